@@ -1,0 +1,31 @@
+/* A function decoded once, with its cold parts, into an array of instructions. */
+#pragma once
+
+#include "analysis/image.h"
+
+/* Stands where the index of an instruction, a block or a loop would, if there is none. */
+#define NO_INDEX UINT32_MAX
+
+struct function_part {
+	const struct symbol *symbol;
+	struct span code;
+	uint32_t first, count; /* its instructions */
+};
+
+struct function {
+	struct image *image;
+	struct function_part *parts; /* the main body first */
+	uint32_t part_count;
+	struct insn *insns; /* part by part, each in address order and without gaps */
+	uint32_t insn_count;
+};
+
+/*
+ * Decodes the function that `symbol` is a part of. Everything is allocated in `arena`. False if there are no
+ * bytes for it, or if its architecture is unknown.
+ */
+bool function_decode(struct function *function, struct image *image, const struct symbol *symbol,
+		     struct arena *arena);
+
+/* The instruction whose bytes hold `address`, or NO_INDEX. */
+uint32_t function_insn_at(const struct function *function, uint64_t address);

@@ -1,0 +1,38 @@
+#include "analysis/image.h"
+
+#include "base/text.h"
+
+void image_init(struct image *image, struct binary_finder *finder, const struct binary_request *request,
+		const char *machine, struct warnings *warnings)
+{
+	*image =
+		(struct image){ .request = *request, .name = path_base(request->path), .warnings = warnings };
+	pthread_mutex_init(&image->lock, NULL);
+	image->binary = binary_open(finder, &image->request);
+
+	struct binary_format format = binary_format(image->binary);
+	if (format.machine)
+		image->isa = isa_for_elf(format.machine, format.is_64_bit, format.big_endian);
+	else if (machine)
+		image->isa = isa_for_name(machine);
+}
+
+void image_deinit(struct image *image)
+{
+	if (image->debuginfo)
+		debuginfo_close(image->debuginfo);
+	binary_close(image->binary);
+	pthread_mutex_destroy(&image->lock);
+}
+
+struct debuginfo *image_debuginfo(struct image *image)
+{
+	if (!image->debuginfo_tried) {
+		pthread_mutex_lock(&image->lock);
+		if (!image->debuginfo_tried)
+			image->debuginfo = debuginfo_open(image->binary, image->warnings);
+		image->debuginfo_tried = true;
+		pthread_mutex_unlock(&image->lock);
+	}
+	return image->debuginfo;
+}

@@ -1,0 +1,29 @@
+/* One binary with all that is needed to read its code. May be used from any thread. */
+#pragma once
+
+#include <pthread.h>
+
+#include "debuginfo/debuginfo.h"
+#include "isa/isa.h"
+
+struct image {
+	uint32_t index; /* in the program's list */
+	struct binary_request request;
+	const char *name; /* as reports show it */
+	struct binary *binary;
+	const struct isa *isa; /* NULL if its code cannot be listed */
+
+	/* Private. */
+	struct warnings *warnings;
+	pthread_mutex_t lock;
+	_Atomic bool debuginfo_tried;
+	struct debuginfo *debuginfo;
+};
+
+/* `machine` is the recording's, for code that has no ELF file to say; it may be NULL. */
+void image_init(struct image *image, struct binary_finder *finder, const struct binary_request *request,
+		const char *machine, struct warnings *warnings);
+void image_deinit(struct image *image);
+
+/* Opened on first use. NULL if there is none. */
+struct debuginfo *image_debuginfo(struct image *image);

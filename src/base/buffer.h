@@ -1,0 +1,72 @@
+/*
+ * Bytes or text being put together in memory. A zeroed buffer is empty. The number writers exist because
+ * listings print millions of numbers and printf would be most of their cost. A positive `width` pads on the
+ * left, a negative one on the right, as in printf.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/memory.h"
+
+struct buffer {
+	char *data;
+	size_t size, capacity;
+};
+
+void buffer_grow(struct buffer *buffer, size_t extra);
+
+/* Where the next `extra` bytes go. The caller adds what it wrote to `size`. */
+static inline char *buffer_room(struct buffer *buffer, size_t extra)
+{
+	if (extra >= buffer->capacity - buffer->size)
+		buffer_grow(buffer, extra);
+	return buffer->data + buffer->size;
+}
+
+static inline void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+	if (size)
+		memcpy(buffer_room(buffer, size), data, size);
+	buffer->size += size;
+}
+
+static inline void buffer_char(struct buffer *buffer, char c)
+{
+	*buffer_room(buffer, 1) = c;
+	buffer->size++;
+}
+
+static inline void buffer_text(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
+
+/* Nothing if `count` is not positive. */
+static inline void buffer_repeat(struct buffer *buffer, char c, ptrdiff_t count)
+{
+	if (count <= 0)
+		return;
+	memset(buffer_room(buffer, (size_t)count), c, (size_t)count);
+	buffer->size += (size_t)count;
+}
+
+void buffer_decimal(struct buffer *buffer, uint64_t value, int width);
+
+/* Lower case, with no "0x". */
+void buffer_hex(struct buffer *buffer, uint64_t value, int width);
+void buffer_hex_zeros(struct buffer *buffer, uint64_t value, int digits);
+
+/* As printf's "%*.2f". */
+void buffer_hundredths(struct buffer *buffer, double value, int width);
+
+PRINTF_LIKE(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+
+/* The contents with a NUL after them, good until the buffer next changes. */
+static inline const char *buffer_string(struct buffer *buffer)
+{
+	*buffer_room(buffer, 1) = '\0';
+	return buffer->data;
+}
+
+void buffer_deinit(struct buffer *buffer);

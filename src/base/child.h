@@ -1,0 +1,19 @@
+/* Child processes, started from a list of arguments and never through a shell. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* What a child gets as its standard input, output or error, other than a descriptor of ours. */
+enum { CHILD_INHERIT = -1, CHILD_NULL = -2 };
+
+/* `arguments` ends with NULL; its first is looked up in PATH. The child's SIGPIPE is back at the default. */
+MUST_USE struct error *child_start(const char *const *arguments, const int streams[3], pid_t *child);
+
+/* The exit code, or 128 plus the number of the signal that ended it. */
+int child_wait(pid_t child);
+
+/* Runs a program to its end and appends its standard output. Any exit code but 0 is an error. */
+MUST_USE struct error *child_output(const char *const *arguments, struct buffer *output);

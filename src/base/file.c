@@ -1,0 +1,76 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 1 << 16 };
+
+static struct error *open_regular(const char *path, int *fd, struct stat *status)
+{
+	*fd = -1;
+	if (stat(path, status))
+		return error_errno("%s", path);
+	if (!S_ISREG(status->st_mode)) {
+		struct error *error = error_create("%s: not a regular file", path);
+
+		errno = EINVAL;
+		return error;
+	}
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? error_errno("%s", path) : NULL;
+}
+
+struct error *mapped_file_open(struct mapped_file *file, const char *path)
+{
+	struct stat status;
+	int fd;
+
+	*file = (struct mapped_file){ 0 };
+	struct error *error = open_regular(path, &fd, &status);
+	if (error)
+		return error;
+	size_t size = (size_t)status.st_size;
+	void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+	if (data == MAP_FAILED)
+		error = error_errno("%s: cannot map it", path);
+	else
+		*file = (struct mapped_file){ { data, size }, status.st_mtim, status.st_ino };
+	close(fd);
+	return error;
+}
+
+void mapped_file_close(struct mapped_file *file)
+{
+	if (file->bytes.data)
+		munmap((void *)file->bytes.data, file->bytes.size);
+	*file = (struct mapped_file){ 0 };
+}
+
+void mapped_file_evict(struct span part)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	size_t lead = align_up((uintptr_t)part.data, page) - (uintptr_t)part.data;
+
+	if (part.size >= lead + page)
+		madvise((void *)(part.data + lead), (part.size - lead) & ~(page - 1), MADV_DONTNEED);
+}
+
+struct error *file_read(const char *path, struct buffer *contents)
+{
+	struct stat status;
+	ssize_t got;
+	int fd;
+
+	struct error *error = open_regular(path, &fd, &status);
+	if (error)
+		return error;
+	while ((got = read(fd, buffer_room(contents, READ_SIZE), READ_SIZE)) > 0)
+		contents->size += (size_t)got;
+	if (got < 0)
+		error = error_errno("%s", path);
+	close(fd);
+	return error;
+}

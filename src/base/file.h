@@ -1,0 +1,24 @@
+/* Input files, mapped read-only. Paths come from recordings, so a FIFO or a device is refused unopened. */
+#pragma once
+
+#include <time.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct mapped_file {
+	struct span bytes;
+	struct timespec modified;
+	uint64_t inode;
+};
+
+/* On failure errno still tells the cause; it is EINVAL for what is not a regular file. */
+MUST_USE struct error *mapped_file_open(struct mapped_file *file, const char *path);
+void mapped_file_close(struct mapped_file *file);
+
+/* Takes the whole pages of `part`, a piece of a mapped file, out of resident memory. They stay readable. */
+void mapped_file_evict(struct span part);
+
+/* Appends a regular file to `contents`. For those in /proc and /sys, which have no size and cannot be mapped.
+ */
+MUST_USE struct error *file_read(const char *path, struct buffer *contents);

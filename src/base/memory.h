@@ -1,0 +1,22 @@
+/*
+ * Allocation that cannot fail: when memory runs out the program says so and exits. A size that comes from an
+ * input is checked against that input, or against a stated limit, before it gets here.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+
+#define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
+
+_Noreturn void memory_exhausted(void);
+
+NEVER_NULL void *xmalloc(size_t size);
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xreallocarray(void *block, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+NEVER_NULL char *xstrndup(const char *text, size_t length);
+NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
+NEVER_NULL PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list arguments);

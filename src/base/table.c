@@ -1,0 +1,63 @@
+#include "base/table.h"
+
+#include "base/memory.h"
+
+static void place(struct table *table, struct table_slot slot)
+{
+	size_t mask = table->slot_count - 1, at = slot.hash & mask;
+
+	while (table->slots[at].entry)
+		at = (at + 1) & mask;
+	table->slots[at] = slot;
+}
+
+static void grow(struct table *table)
+{
+	struct table_slot *old = table->slots;
+	size_t old_count = table->slot_count;
+
+	if (old_count > UINT32_MAX / 2)
+		memory_exhausted();
+	table->slot_count = old_count ? 2 * old_count : 32;
+	table->slots = xcalloc(table->slot_count, sizeof *table->slots);
+	table->entries = xreallocarray(table->entries, table->slot_count / 2, table->entry_size);
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].entry)
+			place(table, old[i]);
+	free(old);
+}
+
+void *table_append(struct table *table, const void *key, uint32_t hash)
+{
+	if (table->count == table->slot_count / 2)
+		grow(table);
+	uint8_t *entry = table_at(table, table->count++);
+	memcpy(entry, key, table->key_size);
+	memset(entry + table->key_size, 0, table->entry_size - table->key_size);
+	place(table, (struct table_slot){ hash, (uint32_t)table->count });
+	return entry;
+}
+
+void table_clear(struct table *table)
+{
+	if (table->count)
+		memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+	table->count = 0;
+}
+
+void *table_release(struct table *table, size_t *count)
+{
+	void *entries = table->entries;
+
+	*count = table->count;
+	free(table->slots);
+	*table = (struct table){ .key_size = table->key_size, .entry_size = table->entry_size };
+	return entries;
+}
+
+void table_deinit(struct table *table)
+{
+	size_t count;
+
+	free(table_release(table, &count));
+}

@@ -1,0 +1,100 @@
+/*
+ * A hash table of fixed-size entries, each of which starts with its key. Keys are compared as bytes, so they
+ * have no padding, and their size is a multiple of four. Entries lie in one array in the order of insertion:
+ * an entry's index is a lasting id, while its address changes as the table grows. Nothing is ever removed.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/util.h"
+
+struct table {
+	void *entries;
+	size_t count;
+	size_t key_size, entry_size;
+	struct table_slot {
+		uint32_t hash;
+		uint32_t entry; /* its index plus one; 0 in a free slot */
+	} * slots;
+	size_t slot_count; /* a power of two, and twice the room in `entries` */
+};
+
+/* An empty table of `type`, whose first member `key` is the key. */
+#define TABLE_OF(type, key) \
+	((struct table){ .key_size = sizeof(((type *)0)->key), .entry_size = sizeof(type) })
+
+/* Declares `entry` as a pointer to each entry in turn. The body must not insert. */
+#define table_for_each(type, entry, table) \
+	for (__typeof__(type) *entry = (table)->entries; \
+	     (entry) && (entry) < (__typeof__(type) *)(table)->entries + (table)->count; (entry)++)
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ (hash >> 32);
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t size)
+{
+	const uint8_t *bytes = data;
+	uint64_t hash = size, word = 0;
+
+	for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+		memcpy(&word, bytes, sizeof word);
+		hash = hash_mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | *bytes++;
+	return hash_mix(hash, word);
+}
+
+static inline void *table_at(const struct table *table, size_t index)
+{
+	return (uint8_t *)table->entries + index * table->entry_size;
+}
+
+static inline size_t table_index(const struct table *table, const void *entry)
+{
+	return (size_t)((const uint8_t *)entry - (const uint8_t *)table->entries) / table->entry_size;
+}
+
+/* The two halves of an insertion; callers use table_insert(). */
+static inline void *table_probe(const struct table *table, const void *key, size_t key_size, uint32_t hash)
+{
+	size_t mask = table->slot_count - 1;
+
+	for (size_t at = hash & mask; table->slots && table->slots[at].entry; at = (at + 1) & mask) {
+		if (table->slots[at].hash != hash)
+			continue;
+		void *entry = table_at(table, table->slots[at].entry - 1);
+		if (memcmp(entry, key, key_size) == 0)
+			return entry;
+	}
+	return NULL;
+}
+__attribute__((returns_nonnull)) void *table_append(struct table *table, const void *key, uint32_t hash);
+
+static inline void *table_insert_sized(struct table *table, const void *key, size_t key_size, bool *is_new)
+{
+	uint32_t hash = (uint32_t)hash_bytes(key, key_size);
+	void *entry = table_probe(table, key, key_size, hash);
+
+	if (is_new)
+		*is_new = !entry;
+	return entry ? entry : table_append(table, key, hash);
+}
+
+/* `key` is a typed pointer: its size is then a constant, and hashing and comparing are unrolled. */
+#define table_find(table, key) \
+	table_probe(table, key, sizeof *(key), (uint32_t)hash_bytes(key, sizeof *(key)))
+
+/* The key's entry, zeroed but for the key if it is new. `is_new` may be NULL. */
+#define table_insert(table, key, is_new) table_insert_sized(table, key, sizeof *(key), is_new)
+
+/* Empties the table and keeps its memory. */
+void table_clear(struct table *table);
+
+/* Hands over the array of entries, to be freed by the caller, and leaves the table empty. */
+void *table_release(struct table *table, size_t *count);
+void table_deinit(struct table *table);

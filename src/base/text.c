@@ -1,0 +1,47 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { COMPARED_LENGTH = 128 };
+
+bool text_to_u64(const char *text, int base, uint64_t *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, base);
+	return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
+bool text_to_double(const char *text, double *value)
+{
+	char *end;
+
+	*value = strtod(text, &end);
+	return end != text && !*end && isfinite(*value);
+}
+
+unsigned text_distance(const char *a, const char *b)
+{
+	size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
+	unsigned row[COMPARED_LENGTH + 1] = { 0 };
+
+	for (unsigned j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (unsigned i = 0; i < a_length; i++) {
+		unsigned diagonal = row[0]++;
+
+		for (unsigned j = 0; j < b_length; j++) {
+			unsigned changed =
+				diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+			unsigned gap = MIN(row[j], row[j + 1]) + 1;
+
+			diagonal = row[j + 1];
+			row[j + 1] = MIN(changed, gap);
+		}
+	}
+	return row[b_length];
+}

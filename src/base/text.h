@@ -1,0 +1,40 @@
+/* Questions about strings and paths. */
+#pragma once
+
+#include <string.h>
+
+#include "base/util.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+/* What follows the last slash. */
+static inline const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* False unless all of `text` is one number without a sign. Base 0 also takes "0x". */
+bool text_to_u64(const char *text, int base, uint64_t *value);
+
+/* False unless all of `text` is one finite number. */
+bool text_to_double(const char *text, double *value);
+
+/* How many insertions, deletions and changes, case aside, turn the start of one into that of the other. */
+unsigned text_distance(const char *a, const char *b);

@@ -1,0 +1,60 @@
+/* Small things that C lacks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define BIT(n) (UINT64_C(1) << (n))
+
+/* -1, 0 or 1, for sort callbacks. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define MUST_USE __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
+
+/* Bytes that belong to someone else. */
+struct span {
+	const uint8_t *data;
+	size_t size;
+};
+
+/* The addresses from `start` up to, but without, `end`. */
+struct range {
+	uint64_t start, end;
+};
+
+static inline bool range_contains(struct range range, uint64_t address)
+{
+	return address >= range.start && address < range.end;
+}
+
+/* False if any of the bytes asked for lies outside `whole`. */
+static inline bool span_slice(struct span whole, uint64_t offset, uint64_t size, struct span *part)
+{
+	if (offset > whole.size || size > whole.size - offset)
+		return false;
+	*part = (struct span){ whole.data + offset, size };
+	return true;
+}
+
+/* `alignment` is a power of two. */
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+	return (value + alignment - 1) & ~(alignment - 1);
+}
+
+/* The low `bits` (1 to 64) of `value`, as a two's-complement number. */
+static inline int64_t sign_extend(uint64_t value, unsigned bits)
+{
+	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+static inline double percent_of(double part, double whole)
+{
+	return whole > 0 ? 100 * part / whole : 0;
+}

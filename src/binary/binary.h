@@ -1,0 +1,154 @@
+/*
+ * The code behind one recorded mapping: its symbols and its bytes. Opening never fails. A binary that was not
+ * found, or is not the one that was recorded, has no symbols and no bytes, and says why.
+ *
+ * An "address" is a link-time address of the ELF file, as objdump and DWARF have it. Once open, a binary may
+ * be used from any thread.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "base/arena.h"
+#include "base/build_id.h"
+#include "base/warnings.h"
+
+enum binary_kind {
+	BINARY_FILE, /* a program or a library */
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_KERNEL_MODULE,
+	BINARY_ANONYMOUS, /* memory with no file behind it; perf-PID.map may name its code */
+};
+
+/* What a recording says about a binary. The strings outlive the binary. */
+struct binary_request {
+	enum binary_kind kind;
+	const char *path; /* as recorded: "/usr/bin/ls", "[vdso]", "[kernel.kallsyms]", "/tmp/perf-42.map" */
+	struct build_id build_id;
+	uint64_t inode; /* 0 if not recorded */
+	uint64_t start, size; /* where a kernel or a module lay at run time; where a vdso did, once */
+	const char
+		*anchor; /* the kernel symbol, such as "_text", that lay at `anchor_address`; may be NULL */
+	uint64_t anchor_address;
+	bool is_32_bit; /* a vdso that was mapped below 4 GiB */
+};
+
+/* Where to look, and what is known of the machine that recorded. Any string may be NULL. */
+struct binary_search {
+	const char *symfs, *buildid_dir, *vmlinux, *kallsyms;
+	const char *const *folders; /* --search-path */
+	size_t folder_count;
+	bool ignore_vmlinux;
+	bool keep_mangled; /* --no-demangle */
+
+	const char *recording_path;
+	const char *hostname, *os_release, *machine;
+	struct timespec recorded_at; /* when the recording ended; zero if unknown */
+};
+
+struct symbol {
+	uint64_t start, end;
+	const char *raw_name; /* as in the symbol table; made up from the address if `is_nameless` */
+	bool is_function, is_local, is_plt, is_nameless;
+};
+
+/* Opens binaries, from any thread, and remembers what it learns of the search folders. */
+struct binary_finder;
+struct binary;
+
+/* `search` and `warnings` outlive the finder, and the finder its binaries. */
+struct binary_finder *binary_finder_create(const struct binary_search *search, struct warnings *warnings);
+void binary_finder_destroy(struct binary_finder *finder);
+
+NEVER_NULL struct binary *binary_open(struct binary_finder *finder, const struct binary_request *request);
+void binary_close(struct binary *binary);
+
+/*
+ * NULL if the code was found. Otherwise one warning's worth of text: the file, the build ids wanted and seen,
+ * where it was looked for, and the option that helps. Symbols may be there all the same, as from kallsyms.
+ */
+const char *binary_problem(const struct binary *binary);
+
+/* The file that the bytes come from, or NULL. */
+const char *binary_path(const struct binary *binary);
+
+/* Whether a build id shows that this is the recorded code. */
+bool binary_is_verified(const struct binary *binary);
+
+/* The id of the file that was found; none if there is no file, or if it has none. */
+struct build_id binary_build_id(const struct binary *binary);
+
+struct binary_format {
+	uint16_t machine; /* of ELF; 0 if no file says */
+	bool is_64_bit, big_endian;
+	bool is_position_independent; /* if not, a plain constant in the code may be an address */
+	bool is_kernel;
+};
+struct binary_format binary_format(const struct binary *binary);
+
+/*
+ * The address for a place in a mapping. `offset` is an offset into the file; for a kernel module, from where
+ * it was loaded; for the kernel and for anonymous memory, the run-time address. With no file it is returned
+ * as it is.
+ */
+uint64_t binary_address(const struct binary *binary, uint64_t offset);
+
+/* Code symbols in address order. They do not overlap: of aliases, the one that perf would show is kept. */
+const struct symbol *binary_symbols(const struct binary *binary, size_t *count);
+const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address);
+
+/* A variable or other data. The table is read on first use. */
+const struct symbol *binary_object_at(struct binary *binary, uint64_t address);
+
+/* The name to show, as perf shows it: demangled, without parameters. Made on first use. */
+const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
+
+/* The same with its parameters, or a Rust name's hash, which tell overloads and instances apart. */
+const char *binary_symbol_signature(struct binary *binary, const struct symbol *symbol);
+
+/* The source file that the symbol table gives for a local symbol, or NULL. */
+const char *binary_symbol_file(const struct binary *binary, const struct symbol *symbol);
+
+/*
+ * The function that `symbol` is a part of, in `parts`: its main body, then its ".cold" parts. Returns how
+ * many were stored, at least 1 and at most `room`.
+ */
+size_t binary_function_parts(struct binary *binary, const struct symbol *symbol, const struct symbol **parts,
+			     size_t room);
+
+/* The bytes from `address` to the end of its segment, code or data; empty if there are none. */
+struct span binary_bytes(const struct binary *binary, uint64_t address);
+
+struct binary_section {
+	const char *name;
+	struct range addresses;
+	bool is_code, is_writable;
+};
+
+/* The loaded sections in address order. */
+const struct binary_section *binary_sections(const struct binary *binary, size_t *count);
+const struct binary_section *binary_section_at(const struct binary *binary, uint64_t address);
+
+/* What the dynamic linker puts in a word of data, such as a GOT entry. */
+struct binary_slot {
+	const char *symbol; /* the raw name; NULL if the word is relative to the binary itself */
+	uint64_t address; /* what the word points to, if that is in this binary, else 0 */
+	bool is_thread_offset; /* `address` is an offset into the binary's thread-local block */
+};
+
+/* False if no dynamic relocation applies at `address`. */
+bool binary_slot_at(struct binary *binary, uint64_t address, struct binary_slot *slot);
+
+/* The size and alignment of the thread-local block; false if there is none. */
+bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment);
+
+/* A stretch of code whose exceptions go to `pad`. */
+struct landing_pad {
+	struct range calls;
+	uint64_t pad;
+};
+
+/* Those of one part of a function, from its exception table. Returns their number. */
+size_t binary_landing_pads(struct binary *binary, const struct symbol *part, struct arena *arena,
+			   struct landing_pad **pads);

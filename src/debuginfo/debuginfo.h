@@ -1,0 +1,66 @@
+/*
+ * A binary's debug data: lines, inlined frames and source files. Sections are inflated, and units read, when
+ * they are first needed. Any thread may ask; `worker` (see parallel.h) picks the libdw handle that is its
+ * own. What is returned lives as long as the debuginfo.
+ */
+#pragma once
+
+#include "binary/binary.h"
+
+/* One for each distinct path in a debuginfo, so files can be compared as pointers. */
+struct source_file {
+	const char *path; /* with the compilation folder, and without "." and ".." where they can go */
+	bool has_md5;
+	uint8_t md5[16];
+};
+
+struct source_place {
+	const struct source_file *file; /* NULL if unknown */
+	uint32_t line; /* 0 if unknown, or if the compiler made the code up */
+};
+
+/* A function's body, or one copy of an inlined function. Frames can be compared as pointers. */
+struct frame {
+	const struct frame *caller; /* what this is inlined into; NULL for the body */
+	const char *name; /* with namespaces and classes, without parameters */
+	const char *linkage_name; /* may be NULL */
+	struct source_place call; /* where `caller` calls it */
+	unsigned depth; /* 0 for the body */
+};
+
+/* What a job will ask for, so that the sections for it can be inflated side by side. */
+enum debug_need {
+	DEBUG_LINES = 1 << 0,
+	DEBUG_FRAMES = 1 << 1,
+	DEBUG_TYPES = 1 << 2,
+};
+
+struct debuginfo;
+
+/* Cheap: it finds the debug file, and reads none of it. NULL if the binary has no debug data. */
+struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warnings);
+void debuginfo_close(struct debuginfo *debuginfo);
+
+/*
+ * Does ahead, on `threads` threads, what the first questions to each of `list` would do one after another.
+ * Optional; not to be called from inside a parallel loop. Entries may be NULL.
+ */
+void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads);
+
+/* The same number for all addresses in one compilation unit, for grouping work; 0 if none covers it. */
+uint64_t debuginfo_unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
+
+/* The innermost line, as addr2line gives it. */
+struct source_place debuginfo_line_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
+
+/* The innermost frame, or NULL. */
+const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
+
+/* Both of these for each of `addresses`, which ascend; far cheaper than a call each. Either output may be
+ * NULL. */
+void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+		      struct source_place *lines, const struct frame **frames);
+
+/* Where a frame's function is declared. */
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
+						const struct frame *frame);

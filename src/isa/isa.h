@@ -1,0 +1,54 @@
+/*
+ * All that the rest of hotlens knows of an architecture: one constant table for each. Nothing outside this
+ * folder names one.
+ */
+#pragma once
+
+#include "isa/insn.h"
+
+/* How functions are called. Lists of registers end with REG_NONE. */
+struct abi {
+	const uint8_t *integer_arguments, *float_arguments;
+	uint8_t integer_result, second_result, float_result;
+	uint8_t result_address; /* where a large result's address is passed, unless it is the first argument
+				 */
+	uint8_t largest_register_aggregate; /* a struct of more bytes is passed and returned in memory */
+	bool aggregates_by_reference; /* such a struct is passed as a pointer, not copied to the stack */
+	bool floats_shadow_integers; /* a floating-point argument uses up an integer register too */
+	int16_t stack_arguments; /* where those that no register takes begin, from the CFA */
+	int16_t entry_cfa; /* the CFA less the stack pointer, as a function is entered */
+	uint64_t call_clobbers; /* the registers that a callee may change */
+};
+
+struct isa {
+	const char *name;
+	uint16_t elf_machine;
+	uint8_t pointer_size;
+	uint8_t alignment; /* of instructions */
+	bool big_endian;
+
+	uint8_t stack_pointer, frame_pointer;
+	uint8_t link_register, thread_pointer, table_pointer; /* REG_NONE where there is none */
+	uint64_t integer_registers; /* the set of those that can hold an address */
+	int16_t canary_offset; /* of the stack protector's value from the thread pointer; 0 if it is a global
+				*/
+	struct abi abi;
+
+	/*
+	 * Decodes the instruction at the start of `code`, which is not empty. Always fills `insn`, with a
+	 * length of at least 1 and at most the size of `code`.
+	 */
+	void (*decode)(const struct isa *isa, struct span code, uint64_t address, struct insn *insn);
+
+	const char *(*mnemonic_name)(uint16_t mnemonic);
+	const char *(*register_name)(uint8_t reg); /* as assembly shows it */
+
+	/* REG_OTHER for a register that is not followed. */
+	uint8_t (*register_from_dwarf)(unsigned number);
+};
+
+/* NULL for an architecture that hotlens cannot list. */
+const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian);
+
+/* By the name that `uname -m` prints, which is what a recording holds. NULL if unknown. */
+const struct isa *isa_for_name(const char *machine);
