@@ -19,6 +19,8 @@ enum binary_kind {
 	BINARY_KERNEL,
 	BINARY_KERNEL_MODULE,
 	BINARY_ANONYMOUS, /* memory with no file behind it; perf-PID.map may name its code */
+	BINARY_JIT, /* one generation of the code in a jitdump file (see jitdump.h) */
+	BINARY_BPF, /* code that the kernel made at run time: a BPF program, a trampoline */
 };
 
 /* What a recording says about a binary. The strings outlive the binary. */
@@ -28,10 +30,10 @@ struct binary_request {
 	struct build_id build_id;
 	uint64_t inode; /* 0 if not recorded */
 	uint64_t start, size; /* where a kernel or a module lay at run time; where a vdso did, once */
-	const char
-		*anchor; /* the kernel symbol, such as "_text", that lay at `anchor_address`; may be NULL */
+	const char *anchor; /* the kernel symbol, such as "_text", at `anchor_address`; may be NULL */
 	uint64_t anchor_address;
 	bool is_32_bit; /* a vdso that was mapped below 4 GiB */
+	uint32_t generation; /* of BINARY_JIT */
 };
 
 /* Where to look, and what is known of the machine that recorded. Any string may be NULL. */
@@ -45,6 +47,8 @@ struct binary_search {
 	const char *recording_path;
 	const char *hostname, *os_release, *machine;
 	struct timespec recorded_at; /* when the recording ended; zero if unknown */
+	struct span bpf_programs, bpf_types; /* the header's BPF_PROG_INFO and BPF_BTF sections, as they are */
+	bool big_endian; /* the recording's byte order */
 };
 
 struct symbol {
@@ -89,8 +93,8 @@ struct binary_format binary_format(const struct binary *binary);
 
 /*
  * The address for a place in a mapping. `offset` is an offset into the file; for a kernel module, from where
- * it was loaded; for the kernel and for anonymous memory, the run-time address. With no file it is returned
- * as it is.
+ * it was loaded; for the kernel, BPF, JIT code and anonymous memory, the run-time address. With no file it
+ * is returned as it is.
  */
 uint64_t binary_address(const struct binary *binary, uint64_t offset);
 
@@ -129,6 +133,9 @@ struct binary_section {
 /* The loaded sections in address order. */
 const struct binary_section *binary_sections(const struct binary *binary, size_t *count);
 const struct binary_section *binary_section_at(const struct binary *binary, uint64_t address);
+
+/* The BTF that describes a kernel or a module (whose BTF builds on its kernel's); empty if there is none. */
+struct span binary_btf(struct binary *binary);
 
 /* What the dynamic linker puts in a word of data, such as a GOT entry. */
 struct binary_slot {

@@ -1,0 +1,27 @@
+/*
+ * The jit-PID.dump files in which JIT compilers log the code that they make. A compiler reuses addresses, so
+ * the code is sorted into generations within which nothing overlaps. Each generation is a binary of its own,
+ * whose addresses are those of run time.
+ */
+#pragma once
+
+#include "binary/binary.h"
+
+/* From `time` on, `addresses` held code of the binary {BINARY_JIT, the dump's path, `generation`}. */
+struct jit_load {
+	struct range addresses;
+	uint64_t time;
+	uint32_t generation;
+};
+
+struct jit_loads {
+	const struct jit_load *items; /* in the order in which they were logged */
+	size_t count;
+	bool in_cycles; /* times are the processor's time stamp counter, not CLOCK_MONOTONIC */
+};
+
+/* Whether a process that maps `path` announces a dump by it. */
+bool jitdump_is_named(const char *path);
+
+/* They live as long as the finder. None, and a warning, if the dump cannot be read. */
+struct jit_loads jitdump_loads(struct binary_finder *finder, const char *path);
