@@ -1,0 +1,33 @@
+"""The fixtures of the whole-program tests."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support import Hotlens, Lab
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def hotlens():
+    path = Path(os.environ.get("HOTLENS", ROOT / "build-san/hotlens"))
+    assert path.is_file(), f"{path} is not built; run ./dev test, or name a build in HOTLENS"
+    return Hotlens(path)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    # Parallel workers each have a folder of their own inside the run's.
+    return Lab((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "lab")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """A folder of real recordings from other machines, which cannot be distributed with the project."""
+    folder = Path(os.environ.get("HOTLENS_CORPUS", ROOT.parent / "shared/corpus"))
+    if not (folder / "index.tsv").is_file():
+        pytest.skip(f"no corpus of recordings in {folder}")
+    return folder.resolve()
