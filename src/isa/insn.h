@@ -87,6 +87,7 @@ enum effect_kind {
 	EFFECT_PACK, /* to = a vector with a in its first `width` bytes and b in the next */
 	EFFECT_COMPARE, /* sets the condition from a - b, or from a - constant if b is REG_NONE; no `to` */
 	EFFECT_TEST, /* likewise, from a & b or a & constant */
+	EFFECT_UNPACK, /* to = the second `width` bytes of the vector a */
 };
 
 struct effect {
@@ -97,6 +98,8 @@ struct effect {
 	uint8_t width; /* how many bytes of the result count; a register gets them extended */
 	bool is_signed : 1; /* extended by sign */
 	bool pc_relative : 1; /* `constant` has the program counter added in: it is an address, or its page */
+	bool thread_relative : 1; /* the thread pointer is added in, where that is no ordinary register */
+	bool per_cpu_relative : 1; /* the kernel's per-processor base is added in, likewise */
 };
 
 enum { INSN_MAX_ACCESSES = 2, INSN_MAX_EFFECTS = 3, INSN_MAX_LENGTH = 15 };

@@ -32,6 +32,8 @@ struct isa {
 	uint64_t integer_registers; /* the set of those that can hold an address */
 	int16_t canary_offset; /* of the stack protector's value from the thread pointer; 0 if it is a global
 				*/
+	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
+	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	struct abi abi;
 
 	/*

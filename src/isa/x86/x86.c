@@ -1,0 +1,105 @@
+#include "isa/x86/x86.h"
+
+#include <elf.h>
+
+#include "isa/architectures.h"
+#include "isa/describe.h"
+
+static const char *vector_name(uint8_t reg)
+{
+	static const char names[][7] = {
+		"%xmm0",  "%xmm1",  "%xmm2",  "%xmm3",	"%xmm4",  "%xmm5",  "%xmm6",  "%xmm7",
+		"%xmm8",  "%xmm9",  "%xmm10", "%xmm11", "%xmm12", "%xmm13", "%xmm14", "%xmm15",
+		"%xmm16", "%xmm17", "%xmm18", "%xmm19", "%xmm20", "%xmm21", "%xmm22", "%xmm23",
+		"%xmm24", "%xmm25", "%xmm26", "%xmm27", "%xmm28", "%xmm29", "%xmm30", "%xmm31",
+	};
+
+	return reg >= X86_XMM0 && reg < X86_REGISTER_COUNT ? names[reg - X86_XMM0] : "?";
+}
+
+static const char *register_name_64(uint8_t reg)
+{
+	static const char names[][5] = { "%rax", "%rcx", "%rdx", "%rbx", "%rsp", "%rbp", "%rsi", "%rdi",
+					 "%r8",	 "%r9",	 "%r10", "%r11", "%r12", "%r13", "%r14", "%r15" };
+
+	return reg < ARRAY_SIZE(names) ? names[reg] : vector_name(reg);
+}
+
+static const char *register_name_32(uint8_t reg)
+{
+	static const char names[][5] = { "%eax", "%ecx", "%edx", "%ebx", "%esp", "%ebp", "%esi", "%edi" };
+
+	return reg < ARRAY_SIZE(names) ? names[reg] : vector_name(reg);
+}
+
+static uint8_t register_from_dwarf_64(unsigned number)
+{
+	static const uint8_t first[] = { X86_AX, X86_DX, X86_CX, X86_BX, X86_SI, X86_DI, X86_BP, X86_SP };
+
+	if (number < 16)
+		return number < ARRAY_SIZE(first) ? first[number] : number;
+	if (number >= 17 && number <= 32)
+		return X86_XMM0 + number - 17;
+	return number >= 67 && number <= 82 ? X86_XMM0 + 16 + number - 67 : REG_OTHER;
+}
+
+static uint8_t register_from_dwarf_32(unsigned number)
+{
+	if (number < 8)
+		return number;
+	return number >= 21 && number <= 28 ? X86_XMM0 + number - 21 : REG_OTHER;
+}
+
+static const uint8_t no_arguments[] = { REG_NONE };
+static const uint8_t integer_arguments[] = { X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9, REG_NONE };
+static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2,
+					   X86_XMM0 + 3, X86_XMM0 + 4, X86_XMM0 + 5,
+					   X86_XMM0 + 6, X86_XMM0 + 7, REG_NONE };
+
+#define VECTOR_REGISTERS REGISTERS(X86_XMM0, X86_REGISTER_COUNT - 1)
+
+#define EVERY_MODE \
+	.alignment = 1, .stack_pointer = X86_SP, .frame_pointer = X86_BP, .link_register = REG_NONE, \
+	.thread_pointer = REG_NONE, .table_pointer = REG_NONE, .thread_block_below = true, \
+	.decode = x86_decode, .mnemonic_name = x86_mnemonic_name
+
+#define LONG_MODE \
+	.elf_machine = EM_X86_64, .integer_registers = REGISTERS(0, 15), .register_name = register_name_64, \
+	.register_from_dwarf = register_from_dwarf_64, \
+	.abi = { \
+		.integer_arguments = integer_arguments, \
+		.float_arguments = float_arguments, \
+		.integer_result = X86_AX, \
+		.second_result = X86_DX, \
+		.float_result = X86_XMM0, \
+		.result_address = REG_NONE, \
+		.largest_register_aggregate = 16, \
+		.entry_cfa = 8, \
+		.call_clobbers = REGISTERS(X86_AX, X86_DX) | REGISTERS(X86_SI, X86_R11) | VECTOR_REGISTERS, \
+	}
+
+const struct isa isa_x86_64 = {
+	.name = "x86-64", .pointer_size = 8, .canary_offset = 0x28, EVERY_MODE, LONG_MODE
+};
+const struct isa isa_x32 = { .name = "x32", .pointer_size = 4, .canary_offset = 0x18, EVERY_MODE, LONG_MODE };
+
+const struct isa isa_i386 = {
+	.name = "i386",
+	.elf_machine = EM_386,
+	.pointer_size = 4,
+	.integer_registers = REGISTERS(0, 7),
+	.canary_offset = 0x14,
+	.abi = {
+		.integer_arguments = no_arguments,
+		.float_arguments = no_arguments,
+		.integer_result = X86_AX,
+		.second_result = X86_DX,
+		.float_result = REG_NONE,
+		.result_address = REG_NONE,
+		.entry_cfa = 4,
+		.call_clobbers = REGISTERS(X86_AX, X86_DX) | VECTOR_REGISTERS,
+	},
+	.register_name = register_name_32,
+	.register_from_dwarf = register_from_dwarf_32,
+	EVERY_MODE,
+};
