@@ -48,6 +48,7 @@ class Recording:
         self.word_size, self.attr_size, self.pid = word_size, attr_size, pid
         self.time = 10**9
         self.records, self.build_ids, self.features = [], [], {}
+        self.feature("hostname", "example")  # readers tell the width of a big-endian bitmap by this bit
         self.feature("arch", arch)
         self.feature("nrcpus", self.pack("II", 8, 8))
 
