@@ -15,6 +15,10 @@ struct disassembler_options {
 	const char *style; /* -M; may be NULL */
 };
 
+/*
+ * Where hotlens cannot tell the lengths of instructions it lists units of a fixed size, and those that only
+ * continue an instruction have an empty mnemonic.
+ */
 struct insn_text {
 	const char *mnemonic; /* with its prefixes */
 	const char *operands; /* with no comment, and without the target of a direct jump or call */

@@ -40,6 +40,8 @@ enum insn_flag {
 	INSN_ATOMIC = 1 << 6,
 	INSN_SYSCALL = 1 << 7,
 	INSN_REPEATED = 1 << 8, /* a string operation, which may be interrupted halfway */
+	INSN_SECOND_SET = 1 << 9, /* in the architecture's other encoding, such as Thumb */
+	INSN_DATA = 1 << 10, /* marked as data among the code; it is INSN_INVALID too */
 };
 
 /* What a conditional jump asks of the last comparison, as far as bounding a jump table's index needs. */

@@ -6,6 +6,9 @@
 
 #include "isa/insn.h"
 
+struct binary;
+struct insn_walk;
+
 /* How functions are called. Lists of registers end with REG_NONE. */
 struct abi {
 	const uint8_t *integer_arguments, *float_arguments;
@@ -34,13 +37,24 @@ struct isa {
 				*/
 	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
+	uint8_t local_entry_offset; /* a call may enter a function this far past its symbol */
 	struct abi abi;
+
+	/*
+	 * What the table pointer holds throughout a binary's code, whatever instructions seem to put in it; 0
+	 * if that is not known. NULL where there is no table pointer.
+	 */
+	uint64_t (*table_address)(struct binary *binary);
 
 	/*
 	 * Decodes the instruction at the start of `code`, which is not empty. Always fills `insn`, with a
 	 * length of at least 1 and at most the size of `code`.
 	 */
 	void (*decode)(const struct isa *isa, struct span code, uint64_t address, struct insn *insn);
+
+	/* Where an instruction's meaning depends on more than its bytes, this stands in for `decode` in a
+	 * walk. */
+	void (*decode_in_context)(struct insn_walk *walk, struct insn *insn);
 
 	const char *(*mnemonic_name)(uint16_t mnemonic);
 	const char *(*register_name)(uint8_t reg); /* as assembly shows it */
@@ -54,3 +68,25 @@ const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian)
 
 /* By the name that `uname -m` prints, which is what a recording holds. NULL if unknown. */
 const struct isa *isa_for_name(const char *machine);
+
+/* A way through a stretch of code, from one instruction to the next. The caller fills the first four members.
+ */
+struct insn_walk {
+	const struct isa *isa;
+	struct binary *binary; /* may be NULL */
+	struct span code; /* what is left of it */
+	uint64_t address;
+	uint32_t state; /* the decoder's own; 0 at the start */
+};
+
+/* Decodes the next instruction and steps over it. There must be code left. */
+static inline void insn_walk_next(struct insn_walk *walk, struct insn *insn)
+{
+	if (walk->isa->decode_in_context)
+		walk->isa->decode_in_context(walk, insn);
+	else
+		walk->isa->decode(walk->isa, walk->code, walk->address, insn);
+	walk->code.data += insn->length;
+	walk->code.size -= insn->length;
+	walk->address += insn->length;
+}
