@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BOOK_SIZE = 200000, BURSTS = 400, BURST_SIZE = 2000, MID_PRICE = 10000, SPREAD = 200 };
+enum { BOOK_SIZE = 200000, BURSTS = 300, BURST_SIZE = 2000, MID_PRICE = 10000, SPREAD = 200 };
 
 enum side { BUY, SELL };
 
@@ -55,7 +55,7 @@ static inline int order_is_offered(const struct order *order, int64_t limit)
 }
 
 /* How much a buyer could get without paying more than `limit`. */
-__attribute__((noinline)) static uint64_t book_depth(const struct book *book, int64_t limit)
+__attribute__((noinline, used)) static uint64_t book_depth(const struct book *book, int64_t limit)
 {
 	uint64_t depth = 0;
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support import Hotlens, Lab
+from support import Hotlens, Lab, Trace
+from support.trace import BRANCHY_PROGRAM
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -31,3 +32,9 @@ def corpus():
     if not (folder / "index.tsv").is_file():
         pytest.skip(f"no corpus of recordings in {folder}")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session", params=["-m64", "-m32"])
+def traced(request, lab):
+    """The Trace of work() in BRANCHY_PROGRAM. Early binding keeps the dynamic loader out of it."""
+    return Trace(lab, lab.compile(BRANCHY_PROGRAM, f"-O2 -g -Wl,-z,now {request.param}"), "work")

@@ -5,5 +5,6 @@ from .lab import Lab
 from .perfdata import Branch, Event, Recording
 from .reports import report_rows
 from .runner import Hotlens, Result
+from .trace import Trace
 
-__all__ = ["Branch", "Elf", "Event", "Hotlens", "Lab", "Recording", "Result", "report_rows"]
+__all__ = ["Branch", "Elf", "Event", "Hotlens", "Lab", "Recording", "Result", "Trace", "report_rows"]
