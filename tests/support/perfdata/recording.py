@@ -34,7 +34,7 @@ class Recording:
     the one before.
     """
 
-    def __init__(self, *events, big_endian=False, word_size=8, attr_size=136, arch="x86_64", pid=100):
+    def __init__(self, *events, big_endian=False, word_size=8, attr_size=128, arch="x86_64", pid=100):
         self.groups = [each if isinstance(each, list) else [each] for each in events or [Event()]]
         self.events = [event for group in self.groups for event in group]
         for group in self.groups:
