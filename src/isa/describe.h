@@ -4,11 +4,32 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "isa/isa.h"
 
 static inline void insn_begin(struct insn *insn, uint64_t address, size_t length)
 {
-	*insn = (struct insn){ .address = address, .length = (uint8_t)length, .via = REG_NONE };
+	/* In two halves, which compilers clear with a few stores and not with a slow string instruction. */
+	memset(insn, 0, sizeof *insn / 2);
+	memset((char *)insn + sizeof *insn / 2, 0, sizeof *insn / 2);
+	insn->address = address;
+	insn->length = (uint8_t)length;
+	insn->via = REG_NONE;
+}
+
+/* Nothing is known of any register after such an instruction, but for the stack pointer. */
+static inline void insn_opaque(struct insn *insn, const struct isa *isa)
+{
+	insn->flags |= INSN_OPAQUE;
+	insn->writes |= isa->stack_pointer < REG_COUNT ? ~BIT(isa->stack_pointer) & isa->registers : 0;
+}
+
+static inline void insn_invalid(struct insn *insn, const struct isa *isa, uint64_t address, size_t length)
+{
+	insn_begin(insn, address, length);
+	insn_opaque(insn, isa);
+	insn->flags = INSN_INVALID;
 }
 
 /* The registers from `first` to `last`, as a set. */

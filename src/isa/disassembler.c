@@ -33,8 +33,10 @@ void disassembler_format(struct disassembler *disassembler, UNUSED unsigned work
 
 			text.size = 0;
 			request->texts[i] = (struct insn_text){ "(bad)", "" };
-			if (!x86_format(request->isa, code, insn, disassembler->intel, &text))
+			struct x86_parts parts;
+			if (!x86_split(request->isa, code, false, &parts))
 				continue;
+			x86_spell(&parts, insn, disassembler->intel, &text);
 			const char *copy = arena_copy(arena, buffer_string(&text), text.size + 1);
 			request->texts[i] = (struct insn_text){ copy, copy + strlen(copy) + 1 };
 		}

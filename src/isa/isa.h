@@ -32,6 +32,7 @@ struct isa {
 
 	uint8_t stack_pointer, frame_pointer;
 	uint8_t link_register, thread_pointer, table_pointer; /* REG_NONE where there is none */
+	uint64_t registers; /* the set of all that are followed */
 	uint64_t integer_registers; /* the set of those that can hold an address */
 	int16_t canary_offset; /* of the stack protector's value from the thread pointer; 0 if it is a global
 				*/

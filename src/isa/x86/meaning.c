@@ -1,162 +1,5 @@
-/*
- * What an x86 instruction does. Registers and accesses follow from its operands alone; a table by mnemonic
- * adds the effects of those that move, add or mask values.
- */
-#include "isa/describe.h"
-#include "isa/x86/x86.h"
-
-/* An operand as effects name it. A constant has the place REG_NONE. */
-struct operand {
-	int64_t constant;
-	uint8_t place;
-	uint8_t size;
-	bool is_high_byte; /* %ah and its like */
-};
-
-struct decoding {
-	struct insn *insn;
-	const struct x86_parts *parts;
-	struct operand operands[ZYDIS_MAX_OPERAND_COUNT]; /* without the mask register of AVX-512 */
-	unsigned visible; /* how many of them the text shows */
-	unsigned word; /* the size of a stack slot */
-};
-
-static uint8_t register_number(ZydisRegister reg)
-{
-	if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
-		return (reg - ZYDIS_REGISTER_AX) % 16;
-	if (reg == ZYDIS_REGISTER_NONE)
-		return REG_NONE;
-	if (reg < ZYDIS_REGISTER_AX)
-		return reg - (reg < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH);
-	return x86_is_vector_register(reg) ? X86_XMM0 + (reg - ZYDIS_REGISTER_XMM0) % 32 : REG_OTHER;
-}
-
-static bool is_integer_register(struct operand operand)
-{
-	return operand.place < X86_XMM0;
-}
-
-/* Writing one or two bytes of a register leaves the rest as it was. */
-static bool is_partial(struct operand operand)
-{
-	return is_integer_register(operand) && operand.size < 4;
-}
-
-static struct memory_access address_of(const struct decoding *d, const ZydisDecodedOperandMem *memory)
-{
-	bool long_mode = x86_is_long_mode(d->parts);
-	struct memory_access access = {
-		.displacement = memory->disp.value,
-		.base = register_number(memory->base),
-		.index = memory->type == ZYDIS_MEMOP_TYPE_VSIB ? REG_OTHER : register_number(memory->index),
-		.scale = memory->scale,
-	};
-
-	if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
-		access.flags =
-			(memory->segment == ZYDIS_REGISTER_FS) == long_mode ? ACCESS_THREAD : ACCESS_PER_CPU;
-	if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
-		access.base = REG_NONE;
-		access.displacement = (int64_t)(insn_end(d->insn) + (uint64_t)memory->disp.value);
-		access.flags |= ACCESS_PC_RELATIVE;
-	} else if (!long_mode && access.base == REG_NONE && access.index == REG_NONE &&
-		   !(access.flags & ACCESS_THREAD)) {
-		access.displacement = (uint32_t)access.displacement;
-	}
-	return access;
-}
-
-static unsigned kind_of_data(const struct x86_parts *parts, const ZydisDecodedOperand *memory)
-{
-	if (memory->element_count > 1)
-		return ACCESS_VECTOR;
-	if (memory->element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
-	    memory->element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80)
-		return ACCESS_FLOAT;
-	if (parts->head.meta.category == ZYDIS_CATEGORY_CONVERT)
-		return 0;
-	for (unsigned i = 0; i < parts->head.operand_count_visible; i++)
-		if (parts->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    x86_is_vector_register(parts->operands[i].reg.value))
-			return ACCESS_VECTOR;
-	return 0;
-}
-
-static uint8_t add_access(struct decoding *d, const ZydisDecodedOperand *operand)
-{
-	ZydisInstructionCategory category = d->parts->head.meta.category;
-	struct memory_access access = address_of(d, &operand->mem);
-
-	if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM && operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB) {
-		insn_reads(d->insn, access.base);
-		insn_reads(d->insn, access.index);
-		return REG_OTHER;
-	}
-	access.size = operand->size / 8;
-	access.flags |= kind_of_data(d->parts, operand);
-	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
-		access.flags |= ACCESS_READ;
-	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-		access.flags |= ACCESS_WRITE;
-	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1) {
-		access.flags = (access.flags & ~ACCESS_VECTOR) | ACCESS_PREFETCH;
-		access.size = 0;
-	}
-	if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
-	    (access.base == X86_SP || access.base == X86_BP)) {
-		access.flags |= ACCESS_STACK;
-		if (access.flags & ACCESS_WRITE)
-			access.displacement = -(int64_t)access.size;
-	}
-	return insn_access(d->insn, access);
-}
-
-static struct operand add_operand(struct decoding *d, const ZydisDecodedOperand *from)
-{
-	struct operand operand = { .place = REG_OTHER, .size = (uint8_t)(from->size / 8) };
-
-	if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-		operand.place = register_number(from->reg.value);
-		operand.is_high_byte =
-			from->reg.value >= ZYDIS_REGISTER_AH && from->reg.value <= ZYDIS_REGISTER_BH;
-		if (from->actions & ~ZYDIS_OPERAND_ACTION_WRITE)
-			insn_reads(d->insn, operand.place);
-		if (from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			insn_writes(d->insn, operand.place);
-	} else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		operand.place = add_access(d, from);
-	} else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		operand.place = REG_NONE;
-		operand.constant = from->imm.value.s;
-	}
-	return operand;
-}
-
-static void add_operands(struct decoding *d)
-{
-	const ZydisDecodedInstruction *head = &d->parts->head;
-	unsigned count = 0;
-
-	d->visible = head->operand_count_visible;
-	for (unsigned i = 0; i < head->operand_count; i++) {
-		if (d->parts->operands[i].encoding == ZYDIS_OPERAND_ENCODING_MASK)
-			d->visible--;
-		else
-			d->operands[count++] = add_operand(d, &d->parts->operands[i]);
-	}
-}
-
-/* The two sources of an instruction that may or may not name its destination apart from them. */
-static struct operand first_source(const struct decoding *d, unsigned trailing)
-{
-	return d->operands[d->visible - trailing - 2];
-}
-
-static struct operand second_source(const struct decoding *d, unsigned trailing)
-{
-	return d->operands[d->visible - trailing - 1];
-}
+/* The effects of integer instructions, and where control goes. */
+#include "isa/x86/operands.h"
 
 static void move(struct decoding *d, struct operand to, struct operand from, bool is_signed)
 {
@@ -199,7 +42,7 @@ static void extend_accumulator(struct decoding *d, int width)
 
 static void load_address(struct decoding *d, UNUSED int unused)
 {
-	struct memory_access address = address_of(d, &d->parts->operands[1].mem);
+	struct memory_access address = x86_address_of(d, &d->parts->operands[1].mem);
 	struct operand to = d->operands[0];
 
 	if (is_partial(to))
@@ -217,24 +60,6 @@ static void load_address(struct decoding *d, UNUSED int unused)
 	effect.scale = address.index == REG_NONE ? 0 : address.scale;
 	effect.pc_relative = address.flags & ACCESS_PC_RELATIVE;
 	insn_effect(d->insn, effect);
-}
-
-/* xor %eax,%eax and its kin depend on nothing. */
-static bool zeroes(struct decoding *d)
-{
-	struct operand to = d->operands[0], a = first_source(d, 0), b = second_source(d, 0);
-
-	if (a.place != b.place || a.place >= REG_COUNT || is_partial(to) ||
-	    d->parts->head.avx.mask.mode == ZYDIS_MASK_MODE_MERGING)
-		return false;
-	d->insn->reads = 0;
-	insn_constant(d->insn, to.place, 0, to.size);
-	return true;
-}
-
-static void vector_xor(struct decoding *d, UNUSED int unused)
-{
-	zeroes(d);
 }
 
 static void mark_fusible(struct decoding *d)
@@ -481,75 +306,9 @@ static void system_call(struct decoding *d, UNUSED int unused)
 	d->insn->access_count = 0;
 }
 
-static void write_all_vectors(struct decoding *d, UNUSED int unused)
-{
-	d->insn->writes |= REGISTERS(X86_XMM0, X86_REGISTER_COUNT - 1);
-}
-
 static void read_thread_pointer(struct decoding *d, UNUSED int unused)
 {
 	insn_thread_pointer(d->insn, d->operands[0].place, d->operands[0].size);
-}
-
-static bool is_masked(const struct decoding *d)
-{
-	return d->parts->head.avx.mask.mode > ZYDIS_MASK_MODE_DISABLED;
-}
-
-/* `width` is 0 for a whole vector. */
-static void vector_move(struct decoding *d, int width)
-{
-	if (!is_masked(d))
-		insn_copy(d->insn, d->operands[0].place, second_source(d, 0).place,
-			  width ? width : d->operands[0].size);
-}
-
-static void pack(struct decoding *d, struct operand low, struct operand high, unsigned width)
-{
-	if (!is_masked(d))
-		insn_compute(d->insn, EFFECT_PACK, d->operands[0].place, low.place, high.place, 0, width);
-}
-
-static void unpack(struct decoding *d, struct operand from, unsigned width)
-{
-	insn_compute(d->insn, EFFECT_UNPACK, d->operands[0].place, from.place, REG_NONE, 0, width);
-}
-
-static void interleave(struct decoding *d, int width)
-{
-	pack(d, first_source(d, 0), second_source(d, 0), (unsigned)width);
-}
-
-static void duplicate(struct decoding *d, int width)
-{
-	pack(d, d->operands[1], d->operands[1], (unsigned)width);
-}
-
-static void move_high_half(struct decoding *d, UNUSED int unused)
-{
-	if (d->operands[0].place == REG_MEMORY)
-		unpack(d, d->operands[1], 8);
-	else
-		interleave(d, 8);
-}
-
-static void move_high_to_low(struct decoding *d, UNUSED int unused)
-{
-	unpack(d, second_source(d, 0), 8);
-}
-
-static void insert_element(struct decoding *d, int width)
-{
-	if (d->operands[d->visible - 1].constant == 1)
-		pack(d, first_source(d, 1), second_source(d, 1), (unsigned)width);
-}
-
-static void extract_element(struct decoding *d, int width)
-{
-	if (d->operands[2].constant == 0)
-		insn_copy(d->insn, d->operands[0].place, d->operands[1].place, (unsigned)width);
-	else if (d->operands[2].constant == 1)
-		unpack(d, d->operands[1], (unsigned)width);
 }
 
 /* The direction flag is taken to be clear, as the ABI has it. */
@@ -581,13 +340,7 @@ static void string_operation(struct decoding *d)
 	}
 }
 
-#define ON(name, function, argument) [ZYDIS_MNEMONIC_##name] = { function, argument }
-#define ON_BOTH(name, function, argument) ON(name, function, argument), ON(V##name, function, argument)
-
-static const struct meaning {
-	void (*describe)(struct decoding *d, int argument);
-	int argument;
-} meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+static const struct meaning meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	ON(MOV, plain_move, false),
 	ON(MOVZX, plain_move, false),
 	ON(MOVNTI, plain_move, false),
@@ -650,47 +403,6 @@ static const struct meaning {
 	ON(SYSENTER, system_call, 0),
 	ON(INT, system_call, 0),
 
-	ON_BOTH(MOVD, vector_move, 4),
-	ON_BOTH(MOVSS, vector_move, 4),
-	ON_BOTH(MOVQ, vector_move, 8),
-	ON_BOTH(MOVSD, vector_move, 8),
-	ON_BOTH(MOVLPS, vector_move, 8),
-	ON_BOTH(MOVLPD, vector_move, 8),
-	ON_BOTH(MOVUPS, vector_move, 0),
-	ON_BOTH(MOVAPS, vector_move, 0),
-	ON_BOTH(MOVUPD, vector_move, 0),
-	ON_BOTH(MOVAPD, vector_move, 0),
-	ON_BOTH(MOVDQU, vector_move, 0),
-	ON_BOTH(MOVDQA, vector_move, 0),
-	ON(VMOVDQU8, vector_move, 0),
-	ON(VMOVDQU16, vector_move, 0),
-	ON(VMOVDQU32, vector_move, 0),
-	ON(VMOVDQU64, vector_move, 0),
-	ON(VMOVDQA32, vector_move, 0),
-	ON(VMOVDQA64, vector_move, 0),
-	ON_BOTH(PXOR, vector_xor, 0),
-	ON_BOTH(XORPS, vector_xor, 0),
-	ON_BOTH(XORPD, vector_xor, 0),
-	ON(VPXORD, vector_xor, 0),
-	ON(VPXORQ, vector_xor, 0),
-	ON_BOTH(PUNPCKLQDQ, interleave, 8),
-	ON_BOTH(UNPCKLPD, interleave, 8),
-	ON_BOTH(MOVLHPS, interleave, 8),
-	ON_BOTH(PUNPCKLDQ, interleave, 4),
-	ON_BOTH(MOVDDUP, duplicate, 8),
-	ON(VPBROADCASTQ, duplicate, 8),
-	ON_BOTH(MOVHPS, move_high_half, 0),
-	ON_BOTH(MOVHPD, move_high_half, 0),
-	ON_BOTH(MOVHLPS, move_high_to_low, 0),
-	ON_BOTH(PINSRQ, insert_element, 8),
-	ON_BOTH(PINSRD, insert_element, 4),
-	ON_BOTH(PEXTRQ, extract_element, 8),
-	ON_BOTH(PEXTRD, extract_element, 4),
-	ON(VZEROALL, write_all_vectors, 0),
-	ON(FXRSTOR, write_all_vectors, 0),
-	ON(FXRSTOR64, write_all_vectors, 0),
-	ON(XRSTOR, write_all_vectors, 0),
-	ON(XRSTOR64, write_all_vectors, 0),
 };
 
 static bool does_nothing(const ZydisDecodedInstruction *head)
@@ -699,37 +411,39 @@ static bool does_nothing(const ZydisDecodedInstruction *head)
 	       head->mnemonic == ZYDIS_MNEMONIC_ENDBR32;
 }
 
-void x86_decode(const struct isa *isa, struct span code, uint64_t address, struct insn *insn)
+void x86_describe(const struct x86_parts *parts, uint64_t address, struct insn *insn)
 {
-	struct x86_parts parts;
+	const ZydisDecodedInstruction *head = &parts->head;
+	const struct meaning *meaning = &meanings[head->mnemonic];
 	struct decoding d;
 
-	if (!x86_split(isa, code, true, &parts)) {
-		insn_begin(insn, address, 1);
-		insn->flags = INSN_INVALID;
-		insn->writes = REGISTERS(0, X86_REGISTER_COUNT - 1) & ~BIT(X86_SP);
-		return;
-	}
-	insn_begin(insn, address, parts.head.length);
-	insn->mnemonic = parts.head.mnemonic;
-	if (does_nothing(&parts.head)) {
+	insn_begin(insn, address, head->length);
+	insn->mnemonic = head->mnemonic;
+	if (does_nothing(head)) {
 		insn->flags = INSN_NOP;
 		return;
 	}
-	if (parts.head.attributes & ZYDIS_ATTRIB_HAS_LOCK)
+	if (head->attributes & ZYDIS_ATTRIB_HAS_LOCK)
 		insn->flags = INSN_ATOMIC;
-	d.insn = insn;
-	d.parts = &parts;
-	d.word = parts.head.stack_width / 8;
-	add_operands(&d);
-
-	const struct meaning *meaning = &meanings[parts.head.mnemonic];
-	if (x86_is_string_operation(&parts))
+	x86_read_operands(&d, parts, insn);
+	if (x86_is_string_operation(parts))
 		string_operation(&d);
 	else if (meaning->describe)
 		meaning->describe(&d, meaning->argument);
-	else if (parts.head.meta.category == ZYDIS_CATEGORY_CMOV)
+	else if (head->meta.category == ZYDIS_CATEGORY_CMOV)
 		conditional_move(&d, 0);
-	else if (parts.head.meta.category == ZYDIS_CATEGORY_COND_BR && d.visible)
+	else if (head->meta.category == ZYDIS_CATEGORY_COND_BR && d.visible)
 		branch_if(&d, CONDITION_OTHER);
+	else
+		x86_describe_vector(&d);
+}
+
+void x86_decode(const struct isa *isa, struct span code, uint64_t address, struct insn *insn)
+{
+	struct x86_parts parts;
+
+	if (x86_split(isa, code, true, &parts))
+		x86_describe(&parts, address, insn);
+	else
+		insn_invalid(insn, isa, address, 1);
 }

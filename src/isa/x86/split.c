@@ -2,7 +2,8 @@
 
 #include "isa/x86/x86.h"
 
-bool x86_split(const struct isa *isa, struct span code, bool with_hidden_operands, struct x86_parts *parts)
+bool x86_split_any(const struct isa *isa, struct span code, bool with_hidden_operands,
+		   struct x86_parts *parts)
 {
 	ZydisDecodedInstruction *head = &parts->head;
 	ZydisDecoderContext context;

@@ -64,7 +64,8 @@ static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2
 	.decode = x86_decode, .mnemonic_name = x86_mnemonic_name
 
 #define LONG_MODE \
-	.elf_machine = EM_X86_64, .integer_registers = REGISTERS(0, 15), .register_name = register_name_64, \
+	.elf_machine = EM_X86_64, .registers = REGISTERS(0, 15) | VECTOR_REGISTERS, \
+	.integer_registers = REGISTERS(0, 15), .register_name = register_name_64, \
 	.register_from_dwarf = register_from_dwarf_64, \
 	.abi = { \
 		.integer_arguments = integer_arguments, \
@@ -87,6 +88,7 @@ const struct isa isa_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
 	.pointer_size = 4,
+	.registers = REGISTERS(0, 7) | VECTOR_REGISTERS,
 	.integer_registers = REGISTERS(0, 7),
 	.canary_offset = 0x14,
 	.abi = {

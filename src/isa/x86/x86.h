@@ -19,7 +19,21 @@ struct x86_parts {
 };
 
 /* False if `code` does not start with an instruction. */
-bool x86_split(const struct isa *isa, struct span code, bool with_hidden_operands, struct x86_parts *parts);
+bool x86_split_any(const struct isa *isa, struct span code, bool with_hidden_operands,
+		   struct x86_parts *parts);
+
+/* The same, several times faster, for the plain integer forms that most code is made of; false for all
+ * others. */
+bool x86_split_common(const struct isa *isa, struct span code, struct x86_parts *parts);
+
+static inline bool x86_split(const struct isa *isa, struct span code, bool with_hidden_operands,
+			     struct x86_parts *parts)
+{
+	return x86_split_common(isa, code, parts) || x86_split_any(isa, code, with_hidden_operands, parts);
+}
+
+/* Describes an instruction that has been split with its hidden operands. */
+void x86_describe(const struct x86_parts *parts, uint64_t address, struct insn *insn);
 
 void x86_decode(const struct isa *isa, struct span code, uint64_t address, struct insn *insn);
 
@@ -39,9 +53,22 @@ static inline bool x86_is_vector_register(ZydisRegister reg)
 	return reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31;
 }
 
+static inline bool x86_is_x87(const struct x86_parts *parts)
+{
+	return parts->head.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (parts->head.opcode & 0xf8) == 0xd8;
+}
+
 /* objdump's name, without a size suffix. */
 const char *x86_mnemonic_name(uint16_t mnemonic);
 
-/* Appends the mnemonic, a NUL and the operands. False if the bytes are no instruction. */
-bool x86_format(const struct isa *isa, struct span code, const struct insn *insn, bool intel,
-		struct buffer *out);
+/* The prefixes that are words of their own, each with a space after it. */
+void x86_add_prefixes(const struct x86_parts *parts, struct buffer *out);
+
+/* Returns whether the name stands for the last operand too. */
+bool x86_add_name(const struct x86_parts *parts, bool intel, struct buffer *out);
+
+/* "fs" or the like, or NULL. */
+const char *x86_segment_override(const struct x86_parts *parts);
+
+/* Appends the mnemonic, a NUL and the operands. */
+void x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out);
