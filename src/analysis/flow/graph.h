@@ -1,4 +1,7 @@
-/* A function's control-flow graph, with its jump tables, landing pads and loops. */
+/*
+ * A function's control-flow graph, with its jump tables, landing pads and loops. A call ends a block only if
+ * it can throw to a landing pad or never returns. Padding that nothing reaches is a block with no edges.
+ */
 #pragma once
 
 #include "analysis/flow/function.h"
@@ -14,8 +17,7 @@ struct block {
 struct jump_table {
 	uint32_t jump; /* the instruction */
 	struct range addresses; /* of the table itself */
-	const uint32_t
-		*targets; /* an instruction for each entry; NO_INDEX for one that leaves the function */
+	const uint32_t *targets; /* an instruction for each entry; NO_INDEX if it leaves the function */
 	uint32_t count;
 };
 
@@ -38,3 +40,11 @@ struct graph {
 
 /* Everything is allocated in `arena`. Time and memory are about in proportion to the function's size. */
 void graph_build(struct graph *graph, const struct function *function, unsigned worker, struct arena *arena);
+
+static inline uint32_t block_last(const struct block *block)
+{
+	return block->first + block->count - 1;
+}
+
+/* The table that the instruction jumps through, or NULL. */
+const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump);

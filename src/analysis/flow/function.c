@@ -1,0 +1,73 @@
+#include "analysis/flow/function.h"
+
+#include "base/sort.h"
+
+enum { USUAL_INSN_LENGTH = 4 };
+
+/* Appends a part's instructions. `*room` is how many the function's array can hold. */
+static void decode_part(struct function *function, struct function_part *part, size_t *room,
+			struct arena *arena)
+{
+	const struct isa *isa = function->image->isa;
+
+	part->first = function->insn_count;
+	for (size_t at = 0; at < part->code.size;) {
+		if (function->insn_count == *room) {
+			*room += *room / 2;
+			function->insns = memcpy(arena_array(arena, struct insn, *room), function->insns,
+						 function->insn_count * sizeof *function->insns);
+		}
+		struct insn *insn = &function->insns[function->insn_count++];
+		struct span rest = { part->code.data + at, part->code.size - at };
+
+		isa->decode(isa, rest, part->symbol->start + at, insn);
+		at += insn->length;
+	}
+	part->count = function->insn_count - part->first;
+}
+
+struct span function_part_code(const struct image *image, const struct symbol *part)
+{
+	struct span code = binary_bytes(image->binary, part->start);
+
+	code.size = MIN(code.size, MIN(part->end - part->start, FUNCTION_MAX_PART_SIZE));
+	return code;
+}
+
+bool function_decode(struct function *function, struct image *image, const struct symbol *symbol,
+		     struct arena *arena)
+{
+	const struct symbol *symbols[FUNCTION_MAX_PARTS];
+	size_t size = 0;
+
+	*function = (struct function){ .image = image };
+	if (!image->isa || !function_part_code(image, symbol).size)
+		return false;
+	size_t count = binary_function_parts(image->binary, symbol, symbols, ARRAY_SIZE(symbols));
+	function->parts = arena_array(arena, struct function_part, count);
+	for (size_t i = 0; i < count; i++) {
+		struct function_part part = { symbols[i], function_part_code(image, symbols[i]), 0, 0 };
+
+		if (part.code.size)
+			function->parts[function->part_count++] = part;
+		size += part.code.size;
+	}
+
+	size_t room = size / USUAL_INSN_LENGTH + size / 16 + 16;
+	function->insns = arena_array(arena, struct insn, room);
+	for (uint32_t i = 0; i < function->part_count; i++)
+		decode_part(function, &function->parts[i], &room, arena);
+	return function->insn_count > 0;
+}
+
+uint32_t function_insn_at(const struct function *function, uint64_t address)
+{
+	for (uint32_t i = 0; i < function->part_count; i++) {
+		const struct function_part *part = &function->parts[i];
+		const struct insn *insns = function->insns + part->first;
+
+		if (address - part->symbol->start < part->code.size)
+			return part->first + count_up_to(insns, part->count, sizeof *insns, address) - 1;
+	}
+	return NO_INDEX;
+}
