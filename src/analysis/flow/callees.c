@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-enum callee_kind { CALLEE_NOT_SEEN, CALLEE_RETURNS, CALLEE_NEVER_RETURNS };
-
 /* A function that is this long without a way out is taken to have one. */
 enum { MAX_SCANNED_INSNS = 2000 };
 
@@ -69,13 +67,13 @@ static bool has_way_out(const struct image *image, const struct symbol *symbol)
 	size_t count = binary_function_parts(image->binary, symbol, parts, ARRAY_SIZE(parts)), scanned = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct span code = function_part_code(image, parts[i]);
+		struct insn_walk walk = { image->isa, image->binary, function_part_code(image, parts[i]),
+					  parts[i]->start, 0 };
 		bool runs_on = true;
 		struct insn insn;
 
-		for (size_t at = 0; at < code.size; at += insn.length) {
-			image->isa->decode(image->isa, (struct span){ code.data + at, code.size - at },
-					   parts[i]->start + at, &insn);
+		while (walk.code.size) {
+			insn_walk_next(&walk, &insn);
 			if (is_way_out(&insn, parts, count) || ++scanned > MAX_SCANNED_INSNS)
 				return true;
 			if (insn.flow != FLOW_NEXT)
@@ -126,20 +124,13 @@ const char *callee_name(const struct image *image, const struct insn *insn)
 bool callee_returns(struct image *image, const struct insn *call)
 {
 	const struct symbol *symbol = symbol_called(image, call);
-	size_t count;
 
 	if (!symbol) {
 		const char *name = callee_name(image, call);
 
 		return !name || !name_never_returns(name);
 	}
-	_Atomic uint8_t *kind = &image->callee_kinds[symbol - binary_symbols(image->binary, &count)];
-	if (*kind == CALLEE_NOT_SEEN) {
-		bool returns = !name_never_returns(symbol->raw_name) && has_way_out(image, symbol);
-
-		*kind = returns ? CALLEE_RETURNS : CALLEE_NEVER_RETURNS;
-	}
-	return *kind == CALLEE_RETURNS;
+	return !name_never_returns(symbol->raw_name) && has_way_out(image, symbol);
 }
 
 uint8_t callee_address_register(const struct image *image, const struct insn *call)

@@ -12,12 +12,6 @@ bool callee_returns(struct image *image, const struct insn *call);
  */
 uint8_t callee_address_register(const struct image *image, const struct insn *call);
 
-/* A call to the next instruction is the other way to do that: it only pushes the address. */
-static inline bool call_is_push(const struct insn *call)
-{
-	return insn_has_target(call) && call->target == insn_end(call) && call->access_count;
-}
-
 /* The name of what a call or jump leads to, directly or through the GOT; NULL if unknown. It may end "@plt".
  */
 const char *callee_name(const struct image *image, const struct insn *insn);

@@ -8,20 +8,17 @@ enum { USUAL_INSN_LENGTH = 4 };
 static void decode_part(struct function *function, struct function_part *part, size_t *room,
 			struct arena *arena)
 {
-	const struct isa *isa = function->image->isa;
+	struct insn_walk walk = { function->image->isa, function->image->binary, part->code,
+				  part->symbol->start, 0 };
 
 	part->first = function->insn_count;
-	for (size_t at = 0; at < part->code.size;) {
+	while (walk.code.size) {
 		if (function->insn_count == *room) {
 			*room += *room / 2;
 			function->insns = memcpy(arena_array(arena, struct insn, *room), function->insns,
 						 function->insn_count * sizeof *function->insns);
 		}
-		struct insn *insn = &function->insns[function->insn_count++];
-		struct span rest = { part->code.data + at, part->code.size - at };
-
-		isa->decode(isa, rest, part->symbol->start + at, insn);
-		at += insn->length;
+		insn_walk_next(&walk, &function->insns[function->insn_count++]);
 	}
 	part->count = function->insn_count - part->first;
 }

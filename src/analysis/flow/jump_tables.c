@@ -202,10 +202,9 @@ static struct term trace_load(struct tracer *tracer, uint32_t at, const struct m
 	const struct insn *insn = &tracer->function->insns[at];
 	struct term entry = unknown_term(at);
 
-	if (access->flags & ACCESS_STACK)
-		return at && insn[-1].flow == FLOW_CALL && call_is_push(&insn[-1])
-			       ? constant_term(insn->address)
-			       : entry;
+	if (access->flags & ACCESS_STACK) /* code finds its own address by pushing and popping it */
+		return at && insn[-1].effects[0].pc_relative ? constant_term(insn[-1].effects[0].constant)
+							     : entry;
 	if (access->index == REG_NONE &&
 	    (access->base == isa->stack_pointer || access->base == isa->frame_pointer)) {
 		struct term spilled = trace_place(
@@ -231,8 +230,12 @@ static struct term trace_load(struct tracer *tracer, uint32_t at, const struct m
 /* The value of an instruction's operand. */
 static struct term trace(struct tracer *tracer, uint32_t at, uint8_t operand, unsigned depth)
 {
+	const struct image *image = tracer->function->image;
+
 	if (operand == REG_NONE)
 		return constant_term(0);
+	if (operand == image->isa->table_pointer && image->isa->table_address)
+		return constant_term(image->isa->table_address(image->binary));
 	if (operand == REG_OTHER || depth == MAX_DEPTH)
 		return unknown_term(NO_INDEX);
 	if (operand >= REG_MEMORY)

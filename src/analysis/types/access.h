@@ -1,0 +1,77 @@
+/* The answer to "what does this instruction touch?". */
+#pragma once
+
+#include "debuginfo/types/type.h"
+
+enum access_class {
+	CLASS_NO_ACCESS, /* the instruction touches no memory */
+	CLASS_TYPED,
+	CLASS_UNKNOWN,
+
+	/* Memory that is no variable of the program's. */
+	CLASS_STACK_OPERATION, /* push, pop, call, return */
+	CLASS_SAVED_REGISTER,
+	CLASS_SPILL, /* any other part of the frame that no variable claims */
+	CLASS_STACK_CANARY,
+	CLASS_LITERAL,
+	CLASS_JUMP_TABLE,
+	CLASS_GOT,
+	CLASS_VTABLE,
+	CLASS_THREAD_POINTER,
+	CLASS_COUNT,
+};
+
+enum unknown_reason {
+	UNKNOWN_NO_DEBUG_DATA, /* the binary has neither DWARF nor BTF */
+	UNKNOWN_NO_FUNCTION, /* they do not describe this function */
+	UNKNOWN_NO_VARIABLE, /* a fixed address that no variable covers */
+	UNKNOWN_NO_TYPE, /* nothing types the pointer, or only as void * */
+	UNKNOWN_INCOMPLETE, /* the struct is declared and nowhere defined */
+	UNKNOWN_BAD_OFFSET, /* outside the type */
+	UNKNOWN_NO_FIT, /* in padding, or across members */
+	UNKNOWN_AMBIGUOUS, /* the evidence is for several types */
+	UNKNOWN_REASON_COUNT,
+};
+
+/* One for each name and layout, whichever unit, binary or thread met it: compare them as pointers. */
+struct data_type {
+	uint64_t identity; /* the same in every run; orders types of one name */
+	const char *name; /* as perf spells it: "struct order", "char*" */
+	uint64_t size;
+
+	/* Private. */
+	const struct type *described;
+	uint64_t spelling;
+};
+
+struct data_access {
+	enum access_class class;
+	enum unknown_reason reason; /* if CLASS_UNKNOWN */
+	uint16_t size; /* in bytes; 0 if it is not fixed */
+	bool reads, writes;
+
+	/*
+	 * The rest is for CLASS_TYPED. `type` is the outermost that is known, and never an array. A variable
+	 * index, or one past the end of a flexible array, counts as element 0.
+	 */
+	const struct data_type *type;
+	uint64_t offset;
+	const char *path; /* "price", "head.next", "slots[].key"; NULL if the type has no members */
+	uint16_t
+		bit_size; /* of the one bit-field that is meant, which starts in the byte at `offset`; or 0 */
+	uint8_t bit_offset; /* as in struct member */
+};
+
+/* "(stack operation)", "(unknown)": what stands in place of a type's name. The type's name if there is one.
+ */
+const char *data_access_type_name(const struct data_access *access);
+
+/* Adds perf's `typeoff` cell: "struct order +0x80 (price)", "(unknown) +0 (no field)". */
+void data_access_format(struct buffer *out, const struct data_access *access);
+
+/* Words for JSON and statistics, such as "stack_canary" and "no_type". */
+const char *access_class_key(enum access_class class);
+const char *unknown_reason_key(enum unknown_reason reason);
+
+/* The reason as a phrase for people. */
+const char *unknown_reason_text(enum unknown_reason reason);
