@@ -12,6 +12,7 @@
 #include "base/arena.h"
 #include "base/build_id.h"
 #include "base/warnings.h"
+#include "binary/elf_abi.h"
 
 enum binary_kind {
 	BINARY_FILE, /* a program or a library */
@@ -43,6 +44,7 @@ struct binary_search {
 	size_t folder_count;
 	bool ignore_vmlinux;
 	bool keep_mangled; /* --no-demangle */
+	elf_abi_lookup *abi_of; /* without it, PLT entries have no names and modules are not relocated */
 
 	const char *recording_path;
 	const char *hostname, *os_release, *machine;
@@ -53,8 +55,14 @@ struct binary_search {
 
 struct symbol {
 	uint64_t start, end;
-	const char *raw_name; /* as in the symbol table; made up from the address if `is_nameless` */
+	/* As in the symbol table. A PLT entry has its target's; a nameless function, one made of its address. */
+	const char *raw_name;
 	bool is_function, is_local, is_plt, is_nameless;
+	uint8_t entry_offset; /* where calls from inside the binary enter, if not at `start` */
+
+	/* Private. */
+	bool is_weak, is_untyped;
+	uint32_t file;
 };
 
 /* Opens binaries, from any thread, and remembers what it learns of the search folders. */
@@ -123,6 +131,15 @@ size_t binary_function_parts(struct binary *binary, const struct symbol *symbol,
 
 /* The bytes from `address` to the end of its segment, code or data; empty if there are none. */
 struct span binary_bytes(const struct binary *binary, uint64_t address);
+
+enum code_kind {
+	CODE_PLAIN,
+	CODE_COMPACT, /* of an architecture's second instruction set, as Thumb is */
+	CODE_DATA, /* constants that lie among the instructions */
+};
+
+/* What the symbol table says of the bytes at `address`, which holds up to `*end`. */
+enum code_kind binary_code_kind(const struct binary *binary, uint64_t address, uint64_t *end);
 
 struct binary_section {
 	const char *name;

@@ -22,7 +22,7 @@ void sources_destroy(struct sources *sources);
 const struct source_text *sources_open(struct sources *sources, struct debuginfo *debuginfo,
 				       const struct source_file *file);
 
-/* Raises the warnings for missing files, few however many files there are. Call it when all are opened. */
+/* Raises the warnings for missing and edited files, few however many there are. Call it after opening all. */
 void sources_warn_missing(struct sources *sources);
 
 uint32_t source_text_line_count(const struct source_text *text);

@@ -1,0 +1,229 @@
+#include "base/sort.h"
+#include "binary/search.h"
+
+/* As in perf, --symfs moves the cache too. */
+static char *cache_folder(const struct binary_search *search)
+{
+	const char *home = search->symfs ? search->symfs : getenv("HOME");
+
+	if (search->buildid_dir)
+		return xstrdup(search->buildid_dir);
+	return home ? xasprintf("%s/.debug", home) : NULL;
+}
+
+struct binary_finder *binary_finder_create(const struct binary_search *search, struct warnings *warnings)
+{
+	struct binary_finder *finder = xcalloc(1, sizeof *finder);
+
+	finder->search = search;
+	finder->warnings = warnings;
+	finder->cache_folder = cache_folder(search);
+	return finder;
+}
+
+void binary_finder_destroy(struct binary_finder *finder)
+{
+	if (!finder)
+		return;
+	folders_destroy(finder->folders);
+	debuginfod_destroy(finder->debuginfod);
+	free(finder->cache_folder);
+	free(finder);
+}
+
+struct binary *binary_open(struct binary_finder *finder, const struct binary_request *request)
+{
+	static void (*const loaders[BINARY_BPF + 1])(struct binary *) = {
+		[BINARY_FILE] = load_program,
+		[BINARY_VDSO] = load_vdso,
+	};
+	struct binary *binary = xcalloc(1, sizeof *binary);
+
+	binary->finder = finder;
+	binary->request = *request;
+	binary->wanted_id = request->build_id;
+	if (loaders[request->kind])
+		loaders[request->kind](binary);
+	if (!binary->symbols)
+		binary->symbols = &binary->own_symbols;
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	symbol_table_deinit(&binary->own_symbols);
+	symbol_table_deinit(&binary->objects);
+	vec_for_each (file, &binary->files)
+		if (*file != binary->code)
+			elf_file_close(*file);
+	elf_file_close(binary->code);
+	vec_deinit(&binary->files);
+	vec_deinit(&binary->placements);
+	vec_deinit(&binary->regions);
+	vec_deinit(&binary->sections);
+	vec_deinit(&binary->marks);
+	vec_deinit(&binary->handlers);
+	vec_deinit(&binary->lines);
+	vec_deinit(&binary->slots);
+	buffer_deinit(&binary->refusals);
+	arena_deinit(&binary->memory);
+	free(binary->problem);
+	free(binary);
+}
+
+const char *binary_problem(const struct binary *binary)
+{
+	return binary->problem;
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->path;
+}
+
+bool binary_is_verified(const struct binary *binary)
+{
+	return binary->is_verified;
+}
+
+struct build_id binary_build_id(const struct binary *binary)
+{
+	return main_file(binary) ? main_file(binary)->build_id : (struct build_id){ 0 };
+}
+
+struct binary_format binary_format(const struct binary *binary)
+{
+	return binary->format;
+}
+
+const struct elf_file *binary_code_file(const struct binary *binary)
+{
+	return binary->code;
+}
+
+const struct code_line *binary_code_lines(const struct binary *binary, size_t *count)
+{
+	*count = binary->lines.count;
+	return binary->lines.items;
+}
+
+uint64_t binary_address(const struct binary *binary, uint64_t offset)
+{
+	const struct placement *placements = binary->placements.items;
+
+	if (!binary->placements.count)
+		return offset;
+	size_t below = count_up_to(placements, binary->placements.count, sizeof *placements, offset);
+	const struct placement *placement = &placements[below ? below - 1 : 0];
+	return offset - placement->offset + placement->address;
+}
+
+const struct symbol *binary_symbols(const struct binary *binary, size_t *count)
+{
+	*count = binary->symbols->symbols.count;
+	return binary->symbols->symbols.items;
+}
+
+const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address)
+{
+	return symbol_table_at(binary->symbols, address);
+}
+
+const struct symbol *binary_object_at(struct binary *binary, uint64_t address)
+{
+	if (once_begin(&binary->objects_read)) {
+		read_data_symbols(binary);
+		once_end(&binary->objects_read);
+	}
+	return symbol_table_at(&binary->objects, address);
+}
+
+static struct symbol_table *table_of(const struct binary *binary, const struct symbol *symbol)
+{
+	size_t place = (uintptr_t)symbol - (uintptr_t)binary->symbols->symbols.items;
+
+	return place / sizeof *symbol < binary->symbols->symbols.count ? binary->symbols
+									: (struct symbol_table *)&binary->objects;
+}
+
+const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)
+{
+	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled, false);
+}
+
+const char *binary_symbol_signature(struct binary *binary, const struct symbol *symbol)
+{
+	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled, true);
+}
+
+const char *binary_symbol_file(const struct binary *binary, const struct symbol *symbol)
+{
+	const char *file = symbol->file ? table_of(binary, symbol)->files.items[symbol->file - 1] : "";
+
+	return *file ? file : NULL;
+}
+
+size_t binary_function_parts(struct binary *binary, const struct symbol *symbol, const struct symbol **parts,
+			     size_t room)
+{
+	return symbol_table_parts(binary->symbols, symbol, parts, room);
+}
+
+struct span binary_bytes(const struct binary *binary, uint64_t address)
+{
+	size_t below = count_up_to(binary->regions.items, binary->regions.count, sizeof(struct region), address);
+	struct span bytes = { 0 };
+
+	if (below) {
+		const struct region *region = &binary->regions.items[below - 1];
+		uint64_t offset = address - region->start;
+
+		span_slice(region->bytes, offset, region->bytes.size - offset, &bytes);
+	}
+	return bytes;
+}
+
+enum code_kind binary_code_kind(const struct binary *binary, uint64_t address, uint64_t *end)
+{
+	const struct code_mark *marks = binary->marks.items;
+	size_t below = count_up_to(marks, binary->marks.count, sizeof *marks, address);
+
+	*end = below < binary->marks.count ? marks[below].address : UINT64_MAX;
+	return below ? marks[below - 1].kind : CODE_PLAIN;
+}
+
+const struct binary_section *binary_sections(const struct binary *binary, size_t *count)
+{
+	*count = binary->sections.count;
+	return binary->sections.items;
+}
+
+const struct binary_section *binary_section_at(const struct binary *binary, uint64_t address)
+{
+	const struct binary_section *sections = binary->sections.items;
+
+	if (!sections)
+		return NULL;
+	size_t below = count_up_to(&sections->addresses, binary->sections.count, sizeof *sections, address);
+	return below && range_contains(sections[below - 1].addresses, address) ? &sections[below - 1] : NULL;
+}
+
+struct span binary_btf(struct binary *binary)
+{
+	const struct elf_section *section = elf_file_section(binary->code, ".BTF");
+
+	return section ? section->bytes : (struct span){ 0 };
+}
+
+bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment)
+{
+	const GElf_Phdr *segment = main_file(binary) ? elf_file_segment(main_file(binary), PT_TLS) : NULL;
+
+	if (segment) {
+		*size = segment->p_memsz;
+		*alignment = MAX(segment->p_align, 1);
+	}
+	return segment;
+}

@@ -1,0 +1,38 @@
+/*
+ * What an architecture's ELF supplement lays down. The tables are in isa/, with all else that names an
+ * architecture; they reach this folder through `struct binary_search`.
+ */
+#pragma once
+
+#include "base/util.h"
+
+/* How a relocation of an unlinked file, such as a kernel module, changes a word. */
+struct relocation_rule {
+	uint32_t type; /* 0 ends a list */
+	uint8_t size; /* of the word, in bytes */
+	enum relocation_action { RELOCATE_SET, RELOCATE_DISTANCE, RELOCATE_ADD, RELOCATE_SUBTRACT } action;
+	uint8_t shift; /* the value is shifted right by this */
+	uint32_t mask; /* the bits of the word that take it; 0 for all */
+};
+
+struct elf_abi {
+	uint16_t machine;
+
+	/* Types of dynamic relocations. */
+	uint32_t relative, indirect, jump_slot, thread_offset;
+	const struct relocation_rule *rules;
+
+	/*
+	 * The slot that a PLT entry at `address` jumps through, or 0. Where there is no such function, entries
+	 * follow a header of `plt_header` bytes in the order of their slots.
+	 */
+	uint64_t (*plt_slot)(struct span entry, uint64_t address, uint64_t got);
+	uint8_t plt_header;
+
+	bool has_mapping_symbols; /* names that start with '$' mark what kind of bytes follow */
+	bool odd_means_compact; /* a function's odd address stands for the second instruction set */
+	uint8_t (*entry_offset)(uint8_t st_other); /* see `struct symbol`; may be NULL */
+};
+
+/* NULL for an unknown machine. */
+typedef const struct elf_abi *elf_abi_lookup(uint16_t machine);

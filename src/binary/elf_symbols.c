@@ -1,0 +1,162 @@
+#include "base/sort.h"
+#include "base/text.h"
+#include "binary/internal.h"
+
+struct reading {
+	struct binary *binary;
+	struct symbol_table *table;
+	bool wants_code;
+	struct table resolvers; /* of `struct symbol`: the functions that pick an implementation at load time */
+};
+
+static struct symbol symbol_of(const struct elf_symbol *found, uint32_t file)
+{
+	unsigned binding = GELF_ST_BIND(found->entry.st_info), type = GELF_ST_TYPE(found->entry.st_info);
+
+	return (struct symbol){
+		.start = found->address,
+		.end = found->address + found->entry.st_size,
+		.raw_name = found->name,
+		.is_local = binding == STB_LOCAL,
+		.is_weak = binding == STB_WEAK,
+		.is_untyped = type == STT_NOTYPE,
+		.file = binding == STB_LOCAL ? file : 0,
+	};
+}
+
+static void add_mark(struct binary *binary, uint64_t address, enum code_kind kind)
+{
+	vec_push(&binary->marks, (struct code_mark){ address, kind });
+}
+
+/* Under some ABIs a function's symbol names a descriptor, whose first word is the address of the code. */
+static bool follow_descriptor(const struct binary *binary, struct elf_symbol *found)
+{
+	if (!text_equal(found->section->name, ".opd") || !binary->code)
+		return false;
+	struct reader in = elf_file_reader(binary->code, binary_bytes(binary, found->address));
+	found->address = reader_uint(&in, elf_file_word_size(binary->code));
+	return found->address;
+}
+
+static bool is_in_code(const struct binary *binary, struct elf_symbol *found)
+{
+	if (found->section->header.sh_flags & SHF_EXECINSTR)
+		return range_contains(elf_section_addresses(found->section), found->address);
+	return GELF_ST_TYPE(found->entry.st_info) == STT_FUNC && follow_descriptor(binary, found);
+}
+
+static void add_code(struct reading *reading, const struct elf_abi *abi, struct elf_symbol *found,
+		     uint32_t file)
+{
+	unsigned type = GELF_ST_TYPE(found->entry.st_info);
+	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+
+	if (!is_in_code(reading->binary, found))
+		return;
+	if (abi->has_mapping_symbols && found->name[0] == '$') {
+		char kind = found->name[1];
+
+		add_mark(reading->binary, found->address,
+			 kind == 'd' ? CODE_DATA : (kind == 't' ? CODE_COMPACT : CODE_PLAIN));
+		return;
+	}
+	if (abi->odd_means_compact && is_function) {
+		add_mark(reading->binary, found->address & ~BIT(0), found->address & 1 ? CODE_COMPACT : CODE_PLAIN);
+		found->address &= ~BIT(0);
+	}
+	/* Hidden labels are the marks that compiler plug-ins leave, and name nothing. */
+	if (type == STT_NOTYPE && !found->entry.st_size && GELF_ST_VISIBILITY(found->entry.st_other) == STV_HIDDEN)
+		return;
+
+	struct symbol symbol = symbol_of(found, file);
+	symbol.is_function = type != STT_OBJECT;
+	symbol.entry_offset = abi->entry_offset ? abi->entry_offset(found->entry.st_other) : 0;
+	vec_push(&reading->table->symbols, symbol);
+	if (type == STT_GNU_IFUNC) {
+		bool is_new;
+		struct symbol *resolver = table_insert(&reading->resolvers, &symbol.start, &is_new);
+
+		if (is_new || symbol_is_preferred(&symbol, resolver))
+			*resolver = symbol;
+	}
+}
+
+static void add_data(struct reading *reading, const struct elf_symbol *found, uint32_t file)
+{
+	if (found->entry.st_size && GELF_ST_TYPE(found->entry.st_info) != STT_FUNC &&
+	    !(found->section->header.sh_flags & SHF_EXECINSTR))
+		vec_push(&reading->table->symbols, symbol_of(found, file));
+}
+
+static void add_import(struct reading *reading, struct elf_symbol *found)
+{
+	found->entry.st_size = IMPORT_SIZE;
+	vec_push(&reading->table->symbols, symbol_of(found, 0));
+}
+
+static void read_table(struct reading *reading, const struct elf_file *file, uint32_t table_type)
+{
+	const struct elf_section *entries = elf_file_section_of_type(file, table_type);
+	struct elf_symbol found;
+	uint32_t source = 0;
+
+	for (size_t i = 1; elf_file_symbol(file, entries, i, &found); i++) {
+		unsigned type = GELF_ST_TYPE(found.entry.st_info);
+
+		if (type == STT_FILE) {
+			vec_push(&reading->table->files, found.name);
+			source = reading->table->files.count;
+		} else if (!found.entry.st_name || type == STT_SECTION || type == STT_TLS) {
+			continue;
+		} else if (!found.section) {
+			if (file->header.e_type == ET_REL && found.entry.st_shndx == SHN_UNDEF)
+				add_import(reading, &found);
+		} else if (!(found.section->header.sh_flags & SHF_ALLOC) ||
+			   (type == STT_NOTYPE && text_starts_with(found.name, ".L"))) {
+			continue;
+		} else if (reading->wants_code) {
+			add_code(reading, file->abi, &found, source);
+		} else {
+			add_data(reading, &found, source);
+		}
+	}
+}
+
+/* Some distributions leave a compressed file of function names inside each stripped binary. */
+static const struct elf_file *open_embedded_symbols(struct binary *binary)
+{
+	const struct elf_section *packed = elf_file_section(binary->code, ".gnu_debugdata");
+	struct elf_file *file =
+		packed ? elf_file_of_bytes(binary->code->path, packed->bytes, binary->finder->search->abi_of)
+		       : NULL;
+
+	if (file)
+		vec_push(&binary->files, file);
+	return file;
+}
+
+void read_code_symbols(struct binary *binary)
+{
+	struct reading reading = { binary, &binary->own_symbols, true, TABLE_OF(struct symbol, start) };
+
+	read_table(&reading, binary->symbol_file ? binary->symbol_file : open_embedded_symbols(binary), SHT_SYMTAB);
+	read_table(&reading, binary->code, SHT_DYNSYM);
+	if (binary->code && binary->code->header.e_type != ET_REL) {
+		add_plt_symbols(binary, &reading.resolvers);
+		read_unwind_entries(binary);
+	}
+	table_deinit(&reading.resolvers);
+	sort_by_key(binary->marks.items, binary->marks.count, sizeof(struct code_mark));
+	symbol_table_settle(&binary->own_symbols, binary->sections.items, binary->sections.count);
+	binary->symbols = &binary->own_symbols;
+}
+
+void read_data_symbols(struct binary *binary)
+{
+	struct reading reading = { .binary = binary, .table = &binary->objects };
+
+	read_table(&reading, binary->symbol_file, SHT_SYMTAB);
+	read_table(&reading, binary->code, SHT_DYNSYM);
+	symbol_table_settle(&binary->objects, binary->sections.items, binary->sections.count);
+}

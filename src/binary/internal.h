@@ -1,0 +1,109 @@
+/*
+ * What the files of this folder share. Each kind of binary has a loader, which fills in a `struct binary`;
+ * binary.c answers questions from what was filled in, whatever the kind.
+ */
+#pragma once
+
+#include "binary/debug_files.h"
+#include "binary/symbol_table.h"
+
+struct binary_finder {
+	const struct binary_search *search;
+	struct warnings *warnings;
+	char *cache_folder; /* perf's build-id cache; may be NULL */
+
+	struct once folders_read, debuginfod_loaded, kallsyms_read, kcore_opened;
+	struct folder_index *folders;
+	struct debuginfod *debuginfod;
+
+	pthread_mutex_t lock; /* for the lists below */
+	VEC(struct kernel_view *) kernel_views;
+	VEC(struct jitdump *) dumps;
+};
+
+/* Bytes that lie at consecutive addresses. */
+struct region {
+	uint64_t start;
+	struct span bytes;
+};
+
+/* From `offset` on, a mapping's offsets stand for addresses from `address` on. */
+struct placement {
+	uint64_t offset, address;
+};
+
+struct code_mark {
+	uint64_t address;
+	enum code_kind kind;
+};
+
+/* A function that has an exception table. */
+struct handler {
+	struct range code;
+	uint64_t table;
+};
+
+struct slot {
+	uint64_t address;
+	struct binary_slot contents;
+	bool is_jump, is_indirect; /* a PLT entry jumps through it; `contents` is a resolver's address */
+};
+
+struct slots {
+	struct slot *items;
+	size_t count, capacity;
+};
+
+struct binary {
+	struct binary_finder *finder;
+	struct binary_request request;
+	struct binary_format format;
+	struct arena memory; /* used by the loader alone */
+	const char *path;
+	char *problem;
+	bool is_verified;
+
+	/* The files that were found. One may fill several roles, and any role may be empty. */
+	VEC(struct elf_file *) files;
+	struct elf_file *code, *symbol_file, *dwarf_file;
+	struct build_id wanted_id;
+	struct buffer refusals; /* the files that were seen and are not the one, in words */
+	struct once dwarf_sought;
+
+	VEC(struct placement) placements;
+	VEC(struct region) regions;
+	VEC(struct binary_section) sections;
+	VEC(struct code_mark) marks;
+	VEC(struct handler) handlers;
+	VEC(struct code_line) lines;
+	struct symbol_table *symbols; /* `own_symbols`, or the kernel's list, which its modules share */
+	struct symbol_table own_symbols;
+
+	struct once objects_read, slots_read;
+	struct symbol_table objects;
+	struct slots slots;
+};
+
+/* The loaders. */
+void load_program(struct binary *binary);
+void load_vdso(struct binary *binary);
+
+/* elf_load.c: sections, bytes and symbols, from the files that were found. */
+void load_elf(struct binary *binary);
+
+/* The file whose headers describe the binary; NULL if none was found. */
+const struct elf_file *main_file(const struct binary *binary);
+
+/* elf_symbols.c */
+void read_code_symbols(struct binary *binary);
+void read_data_symbols(struct binary *binary);
+
+/* eh_frame.c: adds a nameless symbol for each function that can be unwound, and notes the handlers. */
+void read_unwind_entries(struct binary *binary);
+
+/* slots.c: in address order. `for_calls` leaves out the relative ones, which are most and serve no PLT. */
+void read_slots(const struct binary *binary, bool for_calls, struct slots *slots);
+const struct slot *slots_find(const struct slots *slots, uint64_t address);
+
+/* plt.c: `resolvers` holds the symbols of indirect functions by their addresses. */
+void add_plt_symbols(struct binary *binary, const struct table *resolvers);

@@ -1,0 +1,171 @@
+#include "binary/symbol_table.h"
+
+#include "base/buffer.h"
+#include "base/sort.h"
+#include "binary/demangle.h"
+
+/* How far a last symbol of unknown size reaches where there are no sections. */
+enum { LAST_SYMBOL_PAGE = 4096 };
+
+static bool is_sized(const struct symbol *symbol)
+{
+	return symbol->end > symbol->start;
+}
+
+static unsigned merit(const struct symbol *symbol)
+{
+	return !symbol->is_nameless << 4 | is_sized(symbol) << 3 | !symbol->is_untyped << 2 |
+	       !symbol->is_weak << 1 | (!symbol->is_weak && !symbol->is_local);
+}
+
+bool symbol_is_preferred(const struct symbol *a, const struct symbol *b)
+{
+	if (merit(a) != merit(b) || a->is_nameless)
+		return merit(a) > merit(b);
+	size_t a_underscores = strspn(a->raw_name, "_"), b_underscores = strspn(b->raw_name, "_");
+	if (a_underscores != b_underscores)
+		return a_underscores < b_underscores;
+	return strlen(a->raw_name) > strlen(b->raw_name);
+}
+
+static void merge_aliases(struct symbol_table *table)
+{
+	struct symbol *symbols = table->symbols.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < table->symbols.count; i++) {
+		struct symbol other = symbols[i];
+
+		if (!kept || symbols[kept - 1].start != other.start) {
+			symbols[kept++] = other;
+			continue;
+		}
+		struct symbol *best = &symbols[kept - 1];
+		if (symbol_is_preferred(&other, best)) {
+			other = *best;
+			*best = symbols[i];
+		}
+		/* An unwinding entry says nothing of a function that has a name: it may span several. */
+		if (!other.is_nameless) {
+			best->end = MAX(best->end, other.end);
+			vec_push(&table->aliases, other);
+		}
+	}
+	table->symbols.count = kept;
+}
+
+/*
+ * A label or an unwinding entry inside a function is dropped, so that the function stays whole. A function
+ * inside another interrupts it.
+ */
+static void flatten(struct symbol_table *table)
+{
+	__typeof__(table->symbols) flat = { 0 };
+	struct symbol outer = { 0 }; /* of those met, the one that ends last */
+
+	vec_reserve(&flat, table->symbols.count);
+	for (size_t i = 0; i <= table->symbols.count; i++) {
+		const struct symbol *next = i < table->symbols.count ? &table->symbols.items[i] : NULL;
+		uint64_t start = next ? next->start : UINT64_MAX;
+
+		if (next && start < outer.end && !outer.is_nameless && (!is_sized(next) || next->is_nameless))
+			continue;
+		if (flat.count && is_sized(vec_last(&flat)) && vec_last(&flat)->end < MIN(outer.end, start)) {
+			outer.start = vec_last(&flat)->end;
+			vec_push(&flat, outer);
+		}
+		if (flat.count)
+			vec_last(&flat)->end = MIN(vec_last(&flat)->end, start);
+		if (!next)
+			break;
+		vec_push(&flat, *next);
+		if (next->end > outer.end || outer.is_nameless)
+			outer = *next;
+	}
+	vec_deinit(&table->symbols);
+	table->symbols = flat;
+}
+
+static void give_sizes(struct symbol_table *table, const struct binary_section *sections, size_t count)
+{
+	size_t section = 0;
+
+	vec_for_each (symbol, &table->symbols) {
+		if (is_sized(symbol))
+			continue;
+		while (section < count && sections[section].addresses.end <= symbol->start)
+			section++;
+		symbol->end = section < count ? sections[section].addresses.end
+					      : (symbol->start | (LAST_SYMBOL_PAGE - 1)) + 1;
+		if (symbol != vec_last(&table->symbols))
+			symbol->end = count ? MIN(symbol->end, symbol[1].start) : symbol[1].start;
+	}
+}
+
+static void name_the_nameless(struct symbol_table *table)
+{
+	struct buffer name = { 0 };
+
+	vec_for_each (symbol, &table->symbols) {
+		if (!symbol->is_nameless)
+			continue;
+		name.size = 0;
+		buffer_text(&name, "func_0x");
+		buffer_hex(&name, symbol->start, 0);
+		symbol->raw_name = arena_strndup(&table->text, name.data, name.size);
+	}
+	buffer_deinit(&name);
+}
+
+void symbol_table_settle(struct symbol_table *table, const struct binary_section *sections,
+			 size_t section_count)
+{
+	sort_by_key(table->symbols.items, table->symbols.count, sizeof(struct symbol));
+	merge_aliases(table);
+	flatten(table);
+	give_sizes(table, sections, section_count);
+	name_the_nameless(table);
+	table->shown = xcalloc(2 * table->symbols.count + 1, sizeof *table->shown);
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	for (size_t i = 0; table->shown && i < 2 * table->symbols.count; i++)
+		free(table->shown[i]);
+	free(table->shown);
+	vec_deinit(&table->symbols);
+	vec_deinit(&table->aliases);
+	vec_deinit(&table->files);
+	vec_deinit(&table->parts);
+	arena_deinit(&table->text);
+}
+
+const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address)
+{
+	size_t below = count_up_to(table->symbols.items, table->symbols.count, sizeof(struct symbol), address);
+
+	return below && address < table->symbols.items[below - 1].end ? &table->symbols.items[below - 1] : NULL;
+}
+
+const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,
+			      bool in_full)
+{
+	_Atomic(char *) *slot = &table->shown[2 * (symbol - table->symbols.items) + in_full];
+	char *name = *slot, *other = NULL;
+
+	if (name)
+		return name;
+	name = demangled ? demangle(symbol->raw_name, in_full) : NULL;
+	if (symbol->is_plt) {
+		char *target = name;
+
+		name = xasprintf("%s@plt", target ? target : symbol->raw_name);
+		free(target);
+	}
+	if (!name)
+		return symbol->raw_name;
+	if (atomic_compare_exchange_strong(slot, &other, name))
+		return name;
+	free(name);
+	return other;
+}

@@ -1,0 +1,40 @@
+/*
+ * Symbols from any source are added in any order, with all their aliases and overlaps, and then settled into
+ * a sorted array in which each address has one name. After that any thread may ask.
+ */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/once.h"
+
+struct symbol_table {
+	VEC(struct symbol) symbols; /* until settled, one whose size is unknown has `end` equal to `start` */
+	VEC(struct symbol) aliases; /* those that lost to another at their address */
+	VEC(const char *) files; /* a symbol's `file`, unless it is 0, is a place here plus one */
+	struct arena text;
+
+	_Atomic(char *) *shown; /* for each symbol, its name and its signature once they are made */
+	struct once parts_found;
+	VEC(struct function_part {
+		uint64_t body; /* the start of the main part */
+		const struct symbol *part;
+	}) parts;
+};
+
+/* A symbol of unknown size reaches to the next, but not past the end of its section. */
+void symbol_table_settle(struct symbol_table *table, const struct binary_section *sections,
+			 size_t section_count);
+void symbol_table_deinit(struct symbol_table *table);
+
+/* Of two names for one address, whether perf would show `a` and not `b`, which came first. */
+bool symbol_is_preferred(const struct symbol *a, const struct symbol *b);
+
+const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address);
+
+/* `symbol` is one of the table's. */
+const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,
+			      bool in_full);
+
+/* As binary_function_parts(). */
+size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol, const struct symbol **parts,
+			  size_t room);

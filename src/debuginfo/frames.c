@@ -1,0 +1,163 @@
+/* A function's tree of inlined calls, flattened on first use into a list of its innermost frames by address. */
+#include <dwarf.h>
+
+#include "base/sort.h"
+#include "debuginfo/internal.h"
+
+/* A frame, and the way back to its DIE. */
+struct dwarf_frame {
+	struct frame frame;
+	const struct unit *unit;
+	Dwarf_Off offset;
+};
+
+/* From `address` up to the next change, `frame` is the innermost. */
+struct frame_change {
+	uint64_t address;
+	const struct frame *frame;
+};
+
+struct frame_map {
+	const struct frame_change *changes;
+	size_t count;
+};
+
+struct extent {
+	struct range addresses;
+	const struct frame *frame;
+};
+
+struct builder {
+	struct worker *worker;
+	const struct unit *unit;
+	struct line_table *lines;
+	VEC(struct extent) extents;
+	VEC(struct frame_change) changes;
+};
+
+static const struct frame *add_frame(struct builder *builder, Dwarf_Die *die, const struct frame *caller)
+{
+	struct dwarf_frame *added = arena_new(&builder->worker->memory, struct dwarf_frame);
+	struct frame *frame = &added->frame;
+	Dwarf_Addr base, start, end;
+
+	added->unit = builder->unit;
+	added->offset = dwarf_dieoffset(die);
+	name_frame(builder->worker, die, frame);
+	if (caller) {
+		frame->caller = caller;
+		frame->depth = caller->depth + 1;
+		frame->call.line = die_number(die, DW_AT_call_line, 0);
+		if (builder->lines)
+			frame->call.file = line_table_file(builder->lines, die_number(die, DW_AT_call_file, UINT64_MAX));
+	}
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start < end)
+			vec_push(&builder->extents, (struct extent){ { start, end }, frame });
+	return frame;
+}
+
+static void add_inlined(struct builder *builder, Dwarf_Die *scope, const struct frame *frame, unsigned depth)
+{
+	if (depth > DEEPEST_DIE)
+		return;
+	die_for_each_child (die, scope) {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine)
+			add_inlined(builder, &die, add_frame(builder, &die, frame), depth + 1);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+			add_inlined(builder, &die, frame, depth + 1);
+	}
+}
+
+/* Compilers do not always nest a callee's ranges within its caller's, so depth decides, not nesting. */
+static void flatten(struct builder *builder)
+{
+	const struct extent *extents = builder->extents.items;
+	VEC(struct extent) open = { 0 }; /* by depth; some may have ended */
+	size_t next = 0, count = builder->extents.count;
+
+	sort_by_key(builder->extents.items, count, sizeof *extents);
+	while (next < count || open.count) {
+		uint64_t address = next < count ? extents[next].addresses.start : UINT64_MAX;
+
+		if (open.count)
+			address = MIN(address, vec_last(&open)->addresses.end);
+		for (; next < count && extents[next].addresses.start == address; next++) {
+			struct extent *place = vec_add(&open);
+
+			for (; place > open.items && place[-1].frame->depth > extents[next].frame->depth; place--)
+				*place = place[-1];
+			*place = extents[next];
+		}
+		while (open.count && vec_last(&open)->addresses.end <= address)
+			open.count--;
+		vec_push(&builder->changes,
+			 (struct frame_change){ address, open.count ? vec_last(&open)->frame : NULL });
+	}
+	vec_deinit(&open);
+}
+
+static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
+					  Dwarf_Off offset)
+{
+	struct builder builder = { .worker = &debuginfo->workers[worker],
+				   .unit = unit,
+				   .lines = unit_lines(debuginfo, unit) };
+	struct frame_map *map = arena_new(&builder.worker->memory, struct frame_map);
+	Dwarf_Die die;
+
+	if (die_in_unit(debuginfo, worker, unit, offset, &die))
+		add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
+	flatten(&builder);
+	map->count = builder.changes.count;
+	map->changes = arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
+	vec_deinit(&builder.extents);
+	vec_deinit(&builder.changes);
+	return map;
+}
+
+/* If two workers map a function at once, both use the map that was ready first. */
+static const struct frame_map *frames_of(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
+					 struct indexed_function *function)
+{
+	const struct frame_map *map = function->frames;
+
+	if (!map)
+		atomic_compare_exchange_strong(&function->frames, &map,
+					       map_frames(debuginfo, worker, unit, function->offset));
+	return function->frames;
+}
+
+void locate_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit, const uint64_t *addresses,
+		   size_t count, const struct frame **frames)
+{
+	for (size_t i = 0; i < count;) {
+		uint64_t limit = UINT64_MAX;
+		struct indexed_function *function = function_at(debuginfo, worker, unit, addresses[i], &limit);
+
+		if (!function) {
+			frames[i++] = NULL;
+			continue;
+		}
+		const struct frame_map *map = frames_of(debuginfo, worker, unit, function);
+		size_t passed = count_up_to(map->changes, map->count, sizeof *map->changes, addresses[i]);
+		do {
+			while (passed < map->count && map->changes[passed].address <= addresses[i])
+				passed++;
+			frames[i] = passed ? map->changes[passed - 1].frame : NULL;
+		} while (++i < count && addresses[i] < limit);
+	}
+}
+
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
+						const struct frame *frame)
+{
+	const struct dwarf_frame *whole = (const struct dwarf_frame *)frame;
+	Dwarf_Die die;
+
+	if (!die_in_unit(debuginfo, worker, whole->unit, whole->offset, &die))
+		return (struct source_place){ 0 };
+	return debuginfo_declaration(debuginfo, worker, &die);
+}

@@ -1,0 +1,29 @@
+/* The set of a debuginfo's source files, to which any thread may add. */
+#pragma once
+
+#include "base/names.h"
+#include "debuginfo/debuginfo.h"
+
+struct known_file {
+	struct source_file file;
+	const char *spelling; /* with its "..", which matter where a folder is a link */
+};
+
+struct source_files {
+	pthread_mutex_t lock;
+	struct names paths;
+	struct table by_path;
+	struct arena memory;
+};
+
+void source_files_init(struct source_files *files);
+void source_files_deinit(struct source_files *files);
+
+/* Each of the `count` `parts` is relative to those before it, unless it is absolute. `md5` may be NULL. */
+const struct source_file *source_files_intern(struct source_files *files, const char *const *parts, size_t count,
+					      const uint8_t *md5);
+
+static inline const char *source_file_spelling(const struct source_file *file)
+{
+	return ((const struct known_file *)file)->spelling;
+}

@@ -1,0 +1,268 @@
+#include <dwarf.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "binary/debug_files.h"
+#include "debuginfo/internal.h"
+
+struct line_table_entry {
+	struct line_table_key {
+		struct dwarf_sections *sections;
+		const char *folder;
+		uint64_t offset;
+	} key;
+	struct line_table *table;
+};
+
+struct binary *debuginfo_binary(const struct debuginfo *debuginfo)
+{
+	return debuginfo->binary;
+}
+
+static Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number)
+{
+	struct worker *worker = &debuginfo->workers[number];
+
+	if (worker->is_open)
+		return worker->own.dwarf;
+	worker->is_open = true;
+	dwarf_sections_fill(&debuginfo->own, DEBUG_FRAMES);
+	dwarf_sections_fill(&debuginfo->shared, DEBUG_FRAMES);
+	worker->own = dwarf_handle_open(&debuginfo->own);
+	worker->shared = dwarf_handle_open(&debuginfo->shared);
+	if (worker->own.dwarf && worker->shared.dwarf)
+		dwarf_setalt(worker->own.dwarf, worker->shared.dwarf);
+	if (!worker->own.dwarf && debuginfo->own.file)
+		warnings_add(debuginfo->warnings, "%s: its debug data cannot be read: %s", debuginfo->own.file->path,
+			     dwarf_errmsg(-1));
+	return worker->own.dwarf;
+}
+
+Dwarf *debuginfo_dwarf(struct debuginfo *debuginfo, unsigned worker)
+{
+	dwarf_sections_fill(&debuginfo->own, DEBUG_TYPES);
+	return worker_dwarf(debuginfo, worker);
+}
+
+static const char *die_text(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	const char *text = dwarf_formstring(dwarf_attr(die, name, &attribute));
+
+	return text ? text : "";
+}
+
+/* Linkers move the ranges of code that they drop to 0 or 1, from where they may reach into real code. */
+bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map, uint64_t value)
+{
+	size_t before = map->ranges.count;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		const struct binary_section *section = binary_section_at(debuginfo->binary, start);
+
+		if (section && section->is_code)
+			range_map_add(map, (struct range){ start, end }, value);
+	}
+	return map->ranges.count > before;
+}
+
+/* .debug_aranges would be quicker, but clang leaves it out, and others leave units out of it. */
+void index_units(struct debuginfo *debuginfo, unsigned worker)
+{
+	if (!once_begin(&debuginfo->indexed))
+		return;
+	Dwarf *dwarf = worker_dwarf(debuginfo, worker);
+	Dwarf_CU *next = NULL;
+	Dwarf_Die die;
+	int status = 0;
+
+	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
+	while (dwarf && (status = dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL)) == 0) {
+		if (!die.addr || !add_code_ranges(debuginfo, &die, &debuginfo->unit_ranges, debuginfo->units.count))
+			continue;
+		struct unit *unit = arena_new(&debuginfo->workers[worker].memory, struct unit);
+		unit->offset = dwarf_dieoffset(&die);
+		unit->lines_offset = die_number(&die, DW_AT_stmt_list, UINT64_MAX);
+		unit->folder = die_text(&die, DW_AT_comp_dir);
+		vec_push(&debuginfo->units, unit);
+	}
+	if (status < 0)
+		warnings_add(debuginfo->warnings, "%s: its debug data is damaged (%s), so some code has no lines",
+			     debuginfo->own.file->path, dwarf_errmsg(-1));
+	range_map_finish(&debuginfo->unit_ranges);
+	once_end(&debuginfo->indexed);
+}
+
+void units_deinit(struct debuginfo *debuginfo)
+{
+	vec_for_each (unit, &debuginfo->units) {
+		function_index_deinit(&(*unit)->outer);
+		function_index_deinit(&(*unit)->nested);
+	}
+	table_for_each (struct line_table_entry, entry, &debuginfo->line_tables) {
+		line_table_deinit(entry->table);
+		free(entry->table);
+	}
+	table_deinit(&debuginfo->line_tables);
+	vec_deinit(&debuginfo->units);
+	range_map_deinit(&debuginfo->unit_ranges);
+}
+
+struct unit *unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address, uint64_t *limit)
+{
+	index_units(debuginfo, worker);
+	const struct mapped_range *range = range_map_find(&debuginfo->unit_ranges, address, limit);
+	return range ? debuginfo->units.items[range->value] : NULL;
+}
+
+static struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_key key)
+{
+	if (key.offset == UINT64_MAX)
+		return NULL;
+	pthread_mutex_lock(&debuginfo->lock);
+	struct line_table_entry *entry = table_insert(&debuginfo->line_tables, &key, NULL);
+	struct line_table *table = entry->table;
+	if (!table) {
+		table = entry->table = xcalloc(1, sizeof *table);
+		table->sections = key.sections;
+		table->known_files = &debuginfo->files;
+		table->offset = key.offset;
+		table->unit_folder = key.folder;
+	}
+	pthread_mutex_unlock(&debuginfo->lock);
+	return table;
+}
+
+struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit)
+{
+	if (!unit->lines)
+		unit->lines = line_table_at(
+			debuginfo, (struct line_table_key){ &debuginfo->own, unit->folder, unit->lines_offset });
+	return unit->lines;
+}
+
+/* libdw would wait for ever on a FIFO. Takes `path`. */
+static bool is_special_file(char *path)
+{
+	struct stat status;
+	bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+
+	free(path);
+	return is_special;
+}
+
+static bool may_open_split_file(const struct debuginfo *debuginfo, const char *folder, const char *name)
+{
+	const char *own = debuginfo->own.file->path;
+	int length = (int)(path_base(own) - own);
+
+	if (*name == '/')
+		return !is_special_file(xstrdup(name));
+	return !is_special_file(xasprintf("%s/%s", folder, name)) &&
+	       !is_special_file(xasprintf("%.*s%s", length, own, name)) &&
+	       !is_special_file(xasprintf("%.*s%s/%s", length, own, folder, name));
+}
+
+/* Replaces a skeleton by its split unit, if that is found. */
+static void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit)
+{
+	Dwarf_Die split = { 0 };
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton)
+		return;
+	const char *name = die_text(unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+	if (may_open_split_file(debuginfo, die_text(unit, DW_AT_comp_dir), name))
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (split.addr)
+		*unit = split;
+	else
+		warnings_add(debuginfo->warnings,
+			     "%s: some of its .dwo files are missing or of another build, so inlined functions and "
+			     "types are unknown there; put them beside it, or back where they were built",
+			     debuginfo->own.file->path);
+}
+
+bool unit_die(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Die *die)
+{
+	if (!dwarf_offdie(worker_dwarf(debuginfo, worker), unit->offset, die))
+		return false;
+	follow_skeleton(debuginfo, die);
+	return true;
+}
+
+bool debuginfo_unit_die(struct debuginfo *debuginfo, unsigned worker, uint64_t address, Dwarf_Die *unit)
+{
+	const struct unit *found = unit_at(debuginfo, worker, address, NULL);
+
+	return found && debuginfo_dwarf(debuginfo, worker) && unit_die(debuginfo, worker, found, unit);
+}
+
+bool debuginfo_next_unit(struct debuginfo *debuginfo, unsigned worker, struct unit_cursor *cursor,
+			 Dwarf_Die *unit)
+{
+	Dwarf *own = debuginfo_dwarf(debuginfo, worker), *shared = debuginfo->workers[worker].shared.dwarf;
+
+	while (own) {
+		Dwarf *dwarf = cursor->in_shared_file ? shared : own;
+
+		if (dwarf_get_units(dwarf, cursor->unit, &cursor->unit, NULL, NULL, unit, NULL) == 0) {
+			if (!unit->addr)
+				continue;
+			follow_skeleton(debuginfo, unit);
+			return true;
+		}
+		if (cursor->in_shared_file || !shared)
+			break;
+		*cursor = (struct unit_cursor){ .in_shared_file = true };
+	}
+	return false;
+}
+
+/* The table that a unit's file numbers refer to. A split unit's is its skeleton's. */
+static struct line_table *lines_of(struct debuginfo *debuginfo, unsigned worker, Dwarf_CU *unit)
+{
+	Dwarf_Die die;
+	uint8_t type;
+
+	if (dwarf_cu_info(unit, NULL, &type, &die, NULL, NULL, NULL, NULL) || type == DW_UT_split_type)
+		return NULL;
+	if (type == DW_UT_split_compile && (dwarf_cu_info(unit, NULL, NULL, NULL, &die, NULL, NULL, NULL) || !die.addr))
+		return NULL;
+	bool is_shared = dwarf_cu_getdwarf(die.cu) == debuginfo->workers[worker].shared.dwarf;
+	index_units(debuginfo, worker);
+	return line_table_at(debuginfo, (struct line_table_key){ is_shared ? &debuginfo->shared : &debuginfo->own,
+								 die_text(&die, DW_AT_comp_dir),
+								 die_number(&die, DW_AT_stmt_list, UINT64_MAX) });
+}
+
+struct source_place debuginfo_declaration(struct debuginfo *debuginfo, unsigned worker, Dwarf_Die *die)
+{
+	struct source_place place = { 0 };
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number))
+		return place;
+	struct line_table *lines = lines_of(debuginfo, worker, attribute.cu);
+	place.file = lines ? line_table_file(lines, number) : NULL;
+	if (!dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &number))
+		place.line = number;
+	return place;
+}
+
+Dwarf_Frame *debuginfo_unwind_rules(struct debuginfo *debuginfo, unsigned number, uint64_t address)
+{
+	const struct elf_file *code = binary_code_file(debuginfo->binary);
+	struct worker *worker = &debuginfo->workers[number];
+	Dwarf_Frame *rules;
+
+	if (!worker->code && code && code->header.e_type != ET_REL) {
+		worker->code = elf_memory((char *)code->bytes.data, code->bytes.size);
+		worker->unwinding = dwarf_getcfi_elf(worker->code);
+	}
+	if (dwarf_cfi_addrframe(worker->unwinding, address, &rules) == 0)
+		return rules;
+	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, number)), address, &rules) ? NULL : rules;
+}

@@ -1,0 +1,133 @@
+#include "isa/elf_abi.h"
+
+#include <elf.h>
+
+#include "base/reader.h"
+
+enum { X86_INDIRECT = 0xff, X86_JUMP_DISPLACEMENT = 0x25, X86_JUMP_FROM_EBX = 0xa3, X86_JUMP_SIZE = 6 };
+
+/*
+ * Linkers put different things before the jump: endbr, a bnd prefix, a move of the slot's number. Returns
+ * where the jump ends, or 0.
+ */
+static size_t x86_find_jump(struct span entry, uint8_t form, int32_t *displacement)
+{
+	for (size_t at = 0; at + X86_JUMP_SIZE <= entry.size; at++) {
+		if (entry.data[at] == X86_INDIRECT && entry.data[at + 1] == form) {
+			*displacement = (int32_t)load_u32(entry.data + at + 2, HOST_IS_BIG_ENDIAN);
+			return at + X86_JUMP_SIZE;
+		}
+	}
+	return 0;
+}
+
+static uint64_t x86_64_plt_slot(struct span entry, uint64_t address, UNUSED uint64_t got)
+{
+	int32_t displacement;
+	size_t end = x86_find_jump(entry, X86_JUMP_DISPLACEMENT, &displacement);
+
+	return end ? address + end + displacement : 0;
+}
+
+static uint64_t i386_plt_slot(struct span entry, UNUSED uint64_t address, uint64_t got)
+{
+	int32_t displacement;
+
+	if (x86_find_jump(entry, X86_JUMP_FROM_EBX, &displacement))
+		return (uint32_t)(got + displacement);
+	return x86_find_jump(entry, X86_JUMP_DISPLACEMENT, &displacement) ? (uint32_t)displacement : 0;
+}
+
+static uint8_t ppc64_entry_offset(uint8_t st_other)
+{
+	return PPC64_LOCAL_ENTRY_OFFSET(st_other);
+}
+
+#define SET(type, size) { type, size, RELOCATE_SET, 0, 0 }
+#define ADD(type, size) { type, size, RELOCATE_ADD, 0, 0 }
+#define SUBTRACT(type, size) { type, size, RELOCATE_SUBTRACT, 0, 0 }
+#define DISTANCE(type, shift, mask) { type, 4, RELOCATE_DISTANCE, shift, mask }
+
+static const struct relocation_rule x86_64_rules[] = {
+	SET(R_X86_64_64, 8),
+	SET(R_X86_64_32, 4),
+	SET(R_X86_64_32S, 4),
+	DISTANCE(R_X86_64_PC32, 0, 0),
+	DISTANCE(R_X86_64_PLT32, 0, 0),
+	{ 0 },
+};
+
+static const struct relocation_rule i386_rules[] = {
+	SET(R_386_32, 4),
+	DISTANCE(R_386_PC32, 0, 0),
+	DISTANCE(R_386_PLT32, 0, 0),
+	{ 0 },
+};
+
+static const struct relocation_rule arm64_rules[] = {
+	SET(R_AARCH64_ABS64, 8),
+	SET(R_AARCH64_ABS32, 4),
+	DISTANCE(R_AARCH64_CALL26, 2, 0x3ffffff),
+	DISTANCE(R_AARCH64_JUMP26, 2, 0x3ffffff),
+	{ 0 },
+};
+
+static const struct relocation_rule arm_rules[] = {
+	SET(R_ARM_ABS32, 4),
+	{ 0 },
+};
+
+static const struct relocation_rule ppc64_rules[] = {
+	SET(R_PPC64_ADDR64, 8),
+	SET(R_PPC64_ADDR32, 4),
+	DISTANCE(R_PPC64_REL24, 0, 0x3fffffc),
+	{ 0 },
+};
+
+static const struct relocation_rule s390_rules[] = {
+	SET(R_390_64, 8),
+	SET(R_390_32, 4),
+	DISTANCE(R_390_PC32DBL, 1, 0),
+	DISTANCE(R_390_PLT32DBL, 1, 0),
+	{ 0 },
+};
+
+/* The linker may still shrink code here, so even the length of a line is a difference of two symbols. */
+static const struct relocation_rule riscv_rules[] = {
+	SET(R_RISCV_64, 8),
+	SET(R_RISCV_32, 4),
+	ADD(R_RISCV_ADD8, 1),
+	ADD(R_RISCV_ADD16, 2),
+	ADD(R_RISCV_ADD32, 4),
+	ADD(R_RISCV_ADD64, 8),
+	SUBTRACT(R_RISCV_SUB8, 1),
+	SUBTRACT(R_RISCV_SUB16, 2),
+	SUBTRACT(R_RISCV_SUB32, 4),
+	SUBTRACT(R_RISCV_SUB64, 8),
+	{ 0 },
+};
+
+static const struct elf_abi abis[] = {
+	{ EM_X86_64, R_X86_64_RELATIVE, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_TPOFF64,
+	  .rules = x86_64_rules, .plt_slot = x86_64_plt_slot },
+	{ EM_386, R_386_RELATIVE, R_386_IRELATIVE, R_386_JMP_SLOT, R_386_TLS_TPOFF, .rules = i386_rules,
+	  .plt_slot = i386_plt_slot },
+	{ EM_AARCH64, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE, R_AARCH64_JUMP_SLOT, R_AARCH64_TLS_TPREL,
+	  .rules = arm64_rules, .plt_header = 32, .has_mapping_symbols = true },
+	{ EM_ARM, R_ARM_RELATIVE, R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_TLS_TPOFF32, .rules = arm_rules,
+	  .plt_header = 20, .has_mapping_symbols = true, .odd_means_compact = true },
+	{ EM_PPC64, R_PPC64_RELATIVE, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_TPREL64,
+	  .rules = ppc64_rules, .entry_offset = ppc64_entry_offset },
+	{ EM_S390, R_390_RELATIVE, R_390_IRELATIVE, R_390_JMP_SLOT, R_390_TLS_TPOFF, .rules = s390_rules,
+	  .plt_header = 32 },
+	{ EM_RISCV, R_RISCV_RELATIVE, R_RISCV_IRELATIVE, R_RISCV_JUMP_SLOT, R_RISCV_TLS_TPREL64,
+	  .rules = riscv_rules, .plt_header = 32, .has_mapping_symbols = true },
+};
+
+const struct elf_abi *isa_elf_abi(uint16_t machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(abis); i++)
+		if (abis[i].machine == machine)
+			return &abis[i];
+	return NULL;
+}
