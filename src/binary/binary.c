@@ -67,6 +67,9 @@ void binary_close(struct binary *binary)
 	vec_deinit(&binary->handlers);
 	vec_deinit(&binary->lines);
 	vec_deinit(&binary->slots);
+	vec_for_each (known, &binary->values)
+		free(known->name);
+	vec_deinit(&binary->values);
 	buffer_deinit(&binary->refusals);
 	arena_deinit(&binary->memory);
 	free(binary->problem);
@@ -185,12 +188,11 @@ struct span binary_bytes(const struct binary *binary, uint64_t address)
 	return bytes;
 }
 
-enum code_kind binary_code_kind(const struct binary *binary, uint64_t address, uint64_t *end)
+enum code_kind binary_code_kind(const struct binary *binary, uint64_t address)
 {
 	const struct code_mark *marks = binary->marks.items;
 	size_t below = count_up_to(marks, binary->marks.count, sizeof *marks, address);
 
-	*end = below < binary->marks.count ? marks[below].address : UINT64_MAX;
 	return below ? marks[below - 1].kind : CODE_PLAIN;
 }
 

@@ -113,6 +113,9 @@ const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t addr
 /* A variable or other data. The table is read on first use. */
 const struct symbol *binary_object_at(struct binary *binary, uint64_t address);
 
+/* The value of a symbol of any type, or 0. The first question for each name walks the whole table. */
+uint64_t binary_symbol_value(struct binary *binary, const char *raw_name);
+
 /* The name to show, as perf shows it: demangled, without parameters. Made on first use. */
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 
@@ -138,8 +141,8 @@ enum code_kind {
 	CODE_DATA, /* constants that lie among the instructions */
 };
 
-/* What the symbol table says of the bytes at `address`, which holds up to `*end`. */
-enum code_kind binary_code_kind(const struct binary *binary, uint64_t address, uint64_t *end);
+/* What the symbol table says of the bytes at `address`, by the last mark at or before it. */
+enum code_kind binary_code_kind(const struct binary *binary, uint64_t address);
 
 struct binary_section {
 	const char *name;

@@ -160,3 +160,33 @@ void read_data_symbols(struct binary *binary)
 	read_table(&reading, binary->code, SHT_DYNSYM);
 	symbol_table_settle(&binary->objects, binary->sections.items, binary->sections.count);
 }
+
+static uint64_t find_value(const struct elf_file *file, uint32_t table_type, const char *name)
+{
+	const struct elf_section *entries = elf_file_section_of_type(file, table_type);
+	struct elf_symbol found;
+
+	for (size_t i = 1; elf_file_symbol(file, entries, i, &found); i++)
+		if (found.entry.st_shndx != SHN_UNDEF && *found.name == *name && text_equal(found.name, name))
+			return found.address;
+	return 0;
+}
+
+uint64_t binary_symbol_value(struct binary *binary, const char *raw_name)
+{
+	size_t at = 0;
+
+	pthread_mutex_lock(&binary->values_lock);
+	while (at < binary->values.count && !text_equal(binary->values.items[at].name, raw_name))
+		at++;
+	if (at == binary->values.count) {
+		uint64_t found = find_value(binary->symbol_file, SHT_SYMTAB, raw_name);
+
+		vec_push(&binary->values,
+			 (struct symbol_value){ xstrdup(raw_name),
+						found ? found : find_value(binary->code, SHT_DYNSYM, raw_name) });
+	}
+	uint64_t value = binary->values.items[at].value;
+	pthread_mutex_unlock(&binary->values_lock);
+	return value;
+}

@@ -82,6 +82,11 @@ struct binary {
 	struct once objects_read, slots_read;
 	struct symbol_table objects;
 	struct slots slots;
+	pthread_mutex_t values_lock;
+	VEC(struct symbol_value {
+		char *name;
+		uint64_t value;
+	}) values; /* the few that were asked for */
 };
 
 /* The loaders. */

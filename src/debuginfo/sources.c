@@ -1,11 +1,12 @@
 #include "debuginfo/sources.h"
 
-#include <libiberty/md5.h>
-
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
+
+/* From libiberty, which does not install the header for it. */
+void *md5_buffer(const char *data, size_t size, void *digest);
 
 /* A warning lists no more files than this. */
 enum { FILES_NAMED = 3 };
