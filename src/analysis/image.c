@@ -10,6 +10,10 @@ void image_init(struct image *image, struct binary_finder *finder, const struct 
 	pthread_mutex_init(&image->lock, NULL);
 	image->binary = binary_open(finder, &image->request);
 
+	size_t symbol_count;
+	binary_symbols(image->binary, &symbol_count);
+	image->callee_kinds = xcalloc(symbol_count + 1, sizeof *image->callee_kinds);
+
 	struct binary_format format = binary_format(image->binary);
 	if (format.machine)
 		image->isa = isa_for_elf(format.machine, format.is_64_bit, format.big_endian);
@@ -21,6 +25,7 @@ void image_deinit(struct image *image)
 {
 	if (image->debuginfo)
 		debuginfo_close(image->debuginfo);
+	free((void *)image->callee_kinds);
 	binary_close(image->binary);
 	pthread_mutex_destroy(&image->lock);
 }

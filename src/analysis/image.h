@@ -18,6 +18,7 @@ struct image {
 	pthread_mutex_t lock;
 	_Atomic bool debuginfo_tried;
 	struct debuginfo *debuginfo;
+	_Atomic uint8_t *callee_kinds; /* for each symbol; see flow/callees.h */
 };
 
 /* `machine` is the recording's, for code that has no ELF file to say; it may be NULL. */

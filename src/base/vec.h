@@ -34,12 +34,17 @@ NEVER_NULL void *vec_grown(void *items, size_t *capacity, size_t wanted, size_t 
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
+#define vec_drop_first(vec, dropped) \
+	((dropped) ? (void)memmove((vec)->items, (vec)->items + (dropped), \
+				   ((vec)->count -= (dropped)) * sizeof *(vec)->items) \
+		   : (void)0)
+
 #define vec_sort(vec, compare) \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
 #define vec_for_each(item, vec) \
-	for (__typeof__((vec)->items) item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
 	     (item)++)
 
 #define vec_deinit(vec) (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))

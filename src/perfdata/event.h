@@ -1,0 +1,65 @@
+/* One thing that was counted or sampled: what a perf_event_attr of any age says, and what the header adds. */
+#pragma once
+
+#include "base/arena.h"
+#include "perfdata/format.h"
+
+struct event {
+	const char *name;
+	uint32_t index; /* in the header's list */
+	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
+	uint32_t group_size; /* of a leader; 1 if it has no group */
+	const char *group_name; /* of a leader; may be NULL */
+	const char *pmu; /* may be NULL */
+
+	uint32_t type, attr_size;
+	uint64_t config;
+	uint64_t period; /* samples a second, if `is_frequency` */
+	uint64_t sample_type, read_format, branch_filter;
+	uint64_t user_registers, interrupt_registers; /* which of them samples hold, in perf's numbering */
+	uint64_t breakpoint_address;
+	uint8_t precise_ip;
+	bool is_frequency, inherits, stamps_all_records, defers_call_chains;
+	bool excludes_user, excludes_kernel;
+	bool uses_monotonic_clock;
+
+	/* Offsets into a sample, and back from the end of any other record; 0 where there is no such field.
+	 */
+	uint8_t time_at, id_at, time_from_end, id_from_end, trailer_size;
+};
+
+enum { ATTR_MIN_SIZE = 64 };
+
+/* `attr` may be shorter or longer than any that we know. */
+void event_parse(struct event *event, struct span attr, bool swap);
+
+/* The name that perf would give it, for recordings that hold none. */
+const char *event_default_name(const struct event *event, struct arena *arena);
+
+static inline bool event_is_software(const struct event *event, enum software_event which)
+{
+	return event->type == EVENT_SOFTWARE && event->config == which;
+}
+
+/* Whether its branch stacks are a history of branches, not a stack of calls. */
+static inline bool event_has_branches(const struct event *event)
+{
+	return (event->sample_type & SAMPLE_BRANCH_STACK) && !(event->branch_filter & BRANCH_CALL_STACK);
+}
+
+/* Whether that history has every taken branch, so that the code between two of them ran straight through. */
+static inline bool event_has_all_branches(const struct event *event)
+{
+	return event_has_branches(event) &&
+	       (event->branch_filter & BRANCH_ANY || !(event->branch_filter & BRANCH_SOME_KINDS));
+}
+
+/* How a sample's address relates to the instruction that caused it. */
+enum skid {
+	SKID_NONE, /* it is that instruction */
+	SKID_ONE, /* it is the one that ran next */
+	SKID_ROUGH, /* it is some instructions later */
+};
+
+/* For its samples that are not flagged as exact. */
+enum skid event_skid(const struct event *event);

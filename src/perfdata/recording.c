@@ -1,0 +1,331 @@
+#include "perfdata/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static void count_record(struct record_counts *counts, struct record record)
+{
+	if (record_type_name(record.type))
+		counts->by_type[record.type]++;
+	else
+		counts->unknown++;
+}
+
+static bool describes_recording(uint32_t type)
+{
+	return type >= RECORD_FIRST_OF_TOOL && type < RECORD_TYPE_COUNT && type != RECORD_COMPRESSED &&
+	       type != RECORD_COMPRESSED2 && type != RECORD_AUXTRACE;
+}
+
+/* In the pipe form the header comes as records, ahead of those from the kernel. */
+static struct error *read_leading_records(struct recording *recording, struct stream *stream)
+{
+	struct header *header = &recording->header;
+
+	stream_skip(stream, PIPE_HEADER_SIZE);
+	for (struct span start;
+	     (start = stream_peek(stream, RECORD_HEADER_SIZE)).size == RECORD_HEADER_SIZE;) {
+		struct record record = record_at(start.data, header->swap);
+		struct span whole = stream_peek(stream, record.size);
+
+		if (!describes_recording(record.type) || record.size < RECORD_HEADER_SIZE ||
+		    whole.size < record.size)
+			break;
+		record.data = whole.data;
+		count_record(&recording->counts, record);
+		struct error *error = header_add_record(header, record);
+		if (error)
+			return error;
+		stream_skip(stream, record.size + record_payload_size(record, header->swap));
+	}
+	return NULL;
+}
+
+static struct error *read_header(struct recording *recording, struct stream *stream)
+{
+	struct header *header = &recording->header;
+	struct error *error =
+		sections_identify(stream_peek(stream, PIPE_HEADER_SIZE), &header->swap, &recording->is_pipe);
+
+	if (error || recording->is_pipe)
+		return error ? error : read_leading_records(recording, stream);
+	if (stream->fd >= 0)
+		return error_create(
+			"it is in the file form, which cannot be read from a pipe. Give its path to -i, or "
+			"record with `perf record -o -`");
+	error = sections_read(&recording->sections, header, stream->outer.left);
+	if (!error)
+		stream_init_mapped(stream, header, recording->sections.data);
+	return error;
+}
+
+static struct error *start(struct recording *recording)
+{
+	struct error *error = read_header(recording, &recording->streams.items[0]);
+
+	if (!error)
+		error = header_finish(&recording->header);
+	recording->rewrites = rewriter_is_needed(&recording->header);
+	return error_prepend(error, "cannot read %s: ", recording->name);
+}
+
+static struct error *add_file(struct recording *recording, const char *path)
+{
+	struct mapped_file *file = vec_add(&recording->files);
+	struct error *error = mapped_file_open(file, path);
+
+	if (error) {
+		const char *remedy = errno == EACCES
+					     ? "Run as its owner, or have it made readable"
+					     : "Record with `perf record`, or name a recording with -i";
+
+		return error_append(error_prepend(error, "cannot open "), ". %s", remedy);
+	}
+	stream_init_mapped(vec_add(&recording->streams), &recording->header, file->bytes);
+	recording->size += file->bytes.size;
+	if (recording->files.count == 1)
+		recording->modified = file->modified;
+	return NULL;
+}
+
+/* The header is in "data"; `perf record --threads` puts records in "data.0", "data.1" and so on. */
+static struct error *add_folder(struct recording *recording, const char *folder)
+{
+	char *path = xasprintf("%s/data", folder);
+	struct error *error = add_file(recording, path);
+
+	for (unsigned number = 0; !error; number++) {
+		free(path);
+		path = xasprintf("%s/data.%u", folder, number);
+		if (access(path, F_OK))
+			break;
+		error = add_file(recording, path);
+	}
+	free(path);
+	return error;
+}
+
+static void init(struct recording *recording, const char *path, const char *name)
+{
+	*recording = (struct recording){ .path = path, .name = name, .own_fd = -1 };
+	header_init(&recording->header, false);
+	rewriter_init(&recording->rewriter, &recording->header);
+}
+
+static struct error *start_pipe(struct recording *recording, int fd)
+{
+	enum { PIPE_SIZE = 1 << 20 };
+
+	if (isatty(fd))
+		return error_create(
+			"%s is a terminal. Pipe `perf record -o -` into it, or name a recording with -i",
+			recording->name);
+	fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer wake-ups, where it is allowed */
+	stream_init_pipe(vec_add(&recording->streams), &recording->header, fd);
+	return start(recording);
+}
+
+struct error *recording_open_pipe(struct recording *recording, int fd, const char *name)
+{
+	init(recording, "-", name);
+	return start_pipe(recording, fd);
+}
+
+struct error *recording_open(struct recording *recording, const char *path)
+{
+	bool is_standard_input = text_equal(path, "-");
+	struct stat status = { 0 };
+
+	init(recording, path, is_standard_input ? "standard input" : path);
+	if (is_standard_input) {
+		if (fstat(STDIN_FILENO, &status) || !S_ISREG(status.st_mode))
+			return start_pipe(recording, STDIN_FILENO);
+		path = "/dev/stdin";
+	} else if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
+		recording->own_fd = open(path, O_RDONLY | O_CLOEXEC);
+		return recording->own_fd < 0 ? error_errno("cannot open %s", path)
+					     : start_pipe(recording, recording->own_fd);
+	}
+	struct error *error =
+		S_ISDIR(status.st_mode) ? add_folder(recording, path) : add_file(recording, path);
+	return error ? error : start(recording);
+}
+
+void recording_close(struct recording *recording)
+{
+	vec_for_each (stream, &recording->streams)
+		stream_deinit(stream);
+	vec_for_each (file, &recording->files)
+		mapped_file_close(file);
+	if (recording->own_fd >= 0)
+		close(recording->own_fd);
+	vec_deinit(&recording->streams);
+	vec_deinit(&recording->files);
+	vec_deinit(&recording->counts.lost_by_event);
+	rewriter_deinit(&recording->rewriter);
+	header_deinit(&recording->header);
+	error_destroy(recording->failure);
+}
+
+static void count_losses(struct recording *recording, struct record record)
+{
+	struct record_counts *counts = &recording->counts;
+	struct reader in = record_reader(record, recording->header.swap);
+
+	if (record.type == RECORD_AUXTRACE) {
+		counts->trace_bytes += reader_u64(&in);
+	} else if (record.type == RECORD_LOST) {
+		reader_u64(&in); /* the event's id */
+		counts->lost_in_buffers += reader_u64(&in);
+	} else if (record.type == RECORD_LOST_SAMPLES && !(record.misc & MISC_LOST_BY_FILTER)) {
+		const struct event *event = header_event_of(&recording->header, record);
+		uint64_t lost = reader_u64(&in);
+
+		counts->lost_samples += lost;
+		if (!event)
+			return;
+		while (counts->lost_by_event.count <= event->index)
+			vec_push(&counts->lost_by_event, 0);
+		counts->lost_by_event.items[event->index] += lost;
+	}
+}
+
+static void take_in(struct recording *recording, const struct stream *stream, const struct chunk *chunk,
+		    record_handler *handle, void *context)
+{
+	recording->counts.by_type[RECORD_SAMPLE] += chunk->sample_count;
+	vec_for_each (record, &stream->others) {
+		count_record(&recording->counts, *record);
+		count_losses(recording, *record);
+		if (record->type < RECORD_FIRST_OF_TOOL)
+			handle(context, *record, record_stamp(&recording->header, chunk, *record));
+		else if ((recording->is_pipe || record->type == RECORD_BUILD_ID) && !recording->failure)
+			recording->failure = header_add_record(&recording->header, *record);
+	}
+}
+
+bool recording_read(struct recording *recording, struct chunk *chunk, record_handler *handle, void *context)
+{
+	struct stream *stream = NULL;
+
+	while (!stream && recording->current < recording->streams.count && !recording->failure) {
+		if (stream_read(&recording->streams.items[recording->current], chunk))
+			stream = &recording->streams.items[recording->current];
+		else
+			recording->current++;
+	}
+	if (!stream && !rewriter_flush(&recording->rewriter, chunk))
+		return false;
+
+	chunk->position = recording->position;
+	recording->position += chunk->records.size;
+	if (!recording->header.is_timed)
+		chunk->latest = recording->position;
+	/* The files of a folder cover the same time, so a round in one says nothing of the others. */
+	chunk->ends_round =
+		!recording->header.is_timed || (chunk->ends_round && recording->streams.count == 1);
+	if (!stream)
+		return true;
+	if (!chunk->block)
+		recording->bytes_read += chunk->records.size;
+	take_in(recording, stream, chunk, handle, context);
+	if (recording->rewrites) {
+		struct chunk original = *chunk;
+
+		rewriter_apply(&recording->rewriter, &original, chunk);
+		chunk_release(&original);
+	}
+	return true;
+}
+
+uint64_t recording_lost_samples(const struct recording *recording)
+{
+	/* Newer recorders tell of one loss in both ways. */
+	return MAX(recording->counts.lost_in_buffers, recording->counts.lost_samples);
+}
+
+static void warn_of_cut(const struct recording *recording, uint64_t cut_bytes, struct warnings *warnings)
+{
+	const struct sections *sections = &recording->sections;
+	uint64_t used = sections->data.size - MIN(cut_bytes, sections->data.size);
+
+	if (sections->is_unfinished)
+		warnings_add(warnings,
+			     "%s is unfinished: `perf record` was killed or is still running. All its whole "
+			     "records "
+			     "are used; lost are %" PRIu64
+			     " bytes of the last one, all that was not yet written, and the "
+			     "build ids. End perf with Ctrl-C or SIGTERM to get a whole file.",
+			     recording->name, cut_bytes);
+	else if (sections->data.size < sections->stated_data_size)
+		warnings_add(warnings,
+			     "%s is cut short. All its whole records are used; lost are %" PRIu64
+			     " of %" PRIu64
+			     " bytes of records (%.1f%%), and the build ids. Copy it again, or record again.",
+			     recording->name, sections->stated_data_size - used, sections->stated_data_size,
+			     100 - percent_of((double)used, (double)sections->stated_data_size));
+	else if (cut_bytes)
+		warnings_add(
+			warnings,
+			"%s is cut short inside a record. All its whole records are used; lost are %" PRIu64
+			" bytes and whatever followed them. Copy it again, or record again.",
+			recording->name, cut_bytes);
+	else if (sections->lacks_features)
+		warnings_add(
+			warnings,
+			"%s is cut short. All its records are used, but part of the header at its end, which "
+			"holds build ids and event names, is lost. Copy it again, or record again.",
+			recording->name);
+}
+
+static void warn_of_losses(const struct recording *recording, struct warnings *warnings)
+{
+	const struct record_counts *counts = &recording->counts;
+	uint64_t lost = recording_lost_samples(recording);
+
+	if (lost)
+		warnings_add(warnings,
+			     "%s: %" PRIu64 " samples (%.2f%%) were lost while recording. Record at a lower "
+			     "frequency (-F) or with larger buffers (-m).",
+			     recording->name, lost,
+			     percent_of((double)lost, (double)lost + (double)counts->by_type[RECORD_SAMPLE]));
+	if (counts->by_type[RECORD_AUXTRACE])
+		warnings_add(warnings,
+			     "%s holds %" PRIu64 " bytes of a hardware trace, which hotlens does not decode. "
+			     "`perf inject --itrace=i100usl --strip` turns it into samples.",
+			     recording->name, counts->trace_bytes);
+}
+
+struct error *recording_finish(struct recording *recording, struct warnings *warnings)
+{
+	struct error *failure = recording->failure;
+	uint64_t cut_bytes = 0, damaged_bytes = 0;
+	const char *unpack_error = NULL;
+
+	recording->failure = NULL;
+	if (failure)
+		return error_prepend(failure, "cannot read %s: ", recording->name);
+	vec_for_each (stream, &recording->streams) {
+		if ((errno = stream->read_errno))
+			return error_errno("cannot read %s", recording->name);
+		cut_bytes += stream->cut_bytes;
+		damaged_bytes += stream->damaged_bytes;
+		unpack_error = unpack_error ? unpack_error : stream->unpack_error;
+	}
+	warn_of_cut(recording, cut_bytes, warnings);
+	warn_of_losses(recording, warnings);
+	if (damaged_bytes || unpack_error)
+		warnings_add(warnings,
+			     "%s is damaged: %" PRIu64
+			     " bytes %s%s were skipped, and the rest is used. Copy it "
+			     "again, or record again.",
+			     recording->name, damaged_bytes,
+			     unpack_error ? "of compressed records, after zstd met " : "that are not records",
+			     unpack_error ? unpack_error : "");
+	return NULL;
+}

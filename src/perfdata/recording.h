@@ -1,0 +1,66 @@
+/*
+ * A recording in any of its forms (a file, a pipe, or a folder with a file for each recording thread) as a
+ * header and a series of chunks.
+ */
+#pragma once
+
+#include "base/file.h"
+#include "base/warnings.h"
+#include "perfdata/rewriter.h"
+#include "perfdata/sections.h"
+
+/* What was met so far. */
+struct record_counts {
+	uint64_t by_type[RECORD_TYPE_COUNT];
+	uint64_t unknown; /* of any other type */
+	uint64_t lost_in_buffers, lost_samples; /* as LOST and LOST_SAMPLES records tell */
+	uint64_t trace_bytes;
+	VEC(uint64_t) lost_by_event; /* may be shorter than the list of events */
+};
+
+struct recording {
+	const char *path; /* "-" for standard input */
+	const char *name; /* for messages */
+	struct header header;
+	struct sections sections; /* zero in the pipe form */
+	struct record_counts counts;
+	bool is_pipe; /* its header may still change while it is read */
+	struct timespec modified; /* zero if it is not a file */
+	uint64_t size, bytes_read; /* for showing progress; the size is 0 if unknown */
+
+	/* Private. */
+	VEC(struct mapped_file) files;
+	VEC(struct stream) streams;
+	size_t current;
+	int own_fd;
+	struct rewriter rewriter;
+	bool rewrites;
+	uint64_t position;
+	struct error *failure;
+};
+
+/* `path` outlives the recording. Close it whether or not this fails. */
+MUST_USE struct error *recording_open(struct recording *recording, const char *path);
+
+/* The same for the pipe form on an open descriptor, which stays the caller's. */
+MUST_USE struct error *recording_open_pipe(struct recording *recording, int fd, const char *name);
+void recording_close(struct recording *recording);
+
+/* When a record happened: its time or, in a recording without times, its position. */
+static inline uint64_t record_stamp(const struct header *header, const struct chunk *chunk,
+				    struct record record)
+{
+	return header->is_timed ? header_time_of(header, record)
+				: chunk->position + (record.data - chunk->records.data);
+}
+
+/* Gets each record from the kernel that is not a sample. The record's bytes are good during the call. */
+typedef void record_handler(void *context, struct record record, uint64_t stamp);
+
+/* The next chunk, which the caller releases. False at the end. */
+bool recording_read(struct recording *recording, struct chunk *chunk, record_handler *handle, void *context);
+
+uint64_t recording_lost_samples(const struct recording *recording);
+
+/* After the last chunk: warns of all that was lost, damaged or not decoded. Fails if reading did. */
+MUST_USE struct error *recording_finish(struct recording *recording, struct warnings *warnings);

@@ -1,0 +1,211 @@
+#include "perfdata/sample.h"
+
+enum { REGISTERS_32_BIT = 1, REGISTERS_SIMD = 4 };
+
+/* The fields from the counters on, which most recordings have few of. */
+#define VARIABLE_FIELDS \
+	(~(uint64_t)(SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | \
+		     SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_CALLCHAIN))
+
+static inline struct words read_words(struct reader *in, uint64_t count, unsigned words_each)
+{
+	struct span bytes = reader_array(in, count, words_each * sizeof(uint64_t));
+
+	return (struct words){ bytes.data, bytes.size / sizeof(uint64_t), in->swap };
+}
+
+static unsigned words_for(const struct event *event, uint64_t read_fields)
+{
+	return __builtin_popcountll(event->read_format & read_fields);
+}
+
+/* A lone counter has the times between its value and its id; a group has them once, before all values. */
+static unsigned counter_words(const struct event *event)
+{
+	uint64_t times = event->read_format & READ_GROUP ? 0 : READ_TIME_ENABLED | READ_TIME_RUNNING;
+
+	return 1 + words_for(event, times | READ_ID | READ_LOST);
+}
+
+static struct words read_counters(struct reader *in, const struct event *event)
+{
+	uint64_t count = 1;
+
+	if (event->read_format & READ_GROUP) {
+		count = reader_u64(in);
+		read_words(in, words_for(event, READ_TIME_ENABLED | READ_TIME_RUNNING), 1);
+	}
+	return read_words(in, count, counter_words(event));
+}
+
+static void read_branches(struct sample *sample, struct reader *in, const struct header *header)
+{
+	const struct event *event = sample->event;
+	uint64_t count = reader_u64(in), group_filter = 0;
+
+	if (event->branch_filter & BRANCH_HW_INDEX)
+		reader_u64(in);
+	sample->branches = read_words(in, count, BRANCH_WORDS);
+
+	/* The counters are there if any event of the group asked to be counted. */
+	const struct event *leader = header->events.items[event->leader];
+	for (uint32_t i = 0; i < leader->group_size; i++)
+		group_filter |= header->events.items[leader->index + i]->branch_filter;
+	if (group_filter & BRANCH_COUNTERS && reader_left(in) >= count * sizeof(uint64_t))
+		sample->branch_counters = read_words(in, count, 1);
+}
+
+static struct registers read_registers(struct reader *in, uint64_t wanted)
+{
+	uint64_t abi = reader_u64(in);
+
+	if (!abi)
+		return (struct registers){ 0 };
+	struct registers registers = { wanted, read_words(in, __builtin_popcountll(wanted), 1),
+				       abi & REGISTERS_32_BIT };
+	if (abi & REGISTERS_SIMD) {
+		uint64_t vectors = reader_u64(in), vector_words = reader_u64(in);
+		uint64_t predicates = reader_u64(in), predicate_words = reader_u64(in);
+
+		read_words(in, vectors * vector_words + predicates * predicate_words, 1);
+	}
+	return registers;
+}
+
+static struct span read_user_stack(struct reader *in)
+{
+	struct span stack = reader_span(in, reader_u64(in));
+	uint64_t filled = stack.size ? reader_u64(in) : 0;
+
+	stack.size = MIN(stack.size, filled);
+	return stack;
+}
+
+/* The fields after the last of these are of no use to hotlens. */
+static void read_rare_fields(struct sample *sample, struct reader *in, const struct header *header)
+{
+	const struct event *event = sample->event;
+	uint64_t fields = event->sample_type;
+
+	if (fields & SAMPLE_RAW)
+		sample->raw = reader_span(in, reader_u32(in));
+	if (fields & SAMPLE_BRANCH_STACK)
+		read_branches(sample, in, header);
+	if (fields & SAMPLE_REGS_USER)
+		sample->user_registers = read_registers(in, event->user_registers);
+	if (fields & SAMPLE_STACK_USER)
+		sample->user_stack = read_user_stack(in);
+	if (fields & SAMPLE_WEIGHT_STRUCT) {
+		uint64_t weights = reader_u64(in);
+
+		sample->weight = (uint32_t)weights;
+		sample->instruction_latency = weights >> 32;
+		sample->retire_latency = weights >> 48;
+	} else if (fields & SAMPLE_WEIGHT) {
+		sample->weight = reader_u64(in);
+	}
+	if (fields & SAMPLE_DATA_SRC)
+		sample->data_source = reader_u64(in);
+	if (fields & SAMPLE_TRANSACTION)
+		reader_u64(in);
+	if (fields & SAMPLE_REGS_INTR)
+		sample->interrupt_registers = read_registers(in, event->interrupt_registers);
+}
+
+bool sample_parse(struct sample *sample, const struct header *header, struct record record)
+{
+	static const struct sample empty = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	const struct event *event = header_event_of(header, record);
+	struct reader in = record_reader(record, header->swap);
+
+	if (!event)
+		return false;
+	uint64_t fields = event->sample_type;
+	*sample = empty;
+	sample->event = event;
+	sample->mode = record.misc & MODE_MASK;
+	sample->is_exact = record.misc & MISC_EXACT_IP;
+	if (fields & SAMPLE_IDENTIFIER)
+		sample->id = reader_u64(&in);
+	if (fields & SAMPLE_IP)
+		sample->ip = reader_u64(&in);
+	if (fields & SAMPLE_TID) {
+		sample->pid = reader_u32(&in);
+		sample->tid = reader_u32(&in);
+	}
+	if (fields & SAMPLE_TIME)
+		sample->time = reader_u64(&in);
+	if (fields & SAMPLE_ADDR)
+		sample->address = reader_u64(&in);
+	if (fields & SAMPLE_ID)
+		sample->id = reader_u64(&in);
+	if (fields & SAMPLE_STREAM_ID)
+		reader_u64(&in);
+	if (fields & SAMPLE_CPU) {
+		sample->cpu = reader_u32(&in);
+		reader_u32(&in);
+	}
+	sample->period = fields & SAMPLE_PERIOD ? reader_u64(&in) : event->period;
+	if (fields & SAMPLE_READ)
+		sample->counters = read_counters(&in, event);
+	if (fields & SAMPLE_CALLCHAIN)
+		sample->chain = read_words(&in, reader_u64(&in), 1);
+	if (fields & VARIABLE_FIELDS) {
+		struct reader rest = in; /* a copy, so that `in` can stay in registers on the usual path */
+
+		read_rare_fields(sample, &rest, header);
+		return !rest.failed;
+	}
+	return !in.failed;
+}
+
+bool registers_get(const struct registers *registers, unsigned number, uint64_t *value)
+{
+	if (number >= 64 || !(registers->present & BIT(number)))
+		return false;
+	*value = words_at(registers->values, __builtin_popcountll(registers->present & (BIT(number) - 1)));
+	return true;
+}
+
+uint32_t sample_counter_count(const struct sample *sample)
+{
+	return sample->counters.count / counter_words(sample->event);
+}
+
+struct counter sample_counter(const struct sample *sample, const struct header *header, uint32_t index)
+{
+	const struct event *event = sample->event;
+	size_t words = counter_words(event), first = index * words;
+	struct counter counter = {
+		.value = words_at(sample->counters, first),
+		.value_at = sample->counters.data + first * sizeof(uint64_t),
+	};
+
+	if (event->read_format & READ_ID) {
+		counter.id = words_at(sample->counters, first + words - 1 - words_for(event, READ_LOST));
+		counter.event = header->events.count == 1 ? event : header_event_by_id(header, counter.id);
+	} else if (event->index + index < header->events.count) {
+		counter.id = hash_mix(sample->id, index);
+		counter.event = header->events.items[event->index + index];
+	}
+	return counter;
+}
+
+enum cpu_mode chain_marker_mode(uint64_t marker)
+{
+	switch (marker) {
+	case CHAIN_KERNEL:
+		return MODE_KERNEL;
+	case CHAIN_USER:
+	case CHAIN_USER_DEFERRED:
+		return MODE_USER;
+	case CHAIN_HYPERVISOR:
+		return MODE_HYPERVISOR;
+	case CHAIN_GUEST_KERNEL:
+		return MODE_GUEST_KERNEL;
+	case CHAIN_GUEST_USER:
+		return MODE_GUEST_USER;
+	default:
+		return MODE_UNKNOWN;
+	}
+}

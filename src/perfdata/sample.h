@@ -1,0 +1,101 @@
+/*
+ * A sample's fields. Arrays stay where they lie in the record, in the writer's byte order, and are read
+ * through the functions here. A field that was not recorded is zero or empty, but for the ids, which are then
+ * NO_ID.
+ */
+#pragma once
+
+#include "perfdata/header.h"
+
+#define NO_ID UINT32_MAX
+
+/* An array of 64-bit words in a record. */
+struct words {
+	const uint8_t *data;
+	uint32_t count;
+	bool swap;
+};
+
+static inline uint64_t words_at(struct words words, size_t index)
+{
+	return load_u64(words.data + index * sizeof(uint64_t), words.swap);
+}
+
+struct registers {
+	uint64_t present; /* by perf's numbers; none if the kernel had no values to give */
+	struct words values;
+	bool is_32_bit;
+};
+
+struct sample {
+	const struct event *event;
+	uint64_t ip, time, address, id, period;
+	uint32_t pid, tid, cpu;
+	uint8_t mode; /* enum cpu_mode */
+	bool is_exact;
+
+	struct words counters; /* see sample_counter() */
+	struct words chain; /* innermost first, with CHAIN_ markers */
+	struct words branches; /* see sample_branch() */
+	struct words branch_counters; /* one for each branch, if recorded */
+	struct span raw, user_stack;
+	struct registers user_registers, interrupt_registers;
+	uint64_t weight, data_source;
+	uint16_t instruction_latency, retire_latency;
+};
+
+/* False if the record belongs to no known event, or is too short for its fields. */
+bool sample_parse(struct sample *sample, const struct header *header, struct record record);
+
+/* False if that register is not in the sample. */
+bool registers_get(const struct registers *registers, unsigned number, uint64_t *value);
+
+/*
+ * With leader sampling one record stands for a sample of each event in the group. By the time a record leaves
+ * the reader, its values are no longer totals but what was counted since the record before: the periods.
+ */
+struct counter {
+	const struct event *event; /* NULL if the id is unknown */
+	uint64_t id, value;
+	const uint8_t *value_at;
+};
+
+uint32_t sample_counter_count(const struct sample *sample);
+struct counter sample_counter(const struct sample *sample, const struct header *header, uint32_t index);
+
+enum { BRANCH_WORDS = 3 };
+
+struct branch {
+	uint64_t from, to;
+	uint16_t cycles; /* since the branch before; 0 if unknown */
+	uint8_t type, extended_type, speculation;
+	bool mispredicted, predicted, in_transaction, aborted;
+};
+
+static inline uint32_t sample_branch_count(const struct sample *sample)
+{
+	return sample->branches.count / BRANCH_WORDS;
+}
+
+/* The newest is number 0. */
+static inline struct branch sample_branch(const struct sample *sample, size_t index)
+{
+	uint64_t flags = words_at(sample->branches, BRANCH_WORDS * index + 2);
+	bool swap = sample->branches.swap;
+
+	return (struct branch){
+		.from = words_at(sample->branches, BRANCH_WORDS * index),
+		.to = words_at(sample->branches, BRANCH_WORDS * index + 1),
+		.mispredicted = bit_field(flags, 0, 1, swap),
+		.predicted = bit_field(flags, 1, 1, swap),
+		.in_transaction = bit_field(flags, 2, 1, swap),
+		.aborted = bit_field(flags, 3, 1, swap),
+		.cycles = bit_field(flags, 4, 16, swap),
+		.type = bit_field(flags, 20, 4, swap),
+		.speculation = bit_field(flags, 24, 2, swap),
+		.extended_type = bit_field(flags, 26, 4, swap),
+	};
+}
+
+/* The mode of the frames after a marker in a call chain. */
+enum cpu_mode chain_marker_mode(uint64_t marker);

@@ -1,0 +1,198 @@
+#include "profile/branches.h"
+
+#include "base/text.h"
+#include "perfdata/features.h"
+
+enum {
+	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
+	LETTERS = 26,
+};
+
+void branch_tables_init(struct branch_tables *tables)
+{
+	*tables = (struct branch_tables){ .edges = TABLE_OF(struct edge, key),
+					  .runs = TABLE_OF(struct run, key) };
+}
+
+void branch_tables_deinit(struct branch_tables *tables)
+{
+	table_deinit(&tables->edges);
+	table_deinit(&tables->runs);
+}
+
+/* A to Z, then A0 to Z9, then NA. An event that is counted twice has one letter. */
+static void add_counter(struct profile *profile, const struct event *event, unsigned *letters_used)
+{
+	struct branch_counter counter = { event, "" };
+
+	vec_for_each (earlier, &profile->counters)
+		if (earlier->event->type == event->type && earlier->event->config == event->config)
+			memcpy(counter.letter, earlier->letter, sizeof counter.letter);
+	if (!*counter.letter) {
+		unsigned number = (*letters_used)++, series = number / LETTERS;
+
+		counter.letter[0] = (char)(series > 10 ? 'N' : 'A' + number % LETTERS);
+		counter.letter[1] = (char)(series > 10 ? 'A' : series ? '0' + series - 1 : '\0');
+	}
+	vec_push(&profile->counters, counter);
+}
+
+static unsigned counter_width(const struct header *header, const struct event *event,
+			      struct warnings *warnings)
+{
+	const char *stated = feature_pmu_capability(header, event, "branch_counter_width");
+	uint64_t width;
+
+	if (stated && text_to_u64(stated, 10, &width) && width && width <= 32)
+		return width;
+	warnings_add(warnings,
+		     "the recording does not say how wide its branch counters are, so they are left out. "
+		     "Record with perf 6.8 or later, and let it finish.");
+	return 0;
+}
+
+void branch_counters_describe(struct profile *profile, const struct header *header, struct warnings *warnings)
+{
+	unsigned letters_used = 0;
+
+	vec_for_each (entry, &header->events) {
+		const struct event *event = *entry;
+		struct counter_layout *layout = &profile->events[event->leader].counters;
+
+		if (!(event->branch_filter & BRANCH_COUNTERS))
+			continue;
+		if (!layout->count)
+			*layout = (struct counter_layout){ profile->counters.count, 0,
+							   counter_width(header, event, warnings) };
+		if (layout->width && (layout->count + 1) * layout->width <= 64) {
+			layout->count++;
+			add_counter(profile, event, &letters_used);
+		}
+	}
+	vec_for_each (event, &header->events)
+		profile->events[(*event)->index].counters = profile->events[(*event)->leader].counters;
+}
+
+static void add_edge(struct branch_tables *tables, const struct branch *branch, struct place from,
+		     struct place to, const struct branch_job *job)
+{
+	struct edge_key key = {
+		from,
+		to,
+		job->origin,
+		.flags = branch->mispredicted * EDGE_MISPREDICTED | branch->predicted * EDGE_PREDICTED |
+			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
+		.cycles = job->keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
+	};
+
+	((struct edge *)table_insert(&tables->edges, &key, NULL))->count++;
+}
+
+static void add_timing(struct run *run, uint64_t count, uint64_t cycles, uint16_t min, uint16_t max)
+{
+	if (!count)
+		return;
+	run->min_cycles = run->timed_count ? MIN(run->min_cycles, min) : min;
+	run->max_cycles = MAX(run->max_cycles, max);
+	run->timed_count += count;
+	run->cycles += cycles;
+}
+
+static void add_counters(struct run *run, uint64_t packed, struct counter_layout layout, struct arena *arena)
+{
+	uint64_t full = BIT(layout.width) - 1;
+
+	if (!run->counters)
+		run->counters = arena_array(arena, struct counter_sum, layout.count);
+	for (uint32_t i = 0; i < layout.count; i++, packed >>= layout.width) {
+		run->counters[i].sum += packed & full;
+		run->counters[i].is_saturated |= (packed & full) == full;
+	}
+}
+
+static bool can_run_straight(struct place first, struct place last)
+{
+	return first.module == last.module && last.offset - first.offset <= LONGEST_RUN;
+}
+
+/* Some processors report their newest branch twice. Only a loop can really take one twice in a row. */
+static bool is_repeated_top(const struct sample *sample, struct place from, struct place to)
+{
+	if (sample_branch_count(sample) < 2 || !event_has_all_branches(sample->event))
+		return false;
+	struct branch top = sample_branch(sample, 0), next = sample_branch(sample, 1);
+	return top.from == next.from && top.to == next.to && !can_run_straight(to, from);
+}
+
+static bool is_trusted(struct branch_faults *faults, const struct sample *sample, uint32_t index,
+		       struct place from, struct place to)
+{
+	if (from.mode != to.mode)
+		faults->crossing++;
+	else if (from.module == MODULE_UNKNOWN || to.module == MODULE_UNKNOWN)
+		faults->unmapped++;
+	else if (index == 0 && is_repeated_top(sample, from, to))
+		faults->repeated++;
+	else
+		return true;
+	return false;
+}
+
+uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
+			   const struct branch_job *job, struct locator *locator, struct arena *arena)
+{
+	struct place landed = { .module = MODULE_UNKNOWN };
+	bool knows_starts = event_has_all_branches(sample->event);
+	uint32_t trusted = 0;
+
+	for (uint32_t i = sample_branch_count(sample); i--;) {
+		struct branch branch = sample_branch(sample, i);
+
+		if (!branch.from && !branch.to) /* a slot that the processor never filled */
+			continue;
+		struct place from = locator_code(locator, branch.from, MODE_UNKNOWN);
+		struct place to = locator_code(locator, branch.to, MODE_UNKNOWN);
+		if (!is_trusted(&tables->faults, sample, i, from, to)) {
+			landed.module = MODULE_UNKNOWN;
+			continue;
+		}
+		trusted++;
+		if (job->keep & KEEP_EDGES)
+			add_edge(tables, &branch, from, to, job);
+		if (job->keep & KEEP_RUNS) {
+			bool has_start = knows_starts && can_run_straight(landed, from);
+			struct run_key key = { from, has_start ? landed.offset : RUN_START_UNKNOWN,
+					       job->origin.event };
+			struct run *run = table_insert(&tables->runs, &key, NULL);
+
+			run->count++;
+			add_timing(run, branch.cycles != 0, branch.cycles, branch.cycles, branch.cycles);
+			if (sample->branch_counters.count && job->counters.count)
+				add_counters(run, words_at(sample->branch_counters, i), job->counters, arena);
+		}
+		landed = to;
+	}
+	return trusted;
+}
+
+void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
+			 const struct event_profile *events)
+{
+	table_for_each (const struct edge, edge, &from->edges)
+		((struct edge *)table_insert(&into->edges, &edge->key, NULL))->count += edge->count;
+	table_for_each (const struct run, run, &from->runs) {
+		struct run *sum = table_insert(&into->runs, &run->key, NULL);
+
+		sum->count += run->count;
+		add_timing(sum, run->timed_count, run->cycles, run->min_cycles, run->max_cycles);
+		if (!sum->counters) {
+			sum->counters = run->counters;
+			continue;
+		}
+		for (uint32_t i = 0; run->counters && i < events[run->key.event].counters.count; i++)
+			counter_sum_add(&sum->counters[i], run->counters[i]);
+	}
+	into->faults.unmapped += from->faults.unmapped;
+	into->faults.crossing += from->faults.crossing;
+	into->faults.repeated += from->faults.repeated;
+}

@@ -1,0 +1,29 @@
+/* Counts the branch stacks of samples: each taken branch as an edge, and the code between two as a run. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct branch_tables {
+	struct table edges, runs;
+	struct branch_faults faults;
+};
+
+void branch_tables_init(struct branch_tables *tables);
+void branch_tables_deinit(struct branch_tables *tables);
+
+/* Finds the branch counters of each event, and letters them. */
+void branch_counters_describe(struct profile *profile, const struct header *header,
+			      struct warnings *warnings);
+
+struct branch_job {
+	unsigned keep; /* enum keep; with none of the branch flags, records are only checked */
+	struct origin origin;
+	struct counter_layout counters;
+};
+
+/* Returns how many of the sample's records could be trusted. */
+uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
+			   const struct branch_job *job, struct locator *locator, struct arena *arena);
+
+void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
+			 const struct event_profile *events);

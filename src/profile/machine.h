@@ -1,0 +1,60 @@
+/*
+ * The recorded machine through time: which threads there were, what they were called, and what each process
+ * had mapped. Records are applied in time order; nothing is forgotten when a task exits, because its last
+ * samples come after its EXIT record.
+ */
+#pragma once
+
+#include "profile/modules.h"
+
+/* A name that a thread had from `since` on. */
+struct thread_name {
+	uint64_t since;
+	uint32_t comm; /* for machine_comm() */
+	const struct thread_name *older;
+};
+
+/* One program that a process ran, from a fork or an exec on. */
+struct process {
+	uint64_t since;
+	struct space mappings;
+	struct space jit_code; /* from a jitdump file; it lies inside anonymous mappings */
+	struct process *older;
+};
+
+struct machine {
+	const struct header *header;
+	struct modules modules;
+	struct space kernel;
+
+	/* Private. */
+	struct binary_finder *finder;
+	struct warnings *warnings;
+	struct table threads, processes, comm_numbers;
+	VEC(const char *) comms;
+	struct names comm_names;
+	struct arena arena;
+};
+
+/* The comm of a thread that no record names. */
+enum { COMM_UNNAMED = 0 };
+
+/* `finder` reads jitdump files. */
+void machine_init(struct machine *machine, const struct header *header, struct binary_finder *finder,
+		  struct warnings *warnings);
+void machine_deinit(struct machine *machine);
+
+/* Whether machine_apply() has any use for records of this type. */
+bool machine_follows(uint32_t type);
+void machine_apply(struct machine *machine, struct record record, uint64_t stamp);
+
+/* Each of these narrows `stamps` to those for which its answer is the same. */
+uint32_t machine_comm_at(const struct machine *machine, uint32_t tid, uint64_t stamp, struct range *stamps);
+const struct process *machine_process_at(const struct machine *machine, uint32_t pid, uint64_t stamp,
+					 struct range *stamps);
+
+enum { COMM_TEXT_SIZE = 16 };
+
+/* A thread's name as perf shows it. `room` is used for one that has none. */
+const char *machine_comm(const struct machine *machine, uint32_t comm, uint32_t tid,
+			 char room[COMM_TEXT_SIZE]);

@@ -1,0 +1,175 @@
+/*
+ * What a recording comes down to: counts by place. Their number follows the distinct keys, not the samples,
+ * and a key holds only what the command asked to keep. Each array is sorted by module and offset. One key may
+ * occur more than once, and the order of equal places is not fixed, so readers only ever sum.
+ */
+#pragma once
+
+#include "profile/locator.h"
+
+/* What to tell apart. A field that is not kept is zero. */
+enum keep {
+	KEEP_COMM = 1 << 0,
+	KEEP_THREAD = 1 << 1, /* pid and tid */
+	KEEP_CPU = 1 << 2,
+	KEEP_STACKS = 1 << 3,
+	KEEP_HISTORY = 1 << 4, /* with KEEP_STACKS: a sample's branches come before its callers */
+	KEEP_EDGES = 1 << 5,
+	KEEP_EDGE_CYCLES = 1 << 6,
+	KEEP_RUNS = 1 << 7,
+	KEEP_DATA_SOURCE = 1 << 8,
+	KEEP_DATA_ADDRESS = 1 << 9,
+	KEEP_DATA_GLOBALS =
+		1 << 10, /* the address, if it is near enough to the code to be one of its globals */
+	KEEP_WEIGHTS = 1 << 11, /* each distinct weight; their sum is always there */
+};
+
+/* Whose sample it was. */
+struct origin {
+	uint32_t event;
+	uint32_t pid, tid, cpu;
+	uint32_t comm; /* for machine_comm(); with COMM_UNNAMED, KEEP_COMM keeps the tid */
+	uint32_t is_exact; /* the sample is flagged as free of skid */
+};
+
+struct tally {
+	uint64_t samples, period;
+};
+
+static inline void tally_add(struct tally *to, struct tally from)
+{
+	to->samples += from.samples;
+	to->period += from.period;
+}
+
+/* What a memory sample says of its access. */
+struct data_use {
+	struct place place; /* KEEP_DATA_ADDRESS */
+	uint64_t address; /* KEEP_DATA_ADDRESS; at run time */
+	int64_t from_code; /* KEEP_DATA_GLOBALS or KEEP_DATA_ADDRESS: the address less the sample's, or 0 */
+	uint64_t source; /* KEEP_DATA_SOURCE: a perf_mem_data_src */
+	uint64_t weight, instruction_latency; /* KEEP_WEIGHTS */
+};
+
+/* Sums over the samples of a stack, for a frame that is an end of a branch. */
+struct history_sums {
+	uint64_t count, cycles, predicted, aborted;
+	uint64_t iterations, iteration_cycles; /* of a loop that was folded away here */
+	uint64_t as_source; /* how many of `count` had this as the branch's source */
+};
+
+static inline void history_sums_add(struct history_sums *to, const struct history_sums *from)
+{
+	to->count += from->count;
+	to->cycles += from->cycles;
+	to->predicted += from->predicted;
+	to->aborted += from->aborted;
+	to->iterations += from->iterations;
+	to->iteration_cycles += from->iteration_cycles;
+	to->as_source += from->as_source;
+}
+
+/* The first frame is the sample's own place, unless this is a history. Unmapped frames in a row are one. */
+struct stack {
+	uint32_t depth;
+	const struct place *frames;
+	struct history_sums *history; /* KEEP_HISTORY: one for each frame */
+};
+
+struct hit {
+	struct hit_key {
+		struct place place;
+		struct origin origin;
+		const struct data_use *data; /* NULL unless something of it is kept and was recorded */
+		const struct stack *stack; /* NULL unless kept and recorded */
+	} key;
+	struct tally tally;
+	uint64_t weight; /* summed */
+};
+
+enum edge_flag {
+	EDGE_MISPREDICTED = 1 << 0,
+	EDGE_PREDICTED = 1 << 1,
+	EDGE_IN_TRANSACTION = 1 << 2,
+	EDGE_ABORTED = 1 << 3,
+};
+
+/* A taken branch. */
+struct edge {
+	struct edge_key {
+		struct place from, to;
+		struct origin origin;
+		uint32_t flags;
+		uint32_t cycles; /* KEEP_EDGE_CYCLES */
+	} key;
+	uint64_t count;
+};
+
+#define RUN_START_UNKNOWN UINT64_MAX
+
+struct counter_sum {
+	uint64_t sum;
+	bool is_saturated;
+};
+
+static inline void counter_sum_add(struct counter_sum *to, struct counter_sum from)
+{
+	to->sum += from.sum;
+	to->is_saturated |= from.is_saturated;
+}
+
+/*
+ * A straight stretch of code from where one taken branch landed to the next one, and what it cost. Runs are
+ * keyed by both ends: a loop's first trip and its later ones end alike but differ in length.
+ */
+struct run {
+	struct run_key {
+		struct place last; /* the branch */
+		uint64_t first; /* an offset in the same module, or RUN_START_UNKNOWN */
+		uint64_t event;
+	} key;
+	uint64_t count;
+	uint64_t timed_count, cycles; /* of those that had a cycle count */
+	uint16_t min_cycles, max_cycles;
+	struct counter_sum *counters; /* one for each in the event's counter_layout; NULL if it has none */
+};
+
+/* The branch counters in the samples of one event. */
+struct counter_layout {
+	uint32_t first, count; /* in the profile's `counters` */
+	unsigned width; /* in bits */
+};
+
+struct branch_counter {
+	const struct event *event;
+	char letter[3];
+};
+
+struct event_profile {
+	struct tally total; /* of all samples that --cpu and --time let through */
+	uint64_t weight;
+	uint64_t branches; /* likewise, those that were not left out */
+	struct counter_layout counters;
+};
+
+/* Branch records that cannot be trusted. */
+struct branch_faults {
+	uint64_t unmapped, crossing, repeated;
+};
+
+struct profile {
+	struct event_profile *events;
+	size_t event_count;
+	struct hit *hits;
+	struct edge *edges;
+	struct run *runs;
+	size_t hit_count, edge_count, run_count;
+	VEC(struct branch_counter) counters;
+	struct branch_faults branch_faults;
+	uint64_t unreadable_samples;
+	struct arena arena;
+};
+
+/* Puts the arrays in their order. */
+void profile_sort(struct profile *profile);
+void profile_deinit(struct profile *profile);

@@ -1,0 +1,187 @@
+#include "profile/stacks.h"
+
+enum { LONGEST_FOLDED_LOOP = 32 };
+
+struct stack_entry {
+	uint64_t hash;
+	struct stack *stack;
+};
+
+void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history)
+{
+	*stacks = (struct stacks){ .max_depth = max_depth,
+				   .with_history = with_history,
+				   .by_hash = TABLE_OF(struct stack_entry, hash) };
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	table_deinit(&stacks->by_hash);
+	vec_deinit(&stacks->frames);
+	vec_deinit(&stacks->history);
+	vec_deinit(&stacks->branches);
+}
+
+/*
+ * Code without frame pointers makes the kernel follow garbage. Each such address would be a frame of its own,
+ * and each such stack distinct, so they lose their addresses and a row of them becomes one.
+ */
+static void push(struct stacks *stacks, struct place place, bool is_return)
+{
+	if (stacks->frames.count >= stacks->max_depth)
+		return;
+	if (place.module == MODULE_UNKNOWN) {
+		if (stacks->frames.count > 1 && vec_last(&stacks->frames)->module == MODULE_UNKNOWN)
+			return;
+		place.offset = 0;
+	} else {
+		place.is_return = is_return;
+	}
+	vec_push(&stacks->frames, place);
+}
+
+/*
+ * Pushes the callers in a chain. Its first address is where the sample was taken, which is there already; its
+ * first in another mode is where that was interrupted. Returns the mode of the last frame.
+ */
+static enum cpu_mode push_chain(struct stacks *stacks, struct words chain, enum cpu_mode mode,
+				bool kernel_only, struct locator *locator)
+{
+	enum cpu_mode last_mode = mode;
+	bool is_first = true;
+
+	for (uint32_t i = 0; i < chain.count; i++) {
+		uint64_t address = words_at(chain, i);
+
+		if (address >= CHAIN_FIRST_MARKER) {
+			mode = chain_marker_mode(address);
+			continue;
+		}
+		if (kernel_only && mode == MODE_USER && last_mode == MODE_USER)
+			break;
+		if (!is_first || mode != last_mode)
+			push(stacks, locator_code(locator, address, mode), mode == last_mode);
+		is_first = false;
+		last_mode = mode;
+	}
+	return last_mode;
+}
+
+static void push_callers(struct stacks *stacks, const struct sample *sample, struct words unwound,
+			 struct locator *locator)
+{
+	bool has_call_stack = sample->event->branch_filter & BRANCH_CALL_STACK && sample_branch_count(sample);
+	enum cpu_mode mode =
+		push_chain(stacks, sample->chain, sample->mode, has_call_stack || unwound.count, locator);
+
+	if (has_call_stack) {
+		if (mode != MODE_USER)
+			push(stacks, locator_code(locator, sample_branch(sample, 0).to, MODE_USER), false);
+		for (uint32_t i = 0; i < sample_branch_count(sample); i++)
+			push(stacks, locator_code(locator, sample_branch(sample, i).from, MODE_USER), false);
+		return;
+	}
+	for (uint32_t i = mode == MODE_USER; i < unwound.count; i++)
+		push(stacks, locator_code(locator, words_at(unwound, i), MODE_USER), i > 0);
+}
+
+/* How many times the `length` branches at the start of `branches` come again right after. */
+static size_t repeats_of(const struct branch *branches, size_t count, size_t length)
+{
+	size_t same = 0;
+
+	while (length + same < count && branches[same].from == branches[length + same].from)
+		same++;
+	return same / length;
+}
+
+static void push_branch(struct stacks *stacks, const struct branch *branch, struct history_sums source,
+			struct locator *locator)
+{
+	struct place from = locator_code(locator, branch->from, MODE_UNKNOWN),
+		     to = locator_code(locator, branch->to, MODE_UNKNOWN);
+
+	if (from.module == MODULE_UNKNOWN || to.module == MODULE_UNKNOWN ||
+	    stacks->frames.count + 2 > stacks->max_depth)
+		return;
+	source.count = source.as_source = 1;
+	source.cycles = branch->cycles;
+	vec_push(&stacks->frames, to);
+	vec_push(&stacks->history, (struct history_sums){ .count = 1,
+							  .predicted = !branch->mispredicted,
+							  .aborted = branch->aborted });
+	vec_push(&stacks->frames, from);
+	vec_push(&stacks->history, source);
+}
+
+/* Each branch, newest first, as its target and its source. A loop's trips are folded into the newest. */
+static void push_history(struct stacks *stacks, const struct sample *sample, struct locator *locator)
+{
+	stacks->branches.count = 0;
+	for (uint32_t i = 0; i < sample_branch_count(sample); i++)
+		vec_push(&stacks->branches, sample_branch(sample, i));
+
+	const struct branch *branches = stacks->branches.items;
+	for (size_t left = stacks->branches.count; left;) {
+		size_t length = 1, repeats;
+
+		while (!(repeats = repeats_of(branches, left, length)) && 2 * length < left &&
+		       length < LONGEST_FOLDED_LOOP)
+			length++;
+		if (!repeats)
+			length = 1;
+		struct history_sums folded = { .iterations = repeats };
+		for (size_t i = length; i < length * (repeats + 1); i++)
+			folded.iteration_cycles += branches[i].cycles;
+		for (size_t i = 0; i < length; i++)
+			push_branch(stacks, &branches[i], i ? (struct history_sums){ 0 } : folded, locator);
+		branches += length * (repeats + 1);
+		left -= length * (repeats + 1);
+	}
+}
+
+static struct stack *intern(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
+{
+	size_t depth = stacks->frames.count, size = depth * sizeof(struct place);
+	uint64_t hash = hash_bytes(stacks->frames.items, size);
+
+	/* A history has sums of its own, so two hits must not share one. */
+	if (stacks->with_history)
+		hash = hash_mix(hash, hash_bytes(key, sizeof *key));
+	for (;; hash++) {
+		struct stack_entry *entry = table_insert(&stacks->by_hash, &hash, NULL);
+
+		if (!entry->stack) {
+			entry->stack = arena_new(arena, struct stack);
+			entry->stack->depth = depth;
+			entry->stack->frames = arena_copy(arena, stacks->frames.items, size);
+			if (stacks->with_history)
+				entry->stack->history = arena_array(arena, struct history_sums, depth);
+		} else if (entry->stack->depth != depth ||
+			   memcmp(entry->stack->frames, stacks->frames.items, size) != 0) {
+			continue;
+		}
+		return entry->stack;
+	}
+}
+
+const struct stack *stacks_add(struct stacks *stacks, const struct sample *sample, const struct hit_key *key,
+			       struct words unwound, struct locator *locator, struct arena *arena)
+{
+	bool has_history = stacks->with_history && event_has_branches(sample->event);
+
+	if (!sample->chain.count && !unwound.count && !has_history &&
+	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
+		return NULL;
+	stacks->frames.count = stacks->history.count = 0;
+	if (has_history)
+		push_history(stacks, sample, locator);
+	if (!stacks->frames.count)
+		vec_push(&stacks->frames, key->place);
+	push_callers(stacks, sample, unwound, locator);
+
+	struct stack *stack = intern(stacks, key, arena);
+	for (size_t i = 0; i < stacks->history.count; i++)
+		history_sums_add(&stack->history[i], &stacks->history.items[i]);
+	return stack;
+}

@@ -1,0 +1,172 @@
+#include "profile/timeline.h"
+
+#include "base/sort.h"
+
+enum {
+	BATCH_SIZE = 8 << 20,
+	RESIDENT_LIMIT =
+		64 << 20, /* of a file that has no rounds, no more than this stays in memory while it waits */
+};
+
+void timeline_init(struct timeline *timeline, struct recording *recording, struct machine *machine)
+{
+	*timeline = (struct timeline){ .recording = recording, .machine = machine, .batch_size = BATCH_SIZE };
+}
+
+static void release_batch(struct timeline *timeline)
+{
+	/* Neighbours in a mapped file go in one call, since each one interrupts the other threads. */
+	struct chunk joined = { 0 };
+
+	vec_for_each (chunk, &timeline->batch) {
+		if (!chunk->block && joined.records.data &&
+		    joined.records.data + joined.records.size == chunk->records.data) {
+			joined.records.size += chunk->records.size;
+		} else if (chunk->block) {
+			chunk_release(chunk);
+		} else {
+			chunk_release(&joined);
+			joined = *chunk;
+		}
+	}
+	chunk_release(&joined);
+	timeline->batch.count = 0;
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+	release_batch(timeline);
+	vec_for_each (chunk, &timeline->waiting)
+		chunk_release(chunk);
+	vec_for_each (change, &timeline->changes)
+		free((void *)change->data);
+	vec_deinit(&timeline->waiting);
+	vec_deinit(&timeline->batch);
+	vec_deinit(&timeline->changes);
+	vec_deinit(&timeline->ordered);
+}
+
+static void keep_change(void *context, struct record record, uint64_t stamp)
+{
+	struct timeline *timeline = context;
+
+	if (machine_follows(record.type))
+		vec_push(&timeline->changes,
+			 (struct stamped_record){ stamp,
+						  memcpy(xmalloc(record.size), record.data, record.size) });
+}
+
+/* The chunks up to the round before this one are ripe: every record that is as old as they are has been read.
+ */
+static void end_round(struct timeline *timeline)
+{
+	timeline->ripe_count = timeline->round_count;
+	timeline->ripe_bytes = timeline->round_bytes;
+	timeline->ripe_latest = timeline->round_latest;
+	timeline->round_count = timeline->waiting.count;
+	timeline->round_bytes = timeline->waiting_bytes;
+	timeline->round_latest = timeline->latest;
+}
+
+static void read_batch(struct timeline *timeline)
+{
+	struct chunk chunk;
+
+	while (!timeline->is_at_end && timeline->ripe_bytes <= timeline->batch_size) {
+		if (!recording_read(timeline->recording, &chunk, keep_change, timeline)) {
+			timeline->is_at_end = true;
+			timeline->latest = UINT64_MAX;
+			end_round(timeline);
+			end_round(timeline);
+			break;
+		}
+		vec_push(&timeline->waiting, chunk);
+		timeline->waiting_bytes += chunk.records.size;
+		timeline->latest = MAX(timeline->latest, chunk.latest);
+		if (!chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
+			mapped_file_evict(chunk.records);
+		if (chunk.ends_round)
+			end_round(timeline);
+	}
+}
+
+void timeline_read_ahead(struct timeline *timeline)
+{
+	if (!timeline->recording->is_pipe)
+		read_batch(timeline);
+}
+
+/* Sorts `records`, and returns how many of them are no later than `stamp`. */
+static size_t sort_up_to(struct stamped_record *records, size_t count, uint64_t stamp)
+{
+	sort_by_key(records, count, sizeof *records);
+	return count_up_to(records, count, sizeof *records, stamp);
+}
+
+static void apply_changes(struct timeline *timeline)
+{
+	struct stamped_record *changes = timeline->changes.items;
+	size_t due = sort_up_to(changes, timeline->changes.count, timeline->ripe_latest);
+
+	for (size_t i = 0; i < due; i++) {
+		machine_apply(timeline->machine, record_at(changes[i].data, timeline->recording->header.swap),
+			      changes[i].stamp);
+		free((void *)changes[i].data);
+	}
+	vec_drop_first(&timeline->changes, due);
+}
+
+/* Moves ripe chunks to the batch: all of them, or as many as make about `limit` bytes. */
+static void take_ripe(struct timeline *timeline, size_t limit)
+{
+	size_t count = 0, bytes = 0;
+
+	for (; count < timeline->ripe_count && bytes <= limit; count++) {
+		vec_push(&timeline->batch, timeline->waiting.items[count]);
+		bytes += timeline->waiting.items[count].records.size;
+	}
+	vec_drop_first(&timeline->waiting, count);
+	timeline->ripe_count -= count;
+	timeline->round_count -= count;
+	timeline->waiting_bytes -= bytes;
+	timeline->ripe_bytes -= bytes;
+	timeline->round_bytes -= bytes;
+}
+
+bool timeline_next(struct timeline *timeline, const struct chunk **chunks, size_t *count)
+{
+	release_batch(timeline);
+	read_batch(timeline);
+	apply_changes(timeline);
+	take_ripe(timeline, 2 * (size_t)BATCH_SIZE);
+	*chunks = timeline->batch.items;
+	*count = timeline->batch.count;
+	return *count;
+}
+
+static void list_records(struct timeline *timeline, const struct chunk *chunk)
+{
+	const struct header *header = &timeline->recording->header;
+
+	chunk_for_each(record, chunk, header->swap) if (record.type < RECORD_FIRST_OF_TOOL)
+		vec_push(&timeline->ordered,
+			 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
+}
+
+bool timeline_next_ordered(struct timeline *timeline, const struct stamped_record **records, size_t *count)
+{
+	vec_drop_first(&timeline->ordered, timeline->ordered_given);
+	release_batch(timeline);
+	read_batch(timeline);
+	apply_changes(timeline);
+
+	/* Chunks that are not ripe yet may hold records as old as those in the ripe ones. */
+	for (size_t i = timeline->listed_count; i < timeline->waiting.count; i++)
+		list_records(timeline, &timeline->waiting.items[i]);
+	take_ripe(timeline, SIZE_MAX);
+	timeline->listed_count = timeline->waiting.count;
+	*records = timeline->ordered.items;
+	*count = timeline->ordered_given =
+		sort_up_to(timeline->ordered.items, timeline->ordered.count, timeline->ripe_latest);
+	return timeline->batch.count;
+}
