@@ -147,6 +147,40 @@ static inline void insn_thread_pointer(struct insn *insn, uint8_t to, unsigned w
 	insn_effect(insn, effect);
 }
 
+static inline void insn_product(struct insn *insn, uint8_t to, uint8_t a, uint8_t factor, uint8_t addend,
+				unsigned width)
+{
+	struct effect effect = effect_of(EFFECT_PRODUCT, to, a, addend, 0, width);
+
+	effect.factor = factor;
+	insn_reads(insn, factor);
+	insn_effect(insn, effect);
+}
+
+static inline void insn_shift_left(struct insn *insn, uint8_t to, uint8_t from, unsigned count,
+				   unsigned width)
+{
+	insn_compute(insn, EFFECT_MULTIPLY, to, from, REG_NONE, (int64_t)BIT(count), width);
+}
+
+static inline void insn_shift_right(struct insn *insn, uint8_t to, uint8_t from, unsigned count,
+				    unsigned width, bool is_signed)
+{
+	struct effect effect = effect_of(EFFECT_SHIFT_RIGHT, to, from, REG_NONE, count, width);
+
+	effect.is_signed = is_signed;
+	insn_effect(insn, effect);
+}
+
+/*
+ * to = (from rotated left by `count`) & mask, which is how several architectures copy, extend, shift and take
+ * bit-fields apart. It is described as the simplest of those that fits.
+ */
+void insn_rotate_and_mask(struct insn *insn, uint8_t to, uint8_t from, unsigned count, uint64_t mask);
+
+/* A load or a store of a register, by the flags of `access`. */
+void insn_transfer(struct insn *insn, uint8_t reg, struct memory_access access, bool is_signed);
+
 static inline void insn_compare(struct insn *insn, uint8_t a, uint8_t b, int64_t constant, unsigned width)
 {
 	insn_compute(insn, EFFECT_COMPARE, REG_NONE, a, b, constant, width);

@@ -90,6 +90,8 @@ enum effect_kind {
 	EFFECT_COMPARE, /* sets the condition from a - b, or from a - constant if b is REG_NONE; no `to` */
 	EFFECT_TEST, /* likewise, from a & b or a & constant */
 	EFFECT_UNPACK, /* to = the second `width` bytes of the vector a */
+	EFFECT_PRODUCT, /* to = a * factor + b, where `factor` is a register, often one that holds a constant
+			 */
 };
 
 struct effect {
@@ -97,11 +99,14 @@ struct effect {
 	uint8_t kind;
 	uint8_t to, a, b; /* registers, or REG_MEMORY + n */
 	uint8_t scale;
+	uint8_t factor;
 	uint8_t width; /* how many bytes of the result count; a register gets them extended */
 	bool is_signed : 1; /* extended by sign */
 	bool pc_relative : 1; /* `constant` has the program counter added in: it is an address, or its page */
 	bool thread_relative : 1; /* the thread pointer is added in, where that is no ordinary register */
 	bool per_cpu_relative : 1; /* the kernel's per-processor base is added in, likewise */
+	bool b_is_signed : 1;
+	uint8_t b_width : 3; /* unless it is 0, so many bytes of b count, extended before they are scaled */
 };
 
 enum { INSN_MAX_ACCESSES = 2, INSN_MAX_EFFECTS = 3, INSN_MAX_LENGTH = 15 };

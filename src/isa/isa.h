@@ -15,8 +15,9 @@ struct abi {
 	uint8_t integer_result, second_result, float_result;
 	uint8_t result_address; /* where a large result's address is passed, unless it is the first argument
 				 */
-	uint8_t largest_register_aggregate; /* a struct of more bytes is passed and returned in memory */
-	bool aggregates_by_reference; /* such a struct is passed as a pointer, not copied to the stack */
+	uint8_t largest_register_aggregate; /* a struct of more bytes is passed in memory */
+	uint8_t largest_register_result; /* the same for results, where some architectures differ */
+	bool aggregates_by_reference; /* a large struct is passed as a pointer, not copied to the stack */
 	bool floats_shadow_integers; /* a floating-point argument uses up an integer register too */
 	int16_t stack_arguments; /* where those that no register takes begin, from the CFA */
 	int16_t entry_cfa; /* the CFA less the stack pointer, as a function is entered */

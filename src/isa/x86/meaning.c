@@ -161,6 +161,9 @@ static void multiply(struct decoding *d, UNUSED int unused)
 	if (d->visible == 3)
 		insn_compute(d->insn, EFFECT_MULTIPLY, d->operands[0].place, d->operands[1].place, REG_NONE,
 			     d->operands[2].constant, d->operands[0].size);
+	else if (d->visible == 2)
+		insn_product(d->insn, d->operands[0].place, d->operands[0].place, d->operands[1].place,
+			     REG_NONE, d->operands[0].size);
 }
 
 enum { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_RIGHT_SIGNED };

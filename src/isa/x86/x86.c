@@ -75,6 +75,7 @@ static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2
 		.float_result = X86_XMM0, \
 		.result_address = REG_NONE, \
 		.largest_register_aggregate = 16, \
+		.largest_register_result = 16, \
 		.entry_cfa = 8, \
 		.call_clobbers = REGISTERS(X86_AX, X86_DX) | REGISTERS(X86_SI, X86_R11) | VECTOR_REGISTERS, \
 	}
