@@ -1,4 +1,5 @@
 #include "base/sort.h"
+#include "binary/kernel.h"
 #include "binary/search.h"
 
 /* As in perf, --symfs moves the cache too. */
@@ -27,23 +28,31 @@ void binary_finder_destroy(struct binary_finder *finder)
 		return;
 	folders_destroy(finder->folders);
 	debuginfod_destroy(finder->debuginfod);
+	kernel_view_destroy(finder->kernel);
+	vec_for_each (dump, &finder->dumps)
+		jitdump_destroy(*dump);
+	vec_deinit(&finder->dumps);
 	free(finder->cache_folder);
 	free(finder);
 }
 
 struct binary *binary_open(struct binary_finder *finder, const struct binary_request *request)
 {
-	static void (*const loaders[BINARY_BPF + 1])(struct binary *) = {
+	static void (*const loaders[])(struct binary *) = {
 		[BINARY_FILE] = load_program,
 		[BINARY_VDSO] = load_vdso,
+		[BINARY_KERNEL] = load_kernel,
+		[BINARY_KERNEL_MODULE] = load_module,
+		[BINARY_ANONYMOUS] = load_perf_map,
+		[BINARY_JIT] = load_jit,
+		[BINARY_BPF] = load_bpf,
 	};
 	struct binary *binary = xcalloc(1, sizeof *binary);
 
 	binary->finder = finder;
 	binary->request = *request;
 	binary->wanted_id = request->build_id;
-	if (loaders[request->kind])
-		loaders[request->kind](binary);
+	loaders[request->kind](binary);
 	if (!binary->symbols)
 		binary->symbols = &binary->own_symbols;
 	return binary;
@@ -71,9 +80,31 @@ void binary_close(struct binary *binary)
 		free(known->name);
 	vec_deinit(&binary->values);
 	buffer_deinit(&binary->refusals);
+	buffer_deinit(&binary->patched_bytes);
+	buffer_deinit(&binary->live_btf);
 	arena_deinit(&binary->memory);
 	free(binary->problem);
 	free(binary);
+}
+
+void add_loose_function(struct binary *binary, const char *name, struct range addresses, struct span code)
+{
+	vec_push(&binary->own_symbols.symbols, (struct symbol){ .start = addresses.start,
+								.end = addresses.end,
+								.raw_name = name,
+								.is_function = true });
+	if (!code.size)
+		return;
+	vec_push(&binary->regions, (struct region){ addresses.start, code });
+	vec_push(&binary->sections, (struct binary_section){ ".text", addresses, .is_code = true });
+}
+
+void settle_loose_code(struct binary *binary)
+{
+	sort_by_key(binary->regions.items, binary->regions.count, sizeof(struct region));
+	sort_by_key(binary->lines.items, binary->lines.count, sizeof(struct code_line));
+	sort_sections(binary);
+	symbol_table_settle(&binary->own_symbols, NULL, 0);
 }
 
 const char *binary_problem(const struct binary *binary)
@@ -137,28 +168,43 @@ const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t addr
 const struct symbol *binary_object_at(struct binary *binary, uint64_t address)
 {
 	if (once_begin(&binary->objects_read)) {
+		if (binary->kernel && !binary->symbol_file)
+			add_listed_symbols(binary, &binary->kernel->data, &binary->objects);
 		read_data_symbols(binary);
 		once_end(&binary->objects_read);
 	}
 	return symbol_table_at(&binary->objects, address);
 }
 
+const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	if (binary->request.kind == BINARY_JIT)
+		return jit_outside_name(binary, address, offset);
+	if (binary->request.kind == BINARY_BPF)
+		return bpf_outside_name(binary, address, offset);
+	return binary->patched.end ? kernel_view_name(binary->kernel, address + binary->kernel_bias, offset)
+				   : NULL;
+}
+
 static struct symbol_table *table_of(const struct binary *binary, const struct symbol *symbol)
 {
 	size_t place = (uintptr_t)symbol - (uintptr_t)binary->symbols->symbols.items;
 
-	return place / sizeof *symbol < binary->symbols->symbols.count ? binary->symbols
-									: (struct symbol_table *)&binary->objects;
+	return place / sizeof *symbol < binary->symbols->symbols.count
+		       ? binary->symbols
+		       : (struct symbol_table *)&binary->objects;
 }
 
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)
 {
-	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled, false);
+	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled,
+				 false);
 }
 
 const char *binary_symbol_signature(struct binary *binary, const struct symbol *symbol)
 {
-	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled, true);
+	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled,
+				 true);
 }
 
 const char *binary_symbol_file(const struct binary *binary, const struct symbol *symbol)
@@ -176,10 +222,12 @@ size_t binary_function_parts(struct binary *binary, const struct symbol *symbol,
 
 struct span binary_bytes(const struct binary *binary, uint64_t address)
 {
-	size_t below = count_up_to(binary->regions.items, binary->regions.count, sizeof(struct region), address);
-	struct span bytes = { 0 };
+	size_t below =
+		count_up_to(binary->regions.items, binary->regions.count, sizeof(struct region), address);
+	/* Reading kcore on first use changes nothing that a caller can see. */
+	struct span bytes = patched_bytes((struct binary *)binary, address);
 
-	if (below) {
+	if (below && !bytes.size) {
 		const struct region *region = &binary->regions.items[below - 1];
 		uint64_t offset = address - region->start;
 
@@ -210,13 +258,6 @@ const struct binary_section *binary_section_at(const struct binary *binary, uint
 		return NULL;
 	size_t below = count_up_to(&sections->addresses, binary->sections.count, sizeof *sections, address);
 	return below && range_contains(sections[below - 1].addresses, address) ? &sections[below - 1] : NULL;
-}
-
-struct span binary_btf(struct binary *binary)
-{
-	const struct elf_section *section = elf_file_section(binary->code, ".BTF");
-
-	return section ? section->bytes : (struct span){ 0 };
 }
 
 bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment)

@@ -49,13 +49,16 @@ struct binary_search {
 	const char *recording_path;
 	const char *hostname, *os_release, *machine;
 	struct timespec recorded_at; /* when the recording ended; zero if unknown */
-	struct span bpf_programs, bpf_types; /* the header's BPF_PROG_INFO and BPF_BTF sections, as they are */
+	const struct binary_request *kernel; /* the host kernel's own request, for its modules; may be NULL */
+	struct span bpf_programs,
+		bpf_types; /* the header's BPF_PROG_INFO and BPF_BTF sections, as they are */
 	bool big_endian; /* the recording's byte order */
 };
 
 struct symbol {
 	uint64_t start, end;
-	/* As in the symbol table. A PLT entry has its target's; a nameless function, one made of its address. */
+	/* As in the symbol table. A PLT entry has its target's; a nameless function, one made of its address.
+	 */
 	const char *raw_name;
 	bool is_function, is_local, is_plt, is_nameless;
 	uint8_t entry_offset; /* where calls from inside the binary enter, if not at `start` */
@@ -112,6 +115,12 @@ const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t addr
 
 /* A variable or other data. The table is read on first use. */
 const struct symbol *binary_object_at(struct binary *binary, uint64_t address);
+
+/*
+ * The raw name of what an address outside the binary lies in, and how far in: the kernel function that BPF
+ * or a module calls, or JIT code of another generation. NULL if unknown.
+ */
+const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_t *offset);
 
 /* The value of a symbol of any type, or 0. The first question for each name walks the whole table. */
 uint64_t binary_symbol_value(struct binary *binary, const char *raw_name);

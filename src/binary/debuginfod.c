@@ -43,7 +43,8 @@ static struct debuginfod *load(struct warnings *warnings)
 	return debuginfod;
 }
 
-char *debuginfod_fetch(struct binary_finder *finder, enum fetch what, struct span build_id, const char *source)
+char *debuginfod_fetch(struct binary_finder *finder, enum fetch what, struct span build_id,
+		       const char *source)
 {
 	char *path = NULL;
 	int fd, size = (int)build_id.size;

@@ -1,4 +1,5 @@
-/* What exception handling leaves in even a stripped binary: the bounds of functions, and their landing pads. */
+/* What exception handling leaves in even a stripped binary: the bounds of functions, and their landing pads.
+ */
 #include <dwarf.h>
 
 #include "base/sort.h"
@@ -25,7 +26,8 @@ static struct loaded loaded_at(const struct binary *binary, uint64_t address, ui
 	struct span bytes = binary_bytes(binary, address);
 
 	bytes.size = MIN(bytes.size, size);
-	return (struct loaded){ elf_file_reader(binary->code, bytes), address, elf_file_word_size(binary->code) };
+	return (struct loaded){ elf_file_reader(binary->code, bytes), address,
+				elf_file_word_size(binary->code) };
 }
 
 static uint64_t read_number(struct loaded *from, uint8_t encoding)
@@ -155,8 +157,8 @@ void read_unwind_entries(struct binary *binary)
 size_t binary_landing_pads(struct binary *binary, const struct symbol *part, struct arena *arena,
 			   struct landing_pad **pads)
 {
-	size_t below =
-		count_up_to(binary->handlers.items, binary->handlers.count, sizeof(struct handler), part->start);
+	size_t below = count_up_to(binary->handlers.items, binary->handlers.count, sizeof(struct handler),
+				   part->start);
 	VEC(struct landing_pad) found = { 0 };
 
 	*pads = NULL;
@@ -176,7 +178,8 @@ size_t binary_landing_pads(struct binary *binary, const struct symbol *part, str
 
 		reader_uleb(&table.in); /* the action */
 		if (pad && !table.in.failed)
-			vec_push(&found, (struct landing_pad){ { first, first + size }, (base ? base : start) + pad });
+			vec_push(&found, (struct landing_pad){ { first, first + size },
+							       (base ? base : start) + pad });
 	}
 	size_t count = found.count;
 	*pads = arena_copy(arena, found.items, count * sizeof **pads);

@@ -17,14 +17,15 @@ struct relocation_rule {
 
 struct elf_abi {
 	uint16_t machine;
+	bool is_64_bit; /* for code that comes with no ELF header */
 
 	/* Types of dynamic relocations. */
 	uint32_t relative, indirect, jump_slot, thread_offset;
 	const struct relocation_rule *rules;
 
 	/*
-	 * The slot that a PLT entry at `address` jumps through, or 0. Where there is no such function, entries
-	 * follow a header of `plt_header` bytes in the order of their slots.
+	 * The slot that a PLT entry at `address` jumps through, or 0. Where there is no such function,
+	 * entries follow a header of `plt_header` bytes in the order of their slots.
 	 */
 	uint64_t (*plt_slot)(struct span entry, uint64_t address, uint64_t got);
 	uint8_t plt_header;

@@ -84,7 +84,8 @@ static void relocate(const struct elf_file *file, const struct elf_section *tabl
 		struct elf_symbol symbol;
 		struct span word;
 
-		if (!rule || !span_slice((struct span){ contents, size }, entry.r_offset, rule->size, &word) ||
+		if (!rule ||
+		    !span_slice((struct span){ contents, size }, entry.r_offset, rule->size, &word) ||
 		    !elf_file_symbol(file, symbols, GELF_R_SYM(entry.r_info), &symbol))
 			continue;
 		struct reader in = elf_file_reader(file, word);

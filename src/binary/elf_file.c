@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "binary/inflate.h"
 
+enum { MODULE_GAP = 12 << 20 };
+
 static const struct elf_abi unknown_abi;
 
 struct span elf_notes_build_id(struct reader notes)
@@ -48,8 +50,8 @@ static const char *string_at(const struct elf_section *table, size_t offset)
 static bool has_entries(const GElf_Shdr *header)
 {
 	return !(header->sh_flags & SHF_COMPRESSED) &&
-	       (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM || header->sh_type == SHT_REL ||
-		header->sh_type == SHT_RELA || header->sh_type == SHT_DYNAMIC);
+	       (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM ||
+		header->sh_type == SHT_REL || header->sh_type == SHT_RELA || header->sh_type == SHT_DYNAMIC);
 }
 
 static void read_sections(struct elf_file *file)
@@ -65,7 +67,8 @@ static void read_sections(struct elf_file *file)
 		if (!gelf_getshdr(handle, &section.header))
 			break;
 		if (section.header.sh_type != SHT_NOBITS && section.header.sh_type != SHT_NULL)
-			span_slice(file->bytes, section.header.sh_offset, section.header.sh_size, &section.bytes);
+			span_slice(file->bytes, section.header.sh_offset, section.header.sh_size,
+				   &section.bytes);
 		if (section.bytes.size && has_entries(&section.header))
 			section.entries = elf_getdata(handle, NULL);
 		vec_push(&file->sections, section);
@@ -82,7 +85,10 @@ static void read_segments(struct elf_file *file)
 		vec_push(&file->segments, segment);
 }
 
-/* The loader puts lasting code first. The order of the rest matters to no sample. */
+/*
+ * The loader puts lasting code first. Where it puts the rest varies, so that goes well out of the way: code
+ * that is read from kcore must not seem to refer to it.
+ */
 static void lay_out_module(struct elf_file *file)
 {
 	uint64_t next = 0;
@@ -90,17 +96,17 @@ static void lay_out_module(struct elf_file *file)
 	for (int pass = 0; pass < 2; pass++) {
 		vec_for_each (section, &file->sections) {
 			GElf_Shdr *header = &section->header;
-			bool is_first =
-				(header->sh_flags & SHF_EXECINSTR) && !text_starts_with(section->name, ".init");
+			bool is_first = (header->sh_flags & SHF_EXECINSTR) &&
+					!text_starts_with(section->name, ".init");
 
 			if (!(header->sh_flags & SHF_ALLOC) || is_first != (pass == 0))
 				continue;
 			header->sh_addr = align_up(next, MAX(header->sh_addralign, 1));
 			next = header->sh_addr + header->sh_size;
 		}
-		next = align_up(next, IMPORT_SIZE);
+		next = align_up(next + MODULE_GAP, IMPORT_SIZE);
 	}
-	file->imports_start = next + IMPORT_SIZE;
+	file->imports_start = next;
 }
 
 bool elf_is_magic(struct span bytes)

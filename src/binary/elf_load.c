@@ -15,6 +15,11 @@ static int compare_sections(const void *left, const void *right)
 							: COMPARE(a->addresses.end, b->addresses.end);
 }
 
+void sort_sections(struct binary *binary)
+{
+	vec_sort(&binary->sections, compare_sections);
+}
+
 static void list_sections(struct binary *binary, const struct elf_file *file)
 {
 	vec_for_each (section, &file->sections) {
@@ -37,7 +42,7 @@ static void list_sections(struct binary *binary, const struct elf_file *file)
 						 { segment->p_vaddr, segment->p_vaddr + segment->p_memsz },
 						 segment->p_flags & PF_X,
 						 segment->p_flags & PF_W });
-	vec_sort(&binary->sections, compare_sections);
+	sort_sections(binary);
 }
 
 static void map_segments(struct binary *binary, const struct elf_file *file)
@@ -84,7 +89,8 @@ static void link_sections(struct binary *binary, const struct elf_file *file)
 		room -= size;
 		uint8_t *contents = arena_alloc(&binary->memory, size, 1);
 		if (elf_contents_read(file, section, contents))
-			vec_push(&binary->regions, (struct region){ section->header.sh_addr, { contents, size } });
+			vec_push(&binary->regions,
+				 (struct region){ section->header.sh_addr, { contents, size } });
 	}
 }
 

@@ -1,12 +1,13 @@
 #include "base/sort.h"
 #include "base/text.h"
-#include "binary/internal.h"
+#include "binary/kernel.h"
 
 struct reading {
 	struct binary *binary;
 	struct symbol_table *table;
 	bool wants_code;
-	struct table resolvers; /* of `struct symbol`: the functions that pick an implementation at load time */
+	struct table
+		resolvers; /* of `struct symbol`: the functions that pick an implementation at load time */
 };
 
 static struct symbol symbol_of(const struct elf_symbol *found, uint32_t file)
@@ -62,11 +63,13 @@ static void add_code(struct reading *reading, const struct elf_abi *abi, struct 
 		return;
 	}
 	if (abi->odd_means_compact && is_function) {
-		add_mark(reading->binary, found->address & ~BIT(0), found->address & 1 ? CODE_COMPACT : CODE_PLAIN);
+		add_mark(reading->binary, found->address & ~BIT(0),
+			 found->address & 1 ? CODE_COMPACT : CODE_PLAIN);
 		found->address &= ~BIT(0);
 	}
 	/* Hidden labels are the marks that compiler plug-ins leave, and name nothing. */
-	if (type == STT_NOTYPE && !found->entry.st_size && GELF_ST_VISIBILITY(found->entry.st_other) == STV_HIDDEN)
+	if (type == STT_NOTYPE && !found->entry.st_size &&
+	    GELF_ST_VISIBILITY(found->entry.st_other) == STV_HIDDEN)
 		return;
 
 	struct symbol symbol = symbol_of(found, file);
@@ -140,7 +143,8 @@ void read_code_symbols(struct binary *binary)
 {
 	struct reading reading = { binary, &binary->own_symbols, true, TABLE_OF(struct symbol, start) };
 
-	read_table(&reading, binary->symbol_file ? binary->symbol_file : open_embedded_symbols(binary), SHT_SYMTAB);
+	read_table(&reading, binary->symbol_file ? binary->symbol_file : open_embedded_symbols(binary),
+		   SHT_SYMTAB);
 	read_table(&reading, binary->code, SHT_DYNSYM);
 	if (binary->code && binary->code->header.e_type != ET_REL) {
 		add_plt_symbols(binary, &reading.resolvers);
@@ -172,6 +176,17 @@ static uint64_t find_value(const struct elf_file *file, uint32_t table_type, con
 	return 0;
 }
 
+static uint64_t look_up_value(const struct binary *binary, const char *name)
+{
+	uint64_t value = find_value(binary->symbol_file, SHT_SYMTAB, name);
+
+	if (!value && binary->kernel && !binary->symbol_file) {
+		value = kernel_view_address(binary->kernel, name);
+		return value ? value - binary->kernel_bias : 0;
+	}
+	return value ? value : find_value(binary->code, SHT_DYNSYM, name);
+}
+
 uint64_t binary_symbol_value(struct binary *binary, const char *raw_name)
 {
 	size_t at = 0;
@@ -180,11 +195,8 @@ uint64_t binary_symbol_value(struct binary *binary, const char *raw_name)
 	while (at < binary->values.count && !text_equal(binary->values.items[at].name, raw_name))
 		at++;
 	if (at == binary->values.count) {
-		uint64_t found = find_value(binary->symbol_file, SHT_SYMTAB, raw_name);
-
 		vec_push(&binary->values,
-			 (struct symbol_value){ xstrdup(raw_name),
-						found ? found : find_value(binary->code, SHT_DYNSYM, raw_name) });
+			 (struct symbol_value){ xstrdup(raw_name), look_up_value(binary, raw_name) });
 	}
 	uint64_t value = binary->values.items[at].value;
 	pthread_mutex_unlock(&binary->values_lock);

@@ -19,7 +19,8 @@ static void add_file(struct folder_index *index, const char *path)
 	struct mapped_file mapping;
 
 	error_destroy(mapped_file_open(&mapping, path));
-	struct elf_file *file = elf_is_magic(mapping.bytes) ? elf_file_of_bytes(path, mapping.bytes, NULL) : NULL;
+	struct elf_file *file =
+		elf_is_magic(mapping.bytes) ? elf_file_of_bytes(path, mapping.bytes, NULL) : NULL;
 	if (file)
 		vec_push(&index->files, (struct folder_file){ xstrdup(path), file->build_id });
 	else if (strstr(path, ".ko."))

@@ -43,8 +43,8 @@ static enum outcome run_xz(struct span packed, uint8_t *out, size_t *size)
 {
 	uint64_t memory = XZ_MEMORY_LIMIT;
 	size_t read = 0, written = 0;
-	lzma_ret result =
-		lzma_stream_buffer_decode(&memory, 0, NULL, packed.data, &read, packed.size, out, &written, *size);
+	lzma_ret result = lzma_stream_buffer_decode(&memory, 0, NULL, packed.data, &read, packed.size, out,
+						    &written, *size);
 
 	*size = written;
 	if (result == LZMA_OK)

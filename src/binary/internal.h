@@ -12,12 +12,12 @@ struct binary_finder {
 	struct warnings *warnings;
 	char *cache_folder; /* perf's build-id cache; may be NULL */
 
-	struct once folders_read, debuginfod_loaded, kallsyms_read, kcore_opened;
+	struct once folders_read, debuginfod_loaded, kernel_sought;
 	struct folder_index *folders;
 	struct debuginfod *debuginfod;
+	struct kernel_view *kernel;
 
-	pthread_mutex_t lock; /* for the lists below */
-	VEC(struct kernel_view *) kernel_views;
+	pthread_mutex_t dumps_lock;
 	VEC(struct jitdump *) dumps;
 };
 
@@ -79,7 +79,13 @@ struct binary {
 	struct symbol_table *symbols; /* `own_symbols`, or the kernel's list, which its modules share */
 	struct symbol_table own_symbols;
 
-	struct once objects_read, slots_read;
+	/* Of kernel code. */
+	struct kernel_view *kernel; /* NULL if no kallsyms describes it */
+	uint64_t kernel_bias; /* what makes an address one of `kernel`'s */
+	struct range patched; /* the code that kcore holds, as it ran */
+	struct buffer patched_bytes, live_btf;
+
+	struct once objects_read, slots_read, patched_read, btf_read;
 	struct symbol_table objects;
 	struct slots slots;
 	pthread_mutex_t values_lock;
@@ -92,9 +98,29 @@ struct binary {
 /* The loaders. */
 void load_program(struct binary *binary);
 void load_vdso(struct binary *binary);
+void load_kernel(struct binary *binary);
+void load_module(struct binary *binary);
+void load_bpf(struct binary *binary);
+void load_perf_map(struct binary *binary);
+void load_jit(struct binary *binary);
+
+/* binary.c: code made at run time, which is one function and one section. `code` may be empty. */
+void add_loose_function(struct binary *binary, const char *name, struct range addresses, struct span code);
+
+/* Call it when all of those are added. */
+void settle_loose_code(struct binary *binary);
+
+/* jitdump.c */
+void jitdump_destroy(struct jitdump *dump);
+const char *jit_outside_name(const struct binary *binary, uint64_t address, uint64_t *offset);
+
+/* bpf.c */
+const char *bpf_outside_name(struct binary *binary, uint64_t address, uint64_t *offset);
 
 /* elf_load.c: sections, bytes and symbols, from the files that were found. */
 void load_elf(struct binary *binary);
+
+void sort_sections(struct binary *binary);
 
 /* The file whose headers describe the binary; NULL if none was found. */
 const struct elf_file *main_file(const struct binary *binary);

@@ -35,4 +35,5 @@ static inline void once_end(struct once *once)
 #include "base/vec.h"
 #undef vec_for_each
 #define vec_for_each(item, vec) \
-	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
+	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)

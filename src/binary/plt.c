@@ -54,8 +54,8 @@ static void name_by_jumps(const struct naming *naming, const struct elf_section 
 	uint64_t size = are_short ? SHORT_ENTRY : USUAL_ENTRY;
 
 	for (uint64_t offset = 0; offset < section->bytes.size; offset += size)
-		add_entry(naming, slot_of_entry(naming, section, offset, size), section->header.sh_addr + offset,
-			  size);
+		add_entry(naming, slot_of_entry(naming, section, offset, size),
+			  section->header.sh_addr + offset, size);
 }
 
 /* Whether a slot is one of those that the PLT's own relocations fill. */
@@ -73,7 +73,8 @@ static struct range jump_slot_addresses(const struct elf_file *file)
 	if (!table)
 		table = elf_file_section(file, ".rel.plt");
 	for (size_t i = 0; table && elf_section_relocation(table, i, &entry); i++)
-		range = (struct range){ MIN(range.start, entry.r_offset), MAX(range.end, entry.r_offset + 1) };
+		range = (struct range){ MIN(range.start, entry.r_offset),
+					MAX(range.end, entry.r_offset + 1) };
 	return range;
 }
 

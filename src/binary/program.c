@@ -26,7 +26,8 @@ static bool changed_since_recording(const struct binary *binary)
 		return false;
 	bool is_other_inode = binary->request.inode && binary->request.inode != status.st_ino &&
 			      text_equal(binary->code->path, binary->request.path);
-	return is_later(status.st_mtim, recorded_at) || (is_other_inode && is_later(status.st_ctim, recorded_at));
+	return is_later(status.st_mtim, recorded_at) ||
+	       (is_other_inode && is_later(status.st_ctim, recorded_at));
 }
 
 void load_program(struct binary *binary)
@@ -35,7 +36,8 @@ void load_program(struct binary *binary)
 	bool was_deleted = text_ends_with(path, DELETED);
 
 	if (was_deleted)
-		path = binary->request.path = arena_strndup(&binary->memory, path, strlen(path) - strlen(DELETED));
+		path = binary->request.path =
+			arena_strndup(&binary->memory, path, strlen(path) - strlen(DELETED));
 	/* What now lies where a deleted file did is another file, unless its build id says otherwise. */
 	if (!was_deleted || binary->wanted_id.size)
 		search_named(binary, "%s%s", root, path);
@@ -50,10 +52,11 @@ void load_program(struct binary *binary)
 		search_give_up(binary, arena_printf(&binary->memory, "%s%s", root, path),
 			       "name a folder that holds it with --search-path");
 	} else if (!binary->is_verified && changed_since_recording(binary)) {
-		warnings_add(binary->finder->warnings,
-			     "%s changed after the recording, which has no build id for it: if it was rebuilt, "
-			     "its samples are on the wrong code; record again, without -B",
-			     binary->code->path);
+		warnings_add(
+			binary->finder->warnings,
+			"%s changed after the recording, which has no build id for it: if it was rebuilt, "
+			"its samples are on the wrong code; record again, without -B",
+			binary->code->path);
 	}
 }
 
@@ -79,7 +82,8 @@ void load_vdso(struct binary *binary)
 	search_offer(binary, own_vdso(binary),
 		     binary->wanted_id.size || (is_like_ours && search_is_at_home(binary->finder)));
 	for (size_t i = 0; release && i < ARRAY_SIZE(names); i++) {
-		search_guess(binary, "%s/lib/modules/%s/vdso/%s", search_root(binary->finder), release, names[i]);
+		search_guess(binary, "%s/lib/modules/%s/vdso/%s", search_root(binary->finder), release,
+			     names[i]);
 		search_guess(binary, "%s/usr/lib/debug/lib/modules/%s/vdso/%s", search_root(binary->finder),
 			     release, names[i]);
 	}

@@ -24,6 +24,22 @@ bool search_is_at_home(const struct binary_finder *finder)
 	       search->os_release && text_equal(search->os_release, here.release);
 }
 
+char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt)
+{
+	const struct binary_search *search = finder->search;
+	const char *recording = search->recording_path;
+
+	/* Process ids repeat, so a folder that the user names goes before this machine's /tmp. */
+	if (attempt < search->folder_count)
+		return xasprintf("%s/%s", search->folders[attempt], path_base(path));
+	if (attempt == search->folder_count)
+		return xasprintf("%s%s", search_root(finder), path);
+	if (attempt == search->folder_count + 1 && recording)
+		return xasprintf("%.*s%s", (int)(path_base(recording) - recording), recording,
+				 path_base(path));
+	return NULL;
+}
+
 static struct elf_file *open_file(const struct binary *binary, const char *path)
 {
 	return path ? elf_file_open(path, binary->finder->search->abi_of) : NULL;
@@ -139,7 +155,8 @@ static char *folder_of(const char *path)
 {
 	char *real = realpath(path, NULL);
 	const char *best = real ? real : path;
-	char *folder = strchr(best, '/') ? xstrndup(best, (size_t)(path_base(best) - 1 - best)) : xstrdup(".");
+	char *folder =
+		strchr(best, '/') ? xstrndup(best, (size_t)(path_base(best) - 1 - best)) : xstrdup(".");
 
 	free(real);
 	return folder;
@@ -226,9 +243,11 @@ static void search_afar(struct binary *binary, bool needs_dwarf)
 		if (build_id_matches(&binary->wanted_id, &files[i].build_id))
 			search_guess(binary, "%s", files[i].path);
 	if (!is_satisfied(binary, needs_dwarf) && !binary->dwarf_file)
-		offer_path(binary, debuginfod_fetch(binary->finder, FETCH_DWARF, whole_id(binary), NULL), false);
+		offer_path(binary, debuginfod_fetch(binary->finder, FETCH_DWARF, whole_id(binary), NULL),
+			   false);
 	if (!needs_dwarf && !binary->code)
-		offer_path(binary, debuginfod_fetch(binary->finder, FETCH_CODE, whole_id(binary), NULL), false);
+		offer_path(binary, debuginfod_fetch(binary->finder, FETCH_CODE, whole_id(binary), NULL),
+			   false);
 }
 
 void search_everywhere(struct binary *binary)
@@ -319,10 +338,11 @@ struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct el
 	if (!search.found)
 		offer_shared(&search, debuginfod_fetch(finder, FETCH_DWARF, id, NULL));
 	if (!search.found)
-		warnings_add(finder->warnings,
-			     "%s: part of its debug data is in %s (build id %s), which was not found, so names "
-			     "and types are missing; name its folder with --search-path",
-			     dwarf->path, name, build_id_text(&search.id).hex);
+		warnings_add(
+			finder->warnings,
+			"%s: part of its debug data is in %s (build id %s), which was not found, so names "
+			"and types are missing; name its folder with --search-path",
+			dwarf->path, name, build_id_text(&search.id).hex);
 	free(found_in);
 	free(recorded_in);
 	free(by_id);

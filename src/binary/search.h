@@ -19,6 +19,9 @@ void search_everywhere(struct binary *binary);
 /* Sets the binary's problem. `places` are those that its loader tried, and `remedy` is a clause. */
 void search_give_up(struct binary *binary, const char *places, const char *remedy);
 
+/* Where a file that a process wrote for profilers may lie now: the `attempt`th path, to be freed, or NULL. */
+char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt);
+
 /* --symfs, or "". */
 const char *search_root(const struct binary_finder *finder);
 
@@ -35,6 +38,7 @@ void folders_destroy(struct folder_index *folders);
 
 /* debuginfod.c: the path of a fetched file, to be freed, or NULL. `source` is for FETCH_SOURCE. */
 enum fetch { FETCH_CODE, FETCH_DWARF, FETCH_SOURCE };
-char *debuginfod_fetch(struct binary_finder *finder, enum fetch what, struct span build_id, const char *source);
+char *debuginfod_fetch(struct binary_finder *finder, enum fetch what, struct span build_id,
+		       const char *source);
 bool debuginfod_is_configured(void);
 void debuginfod_destroy(struct debuginfod *debuginfod);

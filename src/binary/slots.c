@@ -22,7 +22,8 @@ static void add_slot(const struct binary *binary, const struct elf_section *tabl
 	slot.contents.is_thread_offset = type == file->abi->thread_offset;
 	if (table->header.sh_type == SHT_REL && !slot.is_jump)
 		addend = word_at(binary, slot.address);
-	if (index && elf_file_symbol(file, elf_file_section_at(file, table->header.sh_link), index, &symbol)) {
+	if (index &&
+	    elf_file_symbol(file, elf_file_section_at(file, table->header.sh_link), index, &symbol)) {
 		bool is_thread_local = GELF_ST_TYPE(symbol.entry.st_info) == STT_TLS;
 
 		slot.contents.symbol = symbol.name;
@@ -37,7 +38,8 @@ static void add_slot(const struct binary *binary, const struct elf_section *tabl
 }
 
 /* Packed relative relocations: an even word is an address, and an odd one a bitmap of the words after it. */
-static void add_packed_slots(const struct binary *binary, const struct elf_section *table, struct slots *slots)
+static void add_packed_slots(const struct binary *binary, const struct elf_section *table,
+			     struct slots *slots)
 {
 	struct reader in = elf_file_reader(binary->code, table->bytes);
 	unsigned size = elf_file_word_size(binary->code);
@@ -50,7 +52,9 @@ static void add_packed_slots(const struct binary *binary, const struct elf_secti
 		next = address + (word & 1 ? 8 * size - 1 : 1) * size;
 		for (; bits; bits >>= 1, address += size)
 			if (bits & 1)
-				vec_push(slots, (struct slot){ .address = address, .contents.address = word_at(binary, address) });
+				vec_push(slots,
+					 (struct slot){ .address = address,
+							.contents.address = word_at(binary, address) });
 	}
 }
 

@@ -66,7 +66,8 @@ static void offer_body(struct matching *matching, const struct symbol *body)
 		struct orphan *orphan = &matching->orphans.items[at - 1];
 		int close = closeness(orphan->part, body);
 
-		if (orphan->stem_length != length || memcmp(orphan->part->raw_name, body->raw_name, length) != 0)
+		if (orphan->stem_length != length ||
+		    memcmp(orphan->part->raw_name, body->raw_name, length) != 0)
 			continue;
 		if (close > orphan->closeness) {
 			orphan->body = body;
@@ -109,8 +110,8 @@ static const struct symbol *body_of(const struct symbol_table *table, const stru
 	return body ? body : symbol;
 }
 
-size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol, const struct symbol **parts,
-			  size_t room)
+size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol,
+			  const struct symbol **parts, size_t room)
 {
 	size_t count = 0;
 

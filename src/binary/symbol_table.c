@@ -142,9 +142,11 @@ void symbol_table_deinit(struct symbol_table *table)
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address)
 {
-	size_t below = count_up_to(table->symbols.items, table->symbols.count, sizeof(struct symbol), address);
+	size_t below =
+		count_up_to(table->symbols.items, table->symbols.count, sizeof(struct symbol), address);
 
-	return below && address < table->symbols.items[below - 1].end ? &table->symbols.items[below - 1] : NULL;
+	return below && address < table->symbols.items[below - 1].end ? &table->symbols.items[below - 1]
+								      : NULL;
 }
 
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,

@@ -36,5 +36,5 @@ const char *symbol_table_name(struct symbol_table *table, const struct symbol *s
 			      bool in_full);
 
 /* As binary_function_parts(). */
-size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol, const struct symbol **parts,
-			  size_t room);
+size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol,
+			  const struct symbol **parts, size_t room);

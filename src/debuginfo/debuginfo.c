@@ -25,7 +25,8 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	if (!debuginfo)
 		return;
 	units_deinit(debuginfo);
-	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS; worker++) {
+	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
+	     worker++) {
 		dwarf_handle_close(&worker->own);
 		dwarf_handle_close(&worker->shared);
 		dwarf_cfi_end(worker->unwinding);
@@ -68,9 +69,10 @@ static void add_fillings(struct chores *chores, struct dwarf_sections *sections,
 {
 	for (enum section_id id = 0; id < SECTION_COUNT; id++)
 		if (dwarf_sections_must_fill(sections, id, needs))
-			vec_push(chores, (struct chore){ .order = UINT64_MAX / 2 - sections->all[id].bytes.size,
-							 .sections = sections,
-							 .id = id });
+			vec_push(chores,
+				 (struct chore){ .order = UINT64_MAX / 2 - sections->all[id].bytes.size,
+						 .sections = sections,
+						 .id = id });
 }
 
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads)
@@ -83,8 +85,9 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 		add_fillings(&chores, &list[i]->own, needs);
 		add_fillings(&chores, &list[i]->shared, needs);
 		/* The smallest are the first to have all their sections. */
-		vec_push(&chores, (struct chore){ .order = UINT64_MAX / 2 + list[i]->own.all[SECTION_INFO].bytes.size,
-						  .debuginfo = list[i] });
+		vec_push(&chores,
+			 (struct chore){ .order = UINT64_MAX / 2 + list[i]->own.all[SECTION_INFO].bytes.size,
+					 .debuginfo = list[i] });
 	}
 	sort_by_key(chores.items, chores.count, sizeof *chores.items);
 	parallel_for(threads, chores.count, do_chore, &chores);
@@ -111,8 +114,9 @@ static void locate_in_list(struct debuginfo *debuginfo, const uint64_t *addresse
 
 		places[i] = (struct source_place){ 0 };
 		if (line && line->file)
-			places[i] = (struct source_place){ source_files_intern(&debuginfo->files, &line->file, 1, NULL),
-							   line->line };
+			places[i] = (struct source_place){
+				source_files_intern(&debuginfo->files, &line->file, 1, NULL), line->line
+			};
 	}
 }
 
@@ -127,11 +131,13 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 		for (end = first + 1; end < count && addresses[end] < limit;)
 			end++;
 		if (table)
-			line_table_locate(table, debuginfo->binary, addresses + first, end - first, lines + first);
+			line_table_locate(table, debuginfo->binary, addresses + first, end - first,
+					  lines + first);
 		else if (lines)
 			locate_in_list(debuginfo, addresses + first, end - first, lines + first);
 		if (frames && unit)
-			locate_frames(debuginfo, worker, unit, addresses + first, end - first, frames + first);
+			locate_frames(debuginfo, worker, unit, addresses + first, end - first,
+				      frames + first);
 		else if (frames)
 			memset(frames + first, 0, (end - first) * sizeof *frames);
 	}

@@ -31,7 +31,8 @@ static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
 {
 	Dwarf_Die holder = { 0 };
 
-	die_for_each_child (child, scope) {
+	die_for_each_child(child, scope)
+	{
 		if ((const uint8_t *)child.addr > (const uint8_t *)die->addr)
 			break;
 		holder = child;
@@ -57,17 +58,19 @@ static const char *qualify(struct arena *memory, Dwarf_Die declaration, const ch
 	Dwarf_Die scope;
 
 	for (unsigned i = 0; i < LONGEST_CHAIN; i++)
-		if (!follow(&declaration, DW_AT_abstract_origin) && !follow(&declaration, DW_AT_specification))
+		if (!follow(&declaration, DW_AT_abstract_origin) &&
+		    !follow(&declaration, DW_AT_specification))
 			break;
 	if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
 		return name;
 	/* A partial unit names no language. */
 	int language = dwarf_srclang(&scope);
-	if (language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11 ||
-	    language == DW_LANG_Go || language == DW_LANG_Mips_Assembler)
+	if (language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	    language == DW_LANG_C11 || language == DW_LANG_Go || language == DW_LANG_Mips_Assembler)
 		return name;
 	for (unsigned depth = 0;
-	     depth < DEEPEST_DIE && step_towards(&scope, &declaration) && scope.addr != declaration.addr; depth++)
+	     depth < DEEPEST_DIE && step_towards(&scope, &declaration) && scope.addr != declaration.addr;
+	     depth++)
 		if (scope_name(&scope))
 			buffer_printf(&text, "%s::", scope_name(&scope));
 	if (text.size)

@@ -1,4 +1,5 @@
-/* A function's tree of inlined calls, flattened on first use into a list of its innermost frames by address. */
+/* A function's tree of inlined calls, flattened on first use into a list of its innermost frames by address.
+ */
 #include <dwarf.h>
 
 #include "base/sort.h"
@@ -49,7 +50,8 @@ static const struct frame *add_frame(struct builder *builder, Dwarf_Die *die, co
 		frame->depth = caller->depth + 1;
 		frame->call.line = die_number(die, DW_AT_call_line, 0);
 		if (builder->lines)
-			frame->call.file = line_table_file(builder->lines, die_number(die, DW_AT_call_file, UINT64_MAX));
+			frame->call.file =
+				line_table_file(builder->lines, die_number(die, DW_AT_call_file, UINT64_MAX));
 	}
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		if (start < end)
@@ -61,7 +63,8 @@ static void add_inlined(struct builder *builder, Dwarf_Die *scope, const struct 
 {
 	if (depth > DEEPEST_DIE)
 		return;
-	die_for_each_child (die, scope) {
+	die_for_each_child(die, scope)
+	{
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
@@ -87,7 +90,8 @@ static void flatten(struct builder *builder)
 		for (; next < count && extents[next].addresses.start == address; next++) {
 			struct extent *place = vec_add(&open);
 
-			for (; place > open.items && place[-1].frame->depth > extents[next].frame->depth; place--)
+			for (; place > open.items && place[-1].frame->depth > extents[next].frame->depth;
+			     place--)
 				*place = place[-1];
 			*place = extents[next];
 		}
@@ -112,7 +116,8 @@ static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned 
 		add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
 	flatten(&builder);
 	map->count = builder.changes.count;
-	map->changes = arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
+	map->changes =
+		arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
 	vec_deinit(&builder.extents);
 	vec_deinit(&builder.changes);
 	return map;
@@ -135,7 +140,8 @@ void locate_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *un
 {
 	for (size_t i = 0; i < count;) {
 		uint64_t limit = UINT64_MAX;
-		struct indexed_function *function = function_at(debuginfo, worker, unit, addresses[i], &limit);
+		struct indexed_function *function =
+			function_at(debuginfo, worker, unit, addresses[i], &limit);
 
 		if (!function) {
 			frames[i++] = NULL;

@@ -35,7 +35,8 @@ static void walk_scope(const struct walk *walk, Dwarf_Die *scope, unsigned depth
 {
 	struct function_index *index = walk->index;
 
-	die_for_each_child (die, scope) {
+	die_for_each_child(die, scope)
+	{
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram &&
@@ -72,14 +73,16 @@ struct indexed_function *function_at(struct debuginfo *debuginfo, unsigned worke
 bool die_in_unit(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Off offset,
 		 Dwarf_Die *die)
 {
-	return unit_die(debuginfo, worker, unit, die) && dwarf_offdie(dwarf_cu_getdwarf(die->cu), offset, die);
+	return unit_die(debuginfo, worker, unit, die) &&
+	       dwarf_offdie(dwarf_cu_getdwarf(die->cu), offset, die);
 }
 
 bool debuginfo_function_die(struct debuginfo *debuginfo, unsigned worker, uint64_t address,
 			    Dwarf_Die *function)
 {
 	struct unit *unit = unit_at(debuginfo, worker, address, NULL);
-	const struct indexed_function *found = unit ? function_at(debuginfo, worker, unit, address, NULL) : NULL;
+	const struct indexed_function *found =
+		unit ? function_at(debuginfo, worker, unit, address, NULL) : NULL;
 
 	return found && debuginfo_dwarf(debuginfo, worker) &&
 	       die_in_unit(debuginfo, worker, unit, found->offset, function);

@@ -62,7 +62,8 @@ bool unit_die(struct debuginfo *debuginfo, unsigned worker, const struct unit *u
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit);
 
 /* Adds those of a DIE's ranges that lie in the binary's code, and says whether there were any. */
-bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map, uint64_t value);
+bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map,
+		     uint64_t value);
 void units_deinit(struct debuginfo *debuginfo);
 
 /* functions.c */

@@ -92,7 +92,8 @@ static void read_described_list(struct header *header, bool of_folders)
 				file.name = field.text;
 			else if (meaning == DW_LNCT_directory_index)
 				file.folder = field.number;
-			else if (meaning == DW_LNCT_MD5 && field.digest && !in->failed && !is_blank(field.digest))
+			else if (meaning == DW_LNCT_MD5 && field.digest && !in->failed &&
+				 !is_blank(field.digest))
 				file.md5 = field.digest;
 		}
 		if (in->failed)
@@ -139,7 +140,8 @@ static void read_opcodes(struct line_table *table, struct reader *in)
 
 static bool parse(struct line_table *table)
 {
-	struct reader in = elf_file_reader(table->sections->file, dwarf_sections_get(table->sections, SECTION_LINE));
+	struct reader in =
+		elf_file_reader(table->sections->file, dwarf_sections_get(table->sections, SECTION_LINE));
 	struct header header = { .table = table, .offset_size = 4 };
 
 	reader_seek(&in, table->offset);
@@ -175,9 +177,10 @@ void line_table_read_header(struct line_table *table)
 		return;
 	table->program = reader_of((struct span){ 0 }, false);
 	if (!parse(table))
-		warnings_add(table->sections->warnings,
-			     "%s: a line table is damaged or of an unknown version, so some code has no lines",
-			     table->sections->file->path);
+		warnings_add(
+			table->sections->warnings,
+			"%s: a line table is damaged or of an unknown version, so some code has no lines",
+			table->sections->file->path);
 	once_end(&table->header_read);
 }
 
@@ -199,8 +202,8 @@ const struct source_file *line_table_file(struct line_table *table, uint64_t num
 
 	if (known || !*file->name || file->folder >= table->folders.count)
 		return known;
-	const char *const parts[] = { table->folders.items[0], file->folder ? table->folders.items[file->folder] : "",
-				      file->name };
+	const char *const parts[] = { table->folders.items[0],
+				      file->folder ? table->folders.items[file->folder] : "", file->name };
 	known = source_files_intern(table->known_files, parts, ARRAY_SIZE(parts), file->md5);
 	file->known = known;
 	return known;

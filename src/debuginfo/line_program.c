@@ -25,7 +25,8 @@ static bool run_extended(struct machine *machine)
 }
 
 /* Runs to the next row. */
-static inline __attribute__((always_inline)) enum event run(const struct line_table *table, struct machine *machine)
+static inline __attribute__((always_inline)) enum event run(const struct line_table *table,
+							    struct machine *machine)
 {
 	struct reader *in = &machine->in;
 	struct line_row *row = &machine->row;
@@ -142,8 +143,8 @@ void line_table_locate(struct line_table *table, const struct binary *binary, co
 		const struct mapped_range *stretch = range_map_find(&table->stretches, addresses[i], &limit);
 
 		if (stretch)
-			i += replay(table, &table->bookmarks.items[stretch->value], limit, addresses + i, count - i,
-				    places + i);
+			i += replay(table, &table->bookmarks.items[stretch->value], limit, addresses + i,
+				    count - i, places + i);
 		else
 			places[i++] = (struct source_place){ 0 };
 	}

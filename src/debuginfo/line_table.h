@@ -50,6 +50,7 @@ void line_table_deinit(struct line_table *table);
 /* By the number that rows and attributes have for it; NULL if there is none. */
 const struct source_file *line_table_file(struct line_table *table, uint64_t number);
 
-/* line_program.c. `addresses` ascend. Code that `binary` does not have, as the linker dropped it, is left out. */
+/* line_program.c. `addresses` ascend. Code that `binary` does not have, as the linker dropped it, is left
+ * out. */
 void line_table_locate(struct line_table *table, const struct binary *binary, const uint64_t *addresses,
 		       size_t count, struct source_place *places);

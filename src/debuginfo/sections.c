@@ -43,13 +43,15 @@ static bool is_strings(enum section_id id)
 	return id == SECTION_STR || id == SECTION_LINE_STR;
 }
 
-void dwarf_sections_init(struct dwarf_sections *sections, const struct elf_file *file, struct warnings *warnings)
+void dwarf_sections_init(struct dwarf_sections *sections, const struct elf_file *file,
+			 struct warnings *warnings)
 {
 	sections->file = file;
 	sections->warnings = warnings;
 	for (enum section_id id = 0; id < SECTION_COUNT; id++) {
 		struct dwarf_section *section = &sections->all[id];
-		const struct elf_section *source = elf_file_debug_section(file, kinds[id].name + strlen(PREFIX));
+		const struct elf_section *source =
+			elf_file_debug_section(file, kinds[id].name + strlen(PREFIX));
 
 		if (!source)
 			continue;
@@ -106,8 +108,8 @@ void dwarf_sections_evict(const struct dwarf_sections *sections, enum section_id
 	const struct dwarf_section *section = &sections->all[id];
 	struct span part;
 
-	if (!section->copy &&
-	    span_slice(section->bytes, offsets.start, MIN(offsets.end, section->bytes.size) - offsets.start, &part))
+	if (!section->copy && span_slice(section->bytes, offsets.start,
+					 MIN(offsets.end, section->bytes.size) - offsets.start, &part))
 		elf_file_evict(sections->file, part);
 }
 

@@ -40,7 +40,8 @@ struct dwarf_sections {
 };
 
 /* `sections` is zeroed. */
-void dwarf_sections_init(struct dwarf_sections *sections, const struct elf_file *file, struct warnings *warnings);
+void dwarf_sections_init(struct dwarf_sections *sections, const struct elf_file *file,
+			 struct warnings *warnings);
 void dwarf_sections_deinit(struct dwarf_sections *sections);
 
 /* Whether it takes work to make a section ready for a set of `enum debug_need`. */

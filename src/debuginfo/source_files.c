@@ -57,8 +57,8 @@ static void simplify(const char *path, struct buffer *simple)
 	}
 }
 
-const struct source_file *source_files_intern(struct source_files *files, const char *const *parts, size_t count,
-					      const uint8_t *md5)
+const struct source_file *source_files_intern(struct source_files *files, const char *const *parts,
+					      size_t count, const uint8_t *md5)
 {
 	struct buffer spelling = { 0 }, simple = { 0 };
 

@@ -20,8 +20,8 @@ void source_files_init(struct source_files *files);
 void source_files_deinit(struct source_files *files);
 
 /* Each of the `count` `parts` is relative to those before it, unless it is absolute. `md5` may be NULL. */
-const struct source_file *source_files_intern(struct source_files *files, const char *const *parts, size_t count,
-					      const uint8_t *md5);
+const struct source_file *source_files_intern(struct source_files *files, const char *const *parts,
+					      size_t count, const uint8_t *md5);
 
 static inline const char *source_file_spelling(const struct source_file *file)
 {

@@ -87,8 +87,8 @@ static const char *without_folders(const char *path, unsigned count)
 static bool open_nearby(const struct source_search *search, const struct source_file *file,
 			struct source_text *text)
 {
-	return (search->prefix &&
-		try_path(text, xasprintf("%s/%s", search->prefix, without_folders(file->path, search->strip)))) ||
+	return (search->prefix && try_path(text, xasprintf("%s/%s", search->prefix,
+							   without_folders(file->path, search->strip)))) ||
 	       (search->symfs && try_path(text, xasprintf("%s/%s", search->symfs, file->path))) ||
 	       try_path(text, xstrdup(source_file_spelling(file))) || try_path(text, xstrdup(file->path));
 }
@@ -97,7 +97,8 @@ static bool is_newer(const struct source_text *text, const struct elf_file *buil
 {
 	struct timespec source = text->mapping.modified, binary = built ? built->mapping.modified : source;
 
-	return source.tv_sec != binary.tv_sec ? source.tv_sec > binary.tv_sec : source.tv_nsec > binary.tv_nsec;
+	return source.tv_sec != binary.tv_sec ? source.tv_sec > binary.tv_sec
+					      : source.tv_nsec > binary.tv_nsec;
 }
 
 static enum finding check(const struct source_text *text, const struct debuginfo *debuginfo,
@@ -107,7 +108,8 @@ static enum finding check(const struct source_text *text, const struct debuginfo
 	uint32_t digest[sizeof file->md5 / sizeof(uint32_t)];
 
 	if (!file->has_md5)
-		return is_newer(text, debuginfo->own.file) || is_newer(text, binary_code_file(debuginfo->binary))
+		return is_newer(text, debuginfo->own.file) ||
+				       is_newer(text, binary_code_file(debuginfo->binary))
 			       ? NEWER
 			       : FOUND;
 	md5_buffer(bytes.size ? (const char *)bytes.data : "", bytes.size, digest);
@@ -181,7 +183,8 @@ const struct source_text *sources_open(struct sources *sources, struct debuginfo
 static int compare_paths(const void *left, const void *right)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-	int foreign = COMPARE(*a != '/' || text_starts_with(a, "/usr/"), *b != '/' || text_starts_with(b, "/usr/"));
+	int foreign =
+		COMPARE(*a != '/' || text_starts_with(a, "/usr/"), *b != '/' || text_starts_with(b, "/usr/"));
 
 	return foreign ? foreign : strcmp(a, b);
 }
@@ -225,8 +228,11 @@ uint32_t source_text_line_count(const struct source_text *text)
 
 static struct span recorded_line(const struct source_text *text, uint32_t line)
 {
-	size_t below = count_up_to(text->recorded.items, text->recorded.count, sizeof(struct numbered_line), line);
-	const char *found = below && text->recorded.items[below - 1].number == line ? text->recorded.items[below - 1].text : "";
+	size_t below =
+		count_up_to(text->recorded.items, text->recorded.count, sizeof(struct numbered_line), line);
+	const char *found = below && text->recorded.items[below - 1].number == line
+				    ? text->recorded.items[below - 1].text
+				    : "";
 
 	return (struct span){ (const uint8_t *)found, strlen(found) };
 }

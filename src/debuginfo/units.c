@@ -33,8 +33,8 @@ static Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number)
 	if (worker->own.dwarf && worker->shared.dwarf)
 		dwarf_setalt(worker->own.dwarf, worker->shared.dwarf);
 	if (!worker->own.dwarf && debuginfo->own.file)
-		warnings_add(debuginfo->warnings, "%s: its debug data cannot be read: %s", debuginfo->own.file->path,
-			     dwarf_errmsg(-1));
+		warnings_add(debuginfo->warnings, "%s: its debug data cannot be read: %s",
+			     debuginfo->own.file->path, dwarf_errmsg(-1));
 	return worker->own.dwarf;
 }
 
@@ -79,7 +79,8 @@ void index_units(struct debuginfo *debuginfo, unsigned worker)
 
 	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
 	while (dwarf && (status = dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL)) == 0) {
-		if (!die.addr || !add_code_ranges(debuginfo, &die, &debuginfo->unit_ranges, debuginfo->units.count))
+		if (!die.addr ||
+		    !add_code_ranges(debuginfo, &die, &debuginfo->unit_ranges, debuginfo->units.count))
 			continue;
 		struct unit *unit = arena_new(&debuginfo->workers[worker].memory, struct unit);
 		unit->offset = dwarf_dieoffset(&die);
@@ -88,7 +89,8 @@ void index_units(struct debuginfo *debuginfo, unsigned worker)
 		vec_push(&debuginfo->units, unit);
 	}
 	if (status < 0)
-		warnings_add(debuginfo->warnings, "%s: its debug data is damaged (%s), so some code has no lines",
+		warnings_add(debuginfo->warnings,
+			     "%s: its debug data is damaged (%s), so some code has no lines",
 			     debuginfo->own.file->path, dwarf_errmsg(-1));
 	range_map_finish(&debuginfo->unit_ranges);
 	once_end(&debuginfo->indexed);
@@ -137,8 +139,8 @@ static struct line_table *line_table_at(struct debuginfo *debuginfo, struct line
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit)
 {
 	if (!unit->lines)
-		unit->lines = line_table_at(
-			debuginfo, (struct line_table_key){ &debuginfo->own, unit->folder, unit->lines_offset });
+		unit->lines = line_table_at(debuginfo, (struct line_table_key){ &debuginfo->own, unit->folder,
+										unit->lines_offset });
 	return unit->lines;
 }
 
@@ -172,14 +174,16 @@ static void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit)
 
 	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton)
 		return;
-	const char *name = die_text(unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+	const char *name =
+		die_text(unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
 	if (may_open_split_file(debuginfo, die_text(unit, DW_AT_comp_dir), name))
 		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	if (split.addr)
 		*unit = split;
 	else
 		warnings_add(debuginfo->warnings,
-			     "%s: some of its .dwo files are missing or of another build, so inlined functions and "
+			     "%s: some of its .dwo files are missing or of another build, so inlined "
+			     "functions and "
 			     "types are unknown there; put them beside it, or back where they were built",
 			     debuginfo->own.file->path);
 }
@@ -228,13 +232,15 @@ static struct line_table *lines_of(struct debuginfo *debuginfo, unsigned worker,
 
 	if (dwarf_cu_info(unit, NULL, &type, &die, NULL, NULL, NULL, NULL) || type == DW_UT_split_type)
 		return NULL;
-	if (type == DW_UT_split_compile && (dwarf_cu_info(unit, NULL, NULL, NULL, &die, NULL, NULL, NULL) || !die.addr))
+	if (type == DW_UT_split_compile &&
+	    (dwarf_cu_info(unit, NULL, NULL, NULL, &die, NULL, NULL, NULL) || !die.addr))
 		return NULL;
 	bool is_shared = dwarf_cu_getdwarf(die.cu) == debuginfo->workers[worker].shared.dwarf;
 	index_units(debuginfo, worker);
-	return line_table_at(debuginfo, (struct line_table_key){ is_shared ? &debuginfo->shared : &debuginfo->own,
-								 die_text(&die, DW_AT_comp_dir),
-								 die_number(&die, DW_AT_stmt_list, UINT64_MAX) });
+	return line_table_at(debuginfo,
+			     (struct line_table_key){ is_shared ? &debuginfo->shared : &debuginfo->own,
+						      die_text(&die, DW_AT_comp_dir),
+						      die_number(&die, DW_AT_stmt_list, UINT64_MAX) });
 }
 
 struct source_place debuginfo_declaration(struct debuginfo *debuginfo, unsigned worker, Dwarf_Die *die)
@@ -264,5 +270,6 @@ Dwarf_Frame *debuginfo_unwind_rules(struct debuginfo *debuginfo, unsigned number
 	}
 	if (dwarf_cfi_addrframe(worker->unwinding, address, &rules) == 0)
 		return rules;
-	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, number)), address, &rules) ? NULL : rules;
+	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, number)), address, &rules) ? NULL
+												      : rules;
 }

@@ -1,0 +1,136 @@
+/* The loader of perf-PID.map files, in which a JIT compiler lists "START SIZE NAME" for the code it makes. */
+#include "base/sort.h"
+#include "base/text.h"
+#include "binary/search.h"
+
+struct map_entry {
+	struct range addresses;
+	const char *name;
+	size_t line;
+};
+
+struct map_entries {
+	struct map_entry *items;
+	size_t count, capacity;
+};
+
+static bool parse_number(char **at, uint64_t *value)
+{
+	const char *start = *at;
+
+	*value = strtoull(start, at, 16);
+	return *at != start && (**at == ' ' || **at == '\t');
+}
+
+static bool parse_entry(struct binary *binary, char *line, struct map_entry *entry)
+{
+	uint64_t size;
+
+	if (!parse_number(&line, &entry->addresses.start) || !parse_number(&line, &size))
+		return false;
+	line += strspn(line, " \t");
+	size_t length = strlen(line);
+	while (length && strchr(" \t\r", line[length - 1]))
+		length--;
+	entry->addresses.end = entry->addresses.start + size;
+	entry->name = arena_strndup(&binary->memory, line, length);
+	return length && entry->addresses.end >= entry->addresses.start;
+}
+
+static void parse_map(struct binary *binary, const char *path, char *text, struct map_entries *entries)
+{
+	size_t number = 0, bad_count = 0, first_bad = 0;
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		struct map_entry entry = { .line = ++number };
+
+		if (!line[strspn(line, " \t\r")])
+			continue;
+		if (!parse_entry(binary, line, &entry))
+			first_bad = bad_count++ ? first_bad : number;
+		else if (entry.addresses.start < entry.addresses.end)
+			vec_push(entries, entry);
+	}
+	if (bad_count)
+		warnings_add(binary->finder->warnings,
+			     "%s:%zu: not \"START SIZE NAME\" with numbers in hex; lines left out: %zu", path,
+			     first_bad, bad_count);
+}
+
+/* The map has no times, so where code took the place of other code the later has it. Says if any did. */
+static bool add_latest(struct binary *binary, struct map_entries *entries)
+{
+	const struct map_entry *cover = NULL; /* the latest of those that reach the address */
+	bool any_reused = false;
+
+	sort_by_key(entries->items, entries->count, sizeof *entries->items);
+	vec_for_each (entry, entries) {
+		const struct map_entry *next = entry == vec_last(entries) ? NULL : entry + 1;
+		struct range addresses = entry->addresses;
+
+		if (next && next->addresses.start == addresses.start) {
+			any_reused |= !text_equal(next->name, entry->name);
+			continue;
+		}
+		if (cover && cover->addresses.end > addresses.start) {
+			any_reused = true;
+			if (cover->line > entry->line)
+				addresses.start = cover->addresses.end;
+		}
+		if (addresses.start >= addresses.end)
+			continue;
+		add_loose_function(binary, entry->name, addresses, (struct span){ 0 });
+		cover = entry;
+	}
+	return any_reused;
+}
+
+/* The path that it was read from, to be freed, or NULL. */
+static char *read_map(const struct binary *binary, struct buffer *text)
+{
+	char *path;
+
+	for (size_t attempt = 0; (path = search_side_file(binary->finder, binary->request.path, attempt));
+	     attempt++) {
+		struct error *error = file_read(path, text);
+
+		if (!error)
+			break;
+		error_destroy(error);
+		free(path);
+	}
+	return path;
+}
+
+void load_perf_map(struct binary *binary)
+{
+	struct map_entries entries = { 0 };
+	struct buffer text = { 0 };
+
+	if (!text_ends_with(binary->request.path, ".map")) {
+		binary->problem = xasprintf("%s: no file lies behind this memory", binary->request.path);
+		return;
+	}
+	char *path = read_map(binary, &text);
+	if (!path) {
+		binary->problem =
+			xasprintf("%s was not found, so code made at run time has no names; have the runtime "
+				  "write it (node --perf-basic-prof), or name its folder with --search-path",
+				  binary->request.path);
+	} else {
+		binary->problem = xasprintf("%s has names but no code; have the runtime write a jitdump file "
+					    "(node --perf-prof), and record with -k mono",
+					    path);
+		buffer_string(&text);
+		parse_map(binary, path, text.data, &entries);
+		if (add_latest(binary, &entries))
+			warnings_add(binary->finder->warnings,
+				     "%s gives some addresses more than one name, and the last is shown; "
+				     "a jitdump file tells them apart by time",
+				     path);
+		settle_loose_code(binary);
+	}
+	free(path);
+	vec_deinit(&entries);
+	buffer_deinit(&text);
+}
