@@ -3,48 +3,21 @@
  * to walk. Only an address that none of those covers costs a walk through the whole unit, for the methods of
  * local classes, lambdas, nested functions and outlined parallel regions.
  */
-#include <dwarf.h>
-
 #include "debuginfo/internal.h"
+#include "debuginfo/skim.h"
 
-struct walk {
+struct indexing {
 	const struct debuginfo *debuginfo;
 	struct function_index *index;
-	bool is_thorough;
 };
 
-static bool may_hold_functions(const struct walk *walk, int tag)
+static void add_function(void *context, Dwarf_Die *die)
 {
-	switch (tag) {
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-		return true;
-	case DW_TAG_subprogram:
-	case DW_TAG_lexical_block:
-	case DW_TAG_structure_type:
-	case DW_TAG_class_type:
-	case DW_TAG_union_type:
-	case DW_TAG_enumeration_type:
-		return walk->is_thorough;
-	default:
-		return false;
-	}
-}
+	const struct indexing *indexing = context;
+	struct function_index *index = indexing->index;
 
-static void walk_scope(const struct walk *walk, Dwarf_Die *scope, unsigned depth)
-{
-	struct function_index *index = walk->index;
-
-	die_for_each_child(die, scope)
-	{
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram &&
-		    add_code_ranges(walk->debuginfo, &die, &index->ranges, index->functions.count))
-			vec_add(&index->functions)->offset = dwarf_dieoffset(&die);
-		if (may_hold_functions(walk, tag) && depth < DEEPEST_DIE)
-			walk_scope(walk, &die, depth + 1);
-	}
+	if (add_code_ranges(indexing->debuginfo, die, &index->ranges, index->functions.count))
+		vec_add(&index->functions)->offset = dwarf_dieoffset(die);
 }
 
 static struct indexed_function *look_up(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
@@ -54,7 +27,9 @@ static struct indexed_function *look_up(struct debuginfo *debuginfo, unsigned wo
 		Dwarf_Die die;
 
 		if (unit_die(debuginfo, worker, unit, &die))
-			walk_scope(&(struct walk){ debuginfo, index, index == &unit->nested }, &die, 0);
+			skim_functions(&die, elf_file_is_big_endian(debuginfo->own.file),
+				       index == &unit->nested, add_function,
+				       &(struct indexing){ debuginfo, index });
 		range_map_finish(&index->ranges);
 		once_end(&index->built);
 	}

@@ -103,16 +103,6 @@ void dwarf_sections_fill(struct dwarf_sections *sections, unsigned needs)
 			dwarf_sections_get(sections, id);
 }
 
-void dwarf_sections_evict(const struct dwarf_sections *sections, enum section_id id, struct range offsets)
-{
-	const struct dwarf_section *section = &sections->all[id];
-	struct span part;
-
-	if (!section->copy && span_slice(section->bytes, offsets.start,
-					 MIN(offsets.end, section->bytes.size) - offsets.start, &part))
-		elf_file_evict(sections->file, part);
-}
-
 static size_t add_section(Elf *image, size_t name, uint32_t type, struct span bytes)
 {
 	Elf_Scn *section = elf_newscn(image);

@@ -51,9 +51,6 @@ bool dwarf_sections_must_fill(const struct dwarf_sections *sections, enum sectio
 struct span dwarf_sections_get(struct dwarf_sections *sections, enum section_id id);
 void dwarf_sections_fill(struct dwarf_sections *sections, unsigned needs);
 
-/* Takes what was read of the file out of resident memory. */
-void dwarf_sections_evict(const struct dwarf_sections *sections, enum section_id id, struct range offsets);
-
 struct dwarf_handle {
 	Elf *image;
 	Dwarf *dwarf; /* NULL if libdw refuses the sections */
