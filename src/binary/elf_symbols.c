@@ -6,8 +6,6 @@ struct reading {
 	struct binary *binary;
 	struct symbol_table *table;
 	bool wants_code;
-	struct table
-		resolvers; /* of `struct symbol`: the functions that pick an implementation at load time */
 };
 
 static struct symbol symbol_of(const struct elf_symbol *found, uint32_t file)
@@ -76,13 +74,6 @@ static void add_code(struct reading *reading, const struct elf_abi *abi, struct 
 	symbol.is_function = type != STT_OBJECT;
 	symbol.entry_offset = abi->entry_offset ? abi->entry_offset(found->entry.st_other) : 0;
 	vec_push(&reading->table->symbols, symbol);
-	if (type == STT_GNU_IFUNC) {
-		bool is_new;
-		struct symbol *resolver = table_insert(&reading->resolvers, &symbol.start, &is_new);
-
-		if (is_new || symbol_is_preferred(&symbol, resolver))
-			*resolver = symbol;
-	}
 }
 
 static void add_data(struct reading *reading, const struct elf_symbol *found, uint32_t file)
@@ -141,16 +132,15 @@ static const struct elf_file *open_embedded_symbols(struct binary *binary)
 
 void read_code_symbols(struct binary *binary)
 {
-	struct reading reading = { binary, &binary->own_symbols, true, TABLE_OF(struct symbol, start) };
+	struct reading reading = { binary, &binary->own_symbols, true };
 
 	read_table(&reading, binary->symbol_file ? binary->symbol_file : open_embedded_symbols(binary),
 		   SHT_SYMTAB);
 	read_table(&reading, binary->code, SHT_DYNSYM);
 	if (binary->code && binary->code->header.e_type != ET_REL) {
-		add_plt_symbols(binary, &reading.resolvers);
+		add_plt_symbols(binary);
 		read_unwind_entries(binary);
 	}
-	table_deinit(&reading.resolvers);
 	sort_by_key(binary->marks.items, binary->marks.count, sizeof(struct code_mark));
 	symbol_table_settle(&binary->own_symbols, binary->sections.items, binary->sections.count);
 	binary->symbols = &binary->own_symbols;

@@ -136,5 +136,5 @@ void read_unwind_entries(struct binary *binary);
 void read_slots(const struct binary *binary, bool for_calls, struct slots *slots);
 const struct slot *slots_find(const struct slots *slots, uint64_t address);
 
-/* plt.c: `resolvers` holds the symbols of indirect functions by their addresses. */
-void add_plt_symbols(struct binary *binary, const struct table *resolvers);
+/* plt.c: to be called when the other symbols are added, and before they are settled. */
+void add_plt_symbols(struct binary *binary);

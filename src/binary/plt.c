@@ -8,7 +8,7 @@ enum { SHORT_ENTRY = 8, USUAL_ENTRY = 16 };
 
 struct naming {
 	struct binary *binary;
-	const struct table *resolvers;
+	struct table resolvers; /* of `struct symbol`: the functions that pick an implementation */
 	struct slots slots;
 	uint64_t got;
 };
@@ -17,8 +17,8 @@ static const char *target_name(const struct naming *naming, const struct slot *s
 {
 	if (!slot->is_indirect)
 		return slot->contents.symbol;
-	const struct symbol *resolver = table_find(naming->resolvers, &slot->contents.address);
-	return resolver ? resolver->raw_name
+	const struct symbol *resolver = table_find(&naming->resolvers, &slot->contents.address);
+	return resolver && resolver->raw_name ? resolver->raw_name
 			: arena_printf(&naming->binary->memory, "func_0x%" PRIx64, slot->contents.address);
 }
 
@@ -102,17 +102,60 @@ static void name_by_order(const struct naming *naming, const struct elf_section 
 	}
 }
 
-void add_plt_symbols(struct binary *binary, const struct table *resolvers)
+static void name_resolvers(struct naming *naming)
+{
+	vec_for_each (slot, &naming->slots)
+		if (slot->is_indirect)
+			table_insert(&naming->resolvers, &slot->contents.address, NULL);
+	if (!naming->resolvers.count)
+		return;
+	vec_for_each (symbol, &naming->binary->own_symbols.symbols) {
+		struct symbol *best = table_find(&naming->resolvers, &symbol->start);
+
+		if (best && (!best->raw_name || symbol_is_preferred(symbol, best)))
+			*best = *symbol;
+	}
+}
+
+static bool is_plt(const struct elf_section *section)
+{
+	return (section->header.sh_flags & SHF_EXECINSTR) &&
+	       (text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt"));
+}
+
+static size_t count_entries(const struct naming *naming)
+{
+	size_t count = 0;
+
+	vec_for_each (section, &naming->binary->code->sections)
+		for (uint64_t offset = 0; is_plt(section) && offset < section->bytes.size; offset += USUAL_ENTRY)
+			count += slot_of_entry(naming, section, offset, USUAL_ENTRY) != NULL;
+	return count;
+}
+
+/* Where entries count from a register, linkers differ on what it points to. The table that fits is taken. */
+static void choose_got(struct naming *naming)
+{
+	const struct elf_file *file = naming->binary->code;
+	const struct elf_section *for_calls = elf_file_section(file, ".got.plt"), *whole = elf_file_section(file, ".got");
+	struct naming other = *naming;
+
+	naming->got = for_calls ? for_calls->header.sh_addr : elf_file_dynamic(file, DT_PLTGOT);
+	other.got = whole ? whole->header.sh_addr : 0;
+	if (file->abi->plt_slot && count_entries(&other) > count_entries(naming))
+		naming->got = other.got;
+}
+
+void add_plt_symbols(struct binary *binary)
 {
 	const struct elf_file *file = binary->code;
-	const struct elf_section *got = elf_file_section(file, ".got.plt");
-	struct naming naming = { .binary = binary, .resolvers = resolvers };
+	struct naming naming = { .binary = binary, .resolvers = TABLE_OF(struct symbol, start) };
 
-	naming.got = got ? got->header.sh_addr : elf_file_dynamic(file, DT_PLTGOT);
 	read_slots(binary, true, &naming.slots);
+	name_resolvers(&naming);
+	choose_got(&naming);
 	vec_for_each (section, &file->sections) {
-		if (!(section->header.sh_flags & SHF_EXECINSTR) ||
-		    !(text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt")))
+		if (!is_plt(section))
 			continue;
 		/* What no entry covers, such as the header, goes by the section's name. */
 		vec_push(&binary->own_symbols.symbols, (struct symbol){ .start = section->header.sh_addr,
@@ -125,4 +168,5 @@ void add_plt_symbols(struct binary *binary, const struct table *resolvers)
 			name_by_order(&naming, section);
 	}
 	vec_deinit(&naming.slots);
+	table_deinit(&naming.resolvers);
 }
