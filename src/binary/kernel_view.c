@@ -64,7 +64,7 @@ static void try_kallsyms(struct binary_finder *finder, char *path)
 
 	if (!finder->kernel && kallsyms_read(view, path) &&
 	    kernel_view_bias(view, finder->search->kernel, &bias)) {
-		char *core = xasprintf("%.*skcore", (int)(path_base(path) - path), path);
+		char *core = path_beside(path, "kcore");
 
 		if (text_equal(path_base(path), "kallsyms"))
 			kcore_open(view, core);
@@ -106,8 +106,7 @@ static void find_view(struct binary_finder *finder)
 	if (recording)
 		try_kallsyms(finder, xasprintf("%s/kcore_dir/kallsyms", recording));
 	if (recording && text_equal(path_base(recording), "data"))
-		try_kallsyms(finder, xasprintf("%.*skcore_dir/kallsyms",
-					       (int)(path_base(recording) - recording), recording));
+		try_kallsyms(finder, path_beside(recording, "kcore_dir/kallsyms"));
 	if (kernel_is_live(finder))
 		try_kallsyms(finder, xstrdup("/proc/kallsyms"));
 	if (finder->cache_folder && search->kernel && search->kernel->build_id.size) {

@@ -24,6 +24,16 @@ bool search_is_at_home(const struct binary_finder *finder)
 	       search->os_release && text_equal(search->os_release, here.release);
 }
 
+char *path_beside(const char *path, const char *name)
+{
+	struct buffer beside = { 0 };
+
+	buffer_add(&beside, path, (size_t)(path_base(path) - path));
+	buffer_text(&beside, name);
+	buffer_string(&beside);
+	return beside.data;
+}
+
 char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt)
 {
 	const struct binary_search *search = finder->search;
@@ -35,8 +45,7 @@ char *search_side_file(const struct binary_finder *finder, const char *path, siz
 	if (attempt == search->folder_count)
 		return xasprintf("%s%s", search_root(finder), path);
 	if (attempt == search->folder_count + 1 && recording)
-		return xasprintf("%.*s%s", (int)(path_base(recording) - recording), recording,
-				 path_base(path));
+		return path_beside(recording, path_base(path));
 	return NULL;
 }
 
