@@ -15,7 +15,7 @@ dependencies = [
   dependency('libzstd'),
   dependency('liblzma'),
   dependency('libdeflate'),
-  dependency('libbpf').partial_dependency(compile_args: true),
+  dependency('libbpf'),
   dependency('ncursesw'),
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
