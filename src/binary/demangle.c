@@ -1,10 +1,12 @@
 #include "binary/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+
+/* Last, because it declares an xmalloc() too. */
+#include <libiberty/demangle.h>
 
 /* A few hundred bytes of back-references can spell out gigabytes. */
 enum { LONGEST_NAME = 1 << 16 };

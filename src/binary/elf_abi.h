@@ -9,19 +9,18 @@
 /* How a relocation of an unlinked file, such as a kernel module, changes a word. */
 struct relocation_rule {
 	uint32_t type; /* 0 ends a list */
-	uint8_t size; /* of the word, in bytes */
 	enum relocation_action { RELOCATE_SET, RELOCATE_DISTANCE, RELOCATE_ADD, RELOCATE_SUBTRACT } action;
+	uint8_t size; /* of the word, in bytes */
 	uint8_t shift; /* the value is shifted right by this */
 	uint32_t mask; /* the bits of the word that take it; 0 for all */
 };
 
 struct elf_abi {
-	uint16_t machine;
-	bool is_64_bit; /* for code that comes with no ELF header */
-
 	/* Types of dynamic relocations. */
 	uint32_t relative, indirect, jump_slot, thread_offset;
 	const struct relocation_rule *rules;
+
+	uint8_t (*entry_offset)(uint8_t st_other); /* see `struct symbol`; may be NULL */
 
 	/*
 	 * The slot that a PLT entry at `address` jumps through, or 0. Where there is no such function,
@@ -32,7 +31,8 @@ struct elf_abi {
 
 	bool has_mapping_symbols; /* names that start with '$' mark what kind of bytes follow */
 	bool odd_means_compact; /* a function's odd address stands for the second instruction set */
-	uint8_t (*entry_offset)(uint8_t st_other); /* see `struct symbol`; may be NULL */
+	bool is_64_bit; /* for code that comes with no ELF header */
+	uint16_t machine;
 };
 
 /* NULL for an unknown machine. */

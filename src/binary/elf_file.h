@@ -12,7 +12,6 @@
 #include "base/reader.h"
 #include "base/vec.h"
 #include "binary/elf_abi.h"
-#include "binary/once.h"
 
 /* An unlinked file's undefined symbols are put this far apart, so that an addend stays within its symbol. */
 enum { IMPORT_SIZE = 4096 };

@@ -89,6 +89,15 @@ static void add_import(struct reading *reading, struct elf_symbol *found)
 	vec_push(&reading->table->symbols, symbol_of(found, 0));
 }
 
+static bool names_memory(const struct elf_symbol *found)
+{
+	unsigned type = GELF_ST_TYPE(found->entry.st_info);
+
+	return found->entry.st_name && found->section && (found->section->header.sh_flags & SHF_ALLOC) &&
+	       type != STT_SECTION && type != STT_TLS &&
+	       !(type == STT_NOTYPE && text_starts_with(found->name, ".L"));
+}
+
 static void read_table(struct reading *reading, const struct elf_file *file, uint32_t table_type)
 {
 	const struct elf_section *entries = elf_file_section_of_type(file, table_type);
@@ -96,23 +105,16 @@ static void read_table(struct reading *reading, const struct elf_file *file, uin
 	uint32_t source = 0;
 
 	for (size_t i = 1; elf_file_symbol(file, entries, i, &found); i++) {
-		unsigned type = GELF_ST_TYPE(found.entry.st_info);
-
-		if (type == STT_FILE) {
+		if (GELF_ST_TYPE(found.entry.st_info) == STT_FILE) {
 			vec_push(&reading->table->files, found.name);
 			source = reading->table->files.count;
-		} else if (!found.entry.st_name || type == STT_SECTION || type == STT_TLS) {
-			continue;
-		} else if (!found.section) {
-			if (file->header.e_type == ET_REL && found.entry.st_shndx == SHN_UNDEF)
-				add_import(reading, &found);
-		} else if (!(found.section->header.sh_flags & SHF_ALLOC) ||
-			   (type == STT_NOTYPE && text_starts_with(found.name, ".L"))) {
-			continue;
-		} else if (reading->wants_code) {
-			add_code(reading, file->abi, &found, source);
-		} else {
-			add_data(reading, &found, source);
+		} else if (file->header.e_type == ET_REL && found.entry.st_shndx == SHN_UNDEF) {
+			add_import(reading, &found);
+		} else if (names_memory(&found)) {
+			if (reading->wants_code)
+				add_code(reading, file->abi, &found, source);
+			else
+				add_data(reading, &found, source);
 		}
 	}
 }

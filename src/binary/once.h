@@ -31,9 +31,3 @@ static inline void once_end(struct once *once)
 	atomic_store_explicit(&once->done, true, memory_order_release);
 	pthread_mutex_unlock(&once->lock);
 }
-
-#include "base/vec.h"
-#undef vec_for_each
-#define vec_for_each(item, vec) \
-	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
-	     (item)++)

@@ -18,8 +18,9 @@ static const char *target_name(const struct naming *naming, const struct slot *s
 	if (!slot->is_indirect)
 		return slot->contents.symbol;
 	const struct symbol *resolver = table_find(&naming->resolvers, &slot->contents.address);
-	return resolver && resolver->raw_name ? resolver->raw_name
-			: arena_printf(&naming->binary->memory, "func_0x%" PRIx64, slot->contents.address);
+	return resolver && resolver->raw_name
+		       ? resolver->raw_name
+		       : arena_printf(&naming->binary->memory, "func_0x%" PRIx64, slot->contents.address);
 }
 
 static void add_entry(const struct naming *naming, const struct slot *slot, uint64_t address, uint64_t size)
@@ -128,7 +129,8 @@ static size_t count_entries(const struct naming *naming)
 	size_t count = 0;
 
 	vec_for_each (section, &naming->binary->code->sections)
-		for (uint64_t offset = 0; is_plt(section) && offset < section->bytes.size; offset += USUAL_ENTRY)
+		for (uint64_t offset = 0; is_plt(section) && offset < section->bytes.size;
+		     offset += USUAL_ENTRY)
 			count += slot_of_entry(naming, section, offset, USUAL_ENTRY) != NULL;
 	return count;
 }
@@ -137,7 +139,8 @@ static size_t count_entries(const struct naming *naming)
 static void choose_got(struct naming *naming)
 {
 	const struct elf_file *file = naming->binary->code;
-	const struct elf_section *for_calls = elf_file_section(file, ".got.plt"), *whole = elf_file_section(file, ".got");
+	const struct elf_section *for_calls = elf_file_section(file, ".got.plt"),
+				 *whole = elf_file_section(file, ".got");
 	struct naming other = *naming;
 
 	naming->got = for_calls ? for_calls->header.sh_addr : elf_file_dynamic(file, DT_PLTGOT);

@@ -258,18 +258,18 @@ struct source_place debuginfo_declaration(struct debuginfo *debuginfo, unsigned 
 	return place;
 }
 
-Dwarf_Frame *debuginfo_unwind_rules(struct debuginfo *debuginfo, unsigned number, uint64_t address)
+Dwarf_Frame *debuginfo_unwind_rules(struct debuginfo *debuginfo, unsigned worker, uint64_t address)
 {
 	const struct elf_file *code = binary_code_file(debuginfo->binary);
-	struct worker *worker = &debuginfo->workers[number];
+	struct worker *own = &debuginfo->workers[worker];
 	Dwarf_Frame *rules;
 
-	if (!worker->code && code && code->header.e_type != ET_REL) {
-		worker->code = elf_memory((char *)code->bytes.data, code->bytes.size);
-		worker->unwinding = dwarf_getcfi_elf(worker->code);
+	if (!own->code && code && code->header.e_type != ET_REL) {
+		own->code = elf_memory((char *)code->bytes.data, code->bytes.size);
+		own->unwinding = dwarf_getcfi_elf(own->code);
 	}
-	if (dwarf_cfi_addrframe(worker->unwinding, address, &rules) == 0)
+	if (dwarf_cfi_addrframe(own->unwinding, address, &rules) == 0)
 		return rules;
-	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, number)), address, &rules) ? NULL
+	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, worker)), address, &rules) ? NULL
 												      : rules;
 }

@@ -45,19 +45,19 @@ static uint8_t ppc64_entry_offset(uint8_t st_other)
 
 #define SET(type, size) \
 	{ \
-		type, size, RELOCATE_SET, 0, 0 \
+		type, RELOCATE_SET, size, 0, 0 \
 	}
 #define ADD(type, size) \
 	{ \
-		type, size, RELOCATE_ADD, 0, 0 \
+		type, RELOCATE_ADD, size, 0, 0 \
 	}
 #define SUBTRACT(type, size) \
 	{ \
-		type, size, RELOCATE_SUBTRACT, 0, 0 \
+		type, RELOCATE_SUBTRACT, size, 0, 0 \
 	}
 #define DISTANCE(type, shift, mask) \
 	{ \
-		type, 4, RELOCATE_DISTANCE, shift, mask \
+		type, RELOCATE_DISTANCE, 4, shift, mask \
 	}
 
 static const struct relocation_rule x86_64_rules[] = {
@@ -120,20 +120,21 @@ static const struct relocation_rule riscv_rules[] = {
 };
 
 static const struct elf_abi abis[] = {
-	{ EM_X86_64, true, R_X86_64_RELATIVE, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_TPOFF64,
-	  .rules = x86_64_rules, .plt_slot = x86_64_plt_slot },
-	{ EM_386, false, R_386_RELATIVE, R_386_IRELATIVE, R_386_JMP_SLOT, R_386_TLS_TPOFF,
+	{ R_X86_64_RELATIVE, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_TPOFF64, .machine = EM_X86_64,
+	  .is_64_bit = true, .rules = x86_64_rules, .plt_slot = x86_64_plt_slot },
+	{ R_386_RELATIVE, R_386_IRELATIVE, R_386_JMP_SLOT, R_386_TLS_TPOFF, .machine = EM_386,
 	  .rules = i386_rules, .plt_slot = i386_plt_slot },
-	{ EM_AARCH64, true, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE, R_AARCH64_JUMP_SLOT, R_AARCH64_TLS_TPREL,
-	  .rules = arm64_rules, .plt_header = 32, .has_mapping_symbols = true },
-	{ EM_ARM, false, R_ARM_RELATIVE, R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_TLS_TPOFF32,
+	{ R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE, R_AARCH64_JUMP_SLOT, R_AARCH64_TLS_TPREL,
+	  .machine = EM_AARCH64, .is_64_bit = true, .rules = arm64_rules, .plt_header = 32,
+	  .has_mapping_symbols = true },
+	{ R_ARM_RELATIVE, R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_TLS_TPOFF32, .machine = EM_ARM,
 	  .rules = arm_rules, .plt_header = 20, .has_mapping_symbols = true, .odd_means_compact = true },
-	{ EM_PPC64, true, R_PPC64_RELATIVE, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_TPREL64,
-	  .rules = ppc64_rules, .entry_offset = ppc64_entry_offset },
-	{ EM_S390, true, R_390_RELATIVE, R_390_IRELATIVE, R_390_JMP_SLOT, R_390_TLS_TPOFF,
-	  .rules = s390_rules, .plt_header = 32 },
-	{ EM_RISCV, true, R_RISCV_RELATIVE, R_RISCV_IRELATIVE, R_RISCV_JUMP_SLOT, R_RISCV_TLS_TPREL64,
-	  .rules = riscv_rules, .plt_header = 32, .has_mapping_symbols = true },
+	{ R_PPC64_RELATIVE, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_TPREL64, .machine = EM_PPC64,
+	  .is_64_bit = true, .rules = ppc64_rules, .entry_offset = ppc64_entry_offset },
+	{ R_390_RELATIVE, R_390_IRELATIVE, R_390_JMP_SLOT, R_390_TLS_TPOFF, .machine = EM_S390,
+	  .is_64_bit = true, .rules = s390_rules, .plt_header = 32 },
+	{ R_RISCV_RELATIVE, R_RISCV_IRELATIVE, R_RISCV_JUMP_SLOT, R_RISCV_TLS_TPREL64, .machine = EM_RISCV,
+	  .is_64_bit = true, .rules = riscv_rules, .plt_header = 32, .has_mapping_symbols = true },
 };
 
 const struct elf_abi *isa_elf_abi(uint16_t machine)

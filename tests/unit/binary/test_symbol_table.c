@@ -4,7 +4,10 @@
 
 static const struct binary_section text = { ".text", { 0x100, 0x1000 }, .is_code = true };
 
-#define SYMBOL(first, size, name, ...) { first, (first) + (size), .raw_name = name, __VA_ARGS__ }
+#define SYMBOL(first, size, name, ...) \
+	{ \
+		first, (first) + (size), .raw_name = name, __VA_ARGS__ \
+	}
 
 static void settle(struct symbol_table *table, const struct symbol *symbols, size_t count)
 {
@@ -60,9 +63,9 @@ static void test_extents(UNUSED void **state)
 		uint64_t address;
 		const char *name;
 	} expected[] = {
-		{ 0xff, "none" },   { 0x110, "whole" }, { 0x13f, "whole" },	{ 0x140, "none" },
-		{ 0x20f, "outer" }, { 0x21f, "inner" }, { 0x220, "outer" },	{ 0x300, "none" },
-		{ 0x4ff, "unsized" }, { 0x500, "func_0x500" }, { 0x510, "none" }, { 0xfff, "last" },
+		{ 0xff, "none" },     { 0x110, "whole" },      { 0x13f, "whole" }, { 0x140, "none" },
+		{ 0x20f, "outer" },   { 0x21f, "inner" },      { 0x220, "outer" }, { 0x300, "none" },
+		{ 0x4ff, "unsized" }, { 0x500, "func_0x500" }, { 0x510, "none" },  { 0xfff, "last" },
 		{ 0x1000, "none" },
 	};
 	struct symbol_table table;
@@ -113,7 +116,9 @@ static void test_cold_parts_find_their_own_body(UNUSED void **state)
 	static const struct {
 		uint64_t asked, body, part;
 	} expected[] = {
-		{ 0x100, 0x210, 0x100 }, { 0x200, 0x200, 0x110 }, { 0x220, 0x220, 0x120 },
+		{ 0x100, 0x210, 0x100 },
+		{ 0x200, 0x200, 0x110 },
+		{ 0x220, 0x220, 0x120 },
 		{ 0x130, 0x130, 0 }, /* either twin might be its body */
 	};
 	struct symbol_table table;
@@ -121,7 +126,8 @@ static void test_cold_parts_find_their_own_body(UNUSED void **state)
 	settle(&table, symbols, ARRAY_SIZE(symbols));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		const struct symbol *parts[4];
-		size_t count = symbol_table_parts(&table, symbol_table_at(&table, expected[i].asked), parts, 4);
+		size_t count =
+			symbol_table_parts(&table, symbol_table_at(&table, expected[i].asked), parts, 4);
 
 		assert_int_equal(count, expected[i].part ? 2 : 1);
 		assert_int_equal(parts[0]->start, expected[i].body);

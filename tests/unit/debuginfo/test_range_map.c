@@ -33,7 +33,8 @@ static void test_agrees_with_a_plain_search(UNUSED void **state)
 			uint64_t limit = ADDRESSES;
 			const struct mapped_range *found = range_map_find(&map, address, &limit);
 
-			assert_int_equal(found ? (int64_t)ranges[found->value].start : -1, latest_start(ranges, address));
+			assert_int_equal(found ? (int64_t)ranges[found->value].start : -1,
+					 latest_start(ranges, address));
 			assert_true(limit > address);
 			assert_ptr_equal(range_map_find(&map, limit - 1, NULL), found);
 		}
