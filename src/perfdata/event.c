@@ -159,7 +159,7 @@ static bool counts_time(const struct event *event)
 	       event_is_software(event, SOFTWARE_TASK_CLOCK) || strstr(event->name, "cycles");
 }
 
-enum skid event_skid(const struct event *event)
+enum precision event_precision(const struct event *event)
 {
 	bool tags_operations =
 		event->pmu && (text_equal(event->pmu, "ibs_op") || text_starts_with(event->pmu, "arm_spe"));
@@ -167,9 +167,9 @@ enum skid event_skid(const struct event *event)
 
 	/* A timer is an interrupt whatever precision was asked of it. */
 	if (is_timer || event->type == EVENT_BREAKPOINT)
-		return SKID_ONE;
+		return PRECISION_NEXT;
 	if (event->precise_ip >= 2 || tags_operations || event->type == EVENT_SOFTWARE ||
 	    event->type == EVENT_TRACEPOINT)
-		return SKID_NONE;
-	return event->precise_ip == 1 || counts_time(event) ? SKID_ONE : SKID_ROUGH;
+		return PRECISION_EXACT;
+	return event->precise_ip == 1 || counts_time(event) ? PRECISION_NEXT : PRECISION_ROUGH;
 }

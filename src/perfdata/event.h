@@ -55,11 +55,11 @@ static inline bool event_has_all_branches(const struct event *event)
 }
 
 /* How a sample's address relates to the instruction that caused it. */
-enum skid {
-	SKID_NONE, /* it is that instruction */
-	SKID_ONE, /* it is the one that ran next */
-	SKID_ROUGH, /* it is some instructions later */
+enum precision {
+	PRECISION_EXACT, /* it is that instruction */
+	PRECISION_NEXT, /* it is the one that ran next */
+	PRECISION_ROUGH, /* it is some instructions later */
 };
 
 /* For its samples that are not flagged as exact. */
-enum skid event_skid(const struct event *event);
+enum precision event_precision(const struct event *event);

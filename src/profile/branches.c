@@ -175,23 +175,24 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 	return trusted;
 }
 
-void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
-			 const struct event_profile *events)
+void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
+{
+	to->count += from->count;
+	add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
+	if (from->counters && !to->counters)
+		to->counters = arena_array(arena, struct counter_sum, counter_count);
+	for (uint32_t i = 0; from->counters && i < counter_count; i++) {
+		to->counters[i].sum += from->counters[i].sum;
+		to->counters[i].is_saturated |= from->counters[i].is_saturated;
+	}
+}
+
+void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from, const struct event_profile *events, struct arena *arena)
 {
 	table_for_each (const struct edge, edge, &from->edges)
 		((struct edge *)table_insert(&into->edges, &edge->key, NULL))->count += edge->count;
-	table_for_each (const struct run, run, &from->runs) {
-		struct run *sum = table_insert(&into->runs, &run->key, NULL);
-
-		sum->count += run->count;
-		add_timing(sum, run->timed_count, run->cycles, run->min_cycles, run->max_cycles);
-		if (!sum->counters) {
-			sum->counters = run->counters;
-			continue;
-		}
-		for (uint32_t i = 0; run->counters && i < events[run->key.event].counters.count; i++)
-			counter_sum_add(&sum->counters[i], run->counters[i]);
-	}
+	table_for_each (const struct run, run, &from->runs)
+		run_add(table_insert(&into->runs, &run->key, NULL), run, events[run->key.event].counters.count, arena);
 	into->faults.unmapped += from->faults.unmapped;
 	into->faults.crossing += from->faults.crossing;
 	into->faults.repeated += from->faults.repeated;

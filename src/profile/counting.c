@@ -19,13 +19,13 @@ struct kept_data_use {
 
 struct worker {
 	unsigned number;
-	struct table hits, data_uses;
+	struct table hits, calls, data_uses;
 	struct stacks stacks;
 	struct branch_tables branches;
 	struct locator locator;
 	struct arena arena;
 	VEC(struct event_profile) events;
-	uint64_t unreadable_samples;
+	uint64_t unreadable_samples, chains_seen;
 	char apart[CACHE_LINE]; /* keeps the next worker's hot members off this one's cache line */
 };
 
@@ -82,6 +82,7 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 
 		worker->number = i;
 		worker->hits = hit_table(counting);
+		worker->calls = TABLE_OF(struct call_cost, key);
 		worker->data_uses = TABLE_OF(struct kept_data_use, key);
 		stacks_init(&worker->stacks, options->max_stack ? options->max_stack : DEFAULT_MAX_STACK,
 			    options->keep & KEEP_HISTORY);
@@ -108,6 +109,15 @@ static inline struct origin origin_of(const struct sample *sample, uint32_t comm
 	return origin;
 }
 
+static const struct data_use *keep_data_use(struct worker *worker, const struct data_use *use)
+{
+	struct kept_data_use *kept = table_insert(&worker->data_uses, use, NULL);
+
+	if (!kept->copy)
+		kept->copy = arena_copy(&worker->arena, use, sizeof *use);
+	return kept->copy;
+}
+
 static const struct data_use *data_use_of(struct worker *worker, const struct sample *sample, unsigned keep)
 {
 	struct data_use use = { 0 };
@@ -126,10 +136,22 @@ static const struct data_use *data_use_of(struct worker *worker, const struct sa
 		use.weight = sample->weight;
 		use.instruction_latency = sample->instruction_latency;
 	}
-	struct kept_data_use *kept = table_insert(&worker->data_uses, &use, NULL);
-	if (!kept->copy)
-		kept->copy = arena_copy(&worker->arena, &use, sizeof use);
-	return kept->copy;
+	return keep_data_use(worker, &use);
+}
+
+static void count_calls(struct worker *worker, const struct sample *sample)
+{
+	worker->chains_seen++;
+	for (size_t i = 1; i < worker->stacks.frames.count; i++) {
+		struct call_key key = { worker->stacks.frames.items[i], sample->event->index };
+
+		if (key.place.module == MODULE_UNKNOWN)
+			continue;
+		struct call_cost *call = table_insert(&worker->calls, &key, NULL);
+		if (call->last_sample != worker->chains_seen)
+			tally_add(&call->tally, (struct tally){ 1, sample->period });
+		call->last_sample = worker->chains_seen;
+	}
 }
 
 static void add_details(struct counting *counting, struct worker *worker, const struct sample *sample,
@@ -140,12 +162,17 @@ static void add_details(struct counting *counting, struct worker *worker, const 
 
 	if (options->keep & KEEP_ANY_DATA && sample->event->sample_type & DATA_FIELDS)
 		key->data = data_use_of(worker, sample, options->keep);
-	if (!(options->keep & KEEP_STACKS))
+	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)))
 		return;
 	if (options->hooks.unwind && sample->user_stack.size)
 		unwound = options->hooks.unwind(options->hooks.context, worker->number, sample,
 						&worker->locator);
-	key->stack = stacks_add(&worker->stacks, sample, key, unwound, &worker->locator, &worker->arena);
+	if (!stacks_build(&worker->stacks, sample, key->place, unwound, &worker->locator))
+		return;
+	if (options->keep & KEEP_CALLS)
+		count_calls(worker, sample);
+	if (options->keep & KEEP_STACKS)
+		key->stack = stacks_keep(&worker->stacks, key, &worker->arena);
 }
 
 static void count_branches(struct counting *counting, struct worker *worker, const struct sample *sample,
@@ -170,7 +197,6 @@ static inline void count_hit(struct counting *counting, struct worker *worker, c
 	const struct count_options *options = &counting->options;
 	struct event_profile *event = &worker->events.items[sample->event->index];
 	struct tally one = { 1, sample->period };
-	struct hit *hit;
 
 	tally_add(&event->total, one);
 	event->weight += sample->weight;
@@ -183,12 +209,9 @@ static inline void count_hit(struct counting *counting, struct worker *worker, c
 	if (options->hooks.observe)
 		options->hooks.observe(options->hooks.context, worker->number, sample, key.place,
 				       &worker->locator);
-	if (counting->has_details) {
+	if (counting->has_details || options->keep & KEEP_CALLS)
 		add_details(counting, worker, sample, &key);
-		hit = table_insert(&worker->hits, &key, NULL);
-	} else {
-		hit = table_insert_sized(&worker->hits, &key, PLAIN_KEY_SIZE, NULL);
-	}
+	struct hit *hit = counting->has_details ? table_insert(&worker->hits, &key, NULL) : table_insert_sized(&worker->hits, &key, PLAIN_KEY_SIZE, NULL);
 	tally_add(&hit->tally, one);
 	hit->weight += sample->weight;
 }
@@ -270,12 +293,19 @@ bool counting_step(struct counting *counting)
 static void merge_worker(struct counting *counting, struct worker *first, struct worker *worker)
 {
 	table_for_each (const struct hit, hit, &worker->hits) {
-		struct hit *sum = table_insert_sized(&first->hits, &hit->key, first->hits.key_size, NULL);
+		struct hit_key key = hit->key;
 
+		if (key.data)
+			key.data = keep_data_use(first, key.data);
+		if (key.stack)
+			key.stack = stacks_adopt(&first->stacks, &key, &first->arena);
+		struct hit *sum = table_insert_sized(&first->hits, &key, first->hits.key_size, NULL);
 		tally_add(&sum->tally, hit->tally);
 		sum->weight += hit->weight;
 	}
-	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events);
+	table_for_each (const struct call_cost, call, &worker->calls)
+		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally, call->tally);
+	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events, &first->arena);
 }
 
 static void retire_worker(struct profile *profile, struct worker *worker)
@@ -286,8 +316,9 @@ static void retire_worker(struct profile *profile, struct worker *worker)
 		profile->events[i].branches += worker->events.items[i].branches;
 	}
 	profile->unreadable_samples += worker->unreadable_samples;
-	arena_adopt(&profile->arena, &worker->arena);
+	arena_deinit(&worker->arena);
 	table_deinit(&worker->hits);
+	table_deinit(&worker->calls);
 	table_deinit(&worker->data_uses);
 	stacks_deinit(&worker->stacks);
 	branch_tables_deinit(&worker->branches);
@@ -307,6 +338,8 @@ void counting_finish(struct counting *counting, struct profile *profile)
 	profile->hits = table_release(&first->hits, &profile->hit_count);
 	profile->edges = table_release(&first->branches.edges, &profile->edge_count);
 	profile->runs = table_release(&first->branches.runs, &profile->run_count);
+	profile->calls = table_release(&first->calls, &profile->call_count);
+	arena_adopt(&profile->arena, &first->arena);
 	profile->branch_faults = first->branches.faults;
 	retire_worker(profile, first);
 	profile_sort(profile);

@@ -29,6 +29,7 @@ static void *sorted_by_place(void *items, size_t count, size_t item_size)
 void profile_sort(struct profile *profile)
 {
 	profile->hits = sorted_by_place(profile->hits, profile->hit_count, sizeof *profile->hits);
+	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
 	profile->edges = sorted_by_place(profile->edges, profile->edge_count, sizeof *profile->edges);
 	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
 }
@@ -37,6 +38,7 @@ void profile_deinit(struct profile *profile)
 {
 	free(profile->events);
 	free(profile->hits);
+	free(profile->calls);
 	free(profile->edges);
 	free(profile->runs);
 	vec_deinit(&profile->counters);

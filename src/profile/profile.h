@@ -1,7 +1,7 @@
 /*
  * What a recording comes down to: counts by place. Their number follows the distinct keys, not the samples,
- * and a key holds only what the command asked to keep. Each array is sorted by module and offset. One key may
- * occur more than once, and the order of equal places is not fixed, so readers only ever sum.
+ * and a key holds only what the command asked to keep. Each array is sorted by module and offset. The order
+ * within one place is not fixed, so no result may depend on it.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ enum keep {
 	KEEP_DATA_GLOBALS =
 		1 << 10, /* the address, if it is near enough to the code to be one of its globals */
 	KEEP_WEIGHTS = 1 << 11, /* each distinct weight; their sum is always there */
+	KEEP_CALLS = 1 << 12,
 };
 
 /* Whose sample it was. */
@@ -87,6 +88,16 @@ struct hit {
 	uint64_t weight; /* summed */
 };
 
+/* The samples that had a call in their chain: its inclusive cost. */
+struct call_cost {
+	struct call_key {
+		struct place place;
+		uint64_t event;
+	} key;
+	struct tally tally;
+	uint64_t last_sample; /* private: recursion counts once */
+};
+
 enum edge_flag {
 	EDGE_MISPREDICTED = 1 << 0,
 	EDGE_PREDICTED = 1 << 1,
@@ -111,12 +122,6 @@ struct counter_sum {
 	uint64_t sum;
 	bool is_saturated;
 };
-
-static inline void counter_sum_add(struct counter_sum *to, struct counter_sum from)
-{
-	to->sum += from.sum;
-	to->is_saturated |= from.is_saturated;
-}
 
 /*
  * A straight stretch of code from where one taken branch landed to the next one, and what it cost. Runs are
@@ -161,9 +166,10 @@ struct profile {
 	struct event_profile *events;
 	size_t event_count;
 	struct hit *hits;
+	struct call_cost *calls;
 	struct edge *edges;
 	struct run *runs;
-	size_t hit_count, edge_count, run_count;
+	size_t hit_count, call_count, edge_count, run_count;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
 	uint64_t unreadable_samples;

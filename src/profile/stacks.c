@@ -140,48 +140,52 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 	}
 }
 
-static struct stack *intern(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
-{
-	size_t depth = stacks->frames.count, size = depth * sizeof(struct place);
-	uint64_t hash = hash_bytes(stacks->frames.items, size);
-
-	/* A history has sums of its own, so two hits must not share one. */
-	if (stacks->with_history)
-		hash = hash_mix(hash, hash_bytes(key, sizeof *key));
-	for (;; hash++) {
-		struct stack_entry *entry = table_insert(&stacks->by_hash, &hash, NULL);
-
-		if (!entry->stack) {
-			entry->stack = arena_new(arena, struct stack);
-			entry->stack->depth = depth;
-			entry->stack->frames = arena_copy(arena, stacks->frames.items, size);
-			if (stacks->with_history)
-				entry->stack->history = arena_array(arena, struct history_sums, depth);
-		} else if (entry->stack->depth != depth ||
-			   memcmp(entry->stack->frames, stacks->frames.items, size) != 0) {
-			continue;
-		}
-		return entry->stack;
-	}
-}
-
-const struct stack *stacks_add(struct stacks *stacks, const struct sample *sample, const struct hit_key *key,
-			       struct words unwound, struct locator *locator, struct arena *arena)
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place, struct words unwound, struct locator *locator)
 {
 	bool has_history = stacks->with_history && event_has_branches(sample->event);
 
-	if (!sample->chain.count && !unwound.count && !has_history &&
-	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
-		return NULL;
+	if (!sample->chain.count && !unwound.count && !has_history && !(sample->event->branch_filter & BRANCH_CALL_STACK))
+		return false;
 	stacks->frames.count = stacks->history.count = 0;
 	if (has_history)
 		push_history(stacks, sample, locator);
 	if (!stacks->frames.count)
-		vec_push(&stacks->frames, key->place);
+		vec_push(&stacks->frames, place);
 	push_callers(stacks, sample, unwound, locator);
+	while (stacks->with_history && stacks->history.count < stacks->frames.count)
+		vec_push(&stacks->history, (struct history_sums){ 0 });
+	return true;
+}
 
-	struct stack *stack = intern(stacks, key, arena);
-	for (size_t i = 0; i < stacks->history.count; i++)
-		history_sums_add(&stack->history[i], &stacks->history.items[i]);
-	return stack;
+static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key, struct arena *arena)
+{
+	size_t size = stack->depth * sizeof(struct place);
+	uint64_t hash = hash_bytes(stack->frames, size);
+	struct stack_entry *entry;
+
+	/* A history has sums of its own, so two hits must not share one. */
+	if (stacks->with_history)
+		hash = hash_mix(hash, hash_bytes(key, offsetof(struct hit_key, stack)));
+	while ((entry = table_insert(&stacks->by_hash, &hash, NULL))->stack &&
+	       (entry->stack->depth != stack->depth || memcmp(entry->stack->frames, stack->frames, size) != 0))
+		hash++;
+	if (!entry->stack) {
+		entry->stack = arena_new(arena, struct stack);
+		*entry->stack = (struct stack){ stack->depth, arena_copy(arena, stack->frames, size), NULL };
+		if (stacks->with_history)
+			entry->stack->history = arena_array(arena, struct history_sums, stack->depth);
+	}
+	for (size_t i = 0; stacks->with_history && i < stack->depth; i++)
+		history_sums_add(&entry->stack->history[i], &stack->history[i]);
+	return entry->stack;
+}
+
+const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
+{
+	return intern(stacks, &(struct stack){ stacks->frames.count, stacks->frames.items, stacks->history.items }, key, arena);
+}
+
+const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
+{
+	return intern(stacks, key->stack, key, arena);
 }

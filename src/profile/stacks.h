@@ -16,9 +16,13 @@ void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history);
 void stacks_deinit(struct stacks *stacks);
 
 /*
- * The stack of a sample at `key`'s place, allocated in `arena` if it is new; NULL if the sample has none.
- * `unwound` holds the user's frames if they came from unwinding, the interrupted one first, and is else
- * empty.
+ * Puts the frames of a sample at `place` in `frames`; false if it has no stack. `unwound` holds the user's
+ * frames if they came from unwinding, the interrupted one first, and is else empty.
  */
-const struct stack *stacks_add(struct stacks *stacks, const struct sample *sample, const struct hit_key *key,
-			       struct words unwound, struct locator *locator, struct arena *arena);
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place, struct words unwound, struct locator *locator);
+
+/* The kept copy of what was last built, allocated in `arena` if it is new. */
+const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena);
+
+/* The same for the stack of another worker's hit. */
+const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena);

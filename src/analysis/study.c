@@ -1,0 +1,158 @@
+#include "analysis/study.h"
+
+#include <inttypes.h>
+
+#include "analysis/symbol_names.h"
+#include "base/parallel.h"
+#include "isa/elf_abi.h"
+#include "perfdata/features.h"
+
+enum { MOST_MISSING_SHOWN = 5 };
+
+struct missing {
+	uint64_t samples;
+	const char *problem;
+};
+
+static void describe_machine(struct binary_search *search, const struct recording *recording)
+{
+	const struct header *header = &recording->header;
+
+	search->abi_of = isa_elf_abi;
+	search->recording_path = recording->path;
+	search->recorded_at = recording->modified;
+	search->hostname = feature_string(header, FEATURE_HOSTNAME);
+	search->os_release = feature_string(header, FEATURE_OS_RELEASE);
+	search->machine = feature_string(header, FEATURE_ARCH);
+	search->bpf_programs = header->features[FEATURE_BPF_PROGRAMS];
+	search->bpf_types = header->features[FEATURE_BPF_BTF];
+	search->big_endian = header->swap != HOST_IS_BIG_ENDIAN;
+}
+
+static struct error *start(struct study *study, struct warnings *warnings, struct progress *progress)
+{
+	struct study_options *options = &study->options;
+	unsigned threads = options->threads ? MIN(options->threads, MAX_THREADS) : parallel_default_threads();
+
+	describe_machine(&options->search, &study->recording);
+	study->finder = binary_finder_create(&options->search, warnings);
+	study->typer = typer_create();
+	machine_init(&study->machine, study_header(study), study->finder, warnings);
+	timeline_init(&study->timeline, &study->recording, &study->machine);
+	program_init(&study->program, &study->machine, study->finder, threads, warnings, progress);
+	return filter_init(&study->filter, &options->filter, study_header(study));
+}
+
+struct error *study_open(struct study *study, const struct study_options *options, struct warnings *warnings,
+			 struct progress *progress)
+{
+	*study = (struct study){ .options = *options };
+	struct error *error = recording_open(&study->recording, options->input);
+	return error ? error : start(study, warnings, progress);
+}
+
+struct error *study_open_pipe(struct study *study, int fd, const struct study_options *options,
+			      struct warnings *warnings, struct progress *progress)
+{
+	*study = (struct study){ .options = *options };
+	struct error *error = recording_open_pipe(&study->recording, fd, options->input);
+	return error ? error : start(study, warnings, progress);
+}
+
+void study_close(struct study *study)
+{
+	if (study->finder) {
+		typer_destroy(study->typer);
+		profile_deinit(&study->profile);
+		filter_deinit(&study->filter);
+		program_deinit(&study->program);
+		timeline_deinit(&study->timeline);
+		binary_finder_destroy(study->finder);
+		machine_deinit(&study->machine);
+	}
+	recording_close(&study->recording);
+}
+
+static void warn_of_faults(const struct study *study)
+{
+	const struct branch_faults *faults = &study->profile.branch_faults;
+	uint64_t left_out = faults->unmapped + faults->crossing + faults->repeated;
+
+	if (study->profile.unreadable_samples)
+		warnings_add(study->program.warnings, "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, "
+			     "and are left out. Copy it again, or record again.", study->recording.name,
+			     study->profile.unreadable_samples);
+	if (left_out)
+		warnings_add(study->program.warnings, "%s: %" PRIu64 " branch records are left out: %" PRIu64 " with an end "
+			     "in no mapping, %" PRIu64 " between user code and the kernel, %" PRIu64 " repeated at the top "
+			     "of their stack.", study->recording.name, left_out, faults->unmapped, faults->crossing,
+			     faults->repeated);
+}
+
+struct error *study_count(struct study *study, struct count_options options)
+{
+	struct program *program = &study->program;
+
+	options.threads = program->threads;
+	options.filter = &study->filter;
+	progress_begin(program->progress, "counting samples", study->recording.size);
+	struct counting *counting = counting_create(&study->timeline, &options, program->warnings);
+	while (counting_step(counting))
+		program->progress->done = study->recording.bytes_read;
+	counting_finish(counting, &study->profile);
+	program_follow(program);
+	warn_of_faults(study);
+	return recording_finish(&study->recording, program->warnings);
+}
+
+struct error *study_require_branches(const struct study *study, const char *need)
+{
+	if (header_has_branches(study_header(study)))
+		return NULL;
+	return error_create("%s needs branch stacks, and %s has none. Record with `perf record -b`", need, study->recording.name);
+}
+
+bool study_admits(const struct study *study, struct spot spot)
+{
+	const struct name_list *symbols = &study->filter.symbols;
+
+	if (!filter_admits_module(&study->filter, program_module(&study->program, spot.image->index)))
+		return false;
+	vec_for_each (name, &symbols->names)
+		if (spot.symbol && symbol_is_called(spot.image, spot.symbol, *name))
+			return true;
+	return !symbols->names.count;
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct missing *a = left, *b = right;
+
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->problem, b->problem);
+}
+
+void study_warn_of_missing(struct study *study)
+{
+	const struct program *program = &study->program;
+	uint64_t *samples = xcalloc(program->slots.count, sizeof *samples);
+	VEC(struct missing) list = { 0 };
+
+	for (const struct hit *hit = study->profile.hits; hit && hit < study->profile.hits + study->profile.hit_count; hit++)
+		samples[hit->key.place.module] += hit->tally.samples;
+	for (uint32_t module = MODULE_UNKNOWN + 1; module < program->slots.count; module++) {
+		const struct image *image = program_opened_image(program, module);
+
+		if (image && image->index == module && binary_problem(image->binary))
+			vec_push(&list, (struct missing){ samples[module], binary_problem(image->binary) });
+	}
+	vec_sort(&list, hottest_first);
+
+	size_t shown = study->options.is_verbose || list.count <= MOST_MISSING_SHOWN + 1 ? list.count : MOST_MISSING_SHOWN;
+	for (size_t i = 0; i < shown; i++)
+		warnings_add(program->warnings, "%s", list.items[i].problem);
+	if (shown < list.count)
+		warnings_add(program->warnings, "the code of %zu more binaries, with fewer samples, was not found either. -v lists them.",
+			     list.count - shown);
+	vec_deinit(&list);
+	free(samples);
+}

@@ -1,0 +1,55 @@
+/* One recording with all that it takes to answer questions about it. Every command starts by opening one. */
+#pragma once
+
+#include "analysis/program.h"
+#include "analysis/types/typer.h"
+#include "profile/counting.h"
+
+struct study_options {
+	const char *input;
+	struct binary_search search; /* what the recording says of its machine is filled in here */
+	struct filter_options filter;
+	unsigned threads; /* 0 for one a processor */
+	bool is_verbose; /* warn of every missing binary, not just of the hottest */
+};
+
+/* It holds pointers into itself, so it stays where it was opened. */
+struct study {
+	struct recording recording;
+	struct machine machine;
+	struct timeline timeline;
+	struct program program;
+	struct filter filter;
+	struct profile profile; /* empty until it is counted */
+	struct typer *typer;
+
+	/* Private. */
+	struct study_options options;
+	struct binary_finder *finder;
+};
+
+/* Reads the header. Close the study whether or not this fails. */
+MUST_USE struct error *study_open(struct study *study, const struct study_options *options, struct warnings *warnings,
+				  struct progress *progress);
+
+/* The same for the pipe form on an open descriptor; `options->input` is its name in messages. */
+MUST_USE struct error *study_open_pipe(struct study *study, int fd, const struct study_options *options,
+				       struct warnings *warnings, struct progress *progress);
+void study_close(struct study *study);
+
+static inline const struct header *study_header(const struct study *study)
+{
+	return &study->recording.header;
+}
+
+/* Counts the whole recording into the profile. The study supplies `threads` and `filter`. */
+MUST_USE struct error *study_count(struct study *study, struct count_options options);
+
+/* An error that says how to record them, unless the recording has branch stacks. `need` names what asks. */
+MUST_USE struct error *study_require_branches(const struct study *study, const char *need);
+
+/* --dsos and --symbols. */
+bool study_admits(const struct study *study, struct spot spot);
+
+/* Warns of the binaries that were opened and not found, the hottest first. Call it when the work is done. */
+void study_warn_of_missing(struct study *study);

@@ -1,0 +1,106 @@
+#include "analysis/subjects.h"
+
+struct sorter {
+	struct subjects *subjects;
+	struct study *study;
+	struct spot last; /* neighbours in the profile are mostly in one symbol */
+	struct subject *subject; /* that of `last`, or NULL if it is filtered out */
+};
+
+struct subject_key subject_key_of(struct image *image, const struct symbol *symbol)
+{
+	const struct symbol *parts[FUNCTION_MAX_PARTS] = { NULL };
+
+	if (symbol)
+		binary_function_parts(image->binary, symbol, parts, FUNCTION_MAX_PARTS);
+	return (struct subject_key){ image, parts[0] };
+}
+
+static void add(struct sorter *sorter, enum evidence_kind kind, struct place place, const void *item)
+{
+	struct spot spot = program_resolve(&sorter->study->program, place);
+
+	if (spot.image != sorter->last.image || spot.symbol != sorter->last.symbol) {
+		struct subject_key key = subject_key_of(spot.image, spot.symbol);
+		bool is_wanted = study_admits(sorter->study, spot) || study_admits(sorter->study, (struct spot){ key.image, key.symbol, 0 });
+
+		sorter->subject = is_wanted ? table_insert(&sorter->subjects->table, &key, NULL) : NULL;
+		sorter->last = spot;
+	}
+	if (sorter->subject)
+		vec_push(&sorter->subject->evidence[kind], (struct evidence){ spot.address, item });
+}
+
+static bool is_wanted(const struct study *study, struct place place)
+{
+	return filter_admits_module(&study->filter, program_module(&study->program, place.module));
+}
+
+/* Each item starts with its place. */
+static void add_all(struct sorter *sorter, enum evidence_kind kind, const void *items, size_t count, size_t item_size)
+{
+	struct program *program = &sorter->study->program;
+	bool *modules = program_module_set(program);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct place *place = (const void *)((const uint8_t *)items + i * item_size);
+
+		modules[place->module] = modules[place->module] || is_wanted(sorter->study, *place);
+	}
+	program_prepare(program, modules, 0);
+	for (size_t i = 0; i < count; i++) {
+		const struct place *place = (const void *)((const uint8_t *)items + i * item_size);
+
+		if (modules[place->module])
+			add(sorter, kind, *place, place);
+	}
+	free(modules);
+}
+
+void subjects_init(struct subjects *subjects, struct study *study, const struct profile *profile)
+{
+	struct sorter sorter = { subjects, study, { 0 }, NULL };
+
+	subjects->table = TABLE_OF(struct subject, key);
+	add_all(&sorter, EVIDENCE_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);
+	add_all(&sorter, EVIDENCE_CALL, profile->calls, profile->call_count, sizeof *profile->calls);
+	add_all(&sorter, EVIDENCE_RUN, profile->runs, profile->run_count, sizeof *profile->runs);
+	add_all(&sorter, EVIDENCE_EXIT, profile->edges, profile->edge_count, sizeof *profile->edges);
+	for (size_t i = 0; i < profile->edge_count; i++)
+		if (is_wanted(study, profile->edges[i].key.to))
+			add(&sorter, EVIDENCE_ENTRY, profile->edges[i].key.to, &profile->edges[i]);
+}
+
+void subjects_deinit(struct subjects *subjects)
+{
+	table_for_each (struct subject, subject, &subjects->table)
+		for (unsigned kind = 0; kind < EVIDENCE_KINDS; kind++)
+			vec_deinit(&subject->evidence[kind]);
+	table_deinit(&subjects->table);
+}
+
+struct subject *subjects_find(const struct subjects *subjects, struct image *image, const struct symbol *symbol)
+{
+	struct subject_key key = subject_key_of(image, symbol);
+
+	return table_find(&subjects->table, &key);
+}
+
+bool subject_warn_if_stale(const struct subject *subject, const struct function *function, struct warnings *warnings)
+{
+	const struct image *image = subject->key.image;
+
+	if (binary_is_verified(image->binary) || !binary_path(image->binary))
+		return false;
+	vec_for_each (hit, &subject->evidence[EVIDENCE_HIT]) {
+		uint32_t index = function_insn_at(function, hit->address);
+
+		if (index == NO_INDEX || function->insns[index].address == hit->address)
+			continue;
+		warnings_add(warnings, "%s is probably not the code that was recorded: samples fall inside its instructions, "
+			     "and there is no build id to check. Do not trust its listing; record again, without -B.",
+			     binary_path(image->binary));
+		return true;
+	}
+	return false;
+}

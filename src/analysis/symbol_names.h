@@ -1,0 +1,22 @@
+/* What a function is called in a report, and the shorter ways in which a user may ask for it. */
+#pragma once
+
+#include "analysis/image.h"
+#include "base/buffer.h"
+
+/* As perf shows it: a C++ name with its parameters, a Rust name without its hash. */
+const char *symbol_shown_name(struct image *image, const struct symbol *symbol);
+
+/* By its mangled name, or its demangled one with or without parameters. */
+bool symbol_is_called(struct image *image, const struct symbol *symbol, const char *name);
+
+/*
+ * Whether `typed` is the function `name` (demangled, without parameters), or is that without outer namespaces,
+ * without template arguments, or without the suffix of a clone or a cold part.
+ */
+bool name_answers_to(const char *name, const char *typed);
+
+bool symbol_answers_to(struct image *image, const struct symbol *symbol, const char *typed);
+
+/* How far `typed` is from the nearest of those forms of `name`, in edits. */
+unsigned name_distance(const char *name, const char *typed);
