@@ -38,12 +38,14 @@ struct work {
 
 unsigned charges_keep(const struct header *header)
 {
-	return (header_sample_type(header) & SAMPLE_ADDR ? KEEP_DATA_GLOBALS : 0) | (header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0);
+	return (header_sample_type(header) & SAMPLE_ADDR ? KEEP_DATA_GLOBALS : 0) |
+	       (header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0);
 }
 
 enum precision hit_precision(const struct hit *hit, const struct header *header)
 {
-	return hit->key.origin.is_exact ? PRECISION_EXACT : event_precision(header->events.items[hit->key.origin.event]);
+	return hit->key.origin.is_exact ? PRECISION_EXACT
+					: event_precision(header->events.items[hit->key.origin.event]);
 }
 
 void charges_prepare_skid(struct skid *skid, const struct subject *subject, const struct function *function,
@@ -78,13 +80,15 @@ static void apply_data_address(struct work *work, const struct evidence *evidenc
 	if (!use || !use->from_code || !binary_section_at(image->binary, evidence->address + use->from_code))
 		return;
 	const char *variable = NULL;
-	struct data_access global = typer_global_at(work->charging->study->typer, image, work->worker,
-						    evidence->address + use->from_code, touch->access.size, &variable);
+	struct data_access global =
+		typer_global_at(work->charging->study->typer, image, work->worker,
+				evidence->address + use->from_code, touch->access.size, &variable);
 	if (global.class != CLASS_TYPED)
 		return;
 	touch->variable = variable;
 	/* An address cannot tell the bit-fields of one byte, or the arms of a union, apart; the code can. */
-	if (touch->access.class == CLASS_TYPED && touch->access.type == global.type && touch->access.offset == global.offset)
+	if (touch->access.class == CLASS_TYPED && touch->access.type == global.type &&
+	    touch->access.offset == global.offset)
 		return;
 	global.reads = touch->access.reads;
 	global.writes = touch->access.writes;
@@ -92,14 +96,16 @@ static void apply_data_address(struct work *work, const struct evidence *evidenc
 }
 
 /* Adds all of a hit, charged to `insn`, which may be NO_INDEX. */
-static struct charge *add_charge(struct work *work, const struct evidence *evidence, uint32_t insn, struct data_access otherwise)
+static struct charge *add_charge(struct work *work, const struct evidence *evidence, uint32_t insn,
+				 struct data_access otherwise)
 {
 	struct charge *charge = vec_add(&work->result->charges);
 
 	charge->hit = *(const struct hit *)evidence->item;
 	charge->touch.access = otherwise;
 	if (insn != NO_INDEX)
-		charge->touch.mnemonic = work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
+		charge->touch.mnemonic =
+			work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
 	if (!work->charging->options.finds_types)
 		return charge;
 	if (insn != NO_INDEX && otherwise.class != CLASS_NO_ACCESS)
@@ -110,10 +116,12 @@ static struct charge *add_charge(struct work *work, const struct evidence *evide
 
 static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 {
-	return amount / all_samples * samples + (uint64_t)((double)(amount % all_samples) * (double)samples / (double)all_samples);
+	return amount / all_samples * samples +
+	       (uint64_t)((double)(amount % all_samples) * (double)samples / (double)all_samples);
 }
 
-static void share_out(struct work *work, const struct evidence *evidence, const struct skid_share *shares, size_t count)
+static void share_out(struct work *work, const struct evidence *evidence, const struct skid_share *shares,
+		      size_t count)
 {
 	const struct hit *hit = evidence->item;
 	uint64_t all = hit->tally.samples, given = 0;
@@ -124,10 +132,13 @@ static void share_out(struct work *work, const struct evidence *evidence, const 
 		uint64_t up_to = i + 1 < count ? MIN(all, (uint64_t)(share * (double)all + 0.5)) : all;
 		if (up_to == given)
 			continue;
-		struct hit *part = &add_charge(work, evidence, shares[i].insn, (struct data_access){ .class = CLASS_UNKNOWN })->hit;
+		struct hit *part = &add_charge(work, evidence, shares[i].insn,
+					       (struct data_access){ .class = CLASS_UNKNOWN })
+					    ->hit;
 		part->key.place.offset += work->function.insns[shares[i].insn].address - evidence->address;
 		part->tally.samples = up_to - given;
-		part->tally.period = part_of(hit->tally.period, up_to, all) - part_of(hit->tally.period, given, all);
+		part->tally.period =
+			part_of(hit->tally.period, up_to, all) - part_of(hit->tally.period, given, all);
 		part->weight = part_of(hit->weight, up_to, all) - part_of(hit->weight, given, all);
 		given = up_to;
 	}
@@ -136,7 +147,8 @@ static void share_out(struct work *work, const struct evidence *evidence, const 
 static void charge_hit(struct work *work, const struct evidence *evidence)
 {
 	enum precision precision = hit_precision(evidence->item, study_header(work->charging->study));
-	uint32_t insn = work->function.insn_count ? function_insn_at(&work->function, evidence->address) : NO_INDEX;
+	uint32_t insn =
+		work->function.insn_count ? function_insn_at(&work->function, evidence->address) : NO_INDEX;
 	struct data_access unknown = { .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_DEBUG_DATA };
 	struct skid_share shares[SKID_MAX_SHARES];
 
@@ -157,13 +169,16 @@ static void charge_subject(struct work *work, struct arena *arena)
 	const struct subject *subject = work->subject;
 	struct study *study = work->charging->study;
 
-	if (subject->key.symbol && function_decode(&work->function, subject->key.image, subject->key.symbol, arena) &&
+	if (subject->key.symbol &&
+	    function_decode(&work->function, subject->key.image, subject->key.symbol, arena) &&
 	    !subject_warn_if_stale(subject, &work->function, study->program.warnings)) {
 		graph_build(&work->graph, &work->function, work->worker, arena);
 		if (work->charging->options.corrects_skid)
-			charges_prepare_skid(&work->skid, subject, &work->function, &work->graph, study, arena);
+			charges_prepare_skid(&work->skid, subject, &work->function, &work->graph, study,
+					     arena);
 		if (work->charging->options.finds_types)
-			work->typing = typer_analyse(study->typer, &work->function, &work->graph, work->worker, arena);
+			work->typing = typer_analyse(study->typer, &work->function, &work->graph,
+						     work->worker, arena);
 	} else {
 		work->function.insn_count = 0;
 	}
@@ -177,7 +192,8 @@ static void charge_some(void *context, size_t job, unsigned worker)
 	const struct table *table = &charging->subjects.table;
 
 	for (size_t i = job * SUBJECTS_IN_A_JOB; i < (job + 1) * SUBJECTS_IN_A_JOB && i < table->count; i++) {
-		struct work work = { charging, &charging->results[job], table_at(table, i), worker, .typing = NULL };
+		struct work work = { charging, &charging->results[job], table_at(table, i), worker,
+				     .typing = NULL };
 
 		if (work.subject->evidence[EVIDENCE_HIT].count)
 			charge_subject(&work, &charging->scratch[worker]);
@@ -197,7 +213,8 @@ static void prepare_types(struct charging *charging)
 	table_for_each (const struct subject, subject, &charging->subjects.table) {
 		vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
 			modules[subject->key.image->index] = true;
-			samples[subject->key.image->index] += ((const struct hit *)evidence->item)->tally.samples;
+			samples[subject->key.image->index] +=
+				((const struct hit *)evidence->item)->tally.samples;
 		}
 	}
 	program_prepare(&study->program, modules, DEBUG_TYPES);
@@ -213,9 +230,12 @@ static void prepare_types(struct charging *charging)
 			hottest = module;
 	}
 	if (hottest != MODULE_UNKNOWN)
-		warnings_add(study->program.warnings, "%s%s no DWARF debug data, so %.2f%% of the samples can have no type. Build with "
-			     "-g, install the debug package, or set DEBUGINFOD_URLS.", program_module(&study->program, hottest)->request.path,
-			     others ? " and others have" : " has", percent_of((double)untyped, (double)all));
+		warnings_add(
+			study->program.warnings,
+			"%s%s no DWARF debug data, so %.2f%% of the samples can have no type. Build with "
+			"-g, install the debug package, or set DEBUGINFOD_URLS.",
+			program_module(&study->program, hottest)->request.path,
+			others ? " and others have" : " has", percent_of((double)untyped, (double)all));
 	free(samples);
 	free(modules);
 }
@@ -271,8 +291,10 @@ void charges_deinit(struct charges *charges)
 const char *charges_skid_note(const struct charges *charges)
 {
 	static const char *const notes[] = {
-		[PRECISION_NEXT] = "samples are charged to the instruction that ran before the sampled one (--skid=off keeps them in place)",
-		[PRECISION_ROUGH] = "samples are charged to the instruction that ran before the sampled one; for this event that is a rough guess",
+		[PRECISION_NEXT] = "samples are charged to the instruction that ran before the sampled one "
+				   "(--skid=off keeps them in place)",
+		[PRECISION_ROUGH] = "samples are charged to the instruction that ran before the sampled one; "
+				    "for this event that is a rough guess",
 	};
 
 	return notes[charges->precision];

@@ -1,7 +1,7 @@
 /*
  * Charges each hit to the instruction that really ran, and to the data that this touched. The samples of an
- * imprecise event name the instruction after the one that took the time; where several can have run before, the
- * hit is shared out in whole samples, so that all totals stay what they were.
+ * imprecise event name the instruction after the one that took the time; where several can have run before,
+ * the hit is shared out in whole samples, so that all totals stay what they were.
  */
 #pragma once
 

@@ -15,7 +15,9 @@ static uint32_t *straight_starts(const struct function *function, struct arena *
 	for (uint32_t i = 1; i < function->insn_count; i++) {
 		const struct insn *before = &function->insns[i - 1];
 
-		starts[i] = always_leaves(before) || insn_end(before) != function->insns[i].address ? i : starts[i - 1];
+		starts[i] = always_leaves(before) || insn_end(before) != function->insns[i].address
+				    ? i
+				    : starts[i - 1];
 	}
 	return starts;
 }
@@ -34,7 +36,8 @@ static int by_ends(const void *left, const void *right)
 	return a->last != b->last ? COMPARE(a->last, b->last) : COMPARE(a->first, b->first);
 }
 
-struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count, struct arena *arena)
+struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count,
+			 struct arena *arena)
 {
 	struct run sum = { 0 };
 
@@ -43,7 +46,8 @@ struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t cou
 	return sum;
 }
 
-static size_t gather_runs(struct paths *paths, const struct subject *subject, uint32_t event, struct path_run *runs, struct arena *arena)
+static size_t gather_runs(struct paths *paths, const struct subject *subject, uint32_t event,
+			  struct path_run *runs, struct arena *arena)
 {
 	const struct function *function = paths->function;
 	const uint32_t *starts = straight_starts(function, arena);
@@ -56,14 +60,18 @@ static size_t gather_runs(struct paths *paths, const struct subject *subject, ui
 		if (run->key.event != event || last == NO_INDEX)
 			continue;
 		if (run->key.first != RUN_START_UNKNOWN)
-			first = insn_starting_at(function, evidence->address - (run->key.last.offset - run->key.first));
-		runs[count++] = (struct path_run){ first >= starts[last] && first <= last ? first : NO_INDEX, last, *run };
+			first = insn_starting_at(function,
+						 evidence->address - (run->key.last.offset - run->key.first));
+		runs[count++] = (struct path_run){ first >= starts[last] && first <= last ? first : NO_INDEX,
+						   last, *run };
 	}
 	qsort(runs, count, sizeof *runs, by_ends);
 	for (size_t i = 0, same; i < count; i += same) {
 		for (same = 1; i + same < count && by_ends(&runs[i], &runs[i + same]) == 0;)
 			same++;
-		runs[distinct++] = (struct path_run){ runs[i].first, runs[i].last, path_runs_sum(runs + i, same, paths->counter_count, arena) };
+		runs[distinct++] =
+			(struct path_run){ runs[i].first, runs[i].last,
+					   path_runs_sum(runs + i, same, paths->counter_count, arena) };
 	}
 	return distinct;
 }
@@ -108,12 +116,15 @@ static int most_frequent_first(const void *left, const void *right)
 {
 	const struct path_target *a = left, *b = right;
 
-	return a->count != b->count ? COMPARE(b->count, a->count) : memcmp(&a->place, &b->place, sizeof a->place);
+	return a->count != b->count ? COMPARE(b->count, a->count)
+				    : memcmp(&a->place, &b->place, sizeof a->place);
 }
 
-static void gather_edges(struct paths *paths, const struct subject *subject, uint32_t event, struct arena *arena)
+static void gather_edges(struct paths *paths, const struct subject *subject, uint32_t event,
+			 struct arena *arena)
 {
-	struct sourced_target *all = arena_array(arena, struct sourced_target, subject->evidence[EVIDENCE_EXIT].count);
+	struct sourced_target *all =
+		arena_array(arena, struct sourced_target, subject->evidence[EVIDENCE_EXIT].count);
 	size_t count = 0;
 
 	vec_for_each (evidence, &subject->evidence[EVIDENCE_EXIT]) {
@@ -163,7 +174,8 @@ uint64_t paths_flow(const void *context, uint32_t from, uint32_t to)
 		struct spot spot = program_resolve(paths->program, counts->targets[i].place);
 
 		if (spot.image == paths->function->image && spot.address == address)
-			flow += (uint64_t)((double)counts->taken * (double)counts->targets[i].count / (double)counts->branches);
+			flow += (uint64_t)((double)counts->taken * (double)counts->targets[i].count /
+					   (double)counts->branches);
 	}
 	return flow;
 }
@@ -182,11 +194,14 @@ static void count_trips(struct paths *paths, const struct graph *graph)
 	for (uint32_t i = 0; i < graph->loop_count; i++)
 		paths->loops[i].trips = paths->insns[graph->blocks[graph->loops[i].header].first].executed;
 	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		for (uint32_t i = 0; block->loop != NO_INDEX && paths->insns[block_last(block)].executed && i < block->successor_count; i++) {
+		for (uint32_t i = 0; block->loop != NO_INDEX && paths->insns[block_last(block)].executed &&
+				     i < block->successor_count;
+		     i++) {
 			uint32_t next = block->successors[i];
 			uint64_t flow = paths_flow(paths, block_last(block), graph->blocks[next].first);
 
-			for (uint32_t loop = block->loop; loop != NO_INDEX && !is_in_loop(graph, next, loop); loop = graph->loops[loop].parent)
+			for (uint32_t loop = block->loop; loop != NO_INDEX && !is_in_loop(graph, next, loop);
+			     loop = graph->loops[loop].parent)
 				paths->loops[loop].exits += flow;
 		}
 	}
@@ -200,7 +215,8 @@ static void time_trips(struct paths *paths, const struct graph *graph, const str
 	for (uint32_t i = run->first; i <= run->last; i++) {
 		uint32_t block = graph->block_of[i];
 
-		for (uint32_t loop = graph->blocks[block].loop; loop != NO_INDEX; loop = graph->loops[loop].parent) {
+		for (uint32_t loop = graph->blocks[block].loop; loop != NO_INDEX;
+		     loop = graph->loops[loop].parent) {
 			paths->loops[loop].cycles += cycles_each;
 			if (graph->loops[loop].header == block && graph->blocks[block].first == i)
 				paths->loops[loop].timed_trips += (double)run->sums.timed_count;

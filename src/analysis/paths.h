@@ -1,7 +1,7 @@
 /*
  * What branch stacks say about one function: how often each instruction ran, where control went, and what the
- * code between two taken branches cost. Every run is used. One whose start is unknown, or from whose start its
- * end cannot be reached in a straight line, still has its cycles, but is not counted as executed.
+ * code between two taken branches cost. Every run is used. One whose start is unknown, or from whose start
+ * its end cannot be reached in a straight line, still has its cycles, but is not counted as executed.
  */
 #pragma once
 
@@ -56,4 +56,5 @@ uint64_t paths_flow(const void *paths, uint32_t from, uint32_t to);
 double path_runs_ipc(const struct path_run *runs, size_t count);
 
 /* The sum of some runs, with its counters in `arena`. */
-struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count, struct arena *arena);
+struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count,
+			 struct arena *arena);

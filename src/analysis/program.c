@@ -1,7 +1,6 @@
 #include "analysis/program.h"
 
 #include "base/parallel.h"
-#include "perfdata/features.h"
 
 struct image_slot {
 	uint32_t module; /* the first that has it */
@@ -24,8 +23,9 @@ struct preparation {
 	struct debuginfo **debuginfos; /* NULL if none is needed */
 };
 
-void program_init(struct program *program, struct machine *machine, struct binary_finder *finder, unsigned threads,
-		  struct warnings *warnings, struct progress *progress)
+void program_init(struct program *program, struct machine *machine, struct binary_finder *finder,
+		  struct binary_search *search, unsigned threads, struct warnings *warnings,
+		  struct progress *progress)
 {
 	*program = (struct program){
 		.machine = machine,
@@ -33,7 +33,7 @@ void program_init(struct program *program, struct machine *machine, struct binar
 		.progress = progress,
 		.threads = threads,
 		.finder = finder,
-		.architecture = feature_string(machine->header, FEATURE_ARCH),
+		.search = search,
 		.by_build_id = TABLE_OF(struct known_binary, key),
 	};
 	program_follow(program);
@@ -84,8 +84,13 @@ void program_follow(struct program *program)
 	if (program->slots.count == modules->list.count)
 		return;
 	modules_apply_build_ids(modules, program->machine->header);
-	while (program->slots.count < modules->list.count)
-		vec_push(&program->slots, slot_for(program, program->slots.count));
+	for (uint32_t module = program->slots.count; module < modules->list.count; module++) {
+		vec_push(&program->slots, slot_for(program, module));
+		if (modules->list.items[module].request.kind == BINARY_KERNEL) {
+			program->kernel = modules->list.items[module].request;
+			program->search->kernel = &program->kernel;
+		}
+	}
 }
 
 struct image *program_image(struct program *program, uint32_t module)
@@ -97,7 +102,8 @@ struct image *program_image(struct program *program, uint32_t module)
 		if (!slot->is_open) {
 			const struct module *first = program_module(program, slot->module);
 
-			image_init(&slot->image, program->finder, &first->request, program->architecture, program->warnings);
+			image_init(&slot->image, program->finder, &first->request, program->search->machine,
+				   program->warnings);
 			slot->image.index = slot->module;
 			slot->image.name = first->name;
 			slot->is_open = true;

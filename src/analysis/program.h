@@ -23,16 +23,20 @@ struct program {
 
 	/* Private. */
 	struct binary_finder *finder;
-	const char *architecture;
+	struct binary_search *search;
+	struct binary_request kernel;
 	VEC(struct image_slot *) slots; /* by module; modules that are one binary share one */
 	struct table by_build_id;
 };
 
-void program_init(struct program *program, struct machine *machine, struct binary_finder *finder, unsigned threads,
-		  struct warnings *warnings, struct progress *progress);
+/* `search` is the finder's; it is told here of the recorded kernel. */
+void program_init(struct program *program, struct machine *machine, struct binary_finder *finder,
+		  struct binary_search *search, unsigned threads, struct warnings *warnings,
+		  struct progress *progress);
 void program_deinit(struct program *program);
 
-/* Takes in the modules that the machine has met since the last call. Not while other threads use the program. */
+/* Takes in the modules that the machine has met since the last call. Not while other threads use the program.
+ */
 void program_follow(struct program *program);
 
 /* These two may be called from any thread. */
@@ -48,8 +52,8 @@ static inline const struct module *program_module(const struct program *program,
 }
 
 /*
- * Opens the modules for which `wanted` is set, side by side, and reads ahead what `needs` (enum debug_need) asks
- * for. `wanted` has an entry for each module.
+ * Opens the modules for which `wanted` is set, side by side, and reads ahead what `needs` (enum debug_need)
+ * asks for. `wanted` has an entry for each module.
  */
 void program_prepare(struct program *program, const bool *wanted, unsigned needs);
 

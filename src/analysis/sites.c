@@ -36,12 +36,14 @@ static void expand_frames(struct site *site, const struct frame *innermost, stru
 	uint32_t count = 0;
 
 	for (const struct frame *frame = innermost; frame; line = frame->call, frame = frame->caller, count++)
-		frames[count] = (struct site){ site->place, site->spot, line, frame->caller ? frame : NULL, &frames[count], 1 };
+		frames[count] = (struct site){ site->place,    site->spot, line, frame->caller ? frame : NULL,
+					       &frames[count], 1 };
 	site->frames = frames;
 	site->frame_count = count;
 }
 
-static void locate(struct resolution *resolution, const struct ordered_site *order, size_t count, unsigned worker)
+static void locate(struct resolution *resolution, const struct ordered_site *order, size_t count,
+		   unsigned worker)
 {
 	struct debuginfo *debuginfo = image_debuginfo(order[0].site->spot.image);
 	struct source_place lines[SITES_IN_A_JOB] = { 0 };

@@ -1,6 +1,6 @@
 /*
- * The distinct places that a view is about, each resolved once: to a symbol and, if asked for, to its line and
- * its inlined frames. Places are added first, then resolved together, side by side.
+ * The distinct places that a view is about, each resolved once: to a symbol and, if asked for, to its line
+ * and its inlined frames. Places are added first, then resolved together, side by side.
  */
 #pragma once
 
@@ -13,8 +13,9 @@ struct site {
 	const struct frame *inlined; /* set in the members of `frames` but the last */
 
 	/*
-	 * The place as a call chain shows it: a site for each inlined frame, innermost first, and last the function
-	 * itself. Each has the line that is in that frame. Without DEBUG_FRAMES it is this site alone.
+	 * The place as a call chain shows it: a site for each inlined frame, innermost first, and last the
+	 * function itself. Each has the line that is in that frame. Without DEBUG_FRAMES it is this site
+	 * alone.
 	 */
 	const struct site *frames;
 	uint32_t frame_count;

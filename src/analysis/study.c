@@ -39,7 +39,8 @@ static struct error *start(struct study *study, struct warnings *warnings, struc
 	study->typer = typer_create();
 	machine_init(&study->machine, study_header(study), study->finder, warnings);
 	timeline_init(&study->timeline, &study->recording, &study->machine);
-	program_init(&study->program, &study->machine, study->finder, threads, warnings, progress);
+	program_init(&study->program, &study->machine, study->finder, &options->search, threads, warnings,
+		     progress);
 	return filter_init(&study->filter, &options->filter, study_header(study));
 }
 
@@ -79,13 +80,17 @@ static void warn_of_faults(const struct study *study)
 	uint64_t left_out = faults->unmapped + faults->crossing + faults->repeated;
 
 	if (study->profile.unreadable_samples)
-		warnings_add(study->program.warnings, "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, "
-			     "and are left out. Copy it again, or record again.", study->recording.name,
-			     study->profile.unreadable_samples);
+		warnings_add(study->program.warnings,
+			     "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, "
+			     "and are left out. Copy it again, or record again.",
+			     study->recording.name, study->profile.unreadable_samples);
 	if (left_out)
-		warnings_add(study->program.warnings, "%s: %" PRIu64 " branch records are left out: %" PRIu64 " with an end "
-			     "in no mapping, %" PRIu64 " between user code and the kernel, %" PRIu64 " repeated at the top "
-			     "of their stack.", study->recording.name, left_out, faults->unmapped, faults->crossing,
+		warnings_add(study->program.warnings,
+			     "%s: %" PRIu64 " branch records are left out: %" PRIu64 " with an end "
+			     "in no mapping, %" PRIu64 " between user code and the kernel, %" PRIu64
+			     " repeated at the top "
+			     "of their stack.",
+			     study->recording.name, left_out, faults->unmapped, faults->crossing,
 			     faults->repeated);
 }
 
@@ -109,7 +114,8 @@ struct error *study_require_branches(const struct study *study, const char *need
 {
 	if (header_has_branches(study_header(study)))
 		return NULL;
-	return error_create("%s needs branch stacks, and %s has none. Record with `perf record -b`", need, study->recording.name);
+	return error_create("%s needs branch stacks, and %s has none. Record with `perf record -b`", need,
+			    study->recording.name);
 }
 
 bool study_admits(const struct study *study, struct spot spot)
@@ -131,27 +137,39 @@ static int hottest_first(const void *left, const void *right)
 	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->problem, b->problem);
 }
 
-void study_warn_of_missing(struct study *study)
+static bool lacks_something(const struct image *image, bool needs_code)
+{
+	size_t symbol_count;
+
+	binary_symbols(image->binary, &symbol_count);
+	return binary_problem(image->binary) && (needs_code || !symbol_count);
+}
+
+void study_warn_of_missing(struct study *study, bool needs_code)
 {
 	const struct program *program = &study->program;
 	uint64_t *samples = xcalloc(program->slots.count, sizeof *samples);
 	VEC(struct missing) list = { 0 };
 
-	for (const struct hit *hit = study->profile.hits; hit && hit < study->profile.hits + study->profile.hit_count; hit++)
+	for (const struct hit *hit = study->profile.hits;
+	     hit && hit < study->profile.hits + study->profile.hit_count; hit++)
 		samples[hit->key.place.module] += hit->tally.samples;
 	for (uint32_t module = MODULE_UNKNOWN + 1; module < program->slots.count; module++) {
 		const struct image *image = program_opened_image(program, module);
 
-		if (image && image->index == module && binary_problem(image->binary))
+		if (image && image->index == module && lacks_something(image, needs_code))
 			vec_push(&list, (struct missing){ samples[module], binary_problem(image->binary) });
 	}
 	vec_sort(&list, hottest_first);
 
-	size_t shown = study->options.is_verbose || list.count <= MOST_MISSING_SHOWN + 1 ? list.count : MOST_MISSING_SHOWN;
+	size_t shown = study->options.is_verbose || list.count <= MOST_MISSING_SHOWN + 1 ? list.count
+											 : MOST_MISSING_SHOWN;
 	for (size_t i = 0; i < shown; i++)
 		warnings_add(program->warnings, "%s", list.items[i].problem);
 	if (shown < list.count)
-		warnings_add(program->warnings, "the code of %zu more binaries, with fewer samples, was not found either. -v lists them.",
+		warnings_add(program->warnings,
+			     "the code of %zu more binaries, with fewer samples, was not found either. -v "
+			     "lists them.",
 			     list.count - shown);
 	vec_deinit(&list);
 	free(samples);

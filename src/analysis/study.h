@@ -29,8 +29,8 @@ struct study {
 };
 
 /* Reads the header. Close the study whether or not this fails. */
-MUST_USE struct error *study_open(struct study *study, const struct study_options *options, struct warnings *warnings,
-				  struct progress *progress);
+MUST_USE struct error *study_open(struct study *study, const struct study_options *options,
+				  struct warnings *warnings, struct progress *progress);
 
 /* The same for the pipe form on an open descriptor; `options->input` is its name in messages. */
 MUST_USE struct error *study_open_pipe(struct study *study, int fd, const struct study_options *options,
@@ -51,5 +51,8 @@ MUST_USE struct error *study_require_branches(const struct study *study, const c
 /* --dsos and --symbols. */
 bool study_admits(const struct study *study, struct spot spot);
 
-/* Warns of the binaries that were opened and not found, the hottest first. Call it when the work is done. */
-void study_warn_of_missing(struct study *study);
+/*
+ * Warns of the binaries that were opened and not found, the hottest first. Unless the job `needs_code`, one
+ * that has names from elsewhere will do. Call it when the work is done.
+ */
+void study_warn_of_missing(struct study *study, bool needs_code);

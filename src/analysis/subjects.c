@@ -22,7 +22,8 @@ static void add(struct sorter *sorter, enum evidence_kind kind, struct place pla
 
 	if (spot.image != sorter->last.image || spot.symbol != sorter->last.symbol) {
 		struct subject_key key = subject_key_of(spot.image, spot.symbol);
-		bool is_wanted = study_admits(sorter->study, spot) || study_admits(sorter->study, (struct spot){ key.image, key.symbol, 0 });
+		bool is_wanted = study_admits(sorter->study, spot) ||
+				 study_admits(sorter->study, (struct spot){ key.image, key.symbol, 0 });
 
 		sorter->subject = is_wanted ? table_insert(&sorter->subjects->table, &key, NULL) : NULL;
 		sorter->last = spot;
@@ -37,7 +38,8 @@ static bool is_wanted(const struct study *study, struct place place)
 }
 
 /* Each item starts with its place. */
-static void add_all(struct sorter *sorter, enum evidence_kind kind, const void *items, size_t count, size_t item_size)
+static void add_all(struct sorter *sorter, enum evidence_kind kind, const void *items, size_t count,
+		    size_t item_size)
 {
 	struct program *program = &sorter->study->program;
 	bool *modules = program_module_set(program);
@@ -79,14 +81,16 @@ void subjects_deinit(struct subjects *subjects)
 	table_deinit(&subjects->table);
 }
 
-struct subject *subjects_find(const struct subjects *subjects, struct image *image, const struct symbol *symbol)
+struct subject *subjects_find(const struct subjects *subjects, struct image *image,
+			      const struct symbol *symbol)
 {
 	struct subject_key key = subject_key_of(image, symbol);
 
 	return table_find(&subjects->table, &key);
 }
 
-bool subject_warn_if_stale(const struct subject *subject, const struct function *function, struct warnings *warnings)
+bool subject_warn_if_stale(const struct subject *subject, const struct function *function,
+			   struct warnings *warnings)
 {
 	const struct image *image = subject->key.image;
 
@@ -97,8 +101,11 @@ bool subject_warn_if_stale(const struct subject *subject, const struct function 
 
 		if (index == NO_INDEX || function->insns[index].address == hit->address)
 			continue;
-		warnings_add(warnings, "%s is probably not the code that was recorded: samples fall inside its instructions, "
-			     "and there is no build id to check. Do not trust its listing; record again, without -B.",
+		warnings_add(warnings,
+			     "%s is probably not the code that was recorded: samples fall inside its "
+			     "instructions, "
+			     "and there is no build id to check. Do not trust its listing; record again, "
+			     "without -B.",
 			     binary_path(image->binary));
 		return true;
 	}

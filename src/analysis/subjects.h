@@ -38,7 +38,8 @@ void subjects_init(struct subjects *subjects, struct study *study, const struct 
 void subjects_deinit(struct subjects *subjects);
 
 /* The subject that `symbol` is a part of; NULL if nothing was counted in it. */
-struct subject *subjects_find(const struct subjects *subjects, struct image *image, const struct symbol *symbol);
+struct subject *subjects_find(const struct subjects *subjects, struct image *image,
+			      const struct symbol *symbol);
 
 /* For a function of any image. */
 struct subject_key subject_key_of(struct image *image, const struct symbol *symbol);
@@ -47,4 +48,5 @@ struct subject_key subject_key_of(struct image *image, const struct symbol *symb
  * Samples that lie inside an instruction prove that the code is not what was recorded. Warns of them, and
  * returns whether there were any.
  */
-bool subject_warn_if_stale(const struct subject *subject, const struct function *function, struct warnings *warnings);
+bool subject_warn_if_stale(const struct subject *subject, const struct function *function,
+			   struct warnings *warnings);

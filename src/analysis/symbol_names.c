@@ -12,12 +12,15 @@ const char *symbol_shown_name(struct image *image, const struct symbol *symbol)
 		return name;
 	/* Rust's older mangling is C++'s, with a hash as the last part of the name. */
 	const char *signature = binary_symbol_signature(image->binary, symbol);
-	return text_starts_with(signature, name) && text_starts_with(signature + strlen(name), "::h") ? name : signature;
+	return text_starts_with(signature, name) && text_starts_with(signature + strlen(name), "::h")
+		       ? name
+		       : signature;
 }
 
 bool symbol_is_called(struct image *image, const struct symbol *symbol, const char *name)
 {
-	return (!symbol->is_plt && text_equal(symbol->raw_name, name)) || text_equal(binary_symbol_name(image->binary, symbol), name) ||
+	return (!symbol->is_plt && text_equal(symbol->raw_name, name)) ||
+	       text_equal(binary_symbol_name(image->binary, symbol), name) ||
 	       text_equal(binary_symbol_signature(image->binary, symbol), name);
 }
 
@@ -30,11 +33,13 @@ static const char *simplified(const char *name, bool keep_arguments, struct buff
 	for (const char *at = name; *at; at++) {
 		if (!depth && at > name && (*at == '.' || text_starts_with(at, " [clone ")))
 			break;
-		if (!depth && text_starts_with(at, "operator") && !isalnum((unsigned char)at[strlen("operator")])) {
+		if (!depth && text_starts_with(at, "operator") &&
+		    !isalnum((unsigned char)at[strlen("operator")])) {
 			buffer_text(out, at);
 			break;
 		}
-		bool opens = *at == '<' || *at == '[', closes = depth && (*at == '>' || *at == ']') && at[-1] != '-';
+		bool opens = *at == '<' || *at == '[',
+		     closes = depth && (*at == '>' || *at == ']') && at[-1] != '-';
 		depth += opens;
 		if (!depth || keep_arguments)
 			buffer_char(out, *at);
@@ -65,7 +70,8 @@ bool name_answers_to(const char *name, const char *typed)
 
 bool symbol_answers_to(struct image *image, const struct symbol *symbol, const char *typed)
 {
-	return symbol_is_called(image, symbol, typed) || name_answers_to(binary_symbol_name(image->binary, symbol), typed) ||
+	return symbol_is_called(image, symbol, typed) ||
+	       name_answers_to(binary_symbol_name(image->binary, symbol), typed) ||
 	       ends_in_scope(binary_symbol_signature(image->binary, symbol), typed);
 }
 

@@ -11,8 +11,8 @@ const char *symbol_shown_name(struct image *image, const struct symbol *symbol);
 bool symbol_is_called(struct image *image, const struct symbol *symbol, const char *name);
 
 /*
- * Whether `typed` is the function `name` (demangled, without parameters), or is that without outer namespaces,
- * without template arguments, or without the suffix of a clone or a cold part.
+ * Whether `typed` is the function `name` (demangled, without parameters), or is that without outer
+ * namespaces, without template arguments, or without the suffix of a clone or a cold part.
  */
 bool name_answers_to(const char *name, const char *typed);
 

@@ -1,7 +1,98 @@
+#include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 
-int main(void)
+#include "base/text.h"
+#include "cli/commands.h"
+
+static const struct command {
+	const char *name;
+	command_function *run;
+	const char *summary;
+} commands[] = {
+	{ "report", report_command, "where the time went: by function, line, field, branch or caller" },
+	{ "annotate", annotate_command,
+	  "source and assembly, or a struct's layout, with a cost on each line" },
+	{ "script", script_command, "the samples one by one, in time order" },
+};
+
+static const struct option global_options[] = {
+	{ 0, "buildid-dir", OPTION_TEXT, offsetof(struct session, study_options.search.buildid_dir), "DIR",
+	  "" },
+	{ 0, "pager", OPTION_CLEAR, offsetof(struct session, has_no_pager), NULL, "" },
+	{ 0 },
+};
+
+static void print_help(void)
 {
-	puts("hotlens " HOTLENS_VERSION);
-	return 0;
+	puts("Usage: hotlens COMMAND [OPTIONS]\n\n"
+	     "Reads a recording from `perf record` and shows which instruction, source line, branch and "
+	     "struct\n"
+	     "field the time went to.\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-10s%s\n", commands[i].name, commands[i].summary);
+	puts("\nExamples:\n"
+	     "  perf record ./program\n"
+	     "  hotlens report\n"
+	     "  hotlens annotate --hot main\n"
+	     "  hotlens COMMAND --help");
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (text_equal(commands[i].name, name))
+			return &commands[i];
+	return NULL;
+}
+
+static bool is_any_of(const char *word, const char *command, const char *option, const char *letter)
+{
+	return word && (text_equal(word, command) || text_equal(word, option) || text_equal(word, letter));
+}
+
+/* perf takes a few options before the command's name. */
+static struct error *run(struct session *session, char **words)
+{
+	const struct option_group groups[] = { { "", global_options, session }, { 0 } };
+	const struct command_line line = { "COMMAND", "", "", "", groups, .stops_at_operand = true };
+	struct words_given rest = { 0 };
+	struct buffer help = { 0 };
+	struct error *error = options_parse(&line, words, &rest, &help);
+	const struct command *command = find_command(rest.count ? rest.items[0] : "report");
+
+	vec_push(&rest, NULL);
+	if (!error && help.size)
+		print_help();
+	else if (!error && command)
+		error = command->run(session, (char **)rest.items + (rest.count > 1));
+	else if (!error)
+		error = error_usage("there is no command \"%s\". %s", rest.items[0],
+				    text_equal(rest.items[0], "record") ? "Record with `perf record`"
+									: "`hotlens --help` lists them");
+	buffer_deinit(&help);
+	vec_deinit(&rest);
+	return error;
+}
+
+int main(int count, char **words)
+{
+	struct session session;
+
+	/* Text output is UTF-8 whatever the user's locale, and a closed pipe is seen where the write fails.
+	 */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	signal(SIGPIPE, SIG_IGN);
+	words += count > 0;
+	if (is_any_of(words[0], "version", "--version", "-v"))
+		return puts("hotlens " HOTLENS_VERSION) < 0;
+	if (is_any_of(words[0], "help", "--help", "-h")) {
+		/* `hotlens help report` is `hotlens report --help`. */
+		bool names_command = words[1];
+
+		words[0] = words[1];
+		words[names_command] = "--help";
+	}
+	session_init(&session);
+	return session_finish(&session, run(&session, words));
 }

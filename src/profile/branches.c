@@ -187,12 +187,14 @@ void run_add(struct run *to, const struct run *from, uint32_t counter_count, str
 	}
 }
 
-void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from, const struct event_profile *events, struct arena *arena)
+void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
+			 const struct event_profile *events, struct arena *arena)
 {
 	table_for_each (const struct edge, edge, &from->edges)
 		((struct edge *)table_insert(&into->edges, &edge->key, NULL))->count += edge->count;
 	table_for_each (const struct run, run, &from->runs)
-		run_add(table_insert(&into->runs, &run->key, NULL), run, events[run->key.event].counters.count, arena);
+		run_add(table_insert(&into->runs, &run->key, NULL), run,
+			events[run->key.event].counters.count, arena);
 	into->faults.unmapped += from->faults.unmapped;
 	into->faults.crossing += from->faults.crossing;
 	into->faults.repeated += from->faults.repeated;

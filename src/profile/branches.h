@@ -25,7 +25,8 @@ struct branch_job {
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
 			   const struct branch_job *job, struct locator *locator, struct arena *arena);
 
-void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from, const struct event_profile *events, struct arena *arena);
+void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
+			 const struct event_profile *events, struct arena *arena);
 
 /* Adds all but the key. `to` gets counters of its own, in `arena`. */
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena);

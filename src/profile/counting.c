@@ -211,7 +211,9 @@ static inline void count_hit(struct counting *counting, struct worker *worker, c
 				       &worker->locator);
 	if (counting->has_details || options->keep & KEEP_CALLS)
 		add_details(counting, worker, sample, &key);
-	struct hit *hit = counting->has_details ? table_insert(&worker->hits, &key, NULL) : table_insert_sized(&worker->hits, &key, PLAIN_KEY_SIZE, NULL);
+	struct hit *hit = counting->has_details
+				  ? table_insert(&worker->hits, &key, NULL)
+				  : table_insert_sized(&worker->hits, &key, PLAIN_KEY_SIZE, NULL);
 	tally_add(&hit->tally, one);
 	hit->weight += sample->weight;
 }
@@ -304,7 +306,8 @@ static void merge_worker(struct counting *counting, struct worker *first, struct
 		sum->weight += hit->weight;
 	}
 	table_for_each (const struct call_cost, call, &worker->calls)
-		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally, call->tally);
+		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally,
+			  call->tally);
 	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events, &first->arena);
 }
 

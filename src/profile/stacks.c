@@ -140,11 +140,13 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 	}
 }
 
-bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place, struct words unwound, struct locator *locator)
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
+		  struct words unwound, struct locator *locator)
 {
 	bool has_history = stacks->with_history && event_has_branches(sample->event);
 
-	if (!sample->chain.count && !unwound.count && !has_history && !(sample->event->branch_filter & BRANCH_CALL_STACK))
+	if (!sample->chain.count && !unwound.count && !has_history &&
+	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
 		return false;
 	stacks->frames.count = stacks->history.count = 0;
 	if (has_history)
@@ -157,7 +159,8 @@ bool stacks_build(struct stacks *stacks, const struct sample *sample, struct pla
 	return true;
 }
 
-static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key, struct arena *arena)
+static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
+				  struct arena *arena)
 {
 	size_t size = stack->depth * sizeof(struct place);
 	uint64_t hash = hash_bytes(stack->frames, size);
@@ -167,7 +170,8 @@ static const struct stack *intern(struct stacks *stacks, const struct stack *sta
 	if (stacks->with_history)
 		hash = hash_mix(hash, hash_bytes(key, offsetof(struct hit_key, stack)));
 	while ((entry = table_insert(&stacks->by_hash, &hash, NULL))->stack &&
-	       (entry->stack->depth != stack->depth || memcmp(entry->stack->frames, stack->frames, size) != 0))
+	       (entry->stack->depth != stack->depth ||
+		memcmp(entry->stack->frames, stack->frames, size) != 0))
 		hash++;
 	if (!entry->stack) {
 		entry->stack = arena_new(arena, struct stack);
@@ -182,7 +186,9 @@ static const struct stack *intern(struct stacks *stacks, const struct stack *sta
 
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
 {
-	return intern(stacks, &(struct stack){ stacks->frames.count, stacks->frames.items, stacks->history.items }, key, arena);
+	return intern(stacks,
+		      &(struct stack){ stacks->frames.count, stacks->frames.items, stacks->history.items },
+		      key, arena);
 }
 
 const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena)

@@ -19,7 +19,8 @@ void stacks_deinit(struct stacks *stacks);
  * Puts the frames of a sample at `place` in `frames`; false if it has no stack. `unwound` holds the user's
  * frames if they came from unwinding, the interrupted one first, and is else empty.
  */
-bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place, struct words unwound, struct locator *locator);
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
+		  struct words unwound, struct locator *locator);
 
 /* The kept copy of what was last built, allocated in `arena` if it is new. */
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena);

@@ -1,0 +1,9 @@
+/* The commands. Each gets the words after its name, and a session that is initialised and that main()
+ * finishes. */
+#pragma once
+
+#include "cli/session.h"
+
+typedef struct error *command_function(struct session *session, char **words);
+
+command_function report_command, annotate_command, script_command;

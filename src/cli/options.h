@@ -1,0 +1,64 @@
+/*
+ * Command lines in perf's manner, from tables. A table's rows point into a struct of settings by offset, so
+ * one table serves every command that has those settings. The same rows make --help, and through that the
+ * manual page and the shell's completions.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum option_kind {
+	OPTION_FLAG, /* bool; --no-NAME clears it */
+	OPTION_CLEAR, /* bool that is the opposite: --NAME clears it, --no-NAME sets it */
+	OPTION_CHOICE, /* enum choice */
+	OPTION_TEXT, /* const char * */
+	OPTION_OPTIONAL, /* const char *: --NAME=VALUE, or "" for a bare --NAME */
+	OPTION_LAST_OPTIONAL, /* the same, but the next word is its value too, unless that is an option */
+	OPTION_LIST, /* struct words_given; may be repeated */
+	OPTION_COUNT, /* unsigned */
+	OPTION_NUMBER, /* double, not negative */
+};
+
+enum choice { CHOICE_UNMADE, CHOICE_YES, CHOICE_NO };
+
+static inline bool choice_or(enum choice choice, bool otherwise)
+{
+	return choice == CHOICE_UNMADE ? otherwise : choice == CHOICE_YES;
+}
+
+struct words_given {
+	const char **items;
+	size_t count, capacity;
+};
+
+struct option {
+	char letter; /* or 0 */
+	const char *name; /* other spellings may follow, each after a '|' */
+	enum option_kind kind;
+	size_t offset;
+	const char *value; /* what --help calls its value */
+	const char *help;
+};
+
+/* A table ends with a zeroed row. */
+struct option_group {
+	const char *title;
+	const struct option *options;
+	void *settings;
+};
+
+struct command_line {
+	const char *name, *arguments; /* "annotate", "[OPTIONS] [SYMBOL...]" */
+	const char *summary, *examples;
+	const struct option_group *groups; /* ends with a zeroed one; an earlier group's spelling wins */
+	bool stops_at_operand; /* the rest is a command with options of its own */
+};
+
+/*
+ * `words` are those after the command's name. What is not an option is added to `operands`; if that is NULL
+ * there may be none. With -h or --help, `help` gets the text and nothing more is read.
+ */
+MUST_USE struct error *options_parse(const struct command_line *line, char **words,
+				     struct words_given *operands, struct buffer *help);

@@ -1,0 +1,131 @@
+#include "cli/session.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "render/escape.h"
+
+#define AT(member) offsetof(struct session, member)
+#define SEARCH(member) AT(study_options.search.member)
+#define FILTER(member) AT(study_options.filter.member)
+
+const struct option input_options[] = {
+	{ 'i', "input", OPTION_TEXT, AT(study_options.input), "FILE",
+	  "the recording: a file, a folder, or - for a pipe (perf.data)" },
+	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
+	{ 0 },
+};
+
+const struct option filter_options[] = {
+	{ 'd', "dsos|dso", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries, by name or path" },
+	{ 'c', "comms|comm", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
+	{ 'S', "symbols", OPTION_TEXT, FILTER(symbols), "LIST",
+	  "only these functions; file://PATH reads a list" },
+	{ 0, "pid", OPTION_TEXT, FILTER(pids), "LIST", "only these processes" },
+	{ 0, "tid", OPTION_TEXT, FILTER(tids), "LIST", "only these threads" },
+	{ 'C', "cpu", OPTION_TEXT, FILTER(cpus), "LIST", "only these processors, as in 0,2-3" },
+	{ 0, "time", OPTION_TEXT, FILTER(times), "RANGES",
+	  "only START,STOP in seconds, or 10%/2, or 0%-10%" },
+	{ 0 },
+};
+
+const struct option code_options[] = {
+	{ 0, "search-path", OPTION_LIST, AT(search_path), "DIR",
+	  "look through this folder for binaries, by build id" },
+	{ 0, "buildid-dir", OPTION_TEXT, SEARCH(buildid_dir), "DIR", "perf's cache of binaries (~/.debug)" },
+	{ 0, "symfs", OPTION_TEXT, SEARCH(symfs), "DIR", "look for recorded paths under this folder" },
+	{ 'k', "vmlinux", OPTION_TEXT, SEARCH(vmlinux), "FILE", "the kernel's image" },
+	{ 0, "ignore-vmlinux", OPTION_FLAG, SEARCH(ignore_vmlinux), NULL, "use no image of the kernel" },
+	{ 0, "kallsyms", OPTION_TEXT, SEARCH(kallsyms), "FILE", "the kernel's symbols" },
+	{ 0, "demangle", OPTION_CLEAR, SEARCH(keep_mangled), NULL,
+	  "show C++ and Rust names as in the source (yes)" },
+	{ 0, "threads", OPTION_COUNT, AT(study_options.threads), "N",
+	  "work on this many threads (one a processor)" },
+	{ 0 },
+};
+
+const struct option terminal_options[] = {
+	{ 'q', "quiet", OPTION_FLAG, AT(is_quiet), NULL, "no warnings, no progress, no comment lines" },
+	{ 'v', "verbose", OPTION_FLAG, AT(study_options.is_verbose), NULL,
+	  "list every missing binary; branch counters as numbers" },
+	{ 0, "stdio-color", OPTION_LAST_OPTIONAL, AT(colour), "WHEN", "always, never or auto" },
+	{ 0, "pager", OPTION_CLEAR, AT(has_no_pager), NULL, "page the output on a terminal (yes)" },
+	{ 0 },
+};
+
+void session_init(struct session *session)
+{
+	*session = (struct session){ 0 };
+	warnings_init(&session->warnings);
+}
+
+bool session_parse(struct session *session, const struct command_line *line, char **words,
+		   struct words_given *operands, struct error **error)
+{
+	struct buffer help = { 0 };
+
+	*error = options_parse(line, words, operands, &help);
+	if (*error)
+		return false;
+	session->study_options.search.folders = session->search_path.items;
+	session->study_options.search.folder_count = session->search_path.count;
+	session->has_output = true;
+	*error = output_init(&session->output,
+			     session->colour && !*session->colour ? "always" : session->colour,
+			     !session->has_no_pager && !help.size, &session->meter);
+	session->output.text = help;
+	return !*error && !help.size;
+}
+
+struct error *session_open(struct session *session)
+{
+	struct stat status;
+
+	if (!session->study_options.input)
+		session->study_options.input =
+			fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+	if (!session->is_quiet)
+		meter_start(&session->meter);
+	session->has_study = true;
+	return study_open(&session->study, &session->study_options, &session->warnings,
+			  &session->meter.progress);
+}
+
+static void tell(const char *kind, const char *message)
+{
+	struct buffer line = { 0 };
+
+	buffer_printf(&line, "hotlens: %s: ", kind);
+	escape_text(&line, message);
+	if (!strchr(".?", line.data[line.size - 1]))
+		buffer_char(&line, '.');
+	fprintf(stderr, "%s\n", buffer_string(&line));
+	buffer_deinit(&line);
+}
+
+/* Warnings come last, where they are seen: after a long listing, and after the pager. */
+int session_finish(struct session *session, struct error *error)
+{
+	struct error *unwritten = session->has_output ? output_finish(&session->output) : NULL;
+
+	meter_stop(&session->meter);
+	if (error)
+		error_destroy(unwritten);
+	else
+		error = unwritten;
+	if (session->has_study)
+		study_warn_of_missing(&session->study, session->needs_code);
+	for (const char *warning; !session->is_quiet && (warning = warnings_take(&session->warnings));)
+		tell("warning", warning);
+	if (error)
+		tell("error", error->message);
+
+	int code = error ? (int)error->status : session->exit_code;
+	error_destroy(error);
+	if (session->has_study)
+		study_close(&session->study);
+	warnings_deinit(&session->warnings);
+	vec_deinit(&session->search_path);
+	return code;
+}

@@ -1,0 +1,54 @@
+/* What every command does before and after its own work: options, the output, warnings and the exit code. */
+#pragma once
+
+#include "analysis/study.h"
+#include "cli/options.h"
+#include "render/output.h"
+
+struct session {
+	/* Settings, which the tables below fill. */
+	struct study_options study_options;
+	struct words_given search_path;
+	const char *colour;
+	bool is_quiet, is_forced, has_no_pager;
+
+	struct warnings warnings;
+	struct meter meter;
+	struct output output;
+	struct study study;
+
+	/* What the command may set. */
+	bool needs_code; /* names without bytes, as from kallsyms, are not enough for it */
+	int exit_code; /* where it is not 0 although nothing failed */
+
+	/* Private. */
+	bool has_output, has_study;
+};
+
+/* Their settings are a struct session. */
+extern const struct option input_options[], code_options[], filter_options[], terminal_options[];
+
+/* The groups of most commands, to end a list with. */
+#define SESSION_GROUPS(session) \
+	{ "Input", input_options, session }, { "Filters", filter_options, session }, \
+		{ "Finding code", code_options, session }, \
+		{ "Messages and the terminal", terminal_options, session }, \
+	{ \
+		0 \
+	}
+
+void session_init(struct session *session);
+
+/*
+ * Reads the command line and sets up the output. False if the command has nothing more to do: `*error` is
+ * then set, or else the help was asked for.
+ */
+bool session_parse(struct session *session, const struct command_line *line, char **words,
+		   struct words_given *operands, struct error **error);
+
+/* Opens `study` on the input that the options name. */
+MUST_USE struct error *session_open(struct session *session);
+
+/* Ends the output, shows the warnings and `error`, which may be NULL, frees everything, and returns the exit
+ * code. */
+int session_finish(struct session *session, struct error *error);

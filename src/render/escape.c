@@ -1,0 +1,83 @@
+#include "render/escape.h"
+
+#include <wchar.h>
+
+enum { ESCAPE_WIDTH = 4, TAB_WIDTH = 4 };
+
+static bool is_plain(char c)
+{
+	return c >= ' ' && c <= '~';
+}
+
+/* These would reorder the text around them. */
+static bool changes_direction(wchar_t character)
+{
+	return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+}
+
+size_t printable_length(const char *text, size_t length, size_t *width)
+{
+	mbstate_t state = { 0 };
+	wchar_t character;
+	size_t size = mbrtowc(&character, text, length, &state);
+
+	if (!size || size > length || wcwidth(character) < 0 || changes_direction(character))
+		return 0;
+	*width = (size_t)wcwidth(character);
+	return size;
+}
+
+/* `out` may be NULL. */
+static size_t escape(struct buffer *out, const char *text, size_t length, size_t limit, bool expands_tabs)
+{
+	size_t columns = 0;
+
+	for (size_t at = 0, size; at < length && columns < limit; at += size) {
+		size_t width, plain_limit = MIN(length - at, limit - columns);
+
+		for (size = 0; size < plain_limit && is_plain(text[at + size]);)
+			size++;
+		width = size;
+		bool is_printable = size || (size = printable_length(text + at, length - at, &width));
+		bool is_tab = expands_tabs && text[at] == '\t';
+		if (!is_printable) {
+			size = 1;
+			width = is_tab ? TAB_WIDTH - columns % TAB_WIDTH : ESCAPE_WIDTH;
+		}
+		if (width > limit - columns)
+			break;
+		columns += width;
+		if (out && is_printable)
+			buffer_add(out, text + at, size);
+		else if (out && is_tab)
+			buffer_repeat(out, ' ', (ptrdiff_t)width);
+		else if (out)
+			buffer_printf(out, "\\x%02x", (unsigned char)text[at]);
+	}
+	return columns;
+}
+
+size_t escape_text(struct buffer *out, const char *text)
+{
+	return escape(out, text, strlen(text), SIZE_MAX, false);
+}
+
+size_t escape_sized(struct buffer *out, const char *text, size_t length)
+{
+	return escape(out, text, length, SIZE_MAX, false);
+}
+
+size_t escape_limited(struct buffer *out, const char *text, size_t limit)
+{
+	return escape(out, text, strlen(text), limit, false);
+}
+
+size_t escape_source(struct buffer *out, struct span line)
+{
+	return escape(out, (const char *)line.data, line.size, SIZE_MAX, true);
+}
+
+size_t escaped_width(const char *text)
+{
+	return escape(NULL, text, strlen(text), SIZE_MAX, false);
+}

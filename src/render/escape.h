@@ -1,0 +1,26 @@
+/*
+ * Names and source text come from untrusted files, and must stay text on a terminal. Whatever is not a
+ * printable character in the current locale is written as \xNN.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Each of these returns how many columns it filled. */
+size_t escape_text(struct buffer *out, const char *text);
+size_t escape_sized(struct buffer *out, const char *text, size_t length);
+
+/* No more than `limit` columns of it. */
+size_t escape_limited(struct buffer *out, const char *text, size_t limit);
+
+/* A line of source, with its tabs as spaces. */
+size_t escape_source(struct buffer *out, struct span line);
+
+/* The columns that escape_text() would fill. */
+size_t escaped_width(const char *text);
+
+/*
+ * The length of the printable character at the start of `text`, and its width; 0 if there is none. For other
+ * ways of escaping.
+ */
+size_t printable_length(const char *text, size_t length, size_t *width);

@@ -1,0 +1,22 @@
+/* A line on standard error that shows how far work has come, once it has taken a second. On a terminal only.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/progress.h"
+
+struct meter {
+	struct progress progress;
+
+	/* Private. */
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t stopped;
+	bool is_running;
+};
+
+void meter_start(struct meter *meter);
+
+/* Wipes the line. Does nothing to a meter that is zeroed or already stopped. */
+void meter_stop(struct meter *meter);

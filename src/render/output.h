@@ -1,0 +1,38 @@
+/* Standard output, through a pager where that is a terminal. One thread writes at a time. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "render/meter.h"
+
+struct output {
+	struct buffer text; /* add to this, and call output_flush() now and then */
+	bool uses_colour, is_terminal;
+
+	/* Private. */
+	struct meter *meter;
+	bool wants_pager;
+	pid_t pager;
+	int fd, write_errno;
+};
+
+/* `colour` is "always", "never", "auto" or NULL. The meter is stopped before anything reaches the terminal.
+ */
+MUST_USE struct error *output_init(struct output *output, const char *colour, bool allows_pager,
+				   struct meter *meter);
+
+/* These return false once nobody reads any more, or writing has failed: there is then no point in going on.
+ */
+bool output_flush(struct output *output);
+bool output_write(struct output *output, const struct buffer *text);
+
+/* Flushes only when enough has gathered. */
+static inline bool output_trickle(struct output *output)
+{
+	return output->text.size < 1 << 16 || output_flush(output);
+}
+
+/* Flushes and waits for the pager. A reader that left early is no error; a full disk is. */
+MUST_USE struct error *output_finish(struct output *output);
