@@ -46,6 +46,14 @@ static inline uint64_t low_mask(unsigned bits)
 	return bits < 64 ? BIT(bits) - 1 : UINT64_MAX;
 }
 
+/* The bits from `first` to `last`, counted from the top as IBM does, and round the end if need be. */
+static inline uint64_t mask_from_top(unsigned first, unsigned last)
+{
+	uint64_t from_first = UINT64_MAX >> first, to_last = UINT64_MAX << (63 - last);
+
+	return first <= last ? from_first & to_last : from_first | to_last;
+}
+
 static inline void insn_reads(struct insn *insn, uint8_t reg)
 {
 	insn->reads |= register_set(reg);

@@ -49,7 +49,7 @@ enum insn_condition {
 	CONDITION_OTHER,
 	CONDITION_EQUAL,
 	CONDITION_NOT_EQUAL,
-	CONDITION_ABOVE, /* these four are unsigned */
+	CONDITION_ABOVE, /* these four are unsigned, unless the comparison `is_signed` */
 	CONDITION_ABOVE_OR_EQUAL,
 	CONDITION_BELOW,
 	CONDITION_BELOW_OR_EQUAL,
@@ -122,7 +122,8 @@ struct insn {
 	uint8_t length;
 	uint8_t flow;
 	uint8_t condition;
-	uint8_t via; /* the register, or REG_MEMORY, that holds an indirect target */
+	uint8_t via; /* the register, or REG_MEMORY, that holds an indirect target; an effect may set it first
+		      */
 	uint8_t access_count, effect_count;
 };
 

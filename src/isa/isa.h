@@ -8,6 +8,7 @@
 
 struct binary;
 struct insn_walk;
+struct spelling;
 
 /* How functions are called. Lists of registers end with REG_NONE. */
 struct abi {
@@ -34,13 +35,14 @@ struct isa {
 	uint8_t stack_pointer, frame_pointer;
 	uint8_t link_register, thread_pointer, table_pointer; /* REG_NONE where there is none */
 	uint64_t registers; /* the set of all that are followed */
-	uint64_t integer_registers; /* the set of those that can hold an address */
+	uint64_t integer_registers; /* those that can hold an address; none where there are no types */
 	int16_t canary_offset; /* of the stack protector's value from the thread pointer; 0 if it is a global
 				*/
 	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	uint8_t local_entry_offset; /* a call may enter a function this far past its symbol */
 	struct abi abi;
+	const struct spelling *spelling, *second_spelling; /* the disassembler's business */
 
 	/*
 	 * What the table pointer holds throughout a binary's code, whatever instructions seem to put in it; 0

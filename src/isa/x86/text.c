@@ -284,18 +284,21 @@ static void add_operands(const struct writer *w, bool without_last)
 	}
 }
 
-void x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out)
+size_t x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out)
 {
 	struct writer w = { parts, insn, out, intel };
+	size_t start = out->size;
 
 	if (parts->head.mnemonic == ZYDIS_MNEMONIC_NOP && parts->head.opcode == 0x90 &&
 	    parts->head.operand_width == 16) {
 		buffer_add(out, "xchg", sizeof "xchg");
 		buffer_text(out, intel ? "ax,ax" : "%ax,%ax");
-		return;
+		return start + sizeof "xchg";
 	}
 	x86_add_prefixes(parts, out);
 	bool took_last = x86_add_name(parts, intel, out);
 	buffer_char(out, '\0');
+	start = out->size;
 	add_operands(&w, took_last);
+	return start;
 }

@@ -50,11 +50,19 @@ static uint8_t register_from_dwarf_32(unsigned number)
 	return number >= 21 && number <= 28 ? X86_XMM0 + number - 21 : REG_OTHER;
 }
 
-static const uint8_t no_arguments[] = { REG_NONE };
 static const uint8_t integer_arguments[] = { X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9, REG_NONE };
 static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2,
 					   X86_XMM0 + 3, X86_XMM0 + 4, X86_XMM0 + 5,
 					   X86_XMM0 + 6, X86_XMM0 + 7, REG_NONE };
+
+#define SPELLING(name, bits) \
+	{ \
+		.triple = name, .llvm_target = "X86", .capstone = CAPSTONE_X86, .capstone_mode = bits, \
+		.is_x86 = true \
+	}
+
+static const struct spelling spelling_64 = SPELLING("x86_64-linux-gnu", CAPSTONE_64_BIT);
+static const struct spelling spelling_32 = SPELLING("i686-linux-gnu", CAPSTONE_32_BIT);
 
 #define VECTOR_REGISTERS REGISTERS(X86_XMM0, X86_REGISTER_COUNT - 1)
 
@@ -64,9 +72,9 @@ static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2
 	.decode = x86_decode, .mnemonic_name = x86_mnemonic_name
 
 #define LONG_MODE \
-	.elf_machine = EM_X86_64, .registers = REGISTERS(0, 15) | VECTOR_REGISTERS, \
-	.integer_registers = REGISTERS(0, 15), .register_name = register_name_64, \
-	.register_from_dwarf = register_from_dwarf_64, \
+	.elf_machine = EM_X86_64, .spelling = &spelling_64, \
+	.registers = REGISTERS(0, 15) | VECTOR_REGISTERS, .integer_registers = REGISTERS(0, 15), \
+	.register_name = register_name_64, .register_from_dwarf = register_from_dwarf_64, \
 	.abi = { \
 		.integer_arguments = integer_arguments, \
 		.float_arguments = float_arguments, \
@@ -88,13 +96,14 @@ const struct isa isa_x32 = { .name = "x32", .pointer_size = 4, .canary_offset = 
 const struct isa isa_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
+.spelling = &spelling_32,
 	.pointer_size = 4,
 	.registers = REGISTERS(0, 7) | VECTOR_REGISTERS,
 	.integer_registers = REGISTERS(0, 7),
 	.canary_offset = 0x14,
 	.abi = {
-		.integer_arguments = no_arguments,
-		.float_arguments = no_arguments,
+		.integer_arguments = isa_no_registers,
+		.float_arguments = isa_no_registers,
 		.integer_result = X86_AX,
 		.second_result = X86_DX,
 		.float_result = REG_NONE,

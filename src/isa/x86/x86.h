@@ -70,5 +70,5 @@ bool x86_add_name(const struct x86_parts *parts, bool intel, struct buffer *out)
 /* "fs" or the like, or NULL. */
 const char *x86_segment_override(const struct x86_parts *parts);
 
-/* Appends the mnemonic, a NUL and the operands. */
-void x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out);
+/* Appends the mnemonic, a NUL and the operands. Returns where those begin. */
+size_t x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out);

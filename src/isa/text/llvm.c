@@ -1,0 +1,120 @@
+/* LLVM's C interface, which has not changed since long before the oldest version that is looked for. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "isa/text/backend.h"
+
+enum { OLDEST_VERSION = 14, NEWEST_VERSION = 40 };
+enum { HEX_IMMEDIATES = 2, OTHER_SYNTAX = 4 };
+
+struct llvm {
+	void *handle;
+	void *(*create)(const char *triple, const char *cpu, const char *features, void *user, int tag,
+			void *operand_callback, void *symbol_callback);
+	int (*set_options)(void *context, uint64_t options);
+	size_t (*disassemble)(void *context, const uint8_t *code, uint64_t size, uint64_t address, char *text,
+			      size_t room);
+	void (*dispose)(void *context);
+	void (*parse_options)(int count, const char *const *arguments, const char *overview);
+};
+
+static const struct import imports[] = {
+	{ "LLVMCreateDisasmCPUFeatures", offsetof(struct llvm, create) },
+	{ "LLVMSetDisasmOptions", offsetof(struct llvm, set_options) },
+	{ "LLVMDisasmInstruction", offsetof(struct llvm, disassemble) },
+	{ "LLVMDisasmDispose", offsetof(struct llvm, dispose) },
+	{ "LLVMParseCommandLineOptions", offsetof(struct llvm, parse_options) },
+	{ NULL, 0 },
+};
+
+/* Distributions, and LLVM itself over the years, have named the file in these ways. */
+static void *open_version(int version, struct llvm *llvm)
+{
+	static const char *const around[][2] = {
+		{ ".so.", ".1" }, { "-", ".so.1" }, { "-", ".so" }, { ".so.", "" }
+	};
+	void *handle = NULL;
+	char file[32];
+
+	for (size_t i = 0; !handle && i < ARRAY_SIZE(around); i++) {
+		snprintf(file, sizeof file, "libLLVM%s%d%s", around[i][0], version, around[i][1]);
+		handle = library_open(file, imports, llvm);
+	}
+	return handle;
+}
+
+static struct error *load(void **library)
+{
+	struct llvm *llvm = *library = xcalloc(1, sizeof *llvm);
+
+	for (int version = NEWEST_VERSION; !llvm->handle && version >= OLDEST_VERSION; version--)
+		llvm->handle = open_version(version, llvm);
+	if (!llvm->handle)
+		return error_create("no libLLVM of version %d or later is installed", OLDEST_VERSION);
+	/* Without this, POWER's registers are bare numbers. */
+	if (dlsym(llvm->handle, "LLVMInitializePowerPCTargetMC"))
+		llvm->parse_options(2, (const char *[]){ "hotlens", "-ppc-asm-full-reg-names" }, NULL);
+	return NULL;
+}
+
+static bool initialize_target(const struct llvm *llvm, const char *target)
+{
+	static const char *const parts[] = { "TargetInfo", "TargetMC", "Disassembler" };
+	char name[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		snprintf(name, sizeof name, "LLVMInitialize%s%s", target, parts[i]);
+		void (*initialize)(void) = (void (*)(void))dlsym(llvm->handle, name);
+		if (!initialize)
+			return false;
+		initialize();
+	}
+	return true;
+}
+
+static void *create_context(const struct text_job *job)
+{
+	const struct spelling *spelling = job->runs->spelling;
+	const struct llvm *llvm = job->library;
+	void *context = NULL;
+
+	pthread_mutex_lock(job->settings->lock);
+	if (spelling->llvm_target && initialize_target(llvm, spelling->llvm_target))
+		context = llvm->create(spelling->llvm_triple ? spelling->llvm_triple : spelling->triple,
+				       spelling->llvm_cpu ? spelling->llvm_cpu : "",
+				       spelling->llvm_features ? spelling->llvm_features : "", NULL, 0, NULL,
+				       NULL);
+	if (context && spelling->is_x86) {
+		/* A change of syntax undoes the other options. */
+		llvm->set_options(context, job->settings->intel ? OTHER_SYNTAX : 0);
+		llvm->set_options(context, HEX_IMMEDIATES);
+	}
+	pthread_mutex_unlock(job->settings->lock);
+	return context;
+}
+
+static struct error *spell(const struct text_job *job)
+{
+	const struct llvm *llvm = job->library;
+	void *context = NULL;
+	char line[256];
+
+	for (const struct text_run *run = job->runs; run < job->runs + job->count; run++) {
+		if (!context && !(context = create_context(job)))
+			return error_create("this libLLVM does not know the architecture");
+		for (size_t i = 0; i < run->count;) {
+			struct span code = run_code_at(run, i);
+			size_t length = llvm->disassemble(context, code.data, code.size,
+							  run->insns[i].address, line, sizeof line);
+
+			i += run_offer(run, i, length, line, job->arena);
+		}
+		if (run->spelling->has_state || run == &job->runs[job->count - 1]) {
+			llvm->dispose(context);
+			context = NULL;
+		}
+	}
+	return NULL;
+}
+
+const struct backend backend_llvm = { "llvm", true, load, spell };
