@@ -52,6 +52,12 @@ void paths_build(struct paths *paths, const struct subject *subject, const struc
 /* How often control went from one instruction straight to another; an edge_counter. */
 uint64_t paths_flow(const void *paths, uint32_t from, uint32_t to);
 
+/* Instructions a cycle in the whole function; 0 if unknown. */
+static inline double paths_ipc(const struct paths *paths)
+{
+	return paths->cycles ? (double)paths->timed_insns / (double)paths->cycles : 0;
+}
+
 /* Instructions a cycle over some runs; 0 if none has both a start and cycles. */
 double path_runs_ipc(const struct path_run *runs, size_t count);
 

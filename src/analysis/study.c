@@ -118,6 +118,20 @@ struct error *study_require_branches(const struct study *study, const char *need
 			    study->recording.name);
 }
 
+void study_warn_if_empty(const struct study *study)
+{
+	uint64_t samples = study->recording.counts.by_type[RECORD_SAMPLE];
+
+	if (!samples)
+		warnings_add(study->program.warnings,
+			     "%s has no samples. Record for longer, or at a higher frequency (-F).",
+			     study->recording.name);
+	else if (!study->profile.hit_count && samples > study->profile.unreadable_samples)
+		warnings_add(study->program.warnings,
+			     "none of the %" PRIu64 " samples in %s passes the filters.", samples,
+			     study->recording.name);
+}
+
 bool study_admits(const struct study *study, struct spot spot)
 {
 	const struct name_list *symbols = &study->filter.symbols;

@@ -23,8 +23,9 @@ struct study {
 	struct profile profile; /* empty until it is counted */
 	struct typer *typer;
 
-	/* Private. */
 	struct study_options options;
+
+	/* Private. */
 	struct binary_finder *finder;
 };
 
@@ -47,6 +48,9 @@ MUST_USE struct error *study_count(struct study *study, struct count_options opt
 
 /* An error that says how to record them, unless the recording has branch stacks. `need` names what asks. */
 MUST_USE struct error *study_require_branches(const struct study *study, const char *need);
+
+/* Says why there is nothing to show, if the profile has no hits. */
+void study_warn_if_empty(const struct study *study);
 
 /* --dsos and --symbols. */
 bool study_admits(const struct study *study, struct spot spot);

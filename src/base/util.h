@@ -58,3 +58,11 @@ static inline double percent_of(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;
 }
+
+/* A yes or a no that the user may have left to us. */
+enum choice { CHOICE_UNMADE, CHOICE_YES, CHOICE_NO };
+
+static inline bool choice_or(enum choice choice, bool otherwise)
+{
+	return choice == CHOICE_UNMADE ? otherwise : choice == CHOICE_YES;
+}

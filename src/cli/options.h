@@ -21,13 +21,6 @@ enum option_kind {
 	OPTION_NUMBER, /* double, not negative */
 };
 
-enum choice { CHOICE_UNMADE, CHOICE_YES, CHOICE_NO };
-
-static inline bool choice_or(enum choice choice, bool otherwise)
-{
-	return choice == CHOICE_UNMADE ? otherwise : choice == CHOICE_YES;
-}
-
 struct words_given {
 	const char **items;
 	size_t count, capacity;

@@ -92,6 +92,30 @@ struct error *session_open(struct session *session)
 			  &session->meter.progress);
 }
 
+void session_begin_json(struct session *session, struct json *json, const char *kind)
+{
+	*json = (struct json){ .out = &session->output.text };
+	json_begin_document(json, kind);
+	if (session->has_study)
+		json_string(json, "recording", session->study.recording.path);
+}
+
+void session_end_json(struct session *session, struct json *json)
+{
+	size_t taken = session->warnings.taken;
+
+	if (session->has_study) {
+		study_warn_of_missing(&session->study, session->needs_code);
+		json_count(json, "lost_samples", recording_lost_samples(&session->study.recording));
+	}
+	json_begin_array(json, "warnings");
+	for (const char *warning; (warning = warnings_take(&session->warnings));)
+		json_string(json, NULL, warning);
+	session->warnings.taken = taken;
+	json_end_array(json);
+	json_end_document(json);
+}
+
 static void tell(const char *kind, const char *message)
 {
 	struct buffer line = { 0 };

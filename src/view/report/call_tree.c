@@ -1,0 +1,235 @@
+#include "view/report/call_tree.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+
+/* A chain on its way through the tree. */
+struct walker {
+	struct key_value value; /* of the frame that it stands on */
+	const struct chain *chain;
+	int64_t position; /* outside the chain when it is through */
+};
+
+/* A node whose children are yet to be made. */
+struct pending {
+	struct call_node *node;
+	struct walker *walkers;
+	size_t count;
+};
+
+struct grower {
+	struct report *report;
+	const struct chain_options *options;
+	double total;
+	struct arena *arena;
+	VEC(struct pending) pending, made;
+};
+
+static struct key_value value_of(struct grower *grower, const struct site *site)
+{
+	struct key_value value = site_function_value(&grower->report->keys, site);
+
+	if (grower->options->key == CHAIN_BY_ADDRESS)
+		value.words[2] = hash_mix(value.words[2], site->spot.address);
+	else if (grower->options->key == CHAIN_BY_LINE)
+		value.words[2] = hash_mix(hash_mix(value.words[2], (uintptr_t)site->line.file),
+					  site->line.file ? site->line.line : site->spot.address);
+	return value;
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return memcmp(left, right, sizeof(struct key_value));
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct call_node *a = ((const struct pending *)left)->node,
+			       *b = ((const struct pending *)right)->node;
+
+	if (a->total.period != b->total.period)
+		return COMPARE(b->total.period, a->total.period);
+	int order = strcmp(a->text, b->text);
+	if (!order)
+		order = COMPARE(a->site->spot.image->index, b->site->spot.image->index);
+	return order ? order : COMPARE(a->site->spot.address, b->site->spot.address);
+}
+
+static void add_figure(struct buffer *out, const char *name, uint64_t sum, uint64_t count)
+{
+	if (count && sum / count)
+		buffer_printf(out, "%s%s:%" PRIu64, out->size ? " " : "", name, sum / count);
+}
+
+static void add_share(struct buffer *out, const char *name, double percent)
+{
+	buffer_printf(out, "%s%s:%.1f%%", out->size ? " " : "", name, percent);
+}
+
+static const char *history_text(struct grower *grower, const struct walker *walkers, size_t count)
+{
+	struct buffer *text = &grower->report->keys.scratch;
+	struct history_sums sums = { 0 };
+
+	for (const struct walker *walker = walkers; walker < walkers + count; walker++)
+		if (walker->chain->hit->key.stack->history)
+			history_sums_add(&sums, &walker->chain->hit->key.stack->history[walker->position]);
+	if (!sums.count)
+		return "calltrace";
+	uint64_t as_target = sums.count - sums.as_source;
+	text->size = 0;
+	if (sums.predicted < as_target)
+		add_share(text, "predicted", percent_of((double)sums.predicted, (double)as_target));
+	if (sums.aborted)
+		add_share(text, "abort", percent_of((double)sums.aborted, (double)as_target));
+	add_figure(text, "cycles", sums.cycles, sums.as_source);
+	add_figure(text, "iter", sums.iterations, sums.as_source);
+	add_figure(text, "avg_cycles", sums.iteration_cycles, sums.iterations);
+	return text->size ? arena_strdup(grower->arena, buffer_string(text)) : NULL;
+}
+
+/* Makes a child for walkers that stand on one frame, if they reach the threshold. */
+static void add_child(struct grower *grower, const struct call_node *parent, struct walker *walkers,
+		      size_t count)
+{
+	struct key_context *keys = &grower->report->keys;
+	struct call_node child = { .site = walkers->chain->frames[walkers->position] };
+
+	for (size_t i = 0; i < count; i++)
+		tally_add(&child.total, walkers[i].chain->hit->tally);
+	child.percent = percent_of((double)child.total.period, grower->options->style == CHAIN_FRACTAL
+								       ? (double)parent->total.period
+								       : grower->total);
+	if (child.percent < grower->options->threshold)
+		return;
+	keys->scratch.size = 0;
+	site_function_text(keys, child.site, &keys->scratch);
+	if (grower->options->key != CHAIN_BY_FUNCTION) {
+		buffer_char(&keys->scratch, ' ');
+		site_line_text(keys, child.site, &keys->scratch);
+	}
+	child.text = arena_strdup(grower->arena, buffer_string(&keys->scratch));
+	if (grower->options->with_history)
+		child.history = history_text(grower, walkers, count);
+	for (size_t i = 0; i < count; i++)
+		walkers[i].position += grower->options->callers_first ? -1 : 1;
+	vec_push(&grower->made,
+		 (struct pending){ arena_copy(grower->arena, &child, sizeof child), walkers, count });
+}
+
+static void grow(struct grower *grower, struct pending at)
+{
+	size_t going_on = 0;
+
+	for (struct walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
+		if (walker->position < 0 || walker->position >= walker->chain->depth) {
+			tally_add(&at.node->ending, walker->chain->hit->tally);
+			continue;
+		}
+		walker->value = value_of(grower, walker->chain->frames[walker->position]);
+		at.walkers[going_on++] = *walker;
+	}
+	qsort(at.walkers, going_on, sizeof *at.walkers, by_value);
+	grower->made.count = 0;
+	for (size_t first = 0, end; first < going_on; first = end) {
+		for (end = first + 1; end < going_on && by_value(&at.walkers[first], &at.walkers[end]) == 0;)
+			end++;
+		add_child(grower, at.node, at.walkers + first, end - first);
+	}
+	vec_sort(&grower->made, largest_first);
+	at.node->children = arena_array(grower->arena, struct call_node, grower->made.count);
+	vec_for_each (made, &grower->made) {
+		struct call_node *child = &at.node->children[at.node->child_count++];
+
+		*child = *made->node;
+		vec_push(&grower->pending, (struct pending){ child, made->walkers, made->count });
+	}
+}
+
+/* As in perf: a row's own samples show their whole chain, and those of its callees the part from the row on.
+ */
+static int64_t start_of(const struct grower *grower, const struct occurrence *occurrence,
+			const struct chain *chain)
+{
+	if (!occurrence->is_self)
+		return occurrence->position;
+	return grower->options->callers_first ? chain->depth - 1 : 0;
+}
+
+struct call_node *call_tree_build(struct report *report, const struct report_table *table,
+				  const struct report_row *row, const struct chain_options *options,
+				  struct arena *arena)
+{
+	struct grower grower = { report, options, (double)table->totals[0].self.period, arena, { 0 }, { 0 } };
+	struct walker *walkers = xreallocarray(NULL, row->occurrences.count, sizeof *walkers),
+		      *walker = walkers;
+	struct call_node *root = arena_new(arena, struct call_node);
+
+	vec_for_each (occurrence, &row->occurrences) {
+		const struct chain *chain = &report->chains.items[occurrence->chain];
+
+		*walker++ =
+			(struct walker){ .chain = chain, .position = start_of(&grower, occurrence, chain) };
+		tally_add(&root->total, chain->hit->tally);
+	}
+	root->percent = percent_of((double)root->total.period, grower.total);
+	if (root->percent >= options->threshold || options->style == CHAIN_FRACTAL)
+		vec_push(&grower.pending, (struct pending){ root, walkers, row->occurrences.count });
+	while (grower.pending.count)
+		grow(&grower, grower.pending.items[--grower.pending.count]);
+	vec_deinit(&grower.pending);
+	vec_deinit(&grower.made);
+	free(walkers);
+	return root;
+}
+
+struct path_finder {
+	double total, threshold;
+	VEC(const struct call_node *) above;
+	VEC(struct call_path) paths;
+	struct arena *arena;
+};
+
+/* No deeper than a stack with its inlined frames. */
+static void find_paths(struct path_finder *finder, const struct call_node *node)
+{
+	for (const struct call_node *child = node->children;
+	     child && child < node->children + node->child_count; child++) {
+		double percent = percent_of((double)child->ending.period, finder->total);
+
+		vec_push(&finder->above, child);
+		if (child->ending.samples && percent >= finder->threshold)
+			vec_push(&finder->paths,
+				 (struct call_path){ arena_copy(finder->arena, finder->above.items,
+								finder->above.count * sizeof child),
+						     finder->above.count, child->ending, percent });
+		find_paths(finder, child);
+		finder->above.count--;
+	}
+}
+
+size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
+		       const struct chain_options *options, struct call_path **paths, struct arena *arena)
+{
+	struct path_finder finder = { .total = (double)total_period,
+				      .threshold = options->threshold,
+				      .arena = arena };
+	struct ranked {
+		uint64_t key;
+		struct call_path path;
+	} * ranked;
+
+	find_paths(&finder, root);
+	size_t count = finder.paths.count;
+	ranked = arena_array(arena, struct ranked, count);
+	for (size_t i = 0; i < count; i++)
+		ranked[i] = (struct ranked){ ~finder.paths.items[i].tally.period, finder.paths.items[i] };
+	sort_by_key(ranked, count, sizeof *ranked);
+	*paths = arena_array(arena, struct call_path, count);
+	for (size_t i = 0; i < count; i++)
+		(*paths)[i] = ranked[i].path;
+	vec_deinit(&finder.above);
+	vec_deinit(&finder.paths);
+	return count;
+}

@@ -1,0 +1,35 @@
+/*
+ * The call graph under a row of a report. It is grown from the top when it is asked for, and only as far as
+ * the threshold reaches, so noise in the chains costs no memory.
+ */
+#pragma once
+
+#include "view/report/report.h"
+
+struct call_node {
+	const struct site *site; /* NULL at the root */
+	const char *text;
+	const char *history; /* what the branch records say of this frame, as "cycles:3 iter:2"; or NULL */
+	struct tally total; /* of the chains through here */
+	struct tally ending; /* of those that go no further */
+	double percent; /* of the event's total or, in a fractal graph, of the parent */
+	struct call_node *children; /* the largest first */
+	uint32_t child_count;
+};
+
+/* One whole chain, for the flat and folded forms. */
+struct call_path {
+	const struct call_node **nodes;
+	uint32_t depth;
+	struct tally tally;
+	double percent;
+};
+
+/* `options` need not be the plan's, but has its order. One thread at a time; all lies in `arena`. */
+struct call_node *call_tree_build(struct report *report, const struct report_table *table,
+				  const struct report_row *row, const struct chain_options *options,
+				  struct arena *arena);
+
+/* The chains that reach the threshold, the largest first. Returns their number. */
+size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
+		       const struct chain_options *options, struct call_path **paths, struct arena *arena);

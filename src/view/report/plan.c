@@ -1,0 +1,331 @@
+#include "view/report/plan.h"
+
+#include "base/text.h"
+
+#define USUAL_KEYS "comm,dso,symbol"
+#define BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+#define HISTORY_KEYS "srcline,symbol,dso"
+#define MEMORY_KEYS \
+	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
+#define USUAL_THRESHOLD 0.5
+
+static const struct column measures[] = {
+	[COLUMN_OVERHEAD] = { COLUMN_OVERHEAD, "overhead", "Overhead", 0 },
+	[COLUMN_CHILDREN] = { COLUMN_CHILDREN, "overhead_children", "Children", 0 },
+	[COLUMN_SAMPLES] = { COLUMN_SAMPLES, "sample", "Samples", 0 },
+	[COLUMN_PERIOD] = { COLUMN_PERIOD, "period", "Period", 0 },
+	[COLUMN_WEIGHT] = { COLUMN_WEIGHT, "weight1", "Weight1", 0 },
+	[COLUMN_IPC] = { COLUMN_IPC, "ipc", "IPC   [IPC Coverage]", 0 },
+};
+
+static bool has_column(const struct columns *columns, struct column column)
+{
+	for (uint32_t i = 0; i < columns->count; i++)
+		if (columns->items[i].kind == column.kind && columns->items[i].key == column.key)
+			return true;
+	return false;
+}
+
+/* There is room for every key and measure once. */
+static void add_column(struct columns *columns, struct column column)
+{
+	if (!has_column(columns, column))
+		columns->items[columns->count++] = column;
+}
+
+static void add_columns(struct columns *columns, const struct columns *more)
+{
+	for (uint32_t i = 0; i < more->count; i++)
+		add_column(columns, more->items[i]);
+}
+
+static struct error *add_named(struct report_plan *plan, struct columns *columns, const char *name,
+			       const char *option)
+{
+	const struct sort_key *key = sort_key_named(name);
+	uint32_t index = 0;
+
+	for (enum column_kind kind = COLUMN_OVERHEAD; kind < COLUMN_IPC; kind++) {
+		if (strcasecmp(measures[kind].name, name) == 0 ||
+		    (kind == COLUMN_SAMPLES && text_equal(name, "samples"))) {
+			add_column(columns, measures[kind]);
+			return NULL;
+		}
+	}
+	if (!key) {
+		struct buffer all = { 0 };
+
+		sort_keys_list(&all);
+		struct error *error = error_usage("%s has no key \"%s\". There are: overhead "
+						  "overhead_children sample period weight1 %s",
+						  option, name, buffer_string(&all));
+		buffer_deinit(&all);
+		return error;
+	}
+	while (index < plan->key_count && plan->keys[index] != key)
+		index++;
+	if (index == plan->key_count)
+		plan->keys[plan->key_count++] = key;
+	add_column(columns, (struct column){ COLUMN_KEY, key->name, key->title, index });
+	return NULL;
+}
+
+static struct error *add_list(struct report_plan *plan, struct columns *columns, const char *list,
+			      const char *option)
+{
+	char *copy = xstrdup(list + (*list == '+')), *rest;
+	struct error *error = NULL;
+	char *name = strtok_r(copy, ", ", &rest);
+
+	if (!name)
+		error = error_usage("%s needs at least one key, such as sym", option);
+	for (; name && !error; name = strtok_r(NULL, ", ", &rest))
+		error = add_named(plan, columns, name, option);
+	free(copy);
+	return error;
+}
+
+static bool set_by_word(const char *word, const char *const *words, size_t count, unsigned *chosen)
+{
+	for (unsigned i = 0; i < count; i++) {
+		if (text_equal(words[i], word)) {
+			*chosen = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct error *parse_chain_options(struct chain_options *chains, const char *text)
+{
+	static const char *const styles[] = { "none", "graph", "fractal", "flat", "folded" };
+	static const char *const keys[] = { "function", "address", "srcline" };
+	static const char *const values[] = { "percent", "period", "count" };
+	char *copy = xstrdup(text), *rest;
+	struct error *error = NULL;
+	unsigned numbers = 0;
+	double number;
+
+	for (char *word = strtok_r(copy, ",", &rest); word && !error; word = strtok_r(NULL, ",", &rest)) {
+		if (set_by_word(word, styles, ARRAY_SIZE(styles), &chains->style) ||
+		    set_by_word(word, keys, ARRAY_SIZE(keys), &chains->key) ||
+		    set_by_word(word, values, ARRAY_SIZE(values), &chains->value))
+			continue;
+		if (text_equal(word, "caller") || text_equal(word, "callee"))
+			chains->callers_first = text_equal(word, "caller");
+		else if (text_equal(word, "branch"))
+			chains->with_history = true;
+		else if (!text_to_double(word, &number) || number < 0 || number > UINT16_MAX || numbers == 2)
+			error = error_usage("-g has no setting \"%s\". Write graph, fractal, flat, folded or "
+					    "none; a threshold; caller or "
+					    "callee; function, address or srcline; percent, period or count",
+					    word);
+		else if (numbers++)
+			chains->print_limit = (unsigned)number;
+		else
+			chains->threshold = number;
+	}
+	free(copy);
+	return error;
+}
+
+static struct error *plan_chains(struct report_plan *plan, const struct report_options *options,
+				 const struct study *study)
+{
+	bool has_chains =
+		header_has_call_chains(study_header(study)) && !plan->of_branches && !options->in_memory_mode;
+	struct chain_options *chains = &plan->chains;
+
+	plan->with_children = has_chains && !options->with_history && choice_or(options->children, true);
+	*chains = (struct chain_options){
+		.style = CHAIN_GRAPH,
+		.key = options->with_history ? CHAIN_BY_ADDRESS : CHAIN_BY_FUNCTION,
+		.callers_first = options->is_inverted || plan->with_children,
+		.with_history = options->with_history,
+		.threshold = options->percent_limit > 0 ? options->percent_limit : USUAL_THRESHOLD,
+	};
+	struct error *error = options->call_graph ? parse_chain_options(chains, options->call_graph) : NULL;
+	if (!error && chains->with_history)
+		error = study_require_branches(study, "--branch-history");
+	if (!error && !chains->with_history && !has_chains) {
+		if (options->call_graph && chains->style != CHAIN_NONE &&
+		    !header_has_call_chains(study_header(study)))
+			error = error_create(
+				"-g needs call chains, and %s has none. Record with `perf record -g`",
+				study->recording.name);
+		chains->style = CHAIN_NONE;
+	}
+	plan->with_children &= !chains->with_history;
+	if (plan->with_children || chains->style != CHAIN_NONE) {
+		plan->counting.keep |= KEEP_STACKS | (chains->with_history ? KEEP_HISTORY : 0);
+		plan->counting.max_stack = options->max_stack;
+		plan->needs |= options->without_inlines || chains->with_history ? 0 : DEBUG_FRAMES;
+		plan->needs |= chains->key == CHAIN_BY_FUNCTION ? 0 : DEBUG_LINES;
+		plan->traits |= KEY_SHOWS_SYMBOL | (chains->key == CHAIN_BY_FUNCTION ? 0 : KEY_SHOWS_FILE);
+	}
+	return error;
+}
+
+static void add_usual_measures(const struct report_plan *plan, struct columns *columns)
+{
+	if (plan->with_children)
+		add_column(columns, measures[COLUMN_CHILDREN]);
+	add_column(columns, measures[COLUMN_OVERHEAD]);
+}
+
+/* As in perf: -F without "+" replaces the usual columns, and then rows go by the -s keys first, not by cost.
+ */
+static void arrange_columns(struct report_plan *plan, const struct report_options *options,
+			    const struct columns *sorted, const struct columns *fields)
+{
+	bool replaces = options->fields && *options->fields != '+';
+
+	if (!replaces && !has_column(sorted, measures[COLUMN_OVERHEAD]))
+		add_usual_measures(plan, &plan->order);
+	add_columns(&plan->order, sorted);
+	add_columns(&plan->order, fields);
+
+	if (!replaces)
+		add_usual_measures(plan, &plan->shown);
+	if (!replaces && options->shows_samples)
+		add_column(&plan->shown, measures[COLUMN_SAMPLES]);
+	if (!replaces && options->shows_period)
+		add_column(&plan->shown, measures[COLUMN_PERIOD]);
+	add_columns(&plan->shown, fields);
+	add_columns(&plan->shown, sorted);
+	for (uint32_t i = 0; i < sorted->count; i++)
+		if (plan->of_branches && options->sort && text_equal(sorted->items[i].name, "symbol"))
+			add_column(&plan->shown, measures[COLUMN_IPC]);
+	for (uint32_t i = 0; plan->with_children && i < plan->shown.count; i++)
+		if (plan->shown.items[i].kind == COLUMN_OVERHEAD)
+			plan->shown.items[i].title = "Self";
+}
+
+static void elide(struct report_plan *plan, const char *key, const struct name_list *filter)
+{
+	struct columns kept = { .count = 0 };
+	bool keeps_a_key = false;
+
+	for (const struct column *column = plan->shown.items; column < plan->shown.items + plan->shown.count;
+	     column++) {
+		if (!text_equal(column->name, key)) {
+			add_column(&kept, *column);
+			keeps_a_key |= column->kind == COLUMN_KEY;
+		}
+	}
+	if (filter->names.count == 1 && keeps_a_key && kept.count < plan->shown.count) {
+		plan->shown = kept;
+		plan->elided[plan->elided_count++] = (struct fact){ key, filter->names.items[0] };
+	}
+}
+
+static struct error *plan_mode(struct report_plan *plan, const struct report_options *options,
+			       const struct study *study)
+{
+	const struct header *header = study_header(study);
+	bool wants_samples = options->with_history || options->in_memory_mode ||
+			     plan->traits & KEY_NEEDS_TYPES ||
+			     plan->counting.keep & (KEEP_WEIGHTS | KEEP_DATA_SOURCE | KEEP_DATA_ADDRESS) ||
+			     (options->call_graph && strstr(options->call_graph, "branch"));
+
+	plan->of_branches = choice_or(options->branches, header_has_branches(header) && !wants_samples);
+	if (plan->of_branches || plan->traits & KEY_NEEDS_BRANCHES) {
+		struct error *error = study_require_branches(
+			study, options->branches == CHOICE_YES ? "-b" : "a key about branches");
+
+		if (error)
+			return error;
+		if (wants_samples || !plan->of_branches)
+			return error_usage("one report counts either branches or samples. Leave out -b and "
+					   "the keys about branches, or "
+					   "the keys and options about data and call history");
+	}
+	if (options->in_memory_mode && !(header_sample_type(header) & SAMPLE_DATA_SRC))
+		return error_create(
+			"--mem-mode needs memory samples, and %s has none. Record with `perf mem record`",
+			study->recording.name);
+	plan->by_weight = options->in_memory_mode &&
+			  header_sample_type(header) & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT);
+	return NULL;
+}
+
+static void note_what_keys_need(struct report_plan *plan)
+{
+	for (uint32_t i = 0; i < plan->key_count; i++) {
+		plan->traits |= plan->keys[i]->traits;
+		plan->needs |= plan->keys[i]->needs;
+		plan->counting.keep |= plan->keys[i]->keep;
+	}
+}
+
+static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
+				  const struct study *study)
+{
+	struct columns sorted = { .count = 0 }, named = { .count = 0 }, fields = { .count = 0 };
+	struct error *error;
+
+	if ((options->sort && (error = add_list(plan, &named, options->sort, "--sort"))) ||
+	    (options->fields && (error = add_list(plan, &fields, options->fields, "--fields"))))
+		return error;
+	note_what_keys_need(plan);
+	if ((error = plan_mode(plan, options, study)) || (error = plan_chains(plan, options, study)))
+		return error;
+
+	const char *usual = plan->of_branches	      ? BRANCH_KEYS
+			    : options->in_memory_mode ? MEMORY_KEYS
+			    : options->with_history   ? HISTORY_KEYS
+						      : USUAL_KEYS;
+	bool has_usual = options->sort ? *options->sort == '+' : !options->fields || *options->fields == '+';
+	if (has_usual && (error = add_list(plan, &sorted, usual, "--sort")))
+		return error;
+	add_columns(&sorted, &named);
+	note_what_keys_need(plan);
+	arrange_columns(plan, options, &sorted, &fields);
+	if (has_column(&plan->shown, measures[COLUMN_CHILDREN]) && !plan->with_children)
+		return error_usage(
+			"overhead_children needs call chains and --children. Record with `perf record -g`");
+	return NULL;
+}
+
+struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
+			       const struct study *study)
+{
+	*plan = (struct report_plan){
+		.is_relative = options->percentage && text_equal(options->percentage, "relative"),
+		.hides_unresolved = options->hides_unresolved,
+		.full_paths = options->full_paths,
+		.grouping = options->groups == CHOICE_YES  ? GROUP_ALWAYS
+			    : options->groups == CHOICE_NO ? GROUP_NEVER
+							   : GROUP_AS_RECORDED,
+		.percent_limit = options->percent_limit,
+	};
+	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))
+		return error_usage("--percentage %s: write relative or absolute", options->percentage);
+	struct error *error = plan_columns(plan, options, study);
+	if (error)
+		return error;
+	elide(plan, "dso", &study->filter.dsos);
+	elide(plan, "comm", &study->filter.comms);
+	elide(plan, "symbol", &study->filter.symbols);
+
+	plan->charging.finds_types = plan->traits & KEY_NEEDS_TYPES;
+	plan->charging.corrects_skid =
+		!plan->of_branches && (options->skid == SKID_MODE_AUTO ? plan->charging.finds_types
+								       : options->skid == SKID_MODE_ON);
+	if (plan->charging.finds_types || plan->charging.corrects_skid)
+		plan->counting.keep |= charges_keep(study_header(study));
+	if (plan->of_branches)
+		plan->counting.keep |=
+			KEEP_EDGES | (has_column(&plan->shown, measures[COLUMN_IPC]) ? KEEP_RUNS : 0);
+	return NULL;
+}
+
+struct error *skid_mode_parse(const char *text, enum skid_mode *mode)
+{
+	static const char *const modes[] = { "auto", "on", "off" };
+
+	*mode = SKID_MODE_AUTO;
+	return !text || set_by_word(text, modes, ARRAY_SIZE(modes), mode)
+		       ? NULL
+		       : error_usage("--skid %s: write auto, on or off", text);
+}

@@ -1,0 +1,81 @@
+/* What a report is to show: the user's options, checked against the recording and turned into columns. */
+#pragma once
+
+#include "view/about.h"
+#include "view/report/keys.h"
+
+enum chain_style { CHAIN_NONE, CHAIN_GRAPH, CHAIN_FRACTAL, CHAIN_FLAT, CHAIN_FOLDED };
+enum chain_key { CHAIN_BY_FUNCTION, CHAIN_BY_ADDRESS, CHAIN_BY_LINE };
+enum chain_value { CHAIN_PERCENT, CHAIN_PERIOD, CHAIN_COUNT };
+
+/* -g. */
+struct chain_options {
+	enum chain_style style;
+	enum chain_key key;
+	enum chain_value value;
+	bool callers_first; /* from the root down, not from the sample up */
+	bool with_history;
+	double threshold; /* in percent */
+	unsigned print_limit; /* 0 for none */
+};
+
+/* As typed; zero is the default throughout. */
+struct report_options {
+	const char *sort, *fields, *call_graph, *percentage;
+	enum choice children, branches, groups;
+	enum skid_mode skid;
+	double percent_limit;
+	unsigned max_stack;
+	bool shows_samples, shows_period, is_inverted, without_inlines, with_history, in_memory_mode,
+		full_paths, hides_unresolved;
+};
+
+enum column_kind {
+	COLUMN_KEY,
+	COLUMN_OVERHEAD,
+	COLUMN_CHILDREN,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+	COLUMN_WEIGHT,
+	COLUMN_IPC
+};
+
+struct column {
+	enum column_kind kind;
+	const char *name, *title;
+	uint32_t key; /* of COLUMN_KEY: which of the plan's */
+};
+
+enum { MAX_COLUMNS = 48 };
+
+struct columns {
+	struct column items[MAX_COLUMNS];
+	uint32_t count;
+};
+
+struct report_plan {
+	const struct sort_key *keys[MAX_COLUMNS];
+	uint32_t key_count;
+	struct columns shown, order;
+	struct fact elided[3]; /* a filter on one name takes the place of its column */
+	uint32_t elided_count;
+
+	bool of_branches; /* rows count branch records, not samples */
+	bool by_weight; /* the overhead is a share of the weights, not of the periods */
+	bool with_children, is_relative, hides_unresolved, full_paths;
+	enum grouping grouping;
+	double percent_limit;
+	struct chain_options chains;
+
+	/* What that takes. */
+	unsigned traits; /* enum key_trait */
+	unsigned needs; /* enum debug_need */
+	struct count_options counting;
+	struct charge_options charging;
+};
+
+MUST_USE struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
+					const struct study *study);
+
+/* --skid; `text` may be NULL. */
+MUST_USE struct error *skid_mode_parse(const char *text, enum skid_mode *mode);

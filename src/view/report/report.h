@@ -1,0 +1,71 @@
+/* A report: for each event or group of events, a table with a row for each distinct value of the sort keys.
+ */
+#pragma once
+
+#include "view/report/plan.h"
+
+/* Of one event. */
+struct row_sums {
+	struct tally self;
+	uint64_t weight;
+	uint64_t with_children; /* a period */
+};
+
+/* A hit in whose call chain a row occurs, and where. */
+struct occurrence {
+	uint32_t chain; /* in the report's list */
+	uint32_t position;
+	bool is_self;
+};
+
+struct report_row {
+	struct item item; /* one of those that it stands for */
+	const char **cells; /* for each of the plan's keys */
+	struct row_sums *sums; /* for each event of the table */
+	double ipc, coverage; /* COLUMN_IPC; 0 if unknown */
+	VEC(struct occurrence) occurrences; /* of the table's first event with samples */
+
+	/* Private. */
+	struct key_value *values;
+	size_t last_hit;
+};
+
+/* A hit's stack with its inlined frames, innermost first. */
+struct chain {
+	const struct hit *hit;
+	const struct site **frames;
+	uint32_t depth;
+};
+
+struct report_table {
+	struct event_set events;
+	const char *title;
+	struct row_sums *totals; /* for each event: what the shares are of */
+	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
+	size_t hidden_rows;
+
+	/* Private. */
+	struct table rows_by_hash;
+};
+
+struct report {
+	const struct report_plan *plan;
+	struct study *study;
+	VEC(struct report_table) tables; /* of the events that have samples */
+	const char *skid_note; /* may be NULL */
+	VEC(struct chain) chains;
+	struct key_context keys;
+
+	/* Private. */
+	struct charges charges;
+	struct sites sites;
+	struct arena arena;
+};
+
+/* From the study's profile, which was counted as the plan says. The plan outlives the report. */
+void report_build(struct report *report, struct study *study, const struct report_plan *plan);
+void report_deinit(struct report *report);
+
+/* A cell of any column but COLUMN_KEY and COLUMN_IPC: a percentage, a count or an average. */
+double report_measure(const struct report *report, const struct report_table *table,
+		      const struct report_row *row, enum column_kind kind, uint32_t event);
