@@ -14,6 +14,13 @@ static const struct command {
 	{ "annotate", annotate_command,
 	  "source and assembly, or a struct's layout, with a cost on each line" },
 	{ "script", script_command, "the samples one by one, in time order" },
+	{ "layout", layout_command, "a better order for a hot struct, and false sharing" },
+	{ "diff", diff_command, "what got faster or slower between two recordings" },
+	{ "top", top_command, "a live profile" },
+	{ "run", run_command, "record a command and open the result" },
+	{ "html", html_command, "the whole profile as one page" },
+	{ "export", export_command, "the profile for other tools: pprof, folded, callgrind, csv, jsonl" },
+	{ "archive", archive_command, "pack the binaries that a recording needs" },
 };
 
 static const struct option global_options[] = {
