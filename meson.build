@@ -24,7 +24,7 @@ dependencies = [
 
 includes = include_directories('src')
 subdir('src')
-executable('hotlens', 'src/cli/main.c', dependencies: hotlens_core, install: true)
+hotlens = executable('hotlens', 'src/cli/main.c', dependencies: hotlens_core, install: true)
 
 if get_option('tests')
   subdir('tests')

@@ -1,6 +1,82 @@
+#include "render/script/script.h"
 #include "cli/commands.h"
+#include "render/about.h"
 
-struct error *script_command(UNUSED struct session *session, UNUSED char **words)
+struct script_settings {
+	struct script_options options;
+	struct words_given fields;
+	bool shows_header, shows_only_header;
+};
+
+#define AT(member) offsetof(struct script_settings, member)
+
+static const struct option script_options[] = {
+	{ 'F', "fields", OPTION_LIST, AT(fields), "LIST",
+	  "what to print, or with + and - what to add and remove:\n"
+	  "comm, pid, tid, cpu, time, period, event, ip, sym, symoff,\n"
+	  "dso, dsoff, srcline, srccode, insn, insnlen, disasm, addr,\n"
+	  "data_src, weight, ins_lat, retire_lat, brstack, brstacksym,\n"
+	  "brstackoff, brstackinsn, brstackinsnlen, brstackdisasm, brcntr;\n"
+	  "hw:, sw:, trace:, raw: or break: first picks a kind of event" },
+	{ 'G', "hide-call-graph", OPTION_FLAG, AT(options.hides_chains), NULL,
+	  "one line a sample, without its callers" },
+	{ 0, "max-stack", OPTION_COUNT, AT(options.max_stack), "N",
+	  "at most this many frames of a call chain (127)" },
+	{ 0, "inline", OPTION_FLAG, AT(options.shows_inlined), NULL, "add inlined functions to call chains" },
+	{ 0, "max-blocks", OPTION_COUNT, AT(options.max_blocks), "N",
+	  "only the newest N runs of instructions between branches" },
+	{ 0, "ns", OPTION_FLAG, AT(options.shows_nanoseconds), NULL, "times to the nanosecond" },
+	{ 0, "full-source-path", OPTION_FLAG, AT(options.shows_full_paths), NULL,
+	  "source files with their folders" },
+	{ 0, "show-mmap-events", OPTION_FLAG, AT(options.shows_mmaps), NULL, "also print what was mapped" },
+	{ 0, "show-task-events", OPTION_FLAG, AT(options.shows_tasks), NULL,
+	  "also print forks, exits and changes of name" },
+	{ 0, "show-lost-events", OPTION_FLAG, AT(options.shows_losses), NULL,
+	  "also print where records were lost" },
+	{ 0, "header", OPTION_FLAG, AT(shows_header), NULL, "first say where and how it was recorded" },
+	{ 0, "header-only", OPTION_FLAG, AT(shows_only_header), NULL, "say only that" },
+	{ 0 },
+};
+
+static struct error *run(struct session *session, struct script_settings *settings)
 {
-	return error_create("not built yet");
+	struct study *study = &session->study;
+	struct error *error;
+
+	vec_for_each (text, &settings->fields)
+		if ((error = field_choice_parse(&settings->options.fields, *text)))
+			return error;
+	if ((error = session_open(session)) ||
+	    (error = field_choice_check(&settings->options.fields, study_header(study),
+					study->recording.name)))
+		return error;
+	if (settings->shows_header || settings->shows_only_header)
+		render_about(&session->output.text, &study->recording);
+	if (settings->shows_only_header)
+		return NULL;
+	settings->options.counters_as_numbers = session->study_options.is_verbose;
+	settings->options.sources.symfs = session->study_options.search.symfs;
+	return render_script(&session->output, study, &settings->options, &session->needs_code);
+}
+
+struct error *script_command(struct session *session, char **words)
+{
+	struct script_settings settings = { .options.max_stack = DEFAULT_MAX_STACK };
+	const struct option_group groups[] = { { "What to print", script_options, &settings },
+					       SESSION_GROUPS(session) };
+	const struct command_line line = {
+		.name = "script",
+		.arguments = "[OPTIONS]",
+		.summary = "Prints the samples in time order, in the line format of `perf script`.",
+		.examples = "  hotlens script | stackcollapse-perf.pl\n"
+			    "  hotlens script -G -F +srcline --time 10%/2\n"
+			    "  hotlens script -F ip,brstackdisasm --max-blocks 8\n",
+		.groups = groups,
+	};
+	struct error *error;
+
+	if (session_parse(session, &line, words, NULL, &error))
+		error = run(session, &settings);
+	vec_deinit(&settings.fields);
+	return error;
 }

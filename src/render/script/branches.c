@@ -1,0 +1,82 @@
+/* The fields brstack, brstacksym and brstackoff: a sample's branch records, newest first. */
+#include "render/script/printer.h"
+
+enum { TYPE_EXTENDED = 15 };
+
+static const char *type_name(const struct branch *branch)
+{
+	static const char *const names[TYPE_EXTENDED] = {
+		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
+		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX",
+	};
+	static const char *const extended[] = {
+		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5",
+	};
+
+	if (branch->type < TYPE_EXTENDED)
+		return names[branch->type];
+	return branch->extended_type < ARRAY_SIZE(extended) ? extended[branch->extended_type] : "";
+}
+
+static void print_flags(struct buffer *out, const struct branch *branch)
+{
+	static const char *const speculations[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+						    "SPEC_CORRECT_PATH" };
+	const char *prediction = branch->predicted ? "/P" : branch->mispredicted ? "/M" : "/-";
+
+	buffer_add(out, prediction, 2);
+	buffer_add(out, branch->in_transaction ? "/X" : "/-", 2);
+	buffer_add(out, branch->aborted ? "/A/" : "/-/", 3);
+	buffer_decimal(out, branch->cycles, 0);
+	buffer_char(out, '/');
+	buffer_text(out, type_name(branch));
+	buffer_char(out, '/');
+	buffer_text(out, speculations[branch->speculation]);
+	buffer_char(out, ' ');
+}
+
+static void print_number(struct buffer *out, uint64_t number)
+{
+	buffer_text(out, "0x");
+	buffer_hex(out, number, 0);
+}
+
+static void print_end(struct printer *printer, uint64_t address, struct place place)
+{
+	struct program *program = printer->script->program;
+	const struct binary_request *request = &program_module(program, place.module)->request;
+
+	if (printer->fields & SHOW_BRSTACK)
+		print_number(printer->out, address);
+	else if (printer->fields & SHOW_BRSTACKSYM)
+		print_symbol(printer, program_resolve(program, place), true);
+	else
+		print_number(printer->out,
+			     place.offset - (request->kind == BINARY_KERNEL ? request->start : 0));
+	print_module(printer, place);
+}
+
+static void print_end_at(struct printer *printer, uint64_t address)
+{
+	if (printer->fields & SHOW_BRSTACK && !(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
+		print_number(printer->out, address);
+	else
+		print_remembered(printer, MEMO_BRANCH_END, print_end, address,
+				 locator_code(&printer->locator, address, MODE_UNKNOWN));
+}
+
+void print_branch_stack(struct printer *printer, const struct sample *sample)
+{
+	bool by_symbol = (printer->fields & (SHOW_BRSTACK | SHOW_BRSTACKSYM)) == SHOW_BRSTACKSYM;
+
+	for (uint32_t i = 0; i < sample_branch_count(sample); i++) {
+		struct branch branch = sample_branch(sample, i);
+
+		if (!by_symbol)
+			buffer_char(printer->out, ' ');
+		print_end_at(printer, branch.from);
+		buffer_char(printer->out, '/');
+		print_end_at(printer, branch.to);
+		print_flags(printer->out, &branch);
+	}
+}

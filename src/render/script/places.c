@@ -1,0 +1,204 @@
+/* What an address is called: its symbol, binary and source line. */
+#include "analysis/symbol_names.h"
+#include "base/text.h"
+#include "render/escape.h"
+#include "render/script/printer.h"
+
+enum { ADDRESS_WIDTH = 16, LINE_NUMBER_WIDTH = 8 };
+
+void print_remembered(struct printer *printer, enum memo_use use, place_printer *make, uint64_t address,
+		      struct place place)
+{
+	/* Chains through code without frame pointers hold any number of unmapped addresses, each once. */
+	if (place.module == MODULE_UNKNOWN) {
+		make(printer, address, place);
+		return;
+	}
+	struct memo_key key = { place, address, printer->fields, use, 0 };
+	const struct memo_entry *entry = memo_find(&printer->memo, &key);
+	size_t start = printer->out->size;
+
+	if (!entry) {
+		make(printer, address, place);
+		entry = memo_keep(&printer->memo, &key, printer->out, start);
+		printer->out->size = start;
+	}
+	memo_repeat(&printer->memo, entry, 0, printer->out);
+}
+
+static void print_offset(struct buffer *out, uint64_t offset)
+{
+	buffer_text(out, "+0x");
+	buffer_hex(out, offset, 0);
+}
+
+void print_symbol(struct printer *printer, struct spot spot, bool with_offset)
+{
+	if (!spot.symbol) {
+		buffer_text(printer->out, "[unknown]");
+		return;
+	}
+	escape_text(printer->out, symbol_shown_name(spot.image, spot.symbol));
+	if (with_offset)
+		print_offset(printer->out, spot.address - spot.symbol->start);
+}
+
+void print_module(struct printer *printer, struct place place)
+{
+	const struct binary_request *request =
+		&program_module(printer->script->program, place.module)->request;
+
+	if (!(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
+		return;
+	if (place.module == MODULE_UNKNOWN) {
+		buffer_text(printer->out, " ([unknown])");
+		return;
+	}
+	buffer_text(printer->out, " (");
+	escape_text(printer->out, request->path);
+	if (printer->fields & SHOW_DSOFF && request->kind != BINARY_KERNEL)
+		print_offset(printer->out, place.offset);
+	buffer_char(printer->out, ')');
+}
+
+static struct source_place line_at(const struct printer *printer, struct spot spot)
+{
+	struct debuginfo *debuginfo = image_debuginfo(spot.image);
+
+	return debuginfo ? debuginfo_line_at(debuginfo, printer->worker, spot.address)
+			 : (struct source_place){ 0 };
+}
+
+static void print_line_or_address(struct printer *printer, struct source_place line, struct spot spot)
+{
+	if (line.file) {
+		escape_text(printer->out, printer->script->options->shows_full_paths
+						  ? line.file->path
+						  : path_base(line.file->path));
+		buffer_char(printer->out, ':');
+		buffer_decimal(printer->out, line.line, 0);
+	} else {
+		escape_text(printer->out, spot.image->name);
+		buffer_char(printer->out, '[');
+		buffer_hex(printer->out, spot.address, 0);
+		buffer_char(printer->out, ']');
+	}
+}
+
+void print_source_line(struct printer *printer, struct spot spot)
+{
+	print_line_or_address(printer, line_at(printer, spot), spot);
+}
+
+void print_source_text(struct printer *printer, struct spot spot)
+{
+	struct source_place line = line_at(printer, spot);
+	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator.tid, NULL);
+
+	if (!line.file || !line.line || (line.file == last->place.file && line.line == last->place.line))
+		return;
+	const struct source_text *text =
+		sources_open(printer->script->sources, image_debuginfo(spot.image), line.file);
+	if (!text)
+		return;
+	last->place = line;
+	buffer_char(printer->out, '|');
+	buffer_decimal(printer->out, line.line, -LINE_NUMBER_WIDTH);
+	buffer_char(printer->out, ' ');
+	escape_source(printer->out, source_text_line(text, line.line));
+	buffer_char(printer->out, '\n');
+}
+
+/* No binary is opened for fields that need none. */
+static struct spot resolve(const struct printer *printer, struct place place)
+{
+	struct program *program = printer->script->program;
+
+	if (place.module == MODULE_UNKNOWN || !(printer->fields & (SHOW_SYM | SHOW_SRCLINE)))
+		return (struct spot){ 0 };
+	return program_resolve(program, place);
+}
+
+/* A return address is named after the call before it, but its offset is its own. */
+static void print_symbol_field(struct printer *printer, struct spot spot, struct place place)
+{
+	if (!(printer->fields & SHOW_SYM))
+		return;
+	spot.address += place.is_return;
+	if (spot.image && !spot.symbol)
+		spot.symbol = binary_symbol_at(spot.image->binary, spot.address);
+	buffer_char(printer->out, ' ');
+	print_symbol(printer, spot, printer->fields & SHOW_SYMOFF);
+}
+
+static void print_line_field(struct printer *printer, struct spot spot, const struct frame *callee)
+{
+	if (!(printer->fields & SHOW_SRCLINE) || !spot.image)
+		return;
+	buffer_text(printer->out, "\n  ");
+	print_line_or_address(printer, callee ? callee->call : line_at(printer, spot), spot);
+}
+
+/* `callee` is the outermost inlined frame, if those were printed. */
+static void print_place(struct printer *printer, uint64_t address, struct place place, struct spot spot,
+			const struct frame *callee)
+{
+	buffer_hex(printer->out, address, ADDRESS_WIDTH);
+	print_symbol_field(printer, spot, place);
+	print_module(printer, place);
+	print_line_field(printer, spot, callee);
+}
+
+void print_sample_place(struct printer *printer, uint64_t address, struct place place)
+{
+	buffer_char(printer->out, ' ');
+	print_place(printer, address, place, resolve(printer, place), NULL);
+}
+
+/* Returns the outermost of them, or NULL. */
+static const struct frame *print_inlined_frames(struct printer *printer, uint64_t address, struct place place,
+						struct spot spot)
+{
+	struct debuginfo *debuginfo = image_debuginfo(spot.image);
+	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, spot.address)
+					      : NULL,
+			   *callee = NULL;
+
+	for (; frame && frame->caller; callee = frame, frame = frame->caller) {
+		buffer_char(printer->out, '\t');
+		buffer_hex(printer->out, address, ADDRESS_WIDTH);
+		if (printer->fields & SHOW_SYM) {
+			buffer_char(printer->out, ' ');
+			escape_text(printer->out, frame->name);
+			if (printer->fields & SHOW_SYMOFF)
+				print_offset(printer->out,
+					     spot.address + place.is_return - spot.symbol->start);
+		}
+		print_line_field(printer, spot, callee);
+		buffer_text(printer->out, " (inlined)\n");
+	}
+	return callee;
+}
+
+void print_frame(struct printer *printer, uint64_t address, struct place place)
+{
+	struct spot spot = resolve(printer, place);
+	const struct frame *callee = NULL;
+
+	if (printer->script->options->shows_inlined && spot.symbol)
+		callee = print_inlined_frames(printer, address, place, spot);
+	buffer_char(printer->out, '\t');
+	print_place(printer, address, place, spot, callee);
+	buffer_char(printer->out, '\n');
+}
+
+void print_data_place(struct printer *printer, uint64_t address)
+{
+	struct place place = locator_data(&printer->locator, address);
+	struct spot spot = resolve(printer, place);
+
+	if (spot.image && !spot.symbol)
+		spot.symbol = binary_object_at(spot.image->binary, spot.address);
+	print_symbol_field(printer, spot, place);
+	print_module(printer, place);
+}

@@ -1,0 +1,97 @@
+/* What the files of this folder share: the state of one thread that turns records into text. */
+#pragma once
+
+#include "render/script/memo.h"
+#include "render/script/script.h"
+#include "view/script/chain.h"
+#include "view/script/path.h"
+
+/* How the samples of one event are printed. */
+struct event_style {
+	uint32_t fields; /* enum script_field */
+	bool shows_chain;
+	const char *name; /* escaped, and padded to the longest */
+};
+
+/* It changes only between batches. */
+struct script {
+	const struct script_options *options;
+	struct study *study;
+	struct program *program;
+	struct disassembler *disassembler;
+	struct sources *sources;
+	VEC(struct event_style) styles; /* by event */
+	uint32_t all_fields;
+	struct profile counters; /* holds only the layout and the letters of the branch counters */
+};
+
+/* Fields whose text depends on the samples before, so that one printer must see them all. */
+enum { ORDER_DEPENDENT_FIELDS = SHOW_SRCCODE | SHOW_DATA_SRC };
+
+struct printer {
+	const struct script *script;
+	unsigned worker;
+	struct buffer *out;
+	uint32_t fields; /* of the record at hand */
+	struct locator locator;
+	struct memo memo;
+	struct chain chain;
+	struct path path;
+	struct steps steps;
+
+	struct table source_lines; /* the last one shown for each thread */
+	size_t data_source_width; /* the widest so far */
+
+	uint64_t unreadable_samples;
+	bool met_user_stack, met_tracepoint;
+};
+
+struct shown_line {
+	uint32_t tid;
+	struct source_place place;
+};
+
+/* samples.c */
+
+void print_sample(struct printer *printer, struct record record, uint64_t stamp);
+
+/* The comm, ids, processor and time, with which every line starts. The comm is the locator's. */
+void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,
+		      uint64_t time);
+
+/* records.c */
+
+/* Any other record; nothing unless the options ask for its type. */
+void print_record(struct printer *printer, struct record record, uint64_t stamp);
+
+/* places.c */
+
+/* Appends the text that `make` appends for this place, and calls it only the first time. */
+typedef void place_printer(struct printer *printer, uint64_t address, struct place place);
+void print_remembered(struct printer *printer, enum memo_use use, place_printer *make, uint64_t address,
+		      struct place place);
+
+place_printer print_sample_place, print_frame;
+void print_data_place(struct printer *printer, uint64_t address);
+
+/* "name+0x1f", or "[unknown]". */
+void print_symbol(struct printer *printer, struct spot spot, bool with_offset);
+
+/* " (path)", if the fields ask for it. */
+void print_module(struct printer *printer, struct place place);
+
+/* "file:line", or else "binary[address]". */
+void print_source_line(struct printer *printer, struct spot spot);
+
+/* A line with the source text, unless it is the one that this thread showed last. */
+void print_source_text(struct printer *printer, struct spot spot);
+
+/* branches.c */
+
+void print_branch_stack(struct printer *printer, const struct sample *sample);
+
+/* instructions.c */
+
+place_printer print_sampled_instruction;
+void print_path(struct printer *printer, const struct sample *sample);
+void print_counter_legend(struct printer *printer);

@@ -1,0 +1,227 @@
+/* A sample's fields, in perf's order. */
+#include "base/text.h"
+#include "render/escape.h"
+#include "render/script/printer.h"
+#include "view/data_source.h"
+
+enum {
+	COMM_WIDTH = 16,
+	ID_WIDTH = 7,
+	CPU_DIGITS = 3,
+	SECONDS_WIDTH = 5,
+	PERIOD_WIDTH = 10,
+	NUMBER_WIDTH = 16,
+	NANOSECONDS = 1000000000,
+};
+
+/* Interrupts that come while a task is being torn down have the id -1. */
+static void print_id(struct buffer *out, uint32_t id, int width)
+{
+	if ((int32_t)id < 0)
+		buffer_printf(out, "%*d", width, (int32_t)id);
+	else
+		buffer_decimal(out, id, width);
+}
+
+static void print_comm(struct printer *printer, bool is_padded)
+{
+	const struct locator *locator = &printer->locator;
+	char room[COMM_TEXT_SIZE];
+	const char *comm = machine_comm(locator->machine, locator->comm, locator->tid, room);
+
+	if (is_padded)
+		buffer_repeat(printer->out, ' ', COMM_WIDTH - (ptrdiff_t)escaped_width(comm));
+	escape_text(printer->out, comm);
+	buffer_char(printer->out, ' ');
+}
+
+static void print_time(struct buffer *out, uint64_t time, bool shows_nanoseconds)
+{
+	uint64_t fraction = NANOSECONDS + time % NANOSECONDS;
+
+	buffer_decimal(out, time / NANOSECONDS, SECONDS_WIDTH);
+	/* The leading 1 keeps the zeros, and makes room for the point. */
+	size_t point = out->size;
+	buffer_decimal(out, shows_nanoseconds ? fraction : fraction / 1000, 0);
+	out->data[point] = '.';
+	buffer_text(out, ": ");
+}
+
+void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,
+		      uint64_t time)
+{
+	struct buffer *out = printer->out;
+	uint32_t fields = style->fields;
+
+	if (fields & SHOW_COMM)
+		print_comm(printer, !style->shows_chain);
+	if (fields & SHOW_PID) {
+		print_id(out, who.pid, ID_WIDTH);
+		buffer_char(out, fields & SHOW_TID ? '/' : ' ');
+	}
+	if (fields & SHOW_TID) {
+		print_id(out, who.tid, fields & SHOW_PID ? -ID_WIDTH : ID_WIDTH);
+		buffer_char(out, ' ');
+	}
+	if (fields & SHOW_CPU) {
+		buffer_char(out, '[');
+		if ((int32_t)who.cpu < 0) {
+			buffer_printf(out, "%0*d", CPU_DIGITS, (int32_t)who.cpu);
+		} else {
+			buffer_repeat(out, '0', (who.cpu < 10) + (who.cpu < 100));
+			buffer_decimal(out, who.cpu, 0);
+		}
+		buffer_text(out, "] ");
+	}
+	if (fields & SHOW_TIME)
+		print_time(out, time, printer->script->options->shows_nanoseconds);
+}
+
+static void print_data_source(struct printer *printer, uint64_t source)
+{
+	static const struct {
+		const char *heading;
+		void (*print)(struct buffer *out, uint64_t source);
+	} parts[] = {
+		{ " |OP ", data_source_operation }, { "|LVL ", data_source_level },
+		{ "|SNP ", data_source_snoop },	    { "|TLB ", data_source_tlb },
+		{ "|LCK ", data_source_lock },	    { "|BLK  ", data_source_blocked },
+	};
+	struct buffer *out = printer->out;
+	size_t start = out->size;
+
+	buffer_hex(out, source, NUMBER_WIDTH);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		buffer_text(out, parts[i].heading);
+		parts[i].print(out, source);
+	}
+	printer->data_source_width = MAX(printer->data_source_width, out->size - start);
+	buffer_repeat(out, ' ', (ptrdiff_t)(printer->data_source_width - (out->size - start)));
+}
+
+static bool is_page_fault(const struct event *event)
+{
+	return event_is_software(event, SOFTWARE_PAGE_FAULTS) ||
+	       event_is_software(event, SOFTWARE_MINOR_FAULTS) ||
+	       event_is_software(event, SOFTWARE_MAJOR_FAULTS);
+}
+
+static void print_memory_access(struct printer *printer, const struct sample *sample)
+{
+	uint32_t fields = printer->fields;
+
+	if (fields & SHOW_ADDR)
+		buffer_hex(printer->out, sample->address, NUMBER_WIDTH);
+	if (fields & SHOW_ADDR && is_page_fault(sample->event))
+		print_data_place(printer, sample->address);
+	if (fields & SHOW_DATA_SRC)
+		print_data_source(printer, sample->data_source);
+	if (fields & SHOW_WEIGHT)
+		buffer_decimal(printer->out, sample->weight, NUMBER_WIDTH);
+	if (fields & SHOW_INS_LAT)
+		buffer_decimal(printer->out, sample->instruction_latency, NUMBER_WIDTH);
+	if (fields & SHOW_RETIRE_LAT)
+		buffer_decimal(printer->out, sample->retire_latency, NUMBER_WIDTH);
+}
+
+static void print_chain(struct printer *printer, const struct sample *sample)
+{
+	chain_of_sample(&printer->chain, sample, printer->script->options->max_stack, &printer->locator);
+	buffer_char(printer->out, '\n');
+	vec_for_each (frame, &printer->chain.frames)
+		print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->place);
+	printer->met_user_stack |= sample->user_stack.size != 0;
+}
+
+/* `event` and `period` are the sample's own, or those of a member of its group. */
+static void print_fields(struct printer *printer, const struct sample *sample, const struct event *event,
+			 uint64_t period, struct place place)
+{
+	const struct script *script = printer->script;
+	const struct event_style *style = &script->styles.items[event->index];
+	uint32_t fields = printer->fields = style->fields;
+	struct buffer *out = printer->out;
+
+	if (!fields)
+		return;
+	if (fields & SHOW_BRCNTR && !script->options->counters_as_numbers)
+		print_counter_legend(printer);
+	print_line_start(printer, style, (struct record_trailer){ sample->pid, sample->tid, sample->cpu },
+			 sample->time);
+	if (fields & SHOW_PERIOD) {
+		buffer_decimal(out, period, PERIOD_WIDTH);
+		buffer_char(out, ' ');
+	}
+	if (fields & SHOW_EVENT)
+		buffer_text(out, style->name);
+	printer->met_tracepoint |= fields & SHOW_TRACE && event->type == EVENT_TRACEPOINT;
+	print_memory_access(printer, sample);
+	if (style->shows_chain)
+		print_chain(printer, sample);
+	else if (fields & SHOW_IP)
+		print_remembered(printer, MEMO_SAMPLE, print_sample_place, sample->ip, place);
+	if (fields & SHOW_ANY_BRSTACK)
+		print_branch_stack(printer, sample);
+	if (fields & SHOW_ANY_INSN)
+		print_remembered(printer, MEMO_INSN, print_sampled_instruction, sample->ip, place);
+	if (fields & SHOW_ANY_PATH)
+		print_path(printer, sample);
+	buffer_char(out, '\n');
+	if (fields & SHOW_SRCCODE)
+		print_source_text(printer, program_resolve(script->program, place));
+}
+
+/* Here --symbols also takes addresses: a function's, or an instruction's. */
+static bool is_listed_by_address(const struct name_list *symbols, struct spot spot)
+{
+	uint64_t address;
+
+	vec_for_each (name, &symbols->names)
+		if (text_starts_with(*name, "0x") && text_to_u64(*name, 0, &address) &&
+		    (address == spot.address || (spot.symbol && address == spot.symbol->start)))
+			return true;
+	return false;
+}
+
+static bool admits_place(struct study *study, struct place place)
+{
+	const struct filter *filter = &study->filter;
+
+	if (filter->dsos.names.count &&
+	    !filter_admits_module(filter, program_module(&study->program, place.module)))
+		return false;
+	if (!filter->symbols.names.count)
+		return true;
+	struct spot spot = program_resolve(&study->program, place);
+	return study_admits(study, spot) || is_listed_by_address(&filter->symbols, spot);
+}
+
+void print_sample(struct printer *printer, struct record record, uint64_t stamp)
+{
+	struct study *study = printer->script->study;
+	struct locator *locator = &printer->locator;
+	struct sample sample;
+
+	if (!sample_parse(&sample, study_header(study), record)) {
+		printer->unreadable_samples++;
+		return;
+	}
+	if (!filter_admits_moment(&study->filter, &sample))
+		return;
+	locator_enter(locator, sample.pid, sample.tid, stamp);
+	struct place place = locator_code(locator, sample.ip, sample.mode);
+	if (!filter_admits_task(&study->filter, &study->machine, sample.pid, sample.tid, locator->comm) ||
+	    !admits_place(study, place))
+		return;
+
+	if (!sample.counters.count) {
+		print_fields(printer, &sample, sample.event, sample.period, place);
+		return;
+	}
+	for (uint32_t i = 0; i < sample_counter_count(&sample); i++) {
+		struct counter counter = sample_counter(&sample, study_header(study), i);
+
+		if (counter.event && counter.value)
+			print_fields(printer, &sample, counter.event, counter.value, place);
+	}
+}

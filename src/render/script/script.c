@@ -1,0 +1,216 @@
+#include "render/script/script.h"
+
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "profile/branches.h"
+#include "render/escape.h"
+#include "render/script/printer.h"
+
+/* How many records make a piece, whose text should stay in a processor's cache until it is written. */
+enum { SHORT_RECORDS = 2048, LONG_RECORDS = 256, PATH_RECORDS = 32, PIECES_A_THREAD = 4 };
+
+/* Each on cache lines of its own, since neighbours are written by different threads. */
+struct piece {
+	_Alignas(128) struct buffer text;
+};
+
+struct job {
+	struct script script;
+	struct output *output;
+	struct printer *printers[MAX_THREADS];
+	struct piece pieces[MAX_THREADS * PIECES_A_THREAD];
+	size_t piece_size, window;
+	const struct stamped_record *records;
+	size_t record_count;
+	bool is_unread;
+};
+
+static struct printer *printer_create(const struct script *script, unsigned worker)
+{
+	struct printer *printer = xcalloc(1, sizeof *printer);
+
+	printer->script = script;
+	printer->worker = worker;
+	printer->source_lines = TABLE_OF(struct shown_line, tid);
+	memo_init(&printer->memo);
+	return printer;
+}
+
+static void printer_destroy(struct printer *printer)
+{
+	memo_deinit(&printer->memo);
+	vec_deinit(&printer->chain.frames);
+	vec_deinit(&printer->path.stretches);
+	steps_deinit(&printer->steps);
+	table_deinit(&printer->source_lines);
+	free(printer);
+}
+
+static const char *padded_name(const char *name, size_t width, struct arena *arena)
+{
+	struct buffer text = { 0 };
+
+	buffer_repeat(&text, ' ', (ptrdiff_t)(width - escaped_width(name)));
+	escape_text(&text, name);
+	const char *padded = arena_printf(arena, "%s: ", buffer_string(&text));
+	buffer_deinit(&text);
+	return padded;
+}
+
+/* A pipe may bring new events at any time. */
+static void follow_events(struct script *script)
+{
+	const struct header *header = study_header(script->study);
+	struct profile *counters = &script->counters;
+	size_t name_width = 0;
+
+	if (script->styles.count == header->events.count)
+		return;
+	profile_deinit(counters);
+	vec_for_each (event, &header->events)
+		name_width = MAX(name_width, escaped_width((*event)->name));
+	script->styles.count = 0;
+	vec_for_each (event, &header->events) {
+		struct event_style *style = vec_add(&script->styles);
+
+		style->fields = field_choice_for(&script->options->fields, header, *event);
+		style->shows_chain = style->fields & SHOW_IP && (*event)->sample_type & SAMPLE_CALLCHAIN &&
+				     !script->options->hides_chains;
+		style->name = padded_name((*event)->name, name_width, &counters->arena);
+		script->all_fields |= style->fields;
+	}
+	if (script->all_fields & SHOW_BRCNTR) {
+		counters->events = xcalloc(header->events.count, sizeof *counters->events);
+		branch_counters_describe(counters, header, script->program->warnings);
+	}
+}
+
+static size_t piece_size(const struct script *script)
+{
+	bool is_long = script->all_fields & SHOW_ANY_BRSTACK;
+
+	vec_for_each (style, &script->styles)
+		is_long |= style->shows_chain;
+	return script->all_fields & SHOW_ANY_PATH ? PATH_RECORDS : is_long ? LONG_RECORDS : SHORT_RECORDS;
+}
+
+static void print_piece(void *context, size_t index, unsigned worker)
+{
+	struct job *job = context;
+	struct printer *printer = job->printers[worker];
+	struct study *study = job->script.study;
+	size_t first = index * job->piece_size, end = MIN(first + job->piece_size, job->record_count);
+
+	printer->out = &job->pieces[index % job->window].text;
+	printer->out->size = 0;
+	printer->locator = locator_of(&study->machine);
+	for (const struct stamped_record *at = job->records + first; at < job->records + end; at++) {
+		struct record record = record_at(at->data, study_header(study)->swap);
+
+		if (record.type == RECORD_SAMPLE)
+			print_sample(printer, record, at->stamp);
+		else
+			print_record(printer, record, at->stamp);
+	}
+}
+
+static bool write_piece(void *context, size_t index)
+{
+	struct job *job = context;
+
+	job->is_unread = !output_write(job->output, &job->pieces[index % job->window].text);
+	return !job->is_unread;
+}
+
+static void print_batches(struct job *job)
+{
+	struct script *script = &job->script;
+	struct study *study = script->study;
+
+	progress_begin(script->program->progress, "printing samples", study->recording.size);
+	while (!job->is_unread &&
+	       timeline_next_ordered(&study->timeline, &job->records, &job->record_count)) {
+		program_follow(script->program);
+		follow_events(script);
+
+		unsigned threads = script->all_fields & ORDER_DEPENDENT_FIELDS ? 1 : script->program->threads;
+		job->piece_size = piece_size(script);
+		job->window = threads * PIECES_A_THREAD;
+		parallel_ordered(threads, (job->record_count + job->piece_size - 1) / job->piece_size,
+				 job->window, print_piece, write_piece, job);
+		script->program->progress->done = study->recording.bytes_read;
+	}
+}
+
+static void warn_of_omissions(const struct job *job)
+{
+	struct study *study = job->script.study;
+	struct warnings *warnings = study->program.warnings;
+	const char *name = study->recording.name;
+	uint64_t left_out = 0;
+
+	for (unsigned worker = 0; worker < study->program.threads; worker++) {
+		const struct printer *printer = job->printers[worker];
+
+		study->profile.unreadable_samples += printer->unreadable_samples;
+		left_out += printer->path.left_out;
+		if (printer->met_user_stack)
+			warnings_add(warnings,
+				     "%s: copies of the stack are not unwound, so call chains lack the "
+				     "user's callers. Record with --call-graph fp or lbr.",
+				     name);
+		if (printer->met_tracepoint)
+			warnings_add(warnings,
+				     "%s: the arguments of tracepoints are not decoded. `perf script` prints "
+				     "them.",
+				     name);
+	}
+	if (left_out)
+		warnings_add(warnings,
+			     "%s: %" PRIu64 " stretches between branches are left out, since they run "
+					    "backwards, lie in no mapping, "
+			     "cross into the kernel, or are too long to be straight code.",
+			     name, left_out);
+	sources_warn_missing(job->script.sources);
+}
+
+static struct error *run(struct job *job)
+{
+	struct script *script = &job->script;
+	struct program *program = script->program;
+	struct error *error = NULL;
+
+	script->sources = sources_create(&script->options->sources, program->warnings);
+	for (unsigned worker = 0; worker < program->threads; worker++)
+		job->printers[worker] = printer_create(script, worker);
+	print_batches(job);
+	if (!job->is_unread) {
+		warn_of_omissions(job);
+		error = recording_finish(&script->study->recording, program->warnings);
+	}
+	for (unsigned worker = 0; worker < program->threads; worker++)
+		printer_destroy(job->printers[worker]);
+	for (size_t i = 0; i < ARRAY_SIZE(job->pieces); i++)
+		buffer_deinit(&job->pieces[i].text);
+	vec_deinit(&script->styles);
+	profile_deinit(&script->counters);
+	sources_destroy(script->sources);
+	return error;
+}
+
+struct error *render_script(struct output *output, struct study *study, const struct script_options *options,
+			    bool *used_code)
+{
+	struct job job = { .script = { .options = options, .study = study, .program = &study->program },
+			   .output = output };
+	struct error *error = disassembler_create(&options->disassembler, study->program.warnings,
+						  &job.script.disassembler);
+
+	if (error)
+		return error;
+	error = run(&job);
+	disassembler_destroy(job.script.disassembler);
+	*used_code = job.script.all_fields & (SHOW_ANY_INSN | SHOW_ANY_PATH);
+	return error;
+}

@@ -1,0 +1,20 @@
+/*
+ * One sample's call chain, frame by frame as it was recorded. A profile's stacks fold unmapped frames and
+ * forget run-time addresses; a script shows both.
+ */
+#pragma once
+
+#include "profile/locator.h"
+
+struct chain_frame {
+	uint64_t address; /* at run time */
+	struct place place;
+};
+
+struct chain {
+	VEC(struct chain_frame) frames; /* innermost first */
+};
+
+/* Replaces the frames. There is at least one, unless `max_depth` is 0. */
+void chain_of_sample(struct chain *chain, const struct sample *sample, unsigned max_depth,
+		     struct locator *locator);
