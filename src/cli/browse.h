@@ -1,0 +1,27 @@
+/* The way from a command into the terminal browser. */
+#pragma once
+
+#include "cli/session.h"
+#include "view/report/plan.h"
+
+struct listing_options;
+
+/* Zero is the default throughout. */
+struct browse_request {
+	const struct report_options *report;
+	const struct listing_options *listing;
+
+	/* What to open first. Leaving that leads to the list of functions. */
+	const char *const *functions; /* as the user typed them */
+	size_t function_count;
+	const char *type; /* "" for the list of types */
+	bool opens_hottest; /* the hottest function, if none is named */
+	bool shows_blocks; /* --total-cycles */
+};
+
+/* Whether the input and the output are a terminal that can show the browser. */
+bool browse_is_possible(void);
+
+/* Counts the recording and browses it until the user quits. The session is open, and nothing is counted yet.
+ */
+MUST_USE struct error *browse(struct session *session, const struct browse_request *request);
