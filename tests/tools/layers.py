@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "base perfdata binary debuginfo isa profile analysis view render tui cli".split()
+LAYERS = "base perfdata binary debuginfo isa profile record analysis view render tui cli".split()
 
 # Lower layers that a layer must do without.
 NEVER_TOUCHES = {
@@ -12,6 +12,7 @@ NEVER_TOUCHES = {
     "debuginfo": {"perfdata"},
     "isa": {"perfdata", "debuginfo"},
     "profile": {"debuginfo", "isa"},
+    "record": {"debuginfo", "isa", "profile"},
 }
 
 # The start of a library header's name, and the layers that may include it.

@@ -62,7 +62,7 @@ static void print_end_at(struct printer *printer, uint64_t address)
 		print_number(printer->out, address);
 	else
 		print_remembered(printer, MEMO_BRANCH_END, print_end, address,
-				 locator_code(&printer->locator, address, MODE_UNKNOWN));
+				 locator_code(printer->locator, address, MODE_UNKNOWN));
 }
 
 void print_branch_stack(struct printer *printer, const struct sample *sample)

@@ -277,7 +277,7 @@ void print_path(struct printer *printer, const struct sample *sample)
 
 	if (!sample_branch_count(sample))
 		return;
-	path_plan(&printer->path, sample, printer->script->options->max_blocks, &printer->locator);
+	path_plan(&printer->path, sample, printer->script->options->max_blocks, printer->locator);
 	buffer_char(printer->out, '\n');
 	vec_for_each (stretch, &printer->path.stretches) {
 		struct stretch_facts facts = print_stretch(printer, stretch, &labelled);

@@ -45,8 +45,8 @@ void print_symbol(struct printer *printer, struct spot spot, bool with_offset)
 
 void print_module(struct printer *printer, struct place place)
 {
-	const struct binary_request *request =
-		&program_module(printer->script->program, place.module)->request;
+	const struct module *module = program_module(printer->script->program, place.module);
+	const struct binary_request *request = &module->request;
 
 	if (!(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
 		return;
@@ -55,7 +55,9 @@ void print_module(struct printer *printer, struct place place)
 		return;
 	}
 	buffer_text(printer->out, " (");
-	escape_text(printer->out, request->path);
+	escape_text(printer->out, request->kind == BINARY_KERNEL_MODULE && !request->build_id.size
+					  ? module->name
+					  : request->path);
 	if (printer->fields & SHOW_DSOFF && request->kind != BINARY_KERNEL)
 		print_offset(printer->out, place.offset);
 	buffer_char(printer->out, ')');
@@ -93,7 +95,7 @@ void print_source_line(struct printer *printer, struct spot spot)
 void print_source_text(struct printer *printer, struct spot spot)
 {
 	struct source_place line = line_at(printer, spot);
-	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator.tid, NULL);
+	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator->tid, NULL);
 
 	if (!line.file || !line.line || (line.file == last->place.file && line.line == last->place.line))
 		return;
@@ -194,7 +196,7 @@ void print_frame(struct printer *printer, uint64_t address, struct place place)
 
 void print_data_place(struct printer *printer, uint64_t address)
 {
-	struct place place = locator_data(&printer->locator, address);
+	struct place place = locator_data(printer->locator, address);
 	struct spot spot = resolve(printer, place);
 
 	if (spot.image && !spot.symbol)

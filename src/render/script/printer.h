@@ -28,12 +28,26 @@ struct script {
 /* Fields whose text depends on the samples before, so that one printer must see them all. */
 enum { ORDER_DEPENDENT_FIELDS = SHOW_SRCCODE | SHOW_DATA_SRC };
 
+/* What is remembered of a thread, since the samples of those that run side by side come in turns. */
+struct task {
+	struct locator locator;
+	struct task_key {
+		uint32_t pid, tid;
+		uint32_t comm, named_tid; /* another thread's, where one thread's record tells of another */
+		uint32_t fields, is_padded;
+	} key;
+	struct buffer text; /* its comm and ids, as lines start with them */
+};
+
+enum { REMEMBERED_TASKS = 64 };
+
 struct printer {
 	const struct script *script;
 	unsigned worker;
 	struct buffer *out;
 	uint32_t fields; /* of the record at hand */
-	struct locator locator;
+	struct task tasks[REMEMBERED_TASKS];
+	struct locator *locator; /* of the task at hand */
 	struct memo memo;
 	struct chain chain;
 	struct path path;
@@ -50,6 +64,12 @@ struct shown_line {
 	uint32_t tid;
 	struct source_place place;
 };
+
+static inline void printer_enter(struct printer *printer, uint32_t pid, uint32_t tid, uint64_t stamp)
+{
+	printer->locator = &printer->tasks[tid % REMEMBERED_TASKS].locator;
+	locator_enter(printer->locator, pid, tid, stamp);
+}
 
 /* samples.c */
 

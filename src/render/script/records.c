@@ -29,7 +29,7 @@ static bool start_line(struct printer *printer, const struct other_record *other
 		who = (struct record_trailer){ pid, tid, 0 };
 	if (!number_list_admits(&printer->script->study->filter.cpus, who.cpu))
 		return false;
-	locator_enter(&printer->locator, pid, tid, other->stamp);
+	printer_enter(printer, pid, tid, other->stamp);
 	print_line_start(printer, &printer->script->styles.items[event->index], who,
 			 header_time_of(header, other->record));
 	buffer_printf(printer->out, "PERF_RECORD_%s", record_type_name(other->record.type));

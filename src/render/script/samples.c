@@ -7,74 +7,75 @@
 enum {
 	COMM_WIDTH = 16,
 	ID_WIDTH = 7,
-	CPU_DIGITS = 3,
 	SECONDS_WIDTH = 5,
 	PERIOD_WIDTH = 10,
 	NUMBER_WIDTH = 16,
 	NANOSECONDS = 1000000000,
 };
 
-/* Interrupts that come while a task is being torn down have the id -1. */
-static void print_id(struct buffer *out, uint32_t id, int width)
+static void describe_task(struct task *task)
 {
-	if ((int32_t)id < 0)
-		buffer_printf(out, "%*d", width, (int32_t)id);
-	else
-		buffer_decimal(out, id, width);
+	struct task_key key = task->key;
+	struct buffer *out = &task->text;
+	char room[COMM_TEXT_SIZE];
+	const char *comm = machine_comm(task->locator.machine, key.comm, key.named_tid, room);
+
+	out->size = 0;
+	if (key.fields & SHOW_COMM) {
+		buffer_repeat(out, ' ', key.is_padded ? COMM_WIDTH - (ptrdiff_t)escaped_width(comm) : 0);
+		escape_text(out, comm);
+		buffer_char(out, ' ');
+	}
+	/* The ids are signed: a sample of a task that is being torn down has -1. */
+	if (key.fields & SHOW_PID)
+		buffer_printf(out, "%*d%c", ID_WIDTH, (int32_t)key.pid, key.fields & SHOW_TID ? '/' : ' ');
+	if (key.fields & SHOW_TID)
+		buffer_printf(out, "%*d ", key.fields & SHOW_PID ? -ID_WIDTH : ID_WIDTH, (int32_t)key.tid);
 }
 
-static void print_comm(struct printer *printer, bool is_padded)
+static void print_cpu(struct buffer *out, uint32_t cpu)
 {
-	const struct locator *locator = &printer->locator;
-	char room[COMM_TEXT_SIZE];
-	const char *comm = machine_comm(locator->machine, locator->comm, locator->tid, room);
-
-	if (is_padded)
-		buffer_repeat(printer->out, ' ', COMM_WIDTH - (ptrdiff_t)escaped_width(comm));
-	escape_text(printer->out, comm);
-	buffer_char(printer->out, ' ');
+	if ((int32_t)cpu < 0) {
+		buffer_printf(out, "[%03d] ", (int32_t)cpu);
+		return;
+	}
+	buffer_char(out, '[');
+	buffer_repeat(out, '0', (cpu < 10) + (cpu < 100));
+	buffer_decimal(out, cpu, 0);
+	buffer_text(out, "] ");
 }
 
 static void print_time(struct buffer *out, uint64_t time, bool shows_nanoseconds)
 {
-	uint64_t fraction = NANOSECONDS + time % NANOSECONDS;
+	size_t digits = shows_nanoseconds ? 9 : 6;
+	uint32_t fraction = shows_nanoseconds ? time % NANOSECONDS : time % NANOSECONDS / 1000;
 
 	buffer_decimal(out, time / NANOSECONDS, SECONDS_WIDTH);
-	/* The leading 1 keeps the zeros, and makes room for the point. */
-	size_t point = out->size;
-	buffer_decimal(out, shows_nanoseconds ? fraction : fraction / 1000, 0);
-	out->data[point] = '.';
+	char *point = buffer_room(out, 1 + digits);
+	for (size_t place = digits; place; place--, fraction /= 10)
+		point[place] = (char)('0' + fraction % 10);
+	*point = '.';
+	out->size += 1 + digits;
 	buffer_text(out, ": ");
 }
 
 void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,
 		      uint64_t time)
 {
-	struct buffer *out = printer->out;
-	uint32_t fields = style->fields;
+	const struct locator *locator = printer->locator;
+	struct task *task = &printer->tasks[locator->tid % REMEMBERED_TASKS];
+	struct task_key key = { who.pid,      who.tid,	     locator->comm,
+				locator->tid, style->fields, !style->shows_chain };
 
-	if (fields & SHOW_COMM)
-		print_comm(printer, !style->shows_chain);
-	if (fields & SHOW_PID) {
-		print_id(out, who.pid, ID_WIDTH);
-		buffer_char(out, fields & SHOW_TID ? '/' : ' ');
+	if (memcmp(&task->key, &key, sizeof key) != 0) {
+		task->key = key;
+		describe_task(task);
 	}
-	if (fields & SHOW_TID) {
-		print_id(out, who.tid, fields & SHOW_PID ? -ID_WIDTH : ID_WIDTH);
-		buffer_char(out, ' ');
-	}
-	if (fields & SHOW_CPU) {
-		buffer_char(out, '[');
-		if ((int32_t)who.cpu < 0) {
-			buffer_printf(out, "%0*d", CPU_DIGITS, (int32_t)who.cpu);
-		} else {
-			buffer_repeat(out, '0', (who.cpu < 10) + (who.cpu < 100));
-			buffer_decimal(out, who.cpu, 0);
-		}
-		buffer_text(out, "] ");
-	}
-	if (fields & SHOW_TIME)
-		print_time(out, time, printer->script->options->shows_nanoseconds);
+	buffer_add(printer->out, task->text.data, task->text.size);
+	if (style->fields & SHOW_CPU)
+		print_cpu(printer->out, who.cpu);
+	if (style->fields & SHOW_TIME)
+		print_time(printer->out, time, printer->script->options->shows_nanoseconds);
 }
 
 static void print_data_source(struct printer *printer, uint64_t source)
@@ -126,7 +127,7 @@ static void print_memory_access(struct printer *printer, const struct sample *sa
 
 static void print_chain(struct printer *printer, const struct sample *sample)
 {
-	chain_of_sample(&printer->chain, sample, printer->script->options->max_stack, &printer->locator);
+	chain_of_sample(&printer->chain, sample, printer->script->options->max_stack, printer->locator);
 	buffer_char(printer->out, '\n');
 	vec_for_each (frame, &printer->chain.frames)
 		print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->place);
@@ -199,7 +200,6 @@ static bool admits_place(struct study *study, struct place place)
 void print_sample(struct printer *printer, struct record record, uint64_t stamp)
 {
 	struct study *study = printer->script->study;
-	struct locator *locator = &printer->locator;
 	struct sample sample;
 
 	if (!sample_parse(&sample, study_header(study), record)) {
@@ -208,7 +208,8 @@ void print_sample(struct printer *printer, struct record record, uint64_t stamp)
 	}
 	if (!filter_admits_moment(&study->filter, &sample))
 		return;
-	locator_enter(locator, sample.pid, sample.tid, stamp);
+	printer_enter(printer, sample.pid, sample.tid, stamp);
+	struct locator *locator = printer->locator;
 	struct place place = locator_code(locator, sample.ip, sample.mode);
 	if (!filter_admits_task(&study->filter, &study->machine, sample.pid, sample.tid, locator->comm) ||
 	    !admits_place(study, place))

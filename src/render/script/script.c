@@ -8,7 +8,13 @@
 #include "render/script/printer.h"
 
 /* How many records make a piece, whose text should stay in a processor's cache until it is written. */
-enum { SHORT_RECORDS = 2048, LONG_RECORDS = 256, PATH_RECORDS = 32, PIECES_A_THREAD = 4 };
+enum {
+	SHORT_RECORDS = 2048,
+	LONG_RECORDS = 256,
+	PATH_RECORDS = 32,
+	PIECES_A_THREAD = 4,
+	PREFETCH_DISTANCE = 8
+};
 
 /* Each on cache lines of its own, since neighbours are written by different threads. */
 struct piece {
@@ -39,6 +45,8 @@ static struct printer *printer_create(const struct script *script, unsigned work
 
 static void printer_destroy(struct printer *printer)
 {
+	for (size_t i = 0; i < REMEMBERED_TASKS; i++)
+		buffer_deinit(&printer->tasks[i].text);
 	memo_deinit(&printer->memo);
 	vec_deinit(&printer->chain.frames);
 	vec_deinit(&printer->path.stretches);
@@ -104,10 +112,12 @@ static void print_piece(void *context, size_t index, unsigned worker)
 
 	printer->out = &job->pieces[index % job->window].text;
 	printer->out->size = 0;
-	printer->locator = locator_of(&study->machine);
 	for (const struct stamped_record *at = job->records + first; at < job->records + end; at++) {
 		struct record record = record_at(at->data, study_header(study)->swap);
 
+		/* In time order, records lie all over the batch. */
+		if (job->records + end - at > PREFETCH_DISTANCE)
+			__builtin_prefetch(at[PREFETCH_DISTANCE].data + RECORD_HEADER_SIZE);
 		if (record.type == RECORD_SAMPLE)
 			print_sample(printer, record, at->stamp);
 		else
@@ -123,6 +133,13 @@ static bool write_piece(void *context, size_t index)
 	return !job->is_unread;
 }
 
+static void reset_locators(struct job *job)
+{
+	for (unsigned worker = 0; worker < job->script.program->threads; worker++)
+		for (size_t i = 0; i < REMEMBERED_TASKS; i++)
+			job->printers[worker]->tasks[i].locator = locator_of(&job->script.study->machine);
+}
+
 static void print_batches(struct job *job)
 {
 	struct script *script = &job->script;
@@ -133,6 +150,7 @@ static void print_batches(struct job *job)
 	       timeline_next_ordered(&study->timeline, &job->records, &job->record_count)) {
 		program_follow(script->program);
 		follow_events(script);
+		reset_locators(job);
 
 		unsigned threads = script->all_fields & ORDER_DEPENDENT_FIELDS ? 1 : script->program->threads;
 		job->piece_size = piece_size(script);
@@ -169,7 +187,7 @@ static void warn_of_omissions(const struct job *job)
 	if (left_out)
 		warnings_add(warnings,
 			     "%s: %" PRIu64 " stretches between branches are left out, since they run "
-					    "backwards, lie in no mapping, "
+			     "backwards, lie in no mapping, "
 			     "cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
 	sources_warn_missing(job->script.sources);
