@@ -1,0 +1,42 @@
+/*
+ * A type laid open: a row for each member, base class and hole, nested ones included, in the order in which a
+ * declaration would show them. An array of structs shows its first element, which stands for all.
+ */
+#pragma once
+
+#include "analysis/types/access.h"
+#include "base/vec.h"
+
+enum outline_kind {
+	OUTLINE_TYPE, /* the first row, and no other */
+	OUTLINE_MEMBER,
+	OUTLINE_BASE,
+	OUTLINE_HOLE,
+	OUTLINE_PADDING, /* a hole after the last member */
+};
+
+struct outline_row {
+	enum outline_kind kind;
+	uint32_t depth; /* 0 for the type itself */
+	uint32_t parent, end; /* the rows after this one and before `end` lie inside it */
+	uint64_t offset, size; /* in bytes, from the start of the whole type */
+	uint16_t bit_size; /* 0 unless it is a bit-field */
+	uint8_t bit_offset;
+	const char *name; /* NULL if it has none */
+	const char *path; /* "head.next", "slots[].key"; that of its parent if it has no name */
+	const char *declaration; /* "char note[32]", "unsigned int dirty:1", "class Base"; NULL for a hole */
+	const struct type *type; /* NULL for a hole */
+};
+
+struct outline {
+	const struct outline_row *rows;
+	uint32_t count;
+};
+
+struct outline outline_of(const struct data_type *type, struct arena *arena);
+
+/* The one row that an access to the type is charged to. */
+uint32_t outline_find(const struct outline *outline, const struct data_access *access);
+
+/* "member", "base", "hole". */
+const char *outline_kind_key(enum outline_kind kind);

@@ -1,0 +1,102 @@
+/*
+ * The types that a profile touched: each one's outline, what each member cost, and the code that touches it.
+ * Every sample is charged to one row, so the members of a struct add up to it, bit-fields and unions included.
+ *
+ *	study_count(study, (struct count_options){ .keep = type_view_keep(header) });
+ *	charges_init(&charges, study, (struct charge_options){ .corrects_skid = true, .finds_types = true });
+ *	type_view_build(&view, study, &charges, &options);
+ */
+#pragma once
+
+#include "analysis/charges.h"
+#include "view/about.h"
+#include "view/types/outline.h"
+
+/* What one event charged to something. An instruction that reads and writes counts in both. */
+struct data_cost {
+	struct tally all, reads, writes;
+	uint64_t weight; /* summed: the latency of memory samples */
+};
+
+/* Wherever there are `costs` or `tallies` below, there is one for each event of the section. */
+struct member_instruction {
+	struct spot spot;
+	bool reads, writes;
+	struct tally *tallies;
+};
+
+/* One line of one function that touches a member. */
+struct member_use {
+	const char *function; /* as a report shows it */
+	const char *inlined; /* the inlined function that holds `line`, or NULL */
+	struct source_place line;
+	const char *file; /* as much of its path as tells it apart; NULL if unknown */
+	struct data_cost *costs;
+	struct member_instruction *instructions; /* the hottest first; at least one */
+	uint32_t instruction_count;
+};
+
+/* Where memory samples found their data. */
+struct member_level {
+	const char *name; /* "L1 hit" */
+	uint64_t samples, weight;
+};
+
+struct member_costs {
+	struct data_cost *costs; /* with all that lies inside the row */
+	struct member_use *uses; /* of the row itself, the hottest first */
+	struct member_level *levels; /* likewise; of all events together */
+	uint32_t use_count, level_count;
+};
+
+struct hot_type {
+	const struct data_type *type;
+	const struct image *image; /* the binary with most of its samples */
+	struct outline outline;
+	struct member_costs *members; /* one for each row; the first has the type's totals */
+};
+
+/* The types of some events that are shown side by side. */
+struct type_section {
+	struct event_set events;
+	const char *title;
+	struct tally *totals; /* of the events: what a type's share is a share of */
+	struct tally *classes[CLASS_COUNT]; /* where the samples went, typed or not */
+	struct hot_type *types; /* the hottest first */
+	size_t type_count;
+	size_t hidden_types; /* under the limit */
+	bool has_weights;
+};
+
+struct type_view {
+	struct type_section *sections; /* none for events without samples */
+	size_t section_count;
+	unsigned cache_line;
+	const char *skid_note; /* may be NULL */
+	struct arena arena;
+};
+
+/* Zeroed, these ask for everything, each event by itself. */
+struct type_view_options {
+	const char *name; /* only types that answer to this; NULL for all */
+	enum grouping grouping;
+	double percent_limit;
+	bool skips_empty_events;
+};
+
+/* What to count with (enum keep). */
+unsigned type_view_keep(const struct header *header);
+
+/* `charges` have types, and need not outlive the view. */
+void type_view_build(struct type_view *view, struct study *study, const struct charges *charges,
+		     const struct type_view_options *options);
+void type_view_deinit(struct type_view *view);
+
+/* A cost's share of its type's, in percent. */
+static inline double hot_type_percent(const struct hot_type *type, uint32_t event, struct tally part)
+{
+	return percent_of((double)part.period, (double)type->members[0].costs[event].all.period);
+}
+
+/* Whether the row has samples of any event. */
+bool member_is_sampled(const struct type_section *section, const struct member_costs *member);
