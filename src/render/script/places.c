@@ -151,10 +151,67 @@ static void print_place(struct printer *printer, uint64_t address, struct place 
 	print_line_field(printer, spot, callee);
 }
 
+static void print_resolved_place(struct printer *printer, uint64_t address, struct place place)
+{
+	print_place(printer, address, place, resolve(printer, place), NULL);
+}
+
+/* Takes back what was printed from `start` on. */
+static struct span take_text(struct printer *printer, size_t start)
+{
+	size_t size = printer->out->size - start;
+	const char *text = names_intern(&printer->function_texts, buffer_string(printer->out) + start);
+
+	printer->out->size = start;
+	return (struct span){ (const uint8_t *)text, size };
+}
+
+/* NULL if there is none. */
+static const struct known_function *function_at(struct printer *printer, struct place place)
+{
+	struct known_function *known = &printer->functions[place.offset / FUNCTION_GRAIN % KNOWN_FUNCTIONS];
+	size_t start = printer->out->size;
+
+	if (range_contains(known->offsets, place.offset) && known->module == place.module &&
+	    known->fields == printer->fields)
+		return known;
+	struct spot spot = resolve(printer, place);
+	if (!spot.symbol)
+		return NULL;
+	uint64_t bias = place.offset - spot.address;
+	known->offsets = (struct range){ spot.symbol->start + bias, spot.symbol->end + bias };
+	known->module = place.module;
+	known->fields = printer->fields;
+	buffer_char(printer->out, ' ');
+	print_symbol(printer, spot, false);
+	known->name = take_text(printer, start);
+	print_module(printer, place);
+	known->module_name = take_text(printer, start);
+	return known;
+}
+
+/*
+ * Samples scatter over more addresses than a processor's cache holds texts for, but over few functions. So
+ * texts are kept by address only where a line must be looked up.
+ */
 void print_sample_place(struct printer *printer, uint64_t address, struct place place)
 {
-	buffer_char(printer->out, ' ');
-	print_place(printer, address, place, resolve(printer, place), NULL);
+	struct buffer *out = printer->out;
+	bool goes_by_function = (printer->fields & (SHOW_SYM | SHOW_SRCLINE | SHOW_DSOFF)) == SHOW_SYM;
+	const struct known_function *known = goes_by_function ? function_at(printer, place) : NULL;
+
+	buffer_char(out, ' ');
+	if (known) {
+		buffer_hex(out, address, ADDRESS_WIDTH);
+		buffer_add(out, known->name.data, known->name.size);
+		if (printer->fields & SHOW_SYMOFF)
+			print_offset(out, place.offset - known->offsets.start);
+		buffer_add(out, known->module_name.data, known->module_name.size);
+	} else if (printer->fields & SHOW_SRCLINE) {
+		print_remembered(printer, MEMO_SAMPLE, print_resolved_place, address, place);
+	} else {
+		print_resolved_place(printer, address, place);
+	}
 }
 
 /* Returns the outermost of them, or NULL. */

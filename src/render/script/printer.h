@@ -39,7 +39,14 @@ struct task {
 	struct buffer text; /* its comm and ids, as lines start with them */
 };
 
-enum { REMEMBERED_TASKS = 64 };
+/* The function that was last met in some stretch of FUNCTION_GRAIN bytes, with its texts. */
+struct known_function {
+	struct range offsets;
+	uint32_t module, fields;
+	struct span name, module_name;
+};
+
+enum { REMEMBERED_TASKS = 64, KNOWN_FUNCTIONS = 4096, FUNCTION_GRAIN = 256 };
 
 struct printer {
 	const struct script *script;
@@ -48,6 +55,8 @@ struct printer {
 	uint32_t fields; /* of the record at hand */
 	struct task tasks[REMEMBERED_TASKS];
 	struct locator *locator; /* of the task at hand */
+	struct known_function functions[KNOWN_FUNCTIONS];
+	struct names function_texts;
 	struct memo memo;
 	struct chain chain;
 	struct path path;

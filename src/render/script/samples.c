@@ -160,7 +160,7 @@ static void print_fields(struct printer *printer, const struct sample *sample, c
 	if (style->shows_chain)
 		print_chain(printer, sample);
 	else if (fields & SHOW_IP)
-		print_remembered(printer, MEMO_SAMPLE, print_sample_place, sample->ip, place);
+		print_sample_place(printer, sample->ip, place);
 	if (fields & SHOW_ANY_BRSTACK)
 		print_branch_stack(printer, sample);
 	if (fields & SHOW_ANY_INSN)

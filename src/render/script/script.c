@@ -47,6 +47,7 @@ static void printer_destroy(struct printer *printer)
 {
 	for (size_t i = 0; i < REMEMBERED_TASKS; i++)
 		buffer_deinit(&printer->tasks[i].text);
+	names_deinit(&printer->function_texts);
 	memo_deinit(&printer->memo);
 	vec_deinit(&printer->chain.frames);
 	vec_deinit(&printer->path.stretches);
@@ -103,10 +104,8 @@ static size_t piece_size(const struct script *script)
 	return script->all_fields & SHOW_ANY_PATH ? PATH_RECORDS : is_long ? LONG_RECORDS : SHORT_RECORDS;
 }
 
-static void print_piece(void *context, size_t index, unsigned worker)
+static void print_piece(struct job *job, size_t index, struct printer *printer)
 {
-	struct job *job = context;
-	struct printer *printer = job->printers[worker];
 	struct study *study = job->script.study;
 	size_t first = index * job->piece_size, end = MIN(first + job->piece_size, job->record_count);
 
@@ -125,11 +124,22 @@ static void print_piece(void *context, size_t index, unsigned worker)
 	}
 }
 
-static bool write_piece(void *context, size_t index)
+/* The first step reads the next batch, while the other threads start on the pieces of this one. */
+static void run_step(void *context, size_t step, unsigned worker)
 {
 	struct job *job = context;
 
-	job->is_unread = !output_write(job->output, &job->pieces[index % job->window].text);
+	if (step)
+		print_piece(job, step - 1, job->printers[worker]);
+	else
+		timeline_read_ahead(&job->script.study->timeline);
+}
+
+static bool finish_step(void *context, size_t step)
+{
+	struct job *job = context;
+
+	job->is_unread = step && !output_write(job->output, &job->pieces[(step - 1) % job->window].text);
 	return !job->is_unread;
 }
 
@@ -155,8 +165,8 @@ static void print_batches(struct job *job)
 		unsigned threads = script->all_fields & ORDER_DEPENDENT_FIELDS ? 1 : script->program->threads;
 		job->piece_size = piece_size(script);
 		job->window = threads * PIECES_A_THREAD;
-		parallel_ordered(threads, (job->record_count + job->piece_size - 1) / job->piece_size,
-				 job->window, print_piece, write_piece, job);
+		size_t pieces = (job->record_count + job->piece_size - 1) / job->piece_size;
+		parallel_ordered(threads, 1 + pieces, job->window, run_step, finish_step, job);
 		script->program->progress->done = study->recording.bytes_read;
 	}
 }
