@@ -42,9 +42,10 @@ enum { LITTLE, BIG };
 	.llvm_target = "Mips", .llvm_cpu = "mips" #bits "r5", .objdump_machine = "mips:isa" #bits "r5", \
 	.capstone = CAPSTONE_MIPS, .capstone_mode = CAPSTONE_##bits##_BIT
 
+/* Not by LLVM, whose older versions crash on some words. */
 #define SPARC \
-	"sparc64-linux-gnu", .llvm_target = "Sparc", .objdump_machine = "sparc:v9b", \
-			     .capstone = CAPSTONE_SPARC, .capstone_mode = CAPSTONE_SPARC_V9
+	"sparc64-linux-gnu", .objdump_machine = "sparc:v9b", .capstone = CAPSTONE_SPARC, \
+			     .capstone_mode = CAPSTONE_SPARC_V9
 
 const struct known_isa plain_isas[] = {
 	{ PLAIN("mips64el", EM_MIPS, 8, 4, LITTLE, "mips64el-linux-gnuabi64", MIPS(64)), "mips64el" },

@@ -58,6 +58,13 @@ static void memory_alone(const struct word *w)
 	with_register(w, REG_OTHER, based(w, short_displacement(w)));
 }
 
+/* Register 0 says how much room there is, and then how much was needed. */
+static void store_facilities(const struct word *w)
+{
+	memory_alone(w);
+	insn_writes(w->insn, 0);
+}
+
 static void relative(const struct word *w)
 {
 	int64_t address = (int64_t)word_relative(w, signed_field(w, 0, 32) * 2);
@@ -415,6 +422,7 @@ static const struct pattern patterns[] = {
 	{ OP16(0xb29d), "lfpc", memory_alone, READ | W },
 	{ OP16(0xb205), "stck", memory_alone, OVERWRITE | G },
 	{ OP16(0xb27c), "stckf", memory_alone, OVERWRITE | G },
+	{ OP16(0xb2b0), "stfle", store_facilities, OVERWRITE },
 	{ OP8(0x9b), "stam", memory_alone, OVERWRITE },
 	{ OP8(0x9a), "lam", memory_alone, READ },
 

@@ -201,7 +201,7 @@ static const char *mnemonic_name(uint16_t mnemonic)
 
 static const char *register_name(uint8_t reg)
 {
-	static const char names[][5] = { NAMES_0_TO_15("%r"), NAMES_0_TO_31("%v") };
+	static const char names[][7] = { NAMES_0_TO_15("%r"), NAMES_0_TO_31("%v"), "target" };
 
 	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
 }

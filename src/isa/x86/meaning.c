@@ -449,4 +449,5 @@ void x86_decode(const struct isa *isa, struct span code, uint64_t address, struc
 		x86_describe(&parts, address, insn);
 	else
 		insn_invalid(insn, isa, address, 1);
+	insn->writes &= isa->registers; /* Zydis has syscall write %r11 in any mode */
 }
