@@ -1,12 +1,13 @@
 #include "binary/demangle.h"
 
+/* The guard keeps out libiberty.h, which demangle.h does not need and which has an xmalloc() of its own. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
-
-/* Last, because it declares an xmalloc() too. */
-#include <libiberty/demangle.h>
 
 /* A few hundred bytes of back-references can spell out gigabytes. */
 enum { LONGEST_NAME = 1 << 16 };

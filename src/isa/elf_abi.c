@@ -43,79 +43,62 @@ static uint8_t ppc64_entry_offset(uint8_t st_other)
 	return PPC64_LOCAL_ENTRY_OFFSET(st_other);
 }
 
-#define SET(type, size) \
-	{ \
-		type, RELOCATE_SET, size, 0, 0 \
-	}
-#define ADD(type, size) \
-	{ \
-		type, RELOCATE_ADD, size, 0, 0 \
-	}
-#define SUBTRACT(type, size) \
-	{ \
-		type, RELOCATE_SUBTRACT, size, 0, 0 \
-	}
-#define DISTANCE(type, shift, mask) \
-	{ \
-		type, RELOCATE_DISTANCE, 4, shift, mask \
-	}
-
 static const struct relocation_rule x86_64_rules[] = {
-	SET(R_X86_64_64, 8),
-	SET(R_X86_64_32, 4),
-	SET(R_X86_64_32S, 4),
-	DISTANCE(R_X86_64_PC32, 0, 0),
-	DISTANCE(R_X86_64_PLT32, 0, 0),
+	{ R_X86_64_64, RELOCATE_SET, .size = 8 },
+	{ R_X86_64_32, RELOCATE_SET, .size = 4 },
+	{ R_X86_64_32S, RELOCATE_SET, .size = 4 },
+	{ R_X86_64_PC32, RELOCATE_DISTANCE, .size = 4 },
+	{ R_X86_64_PLT32, RELOCATE_DISTANCE, .size = 4 },
 	{ 0 },
 };
 
 static const struct relocation_rule i386_rules[] = {
-	SET(R_386_32, 4),
-	DISTANCE(R_386_PC32, 0, 0),
-	DISTANCE(R_386_PLT32, 0, 0),
+	{ R_386_32, RELOCATE_SET, .size = 4 },
+	{ R_386_PC32, RELOCATE_DISTANCE, .size = 4 },
+	{ R_386_PLT32, RELOCATE_DISTANCE, .size = 4 },
 	{ 0 },
 };
 
 static const struct relocation_rule arm64_rules[] = {
-	SET(R_AARCH64_ABS64, 8),
-	SET(R_AARCH64_ABS32, 4),
-	DISTANCE(R_AARCH64_CALL26, 2, 0x3ffffff),
-	DISTANCE(R_AARCH64_JUMP26, 2, 0x3ffffff),
+	{ R_AARCH64_ABS64, RELOCATE_SET, .size = 8 },
+	{ R_AARCH64_ABS32, RELOCATE_SET, .size = 4 },
+	{ R_AARCH64_CALL26, RELOCATE_DISTANCE, .size = 4, .shift = 2, .mask = 0x3ffffff },
+	{ R_AARCH64_JUMP26, RELOCATE_DISTANCE, .size = 4, .shift = 2, .mask = 0x3ffffff },
 	{ 0 },
 };
 
 static const struct relocation_rule arm_rules[] = {
-	SET(R_ARM_ABS32, 4),
+	{ R_ARM_ABS32, RELOCATE_SET, .size = 4 },
 	{ 0 },
 };
 
 static const struct relocation_rule ppc64_rules[] = {
-	SET(R_PPC64_ADDR64, 8),
-	SET(R_PPC64_ADDR32, 4),
-	DISTANCE(R_PPC64_REL24, 0, 0x3fffffc),
+	{ R_PPC64_ADDR64, RELOCATE_SET, .size = 8 },
+	{ R_PPC64_ADDR32, RELOCATE_SET, .size = 4 },
+	{ R_PPC64_REL24, RELOCATE_DISTANCE, .size = 4, .mask = 0x3fffffc },
 	{ 0 },
 };
 
 static const struct relocation_rule s390_rules[] = {
-	SET(R_390_64, 8),
-	SET(R_390_32, 4),
-	DISTANCE(R_390_PC32DBL, 1, 0),
-	DISTANCE(R_390_PLT32DBL, 1, 0),
+	{ R_390_64, RELOCATE_SET, .size = 8 },
+	{ R_390_32, RELOCATE_SET, .size = 4 },
+	{ R_390_PC32DBL, RELOCATE_DISTANCE, .size = 4, .shift = 1 },
+	{ R_390_PLT32DBL, RELOCATE_DISTANCE, .size = 4, .shift = 1 },
 	{ 0 },
 };
 
 /* The linker may still shrink code here, so even the length of a line is a difference of two symbols. */
 static const struct relocation_rule riscv_rules[] = {
-	SET(R_RISCV_64, 8),
-	SET(R_RISCV_32, 4),
-	ADD(R_RISCV_ADD8, 1),
-	ADD(R_RISCV_ADD16, 2),
-	ADD(R_RISCV_ADD32, 4),
-	ADD(R_RISCV_ADD64, 8),
-	SUBTRACT(R_RISCV_SUB8, 1),
-	SUBTRACT(R_RISCV_SUB16, 2),
-	SUBTRACT(R_RISCV_SUB32, 4),
-	SUBTRACT(R_RISCV_SUB64, 8),
+	{ R_RISCV_64, RELOCATE_SET, .size = 8 },
+	{ R_RISCV_32, RELOCATE_SET, .size = 4 },
+	{ R_RISCV_ADD8, RELOCATE_ADD, .size = 1 },
+	{ R_RISCV_ADD16, RELOCATE_ADD, .size = 2 },
+	{ R_RISCV_ADD32, RELOCATE_ADD, .size = 4 },
+	{ R_RISCV_ADD64, RELOCATE_ADD, .size = 8 },
+	{ R_RISCV_SUB8, RELOCATE_SUBTRACT, .size = 1 },
+	{ R_RISCV_SUB16, RELOCATE_SUBTRACT, .size = 2 },
+	{ R_RISCV_SUB32, RELOCATE_SUBTRACT, .size = 4 },
+	{ R_RISCV_SUB64, RELOCATE_SUBTRACT, .size = 8 },
 	{ 0 },
 };
 
