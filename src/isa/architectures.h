@@ -40,21 +40,17 @@ struct spelling {
 	bool length_unknown; /* what is decoded are units of a fixed size, not instructions */
 };
 
-/* For the tables of architectures that get a listing and no types. */
 extern const uint8_t isa_no_registers[];
-const char *isa_no_register_name(uint8_t reg);
-uint8_t isa_no_register_from_dwarf(unsigned number);
 
-#define ISA_WITHOUT_REGISTERS \
-	.stack_pointer = REG_NONE, .frame_pointer = REG_NONE, .link_register = REG_NONE, \
+/* For the tables of architectures that get a listing and no types. */
+#define ISA_WITHOUT_TYPES \
 	.thread_pointer = REG_NONE, .table_pointer = REG_NONE, \
 	.abi = { .integer_arguments = isa_no_registers, \
 		 .float_arguments = isa_no_registers, \
 		 .integer_result = REG_NONE, \
 		 .second_result = REG_NONE, \
 		 .float_result = REG_NONE, \
-		 .result_address = REG_NONE }, \
-	.register_name = isa_no_register_name, .register_from_dwarf = isa_no_register_from_dwarf
+		 .result_address = REG_NONE }
 
 struct known_isa {
 	const struct isa *isa;

@@ -7,7 +7,7 @@
 static const struct backend *const backends[] = { &backend_builtin, &backend_llvm, &backend_capstone,
 						  &backend_objdump };
 
-struct choice {
+struct preference {
 	const struct backend *backend;
 	bool was_named; /* by the user, who is then told if it cannot be used */
 	bool was_loaded;
@@ -16,7 +16,7 @@ struct choice {
 };
 
 struct disassembler {
-	struct choice choices[ARRAY_SIZE(backends)];
+	struct preference choices[ARRAY_SIZE(backends)];
 	size_t choice_count;
 	struct text_settings settings;
 	pthread_mutex_t lock;
@@ -29,7 +29,7 @@ static void choose(struct disassembler *disassembler, const struct backend *back
 		if (disassembler->choices[i].backend == backend)
 			return;
 	disassembler->choices[disassembler->choice_count++] =
-		(struct choice){ .backend = backend, .was_named = was_named };
+		(struct preference){ .backend = backend, .was_named = was_named };
 }
 
 static struct error *read_order(struct disassembler *disassembler, const char *order)
@@ -118,7 +118,7 @@ void disassembler_destroy(struct disassembler *disassembler)
 }
 
 /* Returns whether the back end knows the encoding. */
-static bool ask(struct disassembler *disassembler, struct choice *choice, struct text_job *job)
+static bool ask(struct disassembler *disassembler, struct preference *choice, struct text_job *job)
 {
 	pthread_mutex_lock(&disassembler->lock);
 	if (!choice->was_loaded && choice->backend->load)
@@ -168,7 +168,7 @@ static void spell_runs(struct disassembler *disassembler, struct run_list list, 
 	bool was_complete = false;
 
 	for (size_t i = 0; i < disassembler->choice_count && list.runs.count; i++) {
-		struct choice *choice = &disassembler->choices[i];
+		struct preference *choice = &disassembler->choices[i];
 		struct text_job job = { &disassembler->settings, NULL, list.runs.items, list.runs.count,
 					arena };
 		struct run_list left = { 0 };

@@ -65,6 +65,11 @@ struct isa {
 
 	/* REG_OTHER for a register that is not followed. */
 	uint8_t (*register_from_dwarf)(unsigned number);
+
+	/* The number under which a sample holds an integer register; -1 if it cannot. */
+	int (*perf_register)(uint8_t reg);
+	uint8_t perf_program_counter;
+	uint64_t return_address_tags; /* the bits of a saved return address that are no part of the address */
 };
 
 /* NULL for an architecture that hotlens cannot list. */

@@ -6,12 +6,17 @@
 
 const uint8_t isa_no_registers[] = { REG_NONE };
 
-const char *isa_no_register_name(UNUSED uint8_t reg)
+static const char *register_name(UNUSED uint8_t reg)
 {
 	return "?";
 }
 
-uint8_t isa_no_register_from_dwarf(UNUSED unsigned number)
+static int perf_register(UNUSED uint8_t reg)
+{
+	return -1;
+}
+
+static uint8_t register_from_dwarf(UNUSED unsigned number)
 {
 	return REG_OTHER;
 }
@@ -32,9 +37,12 @@ enum { LITTLE, BIG };
 #define PLAIN(name_, machine, word, unit, order, ...) \
 	&(const struct isa) \
 	{ \
-		ISA_WITHOUT_REGISTERS, \
-			.name = name_, .elf_machine = machine, .pointer_size = word, .alignment = unit, \
-			.big_endian = order, .decode = decode, .mnemonic_name = mnemonic_name, \
+		ISA_WITHOUT_TYPES, \
+			.stack_pointer = REG_NONE, .frame_pointer = REG_NONE, .link_register = REG_NONE, \
+			.register_name = register_name, .register_from_dwarf = register_from_dwarf, \
+			.perf_register = perf_register, .name = name_, .elf_machine = machine, \
+			.pointer_size = word, .alignment = unit, .big_endian = order, .decode = decode, \
+			.mnemonic_name = mnemonic_name, \
 			.spelling = &(const struct spelling){ .big_endian = order, .triple = __VA_ARGS__ }, \
 	}
 

@@ -15,7 +15,7 @@
 #define LONG(mask, value) THUMB | (mask), THUMB | (value)
 #define SHORT(mask, value) LONG((uint64_t)(mask) << 16, (uint64_t)(value) << 16)
 
-enum { ALWAYS = 14 };
+enum { ALWAYS = 14, PC = 15 };
 
 /* The program counter runs two instructions ahead. */
 static void branch_by(const struct word *w, enum insn_flow flow, int64_t offset)
@@ -119,12 +119,18 @@ static const struct pattern patterns[] = {
 static const struct pattern_list list = PATTERN_LIST(patterns);
 static const struct pattern_list *const lists[] = { &list, NULL };
 
+static void describe(const struct isa *isa, uint64_t bits, struct insn *insn)
+{
+	patterns_describe(lists, isa, bits, insn);
+	insn->writes = isa->registers;
+}
+
 static void decode_arm(const struct isa *isa, struct span code, uint64_t address, struct insn *insn)
 {
 	if (!insn_begin_within(insn, isa, code, address, 4))
 		return;
 	uint32_t bits = load_u32(code.data, HOST_IS_BIG_ENDIAN);
-	patterns_describe(lists, isa, bits, insn);
+	describe(isa, bits, insn);
 	if (insn->flow != FLOW_NEXT && bits >> 28 < ALWAYS)
 		insn_only_if(insn, CONDITION_OTHER);
 }
@@ -138,7 +144,7 @@ static void decode_thumb(struct insn_walk *walk, struct insn *insn)
 
 	if (!insn_begin_within(insn, walk->isa, walk->code, walk->address, is_long ? 4 : 2))
 		return;
-	patterns_describe(lists, walk->isa, THUMB | first << 16 | (is_long ? reader_u16(&in) : 0), insn);
+	describe(walk->isa, THUMB | first << 16 | (is_long ? reader_u16(&in) : 0), insn);
 	insn->flags |= INSN_SECOND_SET;
 	if (walk->state && insn->flow != FLOW_NEXT)
 		insn_only_if(insn, CONDITION_OTHER);
@@ -170,6 +176,23 @@ static const char *mnemonic_name(uint16_t mnemonic)
 	return patterns_name(lists, mnemonic);
 }
 
+static const char *register_name(uint8_t reg)
+{
+	static const char names[][4] = { NAMES_0_TO_15("r") };
+
+	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
+}
+
+static uint8_t register_from_dwarf(unsigned number)
+{
+	return number <= PC ? number : REG_OTHER;
+}
+
+static int perf_register(uint8_t reg)
+{
+	return reg <= PC ? reg : -1;
+}
+
 #define SPELLING .triple = "arm-linux-gnueabihf", .llvm_target = "ARM", .capstone = CAPSTONE_ARM
 
 static const struct spelling arm = { SPELLING, .llvm_triple = "armv8a-linux-gnueabihf" };
@@ -179,9 +202,13 @@ static const struct spelling thumb = { SPELLING, .llvm_triple = "thumbv8a-linux-
 
 /* Since ARMv6, instructions are little-endian whatever the order of data. */
 #define ARM_32 \
-	ISA_WITHOUT_REGISTERS, .name = "arm", .elf_machine = EM_ARM, .pointer_size = 4, .alignment = 2, \
-			       .spelling = &arm, .second_spelling = &thumb, .decode = decode_arm, \
-			       .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name
+	ISA_WITHOUT_TYPES, .frame_pointer = 11, .stack_pointer = 13, .link_register = 14, \
+			   .registers = REGISTERS(0, PC), .register_name = register_name, \
+			   .register_from_dwarf = register_from_dwarf, .perf_register = perf_register, \
+			   .perf_program_counter = PC, .return_address_tags = 1, .name = "arm", \
+			   .elf_machine = EM_ARM, .pointer_size = 4, .alignment = 2, .spelling = &arm, \
+			   .second_spelling = &thumb, .decode = decode_arm, \
+			   .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name
 
 const struct isa isa_arm = { ARM_32 };
 const struct isa isa_arm_big = { ARM_32, .big_endian = true };

@@ -137,6 +137,11 @@ static uint8_t register_from_dwarf(unsigned number)
 	return number >= 64 && number < 128 ? ARM64_V0 + number % 32 : REG_OTHER;
 }
 
+static int perf_register(uint8_t reg)
+{
+	return reg <= ARM64_SP ? reg : -1;
+}
+
 static const uint8_t integer_arguments[] = { 0, 1, 2, 3, 4, 5, 6, 7, REG_NONE };
 static const uint8_t float_arguments[] = { 32, 33, 34, 35, 36, 37, 38, 39, REG_NONE };
 
@@ -164,7 +169,7 @@ static const struct spelling spelling = {
 		.call_clobbers = REGISTERS(0, 18) | BIT(ARM64_LR) | REGISTERS(32, 39) | REGISTERS(48, 63), \
 	}, \
 	.spelling = &spelling, \
-	.decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, .decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_arm64 = { ARM64 };

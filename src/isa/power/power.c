@@ -154,6 +154,11 @@ static uint64_t table_of_contents(struct binary *binary)
 	return address;
 }
 
+static int perf_register(uint8_t reg)
+{
+	return reg < POWER_F0 ? reg : reg == POWER_CTR ? 35 : reg == POWER_LR ? 36 : -1;
+}
+
 static const uint8_t integer_arguments[] = { 3, 4, 5, 6, 7, 8, 9, 10, REG_NONE };
 static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, REG_NONE };
 
@@ -166,8 +171,9 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 
 #define POWER \
 	.alignment = 4, .stack_pointer = POWER_SP, .frame_pointer = 31, .link_register = POWER_LR, \
-	.registers = UINT64_MAX, .decode = decode, .mnemonic_name = mnemonic_name, \
-	.register_name = register_name, .register_from_dwarf = register_from_dwarf
+	.registers = UINT64_MAX, .perf_register = perf_register, .perf_program_counter = 32, \
+	.decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.register_from_dwarf = register_from_dwarf
 
 #define POWER_64 \
 	POWER, .elf_machine = EM_PPC64, .pointer_size = 8, .thread_pointer = POWER_TP, \

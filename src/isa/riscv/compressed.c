@@ -37,7 +37,7 @@ static uint32_t gather_signed(uint16_t word, const char *places, unsigned bits)
 
 static uint32_t i_type(unsigned opcode, unsigned function, unsigned rd, unsigned rs1, uint32_t immediate)
 {
-	return immediate << 20 | rs1 << 15 | function << 12 | rd << 7 | opcode;
+	return (((immediate << 5 | rs1) << 3 | function) << 5 | rd) << 7 | opcode;
 }
 
 static uint32_t r_type(unsigned opcode, unsigned function, unsigned rd, unsigned rs1, unsigned rs2,

@@ -216,6 +216,11 @@ static uint8_t register_from_dwarf(unsigned number)
 	return number >= 68 && number < 84 ? S390_V0 + 16 + order[number - 68] : REG_OTHER;
 }
 
+static int perf_register(uint8_t reg)
+{
+	return reg <= S390_SP ? reg : -1;
+}
+
 static const uint8_t integer_arguments[] = { 2, 3, 4, 5, 6, REG_NONE };
 static const uint8_t float_arguments[] = { S390_V0, S390_V0 + 2, S390_V0 + 4, S390_V0 + 6, REG_NONE };
 
@@ -245,7 +250,7 @@ static const struct spelling spelling = {
 		.call_clobbers = REGISTERS(0, 5) | BIT(S390_RETURN) | REGISTERS(S390_V0, S390_V0 + 7) | \
 				 REGISTERS(S390_V0 + 16, S390_TARGET), \
 	}, \
-	.spelling = &spelling, .decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.spelling = &spelling, .perf_register = perf_register, .perf_program_counter = 33, .decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_s390x = { S390, .name = "s390x", .pointer_size = 8,

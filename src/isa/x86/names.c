@@ -2,14 +2,15 @@
 #include "isa/x86/x86.h"
 
 #define AS(mnemonic, name) [ZYDIS_MNEMONIC_##mnemonic] = name
-#define CONDITION(theirs, ours) \
-	AS(J##theirs, "j" ours), AS(SET##theirs, "set" ours), AS(CMOV##theirs, "cmov" ours)
 
 static const char *const common_names[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-	CONDITION(Z, "e"),    CONDITION(NZ, "ne"), CONDITION(NB, "ae"), CONDITION(NBE, "a"),
-	CONDITION(NL, "ge"),  CONDITION(NLE, "g"), AS(PUSHFD, "pushf"), AS(PUSHFQ, "pushf"),
-	AS(POPFD, "popf"),    AS(POPFQ, "popf"),   AS(PUSHAD, "pusha"), AS(POPAD, "popa"),
-	AS(IRETD, "iret"),    AS(IRET, "iretw"),   AS(PUSHF, "pushfw"), AS(POPF, "popfw"),
+	AS(JZ, "je"),	      AS(SETZ, "sete"),	    AS(CMOVZ, "cmove"),	  AS(JNZ, "jne"),
+	AS(SETNZ, "setne"),   AS(CMOVNZ, "cmovne"), AS(JNB, "jae"),	  AS(SETNB, "setae"),
+	AS(CMOVNB, "cmovae"), AS(JNBE, "ja"),	    AS(SETNBE, "seta"),	  AS(CMOVNBE, "cmova"),
+	AS(JNL, "jge"),	      AS(SETNL, "setge"),   AS(CMOVNL, "cmovge"), AS(JNLE, "jg"),
+	AS(SETNLE, "setg"),   AS(CMOVNLE, "cmovg"), AS(PUSHFD, "pushf"),  AS(PUSHFQ, "pushf"),
+	AS(POPFD, "popf"),    AS(POPFQ, "popf"),    AS(PUSHAD, "pusha"),  AS(POPAD, "popa"),
+	AS(IRETD, "iret"),    AS(IRET, "iretw"),    AS(PUSHF, "pushfw"),  AS(POPF, "popfw"),
 	AS(INVALID, "(bad)"),
 };
 

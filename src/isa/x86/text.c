@@ -260,9 +260,11 @@ static unsigned choose_operands(const struct writer *w, const ZydisDecodedOperan
 static void add_operands(const struct writer *w, bool without_last)
 {
 	const ZydisDecodedOperand *shown[ZYDIS_MAX_OPERAND_COUNT];
-	unsigned count = choose_operands(w, shown) - without_last;
+	unsigned count = choose_operands(w, shown);
 	const char *rounding = rounding_name(&w->parts->head);
 
+	if (without_last && count)
+		count--;
 	if ((w->insn->flags & INSN_INDIRECT) && !w->intel && count &&
 	    shown[0]->type != ZYDIS_OPERAND_TYPE_POINTER)
 		buffer_char(w->out, '*');

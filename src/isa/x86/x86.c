@@ -50,6 +50,13 @@ static uint8_t register_from_dwarf_32(unsigned number)
 	return number >= 21 && number <= 28 ? X86_XMM0 + number - 21 : REG_OTHER;
 }
 
+static int perf_register(uint8_t reg)
+{
+	static const uint8_t first[] = { 0, 2, 3, 1, 7, 6, 4, 5 };
+
+	return reg < ARRAY_SIZE(first) ? first[reg] : reg < X86_XMM0 ? reg + 8 : -1;
+}
+
 static const uint8_t integer_arguments[] = { X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9, REG_NONE };
 static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2,
 					   X86_XMM0 + 3, X86_XMM0 + 4, X86_XMM0 + 5,
@@ -69,7 +76,8 @@ static const struct spelling spelling_32 = SPELLING("i686-linux-gnu", CAPSTONE_3
 #define EVERY_MODE \
 	.alignment = 1, .stack_pointer = X86_SP, .frame_pointer = X86_BP, .link_register = REG_NONE, \
 	.thread_pointer = REG_NONE, .table_pointer = REG_NONE, .thread_block_below = true, \
-	.decode = x86_decode, .mnemonic_name = x86_mnemonic_name
+	.perf_register = perf_register, .perf_program_counter = 8, .decode = x86_decode, \
+	.mnemonic_name = x86_mnemonic_name
 
 #define LONG_MODE \
 	.elf_machine = EM_X86_64, .spelling = &spelling_64, \

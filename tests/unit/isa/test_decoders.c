@@ -156,20 +156,17 @@ static const struct architecture ppc64le = { "/usr/powerpc64le-linux-gnu/lib/lib
 static const struct architecture ppc64 = { "/usr/powerpc64-linux-gnu/lib/libc.so.6", POWER_MNEMONICS,
 					   power_register, power_address, true };
 
-#define S390_UPDATES "[nox][ic]?(y)|a?(l)?(g)si|cs?(g|y)|la[anox]?(g)"
-#define S390_STORES "st*|vst*|mvc|mvi?(y)|mv?(g|h)hi"
-
 /* Whatever has an address in brackets and is not named here reads it. */
 static const struct architecture s390x = {
 	"/usr/s390x-linux-gnu/lib/libc.so.6",
 	{
 		[BRANCHES] = "@(j*|bras*|brc*|brx*|c?(l)?(g)[ri]j*)",
-		[LOADS] = ("!(" S390_STORES "|xc)"),
-		[STORES] = ("@(" S390_STORES "|" S390_UPDATES ")"),
-		[KEEPS_FIRST] = "@(st*|c!(s?(g|y)|[fg]?br?(a)|l[fg]?br|lst)|tm*|b!(as*|ras*|rct*|rx*)|nopr|"
-				"ex*|sfpc|ppa|vlvg*)",
-		[NOT_COMPARED] = "@(la|lay|s[lr][la]?(g|k)|rll?(g)|b|tc?b|ex|srnm|srp|ecag|tbegin|tabort|"
-				 "mvcle|pfpo|v[el]!(|l|bb|m)|nop)",
+		[LOADS] = "!(?(v)st*|mvc|mvi?(y)|mv?(g|h)hi|xc)",
+		[STORES] =
+			"@(?(v)st*|mvc|mvi?(y)|mv?(g|h)hi|[nox][ic]?(y)|a?(l)?(g)si|cs?(g|y)|la[anox]?(g))",
+		[KEEPS_FIRST] = "@(st*|c!(s*|*[fg]?br*|lst)|tm*|b!(as*|r[acx]*)|nopr|ex*|sfpc|ppa|vlvg*)",
+		[NOT_COMPARED] =
+			"@(la?(y)|s[lr][la]?(g|k)|rll*|b|tc?b|e[xc]?(ag)|sr[np]*|tbe*|tab*|mvcle|pfpo)",
 	},
 	s390_register,
 	s390_address,

@@ -205,7 +205,7 @@ static void dwarf_numbers_name_the_right_registers(UNUSED void **state)
 		{ "aarch64", 31, "sp" },  { "aarch64", 65, "v1" },   { "ppc64le", 33, "f1" },
 		{ "ppc64le", 65, "lr" },  { "ppc64le", 79, "v2" },   { "s390x", 15, "%r15" },
 		{ "s390x", 17, "%v2" },	  { "s390x", 72, "%v17" },   { "riscv64", 10, "a0" },
-		{ "riscv64", 42, "fa0" }, { "armv7l", 0, "?" },
+		{ "riscv64", 42, "fa0" }, { "armv7l", 14, "r14" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -216,9 +216,27 @@ static void dwarf_numbers_name_the_right_registers(UNUSED void **state)
 	}
 }
 
+static void samples_hold_registers_under_the_kernels_numbers(UNUSED void **state)
+{
+	static const struct {
+		const char *machine;
+		unsigned dwarf;
+		int perf;
+	} cases[] = { { "x86_64", 1, 3 },    { "x86_64", 3, 1 },   { "x86_64", 4, 4 },	{ "x86_64", 7, 7 },
+		      { "x86_64", 8, 16 },   { "x86_64", 17, -1 }, { "i686", 4, 7 },	{ "aarch64", 31, 31 },
+		      { "ppc64le", 65, 36 }, { "s390x", 15, 15 },  { "riscv64", 2, 2 }, { "mips", 2, -1 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct isa *isa = isa_for_name(cases[i].machine);
+
+		assert_int_equal(isa->perf_register(isa->register_from_dwarf(cases[i].dwarf)), cases[i].perf);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(samples_hold_registers_under_the_kernels_numbers),
 		cmocka_unit_test(x86_64_effects),
 		cmocka_unit_test(i686_effects),
 		cmocka_unit_test(aarch64_effects),
