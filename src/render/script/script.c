@@ -115,8 +115,10 @@ static void print_piece(struct job *job, size_t index, struct printer *printer)
 		struct record record = record_at(at->data, study_header(study)->swap);
 
 		/* In time order, records lie all over the batch. */
-		if (job->records + end - at > PREFETCH_DISTANCE)
-			__builtin_prefetch(at[PREFETCH_DISTANCE].data + RECORD_HEADER_SIZE);
+		if (job->records + end - at > PREFETCH_DISTANCE) {
+			__builtin_prefetch(at[PREFETCH_DISTANCE].data);
+			__builtin_prefetch(at[PREFETCH_DISTANCE].data + FIXED_FIELDS_SIZE);
+		}
 		if (record.type == RECORD_SAMPLE)
 			print_sample(printer, record, at->stamp);
 		else
