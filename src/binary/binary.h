@@ -94,6 +94,18 @@ bool binary_is_verified(const struct binary *binary);
 /* The id of the file that was found; none if there is no file, or if it has none. */
 struct build_id binary_build_id(const struct binary *binary);
 
+/* A file that a binary was read from. A search folder serves it as ".build-id/12/3456/NAME". */
+struct binary_piece {
+	const char *name;
+	struct span bytes;
+	struct timespec modified; /* zero if it is no file's */
+};
+
+enum { BINARY_PIECES_MAX = 3 };
+
+/* Stores at most `room`, and returns how many. None for a binary that was recorded without a build id. */
+size_t binary_pieces(struct binary *binary, struct binary_piece *pieces, size_t room);
+
 struct binary_format {
 	uint16_t machine; /* of ELF; 0 if no file says */
 	bool is_64_bit, big_endian;

@@ -16,6 +16,9 @@ const struct elf_file *binary_dwarf_file(struct binary *binary);
  */
 struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct elf_file *dwarf);
 
+/* The path of `name` in the folder that holds `path`, to be freed. */
+NEVER_NULL char *path_beside(const char *path, const char *name);
+
 /* The path of a copy of a source file from a debuginfod server, to be freed; NULL if there is none. */
 char *binary_fetch_source(struct binary *binary, const char *path);
 

@@ -15,7 +15,8 @@ struct kernel_part {
 
 struct kernel_view {
 	char *path; /* of kallsyms */
-	struct buffer text;
+	struct buffer text, copy;
+	struct once copied;
 	struct symbol_table code, data;
 	VEC(struct kernel_part) parts;
 	VEC(struct symbol) landmarks; /* "_text" and its like, which may lose to an alias or name no code */

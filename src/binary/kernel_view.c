@@ -53,6 +53,7 @@ void kernel_view_destroy(struct kernel_view *view)
 	symbol_table_deinit(&view->code);
 	symbol_table_deinit(&view->data);
 	buffer_deinit(&view->text);
+	buffer_deinit(&view->copy);
 	free(view);
 }
 
@@ -89,6 +90,22 @@ static void try_cached_cores(struct binary_finder *finder, const char *id)
 	free(pattern);
 }
 
+static void try_copies(struct binary_finder *finder, const char *id)
+{
+	const struct binary_search *search = finder->search;
+	const char *cache = finder->cache_folder;
+
+	for (size_t i = 0; i < search->folder_count; i++)
+		try_kallsyms(finder,
+			     xasprintf("%s/.build-id/%.2s/%s/kallsyms", search->folders[i], id, id + 2));
+	if (!cache)
+		return;
+	try_cached_cores(finder, id);
+	try_kallsyms(finder, xasprintf("%s/.build-id/%.2s/%s/kallsyms", cache, id, id + 2));
+	try_kallsyms(finder, xasprintf("%s/[kernel.kallsyms]/%s/kallsyms", cache, id));
+	try_kallsyms(finder, xasprintf("%s/[kernel.kallsyms]/%s", cache, id));
+}
+
 static void find_view(struct binary_finder *finder)
 {
 	const struct binary_search *search = finder->search;
@@ -109,14 +126,8 @@ static void find_view(struct binary_finder *finder)
 		try_kallsyms(finder, path_beside(recording, "kcore_dir/kallsyms"));
 	if (kernel_is_live(finder))
 		try_kallsyms(finder, xstrdup("/proc/kallsyms"));
-	if (finder->cache_folder && search->kernel && search->kernel->build_id.size) {
-		struct build_id_text id = build_id_text(&search->kernel->build_id);
-
-		try_cached_cores(finder, id.hex);
-		try_kallsyms(finder,
-			     xasprintf("%s/[kernel.kallsyms]/%s/kallsyms", finder->cache_folder, id.hex));
-		try_kallsyms(finder, xasprintf("%s/[kernel.kallsyms]/%s", finder->cache_folder, id.hex));
-	}
+	if (search->kernel && search->kernel->build_id.size)
+		try_copies(finder, build_id_text(&search->kernel->build_id).hex);
 }
 
 struct kernel_view *kernel_view_get(struct binary_finder *finder)

@@ -22,9 +22,6 @@ void search_give_up(struct binary *binary, const char *places, const char *remed
 /* Where a file that a process wrote for profilers may lie now: the `attempt`th path, to be freed, or NULL. */
 char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt);
 
-/* The path of `name` in the folder that holds `path`, to be freed. */
-NEVER_NULL char *path_beside(const char *path, const char *name);
-
 /* --symfs, or "". */
 const char *search_root(const struct binary_finder *finder);
 

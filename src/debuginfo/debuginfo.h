@@ -64,3 +64,10 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 /* Where a frame's function is declared. */
 struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
 						const struct frame *frame);
+
+/* `name` is the path, from the DWARF file's folder, at which the file that is now at `path` would be found.
+ */
+typedef void split_file_visitor(void *context, const char *name, const char *path);
+
+/* Visits the .dwo files that are found and can be moved with the DWARF file. It runs as worker 0. */
+void debuginfo_split_files(struct debuginfo *debuginfo, split_file_visitor *visit, void *context);

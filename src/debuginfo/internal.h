@@ -51,7 +51,8 @@ struct debuginfo {
 	struct worker workers[MAX_THREADS];
 };
 
-/* units.c */
+/* units.c: as debuginfo_dwarf(), with only the sections ready that lines and frames need. */
+Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number);
 void index_units(struct debuginfo *debuginfo, unsigned worker);
 
 /* NULL if none covers `address`. `limit` is as for range_map_find(). */
@@ -65,6 +66,9 @@ struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit);
 bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map,
 		     uint64_t value);
 void units_deinit(struct debuginfo *debuginfo);
+
+/* split.c: replaces a skeleton by its split unit, if that is found. */
+void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit);
 
 /* functions.c */
 struct indexed_function *function_at(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
@@ -89,6 +93,15 @@ static inline uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t otherw
 	Dwarf_Word value;
 
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
+}
+
+/* "" if it has none. */
+static inline const char *die_text(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	const char *text = dwarf_formstring(dwarf_attr(die, name, &attribute));
+
+	return text ? text : "";
 }
 
 /* Declares `child` as each child of `parent` in turn. */

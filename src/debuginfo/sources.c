@@ -84,11 +84,24 @@ static const char *without_folders(const char *path, unsigned count)
 	return path;
 }
 
-static bool open_nearby(const struct source_search *search, const struct source_file *file,
-			struct source_text *text)
+/* An archive keeps each build's sources beside its DWARF. */
+static char *archived_path(const struct debuginfo *debuginfo, const struct source_file *file)
 {
-	return (search->prefix && try_path(text, xasprintf("%s/%s", search->prefix,
-							   without_folders(file->path, search->strip)))) ||
+	if (!debuginfo->own.file)
+		return NULL;
+	char *folder = path_beside(debuginfo->own.file->path, "source");
+	char *path = xasprintf("%s/%s", folder, file->path);
+	free(folder);
+	return path;
+}
+
+static bool open_nearby(const struct source_search *search, const struct debuginfo *debuginfo,
+			const struct source_file *file, struct source_text *text)
+{
+	const char *stripped = without_folders(file->path, search->strip);
+
+	return (search->prefix && try_path(text, xasprintf("%s/%s", search->prefix, stripped))) ||
+	       try_path(text, archived_path(debuginfo, file)) ||
 	       (search->symfs && try_path(text, xasprintf("%s/%s", search->symfs, file->path))) ||
 	       try_path(text, xstrdup(source_file_spelling(file))) || try_path(text, xstrdup(file->path));
 }
@@ -152,7 +165,7 @@ static enum finding read_text(const struct sources *sources, struct debuginfo *d
 
 	if (take_recorded_lines(debuginfo, file, text))
 		return FOUND;
-	if (open_nearby(&sources->search, file, text))
+	if (open_nearby(&sources->search, debuginfo, file, text))
 		finding = check(text, debuginfo, file);
 	else if (!try_path(text, binary_fetch_source(debuginfo->binary, source_file_spelling(file))))
 		return MISSING;
@@ -219,6 +232,11 @@ void sources_warn_missing(struct sources *sources)
 		"name its folder with --prefix, and drop leading folders with --prefix-strip");
 	warn_of(sources, DIFFERS, "source edited after the build (its checksum differs)", stale);
 	warn_of(sources, NEWER, "source edited after the build (it is newer than the binary)", stale);
+}
+
+const struct mapped_file *source_text_file(const struct source_text *text)
+{
+	return text->recorded.count ? NULL : &text->mapping;
 }
 
 uint32_t source_text_line_count(const struct source_text *text)

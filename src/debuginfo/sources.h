@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/file.h"
 #include "debuginfo/debuginfo.h"
 
 struct source_search {
@@ -24,6 +25,9 @@ const struct source_text *sources_open(struct sources *sources, struct debuginfo
 
 /* Raises the warnings for missing and edited files, few however many there are. Call it after opening all. */
 void sources_warn_missing(struct sources *sources);
+
+/* NULL for lines that came with the code. */
+const struct mapped_file *source_text_file(const struct source_text *text);
 
 uint32_t source_text_line_count(const struct source_text *text);
 

@@ -1,7 +1,5 @@
 #include <dwarf.h>
-#include <sys/stat.h>
 
-#include "base/text.h"
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
 
@@ -19,7 +17,7 @@ struct binary *debuginfo_binary(const struct debuginfo *debuginfo)
 	return debuginfo->binary;
 }
 
-static Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number)
+Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number)
 {
 	struct worker *worker = &debuginfo->workers[number];
 
@@ -42,14 +40,6 @@ Dwarf *debuginfo_dwarf(struct debuginfo *debuginfo, unsigned worker)
 {
 	dwarf_sections_fill(&debuginfo->own, DEBUG_TYPES);
 	return worker_dwarf(debuginfo, worker);
-}
-
-static const char *die_text(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	const char *text = dwarf_formstring(dwarf_attr(die, name, &attribute));
-
-	return text ? text : "";
 }
 
 /* Linkers move the ranges of code that they drop to 0 or 1, from where they may reach into real code. */
@@ -142,50 +132,6 @@ struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit)
 		unit->lines = line_table_at(debuginfo, (struct line_table_key){ &debuginfo->own, unit->folder,
 										unit->lines_offset });
 	return unit->lines;
-}
-
-/* libdw would wait for ever on a FIFO. Takes `path`. */
-static bool is_special_file(char *path)
-{
-	struct stat status;
-	bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-
-	free(path);
-	return is_special;
-}
-
-static bool may_open_split_file(const struct debuginfo *debuginfo, const char *folder, const char *name)
-{
-	const char *own = debuginfo->own.file->path;
-	int length = (int)(path_base(own) - own);
-
-	if (*name == '/')
-		return !is_special_file(xstrdup(name));
-	return !is_special_file(xasprintf("%s/%s", folder, name)) &&
-	       !is_special_file(xasprintf("%.*s%s", length, own, name)) &&
-	       !is_special_file(xasprintf("%.*s%s/%s", length, own, folder, name));
-}
-
-/* Replaces a skeleton by its split unit, if that is found. */
-static void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit)
-{
-	Dwarf_Die split = { 0 };
-	uint8_t type;
-
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton)
-		return;
-	const char *name =
-		die_text(unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-	if (may_open_split_file(debuginfo, die_text(unit, DW_AT_comp_dir), name))
-		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (split.addr)
-		*unit = split;
-	else
-		warnings_add(debuginfo->warnings,
-			     "%s: some of its .dwo files are missing or of another build, so inlined "
-			     "functions and "
-			     "types are unknown there; put them beside it, or back where they were built",
-			     debuginfo->own.file->path);
 }
 
 bool unit_die(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Die *die)

@@ -44,12 +44,9 @@ static uint8_t ppc64_entry_offset(uint8_t st_other)
 }
 
 static const struct relocation_rule x86_64_rules[] = {
-	{ R_X86_64_64, RELOCATE_SET, .size = 8 },
-	{ R_X86_64_32, RELOCATE_SET, .size = 4 },
-	{ R_X86_64_32S, RELOCATE_SET, .size = 4 },
-	{ R_X86_64_PC32, RELOCATE_DISTANCE, .size = 4 },
-	{ R_X86_64_PLT32, RELOCATE_DISTANCE, .size = 4 },
-	{ 0 },
+	{ R_X86_64_64, RELOCATE_SET, .size = 8 },	  { R_X86_64_32, RELOCATE_SET, .size = 4 },
+	{ R_X86_64_32S, RELOCATE_SET, .size = 4 },	  { R_X86_64_PC32, RELOCATE_DISTANCE, .size = 4 },
+	{ R_X86_64_PLT32, RELOCATE_DISTANCE, .size = 4 }, { 0 },
 };
 
 static const struct relocation_rule i386_rules[] = {
