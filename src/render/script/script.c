@@ -13,7 +13,8 @@ enum {
 	LONG_RECORDS = 256,
 	PATH_RECORDS = 32,
 	PIECES_A_THREAD = 4,
-	PREFETCH_DISTANCE = 8
+	PREFETCH_DISTANCE = 8,
+	FIXED_FIELDS_SIZE = 56
 };
 
 /* Each on cache lines of its own, since neighbours are written by different threads. */
