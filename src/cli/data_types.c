@@ -1,5 +1,10 @@
 #include "cli/data_types.h"
 
+#include "render/type_stats.h"
+#include "render/types_json.h"
+#include "render/types_text.h"
+#include "view/types/choice.h"
+
 #define AT(member) offsetof(struct data_type_settings, member)
 
 const struct option data_type_options[] = {
@@ -13,7 +18,80 @@ const struct option data_type_options[] = {
 	{ 0 },
 };
 
-struct error *data_types_show(UNUSED struct session *session, UNUSED const struct data_type_settings *settings)
+static void show_stats(struct session *session, const struct data_type_settings *settings,
+		       const struct charges *charges, struct json *json)
 {
-	return error_create("not built yet");
+	struct type_stats stats;
+
+	type_stats_build(&stats, &session->study, charges);
+	if (settings->shows_type_stat && settings->is_json)
+		render_type_stats_json(json, &stats);
+	else if (settings->shows_type_stat)
+		render_type_stats(&session->output.text, &stats);
+	if (settings->shows_insn_stat && settings->is_json)
+		render_instruction_stats_json(json, &stats);
+	else if (settings->shows_insn_stat)
+		render_instruction_stats(&session->output.text, &stats);
+	type_stats_deinit(&stats);
+}
+
+static void show_types(struct session *session, const struct data_type_settings *settings,
+		       const struct charges *charges, struct json *json)
+{
+	const struct type_view_options options = {
+		.name = *settings->type ? settings->type : NULL,
+		.grouping = settings->groups == CHOICE_YES  ? GROUP_ALWAYS
+			    : settings->groups == CHOICE_NO ? GROUP_NEVER
+							    : GROUP_AS_RECORDED,
+		.percent_limit = settings->percent_limit,
+		.skips_empty_events = settings->skips_empty,
+	};
+	const struct types_style style = { settings->shows_samples, settings->shows_period,
+					   settings->skips_empty, session->is_quiet };
+	struct type_view view;
+
+	type_view_build(&view, &session->study, charges, &options);
+	if (settings->is_json)
+		render_types_json(json, &view, settings->skips_empty);
+	else
+		render_types(&session->output, &view, &style);
+	type_view_deinit(&view);
+}
+
+static void show(struct session *session, const struct data_type_settings *settings,
+		 const struct charges *charges)
+{
+	struct json json;
+
+	if (settings->is_json)
+		session_begin_json(session, &json, "types");
+	if (settings->shows_type_stat || settings->shows_insn_stat)
+		show_stats(session, settings, charges, &json);
+	if (settings->type)
+		show_types(session, settings, charges, &json);
+	if (settings->is_json)
+		session_end_json(session, &json);
+}
+
+struct error *data_types_show(struct session *session, const struct data_type_settings *settings)
+{
+	struct study *study = &session->study;
+	struct error *error =
+		study_count(study, (struct count_options){ .keep = type_view_keep(study_header(study)) });
+	struct charges charges;
+
+	if (error)
+		return error;
+	session->needs_code = true;
+	study_warn_if_empty(study);
+	charges_init(&charges, study,
+		     (struct charge_options){ .corrects_skid = settings->skid != SKID_MODE_OFF,
+					      .finds_types = true });
+	error = choice_keep_functions(&charges, study, settings->functions.items, settings->functions.count);
+	if (!error && settings->type && *settings->type)
+		error = choice_require_type(&charges, settings->type);
+	if (!error)
+		show(session, settings, &charges);
+	charges_deinit(&charges);
+	return error;
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "analysis/types/access.h"
-#include "base/vec.h"
 
 enum outline_kind {
 	OUTLINE_TYPE, /* the first row, and no other */

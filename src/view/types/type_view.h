@@ -1,6 +1,7 @@
 /*
  * The types that a profile touched: each one's outline, what each member cost, and the code that touches it.
- * Every sample is charged to one row, so the members of a struct add up to it, bit-fields and unions included.
+ * Every sample is charged to one row, so the members of a struct add up to it, bit-fields and unions
+ *included.
  *
  *	study_count(study, (struct count_options){ .keep = type_view_keep(header) });
  *	charges_init(&charges, study, (struct charge_options){ .corrects_skid = true, .finds_types = true });
@@ -23,6 +24,7 @@ struct member_instruction {
 	struct spot spot;
 	bool reads, writes;
 	struct tally *tallies;
+	double heat; /* its shares of the events' totals, in percent and summed: what lists are sorted by */
 };
 
 /* One line of one function that touches a member. */
@@ -34,6 +36,7 @@ struct member_use {
 	struct data_cost *costs;
 	struct member_instruction *instructions; /* the hottest first; at least one */
 	uint32_t instruction_count;
+	double heat;
 };
 
 /* Where memory samples found their data. */
@@ -51,9 +54,10 @@ struct member_costs {
 
 struct hot_type {
 	const struct data_type *type;
-	const struct image *image; /* the binary with most of its samples */
+	const struct image *image; /* the binary of its hottest use */
 	struct outline outline;
 	struct member_costs *members; /* one for each row; the first has the type's totals */
+	double heat;
 };
 
 /* The types of some events that are shown side by side. */

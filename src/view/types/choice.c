@@ -1,0 +1,145 @@
+#include "view/types/choice.h"
+
+#include "analysis/sites.h"
+#include "analysis/symbol_names.h"
+#include "base/text.h"
+
+enum { NEAREST_SHOWN = 3 };
+
+/* The few names that are nearest to one that matched nothing. */
+struct nearest {
+	const char *typed;
+	struct candidate {
+		const char *name;
+		unsigned distance;
+	} best[NEAREST_SHOWN];
+};
+
+static void nearest_offer(struct nearest *nearest, const char *name, const char *compared)
+{
+	struct candidate offered = { name, name_distance(compared, nearest->typed) };
+
+	for (struct candidate *at = nearest->best; offered.name && at < nearest->best + NEAREST_SHOWN; at++) {
+		struct candidate held = *at;
+
+		if (held.name && text_equal(held.name, offered.name))
+			return;
+		if (held.name && (held.distance == offered.distance ? strcmp(held.name, offered.name) < 0
+								    : held.distance < offered.distance))
+			continue;
+		*at = offered;
+		offered = held;
+	}
+}
+
+static struct error *nearest_error(const struct nearest *nearest, const char *kind)
+{
+	struct error *error = error_create("no %s named '%s' has samples", kind, nearest->typed);
+
+	for (size_t i = 0; i < NEAREST_SHOWN && nearest->best[i].name; i++)
+		error = error_append(error, "%s%s",
+				     i ? ", " : ". The nearest that do: ", nearest->best[i].name);
+	return error;
+}
+
+static const char *without_keyword(const char *name)
+{
+	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (text_starts_with(name, keywords[i]))
+			return name + strlen(keywords[i]);
+	return name;
+}
+
+bool type_answers_to(const struct data_type *type, const char *typed)
+{
+	return name_answers_to(without_keyword(type->name), without_keyword(typed));
+}
+
+int data_type_compare(const struct data_type *a, const struct data_type *b)
+{
+	int order = strcmp(a->name, b->name);
+
+	return order ? order : COMPARE(a->identity, b->identity);
+}
+
+struct error *choice_require_type(const struct charges *charges, const char *typed)
+{
+	struct nearest nearest = { .typed = without_keyword(typed) };
+	struct table seen = { .key_size = sizeof(void *), .entry_size = sizeof(void *) };
+	bool is_found = false, is_new;
+
+	for (size_t i = 0; i < charges->profile.hit_count && !is_found; i++) {
+		const struct data_access *access = &charges->touches[i].access;
+
+		if (access->class != CLASS_TYPED)
+			continue;
+		table_insert(&seen, &access->type, &is_new);
+		if (!is_new)
+			continue;
+		is_found = type_answers_to(access->type, typed);
+		nearest_offer(&nearest, access->type->name, without_keyword(access->type->name));
+	}
+	table_deinit(&seen);
+	nearest.typed = typed;
+	return is_found ? NULL : nearest_error(&nearest, "type");
+}
+
+static bool site_answers_to(const struct site *site, const char *typed)
+{
+	for (const struct site *frame = site->frames; frame < site->frames + site->frame_count; frame++)
+		if (frame->inlined && name_answers_to(frame->inlined->name, typed))
+			return true;
+	return site->spot.symbol && symbol_answers_to(site->spot.image, site->spot.symbol, typed);
+}
+
+static struct error *mark_function(const struct sites *sites, const char *typed, bool *is_chosen)
+{
+	struct nearest nearest = { .typed = typed };
+	bool is_found = false;
+
+	table_for_each (const struct site, site, &sites->table)
+		if (site_answers_to(site, typed))
+			is_found = is_chosen[table_index(&sites->table, site)] = true;
+	if (is_found)
+		return NULL;
+	table_for_each (const struct site, site, &sites->table) {
+		const char *name = site->spot.symbol
+					   ? binary_symbol_name(site->spot.image->binary, site->spot.symbol)
+					   : NULL;
+
+		if (name)
+			nearest_offer(&nearest, name, name);
+	}
+	return nearest_error(&nearest, "function");
+}
+
+struct error *choice_keep_functions(struct charges *charges, struct study *study, const char *const *names,
+				    size_t count)
+{
+	struct profile *profile = &charges->profile;
+	struct error *error = NULL;
+	struct sites sites;
+	size_t kept = 0;
+
+	if (!count)
+		return NULL;
+	sites_init(&sites);
+	for (size_t i = 0; i < profile->hit_count; i++)
+		sites_add(&sites, profile->hits[i].key.place);
+	sites_resolve(&sites, &study->program, DEBUG_FRAMES);
+
+	bool *is_chosen = arena_array(&sites.arena, bool, sites.table.count);
+	for (size_t i = 0; i < count && !error; i++)
+		error = mark_function(&sites, names[i], is_chosen);
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		if (!is_chosen[table_index(&sites.table, sites_find(&sites, profile->hits[i].key.place))])
+			continue;
+		charges->touches[kept] = charges->touches[i];
+		profile->hits[kept++] = profile->hits[i];
+	}
+	profile->hit_count = kept;
+	sites_deinit(&sites);
+	return error;
+}

@@ -1,0 +1,17 @@
+/* Which types, and whose samples, the user asked for by name. */
+#pragma once
+
+#include "analysis/charges.h"
+
+/* By its whole name, or without its keyword, its outer namespaces or its template arguments. */
+bool type_answers_to(const struct data_type *type, const char *typed);
+
+/* An order that is the same in every run. */
+int data_type_compare(const struct data_type *a, const struct data_type *b);
+
+/* An error with the nearest names, unless some type that has samples answers to `typed`. */
+MUST_USE struct error *choice_require_type(const struct charges *charges, const char *typed);
+
+/* Drops the charges that lie in none of these functions, inlined or not. A name that has none is an error. */
+MUST_USE struct error *choice_keep_functions(struct charges *charges, struct study *study,
+					     const char *const *names, size_t count);

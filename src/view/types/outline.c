@@ -1,0 +1,178 @@
+#include "view/types/outline.h"
+
+#include "analysis/types/typer.h"
+#include "base/vec.h"
+
+/* Nesting can multiply members without bound. Past this many rows, inner structs stay closed. */
+enum { MOST_OPENED_ROWS = 20000 };
+
+struct outliner {
+	VEC(struct outline_row) rows;
+	struct arena *arena;
+	struct buffer text;
+};
+
+static uint32_t add_row(struct outliner *outliner, uint32_t parent, struct outline_row row)
+{
+	uint32_t index = outliner->rows.count;
+
+	row.parent = parent;
+	row.depth = outliner->rows.items[parent].depth + 1;
+	row.end = index + 1;
+	vec_push(&outliner->rows, row);
+	return index;
+}
+
+static const char *path_of(struct outliner *outliner, const struct outline_row *parent, const char *name)
+{
+	struct buffer *text = &outliner->text;
+
+	text->size = 0;
+	buffer_text(text, parent->path ? parent->path : "");
+	for (const struct type *type = parent->type->bare; type->kind == TYPE_ARRAY;
+	     type = type->target->bare)
+		buffer_text(text, "[]");
+	if (name)
+		buffer_printf(text, "%s%s", text->size ? "." : "", name);
+	return text->size ? arena_strdup(outliner->arena, buffer_string(text)) : NULL;
+}
+
+static const char *declaration_of(struct outliner *outliner, const struct member *member)
+{
+	outliner->text.size = 0;
+	type_declare(&outliner->text, member->type, member->name);
+	if (member->bit_size)
+		buffer_printf(&outliner->text, ":%u", member->bit_size);
+	return arena_strdup(outliner->arena, buffer_string(&outliner->text));
+}
+
+static void open_row(struct outliner *outliner, uint32_t index)
+{
+	const struct outline_row row = outliner->rows.items[index];
+	const struct type *type = type_element(row.type);
+	uint64_t used = 0;
+
+	if (!type_is_aggregate(type) || row.depth >= TYPE_MAX_DEPTH ||
+	    outliner->rows.count > MOST_OPENED_ROWS)
+		return;
+	for (uint32_t i = 0; i < type->member_count; i++) {
+		const struct member *member = &type->members[i];
+
+		if (member->offset > used && !member->is_variant)
+			add_row(outliner, index,
+				(struct outline_row){ OUTLINE_HOLE, .offset = row.offset + used,
+						      .size = member->offset - used });
+		used = MAX(used, member->offset + member_size(member));
+		open_row(outliner, add_row(outliner, index,
+					   (struct outline_row){
+						   .kind = member->is_base ? OUTLINE_BASE : OUTLINE_MEMBER,
+						   .offset = row.offset + member->offset,
+						   .size = member_size(member),
+						   .bit_size = member->bit_size,
+						   .bit_offset = member->bit_offset,
+						   .name = member->name,
+						   .path = path_of(outliner, &row, member->name),
+						   .declaration = declaration_of(outliner, member),
+						   .type = member->type,
+					   }));
+	}
+	/* What follows a base's members may be the derived class's, and a virtual base is no padding. */
+	if (used && used < type->size && row.kind != OUTLINE_BASE && !type->has_virtual_base)
+		add_row(outliner, index,
+			(struct outline_row){ OUTLINE_PADDING, .offset = row.offset + used,
+					      .size = type->size - used });
+	outliner->rows.items[index].end = outliner->rows.count;
+}
+
+struct outline outline_of(const struct data_type *type, struct arena *arena)
+{
+	struct outliner outliner = { .arena = arena };
+
+	vec_push(&outliner.rows,
+		 (struct outline_row){ OUTLINE_TYPE, .end = 1, .size = type->size, .declaration = type->name,
+				       .type = typer_layout(type) });
+	open_row(&outliner, 0);
+
+	struct outline outline = { arena_copy(arena, outliner.rows.items,
+					      outliner.rows.count * sizeof *outliner.rows.items),
+				   outliner.rows.count };
+	vec_deinit(&outliner.rows);
+	buffer_deinit(&outliner.text);
+	return outline;
+}
+
+static const char *after_indices(const char *path)
+{
+	while (*path == '[' && strchr(path, ']'))
+		path = strchr(path, ']') + 1;
+	return path;
+}
+
+static bool paths_agree(const char *a, const char *b)
+{
+	if (!a || !b)
+		return false;
+	for (;; a++, b++) {
+		a = after_indices(a);
+		b = after_indices(b);
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
+static bool row_holds(const struct outline_row *row, uint64_t offset)
+{
+	bool is_flexible = row->type && !row->size && row->type->bare->kind == TYPE_ARRAY;
+
+	return row->type && offset >= row->offset && (offset - row->offset < row->size || is_flexible);
+}
+
+struct match {
+	uint32_t row;
+	enum { MATCH_NONE, MATCH_ENCLOSING, MATCH_OFFSET, MATCH_BITS, MATCH_NAME } quality;
+};
+
+/* Offsets cannot tell the arms of a union or the bit-fields of a byte apart, so the name counts for most. */
+static struct match find_in(const struct outline *outline, uint32_t index, uint64_t offset,
+			    const struct data_access *access)
+{
+	const struct outline_row *row = &outline->rows[index];
+	uint64_t stride = type_element(row->type)->size;
+	struct match best = { index, row->end == index + 1 ? MATCH_OFFSET : MATCH_ENCLOSING };
+
+	if (row->name && paths_agree(row->path, access->path))
+		return (struct match){ index, MATCH_NAME };
+	if (access->bit_size && row->bit_size == access->bit_size && row->offset == offset &&
+	    row->bit_offset == access->bit_offset)
+		return (struct match){ index, MATCH_BITS };
+	if (stride)
+		offset = row->offset + (offset - row->offset) % stride;
+	for (uint32_t i = index + 1; i < row->end && best.quality != MATCH_NAME; i = outline->rows[i].end) {
+		const struct outline_row *inner = &outline->rows[i];
+		/* A bit-field may be reached through a wider word that starts before it. */
+		bool is_meant = inner->bit_size && paths_agree(inner->path, access->path);
+		struct match match = is_meant			? (struct match){ i, MATCH_NAME }
+				     : row_holds(inner, offset) ? find_in(outline, i, offset, access)
+								: best;
+
+		if (match.quality > best.quality)
+			best = match;
+	}
+	return best;
+}
+
+uint32_t outline_find(const struct outline *outline, const struct data_access *access)
+{
+	return find_in(outline, 0, access->offset, access).row;
+}
+
+const char *outline_kind_key(enum outline_kind kind)
+{
+	static const char *const keys[] = { [OUTLINE_TYPE] = "type",
+					    [OUTLINE_MEMBER] = "member",
+					    [OUTLINE_BASE] = "base",
+					    [OUTLINE_HOLE] = "hole",
+					    [OUTLINE_PADDING] = "padding" };
+
+	return keys[kind];
+}

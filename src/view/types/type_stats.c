@@ -1,0 +1,110 @@
+#include "view/types/type_stats.h"
+
+#include "base/text.h"
+
+struct instruction {
+	struct instruction_key {
+		const struct image *image;
+		uint64_t address;
+	} key;
+	const struct touch *touch;
+};
+
+enum outcome outcome_of(enum access_class class)
+{
+	switch (class) {
+	case CLASS_TYPED:
+		return OUTCOME_TYPED;
+	case CLASS_UNKNOWN:
+		return OUTCOME_UNKNOWN;
+	case CLASS_STACK_OPERATION:
+		return OUTCOME_STACK_OPERATION;
+	case CLASS_NO_ACCESS:
+		return OUTCOME_NO_ACCESS;
+	default:
+		return OUTCOME_NAMED;
+	}
+}
+
+static void count_add(struct stat_count *to, struct stat_count more)
+{
+	to->instructions += more.instructions;
+	tally_add(&to->tally, more.tally);
+}
+
+static struct mnemonic_stats *mnemonic_of(struct event_stats *stats, const char *name)
+{
+	vec_for_each (mnemonic, &stats->mnemonics)
+		if (text_equal(mnemonic->name, name))
+			return mnemonic;
+	vec_add(&stats->mnemonics)->name = name;
+	return vec_last(&stats->mnemonics);
+}
+
+static void add(struct event_stats *stats, const struct touch *touch, struct stat_count count)
+{
+	enum outcome outcome = outcome_of(touch->access.class);
+
+	count_add(&stats->all, count);
+	count_add(&stats->outcomes[outcome], count);
+	count_add(&stats->classes[touch->access.class], count);
+	if (outcome > OUTCOME_UNKNOWN)
+		return;
+	struct mnemonic_stats *mnemonic = mnemonic_of(stats, touch->mnemonic ? touch->mnemonic : "(no code)");
+	count_add(&stats->accesses, count);
+	count_add(outcome == OUTCOME_UNKNOWN ? &mnemonic->unknown : &mnemonic->resolved, count);
+	if (outcome == OUTCOME_UNKNOWN)
+		count_add(&stats->reasons[touch->access.reason], count);
+}
+
+static int compare_mnemonics(const void *left, const void *right)
+{
+	const struct mnemonic_stats *a = left, *b = right;
+	int order = COMPARE(b->resolved.instructions + b->unknown.instructions,
+			    a->resolved.instructions + a->unknown.instructions);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void count_event(struct event_stats *stats, struct study *study, const struct charges *charges)
+{
+	struct table instructions = TABLE_OF(struct instruction, key);
+
+	for (size_t i = 0; i < charges->profile.hit_count; i++) {
+		const struct hit *hit = &charges->profile.hits[i];
+		const struct touch *touch = &charges->touches[i];
+
+		if (hit->key.origin.event != stats->event->index)
+			continue;
+		struct spot spot = program_resolve(&study->program, hit->key.place);
+		struct instruction_key key = { spot.image, spot.address };
+		struct instruction *instruction = table_insert(&instructions, &key, NULL);
+		/* Data addresses can type some of an instruction's samples alone; it counts by its best. */
+		if (!instruction->touch ||
+		    outcome_of(touch->access.class) < outcome_of(instruction->touch->access.class))
+			instruction->touch = touch;
+		add(stats, touch, (struct stat_count){ .tally = hit->tally });
+	}
+	table_for_each (const struct instruction, instruction, &instructions)
+		add(stats, instruction->touch, (struct stat_count){ .instructions = 1 });
+	vec_sort(&stats->mnemonics, compare_mnemonics);
+	table_deinit(&instructions);
+}
+
+void type_stats_build(struct type_stats *stats, struct study *study, const struct charges *charges)
+{
+	*stats = (struct type_stats){ 0 };
+	vec_for_each (event, &study_header(study)->events) {
+		if (!charges->profile.events[(*event)->index].total.samples)
+			continue;
+		vec_add(&stats->events)->event = *event;
+		count_event(vec_last(&stats->events), study, charges);
+	}
+}
+
+void type_stats_deinit(struct type_stats *stats)
+{
+	vec_for_each (event, &stats->events)
+		vec_deinit(&event->mnemonics);
+	vec_deinit(&stats->events);
+}

@@ -1,0 +1,420 @@
+#include "view/types/type_view.h"
+
+#include "analysis/sites.h"
+#include "analysis/symbol_names.h"
+#include "base/text.h"
+#include "perfdata/features.h"
+#include "view/data_source.h"
+#include "view/labels.h"
+#include "view/types/choice.h"
+
+/* A hit on a type that is shown. */
+struct visit {
+	const struct hit *hit;
+	const struct data_access *access;
+	const struct site *site;
+	uint32_t column; /* its event's place in the section */
+	uint32_t type, row;
+};
+
+struct type_sum {
+	const struct data_type *type;
+	struct tally *tallies;
+	uint32_t shown; /* its place among the section's types, or NO_INDEX */
+};
+
+struct builder {
+	struct study *study;
+	const struct charges *charges;
+	const struct type_view_options *options;
+	struct arena *arena;
+	struct type_section *section;
+	uint32_t *columns; /* for each of the recording's events; NO_INDEX if it is not in the section */
+	struct table sums;
+	VEC(struct visit) visits;
+	struct sites sites;
+	struct labels labels;
+};
+
+unsigned type_view_keep(const struct header *header)
+{
+	return charges_keep(header) | (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
+}
+
+bool member_is_sampled(const struct type_section *section, const struct member_costs *member)
+{
+	for (uint32_t i = 0; i < section->events.count; i++)
+		if (member->costs[i].all.samples)
+			return true;
+	return false;
+}
+
+static double share_of(const struct builder *builder, uint32_t column, struct tally part)
+{
+	return percent_of((double)part.period, (double)builder->section->totals[column].period);
+}
+
+#define for_each_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
+
+static void sum_types(struct builder *builder)
+{
+	const struct profile *profile = &builder->charges->profile;
+	struct type_section *section = builder->section;
+
+	for (enum access_class class = 0; class < CLASS_COUNT; class ++)
+		section->classes[class] = for_each_event(builder, struct tally);
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
+		const struct data_access *access = &builder->charges->touches[i].access;
+		uint32_t column = builder->columns[hit->key.origin.event];
+
+		if (column == NO_INDEX)
+			continue;
+		tally_add(&section->classes[access->class][column], hit->tally);
+		section->has_weights |= hit->weight != 0;
+		if (access->class != CLASS_TYPED)
+			continue;
+		struct type_sum *sum = table_insert(&builder->sums, &access->type, NULL);
+		if (!sum->tallies)
+			sum->tallies = for_each_event(builder, struct tally);
+		tally_add(&sum->tallies[column], hit->tally);
+	}
+}
+
+static int compare_types(const void *left, const void *right)
+{
+	const struct hot_type *a = left, *b = right;
+
+	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : data_type_compare(a->type, b->type);
+}
+
+static void choose_types(struct builder *builder)
+{
+	struct type_section *section = builder->section;
+
+	section->types = arena_array(builder->arena, struct hot_type, builder->sums.count);
+	table_for_each (struct type_sum, sum, &builder->sums) {
+		struct hot_type type = { .type = sum->type };
+		bool is_hot = false;
+
+		sum->shown = NO_INDEX;
+		if (builder->options->name && !type_answers_to(sum->type, builder->options->name))
+			continue;
+		for (uint32_t i = 0; i < section->events.count; i++) {
+			type.heat += share_of(builder, i, sum->tallies[i]);
+			is_hot |= share_of(builder, i, sum->tallies[i]) >= builder->options->percent_limit;
+		}
+		if (is_hot)
+			section->types[section->type_count++] = type;
+		else
+			section->hidden_types++;
+	}
+	qsort(section->types, section->type_count, sizeof *section->types, compare_types);
+	for (uint32_t i = 0; i < section->type_count; i++) {
+		struct hot_type *type = &section->types[i];
+
+		((struct type_sum *)table_insert(&builder->sums, &type->type, NULL))->shown = i;
+		type->outline = outline_of(type->type, builder->arena);
+		type->members = arena_array(builder->arena, struct member_costs, type->outline.count);
+		for (uint32_t row = 0; row < type->outline.count; row++)
+			type->members[row].costs = for_each_event(builder, struct data_cost);
+	}
+}
+
+static int compare_members(const struct visit *a, const struct visit *b)
+{
+	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->row, b->row);
+}
+
+static int compare_lines(const struct visit *left, const struct visit *right)
+{
+	const struct site *a = left->site, *b = right->site;
+
+	if (a->spot.image != b->spot.image)
+		return COMPARE(a->spot.image->index, b->spot.image->index);
+	if (a->spot.symbol != b->spot.symbol)
+		return COMPARE(a->spot.address, b->spot.address);
+	if (a->line.file != b->line.file)
+		return strcmp(a->line.file ? a->line.file->path : "", b->line.file ? b->line.file->path : "");
+	return COMPARE(a->line.line, b->line.line);
+}
+
+static int compare_addresses(const struct visit *a, const struct visit *b)
+{
+	return COMPARE(a->site->spot.address, b->site->spot.address);
+}
+
+static int compare_visits(const void *a, const void *b)
+{
+	int order = compare_members(a, b);
+
+	order = order ? order : compare_lines(a, b);
+	return order ? order : compare_addresses(a, b);
+}
+
+static void gather_visits(struct builder *builder)
+{
+	const struct profile *profile = &builder->charges->profile;
+
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
+		const struct data_access *access = &builder->charges->touches[i].access;
+		uint32_t column = builder->columns[hit->key.origin.event];
+		const struct type_sum *sum =
+			access->class == CLASS_TYPED ? table_find(&builder->sums, &access->type) : NULL;
+
+		if (column == NO_INDEX || !sum || sum->shown == NO_INDEX)
+			continue;
+		vec_push(
+			&builder->visits,
+			(struct visit){ hit, access, NULL, column, sum->shown,
+					outline_find(&builder->section->types[sum->shown].outline, access) });
+		sites_add(&builder->sites, hit->key.place);
+	}
+	sites_resolve(&builder->sites, &builder->study->program, DEBUG_LINES | DEBUG_FRAMES);
+	vec_for_each (visit, &builder->visits) {
+		visit->site = sites_find(&builder->sites, visit->hit->key.place);
+		if (visit->site->line.file)
+			labels_add_path(&builder->labels, visit->site->line.file->path);
+	}
+	labels_settle(&builder->labels, 0);
+	vec_sort(&builder->visits, compare_visits);
+}
+
+/* Neighbours among the sorted visits. */
+struct visits {
+	const struct visit *first, *end;
+};
+
+typedef int visit_order(const struct visit *a, const struct visit *b);
+
+/* Takes from the start of `rest` all that are alike. */
+static struct visits take_alike(struct visits *rest, visit_order *compare)
+{
+	const struct visit *first = rest->first;
+
+	while (rest->first < rest->end && compare(first, rest->first) == 0)
+		rest->first++;
+	return (struct visits){ first, rest->first };
+}
+
+static uint32_t count_kinds(struct visits rest, visit_order *compare)
+{
+	uint32_t count = 0;
+
+	for (; rest.first < rest.end; count++)
+		take_alike(&rest, compare);
+	return count;
+}
+
+static void add_costs(struct data_cost *costs, struct visits visits)
+{
+	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+		struct data_cost *cost = &costs[visit->column];
+
+		tally_add(&cost->all, visit->hit->tally);
+		if (visit->access->reads)
+			tally_add(&cost->reads, visit->hit->tally);
+		if (visit->access->writes)
+			tally_add(&cost->writes, visit->hit->tally);
+		cost->weight += visit->hit->weight;
+	}
+}
+
+static struct member_instruction instruction_of(struct builder *builder, struct visits visits)
+{
+	struct member_instruction instruction = { .spot = visits.first->site->spot,
+						  .tallies = for_each_event(builder, struct tally) };
+
+	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+		instruction.reads |= visit->access->reads;
+		instruction.writes |= visit->access->writes;
+		tally_add(&instruction.tallies[visit->column], visit->hit->tally);
+	}
+	for (uint32_t i = 0; i < builder->section->events.count; i++)
+		instruction.heat += share_of(builder, i, instruction.tallies[i]);
+	return instruction;
+}
+
+static int compare_instructions(const void *left, const void *right)
+{
+	const struct member_instruction *a = left, *b = right;
+
+	if (a->heat != b->heat)
+		return COMPARE(b->heat, a->heat);
+	if (a->spot.image != b->spot.image)
+		return COMPARE(a->spot.image->index, b->spot.image->index);
+	return COMPARE(a->spot.address, b->spot.address);
+}
+
+static struct member_use use_of(struct builder *builder, struct visits visits)
+{
+	const struct site *site = visits.first->site;
+	struct member_use use = {
+		.function = site->spot.symbol ? symbol_shown_name(site->spot.image, site->spot.symbol)
+					      : "[unknown]",
+		.inlined = site->frames[0].inlined ? site->frames[0].inlined->name : NULL,
+		.line = site->line,
+		.file = site->line.file ? arena_strdup(builder->arena,
+						       labels_path(&builder->labels, site->line.file->path))
+					: NULL,
+		.costs = for_each_event(builder, struct data_cost),
+		.instructions = arena_array(builder->arena, struct member_instruction,
+					    count_kinds(visits, compare_addresses)),
+	};
+
+	add_costs(use.costs, visits);
+	while (visits.first < visits.end) {
+		use.instructions[use.instruction_count] =
+			instruction_of(builder, take_alike(&visits, compare_addresses));
+		use.heat += use.instructions[use.instruction_count++].heat;
+	}
+	qsort(use.instructions, use.instruction_count, sizeof *use.instructions, compare_instructions);
+	return use;
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+	const struct member_use *a = left, *b = right;
+
+	return a->heat != b->heat ? COMPARE(b->heat, a->heat)
+				  : compare_instructions(a->instructions, b->instructions);
+}
+
+static int compare_levels(const void *left, const void *right)
+{
+	const struct member_level *a = left, *b = right;
+
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->name, b->name);
+}
+
+static void add_levels(struct builder *builder, struct member_costs *member, struct visits visits)
+{
+	VEC(struct member_level) levels = { 0 };
+	struct buffer name = { 0 };
+
+	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+		size_t at = 0;
+
+		if (!visit->hit->key.data || !visit->hit->key.data->source)
+			continue;
+		name.size = 0;
+		data_source_level(&name, visit->hit->key.data->source);
+		while (at < levels.count && !text_equal(levels.items[at].name, buffer_string(&name)))
+			at++;
+		if (at == levels.count)
+			vec_add(&levels)->name = arena_strdup(builder->arena, buffer_string(&name));
+		levels.items[at].samples += visit->hit->tally.samples;
+		levels.items[at].weight += visit->hit->weight;
+	}
+	vec_sort(&levels, compare_levels);
+	/* With -d, events that know nothing of caches carry a source too. */
+	if (levels.count > 1 || (levels.count && !text_equal(levels.items[0].name, "N/A"))) {
+		member->levels =
+			arena_copy(builder->arena, levels.items, levels.count * sizeof *levels.items);
+		member->level_count = levels.count;
+	}
+	vec_deinit(&levels);
+	buffer_deinit(&name);
+}
+
+static void fill_member(struct builder *builder, struct visits visits)
+{
+	struct hot_type *type = &builder->section->types[visits.first->type];
+	struct member_costs *member = &type->members[visits.first->row];
+
+	for (uint32_t row = visits.first->row; row; row = type->outline.rows[row].parent)
+		add_costs(type->members[row].costs, visits);
+	add_costs(type->members[0].costs, visits);
+	add_levels(builder, member, visits);
+	member->uses = arena_array(builder->arena, struct member_use, count_kinds(visits, compare_lines));
+	while (visits.first < visits.end)
+		member->uses[member->use_count++] = use_of(builder, take_alike(&visits, compare_lines));
+	qsort(member->uses, member->use_count, sizeof *member->uses, compare_uses);
+}
+
+static const struct image *hottest_image(const struct hot_type *type)
+{
+	const struct member_use *hottest = NULL;
+
+	for (const struct member_costs *member = type->members; member < type->members + type->outline.count;
+	     member++)
+		if (member->use_count && (!hottest || compare_uses(member->uses, hottest) < 0))
+			hottest = member->uses;
+	return hottest ? hottest->instructions->spot.image : NULL;
+}
+
+static void fill_section(struct builder *builder)
+{
+	builder->sums = TABLE_OF(struct type_sum, type);
+	sites_init(&builder->sites);
+	labels_init(&builder->labels);
+	sum_types(builder);
+	choose_types(builder);
+	gather_visits(builder);
+	if (builder->visits.count)
+		for (struct visits rest = { builder->visits.items, vec_last(&builder->visits) + 1 };
+		     rest.first < rest.end;)
+			fill_member(builder, take_alike(&rest, compare_members));
+	for (size_t i = 0; i < builder->section->type_count; i++)
+		builder->section->types[i].image = hottest_image(&builder->section->types[i]);
+	labels_deinit(&builder->labels);
+	sites_deinit(&builder->sites);
+	vec_deinit(&builder->visits);
+	table_deinit(&builder->sums);
+}
+
+/* False if none of the events has samples. */
+static bool begin_section(struct builder *builder, struct event_set set)
+{
+	const struct profile *profile = &builder->charges->profile;
+	const struct event **events = arena_array(builder->arena, const struct event *, set.count);
+	struct tally *totals = arena_array(builder->arena, struct tally, set.count);
+	uint32_t count = 0;
+	bool has_samples = false;
+
+	for (size_t i = 0; i < profile->event_count; i++)
+		builder->columns[i] = NO_INDEX;
+	for (uint32_t i = 0; i < set.count; i++) {
+		struct tally total = profile->events[set.events[i]->index].total;
+
+		has_samples |= total.samples != 0;
+		if (!total.samples && builder->options->skips_empty_events)
+			continue;
+		builder->columns[set.events[i]->index] = count;
+		totals[count] = total;
+		events[count++] = set.events[i];
+	}
+	if (has_samples)
+		*builder->section =
+			(struct type_section){ .events = { events, count },
+					       .title = events_title(events, count, builder->arena),
+					       .totals = totals };
+	return has_samples;
+}
+
+void type_view_build(struct type_view *view, struct study *study, const struct charges *charges,
+		     const struct type_view_options *options)
+{
+	const struct header *header = study_header(study);
+	struct builder builder = { study, charges, options, &view->arena, .section = NULL };
+	struct event_set *sets;
+
+	*view = (struct type_view){ .cache_line = feature_cache_line(header),
+				    .skid_note = charges_skid_note(charges) };
+	size_t count = event_sets_of(header, options->grouping, &sets, &view->arena);
+	view->sections = arena_array(&view->arena, struct type_section, count);
+	builder.columns = arena_array(&view->arena, uint32_t, header->events.count);
+	for (size_t i = 0; i < count; i++) {
+		builder.section = &view->sections[view->section_count];
+		if (!begin_section(&builder, sets[i]))
+			continue;
+		fill_section(&builder);
+		view->section_count++;
+	}
+}
+
+void type_view_deinit(struct type_view *view)
+{
+	arena_deinit(&view->arena);
+}
