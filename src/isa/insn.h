@@ -92,6 +92,8 @@ enum effect_kind {
 	EFFECT_UNPACK, /* to = the second `width` bytes of the vector a */
 	EFFECT_PRODUCT, /* to = a * factor + b, where `factor` is a register, often one that holds a constant
 			 */
+	EFFECT_ROTATE_AND, /* to = (a rotated left by `scale` bits) & constant: a bit-field as a scaled index
+			    */
 };
 
 struct effect {

@@ -107,6 +107,7 @@ static const struct example ppc64le_examples[] = {
 	{ "rldic 9,9,3,29", "481f2979", "r9=mul(r9+8)8" },
 	{ "clrldi 9,9,32", "20002979", "r9=(r9)4" },
 	{ "rlwinm 9,9,25,24,31", "3ece2955", "r9=extract(r9+0x7f80)8" },
+	{ "rlwinm 8,31,29,20,27", "36ede857", "r8=rotate(r31*61+4080)8" },
 	{ "srwi 9,9,8", "3ec22955", "r9=extract(r9+0xffffff00)8" },
 	{ "rldicr 9,9,0,59", "e4062979", "r9=and(r9-16)8" },
 	{ "subf 3,4,5", "5028647c", "r3=sub(r5,r4)8" },

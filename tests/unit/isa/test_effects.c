@@ -55,9 +55,9 @@ static void add_access(struct writer *w, const struct memory_access *access)
 
 static void add_effect(struct writer *w, const struct effect *effect)
 {
-	static const char *const kinds[] = { "",     "sub", "mul",    "shr",	 "and",
-					     "or",   "xor", "select", "extract", "insert",
-					     "pack", "cmp", "test",   "unpack",	 "product" };
+	static const char *const kinds[] = { "",     "sub",    "mul",	  "shr",    "and",  "or",
+					     "xor",  "select", "extract", "insert", "pack", "cmp",
+					     "test", "unpack", "product", "rotate" };
 
 	add_operand(w, " ", effect->to);
 	buffer_printf(&w->text, "=%s%s%s%s", kinds[effect->kind], effect->pc_relative ? "pc" : "",
