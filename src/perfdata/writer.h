@@ -1,0 +1,66 @@
+/*
+ * Writes a perf.data file of one event, the user's CPU time, in the host's byte order. Records go out as they
+ * come; the header, which holds their size, is filled in last.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/build_id.h"
+#include "base/vec.h"
+#include "base/whole_file.h"
+
+/* What every sample holds besides its address, thread, time and period. */
+struct written_event {
+	unsigned frequency;
+	bool has_call_chains;
+	uint64_t registers; /* a mask in perf's numbering */
+};
+
+/* Whom a record is about, and when. */
+struct origin {
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+struct written_mapping {
+	struct range addresses;
+	uint64_t offset, inode;
+	uint32_t major, minor, protection, flags;
+	const char *path;
+	struct build_id id;
+};
+
+struct written_sample {
+	uint64_t address, period;
+	const uint64_t *chain; /* from the sampled address outwards */
+	size_t depth;
+	const uint64_t *registers; /* one for each bit of the event's mask; NULL if they are not known */
+	bool is_32_bit;
+};
+
+struct writer {
+	struct whole_file file;
+	struct written_event event;
+	uint64_t sample_count;
+
+	/* Private. */
+	struct buffer pending, build_ids;
+	uint64_t data_size, first_time, last_time;
+	struct error *failure; /* the first; nothing is written after it */
+};
+
+MUST_USE struct error *writer_open(struct writer *writer, const char *path, struct written_event event);
+
+void writer_fork(struct writer *writer, struct origin child, uint32_t parent_pid, uint32_t parent_tid);
+void writer_exit(struct writer *writer, struct origin origin);
+void writer_name(struct writer *writer, struct origin origin, const char *name, bool is_exec);
+void writer_mapping(struct writer *writer, struct origin origin, const struct written_mapping *mapping);
+void writer_sample(struct writer *writer, struct origin origin, const struct written_sample *sample);
+
+/* Adds a binary to the header's list. */
+void writer_build_id(struct writer *writer, const char *path, const struct build_id *id);
+
+/* Keeps the file unless there is a `failure`, which it passes on. `command` ends with NULL. */
+MUST_USE struct error *writer_close(struct writer *writer, const char *const *command, struct error *failure);

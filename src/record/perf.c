@@ -1,0 +1,127 @@
+#include "record/perf.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "perfdata/recording.h"
+
+static const struct perf_way ways[] = {
+	{ { "-e", "cycles:P", "-j", "any" }, "cycles, as precisely as the processor can, and branch stacks",
+	  .needs_hardware = true },
+	{ { "-e", "cycles:P" }, "cycles, as precisely as the processor can", .needs_hardware = true },
+	{ .options = { "-e", "cpu-clock" }, "cpu-clock, for lack of hardware counters" },
+	{ { "-e", "cpu/mem-loads,ldlat=30/P", "-e", "cpu/mem-stores/P", "--data", "--weight" },
+	  "loads and stores with their addresses", .is_for_memory = true, .needs_hardware = true },
+	{ { "-e", "cpu-clock", "--user-regs", "--data" }, "cpu-clock and registers, for lack of memory sampling",
+	  .is_for_memory = true },
+};
+
+/* Starts perf. `ending` has the options that say where the recording goes. */
+static struct error *start(const struct record_request *request, const struct perf_way *way,
+			   const char *const *ending, const int streams[3], pid_t *perf)
+{
+	char *frequency = request->frequency ? xasprintf("--freq=%u", request->frequency) : NULL;
+	/* Following BPF programs takes a side thread, which perf waits a whole second for. */
+	const char *const *parts[] = {
+		(const char *[]){ "perf", "record", "--quiet", "--no-bpf-event", frequency, NULL },
+		(const char *[]){ request->wants_call_chains ? "-g" : NULL, NULL },
+		way->options,
+		ending,
+		request->command,
+	};
+	VEC(const char *) words = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		for (const char *const *word = parts[i]; *word; word++)
+			vec_push(&words, *word);
+	vec_push(&words, NULL);
+	struct error *error = child_start(words.items, streams, perf);
+	vec_deinit(&words);
+	free(frequency);
+	return error;
+}
+
+/* Without a word, perf takes cpu-clock for a hardware event that is not there. */
+static bool is_as_asked(int fd, const struct perf_way *way)
+{
+	struct recording recording;
+
+	lseek(fd, 0, SEEK_SET);
+	struct error *error = recording_open_pipe(&recording, fd, "perf");
+	bool is_good = !error && (!way->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
+	error_destroy(error);
+	recording_close(&recording);
+	return is_good;
+}
+
+static struct error *try_way(const struct record_request *request, const struct perf_way *way, bool *works)
+{
+	struct record_request trial = *request;
+	int fd = memfd_create("trial", MFD_CLOEXEC);
+	pid_t perf;
+
+	if (fd < 0)
+		return error_errno("cannot try perf");
+	trial.command = (const char *[]){ "true", NULL };
+	struct error *error = start(&trial, way, (const char *[]){ "-o", "-", "--", NULL },
+				    (int[]){ CHILD_NULL, fd, CHILD_NULL }, &perf);
+	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, way);
+	close(fd);
+	return error;
+}
+
+struct error *perf_choose(const struct record_request *request, const struct perf_way **way)
+{
+	for (*way = ways; *way < ways + ARRAY_SIZE(ways); ++*way) {
+		bool works = false;
+		struct error *error = (*way)->is_for_memory == request->wants_memory ? try_way(request, *way, &works) : NULL;
+
+		if (error || works)
+			return error;
+	}
+	return error_create("perf cannot record here (`perf record true` says why)");
+}
+
+static int wait_for(pid_t perf)
+{
+	siginfo_t ended = { 0 };
+
+	while (waitid(P_PID, perf, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid)
+		signals_await(perf, NULL);
+	return child_wait(perf);
+}
+
+/* perf's exit code is the command's, so only the file tells whether perf itself failed. */
+static struct error *check_written(const char *path, int exit_code)
+{
+	struct recording recording;
+	struct error *error = recording_open(&recording, path);
+
+	recording_close(&recording);
+	return error_prepend(error, "perf record ended with code %d: ", exit_code);
+}
+
+struct error *perf_record(const struct record_request *request, const struct perf_way *way, int *exit_code)
+{
+	struct whole_file file;
+	struct error *error = whole_file_open(&file, request->output, (const char *[]){ NULL });
+	pid_t perf;
+
+	if (error)
+		return error;
+	sigset_t before = signals_hold();
+	error = start(request, way, (const char *[]){ "-o", file.temporary, "--", NULL },
+		      (int[]){ CHILD_INHERIT, CHILD_INHERIT, CHILD_INHERIT }, &perf);
+	if (!error) {
+		*exit_code = wait_for(perf);
+		error = check_written(file.temporary, *exit_code);
+	}
+	if (!error)
+		recording_make_way(&file);
+	error = whole_file_close(&file, error);
+	signals_release(&before);
+	return error;
+}

@@ -1,0 +1,20 @@
+/*
+ * Recording through `perf record`. What a machine can do depends on its processor, its kernel, the user's
+ * rights and perf's own, so it is not worked out: each way is tried on `true`, best first.
+ */
+#pragma once
+
+#include "record/request.h"
+
+struct perf_way {
+	const char *options[8];
+	const char *description;
+	bool is_for_memory, needs_hardware;
+};
+
+/* The error says why perf cannot record at all. */
+MUST_USE struct error *perf_choose(const struct record_request *request, const struct perf_way **way);
+
+/* `exit_code` is the command's. */
+MUST_USE struct error *perf_record(const struct record_request *request, const struct perf_way *way,
+				   int *exit_code);
