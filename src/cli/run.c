@@ -16,16 +16,21 @@ struct settings {
 
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(request.output), "FILE", "keep the recording here (perf.data)" },
-	{ 'F', "freq", OPTION_COUNT, AT(request.frequency), "HZ", "samples a second (perf 4000, ptrace 1000)" },
-	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL, "record callers too, by frame pointers" },
-	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL, "record what `hotlens layout` needs to find false sharing" },
-	{ 0, "sampler", OPTION_TEXT, AT(sampler), "WHICH", "perf, ptrace, or auto: perf where it can record" },
+	{ 'F', "freq", OPTION_COUNT, AT(request.frequency), "HZ",
+	  "samples a second (perf 4000, ptrace 1000)" },
+	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
+	  "record callers too, by frame pointers" },
+	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
+	  "record what `hotlens layout` needs to find false sharing" },
+	{ 0, "sampler", OPTION_TEXT, AT(sampler), "WHICH",
+	  "perf, ptrace, or auto: perf where it can record" },
 	{ 0, "record-only", OPTION_FLAG, AT(only_records), NULL, "do not open the recording" },
 	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a report instead of opening the browser" },
 	{ 0 },
 };
 
-static void announce(const struct session *session, const char *what, const char *sampler, const struct error *why)
+static void announce(const struct session *session, const char *what, const char *sampler,
+		     const struct error *why)
 {
 	struct buffer line = { 0 };
 
@@ -77,10 +82,12 @@ static struct error *record_and_open(struct session *session, const struct setti
 	if ((error = check(settings)) || (error = record(session, settings)))
 		return error;
 	if (session->exit_code)
-		warnings_add(&session->warnings, "%s ended with code %d", settings->request.command[0], session->exit_code);
+		warnings_add(&session->warnings, "%s ended with code %d", settings->request.command[0],
+			     session->exit_code);
 	if (settings->only_records)
 		return NULL;
-	return report_command(session, (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
+	return report_command(session,
+			      (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
 }
 
 struct error *run_command(struct session *session, char **words)

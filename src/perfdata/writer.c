@@ -179,7 +179,8 @@ void writer_sample(struct writer *writer, struct origin origin, const struct wri
 	}
 	if (writer->event.registers && sample->registers) {
 		put_u64(out, sample->is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
-		buffer_add(out, sample->registers, (size_t)__builtin_popcountll(writer->event.registers) * WORD);
+		buffer_add(out, sample->registers,
+			   (size_t)__builtin_popcountll(writer->event.registers) * WORD);
 	} else if (writer->event.registers) {
 		put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	}
@@ -270,7 +271,8 @@ static void put_features(struct writer *writer, struct buffer *features, struct 
 		if (!features[i].size)
 			continue;
 		preamble->features[i / bits] |= 1UL << i % bits;
-		buffer_add(&writer->pending, &(struct section){ offset, features[i].size }, sizeof(struct section));
+		buffer_add(&writer->pending, &(struct section){ offset, features[i].size },
+			   sizeof(struct section));
 	}
 	for (size_t i = 0; i < FEATURE_COUNT; i++) {
 		buffer_add(&writer->pending, features[i].data, features[i].size);

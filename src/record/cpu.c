@@ -22,7 +22,8 @@ struct layout {
 /* ax bx cx dx si di bp sp ip flags cs ss, and r8 to r15 */
 #define REGISTER_MASK 0xff0fff
 static const uint8_t order_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20, 9, 8, 7, 6, 3, 2, 1, 0 };
-static const uint8_t order_32[] = { 6, 0, 1, 2, 3, 4, 5, 15, 12, 14, 13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
+static const uint8_t order_32[] = { 6,	0,  1,	  2,	3,    4,    5,	  15,	12,   14,
+				    13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
 static const struct layout layouts[] = {
 	{ 8, 27, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10, .order = order_64 },
 	{ 4, 17, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6, .order = order_32 },
@@ -32,7 +33,8 @@ static const struct layout layouts[] = {
 static const struct layout layouts[] = { { 8, 34, .pc = 32, .frame_pointer = 29, .call_number = NONE } };
 #elif defined(__riscv) && __riscv_xlen == 64
 #define REGISTER_MASK (BIT(32) - 1)
-static const struct layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE, .frame_record = -2 } };
+static const struct layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE,
+					   .frame_record = -2 } };
 #else
 #define REGISTER_MASK 0
 static const struct layout layouts[] = { { 0 } };
@@ -110,7 +112,8 @@ size_t cpu_walk_frames(pid_t tid, const struct cpu_state *state, uint64_t chain[
 		uintptr_t address = frame + (int64_t)layout->frame_record * layout->word_size;
 		struct iovec there = { (void *)address, here.iov_len };
 
-		if (process_vm_readv(tid, &here, 1, &there, 1, 0) != (ssize_t)here.iov_len || !word_at(record, layout, 1))
+		if (process_vm_readv(tid, &here, 1, &there, 1, 0) != (ssize_t)here.iov_len ||
+		    !word_at(record, layout, 1))
 			break;
 		chain[depth++] = word_at(record, layout, 1);
 		callee = frame;
@@ -128,6 +131,7 @@ void cpu_restart_system_call(pid_t tid)
 	    signed_word(&words, words.layout->call_result) != -EINTR)
 		return;
 	/* The layouts that tell of system calls are little-endian. */
-	memcpy(words.bytes + words.layout->call_result * words.layout->word_size, &result, words.layout->word_size);
+	memcpy(words.bytes + words.layout->call_result * words.layout->word_size, &result,
+	       words.layout->word_size);
 	ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &words.filled);
 }

@@ -39,7 +39,7 @@ void mappings_init(struct mappings *mappings, struct writer *writer, bool includ
 
 void mappings_deinit(struct mappings *mappings)
 {
-	table_for_each(struct process, process, &mappings->processes)
+	table_for_each (struct process, process, &mappings->processes)
 		vec_deinit(&process->list);
 	table_deinit(&mappings->processes);
 	table_deinit(&mappings->files);
@@ -62,7 +62,8 @@ static struct build_id find_build_id(struct mappings *mappings, const char *path
 
 	if (path[0] != '/' || stat(path, &status) != 0)
 		return (struct build_id){ 0 };
-	struct file_key key = { path, status.st_ino, hash_mix(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) };
+	struct file_key key = { path, status.st_ino,
+				hash_mix(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) };
 	struct known_file *file = table_insert(&mappings->files, &key, &is_new);
 	struct elf_file *elf = is_new ? elf_file_open(path, NULL) : NULL;
 	if (elf) {
@@ -80,14 +81,15 @@ static bool parse_line(struct mappings *mappings, const char *line, struct writt
 	int path_at = 0;
 
 	*mapping = (struct written_mapping){ 0 };
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mapping->addresses.start,
-		   &mapping->addresses.end, rights, &mapping->offset, &mapping->major, &mapping->minor,
-		   &mapping->inode, &path_at) != 7)
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mapping->addresses.start, &mapping->addresses.end, rights, &mapping->offset,
+		   &mapping->major, &mapping->minor, &mapping->inode, &path_at) != 7)
 		return false;
 	mapping->protection = (strchr(rights, 'r') ? PROT_READ : 0) | (strchr(rights, 'w') ? PROT_WRITE : 0) |
 			      (strchr(rights, 'x') ? PROT_EXEC : 0);
 	mapping->flags = strchr(rights, 's') ? MAP_SHARED : MAP_PRIVATE;
-	mapping->path = names_intern_sized(&mappings->paths, line[path_at] ? line + path_at : "//anon", PATH_MAX);
+	mapping->path =
+		names_intern_sized(&mappings->paths, line[path_at] ? line + path_at : "//anon", PATH_MAX);
 	return true;
 }
 
@@ -112,7 +114,8 @@ static void read_list(struct mappings *mappings, struct process *process, struct
 
 	task_file((pid_t)origin.tid, "maps", &mappings->scratch);
 	for (char *rest = mappings->scratch.data, *line; (line = strsep(&rest, "\n"));) {
-		if (!parse_line(mappings, line, &mapping) || !(mapping.protection & PROT_EXEC || mappings->includes_data))
+		if (!parse_line(mappings, line, &mapping) ||
+		    !(mapping.protection & PROT_EXEC || mappings->includes_data))
 			continue;
 		if (!is_same(mapping_at(&process->list, mapping.addresses.start), &mapping)) {
 			if (mapping.protection & PROT_EXEC)
@@ -144,6 +147,7 @@ void mappings_update(struct mappings *mappings, struct origin origin, uint64_t a
 {
 	struct process *process = table_insert(&mappings->processes, &origin.pid, NULL);
 
-	if (origin.time - process->read_at > LONGEST_WAIT || !is_still_there(mapping_at(&process->list, address), origin.tid))
+	if (origin.time - process->read_at > LONGEST_WAIT ||
+	    !is_still_there(mapping_at(&process->list, address), origin.tid))
 		read_list(mappings, process, origin);
 }

@@ -1,6 +1,7 @@
 /*
- * Keeps a recording's mappings true without tracing system calls. A process's list is read again when a sample
- * falls where the list is wrong, and now and then for the sake of callers and data; what is new is written.
+ * Keeps a recording's mappings true without tracing system calls. A process's list is read again when a
+ * sample falls where the list is wrong, and now and then for the sake of callers and data; what is new is
+ * written.
  */
 #pragma once
 

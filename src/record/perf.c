@@ -9,13 +9,17 @@
 #include "perfdata/recording.h"
 
 static const struct perf_way ways[] = {
-	{ { "-e", "cycles:P", "-j", "any" }, "cycles, as precisely as the processor can, and branch stacks",
+	{ { "-e", "cycles:P", "-j", "any" },
+	  "cycles, as precisely as the processor can, and branch stacks",
 	  .needs_hardware = true },
 	{ { "-e", "cycles:P" }, "cycles, as precisely as the processor can", .needs_hardware = true },
-	{ .options = { "-e", "cpu-clock" }, "cpu-clock, for lack of hardware counters" },
+	{ .options = { "-e", "cpu-clock" }, "cpu-clock (there are no hardware counters)" },
 	{ { "-e", "cpu/mem-loads,ldlat=30/P", "-e", "cpu/mem-stores/P", "--data", "--weight" },
-	  "loads and stores with their addresses", .is_for_memory = true, .needs_hardware = true },
-	{ { "-e", "cpu-clock", "--user-regs", "--data" }, "cpu-clock and registers, for lack of memory sampling",
+	  "loads and stores with their addresses",
+	  .is_for_memory = true,
+	  .needs_hardware = true },
+	{ { "-e", "cpu-clock", "--user-regs", "--data" },
+	  "cpu-clock and registers (there is no memory sampling)",
 	  .is_for_memory = true },
 };
 
@@ -51,7 +55,8 @@ static bool is_as_asked(int fd, const struct perf_way *way)
 
 	lseek(fd, 0, SEEK_SET);
 	struct error *error = recording_open_pipe(&recording, fd, "perf");
-	bool is_good = !error && (!way->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
+	bool is_good =
+		!error && (!way->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
 	error_destroy(error);
 	recording_close(&recording);
 	return is_good;
@@ -77,7 +82,9 @@ struct error *perf_choose(const struct record_request *request, const struct per
 {
 	for (*way = ways; *way < ways + ARRAY_SIZE(ways); ++*way) {
 		bool works = false;
-		struct error *error = (*way)->is_for_memory == request->wants_memory ? try_way(request, *way, &works) : NULL;
+		struct error *error = (*way)->is_for_memory == request->wants_memory
+					      ? try_way(request, *way, &works)
+					      : NULL;
 
 		if (error || works)
 			return error;

@@ -38,14 +38,16 @@ struct error *request_check(const struct record_request *request)
 	const char *name = request->command[0];
 	struct stat status;
 
-	if (text_equal(request->output, "-") || (stat(request->output, &status) == 0 && !S_ISREG(status.st_mode)))
+	if (text_equal(request->output, "-") ||
+	    (stat(request->output, &status) == 0 && !S_ISREG(status.st_mode)))
 		return error_usage("-o %s: name a regular file for the recording", request->output);
 	if (strchr(name, '/'))
 		return is_program(name) ? NULL : error_errno("cannot run %s", name);
 	if (is_in_path(name))
 		return NULL;
 	struct error *error = error_create("cannot run %s: it is not in PATH", name);
-	return is_program(name) ? error_append(error, ". Write ./%s for the one in this folder", name) : error;
+	return is_program(name) ? error_append(error, ". Write ./%s for the one in this folder", name)
+				: error;
 }
 
 void recording_make_way(const struct whole_file *file)

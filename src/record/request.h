@@ -17,8 +17,8 @@ struct record_request {
 MUST_USE struct error *request_check(const struct record_request *request);
 
 /*
- * Call it once `file` is complete. As with perf, only its owner may read a recording, which holds addresses and
- * registers, and the one before it becomes NAME.old, which `diff` compares with.
+ * Call it once `file` is complete. As with perf, only its owner may read a recording, which holds addresses
+ * and registers, and the one before it becomes NAME.old, which `diff` compares with.
  */
 void recording_make_way(const struct whole_file *file);
 
@@ -29,5 +29,6 @@ void recording_make_way(const struct whole_file *file);
 sigset_t signals_hold(void);
 void signals_release(const sigset_t *before);
 
-/* Waits for one of those signals, or for `timeout` unless that is NULL. Passes on those that `child` missed. */
+/* Waits for one of those signals, or for `timeout` unless that is NULL. Passes on those that `child` missed.
+ */
 void signals_await(pid_t child, const struct timespec *timeout);

@@ -52,7 +52,7 @@ static struct origin origin_of(const struct thread *thread)
 
 static struct thread *find_thread(struct sampler *sampler, pid_t tid)
 {
-	vec_for_each(thread, &sampler->threads)
+	vec_for_each (thread, &sampler->threads)
 		if (thread->tid == tid)
 			return thread;
 	return NULL;
@@ -114,7 +114,8 @@ static void take_sample(struct sampler *sampler, struct thread *thread)
 {
 	struct task_usage usage = task_read_usage(thread->tid, &sampler->scratch);
 	struct cpu_state cpu;
-	uint64_t chain[MAX_CHAIN], period = usage.turns ? usage.nanoseconds - thread->charged : sampler->interval;
+	uint64_t chain[MAX_CHAIN],
+		period = usage.turns ? usage.nanoseconds - thread->charged : sampler->interval;
 
 	if (period < sampler->interval / 2 || !cpu_read(thread->tid, &cpu))
 		return;
@@ -175,8 +176,9 @@ static void stop_runnable_threads(struct sampler *sampler)
 {
 	struct task_state state;
 
-	vec_for_each(thread, &sampler->threads) {
-		if (thread->is_stopping || !task_read_state(thread->tid, &state, &sampler->scratch) || !state.is_runnable)
+	vec_for_each (thread, &sampler->threads) {
+		if (thread->is_stopping || !task_read_state(thread->tid, &state, &sampler->scratch) ||
+		    !state.is_runnable)
 			continue;
 		note_name(sampler, thread, state.name, false);
 		thread->turns = task_read_usage(thread->tid, &sampler->scratch).turns;
@@ -203,7 +205,8 @@ static void follow(struct sampler *sampler)
 				stop_runnable_threads(sampler);
 			tick = next_tick(sampler);
 		} else if (!was_busy) {
-			signals_await(sampler->command, &(struct timespec){ (time_t)((tick - time) / SECOND), (long)((tick - time) % SECOND) });
+			signals_await(sampler->command, &(struct timespec){ (time_t)((tick - time) / SECOND),
+									    (long)((tick - time) % SECOND) });
 		}
 	}
 }
@@ -211,13 +214,15 @@ static void follow(struct sampler *sampler)
 /* This has a thread to itself, because the end of a tracer lets go of all that it still traces. */
 static void *trace(void *context)
 {
-	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+	const long options =
+		PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
 	struct sampler *sampler = context;
 
 	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
-		sampler->error = error_append(error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
-					      ". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on "
-					      "hotlens) or perf_event_open (kernel.perf_event_paranoid at most 2)");
+		sampler->error = error_append(
+			error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
+			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on "
+			"hotlens) or perf_event_open (kernel.perf_event_paranoid at most 2)");
 		return NULL;
 	}
 	follow(sampler);
@@ -267,15 +272,18 @@ static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)
 
 struct error *sampler_record(const struct record_request *request, int *exit_code)
 {
-	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY, request->wants_call_chains,
+	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
+				       request->wants_call_chains,
 				       request->wants_memory ? cpu_register_mask() : 0 };
 	struct sampler sampler = { request, .interval = SECOND / event.frequency };
 	struct error *error;
 
 	if (!cpu_register_mask())
-		return error_create("sampling through ptrace works on x86-64, arm64 and riscv64 only; here it takes perf");
+		return error_create("sampling through ptrace works on x86-64, arm64 and riscv64 only; here "
+				    "it takes perf");
 	if (event.frequency > SAMPLER_MAX_FREQUENCY)
-		return error_usage("-F %u: ptrace takes at most %d samples a second", event.frequency, SAMPLER_MAX_FREQUENCY);
+		return error_usage("-F %u: ptrace takes at most %d samples a second", event.frequency,
+				   SAMPLER_MAX_FREQUENCY);
 	if ((error = writer_open(&sampler.writer, request->output, event)))
 		return error;
 	mappings_init(&sampler.mappings, &sampler.writer, request->wants_memory);

@@ -19,7 +19,8 @@ const char *task_file(pid_t tid, const char *name, struct buffer *scratch)
 /* "TID (NAME) STATE ...", where the name may hold anything. */
 bool task_read_state(pid_t tid, struct task_state *state, struct buffer *scratch)
 {
-	const char *text = task_file(tid, "stat", scratch), *open = strchr(text, '('), *close = strrchr(text, ')');
+	const char *text = task_file(tid, "stat", scratch), *open = strchr(text, '('),
+		   *close = strrchr(text, ')');
 
 	if (!open || !close || close < open || !close[1])
 		return false;
@@ -48,6 +49,7 @@ struct task_usage task_read_usage(pid_t tid, struct buffer *scratch)
 {
 	struct task_usage usage = { 0 };
 
-	sscanf(task_file(tid, "schedstat", scratch), "%" SCNu64 " %*u %" SCNu64, &usage.nanoseconds, &usage.turns);
+	sscanf(task_file(tid, "schedstat", scratch), "%" SCNu64 " %*u %" SCNu64, &usage.nanoseconds,
+	       &usage.turns);
 	return usage;
 }

@@ -1,0 +1,258 @@
+"""`hotlens run`: the choice of a sampler, and what the ptrace sampler records."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support import Event, Recording
+from support.elf import output_of
+
+CONFINE = Path(__file__).resolve().parent.parent / "tools/confine.c"
+REFERENCE_PERF = os.environ.get("REFERENCE_PERF", "perf")
+
+# Each function burns a set amount of its thread's CPU time, however busy the machine is.
+BURN = r"""
+#include <time.h>
+static inline __attribute__((always_inline)) double used(void) {
+    struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
+}
+#define BURNER(name) __attribute__((noipa)) void name(double ms) { \
+    for (double end = used() + ms; used() < end;) for (volatile int i = 0; i < 100000; i++) {} }
+"""
+
+PROGRAM = BURN + r"""
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+BURNER(in_main) BURNER(in_thread) BURNER(in_child) BURNER(after_exec) BURNER(in_bursts)
+__attribute__((noipa)) void outer(void) { in_main(200); __asm__ volatile(""); }
+static void *worker(void *unused) { prctl(PR_SET_NAME, "busy) R ("); in_thread(100); return unused; }
+static void *sleeper(void *unused) { for (;;) usleep(20000); return unused; }
+static void *replace(void *path) { execl(path, path, "exec", NULL); return NULL; }
+static volatile int caught;
+static void catch(int number) { caught = number; }
+static void call(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_NOW);
+    ((void (*)(double))dlsym(library, name))(60);
+    dlclose(library);
+}
+int main(int count, char **words) {
+    pthread_t a, b;
+    int status = 0;
+    if (!strcmp(words[1], "family")) {
+        if (!fork()) { in_child(100); pthread_create(&a, 0, replace, words[0]); pause(); }
+        pthread_create(&a, 0, worker, 0); pthread_create(&b, 0, sleeper, 0);
+        outer(); pthread_join(a, 0); wait(0);
+    } else if (!strcmp(words[1], "exec")) {
+        after_exec(100);
+    } else if (!strcmp(words[1], "libraries")) {
+        call(words[2], "first"); call(words[3], "other");
+    } else if (!strcmp(words[1], "waits")) {
+        struct epoll_event event;
+        for (int i = 0, fd = epoll_create1(0); i < 200; i++) {
+            if (i % 20 == 0 && !fork()) { usleep(500); _exit(0); }
+            in_bursts(0.3);
+            status |= epoll_wait(fd, &event, 1, 1) < 0;
+        }
+    } else if (!strcmp(words[1], "signals")) {
+        signal(SIGUSR1, catch); raise(SIGUSR1);
+        pid_t child = fork();
+        if (!child) { raise(SIGSTOP); _exit(7); }
+        waitpid(child, &status, WUNTRACED); usleep(30000);
+        int stayed = WIFSTOPPED(status) && !waitpid(child, &status, WNOHANG);
+        kill(child, SIGCONT); waitpid(child, &status, 0);
+        status = caught == SIGUSR1 && stayed ? WEXITSTATUS(status) : 1;
+    } else if (!strcmp(words[1], "forever")) {
+        in_main(50); puts("started"); fflush(stdout); in_main(60000);
+    } else if (!strcmp(words[1], "daemon") && !fork()) {
+        char go;
+        if (read(0, &go, 1) == 1) puts("still here");
+    }
+    return status;
+}
+"""
+FLAGS = "-O2 -g -fno-omit-frame-pointer -pthread"
+PTRACE = "run", "--sampler", "ptrace", "--record-only"
+
+
+@pytest.fixture(scope="module")
+def program(lab):
+    return lab.compile(PROGRAM, FLAGS).path
+
+
+def milliseconds(hotlens, data, key="sym", heading="Symbol"):
+    spent = Counter()
+    for row in hotlens.report(data, "-s", key, "--show-total-period", "--no-children", "-g", "none"):
+        spent[row[heading].removeprefix("[.] ")] += int(row["Period"]) / 1e6
+    return spent
+
+
+@pytest.fixture(scope="module")
+def confined(hotlens, lab, program):
+    """Runs hotlens as an ordinary user who is denied a system call, in a folder that this user can reach."""
+    confine = lab.compile(CONFINE.read_text(), "-O2 -D_GNU_SOURCE", name="confine").path
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        shutil.copy(hotlens.path, folder / "hotlens")
+        shutil.copy(program, folder)
+
+        def run(denied, *arguments, **options):
+            # LeakSanitizer needs ptrace itself.
+            env = {"HOME": folder} | ({"LSAN_OPTIONS": "detect_leaks=0"} if denied == "ptrace" else {})
+            return type(hotlens)(confine)(denied, "./hotlens", "run", *arguments, cwd=folder, env=env, **options)
+
+        run.folder = folder
+        yield run
+
+
+@pytest.fixture(scope="module")
+def family(confined):
+    result = confined("perf_event_open", "-g", "--memory", "-o", "family.data", "--", "./program", "family")
+    return result, confined.folder / "family.data"
+
+
+def test_a_refused_perf_leads_to_ptrace_and_the_report(family):
+    result, data = family
+    assert "through ptrace; perf cannot record here" in result.stderr
+    assert "warning" not in result.stderr
+    assert "in_main" in result.stdout
+    assert data.stat().st_uid != 0 and data.stat().st_mode & 0o777 == 0o600
+
+
+def test_cpu_time_of_threads_children_and_new_programs_and_none_of_sleep(hotlens, family):
+    spent = milliseconds(hotlens, family[1])
+    expected = {"in_main": 200, "in_thread": 100, "in_child": 100, "after_exec": 100}
+    assert {name: spent[name] for name in expected} == pytest.approx(expected, rel=0.3)
+    assert sum(spent.values()) == pytest.approx(500, rel=0.15)
+    assert milliseconds(hotlens, family[1], "comm", "Command")["busy) R ("] == pytest.approx(100, rel=0.3)
+
+
+def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, family, program):
+    def perf(*words):
+        return output_of(REFERENCE_PERF, *words, "-f", "-i", family[1], env=os.environ | {"DEBUGINFOD_URLS": ""})
+
+    samples = [text.split() for text in perf("script", "-F", "ip,sym", "--no-inline").split("\n\n")]
+    chains = [words[1:6:2] for words in samples if words[1:2] == ["in_main"]]
+    assert chains and chains.count(["in_main", "outer", "main"]) > 0.9 * len(chains)
+    rows = hotlens.report(family[1], "-n", "-s", "sym", "--no-children", "-g", "none")
+    assert [int(row["Samples"]) for row in rows if row["Symbol"] == "[.] in_main"] == [len(chains)]
+    for line in perf("script", "-G", "-F", "ip,uregs").splitlines():
+        assert f"IP:0x{line.split()[0]} " in line and "CS:0x33 " in line
+    build_id = output_of("readelf", "-n", program).split("Build ID: ")[1].split()[0]
+    assert f"{build_id} {family[1].parent}/program" in perf("buildid-list")
+
+
+def test_a_32_bit_program(hotlens, lab, tmp_path):
+    source = BURN + "BURNER(inner) int main(void) { inner(80); return 0; }"
+    hotlens(*PTRACE, "-g", lab.compile(source, FLAGS + " -m32").path, cwd=tmp_path)
+    rows = {row["Symbol"]: row for row in hotlens.report(tmp_path / "perf.data", "-s", "sym", "-g", "none")}
+    assert float(rows["[.] inner"]["Self"].rstrip("%")) > 70
+    assert float(rows["[.] main"]["Children"].rstrip("%")) > 70
+
+
+def test_a_library_that_takes_the_place_of_a_closed_one(hotlens, lab, program, tmp_path):
+    libraries = [lab.compile(f"{BURN} BURNER({name})", "-O2 -shared -fPIC", name=f"{name}.so").path
+                 for name in ("first", "other")]
+    hotlens(*PTRACE, program, "libraries", *libraries, cwd=tmp_path)
+    spent = milliseconds(hotlens, tmp_path / "perf.data")
+    assert (spent["first"], spent["other"]) == pytest.approx((60, 60), rel=0.3)
+
+
+def test_stops_do_not_make_system_calls_fail_or_count_waiting(hotlens, program, tmp_path):
+    hotlens(*PTRACE, "-F", "10000", program, "waits", cwd=tmp_path)
+    spent = milliseconds(hotlens, tmp_path / "perf.data")
+    assert spent["in_bursts"] > 0.6 * sum(spent.values())
+
+
+def test_signals_and_job_control_reach_the_command_and_its_code_is_ours(hotlens, program):
+    assert "ended with code 7" in hotlens(*PTRACE, program, "signals", status=7).stderr
+
+
+def started(hotlens, folder, *arguments):
+    return subprocess.Popen([hotlens.path, *arguments], cwd=folder, env=hotlens.environment(folder), text=True,
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_an_interrupted_run_keeps_its_recording(hotlens, program, tmp_path, sampler):
+    with started(hotlens, tmp_path, "run", "--sampler", sampler, program, "forever") as run:
+        assert run.stdout.readline() == "started\n"
+        run.send_signal(signal.SIGINT)
+        assert "in_main" in run.stdout.read()
+    assert run.returncode > 128
+    assert not list(tmp_path.glob("*.part*"))
+
+
+def test_a_child_that_outlives_the_command_is_let_go(hotlens, program, tmp_path):
+    with started(hotlens, tmp_path, *PTRACE, program, "daemon") as run:
+        assert run.wait(timeout=60) == 0
+        assert run.communicate("x")[0] == "still here\n"
+
+
+def test_perf_is_preferred_and_the_last_recording_is_kept(hotlens, program, tmp_path):
+    (tmp_path / "perf.data").write_text("earlier")
+    result = hotlens("run", "--memory", program, "exec", cwd=tmp_path)
+    assert "through perf." in result.stderr and "after_exec" in result.stdout
+    assert (tmp_path / "perf.data.old").read_text() == "earlier"
+    attributes = output_of("perf", "evlist", "-v", "-i", tmp_path / "perf.data")
+    assert "REGS_USER" in attributes or "DATA_SRC" in attributes
+
+
+@pytest.mark.parametrize("refused, chosen", [("nothing", "and branch stacks"), ("any", "processor can, through")])
+def test_the_best_way_that_works_is_chosen(hotlens, tmp_path, refused, chosen):
+    """A stand-in for perf on a machine with hardware counters, which refuses one word."""
+    recording = Recording(Event("cycles:P", type=0, config=0, precise=3)).write(tmp_path / "cycles", "pipe")
+    fake = tmp_path / "perf"
+    fake.write_text(f"""#!/bin/sh
+        for word; do [ "$word" = {refused} ] && exit 1; [ "$last" = -o ] && out=$word; last=$word; done
+        [ "$out" = - ] || exec >"$out"
+        exec cat '{recording}'
+        """)
+    fake.chmod(0o755)
+    result = hotlens("run", "--record-only", "true", cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert chosen in result.stderr
+
+
+def test_without_perf(hotlens, program):
+    result = hotlens("run", program, "exec", env={"PATH": "/nowhere"})
+    assert "through ptrace; cannot run perf" in result.stderr and "after_exec" in result.stdout
+
+
+def test_where_a_sampler_is_insisted_on_and_denied(confined):
+    assert "perf cannot record" in confined("perf_event_open", "--sampler=perf", "true", status=1).stderr
+    assert "ptrace_scope" in confined("ptrace", "--sampler=ptrace", "touch", "ran", status=1).stderr
+    assert not [path for path in confined.folder.iterdir() if path.name == "ran" or "perf.data" in path.name]
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    ([], 2, "name a command"),
+    (["--sampler", "gdb", "true"], 2, "write perf, ptrace or auto"),
+    (["-o", "-", "true"], 2, "name a regular file"),
+    (["--sampler=ptrace", "-F", "1000000", "true"], 2, "at most 20000"),
+    (["-o", "no/folder", "true"], 1, "cannot write no/folder"),
+    (["./absent"], 1, "cannot run ./absent: No such file"),
+    (["script"], 1, "Write ./script"),
+    (["--sampler=ptrace", "./script"], 1, "cannot run ./script: No such file"),
+])
+def test_mistakes_leave_the_last_recording_alone(hotlens, tmp_path, arguments, status, message):
+    (tmp_path / "perf.data").write_text("earlier")
+    (tmp_path / "script").write_text("#!/no/interpreter\n")
+    (tmp_path / "script").chmod(0o755)
+    env = {"PATH": "/nowhere"} if arguments == ["script"] else {}
+    assert message in hotlens("run", *arguments, cwd=tmp_path, status=status, env=env).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["perf.data", "script"]
+    assert (tmp_path / "perf.data").read_text() == "earlier"
