@@ -138,7 +138,8 @@ def test_a_leader_sample_is_a_line_for_each_event_that_counted(record, script, l
                         for name in ("cycles", "branches")])
     recording.sample(leaf, read=[10, 3])
     recording.sample(leaf, read=[25, 3])
-    assert script(recording, "-F", "period,event").stdout.split() == "10 cycles: 3 branches: 15 cycles:".split()
+    words = script(recording, "-F", "period,event").stdout.split()
+    assert words == ["10", "cycles:", "3", "branches:", "15", "cycles:"]
 
 
 def test_source_text_is_shown_when_a_thread_changes_line(record, script, leaf):
@@ -170,7 +171,8 @@ class TestCallChains:
 
     def test_hidden_and_cut(self, recording, script, leaf):
         assert script(recording, "-G", "-F", "comm,ip").lines == [f"         program      {leaf:x}"]
-        assert script(recording, "--max-stack", "1", "-F", "comm,ip").stdout == f"program \n\t    {leaf:x}\n\n"
+        assert script(recording, "--max-stack", "1", "-F", "comm,ip").lines == [
+            "program ", f"\t    {leaf:x}", ""]
 
     def test_inlined_frames_and_the_lines_of_calls(self, recording, script):
         text = script(recording, "--inline", "--max-stack", "2", "-F", "ip,sym,srcline").stdout
@@ -225,8 +227,9 @@ def test_the_header_comes_first(record, script, leaf):
 
 
 @pytest.mark.parametrize("arguments, periods", [
-    ("--tid 101", "2"), ("--pid 200", "3"), ("--comms other", "3"), ("--cpu 1-2", "2 3"), ("--time 2.5,3.5", "2"),
-    ("--symbols caller", "2"), ("--symbols {leaf:#x}", "1 3"), ("--dsos program", "1 2 3"),
+    ("--tid 101", "2"), ("--pid 200", "3"), ("--comms other", "3"), ("--cpu 1-2", "2 3"),
+    ("--time 2.5,3.5", "2"), ("--symbols caller", "2"), ("--symbols {leaf:#x}", "1 3"),
+    ("--dsos program", "1 2 3"),
 ])
 def test_filters(record, script, leaf, return_address, arguments, periods):
     recording = record(Event("cycles", "ip tid time cpu period"))
@@ -236,7 +239,8 @@ def test_filters(record, script, leaf, return_address, arguments, periods):
     recording.sample(return_address, period=2, tid=101, cpu=1, time=3 * 10**9)
     recording.sample(leaf + 3, period=3, pid=200, cpu=2, time=4 * 10**9)
     recording.sample(0x99, period=4, time=5 * 10**9)
-    assert script(recording, "-F", "period", *arguments.format(leaf=leaf - BASE).split()).stdout.split() == periods.split()
+    result = script(recording, "-F", "period", *arguments.format(leaf=leaf - BASE).split())
+    assert result.stdout.split() == periods.split()
 
 
 def test_names_stay_text(script):

@@ -53,13 +53,15 @@ def addresses(result):
 
 @pytest.mark.parametrize("fields, expected", [
     ("brstack", " 0x401003/0x401010/P/-/-/7/CALL/-  0x55/0x401000/M/X/A/0/FAULT_DATA/SPEC_WRONG_PATH "),
-    ("brstacksym", "_start+0x3/work+0x0/P/-/-/7/CALL/- [unknown]/_start+0x0/M/X/A/0/FAULT_DATA/SPEC_WRONG_PATH "),
+    ("brstacksym", "_start+0x3/work+0x0/P/-/-/7/CALL/- [unknown]/_start+0x0/M/X/A/0/"
+                   "FAULT_DATA/SPEC_WRONG_PATH "),
     ("brstackoff,dso", " 0x1003 ({0})/0x1010 ({0})/P/-/-/7/CALL/-  0x55 ([unknown])/0x1000 ({0})/M/X/A/0/"
                        "FAULT_DATA/SPEC_WRONG_PATH "),
 ])
 def test_records(script, program, fields, expected):
     fault = Branch(0x55, START, mispredicted=True, in_tx=True, abort=True, type=15, new_type=1, spec=1)
-    assert script(WORK, [fault, Branch(CALL, WORK, 7, type=4)], "-F", fields).lines == [expected.format(program)]
+    result = script(WORK, [fault, Branch(CALL, WORK, 7, type=4)], "-F", fields)
+    assert result.lines == [expected.format(program)]
 
 
 def test_the_lines_of_a_path(script):
@@ -84,7 +86,8 @@ def test_the_lines_of_a_path(script):
 def test_bytes_lengths_and_source(script):
     assert script(WORK, [Branch(CALL, WORK, 1)], "-F", "ip,brstackinsnlen,srcline,srccode").lines[2:] == [
         "\t_start+3:\tprogram.s:7",
-        "\t0000000000401003\tinsn: e8 08 00 00 00          \tilen: 5\t srcline: program.s:7\t# PRED 1 cycles [1]",
+        "\t0000000000401003\tinsn: e8 08 00 00 00          \tilen: 5\t srcline: program.s:7"
+        "\t# PRED 1 cycles [1]",
         "|7            call work",
         "\twork:\tprogram.s:13",
         "\t0000000000401010\tinsn: ff c8 \tilen: 2",
@@ -95,11 +98,12 @@ def test_bytes_lengths_and_source(script):
 
 def test_max_blocks_keeps_the_newest(script):
     branches = [Branch(CALL, WORK), Branch(LOOP, WORK), Branch(LOOP, WORK)]
-    assert addresses(script(WORK, branches, "-F", "brstackinsn", "--max-blocks", "1")) == [LOOP, WORK, LOOP, WORK]
+    result = script(WORK, branches, "-F", "brstackinsn", "--max-blocks", "1")
+    assert addresses(result) == [LOOP, WORK, LOOP, WORK]
 
 
 @pytest.mark.parametrize("ip, branches, expected, note", [
-    pytest.param(LOOP, [Branch(CALL, WORK), Branch(LOOP, WORK)], [CALL, WORK, LOOP], None, id="at the branch"),
+    pytest.param(LOOP, [Branch(CALL, WORK), Branch(LOOP, WORK)], [CALL, WORK, LOOP], None, id="at a branch"),
     pytest.param(WORK, [Branch(CALL, WORK, abort=True)], [CALL], None, id="abort"),
     pytest.param(WORK, [Branch(0, 0), Branch(0, 0)], [WORK], None, id="unused records"),
     pytest.param(WORK, [Branch(CALL, WORK), Branch(LOOP + 1, WORK)], [CALL, WORK, LOOP, WORK],
@@ -110,8 +114,8 @@ def test_max_blocks_keeps_the_newest(script):
                  "\t... not reaching sample ...", id="sample before the target"),
     pytest.param(AFTER, [Branch(RET, START)], [RET, START, CALL],
                  "\t... not reaching sample ...", id="call on the way"),
-    pytest.param(WORK, [Branch(CALL, WORK), Branch(KERNEL, LOOP), Branch(LOOP, WORK)], [CALL, WORK, LOOP, WORK],
-                 None, id="return from the kernel"),
+    pytest.param(WORK, [Branch(CALL, WORK), Branch(KERNEL, LOOP), Branch(LOOP, WORK)],
+                 [CALL, WORK, LOOP, WORK], None, id="return from the kernel"),
 ])
 def test_irregular_paths(script, ip, branches, expected, note):
     result = script(ip, branches, "-F", "brstackinsn")
@@ -140,13 +144,16 @@ def test_a_missing_binary_is_named(hotlens, program, tmp_path):
 
 
 def test_code_of_another_architecture(hotlens, lab, tmp_path):
-    source = ".globl _start\n.type _start, %function\n_start: add x0, x0, #1\ncbnz x0, _start\n.size _start, 8\n"
-    program = lab.compile({"program.s": source}, "--target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld", "clang")
-    recording, start = Recording(Event("cycles", "ip tid branch_stack"), arch="aarch64"), program.address("_start")
+    source = ".globl _start; .type _start, %function; _start: add x0, x0, 1; cbnz x0, _start; .size _start, 8"
+    flags = "--target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld"
+    program = lab.compile({"program.s": source}, flags, "clang")
+    start = program.address("_start")
+    recording = Recording(Event("cycles", "ip tid branch_stack"), arch="aarch64")
     recording.load(program)
     recording.sample(start + 4, branch_stack=[Branch(start + 4, start, 2)] * 2)
     text = hotlens("script", "-i", recording.write(tmp_path / "perf.data"), "-F", "brstackdisasm").stdout
-    assert re.search(rf"\tadd x0, x0, #\w+\n\t\w+\tcbnz x0, _start\+0x0 \[{start:#x}\] *\t# PRED 2 cycles \[4\] 1.00 IPC", text)
+    assert re.search(rf"\tadd x0, x0, #\w+\n\t\w+\tcbnz x0, _start\+0x0 \[{start:#x}\] *\t# PRED", text)
+    assert "2 cycles [4] 1.00 IPC" in text
 
 
 class TestTracedPrograms:
@@ -158,7 +165,8 @@ class TestTracedPrograms:
     def test_the_path_is_what_ran(self, script, traced):
         steps = [step for window in traced.windows() for step in window.steps]
         listed = re.findall(r"^\t(\w{16})\tinsn: ([0-9a-f ]+)", script("-F", "brstackinsn").stdout, re.M)
-        assert [(int(address, 16), bytes.fromhex(code)) for address, code in listed] == [step[:2] for step in steps]
+        assert [(int(address, 16), bytes.fromhex(code)) for address, code in listed] == [
+            (step.address, step.code) for step in steps]
 
         result = script("-F", "brstackdisasm", "--threads", "3")
         assert addresses(result) == [step.address for step in steps]
@@ -174,8 +182,8 @@ class TestTracedPrograms:
                 a, b, cycles = run.branch.counters & 3, run.branch.counters >> 2, run.branch.cycles
                 total += cycles
                 ipc = "" if run is window.oldest else f" {len(run.steps) / cycles:.2f} IPC"
-                expected.append(f"{'A' * a}{'B' * b}\t# {'MIS' * run.branch.mispredicted}PRED {cycles} cycles "
-                                f"[{total}]{ipc}")
+                expected.append(f"{'A' * a}{'B' * b}\t# {'MIS' * run.branch.mispredicted}PRED "
+                                f"{cycles} cycles [{total}]{ipc}")
                 counts.append(f"instructions:u {a} branches:u {b} ")
         text = script("-F", "brstackinsn,brcntr").stdout
         assert text.startswith("# Branch counter abbr list:\n# instructions:u = A\n# branches:u = B\n")

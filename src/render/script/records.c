@@ -23,14 +23,12 @@ static bool start_line(struct printer *printer, const struct other_record *other
 	const struct event *event = header_event_of(header, other->record);
 	struct record_trailer who = record_trailer_parse(header, other->record);
 
-	if (!event)
-		event = header->events.items[0];
-	if (!event->stamps_all_records)
-		who = (struct record_trailer){ pid, tid, 0 };
+	if (who.pid == NO_ID)
+		who = (struct record_trailer){ pid, tid, who.cpu };
 	if (!number_list_admits(&printer->script->study->filter.cpus, who.cpu))
 		return false;
 	printer_enter(printer, pid, tid, other->stamp);
-	print_line_start(printer, &printer->script->styles.items[event->index], who,
+	print_line_start(printer, &printer->script->styles.items[event ? event->index : 0], who,
 			 header_time_of(header, other->record));
 	buffer_printf(printer->out, "PERF_RECORD_%s", record_type_name(other->record.type));
 	return true;
