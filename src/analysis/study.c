@@ -74,7 +74,7 @@ void study_close(struct study *study)
 	recording_close(&study->recording);
 }
 
-static void warn_of_faults(const struct study *study)
+void study_warn_of_faults(const struct study *study)
 {
 	const struct branch_faults *faults = &study->profile.branch_faults;
 	uint64_t left_out = faults->unmapped + faults->crossing + faults->repeated;
@@ -106,7 +106,7 @@ struct error *study_count(struct study *study, struct count_options options)
 		program->progress->done = study->recording.bytes_read;
 	counting_finish(counting, &study->profile);
 	program_follow(program);
-	warn_of_faults(study);
+	study_warn_of_faults(study);
 	return recording_finish(&study->recording, program->warnings);
 }
 

@@ -49,6 +49,9 @@ MUST_USE struct error *study_count(struct study *study, struct count_options opt
 /* An error that says how to record them, unless the recording has branch stacks. `need` names what asks. */
 MUST_USE struct error *study_require_branches(const struct study *study, const char *need);
 
+/* Of the samples and branch records that the profile had to leave out. study_count() calls it. */
+void study_warn_of_faults(const struct study *study);
+
 /* Says why there is nothing to show, if the profile has no hits. */
 void study_warn_if_empty(const struct study *study);
 

@@ -179,7 +179,7 @@ void run_add(struct run *to, const struct run *from, uint32_t counter_count, str
 {
 	to->count += from->count;
 	add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
-	if (from->counters && !to->counters)
+	if (from->counters && !to->counters && counter_count)
 		to->counters = arena_array(arena, struct counter_sum, counter_count);
 	for (uint32_t i = 0; from->counters && i < counter_count; i++) {
 		to->counters[i].sum += from->counters[i].sum;

@@ -86,6 +86,11 @@ void json_begin_object(struct json *json, const char *key)
 	begin(json, key, key ? "{" : "\n{");
 }
 
+void json_begin_inline_object(struct json *json)
+{
+	begin(json, NULL, "{");
+}
+
 void json_end_object(struct json *json)
 {
 	end(json, "}");

@@ -42,7 +42,7 @@ static void write_row(struct json *json, struct report *report, const struct rep
 	write_keys(json, plan, row);
 	json_begin_array(json, "counts");
 	for (uint32_t i = 0; i < table->events.count; i++) {
-		json_begin_object(json, NULL);
+		json_begin_inline_object(json);
 		json_tally(json, row->sums[i].self);
 		json_count(json, "weight", row->sums[i].weight);
 		json_number(json, "percent", report_measure(report, table, row, COLUMN_OVERHEAD, i));

@@ -31,6 +31,12 @@ enum grouping {
 	GROUP_ALWAYS, /* as recorded; but all events are one group if none was */
 };
 
+/* What --group, --no-group or neither means. */
+static inline enum grouping grouping_of(enum choice groups)
+{
+	return groups == CHOICE_YES ? GROUP_ALWAYS : groups == CHOICE_NO ? GROUP_NEVER : GROUP_AS_RECORDED;
+}
+
 /* Every event is in one set. Returns their number. */
 size_t event_sets_of(const struct header *header, enum grouping grouping, struct event_set **sets,
 		     struct arena *arena);

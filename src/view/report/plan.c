@@ -294,9 +294,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.is_relative = options->percentage && text_equal(options->percentage, "relative"),
 		.hides_unresolved = options->hides_unresolved,
 		.full_paths = options->full_paths,
-		.grouping = options->groups == CHOICE_YES  ? GROUP_ALWAYS
-			    : options->groups == CHOICE_NO ? GROUP_NEVER
-							   : GROUP_AS_RECORDED,
+		.grouping = grouping_of(options->groups),
 		.percent_limit = options->percent_limit,
 	};
 	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))

@@ -1,0 +1,8 @@
+/* A listing as one object in an open JSON array. */
+#pragma once
+
+#include "render/json.h"
+#include "view/listing/costs.h"
+
+/* `only_inlined` may be NULL. */
+void render_listing_json(struct json *json, const struct listing_costs *costs, struct percent_type percent, const char *only_inlined);

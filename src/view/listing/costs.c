@@ -1,0 +1,201 @@
+#include "view/listing/costs.h"
+
+#include "base/text.h"
+#include "view/data_source.h"
+
+struct error *percent_type_parse(const char *text, struct percent_type *type)
+{
+	static const char *const spellings[][2] = {
+		{ "local-period", "period-local" }, { "global-period", "period-global" }, { "local-hits", "hits-local" }, { "global-hits", "hits-global" },
+	};
+
+	for (unsigned i = 0; i < ARRAY_SIZE(spellings); i++) {
+		*type = (struct percent_type){ .is_global = i & 1, .by_hits = i & 2 };
+		if (!text || text_equal(text, spellings[i][0]) || text_equal(text, spellings[i][1]))
+			return NULL;
+	}
+	return error_usage("--percent-type %s: write local-period, global-period, local-hits or global-hits", text);
+}
+
+const char *percent_type_name(struct percent_type type)
+{
+	static const char *const names[2][2] = { { "local period", "local hits" }, { "global period", "global hits" } };
+
+	return names[type.is_global][type.by_hits];
+}
+
+static struct tally *new_tallies(const struct listing_costs *costs, size_t count, struct arena *arena)
+{
+	return arena_array(arena, struct tally, count * costs->events.count);
+}
+
+/* Adds to a line, and to all that the line is a part of. */
+static void add(struct listing_costs *costs, uint64_t address, uint32_t event, struct tally tally)
+{
+	const struct listing *listing = costs->listing;
+	uint32_t index = function_insn_at(&listing->function, address), column = event_set_column(costs->events, event);
+	size_t width = costs->events.count;
+
+	if (index == NO_INDEX || column == NO_INDEX)
+		return;
+	const struct listing_line *line = &listing->lines[index];
+	tally_add(&costs->of_function[column], tally);
+	tally_add(&costs->of_parts[line->part * width + column], tally);
+	tally_add(&costs->of_lines[index * width + column], tally);
+	for (const struct listing_source *source = line->source; source; source = source->caller)
+		tally_add(&costs->of_sources[source->index * width + column], tally);
+	for (uint32_t loop = line->loop; loop != NO_INDEX; loop = listing->graph.loops[loop].parent)
+		tally_add(&costs->of_loops[loop * width + column], tally);
+}
+
+static void count_branch_ends(struct listing_costs *costs, const struct subject *subject)
+{
+	for (enum evidence_kind kind = EVIDENCE_EXIT; kind <= EVIDENCE_ENTRY; kind++) {
+		vec_for_each (evidence, &subject->evidence[kind]) {
+			const struct edge *edge = evidence->item;
+
+			add(costs, evidence->address, edge->key.origin.event, (struct tally){ edge->count, edge->count });
+		}
+	}
+}
+
+/* Keeps the list in order, the most frequent first. */
+static void add_level(struct line_memory *memory, const char *level, uint64_t samples, struct arena *arena)
+{
+	struct level_share **link = &memory->levels, *share;
+
+	while (*link && !text_equal((*link)->level, level))
+		link = &(*link)->next;
+	if ((share = *link))
+		*link = share->next;
+	else
+		share = arena_copy(arena, &(struct level_share){ arena_strdup(arena, level), 0, NULL }, sizeof *share);
+	share->samples += samples;
+	for (link = &memory->levels; *link; link = &(*link)->next)
+		if ((*link)->samples < share->samples || ((*link)->samples == share->samples && strcmp((*link)->level, level) > 0))
+			break;
+	share->next = *link;
+	*link = share;
+}
+
+static void count_memory(struct listing_costs *costs, const struct evidence *evidence, struct arena *arena)
+{
+	const struct hit *hit = evidence->item;
+	uint32_t index = function_insn_at(&costs->listing->function, evidence->address);
+	struct buffer level = { 0 };
+
+	if (index == NO_INDEX || event_set_column(costs->events, hit->key.origin.event) == NO_INDEX)
+		return;
+	if (!costs->memory)
+		costs->memory = arena_array(arena, struct line_memory, costs->listing->function.insn_count);
+	costs->memory[index].samples += hit->tally.samples;
+	costs->memory[index].weight += hit->weight;
+	if (hit->key.data)
+		data_source_level(&level, hit->key.data->source);
+	if (level.size && !text_equal(buffer_string(&level), "N/A"))
+		add_level(&costs->memory[index], level.data, hit->tally.samples, arena);
+	buffer_deinit(&level);
+}
+
+static void count_hits(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+{
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
+		const struct hit *hit = evidence->item;
+
+		if (!costs->counts_branch_ends)
+			add(costs, evidence->address, hit->key.origin.event, hit->tally);
+		if (hit->weight || (hit->key.data && hit->key.data->source))
+			count_memory(costs, evidence, arena);
+	}
+}
+
+/* A chain without frame pointers holds addresses that merely look like return addresses; those follow no call. */
+static void count_calls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+{
+	const struct function *function = &costs->listing->function;
+
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_CALL]) {
+		const struct call_cost *call = evidence->item;
+		uint32_t index = function_insn_at(function, evidence->address);
+
+		if (call->key.event != costs->events.events[0]->index || index == NO_INDEX)
+			continue;
+		const struct insn *insn = &function->insns[index];
+		if ((insn->flow != FLOW_CALL && !(insn->flags & INSN_SYSCALL)) || (call->key.place.is_return && insn_end(insn) != evidence->address + 1))
+			continue;
+		if (!costs->of_calls)
+			costs->of_calls = arena_array(arena, struct tally, function->insn_count);
+		tally_add(&costs->of_calls[index], call->tally);
+	}
+}
+
+static void find_stalls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+{
+	const struct listing *listing = costs->listing;
+	struct study *study = listing->lister->study;
+	uint64_t *imprecise = NULL;
+	struct skid_share shares[SKID_MAX_SHARES];
+	struct skid skid;
+
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
+		const struct hit *hit = evidence->item;
+		uint32_t index = function_insn_at(&listing->function, evidence->address);
+
+		if (index == NO_INDEX || hit->key.origin.event != costs->events.events[0]->index || hit_precision(hit, study_header(study)) == PRECISION_EXACT)
+			continue;
+		if (!imprecise)
+			imprecise = arena_array(arena, uint64_t, listing->function.insn_count);
+		imprecise[index] += hit->tally.period;
+	}
+	if (!imprecise || !costs->of_function->period)
+		return;
+	charges_prepare_skid(&skid, subject, &listing->function, &listing->graph, study, arena);
+	costs->stalls = arena_array(arena, double, listing->function.insn_count);
+	for (uint32_t index = 0; index < listing->function.insn_count; index++)
+		for (size_t i = imprecise[index] ? skid_shares(&skid, index, shares) : 0; i--;)
+			costs->stalls[shares[i].insn] += shares[i].share * (double)imprecise[index] / (double)costs->of_function->period;
+}
+
+void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events, struct arena *arena)
+{
+	const struct function *function = &listing->function;
+	struct lister *lister = listing->lister;
+	const struct subject *subject = subjects_find(&lister->subjects, function->image, function->parts[0].symbol);
+
+	*costs = (struct listing_costs){ .listing = listing, .events = events, .counts_branch_ends = lister_counts_branch_ends(lister, events) };
+	costs->of_events = new_tallies(costs, 1, arena);
+	costs->of_function = new_tallies(costs, 1, arena);
+	costs->of_parts = new_tallies(costs, function->part_count, arena);
+	costs->of_lines = new_tallies(costs, function->insn_count, arena);
+	costs->of_sources = new_tallies(costs, listing->source_count, arena);
+	costs->of_loops = new_tallies(costs, listing->graph.loop_count, arena);
+	for (uint32_t column = 0; column < events.count; column++)
+		costs->of_events[column] = lister_event_total(lister, events, column);
+	if (!subject)
+		return;
+	subject_warn_if_stale(subject, function, lister->study->program.warnings);
+	count_hits(costs, subject, arena);
+	count_calls(costs, subject, arena);
+	if (costs->counts_branch_ends)
+		count_branch_ends(costs, subject);
+	else if (lister->options.skid == SKID_MODE_AUTO)
+		find_stalls(costs, subject, arena);
+	if (!lister->options.without_branches && event_has_branches(events.events[0])) {
+		struct paths *paths = arena_new(arena, struct paths);
+
+		paths_build(paths, subject, function, &listing->graph, events.events[0]->index, lister->study, arena);
+		costs->paths = paths;
+	}
+}
+
+double costs_heat(const struct listing_costs *costs, const struct tally *tallies)
+{
+	double heat = 0;
+
+	for (uint32_t column = 0; column < costs->events.count; column++) {
+		double percent = costs_percent(costs, tallies[column], column, (struct percent_type){ 0 });
+
+		heat = MAX(heat, percent);
+	}
+	return heat;
+}

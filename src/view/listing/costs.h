@@ -1,0 +1,65 @@
+/*
+ * What a listing's lines cost, for one set of events. Every array has a tally for each event, item by item, and
+ * all are sums of the lines': instructions add up to their source lines, their loops and their function.
+ */
+#pragma once
+
+#include "analysis/paths.h"
+#include "view/listing/listing.h"
+
+/* --percent-type. */
+struct percent_type {
+	bool is_global; /* of the event's total, not the function's */
+	bool by_hits; /* of samples, not of periods */
+};
+
+MUST_USE struct error *percent_type_parse(const char *text, struct percent_type *type);
+
+/* "local period". */
+const char *percent_type_name(struct percent_type type);
+
+struct level_share {
+	const char *level; /* "L1 hit" */
+	uint64_t samples;
+	struct level_share *next; /* the next most frequent */
+};
+
+/* The memory samples of one line. */
+struct line_memory {
+	uint64_t samples, weight;
+	struct level_share *levels;
+};
+
+struct listing_costs {
+	const struct listing *listing;
+	struct event_set events;
+	bool counts_branch_ends;
+	struct tally *of_events, *of_function, *of_parts, *of_lines;
+	struct tally *of_sources; /* with what is inlined at them */
+	struct tally *of_loops; /* with the loops inside */
+
+	/* These have one entry for each line, and are NULL where there is nothing to say. */
+	struct tally *of_calls; /* the first event's samples that have this call in their chain */
+	double *stalls; /* the share of the function's period, from 0 to 1, that this probably caused */
+	struct line_memory *memory;
+	const struct paths *paths; /* of the first event */
+};
+
+/* All lies in `arena`. A function without samples gets zeros. */
+void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events, struct arena *arena);
+
+/* The tallies of item `index` in one of the arrays. */
+static inline const struct tally *costs_at(const struct listing_costs *costs, const struct tally *array, size_t index)
+{
+	return array + index * costs->events.count;
+}
+
+static inline double costs_percent(const struct listing_costs *costs, struct tally tally, uint32_t column, struct percent_type type)
+{
+	struct tally whole = type.is_global ? costs->of_events[column] : costs->of_function[column];
+
+	return type.by_hits ? percent_of((double)tally.samples, (double)whole.samples) : percent_of((double)tally.period, (double)whole.period);
+}
+
+/* The largest local share, in percent, among an item's tallies. */
+double costs_heat(const struct listing_costs *costs, const struct tally *tallies);

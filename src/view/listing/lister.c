@@ -1,0 +1,103 @@
+#include "view/listing/lister.h"
+
+struct error *lister_init(struct lister *lister, struct study *study, const struct listing_options *options)
+{
+	*lister = (struct lister){ .study = study, .options = *options };
+	if (options->sources.strip && !options->sources.prefix)
+		return error_usage("--prefix-strip needs --prefix, the folder to put in place of what it strips");
+	lister->options.sources.symfs = study->options.search.symfs;
+	lister->options.without_branches |= !header_has_branches(study_header(study));
+	lister->sources = sources_create(&lister->options.sources, study->program.warnings);
+	return disassembler_create(&lister->options.disassembler, study->program.warnings, &lister->disassembler);
+}
+
+static void drop_profile(struct lister *lister)
+{
+	if (!lister->is_counted)
+		return;
+	labels_deinit(&lister->labels);
+	subjects_deinit(&lister->subjects);
+	charges_deinit(&lister->charges);
+}
+
+void lister_deinit(struct lister *lister)
+{
+	drop_profile(lister);
+	if (lister->disassembler)
+		disassembler_destroy(lister->disassembler);
+	if (lister->sources) {
+		sources_warn_missing(lister->sources);
+		sources_destroy(lister->sources);
+	}
+	arena_deinit(&lister->arena);
+}
+
+unsigned lister_keep(const struct lister *lister)
+{
+	const struct header *header = study_header(lister->study);
+
+	return (lister->options.without_branches ? 0 : KEEP_EDGES | KEEP_RUNS) |
+	       (header_has_call_chains(header) && !lister->options.without_calls ? KEEP_CALLS : 0) |
+	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
+}
+
+unsigned lister_needs(const struct lister *lister)
+{
+	return (lister->options.without_source ? 0 : DEBUG_LINES | DEBUG_FRAMES) | (lister->options.with_types ? DEBUG_TYPES : 0);
+}
+
+void lister_take_profile(struct lister *lister)
+{
+	const struct header *header = study_header(lister->study);
+
+	drop_profile(lister);
+	lister->is_counted = true;
+	charges_init(&lister->charges, lister->study, (struct charge_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
+	lister->skid_note = charges_skid_note(&lister->charges);
+	subjects_init(&lister->subjects, lister->study, &lister->charges.profile);
+	if (!lister->event_sets)
+		lister->event_set_count = event_sets_of(header, grouping_of(lister->options.groups), &lister->event_sets, &lister->arena);
+
+	labels_init(&lister->labels);
+	table_for_each (const struct subject, subject, &lister->subjects.table)
+		if (subject->key.symbol)
+			labels_add_symbol(&lister->labels, subject->key.image, subject->key.symbol);
+	labels_settle(&lister->labels, 0);
+}
+
+bool lister_counts_branch_ends(const struct lister *lister, struct event_set events)
+{
+	return lister->options.counts_branch_ends && !lister->options.without_branches && event_has_branches(events.events[0]);
+}
+
+struct tally lister_subject_total(const struct lister *lister, const struct subject *subject, struct event_set events, uint32_t column)
+{
+	uint32_t event = events.events[column]->index;
+	struct tally total = { 0 };
+
+	if (!lister_counts_branch_ends(lister, events)) {
+		vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
+			const struct hit *hit = evidence->item;
+
+			if (hit->key.origin.event == event)
+				tally_add(&total, hit->tally);
+		}
+		return total;
+	}
+	for (enum evidence_kind kind = EVIDENCE_EXIT; kind <= EVIDENCE_ENTRY; kind++) {
+		vec_for_each (evidence, &subject->evidence[kind]) {
+			const struct edge *edge = evidence->item;
+
+			if (edge->key.origin.event == event)
+				tally_add(&total, (struct tally){ edge->count, edge->count });
+		}
+	}
+	return total;
+}
+
+struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column)
+{
+	const struct event_profile *counted = &lister->study->profile.events[events.events[column]->index];
+
+	return lister_counts_branch_ends(lister, events) ? (struct tally){ 2 * counted->branches, 2 * counted->branches } : counted->total;
+}

@@ -1,0 +1,70 @@
+/*
+ * What all the listings of one study share. A listing is made in three steps, so that each can be left out or
+ * done again: listing_decode() and listings_add_text() depend only on the code, listing_count() on the profile,
+ * and listing_rows() on what the reader wants to see. Any thread may take them, each with its own worker number.
+ */
+#pragma once
+
+#include "analysis/charges.h"
+#include "debuginfo/sources.h"
+#include "isa/disassembler.h"
+#include "view/about.h"
+#include "view/labels.h"
+
+/* As typed; zero is the default throughout. */
+struct listing_options {
+	struct disassembler_options disassembler;
+	struct source_search sources;
+	enum skid_mode skid;
+	enum choice groups;
+	bool without_source; /* no lines and no inlined frames */
+	bool with_types, explains; /* each access's field, and the evidence for it */
+	bool counts_branch_ends; /* where there are branch stacks, count their ends and not the samples */
+	bool without_branches, without_calls;
+	bool full_paths;
+};
+
+struct lister {
+	struct study *study;
+	struct listing_options options;
+	struct subjects subjects; /* of the study's profile; moved for skid if that is on */
+	struct event_set *event_sets;
+	size_t event_set_count;
+	const char *skid_note; /* may be NULL */
+
+	/* Private. */
+	struct disassembler *disassembler;
+	struct sources *sources;
+	struct charges charges;
+	struct labels labels;
+	struct arena arena;
+	bool is_counted;
+};
+
+/* Checks the options. Deinitialise the lister whether or not this fails. */
+MUST_USE struct error *lister_init(struct lister *lister, struct study *study, const struct listing_options *options);
+
+/* Raises the warnings about source files. */
+void lister_deinit(struct lister *lister);
+
+/* What the study has to be counted with (enum keep). */
+unsigned lister_keep(const struct lister *lister);
+
+/* Call it once the study is counted, and again whenever its profile was replaced. */
+void lister_take_profile(struct lister *lister);
+
+/* What listings read of the debug data (enum debug_need), for program_prepare(). */
+unsigned lister_needs(const struct lister *lister);
+
+/* Whether, for these events, the ends of branches are counted. */
+bool lister_counts_branch_ends(const struct lister *lister, struct event_set events);
+
+/* What was counted in a subject, and in the whole profile, for one event of `events`. */
+struct tally lister_subject_total(const struct lister *lister, const struct subject *subject, struct event_set events, uint32_t column);
+struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column);
+
+/* The column of an event in a set, or NO_INDEX. The events of a set are neighbours in the header. */
+static inline uint32_t event_set_column(struct event_set events, uint64_t event)
+{
+	return event - events.events[0]->index < events.count ? (uint32_t)(event - events.events[0]->index) : NO_INDEX;
+}

@@ -1,0 +1,169 @@
+#include "view/listing/listing.h"
+
+#include <inttypes.h>
+
+#include "analysis/symbol_names.h"
+#include "base/sort.h"
+#include "view/listing/references.h"
+#include "view/listing/source_tree.h"
+
+enum { MOST_ENTRIES_NAMED = 8 };
+
+bool listing_is_possible(struct image *image, const struct symbol *symbol)
+{
+	return symbol && image->isa && function_part_code(image, symbol).size;
+}
+
+const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol, struct arena *arena)
+{
+	const char *name = symbol_shown_name(image, symbol), *mark = labels_symbol_mark(&lister->labels, symbol);
+
+	return mark ? arena_printf(arena, "%s (%s)", name, mark) : name;
+}
+
+void listing_label(struct buffer *out, const struct listing *listing, uint32_t line)
+{
+	uint32_t part = listing->lines[line].part;
+
+	if (part)
+		buffer_printf(out, listing->function.part_count > 2 ? "cold%u+" : "cold+", part);
+	buffer_hex(out, listing->lines[line].insn->address - listing->function.parts[part].symbol->start, 0);
+}
+
+static void add_lines(struct listing *listing, struct arena *arena)
+{
+	const struct function *function = &listing->function;
+
+	listing->lines = arena_array(arena, struct listing_line, function->insn_count);
+	listing->part_names = arena_array(arena, const char *, function->part_count);
+	for (uint32_t number = 0; number < function->part_count; number++) {
+		const struct function_part *part = &function->parts[number];
+
+		listing->part_names[number] = symbol_shown_name(function->image, part->symbol);
+		for (uint32_t i = part->first; i < part->first + part->count; i++) {
+			struct listing_line *line = &listing->lines[i];
+
+			line->insn = &function->insns[i];
+			line->bytes = part->code.data + (line->insn->address - function->insns[part->first].address);
+			line->part = number;
+			line->loop = listing->graph.blocks[listing->graph.block_of[i]].loop;
+			line->target = NO_INDEX;
+			if (line->insn->flow == FLOW_JUMP && insn_has_target(line->insn))
+				line->target = function_insn_at(function, line->insn->target);
+			if (line->target != NO_INDEX)
+				listing->lines[line->target].jumps_here++;
+		}
+	}
+}
+
+struct table_entry {
+	uint64_t target;
+	uint32_t number;
+};
+
+/* Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first speaks for all. */
+static void note_table_target(struct listing *listing, const struct jump_table *table, const struct table_entry *entries,
+			      size_t count, struct buffer *text, struct arena *arena)
+{
+	struct listing_line *line = &listing->lines[entries->target];
+
+	line->jumps_here++;
+	if (line->table_note)
+		return;
+	text->size = 0;
+	for (size_t i = 0; i < MIN(count, MOST_ENTRIES_NAMED); i++)
+		buffer_printf(text, "%s%u", i ? ", " : "case ", entries[i].number);
+	if (count > MOST_ENTRIES_NAMED)
+		buffer_printf(text, " and %zu more", count - MOST_ENTRIES_NAMED);
+	buffer_printf(text, " of the table at %" PRIx64, table->addresses.start);
+	line->table_note = arena_strdup(arena, buffer_string(text));
+}
+
+static void note_table(struct listing *listing, const struct jump_table *table, struct arena *arena)
+{
+	struct table_entry *entries = xcalloc(table->count, sizeof *entries);
+	struct buffer text = { 0 };
+	uint32_t targets = 0;
+
+	for (uint32_t i = 0; i < table->count; i++)
+		entries[i] = (struct table_entry){ table->targets[i], i };
+	sort_by_key(entries, table->count, sizeof *entries);
+	for (size_t first = 0, end; first < table->count && entries[first].target != NO_INDEX; first = end, targets++) {
+		for (end = first + 1; end < table->count && entries[end].target == entries[first].target;)
+			end++;
+		note_table_target(listing, table, entries + first, end - first, &text, arena);
+	}
+	listing->lines[table->jump].table_note = arena_printf(arena, "through the table at %" PRIx64 ": %u cases, %u targets", table->addresses.start, table->count, targets);
+	buffer_deinit(&text);
+	free(entries);
+}
+
+static void add_types(struct listing *listing, unsigned worker, struct arena *arena)
+{
+	struct typer *typer = listing->lister->study->typer;
+	struct buffer text = { 0 };
+
+	if (!typer_has_types(typer, listing->function.image, worker))
+		return;
+	struct typing *typing = typer_analyse(typer, &listing->function, &listing->graph, worker, arena);
+	for (uint32_t i = 0; i < listing->function.insn_count; i++) {
+		struct data_access access = typing_access(typing, i, 0);
+
+		if (access.class == CLASS_NO_ACCESS)
+			continue;
+		listing->lines[i].access = arena_copy(arena, &access, sizeof access);
+		if (!listing->lister->options.explains || access.class == CLASS_STACK_OPERATION)
+			continue;
+		text.size = 0;
+		typing_explain(typing, i, 0, &text);
+		listing->lines[i].explanation = arena_strdup(arena, buffer_string(&text));
+	}
+	buffer_deinit(&text);
+}
+
+void listing_decode(struct listing *listing, struct lister *lister, struct image *image, const struct symbol *symbol, unsigned worker, struct arena *arena)
+{
+	*listing = (struct listing){ .lister = lister };
+	function_decode(&listing->function, image, symbol, arena);
+	graph_build(&listing->graph, &listing->function, worker, arena);
+	symbol = listing->function.parts[0].symbol;
+	listing->name = listing_name(lister, image, symbol, arena);
+	add_lines(listing, arena);
+	for (uint32_t i = 0; i < listing->graph.table_count; i++)
+		note_table(listing, &listing->graph.tables[i], arena);
+	listing_add_references(listing, arena);
+	if (!lister->options.without_source) {
+		listing->declared = symbol_source(image, symbol, worker);
+		listing_add_sources(listing, worker, arena);
+	}
+	if (lister->options.with_types)
+		add_types(listing, worker, arena);
+}
+
+void listings_add_text(struct listing *listings, size_t count, unsigned worker, struct arena *arena)
+{
+	VEC(struct text_request) requests = { 0 };
+
+	for (const struct listing *listing = listings; listing < listings + count; listing++) {
+		const struct function *function = &listing->function;
+
+		for (const struct function_part *part = function->parts; part < function->parts + function->part_count; part++)
+			vec_push(&requests, (struct text_request){ function->image->isa, part->code, function->insns + part->first,
+								   part->count, arena_array(arena, struct insn_text, part->count) });
+	}
+	if (!requests.count)
+		return;
+	disassembler_format(listings->lister->disassembler, worker, requests.items, requests.count, arena);
+
+	const struct text_request *request = requests.items;
+	for (struct listing *listing = listings; listing < listings + count; listing++)
+		for (uint32_t part = 0; part < listing->function.part_count; part++, request++)
+			for (size_t i = 0; i < request->count; i++)
+				listing->lines[listing->function.parts[part].first + i].text = request->texts[i];
+	vec_deinit(&requests);
+}
+
+const struct source_text *listing_source_text(const struct listing *listing, struct source_place place)
+{
+	return place.file ? sources_open(listing->lister->sources, image_debuginfo(listing->function.image), place.file) : NULL;
+}

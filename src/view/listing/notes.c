@@ -1,0 +1,221 @@
+#include "view/listing/notes.h"
+
+#include <inttypes.h>
+
+#include "analysis/symbol_names.h"
+#include "view/blocks.h"
+
+/* Any instruction takes a little time; it takes more to call one that touches no memory a stall. */
+#define STALL_OF_ACCESS 0.05
+#define STALL_OF_OTHER 0.25
+
+enum { MOST_TARGETS = 4, MOST_LEVELS = 3, MOST_RUNS = 4, FEWEST_SAMPLES_FOR_STALLS = 10 };
+
+struct noter {
+	struct buffer *out;
+	size_t start;
+	const struct listing_costs *costs;
+	const struct listing_line *line;
+	uint32_t index;
+};
+
+void note_reference(struct buffer *out, const struct reference *reference)
+{
+	buffer_text(out, reference->name ? reference->name : "0x");
+	buffer_text(out, reference->name && reference->offset ? "+0x" : "");
+	if (!reference->name || reference->offset)
+		buffer_hex(out, reference->name ? reference->offset : reference->address, 0);
+}
+
+struct reference reference_to_place(const struct lister *lister, struct place place)
+{
+	struct spot spot = program_resolve(&lister->study->program, place);
+
+	if (!spot.symbol)
+		return (struct reference){ .address = spot.address };
+	return (struct reference){ spot.address, symbol_shown_name(spot.image, spot.symbol), spot.address - spot.symbol->start, NULL };
+}
+
+void note_source_place(struct buffer *out, const struct listing_source *source)
+{
+	buffer_text(out, source->place.file ? source->file_label : "??");
+	buffer_char(out, ':');
+	buffer_decimal(out, source->place.line, 0);
+}
+
+void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t loop, bool is_end)
+{
+	uint32_t parent = costs->listing->graph.loops[loop].parent;
+	const struct path_loop *counted = costs->paths && !is_end ? &costs->paths->loops[loop] : NULL;
+
+	buffer_text(out, is_end ? "end of loop " : "loop ");
+	buffer_decimal(out, loop + 1, 0);
+	if (parent != NO_INDEX && !is_end)
+		buffer_printf(out, ", in loop %u", parent + 1);
+	if (!counted || !counted->trips)
+		return;
+	if (counted->exits)
+		buffer_printf(out, ": %.1f trips", (double)counted->trips / (double)counted->exits);
+	else
+		buffer_printf(out, ": no exit seen in %" PRIu64 " trips", counted->trips);
+	if (counted->timed_trips > 0)
+		buffer_printf(out, ", %.2f cycles each", counted->cycles / counted->timed_trips);
+}
+
+void note_function_paths(struct buffer *out, const struct listing_costs *costs)
+{
+	if (costs->paths && costs->paths->cycles)
+		buffer_printf(out, "Average IPC: %.2f, IPC ", paths_ipc(costs->paths));
+	if (costs->paths && costs->paths->covered)
+		buffer_printf(out, "Coverage: %.1f%%", percent_of(costs->paths->covered, costs->listing->function.insn_count));
+}
+
+struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line)
+{
+	if (!costs->paths)
+		return (struct line_paths){ 0 };
+	const struct path_insn *own = &costs->paths->insns[line];
+	const struct path_insn *end = own->run_count || own->last_covering == NO_INDEX ? own : &costs->paths->insns[own->last_covering];
+	struct run sum = path_runs_sum(own->runs, own->run_count, 0, NULL);
+
+	return (struct line_paths){ own->executed, path_runs_ipc(end->runs, end->run_count),
+				    sum.timed_count ? (double)sum.cycles / (double)sum.timed_count : 0, sum.min_cycles, sum.max_cycles };
+}
+
+bool line_probably_stalled(const struct listing_costs *costs, uint32_t line)
+{
+	const struct insn *insn = costs->listing->lines[line].insn;
+	bool touches_data = insn->access_count && !(insn->accesses[0].flags & ACCESS_STACK);
+
+	return costs->stalls && costs->of_function->samples >= FEWEST_SAMPLES_FOR_STALLS &&
+	       costs->stalls[line] >= (touches_data ? STALL_OF_ACCESS : STALL_OF_OTHER);
+}
+
+static struct buffer *next_note(const struct noter *noter)
+{
+	buffer_text(noter->out, noter->out->size > noter->start ? "; " : "");
+	return noter->out;
+}
+
+static void note_address(const struct noter *noter)
+{
+	const struct listing_line *line = noter->line;
+
+	if (line->reference.address && !insn_has_target(line->insn) && (line->reference.name || line->insn->accesses[0].flags & ACCESS_PC_RELATIVE))
+		note_reference(next_note(noter), &line->reference);
+	if (line->table_note)
+		buffer_text(next_note(noter), line->table_note);
+}
+
+static void note_type(const struct noter *noter)
+{
+	const struct data_access *access = noter->line->access;
+
+	if (!access || access->class == CLASS_STACK_OPERATION)
+		return;
+	buffer_text(next_note(noter), "data-type: ");
+	if (access->class == CLASS_TYPED)
+		data_access_format(noter->out, access);
+	else
+		buffer_text(noter->out, data_access_type_name(access));
+}
+
+static void note_stall(const struct noter *noter)
+{
+	if (line_probably_stalled(noter->costs, noter->index))
+		buffer_printf(next_note(noter), "probably stalled: %.1f%%", 100 * noter->costs->stalls[noter->index]);
+}
+
+static void note_memory(const struct noter *noter)
+{
+	const struct line_memory *memory = noter->costs->memory ? &noter->costs->memory[noter->index] : NULL;
+	const struct level_share *share = memory ? memory->levels : NULL;
+
+	if (memory && memory->weight)
+		buffer_printf(next_note(noter), "latency %.0f", (double)memory->weight / (double)memory->samples);
+	for (unsigned i = 0; share && i < MOST_LEVELS; i++, share = share->next)
+		buffer_printf(i ? noter->out : next_note(noter), "%s%s %.0f%%", i ? ", " : "", share->level, percent_of((double)share->samples, (double)memory->samples));
+}
+
+static void note_call(const struct noter *noter)
+{
+	const struct listing_costs *costs = noter->costs;
+	const struct event_profile *event = &costs->listing->lister->study->profile.events[costs->events.events[0]->index];
+
+	if (costs->of_calls && costs->of_calls[noter->index].samples)
+		buffer_printf(next_note(noter), "inclusive %.2f%% of all", percent_of((double)costs->of_calls[noter->index].period, (double)event->total.period));
+}
+
+static void note_targets(const struct noter *noter, const struct path_insn *counts)
+{
+	for (uint32_t i = 0; i < MIN(counts->target_count, MOST_TARGETS); i++) {
+		struct reference target = reference_to_place(noter->costs->listing->lister, counts->targets[i].place);
+
+		buffer_text(i ? noter->out : next_note(noter), i ? ", " : "to ");
+		note_reference(noter->out, &target);
+		buffer_printf(noter->out, " %.1f%%", percent_of((double)counts->targets[i].count, (double)counts->branches));
+	}
+	if (counts->target_count > MOST_TARGETS)
+		buffer_printf(noter->out, " and %u more", counts->target_count - MOST_TARGETS);
+}
+
+static void note_branch(const struct noter *noter)
+{
+	const struct path_insn *counts = noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+
+	if (!counts)
+		return;
+	if (counts->executed && noter->line->insn->flags & INSN_CONDITIONAL)
+		buffer_printf(next_note(noter), "taken %.2f%%", percent_of((double)counts->taken, (double)counts->executed));
+	if (counts->mispredicted)
+		buffer_printf(next_note(noter), "mispredicted %.2f%%", percent_of((double)counts->mispredicted, (double)counts->branches));
+	note_targets(noter, counts);
+}
+
+static void note_cycles(const struct noter *noter)
+{
+	const struct path_insn *counts = noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+	uint32_t timed = 0, shown = 0;
+
+	for (uint32_t i = 0; counts && i < counts->run_count; i++)
+		timed += counts->runs[i].first != NO_INDEX && counts->runs[i].sums.cycles;
+	for (uint32_t i = 0; timed > 1 && i < counts->run_count && shown < MOST_RUNS; i++) {
+		const struct path_run *run = &counts->runs[i];
+
+		if (run->first == NO_INDEX || !run->sums.cycles)
+			continue;
+		buffer_text(next_note(noter), "from +");
+		listing_label(noter->out, noter->costs->listing, run->first);
+		buffer_printf(noter->out, ": %.2f cycles, IPC %.2f", (double)run->sums.cycles / (double)run->sums.timed_count, path_runs_ipc(run, 1));
+		shown++;
+	}
+	if (timed > MOST_RUNS)
+		buffer_printf(next_note(noter), "%u more starts", timed - MOST_RUNS);
+}
+
+static void note_counters(const struct noter *noter)
+{
+	const struct paths *paths = noter->costs->paths;
+	const struct study *study = noter->costs->listing->lister->study;
+	struct arena arena = { 0 };
+
+	if (!paths || !paths->counter_count)
+		return;
+	struct run sum = path_runs_sum(paths->insns[noter->index].runs, paths->insns[noter->index].run_count, paths->counter_count, &arena);
+	if (sum.counters)
+		branch_counters_text(next_note(noter), &study->profile, noter->costs->events.events[0]->index, &sum, study->options.is_verbose);
+	arena_deinit(&arena);
+}
+
+void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t line, unsigned kinds)
+{
+	/* In the order of enum note_kind. */
+	static void (*const writers[])(const struct noter *) = {
+		note_address, note_type, note_stall, note_memory, note_call, note_branch, note_cycles, note_counters,
+	};
+	struct noter noter = { out, out->size, costs, &costs->listing->lines[line], line };
+
+	for (unsigned i = 0; i < ARRAY_SIZE(writers); i++)
+		if (kinds & BIT(i))
+			writers[i](&noter);
+}

@@ -1,0 +1,228 @@
+#include "view/listing/selection.h"
+
+#include "analysis/sites.h"
+#include "analysis/symbol_names.h"
+#include "base/text.h"
+#include "view/listing/listing.h"
+
+enum { MOST_SUGGESTIONS = 3 };
+
+struct candidate {
+	const struct subject *subject;
+	const char *only_inlined;
+};
+
+struct selector {
+	struct lister *lister;
+	VEC(struct candidate) candidates;
+	struct sites sites; /* the sampled places with their frames; empty until a name needs them */
+};
+
+struct suggestion {
+	unsigned distance;
+	const char *name;
+};
+
+struct suggestions {
+	const char *typed;
+	struct suggestion best[MOST_SUGGESTIONS];
+};
+
+static void add_candidate(struct selector *selector, const struct subject *subject, const char *only_inlined)
+{
+	vec_for_each (known, &selector->candidates)
+		if (known->subject == subject && (!known->only_inlined || known->only_inlined == only_inlined))
+			return;
+	vec_push(&selector->candidates, (struct candidate){ subject, only_inlined });
+}
+
+static bool subject_answers_to(const struct lister *lister, const struct subject *subject, const char *name)
+{
+	const struct symbol *parts[FUNCTION_MAX_PARTS];
+	struct image *image = subject->key.image;
+	struct arena arena = { 0 };
+	bool answers = text_equal(listing_name(lister, image, subject->key.symbol, &arena), name);
+
+	for (size_t i = binary_function_parts(image->binary, subject->key.symbol, parts, FUNCTION_MAX_PARTS); i-- && !answers;)
+		answers = symbol_answers_to(image, parts[i], name);
+	arena_deinit(&arena);
+	return answers;
+}
+
+static void find_frames(struct selector *selector)
+{
+	if (selector->sites.table.count)
+		return;
+	table_for_each (const struct subject, subject, &selector->lister->subjects.table)
+		vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT])
+			sites_add(&selector->sites, ((const struct hit *)evidence->item)->key.place);
+	sites_resolve(&selector->sites, &selector->lister->study->program, DEBUG_FRAMES);
+}
+
+static bool choose_inlined(struct selector *selector, const char *name)
+{
+	bool is_found = false;
+
+	find_frames(selector);
+	table_for_each (const struct site, site, &selector->sites.table) {
+		for (const struct site *frame = site->frames; frame->inlined && site->spot.symbol; frame++) {
+			const char *linkage_name = frame->inlined->linkage_name;
+			bool is_mangled = linkage_name && text_equal(linkage_name, name);
+
+			if (!is_mangled && !name_answers_to(frame->inlined->name, name))
+				continue;
+			add_candidate(selector, subjects_find(&selector->lister->subjects, site->spot.image, site->spot.symbol), is_mangled ? frame->inlined->name : name);
+			is_found = true;
+		}
+	}
+	return is_found;
+}
+
+static void suggest(struct suggestions *suggestions, const char *name)
+{
+	struct suggestion next = { name_distance(name, suggestions->typed), name };
+
+	for (struct suggestion *at = suggestions->best; at < suggestions->best + MOST_SUGGESTIONS && next.name; at++) {
+		int order = !at->name ? -1 : next.distance != at->distance ? COMPARE(next.distance, at->distance) : strcmp(next.name, at->name);
+		struct suggestion old = *at;
+
+		if (!order)
+			return;
+		if (order < 0) {
+			*at = next;
+			next = old;
+		}
+	}
+}
+
+static bool exists_unsampled(const struct lister *lister, const char *name)
+{
+	table_for_each (const struct subject, subject, &lister->subjects.table) {
+		struct image *image = subject->key.image;
+		size_t count;
+
+		if (subject != lister->subjects.table.entries && subject[-1].key.image == image)
+			continue;
+		for (const struct symbol *symbol = binary_symbols(image->binary, &count); count--; symbol++)
+			if (!symbol->is_plt && text_equal(symbol->raw_name, name))
+				return true;
+	}
+	return false;
+}
+
+static struct error *no_such_function(struct selector *selector, const char *name)
+{
+	struct suggestions suggestions = { .typed = name };
+	struct error *error = error_create(exists_unsampled(selector->lister, name) ? "the function \"%s\" has no samples in %s" : "no sampled function is called \"%s\" in %s",
+					   name, selector->lister->study->recording.name);
+
+	table_for_each (const struct subject, subject, &selector->lister->subjects.table)
+		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
+			suggest(&suggestions, binary_symbol_name(subject->key.image->binary, subject->key.symbol));
+	table_for_each (const struct site, site, &selector->sites.table)
+		for (const struct site *frame = site->frames; frame->inlined; frame++)
+			suggest(&suggestions, frame->inlined->name);
+	for (unsigned i = 0; i < MOST_SUGGESTIONS && suggestions.best[i].name; i++)
+		error = error_append(error, "%s%s", i ? ", " : ". The nearest sampled names: ", suggestions.best[i].name);
+	return error_append(error, ". `hotlens report` lists them all");
+}
+
+static struct error *choose_named(struct selector *selector, const char *name)
+{
+	bool is_found = false, can_be_listed = false;
+
+	table_for_each (const struct subject, subject, &selector->lister->subjects.table) {
+		if (!subject->key.symbol || !subject_answers_to(selector->lister, subject, name))
+			continue;
+		is_found = true;
+		can_be_listed |= listing_is_possible(subject->key.image, subject->key.symbol);
+		add_candidate(selector, subject, NULL);
+	}
+	if (is_found && !can_be_listed)
+		return error_create("\"%s\" was sampled, but its code was not found, or is of an unknown architecture. Name a folder "
+				    "that holds the binary with --search-path, or the kernel with -k", name);
+	return is_found || choose_inlined(selector, name) ? NULL : no_such_function(selector, name);
+}
+
+static int in_order(const void *left, const void *right)
+{
+	const struct chosen *a = left, *b = right;
+
+	if (a->events.events != b->events.events)
+		return COMPARE(a->events.events[0]->index, b->events.events[0]->index);
+	if (a->column != b->column)
+		return COMPARE(a->column, b->column);
+	if (a->period != b->period)
+		return COMPARE(b->period, a->period);
+	return a->image != b->image ? COMPARE(a->image->index, b->image->index) : COMPARE(a->symbol->start, b->symbol->start);
+}
+
+/* A function that was asked for by name is listed even if it only calls the sampled ones, or only branches. */
+static bool is_involved(const struct subject *subject, struct event_set events)
+{
+	vec_for_each (call, &subject->evidence[EVIDENCE_CALL])
+		if (((const struct call_cost *)call->item)->key.event == events.events[0]->index)
+			return true;
+	return event_has_branches(events.events[0]) && subject->evidence[EVIDENCE_EXIT].count + subject->evidence[EVIDENCE_ENTRY].count;
+}
+
+static void consider(struct selection *selection, const struct lister *lister, const struct candidate *candidate, struct event_set events, double percent_limit, bool is_named)
+{
+	const struct subject *subject = candidate->subject;
+	struct chosen chosen = { subject->key.image, subject->key.symbol, events, candidate->only_inlined, 0, events.count };
+	bool reaches_limit = percent_limit <= 0;
+	uint64_t samples = 0;
+
+	for (uint32_t column = events.count; column--;) {
+		struct tally total = lister_subject_total(lister, subject, events, column);
+
+		samples += total.samples;
+		reaches_limit |= percent_of((double)total.period, (double)lister_event_total(lister, events, column).period) >= percent_limit;
+		if (total.samples) {
+			chosen.period = total.period;
+			chosen.column = column;
+		}
+	}
+	if (!samples && !(is_named && is_involved(subject, events)))
+		return;
+	if (!listing_is_possible(chosen.image, chosen.symbol))
+		selection->unlisted_samples += samples;
+	else if (!reaches_limit)
+		selection->hidden_samples += samples;
+	else
+		vec_push(&selection->functions, chosen);
+}
+
+static void read_ahead(const struct selection *selection, struct lister *lister)
+{
+	bool *modules = program_module_set(&lister->study->program);
+
+	vec_for_each (chosen, &selection->functions)
+		modules[chosen->image->index] = true;
+	program_prepare(&lister->study->program, modules, lister_needs(lister));
+	free(modules);
+}
+
+struct error *selection_make(struct selection *selection, struct lister *lister, const char *const *names, size_t name_count, double percent_limit)
+{
+	struct selector selector = { .lister = lister };
+	struct error *error = NULL;
+
+	*selection = (struct selection){ 0 };
+	sites_init(&selector.sites);
+	for (size_t i = 0; i < name_count && !error; i++)
+		error = choose_named(&selector, names[i]);
+	for (size_t i = 0; !name_count && i < lister->subjects.table.count; i++)
+		vec_push(&selector.candidates, (struct candidate){ table_at(&lister->subjects.table, i), NULL });
+	for (const struct event_set *set = lister->event_sets; !error && set < lister->event_sets + lister->event_set_count; set++) {
+		for (uint32_t column = 0; column < set->count; column++)
+			selection->all_samples += lister_event_total(lister, *set, column).samples;
+		vec_for_each (candidate, &selector.candidates)
+			consider(selection, lister, candidate, *set, percent_limit, name_count);
+	}
+	vec_sort(&selection->functions, in_order);
+	read_ahead(selection, lister);
+	sites_deinit(&selector.sites);
+	vec_deinit(&selector.candidates);
+	return error;
+}

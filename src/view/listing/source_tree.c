@@ -1,0 +1,132 @@
+#include "view/listing/source_tree.h"
+
+/* Two copies of a function that are inlined at one line share their nodes. */
+struct node_entry {
+	struct node_key {
+		const struct listing_source *caller;
+		const struct source_file *file;
+		uint32_t line, name_hash;
+	} key;
+	struct listing_source *node;
+};
+
+struct frame_entry {
+	const struct frame *frame;
+	const struct listing_source *call;
+	uint32_t name_hash;
+};
+
+struct file_entry {
+	const struct source_file *file;
+	const struct source_text *text;
+	const char *label;
+};
+
+struct tree {
+	struct table nodes, frames;
+	struct arena *arena;
+};
+
+static const struct listing_source *node_for(struct tree *tree, const struct frame *frame, struct source_place place);
+
+/* Recurses no deeper than the frames are nested, and once for each frame. */
+static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
+{
+	const struct frame_entry *known = table_find(&tree->frames, &frame);
+
+	if (known)
+		return *known;
+	struct frame_entry entry = { frame, node_for(tree, frame->caller, frame->call), (uint32_t)hash_bytes(frame->name, strlen(frame->name)) };
+	return *(struct frame_entry *)table_insert(&tree->frames, &frame, NULL) = entry;
+}
+
+static const struct listing_source *node_for(struct tree *tree, const struct frame *frame, struct source_place place)
+{
+	struct frame_entry inlined = frame && frame->caller ? entry_of(tree, frame) : (struct frame_entry){ 0 };
+	struct node_key key = { inlined.call, place.file, place.line, inlined.name_hash };
+	struct node_entry *entry = table_insert(&tree->nodes, &key, NULL);
+
+	if (!entry->node) {
+		entry->node = arena_new(tree->arena, struct listing_source);
+		*entry->node = (struct listing_source){
+			.caller = inlined.call,
+			.inlined = inlined.call ? frame->name : NULL,
+			.place = place,
+			.file_label = "",
+			.index = tree->nodes.count - 1,
+			.depth = inlined.call ? inlined.call->depth + 1 : 0,
+		};
+	}
+	return entry->node;
+}
+
+static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part, unsigned worker)
+{
+	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
+	struct source_place *places = xcalloc(part->count, sizeof *places);
+	const struct frame **frames = xcalloc(part->count, sizeof *frames);
+	struct listing_line *lines = listing->lines + part->first;
+	bool has_lines = false;
+
+	for (uint32_t i = 0; i < part->count; i++)
+		addresses[i] = lines[i].insn->address;
+	debuginfo_locate(image_debuginfo(listing->function.image), worker, addresses, part->count, places, frames);
+	for (uint32_t i = 0; i < part->count; i++) {
+		bool is_as_before = i && frames[i] == frames[i - 1] && places[i].file == places[i - 1].file && places[i].line == places[i - 1].line;
+
+		lines[i].source = is_as_before ? lines[i - 1].source : node_for(tree, frames[i], places[i]);
+		has_lines |= places[i].file != NULL;
+	}
+	free(addresses);
+	free(places);
+	free(frames);
+	return has_lines;
+}
+
+static void add_texts(struct listing *listing, const struct table *nodes)
+{
+	struct table files = TABLE_OF(struct file_entry, file);
+	struct labels labels;
+
+	labels_init(&labels);
+	table_for_each (const struct node_entry, entry, nodes)
+		if (entry->key.file)
+			table_insert(&files, &entry->key.file, NULL);
+	table_for_each (const struct file_entry, entry, &files)
+		labels_add_path(&labels, entry->file->path);
+	labels_settle(&labels, 0);
+	table_for_each (struct file_entry, entry, &files) {
+		entry->text = listing_source_text(listing, (struct source_place){ entry->file, 0 });
+		entry->label = listing->lister->options.full_paths ? entry->file->path : labels_path(&labels, entry->file->path);
+	}
+	table_for_each (const struct node_entry, entry, nodes) {
+		const struct file_entry *file = table_find(&files, &entry->key.file);
+
+		if (file)
+			entry->node->file_label = file->label;
+		if (file && file->text)
+			entry->node->text = source_text_line(file->text, entry->key.line);
+	}
+	labels_deinit(&labels);
+	table_deinit(&files);
+}
+
+void listing_add_sources(struct listing *listing, unsigned worker, struct arena *arena)
+{
+	struct tree tree = { TABLE_OF(struct node_entry, key), TABLE_OF(struct frame_entry, frame), arena };
+	const struct function *function = &listing->function;
+	bool has_lines = false;
+
+	for (uint32_t i = 0; image_debuginfo(function->image) && i < function->part_count; i++)
+		has_lines |= add_part(listing, &tree, &function->parts[i], worker);
+	if (has_lines) {
+		add_texts(listing, &tree.nodes);
+		listing->sources = arena_array(arena, const struct listing_source *, tree.nodes.count);
+		table_for_each (const struct node_entry, entry, &tree.nodes)
+			listing->sources[listing->source_count++] = entry->node;
+	}
+	for (uint32_t i = 0; !has_lines && i < function->insn_count; i++)
+		listing->lines[i].source = NULL;
+	table_deinit(&tree.nodes);
+	table_deinit(&tree.frames);
+}
