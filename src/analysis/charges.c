@@ -230,12 +230,11 @@ static void prepare_types(struct charging *charging)
 			hottest = module;
 	}
 	if (hottest != MODULE_UNKNOWN)
-		warnings_add(
-			study->program.warnings,
-			"%s%s no DWARF debug data, so %.2f%% of the samples can have no type. Build with "
-			"-g, install the debug package, or set DEBUGINFOD_URLS.",
-			program_module(&study->program, hottest)->request.path,
-			others ? " and others have" : " has", percent_of((double)untyped, (double)all));
+		warnings_add(study->program.warnings,
+			     "%s%s no DWARF debug data, so %.2f%% of the samples can have no "
+			     "type. " DEBUG_DATA_REMEDY,
+			     program_module(&study->program, hottest)->request.path,
+			     others ? " and others have" : " has", percent_of((double)untyped, (double)all));
 	free(samples);
 	free(modules);
 }

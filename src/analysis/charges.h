@@ -8,6 +8,8 @@
 #include "analysis/flow/skid.h"
 #include "analysis/subjects.h"
 
+#define DEBUG_DATA_REMEDY "Build with -g, install the debug package, or set DEBUGINFOD_URLS."
+
 /* --skid. */
 enum skid_mode {
 	SKID_MODE_AUTO, /* the data views correct for it, the others do not */

@@ -31,3 +31,4 @@ W struct data_access typer_global_at(struct typer *typer, struct image *image, u
 {
 	return (struct data_access){ .class = CLASS_UNKNOWN };
 }
+W const struct type *typer_layout(const struct data_type *type) { return type->described; }

@@ -1,3 +1,4 @@
+#include "cli/browse.h"
 #include "cli/commands.h"
 #include "render/about.h"
 #include "render/report_json.h"
@@ -7,7 +8,7 @@ struct settings {
 	struct report_options report;
 	struct grid_style style;
 	const char *skid;
-	bool is_text, is_json, shows_header, shows_only_header, shows_stats, shows_blocks;
+	bool is_text, is_json, is_browser, shows_header, shows_only_header, shows_stats, shows_blocks;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -60,6 +61,7 @@ static const struct option chain_options[] = {
 static const struct option output_options[] = {
 	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
 	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
+	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
 	{ 't', "field-separator", OPTION_TEXT, AT(style.separator), "TEXT",
 	  "put this between cells, and do not pad them" },
 	{ 'w', "column-widths", OPTION_TEXT, AT(style.widths), "LIST", "the width of each column; 0 is any" },
@@ -143,6 +145,14 @@ static struct error *show_report(struct session *session, const struct settings 
 	return NULL;
 }
 
+static bool wants_browser(const struct settings *settings)
+{
+	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
+			     settings->shows_header || settings->shows_only_header || settings->shows_stats;
+
+	return settings->is_browser || (!asks_for_text && browse_is_possible());
+}
+
 struct error *report_command(struct session *session, char **words)
 {
 	struct settings settings = { 0 };
@@ -171,6 +181,9 @@ struct error *report_command(struct session *session, char **words)
 	    (error = skid_mode_parse(settings.skid, &settings.report.skid)) ||
 	    (error = grid_style_check(&settings.style)) || (error = session_open(session)))
 		return error;
+	if (wants_browser(&settings))
+		return browse(session, &(struct browse_request){ .report = &settings.report,
+								 .shows_blocks = settings.shows_blocks });
 	settings.style.is_quiet = session->is_quiet;
 	settings.style.uses_colour = session->output.uses_colour;
 	if (settings.shows_only_header)

@@ -216,6 +216,8 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 	while (!stream && recording->current < recording->streams.count && !recording->failure) {
 		if (stream_read(&recording->streams.items[recording->current], chunk))
 			stream = &recording->streams.items[recording->current];
+		else if (recording_is_dry(recording))
+			return false;
 		else
 			recording->current++;
 	}
@@ -241,6 +243,13 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 		chunk_release(&original);
 	}
 	return true;
+}
+
+void recording_go_live(struct recording *recording)
+{
+	struct stream *stream = &recording->streams.items[0];
+
+	stream->is_live = fcntl(stream->fd, F_SETFL, O_NONBLOCK) == 0;
 }
 
 uint64_t recording_lost_samples(const struct recording *recording)

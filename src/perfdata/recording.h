@@ -60,6 +60,15 @@ typedef void record_handler(void *context, struct record record, uint64_t stamp)
 /* The next chunk, which the caller releases. False at the end. */
 bool recording_read(struct recording *recording, struct chunk *chunk, record_handler *handle, void *context);
 
+/* From now on, reading a pipe does not wait: it stops as at the end, and may be tried again. */
+void recording_go_live(struct recording *recording);
+
+/* Whether that is why reading has stopped. */
+static inline bool recording_is_dry(const struct recording *recording)
+{
+	return recording->streams.items[0].is_dry && !recording->failure;
+}
+
 uint64_t recording_lost_samples(const struct recording *recording);
 
 /* After the last chunk: warns of all that was lost, damaged or not decoded. Fails if reading did. */

@@ -75,9 +75,10 @@ static bool read_more(struct stream *stream)
 		return false;
 	void *room = backlog_room(&stream->outer);
 	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, room, CHUNK_SIZE));
-	if (got < 0)
+	stream->is_dry = got < 0 && errno == EAGAIN && stream->is_live;
+	if (got < 0 && !stream->is_dry)
 		stream->read_errno = errno;
-	stream->is_at_end = got <= 0;
+	stream->is_at_end = got <= 0 && !stream->is_dry;
 	backlog_added(&stream->outer, got > 0 ? (size_t)got : 0);
 	return got > 0;
 }

@@ -38,6 +38,7 @@ struct stream {
 	const struct header *header;
 	int fd; /* -1 if all the bytes are mapped */
 	bool is_at_end;
+	bool is_live, is_dry; /* reading does not wait; and it has just found nothing */
 	struct backlog outer, unpacked;
 	ZSTD_DStream *unpacker;
 	ZSTD_inBuffer packed; /* what is left of the compressed record that is being unpacked */

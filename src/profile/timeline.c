@@ -74,6 +74,8 @@ static void read_batch(struct timeline *timeline)
 
 	while (!timeline->is_at_end && timeline->ripe_bytes <= timeline->batch_size) {
 		if (!recording_read(timeline->recording, &chunk, keep_change, timeline)) {
+			if (recording_is_dry(timeline->recording))
+				break;
 			timeline->is_at_end = true;
 			timeline->latest = UINT64_MAX;
 			end_round(timeline);
@@ -88,6 +90,11 @@ static void read_batch(struct timeline *timeline)
 		if (chunk.ends_round)
 			end_round(timeline);
 	}
+}
+
+void timeline_note_silence(struct timeline *timeline)
+{
+	end_round(timeline);
 }
 
 void timeline_read_ahead(struct timeline *timeline)
@@ -148,9 +155,10 @@ static void list_records(struct timeline *timeline, const struct chunk *chunk)
 {
 	const struct header *header = &timeline->recording->header;
 
-	chunk_for_each(record, chunk, header->swap) if (record.type < RECORD_FIRST_OF_TOOL)
-		vec_push(&timeline->ordered,
-			 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
+	chunk_for_each (record, chunk, header->swap)
+		if (record.type < RECORD_FIRST_OF_TOOL)
+			vec_push(&timeline->ordered,
+				 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
 }
 
 bool timeline_next_ordered(struct timeline *timeline, const struct stamped_record **records, size_t *count)

@@ -44,6 +44,9 @@ bool timeline_next(struct timeline *timeline, const struct chunk **chunks, size_
  */
 void timeline_read_ahead(struct timeline *timeline);
 
+/* A live recorder marks no round in which it found nothing. This stands in for that mark. */
+void timeline_note_silence(struct timeline *timeline);
+
 /*
  * In place of timeline_next(): the next of the kernel's records, samples and all, in time order, good until
  * the next call. There may be none in a batch. False at the end.

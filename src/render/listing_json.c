@@ -21,7 +21,8 @@ static void write_counts(const struct writer *writer, const struct tally *array,
 	for (uint32_t column = 0; column < writer->costs->events.count; column++) {
 		json_begin_inline_object(writer->json);
 		json_tally(writer->json, tallies[column]);
-		json_number(writer->json, "percent", costs_percent(writer->costs, tallies[column], column, writer->percent));
+		json_number(writer->json, "percent",
+			    costs_percent(writer->costs, tallies[column], column, writer->percent));
 		json_end_object(writer->json);
 	}
 	json_end_array(writer->json);
@@ -87,8 +88,10 @@ static void write_loops(const struct writer *writer)
 
 			json_count(json, "trips", loop->trips);
 			json_count(json, "exits", loop->exits);
-			json_number(json, "average_trips", loop->exits ? (double)loop->trips / (double)loop->exits : NAN);
-			json_number(json, "cycles_per_trip", loop->timed_trips > 0 ? loop->cycles / loop->timed_trips : NAN);
+			json_number(json, "average_trips",
+				    loop->exits ? (double)loop->trips / (double)loop->exits : NAN);
+			json_number(json, "cycles_per_trip",
+				    loop->timed_trips > 0 ? loop->cycles / loop->timed_trips : NAN);
 		}
 		json_end_object(json);
 	}
@@ -109,7 +112,8 @@ static void write_targets(const struct writer *writer, const struct path_insn *c
 	struct json *json = writer->json;
 
 	json_begin_array(json, "targets");
-	for (const struct path_target *target = counts->targets; target < counts->targets + counts->target_count; target++) {
+	for (const struct path_target *target = counts->targets;
+	     target < counts->targets + counts->target_count; target++) {
 		struct reference reference = reference_to_place(writer->listing->lister, target->place);
 
 		json_begin_inline_object(json);
@@ -140,7 +144,8 @@ static void write_paths(const struct writer *writer, uint32_t index)
 
 		json_begin_inline_object(json);
 		write_index(json, "first", counts->runs[i].first);
-		json_run_sums(json, &counts->runs[i].sums, &writer->listing->lister->study->profile, writer->costs->events.events[0]->index);
+		json_run_sums(json, &counts->runs[i].sums, &writer->listing->lister->study->profile,
+			      writer->costs->events.events[0]->index);
 		json_number(json, "ipc", ipc > 0 ? ipc : NAN);
 		json_end_object(json);
 	}
@@ -165,7 +170,8 @@ static void write_memory(struct json *json, const struct line_memory *memory)
 static void write_jump(const struct writer *writer, uint32_t index)
 {
 	const struct listing_line *line = &writer->listing->lines[index];
-	const struct jump_table *table = line->table_note ? graph_table_of(&writer->listing->graph, index) : NULL;
+	const struct jump_table *table =
+		line->table_note ? graph_table_of(&writer->listing->graph, index) : NULL;
 	struct json *json = writer->json;
 
 	if (line->reference.address)
@@ -182,7 +188,9 @@ static void write_jump(const struct writer *writer, uint32_t index)
 
 static void write_instruction(struct writer *writer, uint32_t index)
 {
-	static const char *const flows[] = { [FLOW_JUMP] = "jump", [FLOW_CALL] = "call", [FLOW_RETURN] = "return", [FLOW_TRAP] = "trap" };
+	static const char *const flows[] = {
+		[FLOW_JUMP] = "jump", [FLOW_CALL] = "call", [FLOW_RETURN] = "return", [FLOW_TRAP] = "trap"
+	};
 	const struct listing_line *line = &writer->listing->lines[index];
 	const struct listing_costs *costs = writer->costs;
 	struct json *json = writer->json;
@@ -220,7 +228,8 @@ static void write_instruction(struct writer *writer, uint32_t index)
 	json_end_object(json);
 }
 
-void render_listing_json(struct json *json, const struct listing_costs *costs, struct percent_type percent, const char *only_inlined)
+void render_listing_json(struct json *json, const struct listing_costs *costs, struct percent_type percent,
+			 const char *only_inlined)
 {
 	const struct listing *listing = costs->listing;
 	const struct image *image = listing->function.image;
@@ -247,7 +256,8 @@ void render_listing_json(struct json *json, const struct listing_costs *costs, s
 	write_counts(&writer, costs->of_function, 0);
 	if (costs->paths) {
 		json_number(json, "ipc", costs->paths->cycles ? paths_ipc(costs->paths) : NAN);
-		json_number(json, "coverage", percent_of(costs->paths->covered, listing->function.insn_count));
+		json_number(json, "coverage",
+			    percent_of(costs->paths->covered, listing->function.insn_count));
 	}
 	write_parts(&writer);
 	write_sources(&writer);

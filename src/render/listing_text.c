@@ -58,7 +58,8 @@ static void write_cost(struct writer *writer, struct tally tally, uint32_t colum
 
 static void write_paths(struct writer *writer, const struct listing_row *row)
 {
-	struct line_paths paths = row->kind == ROW_LINE ? line_paths_of(writer->costs, row->index) : (struct line_paths){ 0 };
+	struct line_paths paths =
+		row->kind == ROW_LINE ? line_paths_of(writer->costs, row->index) : (struct line_paths){ 0 };
 	struct buffer *out = writer->out;
 	size_t start = out->size;
 
@@ -92,7 +93,8 @@ static void write_gutter(struct writer *writer, enum colour colour)
 
 static void write_bars(struct writer *writer, uint32_t loop, const char *last)
 {
-	int depth = loop == NO_INDEX ? 0 : MIN((int)writer->listing->graph.loops[loop].depth, writer->bars_width);
+	int depth =
+		loop == NO_INDEX ? 0 : MIN((int)writer->listing->graph.loops[loop].depth, writer->bars_width);
 
 	for (int i = 0; i < depth; i++)
 		buffer_text(writer->out, i + 1 < depth ? "│" : last);
@@ -124,7 +126,9 @@ static void write_source(struct writer *writer, const struct listing_row *row)
 	note_source_place(&writer->text, source);
 	write_gutter(writer, COLOUR_SOURCE);
 	write_lead(writer, row->index == NO_INDEX ? NO_INDEX : writer->listing->lines[row->index].loop, "│");
-	buffer_repeat(writer->out, ' ', 2 * (ptrdiff_t)MIN(source->depth, DEEPEST_INDENT) + (writer->style->by_source && source->caller ? 8 : 0));
+	buffer_repeat(writer->out, ' ',
+		      2 * (ptrdiff_t)MIN(source->depth, DEEPEST_INDENT) +
+			      (writer->style->by_source && source->caller ? 8 : 0));
 	colour_begin(writer->out, writer->style->uses_colour, source->caller ? COLOUR_FAINT : COLOUR_SOURCE);
 	if (source->inlined) {
 		buffer_char(writer->out, '[');
@@ -141,7 +145,9 @@ static const char *arrow_of(const struct listing_line *line, uint32_t index)
 {
 	if (line->target != NO_INDEX)
 		return line->target > index ? "↓ " : "↑ ";
-	return line->insn->flow == FLOW_RETURN ? "← " : line->insn->flow == FLOW_CALL || line->insn->flow == FLOW_JUMP ? "→ " : "  ";
+	return line->insn->flow == FLOW_RETURN					? "← "
+	       : line->insn->flow == FLOW_CALL || line->insn->flow == FLOW_JUMP ? "→ "
+										: "  ";
 }
 
 static void add_instruction(struct writer *writer, const struct listing_line *line)
@@ -154,7 +160,8 @@ static void add_instruction(struct writer *writer, const struct listing_line *li
 	buffer_text(text, line->text.operands);
 	if (!insn_has_target(line->insn))
 		return;
-	if (writer->style->has_labels && line->target != NO_INDEX && writer->listing->lines[line->target].insn->address == line->insn->target) {
+	if (writer->style->has_labels && line->target != NO_INDEX &&
+	    writer->listing->lines[line->target].insn->address == line->insn->target) {
 		listing_label(text, writer->listing, line->target);
 	} else if (writer->style->has_labels) {
 		note_reference(text, &line->reference);
@@ -202,7 +209,8 @@ static void write_line(struct writer *writer, const struct listing_row *row)
 	write_gutter(writer, COLOUR_NONE);
 	for (unsigned i = 0; writer->bytes_width && i < line->insn->length; i++) {
 		buffer_hex_zeros(writer->out, line->bytes[i], 2);
-		buffer_repeat(writer->out, ' ', i + 1 < line->insn->length ? 1 : writer->bytes_width - 3 * (ptrdiff_t)i - 2);
+		buffer_repeat(writer->out, ' ',
+			      i + 1 < line->insn->length ? 1 : writer->bytes_width - 3 * (ptrdiff_t)i - 2);
 	}
 	write_bars(writer, line->loop, "│");
 	buffer_text(writer->out, writer->style->has_labels ? arrow_of(line, row->index) : "");
@@ -241,14 +249,18 @@ static void write_marker(struct writer *writer, const struct listing_row *row)
 
 static void write_row(struct writer *writer, const struct listing_row *row)
 {
-	write_costs(writer, row, writer->style->by_source ? row->source->caller || !costs_heat(writer->costs, row->tallies) : row->kind != ROW_LINE);
+	write_costs(writer, row,
+		    writer->style->by_source ? row->source->caller || !costs_heat(writer->costs, row->tallies)
+					     : row->kind != ROW_LINE);
 	if (row->kind == ROW_LINE) {
 		write_line(writer, row);
 	} else if (row->kind == ROW_SOURCE) {
 		write_source(writer, row);
 	} else if (row->kind == ROW_PART) {
 		writer->text.size = 0;
-		buffer_printf(&writer->text, "%#" PRIx64 " <%s>:", writer->listing->function.parts[row->index].symbol->start, writer->listing->part_names[row->index]);
+		buffer_printf(&writer->text,
+			      "%#" PRIx64 " <%s>:", writer->listing->function.parts[row->index].symbol->start,
+			      writer->listing->part_names[row->index]);
 		write_coloured(writer, COLOUR_BOLD);
 	} else {
 		write_marker(writer, row);
@@ -275,19 +287,27 @@ static void measure(struct writer *writer, struct listing_rows rows)
 	writer->cost_width = style->shows_period ? PERIOD_WIDTH : COST_WIDTH;
 	for (uint32_t i = 0; i < listing->function.part_count && !style->by_source; i++) {
 		const struct symbol *part = listing->function.parts[i].symbol;
-		int width = style->has_labels ? digits_of(part->end - part->start, 16) + (i ? (int)strlen("cold1+") : 0) : digits_of(part->end, 16);
+		int width = style->has_labels
+				    ? digits_of(part->end - part->start, 16) + (i ? (int)strlen("cold1+") : 0)
+				    : digits_of(part->end, 16);
 
 		writer->gutter_width = MAX(writer->gutter_width, width + 3);
 	}
 	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
 		if (row->kind == ROW_SOURCE) {
-			int width = (int)strlen(row->source->file_label) + 1 + digits_of(row->source->place.line, 10);
+			int width = (int)strlen(row->source->file_label) + 1 +
+				    digits_of(row->source->place.line, 10);
 
-			writer->gutter_width = MAX(writer->gutter_width, listing->lister->options.full_paths ? width : MIN(width, WIDEST_PLACE));
+			writer->gutter_width =
+				MAX(writer->gutter_width,
+				    listing->lister->options.full_paths ? width : MIN(width, WIDEST_PLACE));
 		} else if (row->kind == ROW_LINE && style->shows_bytes) {
-			writer->bytes_width = MAX(writer->bytes_width, 3 * listing->lines[row->index].insn->length + 1);
+			writer->bytes_width =
+				MAX(writer->bytes_width, 3 * listing->lines[row->index].insn->length + 1);
 		} else if (row->kind == ROW_LOOP && style->has_labels) {
-			writer->bars_width = MAX(writer->bars_width, (int)MIN(listing->graph.loops[row->index].depth, DEEPEST_BARS));
+			writer->bars_width =
+				MAX(writer->bars_width,
+				    (int)MIN(listing->graph.loops[row->index].depth, DEEPEST_BARS));
 		}
 	}
 }
@@ -296,10 +316,14 @@ static void write_column_titles(struct writer *writer)
 {
 	const struct listing_style *style = writer->style;
 
-	buffer_printf(writer->out, "%*s%*s", writer->cost_width, style->shows_samples ? "Samples" : style->shows_period ? "Period" : "Percent",
+	buffer_printf(writer->out, "%*s%*s", writer->cost_width,
+		      style->shows_samples  ? "Samples"
+		      : style->shows_period ? "Period"
+					    : "Percent",
 		      (writer->cost_width + 1) * ((int)writer->costs->events.count - 1) + 1, "");
 	if (writer->costs->paths && !style->by_source)
-		buffer_printf(writer->out, "%9s%6s%-*s", "Executed", "IPC", PATHS_WIDTH - 15, "  Cycles(min/max)");
+		buffer_printf(writer->out, "%9s%6s%-*s", "Executed", "IPC", PATHS_WIDTH - 15,
+			      "  Cycles(min/max)");
 }
 
 /* Its name, where it is from, and its share of everything. */
@@ -313,10 +337,14 @@ static void add_identity(struct writer *writer, struct row_options options)
 		buffer_printf(text, "%s, inlined in ", options.only_inlined);
 	buffer_printf(text, "%s ", listing->name);
 	if (listing->declared.file)
-		buffer_printf(text, "at %s:%u ", listing->lister->options.full_paths ? listing->declared.file->path : path_base(listing->declared.file->path), listing->declared.line);
+		buffer_printf(text, "at %s:%u ",
+			      listing->lister->options.full_paths ? listing->declared.file->path
+								  : path_base(listing->declared.file->path),
+			      listing->declared.line);
 	for (uint32_t column = 0; column < costs->events.count; column++)
 		buffer_printf(text, "%s%.2f%%", column ? ", " : "has ",
-			      costs_percent(costs, costs->of_function[column], column, (struct percent_type){ true, writer->style->percent.by_hits }));
+			      costs_percent(costs, costs->of_function[column], column,
+					    (struct percent_type){ true, writer->style->percent.by_hits }));
 	buffer_printf(text, " of all %s", costs->counts_branch_ends ? "branch ends" : "samples");
 	size_t before = text->size;
 	buffer_text(text, " (");
@@ -332,20 +360,28 @@ static void write_heading(struct writer *writer, struct row_options options, str
 	const struct listing_costs *costs = writer->costs;
 	const struct image *image = writer->listing->function.image;
 	const char *events = events_title(costs->events.events, costs->events.count, arena);
-	const char *binary = writer->listing->lister->options.full_paths || writer->style->has_labels ? image->request.path : image->name;
-	const char *percent = percent_type_name(writer->style->percent), *unit = costs->counts_branch_ends ? "branch ends" : "samples";
+	const char *binary = writer->listing->lister->options.full_paths || writer->style->has_labels
+				     ? image->request.path
+				     : image->name;
+	const char *percent = percent_type_name(writer->style->percent),
+		   *unit = costs->counts_branch_ends ? "branch ends" : "samples";
 	struct buffer *out = writer->out, *text = &writer->text;
 
 	text->size = 0;
 	if (writer->style->has_labels) {
-		buffer_printf(text, "Samples: %" PRIu64 " of event%s '%s', Event count (approx.): %" PRIu64 ", [percent: %s%s]", costs->of_function->samples,
-			      costs->events.count > 1 ? "s" : "", events, costs->of_function->period, percent, costs->counts_branch_ends ? ", of branch ends" : "");
+		buffer_printf(text,
+			      "Samples: %" PRIu64 " of event%s '%s', Event count (approx.): %" PRIu64
+			      ", [percent: %s%s]",
+			      costs->of_function->samples, costs->events.count > 1 ? "s" : "", events,
+			      costs->of_function->period, percent,
+			      costs->counts_branch_ends ? ", of branch ends" : "");
 		write_coloured(writer, COLOUR_NONE);
 		buffer_char(out, '\n');
 	} else {
 		write_column_titles(writer);
 		buffer_text(out, "|\t");
-		buffer_printf(text, "Source code & Disassembly of %s for %s (%" PRIu64 " %s, percent: %s)", binary, events, costs->of_function->samples, unit, percent);
+		buffer_printf(text, "Source code & Disassembly of %s for %s (%" PRIu64 " %s, percent: %s)",
+			      binary, events, costs->of_function->samples, unit, percent);
 		write_coloured(writer, COLOUR_NONE);
 		buffer_char(out, '\n');
 		buffer_repeat(out, '-', RULE_WIDTH);
@@ -383,14 +419,16 @@ static void write_hot_lines(struct writer *writer, struct arena *arena)
 	buffer_char(out, '\n');
 }
 
-void render_listing(struct buffer *out, const struct listing_costs *costs, struct row_options options, const struct listing_style *style, struct arena *arena)
+void render_listing(struct buffer *out, const struct listing_costs *costs, struct row_options options,
+		    const struct listing_style *style, struct arena *arena)
 {
 	struct listing_style own = *style;
 	struct writer writer = { .out = out, .costs = costs, .listing = costs->listing, .style = &own };
 
 	/* Code without lines has no source to go by. */
 	own.by_source &= costs->listing->source_count > 0;
-	struct listing_rows rows = own.by_source ? listing_source_rows(costs, options, arena) : listing_rows(costs, options, arena);
+	struct listing_rows rows = own.by_source ? listing_source_rows(costs, options, arena)
+						 : listing_rows(costs, options, arena);
 	measure(&writer, rows);
 	if (style->shows_places)
 		write_hot_lines(&writer, arena);

@@ -1,6 +1,6 @@
 /*
- * A listing as text. Instructions have perf's layout; every other row with a cost has that in brackets, so that
- * the plain numbers in a column add up to the function's.
+ * A listing as text. Instructions have perf's layout; every other row with a cost has that in brackets, so
+ * that the plain numbers in a column add up to the function's.
  */
 #pragma once
 
@@ -14,4 +14,5 @@ struct listing_style {
 	bool uses_colour;
 };
 
-void render_listing(struct buffer *out, const struct listing_costs *costs, struct row_options options, const struct listing_style *style, struct arena *arena);
+void render_listing(struct buffer *out, const struct listing_costs *costs, struct row_options options,
+		    const struct listing_style *style, struct arena *arena);

@@ -45,11 +45,13 @@ static void make_batch(void *context, size_t index, unsigned worker)
 	struct arena *arena = &printing->arenas[worker];
 	size_t count = batch.end - batch.start;
 	struct listing *listings = arena_array(arena, struct listing, count);
-	struct buffer text = printing->texts[index % printing->window]; /* a copy, off its neighbours' cache line */
+	struct buffer text =
+		printing->texts[index % printing->window]; /* a copy, off its neighbours' cache line */
 	struct json json = { &text, .needs_comma = index > 0 };
 
 	for (size_t i = 0; i < count; i++)
-		listing_decode(&listings[i], printing->lister, chosen[i].image, chosen[i].symbol, worker, arena);
+		listing_decode(&listings[i], printing->lister, chosen[i].image, chosen[i].symbol, worker,
+			       arena);
 	listings_add_text(listings, count, worker, arena);
 	text.size = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -82,7 +84,8 @@ static void print(struct printing *printing)
 	plan_batches(printing);
 	printing->window = (size_t)BATCHES_A_THREAD * program->threads;
 	progress_begin(program->progress, "listing functions", printing->batches.count);
-	parallel_ordered(program->threads, printing->batches.count, printing->window, make_batch, write_batch, printing);
+	parallel_ordered(program->threads, printing->batches.count, printing->window, make_batch, write_batch,
+			 printing);
 	for (size_t i = 0; i < printing->window; i++)
 		buffer_deinit(&printing->texts[i]);
 	for (unsigned i = 0; i < program->threads; i++)
@@ -90,23 +93,30 @@ static void print(struct printing *printing)
 	vec_deinit(&printing->batches);
 }
 
-static void write_left_out(struct buffer *out, const struct selection *selection, uint64_t samples, const char *why)
+static void write_left_out(struct buffer *out, const struct selection *selection, uint64_t samples,
+			   const char *why)
 {
 	if (samples)
-		buffer_printf(out, "# Not listed: %" PRIu64 " samples (%.2f%%) %s.\n", samples, percent_of((double)samples, (double)selection->all_samples), why);
+		buffer_printf(out, "# Not listed: %" PRIu64 " samples (%.2f%%) %s.\n", samples,
+			      percent_of((double)samples, (double)selection->all_samples), why);
 }
 
-void render_listings(struct output *output, struct lister *lister, const struct selection *selection, struct row_options rows, const struct listing_style *style)
+void render_listings(struct output *output, struct lister *lister, const struct selection *selection,
+		     struct row_options rows, const struct listing_style *style)
 {
 	render_counter_legend(&output->text, &lister->study->profile);
 	if (lister->skid_note)
 		buffer_printf(&output->text, "# Skid: %s\n", lister->skid_note);
-	print(&(struct printing){ .output = output, .lister = lister, .selection = selection, .rows = rows, .style = style });
-	write_left_out(&output->text, selection, selection->unlisted_samples, "in code that has no symbol, or was not found");
-	write_left_out(&output->text, selection, selection->hidden_samples, "in functions under the percent limit");
+	print(&(struct printing){
+		.output = output, .lister = lister, .selection = selection, .rows = rows, .style = style });
+	write_left_out(&output->text, selection, selection->unlisted_samples,
+		       "in code that has no symbol, or was not found");
+	write_left_out(&output->text, selection, selection->hidden_samples,
+		       "in functions under the percent limit");
 }
 
-void render_listings_json(struct json *json, struct output *output, struct lister *lister, const struct selection *selection, struct percent_type percent)
+void render_listings_json(struct json *json, struct output *output, struct lister *lister,
+			  const struct selection *selection, struct percent_type percent)
 {
 	struct listing_style style = { .percent = percent };
 
@@ -115,6 +125,10 @@ void render_listings_json(struct json *json, struct output *output, struct liste
 	json_count(json, "unlisted_samples", selection->unlisted_samples);
 	json_count(json, "hidden_samples", selection->hidden_samples);
 	json_begin_array(json, "functions");
-	print(&(struct printing){ .output = output, .lister = lister, .selection = selection, .style = &style, .is_json = true });
+	print(&(struct printing){ .output = output,
+				  .lister = lister,
+				  .selection = selection,
+				  .style = &style,
+				  .is_json = true });
 	json_end_array(json);
 }

@@ -1,6 +1,6 @@
 /*
- * Writes the listings of many functions. They are made in batches, side by side, and written in order, so memory
- * holds a few batches however many functions there are.
+ * Writes the listings of many functions. They are made in batches, side by side, and written in order, so
+ * memory holds a few batches however many functions there are.
  */
 #pragma once
 
@@ -9,7 +9,9 @@
 #include "render/output.h"
 #include "view/listing/selection.h"
 
-void render_listings(struct output *output, struct lister *lister, const struct selection *selection, struct row_options rows, const struct listing_style *style);
+void render_listings(struct output *output, struct lister *lister, const struct selection *selection,
+		     struct row_options rows, const struct listing_style *style);
 
 /* As members of an open document, which `json` writes to the output's text. */
-void render_listings_json(struct json *json, struct output *output, struct lister *lister, const struct selection *selection, struct percent_type percent);
+void render_listings_json(struct json *json, struct output *output, struct lister *lister,
+			  const struct selection *selection, struct percent_type percent);

@@ -61,7 +61,7 @@ static void write_preamble(struct buffer *out, const struct report *report, cons
 }
 
 /* A group's events stand side by side in one cell. */
-static const char *measure_text(struct buffer *text, const struct report *report,
+const char *report_measure_text(struct buffer *text, const struct report *report,
 				const struct report_table *table, const struct report_row *row,
 				enum column_kind kind, bool is_padded)
 {
@@ -125,12 +125,12 @@ static void write_table(struct output *output, struct report *report, const stru
 			if (kind == COLUMN_KEY)
 				grid_write_cell(&grid, out, i, row->cells[shown->items[i].key], COLOUR_NONE);
 			else
-				grid_write_cell(
-					&grid, out, i,
-					measure_text(&text, report, table, row, kind, !style->separator),
-					is_percentage(kind) ? colour_of_percent(report_measure(report, table,
-											       row, kind, 0))
-							    : COLOUR_NONE);
+				grid_write_cell(&grid, out, i,
+						report_measure_text(&text, report, table, row, kind,
+								    !style->separator),
+						is_percentage(kind) ? colour_of_percent(report_measure(
+									      report, table, row, kind, 0))
+								    : COLOUR_NONE);
 		}
 		if (row->occurrences.count)
 			render_call_graph(out, report, table, row, style->uses_colour);

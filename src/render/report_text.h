@@ -10,5 +10,10 @@ void render_report(struct output *output, struct report *report, const struct gr
 void render_blocks(struct output *output, const struct blocks *blocks, const struct study *study,
 		   const struct grid_style *style);
 
+/* The cell of a column that is not a key, in `text`. */
+const char *report_measure_text(struct buffer *text, const struct report *report,
+				const struct report_table *table, const struct report_row *row,
+				enum column_kind kind, bool is_padded);
+
 /* Which letter stands for which branch counter, as comment lines; nothing if there are none. */
 void render_counter_legend(struct buffer *out, const struct profile *profile);

@@ -90,9 +90,8 @@ void data_source_level(struct buffer *out, uint64_t source)
 	};
 	uint64_t bits = source >> LEVEL_AT;
 
-	if (add_numbered_level(out, source))
-		add_outcome(out, bits & MISS ? bits : HIT);
-	else if (add_flags(out, bits >> FIRST_LEVEL_BIT, names, ARRAY_SIZE(names)))
+	if (add_numbered_level(out, source) ||
+	    add_flags(out, bits >> FIRST_LEVEL_BIT, names, ARRAY_SIZE(names)))
 		add_outcome(out, bits);
 	else
 		buffer_text(out, "N/A");

@@ -6,7 +6,10 @@
 struct error *percent_type_parse(const char *text, struct percent_type *type)
 {
 	static const char *const spellings[][2] = {
-		{ "local-period", "period-local" }, { "global-period", "period-global" }, { "local-hits", "hits-local" }, { "global-hits", "hits-global" },
+		{ "local-period", "period-local" },
+		{ "global-period", "period-global" },
+		{ "local-hits", "hits-local" },
+		{ "global-hits", "hits-global" },
 	};
 
 	for (unsigned i = 0; i < ARRAY_SIZE(spellings); i++) {
@@ -14,12 +17,14 @@ struct error *percent_type_parse(const char *text, struct percent_type *type)
 		if (!text || text_equal(text, spellings[i][0]) || text_equal(text, spellings[i][1]))
 			return NULL;
 	}
-	return error_usage("--percent-type %s: write local-period, global-period, local-hits or global-hits", text);
+	return error_usage("--percent-type %s: write local-period, global-period, local-hits or global-hits",
+			   text);
 }
 
 const char *percent_type_name(struct percent_type type)
 {
-	static const char *const names[2][2] = { { "local period", "local hits" }, { "global period", "global hits" } };
+	static const char *const names[2][2] = { { "local period", "local hits" },
+						 { "global period", "global hits" } };
 
 	return names[type.is_global][type.by_hits];
 }
@@ -33,7 +38,8 @@ static struct tally *new_tallies(const struct listing_costs *costs, size_t count
 static void add(struct listing_costs *costs, uint64_t address, uint32_t event, struct tally tally)
 {
 	const struct listing *listing = costs->listing;
-	uint32_t index = function_insn_at(&listing->function, address), column = event_set_column(costs->events, event);
+	uint32_t index = function_insn_at(&listing->function, address),
+		 column = event_set_column(costs->events, event);
 	size_t width = costs->events.count;
 
 	if (index == NO_INDEX || column == NO_INDEX)
@@ -54,7 +60,8 @@ static void count_branch_ends(struct listing_costs *costs, const struct subject 
 		vec_for_each (evidence, &subject->evidence[kind]) {
 			const struct edge *edge = evidence->item;
 
-			add(costs, evidence->address, edge->key.origin.event, (struct tally){ edge->count, edge->count });
+			add(costs, evidence->address, edge->key.origin.event,
+			    (struct tally){ edge->count, edge->count });
 		}
 	}
 }
@@ -69,10 +76,12 @@ static void add_level(struct line_memory *memory, const char *level, uint64_t sa
 	if ((share = *link))
 		*link = share->next;
 	else
-		share = arena_copy(arena, &(struct level_share){ arena_strdup(arena, level), 0, NULL }, sizeof *share);
+		share = arena_copy(arena, &(struct level_share){ arena_strdup(arena, level), 0, NULL },
+				   sizeof *share);
 	share->samples += samples;
 	for (link = &memory->levels; *link; link = &(*link)->next)
-		if ((*link)->samples < share->samples || ((*link)->samples == share->samples && strcmp((*link)->level, level) > 0))
+		if ((*link)->samples < share->samples ||
+		    ((*link)->samples == share->samples && strcmp((*link)->level, level) > 0))
 			break;
 	share->next = *link;
 	*link = share;
@@ -109,7 +118,8 @@ static void count_hits(struct listing_costs *costs, const struct subject *subjec
 	}
 }
 
-/* A chain without frame pointers holds addresses that merely look like return addresses; those follow no call. */
+/* A chain without frame pointers holds addresses that merely look like return addresses; those follow no
+ * call. */
 static void count_calls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
 {
 	const struct function *function = &costs->listing->function;
@@ -121,7 +131,8 @@ static void count_calls(struct listing_costs *costs, const struct subject *subje
 		if (call->key.event != costs->events.events[0]->index || index == NO_INDEX)
 			continue;
 		const struct insn *insn = &function->insns[index];
-		if ((insn->flow != FLOW_CALL && !(insn->flags & INSN_SYSCALL)) || (call->key.place.is_return && insn_end(insn) != evidence->address + 1))
+		if ((insn->flow != FLOW_CALL && !(insn->flags & INSN_SYSCALL)) ||
+		    (call->key.place.is_return && insn_end(insn) != evidence->address + 1))
 			continue;
 		if (!costs->of_calls)
 			costs->of_calls = arena_array(arena, struct tally, function->insn_count);
@@ -141,7 +152,8 @@ static void find_stalls(struct listing_costs *costs, const struct subject *subje
 		const struct hit *hit = evidence->item;
 		uint32_t index = function_insn_at(&listing->function, evidence->address);
 
-		if (index == NO_INDEX || hit->key.origin.event != costs->events.events[0]->index || hit_precision(hit, study_header(study)) == PRECISION_EXACT)
+		if (index == NO_INDEX || hit->key.origin.event != costs->events.events[0]->index ||
+		    hit_precision(hit, study_header(study)) == PRECISION_EXACT)
 			continue;
 		if (!imprecise)
 			imprecise = arena_array(arena, uint64_t, listing->function.insn_count);
@@ -153,16 +165,21 @@ static void find_stalls(struct listing_costs *costs, const struct subject *subje
 	costs->stalls = arena_array(arena, double, listing->function.insn_count);
 	for (uint32_t index = 0; index < listing->function.insn_count; index++)
 		for (size_t i = imprecise[index] ? skid_shares(&skid, index, shares) : 0; i--;)
-			costs->stalls[shares[i].insn] += shares[i].share * (double)imprecise[index] / (double)costs->of_function->period;
+			costs->stalls[shares[i].insn] += shares[i].share * (double)imprecise[index] /
+							 (double)costs->of_function->period;
 }
 
-void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events, struct arena *arena)
+void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
+		   struct arena *arena)
 {
 	const struct function *function = &listing->function;
 	struct lister *lister = listing->lister;
-	const struct subject *subject = subjects_find(&lister->subjects, function->image, function->parts[0].symbol);
+	const struct subject *subject =
+		subjects_find(&lister->subjects, function->image, function->parts[0].symbol);
 
-	*costs = (struct listing_costs){ .listing = listing, .events = events, .counts_branch_ends = lister_counts_branch_ends(lister, events) };
+	*costs = (struct listing_costs){ .listing = listing,
+					 .events = events,
+					 .counts_branch_ends = lister_counts_branch_ends(lister, events) };
 	costs->of_events = new_tallies(costs, 1, arena);
 	costs->of_function = new_tallies(costs, 1, arena);
 	costs->of_parts = new_tallies(costs, function->part_count, arena);
@@ -183,7 +200,8 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 	if (!lister->options.without_branches && event_has_branches(events.events[0])) {
 		struct paths *paths = arena_new(arena, struct paths);
 
-		paths_build(paths, subject, function, &listing->graph, events.events[0]->index, lister->study, arena);
+		paths_build(paths, subject, function, &listing->graph, events.events[0]->index, lister->study,
+			    arena);
 		costs->paths = paths;
 	}
 }

@@ -1,6 +1,6 @@
 /*
- * What a listing's lines cost, for one set of events. Every array has a tally for each event, item by item, and
- * all are sums of the lines': instructions add up to their source lines, their loops and their function.
+ * What a listing's lines cost, for one set of events. Every array has a tally for each event, item by item,
+ * and all are sums of the lines': instructions add up to their source lines, their loops and their function.
  */
 #pragma once
 
@@ -46,19 +46,23 @@ struct listing_costs {
 };
 
 /* All lies in `arena`. A function without samples gets zeros. */
-void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events, struct arena *arena);
+void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
+		   struct arena *arena);
 
 /* The tallies of item `index` in one of the arrays. */
-static inline const struct tally *costs_at(const struct listing_costs *costs, const struct tally *array, size_t index)
+static inline const struct tally *costs_at(const struct listing_costs *costs, const struct tally *array,
+					   size_t index)
 {
 	return array + index * costs->events.count;
 }
 
-static inline double costs_percent(const struct listing_costs *costs, struct tally tally, uint32_t column, struct percent_type type)
+static inline double costs_percent(const struct listing_costs *costs, struct tally tally, uint32_t column,
+				   struct percent_type type)
 {
 	struct tally whole = type.is_global ? costs->of_events[column] : costs->of_function[column];
 
-	return type.by_hits ? percent_of((double)tally.samples, (double)whole.samples) : percent_of((double)tally.period, (double)whole.period);
+	return type.by_hits ? percent_of((double)tally.samples, (double)whole.samples)
+			    : percent_of((double)tally.period, (double)whole.period);
 }
 
 /* The largest local share, in percent, among an item's tallies. */

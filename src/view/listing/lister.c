@@ -4,11 +4,13 @@ struct error *lister_init(struct lister *lister, struct study *study, const stru
 {
 	*lister = (struct lister){ .study = study, .options = *options };
 	if (options->sources.strip && !options->sources.prefix)
-		return error_usage("--prefix-strip needs --prefix, the folder to put in place of what it strips");
+		return error_usage(
+			"--prefix-strip needs --prefix, the folder to put in place of what it strips");
 	lister->options.sources.symfs = study->options.search.symfs;
 	lister->options.without_branches |= !header_has_branches(study_header(study));
 	lister->sources = sources_create(&lister->options.sources, study->program.warnings);
-	return disassembler_create(&lister->options.disassembler, study->program.warnings, &lister->disassembler);
+	return disassembler_create(&lister->options.disassembler, study->program.warnings,
+				   &lister->disassembler);
 }
 
 static void drop_profile(struct lister *lister)
@@ -20,13 +22,18 @@ static void drop_profile(struct lister *lister)
 	charges_deinit(&lister->charges);
 }
 
+void lister_warn(struct lister *lister)
+{
+	sources_warn_missing(lister->sources);
+}
+
 void lister_deinit(struct lister *lister)
 {
 	drop_profile(lister);
 	if (lister->disassembler)
 		disassembler_destroy(lister->disassembler);
 	if (lister->sources) {
-		sources_warn_missing(lister->sources);
+		lister_warn(lister);
 		sources_destroy(lister->sources);
 	}
 	arena_deinit(&lister->arena);
@@ -43,7 +50,21 @@ unsigned lister_keep(const struct lister *lister)
 
 unsigned lister_needs(const struct lister *lister)
 {
-	return (lister->options.without_source ? 0 : DEBUG_LINES | DEBUG_FRAMES) | (lister->options.with_types ? DEBUG_TYPES : 0);
+	return (lister->options.without_source ? 0 : DEBUG_LINES | DEBUG_FRAMES) |
+	       (lister->options.with_types ? DEBUG_TYPES : 0);
+}
+
+/* One event always stays. */
+static void drop_empty_events(struct lister *lister, struct event_set *set)
+{
+	const struct event **kept = arena_array(&lister->arena, const struct event *, set->count);
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < set->count; i++)
+		if (lister->study->profile.events[set->events[i]->index].total.samples)
+			kept[count++] = set->events[i];
+	if (count)
+		*set = (struct event_set){ kept, count };
 }
 
 void lister_take_profile(struct lister *lister)
@@ -52,11 +73,16 @@ void lister_take_profile(struct lister *lister)
 
 	drop_profile(lister);
 	lister->is_counted = true;
-	charges_init(&lister->charges, lister->study, (struct charge_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
+	charges_init(&lister->charges, lister->study,
+		     (struct charge_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
 	lister->skid_note = charges_skid_note(&lister->charges);
 	subjects_init(&lister->subjects, lister->study, &lister->charges.profile);
-	if (!lister->event_sets)
-		lister->event_set_count = event_sets_of(header, grouping_of(lister->options.groups), &lister->event_sets, &lister->arena);
+	if (!lister->event_sets) {
+		lister->event_set_count = event_sets_of(header, grouping_of(lister->options.groups),
+							&lister->event_sets, &lister->arena);
+		for (size_t i = 0; lister->options.skips_empty_events && i < lister->event_set_count; i++)
+			drop_empty_events(lister, &lister->event_sets[i]);
+	}
 
 	labels_init(&lister->labels);
 	table_for_each (const struct subject, subject, &lister->subjects.table)
@@ -67,10 +93,12 @@ void lister_take_profile(struct lister *lister)
 
 bool lister_counts_branch_ends(const struct lister *lister, struct event_set events)
 {
-	return lister->options.counts_branch_ends && !lister->options.without_branches && event_has_branches(events.events[0]);
+	return lister->options.counts_branch_ends && !lister->options.without_branches &&
+	       event_has_branches(events.events[0]);
 }
 
-struct tally lister_subject_total(const struct lister *lister, const struct subject *subject, struct event_set events, uint32_t column)
+struct tally lister_subject_total(const struct lister *lister, const struct subject *subject,
+				  struct event_set events, uint32_t column)
 {
 	uint32_t event = events.events[column]->index;
 	struct tally total = { 0 };
@@ -99,5 +127,7 @@ struct tally lister_event_total(const struct lister *lister, struct event_set ev
 {
 	const struct event_profile *counted = &lister->study->profile.events[events.events[column]->index];
 
-	return lister_counts_branch_ends(lister, events) ? (struct tally){ 2 * counted->branches, 2 * counted->branches } : counted->total;
+	return lister_counts_branch_ends(lister, events)
+		       ? (struct tally){ 2 * counted->branches, 2 * counted->branches }
+		       : counted->total;
 }

@@ -1,7 +1,8 @@
 /*
  * What all the listings of one study share. A listing is made in three steps, so that each can be left out or
- * done again: listing_decode() and listings_add_text() depend only on the code, listing_count() on the profile,
- * and listing_rows() on what the reader wants to see. Any thread may take them, each with its own worker number.
+ * done again: listing_decode() and listings_add_text() depend only on the code, listing_count() on the
+ * profile, and listing_rows() on what the reader wants to see. Any thread may take them, each with its own
+ * worker number.
  */
 #pragma once
 
@@ -21,7 +22,7 @@ struct listing_options {
 	bool with_types, explains; /* each access's field, and the evidence for it */
 	bool counts_branch_ends; /* where there are branch stacks, count their ends and not the samples */
 	bool without_branches, without_calls;
-	bool full_paths;
+	bool full_paths, skips_empty_events;
 };
 
 struct lister {
@@ -42,10 +43,13 @@ struct lister {
 };
 
 /* Checks the options. Deinitialise the lister whether or not this fails. */
-MUST_USE struct error *lister_init(struct lister *lister, struct study *study, const struct listing_options *options);
+MUST_USE struct error *lister_init(struct lister *lister, struct study *study,
+				   const struct listing_options *options);
 
-/* Raises the warnings about source files. */
 void lister_deinit(struct lister *lister);
+
+/* Raises the warnings about the source files met so far. lister_deinit() does it too. */
+void lister_warn(struct lister *lister);
 
 /* What the study has to be counted with (enum keep). */
 unsigned lister_keep(const struct lister *lister);
@@ -60,11 +64,15 @@ unsigned lister_needs(const struct lister *lister);
 bool lister_counts_branch_ends(const struct lister *lister, struct event_set events);
 
 /* What was counted in a subject, and in the whole profile, for one event of `events`. */
-struct tally lister_subject_total(const struct lister *lister, const struct subject *subject, struct event_set events, uint32_t column);
+struct tally lister_subject_total(const struct lister *lister, const struct subject *subject,
+				  struct event_set events, uint32_t column);
 struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column);
 
-/* The column of an event in a set, or NO_INDEX. The events of a set are neighbours in the header. */
+/* The column of an event in a set, or NO_INDEX. */
 static inline uint32_t event_set_column(struct event_set events, uint64_t event)
 {
-	return event - events.events[0]->index < events.count ? (uint32_t)(event - events.events[0]->index) : NO_INDEX;
+	for (uint32_t column = 0; column < events.count; column++)
+		if (events.events[column]->index == event)
+			return column;
+	return NO_INDEX;
 }

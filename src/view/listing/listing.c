@@ -14,9 +14,11 @@ bool listing_is_possible(struct image *image, const struct symbol *symbol)
 	return symbol && image->isa && function_part_code(image, symbol).size;
 }
 
-const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol, struct arena *arena)
+const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol,
+			 struct arena *arena)
 {
-	const char *name = symbol_shown_name(image, symbol), *mark = labels_symbol_mark(&lister->labels, symbol);
+	const char *name = symbol_shown_name(image, symbol),
+		   *mark = labels_symbol_mark(&lister->labels, symbol);
 
 	return mark ? arena_printf(arena, "%s (%s)", name, mark) : name;
 }
@@ -44,7 +46,8 @@ static void add_lines(struct listing *listing, struct arena *arena)
 			struct listing_line *line = &listing->lines[i];
 
 			line->insn = &function->insns[i];
-			line->bytes = part->code.data + (line->insn->address - function->insns[part->first].address);
+			line->bytes = part->code.data +
+				      (line->insn->address - function->insns[part->first].address);
 			line->part = number;
 			line->loop = listing->graph.blocks[listing->graph.block_of[i]].loop;
 			line->target = NO_INDEX;
@@ -61,9 +64,11 @@ struct table_entry {
 	uint32_t number;
 };
 
-/* Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first speaks for all. */
-static void note_table_target(struct listing *listing, const struct jump_table *table, const struct table_entry *entries,
-			      size_t count, struct buffer *text, struct arena *arena)
+/* Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first
+ * speaks for all. */
+static void note_table_target(struct listing *listing, const struct jump_table *table,
+			      const struct table_entry *entries, size_t count, struct buffer *text,
+			      struct arena *arena)
 {
 	struct listing_line *line = &listing->lines[entries->target];
 
@@ -88,12 +93,15 @@ static void note_table(struct listing *listing, const struct jump_table *table, 
 	for (uint32_t i = 0; i < table->count; i++)
 		entries[i] = (struct table_entry){ table->targets[i], i };
 	sort_by_key(entries, table->count, sizeof *entries);
-	for (size_t first = 0, end; first < table->count && entries[first].target != NO_INDEX; first = end, targets++) {
+	for (size_t first = 0, end; first < table->count && entries[first].target != NO_INDEX;
+	     first = end, targets++) {
 		for (end = first + 1; end < table->count && entries[end].target == entries[first].target;)
 			end++;
 		note_table_target(listing, table, entries + first, end - first, &text, arena);
 	}
-	listing->lines[table->jump].table_note = arena_printf(arena, "through the table at %" PRIx64 ": %u cases, %u targets", table->addresses.start, table->count, targets);
+	listing->lines[table->jump].table_note =
+		arena_printf(arena, "through the table at %" PRIx64 ": %u cases, %u targets",
+			     table->addresses.start, table->count, targets);
 	buffer_deinit(&text);
 	free(entries);
 }
@@ -121,7 +129,8 @@ static void add_types(struct listing *listing, unsigned worker, struct arena *ar
 	buffer_deinit(&text);
 }
 
-void listing_decode(struct listing *listing, struct lister *lister, struct image *image, const struct symbol *symbol, unsigned worker, struct arena *arena)
+void listing_decode(struct listing *listing, struct lister *lister, struct image *image,
+		    const struct symbol *symbol, unsigned worker, struct arena *arena)
 {
 	*listing = (struct listing){ .lister = lister };
 	function_decode(&listing->function, image, symbol, arena);
@@ -147,9 +156,12 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 	for (const struct listing *listing = listings; listing < listings + count; listing++) {
 		const struct function *function = &listing->function;
 
-		for (const struct function_part *part = function->parts; part < function->parts + function->part_count; part++)
-			vec_push(&requests, (struct text_request){ function->image->isa, part->code, function->insns + part->first,
-								   part->count, arena_array(arena, struct insn_text, part->count) });
+		for (const struct function_part *part = function->parts;
+		     part < function->parts + function->part_count; part++)
+			vec_push(&requests,
+				 (struct text_request){ function->image->isa, part->code,
+							function->insns + part->first, part->count,
+							arena_array(arena, struct insn_text, part->count) });
 	}
 	if (!requests.count)
 		return;
@@ -159,11 +171,14 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 	for (struct listing *listing = listings; listing < listings + count; listing++)
 		for (uint32_t part = 0; part < listing->function.part_count; part++, request++)
 			for (size_t i = 0; i < request->count; i++)
-				listing->lines[listing->function.parts[part].first + i].text = request->texts[i];
+				listing->lines[listing->function.parts[part].first + i].text =
+					request->texts[i];
 	vec_deinit(&requests);
 }
 
 const struct source_text *listing_source_text(const struct listing *listing, struct source_place place)
 {
-	return place.file ? sources_open(listing->lister->sources, image_debuginfo(listing->function.image), place.file) : NULL;
+	return place.file ? sources_open(listing->lister->sources, image_debuginfo(listing->function.image),
+					 place.file)
+			  : NULL;
 }

@@ -51,7 +51,8 @@ struct listing {
 bool listing_is_possible(struct image *image, const struct symbol *symbol);
 
 /* Of the function that `symbol` is a part of, which must be possible to list. All lies in `arena`. */
-void listing_decode(struct listing *listing, struct lister *lister, struct image *image, const struct symbol *symbol, unsigned worker, struct arena *arena);
+void listing_decode(struct listing *listing, struct lister *lister, struct image *image,
+		    const struct symbol *symbol, unsigned worker, struct arena *arena);
 
 /* Fills in each line's `text`. Some disassemblers are costly to start, so pass many listings at once. */
 void listings_add_text(struct listing *listings, size_t count, unsigned worker, struct arena *arena);
@@ -60,7 +61,8 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 void listing_label(struct buffer *out, const struct listing *listing, uint32_t line);
 
 /* A function's name as listings show it. */
-const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol, struct arena *arena);
+const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol,
+			 struct arena *arena);
 
 /* The file that `place` is in; NULL if it cannot be read. */
 const struct source_text *listing_source_text(const struct listing *listing, struct source_place place);

@@ -33,7 +33,8 @@ struct reference reference_to_place(const struct lister *lister, struct place pl
 
 	if (!spot.symbol)
 		return (struct reference){ .address = spot.address };
-	return (struct reference){ spot.address, symbol_shown_name(spot.image, spot.symbol), spot.address - spot.symbol->start, NULL };
+	return (struct reference){ spot.address, symbol_shown_name(spot.image, spot.symbol),
+				   spot.address - spot.symbol->start, NULL };
 }
 
 void note_source_place(struct buffer *out, const struct listing_source *source)
@@ -67,7 +68,8 @@ void note_function_paths(struct buffer *out, const struct listing_costs *costs)
 	if (costs->paths && costs->paths->cycles)
 		buffer_printf(out, "Average IPC: %.2f, IPC ", paths_ipc(costs->paths));
 	if (costs->paths && costs->paths->covered)
-		buffer_printf(out, "Coverage: %.1f%%", percent_of(costs->paths->covered, costs->listing->function.insn_count));
+		buffer_printf(out, "Coverage: %.1f%%",
+			      percent_of(costs->paths->covered, costs->listing->function.insn_count));
 }
 
 struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line)
@@ -75,11 +77,14 @@ struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line
 	if (!costs->paths)
 		return (struct line_paths){ 0 };
 	const struct path_insn *own = &costs->paths->insns[line];
-	const struct path_insn *end = own->run_count || own->last_covering == NO_INDEX ? own : &costs->paths->insns[own->last_covering];
+	const struct path_insn *end = own->run_count || own->last_covering == NO_INDEX
+					      ? own
+					      : &costs->paths->insns[own->last_covering];
 	struct run sum = path_runs_sum(own->runs, own->run_count, 0, NULL);
 
 	return (struct line_paths){ own->executed, path_runs_ipc(end->runs, end->run_count),
-				    sum.timed_count ? (double)sum.cycles / (double)sum.timed_count : 0, sum.min_cycles, sum.max_cycles };
+				    sum.timed_count ? (double)sum.cycles / (double)sum.timed_count : 0,
+				    sum.min_cycles, sum.max_cycles };
 }
 
 bool line_probably_stalled(const struct listing_costs *costs, uint32_t line)
@@ -101,7 +106,8 @@ static void note_address(const struct noter *noter)
 {
 	const struct listing_line *line = noter->line;
 
-	if (line->reference.address && !insn_has_target(line->insn) && (line->reference.name || line->insn->accesses[0].flags & ACCESS_PC_RELATIVE))
+	if (line->reference.address && !insn_has_target(line->insn) &&
+	    (line->reference.name || line->insn->accesses[0].flags & ACCESS_PC_RELATIVE))
 		note_reference(next_note(noter), &line->reference);
 	if (line->table_note)
 		buffer_text(next_note(noter), line->table_note);
@@ -123,7 +129,8 @@ static void note_type(const struct noter *noter)
 static void note_stall(const struct noter *noter)
 {
 	if (line_probably_stalled(noter->costs, noter->index))
-		buffer_printf(next_note(noter), "probably stalled: %.1f%%", 100 * noter->costs->stalls[noter->index]);
+		buffer_printf(next_note(noter), "probably stalled: %.1f%%",
+			      100 * noter->costs->stalls[noter->index]);
 }
 
 static void note_memory(const struct noter *noter)
@@ -132,28 +139,35 @@ static void note_memory(const struct noter *noter)
 	const struct level_share *share = memory ? memory->levels : NULL;
 
 	if (memory && memory->weight)
-		buffer_printf(next_note(noter), "latency %.0f", (double)memory->weight / (double)memory->samples);
+		buffer_printf(next_note(noter), "latency %.0f",
+			      (double)memory->weight / (double)memory->samples);
 	for (unsigned i = 0; share && i < MOST_LEVELS; i++, share = share->next)
-		buffer_printf(i ? noter->out : next_note(noter), "%s%s %.0f%%", i ? ", " : "", share->level, percent_of((double)share->samples, (double)memory->samples));
+		buffer_printf(i ? noter->out : next_note(noter), "%s%s %.0f%%", i ? ", " : "", share->level,
+			      percent_of((double)share->samples, (double)memory->samples));
 }
 
 static void note_call(const struct noter *noter)
 {
 	const struct listing_costs *costs = noter->costs;
-	const struct event_profile *event = &costs->listing->lister->study->profile.events[costs->events.events[0]->index];
+	const struct event_profile *event =
+		&costs->listing->lister->study->profile.events[costs->events.events[0]->index];
 
 	if (costs->of_calls && costs->of_calls[noter->index].samples)
-		buffer_printf(next_note(noter), "inclusive %.2f%% of all", percent_of((double)costs->of_calls[noter->index].period, (double)event->total.period));
+		buffer_printf(next_note(noter), "inclusive %.2f%% of all",
+			      percent_of((double)costs->of_calls[noter->index].period,
+					 (double)event->total.period));
 }
 
 static void note_targets(const struct noter *noter, const struct path_insn *counts)
 {
 	for (uint32_t i = 0; i < MIN(counts->target_count, MOST_TARGETS); i++) {
-		struct reference target = reference_to_place(noter->costs->listing->lister, counts->targets[i].place);
+		struct reference target =
+			reference_to_place(noter->costs->listing->lister, counts->targets[i].place);
 
 		buffer_text(i ? noter->out : next_note(noter), i ? ", " : "to ");
 		note_reference(noter->out, &target);
-		buffer_printf(noter->out, " %.1f%%", percent_of((double)counts->targets[i].count, (double)counts->branches));
+		buffer_printf(noter->out, " %.1f%%",
+			      percent_of((double)counts->targets[i].count, (double)counts->branches));
 	}
 	if (counts->target_count > MOST_TARGETS)
 		buffer_printf(noter->out, " and %u more", counts->target_count - MOST_TARGETS);
@@ -161,20 +175,24 @@ static void note_targets(const struct noter *noter, const struct path_insn *coun
 
 static void note_branch(const struct noter *noter)
 {
-	const struct path_insn *counts = noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+	const struct path_insn *counts =
+		noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
 
 	if (!counts)
 		return;
 	if (counts->executed && noter->line->insn->flags & INSN_CONDITIONAL)
-		buffer_printf(next_note(noter), "taken %.2f%%", percent_of((double)counts->taken, (double)counts->executed));
+		buffer_printf(next_note(noter), "taken %.2f%%",
+			      percent_of((double)counts->taken, (double)counts->executed));
 	if (counts->mispredicted)
-		buffer_printf(next_note(noter), "mispredicted %.2f%%", percent_of((double)counts->mispredicted, (double)counts->branches));
+		buffer_printf(next_note(noter), "mispredicted %.2f%%",
+			      percent_of((double)counts->mispredicted, (double)counts->branches));
 	note_targets(noter, counts);
 }
 
 static void note_cycles(const struct noter *noter)
 {
-	const struct path_insn *counts = noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+	const struct path_insn *counts =
+		noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
 	uint32_t timed = 0, shown = 0;
 
 	for (uint32_t i = 0; counts && i < counts->run_count; i++)
@@ -186,7 +204,9 @@ static void note_cycles(const struct noter *noter)
 			continue;
 		buffer_text(next_note(noter), "from +");
 		listing_label(noter->out, noter->costs->listing, run->first);
-		buffer_printf(noter->out, ": %.2f cycles, IPC %.2f", (double)run->sums.cycles / (double)run->sums.timed_count, path_runs_ipc(run, 1));
+		buffer_printf(noter->out, ": %.2f cycles, IPC %.2f",
+			      (double)run->sums.cycles / (double)run->sums.timed_count,
+			      path_runs_ipc(run, 1));
 		shown++;
 	}
 	if (timed > MOST_RUNS)
@@ -201,9 +221,11 @@ static void note_counters(const struct noter *noter)
 
 	if (!paths || !paths->counter_count)
 		return;
-	struct run sum = path_runs_sum(paths->insns[noter->index].runs, paths->insns[noter->index].run_count, paths->counter_count, &arena);
+	struct run sum = path_runs_sum(paths->insns[noter->index].runs, paths->insns[noter->index].run_count,
+				       paths->counter_count, &arena);
 	if (sum.counters)
-		branch_counters_text(next_note(noter), &study->profile, noter->costs->events.events[0]->index, &sum, study->options.is_verbose);
+		branch_counters_text(next_note(noter), &study->profile, noter->costs->events.events[0]->index,
+				     &sum, study->options.is_verbose);
 	arena_deinit(&arena);
 }
 
@@ -211,7 +233,8 @@ void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t l
 {
 	/* In the order of enum note_kind. */
 	static void (*const writers[])(const struct noter *) = {
-		note_address, note_type, note_stall, note_memory, note_call, note_branch, note_cycles, note_counters,
+		note_address, note_type,   note_stall,	note_memory,
+		note_call,    note_branch, note_cycles, note_counters,
 	};
 	struct noter noter = { out, out->size, costs, &costs->listing->lines[line], line };
 

@@ -37,7 +37,8 @@ static struct reference reference_to(const struct listing *listing, uint64_t add
 		reference.name = symbol_shown_name(image, symbol);
 		reference.offset = address - symbol->start;
 	} else if (binary_slot_at(image->binary, address, &slot) && slot.symbol) {
-		reference.name = keeps_mangled ? arena_printf(arena, "%s@got", slot.symbol) : readable(slot.symbol, "@got", arena);
+		reference.name = keeps_mangled ? arena_printf(arena, "%s@got", slot.symbol)
+					       : readable(slot.symbol, "@got", arena);
 	} else if ((raw_name = binary_outside_name(image->binary, address, &reference.offset))) {
 		reference.name = raw_name;
 	} else if (binary_section_at(image->binary, address)) {
@@ -53,13 +54,15 @@ static bool is_known(const struct known *known, uint8_t reg)
 }
 
 /* 0 unless the access is to an address that the code fixes, or to an array that starts at one. */
-static uint64_t address_of_access(const struct memory_access *access, const struct known *known, bool has_fixed_addresses)
+static uint64_t address_of_access(const struct memory_access *access, const struct known *known,
+				  bool has_fixed_addresses)
 {
 	if (access->flags & (ACCESS_STACK | ACCESS_THREAD))
 		return 0;
 	if (access->flags & ACCESS_PC_RELATIVE || (has_fixed_addresses && access->base == REG_NONE))
 		return (uint64_t)access->displacement;
-	return is_known(known, access->base) ? known->values[access->base] + (uint64_t)access->displacement : 0;
+	return is_known(known, access->base) ? known->values[access->base] + (uint64_t)access->displacement
+					     : 0;
 }
 
 /* The address that an effect puts in its register, or 0. */
@@ -69,16 +72,20 @@ static uint64_t address_of_effect(const struct effect *effect, const struct know
 		return 0;
 	if (effect->pc_relative && effect->a == REG_NONE)
 		return (uint64_t)effect->constant;
-	return is_known(known, effect->a) && effect->constant ? known->values[effect->a] + (uint64_t)effect->constant : 0;
+	return is_known(known, effect->a) && effect->constant
+		       ? known->values[effect->a] + (uint64_t)effect->constant
+		       : 0;
 }
 
 static bool is_half_an_address(const struct isa *isa, const struct insn *insn, uint64_t address)
 {
 	return isa->alignment > 1 && insn->effects[0].pc_relative &&
-	       (address % PAGE_SIZE_OF_ADDRESSES == 0 || (address - insn->address) % PAGE_SIZE_OF_ADDRESSES == 0);
+	       (address % PAGE_SIZE_OF_ADDRESSES == 0 ||
+		(address - insn->address) % PAGE_SIZE_OF_ADDRESSES == 0);
 }
 
-/* In code that is not position-independent, a constant that is exactly some symbol's address surely means it. */
+/* In code that is not position-independent, a constant that is exactly some symbol's address surely means it.
+ */
 static uint64_t address_in_constant(struct binary *binary, const struct insn *insn)
 {
 	const struct effect *effect = insn->effects;
@@ -105,7 +112,9 @@ void listing_add_references(struct listing *listing, struct arena *arena)
 		if (listing->graph.blocks[listing->graph.block_of[i]].first == i)
 			known.registers = 0;
 		uint64_t made = insn->effect_count ? address_of_effect(insn->effects, &known) : 0;
-		uint64_t address = insn->access_count ? address_of_access(insn->accesses, &known, has_fixed_addresses) : 0;
+		uint64_t address = insn->access_count
+					   ? address_of_access(insn->accesses, &known, has_fixed_addresses)
+					   : 0;
 		if (insn_has_target(insn))
 			address = insn->target;
 		else if (!address && !is_half_an_address(image->isa, insn, made))

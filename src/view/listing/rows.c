@@ -21,7 +21,9 @@ struct row_maker {
 
 static struct listing_rows finish(struct row_maker *maker)
 {
-	struct listing_rows rows = { arena_copy(maker->arena, maker->rows.items, maker->rows.count * sizeof *rows.items), maker->rows.count };
+	struct listing_rows rows = { arena_copy(maker->arena, maker->rows.items,
+						maker->rows.count * sizeof *rows.items),
+				     maker->rows.count };
 
 	vec_deinit(&maker->rows);
 	vec_deinit(&maker->open);
@@ -37,7 +39,8 @@ static struct tally *new_tallies(const struct row_maker *maker)
 static void add_line_cost(const struct row_maker *maker, const struct tally *to, uint32_t line)
 {
 	for (uint32_t column = 0; column < maker->costs->events.count; column++)
-		tally_add((struct tally *)&to[column], costs_at(maker->costs, maker->costs->of_lines, line)[column]);
+		tally_add((struct tally *)&to[column],
+			  costs_at(maker->costs, maker->costs->of_lines, line)[column]);
 }
 
 /* For each source node, whether it lies in a copy of the inlined function. */
@@ -48,7 +51,8 @@ static bool *sources_within(const struct listing *listing, const char *name, str
 	for (uint32_t i = 0; i < listing->source_count; i++) {
 		const struct listing_source *source = listing->sources[i];
 
-		is_within[i] = source->caller && (is_within[source->caller->index] || name_answers_to(source->inlined, name));
+		is_within[i] = source->caller &&
+			       (is_within[source->caller->index] || name_answers_to(source->inlined, name));
 	}
 	return is_within;
 }
@@ -56,7 +60,9 @@ static bool *sources_within(const struct listing *listing, const char *name, str
 static bool is_hot(const struct listing_costs *costs, uint32_t line)
 {
 	return costs_heat(costs, costs_at(costs, costs->of_lines, line)) >= HOT_LINE_PERCENT ||
-	       (costs->of_calls && costs_percent(costs, costs->of_calls[line], 0, (struct percent_type){ .is_global = true }) >= HOT_LINE_PERCENT);
+	       (costs->of_calls &&
+		costs_percent(costs, costs->of_calls[line], 0, (struct percent_type){ .is_global = true }) >=
+			HOT_LINE_PERCENT);
 }
 
 /* NULL if all are. */
@@ -69,21 +75,27 @@ static bool *shown_lines(const struct row_maker *maker)
 	bool *is_shown = arena_array(maker->arena, bool, count);
 	memset(is_shown, !maker->options.folds_cold, count);
 	for (uint32_t i = 0; maker->options.folds_cold && i < count; i++)
-		for (uint32_t near = i - MIN(i, CONTEXT_LINES); is_hot(maker->costs, i) && near < MIN(count, i + CONTEXT_LINES + 1); near++)
+		for (uint32_t near = i - MIN(i, CONTEXT_LINES);
+		     is_hot(maker->costs, i) && near < MIN(count, i + CONTEXT_LINES + 1); near++)
 			is_shown[near] = true;
 	if (maker->options.only_inlined) {
-		const bool *is_within = sources_within(maker->listing, maker->options.only_inlined, maker->arena);
+		const bool *is_within =
+			sources_within(maker->listing, maker->options.only_inlined, maker->arena);
 
 		for (uint32_t i = 0; i < count; i++)
-			is_shown[i] &= maker->listing->lines[i].source && is_within[maker->listing->lines[i].source->index];
+			is_shown[i] &= maker->listing->lines[i].source &&
+				       is_within[maker->listing->lines[i].source->index];
 	}
 	return is_shown;
 }
 
-/* Opens rows for the source line, and for those of its callers that are not open. No deeper than frames are. */
-static void open_source(struct row_maker *maker, const struct listing_source *source, uint32_t line, bool is_innermost)
+/* Opens rows for the source line, and for those of its callers that are not open. No deeper than frames are.
+ */
+static void open_source(struct row_maker *maker, const struct listing_source *source, uint32_t line,
+			bool is_innermost)
 {
-	bool is_open = source->depth < maker->open.count && maker->rows.items[maker->open.items[source->depth]].source == source;
+	bool is_open = source->depth < maker->open.count &&
+		       maker->rows.items[maker->open.items[source->depth]].source == source;
 
 	/* After inlined code, the caller's own instructions get their line again. */
 	if (is_open && (!is_innermost || source->depth + 1 == maker->open.count))
@@ -131,19 +143,26 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 	struct range *extents = arena_array(maker->arena, struct range, listing->graph.loop_count);
 
 	for (uint32_t i = 0; i < listing->function.insn_count; i++)
-		for (uint32_t loop = !is_shown || is_shown[i] ? listing->lines[i].loop : NO_INDEX; loop != NO_INDEX; loop = listing->graph.loops[loop].parent)
+		for (uint32_t loop = !is_shown || is_shown[i] ? listing->lines[i].loop : NO_INDEX;
+		     loop != NO_INDEX; loop = listing->graph.loops[loop].parent)
 			extents[loop] = (struct range){ extents[loop].end ? extents[loop].start : i, i + 1 };
 	return extents;
 }
 
-static void add_loop_rows(struct row_maker *maker, const struct range *extents, uint32_t line, enum row_kind kind)
+static void add_loop_rows(struct row_maker *maker, const struct range *extents, uint32_t line,
+			  enum row_kind kind)
 {
 	const struct listing_costs *costs = maker->costs;
 	size_t first = maker->rows.count;
 
-	for (uint32_t loop = maker->listing->lines[line].loop; loop != NO_INDEX; loop = maker->listing->graph.loops[loop].parent)
-		if (kind == ROW_LOOP ? extents[loop].start == line && extents[loop].end : extents[loop].end == line + 1)
-			vec_push(&maker->rows, (struct listing_row){ kind, loop, 0, NULL, kind == ROW_LOOP ? costs_at(costs, costs->of_loops, loop) : NULL });
+	for (uint32_t loop = maker->listing->lines[line].loop; loop != NO_INDEX;
+	     loop = maker->listing->graph.loops[loop].parent)
+		if (kind == ROW_LOOP ? extents[loop].start == line && extents[loop].end
+				     : extents[loop].end == line + 1)
+			vec_push(&maker->rows,
+				 (struct listing_row){
+					 kind, loop, 0, NULL,
+					 kind == ROW_LOOP ? costs_at(costs, costs->of_loops, loop) : NULL });
 	if (maker->rows.count > first)
 		maker->open.count = 0;
 	/* Outer loops begin first. */
@@ -155,7 +174,8 @@ static void add_loop_rows(struct row_maker *maker, const struct range *extents, 
 	}
 }
 
-struct listing_rows listing_rows(const struct listing_costs *costs, struct row_options options, struct arena *arena)
+struct listing_rows listing_rows(const struct listing_costs *costs, struct row_options options,
+				 struct arena *arena)
 {
 	struct row_maker maker = { costs, costs->listing, options, arena, { 0 }, { 0 } };
 	const struct function *function = &costs->listing->function;
@@ -165,7 +185,8 @@ struct listing_rows listing_rows(const struct listing_costs *costs, struct row_o
 	for (uint32_t part = 0; part < function->part_count; part++) {
 		uint32_t end = function->parts[part].first + function->parts[part].count;
 
-		vec_push(&maker.rows, (struct listing_row){ ROW_PART, part, 0, NULL, costs_at(costs, costs->of_parts, part) });
+		vec_push(&maker.rows, (struct listing_row){ ROW_PART, part, 0, NULL,
+							    costs_at(costs, costs->of_parts, part) });
 		maker.open.count = 0;
 		for (uint32_t i = function->parts[part].first; i < end; i++) {
 			if ((i += add_fold(&maker, is_shown, i, end)) == end)
@@ -183,14 +204,16 @@ static int by_own_place(const struct listing_source *a, const struct listing_sou
 	int order = a->inlined && b->inlined ? strcmp(a->inlined, b->inlined) : 0;
 
 	if (!order && a->place.file != b->place.file)
-		order = a->place.file && b->place.file ? strcmp(a->place.file->path, b->place.file->path) : COMPARE(!a->place.file, !b->place.file);
+		order = a->place.file && b->place.file ? strcmp(a->place.file->path, b->place.file->path)
+						       : COMPARE(!a->place.file, !b->place.file);
 	return order ? order : COMPARE(a->place.line, b->place.line);
 }
 
 /* Callers before what is inlined at them, and siblings in the order of the source. */
 static int in_source_order(const void *left, const void *right)
 {
-	const struct listing_source *a = *(const struct listing_source *const *)left, *b = *(const struct listing_source *const *)right;
+	const struct listing_source *a = *(const struct listing_source *const *)left,
+				    *b = *(const struct listing_source *const *)right;
 	int by_depth = COMPARE(a->depth, b->depth);
 
 	while (a->depth > b->depth)
@@ -211,9 +234,14 @@ static void fill_gap(struct row_maker *maker, struct source_place after, const s
 	if (!text || after.file != next->place.file || next->place.line - after.line > LONGEST_FILLED_GAP)
 		return;
 	while (++after.line < next->place.line) {
-		struct listing_source filler = { .place = after, .file_label = next->file_label, .text = source_text_line(text, after.line), .index = NO_INDEX };
+		struct listing_source filler = { .place = after,
+						 .file_label = next->file_label,
+						 .text = source_text_line(text, after.line),
+						 .index = NO_INDEX };
 
-		vec_push(&maker->rows, (struct listing_row){ ROW_SOURCE, NO_INDEX, 0, arena_copy(maker->arena, &filler, sizeof filler), new_tallies(maker) });
+		vec_push(&maker->rows, (struct listing_row){ ROW_SOURCE, NO_INDEX, 0,
+							     arena_copy(maker->arena, &filler, sizeof filler),
+							     new_tallies(maker) });
 	}
 }
 
@@ -228,12 +256,15 @@ static bool *sources_on_the_way(const struct listing *listing, const char *name,
 	return is_shown;
 }
 
-struct listing_rows listing_source_rows(const struct listing_costs *costs, struct row_options options, struct arena *arena)
+struct listing_rows listing_source_rows(const struct listing_costs *costs, struct row_options options,
+					struct arena *arena)
 {
 	const struct listing *listing = costs->listing;
 	struct row_maker maker = { costs, listing, options, arena, { 0 }, { 0 } };
-	const struct listing_source **sorted = arena_copy(arena, listing->sources, listing->source_count * sizeof *sorted);
-	const bool *is_shown = options.only_inlined ? sources_on_the_way(listing, options.only_inlined, arena) : NULL;
+	const struct listing_source **sorted =
+		arena_copy(arena, listing->sources, listing->source_count * sizeof *sorted);
+	const bool *is_shown =
+		options.only_inlined ? sources_on_the_way(listing, options.only_inlined, arena) : NULL;
 	struct source_place last = { listing->declared.file, listing->declared.line - 1 };
 
 	qsort(sorted, listing->source_count, sizeof *sorted, in_source_order);
@@ -242,7 +273,8 @@ struct listing_rows listing_source_rows(const struct listing_costs *costs, struc
 		const struct tally *tallies = costs_at(costs, costs->of_sources, source->index);
 		double heat = costs_heat(costs, tallies);
 
-		if ((is_shown && !is_shown[source->index]) || (options.folds_cold && heat < HOT_LINE_PERCENT) ||
+		if ((is_shown && !is_shown[source->index]) ||
+		    (options.folds_cold && heat < HOT_LINE_PERCENT) ||
 		    (heat == 0 && !is_shown && (source->caller || !source->place.line)))
 			continue;
 		if (!source->caller && source->place.line && !is_shown && !options.folds_cold) {
@@ -266,7 +298,8 @@ static int hottest_first(const void *left, const void *right)
 {
 	const struct listing_row *a = left, *b = right;
 
-	return a->tallies->period != b->tallies->period ? COMPARE(b->tallies->period, a->tallies->period) : COMPARE(a->index, b->index);
+	return a->tallies->period != b->tallies->period ? COMPARE(b->tallies->period, a->tallies->period)
+							: COMPARE(a->index, b->index);
 }
 
 struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct arena *arena)
@@ -279,7 +312,8 @@ struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct 
 
 		if (!source || !source->place.file)
 			continue;
-		struct place_row *place = table_insert(&places, &((struct place_key){ source->place.file, source->place.line }), NULL);
+		struct place_row *place = table_insert(
+			&places, &((struct place_key){ source->place.file, source->place.line }), NULL);
 		if (!place->row.source)
 			place->row = (struct listing_row){ ROW_SOURCE, i, 0, source, new_tallies(&maker) };
 		add_line_cost(&maker, place->row.tallies, i);

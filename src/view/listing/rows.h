@@ -14,11 +14,13 @@ enum row_kind {
 
 struct listing_row {
 	enum row_kind kind;
-	uint32_t index; /* of the part, loop or line; of a fold's first line; of the first line under a ROW_SOURCE */
+	uint32_t index; /* of the part, loop or line; of a fold's first line; of the first line under a
+			   ROW_SOURCE */
 	uint32_t count; /* the lines in a fold */
 	const struct listing_source *source; /* of ROW_SOURCE */
 
-	/* One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines that follow under it. */
+	/* One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines that follow under
+	 * it. */
 	const struct tally *tallies;
 };
 
@@ -34,13 +36,15 @@ struct listing_rows {
 };
 
 /* In the order of the instructions. All lies in `arena`. */
-struct listing_rows listing_rows(const struct listing_costs *costs, struct row_options options, struct arena *arena);
+struct listing_rows listing_rows(const struct listing_costs *costs, struct row_options options,
+				 struct arena *arena);
 
 /*
  * --by-source: only ROW_SOURCE, in the order of the source, each with its line's whole cost and with what is
  * inlined at it below. Lines of the function that made no code are filled in.
  */
-struct listing_rows listing_source_rows(const struct listing_costs *costs, struct row_options options, struct arena *arena);
+struct listing_rows listing_source_rows(const struct listing_costs *costs, struct row_options options,
+					struct arena *arena);
 
 /* -l: the innermost lines that cost over half a percent, the hottest first. */
 struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct arena *arena);

@@ -31,7 +31,8 @@ struct suggestions {
 static void add_candidate(struct selector *selector, const struct subject *subject, const char *only_inlined)
 {
 	vec_for_each (known, &selector->candidates)
-		if (known->subject == subject && (!known->only_inlined || known->only_inlined == only_inlined))
+		if (known->subject == subject &&
+		    (!known->only_inlined || known->only_inlined == only_inlined))
 			return;
 	vec_push(&selector->candidates, (struct candidate){ subject, only_inlined });
 }
@@ -43,7 +44,8 @@ static bool subject_answers_to(const struct lister *lister, const struct subject
 	struct arena arena = { 0 };
 	bool answers = text_equal(listing_name(lister, image, subject->key.symbol, &arena), name);
 
-	for (size_t i = binary_function_parts(image->binary, subject->key.symbol, parts, FUNCTION_MAX_PARTS); i-- && !answers;)
+	for (size_t i = binary_function_parts(image->binary, subject->key.symbol, parts, FUNCTION_MAX_PARTS);
+	     i-- && !answers;)
 		answers = symbol_answers_to(image, parts[i], name);
 	arena_deinit(&arena);
 	return answers;
@@ -71,7 +73,10 @@ static bool choose_inlined(struct selector *selector, const char *name)
 
 			if (!is_mangled && !name_answers_to(frame->inlined->name, name))
 				continue;
-			add_candidate(selector, subjects_find(&selector->lister->subjects, site->spot.image, site->spot.symbol), is_mangled ? frame->inlined->name : name);
+			add_candidate(selector,
+				      subjects_find(&selector->lister->subjects, site->spot.image,
+						    site->spot.symbol),
+				      is_mangled ? frame->inlined->name : name);
 			is_found = true;
 		}
 	}
@@ -82,8 +87,11 @@ static void suggest(struct suggestions *suggestions, const char *name)
 {
 	struct suggestion next = { name_distance(name, suggestions->typed), name };
 
-	for (struct suggestion *at = suggestions->best; at < suggestions->best + MOST_SUGGESTIONS && next.name; at++) {
-		int order = !at->name ? -1 : next.distance != at->distance ? COMPARE(next.distance, at->distance) : strcmp(next.name, at->name);
+	for (struct suggestion *at = suggestions->best;
+	     at < suggestions->best + MOST_SUGGESTIONS && next.name; at++) {
+		int order = !at->name			    ? -1
+			    : next.distance != at->distance ? COMPARE(next.distance, at->distance)
+							    : strcmp(next.name, at->name);
 		struct suggestion old = *at;
 
 		if (!order)
@@ -113,17 +121,21 @@ static bool exists_unsampled(const struct lister *lister, const char *name)
 static struct error *no_such_function(struct selector *selector, const char *name)
 {
 	struct suggestions suggestions = { .typed = name };
-	struct error *error = error_create(exists_unsampled(selector->lister, name) ? "the function \"%s\" has no samples in %s" : "no sampled function is called \"%s\" in %s",
+	struct error *error = error_create(exists_unsampled(selector->lister, name)
+						   ? "the function \"%s\" has no samples in %s"
+						   : "no sampled function is called \"%s\" in %s",
 					   name, selector->lister->study->recording.name);
 
 	table_for_each (const struct subject, subject, &selector->lister->subjects.table)
 		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
-			suggest(&suggestions, binary_symbol_name(subject->key.image->binary, subject->key.symbol));
+			suggest(&suggestions,
+				binary_symbol_name(subject->key.image->binary, subject->key.symbol));
 	table_for_each (const struct site, site, &selector->sites.table)
 		for (const struct site *frame = site->frames; frame->inlined; frame++)
 			suggest(&suggestions, frame->inlined->name);
 	for (unsigned i = 0; i < MOST_SUGGESTIONS && suggestions.best[i].name; i++)
-		error = error_append(error, "%s%s", i ? ", " : ". The nearest sampled names: ", suggestions.best[i].name);
+		error = error_append(error, "%s%s",
+				     i ? ", " : ". The nearest sampled names: ", suggestions.best[i].name);
 	return error_append(error, ". `hotlens report` lists them all");
 }
 
@@ -139,8 +151,10 @@ static struct error *choose_named(struct selector *selector, const char *name)
 		add_candidate(selector, subject, NULL);
 	}
 	if (is_found && !can_be_listed)
-		return error_create("\"%s\" was sampled, but its code was not found, or is of an unknown architecture. Name a folder "
-				    "that holds the binary with --search-path, or the kernel with -k", name);
+		return error_create("\"%s\" was sampled, but its code was not found, or is of an unknown "
+				    "architecture. Name a folder "
+				    "that holds the binary with --search-path, or the kernel with -k",
+				    name);
 	return is_found || choose_inlined(selector, name) ? NULL : no_such_function(selector, name);
 }
 
@@ -154,22 +168,28 @@ static int in_order(const void *left, const void *right)
 		return COMPARE(a->column, b->column);
 	if (a->period != b->period)
 		return COMPARE(b->period, a->period);
-	return a->image != b->image ? COMPARE(a->image->index, b->image->index) : COMPARE(a->symbol->start, b->symbol->start);
+	return a->image != b->image ? COMPARE(a->image->index, b->image->index)
+				    : COMPARE(a->symbol->start, b->symbol->start);
 }
 
-/* A function that was asked for by name is listed even if it only calls the sampled ones, or only branches. */
+/* A function that was asked for by name is listed even if it only calls the sampled ones, or only branches.
+ */
 static bool is_involved(const struct subject *subject, struct event_set events)
 {
 	vec_for_each (call, &subject->evidence[EVIDENCE_CALL])
 		if (((const struct call_cost *)call->item)->key.event == events.events[0]->index)
 			return true;
-	return event_has_branches(events.events[0]) && subject->evidence[EVIDENCE_EXIT].count + subject->evidence[EVIDENCE_ENTRY].count;
+	return event_has_branches(events.events[0]) &&
+	       subject->evidence[EVIDENCE_EXIT].count + subject->evidence[EVIDENCE_ENTRY].count;
 }
 
-static void consider(struct selection *selection, const struct lister *lister, const struct candidate *candidate, struct event_set events, double percent_limit, bool is_named)
+static void consider(struct selection *selection, const struct lister *lister,
+		     const struct candidate *candidate, struct event_set events, double percent_limit,
+		     bool is_named)
 {
 	const struct subject *subject = candidate->subject;
-	struct chosen chosen = { subject->key.image, subject->key.symbol, events, candidate->only_inlined, 0, events.count };
+	struct chosen chosen = { subject->key.image, subject->key.symbol, events, candidate->only_inlined, 0,
+				 events.count };
 	bool reaches_limit = percent_limit <= 0;
 	uint64_t samples = 0;
 
@@ -177,7 +197,9 @@ static void consider(struct selection *selection, const struct lister *lister, c
 		struct tally total = lister_subject_total(lister, subject, events, column);
 
 		samples += total.samples;
-		reaches_limit |= percent_of((double)total.period, (double)lister_event_total(lister, events, column).period) >= percent_limit;
+		reaches_limit |= percent_of((double)total.period,
+					    (double)lister_event_total(lister, events, column).period) >=
+				 percent_limit;
 		if (total.samples) {
 			chosen.period = total.period;
 			chosen.column = column;
@@ -203,7 +225,8 @@ static void read_ahead(const struct selection *selection, struct lister *lister)
 	free(modules);
 }
 
-struct error *selection_make(struct selection *selection, struct lister *lister, const char *const *names, size_t name_count, double percent_limit)
+struct error *selection_make(struct selection *selection, struct lister *lister, const char *const *names,
+			     size_t name_count, double percent_limit)
 {
 	struct selector selector = { .lister = lister };
 	struct error *error = NULL;
@@ -213,8 +236,10 @@ struct error *selection_make(struct selection *selection, struct lister *lister,
 	for (size_t i = 0; i < name_count && !error; i++)
 		error = choose_named(&selector, names[i]);
 	for (size_t i = 0; !name_count && i < lister->subjects.table.count; i++)
-		vec_push(&selector.candidates, (struct candidate){ table_at(&lister->subjects.table, i), NULL });
-	for (const struct event_set *set = lister->event_sets; !error && set < lister->event_sets + lister->event_set_count; set++) {
+		vec_push(&selector.candidates,
+			 (struct candidate){ table_at(&lister->subjects.table, i), NULL });
+	for (const struct event_set *set = lister->event_sets;
+	     !error && set < lister->event_sets + lister->event_set_count; set++) {
 		for (uint32_t column = 0; column < set->count; column++)
 			selection->all_samples += lister_event_total(lister, *set, column).samples;
 		vec_for_each (candidate, &selector.candidates)
@@ -225,4 +250,16 @@ struct error *selection_make(struct selection *selection, struct lister *lister,
 	sites_deinit(&selector.sites);
 	vec_deinit(&selector.candidates);
 	return error;
+}
+
+void selection_warn_of_untyped(const struct selection *selection, struct lister *lister)
+{
+	vec_for_each (chosen, &selection->functions) {
+		if (typer_has_types(lister->study->typer, chosen->image, 0))
+			continue;
+		warnings_add(lister->study->program.warnings,
+			     "%s has no DWARF debug data, so its accesses have no fields. " DEBUG_DATA_REMEDY,
+			     chosen->image->request.path);
+		return;
+	}
 }

@@ -20,7 +20,11 @@ struct selection {
 };
 
 /*
- * Fails if a name fits no sampled function that can be listed, and offers the nearest. Also reads ahead the debug
- * data that the listings will need. Deinitialise `functions` in any case.
+ * Fails if a name fits no sampled function that can be listed, and offers the nearest. Also reads ahead the
+ * debug data that the listings will need. Deinitialise `functions` in any case.
  */
-MUST_USE struct error *selection_make(struct selection *selection, struct lister *lister, const char *const *names, size_t name_count, double percent_limit);
+MUST_USE struct error *selection_make(struct selection *selection, struct lister *lister,
+				      const char *const *names, size_t name_count, double percent_limit);
+
+/* For a user who asked for types: warns of the chosen functions' binaries that have none. */
+void selection_warn_of_untyped(const struct selection *selection, struct lister *lister);

@@ -27,7 +27,8 @@ struct tree {
 	struct arena *arena;
 };
 
-static const struct listing_source *node_for(struct tree *tree, const struct frame *frame, struct source_place place);
+static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
+					     struct source_place place);
 
 /* Recurses no deeper than the frames are nested, and once for each frame. */
 static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
@@ -36,13 +37,16 @@ static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
 
 	if (known)
 		return *known;
-	struct frame_entry entry = { frame, node_for(tree, frame->caller, frame->call), (uint32_t)hash_bytes(frame->name, strlen(frame->name)) };
+	struct frame_entry entry = { frame, node_for(tree, frame->caller, frame->call),
+				     (uint32_t)hash_bytes(frame->name, strlen(frame->name)) };
 	return *(struct frame_entry *)table_insert(&tree->frames, &frame, NULL) = entry;
 }
 
-static const struct listing_source *node_for(struct tree *tree, const struct frame *frame, struct source_place place)
+static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
+					     struct source_place place)
 {
-	struct frame_entry inlined = frame && frame->caller ? entry_of(tree, frame) : (struct frame_entry){ 0 };
+	struct frame_entry inlined =
+		frame && frame->caller ? entry_of(tree, frame) : (struct frame_entry){ 0 };
 	struct node_key key = { inlined.call, place.file, place.line, inlined.name_hash };
 	struct node_entry *entry = table_insert(&tree->nodes, &key, NULL);
 
@@ -60,7 +64,8 @@ static const struct listing_source *node_for(struct tree *tree, const struct fra
 	return entry->node;
 }
 
-static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part, unsigned worker)
+static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part,
+		     unsigned worker)
 {
 	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
 	struct source_place *places = xcalloc(part->count, sizeof *places);
@@ -70,9 +75,11 @@ static bool add_part(struct listing *listing, struct tree *tree, const struct fu
 
 	for (uint32_t i = 0; i < part->count; i++)
 		addresses[i] = lines[i].insn->address;
-	debuginfo_locate(image_debuginfo(listing->function.image), worker, addresses, part->count, places, frames);
+	debuginfo_locate(image_debuginfo(listing->function.image), worker, addresses, part->count, places,
+			 frames);
 	for (uint32_t i = 0; i < part->count; i++) {
-		bool is_as_before = i && frames[i] == frames[i - 1] && places[i].file == places[i - 1].file && places[i].line == places[i - 1].line;
+		bool is_as_before = i && frames[i] == frames[i - 1] && places[i].file == places[i - 1].file &&
+				    places[i].line == places[i - 1].line;
 
 		lines[i].source = is_as_before ? lines[i - 1].source : node_for(tree, frames[i], places[i]);
 		has_lines |= places[i].file != NULL;
@@ -97,7 +104,8 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 	labels_settle(&labels, 0);
 	table_for_each (struct file_entry, entry, &files) {
 		entry->text = listing_source_text(listing, (struct source_place){ entry->file, 0 });
-		entry->label = listing->lister->options.full_paths ? entry->file->path : labels_path(&labels, entry->file->path);
+		entry->label = listing->lister->options.full_paths ? entry->file->path
+								   : labels_path(&labels, entry->file->path);
 	}
 	table_for_each (const struct node_entry, entry, nodes) {
 		const struct file_entry *file = table_find(&files, &entry->key.file);
