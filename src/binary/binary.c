@@ -75,6 +75,7 @@ void binary_close(struct binary *binary)
 	vec_deinit(&binary->marks);
 	vec_deinit(&binary->handlers);
 	vec_deinit(&binary->lines);
+	names_deinit(&binary->file_names);
 	vec_deinit(&binary->slots);
 	vec_for_each (known, &binary->values)
 		free(known->name);

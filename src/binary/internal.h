@@ -76,6 +76,7 @@ struct binary {
 	VEC(struct code_mark) marks;
 	VEC(struct handler) handlers;
 	VEC(struct code_line) lines;
+	struct names file_names; /* those of `lines` that lie in no input */
 	struct symbol_table *symbols; /* `own_symbols`, or the kernel's list, which its modules share */
 	struct symbol_table own_symbols;
 
@@ -113,6 +114,16 @@ void settle_loose_code(struct binary *binary);
 /* jitdump.c */
 void jitdump_destroy(struct jitdump *dump);
 const char *jit_outside_name(const struct binary *binary, uint64_t address, uint64_t *offset);
+
+struct jit_code {
+	const char *name;
+	struct span bytes;
+	struct reader lines; /* from the number of entries on; empty if there are none */
+	uint64_t first_address; /* where it was made, which its lines count from */
+};
+
+/* jit_lines.c: for the code as it lay at `address`. */
+void add_jit_lines(struct binary *binary, const struct jit_code *code, uint64_t address, bool is_from_v8);
 
 /* bpf.c */
 const char *bpf_outside_name(struct binary *binary, uint64_t address, uint64_t *offset);

@@ -7,26 +7,14 @@
 enum { MAGIC = 0x4a695444, TIMES_IN_CYCLES = 1, RECORD_HEADER_SIZE = 16 };
 enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
 
-/*
- * V8 signs its dumps in a spare word. It adds to each line's address the place that `perf inject` once gave
- * the code in the ELF file that it makes.
- */
+/* V8 signs its dumps in a spare word. */
 #define V8_SIGNATURE 0xdeadbeef
-enum { V8_LINE_BIAS = 0x40 };
-
-struct jit_code {
-	const char *name;
-	struct span bytes;
-	struct reader lines; /* from the number of entries on; empty if there are none */
-	uint64_t lines_base; /* the address of the code, as the entries count */
-};
 
 struct jitdump {
 	char *recorded_path, *path;
 	struct mapped_file file;
 	uint16_t machine;
-	bool big_endian, in_cycles;
-	uint64_t line_bias;
+	bool big_endian, in_cycles, is_from_v8;
 	VEC(struct jit_load) loads;
 	VEC(struct jit_code) codes; /* one for each load */
 	struct once named;
@@ -75,8 +63,7 @@ static void read_load(struct parsing *parsing, struct reader *in, uint64_t time)
 {
 	reader_skip(in, 16); /* the process, the thread and the mapping */
 	uint64_t address = reader_u64(in), size = reader_u64(in), index = reader_u64(in);
-	struct jit_code code = { .name = reader_string(in),
-				 .lines_base = address + parsing->dump->line_bias };
+	struct jit_code code = { .name = reader_string(in), .first_address = address };
 	struct pending_lines *pending = table_find(&parsing->lines_by_address, &address);
 
 	code.bytes = reader_span(in, size);
@@ -162,7 +149,7 @@ static void parse(struct jitdump *dump, struct warnings *warnings)
 	reader_u32(&in); /* the version: all have had the same records */
 	uint32_t header_size = reader_u32(&in);
 	dump->machine = reader_u32(&in);
-	dump->line_bias = reader_u32(&in) == V8_SIGNATURE ? V8_LINE_BIAS : 0;
+	dump->is_from_v8 = reader_u32(&in) == V8_SIGNATURE;
 	reader_skip(&in, 12); /* the process and the time */
 	dump->in_cycles = reader_u64(&in) & TIMES_IN_CYCLES;
 	if (magic != MAGIC || header_size < reader_offset(&in) || !reader_seek(&in, header_size) || in.failed)
@@ -232,29 +219,6 @@ struct jit_loads jitdump_loads(struct binary_finder *finder, const char *path)
 	return (struct jit_loads){ dump->loads.items, dump->loads.count, dump->in_cycles };
 }
 
-static void add_lines(struct binary *binary, const struct jit_code *code, struct range addresses)
-{
-	struct reader in = code->lines;
-	const char *file = NULL;
-	size_t before = binary->lines.count;
-
-	for (uint64_t count = reader_u64(&in); count && !in.failed; count--) {
-		struct code_line line = { .address = reader_u64(&in) - code->lines_base + addresses.start };
-
-		line.line = reader_u32(&in);
-		reader_u32(&in); /* the column */
-		const char *name = reader_string(&in);
-		if (!text_equal(name, "\xff")) /* which stands for the one before */
-			file = text_starts_with(name, "file://") ? name + strlen("file://") : name;
-		line.file = file && *file ? file : NULL;
-		if (!in.failed && range_contains(addresses, line.address))
-			vec_push(&binary->lines, line);
-	}
-	/* What comes before the first line is the function's prologue. */
-	if (binary->lines.count > before)
-		binary->lines.items[before].address = addresses.start;
-}
-
 void load_jit(struct binary *binary)
 {
 	const struct jitdump *dump = dump_for(binary->finder, binary->request.path);
@@ -274,7 +238,7 @@ void load_jit(struct binary *binary)
 		if (load->generation != binary->request.generation)
 			continue;
 		add_loose_function(binary, code->name, load->addresses, code->bytes);
-		add_lines(binary, code, load->addresses);
+		add_jit_lines(binary, code, load->addresses.start, dump->is_from_v8);
 	}
 	settle_loose_code(binary);
 	if (abi)

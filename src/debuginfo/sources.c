@@ -110,8 +110,10 @@ static bool is_newer(const struct source_text *text, const struct elf_file *buil
 {
 	struct timespec source = text->mapping.modified, binary = built ? built->mapping.modified : source;
 
-	return source.tv_sec != binary.tv_sec ? source.tv_sec > binary.tv_sec
-					      : source.tv_nsec > binary.tv_nsec;
+	if (source.tv_sec != binary.tv_sec)
+		return source.tv_sec > binary.tv_sec;
+	/* Packages and servers keep whole seconds only. */
+	return binary.tv_nsec && source.tv_nsec > binary.tv_nsec;
 }
 
 static enum finding check(const struct source_text *text, const struct debuginfo *debuginfo,
