@@ -1,0 +1,216 @@
+#include "debuginfo/types/btf.h"
+
+#include <bpf/btf.h>
+
+#include "base/table.h"
+
+enum { MAX_CHAIN = 64 };
+
+struct btf_name {
+	uint64_t hash;
+	uint32_t id; /* 0 if several differ */
+};
+
+struct btf_types {
+	struct type_loader loader;
+	struct btf *btf;
+	struct arena *arena;
+	const struct type **by_id;
+	struct table names;
+};
+
+static const struct {
+	uint8_t kind;
+	const char *word; /* the keyword before a name, or all of the name */
+} meanings[] = {
+	[BTF_KIND_INT] = { TYPE_INTEGER, "" },
+	[BTF_KIND_PTR] = { TYPE_POINTER, "*" },
+	[BTF_KIND_ARRAY] = { TYPE_ARRAY, NULL },
+	[BTF_KIND_STRUCT] = { TYPE_STRUCT, "struct " },
+	[BTF_KIND_UNION] = { TYPE_UNION, "union " },
+	[BTF_KIND_ENUM] = { TYPE_ENUM, "enum " },
+	[BTF_KIND_FWD] = { TYPE_STRUCT, "struct " },
+	[BTF_KIND_TYPEDEF] = { TYPE_TYPEDEF, "" },
+	[BTF_KIND_VOLATILE] = { TYPE_QUALIFIED, "volatile" },
+	[BTF_KIND_CONST] = { TYPE_QUALIFIED, "const" },
+	[BTF_KIND_RESTRICT] = { TYPE_QUALIFIED, "__restrict" },
+	[BTF_KIND_FUNC_PROTO] = { TYPE_FUNCTION, NULL },
+	[BTF_KIND_FLOAT] = { TYPE_FLOAT, "" },
+	[BTF_KIND_ENUM64] = { TYPE_ENUM, "enum " },
+};
+
+static const char *name_at(const struct btf_types *types, uint32_t offset)
+{
+	const char *name = btf__name_by_offset(types->btf, offset);
+
+	return name && *name ? name : NULL;
+}
+
+static const struct type *convert(struct btf_types *types, uint32_t id, unsigned depth);
+
+static void fill(struct btf_types *types, struct type *type, const struct btf_type *source, unsigned depth)
+{
+	const char *word = meanings[btf_kind(source)].word, *name = name_at(types, source->name_off);
+
+	type->is_declaration = btf_is_fwd(source);
+	if (type->is_declaration && btf_kflag(source)) {
+		type->kind = TYPE_UNION;
+		word = "union ";
+	}
+	if (type->kind == TYPE_POINTER || type->kind == TYPE_QUALIFIED)
+		type->name = word;
+	else if (name && word)
+		type->name = arena_printf(types->arena, "%s%s", word, name);
+
+	if (type->kind == TYPE_TYPEDEF || type->kind == TYPE_QUALIFIED) {
+		type->target = convert(types, source->type, depth + 1);
+	} else if (type->kind == TYPE_ARRAY) {
+		type->target = convert(types, btf_array(source)->type, depth + 1);
+		type->count = btf_array(source)->nelems;
+	} else if (type->kind != TYPE_FUNCTION) {
+		type->size = type->kind == TYPE_POINTER ? types->loader.pointer_size : source->size;
+	}
+}
+
+static const struct type *convert(struct btf_types *types, uint32_t id, unsigned depth)
+{
+	const struct btf_type *source = btf__type_by_id(types->btf, id);
+
+	if (!source || depth > MAX_CHAIN)
+		return &type_void;
+	if (types->by_id[id])
+		return types->by_id[id];
+	types->by_id[id] = &type_void;
+	if (btf_is_type_tag(source))
+		return types->by_id[id] = convert(types, source->type, depth + 1);
+	if (btf_kind(source) >= ARRAY_SIZE(meanings) || !meanings[btf_kind(source)].kind)
+		return &type_void;
+
+	struct type *type = arena_new(types->arena, struct type);
+	*type = (struct type){ .kind = meanings[btf_kind(source)].kind, .loader = &types->loader, .origin = { (void *)source } };
+	fill(types, type, source, depth);
+	type_finish(type);
+	if (type_is_aggregate(type) && !type->name)
+		type->key = hash_mix(type->key, id);
+	return types->by_id[id] = type;
+}
+
+static struct member read_member(struct btf_types *types, const struct btf_type *source, uint32_t index)
+{
+	uint32_t bit = btf_member_bit_offset(source, index);
+
+	return (struct member){
+		.name = name_at(types, btf_members(source)[index].name_off),
+		.type = convert(types, btf_members(source)[index].type, 0),
+		.offset = bit / 8,
+		.bit_size = btf_member_bitfield_size(source, index),
+		.bit_offset = bit % 8,
+	};
+}
+
+static void load(struct type_loader *loader, struct type *type)
+{
+	struct btf_types *types = (struct btf_types *)loader;
+	const struct btf_type *source = type->origin[0];
+
+	if (!type_is_aggregate(type))
+		type->target = convert(types, source->type, 0);
+	if (type->kind == TYPE_POINTER || type->is_declaration)
+		return;
+	struct member *members = arena_array(types->arena, struct member, btf_vlen(source));
+	for (uint32_t i = 0; i < btf_vlen(source); i++) {
+		if (type_is_aggregate(type))
+			members[type->member_count++] = read_member(types, source, i);
+		else if (btf_params(source)[i].type)
+			members[type->member_count++].type = convert(types, btf_params(source)[i].type, 0);
+		else
+			type->is_variadic = true;
+	}
+	type->members = members;
+}
+
+static uint64_t name_hash(const char *name, unsigned kind)
+{
+	return hash_mix(hash_bytes(name, strlen(name)), kind);
+}
+
+static void index_names(struct btf_types *types)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(types->btf); id++) {
+		const struct btf_type *source = btf__type_by_id(types->btf, id);
+		const char *name = name_at(types, source->name_off);
+		bool is_new;
+
+		if (!name || !(btf_is_composite(source) || btf_is_func(source) || btf_is_var(source)))
+			continue;
+		uint64_t hash = name_hash(name, btf_kind(source));
+		struct btf_name *entry = table_insert(&types->names, &hash, &is_new);
+		entry->id = is_new ? id : 0;
+	}
+}
+
+static uint32_t id_named(const struct btf_types *types, const char *name, unsigned kind)
+{
+	uint64_t hash = name_hash(name, kind);
+	const struct btf_name *entry = table_find(&types->names, &hash);
+
+	return entry ? entry->id : 0;
+}
+
+/* The type of a function or a variable. */
+static const struct type *type_named(struct btf_types *types, const char *name, unsigned kind)
+{
+	uint32_t id = id_named(types, name, kind);
+
+	return id ? convert(types, btf__type_by_id(types->btf, id)->type, 0) : NULL;
+}
+
+const struct prototype *btf_types_function(struct btf_types *types, const char *name)
+{
+	const struct type *type = type_named(types, name, BTF_KIND_FUNC);
+
+	return type && type->kind == TYPE_FUNCTION ? prototype_of_type(type, name, types->arena) : NULL;
+}
+
+const struct type *btf_types_variable(struct btf_types *types, const char *name)
+{
+	return type_named(types, name, BTF_KIND_VAR);
+}
+
+const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration)
+{
+	const char *space = strchr(declaration->name, ' ');
+	uint32_t id = space ? id_named(types, space + 1, declaration->kind == TYPE_UNION ? BTF_KIND_UNION : BTF_KIND_STRUCT) : 0;
+
+	return id ? convert(types, id, 0) : NULL;
+}
+
+struct btf_types *btf_types_create(struct span bytes, struct binary_format format, struct arena *arena)
+{
+	if (!bytes.size || bytes.size > UINT32_MAX)
+		return NULL;
+	struct btf *btf = btf__new(bytes.data, bytes.size);
+	if (!btf)
+		return NULL;
+
+	struct btf_types *types = xmalloc(sizeof *types);
+	*types = (struct btf_types){
+		.loader = { load, format.machine && !format.is_64_bit ? 4 : 8 },
+		.btf = btf,
+		.arena = arena,
+		.by_id = xcalloc(btf__type_cnt(btf), sizeof *types->by_id),
+		.names = TABLE_OF(struct btf_name, hash),
+	};
+	index_names(types);
+	return types;
+}
+
+void btf_types_destroy(struct btf_types *types)
+{
+	if (!types)
+		return;
+	btf__free(types->btf);
+	free(types->by_id);
+	table_deinit(&types->names);
+	free(types);
+}

@@ -1,0 +1,396 @@
+#include "debuginfo/types/die_types.h"
+
+#include "base/sort.h"
+#include "base/vec.h"
+
+enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 8 };
+
+struct converted {
+	const void *die;
+	const struct type *type;
+};
+
+/* A namespace or a struct with something in it. DIEs have no link to their parents. */
+struct scope {
+	uint64_t start, end; /* the addresses in memory of its own DIE and of the next sibling's */
+	const char *name;
+	int32_t parent; /* or -1 */
+};
+
+struct unit {
+	const void *key;
+	enum type_language language;
+	bool has_scopes;
+	VEC(struct scope) scopes;
+};
+
+typedef VEC(struct member) member_list;
+
+static struct unit *unit_of(struct die_types *types, Dwarf_Die *die)
+{
+	const void *key = die->cu;
+	bool is_new;
+	struct unit *unit = table_insert(&types->units, &key, &is_new);
+
+	if (is_new)
+		unit->language = die_language(die);
+	return unit;
+}
+
+static void add_scopes(struct unit *unit, Dwarf_Die *die, int32_t parent, unsigned depth)
+{
+	size_t open = SIZE_MAX;
+
+	die_for_each_child (child, die) {
+		int tag = dwarf_tag(&child);
+
+		if (open != SIZE_MAX)
+			unit->scopes.items[open].end = (uintptr_t)child.addr;
+		open = SIZE_MAX;
+		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) || dwarf_haschildren(&child) <= 0 || depth == TYPE_MAX_DEPTH)
+			continue;
+		const char *name = dwarf_diename(&child);
+		if (!name && tag == DW_TAG_namespace)
+			name = "(anonymous namespace)";
+		open = unit->scopes.count;
+		vec_push(&unit->scopes, (struct scope){ (uintptr_t)child.addr, UINT64_MAX, name, parent });
+		add_scopes(unit, &child, (int32_t)open, depth + 1);
+	}
+}
+
+static void add_scope_name(struct buffer *out, const struct unit *unit, int32_t scope)
+{
+	if (scope < 0)
+		return;
+	add_scope_name(out, unit, unit->scopes.items[scope].parent);
+	if (unit->scopes.items[scope].name) {
+		buffer_text(out, unit->scopes.items[scope].name);
+		buffer_text(out, "::");
+	}
+}
+
+static void add_qualifiers(struct buffer *out, struct unit *unit, Dwarf_Die *die)
+{
+	uint64_t at = (uintptr_t)die->addr;
+	Dwarf_Die top;
+
+	if (!unit->has_scopes && dwarf_diecu(die, &top, NULL, NULL))
+		add_scopes(unit, &top, -1, 0);
+	unit->has_scopes = true;
+	const struct scope *scopes = unit->scopes.items;
+	int32_t inner = (int32_t)count_below(scopes, unit->scopes.count, sizeof *scopes, at) - 1;
+
+	/* The last child of a scope has no known end of its own, so every scope around it is checked. */
+	for (int32_t scope = inner; scope >= 0; scope = scopes[scope].parent)
+		if (at >= scopes[scope].end)
+			inner = scopes[scope].parent;
+	add_scope_name(out, unit, inner);
+}
+
+static const char *qualified_name(struct die_types *types, Dwarf_Die *die, struct attributes *attributes, const char *keyword)
+{
+	Dwarf_Die declaration;
+	Dwarf_Die *place = attribute_die(attributes, AT_ORIGIN, &declaration) ? &declaration : die;
+	const char *name = place == die ? attribute_text(attributes, AT_NAME) : dwarf_diename(place);
+	struct unit *unit = unit_of(types, place);
+	struct buffer text = { 0 };
+
+	if (!name || (unit->language == LANGUAGE_C && !*keyword))
+		return name;
+	buffer_text(&text, keyword);
+	if (unit->language != LANGUAGE_C)
+		add_qualifiers(&text, unit, place);
+	buffer_text(&text, name);
+	name = arena_strdup(types->arena, buffer_string(&text));
+	buffer_deinit(&text);
+	return name;
+}
+
+static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsigned depth);
+
+static const struct type *convert_target(struct die_types *types, struct attributes *attributes, unsigned depth)
+{
+	Dwarf_Die target;
+
+	return attribute_die(attributes, AT_TYPE, &target) ? convert(types, &target, depth + 1) : &type_void;
+}
+
+/* An array of several dimensions is one DIE, and becomes an array of arrays. */
+static void fill_array(struct die_types *types, struct type *type, Dwarf_Die *die)
+{
+	uint64_t counts[MAX_DIMENSIONS] = { 0 };
+	unsigned dimensions = 0;
+
+	die_for_each_child (child, die) {
+		struct attributes bounds;
+
+		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimensions == MAX_DIMENSIONS)
+			continue;
+		attributes_read(&bounds, &child);
+		counts[dimensions++] = attribute_number(&bounds, AT_COUNT, attribute_number(&bounds, AT_UPPER_BOUND, UINT64_MAX) + 1);
+	}
+	while (dimensions > 1) {
+		struct type *row = arena_copy(types->arena, type, sizeof *type);
+
+		row->count = counts[--dimensions];
+		type_finish(row);
+		type->target = row;
+	}
+	type->count = counts[0];
+}
+
+/* A struct with no name of its own takes that of its typedef. */
+static void fill_typedef(struct type *type)
+{
+	const struct type *bare = type->target->bare;
+
+	if (type_is_aggregate(bare) && !bare->name) {
+		*type = (struct type){ .kind = bare->kind,
+				       .language = bare->language,
+				       .name = type->name,
+				       .size = bare->size,
+				       .alignment = type->alignment,
+				       .loader = bare->loader,
+				       .origin = { bare->origin[0], bare->origin[1] } };
+	}
+}
+
+static const struct tag_meaning {
+	uint16_t tag;
+	uint8_t kind;
+	const char *word; /* the keyword before a name, or all of the name */
+} tag_meanings[] = {
+	{ DW_TAG_pointer_type, TYPE_POINTER, "*" },
+	{ DW_TAG_typedef, TYPE_TYPEDEF, "" },
+	{ DW_TAG_structure_type, TYPE_STRUCT, "struct " },
+	{ DW_TAG_const_type, TYPE_QUALIFIED, "const" },
+	{ DW_TAG_base_type, TYPE_INTEGER, "" },
+	{ DW_TAG_array_type, TYPE_ARRAY, NULL },
+	{ DW_TAG_union_type, TYPE_UNION, "union " },
+	{ DW_TAG_class_type, TYPE_STRUCT, "class " },
+	{ DW_TAG_enumeration_type, TYPE_ENUM, "enum " },
+	{ DW_TAG_subroutine_type, TYPE_FUNCTION, NULL },
+	{ DW_TAG_reference_type, TYPE_POINTER, "&" },
+	{ DW_TAG_rvalue_reference_type, TYPE_POINTER, "&&" },
+	{ DW_TAG_volatile_type, TYPE_QUALIFIED, "volatile" },
+	{ DW_TAG_restrict_type, TYPE_QUALIFIED, "__restrict" },
+	{ DW_TAG_atomic_type, TYPE_QUALIFIED, "_Atomic" },
+	{ DW_TAG_ptr_to_member_type, TYPE_INTEGER, "" },
+	{ DW_TAG_unspecified_type, TYPE_INTEGER, "" },
+};
+
+static void fill_scalar(struct die_types *types, struct type *type, struct attributes *attributes, unsigned depth)
+{
+	uint64_t encoding = attribute_number(attributes, AT_ENCODING, 0);
+
+	if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float || encoding == DW_ATE_decimal_float)
+		type->kind = TYPE_FLOAT;
+	type->name = attribute_text(attributes, AT_NAME);
+	if (type->name)
+		return;
+	/* A pointer to a member; one to a method is two words. */
+	type->name = "(pointer to member)";
+	type->size = types->loader.pointer_size << (convert_target(types, attributes, depth)->kind == TYPE_FUNCTION);
+}
+
+static void fill(struct die_types *types, struct type *type, Dwarf_Die *die, struct attributes *attributes,
+		 const char *word, unsigned depth)
+{
+	switch (type->kind) {
+	case TYPE_POINTER:
+		type->size = types->loader.pointer_size;
+		type->name = type->language == LANGUAGE_RUST ? attribute_text(attributes, AT_NAME) : NULL;
+		type->name = type->name ? type->name : word;
+		break;
+	case TYPE_INTEGER:
+		fill_scalar(types, type, attributes, depth);
+		break;
+	case TYPE_QUALIFIED:
+		type->name = word;
+		type->target = convert_target(types, attributes, depth);
+		break;
+	case TYPE_ARRAY:
+		type->is_vector = attribute(attributes, AT_VECTOR);
+		type->target = convert_target(types, attributes, depth);
+		fill_array(types, type, die);
+		break;
+	case TYPE_TYPEDEF:
+		type->name = qualified_name(types, die, attributes, word);
+		type->target = convert_target(types, attributes, depth);
+		fill_typedef(type);
+		break;
+	case TYPE_FUNCTION:
+		break;
+	default:
+		type->name = qualified_name(types, die, attributes, word);
+		type->is_declaration = attribute(attributes, AT_DECLARATION);
+	}
+}
+
+static const struct type *make_type(struct die_types *types, Dwarf_Die *die, unsigned depth)
+{
+	const struct tag_meaning *meaning = tag_meanings;
+	struct attributes attributes;
+	Dwarf_Die definition;
+	int tag = dwarf_tag(die);
+
+	while (meaning->tag != tag)
+		if (++meaning == tag_meanings + ARRAY_SIZE(tag_meanings))
+			return &type_void;
+	attributes_read(&attributes, die);
+	if (attribute_die(&attributes, AT_SIGNATURE, &definition))
+		return convert(types, &definition, depth + 1);
+
+	struct type *type = arena_new(types->arena, struct type);
+	type->kind = meaning->kind;
+	type->language = unit_of(types, die)->language;
+	type->size = attribute_number(&attributes, AT_BYTE_SIZE, 0);
+	type->alignment = attribute_number(&attributes, AT_ALIGNMENT, 0);
+	type->loader = &types->loader;
+	type->origin[0] = die->addr;
+	type->origin[1] = die->cu;
+	fill(types, type, die, &attributes, meaning->word, depth);
+	type_finish(type);
+	if (type_is_aggregate(type) && !type->name)
+		type->key = hash_mix(type->key, attribute_number(&attributes, AT_DECL_LINE, 0));
+	return type;
+}
+
+static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsigned depth)
+{
+	const void *key = die->addr;
+	bool is_new;
+
+	if (depth > MAX_CHAIN)
+		return &type_void;
+	struct converted *entry = table_insert(&types->by_die, &key, &is_new);
+	if (!is_new)
+		return entry->type;
+	size_t index = table_index(&types->by_die, entry);
+	entry->type = &type_void; /* what a typedef of itself will find */
+	const struct type *type = make_type(types, die, depth);
+	((struct converted *)table_at(&types->by_die, index))->type = type;
+	return type;
+}
+
+const struct type *die_types_get(struct die_types *types, Dwarf_Die *die)
+{
+	return convert(types, die, 0);
+}
+
+const struct type *die_types_of(struct die_types *types, struct attributes *attributes)
+{
+	return convert_target(types, attributes, 0);
+}
+
+/* False for a virtual base, whose place is computed at run time. */
+static bool read_member_offset(struct attributes *attributes, uint64_t *offset)
+{
+	Dwarf_Attribute *location = attribute(attributes, AT_MEMBER_LOCATION);
+	Dwarf_Op *ops;
+	size_t count;
+
+	*offset = attribute_number(attributes, AT_MEMBER_LOCATION, location ? UINT64_MAX : 0);
+	if (*offset == UINT64_MAX && dwarf_getlocation(location, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_plus_uconst)
+		*offset = ops->number;
+	return *offset <= INT64_MAX / 16;
+}
+
+static void place_bit_field(const struct die_types *types, struct member *member, struct attributes *attributes)
+{
+	uint64_t bit = attribute_number(attributes, AT_DATA_BIT_OFFSET, 8 * member->offset);
+	Dwarf_Sword from_top;
+
+	/* Before DWARF 4 the place is counted from the most significant bit of a storage unit. */
+	if (attribute(attributes, AT_BIT_OFFSET)) {
+		uint64_t unit = 8 * attribute_number(attributes, AT_BYTE_SIZE, member->type->size);
+
+		from_top = (Dwarf_Sword)attribute_number(attributes, AT_BIT_OFFSET, 0);
+		bit += types->big_endian ? (uint64_t)from_top : unit - from_top - member->bit_size;
+	}
+	member->offset = bit / 8 % (INT64_MAX / 16);
+	member->bit_offset = bit % 8;
+}
+
+static void add_member(struct die_types *types, struct type *type, Dwarf_Die *die, bool is_variant, member_list *members)
+{
+	struct attributes attributes;
+	struct member member = { .is_base = dwarf_tag(die) == DW_TAG_inheritance, .is_variant = is_variant };
+
+	attributes_read(&attributes, die);
+	if (attribute(&attributes, AT_DECLARATION)) /* a static member */
+		return;
+	if (!read_member_offset(&attributes, &member.offset)) {
+		type->has_virtual_base = true;
+		return;
+	}
+	member.name = attribute_text(&attributes, AT_NAME);
+	member.type = die_types_of(types, &attributes);
+	member.alignment = attribute_number(&attributes, AT_ALIGNMENT, 0);
+	member.is_artificial = attribute(&attributes, AT_ARTIFICIAL);
+	member.bit_size = attribute_number(&attributes, AT_BIT_SIZE, 0);
+	if (member.bit_size)
+		place_bit_field(types, &member, &attributes);
+	if (member.is_artificial && !member.name)
+		member.name = "(tag)";
+
+	/* Nearly always in order already; Rust lists members as the source does. */
+	size_t at = members->count;
+	vec_reserve(members, at + 1);
+	for (members->count++; at && members->items[at - 1].offset > member.offset && members->count - at < 4096; at--)
+		members->items[at] = members->items[at - 1];
+	members->items[at] = member;
+}
+
+static void add_members(struct die_types *types, struct type *type, Dwarf_Die *die, unsigned depth, member_list *members)
+{
+	die_for_each_child (child, die) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_formal_parameter)
+			add_member(types, type, &child, depth == 2, members);
+		else if (tag == (depth ? DW_TAG_variant : DW_TAG_variant_part) && depth < 2)
+			add_members(types, type, &child, depth + 1, members);
+		else if (tag == DW_TAG_unspecified_parameters)
+			type->is_variadic = true;
+	}
+}
+
+static void load(struct type_loader *loader, struct type *type)
+{
+	struct die_types *types = (struct die_types *)loader;
+	Dwarf_Die die = { .addr = type->origin[0], .cu = type->origin[1] };
+	member_list members = { 0 };
+
+	if (!type_is_aggregate(type)) {
+		struct attributes attributes;
+
+		attributes_read(&attributes, &die);
+		type->target = die_types_of(types, &attributes);
+	}
+	if (type->kind == TYPE_POINTER)
+		return;
+	add_members(types, type, &die, 0, &members);
+	type->members = arena_copy(types->arena, members.items, members.count * sizeof *members.items);
+	type->member_count = members.count;
+	vec_deinit(&members);
+}
+
+void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena)
+{
+	*types = (struct die_types){
+		.loader = { load, format.is_64_bit ? 8 : 4 },
+		.arena = arena,
+		.big_endian = format.big_endian,
+		.by_die = TABLE_OF(struct converted, die),
+		.units = TABLE_OF(struct unit, key),
+	};
+}
+
+void die_types_deinit(struct die_types *types)
+{
+	table_for_each (struct unit, unit, &types->units)
+		vec_deinit(&unit->scopes);
+	table_deinit(&types->units);
+	table_deinit(&types->by_die);
+}

@@ -1,0 +1,21 @@
+/* Turns DIEs into types, each once. */
+#pragma once
+
+#include "base/table.h"
+#include "debuginfo/types/die.h"
+
+struct die_types {
+	struct type_loader loader;
+	struct arena *arena;
+	bool big_endian;
+	struct table by_die;
+	struct table units;
+};
+
+void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena);
+void die_types_deinit(struct die_types *types);
+
+NEVER_NULL const struct type *die_types_get(struct die_types *types, Dwarf_Die *die);
+
+/* The type that DW_AT_type names; void if there is none. */
+NEVER_NULL const struct type *die_types_of(struct die_types *types, struct attributes *attributes);

@@ -1,0 +1,270 @@
+#include "debuginfo/types/reader.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "debuginfo/types/btf.h"
+#include "debuginfo/types/die_function.h"
+#include "debuginfo/types/die_index.h"
+
+/* What was made from a DIE, a symbol or a type, by its address in memory. */
+struct memo {
+	const void *key;
+	const void *value;
+};
+
+struct type_reader {
+	struct binary *binary;
+	struct debuginfo *debuginfo; /* NULL unless it has DWARF */
+	unsigned worker;
+	struct arena arena;
+	struct die_types types;
+	struct die_index program;
+	struct table units, prototypes, definitions;
+	bool is_vast; /* a kernel: walking all its units would take seconds, and its BTF tells much the same */
+	bool btf_tried;
+	struct btf_types *btf;
+};
+
+struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo, unsigned worker)
+{
+	struct type_reader *reader = xcalloc(1, sizeof *reader);
+	struct binary_format format = binary_format(binary);
+
+	reader->binary = binary;
+	reader->debuginfo = debuginfo && debuginfo_dwarf(debuginfo, worker) ? debuginfo : NULL;
+	reader->worker = worker;
+	reader->units = reader->prototypes = reader->definitions = TABLE_OF(struct memo, key);
+	reader->is_vast = format.is_kernel;
+	die_types_init(&reader->types, format, &reader->arena);
+	die_index_init(&reader->program, &reader->types, debuginfo, worker, NULL);
+	return reader;
+}
+
+void type_reader_destroy(struct type_reader *reader)
+{
+	table_for_each (struct memo, unit, &reader->units)
+		die_index_deinit((struct die_index *)unit->value);
+	table_deinit(&reader->units);
+	table_deinit(&reader->prototypes);
+	table_deinit(&reader->definitions);
+	die_index_deinit(&reader->program);
+	die_types_deinit(&reader->types);
+	btf_types_destroy(reader->btf);
+	arena_deinit(&reader->arena);
+	free(reader);
+}
+
+static struct btf_types *btf_of(struct type_reader *reader)
+{
+	if (!reader->btf_tried)
+		reader->btf = btf_types_create(binary_btf(reader->binary), binary_format(reader->binary), &reader->arena);
+	reader->btf_tried = true;
+	return reader->btf;
+}
+
+bool type_reader_has_types(struct type_reader *reader)
+{
+	return reader->debuginfo || btf_of(reader);
+}
+
+static struct die_index *index_of_unit(struct type_reader *reader, Dwarf_Die *die)
+{
+	const void *key = die->cu;
+	struct memo *memo = table_insert(&reader->units, &key, NULL);
+	Dwarf_Die unit = *die;
+
+	if (!memo->value) {
+		struct die_index *index = arena_new(&reader->arena, struct die_index);
+
+		dwarf_diecu(die, &unit, NULL, NULL);
+		die_index_init(index, &reader->types, reader->debuginfo, reader->worker, &unit);
+		memo->value = index;
+	}
+	return (struct die_index *)memo->value;
+}
+
+/* gcc changes the parameters of the clones that it names "f.isra.0", "f.constprop.0" and "f.part.0". */
+static bool is_clone(const char *name)
+{
+	const char *dot = strchr(name, '.');
+
+	return dot && !text_starts_with(dot, ".lto_priv.") && !text_starts_with(dot, ".llvm.");
+}
+
+/* By the function's own DIE, which tells where each parameter really arrives. */
+static const struct prototype *prototype_of_code(struct type_reader *reader, const struct symbol *symbol)
+{
+	bool is_new;
+	struct memo *memo = table_insert(&reader->prototypes, &symbol, &is_new);
+	Dwarf_Die die;
+
+	if (!is_new)
+		return memo->value;
+	if (reader->debuginfo && debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die)) {
+		struct prototype *prototype = die_read_prototype(&reader->types, &die, symbol->start);
+
+		prototype->follows_abi &= !is_clone(symbol->raw_name);
+		memo->value = prototype;
+	} else if (btf_of(reader)) {
+		memo->value = btf_types_function(reader->btf, symbol->raw_name);
+	}
+	return memo->value;
+}
+
+static const struct prototype *prototype_of_declaration(struct type_reader *reader, Dwarf_Die *die)
+{
+	struct memo *memo = table_insert(&reader->prototypes, &die->addr, NULL);
+
+	if (!memo->value)
+		memo->value = die_read_prototype(&reader->types, die, 0);
+	return memo->value;
+}
+
+const struct prototype *prototype_of_type(const struct type *function, const char *name, struct arena *arena)
+{
+	const struct member *members = type_members(function);
+	struct parameter *parameters = arena_array(arena, struct parameter, function->member_count);
+	struct prototype prototype = { name, function->target, parameters, function->member_count,
+				       function->language != LANGUAGE_RUST, function->language };
+
+	for (uint32_t i = 0; i < function->member_count; i++)
+		parameters[i].type = members[i].type;
+	return arena_copy(arena, &prototype, sizeof prototype);
+}
+
+void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
+			  struct function_debug *function)
+{
+	struct attributes attributes;
+	Dwarf_Die die, origin;
+
+	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol), .frame_base_is_cfa = true };
+	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die))
+		return;
+	die_read_function(&reader->types, &die, arena, function);
+	attributes_read(&attributes, &die);
+	function->unit = index_of_unit(reader, &die);
+	/* Link-time optimisation leaves a function's declarations in the unit that it was compiled from. */
+	function->source_unit = attribute_die(&attributes, AT_ORIGIN, &origin) ? index_of_unit(reader, &origin) : function->unit;
+}
+
+const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
+					   struct range call, const struct symbol *callee, const char *name)
+{
+	size_t site = count_below(function->calls, function->call_count, sizeof *function->calls, call.end);
+	bool has_code = callee && !callee->is_plt;
+	Dwarf_Die die;
+
+	if (has_code && (callee->is_local || !reader->debuginfo))
+		return prototype_of_code(reader, callee);
+	if (site < function->call_count && function->calls[site].return_address == call.end) {
+		const struct prototype *declared = prototype_of_declaration(reader, &function->calls[site].callee);
+
+		/* gcc describes its built-in functions, and some others, by name alone. */
+		if (declared->follows_abi && (declared->parameter_count || declared->result != &type_void) && !(name && is_clone(name)))
+			return declared;
+	}
+	if (has_code && !reader->is_vast)
+		return prototype_of_code(reader, callee);
+	if (name && function->unit && die_index_named(function->source_unit, name, DW_TAG_subprogram, &die))
+		return prototype_of_declaration(reader, &die);
+	return NULL;
+}
+
+static const struct type *variable_named_in(struct type_reader *reader, struct die_index *index, const char *name)
+{
+	struct attributes attributes;
+	Dwarf_Die die;
+
+	if (!index || !die_index_named(index, name, DW_TAG_variable, &die))
+		return NULL;
+	attributes_read_inherited(&attributes, &die);
+	return die_types_of(&reader->types, &attributes);
+}
+
+const struct type *type_reader_global_named(struct type_reader *reader, const struct function_debug *function,
+					    const char *name)
+{
+	const struct type *type = variable_named_in(reader, function ? function->source_unit : NULL, name);
+
+	if (!type && reader->debuginfo && !reader->is_vast)
+		type = variable_named_in(reader, &reader->program, name);
+	return !type && btf_of(reader) ? btf_types_variable(reader->btf, name) : type;
+}
+
+static bool is_function_static(const char *name)
+{
+	return strchr(name, '.') || text_starts_with(name, "_ZZ");
+}
+
+bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function, uint64_t address,
+			   struct global *global)
+{
+	struct die_index *unit = function ? function->unit : NULL;
+	const struct symbol *symbol = binary_object_at(reader->binary, address);
+	bool is_static = symbol && is_function_static(symbol->raw_name);
+
+	if (unit && (symbol || !reader->is_vast) && die_index_variable_at(unit, address, false, false, global))
+		return true;
+	if (!symbol)
+		return false;
+	if (unit && is_static && die_index_variable_at(unit, address, false, true, global))
+		return true;
+	if (reader->debuginfo && (!reader->is_vast || !function)) {
+		if (die_index_variable_at(&reader->program, address, false, false, global))
+			return true;
+		if (is_static && !function && die_index_variable_at(&reader->program, address, false, true, global))
+			return true;
+	}
+	/* A library's variable that was copied into the program, or one of a kernel's other units. */
+	*global = (struct global){ symbol->raw_name, symbol->start, NULL };
+	if (!symbol->is_local || !unit)
+		global->type = type_reader_global_named(reader, function, symbol->raw_name);
+	return global->type;
+}
+
+bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
+				 uint64_t offset, struct global *global)
+{
+	struct die_index *unit = function ? function->unit : NULL;
+
+	return reader->debuginfo && ((unit && die_index_variable_at(unit, offset, true, true, global)) ||
+				     die_index_variable_at(&reader->program, offset, true, false, global));
+}
+
+const struct type *type_reader_definition(struct type_reader *reader, const struct type *type)
+{
+	if (!type->is_declaration || !type->name)
+		return type;
+	struct memo *memo = table_insert(&reader->definitions, &type, NULL);
+
+	if (!memo->value && reader->debuginfo && !reader->is_vast)
+		memo->value = die_index_definition(&reader->program, type);
+	if (!memo->value && btf_of(reader))
+		memo->value = btf_types_definition(reader->btf, type);
+	if (!memo->value)
+		memo->value = type;
+	return memo->value;
+}
+
+bool type_reader_may_be_embedded(struct type_reader *reader, const struct function_debug *function,
+				 const struct type *type, int64_t offset)
+{
+	/* A kernel embeds nearly everything in something. */
+	return reader->is_vast || !function->unit || die_index_embeds(function->source_unit, type, offset);
+}
+
+bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset)
+{
+	Dwarf_Frame *rules = reader->debuginfo ? debuginfo_unwind_rules(reader->debuginfo, reader->worker, address) : NULL;
+	Dwarf_Op *ops;
+	size_t count;
+	bool found = rules && dwarf_frame_cfa(rules, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx;
+
+	if (found) {
+		*reg = ops->number;
+		*offset = (int64_t)ops->number2;
+	}
+	free(rules);
+	return found;
+}

@@ -1,0 +1,105 @@
+/*
+ * What debug data says about types: where a function's variables are, what its callees take and return, and
+ * what lies at an address. DWARF is asked first and BTF second. A reader serves one binary and one worker, and
+ * remembers what it has read; its types live as long as it does.
+ */
+#pragma once
+
+#include "debuginfo/debuginfo.h"
+#include "debuginfo/types/type.h"
+
+enum pointer_base {
+	BASE_REGISTER,
+	BASE_ENTRY_REGISTER, /* as it was when the function was entered */
+	BASE_FRAME, /* the function's frame base */
+};
+
+/*
+ * Every kind of variable location that is of use, in one form: "this expression points to that type". It is
+ * the address of a variable in memory, or the value of one that is a pointer. The expression is base + offset,
+ * or, if `is_loaded`, the word at that address plus `addend`.
+ */
+struct known_pointer {
+	const struct range *ranges; /* of code, where this holds */
+	uint32_t range_count;
+	uint8_t base;
+	bool is_loaded;
+	bool is_home; /* it is the variable's address */
+	uint16_t reg; /* by DWARF's numbers */
+	int64_t offset, addend;
+	const struct type *target;
+	uint32_t piece_offset, piece_size; /* if only that part of the target is there; else both 0 */
+	const char *name; /* of the variable; may be NULL */
+};
+
+struct parameter {
+	const struct type *type;
+	enum { PASSED_UNSAID, PASSED_IN_REGISTER, PASSED_ON_STACK } passed;
+	int32_t where; /* a DWARF register, or an offset from the CFA */
+};
+
+struct prototype {
+	const char *name; /* may be NULL */
+	const struct type *result;
+	const struct parameter *parameters;
+	uint32_t parameter_count;
+	bool follows_abi; /* false for a compiler's clones, and for languages with no fixed convention */
+	enum type_language language;
+};
+
+struct function_debug {
+	struct known_pointer *pointers;
+	size_t pointer_count;
+	const struct prototype *prototype; /* NULL if the function is not described */
+	bool frame_base_is_cfa;
+	uint16_t frame_base_register; /* if not */
+
+	/* Private. */
+	struct die_index *unit, *source_unit;
+	struct call_site *calls;
+	size_t call_count;
+};
+
+struct global {
+	const char *name;
+	uint64_t address; /* or an offset into the thread-local block */
+	const struct type *type;
+};
+
+struct type_reader;
+
+/* `debuginfo` may be NULL. */
+NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo, unsigned worker);
+void type_reader_destroy(struct type_reader *reader);
+bool type_reader_has_types(struct type_reader *reader);
+
+void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
+			  struct function_debug *function);
+
+/* Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the result. */
+const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
+					   struct range call, const struct symbol *callee, const char *name);
+
+/* In these three, `function` tells which unit to try first, and may be NULL. */
+bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function, uint64_t address,
+			   struct global *global);
+bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
+				 uint64_t offset, struct global *global);
+const struct type *type_reader_global_named(struct type_reader *reader, const struct function_debug *function,
+					    const char *name);
+
+/* The definition of a type that is only declared, if the binary has just one; else `type`. */
+const struct type *type_reader_definition(struct type_reader *reader, const struct type *type);
+
+/*
+ * Whether the function's source knows a larger struct that holds a `type` and reaches `offset` bytes from its
+ * start. An access there may then be to that struct rather than to a neighbour in an array.
+ */
+bool type_reader_may_be_embedded(struct type_reader *reader, const struct function_debug *function,
+				 const struct type *type, int64_t offset);
+
+/* The CFA at `address` as a DWARF register plus an offset, if the unwinding rules say so. */
+bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset);
+
+/* For a call through a pointer to `function`. `name` may be NULL. */
+NEVER_NULL const struct prototype *prototype_of_type(const struct type *function, const char *name, struct arena *arena);
