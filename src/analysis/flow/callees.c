@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+enum callee_kind { CALLEE_NOT_SEEN, CALLEE_RETURNS, CALLEE_NEVER_RETURNS };
+
 /* A function that is this long without a way out is taken to have one. */
 enum { MAX_SCANNED_INSNS = 2000 };
 
@@ -67,13 +69,11 @@ static bool has_way_out(const struct image *image, const struct symbol *symbol)
 	size_t count = binary_function_parts(image->binary, symbol, parts, ARRAY_SIZE(parts)), scanned = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct insn_walk walk = { image->isa, image->binary, function_part_code(image, parts[i]),
-					  parts[i]->start, 0 };
+		struct insn_walk walk = { image->isa, image->binary, function_part_code(image, parts[i]), parts[i]->start, 0 };
 		bool runs_on = true;
 		struct insn insn;
 
-		while (walk.code.size) {
-			insn_walk_next(&walk, &insn);
+		while (walk.code.size) { insn_walk_next(&walk, &insn);
 			if (is_way_out(&insn, parts, count) || ++scanned > MAX_SCANNED_INSNS)
 				return true;
 			if (insn.flow != FLOW_NEXT)
@@ -95,7 +95,7 @@ static bool slot_called(const struct image *image, const struct insn *insn, stru
 	       binary_slot_at(image->binary, access->displacement, slot);
 }
 
-static const struct symbol *symbol_called(const struct image *image, const struct insn *insn)
+const struct symbol *callee_symbol(const struct image *image, const struct insn *insn)
 {
 	struct binary_slot slot;
 
@@ -113,7 +113,7 @@ static const struct symbol *symbol_called(const struct image *image, const struc
 
 const char *callee_name(const struct image *image, const struct insn *insn)
 {
-	const struct symbol *symbol = symbol_called(image, insn);
+	const struct symbol *symbol = callee_symbol(image, insn);
 	struct binary_slot slot;
 
 	if (symbol)
@@ -123,14 +123,21 @@ const char *callee_name(const struct image *image, const struct insn *insn)
 
 bool callee_returns(struct image *image, const struct insn *call)
 {
-	const struct symbol *symbol = symbol_called(image, call);
+	const struct symbol *symbol = callee_symbol(image, call);
+	size_t count;
 
 	if (!symbol) {
 		const char *name = callee_name(image, call);
 
 		return !name || !name_never_returns(name);
 	}
-	return !name_never_returns(symbol->raw_name) && has_way_out(image, symbol);
+	_Atomic uint8_t *kind = &image->callee_kinds[symbol - binary_symbols(image->binary, &count)];
+	if (*kind == CALLEE_NOT_SEEN) {
+		bool returns = !name_never_returns(symbol->raw_name) && has_way_out(image, symbol);
+
+		*kind = returns ? CALLEE_RETURNS : CALLEE_NEVER_RETURNS;
+	}
+	return *kind == CALLEE_RETURNS;
 }
 
 uint8_t callee_address_register(const struct image *image, const struct insn *call)

@@ -12,6 +12,9 @@ bool callee_returns(struct image *image, const struct insn *call);
  */
 uint8_t callee_address_register(const struct image *image, const struct insn *call);
 
-/* The name of what a call or jump leads to, directly or through the GOT; NULL if unknown. It may end "@plt".
+/* What a call or jump leads to, directly or through the GOT, if that is in this binary. */
+const struct symbol *callee_symbol(const struct image *image, const struct insn *insn);
+
+/* The name of what a call or jump leads to, directly or through the GOT; NULL if unknown.
  */
 const char *callee_name(const struct image *image, const struct insn *insn);

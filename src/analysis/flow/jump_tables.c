@@ -155,8 +155,9 @@ static struct term trace_effect(struct tracer *tracer, uint32_t at, const struct
 		return result;
 	a = trace(tracer, at, effect->a, depth);
 	b = trace(tracer, at, effect->b, depth);
-	if (effect->kind == EFFECT_MULTIPLY)
-		return term_sum(term_scaled(a, effect->constant), b, at);
+	if (effect->b_is_signed && b.table.entry_size == effect->b_width)
+b.table.is_signed = true;
+if (effect->kind == EFFECT_MULTIPLY) return term_sum(term_scaled(a, effect->constant), b, at);
 	if (effect->b == REG_NONE && !effect->constant)
 		return term_copied(a, effect);
 	/* Taking the lowest case's value off makes the index; it does not move the table. */

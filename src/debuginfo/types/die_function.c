@@ -42,7 +42,7 @@ static const struct scope *scope_with_ranges(struct walk *walk, struct scope *sc
 
 static bool read_register(const Dwarf_Op *op, uint16_t *reg)
 {
-	*reg = op->atom == DW_OP_regx ? op->number : op->atom - DW_OP_reg0;
+	*reg = op->atom == DW_OP_regx ? op->number : (Dwarf_Word)op->atom - DW_OP_reg0;
 	return op->atom == DW_OP_regx || (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31);
 }
 
@@ -54,7 +54,7 @@ static bool read_base(Dwarf_Attribute *attribute, const Dwarf_Op *op, struct kno
 
 	pointer->base = BASE_REGISTER;
 	pointer->offset = (int64_t)(op->atom == DW_OP_bregx ? op->number2 : op->number);
-	pointer->reg = op->atom == DW_OP_bregx ? op->number : op->atom - DW_OP_breg0;
+	pointer->reg = op->atom == DW_OP_bregx ? op->number : (Dwarf_Word)op->atom - DW_OP_breg0;
 	if (op->atom == DW_OP_bregx || (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31))
 		return true;
 	pointer->base = BASE_FRAME;
@@ -110,36 +110,10 @@ static bool read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *op, cons
 	return pointer->offset == (int32_t)pointer->offset && pointer->addend == (int32_t)pointer->addend;
 }
 
-/* The pointer that starts at `offset` in a type, if there is one. */
-static const struct type *pointer_at(const struct type *type, uint64_t offset, unsigned *budget)
-{
-	type = type_element(type);
-	if (!*budget || !type->size)
-		return NULL;
-	--*budget;
-	offset %= type->size;
-	if (!type_is_aggregate(type))
-		return type->kind == TYPE_POINTER && !offset ? type : NULL;
-
-	const struct type *found = NULL;
-	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++) {
-		const struct member *member = &type->members[i];
-		const struct type *other = offset - member->offset < member->type->size
-						   ? pointer_at(member->type, offset - member->offset, budget)
-						   : NULL;
-
-		if (other && found) /* arms of a union */
-			return NULL;
-		found = other ? other : found;
-	}
-	return found;
-}
-
 static void add_piece(struct walk *walk, const struct location *location, const Dwarf_Op *op, const Dwarf_Op *end,
 		      uint64_t offset, uint64_t size)
 {
 	struct known_pointer pointer = location->pointer;
-	unsigned budget = 4 * TYPE_MAX_DEPTH;
 
 	if (!read_expression(location->attribute, op, end, &pointer))
 		return;
@@ -155,7 +129,7 @@ static void add_piece(struct walk *walk, const struct location *location, const 
 		pointer.is_home = false;
 		pointer.is_loaded = true;
 	}
-	const struct type *type = pointer_at(location->type, offset, &budget);
+	const struct type *type = type_pointer_at(location->type, offset);
 	if (type && type_target(type)->bare->kind != TYPE_VOID) {
 		pointer.target = type->target;
 		vec_push(&walk->pointers, pointer);

@@ -25,6 +25,37 @@ const struct type *type_element(const struct type *type)
 	return type;
 }
 
+static const struct type *pointer_at(const struct type *type, uint64_t offset, unsigned *budget)
+{
+	type = type_element(type);
+	if (!*budget || !type->size)
+		return NULL;
+	--*budget;
+	offset %= type->size;
+	if (!type_is_aggregate(type))
+		return type->kind == TYPE_POINTER && !offset ? type : NULL;
+
+	const struct type *found = NULL;
+	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++) {
+		const struct member *member = &type->members[i];
+		const struct type *other = offset - member->offset < member->type->size
+						   ? pointer_at(member->type, offset - member->offset, budget)
+						   : NULL;
+
+		if (other && found) /* arms of a union */
+			return NULL;
+		found = other ? other : found;
+	}
+	return found;
+}
+
+const struct type *type_pointer_at(const struct type *type, uint64_t offset)
+{
+unsigned budget = 4 * TYPE_MAX_DEPTH;
+
+return pointer_at(type, offset, &budget);
+}
+
 static uint64_t hash_name(uint64_t hash, const char *name)
 {
 	return hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);

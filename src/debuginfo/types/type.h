@@ -114,6 +114,9 @@ static inline const struct member *type_members(const struct type *type)
 /* The bare type of an array's innermost elements; of any other type, its bare type. */
 const struct type *type_element(const struct type *type);
 
+/* The pointer that starts at `offset` in a type, if there is just one; else NULL. */
+const struct type *type_pointer_at(const struct type *type, uint64_t offset);
+
 /* A quick test for the analysis, on bare types of one program: by name and size. */
 static inline bool type_same(const struct type *a, const struct type *b)
 {
