@@ -1,0 +1,339 @@
+/* Carries facts forwards from how values are made, and backwards from how they are used, until nothing changes. */
+#include "analysis/types/typing.h"
+
+#include "base/text.h"
+
+/* Each round follows chains of any length in both directions, so real code needs three or four. */
+enum { MAX_ROUNDS = 10 };
+
+static struct linear form_of(const struct typing *typing, uint32_t value)
+{
+	return typing->values.list[value].form;
+}
+
+/* Adds the facts of one term of a sum, taking the other term as an index. */
+static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index, struct facts *facts)
+{
+	const struct value *root = &typing->values.list[index.root];
+	uint64_t stride = magnitude(index.factor) * root->stride;
+
+	for (unsigned i = 0; i < pointer->count; i++) {
+		struct fact fact = pointer->list[i];
+
+		fact.offset = (int64_t)(fact.offset + (uint64_t)root->remainder * index.factor);
+		fact.stride = common_divisor(fact.stride, stride <= INT32_MAX ? stride : 1);
+		fact.trust = MIN(fact.trust, TRUST_FIRM);
+		fact.is_carried = true;
+		facts_add(facts, &fact);
+	}
+}
+
+/* The two terms of a sum that is a root, without their constants. */
+static void terms_of(const struct typing *typing, const struct value *sum, struct linear terms[2])
+{
+	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
+
+	terms[0] = (struct linear){ form_of(typing, sum->a).root, form_of(typing, sum->a).factor, 0 };
+	terms[1] = (struct linear){ form_of(typing, sum->b).root, factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
+}
+
+static bool is_in(const struct facts *facts, enum space space)
+{
+	return facts->count && facts->list[0].space == space;
+}
+
+static void derive_sum(struct typing *typing, const struct value *sum, struct facts *facts)
+{
+	struct linear terms[2];
+	struct facts known[2];
+
+	terms_of(typing, sum, terms);
+	for (unsigned i = 0; i < 2; i++)
+		facts_gather(typing, terms[i], sum->insn, &known[i]);
+	/* The difference of two pointers is a number. */
+	if (terms[1].factor == -1 && (typing->known[terms[1].root].derived_count || typing->known[terms[1].root].given || terms[1].root < FIRST_OWN_VALUE))
+		return;
+	for (unsigned i = 0; i < 2; i++) {
+		/* A processor's or a thread's base moves a pointer to that one's copy of the same thing. */
+		if ((is_in(&known[i], SPACE_PER_CPU) || terms[i].root == VALUE_THREAD) && known[!i].count) {
+			add_indexed(typing, &known[!i], (struct linear){ VALUE_ZERO, 1, 0 }, facts);
+			return;
+		}
+	}
+	for (unsigned i = 0; i < 2; i++)
+		if (!is_in(&known[i], SPACE_PER_CPU) || magnitude(terms[!i].factor) > 1)
+			add_indexed(typing, &known[i], terms[!i], facts);
+}
+
+/* Low bits of a pointer are often flags. */
+static void derive_masked(struct typing *typing, const struct value *value, struct facts *facts)
+{
+	struct linear form = form_of(typing, value->a);
+
+	if (value->constant >= 0 || value->constant < -8 || form.offset || form.root < FIRST_OWN_VALUE)
+		return;
+	facts_gather(typing, form, value->insn, facts);
+	for (unsigned i = 0; i < facts->count; i++)
+		facts->list[i].trust = MIN(facts->list[i].trust, TRUST_GUESS);
+}
+
+static bool holds_per_cpu_base(const struct fact *fact)
+{
+	return fact->source == SOURCE_GLOBAL && fact->name && (text_equal(fact->name, "__per_cpu_offset") || text_equal(fact->name, "this_cpu_off"));
+}
+
+static void add_pointer_to(const struct type *target, struct fact like, struct facts *facts)
+{
+	like.type = type_element(target);
+	facts_add(facts, &like);
+}
+
+/* A variable that lives in a void * member, or in a union, tells what the member holds just now. */
+static void add_resident_variables(struct typing *typing, uint32_t access, struct fact like, struct facts *facts)
+{
+	const struct access_values *values = &typing->values.accesses[access];
+	struct facts address;
+
+	facts_gather(typing, values_address(&typing->values, values), values->insn, &address);
+	for (const struct fact *fact = address.list; fact < address.list + address.count; fact++) {
+		like.trust = MIN(fact->trust, TRUST_FIRM);
+		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset && fact->trust >= TRUST_LATER &&
+		    type_target(fact->type)->bare->kind != TYPE_VOID)
+			add_pointer_to(fact->type->target, like, facts);
+	}
+}
+
+static void derive_loaded(struct typing *typing, const struct value *load, struct facts *facts)
+{
+	const struct answer *answer = resolve_access(typing, load->a);
+	struct fact fact = { .trust = MIN(answer->fact.trust, TRUST_FIRM), .source = SOURCE_LOADED, .insn = load->insn };
+	struct pointers_found found = { 0 };
+
+	if (answer->class == CLASS_GOT || answer->class == CLASS_LITERAL) {
+		if (!answer->fact.stride && spaces_read_pointer(typing, answer->fact.offset + load->constant, &fact))
+			facts_add(facts, &fact);
+		return;
+	}
+	if (answer->class != CLASS_TYPED)
+		return;
+	uint64_t offset = answer->fact.offset + load->constant;
+	fit_pointers(answer->fact.type, load->constant ? offset % answer->fact.type->size : offset, &found);
+	if (found.is_vtable || holds_per_cpu_base(&answer->fact)) {
+		fact.space = found.is_vtable ? SPACE_VTABLE : SPACE_PER_CPU;
+		facts_add(facts, &fact);
+		return;
+	}
+	if (found.count > 1 || found.has_others)
+		fact.trust = MIN(fact.trust, TRUST_GUESS);
+	for (unsigned i = 0; i < found.count; i++)
+		add_pointer_to(found.targets[i], fact, facts);
+	if (answer->is_decided && !load->constant)
+		add_resident_variables(typing, load->a, fact, facts);
+}
+
+/* The argument of __tls_get_addr() is a pair of GOT words, the second of which is the variable's offset. */
+static void derive_thread_address(struct typing *typing, const struct call_values *call, struct facts *facts)
+{
+	struct linear pair = form_of(typing, typing->values.passed[call->first_passed + call->passed_count - 1].value);
+	struct fact fact = { .space = SPACE_THREAD_BLOCK, .trust = TRUST_FIRM };
+
+	if (pair.root != VALUE_IMAGE)
+		return;
+	if (spaces_read_pointer(typing, pair.offset + (uint64_t)typing->subject.isa->pointer_size, &fact) && !fact.type)
+		fact.space = SPACE_THREAD_BLOCK;
+	facts_add(facts, &fact);
+}
+
+static void derive_result(struct typing *typing, const struct value *result, struct facts *facts)
+{
+	const struct call_values *call = &typing->values.calls[result->a];
+	const struct prototype *prototype = typing->callees[result->a];
+	const struct type *target = prototype ? result_target(typing->subject.isa, prototype, result->b) : NULL;
+
+	if (target)
+		add_pointer_to(target, (struct fact){ .trust = TRUST_FIRM, .source = SOURCE_RESULT, .insn = call->insn, .name = prototype->name }, facts);
+	else if (!result->b && call->passed_count && call->callee.name && strstr(call->callee.name, "__tls_get_addr"))
+		derive_thread_address(typing, call, facts);
+}
+
+static uint32_t changed_at(const struct typing *typing, uint32_t value)
+{
+	return typing->known[form_of(typing, value).root].changed_at;
+}
+
+/* When what a root is made from last changed. */
+static uint32_t inputs_changed_at(struct typing *typing, const struct value *value)
+{
+	uint32_t latest = 0;
+
+	switch (value->kind) {
+	case VALUE_JOIN:
+		for (uint32_t i = 0; i < value->b; i++)
+			latest = MAX(latest, changed_at(typing, typing->values.inputs[value->a + i].value));
+		return latest;
+	case VALUE_SUM:
+	case VALUE_AND:
+		return MAX(changed_at(typing, value->a), changed_at(typing, value->b));
+	case VALUE_LOAD:
+		return resolve_access(typing, value->a)->found_at;
+	case VALUE_RESULT:
+		return typing->values.calls[value->a].target ? typing->clock + 1 : 0;
+	default:
+		return 0;
+	}
+}
+
+static void derive(struct typing *typing, uint32_t root)
+{
+	const struct value *value = &typing->values.list[root];
+	struct knowledge *known = &typing->known[root];
+	struct facts facts;
+
+	if (known->derived_at && known->derived_at >= inputs_changed_at(typing, value))
+		return;
+	facts.count = 0;
+	if (value->kind == VALUE_JOIN)
+		join_derive(typing, root, &facts);
+	else if (value->kind == VALUE_SUM)
+		derive_sum(typing, value, &facts);
+	else if (value->kind == VALUE_AND)
+		derive_masked(typing, value, &facts);
+	else if (value->kind == VALUE_LOAD)
+		derive_loaded(typing, value, &facts);
+	else if (value->kind == VALUE_RESULT)
+		derive_result(typing, value, &facts);
+	facts_set_derived(typing, root, &facts);
+	known->derived_at = typing->clock;
+}
+
+static void type_indirect_calls(struct typing *typing)
+{
+	struct facts facts;
+
+	for (uint32_t i = 0; i < typing->values.call_count; i++) {
+		const struct call_values *call = &typing->values.calls[i];
+
+		if (typing->callees[i] || call->target < FIRST_OWN_VALUE)
+			continue;
+		facts_gather(typing, form_of(typing, call->target), call->insn, &facts);
+		if (facts.count != 1 || !facts.list[0].type || facts.list[0].type->kind != TYPE_FUNCTION)
+			continue;
+		typing->callees[i] = prototype_of_type(facts.list[0].type, NULL, typing->subject.arena);
+		evidence_from_call(typing, call, typing->callees[i]);
+		typing->clock++;
+	}
+}
+
+static void give_stored(struct typing *typing, const struct answer *answer, uint64_t offset, uint32_t value, uint32_t insn)
+{
+	struct pointers_found found = { 0 };
+
+	if (form_of(typing, value).root < FIRST_OWN_VALUE || offset >= answer->fact.type->size + typing->subject.isa->pointer_size)
+		return;
+	fit_pointers(answer->fact.type, offset, &found);
+	if (found.count == 1 && !found.has_others)
+		facts_give(typing, form_of(typing, value), found.targets[0], (struct site){ insn, insn, NULL, SOURCE_STORED, NULL });
+}
+
+static void type_stored_values(struct typing *typing, uint32_t since)
+{
+	for (uint32_t i = typing->values.access_count; i--;) {
+		const struct access_values *access = &typing->values.accesses[i];
+		const struct value *stored = &typing->values.list[access->stored];
+
+		if (stored->form.root < FIRST_OWN_VALUE && stored->kind != VALUE_PAIR)
+			continue;
+		const struct answer *answer = resolve_access(typing, i);
+		if (answer->class != CLASS_TYPED || answer->found_at < since || answer->fact.trust < TRUST_LATER)
+			continue;
+		give_stored(typing, answer, answer->fact.offset, access->stored, access->insn);
+		if (stored->kind == VALUE_PAIR && typing_operand(typing, i)->size > typing->subject.isa->pointer_size)
+			give_stored(typing, answer, answer->fact.offset + typing->subject.isa->pointer_size, stored->b, access->insn);
+	}
+}
+
+/* Gives `form`, from which a value was made at `insn`, the type that the value was given. */
+static void give_back(struct typing *typing, const struct given_fact *given, struct linear form, uint32_t insn)
+{
+	if (form.root < FIRST_OWN_VALUE || facts_know_type(typing, form.root, given->fact.type))
+		return;
+	form.offset = offset_sum(form.offset, -given->fact.offset);
+	facts_give(typing, form, given->fact.type,
+		   (struct site){ insn, insn, given->sites->name, given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER : given->sites->source, NULL });
+}
+
+static void pass_back_through_sum(struct typing *typing, const struct value *sum, const struct given_fact *given)
+{
+	struct linear terms[2];
+
+	terms_of(typing, sum, terms);
+	for (unsigned i = 0; i < 2; i++) {
+		const struct value *index = &typing->values.list[terms[!i].root];
+		uint64_t stride = magnitude(terms[!i].factor) * index->stride, size = given->fact.type->size;
+
+		if (stride <= 1 || !size || stride % size)
+			continue;
+		terms[i].offset = (int64_t)((uint64_t)index->remainder * terms[!i].factor);
+		facts_note_arrayed(typing, given->fact.type);
+		give_back(typing, given, terms[i], sum->insn);
+	}
+}
+
+static void pass_back(struct typing *typing, uint32_t root)
+{
+	const struct value *value = &typing->values.list[root];
+	struct knowledge *known = &typing->known[root];
+
+	if (known->passed_back_at >= known->changed_at)
+		return;
+	known->passed_back_at = known->changed_at;
+	for (const struct given_fact *given = known->given; given; given = given->next) {
+		for (uint32_t i = 0; value->kind == VALUE_JOIN && i < value->b; i++) {
+			const struct join_input *input = &typing->values.inputs[value->a + i];
+
+			give_back(typing, given, form_of(typing, input->value), input->insn);
+		}
+		if (value->kind == VALUE_SUM)
+			pass_back_through_sum(typing, value, given);
+	}
+}
+
+static void link_uses(struct typing *typing)
+{
+	for (uint32_t i = typing->values.access_count; i--;) {
+		uint32_t root = form_of(typing, typing->values.accesses[i].base).root;
+
+		if (root < FIRST_OWN_VALUE)
+			continue;
+		typing->answers[i].next_use = typing->known[root].first_use;
+		typing->known[root].first_use = i + 1;
+	}
+}
+
+void derive_all(struct typing *typing)
+{
+	const struct values *values = &typing->values;
+	uint32_t *roots = arena_array(typing->subject.arena, uint32_t, values->order_count), count = 0;
+
+	for (uint32_t i = 0; i < values->order_count; i++)
+		if (form_of(typing, values->order[i]).root == values->order[i])
+			roots[count++] = values->order[i];
+	link_uses(typing);
+	evidence_from_variables(typing);
+	for (uint32_t i = 0; i < values->call_count; i++) {
+		const struct call_values *call = &values->calls[i];
+
+		typing->callees[i] = call->callee.is_return ? typing->subject.debug.prototype : call->callee.prototype;
+		if (typing->callees[i])
+			evidence_from_call(typing, call, typing->callees[i]);
+	}
+	for (uint32_t round = 0, before = 0; round < MAX_ROUNDS && before != typing->clock; round++) {
+		before = typing->clock;
+		for (uint32_t i = 0; i < count; i++)
+			derive(typing, roots[i]);
+		type_indirect_calls(typing);
+		type_stored_values(typing, before);
+		for (uint32_t i = count; i--;)
+			pass_back(typing, roots[i]);
+	}
+}

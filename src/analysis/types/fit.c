@@ -1,0 +1,332 @@
+#include "analysis/types/fit.h"
+
+#include "base/text.h"
+
+/* Bounds every walk, since damaged debug data can nest unions without end. */
+enum { WALK_BUDGET = 512 };
+
+/* How far before an array's start, or past its end, compilers put the constant part of an index. */
+enum { BIAS_ELEMENTS = 2, BIAS_BYTES = 4 };
+
+#define for_each_member(member, type) \
+	for (const struct member *member = type_members(type); (member) && (member) < (type)->members + (type)->member_count; (member)++)
+
+/* C's older ways to write a flexible array are [0] and [1]. */
+static bool is_flexible(const struct type *outer, const struct member *member)
+{
+	const struct type *type = member->type->bare;
+
+	return type->kind == TYPE_ARRAY && type->count <= 1 && (outer->kind == TYPE_UNION || member == &outer->members[outer->member_count - 1]);
+}
+
+static bool covers(const struct type *outer, const struct member *member, uint64_t offset)
+{
+	uint64_t size = member_size(member);
+
+	return offset - member->offset < (size || !is_flexible(outer, member) ? size : type_element(member->type)->size);
+}
+
+static enum fit scalar_fit(const struct type *type, struct probe probe)
+{
+	bool is_integer = type->kind == TYPE_INTEGER || type->kind == TYPE_ENUM;
+
+	if (probe.offset)
+		return probe.offset + probe.size <= type->size ? FIT_PART : FIT_NONE;
+	if (probe.size > type->size)
+		return FIT_SPAN;
+	if (probe.size && probe.size < type->size && !(probe.is_float && type->kind == TYPE_FLOAT))
+		return type->kind == TYPE_POINTER && probe.size > 1 && probe.size < 4 ? FIT_NONE : FIT_PART;
+	if (probe.is_float && (is_integer || type->kind == TYPE_POINTER))
+		return FIT_SPAN;
+	return FIT_EXACT;
+}
+
+/* A fit, doubled, plus one if the member is the very pointer that the probe expects. */
+static unsigned grade_of(const struct type *type, struct probe probe, unsigned *budget);
+
+static unsigned member_grade(const struct member *member, struct probe probe, unsigned *budget)
+{
+	probe.offset -= member->offset;
+	return member->bit_size ? 2 * FIT_EXACT : grade_of(member->type, probe, budget);
+}
+
+static unsigned grade_of(const struct type *type, struct probe probe, unsigned *budget)
+{
+	unsigned best = 0;
+
+	type = type_element(type);
+	if (!*budget || !type->size)
+		return 0;
+	--*budget;
+	if (probe.offset >= type->size && !type_is_aggregate(type))
+		probe.offset %= type->size;
+	if (!type_is_aggregate(type))
+		return 2 * scalar_fit(type, probe) + (probe.target && type->kind == TYPE_POINTER && type_same(type_target(type)->bare, probe.target));
+	for_each_member (member, type) {
+		if (member->offset > probe.offset)
+			break;
+		if (!covers(type, member, probe.offset))
+			continue;
+		struct probe inner = probe;
+		uint64_t element = type_element(member->type)->size;
+
+		if (member->type->bare->kind == TYPE_ARRAY && element)
+			inner.offset = member->offset + (probe.offset - member->offset) % element;
+		unsigned grade = member_grade(member, inner, budget);
+		best = MAX(best, grade);
+	}
+	return best;
+}
+
+enum fit fit_of(const struct type *type, struct probe probe)
+{
+	unsigned budget = WALK_BUDGET;
+
+	return grade_of(type, probe, &budget) / 2;
+}
+
+/* The probe as the member's innermost element sees it, with the member's own offset still in it. */
+static struct probe within_element(const struct member *member, struct probe probe)
+{
+	uint64_t element = type_element(member->type)->size;
+
+	if (member->type->bare->kind == TYPE_ARRAY && element)
+		probe.offset = member->offset + (probe.offset - member->offset) % element;
+	return probe;
+}
+
+enum { MAX_LISTED = 4 };
+
+struct best_members {
+	const struct member *list[MAX_LISTED];
+	unsigned count;
+};
+
+static struct best_members best_members(const struct type *type, struct probe probe, int bit)
+{
+	struct best_members best = { 0 };
+	unsigned best_grade = 1, budget = WALK_BUDGET;
+	uint64_t wanted = 8 * probe.offset + bit;
+
+	for_each_member (member, type) {
+		if (bit >= 0 && member->bit_size && wanted - (8 * member->offset + member->bit_offset) < member->bit_size)
+			return (struct best_members){ { member }, 1 };
+		if (!covers(type, member, probe.offset))
+			continue;
+		unsigned grade = member_grade(member, within_element(member, probe), &budget);
+		if (grade > best_grade)
+			best.count = 0;
+		if (grade >= best_grade && best.count < MAX_LISTED)
+			best.list[best.count++] = member;
+		best_grade = MAX(best_grade, grade);
+	}
+	return best;
+}
+
+static void add_step(struct buffer *out, size_t start, const struct member *member, char separator)
+{
+	if (!member->name)
+		return;
+	if (out->size > start)
+		buffer_char(out, separator);
+	buffer_text(out, member->name);
+}
+
+/* Adds a member's name and goes on into it. Returns its innermost element. */
+static const struct type *enter_member(struct buffer *out, size_t start, const struct member *member, struct probe *probe)
+{
+	const struct type *element = type_element(member->type);
+
+	add_step(out, start, member, '.');
+	if (element != member->type->bare && type_is_aggregate(element))
+		buffer_text(out, "[]");
+	*probe = within_element(member, *probe);
+	probe->offset -= member->offset;
+	return element;
+}
+
+static bool are_all_named_leaves(const struct best_members *best)
+{
+	for (unsigned i = 0; i < best->count; i++)
+		if (!best->list[i]->name || type_is_aggregate(type_element(best->list[i]->type)))
+			return false;
+	return true;
+}
+
+const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit, uint64_t *offset)
+{
+	size_t start = out->size;
+	bool is_named = false;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type_is_aggregate(type); depth++) {
+		struct best_members best = best_members(type, probe, bit);
+		const struct member *member = best.list[0];
+
+		if (!best.count || (best.count > 1 && is_named && !member->bit_size && (type->kind == TYPE_UNION || member->is_variant)))
+			break;
+		if (best.count > 1 && are_all_named_leaves(&best)) {
+			for (unsigned i = 0; i < best.count; i++)
+				add_step(out, start, best.list[i], i ? '|' : '.');
+			break;
+		}
+		if (member->bit_size) {
+			add_step(out, start, member, '.');
+			*offset += member->offset - probe.offset;
+			return member;
+		}
+		is_named = member->name;
+		type = enter_member(out, start, member, &probe);
+	}
+	return NULL;
+}
+
+static void add_pointer(struct pointers_found *found, const struct type *type)
+{
+	const struct type *target = type->kind == TYPE_POINTER ? type_target(type) : &type_void;
+
+	if (target->bare->kind == TYPE_VOID || found->count == MAX_POINTERS) {
+		found->has_others = true;
+		return;
+	}
+	for (unsigned i = 0; i < found->count; i++)
+		if (type_same(found->targets[i]->bare, target->bare))
+			return;
+	found->targets[found->count++] = target;
+}
+
+static void find_pointers(const struct type *type, uint64_t offset, struct pointers_found *found, unsigned *budget)
+{
+	if (!*budget)
+		return;
+	--*budget;
+	if (!type_is_aggregate(type)) {
+		if (!offset)
+			add_pointer(found, type);
+		return;
+	}
+	for_each_member (member, type) {
+		const struct type *element = type_element(member->type);
+
+		if (member->offset > offset)
+			break;
+		if (!covers(type, member, offset) || member->bit_size || !element->size)
+			continue;
+		if (member->is_artificial && text_starts_with(member->name, "_vptr"))
+			found->is_vtable = true;
+		else
+			find_pointers(element, (offset - member->offset) % element->size, found, budget);
+	}
+}
+
+void fit_pointers(const struct type *type, uint64_t offset, struct pointers_found *found)
+{
+	unsigned budget = WALK_BUDGET;
+
+	find_pointers(type, offset, found, &budget);
+}
+
+struct array_search {
+	uint64_t stride;
+	int64_t slack;
+	unsigned budget;
+};
+
+static int64_t wrapped(int64_t offset, uint64_t size)
+{
+	offset %= (int64_t)size;
+	return offset < 0 ? offset + (int64_t)size : offset;
+}
+
+static bool find_array(const struct type *type, int64_t *offset, struct array_search *search)
+{
+	if (!type_is_aggregate(type) || !search->budget)
+		return false;
+	search->budget--;
+	for_each_member (member, type) {
+		const struct type *element = type_element(member->type);
+		int64_t inner = *offset - (int64_t)member->offset;
+		bool is_array = element != member->type->bare;
+		bool is_open = is_array ? is_flexible(type, member) : member == &type->members[type->member_count - 1];
+
+		if (inner < -search->slack)
+			break;
+		if (!element->size || (!is_open && inner >= (int64_t)member->type->size + search->slack))
+			continue;
+		if (is_array)
+			inner = wrapped(inner, element->size);
+		if ((is_array && (search->stride % element->size == 0 || (element->size % search->stride == 0 && !search->slack))) ||
+		    find_array(element, &inner, search)) {
+			*offset = (int64_t)member->offset + inner;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool fit_array(const struct type *type, int64_t *offset, uint64_t stride)
+{
+	struct array_search exact = { stride, 0, WALK_BUDGET };
+	struct array_search biased = { stride, (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES), WALK_BUDGET };
+
+	return find_array(type, offset, &exact) || find_array(type, offset, &biased);
+}
+
+bool fit_flexible_end(const struct type *type, int64_t *offset)
+{
+	int64_t start = 0;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT && type_members(type) && type->member_count; depth++) {
+		const struct member *last = &type->members[type->member_count - 1];
+		uint64_t element = type_element(last->type)->size;
+
+		start += (int64_t)last->offset;
+		if (is_flexible(type, last) && element && *offset >= start) {
+			*offset = start + wrapped(*offset - start, element);
+			return true;
+		}
+		type = last->type->bare;
+	}
+	return false;
+}
+
+const struct type *fit_step_in(const struct type *type, int64_t *offset)
+{
+	if (type->kind != TYPE_STRUCT)
+		return NULL;
+	for_each_member (member, type) {
+		const struct type *element = type_element(member->type);
+
+		if (covers(type, member, *offset) && element->size && !member->bit_size && !member->is_variant) {
+			*offset = wrapped(*offset - (int64_t)member->offset, element->size);
+			return element;
+		}
+	}
+	return NULL;
+}
+
+static bool holds(const struct type *outer, uint64_t offset, const struct type *inner, unsigned *budget)
+{
+	if (!offset && type_same(outer, inner))
+		return true;
+	if (!type_is_aggregate(outer) || !*budget)
+		return false;
+	--*budget;
+	for_each_member (member, outer) {
+		const struct type *element = type_element(member->type);
+
+		if (member->offset > offset)
+			break;
+		if (covers(outer, member, offset) && element->size && holds(element, (offset - member->offset) % element->size, inner, budget))
+			return true;
+	}
+	return false;
+}
+
+bool fit_holds(const struct type *outer, int64_t offset, const struct type *inner)
+{
+	unsigned budget = WALK_BUDGET;
+
+	if (offset >= (int64_t)outer->size)
+		fit_flexible_end(outer, &offset);
+	return offset >= 0 && holds(outer, offset, inner, &budget);
+}

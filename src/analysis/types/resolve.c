@@ -1,0 +1,202 @@
+/* Chooses, among the facts about an access's address, the one that fits it best. */
+#include "analysis/types/typing.h"
+
+enum { MAX_USES_COMPARED = 24, FARTHEST_NEIGHBOUR = 1 << 16 };
+
+struct candidate {
+	struct fact fact; /* with the offset inside the type */
+	struct fact original;
+	enum fit fit;
+	bool is_wrapped;
+	int score;
+};
+
+static int64_t wrap(int64_t offset, uint64_t size)
+{
+	offset %= (int64_t)size;
+	return offset < 0 ? offset + (int64_t)size : offset;
+}
+
+/* An offset outside a struct is in a neighbour of the same type, unless the struct may be a part of a larger one. */
+static bool may_wrap(struct typing *typing, const struct fact *fact)
+{
+	return !type_is_aggregate(fact->type) ||
+	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR &&
+		(facts_is_arrayed(typing, fact->type) ||
+		 !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type, fact->offset)));
+}
+
+/* Brings a fact's offset inside its type, and takes its stride away. */
+bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
+{
+	const struct type *type = fact->type;
+	uint64_t stride = fact->stride;
+	int64_t flexible = fact->offset;
+	bool is_in_flexible = type_is_aggregate(type) && fit_flexible_end(type, &flexible);
+
+	*is_wrapped = false;
+	fact->stride = 0;
+	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
+		return false;
+	if (stride && stride % type->size == 0 && !is_in_flexible) {
+		fact->offset = wrap(fact->offset, type->size);
+		return true;
+	}
+	if (stride && type_is_aggregate(type)) {
+		if (fit_array(type, &fact->offset, stride))
+			return true;
+		/* An index whose scale the code does not show, such as a stored byte offset. */
+		if (type->size % stride || !facts_is_arrayed(typing, type))
+			return false;
+	} else if (is_in_flexible) {
+		fact->offset = flexible;
+		return true;
+	} else if (!stride && (uint64_t)fact->offset < type->size) {
+		return true;
+	}
+	*is_wrapped = true;
+	if (!may_wrap(typing, fact))
+		return false;
+	fact->offset = wrap(fact->offset, type->size);
+	return true;
+}
+
+/* Fills in a candidate from its `original`. Returns why it fails, or UNKNOWN_REASON_COUNT. */
+static enum unknown_reason try_fact(struct typing *typing, struct candidate *candidate, uint32_t access)
+{
+	const struct memory_access *operand = typing_operand(typing, access);
+	struct fact *fact = &candidate->fact;
+
+	*fact = candidate->original;
+	if (fact->space != SPACE_TYPE && !spaces_find_variable(typing, fact, typing->values.accesses[access].insn))
+		return UNKNOWN_NO_VARIABLE;
+	fact->type = type_reader_definition(typing->subject.reader, fact->type);
+	if (fact->type->is_declaration)
+		return UNKNOWN_INCOMPLETE;
+	if (!resolve_offset(typing, fact, &candidate->is_wrapped))
+		return fact->type->kind == TYPE_FUNCTION ? UNKNOWN_NO_TYPE : UNKNOWN_BAD_OFFSET;
+
+	unsigned size = operand->flags & ACCESS_PREFETCH ? 0 : operand->size;
+	candidate->fit = fit_of(fact->type, (struct probe){ fact->offset, size, operand->flags & ACCESS_FLOAT, NULL });
+	return candidate->fit == FIT_NONE ? UNKNOWN_NO_FIT : UNKNOWN_REASON_COUNT;
+}
+
+/* A struct says more than a pointer to bytes or words that the same address also is. */
+static int score_of(const struct candidate *candidate)
+{
+	static const int8_t by_fit[] = { [FIT_PART] = 0, [FIT_SPAN] = 5, [FIT_EXACT] = 25 };
+	int trust = candidate->fact.trust;
+
+	if (!type_is_aggregate(candidate->fact.type))
+		return 20 + 4 * trust + by_fit[candidate->fit] - 2 * candidate->is_wrapped;
+	return (candidate->is_wrapped ? 9 : 22) * trust + by_fit[candidate->fit];
+}
+
+/* Whether both put the access on the same member, one type lying inside the other. */
+static bool lies_within(const struct candidate *inner, const struct candidate *outer)
+{
+	return fit_holds(outer->fact.type, outer->fact.offset - inner->fact.offset, inner->fact.type);
+}
+
+/* How many of the other accesses through the same root do not fit a candidate's type. */
+static unsigned count_misfits(struct typing *typing, const struct candidate *candidate, struct linear address)
+{
+	unsigned misfits = 0, seen = 0;
+
+	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_COMPARED; use = typing->answers[use - 1].next_use) {
+		struct candidate other = { .original = candidate->original };
+		struct linear there = values_address(&typing->values, &typing->values.accesses[use - 1]);
+
+		other.original.offset = offset_sum(other.original.offset, (int64_t)((uint64_t)there.offset - address.offset));
+		misfits += try_fact(typing, &other, use - 1) != UNKNOWN_REASON_COUNT || other.is_wrapped || other.fit != FIT_EXACT;
+	}
+	return misfits;
+}
+
+/* NULL if two that disagree are equally good. */
+static const struct candidate *choose(struct typing *typing, const struct candidate *list, unsigned count, struct linear address)
+{
+	const struct candidate *best = list;
+	bool is_tied = false;
+
+	for (const struct candidate *other = list + 1; other < list + count; other++) {
+		int lead = other->score - best->score;
+
+		if (!lead && (lies_within(other, best) || lies_within(best, other) || !type_is_aggregate(best->fact.type)))
+			continue;
+		if (!lead)
+			lead = (int)count_misfits(typing, best, address) - (int)count_misfits(typing, other, address);
+		is_tied = lead == 0 || (is_tied && lead < 0);
+		best = lead > 0 ? other : best;
+	}
+	if (is_tied)
+		return NULL;
+	for (const struct candidate *other = list; other < list + count; other++)
+		if (other->fact.type->size >= best->fact.type->size && other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
+		    other->is_wrapped <= best->is_wrapped && !type_same(other->fact.type, best->fact.type) && lies_within(best, other))
+			best = other;
+	return best;
+}
+
+/* A value that is a different struct on different paths says nothing of a path where it is not named. */
+static bool is_contested(const struct candidate *best, const struct facts *facts)
+{
+	if (best->fact.trust > TRUST_REMOTE)
+		return false;
+	for (const struct fact *fact = facts->list; fact < facts->list + facts->count; fact++)
+		if (fact->type && type_is_aggregate(fact->type) && fact->offset == best->original.offset && !type_same(fact->type, best->fact.type))
+			return true;
+	return false;
+}
+
+static void find_answer(struct typing *typing, uint32_t access, struct linear address, struct answer *answer)
+{
+	struct candidate list[MAX_FACTS];
+	struct facts facts;
+	unsigned count = 0;
+
+	facts_gather(typing, address, typing->values.accesses[access].insn, &facts);
+	answer->reason = UNKNOWN_NO_TYPE;
+	for (unsigned i = 0; i < facts.count; i++) {
+		list[count].original = facts.list[i];
+		enum unknown_reason reason = try_fact(typing, &list[count], access);
+
+		if (reason == UNKNOWN_REASON_COUNT) {
+			list[count].score = score_of(&list[count]);
+			count++;
+		} else if (answer->reason == UNKNOWN_NO_TYPE) {
+			answer->reason = reason;
+			answer->fact = list[count].fact;
+		}
+	}
+	const struct candidate *best = count ? choose(typing, list, count, address) : NULL;
+	if (count && (!best || is_contested(best, &facts))) {
+		answer->class = CLASS_UNKNOWN;
+		answer->reason = UNKNOWN_AMBIGUOUS;
+	} else if (best) {
+		answer->class = CLASS_TYPED;
+		answer->fact = best->fact;
+		answer->fit = best->fit;
+		answer->is_wrapped = best->is_wrapped;
+		answer->is_decided = count > 1;
+	} else {
+		answer->class = spaces_class_of(typing, facts.count ? facts.list : NULL, access);
+	}
+}
+
+const struct answer *resolve_access(struct typing *typing, uint32_t access)
+{
+	struct answer *answer = &typing->answers[access];
+	struct linear address = values_address(&typing->values, &typing->values.accesses[access]);
+	bool is_settled = answer->class == CLASS_TYPED && !answer->is_decided;
+
+	if (answer->found_at > typing->known[address.root].changed_at && (is_settled || answer->found_at > typing->arrayed_at))
+		return answer;
+	answer->found_at = ++typing->clock;
+	answer->fact = (struct fact){ 0 };
+	if (typing_operand(typing, access)->flags & ACCESS_STACK)
+		answer->class = CLASS_STACK_OPERATION;
+	else
+		find_answer(typing, access, address, answer);
+	return answer;
+}

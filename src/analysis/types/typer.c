@@ -1,0 +1,236 @@
+#include "analysis/types/typer.h"
+
+#include "analysis/types/typing.h"
+#include "base/parallel.h"
+
+struct image_reader {
+	const struct image *image;
+	struct type_reader *reader;
+};
+
+struct published {
+	const struct type *type;
+	const struct data_type *data_type;
+};
+
+struct catalogued {
+	uint64_t identity;
+	struct data_type *data_type;
+};
+
+struct worker {
+	struct table readers, published;
+	struct names paths;
+	struct buffer text;
+};
+
+struct typer {
+	struct worker workers[MAX_THREADS];
+	pthread_mutex_t lock; /* for these two */
+	struct table catalogue;
+	struct arena arena;
+};
+
+struct typer *typer_create(void)
+{
+	struct typer *typer = xcalloc(1, sizeof *typer);
+
+	for (unsigned i = 0; i < MAX_THREADS; i++) {
+		typer->workers[i].readers = TABLE_OF(struct image_reader, image);
+		typer->workers[i].published = TABLE_OF(struct published, type);
+	}
+	pthread_mutex_init(&typer->lock, NULL);
+	typer->catalogue = TABLE_OF(struct catalogued, identity);
+	return typer;
+}
+
+void typer_destroy(struct typer *typer)
+{
+	for (struct worker *worker = typer->workers; worker < typer->workers + MAX_THREADS; worker++) {
+		table_for_each (struct image_reader, entry, &worker->readers)
+			type_reader_destroy(entry->reader);
+		table_deinit(&worker->readers);
+		table_deinit(&worker->published);
+		names_deinit(&worker->paths);
+		buffer_deinit(&worker->text);
+	}
+	pthread_mutex_destroy(&typer->lock);
+	table_deinit(&typer->catalogue);
+	arena_deinit(&typer->arena);
+	free(typer);
+}
+
+static struct type_reader *reader_for(struct typer *typer, struct image *image, unsigned worker)
+{
+	struct image_reader *entry = table_insert(&typer->workers[worker].readers, &image, NULL);
+
+	if (!entry->reader)
+		entry->reader = type_reader_create(image->binary, image_debuginfo(image), worker);
+	return entry->reader;
+}
+
+bool typer_has_types(struct typer *typer, struct image *image, unsigned worker)
+{
+	return type_reader_has_types(reader_for(typer, image, worker));
+}
+
+/* Units may spell one type's members differently. Which is shown must not depend on which thread came first. */
+static uint64_t spelling_of(const struct type *type)
+{
+	uint64_t hash = type->name ? hash_bytes(type->name, strlen(type->name)) : 0;
+
+	for (uint32_t i = 0; type_is_aggregate(type) && i < type->member_count; i++) {
+		const char *name = type->members[i].type->name;
+
+		hash = hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+	}
+	return hash_mix(hash, type->language);
+}
+
+static const struct data_type *publish(struct typer *typer, struct worker *worker, const struct type *type)
+{
+	struct published *published = table_insert(&worker->published, &type, NULL);
+
+	if (published->data_type)
+		return published->data_type;
+	worker->text.size = 0;
+	type_declare(&worker->text, type, NULL);
+	const char *name = buffer_string(&worker->text);
+	struct data_type own = { hash_mix(type_identity(type), hash_bytes(name, strlen(name))), NULL, type->size, type, spelling_of(type) };
+
+	pthread_mutex_lock(&typer->lock);
+	struct catalogued *entry = table_insert(&typer->catalogue, &own.identity, NULL);
+	if (!entry->data_type) {
+		own.name = arena_strdup(&typer->arena, name);
+		entry->data_type = arena_copy(&typer->arena, &own, sizeof own);
+	} else if (own.spelling < entry->data_type->spelling) {
+		entry->data_type->spelling = own.spelling;
+		entry->data_type->described = type;
+	}
+	published->data_type = entry->data_type;
+	pthread_mutex_unlock(&typer->lock);
+	return published->data_type;
+}
+
+const struct type *typer_layout(const struct data_type *type)
+{
+	type_complete(type->described);
+	return type->described;
+}
+
+static void describe(struct typer *typer, unsigned worker, const struct type *type, struct probe probe, int bit, struct data_access *access)
+{
+	struct worker *own = &typer->workers[worker];
+
+	access->class = CLASS_TYPED;
+	access->type = publish(typer, own, type);
+	access->offset = probe.offset;
+	own->text.size = 0;
+	const struct member *bit_field = fit_path(&own->text, type, probe, bit, &access->offset);
+	if (own->text.size)
+		access->path = names_intern_sized(&own->paths, own->text.data, own->text.size);
+	if (bit_field) {
+		access->bit_size = bit_field->bit_size;
+		access->bit_offset = bit_field->bit_offset;
+	}
+}
+
+struct typing *typer_analyse(struct typer *typer, const struct function *function, const struct graph *graph,
+			     unsigned worker, struct arena *arena)
+{
+	struct typing *typing = arena_new(arena, struct typing);
+	struct subject *subject = &typing->subject;
+	struct image *image = function->image;
+	struct binary_format format = binary_format(image->binary);
+	struct range *shared;
+
+	*typing = (struct typing){
+		.typer = typer,
+		.worker = worker,
+		.subject = { function, graph, image->isa, image->binary, reader_for(typer, image, worker), arena },
+		.constants_are_addresses = !format.is_position_independent || format.is_kernel,
+		.clock = 1,
+	};
+	if (!image->isa->integer_registers)
+		return typing;
+	block_order_find(&subject->order, graph, arena);
+	type_reader_function(subject->reader, function->parts[0].symbol, arena, &subject->debug);
+
+	const struct frame_pointers *frame = frame_follow(subject);
+	spaces_find_homes(typing, frame);
+	size_t shared_count = spaces_shared_frame(typing, &shared);
+	values_number(&typing->values, subject, frame, shared, shared_count);
+	typing->known = arena_array(arena, struct knowledge, typing->values.count);
+	typing->answers = arena_array(arena, struct answer, typing->values.access_count);
+	typing->callees = arena_array(arena, const struct prototype *, typing->values.call_count);
+	derive_all(typing);
+	return typing;
+}
+
+/* What the word that an access moves is known, from elsewhere, to point to. */
+static const struct type *target_moved(const struct typing *typing, const struct access_values *access)
+{
+	struct linear form = typing->values.list[access->stored ? access->stored : access->loaded].form;
+	const struct knowledge *known = &typing->known[form.root];
+
+	if (known->given)
+		return known->given->fact.type;
+	return access->stored && known->derived_count == 1 ? known->derived->type : NULL;
+}
+
+static enum unknown_reason reason_for(struct typing *typing, enum unknown_reason reason)
+{
+	if (!type_reader_has_types(typing->subject.reader))
+		return UNKNOWN_NO_DEBUG_DATA;
+	return typing->subject.debug.prototype ? reason : UNKNOWN_NO_FUNCTION;
+}
+
+struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned access)
+{
+	const struct insn *decoded = &typing->subject.function->insns[insn];
+
+	if (!typing->known)
+		return (struct data_access){ .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_TYPE };
+	if (access >= decoded->access_count)
+		return (struct data_access){ .class = CLASS_NO_ACCESS };
+
+	const struct memory_access *operand = &decoded->accesses[access];
+	uint32_t index = typing->values.insns[insn].first_access + access;
+	const struct answer *answer = resolve_access(typing, index);
+	struct data_access result = {
+		.class = answer->class,
+		.size = operand->size,
+		.reads = operand->flags & (ACCESS_READ | ACCESS_PREFETCH),
+		.writes = operand->flags & ACCESS_WRITE,
+	};
+
+	if (answer->class == CLASS_UNKNOWN)
+		result.reason = reason_for(typing, answer->reason);
+	if (answer->class == CLASS_TYPED) {
+		struct probe probe = { answer->fact.offset, operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
+				       operand->flags & ACCESS_FLOAT, target_moved(typing, &typing->values.accesses[index]) };
+
+		describe(typing->typer, typing->worker, answer->fact.type, probe, bits_first_used(&typing->subject, insn, access), &result);
+	}
+	return result;
+}
+
+struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker, uint64_t address,
+				   unsigned size, const char **variable)
+{
+	struct type_reader *reader = reader_for(typer, image, worker);
+	struct data_access result = { .class = CLASS_UNKNOWN, .size = size };
+	struct global global;
+
+	if (!type_reader_global_at(reader, NULL, address, &global)) {
+		result.reason = type_reader_has_types(reader) ? UNKNOWN_NO_VARIABLE : UNKNOWN_NO_DEBUG_DATA;
+		return result;
+	}
+	const struct type *type = type_reader_definition(reader, type_element(global.type));
+	result.reason = UNKNOWN_INCOMPLETE;
+	if (variable)
+		*variable = global.name;
+	if (type->size)
+		describe(typer, worker, type, (struct probe){ (address - global.address) % type->size, size, false, NULL }, -1, &result);
+	return result;
+}
