@@ -69,11 +69,13 @@ static bool has_way_out(const struct image *image, const struct symbol *symbol)
 	size_t count = binary_function_parts(image->binary, symbol, parts, ARRAY_SIZE(parts)), scanned = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct insn_walk walk = { image->isa, image->binary, function_part_code(image, parts[i]), parts[i]->start, 0 };
+		struct insn_walk walk = { image->isa, image->binary, function_part_code(image, parts[i]),
+					  parts[i]->start, 0 };
 		bool runs_on = true;
 		struct insn insn;
 
-		while (walk.code.size) { insn_walk_next(&walk, &insn);
+		while (walk.code.size) {
+			insn_walk_next(&walk, &insn);
 			if (is_way_out(&insn, parts, count) || ++scanned > MAX_SCANNED_INSNS)
 				return true;
 			if (insn.flow != FLOW_NEXT)

@@ -151,13 +151,24 @@ static struct term trace_effect(struct tracer *tracer, uint32_t at, const struct
 			result.limit = effect->constant + 1;
 		return result;
 	}
+	if (effect->kind == EFFECT_ROTATE_AND)
+		return term_scaled(result, effect->constant & -(uint64_t)effect->constant);
+	/* A shift to the left and a shorter one back is how RISC-V extends and scales an index. */
+	if (effect->kind == EFFECT_SHIFT_RIGHT) {
+		a = trace(tracer, at, effect->a, depth);
+		if (!a.scale || a.constant || a.scale % BIT(effect->constant))
+			return result;
+		a.scale >>= effect->constant;
+		return a;
+	}
 	if (effect->kind != EFFECT_SUM && effect->kind != EFFECT_MULTIPLY)
 		return result;
 	a = trace(tracer, at, effect->a, depth);
 	b = trace(tracer, at, effect->b, depth);
 	if (effect->b_is_signed && b.table.entry_size == effect->b_width)
-b.table.is_signed = true;
-if (effect->kind == EFFECT_MULTIPLY) return term_sum(term_scaled(a, effect->constant), b, at);
+		b.table.is_signed = true;
+	if (effect->kind == EFFECT_MULTIPLY)
+		return term_sum(term_scaled(a, effect->constant), b, at);
 	if (effect->b == REG_NONE && !effect->constant)
 		return term_copied(a, effect);
 	/* Taking the lowest case's value off makes the index; it does not move the table. */
@@ -424,7 +435,9 @@ void jump_tables_find(struct graph *graph, const struct function *function, stru
 
 		if (insn->flow != FLOW_JUMP || insn_has_target(insn))
 			continue;
-		struct term target = trace(&tracer, jump, insn->via, 0);
+		const struct effect *sum = effect_on(insn, (struct place){ .reg = insn->via });
+		struct term target =
+			sum ? trace_effect(&tracer, jump, sum, 0) : trace(&tracer, jump, insn->via, 0);
 		if (!target.table.entry_size || !target.scale)
 			continue;
 		vec_push(&candidates, (struct candidate){ target.table.address, tables.count, target,

@@ -8,7 +8,8 @@ struct step {
 };
 
 /* Appends the blocks that `root` reaches to the `done` that are in order already. Returns the new number. */
-static uint32_t add_tree(struct block_order *order, const struct graph *graph, uint32_t root, uint32_t done, struct step *path)
+static uint32_t add_tree(struct block_order *order, const struct graph *graph, uint32_t root, uint32_t done,
+			 struct step *path)
 {
 	uint32_t depth = 1, end = done;
 
@@ -38,7 +39,8 @@ static uint32_t add_tree(struct block_order *order, const struct graph *graph, u
 }
 
 /* After Cooper, Harvey and Kennedy. `above` holds each position's immediate dominator, as a position. */
-static bool improve_dominators(const struct block_order *order, const struct graph *graph, uint32_t *above, int64_t *budget)
+static bool improve_dominators(const struct block_order *order, const struct graph *graph, uint32_t *above,
+			       int64_t *budget)
 {
 	bool changed = false;
 
@@ -65,7 +67,8 @@ static bool improve_dominators(const struct block_order *order, const struct gra
 	return changed;
 }
 
-static void number_dominator_trees(struct block_order *order, uint32_t count, const uint32_t *above, struct arena *arena)
+static void number_dominator_trees(struct block_order *order, uint32_t count, const uint32_t *above,
+				   struct arena *arena)
 {
 	uint32_t *next = arena_array(arena, uint32_t, count), next_root = 0;
 

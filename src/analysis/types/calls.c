@@ -22,7 +22,8 @@ static uint32_t take_stack(struct placer *placer, uint64_t size)
 
 static uint32_t take_word(struct placer *placer)
 {
-	return *placer->next_integer == REG_NONE ? take_stack(placer, placer->isa->pointer_size) : *placer->next_integer++;
+	return *placer->next_integer == REG_NONE ? take_stack(placer, placer->isa->pointer_size)
+						 : *placer->next_integer++;
 }
 
 /* Whether every part of a small struct is an integer or a pointer, which all conventions pass alike. */
@@ -44,7 +45,8 @@ static bool skip_parameter(struct placer *placer, const struct type *type, enum 
 	bool all_on_stack = isa->abi.integer_arguments[0] == REG_NONE;
 
 	/* A class with a copy constructor is passed by address, and DWARF does not say which have one. */
-	if (!type->size || type->size > INT16_MAX || type->is_vector || (type_is_aggregate(type) && language == LANGUAGE_CXX))
+	if (!type->size || type->size > INT16_MAX || type->is_vector ||
+	    (type_is_aggregate(type) && language == LANGUAGE_CXX))
 		return false;
 	if (all_on_stack) {
 		take_stack(placer, type->size);
@@ -72,7 +74,8 @@ static uint32_t stated_place(const struct isa *isa, const struct parameter *para
 {
 	if (parameter->passed == PASSED_ON_STACK)
 		return PLACE_STACK + parameter->where;
-	return parameter->passed == PASSED_IN_REGISTER ? isa->register_from_dwarf(parameter->where) : REG_NONE;
+	return parameter->passed == PASSED_IN_REGISTER ? isa->register_from_dwarf(parameter->where)
+						       : REG_NONE;
 }
 
 static bool returns_in_memory(const struct isa *isa, const struct type *result)
@@ -81,15 +84,18 @@ static bool returns_in_memory(const struct isa *isa, const struct type *result)
 }
 
 /* Fills `places` as the convention has it, and returns for how many parameters that is certain. */
-static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prototype, uint32_t count, uint32_t *places, uint32_t *result_place)
+static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prototype, uint32_t count,
+			     uint32_t *places, uint32_t *result_place)
 {
-	struct placer placer = { isa, isa->abi.integer_arguments, isa->abi.float_arguments, isa->abi.stack_arguments };
+	struct placer placer = { isa, isa->abi.integer_arguments, isa->abi.float_arguments,
+				 isa->abi.stack_arguments };
 	const struct type *result = prototype->result->bare;
 
 	if (!prototype->follows_abi)
 		return 0;
 	if (returns_in_memory(isa, result))
-		*result_place = isa->abi.result_address == REG_NONE ? take_word(&placer) : isa->abi.result_address;
+		*result_place =
+			isa->abi.result_address == REG_NONE ? take_word(&placer) : isa->abi.result_address;
 	else if (type_is_aggregate(result) && prototype->language == LANGUAGE_CXX)
 		return 0;
 	for (uint32_t i = 0; i < count; i++) {
@@ -110,7 +116,8 @@ static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prot
 	return count;
 }
 
-size_t arguments_place(const struct isa *isa, const struct prototype *prototype, struct argument arguments[MAX_ARGUMENTS])
+size_t arguments_place(const struct isa *isa, const struct prototype *prototype,
+		       struct argument arguments[MAX_ARGUMENTS])
 {
 	uint32_t places[MAX_ARGUMENTS] = { 0 }, result_place = REG_NONE;
 	uint32_t parameters = MIN(prototype->parameter_count, MAX_ARGUMENTS - 1);
@@ -158,8 +165,8 @@ static uint8_t thunk_register(const struct isa *isa, const char *name)
 }
 
 /*
- * Code reads a register after a call only if the callee leaves it alone, as gcc knows of its own functions. So
- * just the registers of a known result need to be given up.
+ * Code reads a register after a call only if the callee leaves it alone, as gcc knows of its own functions.
+ * So just the registers of a known result need to be given up.
  */
 static uint64_t clobbers_of(const struct isa *isa, const struct prototype *prototype)
 {
@@ -193,7 +200,8 @@ struct callee callee_find(const struct subject *subject, const struct insn *insn
 		callee.clobbers = 0;
 	} else if (!symbol || !insn_has_target(insn) || insn->target - symbol->start <= MAX_ENTRY_OFFSET) {
 		callee.prototype = type_reader_callee(subject->reader, &subject->debug,
-						      (struct range){ insn->address, insn_end(insn) }, symbol, callee.name);
+						      (struct range){ insn->address, insn_end(insn) }, symbol,
+						      callee.name);
 		callee.clobbers = clobbers_of(subject->isa, callee.prototype);
 	}
 	return callee;

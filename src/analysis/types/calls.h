@@ -15,7 +15,8 @@ struct argument {
 enum { MAX_ARGUMENTS = 20 };
 
 /* Lists the arguments that point to something known, as far as their places are certain. */
-size_t arguments_place(const struct isa *isa, const struct prototype *prototype, struct argument arguments[MAX_ARGUMENTS]);
+size_t arguments_place(const struct isa *isa, const struct prototype *prototype,
+		       struct argument arguments[MAX_ARGUMENTS]);
 
 /* What a function's result register points to, or NULL. `is_second` asks for the second result register. */
 const struct type *result_target(const struct isa *isa, const struct prototype *prototype, bool is_second);

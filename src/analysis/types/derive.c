@@ -1,4 +1,5 @@
-/* Carries facts forwards from how values are made, and backwards from how they are used, until nothing changes. */
+/* Carries facts forwards from how values are made, and backwards from how they are used, until nothing
+ * changes. */
 #include "analysis/types/typing.h"
 
 #include "base/text.h"
@@ -12,7 +13,8 @@ static struct linear form_of(const struct typing *typing, uint32_t value)
 }
 
 /* Adds the facts of one term of a sum, taking the other term as an index. */
-static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index, struct facts *facts)
+static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index,
+			struct facts *facts)
 {
 	const struct value *root = &typing->values.list[index.root];
 	uint64_t stride = magnitude(index.factor) * root->stride;
@@ -34,7 +36,8 @@ static void terms_of(const struct typing *typing, const struct value *sum, struc
 	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
 
 	terms[0] = (struct linear){ form_of(typing, sum->a).root, form_of(typing, sum->a).factor, 0 };
-	terms[1] = (struct linear){ form_of(typing, sum->b).root, factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
+	terms[1] = (struct linear){ form_of(typing, sum->b).root,
+				    factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
 }
 
 static bool is_in(const struct facts *facts, enum space space)
@@ -51,7 +54,8 @@ static void derive_sum(struct typing *typing, const struct value *sum, struct fa
 	for (unsigned i = 0; i < 2; i++)
 		facts_gather(typing, terms[i], sum->insn, &known[i]);
 	/* The difference of two pointers is a number. */
-	if (terms[1].factor == -1 && (typing->known[terms[1].root].derived_count || typing->known[terms[1].root].given || terms[1].root < FIRST_OWN_VALUE))
+	if (terms[1].factor == -1 && (typing->known[terms[1].root].derived_count ||
+				      typing->known[terms[1].root].given || terms[1].root < FIRST_OWN_VALUE))
 		return;
 	for (unsigned i = 0; i < 2; i++) {
 		/* A processor's or a thread's base moves a pointer to that one's copy of the same thing. */
@@ -79,7 +83,8 @@ static void derive_masked(struct typing *typing, const struct value *value, stru
 
 static bool holds_per_cpu_base(const struct fact *fact)
 {
-	return fact->source == SOURCE_GLOBAL && fact->name && (text_equal(fact->name, "__per_cpu_offset") || text_equal(fact->name, "this_cpu_off"));
+	return fact->source == SOURCE_GLOBAL && fact->name &&
+	       (text_equal(fact->name, "__per_cpu_offset") || text_equal(fact->name, "this_cpu_off"));
 }
 
 static void add_pointer_to(const struct type *target, struct fact like, struct facts *facts)
@@ -89,7 +94,8 @@ static void add_pointer_to(const struct type *target, struct fact like, struct f
 }
 
 /* A variable that lives in a void * member, or in a union, tells what the member holds just now. */
-static void add_resident_variables(struct typing *typing, uint32_t access, struct fact like, struct facts *facts)
+static void add_resident_variables(struct typing *typing, uint32_t access, struct fact like,
+				   struct facts *facts)
 {
 	const struct access_values *values = &typing->values.accesses[access];
 	struct facts address;
@@ -97,8 +103,8 @@ static void add_resident_variables(struct typing *typing, uint32_t access, struc
 	facts_gather(typing, values_address(&typing->values, values), values->insn, &address);
 	for (const struct fact *fact = address.list; fact < address.list + address.count; fact++) {
 		like.trust = MIN(fact->trust, TRUST_FIRM);
-		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset && fact->trust >= TRUST_LATER &&
-		    type_target(fact->type)->bare->kind != TYPE_VOID)
+		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset &&
+		    fact->trust >= TRUST_LATER && type_target(fact->type)->bare->kind != TYPE_VOID)
 			add_pointer_to(fact->type->target, like, facts);
 	}
 }
@@ -106,11 +112,14 @@ static void add_resident_variables(struct typing *typing, uint32_t access, struc
 static void derive_loaded(struct typing *typing, const struct value *load, struct facts *facts)
 {
 	const struct answer *answer = resolve_access(typing, load->a);
-	struct fact fact = { .trust = MIN(answer->fact.trust, TRUST_FIRM), .source = SOURCE_LOADED, .insn = load->insn };
+	struct fact fact = { .trust = MIN(answer->fact.trust, TRUST_FIRM),
+			     .source = SOURCE_LOADED,
+			     .insn = load->insn };
 	struct pointers_found found = { 0 };
 
 	if (answer->class == CLASS_GOT || answer->class == CLASS_LITERAL) {
-		if (!answer->fact.stride && spaces_read_pointer(typing, answer->fact.offset + load->constant, &fact))
+		if (!answer->fact.stride &&
+		    spaces_read_pointer(typing, answer->fact.offset + load->constant, &fact))
 			facts_add(facts, &fact);
 		return;
 	}
@@ -134,12 +143,14 @@ static void derive_loaded(struct typing *typing, const struct value *load, struc
 /* The argument of __tls_get_addr() is a pair of GOT words, the second of which is the variable's offset. */
 static void derive_thread_address(struct typing *typing, const struct call_values *call, struct facts *facts)
 {
-	struct linear pair = form_of(typing, typing->values.passed[call->first_passed + call->passed_count - 1].value);
+	struct linear pair =
+		form_of(typing, typing->values.passed[call->first_passed + call->passed_count - 1].value);
 	struct fact fact = { .space = SPACE_THREAD_BLOCK, .trust = TRUST_FIRM };
 
 	if (pair.root != VALUE_IMAGE)
 		return;
-	if (spaces_read_pointer(typing, pair.offset + (uint64_t)typing->subject.isa->pointer_size, &fact) && !fact.type)
+	if (spaces_read_pointer(typing, pair.offset + (uint64_t)typing->subject.isa->pointer_size, &fact) &&
+	    !fact.type)
 		fact.space = SPACE_THREAD_BLOCK;
 	facts_add(facts, &fact);
 }
@@ -148,11 +159,18 @@ static void derive_result(struct typing *typing, const struct value *result, str
 {
 	const struct call_values *call = &typing->values.calls[result->a];
 	const struct prototype *prototype = typing->callees[result->a];
-	const struct type *target = prototype ? result_target(typing->subject.isa, prototype, result->b) : NULL;
+	const struct type *target =
+		prototype ? result_target(typing->subject.isa, prototype, result->b) : NULL;
 
 	if (target)
-		add_pointer_to(target, (struct fact){ .trust = TRUST_FIRM, .source = SOURCE_RESULT, .insn = call->insn, .name = prototype->name }, facts);
-	else if (!result->b && call->passed_count && call->callee.name && strstr(call->callee.name, "__tls_get_addr"))
+		add_pointer_to(target,
+			       (struct fact){ .trust = TRUST_FIRM,
+					      .source = SOURCE_RESULT,
+					      .insn = call->insn,
+					      .name = prototype->name },
+			       facts);
+	else if (!result->b && call->passed_count && call->callee.name &&
+		 strstr(call->callee.name, "__tls_get_addr"))
 		derive_thread_address(typing, call, facts);
 }
 
@@ -224,15 +242,18 @@ static void type_indirect_calls(struct typing *typing)
 	}
 }
 
-static void give_stored(struct typing *typing, const struct answer *answer, uint64_t offset, uint32_t value, uint32_t insn)
+static void give_stored(struct typing *typing, const struct answer *answer, uint64_t offset, uint32_t value,
+			uint32_t insn)
 {
 	struct pointers_found found = { 0 };
 
-	if (form_of(typing, value).root < FIRST_OWN_VALUE || offset >= answer->fact.type->size + typing->subject.isa->pointer_size)
+	if (form_of(typing, value).root < FIRST_OWN_VALUE ||
+	    offset >= answer->fact.type->size + typing->subject.isa->pointer_size)
 		return;
 	fit_pointers(answer->fact.type, offset, &found);
 	if (found.count == 1 && !found.has_others)
-		facts_give(typing, form_of(typing, value), found.targets[0], (struct site){ insn, insn, NULL, SOURCE_STORED, NULL });
+		facts_give(typing, form_of(typing, value), found.targets[0],
+			   (struct site){ insn, insn, NULL, SOURCE_STORED, NULL });
 }
 
 static void type_stored_values(struct typing *typing, uint32_t since)
@@ -244,25 +265,33 @@ static void type_stored_values(struct typing *typing, uint32_t since)
 		if (stored->form.root < FIRST_OWN_VALUE && stored->kind != VALUE_PAIR)
 			continue;
 		const struct answer *answer = resolve_access(typing, i);
-		if (answer->class != CLASS_TYPED || answer->found_at < since || answer->fact.trust < TRUST_LATER)
+		if (answer->class != CLASS_TYPED || answer->found_at < since ||
+		    answer->fact.trust < TRUST_LATER)
 			continue;
 		give_stored(typing, answer, answer->fact.offset, access->stored, access->insn);
-		if (stored->kind == VALUE_PAIR && typing_operand(typing, i)->size > typing->subject.isa->pointer_size)
-			give_stored(typing, answer, answer->fact.offset + typing->subject.isa->pointer_size, stored->b, access->insn);
+		if (stored->kind == VALUE_PAIR &&
+		    typing_operand(typing, i)->size > typing->subject.isa->pointer_size)
+			give_stored(typing, answer, answer->fact.offset + typing->subject.isa->pointer_size,
+				    stored->b, access->insn);
 	}
 }
 
 /* Gives `form`, from which a value was made at `insn`, the type that the value was given. */
-static void give_back(struct typing *typing, const struct given_fact *given, struct linear form, uint32_t insn)
+static void give_back(struct typing *typing, const struct given_fact *given, struct linear form,
+		      uint32_t insn)
 {
 	if (form.root < FIRST_OWN_VALUE || facts_know_type(typing, form.root, given->fact.type))
 		return;
 	form.offset = offset_sum(form.offset, -given->fact.offset);
 	facts_give(typing, form, given->fact.type,
-		   (struct site){ insn, insn, given->sites->name, given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER : given->sites->source, NULL });
+		   (struct site){ insn, insn, given->sites->name,
+				  given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
+									  : given->sites->source,
+				  NULL });
 }
 
-static void pass_back_through_sum(struct typing *typing, const struct value *sum, const struct given_fact *given)
+static void pass_back_through_sum(struct typing *typing, const struct value *sum,
+				  const struct given_fact *given)
 {
 	struct linear terms[2];
 
@@ -323,7 +352,8 @@ void derive_all(struct typing *typing)
 	for (uint32_t i = 0; i < values->call_count; i++) {
 		const struct call_values *call = &values->calls[i];
 
-		typing->callees[i] = call->callee.is_return ? typing->subject.debug.prototype : call->callee.prototype;
+		typing->callees[i] =
+			call->callee.is_return ? typing->subject.debug.prototype : call->callee.prototype;
 		if (typing->callees[i])
 			evidence_from_call(typing, call, typing->callees[i]);
 	}

@@ -23,7 +23,8 @@ static struct linear form_plus(const struct typing *typing, uint32_t value, int6
 static void bind(const struct binder *binder, uint32_t value, uint32_t first, uint32_t last)
 {
 	if (value != VALUE_UNKNOWN)
-		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset), binder->pointer->target,
+		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset),
+			   binder->pointer->target,
 			   (struct site){ first, last, binder->pointer->name, SOURCE_VARIABLE, NULL });
 }
 
@@ -48,9 +49,10 @@ static void bind_insns(struct binder *binder, uint32_t first, uint32_t last)
 	binder->budget -= last - start + 1;
 	for (uint32_t at = start; at <= last && binder->budget > 0; at++) {
 		uint32_t block = graph->block_of[at];
-		uint32_t now = at == start || block != graph->block_of[at - 1]
-				       ? values->at_blocks[(size_t)block * values->location_count + binder->location]
-				       : value_after(values, at - 1, binder->location, value);
+		uint32_t now =
+			at == start || block != graph->block_of[at - 1]
+				? values->at_blocks[(size_t)block * values->location_count + binder->location]
+				: value_after(values, at - 1, binder->location, value);
 
 		if (now != value && at > first) {
 			bind(binder, value, since, at - 1);
@@ -70,10 +72,12 @@ static void bind_range(struct binder *binder, struct range range)
 	if (first == NO_INDEX || range.end < range.start)
 		return;
 	if (range.start == range.end) {
-		/* It holds between two instructions. Where paths join, DWARF does not say on which of them. */
+		/* It holds between two instructions. Where paths join, DWARF does not say on which of them.
+		 */
 		const struct block *block = &subject->graph->blocks[subject->graph->block_of[first]];
 		bool is_in_doubt = first && first == block->first &&
-				   (block->predecessor_count != 1 || block->predecessors[0] + 1 != subject->graph->block_of[first]);
+				   (block->predecessor_count != 1 ||
+				    block->predecessors[0] + 1 != subject->graph->block_of[first]);
 
 		if (!is_in_doubt)
 			bind_insns(binder, first, first);
@@ -85,10 +89,12 @@ static void bind_range(struct binder *binder, struct range range)
 		bind_insns(binder, first, last);
 }
 
-static void give_at_entry(struct typing *typing, uint32_t location, int64_t offset, const struct type *target, struct site site)
+static void give_at_entry(struct typing *typing, uint32_t location, int64_t offset, const struct type *target,
+			  struct site site)
 {
 	if (location != NO_INDEX)
-		facts_give(typing, form_plus(typing, typing->values.at_entry[location], offset), target, site);
+		facts_give(typing, form_plus(typing, typing->values.at_entry[location], offset), target,
+			   site);
 }
 
 static void bind_pointer(struct binder *binder, const struct known_pointer *pointer)
@@ -99,46 +105,59 @@ static void bind_pointer(struct binder *binder, const struct known_pointer *poin
 	binder->pointer = pointer;
 	binder->offset = pointer->is_loaded ? pointer->addend : pointer->offset - pointer->piece_offset;
 	if (pointer->is_loaded)
-		binder->location = in_frame == NOT_IN_FRAME ? NO_INDEX : values_slot_location(&typing->values, in_frame);
+		binder->location =
+			in_frame == NOT_IN_FRAME ? NO_INDEX : values_slot_location(&typing->values, in_frame);
 	else if (in_frame == NOT_IN_FRAME && pointer->base != BASE_FRAME)
-		binder->location = values_register_location(&typing->values, typing->subject.isa->register_from_dwarf(pointer->reg));
+		binder->location = values_register_location(
+			&typing->values, typing->subject.isa->register_from_dwarf(pointer->reg));
 	else
 		return;
 	if (pointer->base == BASE_ENTRY_REGISTER)
-		give_at_entry(typing, binder->location, binder->offset, pointer->target, (struct site){ 0, 0, pointer->name, SOURCE_VARIABLE, NULL });
-	for (uint32_t i = 0; pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count; i++)
+		give_at_entry(typing, binder->location, binder->offset, pointer->target,
+			      (struct site){ 0, 0, pointer->name, SOURCE_VARIABLE, NULL });
+	for (uint32_t i = 0;
+	     pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count;
+	     i++)
 		bind_range(binder, pointer->ranges[i]);
 }
 
 void evidence_from_variables(struct typing *typing)
 {
 	const struct function_debug *debug = &typing->subject.debug;
-	struct binder binder = { typing, .budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS };
+	struct binder binder = {
+		typing, .budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS
+	};
 	struct argument arguments[MAX_ARGUMENTS];
-	size_t count = debug->prototype ? arguments_place(typing->subject.isa, debug->prototype, arguments) : 0;
+	size_t count =
+		debug->prototype ? arguments_place(typing->subject.isa, debug->prototype, arguments) : 0;
 
 	for (size_t i = 0; i < debug->pointer_count; i++)
 		bind_pointer(&binder, &debug->pointers[i]);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t place = arguments[i].place;
-		uint32_t location = place < PLACE_STACK ? values_register_location(&typing->values, place)
-							: values_slot_location(&typing->values, place - PLACE_STACK);
+		uint32_t location = place < PLACE_STACK
+					    ? values_register_location(&typing->values, place)
+					    : values_slot_location(&typing->values, place - PLACE_STACK);
 
-		give_at_entry(typing, location, 0, arguments[i].target, (struct site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, NULL });
+		give_at_entry(typing, location, 0, arguments[i].target,
+			      (struct site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, NULL });
 	}
 }
 
 /* For a return, `prototype` is the function's own. */
-void evidence_from_call(struct typing *typing, const struct call_values *call, const struct prototype *prototype)
+void evidence_from_call(struct typing *typing, const struct call_values *call,
+			const struct prototype *prototype)
 {
 	const struct passed_value *passed = typing->values.passed + call->first_passed;
 	const struct isa *isa = typing->subject.isa;
 	struct argument arguments[MAX_ARGUMENTS];
-	struct site site = { call->insn, call->insn, prototype->name, call->callee.is_return ? SOURCE_RETURNED : SOURCE_ARGUMENT, NULL };
+	struct site site = { call->insn, call->insn, prototype->name,
+			     call->callee.is_return ? SOURCE_RETURNED : SOURCE_ARGUMENT, NULL };
 	size_t count;
 
 	if (call->callee.is_return) {
-		arguments[0] = (struct argument){ isa->abi.integer_result, 0, result_target(isa, prototype, false) };
+		arguments[0] =
+			(struct argument){ isa->abi.integer_result, 0, result_target(isa, prototype, false) };
 		count = arguments[0].target && prototype->follows_abi;
 	} else {
 		count = call->passed_count ? arguments_place(isa, prototype, arguments) : 0;
@@ -146,5 +165,6 @@ void evidence_from_call(struct typing *typing, const struct call_values *call, c
 	for (size_t i = 0; i < count; i++)
 		for (uint32_t j = 0; j < call->passed_count; j++)
 			if (passed[j].place == arguments[i].place)
-				facts_give(typing, form_plus(typing, passed[j].value, 0), arguments[i].target, site);
+				facts_give(typing, form_plus(typing, passed[j].value, 0), arguments[i].target,
+					   site);
 }

@@ -40,7 +40,8 @@ static void explain_fact(const struct typing *typing, const struct fact *fact, s
 		buffer_printf(out, " `%s`", fact->name);
 	if (sources[fact->source].has_place)
 		buffer_printf(out, " at %" PRIx64, typing->subject.function->insns[fact->insn].address);
-	buffer_printf(out, "%s%s\n", doubts[fact->trust], fact->is_carried ? ", and carried here through an index or a join" : "");
+	buffer_printf(out, "%s%s\n", doubts[fact->trust],
+		      fact->is_carried ? ", and carried here through an index or a join" : "");
 }
 
 /* Which of an instruction's accesses reads. */
@@ -55,7 +56,10 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 		struct data_access told = typing_access(typing, insn, access);
 
 		buffer_printf(out, "%" PRIx64 " %s ", typing->subject.function->insns[insn].address,
-			      told.class == CLASS_NO_ACCESS ? "has" : !told.writes ? "reads" : told.reads ? "changes" : "writes");
+			      told.class == CLASS_NO_ACCESS ? "has"
+			      : !told.writes		    ? "reads"
+			      : told.reads		    ? "changes"
+							    : "writes");
 		if (told.class == CLASS_TYPED)
 			data_access_format(out, &told);
 		else
@@ -66,7 +70,8 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 		if (told.class == CLASS_NO_ACCESS)
 			return;
 
-		const struct answer *answer = resolve_access(typing, typing->values.insns[insn].first_access + access);
+		const struct answer *answer =
+			resolve_access(typing, typing->values.insns[insn].first_access + access);
 		if (!answer->fact.type || (told.class != CLASS_TYPED && told.class != CLASS_UNKNOWN))
 			return;
 		explain_fact(typing, &answer->fact, out);

@@ -33,7 +33,8 @@ static enum trust site_trust(const struct typing *typing, const struct site *sit
 
 	if (site->first <= insn && insn <= site->last)
 		return site->source == SOURCE_VARIABLE ? TRUST_HERE : TRUST_FIRM;
-	if (block_dominates(&typing->subject.order, there, here) || block_dominates(&typing->subject.order, block_of[site->last], here))
+	if (block_dominates(&typing->subject.order, there, here) ||
+	    block_dominates(&typing->subject.order, block_of[site->last], here))
 		return TRUST_FIRM;
 	return block_dominates(&typing->subject.order, here, there) ? TRUST_LATER : TRUST_REMOTE;
 }
@@ -58,8 +59,9 @@ static struct fact weigh(const struct typing *typing, const struct given_fact *g
 static void gather_fixed(struct typing *typing, struct linear form, struct facts *facts)
 {
 	static const uint8_t spaces[FIRST_OWN_VALUE] = {
-		[VALUE_ZERO] = SPACE_IMAGE,	       [VALUE_IMAGE] = SPACE_IMAGE,	[VALUE_FRAME] = SPACE_FRAME,
-		[VALUE_THREAD] = SPACE_THREAD_BLOCK, [VALUE_PER_CPU] = SPACE_PER_CPU,
+		[VALUE_ZERO] = SPACE_IMAGE,	 [VALUE_IMAGE] = SPACE_IMAGE,
+		[VALUE_FRAME] = SPACE_FRAME,	 [VALUE_THREAD] = SPACE_THREAD_BLOCK,
+		[VALUE_PER_CPU] = SPACE_PER_CPU,
 	};
 	struct fact fact = { .space = spaces[form.root], .offset = form.offset, .trust = TRUST_FIRM };
 
@@ -98,15 +100,17 @@ void facts_gather(struct typing *typing, struct linear form, uint32_t insn, stru
 	/* The constant is the pointer, and the root an index. */
 	uint64_t stride = magnitude(form.factor) * root->stride;
 	facts->count = 0;
-	facts_add(facts, &(struct fact){ .space = SPACE_IMAGE,
-					 .offset = (int64_t)(form.offset + (uint64_t)root->remainder * form.factor),
-					 .stride = stride <= INT32_MAX ? stride : 1,
-					 .trust = TRUST_FIRM });
+	facts_add(facts,
+		  &(struct fact){ .space = SPACE_IMAGE,
+				  .offset = (int64_t)(form.offset + (uint64_t)root->remainder * form.factor),
+				  .stride = stride <= INT32_MAX ? stride : 1,
+				  .trust = TRUST_FIRM });
 }
 
 void facts_note_arrayed(struct typing *typing, const struct type *type)
 {
-	if (!type_is_aggregate(type) || typing->arrayed_count == MAX_ARRAYED || facts_is_arrayed(typing, type))
+	if (!type_is_aggregate(type) || typing->arrayed_count == MAX_ARRAYED ||
+	    facts_is_arrayed(typing, type))
 		return;
 	typing->arrayed[typing->arrayed_count++] = type->key;
 	typing->arrayed_at = ++typing->clock;
@@ -135,7 +139,8 @@ static void add_site(struct typing *typing, struct given_fact *given, struct sit
 	for (struct site *old = newest; old && site.source != SOURCE_VARIABLE; old = old->next)
 		if (old->first == site.first)
 			return;
-	if (newest && newest->name == site.name && newest->source == site.source && newest->last + 1 == site.first) {
+	if (newest && newest->name == site.name && newest->source == site.source &&
+	    newest->last + 1 == site.first) {
 		newest->last = site.last;
 	} else if (given->site_count++ < MAX_SITES) {
 		site.next = newest;
@@ -163,7 +168,8 @@ void facts_give(struct typing *typing, struct linear form, const struct type *ta
 	if (!*link) {
 		for (unsigned i = 0; i < known->derived_count; i++)
 			note_neighbours(typing, &known->derived[i], &fact);
-		*link = arena_copy(typing->subject.arena, &(struct given_fact){ .fact = fact }, sizeof **link);
+		*link = arena_copy(typing->subject.arena, &(struct given_fact){ .fact = fact },
+				   sizeof **link);
 		known->given_count++;
 	} else if ((*link)->fact.type->is_declaration) {
 		(*link)->fact.type = fact.type;
@@ -180,7 +186,8 @@ void facts_set_derived(struct typing *typing, uint32_t root, const struct facts 
 	bool is_same = known->derived_count == facts->count;
 
 	for (unsigned i = 0; is_same && i < facts->count; i++)
-		is_same = same_claim(&known->derived[i], &facts->list[i]) && known->derived[i].trust == facts->list[i].trust;
+		is_same = same_claim(&known->derived[i], &facts->list[i]) &&
+			  known->derived[i].trust == facts->list[i].trust;
 	if (is_same)
 		return;
 	if (facts->count > known->derived_room) {
@@ -205,7 +212,8 @@ bool facts_know_type(const struct typing *typing, uint32_t root, const struct ty
 	const struct knowledge *known = &typing->known[root];
 
 	for (unsigned i = 0; i < known->derived_count; i++)
-		if (known->derived[i].type && known->derived[i].trust >= TRUST_FIRM && type_same(known->derived[i].type, type))
+		if (known->derived[i].type && known->derived[i].trust >= TRUST_FIRM &&
+		    type_same(known->derived[i].type, type))
 			return true;
 	for (const struct given_fact *given = known->given; given; given = given->next)
 		if (type_same(given->fact.type, type))

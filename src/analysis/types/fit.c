@@ -9,21 +9,24 @@ enum { WALK_BUDGET = 512 };
 enum { BIAS_ELEMENTS = 2, BIAS_BYTES = 4 };
 
 #define for_each_member(member, type) \
-	for (const struct member *member = type_members(type); (member) && (member) < (type)->members + (type)->member_count; (member)++)
+	for (const struct member *member = type_members(type); \
+	     (member) && (member) < (type)->members + (type)->member_count; (member)++)
 
 /* C's older ways to write a flexible array are [0] and [1]. */
 static bool is_flexible(const struct type *outer, const struct member *member)
 {
 	const struct type *type = member->type->bare;
 
-	return type->kind == TYPE_ARRAY && type->count <= 1 && (outer->kind == TYPE_UNION || member == &outer->members[outer->member_count - 1]);
+	return type->kind == TYPE_ARRAY && type->count <= 1 &&
+	       (outer->kind == TYPE_UNION || member == &outer->members[outer->member_count - 1]);
 }
 
 static bool covers(const struct type *outer, const struct member *member, uint64_t offset)
 {
 	uint64_t size = member_size(member);
 
-	return offset - member->offset < (size || !is_flexible(outer, member) ? size : type_element(member->type)->size);
+	return offset - member->offset <
+	       (size || !is_flexible(outer, member) ? size : type_element(member->type)->size);
 }
 
 static enum fit scalar_fit(const struct type *type, struct probe probe)
@@ -61,8 +64,10 @@ static unsigned grade_of(const struct type *type, struct probe probe, unsigned *
 	if (probe.offset >= type->size && !type_is_aggregate(type))
 		probe.offset %= type->size;
 	if (!type_is_aggregate(type))
-		return 2 * scalar_fit(type, probe) + (probe.target && type->kind == TYPE_POINTER && type_same(type_target(type)->bare, probe.target));
-	for_each_member (member, type) {
+		return 2 * scalar_fit(type, probe) + (probe.target && type->kind == TYPE_POINTER &&
+						      type_same(type_target(type)->bare, probe.target));
+	for_each_member(member, type)
+	{
 		if (member->offset > probe.offset)
 			break;
 		if (!covers(type, member, probe.offset))
@@ -108,8 +113,10 @@ static struct best_members best_members(const struct type *type, struct probe pr
 	unsigned best_grade = 1, budget = WALK_BUDGET;
 	uint64_t wanted = 8 * probe.offset + bit;
 
-	for_each_member (member, type) {
-		if (bit >= 0 && member->bit_size && wanted - (8 * member->offset + member->bit_offset) < member->bit_size)
+	for_each_member(member, type)
+	{
+		if (bit >= 0 && member->bit_size &&
+		    wanted - (8 * member->offset + member->bit_offset) < member->bit_size)
 			return (struct best_members){ { member }, 1 };
 		if (!covers(type, member, probe.offset))
 			continue;
@@ -133,7 +140,8 @@ static void add_step(struct buffer *out, size_t start, const struct member *memb
 }
 
 /* Adds a member's name and goes on into it. Returns its innermost element. */
-static const struct type *enter_member(struct buffer *out, size_t start, const struct member *member, struct probe *probe)
+static const struct type *enter_member(struct buffer *out, size_t start, const struct member *member,
+				       struct probe *probe)
 {
 	const struct type *element = type_element(member->type);
 
@@ -153,7 +161,8 @@ static bool are_all_named_leaves(const struct best_members *best)
 	return true;
 }
 
-const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit, uint64_t *offset)
+const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
+			      uint64_t *offset)
 {
 	size_t start = out->size;
 	bool is_named = false;
@@ -162,7 +171,8 @@ const struct member *fit_path(struct buffer *out, const struct type *type, struc
 		struct best_members best = best_members(type, probe, bit);
 		const struct member *member = best.list[0];
 
-		if (!best.count || (best.count > 1 && is_named && !member->bit_size && (type->kind == TYPE_UNION || member->is_variant)))
+		if (!best.count || (best.count > 1 && is_named && !member->bit_size &&
+				    (type->kind == TYPE_UNION || member->is_variant)))
 			break;
 		if (best.count > 1 && are_all_named_leaves(&best)) {
 			for (unsigned i = 0; i < best.count; i++)
@@ -194,7 +204,8 @@ static void add_pointer(struct pointers_found *found, const struct type *type)
 	found->targets[found->count++] = target;
 }
 
-static void find_pointers(const struct type *type, uint64_t offset, struct pointers_found *found, unsigned *budget)
+static void find_pointers(const struct type *type, uint64_t offset, struct pointers_found *found,
+			  unsigned *budget)
 {
 	if (!*budget)
 		return;
@@ -204,7 +215,8 @@ static void find_pointers(const struct type *type, uint64_t offset, struct point
 			add_pointer(found, type);
 		return;
 	}
-	for_each_member (member, type) {
+	for_each_member(member, type)
+	{
 		const struct type *element = type_element(member->type);
 
 		if (member->offset > offset)
@@ -242,11 +254,13 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 	if (!type_is_aggregate(type) || !search->budget)
 		return false;
 	search->budget--;
-	for_each_member (member, type) {
+	for_each_member(member, type)
+	{
 		const struct type *element = type_element(member->type);
 		int64_t inner = *offset - (int64_t)member->offset;
 		bool is_array = element != member->type->bare;
-		bool is_open = is_array ? is_flexible(type, member) : member == &type->members[type->member_count - 1];
+		bool is_open = is_array ? is_flexible(type, member)
+					: member == &type->members[type->member_count - 1];
 
 		if (inner < -search->slack)
 			break;
@@ -254,7 +268,8 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 			continue;
 		if (is_array)
 			inner = wrapped(inner, element->size);
-		if ((is_array && (search->stride % element->size == 0 || (element->size % search->stride == 0 && !search->slack))) ||
+		if ((is_array && (search->stride % element->size == 0 ||
+				  (element->size % search->stride == 0 && !search->slack))) ||
 		    find_array(element, &inner, search)) {
 			*offset = (int64_t)member->offset + inner;
 			return true;
@@ -266,7 +281,8 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride)
 {
 	struct array_search exact = { stride, 0, WALK_BUDGET };
-	struct array_search biased = { stride, (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES), WALK_BUDGET };
+	struct array_search biased = { stride, (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES),
+				       WALK_BUDGET };
 
 	return find_array(type, offset, &exact) || find_array(type, offset, &biased);
 }
@@ -275,7 +291,9 @@ bool fit_flexible_end(const struct type *type, int64_t *offset)
 {
 	int64_t start = 0;
 
-	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT && type_members(type) && type->member_count; depth++) {
+	for (unsigned depth = 0;
+	     depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT && type_members(type) && type->member_count;
+	     depth++) {
 		const struct member *last = &type->members[type->member_count - 1];
 		uint64_t element = type_element(last->type)->size;
 
@@ -293,10 +311,12 @@ const struct type *fit_step_in(const struct type *type, int64_t *offset)
 {
 	if (type->kind != TYPE_STRUCT)
 		return NULL;
-	for_each_member (member, type) {
+	for_each_member(member, type)
+	{
 		const struct type *element = type_element(member->type);
 
-		if (covers(type, member, *offset) && element->size && !member->bit_size && !member->is_variant) {
+		if (covers(type, member, *offset) && element->size && !member->bit_size &&
+		    !member->is_variant) {
 			*offset = wrapped(*offset - (int64_t)member->offset, element->size);
 			return element;
 		}
@@ -311,12 +331,14 @@ static bool holds(const struct type *outer, uint64_t offset, const struct type *
 	if (!type_is_aggregate(outer) || !*budget)
 		return false;
 	--*budget;
-	for_each_member (member, outer) {
+	for_each_member(member, outer)
+	{
 		const struct type *element = type_element(member->type);
 
 		if (member->offset > offset)
 			break;
-		if (covers(outer, member, offset) && element->size && holds(element, (offset - member->offset) % element->size, inner, budget))
+		if (covers(outer, member, offset) && element->size &&
+		    holds(element, (offset - member->offset) % element->size, inner, budget))
 			return true;
 	}
 	return false;

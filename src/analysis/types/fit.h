@@ -14,17 +14,19 @@ struct probe {
 	uint64_t offset;
 	unsigned size; /* 0 suits any member */
 	bool is_float;
-	const struct type *target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
+	const struct type
+		*target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
 };
 
 enum fit fit_of(const struct type *type, struct probe probe);
 
 /*
- * Adds the path to the member, such as "slots[].key". Where a union's arms suit equally, it ends at the union, or
- * lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start of the probe, is not -1.
- * Returns the bit-field if just one is meant, and moves `*offset` to its first byte.
+ * Adds the path to the member, such as "slots[].key". Where a union's arms suit equally, it ends at the
+ * union, or lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start of the probe,
+ * is not -1. Returns the bit-field if just one is meant, and moves `*offset` to its first byte.
  */
-const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit, uint64_t *offset);
+const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
+			      uint64_t *offset);
 
 enum { MAX_POINTERS = 8 };
 
@@ -39,12 +41,13 @@ struct pointers_found {
 void fit_pointers(const struct type *type, uint64_t offset, struct pointers_found *found);
 
 /*
- * For an offset plus an unknown multiple of `stride`: finds the array inside the type that it runs through, and
- * moves the offset into element 0.
+ * For an offset plus an unknown multiple of `stride`: finds the array inside the type that it runs through,
+ * and moves the offset into element 0.
  */
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
 
-/* For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in one. */
+/* For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in
+ * one. */
 bool fit_flexible_end(const struct type *type, int64_t *offset);
 
 /* The member or element that holds `*offset`, which becomes relative to it. NULL in a union or a scalar. */

@@ -25,7 +25,8 @@ static void ask_rules(const struct follower *follower, uint64_t address, struct 
 	unsigned number;
 	int64_t offset;
 
-	if (!type_reader_cfa(follower->subject->reader, address, &number, &offset) || offset != (int32_t)offset)
+	if (!type_reader_cfa(follower->subject->reader, address, &number, &offset) ||
+	    offset != (int32_t)offset)
 		return;
 	if (isa->register_from_dwarf(number) == isa->stack_pointer)
 		pointers->stack = -offset;
@@ -33,10 +34,13 @@ static void ask_rules(const struct follower *follower, uint64_t address, struct 
 		pointers->frame = -offset;
 }
 
-static int64_t offset_after(const struct isa *isa, const struct insn *insn, const struct frame_pointers *before, uint8_t reg)
+static int64_t offset_after(const struct isa *isa, const struct insn *insn,
+			    const struct frame_pointers *before, uint8_t reg)
 {
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count; effect++) {
-		if (effect->to != reg || effect->kind != EFFECT_SUM || effect->b != REG_NONE || effect->constant != (int32_t)effect->constant)
+	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
+	     effect++) {
+		if (effect->to != reg || effect->kind != EFFECT_SUM || effect->b != REG_NONE ||
+		    effect->constant != (int32_t)effect->constant)
 			continue;
 		int64_t from = frame_offset_in(isa, before, effect->a);
 		return from == NOT_IN_FRAME ? from : from + effect->constant;
@@ -71,14 +75,17 @@ static struct frame_pointers at_start_of(const struct follower *follower, uint32
 {
 	const struct subject *subject = follower->subject;
 	const struct block *block = &subject->graph->blocks[index];
-	struct frame_pointers pointers = { index ? -MADE_UP_DISTANCE * (block->first + 1) : -subject->isa->abi.entry_cfa, NOT_IN_FRAME };
+	struct frame_pointers pointers = { index ? -MADE_UP_DISTANCE * (block->first + 1)
+						 : -subject->isa->abi.entry_cfa,
+					   NOT_IN_FRAME };
 	const struct insn *first = &subject->function->insns[block->first];
 	bool is_known = index == 0;
 
 	for (uint32_t i = 0; index && i < block->predecessor_count; i++) {
 		uint32_t from = block->predecessors[i];
 
-		if (subject->order.ranks[from].position >= subject->order.ranks[index].position || !edge_counts(&subject->order, from, index))
+		if (subject->order.ranks[from].position >= subject->order.ranks[index].position ||
+		    !edge_counts(&subject->order, from, index))
 			continue;
 		if (!is_known)
 			pointers = follower->after[from];
@@ -109,7 +116,8 @@ static bool edges_agree(struct follower *follower, uint32_t from, bool *stack_di
 
 		if (!edge_counts(&subject->order, from, to))
 			continue;
-		*stack_differs |= in->stack != out->stack && !is_made_up(in->stack) && !is_made_up(out->stack);
+		*stack_differs |=
+			in->stack != out->stack && !is_made_up(in->stack) && !is_made_up(out->stack);
 		if (in->frame != out->frame && in->frame != NOT_IN_FRAME && !follower->lost_frame[to]) {
 			follower->lost_frame[to] = true;
 			agree = false;
@@ -128,7 +136,8 @@ static bool follow_once(struct follower *follower)
 		uint32_t index = follower->subject->order.blocks[i];
 		struct frame_pointers pointers = at_start_of(follower, index);
 
-		for (uint32_t at = graph->blocks[index].first; at <= block_last(&graph->blocks[index]); at++) {
+		for (uint32_t at = graph->blocks[index].first; at <= block_last(&graph->blocks[index]);
+		     at++) {
 			follower->before[at] = pointers;
 			pointers = step(follower, at, pointers);
 		}

@@ -18,7 +18,8 @@ struct frame_pointers {
 const struct frame_pointers *frame_follow(const struct subject *subject);
 
 /* The offset that a register holds, or NOT_IN_FRAME. */
-static inline int64_t frame_offset_in(const struct isa *isa, const struct frame_pointers *pointers, uint8_t reg)
+static inline int64_t frame_offset_in(const struct isa *isa, const struct frame_pointers *pointers,
+				      uint8_t reg)
 {
 	if (reg == isa->stack_pointer)
 		return pointers->stack;

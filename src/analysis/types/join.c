@@ -38,7 +38,8 @@ static void gather_inputs(struct typing *typing, uint32_t root, struct inputs *i
 	const struct value *join = &typing->values.list[root];
 	struct facts facts;
 
-	for (const struct join_input *input = typing->values.inputs + join->a; input < typing->values.inputs + join->a + join->b; input++) {
+	for (const struct join_input *input = typing->values.inputs + join->a;
+	     input < typing->values.inputs + join->a + join->b; input++) {
 		struct linear form = typing->values.list[input->value].form;
 		bool is_new = true;
 
@@ -65,7 +66,8 @@ static uint32_t as_stride(uint64_t stride)
 
 static uint32_t stride_between(const struct fact *a, const struct fact *b)
 {
-	return as_stride(common_divisor(common_divisor(a->stride, b->stride), magnitude((int64_t)((uint64_t)a->offset - b->offset))));
+	return as_stride(common_divisor(common_divisor(a->stride, b->stride),
+					magnitude((int64_t)((uint64_t)a->offset - b->offset))));
 }
 
 /* Widens `fact` to cover another path's too, if that points into the same type. */
@@ -77,7 +79,8 @@ static bool widen(struct typing *typing, struct fact *fact, struct fact other)
 		uint32_t stride = stride_between(fact, &other);
 
 		/* Two fixed places are two variables, unless one of them is stepping already. */
-		if (fact->space != other.space || (stride && !fact->stride && !other.stride && fact->space != SPACE_VTABLE))
+		if (fact->space != other.space ||
+		    (stride && !fact->stride && !other.stride && fact->space != SPACE_VTABLE))
 			return false;
 		fact->stride = stride;
 	} else if (type_same(fact->type, other.type)) {
@@ -86,7 +89,8 @@ static bool widen(struct typing *typing, struct fact *fact, struct fact other)
 	} else {
 		bool steps = other.stride;
 
-		if (!type_is_aggregate(other.type) || (steps && !resolve_offset(typing, &other, &is_wrapped)) ||
+		if (!type_is_aggregate(other.type) ||
+		    (steps && !resolve_offset(typing, &other, &is_wrapped)) ||
 		    !fit_holds(other.type, (int64_t)((uint64_t)other.offset - fact->offset), fact->type))
 			return false;
 	}
@@ -111,12 +115,15 @@ static bool widen_by_any(struct typing *typing, struct fact *fact, const struct 
 }
 
 /* Tries the fact's type, then those inside it. */
-static void add_common(struct typing *typing, const struct inputs *inputs, struct fact fact, struct facts *facts)
+static void add_common(struct typing *typing, const struct inputs *inputs, struct fact fact,
+		       struct facts *facts)
 {
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
 		struct fact common = fact;
-		/* Of a pointer into a struct and one that nothing is known of, only the member's type is likely. */
-		bool agrees = !inputs->has_untyped || (fact.type && (!fact.offset || fact.stride || inputs->step));
+		/* Of a pointer into a struct and one that nothing is known of, only the member's type is
+		 * likely. */
+		bool agrees =
+			!inputs->has_untyped || (fact.type && (!fact.offset || fact.stride || inputs->step));
 		bool is_wrapped;
 
 		for (unsigned i = 1; i < inputs->count && agrees; i++)
@@ -126,10 +133,12 @@ static void add_common(struct typing *typing, const struct inputs *inputs, struc
 		common.is_carried = true;
 		if (agrees)
 			facts_add(facts, &common);
-		if (!fact.type || (agrees && (!common.stride || !fact.type->size || common.stride % fact.type->size == 0)))
+		if (!fact.type ||
+		    (agrees && (!common.stride || !fact.type->size || common.stride % fact.type->size == 0)))
 			return;
 		bool steps = fact.stride;
-		if (!resolve_offset(typing, &fact, &is_wrapped) || !(fact.type = fit_step_in(fact.type, &fact.offset)))
+		if (!resolve_offset(typing, &fact, &is_wrapped) ||
+		    !(fact.type = fit_step_in(fact.type, &fact.offset)))
 			return;
 		fact.stride = steps ? as_stride(fact.type->size) : 0;
 	}
@@ -145,7 +154,8 @@ static bool name_places(struct typing *typing, struct inputs *inputs)
 		struct fact *first = inputs->typed[i].list;
 
 		has_places |= first->space != SPACE_TYPE;
-		if (first->space == SPACE_TYPE || spaces_find_variable(typing, first, inputs->insn) || inputs->typed[i].count > 1)
+		if (first->space == SPACE_TYPE || spaces_find_variable(typing, first, inputs->insn) ||
+		    inputs->typed[i].count > 1)
 			inputs->typed[kept++] = inputs->typed[i];
 		else
 			inputs->has_untyped = true;
@@ -161,7 +171,8 @@ void join_derive(struct typing *typing, uint32_t root, struct facts *facts)
 	inputs.insn = typing->values.list[root].insn;
 	inputs.count = inputs.step = inputs.has_untyped = 0;
 	gather_inputs(typing, root, &inputs);
-	for (unsigned attempt = 0; attempt < 2 && !facts->count && (!attempt || name_places(typing, &inputs)); attempt++)
+	for (unsigned attempt = 0; attempt < 2 && !facts->count && (!attempt || name_places(typing, &inputs));
+	     attempt++)
 		for (unsigned i = 0; inputs.count && i < inputs.typed[0].count; i++)
 			add_common(typing, &inputs, inputs.typed[0].list[i], facts);
 }

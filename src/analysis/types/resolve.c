@@ -17,13 +17,15 @@ static int64_t wrap(int64_t offset, uint64_t size)
 	return offset < 0 ? offset + (int64_t)size : offset;
 }
 
-/* An offset outside a struct is in a neighbour of the same type, unless the struct may be a part of a larger one. */
+/* An offset outside a struct is in a neighbour of the same type, unless the struct may be a part of a larger
+ * one. */
 static bool may_wrap(struct typing *typing, const struct fact *fact)
 {
 	return !type_is_aggregate(fact->type) ||
 	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR &&
 		(facts_is_arrayed(typing, fact->type) ||
-		 !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type, fact->offset)));
+		 !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type,
+					      fact->offset)));
 }
 
 /* Brings a fact's offset inside its type, and takes its stride away. */
@@ -68,7 +70,8 @@ static enum unknown_reason try_fact(struct typing *typing, struct candidate *can
 	struct fact *fact = &candidate->fact;
 
 	*fact = candidate->original;
-	if (fact->space != SPACE_TYPE && !spaces_find_variable(typing, fact, typing->values.accesses[access].insn))
+	if (fact->space != SPACE_TYPE &&
+	    !spaces_find_variable(typing, fact, typing->values.accesses[access].insn))
 		return UNKNOWN_NO_VARIABLE;
 	fact->type = type_reader_definition(typing->subject.reader, fact->type);
 	if (fact->type->is_declaration)
@@ -77,7 +80,8 @@ static enum unknown_reason try_fact(struct typing *typing, struct candidate *can
 		return fact->type->kind == TYPE_FUNCTION ? UNKNOWN_NO_TYPE : UNKNOWN_BAD_OFFSET;
 
 	unsigned size = operand->flags & ACCESS_PREFETCH ? 0 : operand->size;
-	candidate->fit = fit_of(fact->type, (struct probe){ fact->offset, size, operand->flags & ACCESS_FLOAT, NULL });
+	candidate->fit =
+		fit_of(fact->type, (struct probe){ fact->offset, size, operand->flags & ACCESS_FLOAT, NULL });
 	return candidate->fit == FIT_NONE ? UNKNOWN_NO_FIT : UNKNOWN_REASON_COUNT;
 }
 
@@ -103,18 +107,22 @@ static unsigned count_misfits(struct typing *typing, const struct candidate *can
 {
 	unsigned misfits = 0, seen = 0;
 
-	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_COMPARED; use = typing->answers[use - 1].next_use) {
+	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_COMPARED;
+	     use = typing->answers[use - 1].next_use) {
 		struct candidate other = { .original = candidate->original };
 		struct linear there = values_address(&typing->values, &typing->values.accesses[use - 1]);
 
-		other.original.offset = offset_sum(other.original.offset, (int64_t)((uint64_t)there.offset - address.offset));
-		misfits += try_fact(typing, &other, use - 1) != UNKNOWN_REASON_COUNT || other.is_wrapped || other.fit != FIT_EXACT;
+		other.original.offset =
+			offset_sum(other.original.offset, (int64_t)((uint64_t)there.offset - address.offset));
+		misfits += try_fact(typing, &other, use - 1) != UNKNOWN_REASON_COUNT || other.is_wrapped ||
+			   other.fit != FIT_EXACT;
 	}
 	return misfits;
 }
 
 /* NULL if two that disagree are equally good. */
-static const struct candidate *choose(struct typing *typing, const struct candidate *list, unsigned count, struct linear address)
+static const struct candidate *choose(struct typing *typing, const struct candidate *list, unsigned count,
+				      struct linear address)
 {
 	const struct candidate *best = list;
 	bool is_tied = false;
@@ -122,18 +130,22 @@ static const struct candidate *choose(struct typing *typing, const struct candid
 	for (const struct candidate *other = list + 1; other < list + count; other++) {
 		int lead = other->score - best->score;
 
-		if (!lead && (lies_within(other, best) || lies_within(best, other) || !type_is_aggregate(best->fact.type)))
+		if (!lead && (lies_within(other, best) || lies_within(best, other) ||
+			      !type_is_aggregate(best->fact.type)))
 			continue;
 		if (!lead)
-			lead = (int)count_misfits(typing, best, address) - (int)count_misfits(typing, other, address);
+			lead = (int)count_misfits(typing, best, address) -
+			       (int)count_misfits(typing, other, address);
 		is_tied = lead == 0 || (is_tied && lead < 0);
 		best = lead > 0 ? other : best;
 	}
 	if (is_tied)
 		return NULL;
 	for (const struct candidate *other = list; other < list + count; other++)
-		if (other->fact.type->size >= best->fact.type->size && other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
-		    other->is_wrapped <= best->is_wrapped && !type_same(other->fact.type, best->fact.type) && lies_within(best, other))
+		if (other->fact.type->size >= best->fact.type->size &&
+		    other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
+		    other->is_wrapped <= best->is_wrapped && !type_same(other->fact.type, best->fact.type) &&
+		    lies_within(best, other))
 			best = other;
 	return best;
 }
@@ -144,7 +156,8 @@ static bool is_contested(const struct candidate *best, const struct facts *facts
 	if (best->fact.trust > TRUST_REMOTE)
 		return false;
 	for (const struct fact *fact = facts->list; fact < facts->list + facts->count; fact++)
-		if (fact->type && type_is_aggregate(fact->type) && fact->offset == best->original.offset && !type_same(fact->type, best->fact.type))
+		if (fact->type && type_is_aggregate(fact->type) && fact->offset == best->original.offset &&
+		    !type_same(fact->type, best->fact.type))
 			return true;
 	return false;
 }
@@ -190,7 +203,8 @@ const struct answer *resolve_access(struct typing *typing, uint32_t access)
 	struct linear address = values_address(&typing->values, &typing->values.accesses[access]);
 	bool is_settled = answer->class == CLASS_TYPED && !answer->is_decided;
 
-	if (answer->found_at > typing->known[address.root].changed_at && (is_settled || answer->found_at > typing->arrayed_at))
+	if (answer->found_at > typing->known[address.root].changed_at &&
+	    (is_settled || answer->found_at > typing->arrayed_at))
 		return answer;
 	answer->found_at = ++typing->clock;
 	answer->fact = (struct fact){ 0 };

@@ -1,6 +1,6 @@
 /*
- * Gives each value its linear form, and each root its stride. Both start from the best case, that a loop changes
- * nothing, and give way pass by pass.
+ * Gives each value its linear form, and each root its stride. Both start from the best case, that a loop
+ * changes nothing, and give way pass by pass.
  */
 #include "analysis/types/values.h"
 
@@ -26,9 +26,11 @@ static struct linear sum_form(uint32_t id, struct linear a, struct linear b, int
 
 	if (b.root == VALUE_ZERO || !scale)
 		return (struct linear){ a.root, a.factor, offset };
-	if ((a.root != VALUE_ZERO && a.root != b.root) || b.root == VALUE_UNKNOWN || factor != (int32_t)factor)
+	if ((a.root != VALUE_ZERO && a.root != b.root) || b.root == VALUE_UNKNOWN ||
+	    factor != (int32_t)factor)
 		return (struct linear){ id, 1, offset };
-	return factor ? (struct linear){ b.root, (int32_t)factor, offset } : (struct linear){ VALUE_ZERO, 1, offset };
+	return factor ? (struct linear){ b.root, (int32_t)factor, offset }
+		      : (struct linear){ VALUE_ZERO, 1, offset };
 }
 
 static struct linear join_form(const struct values *values, uint32_t id)
@@ -36,7 +38,8 @@ static struct linear join_form(const struct values *values, uint32_t id)
 	const struct value *join = &values->list[id];
 	struct linear common = { .root = NOT_YET };
 
-	for (const struct join_input *input = &values->inputs[join->a]; input < &values->inputs[join->a + join->b]; input++) {
+	for (const struct join_input *input = &values->inputs[join->a];
+	     input < &values->inputs[join->a + join->b]; input++) {
 		struct linear form = values->list[input->value].form;
 
 		if (form.root == NOT_YET || same_form(form, own_form(id)))
@@ -48,6 +51,21 @@ static struct linear join_form(const struct values *values, uint32_t id)
 	return common.root == NOT_YET || common.root == id ? own_form(id) : common;
 }
 
+/* A shift far to the left and part of the way back extends an index and scales it. */
+static struct linear shift_form(const struct values *values, uint32_t id, struct linear shifted)
+{
+	const struct value *product = &values->list[shifted.root];
+	unsigned bits = values->list[id].constant & 63;
+
+	if (product->kind != VALUE_PRODUCT || !same_form(shifted, own_form(shifted.root)))
+		return own_form(id);
+	struct linear factor = values->list[product->b].form;
+	uint64_t scale = (uint64_t)factor.offset >> bits;
+	if (factor.root != VALUE_ZERO || scale << bits != (uint64_t)factor.offset || scale > LARGEST_STRIDE)
+		return own_form(id);
+	return sum_form(id, own_form(VALUE_ZERO), values->list[product->a].form, (int64_t)scale, 0);
+}
+
 static struct linear form_of(const struct values *values, uint32_t id)
 {
 	const struct value *value = &values->list[id];
@@ -56,19 +74,27 @@ static struct linear form_of(const struct values *values, uint32_t id)
 		return join_form(values, id);
 	if (value->kind < VALUE_SUM || value->kind == VALUE_LOAD || value->kind == VALUE_RESULT)
 		return own_form(id);
-	struct linear a = values->list[value->a].form, b = values->list[value->b].form, zero = own_form(VALUE_ZERO);
+	struct linear a = values->list[value->a].form, b = values->list[value->b].form,
+		      zero = own_form(VALUE_ZERO);
 
 	switch (value->kind) {
 	case VALUE_SUM:
-		return a.root == VALUE_UNKNOWN ? own_form(id) : sum_form(id, a, b, value->scale, value->constant);
+		return a.root == VALUE_UNKNOWN ? own_form(id)
+					       : sum_form(id, a, b, value->scale, value->constant);
 	case VALUE_PRODUCT:
 		if (a.root == VALUE_ZERO && a.offset == (int32_t)a.offset)
 			return sum_form(id, zero, b, a.offset, 0);
-		return b.root == VALUE_ZERO && b.offset == (int32_t)b.offset ? sum_form(id, zero, a, b.offset, 0) : own_form(id);
+		return b.root == VALUE_ZERO && b.offset == (int32_t)b.offset
+			       ? sum_form(id, zero, a, b.offset, 0)
+			       : own_form(id);
 	case VALUE_OR:
-		return a.root == VALUE_ZERO ? (struct linear){ VALUE_ZERO, 1, a.offset | value->constant } : own_form(id);
+		return a.root == VALUE_ZERO ? (struct linear){ VALUE_ZERO, 1, a.offset | value->constant }
+					    : own_form(id);
 	case VALUE_AND:
-		return a.root == VALUE_ZERO ? (struct linear){ VALUE_ZERO, 1, a.offset & value->constant } : own_form(id);
+		return a.root == VALUE_ZERO ? (struct linear){ VALUE_ZERO, 1, a.offset & value->constant }
+					    : own_form(id);
+	case VALUE_SHIFT:
+		return shift_form(values, id, a);
 	case VALUE_PAIR:
 		return a;
 	default:
@@ -87,7 +113,9 @@ static void find_forms(struct values *values)
 		for (uint32_t i = 0; i < values->order_count; i++) {
 			uint32_t id = values->order[i];
 			struct value *value = &values->list[id];
-			struct linear form = pass >= MAX_PASSES && value->kind == VALUE_JOIN ? own_form(id) : form_of(values, id);
+			struct linear form = pass >= MAX_PASSES && value->kind == VALUE_JOIN
+						     ? own_form(id)
+						     : form_of(values, id);
 
 			/* Only a join can depend on what comes after it. */
 			changed |= value->kind == VALUE_JOIN && !same_form(form, value->form);
@@ -124,7 +152,8 @@ static struct congruence join_congruence(const struct values *values, const stru
 		struct congruence other = congruence_of(values, form, 1);
 		if (is_first)
 			common = other;
-		common.stride = common_divisor(common_divisor(common.stride, other.stride), magnitude((int64_t)(common.remainder - other.remainder)));
+		common.stride = common_divisor(common_divisor(common.stride, other.stride),
+					       magnitude((int64_t)(common.remainder - other.remainder)));
 		is_first = false;
 	}
 	return is_first ? (struct congruence){ 1, 0 } : common;
@@ -147,10 +176,13 @@ static struct congruence root_congruence(const struct values *values, const stru
 	if (value->kind == VALUE_SHIFT) {
 		unsigned bits = value->constant & 63;
 
-		return a.stride % BIT(bits) ? any : (struct congruence){ a.stride >> bits, (uint64_t)((int64_t)a.remainder >> bits) };
+		return a.stride % BIT(bits) ? any
+					    : (struct congruence){ a.stride >> bits,
+								   (uint64_t)((int64_t)a.remainder >> bits) };
 	}
 	b = congruence_of(values, values->list[value->b].form, value->scale);
-	return (struct congruence){ common_divisor(a.stride, b.stride), a.remainder + b.remainder - value->form.offset };
+	return (struct congruence){ common_divisor(a.stride, b.stride),
+				    a.remainder + b.remainder - value->form.offset };
 }
 
 static void find_strides(struct values *values)

@@ -19,18 +19,22 @@ bool spaces_is_address(const struct typing *typing, int64_t constant)
 }
 
 /* The frame offset of a known pointer's base plus its offset, or NOT_IN_FRAME. */
-int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame, const struct known_pointer *pointer)
+int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
+			    const struct known_pointer *pointer)
 {
 	const struct subject *subject = &typing->subject;
 	int64_t base = pointer->base == BASE_FRAME ? typing->frame_base : NOT_IN_FRAME;
 
 	if (pointer->base == BASE_REGISTER && pointer->range_count) {
 		uint8_t reg = subject->isa->register_from_dwarf(pointer->reg);
-		bool is_frame_register = reg == subject->isa->stack_pointer || reg == subject->isa->frame_pointer;
-		uint32_t at = is_frame_register ? function_insn_at(subject->function, pointer->ranges->start) : NO_INDEX;
+		bool is_frame_register =
+			reg == subject->isa->stack_pointer || reg == subject->isa->frame_pointer;
+		uint32_t at = is_frame_register ? function_insn_at(subject->function, pointer->ranges->start)
+						: NO_INDEX;
 
 		/* A location for the whole function is meant for after its prologue. */
-		if (at == 0 && pointer->ranges->end > subject->function->insns[0].address + subject->function->insns[0].length)
+		if (at == 0 && pointer->ranges->end > subject->function->insns[0].address +
+							      subject->function->insns[0].length)
 			at = subject->function->parts[0].count / 2;
 		if (at != NO_INDEX)
 			base = frame_offset_in(subject->isa, &frame[at], reg);
@@ -45,14 +49,20 @@ void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame
 
 	typing->frame_base = frame_base_offset(&typing->subject, frame);
 	typing->homes = arena_array(typing->subject.arena, struct home, debug->pointer_count);
-	for (const struct known_pointer *pointer = debug->pointers; pointer < debug->pointers + debug->pointer_count; pointer++) {
-		int64_t offset = pointer->is_loaded ? NOT_IN_FRAME : spaces_frame_offset(typing, frame, pointer);
+	for (const struct known_pointer *pointer = debug->pointers;
+	     pointer < debug->pointers + debug->pointer_count; pointer++) {
+		int64_t offset =
+			pointer->is_loaded ? NOT_IN_FRAME : spaces_frame_offset(typing, frame, pointer);
 
 		if (offset == NOT_IN_FRAME)
 			continue;
-		uint64_t size = pointer->piece_size ? pointer->piece_size : type_reader_definition(typing->subject.reader, pointer->target->bare)->size;
+		uint64_t size =
+			pointer->piece_size
+				? pointer->piece_size
+				: type_reader_definition(typing->subject.reader, pointer->target->bare)->size;
 		typing->homes[typing->home_count++] =
-			(struct home){ SLOT_BIAS + offset, SLOT_BIAS + offset + size, 0, offset - pointer->piece_offset, pointer };
+			(struct home){ SLOT_BIAS + offset, SLOT_BIAS + offset + size, 0,
+				       offset - pointer->piece_offset, pointer };
 	}
 	sort_by_key(typing->homes, typing->home_count, sizeof *typing->homes);
 	for (size_t i = 0; i < typing->home_count; i++)
@@ -68,7 +78,8 @@ size_t spaces_shared_frame(const struct typing *typing, struct range **shared)
 	for (const struct home *home = typing->homes; home < typing->homes + typing->home_count; home++) {
 		const struct type *type = home->pointer->target->bare;
 
-		if (home->pointer->is_home && !home->pointer->piece_size && (type_is_aggregate(type) || type->kind == TYPE_ARRAY) &&
+		if (home->pointer->is_home && !home->pointer->piece_size &&
+		    (type_is_aggregate(type) || type->kind == TYPE_ARRAY) &&
 		    type->size > typing->subject.isa->pointer_size)
 			(*shared)[count++] = (struct range){ home->start, home->end };
 	}
@@ -98,17 +109,21 @@ static bool suits_stride(const struct type *variable, int64_t offset, uint32_t s
 static unsigned home_rank(const struct home *home, const struct insn *insn)
 {
 	const struct known_pointer *pointer = home->pointer;
-	bool is_store = insn->access_count && (insn->accesses[0].flags & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_WRITE;
-	bool is_compound = type_is_aggregate(pointer->target->bare) || pointer->target->bare->kind == TYPE_ARRAY;
+	bool is_store = insn->access_count &&
+			(insn->accesses[0].flags & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_WRITE;
+	bool is_compound =
+		type_is_aggregate(pointer->target->bare) || pointer->target->bare->kind == TYPE_ARRAY;
 
 	if (holds_at(pointer, insn, is_store && (!is_compound || pointer->piece_size)))
 		return 2 + is_compound + (is_compound && pointer->is_home);
-	/* Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for spills. */
+	/* Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for
+	 * spills. */
 	return is_compound && !pointer->piece_size;
 }
 
 /* Variables of different scopes share the frame. */
-static const struct home *home_at(const struct typing *typing, const struct fact *fact, int64_t offset, uint32_t insn, enum trust *trust)
+static const struct home *home_at(const struct typing *typing, const struct fact *fact, int64_t offset,
+				  uint32_t insn, enum trust *trust)
 {
 	uint64_t key = SLOT_BIAS + offset;
 	size_t end = count_up_to(typing->homes, typing->home_count, sizeof *typing->homes, key);
@@ -121,7 +136,8 @@ static const struct home *home_at(const struct typing *typing, const struct fact
 		const struct type *type = home->pointer->target;
 		unsigned rank = key < home->end ? home_rank(home, &typing->subject.function->insns[insn]) : 0;
 
-		if (!rank || rank < best_rank || !suits_stride(type, offset_sum(fact->offset, -home->origin), fact->stride))
+		if (!rank || rank < best_rank ||
+		    !suits_stride(type, offset_sum(fact->offset, -home->origin), fact->stride))
 			continue;
 		const struct type *rival = rank == best_rank ? type_element(best->pointer->target) : NULL;
 		if (rival && fit_holds(rival, home->origin - best->origin, type_element(type)))
@@ -135,7 +151,8 @@ static const struct home *home_at(const struct typing *typing, const struct fact
 }
 
 /* The variable at `offset`, which is the fact's own offset or near it. */
-static bool variable_at(struct typing *typing, const struct fact *fact, int64_t offset, uint32_t insn, struct global *found, enum trust *trust)
+static bool variable_at(struct typing *typing, const struct fact *fact, int64_t offset, uint32_t insn,
+			struct global *found, enum trust *trust)
 {
 	struct subject *subject = &typing->subject;
 
@@ -148,30 +165,40 @@ static bool variable_at(struct typing *typing, const struct fact *fact, int64_t 
 	}
 	bool exists = fact->space == SPACE_THREAD_BLOCK
 			      ? type_reader_thread_local_at(subject->reader, &subject->debug, offset, found)
-			      : type_reader_global_at(subject->reader, &subject->debug, as_address(typing, offset), found);
+			      : type_reader_global_at(subject->reader, &subject->debug,
+						      as_address(typing, offset), found);
 	if (!exists)
 		return false;
 	found->address += offset - as_address(typing, offset);
-	return found->type->bare->is_declaration || suits_stride(found->type, (int64_t)(fact->offset - found->address), fact->stride);
+	return found->type->bare->is_declaration ||
+	       suits_stride(found->type, (int64_t)(fact->offset - found->address), fact->stride);
 }
 
-/* Turns a fact about a space into one about the variable there. An index's constant part may lead just outside it. */
+/* Turns a fact about a space into one about the variable there. An index's constant part may lead just
+ * outside it. */
 bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t insn)
 {
-	static const uint8_t sources[] = { [SPACE_IMAGE] = SOURCE_GLOBAL, [SPACE_FRAME] = SOURCE_LOCAL,
-					   [SPACE_THREAD_BLOCK] = SOURCE_THREAD_LOCAL, [SPACE_PER_CPU] = SOURCE_GLOBAL };
+	static const uint8_t sources[] = { [SPACE_IMAGE] = SOURCE_GLOBAL,
+					   [SPACE_FRAME] = SOURCE_LOCAL,
+					   [SPACE_THREAD_BLOCK] = SOURCE_THREAD_LOCAL,
+					   [SPACE_PER_CPU] = SOURCE_GLOBAL };
 	static const int8_t steps[] = { 0, 1, -1 };
 	enum trust trust = TRUST_FIRM;
 	struct global found;
 
-	for (size_t i = 0; fact->space != SPACE_VTABLE && i < (fact->stride > 1 ? ARRAY_SIZE(steps) : 1); i++) {
-		if (!variable_at(typing, fact, offset_sum(fact->offset, steps[i] * (int64_t)fact->stride), insn, &found, &trust))
+	for (size_t i = 0; fact->space != SPACE_VTABLE && i < (fact->stride > 1 ? ARRAY_SIZE(steps) : 1);
+	     i++) {
+		if (!variable_at(typing, fact, offset_sum(fact->offset, steps[i] * (int64_t)fact->stride),
+				 insn, &found, &trust))
 			continue;
 		fact->type = type_element(found.type);
 		fact->offset = (int64_t)(fact->offset - found.address);
 		if (fact->type != found.type->bare && fact->type->size) {
-			fact->offset = (fact->offset % (int64_t)fact->type->size + (int64_t)fact->type->size) % (int64_t)fact->type->size;
-			if (fact->stride && fact->type->size % fact->stride == 0 && !fit_array(fact->type, &(int64_t){ fact->offset }, fact->stride))
+			fact->offset =
+				(fact->offset % (int64_t)fact->type->size + (int64_t)fact->type->size) %
+				(int64_t)fact->type->size;
+			if (fact->stride && fact->type->size % fact->stride == 0 &&
+			    !fit_array(fact->type, &(int64_t){ fact->offset }, fact->stride))
 				fact->stride = fact->type->size;
 		}
 		fact->source = sources[fact->space];
@@ -185,7 +212,8 @@ bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t ins
 
 static bool is_offset_table(const struct binary_section *section)
 {
-	return text_starts_with(section->name, ".got") || text_equal(section->name, ".toc") || text_equal(section->name, ".plt");
+	return text_starts_with(section->name, ".got") || text_equal(section->name, ".toc") ||
+	       text_equal(section->name, ".plt");
 }
 
 static enum access_class class_in_image(const struct typing *typing, uint64_t address)
@@ -205,14 +233,16 @@ static enum access_class class_in_image(const struct typing *typing, uint64_t ad
 		return CLASS_STACK_CANARY;
 	if (object && text_starts_with(object->raw_name, "_ZTV"))
 		return CLASS_VTABLE;
-	bool is_compilers = !object || text_starts_with(object->raw_name, "CSWTCH.") || object->raw_name[0] == '.';
+	bool is_compilers =
+		!object || text_starts_with(object->raw_name, "CSWTCH.") || object->raw_name[0] == '.';
 	return !section->is_writable && is_compilers ? CLASS_LITERAL : CLASS_UNKNOWN;
 }
 
 static bool is_canary(const struct typing *typing, const struct access_values *access)
 {
 	struct linear address = values_address(&typing->values, access);
-	const struct symbol *object = address.root == VALUE_IMAGE ? binary_object_at(typing->subject.binary, address.offset) : NULL;
+	const struct symbol *object =
+		address.root == VALUE_IMAGE ? binary_object_at(typing->subject.binary, address.offset) : NULL;
 
 	if (address.root == VALUE_THREAD || address.root == VALUE_PER_CPU)
 		return address.offset && address.offset == typing->subject.isa->canary_offset;
@@ -223,14 +253,16 @@ static enum access_class class_in_frame(const struct typing *typing, uint32_t in
 {
 	const struct values *values = &typing->values;
 	const struct access_values *access = &values->accesses[index];
-	const struct value *moved = &values->list[values->list[access->stored ? access->stored : access->loaded].form.root];
+	const struct value *moved =
+		&values->list[values->list[access->stored ? access->stored : access->loaded].form.root];
 
 	if (moved->kind == VALUE_LOAD && is_canary(typing, &values->accesses[moved->a]))
 		return CLASS_STACK_CANARY;
 	if (moved->kind == VALUE_ENTRY && moved->a < values->register_count) {
 		uint8_t reg = values->registers[moved->a];
 
-		if (!(typing->subject.isa->abi.call_clobbers & BIT(reg)) || reg == typing->subject.isa->link_register)
+		if (!(typing->subject.isa->abi.call_clobbers & BIT(reg)) ||
+		    reg == typing->subject.isa->link_register)
 			return CLASS_SAVED_REGISTER;
 	}
 	return typing->subject.debug.unit ? CLASS_SPILL : CLASS_UNKNOWN;
@@ -241,9 +273,11 @@ enum access_class spaces_class_of(const struct typing *typing, const struct fact
 {
 	struct linear address = values_address(&typing->values, &typing->values.accesses[access]);
 
-	if ((address.root == VALUE_THREAD || address.root == VALUE_PER_CPU) && is_canary(typing, &typing->values.accesses[access]))
+	if ((address.root == VALUE_THREAD || address.root == VALUE_PER_CPU) &&
+	    is_canary(typing, &typing->values.accesses[access]))
 		return CLASS_STACK_CANARY;
-	if (address.root == VALUE_THREAD && !address.offset && typing_operand(typing, access)->flags & ACCESS_THREAD)
+	if (address.root == VALUE_THREAD && !address.offset &&
+	    typing_operand(typing, access)->flags & ACCESS_THREAD)
 		return CLASS_THREAD_POINTER;
 	switch (fact ? fact->space : SPACE_TYPE) {
 	case SPACE_IMAGE:
@@ -265,18 +299,24 @@ bool spaces_read_pointer(struct typing *typing, uint64_t address, struct fact *f
 
 	address = as_address(typing, (int64_t)address);
 	if (!binary_slot_at(subject->binary, address, &slot)) {
-		struct reader in = reader_of(binary_bytes(subject->binary, address), subject->isa->big_endian);
+		struct reader in =
+			reader_of(binary_bytes(subject->binary, address), subject->isa->big_endian);
 
 		slot.address = reader_uint(&in, subject->isa->pointer_size);
 		if (!spaces_is_address(typing, (int64_t)slot.address))
 			return false;
 	}
-	*fact = (struct fact){ .space = slot.is_thread_offset ? SPACE_THREAD_BLOCK : SPACE_IMAGE, .offset = (int64_t)slot.address, .trust = TRUST_FIRM };
+	*fact = (struct fact){ .space = slot.is_thread_offset ? SPACE_THREAD_BLOCK : SPACE_IMAGE,
+			       .offset = (int64_t)slot.address,
+			       .trust = TRUST_FIRM };
 	if (slot.address || !slot.symbol)
 		return true;
 	const struct type *type = type_reader_global_named(subject->reader, &subject->debug, slot.symbol);
 	if (type)
-		*fact = (struct fact){ .type = type_element(type), .trust = TRUST_FIRM, .source = SOURCE_GLOBAL, .name = slot.symbol };
+		*fact = (struct fact){ .type = type_element(type),
+				       .trust = TRUST_FIRM,
+				       .source = SOURCE_GLOBAL,
+				       .name = slot.symbol };
 	return type;
 }
 
@@ -292,6 +332,9 @@ bool spaces_thread_fact(const struct typing *typing, struct fact *fact)
 	if (isa->thread_block_below)
 		fact->offset = offset_sum(fact->offset, (int64_t)align_up(size, alignment));
 	else
-		fact->offset = offset_sum(fact->offset, isa->thread_block_offset > 0 ? -(int64_t)align_up(isa->thread_block_offset, alignment) : -isa->thread_block_offset);
+		fact->offset = offset_sum(fact->offset,
+					  isa->thread_block_offset > 0
+						  ? -(int64_t)align_up(isa->thread_block_offset, alignment)
+						  : -isa->thread_block_offset);
 	return true;
 }

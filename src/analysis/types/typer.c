@@ -74,7 +74,8 @@ bool typer_has_types(struct typer *typer, struct image *image, unsigned worker)
 	return type_reader_has_types(reader_for(typer, image, worker));
 }
 
-/* Units may spell one type's members differently. Which is shown must not depend on which thread came first. */
+/* Units may spell one type's members differently. Which is shown must not depend on which thread came first.
+ */
 static uint64_t spelling_of(const struct type *type)
 {
 	uint64_t hash = type->name ? hash_bytes(type->name, strlen(type->name)) : 0;
@@ -96,7 +97,8 @@ static const struct data_type *publish(struct typer *typer, struct worker *worke
 	worker->text.size = 0;
 	type_declare(&worker->text, type, NULL);
 	const char *name = buffer_string(&worker->text);
-	struct data_type own = { hash_mix(type_identity(type), hash_bytes(name, strlen(name))), NULL, type->size, type, spelling_of(type) };
+	struct data_type own = { hash_mix(type_identity(type), hash_bytes(name, strlen(name))), NULL,
+				 type->size, type, spelling_of(type) };
 
 	pthread_mutex_lock(&typer->lock);
 	struct catalogued *entry = table_insert(&typer->catalogue, &own.identity, NULL);
@@ -118,7 +120,8 @@ const struct type *typer_layout(const struct data_type *type)
 	return type->described;
 }
 
-static void describe(struct typer *typer, unsigned worker, const struct type *type, struct probe probe, int bit, struct data_access *access)
+static void describe(struct typer *typer, unsigned worker, const struct type *type, struct probe probe,
+		     int bit, struct data_access *access)
 {
 	struct worker *own = &typer->workers[worker];
 
@@ -147,7 +150,8 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 	*typing = (struct typing){
 		.typer = typer,
 		.worker = worker,
-		.subject = { function, graph, image->isa, image->binary, reader_for(typer, image, worker), arena },
+		.subject = { function, graph, image->isa, image->binary, reader_for(typer, image, worker),
+			     arena },
 		.constants_are_addresses = !format.is_position_independent || format.is_kernel,
 		.clock = 1,
 	};
@@ -207,16 +211,19 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 	if (answer->class == CLASS_UNKNOWN)
 		result.reason = reason_for(typing, answer->reason);
 	if (answer->class == CLASS_TYPED) {
-		struct probe probe = { answer->fact.offset, operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
-				       operand->flags & ACCESS_FLOAT, target_moved(typing, &typing->values.accesses[index]) };
+		struct probe probe = { answer->fact.offset,
+				       operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
+				       operand->flags & ACCESS_FLOAT,
+				       target_moved(typing, &typing->values.accesses[index]) };
 
-		describe(typing->typer, typing->worker, answer->fact.type, probe, bits_first_used(&typing->subject, insn, access), &result);
+		describe(typing->typer, typing->worker, answer->fact.type, probe,
+			 bits_first_used(&typing->subject, insn, access), &result);
 	}
 	return result;
 }
 
-struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker, uint64_t address,
-				   unsigned size, const char **variable)
+struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker,
+				   uint64_t address, unsigned size, const char **variable)
 {
 	struct type_reader *reader = reader_for(typer, image, worker);
 	struct data_access result = { .class = CLASS_UNKNOWN, .size = size };
@@ -231,6 +238,8 @@ struct data_access typer_global_at(struct typer *typer, struct image *image, uns
 	if (variable)
 		*variable = global.name;
 	if (type->size)
-		describe(typer, worker, type, (struct probe){ (address - global.address) % type->size, size, false, NULL }, -1, &result);
+		describe(typer, worker, type,
+			 (struct probe){ (address - global.address) % type->size, size, false, NULL }, -1,
+			 &result);
 	return result;
 }

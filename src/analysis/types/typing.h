@@ -1,7 +1,7 @@
 /*
  * The inside of the analysis of one function. A fact says that a value points into a type. Facts are given by
- * variables and by uses (evidence.c), or derived from how the value was made (derive.c, join.c). An access then
- * takes the fact that fits it best (resolve.c), and what it loads or stores yields more facts.
+ * variables and by uses (evidence.c), or derived from how the value was made (derive.c, join.c). An access
+ * then takes the fact that fits it best (resolve.c), and what it loads or stores yields more facts.
  */
 #pragma once
 
@@ -9,7 +9,8 @@
 #include "analysis/types/fit.h"
 #include "analysis/types/values.h"
 
-/* What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used. */
+/* What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
+ */
 enum space { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
 
 enum source {
@@ -26,7 +27,8 @@ enum source {
 	SOURCE_RETURNED,
 };
 
-/* How much a fact says about one instruction. A void * may be cast to one type on this path and to another on that. */
+/* How much a fact says about one instruction. A void * may be cast to one type on this path and to another on
+ * that. */
 enum trust {
 	TRUST_REMOTE = 1, /* it was given on some other path */
 	TRUST_GUESS, /* one of a union's arms, or of a join's inputs */
@@ -128,7 +130,8 @@ bool facts_is_arrayed(const struct typing *typing, const struct type *type);
 /* spaces.c */
 void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame);
 size_t spaces_shared_frame(const struct typing *typing, struct range **shared);
-int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame, const struct known_pointer *pointer);
+int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
+			    const struct known_pointer *pointer);
 bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t insn);
 enum access_class spaces_class_of(const struct typing *typing, const struct fact *fact, uint32_t access);
 bool spaces_read_pointer(struct typing *typing, uint64_t address, struct fact *fact);
@@ -137,7 +140,8 @@ bool spaces_is_address(const struct typing *typing, int64_t constant);
 
 /* evidence.c */
 void evidence_from_variables(struct typing *typing);
-void evidence_from_call(struct typing *typing, const struct call_values *call, const struct prototype *prototype);
+void evidence_from_call(struct typing *typing, const struct call_values *call,
+			const struct prototype *prototype);
 
 /* resolve.c */
 const struct answer *resolve_access(struct typing *typing, uint32_t access);
@@ -156,7 +160,8 @@ static inline const struct memory_access *typing_operand(const struct typing *ty
 {
 	uint32_t insn = typing->values.accesses[access].insn;
 
-	return &typing->subject.function->insns[insn].accesses[access - typing->values.insns[insn].first_access];
+	return &typing->subject.function->insns[insn]
+			.accesses[access - typing->values.insns[insn].first_access];
 }
 
 static inline int64_t offset_sum(int64_t a, int64_t b)

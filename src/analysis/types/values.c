@@ -1,7 +1,7 @@
 /*
  * One pass over the blocks in reverse postorder. Where paths meet with different values, or a loop starts, a
- * location holds only a promise of a join; the join is made if something reads it. values_simplify() then finds
- * the joins that join a value with itself.
+ * location holds only a promise of a join; the join is made if something reads it. values_simplify() then
+ * finds the joins that join a value with itself.
  */
 #include "analysis/types/values.h"
 
@@ -44,7 +44,10 @@ static uint32_t add_sum(struct numbering *numbering, uint32_t a, uint32_t b, int
 		return a;
 	if (scale != (int32_t)scale)
 		return VALUE_UNKNOWN;
-	return add_value(numbering, (struct value){ .kind = VALUE_SUM, .a = a, .b = b, .scale = (int32_t)scale, .constant = constant });
+	return add_value(
+		numbering,
+		(struct value){
+			.kind = VALUE_SUM, .a = a, .b = b, .scale = (int32_t)scale, .constant = constant });
 }
 
 static uint32_t add_offset(struct numbering *numbering, uint32_t value, int64_t offset)
@@ -66,10 +69,12 @@ static uint32_t redeem(struct numbering *numbering, uint32_t location, uint32_t 
 		return state;
 	bool is_entry = state == PROMISED_ENTRY;
 	uint32_t block = is_entry ? 0 : state & ~PROMISED;
-	uint32_t *kept = is_entry ? &values->at_entry[location] : &states_of(numbering, values->at_blocks, block)[location];
+	uint32_t *kept = is_entry ? &values->at_entry[location]
+				  : &states_of(numbering, values->at_blocks, block)[location];
 
 	if (*kept == (is_entry ? VALUE_UNKNOWN : state)) {
-		*kept = add_value(numbering, (struct value){ .kind = is_entry ? VALUE_ENTRY : VALUE_JOIN, .a = location });
+		*kept = add_value(numbering, (struct value){ .kind = is_entry ? VALUE_ENTRY : VALUE_JOIN,
+							     .a = location });
 		numbering->list.items[*kept].insn = numbering->subject->graph->blocks[block].first;
 		if (!is_entry)
 			vec_push(&numbering->open_joins, (struct definition){ location, *kept });
@@ -107,23 +112,30 @@ static uint32_t read_register(struct numbering *numbering, uint8_t reg)
 
 static struct access_values number_access(struct numbering *numbering, const struct memory_access *access)
 {
-	int64_t in_frame = frame_offset_in(numbering->isa, &numbering->values->frame[numbering->at], access->base);
-	struct access_values result = { .insn = numbering->at, .base = VALUE_FRAME, .offset = access->displacement };
+	int64_t in_frame =
+		frame_offset_in(numbering->isa, &numbering->values->frame[numbering->at], access->base);
+	struct access_values result = { .insn = numbering->at,
+					.base = VALUE_FRAME,
+					.offset = access->displacement };
 
 	if (in_frame != NOT_IN_FRAME)
 		result.offset = (int64_t)((uint64_t)result.offset + in_frame);
 	else
-		result.base = access->flags & ACCESS_PC_RELATIVE ? VALUE_IMAGE : read_register(numbering, access->base);
+		result.base = access->flags & ACCESS_PC_RELATIVE ? VALUE_IMAGE
+								 : read_register(numbering, access->base);
 	if (access->index != REG_NONE)
-		result.base = add_sum(numbering, result.base, read_register(numbering, access->index), access->scale, 0);
+		result.base = add_sum(numbering, result.base, read_register(numbering, access->index),
+				      access->scale, 0);
 	if (access->flags & (ACCESS_THREAD | ACCESS_PER_CPU) && !(access->flags & ACCESS_PC_RELATIVE))
-		result.base = add_sum(numbering, access->flags & ACCESS_THREAD ? VALUE_THREAD : VALUE_PER_CPU, result.base, 1, 0);
+		result.base = add_sum(numbering, access->flags & ACCESS_THREAD ? VALUE_THREAD : VALUE_PER_CPU,
+				      result.base, 1, 0);
 	return result;
 }
 
 static uint32_t read_memory(struct numbering *numbering, unsigned which)
 {
-	const struct memory_access *access = &numbering->subject->function->insns[numbering->at].accesses[which];
+	const struct memory_access *access =
+		&numbering->subject->function->insns[numbering->at].accesses[which];
 	uint32_t index = numbering->values->insns[numbering->at].first_access + which;
 	struct access_values *numbered = &numbering->values->accesses[index];
 	uint32_t slot = NO_INDEX;
@@ -156,28 +168,38 @@ static uint32_t add_second_word(struct numbering *numbering, uint32_t vector)
 		return whole.b;
 	if (whole.kind != VALUE_LOAD)
 		return VALUE_UNKNOWN;
-	return add_value(numbering, (struct value){ .kind = VALUE_LOAD, .a = whole.a, .constant = numbering->isa->pointer_size });
+	return add_value(
+		numbering,
+		(struct value){ .kind = VALUE_LOAD, .a = whole.a, .constant = numbering->isa->pointer_size });
 }
 
 static uint32_t add_choice(struct numbering *numbering, uint32_t a, uint32_t b)
 {
 	vec_push(&numbering->inputs, (struct join_input){ a, numbering->at });
 	vec_push(&numbering->inputs, (struct join_input){ b, numbering->at });
-	return add_value(numbering, (struct value){ .kind = VALUE_JOIN, .a = numbering->inputs.count - 2, .b = 2, .scale = 1 });
+	return add_value(
+		numbering,
+		(struct value){ .kind = VALUE_JOIN, .a = numbering->inputs.count - 2, .b = 2, .scale = 1 });
 }
 
 static uint32_t number_sum(struct numbering *numbering, const struct effect *effect, uint32_t a, uint32_t b)
 {
-	uint32_t base = effect->pc_relative ? VALUE_IMAGE : effect->thread_relative ? VALUE_THREAD : effect->per_cpu_relative ? VALUE_PER_CPU : VALUE_ZERO;
+	uint32_t base = effect->pc_relative	   ? VALUE_IMAGE
+			: effect->thread_relative  ? VALUE_THREAD
+			: effect->per_cpu_relative ? VALUE_PER_CPU
+						   : VALUE_ZERO;
 
 	if (base != VALUE_ZERO)
 		a = add_sum(numbering, base, a, 1, 0);
-	return add_sum(numbering, a, b, effect->kind == EFFECT_SUM ? effect->scale : -effect->scale, effect->constant);
+	return add_sum(numbering, a, b, effect->kind == EFFECT_SUM ? effect->scale : -effect->scale,
+		       effect->constant);
 }
 
 static uint32_t number_effect(struct numbering *numbering, const struct effect *effect)
 {
-	static const uint8_t with_constant[] = { [EFFECT_AND] = VALUE_AND, [EFFECT_OR] = VALUE_OR, [EFFECT_SHIFT_RIGHT] = VALUE_SHIFT };
+	static const uint8_t with_constant[] = {
+		[EFFECT_AND] = VALUE_AND, [EFFECT_OR] = VALUE_OR, [EFFECT_SHIFT_RIGHT] = VALUE_SHIFT
+	};
 	uint32_t a = read_operand(numbering, effect->a), b = read_operand(numbering, effect->b);
 	bool is_word = effect->width == numbering->isa->pointer_size;
 
@@ -186,20 +208,34 @@ static uint32_t number_effect(struct numbering *numbering, const struct effect *
 	case EFFECT_SUBTRACT:
 		return number_sum(numbering, effect, a, b);
 	case EFFECT_MULTIPLY:
+		if (effect->constant != (int32_t)effect->constant && b == VALUE_ZERO)
+			return add_value(numbering, (struct value){ .kind = VALUE_PRODUCT,
+								    .a = a,
+								    .b = add_offset(numbering, VALUE_ZERO,
+										    effect->constant) });
 		return add_sum(numbering, b, a, effect->constant, 0);
+	case EFFECT_ROTATE_AND:
+		return add_value(numbering, (struct value){ .kind = VALUE_AND,
+							    .a = VALUE_UNKNOWN,
+							    .constant = effect->constant });
 	case EFFECT_PRODUCT:
-		a = add_value(numbering, (struct value){ .kind = VALUE_PRODUCT, .a = a, .b = read_operand(numbering, effect->factor) });
+		a = add_value(numbering, (struct value){ .kind = VALUE_PRODUCT,
+							 .a = a,
+							 .b = read_operand(numbering, effect->factor) });
 		return add_sum(numbering, a, b, 1, 0);
 	case EFFECT_AND:
 	case EFFECT_OR:
 	case EFFECT_SHIFT_RIGHT:
 		if (effect->b != REG_NONE)
 			return VALUE_UNKNOWN;
-		return add_value(numbering, (struct value){ .kind = with_constant[effect->kind], .a = a, .constant = effect->constant });
+		return add_value(numbering, (struct value){ .kind = with_constant[effect->kind],
+							    .a = a,
+							    .constant = effect->constant });
 	case EFFECT_SELECT:
 		return add_choice(numbering, a, b);
 	case EFFECT_PACK:
-		return is_word ? add_value(numbering, (struct value){ .kind = VALUE_PAIR, .a = a, .b = b }) : VALUE_UNKNOWN;
+		return is_word ? add_value(numbering, (struct value){ .kind = VALUE_PAIR, .a = a, .b = b })
+			       : VALUE_UNKNOWN;
 	case EFFECT_UNPACK:
 		return is_word ? add_second_word(numbering, a) : VALUE_UNKNOWN;
 	default:
@@ -214,10 +250,12 @@ static void store_in_frame(struct numbering *numbering, const struct access_valu
 	unsigned word = numbering->isa->pointer_size;
 	uint64_t start = SLOT_BIAS + access->offset;
 
-	for (size_t i = count_up_to(values->slots, count, sizeof start, start - word); i < count && values->slots[i] < start + size; i++) {
-		uint32_t value = values->slots[i] == start	  ? access->stored
-				 : values->slots[i] == start + word ? add_second_word(numbering, access->stored)
-								    : VALUE_UNKNOWN;
+	for (size_t i = count_up_to(values->slots, count, sizeof start, start - word);
+	     i < count && values->slots[i] < start + size; i++) {
+		uint32_t value = values->slots[i] == start ? access->stored
+				 : values->slots[i] == start + word
+					 ? add_second_word(numbering, access->stored)
+					 : VALUE_UNKNOWN;
 
 		write_location(numbering, values->register_count + i, value);
 	}
@@ -253,10 +291,12 @@ static void number_effects(struct numbering *numbering, const struct insn *insn)
 		bool may_point = numbering->isa->integer_registers & BIT(reg);
 
 		write_location(numbering, values_register_location(values, reg),
-			       may_point ? add_value(numbering, (struct value){ .kind = VALUE_OPAQUE }) : VALUE_UNKNOWN);
+			       may_point ? add_value(numbering, (struct value){ .kind = VALUE_OPAQUE })
+					 : VALUE_UNKNOWN);
 	}
 	for (unsigned i = 0; i < insn->access_count; i++)
-		if (insn->accesses[i].flags & ACCESS_WRITE && accesses[i].base == VALUE_FRAME && insn->flow == FLOW_NEXT)
+		if (insn->accesses[i].flags & ACCESS_WRITE && accesses[i].base == VALUE_FRAME &&
+		    insn->flow == FLOW_NEXT)
 			store_in_frame(numbering, &accesses[i], insn->accesses[i].size);
 }
 
@@ -267,8 +307,10 @@ static void pass(struct numbering *numbering, const struct insn *insn, uint32_t 
 
 	if (insn->flow == FLOW_CALL && isa->link_register == REG_NONE)
 		cfa -= isa->pointer_size;
-	uint32_t value = place < PLACE_STACK ? read_register(numbering, place)
-					     : read_location(numbering, values_slot_location(numbering->values, cfa + place - PLACE_STACK));
+	uint32_t value = place < PLACE_STACK
+				 ? read_register(numbering, place)
+				 : read_location(numbering, values_slot_location(numbering->values,
+										 cfa + place - PLACE_STACK));
 	if (value != VALUE_UNKNOWN)
 		vec_push(&numbering->passed, (struct passed_value){ place, value });
 }
@@ -287,10 +329,12 @@ static void pass_arguments(struct numbering *numbering, const struct insn *insn,
 		for (const uint8_t *reg = abi->integer_arguments; *reg != REG_NONE; reg++)
 			pass(numbering, insn, *reg);
 		for (unsigned i = 0; abi->integer_arguments[0] == REG_NONE && i < STACK_WORDS_PASSED; i++)
-			pass(numbering, insn, PLACE_STACK + abi->stack_arguments + i * numbering->isa->pointer_size);
+			pass(numbering, insn,
+			     PLACE_STACK + abi->stack_arguments + i * numbering->isa->pointer_size);
 	}
 	if (callee->name && strstr(callee->name, "__tls_get_addr"))
-		pass(numbering, insn, abi->integer_arguments[0] == REG_NONE ? abi->integer_result : abi->integer_arguments[0]);
+		pass(numbering, insn,
+		     abi->integer_arguments[0] == REG_NONE ? abi->integer_result : abi->integer_arguments[0]);
 }
 
 static void number_call(struct numbering *numbering, const struct insn *insn)
@@ -298,17 +342,23 @@ static void number_call(struct numbering *numbering, const struct insn *insn)
 	const struct abi *abi = &numbering->isa->abi;
 	struct call_values call = { .insn = numbering->at, .first_passed = numbering->passed.count };
 
-	call.callee = insn->flow == FLOW_RETURN ? (struct callee){ .via = REG_NONE, .is_return = true } : callee_find(numbering->subject, insn);
+	call.callee = insn->flow == FLOW_RETURN ? (struct callee){ .via = REG_NONE, .is_return = true }
+						: callee_find(numbering->subject, insn);
 	call.target = read_operand(numbering, call.callee.via);
 	pass_arguments(numbering, insn, &call.callee);
 	call.passed_count = numbering->passed.count - call.first_passed;
 	vec_push(&numbering->calls, call);
 	for (uint32_t i = 0; insn->flow == FLOW_CALL && i < numbering->values->register_count; i++) {
 		uint8_t reg = numbering->values->registers[i];
-		struct value result = { .kind = VALUE_RESULT, .a = numbering->calls.count - 1, .b = reg != abi->integer_result };
+		struct value result = { .kind = VALUE_RESULT,
+					.a = numbering->calls.count - 1,
+					.b = reg != abi->integer_result };
 
 		if (call.callee.clobbers & BIT(reg))
-			write_location(numbering, i, reg == abi->integer_result || reg == abi->second_result ? add_value(numbering, result) : VALUE_UNKNOWN);
+			write_location(numbering, i,
+				       reg == abi->integer_result || reg == abi->second_result
+					       ? add_value(numbering, result)
+					       : VALUE_UNKNOWN);
 	}
 }
 
@@ -318,7 +368,8 @@ static bool leaves_function(const struct subject *subject, uint32_t at)
 
 	if (insn->flow != FLOW_JUMP)
 		return insn->flow == FLOW_CALL || insn->flow == FLOW_RETURN;
-	return subject->graph->blocks[subject->graph->block_of[at]].successor_count == !!(insn->flags & INSN_CONDITIONAL);
+	return subject->graph->blocks[subject->graph->block_of[at]].successor_count ==
+	       !!(insn->flags & INSN_CONDITIONAL);
 }
 
 static void number_insn(struct numbering *numbering)
@@ -326,14 +377,17 @@ static void number_insn(struct numbering *numbering)
 	struct values *values = numbering->values;
 	const struct insn *insn = &numbering->subject->function->insns[numbering->at];
 	struct insn_values *numbered = &values->insns[numbering->at];
-	uint8_t own_address = insn->flow == FLOW_CALL ? callee_address_register(numbering->subject->function->image, insn) : REG_NONE;
+	uint8_t own_address = insn->flow == FLOW_CALL
+				      ? callee_address_register(numbering->subject->function->image, insn)
+				      : REG_NONE;
 
 	numbered->first_access = values->access_count;
 	numbered->first_definition = numbering->definitions.count;
 	for (unsigned i = 0; i < insn->access_count; i++)
 		values->accesses[values->access_count++] = number_access(numbering, &insn->accesses[i]);
 	if (own_address != REG_NONE)
-		write_location(numbering, values_register_location(values, own_address), add_offset(numbering, VALUE_IMAGE, (int64_t)insn_end(insn)));
+		write_location(numbering, values_register_location(values, own_address),
+			       add_offset(numbering, VALUE_IMAGE, (int64_t)insn_end(insn)));
 	else if (leaves_function(numbering->subject, numbering->at))
 		number_call(numbering, insn);
 	else
@@ -345,7 +399,8 @@ static void enter_block(struct numbering *numbering, uint32_t index)
 {
 	const struct block_order *order = &numbering->subject->order;
 	const struct block *block = &numbering->subject->graph->blocks[index];
-	uint32_t count = numbering->values->location_count, *state = states_of(numbering, numbering->at_ends, index);
+	uint32_t count = numbering->values->location_count,
+		 *state = states_of(numbering, numbering->at_ends, index);
 	bool is_first = true, is_open = order->ranks[index].root == index;
 
 	for (uint32_t i = 0; i < block->predecessor_count && !is_open; i++) {
@@ -368,19 +423,25 @@ static void enter_block(struct numbering *numbering, uint32_t index)
 static void close_join(struct numbering *numbering, struct definition join)
 {
 	const struct subject *subject = numbering->subject;
-	uint32_t index = subject->graph->block_of[numbering->list.items[join.value].insn], first = numbering->inputs.count;
+	uint32_t index = subject->graph->block_of[numbering->list.items[join.value].insn],
+		 first = numbering->inputs.count;
 	const struct block *block = &subject->graph->blocks[index];
 
 	if (subject->order.ranks[index].root == index)
-		vec_push(&numbering->inputs, (struct join_input){ index ? VALUE_UNKNOWN : redeem(numbering, join.location, PROMISED_ENTRY), block->first });
+		vec_push(&numbering->inputs,
+			 (struct join_input){ index ? VALUE_UNKNOWN
+						    : redeem(numbering, join.location, PROMISED_ENTRY),
+					      block->first });
 	for (uint32_t i = 0; i < block->predecessor_count; i++) {
 		uint32_t from = block->predecessors[i];
 
 		if (!edge_counts(&subject->order, from, index))
 			continue;
-		uint32_t value = redeem(numbering, join.location, states_of(numbering, numbering->at_ends, from)[join.location]);
+		uint32_t value = redeem(numbering, join.location,
+					states_of(numbering, numbering->at_ends, from)[join.location]);
 		if (numbering->inputs.count == first || vec_last(&numbering->inputs)->value != value)
-			vec_push(&numbering->inputs, (struct join_input){ value, block_last(&subject->graph->blocks[from]) });
+			vec_push(&numbering->inputs,
+				 (struct join_input){ value, block_last(&subject->graph->blocks[from]) });
 	}
 	numbering->list.items[join.value].a = first;
 	numbering->list.items[join.value].b = numbering->inputs.count - first;
@@ -392,7 +453,8 @@ static void settle_promises(struct numbering *numbering)
 	struct values *values = numbering->values;
 
 	for (uint32_t i = 0; i < numbering->subject->graph->block_count; i++) {
-		uint32_t block = numbering->subject->order.blocks[i], *state = states_of(numbering, values->at_blocks, block);
+		uint32_t block = numbering->subject->order.blocks[i],
+			 *state = states_of(numbering, values->at_blocks, block);
 
 		for (uint32_t j = 0; j < values->location_count; j++) {
 			if (state[j] == PROMISED_ENTRY)
@@ -415,7 +477,10 @@ static void order_values(struct values *values, const struct subject *subject)
 		const struct value *value = &values->list[i];
 		bool is_at_start = value->kind == VALUE_JOIN && !value->scale;
 
-		keys[i] = value->kind == VALUE_ENTRY ? 0 : 2 * subject->order.ranks[subject->graph->block_of[value->insn]].position + 2 - is_at_start;
+		keys[i] = value->kind == VALUE_ENTRY
+				  ? 0
+				  : 2 * subject->order.ranks[subject->graph->block_of[value->insn]].position +
+					    2 - is_at_start;
 		starts[keys[i] + 1]++;
 	}
 	for (uint32_t i = 0; i < 2 * subject->graph->block_count; i++)

@@ -1,6 +1,7 @@
 /*
- * Numbers the values in a function's registers and stack slots, in static single assignment form. Copies, spills
- * and constant offsets make no new root, so that what is learnt of a pointer anywhere holds for all its life.
+ * Numbers the values in a function's registers and stack slots, in static single assignment form. Copies,
+ * spills and constant offsets make no new root, so that what is learnt of a pointer anywhere holds for all
+ * its life.
  */
 #pragma once
 
@@ -116,7 +117,8 @@ static inline struct linear values_address(const struct values *values, const st
 }
 
 /* The steps of values_number(). */
-void values_choose_locations(struct values *values, const struct subject *subject, const struct range *shared, size_t shared_count);
+void values_choose_locations(struct values *values, const struct subject *subject, const struct range *shared,
+			     size_t shared_count);
 void values_simplify(struct values *values);
 
 static inline uint64_t common_divisor(uint64_t a, uint64_t b)

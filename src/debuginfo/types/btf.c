@@ -87,7 +87,9 @@ static const struct type *convert(struct btf_types *types, uint32_t id, unsigned
 		return &type_void;
 
 	struct type *type = arena_new(types->arena, struct type);
-	*type = (struct type){ .kind = meanings[btf_kind(source)].kind, .loader = &types->loader, .origin = { (void *)source } };
+	*type = (struct type){ .kind = meanings[btf_kind(source)].kind,
+			       .loader = &types->loader,
+			       .origin = { (void *)source } };
 	fill(types, type, source, depth);
 	type_finish(type);
 	if (type_is_aggregate(type) && !type->name)
@@ -180,7 +182,9 @@ const struct type *btf_types_variable(struct btf_types *types, const char *name)
 const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration)
 {
 	const char *space = strchr(declaration->name, ' ');
-	uint32_t id = space ? id_named(types, space + 1, declaration->kind == TYPE_UNION ? BTF_KIND_UNION : BTF_KIND_STRUCT) : 0;
+	uint32_t id = space ? id_named(types, space + 1,
+				       declaration->kind == TYPE_UNION ? BTF_KIND_UNION : BTF_KIND_STRUCT)
+			    : 0;
 
 	return id ? convert(types, id, 0) : NULL;
 }

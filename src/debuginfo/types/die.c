@@ -76,7 +76,9 @@ uint64_t attribute_number(struct attributes *attributes, enum attribute which, u
 {
 	Dwarf_Word value;
 
-	return attribute(attributes, which) && dwarf_formudata(&attributes->values[which], &value) == 0 ? value : otherwise;
+	return attribute(attributes, which) && dwarf_formudata(&attributes->values[which], &value) == 0
+		       ? value
+		       : otherwise;
 }
 
 enum type_language die_language(Dwarf_Die *die)

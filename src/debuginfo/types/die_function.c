@@ -63,8 +63,9 @@ static bool read_base(Dwarf_Attribute *attribute, const Dwarf_Op *op, struct kno
 	pointer->base = BASE_ENTRY_REGISTER;
 	pointer->offset = 0;
 	return (op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value) &&
-	       dwarf_getlocation_attr(attribute, op, &inner) == 0 && dwarf_getlocation(&inner, &ops, &count) == 0 &&
-	       count == 1 && read_register(ops, &pointer->reg);
+	       dwarf_getlocation_attr(attribute, op, &inner) == 0 &&
+	       dwarf_getlocation(&inner, &ops, &count) == 0 && count == 1 &&
+	       read_register(ops, &pointer->reg);
 }
 
 /* Reads "plus or minus a constant" at `op`. Returns what follows, or `op` if it is something else. */
@@ -87,7 +88,8 @@ static const Dwarf_Op *read_addition(const Dwarf_Op *op, const Dwarf_Op *end, in
 }
 
 /* False unless the expression has the form of a known pointer. */
-static bool read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *op, const Dwarf_Op *end, struct known_pointer *pointer)
+static bool read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *op, const Dwarf_Op *end,
+			    struct known_pointer *pointer)
 {
 	if (op + 1 == end && read_register(op, &pointer->reg))
 		return true;
@@ -95,7 +97,8 @@ static bool read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *op, cons
 		return false;
 	pointer->is_home = end[-1].atom != DW_OP_stack_value;
 	for (end -= !pointer->is_home; op < end;) {
-		const Dwarf_Op *next = read_addition(op, end, pointer->is_loaded ? &pointer->addend : &pointer->offset);
+		const Dwarf_Op *next =
+			read_addition(op, end, pointer->is_loaded ? &pointer->addend : &pointer->offset);
 
 		if (next == op && (op->atom != DW_OP_deref || pointer->is_loaded))
 			return false;
@@ -110,8 +113,8 @@ static bool read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *op, cons
 	return pointer->offset == (int32_t)pointer->offset && pointer->addend == (int32_t)pointer->addend;
 }
 
-static void add_piece(struct walk *walk, const struct location *location, const Dwarf_Op *op, const Dwarf_Op *end,
-		      uint64_t offset, uint64_t size)
+static void add_piece(struct walk *walk, const struct location *location, const Dwarf_Op *op,
+		      const Dwarf_Op *end, uint64_t offset, uint64_t size)
 {
 	struct known_pointer pointer = location->pointer;
 
@@ -136,7 +139,8 @@ static void add_piece(struct walk *walk, const struct location *location, const 
 	}
 }
 
-static void add_location(struct walk *walk, const struct location *location, const Dwarf_Op *ops, size_t count)
+static void add_location(struct walk *walk, const struct location *location, const Dwarf_Op *ops,
+			 size_t count)
 {
 	const Dwarf_Op *first = ops;
 	uint64_t offset = 0;
@@ -165,7 +169,8 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, struct scope *scope)
 	if (!dwarf_hasattr(die, DW_AT_location))
 		return;
 	attributes_read_inherited(&attributes, die);
-	struct location location = { attribute(&attributes, AT_LOCATION), die_types_of(walk->types, &attributes),
+	struct location location = { attribute(&attributes, AT_LOCATION),
+				     die_types_of(walk->types, &attributes),
 				     { .name = attribute_text(&attributes, AT_NAME) } };
 	enum type_kind kind = location.type->bare->kind;
 
@@ -180,8 +185,10 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, struct scope *scope)
 	if (kind == TYPE_INTEGER || kind == TYPE_FLOAT || kind == TYPE_ENUM)
 		return;
 	location.pointer.range_count = 1;
-	for (ptrdiff_t at = 0; (at = dwarf_getlocations(location.attribute, at, &base, &start, &end, &ops, &count)) > 0;) {
-		location.pointer.ranges = arena_copy(walk->arena, &(struct range){ start, end }, sizeof(struct range));
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_getlocations(location.attribute, at, &base, &start, &end, &ops, &count)) > 0;) {
+		location.pointer.ranges =
+			arena_copy(walk->arena, &(struct range){ start, end }, sizeof(struct range));
 		add_location(walk, &location, ops, count);
 	}
 }
@@ -192,9 +199,11 @@ static void add_call(struct walk *walk, Dwarf_Die *die)
 	struct call_site call;
 
 	attributes_read(&attributes, die);
-	Dwarf_Attribute *address = attribute(&attributes, attribute(&attributes, AT_RETURN_PC) ? AT_RETURN_PC : AT_LOW_PC);
+	Dwarf_Attribute *address =
+		attribute(&attributes, attribute(&attributes, AT_RETURN_PC) ? AT_RETURN_PC : AT_LOW_PC);
 	if (address && dwarf_formaddr(address, &call.return_address) == 0 &&
-	    (attribute_die(&attributes, AT_CALL_ORIGIN, &call.callee) || attribute_die(&attributes, AT_ORIGIN, &call.callee)))
+	    (attribute_die(&attributes, AT_CALL_ORIGIN, &call.callee) ||
+	     attribute_die(&attributes, AT_ORIGIN, &call.callee)))
 		vec_push(&walk->calls, call);
 }
 
@@ -202,7 +211,8 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned depth)
 {
 	struct scope scope = { .die = die };
 
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
@@ -210,7 +220,8 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned depth)
 		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
 			add_call(walk, &child);
 		else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
-			  tag == DW_TAG_GNU_formal_parameter_pack) && depth < MAX_SCOPE_DEPTH)
+			  tag == DW_TAG_GNU_formal_parameter_pack) &&
+			 depth < MAX_SCOPE_DEPTH)
 			walk_scope(walk, &child, depth + 1);
 	}
 }
@@ -222,7 +233,8 @@ static bool frame_base_is_cfa(Dwarf_Die *die, uint16_t *reg)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(die, DW_AT_frame_base, &base) || dwarf_getlocation(&base, &ops, &count) != 0 || count != 1) {
+	if (!dwarf_attr(die, DW_AT_frame_base, &base) || dwarf_getlocation(&base, &ops, &count) != 0 ||
+	    count != 1) {
 		*reg = UINT16_MAX;
 		return false;
 	}
@@ -231,13 +243,15 @@ static bool frame_base_is_cfa(Dwarf_Die *die, uint16_t *reg)
 	return ops->atom == DW_OP_call_frame_cfa;
 }
 
-void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *arena, struct function_debug *function)
+void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *arena,
+		       struct function_debug *function)
 {
 	struct walk walk = { .types = types, .arena = arena };
 
 	walk_scope(&walk, die, 0);
 	sort_by_key(walk.calls.items, walk.calls.count, sizeof *walk.calls.items);
-	function->pointers = arena_copy(arena, walk.pointers.items, walk.pointers.count * sizeof *walk.pointers.items);
+	function->pointers =
+		arena_copy(arena, walk.pointers.items, walk.pointers.count * sizeof *walk.pointers.items);
 	function->pointer_count = walk.pointers.count;
 	function->calls = arena_copy(arena, walk.calls.items, walk.calls.count * sizeof *walk.calls.items);
 	function->call_count = walk.calls.count;
@@ -247,15 +261,16 @@ void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *ar
 }
 
 /* A list's first entry is the one for the function's entry, if any is. */
-static void read_passing(Dwarf_Attribute *location, uint64_t entry, bool base_is_cfa, struct parameter *parameter)
+static void read_passing(Dwarf_Attribute *location, uint64_t entry, bool base_is_cfa,
+			 struct parameter *parameter)
 {
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *ops;
 	size_t count;
 	uint16_t reg;
 
-	if (!entry || !location || dwarf_getlocations(location, 0, &base, &start, &end, &ops, &count) <= 0 || count != 1 ||
-	    start > entry || end < entry)
+	if (!entry || !location || dwarf_getlocations(location, 0, &base, &start, &end, &ops, &count) <= 0 ||
+	    count != 1 || start > entry || end < entry)
 		return;
 	if (read_register(ops, &reg)) {
 		parameter->passed = PASSED_IN_REGISTER;
@@ -281,7 +296,8 @@ struct prototype *die_read_prototype(struct die_types *types, Dwarf_Die *die, ui
 	prototype->language = die_language(attribute_die(&attributes, AT_ORIGIN, &origin) ? &origin : die);
 	prototype->follows_abi = attribute_number(&attributes, AT_CONVENTION, DW_CC_normal) == DW_CC_normal &&
 				 prototype->language != LANGUAGE_RUST;
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_template_type_parameter || tag == DW_TAG_template_value_parameter)
@@ -293,6 +309,7 @@ struct prototype *die_read_prototype(struct die_types *types, Dwarf_Die *die, ui
 		parameter->type = die_types_of(types, &attributes);
 		read_passing(attribute(&attributes, AT_LOCATION), entry, base_is_cfa, parameter);
 	}
-	prototype->parameters = arena_copy(types->arena, parameters, prototype->parameter_count * sizeof *parameters);
+	prototype->parameters =
+		arena_copy(types->arena, parameters, prototype->parameter_count * sizeof *parameters);
 	return prototype;
 }

@@ -10,7 +10,9 @@ struct call_site {
 };
 
 /* Fills the pointers, the frame base and the calls, which are sorted. They lie in `arena`. */
-void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *arena, struct function_debug *function);
+void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *arena,
+		       struct function_debug *function);
 
-/* `entry` is the function's address if `die` describes its code, else 0. The result lives as long as `types`. */
+/* `entry` is the function's address if `die` describes its code, else 0. The result lives as long as `types`.
+ */
 NEVER_NULL struct prototype *die_read_prototype(struct die_types *types, Dwarf_Die *die, uint64_t entry);

@@ -9,7 +9,8 @@ struct named_die {
 	Dwarf_Die die;
 };
 
-/* All the definitions that have one plain name. They are turned into types only when that name is asked for. */
+/* All the definitions that have one plain name. They are turned into types only when that name is asked for.
+ */
 struct definitions {
 	uint64_t hash;
 	struct definition {
@@ -35,7 +36,8 @@ static uint64_t name_hash(const char *name, int tag)
 	return hash_mix(hash_bytes(name, strcspn(name, "@")), tag);
 }
 
-/* Of the last word, without template arguments, which is all that a DIE and a qualified name have in common. */
+/* Of the last word, without template arguments, which is all that a DIE and a qualified name have in common.
+ */
 static uint64_t plain_name_hash(const char *name)
 {
 	size_t end = strcspn(name, "<"), start = end;
@@ -47,7 +49,8 @@ static uint64_t plain_name_hash(const char *name)
 
 static void add_name(struct die_index *index, Dwarf_Die *die, struct attributes *attributes, int tag)
 {
-	const char *name = attribute_text(attributes, attribute(attributes, AT_LINKAGE_NAME) ? AT_LINKAGE_NAME : AT_NAME);
+	const char *name = attribute_text(attributes,
+					  attribute(attributes, AT_LINKAGE_NAME) ? AT_LINKAGE_NAME : AT_NAME);
 	bool is_new;
 
 	if (!name)
@@ -65,10 +68,12 @@ static bool read_fixed_place(Dwarf_Attribute *location, uint64_t *address, bool 
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_formblock(location, &block) != 0 || !block.length || (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
+	if (dwarf_formblock(location, &block) != 0 || !block.length ||
+	    (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
 	    dwarf_getlocation(location, &ops, &count) != 0 || !count)
 		return false;
-	*is_thread_local = count == 2 && (ops[1].atom == DW_OP_form_tls_address || ops[1].atom == DW_OP_GNU_push_tls_address);
+	*is_thread_local = count == 2 && (ops[1].atom == DW_OP_form_tls_address ||
+					  ops[1].atom == DW_OP_GNU_push_tls_address);
 	*address = ops->number;
 	if (dwarf_getlocation_attr(location, ops, &indexed) == 0 && dwarf_formaddr(&indexed, address) != 0 &&
 	    dwarf_formudata(&indexed, address) != 0)
@@ -104,7 +109,8 @@ static void add_definition(struct die_index *index, Dwarf_Die *die)
 		return;
 	uint64_t hash = plain_name_hash(name);
 	struct definitions *entry = table_insert(&index->definitions, &hash, NULL);
-	entry->list = arena_copy(index->types->arena, &(struct definition){ *die, entry->list }, sizeof *entry->list);
+	entry->list = arena_copy(index->types->arena, &(struct definition){ *die, entry->list },
+				 sizeof *entry->list);
 }
 
 static void add_embeddings(struct die_index *index, const struct type *outer)
@@ -116,7 +122,8 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 			continue;
 		struct embedding *entry = table_insert(&index->embeddings, &member->type->bare->key, NULL);
 		entry->before = MAX(entry->before, member->offset);
-		/* A header may be the start of something that is itself a header, or that has a flexible end. */
+		/* A header may be the start of something that is itself a header, or that has a flexible end.
+		 */
 		entry->after = member->offset ? MAX(entry->after, outer->size - member->offset) : UINT64_MAX;
 	}
 }
@@ -141,9 +148,11 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 {
 	if (depth++ == TYPE_MAX_DEPTH)
 		return;
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		int tag = dwarf_tag(&child);
-		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
+		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+			       tag == DW_TAG_inlined_subroutine;
 		struct attributes attributes;
 
 		if (tag == DW_TAG_variable && walk->part <= STATICS) {
@@ -179,7 +188,8 @@ static void build(struct die_index *index, enum part part)
 		walk_children(&walk, &unit, 0);
 	table_deinit(&walk.imported);
 	for (unsigned i = 0; i < 2 && part <= STATICS; i++)
-		sort_by_key(index->variables[part][i].items, index->variables[part][i].count, sizeof(struct placed_die));
+		sort_by_key(index->variables[part][i].items, index->variables[part][i].count,
+			    sizeof(struct placed_die));
 }
 
 bool die_index_variable_at(struct die_index *index, uint64_t address, bool is_thread_local, bool in_functions,
@@ -187,7 +197,8 @@ bool die_index_variable_at(struct die_index *index, uint64_t address, bool is_th
 {
 	build(index, in_functions ? STATICS : GLOBALS);
 	struct placed_die *list = index->variables[in_functions][is_thread_local].items;
-	size_t end = count_up_to(list, index->variables[in_functions][is_thread_local].count, sizeof *list, address);
+	size_t end = count_up_to(list, index->variables[in_functions][is_thread_local].count, sizeof *list,
+				 address);
 
 	/* An empty variable may share its address with the one that is meant. */
 	for (size_t i = end; i && list[i - 1].address == list[end - 1].address; i--) {
@@ -240,8 +251,8 @@ bool die_index_embeds(struct die_index *index, const struct type *type, int64_t 
 	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
 }
 
-void die_index_init(struct die_index *index, struct die_types *types, struct debuginfo *debuginfo, unsigned worker,
-		    const Dwarf_Die *unit)
+void die_index_init(struct die_index *index, struct die_types *types, struct debuginfo *debuginfo,
+		    unsigned worker, const Dwarf_Die *unit)
 {
 	*index = (struct die_index){
 		.types = types,

@@ -1,6 +1,6 @@
 /*
- * What one unit, or a whole binary, declares outside its functions' code. Each part of an index is built when it
- * is first asked, by one walk.
+ * What one unit, or a whole binary, declares outside its functions' code. Each part of an index is built when
+ * it is first asked, by one walk.
  */
 #pragma once
 
@@ -26,8 +26,8 @@ struct die_index {
 };
 
 /* `unit` is NULL for the whole binary. */
-void die_index_init(struct die_index *index, struct die_types *types, struct debuginfo *debuginfo, unsigned worker,
-		    const Dwarf_Die *unit);
+void die_index_init(struct die_index *index, struct die_types *types, struct debuginfo *debuginfo,
+		    unsigned worker, const Dwarf_Die *unit);
 void die_index_deinit(struct die_index *index);
 
 /* `in_functions` asks for the static variables of functions, which take a far longer walk to find. */

@@ -41,13 +41,15 @@ static void add_scopes(struct unit *unit, Dwarf_Die *die, int32_t parent, unsign
 {
 	size_t open = SIZE_MAX;
 
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		int tag = dwarf_tag(&child);
 
 		if (open != SIZE_MAX)
 			unit->scopes.items[open].end = (uintptr_t)child.addr;
 		open = SIZE_MAX;
-		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) || dwarf_haschildren(&child) <= 0 || depth == TYPE_MAX_DEPTH)
+		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) || dwarf_haschildren(&child) <= 0 ||
+		    depth == TYPE_MAX_DEPTH)
 			continue;
 		const char *name = dwarf_diename(&child);
 		if (!name && tag == DW_TAG_namespace)
@@ -87,7 +89,8 @@ static void add_qualifiers(struct buffer *out, struct unit *unit, Dwarf_Die *die
 	add_scope_name(out, unit, inner);
 }
 
-static const char *qualified_name(struct die_types *types, Dwarf_Die *die, struct attributes *attributes, const char *keyword)
+static const char *qualified_name(struct die_types *types, Dwarf_Die *die, struct attributes *attributes,
+				  const char *keyword)
 {
 	Dwarf_Die declaration;
 	Dwarf_Die *place = attribute_die(attributes, AT_ORIGIN, &declaration) ? &declaration : die;
@@ -108,7 +111,8 @@ static const char *qualified_name(struct die_types *types, Dwarf_Die *die, struc
 
 static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsigned depth);
 
-static const struct type *convert_target(struct die_types *types, struct attributes *attributes, unsigned depth)
+static const struct type *convert_target(struct die_types *types, struct attributes *attributes,
+					 unsigned depth)
 {
 	Dwarf_Die target;
 
@@ -121,13 +125,15 @@ static void fill_array(struct die_types *types, struct type *type, Dwarf_Die *di
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };
 	unsigned dimensions = 0;
 
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		struct attributes bounds;
 
 		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimensions == MAX_DIMENSIONS)
 			continue;
 		attributes_read(&bounds, &child);
-		counts[dimensions++] = attribute_number(&bounds, AT_COUNT, attribute_number(&bounds, AT_UPPER_BOUND, UINT64_MAX) + 1);
+		counts[dimensions++] = attribute_number(
+			&bounds, AT_COUNT, attribute_number(&bounds, AT_UPPER_BOUND, UINT64_MAX) + 1);
 	}
 	while (dimensions > 1) {
 		struct type *row = arena_copy(types->arena, type, sizeof *type);
@@ -179,7 +185,8 @@ static const struct tag_meaning {
 	{ DW_TAG_unspecified_type, TYPE_INTEGER, "" },
 };
 
-static void fill_scalar(struct die_types *types, struct type *type, struct attributes *attributes, unsigned depth)
+static void fill_scalar(struct die_types *types, struct type *type, struct attributes *attributes,
+			unsigned depth)
 {
 	uint64_t encoding = attribute_number(attributes, AT_ENCODING, 0);
 
@@ -190,7 +197,8 @@ static void fill_scalar(struct die_types *types, struct type *type, struct attri
 		return;
 	/* A pointer to a member; one to a method is two words. */
 	type->name = "(pointer to member)";
-	type->size = types->loader.pointer_size << (convert_target(types, attributes, depth)->kind == TYPE_FUNCTION);
+	type->size = types->loader.pointer_size
+		     << (convert_target(types, attributes, depth)->kind == TYPE_FUNCTION);
 }
 
 static void fill(struct die_types *types, struct type *type, Dwarf_Die *die, struct attributes *attributes,
@@ -291,12 +299,14 @@ static bool read_member_offset(struct attributes *attributes, uint64_t *offset)
 	size_t count;
 
 	*offset = attribute_number(attributes, AT_MEMBER_LOCATION, location ? UINT64_MAX : 0);
-	if (*offset == UINT64_MAX && dwarf_getlocation(location, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_plus_uconst)
+	if (*offset == UINT64_MAX && dwarf_getlocation(location, &ops, &count) == 0 && count == 1 &&
+	    ops->atom == DW_OP_plus_uconst)
 		*offset = ops->number;
 	return *offset <= INT64_MAX / 16;
 }
 
-static void place_bit_field(const struct die_types *types, struct member *member, struct attributes *attributes)
+static void place_bit_field(const struct die_types *types, struct member *member,
+			    struct attributes *attributes)
 {
 	uint64_t bit = attribute_number(attributes, AT_DATA_BIT_OFFSET, 8 * member->offset);
 	Dwarf_Sword from_top;
@@ -312,7 +322,8 @@ static void place_bit_field(const struct die_types *types, struct member *member
 	member->bit_offset = bit % 8;
 }
 
-static void add_member(struct die_types *types, struct type *type, Dwarf_Die *die, bool is_variant, member_list *members)
+static void add_member(struct die_types *types, struct type *type, Dwarf_Die *die, bool is_variant,
+		       member_list *members)
 {
 	struct attributes attributes;
 	struct member member = { .is_base = dwarf_tag(die) == DW_TAG_inheritance, .is_variant = is_variant };
@@ -337,14 +348,17 @@ static void add_member(struct die_types *types, struct type *type, Dwarf_Die *di
 	/* Nearly always in order already; Rust lists members as the source does. */
 	size_t at = members->count;
 	vec_reserve(members, at + 1);
-	for (members->count++; at && members->items[at - 1].offset > member.offset && members->count - at < 4096; at--)
+	for (members->count++;
+	     at && members->items[at - 1].offset > member.offset && members->count - at < 4096; at--)
 		members->items[at] = members->items[at - 1];
 	members->items[at] = member;
 }
 
-static void add_members(struct die_types *types, struct type *type, Dwarf_Die *die, unsigned depth, member_list *members)
+static void add_members(struct die_types *types, struct type *type, Dwarf_Die *die, unsigned depth,
+			member_list *members)
 {
-	die_for_each_child (child, die) {
+	die_for_each_child(child, die)
+	{
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_formal_parameter)

@@ -20,7 +20,8 @@ struct type_reader {
 	struct die_types types;
 	struct die_index program;
 	struct table units, prototypes, definitions;
-	bool is_vast; /* a kernel: walking all its units would take seconds, and its BTF tells much the same */
+	bool is_vast; /* a kernel: walking all its units would take seconds, and its BTF tells much the same
+		       */
 	bool btf_tried;
 	struct btf_types *btf;
 };
@@ -57,7 +58,8 @@ void type_reader_destroy(struct type_reader *reader)
 static struct btf_types *btf_of(struct type_reader *reader)
 {
 	if (!reader->btf_tried)
-		reader->btf = btf_types_create(binary_btf(reader->binary), binary_format(reader->binary), &reader->arena);
+		reader->btf = btf_types_create(binary_btf(reader->binary), binary_format(reader->binary),
+					       &reader->arena);
 	reader->btf_tried = true;
 	return reader->btf;
 }
@@ -100,7 +102,8 @@ static const struct prototype *prototype_of_code(struct type_reader *reader, con
 
 	if (!is_new)
 		return memo->value;
-	if (reader->debuginfo && debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die)) {
+	if (reader->debuginfo &&
+	    debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die)) {
 		struct prototype *prototype = die_read_prototype(&reader->types, &die, symbol->start);
 
 		prototype->follows_abi &= !is_clone(symbol->raw_name);
@@ -124,8 +127,12 @@ const struct prototype *prototype_of_type(const struct type *function, const cha
 {
 	const struct member *members = type_members(function);
 	struct parameter *parameters = arena_array(arena, struct parameter, function->member_count);
-	struct prototype prototype = { name, function->target, parameters, function->member_count,
-				       function->language != LANGUAGE_RUST, function->language };
+	struct prototype prototype = { name,
+				       function->target,
+				       parameters,
+				       function->member_count,
+				       function->language != LANGUAGE_RUST,
+				       function->language };
 
 	for (uint32_t i = 0; i < function->member_count; i++)
 		parameters[i].type = members[i].type;
@@ -138,14 +145,18 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 	struct attributes attributes;
 	Dwarf_Die die, origin;
 
-	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol), .frame_base_is_cfa = true };
-	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die))
+	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol),
+					     .frame_base_is_cfa = true };
+	if (!reader->debuginfo ||
+	    !debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die))
 		return;
 	die_read_function(&reader->types, &die, arena, function);
 	attributes_read(&attributes, &die);
 	function->unit = index_of_unit(reader, &die);
 	/* Link-time optimisation leaves a function's declarations in the unit that it was compiled from. */
-	function->source_unit = attribute_die(&attributes, AT_ORIGIN, &origin) ? index_of_unit(reader, &origin) : function->unit;
+	function->source_unit = attribute_die(&attributes, AT_ORIGIN, &origin)
+					? index_of_unit(reader, &origin)
+					: function->unit;
 }
 
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
@@ -158,10 +169,12 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 	if (has_code && (callee->is_local || !reader->debuginfo))
 		return prototype_of_code(reader, callee);
 	if (site < function->call_count && function->calls[site].return_address == call.end) {
-		const struct prototype *declared = prototype_of_declaration(reader, &function->calls[site].callee);
+		const struct prototype *declared =
+			prototype_of_declaration(reader, &function->calls[site].callee);
 
 		/* gcc describes its built-in functions, and some others, by name alone. */
-		if (declared->follows_abi && (declared->parameter_count || declared->result != &type_void) && !(name && is_clone(name)))
+		if (declared->follows_abi && (declared->parameter_count || declared->result != &type_void) &&
+		    !(name && is_clone(name)))
 			return declared;
 	}
 	if (has_code && !reader->is_vast)
@@ -171,7 +184,8 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 	return NULL;
 }
 
-static const struct type *variable_named_in(struct type_reader *reader, struct die_index *index, const char *name)
+static const struct type *variable_named_in(struct type_reader *reader, struct die_index *index,
+					    const char *name)
 {
 	struct attributes attributes;
 	Dwarf_Die die;
@@ -197,14 +211,15 @@ static bool is_function_static(const char *name)
 	return strchr(name, '.') || text_starts_with(name, "_ZZ");
 }
 
-bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function, uint64_t address,
-			   struct global *global)
+bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function,
+			   uint64_t address, struct global *global)
 {
 	struct die_index *unit = function ? function->unit : NULL;
 	const struct symbol *symbol = binary_object_at(reader->binary, address);
 	bool is_static = symbol && is_function_static(symbol->raw_name);
 
-	if (unit && (symbol || !reader->is_vast) && die_index_variable_at(unit, address, false, false, global))
+	if (unit && (symbol || !reader->is_vast) &&
+	    die_index_variable_at(unit, address, false, false, global))
 		return true;
 	if (!symbol)
 		return false;
@@ -213,7 +228,8 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	if (reader->debuginfo && (!reader->is_vast || !function)) {
 		if (die_index_variable_at(&reader->program, address, false, false, global))
 			return true;
-		if (is_static && !function && die_index_variable_at(&reader->program, address, false, true, global))
+		if (is_static && !function &&
+		    die_index_variable_at(&reader->program, address, false, true, global))
 			return true;
 	}
 	/* A library's variable that was copied into the program, or one of a kernel's other units. */
@@ -256,10 +272,12 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset)
 {
-	Dwarf_Frame *rules = reader->debuginfo ? debuginfo_unwind_rules(reader->debuginfo, reader->worker, address) : NULL;
+	Dwarf_Frame *rules =
+		reader->debuginfo ? debuginfo_unwind_rules(reader->debuginfo, reader->worker, address) : NULL;
 	Dwarf_Op *ops;
 	size_t count;
-	bool found = rules && dwarf_frame_cfa(rules, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx;
+	bool found =
+		rules && dwarf_frame_cfa(rules, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx;
 
 	if (found) {
 		*reg = ops->number;

@@ -1,7 +1,7 @@
 /*
  * What debug data says about types: where a function's variables are, what its callees take and return, and
- * what lies at an address. DWARF is asked first and BTF second. A reader serves one binary and one worker, and
- * remembers what it has read; its types live as long as it does.
+ * what lies at an address. DWARF is asked first and BTF second. A reader serves one binary and one worker,
+ * and remembers what it has read; its types live as long as it does.
  */
 #pragma once
 
@@ -16,8 +16,8 @@ enum pointer_base {
 
 /*
  * Every kind of variable location that is of use, in one form: "this expression points to that type". It is
- * the address of a variable in memory, or the value of one that is a pointer. The expression is base + offset,
- * or, if `is_loaded`, the word at that address plus `addend`.
+ * the address of a variable in memory, or the value of one that is a pointer. The expression is base +
+ * offset, or, if `is_loaded`, the word at that address plus `addend`.
  */
 struct known_pointer {
 	const struct range *ranges; /* of code, where this holds */
@@ -69,20 +69,22 @@ struct global {
 struct type_reader;
 
 /* `debuginfo` may be NULL. */
-NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo, unsigned worker);
+NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo,
+						  unsigned worker);
 void type_reader_destroy(struct type_reader *reader);
 bool type_reader_has_types(struct type_reader *reader);
 
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function);
 
-/* Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the result. */
+/* Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the
+ * result. */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
 
 /* In these three, `function` tells which unit to try first, and may be NULL. */
-bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function, uint64_t address,
-			   struct global *global);
+bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function,
+			   uint64_t address, struct global *global);
 bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
 				 uint64_t offset, struct global *global);
 const struct type *type_reader_global_named(struct type_reader *reader, const struct function_debug *function,
@@ -102,4 +104,5 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset);
 
 /* For a call through a pointer to `function`. `name` may be NULL. */
-NEVER_NULL const struct prototype *prototype_of_type(const struct type *function, const char *name, struct arena *arena);
+NEVER_NULL const struct prototype *prototype_of_type(const struct type *function, const char *name,
+						     struct arena *arena);

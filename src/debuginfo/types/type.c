@@ -51,9 +51,9 @@ static const struct type *pointer_at(const struct type *type, uint64_t offset, u
 
 const struct type *type_pointer_at(const struct type *type, uint64_t offset)
 {
-unsigned budget = 4 * TYPE_MAX_DEPTH;
+	unsigned budget = 4 * TYPE_MAX_DEPTH;
 
-return pointer_at(type, offset, &budget);
+	return pointer_at(type, offset, &budget);
 }
 
 static uint64_t hash_name(uint64_t hash, const char *name)
