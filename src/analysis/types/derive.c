@@ -104,7 +104,7 @@ static void add_resident_variables(struct typing *typing, uint32_t access, struc
 	for (const struct fact *fact = address.list; fact < address.list + address.count; fact++) {
 		like.trust = MIN(fact->trust, TRUST_FIRM);
 		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset &&
-		    fact->trust >= TRUST_LATER && type_target(fact->type)->bare->kind != TYPE_VOID)
+		    fact->trust == TRUST_HERE && type_target(fact->type)->bare->kind != TYPE_VOID)
 			add_pointer_to(fact->type->target, like, facts);
 	}
 }
@@ -253,7 +253,7 @@ static void give_stored(struct typing *typing, const struct answer *answer, uint
 	fit_pointers(answer->fact.type, offset, &found);
 	if (found.count == 1 && !found.has_others)
 		facts_give(typing, form_of(typing, value), found.targets[0],
-			   (struct site){ insn, insn, NULL, SOURCE_STORED, NULL });
+			   (struct site){ insn, insn, NULL, SOURCE_STORED, 0, NULL });
 }
 
 static void type_stored_values(struct typing *typing, uint32_t since)
@@ -287,7 +287,7 @@ static void give_back(struct typing *typing, const struct given_fact *given, str
 		   (struct site){ insn, insn, given->sites->name,
 				  given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
 									  : given->sites->source,
-				  NULL });
+				  0, NULL });
 }
 
 static void pass_back_through_sum(struct typing *typing, const struct value *sum,
@@ -320,7 +320,8 @@ static void pass_back(struct typing *typing, uint32_t root)
 		for (uint32_t i = 0; value->kind == VALUE_JOIN && i < value->b; i++) {
 			const struct join_input *input = &typing->values.inputs[value->a + i];
 
-			give_back(typing, given, form_of(typing, input->value), input->insn);
+			if (!input->is_null)
+				give_back(typing, given, form_of(typing, input->value), input->insn);
 		}
 		if (value->kind == VALUE_SUM)
 			pass_back_through_sum(typing, value, given);

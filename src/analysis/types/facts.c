@@ -43,11 +43,13 @@ static struct fact weigh(const struct typing *typing, const struct given_fact *g
 {
 	struct fact fact = given->fact;
 
-	for (const struct site *site = given->sites; site && fact.trust < TRUST_HERE; site = site->next) {
+	for (const struct site *site = given->sites; site; site = site->next) {
 		enum trust trust = site_trust(typing, site, insn);
 
-		if (trust <= fact.trust)
+		if (trust < fact.trust ||
+		    (trust == fact.trust && (trust < TRUST_HERE || site->depth <= fact.depth)))
 			continue;
+		fact.depth = trust == TRUST_HERE ? site->depth : 0;
 		fact.trust = trust;
 		fact.source = site->source;
 		fact.name = site->name;

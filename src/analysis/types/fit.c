@@ -240,6 +240,7 @@ void fit_pointers(const struct type *type, uint64_t offset, struct pointers_foun
 struct array_search {
 	uint64_t stride;
 	int64_t slack;
+	bool is_strict; /* an element or a row must be of just that size */
 	unsigned budget;
 };
 
@@ -247,6 +248,15 @@ static int64_t wrapped(int64_t offset, uint64_t size)
 {
 	offset %= (int64_t)size;
 	return offset < 0 ? offset + (int64_t)size : offset;
+}
+
+static bool suits(const struct type *array, const struct array_search *search)
+{
+	for (; array->kind == TYPE_ARRAY; array = array->target->bare)
+		if (array->target->size == search->stride)
+			return true;
+	return !search->is_strict &&
+	       (search->stride % array->size == 0 || (array->size % search->stride == 0 && !search->slack));
 }
 
 static bool find_array(const struct type *type, int64_t *offset, struct array_search *search)
@@ -268,9 +278,7 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 			continue;
 		if (is_array)
 			inner = wrapped(inner, element->size);
-		if ((is_array && (search->stride % element->size == 0 ||
-				  (element->size % search->stride == 0 && !search->slack))) ||
-		    find_array(element, &inner, search)) {
+		if ((is_array && suits(member->type->bare, search)) || find_array(element, &inner, search)) {
 			*offset = (int64_t)member->offset + inner;
 			return true;
 		}
@@ -280,11 +288,19 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride)
 {
-	struct array_search exact = { stride, 0, WALK_BUDGET };
-	struct array_search biased = { stride, (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES),
-				       WALK_BUDGET };
+	int64_t slack = (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES);
+	/* A stride of 1 may be any that the code does not show. */
+	struct array_search searches[] = {
+		{ stride, 0, stride > 1, WALK_BUDGET },
+		{ stride, slack, true, WALK_BUDGET },
+		{ stride, 0, false, WALK_BUDGET },
+		{ stride, slack, false, WALK_BUDGET },
+	};
 
-	return find_array(type, offset, &exact) || find_array(type, offset, &biased);
+	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
+		if (find_array(type, offset, &searches[i]))
+			return true;
+	return false;
 }
 
 bool fit_flexible_end(const struct type *type, int64_t *offset)
@@ -305,6 +321,11 @@ bool fit_flexible_end(const struct type *type, int64_t *offset)
 		type = last->type->bare;
 	}
 	return false;
+}
+
+bool fit_has_open_end(const struct type *type)
+{
+	return fit_flexible_end(type, &(int64_t){ (int64_t)type->size });
 }
 
 const struct type *fit_step_in(const struct type *type, int64_t *offset)

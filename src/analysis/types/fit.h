@@ -28,7 +28,7 @@ enum fit fit_of(const struct type *type, struct probe probe);
 const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
 			      uint64_t *offset);
 
-enum { MAX_POINTERS = 8 };
+enum { MAX_POINTERS = 20 };
 
 struct pointers_found {
 	const struct type *targets[MAX_POINTERS]; /* distinct, and never void */
@@ -49,6 +49,9 @@ bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
 /* For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in
  * one. */
 bool fit_flexible_end(const struct type *type, int64_t *offset);
+
+/* Whether it ends in a flexible array, so that there can be no array of it. */
+bool fit_has_open_end(const struct type *type);
 
 /* The member or element that holds `*offset`, which becomes relative to it. NULL in a union or a scalar. */
 const struct type *fit_step_in(const struct type *type, int64_t *offset);

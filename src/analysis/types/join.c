@@ -43,6 +43,8 @@ static void gather_inputs(struct typing *typing, uint32_t root, struct inputs *i
 		struct linear form = typing->values.list[input->value].form;
 		bool is_new = true;
 
+		if (input->is_null)
+			continue;
 		if (form.root == root && form.factor == 1) {
 			inputs->step = common_divisor(inputs->step, magnitude(form.offset));
 			continue;

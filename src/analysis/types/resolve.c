@@ -22,10 +22,11 @@ static int64_t wrap(int64_t offset, uint64_t size)
 static bool may_wrap(struct typing *typing, const struct fact *fact)
 {
 	return !type_is_aggregate(fact->type) ||
-	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR &&
+	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR && !fit_has_open_end(fact->type) &&
 		(facts_is_arrayed(typing, fact->type) ||
-		 !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type,
-					      fact->offset)));
+		 (fact->trust > TRUST_GUESS &&
+		  !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type,
+					       fact->offset))));
 }
 
 /* Brings a fact's offset inside its type, and takes its stride away. */
@@ -40,7 +41,7 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 	fact->stride = 0;
 	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
 		return false;
-	if (stride && stride % type->size == 0 && !is_in_flexible) {
+	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
 		fact->offset = wrap(fact->offset, type->size);
 		return true;
 	}
@@ -133,6 +134,8 @@ static const struct candidate *choose(struct typing *typing, const struct candid
 		if (!lead && (lies_within(other, best) || lies_within(best, other) ||
 			      !type_is_aggregate(best->fact.type)))
 			continue;
+		if (!lead && best->fact.trust == TRUST_HERE)
+			lead = other->fact.depth - best->fact.depth;
 		if (!lead)
 			lead = (int)count_misfits(typing, best, address) -
 			       (int)count_misfits(typing, other, address);
@@ -144,8 +147,8 @@ static const struct candidate *choose(struct typing *typing, const struct candid
 	for (const struct candidate *other = list; other < list + count; other++)
 		if (other->fact.type->size >= best->fact.type->size &&
 		    other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
-		    other->is_wrapped <= best->is_wrapped && !type_same(other->fact.type, best->fact.type) &&
-		    lies_within(best, other))
+		    (other->is_wrapped <= best->is_wrapped || facts_is_arrayed(typing, other->fact.type)) &&
+		    !type_same(other->fact.type, best->fact.type) && lies_within(best, other))
 			best = other;
 	return best;
 }

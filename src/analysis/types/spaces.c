@@ -115,7 +115,8 @@ static unsigned home_rank(const struct home *home, const struct insn *insn)
 		type_is_aggregate(pointer->target->bare) || pointer->target->bare->kind == TYPE_ARRAY;
 
 	if (holds_at(pointer, insn, is_store && (!is_compound || pointer->piece_size)))
-		return 2 + is_compound + (is_compound && pointer->is_home);
+		return 2 + (is_compound + (is_compound && pointer->is_home)) * (UINT8_MAX + 1) +
+		       pointer->depth;
 	/* Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for
 	 * spills. */
 	return is_compound && !pointer->piece_size;

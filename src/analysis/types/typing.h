@@ -42,6 +42,7 @@ struct site {
 	uint32_t first, last;
 	const char *name;
 	uint8_t source;
+	uint8_t depth; /* of a variable's scope */
 	struct site *next;
 };
 
@@ -51,6 +52,7 @@ struct fact {
 	int64_t offset;
 	uint32_t stride;
 	uint8_t space, trust, source;
+	uint8_t depth; /* of the variable that makes it TRUST_HERE */
 	bool is_carried; /* it came through arithmetic or a join */
 	uint32_t insn; /* of its source */
 	const char *name; /* of its source: a variable or a function; may be NULL */
@@ -63,7 +65,7 @@ struct given_fact {
 	struct given_fact *next;
 };
 
-enum { MAX_FACTS = 12 };
+enum { MAX_FACTS = 20 };
 
 struct facts {
 	unsigned count;

@@ -21,6 +21,7 @@ struct numbering {
 	const struct isa *isa;
 	uint32_t *state; /* by location */
 	uint32_t *at_ends; /* as `at_blocks` */
+	uint32_t *tested; /* by block: the value that its last comparison is with 0, if any */
 	uint32_t at; /* the instruction */
 	uint32_t table; /* the value of the table pointer */
 	VEC(struct value) list;
@@ -175,8 +176,8 @@ static uint32_t add_second_word(struct numbering *numbering, uint32_t vector)
 
 static uint32_t add_choice(struct numbering *numbering, uint32_t a, uint32_t b)
 {
-	vec_push(&numbering->inputs, (struct join_input){ a, numbering->at });
-	vec_push(&numbering->inputs, (struct join_input){ b, numbering->at });
+	vec_push(&numbering->inputs, (struct join_input){ a, numbering->at, false });
+	vec_push(&numbering->inputs, (struct join_input){ b, numbering->at, false });
 	return add_value(
 		numbering,
 		(struct value){ .kind = VALUE_JOIN, .a = numbering->inputs.count - 2, .b = 2, .scale = 1 });
@@ -258,6 +259,22 @@ static void store_in_frame(struct numbering *numbering, const struct access_valu
 					 : VALUE_UNKNOWN;
 
 		write_location(numbering, values->register_count + i, value);
+	}
+}
+
+static void note_comparison(struct numbering *numbering, const struct insn *insn)
+{
+	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
+	     effect++) {
+		if (effect->kind != EFFECT_COMPARE && effect->kind != EFFECT_TEST)
+			continue;
+		bool is_with_zero = effect->kind == EFFECT_TEST ? effect->a == effect->b
+								: effect->b == REG_NONE && !effect->constant;
+		uint32_t location =
+			is_with_zero ? values_register_location(numbering->values, effect->a) : NO_INDEX;
+
+		numbering->tested[numbering->subject->graph->block_of[numbering->at]] =
+			read_location(numbering, location);
 	}
 }
 
@@ -392,6 +409,7 @@ static void number_insn(struct numbering *numbering)
 		number_call(numbering, insn);
 	else
 		number_effects(numbering, insn);
+	note_comparison(numbering, insn);
 	numbered->definition_count = numbering->definitions.count - numbered->first_definition;
 }
 
@@ -420,6 +438,15 @@ static void enter_block(struct numbering *numbering, uint32_t index)
 	numbering->state = state;
 }
 
+static bool is_null_on_edge(const struct numbering *numbering, uint32_t value, uint32_t from, uint32_t to)
+{
+	const struct block *block = &numbering->subject->graph->blocks[from];
+	enum insn_condition if_null = to == from + 1 ? CONDITION_NOT_EQUAL : CONDITION_EQUAL;
+
+	return value && value == numbering->tested[from] && block->successor_count == 2 &&
+	       numbering->subject->function->insns[block_last(block)].condition == if_null;
+}
+
 static void close_join(struct numbering *numbering, struct definition join)
 {
 	const struct subject *subject = numbering->subject;
@@ -431,7 +458,7 @@ static void close_join(struct numbering *numbering, struct definition join)
 		vec_push(&numbering->inputs,
 			 (struct join_input){ index ? VALUE_UNKNOWN
 						    : redeem(numbering, join.location, PROMISED_ENTRY),
-					      block->first });
+					      block->first, false });
 	for (uint32_t i = 0; i < block->predecessor_count; i++) {
 		uint32_t from = block->predecessors[i];
 
@@ -439,9 +466,12 @@ static void close_join(struct numbering *numbering, struct definition join)
 			continue;
 		uint32_t value = redeem(numbering, join.location,
 					states_of(numbering, numbering->at_ends, from)[join.location]);
-		if (numbering->inputs.count == first || vec_last(&numbering->inputs)->value != value)
+		bool is_null = is_null_on_edge(numbering, value, from, index);
+		if (numbering->inputs.count == first || vec_last(&numbering->inputs)->value != value ||
+		    vec_last(&numbering->inputs)->is_null != is_null)
 			vec_push(&numbering->inputs,
-				 (struct join_input){ value, block_last(&subject->graph->blocks[from]) });
+				 (struct join_input){ value, block_last(&subject->graph->blocks[from]),
+						      is_null });
 	}
 	numbering->list.items[join.value].a = first;
 	numbering->list.items[join.value].b = numbering->inputs.count - first;
@@ -535,6 +565,7 @@ void values_number(struct values *values, const struct subject *subject, const s
 	values->at_entry = arena_array(arena, uint32_t, values->location_count);
 	values->at_blocks = arena_array(arena, uint32_t, states);
 	numbering.at_ends = arena_array(arena, uint32_t, states);
+	numbering.tested = arena_array(arena, uint32_t, subject->graph->block_count);
 	number_blocks(&numbering);
 
 	values->count = numbering.list.count;

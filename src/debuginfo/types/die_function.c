@@ -3,10 +3,11 @@
 #include "base/sort.h"
 #include "base/vec.h"
 
-enum { MAX_SCOPE_DEPTH = 256, MAX_PARAMETERS = 16 };
+enum { MAX_SCOPE_DEPTH = UINT8_MAX, MAX_PARAMETERS = 16 };
 
 struct scope {
 	Dwarf_Die *die;
+	unsigned depth;
 	const struct range *ranges; /* read on first use */
 	uint32_t range_count;
 };
@@ -171,7 +172,8 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, struct scope *scope)
 	attributes_read_inherited(&attributes, die);
 	struct location location = { attribute(&attributes, AT_LOCATION),
 				     die_types_of(walk->types, &attributes),
-				     { .name = attribute_text(&attributes, AT_NAME) } };
+				     { .name = attribute_text(&attributes, AT_NAME),
+				       .depth = scope->depth } };
 	enum type_kind kind = location.type->bare->kind;
 
 	if (location.attribute && dwarf_formblock(location.attribute, &block) == 0) {
@@ -209,7 +211,7 @@ static void add_call(struct walk *walk, Dwarf_Die *die)
 
 static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned depth)
 {
-	struct scope scope = { .die = die };
+	struct scope scope = { .die = die, .depth = depth };
 
 	die_for_each_child(child, die)
 	{

@@ -22,6 +22,7 @@ enum pointer_base {
 struct known_pointer {
 	const struct range *ranges; /* of code, where this holds */
 	uint32_t range_count;
+	uint8_t depth; /* of the variable's scope */
 	uint8_t base;
 	bool is_loaded;
 	bool is_home; /* it is the variable's address */
