@@ -27,10 +27,15 @@ static void grow(struct table *table)
 	free(old);
 }
 
+void table_reserve(struct table *table, size_t more)
+{
+	while (!table->slots || table->count + more > table->slot_count / 2)
+		grow(table);
+}
+
 void *table_append(struct table *table, const void *key, uint32_t hash)
 {
-	if (table->count == table->slot_count / 2)
-		grow(table);
+	table_reserve(table, 1);
 	uint8_t *entry = table_at(table, table->count++);
 	memcpy(entry, key, table->key_size);
 	memset(entry + table->key_size, 0, table->entry_size - table->key_size);

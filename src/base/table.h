@@ -92,6 +92,43 @@ static inline void *table_insert_sized(struct table *table, const void *key, siz
 /* The key's entry, zeroed but for the key if it is new. `is_new` may be NULL. */
 #define table_insert(table, key, is_new) table_insert_sized(table, key, sizeof *(key), is_new)
 
+enum { TABLE_BATCH = 32 };
+
+/* Makes sure that so many more entries can be inserted before any of them moves. */
+void table_reserve(struct table *table, size_t more);
+
+/*
+ * Inserts up to TABLE_BATCH keys that lie `stride` bytes apart, and stores their entries. In a table that is
+ * larger than the cache an insertion is two misses in a row; here those of all the keys overlap.
+ */
+static inline __attribute__((always_inline)) void table_insert_batch(struct table *table, const void *keys,
+								     size_t key_size, size_t stride,
+								     size_t count, void **entries)
+{
+	uint32_t hashes[TABLE_BATCH];
+
+	table_reserve(table, count);
+	size_t mask = table->slot_count - 1;
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = (uint32_t)hash_bytes((const uint8_t *)keys + i * stride, key_size);
+		__builtin_prefetch(&table->slots[hashes[i] & mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t entry = table->slots[hashes[i] & mask].entry;
+		const uint8_t *likely = table_at(table, entry - (entry != 0));
+
+		__builtin_prefetch(likely);
+		__builtin_prefetch(likely + table->entry_size - 1);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const void *key = (const uint8_t *)keys + i * stride;
+
+		entries[i] = table_probe(table, key, key_size, hashes[i]);
+		if (!entries[i])
+			entries[i] = table_append(table, key, hashes[i]);
+	}
+}
+
 /* Empties the table and keeps its memory. */
 void table_clear(struct table *table);
 

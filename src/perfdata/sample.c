@@ -112,16 +112,28 @@ static void read_rare_fields(struct sample *sample, struct reader *in, const str
 		sample->interrupt_registers = read_registers(in, event->interrupt_registers);
 }
 
+/* In steps, since compilers clear a larger block with an instruction that is slow to start. */
+static inline void clear(struct sample *sample)
+{
+	enum { STEP = 64 };
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < sizeof *sample; at += STEP) {
+		memset((uint8_t *)sample + at, 0, MIN((size_t)STEP, sizeof *sample - at));
+		__asm__("" ::: "memory");
+	}
+	sample->pid = sample->tid = sample->cpu = NO_ID;
+}
+
 bool sample_parse(struct sample *sample, const struct header *header, struct record record)
 {
-	static const struct sample empty = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
 	const struct event *event = header_event_of(header, record);
 	struct reader in = record_reader(record, header->swap);
 
 	if (!event)
 		return false;
 	uint64_t fields = event->sample_type;
-	*sample = empty;
+	clear(sample);
 	sample->event = event;
 	sample->mode = record.misc & MODE_MASK;
 	sample->is_exact = record.misc & MISC_EXACT_IP;

@@ -73,10 +73,18 @@ void branch_counters_describe(struct profile *profile, const struct header *head
 		profile->events[(*event)->index].counters = profile->events[(*event)->leader].counters;
 }
 
-static void add_edge(struct branch_tables *tables, const struct branch *branch, struct place from,
-		     struct place to, const struct branch_job *job)
+/* The keys of some of a sample's records, to be inserted together. */
+struct batch {
+	struct edge_key edges[TABLE_BATCH];
+	struct run_key runs[TABLE_BATCH];
+	uint32_t indices[TABLE_BATCH];
+	size_t count;
+};
+
+static struct edge_key edge_key_of(const struct branch *branch, struct place from, struct place to,
+				   const struct branch_job *job)
 {
-	struct edge_key key = {
+	return (struct edge_key){
 		from,
 		to,
 		job->origin,
@@ -84,8 +92,6 @@ static void add_edge(struct branch_tables *tables, const struct branch *branch, 
 			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
 		.cycles = job->keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
 	};
-
-	((struct edge *)table_insert(&tables->edges, &key, NULL))->count++;
 }
 
 static void add_timing(struct run *run, uint64_t count, uint64_t cycles, uint16_t min, uint16_t max)
@@ -138,13 +144,43 @@ static bool is_trusted(struct branch_faults *faults, const struct sample *sample
 	return false;
 }
 
+static void flush(struct branch_tables *tables, struct batch *batch, const struct sample *sample,
+		  const struct branch_job *job, struct arena *arena)
+{
+	void *entries[TABLE_BATCH];
+
+	if (job->keep & KEEP_EDGES) {
+		table_insert_batch(&tables->edges, batch->edges, sizeof *batch->edges, sizeof *batch->edges,
+				   batch->count, entries);
+		for (size_t i = 0; i < batch->count; i++)
+			((struct edge *)entries[i])->count++;
+	}
+	if (job->keep & KEEP_RUNS) {
+		table_insert_batch(&tables->runs, batch->runs, sizeof *batch->runs, sizeof *batch->runs,
+				   batch->count, entries);
+		for (size_t i = 0; i < batch->count; i++) {
+			uint16_t cycles = sample_branch(sample, batch->indices[i]).cycles;
+			struct run *run = entries[i];
+
+			run->count++;
+			add_timing(run, cycles != 0, cycles, cycles, cycles);
+			if (sample->branch_counters.count && job->counters.count)
+				add_counters(run, words_at(sample->branch_counters, batch->indices[i]),
+					     job->counters, arena);
+		}
+	}
+	batch->count = 0;
+}
+
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
 			   const struct branch_job *job, struct locator *locator, struct arena *arena)
 {
 	struct place landed = { .module = MODULE_UNKNOWN };
 	bool knows_starts = event_has_all_branches(sample->event);
 	uint32_t trusted = 0;
+	struct batch batch;
 
+	batch.count = 0;
 	for (uint32_t i = sample_branch_count(sample); i--;) {
 		struct branch branch = sample_branch(sample, i);
 
@@ -156,22 +192,19 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 			landed.module = MODULE_UNKNOWN;
 			continue;
 		}
-		trusted++;
+		bool has_start = knows_starts && can_run_straight(landed, from);
 		if (job->keep & KEEP_EDGES)
-			add_edge(tables, &branch, from, to, job);
-		if (job->keep & KEEP_RUNS) {
-			bool has_start = knows_starts && can_run_straight(landed, from);
-			struct run_key key = { from, has_start ? landed.offset : RUN_START_UNKNOWN,
-					       job->origin.event };
-			struct run *run = table_insert(&tables->runs, &key, NULL);
-
-			run->count++;
-			add_timing(run, branch.cycles != 0, branch.cycles, branch.cycles, branch.cycles);
-			if (sample->branch_counters.count && job->counters.count)
-				add_counters(run, words_at(sample->branch_counters, i), job->counters, arena);
-		}
+			batch.edges[batch.count] = edge_key_of(&branch, from, to, job);
+		batch.runs[batch.count] =
+			(struct run_key){ from, has_start ? landed.offset : RUN_START_UNKNOWN,
+					  job->origin.event };
+		batch.indices[batch.count++] = i;
+		if (batch.count == TABLE_BATCH)
+			flush(tables, &batch, sample, job, arena);
 		landed = to;
+		trusted++;
 	}
+	flush(tables, &batch, sample, job, arena);
 	return trusted;
 }
 
@@ -190,8 +223,15 @@ void run_add(struct run *to, const struct run *from, uint32_t counter_count, str
 void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
 			 const struct event_profile *events, struct arena *arena)
 {
-	table_for_each (const struct edge, edge, &from->edges)
-		((struct edge *)table_insert(&into->edges, &edge->key, NULL))->count += edge->count;
+	for (size_t first = 0; first < from->edges.count; first += TABLE_BATCH) {
+		const struct edge *edges = table_at(&from->edges, first);
+		size_t count = MIN(from->edges.count - first, TABLE_BATCH);
+		void *entries[TABLE_BATCH];
+
+		table_insert_batch(&into->edges, edges, sizeof edges->key, sizeof *edges, count, entries);
+		for (size_t i = 0; i < count; i++)
+			((struct edge *)entries[i])->count += edges[i].count;
+	}
 	table_for_each (const struct run, run, &from->runs)
 		run_add(table_insert(&into->runs, &run->key, NULL), run,
 			events[run->key.event].counters.count, arena);

@@ -20,6 +20,8 @@ struct kept_data_use {
 struct worker {
 	unsigned number;
 	struct table hits, calls, data_uses;
+	struct hit queue[TABLE_BATCH]; /* on their way into `hits` */
+	size_t queued;
 	struct stacks stacks;
 	struct branch_tables branches;
 	struct locator locator;
@@ -191,8 +193,36 @@ static void count_branches(struct counting *counting, struct worker *worker, con
 		branch_tables_add(&worker->branches, sample, &job, &worker->locator, &worker->arena);
 }
 
-static inline void count_hit(struct counting *counting, struct worker *worker, const struct sample *sample,
-			     bool is_wanted)
+static void add_hits(struct table *table, const struct hit *hits, size_t count)
+{
+	void *entries[TABLE_BATCH];
+
+	if (table->key_size == PLAIN_KEY_SIZE)
+		table_insert_batch(table, hits, PLAIN_KEY_SIZE, sizeof *hits, count, entries);
+	else
+		table_insert_batch(table, hits, sizeof hits->key, sizeof *hits, count, entries);
+	for (size_t i = 0; i < count; i++) {
+		tally_add(&((struct hit *)entries[i])->tally, hits[i].tally);
+		((struct hit *)entries[i])->weight += hits[i].weight;
+	}
+}
+
+static void flush_hits(struct worker *worker)
+{
+	add_hits(&worker->hits, worker->queue, worker->queued);
+	worker->queued = 0;
+}
+
+/* The place for one more hit, which is counted by the next flush. */
+static inline struct hit *queue_hit(struct worker *worker)
+{
+	if (worker->queued == TABLE_BATCH)
+		flush_hits(worker);
+	return &worker->queue[worker->queued++];
+}
+
+static inline __attribute__((always_inline)) void count_hit(struct counting *counting, struct worker *worker,
+							    const struct sample *sample, bool is_wanted)
 {
 	const struct count_options *options = &counting->options;
 	struct event_profile *event = &worker->events.items[sample->event->index];
@@ -202,20 +232,18 @@ static inline void count_hit(struct counting *counting, struct worker *worker, c
 	event->weight += sample->weight;
 	if (!is_wanted)
 		return;
-	struct hit_key key = {
-		.place = locator_code(&worker->locator, sample->ip, sample->mode),
-		.origin = origin_of(sample, worker->locator.comm, options->keep),
+	struct hit *hit = queue_hit(worker);
+	*hit = (struct hit){
+		.key.place = locator_code(&worker->locator, sample->ip, sample->mode),
+		.key.origin = origin_of(sample, worker->locator.comm, options->keep),
+		.tally = one,
+		.weight = sample->weight,
 	};
 	if (options->hooks.observe)
-		options->hooks.observe(options->hooks.context, worker->number, sample, key.place,
+		options->hooks.observe(options->hooks.context, worker->number, sample, hit->key.place,
 				       &worker->locator);
 	if (counting->has_details || options->keep & KEEP_CALLS)
-		add_details(counting, worker, sample, &key);
-	struct hit *hit = counting->has_details
-				  ? table_insert(&worker->hits, &key, NULL)
-				  : table_insert_sized(&worker->hits, &key, PLAIN_KEY_SIZE, NULL);
-	tally_add(&hit->tally, one);
-	hit->weight += sample->weight;
+		add_details(counting, worker, sample, &hit->key);
 }
 
 /* With leader sampling, every event of the group that advanced has a sample here. */
@@ -242,8 +270,7 @@ static void count_chunk(struct counting *counting, struct worker *worker, const 
 	struct sample sample;
 
 	*locator = locator_of(counting->timeline->machine);
-	chunk_for_each(record, chunk, header->swap)
-	{
+	chunk_for_each (record, chunk, header->swap) {
 		if (record.type != RECORD_SAMPLE)
 			continue;
 		if (!sample_parse(&sample, header, record)) {
@@ -265,6 +292,7 @@ static void count_chunk(struct counting *counting, struct worker *worker, const 
 		    event_has_branches(sample.event))
 			count_branches(counting, worker, &sample, is_wanted);
 	}
+	flush_hits(worker);
 }
 
 /* The first job reads the next batch while the others count this one. */
@@ -295,16 +323,16 @@ bool counting_step(struct counting *counting)
 static void merge_worker(struct counting *counting, struct worker *first, struct worker *worker)
 {
 	table_for_each (const struct hit, hit, &worker->hits) {
-		struct hit_key key = hit->key;
+		struct hit *copy = queue_hit(first);
+		struct hit_key *key = &copy->key;
 
-		if (key.data)
-			key.data = keep_data_use(first, key.data);
-		if (key.stack)
-			key.stack = stacks_adopt(&first->stacks, &key, &first->arena);
-		struct hit *sum = table_insert_sized(&first->hits, &key, first->hits.key_size, NULL);
-		tally_add(&sum->tally, hit->tally);
-		sum->weight += hit->weight;
+		*copy = *hit;
+		if (key->data)
+			key->data = keep_data_use(first, key->data);
+		if (key->stack)
+			key->stack = stacks_adopt(&first->stacks, key, &first->arena);
 	}
+	flush_hits(first);
 	table_for_each (const struct call_cost, call, &worker->calls)
 		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally,
 			  call->tally);

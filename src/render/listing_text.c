@@ -334,7 +334,7 @@ static void add_identity(struct writer *writer, struct row_options options)
 	struct buffer *text = &writer->text;
 
 	if (options.only_inlined)
-		buffer_printf(text, "%s, inlined in ", options.only_inlined);
+		buffer_printf(text, "%s, as inlined in: ", options.only_inlined);
 	buffer_printf(text, "%s ", listing->name);
 	if (listing->declared.file)
 		buffer_printf(text, "at %s:%u ",

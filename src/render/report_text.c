@@ -2,11 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/parallel.h"
 #include "render/about.h"
 #include "render/call_graph.h"
 #include "render/escape.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, ROWS_A_PAGE = 2048, PAGES_A_THREAD = 2, ROWS_AHEAD = 8 };
 
 static bool is_percentage(enum column_kind kind)
 {
@@ -100,46 +101,95 @@ static void lay_out(struct grid *grid, const struct report *report, const struct
 
 		grid_add_column(grid, column->title, is_measure,
 				is_measure ? table->events.count * measure_width(column->kind) : 0);
-		for (size_t row = 0; column->kind == COLUMN_KEY && row < table->rows.count; row++)
+		if (column->kind != COLUMN_KEY)
+			continue;
+		table_for_each (const struct table_value, value, &table->values[column->key])
+			if (value->text)
+				grid_fit(grid, i, value->text);
+		for (size_t row = 0;
+		     report->plan->keys[column->key]->traits & KEY_SHOWS_SUM && row < table->rows.count;
+		     row++)
 			grid_fit(grid, i, table->rows.items[row]->cells[column->key]);
 	}
+}
+
+struct table_writer {
+	struct output *output;
+	struct report *report;
+	const struct report_table *table;
+	struct grid grid;
+	size_t window;
+	struct buffer pages[PAGES_A_THREAD * MAX_THREADS]; /* by page, modulo `window` */
+};
+
+static void write_row(const struct table_writer *writer, struct grid *grid, const struct report_row *row,
+		      struct buffer *text, struct buffer *out)
+{
+	const struct columns *shown = &writer->report->plan->shown;
+
+	for (uint32_t i = 0; i < shown->count; i++) {
+		enum column_kind kind = shown->items[i].kind;
+		bool has_colour = grid->style.uses_colour && is_percentage(kind);
+
+		grid_write_cell(grid, out, i,
+				kind == COLUMN_KEY ? row->cells[shown->items[i].key]
+						   : report_measure_text(text, writer->report, writer->table,
+									 row, kind, !grid->style.separator),
+				has_colour ? colour_of_percent(report_measure(writer->report, writer->table,
+									      row, kind, 0))
+					   : COLOUR_NONE);
+	}
+	if (row->occurrences.count)
+		render_call_graph(out, writer->report, writer->table, row, grid->style.uses_colour);
+}
+
+static void make_page(void *context, size_t page, UNUSED unsigned worker)
+{
+	struct table_writer *writer = context;
+	struct report_row *const *rows = writer->table->rows.items;
+	struct buffer out = writer->pages[page % writer->window], text = { 0 };
+	struct grid grid = writer->grid; /* for a scratch buffer of its own */
+
+	grid.scratch = (struct buffer){ 0 };
+	out.size = 0;
+	for (size_t i = page * ROWS_A_PAGE, end = MIN(i + ROWS_A_PAGE, writer->table->rows.count); i < end;
+	     i++) {
+		/* Sorted rows lie all over memory, each with its sums and cells right after it. */
+		for (size_t line = 0; line < 3 && i + ROWS_AHEAD < end; line++)
+			__builtin_prefetch((const char *)rows[i + ROWS_AHEAD] + 64 * line + 32);
+		write_row(writer, &grid, rows[i], &text, &out);
+	}
+	writer->pages[page % writer->window] = out;
+	buffer_deinit(&grid.scratch);
+	buffer_deinit(&text);
+}
+
+static bool write_page(void *context, size_t page)
+{
+	struct table_writer *writer = context;
+
+	return output_write(writer->output, &writer->pages[page % writer->window]);
 }
 
 static void write_table(struct output *output, struct report *report, const struct report_table *table,
 			const struct grid_style *style)
 {
-	const struct columns *shown = &report->plan->shown;
-	struct buffer *out = &output->text, text = { 0 };
-	struct grid grid = { .style = *style };
+	/* Call graphs are made by one thread at a time. */
+	unsigned threads = report->plan->chains.style == CHAIN_NONE ? report->study->program.threads : 1;
+	struct table_writer writer = {
+		output, report, table, { .style = *style }, .window = (size_t)PAGES_A_THREAD * threads
+	};
 
 	if (!style->is_quiet)
-		write_preamble(out, report, table);
-	lay_out(&grid, report, table);
-	grid_write_heading(&grid, out);
-	vec_for_each (entry, &table->rows) {
-		const struct report_row *row = *entry;
-
-		for (uint32_t i = 0; i < shown->count; i++) {
-			enum column_kind kind = shown->items[i].kind;
-
-			if (kind == COLUMN_KEY)
-				grid_write_cell(&grid, out, i, row->cells[shown->items[i].key], COLOUR_NONE);
-			else
-				grid_write_cell(&grid, out, i,
-						report_measure_text(&text, report, table, row, kind,
-								    !style->separator),
-						is_percentage(kind) ? colour_of_percent(report_measure(
-									      report, table, row, kind, 0))
-								    : COLOUR_NONE);
-		}
-		if (row->occurrences.count)
-			render_call_graph(out, report, table, row, style->uses_colour);
-		if (!output_trickle(output))
-			break;
-	}
-	buffer_text(out, "\n\n");
-	buffer_deinit(&text);
-	grid_deinit(&grid);
+		write_preamble(&output->text, report, table);
+	lay_out(&writer.grid, report, table);
+	grid_write_heading(&writer.grid, &output->text);
+	parallel_ordered(threads, (table->rows.count + ROWS_A_PAGE - 1) / ROWS_A_PAGE, writer.window,
+			 make_page, write_page, &writer);
+	buffer_text(&output->text, "\n\n");
+	for (size_t i = 0; i < writer.window; i++)
+		buffer_deinit(&writer.pages[i]);
+	grid_deinit(&writer.grid);
 }
 
 void render_report(struct output *output, struct report *report, const struct grid_style *style)

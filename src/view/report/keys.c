@@ -415,7 +415,7 @@ static const struct sort_key keys[] = {
 	  cycles_text },
 
 	{ "local_weight", "Local Weight", KEY_IS_NUMBER, KEEP_WEIGHTS, 0, weight_value, weight_text },
-	{ "weight", "Weight", KEY_IS_NUMBER, KEEP_WEIGHTS, 0, weight_value, weight_text },
+	{ "weight", "Weight", KEY_IS_NUMBER | KEY_SHOWS_SUM, KEEP_WEIGHTS, 0, weight_value, weight_text },
 	{ "local_ins_lat", "Local INSTR Latency", KEY_IS_NUMBER, KEEP_WEIGHTS, 0, latency_value,
 	  latency_text },
 	{ "mem", "Memory access", 0, KEEP_DATA_SOURCE, 0, NULL, level_text },

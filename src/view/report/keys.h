@@ -36,6 +36,7 @@ enum key_trait {
 	KEY_SHOWS_FILE = 1 << 4,
 	KEY_SHOWS_BINARY = 1 << 5,
 	KEY_IS_NUMBER = 1 << 6, /* its first word orders it */
+	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };

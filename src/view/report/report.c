@@ -1,7 +1,6 @@
 #include "view/report/report.h"
 
 #include "analysis/paths.h"
-#include "base/text.h"
 #include "view/report/order.h"
 
 struct row_entry {
@@ -20,15 +19,24 @@ struct builder {
 	struct column_of_event *events;
 };
 
+/* Items come sorted by place, so the value that was added last is often the one. */
+static uint32_t value_number(struct table *values, struct key_value value)
+{
+	if (values->count && memcmp(table_at(values, values->count - 1), &value, sizeof value) == 0)
+		return values->count - 1;
+	return table_index(values, table_insert(values, &value, NULL));
+}
+
 static struct report_row *row_for(struct report *report, struct report_table *table, const struct item *item)
 {
 	const struct report_plan *plan = report->plan;
-	struct key_value values[MAX_COLUMNS];
+	uint32_t values[MAX_COLUMNS];
 	size_t size = plan->key_count * sizeof *values;
 	struct row_entry *entry;
 
 	for (uint32_t i = 0; i < plan->key_count; i++)
-		values[i] = sort_key_value(plan->keys[i], &report->keys, item);
+		values[i] =
+			value_number(&table->values[i], sort_key_value(plan->keys[i], &report->keys, item));
 	uint64_t hash = hash_bytes(values, size);
 	while ((entry = table_insert(&table->rows_by_hash, &hash, NULL))->row &&
 	       memcmp(entry->row->values, values, size) != 0)
@@ -36,8 +44,9 @@ static struct report_row *row_for(struct report *report, struct report_table *ta
 	if (!entry->row) {
 		entry->row = arena_new(&report->arena, struct report_row);
 		entry->row->item = *item;
-		entry->row->values = arena_copy(&report->arena, values, size);
 		entry->row->sums = arena_array(&report->arena, struct row_sums, table->events.count);
+		entry->row->cells = arena_array(&report->arena, const char *, plan->key_count);
+		entry->row->values = arena_copy(&report->arena, values, size);
 	}
 	return entry->row;
 }
@@ -187,6 +196,9 @@ static void add_tables(struct builder *builder)
 		table->title = events_title(set->events, set->count, &report->arena);
 		table->totals = arena_array(&report->arena, struct row_sums, set->count);
 		table->rows_by_hash = TABLE_OF(struct row_entry, hash);
+		table->values = arena_array(&report->arena, struct table, report->plan->key_count);
+		for (uint32_t i = 0; i < report->plan->key_count; i++)
+			table->values[i] = TABLE_OF(struct table_value, value);
 		for (uint32_t i = 0; i < set->count; i++) {
 			builder->events[set->events[i]->index] = (struct column_of_event){ table, i };
 			table->totals[i] = total_of(report, set->events[i]);
@@ -239,23 +251,31 @@ static bool reaches_limit(const struct report *report, const struct report_table
 	return false;
 }
 
-/* As in perf, rows of `weight` are told apart by each sample's weight and show the sum. */
+static const char *summed_weight(struct report *report, const struct report_table *table,
+				 const struct report_row *row)
+{
+	unsigned long long weight = 0;
+
+	for (uint32_t i = 0; i < table->events.count; i++)
+		weight += row->sums[i].weight;
+	return arena_printf(&report->arena, "%llu", weight);
+}
+
 static void write_cells(struct report *report, const struct report_table *table, struct report_row *row)
 {
 	const struct report_plan *plan = report->plan;
 	struct buffer *text = &report->keys.scratch;
-	uint64_t weight = 0;
 
-	for (uint32_t i = 0; i < table->events.count; i++)
-		weight += row->sums[i].weight;
-	row->cells = arena_array(&report->arena, const char *, plan->key_count);
 	for (uint32_t i = 0; i < plan->key_count; i++) {
-		text->size = 0;
-		if (text_equal(plan->keys[i]->name, "weight"))
-			buffer_decimal(text, weight, 0);
-		else
+		struct table_value *value = table_at(&table->values[i], row->values[i]);
+
+		if (!value->text) {
+			text->size = 0;
 			sort_key_text(plan->keys[i], &report->keys, &row->item, text);
-		row->cells[i] = arena_strndup(&report->arena, text->data, text->size);
+			value->text = arena_strndup(&report->arena, text->data, text->size);
+		}
+		row->cells[i] = plan->keys[i]->traits & KEY_SHOWS_SUM ? summed_weight(report, table, row)
+								      : value->text;
 	}
 }
 
@@ -330,6 +350,8 @@ void report_deinit(struct report *report)
 	vec_for_each (table, &report->tables) {
 		table_for_each (const struct row_entry, entry, &table->rows_by_hash)
 			vec_deinit(&entry->row->occurrences);
+		for (uint32_t i = 0; i < report->plan->key_count; i++)
+			table_deinit(&table->values[i]);
 		table_deinit(&table->rows_by_hash);
 		vec_deinit(&table->rows);
 	}

@@ -26,7 +26,7 @@ struct report_row {
 	VEC(struct occurrence) occurrences; /* of the table's first event with samples */
 
 	/* Private. */
-	struct key_value *values;
+	uint32_t *values; /* for each key, in the table's `values` */
 	size_t last_hit;
 };
 
@@ -37,12 +37,20 @@ struct chain {
 	uint32_t depth;
 };
 
+/* One of the distinct values that a key has in a table. Rows share these, and so their texts. */
+struct table_value {
+	struct key_value value;
+	const char *text; /* NULL unless a shown row has it */
+	uint32_t rank; /* its place in the order; values that read alike share one */
+};
+
 struct report_table {
 	struct event_set events;
 	const char *title;
 	struct row_sums *totals; /* for each event: what the shares are of */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	size_t hidden_rows;
+	struct table *values; /* for each key, of struct table_value */
 
 	/* Private. */
 	struct table rows_by_hash;
