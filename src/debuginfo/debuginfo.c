@@ -15,6 +15,7 @@ struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warning
 	debuginfo->warnings = warnings;
 	debuginfo->shared_file = binary_open_shared_dwarf(binary, file);
 	source_files_init(&debuginfo->files);
+	lines_init(debuginfo);
 	dwarf_sections_init(&debuginfo->own, file, warnings);
 	dwarf_sections_init(&debuginfo->shared, debuginfo->shared_file, warnings);
 	return debuginfo;
@@ -25,6 +26,7 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	if (!debuginfo)
 		return;
 	units_deinit(debuginfo);
+	lines_deinit(debuginfo);
 	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
 	     worker++) {
 		dwarf_handle_close(&worker->own);
@@ -41,12 +43,13 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	free(debuginfo);
 }
 
-/* To fill one section or, once they are all under way, to index a debuginfo's units. */
+/* To fill one section, or to index a debuginfo. */
 struct chore {
 	uint64_t order;
 	struct debuginfo *debuginfo;
-	struct dwarf_sections *sections; /* NULL for the index */
+	struct dwarf_sections *sections; /* NULL for an index */
 	enum section_id id;
+	bool is_for_lines_alone;
 };
 
 struct chores {
@@ -60,7 +63,7 @@ static void do_chore(void *context, size_t index, unsigned worker)
 
 	if (chore->sections)
 		dwarf_sections_get(chore->sections, chore->id);
-	else
+	else if (!chore->is_for_lines_alone || !index_all_lines(chore->debuginfo))
 		index_units(chore->debuginfo, worker);
 }
 
@@ -75,20 +78,29 @@ static void add_fillings(struct chores *chores, struct dwarf_sections *sections,
 						 .id = id });
 }
 
+static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsigned needs)
+{
+	uint64_t size = debuginfo->own.all[SECTION_INFO].bytes.size;
+
+	/* To run every line program takes less time than to inflate the DIEs that say which are needed. */
+	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own, SECTION_INFO, needs)) {
+		vec_push(chores,
+			 (struct chore){ UINT64_MAX / 2 - size, debuginfo, .is_for_lines_alone = true });
+		return;
+	}
+	add_fillings(chores, &debuginfo->own, needs);
+	add_fillings(chores, &debuginfo->shared, needs);
+	/* Indexes come after all fillings, and the smallest are the first to have all their sections. */
+	vec_push(chores, (struct chore){ UINT64_MAX / 2 + size, .debuginfo = debuginfo });
+}
+
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads)
 {
 	struct chores chores = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		if (!list[i])
-			continue;
-		add_fillings(&chores, &list[i]->own, needs);
-		add_fillings(&chores, &list[i]->shared, needs);
-		/* The smallest are the first to have all their sections. */
-		vec_push(&chores,
-			 (struct chore){ .order = UINT64_MAX / 2 + list[i]->own.all[SECTION_INFO].bytes.size,
-					 .debuginfo = list[i] });
-	}
+	for (size_t i = 0; i < count; i++)
+		if (list[i])
+			add_chores(&chores, list[i], needs);
 	sort_by_key(chores.items, chores.count, sizeof *chores.items);
 	parallel_for(threads, chores.count, do_chore, &chores);
 	vec_deinit(&chores);
@@ -101,46 +113,13 @@ uint64_t debuginfo_unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_
 	return unit ? unit->offset : 0;
 }
 
-/* Code that was made at run time comes with a plain list of lines. */
-static void locate_in_list(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
-			   struct source_place *places)
-{
-	size_t line_count;
-	const struct code_line *lines = binary_code_lines(debuginfo->binary, &line_count);
-
-	for (size_t i = 0; i < count; i++) {
-		size_t below = count_up_to(lines, line_count, sizeof *lines, addresses[i]);
-		const struct code_line *line = below ? &lines[below - 1] : NULL;
-
-		places[i] = (struct source_place){ 0 };
-		if (line && line->file)
-			places[i] = (struct source_place){
-				source_files_intern(&debuginfo->files, &line->file, 1, NULL), line->line
-			};
-	}
-}
-
 void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
 		      struct source_place *lines, const struct frame **frames)
 {
-	for (size_t first = 0, end; first < count; first = end) {
-		uint64_t limit = UINT64_MAX;
-		struct unit *unit = unit_at(debuginfo, worker, addresses[first], &limit);
-		struct line_table *table = unit && lines ? unit_lines(debuginfo, unit) : NULL;
-
-		for (end = first + 1; end < count && addresses[end] < limit;)
-			end++;
-		if (table)
-			line_table_locate(table, debuginfo->binary, addresses + first, end - first,
-					  lines + first);
-		else if (lines)
-			locate_in_list(debuginfo, addresses + first, end - first, lines + first);
-		if (frames && unit)
-			locate_frames(debuginfo, worker, unit, addresses + first, end - first,
-				      frames + first);
-		else if (frames)
-			memset(frames + first, 0, (end - first) * sizeof *frames);
-	}
+	if (lines)
+		locate_lines(debuginfo, worker, addresses, count, lines);
+	if (frames)
+		locate_frames(debuginfo, worker, addresses, count, frames);
 }
 
 struct source_place debuginfo_line_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address)

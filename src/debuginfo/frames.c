@@ -135,13 +135,14 @@ static const struct frame_map *frames_of(struct debuginfo *debuginfo, unsigned w
 	return function->frames;
 }
 
-void locate_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit, const uint64_t *addresses,
-		   size_t count, const struct frame **frames)
+void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+		   const struct frame **frames)
 {
 	for (size_t i = 0; i < count;) {
 		uint64_t limit = UINT64_MAX;
+		struct unit *unit = unit_at(debuginfo, worker, addresses[i], &limit);
 		struct indexed_function *function =
-			function_at(debuginfo, worker, unit, addresses[i], &limit);
+			unit ? function_at(debuginfo, worker, unit, addresses[i], &limit) : NULL;
 
 		if (!function) {
 			frames[i++] = NULL;

@@ -48,6 +48,12 @@ struct debuginfo {
 
 	pthread_mutex_t lock;
 	struct table line_tables;
+
+	struct once lines_indexed;
+	atomic_bool has_all_lines;
+	VEC(struct line_table *) all_lines;
+	struct range_map line_ranges; /* to places in `all_lines` */
+
 	struct worker workers[MAX_THREADS];
 };
 
@@ -77,9 +83,24 @@ bool die_in_unit(struct debuginfo *debuginfo, unsigned worker, const struct unit
 		 Dwarf_Die *die);
 void function_index_deinit(struct function_index *index);
 
-/* frames.c: `addresses` ascend, and all are in `unit`. */
-void locate_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit, const uint64_t *addresses,
-		   size_t count, const struct frame **frames);
+/* lines.c */
+struct line_table_key {
+	struct dwarf_sections *sections;
+	const char *folder;
+	uint64_t offset; /* UINT64_MAX gives no table */
+};
+void lines_init(struct debuginfo *debuginfo);
+void lines_deinit(struct debuginfo *debuginfo);
+struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_key key);
+
+/* Lets lines be found without units. False if a table is older than DWARF 5, and lacks its unit's folder. */
+bool index_all_lines(struct debuginfo *debuginfo);
+
+/* The two halves of debuginfo_locate(), in lines.c and frames.c. */
+void locate_lines(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+		  struct source_place *places);
+void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+		   const struct frame **frames);
 
 /* frame_names.c: sets the names of a frame whose DIE is a subprogram or an inlined copy of one. */
 void name_frame(struct worker *worker, Dwarf_Die *die, struct frame *frame);

@@ -101,13 +101,15 @@ static void index_sequence(struct line_table *table, const struct binary *binary
 	}
 }
 
-static void index_program(struct line_table *table, const struct binary *binary)
+void line_table_index(struct line_table *table, const struct binary *binary)
 {
-	struct machine machine = { .in = table->program };
-
-	while (reader_left(&machine.in))
+	if (!once_begin(&table->indexed))
+		return;
+	line_table_read_header(table);
+	for (struct machine machine = { .in = table->program }; reader_left(&machine.in);)
 		index_sequence(table, binary, &machine);
 	range_map_finish(&table->stretches);
+	once_end(&table->indexed);
 }
 
 /* Answers for the first of `addresses`, and for those after it that are below `limit`. Returns how many. */
@@ -130,14 +132,9 @@ static size_t replay(struct line_table *table, const struct bookmark *from, uint
 	return done;
 }
 
-void line_table_locate(struct line_table *table, const struct binary *binary, const uint64_t *addresses,
-		       size_t count, struct source_place *places)
+void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
+		       struct source_place *places)
 {
-	if (once_begin(&table->indexed)) {
-		line_table_read_header(table);
-		index_program(table, binary);
-		once_end(&table->indexed);
-	}
 	for (size_t i = 0; i < count;) {
 		uint64_t limit = UINT64_MAX;
 		const struct mapped_range *stretch = range_map_find(&table->stretches, addresses[i], &limit);

@@ -45,12 +45,18 @@ struct line_table {
 
 /* line_header.c. The caller sets the first four members of a zeroed table. */
 void line_table_read_header(struct line_table *table);
+
+/* Reads the length and version that start a table. Returns the rest of it, and leaves `section` at the next.
+ */
+struct reader line_table_next(struct reader *section, unsigned *version, unsigned *offset_size);
 void line_table_deinit(struct line_table *table);
 
 /* By the number that rows and attributes have for it; NULL if there is none. */
 const struct source_file *line_table_file(struct line_table *table, uint64_t number);
 
-/* line_program.c. `addresses` ascend. Code that `binary` does not have, as the linker dropped it, is left
- * out. */
-void line_table_locate(struct line_table *table, const struct binary *binary, const uint64_t *addresses,
-		       size_t count, struct source_place *places);
+/* line_program.c: fills `stretches`, less the code that the linker dropped, which `binary` does not have. */
+void line_table_index(struct line_table *table, const struct binary *binary);
+
+/* Of a table that is indexed. `addresses` ascend. */
+void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
+		       struct source_place *places);

@@ -3,15 +3,6 @@
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
 
-struct line_table_entry {
-	struct line_table_key {
-		struct dwarf_sections *sections;
-		const char *folder;
-		uint64_t offset;
-	} key;
-	struct line_table *table;
-};
-
 struct binary *debuginfo_binary(const struct debuginfo *debuginfo)
 {
 	return debuginfo->binary;
@@ -67,7 +58,6 @@ void index_units(struct debuginfo *debuginfo, unsigned worker)
 	Dwarf_Die die;
 	int status = 0;
 
-	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
 	while (dwarf && (status = dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL)) == 0) {
 		if (!die.addr ||
 		    !add_code_ranges(debuginfo, &die, &debuginfo->unit_ranges, debuginfo->units.count))
@@ -92,11 +82,6 @@ void units_deinit(struct debuginfo *debuginfo)
 		function_index_deinit(&(*unit)->outer);
 		function_index_deinit(&(*unit)->nested);
 	}
-	table_for_each (struct line_table_entry, entry, &debuginfo->line_tables) {
-		line_table_deinit(entry->table);
-		free(entry->table);
-	}
-	table_deinit(&debuginfo->line_tables);
 	vec_deinit(&debuginfo->units);
 	range_map_deinit(&debuginfo->unit_ranges);
 }
@@ -106,24 +91,6 @@ struct unit *unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t addr
 	index_units(debuginfo, worker);
 	const struct mapped_range *range = range_map_find(&debuginfo->unit_ranges, address, limit);
 	return range ? debuginfo->units.items[range->value] : NULL;
-}
-
-static struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_key key)
-{
-	if (key.offset == UINT64_MAX)
-		return NULL;
-	pthread_mutex_lock(&debuginfo->lock);
-	struct line_table_entry *entry = table_insert(&debuginfo->line_tables, &key, NULL);
-	struct line_table *table = entry->table;
-	if (!table) {
-		table = entry->table = xcalloc(1, sizeof *table);
-		table->sections = key.sections;
-		table->known_files = &debuginfo->files;
-		table->offset = key.offset;
-		table->unit_folder = key.folder;
-	}
-	pthread_mutex_unlock(&debuginfo->lock);
-	return table;
 }
 
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit)
@@ -182,7 +149,6 @@ static struct line_table *lines_of(struct debuginfo *debuginfo, unsigned worker,
 	    (dwarf_cu_info(unit, NULL, NULL, NULL, &die, NULL, NULL, NULL) || !die.addr))
 		return NULL;
 	bool is_shared = dwarf_cu_getdwarf(die.cu) == debuginfo->workers[worker].shared.dwarf;
-	index_units(debuginfo, worker);
 	return line_table_at(debuginfo,
 			     (struct line_table_key){ is_shared ? &debuginfo->shared : &debuginfo->own,
 						      die_text(&die, DW_AT_comp_dir),

@@ -242,8 +242,10 @@ def test_compilers_and_linkers(hotlens, lab, tmp_path, compiler, flags):
     assert_found(hotlens, write_recording(program, tmp_path / "perf.data"))
 
 
-@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
-def test_compressed_sections(hotlens, program, data, method):
+@pytest.mark.parametrize("method, version", [("zlib", 5), ("zlib-gnu", 4), ("zstd", 5)])
+def test_compressed_sections(hotlens, lab, tmp_path, method, version):
+    program = place(lab.compile(SOURCE, f"-O2 -gdwarf-{version}"), tmp_path / "program")
+    data = write_recording(program, tmp_path / "perf.data")
     output_of("objcopy", f"--compress-debug-sections={method}", program)
     assert_found(hotlens, data)
 

@@ -124,7 +124,8 @@ def test_v8_lines_are_moved_and_its_spoiled_file_names_restored(hotlens, tmp_pat
     dump = Dump(signature=0xdeadbeef)
     dump.load(100, "JS:*get size /srv/application/job.js:1:13", CODE, MULTIPLY + ADD,
               [(0x40, freed + b"/job.js", 7), (0x44, freed + b"/other.js", 8), (0x45, "/srv/whole.js", 9)])
-    lines = counts(hotlens, dump.recording(tmp_path, [(150, CODE), (151, CODE + 4), (152, CODE + 5)]), "srcline")
+    data = dump.recording(tmp_path, [(150, CODE), (151, CODE + 4), (152, CODE + 5)])
+    lines = counts(hotlens, data, "srcline")
     assert {line for line in lines if re.fullmatch(r".*:[789]", line)} == {"job.js:7", "whole.js:9"}
 
 
