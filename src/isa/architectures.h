@@ -1,7 +1,7 @@
 /* The tables that isa_for_elf() and isa_for_name() choose among, and what they share. */
 #pragma once
 
-#include "isa/isa.h"
+#include "isa/disassembler.h"
 
 /* capstone's numbers, plus one, which are the same in its versions 4 and 5. */
 enum capstone_architecture {
@@ -32,6 +32,8 @@ struct spelling {
 	const char *triple; /* as in the name of a cross objdump */
 	const char *llvm_target, *llvm_triple, *llvm_cpu, *llvm_features; /* those that LLVM 14 knows */
 	const char *objdump_machine, *objdump_options;
+	/* Applied to the text of every back end. */
+	void (*amend)(struct insn_text *text, const struct insn *insn, struct arena *arena);
 	enum capstone_architecture capstone;
 	uint32_t capstone_mode;
 	bool big_endian; /* the instructions are */

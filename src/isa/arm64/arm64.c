@@ -2,6 +2,7 @@
 #include "isa/arm64/arm64.h"
 
 #include <elf.h>
+#include <inttypes.h>
 
 #include "isa/architectures.h"
 
@@ -142,6 +143,17 @@ static int perf_register(uint8_t reg)
 	return reg <= ARM64_SP ? reg : -1;
 }
 
+/* LLVM shows the distance to what adrp, adr or a literal load means, which no reader can use. */
+static void show_address(struct insn_text *text, const struct insn *insn, struct arena *arena)
+{
+	bool is_load = insn->access_count && (insn->accesses[0].flags & ACCESS_PC_RELATIVE);
+	const char *number = strrchr(text->operands, '#');
+
+	if (number && (is_load || (insn->effect_count && insn->effects[0].pc_relative)))
+		text->operands = arena_printf(arena, "%.*s0x%" PRIx64, (int)(number - text->operands), text->operands,
+					      is_load ? insn->accesses[0].displacement : insn->effects[0].constant);
+}
+
 static const uint8_t integer_arguments[] = { 0, 1, 2, 3, 4, 5, 6, 7, REG_NONE };
 static const uint8_t float_arguments[] = { 32, 33, 34, 35, 36, 37, 38, 39, REG_NONE };
 
@@ -149,6 +161,7 @@ static const struct spelling spelling = {
 	.triple = "aarch64-linux-gnu",
 	.llvm_target = "AArch64",
 	.llvm_features = "+v8.8a,+sve2,+mte,+aes,+sha2,+sha3,+sm4,+fullfp16,+fp16fml,+rand",
+	.amend = show_address,
 	.capstone = CAPSTONE_ARM64,
 };
 

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "base/text.h"
 #include "binary/binary.h"
 #include "isa/architectures.h"
 
@@ -159,6 +160,31 @@ static int perf_register(uint8_t reg)
 	return reg < POWER_F0 ? reg : reg == POWER_CTR ? 35 : reg == POWER_LR ? 36 : -1;
 }
 
+/* LLVM writes "bf 4*cr7+lt" and "bclr 12, eq" where compilers, manuals and objdump write "bge cr7" and "beqlr". */
+static void name_condition(struct insn_text *text, UNUSED const struct insn *insn, struct arena *arena)
+{
+	static const char *const names[][3] = { { "lt", "ge", "lt" }, { "gt", "le", "gt" }, { "eq", "ne", "eq" }, { "un", "ns", "so" } };
+	bool if_set = text_starts_with(text->mnemonic, "bt");
+	const char *bit = text->operands, *field_number = NULL;
+
+	if (text_starts_with(text->mnemonic, "bc") && (text_starts_with(bit, "12, ") || text_starts_with(bit, "4, "))) {
+		if_set = bit[0] == '1';
+		bit = strchr(bit, ' ') + 1;
+	} else if (!if_set && !text_starts_with(text->mnemonic, "bf")) {
+		return;
+	}
+	if (text_starts_with(bit, "4*cr") && strchr(bit, '+')) {
+		field_number = bit + strlen("4*cr");
+		bit = strchr(bit, '+') + 1;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (text_starts_with(bit, names[i][0])) {
+			text->mnemonic = arena_printf(arena, "b%s%s", names[i][1 + if_set], text->mnemonic + 2);
+			text->operands = field_number ? arena_printf(arena, "cr%c%s", *field_number, bit + 2) : "";
+		}
+	}
+}
+
 static const uint8_t integer_arguments[] = { 3, 4, 5, 6, 7, 8, 9, 10, REG_NONE };
 static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, REG_NONE };
 
@@ -185,7 +211,7 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 	&(const struct spelling) \
 	{ \
 		.triple = triple_, .big_endian = order, .llvm_target = "PowerPC", .llvm_cpu = "pwr10", \
-		.capstone = CAPSTONE_POWER, .capstone_mode = mode \
+		.amend = name_condition, .capstone = CAPSTONE_POWER, .capstone_mode = mode \
 	}
 
 const struct isa isa_ppc64le = {

@@ -51,7 +51,7 @@ static struct insn_text split_line(char *line, const struct text_run *run, const
 	if (insn_has_target(insn)) {
 		char *comma = strrchr(operands, ',');
 
-		*(comma ? comma + 1 : operands) = '\0';
+		*(comma ? comma + 1 + (comma[1] == ' ') : operands) = '\0';
 	}
 	return (struct insn_text){ line, operands };
 }
@@ -68,6 +68,8 @@ size_t run_offer(const struct text_run *run, size_t index, size_t length, const 
 	if (!text[0] || text[0] == '.' || strstr(text, "(bad)"))
 		return 1;
 	run->texts[index] = split_line(text, run, insn);
+	if (run->spelling->amend)
+		run->spelling->amend(&run->texts[index], insn, arena);
 	for (size_t i = 1; i < units; i++)
 		run->texts[index + i] = (struct insn_text){ "", "" };
 	return units;

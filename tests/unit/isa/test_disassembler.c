@@ -127,6 +127,20 @@ static void the_next_back_end_supplies_what_one_lacks(void **state)
 	assert_null(warnings_take(&((struct fixture *)*state)->warnings));
 }
 
+static void conditions_on_power_have_their_usual_names(void **state)
+{
+	static const struct sample branches = { "ppc64le", "1000814110009c402000824d20009e4c" };
+
+	assert_string_equal(spell(*state, "objdump", NULL, branches), "bgt|;bge|cr7,;beqlr|;bnelr|cr7;");
+	assert_string_equal(spell(*state, "llvm", NULL, branches), "bgt|;bge|cr7,;beqlr|;bnelr|cr7;");
+}
+
+static void addresses_on_arm64_are_shown_whole(void **state)
+{
+	for (const char *const *order = (const char *[]){ "llvm", "capstone", NULL }; *order; order++)
+		assert_string_equal(spell(*state, *order, NULL, (struct sample){ "aarch64", "000000d041000058" }), "adrp|x0,0x403000;ldr|x1,0x40100c;");
+}
+
 static void raw_bytes_come_last_with_a_hint(void **state)
 {
 	assert_true(text_starts_with(spell(*state, "builtin", NULL, arm64),
@@ -220,6 +234,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(every_back_end_spells_x86_in_both_syntaxes),
 		TEST(the_next_back_end_supplies_what_one_lacks),
+		TEST(conditions_on_power_have_their_usual_names),
+		TEST(addresses_on_arm64_are_shown_whole),
 		TEST(raw_bytes_come_last_with_a_hint),
 		TEST(bytes_that_are_no_instruction_need_no_hint),
 		TEST(architectures_without_a_decoder_get_a_plain_listing),
