@@ -64,7 +64,7 @@ TARGETS = {
     "arm-thumb": ("armv7l", "--target=arm-linux-gnueabihf -march=armv7-a -mthumb"),
     "x86-64": ("x86_64", ""),
 }
-WITH_TYPES = [name for name in TARGETS if not name.startswith("arm-") and name != "arm"]
+WITH_TYPES = [name for name in TARGETS if name not in ("arm", "arm-thumb")]
 
 
 class Foreign:
@@ -79,10 +79,11 @@ class Foreign:
     def instructions(self, name):
         """objdump's own labels say where the code is: a symbol may be a descriptor, or have the Thumb bit."""
         every = self.elf.instructions(None, f"--disassemble={'.' * (self.machine == 'ppc64')}{name}")
-        return [each for each in every if each.text and not each.text.startswith(".")]
+        end = every[0].address + self.elf.symbols[name].size
+        return [each for each in every if each.address < end and not each.text.startswith(".")]
 
     def recording(self, fields):
-        return Recording(Event("cycles:pp", fields), big_endian=self.machine in ("ppc64", "s390x"),
+        return Recording(Event("cycles:pp", fields, precise=2), big_endian=self.machine in ("ppc64", "s390x"),
                          word_size=4 if self.machine == "armv7l" else 8, arch=self.machine)
 
     def write(self, folder):
