@@ -1,9 +1,12 @@
 #include "analysis/program.h"
 
+#include <unistd.h>
+
 #include "base/parallel.h"
 
 struct image_slot {
 	uint32_t module; /* the first that has it */
+	const char *path; /* that module's, or another's that exists here */
 	pthread_mutex_t lock;
 	_Atomic bool is_open;
 	struct image image;
@@ -11,7 +14,7 @@ struct image_slot {
 
 struct known_binary {
 	struct known_key {
-		uint64_t path;
+		const char *path; /* interned; NULL for the binary under any path */
 		struct build_id build_id;
 	} key;
 	struct image_slot *slot;
@@ -55,26 +58,44 @@ void program_deinit(struct program *program)
 	table_deinit(&program->by_build_id);
 }
 
-static struct image_slot *new_slot(uint32_t module)
+static struct image_slot *new_slot(uint32_t module, const char *path)
 {
 	struct image_slot *slot = xcalloc(1, sizeof *slot);
 
 	slot->module = module;
+	slot->path = path;
 	pthread_mutex_init(&slot->lock, NULL);
 	return slot;
 }
 
+static struct image_slot **known_slot(struct program *program, const char *path, struct build_id id)
+{
+	struct known_key key = { path, id };
+
+	return &((struct known_binary *)table_insert(&program->by_build_id, &key, NULL))->slot;
+}
+
+/* Within a recording, copies under two paths are two binaries, as in perf. Across recordings the id decides.
+ */
 static struct image_slot *slot_for(struct program *program, uint32_t module)
 {
 	const struct binary_request *request = &program_module(program, module)->request;
-	struct known_key key = { (uintptr_t)request->path, request->build_id };
 
-	if (request->kind != BINARY_FILE || !request->build_id.size)
-		return new_slot(module);
-	struct known_binary *known = table_insert(&program->by_build_id, &key, NULL);
-	if (!known->slot)
-		known->slot = new_slot(module);
-	return known->slot;
+	if (!request->build_id.size)
+		return new_slot(module, request->path);
+	struct image_slot *first = *known_slot(program, NULL, request->build_id);
+	struct image_slot **same =
+		known_slot(program, request->anchor ? request->anchor : request->path, request->build_id);
+	if (!*same && first && first->module < program->machine->modules.first_of_recording &&
+	    request->kind == BINARY_FILE) {
+		*same = first;
+		if (access(first->path, F_OK))
+			first->path = request->path;
+	}
+	struct image_slot *slot = *same = *same ? *same : new_slot(module, request->path);
+	if (!first)
+		*known_slot(program, NULL, request->build_id) = slot;
+	return slot;
 }
 
 void program_follow(struct program *program)
@@ -86,7 +107,7 @@ void program_follow(struct program *program)
 	modules_apply_build_ids(modules, program->machine->header);
 	for (uint32_t module = program->slots.count; module < modules->list.count; module++) {
 		vec_push(&program->slots, slot_for(program, module));
-		if (modules->list.items[module].request.kind == BINARY_KERNEL) {
+		if (modules->list.items[module].request.kind == BINARY_KERNEL && !program->search->kernel) {
 			program->kernel = modules->list.items[module].request;
 			program->search->kernel = &program->kernel;
 		}
@@ -100,12 +121,13 @@ struct image *program_image(struct program *program, uint32_t module)
 	if (!slot->is_open) {
 		pthread_mutex_lock(&slot->lock);
 		if (!slot->is_open) {
-			const struct module *first = program_module(program, slot->module);
+			struct module first = *program_module(program, slot->module);
 
-			image_init(&slot->image, program->finder, &first->request, program->search->machine,
+			first.request.path = slot->path;
+			image_init(&slot->image, program->finder, &first.request, program->search->machine,
 				   program->warnings);
 			slot->image.index = slot->module;
-			slot->image.name = first->name;
+			slot->image.name = first.name;
 			slot->is_open = true;
 		}
 		pthread_mutex_unlock(&slot->lock);
@@ -123,8 +145,12 @@ struct image *program_opened_image(const struct program *program, uint32_t modul
 struct spot program_resolve(struct program *program, struct place place)
 {
 	struct image *image = program_image(program, place.module);
-	uint64_t address = binary_address(image->binary, place.offset) - place.is_return;
 
+	/* One kernel lies at another address each time it is booted. */
+	if (image->index != place.module)
+		place.offset += image->request.anchor_address -
+				program_module(program, place.module)->request.anchor_address;
+	uint64_t address = binary_address(image->binary, place.offset) - place.is_return;
 	return (struct spot){ image, binary_symbol_at(image->binary, address), address };
 }
 

@@ -25,7 +25,7 @@ struct program {
 	struct binary_finder *finder;
 	struct binary_search *search;
 	struct binary_request kernel;
-	VEC(struct image_slot *) slots; /* by module; modules that are one binary share one */
+	VEC(struct image_slot *) slots; /* by module; modules with one build id share one */
 	struct table by_build_id;
 };
 

@@ -48,7 +48,13 @@ struct error *study_open(struct study *study, const struct study_options *option
 			 struct progress *progress)
 {
 	*study = (struct study){ .options = *options };
-	struct error *error = recording_open(&study->recording, options->input);
+	struct error *error = inputs_add(&study->inputs, options->input, warnings);
+	for (size_t i = 0; i < options->more_input_count && !error; i++)
+		error = inputs_add(&study->inputs, options->more_inputs[i], warnings);
+	if (!error && options->filter.times && strchr(options->filter.times, '%'))
+		error = study_require_one_recording(study, "--time with percentages");
+	if (!error)
+		error = recording_open(&study->recording, study->inputs.paths.items[0]);
 	return error ? error : start(study, warnings, progress);
 }
 
@@ -71,7 +77,9 @@ void study_close(struct study *study)
 		binary_finder_destroy(study->finder);
 		machine_deinit(&study->machine);
 	}
-	recording_close(&study->recording);
+	if (study->recording.path)
+		recording_close(&study->recording);
+	inputs_deinit(&study->inputs);
 }
 
 void study_warn_of_faults(const struct study *study)
@@ -94,20 +102,59 @@ void study_warn_of_faults(const struct study *study)
 			     faults->repeated);
 }
 
-struct error *study_count(struct study *study, struct count_options options)
+static struct error *count_recording(struct study *study, struct counting *counting,
+				     struct recording *recording)
 {
 	struct program *program = &study->program;
 
-	options.threads = program->threads;
-	options.filter = &study->filter;
-	progress_begin(program->progress, "counting samples", study->recording.size);
-	struct counting *counting = counting_create(&study->timeline, &options, program->warnings);
+	progress_begin(program->progress, "counting samples", recording->size);
 	while (counting_step(counting))
-		program->progress->done = study->recording.bytes_read;
-	counting_finish(counting, &study->profile);
+		program->progress->done = recording->bytes_read;
+	modules_apply_build_ids(&study->machine.modules, &recording->header);
 	program_follow(program);
+	return recording_finish(recording, program->warnings);
+}
+
+static struct error *merge_recording(struct study *study, struct counting *counting, const char *path)
+{
+	struct recording recording;
+	struct timeline timeline;
+	struct error *error = recording_open(&recording, path);
+
+	if (!error)
+		error = header_merge_events(&study->recording.header, &recording.header);
+	if (!error) {
+		machine_restart(&study->machine, &recording.header);
+		timeline_init(&timeline, &recording, &study->machine);
+		counting_continue(counting, &timeline);
+		error = count_recording(study, counting, &recording);
+		recording_add_counts(&study->recording, &recording);
+		timeline_deinit(&timeline);
+		study->machine.header = study_header(study);
+	}
+	recording_close(&recording);
+	return error;
+}
+
+struct error *study_count(struct study *study, struct count_options options)
+{
+	options.threads = study->program.threads;
+	options.filter = &study->filter;
+	struct counting *counting = counting_create(&study->timeline, &options, study->program.warnings);
+	struct error *error = count_recording(study, counting, &study->recording);
+	for (size_t i = 1; i < study->inputs.paths.count && !error; i++)
+		error = merge_recording(study, counting, study->inputs.paths.items[i]);
+	counting_finish(counting, &study->profile);
 	study_warn_of_faults(study);
-	return recording_finish(&study->recording, program->warnings);
+	return error;
+}
+
+struct error *study_require_one_recording(const struct study *study, const char *need)
+{
+	if (study->inputs.paths.count <= 1)
+		return NULL;
+	return error_usage("%s needs one recording, and -i names %zu. Give one file", need,
+			   study->inputs.paths.count);
 }
 
 struct error *study_require_branches(const struct study *study, const char *need)

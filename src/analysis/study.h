@@ -3,10 +3,13 @@
 
 #include "analysis/program.h"
 #include "analysis/types/typer.h"
+#include "perfdata/inputs.h"
 #include "profile/counting.h"
 
 struct study_options {
-	const char *input;
+	const char *input; /* a recording, or a folder of them */
+	const char *const *more_inputs; /* to be merged with it */
+	size_t more_input_count;
 	struct binary_search search; /* what the recording says of its machine is filled in here */
 	struct filter_options filter;
 	unsigned threads; /* 0 for one a processor */
@@ -15,7 +18,8 @@ struct study_options {
 
 /* It holds pointers into itself, so it stays where it was opened. */
 struct study {
-	struct recording recording;
+	struct recording
+		recording; /* the first, if several are merged; its events and counts take in the others' */
 	struct machine machine;
 	struct timeline timeline;
 	struct program program;
@@ -27,6 +31,7 @@ struct study {
 
 	/* Private. */
 	struct binary_finder *finder;
+	struct inputs inputs;
 };
 
 /* Reads the header. Close the study whether or not this fails. */
@@ -45,6 +50,9 @@ static inline const struct header *study_header(const struct study *study)
 
 /* Counts the whole recording into the profile. The study supplies `threads` and `filter`. */
 MUST_USE struct error *study_count(struct study *study, struct count_options options);
+
+/* An error if the study is of several recordings. `need` names what cannot merge them. */
+MUST_USE struct error *study_require_one_recording(const struct study *study, const char *need);
 
 /* An error that says how to record them, unless the recording has branch stacks. `need` names what asks. */
 MUST_USE struct error *study_require_branches(const struct study *study, const char *need);

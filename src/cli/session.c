@@ -11,8 +11,9 @@
 #define FILTER(member) AT(study_options.filter.member)
 
 const struct option input_options[] = {
-	{ 'i', "input", OPTION_TEXT, AT(study_options.input), "FILE",
-	  "the recording: a file, a folder, or - for a pipe (perf.data)" },
+	{ 'i', "input", OPTION_LIST, AT(inputs), "FILE",
+	  "the recording, or - for a pipe (perf.data); several,\nor a folder of them, are merged by build "
+	  "id" },
 	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
 	{ 0 },
 };
@@ -70,6 +71,11 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 		return false;
 	session->study_options.search.folders = session->search_path.items;
 	session->study_options.search.folder_count = session->search_path.count;
+	if (session->inputs.count) {
+		session->study_options.input = session->inputs.items[0];
+		session->study_options.more_inputs = session->inputs.items + 1;
+		session->study_options.more_input_count = session->inputs.count - 1;
+	}
 	session->has_output = true;
 	*error = output_init(&session->output,
 			     session->colour && !*session->colour ? "always" : session->colour,
@@ -97,7 +103,7 @@ void session_begin_json(struct session *session, struct json *json, const char *
 	*json = (struct json){ .out = &session->output.text };
 	json_begin_document(json, kind);
 	if (session->has_study)
-		json_string(json, "recording", session->study.recording.path);
+		json_string(json, "recording", session->study_options.input);
 }
 
 void session_end_json(struct session *session, struct json *json)
@@ -150,6 +156,7 @@ int session_finish(struct session *session, struct error *error)
 	if (session->has_study)
 		study_close(&session->study);
 	warnings_deinit(&session->warnings);
+	vec_deinit(&session->inputs);
 	vec_deinit(&session->search_path);
 	return code;
 }

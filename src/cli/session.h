@@ -9,7 +9,7 @@
 struct session {
 	/* Settings, which the tables below fill. */
 	struct study_options study_options;
-	struct words_given search_path;
+	struct words_given inputs, search_path;
 	const char *colour;
 	bool is_quiet, is_forced, has_no_pager;
 

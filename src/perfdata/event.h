@@ -7,6 +7,8 @@
 struct event {
 	const char *name;
 	uint32_t index; /* in the header's list */
+	uint32_t counted_as; /* its index too; if the recording is merged into another, that of the event
+				there */
 	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
 	uint32_t group_size; /* of a leader; 1 if it has no group */
 	const char *group_name; /* of a leader; may be NULL */

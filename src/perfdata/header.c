@@ -52,7 +52,7 @@ struct error *header_add_event(struct header *header, struct span attr, struct s
 		return error_create("it has more than %d events. Record fewer at a time", MAX_EVENTS);
 	struct event *event = arena_new(&header->arena, struct event);
 	event_parse(event, attr, header->swap);
-	event->index = event->leader = header->events.count;
+	event->index = event->counted_as = event->leader = header->events.count;
 	event->name = event_default_name(event, &header->arena);
 	vec_push(&header->events, event);
 	add_ids(header, event, ids);
@@ -237,6 +237,36 @@ struct error *header_finish(struct header *header)
 			return error_create(
 				"it has several events, but its samples do not say which they belong to. "
 				"Record again, with --sample-identifier");
+	}
+	return NULL;
+}
+
+struct error *header_merge_events(struct header *header, struct header *other)
+{
+	vec_for_each (entry, &other->events) {
+		struct event *event = *entry;
+		uint32_t index = event->index;
+
+		/* One name may stand for several events; those at the same place go together. */
+		if (index >= header->events.count ||
+		    !text_equal(header->events.items[index]->name, event->name))
+			for (index = 0; index < header->events.count &&
+					!text_equal(header->events.items[index]->name, event->name);)
+				index++;
+		event->counted_as = index;
+		if (index < header->events.count)
+			continue;
+		if (index == MAX_EVENTS)
+			return error_create(
+				"the recordings have more than %d events between them. Merge fewer",
+				MAX_EVENTS);
+		struct event *copy = arena_copy(&header->arena, event, sizeof *event);
+		copy->name = arena_strdup(&header->arena, event->name);
+		copy->pmu = event->pmu ? arena_strdup(&header->arena, event->pmu) : NULL;
+		copy->index = copy->leader = index;
+		copy->group_size = 1;
+		copy->group_name = NULL;
+		vec_push(&header->events, copy);
 	}
 	return NULL;
 }

@@ -46,6 +46,9 @@ MUST_USE struct error *header_add_record(struct header *header, struct record re
 /* Applies the features to the events, once all of both are there. */
 MUST_USE struct error *header_finish(struct header *header);
 
+/* Has the events of `other` counted as those of the same name in `header`, which gains any that it lacks. */
+MUST_USE struct error *header_merge_events(struct header *header, struct header *other);
+
 /* The event with this id, or NULL. */
 const struct event *header_event_by_id(const struct header *header, uint64_t id);
 

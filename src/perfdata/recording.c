@@ -172,6 +172,13 @@ void recording_close(struct recording *recording)
 	error_destroy(recording->failure);
 }
 
+static void add_lost(struct record_counts *counts, uint32_t event, uint64_t lost)
+{
+	while (counts->lost_by_event.count <= event)
+		vec_push(&counts->lost_by_event, 0);
+	counts->lost_by_event.items[event] += lost;
+}
+
 static void count_losses(struct recording *recording, struct record record)
 {
 	struct record_counts *counts = &recording->counts;
@@ -187,11 +194,8 @@ static void count_losses(struct recording *recording, struct record record)
 		uint64_t lost = reader_u64(&in);
 
 		counts->lost_samples += lost;
-		if (!event)
-			return;
-		while (counts->lost_by_event.count <= event->index)
-			vec_push(&counts->lost_by_event, 0);
-		counts->lost_by_event.items[event->index] += lost;
+		if (event)
+			add_lost(counts, event->index, lost);
 	}
 }
 
@@ -250,6 +254,19 @@ void recording_go_live(struct recording *recording)
 	struct stream *stream = &recording->streams.items[0];
 
 	stream->is_live = fcntl(stream->fd, F_SETFL, O_NONBLOCK) == 0;
+}
+
+void recording_add_counts(struct recording *recording, const struct recording *other)
+{
+	struct record_counts *counts = &recording->counts;
+
+	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
+		counts->by_type[type] += other->counts.by_type[type];
+	counts->unknown += other->counts.unknown;
+	counts->lost_samples = recording_lost_samples(recording) + recording_lost_samples(other);
+	for (size_t i = 0; i < other->counts.lost_by_event.count; i++)
+		add_lost(counts, other->header.events.items[i]->counted_as,
+			 other->counts.lost_by_event.items[i]);
 }
 
 uint64_t recording_lost_samples(const struct recording *recording)

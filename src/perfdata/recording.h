@@ -69,6 +69,9 @@ static inline bool recording_is_dry(const struct recording *recording)
 	return recording->streams.items[0].is_dry && !recording->failure;
 }
 
+/* Adds the counts of a recording whose events were merged into this one's. */
+void recording_add_counts(struct recording *recording, const struct recording *other);
+
 uint64_t recording_lost_samples(const struct recording *recording);
 
 /* After the last chunk: warns of all that was lost, damaged or not decoded. Fails if reading did. */

@@ -33,7 +33,8 @@ struct worker {
 
 struct counting {
 	struct timeline *timeline;
-	const struct header *header;
+	const struct header *header; /* of the recording that is being read */
+	const struct header *first_header; /* whose events are the profile's */
 	struct count_options options;
 	bool has_details, filters_tasks;
 	struct profile profile;
@@ -54,7 +55,7 @@ static struct table hit_table(const struct counting *counting)
 static void follow_events(struct counting *counting)
 {
 	struct profile *profile = &counting->profile;
-	size_t known = profile->event_count, count = counting->header->events.count;
+	size_t known = profile->event_count, count = counting->first_header->events.count;
 
 	profile->events = xreallocarray(profile->events, count, sizeof *profile->events);
 	memset(profile->events + known, 0, (count - known) * sizeof *profile->events);
@@ -73,6 +74,7 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 	*counting = (struct counting){
 		.timeline = timeline,
 		.header = &timeline->recording->header,
+		.first_header = &timeline->recording->header,
 		.options = *options,
 		.has_details = options->keep & (KEEP_STACKS | KEEP_ANY_DATA),
 		.filters_tasks =
@@ -98,7 +100,7 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 
 static inline struct origin origin_of(const struct sample *sample, uint32_t comm, unsigned keep)
 {
-	struct origin origin = { .event = sample->event->index, .is_exact = sample->is_exact };
+	struct origin origin = { .event = sample->event->counted_as, .is_exact = sample->is_exact };
 
 	if (keep & KEEP_COMM)
 		origin.comm = comm;
@@ -145,7 +147,7 @@ static void count_calls(struct worker *worker, const struct sample *sample)
 {
 	worker->chains_seen++;
 	for (size_t i = 1; i < worker->stacks.frames.count; i++) {
-		struct call_key key = { worker->stacks.frames.items[i], sample->event->index };
+		struct call_key key = { worker->stacks.frames.items[i], sample->event->counted_as };
 
 		if (key.place.module == MODULE_UNKNOWN)
 			continue;
@@ -181,7 +183,7 @@ static void count_branches(struct counting *counting, struct worker *worker, con
 			   bool is_wanted)
 {
 	unsigned keep = counting->options.keep;
-	uint32_t event = sample->event->index;
+	uint32_t event = sample->event->counted_as;
 	struct branch_job job = {
 		.keep = is_wanted ? keep : 0,
 		.origin = origin_of(sample, worker->locator.comm, keep),
@@ -225,7 +227,7 @@ static inline __attribute__((always_inline)) void count_hit(struct counting *cou
 							    const struct sample *sample, bool is_wanted)
 {
 	const struct count_options *options = &counting->options;
-	struct event_profile *event = &worker->events.items[sample->event->index];
+	struct event_profile *event = &worker->events.items[sample->event->counted_as];
 	struct tally one = { 1, sample->period };
 
 	tally_add(&event->total, one);
@@ -304,6 +306,12 @@ static void run_job(void *context, size_t index, unsigned worker)
 		timeline_read_ahead(counting->timeline);
 	else if (counting->chunks[index - 1].records.size)
 		count_chunk(counting, &counting->workers[worker], &counting->chunks[index - 1]);
+}
+
+void counting_continue(struct counting *counting, struct timeline *timeline)
+{
+	counting->timeline = timeline;
+	counting->header = &timeline->recording->header;
 }
 
 bool counting_step(struct counting *counting)

@@ -43,5 +43,8 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 /* Counts the timeline's next batch. False if there was none. */
 bool counting_step(struct counting *counting);
 
+/* Goes on with another recording, whose events were merged into the first one's, on the same machine. */
+void counting_continue(struct counting *counting, struct timeline *timeline);
+
 /* Fills `profile` with what was counted, and destroys `counting`. */
 void counting_finish(struct counting *counting, struct profile *profile);

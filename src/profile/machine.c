@@ -6,6 +6,7 @@
 
 struct thread_entry {
 	uint32_t tid;
+	uint32_t restarts; /* the machine's, when it was named */
 	struct thread_name *newest;
 };
 
@@ -35,17 +36,25 @@ static uint32_t comm_number(struct machine *machine, struct span text)
 static void name_thread(struct machine *machine, uint32_t tid, uint32_t comm, uint64_t stamp)
 {
 	struct thread_entry *thread = table_insert(&machine->threads, &tid, NULL);
-	struct thread_name name = { stamp, comm, thread->newest };
+	struct thread_name name = { stamp, comm,
+				    thread->restarts == machine->restarts ? thread->newest : NULL };
 
-	if (!thread->newest || thread->newest->comm != comm)
+	if (!name.older || name.older->comm != comm)
 		thread->newest = arena_copy(&machine->arena, &name, sizeof name);
+	thread->restarts = machine->restarts;
+}
+
+static void name_idle_thread(struct machine *machine)
+{
+	static const char name[] = "swapper";
+
+	name_thread(machine, 0, comm_number(machine, (struct span){ (const uint8_t *)name, strlen(name) }),
+		    0);
 }
 
 void machine_init(struct machine *machine, const struct header *header, struct binary_finder *finder,
 		  struct warnings *warnings)
 {
-	static const char idle[] = "swapper";
-
 	*machine = (struct machine){
 		.header = header,
 		.finder = finder,
@@ -56,11 +65,10 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 	};
 	modules_init(&machine->modules);
 	vec_push(&machine->comms, NULL);
-	name_thread(machine, 0, comm_number(machine, (struct span){ (const uint8_t *)idle, strlen(idle) }),
-		    0);
+	name_idle_thread(machine);
 }
 
-void machine_deinit(struct machine *machine)
+static void forget_mappings(struct machine *machine)
 {
 	table_for_each (struct process_entry, entry, &machine->processes) {
 		for (struct process *process = entry->newest; process; process = process->older) {
@@ -69,9 +77,25 @@ void machine_deinit(struct machine *machine)
 		}
 	}
 	space_deinit(&machine->kernel);
+	machine->kernel = (struct space){ 0 };
+	table_deinit(&machine->processes);
+	arena_deinit(&machine->mapping_arena);
+}
+
+void machine_restart(struct machine *machine, const struct header *header)
+{
+	forget_mappings(machine);
+	modules_restart(&machine->modules, header);
+	machine->header = header;
+	machine->restarts++;
+	name_idle_thread(machine);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	forget_mappings(machine);
 	modules_deinit(&machine->modules);
 	table_deinit(&machine->threads);
-	table_deinit(&machine->processes);
 	table_deinit(&machine->comm_numbers);
 	vec_deinit(&machine->comms);
 	names_deinit(&machine->comm_names);
@@ -83,7 +107,7 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
 	struct process_entry *entry = table_insert(&machine->processes, &pid, NULL);
 	struct process process = { .since = stamp, .older = entry->newest };
 
-	return entry->newest = arena_copy(&machine->arena, &process, sizeof process);
+	return entry->newest = arena_copy(&machine->mapping_arena, &process, sizeof process);
 }
 
 static struct process *current_process(struct machine *machine, uint32_t pid)
@@ -115,7 +139,8 @@ static void map_jit_code(struct machine *machine, struct process *process, uint3
 				     path);
 		}
 		struct mapping mapping = { load->addresses, load->addresses.start, module, .is_code = true };
-		space_add(&process->jit_code, &mapping, shares_clock ? load->time : 0, &machine->arena);
+		space_add(&process->jit_code, &mapping, shares_clock ? load->time : 0,
+			  &machine->mapping_arena);
 	}
 }
 
@@ -130,7 +155,7 @@ static void apply_mmap(struct machine *machine, struct record record, uint64_t s
 	if (mode == MODE_KERNEL) {
 		struct mapping mapping = modules_map_kernel(&machine->modules, &mmap);
 
-		space_add(&machine->kernel, &mapping, stamp, &machine->arena);
+		space_add(&machine->kernel, &mapping, stamp, &machine->mapping_arena);
 		return;
 	}
 	struct process *process = current_process(machine, mmap.pid);
@@ -139,7 +164,7 @@ static void apply_mmap(struct machine *machine, struct record record, uint64_t s
 	if (jitdump_is_named(path))
 		map_jit_code(machine, process, mmap.pid, path);
 	else
-		space_add(&process->mappings, &mapping, stamp, &machine->arena);
+		space_add(&process->mappings, &mapping, stamp, &machine->mapping_arena);
 }
 
 static void apply_comm(struct machine *machine, struct record record, uint64_t stamp)
@@ -178,7 +203,7 @@ static void apply_ksymbol(struct machine *machine, struct record record, uint64_
 	if (!ksymbol_record_parse(&symbol, machine->header, record) || symbol.is_removed)
 		return;
 	struct mapping mapping = modules_map_ksymbol(&machine->modules, &symbol);
-	space_add(&machine->kernel, &mapping, stamp, &machine->arena);
+	space_add(&machine->kernel, &mapping, stamp, &machine->mapping_arena);
 }
 
 static void (*const appliers[])(struct machine *, struct record, uint64_t) = {
@@ -201,7 +226,8 @@ void machine_apply(struct machine *machine, struct record record, uint64_t stamp
 uint32_t machine_comm_at(const struct machine *machine, uint32_t tid, uint64_t stamp, struct range *stamps)
 {
 	const struct thread_entry *thread = table_find(&machine->threads, &tid);
-	const struct thread_name *name = thread ? thread->newest : NULL;
+	bool is_known = thread && (thread->restarts == machine->restarts || stamp == UINT64_MAX);
+	const struct thread_name *name = is_known ? thread->newest : NULL;
 
 	for (; name && name->older && name->since > stamp; name = name->older)
 		stamps->end = MIN(stamps->end, name->since);

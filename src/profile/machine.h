@@ -28,12 +28,13 @@ struct machine {
 	struct space kernel;
 
 	/* Private. */
+	uint32_t restarts;
 	struct binary_finder *finder;
 	struct warnings *warnings;
 	struct table threads, processes, comm_numbers;
 	VEC(const char *) comms;
 	struct names comm_names;
-	struct arena arena;
+	struct arena arena, mapping_arena;
 };
 
 /* The comm of a thread that no record names. */
@@ -44,11 +45,18 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 		  struct warnings *warnings);
 void machine_deinit(struct machine *machine);
 
+/*
+ * Starts on another recording. Tasks and mappings are forgotten; modules and comms keep their numbers, so
+ * that the samples of both can be counted together.
+ */
+void machine_restart(struct machine *machine, const struct header *header);
+
 /* Whether machine_apply() has any use for records of this type. */
 bool machine_follows(uint32_t type);
 void machine_apply(struct machine *machine, struct record record, uint64_t stamp);
 
-/* Each of these narrows `stamps` to those for which its answer is the same. */
+/* With a stamp of UINT64_MAX, the last name in any recording. Each of these narrows `stamps` to those for
+ * which its answer is the same. */
 uint32_t machine_comm_at(const struct machine *machine, uint32_t tid, uint64_t stamp, struct range *stamps);
 const struct process *machine_process_at(const struct machine *machine, uint32_t pid, uint64_t stamp,
 					 struct range *stamps);

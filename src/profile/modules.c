@@ -11,6 +11,7 @@ struct identity {
 	struct identity_key {
 		uint64_t path; /* the address of its interned copy */
 		uint64_t variant; /* whatever else tells two of one path apart */
+		uint64_t recording;
 		struct build_id build_id;
 	} key;
 	uint32_t module;
@@ -18,13 +19,14 @@ struct identity {
 
 struct path_owner {
 	uint64_t path;
-	const struct build_id *build_id;
-	const struct module *newest;
+	struct build_id build_id;
+	uint32_t newest; /* module */
 };
 
 void modules_init(struct modules *modules)
 {
-	*modules = (struct modules){ .by_identity = TABLE_OF(struct identity, key) };
+	*modules = (struct modules){ .by_identity = TABLE_OF(struct identity, key),
+				     .listed = TABLE_OF(struct path_owner, path) };
 	vec_push(&modules->list,
 		 (struct module){ { .kind = BINARY_ANONYMOUS, .path = "[unknown]" }, "[unknown]" });
 }
@@ -33,6 +35,7 @@ void modules_deinit(struct modules *modules)
 {
 	vec_deinit(&modules->list);
 	table_deinit(&modules->by_identity);
+	table_deinit(&modules->listed);
 	names_deinit(&modules->names);
 }
 
@@ -51,9 +54,13 @@ static const char *intern_made(struct modules *modules, char *text)
 
 static uint32_t add(struct modules *modules, const struct module *module, uint64_t variant)
 {
-	struct identity_key key = { (uintptr_t)module->request.path, variant, module->request.build_id };
-	struct identity *identity = table_insert(&modules->by_identity, &key, NULL);
+	struct identity_key key = { (uintptr_t)module->request.path, variant, modules->first_of_recording,
+				    module->request.build_id };
 
+	/* Many recordings of one program then make no more keys to count by than one does. */
+	if (module->request.kind == BINARY_FILE && module->request.build_id.size)
+		key.variant = key.recording = 0;
+	struct identity *identity = table_insert(&modules->by_identity, &key, NULL);
 	if (!identity->module) {
 		identity->module = modules->list.count;
 		vec_push(&modules->list, *module);
@@ -105,7 +112,12 @@ struct mapping modules_map_user(struct modules *modules, const struct mmap_recor
 							  .start = mmap->start, .size = mmap->size };
 		variant = module.request.is_32_bit = mmap->start <= UINT32_MAX;
 	} else {
-		module.request.build_id = mmap->build_id;
+		const struct path_owner *listed =
+			modules->first_of_recording
+				? table_find(&modules->listed, &(uint64_t){ (uintptr_t)path })
+				: NULL;
+
+		module.request.build_id = listed && !mmap->build_id.size ? listed->build_id : mmap->build_id;
 		variant = module.request.inode = mmap->inode;
 	}
 	mapping.module = add(modules, &module, variant);
@@ -158,9 +170,9 @@ struct mapping modules_map_kernel(struct modules *modules, const struct mmap_rec
 					   .path = names_intern(&modules->names, KERNEL_NAME) },
 					 KERNEL_NAME };
 
-		vec_for_each (module, &modules->list)
-			if (module->request.kind == BINARY_KERNEL)
-				kernel = *module;
+		for (size_t i = modules->first_of_recording; i < modules->list.count; i++)
+			if (modules->list.items[i].request.kind == BINARY_KERNEL)
+				kernel = modules->list.items[i];
 		mapping.offset = mmap->offset;
 		mapping.module = add(modules, &kernel, 0);
 		return mapping;
@@ -221,29 +233,42 @@ static struct path_owner *owner_of(struct modules *modules, struct table *owners
 	return table_find(owners, &name);
 }
 
-void modules_apply_build_ids(struct modules *modules, const struct header *header)
+static void read_listed_ids(struct modules *modules, const struct header *header)
 {
-	struct table owners = TABLE_OF(struct path_owner, path);
-
-	vec_for_each (listed, &header->build_ids) {
+	for (; modules->listed_count < header->build_ids.count; modules->listed_count++) {
+		const struct recorded_build_id *listed = &header->build_ids.items[modules->listed_count];
 		uint64_t name = listed_name(modules, listed->path, listed->mode == MODE_KERNEL);
 
 		if (listed->mode != MODE_GUEST_KERNEL && listed->mode != MODE_GUEST_USER)
-			((struct path_owner *)table_insert(&owners, &name, NULL))->build_id = &listed->id;
+			((struct path_owner *)table_insert(&modules->listed, &name, NULL))->build_id =
+				listed->id;
 	}
+}
+
+void modules_restart(struct modules *modules, const struct header *header)
+{
+	modules->first_of_recording = modules->list.count;
+	modules->listed_count = 0;
+	table_clear(&modules->listed);
+	read_listed_ids(modules, header);
+}
+
+void modules_apply_build_ids(struct modules *modules, const struct header *header)
+{
+	read_listed_ids(modules, header);
 	/* perf reads the ids when it ends, so of files that replaced each other only the last has the listed
 	 * one. */
-	for (size_t i = modules->list.count; i-- > 1;) {
-		struct module *module = &modules->list.items[i];
-		struct path_owner *owner = owner_of(modules, &owners, module);
+	for (size_t i = modules->list.count; i-- > MAX(modules->first_of_recording, MODULE_UNKNOWN + 1);) {
+		struct binary_request *request = &modules->list.items[i].request;
+		struct path_owner *owner =
+			request->build_id.size ? NULL
+					       : owner_of(modules, &modules->listed, &modules->list.items[i]);
 
-		if (!owner || module->request.build_id.size)
+		if (!owner)
 			continue;
-		if (!owner->newest)
-			owner->newest = module;
-		if (!module->request.inode || !owner->newest->request.inode ||
-		    module->request.inode == owner->newest->request.inode)
-			module->request.build_id = *owner->build_id;
+		owner->newest = MAX(owner->newest, i);
+		uint64_t listed_inode = modules->list.items[owner->newest].request.inode;
+		if (!request->inode || !listed_inode || request->inode == listed_inode)
+			request->build_id = owner->build_id;
 	}
-	table_deinit(&owners);
 }

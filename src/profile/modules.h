@@ -18,10 +18,15 @@ struct modules {
 	VEC(struct module) list;
 	struct table by_identity;
 	struct names names;
+	struct table listed; /* the header's build ids, by name */
+	size_t listed_count, first_of_recording;
 };
 
 void modules_init(struct modules *modules);
 void modules_deinit(struct modules *modules);
+
+/* Starts on another recording. From here on, only a build id makes a module the same as an earlier one. */
+void modules_restart(struct modules *modules, const struct header *header);
 
 /* Each of these finds or adds the module that a record maps, and describes the mapping. */
 struct mapping modules_map_user(struct modules *modules, const struct mmap_record *mmap);

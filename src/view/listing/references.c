@@ -79,6 +79,12 @@ static uint64_t address_of_effect(const struct effect *effect, const struct know
 
 static bool is_half_an_address(const struct isa *isa, const struct insn *insn, uint64_t address)
 {
+	const struct effect *effect = insn->effects;
+
+	if (effect->to == isa->table_pointer)
+		return true;
+	if (effect->a == isa->table_pointer && effect->a != REG_NONE)
+		return effect->constant % PAGE_SIZE_OF_ADDRESSES == 0;
 	return isa->alignment > 1 && insn->effects[0].pc_relative &&
 	       (address % PAGE_SIZE_OF_ADDRESSES == 0 ||
 		(address - insn->address) % PAGE_SIZE_OF_ADDRESSES == 0);
@@ -104,6 +110,7 @@ void listing_add_references(struct listing *listing, struct arena *arena)
 {
 	const struct image *image = listing->function.image;
 	bool has_fixed_addresses = !binary_format(image->binary).is_position_independent;
+	uint64_t table = image->isa->table_address ? image->isa->table_address(image->binary) : 0;
 	struct known known = { 0 };
 
 	for (uint32_t i = 0; i < listing->function.insn_count; i++) {
@@ -111,6 +118,10 @@ void listing_add_references(struct listing *listing, struct arena *arena)
 
 		if (listing->graph.blocks[listing->graph.block_of[i]].first == i)
 			known.registers = 0;
+		if (table) {
+			known.registers |= BIT(image->isa->table_pointer);
+			known.values[image->isa->table_pointer] = table;
+		}
 		uint64_t made = insn->effect_count ? address_of_effect(insn->effects, &known) : 0;
 		uint64_t address = insn->access_count
 					   ? address_of_access(insn->accesses, &known, has_fixed_addresses)
