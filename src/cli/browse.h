@@ -5,11 +5,14 @@
 #include "view/report/plan.h"
 
 struct listing_options;
+struct listing_style;
 
 /* Zero is the default throughout. */
 struct browse_request {
 	const struct report_options *report;
 	const struct listing_options *listing;
+	const struct listing_style *style;
+	bool folds_cold;
 
 	/* What to open first. Leaving that leads to the list of functions. */
 	const char *const *functions; /* as the user typed them */
