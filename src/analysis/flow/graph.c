@@ -191,30 +191,40 @@ static void add_successors(struct builder *builder, uint32_t from, uint32_t *add
 		if (insn == NO_INDEX || added_by[graph->block_of[insn]] == from + 1)
 			continue;
 		added_by[graph->block_of[insn]] = from + 1;
-		graph->blocks[graph->block_of[insn]].predecessor_count++;
+
 		successors[block->successor_count++] = graph->block_of[insn];
 	}
 	block->successors = successors;
 }
 
-static void connect_blocks(struct builder *builder)
+void graph_find_predecessors(struct graph *graph, struct arena *arena)
 {
-	struct graph *graph = builder->graph;
-	uint32_t *scratch = arena_array(builder->arena, uint32_t, graph->block_count), edges = 0;
-	int64_t budget = MAX_TABLE_EDGES;
+	uint32_t *next = arena_array(arena, uint32_t, graph->block_count), edges = 0;
 
 	for (uint32_t i = 0; i < graph->block_count; i++) {
-		add_successors(builder, i, scratch, &budget);
 		edges += graph->blocks[i].successor_count;
+		for (uint32_t j = 0; j < graph->blocks[i].successor_count; j++)
+			next[graph->blocks[i].successors[j]]++;
 	}
-	uint32_t *predecessors = arena_array(builder->arena, uint32_t, edges), *next = scratch;
+	uint32_t *predecessors = arena_array(arena, uint32_t, edges);
 	for (uint32_t i = 0, at = 0; i < graph->block_count; at += graph->blocks[i++].predecessor_count) {
 		graph->blocks[i].predecessors = predecessors + at;
+		graph->blocks[i].predecessor_count = next[i];
 		next[i] = at;
 	}
 	for (uint32_t i = 0; i < graph->block_count; i++)
 		for (uint32_t j = 0; j < graph->blocks[i].successor_count; j++)
 			predecessors[next[graph->blocks[i].successors[j]]++] = i;
+}
+
+static void connect_blocks(struct builder *builder)
+{
+	uint32_t *added_by = arena_array(builder->arena, uint32_t, builder->graph->block_count);
+	int64_t budget = MAX_TABLE_EDGES;
+
+	for (uint32_t i = 0; i < builder->graph->block_count; i++)
+		add_successors(builder, i, added_by, &budget);
+	graph_find_predecessors(builder->graph, builder->arena);
 }
 
 static void rebuild(struct builder *builder)

@@ -48,3 +48,6 @@ static inline uint32_t block_last(const struct block *block)
 
 /* The table that the instruction jumps through, or NULL. */
 const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump);
+
+/* Sets every block's predecessors anew, from the successors. */
+void graph_find_predecessors(struct graph *graph, struct arena *arena);

@@ -67,12 +67,12 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 		if (told.class == CLASS_UNKNOWN)
 			buffer_printf(out, ": %s", unknown_reason_text(told.reason));
 		buffer_char(out, '\n');
-		if (told.class == CLASS_NO_ACCESS)
+		if (!typing->known || (told.class != CLASS_TYPED && told.class != CLASS_UNKNOWN))
 			return;
 
 		const struct answer *answer =
 			resolve_access(typing, typing->values.insns[insn].first_access + access);
-		if (!answer->fact.type || (told.class != CLASS_TYPED && told.class != CLASS_UNKNOWN))
+		if (!answer->fact.type)
 			return;
 		explain_fact(typing, &answer->fact, out);
 		if (told.class == CLASS_TYPED && answer->is_wrapped && type_is_aggregate(answer->fact.type))

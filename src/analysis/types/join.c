@@ -140,6 +140,7 @@ static void add_common(struct typing *typing, const struct inputs *inputs, struc
 			return;
 		bool steps = fact.stride;
 		if (!resolve_offset(typing, &fact, &is_wrapped) ||
+		    (is_wrapped && !facts_is_arrayed(typing, fact.type)) ||
 		    !(fact.type = fit_step_in(fact.type, &fact.offset)))
 			return;
 		fact.stride = steps ? as_stride(fact.type->size) : 0;

@@ -17,16 +17,22 @@ static int64_t wrap(int64_t offset, uint64_t size)
 	return offset < 0 ? offset + (int64_t)size : offset;
 }
 
-/* An offset outside a struct is in a neighbour of the same type, unless the struct may be a part of a larger
- * one. */
-static bool may_wrap(struct typing *typing, const struct fact *fact)
+/* Whether an offset outside a type can be in a neighbour of the same type. */
+static bool may_wrap(const struct typing *typing, const struct fact *fact)
 {
 	return !type_is_aggregate(fact->type) ||
 	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR && !fit_has_open_end(fact->type) &&
-		(facts_is_arrayed(typing, fact->type) ||
-		 (fact->trust > TRUST_GUESS &&
-		  !type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, fact->type,
-					       fact->offset))));
+		(fact->trust > TRUST_GUESS || facts_is_arrayed(typing, fact->type)));
+}
+
+/* It may as well be in a larger struct around this one. Finding out is slow, so only a winner is checked. */
+static bool may_be_in_container(struct typing *typing, const struct candidate *candidate)
+{
+	const struct type *type = candidate->fact.type;
+
+	return candidate->is_wrapped && type_is_aggregate(type) && !facts_is_arrayed(typing, type) &&
+	       type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, type,
+					   candidate->original.offset);
 }
 
 /* Brings a fact's offset inside its type, and takes its stride away. */
@@ -186,6 +192,12 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 		}
 	}
 	const struct candidate *best = count ? choose(typing, list, count, address) : NULL;
+	while (best && may_be_in_container(typing, best)) {
+		answer->reason = UNKNOWN_BAD_OFFSET;
+		answer->fact = best->fact;
+		list[best - list] = list[--count];
+		best = count ? choose(typing, list, count, address) : NULL;
+	}
 	if (count && (!best || is_contested(best, &facts))) {
 		answer->class = CLASS_UNKNOWN;
 		answer->reason = UNKNOWN_AMBIGUOUS;

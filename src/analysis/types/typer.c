@@ -1,5 +1,6 @@
 #include "analysis/types/typer.h"
 
+#include "analysis/flow/factor.h"
 #include "analysis/types/typing.h"
 #include "base/parallel.h"
 
@@ -141,13 +142,9 @@ static void describe(struct typer *typer, unsigned worker, const struct type *ty
 struct typing *typer_analyse(struct typer *typer, const struct function *function, const struct graph *graph,
 			     unsigned worker, struct arena *arena)
 {
-	struct typing *typing = arena_new(arena, struct typing);
-	struct subject *subject = &typing->subject;
 	struct image *image = function->image;
 	struct binary_format format = binary_format(image->binary);
-	struct range *shared;
-
-	*typing = (struct typing){
+	struct typing typing = {
 		.typer = typer,
 		.worker = worker,
 		.subject = { function, graph, image->isa, image->binary, reader_for(typer, image, worker),
@@ -155,10 +152,20 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 		.constants_are_addresses = !format.is_position_independent || format.is_kernel,
 		.clock = 1,
 	};
-	if (!image->isa->integer_registers)
-		return typing;
-	block_order_find(&subject->order, graph, arena);
-	type_reader_function(subject->reader, function->parts[0].symbol, arena, &subject->debug);
+
+	return arena_copy(arena, &typing, sizeof typing);
+}
+
+/* Put off until an answer needs it: a rarely sampled function often has no sample on an access. */
+static void analyse(struct typing *typing)
+{
+	struct subject *subject = &typing->subject;
+	struct arena *arena = subject->arena;
+	struct range *shared;
+
+	subject->graph = graph_factor_gotos(subject->graph, subject->function->insn_count, arena);
+	block_order_find(&subject->order, subject->graph, arena);
+	type_reader_function(subject->reader, subject->function->parts[0].symbol, arena, &subject->debug);
 
 	const struct frame_pointers *frame = frame_follow(subject);
 	spaces_find_homes(typing, frame);
@@ -168,7 +175,6 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 	typing->answers = arena_array(arena, struct answer, typing->values.access_count);
 	typing->callees = arena_array(arena, const struct prototype *, typing->values.call_count);
 	derive_all(typing);
-	return typing;
 }
 
 /* What the word that an access moves is known, from elsewhere, to point to. */
@@ -193,21 +199,28 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 {
 	const struct insn *decoded = &typing->subject.function->insns[insn];
 
-	if (!typing->known)
+	if (!typing->subject.isa->integer_registers)
 		return (struct data_access){ .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_TYPE };
 	if (access >= decoded->access_count)
 		return (struct data_access){ .class = CLASS_NO_ACCESS };
 
 	const struct memory_access *operand = &decoded->accesses[access];
-	uint32_t index = typing->values.insns[insn].first_access + access;
-	const struct answer *answer = resolve_access(typing, index);
+
 	struct data_access result = {
-		.class = answer->class,
+		.class = CLASS_STACK_OPERATION,
 		.size = operand->size,
 		.reads = operand->flags & (ACCESS_READ | ACCESS_PREFETCH),
 		.writes = operand->flags & ACCESS_WRITE,
 	};
 
+	if (operand->flags & ACCESS_STACK)
+		return result;
+	if (!typing->known)
+		analyse(typing);
+
+	uint32_t index = typing->values.insns[insn].first_access + access;
+	const struct answer *answer = resolve_access(typing, index);
+	result.class = answer->class;
 	if (answer->class == CLASS_UNKNOWN)
 		result.reason = reason_for(typing, answer->reason);
 	if (answer->class == CLASS_TYPED) {

@@ -22,7 +22,7 @@ void typer_destroy(struct typer *typer);
 /* Whether there is DWARF or BTF for the image. Without, only the named classes are told. */
 bool typer_has_types(struct typer *typer, struct image *image, unsigned worker);
 
-/* Analyses a function. The result lies in `arena`, and is for this worker alone. */
+/* Analyses a function, as answers are asked for. All of it lies in `arena`, and is for this worker alone. */
 NEVER_NULL struct typing *typer_analyse(struct typer *typer, const struct function *function,
 					const struct graph *graph, unsigned worker, struct arena *arena);
 

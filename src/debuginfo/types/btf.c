@@ -9,6 +9,7 @@ enum { MAX_CHAIN = 64 };
 struct btf_name {
 	uint64_t hash;
 	uint32_t id; /* 0 if several differ */
+	const struct prototype *prototype; /* of a function, once it is made */
 };
 
 struct btf_types {
@@ -169,9 +170,13 @@ static const struct type *type_named(struct btf_types *types, const char *name, 
 
 const struct prototype *btf_types_function(struct btf_types *types, const char *name)
 {
-	const struct type *type = type_named(types, name, BTF_KIND_FUNC);
+	uint64_t hash = name_hash(name, BTF_KIND_FUNC);
+	struct btf_name *entry = table_find(&types->names, &hash);
+	const struct type *type = entry && !entry->prototype ? type_named(types, name, BTF_KIND_FUNC) : NULL;
 
-	return type && type->kind == TYPE_FUNCTION ? prototype_of_type(type, name, types->arena) : NULL;
+	if (type && type->kind == TYPE_FUNCTION)
+		entry->prototype = prototype_of_type(type, name, types->arena);
+	return entry ? entry->prototype : NULL;
 }
 
 const struct type *btf_types_variable(struct btf_types *types, const char *name)

@@ -6,7 +6,7 @@ static enum attribute attribute_for(unsigned code)
 {
 	static const uint8_t standard[] = {
 		[DW_AT_name] = AT_NAME,
-		[DW_AT_linkage_name] = AT_LINKAGE_NAME,
+
 		[DW_AT_type] = AT_TYPE,
 		[DW_AT_abstract_origin] = AT_ORIGIN,
 		[DW_AT_specification] = AT_ORIGIN,
@@ -34,7 +34,7 @@ static enum attribute attribute_for(unsigned code)
 
 	if (code < ARRAY_SIZE(standard))
 		return standard[code];
-	return code == DW_AT_GNU_vector ? AT_VECTOR : code == DW_AT_MIPS_linkage_name ? AT_LINKAGE_NAME : 0;
+	return code == DW_AT_GNU_vector ? AT_VECTOR : 0;
 }
 
 static int keep_attribute(Dwarf_Attribute *value, void *context)
@@ -55,7 +55,7 @@ void attributes_read(struct attributes *attributes, Dwarf_Die *die)
 
 void attributes_read_inherited(struct attributes *attributes, Dwarf_Die *die)
 {
-	static const uint8_t inherited[] = { AT_NAME, AT_LINKAGE_NAME, AT_TYPE, AT_CONVENTION };
+	static const uint8_t inherited[] = { AT_NAME, AT_TYPE, AT_CONVENTION };
 	struct attributes above, *last = attributes;
 	Dwarf_Die origin;
 

@@ -8,7 +8,7 @@
 
 enum attribute {
 	AT_NAME = 1,
-	AT_LINKAGE_NAME,
+
 	AT_TYPE,
 	AT_ORIGIN, /* abstract origin or specification */
 	AT_SIGNATURE,

@@ -1,8 +1,9 @@
 #include "debuginfo/types/die_index.h"
 
+#include "base/reader.h"
 #include "base/sort.h"
 
-enum part { GLOBALS, STATICS, FUNCTIONS, DEFINITIONS, EMBEDDINGS };
+enum part { GLOBALS, STATICS, VARIABLE_NAMES, FUNCTION_NAMES, DEFINITIONS, EMBEDDINGS };
 
 struct named_die {
 	uint64_t hash;
@@ -47,10 +48,11 @@ static uint64_t plain_name_hash(const char *name)
 	return hash_bytes(name + start, end - start);
 }
 
-static void add_name(struct die_index *index, Dwarf_Die *die, struct attributes *attributes, int tag)
+static void add_name(struct die_index *index, Dwarf_Die *die, int tag)
 {
-	const char *name = attribute_text(attributes,
-					  attribute(attributes, AT_LINKAGE_NAME) ? AT_LINKAGE_NAME : AT_NAME);
+	Dwarf_Attribute value;
+	const char *name = dwarf_formstring(dwarf_attr(
+		die, dwarf_hasattr(die, DW_AT_linkage_name) ? DW_AT_linkage_name : DW_AT_name, &value));
 	bool is_new;
 
 	if (!name)
@@ -61,16 +63,27 @@ static void add_name(struct die_index *index, Dwarf_Die *die, struct attributes 
 		entry->die = *die;
 }
 
-static bool read_fixed_place(Dwarf_Attribute *location, uint64_t *address, bool *is_thread_local)
+static bool read_fixed_place(const struct die_types *types, Dwarf_Attribute *location, uint64_t *address,
+			     bool *is_thread_local)
 {
 	Dwarf_Attribute indexed;
 	Dwarf_Block block;
 	Dwarf_Op *ops;
 	size_t count;
 
+	*is_thread_local = false;
 	if (dwarf_formblock(location, &block) != 0 || !block.length ||
-	    (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
-	    dwarf_getlocation(location, &ops, &count) != 0 || !count)
+	    (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx))
+		return false;
+	/* The usual case is read in place, since libdw would keep a parsed copy of each. */
+	if (block.data[0] == DW_OP_addr && block.length == 1U + types->loader.pointer_size) {
+		struct reader in =
+			reader_of((struct span){ block.data + 1, block.length - 1 }, types->big_endian);
+
+		*address = reader_uint(&in, types->loader.pointer_size);
+		return true;
+	}
+	if (dwarf_getlocation(location, &ops, &count) != 0 || !count)
 		return false;
 	*is_thread_local = count == 2 && (ops[1].atom == DW_OP_form_tls_address ||
 					  ops[1].atom == DW_OP_GNU_push_tls_address);
@@ -89,15 +102,12 @@ static bool read_fixed_place(Dwarf_Attribute *location, uint64_t *address, bool 
 
 static void add_variable(struct walk *walk, Dwarf_Die *die)
 {
-	struct attributes attributes;
+	Dwarf_Attribute location;
 	struct placed_die placed = { .die = *die };
 	bool is_thread_local;
 
-	attributes_read(&attributes, die);
-	if (walk->part == GLOBALS)
-		add_name(walk->index, die, &attributes, DW_TAG_variable);
-	if (attribute(&attributes, AT_LOCATION) &&
-	    read_fixed_place(attribute(&attributes, AT_LOCATION), &placed.address, &is_thread_local))
+	if (dwarf_hasattr(die, DW_AT_location) && dwarf_attr(die, DW_AT_location, &location) &&
+	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local))
 		vec_push(&walk->index->variables[walk->part == STATICS][is_thread_local], placed);
 }
 
@@ -137,7 +147,7 @@ static void walk_import(struct walk *walk, Dwarf_Die *die, unsigned depth)
 	bool is_new;
 
 	attributes_read(&attributes, die);
-	if (!walk->index->unit.addr || !attribute_die(&attributes, AT_IMPORT, &unit))
+	if (!attribute_die(&attributes, AT_IMPORT, &unit))
 		return;
 	table_insert(&walk->imported, &unit.addr, &is_new);
 	if (is_new)
@@ -153,19 +163,18 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 		int tag = dwarf_tag(&child);
 		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
 			       tag == DW_TAG_inlined_subroutine;
-		struct attributes attributes;
 
 		if (tag == DW_TAG_variable && walk->part <= STATICS) {
 			add_variable(walk, &child);
-		} else if (tag == DW_TAG_subprogram && walk->part == FUNCTIONS) {
-			attributes_read(&attributes, &child);
-			add_name(walk->index, &child, &attributes, tag);
+		} else if ((tag == DW_TAG_subprogram && walk->part == FUNCTION_NAMES) ||
+			   (tag == DW_TAG_variable && walk->part == VARIABLE_NAMES)) {
+			add_name(walk->index, &child, tag);
 		} else if (tag_is_aggregate(tag) && walk->part == DEFINITIONS) {
 			add_definition(walk->index, &child);
 			walk_children(walk, &child, depth);
 		} else if (tag_is_aggregate(tag) && walk->part == EMBEDDINGS) {
 			add_embeddings(walk->index, die_types_get(walk->index->types, &child));
-		} else if (tag == DW_TAG_imported_unit) {
+		} else if (tag == DW_TAG_imported_unit && walk->index->unit.addr && walk->part > STATICS) {
 			walk_import(walk, &child, depth);
 		} else if (tag == DW_TAG_namespace || (is_code && walk->part == STATICS)) {
 			walk_children(walk, &child, depth);
@@ -185,7 +194,8 @@ static void build(struct die_index *index, enum part part)
 	if (index->unit.addr)
 		walk_children(&walk, &index->unit, 0);
 	while (!index->unit.addr && debuginfo_next_unit(index->debuginfo, index->worker, &cursor, &unit))
-		walk_children(&walk, &unit, 0);
+		if (part > STATICS || dwarf_tag(&unit) == DW_TAG_compile_unit)
+			walk_children(&walk, &unit, 0);
 	table_deinit(&walk.imported);
 	for (unsigned i = 0; i < 2 && part <= STATICS; i++)
 		sort_by_key(index->variables[part][i].items, index->variables[part][i].count,
@@ -217,7 +227,7 @@ bool die_index_named(struct die_index *index, const char *name, int tag, Dwarf_D
 {
 	uint64_t hash = name_hash(name, tag);
 
-	build(index, tag == DW_TAG_variable ? GLOBALS : FUNCTIONS);
+	build(index, tag == DW_TAG_variable ? VARIABLE_NAMES : FUNCTION_NAMES);
 	const struct named_die *entry = table_find(&index->names, &hash);
 	if (entry)
 		*die = entry->die;

@@ -179,6 +179,8 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 	}
 	if (has_code && !reader->is_vast)
 		return prototype_of_code(reader, callee);
+	if (name && reader->is_vast && btf_of(reader))
+		return btf_types_function(reader->btf, name);
 	if (name && function->unit && die_index_named(function->source_unit, name, DW_TAG_subprogram, &die))
 		return prototype_of_declaration(reader, &die);
 	return NULL;
@@ -218,8 +220,15 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	const struct symbol *symbol = binary_object_at(reader->binary, address);
 	bool is_static = symbol && is_function_static(symbol->raw_name);
 
-	if (unit && (symbol || !reader->is_vast) &&
-	    die_index_variable_at(unit, address, false, false, global))
+	if (symbol && reader->is_vast && !symbol->is_local && btf_of(reader)) {
+		*global = (struct global){ symbol->raw_name, symbol->start,
+					   btf_types_variable(reader->btf, symbol->raw_name) };
+		if (global->type)
+			return true;
+	}
+	/* A kernel's shared variables are declared in every unit that uses them, and one walk is enough. */
+	bool is_by_name = reader->is_vast && (!symbol || !symbol->is_local);
+	if (unit && !is_by_name && die_index_variable_at(unit, address, false, false, global))
 		return true;
 	if (!symbol)
 		return false;
