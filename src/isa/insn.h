@@ -94,6 +94,7 @@ enum effect_kind {
 			 */
 	EFFECT_ROTATE_AND, /* to = (a rotated left by `scale` bits) & constant: a bit-field as a scaled index
 			    */
+	EFFECT_HIGH_PRODUCT, /* to = the upper word of a * b, unsigned */
 };
 
 struct effect {

@@ -300,6 +300,7 @@ static const struct pattern patterns[] = {
 	{ 0xfe00707f, 0x00006033, "or", with_register, EFFECT_OR },
 	{ 0xfe00707f, 0x00007033, "and", with_register, EFFECT_AND },
 	{ 0xfe007077, 0x02000033, "mul", multiply, 0 },
+	{ 0xfe00707f, 0x02003033, "mulhu", with_register, EFFECT_HIGH_PRODUCT },
 	{ 0xfe001077, 0x20000033, "shadd", shift_and_add, 0 },
 	{ 0xfe00707f, 0x0800003b, "add.uw", shift_and_add, 0 },
 	{ 0xfff0707f, 0x60401013, "sext.b", extend, 1 },

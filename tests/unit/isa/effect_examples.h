@@ -172,6 +172,7 @@ static const struct example riscv64_examples[] = {
 	{ "srliw a5,a5,8", "9bd78700", "a5=shr(a5+8)4" },
 	{ "sh3add.uw a0,a1,a2", "3be5c520", "a0=(a2,a1:4*8)8" },
 	{ "mul a0,a1,a2", "3385c502", "a0=product(a1*a2)8" },
+	{ "mulhu a1,a1,a2", "b3b5c502", "a1=high(a1,a2)8" },
 	{ "bltu a5,a0,.+0x800", "e3e0a700", "0=cmp(a5,a0)8 jump < 0x10800 if" },
 	{ "c.beqz a0,.-6", "6ddd", "0=cmp(a0)8 jump == 0xfffa if" },
 	{ "c.jr a5", "8287", "jump a5 indirect" },

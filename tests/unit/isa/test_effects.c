@@ -57,7 +57,7 @@ static void add_effect(struct writer *w, const struct effect *effect)
 {
 	static const char *const kinds[] = { "",     "sub",    "mul",	  "shr",    "and",  "or",
 					     "xor",  "select", "extract", "insert", "pack", "cmp",
-					     "test", "unpack", "product", "rotate" };
+					     "test", "unpack", "product", "rotate", "high" };
 
 	add_operand(w, " ", effect->to);
 	buffer_printf(&w->text, "=%s%s%s%s", kinds[effect->kind], effect->pc_relative ? "pc" : "",
