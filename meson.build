@@ -25,6 +25,7 @@ dependencies = [
 includes = include_directories('src')
 subdir('src')
 hotlens = executable('hotlens', 'src/cli/main.c', dependencies: hotlens_core, install: true)
+subdir('packaging')
 
 if get_option('tests')
   subdir('tests')

@@ -1,5 +1,6 @@
-"""manual.py TEMPLATE PROGRAM: the manual page, with a section for each command made from its --help."""
+"""manual.py TEMPLATE PROGRAM PAGE: installs the manual page, each command's section made from its --help."""
 
+import os
 import re
 import subprocess
 import sys
@@ -36,7 +37,7 @@ def command_section(name: str, help_text: str) -> Iterator[str]:
 
 
 def main() -> None:
-    template, program = sys.argv[1:]
+    template, program, destination = sys.argv[1:]
 
     def ask(*words: str) -> str:
         return subprocess.check_output([Path(program).resolve(), *words], encoding="utf-8")
@@ -48,7 +49,9 @@ def main() -> None:
         "SECTIONS": [part for name, _ in commands for part in command_section(name, ask(name, "--help"))],
     }
     page = re.sub(r"@(\w+)@", lambda mark: "\n".join(parts[mark[1]]), Path(template).read_text("utf-8"))
-    sys.stdout.buffer.write(page.encode())
+    path = Path(os.environ.get("DESTDIR", "") + destination)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ static struct error *run(struct session *session, struct script_settings *settin
 		if ((error = field_choice_parse(&settings->options.fields, *text)))
 			return error;
 	if ((error = session_open(session)) ||
+	    (error = study_require_one_recording(study, "hotlens script")) ||
 	    (error = field_choice_check(&settings->options.fields, study_header(study),
 					study->recording.name)))
 		return error;

@@ -54,14 +54,11 @@ static void print_assembly(struct printer *printer, const struct insn *insn)
 	const struct insn_text *text = &printer->steps.texts[insn - printer->steps.insns.items];
 
 	escape_text(printer->out, text->mnemonic);
-	if (*text->operands) {
+	if (*text->operands || insn_has_target(insn))
 		buffer_char(printer->out, ' ');
-		escape_text(printer->out, text->operands);
-	}
-	if (insn_has_target(insn)) {
-		buffer_char(printer->out, ' ');
+	escape_text(printer->out, text->operands);
+	if (insn_has_target(insn))
 		print_target(printer, insn->target);
-	}
 }
 
 static void print_length(struct buffer *out, size_t length)
