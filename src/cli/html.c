@@ -1,6 +1,83 @@
+#include "render/html/html.h"
+
+#include "base/text.h"
+#include "base/whole_file.h"
 #include "cli/commands.h"
 
-struct error *html_command(UNUSED struct session *session, UNUSED char **words)
+struct settings {
+	struct page_options page;
+	const char *output, *skid;
+	double code_megabytes;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'o', "output", OPTION_TEXT, AT(output), "FILE", "write the page here, or to - (hotlens.html)" },
+	{ 0, "code-size", OPTION_NUMBER, AT(code_megabytes), "MB",
+	  "add listings, the hottest first, until they fill this (5)" },
+	{ 0, "percent-limit", OPTION_NUMBER, AT(page.percent_limit), "PERCENT",
+	  "leave out smaller functions and types" },
+	{ 0, "source", OPTION_CLEAR, AT(page.listing.without_source), NULL,
+	  "put source text in the page (yes)" },
+	{ 0, "prefix", OPTION_TEXT, AT(page.listing.sources.prefix), "DIR",
+	  "look for source files under this folder" },
+	{ 0, "prefix-strip", OPTION_COUNT, AT(page.listing.sources.strip), "N",
+	  "without the first N parts of their paths" },
+	{ 'M', "disassembler-style", OPTION_TEXT, AT(page.listing.disassembler.style), "STYLE",
+	  "att or intel, or an option of objdump's" },
+	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
+	{ 0 },
+};
+
+static struct error *make_page(struct session *session, const struct settings *settings, struct buffer *text)
 {
-	return error_create("not built yet");
+	struct page page;
+	struct error *error = page_build(&page, &session->study, &settings->page);
+
+	session->needs_code = true;
+	if (!error)
+		render_html(text, &page, (size_t)MIN(settings->code_megabytes * 1e6, (double)(SIZE_MAX / 4)));
+	page_deinit(&page);
+	return error;
+}
+
+static struct error *write_page(struct session *session, const struct settings *settings)
+{
+	struct buffer text = { 0 };
+	struct whole_file file;
+	struct error *error = whole_file_open(&file, settings->output,
+					      (const char *[]){ session->study.recording.path, NULL });
+
+	if (error)
+		return error;
+	if (!(error = make_page(session, settings, &text)))
+		error = whole_file_write(&file, text.data, text.size);
+	buffer_deinit(&text);
+	return whole_file_close(&file, error);
+}
+
+struct error *html_command(struct session *session, char **words)
+{
+	struct settings settings = { .output = "hotlens.html", .code_megabytes = 5 };
+	const struct option_group groups[] = { { "The page", options, &settings }, SESSION_GROUPS(session) };
+	const struct command_line line = {
+		"html",
+		"[OPTIONS]",
+		"Writes the profile as one page that opens offline: functions, flame graph, source "
+		"and\nassembly, control flow and structs.",
+		"  hotlens html -i perf.data -o page.html\n"
+		"  hotlens html --no-source --code-size 1 -o small.html\n",
+		groups,
+		false,
+	};
+	struct error *error;
+
+	if (!session_parse(session, &line, words, NULL, &error) ||
+	    (error = skid_mode_parse(settings.skid, &settings.page.listing.skid)) ||
+	    (error = session_open(session)))
+		return error;
+	return text_equal(settings.output, "-") ? make_page(session, &settings, &session->output.text)
+						: write_page(session, &settings);
 }

@@ -1,0 +1,207 @@
+/* One function: its source, its instructions and its control flow. */
+#include "render/html/parts.h"
+#include "view/listing/notes.h"
+#include "view/listing/rows.h"
+#include "view/page/flow.h"
+
+struct code_writer {
+	const struct html_writer *html;
+	struct json *json;
+	const struct listing_costs *costs;
+	const struct listing *listing;
+	uint32_t
+		*row_of_source; /* its own row, or else that of the call that it is inlined at; or NO_INDEX */
+	struct buffer text;
+};
+
+static void write_cost(const struct code_writer *writer, struct tally tally)
+{
+	json_count(writer->json, NULL, tally.samples);
+	json_number(writer->json, NULL, costs_percent(writer->costs, tally, 0, (struct percent_type){ 0 }));
+}
+
+/* Writes the text that was put together, and empties it. A member is left out if it has none. */
+static void write_text(struct code_writer *writer, const char *key)
+{
+	if (writer->text.size || !key)
+		json_string(writer->json, key, buffer_string(&writer->text));
+	writer->text.size = 0;
+}
+
+static void write_source(struct code_writer *writer, struct arena *arena)
+{
+	const struct listing *listing = writer->listing;
+	struct listing_rows rows = listing_source_rows(writer->costs, (struct row_options){ 0 }, arena);
+	uint32_t *row_of = writer->row_of_source = arena_array(arena, uint32_t, listing->source_count);
+	struct json *json = writer->json;
+
+	for (uint32_t i = 0; i < listing->source_count; i++)
+		row_of[i] = NO_INDEX;
+	json_begin_array(json, "source");
+	for (uint32_t i = 0; i < rows.count; i++) {
+		const struct listing_source *source = rows.items[i].source;
+
+		if (source->index != NO_INDEX)
+			row_of[source->index] = i;
+		json_begin_array(json, NULL);
+		json_count(json, NULL, source->depth);
+		json_string(json, NULL, source->file_label);
+		json_count(json, NULL, source->place.line);
+		json_span(json, NULL, source->text);
+		write_cost(writer, rows.items[i].tallies[0]);
+		if (source->inlined)
+			json_string(json, NULL, source->inlined);
+		json_end_array(json);
+	}
+	json_end_array(json);
+	for (uint32_t i = 0; i < listing->source_count; i++)
+		if (row_of[i] == NO_INDEX && listing->sources[i]->caller)
+			row_of[i] = row_of[listing->sources[i]->caller->index];
+}
+
+static void write_access(struct code_writer *writer, const struct data_access *access)
+{
+	const struct type_section *types = writer->html->event->types;
+
+	buffer_printf(&writer->text, "%s%s%s", access->type->name, access->path ? " ." : "",
+		      access->path ? access->path : "");
+	write_text(writer, "field");
+	for (size_t i = 0; types && i < types->type_count; i++) {
+		if (types->types[i].type != access->type)
+			continue;
+		json_count(writer->json, "type", i);
+		json_count(writer->json, "member", outline_find(&types->types[i].outline, access));
+	}
+}
+
+static void write_branches(const struct code_writer *writer, uint32_t index)
+{
+	struct line_paths paths = line_paths_of(writer->costs, index);
+
+	if (paths.executed)
+		json_count(writer->json, "executed", paths.executed);
+	if (paths.cycles > 0)
+		json_number(writer->json, "cycles", paths.cycles);
+}
+
+static void write_details(struct code_writer *writer, uint32_t index)
+{
+	const struct listing_line *line = &writer->listing->lines[index];
+	struct json *json = writer->json;
+
+	json_begin_inline_object(json);
+	if (line->target != NO_INDEX) {
+		json_count(json, "jump", line->target);
+	} else if (insn_has_target(line->insn)) {
+		note_reference(&writer->text, &line->reference);
+		write_text(writer, "callee");
+		html_write_link(
+			writer->html, "listing",
+			(struct spot){ writer->listing->function.image, line->reference.function, 0 });
+	}
+	if (line->access && line->access->class == CLASS_TYPED)
+		write_access(writer, line->access);
+	note_line(&writer->text, writer->costs, index, NOTE_ALL & ~NOTE_TYPE);
+	write_text(writer, "note");
+	if (writer->costs->paths)
+		write_branches(writer, index);
+	json_end_object(json);
+}
+
+static void write_instruction(struct code_writer *writer, uint32_t index)
+{
+	const struct listing_line *line = &writer->listing->lines[index];
+	uint32_t row = line->source ? writer->row_of_source[line->source->index] : NO_INDEX;
+	struct json *json = writer->json;
+
+	json_begin_array(json, NULL);
+	buffer_hex(&writer->text, line->insn->address, 0);
+	write_text(writer, NULL);
+	json_string(json, NULL, line->text.mnemonic);
+	json_string(json, NULL, line->text.operands);
+	json_integer(json, NULL, row == NO_INDEX ? -1 : (int64_t)row);
+	write_cost(writer, *costs_at(writer->costs, writer->costs->of_lines, index));
+	write_details(writer, index);
+	json_end_array(json);
+}
+
+/* What stands between the instructions: where a part or a loop begins. */
+static void write_headings(struct code_writer *writer, struct arena *arena)
+{
+	const struct listing *listing = writer->listing;
+	struct listing_rows rows =
+		listing_rows(writer->costs, (struct row_options){ .without_source = true }, arena);
+	uint32_t next_line = 0;
+
+	json_begin_array(writer->json, "headings");
+	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
+		if (row->kind == ROW_LINE)
+			next_line = row->index + 1;
+		else if (row->kind == ROW_PART)
+			buffer_text(&writer->text, listing->part_names[row->index]);
+		else if (row->kind == ROW_LOOP)
+			note_loop(&writer->text, writer->costs, row->index, false);
+		if (!writer->text.size)
+			continue;
+		json_begin_array(writer->json, NULL);
+		json_count(writer->json, NULL, next_line);
+		write_text(writer, NULL);
+		write_cost(writer, row->tallies[0]);
+		json_end_array(writer->json);
+	}
+	json_end_array(writer->json);
+}
+
+static void write_flow(const struct code_writer *writer, struct arena *arena)
+{
+	const struct graph *graph = &writer->listing->graph;
+	struct flow flow = flow_of(writer->costs, arena);
+	struct json *json = writer->json;
+
+	json_bool(json, "edgesAreCounted", flow.is_counted);
+	json_begin_array(json, "blocks");
+	for (uint32_t i = 0; i < graph->block_count; i++) {
+		json_begin_array(json, NULL);
+		json_count(json, NULL, graph->blocks[i].first);
+		json_count(json, NULL, graph->blocks[i].count);
+		json_number(json, NULL, flow.shares[i]);
+		json_end_array(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "edges");
+	for (const struct flow_edge *edge = flow.edges; edge < flow.edges + flow.edge_count; edge++) {
+		json_begin_array(json, NULL);
+		json_count(json, NULL, edge->from);
+		json_count(json, NULL, edge->to);
+		json_count(json, NULL, edge->count);
+		json_number(json, NULL, edge->heat);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
+void html_write_listing(const struct html_writer *writer, const struct listing_costs *costs,
+			struct arena *arena)
+{
+	const struct listing *listing = costs->listing;
+	struct json *json = writer->json;
+	struct code_writer code = { writer, json, costs, listing, NULL, { 0 } };
+
+	json_begin_object(json, NULL);
+	json_string(json, "name", listing->name);
+	json_string(json, "binary", listing->function.image->name);
+	json_count(json, "samples", costs->of_function->samples);
+	json_number(json, "percent",
+		    costs_percent(costs, *costs->of_function, 0, (struct percent_type){ .is_global = true }));
+	note_function_paths(&code.text, costs);
+	write_text(&code, "note");
+	write_source(&code, arena);
+	json_begin_array(json, "instructions");
+	for (uint32_t i = 0; i < listing->function.insn_count; i++)
+		write_instruction(&code, i);
+	json_end_array(json);
+	write_headings(&code, arena);
+	write_flow(&code, arena);
+	json_end_object(json);
+	buffer_deinit(&code.text);
+}

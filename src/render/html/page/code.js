@@ -1,0 +1,127 @@
+/* Source and assembly side by side. What is selected in one is marked in the other, and named in the address. */
+
+/** @param {Scene} scene */
+function listingOf({ event, place }) {
+	const number = place.listing === undefined ? event.listings[0] : Number(place.listing);
+
+	return hasListing(number) ? readListing(number) : null;
+}
+
+/** @param {Scene} scene */
+function showNoCode(scene) {
+	return showNothing(scene, ["There is no code to show. Left out:", ...scene.event.omittedCode].join(" "));
+}
+
+/**
+ * @param {Listing} listing
+ * @param {Child[]} controls
+ */
+function listingTitle(listing, ...controls) {
+	const facts = [listing.binary, percentText(listing.percent), counted(listing.samples, "sample"), listing.note];
+
+	return html(".title", {}, html(".status", {}, html("h1", { title: listing.name }, listing.name),
+		html("span.faint", {}, facts.filter(Boolean).join(" · "))), ...controls);
+}
+
+/**
+ * The instruction that the address names, or else the hottest.
+ * @param {Listing} listing
+ * @param {Scene["place"]} place
+ */
+function instructionAt({ instructions }, { address = "" }) {
+	return instructions.find(each => each.address === address.replace(/^0x/, "")) ||
+		largest(instructions, each => each.percent);
+}
+
+/**
+ * A line may be inlined in several places; `copy` counts them.
+ * @param {Listing} listing
+ * @param {string} text as "file.c:12"
+ */
+const copiesOf = (listing, text) => listing.source.filter(line => placeText(line) === text);
+
+/**
+ * @param {Listing} listing
+ * @param {Scene["place"]} place
+ */
+function lineAt(listing, { line, copy, inlined }) {
+	return line ? copiesOf(listing, line)[Number(copy || 0)]
+		: inlined ? largest(listing.source.filter(each => each.inlined === inlined), each => each.percent) : undefined;
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {View}
+ */
+function showCode(scene) {
+	const listing = listingOf(scene);
+
+	return listing ? showListing(scene, listing) : showNoCode(scene);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Listing} listing
+ * @returns {View}
+ */
+function showListing({ main, place }, listing) {
+	const source = new SourcePane(listing, pickLine), assembly = new AssemblyPane(listing, pickInstruction);
+	const { instructions } = listing;
+	const byHeat = instructions.filter(each => each.samples).sort((a, b) => b.percent - a.percent);
+	/** @type {(() => void)[]} */
+	let finds = [];
+	let found = -1;
+
+	/** @param {Place} where */
+	const note = where =>
+		remember({ listing: listing.number, address: null, line: null, copy: null, inlined: null, ...where });
+
+	/** @param {Instruction|undefined} instruction */
+	function pickInstruction(instruction) {
+		if (!instruction)
+			return;
+		assembly.select(instruction.index, listing.source[instruction.source]);
+		source.select(instruction.source);
+		note({ address: instruction.address });
+	}
+
+	/** @param {SourceLine} line */
+	function pickLine(line) {
+		const hottest = largest(instructions.filter(each => isWithin(each, line)), each => each.percent);
+
+		source.select(line.index);
+		assembly.select(hottest ? hottest.index : -1, line);
+		note({ line: placeText(line), copy: copiesOf(listing, placeText(line)).indexOf(line) || null });
+	}
+
+	const nextHottest = () => pickInstruction(byHeat[(byHeat.indexOf(instructions[assembly.selected]) + 1) % byHeat.length]);
+	const nextFind = () => finds.length > 0 && finds[++found % finds.length]();
+	const line = lineAt(listing, place);
+
+	fill(main, {}, [
+		listingTitle(listing, html("button.button", { click: nextHottest, title: "h" }, "Next hottest")),
+		html(".beside", {}, listing.source.length > 0 && source.element, assembly.element),
+	]);
+	if (line)
+		pickLine(line);
+	else
+		pickInstruction(instructionAt(listing, place));
+	return {
+		keys: {
+			h: nextHottest,
+			n: nextFind,
+			Enter: nextFind,
+			ArrowDown: () => pickInstruction(instructions[assembly.selected + 1]),
+			ArrowUp: () => pickInstruction(instructions[assembly.selected - 1]),
+		},
+		search(text) {
+			source.wanted = assembly.wanted = text;
+			finds = [...listing.source.filter(each => source.matches(each)).map(each => () => pickLine(each)),
+				...instructions.filter(each => assembly.matches(each)).map(each => () => pickInstruction(each))];
+			found = -1;
+			source.update();
+			assembly.list.draw();
+			return `${counted(finds.length, "line")}; Enter for the next`;
+		},
+	};
+}

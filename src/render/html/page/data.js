@@ -1,0 +1,128 @@
+/*
+ * The data that the C files beside this folder write. What is numerous comes as arrays, and gets its names here.
+ * Every figure is hotlens's own; the scripts only draw them.
+ */
+
+/**
+ * @typedef {object} Profile
+ * @property {string} name
+ * @property {string} version
+ * @property {number} cacheLine
+ * @property {?string} codeSkid
+ * @property {?string} typeSkid
+ * @property {{name: string, value: string}[]} header
+ * @property {string[]} warnings
+ * @property {ProfileEvent[]} events
+ *
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {number} samples
+ * @property {number[]} listings the hottest first
+ * @property {[name: string, binary: string, samples: number, self: number, total: number, listing: ?number][]} functions
+ * @property {Flame} fromCallers
+ * @property {Flame} fromSamples
+ * @property {HotType[]} types
+ * @property {[name: string, percent: number][]} untyped
+ * @property {string[]} omittedFunctions
+ * @property {string[]} omittedCode
+ * @property {string[]} omittedTypes
+ *
+ * @typedef {[depth: number, name: string, binary: string, samples: number, percent: number, listing: ?number]} FrameData
+ * @typedef {{threshold: number, frames: FrameData[]}} Flame
+ *
+ * @typedef {{samples: number, percent: number}} Cost
+ * @typedef {Cost & {reads: number, writes: number}} DataCost
+ * @typedef {{name: string, inlined: ?string, file: ?string, line: number, address: string, listing: ?number}} UsePlace
+ * @typedef {DataCost & {useCount: number, uses: (UsePlace & DataCost)[]}} MemberCost
+ * @typedef {[number, number, number, number, number, ?string, ?string, MemberCost=]} MemberData
+ * @typedef {{name: string, binary: string, size: number, percent: number, members: MemberData[]}} HotType
+ *
+ * @typedef {object} Details of an instruction
+ * @property {number} [jump] the instruction that it jumps to
+ * @property {string} [callee]
+ * @property {?number} [listing] the callee's
+ * @property {string} [field]
+ * @property {number} [type]
+ * @property {number} [member]
+ * @property {string} [note]
+ * @property {number} [executed]
+ * @property {number} [cycles]
+ *
+ * @typedef {object} ListingData
+ * @property {string} name
+ * @property {string} binary
+ * @property {number} samples
+ * @property {number} percent
+ * @property {string} [note]
+ * @property {boolean} edgesAreCounted
+ * @property {[number, string, number, string, number, number, string=][]} source
+ * @property {[string, string, string, number, number, number, Details][]} instructions
+ * @property {[number, string, number, number][]} headings
+ * @property {[number, number, number][]} blocks
+ * @property {[number, number, number, number][]} edges
+ *
+ * @typedef {ReturnType<typeof readListing>} Listing
+ * @typedef {Listing["source"][0]} SourceLine
+ * @typedef {Listing["instructions"][0]} Instruction
+ * @typedef {ReturnType<typeof readMembers>[0]} Member
+ */
+
+/** @param {string} id */
+function readElement(id) {
+	return JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById(id)).textContent));
+}
+
+/** @type {Profile} */
+const profile = readElement("profile");
+
+/** @param {?number|undefined} number */
+function hasListing(number) {
+	return document.getElementById(`listing-${number}`) !== null;
+}
+
+/**
+ * A source line is followed by what is inlined at it, up to `end`.
+ * @param {ListingData["source"]} rows
+ */
+function readSource(rows) {
+	const lines = rows.map(([depth, file, line, text, samples, percent, inlined], index) => (
+		{ index, depth, file, line, text, samples, percent, inlined, parent: -1, end: index + 1 }));
+
+	for (const line of lines.slice(1)) {
+		line.parent = line.index - 1;
+		while (line.parent >= 0 && lines[line.parent].depth >= line.depth)
+			line.parent = lines[line.parent].parent;
+		for (let above = line.parent; above >= 0; above = lines[above].parent)
+			lines[above].end = line.end;
+	}
+	return lines;
+}
+
+/** @param {number} number */
+function readListing(number) {
+	/** @type {ListingData} */
+	const data = readElement(`listing-${number}`);
+
+	return {
+		...data,
+		number,
+		source: readSource(data.source),
+		instructions: data.instructions.map(([address, mnemonic, operands, source, samples, percent, more], index) => (
+			{ index, address, mnemonic, operands, source, samples, percent, ...more })),
+		headings: data.headings.map(([before, text, samples, percent]) => ({ before, text, samples, percent })),
+		blocks: data.blocks.map(([first, count, percent], index) => ({ index, first, count, percent })),
+		edges: data.edges.map(([from, to, count, heat]) => ({ from, to, count, heat })),
+	};
+}
+
+/**
+ * A hole has no declaration. `start` and `end` are in bytes, with fractions for bit-fields.
+ * @param {HotType} type
+ */
+function readMembers(type) {
+	return type.members.map(([depth, offset, size, bitOffset, bitSize, declaration, path, cost], index) => {
+		const start = offset + bitOffset / 8, end = start + (bitSize ? bitSize / 8 : size);
+
+		return { index, depth, offset, size, start, end, declaration, path, cost };
+	});
+}

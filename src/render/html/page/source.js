@@ -1,0 +1,73 @@
+/* The source of a function, with inlined code folded under the lines that call it. */
+
+const OPEN_FROM = 5; /* percent */
+
+/** @param {SourceLine} line */
+const placeText = line => line.line ? `${line.file}:${line.line}` : "(no line)";
+
+class SourcePane {
+	/**
+	 * @param {Listing} listing
+	 * @param {(line: SourceLine) => void} pick
+	 */
+	constructor(listing, pick) {
+		this.lines = listing.source;
+		this.pick = pick;
+		this.top = topPercent(this.lines);
+		this.open = new Set(this.lines.filter(line => line.percent >= OPEN_FROM));
+		this.selected = -1;
+		this.wanted = "";
+		this.file = (this.lines.find(line => line.line > 0) || { file: "" }).file;
+		this.list = new LongList((/** @type {SourceLine} */ line) => this.drawRow(line));
+		this.element = html(".pane.source", {},
+			html(".row.heads", {}, html("span.cost", {}, "%"), html("span.text", {}, this.file)), this.list.element);
+	}
+
+	/** @param {SourceLine} line */
+	matches(line) {
+		return this.wanted !== "" && `${line.text} ${line.inlined || ""}`.toLowerCase().includes(this.wanted);
+	}
+
+	/** @param {SourceLine} line */
+	drawRow(line) {
+		const isOpen = this.open.has(line), isElsewhere = line.depth > 0 || line.file !== this.file;
+		const toggle = () => {
+			this.open[isOpen ? "delete" : "add"](line);
+			this.update();
+		};
+		const row = html(".row", { click: onPick(() => this.pick(line)) },
+			costCell(line, this.top),
+			html("span.number", {}, !line.depth && line.line > 0 && String(line.line)),
+			html("span.nesting", { style: `width:${2 * line.depth}ch` }),
+			line.end > line.index + 1 ?
+				html("button.fold", { click: toggle, "aria-expanded": String(isOpen), title: "Inlined code" },
+					isOpen ? "▾" : "▸")
+				: html("span.fold"),
+			html("span.text", {}, line.depth ? line.text.trim() : line.text),
+			isElsewhere && html("span.note", {}, line.inlined && `${line.inlined}, `, placeText(line)));
+
+		row.classList.toggle("inlined", line.depth > 0);
+		row.classList.toggle("selected", line.index === this.selected);
+		row.classList.toggle("match", this.matches(line));
+		return row;
+	}
+
+	update() {
+		const shown = [];
+
+		for (let line = this.lines[0]; line; line = this.lines[this.open.has(line) ? line.index + 1 : line.end])
+			shown.push(line);
+		this.list.show(shown);
+	}
+
+	/** @param {number} index of a line, or -1 */
+	select(index) {
+		const line = this.lines[index];
+
+		this.selected = index;
+		for (let above = line && this.lines[line.parent]; above; above = this.lines[above.parent])
+			this.open.add(above);
+		this.update();
+		this.list.reveal(this.list.items.indexOf(line));
+	}
+}

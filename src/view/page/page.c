@@ -1,0 +1,160 @@
+#include "view/page/page.h"
+
+#include "base/sort.h"
+
+enum { MOST_FLAME_NODES = 10000 };
+
+#define FINEST_FLAME 0.02 /* percent */
+#define COLDEST_TYPE 0.05
+
+struct listing_number {
+	struct listing_key {
+		struct subject_key function;
+		const struct event *event;
+	} key;
+	uint32_t number;
+};
+
+/* No deeper than a stack with its inlined frames. */
+static size_t count_nodes(const struct call_node *node, double threshold)
+{
+	size_t count = 1;
+
+	for (uint32_t i = 0; i < node->child_count && node->children[i].percent >= threshold; i++)
+		count += count_nodes(&node->children[i], threshold);
+	return count;
+}
+
+/* The call graph of a row that stands for every sample. */
+static struct flame flame_of(struct page *page, const struct report_table *table, bool callers_first)
+{
+	const struct chain_options options = { CHAIN_GRAPH, .callers_first = callers_first,
+					       .threshold = FINEST_FLAME };
+	struct flame flame = { .threshold = FINEST_FLAME };
+	struct report_row all = { 0 };
+
+	for (uint32_t i = 0; i < page->report.chains.count; i++)
+		if (page->report.chains.items[i].hit->key.origin.event == table->events.events[0]->index)
+			vec_push(&all.occurrences, (struct occurrence){ .chain = i, .is_self = true });
+	if (all.occurrences.count)
+		flame.root = call_tree_build(&page->report, table, &all, &options, &page->arena);
+	while (flame.root && count_nodes(flame.root, flame.threshold) > MOST_FLAME_NODES)
+		flame.threshold *= 2;
+	vec_deinit(&all.occurrences);
+	return flame;
+}
+
+static void add_events(struct page *page)
+{
+	vec_for_each (table, &page->report.tables) {
+		struct page_event event = { table, flame_of(page, table, true), flame_of(page, table, false),
+					    NULL };
+
+		for (size_t i = 0; i < page->types.section_count; i++)
+			if (page->types.sections[i].events.events[0] == table->events.events[0])
+				event.types = &page->types.sections[i];
+		vec_push(&page->events, event);
+	}
+}
+
+double page_share_of(const struct page *page, const struct chosen *function)
+{
+	return percent_of((double)function->period,
+			  (double)lister_event_total(&page->lister, function->events, 0).period);
+}
+
+static void number_listings(struct page *page)
+{
+	size_t count = page->selection.functions.count;
+	struct ranked {
+		uint64_t key;
+		struct chosen function;
+	} *ranked = arena_array(&page->arena, struct ranked, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct chosen *function = &page->selection.functions.items[i];
+
+		ranked[i] = (struct ranked){ ~(uint64_t)(page_share_of(page, function) * 1e9), *function };
+	}
+	sort_by_key(ranked, count, sizeof *ranked);
+	for (size_t i = 0; i < count; i++) {
+		struct chosen function = page->selection.functions.items[i] = ranked[i].function;
+		struct listing_key key = { { function.image, function.symbol }, function.events.events[0] };
+
+		((struct listing_number *)table_insert(&page->listing_numbers, &key, NULL))->number = i;
+	}
+}
+
+static void build_types(struct page *page, const struct page_options *options)
+{
+	struct charges charges;
+
+	charges_init(&charges, page->study,
+		     (struct charge_options){ .corrects_skid = options->listing.skid != SKID_MODE_OFF,
+					      .finds_types = true });
+	type_view_build(
+		&page->types, page->study, &charges,
+		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
+	charges_deinit(&charges);
+}
+
+struct error *page_build(struct page *page, struct study *study, const struct page_options *options)
+{
+	const struct report_options report = { .sort = "dso,sym",
+					       .call_graph = "none",
+					       .branches = CHOICE_NO,
+					       .groups = CHOICE_NO,
+					       .skid = options->listing.skid,
+					       .percent_limit = options->percent_limit };
+	struct listing_options listing = options->listing;
+	struct error *error;
+
+	*page = (struct page){ study, .listing_numbers = TABLE_OF(struct listing_number, key) };
+	listing.groups = CHOICE_NO;
+	listing.with_types = true;
+	if ((error = lister_init(&page->lister, study, &listing)) ||
+	    (error = report_plan_make(&page->plan, &report, study)))
+		return error;
+	page->plan.counting.keep |= lister_keep(&page->lister) | type_view_keep(study_header(study));
+	if ((error = study_count(study, page->plan.counting)))
+		return error;
+	page->is_counted = true;
+	study_warn_if_empty(study);
+	build_types(page, options);
+	report_build(&page->report, study, &page->plan);
+	add_events(page);
+	lister_take_profile(&page->lister);
+	error = selection_make(&page->selection, &page->lister, NULL, 0, options->percent_limit);
+	number_listings(page);
+	return error;
+}
+
+void page_deinit(struct page *page)
+{
+	if (page->is_counted) {
+		report_deinit(&page->report);
+		type_view_deinit(&page->types);
+	}
+	lister_deinit(&page->lister);
+	vec_deinit(&page->selection.functions);
+	vec_deinit(&page->events);
+	table_deinit(&page->listing_numbers);
+	arena_deinit(&page->arena);
+}
+
+uint32_t page_listing_at(const struct page *page, const struct event *event, struct spot spot)
+{
+	if (!spot.symbol)
+		return NO_INDEX;
+	struct listing_key key = { subject_key_of(spot.image, spot.symbol), event };
+	const struct listing_number *found = table_find(&page->listing_numbers, &key);
+	return found ? found->number : NO_INDEX;
+}
+
+const struct page_event *page_event_of(const struct page *page, const struct event *event)
+{
+	vec_for_each (each, &page->events)
+		if (each->table->events.events[0] == event)
+			return each;
+	return NULL;
+}
