@@ -30,16 +30,21 @@ static void add_file(struct folder_index *index, const char *path)
 }
 
 /* Links to files are followed. Links to folders are not: a sysroot's may lead to the root of this machine. */
-static void add_folder(struct folder_index *index, const char *folder)
+static void add_folder(struct folder_index *index, const char *folder, struct warnings *warnings)
 {
 	char *roots[] = { (char *)folder, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
 
 	if (!walk)
 		return;
-	for (const FTSENT *entry; (entry = fts_read(walk));)
+	for (const FTSENT *entry; (entry = fts_read(walk));) {
 		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
 			add_file(index, entry->fts_path);
+		else if (entry->fts_level == FTS_ROOTLEVEL &&
+			 (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR))
+			warnings_add(warnings, "--search-path %s cannot be read: %s", folder,
+				     strerror(entry->fts_errno));
+	}
 	fts_close(walk);
 }
 
@@ -48,7 +53,7 @@ const struct folder_file *folders_files(struct binary_finder *finder, size_t *co
 	if (once_begin(&finder->folders_read)) {
 		finder->folders = xcalloc(1, sizeof *finder->folders);
 		for (size_t i = 0; i < finder->search->folder_count; i++)
-			add_folder(finder->folders, finder->search->folders[i]);
+			add_folder(finder->folders, finder->search->folders[i], finder->warnings);
 		once_end(&finder->folders_read);
 	}
 	*count = finder->folders->files.count;

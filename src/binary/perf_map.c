@@ -102,35 +102,44 @@ static char *read_map(const struct binary *binary, struct buffer *text)
 	return path;
 }
 
-void load_perf_map(struct binary *binary)
+static void load_entries(struct binary *binary, const char *path, struct buffer *text)
 {
 	struct map_entries entries = { 0 };
-	struct buffer text = { 0 };
 
-	if (!text_ends_with(binary->request.path, ".map")) {
-		binary->problem = xasprintf("%s: no file lies behind this memory", binary->request.path);
-		return;
-	}
-	char *path = read_map(binary, &text);
-	if (!path) {
-		binary->problem =
-			xasprintf("%s was not found, so code made at run time has no names; have the runtime "
-				  "write it (node --perf-basic-prof), or name its folder with --search-path",
-				  binary->request.path);
-	} else {
+	buffer_string(text);
+	parse_map(binary, path, text->data, &entries);
+	if (add_latest(binary, &entries))
+		warnings_add(binary->finder->warnings,
+			     "%s gives some addresses more than one name, and the last is shown; "
+			     "a jitdump file tells them apart by time",
+			     path);
+	settle_loose_code(binary);
+	if (entries.count)
 		binary->problem = xasprintf("%s has names but no code; have the runtime write a jitdump file "
 					    "(node --perf-prof), and record with -k mono",
 					    path);
-		buffer_string(&text);
-		parse_map(binary, path, text.data, &entries);
-		if (add_latest(binary, &entries))
-			warnings_add(binary->finder->warnings,
-				     "%s gives some addresses more than one name, and the last is shown; "
-				     "a jitdump file tells them apart by time",
-				     path);
-		settle_loose_code(binary);
-	}
-	free(path);
+	else
+		binary->problem = xasprintf("%s names no code; let the runtime finish writing it", path);
 	vec_deinit(&entries);
+}
+
+void load_perf_map(struct binary *binary)
+{
+	const char *recorded = binary->request.path;
+	struct buffer text = { 0 };
+
+	if (!text_ends_with(recorded, ".map")) {
+		binary->problem = xasprintf("%s: no file lies behind this memory", recorded);
+		return;
+	}
+	char *path = read_map(binary, &text);
+	if (path)
+		load_entries(binary, path, &text);
+	else
+		binary->problem =
+			xasprintf("%s was not found, so code made at run time has no names; have the runtime "
+				  "write it (node --perf-basic-prof), or name its folder with --search-path",
+				  recorded);
+	free(path);
 	buffer_deinit(&text);
 }

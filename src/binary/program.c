@@ -2,6 +2,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 #include "binary/search.h"
@@ -13,21 +14,46 @@ static bool is_later(struct timespec a, struct timespec b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/*
- * A package manager gives a new file the time of its build, so the inode counts too. It does not count
- * alone: on stacked file systems a mapping's inode is not the one that stat() gives.
- */
-static bool changed_since_recording(const struct binary *binary)
+static bool is_from_another_host(const struct binary_search *search)
 {
-	struct timespec recorded_at = binary->finder->search->recorded_at;
+	struct utsname here;
+
+	return search->hostname && uname(&here) == 0 && !text_equal(search->hostname, here.nodename);
+}
+
+/*
+ * Why a file that no build id vouches for may be the wrong one, or NULL. A package manager gives a new file
+ * the time of its build, so the inode counts too. It does not count alone: on stacked file systems a
+ * mapping's inode is not the one that stat() gives.
+ */
+static const char *reason_for_doubt(const struct binary *binary)
+{
+	const struct binary_search *search = binary->finder->search;
 	struct stat status;
 
-	if (!recorded_at.tv_sec || stat(binary->code->path, &status))
-		return false;
+	if (stat(binary->code->path, &status))
+		return NULL;
 	bool is_other_inode = binary->request.inode && binary->request.inode != status.st_ino &&
 			      text_equal(binary->code->path, binary->request.path);
-	return is_later(status.st_mtim, recorded_at) ||
-	       (is_other_inode && is_later(status.st_ctim, recorded_at));
+	if (is_other_inode && is_from_another_host(search))
+		return "is this machine's file, but another machine made the recording";
+	if (search->recorded_at.tv_sec &&
+	    is_later(is_other_inode ? status.st_ctim : status.st_mtim, search->recorded_at))
+		return "changed after the recording";
+	return NULL;
+}
+
+static void warn_if_doubtful(const struct binary *binary)
+{
+	const char *reason = reason_for_doubt(binary);
+
+	if (reason)
+		warnings_add(
+			binary->finder->warnings,
+			"%s %s, which has no build id for it: if it differs, its samples are on the wrong "
+			"code; "
+			"record with --buildid-mmap and without -B, or give the right files with --symfs",
+			binary->code->path, reason);
 }
 
 void load_program(struct binary *binary)
@@ -51,12 +77,8 @@ void load_program(struct binary *binary)
 			buffer_text(&binary->refusals, "; the file was deleted or replaced while it ran");
 		search_give_up(binary, arena_printf(&binary->memory, "%s%s", root, path),
 			       "name a folder that holds it with --search-path");
-	} else if (!binary->is_verified && changed_since_recording(binary)) {
-		warnings_add(
-			binary->finder->warnings,
-			"%s changed after the recording, which has no build id for it: if it was rebuilt, "
-			"its samples are on the wrong code; record again, without -B",
-			binary->code->path);
+	} else if (!binary->is_verified) {
+		warn_if_doubtful(binary);
 	}
 }
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 import pytest
 
-from support import Recording
+from support import Elf, Recording
 from support.code import (CALLING_TEXT, HOT_LINE, HOT_TEXT, SOURCE, annotate, by_build_id, counts, move_time,
                           place, split_debug, write_recording)
 from support.elf import output_of
@@ -86,6 +86,20 @@ def test_rebuilt_without_build_ids_is_told_by_its_time(hotlens, program, tmp_pat
     assert re.search(f"{program} changed after the recording.*-B", warnings(hotlens, data))
 
 
+@pytest.mark.parametrize("host, words", [(socket.gethostname(), "changed after"), ("far", "another machine")],
+                         ids=["here", "elsewhere"])
+def test_replaced_without_build_ids_is_told_by_its_inode(hotlens, program, tmp_path, host, words):
+    move_time(program, -3600)
+    for inode, is_doubted in (os.stat(program).st_ino, False), (os.stat(program).st_ino + 1, True):
+        recording = Recording()
+        recording.feature("hostname", host)
+        base = recording.load(program, build_id=None, comm=False, inode=inode)
+        recording.sample(base + program.address("main"))
+        data = recording.write(tmp_path / "perf.data")
+        move_time(data, -60)
+        assert (words in warnings(hotlens, data)) == is_doubted
+
+
 def test_deleted_path(hotlens, program, tmp_path):
     path = f"{program} (deleted)"
     assert_found(hotlens, write_recording(program, tmp_path / "with", path=path, build_id="mmap"))
@@ -106,6 +120,11 @@ def test_search_path(hotlens, lab, program, data, tmp_path, where):
     os.mkfifo(folder / "fifo")
     program.path.unlink()
     assert_found(hotlens, data, "--search-path", folder)
+
+
+def test_mistyped_search_path(hotlens, program, data):
+    program.path.unlink()
+    assert "--search-path pyle cannot be read" in warnings(hotlens, data, "--search-path", "pyle")
 
 
 def test_cache_that_perf_filled(hotlens, lab, tmp_path):
@@ -328,6 +347,10 @@ def test_plt_names(hotlens, lab, tmp_path, flags):
     assert counts(hotlens, data, "sym") == {"puts@plt": 1, "picked@plt": 2, "malloc@plt": 3, "rand@plt": 4}
 
 
+def section_address(elf, name):
+    return int(re.search(rf" {re.escape(name)} +\w+ +(\w+)", output_of("readelf", "-SW", elf))[1], 16)
+
+
 @pytest.mark.parametrize("target, has_plt_code", [
     ("aarch64-linux-gnu", True), ("aarch64_be-linux-gnu", True), ("riscv64-linux-gnu -mno-relax", True),
     ("armv7a-linux-gnueabihf -mthumb", False), ("powerpc64-linux-gnu -mabi=elfv2", False),
@@ -340,9 +363,21 @@ def test_foreign_elf(hotlens, lab, tmp_path, target, has_plt_code):
     assert counts(hotlens, data, "sym") == {"inside": 2}
     assert counts(hotlens, data, "srcline") == {"program.c:3": 2}
     if has_plt_code:
-        plt = int(re.search(r" \.plt +\w+ +(\w+)", output_of("readelf", "-SW", library))[1], 16)
+        plt = section_address(library, ".plt")
         data = write_recording(library, tmp_path / "perf.data", [plt + 32, plt + 48, plt + 60])
         assert counts(hotlens, data, "sym") == {"outside@plt": 1, "other@plt": 2}
+
+
+def test_function_descriptors(hotlens, lab, tmp_path):
+    """Big-endian POWER's symbols name descriptors, which lie in data."""
+    source = "int inside(int x) { return x * x; }"
+    unit = lab.compile(source, "--target=powerpc64-linux-gnu -g -fPIC -c", "clang")
+    library = Elf(tmp_path / "library")
+    output_of("powerpc64le-linux-gnu-ld", "-m", "elf64ppc", "-shared", unit, "-o", library)
+    text = section_address(library, ".text")
+    assert library.address("inside") == section_address(library, ".opd")
+    data = write_recording(library, tmp_path / "perf.data", [text, text + 16])
+    assert counts(hotlens, data, "sym") == {"inside": 2}
 
 
 def test_lines_agree_with_addr2line(hotlens, lab, tmp_path):

@@ -44,9 +44,10 @@ def test_perf_map_with_reused_addresses_and_bad_lines(hotlens, tmp_path):
     assert f"perf-{PID}.map:3:" in warnings and "more than one name" in warnings
 
 
-def test_missing_perf_map(hotlens, tmp_path):
-    result = hotlens("report", "-i", map_recording(tmp_path, None, [0]), "--stdio")
-    assert f"/tmp/perf-{PID}.map was not found" in result.stderr
+@pytest.mark.parametrize("text, words", [(None, "was not found"), ("", "names no code")])
+def test_missing_or_empty_perf_map(hotlens, tmp_path, text, words):
+    result = hotlens("report", "-i", map_recording(tmp_path, text, [0]), "--stdio")
+    assert f"perf-{PID}.map {words}" in result.stderr
 
 
 # jitdump

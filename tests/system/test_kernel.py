@@ -230,3 +230,20 @@ def test_module_in_kcore(hotlens, vmlinux, module, tmp_path):
     assert counts(hotlens, folder, "sym") == {"second": 2, "first": 1}
     assert re.search(r"call.*schedule", annotate(hotlens, folder, "second").stdout)
     assert_module_annotated(hotlens, folder, "--search-path", module.path.parent)
+
+
+@pytest.mark.parametrize("target, names_calls", [("aarch64", True), ("powerpc64le", True), ("s390x", True),
+                                                 ("riscv64", False)])
+def test_foreign_module(hotlens, lab, tmp_path, target, names_calls):
+    source = MODULE.replace("aligned(16)", "aligned(256)")
+    module = lab.compile({"driver.c": source}, f"--target={target}-linux-gnu -O2 -g -fno-pic -c", "clang",
+                         name="driver.ko")
+    recording = Recording(arch=target)
+    recording.mmap(str(module), MODULE_BASE, 0x4000, mode="kernel", pid=-1, tid=0)
+    for offset in 0, 256, 256 + module.symbols["second"].size // 2:
+        recording.sample(MODULE_BASE + offset & ~3)
+    data = recording.write(tmp_path / "perf.data")
+    assert counts(hotlens, data, "sym") == {"first": 1, "second": 2}
+    assert counts(hotlens, data, "srcline") == {"driver.c:3": 1, "driver.c:5": 1, "driver.c:6": 1}
+    if names_calls:
+        assert "<schedule>" in annotate(hotlens, data, "--no-source", "second").stdout
