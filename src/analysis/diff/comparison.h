@@ -1,0 +1,53 @@
+/* Recordings side by side, each resolved against its own binaries. The first is the baseline. */
+#pragma once
+
+#include "analysis/diff/change.h"
+#include "analysis/diff/matching.h"
+#include "base/parallel.h"
+
+struct period_sums {
+	double count, sum, squares;
+};
+
+struct side {
+	struct study study;
+	struct matching matching; /* with the baseline, after comparison_match(); the baseline has none */
+
+	/* Private. */
+	VEC(struct period_sums) periods[MAX_THREADS]; /* by event */
+};
+
+/* One event as each side calls it. */
+struct event_match {
+	const struct event **events;
+};
+
+struct comparison {
+	struct side *sides;
+	uint32_t side_count;
+	VEC(struct event_match) events; /* after comparison_count(): those that all sides recorded */
+	struct kin kin;
+	struct arena arena;
+};
+
+/*
+ * `options->input` is not used. A colon in its times parts those of one recording from those of the next.
+ * Close the comparison whether or not this fails.
+ */
+MUST_USE struct error *comparison_open(struct comparison *comparison, const char *const *paths, size_t count,
+				       const struct study_options *options, struct warnings *warnings,
+				       struct progress *progress);
+void comparison_close(struct comparison *comparison);
+
+MUST_USE struct error *comparison_require_branches(const struct comparison *comparison, const char *need);
+
+/* Counts every side, and pairs their events. `keep` is a set of enum keep. */
+MUST_USE struct error *comparison_count(struct comparison *comparison, unsigned keep);
+
+enum match_depth { MATCH_FUNCTIONS, MATCH_INSTRUCTIONS, MATCH_LINES };
+
+/* Once, when the binaries that matter have been opened. */
+void comparison_match(struct comparison *comparison, enum match_depth depth);
+
+struct measure side_measure(const struct side *side, const struct event *event, struct tally own,
+			    struct tally total);

@@ -1,0 +1,133 @@
+#include "analysis/diff/identity.h"
+
+#include "analysis/subjects.h"
+
+/* Ends each piece; no name holds it. */
+enum { PIECE_END = '\x1f' };
+
+static struct matching *matching_of(const struct identity *identity)
+{
+	return identity->side ? &identity->comparison->sides[identity->side].matching : NULL;
+}
+
+void identity_add_text(struct identity *identity, const char *text)
+{
+	buffer_text(&identity->text, text);
+	buffer_char(&identity->text, PIECE_END);
+}
+
+void identity_add_number(struct identity *identity, uint64_t number)
+{
+	buffer_hex(&identity->text, number, 0);
+	buffer_char(&identity->text, PIECE_END);
+}
+
+/* The baseline's, if it has one. */
+static struct image *first_image(const struct identity *identity, struct image *image)
+{
+	struct image *old = identity->side ? matching_image(matching_of(identity), image).old : NULL;
+
+	return old ? old : image;
+}
+
+/* Generated code is named after its process, which is another in each run. */
+void identity_add_binary(struct identity *identity, const struct site *site)
+{
+	const struct image *image = first_image(identity, site->spot.image);
+	enum binary_kind kind = image->request.kind;
+
+	identity_add_text(identity, kind == BINARY_FILE				     ? image->request.path
+				    : kind == BINARY_ANONYMOUS || kind == BINARY_JIT ? "[generated]"
+										     : image->name);
+}
+
+static bool has_names(const struct image *image)
+{
+	size_t count;
+
+	binary_symbols(image->binary, &count);
+	return count;
+}
+
+bool identity_is_lumped(const struct identity *identity, const struct site *site)
+{
+	const struct comparison *comparison = identity->comparison;
+	const struct image *first = first_image(identity, site->spot.image);
+	bool is_named = site->spot.symbol && !site->spot.symbol->is_nameless;
+
+	if (identity->keeps_parts)
+		return false;
+	for (uint32_t i = 1; i < comparison->side_count; i++)
+		vec_for_each (pair, &comparison->sides[i].matching.images)
+			if (pair->old == first && (has_names(pair->old) != has_names(pair->new) ||
+						   (!is_named && !pair->is_same_build)))
+				return true;
+	return !site->spot.symbol && !has_names(first);
+}
+
+void identity_add_function(struct identity *identity, const struct site *site)
+{
+	struct image *image = site->spot.image;
+	const struct symbol *symbol = site->spot.symbol;
+
+	identity_add_binary(identity, site);
+	if (identity_is_lumped(identity, site))
+		return;
+	if (!symbol || symbol->is_nameless) {
+		identity_add_number(identity, symbol ? symbol->start : site->spot.address);
+		return;
+	}
+	if (!identity->keeps_parts)
+		symbol = subject_key_of(image, symbol).symbol;
+	const struct symbol *old =
+		identity->side ? matching_symbol(matching_of(identity), image, symbol) : NULL;
+	if (old) {
+		image = first_image(identity, image);
+		symbol = old;
+	}
+	if (identity->keeps_parts)
+		identity_add_text(identity, symbol->raw_name);
+	symbol_stem(&identity->text, image, symbol);
+	identity_add_text(identity, "");
+	identity_add_text(identity, kin_distinction(&identity->comparison->kin, image, symbol));
+}
+
+void identity_add_address(struct identity *identity, const struct site *site)
+{
+	struct spot old = identity->side ? matching_spot(matching_of(identity), site->spot) : site->spot;
+
+	identity_add_binary(identity, site);
+	if (identity_is_lumped(identity, site))
+		return;
+	identity_add_number(identity, old.image ? 0 : identity->side);
+	identity_add_number(identity, old.image ? old.address : site->spot.address);
+}
+
+void identity_add_file(struct identity *identity, const struct site *site)
+{
+	const char *path = site->line.file ? site->line.file->path : "";
+
+	identity_add_text(identity,
+			  identity->side ? line_map_file(&matching_of(identity)->lines, path) : path);
+}
+
+void identity_add_line(struct identity *identity, const struct site *site)
+{
+	if (!site->line.file) {
+		identity_add_address(identity, site);
+		return;
+	}
+	struct line own = { site->line.file->path, site->line.line };
+	struct line old = identity->side ? line_map_line(&matching_of(identity)->lines, own) : own;
+	identity_add_text(identity, old.path ? old.path : own.path);
+	identity_add_number(identity, old.path ? 0 : identity->side);
+	identity_add_number(identity, old.path ? old.number : own.number);
+}
+
+uint64_t identity_take(struct identity *identity, struct names *known)
+{
+	const char *text = names_intern(known, buffer_string(&identity->text));
+
+	identity->text.size = 0;
+	return (uintptr_t)text;
+}

@@ -1,0 +1,33 @@
+/*
+ * Names for pieces of code that are the same on every side of a comparison: each is what the baseline calls
+ * the piece, or the side's own name for it if it is new. They are bytes to compare, not text to show.
+ */
+#pragma once
+
+#include "analysis/diff/comparison.h"
+#include "analysis/sites.h"
+
+/* Each function here adds to `text`. */
+struct identity {
+	struct comparison *comparison;
+	uint32_t side;
+	bool keeps_parts; /* clones and cold parts are functions of their own, as in perf */
+	struct buffer text;
+};
+
+void identity_add_text(struct identity *identity, const char *text);
+void identity_add_number(struct identity *identity, uint64_t number);
+void identity_add_binary(struct identity *identity, const struct site *site);
+void identity_add_function(struct identity *identity, const struct site *site);
+void identity_add_address(struct identity *identity, const struct site *site); /* MATCH_INSTRUCTIONS */
+void identity_add_file(struct identity *identity, const struct site *site); /* MATCH_LINES */
+void identity_add_line(struct identity *identity, const struct site *site); /* MATCH_LINES */
+
+/*
+ * Whether all such code of the site's binary has one identity: it has no name and its address means nothing
+ * in another build, or one side has no names to match with.
+ */
+bool identity_is_lumped(const struct identity *identity, const struct site *site);
+
+/* Empties `text`, and returns a number that is the same for the same text. */
+uint64_t identity_take(struct identity *identity, struct names *known);

@@ -1,0 +1,206 @@
+#include "analysis/diff/line_map.h"
+
+#include "base/sort.h"
+
+enum { COST_OF_A_SHIFT = SURE_VOTE - 2 };
+
+/* Paths are interned, so these keys hold their addresses. */
+struct line_key {
+	uint64_t path, number;
+};
+
+struct vote {
+	struct vote_key {
+		struct line_key old, new;
+	} key;
+	const char *old_path;
+	uint64_t weight;
+};
+
+struct old_line {
+	struct line_key key;
+	bool is_taken;
+};
+
+struct anchor {
+	uint64_t line;
+	int64_t shift; /* the old line less the new */
+	const char *old_path;
+	int64_t score; /* its votes; then those of the best series that ends with it */
+	const struct anchor *before;
+};
+
+struct new_file {
+	uint64_t path;
+	const char *old_path;
+	VEC(struct anchor) anchors;
+};
+
+struct best_of_shift {
+	int64_t shift;
+	const struct anchor *anchor;
+};
+
+void line_map_init(struct line_map *map)
+{
+	*map = (struct line_map){ .votes = TABLE_OF(struct vote, key),
+				  .old_lines = TABLE_OF(struct old_line, key),
+				  .files = TABLE_OF(struct new_file, path) };
+}
+
+void line_map_deinit(struct line_map *map)
+{
+	table_for_each (struct new_file, file, &map->files)
+		vec_deinit(&file->anchors);
+	table_deinit(&map->files);
+	table_deinit(&map->votes);
+	table_deinit(&map->old_lines);
+	names_deinit(&map->paths);
+}
+
+static struct line_key key_of(struct line_map *map, struct line line)
+{
+	return (struct line_key){ (uintptr_t)names_intern(&map->paths, line.path), line.number };
+}
+
+void line_map_vote(struct line_map *map, struct line old, struct line new, unsigned weight)
+{
+	if (!old.path || !new.path || !old.number || !new.number)
+		return;
+	struct vote_key key = { key_of(map, old), key_of(map, new) };
+	struct vote *vote = table_insert(&map->votes, &key, NULL);
+	if (!vote->old_path)
+		vote->old_path = names_intern(&map->paths, old.path);
+	vote->weight += weight;
+}
+
+void line_map_add_old(struct line_map *map, struct line old)
+{
+	if (!old.path)
+		return;
+	struct line_key key = key_of(map, old);
+	table_insert(&map->old_lines, &key, NULL);
+}
+
+static int by_file_and_line(const void *left, const void *right)
+{
+	const struct anchor *a = left, *b = right;
+
+	if (a->old_path != b->old_path)
+		return strcmp(a->old_path, b->old_path);
+	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->shift, b->shift);
+}
+
+/* Keeps the anchors into the old file that has the most votes. */
+static void choose_old_file(struct new_file *file)
+{
+	struct anchor *all = file->anchors.items;
+	struct range best = { 0 };
+	int64_t most = 0;
+
+	vec_sort(&file->anchors, by_file_and_line);
+	for (size_t first = 0, end; first < file->anchors.count; first = end) {
+		int64_t votes = 0;
+
+		for (end = first; end < file->anchors.count && all[end].old_path == all[first].old_path;
+		     end++)
+			votes += all[end].score;
+		if (votes > most) {
+			most = votes;
+			best = (struct range){ first, end };
+			file->old_path = all[first].old_path;
+		}
+	}
+	file->anchors.count = best.end;
+	vec_drop_first(&file->anchors, best.start);
+}
+
+/* Links each anchor to the best before it, and returns the end of the best series. */
+static const struct anchor *link_anchors(struct new_file *file)
+{
+	struct table by_shift = TABLE_OF(struct best_of_shift, shift);
+	const struct anchor *best = NULL, *best_before = NULL;
+	uint64_t line = 0;
+
+	vec_for_each (anchor, &file->anchors) {
+		struct best_of_shift *same = table_insert(&by_shift, &anchor->shift, NULL);
+
+		if (anchor->line != line)
+			best_before = best;
+		line = anchor->line;
+		int64_t switching = best_before ? best_before->score - COST_OF_A_SHIFT : 0;
+		bool stays = same->anchor && same->anchor->score >= switching;
+		anchor->before = stays ? same->anchor : best_before;
+		anchor->score += stays ? same->anchor->score : switching;
+		same->anchor = anchor;
+		if (!best || anchor->score > best->score)
+			best = anchor;
+	}
+	table_deinit(&by_shift);
+	return best;
+}
+
+static void choose_shifts(struct line_map *map, struct new_file *file)
+{
+	const struct anchor *next = link_anchors(file);
+	size_t first = file->anchors.count;
+
+	/* The series is gathered at the end of the array, behind the place that is being read. */
+	while (next) {
+		struct anchor anchor = *next;
+		struct line_key old = { (uintptr_t)file->old_path, anchor.line + anchor.shift };
+
+		((struct old_line *)table_insert(&map->old_lines, &old, NULL))->is_taken = true;
+		file->anchors.items[--first] = anchor;
+		next = anchor.before;
+	}
+	vec_drop_first(&file->anchors, first);
+}
+
+void line_map_settle(struct line_map *map)
+{
+	table_for_each (const struct vote, vote, &map->votes) {
+		struct new_file *file = table_insert(&map->files, &vote->key.new.path, NULL);
+
+		vec_push(&file->anchors,
+			 (struct anchor){ vote->key.new.number,
+					  (int64_t)(vote->key.old.number - vote->key.new.number),
+					  vote->old_path, (int64_t)vote->weight, NULL });
+	}
+	table_for_each (struct new_file, file, &map->files) {
+		choose_old_file(file);
+		choose_shifts(map, file);
+	}
+}
+
+static const struct new_file *file_named(struct line_map *map, const char *path)
+{
+	uint64_t key = (uintptr_t)names_intern(&map->paths, path);
+
+	return table_find(&map->files, &key);
+}
+
+const char *line_map_file(struct line_map *map, const char *new_path)
+{
+	const struct new_file *file = file_named(map, new_path);
+
+	return file ? file->old_path : new_path;
+}
+
+struct line line_map_line(struct line_map *map, struct line new)
+{
+	const struct new_file *file = file_named(map, new.path);
+
+	if (!file || !new.number)
+		return (struct line){ line_map_file(map, new.path), new.number };
+	const struct anchor *anchors = file->anchors.items;
+	size_t after = count_up_to(anchors, file->anchors.count, sizeof *anchors, new.number);
+	for (size_t i = after ? after - 1 : 0; i <= after && i < file->anchors.count; i++) {
+		struct line_key key = { (uintptr_t)file->old_path, new.number + anchors[i].shift };
+		const struct old_line *old = table_find(&map->old_lines, &key);
+
+		if (old && (!old->is_taken || anchors[i].line == new.number))
+			return (struct line){ file->old_path, key.number };
+	}
+	return (struct line){ 0 };
+}

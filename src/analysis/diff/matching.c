@@ -1,0 +1,360 @@
+#include "analysis/diff/matching.h"
+
+#include "analysis/diff/code_pair.h"
+#include "analysis/subjects.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+/* Binaries of different names are one program if they share this part of their functions. */
+#define LEAST_LIKENESS 0.5
+
+/* Fewer aligned instructions in a row are chance, and say nothing of lines. */
+enum { SHORTEST_TELLING_RUN = 3, JOBS_AHEAD = 64 };
+enum { OLD, NEW, SIDES };
+
+struct moved_insn {
+	struct moved_key {
+		uint64_t image, address;
+	} key;
+	uint64_t old_address;
+};
+
+/* Where a function of the source is declared on each side, inlined or not. */
+struct declaration {
+	uint64_t name;
+	struct line places[SIDES];
+	bool is_ambiguous;
+};
+
+struct located_function {
+	struct function function; /* without instructions if there is none */
+	struct source_place *lines;
+	const struct frame **frames;
+};
+
+struct job {
+	struct subject_key functions[SIDES]; /* either may have no symbol */
+};
+
+struct job_result {
+	struct located_function sides[SIDES];
+	struct code_pair pair;
+	VEC(struct declaration) declarations;
+	struct arena arena;
+};
+
+struct aligning {
+	struct matching *matching;
+	bool with_lines;
+	struct table jobs, declarations;
+	struct job_result results[JOBS_AHEAD];
+};
+
+static bool have_one_id(const struct image *a, const struct image *b)
+{
+	struct build_id found_a = binary_build_id(a->binary), found_b = binary_build_id(b->binary);
+
+	return build_id_matches(a->request.build_id.size ? &a->request.build_id : &found_a,
+				b->request.build_id.size ? &b->request.build_id : &found_b);
+}
+
+static double by_path(UNUSED struct kin *kin, struct image *a, struct image *b)
+{
+	return a->request.path && b->request.path && text_equal(a->request.path, b->request.path)
+		       ? 1 + have_one_id(a, b)
+		       : 0;
+}
+
+static double by_id(UNUSED struct kin *kin, struct image *a, struct image *b)
+{
+	return have_one_id(a, b);
+}
+
+static double by_name(UNUSED struct kin *kin, struct image *a, struct image *b)
+{
+	return text_equal(a->name, b->name);
+}
+
+static double by_functions(struct kin *kin, struct image *a, struct image *b)
+{
+	double likeness = a->request.kind == b->request.kind ? kin_likeness(kin, a, b) : 0;
+
+	return likeness >= LEAST_LIKENESS ? likeness : 0;
+}
+
+static struct image *own_image(const struct program *program, uint32_t module)
+{
+	struct image *image = program_opened_image(program, module);
+
+	return image && image->index == module ? image : NULL;
+}
+
+/* One path may stand for several images, so only the later rounds are one to one. */
+static void pair_images(struct matching *matching)
+{
+	static double (*const rounds[])(struct kin *, struct image *,
+					struct image *) = { by_path, by_id, by_name, by_functions };
+	const struct program *old = &matching->old->program;
+	bool *is_taken = program_module_set(old);
+
+	for (size_t round = 0; round < ARRAY_SIZE(rounds); round++) {
+		vec_for_each (pair, &matching->images) {
+			double best = 0;
+
+			if (pair->old)
+				continue;
+			for (uint32_t module = 0; module < old->machine->modules.list.count; module++) {
+				struct image *image =
+					round && is_taken[module] ? NULL : own_image(old, module);
+				double score = image ? rounds[round](matching->kin, pair->new, image) : 0;
+
+				if (score > best) {
+					best = score;
+					pair->old = image;
+				}
+			}
+			if (pair->old) {
+				is_taken[pair->old->index] = true;
+				/* A kernel lies elsewhere after each boot, and without its image that shows.
+				 */
+				pair->is_same_build = have_one_id(pair->old, pair->new) &&
+						      (pair->old->request.kind != BINARY_KERNEL ||
+						       pair->old->request.anchor_address ==
+							       pair->new->request.anchor_address);
+			}
+		}
+	}
+	free(is_taken);
+}
+
+void matching_init(struct matching *matching, struct study *old, struct study *new, struct kin *kin)
+{
+	*matching = (struct matching){
+		.old = old, .new = new, .kin = kin, .addresses = TABLE_OF(struct moved_insn, key)
+	};
+	line_map_init(&matching->lines);
+	for (uint32_t module = 0; module < new->machine.modules.list.count; module++)
+		if (own_image(&new->program, module))
+			vec_push(&matching->images,
+				 (struct image_pair){ .new = own_image(&new->program, module) });
+	pair_images(matching);
+}
+
+void matching_deinit(struct matching *matching)
+{
+	vec_deinit(&matching->images);
+	table_deinit(&matching->addresses);
+	line_map_deinit(&matching->lines);
+}
+
+struct image_pair matching_image(const struct matching *matching, struct image *new)
+{
+	vec_for_each (pair, &matching->images)
+		if (pair->new == new)
+			return *pair;
+	return (struct image_pair){ .new = new };
+}
+
+const struct symbol *matching_symbol(const struct matching *matching, struct image *new,
+				     const struct symbol *symbol)
+{
+	struct image_pair pair = matching_image(matching, new);
+	const struct symbol *same =
+		pair.is_same_build ? binary_symbol_at(pair.old->binary, symbol->start) : NULL;
+
+	return same || !pair.old ? same : kin_counterpart(matching->kin, new, symbol, pair.old);
+}
+
+/* Where there are names but no bytes, as from kallsyms, a function of the same size is taken to be the same.
+ */
+static struct spot spot_without_code(const struct matching *matching, struct image *old, struct spot new)
+{
+	const struct symbol *symbol = new.symbol && !binary_bytes(new.image->binary, new.address).size
+					      ? matching_symbol(matching, new.image, new.symbol)
+					      : NULL;
+
+	if (!symbol || symbol->end - symbol->start != new.symbol->end - new.symbol->start)
+		return (struct spot){ 0 };
+	return (struct spot){ old, symbol, symbol->start + (new.address - new.symbol->start) };
+}
+
+struct spot matching_spot(const struct matching *matching, struct spot new)
+{
+	struct image_pair pair = matching_image(matching, new.image);
+	struct moved_key key = { (uintptr_t) new.image, new.address };
+	const struct moved_insn *moved = table_find(&matching->addresses, &key);
+	uint64_t address = moved ? moved->old_address : new.address;
+
+	if (!moved && !pair.is_same_build)
+		return spot_without_code(matching, pair.old, new);
+	return (struct spot){ pair.old, binary_symbol_at(pair.old->binary, address), address };
+}
+
+static void add_job(struct aligning *aligning, struct image_pair pair, int side, const struct symbol *symbol)
+{
+	struct image *images[SIDES] = { pair.old, pair.new };
+	const struct symbol *other =
+		kin_counterpart(aligning->matching->kin, images[side], symbol, images[!side]);
+	struct job job = { 0 };
+
+	job.functions[side] = subject_key_of(images[side], symbol);
+	if (other)
+		job.functions[!side] = subject_key_of(images[!side], other);
+	table_insert(&aligning->jobs, &job, NULL);
+}
+
+static void add_jobs(struct aligning *aligning, struct study *study, int side)
+{
+	struct subjects subjects;
+
+	subjects_init(&subjects, study, &study->profile);
+	table_for_each (const struct subject, subject, &subjects.table)
+		vec_for_each (pair, &aligning->matching->images)
+			if (subject->key.symbol && pair->old && !pair->is_same_build &&
+			    subject->key.image == (side == OLD ? pair->old : pair->new))
+				add_job(aligning, *pair, side, subject->key.symbol);
+	subjects_deinit(&subjects);
+}
+
+static struct line line_of(struct source_place place)
+{
+	return (struct line){ place.file ? place.file->path : NULL, place.line };
+}
+
+static void locate(struct job_result *result, int side, unsigned worker)
+{
+	struct located_function *own = &result->sides[side];
+	const struct function *function = &own->function;
+	struct debuginfo *debuginfo = image_debuginfo(function->image);
+	uint64_t *addresses = arena_array(&result->arena, uint64_t, function->insn_count);
+	struct table seen = { .key_size = sizeof(struct frame *), .entry_size = sizeof(struct frame *) };
+	bool is_new;
+
+	own->lines = arena_array(&result->arena, struct source_place, function->insn_count);
+	own->frames = arena_array(&result->arena, const struct frame *, function->insn_count);
+	for (uint32_t i = 0; i < function->insn_count; i++)
+		addresses[i] = function->insns[i].address;
+	for (const struct function_part *part = function->parts;
+	     debuginfo && part < function->parts + function->part_count; part++)
+		debuginfo_locate(debuginfo, worker, addresses + part->first, part->count,
+				 own->lines + part->first, own->frames + part->first);
+	for (uint32_t i = 0; i < function->insn_count; i++) {
+		for (const struct frame *frame = own->frames[i]; frame; frame = frame->caller) {
+			const char *name = frame->linkage_name ? frame->linkage_name : frame->name;
+
+			table_insert(&seen, &frame, &is_new);
+			if (!is_new)
+				break;
+			struct declaration *declaration = vec_add(&result->declarations);
+			declaration->name = hash_bytes(name, strlen(name));
+			declaration->places[side] =
+				line_of(debuginfo_frame_declaration(debuginfo, worker, frame));
+		}
+	}
+	table_deinit(&seen);
+}
+
+static void align_one(void *context, size_t index, unsigned worker)
+{
+	struct aligning *aligning = context;
+	const struct job *job = table_at(&aligning->jobs, index);
+	struct job_result *result = &aligning->results[index % JOBS_AHEAD];
+
+	for (int side = OLD; side < SIDES; side++) {
+		struct subject_key key = job->functions[side];
+
+		if (!key.symbol ||
+		    !function_decode(&result->sides[side].function, key.image, key.symbol, &result->arena))
+			result->sides[side] = (struct located_function){ 0 };
+		else if (aligning->with_lines)
+			locate(result, side, worker);
+	}
+	code_pair_align(&result->pair, &result->sides[OLD].function, &result->sides[NEW].function,
+			&result->arena);
+}
+
+/* The longer a run of aligned instructions, the surer each one's vote. */
+static void vote_by_code(struct line_map *lines, const struct job_result *result)
+{
+	const struct located_function *old = &result->sides[OLD], *new = &result->sides[NEW];
+	const uint32_t *partners = result->pair.partners;
+	uint32_t count = new->function.insn_count;
+
+	for (uint32_t i = 0; i < old->function.insn_count; i++)
+		line_map_add_old(lines, line_of(old->lines[i]));
+	for (uint32_t first = 0, end = 1; first < count; first = end++) {
+		if (partners[first] == UNALIGNED)
+			continue;
+		while (end < count && partners[end] == partners[end - 1] + 1)
+			end++;
+		for (uint32_t i = first; end - first >= MIN(SHORTEST_TELLING_RUN, count) && i < end; i++)
+			line_map_vote(lines, line_of(old->lines[partners[i]]), line_of(new->lines[i]),
+				      MIN(end - first, SURE_VOTE) /
+					      (code_pair_is_equal(&result->pair, i) ? 1 : 2));
+	}
+}
+
+static void add_declaration(struct table *declarations, const struct declaration *found)
+{
+	struct declaration *known = table_insert(declarations, &found->name, NULL);
+
+	for (int side = OLD; side < SIDES; side++) {
+		struct line *place = &known->places[side];
+
+		if (!found->places[side].path)
+			continue;
+		known->is_ambiguous |= place->path && (place->number != found->places[side].number ||
+						       !text_equal(place->path, found->places[side].path));
+		*place = found->places[side];
+	}
+}
+
+static bool gather_one(void *context, size_t index)
+{
+	struct aligning *aligning = context;
+	struct matching *matching = aligning->matching;
+	struct job_result *result = &aligning->results[index % JOBS_AHEAD];
+	const struct function *old = &result->sides[OLD].function, *new = &result->sides[NEW].function;
+
+	for (uint32_t i = 0; i < new->insn_count; i++) {
+		struct moved_key key = { (uintptr_t) new->image, new->insns[i].address };
+		bool is_new;
+
+		if (result->pair.partners[i] == UNALIGNED)
+			continue;
+		struct moved_insn *moved = table_insert(&matching->addresses, &key, &is_new);
+		if (is_new)
+			moved->old_address = old->insns[result->pair.partners[i]].address;
+	}
+	if (aligning->with_lines)
+		vote_by_code(&matching->lines, result);
+	vec_for_each (declaration, &result->declarations)
+		add_declaration(&aligning->declarations, declaration);
+	vec_deinit(&result->declarations);
+	arena_deinit(&result->arena);
+	matching->new->program.progress->done++;
+	return true;
+}
+
+void matching_align(struct matching *matching, bool with_lines)
+{
+	struct program *program = &matching->new->program;
+	struct aligning aligning = {
+		.matching = matching,
+		.with_lines = with_lines,
+		.jobs = TABLE_OF(struct job, functions),
+		.declarations = TABLE_OF(struct declaration, name),
+	};
+
+	add_jobs(&aligning, matching->new, NEW);
+	add_jobs(&aligning, matching->old, OLD);
+	progress_begin(program->progress, "aligning functions", aligning.jobs.count);
+	parallel_ordered(program->threads, aligning.jobs.count, JOBS_AHEAD, align_one, gather_one, &aligning);
+	table_for_each (const struct declaration, declaration, &aligning.declarations)
+		if (!declaration->is_ambiguous)
+			line_map_vote(&matching->lines, declaration->places[OLD], declaration->places[NEW],
+				      2 * SURE_VOTE);
+	line_map_settle(&matching->lines);
+	table_deinit(&aligning.jobs);
+	table_deinit(&aligning.declarations);
+}

@@ -1,0 +1,41 @@
+/*
+ * Finds the code of a new recording in an old one: binaries, functions, instructions and source lines. Where
+ * the builds are the same, addresses answer; elsewhere the sampled functions are aligned, side by side.
+ * Questions come from one thread.
+ */
+#pragma once
+
+#include "analysis/diff/kin.h"
+#include "analysis/diff/line_map.h"
+#include "analysis/study.h"
+
+struct image_pair {
+	struct image *new, *old; /* `old` may be NULL */
+	bool is_same_build;
+};
+
+struct matching {
+	VEC(struct image_pair) images;
+	struct line_map lines; /* after matching_align() with lines */
+
+	/* Private. */
+	struct study *old, *new;
+	struct kin *kin;
+	struct table addresses;
+};
+
+/* Pairs the binaries that the two studies have opened so far. */
+void matching_init(struct matching *matching, struct study *old, struct study *new, struct kin *kin);
+void matching_deinit(struct matching *matching);
+
+/* Aligns every function in which either profile has anything. */
+void matching_align(struct matching *matching, bool with_lines);
+
+struct image_pair matching_image(const struct matching *matching, struct image *new);
+
+/* NULL if the function is new. */
+const struct symbol *matching_symbol(const struct matching *matching, struct image *new,
+				     const struct symbol *symbol);
+
+/* Of the start of an instruction, after matching_align(). No image if the instruction is new. */
+struct spot matching_spot(const struct matching *matching, struct spot new);

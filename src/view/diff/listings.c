@@ -1,0 +1,159 @@
+#include "view/diff/listings.h"
+
+#include "analysis/diff/code_pair.h"
+#include "view/listing/selection.h"
+
+enum { OLD, NEW, SIDES };
+
+struct function_pair {
+	struct subject_key sides[SIDES];
+};
+
+static struct function_pair pair_of(struct comparison *comparison, int side, const struct chosen *chosen)
+{
+	struct function_pair found = { 0 };
+
+	found.sides[side] = subject_key_of(chosen->image, chosen->symbol);
+	vec_for_each (pair, &comparison->sides[NEW].matching.images) {
+		struct image *images[SIDES] = { pair->old, pair->new };
+
+		if (!pair->old || images[side] != chosen->image)
+			continue;
+		const struct symbol *other =
+			pair->is_same_build ? binary_symbol_at(images[!side]->binary, chosen->symbol->start)
+					    : kin_counterpart(&comparison->kin, chosen->image, chosen->symbol,
+							      images[!side]);
+		if (other && listing_is_possible(images[!side], other))
+			found.sides[!side] = subject_key_of(images[!side], other);
+	}
+	return found;
+}
+
+static void add_line(struct paired_listing *paired, uint32_t old, uint32_t new, enum line_fate fate)
+{
+	paired->lines[paired->line_count++] = (struct paired_line){ { old, new }, fate };
+}
+
+static void pair_lines(struct paired_listing *paired, const struct listing *listings, struct arena *arena)
+{
+	struct code_pair pair;
+	uint32_t old = 0;
+
+	code_pair_align(&pair, &listings[OLD].function, &listings[NEW].function, arena);
+	paired->lines = arena_array(arena, struct paired_line, (size_t)pair.old.count + pair.new.count);
+	for (uint32_t new = 0, next = 0; next <= pair.new.count; next++) {
+		if (next < pair.new.count && pair.partners[next] == UNALIGNED)
+			continue;
+		for (; old < (next < pair.new.count ? pair.partners[next] : pair.old.count); old++)
+			add_line(paired, old, NO_INDEX, LINE_REMOVED);
+		for (; new < next; new ++)
+			add_line(paired, NO_INDEX, new, LINE_ADDED);
+		if (next < pair.new.count)
+			add_line(paired, old++, new ++,
+				 code_pair_is_equal(&pair, next) ? LINE_SAME : LINE_CHANGED);
+	}
+}
+
+static void add_function(struct listing_diff *diff, const struct function_pair *pair,
+			 const struct event *const *events)
+{
+	struct listing *listings = arena_array(&diff->arena, struct listing, SIDES);
+	struct paired_listing paired = { .events = events };
+	struct measure measures[SIDES];
+
+	for (int i = OLD; i < SIDES; i++) {
+		const struct side *side = &diff->comparison->sides[i];
+
+		if (pair->sides[i].symbol) {
+			listing_decode(&listings[i], &diff->listers[i], pair->sides[i].image,
+				       pair->sides[i].symbol, 0, &diff->arena);
+			listings_add_text(&listings[i], 1, 0, &diff->arena);
+			listing_count(&paired.costs[i], &listings[i], (struct event_set){ &events[i], 1 },
+				      &diff->arena);
+			paired.totals[i] = *paired.costs[i].of_function;
+		}
+		measures[i] = side_measure(side, events[i], paired.totals[i],
+					   side->study.profile.events[events[i]->index].total);
+	}
+	paired.change = change_between(measures[OLD], measures[NEW], diff->normalizes);
+	pair_lines(&paired, listings, &diff->arena);
+	vec_push(&diff->functions, paired);
+}
+
+static void add_functions(struct listing_diff *diff, const struct selection *selections,
+			  const struct event *const *events)
+{
+	struct table listed = { .key_size = sizeof(struct subject_key),
+				.entry_size = sizeof(struct subject_key) };
+
+	for (int side = NEW; side >= OLD; side--) {
+		vec_for_each (chosen, &selections[side].functions) {
+			struct function_pair pair = pair_of(diff->comparison, side, chosen);
+
+			if (chosen->events.events[0] != events[side] ||
+			    table_find(&listed, &pair.sides[side]))
+				continue;
+			table_insert(&listed, &pair.sides[OLD], NULL);
+			table_insert(&listed, &pair.sides[NEW], NULL);
+			add_function(diff, &pair, events);
+		}
+	}
+	table_deinit(&listed);
+}
+
+/* It is enough that one side knows the name. */
+static struct error *select_functions(struct listing_diff *diff, const char *name,
+				      struct selection *selections)
+{
+	struct error *errors[SIDES];
+
+	for (int i = OLD; i < SIDES; i++) {
+		lister_take_profile(&diff->listers[i]);
+		errors[i] = selection_make(&selections[i], &diff->listers[i], &name, 1, 0);
+	}
+	bool is_unknown = errors[OLD] && errors[NEW];
+	error_destroy(errors[OLD]);
+	error_destroy(is_unknown ? NULL : errors[NEW]);
+	return is_unknown ? errors[NEW] : NULL;
+}
+
+struct error *listing_diff_build(struct listing_diff *diff, struct comparison *comparison, const char *name,
+				 const struct listing_options *options, bool normalizes)
+{
+	struct selection selections[SIDES];
+	struct error *error;
+	unsigned keep = 0;
+
+	*diff = (struct listing_diff){ .comparison = comparison, .normalizes = normalizes };
+	for (int i = OLD; i < SIDES; i++) {
+		struct listing_options own = *options;
+
+		own.groups = CHOICE_NO;
+		own.without_branches = own.without_calls = true;
+		own.without_source |= i == OLD;
+		if ((error = lister_init(&diff->listers[diff->lister_count++], &comparison->sides[i].study,
+					 &own)))
+			return error;
+		keep |= lister_keep(&diff->listers[i]);
+	}
+	if ((error = comparison_count(comparison, keep)))
+		return error;
+	if (!(error = select_functions(diff, name, selections))) {
+		comparison_match(comparison, MATCH_FUNCTIONS);
+		vec_for_each (match, &comparison->events)
+			add_functions(diff, selections, match->events);
+	}
+	for (int i = OLD; i < SIDES; i++) {
+		lister_warn(&diff->listers[i]);
+		vec_deinit(&selections[i].functions);
+	}
+	return error;
+}
+
+void listing_diff_deinit(struct listing_diff *diff)
+{
+	for (uint32_t i = 0; i < diff->lister_count; i++)
+		lister_deinit(&diff->listers[i]);
+	vec_deinit(&diff->functions);
+	arena_deinit(&diff->arena);
+}

@@ -1,0 +1,41 @@
+/*
+ * --annotate: two builds of a function side by side. Only the new one has its source, for the old one's has
+ * usually been edited since.
+ */
+#pragma once
+
+#include "analysis/diff/comparison.h"
+#include "view/listing/costs.h"
+
+enum line_fate { LINE_SAME, LINE_CHANGED, LINE_REMOVED, LINE_ADDED };
+
+struct paired_line {
+	uint32_t lines[2]; /* in the old and the new listing, or NO_INDEX */
+	enum line_fate fate;
+};
+
+struct paired_listing {
+	const struct event *const *events;
+	struct listing_costs costs[2]; /* without a listing where the side lacks the function */
+	struct tally totals[2];
+	struct change change;
+	struct paired_line *lines;
+	uint32_t line_count;
+};
+
+struct listing_diff {
+	struct comparison *comparison;
+	VEC(struct paired_listing) functions;
+
+	/* Private. */
+	struct lister listers[2];
+	uint32_t lister_count;
+	bool normalizes;
+	struct arena arena;
+};
+
+/* Counts and matches a comparison of two sides. Deinitialise the diff whether or not this fails. */
+MUST_USE struct error *listing_diff_build(struct listing_diff *diff, struct comparison *comparison,
+					  const char *name, const struct listing_options *options,
+					  bool normalizes);
+void listing_diff_deinit(struct listing_diff *diff);

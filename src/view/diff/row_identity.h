@@ -1,0 +1,14 @@
+/* What makes two sides' rows one, for each sort key. A key that is not listed goes by its text. */
+#pragma once
+
+#include "analysis/diff/identity.h"
+#include "view/report/report.h"
+
+/* What the plan's keys need. */
+enum match_depth plan_match_depth(const struct report_plan *plan);
+
+void identity_add_row(struct identity *identity, struct report *report, const struct report_row *row);
+
+/* Whether one key of the row stands for all of a binary's code that cannot be matched. */
+bool row_key_is_lumped(const struct identity *identity, const struct sort_key *key,
+		       const struct report_row *row);

@@ -1,0 +1,223 @@
+#include "view/diff/streams.h"
+
+#include <math.h>
+
+#include "analysis/diff/identity.h"
+
+enum { SIDES = 2 };
+
+struct stream_side {
+	struct study *study;
+	struct sites sites;
+	struct key_context keys;
+	uint64_t *lines; /* for each site, the hash of its line's identity */
+};
+
+struct gathered_stream {
+	uint64_t hash; /* of the lines that it passes through */
+	struct gathered_side {
+		struct tally tally;
+		const struct hit *hit; /* one of those that it stands for */
+		struct history_sums *history;
+	} sides[SIDES];
+	double percent; /* on the side where it is larger */
+	bool is_hot;
+};
+
+static bool is_stream(const struct hit *hit)
+{
+	return hit->key.stack && hit->key.stack->history && hit->key.stack->history->count;
+}
+
+static void resolve_side(struct stream_side *side, struct study *study, bool full_paths)
+{
+	const struct profile *profile = &study->profile;
+
+	side->study = study;
+	sites_init(&side->sites);
+	key_context_init(&side->keys, study, full_paths);
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
+
+		sites_add(&side->sites, hit->key.place);
+		for (uint32_t j = 0; is_stream(hit) && j < hit->key.stack->depth; j++)
+			sites_add(&side->sites, hit->key.stack->frames[j]);
+	}
+	sites_resolve(&side->sites, &study->program, DEBUG_LINES);
+	table_for_each (const struct site, site, &side->sites.table)
+		key_context_add(&side->keys, site, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
+	labels_settle(&side->keys.labels, 0);
+}
+
+static void identify_lines(struct stream_diff *diff, struct stream_side *side, uint32_t index)
+{
+	struct identity identity = { diff->comparison, index, false, { 0 } };
+
+	side->lines = arena_array(&diff->arena, uint64_t, side->sites.table.count);
+	for (size_t i = 0; i < side->sites.table.count; i++) {
+		identity.text.size = 0;
+		identity_add_line(&identity, table_at(&side->sites.table, i));
+		side->lines[i] = hash_bytes(identity.text.data, identity.text.size);
+	}
+	buffer_deinit(&identity.text);
+}
+
+static uint64_t line_at(const struct stream_side *side, struct place place)
+{
+	return side->lines[table_index(&side->sites.table, sites_find(&side->sites, place))];
+}
+
+/* Returns the period of them all. */
+static uint64_t gather(struct table *streams, const struct stream_side *side, uint32_t index,
+		       const struct event *event, struct arena *arena)
+{
+	const struct profile *profile = &side->study->profile;
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
+		const struct stack *stack = hit->key.stack;
+
+		if (hit->key.origin.event != event->index || !is_stream(hit) ||
+		    !study_admits(side->study, sites_find(&side->sites, hit->key.place)->spot))
+			continue;
+		uint64_t hash = line_at(side, hit->key.place);
+		for (uint32_t j = 0; j < stack->depth; j++)
+			hash = hash_mix(hash, line_at(side, stack->frames[j]));
+		struct gathered_side *own =
+			&((struct gathered_stream *)table_insert(streams, &hash, NULL))->sides[index];
+		if (!own->hit) {
+			own->hit = hit;
+			own->history = arena_array(arena, struct history_sums, stack->depth);
+		} else if (stack->depth == own->hit->key.stack->depth &&
+			   hit->key.place.offset == own->hit->key.place.offset &&
+			   memcmp(stack->frames, own->hit->key.stack->frames,
+				  stack->depth * sizeof *stack->frames) < 0) {
+			own->hit = hit; /* the order of one place's hits is not fixed */
+		}
+		tally_add(&own->tally, hit->tally);
+		for (uint32_t j = 0; j < MIN(stack->depth, own->hit->key.stack->depth); j++)
+			history_sums_add(&own->history[j], &stack->history[j]);
+		total += hit->tally.period;
+	}
+	return total;
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct gathered_stream *a = left, *b = right;
+
+	return a->percent != b->percent ? COMPARE(b->percent, a->percent) : COMPARE(a->hash, b->hash);
+}
+
+static void mark_hottest(struct gathered_stream *streams, size_t count, uint32_t side)
+{
+	for (size_t i = 0; i < count; i++)
+		streams[i].percent = (double)streams[i].sides[side].tally.period;
+	if (count)
+		qsort(streams, count, sizeof *streams, hottest_first);
+	for (size_t i = 0; i < MIN(count, HOT_STREAMS); i++)
+		streams[i].is_hot |= streams[i].sides[side].hit != NULL;
+}
+
+static struct stream_frame frame_of(struct stream_side *side, struct place place, struct arena *arena)
+{
+	const struct site *site = sites_find(&side->sites, place);
+	struct buffer *text = &side->keys.scratch;
+	struct stream_frame frame;
+
+	text->size = 0;
+	site_function_text(&side->keys, site, text);
+	frame.function = arena_strdup(arena, buffer_string(text));
+	text->size = 0;
+	site_line_text(&side->keys, site, text);
+	frame.line = arena_strdup(arena, buffer_string(text));
+	return frame;
+}
+
+static struct hot_stream stream_of(struct stream_side *side, const struct gathered_side *own, uint64_t total,
+				   struct arena *arena)
+{
+	if (!own->hit)
+		return (struct hot_stream){ 0 };
+	const struct stack *stack = own->hit->key.stack;
+	struct hot_stream stream = {
+		.tally = own->tally,
+		.percent = percent_of((double)own->tally.period, (double)total),
+		.sampled = frame_of(side, own->hit->key.place, arena),
+		.frames = arena_array(arena, struct stream_frame, stack->depth),
+		.depth = stack->depth,
+	};
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		stream.frames[i] = frame_of(side, stack->frames[i], arena);
+		stream.cycles += own->history[i].count ? own->history[i].cycles / own->history[i].count : 0;
+	}
+	return stream;
+}
+
+static void add_table(struct stream_diff *diff, struct stream_side *sides, const struct event *const *events)
+{
+	struct table gathered = TABLE_OF(struct gathered_stream, hash);
+	struct stream_table table = { .events = events };
+	struct arena scratch = { 0 };
+	uint64_t totals[SIDES];
+	size_t count, hot = 0;
+
+	for (uint32_t i = 0; i < SIDES; i++)
+		totals[i] = gather(&gathered, &sides[i], i, events[i], &scratch);
+	struct gathered_stream *streams = table_release(&gathered, &count);
+	for (uint32_t i = 0; i < SIDES; i++)
+		mark_hottest(streams, count, i);
+	for (size_t i = 0; i < count; i++) {
+		streams[i].percent =
+			fmax(percent_of((double)streams[i].sides[0].tally.period, (double)totals[0]),
+			     percent_of((double)streams[i].sides[1].tally.period, (double)totals[1]));
+		if (streams[i].is_hot)
+			streams[hot++] = streams[i];
+	}
+	if (hot)
+		qsort(streams, hot, sizeof *streams, hottest_first);
+	for (size_t i = 0; i < hot; i++) {
+		struct stream_pair *pair = vec_add(&table.pairs);
+
+		for (uint32_t j = 0; j < SIDES; j++)
+			pair->sides[j] = stream_of(&sides[j], &streams[i].sides[j], totals[j], &diff->arena);
+	}
+	if (hot)
+		vec_push(&diff->tables, table);
+	free(streams);
+	table_deinit(&gathered);
+	arena_deinit(&scratch);
+}
+
+struct error *stream_diff_build(struct stream_diff *diff, struct comparison *comparison, bool full_paths)
+{
+	struct stream_side sides[SIDES];
+	struct error *error;
+
+	*diff = (struct stream_diff){ .comparison = comparison };
+	/* The calls are kept so that every function on the way to a sample is aligned. */
+	if ((error = comparison_require_branches(comparison, "--stream")) ||
+	    (error = comparison_count(comparison, KEEP_STACKS | KEEP_HISTORY | KEEP_CALLS)))
+		return error;
+	for (uint32_t i = 0; i < SIDES; i++)
+		resolve_side(&sides[i], &comparison->sides[i].study, full_paths);
+	comparison_match(comparison, MATCH_LINES);
+	for (uint32_t i = 0; i < SIDES; i++)
+		identify_lines(diff, &sides[i], i);
+	vec_for_each (match, &comparison->events)
+		add_table(diff, sides, match->events);
+	for (uint32_t i = 0; i < SIDES; i++) {
+		sites_deinit(&sides[i].sites);
+		key_context_deinit(&sides[i].keys);
+	}
+	return NULL;
+}
+
+void stream_diff_deinit(struct stream_diff *diff)
+{
+	vec_for_each (table, &diff->tables)
+		vec_deinit(&table->pairs);
+	vec_deinit(&diff->tables);
+	arena_deinit(&diff->arena);
+}

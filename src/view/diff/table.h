@@ -1,0 +1,74 @@
+/* The rows of each side's report, joined by what they stand for, with the change between them. */
+#pragma once
+
+#include "analysis/diff/comparison.h"
+#include "view/report/report.h"
+
+/* -c. All but the first are perf's. */
+enum diff_method { DIFF_CHANGE, DIFF_DELTA, DIFF_DELTA_ABS, DIFF_RATIO, DIFF_WEIGHTED, DIFF_CYCLES };
+
+struct diff_options {
+	struct report_options report;
+	enum diff_method method;
+	double old_weight, new_weight; /* of DIFF_WEIGHTED */
+	unsigned order; /* the side whose result orders the rows; 0 for the baseline's cost */
+	double percent_limit;
+	double fail_above; /* negative if there is no limit */
+	bool normalizes, only_baseline;
+};
+
+/* What one side has for a row. */
+struct diff_entry {
+	const char *const *cells; /* those of its costliest row; NULL if it has none */
+	uint32_t row_count; /* of its report: more than one where clones or parts were joined */
+	struct tally tally;
+	double percent; /* of its total */
+	double cost; /* its period, scaled by --normalize */
+
+	/* Against the baseline. */
+	struct change change;
+	double result; /* by one of perf's methods; NAN where perf has none */
+	bool is_regression;
+
+	/* Private. */
+	uint64_t costliest;
+};
+
+struct diff_row {
+	const char **cells; /* for each key; "old -> new" where the sides differ */
+	struct diff_entry *entries; /* for each side */
+
+	/* Private. */
+	const struct diff *diff;
+	double rank;
+};
+
+struct diff_table {
+	const struct event *const *events;
+	struct tally *totals; /* for each side: what the shares are of */
+	struct diff_row sum; /* of all rows, hidden ones too; it has no cells, and is never normalized */
+	VEC(struct diff_row) rows;
+	size_t hidden_rows;
+};
+
+struct diff {
+	struct comparison *comparison;
+	const struct diff_options *options;
+	const struct report_plan *plan; /* the baseline's; all have the same keys */
+	VEC(struct diff_table) tables;
+	size_t regressions; /* beyond `fail_above` */
+
+	/* Private. */
+	struct report_plan *plans;
+	struct report *reports;
+	struct arena arena;
+};
+
+/* `text` may be NULL. */
+MUST_USE struct error *diff_method_parse(const char *text, struct diff_options *options);
+const char *diff_method_name(enum diff_method method);
+
+/* Counts and matches the comparison. Deinitialise the diff whether or not this fails. */
+MUST_USE struct error *diff_build(struct diff *diff, struct comparison *comparison,
+				  const struct diff_options *options);
+void diff_deinit(struct diff *diff);
