@@ -1,0 +1,33 @@
+/*
+ * Call frame information: how to get from a frame to its caller's. libdw finds the rules for an address,
+ * which takes microseconds; they are then put in a form that is applied in nanoseconds, for the caller to
+ * keep.
+ */
+#pragma once
+
+#include "debuginfo/debuginfo.h"
+#include "debuginfo/unwind/thread_state.h"
+
+/* One binary's rules, for one thread. */
+struct rule_reader;
+struct frame_rules;
+
+NEVER_NULL struct rule_reader *rule_reader_create(struct binary *binary);
+void rule_reader_destroy(struct rule_reader *reader);
+
+/* These give NULL if there are no rules. What they return lives as long as the reader. */
+const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64_t address);
+const struct frame_rules *rules_from_debug_frame(struct rule_reader *reader, struct debuginfo *debuginfo,
+						 unsigned worker, uint64_t address);
+
+/* Whether the second is worth opening the debug data for. */
+bool rule_reader_has_debug_frame(const struct rule_reader *reader);
+
+/* Whether the frame is one that the kernel made for a signal: its caller was interrupted, and made no call.
+ */
+bool rules_are_of_signal(const struct frame_rules *rules);
+
+enum step_result { STEP_DONE, STEP_OUTERMOST, STEP_FAILED };
+
+/* Makes `state` the caller's. It is unchanged, but for `ran_out`, unless the step is done. */
+enum step_result rules_apply(const struct frame_rules *rules, struct thread_state *state);

@@ -1,0 +1,47 @@
+/* What is known of a thread while its stack is unwound: some registers, and a copy of the top of the stack.
+ */
+#pragma once
+
+#include "base/reader.h"
+
+enum { UNWOUND_REGISTERS = 64 };
+
+struct thread_state {
+	uint64_t pc;
+	uint64_t registers[UNWOUND_REGISTERS]; /* by DWARF's numbers */
+	uint64_t known; /* the set of those that have a value */
+	unsigned stack_pointer; /* its number */
+
+	struct span stack;
+	uint64_t stack_address;
+	uint8_t word_size;
+	bool swap;
+	bool ran_out; /* something was wanted from beyond the copy */
+};
+
+static inline bool thread_register(const struct thread_state *state, uint64_t number, uint64_t *value)
+{
+	if (number >= UNWOUND_REGISTERS || !(state->known & BIT(number)))
+		return false;
+	*value = state->registers[number];
+	return true;
+}
+
+static inline void thread_set_register(struct thread_state *state, unsigned number, uint64_t value)
+{
+	state->registers[number] = value;
+	state->known |= BIT(number);
+}
+
+static inline bool thread_load(struct thread_state *state, uint64_t address, uint64_t *value)
+{
+	struct span word;
+
+	if (!span_slice(state->stack, address - state->stack_address, state->word_size, &word)) {
+		state->ran_out |= address >= state->stack_address;
+		return false;
+	}
+	*value = word.size == sizeof *value ? load_u64(word.data, state->swap)
+					    : load_u32(word.data, state->swap);
+	return true;
+}
