@@ -15,7 +15,7 @@ struct settings {
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(output), "FILE", "write the page here, or to - (hotlens.html)" },
 	{ 0, "code-size", OPTION_NUMBER, AT(code_megabytes), "MB",
-	  "add listings, the hottest first, until they fill this (5)" },
+	  "add listings, the hottest first, until they fill this (3)" },
 	{ 0, "percent-limit", OPTION_NUMBER, AT(page.percent_limit), "PERCENT",
 	  "leave out smaller functions and types" },
 	{ 0, "source", OPTION_CLEAR, AT(page.listing.without_source), NULL,
@@ -60,7 +60,7 @@ static struct error *write_page(struct session *session, const struct settings *
 
 struct error *html_command(struct session *session, char **words)
 {
-	struct settings settings = { .output = "hotlens.html", .code_megabytes = 5 };
+	struct settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
 	const struct option_group groups[] = { { "The page", options, &settings }, SESSION_GROUPS(session) };
 	const struct command_line line = {
 		"html",

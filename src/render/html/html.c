@@ -5,9 +5,10 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "render/about.h"
+#include "render/html/packing.h"
 #include "render/html/parts.h"
 
-enum { WINDOW = 4 }; /* listings in the making; few, because those past the last that fits are wasted */
+enum { WINDOW = 8 }; /* listings in the making; few, because those past the last that fits are wasted */
 
 /* The policy lets the page fetch nothing, whatever a name or a line of source may hold. */
 static const char head[] =
@@ -50,7 +51,8 @@ static void make_listing(void *context, size_t index, unsigned worker)
 	struct page *page = listings->page;
 	const struct chosen *chosen = &page->selection.functions.items[index];
 	struct arena *arena = &listings->arenas[worker];
-	struct json json = { .out = &listings->texts[index % WINDOW] };
+	struct buffer text = { 0 }, *packed = &listings->texts[index % WINDOW];
+	struct json json = { .out = &text };
 	struct html_writer writer = { &json, page, page_event_of(page, chosen->events.events[0]), NO_INDEX };
 	struct listing listing;
 	struct listing_costs costs;
@@ -58,8 +60,10 @@ static void make_listing(void *context, size_t index, unsigned worker)
 	listing_decode(&listing, &page->lister, chosen->image, chosen->symbol, worker, arena);
 	listings_add_text(&listing, 1, worker, arena);
 	listing_count(&costs, &listing, chosen->events, arena);
-	json.out->size = 0;
 	html_write_listing(&writer, &costs, arena);
+	packed->size = 0;
+	html_pack(packed, arena_printf(arena, "listing-%zu", index), &text);
+	buffer_deinit(&text);
 	arena_reset(arena);
 }
 
@@ -67,8 +71,7 @@ static bool add_listing(void *context, size_t index)
 {
 	struct listings *listings = context;
 
-	buffer_printf(listings->out, "<script type=\"application/json\" id=\"listing-%zu\">%s</script>\n",
-		      index, buffer_string(&listings->texts[index % WINDOW]));
+	buffer_add(listings->out, listings->texts[index % WINDOW].data, listings->texts[index % WINDOW].size);
 	listings->count++;
 	return listings->out->size < listings->limit;
 }
@@ -152,11 +155,11 @@ static void write_warnings(struct json *json, struct page *page)
 
 void render_html(struct buffer *out, struct page *page, size_t listing_room)
 {
-	struct json json = { .out = out };
+	struct buffer text = { 0 };
+	struct json json = { .out = &text };
 
 	buffer_text(out, head);
 	uint32_t listing_count = write_listings(out, page, listing_room);
-	buffer_text(out, "<script type=\"application/json\" id=\"profile\">");
 	json_begin_object(&json, NULL);
 	json_string(&json, "name", path_base(page->study->recording.name));
 	json_string(&json, "version", HOTLENS_VERSION);
@@ -170,6 +173,7 @@ void render_html(struct buffer *out, struct page *page, size_t listing_room)
 	json_end_array(&json);
 	write_warnings(&json, page);
 	json_end_object(&json);
-	buffer_text(out, "</script>\n");
+	html_pack(out, "profile", &text);
+	buffer_deinit(&text);
 	buffer_text(out, tail);
 }

@@ -1,7 +1,7 @@
 /*
  * A profile as one page that needs nothing else. The views go in as JSON, and the scripts in page/ draw them.
- * Every listing is an element of its own, which is parsed only when it is opened. page/data.js describes the
- * data, which is no interface: it is only ever read by the scripts that it comes with.
+ * Every listing is an element of its own, which is unpacked only when it is opened. page/data.js describes
+ * the data, which is no interface: it is only ever read by the scripts that it comes with.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* One function: its source, its instructions and its control flow. */
+#include "base/text.h"
 #include "render/html/parts.h"
 #include "view/listing/notes.h"
 #include "view/listing/rows.h"
@@ -59,12 +60,24 @@ static void write_source(struct code_writer *writer, struct arena *arena)
 			row_of[i] = row_of[listing->sources[i]->caller->index];
 }
 
+static const char *without_keyword(const char *name)
+{
+	static const char *const keywords[] = { "struct ", "class ", "union " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (text_starts_with(name, keywords[i]))
+			return name + strlen(keywords[i]);
+	return name;
+}
+
 static void write_access(struct code_writer *writer, const struct data_access *access)
 {
 	const struct type_section *types = writer->html->event->types;
 
-	buffer_printf(&writer->text, "%s%s%s", access->type->name, access->path ? " ." : "",
-		      access->path ? access->path : "");
+	if (access->path)
+		buffer_printf(&writer->text, "%s.%s", without_keyword(access->type->name), access->path);
+	else
+		buffer_text(&writer->text, access->type->name);
 	write_text(writer, "field");
 	for (size_t i = 0; types && i < types->type_count; i++) {
 		if (types->types[i].type != access->type)

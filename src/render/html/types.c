@@ -102,7 +102,7 @@ void html_write_types(const struct html_writer *writer)
 	json_end_array(json);
 	json_begin_array(json, "omittedTypes");
 	if (section && section->hidden_types)
-		html_write_remark(json, "The %zu coldest types. `hotlens annotate --data-type` shows them.",
+		html_write_remark(json, "The %zu coldest types. hotlens annotate --data-type shows them.",
 				  section->hidden_types);
 	json_end_array(json);
 }

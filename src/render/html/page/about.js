@@ -5,6 +5,7 @@
  * @returns {View}
  */
 function showAbout({ main, event }) {
+	const { codeSkid, typeSkid } = profile;
 	/** @type {(title: string, items: (?string)[]) => Child} */
 	const section = (title, items) => items.some(Boolean) && html("section", {}, html("h2", {}, title),
 		html("ul", {}, ...items.map(item => item && html("li", {}, item))));
@@ -12,7 +13,7 @@ function showAbout({ main, event }) {
 	main.append(html(".scroll.prose", {},
 		section("Warnings", profile.warnings),
 		section("Left out", [...event.omittedFunctions, ...event.omittedCode, ...event.omittedTypes]),
-		section("Skid", [profile.codeSkid && `Code: ${profile.codeSkid}`, profile.typeSkid && `Data: ${profile.typeSkid}`]),
+		section("Skid", [codeSkid && `Code: ${codeSkid}`, typeSkid && `Data: ${typeSkid}`]),
 		html("h2", {}, "The recording"),
 		html("dl", {}, ...profile.header.flatMap(({ name, value }) => [html("dt", {}, name), html("dd", {}, value)])),
 		html("p.faint", {}, `Made by hotlens ${profile.version}.`)));

@@ -1,11 +1,11 @@
 /* The frame around the views. All that is shown follows from the address, so any of it can be linked to. */
 
-/** @type {{name: string, title: string, show: (scene: Scene) => View}[]} */
+/** @type {{name: string, title: string, isOfCode?: boolean, show: (scene: Scene) => View}[]} */
 const VIEWS = [
 	{ name: "functions", title: "Functions", show: showFunctions },
 	{ name: "flame", title: "Flame graph", show: showFlame },
-	{ name: "code", title: "Code", show: showCode },
-	{ name: "graph", title: "Control flow", show: showGraph },
+	{ name: "code", title: "Code", isOfCode: true, show: showCode },
+	{ name: "graph", title: "Control flow", isOfCode: true, show: showGraph },
 	{ name: "data", title: "Data", show: showTypes },
 	{ name: "about", title: "About", show: showAbout },
 ];
@@ -39,56 +39,80 @@ function eventChooser(shown) {
 	}, ...profile.events.map(event => html("option", { selected: event === shown }, text(event))));
 }
 
-function start() {
-	const main = html("main"), tabs = html("nav"), events = html("span.events"), found = html("output.faint");
-	const search = /** @type {HTMLInputElement} */ (html("input", {
-		type: "search", placeholder: "Search  /", "aria-label": "Search", spellcheck: "false", input: applySearch,
-	}));
-	/** @type {View} */
-	let view = {};
-	/** @type {Place} the function that was last looked at, which Code and Control flow go back to */
-	let code = {};
-
-	function applySearch() {
-		const summary = view.search ? view.search(search.value.toLowerCase()) : "";
-
-		found.textContent = search.value && summary;
-		remember({ search: search.value });
+class App {
+	constructor() {
+		this.main = html("main");
+		this.tabs = html("nav");
+		this.events = html("span.events");
+		this.found = html("output.faint");
+		this.search = /** @type {HTMLInputElement} */ (html("input", {
+			type: "search", placeholder: "Search  /", "aria-label": "Search", input: () => this.applySearch(),
+		}));
+		/** @type {View} */
+		this.view = {};
+		/** @type {Place} the code that was last looked at, which its tabs lead back to */
+		this.code = {};
+		this.routes = 0;
+		document.body.append(html("header", {}, html("b.brand", {}, "hotlens"), this.tabs, this.events, this.found,
+			this.search, themeButton()), this.main);
+		addEventListener("hashchange", () => this.route());
+		addEventListener("keydown", press => this.handleKey(press));
 	}
 
-	/** @param {string} name */
-	function tabLink(name) {
+	applySearch() {
+		const text = this.search.value, summary = this.view.search ? this.view.search(text.toLowerCase()) : "";
+
+		this.found.textContent = text && summary;
+		remember({ search: text });
+	}
+
+	/** @param {typeof VIEWS[0]} view */
+	linkToTab({ name, isOfCode }) {
 		const { event, listing, address, line, copy } = currentPlace();
 
-		if (listing !== undefined || event !== code.event)
-			code = { event, listing, address, line, copy };
-		return linkTo({ view: name, ...name === "code" || name === "graph" ? code : {} });
+		if (listing !== undefined || event !== this.code.event)
+			this.code = { event, listing, address, line, copy };
+		return linkTo({ view: name, ...isOfCode ? this.code : {} });
 	}
 
-	function route() {
-		const place = currentPlace(), event = profile.events[Number(place.event)] || profile.events[0] || NO_EVENT;
-		const chosen = VIEWS.find(each => each.name === place.view) || VIEWS[0];
+	/** @param {typeof VIEWS[0]} chosen */
+	drawTabs(chosen) {
+		const warnings = profile.warnings.length;
+		const badge = warnings > 0 && html("span.badge", { title: counted(warnings, "warning") }, String(warnings));
 
-		refill(main, []);
-		refill(events, [eventChooser(event)]);
-		refill(tabs, VIEWS.map(({ name, title }) => html("a", {
-			href: tabLink(name),
-			"aria-current": name === chosen.name,
-			click: click => click.currentTarget.setAttribute("href", tabLink(name)),
-		}, title, name === "about" && profile.warnings.length > 0 &&
-			html("span.badge", { title: counted(profile.warnings.length, "warning") }, String(profile.warnings.length)))));
-		view = chosen.show({ main, event, place });
-		search.disabled = !view.search;
-		search.value = place.search || "";
-		found.textContent = "";
-		if (search.value)
-			applySearch();
+		refill(this.tabs, VIEWS.map(view => html("a", {
+			href: this.linkToTab(view),
+			"aria-current": view === chosen,
+			click: click => click.currentTarget.setAttribute("href", this.linkToTab(view)),
+		}, view.title, view.name === "about" && badge)));
+	}
+
+	async route() {
+		const place = currentPlace(), event = profile.events[Number(place.event)] || profile.events[0] || NO_EVENT;
+		const chosen = VIEWS.find(each => each.name === place.view) || VIEWS[0], turn = ++this.routes;
+		const number = place.listing === undefined ? event.listings[0] : Number(place.listing);
+
+		this.main.setAttribute("aria-busy", "true");
+		const listing = chosen.isOfCode && hasListing(number) ? await readListing(number) : null;
+
+		if (turn !== this.routes)
+			return;
+		refill(this.main, []);
+		refill(this.events, [eventChooser(event)]);
+		this.drawTabs(chosen);
+		this.view = chosen.show({ main: this.main, event, place, listing });
+		this.search.disabled = !this.view.search;
+		this.search.value = place.search || "";
+		this.found.textContent = "";
+		if (this.search.value)
+			this.applySearch();
+		this.main.setAttribute("aria-busy", "false");
 	}
 
 	/** @param {KeyboardEvent} press */
-	function handleKey(press) {
-		const action = press.key === "/" ? () => search.select() : (view.keys || {})[press.key];
-		const isForUs = press.target === search ? press.key === "Enter"
+	handleKey(press) {
+		const action = press.key === "/" ? () => this.search.select() : (this.view.keys || {})[press.key];
+		const isForUs = press.target === this.search ? press.key === "Enter"
 			: !(press.target instanceof HTMLSelectElement) && press.key !== "Enter";
 
 		if (action && isForUs && !press.ctrlKey && !press.metaKey && !press.altKey) {
@@ -96,12 +120,9 @@ function start() {
 			action();
 		}
 	}
-
-	document.title = `${profile.name} · hotlens`;
-	document.body.append(html("header", {}, html("b.brand", {}, "hotlens"), tabs, events, found, search, themeButton()), main);
-	addEventListener("hashchange", route);
-	addEventListener("keydown", handleKey);
-	route();
 }
 
-start();
+readProfile().then(() => {
+	document.title = `${profile.name} · hotlens`;
+	return new App().route();
+});

@@ -69,11 +69,13 @@ class AssemblyPane {
 			if (instruction.percent > (steps.get(step) || { percent: 0 }).percent)
 				steps.set(step, instruction);
 		}
-		return html(".strip", {}, ...[...steps].map(([step, instruction]) => html("", {
+		const marks = [...steps].map(([step, instruction]) => html("", {
 			style: `top:${100 * step / count}%;height:${100 / count}%;${heatStyle(instruction.percent, this.top)}`,
 			title: `${percentText(instruction.percent)} at ${instruction.address}`,
 			click: () => this.pick(instruction),
-		})));
+		}));
+
+		return html(".strip", { style: `max-height:${this.rows.length * ROW_HEIGHT}px` }, ...marks);
 	}
 
 	/** @param {Listing["headings"][0]} heading */
@@ -84,10 +86,9 @@ class AssemblyPane {
 
 	/** @param {Instruction} instruction */
 	matches(instruction) {
-		const { address, field = "", note = "" } = instruction;
+		const { address, field, note } = instruction;
 
-		return this.wanted !== "" &&
-			`${address} ${instructionText(this.listing, instruction)} ${field} ${note}`.toLowerCase().includes(this.wanted);
+		return holds(this.wanted, address, instructionText(this.listing, instruction), field, note);
 	}
 
 	/** @param {Instruction} instruction */

@@ -1,13 +1,6 @@
 /* Source and assembly side by side. What is selected in one is marked in the other, and named in the address. */
 
 /** @param {Scene} scene */
-function listingOf({ event, place }) {
-	const number = place.listing === undefined ? event.listings[0] : Number(place.listing);
-
-	return hasListing(number) ? readListing(number) : null;
-}
-
-/** @param {Scene} scene */
 function showNoCode(scene) {
 	return showNothing(scene, ["There is no code to show. Left out:", ...scene.event.omittedCode].join(" "));
 }
@@ -54,9 +47,7 @@ function lineAt(listing, { line, copy, inlined }) {
  * @returns {View}
  */
 function showCode(scene) {
-	const listing = listingOf(scene);
-
-	return listing ? showListing(scene, listing) : showNoCode(scene);
+	return scene.listing ? showListing(scene, scene.listing) : showNoCode(scene);
 }
 
 /**
@@ -94,7 +85,8 @@ function showListing({ main, place }, listing) {
 		note({ line: placeText(line), copy: copiesOf(listing, placeText(line)).indexOf(line) || null });
 	}
 
-	const nextHottest = () => pickInstruction(byHeat[(byHeat.indexOf(instructions[assembly.selected]) + 1) % byHeat.length]);
+	const nextHottest = () =>
+		pickInstruction(byHeat[(byHeat.indexOf(instructions[assembly.selected]) + 1) % byHeat.length]);
 	const nextFind = () => finds.length > 0 && finds[++found % finds.length]();
 	const line = lineAt(listing, place);
 

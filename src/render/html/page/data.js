@@ -18,7 +18,7 @@
  * @property {string} name
  * @property {number} samples
  * @property {number[]} listings the hottest first
- * @property {[name: string, binary: string, samples: number, self: number, total: number, listing: ?number][]} functions
+ * @property {[string, string, number, number, number, ?number][]} functions
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {HotType[]} types
@@ -27,14 +27,14 @@
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes
  *
- * @typedef {[depth: number, name: string, binary: string, samples: number, percent: number, listing: ?number]} FrameData
+ * @typedef {[number, string, string, number, number, ?number]} FrameData
  * @typedef {{threshold: number, frames: FrameData[]}} Flame
  *
  * @typedef {{samples: number, percent: number}} Cost
  * @typedef {Cost & {reads: number, writes: number}} DataCost
  * @typedef {{name: string, inlined: ?string, file: ?string, line: number, address: string, listing: ?number}} UsePlace
  * @typedef {DataCost & {useCount: number, uses: (UsePlace & DataCost)[]}} MemberCost
- * @typedef {[number, number, number, number, number, ?string, ?string, MemberCost=]} MemberData
+ * @typedef {[number, number, number, number, number, ?string, ?string, MemberCost|undefined]} MemberData
  * @typedef {{name: string, binary: string, size: number, percent: number, members: MemberData[]}} HotType
  *
  * @typedef {object} Details of an instruction
@@ -55,25 +55,33 @@
  * @property {number} percent
  * @property {string} [note]
  * @property {boolean} edgesAreCounted
- * @property {[number, string, number, string, number, number, string=][]} source
+ * @property {[number, string, number, string, number, number, string|undefined][]} source
  * @property {[string, string, string, number, number, number, Details][]} instructions
  * @property {[number, string, number, number][]} headings
  * @property {[number, number, number][]} blocks
  * @property {[number, number, number, number][]} edges
  *
- * @typedef {ReturnType<typeof readListing>} Listing
+ * @typedef {Awaited<ReturnType<typeof readListing>>} Listing
  * @typedef {Listing["source"][0]} SourceLine
  * @typedef {Listing["instructions"][0]} Instruction
  * @typedef {ReturnType<typeof readMembers>[0]} Member
  */
 
 /** @param {string} id */
-function readElement(id) {
-	return JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById(id)).textContent));
+async function readElement(id) {
+	const packed = atob(String(/** @type {HTMLElement} */ (document.getElementById(id)).textContent));
+	const bytes = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
+	const { DecompressionStream } = /** @type {any} older compilers do not know it */ (window);
+
+	return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
 /** @type {Profile} */
-const profile = readElement("profile");
+let profile;
+
+async function readProfile() {
+	profile = await readElement("profile");
+}
 
 /** @param {?number|undefined} number */
 function hasListing(number) {
@@ -99,9 +107,9 @@ function readSource(rows) {
 }
 
 /** @param {number} number */
-function readListing(number) {
+async function readListing(number) {
 	/** @type {ListingData} */
-	const data = readElement(`listing-${number}`);
+	const data = await readElement(`listing-${number}`);
 
 	return {
 		...data,

@@ -9,6 +9,7 @@
  * @property {HTMLElement} main
  * @property {ProfileEvent} event
  * @property {Record<string, string|undefined>} place
+ * @property {?Listing} listing for the views that show one
  *
  * @typedef {object} View
  * @property {(text: string) => string} [search] takes lower case, and returns a few words on what it found
@@ -101,6 +102,15 @@ function codeLink(name, listing, place = {}) {
 		: html("span", {}, name);
 }
 
+/**
+ * Whether a search finds any of these texts. An empty one finds nothing.
+ * @param {string} wanted in lower case
+ * @param {(?string|undefined)[]} texts
+ */
+function holds(wanted, ...texts) {
+	return wanted !== "" && texts.some(text => text && text.toLowerCase().includes(wanted));
+}
+
 /** @param {number} percent */
 const percentText = percent => `${percent.toFixed(2)}%`;
 
@@ -126,13 +136,17 @@ function largest(items, measure) {
 /** @param {{percent: number}[]} items */
 const topPercent = items => items.reduce((top, item) => Math.max(top, item.percent), 0);
 
+const LEAST_TOP = 5; /* percent; where the cost is spread thinly, nothing is shown as very hot */
+
 /**
  * A style that colours by heat. The root keeps the lukewarm from looking cold.
  * @param {number} percent
  * @param {number} top what is hottest
  */
 function heatStyle(percent, top) {
-	return `--heat:${percent > 0 ? (0.06 + 0.94 * Math.sqrt(Math.min(1, percent / top))).toFixed(2) : 0};`;
+	const heat = percent > 0 ? 0.06 + 0.94 * Math.sqrt(Math.min(1, percent / Math.max(top, LEAST_TOP))) : 0;
+
+	return `--heat:${heat.toFixed(2)};`;
 }
 
 /**

@@ -51,7 +51,7 @@ function showFlame(scene) {
 		return showNothing(scene, "This event has no call chains. Record with -g to get them.");
 
 	/** @param {typeof zoomed} frame */
-	const matches = frame => wanted !== "" && frame.name.toLowerCase().includes(wanted);
+	const matches = frame => holds(wanted, frame.name);
 
 	/** @param {typeof zoomed} frame */
 	const costOf = frame => `${percentText(frame.percent)}, ${counted(frame.samples, "sample")}`;

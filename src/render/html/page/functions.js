@@ -23,7 +23,7 @@ function showFunctions({ main, event, place }) {
 
 	/** @type {(key: string, percent: number, top: number) => HTMLElement} */
 	const bar = (key, percent, top) =>
-		html(`span.bar.${key}`, { style: `--part:${100 * percent / top}%` }, percentText(percent));
+		html(`span.bar.${key}`, { style: `--part:${percent / top}` }, percentText(percent).padStart(7));
 
 	const list = new LongList((/** @type {typeof all[0]} */ row) => html(".row", {},
 		bar("self", row.self, topSelf),
@@ -43,7 +43,7 @@ function showFunctions({ main, event, place }) {
 	/* Figures start with the largest, and names with A. */
 	function update() {
 		const { key } = sorted, ascends = (key === "name" || key === "binary") !== isReversed;
-		const rows = all.filter(row => `${row.name} ${row.binary}`.toLowerCase().includes(wanted));
+		const rows = all.filter(row => !wanted || holds(wanted, row.name, row.binary));
 
 		rows.sort((a, b) => (Number(a[key] > b[key]) - Number(a[key] < b[key])) * (ascends ? 1 : -1));
 		refill(heads, columns.filter(column => hasChains || column.key !== "total").map(column =>

@@ -162,7 +162,7 @@ function drawGraph(listing, blocks) {
  * @returns {View}
  */
 function showGraph(scene) {
-	const listing = listingOf(scene), instruction = listing && instructionAt(listing, scene.place);
+	const { listing } = scene, instruction = listing && instructionAt(listing, scene.place);
 
 	if (!listing || !instruction)
 		return showNoCode(scene);
@@ -193,8 +193,7 @@ function showGraph(scene) {
 	zoom(1);
 	return {
 		search(text) {
-			const found = elements.filter(element => element.classList.toggle("match",
-				text !== "" && String(element.textContent).toLowerCase().includes(text)));
+			const found = elements.filter(each => each.classList.toggle("match", holds(text, each.textContent)));
 
 			return counted(found.length, "block");
 		},

@@ -25,17 +25,18 @@ class SourcePane {
 
 	/** @param {SourceLine} line */
 	matches(line) {
-		return this.wanted !== "" && `${line.text} ${line.inlined || ""}`.toLowerCase().includes(this.wanted);
+		return holds(this.wanted, line.text, line.inlined);
 	}
 
 	/** @param {SourceLine} line */
 	drawRow(line) {
 		const isOpen = this.open.has(line), isElsewhere = line.depth > 0 || line.file !== this.file;
+		const origin = line.inlined ? `${line.inlined}, ${placeText(line)}` : placeText(line);
 		const toggle = () => {
 			this.open[isOpen ? "delete" : "add"](line);
 			this.update();
 		};
-		const row = html(".row", { click: onPick(() => this.pick(line)) },
+		const row = html(".row", { click: onPick(() => this.pick(line)), title: isElsewhere && origin },
 			costCell(line, this.top),
 			html("span.number", {}, !line.depth && line.line > 0 && String(line.line)),
 			html("span.nesting", { style: `width:${2 * line.depth}ch` }),
@@ -44,7 +45,7 @@ class SourcePane {
 					isOpen ? "▾" : "▸")
 				: html("span.fold"),
 			html("span.text", {}, line.depth ? line.text.trim() : line.text),
-			isElsewhere && html("span.note", {}, line.inlined && `${line.inlined}, `, placeText(line)));
+			isElsewhere && html("span.note", {}, origin));
 
 		row.classList.toggle("inlined", line.depth > 0);
 		row.classList.toggle("selected", line.index === this.selected);

@@ -19,7 +19,8 @@ function innermost(members) {
 
 /** @param {DataCost} cost */
 function accessText({ reads, writes }) {
-	return [reads && `${countText(reads)} reading`, writes && `${countText(writes)} writing`].filter(Boolean).join(", ");
+	return [reads && `${countText(reads)} reading`, writes && `${countText(writes)} writing`]
+		.filter(Boolean).join(", ");
 }
 
 /**
@@ -108,10 +109,10 @@ function showTypes(scene) {
 	return {
 		search(text) {
 			event.types.forEach(({ name, members }, index) => {
-				links[index].hidden = ![name, ...members.map(member => member[5])].join(" ").toLowerCase().includes(text);
+				links[index].hidden = text !== "" && !holds(text, name, ...members.map(member => member[5]));
 			});
 			for (const row of drawn.rows)
-				row.classList.toggle("match", text !== "" && String(row.textContent).toLowerCase().includes(text));
+				row.classList.toggle("match", holds(text, row.textContent));
 			return counted(links.filter(link => !link.hidden).length, "type");
 		},
 	};
