@@ -11,7 +11,6 @@ enum {
 	COST_WIDTH = 8,
 	PERIOD_WIDTH = 14,
 	PATHS_WIDTH = 35,
-	MNEMONIC_WIDTH = 6,
 	NOTE_COLUMN = 36, /* from the mnemonic */
 	WIDEST_PLACE = 26, /* a longer one pushes its own row's text out, not everyone's */
 	DEEPEST_BARS = 6,
@@ -150,31 +149,6 @@ static const char *arrow_of(const struct listing_line *line, uint32_t index)
 										: "  ";
 }
 
-static void add_instruction(struct writer *writer, const struct listing_line *line)
-{
-	struct buffer *text = &writer->text;
-
-	text->size = 0;
-	buffer_text(text, line->text.mnemonic);
-	buffer_repeat(text, ' ', MAX(1, MNEMONIC_WIDTH + 1 - (ptrdiff_t)text->size));
-	buffer_text(text, line->text.operands);
-	if (!insn_has_target(line->insn))
-		return;
-	if (writer->style->has_labels && line->target != NO_INDEX &&
-	    writer->listing->lines[line->target].insn->address == line->insn->target) {
-		listing_label(text, writer->listing, line->target);
-	} else if (writer->style->has_labels) {
-		note_reference(text, &line->reference);
-	} else {
-		buffer_hex(text, line->insn->target, 0);
-		if (line->reference.name) {
-			buffer_text(text, " <");
-			note_reference(text, &line->reference);
-			buffer_char(text, '>');
-		}
-	}
-}
-
 static void write_notes(struct writer *writer, const struct listing_row *row, size_t columns_so_far)
 {
 	const struct listing_source *source = writer->listing->lines[row->index].source;
@@ -214,7 +188,8 @@ static void write_line(struct writer *writer, const struct listing_row *row)
 	}
 	write_bars(writer, line->loop, "│");
 	buffer_text(writer->out, writer->style->has_labels ? arrow_of(line, row->index) : "");
-	add_instruction(writer, line);
+	text->size = 0;
+	note_instruction(text, writer->listing, row->index, writer->style->has_labels);
 	write_notes(writer, row, escape_sized(writer->out, text->data, text->size));
 }
 

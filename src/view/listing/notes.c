@@ -9,7 +9,7 @@
 #define STALL_OF_ACCESS 0.05
 #define STALL_OF_OTHER 0.25
 
-enum { MOST_TARGETS = 4, MOST_LEVELS = 3, MOST_RUNS = 4, FEWEST_SAMPLES_FOR_STALLS = 10 };
+enum { MNEMONIC_WIDTH = 6, MOST_TARGETS = 4, MOST_LEVELS = 3, MOST_RUNS = 4, FEWEST_SAMPLES_FOR_STALLS = 10 };
 
 struct noter {
 	struct buffer *out;
@@ -25,6 +25,30 @@ void note_reference(struct buffer *out, const struct reference *reference)
 	buffer_text(out, reference->name && reference->offset ? "+0x" : "");
 	if (!reference->name || reference->offset)
 		buffer_hex(out, reference->name ? reference->offset : reference->address, 0);
+}
+
+void note_instruction(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels)
+{
+	const struct listing_line *line = &listing->lines[index];
+
+	buffer_text(out, line->text.mnemonic);
+	buffer_repeat(out, ' ', MAX(1, MNEMONIC_WIDTH + 1 - (ptrdiff_t)strlen(line->text.mnemonic)));
+	buffer_text(out, line->text.operands);
+	if (!insn_has_target(line->insn))
+		return;
+	if (has_labels && line->target != NO_INDEX &&
+	    listing->lines[line->target].insn->address == line->insn->target) {
+		listing_label(out, listing, line->target);
+	} else if (has_labels) {
+		note_reference(out, &line->reference);
+	} else {
+		buffer_hex(out, line->insn->target, 0);
+		if (line->reference.name) {
+			buffer_text(out, " <");
+			note_reference(out, &line->reference);
+			buffer_char(out, '>');
+		}
+	}
 }
 
 struct reference reference_to_place(const struct lister *lister, struct place place)

@@ -6,6 +6,9 @@
 /* "memcpy@plt", "table+0x18". */
 void note_reference(struct buffer *out, const struct reference *reference);
 
+/* "jne    4f" with labels, else "jne    114f <work+0x4f>". */
+void note_instruction(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels);
+
 /* For a place in any image, such as where an indirect call went. */
 struct reference reference_to_place(const struct lister *lister, struct place place);
 

@@ -70,7 +70,7 @@ static bool *shown_lines(const struct row_maker *maker)
 {
 	uint32_t count = maker->listing->function.insn_count;
 
-	if (!maker->options.folds_cold && !maker->options.only_inlined)
+	if (!maker->options.folds_cold && !maker->options.only_inlined && !maker->options.choices)
 		return NULL;
 	bool *is_shown = arena_array(maker->arena, bool, count);
 	memset(is_shown, !maker->options.folds_cold, count);
@@ -86,6 +86,8 @@ static bool *shown_lines(const struct row_maker *maker)
 			is_shown[i] &= maker->listing->lines[i].source &&
 				       is_within[maker->listing->lines[i].source->index];
 	}
+	for (uint32_t i = 0; maker->options.choices && i < count; i++)
+		is_shown[i] = choice_or(maker->options.choices[i], is_shown[i]);
 	return is_shown;
 }
 

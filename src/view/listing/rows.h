@@ -28,6 +28,7 @@ struct row_options {
 	bool without_source;
 	bool folds_cold; /* --hot */
 	const char *only_inlined; /* fold all but the copies of the inlined function that answers to this */
+	const enum choice *choices; /* for each line, whether it is shown after all; may be NULL */
 };
 
 struct listing_rows {
