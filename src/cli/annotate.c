@@ -177,6 +177,8 @@ static struct error *show(struct session *session, struct settings *settings)
 	settings->listing.counts_branch_ends = choice_or(settings->branch_ends, true);
 	return browse(session, &(struct browse_request){
 				       .listing = &settings->listing,
+				       .style = &settings->style,
+				       .folds_cold = settings->rows.folds_cold,
 				       .functions = settings->functions.items,
 				       .function_count = settings->functions.count,
 				       .type = settings->types.type,

@@ -1,11 +1,125 @@
 #include "cli/browse.h"
 
+#include "render/tui/listing_page.h"
+#include "render/tui/report_page.h"
+#include "render/tui/type_page.h"
+#include "view/listing/selection.h"
+
 bool browse_is_possible(void)
 {
-	return false;
+	struct error *error = terminal_check();
+	bool is_possible = !error;
+
+	error_destroy(error);
+	return is_possible;
 }
 
-struct error *browse(UNUSED struct session *session, UNUSED const struct browse_request *request)
+static uint32_t first_sampled_event(const struct profile *profile)
 {
-	return error_create("not built yet");
+	for (uint32_t event = 0; event < profile->event_count; event++)
+		if (profile->events[event].total.samples)
+			return event;
+	return 0;
+}
+
+static struct listing_settings listing_settings_of(const struct browse_request *request)
+{
+	struct listing_settings settings = { .folds_cold = request->folds_cold };
+
+	if (request->style)
+		settings.style = *request->style;
+	settings.style.has_labels = true;
+	settings.hides_source = request->listing && request->listing->without_source;
+	settings.shows_types = request->listing && request->listing->with_types;
+	return settings;
+}
+
+/* Of several functions the hottest is on top, and closing it shows the next. */
+static void open_functions(struct browser *browser, const struct selection *selection, bool opens_all)
+{
+	enum { MOST_OPENED = 8 };
+	const struct chosen *first = selection->functions.items;
+	size_t count = 0;
+
+	while (count < MIN(selection->functions.count, opens_all ? MOST_OPENED : 1) &&
+	       first[count].events.events == first->events.events)
+		count++;
+	if (count)
+		browser->event = first->events.events[first->column]->index;
+	for (size_t i = count; i--;)
+		listing_page_open_inlined(browser, (struct spot){ first[i].image, first[i].symbol, 0 },
+					  first[i].only_inlined);
+}
+
+static struct error *show(struct session *session, struct explorer *explorer, struct live *live,
+			  const struct browse_request *request, const struct selection *selection)
+{
+	struct browser browser;
+
+	meter_stop(&session->meter);
+	struct error *error = browser_open(&browser, explorer, live, session->output.uses_colour);
+	if (error)
+		return error;
+	browser.event = first_sampled_event(&session->study.profile);
+	browser.listing = listing_settings_of(request);
+	report_page_open(&browser);
+	if (request->type)
+		type_list_open(&browser, *request->type ? request->type : NULL);
+	else if (request->shows_blocks)
+		error = blocks_page_open(&browser);
+	else
+		open_functions(&browser, selection, request->function_count);
+	if (!error)
+		browser_run(&browser);
+	browser_close(&browser);
+	return error;
+}
+
+/* Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
+ */
+static struct error *prepare(struct explorer *explorer, const struct browse_request *request,
+			     struct selection *selection)
+{
+	const struct blocks *blocks;
+
+	study_warn_if_empty(explorer->study);
+	if (request->type && request->function_count)
+		return error_usage("the browser shows a type's samples in all functions. Leave out the "
+				   "function, or use --stdio");
+	if (request->type)
+		return explorer_require_type(explorer, request->type);
+	if (request->shows_blocks)
+		return explorer_blocks(explorer, &blocks);
+	if (request->function_count || request->opens_hottest)
+		return selection_make(selection, explorer_lister(explorer), request->functions,
+				      request->function_count, 0);
+	explorer_report(explorer);
+	return NULL;
+}
+
+struct error *browse(struct session *session, const struct browse_request *request)
+{
+	/* With branch stacks, perf's browser counts the ends of branches too. */
+	const struct listing_options listing = { .counts_branch_ends = true };
+	const struct report_options report = { 0 };
+	struct selection selection = { 0 };
+	struct explorer explorer;
+	struct error *error = terminal_check();
+
+	if (error)
+		return error;
+	if (!(error = explorer_init(&explorer, &session->study, request->report ? request->report : &report,
+				    request->listing ? request->listing : &listing)) &&
+	    !(error = study_count(&session->study, explorer.counting)) &&
+	    !(error = prepare(&explorer, request, &selection)))
+		error = show(session, &explorer, NULL, request, &selection);
+	vec_deinit(&selection.functions);
+	explorer_deinit(&explorer);
+	return error;
+}
+
+struct error *browse_live(struct session *session, struct explorer *explorer, struct live *live,
+			  const struct browse_request *request)
+{
+	return show(session, explorer, live, request, &(struct selection){ 0 });
 }

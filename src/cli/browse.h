@@ -4,8 +4,10 @@
 #include "cli/session.h"
 #include "view/report/plan.h"
 
+struct explorer;
 struct listing_options;
 struct listing_style;
+struct live;
 
 /* Zero is the default throughout. */
 struct browse_request {
@@ -28,3 +30,8 @@ bool browse_is_possible(void);
 /* Counts the recording and browses it until the user quits. The session is open, and nothing is counted yet.
  */
 MUST_USE struct error *browse(struct session *session, const struct browse_request *request);
+
+/* The same for a live profile, from its list of functions on. The explorer was made with the request's
+ * options. */
+MUST_USE struct error *browse_live(struct session *session, struct explorer *explorer, struct live *live,
+				   const struct browse_request *request);

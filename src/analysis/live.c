@@ -1,0 +1,77 @@
+#include "analysis/live.h"
+
+#include <time.h>
+
+#define KEPT_SHARE (7.0 / 8) /* as in perf top */
+#define FIRST_DELAY 0.5
+#define LONGEST_READ 0.1 /* in seconds; a recorder that outruns us must not lock the user out */
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void start_interval(struct live *live)
+{
+	live->counting =
+		counting_create(&live->study->timeline, &live->options, live->study->program.warnings);
+}
+
+void live_init(struct live *live, struct study *study, struct count_options options, double delay)
+{
+	/* A round is too little work to share out. */
+	options.threads = 1;
+	options.filter = &study->filter;
+	*live = (struct live){ .study = study, .options = options, .delay = delay };
+	study->timeline.batch_size = 0;
+	recording_go_live(&study->recording);
+	start_interval(live);
+	live_refresh(live);
+	live->due = now() + MIN(delay, FIRST_DELAY);
+}
+
+struct error *live_finish(struct live *live)
+{
+	struct study *study = live->study;
+	struct profile rest;
+
+	counting_finish(live->counting, &rest);
+	profile_deinit(&rest);
+	return recording_finish(&study->recording, study->program.warnings);
+}
+
+bool live_read(struct live *live)
+{
+	struct study *study = live->study;
+	double start = now();
+
+	while (!live->has_ended && now() < start + LONGEST_READ) {
+		if (counting_step(live->counting))
+			continue;
+		live->has_ended = !recording_is_dry(&study->recording);
+		break;
+	}
+	program_follow(&study->program);
+	return live->has_ended ? !live->is_final : start >= live->due;
+}
+
+void live_refresh(struct live *live)
+{
+	struct study *study = live->study;
+	struct profile fresh;
+
+	counting_finish(live->counting, &fresh);
+	start_interval(live);
+	/* The last interval is a part of one, and what it leaves stays on show. */
+	live->decay.kept = live->has_ended ? 1 : live->forgets ? 0 : KEPT_SHARE;
+	decay_advance(&live->decay, &study->profile, &fresh);
+	live->is_final = live->has_ended;
+	live->due = now() + live->delay;
+	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */
+	if (study->recording.counts.by_type[RECORD_SAMPLE] == live->samples_seen)
+		timeline_note_silence(&study->timeline);
+	live->samples_seen = study->recording.counts.by_type[RECORD_SAMPLE];
+}

@@ -1,0 +1,185 @@
+#include "profile/decay.h"
+
+#include <math.h>
+
+#include "profile/branches.h"
+#include "profile/counting.h"
+#include "profile/stacks.h"
+
+enum { OWED_BY_HITS, OWED_BY_CALLS, OWED_BY_EDGES, OWED_BY_RUNS };
+
+struct copied_use {
+	struct data_use key;
+	const struct data_use *copy;
+};
+
+/* The next profile, in which nothing points into the two that it is made from. */
+struct blend {
+	struct table hits, calls, uses;
+	struct branch_tables branches;
+	struct stacks stacks;
+	struct arena arena;
+};
+
+static uint64_t scaled(uint64_t value, double factor)
+{
+	return factor >= 1 ? value : (uint64_t)round((double)value * factor);
+}
+
+/* Thins out `*count`, and returns the share of it that is left. */
+static double thin(uint64_t *count, double kept, double *owed)
+{
+	uint64_t before = *count;
+
+	*owed += (double)before * (1 - kept);
+	uint64_t taken = MIN((uint64_t)*owed, before);
+	*owed -= (double)taken;
+	*count -= taken;
+	return before ? (double)*count / (double)before : 0;
+}
+
+/* A total is its parts and what the filters left out. The parts are taken out, faded, and put back. */
+static void move_parts(struct profile *profile, uint64_t sign)
+{
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
+		struct event_profile *event = &profile->events[hit->key.origin.event];
+
+		tally_add(&event->total,
+			  (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
+		event->weight += sign * hit->weight;
+	}
+	for (size_t i = 0; i < profile->edge_count; i++)
+		profile->events[profile->edges[i].key.origin.event].branches +=
+			sign * profile->edges[i].count;
+}
+
+static void fade_run(struct run *run, const struct profile *profile, struct decay *decay)
+{
+	double left = thin(&run->count, decay->kept, &decay->owed[OWED_BY_RUNS]);
+	uint64_t timed = scaled(run->timed_count, left);
+
+	run->cycles = timed ? scaled(run->cycles, (double)timed / (double)run->timed_count) : 0;
+	run->timed_count = timed;
+	for (uint32_t i = 0; run->counters && i < profile->events[run->key.event].counters.count; i++)
+		run->counters[i].sum = scaled(run->counters[i].sum, left);
+}
+
+static void fade(struct decay *decay, struct profile *profile)
+{
+	move_parts(profile, -UINT64_C(1));
+	for (size_t i = 0; i < profile->event_count; i++) {
+		struct event_profile *event = &profile->events[i];
+		uint64_t *rests[] = { &event->total.samples, &event->total.period, &event->weight,
+				      &event->branches };
+
+		for (size_t j = 0; j < ARRAY_SIZE(rests); j++)
+			*rests[j] = (uint64_t)((double)*rests[j] * decay->kept);
+	}
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		struct hit *hit = &profile->hits[i];
+		double left = thin(&hit->tally.samples, decay->kept, &decay->owed[OWED_BY_HITS]);
+
+		hit->tally.period = scaled(hit->tally.period, left);
+		hit->weight = scaled(hit->weight, left);
+	}
+	for (size_t i = 0; i < profile->call_count; i++) {
+		struct tally *tally = &profile->calls[i].tally;
+
+		tally->period = scaled(tally->period,
+				       thin(&tally->samples, decay->kept, &decay->owed[OWED_BY_CALLS]));
+	}
+	for (size_t i = 0; i < profile->edge_count; i++)
+		thin(&profile->edges[i].count, decay->kept, &decay->owed[OWED_BY_EDGES]);
+	for (size_t i = 0; i < profile->run_count; i++)
+		fade_run(&profile->runs[i], profile, decay);
+	move_parts(profile, 1);
+}
+
+static void add_hit(struct blend *blend, const struct hit *hit)
+{
+	struct hit_key key = hit->key;
+
+	if (key.data) {
+		struct copied_use *use = table_insert(&blend->uses, key.data, NULL);
+
+		if (!use->copy)
+			use->copy = arena_copy(&blend->arena, key.data, sizeof *key.data);
+		key.data = use->copy;
+	}
+	if (key.stack)
+		key.stack = stacks_adopt(&blend->stacks, &key, &blend->arena);
+	struct hit *sum = table_insert(&blend->hits, &key, NULL);
+	tally_add(&sum->tally, hit->tally);
+	sum->weight += hit->weight;
+}
+
+static void add_profile(struct blend *blend, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->hit_count; i++)
+		if (profile->hits[i].tally.samples)
+			add_hit(blend, &profile->hits[i]);
+	for (size_t i = 0; i < profile->call_count; i++) {
+		const struct call_cost *call = &profile->calls[i];
+
+		if (call->tally.samples)
+			tally_add(&((struct call_cost *)table_insert(&blend->calls, &call->key, NULL))->tally,
+				  call->tally);
+	}
+	for (size_t i = 0; i < profile->edge_count; i++) {
+		const struct edge *edge = &profile->edges[i];
+
+		if (edge->count)
+			((struct edge *)table_insert(&blend->branches.edges, &edge->key, NULL))->count +=
+				edge->count;
+	}
+	for (size_t i = 0; i < profile->run_count; i++) {
+		const struct run *run = &profile->runs[i];
+
+		if (run->count)
+			run_add(table_insert(&blend->branches.runs, &run->key, NULL), run,
+				profile->events[run->key.event].counters.count, &blend->arena);
+	}
+}
+
+/* The fresh profile knows of every event that the old one does. */
+static void take_totals(struct profile *next, const struct profile *old, struct profile *fresh)
+{
+	next->events = fresh->events;
+	next->event_count = fresh->event_count;
+	fresh->events = NULL;
+	vec_for_each (counter, &fresh->counters)
+		vec_push(&next->counters, *counter);
+	for (size_t i = 0; i < old->event_count; i++) {
+		tally_add(&next->events[i].total, old->events[i].total);
+		next->events[i].weight += old->events[i].weight;
+		next->events[i].branches += old->events[i].branches;
+	}
+}
+
+void decay_advance(struct decay *decay, struct profile *profile, struct profile *fresh)
+{
+	struct blend blend = { .hits = TABLE_OF(struct hit, key),
+			       .calls = TABLE_OF(struct call_cost, key),
+			       .uses = TABLE_OF(struct copied_use, key) };
+	struct profile next = { 0 };
+
+	branch_tables_init(&blend.branches);
+	stacks_init(&blend.stacks, DEFAULT_MAX_STACK, false);
+	fade(decay, profile);
+	add_profile(&blend, profile);
+	add_profile(&blend, fresh);
+	take_totals(&next, profile, fresh);
+	next.hits = table_release(&blend.hits, &next.hit_count);
+	next.calls = table_release(&blend.calls, &next.call_count);
+	next.edges = table_release(&blend.branches.edges, &next.edge_count);
+	next.runs = table_release(&blend.branches.runs, &next.run_count);
+	next.arena = blend.arena;
+	profile_sort(&next);
+
+	table_deinit(&blend.uses);
+	stacks_deinit(&blend.stacks);
+	profile_deinit(profile);
+	profile_deinit(fresh);
+	*profile = next;
+}

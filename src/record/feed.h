@@ -1,0 +1,29 @@
+/*
+ * `perf record` writing into a pipe, for a live profile. Between us and perf stands a keeper, a small process
+ * that does two things. It wakes perf ten times a second, since perf would otherwise hold samples back until
+ * its buffer is half full. And it ends perf, and whatever perf started, when we are gone for whatever reason:
+ * no signal on the parent's death would outlast the start of a perf that has file capabilities.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct feed {
+	int recording; /* the pipe to read */
+
+	/* Private. */
+	int lifeline, messages;
+	pid_t keeper;
+};
+
+/*
+ * `options` are those of `perf record`, a command may follow them, and NULL ends them. What perf and the
+ * command print goes to standard error, unless it is held. Call this before any thread is started.
+ */
+MUST_USE struct error *feed_start(struct feed *feed, const char *const *options, bool holds_messages);
+
+/* Ends perf, and returns its exit code. The last of the messages that were held are added to `messages`. */
+int feed_stop(struct feed *feed, struct buffer *messages);

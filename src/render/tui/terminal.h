@@ -1,0 +1,74 @@
+/*
+ * The terminal, through curses: its keys, its colours and its symbols. Nothing is told by colour alone, and
+ * each symbol has a stand-in in ASCII. The terminal is restored however the program ends, signals included.
+ */
+#pragma once
+
+#define NCURSES_NOMACROS
+#include <curses.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum { HEAT_LEVELS = 6 };
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_FAINT,
+	STYLE_HOT,
+	STYLE_WARM,
+	STYLE_SOURCE,
+	STYLE_NOTE,
+	STYLE_ACCENT, /* keys, arrows and marks */
+	STYLE_HEAT, /* the coolest of HEAT_LEVELS */
+	STYLE_COUNT = STYLE_HEAT + HEAT_LEVELS,
+};
+
+/* What lies behind a row. */
+enum shade { SHADE_NONE, SHADE_LINKED, SHADE_SELECTED, SHADE_BAR, SHADE_COUNT };
+
+enum glyph {
+	GLYPH_SPACE,
+	GLYPH_CURSOR,
+	GLYPH_LINK,
+	GLYPH_CUT,
+	GLYPH_UPRIGHT,
+	GLYPH_RULE,
+	GLYPH_TOP_CORNER,
+	GLYPH_BOTTOM_CORNER,
+	GLYPH_ARROW_HEAD,
+	GLYPH_UP,
+	GLYPH_DOWN,
+	GLYPH_OUT,
+	GLYPH_BACK,
+	GLYPH_FEED,
+	GLYPH_DOT,
+	GLYPH_THUMB,
+	GLYPH_HEAT, /* the coolest of HEAT_LEVELS */
+	GLYPH_EIGHTH = GLYPH_HEAT + HEAT_LEVELS, /* one eighth of a cell, and up to eight */
+	GLYPH_COUNT = GLYPH_EIGHTH + 8,
+};
+
+/* Beside characters and the KEY_ names of curses. */
+enum { KEY_NOTHING = ERR, KEY_HUNG_UP = -2, KEY_ESCAPE = 27 };
+#define KEY_CONTROL(letter) ((letter) - '@')
+
+struct terminal {
+	SCREEN *screen;
+	bool has_unicode;
+	attr_t attributes[SHADE_COUNT][STYLE_COUNT];
+	struct buffer escaped; /* scratch for pens */
+};
+
+/* NULL if standard input and output are a terminal that can move its cursor. */
+MUST_USE struct error *terminal_check(void);
+
+/* Also changes to the user's locale, and back. */
+MUST_USE struct error *terminal_open(struct terminal *terminal, bool uses_colour);
+void terminal_close(struct terminal *terminal);
+
+/* The next key, if one comes in time. Every form of Enter is '\n', and of Backspace KEY_BACKSPACE. */
+int terminal_key(int milliseconds);
+
+const char *terminal_glyph(const struct terminal *terminal, enum glyph glyph);

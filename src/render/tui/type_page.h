@@ -1,0 +1,17 @@
+/* The hot types; one of them, laid out in cache lines; and the instructions that touch one of its members. */
+#pragma once
+
+#include "render/tui/browser.h"
+
+/* With a `name`, only the types that answer to it; and if that is one, its own page too. */
+void type_list_open(struct browser *browser, const char *name);
+
+/* At the member that a typed access touches. */
+void type_page_open(struct browser *browser, const struct data_access *access);
+
+/* `row` is of the type's outline; all that lies inside it counts. */
+void uses_page_open(struct browser *browser, const struct data_type *type, uint32_t row);
+
+/* What the browser's event charged to types, and to one of them. NULL if it has no samples there. */
+const struct type_section *browser_types(struct browser *browser);
+const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type);
