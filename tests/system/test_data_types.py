@@ -1,0 +1,129 @@
+"""Which member each instruction touches: every instruction of small functions whose answers are known."""
+
+import re
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from support import Elf, Event, Recording
+from support.elf import output_of
+
+SOURCES = Path(__file__).parent / "data_types"
+CELL = re.compile(r"(.*) \+\w+ \((.*)\)")
+
+
+def sources(*names):
+    return {name: (SOURCES / name).read_text() for name in names}
+
+
+def expectations(text):
+    """From the comment before each function."""
+    found = re.findall(r"^// (nothing|[\w:<> ]+: .*)\n(?:#.*\n)*(?:CASE|pub fn) .*?(\w+)\(", text, re.M)
+    return {name: set(members.split("; ")) - {"nothing"} for members, name in found if "Before" not in members}
+
+
+def cells_by_function(hotlens, program, functions, folder, *options):
+    """The typeoff cells of each function, with one exact sample on each of its instructions."""
+    recording = Recording(Event("cycles", "ip tid time period", precise=2))
+    base = recording.load(program)
+    spans = [symbol for symbol in program.symbols.values() if symbol.name.split(".")[0] in functions]
+    start, end = min(span.address for span in spans), max(span.end for span in spans)
+    for instruction in program.instructions(None, f"--start-address={start}", f"--stop-address={end}"):
+        if any(span.address <= instruction.address < span.end for span in spans):
+            recording.sample(base + instruction.address)
+    recording.write(folder / "perf.data")
+    cells = defaultdict(set)
+    for row in hotlens.report(folder / "perf.data", "-s", "sym,typeoff", *options):
+        cells[row["Symbol"].removeprefix("[.] ").split(".")[0]].add(row["Data Type Offset"])
+    return cells
+
+
+def members(cells):
+    """Those of the program's own structs; the standard library's differ from release to release."""
+    named = {"%s: %s" % CELL.fullmatch(cell).groups() for cell in cells}
+    return {each for each in named if not re.search(r"no field|std::|alloc::|core::|__gnu_cxx|&\[", each)}
+
+
+def check_cases(hotlens, program, text, folder):
+    expected = expectations(text)
+    assert len(expected) >= 5
+    cells = cells_by_function(hotlens, program, expected, folder)
+    assert {name: members(cells[name]) for name in expected} == expected
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O2"),
+    ("gcc", "-O0"),
+    ("gcc", "-Os -fno-pie -no-pie -gdwarf-2"),
+    ("gcc", "-O3 -fPIC -shared -fno-omit-frame-pointer"),
+    ("gcc", "-O2 -flto"),
+    ("gcc", "-O2 -gsplit-dwarf"),
+    ("gcc", "-O2 -m32"),
+    ("clang", "-O2"),
+    ("clang", "-O0 -gdwarf-4"),
+    ("clang", "-O2 -gsplit-dwarf -fno-pie -no-pie"),
+])
+def test_c(hotlens, lab, tmp_path, compiler, flags):
+    files = sources("cases.c", "support.c")
+    check_cases(hotlens, lab.compile(files, f"-g {flags}", compiler), files["cases.c"], tmp_path)
+
+
+def test_types_that_dwz_moved_to_a_shared_file(hotlens, lab, tmp_path):
+    files = sources("cases.c", "support.c")
+    for name in ("program", "twin"):
+        shutil.copy(lab.compile(files, "-g -O2", "gcc"), tmp_path / name)
+    output_of("dwz", "-m", tmp_path / "shared.debug", tmp_path / "program", tmp_path / "twin")
+    check_cases(hotlens, Elf(tmp_path / "program"), files["cases.c"], tmp_path)
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("g++", "-O2"),
+    ("g++", "-O2 -flto"),
+    ("g++", "-O2 -gdwarf-4 -fdebug-types-section"),
+    ("clang++", "-O2"),
+])
+def test_cxx(hotlens, lab, tmp_path, compiler, flags):
+    files = sources("cases.cc")
+    program = lab.compile(files, f"-g {flags}", compiler)
+    check_cases(hotlens, program, files["cases.cc"], tmp_path)
+    cells = cells_by_function(hotlens, program, ["virtual_call"], tmp_path)["virtual_call"]
+    assert "(vtable) +0 (no field)" in cells
+    assert any(re.fullmatch(r"class Shape \+0 \(_vptr.Shape\)", cell) for cell in cells)
+
+
+def test_rust(hotlens, lab, tmp_path):
+    files = sources("cases.rs")
+    check_cases(hotlens, lab.compile(files, "-g -O", "rustc"), files["cases.rs"], tmp_path)
+
+
+CLASSES = """
+#include <stdio.h>
+double scale(double x) { return x * 1.234; }
+int pick(int which, int a) {
+    switch (which) { case 0: return a + 7; case 1: return a * 9; case 2: return a ^ 77; case 3: return a << 3;
+                     case 4: return a / 5; case 5: return -a; }
+    return 0;
+}
+int guarded(void) { char line[64]; return fgets(line, sizeof line, stdin) != 0; }
+int main(void) { return 0; }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-g", "-g0"])
+def test_memory_that_is_no_variable_has_a_named_class(hotlens, lab, tmp_path, flags):
+    program = lab.compile(CLASSES, f"-O2 -fPIC -shared -fstack-protector-strong {flags}")
+    cells = cells_by_function(hotlens, program, ["scale", "pick", "guarded"], tmp_path)
+    names = {name: {CELL.fullmatch(cell)[1] for cell in found} for name, found in cells.items()}
+    always = {"(no memory access)", "(stack operation)"}
+    assert names["scale"] == always | {"(literal)"}
+    assert names["pick"] == always | {"(jump table)"}
+    assert names["guarded"] == always | {"(stack canary)", "(GOT)", "FILE*" if flags == "-g" else "(unknown)"}
+
+
+def test_answers_do_not_depend_on_the_number_of_threads(hotlens, lab, tmp_path):
+    files = sources("cases.c", "support.c")
+    program, names = lab.compile(files, "-g -O2", "gcc"), expectations(files["cases.c"])
+    assert (cells_by_function(hotlens, program, names, tmp_path, "--threads", "1")
+            == cells_by_function(hotlens, program, names, tmp_path, "--threads", "7"))
