@@ -172,7 +172,7 @@ const struct member *fit_path(struct buffer *out, const struct type *type, struc
 		const struct member *member = best.list[0];
 
 		if (!best.count || (best.count > 1 && is_named && !member->bit_size &&
-				    (type->kind == TYPE_UNION || member->is_variant)))
+				    (type->kind == TYPE_UNION || best.list[best.count - 1]->is_variant || member->is_variant)))
 			break;
 		if (best.count > 1 && are_all_named_leaves(&best)) {
 			for (unsigned i = 0; i < best.count; i++)

@@ -235,11 +235,10 @@ static bool frame_base_is_cfa(Dwarf_Die *die, uint16_t *reg)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(die, DW_AT_frame_base, &base) || dwarf_getlocation(&base, &ops, &count) != 0 ||
-	    count != 1) {
-		*reg = UINT16_MAX;
-		return false;
-	}
+	*reg = UINT16_MAX;
+if (!dwarf_attr(die, DW_AT_frame_base, &base)) return false;
+if (dwarf_getlocation(&base, &ops, &count) != 0) return true; /* a list, which is how gcc spells the CFA in DWARF 2 */
+if (count != 1) return false;
 	if (!read_register(ops, reg))
 		*reg = UINT16_MAX;
 	return ops->atom == DW_OP_call_frame_cfa;

@@ -3,7 +3,7 @@
 #include "base/reader.h"
 #include "base/sort.h"
 
-enum part { GLOBALS, STATICS, VARIABLE_NAMES, FUNCTION_NAMES, DEFINITIONS, EMBEDDINGS };
+enum part { GLOBALS = VARIABLE_GLOBAL, STATICS = VARIABLE_IN_FUNCTION, THREAD_LOCALS = VARIABLE_THREAD_LOCAL, VARIABLE_NAMES, FUNCTION_NAMES, DEFINITIONS, EMBEDDINGS };
 
 struct named_die {
 	uint64_t hash;
@@ -28,8 +28,7 @@ struct embedding {
 
 struct walk {
 	struct die_index *index;
-	enum part part;
-	struct table imported;
+	enum part part; bool enters_code; struct table imported;
 };
 
 static uint64_t name_hash(const char *name, int tag)
@@ -107,8 +106,7 @@ static void add_variable(struct walk *walk, Dwarf_Die *die)
 	bool is_thread_local;
 
 	if (dwarf_hasattr(die, DW_AT_location) && dwarf_attr(die, DW_AT_location, &location) &&
-	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local))
-		vec_push(&walk->index->variables[walk->part == STATICS][is_thread_local], placed);
+	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local) && is_thread_local == (walk->part == THREAD_LOCALS)) vec_push(&walk->index->variables[walk->part], placed);
 }
 
 static void add_definition(struct die_index *index, Dwarf_Die *die)
@@ -164,7 +162,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
 			       tag == DW_TAG_inlined_subroutine;
 
-		if (tag == DW_TAG_variable && walk->part <= STATICS) {
+		if (tag == DW_TAG_variable && walk->part <= THREAD_LOCALS) {
 			add_variable(walk, &child);
 		} else if ((tag == DW_TAG_subprogram && walk->part == FUNCTION_NAMES) ||
 			   (tag == DW_TAG_variable && walk->part == VARIABLE_NAMES)) {
@@ -176,7 +174,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 			add_embeddings(walk->index, die_types_get(walk->index->types, &child));
 		} else if (tag == DW_TAG_imported_unit && walk->index->unit.addr && walk->part > STATICS) {
 			walk_import(walk, &child, depth);
-		} else if (tag == DW_TAG_namespace || (is_code && walk->part == STATICS)) {
+		} else if (tag == DW_TAG_namespace || (is_code && walk->enters_code)) {
 			walk_children(walk, &child, depth);
 		}
 	}
@@ -184,7 +182,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 
 static void build(struct die_index *index, enum part part)
 {
-	struct walk walk = { index, part, { .key_size = sizeof(void *), .entry_size = sizeof(void *) } };
+	struct walk walk = { index, part, part == STATICS || (part == THREAD_LOCALS && index->unit.addr), { .key_size = sizeof(void *), .entry_size = sizeof(void *) } };
 	struct unit_cursor cursor = { 0 };
 	Dwarf_Die unit;
 
@@ -197,17 +195,16 @@ static void build(struct die_index *index, enum part part)
 		if (part > STATICS || dwarf_tag(&unit) == DW_TAG_compile_unit)
 			walk_children(&walk, &unit, 0);
 	table_deinit(&walk.imported);
-	for (unsigned i = 0; i < 2 && part <= STATICS; i++)
-		sort_by_key(index->variables[part][i].items, index->variables[part][i].count,
+	if (part <= THREAD_LOCALS) sort_by_key(index->variables[part].items, index->variables[part].count,
 			    sizeof(struct placed_die));
 }
 
-bool die_index_variable_at(struct die_index *index, uint64_t address, bool is_thread_local, bool in_functions,
+bool die_index_variable_at(struct die_index *index, enum variable_kind kind, uint64_t address,
 			   struct global *global)
 {
-	build(index, in_functions ? STATICS : GLOBALS);
-	struct placed_die *list = index->variables[in_functions][is_thread_local].items;
-	size_t end = count_up_to(list, index->variables[in_functions][is_thread_local].count, sizeof *list,
+	build(index, (enum part)kind);
+	struct placed_die *list = index->variables[kind].items;
+	size_t end = count_up_to(list, index->variables[kind].count, sizeof *list,
 				 address);
 
 	/* An empty variable may share its address with the one that is meant. */
@@ -277,8 +274,7 @@ void die_index_init(struct die_index *index, struct die_types *types, struct deb
 
 void die_index_deinit(struct die_index *index)
 {
-	for (unsigned i = 0; i < 4; i++)
-		vec_deinit(&index->variables[i / 2][i % 2]);
+	for (unsigned i = 0; i < VARIABLE_KIND_COUNT; i++) vec_deinit(&index->variables[i]);
 	table_deinit(&index->names);
 	table_deinit(&index->definitions);
 	table_deinit(&index->embeddings);

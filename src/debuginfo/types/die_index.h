@@ -13,6 +13,9 @@ struct placed_die {
 	Dwarf_Die die;
 };
 
+/* The static variables of functions take a far longer walk to find than the others. */
+enum variable_kind { VARIABLE_GLOBAL, VARIABLE_IN_FUNCTION, VARIABLE_THREAD_LOCAL, VARIABLE_KIND_COUNT };
+
 struct die_index {
 	struct die_types *types;
 	struct debuginfo *debuginfo;
@@ -21,7 +24,7 @@ struct die_index {
 
 	/* Private. */
 	unsigned built;
-	VEC(struct placed_die) variables[2][2]; /* [is in a function][is thread-local] */
+	VEC(struct placed_die) variables[VARIABLE_KIND_COUNT];
 	struct table names, definitions, embeddings;
 };
 
@@ -30,8 +33,8 @@ void die_index_init(struct die_index *index, struct die_types *types, struct deb
 		    unsigned worker, const Dwarf_Die *unit);
 void die_index_deinit(struct die_index *index);
 
-/* `in_functions` asks for the static variables of functions, which take a far longer walk to find. */
-bool die_index_variable_at(struct die_index *index, uint64_t address, bool is_thread_local, bool in_functions,
+
+bool die_index_variable_at(struct die_index *index, enum variable_kind kind, uint64_t address,
 			   struct global *global);
 
 /* A variable or a function by its name in the symbol table, which ends at a NUL or an '@'. */

@@ -228,17 +228,17 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	}
 	/* A kernel's shared variables are declared in every unit that uses them, and one walk is enough. */
 	bool is_by_name = reader->is_vast && (!symbol || !symbol->is_local);
-	if (unit && !is_by_name && die_index_variable_at(unit, address, false, false, global))
+	if (unit && !is_by_name && die_index_variable_at(unit, VARIABLE_GLOBAL, address, global))
 		return true;
 	if (!symbol)
 		return false;
-	if (unit && is_static && die_index_variable_at(unit, address, false, true, global))
+	if (unit && is_static && die_index_variable_at(unit, VARIABLE_IN_FUNCTION, address, global))
 		return true;
 	if (reader->debuginfo && (!reader->is_vast || !function)) {
-		if (die_index_variable_at(&reader->program, address, false, false, global))
+		if (die_index_variable_at(&reader->program, VARIABLE_GLOBAL, address, global))
 			return true;
 		if (is_static && !function &&
-		    die_index_variable_at(&reader->program, address, false, true, global))
+		    die_index_variable_at(&reader->program, VARIABLE_IN_FUNCTION, address, global))
 			return true;
 	}
 	/* A library's variable that was copied into the program, or one of a kernel's other units. */
@@ -253,8 +253,8 @@ bool type_reader_thread_local_at(struct type_reader *reader, const struct functi
 {
 	struct die_index *unit = function ? function->unit : NULL;
 
-	return reader->debuginfo && ((unit && die_index_variable_at(unit, offset, true, true, global)) ||
-				     die_index_variable_at(&reader->program, offset, true, false, global));
+	return reader->debuginfo && ((unit && die_index_variable_at(unit, VARIABLE_THREAD_LOCAL, offset, global)) ||
+				     die_index_variable_at(&reader->program, VARIABLE_THREAD_LOCAL, offset, global));
 }
 
 const struct type *type_reader_definition(struct type_reader *reader, const struct type *type)

@@ -46,7 +46,7 @@ struct bag {
 	struct slot items[];
 };
 
-struct order book[8];
+__attribute__((used)) struct order book[8];
 __thread struct customer regular;
 struct customer *find_customer(int id);
 void keep(void *anything);
