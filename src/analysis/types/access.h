@@ -56,7 +56,8 @@ struct data_access {
 	 */
 	const struct data_type *type;
 	uint64_t offset;
-	const char *path; /* "price", "head.next", "slots[].key"; NULL if the type has no members */
+	const char *path; /* "price", "head.next", "slots[2].key", and "slots[].key" if the index varies; NULL
+			     if the type has no members */
 	uint16_t
 		bit_size; /* of the one bit-field that is meant, which starts in the byte at `offset`; or 0 */
 	uint8_t bit_offset; /* as in struct member */

@@ -30,10 +30,10 @@ static bool follow(struct word *word, const struct effect *effect, bool is_store
 	bool has_constant = effect->b == REG_NONE;
 
 	if (effect->a != word->holder) { /* a move into the low part of a register */
-word->holder = effect->to;
-return effect->kind != EFFECT_INSERT || !(constant & 1);
-}
-switch (effect->kind) {
+		word->holder = effect->to;
+		return effect->kind != EFFECT_INSERT || !(constant & 1);
+	}
+	switch (effect->kind) {
 	case EFFECT_SHIFT_RIGHT:
 		word->bits &= moved_back(width << (constant & 63), word->shift);
 		word->shift = MIN(word->shift + (int)(constant & 63), 63);
@@ -99,7 +99,8 @@ static uint64_t bits_used(const struct subject *subject, uint32_t at, unsigned w
 	for (uint32_t i = at; i <= last && (i == at || word.holder < REG_COUNT); i++) {
 		const struct effect *effect = insns[i].effects, *end = effect + insns[i].effect_count;
 
-		while (effect < end && effect->a != word.holder && effect->b != word.holder) effect++;
+		while (effect < end && effect->a != word.holder && effect->b != word.holder)
+			effect++;
 		if (effect < end ? follow(&word, effect, is_stored_back)
 				 : i == at || (insns[i].reads | insns[i].writes) & BIT(word.holder))
 			break;

@@ -165,21 +165,21 @@ static uint8_t thunk_register(const struct isa *isa, const char *name)
 }
 
 /*
- * Code reads a register after a call only if the callee leaves it alone, as gcc knows of its own functions and a
- * kernel of its hooks. So just the registers of the result need to be given up. Rust's may be any.
+ * Code reads a register after a call only if the callee leaves it alone, as gcc knows of its own functions
+ * and a kernel of its hooks. So just the registers of the result need to be given up. Rust's may be any.
  */
 static uint64_t clobbers_of(const struct subject *subject, const struct prototype *prototype)
 {
-const struct isa *isa = subject->isa;
-uint64_t clobbers = isa->abi.call_clobbers & ~isa->integer_registers;
+	const struct isa *isa = subject->isa;
+	uint64_t clobbers = isa->abi.call_clobbers & ~isa->integer_registers;
 
-if (!subject->debug.prototype || subject->debug.prototype->language == LANGUAGE_RUST)
-return isa->abi.call_clobbers;
-if (!prototype || prototype->result->bare->kind != TYPE_VOID || prototype->language != LANGUAGE_C)
-clobbers |= BIT(isa->abi.integer_result);
-if ((!prototype || prototype->result->size > isa->pointer_size) && isa->abi.second_result < REG_COUNT)
-clobbers |= BIT(isa->abi.second_result);
-return clobbers;
+	if (!subject->debug.prototype || subject->debug.prototype->language == LANGUAGE_RUST)
+		return isa->abi.call_clobbers;
+	if (!prototype || prototype->result->bare->kind != TYPE_VOID || prototype->language != LANGUAGE_C)
+		clobbers |= BIT(isa->abi.integer_result);
+	if ((!prototype || prototype->result->size > isa->pointer_size) && isa->abi.second_result < REG_COUNT)
+		clobbers |= BIT(isa->abi.second_result);
+	return clobbers;
 }
 
 struct callee callee_find(const struct subject *subject, const struct insn *insn)

@@ -81,10 +81,13 @@ static void derive_masked(struct typing *typing, const struct value *value, stru
 		facts->list[i].trust = MIN(facts->list[i].trust, TRUST_GUESS);
 }
 
-static bool holds_per_cpu_base(const struct fact *fact)
+static bool holds_per_cpu_base(const struct typing *typing, const struct fact *fact)
 {
-	return fact->source == SOURCE_GLOBAL && fact->name &&
-	       (text_equal(fact->name, "__per_cpu_offset") || text_equal(fact->name, "this_cpu_off"));
+	const struct symbol *object =
+		fact->space == SPACE_IMAGE ? binary_object_at(typing->subject.binary, fact->offset) : NULL;
+	const char *name = object ? object->raw_name : fact->source == SOURCE_GLOBAL ? fact->name : NULL;
+
+	return name && (text_equal(name, "__per_cpu_offset") || text_equal(name, "this_cpu_off"));
 }
 
 static void add_pointer_to(const struct type *target, struct fact like, struct facts *facts)
@@ -123,12 +126,14 @@ static void derive_loaded(struct typing *typing, const struct value *load, struc
 			facts_add(facts, &fact);
 		return;
 	}
+	if (typing->is_kernel && holds_per_cpu_base(typing, &answer->fact))
+		facts_add(facts, &(struct fact){ .space = SPACE_PER_CPU, .trust = TRUST_FIRM });
 	if (answer->class != CLASS_TYPED)
 		return;
 	uint64_t offset = answer->fact.offset + load->constant;
 	fit_pointers(answer->fact.type, load->constant ? offset % answer->fact.type->size : offset, &found);
-	if (found.is_vtable || holds_per_cpu_base(&answer->fact)) {
-		fact.space = found.is_vtable ? SPACE_VTABLE : SPACE_PER_CPU;
+	if (found.is_vtable) {
+		fact.space = SPACE_VTABLE;
 		facts_add(facts, &fact);
 		return;
 	}

@@ -126,11 +126,12 @@ bool facts_is_arrayed(const struct typing *typing, const struct type *type)
 	return false;
 }
 
-/* Two pointers of one type that lie whole objects apart. */
+/* Two pointers of one type that lie whole objects apart. In a kernel they are mostly two lists of one struct.
+ */
 static void note_neighbours(struct typing *typing, const struct fact *a, const struct fact *b)
 {
-	if (a->type && b->type && a->offset != b->offset && a->type->size && type_same(a->type, b->type) &&
-	    magnitude(offset_sum(a->offset, -b->offset)) % a->type->size == 0)
+	if (!typing->is_kernel && a->type && b->type && a->offset != b->offset && a->type->size &&
+	    type_same(a->type, b->type) && magnitude(offset_sum(a->offset, -b->offset)) % a->type->size == 0)
 		facts_note_arrayed(typing, a->type);
 }
 

@@ -146,8 +146,15 @@ static const struct type *enter_member(struct buffer *out, size_t start, const s
 	const struct type *element = type_element(member->type);
 
 	add_step(out, start, member, '.');
-	if (element != member->type->bare && type_is_aggregate(element))
-		buffer_text(out, "[]");
+	uint64_t offset = probe->offset - member->offset;
+	for (const struct type *array = member->type->bare; array->kind == TYPE_ARRAY && array->target->size;
+	     array = array->target->bare) {
+		if (probe->is_indexed)
+			buffer_text(out, "[]");
+		else
+			buffer_printf(out, "[%ju]", (uintmax_t)(offset / array->target->size));
+		offset %= array->target->size;
+	}
 	*probe = within_element(member, *probe);
 	probe->offset -= member->offset;
 	return element;
@@ -172,7 +179,8 @@ const struct member *fit_path(struct buffer *out, const struct type *type, struc
 		const struct member *member = best.list[0];
 
 		if (!best.count || (best.count > 1 && is_named && !member->bit_size &&
-				    (type->kind == TYPE_UNION || best.list[best.count - 1]->is_variant || member->is_variant)))
+				    (type->kind == TYPE_UNION || best.list[best.count - 1]->is_variant ||
+				     member->is_variant)))
 			break;
 		if (best.count > 1 && are_all_named_leaves(&best)) {
 			for (unsigned i = 0; i < best.count; i++)

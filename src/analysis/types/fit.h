@@ -14,6 +14,7 @@ struct probe {
 	uint64_t offset;
 	unsigned size; /* 0 suits any member */
 	bool is_float;
+	bool is_indexed; /* the offset stands for any element of the arrays that it lies in */
 	const struct type
 		*target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
 };
@@ -21,9 +22,9 @@ struct probe {
 enum fit fit_of(const struct type *type, struct probe probe);
 
 /*
- * Adds the path to the member, such as "slots[].key". Where a union's arms suit equally, it ends at the
- * union, or lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start of the probe,
- * is not -1. Returns the bit-field if just one is meant, and moves `*offset` to its first byte.
+ * Adds the path to the member, such as "slots[2].key" or "slots[].key". Where a union's arms suit equally, it
+ * ends at the union, or lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start of
+ * the probe, is not -1. Returns the bit-field if just one is meant, and moves `*offset` to its first byte.
  */
 const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
 			      uint64_t *offset);

@@ -7,7 +7,7 @@ struct candidate {
 	struct fact fact; /* with the offset inside the type */
 	struct fact original;
 	enum fit fit;
-	bool is_wrapped;
+	bool is_wrapped, is_indexed;
 	int score;
 };
 
@@ -83,12 +83,19 @@ static enum unknown_reason try_fact(struct typing *typing, struct candidate *can
 	fact->type = type_reader_definition(typing->subject.reader, fact->type);
 	if (fact->type->is_declaration)
 		return UNKNOWN_INCOMPLETE;
+	candidate->is_indexed =
+		(fact->stride && fact->type->size && fact->stride % fact->type->size) ||
+		((fact->stride || fact->offset >= (int64_t)fact->type->size) && fit_has_open_end(fact->type));
 	if (!resolve_offset(typing, fact, &candidate->is_wrapped))
 		return fact->type->kind == TYPE_FUNCTION ? UNKNOWN_NO_TYPE : UNKNOWN_BAD_OFFSET;
 
 	unsigned size = operand->flags & ACCESS_PREFETCH ? 0 : operand->size;
-	candidate->fit =
-		fit_of(fact->type, (struct probe){ fact->offset, size, operand->flags & ACCESS_FLOAT, NULL });
+	candidate->fit = fit_of(fact->type, (struct probe){ .offset = fact->offset,
+							    .size = size,
+							    .is_float = operand->flags & ACCESS_FLOAT });
+	if (candidate->is_wrapped && candidate->fit == FIT_PART && type_is_aggregate(fact->type) &&
+	    !facts_is_arrayed(typing, fact->type))
+		return UNKNOWN_BAD_OFFSET;
 	return candidate->fit == FIT_NONE ? UNKNOWN_NO_FIT : UNKNOWN_REASON_COUNT;
 }
 
@@ -204,7 +211,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 	} else if (best) {
 		answer->class = CLASS_TYPED;
 		answer->fact = best->fact;
-		answer->fit = best->fit;
+		answer->is_indexed = best->is_indexed;
 		answer->is_wrapped = best->is_wrapped;
 		answer->is_decided = count > 1;
 	} else {

@@ -95,6 +95,11 @@ static struct linear form_of(const struct values *values, uint32_t id)
 					    : own_form(id);
 	case VALUE_SHIFT:
 		return shift_form(values, id, a);
+	case VALUE_HIGH_PRODUCT:
+		a = shift_form(values, id, a);
+		if (a.root == id || b.root != VALUE_ZERO || (uint32_t)b.offset)
+			return own_form(id);
+		return sum_form(id, zero, a, b.offset >> 32, 0);
 	case VALUE_PAIR:
 		return a;
 	default:

@@ -121,6 +121,20 @@ const struct type *typer_layout(const struct data_type *type)
 	return type->described;
 }
 
+struct source_place typer_declared_at(struct typer *typer, const struct type *type,
+				      struct debuginfo **debuginfo)
+{
+	struct source_place place = { 0 };
+
+	*debuginfo = NULL;
+	for (unsigned i = 0; i < MAX_THREADS; i++) {
+		table_for_each (struct image_reader, entry, &typer->workers[i].readers)
+			if (type_reader_declared_at(entry->reader, type, &place, debuginfo))
+				return place;
+	}
+	return place;
+}
+
 static void describe(struct typer *typer, unsigned worker, const struct type *type, struct probe probe,
 		     int bit, struct data_access *access)
 {
@@ -150,6 +164,7 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 		.subject = { function, graph, image->isa, image->binary, reader_for(typer, image, worker),
 			     arena },
 		.constants_are_addresses = !format.is_position_independent || format.is_kernel,
+		.is_kernel = format.is_kernel,
 		.clock = 1,
 	};
 
@@ -226,7 +241,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 	if (answer->class == CLASS_TYPED) {
 		struct probe probe = { answer->fact.offset,
 				       operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
-				       operand->flags & ACCESS_FLOAT,
+				       operand->flags & ACCESS_FLOAT, answer->is_indexed,
 				       target_moved(typing, &typing->values.accesses[index]) };
 
 		describe(typing->typer, typing->worker, answer->fact.type, probe,
@@ -252,7 +267,7 @@ struct data_access typer_global_at(struct typer *typer, struct image *image, uns
 		*variable = global.name;
 	if (type->size)
 		describe(typer, worker, type,
-			 (struct probe){ (address - global.address) % type->size, size, false, NULL }, -1,
-			 &result);
+			 (struct probe){ (address - global.address) % type->size, size, false, false, NULL },
+			 -1, &result);
 	return result;
 }

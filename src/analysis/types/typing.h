@@ -82,7 +82,8 @@ struct knowledge {
 };
 
 struct answer {
-	uint8_t class, reason, fit;
+	uint8_t class, reason;
+	bool is_indexed;
 	bool is_wrapped; /* the type is that of a neighbour in an array */
 	bool is_decided; /* other types fitted less well */
 	uint32_t found_at;
@@ -111,7 +112,7 @@ struct typing {
 	struct home *homes;
 	size_t home_count;
 	int64_t frame_base;
-	bool constants_are_addresses;
+	bool constants_are_addresses, is_kernel;
 	uint32_t clock;
 
 	/* The types that this function indexes or steps through, which shows that they come in arrays. */

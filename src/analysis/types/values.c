@@ -219,6 +219,10 @@ static uint32_t number_effect(struct numbering *numbering, const struct effect *
 		return add_value(numbering, (struct value){ .kind = VALUE_AND,
 							    .a = VALUE_UNKNOWN,
 							    .constant = effect->constant });
+	case EFFECT_HIGH_PRODUCT:
+		return add_value(
+			numbering,
+			(struct value){ .kind = VALUE_HIGH_PRODUCT, .a = a, .b = b, .constant = 32 });
 	case EFFECT_PRODUCT:
 		a = add_value(numbering, (struct value){ .kind = VALUE_PRODUCT,
 							 .a = a,

@@ -17,6 +17,7 @@ enum value_kind {
 	VALUE_JOIN, /* one of the `b` inputs from the `a`th on; `scale` is 1 if an instruction selects it */
 	VALUE_SUM, /* a + b * scale + constant */
 	VALUE_PRODUCT, /* a * b */
+	VALUE_HIGH_PRODUCT, /* (a * (b >> constant)) >> constant, if b has no lower bits */
 	VALUE_AND, /* a & constant */
 	VALUE_OR, /* a | constant */
 	VALUE_SHIFT, /* a >> constant */

@@ -148,7 +148,9 @@ static void index_names(struct btf_types *types)
 			continue;
 		uint64_t hash = name_hash(name, btf_kind(source));
 		struct btf_name *entry = table_insert(&types->names, &hash, &is_new);
-		entry->id = is_new ? id : 0;
+		bool is_same = entry->id && btf_is_func(source) &&
+			       btf__type_by_id(types->btf, entry->id)->type == source->type;
+		entry->id = is_new || is_same ? id : 0;
 	}
 }
 

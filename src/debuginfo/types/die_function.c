@@ -236,9 +236,12 @@ static bool frame_base_is_cfa(Dwarf_Die *die, uint16_t *reg)
 	size_t count;
 
 	*reg = UINT16_MAX;
-if (!dwarf_attr(die, DW_AT_frame_base, &base)) return false;
-if (dwarf_getlocation(&base, &ops, &count) != 0) return true; /* a list, which is how gcc spells the CFA in DWARF 2 */
-if (count != 1) return false;
+	if (!dwarf_attr(die, DW_AT_frame_base, &base))
+		return false;
+	if (dwarf_getlocation(&base, &ops, &count) != 0)
+		return true; /* a list, which is how gcc spells the CFA in DWARF 2 */
+	if (count != 1)
+		return false;
 	if (!read_register(ops, reg))
 		*reg = UINT16_MAX;
 	return ops->atom == DW_OP_call_frame_cfa;

@@ -3,7 +3,15 @@
 #include "base/reader.h"
 #include "base/sort.h"
 
-enum part { GLOBALS = VARIABLE_GLOBAL, STATICS = VARIABLE_IN_FUNCTION, THREAD_LOCALS = VARIABLE_THREAD_LOCAL, VARIABLE_NAMES, FUNCTION_NAMES, DEFINITIONS, EMBEDDINGS };
+enum part {
+	GLOBALS = VARIABLE_GLOBAL,
+	STATICS = VARIABLE_IN_FUNCTION,
+	THREAD_LOCALS = VARIABLE_THREAD_LOCAL,
+	VARIABLE_NAMES,
+	FUNCTION_NAMES,
+	DEFINITIONS,
+	EMBEDDINGS
+};
 
 struct named_die {
 	uint64_t hash;
@@ -28,7 +36,9 @@ struct embedding {
 
 struct walk {
 	struct die_index *index;
-	enum part part; bool enters_code; struct table imported;
+	enum part part;
+	bool enters_code;
+	struct table imported;
 };
 
 static uint64_t name_hash(const char *name, int tag)
@@ -106,7 +116,9 @@ static void add_variable(struct walk *walk, Dwarf_Die *die)
 	bool is_thread_local;
 
 	if (dwarf_hasattr(die, DW_AT_location) && dwarf_attr(die, DW_AT_location, &location) &&
-	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local) && is_thread_local == (walk->part == THREAD_LOCALS)) vec_push(&walk->index->variables[walk->part], placed);
+	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local) &&
+	    is_thread_local == (walk->part == THREAD_LOCALS))
+		vec_push(&walk->index->variables[walk->part], placed);
 }
 
 static void add_definition(struct die_index *index, Dwarf_Die *die)
@@ -182,7 +194,10 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
 
 static void build(struct die_index *index, enum part part)
 {
-	struct walk walk = { index, part, part == STATICS || (part == THREAD_LOCALS && index->unit.addr), { .key_size = sizeof(void *), .entry_size = sizeof(void *) } };
+	struct walk walk = { index,
+			     part,
+			     part == STATICS || (part == THREAD_LOCALS && index->unit.addr),
+			     { .key_size = sizeof(void *), .entry_size = sizeof(void *) } };
 	struct unit_cursor cursor = { 0 };
 	Dwarf_Die unit;
 
@@ -195,7 +210,8 @@ static void build(struct die_index *index, enum part part)
 		if (part > STATICS || dwarf_tag(&unit) == DW_TAG_compile_unit)
 			walk_children(&walk, &unit, 0);
 	table_deinit(&walk.imported);
-	if (part <= THREAD_LOCALS) sort_by_key(index->variables[part].items, index->variables[part].count,
+	if (part <= THREAD_LOCALS)
+		sort_by_key(index->variables[part].items, index->variables[part].count,
 			    sizeof(struct placed_die));
 }
 
@@ -204,8 +220,7 @@ bool die_index_variable_at(struct die_index *index, enum variable_kind kind, uin
 {
 	build(index, (enum part)kind);
 	struct placed_die *list = index->variables[kind].items;
-	size_t end = count_up_to(list, index->variables[kind].count, sizeof *list,
-				 address);
+	size_t end = count_up_to(list, index->variables[kind].count, sizeof *list, address);
 
 	/* An empty variable may share its address with the one that is meant. */
 	for (size_t i = end; i && list[i - 1].address == list[end - 1].address; i--) {
@@ -274,7 +289,8 @@ void die_index_init(struct die_index *index, struct die_types *types, struct deb
 
 void die_index_deinit(struct die_index *index)
 {
-	for (unsigned i = 0; i < VARIABLE_KIND_COUNT; i++) vec_deinit(&index->variables[i]);
+	for (unsigned i = 0; i < VARIABLE_KIND_COUNT; i++)
+		vec_deinit(&index->variables[i]);
 	table_deinit(&index->names);
 	table_deinit(&index->definitions);
 	table_deinit(&index->embeddings);

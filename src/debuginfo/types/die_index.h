@@ -33,7 +33,6 @@ void die_index_init(struct die_index *index, struct die_types *types, struct deb
 		    unsigned worker, const Dwarf_Die *unit);
 void die_index_deinit(struct die_index *index);
 
-
 bool die_index_variable_at(struct die_index *index, enum variable_kind kind, uint64_t address,
 			   struct global *global);
 

@@ -373,7 +373,7 @@ static void add_members(struct die_types *types, struct type *type, Dwarf_Die *d
 static void load(struct type_loader *loader, struct type *type)
 {
 	struct die_types *types = (struct die_types *)loader;
-	Dwarf_Die die = { .addr = type->origin[0], .cu = type->origin[1] };
+	Dwarf_Die die = die_of_type(type);
 	member_list members = { 0 };
 
 	if (!type_is_aggregate(type)) {

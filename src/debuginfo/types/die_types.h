@@ -19,3 +19,8 @@ NEVER_NULL const struct type *die_types_get(struct die_types *types, Dwarf_Die *
 
 /* The type that DW_AT_type names; void if there is none. */
 NEVER_NULL const struct type *die_types_of(struct die_types *types, struct attributes *attributes);
+
+static inline Dwarf_Die die_of_type(const struct type *type)
+{
+	return (Dwarf_Die){ .addr = type->origin[0], .cu = type->origin[1] };
+}

@@ -253,8 +253,9 @@ bool type_reader_thread_local_at(struct type_reader *reader, const struct functi
 {
 	struct die_index *unit = function ? function->unit : NULL;
 
-	return reader->debuginfo && ((unit && die_index_variable_at(unit, VARIABLE_THREAD_LOCAL, offset, global)) ||
-				     die_index_variable_at(&reader->program, VARIABLE_THREAD_LOCAL, offset, global));
+	return reader->debuginfo &&
+	       ((unit && die_index_variable_at(unit, VARIABLE_THREAD_LOCAL, offset, global)) ||
+		die_index_variable_at(&reader->program, VARIABLE_THREAD_LOCAL, offset, global));
 }
 
 const struct type *type_reader_definition(struct type_reader *reader, const struct type *type)
@@ -277,6 +278,18 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 {
 	/* A kernel embeds nearly everything in something. */
 	return reader->is_vast || !function->unit || die_index_embeds(function->source_unit, type, offset);
+}
+
+bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,
+			     struct debuginfo **debuginfo)
+{
+	if (type->loader != &reader->types.loader)
+		return false;
+	Dwarf_Die die = die_of_type(type);
+
+	*place = debuginfo_declaration(reader->debuginfo, reader->worker, &die);
+	*debuginfo = reader->debuginfo;
+	return true;
 }
 
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset)
