@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Event, Recording
+from support import Event, Hotlens, Recording
 from support.elf import output_of
 
 CONFINE = Path(__file__).resolve().parent.parent / "tools/confine.c"
@@ -113,7 +113,7 @@ def confined(hotlens, lab, program):
         def run(denied, *arguments, **options):
             # LeakSanitizer needs ptrace itself.
             env = {"HOME": folder} | ({"LSAN_OPTIONS": "detect_leaks=0"} if denied == "ptrace" else {})
-            return type(hotlens)(confine)(denied, "./hotlens", "run", *arguments, cwd=folder, env=env, **options)
+            return Hotlens(confine)(denied, "./hotlens", "run", *arguments, cwd=folder, env=env, **options)
 
         run.folder = folder
         yield run
@@ -142,18 +142,20 @@ def test_cpu_time_of_threads_children_and_new_programs_and_none_of_sleep(hotlens
 
 
 def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, family, program):
+    _, data = family
+
     def perf(*words):
-        return output_of(REFERENCE_PERF, *words, "-f", "-i", family[1], env=os.environ | {"DEBUGINFOD_URLS": ""})
+        return output_of(REFERENCE_PERF, *words, "-f", "-i", data, env=hotlens.environment(data.parent))
 
     samples = [text.split() for text in perf("script", "-F", "ip,sym", "--no-inline").split("\n\n")]
     chains = [words[1:6:2] for words in samples if words[1:2] == ["in_main"]]
     assert chains and chains.count(["in_main", "outer", "main"]) > 0.9 * len(chains)
-    rows = hotlens.report(family[1], "-n", "-s", "sym", "--no-children", "-g", "none")
+    rows = hotlens.report(data, "-n", "-s", "sym", "--no-children", "-g", "none")
     assert [int(row["Samples"]) for row in rows if row["Symbol"] == "[.] in_main"] == [len(chains)]
     for line in perf("script", "-G", "-F", "ip,uregs").splitlines():
         assert f"IP:0x{line.split()[0]} " in line and "CS:0x33 " in line
     build_id = output_of("readelf", "-n", program).split("Build ID: ")[1].split()[0]
-    assert f"{build_id} {family[1].parent}/program" in perf("buildid-list")
+    assert f"{build_id} {data.parent}/program" in perf("buildid-list")
 
 
 def test_a_32_bit_program(hotlens, lab, tmp_path):
@@ -183,8 +185,8 @@ def test_signals_and_job_control_reach_the_command_and_its_code_is_ours(hotlens,
 
 
 def started(hotlens, folder, *arguments):
-    return subprocess.Popen([hotlens.path, *arguments], cwd=folder, env=hotlens.environment(folder), text=True,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return subprocess.Popen([hotlens.path, *arguments], cwd=folder, env=hotlens.environment(folder),
+                            text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
@@ -212,7 +214,7 @@ def test_perf_is_preferred_and_the_last_recording_is_kept(hotlens, program, tmp_
     assert "REGS_USER" in attributes or "DATA_SRC" in attributes
 
 
-@pytest.mark.parametrize("refused, chosen", [("nothing", "and branch stacks"), ("any", "processor can, through")])
+@pytest.mark.parametrize("refused, chosen", [("nothing", "branch stacks"), ("any", "can, through perf")])
 def test_the_best_way_that_works_is_chosen(hotlens, tmp_path, refused, chosen):
     """A stand-in for perf on a machine with hardware counters, which refuses one word."""
     recording = Recording(Event("cycles:P", type=0, config=0, precise=3)).write(tmp_path / "cycles", "pipe")
@@ -223,8 +225,8 @@ def test_the_best_way_that_works_is_chosen(hotlens, tmp_path, refused, chosen):
         exec cat '{recording}'
         """)
     fake.chmod(0o755)
-    result = hotlens("run", "--record-only", "true", cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
-    assert chosen in result.stderr
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert chosen in hotlens("run", "--record-only", "true", cwd=tmp_path, env=env).stderr
 
 
 def test_without_perf(hotlens, program):

@@ -1,15 +1,38 @@
 /* The control-flow graph of a function or, of a large one, the part around the selected instruction. */
 
-const MOST_BLOCKS = 48, BLOCK_LINES = 5, BLOCK_WIDTH = 290, BLOCK_LINE_HEIGHT = 16;
+const MOST_BLOCKS = 40, MOST_PLAIN_EDGES = 4;
+const BLOCK_LINES = 5, BLOCK_WIDTH = 290, BLOCK_LINE_HEIGHT = 16;
 
 /** @typedef {Listing["blocks"][0]} Block */
 
 /**
+ * An interpreter has a jump through a table in every handler, and to draw them all shows nothing. So of the edges
+ * from such jumps, each block keeps the hottest that leads to it.
+ * @param {Listing} listing
+ */
+function drawableEdges({ blocks, edges }) {
+	const fans = blocks.map(() => 0), hottest = new Map();
+	/** @param {typeof edges[0]} edge */
+	const isOfTable = edge => fans[edge.from] > MOST_PLAIN_EDGES;
+
+	for (const edge of edges)
+		fans[edge.from]++;
+	for (const edge of edges.filter(isOfTable)) {
+		const rival = hottest.get(edge.to) || edge;
+
+		hottest.set(edge.to, (edge.heat - rival.heat || blocks[edge.from].percent - blocks[rival.from].percent) > 0 ?
+			edge : rival);
+	}
+	return edges.filter(edge => !isOfTable(edge) || hottest.get(edge.to) === edge);
+}
+
+/**
  * Grows from `centre` towards the heat, looking one step ahead so that a cold block does not hide a hot one.
  * @param {Listing} listing
+ * @param {Listing["edges"]} edges
  * @param {Block} centre
  */
-function chooseBlocks({ blocks, edges }, centre) {
+function chooseBlocks({ blocks }, edges, centre) {
 	/** @type {Block[][]} */
 	const neighbours = blocks.map(() => []);
 	const chosen = new Set([centre]), frontier = new Set();
@@ -135,18 +158,20 @@ function drawEdges(routes, size) {
 /**
  * @param {Listing} listing
  * @param {Block[]} blocks
+ * @param {Listing["edges"]} edges
  */
-function drawGraph(listing, blocks) {
+function drawGraph(listing, blocks, edges) {
 	const shown = new Set(blocks.map(block => block.index)), top = topPercent(listing.blocks);
+	const drawn = new Set(edges.filter(({ from, to }) => shown.has(from) && shown.has(to)));
 	const nodes = blocks.map(block => {
-		const hiddenEdges = listing.edges.filter(({ from, to }) =>
-			(from === block.index && !shown.has(to)) || (to === block.index && !shown.has(from))).length;
+		const hiddenEdges = listing.edges.filter(edge =>
+			(edge.from === block.index || edge.to === block.index) && !drawn.has(edge)).length;
 		const lines = 1 + Math.min(block.count, BLOCK_LINES) + Number(block.count > BLOCK_LINES || hiddenEdges > 0);
 
 		return { block, hiddenEdges, box: newBox(BLOCK_WIDTH, lines * BLOCK_LINE_HEIGHT + 10) };
 	});
 	const boxes = new Map(nodes.map(({ block, box }) => [block.index, box]));
-	const routes = listing.edges.flatMap(edge => {
+	const routes = [...drawn].flatMap(edge => {
 		const from = boxes.get(edge.from), to = boxes.get(edge.to);
 
 		return from && to ? [{ edge, from, to, isBackward: false, path: [] }] : [];
@@ -167,7 +192,8 @@ function showGraph(scene) {
 	if (!listing || !instruction)
 		return showNoCode(scene);
 	const centre = listing.blocks.filter(block => block.first <= instruction.index).slice(-1)[0];
-	const blocks = chooseBlocks(listing, centre), graph = drawGraph(listing, blocks);
+	const edges = drawableEdges(listing), blocks = chooseBlocks(listing, edges, centre);
+	const graph = drawGraph(listing, blocks, edges);
 	const elements = [...graph.querySelectorAll(".block")], selected = elements[blocks.indexOf(centre)];
 	let scale = 1;
 

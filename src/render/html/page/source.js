@@ -5,6 +5,16 @@ const OPEN_FROM = 5; /* percent */
 /** @param {SourceLine} line */
 const placeText = line => line.line ? `${line.file}:${line.line}` : "(no line)";
 
+/**
+ * The file that most of a function's own lines are in.
+ * @param {SourceLine[]} lines
+ */
+function mainFile(lines) {
+	const own = lines.filter(line => !line.depth).map(line => line.file);
+
+	return largest([...new Set(own)], file => own.filter(each => each === file).length) || "";
+}
+
 class SourcePane {
 	/**
 	 * @param {Listing} listing
@@ -17,10 +27,14 @@ class SourcePane {
 		this.open = new Set(this.lines.filter(line => line.percent >= OPEN_FROM));
 		this.selected = -1;
 		this.wanted = "";
-		this.file = (this.lines.find(line => line.line > 0) || { file: "" }).file;
+		this.file = mainFile(this.lines);
+		const hasText = this.lines.some(line => line.file === this.file && line.text);
+
 		this.list = new LongList((/** @type {SourceLine} */ line) => this.drawRow(line));
-		this.element = html(".pane.source", {},
-			html(".row.heads", {}, html("span.cost", {}, "%"), html("span.text", {}, this.file)), this.list.element);
+		this.element = html(hasText ? ".pane.source" : ".pane.source.bare", {},
+			html(".row.heads", {}, html("span.cost", {}, "%"),
+				html("span.text", {}, this.file, !hasText && " (not found)")),
+			this.list.element);
 	}
 
 	/** @param {SourceLine} line */
@@ -30,7 +44,8 @@ class SourcePane {
 
 	/** @param {SourceLine} line */
 	drawRow(line) {
-		const isOpen = this.open.has(line), isElsewhere = line.depth > 0 || line.file !== this.file;
+		const isOpen = this.open.has(line);
+		const isElsewhere = line.depth > 0 || line.file !== this.file || !line.line;
 		const origin = line.inlined ? `${line.inlined}, ${placeText(line)}` : placeText(line);
 		const toggle = () => {
 			this.open[isOpen ? "delete" : "add"](line);
