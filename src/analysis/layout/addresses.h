@@ -1,0 +1,30 @@
+/*
+ * The data address of each sample: the recorded one, or else one computed from the instruction that ran, with
+ * the sample's registers where it needs any and has not overwritten them. This rides on the counting loop.
+ */
+#pragma once
+
+#include "analysis/study.h"
+
+struct observation {
+	uint64_t address, time, period;
+	int64_t from_code; /* the address less that of the instruction */
+	struct place place; /* of the instruction that made the access */
+	uint32_t pid, tid, comm; /* the pid is 0 for the kernel's memory, which all processes share */
+	uint16_t event;
+	uint8_t size;
+	bool writes : 1, is_hitm : 1;
+};
+
+struct observations {
+	VEC(struct observation) list; /* in no order */
+	uint64_t unknown_samples; /* on an access whose address cannot be had */
+};
+
+struct address_finder;
+
+NEVER_NULL struct address_finder *address_finder_create(struct study *study);
+struct count_hooks address_finder_hooks(struct address_finder *finder);
+
+/* Destroys the finder. The caller frees the list. */
+struct observations address_finder_finish(struct address_finder *finder);

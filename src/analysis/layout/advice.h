@@ -1,0 +1,46 @@
+/* What to do about one struct's layout, if anything, and what that should gain. */
+#pragma once
+
+#include "analysis/layout/demand.h"
+#include "analysis/layout/sharing.h"
+
+enum verdict {
+	VERDICT_REORDER,
+	VERDICT_PAD, /* against false sharing */
+	VERDICT_NOTHING_TO_GAIN, /* from another order; a split may still help */
+	VERDICT_TOO_FEW_SAMPLES,
+	VERDICT_FIXED, /* packed, or laid out by rules that are not known */
+	VERDICT_FOREIGN, /* declared in a header of the system's */
+};
+
+enum split_kind { SPLIT_NONE, SPLIT_HOT_COLD, SPLIT_ARRAYS };
+
+/* For loops that step through an array of the struct. Lines are for each element. */
+struct split {
+	enum split_kind kind;
+	bool *is_hot; /* for each piece */
+	uint64_t hot_size;
+	double lines_today, lines_reordered, lines_split;
+};
+
+struct advice {
+	enum verdict verdict;
+	struct shape shape;
+	struct demand demand;
+	struct arrangement before, after; /* alike, unless the verdict is to reorder or to pad */
+	struct line_count saved; /* the percentage of lines that `after` saves, weighted by cost */
+	bool depends_on_alignment;
+	bool has_rivals_together; /* members that different threads use share a line, and it is not known of which objects */
+	struct split split;
+};
+
+struct advice_options {
+	unsigned cache_line;
+	const char *const *pins; /* those that the struct lacks are passed over */
+	size_t pin_count;
+	bool is_foreign;
+};
+
+/* `advice` points into itself, so it stays where it was made. */
+void advice_make(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
+		 const struct advice_options *options, struct arena *arena);

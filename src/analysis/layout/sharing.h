@@ -1,0 +1,57 @@
+/*
+ * Cache lines that threads fight over. A line is contended if its samples keep passing from one thread to
+ * another within a short time, with a writer among them, or if the processor says so (HITM). The sharing is
+ * true where a thread uses the very bytes that another writes, and false where it uses others.
+ */
+#pragma once
+
+#include "analysis/charges.h"
+#include "analysis/layout/addresses.h"
+
+enum sharing_kind { SHARING_FALSE, SHARING_TRUE, SHARING_MIXED };
+
+/* What the falsely shared bytes are to each other. */
+enum neighbours {
+	NEIGHBOURS_UNKNOWN,
+	NEIGHBOURS_MEMBERS, /* of one object */
+	NEIGHBOURS_ELEMENTS, /* of an array of numbers or pointers, or of an array member */
+	NEIGHBOURS_OBJECTS, /* of one struct type */
+	NEIGHBOURS_VARIABLES, /* that have nothing to do with each other */
+};
+
+/* One thread's use of one address. */
+struct party {
+	uint64_t address;
+	uint32_t tid, comm;
+	uint8_t size;
+	bool writes, is_truly_shared;
+	uint64_t samples, hitm_samples;
+	double heat; /* as hit_heat() has it */
+	struct place place; /* its instruction with the most samples */
+	struct data_access access;
+	const char *variable; /* NULL unless the address lies in a global */
+};
+
+struct shared_line {
+	uint64_t address; /* at run time */
+	uint32_t pid; /* 0 in the kernel */
+	enum sharing_kind kind;
+	enum neighbours neighbours;
+	VEC(struct party) parties; /* by address */
+
+	/* Lines that are alike in their types and members are told once, by the costliest. These are their sums. */
+	uint32_t line_count;
+	uint64_t samples, hitm_samples;
+	double heat;
+};
+
+struct sharing {
+	VEC(struct shared_line) lines; /* the costliest first */
+	uint64_t known_samples, unknown_samples; /* accesses with and without an address */
+	bool has_threads; /* some process has samples in more than one */
+};
+
+/* `charges` have types, and were counted with KEEP_THREAD. The observations are sorted. */
+void sharing_build(struct sharing *sharing, struct observations *observations, struct study *study,
+		   const struct charges *charges, unsigned cache_line);
+void sharing_deinit(struct sharing *sharing);

@@ -1,0 +1,53 @@
+/*
+ * Which bytes of a struct are used together. A region is a loop, or a whole function; it touches all that its
+ * code does, with its inner loops and the functions that it calls. Samples only say what a region costs: an
+ * access that draws none may be cheap just because its neighbour took the miss.
+ */
+#pragma once
+
+#include "analysis/charges.h"
+
+struct byte_use {
+	uint64_t offset, size;
+	bool is_occasional; /* on a path that the samples do not show to be taken */
+	bool is_indexed; /* somewhere in an array member, which these bytes are the start of */
+};
+
+struct region {
+	struct spot spot; /* the loop's head, or the function's entry */
+	bool is_loop;
+	bool scans; /* it steps through an array of the struct */
+	bool has_callees; /* some of the uses are theirs */
+	double heat; /* its samples on the struct, as hit_heat() has it */
+	VEC(struct byte_use) uses; /* by offset */
+};
+
+/* One thread's samples on some bytes. */
+struct thread_use {
+	uint64_t offset, samples;
+	uint32_t pid, tid;
+	bool writes;
+};
+
+struct struct_usage {
+	uint64_t identity;
+	const struct type *type; /* complete */
+	uint64_t samples;
+	double heat;
+	VEC(struct region) regions; /* those with heat, the hottest first */
+	VEC(struct thread_use) threads;
+};
+
+struct usage {
+	VEC(struct struct_usage) structs; /* the hottest first */
+};
+
+/*
+ * `charges` have types, and were counted with KEEP_THREAD. A sample counts for the outermost struct, and for
+ * each one inside it that is an array's element or longer than a cache line.
+ */
+void usage_build(struct usage *usage, struct study *study, const struct charges *charges, unsigned cache_line);
+void usage_deinit(struct usage *usage);
+
+/* A hit's share of its event, in percent, divided among the events that have samples. */
+double hit_heat(const struct profile *profile, uint32_t event, uint64_t period);

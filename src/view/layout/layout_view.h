@@ -1,0 +1,128 @@
+/* Layout advice and contended cache lines, ready to be shown: the numbers, and the sentences that go with them. */
+#pragma once
+
+#include "analysis/layout/advice.h"
+#include "debuginfo/sources.h"
+
+struct name_list {
+	const char **names;
+	uint32_t count;
+};
+
+/* Some code, by name. */
+struct code_label {
+	struct spot spot;
+	const char *function;
+	struct source_place line; /* in the function itself, not in what is inlined into it */
+};
+
+/* A hot loop or function, and the lines of one object that it touches. */
+struct layout_region {
+	struct code_label code;
+	bool is_loop, has_callees;
+	double percent; /* of the profile */
+	struct line_count before, after;
+	struct name_list members;
+};
+
+struct layout_member {
+	const char *name; /* NULL for a base class or an anonymous member */
+	const char *declaration;
+	uint64_t old_offset, offset, size;
+	uint16_t bit_size;
+	uint8_t bit_offset;
+	uint32_t alignment; /* that the advice gives it, or 0 */
+	bool is_hot;
+	const char *held; /* why it may not move, in a word or two; NULL if it may */
+};
+
+struct layout_size {
+	uint64_t size, holes;
+	uint32_t alignment;
+};
+
+struct layout_note {
+	const char *key, *text; /* a word for programs, and sentences for people */
+};
+
+/* A struct's definition in its new order. */
+struct layout_declaration {
+	const char *text; /* NULL if the language is neither C nor C++ */
+	const char *original; /* the source text that it replaces; NULL if it was made from debug data */
+	struct source_place place;
+};
+
+struct layout_type {
+	const char *name;
+	uint64_t samples;
+	double percent;
+	enum verdict verdict;
+	const char *summary; /* the verdict as a sentence */
+	struct layout_size before, after;
+	struct line_count saved; /* in percent */
+	VEC(struct layout_region) regions; /* the hottest first */
+	VEC(struct layout_member) members; /* in the new order; today's if the verdict changes nothing */
+	struct split split; /* its sentence is among the notes */
+	struct name_list hot_members, cold_members; /* of a split */
+	VEC(struct layout_note) notes;
+	struct layout_declaration declaration;
+};
+
+struct layout_party {
+	const struct party *party;
+	const char *thread; /* its name */
+	const char *data; /* "stats.hits", "struct slot.count" */
+	struct code_label code;
+};
+
+struct layout_line {
+	const struct shared_line *line;
+	const char *title; /* "False sharing between members of struct stats" */
+	const char *remedy;
+	struct layout_party *parties; /* one for each of the line's */
+};
+
+struct layout_view {
+	unsigned cache_line;
+	const char *skid_note; /* may be NULL */
+	VEC(struct layout_type) types; /* the hottest first */
+	VEC(struct layout_line) lines; /* the costliest first */
+	size_t hidden_types, hidden_lines; /* under the limit */
+	const char *sharing_note; /* what could and could not be seen of sharing */
+	struct sharing sharing;
+	struct arena arena;
+};
+
+struct layout_options {
+	const char *name; /* only types that answer to this; NULL for all */
+	const char *const *pins;
+	size_t pin_count;
+	unsigned cache_line; /* 0 for that of the recorded machine */
+	double percent_limit;
+	struct source_search sources;
+};
+
+/*
+ * Counts the study's recording, which nobody has counted yet, and builds the view. Deinit the view whether or
+ * not this fails.
+ */
+MUST_USE struct error *layout_view_count(struct layout_view *view, struct study *study, const struct layout_options *options);
+
+/*
+ * For a caller that counts for other views too: count with layout_keep() and address_finder_hooks(), and pass
+ * charges that correct for skid and have types. `observations` may be empty; false sharing is then not found.
+ */
+MUST_USE struct error *layout_view_build(struct layout_view *view, struct study *study, const struct charges *charges,
+					 struct observations *observations, const struct layout_options *options);
+void layout_view_deinit(struct layout_view *view);
+
+static inline unsigned layout_keep(const struct header *header)
+{
+	return charges_keep(header) | KEEP_THREAD;
+}
+
+/* Words for JSON: "reorder", "hot_cold", "false", "members". */
+const char *verdict_key(enum verdict verdict);
+const char *split_key(enum split_kind kind);
+const char *sharing_key(enum sharing_kind kind);
+const char *neighbours_key(enum neighbours neighbours);
