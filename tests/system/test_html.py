@@ -151,7 +151,7 @@ def test_a_long_listing_is_drawn_in_part_and_searched_in_full(browser, page):
     browser.press("/", "ret  ", Keys.ENTER)
     assert browser.texts(".assembly .selected b") == ["ret   "]
     browser.click("nav a", "Control flow")
-    assert re.match(r"40 of [\d,]{5} blocks", browser.texts(".omitted")[0])
+    assert re.match(r"40 of [\d,]{5} blocks", browser.texts("footer")[0])
     assert "ret" in browser.texts(".block.selected")[0]
 
 
@@ -211,7 +211,7 @@ def test_light_and_dark(browser, page):
 def test_it_says_what_it_left_out(browser, make_page, data):
     browser.open(make_page(data, "--code-size", "0.000001"))
     assert browser.all(".name a[href$='listing=0']") and not browser.all(".name a[href*='listing=1']")
-    assert re.search(r"Left out: The code of the \d+ coldest functions", browser.texts(".omitted")[0])
+    assert re.search(r"Left out: The code of the \d+ coldest functions", browser.texts("footer")[0])
 
 
 def test_events_and_missing_code_and_addresses_that_mean_nothing(browser, make_page, tmp_path):

@@ -3,11 +3,17 @@
 const STRIP_STEPS = 300;
 
 /**
+ * The kernel's addresses all start alike.
+ * @param {Instruction} instruction
+ */
+const addressText = ({ address }) => address.replace(/^f{4,8}(?=.{8})/, "…");
+
+/**
  * @param {Listing} listing
  * @param {Instruction} instruction
  */
 function targetText(listing, { jump, callee }) {
-	return jump === undefined ? callee || "" : listing.instructions[jump].address;
+	return jump === undefined ? callee || "" : addressText(listing.instructions[jump]);
 }
 
 /**
@@ -93,17 +99,17 @@ class AssemblyPane {
 
 	/** @param {Instruction} instruction */
 	drawInstruction(instruction) {
-		const { address, mnemonic, operands, jump, field, type, member, note, executed, cycles } = instruction;
+		const { mnemonic, operands, jump, field, type, member, note, executed, cycles } = instruction;
 		const target = targetText(this.listing, instruction);
 		const row = html(".row", { click: onPick(() => this.pick(instruction)) },
 			costCell(instruction, this.top),
 			html("span.gutter"),
 			this.hasBranches && html("span.count", {}, executed ? countText(executed) : ""),
 			this.hasBranches && html("span.count", {}, cycles ? cycles.toFixed(1) : ""),
-			html("span.address", {}, address),
+			html("span.address", {}, addressText(instruction)),
 			html("span.code", {}, html("b", {}, mnemonic.padEnd(6)), ` ${operands}`,
 				jump === undefined ? codeLink(target, instruction.listing)
-					: codeLink(target, this.listing.number, { address: target })),
+					: codeLink(target, this.listing.number, { address: this.listing.instructions[jump].address })),
 			field && (type === undefined ? html("span.field", {}, field)
 				: html("a.field", { href: linkTo({ view: "data", type, member }) }, field)),
 			note && html("span.note", {}, note));

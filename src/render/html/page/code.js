@@ -57,23 +57,27 @@ function showCode(scene) {
  */
 function showListing({ main, place }, listing) {
 	const source = new SourcePane(listing, pickLine), assembly = new AssemblyPane(listing, pickInstruction);
-	const { instructions } = listing;
+	const { instructions } = listing, footer = html("footer");
 	const byHeat = instructions.filter(each => each.samples).sort((a, b) => b.percent - a.percent);
 	/** @type {(() => void)[]} */
 	let finds = [];
 	let found = -1;
 
-	/** @param {Place} where */
-	const note = where =>
+	/** @type {(where: Place, facts: (string|undefined)[]) => void} */
+	const note = (where, facts) => {
 		remember({ listing: listing.number, address: null, line: null, copy: null, inlined: null, ...where });
+		footer.textContent = facts.filter(Boolean).join(" · ");
+	};
 
 	/** @param {Instruction|undefined} instruction */
 	function pickInstruction(instruction) {
 		if (!instruction)
 			return;
-		assembly.select(instruction.index, listing.source[instruction.source]);
+		const { address, samples, field } = instruction, line = listing.source[instruction.source];
+
+		assembly.select(instruction.index, line);
 		source.select(instruction.source);
-		note({ address: instruction.address });
+		note({ address }, [address, counted(samples, "sample"), line && originText(line), field, instruction.note]);
 	}
 
 	/** @param {SourceLine} line */
@@ -82,20 +86,22 @@ function showListing({ main, place }, listing) {
 
 		source.select(line.index);
 		assembly.select(hottest ? hottest.index : -1, line);
-		note({ line: placeText(line), copy: copiesOf(listing, placeText(line)).indexOf(line) || null });
+		note({ line: placeText(line), copy: copiesOf(listing, placeText(line)).indexOf(line) || null },
+			[originText(line), counted(line.samples, "sample")]);
 	}
 
 	const nextHottest = () =>
 		pickInstruction(byHeat[(byHeat.indexOf(instructions[assembly.selected]) + 1) % byHeat.length]);
 	const nextFind = () => finds.length > 0 && finds[++found % finds.length]();
-	const line = lineAt(listing, place);
+	const named = lineAt(listing, place);
 
 	fill(main, {}, [
 		listingTitle(listing, html("button.button", { click: nextHottest, title: "h" }, "Next hottest")),
 		html(".beside", {}, listing.source.length > 0 && source.element, assembly.element),
+		footer,
 	]);
-	if (line)
-		pickLine(line);
+	if (named)
+		pickLine(named);
 	else
 		pickInstruction(instructionAt(listing, place));
 	return {

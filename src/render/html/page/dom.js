@@ -162,7 +162,7 @@ function costCell(cost, top) {
 
 /** @param {string[]} remarks */
 function omissions(remarks) {
-	return remarks.length > 0 && html("p.omitted", {}, `Left out: ${remarks.join(" ")}`);
+	return remarks.length > 0 && html("footer", {}, `Left out: ${remarks.join(" ")}`);
 }
 
 /**

@@ -84,7 +84,7 @@ function drawBlock(listing, block, box, { top, hiddenEdges }) {
 		style: `left:${box.x - box.width / 2}px;top:${box.y}px;width:${box.width}px;height:${box.height}px`,
 	},
 	html("a.head", { href: href("code"), style: heatStyle(block.percent, top), title: source && source.text.trim() },
-		html("b", {}, listing.instructions[block.first].address),
+		html("b", {}, addressText(listing.instructions[block.first])),
 		html("span", {}, source && placeText(source)),
 		html("b", {}, block.percent > 0 && percentText(block.percent))),
 	...lines.map(each => html("", { class: each.samples ? null : "faint" }, instructionText(listing, each))),
@@ -210,7 +210,7 @@ function showGraph(scene) {
 	fill(scene.main, {}, [
 		listingTitle(listing, zoomButton("Zoom out", 1 / 1.4), zoomButton("Zoom in", 1.4)),
 		html(".scroll", {}, graph),
-		html("p.omitted", {}, `${blocks.length} of ${counted(listing.blocks.length, "block")}. `,
+		html("footer", {}, `${blocks.length} of ${counted(listing.blocks.length, "block")}. `,
 			listing.edgesAreCounted ? "Edges are counted from branch stacks."
 				: "Without branch stacks, an edge is drawn as hot as the colder of its ends.",
 			" Dashed edges close a loop."),

@@ -15,6 +15,9 @@ function mainFile(lines) {
 	return largest([...new Set(own)], file => own.filter(each => each === file).length) || "";
 }
 
+/** @param {SourceLine} line */
+const originText = line => line.inlined ? `${line.inlined}, ${placeText(line)}` : placeText(line);
+
 class SourcePane {
 	/**
 	 * @param {Listing} listing
@@ -46,12 +49,11 @@ class SourcePane {
 	drawRow(line) {
 		const isOpen = this.open.has(line);
 		const isElsewhere = line.depth > 0 || line.file !== this.file || !line.line;
-		const origin = line.inlined ? `${line.inlined}, ${placeText(line)}` : placeText(line);
 		const toggle = () => {
 			this.open[isOpen ? "delete" : "add"](line);
 			this.update();
 		};
-		const row = html(".row", { click: onPick(() => this.pick(line)), title: isElsewhere && origin },
+		const row = html(".row", { click: onPick(() => this.pick(line)) },
 			costCell(line, this.top),
 			html("span.number", {}, !line.depth && line.line > 0 && String(line.line)),
 			html("span.nesting", { style: `width:${2 * line.depth}ch` }),
@@ -60,7 +62,7 @@ class SourcePane {
 					isOpen ? "▾" : "▸")
 				: html("span.fold"),
 			html("span.text", {}, line.depth ? line.text.trim() : line.text),
-			isElsewhere && html("span.note", {}, origin));
+			isElsewhere && html("span.note", {}, originText(line)));
 
 		row.classList.toggle("inlined", line.depth > 0);
 		row.classList.toggle("selected", line.index === this.selected);
