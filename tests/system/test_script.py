@@ -291,6 +291,18 @@ def test_a_real_recording_agrees_with_report(hotlens, lab):
     assert len(innermost) == sum(counts.values()) and innermost.count("main") == counts["[.] main"]
 
 
+def test_a_copied_stack_is_unwound_with_its_inlined_frames(hotlens, lab):
+    program = lab.compile("""
+        static inline void spin(void) { for (volatile int i = 0; i < 30000000; i++); }
+        __attribute__((noipa)) void leaf(void) { spin(); }
+        int main(void) { leaf(); return 0; }""")
+    data = lab.record(program, options="-e cpu-clock:u -F 1000 --call-graph dwarf,1024")
+    callers = r"\t *\w+ leaf\n\t *\w+ main\n"
+    assert re.search(r"\n\n\t *\w+ spin \(inlined\)\n" + callers,
+                     hotlens("script", "-i", data, "-F", "ip,sym").stdout)
+    assert re.search(r"\n\n" + callers, hotlens("script", "-i", data, "-F", "ip,sym", "--no-inline").stdout)
+
+
 def test_the_corpus_has_a_line_for_each_sample_in_time_order(hotlens, corpus):
     for line in (corpus / "index.tsv").read_text().splitlines()[1:]:
         name, samples = line.split("\t")[:2]

@@ -20,6 +20,7 @@ struct memo_key {
 enum memo_use {
 	MEMO_SAMPLE,
 	MEMO_FRAME,
+	MEMO_FRAME_WITH_INLINED,
 	MEMO_INSN,
 	MEMO_BRANCH_END,
 	MEMO_STRETCH, /* plus its enum stretch_kind */

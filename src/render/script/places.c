@@ -214,14 +214,27 @@ void print_sample_place(struct printer *printer, uint64_t address, struct place 
 	}
 }
 
-/* Returns the outermost of them, or NULL. */
-static const struct frame *print_inlined_frames(struct printer *printer, uint64_t address, struct place place,
-						struct spot spot)
+/* `callee` is the frame that was inlined into this one, if it was printed. */
+static void print_frame_line(struct printer *printer, uint64_t address, struct place place, struct spot spot,
+			     const struct frame *callee)
 {
-	struct debuginfo *debuginfo = image_debuginfo(spot.image);
-	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, spot.address)
-					      : NULL,
-			   *callee = NULL;
+	buffer_char(printer->out, '\t');
+	print_place(printer, address, place, spot, callee);
+	buffer_char(printer->out, '\n');
+}
+
+void print_frame(struct printer *printer, uint64_t address, struct place place)
+{
+	print_frame_line(printer, address, place, resolve(printer, place), NULL);
+}
+
+void print_frame_with_inlined(struct printer *printer, uint64_t address, struct place place)
+{
+	struct spot spot = program_resolve(printer->script->program, place);
+	struct debuginfo *debuginfo = spot.symbol ? image_debuginfo(spot.image) : NULL;
+	const struct frame *frame =
+		debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, spot.address) : NULL;
+	const struct frame *callee = NULL;
 
 	for (; frame && frame->caller; callee = frame, frame = frame->caller) {
 		buffer_char(printer->out, '\t');
@@ -236,19 +249,7 @@ static const struct frame *print_inlined_frames(struct printer *printer, uint64_
 		print_line_field(printer, spot, callee);
 		buffer_text(printer->out, " (inlined)\n");
 	}
-	return callee;
-}
-
-void print_frame(struct printer *printer, uint64_t address, struct place place)
-{
-	struct spot spot = resolve(printer, place);
-	const struct frame *callee = NULL;
-
-	if (printer->script->options->shows_inlined && spot.symbol)
-		callee = print_inlined_frames(printer, address, place, spot);
-	buffer_char(printer->out, '\t');
-	print_place(printer, address, place, spot, callee);
-	buffer_char(printer->out, '\n');
+	print_frame_line(printer, address, place, resolve(printer, place), callee);
 }
 
 void print_data_place(struct printer *printer, uint64_t address)

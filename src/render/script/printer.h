@@ -1,6 +1,7 @@
 /* What the files of this folder share: the state of one thread that turns records into text. */
 #pragma once
 
+#include "analysis/unwinder.h"
 #include "render/script/memo.h"
 #include "render/script/script.h"
 #include "view/script/chain.h"
@@ -20,6 +21,7 @@ struct script {
 	struct program *program;
 	struct disassembler *disassembler;
 	struct sources *sources;
+	struct unwinder *unwinder;
 	VEC(struct event_style) styles; /* by event */
 	uint32_t all_fields;
 	struct profile counters; /* holds only the layout and the letters of the branch counters */
@@ -66,7 +68,7 @@ struct printer {
 	size_t data_source_width; /* the widest so far */
 
 	uint64_t unreadable_samples;
-	bool met_user_stack, met_tracepoint;
+	bool met_tracepoint;
 };
 
 struct shown_line {
@@ -100,7 +102,7 @@ typedef void place_printer(struct printer *printer, uint64_t address, struct pla
 void print_remembered(struct printer *printer, enum memo_use use, place_printer *make, uint64_t address,
 		      struct place place);
 
-place_printer print_sample_place, print_frame;
+place_printer print_sample_place, print_frame, print_frame_with_inlined;
 void print_data_place(struct printer *printer, uint64_t address);
 
 /* "name+0x1f", or "[unknown]". */

@@ -127,11 +127,20 @@ static void print_memory_access(struct printer *printer, const struct sample *sa
 
 static void print_chain(struct printer *printer, const struct sample *sample)
 {
-	chain_of_sample(&printer->chain, sample, printer->script->options->max_stack, printer->locator);
+	const struct script *script = printer->script;
+	struct words unwound = { 0 };
+
+	if (sample->user_stack.size)
+		unwound = unwinder_unwind(script->unwinder, printer->worker, sample, printer->locator);
+	chain_of_sample(&printer->chain, sample, unwound, script->options->max_stack, printer->locator);
 	buffer_char(printer->out, '\n');
-	vec_for_each (frame, &printer->chain.frames)
-		print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->place);
-	printer->met_user_stack |= sample->user_stack.size != 0;
+	vec_for_each (frame, &printer->chain.frames) {
+		if (choice_or(script->options->inlining, frame->is_unwound))
+			print_remembered(printer, MEMO_FRAME_WITH_INLINED, print_frame_with_inlined,
+					 frame->address, frame->place);
+		else
+			print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->place);
+	}
 }
 
 /* `event` and `period` are the sample's own, or those of a member of its group. */

@@ -186,11 +186,6 @@ static void warn_of_omissions(const struct job *job)
 
 		study->profile.unreadable_samples += printer->unreadable_samples;
 		left_out += printer->path.left_out;
-		if (printer->met_user_stack)
-			warnings_add(warnings,
-				     "%s: copies of the stack are not unwound, so call chains lack the "
-				     "user's callers. Record with --call-graph fp or lbr.",
-				     name);
 		if (printer->met_tracepoint)
 			warnings_add(warnings,
 				     "%s: the arguments of tracepoints are not decoded. `perf script` prints "
@@ -214,6 +209,7 @@ static struct error *run(struct job *job)
 	struct error *error = NULL;
 
 	script->sources = sources_create(&script->options->sources, program->warnings);
+	script->unwinder = unwinder_create(program, script->options->max_stack);
 	for (unsigned worker = 0; worker < program->threads; worker++)
 		job->printers[worker] = printer_create(script, worker);
 	print_batches(job);
@@ -227,6 +223,7 @@ static struct error *run(struct job *job)
 		buffer_deinit(&job->pieces[i].text);
 	vec_deinit(&script->styles);
 	profile_deinit(&script->counters);
+	unwinder_finish(script->unwinder, script->study->recording.name);
 	sources_destroy(script->sources);
 	return error;
 }

@@ -16,7 +16,8 @@ struct script_options {
 	struct source_search sources;
 	unsigned max_stack;
 	unsigned max_blocks; /* 0 for all */
-	bool hides_chains, shows_inlined;
+	bool hides_chains;
+	enum choice inlining; /* as in perf, it is on by default for unwound frames only */
 	bool shows_nanoseconds, shows_full_paths;
 	bool shows_mmaps, shows_tasks, shows_losses;
 	bool counters_as_numbers;
