@@ -50,15 +50,13 @@ struct binary_search {
 	const char *hostname, *os_release, *machine;
 	struct timespec recorded_at; /* when the recording ended; zero if unknown */
 	const struct binary_request *kernel; /* the host kernel's own request, for its modules; may be NULL */
-	struct span bpf_programs,
-		bpf_types; /* the header's BPF_PROG_INFO and BPF_BTF sections, as they are */
+	struct span bpf_programs, bpf_types; /* the header's BPF_PROG_INFO and BPF_BTF sections */
 	bool big_endian; /* the recording's byte order */
 };
 
 struct symbol {
 	uint64_t start, end;
-	/* As in the symbol table. A PLT entry has its target's; a nameless function, one made of its address.
-	 */
+	/* As in the symbol table. A PLT entry has its target's; a nameless function gets its address. */
 	const char *raw_name;
 	bool is_function, is_local, is_plt, is_nameless;
 	uint8_t entry_offset; /* where calls from inside the binary enter, if not at `start` */

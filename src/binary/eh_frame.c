@@ -1,5 +1,4 @@
-/* What exception handling leaves in even a stripped binary: the bounds of functions, and their landing pads.
- */
+/* What exception handling leaves even in a stripped binary: functions' bounds, and their landing pads. */
 #include <dwarf.h>
 
 #include "base/sort.h"

@@ -130,7 +130,6 @@ const char *bpf_outside_name(struct binary *binary, uint64_t address, uint64_t *
 
 /* elf_load.c: sections, bytes and symbols, from the files that were found. */
 void load_elf(struct binary *binary);
-
 void sort_sections(struct binary *binary);
 
 /* The file whose headers describe the binary; NULL if none was found. */

@@ -56,8 +56,7 @@ struct source_place debuginfo_line_at(struct debuginfo *debuginfo, unsigned work
 /* The innermost frame, or NULL. */
 const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
 
-/* Both of these for each of `addresses`, which ascend; far cheaper than a call each. Either output may be
- * NULL. */
+/* Both for each of `addresses`, which ascend; far cheaper than a call each. Either output may be NULL. */
 void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
 		      struct source_place *lines, const struct frame **frames);
 
@@ -65,8 +64,7 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
 						const struct frame *frame);
 
-/* `name` is the path, from the DWARF file's folder, at which the file that is now at `path` would be found.
- */
+/* The file at `path` would also be found at `name`, counted from the DWARF file's folder. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);
 
 /* Visits the .dwo files that are found and can be moved with the DWARF file. It runs as worker 0. */

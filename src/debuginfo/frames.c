@@ -1,5 +1,4 @@
-/* A function's tree of inlined calls, flattened on first use into a list of its innermost frames by address.
- */
+/* A function's tree of inlined calls, flattened on first use into its innermost frames by address. */
 #include <dwarf.h>
 
 #include "base/sort.h"

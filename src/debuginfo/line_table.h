@@ -46,8 +46,7 @@ struct line_table {
 /* line_header.c. The caller sets the first four members of a zeroed table. */
 void line_table_read_header(struct line_table *table);
 
-/* Reads the length and version that start a table. Returns the rest of it, and leaves `section` at the next.
- */
+/* Reads a table's length and version. Returns the rest of it, and leaves `section` at the next. */
 struct reader line_table_next(struct reader *section, unsigned *version, unsigned *offset_size);
 void line_table_deinit(struct line_table *table);
 

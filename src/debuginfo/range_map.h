@@ -13,8 +13,7 @@ struct range_map {
 
 void range_map_add(struct range_map *map, struct range addresses, uint64_t value);
 
-/* Call it once, when all are added. Of equal ranges, as linkers leave for merged functions, the first stays.
- */
+/* Call it when all are added. Of equal ranges, as linkers leave for merged functions, the first stays. */
 void range_map_finish(struct range_map *map);
 
 /*
