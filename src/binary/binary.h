@@ -189,6 +189,9 @@ bool binary_slot_at(struct binary *binary, uint64_t address, struct binary_slot 
 /* The size and alignment of the thread-local block; false if there is none. */
 bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment);
 
+/* Where the first copy of that block lies, which split DWARF counts from; 0 if there is none. */
+uint64_t binary_thread_block_address(const struct binary *binary);
+
 /* A stretch of code whose exceptions go to `pad`. */
 struct landing_pad {
 	struct range calls;
