@@ -165,7 +165,21 @@ struct error *study_require_branches(const struct study *study, const char *need
 			    study->recording.name);
 }
 
-void study_warn_if_empty(const struct study *study)
+static bool admits_any_hit(struct study *study)
+{
+	const struct filter *filter = &study->filter;
+
+	for (size_t i = 0; i < study->profile.hit_count; i++) {
+		struct place place = study->profile.hits[i].key.place;
+
+		if (filter_admits_module(filter, program_module(&study->program, place.module)) &&
+		    (!filter->symbols.names.count || study_admits(study, program_resolve(&study->program, place))))
+			return true;
+	}
+	return false;
+}
+
+void study_warn_if_empty(struct study *study)
 {
 	uint64_t samples = study->recording.counts.by_type[RECORD_SAMPLE];
 
@@ -173,7 +187,7 @@ void study_warn_if_empty(const struct study *study)
 		warnings_add(study->program.warnings,
 			     "%s has no samples. Record for longer, or at a higher frequency (-F).",
 			     study->recording.name);
-	else if (!study->profile.hit_count && samples > study->profile.unreadable_samples)
+	else if (samples > study->profile.unreadable_samples && !study->profile.edge_count && !admits_any_hit(study))
 		warnings_add(study->program.warnings,
 			     "none of the %" PRIu64 " samples in %s passes the filters.", samples,
 			     study->recording.name);

@@ -60,8 +60,8 @@ MUST_USE struct error *study_require_branches(const struct study *study, const c
 /* Of the samples and branch records that the profile had to leave out. study_count() calls it. */
 void study_warn_of_faults(const struct study *study);
 
-/* Says why there is nothing to show, if the profile has no hits. */
-void study_warn_if_empty(const struct study *study);
+/* Says why there is nothing to show, if no sample is left after the filters. */
+void study_warn_if_empty(struct study *study);
 
 /* --dsos and --symbols. */
 bool study_admits(const struct study *study, struct spot spot);

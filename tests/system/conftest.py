@@ -1,0 +1,48 @@
+"""A small program that many tests place made-up samples in."""
+
+import pytest
+
+from support import Recording
+
+THREE_FUNCTIONS = r"""
+#define KEEP __attribute__((noipa))
+volatile long sink;
+KEEP void alpha(long n) { for (long i = 0; i < n; i++) sink += i; }
+KEEP void beta(long n) { for (long i = 0; i < n; i++) sink ^= i; }
+KEEP void gamma_(long n)
+{
+    alpha(n);
+    beta(n);
+    sink = 0;
+}
+int main(void) { gamma_(30000000); return 0; }
+"""
+
+
+@pytest.fixture(scope="session")
+def three(lab):
+    return lab.compile(THREE_FUNCTIONS, "-O2 -g -fno-omit-frame-pointer", name="three")
+
+
+@pytest.fixture
+def loaded(three):
+    """Makes a recording in which `three` is mapped, and a function from a name to its run-time address."""
+
+    def make(*events, **options):
+        recording = Recording(*events, **options)
+        base = recording.load(three)
+        return recording, lambda name, offset=0: base + three.address(name) + offset
+
+    return make
+
+
+@pytest.fixture
+def counts(hotlens):
+    """The samples for each distinct row of a report."""
+
+    def count(data, keys="sym", *arguments, **options):
+        rows = hotlens.report(data, "-F", f"sample,{keys}", *arguments, **options)
+        cells = [list(row.values()) for row in rows]
+        return {" ".join(cell.removeprefix("[.] ") for cell in row[1:]): int(row[0]) for row in cells}
+
+    return count

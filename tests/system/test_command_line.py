@@ -1,0 +1,79 @@
+"""Options, help, and what happens at the output's other end."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def data(loaded, tmp_path):
+    recording, at = loaded()
+    recording.sample(at("alpha"))
+    return recording.write(tmp_path / "perf.data")
+
+
+def on_a_terminal(hotlens, data, *arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = hotlens.environment(data.parent) | {"TERM": "xterm", "PAGER": ""} | variables
+    with subprocess.Popen([hotlens.path, *arguments, "-i", data], stdout=theirs, env=environment) as process:
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as screen, pytest.raises(OSError):
+            while more := screen.read(4096):
+                shown += more
+    assert process.returncode == 0
+    return shown.decode()
+
+
+def test_every_command_has_help_with_examples(hotlens):
+    commands = re.findall(r"^  (\w+)  ", hotlens("--help").stdout, re.M)
+    assert {"report", "annotate"} <= set(commands)
+    for command in commands:
+        text = hotlens("help", command).stdout
+        assert text.startswith(f"Usage: hotlens {command}") and f"hotlens {command}" in text.split("Examples:")[1]
+
+
+@pytest.mark.parametrize("arguments, words", [
+    (["report", "--hierarchy"], "no option --hierarchy"), (["report", "--sotr=sym"], "the nearest is --sort"),
+    (["report", "-nD"], "no option -D"), (["report", "-s", "parent"], 'no key "parent"'),
+    (["report", "--percent-limit", "much"], "write a number"), (["report", "-g", "tree"], 'no setting "tree"'),
+    (["report", "--time", "3,2"], "START,STOP"), (["report", "perf.data"], "named with -i"),
+    (["report", "--stdio=yes"], "takes no value"), (["report", "--sort"], "needs a value"),
+    (["annotate", "-n", "--show-total-period"], "Give one"), (["annotate", "--percent-type", "local"], "local-hits"),
+    (["annotate", "--prefix-strip", "2"], "needs --prefix"), (["record"], "perf record")])
+def test_mistakes_are_errors(hotlens, data, arguments, words):
+    result = hotlens(arguments[0], "-i", data, *arguments[1:], status=2)
+    assert words in result.stderr and not result.stdout
+
+
+def test_spellings_of_options(hotlens, data):
+    expected = hotlens("report", "-q", "-n", "--sort", "sym", "--input", data).stdout
+    assert "alpha" in expected
+    assert hotlens("--no-pager", "report", "-fqnssym", f"--input={data}").stdout == expected
+
+
+def test_colour_and_the_pager_are_for_terminals(hotlens, data):
+    assert "\x1b[31m" in on_a_terminal(hotlens, data, "report", "--stdio")
+    assert "\x1b" not in on_a_terminal(hotlens, data, "annotate", "--stdio", NO_COLOR="1")
+    assert "\x1b" not in hotlens("report", "-i", data, env={"TERM": "xterm", "PAGER": "false"}).stdout
+    assert "\x1b[31m" in hotlens("report", "-i", data, "--stdio-color", "always").stdout
+    assert "ALPHA" in on_a_terminal(hotlens, data, "report", "--stdio", PAGER="tr a-z A-Z")
+    assert "data-type:" in on_a_terminal(hotlens, data, "annotate", "--stdio")
+
+
+def test_a_full_disk_is_an_error_and_a_closed_pipe_is_not(hotlens, data):
+    def run(output):
+        return subprocess.run([hotlens.path, "annotate", "-i", data], stdout=output, stderr=subprocess.PIPE,
+                              env=hotlens.environment(data.parent), text=True)
+
+    with open("/dev/full", "w") as full:
+        result = run(full)
+    assert result.returncode == 1 and "No space left" in result.stderr
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = run(writing)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (0, "")
