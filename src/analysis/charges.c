@@ -24,17 +24,38 @@ struct charging {
 	struct arena scratch[MAX_THREADS];
 };
 
+struct decoded {
+	struct function function;
+	struct graph graph;
+	struct typing *typing;
+};
+
+struct cached {
+	struct subject_key key;
+	const struct decoded *decoded;
+};
+
 /* One function being worked on. */
 struct work {
 	struct charging *charging;
 	struct result *result;
 	const struct subject *subject;
 	unsigned worker;
-	struct function function;
-	struct graph graph;
+	struct function function; /* with no instructions if there is no code to trust */
 	struct skid skid;
 	struct typing *typing;
 };
+
+void charge_cache_init(struct charge_cache *cache)
+{
+	*cache = (struct charge_cache){ .functions = TABLE_OF(struct cached, key) };
+}
+
+void charge_cache_deinit(struct charge_cache *cache)
+{
+	table_deinit(&cache->functions);
+	arena_deinit(&cache->arena);
+}
 
 unsigned charges_keep(const struct header *header)
 {
@@ -103,6 +124,7 @@ static struct charge *add_charge(struct work *work, const struct evidence *evide
 
 	charge->hit = *(const struct hit *)evidence->item;
 	charge->touch.access = otherwise;
+	charge->touch.sampled = charge->hit.key.place;
 	if (insn != NO_INDEX)
 		charge->touch.mnemonic =
 			work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
@@ -164,23 +186,44 @@ static void charge_hit(struct work *work, const struct evidence *evidence)
 		add_charge(work, evidence, insn, (struct data_access){ .class = CLASS_NO_ACCESS });
 }
 
+/* NULL if there is no code. */
+static const struct decoded *decode(const struct work *work, struct arena *arena)
+{
+	struct subject_key key = work->subject->key;
+	struct decoded *decoded = arena_new(arena, struct decoded);
+
+	if (!key.symbol || !function_decode(&decoded->function, key.image, key.symbol, arena))
+		return NULL;
+	graph_build(&decoded->graph, &decoded->function, work->worker, arena);
+	if (work->charging->options.finds_types)
+		decoded->typing = typer_analyse(work->charging->study->typer, &decoded->function,
+						&decoded->graph, work->worker, arena);
+	return decoded;
+}
+
+static const struct decoded *decode_once(const struct work *work, struct charge_cache *cache)
+{
+	bool is_new;
+	struct cached *cached = table_insert(&cache->functions, &work->subject->key, &is_new);
+
+	if (is_new)
+		cached->decoded = decode(work, &cache->arena);
+	return cached->decoded;
+}
+
 static void charge_subject(struct work *work, struct arena *arena)
 {
 	const struct subject *subject = work->subject;
 	struct study *study = work->charging->study;
+	struct charge_cache *cache = work->charging->options.cache;
+	const struct decoded *decoded = cache ? decode_once(work, cache) : decode(work, arena);
 
-	if (subject->key.symbol &&
-	    function_decode(&work->function, subject->key.image, subject->key.symbol, arena) &&
-	    !subject_warn_if_stale(subject, &work->function, study->program.warnings)) {
-		graph_build(&work->graph, &work->function, work->worker, arena);
+	if (decoded && !subject_warn_if_stale(subject, &decoded->function, study->program.warnings)) {
+		work->function = decoded->function;
+		work->typing = decoded->typing;
 		if (work->charging->options.corrects_skid)
-			charges_prepare_skid(&work->skid, subject, &work->function, &work->graph, study,
+			charges_prepare_skid(&work->skid, subject, &decoded->function, &decoded->graph, study,
 					     arena);
-		if (work->charging->options.finds_types)
-			work->typing = typer_analyse(study->typer, &work->function, &work->graph,
-						     work->worker, arena);
-	} else {
-		work->function.insn_count = 0;
 	}
 	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT])
 		charge_hit(work, evidence);
@@ -268,13 +311,13 @@ void charges_init(struct charges *charges, struct study *study, struct charge_op
 	if (!options.corrects_skid && !options.finds_types)
 		return;
 	subjects_init(&charging.subjects, study, &study->profile);
-	if (options.finds_types)
+	if (options.finds_types && !(options.cache && options.cache->functions.count))
 		prepare_types(&charging);
 
 	size_t jobs = (charging.subjects.table.count + SUBJECTS_IN_A_JOB - 1) / SUBJECTS_IN_A_JOB;
 	charging.results = xcalloc(jobs, sizeof *charging.results);
 	progress_begin(study->program.progress, "analysing functions", jobs);
-	parallel_for(study->program.threads, jobs, charge_some, &charging);
+	parallel_for(options.cache ? 1 : study->program.threads, jobs, charge_some, &charging);
 	collect(charges, &charging, jobs);
 	for (unsigned i = 0; i < study->program.threads; i++)
 		arena_deinit(&charging.scratch[i]);

@@ -20,6 +20,7 @@ enum skid_mode {
 /* What is known of a charge's instruction, where types were asked for. */
 struct touch {
 	struct data_access access;
+	struct place sampled; /* where the hit was before it was moved */
 	const char *mnemonic; /* NULL if there is no code to decode */
 	const char *variable; /* the global that the sample's data address lies in, or NULL */
 };
@@ -32,9 +33,19 @@ struct charges {
 	struct arena arena;
 };
 
+/* Functions stay decoded here for a profile that is charged again and again, always with the same options. */
+struct charge_cache {
+	struct table functions;
+	struct arena arena;
+};
+
+void charge_cache_init(struct charge_cache *cache);
+void charge_cache_deinit(struct charge_cache *cache);
+
 struct charge_options {
 	bool corrects_skid;
 	bool finds_types; /* count with charges_keep() for this */
+	struct charge_cache *cache; /* may be NULL; with one, a single thread does the work */
 };
 
 /* What to count with, beside whatever else is wanted (enum keep). */

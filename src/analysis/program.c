@@ -114,7 +114,7 @@ void program_follow(struct program *program)
 	}
 }
 
-struct image *program_image(struct program *program, uint32_t module)
+struct image *program_image(const struct program *program, uint32_t module)
 {
 	struct image_slot *slot = program->slots.items[module];
 
@@ -142,7 +142,7 @@ struct image *program_opened_image(const struct program *program, uint32_t modul
 	return slot->is_open ? &slot->image : NULL;
 }
 
-struct spot program_resolve(struct program *program, struct place place)
+struct spot program_resolve(const struct program *program, struct place place)
 {
 	struct image *image = program_image(program, place.module);
 

@@ -40,8 +40,8 @@ void program_deinit(struct program *program);
 void program_follow(struct program *program);
 
 /* These two may be called from any thread. */
-NEVER_NULL struct image *program_image(struct program *program, uint32_t module);
-struct spot program_resolve(struct program *program, struct place place);
+NEVER_NULL struct image *program_image(const struct program *program, uint32_t module);
+struct spot program_resolve(const struct program *program, struct place place);
 
 /* The image of a module if it has been opened, else NULL. */
 struct image *program_opened_image(const struct program *program, uint32_t module);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/symbol_names.h"
+#include "analysis/unwinder.h"
 #include "base/parallel.h"
 #include "isa/elf_abi.h"
 #include "perfdata/features.h"
@@ -140,11 +141,13 @@ struct error *study_count(struct study *study, struct count_options options)
 {
 	options.threads = study->program.threads;
 	options.filter = &study->filter;
+	struct unwinder *unwinder = unwinder_for_count(&study->program, &options);
 	struct counting *counting = counting_create(&study->timeline, &options, study->program.warnings);
 	struct error *error = count_recording(study, counting, &study->recording);
 	for (size_t i = 1; i < study->inputs.paths.count && !error; i++)
 		error = merge_recording(study, counting, study->inputs.paths.items[i]);
 	counting_finish(counting, &study->profile);
+	unwinder_finish(unwinder, study->recording.name);
 	study_warn_of_faults(study);
 	return error;
 }
@@ -165,7 +168,7 @@ struct error *study_require_branches(const struct study *study, const char *need
 			    study->recording.name);
 }
 
-static bool admits_any_hit(struct study *study)
+static bool admits_any_hit(const struct study *study)
 {
 	const struct filter *filter = &study->filter;
 
@@ -179,7 +182,7 @@ static bool admits_any_hit(struct study *study)
 	return false;
 }
 
-void study_warn_if_empty(struct study *study)
+void study_warn_if_empty(const struct study *study)
 {
 	uint64_t samples = study->recording.counts.by_type[RECORD_SAMPLE];
 

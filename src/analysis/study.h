@@ -61,7 +61,7 @@ MUST_USE struct error *study_require_branches(const struct study *study, const c
 void study_warn_of_faults(const struct study *study);
 
 /* Says why there is nothing to show, if no sample is left after the filters. */
-void study_warn_if_empty(struct study *study);
+void study_warn_if_empty(const struct study *study);
 
 /* --dsos and --symbols. */
 bool study_admits(const struct study *study, struct spot spot);

@@ -298,5 +298,5 @@ struct unwinder *unwinder_for_count(struct program *program, struct count_option
 		return NULL;
 	options->hooks.begin_batch = follow_modules;
 	options->hooks.unwind = unwind_sample;
-	return options->hooks.context = unwinder_create(program, options->max_stack);
+	return options->hooks.unwinder = unwinder_create(program, options->max_stack);
 }

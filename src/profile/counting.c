@@ -169,7 +169,7 @@ static void add_details(struct counting *counting, struct worker *worker, const 
 	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)))
 		return;
 	if (options->hooks.unwind && sample->user_stack.size)
-		unwound = options->hooks.unwind(options->hooks.context, worker->number, sample,
+		unwound = options->hooks.unwind(options->hooks.unwinder, worker->number, sample,
 						&worker->locator);
 	if (!stacks_build(&worker->stacks, sample, key->place, unwound, &worker->locator))
 		return;
@@ -323,7 +323,7 @@ bool counting_step(struct counting *counting)
 		return false;
 	follow_events(counting);
 	if (hooks->begin_batch)
-		hooks->begin_batch(hooks->context, counting->timeline);
+		hooks->begin_batch(hooks->unwinder, counting->timeline);
 	parallel_for(counting->options.threads, count + 1, run_job, counting);
 	return true;
 }

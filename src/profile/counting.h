@@ -14,12 +14,15 @@ enum { DEFAULT_MAX_STACK = 127 };
 struct count_hooks {
 	void *context;
 
-	/* Before each batch, on the calling thread, with the machine up to date. */
-	void (*begin_batch)(void *context, const struct timeline *timeline);
-
 	/* Each sample that the filter lets through, on any worker, in no order. */
 	void (*observe)(void *context, unsigned worker, const struct sample *sample, struct place place,
 			struct locator *locator);
+
+	/* The context of the two that follow. */
+	void *unwinder;
+
+	/* Before each batch, on the calling thread, with the machine up to date. */
+	void (*begin_batch)(void *context, const struct timeline *timeline);
 
 	/* With KEEP_STACKS, the user's frames of a sample that holds a copy of its stack; good until the next
 	 * call. */
