@@ -116,9 +116,9 @@ static void put_task(struct writer *writer, uint32_t type, struct origin origin,
 	end_with_origin(writer, start, origin);
 }
 
-void writer_fork(struct writer *writer, struct origin child, uint32_t parent_pid, uint32_t parent_tid)
+void writer_fork(struct writer *writer, struct origin child, uint32_t parent)
 {
-	put_task(writer, RECORD_FORK, child, parent_pid, parent_tid);
+	put_task(writer, RECORD_FORK, child, parent, parent);
 }
 
 void writer_exit(struct writer *writer, struct origin origin)

@@ -53,7 +53,7 @@ struct writer {
 
 MUST_USE struct error *writer_open(struct writer *writer, const char *path, struct written_event event);
 
-void writer_fork(struct writer *writer, struct origin child, uint32_t parent_pid, uint32_t parent_tid);
+void writer_fork(struct writer *writer, struct origin child, uint32_t parent);
 void writer_exit(struct writer *writer, struct origin origin);
 void writer_name(struct writer *writer, struct origin origin, const char *name, bool is_exec);
 void writer_mapping(struct writer *writer, struct origin origin, const struct written_mapping *mapping);

@@ -112,7 +112,7 @@ static void read_list(struct mappings *mappings, struct process *process, struct
 	mapping_list list = { 0 };
 	struct written_mapping mapping;
 
-	task_file((pid_t)origin.tid, "maps", &mappings->scratch);
+	task_read_file((pid_t)origin.tid, "maps", &mappings->scratch);
 	for (char *rest = mappings->scratch.data, *line; (line = strsep(&rest, "\n"));) {
 		if (!parse_line(mappings, line, &mapping) ||
 		    !(mapping.protection & PROT_EXEC || mappings->includes_data))

@@ -16,7 +16,7 @@
 enum { SECOND = 1000 * 1000 * 1000, CANNOT_RUN = 127 };
 
 struct thread {
-	pid_t tid, pid;
+	struct task task;
 	char name[TASK_NAME_SIZE]; /* as last written */
 	bool is_stopping; /* for a sample */
 	uint64_t turns; /* when it was told to stop */
@@ -28,7 +28,6 @@ struct sampler {
 	struct writer writer;
 	struct mappings mappings;
 	VEC(struct thread) threads;
-	struct buffer scratch;
 	uint64_t interval;
 	pid_t command;
 	int channel; /* to the command, until it has started */
@@ -47,13 +46,13 @@ static uint64_t now(void)
 
 static struct origin origin_of(const struct thread *thread)
 {
-	return (struct origin){ thread->pid, thread->tid, now() };
+	return (struct origin){ thread->task.pid, thread->task.tid, now() };
 }
 
 static struct thread *find_thread(struct sampler *sampler, pid_t tid)
 {
 	vec_for_each (thread, &sampler->threads)
-		if (thread->tid == tid)
+		if (thread->task.tid == tid)
 			return thread;
 	return NULL;
 }
@@ -62,15 +61,10 @@ static struct thread *find_thread(struct sampler *sampler, pid_t tid)
 static struct thread *add_thread(struct sampler *sampler, pid_t tid)
 {
 	struct thread *thread = vec_add(&sampler->threads);
-	pid_t parent;
 
-	thread->tid = tid;
-	if (!task_read_family(tid, &thread->pid, &parent, &sampler->scratch))
-		thread->pid = tid;
-	if (thread->pid != tid)
-		parent = thread->pid;
+	task_init(&thread->task, tid);
 	if (tid != sampler->command)
-		writer_fork(&sampler->writer, origin_of(thread), parent, parent);
+		writer_fork(&sampler->writer, origin_of(thread), thread->task.parent);
 	return thread;
 }
 
@@ -81,8 +75,9 @@ static void remove_thread(struct sampler *sampler, pid_t tid)
 	if (!thread)
 		return;
 	writer_exit(&sampler->writer, origin_of(thread));
-	if (thread->pid == tid)
+	if (thread->task.pid == tid)
 		mappings_forget(&sampler->mappings, tid);
+	task_deinit(&thread->task);
 	*thread = sampler->threads.items[--sampler->threads.count];
 }
 
@@ -97,27 +92,25 @@ static void note_name(struct sampler *sampler, struct thread *thread, const char
 /* Whichever thread calls exec takes over the id of the process. */
 static void note_exec(struct sampler *sampler, struct thread *thread)
 {
-	struct task_state state = { 0 };
-	unsigned long former = thread->tid;
+	unsigned long former = thread->task.tid;
 
-	task_read_state(thread->tid, &state, &sampler->scratch);
-	note_name(sampler, thread, state.name, true);
-	mappings_forget(&sampler->mappings, thread->pid);
-	thread->charged = task_read_usage(thread->tid, &sampler->scratch).nanoseconds;
+	note_name(sampler, thread, task_read_state(&thread->task).name, true);
+	mappings_forget(&sampler->mappings, thread->task.pid);
+	thread->charged = task_read_usage(&thread->task).nanoseconds;
 	sampler->has_started = true;
-	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0L, &former);
-	if ((pid_t)former != thread->tid)
+	ptrace(PTRACE_GETEVENTMSG, thread->task.tid, 0L, &former);
+	if ((pid_t)former != thread->task.tid)
 		remove_thread(sampler, (pid_t)former);
 }
 
 static void take_sample(struct sampler *sampler, struct thread *thread)
 {
-	struct task_usage usage = task_read_usage(thread->tid, &sampler->scratch);
+	struct task_usage usage = task_read_usage(&thread->task);
 	struct cpu_state cpu;
 	uint64_t chain[MAX_CHAIN],
 		period = usage.turns ? usage.nanoseconds - thread->charged : sampler->interval;
 
-	if (period < sampler->interval / 2 || !cpu_read(thread->tid, &cpu))
+	if (period < sampler->interval / 2 || !cpu_read(thread->task.tid, &cpu))
 		return;
 	/* It had been woken and was still waiting for a processor: the call that it slept in cost nothing. */
 	if (cpu.is_in_system_call && usage.turns != thread->turns)
@@ -125,7 +118,7 @@ static void take_sample(struct sampler *sampler, struct thread *thread)
 	struct origin origin = origin_of(thread);
 	struct written_sample sample = { cpu.pc, period, chain, 0, cpu.registers, cpu.is_32_bit };
 	if (sampler->request->wants_call_chains)
-		sample.depth = cpu_walk_frames(thread->tid, &cpu, chain);
+		sample.depth = cpu_walk_frames(thread->task.tid, &cpu, chain);
 	mappings_update(&sampler->mappings, origin, cpu.pc);
 	writer_sample(&sampler->writer, origin, &sample);
 	thread->charged = usage.nanoseconds;
@@ -174,15 +167,14 @@ static bool handle_event(struct sampler *sampler)
 
 static void stop_runnable_threads(struct sampler *sampler)
 {
-	struct task_state state;
-
 	vec_for_each (thread, &sampler->threads) {
-		if (thread->is_stopping || !task_read_state(thread->tid, &state, &sampler->scratch) ||
-		    !state.is_runnable)
+		struct task_state state = task_read_state(&thread->task);
+
+		if (thread->is_stopping || !state.is_runnable)
 			continue;
 		note_name(sampler, thread, state.name, false);
-		thread->turns = task_read_usage(thread->tid, &sampler->scratch).turns;
-		thread->is_stopping = ptrace(PTRACE_INTERRUPT, thread->tid, 0L, 0L) == 0;
+		thread->turns = task_read_usage(&thread->task).turns;
+		thread->is_stopping = ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
 	}
 }
 
@@ -294,7 +286,8 @@ struct error *sampler_record(const struct record_request *request, int *exit_cod
 	signals_release(&before);
 	*exit_code = sampler.exit_code;
 	mappings_deinit(&sampler.mappings);
+	vec_for_each (thread, &sampler.threads)
+		task_deinit(&thread->task);
 	vec_deinit(&sampler.threads);
-	buffer_deinit(&sampler.scratch);
 	return error;
 }

@@ -1,55 +1,99 @@
 #include "record/task.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
+enum {
+	START_SIZE = 96, /* as much of a file as is of use at a tick */
+	MOST_KEPT_FILES = 900, /* within the usual limit of 1024 */
+};
+
+struct path {
+	char text[64];
+};
+
 /* By way of task/, or some files would add up all threads of the process. */
-const char *task_file(pid_t tid, const char *name, struct buffer *scratch)
+static struct path path_of(pid_t tid, const char *name)
 {
-	char path[64];
+	struct path path;
 
-	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", tid, tid, name);
-	scratch->size = 0;
-	error_destroy(file_read(path, scratch));
-	return buffer_string(scratch);
+	snprintf(path.text, sizeof path.text, "/proc/%d/task/%d/%s", tid, tid, name);
+	return path;
 }
 
-/* "TID (NAME) STATE ...", where the name may hold anything. */
-bool task_read_state(pid_t tid, struct task_state *state, struct buffer *scratch)
+void task_read_file(pid_t tid, const char *name, struct buffer *text)
 {
-	const char *text = task_file(tid, "stat", scratch), *open = strchr(text, '('),
-		   *close = strrchr(text, ')');
-
-	if (!open || !close || close < open || !close[1])
-		return false;
-	snprintf(state->name, sizeof state->name, "%.*s", (int)(close - open - 1), open + 1);
-	state->is_runnable = close[2] == 'R';
-	return true;
+	text->size = 0;
+	error_destroy(file_read(path_of(tid, name).text, text));
+	buffer_string(text);
 }
 
-static pid_t number_after(const char *text, const char *label)
+static pid_t number_after(const char *text, const char *label, pid_t otherwise)
 {
 	const char *found = strstr(text, label);
 
-	return found ? (pid_t)strtol(found + strlen(label), NULL, 10) : 0;
+	return found ? (pid_t)strtol(found + strlen(label), NULL, 10) : otherwise;
 }
 
-bool task_read_family(pid_t tid, pid_t *process, pid_t *parent_process, struct buffer *scratch)
+void task_init(struct task *task, pid_t tid)
 {
-	const char *text = task_file(tid, "status", scratch);
+	struct buffer status = { 0 };
 
-	*process = number_after(text, "\nTgid:");
-	*parent_process = number_after(text, "\nPPid:");
-	return *process;
+	task_read_file(tid, "status", &status);
+	*task = (struct task){ tid, number_after(status.data, "\nTgid:", tid), .stat = -1, .schedstat = -1 };
+	task->parent = task->pid == tid ? number_after(status.data, "\nPPid:", 0) : task->pid;
+	buffer_deinit(&status);
 }
 
-struct task_usage task_read_usage(pid_t tid, struct buffer *scratch)
+static void close_file(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+void task_deinit(struct task *task)
+{
+	close_file(&task->stat);
+	close_file(&task->schedstat);
+}
+
+/* Opening a file costs more than reading it. */
+static void read_start(pid_t tid, const char *name, int *fd, char text[START_SIZE])
+{
+	if (*fd < 0)
+		*fd = open(path_of(tid, name).text, O_RDONLY | O_CLOEXEC);
+	ssize_t size = *fd < 0 ? 0 : pread(*fd, text, START_SIZE - 1, 0);
+	text[MAX(size, 0)] = '\0';
+	if (size <= 0 || *fd >= MOST_KEPT_FILES)
+		close_file(fd);
+}
+
+/* "TID (NAME) STATE ...", where the name may hold anything. */
+struct task_state task_read_state(struct task *task)
+{
+	struct task_state state = { 0 };
+	char text[START_SIZE];
+
+	read_start(task->tid, "stat", &task->stat, text);
+	const char *left = strchr(text, '('), *right = strrchr(text, ')');
+	if (left && right && right > left) {
+		snprintf(state.name, sizeof state.name, "%.*s", (int)(right - left - 1), left + 1);
+		state.is_runnable = right[1] && right[2] == 'R';
+	}
+	return state;
+}
+
+struct task_usage task_read_usage(struct task *task)
 {
 	struct task_usage usage = { 0 };
+	char text[START_SIZE];
 
-	sscanf(task_file(tid, "schedstat", scratch), "%" SCNu64 " %*u %" SCNu64, &usage.nanoseconds,
-	       &usage.turns);
+	read_start(task->tid, "schedstat", &task->schedstat, text);
+	sscanf(text, "%" SCNu64 " %*u %" SCNu64, &usage.nanoseconds, &usage.turns);
 	return usage;
 }

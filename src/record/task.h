@@ -1,4 +1,4 @@
-/* What /proc says of a thread. These return false once it is gone. */
+/* What /proc says of a thread. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +6,14 @@
 #include "base/buffer.h"
 
 enum { TASK_NAME_SIZE = 16 };
+
+struct task {
+	pid_t tid, pid;
+	pid_t parent; /* the process that it came from */
+
+	/* Private: the files that are read at every tick, or -1 while they are not open. */
+	int stat, schedstat;
+};
 
 struct task_state {
 	char name[TASK_NAME_SIZE];
@@ -18,9 +26,12 @@ struct task_usage {
 	uint64_t turns; /* how often it was given a processor; 0 if the kernel keeps no count */
 };
 
-/* The text of one of its files, in `scratch`; "" if there is none. */
-const char *task_file(pid_t tid, const char *name, struct buffer *scratch);
+void task_init(struct task *task, pid_t tid);
+void task_deinit(struct task *task);
 
-bool task_read_state(pid_t tid, struct task_state *state, struct buffer *scratch);
-bool task_read_family(pid_t tid, pid_t *process, pid_t *parent_process, struct buffer *scratch);
-struct task_usage task_read_usage(pid_t tid, struct buffer *scratch);
+/* Both are zero once the thread is gone. */
+struct task_state task_read_state(struct task *task);
+struct task_usage task_read_usage(struct task *task);
+
+/* Makes `text` the contents of one of a thread's files, with a NUL after them; empty if there is none. */
+void task_read_file(pid_t tid, const char *name, struct buffer *text);
