@@ -40,9 +40,7 @@ static void show_types(struct session *session, const struct data_type_settings 
 {
 	const struct type_view_options options = {
 		.name = *settings->type ? settings->type : NULL,
-		.grouping = settings->groups == CHOICE_YES  ? GROUP_ALWAYS
-			    : settings->groups == CHOICE_NO ? GROUP_NEVER
-							    : GROUP_AS_RECORDED,
+		.grouping = grouping_of(settings->groups),
 		.percent_limit = settings->percent_limit,
 		.skips_empty_events = settings->skips_empty,
 	};

@@ -19,6 +19,7 @@ struct observation {
 struct observations {
 	VEC(struct observation) list; /* in no order */
 	uint64_t unknown_samples; /* on an access whose address cannot be had */
+	bool has_addresses; /* or registers; without, only those of globals are known */
 };
 
 struct address_finder;

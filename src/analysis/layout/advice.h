@@ -13,6 +13,11 @@ enum verdict {
 	VERDICT_FOREIGN, /* declared in a header of the system's */
 };
 
+static inline bool verdict_changes_layout(enum verdict verdict)
+{
+	return verdict == VERDICT_REORDER || verdict == VERDICT_PAD;
+}
+
 enum split_kind { SPLIT_NONE, SPLIT_HOT_COLD, SPLIT_ARRAYS };
 
 /* For loops that step through an array of the struct. Lines are for each element. */
@@ -30,7 +35,8 @@ struct advice {
 	struct arrangement before, after; /* alike, unless the verdict is to reorder or to pad */
 	struct line_count saved; /* the percentage of lines that `after` saves, weighted by cost */
 	bool depends_on_alignment;
-	bool has_rivals_together; /* members that different threads use share a line, and it is not known of which objects */
+	bool has_rivals_together; /* members that different threads use share a line, and it is not known of
+				     which objects */
 	struct split split;
 };
 

@@ -53,4 +53,5 @@ struct line_count demand_lines(const struct demand *demand, const struct region_
 double demand_occasional_lines(const struct demand *demand, const struct region_demand *region,
 			       const struct arrangement *arrangement);
 
-bool rivalry_shares_line(const struct demand *demand, struct rivalry rivalry, const struct arrangement *arrangement);
+bool rivalry_shares_line(const struct demand *demand, struct rivalry rivalry,
+			 const struct arrangement *arrangement);

@@ -1,7 +1,8 @@
 /*
  * Looks for the order of a struct's pieces that touches the fewest cache lines, weighted by what each region
- * costs, and then takes the least room. It starts from a few orders built by rule and moves one piece at a time
- * while that helps. The work is bounded, so the result is good, and for a large struct not surely the best.
+ * costs, and then takes the least room. It starts from a few orders built by rule and moves one piece at a
+ * time while that helps. The work is bounded, so the result is good, and for a large struct not surely the
+ * best.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * A struct as pieces that can be put in another order, and the layout that a compiler would then give it. A
- * piece is a member, or a run of bit-fields. The rules are those of the System V and Itanium ABIs, and they are
- * trusted only for a struct whose present layout they reproduce.
+ * piece is a member, or a run of bit-fields. The rules are those of the System V and Itanium ABIs, and they
+ * are trusted only for a struct whose present layout they reproduce.
  */
 #pragma once
 
@@ -29,7 +29,8 @@ struct shape {
 	uint32_t count;
 	uint32_t inherited; /* so many of the first are not declared in the struct's body */
 
-	/* Where the struct's own members may begin. Debug data does not say if a base's tail padding is free. */
+	/* Where the struct's own members may begin. Debug data does not say if a base's tail padding is free.
+	 */
 	uint64_t earliest_start, latest_start;
 };
 
@@ -37,7 +38,8 @@ struct shape {
 struct arrangement {
 	uint32_t *order; /* pieces */
 	uint64_t *bits; /* for each of the type's members, its offset in bits */
-	uint64_t *padding; /* for each piece, the bytes that must be declared before it for it to stay in place */
+	uint64_t *padding; /* for each piece, the bytes that must be declared before it for it to stay in
+			      place */
 	uint64_t size;
 	uint32_t alignment;
 };
@@ -54,10 +56,11 @@ struct arrangement arrangement_of(const struct shape *shape, struct arena *arena
 void arrangement_copy(struct arrangement *to, const struct arrangement *from, const struct shape *shape);
 
 /*
- * Lays the pieces out in the order `wanted`, as far as their holds allow. With `fills_holes`, later pieces are
- * brought forward into what would be holes. False if the layout cannot be foretold.
+ * Lays the pieces out in the order `wanted`, as far as their holds allow. With `fills_holes`, later pieces
+ * are brought forward into what would be holes. False if the layout cannot be foretold.
  */
-bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills_holes, struct arrangement *result);
+bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills_holes,
+		   struct arrangement *result);
 
 static inline uint64_t arrangement_offset(const struct arrangement *arrangement, const struct shape *shape,
 					  const struct piece *piece)

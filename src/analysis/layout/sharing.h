@@ -39,7 +39,8 @@ struct shared_line {
 	enum neighbours neighbours;
 	VEC(struct party) parties; /* by address */
 
-	/* Lines that are alike in their types and members are told once, by the costliest. These are their sums. */
+	/* Lines that are alike in their types and members are told once, by the costliest. These are their
+	 * sums. */
 	uint32_t line_count;
 	uint64_t samples, hitm_samples;
 	double heat;
@@ -48,6 +49,7 @@ struct shared_line {
 struct sharing {
 	VEC(struct shared_line) lines; /* the costliest first */
 	uint64_t known_samples, unknown_samples; /* accesses with and without an address */
+	bool has_addresses; /* as in struct observations */
 	bool has_threads; /* some process has samples in more than one */
 };
 

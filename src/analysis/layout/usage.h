@@ -46,7 +46,8 @@ struct usage {
  * `charges` have types, and were counted with KEEP_THREAD. A sample counts for the outermost struct, and for
  * each one inside it that is an array's element or longer than a cache line.
  */
-void usage_build(struct usage *usage, struct study *study, const struct charges *charges, unsigned cache_line);
+void usage_build(struct usage *usage, struct study *study, const struct charges *charges,
+		 unsigned cache_line);
 void usage_deinit(struct usage *usage);
 
 /* A hit's share of its event, in percent, divided among the events that have samples. */

@@ -1,10 +1,11 @@
-/* Layout advice and contended cache lines, ready to be shown: the numbers, and the sentences that go with them. */
+/* Layout advice and contended cache lines, ready to be shown: the numbers, and the sentences that go with
+ * them. */
 #pragma once
 
 #include "analysis/layout/advice.h"
 #include "debuginfo/sources.h"
 
-struct name_list {
+struct member_names {
 	const char **names;
 	uint32_t count;
 };
@@ -22,7 +23,7 @@ struct layout_region {
 	bool is_loop, has_callees;
 	double percent; /* of the profile */
 	struct line_count before, after;
-	struct name_list members;
+	struct member_names members;
 };
 
 struct layout_member {
@@ -63,7 +64,7 @@ struct layout_type {
 	VEC(struct layout_region) regions; /* the hottest first */
 	VEC(struct layout_member) members; /* in the new order; today's if the verdict changes nothing */
 	struct split split; /* its sentence is among the notes */
-	struct name_list hot_members, cold_members; /* of a split */
+	struct member_names hot_members, cold_members; /* of a split */
 	VEC(struct layout_note) notes;
 	struct layout_declaration declaration;
 };
@@ -100,20 +101,23 @@ struct layout_options {
 	unsigned cache_line; /* 0 for that of the recorded machine */
 	double percent_limit;
 	struct source_search sources;
+	bool warns_of_sources; /* that are missing or were edited */
 };
 
 /*
  * Counts the study's recording, which nobody has counted yet, and builds the view. Deinit the view whether or
  * not this fails.
  */
-MUST_USE struct error *layout_view_count(struct layout_view *view, struct study *study, const struct layout_options *options);
+MUST_USE struct error *layout_view_count(struct layout_view *view, struct study *study,
+					 const struct layout_options *options);
 
 /*
  * For a caller that counts for other views too: count with layout_keep() and address_finder_hooks(), and pass
  * charges that correct for skid and have types. `observations` may be empty; false sharing is then not found.
  */
-MUST_USE struct error *layout_view_build(struct layout_view *view, struct study *study, const struct charges *charges,
-					 struct observations *observations, const struct layout_options *options);
+MUST_USE struct error *layout_view_build(struct layout_view *view, struct study *study,
+					 const struct charges *charges, struct observations *observations,
+					 const struct layout_options *options);
 void layout_view_deinit(struct layout_view *view);
 
 static inline unsigned layout_keep(const struct header *header)

@@ -4,20 +4,10 @@
 #include "analysis/symbol_names.h"
 #include "base/text.h"
 
-enum { NEAREST_SHOWN = 3 };
-
-/* The few names that are nearest to one that matched nothing. */
-struct nearest {
-	const char *typed;
-	struct candidate {
-		const char *name;
-		unsigned distance;
-	} best[NEAREST_SHOWN];
-};
-
-static void nearest_offer(struct nearest *nearest, const char *name, const char *compared)
+void nearest_offer(struct nearest *nearest, const char *name)
 {
-	struct candidate offered = { name, name_distance(compared, nearest->typed) };
+	struct candidate offered = { name, name_distance(type_name_without_keyword(name),
+							 type_name_without_keyword(nearest->typed)) };
 
 	for (struct candidate *at = nearest->best; offered.name && at < nearest->best + NEAREST_SHOWN; at++) {
 		struct candidate held = *at;
@@ -32,7 +22,7 @@ static void nearest_offer(struct nearest *nearest, const char *name, const char 
 	}
 }
 
-static struct error *nearest_error(const struct nearest *nearest, const char *kind)
+struct error *nearest_error(const struct nearest *nearest, const char *kind)
 {
 	struct error *error = error_create("no %s named '%s' has samples", kind, nearest->typed);
 
@@ -42,7 +32,7 @@ static struct error *nearest_error(const struct nearest *nearest, const char *ki
 	return error;
 }
 
-static const char *without_keyword(const char *name)
+const char *type_name_without_keyword(const char *name)
 {
 	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
 
@@ -52,9 +42,9 @@ static const char *without_keyword(const char *name)
 	return name;
 }
 
-bool type_answers_to(const struct data_type *type, const char *typed)
+bool type_name_answers_to(const char *name, const char *typed)
 {
-	return name_answers_to(without_keyword(type->name), without_keyword(typed));
+	return name_answers_to(type_name_without_keyword(name), type_name_without_keyword(typed));
 }
 
 int data_type_compare(const struct data_type *a, const struct data_type *b)
@@ -66,7 +56,7 @@ int data_type_compare(const struct data_type *a, const struct data_type *b)
 
 struct error *choice_require_type(const struct charges *charges, const char *typed)
 {
-	struct nearest nearest = { .typed = without_keyword(typed) };
+	struct nearest nearest = { .typed = typed };
 	struct table seen = { .key_size = sizeof(void *), .entry_size = sizeof(void *) };
 	bool is_found = false, is_new;
 
@@ -79,10 +69,10 @@ struct error *choice_require_type(const struct charges *charges, const char *typ
 		if (!is_new)
 			continue;
 		is_found = type_answers_to(access->type, typed);
-		nearest_offer(&nearest, access->type->name, without_keyword(access->type->name));
+		nearest_offer(&nearest, access->type->name);
 	}
 	table_deinit(&seen);
-	nearest.typed = typed;
+
 	return is_found ? NULL : nearest_error(&nearest, "type");
 }
 
@@ -110,7 +100,7 @@ static struct error *mark_function(const struct sites *sites, const char *typed,
 					   : NULL;
 
 		if (name)
-			nearest_offer(&nearest, name, name);
+			nearest_offer(&nearest, name);
 	}
 	return nearest_error(&nearest, "function");
 }

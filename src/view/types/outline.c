@@ -37,13 +37,17 @@ static const char *path_of(struct outliner *outliner, const struct outline_row *
 	return text->size ? arena_strdup(outliner->arena, buffer_string(text)) : NULL;
 }
 
-static const char *declaration_of(struct outliner *outliner, const struct member *member)
+const char *member_declaration(const struct member *member, struct arena *arena)
 {
-	outliner->text.size = 0;
-	type_declare(&outliner->text, member->type, member->name);
+	struct buffer text = { 0 };
+
+	type_declare(&text, member->type, member->name);
 	if (member->bit_size)
-		buffer_printf(&outliner->text, ":%u", member->bit_size);
-	return arena_strdup(outliner->arena, buffer_string(&outliner->text));
+		buffer_printf(&text, ":%u", member->bit_size);
+
+	const char *declaration = arena_strdup(arena, buffer_string(&text));
+	buffer_deinit(&text);
+	return declaration;
 }
 
 static void open_row(struct outliner *outliner, uint32_t index)
@@ -72,7 +76,7 @@ static void open_row(struct outliner *outliner, uint32_t index)
 						   .bit_offset = member->bit_offset,
 						   .name = member->name,
 						   .path = path_of(outliner, &row, member->name),
-						   .declaration = declaration_of(outliner, member),
+						   .declaration = member_declaration(member, outliner->arena),
 						   .type = member->type,
 					   }));
 	}
@@ -108,6 +112,7 @@ static const char *after_indices(const char *path)
 	return path;
 }
 
+/* `b` is an access's, and the first counts where it offers several. */
 static bool paths_agree(const char *a, const char *b)
 {
 	if (!a || !b)
@@ -116,7 +121,7 @@ static bool paths_agree(const char *a, const char *b)
 		a = after_indices(a);
 		b = after_indices(b);
 		if (*a != *b || !*a)
-			return *a == *b;
+			return !*a && (!*b || *b == '|');
 	}
 }
 

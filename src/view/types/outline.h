@@ -37,5 +37,8 @@ struct outline outline_of(const struct data_type *type, struct arena *arena);
 /* The one row that an access to the type is charged to. */
 uint32_t outline_find(const struct outline *outline, const struct data_access *access);
 
+/* "char note[32]", "unsigned int dirty:1". */
+const char *member_declaration(const struct member *member, struct arena *arena);
+
 /* "member", "base", "hole". */
 const char *outline_kind_key(enum outline_kind kind);

@@ -1,0 +1,247 @@
+#include "analysis/layout/addresses.h"
+
+#include "analysis/flow/skid.h"
+#include "base/parallel.h"
+#include "view/data_source.h"
+
+/* Where paths join, the instruction before is taken as known if it has this share. */
+#define LIKELY_SHARE 0.8
+
+/* How far to look for a store to an address that was loaded from. */
+enum { STORE_DISTANCE = 8 };
+
+/* How to get from a sample at one instruction to the access behind it. */
+struct recipe {
+	struct recipe_key {
+		const struct image *image;
+		uint64_t address;
+		uint64_t has_skid;
+	} key;
+	struct memory_access access; /* a fixed address is given from the sampled instruction */
+	int64_t distance; /* of the instruction that made it, from the sampled one */
+	bool is_computable;
+};
+
+struct finder_worker {
+	struct table functions; /* those whose recipes are made */
+	struct table recipes;
+	struct observations found;
+	struct arena scratch;
+};
+
+struct address_finder {
+	struct study *study;
+	struct finder_worker *workers[MAX_THREADS];
+};
+
+static bool overwrites(const struct insn *insn, uint8_t reg)
+{
+	return reg < REG_COUNT && insn->writes & BIT(reg);
+}
+
+/* A load stalls for a line that the store after it then finds at hand, so the store may draw no samples. */
+static bool is_stored_soon(const struct function *function, const struct graph *graph, uint32_t at)
+{
+	const struct memory_access *loaded = &function->insns[at].accesses[0];
+	uint32_t last = MIN(block_last(&graph->blocks[graph->block_of[at]]), at + STORE_DISTANCE);
+
+	for (const struct insn *insn = &function->insns[at]; insn <= &function->insns[last]; insn++) {
+		const struct memory_access *access = &insn->accesses[0];
+
+		if (insn->access_count && access->flags & ACCESS_WRITE && access->base == loaded->base &&
+		    access->index == loaded->index && access->displacement == loaded->displacement)
+			return true;
+		if (overwrites(insn, loaded->base) || overwrites(insn, loaded->index))
+			break;
+	}
+	return false;
+}
+
+/* Takes back a write-back or a step of the base register. False if the address is lost. */
+static bool undo_writes(const struct insn *insn, struct memory_access *access)
+{
+	if (overwrites(insn, access->index))
+		return false;
+	if (!overwrites(insn, access->base))
+		return true;
+	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
+	     effect++) {
+		if (effect->to == access->base && effect->kind == EFFECT_SUM && effect->a == access->base &&
+		    effect->b == REG_NONE) {
+			access->displacement = (int64_t)((uint64_t)access->displacement - effect->constant);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_recipe(struct finder_worker *worker, const struct skid *skid, uint32_t sampled, uint32_t ran,
+		       bool has_skid)
+{
+	const struct function *function = skid->function;
+	const struct insn *insn = &function->insns[ran];
+	struct recipe_key key = { function->image, function->insns[sampled].address, has_skid };
+	struct memory_access access = insn->accesses[0];
+
+	if (!insn->access_count ||
+	    access.flags & (ACCESS_STACK | ACCESS_THREAD | ACCESS_PER_CPU | ACCESS_PREFETCH))
+		return;
+	struct recipe *recipe = table_insert(&worker->recipes, &key, NULL);
+	/* Processors differ in whether an exact sample has the registers from before or after. */
+	recipe->is_computable = has_skid ? undo_writes(insn, &access)
+					 : !overwrites(insn, access.base) && !overwrites(insn, access.index);
+	if (access.flags & ACCESS_PC_RELATIVE)
+		access.displacement = (int64_t)((uint64_t)access.displacement - key.address);
+	if (is_stored_soon(function, skid->graph, ran))
+		access.flags |= ACCESS_WRITE;
+	recipe->access = access;
+	recipe->distance = (int64_t)(insn->address - key.address);
+}
+
+static void make_recipes(struct finder_worker *worker, unsigned number, struct spot spot, bool has_skid)
+{
+	struct skid_share shares[SKID_MAX_SHARES];
+	struct function function;
+	struct graph graph;
+	struct skid skid;
+
+	arena_reset(&worker->scratch);
+	if (!function_decode(&function, spot.image, spot.symbol, &worker->scratch))
+		return;
+	graph_build(&graph, &function, number, &worker->scratch);
+	skid_init(&skid, &function, &graph, NULL, &worker->scratch);
+	for (uint32_t i = 0; i < function.insn_count; i++) {
+		if (!has_skid)
+			add_recipe(worker, &skid, i, i, false);
+		else if (skid_shares(&skid, i, shares) && shares[0].share >= LIKELY_SHARE)
+			add_recipe(worker, &skid, i, shares[0].insn, true);
+	}
+}
+
+static const struct recipe *recipe_for(struct finder_worker *worker, unsigned number, struct spot spot,
+				       bool has_skid)
+{
+	struct recipe_key key = { spot.image, spot.symbol->start, has_skid };
+	bool is_new;
+
+	table_insert(&worker->functions, &key, &is_new);
+	if (is_new)
+		make_recipes(worker, number, spot, has_skid);
+	key.address = spot.address;
+	return table_find(&worker->recipes, &key);
+}
+
+static bool register_value(const struct sample *sample, const struct isa *isa, uint8_t reg, uint64_t *value)
+{
+	int number = reg < REG_COUNT && isa->perf_register ? isa->perf_register(reg) : -1;
+
+	*value = 0;
+	if (reg == REG_NONE)
+		return true;
+	/* In the kernel, the user's registers are those of the system call. */
+	return number >= 0 &&
+	       (registers_get(&sample->interrupt_registers, number, value) ||
+		(sample->mode == MODE_USER && registers_get(&sample->user_registers, number, value)));
+}
+
+static bool compute_address(const struct recipe *recipe, const struct sample *sample, uint64_t *address)
+{
+	const struct isa *isa = recipe->key.image->isa;
+	const struct memory_access *access = &recipe->access;
+	uint64_t base, index;
+
+	if (!recipe->is_computable || !register_value(sample, isa, access->base, &base) ||
+	    !register_value(sample, isa, access->index, &index))
+		return false;
+	*address = base + index * access->scale + access->displacement +
+		   (access->flags & ACCESS_PC_RELATIVE ? sample->ip : 0);
+	if (isa->pointer_size == 4)
+		*address = (uint32_t)*address;
+	return true;
+}
+
+static void observe(void *context, unsigned number, const struct sample *sample, struct place place,
+		    struct locator *locator)
+{
+	struct address_finder *finder = context;
+	struct finder_worker *worker = finder->workers[number];
+	struct spot spot = program_resolve(&finder->study->program, place);
+	bool has_skid = !sample->is_exact && event_precision(sample->event) != PRECISION_EXACT;
+	const struct recipe *recipe = spot.symbol ? recipe_for(worker, number, spot, has_skid) : NULL;
+	uint64_t address = sample->address;
+
+	if (!address && !recipe)
+		return;
+	if (!address && !compute_address(recipe, sample, &address)) {
+		worker->found.unknown_samples++;
+		return;
+	}
+	worker->found.has_addresses |= sample->address != 0;
+	struct recipe unknown = { .access.size = 1 };
+	recipe = recipe ? recipe : &unknown;
+	place.offset += recipe->distance;
+	vec_push(&worker->found.list, (struct observation){
+					      .address = address,
+					      .time = sample->time,
+					      .period = sample->period,
+					      .from_code = (int64_t)(address - sample->ip - recipe->distance),
+					      .place = place,
+					      .pid = address >> 63 ? 0 : sample->pid,
+					      .tid = sample->tid,
+					      .comm = locator->comm,
+					      .event = sample->event->counted_as,
+					      .size = MIN(MAX(recipe->access.size, 1), UINT8_MAX),
+					      .writes = recipe->access.flags & ACCESS_WRITE ||
+							data_source_is_store(sample->data_source),
+					      .is_hitm = data_source_is_hitm(sample->data_source),
+				      });
+}
+
+static void begin_batch(void *context, UNUSED const struct timeline *timeline)
+{
+	program_follow(&((struct address_finder *)context)->study->program);
+}
+
+struct address_finder *address_finder_create(struct study *study)
+{
+	struct address_finder *finder = xcalloc(1, sizeof *finder);
+
+	finder->study = study;
+	for (unsigned i = 0; i < study->program.threads; i++) {
+		finder->workers[i] = xcalloc(1, sizeof *finder->workers[i]);
+		finder->workers[i]->recipes = TABLE_OF(struct recipe, key);
+		finder->workers[i]->functions = (struct table){ .key_size = sizeof(struct recipe_key),
+								.entry_size = sizeof(struct recipe_key) };
+	}
+	return finder;
+}
+
+struct count_hooks address_finder_hooks(struct address_finder *finder)
+{
+	/* An unwinder that takes `begin_batch` over keeps the program up to date too. */
+	return (struct count_hooks){
+		.context = finder, .unwinder = finder, .begin_batch = begin_batch, .observe = observe
+	};
+}
+
+struct observations address_finder_finish(struct address_finder *finder)
+{
+	struct observations all = { .has_addresses = header_sample_type(study_header(finder->study)) &
+						     (SAMPLE_REGS_USER | SAMPLE_REGS_INTR) };
+
+	for (unsigned i = 0; i < finder->study->program.threads; i++) {
+		struct finder_worker *worker = finder->workers[i];
+
+		vec_for_each (observation, &worker->found.list)
+			vec_push(&all.list, *observation);
+		all.has_addresses |= worker->found.has_addresses;
+		all.unknown_samples += worker->found.unknown_samples;
+		vec_deinit(&worker->found.list);
+		table_deinit(&worker->functions);
+		table_deinit(&worker->recipes);
+		arena_deinit(&worker->scratch);
+		free(worker);
+	}
+	free(finder);
+	return all;
+}

@@ -1,0 +1,209 @@
+#include "analysis/layout/advice.h"
+
+#include "analysis/layout/search.h"
+
+enum { FEWEST_SAMPLES = 30, MOST_PIECES = 4096 };
+
+/* A change is worth making if it saves so many percent of the lines, or of the size. */
+#define WORTHWHILE_LINES 10.0
+#define WORTHWHILE_SIZE 5.0
+
+/* A gain depends on alignment if objects that lie anywhere keep less than this part of it. */
+#define KEPT_UNALIGNED 0.8
+
+/* A split changes code, so it must divide the lines by this much; twice that for what fits in one already. */
+#define WORTHWHILE_SPLIT 2.0
+
+static struct line_count lines_saved(const struct advice *advice)
+{
+	const struct demand *demand = &advice->demand;
+	struct line_count saved = { 0 };
+
+	for (const struct region_demand *region = demand->regions;
+	     region < demand->regions + demand->region_count; region++) {
+		struct line_count before = demand_lines(demand, region, &advice->before),
+				  after = demand_lines(demand, region, &advice->after);
+		double share = percent_of(region->region->heat, demand->heat);
+
+		saved.aligned += share * (1 - after.aligned / before.aligned);
+		saved.average += share * (1 - after.average / before.average);
+	}
+	return saved;
+}
+
+static void reorder(struct advice *advice, struct arena *arena)
+{
+	advice->after = search_best_order(&advice->demand, arena);
+
+	struct line_count saved = lines_saved(advice);
+	double shrunk = 100 - percent_of((double)advice->after.size, (double)advice->before.size);
+	bool saves_lines = saved.aligned >= WORTHWHILE_LINES;
+
+	if (!saves_lines && !(shrunk >= WORTHWHILE_SIZE && saved.aligned >= 0)) {
+		advice->after = advice->before;
+		return;
+	}
+	advice->verdict = VERDICT_REORDER;
+	advice->saved = saved;
+	advice->depends_on_alignment = saves_lines && saved.average < KEPT_UNALIGNED * saved.aligned;
+}
+
+/* The size of a struct of those pieces, the most aligned first. */
+static uint64_t packed_size(const struct shape *shape, const bool *is_chosen)
+{
+	uint64_t size = 0, alignment = 1;
+
+	for (uint32_t i = 0; i < shape->count; i++) {
+		size += is_chosen[i] ? shape->pieces[i].size : 0;
+		alignment = MAX(alignment, is_chosen[i] ? shape->pieces[i].alignment : 1);
+	}
+	return align_up(size, alignment);
+}
+
+static double scanned_lines(const struct demand *demand, const struct region_demand *region,
+			    const struct arrangement *arrangement)
+{
+	struct line_count lines = demand_lines(demand, region, arrangement);
+
+	return MIN((double)arrangement->size / demand->cache_line,
+		   arrangement->size % demand->cache_line ? lines.average : lines.aligned);
+}
+
+/* A region counts for a split if it has one part in so many of the struct's cost. */
+enum { SPLIT_REGION_RATIO = 20 };
+
+static void consider_split(struct advice *advice, struct arena *arena)
+{
+	const struct demand *demand = &advice->demand;
+	const struct shape *shape = &advice->shape;
+	struct split split = { .is_hot = arena_array(arena, bool, shape->count) };
+	double scanning = 0, array_lines = 0;
+
+	for (uint32_t i = 0; i < shape->count; i++)
+		split.is_hot[i] = shape->pieces[i].hold != HOLD_NONE;
+	for (const struct region_demand *region = demand->regions;
+	     region < demand->regions + demand->region_count; region++) {
+		double heat = region->region->heat;
+
+		if (heat * SPLIT_REGION_RATIO < demand->heat)
+			break;
+		for (uint32_t i = 0; i < region->piece_count; i++)
+			split.is_hot[region->pieces[i]] = true;
+		if (!region->region->scans)
+			continue;
+		scanning += heat;
+		split.lines_today += heat * scanned_lines(demand, region, &advice->before);
+		split.lines_reordered += heat * scanned_lines(demand, region, &advice->after);
+		for (uint32_t i = 0; i < region->piece_count; i++)
+			array_lines +=
+				heat * (double)shape->pieces[region->pieces[i]].size / demand->cache_line;
+	}
+	if (2 * scanning <= demand->heat)
+		return;
+	split.lines_today /= scanning;
+	split.lines_reordered /= scanning;
+	split.hot_size = packed_size(shape, split.is_hot);
+
+	double factor = WORTHWHILE_SPLIT * (shape->type->size > demand->cache_line ? 1 : 2);
+	double hot_lines = (double)split.hot_size / demand->cache_line;
+	if (array_lines / scanning * factor <= MIN(hot_lines, split.lines_reordered))
+		split.kind = SPLIT_ARRAYS;
+	else if (hot_lines * factor <= split.lines_reordered)
+		split.kind = SPLIT_HOT_COLD;
+	split.lines_split = split.kind == SPLIT_ARRAYS ? array_lines / scanning : hot_lines;
+	advice->split = split;
+}
+
+/* For each piece, a hashed set of the threads that use it in a falsely shared line. */
+static uint64_t *find_sharers(const struct advice *advice, const struct sharing *sharing, uint64_t identity,
+			      bool *has_neighbours, struct arena *arena)
+{
+	uint64_t *threads = arena_array(arena, uint64_t, advice->shape.count);
+
+	vec_for_each (line, &sharing->lines) {
+		vec_for_each (party, &line->parties) {
+			if (line->kind == SHARING_TRUE || party->access.class != CLASS_TYPED ||
+			    type_identity(typer_layout(party->access.type)->bare) != identity)
+				continue;
+			const struct piece *piece = shape_piece_at(&advice->shape, party->access.offset);
+
+			*has_neighbours |= line->neighbours == NEIGHBOURS_OBJECTS;
+			if (piece && line->neighbours == NEIGHBOURS_MEMBERS)
+				threads[piece - advice->shape.pieces] |=
+					BIT(party->tid % 64) | (party->is_truly_shared ? BIT(63) : 0);
+		}
+	}
+	return threads;
+}
+
+/* Starts a new line wherever the threads change, and for the whole struct if its neighbours are the trouble.
+ */
+static bool pad(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
+		struct arena *arena)
+{
+	struct shape *shape = &advice->shape;
+	bool has_neighbours = false;
+	uint64_t *threads = find_sharers(advice, sharing, usage->identity, &has_neighbours, arena), last = 0;
+	uint32_t raised = 0;
+
+	for (uint32_t i = shape->inherited; i < shape->count; i++) {
+		if (!threads[i] || threads[i] == last || shape->pieces[i].members->bit_size)
+			continue;
+		shape->pieces[i].raised_alignment = advice->demand.cache_line;
+		last = threads[i];
+		raised++;
+	}
+	if (has_neighbours && shape->inherited < shape->count &&
+	    !shape->pieces[shape->inherited].members->bit_size)
+		shape->pieces[shape->inherited].raised_alignment = advice->demand.cache_line;
+	else
+		has_neighbours = false;
+
+	struct arrangement padded = arrangement_of(shape, arena);
+	if ((raised > 1 || has_neighbours) && shape_arrange(shape, advice->before.order, false, &padded)) {
+		advice->after = padded;
+		return true;
+	}
+	for (uint32_t i = 0; i < shape->count; i++)
+		shape->pieces[i].raised_alignment = 0;
+	return false;
+}
+
+static void apply_pins(struct shape *shape, const struct advice_options *options)
+{
+	for (size_t i = 0; i < options->pin_count; i++) {
+		struct piece *piece = shape_piece_named(shape, options->pins[i]);
+
+		if (piece && piece->hold == HOLD_NONE)
+			piece->hold = HOLD_OFFSET;
+	}
+}
+
+void advice_make(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
+		 const struct advice_options *options, struct arena *arena)
+{
+	*advice = (struct advice){ .verdict = VERDICT_NOTHING_TO_GAIN };
+	bool is_understood =
+		shape_init(&advice->shape, usage->type, arena) && advice->shape.count <= MOST_PIECES;
+
+	demand_init(&advice->demand, &advice->shape, usage, options->cache_line, arena);
+	apply_pins(&advice->shape, options);
+	advice->before = advice->after = arrangement_of(&advice->shape, arena);
+	if (options->is_foreign) {
+		advice->verdict = VERDICT_FOREIGN;
+	} else if (!is_understood) {
+		advice->verdict = VERDICT_FIXED;
+	} else if (pad(advice, usage, sharing, arena)) {
+		advice->verdict = VERDICT_PAD;
+	} else if (usage->samples < FEWEST_SAMPLES || advice->demand.heat <= 0) {
+		advice->verdict = VERDICT_TOO_FEW_SAMPLES;
+	} else {
+		reorder(advice, arena);
+		/* Padding is no waste where it keeps threads apart. */
+		if (!advice->demand.has_many_writers)
+			consider_split(advice, arena);
+		for (uint32_t i = 0; !sharing->has_addresses && i < advice->demand.rivalry_count; i++)
+			advice->has_rivals_together |= rivalry_shares_line(
+				&advice->demand, advice->demand.rivalries[i], &advice->after);
+	}
+}

@@ -1,0 +1,218 @@
+#include "analysis/layout/demand.h"
+
+enum { MOST_REGIONS = 32, MOST_STARTS = 8, MOST_RIVALRIES = 256 };
+
+/* A thread is one of a piece's users if it has one in so many of its samples, and this many at least. */
+enum { USER_RATIO = 20, USER_SAMPLES = 5 };
+
+static bool shares_line_with_usual(const struct region *region, const struct byte_use *use, unsigned line)
+{
+	vec_for_each (other, &region->uses)
+		if (!other->is_occasional && other->offset / line <= use->offset / line &&
+		    (other->offset + MAX(other->size, 1) - 1) / line >= use->offset / line)
+			return true;
+	return false;
+}
+
+/* A wide access may cover several pieces. */
+static void add_use(const struct demand *demand, struct region_demand *region, const struct byte_use *use,
+		    size_t room)
+{
+	const struct shape *shape = demand->shape;
+	uint64_t end = use->offset + MAX(use->size, 1);
+
+	for (const struct piece *piece = shape_piece_at(shape, use->offset);
+	     piece && piece < shape->pieces + shape->count && piece->offset < end && region->use_count < room;
+	     piece++) {
+		uint64_t from = MAX(use->offset, piece->offset);
+		uint64_t to = piece->hold == HOLD_LAST ? end : MIN(end, piece->offset + piece->size);
+
+		if (to > from)
+			region->uses[region->use_count++] =
+				(struct piece_use){ piece - shape->pieces, from - piece->offset, to - from,
+						    use->is_occasional };
+	}
+}
+
+static void read_region(struct demand *demand, struct region_demand *result, const struct region *region,
+			struct arena *arena)
+{
+	const struct shape *shape = demand->shape;
+	size_t room = 4 * region->uses.count + shape->count;
+	bool *is_touched = arena_array(arena, bool, shape->count);
+
+	*result = (struct region_demand){ region, arena_array(arena, struct piece_use, room),
+					  .pieces = arena_array(arena, uint32_t, shape->count) };
+	vec_for_each (use, &region->uses) {
+		const struct piece *piece = shape_piece_at(shape, use->offset);
+
+		if (use->is_indexed &&
+		    (use->size > demand->cache_line || (piece && piece->hold == HOLD_LAST))) {
+			result->long_arrays += !use->is_occasional;
+			if (piece && !use->is_occasional)
+				is_touched[piece - shape->pieces] = true;
+		} else if (!use->is_occasional || shares_line_with_usual(region, use, demand->cache_line)) {
+			/* One on a line of its own would have drawn samples, had it run often. */
+			add_use(demand, result, use, room);
+		}
+	}
+	for (uint32_t i = 0; i < result->use_count; i++)
+		is_touched[result->uses[i].piece] |= !result->uses[i].is_occasional;
+	for (uint32_t i = 0; i < shape->count; i++)
+		if (is_touched[i])
+			result->pieces[result->piece_count++] = i;
+}
+
+struct user {
+	struct user_key {
+		uint32_t piece, pid, tid;
+	} key;
+	uint64_t samples;
+	bool writes;
+};
+
+/* Hashed sets, which can only err towards having members in common. */
+struct users {
+	uint64_t samples, threads, processes;
+	bool writes;
+};
+
+static struct users *users_of(struct demand *demand, const struct struct_usage *usage, struct arena *arena)
+{
+	const struct shape *shape = demand->shape;
+	struct users *users = arena_array(arena, struct users, shape->count);
+	struct table table = TABLE_OF(struct user, key);
+
+	vec_for_each (use, &usage->threads) {
+		const struct piece *piece = shape_piece_at(shape, use->offset);
+
+		if (!piece)
+			continue;
+		struct user_key key = { piece - shape->pieces, use->pid, use->tid };
+		struct user *user = table_insert(&table, &key, NULL);
+		user->samples += use->samples;
+		user->writes |= use->writes;
+		users[key.piece].samples += use->samples;
+	}
+	table_for_each (const struct user, user, &table) {
+		struct users *all = &users[user->key.piece];
+
+		if (user->samples < USER_SAMPLES || user->samples * USER_RATIO < all->samples)
+			continue;
+		all->threads |= BIT(user->key.tid % 64);
+		all->processes |= BIT(user->key.pid % 64);
+		all->writes |= user->writes;
+	}
+	table_deinit(&table);
+	return users;
+}
+
+static void find_rivalries(struct demand *demand, const struct struct_usage *usage, struct arena *arena)
+{
+	const struct users *users = users_of(demand, usage, arena);
+	struct users writers = { 0 };
+
+	demand->rivalries = arena_array(arena, struct rivalry, MOST_RIVALRIES);
+	for (uint32_t a = 0; a < demand->shape->count; a++) {
+		writers.threads |= users[a].writes ? users[a].threads : 0;
+		writers.processes |= users[a].writes ? users[a].processes : 0;
+		for (uint32_t b = 0; users[a].threads && b < a && demand->rivalry_count < MOST_RIVALRIES; b++)
+			if ((users[a].writes || users[b].writes) && users[a].processes & users[b].processes &&
+			    !(users[a].threads & users[b].threads))
+				demand->rivalries[demand->rivalry_count++] = (struct rivalry){ b, a };
+	}
+	demand->has_many_writers =
+		__builtin_popcountll(writers.threads) > __builtin_popcountll(writers.processes);
+}
+
+void demand_init(struct demand *demand, const struct shape *shape, const struct struct_usage *usage,
+		 unsigned cache_line, struct arena *arena)
+{
+	size_t most_uses = 0;
+
+	*demand = (struct demand){ shape, cache_line, arena_array(arena, struct region_demand, MOST_REGIONS),
+				   .piece_heat = arena_array(arena, double, shape->count) };
+	for (size_t i = 0; i < usage->regions.count && demand->region_count < MOST_REGIONS; i++) {
+		struct region_demand *region = &demand->regions[demand->region_count];
+
+		read_region(demand, region, &usage->regions.items[i], arena);
+		if (!region->piece_count)
+			continue;
+		demand->region_count++;
+		demand->heat += region->region->heat;
+		most_uses = MAX(most_uses, region->use_count);
+		for (uint32_t j = 0; j < region->piece_count; j++)
+			demand->piece_heat[region->pieces[j]] += region->region->heat;
+	}
+	demand->scratch = arena_array(arena, struct range, most_uses);
+	find_rivalries(demand, usage, arena);
+}
+
+/* Puts the bytes that the region touches in `scratch`, in order. Returns the number of ranges. */
+static size_t sort_uses(const struct demand *demand, const struct region_demand *region,
+			const struct arrangement *arrangement, bool with_occasional)
+{
+	struct range *ranges = demand->scratch;
+	size_t count = 0;
+
+	for (const struct piece_use *use = region->uses; use < region->uses + region->use_count; use++) {
+		if (use->is_occasional && !with_occasional)
+			continue;
+		uint64_t start =
+			arrangement_offset(arrangement, demand->shape, &demand->shape->pieces[use->piece]) +
+			use->offset;
+		size_t at = count++;
+
+		for (; at && ranges[at - 1].start > start; at--)
+			ranges[at] = ranges[at - 1];
+		ranges[at] = (struct range){ start, start + use->size };
+	}
+	return count;
+}
+
+static double count_lines(const struct demand *demand, size_t count, uint64_t object)
+{
+	unsigned shift = __builtin_ctz(demand->cache_line);
+	uint64_t lines = 0, next = 0;
+
+	for (const struct range *range = demand->scratch; range < demand->scratch + count; range++) {
+		uint64_t first = MAX((object + range->start) >> shift, next);
+
+		next = MAX(((object + range->end - 1) >> shift) + 1, first);
+		lines += next - first;
+	}
+	return (double)lines;
+}
+
+struct line_count demand_lines(const struct demand *demand, const struct region_demand *region,
+			       const struct arrangement *arrangement)
+{
+	size_t count = sort_uses(demand, region, arrangement, false);
+	unsigned step = MAX(arrangement->alignment, demand->cache_line / MOST_STARTS), starts = 1;
+	double aligned = count_lines(demand, count, 0), sum = aligned;
+
+	for (; starts * step < demand->cache_line; starts++)
+		sum += count_lines(demand, count, starts * step);
+	return (struct line_count){ aligned + region->long_arrays, sum / starts + region->long_arrays };
+}
+
+double demand_occasional_lines(const struct demand *demand, const struct region_demand *region,
+			       const struct arrangement *arrangement)
+{
+	double all = count_lines(demand, sort_uses(demand, region, arrangement, true), 0);
+
+	return all - count_lines(demand, sort_uses(demand, region, arrangement, false), 0);
+}
+
+bool rivalry_shares_line(const struct demand *demand, struct rivalry rivalry,
+			 const struct arrangement *arrangement)
+{
+	const struct piece *a = &demand->shape->pieces[rivalry.first],
+			   *b = &demand->shape->pieces[rivalry.second];
+	uint64_t at_a = arrangement_offset(arrangement, demand->shape, a),
+		 at_b = arrangement_offset(arrangement, demand->shape, b);
+	unsigned line = demand->cache_line;
+
+	return at_a / line <= (at_b + MAX(b->size, 1) - 1) / line &&
+	       at_b / line <= (at_a + MAX(a->size, 1) - 1) / line;
+}

@@ -1,0 +1,256 @@
+#include "analysis/layout/routines.h"
+
+#include "base/parallel.h"
+
+/* A block is on a region's usual path if it has a sample for so many of the hottest block's. */
+enum { USUAL_PATH_RATIO = 32 };
+
+struct survey {
+	struct study *study;
+	const struct charges *charges;
+	struct subjects charged, sampled;
+	struct table *routines;
+	size_t first; /* of the routines that are yet to be read */
+	struct arena scratch[MAX_THREADS];
+};
+
+struct reading {
+	struct routine *routine;
+	struct arena *arena;
+	struct function function;
+	struct graph graph;
+	bool *is_usual; /* for each block */
+	uint64_t *stepped; /* for each region, the registers that advance evenly in it */
+};
+
+static uint32_t region_of(const struct graph *graph, uint32_t block)
+{
+	return graph->blocks[block].loop == NO_INDEX ? 0 : graph->blocks[block].loop + 1;
+}
+
+static void add_samples(const struct reading *reading, const struct subject *subject, uint64_t *samples)
+{
+	if (!subject)
+		return;
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
+		uint32_t insn = function_insn_at(&reading->function, evidence->address);
+
+		if (insn != NO_INDEX)
+			samples[reading->graph.block_of[insn]] +=
+				((const struct hit *)evidence->item)->tally.samples;
+	}
+}
+
+/* A block that runs shows that its only predecessor and its only successor do. */
+static void mark_usual(struct reading *reading, uint32_t start, uint32_t *stack)
+{
+	size_t depth = 0;
+
+	if (reading->is_usual[start])
+		return;
+	reading->is_usual[stack[depth++] = start] = true;
+	while (depth) {
+		const struct block *block = &reading->graph.blocks[stack[--depth]];
+		const uint32_t implied[] = {
+			block->predecessor_count == 1 ? block->predecessors[0] : NO_INDEX,
+			block->successor_count == 1 ? block->successors[0] : NO_INDEX,
+			block->loop == NO_INDEX ? 0 : reading->graph.loops[block->loop].header,
+		};
+
+		for (size_t i = 0; i < ARRAY_SIZE(implied); i++)
+			if (implied[i] != NO_INDEX && !reading->is_usual[implied[i]])
+				reading->is_usual[stack[depth++] = implied[i]] = true;
+	}
+}
+
+/* Skid moves samples out of a block that ran as well as into one, so both places count. */
+static void find_usual_blocks(struct reading *reading, const struct subject *charged,
+			      const struct subject *sampled)
+{
+	const struct graph *graph = &reading->graph;
+	uint64_t *samples = arena_array(reading->arena, uint64_t, graph->block_count);
+	uint64_t *most = arena_array(reading->arena, uint64_t, graph->loop_count + 1);
+	uint32_t *stack = arena_array(reading->arena, uint32_t, graph->block_count);
+
+	reading->is_usual = arena_array(reading->arena, bool, graph->block_count);
+	add_samples(reading, charged, samples);
+	add_samples(reading, sampled, samples);
+	for (uint32_t i = 0; i < graph->block_count; i++)
+		most[region_of(graph, i)] = MAX(most[region_of(graph, i)], samples[i]);
+	for (uint32_t i = 0; i < graph->block_count; i++)
+		if (!i || (samples[i] && samples[i] * USUAL_PATH_RATIO >= most[region_of(graph, i)]))
+			mark_usual(reading, i, stack);
+}
+
+static uint64_t register_bit(uint8_t reg)
+{
+	return reg < REG_COUNT ? BIT(reg) : 0;
+}
+
+static bool is_even(uint8_t reg, uint64_t uneven)
+{
+	return reg == REG_NONE || (reg < REG_COUNT && !(uneven & BIT(reg)));
+}
+
+/* The registers that an instruction gives anything but a linear function of even ones. */
+static uint64_t uneven_writes(const struct isa *isa, const struct insn *insn, uint64_t uneven)
+{
+	uint64_t writes = insn->writes | (insn->flow == FLOW_CALL ? isa->abi.call_clobbers : 0);
+
+	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
+	     effect++)
+		if (effect->kind <= EFFECT_MULTIPLY && is_even(effect->a, uneven) &&
+		    is_even(effect->b, uneven))
+			writes &= ~register_bit(effect->to);
+	return writes;
+}
+
+static void find_stepped_registers(struct reading *reading)
+{
+	const struct function *function = &reading->function;
+	uint64_t *uneven = arena_array(reading->arena, uint64_t, reading->graph.loop_count + 1);
+
+	reading->stepped = arena_array(reading->arena, uint64_t, reading->graph.loop_count + 1);
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		for (uint32_t i = 0; i < function->insn_count; i++) {
+			uint32_t region = region_of(&reading->graph, reading->graph.block_of[i]);
+			uint64_t more =
+				uneven_writes(function->image->isa, &function->insns[i], uneven[region]);
+
+			has_changed |= (more & ~uneven[region]) != 0;
+			uneven[region] |= more;
+			reading->stepped[region] =
+				(reading->stepped[region] | function->insns[i].writes) & ~uneven[region];
+		}
+	}
+	reading->stepped[0] = 0;
+}
+
+static void add_access(struct reading *reading, uint32_t insn, unsigned which, struct data_access access,
+		       const struct hit *hit)
+{
+	const struct memory_access *memory = &reading->function.insns[insn].accesses[which];
+	uint32_t block = reading->graph.block_of[insn], region = region_of(&reading->graph, block);
+	uint64_t registers = register_bit(memory->base) | register_bit(memory->index);
+
+	if (access.class == CLASS_TYPED)
+		vec_push(&reading->routine->accesses,
+			 (struct routine_access){ access, region, !reading->is_usual[block],
+						  (registers & reading->stepped[region]) != 0, hit });
+}
+
+static void add_call(struct reading *reading, const struct insn *insn, uint32_t region)
+{
+	struct image *image = reading->function.image;
+	const struct symbol *callee = binary_symbol_at(image->binary, insn->target);
+
+	if (!callee || callee->is_plt)
+		return;
+	struct routine_call added = { subject_key_of(image, callee), region };
+	vec_for_each (call, &reading->routine->calls)
+		if (call->callee.symbol == added.callee.symbol && call->region == region)
+			return;
+	vec_push(&reading->routine->calls, added);
+}
+
+static void read_code(struct reading *reading, struct typing *typing)
+{
+	const struct graph *graph = &reading->graph;
+	const struct insn *insns = reading->function.insns;
+
+	vec_push(&reading->routine->regions, (struct routine_region){ insns[0].address, NO_INDEX });
+	for (const struct loop *loop = graph->loops; loop < graph->loops + graph->loop_count; loop++)
+		vec_push(&reading->routine->regions,
+			 (struct routine_region){ insns[graph->blocks[loop->header].first].address,
+						  loop->parent == NO_INDEX ? 0 : loop->parent + 1 });
+	for (uint32_t i = 0; i < reading->function.insn_count; i++) {
+		uint32_t block = graph->block_of[i];
+
+		for (unsigned which = 0; which < insns[i].access_count; which++)
+			add_access(reading, i, which, typing_access(typing, i, which), NULL);
+		if (insns[i].flow == FLOW_CALL && insn_has_target(&insns[i]) && reading->is_usual[block] &&
+		    region_of(graph, block))
+			add_call(reading, &insns[i], region_of(graph, block));
+	}
+}
+
+static void read_samples(struct reading *reading, const struct subject *subject,
+			 const struct charges *charges)
+{
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
+		const struct hit *hit = evidence->item;
+		uint32_t insn = function_insn_at(&reading->function, evidence->address);
+
+		if (insn != NO_INDEX)
+			add_access(reading, insn, 0, charges->touches[hit - charges->profile.hits].access,
+				   hit);
+	}
+}
+
+static void read_routine(void *context, size_t index, unsigned worker)
+{
+	struct survey *survey = context;
+	struct reading reading = { table_at(survey->routines, survey->first + index),
+				   &survey->scratch[worker], .is_usual = NULL };
+	struct subject_key key = reading.routine->key;
+	const struct subject *charged = subjects_find(&survey->charged, key.image, key.symbol);
+	struct typer *typer = survey->study->typer;
+
+	arena_reset(reading.arena);
+	survey->study->program.progress->done++;
+	if (!typer_has_types(typer, key.image, worker) ||
+	    !function_decode(&reading.function, key.image, key.symbol, reading.arena) ||
+	    !reading.function.insn_count)
+		return;
+	graph_build(&reading.graph, &reading.function, worker, reading.arena);
+	find_usual_blocks(&reading, charged, subjects_find(&survey->sampled, key.image, key.symbol));
+	find_stepped_registers(&reading);
+	read_code(&reading, typer_analyse(typer, &reading.function, &reading.graph, worker, reading.arena));
+	if (charged)
+		read_samples(&reading, charged, survey->charges);
+}
+
+static void read_new_routines(struct survey *survey)
+{
+	struct program *program = &survey->study->program;
+	size_t count = survey->routines->count - survey->first;
+
+	progress_begin(program->progress, "following loops", count);
+	parallel_for(program->threads, count, read_routine, survey);
+	survey->first += count;
+}
+
+void routines_build(struct table *routines, struct study *study, const struct charges *charges)
+{
+	struct survey survey = { .study = study, .charges = charges, .routines = routines };
+
+	*routines = TABLE_OF(struct routine, key);
+	subjects_init(&survey.charged, study, &charges->profile);
+	subjects_init(&survey.sampled, study, &study->profile);
+	table_for_each (const struct subject, subject, &survey.charged.table)
+		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
+			table_insert(routines, &subject->key, NULL);
+	read_new_routines(&survey);
+	for (size_t i = 0; i < survey.first; i++) {
+		const struct routine caller = *(struct routine *)table_at(routines, i);
+
+		vec_for_each (call, &caller.calls)
+			((struct routine *)table_insert(routines, &call->callee, NULL))->callers++;
+	}
+	read_new_routines(&survey);
+	for (unsigned i = 0; i < study->program.threads; i++)
+		arena_deinit(&survey.scratch[i]);
+	subjects_deinit(&survey.sampled);
+	subjects_deinit(&survey.charged);
+}
+
+void routines_deinit(struct table *routines)
+{
+	table_for_each (struct routine, routine, routines) {
+		vec_deinit(&routine->regions);
+		vec_deinit(&routine->accesses);
+		vec_deinit(&routine->calls);
+	}
+	table_deinit(routines);
+}

@@ -1,0 +1,10 @@
+/* Layout advice and contended cache lines as text. */
+#pragma once
+
+#include "base/buffer.h"
+#include "view/layout/layout_view.h"
+
+void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour);
+
+/* Source text for a compiler: only what a terminal would act on is escaped. */
+void render_declaration(struct buffer *out, const char *text);

@@ -1,0 +1,9 @@
+/* A struct's definition as the advice would have it: from its source if that can be read, else from debug
+ * data. */
+#pragma once
+
+#include "view/layout/layout_view.h"
+
+/* `source` may be NULL. */
+struct layout_declaration declaration_of(const struct advice *advice, struct source_place place,
+					 const struct source_text *source, struct arena *arena);

@@ -1,0 +1,283 @@
+#include "view/layout/layout_view.h"
+
+#include "analysis/symbol_names.h"
+#include "base/text.h"
+#include "perfdata/features.h"
+#include "view/layout/declaration.h"
+#include "view/layout/wording.h"
+#include "view/types/choice.h"
+#include "view/types/outline.h"
+
+struct builder {
+	struct layout_view *view;
+	struct study *study;
+	const struct layout_options *options;
+	struct sources *sources;
+	struct arena *arena;
+};
+
+static struct code_label label_of(struct spot spot)
+{
+	struct debuginfo *debuginfo = image_debuginfo(spot.image);
+	struct code_label label = { spot,
+				    spot.symbol ? symbol_shown_name(spot.image, spot.symbol) : "[unknown]",
+				    { 0 } };
+
+	if (!debuginfo)
+		return label;
+	label.line = debuginfo_line_at(debuginfo, 0, spot.address);
+	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, spot.address);
+	     frame && frame->caller; frame = frame->caller)
+		label.line = frame->call;
+	return label;
+}
+
+static void add_names(struct member_names *list, const struct piece *piece, struct arena *arena)
+{
+	for (const struct member *member = piece->members; member < piece->members + piece->count; member++)
+		list->names[list->count++] = member->name ? member->name : member_declaration(member, arena);
+}
+
+static struct member_names empty_list(const struct shape *shape, struct arena *arena)
+{
+	return (struct member_names){ arena_array(arena, const char *, shape->type->member_count), 0 };
+}
+
+static void add_regions(struct layout_type *type, const struct advice *advice, struct arena *arena)
+{
+	const struct demand *demand = &advice->demand;
+
+	for (const struct region_demand *region = demand->regions;
+	     region < demand->regions + demand->region_count; region++) {
+		struct layout_region *row = vec_add(&type->regions);
+
+		*row = (struct layout_region){ label_of(region->region->spot),
+					       region->region->is_loop,
+					       region->region->has_callees,
+					       region->region->heat,
+					       demand_lines(demand, region, &advice->before),
+					       demand_lines(demand, region, &advice->after),
+					       empty_list(&advice->shape, arena) };
+		for (uint32_t i = 0; i < region->piece_count; i++)
+			add_names(&row->members, &advice->shape.pieces[region->pieces[i]], arena);
+	}
+}
+
+static void add_members(struct layout_type *type, const struct advice *advice, struct arena *arena)
+{
+	const struct shape *shape = &advice->shape;
+
+	type->hot_members = empty_list(shape, arena);
+	type->cold_members = empty_list(shape, arena);
+	for (uint32_t i = 0; i < shape->count; i++) {
+		uint32_t index = advice->after.order[i];
+		const struct piece *piece = &shape->pieces[index];
+
+		if (advice->split.kind)
+			add_names(advice->split.is_hot[index] ? &type->hot_members : &type->cold_members,
+				  piece, arena);
+		for (const struct member *member = piece->members; member < piece->members + piece->count;
+		     member++) {
+			uint64_t bit = advice->after.bits[member - shape->type->members];
+
+			vec_push(&type->members,
+				 (struct layout_member){
+					 .name = member->name,
+					 .declaration = member_declaration(member, arena),
+					 .old_offset = member->offset,
+					 .offset = bit / 8,
+					 .size = member->bit_size ? (bit % 8 + member->bit_size + 7) / 8
+								  : member->type->size,
+					 .bit_size = member->bit_size,
+					 .bit_offset = bit % 8,
+					 .alignment = piece->raised_alignment,
+					 .is_hot = advice->demand.piece_heat[index] > 0,
+					 .held = wording_of_hold(piece),
+				 });
+		}
+	}
+}
+
+static struct layout_size size_of(const struct arrangement *arrangement, const struct shape *shape)
+{
+	return (struct layout_size){ arrangement->size, arrangement_holes(arrangement, shape),
+				     arrangement->alignment };
+}
+
+static bool is_system_header(const struct source_file *file)
+{
+	return file && (text_starts_with(file->path, "/usr/include/") ||
+			text_starts_with(file->path, "/usr/lib/") || text_starts_with(file->path, "/rustc/"));
+}
+
+static void add_type(struct builder *builder, const struct struct_usage *usage)
+{
+	const struct layout_options *options = builder->options;
+	struct debuginfo *debuginfo = NULL;
+	struct source_place place = typer_declared_at(builder->study->typer, usage->type, &debuginfo);
+	const struct advice_options asked = { builder->view->cache_line, options->pins, options->pin_count,
+					      !options->name && is_system_header(place.file) };
+	struct layout_type *type = vec_add(&builder->view->types);
+	struct advice advice;
+
+	advice_make(&advice, usage, &builder->view->sharing, &asked, builder->arena);
+	*type = (struct layout_type){
+		.name = usage->type->name,
+		.samples = usage->samples,
+		.percent = usage->heat,
+		.verdict = advice.verdict,
+		.before = size_of(&advice.before, &advice.shape),
+		.after = size_of(&advice.after, &advice.shape),
+		.saved = advice.saved,
+		.split = advice.split,
+		.declaration = declaration_of(
+			&advice, place,
+			place.file ? sources_open(builder->sources, debuginfo, place.file) : NULL,
+			builder->arena),
+	};
+	add_regions(type, &advice, builder->arena);
+	add_members(type, &advice, builder->arena);
+	wording_of_type(type, &advice, builder->arena);
+}
+
+static bool is_asked_for(const struct layout_options *options, const char *type)
+{
+	return !options->name || type_name_answers_to(type, options->name);
+}
+
+static struct error *check_pin(const struct builder *builder, const struct usage *usage, const char *pin)
+{
+	vec_for_each (one, &usage->structs) {
+		struct shape shape;
+
+		if (!is_asked_for(builder->options, one->type->name))
+			continue;
+		shape_init(&shape, one->type, builder->arena);
+		if (shape_piece_named(&shape, pin))
+			return NULL;
+	}
+	return error_create("--pin %s: no sampled struct%s has a member of that name. `hotlens annotate "
+			    "--data-type` lists them",
+			    pin, builder->options->name ? " that was asked for" : "");
+}
+
+static struct error *check_names(const struct builder *builder, const struct usage *usage)
+{
+	const struct layout_options *options = builder->options;
+	struct nearest nearest = { .typed = options->name };
+	struct error *error = NULL;
+	bool is_found = !options->name;
+
+	vec_for_each (one, &usage->structs) {
+		is_found |= is_asked_for(options, one->type->name);
+		if (!is_found)
+			nearest_offer(&nearest, one->type->name);
+	}
+	if (!is_found)
+		return nearest_error(&nearest, "struct");
+	for (size_t i = 0; i < options->pin_count && !error; i++)
+		error = check_pin(builder, usage, options->pins[i]);
+	return error;
+}
+
+static void add_line(struct builder *builder, const struct shared_line *shared)
+{
+	struct layout_line *line = vec_add(&builder->view->lines);
+	char room[COMM_TEXT_SIZE];
+
+	line->line = shared;
+	line->parties = arena_array(builder->arena, struct layout_party, shared->parties.count);
+	vec_for_each (party, &shared->parties)
+		line->parties[party - shared->parties.items] = (struct layout_party){
+			party,
+			arena_strdup(builder->arena,
+				     machine_comm(&builder->study->machine, party->comm, party->tid, room)),
+			wording_of_data(party, builder->arena),
+			label_of(program_resolve(&builder->study->program, party->place)),
+		};
+	wording_of_line(line, builder->view->cache_line, builder->arena);
+}
+
+static void add_all(struct builder *builder, const struct usage *usage)
+{
+	const struct layout_options *options = builder->options;
+	struct layout_view *view = builder->view;
+
+	vec_for_each (one, &usage->structs) {
+		if (options->name ? is_asked_for(options, one->type->name)
+				  : one->heat >= options->percent_limit)
+			add_type(builder, one);
+		else
+			view->hidden_types += !options->name;
+	}
+	vec_for_each (line, &view->sharing.lines) {
+		bool is_wanted = false;
+
+		vec_for_each (party, &line->parties)
+			is_wanted |= is_asked_for(options, data_access_type_name(&party->access));
+		if (is_wanted && (options->name || line->heat >= options->percent_limit))
+			add_line(builder, line);
+		else
+			view->hidden_lines += is_wanted;
+	}
+	view->sharing_note = wording_of_sharing(&view->sharing, builder->arena);
+}
+
+struct error *layout_view_build(struct layout_view *view, struct study *study, const struct charges *charges,
+				struct observations *observations, const struct layout_options *options)
+{
+	struct builder builder = { view, study, options,
+				   sources_create(&options->sources, study->program.warnings), &view->arena };
+	struct usage usage;
+
+	*view = (struct layout_view){
+		.cache_line =
+			options->cache_line ? options->cache_line : feature_cache_line(study_header(study)),
+		.skid_note = charges_skid_note(charges),
+	};
+	usage_build(&usage, study, charges, view->cache_line);
+	sharing_build(&view->sharing, observations, study, charges, view->cache_line);
+
+	struct error *error = check_names(&builder, &usage);
+	if (!error)
+		add_all(&builder, &usage);
+	if (options->warns_of_sources)
+		sources_warn_missing(builder.sources);
+	sources_destroy(builder.sources);
+	usage_deinit(&usage);
+	return error;
+}
+
+struct error *layout_view_count(struct layout_view *view, struct study *study,
+				const struct layout_options *options)
+{
+	struct address_finder *finder = address_finder_create(study);
+	struct error *error =
+		study_count(study, (struct count_options){ .keep = layout_keep(study_header(study)),
+							   .hooks = address_finder_hooks(finder) });
+	struct observations observations = address_finder_finish(finder);
+	struct charges charges;
+
+	*view = (struct layout_view){ 0 };
+	if (!error) {
+		charges_init(&charges, study,
+			     (struct charge_options){ .corrects_skid = true, .finds_types = true });
+		error = layout_view_build(view, study, &charges, &observations, options);
+		charges_deinit(&charges);
+	}
+	vec_deinit(&observations.list);
+	return error;
+}
+
+void layout_view_deinit(struct layout_view *view)
+{
+	vec_for_each (type, &view->types) {
+		vec_deinit(&type->regions);
+		vec_deinit(&type->members);
+		vec_deinit(&type->notes);
+	}
+	vec_deinit(&view->types);
+	vec_deinit(&view->lines);
+	sharing_deinit(&view->sharing);
+	arena_deinit(&view->arena);
+}

@@ -1,0 +1,233 @@
+#include "view/layout/wording.h"
+
+#include <inttypes.h>
+
+const char *verdict_key(enum verdict verdict)
+{
+	static const char *const keys[] = {
+		[VERDICT_REORDER] = "reorder",
+		[VERDICT_PAD] = "pad",
+		[VERDICT_NOTHING_TO_GAIN] = "nothing_to_gain",
+		[VERDICT_TOO_FEW_SAMPLES] = "too_few_samples",
+		[VERDICT_FIXED] = "fixed",
+		[VERDICT_FOREIGN] = "foreign",
+	};
+
+	return keys[verdict];
+}
+
+const char *split_key(enum split_kind kind)
+{
+	return kind == SPLIT_HOT_COLD ? "hot_cold" : kind == SPLIT_ARRAYS ? "array_per_member" : NULL;
+}
+
+const char *sharing_key(enum sharing_kind kind)
+{
+	return kind == SHARING_FALSE ? "false" : kind == SHARING_TRUE ? "true" : "mixed";
+}
+
+static const struct {
+	const char *key, *phrase;
+} kinds_of_neighbour[] = {
+	[NEIGHBOURS_UNKNOWN] = { NULL, "in" },
+	[NEIGHBOURS_MEMBERS] = { "members", "between members of one" },
+	[NEIGHBOURS_ELEMENTS] = { "elements", "between neighbouring elements of" },
+	[NEIGHBOURS_OBJECTS] = { "objects", "between neighbouring objects of" },
+	[NEIGHBOURS_VARIABLES] = { "variables", "between its neighbours and" },
+};
+
+const char *neighbours_key(enum neighbours neighbours)
+{
+	return kinds_of_neighbour[neighbours].key;
+}
+
+const char *wording_of_hold(const struct piece *piece)
+{
+	if (piece->hold == HOLD_FIRST)
+		return piece->members->is_base	       ? "base class"
+		       : piece->members->is_artificial ? "vtable pointer"
+						       : "may be cast to";
+	return piece->hold == HOLD_LAST ? "may be longer" : piece->hold == HOLD_OFFSET ? "pinned" : NULL;
+}
+
+static const char *summary_of_order(const struct layout_type *type, struct arena *arena)
+{
+	struct buffer text = { 0 };
+
+	buffer_text(&text, "Reorder the members:");
+	if (type->saved.aligned >= 1)
+		buffer_printf(&text, " the hot code would touch %.0f%% fewer cache lines, and",
+			      type->saved.aligned);
+	if (type->after.size == type->before.size)
+		buffer_text(&text, " the size would stay the same.");
+	else
+		buffer_printf(&text, " the size would go from %" PRIu64 " to %" PRIu64 " bytes.",
+			      type->before.size, type->after.size);
+
+	const char *summary = arena_strdup(arena, buffer_string(&text));
+	buffer_deinit(&text);
+	return summary;
+}
+
+static const char *summary_of(const struct layout_type *type, const struct advice *advice,
+			      struct arena *arena)
+{
+	switch (type->verdict) {
+	case VERDICT_REORDER:
+		return summary_of_order(type, arena);
+	case VERDICT_PAD:
+		return arena_printf(arena,
+				    "Pad it against false sharing, so that each thread's data starts a cache "
+				    "line. The size would go "
+				    "from %" PRIu64 " to %" PRIu64 " bytes.",
+				    type->before.size, type->after.size);
+	case VERDICT_TOO_FEW_SAMPLES:
+		return "Too few samples to tell. Record for longer, or with a higher -F.";
+	case VERDICT_FOREIGN:
+		return "No advice: it is declared in one of the system's headers.";
+	case VERDICT_FIXED:
+		return advice->shape.type->is_packed
+			       ? "No advice: it is packed, so its layout is probably a format."
+			       : "No advice: the usual rules do not give its present layout (virtual bases, "
+				 "variants or "
+				 "unnamed bit-fields), so they would not foretell another.";
+	default:
+		return type->split.kind ? "Nothing to gain from another order, but a split would help."
+					: "Nothing to gain from another order.";
+	}
+}
+
+static void add_note(struct layout_type *type, const char *key, const char *text)
+{
+	vec_push(&type->notes, (struct layout_note){ key, text });
+}
+
+static void note_split(struct layout_type *type, struct arena *arena)
+{
+	const struct split *split = &type->split;
+	struct buffer text = { 0 };
+
+	buffer_text(&text, split->kind == SPLIT_ARRAYS
+				   ? "Give each of these members an array of its own:"
+				   : "Move the cold members to a second array, and keep only these:");
+	for (uint32_t i = 0; i < type->hot_members.count; i++)
+		buffer_printf(&text, "%s %s", i ? "," : "", type->hot_members.names[i]);
+	buffer_printf(&text,
+		      ". The loops that step through the objects would then fetch %.2f cache lines for each, "
+		      "against %.2f today",
+		      split->lines_split, split->lines_today);
+	if (type->verdict == VERDICT_REORDER)
+		buffer_printf(&text, " and %.2f in the new order", split->lines_reordered);
+	add_note(type, "split", arena_printf(arena, "%s.", buffer_string(&text)));
+	buffer_deinit(&text);
+}
+
+static void note_changes(struct layout_type *type, const struct advice *advice, struct arena *arena)
+{
+	static const char *const cautions[] = {
+		[LANGUAGE_C] = " Initialisers that go by position must follow the new order.",
+		[LANGUAGE_CXX] = " Members are constructed in their order, and initialisers that go by "
+				 "position must follow it.",
+		[LANGUAGE_RUST] = " rustc keeps an order only under #[repr(C)].",
+		[LANGUAGE_OTHER] = "",
+	};
+	unsigned line = advice->demand.cache_line;
+
+	if (advice->depends_on_alignment)
+		add_note(type, "alignment",
+			 arena_printf(
+				 arena,
+				 "The gain depends on the objects' alignment: it is %.0f%% if they start on "
+				 "a cache line, and %.0f%% "
+				 "if they lie anywhere. Align the type, and its allocations, to %u bytes.",
+				 type->saved.aligned, MAX(type->saved.average, 0), line));
+	if (type->verdict == VERDICT_PAD)
+		add_note(type, "alignment",
+			 arena_printf(
+				 arena,
+				 "Objects from malloc() are not aligned to %u bytes; use aligned_alloc().",
+				 line));
+	add_note(
+		type, "abi",
+		arena_printf(arena,
+			     "The layout may be ABI: leave it if other binaries, files or casts rely on it, "
+			     "or hold members with --pin.%s",
+			     type->verdict == VERDICT_REORDER ? cautions[advice->shape.type->language] : ""));
+}
+
+void wording_of_type(struct layout_type *type, const struct advice *advice, struct arena *arena)
+{
+	type->summary = summary_of(type, advice, arena);
+	if (type->split.kind)
+		note_split(type, arena);
+	if (advice->has_rivals_together)
+		add_note(type, "threads",
+			 "Different threads use members that share a cache line, and one writes. To see "
+			 "whether they do so in the "
+			 "same object, record with `hotlens run --memory`.");
+	if (verdict_changes_layout(advice->verdict) || type->split.kind)
+		note_changes(type, advice, arena);
+}
+
+const char *wording_of_data(const struct party *party, struct arena *arena)
+{
+	const char *path = party->access.class == CLASS_TYPED ? party->access.path : NULL;
+
+	return arena_printf(arena, "%s%s%s",
+			    party->variable ? party->variable : data_access_type_name(&party->access),
+			    path ? "." : "", path ? path : "");
+}
+
+static const char *remedy_of(const struct shared_line *line, unsigned cache_line, struct arena *arena)
+{
+	static const char *const subjects[] = {
+		[NEIGHBOURS_UNKNOWN] = "Align each thread's data",
+		[NEIGHBOURS_MEMBERS] = "Align the first member that each thread uses",
+		[NEIGHBOURS_ELEMENTS] = "Wrap each element in a struct, and align that",
+		[NEIGHBOURS_OBJECTS] = "Align the type, and so pad it,",
+		[NEIGHBOURS_VARIABLES] = "Align each of the variables",
+	};
+
+	if (line->kind == SHARING_TRUE)
+		return "Padding will not help, since the threads use the same bytes. Give each thread a copy "
+		       "and combine them "
+		       "later, or write less often.";
+	return arena_printf(
+		arena, "%s to %u bytes, with alignas(%u).%s", subjects[line->neighbours], cache_line,
+		cache_line,
+		line->kind == SHARING_MIXED ? " That will not help the bytes that are truly shared." : "");
+}
+
+void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena *arena)
+{
+	static const char *const kinds[] = {
+		[SHARING_FALSE] = "False", [SHARING_TRUE] = "True", [SHARING_MIXED] = "False and true"
+	};
+	const struct shared_line *shared = line->line;
+	const struct party *hottest = shared->parties.items;
+
+	vec_for_each (party, &shared->parties)
+		hottest = party->samples > hottest->samples ? party : hottest;
+	bool names_type =
+		shared->neighbours == NEIGHBOURS_MEMBERS || shared->neighbours == NEIGHBOURS_OBJECTS;
+	line->title = arena_printf(
+		arena, "%s sharing %s %s", kinds[shared->kind], kinds_of_neighbour[shared->neighbours].phrase,
+		names_type ? data_access_type_name(&hottest->access) : wording_of_data(hottest, arena));
+	line->remedy = remedy_of(shared, cache_line, arena);
+}
+
+const char *wording_of_sharing(const struct sharing *sharing, struct arena *arena)
+{
+	double known = percent_of((double)sharing->known_samples,
+				  (double)(sharing->known_samples + sharing->unknown_samples));
+
+	if (!sharing->has_threads && !sharing->lines.count)
+		return NULL;
+	return arena_printf(
+		arena, "%sThe address is known for %.0f%% of the sampled accesses.%s",
+		sharing->lines.count || !sharing->known_samples ? "" : "No contended cache line was seen. ",
+		known,
+		sharing->has_addresses
+			? ""
+			: " To find false sharing in more than globals, record with `hotlens run --memory`.");
+}

@@ -1,0 +1,19 @@
+/* The sentences of layout advice. */
+#pragma once
+
+#include "view/layout/layout_view.h"
+
+/* Sets the summary and the notes of a type whose other members are filled in. */
+void wording_of_type(struct layout_type *type, const struct advice *advice, struct arena *arena);
+
+/* Sets the title and the remedy of a line whose parties are filled in. */
+void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena *arena);
+
+/* What a party touches, by name. */
+const char *wording_of_data(const struct party *party, struct arena *arena);
+
+/* NULL for a program of one thread. */
+const char *wording_of_sharing(const struct sharing *sharing, struct arena *arena);
+
+/* Why a piece stays in its place; NULL if it need not. */
+const char *wording_of_hold(const struct piece *piece);
