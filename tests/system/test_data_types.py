@@ -1,5 +1,6 @@
 """Which member each instruction touches: every instruction of small functions whose answers are known."""
 
+import random
 import re
 import shutil
 from collections import defaultdict
@@ -127,3 +128,30 @@ def test_answers_do_not_depend_on_the_number_of_threads(hotlens, lab, tmp_path):
     program, names = lab.compile(files, "-g -O2", "gcc"), expectations(files["cases.c"])
     assert (cells_by_function(hotlens, program, names, tmp_path, "--threads", "1")
             == cells_by_function(hotlens, program, names, tmp_path, "--threads", "7"))
+
+
+def test_damaged_debug_data_is_survived(hotlens, lab, tmp_path):
+    files = sources("cases.c", "support.c")
+    program, names = lab.compile(files, "-g -O2", "gcc"), expectations(files["cases.c"])
+    cells_by_function(hotlens, program, names, tmp_path)
+    sections = re.findall(r"\.debug_(?:info|loclists) +PROGBITS +\w+ (\w+) (\w+)", output_of("readelf", "-SW", program))
+    chance, outputs = random.Random(1), set()
+    for _ in range(12):
+        damaged = bytearray(program.path.read_bytes())
+        for start, size in sections:
+            for _ in range(10):
+                damaged[int(start, 16) + chance.randrange(int(size, 16))] = chance.randrange(256)
+        copy = tmp_path / "root" / program.path.relative_to("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(damaged)
+        outputs.add(hotlens("annotate", "-i", tmp_path / "perf.data", "--symfs", tmp_path / "root", "--data-type",
+                            status=None).stdout)
+    assert len(outputs) > 1, "the damaged copies were not read"
+
+
+def test_explain_gives_the_chain_of_evidence(hotlens, lab, tmp_path):
+    program = lab.compile(sources("cases.c", "support.c"), "-g -O2", "gcc")
+    cells_by_function(hotlens, program, ["loaded_pointer"], tmp_path)
+    text = hotlens("annotate", "-i", tmp_path / "perf.data", "--explain", "loaded_pointer").stdout
+    assert f"the pointer is into struct customer: it is loaded at {program.address('loaded_pointer'):x}" in text
+    assert "the pointer is into struct order: the debug data has it in the variable `order`" in text

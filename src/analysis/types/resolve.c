@@ -48,14 +48,12 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
 		return false;
 	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
-		fact->offset = wrap(fact->offset, type->size);
-		return true;
-	}
-	if (stride && type_is_aggregate(type)) {
+		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size && !may_wrap(typing, fact)) return false;
+fact->offset = wrap(fact->offset, type->size); return true; } if (stride && type_is_aggregate(type)) {
 		if (fit_array(type, &fact->offset, stride))
 			return true;
 		/* An index whose scale the code does not show, such as a stored byte offset. */
-		if (type->size % stride || !facts_is_arrayed(typing, type))
+		if (stride > 1 || !facts_is_arrayed(typing, type))
 			return false;
 	} else if (is_in_flexible) {
 		fact->offset = flexible;

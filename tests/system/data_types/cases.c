@@ -230,3 +230,22 @@ CASE long switch_cases(struct order *order, int which)
 	}
 	return 0;
 }
+
+// struct order: id; struct order: customer; struct customer: credit
+CASE long computed_goto(void *anything, const unsigned char *code)
+{
+	static const void *const labels[] = { &&id, &&credit, &&stop };
+	struct order *order = anything;
+	long sum = 0;
+
+	keep(order);
+	goto *labels[*code++];
+id:
+	sum += order->id;
+	goto *labels[*code++];
+credit:
+	sum ^= order->customer->credit;
+	goto *labels[*code++];
+stop:
+	return sum;
+}

@@ -1,0 +1,67 @@
+"""A kernel's idioms, by DWARF and by BTF alone. A small program linked at the kernel's address stands in."""
+
+import pytest
+
+from support import Event, Recording
+
+LINKED = 0xffffffff81000000
+FLAGS = ("-O2 -nostdlib -static -fno-pie -mcmodel=kernel -Wl,--build-id -T layout -fcf-protection=none "
+         "-mindirect-branch=thunk-extern -mindirect-branch-register -mfunction-return=thunk-extern")
+LAYOUT = f"""SECTIONS {{
+    . = {LINKED:#x};
+    .text : {{ _text = .; _stext = .; *(.text*) _etext = .; }}
+    .notes : {{ *(.note.gnu.build-id) }}
+    .data : {{ *(.data .bss) }}
+    .data..percpu 0 : AT(ADDR(.data) + 0x1000) {{ *(.data..percpu) }}
+}}"""
+KERNEL = r"""
+struct list_head { struct list_head *next, *prev; };
+struct mm_struct { long users, total_vm; };
+struct task_struct { long state; struct list_head tasks; struct mm_struct *mm; };
+struct operations { void (*flush)(void); struct mm_struct *(*find)(int); };
+struct rq { long lock, nr_running; };
+#define PER_CPU __attribute__((section(".data..percpu")))
+PER_CPU struct { long count; struct task_struct *current_task; } pcpu_hot;
+PER_CPU struct rq runqueues;
+unsigned long __per_cpu_offset[8];
+
+long by_current(void) {
+    struct task_struct *task;
+    asm("mov %%gs:pcpu_hot+8, %0" : "=r"(task));
+    return task->mm->total_vm;
+}
+long by_cpu(int cpu) {
+    unsigned long address;
+    asm("" : "=r"(address) : "0"(&runqueues));
+    return ((struct rq *)(address + __per_cpu_offset[cpu]))->nr_running;
+}
+long by_thunk(struct operations *operations) { return operations->find(1)->total_vm; }
+struct task_struct *by_container(struct list_head *entry) {
+    struct task_struct *task = (void *)((char *)entry->next - 8);
+    task->state = 1;
+    return task;
+}
+asm(".text; .type __x86_return_thunk, @function; __x86_return_thunk: ret; .size __x86_return_thunk, 1;"
+    ".type __x86_indirect_thunk_rax, @function; __x86_indirect_thunk_rax: jmp *%rax; .size __x86_indirect_thunk_rax, 2");
+"""
+EXPECTED = {
+    "by_current": {"struct task_struct +0x18 (mm)", "struct mm_struct +0x8 (total_vm)"},
+    "by_cpu": {"struct rq +0x8 (nr_running)"},
+    "by_thunk": {"struct operations +0x8 (find)", "struct mm_struct +0x8 (total_vm)"},
+    "by_container": {"struct list_head +0 (next)", "struct task_struct +0 (state)"},
+}
+
+
+@pytest.mark.parametrize("debug_data", ["-g", "-gbtf"])
+def test_per_cpu_variables_thunks_and_containers(hotlens, lab, tmp_path, debug_data):
+    vmlinux = lab.compile({"core.c": KERNEL, "layout": LAYOUT}, f"{FLAGS} {debug_data}", name="vmlinux")
+    recording = Recording(Event("cycles", "ip tid time period", precise=2))
+    recording.kernel(LINKED, 0x1000, vmlinux.build_id)
+    for function in EXPECTED:
+        for instruction in vmlinux.instructions(function):
+            recording.sample(instruction.address)
+    rows = hotlens.report(recording.write(tmp_path / "perf.data"), "-k", vmlinux, "-s", "sym,typeoff")
+    found = {name: {row["Data Type Offset"] for row in rows
+                    if row["Symbol"] == f"[k] {name}" and row["Data Type Offset"].startswith("struct")}
+             for name in EXPECTED}
+    assert found == EXPECTED

@@ -1,0 +1,94 @@
+"""Members on real recordings. Page faults are exact on any machine; timers and watchpoints are one late."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+FAULTS = (Path(__file__).parent / "data_types/faults.c").read_text()
+PAGE_FAULTS, PAGES = "-e page-faults:u -c 1 -d", 64
+
+CXX = """
+#include <sys/mman.h>
+namespace a { struct Item { long weight, price; }; }
+namespace b { struct Item { long width, height; }; }
+struct Base { long serial, colour; };
+struct Derived : Base { long side; };
+#define CASE extern "C" __attribute__((noinline))
+CASE long first(a::Item *item) { return item->price; }
+CASE long second(b::Item *item) { return item->height * 3; }
+CASE long through_derived(Derived &derived) { return derived.colour * 5; }
+template <typename T> static T *fresh() { return (T *)mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+int main() {
+    long sum = 0;
+    for (int i = 0; i < 64; i++)
+        sum += first(fresh<a::Item>()) + second(fresh<b::Item>()) + through_derived(*fresh<Derived>());
+    return sum != 0;
+}
+"""
+
+RUST = """
+#[repr(C)] pub struct P { id: u64, key: u64 }
+extern "C" { fn mmap(at: usize, size: usize, protection: i32, flags: i32, file: i32, offset: i64) -> *const P; }
+#[no_mangle] #[inline(never)] pub fn one(p: &P) -> u64 { p.key }
+fn main() {
+    for _ in 0..64 { std::hint::black_box(one(std::hint::black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
+}
+"""
+
+GETTER = """
+#include <stdlib.h>
+struct node { long id; char gap[112]; struct node *next; };
+enum { COUNT = 1 << 18 };
+__attribute__((noinline)) struct node *next_of(const struct node *node) { return node->next; }
+int main(void) {
+    struct node *nodes = malloc(COUNT * sizeof *nodes), *at = nodes;
+    for (long i = 0; i < COUNT; i++) nodes[i].next = &nodes[(i * 40501 + 12345) % COUNT];
+    for (long i = 0; i < 4 * COUNT; i++) at = next_of(at);
+    return !at;
+}
+"""
+
+
+def samples(hotlens, data, function, *options):
+    rows = hotlens.report(data, "-n", "-s", "sym,typeoff", *options)
+    return Counter({row["Data Type Offset"]: int(row["Samples"]) for row in rows
+                    if row["Symbol"].split()[1].split(".")[0] == function})
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O2"), ("gcc", "-O2 -flto -fno-ipa-sra"), ("gcc", "-O2 -gsplit-dwarf"), ("clang", "-O2"),
+])
+def test_page_faults_in_c(hotlens, lab, compiler, flags):
+    data = lab.record(lab.compile(FAULTS, f"-g -fno-stack-clash-protection {flags}", compiler), options=PAGE_FAULTS)
+    assert samples(hotlens, data, "two_fields") == {"struct entry +0x8 (key)": PAGES,
+                                                    "struct entry +0x1010 (w)": PAGES}
+    assert samples(hotlens, data, "embedded") == {"struct outer +0x20 (inner.second)": PAGES}
+    assert samples(hotlens, data, "one_bit_field") == {"struct flags +0 (kind)": PAGES}
+    assert samples(hotlens, data, "local_struct")["struct big +0x40008 (pair.second)"] == 1
+
+
+@pytest.mark.parametrize("compiler, flags", [("g++", "-O2 -gsplit-dwarf"), ("clang++", "-O2")])
+def test_page_faults_in_cxx(hotlens, lab, compiler, flags):
+    data = lab.record(lab.compile(CXX, f"-g {flags}", compiler), options=PAGE_FAULTS)
+    assert samples(hotlens, data, "first") == {"struct a::Item +0x8 (price)": PAGES}
+    assert samples(hotlens, data, "second") == {"struct b::Item +0x8 (height)": PAGES}
+    assert samples(hotlens, data, "through_derived") == {"struct Derived +0x8 (colour)": PAGES}
+
+
+def test_page_faults_in_rust(hotlens, lab):
+    data = lab.record(lab.compile(RUST, "-g -O", "rustc"), options=PAGE_FAULTS)
+    assert samples(hotlens, data, "one")["struct program::P +0x8 (key)"] == PAGES
+
+
+def test_a_timer_sample_after_a_cache_miss_is_charged_to_the_load(hotlens, lab):
+    data = lab.record(lab.compile(GETTER))
+    corrected = samples(hotlens, data, "next_of")
+    assert corrected["struct node +0x78 (next)"] > 0.8 * corrected.total() > 10
+    assert samples(hotlens, data, "next_of", "--skid=off")["struct node +0x78 (next)"] < 0.2 * corrected.total()
+
+
+def test_a_watchpoint_on_a_member_of_a_global(hotlens, lab):
+    program = lab.compile(FAULTS, "-O2 -g -fno-pie -no-pie")
+    data = lab.record(program, options=f"-e mem:{program.address('counters') + 8:#x}/8:w:u -c 1 -d")
+    assert samples(hotlens, data, "main") == {"struct counters +0x8 (busy)": PAGES}
