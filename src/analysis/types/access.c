@@ -21,7 +21,7 @@ static const struct {
 	const char *key, *text;
 } reasons[UNKNOWN_REASON_COUNT] = {
 	[UNKNOWN_NO_DEBUG_DATA] = { "no_debug_data", "the binary has no debug data" },
-	[UNKNOWN_NO_FUNCTION] = { "no_function", "the debug data does not describe the function" },
+	[UNKNOWN_NO_FUNCTION] = { "no_function", "the debug data has no variables for the function" },
 	[UNKNOWN_NO_VARIABLE] = { "no_variable", "no variable lies at the address" },
 	[UNKNOWN_NO_TYPE] = { "no_type", "nothing gives the pointer a type" },
 	[UNKNOWN_INCOMPLETE] = { "incomplete_type", "the type is declared but not defined" },

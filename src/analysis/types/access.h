@@ -23,7 +23,7 @@ enum access_class {
 
 enum unknown_reason {
 	UNKNOWN_NO_DEBUG_DATA, /* the binary has neither DWARF nor BTF */
-	UNKNOWN_NO_FUNCTION, /* they do not describe this function */
+	UNKNOWN_NO_FUNCTION, /* they describe no variable or parameter of this function */
 	UNKNOWN_NO_VARIABLE, /* a fixed address that no variable covers */
 	UNKNOWN_NO_TYPE, /* nothing types the pointer, or only as void * */
 	UNKNOWN_INCOMPLETE, /* the struct is declared and nowhere defined */

@@ -201,7 +201,8 @@ void facts_set_derived(struct typing *typing, uint32_t root, const struct facts 
 		const struct fact *fact = &facts->list[i];
 
 		known->derived[i] = *fact;
-		if (fact->type && fact->trust >= TRUST_FIRM && fact->stride && fact->type->size && fact->stride % fact->type->size == 0)
+		if (fact->type && fact->trust >= TRUST_FIRM && fact->stride && fact->type->size &&
+		    fact->stride % fact->type->size == 0)
 			facts_note_arrayed(typing, fact->type);
 		for (const struct given_fact *given = known->given; given; given = given->next)
 			note_neighbours(typing, &given->fact, fact);

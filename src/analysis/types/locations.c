@@ -5,7 +5,7 @@
 #include "base/vec.h"
 
 /* Each block has a state for every location, so a vast function follows fewer slots. */
-enum { MOST_STATES = 1 << 22, FEWEST_SLOTS = 32, MOST_SLOTS = 1024 };
+enum { MOST_STATES = 1 << 20, FEWEST_SLOTS = 32, MOST_SLOTS = 1024 };
 
 typedef VEC(uint64_t) offset_list;
 

@@ -48,8 +48,13 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
 		return false;
 	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
-		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size && !may_wrap(typing, fact)) return false;
-fact->offset = wrap(fact->offset, type->size); return true; } if (stride && type_is_aggregate(type)) {
+		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size &&
+		    !may_wrap(typing, fact))
+			return false;
+		fact->offset = wrap(fact->offset, type->size);
+		return true;
+	}
+	if (stride && type_is_aggregate(type)) {
 		if (fit_array(type, &fact->offset, stride))
 			return true;
 		/* An index whose scale the code does not show, such as a stored byte offset. */
@@ -206,6 +211,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 	if (count && (!best || is_contested(best, &facts))) {
 		answer->class = CLASS_UNKNOWN;
 		answer->reason = UNKNOWN_AMBIGUOUS;
+		answer->fact = (struct fact){ 0 };
 	} else if (best) {
 		answer->class = CLASS_TYPED;
 		answer->fact = best->fact;

@@ -266,7 +266,7 @@ static enum access_class class_in_frame(const struct typing *typing, uint32_t in
 		    reg == typing->subject.isa->link_register)
 			return CLASS_SAVED_REGISTER;
 	}
-	return typing->subject.debug.unit ? CLASS_SPILL : CLASS_UNKNOWN;
+	return typing->subject.debug.has_variables ? CLASS_SPILL : CLASS_UNKNOWN;
 }
 
 /* What an access touches if no variable is there. `fact` may be NULL. */

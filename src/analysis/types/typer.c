@@ -207,7 +207,9 @@ static enum unknown_reason reason_for(struct typing *typing, enum unknown_reason
 {
 	if (!type_reader_has_types(typing->subject.reader))
 		return UNKNOWN_NO_DEBUG_DATA;
-	return typing->subject.debug.prototype ? reason : UNKNOWN_NO_FUNCTION;
+	const struct function_debug *debug = &typing->subject.debug;
+
+	return debug->has_variables || (debug->prototype && !debug->unit) ? reason : UNKNOWN_NO_FUNCTION;
 }
 
 struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned access)

@@ -17,6 +17,7 @@ struct walk {
 	struct arena *arena;
 	VEC(struct known_pointer) pointers;
 	VEC(struct call_site) calls;
+	bool has_variables;
 };
 
 /* One entry of a variable's location. */
@@ -167,6 +168,7 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, struct scope *scope)
 	Dwarf_Op *ops;
 	size_t count;
 
+	walk->has_variables = true;
 	if (!dwarf_hasattr(die, DW_AT_location))
 		return;
 	attributes_read_inherited(&attributes, die);
@@ -258,6 +260,7 @@ void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *ar
 		arena_copy(arena, walk.pointers.items, walk.pointers.count * sizeof *walk.pointers.items);
 	function->pointer_count = walk.pointers.count;
 	function->calls = arena_copy(arena, walk.calls.items, walk.calls.count * sizeof *walk.calls.items);
+	function->has_variables = walk.has_variables;
 	function->call_count = walk.calls.count;
 	function->frame_base_is_cfa = frame_base_is_cfa(die, &function->frame_base_register);
 	vec_deinit(&walk.pointers);

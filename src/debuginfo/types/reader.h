@@ -52,6 +52,7 @@ struct function_debug {
 	struct known_pointer *pointers;
 	size_t pointer_count;
 	const struct prototype *prototype; /* NULL if the function is not described */
+	bool has_variables; /* false for debug data that has only lines */
 	bool frame_base_is_cfa;
 	uint16_t frame_base_register; /* if not */
 

@@ -18,7 +18,9 @@ static struct graph make_graph(const uint32_t *edges, uint32_t count, struct are
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t *successors = arena_array(arena, uint32_t, count);
 
-		graph.blocks[i] = (struct block){ i * INSNS_IN_BLOCK, INSNS_IN_BLOCK, successors };
+		graph.blocks[i] = (struct block){ .first = i * INSNS_IN_BLOCK,
+						  .count = INSNS_IN_BLOCK,
+						  .successors = successors };
 		for (uint32_t j = 0; j < count; j++)
 			if (edges[i] & BIT(j))
 				successors[graph.blocks[i].successor_count++] = j;
@@ -98,12 +100,15 @@ static void loops_are_the_cycles_irreducible_ones_too(UNUSED void **state)
 		struct graph graph = make_graph(edges, random_edges(edges, &seed), &arena);
 
 		for (uint32_t i = 0; i < graph.block_count; i++)
-			assert_int_equal(graph.blocks[i].loop != NO_INDEX, !!(reached(edges, i, UINT32_MAX) & BIT(i)));
+			assert_int_equal(graph.blocks[i].loop != NO_INDEX,
+					 !!(reached(edges, i, UINT32_MAX) & BIT(i)));
 		for (uint32_t i = 0; i < graph.loop_count; i++) {
 			const struct loop *loop = &graph.loops[i];
 
-			assert_int_equal(reached(edges, loop->header, blocks_in(&graph, i)), blocks_in(&graph, i));
-			assert_int_equal(loop->depth, loop->parent < i ? graph.loops[loop->parent].depth + 1 : 1);
+			assert_int_equal(reached(edges, loop->header, blocks_in(&graph, i)),
+					 blocks_in(&graph, i));
+			assert_int_equal(loop->depth,
+					 loop->parent < i ? graph.loops[loop->parent].depth + 1 : 1);
 		}
 		arena_deinit(&arena);
 	}
@@ -134,12 +139,15 @@ static uint64_t three_to_one(UNUSED const void *context, uint32_t from, UNUSED u
 	return from == 1 ? 3 : 1;
 }
 
-/* Block 0 falls into block 1, a loop that ends in a fused comparison and branch. Block 2 starts with a call. */
+/* Block 0 falls into block 1, a loop that ends in a fused comparison and branch. Block 2 starts with a call.
+ */
 static void skid_goes_back_to_what_ran(UNUSED void **state)
 {
 	static const uint32_t edges[] = { BIT(1), BIT(1) | BIT(2), 0 };
 	static const uint64_t samples[] = { 0, 1, 60, 39, 1, 0 };
-	struct insn insns[6] = { [2].flags = INSN_FUSIBLE, [3] = { .flow = FLOW_JUMP, .flags = INSN_CONDITIONAL }, [4].flow = FLOW_CALL };
+	struct insn insns[6] = { [2].flags = INSN_FUSIBLE,
+				 [3] = { .flow = FLOW_JUMP, .flags = INSN_CONDITIONAL },
+				 [4].flow = FLOW_CALL };
 	struct function function = { .insns = insns, .insn_count = ARRAY_SIZE(insns) };
 	struct arena arena = { 0 };
 	struct graph graph = make_graph(edges, ARRAY_SIZE(edges), &arena);
