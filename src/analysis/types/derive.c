@@ -7,11 +7,6 @@
 /* Each round follows chains of any length in both directions, so real code needs three or four. */
 enum { MAX_ROUNDS = 10 };
 
-static struct linear form_of(const struct typing *typing, uint32_t value)
-{
-	return typing->values.list[value].form;
-}
-
 /* Adds the facts of one term of a sum, taking the other term as an index. */
 static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index,
 			struct facts *facts)
@@ -23,21 +18,11 @@ static void add_indexed(struct typing *typing, const struct facts *pointer, stru
 		struct fact fact = pointer->list[i];
 
 		fact.offset = (int64_t)(fact.offset + (uint64_t)root->remainder * index.factor);
-		fact.stride = common_divisor(fact.stride, stride <= INT32_MAX ? stride : 1);
+		fact.stride = common_divisor(fact.stride, as_stride(stride));
 		fact.trust = MIN(fact.trust, TRUST_FIRM);
 		fact.is_carried = true;
 		facts_add(facts, &fact);
 	}
-}
-
-/* The two terms of a sum that is a root, without their constants. */
-static void terms_of(const struct typing *typing, const struct value *sum, struct linear terms[2])
-{
-	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
-
-	terms[0] = (struct linear){ form_of(typing, sum->a).root, form_of(typing, sum->a).factor, 0 };
-	terms[1] = (struct linear){ form_of(typing, sum->b).root,
-				    factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
 }
 
 static bool is_in(const struct facts *facts, enum space space)
@@ -247,92 +232,6 @@ static void type_indirect_calls(struct typing *typing)
 	}
 }
 
-static void give_stored(struct typing *typing, const struct answer *answer, uint64_t offset, uint32_t value,
-			uint32_t insn)
-{
-	struct pointers_found found = { 0 };
-
-	if (form_of(typing, value).root < FIRST_OWN_VALUE ||
-	    offset >= answer->fact.type->size + typing->subject.isa->pointer_size)
-		return;
-	fit_pointers(answer->fact.type, offset, &found);
-	if (found.count == 1 && !found.has_others)
-		facts_give(typing, form_of(typing, value), found.targets[0],
-			   (struct site){ insn, insn, NULL, SOURCE_STORED, 0, NULL });
-}
-
-static void type_stored_values(struct typing *typing, uint32_t since)
-{
-	for (uint32_t i = typing->values.access_count; i--;) {
-		const struct access_values *access = &typing->values.accesses[i];
-		const struct value *stored = &typing->values.list[access->stored];
-
-		if (stored->form.root < FIRST_OWN_VALUE && stored->kind != VALUE_PAIR)
-			continue;
-		const struct answer *answer = resolve_access(typing, i);
-		if (answer->class != CLASS_TYPED || answer->found_at < since ||
-		    answer->fact.trust < TRUST_LATER)
-			continue;
-		give_stored(typing, answer, answer->fact.offset, access->stored, access->insn);
-		if (stored->kind == VALUE_PAIR &&
-		    typing_operand(typing, i)->size > typing->subject.isa->pointer_size)
-			give_stored(typing, answer, answer->fact.offset + typing->subject.isa->pointer_size,
-				    stored->b, access->insn);
-	}
-}
-
-/* Gives `form`, from which a value was made at `insn`, the type that the value was given. */
-static void give_back(struct typing *typing, const struct given_fact *given, struct linear form,
-		      uint32_t insn)
-{
-	if (form.root < FIRST_OWN_VALUE || facts_know_type(typing, form.root, given->fact.type))
-		return;
-	form.offset = offset_sum(form.offset, -given->fact.offset);
-	facts_give(typing, form, given->fact.type,
-		   (struct site){ insn, insn, given->sites->name,
-				  given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
-									  : given->sites->source,
-				  0, NULL });
-}
-
-static void pass_back_through_sum(struct typing *typing, const struct value *sum,
-				  const struct given_fact *given)
-{
-	struct linear terms[2];
-
-	terms_of(typing, sum, terms);
-	for (unsigned i = 0; i < 2; i++) {
-		const struct value *index = &typing->values.list[terms[!i].root];
-		uint64_t stride = magnitude(terms[!i].factor) * index->stride, size = given->fact.type->size;
-
-		if (stride <= 1 || !size || stride % size)
-			continue;
-		terms[i].offset = (int64_t)((uint64_t)index->remainder * terms[!i].factor);
-		facts_note_arrayed(typing, given->fact.type);
-		give_back(typing, given, terms[i], sum->insn);
-	}
-}
-
-static void pass_back(struct typing *typing, uint32_t root)
-{
-	const struct value *value = &typing->values.list[root];
-	struct knowledge *known = &typing->known[root];
-
-	if (known->passed_back_at >= known->changed_at)
-		return;
-	known->passed_back_at = known->changed_at;
-	for (const struct given_fact *given = known->given; given; given = given->next) {
-		for (uint32_t i = 0; value->kind == VALUE_JOIN && i < value->b; i++) {
-			const struct join_input *input = &typing->values.inputs[value->a + i];
-
-			if (!input->is_null)
-				give_back(typing, given, form_of(typing, input->value), input->insn);
-		}
-		if (value->kind == VALUE_SUM)
-			pass_back_through_sum(typing, value, given);
-	}
-}
-
 static void link_uses(struct typing *typing)
 {
 	for (uint32_t i = typing->values.access_count; i--;) {
@@ -368,8 +267,8 @@ void derive_all(struct typing *typing)
 		for (uint32_t i = 0; i < count; i++)
 			derive(typing, roots[i]);
 		type_indirect_calls(typing);
-		type_stored_values(typing, before);
+		uses_type_stored(typing, before);
 		for (uint32_t i = count; i--;)
-			pass_back(typing, roots[i]);
+			uses_pass_back(typing, roots[i]);
 	}
 }

@@ -105,7 +105,7 @@ void facts_gather(struct typing *typing, struct linear form, uint32_t insn, stru
 	facts_add(facts,
 		  &(struct fact){ .space = SPACE_IMAGE,
 				  .offset = (int64_t)(form.offset + (uint64_t)root->remainder * form.factor),
-				  .stride = stride <= INT32_MAX ? stride : 1,
+				  .stride = as_stride(stride),
 				  .trust = TRUST_FIRM });
 }
 

@@ -44,11 +44,22 @@ static enum fit scalar_fit(const struct type *type, struct probe probe)
 	return FIT_EXACT;
 }
 
+/* The probe as the member's innermost element sees it, with the member's own offset still in it. */
+static struct probe within_element(const struct member *member, struct probe probe)
+{
+	uint64_t element = type_element(member->type)->size;
+
+	if (member->type->bare->kind == TYPE_ARRAY && element)
+		probe.offset = member->offset + (probe.offset - member->offset) % element;
+	return probe;
+}
+
 /* A fit, doubled, plus one if the member is the very pointer that the probe expects. */
 static unsigned grade_of(const struct type *type, struct probe probe, unsigned *budget);
 
 static unsigned member_grade(const struct member *member, struct probe probe, unsigned *budget)
 {
+	probe = within_element(member, probe);
 	probe.offset -= member->offset;
 	return member->bit_size ? 2 * FIT_EXACT : grade_of(member->type, probe, budget);
 }
@@ -72,12 +83,7 @@ static unsigned grade_of(const struct type *type, struct probe probe, unsigned *
 			break;
 		if (!covers(type, member, probe.offset))
 			continue;
-		struct probe inner = probe;
-		uint64_t element = type_element(member->type)->size;
-
-		if (member->type->bare->kind == TYPE_ARRAY && element)
-			inner.offset = member->offset + (probe.offset - member->offset) % element;
-		unsigned grade = member_grade(member, inner, budget);
+		unsigned grade = member_grade(member, probe, budget);
 		best = MAX(best, grade);
 	}
 	return best;
@@ -88,16 +94,6 @@ enum fit fit_of(const struct type *type, struct probe probe)
 	unsigned budget = WALK_BUDGET;
 
 	return grade_of(type, probe, &budget) / 2;
-}
-
-/* The probe as the member's innermost element sees it, with the member's own offset still in it. */
-static struct probe within_element(const struct member *member, struct probe probe)
-{
-	uint64_t element = type_element(member->type)->size;
-
-	if (member->type->bare->kind == TYPE_ARRAY && element)
-		probe.offset = member->offset + (probe.offset - member->offset) % element;
-	return probe;
 }
 
 enum { MAX_LISTED = 4 };
@@ -120,7 +116,7 @@ static struct best_members best_members(const struct type *type, struct probe pr
 			return (struct best_members){ { member }, 1 };
 		if (!covers(type, member, probe.offset))
 			continue;
-		unsigned grade = member_grade(member, within_element(member, probe), &budget);
+		unsigned grade = member_grade(member, probe, &budget);
 		if (grade > best_grade)
 			best.count = 0;
 		if (grade >= best_grade && best.count < MAX_LISTED)
@@ -252,12 +248,6 @@ struct array_search {
 	unsigned budget;
 };
 
-static int64_t wrapped(int64_t offset, uint64_t size)
-{
-	offset %= (int64_t)size;
-	return offset < 0 ? offset + (int64_t)size : offset;
-}
-
 static bool suits(const struct type *array, const struct array_search *search)
 {
 	for (; array->kind == TYPE_ARRAY; array = array->target->bare)
@@ -285,7 +275,7 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 		if (!element->size || (!is_open && inner >= (int64_t)member->type->size + search->slack))
 			continue;
 		if (is_array)
-			inner = wrapped(inner, element->size);
+			inner = offset_in_element(inner, element->size);
 		if ((is_array && suits(member->type->bare, search)) || find_array(element, &inner, search)) {
 			*offset = (int64_t)member->offset + inner;
 			return true;
@@ -323,7 +313,7 @@ bool fit_flexible_end(const struct type *type, int64_t *offset)
 
 		start += (int64_t)last->offset;
 		if (is_flexible(type, last) && element && *offset >= start) {
-			*offset = start + wrapped(*offset - start, element);
+			*offset = start + offset_in_element(*offset - start, element);
 			return true;
 		}
 		type = last->type->bare;
@@ -346,7 +336,7 @@ const struct type *fit_step_in(const struct type *type, int64_t *offset)
 
 		if (covers(type, member, *offset) && element->size && !member->bit_size &&
 		    !member->is_variant) {
-			*offset = wrapped(*offset - (int64_t)member->offset, element->size);
+			*offset = offset_in_element(*offset - (int64_t)member->offset, element->size);
 			return element;
 		}
 	}

@@ -19,6 +19,13 @@ struct probe {
 		*target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
 };
 
+/* For an offset from any element of an array, before it or after: that into the element where it lands. */
+static inline int64_t offset_in_element(int64_t offset, uint64_t size)
+{
+	offset %= (int64_t)size;
+	return offset < 0 ? offset + (int64_t)size : offset;
+}
+
 enum fit fit_of(const struct type *type, struct probe probe);
 
 /*

@@ -61,11 +61,6 @@ static void gather_inputs(struct typing *typing, uint32_t root, struct inputs *i
 	}
 }
 
-static uint32_t as_stride(uint64_t stride)
-{
-	return stride <= INT32_MAX ? stride : 1;
-}
-
 static uint32_t stride_between(const struct fact *a, const struct fact *b)
 {
 	return as_stride(common_divisor(common_divisor(a->stride, b->stride),

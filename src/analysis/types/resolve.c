@@ -11,12 +11,6 @@ struct candidate {
 	int score;
 };
 
-static int64_t wrap(int64_t offset, uint64_t size)
-{
-	offset %= (int64_t)size;
-	return offset < 0 ? offset + (int64_t)size : offset;
-}
-
 /* Whether an offset outside a type can be in a neighbour of the same type. */
 static bool may_wrap(const struct typing *typing, const struct fact *fact)
 {
@@ -51,7 +45,7 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size &&
 		    !may_wrap(typing, fact))
 			return false;
-		fact->offset = wrap(fact->offset, type->size);
+		fact->offset = offset_in_element(fact->offset, type->size);
 		return true;
 	}
 	if (stride && type_is_aggregate(type)) {
@@ -69,8 +63,18 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 	*is_wrapped = true;
 	if (!may_wrap(typing, fact))
 		return false;
-	fact->offset = wrap(fact->offset, type->size);
+	fact->offset = offset_in_element(fact->offset, type->size);
 	return true;
+}
+
+/* Whether resolve_offset() will move the offset to the first element of an array inside the type. */
+static bool is_in_inner_array(const struct fact *fact)
+{
+	uint64_t size = fact->type->size;
+
+	if (fact->stride && size && fact->stride % size)
+		return true;
+	return (fact->stride || fact->offset >= (int64_t)size) && fit_has_open_end(fact->type);
 }
 
 /* Fills in a candidate from its `original`. Returns why it fails, or UNKNOWN_REASON_COUNT. */
@@ -86,9 +90,7 @@ static enum unknown_reason try_fact(struct typing *typing, struct candidate *can
 	fact->type = type_reader_definition(typing->subject.reader, fact->type);
 	if (fact->type->is_declaration)
 		return UNKNOWN_INCOMPLETE;
-	candidate->is_indexed =
-		(fact->stride && fact->type->size && fact->stride % fact->type->size) ||
-		((fact->stride || fact->offset >= (int64_t)fact->type->size) && fit_has_open_end(fact->type));
+	candidate->is_indexed = is_in_inner_array(fact);
 	if (!resolve_offset(typing, fact, &candidate->is_wrapped))
 		return fact->type->kind == TYPE_FUNCTION ? UNKNOWN_NO_TYPE : UNKNOWN_BAD_OFFSET;
 
@@ -181,6 +183,22 @@ static bool is_contested(const struct candidate *best, const struct facts *facts
 	return false;
 }
 
+/* Drops winners that may lie in a container instead, until one stands. */
+static const struct candidate *choose_safely(struct typing *typing, struct candidate *list, unsigned *count,
+					     struct linear address, struct answer *answer)
+{
+	while (*count) {
+		const struct candidate *best = choose(typing, list, *count, address);
+
+		if (!best || !may_be_in_container(typing, best))
+			return best;
+		answer->reason = UNKNOWN_BAD_OFFSET;
+		answer->fact = best->fact;
+		list[best - list] = list[--*count];
+	}
+	return NULL;
+}
+
 static void find_answer(struct typing *typing, uint32_t access, struct linear address, struct answer *answer)
 {
 	struct candidate list[MAX_FACTS];
@@ -201,13 +219,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 			answer->fact = list[count].fact;
 		}
 	}
-	const struct candidate *best = count ? choose(typing, list, count, address) : NULL;
-	while (best && may_be_in_container(typing, best)) {
-		answer->reason = UNKNOWN_BAD_OFFSET;
-		answer->fact = best->fact;
-		list[best - list] = list[--count];
-		best = count ? choose(typing, list, count, address) : NULL;
-	}
+	const struct candidate *best = choose_safely(typing, list, &count, address, answer);
 	if (count && (!best || is_contested(best, &facts))) {
 		answer->class = CLASS_UNKNOWN;
 		answer->reason = UNKNOWN_AMBIGUOUS;

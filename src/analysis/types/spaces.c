@@ -33,8 +33,7 @@ int64_t spaces_frame_offset(const struct typing *typing, const struct frame_poin
 						: NO_INDEX;
 
 		/* A location for the whole function is meant for after its prologue. */
-		if (at == 0 && pointer->ranges->end > subject->function->insns[0].address +
-							      subject->function->insns[0].length)
+		if (at == 0 && pointer->ranges->end > insn_end(subject->function->insns))
 			at = subject->function->parts[0].count / 2;
 		if (at != NO_INDEX)
 			base = frame_offset_in(subject->isa, &frame[at], reg);
@@ -195,9 +194,7 @@ bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t ins
 		fact->type = type_element(found.type);
 		fact->offset = (int64_t)(fact->offset - found.address);
 		if (fact->type != found.type->bare && fact->type->size) {
-			fact->offset =
-				(fact->offset % (int64_t)fact->type->size + (int64_t)fact->type->size) %
-				(int64_t)fact->type->size;
+			fact->offset = offset_in_element(fact->offset, fact->type->size);
 			if (fact->stride && fact->type->size % fact->stride == 0 &&
 			    !fit_array(fact->type, &(int64_t){ fact->offset }, fact->stride))
 				fact->stride = fact->type->size;

@@ -1,7 +1,7 @@
 /*
  * The inside of the analysis of one function. A fact says that a value points into a type. Facts are given by
- * variables and by uses (evidence.c), or derived from how the value was made (derive.c, join.c). An access
- * then takes the fact that fits it best (resolve.c), and what it loads or stores yields more facts.
+ * variables and by uses (evidence.c, uses.c), or derived from how the value was made (derive.c, join.c). An
+ * access then takes the fact that fits it best (resolve.c), and what it loads or stores yields more facts.
  */
 #pragma once
 
@@ -146,6 +146,10 @@ void evidence_from_variables(struct typing *typing);
 void evidence_from_call(struct typing *typing, const struct call_values *call,
 			const struct prototype *prototype);
 
+/* uses.c */
+void uses_type_stored(struct typing *typing, uint32_t since);
+void uses_pass_back(struct typing *typing, uint32_t root);
+
 /* resolve.c */
 const struct answer *resolve_access(struct typing *typing, uint32_t access);
 bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped);
@@ -167,7 +171,28 @@ static inline const struct memory_access *typing_operand(const struct typing *ty
 			.accesses[access - typing->values.insns[insn].first_access];
 }
 
+/* A stride too large to keep is as good as unknown. */
+static inline uint32_t as_stride(uint64_t stride)
+{
+	return stride <= INT32_MAX ? stride : 1;
+}
+
 static inline int64_t offset_sum(int64_t a, int64_t b)
 {
 	return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline struct linear form_of(const struct typing *typing, uint32_t value)
+{
+	return typing->values.list[value].form;
+}
+
+/* The two terms of a sum that is a root, without their constants. */
+static inline void terms_of(const struct typing *typing, const struct value *sum, struct linear terms[2])
+{
+	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
+
+	terms[0] = (struct linear){ form_of(typing, sum->a).root, form_of(typing, sum->a).factor, 0 };
+	terms[1] = (struct linear){ form_of(typing, sum->b).root,
+				    factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
 }

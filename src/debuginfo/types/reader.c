@@ -248,14 +248,27 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	return global->type;
 }
 
+static bool thread_local_in(struct type_reader *reader, struct die_index *index, uint64_t offset,
+			    struct global *global)
+{
+	uint64_t block = binary_thread_block_address(reader->binary), size, alignment;
+
+	if (!index || !binary_thread_block(reader->binary, &size, &alignment) || offset >= size)
+		return false;
+	if (die_index_variable_at(index, VARIABLE_THREAD_LOCAL, offset, global))
+		return true;
+	/* In split DWARF, gcc gives the variable's address in the file instead of its offset. */
+	if (block < size || !die_index_variable_at(index, VARIABLE_THREAD_LOCAL, block + offset, global))
+		return false;
+	global->address -= block;
+	return true;
+}
+
 bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
 				 uint64_t offset, struct global *global)
 {
-	struct die_index *unit = function ? function->unit : NULL;
-
-	return reader->debuginfo &&
-	       ((unit && die_index_variable_at(unit, VARIABLE_THREAD_LOCAL, offset, global)) ||
-		die_index_variable_at(&reader->program, VARIABLE_THREAD_LOCAL, offset, global));
+	return reader->debuginfo && (thread_local_in(reader, function->unit, offset, global) ||
+				     thread_local_in(reader, &reader->program, offset, global));
 }
 
 const struct type *type_reader_definition(struct type_reader *reader, const struct type *type)

@@ -84,7 +84,7 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
 
-/* In these three, `function` tells which unit to try first, and may be NULL. */
+/* In these three, `function` tells which unit to try first. Only the first takes NULL for it. */
 bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function,
 			   uint64_t address, struct global *global);
 bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
