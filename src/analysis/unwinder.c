@@ -109,7 +109,7 @@ static void learn(struct unwinder *unwinder, unsigned number, struct known_code 
 	if (!code->rules && rule_reader_has_debug_frame(*reader))
 		code->rules = rules_from_debug_frame(*reader, image_debuginfo(image), number, spot.address);
 	code->isa = image->isa;
-	code->is_missing = image->request.kind == BINARY_FILE && binary_problem(image->binary);
+	code->is_missing = image->request.kind != BINARY_ANONYMOUS && binary_problem(image->binary);
 	code->is_frameless = !code->place.is_return && spot.symbol &&
 			     (spot.symbol->is_plt || spot.symbol->start == spot.address);
 }

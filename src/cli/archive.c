@@ -1,6 +1,107 @@
-#include "cli/commands.h"
+#include "render/export/archive.h"
 
-struct error *archive_command(UNUSED struct session *session, UNUSED char **words)
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output_file.h"
+#include "render/escape.h"
+
+struct settings {
+	struct source_search sources;
+	const char *output;
+	bool with_sources;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'o', "output", OPTION_TEXT, AT(output), "FILE",
+	  "the archive (the recording's name, with .tar.gz)" },
+	{ 0, "source|sources", OPTION_FLAG, AT(with_sources), NULL,
+	  "add the source files of the sampled functions" },
+	{ 0, "prefix", OPTION_TEXT, AT(sources.prefix), "DIR", "look for them under this folder" },
+	{ 0, "prefix-strip", OPTION_COUNT, AT(sources.strip), "N",
+	  "without the first N parts of their paths" },
+	{ 0 },
+};
+
+static void tell_of(struct buffer *out, const struct archive *archive, const char *path)
 {
-	return error_create("not built yet");
+	buffer_printf(out, "Packed %zu files of %zu binaries into ", archive->tar.file_count,
+		      archive->binary_count);
+	escape_text(out, path);
+	buffer_text(out, ".\nUnpack it with `tar xf` into a folder, and name that with --search-path; or "
+			 "into ~/.debug.\n");
+}
+
+static struct error *pack(struct session *session, struct settings *settings, const char *path)
+{
+	struct whole_file file;
+	struct archive archive;
+	struct error *error = output_file_open(&file, path, &session->study);
+
+	if (error)
+		return error;
+	bool is_regular = file.temporary;
+	session->needs_code = true;
+	error = archive_gather(&archive, &session->study, settings->with_sources ? &settings->sources : NULL);
+	if (!error && !archive.binary_count)
+		error = error_create("none of the binaries that %s needs was found, so there is nothing to "
+				     "pack. Name their "
+				     "folder with --search-path",
+				     session->study.recording.name);
+	if (!error) {
+		progress_begin(&session->meter.progress, "packing", 0);
+		error = tar_write(&archive.tar, &file, session->study.program.threads);
+	}
+	error = whole_file_close(&file, error);
+	if (!error && is_regular && !session->is_quiet)
+		tell_of(&session->output.text, &archive, path);
+	archive_deinit(&archive);
+	return error;
+}
+
+static struct error *open_and_pack(struct session *session, struct settings *settings,
+				   const struct words_given *operands)
+{
+	struct error *error;
+
+	if (operands->count > 1 || (operands->count && session->study_options.input))
+		return error_usage("name one recording, or give each with -i");
+	if (operands->count)
+		session->study_options.input = operands->items[0];
+	if ((error = session_open(session)))
+		return error;
+	const char *input = session->study_options.input;
+	size_t length = strlen(input);
+	while (length > 1 && input[length - 1] == '/')
+		length--;
+	char *usual = text_equal(input, "-") ? xstrdup("perf.data.tar.gz")
+					     : xasprintf("%.*s.tar.gz", (int)length, input);
+	error = pack(session, settings, settings->output ? settings->output : usual);
+	free(usual);
+	return error;
+}
+
+struct error *archive_command(struct session *session, char **words)
+{
+	struct settings settings = { 0 };
+	struct words_given operands = { 0 };
+	const struct option_group groups[] = { { "The archive", options, &settings },
+					       SESSION_GROUPS(session) };
+	const struct command_line line = {
+		"archive",
+		"[OPTIONS] [RECORDING]",
+		"Packs the binaries and debug files that a recording needs, so that it can be read on "
+		"another machine.",
+		"  hotlens archive --source\n"
+		"  mkdir code && tar xf perf.data.tar.gz -C code && hotlens annotate --search-path code\n",
+		groups,
+		false,
+	};
+	struct error *error;
+
+	if (session_parse(session, &line, words, &operands, &error))
+		error = open_and_pack(session, &settings, &operands);
+	vec_deinit(&operands);
+	return error;
 }

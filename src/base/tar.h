@@ -1,0 +1,31 @@
+/* A compressed tar file, put together from bytes that stay where they are until it is written. */
+#pragma once
+
+#include <time.h>
+
+#include "base/names.h"
+#include "base/vec.h"
+#include "base/whole_file.h"
+
+struct tar_stretch {
+	uint64_t offset;
+	struct span bytes;
+};
+
+/* A zeroed one is empty. */
+struct tar {
+	size_t file_count;
+	uint64_t size; /* before it is compressed */
+
+	/* Private. */
+	VEC(struct tar_stretch) stretches; /* what lies between them is zeros */
+	struct names paths;
+	struct arena headers;
+};
+
+/* A path that is there already is not added again. */
+void tar_add_file(struct tar *tar, const char *path, struct span bytes, struct timespec modified);
+void tar_add_link(struct tar *tar, const char *path, const char *target);
+
+MUST_USE struct error *tar_write(const struct tar *tar, struct whole_file *file, unsigned threads);
+void tar_deinit(struct tar *tar);

@@ -1,0 +1,234 @@
+/*
+ * Callgrind's format, for KCachegrind: a cost for each instruction, and for each call the samples that had it
+ * in their chain. Those also stand for the number of calls, which sampling cannot know.
+ */
+#include <ctype.h>
+
+#include "base/names.h"
+#include "render/escape.h"
+#include "render/export/formats.h"
+#include "view/labels.h"
+
+#define UNKNOWN_FILE "???"
+
+/* What one instruction cost by itself, or through one callee. */
+struct cost {
+	struct cost_key {
+		const struct site *site;
+		const struct site *callee; /* some place in it; NULL for the instruction's own cost */
+	} key;
+	struct tally *tallies; /* for each event */
+	const struct export_sample *last_sample;
+};
+
+struct function_site {
+	struct function_key {
+		const struct image *image;
+		const struct symbol *symbol;
+	} key;
+	const struct site *site;
+	const char *file;
+};
+
+/* Each kind has numbers of its own, by which a name is given after its first use. */
+enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
+
+struct callgrind {
+	const struct export *export;
+	struct buffer *out;
+	struct table costs, functions, numbers[NAME_KINDS];
+	struct names names;
+	struct buffer text;
+	struct arena arena;
+};
+
+static const struct function_site *function_of(struct callgrind *writer, const struct site *site)
+{
+	struct function_key key = { site->spot.image, site->spot.symbol };
+	struct function_site *function = table_insert(&writer->functions, &key, NULL);
+
+	if (!function->site) {
+		const struct source_file *file =
+			key.symbol ? symbol_source(site->spot.image, key.symbol, 0).file : NULL;
+
+		function->site = &site->frames[site->frame_count - 1];
+		function->file = file ? file->path : UNKNOWN_FILE;
+	}
+	return function;
+}
+
+/* A sample counts once for a call, however often recursion makes it. */
+static void add_costs(struct callgrind *writer, const struct export_sample *sample)
+{
+	size_t column = export_event_column(writer->export, sample->event);
+
+	for (uint32_t i = 0; i < sample->depth; i++) {
+		struct cost_key key = { sample->sites[i],
+					i ? function_of(writer, sample->sites[i - 1])->site : NULL };
+		struct cost *cost = table_insert(&writer->costs, &key, NULL);
+
+		if (!cost->tallies)
+			cost->tallies =
+				arena_array(&writer->arena, struct tally, writer->export->events.count);
+		if (cost->last_sample != sample)
+			tally_add(&cost->tallies[column], sample->tally);
+		cost->last_sample = sample;
+	}
+}
+
+static int compare_sites(const struct site *a, const struct site *b)
+{
+	if (!a || !b)
+		return COMPARE(!b, !a);
+	int order = COMPARE(a->spot.image->index, b->spot.image->index);
+	order = order ? order : COMPARE(a->spot.address, b->spot.address);
+	return order ? order : memcmp(&a->place, &b->place, sizeof a->place);
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+	int order = compare_sites(a->key.site, b->key.site);
+
+	return order ? order : compare_sites(a->key.callee, b->key.callee);
+}
+
+/* Takes the name from `text`. */
+static void write_text_as(struct callgrind *writer, const char *key, enum name_kind kind)
+{
+	const char *name = names_intern(&writer->names, buffer_string(&writer->text));
+	bool is_new;
+	const void *entry = table_insert(&writer->numbers[kind], &name, &is_new);
+
+	buffer_printf(writer->out, "%s=(%zu)%s%s\n", key, table_index(&writer->numbers[kind], entry) + 1,
+		      is_new ? " " : "", is_new ? name : "");
+	writer->text.size = 0;
+}
+
+static void write_name(struct callgrind *writer, const char *key, enum name_kind kind, const char *name)
+{
+	escape_text(&writer->text, name);
+	write_text_as(writer, key, kind);
+}
+
+static void write_function(struct callgrind *writer, const struct function_site *function, bool is_callee)
+{
+	write_name(writer, is_callee ? "cob" : "ob", NAME_OBJECT, function->key.image->request.path);
+	write_name(writer, is_callee ? "cfi" : "fl", NAME_FILE, function->file);
+	export_frame_name(&writer->text, function->site);
+	write_text_as(writer, is_callee ? "cfn" : "fn", NAME_FUNCTION);
+}
+
+static void write_tallies(struct callgrind *writer, const struct tally *tallies)
+{
+	for (size_t i = 0; i < writer->export->events.count; i++) {
+		buffer_char(writer->out, ' ');
+		buffer_decimal(writer->out, tallies[i].period, 0);
+		buffer_char(writer->out, ' ');
+		buffer_decimal(writer->out, tallies[i].samples, 0);
+	}
+	buffer_char(writer->out, '\n');
+}
+
+static void write_cost(struct callgrind *writer, const struct cost *cost)
+{
+	const struct site *site = cost->key.site;
+	struct buffer *out = writer->out;
+	uint64_t samples = 0;
+
+	if (cost->key.callee) {
+		const struct spot *callee = &cost->key.callee->spot;
+
+		for (size_t i = 0; i < writer->export->events.count; i++)
+			samples += cost->tallies[i].samples;
+		write_function(writer, function_of(writer, cost->key.callee), true);
+		buffer_text(out, "calls=");
+		buffer_decimal(out, samples, 0);
+		buffer_text(out, " 0x");
+		buffer_hex(out, callee->symbol ? callee->symbol->start : callee->address, 0);
+		buffer_text(out, " 0\n");
+	}
+	buffer_text(out, "0x");
+	buffer_hex(out, site->spot.address, 0);
+	buffer_char(out, ' ');
+	buffer_decimal(out, site->line.line, 0);
+	write_tallies(writer, cost->tallies);
+}
+
+static void write_costs(struct callgrind *writer)
+{
+	const struct site *last_function = NULL;
+	const char *last_file = NULL;
+
+	table_for_each (const struct cost, cost, &writer->costs) {
+		const struct site *site = cost->key.site;
+		const struct function_site *function = function_of(writer, site);
+		const char *file = site->line.file ? site->line.file->path : function->file;
+
+		if (function->site != last_function) {
+			buffer_char(writer->out, '\n');
+			write_function(writer, function, false);
+			last_function = function->site;
+			last_file = function->file;
+		}
+		if (file != last_file)
+			write_name(writer, file == function->file ? "fe" : "fi", NAME_FILE, last_file = file);
+		write_cost(writer, cost);
+	}
+}
+
+/* An event's name is one word of letters and digits, and no two are alike. */
+static void write_event_name(struct callgrind *writer, size_t column, const char *suffix)
+{
+	const char *name = writer->export->events.items[column]->name;
+
+	buffer_text(writer->out, isalpha((unsigned char)*name) ? " " : " e");
+	for (; *name; name++)
+		buffer_char(writer->out, isalnum((unsigned char)*name) ? *name : '_');
+	if (writer->export->events.count > 1)
+		buffer_printf(writer->out, "_%zu", column + 1);
+	buffer_text(writer->out, suffix);
+}
+
+static void write_header(struct callgrind *writer)
+{
+	const struct export *export = writer->export;
+	struct tally *totals = arena_array(&writer->arena, struct tally, export->events.count);
+
+	buffer_text(writer->out,
+		    "# callgrind format\nversion: 1\ncreator: hotlens\npositions: instr line\nevents:");
+	for (size_t i = 0; i < export->events.count; i++) {
+		write_event_name(writer, i, "");
+		write_event_name(writer, i, "_samples");
+	}
+	vec_for_each (sample, &export->samples)
+		tally_add(&totals[export_event_column(export, sample->event)], sample->tally);
+	buffer_text(writer->out, export->events.count ? "\nsummary:" : " samples\nsummary: 0");
+	write_tallies(writer, totals);
+}
+
+void export_callgrind(struct buffer *out, const struct export *export)
+{
+	struct callgrind writer = { .export = export,
+				    .out = out,
+				    .costs = TABLE_OF(struct cost, key),
+				    .functions = TABLE_OF(struct function_site, key) };
+
+	for (size_t i = 0; i < NAME_KINDS; i++)
+		writer.numbers[i] =
+			(struct table){ .key_size = sizeof(char *), .entry_size = sizeof(char *) };
+	vec_for_each (sample, &export->samples)
+		add_costs(&writer, sample);
+	if (writer.costs.count)
+		qsort(writer.costs.entries, writer.costs.count, sizeof(struct cost), by_address);
+	write_header(&writer);
+	write_costs(&writer);
+
+	for (size_t i = 0; i < NAME_KINDS; i++)
+		table_deinit(&writer.numbers[i]);
+	table_deinit(&writer.costs);
+	table_deinit(&writer.functions);
+	names_deinit(&writer.names);
+	buffer_deinit(&writer.text);
+	arena_deinit(&writer.arena);
+}

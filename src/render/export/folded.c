@@ -1,0 +1,96 @@
+/* One line for each distinct stack, from the thread's name inwards, as flame graph tools read it. */
+#include "base/names.h"
+#include "render/escape.h"
+#include "render/export/formats.h"
+
+struct folded_stack {
+	const char *text;
+	uint64_t value;
+};
+
+void export_frame_name(struct buffer *out, const struct site *frame)
+{
+	const char *name = site_function_name(frame), *binary = frame->spot.image->name;
+	bool needs_brackets = !name && *binary != '[';
+
+	buffer_repeat(out, '[', needs_brackets);
+	escape_text(out, name ? name : binary);
+	buffer_repeat(out, ']', needs_brackets);
+}
+
+/* A semicolon, as in Rust's `[u8; 4]`, would split the name. */
+static void replace_semicolons(struct buffer *text, size_t start)
+{
+	for (size_t i = start; i < text->size; i++)
+		if (text->data[i] == ';')
+			text->data[i] = ':';
+}
+
+/* What each site adds to a stack. */
+static const char **site_texts(const struct sites *sites, struct arena *arena)
+{
+	const char **texts = arena_array(arena, const char *, sites->table.count);
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < sites->table.count; i++) {
+		const struct site *site = table_at(&sites->table, i);
+
+		text.size = 0;
+		for (uint32_t j = site->frame_count; j--;) {
+			buffer_char(&text, ';');
+			size_t start = text.size;
+			export_frame_name(&text, &site->frames[j]);
+			replace_semicolons(&text, start);
+		}
+		texts[i] = arena_strdup(arena, buffer_string(&text));
+	}
+	buffer_deinit(&text);
+	return texts;
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(((const struct folded_stack *)left)->text, ((const struct folded_stack *)right)->text);
+}
+
+static void fold(struct buffer *out, const struct export *export, bool counts_samples)
+{
+	struct table stacks = TABLE_OF(struct folded_stack, text);
+	struct arena arena = { 0 };
+	struct names known = { 0 };
+	struct buffer text = { 0 };
+	const char **texts = site_texts(&export->sites, &arena);
+
+	vec_for_each (sample, &export->samples) {
+		text.size = 0;
+		escape_text(&text, sample->comm);
+		replace_semicolons(&text, 0);
+		for (uint32_t i = sample->depth; i--;)
+			buffer_text(&text, texts[table_index(&export->sites.table, sample->sites[i])]);
+		const char *key = names_intern(&known, buffer_string(&text));
+		((struct folded_stack *)table_insert(&stacks, &key, NULL))->value +=
+			counts_samples ? sample->tally.samples : sample->tally.period;
+	}
+	if (stacks.count)
+		qsort(stacks.entries, stacks.count, sizeof(struct folded_stack), by_text);
+	table_for_each (const struct folded_stack, stack, &stacks) {
+		buffer_text(out, stack->text);
+		buffer_char(out, ' ');
+		buffer_decimal(out, stack->value, 0);
+		buffer_char(out, '\n');
+	}
+	table_deinit(&stacks);
+	names_deinit(&known);
+	buffer_deinit(&text);
+	arena_deinit(&arena);
+}
+
+void export_folded(struct buffer *out, const struct export *export)
+{
+	fold(out, export, false);
+}
+
+void export_folded_samples(struct buffer *out, const struct export *export)
+{
+	fold(out, export, true);
+}

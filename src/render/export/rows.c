@@ -1,0 +1,134 @@
+/* CSV and JSON Lines: the same rows, for a database to sum. */
+#include "render/escape.h"
+#include "render/export/formats.h"
+#include "render/json.h"
+
+struct field {
+	const char *name;
+	enum { FIELD_EMPTY, FIELD_TEXT, FIELD_COUNT, FIELD_ADDRESS } kind;
+	const char *text;
+	uint64_t number;
+};
+
+enum { FIELDS = 15 };
+
+struct row {
+	struct field fields[FIELDS];
+};
+
+static struct field text_field(const char *name, const char *text)
+{
+	return (struct field){ name, text && *text ? FIELD_TEXT : FIELD_EMPTY, text, 0 };
+}
+
+static struct field count_field(const char *name, bool is_known, uint64_t count)
+{
+	return (struct field){ name, is_known ? FIELD_COUNT : FIELD_EMPTY, NULL, count };
+}
+
+static struct field address_field(const char *name, bool is_known, uint64_t address)
+{
+	return (struct field){ name, is_known ? FIELD_ADDRESS : FIELD_EMPTY, NULL, address };
+}
+
+/* Without its file, all that is known of a binary's code is where in that file it lies. */
+static struct row row_of(const struct export_sample *sample, const char *build_id)
+{
+	const struct site *site = sample->sites[0];
+	const struct image *image = site->spot.image;
+	const struct data_access *access = sample->access;
+	bool is_typed = access && access->class == CLASS_TYPED, is_file = image->request.kind == BINARY_FILE;
+
+	return (struct row){ {
+		text_field("event", sample->event->name),
+		text_field("build_id", build_id),
+		text_field("dso", image->request.path),
+		address_field("address", !is_file || site->spot.symbol || binary_path(image->binary),
+			      site->spot.address),
+		address_field("file_offset", is_file, site->place.offset),
+		text_field("function", site_function_name(&site->frames[site->frame_count - 1])),
+		text_field("inlined", site->frames->inlined ? site->frames->inlined->name : NULL),
+		text_field("file", site->line.file ? site->line.file->path : NULL),
+		count_field("line", site->line.file, site->line.line),
+		text_field("type", access ? data_access_type_name(access) : NULL),
+		text_field("field", is_typed ? access->path : NULL),
+		count_field("field_offset", is_typed, is_typed ? access->offset : 0),
+		count_field("samples", true, sample->tally.samples),
+		count_field("period", true, sample->tally.period),
+		count_field("weight", true, sample->weight),
+	} };
+}
+
+static void write_rows(struct buffer *out, const struct export *export,
+		       void (*write)(struct buffer *out, const struct row *row))
+{
+	vec_for_each (sample, &export->samples) {
+		struct build_id id = image_build_id(sample->sites[0]->spot.image);
+		struct build_id_text id_text = build_id_text(&id);
+		struct row row = row_of(sample, id_text.hex);
+
+		write(out, &row);
+		buffer_char(out, '\n');
+	}
+}
+
+/* A spreadsheet takes a cell for a formula by its first character, unless an apostrophe comes before that. */
+static void write_csv_text(struct buffer *out, const char *text)
+{
+	char first = text[strspn(text, " ")];
+
+	buffer_text(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+	while (*text) {
+		size_t length = strcspn(text, "\"");
+
+		escape_sized(out, text, length);
+		buffer_repeat(out, '"', text[length] ? 2 : 0);
+		text += length + (text[length] != '\0');
+	}
+	buffer_char(out, '"');
+}
+
+static void write_csv_row(struct buffer *out, const struct row *row)
+{
+	for (const struct field *field = row->fields; field < row->fields + FIELDS; field++) {
+		buffer_repeat(out, ',', field > row->fields);
+		if (field->kind == FIELD_TEXT) {
+			write_csv_text(out, field->text);
+		} else if (field->kind == FIELD_COUNT) {
+			buffer_decimal(out, field->number, 0);
+		} else if (field->kind == FIELD_ADDRESS) {
+			buffer_text(out, "0x");
+			buffer_hex(out, field->number, 0);
+		}
+	}
+}
+
+void export_csv(struct buffer *out, const struct export *export)
+{
+	buffer_text(
+		out,
+		"event,build_id,dso,address,file_offset,function,inlined,file,line,type,field,field_offset,"
+		"samples,period,weight\n");
+	write_rows(out, export, write_csv_row);
+}
+
+static void write_json_row(struct buffer *out, const struct row *row)
+{
+	struct json json = { .out = out };
+
+	buffer_char(out, '{'); /* json_begin_object() would start a new line */
+	for (const struct field *field = row->fields; field < row->fields + FIELDS; field++) {
+		if (field->kind == FIELD_COUNT)
+			json_count(&json, field->name, field->number);
+		else if (field->kind == FIELD_ADDRESS)
+			json_address(&json, field->name, field->number);
+		else
+			json_string(&json, field->name, field->kind == FIELD_TEXT ? field->text : NULL);
+	}
+	json_end_object(&json);
+}
+
+void export_json_lines(struct buffer *out, const struct export *export)
+{
+	write_rows(out, export, write_json_row);
+}
