@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "analysis/unwinder.h"
+
 #define KEPT_SHARE (7.0 / 8) /* as in perf top */
 #define FIRST_DELAY 0.5
 #define LONGEST_READ 0.1 /* in seconds; a recorder that outruns us must not lock the user out */
@@ -26,6 +28,7 @@ void live_init(struct live *live, struct study *study, struct count_options opti
 	options.threads = 1;
 	options.filter = &study->filter;
 	*live = (struct live){ .study = study, .options = options, .delay = delay };
+	live->unwinder = unwinder_for_count(&study->program, &live->options);
 	study->timeline.batch_size = 0;
 	recording_go_live(&study->recording);
 	start_interval(live);
@@ -40,6 +43,8 @@ struct error *live_finish(struct live *live)
 
 	counting_finish(live->counting, &rest);
 	profile_deinit(&rest);
+	unwinder_finish(live->unwinder, study->recording.name);
+	study_warn_of_faults(study);
 	return recording_finish(&study->recording, study->program.warnings);
 }
 
@@ -47,6 +52,10 @@ bool live_read(struct live *live)
 {
 	struct study *study = live->study;
 	double start = now();
+
+	/* The delay runs from here, so that a slow drawing of the last refresh does not use it up. */
+	if (live->due == 0)
+		live->due = start + live->delay;
 
 	while (!live->has_ended && now() < start + LONGEST_READ) {
 		if (counting_step(live->counting))
@@ -69,7 +78,7 @@ void live_refresh(struct live *live)
 	live->decay.kept = live->has_ended ? 1 : live->forgets ? 0 : KEPT_SHARE;
 	decay_advance(&live->decay, &study->profile, &fresh);
 	live->is_final = live->has_ended;
-	live->due = now() + live->delay;
+	live->due = 0;
 	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */
 	if (study->recording.counts.by_type[RECORD_SAMPLE] == live->samples_seen)
 		timeline_note_silence(&study->timeline);

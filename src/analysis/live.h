@@ -15,6 +15,7 @@ struct live {
 	/* Private. */
 	struct count_options options;
 	struct counting *counting;
+	struct unwinder *unwinder;
 	struct decay decay;
 	double delay, due; /* in seconds */
 	uint64_t samples_seen;

@@ -21,7 +21,7 @@ struct settings {
 	struct listing_options listing;
 	struct listing_style style;
 	struct words_given events, command;
-	const char *pids, *tids, *user, *cpus, *frequency, *period, *branch_filter, *pages;
+	const char *pids, *tids, *user, *cpus, *frequency, *period, *branch_filter, *unwinding, *pages;
 	double delay;
 	unsigned entries;
 	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser;
@@ -42,6 +42,7 @@ static const struct option recording_options[] = {
 	{ 'c', "count", OPTION_TEXT, AT(period), "N", "a sample every N events" },
 	{ 'b', "branch-any", OPTION_FLAG, AT(has_branches), NULL, "record branch stacks" },
 	{ 'j', "branch-filter", OPTION_TEXT, AT(branch_filter), "KINDS", "record branches of these kinds" },
+	{ 0, "call-graph", OPTION_TEXT, AT(unwinding), "HOW", "record callers by fp, dwarf or lbr" },
 	{ 'm', "mmap-pages", OPTION_TEXT, AT(pages), "N", "the size of the kernel's buffers" },
 	{ 0 },
 };
@@ -155,6 +156,8 @@ static bool print_table(struct session *session, struct report *report, size_t e
 	if (session->output.is_terminal && session->output.uses_colour)
 		buffer_text(&session->output.text, CLEAR_SCREEN);
 	render_report(&session->output, report, &style);
+	if (!report->tables.count && !session->is_quiet)
+		buffer_text(&session->output.text, "# No samples\n");
 	if (left_out && !session->is_quiet)
 		buffer_printf(&session->output.text, "# Rows beyond -E %zu, not shown: %zu\n", entries,
 			      left_out);

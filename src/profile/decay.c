@@ -148,6 +148,11 @@ static void take_totals(struct profile *next, const struct profile *old, struct 
 	next->events = fresh->events;
 	next->event_count = fresh->event_count;
 	fresh->events = NULL;
+	next->unreadable_samples = old->unreadable_samples + fresh->unreadable_samples;
+	next->branch_faults =
+		(struct branch_faults){ old->branch_faults.unmapped + fresh->branch_faults.unmapped,
+					old->branch_faults.crossing + fresh->branch_faults.crossing,
+					old->branch_faults.repeated + fresh->branch_faults.repeated };
 	vec_for_each (counter, &fresh->counters)
 		vec_push(&next->counters, *counter);
 	for (size_t i = 0; i < old->event_count; i++) {

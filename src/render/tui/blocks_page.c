@@ -4,12 +4,12 @@
 #include "render/tui/listing_page.h"
 #include "render/tui/report_page.h"
 
-enum { PERCENT_WIDTH = 8, BAR_WIDTH = 8, CYCLES_WIDTH = 12, AVERAGE_WIDTH = 8, WIDEST_RANGE = 48 };
+enum { PERCENT_WIDTH = 8, BAR_WIDTH = 4, CYCLES_WIDTH = 10, AVERAGE_WIDTH = 8, WIDEST_FUNCTION = 24 };
 
 struct blocks_page {
 	struct page page;
 	const struct block_table *table; /* NULL once a live profile's runs have faded */
-	int range_width;
+	int function_width;
 };
 
 static void recount(struct page *page)
@@ -18,6 +18,7 @@ static void recount(struct page *page)
 	const struct blocks *blocks;
 
 	self->table = NULL;
+	self->function_width = (int)strlen("Symbol");
 	page->row_count = 0;
 	if (!browser_check(page->browser, explorer_blocks(page->browser->explorer, &blocks)))
 		return;
@@ -26,9 +27,9 @@ static void recount(struct page *page)
 			self->table = table;
 	page->row_count = self->table ? self->table->rows.count : 0;
 	for (size_t i = 0; i < page->row_count; i++)
-		self->range_width =
-			MAX(self->range_width,
-			    (int)MIN(escaped_width(self->table->rows.items[i].range), WIDEST_RANGE));
+		self->function_width =
+			MAX(self->function_width,
+			    (int)MIN(escaped_width(self->table->rows.items[i].function), WIDEST_FUNCTION));
 }
 
 static void write_title(struct page *page, struct pen *pen)
@@ -44,8 +45,8 @@ static void write_heading(struct page *page, struct pen *pen)
 {
 	pen_printf(pen, STYLE_BOLD, "%*s %*s%*s%*s  ", PERCENT_WIDTH, "Cycles%", BAR_WIDTH, "", CYCLES_WIDTH,
 		   "Cycles", AVERAGE_WIDTH, "Average");
-	pen_cell(pen, STYLE_BOLD, ((struct blocks_page *)page)->range_width, "Block");
-	pen_text(pen, STYLE_BOLD, "  Symbol");
+	pen_cell(pen, STYLE_BOLD, ((struct blocks_page *)page)->function_width, "Symbol");
+	pen_text(pen, STYLE_BOLD, "  Block");
 }
 
 static void write_row(struct page *page, struct pen *pen, size_t index)
@@ -58,8 +59,8 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 	pen_bar(pen, BAR_WIDTH, percent_of(row->percent, rows->percent) / 100);
 	pen_printf(pen, STYLE_PLAIN, "%*" PRIu64 "%*" PRIu64 "  ", CYCLES_WIDTH, row->sums.cycles,
 		   AVERAGE_WIDTH, row->average);
-	pen_cell(pen, STYLE_SOURCE, self->range_width, row->range);
-	pen_printf(pen, STYLE_PLAIN, "  %s", row->function);
+	pen_cell(pen, STYLE_PLAIN, self->function_width, row->function);
+	pen_printf(pen, STYLE_SOURCE, "  %s", row->range);
 	branch_counters_text(&counters, &page->browser->explorer->study->profile, self->table->event->index,
 			     &row->sums, true);
 	pen_printf(pen, STYLE_FAINT, "  %s  %s", row->binary, buffer_string(&counters));

@@ -172,15 +172,20 @@ static int wait_for_key(struct browser *browser, bool may_refresh)
 	int key;
 
 	wrefresh(stdscr);
-	do {
-		if (live && live_read(live) && may_refresh && !browser->is_paused) {
+	for (;;) {
+		bool is_due = live && live_read(live) && may_refresh && !browser->is_paused;
+
+		/* Keys come first, or refreshes that take longer than their delay would shut them out. */
+		key = terminal_key(is_due ? 0 : live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS);
+		if (key != KEY_NOTHING)
+			break;
+		if (is_due) {
 			explorer_forget(browser->explorer);
 			live_refresh(live);
 			browser_outdate_pages(browser);
-			return KEY_NOTHING;
+			break;
 		}
-		key = terminal_key(live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS);
-	} while (key == KEY_NOTHING);
+	}
 	browser->is_done |= key == KEY_HUNG_UP;
 	return key;
 }

@@ -50,6 +50,17 @@ void listing_page_write_title(struct page *page, struct pen *pen)
 	pen_text(pen, STYLE_NOTE, buffer_string(&self->text));
 }
 
+/* Where columns are scarce, the instructions come first. */
+static int bar_width(const struct listing_page *self, const struct pen *pen)
+{
+	return pen->copy || (self->is_narrow && self->costs.paths) ? 0 : BAR_WIDTH;
+}
+
+static int executed_width(const struct listing_page *self, const struct pen *pen)
+{
+	return self->is_narrow && !pen->copy ? 0 : EXECUTED_WIDTH;
+}
+
 static int cost_width(const struct listing_page *self)
 {
 	return settings_of(self)->style.shows_period ? PERIOD_WIDTH : COST_WIDTH;
@@ -97,10 +108,11 @@ void listing_page_write_heading(struct page *page, struct pen *pen)
 	const struct listing_settings *settings = settings_of(self);
 
 	listing_page_write_cost_titles(self, pen);
-	pen_space(pen, pen->copy ? 0 : BAR_WIDTH);
+	pen_space(pen, bar_width(self, pen));
+	pen_right(pen, STYLE_BOLD, self->costs.paths ? executed_width(self, pen) : 0, "Executed");
 	if (self->costs.paths)
-		pen_printf(pen, STYLE_BOLD, "%*s%*s%*s%-*s", EXECUTED_WIDTH, "Executed", IPC_WIDTH, "IPC",
-			   CYCLES_WIDTH, "Cycles", settings->shows_extremes * EXTREMES_WIDTH,
+		pen_printf(pen, STYLE_BOLD, "%*s%*s%-*s", IPC_WIDTH, "IPC", CYCLES_WIDTH, "Cycles",
+			   settings->shows_extremes * EXTREMES_WIDTH,
 			   settings->shows_extremes ? "(min/max)" : "");
 	if (settings->shows_jump_counts)
 		pen_right(pen, STYLE_BOLD, JUMPS_WIDTH, "In");
@@ -112,9 +124,9 @@ static void write_paths(struct listing_page *self, struct pen *pen, const struct
 		row->kind == ROW_LINE ? line_paths_of(&self->costs, row->index) : (struct line_paths){ 0 };
 	struct buffer *text = new_text(self);
 	bool shows_extremes = settings_of(self)->shows_extremes;
-	ptrdiff_t end = EXECUTED_WIDTH;
+	ptrdiff_t end = executed_width(self, pen);
 
-	if (paths.executed)
+	if (paths.executed && end)
 		buffer_decimal(text, paths.executed, EXECUTED_WIDTH);
 	buffer_repeat(text, ' ', end - (ptrdiff_t)text->size);
 	if (paths.ipc > 0)
@@ -266,12 +278,11 @@ void listing_page_write_row(struct page *page, struct pen *pen, size_t index)
 	bool is_line = row->kind == ROW_LINE;
 
 	listing_page_write_costs(self, pen, row->tallies, !is_line && row->kind != ROW_FOLD);
-	if (!pen->copy)
-		pen_bar(pen, BAR_WIDTH,
-			is_line ? percent_of((double)listing_page_cost(self, row->index).period,
-					     (double)self->largest_period) /
-					  100
-				: 0);
+	pen_bar(pen, bar_width(self, pen),
+		is_line ? percent_of((double)listing_page_cost(self, row->index).period,
+				     (double)self->largest_period) /
+				  100
+			: 0);
 	if (self->costs.paths)
 		write_paths(self, pen, row);
 	write_place(self, pen, is_line ? row->index : NO_INDEX);

@@ -3,7 +3,15 @@
 #include "base/text.h"
 #include "render/tui/listing_state.h"
 
-enum { SPLIT_FROM_WIDTH = 140, NARROWEST_SPLIT = 60, STRIP_WIDTH = 2, NUMBER_WIDTH = 5, DEEPEST_INDENT = 8 };
+enum {
+	SPLIT_FROM_WIDTH = 140,
+	SPLIT_WITH_BRANCHES_FROM_WIDTH = 190,
+	NARROWEST_SPLIT = 60,
+	NARROW_WIDTH = 100,
+	STRIP_WIDTH = 2,
+	NUMBER_WIDTH = 5,
+	DEEPEST_INDENT = 8
+};
 
 /* The page on top while the cursor is in the source. The listing's lies right under it. */
 struct source_page {
@@ -146,6 +154,7 @@ static void draw_code(struct listing_page *self, struct area area, const struct 
 {
 	struct page *page = &self->page;
 
+	self->is_narrow = area.width < NARROW_WIDTH;
 	area.width -= STRIP_WIDTH;
 	struct pen pen = begin_heading(page, &area);
 	pen.to_skip = page->shift;
@@ -194,7 +203,9 @@ static void choose_split(struct listing_page *self, int width)
 	for (uint32_t i = 0; i < self->listing->source_count && !has_text; i++)
 		has_text = self->listing->sources[i]->text.size;
 	bool is_split = self->source_rows.count && !settings->hides_source && width >= NARROWEST_SPLIT &&
-			choice_or(settings->is_split, has_text && width >= SPLIT_FROM_WIDTH);
+			choice_or(settings->is_split,
+				  has_text && width >= (self->costs.paths ? SPLIT_WITH_BRANCHES_FROM_WIDTH
+									  : SPLIT_FROM_WIDTH));
 	if (is_split != self->is_split) {
 		self->is_split = is_split;
 		listing_page_arrange(self);

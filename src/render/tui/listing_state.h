@@ -23,6 +23,7 @@ struct listing_page {
 	uint64_t *fed; /* for each line: the registers that it supplies to `fed_line` */
 	uint32_t fed_line;
 	uint64_t largest_period; /* of a line */
+	bool is_narrow;
 	int label_width, bytes_width, loop_width;
 	struct buffer text;
 	struct arena counts_arena, rows_arena;

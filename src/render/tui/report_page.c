@@ -174,7 +174,7 @@ static void write_title(struct page *page, struct pen *pen)
 	if (self->rows.row_count < all)
 		pen_printf(pen, STYLE_PLAIN, "  %zu of %zu rows, %.2f%%", self->rows.row_count, all,
 			   self->rows.percent);
-	else
+	else if (!page->browser->live)
 		pen_printf(pen, STYLE_FAINT, "  %s", report->study->recording.name);
 }
 

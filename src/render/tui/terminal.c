@@ -58,7 +58,7 @@ static const char *const glyphs[GLYPH_COUNT][2] = {
 	[GLYPH_BACK] = { "<", "←" },
 	[GLYPH_FEED] = { "*", "●" },
 	[GLYPH_DOT] = { ".", "·" },
-	[GLYPH_THUMB] = { "[", "▐" },
+	[GLYPH_THUMB] = { "|", "▐" },
 	[GLYPH_HEAT] = { "-", "░" },
 	{ ":", "▒" },
 	{ "=", "▒" },

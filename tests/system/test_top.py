@@ -1,0 +1,171 @@
+"""hotlens top, on a real `perf record`."""
+
+import os
+import random
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import Trace
+from support.terminal import Terminals, wait_until
+from support.trace import BRANCHY_PROGRAM
+
+# It works a tenth of the time: in before() until it gets SIGUSR1, and then in after(). It ends by itself, in
+# case a test does not see to that.
+SOURCE = r"""
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#define KEEP __attribute__((noipa))
+struct pair { volatile long early, late; } pair;
+static volatile sig_atomic_t has_changed;
+static void change(int number) { has_changed = number; }
+KEEP void before(struct pair *p) { for (int i = 0; i < 200000; i++) __sync_fetch_and_add(&p->early, 1); }
+KEEP void after(struct pair *p) { for (int i = 0; i < 200000; i++) __sync_fetch_and_add(&p->late, 1); }
+int main(int count, char **words)
+{
+    signal(SIGUSR1, change);
+    alarm(200);
+    puts("the program speaks");
+    fflush(stdout);
+    for (int left = count > 1 ? atoi(words[1]) : -1; left; left--) {
+        (has_changed ? after : before)(&pair);
+        usleep(10000);
+    }
+}
+"""
+FAST = ("-e", "cpu-clock:u", "-d", "0.1")
+
+
+@pytest.fixture
+def terminal(hotlens):
+    with Terminals(hotlens) as terminals:
+        yield terminals
+
+
+@pytest.fixture(scope="module")
+def program(lab):
+    return lab.compile(SOURCE, "-O1 -g -fno-omit-frame-pointer").path
+
+
+@pytest.fixture
+def running(program):
+    with subprocess.Popen([program], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        yield process
+        process.kill()
+
+
+def descendants(pid):
+    children = [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children")
+                for word in path.read_text().split()]
+    return children + [each for child in children for each in descendants(child)]
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_stdio_prints_tables_until_the_command_ends(hotlens, program):
+    result = hotlens("top", "--stdio", *FAST, "-n", "-E", "1", "-g", "--no-children", "--", program, 90)
+    rows = re.findall(r"^ +([\d.]+)% +\d+ +(\S+) +\[\.\] (\S+)", result.stdout, re.M)
+
+    assert 2 <= len(rows) <= result.stdout.count("# Samples:")
+    assert rows[-1][1:] == ("program", "before") and float(rows[-1][0]) > 80
+    assert re.search(r"---before\n +\w", result.stdout, re.M)
+    assert "the program speaks" in result.stderr
+
+
+def test_old_samples_fade_and_the_process_is_left_running(terminal, running):
+    screen = terminal("top", *FAST, "-p", running.pid)
+
+    screen.selects("before")
+    running.send_signal(signal.SIGUSR1)
+    screen.shows(r"after(.|\n)*before")
+    screen.shows(r"after(.|\n)*h help", without="before")
+    screen.press("f").shows("paused")
+    screen.press("q").ends()
+    assert running.poll() is None
+
+
+def test_an_open_listing_and_an_open_struct_follow_the_program(terminal, running):
+    screen = terminal("top", *FAST, "-z", "-p", running.pid)
+
+    screen.selects("before")
+    screen.press("Enter", "/", "lock", "Enter").shows(r"before +\d\d+\.\d\d% of")
+    screen.press("Enter").selects(r"100\.00 .*early")
+    running.send_signal(signal.SIGUSR1)
+    screen.shows(r"100\.00 .*late", without=r"\d\.\d\d .*early")
+    screen.press("Left").shows(r"before +0\.00% of")
+    screen.selects("lock")
+    screen.press("Q").ends()
+
+
+def test_the_last_profile_stays_when_the_command_ends(terminal, program):
+    screen = terminal("top", *FAST, "--", program, 60)
+
+    screen.shows(r"ended(.|\n)*before", without="speaks")
+    assert "the program speaks" in screen.press("q").ends().stderr
+
+
+@pytest.mark.parametrize("number", [None, signal.SIGINT, signal.SIGKILL])
+def test_perf_and_the_command_are_gone_when_hotlens_is(terminal, program, number):
+    screen = terminal("top", *FAST, "--", program)
+
+    screen.selects("before")
+    started = descendants(screen.pid)
+    assert {"perf", "program"} <= {Path(f"/proc/{pid}/comm").read_text().strip() for pid in started}
+    if number:
+        os.kill(screen.pid, number)
+    else:
+        screen.press("q")
+    wait_until(lambda: not any(map(is_alive, started)))
+    if number != signal.SIGKILL:
+        screen.ends(128 + number if number else 0)
+
+
+def test_random_keys_while_the_profile_changes(terminal, program):
+    chance = random.Random(1)
+    keys = [*"adtkTsePuiSvzE+", *["Enter", "Down", "Left"] * 4, "Tab", "End"]
+    screen = terminal("top", *FAST, "-g", "--", program)
+
+    screen.shows("before")
+    for _ in range(25):
+        screen.press(*chance.choices(keys, k=8)).await_reading()
+    screen.press("Enter", "Q", "Enter", "Q").ends()
+
+
+def test_branch_stacks_from_a_recorder_that_has_them(hotlens, lab, tmp_path):
+    """No machine here can record them, so a script stands in for perf."""
+    trace = Trace(lab, lab.compile(BRANCHY_PROGRAM, "-O2 -g -Wl,-z,now -m64"), "work")
+    trace.recording().write(tmp_path / "stream", form="pipe")
+    (tmp_path / "perf").write_text(f'#!/bin/sh\necho "$@" >&2\nexec cat {tmp_path}/stream\n')
+    (tmp_path / "perf").chmod(0o755)
+    result = hotlens("top", "-b", "-F", "99", "-E", "999", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    whole = hotlens("report", "-i", tmp_path / "stream", "-s", "dso_from,symbol_from,symbol_to")
+
+    assert "--all-cpus --freq=99 --branch-any" in result.stderr
+    assert "fibonacci" in whole.stdout and result.stdout.endswith(whole.stdout)
+
+
+@pytest.mark.parametrize("arguments, env, reason", [
+    (("-e", "no-such-event", "--", "true"), {}, "no-such-event"),
+    (("-e", "cpu-clock:u", "--", "/no/such/program"), {}, "No such file"),
+    (("--", "true"), {"PATH": "/nowhere"}, "cannot run perf"),
+])
+def test_a_failure_of_perf_is_passed_on(terminal, arguments, env, reason):
+    stderr = terminal("top", *arguments, env=env).ends(1).stderr
+
+    assert reason in stderr and "took no samples" in stderr
+
+
+@pytest.mark.parametrize("arguments", ["-p 1 -a", "-p 1 true", "-d 0", "--stdio --tui"])
+def test_options_that_make_no_sense(hotlens, arguments):
+    assert "error" in hotlens("top", *arguments.split(), status=2).stderr
