@@ -43,6 +43,7 @@ struct work {
 	unsigned worker;
 	struct function function; /* with no instructions if there is no code to trust */
 	struct skid skid;
+	uint64_t spot_samples, spot_done; /* of the hits at the present address, of one event */
 	struct typing *typing;
 };
 
@@ -142,6 +143,8 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 	       (uint64_t)((double)(amount % all_samples) * (double)samples / (double)all_samples);
 }
 
+/* The samples of a spot are rounded together, so that keys that split them, such as stacks, change nothing.
+ */
 static void share_out(struct work *work, const struct evidence *evidence, const struct skid_share *shares,
 		      size_t count)
 {
@@ -151,7 +154,8 @@ static void share_out(struct work *work, const struct evidence *evidence, const 
 
 	for (size_t i = 0; i < count; i++) {
 		share += shares[i].share;
-		uint64_t up_to = i + 1 < count ? MIN(all, (uint64_t)(share * (double)all + 0.5)) : all;
+		uint64_t border = (uint64_t)(share * (double)work->spot_samples + 0.5);
+		uint64_t up_to = i + 1 < count ? MIN(all, border - MIN(border, work->spot_done)) : all;
 		if (up_to == given)
 			continue;
 		struct hit *part = &add_charge(work, evidence, shares[i].insn,
@@ -211,6 +215,20 @@ static const struct decoded *decode_once(const struct work *work, struct charge_
 	return cached->decoded;
 }
 
+static uint64_t samples_of(const struct evidence *evidence)
+{
+	return ((const struct hit *)evidence->item)->tally.samples;
+}
+
+static bool is_same_spot(const struct evidence *a, const struct evidence *b)
+{
+	const struct origin *first = &((const struct hit *)a->item)->key.origin,
+			    *second = &((const struct hit *)b->item)->key.origin;
+
+	return a->address == b->address && first->event == second->event &&
+	       first->is_exact == second->is_exact;
+}
+
 static void charge_subject(struct work *work, struct arena *arena)
 {
 	const struct subject *subject = work->subject;
@@ -225,8 +243,15 @@ static void charge_subject(struct work *work, struct arena *arena)
 			charges_prepare_skid(&work->skid, subject, &decoded->function, &decoded->graph, study,
 					     arena);
 	}
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT])
-		charge_hit(work, evidence);
+	const struct evidence *hits = subject->evidence[EVIDENCE_HIT].items;
+	for (size_t first = 0, end, count = subject->evidence[EVIDENCE_HIT].count; first < count;
+	     first = end) {
+		work->spot_samples = work->spot_done = 0;
+		for (end = first; end < count && is_same_spot(&hits[first], &hits[end]); end++)
+			work->spot_samples += samples_of(&hits[end]);
+		for (size_t i = first; i < end; work->spot_done += samples_of(&hits[i++]))
+			charge_hit(work, &hits[i]);
+	}
 }
 
 static void charge_some(void *context, size_t job, unsigned worker)

@@ -88,3 +88,9 @@ unsigned name_distance(const char *name, const char *typed)
 	buffer_deinit(&form);
 	return nearest;
 }
+
+const char *name_shortened(const char *name, struct buffer *out)
+{
+	/* Rust's `<T as Trait>::f` has its type in the brackets. */
+	return simplified(name, *name == '<', out);
+}

@@ -2,10 +2,50 @@
 
 #include "base/sort.h"
 
+struct ranked_hit {
+	uint64_t rank;
+	struct hit hit;
+};
+
 struct order {
 	uint64_t key;
 	size_t index;
 };
+
+/* By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
+ */
+static uint64_t rank_of_hit(const struct hit_key *key)
+{
+	enum { HASH_BITS = 48 };
+	uint64_t hash = hash_bytes(&key->origin, sizeof key->origin);
+
+	if (key->data)
+		hash = hash_mix(hash, hash_bytes(key->data, sizeof *key->data));
+	if (key->stack)
+		hash = hash_mix(
+			hash, hash_bytes(key->stack->frames, key->stack->depth * sizeof *key->stack->frames));
+	return (uint64_t)(2 * key->origin.event + key->origin.is_exact) << HASH_BITS |
+	       hash >> (64 - HASH_BITS);
+}
+
+static void order_within_places(struct hit *hits, size_t count)
+{
+	VEC(struct ranked_hit) ranked = { 0 };
+
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1; end < count &&
+				      hits[end].key.place.offset == hits[first].key.place.offset &&
+				      hits[end].key.place.module == hits[first].key.place.module;)
+			end++;
+		ranked.count = 0;
+		for (size_t i = first; end - first > 1 && i < end; i++)
+			vec_push(&ranked, (struct ranked_hit){ rank_of_hit(&hits[i].key), hits[i] });
+		sort_by_key(ranked.items, ranked.count, sizeof *ranked.items);
+		for (size_t i = 0; i < ranked.count; i++)
+			hits[first + i] = ranked.items[i].hit;
+	}
+	vec_deinit(&ranked);
+}
 
 /* Each item starts with a place. */
 static void *sorted_by_place(void *items, size_t count, size_t item_size)
@@ -29,6 +69,7 @@ static void *sorted_by_place(void *items, size_t count, size_t item_size)
 void profile_sort(struct profile *profile)
 {
 	profile->hits = sorted_by_place(profile->hits, profile->hit_count, sizeof *profile->hits);
+	order_within_places(profile->hits, profile->hit_count);
 	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
 	profile->edges = sorted_by_place(profile->edges, profile->edge_count, sizeof *profile->edges);
 	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);

@@ -1,7 +1,8 @@
 /*
  * What a recording comes down to: counts by place. Their number follows the distinct keys, not the samples,
- * and a key holds only what the command asked to keep. Each array is sorted by module and offset. The order
- * within one place is not fixed, so no result may depend on it.
+ * and a key holds only what the command asked to keep. Each array is sorted by module and offset. Within one
+ * place, hits go by event in an order that is the same in every run; the other arrays have no fixed order
+ * there.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/symbol_names.h"
 #include "base/text.h"
 #include "render/colour.h"
 #include "render/escape.h"
@@ -131,7 +132,7 @@ static void write_source(struct writer *writer, const struct listing_row *row)
 	colour_begin(writer->out, writer->style->uses_colour, source->caller ? COLOUR_FAINT : COLOUR_SOURCE);
 	if (source->inlined) {
 		buffer_char(writer->out, '[');
-		escape_text(writer->out, source->inlined);
+		escape_text(writer->out, name_shortened(source->inlined, &writer->text));
 		buffer_text(writer->out, "] ");
 	}
 	while (!keeps_indent && text.size && (*text.data == ' ' || *text.data == '\t'))

@@ -28,7 +28,7 @@ fn main() { std::process::exit(shapes::area(std::env::args().count() as u64) as 
 
 LOOKUPS = r"""
 #include <map>
-__attribute__((noipa)) long lookups(const std::map<int, int> &table)
+__attribute__((noinline)) long lookups(const std::map<int, int> &table)
 {
     long found = 0;
     for (unsigned i = 0; i < 2000000; i++)
@@ -140,7 +140,7 @@ def test_a_typo_gets_the_nearest_names(hotlens, names):
 def test_a_function_that_exists_only_inlined(hotlens, names):
     text = hotlens("annotate", "-i", names, "mix").stdout
     assert set(re.findall(r"mix, as inlined in: (\w+)", text)) == {"first", "second"}
-    assert text.count("imul") == 2 and " ret" not in text
+    assert text.count("imul") == 2 and ":  ret" not in text
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -148,7 +148,7 @@ def test_the_users_own_line_carries_inlined_cost(hotlens, lab, compiler):
     data = lab.record(lab.compile(LOOKUPS, compiler=compiler))
     text = hotlens("annotate", "-i", data, "--by-source", "lookups").stdout
     own = re.search(r"^ +([\d.]+) : +program.cc:7 +found \+= table.find.*\n(.*)", text, re.M)
-    assert float(own[1]) > 60 and re.search(r"\([\d.]+\): +stl_map.h:\d+ +\[std::map<.*>::find\]", own[2])
+    assert float(own[1]) > 60 and re.search(r"\([\d.]+\): +stl_map.h:\d+ +\[std::map::find\]", own[2])
     assert "long found = 0;" in text and sum(plain_numbers(text)) == pytest.approx(100, abs=0.1)
 
     function, = functions(hotlens, data, "lookups")

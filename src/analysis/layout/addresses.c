@@ -2,7 +2,7 @@
 
 #include "analysis/flow/skid.h"
 #include "base/parallel.h"
-#include "view/data_source.h"
+#include "perfdata/data_source.h"
 
 /* Where paths join, the instruction before is taken as known if it has this share. */
 #define LIKELY_SHARE 0.8

@@ -1,8 +1,8 @@
 /* A sample's fields, in perf's order. */
 #include "base/text.h"
+#include "perfdata/data_source.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
-#include "view/data_source.h"
 
 enum {
 	COMM_WIDTH = 16,

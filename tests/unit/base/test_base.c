@@ -46,7 +46,8 @@ static void sorting_is_stable(UNUSED void **state)
 			pairs[i] = (struct pair){ random_next(&seed) & UINT64_C(0x8100000000010003), i };
 		sort_by_key(pairs, count, sizeof *pairs);
 		for (size_t i = 1; i < count; i++)
-			assert_true(pairs[i - 1].key < pairs[i].key || (pairs[i - 1].key == pairs[i].key && pairs[i - 1].value < pairs[i].value));
+			assert_true(pairs[i - 1].key < pairs[i].key || (pairs[i - 1].key == pairs[i].key &&
+									pairs[i - 1].value < pairs[i].value));
 	}
 }
 

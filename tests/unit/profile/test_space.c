@@ -8,7 +8,8 @@ struct model {
 	uint32_t modules[STAMPS][ADDRESSES];
 };
 
-static void map_something(struct space *space, struct model *model, uint64_t stamp, uint32_t module, uint64_t *seed, struct arena *arena)
+static void map_something(struct space *space, struct model *model, uint64_t stamp, uint32_t module,
+			  uint64_t *seed, struct arena *arena)
 {
 	uint64_t start = random_next(seed) % ADDRESSES, end = start + random_next(seed) % 20;
 	struct mapping mapping = { { start, MIN(end, ADDRESSES) }, .module = module };
@@ -28,9 +29,12 @@ static void check(const struct space *space, const struct model *model, uint64_t
 			uint32_t module = answer.mapping ? answer.mapping->module : 0;
 
 			assert_int_equal(module, model->modules[stamp][address]);
-			assert_true(range_contains(answer.addresses, address) && range_contains(answer.stamps, stamp));
-			assert_int_equal(module, model->modules[MAX(answer.stamps.start, first_stamp)][answer.addresses.start]);
-			assert_int_equal(module, model->modules[MIN(answer.stamps.end, STAMPS) - 1][MIN(answer.addresses.end, ADDRESSES) - 1]);
+			assert_true(range_contains(answer.addresses, address) &&
+				    range_contains(answer.stamps, stamp));
+			assert_int_equal(module, model->modules[MAX(answer.stamps.start, first_stamp)]
+							       [answer.addresses.start]);
+			assert_int_equal(module, model->modules[MIN(answer.stamps.end, STAMPS) - 1]
+							       [MIN(answer.addresses.end, ADDRESSES) - 1]);
 		}
 	}
 }

@@ -1,4 +1,4 @@
-#include "view/data_source.h"
+#include "perfdata/data_source.h"
 
 /* Each set of flags starts with one for "not available"; levels and the TLB go on with "hit" and "miss". */
 enum {
