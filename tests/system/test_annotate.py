@@ -10,7 +10,11 @@ from support import Event, Recording
 NAMES = r"""
 #define KEEP __attribute__((noipa))
 namespace geo {
-struct Grid { long cells[4]; KEEP long sum(int n) const { return cells[n]; } KEEP long sum(double) const { return 2; } };
+struct Grid {
+    long cells[4];
+    KEEP long sum(int n) const { return cells[n]; }
+    KEEP long sum(double) const { return 2; }
+};
 template <class T> KEEP T scale(T x) { return x * 3; }
 }
 static inline long mix(long x) { return x * x + (x >> 3); }
@@ -18,7 +22,11 @@ KEEP long first(long x) { return mix(x) + 1; }
 KEEP long second(long x) { return mix(x + 5) ^ 9; }
 extern "C" KEEP int i(int x) { return x + 1; }
 extern "C" KEEP int idle(int x) { return x + 2; }
-int main(int n, char **) { geo::Grid g{}; return g.sum(n) + g.sum(1.0) + geo::scale(n) + first(n) + second(n) + i(n); }
+int main(int n, char **)
+{
+    geo::Grid g{};
+    return g.sum(n) + g.sum(1.0) + geo::scale(n) + first(n) + second(n) + i(n);
+}
 """
 
 RUST = """
@@ -104,14 +112,17 @@ def branchy(request, lab, tmp_path):
     return program, sample_everywhere(program, ["work", "work.cold", "choose"], tmp_path / "data")
 
 
-@pytest.mark.parametrize("typed, expected", [
-    ("sum", {"geo::Grid::sum(int) const", "geo::Grid::sum(double) const"}),
-    ("Grid::sum(int) const", {"geo::Grid::sum(int) const"}),
-    ("_ZNK3geo4Grid3sumEd", {"geo::Grid::sum(double) const"}),
-    ("geo::scale", {"int geo::scale<int>(int)"}),
-    ("scale<int>", {"int geo::scale<int>(int)"}),
-    ("i", {"i"}),
-])
+@pytest.mark.parametrize(
+    "typed, expected",
+    [
+        ("sum", {"geo::Grid::sum(int) const", "geo::Grid::sum(double) const"}),
+        ("Grid::sum(int) const", {"geo::Grid::sum(int) const"}),
+        ("_ZNK3geo4Grid3sumEd", {"geo::Grid::sum(double) const"}),
+        ("geo::scale", {"int geo::scale<int>(int)"}),
+        ("scale<int>", {"int geo::scale<int>(int)"}),
+        ("i", {"i"}),
+    ],
+)
 def test_ways_to_name_a_function(hotlens, names, typed, expected):
     assert {function["name"] for function in functions(hotlens, names, "-s", typed)} == expected
 
@@ -120,12 +131,16 @@ def test_ways_to_name_a_function(hotlens, names, typed, expected):
 def test_a_rust_function_needs_no_path_or_hash(hotlens, lab, tmp_path, mangling):
     flags = "-O -g -C prefer-dynamic" + " -C symbol-mangling-version=v0" * (mangling == "v0")
     program = lab.compile(RUST, flags, compiler="rustc")
-    data = sample_everywhere(program, [name for name in program.symbols if "4area" in name], tmp_path / "data")
+    data = sample_everywhere(
+        program, [name for name in program.symbols if "4area" in name], tmp_path / "data"
+    )
     assert [function["name"] for function in functions(hotlens, data, "area")] == ["program::shapes::area"]
 
 
 def test_an_llvm_suffix_is_demangled(hotlens, lab, counts, tmp_path):
-    program = lab.compile('int f(void) __asm__("_ZN3geo4areaEv.llvm.123"); int f(void) { return 1; } int main() {}')
+    program = lab.compile(
+        'int f(void) __asm__("_ZN3geo4areaEv.llvm.123"); int f(void) { return 1; } int main() {}'
+    )
     data = sample_everywhere(program, ["_ZN3geo4areaEv.llvm.123"], tmp_path / "data")
     assert functions(hotlens, data, "area")[0]["name"].startswith("geo::area()")
     assert list(counts(data, "sym", "--no-demangle")) == ["_ZN3geo4areaEv.llvm.123"]
@@ -151,14 +166,16 @@ def test_the_users_own_line_carries_inlined_cost(hotlens, lab, compiler):
     assert float(own[1]) > 60 and re.search(r"\([\d.]+\): +stl_map.h:\d+ +\[std::map::find\]", own[2])
     assert "long found = 0;" in text and sum(plain_numbers(text)) == pytest.approx(100, abs=0.1)
 
-    function, = functions(hotlens, data, "lookups")
+    (function,) = functions(hotlens, data, "lookups")
     by_line = Counter()
     for insn in function["instructions"]:
         index = insn["line"]
         while index is not None:
             by_line[index] += samples(insn)
             index = function["lines"][index]["caller"]
-    assert [by_line[index] for index in range(len(function["lines"]))] == list(map(samples, function["lines"]))
+    assert [by_line[index] for index in range(len(function["lines"]))] == list(
+        map(samples, function["lines"])
+    )
     assert sum(samples(line) for line in function["lines"] if line["caller"] is None) == samples(function)
 
 
@@ -174,9 +191,11 @@ def test_functions_sum_to_the_total_as_in_the_report(hotlens, lab, counts):
 
 def test_a_cold_part_is_in_the_same_listing(hotlens, counts, branchy):
     _, data = branchy
-    function, = functions(hotlens, data, "work")
+    (function,) = functions(hotlens, data, "work")
     rows = counts(data)
-    assert {part["name"]: samples(part) for part in function["parts"]} == {name: rows[name] for name in ("work", "work.cold")}
+    assert {part["name"]: samples(part) for part in function["parts"]} == {
+        name: rows[name] for name in ("work", "work.cold")
+    }
     assert samples(function) == rows["work"] + rows["work.cold"]
     text = hotlens("annotate", "-i", data, "--stdio2", "work.cold").stdout
     label = re.search(r"↓ j\w+ +(cold\+\w+)", text)[1]
@@ -184,12 +203,14 @@ def test_a_cold_part_is_in_the_same_listing(hotlens, counts, branchy):
 
 
 def test_loops_are_marked_with_their_totals(hotlens, branchy):
-    function, = functions(hotlens, branchy[1], "work")
+    (function,) = functions(hotlens, branchy[1], "work")
     outer, inner = function["loops"]
     assert (outer["parent"], inner["parent"]) == (None, 0)
     assert samples(inner) == sum(insn["loop"] == 1 for insn in function["instructions"])
     assert samples(outer) == sum(insn["loop"] is not None for insn in function["instructions"])
-    assert re.search(rf"\({samples(inner)}\): +-- loop 2, in loop 1\n", hotlens("annotate", "-i", branchy[1], "-n").stdout)
+    assert re.search(
+        rf"\({samples(inner)}\): +-- loop 2, in loop 1\n", hotlens("annotate", "-i", branchy[1], "-n").stdout
+    )
 
 
 def test_the_targets_of_a_jump_table_are_labelled(hotlens, branchy):
@@ -221,16 +242,28 @@ def weighted(loaded, tmp_path):
     return recording.write(tmp_path / "data")
 
 
-@pytest.mark.parametrize("arguments, expected", [
-    ([], 30), (["--percent-type", "local-hits"], 75), (["--percent-type", "period-global"], 7.5),
-    (["--percent-type", "global-hits"], 30), (["-n"], 3), (["--show-total-period"], 300)])
+@pytest.mark.parametrize(
+    "arguments, expected",
+    [
+        ([], 30),
+        (["--percent-type", "local-hits"], 75),
+        (["--percent-type", "period-global"], 7.5),
+        (["--percent-type", "global-hits"], 30),
+        (["-n"], 3),
+        (["--show-total-period"], 300),
+    ],
+)
 def test_percent_types(hotlens, weighted, arguments, expected):
     assert plain_numbers(hotlens("annotate", "-i", weighted, "alpha", *arguments).stdout)[0] == expected
 
 
 def test_a_group_has_a_column_an_event(hotlens, weighted):
     assert re.search(r"70.00 +100.00 : ", hotlens("annotate", "-i", weighted, "--group", "alpha").stdout)
-    assert [function["name"] for function in functions(hotlens, weighted, "--no-group")] == ["beta", "alpha", "alpha"]
+    assert [function["name"] for function in functions(hotlens, weighted, "--no-group")] == [
+        "beta",
+        "alpha",
+        "alpha",
+    ]
 
 
 def test_limits_folds_and_the_summary(hotlens, weighted):
@@ -238,7 +271,9 @@ def test_limits_folds_and_the_summary(hotlens, weighted):
     assert "4 samples (36.36%) in functions under the percent limit" in limited
     hot = hotlens("annotate", "-i", weighted, "--hot", "-l", "alpha").stdout
     assert re.search(r"\.\.\. \d+ instructions", hot) and " ret" not in hot
-    assert re.search(r"Sorted summary.*\n-+\n\n +100.00 +100.00 program.c:4\n", hot) and "// program.c:4" in hot
+    assert (
+        re.search(r"Sorted summary.*\n-+\n\n +100.00 +100.00 program.c:4\n", hot) and "// program.c:4" in hot
+    )
 
 
 def test_skid_is_marked_or_corrected(hotlens, three, loaded, counts, tmp_path):
@@ -250,10 +285,16 @@ def test_skid_is_marked_or_corrected(hotlens, three, loaded, counts, tmp_path):
     data = recording.write(tmp_path / "data")
 
     def line_of_the_load(*arguments):
-        return next(line for line in hotlens("annotate", "-i", data, *arguments).lines if f"{insns[load].address:x}:" in line)
+        return next(
+            line
+            for line in hotlens("annotate", "-i", data, *arguments).lines
+            if f"{insns[load].address:x}:" in line
+        )
 
     assert re.match(r" +0.00 .*probably stalled: 100.0%", line_of_the_load())
-    assert re.match(r" +100.00 ", line_of_the_load("--skid=on")) and "stalled" not in line_of_the_load("--skid=off")
+    assert re.match(r" +100.00 ", line_of_the_load("--skid=on")) and "stalled" not in line_of_the_load(
+        "--skid=off"
+    )
     assert "data-type: long" in line_of_the_load("--code-with-type")
     assert counts(data, "symoff") == counts(data, "symoff", "--skid=off") == {f"alpha+{sampled:#x}": 50}
     assert counts(data, "symoff", "--skid=on") == {f"alpha+{stalled:#x}": 50}
@@ -263,4 +304,6 @@ def test_skid_is_marked_or_corrected(hotlens, three, loaded, counts, tmp_path):
 def test_samples_inside_instructions_betray_a_rebuild(hotlens, three, tmp_path):
     recording = Recording()
     recording.sample(recording.load(three, build_id=None) + three.find("gamma_", "call").address + 1)
-    assert "fall inside its instructions" in hotlens("annotate", "-i", recording.write(tmp_path / "data")).stderr
+    assert (
+        "fall inside its instructions" in hotlens("annotate", "-i", recording.write(tmp_path / "data")).stderr
+    )

@@ -12,7 +12,7 @@ NESTED = r"""
 volatile long sink;
 static inline void spin(long n) { for (long i = 0; i < n; i++) sink += i; }
 __attribute__((noipa)) void leaf(long n) { spin(n); __asm__ volatile("" :: "r"(__builtin_frame_address(0))); }
-__attribute__((noipa)) void descend(int depth) { if (depth) descend(depth - 1); else leaf(40000000); sink++; }
+__attribute__((noipa)) void descend(int depth) { if (depth) descend(depth - 1); else leaf(4e7); sink++; }
 int main(void) { descend(2); return 0; }
 """
 CHAINS = "ip tid time period callchain"
@@ -34,7 +34,9 @@ def data(loaded, calls, tmp_path):
     recording, at = loaded(Event(fields=CHAINS))
     main = calls(at, "main", "gamma_")[1]
     for name, count in (("alpha", 6), ("beta", 3)):
-        recording.sample(at(name), callchain=[CONTEXT_USER, at(name), calls(at, "gamma_", name)[1], main], count=count)
+        recording.sample(
+            at(name), callchain=[CONTEXT_USER, at(name), calls(at, "gamma_", name)[1], main], count=count
+        )
     recording.sample(at("gamma_"), callchain=[CONTEXT_USER, at("gamma_"), main])
     return recording.write(tmp_path / "data")
 
@@ -44,7 +46,11 @@ def body(hotlens, data, *arguments):
 
 
 def folded(hotlens, data, *arguments):
-    return {line for line in body(hotlens, data, "--no-children", "-g", "folded,0,count", *arguments) if line[0] != " "}
+    return {
+        line
+        for line in body(hotlens, data, "--no-children", "-g", "folded,0,count", *arguments)
+        if line[0] != " "
+    }
 
 
 def test_children_and_the_graph(hotlens, data):
@@ -56,26 +62,45 @@ def test_children_and_the_graph(hotlens, data):
         "               |",
         "               |--60.00%--alpha",
         "               |",
-        "                --30.00%--beta"]
+        "                --30.00%--beta",
+    ]
     assert [(row["Children"], row["Self"]) for row in hotlens.report(data, "-g", "none")] == [
-        ("100.00%", "10.00%"), ("100.00%", "0.00%"), ("60.00%", "60.00%"), ("30.00%", "30.00%")]
+        ("100.00%", "10.00%"),
+        ("100.00%", "0.00%"),
+        ("60.00%", "60.00%"),
+        ("30.00%", "30.00%"),
+    ]
 
 
 def test_order_threshold_depth_and_forms(hotlens, data):
     assert folded(hotlens, data) == {"6 alpha;gamma_;main", "3 beta;gamma_;main", "1 gamma_;main"}
-    assert folded(hotlens, data, "-G", "--max-stack", "2") == {"6 gamma_;alpha", "3 gamma_;beta", "1 main;gamma_"}
+    assert folded(hotlens, data, "-G", "--max-stack", "2") == {
+        "6 gamma_;alpha",
+        "3 gamma_;beta",
+        "1 main;gamma_",
+    }
     assert "beta" not in "".join(body(hotlens, data, "-S", "main", "-g", "graph,40"))
     assert [line.strip() for line in body(hotlens, data, "-S", "beta", "-g", "flat,callee,srcline")[1:]] == [
-        "30.00%", "beta program.c:5", "gamma_ program.c:9", "main program.c:12"]
+        "30.00%",
+        "beta program.c:5",
+        "gamma_ program.c:9",
+        "main program.c:12",
+    ]
 
 
 def test_calls_show_their_inclusive_cost(hotlens, data):
     text = hotlens("annotate", "-i", data, "gamma_", "main").stdout
-    assert re.findall(r"<(\w+)> +# inclusive ([\d.]+)%", text) == [("alpha", "60.00"), ("beta", "30.00"), ("gamma_", "100.00")]
+    assert re.findall(r"<(\w+)> +# inclusive ([\d.]+)%", text) == [
+        ("alpha", "60.00"),
+        ("beta", "30.00"),
+        ("gamma_", "100.00"),
+    ]
 
 
 def test_a_real_recording_with_recursion_and_inlining(hotlens, lab):
-    data = lab.record(lab.compile(NESTED, "-O2 -g -fno-omit-frame-pointer"), options="-e cpu-clock:u -F 5000 -g")
+    data = lab.record(
+        lab.compile(NESTED, "-O2 -g -fno-omit-frame-pointer"), options="-e cpu-clock:u -F 5000 -g"
+    )
     children = {row["Symbol"][4:]: float(row["Children"][:-1]) for row in hotlens.report(data, "-g", "none")}
     assert all(80 < children[name] <= 100 for name in ("main", "descend", "leaf", "spin (inlined)"))
     assert any("spin (inlined);leaf;descend;descend;descend;main" in line for line in folded(hotlens, data))
@@ -84,7 +109,10 @@ def test_a_real_recording_with_recursion_and_inlining(hotlens, lab):
 
 def test_lbr_call_stacks(hotlens, loaded, calls, tmp_path):
     recording, at = loaded(Event(fields=CHAINS + " branch_stack", branch_filter="user call_stack"))
-    stack = [Branch(calls(at, "gamma_", "beta")[0], at("beta")), Branch(calls(at, "main", "gamma_")[0], at("gamma_"))]
+    stack = [
+        Branch(calls(at, "gamma_", "beta")[0], at("beta")),
+        Branch(calls(at, "main", "gamma_")[0], at("gamma_")),
+    ]
     recording.sample(at("beta", 3), callchain=[CONTEXT_USER, at("beta", 3)], branch_stack=stack)
     data = recording.write(tmp_path / "data")
     assert folded(hotlens, data) == {"1 beta;gamma_;main"}
@@ -93,10 +121,12 @@ def test_lbr_call_stacks(hotlens, loaded, calls, tmp_path):
 
 def test_deferred_user_chains(hotlens, loaded, calls, tmp_path):
     recording, at = loaded(Event(fields=CHAINS, flags="mmap comm sample_id_all defer_callchain defer_output"))
-    kernel = 0xffffffff81000010
+    kernel = 0xFFFFFFFF81000010
 
     def sample(cookie, count):
-        recording.sample(kernel, callchain=[CONTEXT_KERNEL, kernel, CONTEXT_USER_DEFERRED, cookie], count=count)
+        recording.sample(
+            kernel, callchain=[CONTEXT_KERNEL, kernel, CONTEXT_USER_DEFERRED, cookie], count=count
+        )
 
     sample(1, 2)
     for _ in range(4):
@@ -106,7 +136,10 @@ def test_deferred_user_chains(hotlens, loaded, calls, tmp_path):
     sample(2, 3)
     sample(3, 4)
     assert folded(hotlens, recording.write(tmp_path / "data")) == {
-        f"2 {kernel:#x};alpha;gamma_", f"3 {kernel:#x};beta", f"4 {kernel:#x}"}
+        f"2 {kernel:#x};alpha;gamma_",
+        f"3 {kernel:#x};beta",
+        f"4 {kernel:#x}",
+    }
 
 
 def test_noise_in_chains_is_one_frame(hotlens, loaded, calls, tmp_path):
@@ -114,7 +147,9 @@ def test_noise_in_chains_is_one_frame(hotlens, loaded, calls, tmp_path):
     chance = random.Random(1)
     for _ in range(200):
         noise = [chance.getrandbits(40) for _ in range(chance.randrange(1, 9))]
-        recording.sample(at("alpha"), callchain=[CONTEXT_USER, at("alpha"), *noise, calls(at, "main", "gamma_")[1]])
+        recording.sample(
+            at("alpha"), callchain=[CONTEXT_USER, at("alpha"), *noise, calls(at, "main", "gamma_")[1]]
+        )
     assert folded(hotlens, recording.write(tmp_path / "data")) == {"200 alpha;[unknown];main"}
 
 

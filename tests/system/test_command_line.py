@@ -33,17 +33,31 @@ def test_every_command_has_help_with_examples(hotlens):
     assert {"report", "annotate"} <= set(commands)
     for command in commands:
         text = hotlens("help", command).stdout
-        assert text.startswith(f"Usage: hotlens {command}") and f"hotlens {command}" in text.split("Examples:")[1]
+        assert (
+            text.startswith(f"Usage: hotlens {command}")
+            and f"hotlens {command}" in text.split("Examples:")[1]
+        )
 
 
-@pytest.mark.parametrize("arguments, words", [
-    (["report", "--hierarchy"], "no option --hierarchy"), (["report", "--sotr=sym"], "the nearest is --sort"),
-    (["report", "-nD"], "no option -D"), (["report", "-s", "parent"], 'no key "parent"'),
-    (["report", "--percent-limit", "much"], "write a number"), (["report", "-g", "tree"], 'no setting "tree"'),
-    (["report", "--time", "3,2"], "START,STOP"), (["report", "perf.data"], "named with -i"),
-    (["report", "--stdio=yes"], "takes no value"), (["report", "--sort"], "needs a value"),
-    (["annotate", "-n", "--show-total-period"], "Give one"), (["annotate", "--percent-type", "local"], "local-hits"),
-    (["annotate", "--prefix-strip", "2"], "needs --prefix"), (["record"], "perf record")])
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["report", "--hierarchy"], "no option --hierarchy"),
+        (["report", "--sotr=sym"], "the nearest is --sort"),
+        (["report", "-nD"], "no option -D"),
+        (["report", "-s", "parent"], 'no key "parent"'),
+        (["report", "--percent-limit", "much"], "write a number"),
+        (["report", "-g", "tree"], 'no setting "tree"'),
+        (["report", "--time", "3,2"], "START,STOP"),
+        (["report", "perf.data"], "named with -i"),
+        (["report", "--stdio=yes"], "takes no value"),
+        (["report", "--sort"], "needs a value"),
+        (["annotate", "-n", "--show-total-period"], "Give one"),
+        (["annotate", "--percent-type", "local"], "local-hits"),
+        (["annotate", "--prefix-strip", "2"], "needs --prefix"),
+        (["record"], "perf record"),
+    ],
+)
 def test_mistakes_are_errors(hotlens, data, arguments, words):
     result = hotlens(arguments[0], "-i", data, *arguments[1:], status=2)
     assert words in result.stderr and not result.stdout
@@ -66,8 +80,13 @@ def test_colour_and_the_pager_are_for_terminals(hotlens, data):
 
 def test_a_full_disk_is_an_error_and_a_closed_pipe_is_not(hotlens, data):
     def run(output):
-        return subprocess.run([hotlens.path, "annotate", "-i", data], stdout=output, stderr=subprocess.PIPE,
-                              env=hotlens.environment(data.parent), text=True)
+        return subprocess.run(
+            [hotlens.path, "annotate", "-i", data],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            env=hotlens.environment(data.parent),
+            text=True,
+        )
 
     with open("/dev/full", "w") as full:
         result = run(full)

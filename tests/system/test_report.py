@@ -9,9 +9,10 @@ import pytest
 from support import Event, Recording
 from support.perfdata import CONTEXT_USER, data_source
 
+STEP = "static __attribute__((noipa)) int step(int x) { return x * %d; }\nint %s(int x) { return step(x); }"
 SAME_NAMES = {
-    "a/util.c": "static __attribute__((noipa)) int step(int x) { return x * 3; }\nint a(int x) { return step(x); }",
-    "b/util.c": "static __attribute__((noipa)) int step(int x) { return x * 7; }\nint b(int x) { return step(x); }",
+    "a/util.c": STEP % (3, "a"),
+    "b/util.c": STEP % (7, "b"),
     "main.c": "int a(int), b(int);\nint main(int n, char **v) { return a(n) + b(n); }",
 }
 
@@ -30,22 +31,38 @@ def data(loaded, tmp_path):
 
 
 def test_cells_come_in_perfs_order_and_spelling(hotlens, data):
-    lines = hotlens("report", "-i", data, "-q", "-n", "--show-total-period", "-t", ",",
-                    "-s", "comm,pid,cpu,dso,sym,symoff,srcline,srcfile").lines
+    lines = hotlens(
+        "report",
+        "-i",
+        data,
+        "-q",
+        "-n",
+        "--show-total-period",
+        "-t",
+        ",",
+        "-s",
+        "comm,pid,cpu,dso,sym,symoff,srcline,srcfile",
+    ).lines
     assert lines[:3] == [
-        "60.00%,2,1200,three,100:three,000,[unknown],[.] 0x0000000000001234,[.] 0x0000000000001234,[unknown][1234],",
+        "60.00%,2,1200,three,100:three,000,[unknown],[.] 0x0000000000001234,"
+        "[.] 0x0000000000001234,[unknown][1234],",
         "25.00%,5,500,three,100:three,000,three,[.] alpha,[.] alpha+0x0,program.c:4,program.c",
-        "15.00%,3,300,worker,101:worker,001,three,[.] beta,[.] beta+0x3,program.c:5,program.c"]
+        "15.00%,3,300,worker,101:worker,001,three,[.] beta,[.] beta+0x3,program.c:5,program.c",
+    ]
 
 
 def test_padded_columns_and_their_widths(hotlens, data):
     assert hotlens("report", "-i", data, "-w", "0,4,0,7").lines[3:12] == [
-        "# Samples: 10  of event 'cycles'", "# Event count (approx.): 2000", "#",
+        "# Samples: 10  of event 'cycles'",
+        "# Event count (approx.): 2000",
+        "#",
         "# Overhead  Comm  Shared Object  Symbol",
-        "# ........  ....  .............  .......", "#",
+        "# ........  ....  .............  .......",
+        "#",
         "    60.00%  thre  [unknown]      [.] 0x0",
         "    25.00%  thre  three          [.] alp",
-        "    15.00%  work  three          [.] bet"]
+        "    15.00%  work  three          [.] bet",
+    ]
 
 
 def test_fields_choose_the_columns_and_the_order(hotlens, data):
@@ -58,20 +75,23 @@ def test_fields_choose_the_columns_and_the_order(hotlens, data):
     assert first_row("-s", "+cpu").endswith("0x0000000000001234,000")
 
 
-@pytest.mark.parametrize("arguments, expected", [
-    (["--dsos", "three,other"], {"alpha": "25.00%", "beta": "15.00%"}),
-    (["--dsos", "three", "--percentage", "relative"], {"alpha": "62.50%", "beta": "37.50%"}),
-    (["--comms", "worker"], {"beta": "15.00%"}),
-    (["--symbols", "beta,gamma_"], {"beta": "15.00%"}),
-    (["--tid", "101"], {"beta": "15.00%"}),
-    (["--pid", "100", "-U"], {"alpha": "25.00%", "beta": "15.00%"}),
-    (["--cpu", "1-3"], {"beta": "100.00%"}),
-    (["--time", "14,15.5"], {"alpha": "50.00%", "beta": "50.00%"}),
-    (["--time", ",10 17,17"], {"alpha": "50.00%", "beta": "50.00%"}),
-    (["--time", "50%/1"], {"alpha": "100.00%"}),
-    (["--time", "0%-10%,50%-60%"], {"alpha": "50.00%", "beta": "50.00%"}),
-    (["--percent-limit", "20", "-U"], {"alpha": "25.00%"}),
-])
+@pytest.mark.parametrize(
+    "arguments, expected",
+    [
+        (["--dsos", "three,other"], {"alpha": "25.00%", "beta": "15.00%"}),
+        (["--dsos", "three", "--percentage", "relative"], {"alpha": "62.50%", "beta": "37.50%"}),
+        (["--comms", "worker"], {"beta": "15.00%"}),
+        (["--symbols", "beta,gamma_"], {"beta": "15.00%"}),
+        (["--tid", "101"], {"beta": "15.00%"}),
+        (["--pid", "100", "-U"], {"alpha": "25.00%", "beta": "15.00%"}),
+        (["--cpu", "1-3"], {"beta": "100.00%"}),
+        (["--time", "14,15.5"], {"alpha": "50.00%", "beta": "50.00%"}),
+        (["--time", ",10 17,17"], {"alpha": "50.00%", "beta": "50.00%"}),
+        (["--time", "50%/1"], {"alpha": "100.00%"}),
+        (["--time", "0%-10%,50%-60%"], {"alpha": "50.00%", "beta": "50.00%"}),
+        (["--percent-limit", "20", "-U"], {"alpha": "25.00%"}),
+    ],
+)
 def test_filters(hotlens, data, arguments, expected):
     rows = hotlens.report(data, "-s", "sym", *arguments)
     assert {row["Symbol"][4:]: row["Overhead"] for row in rows} == expected
@@ -100,7 +120,9 @@ def test_a_missing_binary_keeps_its_share(hotlens, loaded, tmp_path):
     data = recording.write(tmp_path / "data")
     assert [row["Overhead"] for row in hotlens.report(data, "-s", "dso")] == ["75.00%", "25.00%"]
     listing = hotlens("annotate", "-i", data)
-    assert "has 25.00% of all samples" in listing.stdout and "Not listed: 3 samples (75.00%)" in listing.stdout
+    assert (
+        "has 25.00% of all samples" in listing.stdout and "Not listed: 3 samples (75.00%)" in listing.stdout
+    )
     assert len(listing.stderr.splitlines()) == 1
 
 
@@ -112,8 +134,16 @@ def test_groups_stand_side_by_side(hotlens, loaded, tmp_path):
         return [row["Overhead"] for row in hotlens.report(recording.write(tmp_path / "data"), *arguments)]
 
     together, apart = ["75.00% 0.00%", "25.00% 100.00%"], ["75.00%", "25.00%", "100.00%"]
-    assert overheads([[Event(), Event("branches")]]) == overheads([Event(), Event("branches")], "--group") == together
-    assert overheads([[Event(), Event("branches")]], "--no-group") == overheads([Event(), Event("branches")]) == apart
+    assert (
+        overheads([[Event(), Event("branches")]])
+        == overheads([Event(), Event("branches")], "--group")
+        == together
+    )
+    assert (
+        overheads([[Event(), Event("branches")]], "--no-group")
+        == overheads([Event(), Event("branches")])
+        == apart
+    )
 
 
 def test_functions_and_files_of_one_name_are_told_apart(hotlens, lab, counts, tmp_path):
@@ -124,8 +154,13 @@ def test_functions_and_files_of_one_name_are_told_apart(hotlens, lab, counts, tm
     data = recording.write(tmp_path / "data")
     assert counts(data) == {"step (a/util.c)": 1, "step (b/util.c)": 2}
     assert counts(data, "srcline") == {"a/util.c:1": 1, "b/util.c:1": 2}
-    for name, expected in (("step", ["step (b/util.c)", "step (a/util.c)"]), ("step (a/util.c)", ["step (a/util.c)"])):
-        assert [f["name"] for f in hotlens("annotate", "-i", data, "--json", name).json()["functions"]] == expected
+    for name, expected in (
+        ("step", ["step (b/util.c)", "step (a/util.c)"]),
+        ("step (a/util.c)", ["step (a/util.c)"]),
+    ):
+        assert [
+            f["name"] for f in hotlens("annotate", "-i", data, "--json", name).json()["functions"]
+        ] == expected
 
 
 def test_memory_samples(hotlens, loaded, tmp_path):
@@ -138,7 +173,8 @@ def test_memory_samples(hotlens, loaded, tmp_path):
     rows = hotlens.report(data, "--mem-mode", "-s", "mem,snoop,tlb,locked,weight,symbol_daddr")
     assert [list(row.values()) for row in rows] == [
         ["75.00%", "Remote L3 hit", "HitM", "Walker miss", "Yes", "90", "[.] 0x0000000000007777"],
-        ["25.00%", "L1 hit", "None", "L1 or L2 hit", "N/A", "30", "[.] sink+0x4"]]
+        ["25.00%", "L1 hit", "None", "L1 or L2 hit", "N/A", "30", "[.] sink+0x4"],
+    ]
     assert "# latency 30; L1 hit 75%, Remote L3 hit 25%" in hotlens("annotate", "-i", data).stdout
 
 
@@ -147,7 +183,10 @@ def test_names_stay_text(hotlens, loaded, tmp_path):
     recording.comm("\x1b[2J,\n</x\u202eé")
     recording.sample(at("alpha"))
     data = recording.write(tmp_path / "data")
-    assert hotlens("report", "-i", data, "-q", "-t", ",", "-s", "comm").lines[0] == r"100.00%,\x1b[2J.\x0a</x\xe2\x80\xaeé"
+    assert (
+        hotlens("report", "-i", data, "-q", "-t", ",", "-s", "comm").lines[0]
+        == r"100.00%,\x1b[2J.\x0a</x\xe2\x80\xaeé"
+    )
     document = hotlens("report", "-i", data, "--json", "-s", "comm")
     assert document.json()["tables"][0]["rows"][0]["keys"] == {"comm": "\x1b[2J,\n</x\u202eé"}
     assert not re.search("\x1b|</|\u202e", document.stdout)
@@ -156,7 +195,9 @@ def test_names_stay_text(hotlens, loaded, tmp_path):
 def test_every_view_has_the_same_total_on_any_number_of_threads(hotlens, three, loaded, tmp_path):
     recording, at = loaded(Event("cpu-clock", "ip tid time period callchain"))
     chance, base = random.Random(7), at("main") - three.address("main")
-    addresses = [base + insn.address for name in ("alpha", "beta", "gamma_") for insn in three.instructions(name)]
+    addresses = [
+        base + insn.address for name in ("alpha", "beta", "gamma_") for insn in three.instructions(name)
+    ]
     for number in range(20000):
         chain = chance.choices(addresses, k=3)
         recording.sample(chain[0], period=5, callchain=[CONTEXT_USER, *chain], tid=chance.choice([100, 101]))
@@ -167,15 +208,21 @@ def test_every_view_has_the_same_total_on_any_number_of_threads(hotlens, three, 
         outputs = [hotlens("report", "-i", data, "--json", "--threads", threads, *view) for threads in (1, 8)]
         assert outputs[0].output == outputs[1].output
         rows = outputs[0].json()["tables"][0]["rows"]
-        assert [sum(row["counts"][0][unit] for row in rows) for unit in ("samples", "period")] == [20000, 100000]
+        assert [sum(row["counts"][0][unit] for row in rows) for unit in ("samples", "period")] == [
+            20000,
+            100000,
+        ]
     assert len({hotlens("annotate", "-i", data, "--threads", threads).output for threads in (1, 2, 8)}) == 1
 
 
 def test_recordings_are_merged_by_build_id(hotlens, lab, three, counts, tmp_path):
     other = lab.compile("int alpha(void) { return 1; } int main(void) { return 0; }", name="three")
     (tmp_path / "fleet").mkdir()
-    runs = [(three, "/gone/three", 0x10000, 1), (three, shutil.copy(three, tmp_path / "moved"), 0x90000, 2),
-            (other, other, 0x10000, 4)]
+    runs = [
+        (three, "/gone/three", 0x10000, 1),
+        (three, shutil.copy(three, tmp_path / "moved"), 0x90000, 2),
+        (other, other, 0x10000, 4),
+    ]
     for number, (program, path, base, count) in enumerate(runs):
         recording = Recording(*[Event("dummy")] * number, Event("cycles"))
         recording.load(program, base, path=path)
