@@ -84,6 +84,7 @@ void binary_close(struct binary *binary)
 	buffer_deinit(&binary->patched_bytes);
 	buffer_deinit(&binary->live_btf);
 	arena_deinit(&binary->memory);
+	free(binary->map_path);
 	free(binary->problem);
 	free(binary);
 }
@@ -116,6 +117,11 @@ const char *binary_problem(const struct binary *binary)
 const char *binary_path(const struct binary *binary)
 {
 	return binary->path;
+}
+
+const char *binary_map_path(const struct binary *binary)
+{
+	return binary->map_path;
 }
 
 bool binary_is_verified(const struct binary *binary)

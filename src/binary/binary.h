@@ -86,6 +86,9 @@ const char *binary_problem(const struct binary *binary);
 /* The file that the bytes come from, or NULL. */
 const char *binary_path(const struct binary *binary);
 
+/* The perf-PID.map that the names were read from, or NULL. */
+const char *binary_map_path(const struct binary *binary);
+
 /* Whether a build id shows that this is the recorded code. */
 bool binary_is_verified(const struct binary *binary);
 

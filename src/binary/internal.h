@@ -60,7 +60,7 @@ struct binary {
 	struct binary_format format;
 	struct arena memory; /* used by the loader alone */
 	const char *path;
-	char *problem;
+	char *map_path, *problem;
 	bool is_verified;
 
 	/* The files that were found. One may fill several roles, and any role may be empty. */

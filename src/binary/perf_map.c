@@ -132,14 +132,13 @@ void load_perf_map(struct binary *binary)
 		binary->problem = xasprintf("%s: no file lies behind this memory", recorded);
 		return;
 	}
-	char *path = read_map(binary, &text);
-	if (path)
-		load_entries(binary, path, &text);
+	binary->map_path = read_map(binary, &text);
+	if (binary->map_path)
+		load_entries(binary, binary->map_path, &text);
 	else
 		binary->problem =
 			xasprintf("%s was not found, so code made at run time has no names; have the runtime "
 				  "write it (node --perf-basic-prof), or name its folder with --search-path",
 				  recorded);
-	free(path);
 	buffer_deinit(&text);
 }
