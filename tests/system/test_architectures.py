@@ -7,45 +7,45 @@ from support import Branch, Event, Recording
 
 SOURCE = """\
 struct item {
-	char tag;
-	short weight;
-	int count;
-	long price;
-	struct item *next;
+    char tag;
+    short weight;
+    int count;
+    long price;
+    struct item *next;
 };
 struct totals { long sum, items; } totals;
 
 __attribute__((noinline)) void account(long value)
 {
-	totals.items += value;
+    totals.items += value;
 }
 
 __attribute__((noinline)) long walk(struct item *item)
 {
-	long sum = 0;
-	for (; item; item = item->next) {
-		sum += item->price;
-		account(item->weight);
-	}
-	return sum;
+    long sum = 0;
+    for (; item; item = item->next) {
+        sum += item->price;
+        account(item->weight);
+    }
+    return sum;
 }
 
 __attribute__((noinline)) int pick(struct item *items, unsigned index)
 {
-	return items[index].count;
+    return items[index].count;
 }
 
 __attribute__((noinline)) void choose(unsigned which, volatile int *out)
 {
-	switch (which) {
-	case 0: out[3] = 1; break;
-	case 1: out[9] ^= 7; break;
-	case 2: out[1] += 5; break;
-	case 3: out[4] = out[8]; break;
-	case 4: out[2] |= 64; break;
-	case 5: out[7] = -out[0]; break;
-	case 6: out[5] *= 77; break;
-	}
+    switch (which) {
+    case 0: out[3] = 1; break;
+    case 1: out[9] ^= 7; break;
+    case 2: out[1] += 5; break;
+    case 3: out[4] = out[8]; break;
+    case 4: out[2] |= 64; break;
+    case 5: out[7] = -out[0]; break;
+    case 6: out[5] *= 77; break;
+    }
 }
 
 void _start(void) {}
@@ -126,7 +126,7 @@ def test_the_listing_has_jumps_calls_and_loops(hotlens, lab, target):
 def test_a_switch_has_its_targets(hotlens, lab, target):
     choose = annotate(hotlens, Foreign(lab, target).data, "choose")["choose"]
     [table] = [each["table"] for each in choose["instructions"] if "table" in each]
-    assert len(table["targets"] if isinstance(table, dict) else table) == 7
+    assert len(table["targets"]) == 7
 
 
 @pytest.mark.parametrize("target", WITH_TYPES)
@@ -154,7 +154,7 @@ def test_a_back_end_changes_only_the_spelling(hotlens, lab, target):
     assert facts[1:] == facts[:-1]
     assert len(spellings) > 1
     if target in WITH_TYPES:
-        assert any(each.get("access", {}).get("field") == "price" for each in facts[0]["walk"]["instructions"])
+        assert "price" in [each.get("access", {}).get("field") for each in facts[0]["walk"]["instructions"]]
 
 
 @pytest.mark.parametrize("target", ["arm64", "ppc64le", "s390x", "riscv64"])
@@ -170,7 +170,7 @@ def test_branch_records_count_a_loop(hotlens, lab, target, tmp_path):
 
     recording = program.recording("ip tid time period branch_stack")
     base = recording.load(program.elf)
-    stack = [Branch(base + int(source["address"], 16), base + int(to["address"], 16), 4) for source, to in trip]
+    stack = [Branch(*(base + int(end["address"], 16) for end in ends), 4) for ends in trip]
     recording.sample(stack[0][1], branch_stack=stack * 5)
     recording.write(tmp_path / "perf.data")
 
@@ -179,7 +179,7 @@ def test_branch_records_count_a_loop(hotlens, lab, target, tmp_path):
 
 
 def test_without_a_back_end_there_are_bytes_and_a_hint(hotlens, lab):
-    result = hotlens("annotate", "-i", Foreign(lab, "arm64").data, "--stdio", "--disassembler=builtin", "walk")
+    result = hotlens("annotate", "-i", Foreign(lab, "arm64").data, "--disassembler=builtin", "walk")
     assert re.search(r"\.long +0x94[0-9a-f]{6}|\.long +0x97[0-9a-f]{6}", result.stdout)
     assert result.stderr.count("binutils-multiarch") == 1
 
