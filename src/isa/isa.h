@@ -40,6 +40,7 @@ struct isa {
 				*/
 	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
+	uint16_t thread_offset_bias; /* what __tls_get_addr() adds to the offset that it is given */
 	uint8_t local_entry_offset; /* a call may enter a function this far past its symbol */
 	struct abi abi;
 	const struct spelling *spelling, *second_spelling; /* the disassembler's business */

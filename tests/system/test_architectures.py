@@ -126,7 +126,7 @@ def test_the_listing_has_jumps_calls_and_loops(hotlens, lab, target):
 def test_a_switch_has_its_targets(hotlens, lab, target):
     choose = annotate(hotlens, Foreign(lab, target).data, "choose")["choose"]
     [table] = [each["table"] for each in choose["instructions"] if "table" in each]
-    assert len(table["targets"]) == 7
+    assert len(table) == 7
 
 
 @pytest.mark.parametrize("target", WITH_TYPES)

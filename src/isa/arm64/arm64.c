@@ -119,6 +119,27 @@ static void decode(const struct isa *isa, struct span code, uint64_t address, st
 		patterns_describe(lists, isa, load_u32(code.data, HOST_IS_BIG_ENDIAN), insn);
 }
 
+/*
+ * A wide constant is a movz and then a movk for each other part. The state is the set of registers that are
+ * on that way, since only there does a movk just add bits.
+ */
+static void decode_in_context(struct insn_walk *walk, struct insn *insn)
+{
+	enum { MOVZ = 0xa5, MOVK = 0xe5 };
+
+	decode(walk->isa, walk->code, walk->address, insn);
+
+	struct word w = { insn, walk->isa,
+			  insn->length == 4 ? load_u32(walk->code.data, HOST_IS_BIG_ENDIAN) : 0, 0 };
+	if (field(&w, 23, 8) == MOVZ)
+		walk->state |= insn->writes;
+	else if (field(&w, 23, 8) != MOVK)
+		walk->state &= ~insn->writes;
+	else if (walk->state & insn->writes)
+		insn_compute(insn, EFFECT_OR, field(&w, RD, 5), field(&w, RD, 5), REG_NONE,
+			     (int64_t)((uint64_t)field(&w, 5, 16) << (16 * field(&w, 21, 2))), 8);
+}
+
 static const char *mnemonic_name(uint16_t mnemonic)
 {
 	return patterns_name(lists, mnemonic);
@@ -150,8 +171,9 @@ static void show_address(struct insn_text *text, const struct insn *insn, struct
 	const char *number = strrchr(text->operands, '#');
 
 	if (number && (is_load || (insn->effect_count && insn->effects[0].pc_relative)))
-		text->operands = arena_printf(arena, "%.*s0x%" PRIx64, (int)(number - text->operands), text->operands,
-					      is_load ? insn->accesses[0].displacement : insn->effects[0].constant);
+		text->operands =
+			arena_printf(arena, "%.*s0x%" PRIx64, (int)(number - text->operands), text->operands,
+				     is_load ? insn->accesses[0].displacement : insn->effects[0].constant);
 }
 
 static const uint8_t integer_arguments[] = { 0, 1, 2, 3, 4, 5, 6, 7, REG_NONE };
@@ -182,7 +204,7 @@ static const struct spelling spelling = {
 		.call_clobbers = REGISTERS(0, 18) | BIT(ARM64_LR) | REGISTERS(32, 39) | REGISTERS(48, 63), \
 	}, \
 	.spelling = &spelling, \
-	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, .decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, .decode = decode, .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name, .register_name = register_name, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_arm64 = { ARM64 };

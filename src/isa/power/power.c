@@ -160,14 +160,18 @@ static int perf_register(uint8_t reg)
 	return reg < POWER_F0 ? reg : reg == POWER_CTR ? 35 : reg == POWER_LR ? 36 : -1;
 }
 
-/* LLVM writes "bf 4*cr7+lt" and "bclr 12, eq" where compilers, manuals and objdump write "bge cr7" and "beqlr". */
+/* LLVM writes "bf 4*cr7+lt" and "bclr 12, eq" where compilers, manuals and objdump write "bge cr7" and
+ * "beqlr". */
 static void name_condition(struct insn_text *text, UNUSED const struct insn *insn, struct arena *arena)
 {
-	static const char *const names[][3] = { { "lt", "ge", "lt" }, { "gt", "le", "gt" }, { "eq", "ne", "eq" }, { "un", "ns", "so" } };
+	static const char *const names[][3] = {
+		{ "lt", "ge", "lt" }, { "gt", "le", "gt" }, { "eq", "ne", "eq" }, { "un", "ns", "so" }
+	};
 	bool if_set = text_starts_with(text->mnemonic, "bt");
 	const char *bit = text->operands, *field_number = NULL;
 
-	if (text_starts_with(text->mnemonic, "bc") && (text_starts_with(bit, "12, ") || text_starts_with(bit, "4, "))) {
+	if (text_starts_with(text->mnemonic, "bc") &&
+	    (text_starts_with(bit, "12, ") || text_starts_with(bit, "4, "))) {
 		if_set = bit[0] == '1';
 		bit = strchr(bit, ' ') + 1;
 	} else if (!if_set && !text_starts_with(text->mnemonic, "bf")) {
@@ -179,8 +183,10 @@ static void name_condition(struct insn_text *text, UNUSED const struct insn *ins
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (text_starts_with(bit, names[i][0])) {
-			text->mnemonic = arena_printf(arena, "b%s%s", names[i][1 + if_set], text->mnemonic + 2);
-			text->operands = field_number ? arena_printf(arena, "cr%c%s", *field_number, bit + 2) : "";
+			text->mnemonic =
+				arena_printf(arena, "b%s%s", names[i][1 + if_set], text->mnemonic + 2);
+			text->operands =
+				field_number ? arena_printf(arena, "cr%c%s", *field_number, bit + 2) : "";
 		}
 	}
 }
@@ -205,7 +211,8 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 	POWER, .elf_machine = EM_PPC64, .pointer_size = 8, .thread_pointer = POWER_TP, \
 	       .table_pointer = POWER_TOC, \
 	       .integer_registers = REGISTERS(0, 31) | BIT(POWER_LR) | BIT(POWER_CTR), \
-	       .canary_offset = -0x7010, .thread_block_offset = -0x7000, .table_address = table_of_contents
+	       .canary_offset = -0x7010, .thread_block_offset = -0x7000, .thread_offset_bias = 0x8000, \
+	       .table_address = table_of_contents
 
 #define SPELLING(triple_, mode, order) \
 	&(const struct spelling) \

@@ -430,7 +430,7 @@ static const uint8_t float_arguments[] = { 42, 43, 44, 45, 46, 47, 48, 49, REG_N
 		.call_clobbers = BIT(RISCV_RA) | REGISTERS(5, 7) | REGISTERS(10, 17) | REGISTERS(28, 39) | \
 				 REGISTERS(42, 49) | REGISTERS(60, 63), \
 	}, \
-	.table_address = global_pointer, .perf_register = perf_register, .perf_program_counter = 0, .decode = decode, .decode_in_context = decode_in_context, \
+	.thread_offset_bias = 0x800, .table_address = global_pointer, .perf_register = perf_register, .perf_program_counter = 0, .decode = decode, .decode_in_context = decode_in_context, \
 	.mnemonic_name = mnemonic_name, .register_name = register_name, .register_from_dwarf = register_from_dwarf
 
 const struct isa isa_riscv64 = {

@@ -72,6 +72,8 @@ static const struct example aarch64_examples[] = {
 	{ "sub sp,sp,#1,lsl #12", "ff0740d1", "sp=(sp+0xfffffffffffff000)8" },
 	{ "cmp w0,#7", "1f1c0071", "0=cmp(x0+7)4 fusible" },
 	{ "mov x0,#-2", "20008092", "x0=(0-2)8" },
+	{ "movz x0,#1,lsl #16; movk x0,#80", "2000a0d2000a80f2", "x0=or(x0+80)8" },
+	{ "mov x0,#-2; movk x0,#80", "20008092000a80f2", "?x0" },
 	{ "and x0,x1,#0xfffffffffffffff0", "20ec7c92", "x0=and(x1-16)8" },
 	{ "and w0,w1,#0x0f0f0f0f", "20cc0012", "x0=and(x1+0xf0f0f0f)4" },
 	{ "ubfx w0,w1,#3,#2", "20100353", "x0=extract(x1+24)8" },
