@@ -28,25 +28,6 @@ bool line_comes_from(const struct listing_line *line, const struct listing_sourc
 	return false;
 }
 
-/* An interpreter's jumps make dozens of loops inside each other. Past the last bar, only the innermost get a
- * heading. */
-static void drop_deep_loops(struct listing_page *self)
-{
-	const struct graph *graph = &self->listing->graph;
-	bool *is_dropped = arena_array(&self->rows_arena, bool, graph->loop_count);
-	struct listing_row *kept = arena_array(&self->rows_arena, struct listing_row, self->rows.count);
-	size_t count = 0;
-
-	for (uint32_t i = 0; i < graph->loop_count; i++)
-		if (graph->loops[i].depth > DEEPEST_LOOP_BARS + 1)
-			is_dropped[graph->loops[i].parent] = true;
-	for (const struct listing_row *row = self->rows.items; row < self->rows.items + self->rows.count;
-	     row++)
-		if ((row->kind != ROW_LOOP && row->kind != ROW_LOOP_END) || !is_dropped[row->index])
-			kept[count++] = *row;
-	self->rows = (struct listing_rows){ kept, count };
-}
-
 static void index_rows(struct listing_page *self)
 {
 	const struct listing *listing = self->listing;
@@ -106,7 +87,6 @@ void listing_page_arrange(struct listing_page *self)
 		self->listing->source_count
 			? listing_source_rows(&self->costs, (struct row_options){ 0 }, &self->rows_arena)
 			: (struct listing_rows){ 0 };
-	drop_deep_loops(self);
 	index_rows(self);
 	measure_labels(self);
 	page->row_count = self->rows.count;

@@ -7,6 +7,7 @@
 enum {
 	CONTEXT_LINES = 3, /* shown on both sides of a hot one */
 	SHORTEST_FOLD = 3,
+	DEEPEST_OUTER_LOOP = 4, /* that has rows of its own */
 	LONGEST_FILLED_GAP = 20, /* of source lines without code */
 };
 
@@ -148,6 +149,12 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 		for (uint32_t loop = !is_shown || is_shown[i] ? listing->lines[i].loop : NO_INDEX;
 		     loop != NO_INDEX; loop = listing->graph.loops[loop].parent)
 			extents[loop] = (struct range){ extents[loop].end ? extents[loop].start : i, i + 1 };
+	/* An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
+	 * do. */
+	for (const struct loop *loop = listing->graph.loops;
+	     loop && loop < listing->graph.loops + listing->graph.loop_count; loop++)
+		if (loop->depth > DEEPEST_OUTER_LOOP + 1)
+			extents[loop->parent] = (struct range){ 0 };
 	return extents;
 }
 
