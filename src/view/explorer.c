@@ -24,6 +24,7 @@ struct error *explorer_init(struct explorer *explorer, struct study *study,
 	*explorer = (struct explorer){ .study = study,
 				       .options = *report,
 				       .listings = TABLE_OF(struct kept_listing, key) };
+	charge_cache_init(&explorer->cache);
 	options.without_source = false; /* the reader may ask for it at any moment */
 	if (options.groups == CHOICE_UNMADE)
 		options.groups = report->groups;
@@ -60,6 +61,7 @@ void explorer_deinit(struct explorer *explorer)
 {
 	explorer_forget(explorer);
 	lister_deinit(&explorer->lister);
+	charge_cache_deinit(&explorer->cache);
 	table_deinit(&explorer->listings);
 	arena_deinit(&explorer->arena);
 }
@@ -108,7 +110,8 @@ struct error *explorer_blocks(struct explorer *explorer, const struct blocks **b
 static struct error *build_types(struct explorer *explorer, const char *wanted)
 {
 	struct charge_options options = { .corrects_skid = explorer->lister.options.skid != SKID_MODE_OFF,
-					  .finds_types = true };
+					  .finds_types = true,
+					  .cache = explorer->is_live ? &explorer->cache : NULL };
 	struct charges charges;
 
 	charges_init(&charges, explorer->study, options);

@@ -24,6 +24,7 @@ struct explorer {
 	struct blocks blocks;
 	struct type_view types;
 	bool has_report, has_blocks, lister_has_profile;
+	struct charge_cache cache;
 	struct table listings;
 	struct arena arena;
 };

@@ -261,6 +261,17 @@ def test_types_open_from_the_list_and_from_the_command_line(terminal, case):
     assert "struct item" in terminal("annotate", "-i", case.data, "--data-type=itme").ends(1).stderr
 
 
+def test_layout_advice_is_that_of_the_layout_command(terminal, case, hotlens):
+    advice = hotlens("layout", "-i", case.data, "item").lines
+    screen = terminal("annotate", "-i", case.data, "--data-type=item", size=(200, 100))
+
+    screen.selects("key")
+    screen.press("L").shows("Layout advice(.|\n)*q close")
+    assert "weight" in "".join(advice)
+    assert " ".join(" ".join(advice).split()) in " ".join(screen.screen.split())
+    screen.press("Q").ends()
+
+
 def test_a_mistyped_function_is_an_error_before_any_screen(terminal, case):
     assert "scan" in terminal("annotate", "-i", case.data, "scna").ends(1).stderr
 

@@ -103,6 +103,7 @@ def test_an_open_listing_and_an_open_struct_follow_the_program(terminal, running
     screen.press("Enter").selects(r"100\.00 .*early")
     running.send_signal(signal.SIGUSR1)
     screen.shows(r"100\.00 .*late", without=r"\d\.\d\d .*early")
+    screen.press("L").shows("needs a recording in a file")
     screen.press("Left").shows(r"before +0\.00% of")
     screen.selects("lock")
     screen.press("Q").ends()

@@ -1,5 +1,7 @@
 #include "render/tui/text_page.h"
 
+#include <limits.h>
+
 #include "render/escape.h"
 
 struct text_row {
@@ -12,6 +14,7 @@ struct text_page {
 	const char *title;
 	VEC(struct text_row) entries, rows;
 	int term_width;
+	bool is_laid_out;
 	struct arena arena;
 };
 
@@ -37,7 +40,7 @@ static void draw(struct page *page, struct area area)
 	self->rows.count = 0;
 	vec_for_each (entry, &self->entries) {
 		struct text_row row = *entry;
-		int width = area.width - 2 - (row.term ? self->term_width : 0);
+		int width = self->is_laid_out ? INT_MAX : area.width - 2 - (row.term ? self->term_width : 0);
 
 		do {
 			row.text.size = wrapped_length((const char *)row.text.data, width);
@@ -64,29 +67,46 @@ static void close_page(struct page *page, UNUSED int key)
 	browser_pop(page->browser);
 }
 
+static void save(struct page *page, UNUSED int key)
+{
+	page_save(page, "perf.txt");
+}
+
 static const struct binding bindings[] = {
 	{ { 'q', '\n', 'h', 'W' }, "q", "close", "close this page", close_page },
 	PAGE_SEARCH_BINDING(page_search),
+	{ { 'P' }, "P", NULL, "write this text to perf.txt", save },
 	{ .act = NULL },
 };
 
 static const struct page_kind kind = { "text",	  bindings,	write_title,
 				       write_row, .draw = draw, .deinit = deinit };
 
-void text_page_open(struct browser *browser, const char *title, const char *text)
+static void open_page(struct browser *browser, const char *title, const char *text, bool is_laid_out)
 {
 	struct text_page *self = browser_push(browser, &kind, sizeof *self);
 	char *rest = arena_strdup(&self->arena, text);
 
 	self->title = arena_strdup(&self->arena, title);
+	self->is_laid_out = is_laid_out;
 	while (rest && *rest) {
 		char *line = strsep(&rest, "\n");
-		const char *term = strchr(line, '\t') ? strsep(&line, "\t") : NULL;
+		const char *term = !is_laid_out && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
 
 		vec_push(&self->entries, (struct text_row){ term, { (const uint8_t *)line, 0 } });
 		if (term)
 			self->term_width = MAX(self->term_width, (int)escaped_width(term) + 2);
 	}
+}
+
+void text_page_open(struct browser *browser, const char *title, const char *text)
+{
+	open_page(browser, title, text, false);
+}
+
+void text_page_open_laid_out(struct browser *browser, const char *title, const char *text)
+{
+	open_page(browser, title, text, true);
 }
 
 static void open_buffer(struct browser *browser, const char *title, struct buffer *text)

@@ -113,6 +113,11 @@ static void open_type(struct page *page, UNUSED int key)
 				.type = ((struct type_list *)page)->identities.items[page->selected] });
 }
 
+static void advise(struct page *page, UNUSED int key)
+{
+	layout_page_open(page->browser, NULL);
+}
+
 static void save(struct page *page, UNUSED int key)
 {
 	page_save(page, "perf.types");
@@ -120,6 +125,7 @@ static void save(struct page *page, UNUSED int key)
 
 static const struct binding bindings[] = {
 	{ { '\n', 'a', KEY_RIGHT }, "Enter a", "open", "show the type's members", open_type },
+	{ { 'L' }, "L", "layout", "advise on the order of members, and look for false sharing", advise },
 	PAGE_SEARCH_BINDING(page_search),
 	PAGE_EVENT_BINDING(page_switch_event),
 	{ { 'P' }, "P", NULL, "write these rows to perf.types", save },

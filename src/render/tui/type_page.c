@@ -282,6 +282,11 @@ static void go_to_hottest(struct page *page, UNUSED int key)
 	reveal(self, best);
 }
 
+static void advise(struct page *page, UNUSED int key)
+{
+	layout_page_open(page->browser, ((struct type_page *)page)->type);
+}
+
 static void save(struct page *page, UNUSED int key)
 {
 	char *name = xasprintf("%s.annotation", ((struct type_page *)page)->type->name);
@@ -296,6 +301,7 @@ static const struct binding bindings[] = {
 	  "instructions",
 	  "list the instructions that touch this member",
 	  open_uses },
+	{ { 'L' }, "L", "layout", "advise on the order of its members, and look for false sharing", advise },
 	{ { '+', '-', 'e' }, "+ - e", "fold", "open or close a nested struct", fold },
 	{ { 'u' }, "u", "cold", "leave out the members without samples, or show them", fold },
 	{ { 'H' }, "H", "hottest", "go to the hottest member", go_to_hottest },

@@ -12,6 +12,9 @@ void type_page_open(struct browser *browser, const struct data_access *access);
 /* `row` is of the type's outline; all that lies inside it counts. */
 void uses_page_open(struct browser *browser, const struct data_type *type, uint32_t row);
 
+/* What `hotlens layout` says of one type or, with NULL, of all. */
+void layout_page_open(struct browser *browser, const struct data_type *type);
+
 /* What the browser's event charged to types, and to one of them. NULL if it has no samples there. */
 const struct type_section *browser_types(struct browser *browser);
 const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type);
