@@ -2,7 +2,9 @@
 
 #include "base/sort.h"
 
-enum { COST_OF_A_SHIFT = SURE_VOTE - 2 };
+/* In votes. A line of macros has many instructions, which are not many witnesses. */
+enum { COST_OF_A_SHIFT = 3, COST_OF_A_LINE = 1, MOST_FOR_A_LINE = 12, DECLARATION_VOTE = 100 };
+enum { FARTHEST_SHIFT = 100, NEIGHBOURS = 32 };
 
 /* Paths are interned, so these keys hold their addresses. */
 struct line_key {
@@ -15,6 +17,7 @@ struct vote {
 	} key;
 	const char *old_path;
 	uint64_t weight;
+	bool is_declared;
 };
 
 struct old_line {
@@ -28,6 +31,7 @@ struct anchor {
 	const char *old_path;
 	int64_t score; /* its votes; then those of the best series that ends with it */
 	const struct anchor *before;
+	bool is_declared;
 };
 
 struct new_file {
@@ -63,15 +67,32 @@ static struct line_key key_of(struct line_map *map, struct line line)
 	return (struct line_key){ (uintptr_t)names_intern(&map->paths, line.path), line.number };
 }
 
-void line_map_vote(struct line_map *map, struct line old, struct line new, unsigned weight)
+/* NULL unless both lines are known. */
+static struct vote *vote_for(struct line_map *map, struct line old, struct line new)
 {
 	if (!old.path || !new.path || !old.number || !new.number)
-		return;
+		return NULL;
 	struct vote_key key = { key_of(map, old), key_of(map, new) };
 	struct vote *vote = table_insert(&map->votes, &key, NULL);
 	if (!vote->old_path)
 		vote->old_path = names_intern(&map->paths, old.path);
-	vote->weight += weight;
+	return vote;
+}
+
+void line_map_vote(struct line_map *map, struct line old, struct line new, unsigned weight)
+{
+	struct vote *vote = vote_for(map, old, new);
+
+	if (vote)
+		vote->weight = MIN(vote->weight + weight, MOST_FOR_A_LINE);
+}
+
+void line_map_declare(struct line_map *map, struct line old, struct line new)
+{
+	struct vote *vote = vote_for(map, old, new);
+
+	if (vote)
+		vote->is_declared = true;
 }
 
 void line_map_add_old(struct line_map *map, struct line old)
@@ -115,23 +136,41 @@ static void choose_old_file(struct new_file *file)
 	vec_drop_first(&file->anchors, best.start);
 }
 
+/* Edits inside a function are mostly small, while a whole function may have gone anywhere. */
+static int64_t score_after(const struct anchor *before, const struct anchor *anchor)
+{
+	int64_t distance = llabs(anchor->shift - before->shift);
+
+	if (!distance)
+		return before->score;
+	return before->score - COST_OF_A_SHIFT -
+	       (anchor->is_declared ? 0 : MIN(distance, FARTHEST_SHIFT) * COST_OF_A_LINE);
+}
+
+static void consider(struct anchor *anchor, const struct anchor *before)
+{
+	if (before && before->line < anchor->line &&
+	    (!anchor->before || score_after(before, anchor) > score_after(anchor->before, anchor)))
+		anchor->before = before;
+}
+
 /* Links each anchor to the best before it, and returns the end of the best series. */
 static const struct anchor *link_anchors(struct new_file *file)
 {
 	struct table by_shift = TABLE_OF(struct best_of_shift, shift);
-	const struct anchor *best = NULL, *best_before = NULL;
-	uint64_t line = 0;
+	const struct anchor *best = NULL, *best_before = NULL, *first = file->anchors.items;
 
 	vec_for_each (anchor, &file->anchors) {
 		struct best_of_shift *same = table_insert(&by_shift, &anchor->shift, NULL);
 
-		if (anchor->line != line)
+		if (anchor > first && anchor->line != anchor[-1].line)
 			best_before = best;
-		line = anchor->line;
-		int64_t switching = best_before ? best_before->score - COST_OF_A_SHIFT : 0;
-		bool stays = same->anchor && same->anchor->score >= switching;
-		anchor->before = stays ? same->anchor : best_before;
-		anchor->score += stays ? same->anchor->score : switching;
+		consider(anchor, same->anchor);
+		consider(anchor, best_before);
+		for (ptrdiff_t back = 1; back <= MIN(anchor - first, NEIGHBOURS); back++)
+			consider(anchor, anchor - back);
+		if (anchor->before)
+			anchor->score += score_after(anchor->before, anchor);
 		same->anchor = anchor;
 		if (!best || anchor->score > best->score)
 			best = anchor;
@@ -163,9 +202,10 @@ void line_map_settle(struct line_map *map)
 		struct new_file *file = table_insert(&map->files, &vote->key.new.path, NULL);
 
 		vec_push(&file->anchors,
-			 (struct anchor){ vote->key.new.number,
-					  (int64_t)(vote->key.old.number - vote->key.new.number),
-					  vote->old_path, (int64_t)vote->weight, NULL });
+			 (struct anchor){
+				 vote->key.new.number, (int64_t)(vote->key.old.number - vote->key.new.number),
+				 vote->old_path, vote->is_declared ? DECLARATION_VOTE : (int64_t)vote->weight,
+				 NULL, vote->is_declared });
 	}
 	table_for_each (struct new_file, file, &map->files) {
 		choose_old_file(file);

@@ -27,6 +27,9 @@ enum { SURE_VOTE = 8 };
 
 void line_map_vote(struct line_map *map, struct line old, struct line new, unsigned weight);
 
+/* Tells where each build declares one function. */
+void line_map_declare(struct line_map *map, struct line old, struct line new);
+
 /* Tells of an old line that has code. */
 void line_map_add_old(struct line_map *map, struct line old);
 

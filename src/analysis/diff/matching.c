@@ -352,8 +352,8 @@ void matching_align(struct matching *matching, bool with_lines)
 	parallel_ordered(program->threads, aligning.jobs.count, JOBS_AHEAD, align_one, gather_one, &aligning);
 	table_for_each (const struct declaration, declaration, &aligning.declarations)
 		if (!declaration->is_ambiguous)
-			line_map_vote(&matching->lines, declaration->places[OLD], declaration->places[NEW],
-				      2 * SURE_VOTE);
+			line_map_declare(&matching->lines, declaration->places[OLD],
+					 declaration->places[NEW]);
 	line_map_settle(&matching->lines);
 	table_deinit(&aligning.jobs);
 	table_deinit(&aligning.declarations);

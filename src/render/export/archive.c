@@ -108,13 +108,12 @@ static void add_by_name(struct archive *archive, struct image *image, const stru
 static void add_image(struct archive *archive, struct image *image)
 {
 	const struct binary_request *request = &image->request;
-	const char *found = binary_path(image->binary);
+	const char *side_file =
+		request->kind == BINARY_JIT ? binary_path(image->binary) : binary_map_path(image->binary);
 	struct binary_piece pieces[BINARY_PIECES_MAX];
 	size_t count = binary_pieces(image->binary, pieces, ARRAY_SIZE(pieces)),
 	       before = archive->tar.file_count;
-	size_t symbol_count;
 
-	binary_symbols(image->binary, &symbol_count);
 	if (count) {
 		const char *folder = add_build(archive, request->path, &request->build_id);
 
@@ -123,10 +122,8 @@ static void add_image(struct archive *archive, struct image *image)
 		add_companions(archive, image, folder);
 	} else if (request->kind == BINARY_FILE && binary_code_file(image->binary)) {
 		add_by_name(archive, image, binary_code_file(image->binary));
-	} else if (request->kind == BINARY_JIT && found) {
-		add_from_path(archive, "", path_base(request->path), found);
-	} else if (request->kind == BINARY_ANONYMOUS && symbol_count) {
-		add_from_path(archive, "", path_base(request->path), request->path);
+	} else if (side_file) {
+		add_from_path(archive, "", path_base(request->path), side_file);
 	} else if (request->kind != BINARY_BPF && image->index != MODULE_UNKNOWN &&
 		   !binary_problem(image->binary)) {
 		warnings_add(archive->lister.study->program.warnings,

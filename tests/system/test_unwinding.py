@@ -1,0 +1,162 @@
+"""Call chains from the copies of the stack that `perf record --call-graph dwarf` saves."""
+
+import random
+import re
+import struct
+from collections import Counter
+
+import pytest
+
+from support import Elf, Event, Recording
+
+SOURCE = r"""
+#include <alloca.h>
+#include <signal.h>
+#include <stdlib.h>
+#define KEEP __attribute__((noinline))
+volatile long sink;
+KEEP void spin(void) { for (long i = 0; i < 6000000; i++) sink += i; }
+KEEP void growing(int size) { volatile char *room = alloca(size); *room = 0; spin(); sink += *room; }
+KEEP void aligned(int size)
+{
+    _Alignas(64) volatile char room[64];
+
+    *room = *(volatile char *)alloca(size);
+    growing(size);
+    sink += *room;
+}
+KEEP int compare(const void *a, const void *b) { spin(); return a < b; }
+KEEP void handler(int number) { spin(); sink++; }
+KEEP void deep(void) { volatile char room[20000]; *room = 0; spin(); sink += *room; }
+int main(int count, char **arguments)
+{
+    int pair[2] = { 1, 2 };
+
+    aligned(count * 40);
+    qsort(pair, 2, sizeof *pair, compare);
+    signal(SIGUSR1, handler);
+    raise(SIGUSR1);
+    if (count > 1)
+        deep();
+    return sink == 1;
+}
+"""
+OPTIONS = "-e cpu-clock:u -F 10000 --call-graph dwarf,16384"
+STACK = 0x7ffc0000
+
+
+def stacks(hotlens, data, *options):
+    result = hotlens("export", "-i", data, "--format", "folded", "-n", "--no-inline", *options)
+    return Counter({line.rsplit(" ", 1)[0].split(";", 1)[1]: int(line.split()[-1])
+                    for line in result.lines}), result.stderr
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O2"),
+    ("clang", "-O2"),
+    ("gcc", "-O2 -m32"),
+    ("gcc", "-O2 -g -fno-asynchronous-unwind-tables"),
+    ("gcc", "-O0 -fno-asynchronous-unwind-tables"),
+])
+def test_through_odd_frames_the_library_and_a_signal(hotlens, lab, compiler, flags):
+    found, _ = stacks(hotlens, lab.record(lab.compile(SOURCE, flags, compiler), options=OPTIONS))
+    spinning = [stack for stack in found if stack.endswith(";spin") or stack == "spin"]
+    own = {";".join(re.findall(r"\b(_start|main|aligned|growing|compare|handler|spin)\b", stack))
+           for stack in spinning}
+    # A 32-bit signal returns through the 32-bit vdso, which a 64-bit reader has no copy of.
+    interrupted = "" if "-m32" in flags else "_start;main;"
+    assert own == {"_start;main;aligned;growing;spin", "_start;main;compare;spin",
+                   interrupted + "handler;spin"}
+
+
+def test_the_call_graph_is_that_of_frame_pointers(hotlens, lab):
+    program = lab.compile(SOURCE, "-O0")
+    chains = [{stack[stack.index(";main;") + 1:]
+               for stack in stacks(hotlens, lab.record(program, options=options))[0]
+               if stack.endswith("growing;spin")} for options in (OPTIONS, "-e cpu-clock:u -F 10000 -g")]
+    assert chains[0] == chains[1] == {"main;aligned;growing;spin"}
+    rows = {row["Symbol"]: row for row in hotlens.report(lab.record(program, options=OPTIONS), "-g", "none")}
+    assert float(rows["[.] main"]["Children"].rstrip("%")) > 80 and float(
+        rows["[.] main"]["Self"].rstrip("%")) < 5
+
+
+def test_a_stack_deeper_than_its_copy_is_owned_up_to(hotlens, lab):
+    found, warnings = stacks(hotlens, lab.record(lab.compile(SOURCE, "-O2"), "deep", options=OPTIONS))
+    assert found["deep;spin"] and "--call-graph dwarf,32768" in warnings
+
+
+ARM64 = """
+    .macro function name
+    .globl \\name; .type \\name, %function; \\name:
+    .endm
+    function _start
+    .cfi_startproc; .cfi_undefined x30
+    bl signed
+    .cfi_endproc; .size _start, . - _start
+    function signed
+    .cfi_startproc
+    hint 25; .cfi_negate_ra_state
+    stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x29, -32; .cfi_offset x30, -24
+    mov x29, sp; .cfi_def_cfa_register x29
+    sub sp, sp, 64
+    bl bare
+    .cfi_endproc; .size signed, . - signed
+    function bare
+    stp x29, x30, [sp, -48]!
+    mov x29, sp
+    bl middle
+    .size bare, . - bare
+    function middle
+    .cfi_startproc
+    str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16
+    bl leaf
+    .cfi_endproc; .size middle, . - middle
+    function leaf
+    .cfi_startproc
+    nop
+    ret
+    .cfi_endproc; .size leaf, . - leaf
+"""
+
+
+def stack_event(registers):
+    return Event("cycles", "ip tid time period callchain regs_user stack_user", regs_user=registers,
+                 stack_user=256)
+
+
+def test_arm64(hotlens, lab, tmp_path):
+    """A leaf that returns through the link register, a frame without rules, and a signed return address."""
+    program = Elf(lab.compile({"chain.s": ARM64}, "-nostdlib -static", "aarch64-linux-gnu-gcc"))
+    after = {name: symbol.end for name, symbol in program.symbols.items()}
+    words = [0] * 20
+    words[0] = after["bare"]
+    words[2:4] = STACK + 128, after["signed"]
+    words[16:18] = 0, after["_start"] | 0x2a << 48
+    pc = program.address("leaf") + 4
+    recording = Recording(stack_event((1 << 33) - 1), arch="aarch64")
+    recording.load(program)
+    recording.sample(pc, regs_user={29: STACK + 16, 30: after["middle"], 31: STACK, 32: pc},
+                     stack_user=struct.pack("<20Q", *words))
+    assert stacks(hotlens, recording.write(tmp_path / "perf.data")) == ({"_start;signed;bare;middle;leaf": 1},
+                                                                        "")
+
+
+def test_garbage_is_harmless(hotlens, lab, tmp_path):
+    program, chance = lab.compile(SOURCE, "-O2"), random.Random(3)
+    recording = Recording(stack_event(0xff0fff))
+    base = recording.load(program)
+    code = [base + instruction.address for instruction in program.instructions()]
+
+    def word():
+        return chance.choice([chance.choice(code), STACK + 8 * chance.randrange(40), chance.getrandbits(64),
+                              0])
+
+    for _ in range(1500):
+        pc = chance.choice(code)
+        recording.sample(pc, regs_user={number: word() for number in range(24)} | {7: STACK, 8: pc},
+                         stack_user=struct.pack("<32Q", *(word() for _ in range(32))))
+    recording.sample(code[0], stack_user=bytes(8))
+    data = recording.write(tmp_path / "perf.data")
+    found, warnings = stacks(hotlens, data, "--threads", "1")
+    assert found.total() == 1501 and "end early" in warnings
+    assert stacks(hotlens, data, "--threads", "4")[0] == found
