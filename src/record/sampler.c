@@ -14,12 +14,13 @@
 #include "record/task.h"
 
 enum { SECOND = 1000 * 1000 * 1000, CANNOT_RUN = 127 };
+enum { REST_FACTOR = 8 }; /* between ticks the sampler rests at least this many times as long as one took */
 
 struct thread {
 	struct task task;
 	char name[TASK_NAME_SIZE]; /* as last written */
 	bool is_stopping; /* for a sample */
-	uint64_t turns; /* when it was told to stop */
+	uint64_t turns; /* on a processor, when it was last told to stop or did stop */
 	uint64_t charged; /* how much of its CPU time is in samples, or came before the command */
 };
 
@@ -36,12 +37,17 @@ struct sampler {
 	struct error *error;
 };
 
-static uint64_t now(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
 }
 
 static struct origin origin_of(const struct thread *thread)
@@ -109,11 +115,13 @@ static void take_sample(struct sampler *sampler, struct thread *thread)
 	struct cpu_state cpu;
 	uint64_t chain[MAX_CHAIN],
 		period = usage.turns ? usage.nanoseconds - thread->charged : sampler->interval;
+	bool was_waiting = usage.turns != thread->turns;
 
+	thread->turns = usage.turns;
 	if (period < sampler->interval / 2 || !cpu_read(thread->task.tid, &cpu))
 		return;
 	/* It had been woken and was still waiting for a processor: the call that it slept in cost nothing. */
-	if (cpu.is_in_system_call && usage.turns != thread->turns)
+	if (cpu.is_in_system_call && was_waiting)
 		return;
 	struct origin origin = origin_of(thread);
 	struct written_sample sample = { cpu.pc, period, chain, 0, cpu.registers, cpu.is_32_bit };
@@ -165,41 +173,44 @@ static bool handle_event(struct sampler *sampler)
 	return true;
 }
 
-static void stop_runnable_threads(struct sampler *sampler)
+static void stop_if_running(struct sampler *sampler, struct thread *thread)
 {
-	vec_for_each (thread, &sampler->threads) {
-		struct task_state state = task_read_state(&thread->task);
+	struct task_state state = task_read_state(&thread->task);
 
-		if (thread->is_stopping || !state.is_runnable)
-			continue;
-		note_name(sampler, thread, state.name, false);
-		thread->turns = task_read_usage(&thread->task).turns;
-		thread->is_stopping = ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
-	}
+	if (thread->is_stopping || !state.is_runnable)
+		return;
+	/* One that has not run since its last stop would be kept from ever going back to sleep. */
+	uint64_t turns = task_read_usage(&thread->task).turns;
+	if (turns && turns == thread->turns)
+		return;
+	note_name(sampler, thread, state.name, false);
+	thread->turns = turns;
+	thread->is_stopping = ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
 }
 
-/* Ticks are uneven, or they would keep step with a program that has a rhythm of its own. */
-static uint64_t next_tick(const struct sampler *sampler)
+/* Returns the time of the next. They are uneven, or they would keep step with a program that has a rhythm. */
+static uint64_t tick(struct sampler *sampler)
 {
-	uint64_t time = now();
+	uint64_t start = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
-	return time + sampler->interval * 3 / 4 + hash_mix(0, time) % (sampler->interval / 2);
+	for (size_t i = 0; sampler->has_started && i < sampler->threads.count; i++)
+		stop_if_running(sampler, &sampler->threads.items[i]);
+	uint64_t time = now(), cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+	uint64_t rest = MAX(sampler->interval, REST_FACTOR * cost);
+	return time + rest * 3 / 4 + hash_mix(0, time) % (rest / 2);
 }
 
+/* Threads that are stopped come before any tick. */
 static void follow(struct sampler *sampler)
 {
-	for (uint64_t tick = next_tick(sampler); !sampler->has_ended;) {
-		bool was_busy = handle_event(sampler);
-		uint64_t time = now();
-
-		if (time >= tick) {
-			if (sampler->has_started)
-				stop_runnable_threads(sampler);
-			tick = next_tick(sampler);
-		} else if (!was_busy) {
-			signals_await(sampler->command, &(struct timespec){ (time_t)((tick - time) / SECOND),
-									    (long)((tick - time) % SECOND) });
-		}
+	for (uint64_t due = 0; !sampler->has_ended;) {
+		if (handle_event(sampler))
+			continue;
+		uint64_t time = now(), left = due > time ? due - time : 0;
+		signals_await(sampler->command,
+			      &(struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) });
+		if (now() >= due)
+			due = tick(sampler);
 	}
 }
 

@@ -41,6 +41,7 @@ BURNER(in_main) BURNER(in_thread) BURNER(in_child) BURNER(after_exec) BURNER(in_
 __attribute__((noipa)) void outer(void) { in_main(200); __asm__ volatile(""); }
 static void *worker(void *unused) { prctl(PR_SET_NAME, "busy) R ("); in_thread(100); return unused; }
 static void *sleeper(void *unused) { for (;;) usleep(20000); return unused; }
+static void *idler(void *unused) { pause(); return unused; }
 static void *replace(void *path) { execl(path, path, "exec", NULL); return NULL; }
 static volatile int caught;
 static void catch(int number) { caught = number; }
@@ -58,6 +59,9 @@ int main(int count, char **words) {
         outer(); pthread_join(a, 0); wait(0);
     } else if (!strcmp(words[1], "exec")) {
         after_exec(100);
+    } else if (!strcmp(words[1], "crowd")) {
+        for (int i = 0; i < 1200; i++) pthread_create(&a, 0, idler, 0);
+        in_main(200);
     } else if (!strcmp(words[1], "libraries")) {
         call(words[2], "first"); call(words[3], "other");
     } else if (!strcmp(words[1], "waits")) {
@@ -156,6 +160,11 @@ def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, fa
         assert f"IP:0x{line.split()[0]} " in line and "CS:0x33 " in line
     build_id = output_of("readelf", "-n", program).split("Build ID: ")[1].split()[0]
     assert f"{build_id} {data.parent}/program" in perf("buildid-list")
+
+
+def test_more_idle_threads_than_files_can_be_kept_open_for(hotlens, program, tmp_path):
+    hotlens(*PTRACE, program, "crowd", cwd=tmp_path)
+    assert milliseconds(hotlens, tmp_path / "perf.data")["in_main"] > 80
 
 
 def test_a_32_bit_program(hotlens, lab, tmp_path):
