@@ -138,7 +138,9 @@ static void conditions_on_power_have_their_usual_names(void **state)
 static void addresses_on_arm64_are_shown_whole(void **state)
 {
 	for (const char *const *order = (const char *[]){ "llvm", "capstone", NULL }; *order; order++)
-		assert_string_equal(spell(*state, *order, NULL, (struct sample){ "aarch64", "000000d041000058" }), "adrp|x0,0x403000;ldr|x1,0x40100c;");
+		assert_string_equal(
+			spell(*state, *order, NULL, (struct sample){ "aarch64", "000000d041000058" }),
+			"adrp|x0,0x403000;ldr|x1,0x40100c;");
 }
 
 static void raw_bytes_come_last_with_a_hint(void **state)
