@@ -111,7 +111,8 @@ void facts_gather(struct typing *typing, struct linear form, uint32_t insn, stru
 
 void facts_note_arrayed(struct typing *typing, const struct type *type)
 {
-	if (!type_is_aggregate(type) || typing->arrayed_count == MAX_ARRAYED ||
+	/* A kernel has arrays of list heads, but an offset outside one is nearly always in its container. */
+	if (typing->is_kernel || !type_is_aggregate(type) || typing->arrayed_count == MAX_ARRAYED ||
 	    facts_is_arrayed(typing, type))
 		return;
 	typing->arrayed[typing->arrayed_count++] = type->key;
@@ -126,12 +127,12 @@ bool facts_is_arrayed(const struct typing *typing, const struct type *type)
 	return false;
 }
 
-/* Two pointers of one type that lie whole objects apart. In a kernel they are mostly two lists of one struct.
+/* Two pointers of one type that lie whole objects apart.
  */
 static void note_neighbours(struct typing *typing, const struct fact *a, const struct fact *b)
 {
-	if (!typing->is_kernel && a->type && b->type && a->offset != b->offset && a->type->size &&
-	    type_same(a->type, b->type) && magnitude(offset_sum(a->offset, -b->offset)) % a->type->size == 0)
+	if (a->type && b->type && a->offset != b->offset && a->type->size && type_same(a->type, b->type) &&
+	    magnitude(offset_sum(a->offset, -b->offset)) % a->type->size == 0)
 		facts_note_arrayed(typing, a->type);
 }
 
@@ -150,7 +151,7 @@ static void add_site(struct typing *typing, struct given_fact *given, struct sit
 		given->sites = arena_copy(typing->subject.arena, &site, sizeof site);
 	} else if (given->fact.trust < TRUST_FIRM) {
 		/* With so much evidence it is the value's own type. */
-		given->fact = weigh(typing, given, newest->first);
+		given->fact = weigh(typing, given, site.first);
 		given->fact.trust = TRUST_FIRM;
 	}
 }
@@ -201,8 +202,7 @@ void facts_set_derived(struct typing *typing, uint32_t root, const struct facts 
 		const struct fact *fact = &facts->list[i];
 
 		known->derived[i] = *fact;
-		if (fact->type && fact->trust >= TRUST_FIRM && fact->stride && fact->type->size &&
-		    fact->stride % fact->type->size == 0)
+		if (fact->trust >= TRUST_FIRM && fact_steps_by_objects(fact))
 			facts_note_arrayed(typing, fact->type);
 		for (const struct given_fact *given = known->given; given; given = given->next)
 			note_neighbours(typing, &given->fact, fact);

@@ -16,7 +16,7 @@ static void choose_registers(struct values *values, const struct subject *subjec
 	for (const uint8_t *reg = abi->integer_arguments; *reg != REG_NONE; reg++)
 		used |= BIT(*reg);
 	used |= BIT(abi->integer_result);
-	for (uint8_t reg = 0; reg < REG_COUNT; reg++) {
+	for (unsigned reg = 0; reg < REG_COUNT; reg++) {
 		if (!(used & BIT(reg)))
 			continue;
 		values->registers[values->register_count++] = reg;

@@ -34,6 +34,7 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 {
 	const struct type *type = fact->type;
 	uint64_t stride = fact->stride;
+	bool steps = fact_steps_by_objects(fact);
 	int64_t flexible = fact->offset;
 	bool is_in_flexible = type_is_aggregate(type) && fit_flexible_end(type, &flexible);
 
@@ -42,6 +43,7 @@ bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped)
 	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
 		return false;
 	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
+		*is_wrapped = !steps;
 		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size &&
 		    !may_wrap(typing, fact))
 			return false;

@@ -177,6 +177,14 @@ static inline uint32_t as_stride(uint64_t stride)
 	return stride <= INT32_MAX ? stride : 1;
 }
 
+/* Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
+ * it. */
+static inline bool fact_steps_by_objects(const struct fact *fact)
+{
+	return fact->type && fact->stride && fact->type->size && fact->stride % fact->type->size == 0 &&
+	       magnitude(fact->offset) <= 4 * (uint64_t)fact->stride;
+}
+
 static inline int64_t offset_sum(int64_t a, int64_t b)
 {
 	return (int64_t)((uint64_t)a + (uint64_t)b);
