@@ -8,6 +8,9 @@
 
 enum { TEXT_WIDTH = 100, REGIONS_SHOWN = 8, NAMES_SHOWN = 8, PARTIES_SHOWN = 16, DECLARATION_WIDTH = 40 };
 
+/* A large program has many hot structs; only the first few get all their members listed. */
+enum { ORDERS_SHOWN = 3 };
+
 struct page {
 	struct buffer *out;
 	unsigned cache_line;
@@ -119,7 +122,7 @@ static void write_members(const struct page *page, const struct layout_type *typ
 		      type->before.size, type->after.size, type->before.holes, type->after.holes);
 }
 
-static void write_type(const struct page *page, const struct layout_type *type)
+static void write_type(const struct page *page, const struct layout_type *type, bool with_members)
 {
 	bool has_changed = verdict_changes_layout(type->verdict);
 
@@ -131,8 +134,10 @@ static void write_type(const struct page *page, const struct layout_type *type)
 	write_paragraph(page, type->summary, has_changed ? COLOUR_NOTE : COLOUR_NONE);
 	if (type->regions.count && type->verdict != VERDICT_TOO_FEW_SAMPLES)
 		write_regions(page->out, type, has_changed);
-	if (has_changed)
+	if (has_changed && with_members)
 		write_members(page, type);
+	else if (has_changed)
+		buffer_text(page->out, "\n  Name the type to see its new order.\n");
 	vec_for_each (note, &type->notes) {
 		buffer_char(page->out, '\n');
 		write_paragraph(page, note->text, COLOUR_NONE);
@@ -183,11 +188,12 @@ static void write_line(const struct page *page, const struct layout_line *row)
 void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour)
 {
 	const struct page page = { out, view->cache_line, uses_colour };
+	unsigned orders = 0;
 
 	vec_for_each (line, &view->lines)
 		write_line(&page, line);
 	vec_for_each (type, &view->types)
-		write_type(&page, type);
+		write_type(&page, type, (orders += verdict_changes_layout(type->verdict)) <= ORDERS_SHOWN);
 	if (view->types.count)
 		buffer_printf(out,
 			      "# Lines are cache lines of %u bytes, of one object that starts on a line (and "

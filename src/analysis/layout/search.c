@@ -7,6 +7,7 @@
 #define OCCASIONAL_WEIGHT 0.25
 #define SIZE_WEIGHT 0.1
 #define PADDING_WEIGHT 0.01 /* for each member that has to be made up */
+#define FRONT_WEIGHT 0.001 /* other things equal, hot members come first */
 #define RIVALRY_WEIGHT 10 /* no gain in lines is worth new false sharing */
 #define LEAST_GAIN 1e-6
 
@@ -42,8 +43,12 @@ static double score_of(struct search *search, const struct arrangement *arrangem
 		if (rivalry_shares_line(demand, demand->rivalries[i], arrangement) &&
 		    !rivalry_shares_line(demand, demand->rivalries[i], &search->today))
 			score += RIVALRY_WEIGHT;
-	for (uint32_t i = 0; i < search->shape->count; i++)
+	for (uint32_t i = 0; i < search->shape->count; i++) {
+		uint64_t line = arrangement_offset(arrangement, search->shape, &search->shape->pieces[i]) / demand->cache_line;
+
 		score += arrangement->padding[i] ? PADDING_WEIGHT : 0;
+		score += FRONT_WEIGHT * demand->piece_heat[i] / demand->heat * (double)line / (double)(line + 1);
+	}
 	return score;
 }
 

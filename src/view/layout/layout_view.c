@@ -16,6 +16,12 @@ struct builder {
 	struct arena *arena;
 };
 
+static bool is_system_header(const struct source_file *file)
+{
+	return file && (text_starts_with(file->path, "/usr/include/") ||
+			text_starts_with(file->path, "/usr/lib/") || text_starts_with(file->path, "/rustc/"));
+}
+
 static struct code_label label_of(struct spot spot)
 {
 	struct debuginfo *debuginfo = image_debuginfo(spot.image);
@@ -27,7 +33,7 @@ static struct code_label label_of(struct spot spot)
 		return label;
 	label.line = debuginfo_line_at(debuginfo, 0, spot.address);
 	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, spot.address);
-	     frame && frame->caller; frame = frame->caller)
+	     frame && frame->caller && is_system_header(label.line.file); frame = frame->caller)
 		label.line = frame->call;
 	return label;
 }
@@ -102,12 +108,6 @@ static struct layout_size size_of(const struct arrangement *arrangement, const s
 {
 	return (struct layout_size){ arrangement->size, arrangement_holes(arrangement, shape),
 				     arrangement->alignment };
-}
-
-static bool is_system_header(const struct source_file *file)
-{
-	return file && (text_starts_with(file->path, "/usr/include/") ||
-			text_starts_with(file->path, "/usr/lib/") || text_starts_with(file->path, "/rustc/"));
 }
 
 static void add_type(struct builder *builder, const struct struct_usage *usage)

@@ -14,7 +14,7 @@ struct member_names {
 struct code_label {
 	struct spot spot;
 	const char *function;
-	struct source_place line; /* in the function itself, not in what is inlined into it */
+	struct source_place line; /* the innermost that is not in one of the system's headers */
 };
 
 /* A hot loop or function, and the lines of one object that it touches. */
