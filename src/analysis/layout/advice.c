@@ -179,6 +179,19 @@ static void apply_pins(struct shape *shape, const struct advice_options *options
 	}
 }
 
+/* Such tables are few and stay in the cache, are filled in by position, and are shared with other code. */
+static bool is_function_table(const struct type *type)
+{
+	uint32_t functions = 0;
+
+	for (uint32_t i = 0; i < type->member_count; i++) {
+		const struct type *bare = type->members[i].type->bare;
+
+		functions += bare->kind == TYPE_POINTER && type_target(bare)->bare->kind == TYPE_FUNCTION;
+	}
+	return 3 * functions > 2 * type->member_count;
+}
+
 void advice_make(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
 		 const struct advice_options *options, struct arena *arena)
 {
@@ -193,7 +206,9 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 		advice->verdict = VERDICT_FOREIGN;
 	} else if (!is_understood) {
 		advice->verdict = VERDICT_FIXED;
-	} else if (pad(advice, usage, sharing, arena)) {
+	} else if (is_function_table(usage->type)) {
+advice->verdict = VERDICT_INTERFACE;
+} else if (pad(advice, usage, sharing, arena)) {
 		advice->verdict = VERDICT_PAD;
 	} else if (usage->samples < FEWEST_SAMPLES || advice->demand.heat <= 0) {
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;

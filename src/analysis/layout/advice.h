@@ -10,6 +10,7 @@ enum verdict {
 	VERDICT_NOTHING_TO_GAIN, /* from another order; a split may still help */
 	VERDICT_TOO_FEW_SAMPLES,
 	VERDICT_FIXED, /* packed, or laid out by rules that are not known */
+	VERDICT_INTERFACE, /* a table of functions */
 	VERDICT_FOREIGN, /* declared in a header of the system's */
 };
 

@@ -10,7 +10,8 @@ const char *verdict_key(enum verdict verdict)
 		[VERDICT_NOTHING_TO_GAIN] = "nothing_to_gain",
 		[VERDICT_TOO_FEW_SAMPLES] = "too_few_samples",
 		[VERDICT_FIXED] = "fixed",
-		[VERDICT_FOREIGN] = "foreign",
+		[VERDICT_INTERFACE] = "interface",
+[VERDICT_FOREIGN] = "foreign",
 	};
 
 	return keys[verdict];
@@ -83,7 +84,9 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 				    type->before.size, type->after.size);
 	case VERDICT_TOO_FEW_SAMPLES:
 		return "Too few samples to tell. Record for longer, or with a higher -F.";
-	case VERDICT_FOREIGN:
+	case VERDICT_INTERFACE:
+return "No advice: it is a table of functions, and so an interface.";
+case VERDICT_FOREIGN:
 		return "No advice: it is declared in one of the system's headers.";
 	case VERDICT_FIXED:
 		return advice->shape.type->is_packed

@@ -1,0 +1,351 @@
+"""hotlens layout. Every definition that it emits is compiled in place of the old, and its forecast checked."""
+
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import Event, Recording
+from support.accesses import accesses, record_accesses
+from support.perfdata import data_source
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples/layout"
+KEPT = '''
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((noinline))'''
+SCATTERED = "struct item { long a; char one[100]; int b; char two[100]; short c; char three[30]; };"
+
+
+def walker(definition, expression, name="struct item"):
+    """A program whose function walk() follows an array of pointers."""
+    return f"""{definition}{KEPT}
+        long walk({name} **all, long n) {{
+            long sum = 0;
+            while (n--) {{ {name} *p = all[n]; sum += {expression}; }}
+            return sum;
+        }}
+        int main(void) {{ return 0; }}"""
+
+
+def advice(hotlens, data, *options):
+    return hotlens("layout", "-i", data, "--json", *options).json()["types"][0]
+
+
+def lines_of(found):
+    return [(each["lines_before"]["aligned"], each["lines_after"]["aligned"]) for each in found["regions"]]
+
+
+def offsets(found):
+    return {each["name"]: each["offset"] for each in found["members"]}
+
+
+def check_forecast(lab, source, everything, compiler="gcc", old=None):
+    """Builds `source` with the new definitions, and has the program compare its layout with the forecast."""
+    checks = []
+    for found in everything:
+        name = found["name"]
+        assert (old or found["original"]) in source
+        source = source.replace(old or found["original"], found["declaration"])
+        checks.append(f"EXPECT(sizeof({name}) == {found['after']['size']});")
+        for each in found["members"]:
+            if "bit_size" in each:
+                checks.append(f"{{ static {name} v; v.{each['name']} = -1; EXPECT(((char *)&v)[{each['offset']}]"
+                              f" >> {each['bit_offset']} & 1); v.{each['name']} = 0; }}")
+            elif each["name"] and not each["name"].startswith("_vptr"):
+                checks.append(f"EXPECT(__builtin_offsetof({name}, {each['name']}) == {each['offset']});")
+    source = source.replace("int main(void) {", "#define EXPECT(x) if (!(x)) __builtin_puts(#x)\n"
+                            "int main(void) {" + "\n".join(checks))
+    flags = "-w -fno-access-control" if "++" in compiler else "-w"
+    assert subprocess.run([lab.compile(source, flags, compiler)], capture_output=True, check=True).stdout == b""
+
+
+@pytest.fixture
+def advised(hotlens, lab, tmp_path):
+    def advise(source, *options, compiler="gcc", **sampling):
+        program = lab.compile(source, "-O1 -g", compiler)
+        found = advice(hotlens, record_accesses(tmp_path / "perf.data", program, "walk", **sampling), *options)
+        check_forecast(lab, source, [found], compiler)
+        return found
+    return advise
+
+
+def test_scattered_members_come_together(advised, hotlens, tmp_path):
+    found = advised(walker(SCATTERED, "p->a + p->b + p->c"))
+    assert (found["verdict"], lines_of(found), found["split"]) == ("reorder", [(3, 1)], None)
+    assert list(offsets(found))[:3] == ["a", "b", "c"] and list(found["notes"]) == ["abi"]
+    assert hotlens("layout", "--emit", "item", cwd=tmp_path).stdout == found["declaration"] + "\n"
+    text = hotlens("layout", cwd=tmp_path).stdout
+    assert "67% fewer cache lines" in text and re.search(r"3 \( 3.\d\) +1 \( 1.\d\) +walk, loop at", text)
+
+
+def test_an_access_without_samples_stays_with_its_neighbour(advised):
+    source = walker("struct item { long a; char one[120]; long b, rider; char two[100]; };",
+                    "p->a + p->b + p->rider")
+    found = advised(source, pattern=r"0x80\(|[ ,]\(%r..\)")
+    assert found["regions"][0]["members"] == ["a", "b", "rider"] and lines_of(found) == [(2, 1)]
+
+
+def test_a_loop_owns_what_its_callees_touch(hotlens, lab, tmp_path):
+    source = walker(f"{SCATTERED}{KEPT} long get_a(struct item *p) {{ return p->a; }}"
+                    f"{KEPT} long get_c(struct item *p) {{ return p->c; }}", "get_a(p) + get_c(p)")
+    program = lab.compile(source, "-O1 -g")
+    found = advice(hotlens, record_accesses(tmp_path / "perf.data", program, "walk", "get_a"))
+    [loop] = [region for region in found["regions"] if region["loop"]]
+    assert (loop["members"], loop["with_callees"], found["verdict"]) == (["a", "c"], True, "reorder")
+
+
+def test_pins_and_the_line_size(advised):
+    source = walker(SCATTERED, "p->a + p->b + p->c")
+    found = advised(source, "--pin", "b")
+    assert offsets(found)["b"] == 108 and lines_of(found) == [(3, 1)]
+    assert lines_of(advised(source, "--cacheline", "128")) == [(2, 1)]
+    assert advised(source, "--cacheline", "256")["verdict"] == "nothing_to_gain"
+
+
+def test_a_gain_that_needs_aligned_objects(advised):
+    found = advised(walker("struct item { long a[4]; char one[32]; long b[4]; char two[32]; };",
+                           "p->a[0] + p->a[3] + p->b[0] + p->b[3]"))
+    assert lines_of(found) == [(2, 1)] and "alignment" in found["notes"]
+
+
+@pytest.mark.parametrize("definition, count, verdict", [
+    ("struct item { long a; int b; short c; char rest[200]; };", 100, "nothing_to_gain"),
+    (SCATTERED, 3, "too_few_samples"),
+    ("struct item { char a; long b; char rest[99]; int c; } __attribute__((packed));", 100, "fixed"),
+    ("struct item { long a; int : 5, flag : 1; char rest[99]; int b, c; };", 100, "fixed"),
+])
+def test_no_advice(advised, definition, count, verdict):
+    found = advised(walker(definition, "p->a + p->b + p->c"), count=count)
+    assert (found["verdict"], found["split"], found["notes"]) == (verdict, None, {})
+    assert found["declaration"] == definition
+
+
+AWKWARD_C = """struct header { int kind; };
+typedef struct {
+    struct header header;
+    /* about a */
+    long a, *unused, one[20]; // of all three
+    struct node { struct node *next; char text[70]; } first;
+#ifdef NEVER
+    long absent;
+    char b;
+#else
+    int b; /* the second */
+#endif
+#define SOME_FLAG 1
+    void (*call)(int *a, int b);
+    unsigned on : 1, level : 9;
+    char two[90];
+    union { short c; char raw[3]; };
+    struct node second;
+    enum { RED, GREEN } colour;
+    char name[];
+} item;"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_c_keeps_its_comments_conditionals_and_ends(advised, compiler):
+    source = walker(AWKWARD_C, "p->a + p->b + p->c + p->level + (long)p->second.next", "item")
+    found = advised(source, "item", compiler=compiler)
+    assert found["verdict"] == "reorder" and lines_of(found)[0][1] == 1
+    assert [found["members"][at]["name"] for at in (0, -1)] == ["header", "name"]
+    for kept in "/* about a */\n    long a;", "#else\n    int b; /* the second */\n#endif", "long absent;":
+        assert kept in found["declaration"]
+
+
+def test_without_source_the_definition_comes_from_debug_data(hotlens, lab, tmp_path):
+    definition = """struct item { long a; char one[99]; union { int b; struct { char x, y; } pair; }; char two[99];
+        enum { RED } colour; int (*call)(void); unsigned c : 3; _Alignas(32) char last[2]; };"""
+    source = walker(definition, "p->a + p->b + p->c")
+    data = record_accesses(tmp_path / "perf.data", lab.compile(source, "-O1 -g", folder=tmp_path), "walk")
+    (tmp_path / "program.c").unlink()
+    found = advice(hotlens, data)
+    assert (found["verdict"], found["original"]) == ("reorder", None)
+    check_forecast(lab, source, [found], old=definition)
+    assert "written from debug data" in hotlens("layout", "-i", data, "--emit").stderr
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_class_keeps_its_base_methods_and_access(advised, compiler):
+    definition = """template <class A, class B> struct Pair { A a; B b; };
+        struct Base { virtual int kind() const; int tag; };
+        int Base::kind() const { return 1; }
+        namespace shop {
+        class Item : public Base {
+        public:
+            Item() : a(1), b{2} {}
+            long total() const { return a + b + c; }
+            bool operator==(const Item &other) const { return a == other.a; }
+            int a;
+            using Text = char[100];
+            Text one = "x";
+        private:
+            static int count;
+            long b;
+            Pair<int, Text> two;
+            char c = 'c';
+        } one_of_them;
+        }"""
+    found = advised(walker(definition, "p->total()", "shop::Item"), "Item", compiler=compiler)
+    assert lines_of(found) == [(3, 1)] and found["members"][0]["held"] == "base class"
+    assert re.search(r"private:\s+(char c = 'c';\s+)?long b;", found["declaration"])
+
+
+def test_random_structs_are_laid_out_as_foretold(hotlens, lab, tmp_path):
+    chance = random.Random(1)
+    kinds = ["char %s", "short %s", "int %s", "long %s", "long double %s", "unsigned %s : 3", "long %s : 40",
+             "unsigned char %s : 7", "_Alignas(16) int %s"]
+    source = ""
+    for number in range(25):
+        members = [chance.choice(kinds) % f"m{i}" + f"; char c{i}[{chance.randint(2, 70)}]" * chance.randint(0, 1)
+                   for i in range(chance.randint(4, 16))]
+        used = " + ".join(f"p->m{i}" for i in chance.sample(range(len(members)), 3))
+        source += (f"struct s{number} {{ {'; '.join(members)}; }};\n"
+                   f"long f{number}(struct s{number} *p) {{ return {used}; }}\n")
+    source += "int main(void) { return 0; }"
+    data = record_accesses(tmp_path / "perf.data", lab.compile(source), *(f"f{n}" for n in range(25)), count=30)
+    for pins in [], ["--pin", "m2"]:
+        everything = hotlens("layout", "-i", data, "--json", "--percent-limit", "0", *pins).json()["types"]
+        assert sum(found["verdict"] == "reorder" for found in everything) >= 15
+        assert all(after <= before for found in everything for before, after in lines_of(found))
+        assert not pins or all(each["offset"] == each["old_offset"] for found in everything
+                               for each in found["members"] if each["name"] == "m2")
+        check_forecast(lab, source, everything)
+
+
+@pytest.mark.parametrize("functions, kind, hot", [(["fa"], "hot_cold", ["a"]),
+                                                  (["fa", "fb", "fc"], "array_per_member", ["a", "b", "c"])])
+def test_splits(hotlens, lab, tmp_path, functions, kind, hot):
+    loops = "".join(f"long f{m}(struct item *p, long n) {{ long s = 0; while (n--) s += p++->{m}; return s; }}"
+                    for m in "abc")
+    program = lab.compile(f"struct item {{ long a, b, c; char rest[104]; }};\n{loops} int main() {{}}", "-O1 -g")
+    split = advice(hotlens, record_accesses(tmp_path / "perf.data", program, *functions))["split"]
+    assert (split["kind"], split["hot"], split["lines_before"], split["lines_split"]) == (kind, hot, 1, 0.125)
+
+
+@pytest.mark.parametrize("words, status, message", [
+    (["itme"], 1, "The nearest that do: struct item"),
+    (["--pin", "nothing"], 1, "--pin nothing"),
+    (["--cacheline", "48"], 2, "power of two"),
+    (["--emit", "--json"], 2, "--json has each declaration"),
+])
+def test_mistakes(hotlens, lab, tmp_path, words, status, message):
+    program = lab.compile(walker(SCATTERED, "p->a + p->b + p->c"), "-O1 -g")
+    data = record_accesses(tmp_path / "perf.data", program, "walk")
+    assert message in hotlens("layout", "-i", data, *words, status=status).stderr
+
+
+def test_a_real_timer_recording(hotlens, lab):
+    source = (EXAMPLES / "scattered.c").read_text()
+    found = advice(hotlens, lab.record(lab.compile(source)))
+    assert (found["name"], lines_of(found)[0]) == ("struct session", (4, 1))
+
+
+# False sharing
+
+SHARED = f"""struct pair {{ long left; long right; char gap[48]; long far; }};
+    struct slot {{ long count; }};
+    long hits, misses;
+    {KEPT} void left(struct pair *p) {{ p->left++; }}
+    {KEPT} void right(struct pair *p) {{ p->right++; }}
+    {KEPT} void far(struct pair *p) {{ p->far++; }}
+    {KEPT} long peek(struct pair *p) {{ return p->right; }}
+    {KEPT} long peek_left(struct pair *p) {{ return p->left; }}
+    {KEPT} void slot(struct slot *p) {{ p->count++; }}
+    {KEPT} void element(long *all, long i) {{ all[i]++; }}
+    {KEPT} struct pair *lost(struct pair *p) {{ __asm__("mov (%0),%0" : "+D"(p)); return p; }}
+    {KEPT} void hit(void) {{ hits++; }}
+    {KEPT} void miss(void) {{ misses++; }}
+    int main(void) {{ return 0; }}"""
+RSI, RDI, HEAP = 4, 5, 0x7f0000001000
+
+
+@pytest.fixture
+def shared(hotlens, lab, tmp_path):
+    """Each job is a thread's: a function, and its first and second argument."""
+    def record(*jobs, in_turns=True, registers=True, processes=False):
+        program = lab.compile(SHARED)
+        recording = Recording(Event("cpu-clock", "ip tid time period" + " regs_user" * registers,
+                                    regs_user=0xff * registers))
+        base = recording.load(program)
+        for number in range(len(jobs) * processes):
+            recording.fork(101 + number)
+        after = {job[0]: base + program.find(job[0], "ret").address for job in jobs}
+        turns = [number for _ in range(50) for number in range(len(jobs))]
+        for number in turns if in_turns else sorted(turns):
+            function, *arguments = jobs[number]
+            values = {"regs_user": dict(zip((RDI, RSI), arguments))} if registers else {}
+            recording.sample(after[function], tid=101 + number, pid=101 + number if processes else 100, **values)
+        return hotlens("layout", "-i", recording.write(tmp_path / "perf.data"), "--json").json()
+    return record
+
+
+@pytest.mark.parametrize("jobs, kind, between, size", [
+    ([("left", HEAP), ("right", HEAP)], "false", "members", 128),
+    ([("left", HEAP), ("peek", HEAP)], "false", "members", 128),
+    ([("slot", HEAP), ("slot", HEAP + 8)], "false", "objects", 64),
+    ([("element", HEAP, 0), ("element", HEAP, 3)], "false", "elements", None),
+    ([("hit",), ("miss",)], "false", "variables", None),
+    ([("left", HEAP), ("left", HEAP)], "true", None, None),
+    ([("left", HEAP), ("left", HEAP), ("right", HEAP)], "mixed", "members", 128),
+])
+def test_contended_lines(shared, lab, jobs, kind, between, size):
+    document = shared(*jobs)
+    [line] = document["sharing"]["lines"]
+    assert (line["kind"], line["between"], line["samples"]) == (kind, between, 50 * len(jobs))
+    assert sorted((use["tid"], use["function"]) for use in line["uses"]) == [
+        (101 + number, job[0]) for number, job in enumerate(jobs)]
+    padded = [found for found in document["types"] if found["verdict"] == "pad"]
+    assert [found["after"]["size"] for found in padded] == ([size] if size else [])
+    check_forecast(lab, SHARED, padded)
+
+
+@pytest.mark.parametrize("jobs, options", [
+    ([("left", HEAP), ("far", HEAP)], {}),
+    ([("left", HEAP), ("right", HEAP + 256)], {}),
+    ([("peek_left", HEAP), ("peek", HEAP)], {}),
+    ([("left", HEAP), ("lost", HEAP + 8)], {}),
+    ([("left", HEAP), ("right", HEAP)], {"in_turns": False}),
+    ([("left", HEAP), ("right", HEAP)], {"processes": True}),
+], ids=["padded", "other objects", "readers", "register overwritten", "one after another", "processes"])
+def test_no_contention(shared, jobs, options):
+    document = shared(*jobs, **options)
+    assert document["sharing"]["lines"] == []
+    assert [(found["verdict"], found["notes"]) for found in document["types"]] == [("nothing_to_gain", {})]
+
+
+def test_without_registers_the_user_is_told_how_to_record(shared):
+    document = shared(("left",), ("right",), registers=False)
+    assert "run --memory" in document["sharing"]["note"] and "threads" in document["types"][0]["notes"]
+    assert len(shared(("hit",), ("miss",), registers=False)["sharing"]["lines"]) == 1
+
+
+def test_memory_samples_with_hitm(hotlens, lab, tmp_path):
+    program = lab.compile(SHARED)
+    recording = Recording(Event("mem-loads", "ip tid time period addr data_src", precise=2))
+    base = recording.load(program)
+    for tid, function, offset in (101, "peek_left", 0), (102, "peek", 8):
+        recording.sample(base + accesses(program, function)[0], count=3, tid=tid, addr=HEAP + offset,
+                         data_src=data_source("load", "l3 hit", "hitm"))
+    text = hotlens("layout", "-i", recording.write(tmp_path / "perf.data")).stdout
+    assert "False sharing between members of one struct pair: 100.00%, 6 samples, 6 HITM" in text
+    assert re.search(r"8 +reads +false +3 +102 +struct pair.right, by .* in peek at program.c:\d+", text)
+
+
+def test_real_threads_and_their_padded_twin(hotlens, lab):
+    def layout(source):
+        data = lab.record(lab.compile(source, "-O2 -g -pthread"), options="-e cpu-clock:u -F 5000 --user-regs")
+        assert hotlens("layout", "-i", data, "--threads", "1").stdout == hotlens("layout", "-i", data).stdout
+        return hotlens("layout", "-i", data, "--json").json()
+
+    source = (EXAMPLES / "false_sharing.c").read_text()
+    before = layout(source)
+    [line], [found] = before["sharing"]["lines"], before["types"]
+    assert line["kind"] == "false" and {use["access"]["field"] for use in line["uses"]} == {"sent", "received"}
+    after = layout(source.replace(found["original"], found["declaration"]))
+    assert after["sharing"]["lines"] == []
+    assert [(found["verdict"], found["notes"]) for found in after["types"]] == [("nothing_to_gain", {})]
