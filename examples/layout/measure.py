@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""measure.py [HOTLENS]: records each example, applies the advice of `hotlens layout`, rebuilds and measures."""
+"""measure.py [HOTLENS]: records each example, applies its layout advice, rebuilds and measures."""
 
 import json
 import re

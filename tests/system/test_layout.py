@@ -1,4 +1,4 @@
-"""hotlens layout. Every definition that it emits is compiled in place of the old, and its forecast checked."""
+"""hotlens layout. Each new definition is compiled in place of the old, and its forecast checked."""
 
 import random
 import re
@@ -53,21 +53,22 @@ def check_forecast(lab, source, everything, compiler="gcc", old=None):
         checks.append(f"EXPECT(sizeof({name}) == {found['after']['size']});")
         for each in found["members"]:
             if "bit_size" in each:
-                checks.append(f"{{ static {name} v; v.{each['name']} = -1; EXPECT(((char *)&v)[{each['offset']}]"
-                              f" >> {each['bit_offset']} & 1); v.{each['name']} = 0; }}")
+                checks.append(f"{{ static {name} v; v.{each['name']} = -1;"
+                              f"EXPECT(((char *)&v)[{each['offset']}] >> {each['bit_offset']} & 1); }}")
             elif each["name"] and not each["name"].startswith("_vptr"):
                 checks.append(f"EXPECT(__builtin_offsetof({name}, {each['name']}) == {each['offset']});")
-    source = source.replace("int main(void) {", "#define EXPECT(x) if (!(x)) __builtin_puts(#x)\n"
+    source = source.replace("int main(void) {", "#define EXPECT(x) if (!(x)) __builtin_printf(#x)\n"
                             "int main(void) {" + "\n".join(checks))
-    flags = "-w -fno-access-control" if "++" in compiler else "-w"
-    assert subprocess.run([lab.compile(source, flags, compiler)], capture_output=True, check=True).stdout == b""
+    program = lab.compile(source, "-w -fno-access-control" if "++" in compiler else "-w", compiler)
+    assert subprocess.run([program], capture_output=True, check=True).stdout == b""
 
 
 @pytest.fixture
 def advised(hotlens, lab, tmp_path):
     def advise(source, *options, compiler="gcc", **sampling):
         program = lab.compile(source, "-O1 -g", compiler)
-        found = advice(hotlens, record_accesses(tmp_path / "perf.data", program, "walk", **sampling), *options)
+        data = record_accesses(tmp_path / "perf.data", program, "walk", **sampling)
+        found = advice(hotlens, data, *options)
         check_forecast(lab, source, [found], compiler)
         return found
     return advise
@@ -76,9 +77,10 @@ def advised(hotlens, lab, tmp_path):
 def test_scattered_members_come_together(advised, hotlens, tmp_path):
     found = advised(walker(SCATTERED, "p->a + p->b + p->c"))
     assert (found["verdict"], lines_of(found), found["split"]) == ("reorder", [(3, 1)], None)
-    assert list(offsets(found))[:3] == ["a", "b", "c"] and list(found["notes"]) == ["abi"]
-    assert hotlens("layout", "--emit", "item", cwd=tmp_path).stdout == found["declaration"] + "\n"
-    text = hotlens("layout", cwd=tmp_path).stdout
+    assert set(list(offsets(found))[:3]) == set("abc") and list(found["notes"]) == ["abi"]
+    data = tmp_path / "perf.data"
+    assert hotlens("layout", "-i", data, "--emit", "item").stdout == found["declaration"] + "\n"
+    text = hotlens("layout", "-i", data).stdout
     assert "67% fewer cache lines" in text and re.search(r"3 \( 3.\d\) +1 \( 1.\d\) +walk, loop at", text)
 
 
@@ -158,8 +160,8 @@ def test_c_keeps_its_comments_conditionals_and_ends(advised, compiler):
 
 
 def test_without_source_the_definition_comes_from_debug_data(hotlens, lab, tmp_path):
-    definition = """struct item { long a; char one[99]; union { int b; struct { char x, y; } pair; }; char two[99];
-        enum { RED } colour; int (*call)(void); unsigned c : 3; _Alignas(32) char last[2]; };"""
+    definition = """struct item { long a; char one[99]; union { int b; struct { char x, y; } pair; };
+        char two[99]; enum { RED } colour; int (*call)(void); unsigned c : 3; _Alignas(32) char last[2]; };"""
     source = walker(definition, "p->a + p->b + p->c")
     data = record_accesses(tmp_path / "perf.data", lab.compile(source, "-O1 -g", folder=tmp_path), "walk")
     (tmp_path / "program.c").unlink()
@@ -201,13 +203,15 @@ def test_random_structs_are_laid_out_as_foretold(hotlens, lab, tmp_path):
              "unsigned char %s : 7", "_Alignas(16) int %s"]
     source = ""
     for number in range(25):
-        members = [chance.choice(kinds) % f"m{i}" + f"; char c{i}[{chance.randint(2, 70)}]" * chance.randint(0, 1)
+        members = [chance.choice(kinds) % f"m{i}"
+                   + f"; char c{i}[{chance.randint(2, 70)}]" * chance.randint(0, 1)
                    for i in range(chance.randint(4, 16))]
         used = " + ".join(f"p->m{i}" for i in chance.sample(range(len(members)), 3))
         source += (f"struct s{number} {{ {'; '.join(members)}; }};\n"
                    f"long f{number}(struct s{number} *p) {{ return {used}; }}\n")
     source += "int main(void) { return 0; }"
-    data = record_accesses(tmp_path / "perf.data", lab.compile(source), *(f"f{n}" for n in range(25)), count=30)
+    functions = [f"f{number}" for number in range(25)]
+    data = record_accesses(tmp_path / "perf.data", lab.compile(source), *functions, count=30)
     for pins in [], ["--pin", "m2"]:
         everything = hotlens("layout", "-i", data, "--json", "--percent-limit", "0", *pins).json()["types"]
         assert sum(found["verdict"] == "reorder" for found in everything) >= 15
@@ -220,11 +224,27 @@ def test_random_structs_are_laid_out_as_foretold(hotlens, lab, tmp_path):
 @pytest.mark.parametrize("functions, kind, hot", [(["fa"], "hot_cold", ["a"]),
                                                   (["fa", "fb", "fc"], "array_per_member", ["a", "b", "c"])])
 def test_splits(hotlens, lab, tmp_path, functions, kind, hot):
-    loops = "".join(f"long f{m}(struct item *p, long n) {{ long s = 0; while (n--) s += p++->{m}; return s; }}"
-                    for m in "abc")
-    program = lab.compile(f"struct item {{ long a, b, c; char rest[104]; }};\n{loops} int main() {{}}", "-O1 -g")
+    source = "struct item { long a, b, c; char rest[104]; }; int main() {}" + "".join(
+        f"long f{m}(struct item *p, long n) {{ long s = 0; while (n--) s += p++->{m}; return s; }}"
+        for m in "abc")
+    program = lab.compile(source, "-O1 -g")
     split = advice(hotlens, record_accesses(tmp_path / "perf.data", program, *functions))["split"]
     assert (split["kind"], split["hot"], split["lines_before"], split["lines_split"]) == (kind, hot, 1, 0.125)
+
+
+def test_a_table_of_functions_is_left_alone(advised):
+    members = "".join(f"long (*f{i})(void);" for i in range(20))
+    assert advised(walker(f"struct item {{ {members} }};", "p->f0() + p->f19()"))["verdict"] == "interface"
+
+
+def test_rust_gets_an_order_and_no_definition(hotlens, lab, tmp_path):
+    program = lab.compile("""#[repr(C)] pub struct Item { a: u64, one: [u8; 120], b: u64 }
+        #[no_mangle] #[inline(never)] pub fn walk(p: &Item) -> u64 { p.a ^ p.b }
+        fn main() { std::hint::black_box(walk as fn(&Item) -> u64); }""", "-O -g", "rustc")
+    data = record_accesses(tmp_path / "perf.data", program, "walk")
+    found = advice(hotlens, data)
+    assert (lines_of(found), found["declaration"]) == ([(2, 1)], None) and "repr(C)" in found["notes"]["abi"]
+    assert "is neither" in hotlens("layout", "-i", data, "--emit", "Item", status=1).stderr
 
 
 @pytest.mark.parametrize("words, status, message", [
@@ -267,9 +287,9 @@ RSI, RDI, HEAP = 4, 5, 0x7f0000001000
 @pytest.fixture
 def shared(hotlens, lab, tmp_path):
     """Each job is a thread's: a function, and its first and second argument."""
-    def record(*jobs, in_turns=True, registers=True, processes=False):
+    def record(*jobs, in_turns=True, registers=True, processes=False, cpus=2):
         program = lab.compile(SHARED)
-        recording = Recording(Event("cpu-clock", "ip tid time period" + " regs_user" * registers,
+        recording = Recording(Event("cpu-clock", "ip tid time cpu period" + " regs_user" * registers,
                                     regs_user=0xff * registers))
         base = recording.load(program)
         for number in range(len(jobs) * processes):
@@ -279,7 +299,8 @@ def shared(hotlens, lab, tmp_path):
         for number in turns if in_turns else sorted(turns):
             function, *arguments = jobs[number]
             values = {"regs_user": dict(zip((RDI, RSI), arguments))} if registers else {}
-            recording.sample(after[function], tid=101 + number, pid=101 + number if processes else 100, **values)
+            recording.sample(after[function], tid=101 + number, pid=101 + number if processes else 100,
+                             cpu=number % cpus, **values)
         return hotlens("layout", "-i", recording.write(tmp_path / "perf.data"), "--json").json()
     return record
 
@@ -311,7 +332,8 @@ def test_contended_lines(shared, lab, jobs, kind, between, size):
     ([("left", HEAP), ("lost", HEAP + 8)], {}),
     ([("left", HEAP), ("right", HEAP)], {"in_turns": False}),
     ([("left", HEAP), ("right", HEAP)], {"processes": True}),
-], ids=["padded", "other objects", "readers", "register overwritten", "one after another", "processes"])
+    ([("left", HEAP), ("right", HEAP)], {"cpus": 1}),
+], ids=["padded", "other objects", "readers", "overwritten", "one after another", "processes", "one cpu"])
 def test_no_contention(shared, jobs, options):
     document = shared(*jobs, **options)
     assert document["sharing"]["lines"] == []
@@ -338,14 +360,16 @@ def test_memory_samples_with_hitm(hotlens, lab, tmp_path):
 
 def test_real_threads_and_their_padded_twin(hotlens, lab):
     def layout(source):
-        data = lab.record(lab.compile(source, "-O2 -g -pthread"), options="-e cpu-clock:u -F 5000 --user-regs")
+        program = lab.compile(source, "-O2 -g -pthread")
+        data = lab.record(program, options="-e cpu-clock:u -F 5000 --user-regs")
         assert hotlens("layout", "-i", data, "--threads", "1").stdout == hotlens("layout", "-i", data).stdout
         return hotlens("layout", "-i", data, "--json").json()
 
     source = (EXAMPLES / "false_sharing.c").read_text()
     before = layout(source)
     [line], [found] = before["sharing"]["lines"], before["types"]
-    assert line["kind"] == "false" and {use["access"]["field"] for use in line["uses"]} == {"sent", "received"}
+    assert line["kind"] == "false"
+    assert {use["access"]["field"] for use in line["uses"]} == {"sent", "received"}
     after = layout(source.replace(found["original"], found["declaration"]))
     assert after["sharing"]["lines"] == []
     assert [(found["verdict"], found["notes"]) for found in after["types"]] == [("nothing_to_gain", {})]

@@ -73,7 +73,8 @@ def test_text(hotlens, data):
     text = hotlens("annotate", "-i", data, "--stdio", "--data-type=shape").stdout
     assert re.search(r"Annotate type: 'struct shape' in .*program \(50 samples, 83.33%\)", text)
     assert re.search(r"20.00 +20.00 +0x4 +0x40 +struct point corners\[8\] \{", text)
-    assert re.search(r"cache line 1, from 4 bytes back.*\n.*unsigned int is_seen:1;\n.*20.00% in seen at", text)
+    assert re.search(r"cache line 1, from 4 bytes back.*\n.*unsigned int is_seen:1;\n.*20.00% in seen at",
+                     text)
     assert "'struct point'" not in text and "Skid" not in text
     brief = hotlens("annotate", "-i", data, "--stdio", "--data-type=shape", "--skip-empty", "-n").stdout
     assert re.search(r"10 +10 +0x48 +0x8 +double area;", brief)
@@ -144,7 +145,8 @@ def test_statistics(hotlens, program, tmp_path):
     [stats] = document["type_stats"]
     assert {key: (stats[key]["instructions"], stats[key]["samples"]) for key in
             ("accesses", "typed", "unknown", "stack_operation", "no_access")} == {
-        "accesses": (3, 10), "typed": (2, 9), "unknown": (1, 1), "stack_operation": (1, 7), "no_access": (1, 5)}
+        "accesses": (3, 10), "typed": (2, 9), "unknown": (1, 1),
+        "stack_operation": (1, 7), "no_access": (1, 5)}
     assert list(stats["reasons"]) == ["no_type"]
     assert [(each["mnemonic"], each["resolved"]["samples"], each["unknown"]["samples"])
             for each in document["instruction_stats"]] == [("mov", 3, 1), ("movsd", 6, 0)]

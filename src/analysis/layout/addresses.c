@@ -189,6 +189,7 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 					      .pid = address >> 63 ? 0 : sample->pid,
 					      .tid = sample->tid,
 					      .comm = locator->comm,
+					      .cpu = sample->cpu,
 					      .event = sample->event->counted_as,
 					      .size = MIN(MAX(recipe->access.size, 1), UINT8_MAX),
 					      .writes = recipe->access.flags & ACCESS_WRITE ||

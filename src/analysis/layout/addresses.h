@@ -11,6 +11,7 @@ struct observation {
 	int64_t from_code; /* the address less that of the instruction */
 	struct place place; /* of the instruction that made the access */
 	uint32_t pid, tid, comm; /* the pid is 0 for the kernel's memory, which all processes share */
+	uint32_t cpu; /* NO_ID if it was not recorded */
 	uint16_t event;
 	uint8_t size;
 	bool writes : 1, is_hitm : 1;

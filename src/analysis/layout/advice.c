@@ -207,8 +207,8 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 	} else if (!is_understood) {
 		advice->verdict = VERDICT_FIXED;
 	} else if (is_function_table(usage->type)) {
-advice->verdict = VERDICT_INTERFACE;
-} else if (pad(advice, usage, sharing, arena)) {
+		advice->verdict = VERDICT_INTERFACE;
+	} else if (pad(advice, usage, sharing, arena)) {
 		advice->verdict = VERDICT_PAD;
 	} else if (usage->samples < FEWEST_SAMPLES || advice->demand.heat <= 0) {
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;

@@ -14,7 +14,7 @@ static bool shares_line_with_usual(const struct region *region, const struct byt
 	return false;
 }
 
-/* A wide access may cover several pieces. */
+/* A wide access may cover several pieces. One to a bit-field is wide for convenience, and means no other. */
 static void add_use(const struct demand *demand, struct region_demand *region, const struct byte_use *use,
 		    size_t room)
 {
@@ -31,6 +31,8 @@ static void add_use(const struct demand *demand, struct region_demand *region, c
 			region->uses[region->use_count++] =
 				(struct piece_use){ piece - shape->pieces, from - piece->offset, to - from,
 						    use->is_occasional };
+		if (piece->members->bit_size && use->offset >= piece->offset)
+			break;
 	}
 }
 

@@ -44,10 +44,12 @@ static double score_of(struct search *search, const struct arrangement *arrangem
 		    !rivalry_shares_line(demand, demand->rivalries[i], &search->today))
 			score += RIVALRY_WEIGHT;
 	for (uint32_t i = 0; i < search->shape->count; i++) {
-		uint64_t line = arrangement_offset(arrangement, search->shape, &search->shape->pieces[i]) / demand->cache_line;
+		uint64_t line = arrangement_offset(arrangement, search->shape, &search->shape->pieces[i]) /
+				demand->cache_line;
 
 		score += arrangement->padding[i] ? PADDING_WEIGHT : 0;
-		score += FRONT_WEIGHT * demand->piece_heat[i] / demand->heat * (double)line / (double)(line + 1);
+		score += FRONT_WEIGHT * demand->piece_heat[i] / demand->heat * (double)line /
+			 (double)(line + 1);
 	}
 	return score;
 }

@@ -58,9 +58,11 @@ static int compare_moments(const void *left, const void *right)
 	return compare_uses(a, b);
 }
 
+/* Threads that take turns on one processor share its cache. */
 static bool is_pass(const struct observation *from, const struct observation *to)
 {
-	return from->tid != to->tid && to->time - from->time <= SAME_TIME;
+	return from->tid != to->tid && to->time - from->time <= SAME_TIME &&
+	       (from->cpu != to->cpu || to->cpu == NO_ID);
 }
 
 /* Keeps those of a line's samples, which are in time order, that lie near a pass to another thread. */

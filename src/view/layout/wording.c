@@ -11,7 +11,7 @@ const char *verdict_key(enum verdict verdict)
 		[VERDICT_TOO_FEW_SAMPLES] = "too_few_samples",
 		[VERDICT_FIXED] = "fixed",
 		[VERDICT_INTERFACE] = "interface",
-[VERDICT_FOREIGN] = "foreign",
+		[VERDICT_FOREIGN] = "foreign",
 	};
 
 	return keys[verdict];
@@ -85,8 +85,8 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 	case VERDICT_TOO_FEW_SAMPLES:
 		return "Too few samples to tell. Record for longer, or with a higher -F.";
 	case VERDICT_INTERFACE:
-return "No advice: it is a table of functions, and so an interface.";
-case VERDICT_FOREIGN:
+		return "No advice: it is a table of functions, and so an interface.";
+	case VERDICT_FOREIGN:
 		return "No advice: it is declared in one of the system's headers.";
 	case VERDICT_FIXED:
 		return advice->shape.type->is_packed

@@ -133,7 +133,8 @@ static int compare_lines(const struct visit *left, const struct visit *right)
 	if (a->spot.image != b->spot.image)
 		return COMPARE(a->spot.image->index, b->spot.image->index);
 	if (a->spot.symbol != b->spot.symbol)
-		return COMPARE(a->spot.address, b->spot.address);
+		return COMPARE(a->spot.symbol ? a->spot.symbol->start + 1 : 0,
+			       b->spot.symbol ? b->spot.symbol->start + 1 : 0);
 	if (a->line.file != b->line.file)
 		return strcmp(a->line.file ? a->line.file->path : "", b->line.file ? b->line.file->path : "");
 	return COMPARE(a->line.line, b->line.line);
