@@ -164,79 +164,13 @@ static void open_type(struct page *page, UNUSED int key)
 						    : "This touches no memory");
 }
 
-static void choose(struct listing_page *self, uint32_t first, uint32_t count, enum choice choice)
-{
-	for (uint32_t i = first; i < first + count; i++)
-		self->choices[i] = choice;
-}
-
-static bool is_in_loop(const struct listing *listing, const struct listing_line *line, uint32_t wanted)
-{
-	uint32_t loop = line->loop;
-
-	while (loop != NO_INDEX && loop != wanted)
-		loop = listing->graph.loops[loop].parent;
-	return loop == wanted;
-}
-
-/* Whether a line is a part of what a row begins, or of the inlined call that the row is in. */
-static bool folds_with(const struct listing *listing, const struct listing_row *row,
-		       const struct listing_line *line)
-{
-	if (row->kind == ROW_PART)
-		return line->part == row->index;
-	if (row->kind == ROW_LOOP || row->kind == ROW_LOOP_END)
-		return is_in_loop(listing, line, row->index);
-	const struct listing_source *source =
-		row->kind == ROW_SOURCE ? row->source : listing->lines[row->index].source;
-	if (!source || !source->caller)
-		return row->kind == ROW_SOURCE && line_comes_from(line, source);
-	return line->source != source->caller && line_comes_from(line, source->caller);
-}
-
-static void fold(struct page *page, UNUSED int key)
-{
-	struct listing_page *self = (struct listing_page *)page;
-	const struct listing_row *row = &self->rows.items[page->selected];
-	size_t before = self->rows.count;
-
-	if (row->kind == ROW_FOLD)
-		choose(self, row->index, row->count, CHOICE_YES);
-	for (uint32_t i = 0; row->kind != ROW_FOLD && i < self->listing->function.insn_count; i++)
-		if (folds_with(self->listing, row, &self->listing->lines[i]))
-			self->choices[i] = CHOICE_NO;
-	listing_page_arrange(self);
-	page->selected = self->row_of[cursor_line(self)];
-	if (self->rows.count == before)
-		browser_tell(page->browser, "Nothing to fold here. Try a loop's heading, or inlined code");
-}
-
-static void fold_all(struct page *page, int key)
-{
-	struct listing_page *self = (struct listing_page *)page;
-	uint32_t count = self->listing->function.insn_count;
-
-	if (key == 'i')
-		self->folds_inlined = !self->folds_inlined;
-	else
-		self->options.folds_cold = !self->options.folds_cold && !self->options.only_inlined;
-	self->options.only_inlined = NULL;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct listing_source *source = self->listing->lines[i].source;
-
-		self->choices[i] =
-			self->folds_inlined && source && source->caller ? CHOICE_NO : CHOICE_UNMADE;
-	}
-	listing_page_arrange(self);
-}
-
 static void follow(struct page *page, int key)
 {
 	struct listing_page *self = (struct listing_page *)page;
 	const struct listing_line *line = listing_page_selected(self);
 
 	if (!line) {
-		fold(page, key);
+		listing_page_fold(page, key);
 		return;
 	}
 	bool is_call = line->insn->flow == FLOW_CALL, is_branch = is_call || line->insn->flow == FLOW_JUMP;
@@ -426,13 +360,13 @@ static const struct binding bindings[] = {
 	  "source",
 	  "move through the source, with its instructions marked",
 	  listing_page_enter_source },
-	{ { 'u' }, "u", "cold", "fold the cold stretches, or unfold them", fold_all },
-	{ { 'i' }, "i", "inlined", "fold all inlined code, or unfold it", fold_all },
+	{ { 'u' }, "u", "cold", "fold the cold stretches, or unfold them", listing_page_fold_all },
+	{ { 'i' }, "i", "inlined", "fold all inlined code, or unfold it", listing_page_fold_all },
 	{ { '+', '-' },
 	  "+ -",
 	  NULL,
 	  "fold this inlined call, source line, loop or part, or unfold it",
-	  fold },
+	  listing_page_fold },
 	{ { 'T' }, "T", "types", "the field that each instruction touches", switch_types },
 	{ { 'd' }, "d", NULL, "open the struct that this instruction touches", open_type },
 	{ { 'e' }, "e", NULL, "show the evidence for that", explain },

@@ -55,6 +55,12 @@ uint32_t listing_page_next_hot(const struct listing_page *self, uint32_t line, b
 /* Whether a line was compiled from `source`, or from what is inlined there. */
 bool line_comes_from(const struct listing_line *line, const struct listing_source *source);
 
+/* listing_folds.c */
+void listing_page_fold(struct page *page, int key);
+
+/* All inlined code for "i", else the cold stretches. */
+void listing_page_fold_all(struct page *page, int key);
+
 /* listing_draw.c */
 void listing_page_write_title(struct page *page, struct pen *pen);
 void listing_page_write_heading(struct page *page, struct pen *pen);
