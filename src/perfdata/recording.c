@@ -1,5 +1,6 @@
 #include "perfdata/recording.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -93,20 +94,38 @@ static struct error *add_file(struct recording *recording, const char *path)
 	return NULL;
 }
 
+static int is_thread_file(const struct dirent *entry)
+{
+	uint64_t number;
+
+	return text_starts_with(entry->d_name, "data.") &&
+	       text_to_u64(entry->d_name + strlen("data."), 10, &number);
+}
+
+static struct error *add_file_in(struct recording *recording, const char *folder, const char *name)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	struct error *error = add_file(recording, path);
+
+	free(path);
+	return error;
+}
+
 /* The header is in "data"; `perf record --threads` puts records in "data.0", "data.1" and so on. */
 static struct error *add_folder(struct recording *recording, const char *folder)
 {
-	char *path = xasprintf("%s/data", folder);
-	struct error *error = add_file(recording, path);
+	struct dirent **entries;
+	int count = scandir(folder, &entries, is_thread_file, versionsort);
 
-	for (unsigned number = 0; !error; number++) {
-		free(path);
-		path = xasprintf("%s/data.%u", folder, number);
-		if (access(path, F_OK))
-			break;
-		error = add_file(recording, path);
+	if (count < 0)
+		return error_errno("cannot list %s", folder);
+	struct error *error = add_file_in(recording, folder, "data");
+	for (int i = 0; i < count; i++) {
+		if (!error)
+			error = add_file_in(recording, folder, entries[i]->d_name);
+		free(entries[i]);
 	}
-	free(path);
+	free(entries);
 	return error;
 }
 
