@@ -99,7 +99,7 @@ static void plan_jobs(struct resolution *resolution, const struct table *table, 
 		order[i].key = order[i].site->place.module;
 	sort_by_key(order, table->count, sizeof *order);
 	for (size_t i = 0; i < table->count; i++) {
-		if (!modules[order[i].key] || i - vec_last(&resolution->jobs)->start == SITES_IN_A_JOB)
+		if (!i || !modules[order[i].key] || i - vec_last(&resolution->jobs)->start == SITES_IN_A_JOB)
 			vec_push(&resolution->jobs, (struct range){ i, i });
 		modules[order[i].key] = true;
 		vec_last(&resolution->jobs)->end++;

@@ -3,8 +3,9 @@
 struct sorter {
 	struct subjects *subjects;
 	struct study *study;
-	struct spot last; /* neighbours in the profile are mostly in one symbol */
-	struct subject *subject; /* that of `last`, or NULL if it is filtered out */
+	const struct binary *last_binary;
+	const struct symbol *last_symbol; /* neighbours in the profile are mostly in one symbol */
+	struct subject *subject; /* that of the last symbol, or NULL if it is filtered out */
 };
 
 struct subject_key subject_key_of(struct image *image, const struct symbol *symbol)
@@ -20,13 +21,14 @@ static void add(struct sorter *sorter, enum evidence_kind kind, struct place pla
 {
 	struct spot spot = program_resolve(&sorter->study->program, place);
 
-	if (spot.image != sorter->last.image || spot.symbol != sorter->last.symbol) {
+	if (spot.symbol != sorter->last_symbol || spot.image->binary != sorter->last_binary) {
 		struct subject_key key = subject_key_of(spot.image, spot.symbol);
 		bool is_wanted = study_admits(sorter->study, spot) ||
 				 study_admits(sorter->study, (struct spot){ key.image, key.symbol, 0 });
 
 		sorter->subject = is_wanted ? table_insert(&sorter->subjects->table, &key, NULL) : NULL;
-		sorter->last = spot;
+		sorter->last_symbol = spot.symbol;
+		sorter->last_binary = spot.image->binary;
 	}
 	if (sorter->subject)
 		vec_push(&sorter->subject->evidence[kind], (struct evidence){ spot.address, item });
@@ -61,7 +63,7 @@ static void add_all(struct sorter *sorter, enum evidence_kind kind, const void *
 
 void subjects_init(struct subjects *subjects, struct study *study, const struct profile *profile)
 {
-	struct sorter sorter = { subjects, study, { 0 }, NULL };
+	struct sorter sorter = { .subjects = subjects, .study = study };
 
 	subjects->table = TABLE_OF(struct subject, key);
 	add_all(&sorter, EVIDENCE_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);

@@ -21,7 +21,7 @@ static void grow(struct table *table)
 	table->slot_count = old_count ? 2 * old_count : 32;
 	table->slots = xcalloc(table->slot_count, sizeof *table->slots);
 	table->entries = xreallocarray(table->entries, table->slot_count / 2, table->entry_size);
-	for (size_t i = 0; i < old_count; i++)
+	for (size_t i = 0; old && i < old_count; i++)
 		if (old[i].entry)
 			place(table, old[i]);
 	free(old);
