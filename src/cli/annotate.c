@@ -106,8 +106,8 @@ static bool wants_browser(const struct settings *settings)
 	const struct listing_style *style = &settings->style;
 	bool asks_for_text = settings->is_text || settings->is_json || style->has_labels ||
 			     style->by_source || style->shows_places || settings->rows.folds_cold ||
-			     settings->listing.explains || settings->types.shows_type_stat ||
-			     settings->types.shows_insn_stat;
+			     settings->listing.explains || settings->types.skips_empty ||
+			     settings->types.shows_type_stat || settings->types.shows_insn_stat;
 
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
 }
@@ -175,15 +175,19 @@ static struct error *show(struct session *session, struct settings *settings)
 		return data_types_wanted(&settings->types) ? show_types(session, settings)
 							   : show_listings(session, settings);
 	settings->listing.counts_branch_ends = choice_or(settings->branch_ends, true);
-	return browse(session, &(struct browse_request){
-				       .listing = &settings->listing,
-				       .style = &settings->style,
-				       .folds_cold = settings->rows.folds_cold,
-				       .functions = settings->functions.items,
-				       .function_count = settings->functions.count,
-				       .type = settings->types.type,
-				       .opens_hottest = true,
-			       });
+	return browse(
+		session,
+		&(struct browse_request){
+			.report = &(struct report_options){ .percent_limit = settings->percent_limit,
+							    .full_paths = settings->listing.full_paths },
+			.listing = &settings->listing,
+			.style = &settings->style,
+			.folds_cold = settings->rows.folds_cold,
+			.functions = settings->functions.items,
+			.function_count = settings->functions.count,
+			.type = settings->types.type,
+			.opens_hottest = true,
+		});
 }
 
 struct error *annotate_command(struct session *session, char **words)

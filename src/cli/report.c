@@ -148,7 +148,8 @@ static struct error *show_report(struct session *session, const struct settings 
 static bool wants_browser(const struct settings *settings)
 {
 	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
-			     settings->shows_header || settings->shows_only_header || settings->shows_stats;
+			     settings->style.widths || settings->shows_header ||
+			     settings->shows_only_header || settings->shows_stats;
 
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
 }

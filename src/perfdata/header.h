@@ -72,8 +72,10 @@ static inline uint64_t header_time_of(const struct header *header, struct record
 {
 	const struct event *event = header_event_of(header, record);
 
+	/* A mapping must keep its time even if its event's id was not written down. */
+	event = event ? event : header->events.items[0];
 	if (!event)
-		event = header->events.items[0];
+		return 0;
 	size_t at =
 		record.type == RECORD_SAMPLE ? event->time_at : (size_t)record.size - event->time_from_end;
 	if (at < RECORD_HEADER_SIZE || at >= record.size || record.size - at < sizeof(uint64_t))

@@ -66,7 +66,7 @@ void recording_go_live(struct recording *recording);
 /* Whether that is why reading has stopped. */
 static inline bool recording_is_dry(const struct recording *recording)
 {
-	return recording->streams.items[0].is_dry && !recording->failure;
+	return recording->streams.items && recording->streams.items[0].is_dry && !recording->failure;
 }
 
 /* Adds the counts of a recording whose events were merged into this one's. */

@@ -56,6 +56,7 @@ void rewriter_deinit(struct rewriter *rewriter)
 static void store_word(char *at, uint64_t value, bool swap)
 {
 	value = load_u64(&value, swap);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a record was just added to the buffer */
 	memcpy(at, &value, sizeof value);
 }
 
@@ -93,8 +94,7 @@ static void release_waiting(struct rewriter *rewriter, struct deferred *deferred
 
 	if (!waiting.records.size)
 		return;
-	chunk_for_each(record, &waiting, swap)
-	{
+	chunk_for_each (record, &waiting, swap) {
 		sample_parse(&sample, rewriter->header, record);
 		size_t chain_at = sample.chain.data - record.data, start = out->size;
 		size_t cookie_at = chain_at + (sample.chain.count - 1) * sizeof(uint64_t);
@@ -176,8 +176,7 @@ void rewriter_apply(struct rewriter *rewriter, const struct chunk *chunk, struct
 	struct buffer out = { 0 };
 
 	buffer_room(&out, chunk->records.size);
-	chunk_for_each(record, chunk, rewriter->header->swap)
-	{
+	chunk_for_each (record, chunk, rewriter->header->swap) {
 		if (record.type == RECORD_SAMPLE)
 			add_sample(rewriter, record, &out);
 		else if (record.type == RECORD_CALLCHAIN_DEFERRED)

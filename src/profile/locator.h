@@ -15,7 +15,7 @@ struct place {
 	uint16_t is_return; /* in a call chain: the call is the instruction before */
 };
 
-enum { LOCATOR_MEMORY = 4 };
+enum { LOCATOR_MEMORY = 8 };
 
 struct locator {
 	const struct machine *machine;
@@ -50,14 +50,24 @@ static inline void locator_enter(struct locator *locator, uint32_t pid, uint32_t
 		locator_change_task(locator, pid, tid);
 }
 
+/* The remembered stretch that holds an address, or NULL. */
+static inline const struct remembered *locator_recall(const struct locator *locator, uint64_t address,
+						      enum cpu_mode mode)
+{
+	for (const struct remembered *at = locator->recent; at < locator->recent + LOCATOR_MEMORY; at++)
+		if (address - at->start < at->size && at->asked == mode)
+			return at;
+	return NULL;
+}
+
 /* An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
  */
 static inline struct place locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
-	for (const struct remembered *at = locator->recent; at < locator->recent + LOCATOR_MEMORY; at++)
-		if (address - at->start < at->size && at->asked == mode)
-			return (struct place){ address + at->bias, at->module, at->mode, false };
-	return locator_search(locator, address, mode);
+	const struct remembered *known = locator_recall(locator, address, mode);
+
+	return known ? (struct place){ address + known->bias, known->module, known->mode, false }
+		     : locator_search(locator, address, mode);
 }
 
 /* An address of data, in any mapping. */

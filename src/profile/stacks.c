@@ -1,6 +1,6 @@
 #include "profile/stacks.h"
 
-enum { LONGEST_FOLDED_LOOP = 32 };
+enum { LONGEST_FOLDED_LOOP = 32, LONG_REST = 4 };
 
 struct stack_entry {
 	uint64_t hash;
@@ -26,18 +26,40 @@ void stacks_deinit(struct stacks *stacks)
  * Code without frame pointers makes the kernel follow garbage. Each such address would be a frame of its own,
  * and each such stack distinct, so they lose their addresses and a row of them becomes one.
  */
-static void push(struct stacks *stacks, struct place place, bool is_return)
+static inline void push(struct stacks *stacks, struct place place, bool is_return)
 {
-	if (stacks->frames.count >= stacks->max_depth)
+	size_t count = stacks->frames.count;
+	bool is_known = place.module != MODULE_UNKNOWN;
+
+	if (count >= stacks->max_depth)
 		return;
-	if (place.module == MODULE_UNKNOWN) {
-		if (stacks->frames.count > 1 && vec_last(&stacks->frames)->module == MODULE_UNKNOWN)
-			return;
-		place.offset = 0;
-	} else {
-		place.is_return = is_return;
-	}
-	vec_push(&stacks->frames, place);
+	/* Without branches: whether the next word is garbage cannot be predicted. */
+	place.offset &= -(uint64_t)is_known;
+	place.is_return = is_return & is_known;
+	vec_reserve(&stacks->frames, count + 1);
+	stacks->frames.items[count] = place;
+	stacks->frames.count +=
+		is_known | (count == 1) | (stacks->frames.items[count - 1].module != MODULE_UNKNOWN);
+}
+
+/* Of an address that was just looked up; may be empty. */
+static struct range unmapped_around(const struct locator *locator, uint64_t address, enum cpu_mode mode)
+{
+	const struct remembered *known = locator_recall(locator, address, mode);
+
+	return known && known->module == MODULE_UNKNOWN
+		       ? (struct range){ known->start, known->start + known->size }
+		       : (struct range){ 0 };
+}
+
+/* A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
+ */
+static uint32_t last_unmapped(struct words chain, uint32_t index, struct range unmapped)
+{
+	unmapped.end = MIN(unmapped.end, CHAIN_FIRST_MARKER);
+	while (index + 1 < chain.count && range_contains(unmapped, words_at(chain, index + 1)))
+		index++;
+	return index;
 }
 
 /*
@@ -61,6 +83,9 @@ static enum cpu_mode push_chain(struct stacks *stacks, struct words chain, enum 
 			break;
 		if (!is_first || mode != last_mode)
 			push(stacks, locator_code(locator, address, mode), mode == last_mode);
+		if (stacks->frames.count > 1 && chain.count - i > LONG_REST &&
+		    vec_last(&stacks->frames)->module == MODULE_UNKNOWN)
+			i = last_unmapped(chain, i, unmapped_around(locator, address, mode));
 		is_first = false;
 		last_mode = mode;
 	}

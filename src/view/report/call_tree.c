@@ -118,8 +118,26 @@ static void add_child(struct grower *grower, const struct call_node *parent, str
 		 (struct pending){ arena_copy(grower->arena, &child, sizeof child), walkers, count });
 }
 
+/* Puts walkers of one value together. Most go the same way, and those need no sorting. */
+static void group_walkers(struct walker *walkers, size_t count)
+{
+	struct key_value common = walkers[count / 2].value;
+	size_t same = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct walker walker = walkers[i];
+
+		if (memcmp(&walker.value, &common, sizeof common) != 0)
+			continue;
+		walkers[i] = walkers[same];
+		walkers[same++] = walker;
+	}
+	qsort(walkers + same, count - same, sizeof *walkers, by_value);
+}
+
 static void grow(struct grower *grower, struct pending at)
 {
+	const struct site *last_site = NULL;
 	size_t going_on = 0;
 
 	for (struct walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
@@ -127,10 +145,13 @@ static void grow(struct grower *grower, struct pending at)
 			tally_add(&at.node->ending, walker->chain->hit->tally);
 			continue;
 		}
-		walker->value = value_of(grower, walker->chain->frames[walker->position]);
+		const struct site *site = walker->chain->frames[walker->position];
+		walker->value = site == last_site ? at.walkers[going_on - 1].value : value_of(grower, site);
+		last_site = site;
 		at.walkers[going_on++] = *walker;
 	}
-	qsort(at.walkers, going_on, sizeof *at.walkers, by_value);
+	if (going_on)
+		group_walkers(at.walkers, going_on);
 	grower->made.count = 0;
 	for (size_t first = 0, end; first < going_on; first = end) {
 		for (end = first + 1; end < going_on && by_value(&at.walkers[first], &at.walkers[end]) == 0;)
