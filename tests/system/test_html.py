@@ -37,7 +37,7 @@ int main(void) {
     for (int i = 0; i < 2500; i++) { total(items, 1 << 14); odd(i); lengthy(&zero); lengthy(&zero); }
 }
 """.replace("MARKUP", MARKUP)
-VIEWS = "Functions", "Flame graph", "Code", "Control flow", "Data", "About"
+VIEWS = "Functions", "Flame graph", "Code", "Control flow", "Data", "Layout", "About"
 
 
 @pytest.fixture(scope="module")
@@ -179,6 +179,19 @@ def test_a_struct_is_drawn_as_cache_lines_and_linked_to_its_code(browser, page):
     assert cells["weight"]["width"] == pytest.approx(64 * cells["flag"]["width"], rel=0.1)
     browser.click(".uses a", "total")
     assert "item.key" in browser.texts(".assembly .selected")[0]
+
+
+def test_layout_advice_is_that_of_the_layout_command(browser, page, hotlens, data):
+    advice = " ".join(hotlens("layout", "-i", data, "struct item").stdout.split())
+    browser.open(page, "view=layout&search=struct+item")
+    assert browser.texts("section:not([hidden]) p")[0] in advice
+    today, advised = (browser.texts(f"section > div:nth-of-type({n}) .cache-line:first-child span")
+                      for n in (1, 2))
+    assert "weight" not in today and {"key", "weight"} <= set(advised)
+    emitted = hotlens("layout", "-i", data, "--emit", "struct item").stdout
+    assert browser.texts("pre")[0].split() == emitted.split()
+    browser.click("td a", "total")
+    assert browser.texts("h1") == ["total"]
 
 
 def test_edges_are_counted_from_branch_stacks(browser, make_page, traced, tmp_path):

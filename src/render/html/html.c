@@ -171,6 +171,7 @@ void render_html(struct buffer *out, struct page *page, size_t listing_room)
 	vec_for_each (event, &page->events)
 		write_event(&(struct html_writer){ &json, page, event, listing_count });
 	json_end_array(&json);
+	html_write_layout(&(struct html_writer){ &json, page, page->events.items, listing_count });
 	write_warnings(&json, page);
 	json_end_object(&json);
 	html_pack(out, "profile", &text);

@@ -36,5 +36,8 @@ void html_write_listing(const struct html_writer *writer, const struct listing_c
 void html_write_functions(const struct html_writer *writer);
 void html_write_types(const struct html_writer *writer);
 
+/* The member "layout" of the profile's object. It links to the listings of the writer's event. */
+void html_write_layout(const struct html_writer *writer);
+
 /* Adds a sentence to an open array. */
 PRINTF_LIKE(2, 3) void html_write_remark(struct json *json, const char *format, ...);

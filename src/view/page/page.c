@@ -6,6 +6,7 @@ enum { MOST_FLAME_NODES = 10000 };
 
 #define FINEST_FLAME 0.02 /* percent */
 #define COLDEST_TYPE 0.05
+#define COLDEST_ADVICE 1
 
 struct listing_number {
 	struct listing_key {
@@ -85,8 +86,11 @@ static void number_listings(struct page *page)
 	}
 }
 
-static void build_types(struct page *page, const struct page_options *options)
+static struct error *build_data_views(struct page *page, const struct page_options *options,
+				      struct observations *observations)
 {
+	const struct layout_options layout = { .percent_limit = MAX(options->percent_limit, COLDEST_ADVICE),
+					       .sources = page->lister.options.sources };
 	struct charges charges;
 
 	charges_init(&charges, page->study,
@@ -95,7 +99,30 @@ static void build_types(struct page *page, const struct page_options *options)
 	type_view_build(
 		&page->types, page->study, &charges,
 		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
+	struct error *error = layout_view_build(&page->layout, page->study, &charges, observations, &layout);
 	charges_deinit(&charges);
+	return error;
+}
+
+/* The views of data are built at once, since they need what rides on the counting. */
+static struct error *count_study(struct page *page, const struct page_options *options)
+{
+	const struct header *header = study_header(page->study);
+	struct address_finder *finder = address_finder_create(page->study);
+	struct count_options counting = page->plan.counting;
+
+	counting.keep |= lister_keep(&page->lister) | type_view_keep(header) | layout_keep(header);
+	counting.hooks = address_finder_hooks(finder);
+	struct error *error = study_count(page->study, counting);
+	struct observations observations = address_finder_finish(finder);
+	page->is_counted = !error;
+	if (!error) {
+		study_warn_if_empty(page->study);
+		report_build(&page->report, page->study, &page->plan);
+		error = build_data_views(page, options, &observations);
+	}
+	vec_deinit(&observations.list);
+	return error;
 }
 
 struct error *page_build(struct page *page, struct study *study, const struct page_options *options)
@@ -115,13 +142,8 @@ struct error *page_build(struct page *page, struct study *study, const struct pa
 	if ((error = lister_init(&page->lister, study, &listing)) ||
 	    (error = report_plan_make(&page->plan, &report, study)))
 		return error;
-	page->plan.counting.keep |= lister_keep(&page->lister) | type_view_keep(study_header(study));
-	if ((error = study_count(study, page->plan.counting)))
+	if ((error = count_study(page, options)))
 		return error;
-	page->is_counted = true;
-	study_warn_if_empty(study);
-	build_types(page, options);
-	report_build(&page->report, study, &page->plan);
 	add_events(page);
 	lister_take_profile(&page->lister);
 	error = selection_make(&page->selection, &page->lister, NULL, 0, options->percent_limit);
@@ -134,6 +156,7 @@ void page_deinit(struct page *page)
 	if (page->is_counted) {
 		report_deinit(&page->report);
 		type_view_deinit(&page->types);
+		layout_view_deinit(&page->layout);
 	}
 	lister_deinit(&page->lister);
 	vec_deinit(&page->selection.functions);

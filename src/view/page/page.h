@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "view/layout/layout_view.h"
 #include "view/listing/selection.h"
 #include "view/report/call_tree.h"
 #include "view/types/type_view.h"
@@ -32,6 +33,7 @@ struct page {
 	struct lister lister;
 	struct selection selection; /* of all events together, the largest share first */
 	struct type_view types;
+	struct layout_view layout; /* of all events together */
 	VEC(struct page_event) events;
 
 	/* Private. */

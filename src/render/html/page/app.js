@@ -7,6 +7,7 @@ const VIEWS = [
 	{ name: "code", title: "Code", isOfCode: true, show: showCode },
 	{ name: "graph", title: "Control flow", isOfCode: true, show: showGraph },
 	{ name: "data", title: "Data", show: showTypes },
+	{ name: "layout", title: "Layout", show: showLayout },
 	{ name: "about", title: "About", show: showAbout },
 ];
 

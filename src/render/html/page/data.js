@@ -13,6 +13,7 @@
  * @property {{name: string, value: string}[]} header
  * @property {string[]} warnings
  * @property {ProfileEvent[]} events
+ * @property {Layout} layout
  *
  * @typedef {object} ProfileEvent
  * @property {string} name

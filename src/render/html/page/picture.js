@@ -8,6 +8,7 @@ const MOST_COLD_LINES = 12; /* in a struct with more, only the lines with sample
  * @property {number} end
  * @property {?string} name null for a hole
  * @property {number} percent
+ * @property {boolean} [isHot] for where there is no percentage
  * @property {Attributes} [attributes]
  */
 
@@ -26,7 +27,7 @@ function drawCacheLine(cells, start, top) {
 		laneEnds[lane] = to;
 		return html(cell.name === null ? ".cell.hole" : ".cell", {
 			style: `left:${100 * from / size}%;width:${100 * (to - from) / size}%;--lane:${lane};` +
-				heatStyle(cell.percent, top),
+				(cell.isHot ? "--heat:0.7" : heatStyle(cell.percent, top)),
 			title: `${cell.name === null ? "hole" : cell.name}\nbytes ${cell.start} to ${cell.end}` +
 				(cell.percent ? `\n${percentText(cell.percent)}` : ""),
 			...cell.attributes,
@@ -46,7 +47,7 @@ function drawStruct(cells) {
 	const linesOf = some => [...new Set(some.flatMap(({ start, end }) =>
 		[Math.floor(start / profile.cacheLine), Math.ceil(end / profile.cacheLine) - 1]))].sort((a, b) => a - b);
 	const sized = cells.filter(cell => cell.end > cell.start), top = topPercent(cells);
-	const all = linesOf(sized), warm = linesOf(sized.filter(cell => cell.percent > 0));
+	const all = linesOf(sized), warm = linesOf(sized.filter(cell => cell.percent > 0 || cell.isHot));
 	const lines = all.length - warm.length > MOST_COLD_LINES ? warm : all;
 	/** @param {number} count */
 	const gap = count => count > 0 && html(".gap", {}, `⋯ ${counted(count, "line")}`);
