@@ -249,7 +249,7 @@ static _Noreturn void become_command(const char *const *command, int channel, co
 static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)
 {
 	const char *const *command = sampler->request->command;
-	pthread_t tracer;
+	pthread_t tracer = { 0 };
 	int ends[2], cause;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
