@@ -117,11 +117,16 @@ void identity_add_line(struct identity *identity, const struct site *site)
 		identity_add_address(identity, site);
 		return;
 	}
-	struct line own = { site->line.file->path, site->line.line };
-	struct line old = identity->side ? line_map_line(&matching_of(identity)->lines, own) : own;
-	identity_add_text(identity, old.path ? old.path : own.path);
-	identity_add_number(identity, old.path ? 0 : identity->side);
-	identity_add_number(identity, old.path ? old.number : own.number);
+	struct line line = { site->line.file->path, site->line.line };
+	uint32_t side = identity->side;
+	struct line old = side ? line_map_line(&matching_of(identity)->lines, line) : (struct line){ 0 };
+	if (old.path) {
+		line = old;
+		side = 0;
+	}
+	identity_add_text(identity, line.path);
+	identity_add_number(identity, side);
+	identity_add_number(identity, line.number);
 }
 
 uint64_t identity_take(struct identity *identity, struct names *known)

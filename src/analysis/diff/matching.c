@@ -185,6 +185,8 @@ struct spot matching_spot(const struct matching *matching, struct spot new)
 	const struct moved_insn *moved = table_find(&matching->addresses, &key);
 	uint64_t address = moved ? moved->old_address : new.address;
 
+	if (!pair.old)
+		return (struct spot){ 0 };
 	if (!moved && !pair.is_same_build)
 		return spot_without_code(matching, pair.old, new);
 	return (struct spot){ pair.old, binary_symbol_at(pair.old->binary, address), address };
