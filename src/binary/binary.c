@@ -64,6 +64,7 @@ void binary_close(struct binary *binary)
 		return;
 	symbol_table_deinit(&binary->own_symbols);
 	symbol_table_deinit(&binary->objects);
+	vec_deinit(&binary->thread_objects);
 	vec_for_each (file, &binary->files)
 		if (*file != binary->code)
 			elf_file_close(*file);
@@ -181,6 +182,15 @@ const struct symbol *binary_object_at(struct binary *binary, uint64_t address)
 		once_end(&binary->objects_read);
 	}
 	return symbol_table_at(&binary->objects, address);
+}
+
+const struct symbol *binary_thread_object_at(struct binary *binary, uint64_t offset)
+{
+	binary_object_at(binary, 0); /* reads both tables */
+
+	const struct symbol *objects = binary->thread_objects.items;
+	size_t count = count_up_to(objects, binary->thread_objects.count, sizeof *objects, offset);
+	return count && offset < objects[count - 1].end ? &objects[count - 1] : NULL;
 }
 
 const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_t *offset)

@@ -138,6 +138,9 @@ const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_
 /* The value of a symbol of any type, or 0. The first question for each name walks the whole table. */
 uint64_t binary_symbol_value(struct binary *binary, const char *raw_name);
 
+/* The variable at an offset into the thread-local block, or NULL. */
+const struct symbol *binary_thread_object_at(struct binary *binary, uint64_t offset);
+
 /* The name to show, as perf shows it: demangled, without parameters. Made on first use. */
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 

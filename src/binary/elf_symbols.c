@@ -89,6 +89,18 @@ static void add_import(struct reading *reading, struct elf_symbol *found)
 	vec_push(&reading->table->symbols, symbol_of(found, 0));
 }
 
+static void add_thread_object(struct reading *reading, const struct elf_symbol *found)
+{
+	const GElf_Sym *entry = &found->entry;
+
+	if (!reading->wants_code && entry->st_size && found->section)
+		vec_push(&reading->binary->thread_objects,
+			 (struct symbol){ .start = entry->st_value,
+					  .end = entry->st_value + entry->st_size,
+					  .raw_name = found->name,
+					  .is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL });
+}
+
 static bool names_memory(const struct elf_symbol *found)
 {
 	unsigned type = GELF_ST_TYPE(found->entry.st_info);
@@ -110,6 +122,8 @@ static void read_table(struct reading *reading, const struct elf_file *file, uin
 			source = reading->table->files.count;
 		} else if (file->header.e_type == ET_REL && found.entry.st_shndx == SHN_UNDEF) {
 			add_import(reading, &found);
+		} else if (GELF_ST_TYPE(found.entry.st_info) == STT_TLS) {
+			add_thread_object(reading, &found);
 		} else if (names_memory(&found)) {
 			if (reading->wants_code)
 				add_code(reading, file->abi, &found, source);
@@ -155,6 +169,7 @@ void read_data_symbols(struct binary *binary)
 	read_table(&reading, binary->symbol_file, SHT_SYMTAB);
 	read_table(&reading, binary->code, SHT_DYNSYM);
 	symbol_table_settle(&binary->objects, binary->sections.items, binary->sections.count);
+	sort_by_key(binary->thread_objects.items, binary->thread_objects.count, sizeof(struct symbol));
 }
 
 static uint64_t find_value(const struct elf_file *file, uint32_t table_type, const char *name)

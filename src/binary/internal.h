@@ -88,6 +88,7 @@ struct binary {
 
 	struct once objects_read, slots_read, patched_read, btf_read;
 	struct symbol_table objects;
+	VEC(struct symbol) thread_objects; /* by offset */
 	struct slots slots;
 	pthread_mutex_t values_lock;
 	VEC(struct symbol_value {

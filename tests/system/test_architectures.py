@@ -14,10 +14,12 @@ struct item {
     struct item *next;
 };
 struct totals { long sum, items; } totals;
+__thread struct own { long first, second, calls; } own;
 
 __attribute__((noinline)) void account(long value)
 {
     totals.items += value;
+    own.calls++;
 }
 
 __attribute__((noinline)) long walk(struct item *item)
@@ -60,8 +62,8 @@ TARGETS = {
     "ppc64": ("ppc64", "--target=powerpc64-linux-gnu --ld-path=powerpc64le-linux-gnu-ld"),
     "s390x": ("s390x", "--target=s390x-linux-gnu"),
     "riscv64": ("riscv64", "--target=riscv64-linux-gnu"),
-    "arm": ("armv7l", "--target=arm-linux-gnueabihf -march=armv7-a -marm"),
-    "arm-thumb": ("armv7l", "--target=arm-linux-gnueabihf -march=armv7-a -mthumb"),
+    "arm": ("armv7l", "--target=arm-linux-gnueabihf -march=armv7-a -mtp=cp15 -marm"),
+    "arm-thumb": ("armv7l", "--target=arm-linux-gnueabihf -march=armv7-a -mtp=cp15 -mthumb"),
     "x86-64": ("x86_64", ""),
 }
 WITH_TYPES = [name for name in TARGETS if name not in ("arm", "arm-thumb")]
@@ -135,6 +137,7 @@ def test_fields_need_no_disassembler(hotlens, lab, target):
     found = {(row["Symbol"].split()[-1], row["Data Type Offset"]) for row in rows}
     assert {each for each in found if each[1].startswith("struct")} == {
         ("account", "struct totals +0x8 (items)"),
+        ("account", "struct own +0x10 (calls)"),
         ("walk", "struct item +0x2 (weight)"),
         ("walk", "struct item +0x8 (price)"),
         ("walk", "struct item +0x10 (next)"),

@@ -22,7 +22,8 @@ def sources(*names):
 def expectations(text):
     """From the comment before each function."""
     found = re.findall(r"^// (nothing|[\w:<> ]+: .*)\n(?:#.*\n)*(?:CASE|pub fn) .*?(\w+)\(", text, re.M)
-    return {name: set(members.split("; ")) - {"nothing"} for members, name in found if "Before" not in members}
+    return {name: set(members.split("; ")) - {"nothing"}
+            for members, name in found if "Before" not in members}
 
 
 def cells_by_function(hotlens, program, functions, folder, *options):
@@ -134,7 +135,8 @@ def test_damaged_debug_data_is_survived(hotlens, lab, tmp_path):
     files = sources("cases.c", "support.c")
     program, names = lab.compile(files, "-g -O2", "gcc"), expectations(files["cases.c"])
     cells_by_function(hotlens, program, names, tmp_path)
-    sections = re.findall(r"\.debug_(?:info|loclists) +PROGBITS +\w+ (\w+) (\w+)", output_of("readelf", "-SW", program))
+    sections = re.findall(r"\.debug_(?:info|loclists) +PROGBITS +\w+ (\w+) (\w+)",
+                          output_of("readelf", "-SW", program))
     chance, outputs = random.Random(1), set()
     for _ in range(12):
         damaged = bytearray(program.path.read_bytes())
@@ -144,8 +146,8 @@ def test_damaged_debug_data_is_survived(hotlens, lab, tmp_path):
         copy = tmp_path / "root" / program.path.relative_to("/")
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(damaged)
-        outputs.add(hotlens("annotate", "-i", tmp_path / "perf.data", "--symfs", tmp_path / "root", "--data-type",
-                            status=None).stdout)
+        outputs.add(hotlens("annotate", "-i", tmp_path / "perf.data", "--symfs", tmp_path / "root",
+                            "--data-type", status=None).stdout)
     assert len(outputs) > 1, "the damaged copies were not read"
 
 
@@ -153,5 +155,6 @@ def test_explain_gives_the_chain_of_evidence(hotlens, lab, tmp_path):
     program = lab.compile(sources("cases.c", "support.c"), "-g -O2", "gcc")
     cells_by_function(hotlens, program, ["loaded_pointer"], tmp_path)
     text = hotlens("annotate", "-i", tmp_path / "perf.data", "--explain", "loaded_pointer").stdout
-    assert f"the pointer is into struct customer: it is loaded at {program.address('loaded_pointer'):x}" in text
+    load = program.address("loaded_pointer")
+    assert f"the pointer is into struct customer: it is loaded at {load:x}" in text
     assert "the pointer is into struct order: the debug data has it in the variable `order`" in text

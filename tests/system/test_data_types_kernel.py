@@ -42,7 +42,8 @@ struct task_struct *by_container(struct list_head *entry) {
     return task;
 }
 asm(".text; .type __x86_return_thunk, @function; __x86_return_thunk: ret; .size __x86_return_thunk, 1;"
-    ".type __x86_indirect_thunk_rax, @function; __x86_indirect_thunk_rax: jmp *%rax; .size __x86_indirect_thunk_rax, 2");
+    ".type __x86_indirect_thunk_rax, @function; __x86_indirect_thunk_rax: jmp *%rax;"
+    ".size __x86_indirect_thunk_rax, 2");
 """
 EXPECTED = {
     "by_current": {"struct task_struct +0x18 (mm)", "struct mm_struct +0x8 (total_vm)"},

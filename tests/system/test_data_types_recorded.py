@@ -18,7 +18,8 @@ struct Derived : Base { long side; };
 CASE long first(a::Item *item) { return item->price; }
 CASE long second(b::Item *item) { return item->height * 3; }
 CASE long through_derived(Derived &derived) { return derived.colour * 5; }
-template <typename T> static T *fresh() { return (T *)mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+template <typename T>
+static T *fresh() { return (T *)mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0); }
 int main() {
     long sum = 0;
     for (int i = 0; i < 64; i++)
@@ -29,10 +30,11 @@ int main() {
 
 RUST = """
 #[repr(C)] pub struct P { id: u64, key: u64 }
-extern "C" { fn mmap(at: usize, size: usize, protection: i32, flags: i32, file: i32, offset: i64) -> *const P; }
+extern "C" { fn mmap(at: usize, size: usize, access: i32, flags: i32, file: i32, offset: i64) -> *const P; }
 #[no_mangle] #[inline(never)] pub fn one(p: &P) -> u64 { p.key }
 fn main() {
-    for _ in 0..64 { std::hint::black_box(one(std::hint::black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
+    use std::hint::black_box;
+    for _ in 0..64 { black_box(one(black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
 }
 """
 
@@ -60,7 +62,8 @@ def samples(hotlens, data, function, *options):
     ("gcc", "-O2"), ("gcc", "-O2 -flto -fno-ipa-sra"), ("gcc", "-O2 -gsplit-dwarf"), ("clang", "-O2"),
 ])
 def test_page_faults_in_c(hotlens, lab, compiler, flags):
-    data = lab.record(lab.compile(FAULTS, f"-g -fno-stack-clash-protection {flags}", compiler), options=PAGE_FAULTS)
+    program = lab.compile(FAULTS, f"-g -fno-stack-clash-protection {flags}", compiler)
+    data = lab.record(program, options=PAGE_FAULTS)
     assert samples(hotlens, data, "two_fields") == {"struct entry +0x8 (key)": PAGES,
                                                     "struct entry +0x1010 (w)": PAGES}
     assert samples(hotlens, data, "embedded") == {"struct outer +0x20 (inner.second)": PAGES}
@@ -85,7 +88,8 @@ def test_a_timer_sample_after_a_cache_miss_is_charged_to_the_load(hotlens, lab):
     data = lab.record(lab.compile(GETTER))
     corrected = samples(hotlens, data, "next_of")
     assert corrected["struct node +0x78 (next)"] > 0.8 * corrected.total() > 10
-    assert samples(hotlens, data, "next_of", "--skid=off")["struct node +0x78 (next)"] < 0.2 * corrected.total()
+    as_sampled = samples(hotlens, data, "next_of", "--skid=off")
+    assert as_sampled["struct node +0x78 (next)"] < 0.2 * corrected.total()
 
 
 def test_a_watchpoint_on_a_member_of_a_global(hotlens, lab):

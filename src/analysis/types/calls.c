@@ -175,7 +175,9 @@ static uint64_t clobbers_of(const struct subject *subject, const struct prototyp
 
 	if (!subject->debug.prototype || subject->debug.prototype->language == LANGUAGE_RUST)
 		return isa->abi.call_clobbers;
-	if (!prototype || prototype->result->bare->kind != TYPE_VOID || prototype->language != LANGUAGE_C)
+	/* gcc describes its built-in functions by name alone, which reads as void f(). */
+	if (!prototype || !prototype->parameter_count || prototype->result->bare->kind != TYPE_VOID ||
+	    prototype->language != LANGUAGE_C)
 		clobbers |= BIT(isa->abi.integer_result);
 	if ((!prototype || prototype->result->size > isa->pointer_size) && isa->abi.second_result < REG_COUNT)
 		clobbers |= BIT(isa->abi.second_result);

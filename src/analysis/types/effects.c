@@ -1,6 +1,7 @@
 /* What one instruction does to the values in registers and stack slots. */
 #include "analysis/flow/callees.h"
 #include "analysis/types/numbering.h"
+#include "base/reader.h"
 #include "base/sort.h"
 
 enum { STACK_WORDS_PASSED = 8 };
@@ -56,6 +57,26 @@ static struct access_values number_access(struct numbering *numbering, const str
 	return result;
 }
 
+/* Some code takes a thread-local variable's offset from a pool of literals. 0 if this is no such load. */
+static int64_t pooled_thread_offset(const struct numbering *numbering, const struct access_values *access)
+{
+	const struct subject *subject = numbering->subject;
+	const struct value *base = &numbering->list.items[access->base];
+	bool is_sum = base->kind == VALUE_SUM && base->a == VALUE_IMAGE && base->b == VALUE_ZERO;
+	uint64_t address = (uint64_t)access->offset + (is_sum ? base->constant : 0), size, alignment;
+	struct binary_slot slot;
+
+	if ((access->base != VALUE_IMAGE && !is_sum) || !subject->isa->thread_block_below ||
+	    !binary_thread_block(subject->binary, &size, &alignment))
+		return 0;
+	struct reader in = reader_of(binary_bytes(subject->binary, address), subject->isa->big_endian);
+	int64_t offset = (int64_t)reader_uint(&in, subject->isa->pointer_size);
+	if (offset >= 0 || magnitude(offset) > size + alignment)
+		return 0;
+	bool is_variable = binary_object_at(subject->binary, address);
+	return is_variable || binary_slot_at(subject->binary, address, &slot) ? 0 : offset;
+}
+
 static uint32_t read_memory(struct numbering *numbering, unsigned which)
 {
 	const struct memory_access *access =
@@ -68,6 +89,9 @@ static uint32_t read_memory(struct numbering *numbering, unsigned which)
 		return add_value(numbering, (struct value){ .kind = VALUE_OPAQUE });
 	if (numbered->base == VALUE_THREAD && !numbered->offset && access->flags & ACCESS_THREAD)
 		return VALUE_THREAD; /* it points to itself, so that code can read it */
+	int64_t pooled = pooled_thread_offset(numbering, numbered);
+	if (pooled)
+		return add_offset(numbering, VALUE_ZERO, pooled);
 	if (numbered->base == VALUE_FRAME && access->size == numbering->isa->pointer_size)
 		slot = values_slot_location(numbering->values, numbered->offset);
 	if (!numbered->loaded && slot != NO_INDEX)

@@ -267,8 +267,21 @@ static bool thread_local_in(struct type_reader *reader, struct die_index *index,
 bool type_reader_thread_local_at(struct type_reader *reader, const struct function_debug *function,
 				 uint64_t offset, struct global *global)
 {
-	return reader->debuginfo && (thread_local_in(reader, function->unit, offset, global) ||
-				     thread_local_in(reader, &reader->program, offset, global));
+	if (!reader->debuginfo)
+		return false;
+	if (thread_local_in(reader, function->unit, offset, global) ||
+	    thread_local_in(reader, &reader->program, offset, global))
+		return true;
+
+	/* For some architectures, compilers give a thread-local variable no location. */
+	const struct symbol *symbol = binary_thread_object_at(reader->binary, offset);
+	if (!symbol)
+		return false;
+	*global = (struct global){ symbol->raw_name, symbol->start,
+				   symbol->is_local
+					   ? variable_named_in(reader, function->unit, symbol->raw_name)
+					   : type_reader_global_named(reader, function, symbol->raw_name) };
+	return global->type;
 }
 
 const struct type *type_reader_definition(struct type_reader *reader, const struct type *type)

@@ -134,7 +134,7 @@ static uint32_t scalar_alignment(const struct type *type)
 	return type->size ? MIN(type->size & -type->size, largest) : 1;
 }
 
-static void complete(const struct type *type, unsigned depth);
+static void complete(const struct type *constant, unsigned depth);
 
 static uint32_t complete_members(struct type *type, unsigned depth)
 {
