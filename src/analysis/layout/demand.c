@@ -67,7 +67,8 @@ static void read_region(struct demand *demand, struct region_demand *result, con
 
 struct user {
 	struct user_key {
-		uint32_t piece, pid, tid;
+		uint64_t piece;
+		uint32_t pid, tid;
 	} key;
 	uint64_t samples;
 	bool writes;

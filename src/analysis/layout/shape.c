@@ -45,7 +45,7 @@ static uint64_t fit_piece(const struct piece *piece, uint64_t *end, uint64_t *bi
 		uint64_t unit = UINT64_C(8) * MAX(member_alignment(member), piece->raised_alignment);
 
 		/* A bit-field may start anywhere, unless it would then straddle a unit of its type. */
-		if (!member->bit_size || *end % unit + member->bit_size > 8 * member->type->size)
+		if (!member->bit_size || (*end & (unit - 1)) + member->bit_size > 8 * member->type->size)
 			*end = align_up(*end, unit);
 		start = i ? start : *end;
 		if (bits)

@@ -46,9 +46,8 @@ static const char *after_directive(const char *at, const char *end)
 
 struct token token_next(const char *at, const char *end)
 {
-	for (const char *before = NULL; at != before; at = after_comment(at, end))
-		for (before = at; at < end && isspace((unsigned char)*at);)
-			at++;
+	while (at < end && (isspace((unsigned char)*at) || after_comment(at, end) > at))
+		at = isspace((unsigned char)*at) ? at + 1 : after_comment(at, end);
 	if (at == end)
 		return (struct token){ TOKEN_END, at, at };
 	if (*at == '#')

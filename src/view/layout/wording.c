@@ -129,8 +129,7 @@ static void note_changes(struct layout_type *type, const struct advice *advice, 
 {
 	static const char *const cautions[] = {
 		[LANGUAGE_C] = " Initialisers that go by position must follow the new order.",
-		[LANGUAGE_CXX] = " Members are constructed in their order, and initialisers that go by "
-				 "position must follow it.",
+		[LANGUAGE_CXX] = " Construction, and initialisers that go by position, follow the new order.",
 		[LANGUAGE_RUST] = " rustc keeps an order only under #[repr(C)].",
 		[LANGUAGE_OTHER] = "",
 	};
