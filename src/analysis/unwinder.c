@@ -278,12 +278,12 @@ struct words unwinder_unwind(struct unwinder *unwinder, unsigned number, const s
 	return (struct words){ (const uint8_t *)worker->frames.items, worker->frames.count, false };
 }
 
-static void follow_modules(void *context, const struct timeline *timeline)
+/* An observer of the same count relies on this too. */
+static void follow_modules(void *context, UNUSED const struct timeline *timeline)
 {
 	struct unwinder *unwinder = context;
 
-	if (header_sample_type(&timeline->recording->header) & SAMPLE_STACK_USER)
-		program_follow(unwinder->program);
+	program_follow(unwinder->program);
 }
 
 static struct words unwind_sample(void *context, unsigned worker, const struct sample *sample,
