@@ -61,7 +61,7 @@ int main(int count, char **words) {
         after_exec(100);
     } else if (!strcmp(words[1], "crowd")) {
         for (int i = 0; i < 1200; i++) pthread_create(&a, 0, idler, 0);
-        in_main(200);
+        in_main(800);
     } else if (!strcmp(words[1], "libraries")) {
         call(words[2], "first"); call(words[3], "other");
     } else if (!strcmp(words[1], "waits")) {
@@ -164,7 +164,7 @@ def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, fa
 
 def test_more_idle_threads_than_files_can_be_kept_open_for(hotlens, program, tmp_path):
     hotlens(*PTRACE, program, "crowd", cwd=tmp_path)
-    assert milliseconds(hotlens, tmp_path / "perf.data")["in_main"] > 80
+    assert milliseconds(hotlens, tmp_path / "perf.data")["in_main"] > 300
 
 
 def test_a_32_bit_program(hotlens, lab, tmp_path):
