@@ -259,23 +259,23 @@ static const struct known_code *first_code(struct unwinder *unwinder, unsigned w
 	return code_at(unwinder, worker, locator, *pc, false);
 }
 
-struct words unwinder_unwind(struct unwinder *unwinder, unsigned number, const struct sample *sample,
+struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const struct sample *sample,
 			     struct locator *locator)
 {
-	struct unwinding_worker *worker = &unwinder->workers[number];
+	struct unwinding_worker *own = &unwinder->workers[worker];
 	struct thread_state state;
 	enum ending ending = END_LOST;
 
-	worker->frames.count = 0;
-	const struct known_code *code = first_code(unwinder, number, sample, locator, &state.pc);
+	own->frames.count = 0;
+	const struct known_code *code = first_code(unwinder, worker, sample, locator, &state.pc);
 	if (code && code->isa) {
-		if (worker->numbering.isa != code->isa)
-			number_registers(&worker->numbering, code->isa);
-		if (load_state(&state, &worker->numbering, sample))
-			ending = walk(unwinder, number, locator, &state, code);
+		if (own->numbering.isa != code->isa)
+			number_registers(&own->numbering, code->isa);
+		if (load_state(&state, &own->numbering, sample))
+			ending = walk(unwinder, worker, locator, &state, code);
 	}
-	worker->endings[ending]++;
-	return (struct words){ (const uint8_t *)worker->frames.items, worker->frames.count, false };
+	own->endings[ending]++;
+	return (struct words){ (const uint8_t *)own->frames.items, own->frames.count, false };
 }
 
 /* An observer of the same count relies on this too. */

@@ -116,9 +116,8 @@ static void compress_piece(void *context, size_t index, UNUSED unsigned worker)
 	uint64_t start = (uint64_t)index * PIECE, end = MIN(start + PIECE, whole_size(tar));
 	size_t before =
 		count_up_to(tar->stretches.items, tar->stretches.count, sizeof(struct tar_stretch), start);
-	struct buffer plain = { 0 };
+	struct buffer plain = { xcalloc(PIECE, 1), end - start, PIECE };
 
-	buffer_repeat(&plain, '\0', (ptrdiff_t)(end - start));
 	for (size_t i = before ? before - 1 : 0;
 	     i < tar->stretches.count && tar->stretches.items[i].offset < end; i++) {
 		const struct tar_stretch *stretch = &tar->stretches.items[i];
