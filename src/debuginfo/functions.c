@@ -27,9 +27,11 @@ static struct indexed_function *look_up(struct debuginfo *debuginfo, unsigned wo
 		Dwarf_Die die;
 
 		if (unit_die(debuginfo, worker, unit, &die))
-			skim_functions(&die, elf_file_is_big_endian(debuginfo->own.file),
-				       index == &unit->nested, add_function,
-				       &(struct indexing){ debuginfo, index });
+			skim_unit(&die, elf_file_is_big_endian(debuginfo->own.file),
+				  (struct skim_request){
+					  SKIM_CODE,
+					  index == &unit->nested ? SKIM_EVERYWHERE : SKIM_TOP_LEVEL,
+					  add_function, &(struct indexing){ debuginfo, index } });
 		range_map_finish(&index->ranges);
 		once_end(&index->built);
 	}

@@ -17,10 +17,11 @@ struct step {
 /* What the DIEs of one abbreviation look like. */
 struct shape {
 	uint32_t first_step;
-	bool is_known, has_children, is_function, is_namespace;
+	bool is_known, has_children, is_wanted, is_entered;
 };
 
 struct skim {
+	struct skim_request request;
 	Dwarf *dwarf;
 	Dwarf_Off start; /* of the unit, as `in` has it at 0 */
 	struct reader in;
@@ -97,6 +98,27 @@ static void skip_varying(struct skim *skim, unsigned form)
 	}
 }
 
+/* The kinds that a DIE is of, for having this attribute; with a `name` of 0, for its tag alone. */
+static unsigned kinds_of(unsigned tag, unsigned name, unsigned form)
+{
+	if (tag == DW_TAG_subprogram)
+		return name == DW_AT_low_pc || name == DW_AT_ranges ? SKIM_CODE : SKIM_FUNCTIONS;
+	if (tag == DW_TAG_variable)
+		return name == DW_AT_location && form != DW_FORM_sec_offset && form != DW_FORM_loclistx
+			       ? SKIM_PLACED_VARIABLES
+			       : SKIM_VARIABLES;
+	return tag == DW_TAG_imported_unit ? SKIM_IMPORTS : 0;
+}
+
+static enum skim_depth depth_to_enter(unsigned tag)
+{
+	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+		return SKIM_TOP_LEVEL;
+	return tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine
+		       ? SKIM_INTO_CODE
+		       : SKIM_EVERYWHERE;
+}
+
 static void learn_shape(struct skim *skim, Dwarf_Abbrev *abbreviation, struct shape *shape)
 {
 	unsigned tag = dwarf_getabbrevtag(abbreviation), name, form;
@@ -105,12 +127,12 @@ static void learn_shape(struct skim *skim, Dwarf_Abbrev *abbreviation, struct sh
 	*shape = (struct shape){ .first_step = skim->steps.count,
 				 .is_known = true,
 				 .has_children = dwarf_abbrevhaschildren(abbreviation) > 0,
-				 .is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module };
+				 .is_wanted = kinds_of(tag, 0, 0) & skim->request.kinds,
+				 .is_entered = depth_to_enter(tag) <= skim->request.depth };
 	for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, &name, &form, NULL) == 0; i++) {
 		int size = form_size(skim, form);
 
-		shape->is_function |=
-			tag == DW_TAG_subprogram && (name == DW_AT_low_pc || name == DW_AT_ranges);
+		shape->is_wanted |= kinds_of(tag, name, form) & skim->request.kinds;
 		if (size == VARIES || (name == DW_AT_sibling && form == SIBLING)) {
 			vec_push(&skim->steps, (struct step){ step.size, form });
 			step.size = 0;
@@ -171,7 +193,7 @@ static bool skim_init(struct skim *skim, Dwarf_Die *unit, bool big_endian)
 	return reader_seek(&skim->in, header_size);
 }
 
-void skim_functions(Dwarf_Die *unit, bool big_endian, bool is_thorough, skim_visitor *visit, void *context)
+void skim_unit(Dwarf_Die *unit, bool big_endian, struct skim_request request)
 {
 	struct skim skim;
 	size_t hidden = 0; /* how deep this is inside a DIE whose children do not matter */
@@ -179,6 +201,7 @@ void skim_functions(Dwarf_Die *unit, bool big_endian, bool is_thorough, skim_vis
 
 	if (!skim_init(&skim, unit, big_endian))
 		return;
+	skim.request = request;
 	for (size_t root = reader_offset(&skim.in); reader_left(&skim.in);) {
 		size_t offset = reader_offset(&skim.in);
 		uint64_t code = reader_uleb(&skim.in);
@@ -192,10 +215,10 @@ void skim_functions(Dwarf_Die *unit, bool big_endian, bool is_thorough, skim_vis
 		const struct shape *shape = shape_of(&skim, code, offset);
 		if (!shape)
 			break;
-		if (shape->is_function && !hidden && dwarf_offdie(skim.dwarf, skim.start + offset, &die))
-			visit(context, &die);
+		if (shape->is_wanted && !hidden && dwarf_offdie(skim.dwarf, skim.start + offset, &die))
+			request.visit(request.context, &die);
 		size_t sibling = skip_attributes(&skim, shape);
-		if (!shape->has_children || is_thorough || offset == root || (shape->is_namespace && !hidden))
+		if (!shape->has_children || offset == root || (shape->is_entered && !hidden))
 			continue;
 		if (sibling >= reader_offset(&skim.in))
 			reader_seek(&skim.in, sibling);

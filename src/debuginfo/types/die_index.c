@@ -2,6 +2,7 @@
 
 #include "base/reader.h"
 #include "base/sort.h"
+#include "debuginfo/skim.h"
 
 enum part {
 	GLOBALS = VARIABLE_GLOBAL,
@@ -39,6 +40,7 @@ struct walk {
 	enum part part;
 	bool enters_code;
 	struct table imported;
+	unsigned import_depth;
 };
 
 static uint64_t name_hash(const char *name, int tag)
@@ -148,48 +150,71 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 	}
 }
 
-static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth);
+static void walk_unit(struct walk *walk, Dwarf_Die *unit);
 
-static void walk_import(struct walk *walk, Dwarf_Die *die, unsigned depth)
+static void walk_import(struct walk *walk, Dwarf_Die *die)
 {
 	struct attributes attributes;
 	Dwarf_Die unit;
 	bool is_new;
 
 	attributes_read(&attributes, die);
-	if (!attribute_die(&attributes, AT_IMPORT, &unit))
+	if (!walk->index->unit.addr || walk->part <= STATICS || walk->import_depth == TYPE_MAX_DEPTH ||
+	    !attribute_die(&attributes, AT_IMPORT, &unit))
 		return;
 	table_insert(&walk->imported, &unit.addr, &is_new);
+	walk->import_depth++;
 	if (is_new)
-		walk_children(walk, &unit, depth);
+		walk_unit(walk, &unit);
+	walk->import_depth--;
 }
 
-static void walk_children(struct walk *walk, Dwarf_Die *die, unsigned depth)
+static void walk_types(struct walk *walk, Dwarf_Die *die, unsigned depth)
 {
 	if (depth++ == TYPE_MAX_DEPTH)
 		return;
 	die_for_each_child(child, die)
 	{
 		int tag = dwarf_tag(&child);
-		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-			       tag == DW_TAG_inlined_subroutine;
 
-		if (tag == DW_TAG_variable && walk->part <= THREAD_LOCALS) {
-			add_variable(walk, &child);
-		} else if ((tag == DW_TAG_subprogram && walk->part == FUNCTION_NAMES) ||
-			   (tag == DW_TAG_variable && walk->part == VARIABLE_NAMES)) {
-			add_name(walk->index, &child, tag);
-		} else if (tag_is_aggregate(tag) && walk->part == DEFINITIONS) {
+		if (tag_is_aggregate(tag) && walk->part == DEFINITIONS) {
 			add_definition(walk->index, &child);
-			walk_children(walk, &child, depth);
-		} else if (tag_is_aggregate(tag) && walk->part == EMBEDDINGS) {
+			walk_types(walk, &child, depth);
+		} else if (tag_is_aggregate(tag)) {
 			add_embeddings(walk->index, die_types_get(walk->index->types, &child));
-		} else if (tag == DW_TAG_imported_unit && walk->index->unit.addr && walk->part > STATICS) {
-			walk_import(walk, &child, depth);
-		} else if (tag == DW_TAG_namespace || (is_code && walk->enters_code)) {
-			walk_children(walk, &child, depth);
+		} else if (tag == DW_TAG_imported_unit) {
+			walk_import(walk, &child);
+		} else if (tag == DW_TAG_namespace) {
+			walk_types(walk, &child, depth);
 		}
 	}
+}
+
+static void visit(void *context, Dwarf_Die *die)
+{
+	struct walk *walk = context;
+	int tag = dwarf_tag(die);
+
+	if (tag == DW_TAG_imported_unit)
+		walk_import(walk, die);
+	else if (walk->part <= THREAD_LOCALS)
+		add_variable(walk, die);
+	else
+		add_name(walk->index, die, tag);
+}
+
+static void walk_unit(struct walk *walk, Dwarf_Die *unit)
+{
+	unsigned kind = walk->part == FUNCTION_NAMES   ? SKIM_FUNCTIONS
+			: walk->part == VARIABLE_NAMES ? SKIM_VARIABLES
+						       : SKIM_PLACED_VARIABLES;
+	struct skim_request request = { kind | SKIM_IMPORTS,
+					walk->enters_code ? SKIM_INTO_CODE : SKIM_TOP_LEVEL, visit, walk };
+
+	if (walk->part >= DEFINITIONS)
+		walk_types(walk, unit, 0);
+	else if (dwarf_tag(unit) != DW_TAG_type_unit)
+		skim_unit(unit, walk->index->types->big_endian, request);
 }
 
 static void build(struct die_index *index, enum part part)
@@ -197,7 +222,8 @@ static void build(struct die_index *index, enum part part)
 	struct walk walk = { index,
 			     part,
 			     part == STATICS || (part == THREAD_LOCALS && index->unit.addr),
-			     { .key_size = sizeof(void *), .entry_size = sizeof(void *) } };
+			     { .key_size = sizeof(void *), .entry_size = sizeof(void *) },
+			     0 };
 	struct unit_cursor cursor = { 0 };
 	Dwarf_Die unit;
 
@@ -205,10 +231,10 @@ static void build(struct die_index *index, enum part part)
 		return;
 	index->built |= BIT(part);
 	if (index->unit.addr)
-		walk_children(&walk, &index->unit, 0);
+		walk_unit(&walk, &index->unit);
 	while (!index->unit.addr && debuginfo_next_unit(index->debuginfo, index->worker, &cursor, &unit))
 		if (part > STATICS || dwarf_tag(&unit) == DW_TAG_compile_unit)
-			walk_children(&walk, &unit, 0);
+			walk_unit(&walk, &unit);
 	table_deinit(&walk.imported);
 	if (part <= THREAD_LOCALS)
 		sort_by_key(index->variables[part].items, index->variables[part].count,
