@@ -290,7 +290,8 @@ static void prepare_types(struct charging *charging)
 		struct image *image = modules[module] ? program_image(&study->program, module) : NULL;
 
 		all += samples[module];
-		if (!image || !binary_path(image->binary) || typer_has_types(study->typer, image, 0))
+		if (!image || !binary_path(image->binary) || image->request.kind == BINARY_VDSO ||
+		    typer_has_types(study->typer, image, 0))
 			continue;
 		others += hottest != MODULE_UNKNOWN;
 		untyped += samples[module];

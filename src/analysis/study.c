@@ -137,11 +137,22 @@ static struct error *merge_recording(struct study *study, struct counting *count
 	return error;
 }
 
+static void follow_modules(void *program)
+{
+	program_follow(program);
+}
+
 struct error *study_count(struct study *study, struct count_options options)
 {
 	options.threads = study->program.threads;
 	options.filter = &study->filter;
 	struct unwinder *unwinder = unwinder_for_count(&study->program, &options);
+	/* Otherwise it waits for the end, when it is known which of the files of one path has the listed
+	 * build id. */
+	if (options.hooks.observe || unwinder) {
+		options.hooks.follow_modules = follow_modules;
+		options.hooks.program = &study->program;
+	}
 	struct counting *counting = counting_create(&study->timeline, &options, study->program.warnings);
 	struct error *error = count_recording(study, counting, &study->recording);
 	for (size_t i = 1; i < study->inputs.paths.count && !error; i++)
@@ -176,7 +187,8 @@ static bool admits_any_hit(const struct study *study)
 		struct place place = study->profile.hits[i].key.place;
 
 		if (filter_admits_module(filter, program_module(&study->program, place.module)) &&
-		    (!filter->symbols.names.count || study_admits(study, program_resolve(&study->program, place))))
+		    (!filter->symbols.names.count ||
+		     study_admits(study, program_resolve(&study->program, place))))
 			return true;
 	}
 	return false;
@@ -190,7 +202,8 @@ void study_warn_if_empty(const struct study *study)
 		warnings_add(study->program.warnings,
 			     "%s has no samples. Record for longer, or at a higher frequency (-F).",
 			     study->recording.name);
-	else if (samples > study->profile.unreadable_samples && !study->profile.edge_count && !admits_any_hit(study))
+	else if (samples > study->profile.unreadable_samples && !study->profile.edge_count &&
+		 !admits_any_hit(study))
 		warnings_add(study->program.warnings,
 			     "none of the %" PRIu64 " samples in %s passes the filters.", samples,
 			     study->recording.name);

@@ -278,14 +278,6 @@ struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const s
 	return (struct words){ (const uint8_t *)own->frames.items, own->frames.count, false };
 }
 
-/* An observer of the same count relies on this too. */
-static void follow_modules(void *context, UNUSED const struct timeline *timeline)
-{
-	struct unwinder *unwinder = context;
-
-	program_follow(unwinder->program);
-}
-
 static struct words unwind_sample(void *context, unsigned worker, const struct sample *sample,
 				  struct locator *locator)
 {
@@ -294,9 +286,9 @@ static struct words unwind_sample(void *context, unsigned worker, const struct s
 
 struct unwinder *unwinder_for_count(struct program *program, struct count_options *options)
 {
-	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)))
+	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)) ||
+	    !(header_sample_type(program->machine->header) & SAMPLE_STACK_USER))
 		return NULL;
-	options->hooks.begin_batch = follow_modules;
 	options->hooks.unwind = unwind_sample;
 	return options->hooks.unwinder = unwinder_create(program, options->max_stack);
 }

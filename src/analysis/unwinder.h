@@ -13,7 +13,7 @@ struct unwinder;
 /* `max_stack` is 0 for the default. */
 NEVER_NULL struct unwinder *unwinder_create(struct program *program, unsigned max_stack);
 
-/* One that takes part in a count with these options, as their hooks; NULL if they keep no callers. */
+/* One that takes part in a count with these options, as their hooks; NULL if there is nothing to unwind. */
 struct unwinder *unwinder_for_count(struct program *program, struct count_options *options);
 
 /* Warns if many stacks were not followed to their end. `unwinder` may be NULL. */

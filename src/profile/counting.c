@@ -322,8 +322,8 @@ bool counting_step(struct counting *counting)
 	if (!timeline_next(counting->timeline, &counting->chunks, &count))
 		return false;
 	follow_events(counting);
-	if (hooks->begin_batch)
-		hooks->begin_batch(hooks->unwinder, counting->timeline);
+	if (hooks->follow_modules)
+		hooks->follow_modules(hooks->program);
 	parallel_for(counting->options.threads, count + 1, run_job, counting);
 	return true;
 }

@@ -18,16 +18,15 @@ struct count_hooks {
 	void (*observe)(void *context, unsigned worker, const struct sample *sample, struct place place,
 			struct locator *locator);
 
-	/* The context of the two that follow. */
-	void *unwinder;
-
-	/* Before each batch, on the calling thread, with the machine up to date. */
-	void (*begin_batch)(void *context, const struct timeline *timeline);
-
 	/* With KEEP_STACKS, the user's frames of a sample that holds a copy of its stack; good until the next
 	 * call. */
-	struct words (*unwind)(void *context, unsigned worker, const struct sample *sample,
+	struct words (*unwind)(void *unwinder, unsigned worker, const struct sample *sample,
 			       struct locator *locator);
+	void *unwinder;
+
+	/* Before each batch, on the calling thread, with the machine up to date. A study sets this itself. */
+	void (*follow_modules)(void *program);
+	void *program;
 };
 
 struct count_options {

@@ -198,11 +198,6 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 				      });
 }
 
-static void begin_batch(void *context, UNUSED const struct timeline *timeline)
-{
-	program_follow(&((struct address_finder *)context)->study->program);
-}
-
 struct address_finder *address_finder_create(struct study *study)
 {
 	struct address_finder *finder = xcalloc(1, sizeof *finder);
@@ -219,10 +214,7 @@ struct address_finder *address_finder_create(struct study *study)
 
 struct count_hooks address_finder_hooks(struct address_finder *finder)
 {
-	/* An unwinder that takes `begin_batch` over keeps the program up to date too. */
-	return (struct count_hooks){
-		.context = finder, .unwinder = finder, .begin_batch = begin_batch, .observe = observe
-	};
+	return (struct count_hooks){ .context = finder, .observe = observe };
 }
 
 struct observations address_finder_finish(struct address_finder *finder)
