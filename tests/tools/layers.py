@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "base perfdata binary debuginfo isa profile record analysis view render tui cli".split()
+LAYERS = "base perfdata binary debuginfo isa profile record analysis view render cli".split()
 
 # Lower layers that a layer must do without.
 NEVER_TOUCHES = {

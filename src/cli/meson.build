@@ -1,0 +1,17 @@
+sources += files(
+  'annotate.c',
+  'archive.c',
+  'browse.c',
+  'data_types.c',
+  'diff.c',
+  'export.c',
+  'html.c',
+  'layout.c',
+  'options.c',
+  'output_file.c',
+  'report.c',
+  'run.c',
+  'script.c',
+  'session.c',
+  'top.c',
+)

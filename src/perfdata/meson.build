@@ -1,0 +1,15 @@
+sources += files(
+  'data_source.c',
+  'event.c',
+  'features.c',
+  'format.c',
+  'header.c',
+  'inputs.c',
+  'recording.c',
+  'records.c',
+  'rewriter.c',
+  'sample.c',
+  'sections.c',
+  'stream.c',
+  'writer.c',
+)

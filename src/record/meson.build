@@ -1,0 +1,9 @@
+sources += files(
+  'cpu.c',
+  'feed.c',
+  'mappings.c',
+  'perf.c',
+  'request.c',
+  'sampler.c',
+  'task.c',
+)
