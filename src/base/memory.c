@@ -1,7 +1,9 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 _Noreturn void memory_exhausted(void)
@@ -12,6 +14,15 @@ _Noreturn void memory_exhausted(void)
 	_exit(1);
 }
 
+void memory_tune(void)
+{
+	enum { LARGEST_KEPT_BLOCK = 32 << 20, MOST_KEPT = 128 << 20, GROWTH = 4 << 20 };
+
+	mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, MOST_KEPT);
+	mallopt(M_TOP_PAD, GROWTH);
+}
+
 static void *checked(void *block)
 {
 	if (!block)
@@ -19,19 +30,30 @@ static void *checked(void *block)
 	return block;
 }
 
+/* Large blocks are mostly tables that are read at random, where huge pages save most misses of the TLB. */
+static void *checked_sized(void *block, size_t size)
+{
+	enum { LARGE_BLOCK = 1 << 20, HUGE_PAGE = 2 << 20 };
+	size_t lead = (uintptr_t)checked(block) % HUGE_PAGE;
+
+	if (size >= LARGE_BLOCK)
+		madvise((char *)block - lead, align_up(lead + size, HUGE_PAGE), MADV_HUGEPAGE);
+	return block;
+}
+
 void *xmalloc(size_t size)
 {
-	return checked(malloc(size ? size : 1));
+	return checked_sized(malloc(size ? size : 1), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size ? size : 1));
+	return checked_sized(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
 void *xreallocarray(void *block, size_t count, size_t size)
 {
-	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+	return checked_sized(reallocarray(block, count ? count : 1, size ? size : 1), count * size);
 }
 
 char *xstrdup(const char *text)

@@ -13,6 +13,9 @@
 
 _Noreturn void memory_exhausted(void);
 
+/* For the start of the program: has the allocator keep what is freed, since new pages are slow to get. */
+void memory_tune(void);
+
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *block, size_t count, size_t size);

@@ -11,6 +11,7 @@ struct worker {
 	unsigned number;
 	void (*run)(void *loop, unsigned worker);
 	void *loop;
+	const cpu_set_t *allowed; /* what to go back to once it runs; may be NULL */
 };
 
 struct plain_loop {
@@ -45,8 +46,25 @@ static void *worker_main(void *argument)
 {
 	struct worker *worker = argument;
 
+	if (worker->allowed)
+		sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
 	worker->run(worker->loop, worker->number);
 	return NULL;
+}
+
+/*
+ * The scheduler often queues a new thread behind its creator for milliseconds, which is as long as many loops
+ * last. This makes it start on any other processor. False if there is none.
+ */
+static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *allowed)
+{
+	int own = sched_getcpu();
+
+	if (own < 0 || sched_getaffinity(0, sizeof *allowed, allowed) || CPU_COUNT(allowed) < 2)
+		return false;
+	cpu_set_t others = *allowed;
+	CPU_CLR(own, &others);
+	return pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
 }
 
 /* A thread that cannot be started leaves its share to the others. */
@@ -54,12 +72,19 @@ static void run_workers(unsigned threads, size_t jobs, void (*run)(void *, unsig
 {
 	struct worker workers[MAX_THREADS];
 	unsigned started = 1;
+	pthread_attr_t attributes;
+	cpu_set_t allowed;
 
+	pthread_attr_init(&attributes);
+	bool is_steered = threads > 1 && jobs > 1 && start_elsewhere(&attributes, &allowed);
 	for (; started < threads && started < jobs && started < MAX_THREADS; started++) {
-		workers[started] = (struct worker){ .number = started, .run = run, .loop = loop };
-		if (pthread_create(&workers[started].thread, NULL, worker_main, &workers[started]))
+		workers[started] = (struct worker){
+			.number = started, .run = run, .loop = loop, .allowed = is_steered ? &allowed : NULL
+		};
+		if (pthread_create(&workers[started].thread, &attributes, worker_main, &workers[started]))
 			break;
 	}
+	pthread_attr_destroy(&attributes);
 	run(loop, 0);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);

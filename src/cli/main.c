@@ -90,6 +90,7 @@ int main(int count, char **words)
 	 */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGPIPE, SIG_IGN);
+	memory_tune();
 	words += count > 0;
 	if (is_any_of(words[0], "version", "--version", "-v"))
 		return puts("hotlens " HOTLENS_VERSION) < 0;

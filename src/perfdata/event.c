@@ -41,27 +41,35 @@ static uint8_t size_of_fields(const struct event *event, uint64_t fields)
 	return sizeof(uint64_t) * __builtin_popcountll(event->sample_type & fields);
 }
 
+/* Returns where the field lies, or 0 if the event lacks it. Fields are placed in their order. */
+static uint8_t place_field(struct event *event, enum sample_field field)
+{
+	uint8_t size = size_of_fields(event, field);
+
+	event->fixed_size += size;
+	return size ? event->fixed_size - size : 0;
+}
+
 static void locate_fields(struct event *event)
 {
-	const uint64_t before_time = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID;
 	const uint64_t from_id = SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER;
 
-	if (event->sample_type & SAMPLE_TIME) {
-		event->time_at = RECORD_HEADER_SIZE + size_of_fields(event, before_time);
-		event->time_from_end = size_of_fields(event, SAMPLE_TIME | from_id);
-	}
-	if (event->sample_type & SAMPLE_IDENTIFIER) {
-		event->id_at = RECORD_HEADER_SIZE;
-		event->id_from_end = sizeof(uint64_t);
-	} else if (event->sample_type & SAMPLE_ID) {
-		event->id_at =
-			RECORD_HEADER_SIZE + size_of_fields(event, before_time | SAMPLE_TIME | SAMPLE_ADDR);
-		event->id_from_end = size_of_fields(event, from_id);
-	}
-	if (event->stamps_all_records)
-		event->trailer_size = size_of_fields(event, SAMPLE_TID | SAMPLE_TIME | from_id);
-	else
-		event->time_from_end = event->id_from_end = 0;
+	event->fixed_size = RECORD_HEADER_SIZE;
+	uint8_t identifier_at = place_field(event, SAMPLE_IDENTIFIER);
+	event->ip_at = place_field(event, SAMPLE_IP);
+	event->tid_at = place_field(event, SAMPLE_TID);
+	event->time_at = place_field(event, SAMPLE_TIME);
+	event->address_at = place_field(event, SAMPLE_ADDR);
+	uint8_t id_at = place_field(event, SAMPLE_ID);
+	event->id_at = identifier_at ? identifier_at : id_at;
+	place_field(event, SAMPLE_STREAM_ID);
+	event->cpu_at = place_field(event, SAMPLE_CPU);
+	event->period_at = place_field(event, SAMPLE_PERIOD);
+	if (!event->stamps_all_records)
+		return;
+	event->time_from_end = event->time_at ? size_of_fields(event, SAMPLE_TIME | from_id) : 0;
+	event->id_from_end = identifier_at ? sizeof(uint64_t) : id_at ? size_of_fields(event, from_id) : 0;
+	event->trailer_size = size_of_fields(event, SAMPLE_TID | SAMPLE_TIME | from_id);
 }
 
 void event_parse(struct event *event, struct span attr, bool swap)

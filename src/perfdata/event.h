@@ -27,7 +27,8 @@ struct event {
 
 	/* Offsets into a sample, and back from the end of any other record; 0 where there is no such field.
 	 */
-	uint8_t time_at, id_at, time_from_end, id_from_end, trailer_size;
+	uint8_t ip_at, tid_at, time_at, address_at, id_at, cpu_at, period_at, fixed_size;
+	uint8_t time_from_end, id_from_end, trailer_size;
 };
 
 enum { ATTR_MIN_SIZE = 64 };

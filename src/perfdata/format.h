@@ -81,6 +81,10 @@ enum sample_field {
 	SAMPLE_DATA_PAGE_SIZE = 1 << 22,
 	SAMPLE_CODE_PAGE_SIZE = 1 << 23,
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,
+
+	/* These come first in a sample, and are a word each. */
+	SAMPLE_FIXED_FIELDS = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR |
+			      SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD,
 };
 
 enum read_field {

@@ -2,11 +2,6 @@
 
 enum { REGISTERS_32_BIT = 1, REGISTERS_SIMD = 4 };
 
-/* The fields from the counters on, which most recordings have few of. */
-#define VARIABLE_FIELDS \
-	(~(uint64_t)(SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | \
-		     SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_CALLCHAIN))
-
 static inline struct words read_words(struct reader *in, uint64_t count, unsigned words_each)
 {
 	struct span bytes = reader_array(in, count, words_each * sizeof(uint64_t));
@@ -112,63 +107,22 @@ static void read_rare_fields(struct sample *sample, struct reader *in, const str
 		sample->interrupt_registers = read_registers(in, event->interrupt_registers);
 }
 
-/* In steps, since compilers clear a larger block with an instruction that is slow to start. */
-static inline void clear(struct sample *sample)
+void sample_parse_rest(struct sample *sample, const struct header *header, struct reader *in)
 {
-	enum { STEP = 64 };
+	uint64_t fields = sample->event->sample_type;
 
-#pragma GCC unroll 8
-	for (size_t at = 0; at < sizeof *sample; at += STEP) {
-		memset((uint8_t *)sample + at, 0, MIN((size_t)STEP, sizeof *sample - at));
-		__asm__("" ::: "memory");
-	}
-	sample->pid = sample->tid = sample->cpu = NO_ID;
+	if (fields & SAMPLE_READ)
+		sample->counters = read_counters(in, sample->event);
+	if (fields & SAMPLE_CALLCHAIN)
+		sample->chain = read_words(in, reader_u64(in), 1);
+	sample->branch_counters = (struct words){ 0 };
+	read_rare_fields(sample, in, header);
 }
 
 bool sample_parse(struct sample *sample, const struct header *header, struct record record)
 {
-	const struct event *event = header_event_of(header, record);
-	struct reader in = record_reader(record, header->swap);
-
-	if (!event)
-		return false;
-	uint64_t fields = event->sample_type;
-	clear(sample);
-	sample->event = event;
-	sample->mode = record.misc & MODE_MASK;
-	sample->is_exact = record.misc & MISC_EXACT_IP;
-	if (fields & SAMPLE_IDENTIFIER)
-		sample->id = reader_u64(&in);
-	if (fields & SAMPLE_IP)
-		sample->ip = reader_u64(&in);
-	if (fields & SAMPLE_TID) {
-		sample->pid = reader_u32(&in);
-		sample->tid = reader_u32(&in);
-	}
-	if (fields & SAMPLE_TIME)
-		sample->time = reader_u64(&in);
-	if (fields & SAMPLE_ADDR)
-		sample->address = reader_u64(&in);
-	if (fields & SAMPLE_ID)
-		sample->id = reader_u64(&in);
-	if (fields & SAMPLE_STREAM_ID)
-		reader_u64(&in);
-	if (fields & SAMPLE_CPU) {
-		sample->cpu = reader_u32(&in);
-		reader_u32(&in);
-	}
-	sample->period = fields & SAMPLE_PERIOD ? reader_u64(&in) : event->period;
-	if (fields & SAMPLE_READ)
-		sample->counters = read_counters(&in, event);
-	if (fields & SAMPLE_CALLCHAIN)
-		sample->chain = read_words(&in, reader_u64(&in), 1);
-	if (fields & VARIABLE_FIELDS) {
-		struct reader rest = in; /* a copy, so that `in` can stay in registers on the usual path */
-
-		read_rare_fields(sample, &rest, header);
-		return !rest.failed;
-	}
-	return !in.failed;
+	sample->event = NULL;
+	return sample_parse_next(sample, header, record);
 }
 
 bool registers_get(const struct registers *registers, unsigned number, uint64_t *value)

@@ -44,6 +44,71 @@ struct sample {
 	uint16_t instruction_latency, retire_latency;
 };
 
+/* The fields from the counters on. For sample_parse_next() alone. */
+void sample_parse_rest(struct sample *sample, const struct header *header, struct reader *in);
+
+static inline __attribute__((always_inline)) void sample_parse_start(struct sample *sample,
+								     const uint8_t *data, bool swap)
+{
+	const struct event *event = sample->event;
+
+	if (event->ip_at)
+		sample->ip = load_u64(data + event->ip_at, swap);
+	if (event->tid_at) {
+		sample->pid = load_u32(data + event->tid_at, swap);
+		sample->tid = load_u32(data + event->tid_at + sizeof(uint32_t), swap);
+	}
+	if (event->time_at)
+		sample->time = load_u64(data + event->time_at, swap);
+	if (event->address_at)
+		sample->address = load_u64(data + event->address_at, swap);
+	if (event->id_at)
+		sample->id = load_u64(data + event->id_at, swap);
+	if (event->cpu_at)
+		sample->cpu = load_u32(data + event->cpu_at, swap);
+	if (event->period_at)
+		sample->period = load_u64(data + event->period_at, swap);
+}
+
+/*
+ * For loops: `sample` holds an earlier sample of the recording, or has a NULL event. The fields that the
+ * event lacks are then cleared only when the event changes. False as for sample_parse().
+ */
+static inline __attribute__((always_inline)) bool
+sample_parse_next(struct sample *sample, const struct header *header, struct record record)
+{
+	const struct event *event = header_event_of(header, record);
+
+	if (!event || record.size < event->fixed_size)
+		return false;
+	if (event != sample->event)
+		*sample = (struct sample){
+			.event = event, .period = event->period, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID
+		};
+	sample->mode = record.misc & MODE_MASK;
+	sample->is_exact = record.misc & MISC_EXACT_IP;
+	if (header->swap)
+		sample_parse_start(sample, record.data, true);
+	else
+		sample_parse_start(sample, record.data, false);
+
+	uint64_t rest = event->sample_type & ~(uint64_t)SAMPLE_FIXED_FIELDS;
+	size_t words_left = (record.size - event->fixed_size) / sizeof(uint64_t);
+	if (rest == SAMPLE_CALLCHAIN && words_left) {
+		uint64_t count = load_u64(record.data + event->fixed_size, header->swap);
+
+		sample->chain = (struct words){ record.data + event->fixed_size + sizeof count,
+						(uint32_t)count, header->swap };
+		return count < words_left;
+	}
+	if (!rest)
+		return true;
+	struct reader in = record_reader(record, header->swap);
+	reader_seek(&in, event->fixed_size);
+	sample_parse_rest(sample, header, &in);
+	return !in.failed;
+}
+
 /* False if the record belongs to no known event, or is too short for its fields. */
 bool sample_parse(struct sample *sample, const struct header *header, struct record record);
 

@@ -7,7 +7,6 @@
 
 enum {
 	CHUNK_SIZE = 256 << 10,
-	PREFETCH_DISTANCE = 1024,
 	FIRST_VENDOR_TYPE = 1 << 15,
 	RECORDS_TO_TRUST = 4, /* after damage, so many in a row must look right */
 };
@@ -198,8 +197,7 @@ static size_t scan(struct stream *stream, struct span bytes, struct chunk *chunk
 		if (!is_plausible(record) || record.size > bytes.size - at)
 			break;
 		at += record.size;
-		if (bytes.size - at > PREFETCH_DISTANCE)
-			__builtin_prefetch(bytes.data + at + PREFETCH_DISTANCE);
+		chunk_prefetch(bytes, record.data);
 		if (header->is_timed && record.type < RECORD_FIRST_OF_TOOL) {
 			uint64_t time = header_time_of(header, record);
 

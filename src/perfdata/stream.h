@@ -27,6 +27,17 @@ void chunk_release(struct chunk *chunk);
 	     ((record) = record_at((record).data, swap), true); \
 	     (record).data += (record).size)
 
+/* Each record says where the next begins, so the processor cannot run ahead by itself. */
+static inline void chunk_prefetch(struct span records, const uint8_t *at)
+{
+	enum { DISTANCE = 2048, CACHE_LINE_SIZE = 64 };
+
+	if (records.data + records.size - at > DISTANCE + CACHE_LINE_SIZE) {
+		__builtin_prefetch(at + DISTANCE);
+		__builtin_prefetch(at + DISTANCE + CACHE_LINE_SIZE);
+	}
+}
+
 /* Bytes that are waiting to be cut into chunks. */
 struct backlog {
 	struct span left;

@@ -269,13 +269,14 @@ static void count_chunk(struct counting *counting, struct worker *worker, const 
 	const struct header *header = counting->header;
 	const struct filter *filter = counting->options.filter;
 	struct locator *locator = &worker->locator;
-	struct sample sample;
+	struct sample sample = { 0 };
 
 	*locator = locator_of(counting->timeline->machine);
 	chunk_for_each (record, chunk, header->swap) {
+		chunk_prefetch(chunk->records, record.data);
 		if (record.type != RECORD_SAMPLE)
 			continue;
-		if (!sample_parse(&sample, header, record)) {
+		if (!sample_parse_next(&sample, header, record)) {
 			worker->unreadable_samples++;
 			continue;
 		}

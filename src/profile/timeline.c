@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 enum {
-	BATCH_SIZE = 8 << 20,
+	BATCH_SIZE = 12 << 20,
 	RESIDENT_LIMIT =
 		64 << 20, /* of a file that has no rounds, no more than this stays in memory while it waits */
 };

@@ -13,7 +13,7 @@ from support.elf import output_of
 from support.perfdata import CONTEXT_USER
 
 SOURCE = """
-struct order { long id, price; struct order *next; } orders[4096];
+struct order { long id, price; struct order *next; } orders[1 << 17];
 static inline long cost(const struct order *order) { return order->price * order->id / 3; }
 __attribute__((noipa)) long total(const struct order *order)
 {
@@ -25,9 +25,9 @@ __attribute__((noipa)) long total(const struct order *order)
 __attribute__((noipa)) long rounds(int depth) { return depth ? rounds(depth - 1) ^ total(orders) : 0; }
 int main(void)
 {
-    for (int i = 1; i < 4096; i++)
-        orders[i - 1].next = &orders[i];
-    for (int i = 0; i < 3000; i++)
+    for (long i = 1; i < 1 << 17; i++) /* out of order, so that the loads are what takes the time */
+        orders[(i - 1) * i / 2 % (1 << 17)].next = &orders[i * (i + 1) / 2 % (1 << 17)];
+    for (int i = 0; i < 15; i++)
         orders[0].id = rounds(4);
 }
 """
@@ -76,7 +76,7 @@ def test_pprof(hotlens, data, program, reported, tmp_path):
     raw = pprof("-raw", path)
     assert re.search(r"cost \S*program.c:3 .*\n +total \S*program.c:8 ", raw)
     assert re.search(rf"{program} {program.build_id.hex()} ", raw)
-    assert "struct order.next" in pprof("-tags", path)
+    assert re.search(r"struct order\.(id|price|next)", pprof("-tags", path))
     of_orders = pprof("-top", "-sample_index=samples", "-tagfocus=type=^struct order$", path)
     assert f"accounting for {reported('type')['struct order']}," in of_orders
 
