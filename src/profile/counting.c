@@ -166,7 +166,8 @@ static void add_details(struct counting *counting, struct worker *worker, const 
 
 	if (options->keep & KEEP_ANY_DATA && sample->event->sample_type & DATA_FIELDS)
 		key->data = data_use_of(worker, sample, options->keep);
-	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)))
+	if (!(options->keep & KEEP_STACKS) &&
+	    (!(options->keep & KEEP_CALLS) || chain_is_garbage(sample, &worker->locator)))
 		return;
 	if (options->hooks.unwind && sample->user_stack.size)
 		unwound = options->hooks.unwind(options->hooks.unwinder, worker->number, sample,

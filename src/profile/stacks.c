@@ -165,6 +165,25 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 	}
 }
 
+bool chain_is_garbage(const struct sample *sample, struct locator *locator)
+{
+	enum { FIRST_CALLER = 2 }; /* after the marker and the sample's own address */
+	struct words chain = sample->chain;
+
+	if (sample->mode != MODE_USER || sample->branches.count || sample->user_stack.size || !chain.count ||
+	    words_at(chain, 0) != CHAIN_USER)
+		return false;
+	for (uint32_t i = FIRST_CALLER; i < chain.count; i++) {
+		uint64_t address = words_at(chain, i);
+
+		if (locator_code(locator, address, MODE_USER).module != MODULE_UNKNOWN)
+			return false;
+		if (chain.count - i > LONG_REST)
+			i = last_unmapped(chain, i, unmapped_around(locator, address, MODE_USER));
+	}
+	return true;
+}
+
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
 		  struct words unwound, struct locator *locator)
 {

@@ -22,6 +22,9 @@ void stacks_deinit(struct stacks *stacks);
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
 		  struct words unwound, struct locator *locator);
 
+/* A quick test that is true only if no caller in the sample's stack is mapped. */
+bool chain_is_garbage(const struct sample *sample, struct locator *locator);
+
 /* The kept copy of what was last built, allocated in `arena` if it is new. */
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena);
 

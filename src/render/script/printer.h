@@ -55,6 +55,7 @@ struct printer {
 	unsigned worker;
 	struct buffer *out;
 	uint32_t fields; /* of the record at hand */
+	struct sample sample; /* the last one read */
 	struct task tasks[REMEMBERED_TASKS];
 	struct locator *locator; /* of the task at hand */
 	struct known_function functions[KNOWN_FUNCTIONS];

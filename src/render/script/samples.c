@@ -209,29 +209,29 @@ static bool admits_place(struct study *study, struct place place)
 void print_sample(struct printer *printer, struct record record, uint64_t stamp)
 {
 	struct study *study = printer->script->study;
-	struct sample sample;
+	struct sample *sample = &printer->sample;
 
-	if (!sample_parse(&sample, study_header(study), record)) {
+	if (!sample_parse_next(sample, study_header(study), record)) {
 		printer->unreadable_samples++;
 		return;
 	}
-	if (!filter_admits_moment(&study->filter, &sample))
+	if (!filter_admits_moment(&study->filter, sample))
 		return;
-	printer_enter(printer, sample.pid, sample.tid, stamp);
+	printer_enter(printer, sample->pid, sample->tid, stamp);
 	struct locator *locator = printer->locator;
-	struct place place = locator_code(locator, sample.ip, sample.mode);
-	if (!filter_admits_task(&study->filter, &study->machine, sample.pid, sample.tid, locator->comm) ||
+	struct place place = locator_code(locator, sample->ip, sample->mode);
+	if (!filter_admits_task(&study->filter, &study->machine, sample->pid, sample->tid, locator->comm) ||
 	    !admits_place(study, place))
 		return;
 
-	if (!sample.counters.count) {
-		print_fields(printer, &sample, sample.event, sample.period, place);
+	if (!sample->counters.count) {
+		print_fields(printer, sample, sample->event, sample->period, place);
 		return;
 	}
-	for (uint32_t i = 0; i < sample_counter_count(&sample); i++) {
-		struct counter counter = sample_counter(&sample, study_header(study), i);
+	for (uint32_t i = 0; i < sample_counter_count(sample); i++) {
+		struct counter counter = sample_counter(sample, study_header(study), i);
 
 		if (counter.event && counter.value)
-			print_fields(printer, &sample, counter.event, counter.value, place);
+			print_fields(printer, sample, counter.event, counter.value, place);
 	}
 }
