@@ -91,6 +91,8 @@ unsigned name_distance(const char *name, const char *typed)
 
 const char *name_shortened(const char *name, struct buffer *out)
 {
+	if (!strchr(name, '<'))
+		return name;
 	/* Rust's `<T as Trait>::f` has its type in the brackets. */
 	return simplified(name, *name == '<', out);
 }

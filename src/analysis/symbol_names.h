@@ -21,5 +21,5 @@ bool symbol_answers_to(struct image *image, const struct symbol *symbol, const c
 /* How far `typed` is from the nearest of those forms of `name`, in edits. */
 unsigned name_distance(const char *name, const char *typed);
 
-/* `name` without template arguments or a clone's suffix, in place of what `out` held. */
+/* `name` without template arguments if it has any; `out` is its scratch. */
 const char *name_shortened(const char *name, struct buffer *out);

@@ -17,7 +17,11 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 static void add_padded(struct buffer *buffer, const char *first, const char *end, int width, char pad)
 {
 	buffer_repeat(buffer, pad, width - (end - first));
-	buffer_add(buffer, first, (size_t)(end - first));
+	/* Byte by byte: a wide load of digits that were only just stored would stall. */
+	char *out = buffer_room(buffer, MAX_DIGITS);
+	for (const volatile char *digit = first; digit < end; digit++)
+		*out++ = *digit;
+	buffer->size += (size_t)(end - first);
 	buffer_repeat(buffer, pad, -width - (end - first));
 }
 

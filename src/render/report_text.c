@@ -7,7 +7,14 @@
 #include "render/call_graph.h"
 #include "render/escape.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, ROWS_A_PAGE = 2048, PAGES_A_THREAD = 2, ROWS_AHEAD = 8 };
+enum {
+	PERCENT_WIDTH = 8,
+	COUNT_WIDTH = 12,
+	ROWS_A_PAGE = 2048,
+	GRAPHS_A_PAGE = 8,
+	PAGES_A_THREAD = 2,
+	ROWS_AHEAD = 8
+};
 
 static bool is_percentage(enum column_kind kind)
 {
@@ -118,7 +125,7 @@ struct table_writer {
 	struct report *report;
 	const struct report_table *table;
 	struct grid grid;
-	size_t window;
+	size_t window, page_rows;
 	struct buffer pages[PAGES_A_THREAD * MAX_THREADS]; /* by page, modulo `window` */
 };
 
@@ -152,8 +159,8 @@ static void make_page(void *context, size_t page, UNUSED unsigned worker)
 
 	grid.scratch = (struct buffer){ 0 };
 	out.size = 0;
-	for (size_t i = page * ROWS_A_PAGE, end = MIN(i + ROWS_A_PAGE, writer->table->rows.count); i < end;
-	     i++) {
+	for (size_t i = page * writer->page_rows, end = MIN(i + writer->page_rows, writer->table->rows.count);
+	     i < end; i++) {
 		/* Sorted rows lie all over memory, each with its sums and cells right after it. */
 		for (size_t line = 0; line < 3 && i + ROWS_AHEAD < end; line++)
 			__builtin_prefetch((const char *)rows[i + ROWS_AHEAD] + 64 * line + 32);
@@ -174,18 +181,18 @@ static bool write_page(void *context, size_t page)
 static void write_table(struct output *output, struct report *report, const struct report_table *table,
 			const struct grid_style *style)
 {
-	/* Call graphs are made by one thread at a time. */
-	unsigned threads = report->plan->chains.style == CHAIN_NONE ? report->study->program.threads : 1;
+	unsigned threads = report->study->program.threads;
 	struct table_writer writer = {
 		output, report, table, { .style = *style }, .window = (size_t)PAGES_A_THREAD * threads
 	};
 
 	if (!style->is_quiet)
 		write_preamble(&output->text, report, table);
+	writer.page_rows = report->plan->chains.style == CHAIN_NONE ? ROWS_A_PAGE : GRAPHS_A_PAGE;
 	lay_out(&writer.grid, report, table);
 	grid_write_heading(&writer.grid, &output->text);
-	parallel_ordered(threads, (table->rows.count + ROWS_A_PAGE - 1) / ROWS_A_PAGE, writer.window,
-			 make_page, write_page, &writer);
+	parallel_ordered(threads, (table->rows.count + writer.page_rows - 1) / writer.page_rows,
+			 writer.window, make_page, write_page, &writer);
 	buffer_text(&output->text, "\n\n");
 	for (size_t i = 0; i < writer.window; i++)
 		buffer_deinit(&writer.pages[i]);

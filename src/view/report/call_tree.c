@@ -19,7 +19,7 @@ struct pending {
 };
 
 struct grower {
-	struct report *report;
+	struct key_context keys; /* the report's labels, with names and scratch of its own */
 	const struct chain_options *options;
 	double total;
 	struct arena *arena;
@@ -28,7 +28,7 @@ struct grower {
 
 static struct key_value value_of(struct grower *grower, const struct site *site)
 {
-	struct key_value value = site_function_value(&grower->report->keys, site);
+	struct key_value value = site_function_value(&grower->keys, site);
 
 	if (grower->options->key == CHAIN_BY_ADDRESS)
 		value.words[2] = hash_mix(value.words[2], site->spot.address);
@@ -69,7 +69,7 @@ static void add_share(struct buffer *out, const char *name, double percent)
 
 static const char *history_text(struct grower *grower, const struct walker *walkers, size_t count)
 {
-	struct buffer *text = &grower->report->keys.scratch;
+	struct buffer *text = &grower->keys.scratch;
 	struct history_sums sums = { 0 };
 
 	for (const struct walker *walker = walkers; walker < walkers + count; walker++)
@@ -93,7 +93,7 @@ static const char *history_text(struct grower *grower, const struct walker *walk
 static void add_child(struct grower *grower, const struct call_node *parent, struct walker *walkers,
 		      size_t count)
 {
-	struct key_context *keys = &grower->report->keys;
+	struct key_context *keys = &grower->keys;
 	struct call_node child = { .site = walkers->chain->frames[walkers->position] };
 
 	for (size_t i = 0; i < count; i++)
@@ -182,7 +182,12 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 				  const struct report_row *row, const struct chain_options *options,
 				  struct arena *arena)
 {
-	struct grower grower = { report, options, (double)table->totals[0].self.period, arena, { 0 }, { 0 } };
+	struct grower grower = { .keys = { .study = report->study,
+					   .labels = report->keys.labels,
+					   .full_paths = report->keys.full_paths },
+				 .options = options,
+				 .total = (double)table->totals[0].self.period,
+				 .arena = arena };
 	struct walker *walkers = xreallocarray(NULL, row->occurrences.count, sizeof *walkers),
 		      *walker = walkers;
 	struct call_node *root = arena_new(arena, struct call_node);
@@ -201,6 +206,8 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 		grow(&grower, grower.pending.items[--grower.pending.count]);
 	vec_deinit(&grower.pending);
 	vec_deinit(&grower.made);
+	names_deinit(&grower.keys.names);
+	buffer_deinit(&grower.keys.scratch);
 	free(walkers);
 	return root;
 }

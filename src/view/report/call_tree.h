@@ -25,7 +25,7 @@ struct call_path {
 	double percent;
 };
 
-/* `options` need not be the plan's, but has its order. One thread at a time; all lies in `arena`. */
+/* `options` need not be the plan's, but has its order. From any thread; all lies in `arena`. */
 struct call_node *call_tree_build(struct report *report, const struct report_table *table,
 				  const struct report_row *row, const struct chain_options *options,
 				  struct arena *arena);
