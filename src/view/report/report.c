@@ -33,11 +33,13 @@ static struct report_row *row_for(struct report *report, struct report_table *ta
 	uint32_t values[MAX_COLUMNS];
 	size_t size = plan->key_count * sizeof *values;
 	struct row_entry *entry;
+	uint64_t hash = 0;
 
-	for (uint32_t i = 0; i < plan->key_count; i++)
+	for (uint32_t i = 0; i < plan->key_count; i++) {
 		values[i] =
 			value_number(&table->values[i], sort_key_value(plan->keys[i], &report->keys, item));
-	uint64_t hash = hash_bytes(values, size);
+		hash = hash_mix(hash, values[i]);
+	}
 	while ((entry = table_insert(&table->rows_by_hash, &hash, NULL))->row &&
 	       memcmp(entry->row->values, values, size) != 0)
 		hash++;
@@ -49,6 +51,16 @@ static struct report_row *row_for(struct report *report, struct report_table *ta
 		entry->row->values = arena_copy(&report->arena, values, size);
 	}
 	return entry->row;
+}
+
+/* Every place in the profile was added to the sites. */
+static const struct site *site_of(const struct report *report, struct place place)
+{
+	const struct site *site = sites_find(&report->sites, place);
+
+	if (!site)
+		abort();
+	return site;
 }
 
 static bool admits(const struct report *report, const struct site *site)
@@ -66,7 +78,7 @@ static struct chain *add_chain(struct report *report, const struct hit *hit, con
 	*chain = (struct chain){ hit, sites, 0 };
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		/* The first frame follows the hit where that was moved for skid. */
-		sites[i] = i || stack->history ? sites_find(&report->sites, stack->frames[i]) : own;
+		sites[i] = i || stack->history ? site_of(report, stack->frames[i]) : own;
 		chain->depth += sites[i]->frame_count;
 	}
 	if (chain->depth == stack->depth)
@@ -115,7 +127,7 @@ static void add_hit(struct builder *builder, size_t index)
 	struct column_of_event column = builder->events[hit->key.origin.event];
 	struct item item = {
 		.origin = &hit->key.origin,
-		.site = sites_find(&report->sites, hit->key.place),
+		.site = site_of(report, hit->key.place),
 		.data = hit->key.data,
 		.touch = report->charges.touches ? &report->charges.touches[index] : NULL,
 	};
@@ -141,8 +153,8 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 	struct column_of_event column = builder->events[edge->key.origin.event];
 	struct item item = {
 		.origin = &edge->key.origin,
-		.site = sites_find(&report->sites, edge->key.to),
-		.source = sites_find(&report->sites, edge->key.from),
+		.site = site_of(report, edge->key.to),
+		.source = site_of(report, edge->key.from),
 		.edge = &edge->key,
 	};
 

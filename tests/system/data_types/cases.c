@@ -1,6 +1,9 @@
 /* Before each function: all the members that it touches, as "type: path". */
 #include <stdlib.h>
 
+/* The functions are external so that compilers keep them, with the usual ABI. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #define CASE __attribute__((noinline, used))
 
 struct link {

@@ -2,6 +2,9 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
+/* The functions are external so that compilers keep them, with the usual ABI. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #define CASE __attribute__((noinline))
 
 enum { PAGE = 4096, PAGES = 64 };
