@@ -31,7 +31,8 @@ def advice_for(program: Path, hotlens: str) -> dict[str, Any]:
     """That for the hottest struct."""
     data = program.with_suffix(".data")
     run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", "5000", "--user-regs", "-o", data, program)
-    return json.loads(run(hotlens, "layout", "-i", data, "--json").stdout)["types"][0]
+    found: dict[str, Any] = json.loads(run(hotlens, "layout", "-i", data, "--json").stdout)["types"][0]
+    return found
 
 
 def with_new_definition(source: str, advice: dict[str, Any]) -> str:
