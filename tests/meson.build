@@ -21,3 +21,5 @@ foreach source : unit_tests
   name = source.split('/')[-1].split('.')[0]
   test(name, executable(name, source, dependencies: [hotlens_core, cmocka]))
 endforeach
+
+subdir('fuzz')

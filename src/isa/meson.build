@@ -22,6 +22,7 @@ sources += files(
   'text/capstone.c',
   'text/llvm.c',
   'text/objdump.c',
+  'text/objdump_listing.c',
   'x86/common.c',
   'x86/meaning.c',
   'x86/names.c',

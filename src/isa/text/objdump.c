@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
-#include "base/text.h"
-#include "isa/text/backend.h"
+#include "isa/text/objdump_listing.h"
 
 static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes, size_t size)
 {
@@ -116,56 +115,6 @@ static struct error *run_objdump(int file, const struct text_job *job, struct bu
 	return second ? error : NULL;
 }
 
-/* Where the reading of objdump's lines stands. A line's length is known only from the next one. */
-struct reading {
-	const struct text_run *run; /* NULL outside a section */
-	size_t index;
-	const char *line; /* NULL if none is waiting */
-	uint64_t address;
-};
-
-static void finish_line(struct reading *at, uint64_t end, struct arena *arena)
-{
-	const struct text_run *run = at->run;
-
-	while (at->line && at->index < run->count && run->insns[at->index].address < at->address)
-		at->index++;
-	if (at->line && at->index < run->count && run->insns[at->index].address == at->address)
-		at->index += run_offer(run, at->index, end - at->address, at->line, arena);
-	at->line = NULL;
-}
-
-static void finish_section(struct reading *at, struct arena *arena)
-{
-	if (at->run)
-		finish_line(at, at->run->insns->address + at->run->code.size, arena);
-	*at = (struct reading){ 0 };
-}
-
-/* A section's first line is "ADDRESS <NAME>:", in any language; an instruction's is "ADDRESS: TEXT". */
-static void read_listing(char *listing, const struct text_job *job)
-{
-	struct reading at = { 0 };
-
-	for (char *line, *rest; (line = strsep(&listing, "\n"));) {
-		uint64_t address = strtoull(line, &rest, 16);
-
-		if (rest == line)
-			continue;
-		if (text_starts_with(rest, " <")) {
-			size_t index = strtoul(rest + 2, NULL, 10);
-
-			finish_section(&at, job->arena);
-			at.run = index < job->count ? &job->runs[index] : NULL;
-		} else if (at.run && *rest == ':') {
-			finish_line(&at, address, job->arena);
-			at.line = rest + 1;
-			at.address = address;
-		}
-	}
-	finish_section(&at, job->arena);
-}
-
 static struct error *spell(const struct text_job *job)
 {
 	struct buffer output = { 0 };
@@ -178,7 +127,7 @@ static struct error *spell(const struct text_job *job)
 		error = run_objdump(file, job, &output);
 	if (!error) {
 		buffer_string(&output);
-		read_listing(output.data, job);
+		objdump_read_listing(output.data, job);
 	}
 	close(file);
 	buffer_deinit(&output);
