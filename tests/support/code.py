@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from pathlib import Path
 
 from .elf import Elf, output_of
@@ -46,8 +47,10 @@ def annotate(hotlens, data, *arguments, **options):
 def counts(hotlens, data, key, *arguments, **options):
     """Samples by the cell of a sort key, without the "[.] " of a symbol."""
     rows = hotlens.report(data, "-F", f"sample,{key}", *arguments, **options)
-    cells = [list(row.values()) for row in rows]
-    return {cell.removeprefix("[.] ").removeprefix("[k] "): int(count) for count, cell in cells}
+    found = Counter()
+    for count, cell in (row.values() for row in rows):
+        found[cell.removeprefix("[.] ").removeprefix("[k] ")] += int(count)
+    return dict(found)
 
 
 def place(file, path):

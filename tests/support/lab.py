@@ -79,3 +79,11 @@ class Lab:
                       env=os.environ | {"HOME": str(place), "DEBUGINFOD_URLS": ""})
 
         return self._make(folder, ("record", command), make) / "perf.data"
+
+    def watch(self, program, variable, *arguments, options=""):
+        """
+        As record(), with one sample after each write to a global of a program built with -no-pie. Unlike a
+        timer's, these samples are the same on any machine and under any load.
+        """
+        event = f"-e mem:{program.address(variable):#x}/4:w:u -c 1"
+        return self.record(program, *arguments, options=f"{event} {options}")

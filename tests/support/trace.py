@@ -43,7 +43,8 @@ KEEP int work(const char *name)
     qsort(values, 24, sizeof *values, compare);
     return values[3] + strlen(name);
 }
-int main(int count, char **arguments) { return work(arguments[0]) == 12345; }
+_Alignas(64) char name[] = "branchy"; /* on the stack, its address would choose strlen's path */
+int main(void) { return work(name) == 12345; }
 """
 
 

@@ -1,5 +1,7 @@
 """A small program that many tests place made-up samples in."""
 
+from collections import Counter
+
 import pytest
 
 from support import Recording
@@ -38,11 +40,13 @@ def loaded(three):
 
 @pytest.fixture
 def counts(hotlens):
-    """The samples for each distinct row of a report."""
+    """The samples for each distinct row of a report. Namesakes in two binaries are summed."""
 
     def count(data, keys="sym", *arguments, **options):
-        rows = hotlens.report(data, "-F", f"sample,{keys}", *arguments, **options)
-        cells = [list(row.values()) for row in rows]
-        return {" ".join(cell.removeprefix("[.] ") for cell in row[1:]): int(row[0]) for row in cells}
+        found = Counter()
+        for row in hotlens.report(data, "-F", f"sample,{keys}", *arguments, **options):
+            samples, *cells = row.values()
+            found[" ".join(cell.removeprefix("[.] ") for cell in cells)] += int(samples)
+        return dict(found)
 
     return count

@@ -159,11 +159,13 @@ def test_a_function_that_exists_only_inlined(hotlens, names):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_the_users_own_line_carries_inlined_cost(hotlens, lab, compiler):
-    data = lab.record(lab.compile(LOOKUPS, compiler=compiler))
+def test_the_users_own_line_carries_inlined_cost(hotlens, lab, compiler, tmp_path):
+    program = lab.compile(LOOKUPS, compiler=compiler)
+    symbols = [name for name in program.symbols if re.fullmatch(r"_Z7lookups\w+", name)]
+    data = sample_everywhere(program, symbols, tmp_path / "data")
     text = hotlens("annotate", "-i", data, "--by-source", "lookups").stdout
-    own = re.search(r"^ +([\d.]+) : +program.cc:7 +found \+= table.find.*\n(.*)", text, re.M)
-    assert float(own[1]) > 60 and re.search(r"\([\d.]+\): +stl_map.h:\d+ +\[std::map::find\]", own[2])
+    own = re.search(r"^ +([\d.]+) : +program.cc:7 +found \+= table.find.*\n([\s\S]*)", text, re.M)
+    assert float(own[1]) > 40 and re.search(r"\([\d.]+\): +stl_map.h:\d+ +\[std::map::find\]", own[2])
     assert "long found = 0;" in text and sum(plain_numbers(text)) == pytest.approx(100, abs=0.1)
 
     (function,) = functions(hotlens, data, "lookups")

@@ -9,10 +9,10 @@ from support import Branch, Event, Recording
 from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_USER_DEFERRED
 
 NESTED = r"""
-volatile long sink;
+volatile long sink = 1, calls;
 static inline void spin(long n) { for (long i = 0; i < n; i++) sink += i; }
 __attribute__((noipa)) void leaf(long n) { spin(n); __asm__ volatile("" :: "r"(__builtin_frame_address(0))); }
-__attribute__((noipa)) void descend(int depth) { if (depth) descend(depth - 1); else leaf(4e7); sink++; }
+__attribute__((noipa)) void descend(int depth) { if (depth) descend(depth - 1); else leaf(50); calls++; }
 int main(void) { descend(2); return 0; }
 """
 CHAINS = "ip tid time period callchain"
@@ -98,12 +98,11 @@ def test_calls_show_their_inclusive_cost(hotlens, data):
 
 
 def test_a_real_recording_with_recursion_and_inlining(hotlens, lab):
-    data = lab.record(
-        lab.compile(NESTED, "-O2 -g -fno-omit-frame-pointer"), options="-e cpu-clock:u -F 5000 -g"
-    )
+    data = lab.watch(lab.compile(NESTED, "-O2 -g -fno-omit-frame-pointer -no-pie"), "sink", options="-g")
     children = {row["Symbol"][4:]: float(row["Children"][:-1]) for row in hotlens.report(data, "-g", "none")}
-    assert all(80 < children[name] <= 100 for name in ("main", "descend", "leaf", "spin (inlined)"))
-    assert any("spin (inlined);leaf;descend;descend;descend;main" in line for line in folded(hotlens, data))
+    assert all(children[name] == 100 for name in ("main", "descend", "leaf", "spin (inlined)"))
+    (line,) = folded(hotlens, data)
+    assert line.startswith("50 spin (inlined);leaf;descend;descend;descend;main")
     assert "inlined" not in hotlens("report", "-i", data, "--no-inline").stdout
 
 

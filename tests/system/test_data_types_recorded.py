@@ -34,6 +34,7 @@ extern "C" { fn mmap(at: usize, size: usize, access: i32, flags: i32, file: i32,
 #[no_mangle] #[inline(never)] pub fn one(p: &P) -> u64 { p.key }
 fn main() {
     use std::hint::black_box;
+    unsafe { (one as *const u8).read_volatile() }; // or the fault that brings in its code might be its own
     for _ in 0..64 { black_box(one(black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
 }
 """
@@ -85,11 +86,13 @@ def test_page_faults_in_rust(hotlens, lab):
 
 
 def test_a_timer_sample_after_a_cache_miss_is_charged_to_the_load(hotlens, lab):
-    data = lab.record(lab.compile(GETTER))
-    corrected = samples(hotlens, data, "next_of")
-    assert corrected["struct node +0x78 (next)"] > 0.8 * corrected.total() > 10
-    as_sampled = samples(hotlens, data, "next_of", "--skid=off")
-    assert as_sampled["struct node +0x78 (next)"] < 0.2 * corrected.total()
+    """next_of() is a load and a return. Nearly all of some hundred samples fall on the return."""
+    program, field = lab.compile(GETTER, "-O2 -g -fcf-protection=none"), "struct node +0x78 (next)"
+    data = lab.record(program)
+    at = Counter(hotlens("script", "-i", data, "-F", "ip,sym,symoff").stdout.split())
+    on_load, on_return = at["next_of+0x0"], at["next_of+0x4"]
+    assert samples(hotlens, data, "next_of")[field] == on_return > 0
+    assert samples(hotlens, data, "next_of", "--skid=off")[field] == on_load
 
 
 def test_a_watchpoint_on_a_member_of_a_global(hotlens, lab):

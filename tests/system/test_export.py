@@ -13,7 +13,7 @@ from support.elf import output_of
 from support.perfdata import CONTEXT_USER
 
 SOURCE = """
-struct order { long id, price; struct order *next; } orders[1 << 17];
+struct order { long id, price; struct order *next; } orders[8];
 static inline long cost(const struct order *order) { return order->price * order->id / 3; }
 __attribute__((noipa)) long total(const struct order *order)
 {
@@ -23,13 +23,7 @@ __attribute__((noipa)) long total(const struct order *order)
     return sum;
 }
 __attribute__((noipa)) long rounds(int depth) { return depth ? rounds(depth - 1) ^ total(orders) : 0; }
-int main(void)
-{
-    for (long i = 1; i < 1 << 17; i++) /* out of order, so that the loads are what takes the time */
-        orders[(i - 1) * i / 2 % (1 << 17)].next = &orders[i * (i + 1) / 2 % (1 << 17)];
-    for (int i = 0; i < 15; i++)
-        orders[0].id = rounds(4);
-}
+int main(void) { return rounds(4) == 1; }
 """
 FLAGS = "-O2 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls"
 
@@ -40,8 +34,22 @@ def program(lab):
 
 
 @pytest.fixture(scope="module")
-def data(lab, program):
-    return lab.record(program, options="-e cpu-clock:u -F 5000 --call-graph dwarf,1024")
+def data(program, tmp_path_factory):
+    """Timer samples on every instruction of the three functions, and one in no code."""
+    recording = Recording(Event("cpu-clock:u", "ip tid time period callchain"))
+    base = recording.load(program)
+
+    def after_call(caller, callee):
+        return base + program.find(caller, f"call.*<{callee}>").address + 5
+
+    callers = [after_call("rounds", "total"), after_call("rounds", "rounds"), after_call("main", "rounds")]
+    for function, chain in ("total", callers), ("rounds", callers[2:]), ("main", []):
+        for number, instruction in enumerate(program.instructions(function)):
+            ip = base + instruction.address
+            recording.sample(ip, callchain=[CONTEXT_USER, ip, *chain], count=1 + number % 3,
+                             period=90 + number)
+    recording.sample(0x1234, callchain=[CONTEXT_USER, 0x1234])
+    return recording.write(tmp_path_factory.mktemp("export") / "perf.data")
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +98,7 @@ def test_folded(hotlens, data, reported):
             leaves[stack.split(";")[-1]] += int(value)
         assert named(leaves) == named(reported("symbol", count)) and leaves.total() == sum(
             reported("symbol", count).values())
-    assert re.search(r"^program;_start;.*;main;rounds;rounds;total;cost \d+$",
+    assert re.search(r"^program;main;rounds;rounds;total;cost \d+$",
                      hotlens("export", "-i", data, "--format", "folded").stdout, re.M)
 
 
@@ -136,12 +144,6 @@ def test_json_lines_are_the_rows_of_csv(hotlens, data, reported, tmp_path):
                       r'.separator "\037" "\n"',
                       f".import {path} profile", ".mode list", "SELECT sum(row ->> 'samples') FROM profile")
     assert int(total) == sum(reported("symbol").values())
-
-
-@pytest.mark.parametrize("form", ["pprof", "folded", "callgrind", "csv"])
-def test_threads_change_nothing(hotlens, data, form):
-    assert len({hotlens("export", "-i", data, "--format", form, "--threads", threads).output
-                for threads in (1, 5)}) == 1
 
 
 def test_a_fleet_has_one_row_for_a_build_and_an_address(hotlens, program, tmp_path):

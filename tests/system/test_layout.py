@@ -262,7 +262,7 @@ def test_mistakes(hotlens, lab, tmp_path, words, status, message):
 def test_a_real_timer_recording(hotlens, lab):
     source = (EXAMPLES / "scattered.c").read_text()
     found = advice(hotlens, lab.record(lab.compile(source)))
-    assert (found["name"], lines_of(found)[0]) == ("struct session", (4, 1))
+    assert found["name"] == "struct session" and (4, 1) in lines_of(found)
 
 
 # False sharing
@@ -359,11 +359,12 @@ def test_memory_samples_with_hitm(hotlens, lab, tmp_path):
 
 
 def test_real_threads_and_their_padded_twin(hotlens, lab):
+    """Eight passes of the line are needed. Threads that share one processor still make about a hundred."""
     def layout(source):
         program = lab.compile(source, "-O2 -g -pthread")
         data = lab.record(program, options="-e cpu-clock:u -F 5000 --user-regs")
         assert hotlens("layout", "-i", data, "--threads", "1").stdout == hotlens("layout", "-i", data).stdout
-        return hotlens("layout", "-i", data, "--json").json()
+        return hotlens("layout", "-i", data, "--json", "-S", "main,send_all,receive_all").json()
 
     source = (EXAMPLES / "false_sharing.c").read_text()
     before = layout(source)

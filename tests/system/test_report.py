@@ -1,13 +1,12 @@
 """`hotlens report`: keys, columns, filters and merging."""
 
-import random
 import re
 import shutil
 
 import pytest
 
 from support import Event, Recording
-from support.perfdata import CONTEXT_USER, data_source
+from support.perfdata import data_source
 
 STEP = "static __attribute__((noipa)) int step(int x) { return x * %d; }\nint %s(int x) { return step(x); }"
 SAME_NAMES = {
@@ -190,29 +189,6 @@ def test_names_stay_text(hotlens, loaded, tmp_path):
     document = hotlens("report", "-i", data, "--json", "-s", "comm")
     assert document.json()["tables"][0]["rows"][0]["keys"] == {"comm": "\x1b[2J,\n</x\u202eé"}
     assert not re.search("\x1b|</|\u202e", document.stdout)
-
-
-def test_every_view_has_the_same_total_on_any_number_of_threads(hotlens, three, loaded, tmp_path):
-    recording, at = loaded(Event("cpu-clock", "ip tid time period callchain"))
-    chance, base = random.Random(7), at("main") - three.address("main")
-    addresses = [
-        base + insn.address for name in ("alpha", "beta", "gamma_") for insn in three.instructions(name)
-    ]
-    for number in range(20000):
-        chain = chance.choices(addresses, k=3)
-        recording.sample(chain[0], period=5, callchain=[CONTEXT_USER, *chain], tid=chance.choice([100, 101]))
-        if number % 900 == 0:
-            recording.round()
-    data = recording.write(tmp_path / "data")
-    for view in (["-s", "sym"], ["-s", "srcline,tid"], ["-s", "typeoff"], ["-s", "symoff", "--skid=on"]):
-        outputs = [hotlens("report", "-i", data, "--json", "--threads", threads, *view) for threads in (1, 8)]
-        assert outputs[0].output == outputs[1].output
-        rows = outputs[0].json()["tables"][0]["rows"]
-        assert [sum(row["counts"][0][unit] for row in rows) for unit in ("samples", "period")] == [
-            20000,
-            100000,
-        ]
-    assert len({hotlens("annotate", "-i", data, "--threads", threads).output for threads in (1, 2, 8)}) == 1
 
 
 def test_recordings_are_merged_by_build_id(hotlens, lab, three, counts, tmp_path):

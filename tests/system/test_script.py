@@ -281,22 +281,22 @@ def test_time_order_across_rounds_and_threads(record, hotlens, tmp_path, leaf, f
                        "--threads", threads, **source).lines == expected
 
 
-def test_a_real_recording_agrees_with_report(hotlens, lab):
+def test_a_real_recording_agrees_with_report(hotlens, lab, counts):
     program = lab.compile("int main(void) { for (volatile int i = 0; i < 30000000; i++); }")
     data = lab.record(program, options="-e cpu-clock:u -F 5000 -g")
-    counts = {row["Symbol"]: int(row["Samples"])
-              for row in hotlens.report(data, "-n", "-s", "sym", "--no-children", "-g", "none")}
+    reported = counts(data, "sym", "--no-children", "-g", "none")
     innermost = re.findall(r"^program +\d+ +[\d.]+: +\d+ cpu-clock:u: \n\t *\w+ (.*?)(?:\+0x\w+)? \(",
                            hotlens("script", "-i", data).stdout, re.M)
-    assert len(innermost) == sum(counts.values()) and innermost.count("main") == counts["[.] main"]
+    assert len(innermost) == sum(reported.values()) and innermost.count("main") == reported["main"]
 
 
 def test_a_copied_stack_is_unwound_with_its_inlined_frames(hotlens, lab):
     program = lab.compile("""
-        static inline void spin(void) { for (volatile int i = 0; i < 30000000; i++); }
+        volatile int sink = 1;
+        static inline void spin(void) { for (int i = 0; i < 3; i++) sink = i; }
         __attribute__((noipa)) void leaf(void) { spin(); }
-        int main(void) { leaf(); return 0; }""")
-    data = lab.record(program, options="-e cpu-clock:u -F 1000 --call-graph dwarf,1024")
+        int main(void) { leaf(); return 0; }""", "-O2 -g -no-pie")
+    data = lab.watch(program, "sink", options="--call-graph dwarf,1024")
     callers = r"\t *\w+ leaf\n\t *\w+ main\n"
     assert re.search(r"\n\n\t *\w+ spin \(inlined\)\n" + callers,
                      hotlens("script", "-i", data, "-F", "ip,sym").stdout)

@@ -14,8 +14,8 @@ SOURCE = r"""
 #include <signal.h>
 #include <stdlib.h>
 #define KEEP __attribute__((noinline))
-volatile long sink;
-KEEP void spin(void) { for (long i = 0; i < 6000000; i++) sink += i; }
+volatile long sink, watched = 1;
+KEEP void spin(void) { watched = 2; watched = 3; }
 KEEP void growing(int size) { volatile char *room = alloca(size); *room = 0; spin(); sink += *room; }
 KEEP void aligned(int size)
 {
@@ -38,11 +38,16 @@ int main(int count, char **arguments)
     raise(SIGUSR1);
     if (count > 1)
         deep();
-    return sink == 1;
+    return sink == -1;
 }
 """
-OPTIONS = "-e cpu-clock:u -F 10000 --call-graph dwarf,16384"
 STACK = 0x7ffc0000
+
+
+def record(lab, flags, *arguments, compiler="gcc", call_graph="dwarf,16384"):
+    """Two samples in each call of spin(): the kernel's buffer holds them all, however slow perf is."""
+    program = lab.compile(SOURCE, f"{flags} -fno-pie -no-pie", compiler)
+    return lab.watch(program, "watched", *arguments, options=f"--call-graph {call_graph}")
 
 
 def stacks(hotlens, data, *options):
@@ -59,10 +64,9 @@ def stacks(hotlens, data, *options):
     ("gcc", "-O0 -fno-asynchronous-unwind-tables"),
 ])
 def test_through_odd_frames_the_library_and_a_signal(hotlens, lab, compiler, flags):
-    found, _ = stacks(hotlens, lab.record(lab.compile(SOURCE, flags, compiler), options=OPTIONS))
-    spinning = [stack for stack in found if stack.endswith(";spin") or stack == "spin"]
+    found, _ = stacks(hotlens, record(lab, flags, compiler=compiler))
     own = {";".join(re.findall(r"\b(_start|main|aligned|growing|compare|handler|spin)\b", stack))
-           for stack in spinning}
+           for stack in found}
     # A 32-bit signal returns through the 32-bit vdso, which a 64-bit reader has no copy of.
     interrupted = "" if "-m32" in flags else "_start;main;"
     assert own == {"_start;main;aligned;growing;spin", "_start;main;compare;spin",
@@ -70,19 +74,16 @@ def test_through_odd_frames_the_library_and_a_signal(hotlens, lab, compiler, fla
 
 
 def test_the_call_graph_is_that_of_frame_pointers(hotlens, lab):
-    program = lab.compile(SOURCE, "-O0")
-    chains = [{stack[stack.index(";main;") + 1:]
-               for stack in stacks(hotlens, lab.record(program, options=options))[0]
-               if stack.endswith("growing;spin")} for options in (OPTIONS, "-e cpu-clock:u -F 10000 -g")]
-    assert chains[0] == chains[1] == {"main;aligned;growing;spin"}
-    rows = {row["Symbol"]: row for row in hotlens.report(lab.record(program, options=OPTIONS), "-g", "none")}
-    assert float(rows["[.] main"]["Children"].rstrip("%")) > 80 and float(
-        rows["[.] main"]["Self"].rstrip("%")) < 5
+    for call_graph in "dwarf,16384", "fp":
+        found, _ = stacks(hotlens, record(lab, "-O0", call_graph=call_graph))
+        assert [found[stack] for stack in found if stack.endswith(";main;aligned;growing;spin")] == [2]
+    rows = {row["Symbol"]: row for row in hotlens.report(record(lab, "-O0"), "-g", "none")}
+    assert (rows["[.] main"]["Children"], rows["[.] main"]["Self"]) == ("100.00%", "0.00%")
 
 
 def test_a_stack_deeper_than_its_copy_is_owned_up_to(hotlens, lab):
-    found, warnings = stacks(hotlens, lab.record(lab.compile(SOURCE, "-O2"), "deep", options=OPTIONS))
-    assert found["deep;spin"] and "--call-graph dwarf,32768" in warnings
+    found, warnings = stacks(hotlens, record(lab, "-O2", "deep"))
+    assert found["deep;spin"] == 2 and "--call-graph dwarf,32768" in warnings
 
 
 ARM64 = """
