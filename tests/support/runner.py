@@ -47,6 +47,7 @@ class Hotlens:
             "TZ": "UTC",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         }
 
     def __call__(self, *arguments, status=0, stdin=b"", cwd=None, env=None):
