@@ -1,6 +1,7 @@
 #include "base/sort.h"
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
+#include "debuginfo/types/die_index.h"
 
 struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warnings)
 {
@@ -16,8 +17,10 @@ struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warning
 	debuginfo->shared_file = binary_open_shared_dwarf(binary, file);
 	source_files_init(&debuginfo->files);
 	lines_init(debuginfo);
-	dwarf_sections_init(&debuginfo->own, file, warnings);
-	dwarf_sections_init(&debuginfo->shared, debuginfo->shared_file, warnings);
+	dwarf_file_init(&debuginfo->own, file, false, warnings);
+	dwarf_file_init(&debuginfo->shared, debuginfo->shared_file, false, warnings);
+	debuginfo->own.shared = &debuginfo->shared;
+	debuginfo->indexes = die_indexes_create(debuginfo);
 	return debuginfo;
 }
 
@@ -29,18 +32,21 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	lines_deinit(debuginfo);
 	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
 	     worker++) {
-		dwarf_handle_close(&worker->own);
-		dwarf_handle_close(&worker->shared);
-		dwarf_cfi_end(worker->unwinding);
-		elf_end(worker->code);
 		table_deinit(&worker->function_names);
 		arena_deinit(&worker->memory);
 	}
-	dwarf_sections_deinit(&debuginfo->own);
-	dwarf_sections_deinit(&debuginfo->shared);
+	die_indexes_destroy(debuginfo->indexes);
+	split_files_deinit(debuginfo);
+	dwarf_file_deinit(&debuginfo->own);
+	dwarf_file_deinit(&debuginfo->shared);
 	elf_file_close(debuginfo->shared_file);
 	source_files_deinit(&debuginfo->files);
 	free(debuginfo);
+}
+
+struct die_indexes *debuginfo_indexes(struct debuginfo *debuginfo)
+{
+	return debuginfo->indexes;
 }
 
 /* To fill one section, or to index a debuginfo. */
@@ -57,21 +63,28 @@ struct chores {
 	size_t count, capacity;
 };
 
-static void do_chore(void *context, size_t index, unsigned worker)
+static void do_chore(void *context, size_t index, UNUSED unsigned worker)
 {
 	const struct chore *chore = &((const struct chores *)context)->items[index];
 
 	if (chore->sections)
 		dwarf_sections_get(chore->sections, chore->id);
 	else if (!chore->is_for_lines_alone || !index_all_lines(chore->debuginfo))
-		index_units(chore->debuginfo, worker);
+		index_units(chore->debuginfo);
+}
+
+static bool is_needed(enum section_id id, unsigned needs)
+{
+	return id == SECTION_LOCLISTS || id == SECTION_LOC || id == SECTION_FRAME ? needs & DEBUG_TYPES
+	       : id == SECTION_LINE || id == SECTION_LINE_STR			  ? needs & ~DEBUG_TYPES
+										  : true;
 }
 
 /* The largest go first, so that all threads end together. */
 static void add_fillings(struct chores *chores, struct dwarf_sections *sections, unsigned needs)
 {
 	for (enum section_id id = 0; id < SECTION_COUNT; id++)
-		if (dwarf_sections_must_fill(sections, id, needs))
+		if (is_needed(id, needs) && dwarf_sections_must_fill(sections, id))
 			vec_push(chores,
 				 (struct chore){ .order = UINT64_MAX / 2 - sections->all[id].bytes.size,
 						 .sections = sections,
@@ -80,16 +93,16 @@ static void add_fillings(struct chores *chores, struct dwarf_sections *sections,
 
 static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsigned needs)
 {
-	uint64_t size = debuginfo->own.all[SECTION_INFO].bytes.size;
+	uint64_t size = debuginfo->own.sections.all[SECTION_INFO].bytes.size;
 
 	/* To run every line program takes less time than to inflate the DIEs that say which are needed. */
-	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own, SECTION_INFO, needs)) {
+	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own.sections, SECTION_INFO)) {
 		vec_push(chores,
 			 (struct chore){ UINT64_MAX / 2 - size, debuginfo, .is_for_lines_alone = true });
 		return;
 	}
-	add_fillings(chores, &debuginfo->own, needs);
-	add_fillings(chores, &debuginfo->shared, needs);
+	add_fillings(chores, &debuginfo->own.sections, needs);
+	add_fillings(chores, &debuginfo->shared.sections, needs);
 	/* Indexes come after all fillings, and the smallest are the first to have all their sections. */
 	vec_push(chores, (struct chore){ UINT64_MAX / 2 + size, .debuginfo = debuginfo });
 }
@@ -106,27 +119,20 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 	vec_deinit(&chores);
 }
 
-uint64_t debuginfo_unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address)
-{
-	const struct unit *unit = unit_at(debuginfo, worker, address, NULL);
-
-	return unit ? unit->offset : 0;
-}
-
 void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
 		      struct source_place *lines, const struct frame **frames)
 {
 	if (lines)
-		locate_lines(debuginfo, worker, addresses, count, lines);
+		locate_lines(debuginfo, addresses, count, lines);
 	if (frames)
 		locate_frames(debuginfo, worker, addresses, count, frames);
 }
 
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address)
+struct source_place debuginfo_line_at(struct debuginfo *debuginfo, UNUSED unsigned worker, uint64_t address)
 {
 	struct source_place place;
 
-	debuginfo_locate(debuginfo, worker, &address, 1, &place, NULL);
+	locate_lines(debuginfo, &address, 1, &place);
 	return place;
 }
 

@@ -1,6 +1,6 @@
 /*
  * A binary's debug data: lines, inlined frames and source files. Sections are inflated, and units read, when
- * they are first needed. Any thread may ask; `worker` (see parallel.h) picks the libdw handle that is its
+ * they are first needed. Any thread may ask; `worker` (see parallel.h) picks the memory that is its
  * own. What is returned lives as long as the debuginfo.
  */
 #pragma once
@@ -47,11 +47,8 @@ void debuginfo_close(struct debuginfo *debuginfo);
  */
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads);
 
-/* The same number for all addresses in one compilation unit, for grouping work; 0 if none covers it. */
-uint64_t debuginfo_unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
-
 /* The innermost line, as addr2line gives it. */
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
+struct source_place debuginfo_line_at(struct debuginfo *debuginfo, UNUSED unsigned worker, uint64_t address);
 
 /* The innermost frame, or NULL. */
 const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
@@ -61,11 +58,11 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 		      struct source_place *lines, const struct frame **frames);
 
 /* Where a frame's function is declared. */
-struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, UNUSED unsigned worker,
 						const struct frame *frame);
 
 /* The file at `path` would also be found at `name`, counted from the DWARF file's folder. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);
 
-/* Visits the .dwo files that are found and can be moved with the DWARF file. It runs as worker 0. */
+/* Visits the .dwo and .dwp files that are found and can be moved with the DWARF file. */
 void debuginfo_split_files(struct debuginfo *debuginfo, split_file_visitor *visit, void *context);

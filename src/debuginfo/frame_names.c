@@ -2,8 +2,6 @@
  * A function's qualified name comes from its linkage name. GCC gives none to what has internal linkage; the
  * name is then put together from the scopes around the declaration.
  */
-#include <dwarf.h>
-
 #include "binary/demangle.h"
 #include "debuginfo/internal.h"
 
@@ -15,62 +13,55 @@ struct function_name {
 	const char *name, *linkage_name;
 };
 
-static bool follow(Dwarf_Die *die, unsigned name)
+static bool follow_origin(struct die *die)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Die target;
+	struct attributes attributes;
+	struct die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, name, &attribute), &target))
+	attributes_read(&attributes, die);
+	if (!attribute_die(&attributes, AT_ORIGIN, &origin))
 		return false;
-	*die = target;
+	*die = origin;
 	return true;
 }
 
 /* Replaces `scope` by its child that is `die` or holds it. */
-static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
+static bool step_towards(struct die *scope, const struct die *die)
 {
-	Dwarf_Die holder = { 0 };
+	struct die holder = { 0 };
 
-	die_for_each_child(child, scope)
-	{
-		if ((const uint8_t *)child.addr > (const uint8_t *)die->addr)
+	die_for_each_child (child, scope) {
+		if (child.at > die->at)
 			break;
 		holder = child;
 	}
 	*scope = holder;
-	return holder.addr;
+	return holder.at;
 }
 
-static const char *scope_name(Dwarf_Die *scope)
+static const char *scope_name(const struct die *scope)
 {
-	const char *name = dwarf_diename(scope);
+	const char *name = die_name(scope);
 
 	if (name)
 		return name;
-	if (dwarf_tag(scope) == DW_TAG_namespace)
+	if (die_tag(scope) == DW_TAG_namespace)
 		return "(anonymous namespace)";
-	return dwarf_tag(scope) == DW_TAG_lexical_block ? NULL : "{unnamed}";
+	return die_tag(scope) == DW_TAG_lexical_block ? NULL : "{unnamed}";
 }
 
-static const char *qualify(struct arena *memory, Dwarf_Die declaration, const char *name)
+static const char *qualify(struct arena *memory, struct die declaration, const char *name)
 {
 	struct buffer text = { 0 };
-	Dwarf_Die scope;
+	struct die scope;
 
-	for (unsigned i = 0; i < LONGEST_CHAIN; i++)
-		if (!follow(&declaration, DW_AT_abstract_origin) &&
-		    !follow(&declaration, DW_AT_specification))
-			break;
-	if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
-		return name;
-	/* A partial unit names no language. */
-	int language = dwarf_srclang(&scope);
-	if (language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	    language == DW_LANG_C11 || language == DW_LANG_Go || language == DW_LANG_Mips_Assembler)
+	for (unsigned i = 0; i < LONGEST_CHAIN && follow_origin(&declaration); i++)
+		continue;
+	if (unit_is_in_c(declaration.unit) || declaration.unit->language == DW_LANG_Go ||
+	    declaration.unit->language == DW_LANG_Mips_Assembler || !unit_root(declaration.unit, &scope))
 		return name;
 	for (unsigned depth = 0;
-	     depth < DEEPEST_DIE && step_towards(&scope, &declaration) && scope.addr != declaration.addr;
-	     depth++)
+	     depth < DEEPEST_DIE && step_towards(&scope, &declaration) && scope.at != declaration.at; depth++)
 		if (scope_name(&scope))
 			buffer_printf(&text, "%s::", scope_name(&scope));
 	if (text.size)
@@ -79,20 +70,14 @@ static const char *qualify(struct arena *memory, Dwarf_Die declaration, const ch
 	return name;
 }
 
-static const char *inherited_text(Dwarf_Die *die, unsigned name)
+static void find_names(struct arena *memory, const struct die *die, struct function_name *names)
 {
-	Dwarf_Attribute attribute;
+	struct attributes attributes;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static void find_names(struct arena *memory, Dwarf_Die *die, struct function_name *names)
-{
-	names->linkage_name = inherited_text(die, DW_AT_linkage_name);
-	if (!names->linkage_name)
-		names->linkage_name = inherited_text(die, DW_AT_MIPS_linkage_name);
+	attributes_read_inherited(&attributes, die);
+	names->linkage_name = attribute_text(&attributes, AT_LINKAGE_NAME);
 	char *demangled = names->linkage_name ? demangle(names->linkage_name, false) : NULL;
-	const char *plain = inherited_text(die, DW_AT_name);
+	const char *plain = attribute_text(&attributes, AT_NAME);
 
 	if (demangled)
 		names->name = arena_strdup(memory, demangled);
@@ -103,18 +88,15 @@ static void find_names(struct arena *memory, Dwarf_Die *die, struct function_nam
 	free(demangled);
 }
 
-void name_frame(struct worker *worker, Dwarf_Die *die, struct frame *frame)
+void name_frame(struct worker *worker, const struct die *function, struct frame *frame)
 {
-	Dwarf_Die function = *die;
 	bool is_new;
 
-	if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
-		follow(&function, DW_AT_abstract_origin);
 	if (!worker->function_names.key_size)
 		worker->function_names = TABLE_OF(struct function_name, die);
-	struct function_name *names = table_insert(&worker->function_names, &function.addr, &is_new);
+	struct function_name *names = table_insert(&worker->function_names, &function->at, &is_new);
 	if (is_new)
-		find_names(&worker->memory, &function, names);
+		find_names(&worker->memory, function, names);
 	frame->name = names->name;
 	frame->linkage_name = names->linkage_name;
 }

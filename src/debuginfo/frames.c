@@ -1,14 +1,12 @@
 /* A function's tree of inlined calls, flattened on first use into its innermost frames by address. */
-#include <dwarf.h>
-
 #include "base/sort.h"
+#include "debuginfo/dwarf/lists.h"
 #include "debuginfo/internal.h"
 
 /* A frame, and the way back to its DIE. */
 struct dwarf_frame {
 	struct frame frame;
-	const struct unit *unit;
-	Dwarf_Off offset;
+	struct die die;
 };
 
 /* From `address` up to the next change, `frame` is the innermost. */
@@ -29,42 +27,43 @@ struct extent {
 
 struct builder {
 	struct worker *worker;
-	const struct unit *unit;
 	struct line_table *lines;
 	VEC(struct extent) extents;
 	VEC(struct frame_change) changes;
 };
 
-static const struct frame *add_frame(struct builder *builder, Dwarf_Die *die, const struct frame *caller)
+static const struct frame *add_frame(struct builder *builder, const struct die *die,
+				     const struct frame *caller)
 {
 	struct dwarf_frame *added = arena_new(&builder->worker->memory, struct dwarf_frame);
 	struct frame *frame = &added->frame;
-	Dwarf_Addr base, start, end;
+	struct attributes attributes;
+	struct die origin;
 
-	added->unit = builder->unit;
-	added->offset = dwarf_dieoffset(die);
-	name_frame(builder->worker, die, frame);
+	added->die = *die;
+	attributes_read(&attributes, die);
+	name_frame(builder->worker, caller && attribute_die(&attributes, AT_ORIGIN, &origin) ? &origin : die,
+		   frame);
 	if (caller) {
 		frame->caller = caller;
 		frame->depth = caller->depth + 1;
-		frame->call.line = die_number(die, DW_AT_call_line, 0);
+		frame->call.line = attribute_number(&attributes, AT_CALL_LINE, 0);
 		if (builder->lines)
-			frame->call.file =
-				line_table_file(builder->lines, die_number(die, DW_AT_call_file, UINT64_MAX));
+			frame->call.file = line_table_file(
+				builder->lines, attribute_number(&attributes, AT_CALL_FILE, UINT64_MAX));
 	}
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start < end)
-			vec_push(&builder->extents, (struct extent){ { start, end }, frame });
+	for (struct list_walk walk = list_of_ranges(&attributes); list_next(&walk);)
+		if (walk.range.start < walk.range.end)
+			vec_push(&builder->extents, (struct extent){ walk.range, frame });
 	return frame;
 }
 
-static void add_inlined(struct builder *builder, Dwarf_Die *scope, const struct frame *frame, unsigned depth)
+static void add_inlined(struct builder *builder, struct die *scope, const struct frame *frame, unsigned depth)
 {
 	if (depth > DEEPEST_DIE)
 		return;
-	die_for_each_child(die, scope)
-	{
-		int tag = dwarf_tag(&die);
+	die_for_each_child (die, scope) {
+		unsigned tag = die_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
 			add_inlined(builder, &die, add_frame(builder, &die, frame), depth + 1);
@@ -103,16 +102,14 @@ static void flatten(struct builder *builder)
 }
 
 static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
-					  Dwarf_Off offset)
+					  struct die die)
 {
 	struct builder builder = { .worker = &debuginfo->workers[worker],
-				   .unit = unit,
+
 				   .lines = unit_lines(debuginfo, unit) };
 	struct frame_map *map = arena_new(&builder.worker->memory, struct frame_map);
-	Dwarf_Die die;
 
-	if (die_in_unit(debuginfo, worker, unit, offset, &die))
-		add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
+	add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
 	flatten(&builder);
 	map->count = builder.changes.count;
 	map->changes =
@@ -130,7 +127,7 @@ static const struct frame_map *frames_of(struct debuginfo *debuginfo, unsigned w
 
 	if (!map)
 		atomic_compare_exchange_strong(&function->frames, &map,
-					       map_frames(debuginfo, worker, unit, function->offset));
+					       map_frames(debuginfo, worker, unit, function->die));
 	return function->frames;
 }
 
@@ -139,9 +136,9 @@ void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t 
 {
 	for (size_t i = 0; i < count;) {
 		uint64_t limit = UINT64_MAX;
-		struct unit *unit = unit_at(debuginfo, worker, addresses[i], &limit);
+		struct unit *unit = unit_at(debuginfo, addresses[i], &limit);
 		struct indexed_function *function =
-			unit ? function_at(debuginfo, worker, unit, addresses[i], &limit) : NULL;
+			unit ? function_at(debuginfo, unit, addresses[i], &limit) : NULL;
 
 		if (!function) {
 			frames[i++] = NULL;
@@ -157,13 +154,8 @@ void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t 
 	}
 }
 
-struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, unsigned worker,
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, UNUSED unsigned worker,
 						const struct frame *frame)
 {
-	const struct dwarf_frame *whole = (const struct dwarf_frame *)frame;
-	Dwarf_Die die;
-
-	if (!die_in_unit(debuginfo, worker, whole->unit, whole->offset, &die))
-		return (struct source_place){ 0 };
-	return debuginfo_declaration(debuginfo, worker, &die);
+	return debuginfo_declaration(debuginfo, &((const struct dwarf_frame *)frame)->die);
 }

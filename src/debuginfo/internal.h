@@ -1,6 +1,6 @@
 /*
- * What the files of this folder share. All that is learned from the DWARF is kept once for all workers, with
- * DIEs named by their offsets; only libdw's handles, and memory to allocate from, are a worker's own.
+ * What the files of this folder share. All that is learned from the DWARF is kept once for all workers; only
+ * memory to allocate from is a worker's own.
  */
 #pragma once
 
@@ -9,10 +9,6 @@
 #include "debuginfo/units.h"
 
 struct worker {
-	struct dwarf_handle own, shared;
-	bool is_open;
-	Elf *code;
-	Dwarf_CFI *unwinding;
 	struct arena memory;
 	struct table function_names; /* see frame_names.c */
 };
@@ -22,32 +18,37 @@ struct function_index {
 	struct once built;
 	struct range_map ranges; /* to places in `functions` */
 	VEC(struct indexed_function {
-		Dwarf_Off offset;
+		struct die die;
 		_Atomic(const struct frame_map *) frames;
 	}) functions;
 };
 
 struct unit {
-	Dwarf_Off offset;
+	struct dwarf_unit *dwarf;
 	struct line_table *_Atomic lines;
-	uint64_t lines_offset; /* UINT64_MAX if it has none */
-	const char *folder;
 	struct function_index outer, nested;
 };
 
 struct debuginfo {
 	struct binary *binary;
 	struct warnings *warnings;
-	struct dwarf_sections own, shared; /* the second are those of the dwz file */
+	struct dwarf_file own, shared; /* the second is the dwz file */
 	struct elf_file *shared_file;
 	struct source_files files;
 
 	struct once indexed;
-	VEC(struct unit *) units;
+	struct unit *units; /* one for each of the own file's */
+	size_t unit_count;
 	struct range_map unit_ranges; /* to places in `units` */
 
-	pthread_mutex_t lock;
+	struct die_indexes *indexes;
+
+	pthread_mutex_t lock; /* for these two */
 	struct table line_tables;
+	VEC(struct split_file *) split_files;
+
+	struct once package_found;
+	struct split_file *package; /* may be NULL */
 
 	struct once lines_indexed;
 	atomic_bool has_all_lines;
@@ -57,30 +58,27 @@ struct debuginfo {
 	struct worker workers[MAX_THREADS];
 };
 
-/* units.c: as debuginfo_dwarf(), with only the sections ready that lines and frames need. */
-Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number);
-void index_units(struct debuginfo *debuginfo, unsigned worker);
+/* units.c */
+void index_units(struct debuginfo *debuginfo);
 
 /* NULL if none covers `address`. `limit` is as for range_map_find(). */
-struct unit *unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address, uint64_t *limit);
-bool unit_die(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Die *die);
+struct unit *unit_at(struct debuginfo *debuginfo, uint64_t address, uint64_t *limit);
 
 /* NULL if it has none. */
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit);
 
 /* Adds those of a DIE's ranges that lie in the binary's code, and says whether there were any. */
-bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map,
+bool add_code_ranges(const struct debuginfo *debuginfo, const struct die *die, struct range_map *map,
 		     uint64_t value);
 void units_deinit(struct debuginfo *debuginfo);
 
-/* split.c: replaces a skeleton by its split unit, if that is found. */
-void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit);
+/* split.c: a skeleton's split unit, if that is found; else `unit`. */
+NEVER_NULL struct dwarf_unit *follow_skeleton(struct debuginfo *debuginfo, struct dwarf_unit *unit);
+void split_files_deinit(struct debuginfo *debuginfo);
 
 /* functions.c */
-struct indexed_function *function_at(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
-				     uint64_t address, uint64_t *limit);
-bool die_in_unit(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Off offset,
-		 Dwarf_Die *die);
+struct indexed_function *function_at(struct debuginfo *debuginfo, struct unit *unit, uint64_t address,
+				     uint64_t *limit);
 void function_index_deinit(struct function_index *index);
 
 /* lines.c */
@@ -97,35 +95,10 @@ struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_
 bool index_all_lines(struct debuginfo *debuginfo);
 
 /* The two halves of debuginfo_locate(), in lines.c and frames.c. */
-void locate_lines(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		  struct source_place *places);
 void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
 		   const struct frame **frames);
 
-/* frame_names.c: sets the names of a frame whose DIE is a subprogram or an inlined copy of one. */
-void name_frame(struct worker *worker, Dwarf_Die *die, struct frame *frame);
-
-/* DIEs nest no deeper than this in any real program. */
-enum { DEEPEST_DIE = 400 };
-
-static inline uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
-}
-
-/* "" if it has none. */
-static inline const char *die_text(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	const char *text = dwarf_formstring(dwarf_attr(die, name, &attribute));
-
-	return text ? text : "";
-}
-
-/* Declares `child` as each child of `parent` in turn. */
-#define die_for_each_child(child, parent) \
-	for (Dwarf_Die child, *more_ = dwarf_child(parent, &child) ? NULL : &child; more_; \
-	     more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
+/* frame_names.c: gives a frame the names of a subprogram. */
+void name_frame(struct worker *worker, const struct die *function, struct frame *frame);

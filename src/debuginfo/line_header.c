@@ -138,25 +138,15 @@ static void read_opcodes(struct line_table *table, struct reader *in)
 	}
 }
 
-struct reader line_table_next(struct reader *section, unsigned *version, unsigned *offset_size)
-{
-	uint32_t length = reader_u32(section);
-	struct reader table = reader_part(section, length == UINT32_MAX ? reader_u64(section) : length);
-
-	*offset_size = length == UINT32_MAX ? 8 : 4;
-	*version = reader_u16(&table);
-	return table;
-}
-
 static bool parse(struct line_table *table)
 {
 	struct reader in =
 		elf_file_reader(table->sections->file, dwarf_sections_get(table->sections, SECTION_LINE));
 	struct header header = { .table = table };
-	unsigned version;
 
 	reader_seek(&in, table->offset);
-	in = line_table_next(&in, &version, &header.offset_size);
+	in = dwarf_next_table(&in, &header.offset_size);
+	unsigned version = reader_u16(&in);
 	if (version < 2 || version > 5)
 		return false;
 	if (version == 5)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "debuginfo/dwarf/sections.h"
 #include "debuginfo/range_map.h"
-#include "debuginfo/sections.h"
 #include "debuginfo/source_files.h"
 
 /* The registers of the line machine that matter here. */
@@ -45,9 +45,6 @@ struct line_table {
 
 /* line_header.c. The caller sets the first four members of a zeroed table. */
 void line_table_read_header(struct line_table *table);
-
-/* Reads a table's length and version. Returns the rest of it, and leaves `section` at the next. */
-struct reader line_table_next(struct reader *section, unsigned *version, unsigned *offset_size);
 void line_table_deinit(struct line_table *table);
 
 /* By the number that rows and attributes have for it; NULL if there is none. */

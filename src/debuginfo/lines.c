@@ -44,15 +44,14 @@ struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_
 
 static bool list_all_tables(struct debuginfo *debuginfo)
 {
-	struct reader section =
-		elf_file_reader(debuginfo->own.file, dwarf_sections_get(&debuginfo->own, SECTION_LINE));
-	unsigned version, offset_size;
+	struct reader section = dwarf_file_reader(&debuginfo->own, SECTION_LINE, 0);
+	unsigned offset_size;
 
 	while (reader_left(&section)) {
-		struct line_table_key key = { &debuginfo->own, "", reader_offset(&section) };
+		struct line_table_key key = { &debuginfo->own.sections, "", reader_offset(&section) };
+		struct reader table = dwarf_next_table(&section, &offset_size);
 
-		line_table_next(&section, &version, &offset_size);
-		if (version != 5)
+		if (reader_u16(&table) != 5)
 			return false;
 		vec_push(&debuginfo->all_lines, line_table_at(debuginfo, key));
 	}
@@ -90,15 +89,14 @@ bool index_all_lines(struct debuginfo *debuginfo)
 }
 
 /* NULL if none covers `address`. `limit` is as for range_map_find(). */
-static struct line_table *table_covering(struct debuginfo *debuginfo, unsigned worker, uint64_t address,
-					 uint64_t *limit)
+static struct line_table *table_covering(struct debuginfo *debuginfo, uint64_t address, uint64_t *limit)
 {
 	if (debuginfo->has_all_lines) {
 		const struct mapped_range *range = range_map_find(&debuginfo->line_ranges, address, limit);
 
 		return range ? debuginfo->all_lines.items[range->value] : NULL;
 	}
-	struct unit *unit = unit_at(debuginfo, worker, address, limit);
+	struct unit *unit = unit_at(debuginfo, address, limit);
 	return unit ? unit_lines(debuginfo, unit) : NULL;
 }
 
@@ -116,12 +114,12 @@ static struct source_place listed_place(struct debuginfo *debuginfo, uint64_t ad
 				      line->line };
 }
 
-void locate_lines(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		  struct source_place *places)
 {
 	for (size_t first = 0, end; first < count; first = end) {
 		uint64_t limit = UINT64_MAX;
-		struct line_table *table = table_covering(debuginfo, worker, addresses[first], &limit);
+		struct line_table *table = table_covering(debuginfo, addresses[first], &limit);
 
 		end = first + 1;
 		if (!table) {

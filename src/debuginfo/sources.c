@@ -87,9 +87,9 @@ static const char *without_folders(const char *path, unsigned count)
 /* An archive keeps each build's sources beside its DWARF. */
 static char *archived_path(const struct debuginfo *debuginfo, const struct source_file *file)
 {
-	if (!debuginfo->own.file)
+	if (!debuginfo->own.sections.file)
 		return NULL;
-	char *folder = path_beside(debuginfo->own.file->path, "source");
+	char *folder = path_beside(debuginfo->own.sections.file->path, "source");
 	char *path = xasprintf("%s/%s", folder, file->path);
 	free(folder);
 	return path;
@@ -123,7 +123,7 @@ static enum finding check(const struct source_text *text, const struct debuginfo
 	uint32_t digest[sizeof file->md5 / sizeof(uint32_t)];
 
 	if (!file->has_md5)
-		return is_newer(text, debuginfo->own.file) ||
+		return is_newer(text, debuginfo->own.sections.file) ||
 				       is_newer(text, binary_code_file(debuginfo->binary))
 			       ? NEWER
 			       : FOUND;

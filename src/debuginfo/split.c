@@ -1,91 +1,152 @@
-/* Split DWARF: the binary has a skeleton of each unit, and libdw reads the rest from a .dwo file. */
-#include <dwarf.h>
-#include <sys/stat.h>
-
+/* Split DWARF: the binary has a skeleton of each unit, and the rest is in a .dwo file or in one .dwp package.
+ */
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
 
-/* NULL if the unit is no skeleton. */
-static const char *split_name(Dwarf_Die *unit)
-{
-	uint8_t type;
+/* Where an archive has the package, whatever it calls the binary. */
+#define PACKAGE_IN_ARCHIVE "dwp"
 
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton)
-		return NULL;
-	return die_text(unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+struct split_file {
+	struct dwarf_file dwarf;
+	struct elf_file *elf;
+};
+
+/* What a skeleton says of its split unit. `name` is NULL for any other unit. */
+struct split_link {
+	const char *name, *folder;
+	uint64_t id;
+};
+
+static struct split_link link_of(struct dwarf_unit *unit)
+{
+	struct attributes attributes;
+	struct die root;
+
+	if (!unit_root(unit, &root))
+		return (struct split_link){ 0 };
+	attributes_read(&attributes, &root);
+	return (struct split_link){ attribute_text(&attributes, AT_SPLIT_NAME),
+				    attribute_text(&attributes, AT_FOLDER),
+				    attribute_number(&attributes, AT_SPLIT_ID, unit->signature) };
 }
 
-/* Takes `path`. */
-static char *seen_from(const char *file, char *path)
+/* Takes `path`. NULL if that is no ELF file. */
+static struct split_file *open_split_file(struct debuginfo *debuginfo, char *path)
 {
+	struct elf_file *elf = elf_file_open(path, NULL);
+
+	free(path);
+	if (!elf)
+		return NULL;
+	struct split_file *file = xcalloc(1, sizeof *file);
+	file->elf = elf;
+	dwarf_file_init(&file->dwarf, elf, true, debuginfo->warnings);
+	pthread_mutex_lock(&debuginfo->lock);
+	vec_push(&debuginfo->split_files, file);
+	pthread_mutex_unlock(&debuginfo->lock);
+	return file;
+}
+
+void split_files_deinit(struct debuginfo *debuginfo)
+{
+	vec_for_each (file, &debuginfo->split_files) {
+		dwarf_file_deinit(&(*file)->dwarf);
+		elf_file_close((*file)->elf);
+		free(*file);
+	}
+	vec_deinit(&debuginfo->split_files);
+}
+
+/* The path of a file that `name` gives from the DWARF file's real folder, to be freed. */
+static char *path_from_own(const struct debuginfo *debuginfo, const char *folder, const char *name)
+{
+	char *path = folder && *folder && *name != '/' ? xasprintf("%s/%s", folder, name) : xstrdup(name);
+
 	if (*path == '/')
 		return path;
-	char *whole = path_beside(file, path);
+	char *real = realpath(debuginfo->own.sections.file->path, NULL);
+	char *whole = path_beside(real ? real : debuginfo->own.sections.file->path, path);
+	free(real);
 	free(path);
 	return whole;
 }
 
-/*
- * The first of the places that libdw tries to have a file, to be freed. NULL if none has, or if one has
- * something else, such as a FIFO, on which libdw would wait for ever.
- */
-static char *find_split_file(const struct debuginfo *debuginfo, Dwarf_Die *unit, const char *name)
+static struct split_file *package_of(struct debuginfo *debuginfo)
 {
-	char *real = realpath(debuginfo->own.file->path, NULL), *found = NULL;
-	const char *own = real ? real : debuginfo->own.file->path, *folder = die_text(unit, DW_AT_comp_dir);
-	char *paths[] = { seen_from(own, xstrdup(name)), seen_from(own, xasprintf("%s/%s", folder, name)) };
-	bool is_safe = true;
+	if (once_begin(&debuginfo->package_found)) {
+		const char *paths[] = { debuginfo->own.sections.file->path, binary_path(debuginfo->binary) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		struct stat status;
-		bool exists = stat(paths[i], &status) == 0;
-
-		is_safe &= !exists || S_ISREG(status.st_mode);
-		if (exists && !found)
-			found = paths[i];
-		else
-			free(paths[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(paths) && !debuginfo->package; i++)
+			if (paths[i])
+				debuginfo->package =
+					open_split_file(debuginfo, xasprintf("%s.dwp", paths[i]));
+		if (!debuginfo->package)
+			debuginfo->package = open_split_file(
+				debuginfo, path_from_own(debuginfo, NULL, PACKAGE_IN_ARCHIVE));
+		once_end(&debuginfo->package_found);
 	}
-	free(real);
-	if (is_safe)
-		return found;
-	free(found);
-	return NULL;
+	return debuginfo->package;
 }
 
-void follow_skeleton(struct debuginfo *debuginfo, Dwarf_Die *unit)
+/* Before DWARF 5 a unit has its id in its root, and not in its header. */
+static struct dwarf_unit *unit_in(struct split_file *file, uint64_t id)
 {
-	const char *name = split_name(unit);
-	Dwarf_Die split = { 0 };
+	struct dwarf_unit *unit = file ? dwarf_file_unit_signed(&file->dwarf, id) : NULL;
+	size_t count;
 
-	if (!name)
-		return;
-	char *path = find_split_file(debuginfo, unit, name);
-	if (path)
-		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	free(path);
-	if (split.addr)
-		*unit = split;
-	else
+	if (unit || !file)
+		return unit;
+	unit = dwarf_file_units(&file->dwarf, &count);
+	return count && link_of(unit).id == id ? unit : NULL;
+}
+
+static struct dwarf_unit *find_split_unit(struct debuginfo *debuginfo, struct split_link link)
+{
+	struct dwarf_unit *unit = unit_in(package_of(debuginfo), link.id);
+	const char *folders[] = { NULL, link.folder };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders) && !unit; i++)
+		unit = unit_in(open_split_file(debuginfo, path_from_own(debuginfo, folders[i], link.name)),
+			       link.id);
+	if (!unit)
 		warnings_add(
 			debuginfo->warnings,
 			"%s: some of its .dwo files are missing or of another build, so inlined functions "
-			"and types are unknown there; put them beside it, or back where they were built",
-			debuginfo->own.file->path);
+			"and types are unknown there; put them or its .dwp file beside it, or back where "
+			"they "
+			"were built",
+			debuginfo->own.sections.file->path);
+	return unit;
+}
+
+struct dwarf_unit *follow_skeleton(struct debuginfo *debuginfo, struct dwarf_unit *unit)
+{
+	if (once_begin(&unit->split_found)) {
+		struct split_link link = link_of(unit);
+
+		unit->split = link.name ? find_split_unit(debuginfo, link) : NULL;
+		if (unit->split)
+			unit->split->skeleton = unit;
+		once_end(&unit->split_found);
+	}
+	return unit->split ? unit->split : unit;
 }
 
 void debuginfo_split_files(struct debuginfo *debuginfo, split_file_visitor *visit, void *context)
 {
-	Dwarf *dwarf = worker_dwarf(debuginfo, 0);
-	Dwarf_Die unit;
+	size_t count;
+	struct dwarf_unit *units = dwarf_file_units(&debuginfo->own, &count);
+	bool uses_package = false;
 
-	for (Dwarf_CU *at = NULL; dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
-		const char *name = unit.addr ? split_name(&unit) : NULL;
-		bool can_move = name && *name != '/' && !strstr(name, "../");
-		char *path = can_move ? find_split_file(debuginfo, &unit, name) : NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct dwarf_file *file = follow_skeleton(debuginfo, &units[i])->file;
+		const char *name = link_of(&units[i]).name;
 
-		if (path)
-			visit(context, name, path);
-		free(path);
+		if (debuginfo->package && file == &debuginfo->package->dwarf)
+			uses_package = true;
+		else if (file->sections.is_split && name && *name != '/' && !strstr(name, "../"))
+			visit(context, name, file->sections.file->path);
 	}
+	if (uses_package)
+		visit(context, PACKAGE_IN_ARCHIVE, debuginfo->package->elf->path);
 }

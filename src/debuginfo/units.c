@@ -1,187 +1,151 @@
-#include <dwarf.h>
-
-#include "binary/debug_files.h"
+/* From an address to the unit that covers it, and from a unit to its line table. */
+#include "debuginfo/dwarf/lists.h"
 #include "debuginfo/internal.h"
 
-struct binary *debuginfo_binary(const struct debuginfo *debuginfo)
+bool debuginfo_has_dwarf(struct debuginfo *debuginfo)
 {
-	return debuginfo->binary;
-}
-
-Dwarf *worker_dwarf(struct debuginfo *debuginfo, unsigned number)
-{
-	struct worker *worker = &debuginfo->workers[number];
-
-	if (worker->is_open)
-		return worker->own.dwarf;
-	worker->is_open = true;
-	dwarf_sections_fill(&debuginfo->own, DEBUG_FRAMES);
-	dwarf_sections_fill(&debuginfo->shared, DEBUG_FRAMES);
-	worker->own = dwarf_handle_open(&debuginfo->own);
-	worker->shared = dwarf_handle_open(&debuginfo->shared);
-	if (worker->own.dwarf && worker->shared.dwarf)
-		dwarf_setalt(worker->own.dwarf, worker->shared.dwarf);
-	if (!worker->own.dwarf && debuginfo->own.file)
-		warnings_add(debuginfo->warnings, "%s: its debug data cannot be read: %s",
-			     debuginfo->own.file->path, dwarf_errmsg(-1));
-	return worker->own.dwarf;
-}
-
-Dwarf *debuginfo_dwarf(struct debuginfo *debuginfo, unsigned worker)
-{
-	dwarf_sections_fill(&debuginfo->own, DEBUG_TYPES);
-	return worker_dwarf(debuginfo, worker);
+	return debuginfo->own.sections.all[SECTION_INFO].bytes.size;
 }
 
 /* Linkers move the ranges of code that they drop to 0 or 1, from where they may reach into real code. */
-bool add_code_ranges(const struct debuginfo *debuginfo, Dwarf_Die *die, struct range_map *map, uint64_t value)
+static bool add_code_range(const struct debuginfo *debuginfo, struct range range, struct range_map *map,
+			   uint64_t value)
 {
-	size_t before = map->ranges.count;
-	Dwarf_Addr base, start, end;
+	const struct binary_section *section = binary_section_at(debuginfo->binary, range.start);
+	bool is_code = section && section->is_code && range.start < range.end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		const struct binary_section *section = binary_section_at(debuginfo->binary, start);
-
-		if (section && section->is_code)
-			range_map_add(map, (struct range){ start, end }, value);
-	}
-	return map->ranges.count > before;
+	if (is_code)
+		range_map_add(map, range, value);
+	return is_code;
 }
 
-/* .debug_aranges would be quicker, but clang leaves it out, and others leave units out of it. */
-void index_units(struct debuginfo *debuginfo, unsigned worker)
+bool add_code_ranges(const struct debuginfo *debuginfo, const struct die *die, struct range_map *map,
+		     uint64_t value)
+{
+	struct attributes attributes;
+	bool has_code = false;
+
+	attributes_read(&attributes, die);
+	for (struct list_walk walk = list_of_ranges(&attributes); list_next(&walk);)
+		has_code |= add_code_range(debuginfo, walk.range, map, value);
+	return has_code;
+}
+
+/* Saves opening the units that .debug_aranges lists, which then have `dwarf` set. */
+static void add_listed_ranges(struct debuginfo *debuginfo, struct dwarf_unit *units)
+{
+	for (struct reader section = dwarf_file_reader(&debuginfo->own, SECTION_ARANGES, 0);
+	     reader_left(&section);) {
+		const uint8_t *start = section.at;
+		unsigned offset_size;
+		struct reader in = dwarf_next_table(&section, &offset_size);
+		unsigned version = reader_u16(&in);
+		struct dwarf_unit *unit =
+			dwarf_file_unit_holding(&debuginfo->own, reader_uint(&in, offset_size));
+		unsigned size = reader_u8(&in);
+
+		if (version != 2 || !unit || size != unit->format.address_size || reader_u8(&in))
+			continue;
+		in.start = start;
+		reader_seek(&in, align_up(reader_offset(&in), 2 * (uint64_t)size));
+		while (reader_left(&in)) {
+			uint64_t first = reader_uint(&in, size), end = first + reader_uint(&in, size);
+
+			if (add_code_range(debuginfo, (struct range){ first, end }, &debuginfo->unit_ranges,
+					   unit - units))
+				debuginfo->units[unit - units].dwarf = unit;
+		}
+	}
+}
+
+/* clang writes no .debug_aranges, and others leave units out of it. */
+void index_units(struct debuginfo *debuginfo)
 {
 	if (!once_begin(&debuginfo->indexed))
 		return;
-	Dwarf *dwarf = worker_dwarf(debuginfo, worker);
-	Dwarf_CU *next = NULL;
-	Dwarf_Die die;
-	int status = 0;
+	struct dwarf_unit *units = dwarf_file_units(&debuginfo->own, &debuginfo->unit_count);
+	struct die root;
 
-	while (dwarf && (status = dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL)) == 0) {
-		if (!die.addr ||
-		    !add_code_ranges(debuginfo, &die, &debuginfo->unit_ranges, debuginfo->units.count))
-			continue;
-		struct unit *unit = arena_new(&debuginfo->workers[worker].memory, struct unit);
-		unit->offset = dwarf_dieoffset(&die);
-		unit->lines_offset = die_number(&die, DW_AT_stmt_list, UINT64_MAX);
-		unit->folder = die_text(&die, DW_AT_comp_dir);
-		vec_push(&debuginfo->units, unit);
+	debuginfo->units = xcalloc(debuginfo->unit_count, sizeof *debuginfo->units);
+	if (debuginfo->unit_count)
+		add_listed_ranges(debuginfo, units);
+	for (size_t i = 0; i < debuginfo->unit_count; i++) {
+		if (!debuginfo->units[i].dwarf && !unit_is_of_type(&units[i]) && unit_root(&units[i], &root))
+			add_code_ranges(debuginfo, &root, &debuginfo->unit_ranges, i);
+		debuginfo->units[i].dwarf = &units[i];
 	}
-	if (status < 0)
-		warnings_add(debuginfo->warnings,
-			     "%s: its debug data is damaged (%s), so some code has no lines",
-			     debuginfo->own.file->path, dwarf_errmsg(-1));
 	range_map_finish(&debuginfo->unit_ranges);
 	once_end(&debuginfo->indexed);
 }
 
 void units_deinit(struct debuginfo *debuginfo)
 {
-	vec_for_each (unit, &debuginfo->units) {
-		function_index_deinit(&(*unit)->outer);
-		function_index_deinit(&(*unit)->nested);
+	for (size_t i = 0; i < debuginfo->unit_count; i++) {
+		function_index_deinit(&debuginfo->units[i].outer);
+		function_index_deinit(&debuginfo->units[i].nested);
 	}
-	vec_deinit(&debuginfo->units);
+	free(debuginfo->units);
 	range_map_deinit(&debuginfo->unit_ranges);
 }
 
-struct unit *unit_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address, uint64_t *limit)
+struct unit *unit_at(struct debuginfo *debuginfo, uint64_t address, uint64_t *limit)
 {
-	index_units(debuginfo, worker);
+	index_units(debuginfo);
 	const struct mapped_range *range = range_map_find(&debuginfo->unit_ranges, address, limit);
-	return range ? debuginfo->units.items[range->value] : NULL;
+	return range ? &debuginfo->units[range->value] : NULL;
+}
+
+/* The table that a unit's file numbers refer to, or NULL. A split unit's is its skeleton's. */
+static struct line_table *lines_of(struct debuginfo *debuginfo, struct dwarf_unit *unit)
+{
+	struct attributes attributes;
+	struct die root;
+
+	if (unit->file->sections.is_split)
+		unit = unit->skeleton;
+	if (!unit || !unit_root(unit, &root))
+		return NULL;
+	attributes_read(&attributes, &root);
+	const char *folder = attribute_text(&attributes, AT_FOLDER);
+	return line_table_at(debuginfo,
+			     (struct line_table_key){ &unit->file->sections, folder ? folder : "",
+						      attribute_number(&attributes, AT_LINES, UINT64_MAX) });
 }
 
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit)
 {
 	if (!unit->lines)
-		unit->lines = line_table_at(debuginfo, (struct line_table_key){ &debuginfo->own, unit->folder,
-										unit->lines_offset });
+		unit->lines = lines_of(debuginfo, unit->dwarf);
 	return unit->lines;
 }
 
-bool unit_die(struct debuginfo *debuginfo, unsigned worker, const struct unit *unit, Dwarf_Die *die)
+size_t debuginfo_unit_count(struct debuginfo *debuginfo)
 {
-	if (!dwarf_offdie(worker_dwarf(debuginfo, worker), unit->offset, die))
-		return false;
-	follow_skeleton(debuginfo, die);
-	return true;
+	size_t own, shared;
+
+	dwarf_file_units(&debuginfo->own, &own);
+	dwarf_file_units(&debuginfo->shared, &shared);
+	return own + shared;
 }
 
-bool debuginfo_unit_die(struct debuginfo *debuginfo, unsigned worker, uint64_t address, Dwarf_Die *unit)
+struct dwarf_unit *debuginfo_unit(struct debuginfo *debuginfo, size_t index)
 {
-	const struct unit *found = unit_at(debuginfo, worker, address, NULL);
+	size_t own, shared;
+	struct dwarf_unit *units = dwarf_file_units(&debuginfo->own, &own);
 
-	return found && debuginfo_dwarf(debuginfo, worker) && unit_die(debuginfo, worker, found, unit);
+	return index < own ? follow_skeleton(debuginfo, &units[index])
+			   : &dwarf_file_units(&debuginfo->shared, &shared)[index - own];
 }
 
-bool debuginfo_next_unit(struct debuginfo *debuginfo, unsigned worker, struct unit_cursor *cursor,
-			 Dwarf_Die *unit)
+struct source_place debuginfo_declaration(struct debuginfo *debuginfo, const struct die *die)
 {
-	Dwarf *own = debuginfo_dwarf(debuginfo, worker), *shared = debuginfo->workers[worker].shared.dwarf;
+	struct attributes attributes;
 
-	while (own) {
-		Dwarf *dwarf = cursor->in_shared_file ? shared : own;
-
-		if (dwarf_get_units(dwarf, cursor->unit, &cursor->unit, NULL, NULL, unit, NULL) == 0) {
-			if (!unit->addr)
-				continue;
-			follow_skeleton(debuginfo, unit);
-			return true;
-		}
-		if (cursor->in_shared_file || !shared)
-			break;
-		*cursor = (struct unit_cursor){ .in_shared_file = true };
-	}
-	return false;
-}
-
-/* The table that a unit's file numbers refer to. A split unit's is its skeleton's. */
-static struct line_table *lines_of(struct debuginfo *debuginfo, unsigned worker, Dwarf_CU *unit)
-{
-	Dwarf_Die die;
-	uint8_t type;
-
-	if (dwarf_cu_info(unit, NULL, &type, &die, NULL, NULL, NULL, NULL) || type == DW_UT_split_type)
-		return NULL;
-	if (type == DW_UT_split_compile &&
-	    (dwarf_cu_info(unit, NULL, NULL, NULL, &die, NULL, NULL, NULL) || !die.addr))
-		return NULL;
-	bool is_shared = dwarf_cu_getdwarf(die.cu) == debuginfo->workers[worker].shared.dwarf;
-	return line_table_at(debuginfo,
-			     (struct line_table_key){ is_shared ? &debuginfo->shared : &debuginfo->own,
-						      die_text(&die, DW_AT_comp_dir),
-						      die_number(&die, DW_AT_stmt_list, UINT64_MAX) });
-}
-
-struct source_place debuginfo_declaration(struct debuginfo *debuginfo, unsigned worker, Dwarf_Die *die)
-{
-	struct source_place place = { 0 };
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number))
-		return place;
-	struct line_table *lines = lines_of(debuginfo, worker, attribute.cu);
-	place.file = lines ? line_table_file(lines, number) : NULL;
-	if (!dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &number))
-		place.line = number;
-	return place;
-}
-
-Dwarf_Frame *debuginfo_unwind_rules(struct debuginfo *debuginfo, unsigned worker, uint64_t address)
-{
-	const struct elf_file *code = binary_code_file(debuginfo->binary);
-	struct worker *own = &debuginfo->workers[worker];
-	Dwarf_Frame *rules;
-
-	if (!own->code && code && code->header.e_type != ET_REL) {
-		own->code = elf_memory((char *)code->bytes.data, code->bytes.size);
-		own->unwinding = dwarf_getcfi_elf(own->code);
-	}
-	if (dwarf_cfi_addrframe(own->unwinding, address, &rules) == 0)
-		return rules;
-	return dwarf_cfi_addrframe(dwarf_getcfi(debuginfo_dwarf(debuginfo, worker)), address, &rules) ? NULL
-												      : rules;
+	attributes_read_inherited(&attributes, die);
+	const struct value *file = attribute(&attributes, AT_DECL_FILE);
+	if (!file)
+		return (struct source_place){ 0 };
+	struct line_table *lines = lines_of(debuginfo, file->unit);
+	return (struct source_place){ lines ? line_table_file(lines, file->number) : NULL,
+				      attribute_number(&attributes, AT_DECL_LINE, 0) };
 }

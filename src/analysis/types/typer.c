@@ -66,7 +66,7 @@ static struct type_reader *reader_for(struct typer *typer, struct image *image, 
 	struct image_reader *entry = table_insert(&typer->workers[worker].readers, &image, NULL);
 
 	if (!entry->reader)
-		entry->reader = type_reader_create(image->binary, image_debuginfo(image), worker);
+		entry->reader = type_reader_create(image->binary, image_debuginfo(image));
 	return entry->reader;
 }
 

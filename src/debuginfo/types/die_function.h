@@ -6,13 +6,13 @@
 
 struct call_site {
 	uint64_t return_address;
-	Dwarf_Die callee;
+	struct die callee;
 };
 
 /* Fills the pointers, the frame base and the calls, which are sorted. They lie in `arena`. */
-void die_read_function(struct die_types *types, Dwarf_Die *die, struct arena *arena,
+void die_read_function(struct die_types *types, struct die *die, struct arena *arena,
 		       struct function_debug *function);
 
 /* `entry` is the function's address if `die` describes its code, else 0. The result lives as long as `types`.
  */
-NEVER_NULL struct prototype *die_read_prototype(struct die_types *types, Dwarf_Die *die, uint64_t entry);
+NEVER_NULL struct prototype *die_read_prototype(struct die_types *types, struct die *die, uint64_t entry);

@@ -1,8 +1,8 @@
 #include "debuginfo/types/die_index.h"
 
-#include "base/reader.h"
 #include "base/sort.h"
-#include "debuginfo/skim.h"
+#include "debuginfo/dwarf/operations.h"
+#include "debuginfo/dwarf/outline.h"
 
 enum part {
 	GLOBALS = VARIABLE_GLOBAL,
@@ -11,22 +11,19 @@ enum part {
 	VARIABLE_NAMES,
 	FUNCTION_NAMES,
 	DEFINITIONS,
-	EMBEDDINGS
+	EMBEDDINGS,
+	PART_COUNT,
 };
 
-struct named_die {
-	uint64_t hash;
-	Dwarf_Die die;
+/* By its address, or by a hash of its name. */
+struct keyed_die {
+	uint64_t key;
+	struct die die;
 };
 
-/* All the definitions that have one plain name. They are turned into types only when that name is asked for.
- */
-struct definitions {
-	uint64_t hash;
-	struct definition {
-		Dwarf_Die die;
-		struct definition *next;
-	} * list;
+struct keyed_dies {
+	struct keyed_die *items;
+	size_t count, capacity;
 };
 
 /* How far the structs that hold a type reach before and after its start. */
@@ -35,104 +32,212 @@ struct embedding {
 	uint64_t before, after;
 };
 
+struct die_index {
+	struct debuginfo *debuginfo;
+	struct dwarf_unit *unit; /* NULL for the whole binary */
+	struct part_state {
+		struct keyed_dies dies; /* by key; those of one key in the order of the file */
+		struct once built;
+
+		/* For the whole binary, every thread that needs the part takes units until none is left. */
+		struct once shared_out;
+		struct unit_share {
+			struct once done;
+			struct keyed_dies dies;
+		} * shares;
+		atomic_size_t next_share;
+	} parts[PART_COUNT];
+	struct table embeddings;
+};
+
+struct known_index {
+	const struct dwarf_unit *unit;
+	struct die_index *index;
+};
+
+struct die_indexes {
+	struct debuginfo *debuginfo;
+	pthread_mutex_t lock;
+	struct table by_unit;
+};
+
 struct walk {
 	struct die_index *index;
 	enum part part;
-	bool enters_code;
+	struct keyed_dies *found;
 	struct table imported;
-	unsigned import_depth;
 };
 
-static uint64_t name_hash(const char *name, int tag)
+struct die_indexes *die_indexes_create(struct debuginfo *debuginfo)
 {
-	return hash_mix(hash_bytes(name, strcspn(name, "@")), tag);
+	struct die_indexes *indexes = xcalloc(1, sizeof *indexes);
+
+	indexes->debuginfo = debuginfo;
+	indexes->by_unit = TABLE_OF(struct known_index, unit);
+	return indexes;
+}
+
+void die_indexes_destroy(struct die_indexes *indexes)
+{
+	table_for_each (struct known_index, known, &indexes->by_unit) {
+		for (enum part part = 0; part < PART_COUNT; part++) {
+			vec_deinit(&known->index->parts[part].dies);
+			free(known->index->parts[part].shares);
+		}
+		table_deinit(&known->index->embeddings);
+		free(known->index);
+	}
+	table_deinit(&indexes->by_unit);
+	free(indexes);
+}
+
+struct die_index *die_index_of(struct die_indexes *indexes, struct dwarf_unit *unit)
+{
+	pthread_mutex_lock(&indexes->lock);
+	struct known_index *known = table_insert(&indexes->by_unit, &unit, NULL);
+	if (!known->index) {
+		known->index = xcalloc(1, sizeof *known->index);
+		known->index->debuginfo = indexes->debuginfo;
+		known->index->unit = unit;
+		known->index->embeddings = TABLE_OF(struct embedding, key);
+	}
+	struct die_index *index = known->index;
+	pthread_mutex_unlock(&indexes->lock);
+	return index;
+}
+
+static uint64_t name_hash(const char *name)
+{
+	return hash_bytes(name, strchrnul(name, '@') - name);
 }
 
 /* Of the last word, without template arguments, which is all that a DIE and a qualified name have in common.
  */
 static uint64_t plain_name_hash(const char *name)
 {
-	size_t end = strcspn(name, "<"), start = end;
+	size_t end = strchrnul(name, '<') - name, start = end;
 
 	while (start && name[start - 1] != ':' && name[start - 1] != ' ')
 		start--;
 	return hash_bytes(name + start, end - start);
 }
 
-static void add_name(struct die_index *index, Dwarf_Die *die, int tag)
+static bool read_fixed_place(const struct value *location, bool is_thread_local, uint64_t *address)
 {
-	Dwarf_Attribute value;
-	const char *name = dwarf_formstring(dwarf_attr(
-		die, dwarf_hasattr(die, DW_AT_linkage_name) ? DW_AT_linkage_name : DW_AT_name, &value));
+	struct operations operations;
+	const struct operation *first = operations.list, *second = first + 1;
+
+	if (!operations_of(&operations, location) || !operations.count || operations.count > 2)
+		return false;
+	bool is_alone = operations.count == 1;
+	bool is_indexed = first->code == DW_OP_addrx || first->code == DW_OP_GNU_addr_index;
+
+	*address = first->number;
+	if ((is_indexed || first->code == DW_OP_constx || first->code == DW_OP_GNU_const_index) &&
+	    !unit_address(location->unit, first->number, address))
+		return false;
+	if (is_thread_local)
+		return !is_alone &&
+		       (second->code == DW_OP_form_tls_address || second->code == DW_OP_GNU_push_tls_address);
+	if (!is_alone && second->code != DW_OP_plus_uconst) /* one of several that were merged */
+		return false;
+	*address += is_alone ? 0 : second->number;
+	return is_indexed || first->code == DW_OP_addr;
+}
+
+/* False if the part does not list the DIE. */
+static bool key_of(enum part part, const struct die *die, uint64_t *key)
+{
+	struct attributes attributes;
+	const char *name;
+
+	if (part == EMBEDDINGS)
+		return true;
+	if (part == DEFINITIONS) {
+		name = die_name(die);
+		*key = name ? plain_name_hash(name) : 0;
+		return name;
+	}
+	if (die_tag(die) != (part == FUNCTION_NAMES ? DW_TAG_subprogram : DW_TAG_variable) ||
+	    (part <= THREAD_LOCALS && !die->abbreviation->has_one_location))
+		return false;
+	attributes_read(&attributes, die);
+	if (part <= THREAD_LOCALS)
+		return read_fixed_place(attribute(&attributes, AT_LOCATION), part == THREAD_LOCALS, key);
+	name = attribute_text(&attributes, die_has(die, AT_LINKAGE_NAME) ? AT_LINKAGE_NAME : AT_NAME);
+	*key = name ? name_hash(name) : 0;
+	return name;
+}
+
+static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth);
+
+static void walk_import(struct walk *walk, const struct die *die, unsigned depth)
+{
+	struct attributes attributes;
+	struct die root;
 	bool is_new;
 
-	if (!name)
+	attributes_read(&attributes, die);
+	if (!walk->index->unit || walk->part <= STATICS || depth == TYPE_MAX_DEPTH ||
+	    !attribute_die(&attributes, AT_IMPORT, &root))
 		return;
-	uint64_t hash = name_hash(name, tag);
-	struct named_die *entry = table_insert(&index->names, &hash, &is_new);
+	table_insert(&walk->imported, &root.unit, &is_new);
 	if (is_new)
-		entry->die = *die;
+		walk_unit(walk, root.unit, depth + 1);
 }
 
-static bool read_fixed_place(const struct die_types *types, Dwarf_Attribute *location, uint64_t *address,
-			     bool *is_thread_local)
+static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth)
 {
-	Dwarf_Attribute indexed;
-	Dwarf_Block block;
-	Dwarf_Op *ops;
-	size_t count;
+	enum part part = walk->part;
+	bool enters_code = part == STATICS || (part == THREAD_LOCALS && walk->index->unit);
+	enum outline_kind kind = part >= DEFINITIONS ? OUTLINE_TYPES
+				 : enters_code	     ? OUTLINE_STATICS
+						     : OUTLINE_DECLARATIONS;
 
-	*is_thread_local = false;
-	if (dwarf_formblock(location, &block) != 0 || !block.length ||
-	    (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx))
-		return false;
-	/* The usual case is read in place, since libdw would keep a parsed copy of each. */
-	if (block.data[0] == DW_OP_addr && block.length == 1U + types->loader.pointer_size) {
-		struct reader in =
-			reader_of((struct span){ block.data + 1, block.length - 1 }, types->big_endian);
-
-		*address = reader_uint(&in, types->loader.pointer_size);
-		return true;
-	}
-	if (dwarf_getlocation(location, &ops, &count) != 0 || !count)
-		return false;
-	*is_thread_local = count == 2 && (ops[1].atom == DW_OP_form_tls_address ||
-					  ops[1].atom == DW_OP_GNU_push_tls_address);
-	*address = ops->number;
-	if (dwarf_getlocation_attr(location, ops, &indexed) == 0 && dwarf_formaddr(&indexed, address) != 0 &&
-	    dwarf_formudata(&indexed, address) != 0)
-		return false;
-	if (*is_thread_local)
-		return true;
-	if (count == 2 && ops[1].atom == DW_OP_plus_uconst) /* one of several that were merged */
-		*address += ops[1].number;
-	else if (count != 1)
-		return false;
-	return ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx || ops->atom == DW_OP_GNU_addr_index;
-}
-
-static void add_variable(struct walk *walk, Dwarf_Die *die)
-{
-	Dwarf_Attribute location;
-	struct placed_die placed = { .die = *die };
-	bool is_thread_local;
-
-	if (dwarf_hasattr(die, DW_AT_location) && dwarf_attr(die, DW_AT_location, &location) &&
-	    read_fixed_place(walk->index->types, &location, &placed.address, &is_thread_local) &&
-	    is_thread_local == (walk->part == THREAD_LOCALS))
-		vec_push(&walk->index->variables[walk->part], placed);
-}
-
-static void add_definition(struct die_index *index, Dwarf_Die *die)
-{
-	const char *name = dwarf_diename(die);
-
-	if (!name || dwarf_hasattr(die, DW_AT_declaration))
+	if (kind != OUTLINE_TYPES && unit_is_of_type(unit))
 		return;
-	uint64_t hash = plain_name_hash(name);
-	struct definitions *entry = table_insert(&index->definitions, &hash, NULL);
-	entry->list = arena_copy(index->types->arena, &(struct definition){ *die, entry->list },
-				 sizeof *entry->list);
+	vec_for_each (entry, &unit_outline(unit, kind)->dies) {
+		struct keyed_die found = { .die = outlined_die(unit, entry) };
+
+		if (die_tag(&found.die) == DW_TAG_imported_unit)
+			walk_import(walk, &found.die, depth);
+		else if (key_of(part, &found.die, &found.key))
+			vec_push(walk->found, found);
+	}
+}
+
+static void collect(struct die_index *index, enum part part, struct dwarf_unit *unit,
+		    struct keyed_dies *found)
+{
+	struct walk walk = {
+		index, part, found, { .key_size = sizeof(void *), .entry_size = sizeof(void *) }
+	};
+
+	walk_unit(&walk, unit, 0);
+	table_deinit(&walk.imported);
+}
+
+static struct keyed_dies *share_at(struct die_index *index, enum part part, size_t number)
+{
+	struct unit_share *share = &index->parts[part].shares[number];
+
+	if (once_begin(&share->done)) {
+		collect(index, part, debuginfo_unit(index->debuginfo, number), &share->dies);
+		once_end(&share->done);
+	}
+	return &share->dies;
+}
+
+static void take_shares(struct die_index *index, enum part part, size_t count)
+{
+	struct part_state *state = &index->parts[part];
+
+	if (once_begin(&state->shared_out)) {
+		state->shares = xcalloc(count, sizeof *state->shares);
+		once_end(&state->shared_out);
+	}
+	for (size_t number; (number = state->next_share++) < count;)
+		share_at(index, part, number);
 }
 
 static void add_embeddings(struct die_index *index, const struct type *outer)
@@ -150,174 +255,94 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 	}
 }
 
-static void walk_unit(struct walk *walk, Dwarf_Die *unit);
-
-static void walk_import(struct walk *walk, Dwarf_Die *die)
+/* `types` is for EMBEDDINGS alone. */
+static const struct keyed_dies *build(struct die_index *index, enum part part, struct die_types *types)
 {
-	struct attributes attributes;
-	Dwarf_Die unit;
-	bool is_new;
+	struct part_state *state = &index->parts[part];
+	size_t count = index->unit || state->built.done ? 0 : debuginfo_unit_count(index->debuginfo);
 
-	attributes_read(&attributes, die);
-	if (!walk->index->unit.addr || walk->part <= STATICS || walk->import_depth == TYPE_MAX_DEPTH ||
-	    !attribute_die(&attributes, AT_IMPORT, &unit))
-		return;
-	table_insert(&walk->imported, &unit.addr, &is_new);
-	walk->import_depth++;
-	if (is_new)
-		walk_unit(walk, &unit);
-	walk->import_depth--;
-}
+	if (count)
+		take_shares(index, part, count);
+	if (!once_begin(&state->built))
+		return &state->dies;
+	if (index->unit)
+		collect(index, part, index->unit, &state->dies);
+	for (size_t number = 0; number < count; number++) {
+		struct keyed_dies *share = share_at(index, part, number);
 
-static void walk_types(struct walk *walk, Dwarf_Die *die, unsigned depth)
-{
-	if (depth++ == TYPE_MAX_DEPTH)
-		return;
-	die_for_each_child(child, die)
-	{
-		int tag = dwarf_tag(&child);
-
-		if (tag_is_aggregate(tag) && walk->part == DEFINITIONS) {
-			add_definition(walk->index, &child);
-			walk_types(walk, &child, depth);
-		} else if (tag_is_aggregate(tag)) {
-			add_embeddings(walk->index, die_types_get(walk->index->types, &child));
-		} else if (tag == DW_TAG_imported_unit) {
-			walk_import(walk, &child);
-		} else if (tag == DW_TAG_namespace) {
-			walk_types(walk, &child, depth);
-		}
+		vec_for_each (found, share)
+			vec_push(&state->dies, *found);
+		vec_deinit(share);
 	}
+	sort_by_key(state->dies.items, state->dies.count, sizeof *state->dies.items);
+	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++)
+		add_embeddings(index, die_types_get(types, &state->dies.items[i].die));
+	once_end(&state->built);
+	return &state->dies;
 }
 
-static void visit(void *context, Dwarf_Die *die)
+/* The indices of those with this key. */
+static struct range those_with(const struct keyed_dies *dies, uint64_t key)
 {
-	struct walk *walk = context;
-	int tag = dwarf_tag(die);
-
-	if (tag == DW_TAG_imported_unit)
-		walk_import(walk, die);
-	else if (walk->part <= THREAD_LOCALS)
-		add_variable(walk, die);
-	else
-		add_name(walk->index, die, tag);
+	return (struct range){ count_below(dies->items, dies->count, sizeof *dies->items, key),
+			       count_up_to(dies->items, dies->count, sizeof *dies->items, key) };
 }
 
-static void walk_unit(struct walk *walk, Dwarf_Die *unit)
+bool die_index_variable_at(struct die_index *index, struct die_types *types, enum variable_kind kind,
+			   uint64_t address, struct global *global)
 {
-	unsigned kind = walk->part == FUNCTION_NAMES   ? SKIM_FUNCTIONS
-			: walk->part == VARIABLE_NAMES ? SKIM_VARIABLES
-						       : SKIM_PLACED_VARIABLES;
-	struct skim_request request = { kind | SKIM_IMPORTS,
-					walk->enters_code ? SKIM_INTO_CODE : SKIM_TOP_LEVEL, visit, walk };
-
-	if (walk->part >= DEFINITIONS)
-		walk_types(walk, unit, 0);
-	else if (dwarf_tag(unit) != DW_TAG_type_unit)
-		skim_unit(unit, walk->index->types->big_endian, request);
-}
-
-static void build(struct die_index *index, enum part part)
-{
-	struct walk walk = { index,
-			     part,
-			     part == STATICS || (part == THREAD_LOCALS && index->unit.addr),
-			     { .key_size = sizeof(void *), .entry_size = sizeof(void *) },
-			     0 };
-	struct unit_cursor cursor = { 0 };
-	Dwarf_Die unit;
-
-	if (index->built & BIT(part))
-		return;
-	index->built |= BIT(part);
-	if (index->unit.addr)
-		walk_unit(&walk, &index->unit);
-	while (!index->unit.addr && debuginfo_next_unit(index->debuginfo, index->worker, &cursor, &unit))
-		if (part > STATICS || dwarf_tag(&unit) == DW_TAG_compile_unit)
-			walk_unit(&walk, &unit);
-	table_deinit(&walk.imported);
-	if (part <= THREAD_LOCALS)
-		sort_by_key(index->variables[part].items, index->variables[part].count,
-			    sizeof(struct placed_die));
-}
-
-bool die_index_variable_at(struct die_index *index, enum variable_kind kind, uint64_t address,
-			   struct global *global)
-{
-	build(index, (enum part)kind);
-	struct placed_die *list = index->variables[kind].items;
-	size_t end = count_up_to(list, index->variables[kind].count, sizeof *list, address);
+	const struct keyed_dies *dies = build(index, (enum part)kind, NULL);
+	const struct keyed_die *list = dies->items;
+	size_t end = count_up_to(list, dies->count, sizeof *list, address);
 
 	/* An empty variable may share its address with the one that is meant. */
-	for (size_t i = end; i && list[i - 1].address == list[end - 1].address; i--) {
+	for (size_t i = end; i && list[i - 1].key == list[end - 1].key; i--) {
 		struct attributes attributes;
 
 		attributes_read_inherited(&attributes, &list[i - 1].die);
-		*global = (struct global){ attribute_text(&attributes, AT_NAME), list[i - 1].address,
-					   die_types_of(index->types, &attributes) };
+		*global = (struct global){ attribute_text(&attributes, AT_NAME), list[i - 1].key,
+					   die_types_of(types, &attributes) };
 		if (address - global->address < global->type->size)
 			return true;
 	}
 	return false;
 }
 
-bool die_index_named(struct die_index *index, const char *name, int tag, Dwarf_Die *die)
+bool die_index_named(struct die_index *index, const char *name, unsigned tag, struct die *die)
 {
-	uint64_t hash = name_hash(name, tag);
+	const struct keyed_dies *dies =
+		build(index, tag == DW_TAG_variable ? VARIABLE_NAMES : FUNCTION_NAMES, NULL);
+	struct range found = those_with(dies, name_hash(name));
 
-	build(index, tag == DW_TAG_variable ? VARIABLE_NAMES : FUNCTION_NAMES);
-	const struct named_die *entry = table_find(&index->names, &hash);
-	if (entry)
-		*die = entry->die;
-	return entry;
+	if (found.start < found.end)
+		*die = dies->items[found.start].die;
+	return found.start < found.end;
 }
 
-const struct type *die_index_definition(struct die_index *index, const struct type *declaration)
+const struct type *die_index_definition(struct die_index *index, struct die_types *types,
+					const struct type *declaration)
 {
-	uint64_t hash = plain_name_hash(declaration->name);
+	const struct keyed_dies *dies = build(index, DEFINITIONS, NULL);
+	struct range namesakes = those_with(dies, plain_name_hash(declaration->name));
 	const struct type *found = NULL;
 
-	build(index, DEFINITIONS);
-	const struct definitions *entry = table_find(&index->definitions, &hash);
-	for (struct definition *other = entry ? entry->list : NULL; other; other = other->next) {
-		const struct type *type = die_types_get(index->types, &other->die);
+	for (size_t i = namesakes.start; i < namesakes.end; i++) {
+		const struct type *type = die_types_get(types, &dies->items[i].die);
 
 		if (type->key != declaration->key)
 			continue;
 		if (found && found->size != type->size)
 			return NULL;
-		found = type;
+		found = found ? found : type;
 	}
 	return found;
 }
 
-bool die_index_embeds(struct die_index *index, const struct type *type, int64_t offset)
+bool die_index_embeds(struct die_index *index, struct die_types *types, const struct type *type,
+		      int64_t offset)
 {
-	build(index, EMBEDDINGS);
+	build(index, EMBEDDINGS, types);
 	const struct embedding *entry = table_find(&index->embeddings, &type->key);
 
 	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
-}
-
-void die_index_init(struct die_index *index, struct die_types *types, struct debuginfo *debuginfo,
-		    unsigned worker, const Dwarf_Die *unit)
-{
-	*index = (struct die_index){
-		.types = types,
-		.debuginfo = debuginfo,
-		.worker = worker,
-		.unit = unit ? *unit : (Dwarf_Die){ 0 },
-		.names = TABLE_OF(struct named_die, hash),
-		.definitions = TABLE_OF(struct definitions, hash),
-		.embeddings = TABLE_OF(struct embedding, key),
-	};
-}
-
-void die_index_deinit(struct die_index *index)
-{
-	for (unsigned i = 0; i < VARIABLE_KIND_COUNT; i++)
-		vec_deinit(&index->variables[i]);
-	table_deinit(&index->names);
-	table_deinit(&index->definitions);
-	table_deinit(&index->embeddings);
 }

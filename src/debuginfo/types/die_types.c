@@ -1,7 +1,7 @@
 #include "debuginfo/types/die_types.h"
 
 #include "base/sort.h"
-#include "base/vec.h"
+#include "debuginfo/dwarf/operations.h"
 
 enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 8 };
 
@@ -17,50 +17,55 @@ struct scope {
 	int32_t parent; /* or -1 */
 };
 
-struct unit {
-	const void *key;
-	enum type_language language;
-	bool has_scopes;
+struct unit_scopes {
+	const struct dwarf_unit *unit;
 	VEC(struct scope) scopes;
 };
 
 typedef VEC(struct member) member_list;
 
-static struct unit *unit_of(struct die_types *types, Dwarf_Die *die)
+enum type_language unit_language(const struct dwarf_unit *unit)
 {
-	const void *key = die->cu;
-	bool is_new;
-	struct unit *unit = table_insert(&types->units, &key, &is_new);
+	enum { LANGUAGE_CXX_17 = 0x2a, LANGUAGE_CXX_20 };
 
-	if (is_new)
-		unit->language = die_language(die);
-	return unit;
+	switch (unit->language) {
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case LANGUAGE_CXX_17:
+	case LANGUAGE_CXX_20:
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	default:
+		return unit_is_in_c(unit) ? LANGUAGE_C : LANGUAGE_OTHER;
+	}
 }
 
-static void add_scopes(struct unit *unit, Dwarf_Die *die, int32_t parent, unsigned depth)
+static void add_scopes(struct unit_scopes *unit, struct die *die, int32_t parent, unsigned depth)
 {
 	size_t open = SIZE_MAX;
 
-	die_for_each_child(child, die)
-	{
-		int tag = dwarf_tag(&child);
+	die_for_each_child (child, die) {
+		unsigned tag = die_tag(&child);
 
 		if (open != SIZE_MAX)
-			unit->scopes.items[open].end = (uintptr_t)child.addr;
+			unit->scopes.items[open].end = (uintptr_t)child.at;
 		open = SIZE_MAX;
-		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) || dwarf_haschildren(&child) <= 0 ||
-		    depth == TYPE_MAX_DEPTH)
+		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) ||
+		    !child.abbreviation->has_children || depth == TYPE_MAX_DEPTH)
 			continue;
-		const char *name = dwarf_diename(&child);
+		const char *name = die_name(&child);
 		if (!name && tag == DW_TAG_namespace)
 			name = "(anonymous namespace)";
 		open = unit->scopes.count;
-		vec_push(&unit->scopes, (struct scope){ (uintptr_t)child.addr, UINT64_MAX, name, parent });
+		vec_push(&unit->scopes, (struct scope){ (uintptr_t)child.at, UINT64_MAX, name, parent });
 		add_scopes(unit, &child, (int32_t)open, depth + 1);
 	}
 }
 
-static void add_scope_name(struct buffer *out, const struct unit *unit, int32_t scope)
+static void add_scope_name(struct buffer *out, const struct unit_scopes *unit, int32_t scope)
 {
 	if (scope < 0)
 		return;
@@ -71,14 +76,15 @@ static void add_scope_name(struct buffer *out, const struct unit *unit, int32_t 
 	}
 }
 
-static void add_qualifiers(struct buffer *out, struct unit *unit, Dwarf_Die *die)
+static void add_qualifiers(struct buffer *out, struct die_types *types, const struct die *die)
 {
-	uint64_t at = (uintptr_t)die->addr;
-	Dwarf_Die top;
+	uint64_t at = (uintptr_t)die->at;
+	struct die root;
+	bool is_new;
+	struct unit_scopes *unit = table_insert(&types->units, &die->unit, &is_new);
 
-	if (!unit->has_scopes && dwarf_diecu(die, &top, NULL, NULL))
-		add_scopes(unit, &top, -1, 0);
-	unit->has_scopes = true;
+	if (is_new && unit_root(die->unit, &root))
+		add_scopes(unit, &root, -1, 0);
 	const struct scope *scopes = unit->scopes.items;
 	int32_t inner = (int32_t)count_below(scopes, unit->scopes.count, sizeof *scopes, at) - 1;
 
@@ -89,47 +95,46 @@ static void add_qualifiers(struct buffer *out, struct unit *unit, Dwarf_Die *die
 	add_scope_name(out, unit, inner);
 }
 
-static const char *qualified_name(struct die_types *types, Dwarf_Die *die, struct attributes *attributes,
-				  const char *keyword)
+static const char *qualified_name(struct die_types *types, const struct die *die,
+				  const struct attributes *attributes, const char *keyword)
 {
-	Dwarf_Die declaration;
-	Dwarf_Die *place = attribute_die(attributes, AT_ORIGIN, &declaration) ? &declaration : die;
-	const char *name = place == die ? attribute_text(attributes, AT_NAME) : dwarf_diename(place);
-	struct unit *unit = unit_of(types, place);
+	struct die declaration;
+	const struct die *place = attribute_die(attributes, AT_ORIGIN, &declaration) ? &declaration : die;
+	const char *name = place == die ? attribute_text(attributes, AT_NAME) : die_name(place);
+	bool is_in_c = unit_is_in_c(place->unit);
 	struct buffer text = { 0 };
 
-	if (!name || (unit->language == LANGUAGE_C && !*keyword))
+	if (!name || (is_in_c && !*keyword))
 		return name;
 	buffer_text(&text, keyword);
-	if (unit->language != LANGUAGE_C)
-		add_qualifiers(&text, unit, place);
+	if (!is_in_c)
+		add_qualifiers(&text, types, place);
 	buffer_text(&text, name);
 	name = arena_strdup(types->arena, buffer_string(&text));
 	buffer_deinit(&text);
 	return name;
 }
 
-static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsigned depth);
+static const struct type *convert(struct die_types *types, const struct die *die, unsigned depth);
 
-static const struct type *convert_target(struct die_types *types, struct attributes *attributes,
+static const struct type *convert_target(struct die_types *types, const struct attributes *attributes,
 					 unsigned depth)
 {
-	Dwarf_Die target;
+	struct die target;
 
 	return attribute_die(attributes, AT_TYPE, &target) ? convert(types, &target, depth + 1) : &type_void;
 }
 
 /* An array of several dimensions is one DIE, and becomes an array of arrays. */
-static void fill_array(struct die_types *types, struct type *type, Dwarf_Die *die)
+static void fill_array(struct die_types *types, struct type *type, struct die die)
 {
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };
 	unsigned dimensions = 0;
 
-	die_for_each_child(child, die)
-	{
+	die_for_each_child (child, &die) {
 		struct attributes bounds;
 
-		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimensions == MAX_DIMENSIONS)
+		if (die_tag(&child) != DW_TAG_subrange_type || dimensions == MAX_DIMENSIONS)
 			continue;
 		attributes_read(&bounds, &child);
 		counts[dimensions++] = attribute_number(
@@ -157,7 +162,7 @@ static void fill_typedef(struct type *type)
 				       .size = bare->size,
 				       .alignment = type->alignment,
 				       .loader = bare->loader,
-				       .origin = { bare->origin[0], bare->origin[1] } };
+				       .origin = { bare->origin[0], bare->origin[1], bare->origin[2] } };
 	}
 }
 
@@ -185,7 +190,7 @@ static const struct tag_meaning {
 	{ DW_TAG_unspecified_type, TYPE_INTEGER, "" },
 };
 
-static void fill_scalar(struct die_types *types, struct type *type, struct attributes *attributes,
+static void fill_scalar(struct die_types *types, struct type *type, const struct attributes *attributes,
 			unsigned depth)
 {
 	uint64_t encoding = attribute_number(attributes, AT_ENCODING, 0);
@@ -201,8 +206,8 @@ static void fill_scalar(struct die_types *types, struct type *type, struct attri
 		     << (convert_target(types, attributes, depth)->kind == TYPE_FUNCTION);
 }
 
-static void fill(struct die_types *types, struct type *type, Dwarf_Die *die, struct attributes *attributes,
-		 const char *word, unsigned depth)
+static void fill(struct die_types *types, struct type *type, const struct die *die,
+		 const struct attributes *attributes, const char *word, unsigned depth)
 {
 	switch (type->kind) {
 	case TYPE_POINTER:
@@ -220,7 +225,7 @@ static void fill(struct die_types *types, struct type *type, Dwarf_Die *die, str
 	case TYPE_ARRAY:
 		type->is_vector = attribute(attributes, AT_VECTOR);
 		type->target = convert_target(types, attributes, depth);
-		fill_array(types, type, die);
+		fill_array(types, type, *die);
 		break;
 	case TYPE_TYPEDEF:
 		type->name = qualified_name(types, die, attributes, word);
@@ -235,12 +240,12 @@ static void fill(struct die_types *types, struct type *type, Dwarf_Die *die, str
 	}
 }
 
-static const struct type *make_type(struct die_types *types, Dwarf_Die *die, unsigned depth)
+static const struct type *make_type(struct die_types *types, const struct die *die, unsigned depth)
 {
 	const struct tag_meaning *meaning = tag_meanings;
 	struct attributes attributes;
-	Dwarf_Die definition;
-	int tag = dwarf_tag(die);
+	struct die definition;
+	unsigned tag = die_tag(die);
 
 	while (meaning->tag != tag)
 		if (++meaning == tag_meanings + ARRAY_SIZE(tag_meanings))
@@ -251,12 +256,13 @@ static const struct type *make_type(struct die_types *types, Dwarf_Die *die, uns
 
 	struct type *type = arena_new(types->arena, struct type);
 	type->kind = meaning->kind;
-	type->language = unit_of(types, die)->language;
+	type->language = unit_language(die->unit);
 	type->size = attribute_number(&attributes, AT_BYTE_SIZE, 0);
 	type->alignment = attribute_number(&attributes, AT_ALIGNMENT, 0);
 	type->loader = &types->loader;
-	type->origin[0] = die->addr;
-	type->origin[1] = die->cu;
+	type->origin[0] = die->at;
+	type->origin[1] = die->unit;
+	type->origin[2] = die->abbreviation;
 	fill(types, type, die, &attributes, meaning->word, depth);
 	type_finish(type);
 	if (type_is_aggregate(type) && !type->name)
@@ -264,9 +270,9 @@ static const struct type *make_type(struct die_types *types, Dwarf_Die *die, uns
 	return type;
 }
 
-static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsigned depth)
+static const struct type *convert(struct die_types *types, const struct die *die, unsigned depth)
 {
-	const void *key = die->addr;
+	const void *key = die->at;
 	bool is_new;
 
 	if (depth > MAX_CHAIN)
@@ -281,52 +287,50 @@ static const struct type *convert(struct die_types *types, Dwarf_Die *die, unsig
 	return type;
 }
 
-const struct type *die_types_get(struct die_types *types, Dwarf_Die *die)
+const struct type *die_types_get(struct die_types *types, const struct die *die)
 {
 	return convert(types, die, 0);
 }
 
-const struct type *die_types_of(struct die_types *types, struct attributes *attributes)
+const struct type *die_types_of(struct die_types *types, const struct attributes *attributes)
 {
 	return convert_target(types, attributes, 0);
 }
 
 /* False for a virtual base, whose place is computed at run time. */
-static bool read_member_offset(struct attributes *attributes, uint64_t *offset)
+static bool read_member_offset(const struct attributes *attributes, uint64_t *offset)
 {
-	Dwarf_Attribute *location = attribute(attributes, AT_MEMBER_LOCATION);
-	Dwarf_Op *ops;
-	size_t count;
+	const struct value *location = attribute(attributes, AT_MEMBER_LOCATION);
+	struct operations operations;
 
 	*offset = attribute_number(attributes, AT_MEMBER_LOCATION, location ? UINT64_MAX : 0);
-	if (*offset == UINT64_MAX && dwarf_getlocation(location, &ops, &count) == 0 && count == 1 &&
-	    ops->atom == DW_OP_plus_uconst)
-		*offset = ops->number;
+	if (operations_of(&operations, location) && operations.count == 1 &&
+	    operations.list->code == DW_OP_plus_uconst)
+		*offset = operations.list->number;
 	return *offset <= INT64_MAX / 16;
 }
 
 static void place_bit_field(const struct die_types *types, struct member *member,
-			    struct attributes *attributes)
+			    const struct attributes *attributes)
 {
 	uint64_t bit = attribute_number(attributes, AT_DATA_BIT_OFFSET, 8 * member->offset);
-	Dwarf_Sword from_top;
 
 	/* Before DWARF 4 the place is counted from the most significant bit of a storage unit. */
 	if (attribute(attributes, AT_BIT_OFFSET)) {
 		uint64_t unit = 8 * attribute_number(attributes, AT_BYTE_SIZE, member->type->size);
+		uint64_t from_top = attribute_number(attributes, AT_BIT_OFFSET, 0);
 
-		from_top = (Dwarf_Sword)attribute_number(attributes, AT_BIT_OFFSET, 0);
-		bit += types->big_endian ? (uint64_t)from_top : unit - from_top - member->bit_size;
+		bit += types->big_endian ? from_top : unit - from_top - member->bit_size;
 	}
 	member->offset = bit / 8 % (INT64_MAX / 16);
 	member->bit_offset = bit % 8;
 }
 
-static void add_member(struct die_types *types, struct type *type, Dwarf_Die *die, bool is_variant,
+static void add_member(struct die_types *types, struct type *type, const struct die *die, bool is_variant,
 		       member_list *members)
 {
 	struct attributes attributes;
-	struct member member = { .is_base = dwarf_tag(die) == DW_TAG_inheritance, .is_variant = is_variant };
+	struct member member = { .is_base = die_tag(die) == DW_TAG_inheritance, .is_variant = is_variant };
 
 	attributes_read(&attributes, die);
 	if (attribute(&attributes, AT_DECLARATION)) /* a static member */
@@ -354,12 +358,11 @@ static void add_member(struct die_types *types, struct type *type, Dwarf_Die *di
 	members->items[at] = member;
 }
 
-static void add_members(struct die_types *types, struct type *type, Dwarf_Die *die, unsigned depth,
+static void add_members(struct die_types *types, struct type *type, struct die *die, unsigned depth,
 			member_list *members)
 {
-	die_for_each_child(child, die)
-	{
-		int tag = dwarf_tag(&child);
+	die_for_each_child (child, die) {
+		unsigned tag = die_tag(&child);
 
 		if (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_formal_parameter)
 			add_member(types, type, &child, depth == 2, members);
@@ -373,7 +376,7 @@ static void add_members(struct die_types *types, struct type *type, Dwarf_Die *d
 static void load(struct type_loader *loader, struct type *type)
 {
 	struct die_types *types = (struct die_types *)loader;
-	Dwarf_Die die = die_of_type(type);
+	struct die die = die_of_type(type);
 	member_list members = { 0 };
 
 	if (!type_is_aggregate(type)) {
@@ -397,13 +400,13 @@ void die_types_init(struct die_types *types, struct binary_format format, struct
 		.arena = arena,
 		.big_endian = format.big_endian,
 		.by_die = TABLE_OF(struct converted, die),
-		.units = TABLE_OF(struct unit, key),
+		.units = TABLE_OF(struct unit_scopes, unit),
 	};
 }
 
 void die_types_deinit(struct die_types *types)
 {
-	table_for_each (struct unit, unit, &types->units)
+	table_for_each (struct unit_scopes, unit, &types->units)
 		vec_deinit(&unit->scopes);
 	table_deinit(&types->units);
 	table_deinit(&types->by_die);

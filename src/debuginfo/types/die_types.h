@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "debuginfo/types/die.h"
+#include "debuginfo/types/type.h"
+#include "debuginfo/units.h"
 
 struct die_types {
 	struct type_loader loader;
@@ -15,12 +16,14 @@ struct die_types {
 void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena);
 void die_types_deinit(struct die_types *types);
 
-NEVER_NULL const struct type *die_types_get(struct die_types *types, Dwarf_Die *die);
+NEVER_NULL const struct type *die_types_get(struct die_types *types, const struct die *die);
 
 /* The type that DW_AT_type names; void if there is none. */
-NEVER_NULL const struct type *die_types_of(struct die_types *types, struct attributes *attributes);
+NEVER_NULL const struct type *die_types_of(struct die_types *types, const struct attributes *attributes);
 
-static inline Dwarf_Die die_of_type(const struct type *type)
+enum type_language unit_language(const struct dwarf_unit *unit);
+
+static inline struct die die_of_type(const struct type *type)
 {
-	return (Dwarf_Die){ .addr = type->origin[0], .cu = type->origin[1] };
+	return (struct die){ type->origin[0], (struct dwarf_unit *)type->origin[1], type->origin[2], NULL };
 }

@@ -5,6 +5,7 @@
 #include "debuginfo/types/btf.h"
 #include "debuginfo/types/die_function.h"
 #include "debuginfo/types/die_index.h"
+#include "debuginfo/unwind/tables.h"
 
 /* What was made from a DIE, a symbol or a type, by its address in memory. */
 struct memo {
@@ -15,40 +16,38 @@ struct memo {
 struct type_reader {
 	struct binary *binary;
 	struct debuginfo *debuginfo; /* NULL unless it has DWARF */
-	unsigned worker;
 	struct arena arena;
 	struct die_types types;
-	struct die_index program;
-	struct table units, prototypes, definitions;
+	struct die_index *program; /* NULL without DWARF */
+	struct frame_tables frames;
+	struct table prototypes, definitions;
 	bool is_vast; /* a kernel: walking all its units would take seconds, and its BTF tells much the same
 		       */
 	bool btf_tried;
 	struct btf_types *btf;
 };
 
-struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo, unsigned worker)
+struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo)
 {
 	struct type_reader *reader = xcalloc(1, sizeof *reader);
 	struct binary_format format = binary_format(binary);
 
 	reader->binary = binary;
-	reader->debuginfo = debuginfo && debuginfo_dwarf(debuginfo, worker) ? debuginfo : NULL;
-	reader->worker = worker;
-	reader->units = reader->prototypes = reader->definitions = TABLE_OF(struct memo, key);
+	reader->debuginfo = debuginfo && debuginfo_has_dwarf(debuginfo) ? debuginfo : NULL;
+	reader->frames.binary = binary;
+	reader->prototypes = reader->definitions = TABLE_OF(struct memo, key);
 	reader->is_vast = format.is_kernel;
 	die_types_init(&reader->types, format, &reader->arena);
-	die_index_init(&reader->program, &reader->types, debuginfo, worker, NULL);
+	if (reader->debuginfo)
+		reader->program = die_index_of(debuginfo_indexes(debuginfo), NULL);
 	return reader;
 }
 
 void type_reader_destroy(struct type_reader *reader)
 {
-	table_for_each (struct memo, unit, &reader->units)
-		die_index_deinit((struct die_index *)unit->value);
-	table_deinit(&reader->units);
 	table_deinit(&reader->prototypes);
 	table_deinit(&reader->definitions);
-	die_index_deinit(&reader->program);
+	frame_tables_deinit(&reader->frames);
 	die_types_deinit(&reader->types);
 	btf_types_destroy(reader->btf);
 	arena_deinit(&reader->arena);
@@ -69,20 +68,9 @@ bool type_reader_has_types(struct type_reader *reader)
 	return reader->debuginfo || btf_of(reader);
 }
 
-static struct die_index *index_of_unit(struct type_reader *reader, Dwarf_Die *die)
+static struct die_index *index_of_unit(struct type_reader *reader, const struct die *die)
 {
-	const void *key = die->cu;
-	struct memo *memo = table_insert(&reader->units, &key, NULL);
-	Dwarf_Die unit = *die;
-
-	if (!memo->value) {
-		struct die_index *index = arena_new(&reader->arena, struct die_index);
-
-		dwarf_diecu(die, &unit, NULL, NULL);
-		die_index_init(index, &reader->types, reader->debuginfo, reader->worker, &unit);
-		memo->value = index;
-	}
-	return (struct die_index *)memo->value;
+	return die_index_of(debuginfo_indexes(reader->debuginfo), die->unit);
 }
 
 /* gcc changes the parameters of the clones that it names "f.isra.0", "f.constprop.0" and "f.part.0". */
@@ -98,12 +86,11 @@ static const struct prototype *prototype_of_code(struct type_reader *reader, con
 {
 	bool is_new;
 	struct memo *memo = table_insert(&reader->prototypes, &symbol, &is_new);
-	Dwarf_Die die;
+	struct die die;
 
 	if (!is_new)
 		return memo->value;
-	if (reader->debuginfo &&
-	    debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die)) {
+	if (reader->debuginfo && debuginfo_function_die(reader->debuginfo, symbol->start, &die)) {
 		struct prototype *prototype = die_read_prototype(&reader->types, &die, symbol->start);
 
 		prototype->follows_abi &= !is_clone(symbol->raw_name);
@@ -114,9 +101,9 @@ static const struct prototype *prototype_of_code(struct type_reader *reader, con
 	return memo->value;
 }
 
-static const struct prototype *prototype_of_declaration(struct type_reader *reader, Dwarf_Die *die)
+static const struct prototype *prototype_of_declaration(struct type_reader *reader, struct die *die)
 {
-	struct memo *memo = table_insert(&reader->prototypes, &die->addr, NULL);
+	struct memo *memo = table_insert(&reader->prototypes, &die->at, NULL);
 
 	if (!memo->value)
 		memo->value = die_read_prototype(&reader->types, die, 0);
@@ -143,12 +130,11 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 			  struct function_debug *function)
 {
 	struct attributes attributes;
-	Dwarf_Die die, origin;
+	struct die die, origin;
 
 	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol),
 					     .frame_base_is_cfa = true };
-	if (!reader->debuginfo ||
-	    !debuginfo_function_die(reader->debuginfo, reader->worker, symbol->start, &die))
+	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, symbol->start, &die))
 		return;
 	die_read_function(&reader->types, &die, arena, function);
 	attributes_read(&attributes, &die);
@@ -164,7 +150,7 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 {
 	size_t site = count_below(function->calls, function->call_count, sizeof *function->calls, call.end);
 	bool has_code = callee && !callee->is_plt;
-	Dwarf_Die die;
+	struct die die;
 
 	if (has_code && (callee->is_local || !reader->debuginfo))
 		return prototype_of_code(reader, callee);
@@ -190,7 +176,7 @@ static const struct type *variable_named_in(struct type_reader *reader, struct d
 					    const char *name)
 {
 	struct attributes attributes;
-	Dwarf_Die die;
+	struct die die;
 
 	if (!index || !die_index_named(index, name, DW_TAG_variable, &die))
 		return NULL;
@@ -204,7 +190,7 @@ const struct type *type_reader_global_named(struct type_reader *reader, const st
 	const struct type *type = variable_named_in(reader, function ? function->source_unit : NULL, name);
 
 	if (!type && reader->debuginfo && !reader->is_vast)
-		type = variable_named_in(reader, &reader->program, name);
+		type = variable_named_in(reader, reader->program, name);
 	return !type && btf_of(reader) ? btf_types_variable(reader->btf, name) : type;
 }
 
@@ -228,17 +214,20 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	}
 	/* A kernel's shared variables are declared in every unit that uses them, and one walk is enough. */
 	bool is_by_name = reader->is_vast && (!symbol || !symbol->is_local);
-	if (unit && !is_by_name && die_index_variable_at(unit, VARIABLE_GLOBAL, address, global))
+	if (unit && !is_by_name &&
+	    die_index_variable_at(unit, &reader->types, VARIABLE_GLOBAL, address, global))
 		return true;
 	if (!symbol)
 		return false;
-	if (unit && is_static && die_index_variable_at(unit, VARIABLE_IN_FUNCTION, address, global))
+	if (unit && is_static &&
+	    die_index_variable_at(unit, &reader->types, VARIABLE_IN_FUNCTION, address, global))
 		return true;
 	if (reader->debuginfo && (!reader->is_vast || !function)) {
-		if (die_index_variable_at(&reader->program, VARIABLE_GLOBAL, address, global))
+		if (die_index_variable_at(reader->program, &reader->types, VARIABLE_GLOBAL, address, global))
 			return true;
 		if (is_static && !function &&
-		    die_index_variable_at(&reader->program, VARIABLE_IN_FUNCTION, address, global))
+		    die_index_variable_at(reader->program, &reader->types, VARIABLE_IN_FUNCTION, address,
+					  global))
 			return true;
 	}
 	/* A library's variable that was copied into the program, or one of a kernel's other units. */
@@ -255,10 +244,11 @@ static bool thread_local_in(struct type_reader *reader, struct die_index *index,
 
 	if (!index || !binary_thread_block(reader->binary, &size, &alignment) || offset >= size)
 		return false;
-	if (die_index_variable_at(index, VARIABLE_THREAD_LOCAL, offset, global))
+	if (die_index_variable_at(index, &reader->types, VARIABLE_THREAD_LOCAL, offset, global))
 		return true;
 	/* In split DWARF, gcc gives the variable's address in the file instead of its offset. */
-	if (block < size || !die_index_variable_at(index, VARIABLE_THREAD_LOCAL, block + offset, global))
+	if (block < size ||
+	    !die_index_variable_at(index, &reader->types, VARIABLE_THREAD_LOCAL, block + offset, global))
 		return false;
 	global->address -= block;
 	return true;
@@ -270,7 +260,7 @@ bool type_reader_thread_local_at(struct type_reader *reader, const struct functi
 	if (!reader->debuginfo)
 		return false;
 	if (thread_local_in(reader, function->unit, offset, global) ||
-	    thread_local_in(reader, &reader->program, offset, global))
+	    thread_local_in(reader, reader->program, offset, global))
 		return true;
 
 	/* For some architectures, compilers give a thread-local variable no location. */
@@ -291,7 +281,7 @@ const struct type *type_reader_definition(struct type_reader *reader, const stru
 	struct memo *memo = table_insert(&reader->definitions, &type, NULL);
 
 	if (!memo->value && reader->debuginfo && !reader->is_vast)
-		memo->value = die_index_definition(&reader->program, type);
+		memo->value = die_index_definition(reader->program, &reader->types, type);
 	if (!memo->value && btf_of(reader))
 		memo->value = btf_types_definition(reader->btf, type);
 	if (!memo->value)
@@ -303,7 +293,8 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 				 const struct type *type, int64_t offset)
 {
 	/* A kernel embeds nearly everything in something. */
-	return reader->is_vast || !function->unit || die_index_embeds(function->source_unit, type, offset);
+	return reader->is_vast || !function->unit ||
+	       die_index_embeds(function->source_unit, &reader->types, type, offset);
 }
 
 bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,
@@ -311,19 +302,21 @@ bool type_reader_declared_at(struct type_reader *reader, const struct type *type
 {
 	if (type->loader != &reader->types.loader)
 		return false;
-	Dwarf_Die die = die_of_type(type);
+	struct die die = die_of_type(type);
 
-	*place = debuginfo_declaration(reader->debuginfo, reader->worker, &die);
+	*place = debuginfo_declaration(reader->debuginfo, &die);
 	*debuginfo = reader->debuginfo;
 	return true;
 }
 
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset)
 {
-	Dwarf_Frame *rules =
-		reader->debuginfo ? debuginfo_unwind_rules(reader->debuginfo, reader->worker, address) : NULL;
+	Dwarf_Frame *rules = reader->debuginfo ? frame_tables_of_code(&reader->frames, address) : NULL;
 	Dwarf_Op *ops;
 	size_t count;
+
+	if (!rules)
+		rules = frame_tables_of_debug(&reader->frames, reader->debuginfo, address);
 	bool found =
 		rules && dwarf_frame_cfa(rules, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx;
 

@@ -71,8 +71,7 @@ struct global {
 struct type_reader;
 
 /* `debuginfo` may be NULL. */
-NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo,
-						  unsigned worker);
+NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo);
 void type_reader_destroy(struct type_reader *reader);
 bool type_reader_has_types(struct type_reader *reader);
 

@@ -69,7 +69,7 @@ struct type {
 	uint64_t key; /* a hash of the name, or of the shape if there is none */
 	uint64_t identity;
 	struct type_loader *loader;
-	void *origin[2];
+	const void *origin[3];
 };
 
 /* Reads the lazy half of a type. Each format of debug data has one. */

@@ -3,13 +3,11 @@
 #include <dwarf.h>
 
 #include "binary/debug_files.h"
-#include "debuginfo/units.h"
 #include "debuginfo/unwind/expression.h"
+#include "debuginfo/unwind/tables.h"
 
 struct rule_reader {
-	struct binary *binary;
-	Elf *elf;
-	Dwarf_CFI *cfi;
+	struct frame_tables tables;
 	struct arena arena;
 };
 
@@ -32,20 +30,14 @@ struct frame_rules {
 struct rule_reader *rule_reader_create(struct binary *binary)
 {
 	struct rule_reader *reader = xcalloc(1, sizeof *reader);
-	const struct elf_file *code = binary_code_file(binary);
 
-	reader->binary = binary;
-	if (code && code->header.e_type != ET_REL) {
-		reader->elf = elf_memory((char *)code->bytes.data, code->bytes.size);
-		reader->cfi = dwarf_getcfi_elf(reader->elf);
-	}
+	reader->tables.binary = binary;
 	return reader;
 }
 
 void rule_reader_destroy(struct rule_reader *reader)
 {
-	dwarf_cfi_end(reader->cfi);
-	elf_end(reader->elf);
+	frame_tables_deinit(&reader->tables);
 	arena_deinit(&reader->arena);
 	free(reader);
 }
@@ -112,20 +104,18 @@ static const struct frame_rules *rules_of(struct rule_reader *reader, Dwarf_Fram
 
 const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64_t address)
 {
-	Dwarf_Frame *frame;
-
-	return dwarf_cfi_addrframe(reader->cfi, address, &frame) ? NULL : rules_of(reader, frame);
+	return rules_of(reader, frame_tables_of_code(&reader->tables, address));
 }
 
 const struct frame_rules *rules_from_debug_frame(struct rule_reader *reader, struct debuginfo *debuginfo,
-						 unsigned worker, uint64_t address)
+						 UNUSED unsigned worker, uint64_t address)
 {
-	return rules_of(reader, debuginfo ? debuginfo_unwind_rules(debuginfo, worker, address) : NULL);
+	return rules_of(reader, frame_tables_of_debug(&reader->tables, debuginfo, address));
 }
 
 bool rule_reader_has_debug_frame(const struct rule_reader *reader)
 {
-	return elf_file_debug_section(binary_dwarf_file(reader->binary), "frame");
+	return elf_file_debug_section(binary_dwarf_file(reader->tables.binary), "frame");
 }
 
 bool rules_are_of_signal(const struct frame_rules *rules)

@@ -1,0 +1,86 @@
+#include "debuginfo/unwind/tables.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "binary/debug_files.h"
+#include "debuginfo/internal.h"
+
+void frame_tables_deinit(struct frame_tables *tables)
+{
+	dwarf_cfi_end(tables->of_code);
+	elf_end(tables->code);
+	dwarf_end(tables->debug);
+	elf_end(tables->image);
+}
+
+Dwarf_Frame *frame_tables_of_code(struct frame_tables *tables, uint64_t address)
+{
+	const struct elf_file *code = binary_code_file(tables->binary);
+	Dwarf_Frame *frame;
+
+	if (!tables->has_tried_code && code && code->header.e_type != ET_REL) {
+		tables->code = elf_memory((char *)code->bytes.data, code->bytes.size);
+		tables->of_code = dwarf_getcfi_elf(tables->code);
+	}
+	tables->has_tried_code = true;
+	return dwarf_cfi_addrframe(tables->of_code, address, &frame) ? NULL : frame;
+}
+
+static size_t add_section(Elf *image, size_t name, uint32_t type, struct span bytes)
+{
+	Elf_Scn *section = elf_newscn(image);
+	Elf_Data *data = elf_newdata(section);
+
+	if (!data)
+		memory_exhausted();
+	data->d_buf = (void *)bytes.data;
+	data->d_size = bytes.size;
+	gelf_update_shdr(section, &(GElf_Shdr){ .sh_name = name, .sh_type = type, .sh_size = bytes.size });
+	return elf_ndxscn(section);
+}
+
+static void describe_image(Elf *image, const struct elf_file *file, struct span frames)
+{
+	static const char names[] = "\0.debug_frame";
+	GElf_Ehdr header = { .e_type = ET_EXEC, .e_machine = file->header.e_machine };
+
+	memcpy(header.e_ident, file->header.e_ident, EI_NIDENT);
+	if (!gelf_newehdr(image, header.e_ident[EI_CLASS]))
+		memory_exhausted();
+	header.e_shstrndx =
+		add_section(image, 0, SHT_STRTAB, (struct span){ (const uint8_t *)names, sizeof names });
+	add_section(image, 1, SHT_PROGBITS, frames);
+	gelf_update_ehdr(image, &header);
+}
+
+/*
+ * libdw is shown an ELF image that has this one section, so that it inflates no others, and gets it inflated
+ * and relocated. libelf wants a descriptor for that, and neither reads nor writes it.
+ */
+static void open_debug(struct frame_tables *tables, struct dwarf_sections *sections)
+{
+	struct span frames = dwarf_sections_get(sections, SECTION_FRAME);
+	int fd = frames.size ? open(sections->file->path, O_PATH | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return;
+	tables->image = elf_begin(fd, ELF_C_WRITE, NULL);
+	if (tables->image) {
+		describe_image(tables->image, sections->file, frames);
+		tables->debug = dwarf_begin_elf(tables->image, DWARF_C_READ, NULL);
+		elf_cntl(tables->image, ELF_C_FDDONE);
+	}
+	close(fd);
+}
+
+Dwarf_Frame *frame_tables_of_debug(struct frame_tables *tables, struct debuginfo *debuginfo, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (!tables->has_tried_debug && debuginfo) {
+		open_debug(tables, &debuginfo->own.sections);
+		tables->has_tried_debug = true;
+	}
+	return dwarf_cfi_addrframe(dwarf_getcfi(tables->debug), address, &frame) ? NULL : frame;
+}

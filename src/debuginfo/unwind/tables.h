@@ -1,0 +1,24 @@
+/* A binary's .eh_frame and .debug_frame, as libdw reads them. Its handles are for one thread each. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "debuginfo/debuginfo.h"
+
+/* A zeroed one, with `binary` set, is ready; each table is opened when it is first asked. */
+struct frame_tables {
+	struct binary *binary;
+
+	/* Private. */
+	bool has_tried_code, has_tried_debug;
+	Elf *code, *image;
+	Dwarf_CFI *of_code;
+	Dwarf *debug;
+};
+
+void frame_tables_deinit(struct frame_tables *tables);
+
+/* The rules at `address`, to be freed; NULL if there are none. `debuginfo` may be NULL. */
+Dwarf_Frame *frame_tables_of_code(struct frame_tables *tables, uint64_t address);
+Dwarf_Frame *frame_tables_of_debug(struct frame_tables *tables, struct debuginfo *debuginfo,
+				   uint64_t address);
