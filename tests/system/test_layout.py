@@ -287,7 +287,7 @@ RSI, RDI, HEAP = 4, 5, 0x7f0000001000
 @pytest.fixture
 def shared(hotlens, lab, tmp_path):
     """Each job is a thread's: a function, and its first and second argument."""
-    def record(*jobs, in_turns=True, registers=True, processes=False, cpus=2):
+    def record(*jobs, in_turns=True, registers=True, processes=False, cpus=2, id_step=1):
         program = lab.compile(SHARED)
         recording = Recording(Event("cpu-clock", "ip tid time cpu period" + " regs_user" * registers,
                                     regs_user=0xff * registers))
@@ -299,8 +299,8 @@ def shared(hotlens, lab, tmp_path):
         for number in turns if in_turns else sorted(turns):
             function, *arguments = jobs[number]
             values = {"regs_user": dict(zip((RDI, RSI), arguments))} if registers else {}
-            recording.sample(after[function], tid=101 + number, pid=101 + number if processes else 100,
-                             cpu=number % cpus, **values)
+            recording.sample(after[function], tid=101 + number * id_step,
+                             pid=101 + number if processes else 100, cpu=number % cpus, **values)
         return hotlens("layout", "-i", recording.write(tmp_path / "perf.data"), "--json").json()
     return record
 
@@ -338,6 +338,11 @@ def test_no_contention(shared, jobs, options):
     document = shared(*jobs, **options)
     assert document["sharing"]["lines"] == []
     assert [(found["verdict"], found["notes"]) for found in document["types"]] == [("nothing_to_gain", {})]
+
+
+def test_threads_are_told_apart_whatever_their_ids(shared):
+    assert shared(("left", HEAP), ("right", HEAP), id_step=64)["types"][0]["verdict"] == "pad"
+    assert "threads" in shared(("left",), ("right",), registers=False, id_step=64)["types"][0]["notes"]
 
 
 def test_without_registers_the_user_is_told_how_to_record(shared):

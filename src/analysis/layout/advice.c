@@ -114,11 +114,22 @@ static void consider_split(struct advice *advice, struct arena *arena)
 	advice->split = split;
 }
 
-/* For each piece, a hashed set of the threads that use it in a falsely shared line. */
+/* Threads take the bits in turn, since their ids may agree in any digits. The last says "truly shared". */
+enum { THREAD_BITS = 63 };
+
+static uint64_t sharer_bits(struct table *tids, const struct party *party)
+{
+	size_t number = table_index(tids, table_insert(tids, &party->tid, NULL));
+
+	return BIT(number % THREAD_BITS) | (party->is_truly_shared ? BIT(THREAD_BITS) : 0);
+}
+
+/* For each piece, the set of the threads that use it in a falsely shared line. */
 static uint64_t *find_sharers(const struct advice *advice, const struct sharing *sharing, uint64_t identity,
 			      bool *has_neighbours, struct arena *arena)
 {
 	uint64_t *threads = arena_array(arena, uint64_t, advice->shape.count);
+	struct table tids = { .key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t) };
 
 	vec_for_each (line, &sharing->lines) {
 		vec_for_each (party, &line->parties) {
@@ -129,15 +140,14 @@ static uint64_t *find_sharers(const struct advice *advice, const struct sharing 
 
 			*has_neighbours |= line->neighbours == NEIGHBOURS_OBJECTS;
 			if (piece && line->neighbours == NEIGHBOURS_MEMBERS)
-				threads[piece - advice->shape.pieces] |=
-					BIT(party->tid % 64) | (party->is_truly_shared ? BIT(63) : 0);
+				threads[piece - advice->shape.pieces] |= sharer_bits(&tids, party);
 		}
 	}
+	table_deinit(&tids);
 	return threads;
 }
 
-/* Starts a new line wherever the threads change, and for the whole struct if its neighbours are the trouble.
- */
+/* Starts a new line wherever the threads change, and at the head if the neighbours are the trouble. */
 static bool pad(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
 		struct arena *arena)
 {

@@ -74,13 +74,43 @@ struct user {
 	bool writes;
 };
 
-/* Hashed sets, which can only err towards having members in common. */
+/* Threads and processes take the bits in turn. Past 64, the sets err towards having members in common. */
 struct users {
 	uint64_t samples, threads, processes;
 	bool writes;
 };
 
-static struct users *users_of(struct demand *demand, const struct struct_usage *usage, struct arena *arena)
+static int by_thread(const void *left, const void *right)
+{
+	const struct user *a = left, *b = right;
+
+	return a->key.pid != b->key.pid ? COMPARE(a->key.pid, b->key.pid) : COMPARE(a->key.tid, b->key.tid);
+}
+
+static void add_users(struct users *users, struct user *list, size_t count)
+{
+	const struct user *last = NULL;
+	unsigned thread = 0, process = 0;
+
+	if (count)
+		qsort(list, count, sizeof *list, by_thread);
+	for (size_t i = 0; i < count; i++) {
+		const struct user *user = &list[i];
+		struct users *all = &users[user->key.piece];
+
+		if (user->samples < USER_SAMPLES || user->samples * USER_RATIO < all->samples)
+			continue;
+		thread += last && by_thread(last, user) != 0;
+		process += last && last->key.pid != user->key.pid;
+		last = user;
+		all->threads |= BIT(thread % 64);
+		all->processes |= BIT(process % 64);
+		all->writes |= user->writes;
+	}
+}
+
+static struct users *users_of(const struct demand *demand, const struct struct_usage *usage,
+			      struct arena *arena)
 {
 	const struct shape *shape = demand->shape;
 	struct users *users = arena_array(arena, struct users, shape->count);
@@ -97,15 +127,7 @@ static struct users *users_of(struct demand *demand, const struct struct_usage *
 		user->writes |= use->writes;
 		users[key.piece].samples += use->samples;
 	}
-	table_for_each (const struct user, user, &table) {
-		struct users *all = &users[user->key.piece];
-
-		if (user->samples < USER_SAMPLES || user->samples * USER_RATIO < all->samples)
-			continue;
-		all->threads |= BIT(user->key.tid % 64);
-		all->processes |= BIT(user->key.pid % 64);
-		all->writes |= user->writes;
-	}
+	add_users(users, table.entries, table.count);
 	table_deinit(&table);
 	return users;
 }
