@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { HELP_COLUMN = 34, NEAR_ENOUGH = 2 };
+enum { HELP_COLUMN = 34, NEAR_ENOUGH = 2, SHORTEST_ABBREVIATION = 3 };
 
 struct parser {
 	const struct command_line *line;
@@ -16,26 +16,64 @@ struct match {
 	void *target;
 };
 
-static bool has_spelling(const struct option *option, const char *name, size_t length)
+/* Whether a spelling of the option is `name`, or with `is_start` begins with it. */
+static bool has_spelling(const struct option *option, const char *name, size_t length, bool is_start)
 {
 	for (const char *at = option->name; *at; at += *at == '|') {
 		size_t own = strcspn(at, "|");
 
-		if (own == length && strncmp(at, name, length) == 0)
+		if ((is_start ? own > length : own == length) && strncmp(at, name, length) == 0)
 			return true;
 		at += own;
 	}
 	return false;
 }
 
-/* By its letter if `name` is NULL. */
-static struct match find(const struct command_line *line, char letter, const char *name, size_t length)
+#define for_each_option(group, row, line) \
+	for (const struct option_group *group = (line)->groups; (group)->options; (group)++) \
+		for (const struct option *row = (group)->options; (row)->name; (row)++)
+
+static struct match match_of(const struct option_group *group, const struct option *option)
 {
-	for (const struct option_group *group = line->groups; group->options; group++)
-		for (const struct option *option = group->options; option->name; option++)
-			if (name ? has_spelling(option, name, length) : option->letter == letter)
-				return (struct match){ option, (char *)group->settings + option->offset };
+	return (struct match){ option, (char *)group->settings + option->offset };
+}
+
+static struct match find_name(const struct command_line *line, const char *name, size_t length)
+{
+	for_each_option (group, option, line)
+		if (has_spelling(option, name, length, false))
+			return match_of(group, option);
 	return (struct match){ 0 };
+}
+
+static bool is_hidden(const struct command_line *line, const struct option *option)
+{
+	return find_name(line, option->name, strcspn(option->name, "|")).option != option;
+}
+
+static struct match find_letter(const struct command_line *line, char letter)
+{
+	for_each_option (group, option, line)
+		if (option->letter == letter && !is_hidden(line, option))
+			return match_of(group, option);
+	return (struct match){ 0 };
+}
+
+/* As in perf, a start that fits only one option stands for it. */
+static struct match find_long(const struct command_line *line, const char *name, size_t length)
+{
+	struct match found = find_name(line, name, length);
+
+	if (found.option || length < SHORTEST_ABBREVIATION)
+		return found;
+	for_each_option (group, option, line) {
+		if (!has_spelling(option, name, length, true) || is_hidden(line, option))
+			continue;
+		if (found.option)
+			return (struct match){ 0 };
+		found = match_of(group, option);
+	}
+	return found;
 }
 
 static struct error *unknown_option(const struct command_line *line, const char *word, size_t length)
@@ -43,18 +81,16 @@ static struct error *unknown_option(const struct command_line *line, const char 
 	char *typed = xstrndup(word, length), *nearest = NULL;
 	unsigned best = NEAR_ENOUGH + 1;
 
-	for (const struct option_group *group = line->groups; group->options && typed[1] == '-'; group++) {
-		for (const struct option *option = group->options; option->name; option++) {
-			char *name = xasprintf("--%.*s", (int)strcspn(option->name, "|"), option->name);
-			unsigned distance = text_starts_with(name, typed) ? 1 : text_distance(name, typed);
+	for_each_option (group, option, line) {
+		char *name = xasprintf("--%.*s", (int)strcspn(option->name, "|"), option->name);
+		unsigned distance = text_starts_with(name, typed) ? 1 : text_distance(name, typed);
 
-			free(distance < best ? nearest : name);
-			nearest = distance < best ? name : nearest;
-			best = MIN(best, distance);
-		}
+		free(distance < best ? nearest : name);
+		nearest = distance < best ? name : nearest;
+		best = MIN(best, distance);
 	}
 	struct error *error = error_usage("hotlens %s has no option %s", line->name, typed);
-	if (nearest)
+	if (nearest && typed[1] == '-')
 		error = error_append(error, "; the nearest is %s", nearest);
 	free(nearest);
 	free(typed);
@@ -110,11 +146,11 @@ static struct error *parse_long(struct parser *parser, const char *word)
 {
 	const char *name = word + strlen("--"), *value = strchr(name, '=');
 	size_t length = strcspn(name, "=");
-	struct match match = find(parser->line, 0, name, length);
+	struct match match = find_long(parser->line, name, length);
 	bool is_negated = !match.option && text_starts_with(name, "no-");
 
 	if (is_negated)
-		match = find(parser->line, 0, name + strlen("no-"), length - strlen("no-"));
+		match = find_long(parser->line, name + strlen("no-"), length - strlen("no-"));
 	if (!match.option || (is_negated && !is_switch(match.option)))
 		return unknown_option(parser->line, word, length + strlen("--"));
 	if (!is_switch(match.option))
@@ -128,7 +164,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 static struct error *parse_letters(struct parser *parser, const char *word)
 {
 	for (const char *letter = word + 1; *letter; letter++) {
-		struct match match = find(parser->line, *letter, NULL, 0);
+		struct match match = find_letter(parser->line, *letter);
 
 		if (!match.option)
 			return unknown_option(parser->line, (char[]){ '-', *letter }, 2);
@@ -141,11 +177,11 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 
 static void describe_option(struct buffer *out, const struct command_line *line, const struct option *option)
 {
-	bool has_letter = option->letter && find(line, option->letter, NULL, 0).option == option;
+	bool has_letter = option->letter && find_letter(line, option->letter).option == option;
 	bool is_optional = option->kind == OPTION_OPTIONAL || option->kind == OPTION_LAST_OPTIONAL;
 	size_t start = out->size, name_length = strcspn(option->name, "|");
 
-	if (find(line, 0, option->name, name_length).option != option)
+	if (is_hidden(line, option))
 		return;
 	if (has_letter)
 		buffer_printf(out, "  -%c, ", option->letter);

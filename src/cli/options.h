@@ -45,7 +45,7 @@ struct option_group {
 struct command_line {
 	const char *name, *arguments; /* "annotate", "[OPTIONS] [SYMBOL...]" */
 	const char *summary, *examples;
-	const struct option_group *groups; /* ends with a zeroed one; an earlier group's spelling wins */
+	const struct option_group *groups; /* ends with a zeroed one; a row hides later ones of its name */
 	bool stops_at_operand; /* the rest is a command with options of its own */
 };
 

@@ -39,6 +39,13 @@ static const struct option script_options[] = {
 	{ 0 },
 };
 
+/* In `perf script`, -d is not short for this. */
+static const struct option own_filter_options[] = {
+	{ 0, "dsos", OPTION_TEXT, offsetof(struct session, study_options.filter.dsos), "LIST",
+	  "only these binaries, by name or path" },
+	{ 0 },
+};
+
 static struct error *run(struct session *session, struct script_settings *settings)
 {
 	struct study *study = &session->study;
@@ -64,8 +71,15 @@ static struct error *run(struct session *session, struct script_settings *settin
 struct error *script_command(struct session *session, char **words)
 {
 	struct script_settings settings = { .options.max_stack = DEFAULT_MAX_STACK };
-	const struct option_group groups[] = { { "What to print", script_options, &settings },
-					       SESSION_GROUPS(session) };
+	const struct option_group groups[] = {
+		{ "What to print", script_options, &settings },
+		{ "Input", input_options, session },
+		{ "Filters", own_filter_options, session },
+		{ "Filters", filter_options, session },
+		{ "Finding code", code_options, session },
+		{ "Messages and the terminal", terminal_options, session },
+		{ 0 },
+	};
 	const struct command_line line = {
 		.name = "script",
 		.arguments = "[OPTIONS]",

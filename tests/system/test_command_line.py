@@ -55,6 +55,8 @@ def test_every_command_has_help_with_examples(hotlens):
         (["annotate", "-n", "--show-total-period"], "Give one"),
         (["annotate", "--percent-type", "local"], "local-hits"),
         (["annotate", "--prefix-strip", "2"], "needs --prefix"),
+        (["report", "--show"], "no option --show"),
+        (["script", "-d", "three"], "no option -d"),
         (["record"], "perf record"),
     ],
 )
@@ -67,6 +69,7 @@ def test_spellings_of_options(hotlens, data):
     expected = hotlens("report", "-q", "-n", "--sort", "sym", "--input", data).stdout
     assert "alpha" in expected
     assert hotlens("--no-pager", "report", "-fqnssym", f"--input={data}").stdout == expected
+    assert hotlens("report", "-q", "--show-nr", "--sor=sym", "--no-child", "--inp", data).stdout == expected
 
 
 def test_colour_and_the_pager_are_for_terminals(hotlens, data):
