@@ -41,3 +41,8 @@ struct debuginfo *image_debuginfo(struct image *image)
 	}
 	return image->debuginfo;
 }
+
+struct build_id image_build_id(const struct image *image)
+{
+	return image->request.build_id.size ? image->request.build_id : binary_build_id(image->binary);
+}

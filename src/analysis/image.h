@@ -28,3 +28,6 @@ void image_deinit(struct image *image);
 
 /* Opened on first use. NULL if there is none. */
 struct debuginfo *image_debuginfo(struct image *image);
+
+/* The recorded id, or else that of the file that was found. */
+struct build_id image_build_id(const struct image *image);

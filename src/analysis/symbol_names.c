@@ -96,3 +96,18 @@ const char *name_shortened(const char *name, struct buffer *out)
 	/* Rust's `<T as Trait>::f` has its type in the brackets. */
 	return simplified(name, *name == '<', out);
 }
+
+const char *type_name_without_keyword(const char *name)
+{
+	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (text_starts_with(name, keywords[i]))
+			return name + strlen(keywords[i]);
+	return name;
+}
+
+bool type_name_answers_to(const char *name, const char *typed)
+{
+	return name_answers_to(type_name_without_keyword(name), type_name_without_keyword(typed));
+}

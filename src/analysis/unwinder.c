@@ -58,16 +58,13 @@ static void warn_of_endings(struct warnings *warnings, const char *name, const u
 	if (cut >= PERCENT_WORTH_A_WARNING)
 		warnings_add(warnings,
 			     "%s: %.0f%% of the stacks are deeper than what was copied of them, and lack "
-			     "their outer "
-			     "callers. Record with `--call-graph dwarf,32768` or more.",
+			     "their outer callers. Record with `--call-graph dwarf,32768` or more.",
 			     name, cut);
 	if (lost >= PERCENT_WORTH_A_WARNING)
 		warnings_add(warnings,
 			     "%s: %.0f%% of the stacks end early, in code that is missing or has neither "
-			     "call frame "
-			     "information nor a frame pointer. Name the binaries' folder with --search-path, "
-			     "or build "
-			     "with -fasynchronous-unwind-tables.",
+			     "call frame information nor a frame pointer. Name the binaries' folder with "
+			     "--search-path, or build with -fasynchronous-unwind-tables.",
 			     name, lost);
 }
 

@@ -1,5 +1,4 @@
-/* The commands. Each gets the words after its name, and a session that is initialised and that main()
- * finishes. */
+/* Each command gets the words after its name, and a session that main() initialises and finishes. */
 #pragma once
 
 #include "cli/session.h"

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 #include "render/diff_json.h"
 #include "render/diff_text.h"
 
@@ -20,9 +21,9 @@ static const struct option options[] = {
 	{ 's', "sort", OPTION_TEXT, AT(diff.report.sort), "KEYS",
 	  "what makes a row (dso,sym); any key of hotlens report" },
 	{ 'c', "compute", OPTION_TEXT, AT(method), "HOW",
-	  "change (the default): absolute costs, with intervals;\nperf's delta, delta-abs, ratio or "
-	  "wdiff:OLD,NEW;\nor "
-	  "cycles, for the blocks of branch recordings" },
+	  "change (the default): absolute costs, with intervals;\n"
+	  "perf's delta, delta-abs, ratio or wdiff:OLD,NEW;\n"
+	  "or cycles, for the blocks of branch recordings" },
 	{ 0, "normalize", OPTION_FLAG, AT(diff.normalizes), NULL,
 	  "scale to equal totals, for runs of different length" },
 	{ 0, "fail-above", OPTION_NUMBER, AT(diff.fail_above), "PERCENT",
@@ -53,11 +54,6 @@ static const struct option output_options[] = {
 	  "put this between cells, and do not pad them" },
 	{ 0, "full-source-path", OPTION_FLAG, AT(diff.report.full_paths), NULL,
 	  "whole paths of source files" },
-	{ 0, "prefix", OPTION_TEXT, AT(listing.sources.prefix), "DIR",
-	  "look for the new source files under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(listing.sources.strip), "N",
-	  "without the first N parts of their paths" },
-	{ 'M', "disassembler-style", OPTION_TEXT, AT(listing.disassembler.style), "STYLE", "att or intel" },
 	{ 0 },
 };
 
@@ -252,6 +248,8 @@ struct error *diff_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "What to compare", options, &settings },
 		{ "Output", output_options, &settings },
+		{ "With --annotate", source_options, &settings.listing.sources },
+		{ "With --annotate", disassembler_options, &settings.listing.disassembler },
 		{ "Filters", own_filter_options, session },
 		{ "Finding code", code_options, session },
 		{ "Messages and the terminal", terminal_options, session },

@@ -22,7 +22,7 @@ enum format_trait {
 
 static const struct format {
 	const char *name;
-	void (*write)(struct buffer *out, const struct export *export);
+	void (*write)(struct buffer *out, const struct export_view *export);
 	unsigned traits;
 } formats[] = {
 	{ "pprof", export_pprof,
@@ -45,8 +45,8 @@ static const struct option options[] = {
 	{ 0, "inline", OPTION_CLEAR, AT(without_inlines), NULL, "with inlined frames (yes)" },
 	{ 0, "max-stack", OPTION_COUNT, AT(max_stack), "N", "follow no more frames than this (127)" },
 	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
-	  "charge the instruction before the sampled one: on, off,\nor auto, which is for types and fields "
-	  "alone" },
+	  "charge the instruction before the sampled one: on, off,\n"
+	  "or auto, which is for types and fields alone" },
 	{ 0 },
 };
 
@@ -69,7 +69,7 @@ static struct error *make_file(struct session *session, const struct settings *s
 		.with_lines = format->traits & HOLDS_LINES,
 		.with_inlines = format->traits & HOLDS_INLINES && !settings->without_inlines,
 	};
-	struct export export;
+	struct export_view export;
 	struct error *error;
 
 	if ((error = skid_mode_parse(settings->skid, &wanted.skid)) ||

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 #include "render/layout_json.h"
 #include "render/layout_text.h"
 
@@ -20,10 +21,6 @@ static const struct option options[] = {
 	  "leave out cheaper structs and lines (1)" },
 	{ 0, "emit", OPTION_FLAG, AT(emits), NULL,
 	  "print only the new definition of TYPE, or of all that change" },
-	{ 0, "prefix", OPTION_TEXT, AT(layout.sources.prefix), "DIR",
-	  "look for source files under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(layout.sources.strip), "N",
-	  "after dropping so many folders from their paths" },
 	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
 	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
 	{ 0 },
@@ -64,8 +61,7 @@ static struct error *emit(struct session *session, const struct layout_view *vie
 		if (!type->declaration.original)
 			warnings_add(&session->warnings,
 				     "%s is written from debug data, since its members were not found in its "
-				     "source. Methods, "
-				     "comments and types that it defines are not in it.",
+				     "source. Methods, comments and types that it defines are not in it.",
 				     type->name);
 		buffer_text(out, out->size ? "\n" : "");
 		render_declaration(out, type->declaration.text);
@@ -107,7 +103,11 @@ static struct error *show(struct session *session, struct settings *settings)
 struct error *layout_command(struct session *session, char **words)
 {
 	struct settings settings = { .layout.percent_limit = 1 };
-	const struct option_group groups[] = { { "Advice", options, &settings }, SESSION_GROUPS(session) };
+	const struct option_group groups[] = {
+		{ "Advice", options, &settings },
+		{ "Advice", source_options, &settings.layout.sources },
+		SESSION_GROUPS(session),
+	};
 	const struct command_line line = {
 		"layout",
 		"[OPTIONS] [TYPE]",

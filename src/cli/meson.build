@@ -7,6 +7,7 @@ sources += files(
   'export.c',
   'html.c',
   'layout.c',
+  'listing_options.c',
   'options.c',
   'output_file.c',
   'report.c',

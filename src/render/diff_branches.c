@@ -69,16 +69,17 @@ static void write_block(struct cell_writer *writer, const struct cycles_diff *di
 	end_cell(writer);
 	write_text(writer, old->block ? old->block->range : "");
 	write_average(writer, old->block);
-	for (const struct cycles_entry *new = old + 1; new < old + diff->comparison->side_count; new ++) {
-		write_text(writer, new->block ? new->block->range : "");
-		write_average(writer, new->block);
-		if (old->block && new->block)
-			buffer_printf(&writer->text, "%" PRId64, new->difference);
-		write_text(writer, !old->block == !new->block ? "" : old->block ? "gone" : "new");
+	for (const struct cycles_entry *later = old + 1; later < old + diff->comparison->side_count;
+	     later++) {
+		write_text(writer, later->block ? later->block->range : "");
+		write_average(writer, later->block);
+		if (old->block && later->block)
+			buffer_printf(&writer->text, "%" PRId64, later->difference);
+		write_text(writer, !old->block == !later->block ? "" : old->block ? "gone" : "new");
 		if (!diff->has_spread)
 			continue;
-		if (old->block && new->block)
-			add_spread(&writer->text, old, new);
+		if (old->block && later->block)
+			add_spread(&writer->text, old, later);
 		end_cell(writer);
 	}
 	write_text(writer, row->block->binary);
@@ -171,7 +172,7 @@ static void write_section(struct buffer *out, const struct stream_table *table, 
 	vec_for_each (pair, &table->pairs) {
 		const struct hot_stream *first = &pair->sides[!in_old];
 
-		if (!pair->sides[0].tally.samples == in_old || !pair->sides[1].tally.samples == in_new)
+		if (!pair->sides[OLD].tally.samples == in_old || !pair->sides[NEW].tally.samples == in_new)
 			continue;
 		buffer_printf(out, "\nhot chain %s%u:\n", in_old && in_new ? "pair " : "", ++number);
 		write_streams(out, first, in_old + in_new);

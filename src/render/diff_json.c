@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "render/json_parts.h"
+#include "render/report_json.h"
 
 void render_recordings_json(struct json *json, const struct comparison *comparison)
 {
@@ -28,20 +29,6 @@ static void write_change(struct json *json, const struct change *change)
 	json_end_object(json);
 }
 
-static void write_keys(struct json *json, const struct report_plan *plan, const char *const *cells)
-{
-	if (!cells) {
-		json_null(json, "keys");
-		return;
-	}
-	json_begin_object(json, "keys");
-	for (uint32_t i = 0; i < plan->key_count; i++)
-		json_string(json, plan->keys[i]->name,
-			    cells[i] + (plan->keys[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
-										 : strspn(cells[i], " ")));
-	json_end_object(json);
-}
-
 static void write_result(struct json *json, enum diff_method method, double result)
 {
 	if (method == DIFF_WEIGHTED && fabs(result) < (double)INT64_MAX)
@@ -60,7 +47,7 @@ static void write_sides(struct json *json, const struct diff *diff, const struct
 		json_tally(json, entry->tally);
 		json_number(json, "percent", entry->percent);
 		if (row->cells) {
-			write_keys(json, diff->plan, entry->cells);
+			render_keys_json(json, diff->plan, entry->cells);
 			json_count(json, "joined_rows", entry->row_count);
 		}
 		if (row->cells && diff->options->normalizes)
@@ -189,8 +176,8 @@ void render_stream_diff_json(struct json *json, const struct stream_diff *diff)
 		vec_for_each (pair, &table->pairs) {
 			json_begin_object(json, NULL);
 			json_begin_array(json, "sides");
-			write_stream(json, &pair->sides[0]);
-			write_stream(json, &pair->sides[1]);
+			write_stream(json, &pair->sides[OLD]);
+			write_stream(json, &pair->sides[NEW]);
 			json_end_array(json);
 			json_end_object(json);
 		}
@@ -241,8 +228,8 @@ void render_listing_diff_json(struct json *json, const struct listing_diff *diff
 		json_begin_object(json, NULL);
 		json_string(json, "event", paired->events[0]->name);
 		json_begin_array(json, "sides");
-		write_function(json, paired, 0);
-		write_function(json, paired, 1);
+		write_function(json, paired, OLD);
+		write_function(json, paired, NEW);
 		json_end_array(json);
 		json_begin_array(json, "instructions");
 		for (const struct paired_line *line = paired->lines;
@@ -250,8 +237,8 @@ void render_listing_diff_json(struct json *json, const struct listing_diff *diff
 			json_begin_object(json, NULL);
 			json_string(json, "match", fates[line->fate]);
 			json_begin_array(json, "sides");
-			write_instruction(json, &paired->costs[0], line->lines[0]);
-			write_instruction(json, &paired->costs[1], line->lines[1]);
+			write_instruction(json, &paired->costs[OLD], line->lines[OLD]);
+			write_instruction(json, &paired->costs[NEW], line->lines[NEW]);
 			json_end_array(json);
 			json_end_object(json);
 		}

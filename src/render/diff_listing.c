@@ -101,15 +101,16 @@ static void write_lines(struct writer *writer, const struct paired_listing *pair
 	for (const struct paired_line *line = paired->lines; line < paired->lines + paired->line_count;
 	     line++) {
 		const struct listing_source *source =
-			line->lines[1] == NO_INDEX ? NULL
-						   : paired->costs[1].listing->lines[line->lines[1]].source;
+			line->lines[NEW] == NO_INDEX
+				? NULL
+				: paired->costs[NEW].listing->lines[line->lines[NEW]].source;
 
 		if (source && source != shown)
 			write_source(writer, shown = source);
-		size_t filled = write_side(writer, &paired->costs[0], line->lines[0], CODE_WIDTH);
+		size_t filled = write_side(writer, &paired->costs[OLD], line->lines[OLD], CODE_WIDTH);
 		buffer_repeat(writer->out, ' ', SIDE_WIDTH - (ptrdiff_t)filled);
 		buffer_text(writer->out, marks[line->fate]);
-		write_side(writer, &paired->costs[1], line->lines[1], SIZE_MAX);
+		write_side(writer, &paired->costs[NEW], line->lines[NEW], SIZE_MAX);
 		buffer_char(writer->out, '\n');
 	}
 }

@@ -26,6 +26,7 @@ struct writer {
 	const struct diff *diff;
 	const struct diff_style *style;
 	VEC(struct diff_column) columns;
+	VEC(uint32_t) keys; /* those of the plan's that follow the columns */
 	struct buffer text;
 	struct arena arena;
 };
@@ -61,7 +62,8 @@ void render_change(struct buffer *out, const struct change *change)
 	buffer_text(out, change->is_significant ? ")" : "; within the noise)");
 }
 
-enum colour colour_of_change(const struct change *change)
+/* Red for a rise and green for a fall, unless it is noise. */
+static enum colour colour_of_change(const struct change *change)
 {
 	return !change->is_significant ? COLOUR_FAINT : change->percent > 0 ? COLOUR_HOT : COLOUR_WARM;
 }
@@ -205,6 +207,22 @@ static void choose_columns(struct writer *writer)
 	}
 }
 
+/* Under perf's methods, as in a report, a filter on one name takes the place of its column. */
+static void choose_keys(struct writer *writer)
+{
+	const struct report_plan *plan = writer->diff->plan;
+
+	for (uint32_t key = 0; key < plan->key_count; key++) {
+		bool is_shown = writer->diff->options->method == DIFF_CHANGE;
+
+		for (uint32_t i = 0; i < plan->shown.count; i++)
+			is_shown |=
+				plan->shown.items[i].kind == COLUMN_KEY && plan->shown.items[i].key == key;
+		if (is_shown)
+			vec_push(&writer->keys, key);
+	}
+}
+
 /* Without `out`, it only makes room for the cells. */
 static void write_row(struct writer *writer, struct grid *grid, struct buffer *out,
 		      const struct diff_table *table, const struct diff_row *row)
@@ -221,7 +239,7 @@ static void write_row(struct writer *writer, struct grid *grid, struct buffer *o
 							       &row->entries[column->side], column->side,
 							       grid->style.separator });
 		} else {
-			buffer_text(&writer->text, row->cells[i - writer->columns.count]);
+			buffer_text(&writer->text, row->cells[writer->keys.items[i - writer->columns.count]]);
 		}
 		if (out)
 			grid_write_cell(grid, out, i, buffer_string(&writer->text), colour);
@@ -261,8 +279,8 @@ static void write_table(struct writer *writer, struct output *output, const stru
 	}
 	vec_for_each (column, &writer->columns)
 		grid_add_column(&grid, column->title, true, 0);
-	for (uint32_t i = 0; i < diff->plan->key_count; i++)
-		grid_add_column(&grid, diff->plan->keys[i]->title, false, 0);
+	vec_for_each (key, &writer->keys)
+		grid_add_column(&grid, diff->plan->keys[*key]->title, false, 0);
 	vec_for_each (row, &table->rows)
 		write_row(writer, &grid, NULL, table, row);
 	grid_write_heading(&grid, &output->text);
@@ -276,11 +294,13 @@ void render_diff(struct output *output, const struct diff *diff, const struct di
 	struct writer writer = { .diff = diff, .style = style };
 
 	choose_columns(&writer);
+	choose_keys(&writer);
 	vec_for_each (table, &diff->tables) {
 		buffer_repeat(&output->text, '\n', table != diff->tables.items);
 		write_table(&writer, output, table);
 	}
 	vec_deinit(&writer.columns);
+	vec_deinit(&writer.keys);
 	buffer_deinit(&writer.text);
 	arena_deinit(&writer.arena);
 }

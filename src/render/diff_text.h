@@ -19,7 +19,7 @@ void render_cycles_diff(struct output *output, const struct cycles_diff *diff,
 void render_stream_diff(struct output *output, const struct stream_diff *diff);
 void render_listing_diff(struct output *output, const struct listing_diff *diff);
 
-/* "-37.0% (95%: -42.9% to -30.5%)", and whether that is noise. */
+/* "-37.0% (95% interval: -42.9% to -30.5%)", and whether that is noise. */
 void render_change(struct buffer *out, const struct change *change);
 
 /* A period: as a time, if the event is a clock. */
@@ -27,6 +27,3 @@ void render_cost(struct buffer *out, const struct event *event, double cost);
 
 /* The comments that name the event and the recordings. */
 void render_diff_heading(struct buffer *out, const struct comparison *comparison, const struct event *event);
-
-/* Red for a rise and green for a fall, unless it is noise. */
-enum colour colour_of_change(const struct change *change);

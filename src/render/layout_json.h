@@ -1,4 +1,4 @@
-/* Layout advice and contended cache lines as JSON; docs/layout-advice.md describes the fields. */
+/* Layout advice and contended cache lines, ready to be shown: the numbers, and their sentences. */
 #pragma once
 
 #include "render/json.h"

@@ -1,4 +1,4 @@
-/* Layout advice and contended cache lines as text. */
+/* Layout advice and contended cache lines, ready to be shown: the numbers, and their sentences. */
 #pragma once
 
 #include "base/buffer.h"

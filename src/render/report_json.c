@@ -21,11 +21,15 @@ static void write_calls(struct json *json, const struct call_node *node)
 	json_end_array(json);
 }
 
-static void write_keys(struct json *json, const struct report_plan *plan, const struct report_row *row)
+void render_keys_json(struct json *json, const struct report_plan *plan, const char *const *cells)
 {
+	if (!cells) {
+		json_null(json, "keys");
+		return;
+	}
 	json_begin_object(json, "keys");
 	for (uint32_t i = 0; i < plan->key_count; i++) {
-		const char *cell = row->cells[i];
+		const char *cell = cells[i];
 
 		cell += plan->keys[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH : strspn(cell, " ");
 		json_string(json, plan->keys[i]->name, cell);
@@ -39,7 +43,7 @@ static void write_row(struct json *json, struct report *report, const struct rep
 	const struct report_plan *plan = report->plan;
 
 	json_begin_object(json, NULL);
-	write_keys(json, plan, row);
+	render_keys_json(json, plan, row->cells);
 	json_begin_array(json, "counts");
 	for (uint32_t i = 0; i < table->events.count; i++) {
 		json_begin_inline_object(json);

@@ -40,11 +40,11 @@ static void write_count(struct buffer *out, struct stat_count count, struct stat
 
 static void write_details(struct buffer *out, const struct event_stats *stats, enum outcome outcome)
 {
-	for (enum access_class class = 0; outcome == OUTCOME_NAMED && class < CLASS_COUNT; class ++) {
-		if (outcome_of(class) != OUTCOME_NAMED || !stats->classes[class].tally.samples)
+	for (enum access_class each = 0; outcome == OUTCOME_NAMED && each < CLASS_COUNT; each++) {
+		if (outcome_of(each) != OUTCOME_NAMED || !stats->classes[each].tally.samples)
 			continue;
-		write_count(out, stats->classes[class], stats->accesses);
-		buffer_printf(out, "    %s\n", access_class_key(class));
+		write_count(out, stats->classes[each], stats->accesses);
+		buffer_printf(out, "    %s\n", access_class_key(each));
 	}
 	for (enum unknown_reason why = 0; outcome == OUTCOME_UNKNOWN && why < UNKNOWN_REASON_COUNT; why++) {
 		if (!stats->reasons[why].tally.samples)
@@ -108,9 +108,9 @@ void render_type_stats_json(struct json *json, const struct type_stats *stats)
 		for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 			json_stat_count(json, outcomes[outcome].key, event->outcomes[outcome]);
 		json_begin_object(json, "classes");
-		for (enum access_class class = 0; class < CLASS_COUNT; class ++)
-			if (outcome_of(class) == OUTCOME_NAMED && event->classes[class].tally.samples)
-				json_stat_count(json, access_class_key(class), event->classes[class]);
+		for (enum access_class each = 0; each < CLASS_COUNT; each++)
+			if (outcome_of(each) == OUTCOME_NAMED && event->classes[each].tally.samples)
+				json_stat_count(json, access_class_key(each), event->classes[each]);
 		json_end_object(json);
 		json_begin_object(json, "reasons");
 		for (enum unknown_reason why = 0; why < UNKNOWN_REASON_COUNT; why++)

@@ -140,8 +140,8 @@ static void write_section(struct json *json, const struct type_section *section,
 	}
 	json_end_array(json);
 	json_begin_object(json, "classes");
-	for (enum access_class class = 0; class < CLASS_COUNT; class ++)
-		write_tallies(&writer, access_class_key(class), section->classes[class]);
+	for (enum access_class each = 0; each < CLASS_COUNT; each++)
+		write_tallies(&writer, access_class_key(each), section->classes[each]);
 	json_end_object(json);
 	json_count(json, "hidden_types", section->hidden_types);
 	json_begin_array(json, "types");

@@ -271,19 +271,19 @@ static void write_preamble(struct page *page, const char *skid_note)
 	buffer_text(out, "# Samples of '");
 	escape_text(out, section->title);
 	buffer_text(out, "':\n");
-	for (enum access_class class = 0; class < CLASS_COUNT; class ++) {
+	for (enum access_class each = 0; each < CLASS_COUNT; each++) {
 		uint64_t samples = 0;
 
 		for (uint32_t i = 0; i < section->events.count; i++)
-			samples += section->classes[class][i].samples;
-		if (!samples && class != CLASS_TYPED)
+			samples += section->classes[each][i].samples;
+		if (!samples && each != CLASS_TYPED)
 			continue;
 		buffer_printf(out, "#   %-20s",
-			      class == CLASS_TYPED
+			      each == CLASS_TYPED
 				      ? "with a type"
-				      : data_access_type_name(&(struct data_access){ .class = class }));
+				      : data_access_type_name(&(struct data_access){ .class = each }));
 		for (uint32_t i = 0; i < section->events.count; i++)
-			write_shares(page, i, section->classes[class][i]);
+			write_shares(page, i, section->classes[each][i]);
 		buffer_char(out, '\n');
 	}
 	if (skid_note)

@@ -1,8 +1,9 @@
-/* What a recording says about itself (--header), and how its events are shown together. */
+/* What a recording says about itself (--header). */
 #pragma once
 
 #include "base/arena.h"
 #include "perfdata/recording.h"
+#include "view/event_sets.h"
 
 struct fact {
 	const char *name, *value;
@@ -15,28 +16,3 @@ struct about {
 
 void about_init(struct about *about, const struct recording *recording);
 void about_deinit(struct about *about);
-
-/* "cycles", or "anon group { cycles, instructions }" for several. */
-const char *events_title(const struct event *const *events, size_t count, struct arena *arena);
-
-/* Events that are shown together, a column each. */
-struct event_set {
-	const struct event *const *events;
-	uint32_t count;
-};
-
-enum grouping {
-	GROUP_NEVER,
-	GROUP_AS_RECORDED,
-	GROUP_ALWAYS, /* as recorded; but all events are one group if none was */
-};
-
-/* What --group, --no-group or neither means. */
-static inline enum grouping grouping_of(enum choice groups)
-{
-	return groups == CHOICE_YES ? GROUP_ALWAYS : groups == CHOICE_NO ? GROUP_NEVER : GROUP_AS_RECORDED;
-}
-
-/* Every event is in one set. Returns their number. */
-size_t event_sets_of(const struct header *header, enum grouping grouping, struct event_set **sets,
-		     struct arena *arena);

@@ -3,11 +3,6 @@
 #include "analysis/symbol_names.h"
 #include "base/text.h"
 
-struct build_id image_build_id(const struct image *image)
-{
-	return image->request.build_id.size ? image->request.build_id : binary_build_id(image->binary);
-}
-
 const char *site_function_name(const struct site *frame)
 {
 	if (frame->inlined)
@@ -15,7 +10,7 @@ const char *site_function_name(const struct site *frame)
 	return frame->spot.symbol ? symbol_shown_name(frame->spot.image, frame->spot.symbol) : NULL;
 }
 
-size_t export_event_column(const struct export *export, const struct event *event)
+size_t export_event_column(const struct export_view *export, const struct event *event)
 {
 	size_t column = 0;
 
@@ -78,7 +73,7 @@ static int in_order(const void *left, const void *right)
 	return order;
 }
 
-static void merge_samples(struct export *export)
+static void merge_samples(struct export_view *export)
 {
 	struct export_sample *all = export->samples.items;
 	size_t kept = 0;
@@ -97,7 +92,7 @@ static void merge_samples(struct export *export)
 	export->samples.count = kept;
 }
 
-static struct place place_of(const struct export *export, size_t hit, enum skid_mode skid)
+static struct place place_of(const struct export_view *export, size_t hit, enum skid_mode skid)
 {
 	const struct charges *charges = &export->charges;
 
@@ -105,7 +100,7 @@ static struct place place_of(const struct export *export, size_t hit, enum skid_
 							  : charges->profile.hits[hit].key.place;
 }
 
-static void add_sample(struct export *export, size_t index, const struct export_options *options)
+static void add_sample(struct export_view *export, size_t index, const struct export_options *options)
 {
 	const struct hit *hit = &export->charges.profile.hits[index];
 	const struct touch *touch = export->charges.touches ? &export->charges.touches[index] : NULL;
@@ -132,7 +127,7 @@ static void add_sample(struct export *export, size_t index, const struct export_
 	vec_push(&export->samples, sample);
 }
 
-struct error *export_build(struct export *export, struct study *study, struct export_options options)
+struct error *export_build(struct export_view *export, struct study *study, struct export_options options)
 {
 	struct charge_options charging = {
 		.corrects_skid =
@@ -148,7 +143,7 @@ struct error *export_build(struct export *export, struct study *study, struct ex
 	if (error)
 		return error;
 	study_warn_if_empty(study);
-	*export = (struct export){ .study = study };
+	*export = (struct export_view){ .study = study };
 	charges_init(&export->charges, study, charging);
 	sites_init(&export->sites);
 
@@ -168,7 +163,7 @@ struct error *export_build(struct export *export, struct study *study, struct ex
 	return NULL;
 }
 
-void export_deinit(struct export *export)
+void export_deinit(struct export_view *export)
 {
 	vec_deinit(&export->samples);
 	vec_deinit(&export->events);
@@ -177,7 +172,7 @@ void export_deinit(struct export *export)
 	arena_deinit(&export->arena);
 }
 
-static struct error *no_such_event(const struct export *export, const char *name)
+static struct error *no_such_event(const struct export_view *export, const char *name)
 {
 	struct error *error =
 		error_create("%s has no samples of an event \"%s\"", export->study->recording.name, name);
@@ -187,7 +182,7 @@ static struct error *no_such_event(const struct export *export, const char *name
 	return error;
 }
 
-struct error *export_keep_event(struct export *export, const char *name)
+struct error *export_keep_event(struct export_view *export, const char *name)
 {
 	size_t column = 0, kept = 0;
 

@@ -8,8 +8,7 @@
 #include "analysis/sites.h"
 
 struct export_options {
-	enum skid_mode
-		skid; /* with auto, fields are corrected for it and addresses are not, as in a report */
+	enum skid_mode skid; /* with auto, fields are corrected and addresses are not, as in a report */
 	unsigned max_stack;
 	bool with_types, with_callers, with_comms, with_lines, with_inlines;
 };
@@ -24,8 +23,7 @@ struct export_sample {
 	uint64_t weight;
 };
 
-struct export
-{
+struct export_view {
 	struct study *study;
 	VEC(struct export_sample) samples; /* by event, binary and address; no two are alike */
 	VEC(const struct event *) events; /* those that have any */
@@ -37,18 +35,15 @@ struct export
 };
 
 /* Counts the study. If this fails there is nothing to deinitialise. */
-MUST_USE struct error *export_build(struct export *export, struct study *study,
+MUST_USE struct error *export_build(struct export_view *export, struct study *study,
 				    struct export_options options);
-void export_deinit(struct export *export);
+void export_deinit(struct export_view *export);
 
 /* Keeps only the samples of the event of this name; with NULL, of the first event. */
-MUST_USE struct error *export_keep_event(struct export *export, const char *name);
-
-/* The recorded id, or else that of the file that was found. */
-struct build_id image_build_id(const struct image *image);
+MUST_USE struct error *export_keep_event(struct export_view *export, const char *name);
 
 /* Of a site's frame; NULL if it has no name. */
 const char *site_function_name(const struct site *frame);
 
 /* The place of an event in `events`. */
-size_t export_event_column(const struct export *export, const struct event *event);
+size_t export_event_column(const struct export_view *export, const struct event *event);

@@ -299,3 +299,11 @@ def test_recordings_of_different_events_are_refused(hotlens, old, write):
     files = write("a", old, {"mix": 5}), write("b", old, {"mix": 5}, event="page-faults")
     assert "perf record -e" in hotlens("diff", *files, status=1).stderr
     assert "missing" in hotlens("diff", files[0], "missing", status=1).stderr
+
+
+def test_a_filter_on_one_name_takes_the_place_of_its_column(hotlens, loaded, tmp_path):
+    recording, at = loaded()
+    recording.sample(at("alpha"))
+    data = recording.write(tmp_path / "perf.data")
+    assert hotlens("diff", "-q", "-t", ",", "-c", "delta", "-d", "three", data, data).lines == [
+        "100.00,+0.00%,[.] alpha"]

@@ -69,8 +69,7 @@ static struct stretch *stretch_at(struct table *stretches, const struct token *t
 	return table_insert(stretches, &hash, NULL);
 }
 
-/* Of the stretches that occur once in each, the longest chain in one order. Returns its last, or UNALIGNED.
- */
+/* The longest chain, in one order, of stretches that occur once in each. Returns its last, or UNALIGNED. */
 static uint32_t chain_anchors(struct table *stretches)
 {
 	struct stretch *all = stretches->entries;
@@ -134,14 +133,20 @@ static bool align_between_anchors(const struct aligner *aligner, struct window w
 	return last != UNALIGNED;
 }
 
+/* False if either part of the window is empty. */
+static bool ends_are_equal(const struct aligner *aligner, struct window window, uint32_t old, uint32_t new)
+{
+	return window.old != window.old_end &&
+	       window.new != window.new_end &&tokens_equal(aligner->old[old], aligner->new[new]);
+}
+
 static void align_window(const struct aligner *aligner, struct window window, unsigned anchorings)
 {
-	while (window.old < window.old_end &&
-	       window.new < window.new_end &&tokens_equal(aligner->old[window.old], aligner->new[window.new]))
-		aligner->partners[window.new ++] = window.old++;
-	while (window.old < window.old_end &&
-	       window.new < window.new_end &&tokens_equal(aligner->old[window.old_end - 1],
-							  aligner->new[window.new_end - 1]))
+	while (ends_are_equal(aligner, window, window.old, window.new)) {
+		aligner->partners[window.new] = window.old++;
+		window.new += 1;
+	}
+	while (ends_are_equal(aligner, window, window.old_end - 1, window.new_end - 1))
 		aligner->partners[--window.new_end] = --window.old_end;
 
 	uint32_t rows = window.old_end - window.old, columns = window.new_end - window.new;

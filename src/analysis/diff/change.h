@@ -10,8 +10,8 @@
 /* One side of a comparison. */
 struct measure {
 	struct tally own, total;
-	double unevenness; /* how many samples of uneven periods say as much as one of even periods; 1 or more
-			    */
+	/* How many samples of uneven periods say as much as one of even periods; 1 or more. */
+	double unevenness;
 };
 
 /* In percent of the old cost: INFINITY for what is new. */
@@ -19,8 +19,8 @@ struct change {
 	double percent;
 	double low, high; /* the 95% interval */
 	bool is_significant; /* the interval excludes zero */
-	double luck; /* at most the probability that equal costs would look this far apart, in this direction
-		      */
+	/* At most the probability that equal costs would look this far apart, in this direction. */
+	double luck;
 };
 
 /* With `of_shares`, each cost counts as a share of its total. */

@@ -15,10 +15,9 @@ static struct error *times_of(struct comparison *comparison, const char *all, si
 	if (parts == 1)
 		return NULL;
 	if (parts != count)
-		return error_usage(
-			"--time %s: write one range for all recordings, or one for each of the %zu "
-			"between colons",
-			all, count);
+		return error_usage("--time %s: write one range for all recordings, or one for each of the "
+				   "%zu between colons",
+				   all, count);
 	while (index--)
 		all += strcspn(all, ":") + 1;
 	size_t length = strcspn(all, ":");
@@ -191,8 +190,7 @@ static struct error *check_side(const struct comparison *comparison, uint32_t in
 	}
 	return compared ? NULL
 			: error_create("%s has no samples of an event that every recording has. Record them "
-				       "all with "
-				       "the same `perf record -e`",
+				       "all with the same `perf record -e`",
 				       study->recording.name);
 }
 

@@ -22,8 +22,7 @@ void symbol_stem(struct buffer *out, struct image *image, const struct symbol *s
 /* The source file of a function that has namesakes from other files; otherwise "". */
 const char *kin_distinction(struct kin *kin, struct image *image, const struct symbol *symbol);
 
-/* What `symbol` of `from` is in `to`: the one of its very name, or else the largest of its stem. May be NULL.
- */
+/* What `symbol` of `from` is in `to`: the one of its very name, else the largest of its stem, or NULL. */
 const struct symbol *kin_counterpart(struct kin *kin, struct image *from, const struct symbol *symbol,
 				     struct image *to);
 

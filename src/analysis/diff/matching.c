@@ -10,7 +10,6 @@
 
 /* Fewer aligned instructions in a row are chance, and say nothing of lines. */
 enum { SHORTEST_TELLING_RUN = 3, JOBS_AHEAD = 64 };
-enum { OLD, NEW, SIDES };
 
 struct moved_insn {
 	struct moved_key {
@@ -52,10 +51,9 @@ struct aligning {
 
 static bool have_one_id(const struct image *a, const struct image *b)
 {
-	struct build_id found_a = binary_build_id(a->binary), found_b = binary_build_id(b->binary);
+	struct build_id a_id = image_build_id(a), b_id = image_build_id(b);
 
-	return build_id_matches(a->request.build_id.size ? &a->request.build_id : &found_a,
-				b->request.build_id.size ? &b->request.build_id : &found_b);
+	return build_id_matches(&a_id, &b_id);
 }
 
 static double by_path(UNUSED struct kin *kin, struct image *a, struct image *b)
@@ -115,8 +113,7 @@ static void pair_images(struct matching *matching)
 			}
 			if (pair->old) {
 				is_taken[pair->old->index] = true;
-				/* A kernel lies elsewhere after each boot, and without its image that shows.
-				 */
+				/* A kernel moves with each boot, and without its image that shows. */
 				pair->is_same_build = have_one_id(pair->old, pair->new) &&
 						      (pair->old->request.kind != BINARY_KERNEL ||
 						       pair->old->request.anchor_address ==
@@ -165,8 +162,7 @@ const struct symbol *matching_symbol(const struct matching *matching, struct ima
 	return same || !pair.old ? same : kin_counterpart(matching->kin, new, symbol, pair.old);
 }
 
-/* Where there are names but no bytes, as from kallsyms, a function of the same size is taken to be the same.
- */
+/* With names but no bytes, as from kallsyms, a function of the same size is taken to be the same. */
 static struct spot spot_without_code(const struct matching *matching, struct image *old, struct spot new)
 {
 	const struct symbol *symbol = new.symbol && !binary_bytes(new.image->binary, new.address).size

@@ -9,6 +9,9 @@
 #include "analysis/diff/line_map.h"
 #include "analysis/study.h"
 
+/* Where there are just two recordings. */
+enum { OLD, NEW, SIDES };
+
 struct image_pair {
 	struct image *new, *old; /* `old` may be NULL */
 	bool is_same_build;

@@ -36,8 +36,8 @@ struct advice {
 	struct arrangement before, after; /* alike, unless the verdict is to reorder or to pad */
 	struct line_count saved; /* the percentage of lines that `after` saves, weighted by cost */
 	bool depends_on_alignment;
-	bool has_rivals_together; /* members that different threads use share a line, and it is not known of
-				     which objects */
+	/* Members that different threads use share a line, and it is not known of which objects. */
+	bool has_rivals_together;
 	struct split split;
 };
 

@@ -29,8 +29,7 @@ struct shape {
 	uint32_t count;
 	uint32_t inherited; /* so many of the first are not declared in the struct's body */
 
-	/* Where the struct's own members may begin. Debug data does not say if a base's tail padding is free.
-	 */
+	/* Where its own members may begin. Debug data does not say if a base's tail padding is free. */
 	uint64_t earliest_start, latest_start;
 };
 
@@ -38,8 +37,8 @@ struct shape {
 struct arrangement {
 	uint32_t *order; /* pieces */
 	uint64_t *bits; /* for each of the type's members, its offset in bits */
-	uint64_t *padding; /* for each piece, the bytes that must be declared before it for it to stay in
-			      place */
+	/* For each piece, the bytes that must be declared before it for it to stay in place. */
+	uint64_t *padding;
 	uint64_t size;
 	uint32_t alignment;
 };

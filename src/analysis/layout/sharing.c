@@ -153,8 +153,7 @@ static void find_parties(struct finding *finding, struct shared_line *line)
 		struct party party = take_party(finding, &rest, &hottest);
 		const struct thread_count *thread = table_insert(&threads, &party.tid, NULL);
 
-		/* A stray sample, as of the thread that set things up, must not make the sharing look true.
-		 */
+		/* A stray sample, as of the thread that set things up, must not make it look true. */
 		if (!party.hitm_samples &&
 		    (party.samples < 2 || party.samples * PARTY_RATIO < thread->samples))
 			continue;

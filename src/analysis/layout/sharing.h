@@ -39,8 +39,7 @@ struct shared_line {
 	enum neighbours neighbours;
 	VEC(struct party) parties; /* by address */
 
-	/* Lines that are alike in their types and members are told once, by the costliest. These are their
-	 * sums. */
+	/* Lines alike in their types and members are told once, by the costliest, with these sums. */
 	uint32_t line_count;
 	uint64_t samples, hitm_samples;
 	double heat;

@@ -34,7 +34,7 @@ struct function_site {
 enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
 
 struct callgrind {
-	const struct export *export;
+	const struct export_view *export;
 	struct buffer *out;
 	struct table costs, functions, numbers[NAME_KINDS];
 	struct names names;
@@ -192,7 +192,7 @@ static void write_event_name(struct callgrind *writer, size_t column, const char
 
 static void write_header(struct callgrind *writer)
 {
-	const struct export *export = writer->export;
+	const struct export_view *export = writer->export;
 	struct tally *totals = arena_array(&writer->arena, struct tally, export->events.count);
 
 	buffer_text(writer->out,
@@ -207,7 +207,7 @@ static void write_header(struct callgrind *writer)
 	write_tallies(writer, totals);
 }
 
-void export_callgrind(struct buffer *out, const struct export *export)
+void export_callgrind(struct buffer *out, const struct export_view *export)
 {
 	struct callgrind writer = { .export = export,
 				    .out = out,

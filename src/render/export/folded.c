@@ -53,7 +53,7 @@ static int by_text(const void *left, const void *right)
 	return strcmp(((const struct folded_stack *)left)->text, ((const struct folded_stack *)right)->text);
 }
 
-static void fold(struct buffer *out, const struct export *export, bool counts_samples)
+static void fold(struct buffer *out, const struct export_view *export, bool counts_samples)
 {
 	struct table stacks = TABLE_OF(struct folded_stack, text);
 	struct arena arena = { 0 };
@@ -85,12 +85,12 @@ static void fold(struct buffer *out, const struct export *export, bool counts_sa
 	arena_deinit(&arena);
 }
 
-void export_folded(struct buffer *out, const struct export *export)
+void export_folded(struct buffer *out, const struct export_view *export)
 {
 	fold(out, export, false);
 }
 
-void export_folded_samples(struct buffer *out, const struct export *export)
+void export_folded_samples(struct buffer *out, const struct export_view *export)
 {
 	fold(out, export, true);
 }

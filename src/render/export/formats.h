@@ -1,18 +1,17 @@
-/* The formats of `hotlens export`; docs/exporting.md says what each holds. Each adds a whole file to `out`.
- */
+/* The formats of `hotlens export`, as in docs/exporting.md. Each adds a whole file to `out`. */
 #pragma once
 
 #include "base/buffer.h"
 #include "view/export.h"
 
-void export_pprof(struct buffer *out, const struct export *export);
-void export_callgrind(struct buffer *out, const struct export *export);
-void export_csv(struct buffer *out, const struct export *export);
-void export_json_lines(struct buffer *out, const struct export *export);
+void export_pprof(struct buffer *out, const struct export_view *export);
+void export_callgrind(struct buffer *out, const struct export_view *export);
+void export_csv(struct buffer *out, const struct export_view *export);
+void export_json_lines(struct buffer *out, const struct export_view *export);
 
 /* Of one event. Each stack ends with its period, or with its number of samples. */
-void export_folded(struct buffer *out, const struct export *export);
-void export_folded_samples(struct buffer *out, const struct export *export);
+void export_folded(struct buffer *out, const struct export_view *export);
+void export_folded_samples(struct buffer *out, const struct export_view *export);
 
 /* Escaped. A frame without a name gets its binary's, in brackets. */
 void export_frame_name(struct buffer *out, const struct site *frame);

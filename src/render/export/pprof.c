@@ -35,8 +35,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, PAGE = 4096 };
 
-/* Locations have link-time addresses, so each binary is described as if it were mapped where it was linked.
- */
+/* Locations have link-time addresses, so each binary is described as if mapped where it was linked. */
 struct pprof_mapping {
 	const struct image *image;
 	struct range addresses;
@@ -50,7 +49,7 @@ struct pprof_function {
 };
 
 struct pprof {
-	const struct export *export;
+	const struct export_view *export;
 	struct buffer profile;
 	struct names names;
 	struct table strings, functions, mappings;
@@ -204,7 +203,7 @@ static void put_sample_type(struct pprof *pprof, const char *name, const char *u
 
 static void put_sample_types(struct pprof *pprof)
 {
-	const struct export *export = pprof->export;
+	const struct export_view *export = pprof->export;
 
 	vec_for_each (event, &export->events) {
 		char *samples = export->events.count > 1 ? xasprintf("%s_samples", (*event)->name)
@@ -257,7 +256,7 @@ static void put_mappings(struct pprof *pprof)
 			put_mapping(pprof, mapping);
 }
 
-void export_pprof(struct buffer *out, const struct export *export)
+void export_pprof(struct buffer *out, const struct export_view *export)
 {
 	struct buffer scratch = { 0 };
 	struct pprof pprof = {

@@ -59,7 +59,7 @@ static struct row row_of(const struct export_sample *sample, const char *build_i
 	} };
 }
 
-static void write_rows(struct buffer *out, const struct export *export,
+static void write_rows(struct buffer *out, const struct export_view *export,
 		       void (*write)(struct buffer *out, const struct row *row))
 {
 	vec_for_each (sample, &export->samples) {
@@ -103,7 +103,7 @@ static void write_csv_row(struct buffer *out, const struct row *row)
 	}
 }
 
-void export_csv(struct buffer *out, const struct export *export)
+void export_csv(struct buffer *out, const struct export_view *export)
 {
 	buffer_text(
 		out,
@@ -116,7 +116,7 @@ static void write_json_row(struct buffer *out, const struct row *row)
 {
 	struct json json = { .out = out };
 
-	buffer_char(out, '{'); /* json_begin_object() would start a new line */
+	json_begin_inline_object(&json);
 	for (const struct field *field = row->fields; field < row->fields + FIELDS; field++) {
 		if (field->kind == FIELD_COUNT)
 			json_count(&json, field->name, field->number);
@@ -128,7 +128,7 @@ static void write_json_row(struct buffer *out, const struct row *row)
 	json_end_object(&json);
 }
 
-void export_json_lines(struct buffer *out, const struct export *export)
+void export_json_lines(struct buffer *out, const struct export_view *export)
 {
 	write_rows(out, export, write_json_row);
 }

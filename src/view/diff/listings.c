@@ -3,8 +3,6 @@
 #include "analysis/diff/code_pair.h"
 #include "view/listing/selection.h"
 
-enum { OLD, NEW, SIDES };
-
 struct function_pair {
 	struct subject_key sides[SIDES];
 };
@@ -41,15 +39,15 @@ static void pair_lines(struct paired_listing *paired, const struct listing *list
 
 	code_pair_align(&pair, &listings[OLD].function, &listings[NEW].function, arena);
 	paired->lines = arena_array(arena, struct paired_line, (size_t)pair.old.count + pair.new.count);
-	for (uint32_t new = 0, next = 0; next <= pair.new.count; next++) {
+	for (uint32_t listed = 0, next = 0; next <= pair.new.count; next++) {
 		if (next < pair.new.count && pair.partners[next] == UNALIGNED)
 			continue;
 		for (; old < (next < pair.new.count ? pair.partners[next] : pair.old.count); old++)
 			add_line(paired, old, NO_INDEX, LINE_REMOVED);
-		for (; new < next; new ++)
-			add_line(paired, NO_INDEX, new, LINE_ADDED);
+		for (; listed < next; listed++)
+			add_line(paired, NO_INDEX, listed, LINE_ADDED);
 		if (next < pair.new.count)
-			add_line(paired, old++, new ++,
+			add_line(paired, old++, listed++,
 				 code_pair_is_equal(&pair, next) ? LINE_SAME : LINE_CHANGED);
 	}
 }

@@ -10,14 +10,14 @@
 enum line_fate { LINE_SAME, LINE_CHANGED, LINE_REMOVED, LINE_ADDED };
 
 struct paired_line {
-	uint32_t lines[2]; /* in the old and the new listing, or NO_INDEX */
+	uint32_t lines[SIDES]; /* in the old and the new listing, or NO_INDEX */
 	enum line_fate fate;
 };
 
 struct paired_listing {
 	const struct event *const *events;
-	struct listing_costs costs[2]; /* without a listing where the side lacks the function */
-	struct tally totals[2];
+	struct listing_costs costs[SIDES]; /* without a listing where the side lacks the function */
+	struct tally totals[SIDES];
 	struct change change;
 	struct paired_line *lines;
 	uint32_t line_count;
@@ -28,7 +28,7 @@ struct listing_diff {
 	VEC(struct paired_listing) functions;
 
 	/* Private. */
-	struct lister listers[2];
+	struct lister listers[SIDES];
 	uint32_t lister_count;
 	bool normalizes;
 	struct arena arena;

@@ -4,8 +4,6 @@
 
 #include "analysis/diff/identity.h"
 
-enum { SIDES = 2 };
-
 struct stream_side {
 	struct study *study;
 	struct sites sites;
@@ -170,8 +168,8 @@ static void add_table(struct stream_diff *diff, struct stream_side *sides, const
 		mark_hottest(streams, count, i);
 	for (size_t i = 0; i < count; i++) {
 		streams[i].percent =
-			fmax(percent_of((double)streams[i].sides[0].tally.period, (double)totals[0]),
-			     percent_of((double)streams[i].sides[1].tally.period, (double)totals[1]));
+			fmax(percent_of((double)streams[i].sides[OLD].tally.period, (double)totals[OLD]),
+			     percent_of((double)streams[i].sides[NEW].tally.period, (double)totals[NEW]));
 		if (streams[i].is_hot)
 			streams[hot++] = streams[i];
 	}

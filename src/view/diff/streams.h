@@ -23,7 +23,7 @@ struct hot_stream {
 };
 
 struct stream_pair {
-	struct hot_stream sides[2];
+	struct hot_stream sides[SIDES];
 };
 
 struct stream_table {

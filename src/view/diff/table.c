@@ -34,10 +34,9 @@ static struct error *parse_weights(const char *text, struct diff_options *option
 		       MAX(weights[0], weights[1]) <= HEAVIEST_WEIGHT;
 	free(old);
 	if (!is_good)
-		return error_usage(
-			"-c wdiff needs the weights of the old and the new recording, from 1 to %d, as in "
-			"wdiff:1,2",
-			HEAVIEST_WEIGHT);
+		return error_usage("-c wdiff needs the weights of the old and the new recording, from 1 to "
+				   "%d, as in wdiff:1,2",
+				   HEAVIEST_WEIGHT);
 	options->old_weight = (double)weights[0];
 	options->new_weight = (double)weights[1];
 	return NULL;

@@ -1,8 +1,8 @@
 #include "view/layout/declaration.h"
 
+#include "analysis/symbol_names.h"
 #include "base/text.h"
 #include "view/layout/rewrite.h"
-#include "view/types/choice.h"
 
 /* Debug data gives the line of the name or of the brace, and the keyword may stand a little before. */
 enum { LINES_BEFORE = 2 };

@@ -1,5 +1,4 @@
-/* A struct's definition as the advice would have it: from its source if that can be read, else from debug
- * data. */
+/* A struct's definition as the advice would have it: from its source, or else from debug data. */
 #pragma once
 
 #include "view/layout/layout_view.h"

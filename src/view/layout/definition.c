@@ -1,6 +1,7 @@
 #include "view/layout/definition.h"
 
-#include "view/types/choice.h"
+#include "analysis/flow/function.h"
+#include "analysis/symbol_names.h"
 
 enum { MOST_TOKENS = 1 << 18, DEEPEST_GUARD = 16 };
 

@@ -5,7 +5,7 @@
 #include "perfdata/features.h"
 #include "view/layout/declaration.h"
 #include "view/layout/wording.h"
-#include "view/types/choice.h"
+#include "view/nearest.h"
 #include "view/types/outline.h"
 
 struct builder {

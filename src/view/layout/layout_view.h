@@ -1,5 +1,4 @@
-/* Layout advice and contended cache lines, ready to be shown: the numbers, and the sentences that go with
- * them. */
+/* Layout advice and contended cache lines, ready to be shown: the numbers, and their sentences. */
 #pragma once
 
 #include "analysis/layout/advice.h"

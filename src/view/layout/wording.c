@@ -79,8 +79,7 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 	case VERDICT_PAD:
 		return arena_printf(arena,
 				    "Pad it against false sharing, so that each thread's data starts a cache "
-				    "line. The size would go "
-				    "from %" PRIu64 " to %" PRIu64 " bytes.",
+				    "line. The size would go from %" PRIu64 " to %" PRIu64 " bytes.",
 				    type->before.size, type->after.size);
 	case VERDICT_TOO_FEW_SAMPLES:
 		return "Too few samples to tell. Record for longer, or with a higher -F.";
@@ -92,8 +91,7 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 		return advice->shape.type->is_packed
 			       ? "No advice: it is packed, so its layout is probably a format."
 			       : "No advice: the usual rules do not give its present layout (virtual bases, "
-				 "variants or "
-				 "unnamed bit-fields), so they would not foretell another.";
+				 "variants or unnamed bit-fields), so they would not foretell another.";
 	default:
 		return type->split.kind ? "Nothing to gain from another order, but a split would help."
 					: "Nothing to gain from another order.";
@@ -137,12 +135,11 @@ static void note_changes(struct layout_type *type, const struct advice *advice, 
 
 	if (advice->depends_on_alignment)
 		add_note(type, "alignment",
-			 arena_printf(
-				 arena,
-				 "The gain depends on the objects' alignment: it is %.0f%% if they start on "
-				 "a cache line, and %.0f%% "
-				 "if they lie anywhere. Align the type, and its allocations, to %u bytes.",
-				 type->saved.aligned, MAX(type->saved.average, 0), line));
+			 arena_printf(arena,
+				      "The gain depends on the objects' alignment: it is %.0f%% if they "
+				      "start on a cache line, and %.0f%% if they lie anywhere. Align the "
+				      "type, and its allocations, to %u bytes.",
+				      type->saved.aligned, MAX(type->saved.average, 0), line));
 	if (type->verdict == VERDICT_PAD)
 		add_note(type, "alignment",
 			 arena_printf(
@@ -165,8 +162,7 @@ void wording_of_type(struct layout_type *type, const struct advice *advice, stru
 	if (advice->has_rivals_together)
 		add_note(type, "threads",
 			 "Different threads use members that share a cache line, and one writes. To see "
-			 "whether they do so in the "
-			 "same object, record with `hotlens run --memory`.");
+			 "whether they do so in the same object, record with `hotlens run --memory`.");
 	if (verdict_changes_layout(advice->verdict) || type->split.kind)
 		note_changes(type, advice, arena);
 }
@@ -192,8 +188,7 @@ static const char *remedy_of(const struct shared_line *line, unsigned cache_line
 
 	if (line->kind == SHARING_TRUE)
 		return "Padding will not help, since the threads use the same bytes. Give each thread a copy "
-		       "and combine them "
-		       "later, or write less often.";
+		       "and combine them later, or write less often.";
 	return arena_printf(
 		arena, "%s to %u bytes, with alignas(%u).%s", subjects[line->neighbours], cache_line,
 		cache_line,

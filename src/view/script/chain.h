@@ -16,7 +16,9 @@ struct chain {
 	VEC(struct chain_frame) frames; /* innermost first */
 };
 
-/* Replaces the frames. There is at least one, unless `max_depth` is 0. `unwound` holds the user's frames if
- * they came from unwinding, and is else empty. */
+/*
+ * Replaces the frames. There is at least one, unless `max_depth` is 0. `unwound` holds the user's frames if
+ * they came from unwinding, and is else empty.
+ */
 void chain_of_sample(struct chain *chain, const struct sample *sample, struct words unwound,
 		     unsigned max_depth, struct locator *locator);

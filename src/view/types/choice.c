@@ -1,51 +1,7 @@
 #include "view/types/choice.h"
 
 #include "analysis/sites.h"
-#include "analysis/symbol_names.h"
-#include "base/text.h"
-
-void nearest_offer(struct nearest *nearest, const char *name)
-{
-	struct candidate offered = { name, name_distance(type_name_without_keyword(name),
-							 type_name_without_keyword(nearest->typed)) };
-
-	for (struct candidate *at = nearest->best; offered.name && at < nearest->best + NEAREST_SHOWN; at++) {
-		struct candidate held = *at;
-
-		if (held.name && text_equal(held.name, offered.name))
-			return;
-		if (held.name && (held.distance == offered.distance ? strcmp(held.name, offered.name) < 0
-								    : held.distance < offered.distance))
-			continue;
-		*at = offered;
-		offered = held;
-	}
-}
-
-struct error *nearest_error(const struct nearest *nearest, const char *kind)
-{
-	struct error *error = error_create("no %s named '%s' has samples", kind, nearest->typed);
-
-	for (size_t i = 0; i < NEAREST_SHOWN && nearest->best[i].name; i++)
-		error = error_append(error, "%s%s",
-				     i ? ", " : ". The nearest that do: ", nearest->best[i].name);
-	return error;
-}
-
-const char *type_name_without_keyword(const char *name)
-{
-	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
-		if (text_starts_with(name, keywords[i]))
-			return name + strlen(keywords[i]);
-	return name;
-}
-
-bool type_name_answers_to(const char *name, const char *typed)
-{
-	return name_answers_to(type_name_without_keyword(name), type_name_without_keyword(typed));
-}
+#include "view/nearest.h"
 
 int data_type_compare(const struct data_type *a, const struct data_type *b)
 {

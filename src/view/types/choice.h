@@ -2,32 +2,12 @@
 #pragma once
 
 #include "analysis/charges.h"
-
-/* By its whole name, or without its keyword, its outer namespaces or its template arguments. */
-bool type_name_answers_to(const char *name, const char *typed);
+#include "analysis/symbol_names.h"
 
 static inline bool type_answers_to(const struct data_type *type, const char *typed)
 {
 	return type_name_answers_to(type->name, typed);
 }
-
-const char *type_name_without_keyword(const char *name);
-
-enum { NEAREST_SHOWN = 3 };
-
-/* The few names that are nearest to one that matched nothing. */
-struct nearest {
-	const char *typed;
-	struct candidate {
-		const char *name;
-		unsigned distance;
-	} best[NEAREST_SHOWN];
-};
-
-void nearest_offer(struct nearest *nearest, const char *name);
-
-/* `kind` is "type" or the like. */
-NEVER_NULL struct error *nearest_error(const struct nearest *nearest, const char *kind);
 
 /* An order that is the same in every run. */
 int data_type_compare(const struct data_type *a, const struct data_type *b);

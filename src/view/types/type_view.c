@@ -54,15 +54,15 @@ static double share_of(const struct builder *builder, uint32_t column, struct ta
 	return percent_of((double)part.period, (double)builder->section->totals[column].period);
 }
 
-#define for_each_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
+#define per_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
 
 static void sum_types(struct builder *builder)
 {
 	const struct profile *profile = &builder->charges->profile;
 	struct type_section *section = builder->section;
 
-	for (enum access_class class = 0; class < CLASS_COUNT; class ++)
-		section->classes[class] = for_each_event(builder, struct tally);
+	for (enum access_class each = 0; each < CLASS_COUNT; each++)
+		section->classes[each] = per_event(builder, struct tally);
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct hit *hit = &profile->hits[i];
 		const struct data_access *access = &builder->charges->touches[i].access;
@@ -76,7 +76,7 @@ static void sum_types(struct builder *builder)
 			continue;
 		struct type_sum *sum = table_insert(&builder->sums, &access->type, NULL);
 		if (!sum->tallies)
-			sum->tallies = for_each_event(builder, struct tally);
+			sum->tallies = per_event(builder, struct tally);
 		tally_add(&sum->tallies[column], hit->tally);
 	}
 }
@@ -117,7 +117,7 @@ static void choose_types(struct builder *builder)
 		type->outline = outline_of(type->type, builder->arena);
 		type->members = arena_array(builder->arena, struct member_costs, type->outline.count);
 		for (uint32_t row = 0; row < type->outline.count; row++)
-			type->members[row].costs = for_each_event(builder, struct data_cost);
+			type->members[row].costs = per_event(builder, struct data_cost);
 	}
 }
 
@@ -225,7 +225,7 @@ static void add_costs(struct data_cost *costs, struct visits visits)
 static struct member_instruction instruction_of(struct builder *builder, struct visits visits)
 {
 	struct member_instruction instruction = { .spot = visits.first->site->spot,
-						  .tallies = for_each_event(builder, struct tally) };
+						  .tallies = per_event(builder, struct tally) };
 
 	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
 		instruction.reads |= visit->access->reads;
@@ -259,7 +259,7 @@ static struct member_use use_of(struct builder *builder, struct visits visits)
 		.file = site->line.file ? arena_strdup(builder->arena,
 						       labels_path(&builder->labels, site->line.file->path))
 					: NULL,
-		.costs = for_each_event(builder, struct data_cost),
+		.costs = per_event(builder, struct data_cost),
 		.instructions = arena_array(builder->arena, struct member_instruction,
 					    count_kinds(visits, compare_addresses)),
 	};

@@ -1,7 +1,6 @@
 /*
  * The types that a profile touched: each one's outline, what each member cost, and the code that touches it.
- * Every sample is charged to one row, so the members of a struct add up to it, bit-fields and unions
- *included.
+ * Every sample is charged to one row, so members add up to their struct, bit-fields and unions included.
  *
  *	study_count(study, (struct count_options){ .keep = type_view_keep(header) });
  *	charges_init(&charges, study, (struct charge_options){ .corrects_skid = true, .finds_types = true });
@@ -10,7 +9,7 @@
 #pragma once
 
 #include "analysis/charges.h"
-#include "view/about.h"
+#include "view/event_sets.h"
 #include "view/types/outline.h"
 
 /* What one event charged to something. An instruction that reads and writes counts in both. */

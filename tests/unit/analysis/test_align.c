@@ -58,8 +58,10 @@ static uint32_t old_line(struct line_map *map, uint32_t new)
 
 static void lines_follow_their_shifts(UNUSED void **state)
 {
-	/* Line 12 is new, 14 was rewritten, and one stray vote is for 15. The function at 30 was moved to the
-	 * top. */
+	/*
+	 * Line 12 is new, 14 was rewritten, and one stray vote is for 15. The function at 30 was moved to the
+	 * top.
+	 */
 	static const struct {
 		uint32_t old, new, weight;
 	} votes[] = {

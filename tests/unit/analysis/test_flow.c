@@ -139,8 +139,7 @@ static uint64_t three_to_one(UNUSED const void *context, uint32_t from, UNUSED u
 	return from == 1 ? 3 : 1;
 }
 
-/* Block 0 falls into block 1, a loop that ends in a fused comparison and branch. Block 2 starts with a call.
- */
+/* Block 0 falls into block 1, a loop that ends in a fused compare and branch. Block 2 starts with a call. */
 static void skid_goes_back_to_what_ran(UNUSED void **state)
 {
 	static const uint32_t edges[] = { BIT(1), BIT(1) | BIT(2), 0 };
