@@ -87,6 +87,8 @@ static void put_origin(struct buffer *out, struct origin origin)
 	put_u32(out, origin.pid);
 	put_u32(out, origin.tid);
 	put_u64(out, origin.time);
+	put_u32(out, origin.processor);
+	put_u32(out, 0);
 }
 
 static void end_with_origin(struct writer *writer, size_t start, struct origin origin)
@@ -211,7 +213,7 @@ static struct perf_event_attr attr_of(const struct written_event *event)
 		.size = sizeof(struct perf_event_attr),
 		.config = SOFTWARE_CPU_CLOCK,
 		.sample_freq = event->frequency,
-		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_PERIOD |
+		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
 			       (event->has_call_chains ? SAMPLE_CALLCHAIN : 0) |
 			       (event->registers ? SAMPLE_REGS_USER : 0),
 		.sample_regs_user = event->registers,

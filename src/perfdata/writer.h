@@ -11,17 +11,18 @@
 #include "base/vec.h"
 #include "base/whole_file.h"
 
-/* What every sample holds besides its address, thread, time and period. */
+/* What every sample holds besides its address, thread, time, processor and period. */
 struct written_event {
 	unsigned frequency;
 	bool has_call_chains;
 	uint64_t registers; /* a mask in perf's numbering */
 };
 
-/* Whom a record is about, and when. */
+/* Whom a record is about, when, and where. */
 struct origin {
 	uint32_t pid, tid;
 	uint64_t time;
+	uint32_t processor;
 };
 
 struct written_mapping {

@@ -106,6 +106,8 @@ struct mapping modules_map_user(struct modules *modules, const struct mmap_recor
 			module.request.path = intern_made(modules, xasprintf("/tmp/perf-%u.map", mmap->pid));
 			module.name = jit_name(modules, mmap->pid);
 		}
+	} else if (text_equal(path, UNSAMPLED_PATH)) {
+		module.request.kind = BINARY_ANONYMOUS;
 	} else if (text_equal(path, "[vdso]")) {
 		mapping.offset = 0;
 		module.request = (struct binary_request){ BINARY_VDSO, path, mmap->build_id,

@@ -10,14 +10,17 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
+#include "profile/modules.h"
+#include "record/clock.h"
 #include "record/task.h"
 
-enum { LONGEST_WAIT = 20 * 1000 * 1000 }; /* nanoseconds between two readings of a busy process's list */
+enum { LONGEST_WAIT = 20 * MILLISECOND }; /* between two readings of a busy process's list */
 
 typedef VEC(struct written_mapping) mapping_list;
 
 struct process {
 	uint32_t pid;
+	bool has_unsampled;
 	uint64_t read_at;
 	mapping_list list; /* by address */
 };
@@ -51,8 +54,10 @@ void mappings_forget(struct mappings *mappings, uint32_t pid)
 {
 	struct process *process = table_find(&mappings->processes, &pid);
 
-	if (process)
-		vec_deinit(&process->list);
+	if (!process)
+		return;
+	vec_deinit(&process->list);
+	process->has_unsampled = false;
 }
 
 static struct build_id find_build_id(struct mappings *mappings, const char *path)
@@ -150,4 +155,19 @@ void mappings_update(struct mappings *mappings, struct origin origin, uint64_t a
 	if (origin.time - process->read_at > LONGEST_WAIT ||
 	    !is_still_there(mapping_at(&process->list, address), origin.tid))
 		read_list(mappings, process, origin);
+}
+
+/* No program has anything in its first page. */
+uint64_t mappings_unsampled(struct mappings *mappings, struct origin origin)
+{
+	static const struct written_mapping nowhere = { { 0x800, 0x1000 },
+							.protection = PROT_READ | PROT_EXEC,
+							.flags = MAP_PRIVATE,
+							.path = UNSAMPLED_PATH };
+	struct process *process = table_insert(&mappings->processes, &origin.pid, NULL);
+
+	if (!process->has_unsampled)
+		writer_mapping(mappings->writer, origin, &nowhere);
+	process->has_unsampled = true;
+	return nowhere.addresses.start;
 }

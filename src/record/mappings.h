@@ -24,5 +24,8 @@ void mappings_deinit(struct mappings *mappings);
 /* Before a sample at `address` is written. */
 void mappings_update(struct mappings *mappings, struct origin origin, uint64_t address);
 
+/* An address for time that no sample could place. It lies in a mapping of UNSAMPLED_PATH. */
+uint64_t mappings_unsampled(struct mappings *mappings, struct origin origin);
+
 /* When a process ends or starts another program. */
 void mappings_forget(struct mappings *mappings, uint32_t pid);

@@ -1,6 +1,7 @@
 sources += files(
   'cpu.c',
   'feed.c',
+  'ledger.c',
   'mappings.c',
   'perf.c',
   'request.c',

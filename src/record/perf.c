@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/file.h"
 #include "perfdata/recording.h"
 
 static const struct perf_way ways[] = {
@@ -79,6 +80,30 @@ static struct error *try_way(const struct record_request *request, const struct 
 	return error;
 }
 
+/* perf's own message runs to a page, and names the setting even where that is not the cause. */
+static struct error *explain_refusal(void)
+{
+	enum { HIGHEST_LEVEL = 2 };
+	struct buffer text = { 0 };
+	struct error *unread = file_read("/proc/sys/kernel/perf_event_paranoid", &text);
+	long level = strtol(buffer_string(&text), NULL, 10);
+	struct error *error = error_create("perf cannot record here");
+
+	buffer_deinit(&text);
+	if (unread) {
+		error_destroy(unread);
+		return error_append(error, ": the kernel has no perf events");
+	}
+	if (level > HIGHEST_LEVEL)
+		return error_append(error,
+				    ": kernel.perf_event_paranoid is %ld, and `sudo sysctl "
+				    "kernel.perf_event_paranoid=%d` would let it",
+				    level, HIGHEST_LEVEL);
+	return error_append(
+		error, ", though kernel.perf_event_paranoid allows it. A container must allow "
+		       "perf_event_open too (docker run --cap-add PERFMON); `perf record true` says more");
+}
+
 struct error *perf_choose(const struct record_request *request, const struct perf_way **way)
 {
 	for (*way = ways; *way < ways + ARRAY_SIZE(ways); ++*way) {
@@ -90,7 +115,7 @@ struct error *perf_choose(const struct record_request *request, const struct per
 		if (error || works)
 			return error;
 	}
-	return error_create("perf cannot record here (`perf record true` says why)");
+	return explain_refusal();
 }
 
 static int wait_for(pid_t perf)

@@ -3,140 +3,35 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/child.h"
-#include "base/text.h"
+#include "record/clock.h"
 #include "record/cpu.h"
-#include "record/mappings.h"
-#include "record/task.h"
+#include "record/ledger.h"
 
-enum { SECOND = 1000 * 1000 * 1000, CANNOT_RUN = 127 };
-enum { REST_FACTOR = 8 }; /* between ticks the sampler rests at least this many times as long as one took */
-
-struct thread {
-	struct task task;
-	char name[TASK_NAME_SIZE]; /* as last written */
-	bool is_stopping; /* for a sample */
-	uint64_t turns; /* on a processor, when it was last told to stop or did stop */
-	uint64_t charged; /* how much of its CPU time is in samples, or came before the command */
-};
+enum { CANNOT_RUN = 127 };
 
 struct sampler {
 	const struct record_request *request;
-	struct writer writer;
-	struct mappings mappings;
-	VEC(struct thread) threads;
-	uint64_t interval;
+	struct ledger ledger;
 	pid_t command;
 	int channel; /* to the command, until it has started */
-	bool has_started, has_ended;
+	bool has_ended;
 	int exit_code;
 	struct error *error;
 };
 
-static uint64_t read_clock(clockid_t clock)
+static void handle_stop(struct ledger *ledger, pid_t tid, int status)
 {
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
-static uint64_t now(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
-
-static struct origin origin_of(const struct thread *thread)
-{
-	return (struct origin){ thread->task.pid, thread->task.tid, now() };
-}
-
-static struct thread *find_thread(struct sampler *sampler, pid_t tid)
-{
-	vec_for_each (thread, &sampler->threads)
-		if (thread->task.tid == tid)
-			return thread;
-	return NULL;
-}
-
-/* A new thread's first stop may be reported before its parent's, so it is /proc that tells whose it is. */
-static struct thread *add_thread(struct sampler *sampler, pid_t tid)
-{
-	struct thread *thread = vec_add(&sampler->threads);
-
-	task_init(&thread->task, tid);
-	if (tid != sampler->command)
-		writer_fork(&sampler->writer, origin_of(thread), thread->task.parent);
-	return thread;
-}
-
-static void remove_thread(struct sampler *sampler, pid_t tid)
-{
-	struct thread *thread = find_thread(sampler, tid);
-
-	if (!thread)
-		return;
-	writer_exit(&sampler->writer, origin_of(thread));
-	if (thread->task.pid == tid)
-		mappings_forget(&sampler->mappings, tid);
-	task_deinit(&thread->task);
-	*thread = sampler->threads.items[--sampler->threads.count];
-}
-
-static void note_name(struct sampler *sampler, struct thread *thread, const char *name, bool is_exec)
-{
-	if (!is_exec && text_equal(name, thread->name))
-		return;
-	memcpy(thread->name, name, TASK_NAME_SIZE);
-	writer_name(&sampler->writer, origin_of(thread), name, is_exec);
-}
-
-/* Whichever thread calls exec takes over the id of the process. */
-static void note_exec(struct sampler *sampler, struct thread *thread)
-{
-	unsigned long former = thread->task.tid;
-
-	note_name(sampler, thread, task_read_state(&thread->task).name, true);
-	mappings_forget(&sampler->mappings, thread->task.pid);
-	thread->charged = task_read_usage(&thread->task).nanoseconds;
-	sampler->has_started = true;
-	ptrace(PTRACE_GETEVENTMSG, thread->task.tid, 0L, &former);
-	if ((pid_t)former != thread->task.tid)
-		remove_thread(sampler, (pid_t)former);
-}
-
-static void take_sample(struct sampler *sampler, struct thread *thread)
-{
-	struct task_usage usage = task_read_usage(&thread->task);
-	struct cpu_state cpu;
-	uint64_t chain[MAX_CHAIN],
-		period = usage.turns ? usage.nanoseconds - thread->charged : sampler->interval;
-	bool was_waiting = usage.turns != thread->turns;
-
-	thread->turns = usage.turns;
-	if (period < sampler->interval / 2 || !cpu_read(thread->task.tid, &cpu))
-		return;
-	/* It had been woken and was still waiting for a processor: the call that it slept in cost nothing. */
-	if (cpu.is_in_system_call && was_waiting)
-		return;
-	struct origin origin = origin_of(thread);
-	struct written_sample sample = { cpu.pc, period, chain, 0, cpu.registers, cpu.is_32_bit };
-	if (sampler->request->wants_call_chains)
-		sample.depth = cpu_walk_frames(thread->task.tid, &cpu, chain);
-	mappings_update(&sampler->mappings, origin, cpu.pc);
-	writer_sample(&sampler->writer, origin, &sample);
-	thread->charged = usage.nanoseconds;
-}
-
-static void handle_stop(struct sampler *sampler, pid_t tid, int status)
-{
-	struct thread *known = find_thread(sampler, tid), *thread = known ? known : add_thread(sampler, tid);
+	struct thread *thread = ledger_thread(ledger, tid);
 	int event = status >> 16, signal = WSTOPSIG(status);
 	bool was_asked_for = thread->is_stopping;
+	unsigned long former;
 
 	/* Any stop uses up the request for one. */
 	thread->is_stopping = false;
@@ -144,81 +39,79 @@ static void handle_stop(struct sampler *sampler, pid_t tid, int status)
 		ptrace(PTRACE_LISTEN, tid, 0L, 0L); /* job control: it stays stopped until SIGCONT */
 		return;
 	}
-	if (event == PTRACE_EVENT_EXEC)
-		note_exec(sampler, thread);
+	if (event == PTRACE_EVENT_EXEC && ptrace(PTRACE_GETEVENTMSG, tid, 0L, &former) == 0)
+		ledger_note_exec(ledger, tid, (pid_t)former);
+	else if (event == PTRACE_EVENT_EXIT)
+		ledger_note_leaving(thread);
 	else if (event == PTRACE_EVENT_STOP && was_asked_for)
-		take_sample(sampler, thread);
+		ledger_sample(ledger, thread);
 	if (!event || event == PTRACE_EVENT_STOP)
 		cpu_restart_system_call(tid);
 	ptrace(PTRACE_CONT, tid, 0L, event ? 0L : (long)signal);
 }
 
-/* False if there was nothing to handle. */
+/* False if there was nothing to handle. An event is looked at before it is taken: the dead leave /proc then.
+ */
 static bool handle_event(struct sampler *sampler)
 {
+	siginfo_t about = { 0 };
 	int status;
-	pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
 
-	if (tid <= 0)
+	if (waitid(P_ALL, 0, &about, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !about.si_pid)
 		return false;
-	if (WIFSTOPPED(status)) {
-		handle_stop(sampler, tid, status);
+	pid_t tid = about.si_pid;
+	if (about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED)
+		ledger_note_exit(&sampler->ledger, tid);
+	if (waitpid(tid, &status, __WALL | WNOHANG) != tid)
 		return true;
-	}
-	remove_thread(sampler, tid);
-	if (tid == sampler->command) {
+	if (WIFSTOPPED(status)) {
+		handle_stop(&sampler->ledger, tid, status);
+	} else if (tid == sampler->command) {
 		sampler->has_ended = true;
 		sampler->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	}
 	return true;
 }
 
-static void stop_if_running(struct sampler *sampler, struct thread *thread)
-{
-	struct task_state state = task_read_state(&thread->task);
-
-	if (thread->is_stopping || !state.is_runnable)
-		return;
-	/* One that has not run since its last stop would be kept from ever going back to sleep. */
-	uint64_t turns = task_read_usage(&thread->task).turns;
-	if (turns && turns == thread->turns)
-		return;
-	note_name(sampler, thread, state.name, false);
-	thread->turns = turns;
-	thread->is_stopping = ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
-}
-
-/* Returns the time of the next. They are uneven, or they would keep step with a program that has a rhythm. */
-static uint64_t tick(struct sampler *sampler)
-{
-	uint64_t start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-
-	for (size_t i = 0; sampler->has_started && i < sampler->threads.count; i++)
-		stop_if_running(sampler, &sampler->threads.items[i]);
-	uint64_t time = now(), cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
-	uint64_t rest = MAX(sampler->interval, REST_FACTOR * cost);
-	return time + rest * 3 / 4 + hash_mix(0, time) % (rest / 2);
-}
-
-/* Threads that are stopped come before any tick. */
 static void follow(struct sampler *sampler)
 {
 	for (uint64_t due = 0; !sampler->has_ended;) {
+		if (clock_now() >= due)
+			due = ledger_tick(&sampler->ledger);
 		if (handle_event(sampler))
 			continue;
-		uint64_t time = now(), left = due > time ? due - time : 0;
+		uint64_t time = clock_now(), left = due > time ? due - time : 0;
 		signals_await(sampler->command,
 			      &(struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) });
-		if (now() >= due)
-			due = tick(sampler);
 	}
+}
+
+/*
+ * A thread that asks for short turns gets no more of the processor than others, but gets it as soon as it
+ * wakes. It then finds the command anywhere, and not just where that gives way. Linux before 6.12 ignores
+ * this.
+ */
+static void ask_for_short_turns(void)
+{
+	enum { KEEP_POLICY = 0x08 };
+	/* The kernel's sched_attr, whose header clashes with the C library's. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wish = { sizeof wish, .flags = KEEP_POLICY, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime = MILLISECOND / 10 };
+
+	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
 /* This has a thread to itself, because the end of a tracer lets go of all that it still traces. */
 static void *trace(void *context)
 {
-	const long options =
-		PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 	struct sampler *sampler = context;
 
 	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
@@ -228,6 +121,7 @@ static void *trace(void *context)
 			"hotlens) or perf_event_open (kernel.perf_event_paranoid at most 2)");
 		return NULL;
 	}
+	ask_for_short_turns();
 	follow(sampler);
 	return NULL;
 }
@@ -278,7 +172,7 @@ struct error *sampler_record(const struct record_request *request, int *exit_cod
 	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
 				       request->wants_call_chains,
 				       request->wants_memory ? cpu_register_mask() : 0 };
-	struct sampler sampler = { request, .interval = SECOND / event.frequency };
+	struct sampler sampler = { .request = request };
 	struct error *error;
 
 	if (!cpu_register_mask())
@@ -287,18 +181,15 @@ struct error *sampler_record(const struct record_request *request, int *exit_cod
 	if (event.frequency > SAMPLER_MAX_FREQUENCY)
 		return error_usage("-F %u: ptrace takes at most %d samples a second", event.frequency,
 				   SAMPLER_MAX_FREQUENCY);
-	if ((error = writer_open(&sampler.writer, request->output, event)))
+	if ((error = ledger_open(&sampler.ledger, request->output, event)))
 		return error;
-	mappings_init(&sampler.mappings, &sampler.writer, request->wants_memory);
 	sigset_t before = signals_hold();
-	if (!(error = run_traced(&sampler, &before)))
-		recording_make_way(&sampler.writer.file);
-	error = writer_close(&sampler.writer, request->command, error);
+	error = run_traced(&sampler, &before);
+	ledger_finish(&sampler.ledger);
+	if (!error)
+		recording_make_way(&sampler.ledger.writer.file);
+	error = writer_close(&sampler.ledger.writer, request->command, error);
 	signals_release(&before);
 	*exit_code = sampler.exit_code;
-	mappings_deinit(&sampler.mappings);
-	vec_for_each (thread, &sampler.threads)
-		task_deinit(&thread->task);
-	vec_deinit(&sampler.threads);
 	return error;
 }

@@ -1,7 +1,6 @@
 /*
- * Recording without perf_event_open. The command runs under ptrace with all its threads and children. At each
- * tick the threads that are runnable are stopped for a moment, and a sample's period is the CPU time that its
- * thread has used since its last one. So time asleep, or waiting for a processor, counts for nothing.
+ * Recording without perf_event_open. The command runs under ptrace with all its threads and children, and at
+ * each tick the threads that are running are stopped for a moment. The ledger makes samples of the stops.
  */
 #pragma once
 

@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "record/clock.h"
 
 enum {
-	START_SIZE = 96, /* as much of a file as is of use at a tick */
+	START_SIZE = 1024, /* as much of a file as is of use at a tick */
 	MOST_KEPT_FILES = 900, /* within the usual limit of 1024 */
 };
 
@@ -73,18 +74,37 @@ static void read_start(pid_t tid, const char *name, int *fd, char text[START_SIZ
 		close_file(fd);
 }
 
+/* The numbers of fields in a stat file, as in proc(5). */
+enum { STAT_STATE = 3, STAT_SYSTEM_TIME = 15, STAT_PROCESSOR = 39 };
+
+static const char *stat_field(const char *after_name, int number)
+{
+	const char *at = after_name;
+
+	for (int field = STAT_STATE; field <= number && *at; field++) {
+		at += strcspn(at, " ");
+		at += strspn(at, " ");
+	}
+	return at;
+}
+
 /* "TID (NAME) STATE ...", where the name may hold anything. */
 struct task_state task_read_state(struct task *task)
 {
-	struct task_state state = { 0 };
 	char text[START_SIZE];
 
 	read_start(task->tid, "stat", &task->stat, text);
 	const char *left = strchr(text, '('), *right = strrchr(text, ')');
-	if (left && right && right > left) {
-		snprintf(state.name, sizeof state.name, "%.*s", (int)(right - left - 1), left + 1);
-		state.is_runnable = right[1] && right[2] == 'R';
-	}
+	if (!left || !right || right < left)
+		return (struct task_state){ 0 };
+	struct task_state state = {
+		.is_there = true,
+		.is_runnable = *stat_field(right, STAT_STATE) == 'R',
+		.processor = strtoul(stat_field(right, STAT_PROCESSOR), NULL, 10),
+		.system_nanoseconds = strtoull(stat_field(right, STAT_SYSTEM_TIME), NULL, 10) *
+				      (SECOND / sysconf(_SC_CLK_TCK)),
+	};
+	snprintf(state.name, sizeof state.name, "%.*s", (int)(right - left - 1), left + 1);
 	return state;
 }
 

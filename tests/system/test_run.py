@@ -1,6 +1,8 @@
 """`hotlens run`: the choice of a sampler, and what the ptrace sampler records."""
 
 import os
+import re
+import select
 import shutil
 import signal
 import subprocess
@@ -23,7 +25,7 @@ static inline __attribute__((always_inline)) double used(void) {
     struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
 }
 #define BURNER(name) __attribute__((noipa)) void name(double ms) { \
-    for (double end = used() + ms; used() < end;) for (volatile int i = 0; i < 100000; i++) {} }
+    for (double end = used() + ms; used() < end;) for (volatile int i = 0; i < 400000; i++) {} }
 """
 
 PROGRAM = BURN + r"""
@@ -35,6 +37,7 @@ PROGRAM = BURN + r"""
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 BURNER(in_main) BURNER(in_thread) BURNER(in_child) BURNER(after_exec) BURNER(in_bursts)
@@ -47,10 +50,15 @@ static volatile int caught;
 static void catch(int number) { caught = number; }
 static void call(const char *path, const char *name) {
     void *library = dlopen(path, RTLD_NOW);
-    ((void (*)(double))dlsym(library, name))(60);
+    ((void (*)(double))dlsym(library, name))(150);
     dlclose(library);
 }
+static double used_by(int who) {
+    struct rusage r; getrusage(who, &r);
+    return (r.ru_utime.tv_sec + r.ru_stime.tv_sec) * 1e3 + (r.ru_utime.tv_usec + r.ru_stime.tv_usec) / 1e3;
+}
 int main(int count, char **words) {
+    double before = used();
     pthread_t a, b;
     int status = 0;
     if (!strcmp(words[1], "family")) {
@@ -59,6 +67,11 @@ int main(int count, char **words) {
         outer(); pthread_join(a, 0); wait(0);
     } else if (!strcmp(words[1], "exec")) {
         after_exec(100);
+        return 0;
+    } else if (!strcmp(words[1], "stages")) {
+        in_main(100); puts("started"); fflush(stdout);
+        in_thread(300); puts("halfway"); fflush(stdout);
+        getchar(); in_child(100);
     } else if (!strcmp(words[1], "crowd")) {
         for (int i = 0; i < 1200; i++) pthread_create(&a, 0, idler, 0);
         in_main(800);
@@ -71,6 +84,7 @@ int main(int count, char **words) {
             in_bursts(0.3);
             status |= epoll_wait(fd, &event, 1, 1) < 0;
         }
+        while (wait(0) > 0) {}
     } else if (!strcmp(words[1], "signals")) {
         signal(SIGUSR1, catch); raise(SIGUSR1);
         pid_t child = fork();
@@ -80,15 +94,17 @@ int main(int count, char **words) {
         kill(child, SIGCONT); waitpid(child, &status, 0);
         status = caught == SIGUSR1 && stayed ? WEXITSTATUS(status) : 1;
     } else if (!strcmp(words[1], "forever")) {
-        in_main(50); puts("started"); fflush(stdout); in_main(60000);
+        in_main(200); puts("started"); fflush(stdout); in_main(60000);
     } else if (!strcmp(words[1], "daemon") && !fork()) {
         char go;
         if (read(0, &go, 1) == 1) puts("still here");
     }
+    fprintf(stderr, "used %f ms\n", used_by(RUSAGE_SELF) + used_by(RUSAGE_CHILDREN) - before);
     return status;
 }
 """
 FLAGS = "-O2 -g -fno-omit-frame-pointer -pthread"
+UNSAMPLED = "[unsampled]"
 PTRACE = "run", "--sampler", "ptrace", "--record-only"
 
 
@@ -99,9 +115,27 @@ def program(lab):
 
 def milliseconds(hotlens, data, key="sym", heading="Symbol"):
     spent = Counter()
-    for row in hotlens.report(data, "-s", key, "--show-total-period", "--no-children", "-g", "none"):
-        spent[row[heading].removeprefix("[.] ")] += int(row["Period"]) / 1e6
+    for row in hotlens.report(data, "-s", f"dso,{key}", "--show-total-period", "--no-children", "-g", "none"):
+        is_placed = key != "sym" or row["Shared Object"] != UNSAMPLED
+        spent[row[heading].removeprefix("[.] ") if is_placed else UNSAMPLED] += int(row["Period"]) / 1e6
     return spent
+
+
+def started(hotlens, folder, *arguments, **options):
+    return subprocess.Popen([hotlens.path, *arguments], cwd=folder, env=hotlens.environment(folder),
+                            text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+
+
+def own_count(stderr):
+    """The CPU time that the program says it used in main(), with its threads and children."""
+    return float(re.search(r"used ([\d.]+) ms", stderr)[1])
+
+
+def check_places(spent, **burnt):
+    """A sampler that was kept waiting may say that it does not know, but must not blame other code."""
+    for name, time in burnt.items():
+        assert 0.7 * time - spent[UNSAMPLED] <= spent[name] <= 1.3 * time, spent
+        assert spent[name], spent
 
 
 @pytest.fixture(scope="module")
@@ -132,17 +166,17 @@ def family(confined):
 def test_a_refused_perf_leads_to_ptrace_and_the_report(family):
     result, data = family
     assert "through ptrace; perf cannot record here" in result.stderr
-    assert "warning" not in result.stderr
+    assert "kernel.perf_event_paranoid" in result.stderr and not re.search(r"warning: [^[]", result.stderr)
     assert "in_main" in result.stdout
     assert data.stat().st_uid != 0 and data.stat().st_mode & 0o777 == 0o600
 
 
 def test_cpu_time_of_threads_children_and_new_programs_and_none_of_sleep(hotlens, family):
-    spent = milliseconds(hotlens, family[1])
-    expected = {"in_main": 200, "in_thread": 100, "in_child": 100, "after_exec": 100}
-    assert {name: spent[name] for name in expected} == pytest.approx(expected, rel=0.6)
-    assert sum(spent.values()) == pytest.approx(500, rel=0.25)
-    assert milliseconds(hotlens, family[1], "comm", "Command")["busy) R ("] == pytest.approx(100, rel=0.6)
+    result, data = family
+    spent = milliseconds(hotlens, data)
+    check_places(spent, in_main=200, in_thread=100, in_child=100, after_exec=100)
+    assert spent.total() == pytest.approx(own_count(result.stderr), rel=0.05)
+    assert milliseconds(hotlens, data, "comm", "Command")["busy) R ("] == pytest.approx(100, rel=0.3)
 
 
 def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, family, program):
@@ -157,45 +191,62 @@ def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, fa
     rows = hotlens.report(data, "-n", "-s", "sym", "--no-children", "-g", "none")
     assert [int(row["Samples"]) for row in rows if row["Symbol"] == "[.] in_main"] == [len(chains)]
     for line in perf("script", "-G", "-F", "ip,uregs").splitlines():
-        assert f"IP:0x{line.split()[0]} " in line and "CS:0x33 " in line
+        assert line.split() == ["800"] or f"IP:0x{line.split()[0]} " in line and "CS:0x33 " in line
     build_id = output_of("readelf", "-n", program).split("Build ID: ")[1].split()[0]
     assert f"{build_id} {data.parent}/program" in perf("buildid-list")
 
 
 def test_more_idle_threads_than_files_can_be_kept_open_for(hotlens, program, tmp_path):
-    hotlens(*PTRACE, program, "crowd", cwd=tmp_path)
-    assert milliseconds(hotlens, tmp_path / "perf.data")["in_main"] > 300
+    result = hotlens(*PTRACE, program, "crowd", cwd=tmp_path)
+    spent = milliseconds(hotlens, tmp_path / "perf.data")
+    check_places(spent, in_main=800)
+    assert spent.total() >= own_count(result.stderr)
+
+
+def test_time_that_passes_while_the_sampler_is_held_up_is_not_given_to_later_code(hotlens, program, tmp_path):
+    with started(hotlens, tmp_path, *PTRACE, program, "stages", stderr=subprocess.PIPE) as run:
+        assert run.stdout.readline() == "started\n"
+        run.send_signal(signal.SIGSTOP)
+        # Should the program have been stopped for a sample just then, it waits for the sampler.
+        select.select([run.stdout], [], [], 2)
+        run.send_signal(signal.SIGCONT)
+        stderr = run.communicate("\n")[1]
+    spent = milliseconds(hotlens, tmp_path / "perf.data")
+    check_places(spent, in_main=100, in_child=100)
+    assert spent.total() >= own_count(stderr)
+
+
+def test_samples_name_their_processor(hotlens, program, tmp_path):
+    processor = max(os.sched_getaffinity(0))
+    hotlens(*PTRACE, "taskset", "-c", processor, program, "exec", cwd=tmp_path)
+    rows = hotlens.report(tmp_path / "perf.data", "-s", "sym,cpu")
+    assert [int(row["CPU"]) for row in rows if row["Symbol"] == "[.] after_exec"] == [processor]
 
 
 def test_a_32_bit_program(hotlens, lab, tmp_path):
-    source = BURN + "BURNER(inner) int main(void) { inner(80); return 0; }"
+    source = BURN + "BURNER(inner) int main(void) { inner(200); return 0; }"
     hotlens(*PTRACE, "-g", lab.compile(source, FLAGS + " -m32").path, cwd=tmp_path)
+    check_places(milliseconds(hotlens, tmp_path / "perf.data"), inner=200)
     rows = {row["Symbol"]: row for row in hotlens.report(tmp_path / "perf.data", "-s", "sym", "-g", "none")}
-    assert float(rows["[.] inner"]["Self"].rstrip("%")) > 70
-    assert float(rows["[.] main"]["Children"].rstrip("%")) > 70
+    assert float(rows["[.] main"]["Children"][:-1]) > 0.9 * float(rows["[.] inner"]["Self"][:-1])
 
 
 def test_a_library_that_takes_the_place_of_a_closed_one(hotlens, lab, program, tmp_path):
     libraries = [lab.compile(f"{BURN} BURNER({name})", "-O2 -shared -fPIC", name=f"{name}.so").path
                  for name in ("first", "other")]
     hotlens(*PTRACE, program, "libraries", *libraries, cwd=tmp_path)
-    spent = milliseconds(hotlens, tmp_path / "perf.data")
-    assert (spent["first"], spent["other"]) == pytest.approx((60, 60), rel=0.6)
+    check_places(milliseconds(hotlens, tmp_path / "perf.data"), first=150, other=150)
 
 
 def test_stops_do_not_make_system_calls_fail_or_count_waiting(hotlens, program, tmp_path):
-    hotlens(*PTRACE, "-F", "10000", program, "waits", cwd=tmp_path)
+    result = hotlens(*PTRACE, "-F", "10000", program, "waits", cwd=tmp_path)
     spent = milliseconds(hotlens, tmp_path / "perf.data")
-    assert spent["in_bursts"] > 0.6 * sum(spent.values())
+    assert spent["in_bursts"] + spent[UNSAMPLED] >= 0.7 * 60 and spent["in_bursts"]
+    assert own_count(result.stderr) <= spent.total() <= 1.5 * own_count(result.stderr)
 
 
 def test_signals_and_job_control_reach_the_command_and_its_code_is_ours(hotlens, program):
     assert "ended with code 7" in hotlens(*PTRACE, program, "signals", status=7).stderr
-
-
-def started(hotlens, folder, *arguments):
-    return subprocess.Popen([hotlens.path, *arguments], cwd=folder, env=hotlens.environment(folder),
-                            text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
