@@ -43,7 +43,7 @@ int child_wait(pid_t child)
 
 	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return WIFSIGNALED(status) ? CHILD_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 struct error *child_output(const char *const *arguments, struct buffer *output)

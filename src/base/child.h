@@ -12,7 +12,9 @@ enum { CHILD_INHERIT = -1, CHILD_NULL = -2 };
 /* `arguments` ends with NULL; its first is looked up in PATH. The child's SIGPIPE is back at the default. */
 MUST_USE struct error *child_start(const char *const *arguments, const int streams[3], pid_t *child);
 
-/* The exit code, or 128 plus the number of the signal that ended it. */
+enum { CHILD_SIGNALLED = 128 };
+
+/* The exit code, or CHILD_SIGNALLED plus the number of the signal that ended it. */
 int child_wait(pid_t child);
 
 /* Runs a program to its end and appends its standard output. Any exit code but 0 is an error. */

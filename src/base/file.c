@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 1 << 16 };
+enum { READ_SIZE = 1 << 16, LARGEST_READ_GIB = 2 };
 
 static struct error *open_regular(const char *path, int *fd, struct stat *status)
 {
@@ -34,6 +34,9 @@ struct error *mapped_file_open(struct mapped_file *file, const char *path)
 		return error;
 	size_t size = (size_t)status.st_size;
 	void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+	/* Most callers take a file that cannot be opened for one that is not there. */
+	if (data == MAP_FAILED && errno == ENOMEM)
+		memory_exhausted();
 	if (data == MAP_FAILED)
 		error = error_errno("%s: cannot map it", path);
 	else
@@ -58,19 +61,51 @@ void mapped_file_evict(struct span part)
 		madvise((void *)(part.data + lead), (part.size - lead) & ~(page - 1), MADV_DONTNEED);
 }
 
+/* A line is "START-END MODE OFFSET DEVICE INODE PATH". */
+char *mapped_file_path_at(const void *address)
+{
+	struct buffer maps = { 0 };
+	char *found = NULL;
+
+	error_destroy(file_read("/proc/self/maps", &maps));
+	buffer_string(&maps);
+	for (char *rest = maps.data, *line; !found && (line = strsep(&rest, "\n"));) {
+		const char *path = strchr(line, '/');
+		struct range range;
+
+		if (!path)
+			continue;
+		range.start = strtoull(line, &line, 16);
+		range.end = strtoull(line + 1, NULL, 16);
+		if (range_contains(range, (uintptr_t)address))
+			found = xstrdup(path);
+	}
+	buffer_deinit(&maps);
+	return found;
+}
+
 struct error *file_read(const char *path, struct buffer *contents)
 {
 	struct stat status;
-	ssize_t got;
+	ssize_t got = 0;
 	int fd;
 
 	struct error *error = open_regular(path, &fd, &status);
 	if (error)
 		return error;
-	while ((got = read(fd, buffer_room(contents, READ_SIZE), READ_SIZE)) > 0)
+	/* Some files in /proc say that they are empty and have no end. */
+	uint64_t limit = (uint64_t)LARGEST_READ_GIB << 30, start = contents->size;
+	bool is_too_large = (uint64_t)status.st_size > limit;
+	while (!is_too_large && (got = read(fd, buffer_room(contents, READ_SIZE), READ_SIZE)) > 0) {
 		contents->size += (size_t)got;
-	if (got < 0)
+		is_too_large = contents->size - start > limit;
+	}
+	if (is_too_large)
+		error = error_create("%s: larger than the limit of %d GiB", path, LARGEST_READ_GIB);
+	else if (got < 0)
 		error = error_errno("%s", path);
+	if (error)
+		contents->size = start;
 	close(fd);
 	return error;
 }

@@ -19,6 +19,8 @@ void mapped_file_close(struct mapped_file *file);
 /* Takes the whole pages of `part`, a piece of a mapped file, out of resident memory. They stay readable. */
 void mapped_file_evict(struct span part);
 
-/* Appends a regular file to `contents`. For those in /proc and /sys, which have no size and cannot be mapped.
- */
+/* The file that is mapped at `address`, to be freed; NULL if none is. */
+char *mapped_file_path_at(const void *address);
+
+/* Appends a whole regular file to `contents`. Those in /proc and /sys have no size and cannot be mapped. */
 MUST_USE struct error *file_read(const char *path, struct buffer *contents);

@@ -4,14 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+
+#include "base/halt.h"
 
 _Noreturn void memory_exhausted(void)
 {
-	fputs("hotlens: error: out of memory. Narrow the job with --dsos, --symbols or --time, or raise the "
-	      "memory limit.\n",
-	      stderr);
-	_exit(1);
+	halt("out of memory. Narrow the job with --dsos, --symbols or --time, or raise the memory limit");
 }
 
 void memory_tune(void)

@@ -6,6 +6,7 @@ sources += files(
   'error.c',
   'file.c',
   'gzip.c',
+  'halt.c',
   'memory.c',
   'names.c',
   'parallel.c',

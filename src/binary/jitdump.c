@@ -168,20 +168,14 @@ static struct jitdump *open_dump(struct binary_finder *finder, const char *path)
 	struct jitdump *dump = xcalloc(1, sizeof *dump);
 
 	dump->recorded_path = xstrdup(path);
-	for (size_t attempt = 0; (dump->path = search_side_file(finder, path, attempt)); attempt++) {
-		struct error *error = mapped_file_open(&dump->file, dump->path);
-
-		if (!error) {
-			parse(dump, finder->warnings);
-			return dump;
-		}
-		error_destroy(error);
-		free(dump->path);
-	}
-	warnings_add(
-		finder->warnings,
-		"%s was not found, so code made at run time is unknown; name its folder with --search-path",
-		path);
+	dump->path = search_side_file(finder, path, &dump->file);
+	if (dump->path)
+		parse(dump, finder->warnings);
+	else
+		warnings_add(finder->warnings,
+			     "%s was not found, so code made at run time is unknown; name its folder with "
+			     "--search-path",
+			     path);
 	return dump;
 }
 

@@ -85,29 +85,13 @@ static bool add_latest(struct binary *binary, struct map_entries *entries)
 	return any_reused;
 }
 
-/* The path that it was read from, to be freed, or NULL. */
-static char *read_map(const struct binary *binary, struct buffer *text)
+static void load_entries(struct binary *binary, const char *path, struct span contents)
 {
-	char *path;
-
-	for (size_t attempt = 0; (path = search_side_file(binary->finder, binary->request.path, attempt));
-	     attempt++) {
-		struct error *error = file_read(path, text);
-
-		if (!error)
-			break;
-		error_destroy(error);
-		free(path);
-	}
-	return path;
-}
-
-static void load_entries(struct binary *binary, const char *path, struct buffer *text)
-{
+	char *text = xstrndup(contents.size ? (const char *)contents.data : "", contents.size);
 	struct map_entries entries = { 0 };
 
-	buffer_string(text);
-	parse_map(binary, path, text->data, &entries);
+	parse_map(binary, path, text, &entries);
+	free(text);
 	if (add_latest(binary, &entries))
 		warnings_add(binary->finder->warnings,
 			     "%s gives some addresses more than one name, and the last is shown; "
@@ -126,19 +110,19 @@ static void load_entries(struct binary *binary, const char *path, struct buffer 
 void load_perf_map(struct binary *binary)
 {
 	const char *recorded = binary->request.path;
-	struct buffer text = { 0 };
+	struct mapped_file file;
 
 	if (!text_ends_with(recorded, ".map")) {
 		binary->problem = xasprintf("%s: no file lies behind this memory", recorded);
 		return;
 	}
-	binary->map_path = read_map(binary, &text);
+	binary->map_path = search_side_file(binary->finder, recorded, &file);
 	if (binary->map_path)
-		load_entries(binary, binary->map_path, &text);
+		load_entries(binary, binary->map_path, file.bytes);
 	else
 		binary->problem =
 			xasprintf("%s was not found, so code made at run time has no names; have the runtime "
 				  "write it (node --perf-basic-prof), or name its folder with --search-path",
 				  recorded);
-	buffer_deinit(&text);
+	mapped_file_close(&file);
 }

@@ -1,5 +1,6 @@
 #include "binary/search.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <sys/utsname.h>
 
@@ -34,7 +35,8 @@ char *path_beside(const char *path, const char *name)
 	return beside.data;
 }
 
-char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt)
+/* The `attempt`th place to try, to be freed; NULL after the last. */
+static char *side_file_path(const struct binary_finder *finder, const char *path, size_t attempt)
 {
 	const struct binary_search *search = finder->search;
 	const char *recording = search->recording_path;
@@ -47,6 +49,36 @@ char *search_side_file(const struct binary_finder *finder, const char *path, siz
 	if (attempt == search->folder_count + 1 && recording)
 		return path_beside(recording, path_base(path));
 	return NULL;
+}
+
+/* False too if there is no such file, which is the usual case in a search and leaves `*error` NULL. */
+static bool map_if_there(struct mapped_file *file, const char *path, struct error **error)
+{
+	if (!(*error = mapped_file_open(file, path)))
+		return true;
+	if (errno == ENOENT || errno == ENOTDIR) {
+		error_destroy(*error);
+		*error = NULL;
+	}
+	return false;
+}
+
+char *search_side_file(const struct binary_finder *finder, const char *recorded, struct mapped_file *file)
+{
+	struct error *error;
+	char *path;
+
+	for (size_t attempt = 0; (path = side_file_path(finder, recorded, attempt)); attempt++) {
+		if (map_if_there(file, path, &error))
+			break;
+		if (error)
+			warnings_add(finder->warnings,
+				     "%s, so it is not used; name the folder of a copy with --search-path",
+				     error->message);
+		error_destroy(error);
+		free(path);
+	}
+	return path;
 }
 
 static struct elf_file *open_file(const struct binary *binary, const char *path)
@@ -74,15 +106,32 @@ static void take(struct binary *binary, struct elf_file *file)
 		elf_file_close(file);
 }
 
-static void note_refusal(struct binary *binary, const struct elf_file *file)
+static bool may_note(struct binary *binary, const char *path)
 {
-	if (binary->refusals.size > REFUSALS_SIZE || strstr(buffer_string(&binary->refusals), file->path))
-		return;
+	return binary->refusals.size <= REFUSALS_SIZE && !strstr(buffer_string(&binary->refusals), path);
+}
+
+static void note_other_build(struct binary *binary, const struct elf_file *file)
+{
 	if (file->build_id.size)
 		buffer_printf(&binary->refusals, "; %s has build id %s", file->path,
 			      build_id_text(&file->build_id).hex);
 	else
 		buffer_printf(&binary->refusals, "; %s has no build id", file->path);
+}
+
+static void note_unusable(struct binary *binary, const char *path)
+{
+	struct mapped_file file;
+	struct error *error;
+
+	if (map_if_there(&file, path, &error))
+		buffer_printf(&binary->refusals, "; %s is not an ELF file, is damaged or unpacks to too much",
+			      path);
+	else if (error)
+		buffer_printf(&binary->refusals, "; %s", error->message);
+	error_destroy(error);
+	mapped_file_close(&file);
 }
 
 void search_offer(struct binary *binary, struct elf_file *file, bool is_named)
@@ -95,8 +144,8 @@ void search_offer(struct binary *binary, struct elf_file *file, bool is_named)
 		binary->wanted_id = file->build_id;
 		take(binary, file);
 	} else {
-		if (is_named && binary->wanted_id.size)
-			note_refusal(binary, file);
+		if (is_named && binary->wanted_id.size && may_note(binary, file->path))
+			note_other_build(binary, file);
 		elf_file_close(file);
 	}
 }
@@ -104,8 +153,13 @@ void search_offer(struct binary *binary, struct elf_file *file, bool is_named)
 /* Takes `path`. */
 static void offer_path(struct binary *binary, char *path, bool is_named)
 {
-	if (!binary->code || !binary->dwarf_file)
-		search_offer(binary, open_file(binary, path), is_named);
+	if (!binary->code || !binary->dwarf_file) {
+		struct elf_file *file = open_file(binary, path);
+
+		if (!file && is_named && !binary->code && may_note(binary, path))
+			note_unusable(binary, path);
+		search_offer(binary, file, is_named);
+	}
 	free(path);
 }
 

@@ -19,8 +19,8 @@ void search_everywhere(struct binary *binary);
 /* Sets the binary's problem. `places` are those that its loader tried, and `remedy` is a clause. */
 void search_give_up(struct binary *binary, const char *places, const char *remedy);
 
-/* Where a file that a process wrote for profilers may lie now: the `attempt`th path, to be freed, or NULL. */
-char *search_side_file(const struct binary_finder *finder, const char *path, size_t attempt);
+/* Maps a file that a process wrote for profilers. Returns where it lies now, to be freed, or NULL. */
+char *search_side_file(const struct binary_finder *finder, const char *recorded, struct mapped_file *file);
 
 /* --symfs, or "". */
 const char *search_root(const struct binary_finder *finder);

@@ -15,7 +15,7 @@ struct settings {
 
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(output), "FILE",
-	  "the archive (the recording's name, with .tar.gz)" },
+	  "the archive, or - (the recording's name, with .tar.gz)" },
 	{ 0, "source|sources", OPTION_FLAG, AT(with_sources), NULL,
 	  "add the source files of the sampled functions" },
 	{ 0, "prefix", OPTION_TEXT, AT(sources.prefix), "DIR", "look for them under this folder" },
@@ -26,8 +26,10 @@ static const struct option options[] = {
 
 static void tell_of(struct buffer *out, const struct archive *archive, const char *path)
 {
-	buffer_printf(out, "Packed %zu files of %zu binaries into ", archive->tar.file_count,
-		      archive->binary_count);
+	size_t files = archive->tar.file_count, binaries = archive->binary_count;
+
+	buffer_printf(out, "Packed %zu file%s of %zu binar%s into ", files, files == 1 ? "" : "s", binaries,
+		      binaries == 1 ? "y" : "ies");
 	escape_text(out, path);
 	buffer_text(out, ".\nUnpack it with `tar xf` into a folder, and name that with --search-path; or "
 			 "into ~/.debug.\n");
@@ -37,9 +39,11 @@ static struct error *pack(struct session *session, struct settings *settings, co
 {
 	struct whole_file file;
 	struct archive archive;
-	struct error *error = output_file_open(&file, path, &session->study);
+	struct error *error;
 
-	if (error)
+	if (text_equal(path, "-"))
+		whole_file_open_output(&file);
+	else if ((error = output_file_open(&file, path, &session->study)))
 		return error;
 	bool is_regular = file.temporary;
 	session->needs_code = true;
@@ -67,6 +71,8 @@ static struct error *open_and_pack(struct session *session, struct settings *set
 
 	if (operands->count > 1 || (operands->count && session->study_options.input))
 		return error_usage("name one recording, or give each with -i");
+	if (settings->output && text_equal(settings->output, "-") && session->output.is_terminal)
+		return error_usage("an archive is not text. Name a file with -o");
 	if (operands->count)
 		session->study_options.input = operands->items[0];
 	if ((error = session_open(session)))

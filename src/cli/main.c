@@ -1,9 +1,8 @@
 #include <locale.h>
-#include <signal.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
 
 static const struct command {
 	const char *name;
@@ -30,19 +29,35 @@ static const struct option global_options[] = {
 	{ 0 },
 };
 
-static void print_help(void)
+static void add_version(struct buffer *out)
 {
-	puts("Usage: hotlens COMMAND [OPTIONS]\n\n"
-	     "Reads a recording from `perf record` and shows which instruction, source line, branch and "
-	     "struct\n"
-	     "field the time went to.\n\nCommands:");
+	buffer_text(out, "hotlens " HOTLENS_VERSION "\n");
+}
+
+static void add_help(struct buffer *out)
+{
+	buffer_text(out, "Usage: hotlens COMMAND [OPTIONS]\n\n"
+			 "Reads a recording from `perf record` and shows which instruction, source line, "
+			 "branch and struct\n"
+			 "field the time went to.\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-10s%s\n", commands[i].name, commands[i].summary);
-	puts("\nExamples:\n"
-	     "  perf record ./program\n"
-	     "  hotlens report\n"
-	     "  hotlens annotate --hot main\n"
-	     "  hotlens COMMAND --help");
+		buffer_printf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+	buffer_text(out, "\nExamples:\n"
+			 "  perf record ./program\n"
+			 "  hotlens report\n"
+			 "  hotlens annotate --hot main\n"
+			 "  hotlens COMMAND --help\n");
+}
+
+static struct error *print(struct session *session, void (*add_text)(struct buffer *out))
+{
+	struct output output;
+	struct error *error = output_init(&output, NULL, false, &session->meter);
+
+	if (error)
+		return error;
+	add_text(&output.text);
+	return output_finish(&output);
 }
 
 static const struct command *find_command(const char *name)
@@ -70,7 +85,7 @@ static struct error *run(struct session *session, char **words)
 
 	vec_push(&rest, NULL);
 	if (!error && help.size)
-		print_help();
+		error = print(session, add_help);
 	else if (!error && command)
 		error = command->run(session, (char **)rest.items + (rest.count > 1));
 	else if (!error)
@@ -86,14 +101,11 @@ int main(int count, char **words)
 {
 	struct session session;
 
-	/* Text output is UTF-8 whatever the user's locale, and a closed pipe is seen where the write fails.
-	 */
+	/* Text output is UTF-8 whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	signal(SIGPIPE, SIG_IGN);
+	signals_init();
 	memory_tune();
 	words += count > 0;
-	if (is_any_of(words[0], "version", "--version", "-v"))
-		return puts("hotlens " HOTLENS_VERSION) < 0;
 	if (is_any_of(words[0], "help", "--help", "-h")) {
 		/* `hotlens help report` is `hotlens report --help`. */
 		bool names_command = words[1];
@@ -102,5 +114,7 @@ int main(int count, char **words)
 		words[names_command] = "--help";
 	}
 	session_init(&session);
-	return session_finish(&session, run(&session, words));
+	return session_finish(&session, is_any_of(words[0], "version", "--version", "-v")
+						? print(&session, add_version)
+						: run(&session, words));
 }

@@ -14,5 +14,6 @@ sources += files(
   'run.c',
   'script.c',
   'session.c',
+  'signals.c',
   'top.c',
 )

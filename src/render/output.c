@@ -46,10 +46,14 @@ static void start_pager(struct output *output)
 			words.items, (int[]){ ends[0], CHILD_INHERIT, CHILD_INHERIT }, &output->pager);
 
 		close(ends[0]);
-		if (error)
+		if (error) {
 			close(ends[1]);
-		else
+		} else {
 			output->fd = ends[1];
+			/* Ctrl-C is now the pager's: if hotlens left first, it would share the terminal with
+			 * the shell. */
+			output->on_interrupt = signal(SIGINT, SIG_IGN);
+		}
 		error_destroy(error);
 	}
 	vec_deinit(&words);
@@ -88,15 +92,22 @@ bool output_write(struct output *output, const struct buffer *text)
 	return output_flush(output) && write_all(output, text);
 }
 
+static void finish_pager(struct output *output)
+{
+	close(output->fd);
+	output->fd = STDOUT_FILENO;
+	int code = child_wait(output->pager);
+	signal(SIGINT, output->on_interrupt);
+	if (code == CHILD_SIGNALLED + SIGINT)
+		raise(SIGINT);
+}
+
 struct error *output_finish(struct output *output)
 {
 	output_flush(output);
 	buffer_deinit(&output->text);
-	if (output->fd != STDOUT_FILENO) {
-		close(output->fd);
-		child_wait(output->pager);
-		output->fd = STDOUT_FILENO;
-	}
+	if (output->fd != STDOUT_FILENO)
+		finish_pager(output);
 	errno = output->write_errno;
 	if (errno && errno != EPIPE)
 		return error_append(error_errno("cannot write the output"),

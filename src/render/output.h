@@ -1,6 +1,7 @@
 /* Standard output, through a pager where that is a terminal. One thread writes at a time. */
 #pragma once
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -15,6 +16,7 @@ struct output {
 	struct meter *meter;
 	bool wants_pager;
 	pid_t pager;
+	sighandler_t on_interrupt; /* as it was before the pager */
 	int fd, write_errno;
 };
 

@@ -16,7 +16,7 @@ static void survey_name(struct btf_types *types, const char *name)
 
 		if (type->kind == TYPE_POINTER)
 			type = type_target(type)->bare;
-		survey_type(type->is_declaration ? btf_types_definition(types, type) : type);
+		survey_type(type->is_declaration && type->name ? btf_types_definition(types, type) : type);
 	}
 }
 

@@ -42,6 +42,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct specimen specimen;
 
+	/* The file is its own package of split units, whose sections have other names. */
+	fuzz_write("dwp", (struct span){ data, size });
 	specimen_of_elf(&specimen, (struct span){ data, size });
 	survey_lines(&specimen.image);
 	survey_rules(&specimen.image, (struct span){ data, MIN(size, STACK_SIZE) });

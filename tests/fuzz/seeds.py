@@ -84,9 +84,21 @@ def seed_definition(_):
         yield from (f"{names}\n{text}{ending}".encode() for ending in ("", "\n"))
 
 
+def with_its_package(lab, version):
+    program = lab.compile(code.SOURCE, f"-O2 -gdwarf-{version} -gsplit-dwarf {SMALL}", "clang")
+    package = lab.root / "package"
+    output_of("llvm-dwp", *program.path.parent.glob("*.dwo"), "-o", package)
+    options = []
+    for name in re.findall(r"\.debug_\S+", output_of("readelf", "--wide", "--sections", package)):
+        (lab.root / name).write_bytes(section(lab, package, name))
+        options.append(f"--add-section={name}={lab.root / name}")
+    return copied(lab, program, *options)
+
+
 def seed_dwarf(lab):
-    for flags in "-gdwarf-2", "-gdwarf-4 -flto", "-gdwarf-5", "-gdwarf-5 -gdwarf64", "-g -gsplit-dwarf":
+    for flags in "-gdwarf-2", "-gdwarf-4 -flto -fdebug-types-section", "-gdwarf-5", "-gdwarf-5 -gdwarf64":
         yield lab.compile(code.SOURCE, f"-O2 {flags} {SMALL}").path.read_bytes()
+    yield from (with_its_package(lab, version) for version in (4, 5))
     yield copied(lab, lab.compile(code.SOURCE, f"-O2 -g {SMALL}", "clang"), "--compress-debug-sections")
     for flags in "", "-m32 -fno-asynchronous-unwind-tables":
         yield lab.compile(unwinding.SOURCE, f"-O2 -g {flags} {SMALL}").path.read_bytes()

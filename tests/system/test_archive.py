@@ -108,3 +108,11 @@ def test_nothing_is_written_if_nothing_is_found(hotlens, lab, tmp_path):
     data = recording_of(lab.compile(FILES), tmp_path / "perf.data", path="/nowhere/program")
     assert "nothing to pack" in hotlens("archive", data, status=1).stderr
     assert list(tmp_path.iterdir()) == [data]
+
+
+def test_to_standard_output(hotlens, lab, tmp_path):
+    data = recording_of(lab.compile(FILES), tmp_path / "perf.data")
+    piped = hotlens("archive", data, "-o", "-", cwd=tmp_path).output
+    assert list(tmp_path.iterdir()) == [data]
+    assert hotlens("archive", data).stdout.startswith("Packed 1 file of 1 binary into")
+    assert piped == (tmp_path / "perf.data.tar.gz").read_bytes()

@@ -59,9 +59,11 @@ static const char *add_build(struct archive *archive, const char *path, const st
 	struct build_id_text text = build_id_text(id);
 	const char *folder = arena_printf(&archive->arena, "%s/%s", confined(archive, path), text.hex);
 
-	tar_add_link(&archive->tar,
-		     arena_printf(&archive->arena, ".build-id/%.2s/%s", text.hex, text.hex + 2),
-		     arena_printf(&archive->arena, "../../%s", folder));
+	/* An id of one byte would make the link a level too high, from where it leads out of the archive. */
+	if (id->size > 1)
+		tar_add_link(&archive->tar,
+			     arena_printf(&archive->arena, ".build-id/%.2s/%s", text.hex, text.hex + 2),
+			     arena_printf(&archive->arena, "../../%s", folder));
 	return folder;
 }
 
