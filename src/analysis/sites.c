@@ -1,7 +1,7 @@
 #include "analysis/sites.h"
 
 #include "base/parallel.h"
-#include "base/sort.h"
+#include "profile/profile.h"
 
 enum { SITES_IN_A_JOB = 512 };
 
@@ -88,22 +88,18 @@ static void resolve_some(void *context, size_t index, unsigned worker)
 static void plan_jobs(struct resolution *resolution, const struct table *table, bool *modules)
 {
 	struct ordered_site *order = resolution->order = xreallocarray(NULL, table->count, sizeof *order);
+	struct ordered *by_place = order_by_place(table->entries, table->count, sizeof(struct site));
 
 	for (size_t i = 0; i < table->count; i++) {
-		struct site *site = table_at(table, i);
+		struct site *site = table_at(table, by_place[i].index);
 
-		order[i] = (struct ordered_site){ site->place.offset, site };
-	}
-	sort_by_key(order, table->count, sizeof *order);
-	for (size_t i = 0; i < table->count; i++)
-		order[i].key = order[i].site->place.module;
-	sort_by_key(order, table->count, sizeof *order);
-	for (size_t i = 0; i < table->count; i++) {
+		order[i] = (struct ordered_site){ site->place.module, site };
 		if (!i || !modules[order[i].key] || i - vec_last(&resolution->jobs)->start == SITES_IN_A_JOB)
 			vec_push(&resolution->jobs, (struct range){ i, i });
 		modules[order[i].key] = true;
 		vec_last(&resolution->jobs)->end++;
 	}
+	free(by_place);
 }
 
 void sites_resolve(struct sites *sites, struct program *program, unsigned needs)

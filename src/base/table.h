@@ -17,12 +17,16 @@ struct table {
 		uint32_t hash;
 		uint32_t entry; /* its index plus one; 0 in a free slot */
 	} * slots;
+	uint32_t last_number; /* see table_number() */
 	size_t slot_count; /* a power of two, and twice the room in `entries` */
 };
 
 /* An empty table of `type`, whose first member `key` is the key. */
 #define TABLE_OF(type, key) \
 	((struct table){ .key_size = sizeof(((type *)0)->key), .entry_size = sizeof(type) })
+
+/* One whose entries are nothing but their keys. */
+#define TABLE_OF_KEYS(type) ((struct table){ .key_size = sizeof(type), .entry_size = sizeof(type) })
 
 /* Declares `entry` as a pointer to each entry in turn. The body must not insert. */
 #define table_for_each(type, entry, table) \
@@ -92,6 +96,18 @@ static inline void *table_insert_sized(struct table *table, const void *key, siz
 /* The key's entry, zeroed but for the key if it is new. `is_new` may be NULL. */
 #define table_insert(table, key, is_new) table_insert_sized(table, key, sizeof *(key), is_new)
 
+static ALWAYS_INLINE uint32_t table_number_sized(struct table *table, const void *key, size_t key_size)
+{
+	if (table->last_number >= table->count ||
+	    memcmp(table_at(table, table->last_number), key, key_size) != 0)
+		table->last_number = table_index(table, table_insert_sized(table, key, key_size, NULL));
+	return table->last_number;
+}
+
+/* The index of the key's entry, which is inserted if need be. It is quick for a key that comes again at once.
+ */
+#define table_number(table, key) table_number_sized(table, key, sizeof *(key))
+
 enum { TABLE_BATCH = 32 };
 
 /* Makes sure that so many more entries can be inserted before any of them moves. */
@@ -101,9 +117,8 @@ void table_reserve(struct table *table, size_t more);
  * Inserts up to TABLE_BATCH keys that lie `stride` bytes apart, and stores their entries. In a table that is
  * larger than the cache an insertion is two misses in a row; here those of all the keys overlap.
  */
-static inline __attribute__((always_inline)) void table_insert_batch(struct table *table, const void *keys,
-								     size_t key_size, size_t stride,
-								     size_t count, void **entries)
+static ALWAYS_INLINE void table_insert_batch(struct table *table, const void *keys, size_t key_size,
+					     size_t stride, size_t count, void **entries)
 {
 	uint32_t hashes[TABLE_BATCH];
 

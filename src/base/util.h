@@ -13,8 +13,12 @@
 /* -1, 0 or 1, for sort callbacks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Of the machine that hotlens runs on; a wrong guess costs only time. */
+enum { HOST_CACHE_LINE = 64 };
+
 #define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define MUST_USE __attribute__((warn_unused_result))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNUSED __attribute__((unused))
 
 /* Bytes that belong to someone else. */

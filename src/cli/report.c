@@ -185,6 +185,7 @@ struct error *report_command(struct session *session, char **words)
 	if (wants_browser(&settings))
 		return browse(session, &(struct browse_request){ .report = &settings.report,
 								 .shows_blocks = settings.shows_blocks });
+	settings.report.lists_unmapped = true;
 	settings.style.is_quiet = session->is_quiet;
 	settings.style.uses_colour = session->output.uses_colour;
 	if (settings.shows_only_header)

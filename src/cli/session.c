@@ -6,6 +6,12 @@
 
 #include "render/escape.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#define LOOKS_FOR_LEAKS true
+#else
+#define LOOKS_FOR_LEAKS false
+#endif
+
 #define AT(member) offsetof(struct session, member)
 #define SEARCH(member) AT(study_options.search.member)
 #define FILTER(member) AT(study_options.filter.member)
@@ -153,7 +159,8 @@ int session_finish(struct session *session, struct error *error)
 
 	int code = error ? (int)error->status : session->exit_code;
 	error_destroy(error);
-	if (session->has_study)
+	/* The system takes it all back at once, many times faster. A leak checker needs it freed. */
+	if (session->has_study && LOOKS_FOR_LEAKS)
 		study_close(&session->study);
 	warnings_deinit(&session->warnings);
 	vec_deinit(&session->inputs);

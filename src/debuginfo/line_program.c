@@ -25,8 +25,7 @@ static bool run_extended(struct machine *machine)
 }
 
 /* Runs to the next row. */
-static inline __attribute__((always_inline)) enum event run(const struct line_table *table,
-							    struct machine *machine)
+static ALWAYS_INLINE enum event run(const struct line_table *table, struct machine *machine)
 {
 	struct reader *in = &machine->in;
 	struct line_row *row = &machine->row;

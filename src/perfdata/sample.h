@@ -47,8 +47,7 @@ struct sample {
 /* The fields from the counters on. For sample_parse_next() alone. */
 void sample_parse_rest(struct sample *sample, const struct header *header, struct reader *in);
 
-static inline __attribute__((always_inline)) void sample_parse_start(struct sample *sample,
-								     const uint8_t *data, bool swap)
+static ALWAYS_INLINE void sample_parse_start(struct sample *sample, const uint8_t *data, bool swap)
 {
 	const struct event *event = sample->event;
 
@@ -74,8 +73,8 @@ static inline __attribute__((always_inline)) void sample_parse_start(struct samp
  * For loops: `sample` holds an earlier sample of the recording, or has a NULL event. The fields that the
  * event lacks are then cleared only when the event changes. False as for sample_parse().
  */
-static inline __attribute__((always_inline)) bool
-sample_parse_next(struct sample *sample, const struct header *header, struct record record)
+static ALWAYS_INLINE bool sample_parse_next(struct sample *sample, const struct header *header,
+					    struct record record)
 {
 	const struct event *event = header_event_of(header, record);
 

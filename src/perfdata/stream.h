@@ -27,15 +27,25 @@ void chunk_release(struct chunk *chunk);
 	     ((record) = record_at((record).data, swap), true); \
 	     (record).data += (record).size)
 
-/* Each record says where the next begins, so the processor cannot run ahead by itself. */
-static inline void chunk_prefetch(struct span records, const uint8_t *at)
-{
-	enum { DISTANCE = 2048, CACHE_LINE_SIZE = 64 };
+enum { PREFETCH_AHEAD = 2048 };
 
-	if (records.data + records.size - at > DISTANCE + CACHE_LINE_SIZE) {
-		__builtin_prefetch(at + DISTANCE);
-		__builtin_prefetch(at + DISTANCE + CACHE_LINE_SIZE);
+/*
+ * Each record says where the next begins, so the processor cannot run ahead by itself. gcc takes a function
+ * that only prefetches for one without effect, and drops its calls unless it is forced to inline it.
+ */
+static ALWAYS_INLINE void chunk_prefetch(struct span records, const uint8_t *at)
+{
+	if (records.data + records.size - at > PREFETCH_AHEAD + HOST_CACHE_LINE) {
+		__builtin_prefetch(at + PREFETCH_AHEAD);
+		__builtin_prefetch(at + PREFETCH_AHEAD + HOST_CACHE_LINE);
 	}
+}
+
+/* The same where all of each long record is read. */
+static ALWAYS_INLINE void chunk_prefetch_whole(struct span records, struct record record)
+{
+	for (size_t at = 0; at < MIN(record.size, PREFETCH_AHEAD); at += (size_t)2 * HOST_CACHE_LINE)
+		chunk_prefetch(records, record.data + at);
 }
 
 /* Bytes that are waiting to be cut into chunks. */

@@ -8,16 +8,34 @@ enum {
 	LETTERS = 26,
 };
 
+/* An edge in half the room. It starts as the `struct place` of its source does. */
+struct edge_count {
+	struct packed_edge {
+		uint64_t from;
+		uint32_t from_module, to_module;
+		uint64_t to;
+		uint32_t origin;
+		uint16_t cycles;
+		uint8_t flags, mode;
+	} key;
+	uint64_t count;
+};
+
 void branch_tables_init(struct branch_tables *tables)
 {
 	*tables = (struct branch_tables){ .edges = TABLE_OF(struct edge, key),
-					  .runs = TABLE_OF(struct run, key) };
+					  .runs = TABLE_OF(struct run, key),
+					  .edge_counts = TABLE_OF(struct edge_count, key),
+					  .origins = TABLE_OF_KEYS(struct origin) };
 }
 
 void branch_tables_deinit(struct branch_tables *tables)
 {
 	table_deinit(&tables->edges);
 	table_deinit(&tables->runs);
+	table_deinit(&tables->edge_counts);
+	table_deinit(&tables->origins);
+	arena_deinit(&tables->arena);
 }
 
 /* A to Z, then A0 to Z9, then NA. An event that is counted twice has one letter. */
@@ -75,22 +93,25 @@ void branch_counters_describe(struct profile *profile, const struct header *head
 
 /* The keys of some of a sample's records, to be inserted together. */
 struct batch {
-	struct edge_key edges[TABLE_BATCH];
+	struct packed_edge edges[TABLE_BATCH];
 	struct run_key runs[TABLE_BATCH];
 	uint32_t indices[TABLE_BATCH];
 	size_t count;
 };
 
-static struct edge_key edge_key_of(const struct branch *branch, struct place from, struct place to,
-				   const struct branch_job *job)
+static struct packed_edge pack_edge(const struct branch *branch, struct place from, struct place to,
+				    uint32_t origin, unsigned keep)
 {
-	return (struct edge_key){
-		from,
-		to,
-		job->origin,
+	return (struct packed_edge){
+		from.offset,
+		from.module,
+		to.module,
+		to.offset,
+		origin,
+		.cycles = keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
 		.flags = branch->mispredicted * EDGE_MISPREDICTED | branch->predicted * EDGE_PREDICTED |
 			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
-		.cycles = job->keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
+		.mode = from.mode,
 	};
 }
 
@@ -145,15 +166,15 @@ static bool is_trusted(struct branch_faults *faults, const struct sample *sample
 }
 
 static void flush(struct branch_tables *tables, struct batch *batch, const struct sample *sample,
-		  const struct branch_job *job, struct arena *arena)
+		  const struct branch_job *job)
 {
 	void *entries[TABLE_BATCH];
 
 	if (job->keep & KEEP_EDGES) {
-		table_insert_batch(&tables->edges, batch->edges, sizeof *batch->edges, sizeof *batch->edges,
-				   batch->count, entries);
+		table_insert_batch(&tables->edge_counts, batch->edges, sizeof *batch->edges,
+				   sizeof *batch->edges, batch->count, entries);
 		for (size_t i = 0; i < batch->count; i++)
-			((struct edge *)entries[i])->count++;
+			((struct edge_count *)entries[i])->count++;
 	}
 	if (job->keep & KEEP_RUNS) {
 		table_insert_batch(&tables->runs, batch->runs, sizeof *batch->runs, sizeof *batch->runs,
@@ -166,18 +187,18 @@ static void flush(struct branch_tables *tables, struct batch *batch, const struc
 			add_timing(run, cycles != 0, cycles, cycles, cycles);
 			if (sample->branch_counters.count && job->counters.count)
 				add_counters(run, words_at(sample->branch_counters, batch->indices[i]),
-					     job->counters, arena);
+					     job->counters, &tables->arena);
 		}
 	}
 	batch->count = 0;
 }
 
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
-			   const struct branch_job *job, struct locator *locator, struct arena *arena)
+			   const struct branch_job *job, struct locator *locator)
 {
 	struct place landed = { .module = MODULE_UNKNOWN };
 	bool knows_starts = event_has_all_branches(sample->event);
-	uint32_t trusted = 0;
+	uint32_t origin = table_number(&tables->origins, &job->origin), trusted = 0;
 	struct batch batch;
 
 	batch.count = 0;
@@ -194,17 +215,17 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 		}
 		bool has_start = knows_starts && can_run_straight(landed, from);
 		if (job->keep & KEEP_EDGES)
-			batch.edges[batch.count] = edge_key_of(&branch, from, to, job);
+			batch.edges[batch.count] = pack_edge(&branch, from, to, origin, job->keep);
 		batch.runs[batch.count] =
 			(struct run_key){ from, has_start ? landed.offset : RUN_START_UNKNOWN,
 					  job->origin.event };
 		batch.indices[batch.count++] = i;
 		if (batch.count == TABLE_BATCH)
-			flush(tables, &batch, sample, job, arena);
+			flush(tables, &batch, sample, job);
 		landed = to;
 		trusted++;
 	}
-	flush(tables, &batch, sample, job, arena);
+	flush(tables, &batch, sample, job);
 	return trusted;
 }
 
@@ -220,22 +241,56 @@ void run_add(struct run *to, const struct run *from, uint32_t counter_count, str
 	}
 }
 
-void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
-			 const struct event_profile *events, struct arena *arena)
+static void merge_edges(struct branch_tables *into, struct branch_tables *from)
 {
-	for (size_t first = 0; first < from->edges.count; first += TABLE_BATCH) {
-		const struct edge *edges = table_at(&from->edges, first);
-		size_t count = MIN(from->edges.count - first, TABLE_BATCH);
+	table_for_each (struct edge_count, edge, &from->edge_counts)
+		edge->key.origin = table_number(
+			&into->origins, (const struct origin *)table_at(&from->origins, edge->key.origin));
+	for (size_t first = 0; first < from->edge_counts.count; first += TABLE_BATCH) {
+		const struct edge_count *edges = table_at(&from->edge_counts, first);
+		size_t count = MIN(from->edge_counts.count - first, TABLE_BATCH);
 		void *entries[TABLE_BATCH];
 
-		table_insert_batch(&into->edges, edges, sizeof edges->key, sizeof *edges, count, entries);
+		table_insert_batch(&into->edge_counts, edges, sizeof edges->key, sizeof *edges, count,
+				   entries);
 		for (size_t i = 0; i < count; i++)
-			((struct edge *)entries[i])->count += edges[i].count;
+			((struct edge_count *)entries[i])->count += edges[i].count;
 	}
+}
+
+void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
+			 const struct event_profile *events)
+{
+	merge_edges(into, from);
 	table_for_each (const struct run, run, &from->runs)
 		run_add(table_insert(&into->runs, &run->key, NULL), run,
-			events[run->key.event].counters.count, arena);
+			events[run->key.event].counters.count, &into->arena);
 	into->faults.unmapped += from->faults.unmapped;
 	into->faults.crossing += from->faults.crossing;
 	into->faults.repeated += from->faults.repeated;
+}
+
+void branch_tables_finish(struct branch_tables *tables, struct profile *profile)
+{
+	size_t count = profile->edge_count = tables->edge_counts.count;
+	struct ordered *order = order_by_place(tables->edge_counts.entries, count, sizeof(struct edge_count));
+
+	profile->edges = xreallocarray(NULL, count, sizeof *profile->edges);
+	for (size_t i = 0; i < count; i++) {
+		const struct edge_count *counted = table_at(&tables->edge_counts, order[i].index);
+		const struct packed_edge *key = &counted->key;
+
+		profile->edges[i] =
+			(struct edge){ { { key->from, key->from_module, key->mode, false },
+					 { key->to, key->to_module, key->mode, false },
+					 *(const struct origin *)table_at(&tables->origins, key->origin),
+					 key->flags,
+					 key->cycles },
+				       counted->count };
+	}
+	free(order);
+	profile->runs = table_release(&tables->runs, &profile->run_count);
+	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
+	profile->branch_faults = tables->faults;
+	arena_adopt(&profile->arena, &tables->arena);
 }

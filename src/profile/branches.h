@@ -5,7 +5,11 @@
 
 struct branch_tables {
 	struct table edges, runs;
+
+	/* Private. */
+	struct table edge_counts, origins; /* edges as they are counted, with their origins numbered */
 	struct branch_faults faults;
+	struct arena arena;
 };
 
 void branch_tables_init(struct branch_tables *tables);
@@ -23,10 +27,13 @@ struct branch_job {
 
 /* Returns how many of the sample's records could be trusted. */
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
-			   const struct branch_job *job, struct locator *locator, struct arena *arena);
+			   const struct branch_job *job, struct locator *locator);
 
-void branch_tables_merge(struct branch_tables *into, const struct branch_tables *from,
-			 const struct event_profile *events, struct arena *arena);
+void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
+			 const struct event_profile *events);
+
+/* Sets the profile's edges, runs and faults, in their order. */
+void branch_tables_finish(struct branch_tables *tables, struct profile *profile);
 
 /* Adds all but the key. `to` gets counters of its own, in `arena`. */
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena);

@@ -2,33 +2,20 @@
 
 #include "base/parallel.h"
 #include "profile/branches.h"
-#include "profile/stacks.h"
+#include "profile/hits.h"
 
 #define KEEP_ANY_DATA (KEEP_DATA_SOURCE | KEEP_DATA_ADDRESS | KEEP_DATA_GLOBALS | KEEP_WEIGHTS)
 #define DATA_FIELDS (SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT)
 
-/* A key is hashed only up to its pointers where they are always NULL. */
-#define PLAIN_KEY_SIZE offsetof(struct hit_key, data)
-
-enum { CACHE_LINE = 64 };
-
-struct kept_data_use {
-	struct data_use key;
-	const struct data_use *copy;
-};
-
 struct worker {
 	unsigned number;
-	struct table hits, calls, data_uses;
-	struct hit queue[TABLE_BATCH]; /* on their way into `hits` */
-	size_t queued;
-	struct stacks stacks;
+	struct hit_table hits;
+	struct table calls;
 	struct branch_tables branches;
 	struct locator locator;
-	struct arena arena;
 	VEC(struct event_profile) events;
 	uint64_t unreadable_samples, chains_seen;
-	char apart[CACHE_LINE]; /* keeps the next worker's hot members off this one's cache line */
+	char apart[HOST_CACHE_LINE]; /* keeps the next worker's hot members off this one's cache line */
 };
 
 struct counting {
@@ -36,20 +23,12 @@ struct counting {
 	const struct header *header; /* of the recording that is being read */
 	const struct header *first_header; /* whose events are the profile's */
 	struct count_options options;
-	bool has_details, filters_tasks;
+	bool filters_tasks;
+	bool needs_only_places; /* of a sample that has no mapped caller */
 	struct profile profile;
 	const struct chunk *chunks;
 	struct worker *workers;
 };
-
-static struct table hit_table(const struct counting *counting)
-{
-	struct table table = TABLE_OF(struct hit, key);
-
-	if (!counting->has_details)
-		table.key_size = PLAIN_KEY_SIZE;
-	return table;
-}
 
 /* A pipe may announce more events as it goes. */
 static void follow_events(struct counting *counting)
@@ -76,7 +55,8 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 		.header = &timeline->recording->header,
 		.first_header = &timeline->recording->header,
 		.options = *options,
-		.has_details = options->keep & (KEEP_STACKS | KEEP_ANY_DATA),
+		.needs_only_places = !(options->keep & KEEP_STACKS) && !options->hooks.observe &&
+				     !filter->times.ranges.count,
 		.filters_tasks =
 			filter->pids.ranges.count || filter->tids.ranges.count || filter->comms.names.count,
 		.workers = xcalloc(options->threads, sizeof(struct worker)),
@@ -85,11 +65,9 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 		struct worker *worker = &counting->workers[i];
 
 		worker->number = i;
-		worker->hits = hit_table(counting);
+		hit_table_init(&worker->hits, options->max_stack ? options->max_stack : DEFAULT_MAX_STACK,
+			       options->keep);
 		worker->calls = TABLE_OF(struct call_cost, key);
-		worker->data_uses = TABLE_OF(struct kept_data_use, key);
-		stacks_init(&worker->stacks, options->max_stack ? options->max_stack : DEFAULT_MAX_STACK,
-			    options->keep & KEEP_HISTORY);
 		branch_tables_init(&worker->branches);
 	}
 	follow_events(counting);
@@ -113,15 +91,6 @@ static inline struct origin origin_of(const struct sample *sample, uint32_t comm
 	return origin;
 }
 
-static const struct data_use *keep_data_use(struct worker *worker, const struct data_use *use)
-{
-	struct kept_data_use *kept = table_insert(&worker->data_uses, use, NULL);
-
-	if (!kept->copy)
-		kept->copy = arena_copy(&worker->arena, use, sizeof *use);
-	return kept->copy;
-}
-
 static const struct data_use *data_use_of(struct worker *worker, const struct sample *sample, unsigned keep)
 {
 	struct data_use use = { 0 };
@@ -140,14 +109,14 @@ static const struct data_use *data_use_of(struct worker *worker, const struct sa
 		use.weight = sample->weight;
 		use.instruction_latency = sample->instruction_latency;
 	}
-	return keep_data_use(worker, &use);
+	return hit_table_keep_data(&worker->hits, &use);
 }
 
 static void count_calls(struct worker *worker, const struct sample *sample)
 {
 	worker->chains_seen++;
-	for (size_t i = 1; i < worker->stacks.frames.count; i++) {
-		struct call_key key = { worker->stacks.frames.items[i], sample->event->counted_as };
+	for (size_t i = 1; i < worker->hits.stacks.frames.count; i++) {
+		struct call_key key = { worker->hits.stacks.frames.items[i], sample->event->counted_as };
 
 		if (key.place.module == MODULE_UNKNOWN)
 			continue;
@@ -158,26 +127,26 @@ static void count_calls(struct worker *worker, const struct sample *sample)
 	}
 }
 
-static void add_details(struct counting *counting, struct worker *worker, const struct sample *sample,
-			struct hit_key *key)
+static void add_stack(struct counting *counting, struct worker *worker, const struct sample *sample,
+		      struct place place, struct hit_key *context)
 {
 	const struct count_options *options = &counting->options;
+	struct hit_table *hits = &worker->hits;
 	struct words unwound = { 0 };
 
-	if (options->keep & KEEP_ANY_DATA && sample->event->sample_type & DATA_FIELDS)
-		key->data = data_use_of(worker, sample, options->keep);
-	if (!(options->keep & KEEP_STACKS) &&
-	    (!(options->keep & KEEP_CALLS) || chain_is_garbage(sample, &worker->locator)))
-		return;
 	if (options->hooks.unwind && sample->user_stack.size)
 		unwound = options->hooks.unwind(options->hooks.unwinder, worker->number, sample,
 						&worker->locator);
-	if (!stacks_build(&worker->stacks, sample, key->place, unwound, &worker->locator))
+	if (!stacks_build(&hits->stacks, sample, place, unwound, &worker->locator))
 		return;
 	if (options->keep & KEEP_CALLS)
 		count_calls(worker, sample);
+	if (hits->stacks.strays.count)
+		hit_table_add_strays(hits, context->origin, sample->period);
+	if (options->keep & KEEP_HISTORY)
+		context->place = place;
 	if (options->keep & KEEP_STACKS)
-		key->stack = stacks_keep(&worker->stacks, key, &worker->arena);
+		context->stack = stacks_keep(&hits->stacks, context, &hits->arena);
 }
 
 static void count_branches(struct counting *counting, struct worker *worker, const struct sample *sample,
@@ -193,60 +162,91 @@ static void count_branches(struct counting *counting, struct worker *worker, con
 
 	job.origin.is_exact = false;
 	worker->events.items[event].branches +=
-		branch_tables_add(&worker->branches, sample, &job, &worker->locator, &worker->arena);
+		branch_tables_add(&worker->branches, sample, &job, &worker->locator);
 }
 
-static void add_hits(struct table *table, const struct hit *hits, size_t count)
-{
-	void *entries[TABLE_BATCH];
-
-	if (table->key_size == PLAIN_KEY_SIZE)
-		table_insert_batch(table, hits, PLAIN_KEY_SIZE, sizeof *hits, count, entries);
-	else
-		table_insert_batch(table, hits, sizeof hits->key, sizeof *hits, count, entries);
-	for (size_t i = 0; i < count; i++) {
-		tally_add(&((struct hit *)entries[i])->tally, hits[i].tally);
-		((struct hit *)entries[i])->weight += hits[i].weight;
-	}
-}
-
-static void flush_hits(struct worker *worker)
-{
-	add_hits(&worker->hits, worker->queue, worker->queued);
-	worker->queued = 0;
-}
-
-/* The place for one more hit, which is counted by the next flush. */
-static inline struct hit *queue_hit(struct worker *worker)
-{
-	if (worker->queued == TABLE_BATCH)
-		flush_hits(worker);
-	return &worker->queue[worker->queued++];
-}
-
-static inline __attribute__((always_inline)) void count_hit(struct counting *counting, struct worker *worker,
-							    const struct sample *sample, bool is_wanted)
+/* Returns the number of the sample's context, if it is wanted. */
+static uint32_t count_hit(struct counting *counting, struct worker *worker, const struct sample *sample,
+			  bool is_wanted)
 {
 	const struct count_options *options = &counting->options;
 	struct event_profile *event = &worker->events.items[sample->event->counted_as];
-	struct tally one = { 1, sample->period };
 
-	tally_add(&event->total, one);
+	tally_add(&event->total, (struct tally){ 1, sample->period });
 	event->weight += sample->weight;
 	if (!is_wanted)
-		return;
-	struct hit *hit = queue_hit(worker);
-	*hit = (struct hit){
-		.key.place = locator_code(&worker->locator, sample->ip, sample->mode),
-		.key.origin = origin_of(sample, worker->locator.comm, options->keep),
-		.tally = one,
-		.weight = sample->weight,
-	};
+		return 0;
+	struct hit_key context = { .origin = origin_of(sample, worker->locator.comm, options->keep) };
+	struct place place = locator_code(&worker->locator, sample->ip, sample->mode);
+
 	if (options->hooks.observe)
-		options->hooks.observe(options->hooks.context, worker->number, sample, hit->key.place,
+		options->hooks.observe(options->hooks.context, worker->number, sample, place,
 				       &worker->locator);
-	if (counting->has_details || options->keep & KEEP_CALLS)
-		add_details(counting, worker, sample, &hit->key);
+	if (options->keep & KEEP_ANY_DATA && sample->event->sample_type & DATA_FIELDS)
+		context.data = data_use_of(worker, sample, options->keep);
+	if (options->keep & (KEEP_STACKS | KEEP_CALLS))
+		add_stack(counting, worker, sample, place, &context);
+	uint32_t number = hit_table_context(&worker->hits, &context);
+	hit_table_add(&worker->hits, place, number, sample->period, sample->weight);
+	return number;
+}
+
+/* Whether count_alike() can follow up a sample of this event. */
+static bool is_simple(const struct counting *counting, const struct event *event)
+{
+	uint64_t fields = event->sample_type;
+
+	return counting->needs_only_places && counting->header->is_timed && !counting->header->swap &&
+	       event->ip_at && event->tid_at && event->time_at &&
+	       !(fields & ~(uint64_t)(SAMPLE_FIXED_FIELDS | SAMPLE_CALLCHAIN)) &&
+	       !(counting->options.keep & KEEP_ANY_DATA && fields & DATA_FIELDS);
+}
+
+/*
+ * Most samples differ from the one before only in their address, time and period. This counts all such that
+ * come right after `model`, with no more work than that takes, and returns where they end.
+ */
+static const uint8_t *count_alike(struct worker *worker, struct span records, struct record model,
+				  const struct event *of, uint32_t context, bool with_calls)
+{
+	const struct event event = *of;
+	const uint8_t *at = model.data + model.size, *end = records.data + records.size;
+	struct locator *locator = &worker->locator;
+	bool has_chain = event.sample_type & SAMPLE_CALLCHAIN;
+	struct tally total = { 0 };
+
+	for (struct record record; at < end; at += record.size) {
+		record = record_at(at, false);
+		if (record.type != RECORD_SAMPLE || (record.misc ^ model.misc) & MISC_EXACT_IP ||
+		    record.size < event.fixed_size + has_chain * sizeof(uint64_t) ||
+		    memcmp(at + event.tid_at, model.data + event.tid_at, 2 * sizeof(uint32_t)) != 0 ||
+		    memcmp(at + event.cpu_at, model.data + event.cpu_at, sizeof(uint32_t)) != 0 ||
+		    (event.id_at &&
+		     memcmp(at + event.id_at, model.data + event.id_at, sizeof(uint64_t)) != 0))
+			break;
+		chunk_prefetch(records, at);
+		locator->stamp = load_u64(at + event.time_at, false);
+		if (!range_contains(locator->stamps, locator->stamp))
+			break;
+		enum cpu_mode mode = record.misc & MODE_MASK;
+		if (has_chain) {
+			const uint8_t *chain = at + event.fixed_size;
+			uint64_t count = load_u64(chain, false);
+
+			if (count >= (record.size - event.fixed_size) / sizeof count ||
+			    (with_calls &&
+			     !(mode == MODE_USER &&
+			       chain_is_garbage((struct words){ chain + sizeof count, count, false },
+						locator))))
+				break;
+		}
+		uint64_t period = event.period_at ? load_u64(at + event.period_at, false) : event.period;
+		tally_add(&total, (struct tally){ 1, period });
+		hit_table_add(&worker->hits, locator_code(locator, load_u64(at + event.ip_at, false), mode),
+			      context, period, 0);
+	}
+	tally_add(&worker->events.items[event.counted_as].total, total);
+	return at;
 }
 
 /* With leader sampling, every event of the group that advanced has a sample here. */
@@ -265,38 +265,54 @@ static void count_group(struct counting *counting, struct worker *worker, const 
 	}
 }
 
+/* Returns where the next record to count begins. */
+static const uint8_t *count_sample(struct counting *counting, struct worker *worker,
+				   const struct chunk *chunk, struct record record,
+				   const struct sample *sample)
+{
+	const struct header *header = counting->header;
+	const struct count_options *options = &counting->options;
+	struct locator *locator = &worker->locator;
+
+	locator_enter(locator, sample->pid, sample->tid,
+		      header->is_timed ? sample->time : record_stamp(header, chunk, record));
+	bool is_wanted =
+		!counting->filters_tasks || filter_admits_task(options->filter, locator->machine, sample->pid,
+							       sample->tid, locator->comm);
+
+	if (sample->branches.count && options->keep & (KEEP_EDGES | KEEP_RUNS) &&
+	    event_has_branches(sample->event))
+		count_branches(counting, worker, sample, is_wanted);
+	if (sample->counters.count) {
+		count_group(counting, worker, sample, is_wanted);
+	} else {
+		uint32_t context = count_hit(counting, worker, sample, is_wanted);
+
+		if (is_wanted && is_simple(counting, sample->event))
+			return count_alike(worker, chunk->records, record, sample->event, context,
+					   options->keep & KEEP_CALLS);
+	}
+	return record.data + record.size;
+}
+
 static void count_chunk(struct counting *counting, struct worker *worker, const struct chunk *chunk)
 {
 	const struct header *header = counting->header;
-	const struct filter *filter = counting->options.filter;
-	struct locator *locator = &worker->locator;
 	struct sample sample = { 0 };
 
-	*locator = locator_of(counting->timeline->machine);
-	chunk_for_each (record, chunk, header->swap) {
-		chunk_prefetch(chunk->records, record.data);
+	worker->locator = locator_of(counting->timeline->machine);
+	for (const uint8_t *at = chunk->records.data; at < chunk->records.data + chunk->records.size;) {
+		struct record record = record_at(at, header->swap);
+
+		chunk_prefetch_whole(chunk->records, record);
+		at += record.size;
 		if (record.type != RECORD_SAMPLE)
 			continue;
-		if (!sample_parse_next(&sample, header, record)) {
+		if (!sample_parse_next(&sample, header, record))
 			worker->unreadable_samples++;
-			continue;
-		}
-		if (!filter_admits_moment(filter, &sample))
-			continue;
-		locator_enter(locator, sample.pid, sample.tid,
-			      header->is_timed ? sample.time : record_stamp(header, chunk, record));
-		bool is_wanted =
-			!counting->filters_tasks ||
-			filter_admits_task(filter, locator->machine, sample.pid, sample.tid, locator->comm);
-		if (sample.counters.count)
-			count_group(counting, worker, &sample, is_wanted);
-		else
-			count_hit(counting, worker, &sample, is_wanted);
-		if (sample.branches.count && counting->options.keep & (KEEP_EDGES | KEEP_RUNS) &&
-		    event_has_branches(sample.event))
-			count_branches(counting, worker, &sample, is_wanted);
+		else if (filter_admits_moment(counting->options.filter, &sample))
+			at = count_sample(counting, worker, chunk, record, &sample);
 	}
-	flush_hits(worker);
 }
 
 /* The first job reads the next batch while the others count this one. */
@@ -332,21 +348,11 @@ bool counting_step(struct counting *counting)
 
 static void merge_worker(struct counting *counting, struct worker *first, struct worker *worker)
 {
-	table_for_each (const struct hit, hit, &worker->hits) {
-		struct hit *copy = queue_hit(first);
-		struct hit_key *key = &copy->key;
-
-		*copy = *hit;
-		if (key->data)
-			key->data = keep_data_use(first, key->data);
-		if (key->stack)
-			key->stack = stacks_adopt(&first->stacks, key, &first->arena);
-	}
-	flush_hits(first);
+	hit_table_merge(&first->hits, &worker->hits);
 	table_for_each (const struct call_cost, call, &worker->calls)
 		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally,
 			  call->tally);
-	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events, &first->arena);
+	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events);
 }
 
 static void retire_worker(struct profile *profile, struct worker *worker)
@@ -357,11 +363,8 @@ static void retire_worker(struct profile *profile, struct worker *worker)
 		profile->events[i].branches += worker->events.items[i].branches;
 	}
 	profile->unreadable_samples += worker->unreadable_samples;
-	arena_deinit(&worker->arena);
-	table_deinit(&worker->hits);
+	hit_table_deinit(&worker->hits);
 	table_deinit(&worker->calls);
-	table_deinit(&worker->data_uses);
-	stacks_deinit(&worker->stacks);
 	branch_tables_deinit(&worker->branches);
 	vec_deinit(&worker->events);
 }
@@ -376,14 +379,11 @@ void counting_finish(struct counting *counting, struct profile *profile)
 		merge_worker(counting, first, &counting->workers[i]);
 		retire_worker(profile, &counting->workers[i]);
 	}
-	profile->hits = table_release(&first->hits, &profile->hit_count);
-	profile->edges = table_release(&first->branches.edges, &profile->edge_count);
-	profile->runs = table_release(&first->branches.runs, &profile->run_count);
+	hit_table_finish(&first->hits, profile);
+	branch_tables_finish(&first->branches, profile);
 	profile->calls = table_release(&first->calls, &profile->call_count);
-	arena_adopt(&profile->arena, &first->arena);
-	profile->branch_faults = first->branches.faults;
+	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
 	retire_worker(profile, first);
-	profile_sort(profile);
 	free(counting->workers);
 	free(counting);
 }

@@ -18,7 +18,9 @@ void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid)
 		locator->stamps = overlap(locator->stamps, stamps);
 	} else {
 		locator->stamps = stamps;
-		memset(locator->recent, 0, sizeof locator->recent);
+		locator->oldest = 0;
+		for (unsigned i = 0; i < LOCATOR_MEMORY; i++)
+			locator->recent[i].size = 0;
 	}
 }
 
@@ -62,7 +64,7 @@ static struct space_answer find(const struct locator *locator, uint64_t address,
 	return answer;
 }
 
-struct place locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode)
+static struct remembered learn(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
 	struct remembered found = { .asked = mode };
 	struct space_answer answer = find(locator, address, &mode);
@@ -76,9 +78,22 @@ struct place locator_search(struct locator *locator, uint64_t address, enum cpu_
 		found.start = answer.addresses.start;
 		found.size = answer.addresses.end - found.start;
 		locator->stamps = overlap(locator->stamps, answer.stamps);
-		locator->recent[locator->oldest++ % LOCATOR_MEMORY] = found;
 	}
-	return (struct place){ address + found.bias, found.module, mode, false };
+	return found;
+}
+
+const struct remembered *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode)
+{
+	unsigned at = 0;
+
+	while (at < LOCATOR_MEMORY && !remembered_answers(&locator->recent[at], address, mode))
+		at++;
+	if (at == LOCATOR_MEMORY) {
+		at = locator->oldest++ % LOCATOR_MEMORY;
+		locator->recent[at] = learn(locator, address, mode);
+	}
+	*locator_hint(locator, address) = at;
+	return &locator->recent[at];
 }
 
 struct place locator_data(const struct locator *locator, uint64_t address)

@@ -15,7 +15,7 @@ struct place {
 	uint16_t is_return; /* in a call chain: the call is the instruction before */
 };
 
-enum { LOCATOR_MEMORY = 8 };
+enum { LOCATOR_MEMORY = 16, LOCATOR_HINTS = 256 };
 
 struct locator {
 	const struct machine *machine;
@@ -32,6 +32,7 @@ struct locator {
 		uint8_t asked, mode;
 	} recent[LOCATOR_MEMORY];
 	unsigned oldest;
+	uint8_t hints[LOCATOR_HINTS]; /* by a hash of the address: which of `recent` answered last */
 };
 
 static inline struct locator locator_of(const struct machine *machine)
@@ -40,7 +41,7 @@ static inline struct locator locator_of(const struct machine *machine)
 }
 
 void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid);
-struct place locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode);
+const struct remembered *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode);
 
 /* Later questions are about this thread at this time. */
 static inline void locator_enter(struct locator *locator, uint32_t pid, uint32_t tid, uint64_t stamp)
@@ -50,24 +51,36 @@ static inline void locator_enter(struct locator *locator, uint32_t pid, uint32_t
 		locator_change_task(locator, pid, tid);
 }
 
-/* The remembered stretch that holds an address, or NULL. */
-static inline const struct remembered *locator_recall(const struct locator *locator, uint64_t address,
-						      enum cpu_mode mode)
+static inline uint8_t *locator_hint(struct locator *locator, uint64_t address)
 {
-	for (const struct remembered *at = locator->recent; at < locator->recent + LOCATOR_MEMORY; at++)
-		if (address - at->start < at->size && at->asked == mode)
-			return at;
-	return NULL;
+	enum { REGION_BITS = 16, HASH_SHIFT = 56 };
+
+	return &locator->hints[(address >> REGION_BITS) * UINT64_C(0x9e3779b97f4a7c15) >> HASH_SHIFT];
+}
+
+static inline bool remembered_answers(const struct remembered *known, uint64_t address, enum cpu_mode mode)
+{
+	return address - known->start < known->size && known->asked == mode;
+}
+
+/* What is known of the stretch around an address of code, good until the next question. */
+static inline const struct remembered *locator_stretch(struct locator *locator, uint64_t address,
+						       enum cpu_mode mode)
+{
+	const struct remembered *known = &locator->recent[*locator_hint(locator, address)];
+
+	return __builtin_expect(remembered_answers(known, address, mode), true)
+		       ? known
+		       : locator_search(locator, address, mode);
 }
 
 /* An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
  */
 static inline struct place locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
-	const struct remembered *known = locator_recall(locator, address, mode);
+	const struct remembered *known = locator_stretch(locator, address, mode);
 
-	return known ? (struct place){ address + known->bias, known->module, known->mode, false }
-		     : locator_search(locator, address, mode);
+	return (struct place){ address + known->bias, known->module, known->mode, false };
 }
 
 /* An address of data, in any mapping. */

@@ -3,6 +3,7 @@ sources += files(
   'counting.c',
   'decay.c',
   'filter.c',
+  'hits.c',
   'locator.c',
   'machine.c',
   'modules.c',

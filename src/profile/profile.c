@@ -1,15 +1,8 @@
 #include "profile/profile.h"
 
-#include "base/sort.h"
-
 struct ranked_hit {
 	uint64_t rank;
 	struct hit hit;
-};
-
-struct order {
-	uint64_t key;
-	size_t index;
 };
 
 /* By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
@@ -28,8 +21,10 @@ static uint64_t rank_of_hit(const struct hit_key *key)
 	       hash >> (64 - HASH_BITS);
 }
 
-static void order_within_places(struct hit *hits, size_t count)
+void profile_order_within_places(struct profile *profile)
 {
+	struct hit *hits = profile->hits;
+	size_t count = profile->hit_count;
 	VEC(struct ranked_hit) ranked = { 0 };
 
 	for (size_t first = 0, end; first < count; first = end) {
@@ -47,29 +42,46 @@ static void order_within_places(struct hit *hits, size_t count)
 	vec_deinit(&ranked);
 }
 
-/* Each item starts with a place. */
-static void *sorted_by_place(void *items, size_t count, size_t item_size)
+static struct place place_at(const void *items, size_t index, size_t item_size)
 {
-	struct order *order = xreallocarray(NULL, count, sizeof *order);
-	uint8_t *old = items, *sorted = xreallocarray(NULL, count, item_size);
+	struct place place;
+
+	memcpy(&place, (const uint8_t *)items + index * item_size, sizeof place);
+	return place;
+}
+
+/* Module by module, since offsets within one differ in few bits. */
+struct ordered *order_by_place(const void *items, size_t count, size_t item_size)
+{
+	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
 
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct order){ ((const struct place *)(old + i * item_size))->offset, i };
-	sort_by_key(order, count, sizeof *order);
-	for (size_t i = 0; i < count; i++)
-		order[i].key = ((const struct place *)(old + order[i].index * item_size))->module;
-	sort_by_key(order, count, sizeof *order);
-	for (size_t i = 0; i < count; i++)
-		memcpy(sorted + i * item_size, old + order[i].index * item_size, item_size);
+		order[i] = (struct ordered){ place_at(items, i, item_size).module, i };
+	sort_ordered(order, count);
+	for (size_t first = 0, end; first < count; first = end) {
+		uint64_t module = order[first].key;
+
+		for (end = first; end < count && order[end].key == module; end++)
+			order[end].key = place_at(items, order[end].index, item_size).offset;
+		sort_ordered(order + first, end - first);
+	}
+	return order;
+}
+
+void *sorted_by_place(void *items, size_t count, size_t item_size)
+{
+	struct ordered *order = order_by_place(items, count, item_size);
+	void *sorted = items_in_order(items, item_size, order, count);
+
 	free(order);
-	free(old);
+	free(items);
 	return sorted;
 }
 
 void profile_sort(struct profile *profile)
 {
 	profile->hits = sorted_by_place(profile->hits, profile->hit_count, sizeof *profile->hits);
-	order_within_places(profile->hits, profile->hit_count);
+	profile_order_within_places(profile);
 	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
 	profile->edges = sorted_by_place(profile->edges, profile->edge_count, sizeof *profile->edges);
 	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);

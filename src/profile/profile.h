@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/sort.h"
 #include "profile/locator.h"
 
 /* What to tell apart. A field that is not kept is zero. */
@@ -24,6 +25,7 @@ enum keep {
 		1 << 10, /* the address, if it is near enough to the code to be one of its globals */
 	KEEP_WEIGHTS = 1 << 11, /* each distinct weight; their sum is always there */
 	KEEP_CALLS = 1 << 12,
+	KEEP_STRAYS = 1 << 13, /* with KEEP_STACKS */
 };
 
 /* Whose sample it was. */
@@ -99,6 +101,18 @@ struct call_cost {
 	uint64_t last_sample; /* private: recursion counts once */
 };
 
+/*
+ * The samples that had an address in no mapping among their callers. Stacks do not keep such addresses: where
+ * code has no frame pointers they are garbage, and would make nearly every stack distinct.
+ */
+struct stray {
+	struct place place;
+	const struct origin *origin;
+	uint64_t period;
+};
+
+enum { MOST_STRAYS = 500000 };
+
 enum edge_flag {
 	EDGE_MISPREDICTED = 1 << 0,
 	EDGE_PREDICTED = 1 << 1,
@@ -170,13 +184,22 @@ struct profile {
 	struct call_cost *calls;
 	struct edge *edges;
 	struct run *runs;
-	size_t hit_count, call_count, edge_count, run_count;
+	struct stray *strays; /* none if there are too many */
+	size_t hit_count, call_count, edge_count, run_count, stray_count;
+	bool has_too_many_strays;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
 	uint64_t unreadable_samples;
 	struct arena arena;
 };
 
-/* Puts the arrays in their order. */
+/* The order of items that start with a place, by module and offset; to be freed. */
+struct ordered *order_by_place(const void *items, size_t count, size_t item_size);
+
+/* Takes such items, and returns them in that order. */
+void *sorted_by_place(void *items, size_t count, size_t item_size);
+
+/* Puts the arrays in their order. The second is for hits that are sorted by place already. */
 void profile_sort(struct profile *profile);
+void profile_order_within_places(struct profile *profile);
 void profile_deinit(struct profile *profile);

@@ -18,8 +18,19 @@ void stacks_deinit(struct stacks *stacks)
 {
 	table_deinit(&stacks->by_hash);
 	vec_deinit(&stacks->frames);
+	vec_deinit(&stacks->strays);
 	vec_deinit(&stacks->history);
 	vec_deinit(&stacks->branches);
+}
+
+/* The sample's own address has a row already, and 0 is what the others become. */
+static inline void add_stray(struct stacks *stacks, struct place place)
+{
+	const struct place *own = stacks->frames.items;
+
+	if (stacks->with_strays && place.offset &&
+	    (own->module != MODULE_UNKNOWN || own->offset != place.offset))
+		vec_push(&stacks->strays, place);
 }
 
 /*
@@ -28,38 +39,50 @@ void stacks_deinit(struct stacks *stacks)
  */
 static inline void push(struct stacks *stacks, struct place place, bool is_return)
 {
-	size_t count = stacks->frames.count;
-	bool is_known = place.module != MODULE_UNKNOWN;
-
-	if (count >= stacks->max_depth)
+	if (stacks->depth++ >= stacks->max_depth)
 		return;
-	/* Without branches: whether the next word is garbage cannot be predicted. */
-	place.offset &= -(uint64_t)is_known;
-	place.is_return = is_return & is_known;
-	vec_reserve(&stacks->frames, count + 1);
-	stacks->frames.items[count] = place;
-	stacks->frames.count +=
-		is_known | (count == 1) | (stacks->frames.items[count - 1].module != MODULE_UNKNOWN);
+	if (place.module != MODULE_UNKNOWN) {
+		vec_push(&stacks->frames,
+			 (struct place){ place.offset, place.module, place.mode, is_return });
+		return;
+	}
+	add_stray(stacks, place);
+	if (stacks->frames.count == 1 || vec_last(&stacks->frames)->module != MODULE_UNKNOWN)
+		vec_push(&stacks->frames, (struct place){ 0, MODULE_UNKNOWN, place.mode, false });
 }
 
-/* Of an address that was just looked up; may be empty. */
-static struct range unmapped_around(const struct locator *locator, uint64_t address, enum cpu_mode mode)
-{
-	const struct remembered *known = locator_recall(locator, address, mode);
-
-	return known && known->module == MODULE_UNKNOWN
-		       ? (struct range){ known->start, known->start + known->size }
-		       : (struct range){ 0 };
-}
-
-/* A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
+/*
+ * A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
+ * Returns the index of the last in a row that lies in `stretch`, as the one at `index` does.
  */
-static uint32_t last_unmapped(struct words chain, uint32_t index, struct range unmapped)
+static inline uint32_t last_within(struct words chain, uint32_t index, const struct remembered *stretch)
 {
-	unmapped.end = MIN(unmapped.end, CHAIN_FIRST_MARKER);
-	while (index + 1 < chain.count && range_contains(unmapped, words_at(chain, index + 1)))
+	struct range range = { stretch->start, MIN(stretch->start + stretch->size, CHAIN_FIRST_MARKER) };
+
+	while (index + 1 < chain.count && range_contains(range, words_at(chain, index + 1)))
 		index++;
 	return index;
+}
+
+/* Pushes the frame at `index`, and those after it that are as unmapped. Returns the index of the last. */
+static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint32_t index,
+				 enum cpu_mode mode, bool is_return, struct locator *locator)
+{
+	uint64_t address = words_at(chain, index);
+	const struct remembered *stretch = locator_stretch(locator, address, mode);
+	struct place place = { address + stretch->bias, stretch->module, stretch->mode, false };
+
+	push(stacks, place, is_return);
+	if (place.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
+		return index;
+	uint32_t last = last_within(chain, index, stretch);
+	for (uint32_t i = index + 1;
+	     stacks->with_strays && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
+		place.offset = words_at(chain, i);
+		add_stray(stacks, place);
+	}
+	stacks->depth += last - index;
+	return last;
 }
 
 /*
@@ -82,10 +105,7 @@ static enum cpu_mode push_chain(struct stacks *stacks, struct words chain, enum 
 		if (kernel_only && mode == MODE_USER && last_mode == MODE_USER)
 			break;
 		if (!is_first || mode != last_mode)
-			push(stacks, locator_code(locator, address, mode), mode == last_mode);
-		if (stacks->frames.count > 1 && chain.count - i > LONG_REST &&
-		    vec_last(&stacks->frames)->module == MODULE_UNKNOWN)
-			i = last_unmapped(chain, i, unmapped_around(locator, address, mode));
+			i = push_from(stacks, chain, i, mode, mode == last_mode, locator);
 		is_first = false;
 		last_mode = mode;
 	}
@@ -165,21 +185,19 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 	}
 }
 
-bool chain_is_garbage(const struct sample *sample, struct locator *locator)
+bool chain_is_garbage(struct words chain, struct locator *locator)
 {
 	enum { FIRST_CALLER = 2 }; /* after the marker and the sample's own address */
-	struct words chain = sample->chain;
 
-	if (sample->mode != MODE_USER || sample->branches.count || sample->user_stack.size || !chain.count ||
-	    words_at(chain, 0) != CHAIN_USER)
+	if (!chain.count || words_at(chain, 0) != CHAIN_USER)
 		return false;
 	for (uint32_t i = FIRST_CALLER; i < chain.count; i++) {
-		uint64_t address = words_at(chain, i);
+		const struct remembered *stretch = locator_stretch(locator, words_at(chain, i), MODE_USER);
 
-		if (locator_code(locator, address, MODE_USER).module != MODULE_UNKNOWN)
+		if (stretch->module != MODULE_UNKNOWN)
 			return false;
 		if (chain.count - i > LONG_REST)
-			i = last_unmapped(chain, i, unmapped_around(locator, address, MODE_USER));
+			i = last_within(chain, i, stretch);
 	}
 	return true;
 }
@@ -192,11 +210,12 @@ bool stacks_build(struct stacks *stacks, const struct sample *sample, struct pla
 	if (!sample->chain.count && !unwound.count && !has_history &&
 	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
 		return false;
-	stacks->frames.count = stacks->history.count = 0;
+	stacks->frames.count = stacks->history.count = stacks->strays.count = 0;
 	if (has_history)
 		push_history(stacks, sample, locator);
 	if (!stacks->frames.count)
 		vec_push(&stacks->frames, place);
+	stacks->depth = stacks->frames.count;
 	push_callers(stacks, sample, unwound, locator);
 	while (stacks->with_history && stacks->history.count < stacks->frames.count)
 		vec_push(&stacks->history, (struct history_sums){ 0 });
@@ -230,9 +249,27 @@ static const struct stack *intern(struct stacks *stacks, const struct stack *sta
 
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
 {
+	size_t first = !stacks->with_history;
+
 	return intern(stacks,
-		      &(struct stack){ stacks->frames.count, stacks->frames.items, stacks->history.items },
+		      &(struct stack){ stacks->frames.count - first, stacks->frames.items + first,
+				       stacks->history.items },
 		      key, arena);
+}
+
+const struct stack *stacks_complete(const struct stacks *stacks, const struct hit_key *key,
+				    struct arena *arena)
+{
+	const struct stack *callers = key->stack;
+
+	if (stacks->with_history)
+		return callers;
+	struct stack *whole = arena_new(arena, struct stack);
+	struct place *frames = arena_array(arena, struct place, callers->depth + 1);
+	frames[0] = key->place;
+	memcpy(frames + 1, callers->frames, callers->depth * sizeof *frames);
+	*whole = (struct stack){ callers->depth + 1, frames, NULL };
+	return whole;
 }
 
 const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena)

@@ -4,10 +4,11 @@
 #include "profile/profile.h"
 
 struct stacks {
-	unsigned max_depth;
-	bool with_history;
+	unsigned max_depth, depth; /* the second counts the frames that were folded too */
+	bool with_history, with_strays;
 	struct table by_hash;
 	VEC(struct place) frames; /* of the stack being built */
+	VEC(struct place) strays; /* `with_strays`: its unmapped callers, with their addresses */
 	VEC(struct history_sums) history;
 	VEC(struct branch) branches;
 };
@@ -22,11 +23,17 @@ void stacks_deinit(struct stacks *stacks);
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
 		  struct words unwound, struct locator *locator);
 
-/* A quick test that is true only if no caller in the sample's stack is mapped. */
-bool chain_is_garbage(const struct sample *sample, struct locator *locator);
+/* A quick test that is true only if the chain is one of user code, and has no mapped caller. */
+bool chain_is_garbage(struct words chain, struct locator *locator);
 
-/* The kept copy of what was last built, allocated in `arena` if it is new. */
+/*
+ * The kept copy of what was last built, allocated in `arena` if it is new. Unless it is a history it lacks
+ * its first frame, so that all the samples of a function share it; stacks_complete() gives a hit its whole
+ * stack.
+ */
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena);
+const struct stack *stacks_complete(const struct stacks *stacks, const struct hit_key *key,
+				    struct arena *arena);
 
-/* The same for the stack of another worker's hit. */
+/* The kept copy of a stack that is kept elsewhere. */
 const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena);

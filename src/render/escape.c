@@ -27,17 +27,29 @@ size_t printable_length(const char *text, size_t length, size_t *width)
 	return size;
 }
 
+/* How many bytes at the start are plain. Eight are tested at a time, since nearly all are. */
+static inline size_t plain_length(const char *text, size_t length)
+{
+	const uint64_t ones = UINT64_MAX / UINT8_MAX;
+	size_t size = 0;
+
+	for (uint64_t word; size + sizeof word <= length; size += sizeof word) {
+		memcpy(&word, text + size, sizeof word);
+		if ((word | (word - ' ' * ones) | (word + ones)) & 0x80 * ones)
+			break;
+	}
+	while (size < length && is_plain(text[size]))
+		size++;
+	return size;
+}
+
 /* `out` may be NULL. */
-static size_t escape(struct buffer *out, const char *text, size_t length, size_t limit, bool expands_tabs)
+static size_t escape_any(struct buffer *out, const char *text, size_t length, size_t limit, bool expands_tabs)
 {
 	size_t columns = 0;
 
 	for (size_t at = 0, size; at < length && columns < limit; at += size) {
-		size_t width, plain_limit = MIN(length - at, limit - columns);
-
-		for (size = 0; size < plain_limit && is_plain(text[at + size]);)
-			size++;
-		width = size;
+		size_t width = size = plain_length(text + at, MIN(length - at, limit - columns));
 		bool is_printable = size || (size = printable_length(text + at, length - at, &width));
 		bool is_tab = expands_tabs && text[at] == '\t';
 		if (!is_printable) {
@@ -55,6 +67,16 @@ static size_t escape(struct buffer *out, const char *text, size_t length, size_t
 			buffer_printf(out, "\\x%02x", (unsigned char)text[at]);
 	}
 	return columns;
+}
+
+static inline size_t escape(struct buffer *out, const char *text, size_t length, size_t limit,
+			    bool expands_tabs)
+{
+	if (length > limit || plain_length(text, length) < length)
+		return escape_any(out, text, length, limit, expands_tabs);
+	if (out)
+		buffer_add(out, text, length);
+	return length;
 }
 
 size_t escape_text(struct buffer *out, const char *text)

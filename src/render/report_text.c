@@ -7,14 +7,7 @@
 #include "render/call_graph.h"
 #include "render/escape.h"
 
-enum {
-	PERCENT_WIDTH = 8,
-	COUNT_WIDTH = 12,
-	ROWS_A_PAGE = 2048,
-	GRAPHS_A_PAGE = 8,
-	PAGES_A_THREAD = 2,
-	ROWS_AHEAD = 8
-};
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, ROWS_A_PAGE = 2048, PAGES_A_THREAD = 2, ROWS_AHEAD = 8 };
 
 static bool is_percentage(enum column_kind kind)
 {
@@ -125,7 +118,8 @@ struct table_writer {
 	struct report *report;
 	const struct report_table *table;
 	struct grid grid;
-	size_t window, page_rows;
+	size_t window;
+	VEC(struct range) pages_rows;
 	struct buffer pages[PAGES_A_THREAD * MAX_THREADS]; /* by page, modulo `window` */
 };
 
@@ -159,11 +153,14 @@ static void make_page(void *context, size_t page, UNUSED unsigned worker)
 
 	grid.scratch = (struct buffer){ 0 };
 	out.size = 0;
-	for (size_t i = page * writer->page_rows, end = MIN(i + writer->page_rows, writer->table->rows.count);
+	for (size_t i = writer->pages_rows.items[page].start, end = writer->pages_rows.items[page].end;
 	     i < end; i++) {
 		/* Sorted rows lie all over memory, each with its sums and cells right after it. */
 		for (size_t line = 0; line < 3 && i + ROWS_AHEAD < end; line++)
-			__builtin_prefetch((const char *)rows[i + ROWS_AHEAD] + 64 * line + 32);
+			__builtin_prefetch((const char *)&rows[i + ROWS_AHEAD]->occurrences +
+					   HOST_CACHE_LINE * line);
+		for (size_t key = 0; key < writer->report->plan->key_count && i + ROWS_AHEAD / 2 < end; key++)
+			__builtin_prefetch(rows[i + ROWS_AHEAD / 2]->cells[key]);
 		write_row(writer, &grid, rows[i], &text, &out);
 	}
 	writer->pages[page % writer->window] = out;
@@ -178,6 +175,24 @@ static bool write_page(void *context, size_t page)
 	return output_write(writer->output, &writer->pages[page % writer->window]);
 }
 
+/* A call graph is taken to cost as much as a row for each chain in it. Only the first rows have large ones.
+ */
+static void plan_pages(struct table_writer *writer)
+{
+	const struct report_table *table = writer->table;
+	bool has_graphs = writer->report->plan->chains.style != CHAIN_NONE;
+	size_t cost = ROWS_A_PAGE;
+
+	for (size_t i = 0; i < table->rows.count; i++) {
+		if (cost >= ROWS_A_PAGE) {
+			vec_push(&writer->pages_rows, (struct range){ i, i });
+			cost = 0;
+		}
+		vec_last(&writer->pages_rows)->end++;
+		cost += 1 + (has_graphs && i < ROWS_A_PAGE ? table->rows.items[i]->occurrences.count : 0);
+	}
+}
+
 static void write_table(struct output *output, struct report *report, const struct report_table *table,
 			const struct grid_style *style)
 {
@@ -188,14 +203,14 @@ static void write_table(struct output *output, struct report *report, const stru
 
 	if (!style->is_quiet)
 		write_preamble(&output->text, report, table);
-	writer.page_rows = report->plan->chains.style == CHAIN_NONE ? ROWS_A_PAGE : GRAPHS_A_PAGE;
+	plan_pages(&writer);
 	lay_out(&writer.grid, report, table);
 	grid_write_heading(&writer.grid, &output->text);
-	parallel_ordered(threads, (table->rows.count + writer.page_rows - 1) / writer.page_rows,
-			 writer.window, make_page, write_page, &writer);
+	parallel_ordered(threads, writer.pages_rows.count, writer.window, make_page, write_page, &writer);
 	buffer_text(&output->text, "\n\n");
 	for (size_t i = 0; i < writer.window; i++)
 		buffer_deinit(&writer.pages[i]);
+	vec_deinit(&writer.pages_rows);
 	grid_deinit(&writer.grid);
 }
 

@@ -388,11 +388,11 @@ static const struct sort_key keys[] = {
 	{ "pid", "    Pid:Command", KEY_IS_NUMBER, KEEP_THREAD, 0, thread_value, thread_text },
 	{ "comm", "Command", 0, KEEP_COMM, 0, comm_value, comm_text },
 	{ "dso", "Shared Object", KEY_SHOWS_BINARY, 0, 0, binary_value, binary_text },
-	{ "symbol", "Symbol", SYMBOL, 0, 0, symbol_value, symbol_text },
+	{ "symbol", "Symbol", SYMBOL | KEY_TELLS_ADDRESSES, 0, 0, symbol_value, symbol_text },
 	{ "cpu", "CPU", KEY_IS_NUMBER, KEEP_CPU, 0, cpu_value, cpu_text },
 	{ "srcline", "Source:Line", KEY_SHOWS_FILE, 0, DEBUG_LINES, line_value, line_text },
 	{ "srcfile", "Source File", KEY_SHOWS_FILE, 0, DEBUG_LINES, file_value, file_text },
-	{ "symoff", "Symbol Offset", SYMBOL, 0, 0, address_value, offset_text },
+	{ "symoff", "Symbol Offset", SYMBOL | KEY_TELLS_ADDRESSES, 0, 0, address_value, offset_text },
 	{ "tid", "    Tid:Command", KEY_IS_NUMBER, KEEP_THREAD, 0, thread_value, thread_text },
 	{ "tgid", "   Tgid:Command", KEY_IS_NUMBER, KEEP_THREAD, 0, process_value, process_text },
 

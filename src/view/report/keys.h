@@ -37,6 +37,7 @@ enum key_trait {
 	KEY_SHOWS_BINARY = 1 << 5,
 	KEY_IS_NUMBER = 1 << 6, /* its first word orders it */
 	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
+	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };

@@ -1,6 +1,16 @@
 #include "view/report/order.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
+
+enum { ROWS_IN_A_JOB = 8192 };
+
+/* One thing that rows are ordered by. */
+struct criterion {
+	enum column_kind kind; /* COLUMN_IPC, which orders nothing, stands for the row's binary */
+	uint32_t which; /* the key, or the event of a measure */
+	uint64_t *numbers; /* by row; the smallest comes first */
+};
 
 /*
  * Every criterion becomes a number for each row. The numbers are packed into words, the least significant
@@ -9,13 +19,10 @@
 struct sorter {
 	const struct report *report;
 	const struct report_table *table;
-	uint64_t *numbers; /* of one criterion, by row */
+	VEC(struct criterion) criteria; /* the least significant first */
 	uint64_t *words; /* by row */
 	unsigned bits; /* that the words have so far */
-	struct ordered {
-		uint64_t word;
-		size_t row;
-	} * order;
+	struct ordered *order;
 };
 
 static void sort_by_words(struct sorter *sorter)
@@ -23,21 +30,21 @@ static void sort_by_words(struct sorter *sorter)
 	size_t count = sorter->table->rows.count;
 
 	for (size_t i = 0; i < count; i++)
-		sorter->order[i].word = sorter->words[sorter->order[i].row];
-	sort_by_key(sorter->order, count, sizeof *sorter->order);
+		sorter->order[i].key = sorter->words[sorter->order[i].index];
+	sort_ordered(sorter->order, count);
 	memset(sorter->words, 0, count * sizeof *sorter->words);
 	sorter->bits = 0;
 }
 
 /* Makes `numbers` outrank every criterion before. */
-static void add_numbers(struct sorter *sorter, bool largest_first)
+static void add_numbers(struct sorter *sorter, const uint64_t *numbers)
 {
 	size_t count = sorter->table->rows.count;
 	uint64_t low = UINT64_MAX, high = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		low = MIN(low, sorter->numbers[i]);
-		high = MAX(high, sorter->numbers[i]);
+		low = MIN(low, numbers[i]);
+		high = MAX(high, numbers[i]);
 	}
 	if (high <= low)
 		return;
@@ -45,43 +52,34 @@ static void add_numbers(struct sorter *sorter, bool largest_first)
 	if (sorter->bits + bits > 64)
 		sort_by_words(sorter);
 	for (size_t i = 0; i < count; i++)
-		sorter->words[i] |= (largest_first ? high - sorter->numbers[i] : sorter->numbers[i] - low)
-				    << (sorter->bits % 64);
+		sorter->words[i] |= (numbers[i] - low) << (sorter->bits % 64);
 	sorter->bits += bits;
 }
 
-static int by_text(const void *left, const void *right)
+static void rank_values(void *context, size_t key, UNUSED unsigned worker)
 {
-	return strcmp((*(struct table_value *const *)left)->text,
-		      (*(struct table_value *const *)right)->text);
-}
+	const struct sorter *sorter = context;
+	bool is_number = sorter->report->plan->keys[key]->traits & KEY_IS_NUMBER;
+	const struct table *table = &sorter->table->values[key];
+	struct table_value *values = table->entries;
+	struct ordered *shown = xreallocarray(NULL, table->count, sizeof *shown);
+	const char **texts = xreallocarray(NULL, table->count, sizeof *texts);
+	size_t count = 0;
 
-static int by_number(const void *left, const void *right)
-{
-	return COMPARE((*(struct table_value *const *)left)->value.words[0],
-		       (*(struct table_value *const *)right)->value.words[0]);
-}
-
-static void add_key(struct sorter *sorter, uint32_t key)
-{
-	int (*compare)(const void *, const void *) =
-		sorter->report->plan->keys[key]->traits & KEY_IS_NUMBER ? by_number : by_text;
-	const struct table *values = &sorter->table->values[key];
-	VEC(struct table_value *) shown = { 0 };
-
-	table_for_each (struct table_value, value, values)
-		if (value->text)
-			vec_push(&shown, value);
-	vec_sort(&shown, compare);
-	for (size_t i = 1; i < shown.count; i++)
-		shown.items[i]->rank =
-			shown.items[i - 1]->rank + (compare(&shown.items[i - 1], &shown.items[i]) != 0);
-	vec_deinit(&shown);
-	for (size_t i = 0; i < sorter->table->rows.count; i++)
-		sorter->numbers[i] = ((const struct table_value *)table_at(
-					      values, sorter->table->rows.items[i]->values[key]))
-					     ->rank;
-	add_numbers(sorter, false);
+	for (size_t i = 0; i < table->count; i++)
+		if ((texts[i] = values[i].text))
+			shown[count++] = (struct ordered){ values[i].value.words[0], i };
+	if (is_number)
+		sort_ordered(shown, count);
+	else
+		sort_by_text(shown, count, texts);
+	for (size_t i = 1; i < count; i++)
+		values[shown[i].index].rank =
+			values[shown[i - 1].index].rank +
+			(is_number ? shown[i - 1].key != shown[i].key
+				   : strcmp(texts[shown[i - 1].index], texts[shown[i].index]) != 0);
+	free(shown);
+	free(texts);
 }
 
 static uint64_t amount(const struct report *report, const struct row_sums *sums, enum column_kind kind)
@@ -101,65 +99,83 @@ static uint64_t amount(const struct report *report, const struct row_sums *sums,
 	}
 }
 
-/* Measures go from the largest down, and the first event's counts most. */
-static void add_measure(struct sorter *sorter, enum column_kind kind)
+static uint64_t number_of(const struct sorter *sorter, const struct report_row *row,
+			  const struct criterion *by)
 {
-	for (uint32_t event = sorter->table->events.count; event--;) {
-		for (size_t i = 0; i < sorter->table->rows.count; i++)
-			sorter->numbers[i] =
-				amount(sorter->report, &sorter->table->rows.items[i]->sums[event], kind);
-		add_numbers(sorter, true);
-	}
+	if (by->kind == COLUMN_KEY)
+		return ((const struct table_value *)table_at(&sorter->table->values[by->which],
+							     row->values[by->which]))
+			->rank;
+	return by->kind == COLUMN_IPC ? row->item.site->spot.image->index
+				      : ~amount(sorter->report, &row->sums[by->which], by->kind);
 }
 
-/* For rows that read alike, such as one name in two binaries. */
-static void add_tie_breakers(struct sorter *sorter)
+static void number_rows(void *context, size_t job, UNUSED unsigned worker)
+{
+	const struct sorter *sorter = context;
+
+	for (size_t i = job * ROWS_IN_A_JOB; i < MIN((job + 1) * ROWS_IN_A_JOB, sorter->table->rows.count);
+	     i++)
+		vec_for_each (criterion, &sorter->criteria)
+			criterion->numbers[i] = number_of(sorter, sorter->table->rows.items[i], criterion);
+}
+
+/* The first event's measure counts most. One that is there already is outranked by itself, and can go. */
+static void add_criterion(struct sorter *sorter, enum column_kind kind, uint32_t key)
+{
+	bool is_measure = kind != COLUMN_KEY && kind != COLUMN_IPC;
+	size_t kept = 0;
+
+	vec_for_each (earlier, &sorter->criteria)
+		if (!is_measure || earlier->kind != kind)
+			sorter->criteria.items[kept++] = *earlier;
+	sorter->criteria.count = kept;
+	for (uint32_t event = is_measure ? sorter->table->events.count : 1; event--;)
+		vec_push(&sorter->criteria, (struct criterion){ kind, is_measure ? event : key, NULL });
+}
+
+/* Those before the plan's are for rows that read alike, such as one name in two binaries. */
+static void choose_criteria(struct sorter *sorter)
 {
 	const struct report_plan *plan = sorter->report->plan;
 
-	for (size_t i = 0; !plan->of_branches && i < sorter->table->rows.count; i++) {
-		const struct site *site = sorter->table->rows.items[i]->item.site;
-
-		sorter->numbers[i] =
-			plan->traits & (KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE) ? site->spot.image->index : 0;
-	}
-	add_numbers(sorter, false);
+	if (!plan->of_branches && plan->traits & (KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE))
+		add_criterion(sorter, COLUMN_IPC, 0);
 	if (plan->order.items[0].kind != COLUMN_OVERHEAD) {
-		add_measure(sorter, COLUMN_CHILDREN);
-		add_measure(sorter, COLUMN_OVERHEAD);
+		add_criterion(sorter, COLUMN_CHILDREN, 0);
+		add_criterion(sorter, COLUMN_OVERHEAD, 0);
 	}
 	if (!plan->of_branches)
-		add_measure(sorter, COLUMN_SAMPLES);
+		add_criterion(sorter, COLUMN_SAMPLES, 0);
+	for (uint32_t i = plan->order.count; i--;)
+		add_criterion(sorter, plan->order.items[i].kind, plan->order.items[i].key);
 }
 
 void report_order_rows(const struct report *report, struct report_table *table)
 {
-	const struct columns *columns = &report->plan->order;
-	size_t count = table->rows.count;
-	struct sorter sorter = { report,
-				 table,
-				 xcalloc(count, sizeof(uint64_t)),
-				 xcalloc(count, sizeof(uint64_t)),
-				 0,
-				 xcalloc(count, sizeof *sorter.order) };
-	struct report_row **rows = xcalloc(count, sizeof *rows);
+	size_t count = table->rows.count, jobs = (count + ROWS_IN_A_JOB - 1) / ROWS_IN_A_JOB;
+	unsigned threads = jobs > 1 ? report->study->program.threads : 1;
+	struct sorter sorter = { report, table, .words = xcalloc(count, sizeof(uint64_t)),
+				 .order = xreallocarray(NULL, count, sizeof *sorter.order) };
 
+	choose_criteria(&sorter);
+	vec_for_each (criterion, &sorter.criteria)
+		criterion->numbers = xreallocarray(NULL, count, sizeof *criterion->numbers);
+	parallel_for(threads, report->plan->key_count, rank_values, &sorter);
+	parallel_for(threads, jobs, number_rows, &sorter);
 	for (size_t i = 0; i < count; i++)
-		sorter.order[i].row = i;
-	add_tie_breakers(&sorter);
-	for (uint32_t i = columns->count; i--;) {
-		if (columns->items[i].kind == COLUMN_KEY)
-			add_key(&sorter, columns->items[i].key);
-		else
-			add_measure(&sorter, columns->items[i].kind);
+		sorter.order[i].index = i;
+	vec_for_each (criterion, &sorter.criteria) {
+		add_numbers(&sorter, criterion->numbers);
+		free(criterion->numbers);
 	}
 	sort_by_words(&sorter);
-	for (size_t i = 0; i < count; i++)
-		rows[i] = table->rows.items[sorter.order[i].row];
-	free(table->rows.items);
-	table->rows.items = rows;
+
+	struct report_row **unsorted = table->rows.items;
+	table->rows.items = items_in_order(unsorted, sizeof *unsorted, sorter.order, count);
 	table->rows.capacity = count;
-	free(sorter.numbers);
+	free(unsorted);
+	vec_deinit(&sorter.criteria);
 	free(sorter.words);
 	free(sorter.order);
 }

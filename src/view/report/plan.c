@@ -306,6 +306,10 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	elide(plan, "comm", &study->filter.comms);
 	elide(plan, "symbol", &study->filter.symbols);
 
+	for (uint32_t i = 0; i < plan->key_count; i++)
+		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
+		    plan->keys[i]->traits & KEY_TELLS_ADDRESSES)
+			plan->counting.keep |= KEEP_STRAYS;
 	plan->charging.finds_types = plan->traits & KEY_NEEDS_TYPES;
 	plan->charging.corrects_skid =
 		!plan->of_branches && (options->skid == SKID_MODE_AUTO ? plan->charging.finds_types

@@ -28,6 +28,7 @@ struct report_options {
 	unsigned max_stack;
 	bool shows_samples, shows_period, is_inverted, without_inlines, with_history, in_memory_mode,
 		full_paths, hides_unresolved;
+	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 };
 
 enum column_kind {

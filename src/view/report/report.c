@@ -19,12 +19,20 @@ struct builder {
 	struct column_of_event *events;
 };
 
-/* Items come sorted by place, so the value that was added last is often the one. */
-static uint32_t value_number(struct table *values, struct key_value value)
+/* In one block, since sorted rows are read in an order that has nothing to do with where they lie. */
+static struct report_row *new_row(struct report *report, const struct report_table *table,
+				  const struct item *item, const uint32_t *values)
 {
-	if (values->count && memcmp(table_at(values, values->count - 1), &value, sizeof value) == 0)
-		return values->count - 1;
-	return table_index(values, table_insert(values, &value, NULL));
+	uint32_t keys = report->plan->key_count, events = table->events.count;
+	struct report_row *row = arena_alloc(&report->arena, 1,
+					     sizeof *row + events * sizeof *row->sums +
+						     keys * (sizeof *row->cells + sizeof *row->values));
+
+	row->item = *item;
+	row->sums = (struct row_sums *)(row + 1);
+	row->cells = (const char **)(row->sums + events);
+	row->values = memcpy(row->cells + keys, values, keys * sizeof *values);
+	return row;
 }
 
 static struct report_row *row_for(struct report *report, struct report_table *table, const struct item *item)
@@ -36,20 +44,16 @@ static struct report_row *row_for(struct report *report, struct report_table *ta
 	uint64_t hash = 0;
 
 	for (uint32_t i = 0; i < plan->key_count; i++) {
-		values[i] =
-			value_number(&table->values[i], sort_key_value(plan->keys[i], &report->keys, item));
+		struct key_value value = sort_key_value(plan->keys[i], &report->keys, item);
+
+		values[i] = table_number(&table->values[i], &value);
 		hash = hash_mix(hash, values[i]);
 	}
 	while ((entry = table_insert(&table->rows_by_hash, &hash, NULL))->row &&
 	       memcmp(entry->row->values, values, size) != 0)
 		hash++;
-	if (!entry->row) {
-		entry->row = arena_new(&report->arena, struct report_row);
-		entry->row->item = *item;
-		entry->row->sums = arena_array(&report->arena, struct row_sums, table->events.count);
-		entry->row->cells = arena_array(&report->arena, const char *, plan->key_count);
-		entry->row->values = arena_copy(&report->arena, values, size);
-	}
+	if (!entry->row)
+		entry->row = new_row(report, table, item, values);
 	return entry->row;
 }
 
@@ -161,6 +165,34 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 	if (admits(report, item.site) || admits(report, item.source))
 		tally_add(&row_for(report, column.table, &item)->sums[column.member].self,
 			  (struct tally){ edge->count, edge->count });
+}
+
+/* These have no call graph: the one row that all unmapped callers share has it. */
+static void add_strays(struct builder *builder)
+{
+	struct report *report = builder->report;
+	const struct profile *profile = &report->study->profile;
+	struct site *site = arena_array(&report->arena, struct site, profile->stray_count);
+
+	if (profile->has_too_many_strays)
+		warnings_add(report->study->program.warnings,
+			     "the call chains in %s hold over %d addresses that are in no mapping, so these "
+			     "have one "
+			     "row, [unknown], and none of their own. Build with -fno-omit-frame-pointer, or "
+			     "record "
+			     "with --call-graph dwarf.",
+			     report->study->recording.name, MOST_STRAYS);
+	for (size_t i = 0; i < profile->stray_count; i++, site++) {
+		const struct stray *stray = &profile->strays[i];
+		struct column_of_event column = builder->events[stray->origin->event];
+
+		*site = (struct site){ stray->place, program_resolve(&report->study->program, stray->place),
+				       .frames = site, .frame_count = 1 };
+		if (admits(report, site))
+			row_for(report, column.table, &(struct item){ stray->origin, site, .source = NULL })
+				->sums[column.member]
+				.with_children += stray->period;
+	}
 }
 
 static void resolve_sites(struct report *report)
@@ -352,6 +384,7 @@ void report_build(struct report *report, struct study *study, const struct repor
 		add_edge(&builder, &profile->edges[i]);
 	for (size_t i = 0; !plan->of_branches && i < profile->hit_count; i++)
 		add_hit(&builder, i);
+	add_strays(&builder);
 	vec_for_each (table, &report->tables)
 		finish_table(report, table);
 	free(builder.events);
