@@ -198,7 +198,7 @@ static const struct decoded *decode(const struct work *work, struct arena *arena
 
 	if (!key.symbol || !function_decode(&decoded->function, key.image, key.symbol, arena))
 		return NULL;
-	graph_build(&decoded->graph, &decoded->function, work->worker, arena);
+	graph_build(&decoded->graph, &decoded->function, arena);
 	if (work->charging->options.finds_types)
 		decoded->typing = typer_analyse(work->charging->study->typer, &decoded->function,
 						&decoded->graph, work->worker, arena);

@@ -84,7 +84,6 @@ static void spread_run(struct paths *paths, const struct path_run *run, uint64_t
 		insns[run->last].runs = run;
 	if (run->first == NO_INDEX)
 		return;
-	insns[run->first].entered += run->sums.count;
 	insns[run->last].taken += run->sums.count;
 	paths->timed_insns += run->sums.timed_count * (run->last - run->first + 1);
 	paths->cycles += run->sums.cycles;

@@ -20,7 +20,7 @@ struct path_target {
 
 struct path_insn {
 	uint64_t executed;
-	uint64_t entered, taken; /* of `executed`: how many began a run here, and ended one */
+	uint64_t taken; /* of `executed`: how many ended a run here */
 	uint64_t branches, mispredicted; /* of all the records with this as their source */
 	const struct path_run *runs; /* those that end here, by start */
 	const struct path_target *targets; /* of an indirect jump or call, the most frequent first */

@@ -1,6 +1,7 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/data_types.h"
+#include "cli/listing_options.h"
 #include "render/listings.h"
 
 struct settings {
@@ -30,16 +31,7 @@ static const struct option options[] = {
 	{ 'l', "print-line", OPTION_FLAG, AT(style.shows_places), NULL,
 	  "start with the hottest lines, and name them" },
 	{ 'P', "full-paths", OPTION_FLAG, AT(listing.full_paths), NULL, "whole paths of files" },
-	{ 0, "prefix", OPTION_TEXT, AT(listing.sources.prefix), "DIR",
-	  "look for source files under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(listing.sources.strip), "N",
-	  "without the first N parts of their paths" },
 	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
-	{ 'M', "disassembler-style", OPTION_TEXT, AT(listing.disassembler.style), "STYLE",
-	  "att or intel, or an option of objdump's" },
-	{ 0, "disassembler", OPTION_TEXT, AT(listing.disassembler.order), "LIST",
-	  "builtin, llvm, capstone and objdump, by preference" },
-	{ 0, "objdump", OPTION_TEXT, AT(listing.disassembler.objdump), "PATH", "the objdump to run" },
 	{ 0 },
 };
 
@@ -195,6 +187,8 @@ struct error *annotate_command(struct session *session, char **words)
 	struct settings settings = { 0 };
 	const struct option_group groups[] = {
 		{ "The listing", options, &settings },
+		{ "The listing", source_options, &settings.listing.sources },
+		{ "The listing", disassembler_options, &settings.listing.disassembler },
 		{ "Costs", cost_options, &settings },
 		{ "Data types", data_type_options, &settings.types },
 		{ "Data types", type_options, &settings },

@@ -1,13 +1,17 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 #include "render/about.h"
+#include "render/listing_text.h"
 #include "render/report_json.h"
 #include "render/report_text.h"
 
 struct settings {
 	struct report_options report;
 	struct grid_style style;
-	const char *skid;
+	struct listing_options listing;
+	struct listing_style listing_style;
+	const char *skid, *percent_type;
 	bool is_text, is_json, is_browser, shows_header, shows_only_header, shows_stats, shows_blocks;
 };
 
@@ -68,6 +72,13 @@ static const struct option output_options[] = {
 	{ 0, "header", OPTION_FLAG, AT(shows_header), NULL, "start with what the recording says of itself" },
 	{ 0, "header-only", OPTION_FLAG, AT(shows_only_header), NULL, "and stop there" },
 	{ 0, "stats|stat", OPTION_FLAG, AT(shows_stats), NULL, "only count the records of each kind" },
+	{ 0 },
+};
+
+static const struct option browser_options[] = {
+	{ 0, "source", OPTION_CLEAR, AT(listing.without_source), NULL, "show source lines (yes)" },
+	{ 0, "asm-raw", OPTION_FLAG, AT(listing_style.shows_bytes), NULL, "show each instruction's bytes" },
+	{ 0, "percent-type", OPTION_TEXT, AT(percent_type), "TYPE", "as for hotlens annotate" },
 	{ 0 },
 };
 
@@ -156,11 +167,14 @@ static bool wants_browser(const struct settings *settings)
 
 struct error *report_command(struct session *session, char **words)
 {
-	struct settings settings = { 0 };
+	struct settings settings = { .listing.counts_branch_ends = true };
 	const struct option_group groups[] = {
 		{ "Rows and columns", options, &settings },
 		{ "Callers and branches", chain_options, &settings },
 		{ "Output", output_options, &settings },
+		{ "Listings in the browser", browser_options, &settings },
+		{ "Listings in the browser", source_options, &settings.listing.sources },
+		{ "Listings in the browser", disassembler_options, &settings.listing.disassembler },
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {
@@ -180,10 +194,13 @@ struct error *report_command(struct session *session, char **words)
 
 	if (!session_parse(session, &line, words, NULL, &error) ||
 	    (error = skid_mode_parse(settings.skid, &settings.report.skid)) ||
+	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
 	    (error = grid_style_check(&settings.style)) || (error = session_open(session)))
 		return error;
 	if (wants_browser(&settings))
 		return browse(session, &(struct browse_request){ .report = &settings.report,
+								 .listing = &settings.listing,
+								 .style = &settings.listing_style,
 								 .shows_blocks = settings.shows_blocks });
 	settings.report.lists_unmapped = true;
 	settings.style.is_quiet = session->is_quiet;

@@ -130,7 +130,7 @@ static void survey_function(struct typer *typer, const struct function *function
 	struct graph graph;
 	struct skid skid;
 
-	graph_build(&graph, function, 0, arena);
+	graph_build(&graph, function, arena);
 	skid_init(&skid, function, &graph, NULL, arena);
 	struct typing *typing = typer_analyse(typer, function, &graph, 0, arena);
 	for (uint32_t insn = 0; insn < function->insn_count; insn++) {

@@ -55,6 +55,7 @@ def test_every_command_has_help_with_examples(hotlens):
         (["annotate", "-n", "--show-total-period"], "Give one"),
         (["annotate", "--percent-type", "local"], "local-hits"),
         (["annotate", "--prefix-strip", "2"], "needs --prefix"),
+        (["report", "-s", "addr"], 'no key "addr"'),
         (["report", "--show"], "no option --show"),
         (["script", "-d", "three"], "no option -d"),
         (["record"], "perf record"),

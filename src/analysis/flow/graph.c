@@ -270,8 +270,7 @@ static void connect_strays(struct builder *builder)
 	vec_deinit(&builder->strays);
 }
 
-void graph_build(struct graph *graph, const struct function *function, UNUSED unsigned worker,
-		 struct arena *arena)
+void graph_build(struct graph *graph, const struct function *function, struct arena *arena)
 {
 	struct builder builder = {
 		.graph = graph,

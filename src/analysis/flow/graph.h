@@ -39,7 +39,7 @@ struct graph {
 };
 
 /* Everything is allocated in `arena`. Time and memory are about in proportion to the function's size. */
-void graph_build(struct graph *graph, const struct function *function, unsigned worker, struct arena *arena);
+void graph_build(struct graph *graph, const struct function *function, struct arena *arena);
 
 static inline uint32_t block_last(const struct block *block)
 {

@@ -98,7 +98,7 @@ static void add_recipe(struct finder_worker *worker, const struct skid *skid, ui
 	recipe->distance = (int64_t)(insn->address - key.address);
 }
 
-static void make_recipes(struct finder_worker *worker, unsigned number, struct spot spot, bool has_skid)
+static void make_recipes(struct finder_worker *worker, struct spot spot, bool has_skid)
 {
 	struct skid_share shares[SKID_MAX_SHARES];
 	struct function function;
@@ -108,7 +108,7 @@ static void make_recipes(struct finder_worker *worker, unsigned number, struct s
 	arena_reset(&worker->scratch);
 	if (!function_decode(&function, spot.image, spot.symbol, &worker->scratch))
 		return;
-	graph_build(&graph, &function, number, &worker->scratch);
+	graph_build(&graph, &function, &worker->scratch);
 	skid_init(&skid, &function, &graph, NULL, &worker->scratch);
 	for (uint32_t i = 0; i < function.insn_count; i++) {
 		if (!has_skid)
@@ -118,15 +118,14 @@ static void make_recipes(struct finder_worker *worker, unsigned number, struct s
 	}
 }
 
-static const struct recipe *recipe_for(struct finder_worker *worker, unsigned number, struct spot spot,
-				       bool has_skid)
+static const struct recipe *recipe_for(struct finder_worker *worker, struct spot spot, bool has_skid)
 {
 	struct recipe_key key = { spot.image, spot.symbol->start, has_skid };
 	bool is_new;
 
 	table_insert(&worker->functions, &key, &is_new);
 	if (is_new)
-		make_recipes(worker, number, spot, has_skid);
+		make_recipes(worker, spot, has_skid);
 	key.address = spot.address;
 	return table_find(&worker->recipes, &key);
 }
@@ -167,7 +166,7 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 	struct finder_worker *worker = finder->workers[number];
 	struct spot spot = program_resolve(&finder->study->program, place);
 	bool has_skid = !sample->is_exact && event_precision(sample->event) != PRECISION_EXACT;
-	const struct recipe *recipe = spot.symbol ? recipe_for(worker, number, spot, has_skid) : NULL;
+	const struct recipe *recipe = spot.symbol ? recipe_for(worker, spot, has_skid) : NULL;
 	uint64_t address = sample->address;
 
 	if (!address && !recipe)

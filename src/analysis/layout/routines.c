@@ -203,7 +203,7 @@ static void read_routine(void *context, size_t index, unsigned worker)
 	    !function_decode(&reading.function, key.image, key.symbol, reading.arena) ||
 	    !reading.function.insn_count)
 		return;
-	graph_build(&reading.graph, &reading.function, worker, reading.arena);
+	graph_build(&reading.graph, &reading.function, reading.arena);
 	find_usual_blocks(&reading, charged, subjects_find(&survey->sampled, key.image, key.symbol));
 	find_stepped_registers(&reading);
 	read_code(&reading, typer_analyse(typer, &reading.function, &reading.graph, worker, reading.arena));

@@ -134,7 +134,7 @@ void listing_decode(struct listing *listing, struct lister *lister, struct image
 {
 	*listing = (struct listing){ .lister = lister };
 	function_decode(&listing->function, image, symbol, arena);
-	graph_build(&listing->graph, &listing->function, worker, arena);
+	graph_build(&listing->graph, &listing->function, arena);
 	symbol = listing->function.parts[0].symbol;
 	listing->name = listing_name(lister, image, symbol, arena);
 	add_lines(listing, arena);

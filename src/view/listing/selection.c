@@ -4,8 +4,7 @@
 #include "analysis/symbol_names.h"
 #include "base/text.h"
 #include "view/listing/listing.h"
-
-enum { MOST_SUGGESTIONS = 3 };
+#include "view/nearest.h"
 
 struct candidate {
 	const struct subject *subject;
@@ -16,16 +15,6 @@ struct selector {
 	struct lister *lister;
 	VEC(struct candidate) candidates;
 	struct sites sites; /* the sampled places with their frames; empty until a name needs them */
-};
-
-struct suggestion {
-	unsigned distance;
-	const char *name;
-};
-
-struct suggestions {
-	const char *typed;
-	struct suggestion best[MOST_SUGGESTIONS];
 };
 
 static void add_candidate(struct selector *selector, const struct subject *subject, const char *only_inlined)
@@ -83,26 +72,6 @@ static bool choose_inlined(struct selector *selector, const char *name)
 	return is_found;
 }
 
-static void suggest(struct suggestions *suggestions, const char *name)
-{
-	struct suggestion next = { name_distance(name, suggestions->typed), name };
-
-	for (struct suggestion *at = suggestions->best;
-	     at < suggestions->best + MOST_SUGGESTIONS && next.name; at++) {
-		int order = !at->name			    ? -1
-			    : next.distance != at->distance ? COMPARE(next.distance, at->distance)
-							    : strcmp(next.name, at->name);
-		struct suggestion old = *at;
-
-		if (!order)
-			return;
-		if (order < 0) {
-			*at = next;
-			next = old;
-		}
-	}
-}
-
 static bool exists_unsampled(const struct lister *lister, const char *name)
 {
 	table_for_each (const struct subject, subject, &lister->subjects.table) {
@@ -120,7 +89,7 @@ static bool exists_unsampled(const struct lister *lister, const char *name)
 
 static struct error *no_such_function(struct selector *selector, const char *name)
 {
-	struct suggestions suggestions = { .typed = name };
+	struct nearest nearest = { .typed = name };
 	struct error *error = error_create(exists_unsampled(selector->lister, name)
 						   ? "the function \"%s\" has no samples in %s"
 						   : "no sampled function is called \"%s\" in %s",
@@ -128,14 +97,12 @@ static struct error *no_such_function(struct selector *selector, const char *nam
 
 	table_for_each (const struct subject, subject, &selector->lister->subjects.table)
 		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
-			suggest(&suggestions,
-				binary_symbol_name(subject->key.image->binary, subject->key.symbol));
+			nearest_offer(&nearest,
+				      binary_symbol_name(subject->key.image->binary, subject->key.symbol));
 	table_for_each (const struct site, site, &selector->sites.table)
 		for (const struct site *frame = site->frames; frame->inlined; frame++)
-			suggest(&suggestions, frame->inlined->name);
-	for (unsigned i = 0; i < MOST_SUGGESTIONS && suggestions.best[i].name; i++)
-		error = error_append(error, "%s%s",
-				     i ? ", " : ". The nearest sampled names: ", suggestions.best[i].name);
+			nearest_offer(&nearest, frame->inlined->name);
+	error = nearest_append(error, ". The nearest sampled names: ", &nearest);
 	return error_append(error, ". `hotlens report` lists them all");
 }
 

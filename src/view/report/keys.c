@@ -432,6 +432,9 @@ const struct sort_key *sort_key_named(const char *name)
 	enum { SHORTEST_START = 3 };
 	const struct sort_key *found = NULL;
 
+	/* perf has a key of this name, the run-time address, so it is not short for addr_from. */
+	if (strcasecmp(name, "addr") == 0)
+		return NULL;
 	for (const struct sort_key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
 		if (strcasecmp(key->name, name) == 0)
 			return key;
