@@ -14,32 +14,29 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 	buffer->data = vec_grown(buffer->data, &buffer->capacity, buffer->size + extra + 64, 1);
 }
 
-static void add_padded(struct buffer *buffer, const char *first, const char *end, int width, char pad)
+static inline int digit_count(uint64_t value, unsigned base)
 {
-	buffer_repeat(buffer, pad, width - (end - first));
-	/* Byte by byte: a wide load of digits that were only just stored would stall. */
-	char *out = buffer_room(buffer, MAX_DIGITS);
-	for (const volatile char *digit = first; digit < end; digit++)
-		*out++ = *digit;
-	buffer->size += (size_t)(end - first);
-	buffer_repeat(buffer, pad, -width - (end - first));
+	int count = 1;
+
+	if (base == 16)
+		return (67 - __builtin_clzll(value | 1)) / 4;
+	for (; value >= base; value /= base)
+		count++;
+	return count;
 }
 
-/* Writes backwards from `end`, and returns the first digit. */
-static inline char *write_digits(char *end, uint64_t value, unsigned base)
+static ALWAYS_INLINE void add_number(struct buffer *buffer, uint64_t value, unsigned base, int width,
+				     char pad)
 {
-	do {
-		*--end = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value);
-	return end;
-}
+	int count = digit_count(value, base);
 
-static inline void add_number(struct buffer *buffer, uint64_t value, unsigned base, int width, char pad)
-{
-	char digits[MAX_DIGITS], *end = digits + sizeof digits;
-
-	add_padded(buffer, write_digits(end, value, base), end, width, pad);
+	buffer_repeat(buffer, pad, width - count);
+	char *first = buffer_room(buffer, MAX_DIGITS);
+	for (int i = count; i--; value /= base)
+		first[i] = "0123456789abcdef"[value % base];
+	buffer->size += (size_t)count;
+	if (width < 0)
+		buffer_repeat(buffer, pad, -width - count);
 }
 
 void buffer_decimal(struct buffer *buffer, uint64_t value, int width)
@@ -66,11 +63,14 @@ void buffer_hundredths(struct buffer *buffer, double value, int width)
 		buffer_printf(buffer, "%*.2f", width, value);
 		return;
 	}
-	uint64_t hundredths = (uint64_t)llround(scaled);
-	char digits[MAX_DIGITS], *end = digits + sizeof digits;
-	write_digits(end, 100 + hundredths % 100, 10);
-	end[-3] = '.';
-	add_padded(buffer, write_digits(end - 3, hundredths / 100, 10), end, width, ' ');
+	uint64_t hundredths = (uint64_t)scaled + (scaled - (double)(uint64_t)scaled > 0.5);
+	size_t start = buffer->size;
+
+	add_number(buffer, hundredths / 100, 10, MAX(width - 3, 0), ' ');
+	buffer_add(buffer, (char[]){ '.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10) },
+		   3);
+	if (width < 0)
+		buffer_repeat(buffer, ' ', -width - (ptrdiff_t)(buffer->size - start));
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

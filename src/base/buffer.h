@@ -45,10 +45,14 @@ static inline void buffer_text(struct buffer *buffer, const char *text)
 /* Nothing if `count` is not positive. */
 static inline void buffer_repeat(struct buffer *buffer, char c, ptrdiff_t count)
 {
-	if (count <= 0)
-		return;
-	memset(buffer_room(buffer, (size_t)count), c, (size_t)count);
-	buffer->size += (size_t)count;
+	enum { USUAL = 32 }; /* a fill of fixed size takes no call and no branch */
+	size_t size = count > 0 ? (size_t)count : 0;
+	char *at = buffer_room(buffer, size + USUAL);
+
+	memset(at, c, USUAL);
+	if (size > USUAL)
+		memset(at, c, size);
+	buffer->size += size;
 }
 
 void buffer_decimal(struct buffer *buffer, uint64_t value, int width);

@@ -44,6 +44,7 @@ void timeline_deinit(struct timeline *timeline)
 	vec_deinit(&timeline->batch);
 	vec_deinit(&timeline->changes);
 	vec_deinit(&timeline->ordered);
+	vec_deinit(&timeline->given);
 }
 
 static void keep_change(void *context, struct record record, uint64_t stamp)
@@ -97,24 +98,12 @@ void timeline_note_silence(struct timeline *timeline)
 	end_round(timeline);
 }
 
-void timeline_read_ahead(struct timeline *timeline)
-{
-	if (!timeline->recording->is_pipe)
-		read_batch(timeline);
-}
-
-/* Sorts `records`, and returns how many of them are no later than `stamp`. */
-static size_t sort_up_to(struct stamped_record *records, size_t count, uint64_t stamp)
-{
-	sort_by_key(records, count, sizeof *records);
-	return count_up_to(records, count, sizeof *records, stamp);
-}
-
 static void apply_changes(struct timeline *timeline)
 {
 	struct stamped_record *changes = timeline->changes.items;
-	size_t due = sort_up_to(changes, timeline->changes.count, timeline->ripe_latest);
 
+	sort_by_key(changes, timeline->changes.count, sizeof *changes);
+	size_t due = count_up_to(changes, timeline->changes.count, sizeof *changes, timeline->ripe_latest);
 	for (size_t i = 0; i < due; i++) {
 		machine_apply(timeline->machine, record_at(changes[i].data, timeline->recording->header.swap),
 			      changes[i].stamp);
@@ -161,20 +150,42 @@ static void list_records(struct timeline *timeline, const struct chunk *chunk)
 				 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
 }
 
+/* Chunks that are not ripe yet may hold records as old as those in the ripe ones. */
+static void order_waiting(struct timeline *timeline)
+{
+	if (timeline->listed_count == timeline->waiting.count)
+		return;
+	for (; timeline->listed_count < timeline->waiting.count; timeline->listed_count++)
+		list_records(timeline, &timeline->waiting.items[timeline->listed_count]);
+	sort_by_key(timeline->ordered.items, timeline->ordered.count, sizeof *timeline->ordered.items);
+}
+
+void timeline_read_ahead(struct timeline *timeline)
+{
+	if (timeline->recording->is_pipe)
+		return;
+	read_batch(timeline);
+	if (timeline->is_ordered)
+		order_waiting(timeline);
+}
+
 bool timeline_next_ordered(struct timeline *timeline, const struct stamped_record **records, size_t *count)
 {
-	vec_drop_first(&timeline->ordered, timeline->ordered_given);
+	timeline->is_ordered = true;
 	release_batch(timeline);
 	read_batch(timeline);
 	apply_changes(timeline);
-
-	/* Chunks that are not ripe yet may hold records as old as those in the ripe ones. */
-	for (size_t i = timeline->listed_count; i < timeline->waiting.count; i++)
-		list_records(timeline, &timeline->waiting.items[i]);
+	order_waiting(timeline);
 	take_ripe(timeline, SIZE_MAX);
 	timeline->listed_count = timeline->waiting.count;
-	*records = timeline->ordered.items;
-	*count = timeline->ordered_given =
-		sort_up_to(timeline->ordered.items, timeline->ordered.count, timeline->ripe_latest);
+
+	struct stamped_records all = timeline->ordered;
+	*records = all.items;
+	*count = count_up_to(all.items, all.count, sizeof *all.items, timeline->ripe_latest);
+	timeline->ordered = timeline->given;
+	timeline->given = all;
+	timeline->ordered.count = 0;
+	for (size_t i = *count; i < all.count; i++)
+		vec_push(&timeline->ordered, all.items[i]);
 	return timeline->batch.count;
 }

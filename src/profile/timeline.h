@@ -28,8 +28,12 @@ struct timeline {
 	uint64_t latest, round_latest, ripe_latest;
 	bool is_at_end;
 	VEC(struct stamped_record) changes; /* copies of the records that the machine has yet to see */
-	VEC(struct stamped_record) ordered;
-	size_t ordered_given, listed_count; /* of `ordered`, and of `waiting` */
+	struct stamped_records {
+		struct stamped_record *items;
+		size_t count, capacity;
+	} ordered, given; /* those of the waiting chunks that are listed; and those of the batch */
+	size_t listed_count; /* of `waiting` */
+	bool is_ordered;
 };
 
 void timeline_init(struct timeline *timeline, struct recording *recording, struct machine *machine);

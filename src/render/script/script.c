@@ -13,6 +13,8 @@ enum {
 	LONG_RECORDS = 256,
 	PATH_RECORDS = 32,
 	PIECES_A_THREAD = 4,
+	BATCH_SIZE_A_THREAD =
+		1 << 20, /* so that the next batch is in order before the others run out of pieces */
 	PREFETCH_DISTANCE = 8,
 	FIXED_FIELDS_SIZE = 56
 };
@@ -158,6 +160,8 @@ static void print_batches(struct job *job)
 	struct script *script = &job->script;
 	struct study *study = script->study;
 
+	study->timeline.batch_size =
+		(size_t)BATCH_SIZE_A_THREAD * MIN(script->program->threads, PIECES_A_THREAD);
 	progress_begin(script->program->progress, "printing samples", study->recording.size);
 	while (!job->is_unread &&
 	       timeline_next_ordered(&study->timeline, &job->records, &job->record_count)) {
