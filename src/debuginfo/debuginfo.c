@@ -33,6 +33,7 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
 	     worker++) {
 		table_deinit(&worker->function_names);
+		scope_finder_deinit(&worker->scopes);
 		arena_deinit(&worker->memory);
 	}
 	die_indexes_destroy(debuginfo->indexes);

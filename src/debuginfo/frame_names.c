@@ -25,32 +25,7 @@ static bool follow_origin(struct die *die)
 	return true;
 }
 
-/* Replaces `scope` by its child that is `die` or holds it. */
-static bool step_towards(struct die *scope, const struct die *die)
-{
-	struct die holder = { 0 };
-
-	die_for_each_child (child, scope) {
-		if (child.at > die->at)
-			break;
-		holder = child;
-	}
-	*scope = holder;
-	return holder.at;
-}
-
-static const char *scope_name(const struct die *scope)
-{
-	const char *name = die_name(scope);
-
-	if (name)
-		return name;
-	if (die_tag(scope) == DW_TAG_namespace)
-		return "(anonymous namespace)";
-	return die_tag(scope) == DW_TAG_lexical_block ? NULL : "{unnamed}";
-}
-
-static const char *qualify(struct arena *memory, struct die declaration, const char *name)
+static const char *qualify(struct worker *worker, struct die declaration, const char *name)
 {
 	struct buffer text = { 0 };
 	struct die scope;
@@ -61,16 +36,21 @@ static const char *qualify(struct arena *memory, struct die declaration, const c
 	    declaration.unit->language == DW_LANG_Mips_Assembler || !unit_root(declaration.unit, &scope))
 		return name;
 	for (unsigned depth = 0;
-	     depth < DEEPEST_DIE && step_towards(&scope, &declaration) && scope.at != declaration.at; depth++)
-		if (scope_name(&scope))
-			buffer_printf(&text, "%s::", scope_name(&scope));
+	     depth < DEEPEST_DIE && scope_step_towards(&worker->scopes, &scope, &declaration); depth++) {
+		const char *own = scope_name(&scope);
+
+		if (own || die_tag(&scope) != DW_TAG_lexical_block) {
+			buffer_text(&text, own ? own : "{unnamed}");
+			buffer_text(&text, "::");
+		}
+	}
 	if (text.size)
-		name = arena_printf(memory, "%s%s", buffer_string(&text), name);
+		name = arena_printf(&worker->memory, "%s%s", buffer_string(&text), name);
 	buffer_deinit(&text);
 	return name;
 }
 
-static void find_names(struct arena *memory, const struct die *die, struct function_name *names)
+static void find_names(struct worker *worker, const struct die *die, struct function_name *names)
 {
 	struct attributes attributes;
 
@@ -80,9 +60,9 @@ static void find_names(struct arena *memory, const struct die *die, struct funct
 	const char *plain = attribute_text(&attributes, AT_NAME);
 
 	if (demangled)
-		names->name = arena_strdup(memory, demangled);
+		names->name = arena_strdup(&worker->memory, demangled);
 	else if (plain)
-		names->name = qualify(memory, *die, plain);
+		names->name = qualify(worker, *die, plain);
 	else
 		names->name = names->linkage_name ? names->linkage_name : "[unknown]";
 	free(demangled);
@@ -96,7 +76,7 @@ void name_frame(struct worker *worker, const struct die *function, struct frame 
 		worker->function_names = TABLE_OF(struct function_name, die);
 	struct function_name *names = table_insert(&worker->function_names, &function->at, &is_new);
 	if (is_new)
-		find_names(&worker->memory, function, names);
+		find_names(worker, function, names);
 	frame->name = names->name;
 	frame->linkage_name = names->linkage_name;
 }

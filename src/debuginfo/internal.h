@@ -5,11 +5,13 @@
 #pragma once
 
 #include "base/parallel.h"
+#include "debuginfo/dwarf/scopes.h"
 #include "debuginfo/line_table.h"
 #include "debuginfo/units.h"
 
 struct worker {
 	struct arena memory;
+	struct scope_finder scopes;
 	struct table function_names; /* see frame_names.c */
 };
 

@@ -18,6 +18,7 @@ sources += files(
   'dwarf/lists.c',
   'dwarf/operations.c',
   'dwarf/outline.c',
+  'dwarf/scopes.c',
   'dwarf/sections.c',
   'types/btf.c',
   'types/die_function.c',

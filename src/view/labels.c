@@ -123,29 +123,63 @@ static int by_name(const void *left, const void *right)
 	return a->image != b->image ? COMPARE(a->image->index, b->image->index) : strcmp(a->name, b->name);
 }
 
-/* Where files do not tell them apart, as with two instances from one header, addresses do. */
+static const char *file_by_symbols(const struct symbol_label *one, UNUSED unsigned worker)
+{
+	return binary_symbol_file(one->image->binary, one->symbol);
+}
+
+static const char *file_by_debug_data(const struct symbol_label *one, unsigned worker)
+{
+	struct source_place source = symbol_source(one->image, one->symbol, worker);
+
+	return source.file ? source.file->path : file_by_symbols(one, worker);
+}
+
+/* Sets their paths, interned in `seen`. Returns whether each has one of its own. */
+static bool find_files(struct symbol_label **namesakes, size_t count, __typeof__(file_by_symbols) *file_of,
+		       struct names *seen, unsigned worker)
+{
+	names_deinit(seen);
+	for (size_t i = 0; i < count; i++) {
+		const char *path = file_of(namesakes[i], worker);
+
+		namesakes[i]->path = path ? names_intern(seen, path) : NULL;
+	}
+	return seen->by_hash.count == count;
+}
+
+/* As the several destructors of one class are. */
+static bool are_variants(struct symbol_label **namesakes, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (!text_equal(namesakes[i]->symbol->raw_name, namesakes[0]->symbol->raw_name))
+			return true;
+	return false;
+}
+
+/*
+ * Files tell namesakes apart, or else addresses. The debug data is asked last, since a large program's takes
+ * seconds to inflate.
+ */
 static void mark_namesakes(struct labels *labels, struct symbol_label **namesakes, size_t count,
 			   unsigned worker)
 {
 	struct labels files;
 	struct names seen = { 0 };
+	bool files_differ = find_files(namesakes, count, file_by_symbols, &seen, worker) ||
+			    (!are_variants(namesakes, count) &&
+			     find_files(namesakes, count, file_by_debug_data, &seen, worker));
 
 	labels_init(&files);
-	for (size_t i = 0; i < count; i++) {
-		struct symbol_label *one = namesakes[i];
-		struct source_place source = symbol_source(one->image, one->symbol, worker);
-
-		one->path =
-			source.file ? source.file->path : binary_symbol_file(one->image->binary, one->symbol);
-		if (one->path)
-			labels_add_path(&files, one->path = names_intern(&seen, one->path));
-	}
+	for (size_t i = 0; i < count; i++)
+		if (namesakes[i]->path)
+			labels_add_path(&files, namesakes[i]->path);
 	settle_paths(&files.paths);
 	for (size_t i = 0; i < count; i++) {
 		struct symbol_label *one = namesakes[i];
 		const char *file = one->path ? labels_path(&files, one->path) : NULL;
 
-		one->mark = file && seen.by_hash.count == count
+		one->mark = file && files_differ
 				    ? arena_strdup(&labels->arena, file)
 				    : arena_printf(&labels->arena, "%s%s%#" PRIx64, file ? file : "",
 						   file ? " " : "", one->symbol->start);

@@ -1,6 +1,5 @@
 #include "debuginfo/types/die_types.h"
 
-#include "base/sort.h"
 #include "debuginfo/dwarf/operations.h"
 
 enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 8 };
@@ -8,18 +7,6 @@ enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 8 };
 struct converted {
 	const void *die;
 	const struct type *type;
-};
-
-/* A namespace or a struct with something in it. DIEs have no link to their parents. */
-struct scope {
-	uint64_t start, end; /* the addresses in memory of its own DIE and of the next sibling's */
-	const char *name;
-	int32_t parent; /* or -1 */
-};
-
-struct unit_scopes {
-	const struct dwarf_unit *unit;
-	VEC(struct scope) scopes;
 };
 
 typedef VEC(struct member) member_list;
@@ -43,56 +30,23 @@ enum type_language unit_language(const struct dwarf_unit *unit)
 	}
 }
 
-static void add_scopes(struct unit_scopes *unit, struct die *die, int32_t parent, unsigned depth)
-{
-	size_t open = SIZE_MAX;
-
-	die_for_each_child (child, die) {
-		unsigned tag = die_tag(&child);
-
-		if (open != SIZE_MAX)
-			unit->scopes.items[open].end = (uintptr_t)child.at;
-		open = SIZE_MAX;
-		if ((tag != DW_TAG_namespace && !tag_is_aggregate(tag)) ||
-		    !child.abbreviation->has_children || depth == TYPE_MAX_DEPTH)
-			continue;
-		const char *name = die_name(&child);
-		if (!name && tag == DW_TAG_namespace)
-			name = "(anonymous namespace)";
-		open = unit->scopes.count;
-		vec_push(&unit->scopes, (struct scope){ (uintptr_t)child.at, UINT64_MAX, name, parent });
-		add_scopes(unit, &child, (int32_t)open, depth + 1);
-	}
-}
-
-static void add_scope_name(struct buffer *out, const struct unit_scopes *unit, int32_t scope)
-{
-	if (scope < 0)
-		return;
-	add_scope_name(out, unit, unit->scopes.items[scope].parent);
-	if (unit->scopes.items[scope].name) {
-		buffer_text(out, unit->scopes.items[scope].name);
-		buffer_text(out, "::");
-	}
-}
-
+/* A type inside a function has only the namespaces and classes that the function lies in. */
 static void add_qualifiers(struct buffer *out, struct die_types *types, const struct die *die)
 {
-	uint64_t at = (uintptr_t)die->at;
-	struct die root;
-	bool is_new;
-	struct unit_scopes *unit = table_insert(&types->units, &die->unit, &is_new);
+	struct die scope;
 
-	if (is_new && unit_root(die->unit, &root))
-		add_scopes(unit, &root, -1, 0);
-	const struct scope *scopes = unit->scopes.items;
-	int32_t inner = (int32_t)count_below(scopes, unit->scopes.count, sizeof *scopes, at) - 1;
+	if (!unit_root(die->unit, &scope))
+		return;
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && scope_step_towards(&types->scopes, &scope, die) &&
+				 (die_tag(&scope) == DW_TAG_namespace || tag_is_aggregate(die_tag(&scope)));
+	     depth++) {
+		const char *name = scope_name(&scope);
 
-	/* The last child of a scope has no known end of its own, so every scope around it is checked. */
-	for (int32_t scope = inner; scope >= 0; scope = scopes[scope].parent)
-		if (at >= scopes[scope].end)
-			inner = scopes[scope].parent;
-	add_scope_name(out, unit, inner);
+		if (name) {
+			buffer_text(out, name);
+			buffer_text(out, "::");
+		}
+	}
 }
 
 static const char *qualified_name(struct die_types *types, const struct die *die,
@@ -400,14 +354,11 @@ void die_types_init(struct die_types *types, struct binary_format format, struct
 		.arena = arena,
 		.big_endian = format.big_endian,
 		.by_die = TABLE_OF(struct converted, die),
-		.units = TABLE_OF(struct unit_scopes, unit),
 	};
 }
 
 void die_types_deinit(struct die_types *types)
 {
-	table_for_each (struct unit_scopes, unit, &types->units)
-		vec_deinit(&unit->scopes);
-	table_deinit(&types->units);
+	scope_finder_deinit(&types->scopes);
 	table_deinit(&types->by_die);
 }

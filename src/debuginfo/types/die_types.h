@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "debuginfo/dwarf/scopes.h"
 #include "debuginfo/types/type.h"
 #include "debuginfo/units.h"
 
@@ -10,7 +11,7 @@ struct die_types {
 	struct arena *arena;
 	bool big_endian;
 	struct table by_die;
-	struct table units;
+	struct scope_finder scopes;
 };
 
 void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena);
