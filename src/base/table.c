@@ -11,14 +11,15 @@ static void place(struct table *table, struct table_slot slot)
 	table->slots[at] = slot;
 }
 
-static void grow(struct table *table)
+static void grow(struct table *table, size_t wanted)
 {
 	struct table_slot *old = table->slots;
 	size_t old_count = table->slot_count;
 
-	if (old_count > UINT32_MAX / 2)
+	if (wanted > UINT32_MAX / 4)
 		memory_exhausted();
-	table->slot_count = old_count ? 2 * old_count : 32;
+	for (table->slot_count = 32; table->slot_count / 2 < wanted;)
+		table->slot_count *= 2;
 	table->slots = xcalloc(table->slot_count, sizeof *table->slots);
 	table->entries = xreallocarray(table->entries, table->slot_count / 2, table->entry_size);
 	for (size_t i = 0; old && i < old_count; i++)
@@ -29,8 +30,8 @@ static void grow(struct table *table)
 
 void table_reserve(struct table *table, size_t more)
 {
-	while (!table->slots || table->count + more > table->slot_count / 2)
-		grow(table);
+	if (!table->slots || table->count + more > table->slot_count / 2)
+		grow(table, table->count + more);
 }
 
 void *table_append(struct table *table, const void *key, uint32_t hash)

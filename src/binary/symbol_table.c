@@ -117,6 +117,35 @@ static void name_the_nameless(struct symbol_table *table)
 	buffer_deinit(&name);
 }
 
+/* What lies outside the buckets' range counts for the first or the last. */
+static size_t bucket_of(const struct symbol_table *table, uint64_t address)
+{
+	return MIN((address - MIN(address, table->buckets_start)) >> table->bucket_bits,
+		   table->bucket_count - 1);
+}
+
+/* A few symbols may lie far from the rest, as a kernel's per-CPU data does, so the outermost do not set the
+ * range. */
+static void make_buckets(struct symbol_table *table)
+{
+	enum { OUTERMOST = 32 };
+	const struct symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count, bucket = 0;
+
+	if (!count || count > UINT32_MAX)
+		return;
+	table->buckets_start = symbols[count / OUTERMOST].start;
+	table->bucket_count = count;
+	while (table->bucket_bits < 63 &&
+	       (symbols[count - 1 - count / OUTERMOST].start - table->buckets_start) >> table->bucket_bits >=
+		       count)
+		table->bucket_bits++;
+	table->buckets = xreallocarray(NULL, count + 1, sizeof *table->buckets);
+	for (size_t i = 0; i <= count; i++)
+		for (size_t last = i < count ? bucket_of(table, symbols[i].start) : count; bucket <= last;)
+			table->buckets[bucket++] = i;
+}
+
 void symbol_table_settle(struct symbol_table *table, const struct binary_section *sections,
 			 size_t section_count)
 {
@@ -125,6 +154,7 @@ void symbol_table_settle(struct symbol_table *table, const struct binary_section
 	flatten(table);
 	give_sizes(table, sections, section_count);
 	name_the_nameless(table);
+	make_buckets(table);
 	table->shown = xcalloc(2 * table->symbols.count + 1, sizeof *table->shown);
 }
 
@@ -133,6 +163,7 @@ void symbol_table_deinit(struct symbol_table *table)
 	for (size_t i = 0; table->shown && i < 2 * table->symbols.count; i++)
 		free(table->shown[i]);
 	free(table->shown);
+	free(table->buckets);
 	vec_deinit(&table->symbols);
 	vec_deinit(&table->aliases);
 	vec_deinit(&table->files);
@@ -142,8 +173,11 @@ void symbol_table_deinit(struct symbol_table *table)
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address)
 {
-	size_t below =
-		count_up_to(table->symbols.items, table->symbols.count, sizeof(struct symbol), address);
+	if (!table->buckets)
+		return NULL;
+	const uint32_t *bucket = &table->buckets[bucket_of(table, address)];
+	size_t below = bucket[0] + count_up_to(table->symbols.items + bucket[0], bucket[1] - bucket[0],
+					       sizeof(struct symbol), address);
 
 	return below && address < table->symbols.items[below - 1].end ? &table->symbols.items[below - 1]
 								      : NULL;

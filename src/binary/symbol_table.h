@@ -13,6 +13,11 @@ struct symbol_table {
 	VEC(const char *) files; /* a symbol's `file`, unless it is 0, is a place here plus one */
 	struct arena text;
 
+	/* Most addresses are cut into equal buckets. Each has the number of symbols that start before it. */
+	uint32_t *buckets;
+	uint64_t buckets_start, bucket_count;
+	unsigned bucket_bits;
+
 	_Atomic(char *) *shown; /* for each symbol, its name and its signature once they are made */
 	struct once parts_found;
 	VEC(struct function_part {

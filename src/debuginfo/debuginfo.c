@@ -92,7 +92,7 @@ static void add_fillings(struct chores *chores, struct dwarf_sections *sections,
 						 .id = id });
 }
 
-static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsigned needs)
+static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsigned needs, unsigned threads)
 {
 	uint64_t size = debuginfo->own.sections.all[SECTION_INFO].bytes.size;
 
@@ -100,6 +100,9 @@ static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsig
 	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own.sections, SECTION_INFO)) {
 		vec_push(chores,
 			 (struct chore){ UINT64_MAX / 2 - size, debuginfo, .is_for_lines_alone = true });
+		for (unsigned helper = 1; helper < threads; helper++)
+			vec_push(chores,
+				 (struct chore){ UINT64_MAX - size, debuginfo, .is_for_lines_alone = true });
 		return;
 	}
 	add_fillings(chores, &debuginfo->own.sections, needs);
@@ -114,7 +117,7 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 
 	for (size_t i = 0; i < count; i++)
 		if (list[i])
-			add_chores(&chores, list[i], needs);
+			add_chores(&chores, list[i], needs, threads);
 	sort_by_key(chores.items, chores.count, sizeof *chores.items);
 	parallel_for(threads, chores.count, do_chore, &chores);
 	vec_deinit(&chores);

@@ -52,7 +52,8 @@ struct debuginfo {
 	struct once package_found;
 	struct split_file *package; /* may be NULL */
 
-	struct once lines_indexed;
+	struct once lines_listed, lines_indexed;
+	atomic_size_t next_lines; /* of `all_lines`, for a thread to index */
 	atomic_bool has_all_lines;
 	VEC(struct line_table *) all_lines;
 	struct range_map line_ranges; /* to places in `all_lines` */
@@ -93,7 +94,10 @@ void lines_init(struct debuginfo *debuginfo);
 void lines_deinit(struct debuginfo *debuginfo);
 struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_key key);
 
-/* Lets lines be found without units. False if a table is older than DWARF 5, and lacks its unit's folder. */
+/*
+ * Lets lines be found without units. Threads that call it at once share the work. False if a table is older
+ * than DWARF 5, and lacks its unit's folder.
+ */
 bool index_all_lines(struct debuginfo *debuginfo);
 
 /* The two halves of debuginfo_locate(), in lines.c and frames.c. */

@@ -76,13 +76,18 @@ static void add_table_ranges(struct debuginfo *debuginfo, size_t place)
 
 bool index_all_lines(struct debuginfo *debuginfo)
 {
+	if (once_begin(&debuginfo->lines_listed)) {
+		if (!list_all_tables(debuginfo))
+			debuginfo->all_lines.count = 0;
+		once_end(&debuginfo->lines_listed);
+	}
+	for (size_t place; (place = debuginfo->next_lines++) < debuginfo->all_lines.count;)
+		line_table_index(debuginfo->all_lines.items[place], debuginfo->binary);
 	if (once_begin(&debuginfo->lines_indexed)) {
-		if (list_all_tables(debuginfo)) {
-			for (size_t place = 0; place < debuginfo->all_lines.count; place++)
-				add_table_ranges(debuginfo, place);
-			range_map_finish(&debuginfo->line_ranges);
-			debuginfo->has_all_lines = true;
-		}
+		for (size_t place = 0; place < debuginfo->all_lines.count; place++)
+			add_table_ranges(debuginfo, place);
+		range_map_finish(&debuginfo->line_ranges);
+		debuginfo->has_all_lines = debuginfo->all_lines.count;
 		once_end(&debuginfo->lines_indexed);
 	}
 	return debuginfo->has_all_lines;

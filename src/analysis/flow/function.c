@@ -1,8 +1,6 @@
 #include "analysis/flow/function.h"
 
-#include "base/sort.h"
-
-enum { USUAL_INSN_LENGTH = 4 };
+enum { USUAL_INSN_LENGTH = 4, LANDMARK_BYTES = 4 };
 
 /* Appends a part's instructions. `*room` is how many the function's array can hold. */
 static void decode_part(struct function *function, struct function_part *part, size_t *room,
@@ -10,15 +8,21 @@ static void decode_part(struct function *function, struct function_part *part, s
 {
 	struct insn_walk walk = { function->image->isa, function->image->binary, part->code,
 				  part->symbol->start, 0 };
+	uint32_t *landmarks = arena_array(arena, uint32_t, part->code.size / LANDMARK_BYTES + 1);
+	size_t marked = 0;
 
 	part->first = function->insn_count;
+	part->landmarks = landmarks;
 	while (walk.code.size) {
 		if (function->insn_count == *room) {
 			*room += *room / 2;
 			function->insns = memcpy(arena_array(arena, struct insn, *room), function->insns,
 						 function->insn_count * sizeof *function->insns);
 		}
-		insn_walk_next(&walk, &function->insns[function->insn_count++]);
+		insn_walk_next(&walk, &function->insns[function->insn_count]);
+		while (marked * LANDMARK_BYTES < part->code.size - walk.code.size)
+			landmarks[marked++] = function->insn_count;
+		function->insn_count++;
 	}
 	part->count = function->insn_count - part->first;
 }
@@ -43,7 +47,7 @@ bool function_decode(struct function *function, struct image *image, const struc
 	size_t count = binary_function_parts(image->binary, symbol, symbols, ARRAY_SIZE(symbols));
 	function->parts = arena_array(arena, struct function_part, count);
 	for (size_t i = 0; i < count; i++) {
-		struct function_part part = { symbols[i], function_part_code(image, symbols[i]), 0, 0 };
+		struct function_part part = { symbols[i], function_part_code(image, symbols[i]), 0, 0, NULL };
 
 		if (part.code.size)
 			function->parts[function->part_count++] = part;
@@ -61,10 +65,14 @@ uint32_t function_insn_at(const struct function *function, uint64_t address)
 {
 	for (uint32_t i = 0; i < function->part_count; i++) {
 		const struct function_part *part = &function->parts[i];
-		const struct insn *insns = function->insns + part->first;
+		uint64_t offset = address - part->symbol->start;
 
-		if (address - part->symbol->start < part->code.size)
-			return part->first + count_up_to(insns, part->count, sizeof *insns, address) - 1;
+		if (offset >= part->code.size)
+			continue;
+		uint32_t index = part->landmarks[offset / LANDMARK_BYTES];
+		while (index + 1 < part->first + part->count && function->insns[index + 1].address <= address)
+			index++;
+		return index;
 	}
 	return NO_INDEX;
 }

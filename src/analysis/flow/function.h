@@ -13,6 +13,7 @@ struct function_part {
 	const struct symbol *symbol;
 	struct span code;
 	uint32_t first, count; /* its instructions */
+	const uint32_t *landmarks; /* private: the instruction that holds every LANDMARK_BYTES-th byte */
 };
 
 struct function {

@@ -139,6 +139,12 @@ static uint32_t add_fold(struct row_maker *maker, const bool *is_shown, uint32_t
 	return count;
 }
 
+static void widen(struct range *extent, struct range more)
+{
+	*extent = extent->end ? (struct range){ MIN(extent->start, more.start), MAX(extent->end, more.end) }
+			      : more;
+}
+
 /* The first and last shown line of each loop. Its blocks need not lie together. */
 static struct range *loop_extents(const struct row_maker *maker, const bool *is_shown)
 {
@@ -146,9 +152,11 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 	struct range *extents = arena_array(maker->arena, struct range, listing->graph.loop_count);
 
 	for (uint32_t i = 0; i < listing->function.insn_count; i++)
-		for (uint32_t loop = !is_shown || is_shown[i] ? listing->lines[i].loop : NO_INDEX;
-		     loop != NO_INDEX; loop = listing->graph.loops[loop].parent)
-			extents[loop] = (struct range){ extents[loop].end ? extents[loop].start : i, i + 1 };
+		if ((!is_shown || is_shown[i]) && listing->lines[i].loop != NO_INDEX)
+			widen(&extents[listing->lines[i].loop], (struct range){ i, i + 1 });
+	for (uint32_t loop = listing->graph.loop_count; loop--;)
+		if (extents[loop].end && listing->graph.loops[loop].parent != NO_INDEX)
+			widen(&extents[listing->graph.loops[loop].parent], extents[loop]);
 	/* An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
 	 * do. */
 	for (const struct loop *loop = listing->graph.loops;
@@ -156,6 +164,17 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 		if (loop->depth > DEEPEST_OUTER_LOOP + 1)
 			extents[loop->parent] = (struct range){ 0 };
 	return extents;
+}
+
+/* For each line, whether a loop begins or ends with it. */
+static bool *loop_borders(const struct row_maker *maker, const struct range *extents)
+{
+	bool *is_border = arena_array(maker->arena, bool, maker->listing->function.insn_count);
+
+	for (uint32_t loop = 0; loop < maker->listing->graph.loop_count; loop++)
+		if (extents[loop].end)
+			is_border[extents[loop].start] = is_border[extents[loop].end - 1] = true;
+	return is_border;
 }
 
 static void add_loop_rows(struct row_maker *maker, const struct range *extents, uint32_t line,
@@ -190,6 +209,7 @@ struct listing_rows listing_rows(const struct listing_costs *costs, struct row_o
 	const struct function *function = &costs->listing->function;
 	const bool *is_shown = shown_lines(&maker);
 	const struct range *extents = loop_extents(&maker, is_shown);
+	const bool *is_border = loop_borders(&maker, extents);
 
 	for (uint32_t part = 0; part < function->part_count; part++) {
 		uint32_t end = function->parts[part].first + function->parts[part].count;
@@ -200,9 +220,11 @@ struct listing_rows listing_rows(const struct listing_costs *costs, struct row_o
 		for (uint32_t i = function->parts[part].first; i < end; i++) {
 			if ((i += add_fold(&maker, is_shown, i, end)) == end)
 				break;
-			add_loop_rows(&maker, extents, i, ROW_LOOP);
+			if (is_border[i])
+				add_loop_rows(&maker, extents, i, ROW_LOOP);
 			add_line(&maker, i);
-			add_loop_rows(&maker, extents, i, ROW_LOOP_END);
+			if (is_border[i])
+				add_loop_rows(&maker, extents, i, ROW_LOOP_END);
 		}
 	}
 	return finish(&maker);

@@ -167,6 +167,14 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 			  (struct tally){ edge->count, edge->count });
 }
 
+static void reserve_rows(const struct report *report, struct report_table *table, size_t count)
+{
+	table_reserve(&table->rows_by_hash, count);
+	for (uint32_t i = 0; i < report->plan->key_count; i++)
+		if (report->plan->keys[i]->traits & KEY_TELLS_ADDRESSES)
+			table_reserve(&table->values[i], count);
+}
+
 /* These have no call graph: the one row that all unmapped callers share has it. */
 static void add_strays(struct builder *builder)
 {
@@ -182,6 +190,9 @@ static void add_strays(struct builder *builder)
 			     "record "
 			     "with --call-graph dwarf.",
 			     report->study->recording.name, MOST_STRAYS);
+	if (profile->stray_count)
+		reserve_rows(report, builder->events[profile->strays->origin->event].table,
+			     profile->stray_count);
 	for (size_t i = 0; i < profile->stray_count; i++, site++) {
 		const struct stray *stray = &profile->strays[i];
 		struct column_of_event column = builder->events[stray->origin->event];
