@@ -31,9 +31,9 @@ static const char *simplified(const char *name, bool keep_arguments, struct buff
 
 	out->size = 0;
 	for (const char *at = name; *at; at++) {
-		if (!depth && at > name && (*at == '.' || text_starts_with(at, " [clone ")))
+		if (!depth && at > name && (*at == '.' || (*at == ' ' && text_starts_with(at, " [clone "))))
 			break;
-		if (!depth && text_starts_with(at, "operator") &&
+		if (!depth && *at == 'o' && text_starts_with(at, "operator") &&
 		    !isalnum((unsigned char)at[strlen("operator")])) {
 			buffer_text(out, at);
 			break;

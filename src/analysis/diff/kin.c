@@ -14,8 +14,7 @@ struct stem {
 
 void kin_init(struct kin *kin)
 {
-	*kin = (struct kin){ .images = { .key_size = sizeof(uint64_t), .entry_size = sizeof(uint64_t) },
-			     .stems = TABLE_OF(struct stem, key) };
+	*kin = (struct kin){ .images = TABLE_OF_KEYS(uint64_t), .stems = TABLE_OF(struct stem, key) };
 }
 
 void kin_deinit(struct kin *kin)

@@ -225,7 +225,7 @@ static void locate(struct job_result *result, int side, unsigned worker)
 	const struct function *function = &own->function;
 	struct debuginfo *debuginfo = image_debuginfo(function->image);
 	uint64_t *addresses = arena_array(&result->arena, uint64_t, function->insn_count);
-	struct table seen = { .key_size = sizeof(struct frame *), .entry_size = sizeof(struct frame *) };
+	struct table seen = TABLE_OF_KEYS(struct frame *);
 	bool is_new;
 
 	own->lines = arena_array(&result->arena, struct source_place, function->insn_count);

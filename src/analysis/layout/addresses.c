@@ -205,8 +205,7 @@ struct address_finder *address_finder_create(struct study *study)
 	for (unsigned i = 0; i < study->program.threads; i++) {
 		finder->workers[i] = xcalloc(1, sizeof *finder->workers[i]);
 		finder->workers[i]->recipes = TABLE_OF(struct recipe, key);
-		finder->workers[i]->functions = (struct table){ .key_size = sizeof(struct recipe_key),
-								.entry_size = sizeof(struct recipe_key) };
+		finder->workers[i]->functions = TABLE_OF_KEYS(struct recipe_key);
 	}
 	return finder;
 }

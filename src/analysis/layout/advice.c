@@ -119,7 +119,7 @@ enum { THREAD_BITS = 63 };
 
 static uint64_t sharer_bits(struct table *tids, const struct party *party)
 {
-	size_t number = table_index(tids, table_insert(tids, &party->tid, NULL));
+	size_t number = table_number(tids, &party->tid);
 
 	return BIT(number % THREAD_BITS) | (party->is_truly_shared ? BIT(THREAD_BITS) : 0);
 }
@@ -129,7 +129,7 @@ static uint64_t *find_sharers(const struct advice *advice, const struct sharing 
 			      bool *has_neighbours, struct arena *arena)
 {
 	uint64_t *threads = arena_array(arena, uint64_t, advice->shape.count);
-	struct table tids = { .key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t) };
+	struct table tids = TABLE_OF_KEYS(uint32_t);
 
 	vec_for_each (line, &sharing->lines) {
 		vec_for_each (party, &line->parties) {

@@ -215,8 +215,7 @@ void export_callgrind(struct buffer *out, const struct export_view *export)
 				    .functions = TABLE_OF(struct function_site, key) };
 
 	for (size_t i = 0; i < NAME_KINDS; i++)
-		writer.numbers[i] =
-			(struct table){ .key_size = sizeof(char *), .entry_size = sizeof(char *) };
+		writer.numbers[i] = TABLE_OF_KEYS(char *);
 	vec_for_each (sample, &export->samples)
 		add_costs(&writer, sample);
 	if (writer.costs.count)

@@ -261,9 +261,8 @@ void export_pprof(struct buffer *out, const struct export_view *export)
 	struct buffer scratch = { 0 };
 	struct pprof pprof = {
 		.export = export,
-		.strings = { .key_size = sizeof(char *), .entry_size = sizeof(char *) },
-		.functions = { .key_size = sizeof(struct pprof_function),
-			       .entry_size = sizeof(struct pprof_function) },
+		.strings = TABLE_OF_KEYS(char *),
+		.functions = TABLE_OF_KEYS(struct pprof_function),
 		.mappings = TABLE_OF(struct pprof_mapping, image),
 		.locations = xcalloc(export->sites.table.count, sizeof *pprof.locations),
 	};

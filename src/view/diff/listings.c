@@ -81,8 +81,7 @@ static void add_function(struct listing_diff *diff, const struct function_pair *
 static void add_functions(struct listing_diff *diff, const struct selection *selections,
 			  const struct event *const *events)
 {
-	struct table listed = { .key_size = sizeof(struct subject_key),
-				.entry_size = sizeof(struct subject_key) };
+	struct table listed = TABLE_OF_KEYS(struct subject_key);
 
 	for (int side = NEW; side >= OLD; side--) {
 		vec_for_each (chosen, &selections[side].functions) {

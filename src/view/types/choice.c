@@ -13,7 +13,7 @@ int data_type_compare(const struct data_type *a, const struct data_type *b)
 struct error *choice_require_type(const struct charges *charges, const char *typed)
 {
 	struct nearest nearest = { .typed = typed };
-	struct table seen = { .key_size = sizeof(void *), .entry_size = sizeof(void *) };
+	struct table seen = TABLE_OF_KEYS(void *);
 	bool is_found = false, is_new;
 
 	for (size_t i = 0; i < charges->profile.hit_count && !is_found; i++) {
