@@ -27,6 +27,8 @@ static const struct option script_options[] = {
 	{ 0, "max-blocks", OPTION_COUNT, AT(options.max_blocks), "N",
 	  "only the newest N runs of instructions between branches" },
 	{ 0, "ns", OPTION_FLAG, AT(options.shows_nanoseconds), NULL, "times to the nanosecond" },
+	{ 0, "reltime", OPTION_FLAG, AT(options.times_from_first), NULL, "times since the first line" },
+	{ 0, "deltatime", OPTION_FLAG, AT(options.times_from_last), NULL, "times since the line before" },
 	{ 0, "full-source-path", OPTION_FLAG, AT(options.shows_full_paths), NULL,
 	  "source files with their folders" },
 	{ 0, "show-mmap-events", OPTION_FLAG, AT(options.shows_mmaps), NULL, "also print what was mapped" },
@@ -51,6 +53,8 @@ static struct error *run(struct session *session, struct script_settings *settin
 	struct study *study = &session->study;
 	struct error *error;
 
+	if (settings->options.times_from_first && settings->options.times_from_last)
+		return error_usage("--reltime and --deltatime count from different lines. Give one of them");
 	vec_for_each (text, &settings->fields)
 		if ((error = field_choice_parse(&settings->options.fields, *text)))
 			return error;

@@ -45,6 +45,8 @@ const struct option code_options[] = {
 	{ 'k', "vmlinux", OPTION_TEXT, SEARCH(vmlinux), "FILE", "the kernel's image" },
 	{ 0, "ignore-vmlinux", OPTION_FLAG, SEARCH(ignore_vmlinux), NULL, "use no image of the kernel" },
 	{ 0, "kallsyms", OPTION_TEXT, SEARCH(kallsyms), "FILE", "the kernel's symbols" },
+	{ 'm', "modules", OPTION_FLAG, AT(reads_modules), NULL,
+	  "read the kernel's modules; hotlens always does" },
 	{ 0, "demangle", OPTION_CLEAR, SEARCH(keep_mangled), NULL,
 	  "show C++ and Rust names as in the source (yes)" },
 	{ 0, "threads", OPTION_COUNT, AT(study_options.threads), "N",

@@ -11,7 +11,7 @@ struct session {
 	struct study_options study_options;
 	struct words_given inputs, search_path;
 	const char *colour;
-	bool is_quiet, is_forced, has_no_pager;
+	bool is_quiet, is_forced, reads_modules, has_no_pager;
 
 	struct warnings warnings;
 	struct meter meter;

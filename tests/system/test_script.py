@@ -281,6 +281,16 @@ def test_time_order_across_rounds_and_threads(record, hotlens, tmp_path, leaf, f
                        "--threads", threads, **source).lines == expected
 
 
+@pytest.mark.parametrize("option, step", [("--reltime", None), ("--deltatime", 2)])
+def test_relative_times_count_from_printed_lines(record, script, leaf, option, step):
+    recording = record()
+    for _ in range(3000):
+        recording.sample(0x1234)
+        recording.sample(leaf)
+    lines = script(recording, option, "-S", "leaf", "-F", "time", "--threads", 4).lines
+    assert lines == [f"    0.{step if step and n else 2 * n:06}: " for n in range(3000)]
+
+
 def test_a_real_recording_agrees_with_report(hotlens, lab, counts):
     program = lab.compile("int main(void) { for (volatile int i = 0; i < 30000000; i++); }")
     data = lab.record(program, options="-e cpu-clock:u -F 5000 -g")

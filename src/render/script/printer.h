@@ -67,6 +67,7 @@ struct printer {
 
 	struct table source_lines; /* the last one shown for each thread */
 	size_t data_source_width; /* the widest so far */
+	uint64_t time_origin; /* of relative times; 0 before the first line that has a time */
 
 	uint64_t unreadable_samples;
 	bool met_tracepoint;

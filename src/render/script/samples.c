@@ -59,6 +59,17 @@ static void print_time(struct buffer *out, uint64_t time, bool shows_nanoseconds
 	buffer_text(out, ": ");
 }
 
+static uint64_t shown_time(struct printer *printer, uint64_t time)
+{
+	const struct script_options *options = printer->script->options;
+
+	if (!options->times_from_first && !options->times_from_last)
+		return time;
+	uint64_t origin = printer->time_origin ? printer->time_origin : time;
+	printer->time_origin = options->times_from_last ? time : origin;
+	return time - MIN(origin, time);
+}
+
 void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,
 		      uint64_t time)
 {
@@ -75,7 +86,8 @@ void print_line_start(struct printer *printer, const struct event_style *style, 
 	if (style->fields & SHOW_CPU)
 		print_cpu(printer->out, who.cpu);
 	if (style->fields & SHOW_TIME)
-		print_time(printer->out, time, printer->script->options->shows_nanoseconds);
+		print_time(printer->out, shown_time(printer, time),
+			   printer->script->options->shows_nanoseconds);
 }
 
 static void print_data_source(struct printer *printer, uint64_t source)

@@ -98,6 +98,12 @@ static void follow_events(struct script *script)
 	}
 }
 
+static bool needs_one_printer(const struct script *script)
+{
+	return script->all_fields & ORDER_DEPENDENT_FIELDS || script->options->times_from_first ||
+	       script->options->times_from_last;
+}
+
 static size_t piece_size(const struct script *script)
 {
 	bool is_long = script->all_fields & SHOW_ANY_BRSTACK;
@@ -169,7 +175,7 @@ static void print_batches(struct job *job)
 		follow_events(script);
 		reset_locators(job);
 
-		unsigned threads = script->all_fields & ORDER_DEPENDENT_FIELDS ? 1 : script->program->threads;
+		unsigned threads = needs_one_printer(script) ? 1 : script->program->threads;
 		job->piece_size = piece_size(script);
 		job->window = threads * PIECES_A_THREAD;
 		size_t pieces = (job->record_count + job->piece_size - 1) / job->piece_size;

@@ -19,6 +19,7 @@ struct script_options {
 	bool hides_chains;
 	enum choice inlining; /* as in perf, it is on by default for unwound frames only */
 	bool shows_nanoseconds, shows_full_paths;
+	bool times_from_first, times_from_last; /* of the lines that are printed */
 	bool shows_mmaps, shows_tasks, shows_losses;
 	bool counters_as_numbers;
 };
