@@ -29,9 +29,10 @@ struct sites {
 void sites_init(struct sites *sites);
 void sites_deinit(struct sites *sites);
 
-static inline void sites_add(struct sites *sites, struct place place)
+/* Returns its index in the table. */
+static inline uint32_t sites_add(struct sites *sites, struct place place)
 {
-	table_insert(&sites->table, &place, NULL);
+	return table_number(&sites->table, &place);
 }
 
 /* `needs` is a set of enum debug_need. No place may be added afterwards. */

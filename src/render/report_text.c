@@ -103,9 +103,8 @@ static void lay_out(struct grid *grid, const struct report *report, const struct
 				is_measure ? table->events.count * measure_width(column->kind) : 0);
 		if (column->kind != COLUMN_KEY)
 			continue;
-		table_for_each (const struct table_value, value, &table->values[column->key])
-			if (value->text)
-				grid_fit(grid, i, value->text);
+		vec_for_each (value, &table->values[column->key])
+			grid_fit(grid, i, (*value)->text);
 		for (size_t row = 0;
 		     report->plan->keys[column->key]->traits & KEY_SHOWS_SUM && row < table->rows.count;
 		     row++)

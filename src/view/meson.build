@@ -32,6 +32,7 @@ sources += files(
   'report/order.c',
   'report/plan.c',
   'report/report.c',
+  'report/rows.c',
   'script/chain.c',
   'script/fields.c',
   'script/path.c',

@@ -182,9 +182,7 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 				  const struct report_row *row, const struct chain_options *options,
 				  struct arena *arena)
 {
-	struct grower grower = { .keys = { .study = report->study,
-					   .labels = report->keys.labels,
-					   .full_paths = report->keys.full_paths },
+	struct grower grower = { .keys = key_context_for_thread(&report->keys),
 				 .options = options,
 				 .total = (double)table->totals[0].self.period,
 				 .arena = arena };
@@ -206,8 +204,7 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 		grow(&grower, grower.pending.items[--grower.pending.count]);
 	vec_deinit(&grower.pending);
 	vec_deinit(&grower.made);
-	names_deinit(&grower.keys.names);
-	buffer_deinit(&grower.keys.scratch);
+	key_context_deinit_for_thread(&grower.keys);
 	free(walkers);
 	return root;
 }

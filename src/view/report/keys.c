@@ -133,6 +133,16 @@ struct key_value site_function_value(struct key_context *context, const struct s
 			    : value_of((uintptr_t)spot->image, spot->address + site->place.is_return);
 }
 
+uint64_t site_function_hash(const struct site *site)
+{
+	if (site->inlined)
+		return hash_bytes(site->inlined->name, strlen(site->inlined->name));
+	if (site->place.module == MODULE_UNKNOWN)
+		return hash_mix(0, site->place.offset);
+	return hash_mix(0, site->spot.symbol ? site->spot.symbol->start
+					     : site->spot.address + site->place.is_return);
+}
+
 void site_function_text(struct key_context *context, const struct site *site, struct buffer *out)
 {
 	const struct spot *spot = &site->spot;
@@ -380,6 +390,7 @@ static void data_binary_text(KEY_INPUTS, struct buffer *out)
 }
 
 #define SYMBOL KEY_SHOWS_SYMBOL
+#define FUNCTION (KEY_SHOWS_SYMBOL | KEY_IS_FUNCTION)
 #define FROM (KEY_NEEDS_BRANCHES | KEY_OF_SOURCE)
 #define TO KEY_NEEDS_BRANCHES
 
@@ -388,7 +399,7 @@ static const struct sort_key keys[] = {
 	{ "pid", "    Pid:Command", KEY_IS_NUMBER, KEEP_THREAD, 0, thread_value, thread_text },
 	{ "comm", "Command", 0, KEEP_COMM, 0, comm_value, comm_text },
 	{ "dso", "Shared Object", KEY_SHOWS_BINARY, 0, 0, binary_value, binary_text },
-	{ "symbol", "Symbol", SYMBOL | KEY_TELLS_ADDRESSES, 0, 0, symbol_value, symbol_text },
+	{ "symbol", "Symbol", FUNCTION | KEY_TELLS_ADDRESSES, 0, 0, symbol_value, symbol_text },
 	{ "cpu", "CPU", KEY_IS_NUMBER, KEEP_CPU, 0, cpu_value, cpu_text },
 	{ "srcline", "Source:Line", KEY_SHOWS_FILE, 0, DEBUG_LINES, line_value, line_text },
 	{ "srcfile", "Source File", KEY_SHOWS_FILE, 0, DEBUG_LINES, file_value, file_text },
@@ -402,8 +413,8 @@ static const struct sort_key keys[] = {
 
 	{ "dso_from", "Source Shared Object", FROM | KEY_SHOWS_BINARY, 0, 0, binary_value, binary_text },
 	{ "dso_to", "Target Shared Object", TO | KEY_SHOWS_BINARY, 0, 0, binary_value, binary_text },
-	{ "symbol_from", "Source Symbol", FROM | SYMBOL, 0, 0, symbol_value, symbol_text },
-	{ "symbol_to", "Target Symbol", TO | SYMBOL, 0, 0, symbol_value, symbol_text },
+	{ "symbol_from", "Source Symbol", FROM | FUNCTION, 0, 0, symbol_value, symbol_text },
+	{ "symbol_to", "Target Symbol", TO | FUNCTION, 0, 0, symbol_value, symbol_text },
 	{ "srcline_from", "From Source:Line", FROM | KEY_SHOWS_FILE, 0, DEBUG_LINES, line_value, line_text },
 	{ "srcline_to", "To Source:Line", TO | KEY_SHOWS_FILE, 0, DEBUG_LINES, line_value, line_text },
 	{ "addr_from", "Source Address", FROM | SYMBOL, 0, 0, address_value, offset_text },
@@ -460,6 +471,18 @@ void key_context_init(struct key_context *context, struct study *study, bool ful
 void key_context_deinit(struct key_context *context)
 {
 	labels_deinit(&context->labels);
+	key_context_deinit_for_thread(context);
+}
+
+struct key_context key_context_for_thread(const struct key_context *context)
+{
+	return (struct key_context){ .study = context->study,
+				     .labels = context->labels,
+				     .full_paths = context->full_paths };
+}
+
+void key_context_deinit_for_thread(struct key_context *context)
+{
 	names_deinit(&context->names);
 	buffer_deinit(&context->scratch);
 }

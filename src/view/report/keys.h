@@ -38,6 +38,7 @@ enum key_trait {
 	KEY_IS_NUMBER = 1 << 6, /* its first word orders it */
 	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
 	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
+	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal site_function_hash() */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };
@@ -64,6 +65,10 @@ void sort_keys_list(struct buffer *out);
 void key_context_init(struct key_context *context, struct study *study, bool full_paths);
 void key_context_deinit(struct key_context *context);
 
+/* One that shares the settled labels of `context`, for another thread. */
+struct key_context key_context_for_thread(const struct key_context *context);
+void key_context_deinit_for_thread(struct key_context *context);
+
 /* Tells the labels of what keys with these traits will show of a site. */
 void key_context_add(struct key_context *context, const struct site *site, unsigned traits);
 
@@ -74,5 +79,7 @@ void sort_key_text(const struct sort_key *key, struct key_context *context, cons
 
 /* A site's function, or its address, as a call graph shows it; and its "file:line". */
 struct key_value site_function_value(struct key_context *context, const struct site *site);
+uint64_t site_function_hash(
+	const struct site *site); /* the same in every run; an unmapped site needs only its place */
 void site_function_text(struct key_context *context, const struct site *site, struct buffer *out);
 void site_line_text(struct key_context *context, const struct site *site, struct buffer *out);

@@ -60,25 +60,25 @@ static void rank_values(void *context, size_t key, UNUSED unsigned worker)
 {
 	const struct sorter *sorter = context;
 	bool is_number = sorter->report->plan->keys[key]->traits & KEY_IS_NUMBER;
-	const struct table *table = &sorter->table->values[key];
-	struct table_value *values = table->entries;
-	struct ordered *shown = xreallocarray(NULL, table->count, sizeof *shown);
-	const char **texts = xreallocarray(NULL, table->count, sizeof *texts);
-	size_t count = 0;
+	struct shown_value **values = sorter->table->values[key].items;
+	size_t count = sorter->table->values[key].count;
+	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
+	const char **texts = xreallocarray(NULL, count, sizeof *texts);
 
-	for (size_t i = 0; i < table->count; i++)
-		if ((texts[i] = values[i].text))
-			shown[count++] = (struct ordered){ values[i].value.words[0], i };
+	for (size_t i = 0; i < count; i++) {
+		order[i] = (struct ordered){ values[i]->number, i };
+		texts[i] = values[i]->text;
+	}
 	if (is_number)
-		sort_ordered(shown, count);
+		sort_ordered(order, count);
 	else
-		sort_by_text(shown, count, texts);
-	for (size_t i = 1; i < count; i++)
-		values[shown[i].index].rank =
-			values[shown[i - 1].index].rank +
-			(is_number ? shown[i - 1].key != shown[i].key
-				   : strcmp(texts[shown[i - 1].index], texts[shown[i].index]) != 0);
-	free(shown);
+		sort_by_text(order, count, texts);
+	for (size_t i = 1, rank = 0; i < count; i++) {
+		rank += is_number ? order[i - 1].key != order[i].key
+				  : strcmp(texts[order[i - 1].index], texts[order[i].index]) != 0;
+		values[order[i].index]->rank = rank;
+	}
+	free(order);
 	free(texts);
 }
 
@@ -103,9 +103,7 @@ static uint64_t number_of(const struct sorter *sorter, const struct report_row *
 			  const struct criterion *by)
 {
 	if (by->kind == COLUMN_KEY)
-		return ((const struct table_value *)table_at(&sorter->table->values[by->which],
-							     row->values[by->which]))
-			->rank;
+		return row->values[by->which].shown->rank;
 	return by->kind == COLUMN_IPC ? row->item.site->spot.image->index
 				      : ~amount(sorter->report, &row->sums[by->which], by->kind);
 }

@@ -18,6 +18,18 @@ struct occurrence {
 	bool is_self;
 };
 
+/* A value that a key has in some rows that are shown. They share it, and so its text. */
+struct shown_value {
+	uint64_t number; /* if the key is one */
+	const char *text;
+	uint32_t rank; /* its place in the order; values that read alike have the same */
+};
+
+struct shown_values {
+	struct shown_value **items;
+	size_t count, capacity;
+};
+
 struct report_row {
 	struct item item; /* one of those that it stands for */
 	const char **cells; /* for each of the plan's keys */
@@ -26,8 +38,11 @@ struct report_row {
 	VEC(struct occurrence) occurrences; /* of the table's first event with samples */
 
 	/* Private. */
-	uint32_t *values; /* for each key, in the table's `values` */
-	size_t last_hit;
+	union row_value {
+		uint64_t number; /* while rows are summed */
+		const struct shown_value *shown;
+	} * values; /* for each key */
+	uint32_t last_hit;
 };
 
 /* A hit's stack with its inlined frames, innermost first. */
@@ -37,23 +52,13 @@ struct chain {
 	uint32_t depth;
 };
 
-/* One of the distinct values that a key has in a table. Rows share these, and so their texts. */
-struct table_value {
-	struct key_value value;
-	const char *text; /* NULL unless a shown row has it */
-	uint32_t rank; /* its place in the order; values that read alike share one */
-};
-
 struct report_table {
 	struct event_set events;
 	const char *title;
 	struct row_sums *totals; /* for each event: what the shares are of */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	size_t hidden_rows;
-	struct table *values; /* for each key, of struct table_value */
-
-	/* Private. */
-	struct table rows_by_hash;
+	struct shown_values *values; /* for each key */
 };
 
 struct report {
