@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/halt.h"
 
@@ -19,6 +20,11 @@ void memory_tune(void)
 	mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
 	mallopt(M_TRIM_THRESHOLD, MOST_KEPT);
 	mallopt(M_TOP_PAD, GROWTH);
+}
+
+uint64_t memory_of_machine(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static void *checked(void *block)

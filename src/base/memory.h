@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -11,10 +12,24 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
-_Noreturn void memory_exhausted(void);
+__attribute__((noreturn)) void memory_exhausted(void);
+
+/* The value of a library's call that gives 0 or NULL on failure. Lack of memory must not pass for bad input.
+ */
+#define UNLESS_EXHAUSTED(call) \
+	({ \
+		errno = 0; \
+		__auto_type result_ = (call); \
+		if (!result_ && errno == ENOMEM) \
+			memory_exhausted(); \
+		result_; \
+	})
 
 /* For the start of the program: has the allocator keep what is freed, since new pages are slow to get. */
 void memory_tune(void);
+
+/* In bytes. */
+uint64_t memory_of_machine(void);
 
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);

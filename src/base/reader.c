@@ -23,11 +23,3 @@ const char *reader_string(struct reader *in)
 
 	return reader_skip(in, strnlen(text, reader_left(in)) + 1) ? text : "";
 }
-
-void reader_copy(struct reader *in, void *out, size_t size)
-{
-	if (reader_skip(in, size))
-		memcpy(out, in->at - size, size);
-	else
-		memset(out, 0, size);
-}

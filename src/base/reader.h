@@ -153,6 +153,3 @@ static inline int64_t reader_sleb(struct reader *in)
 
 /* A NUL-terminated string in place; "" if the NUL is missing. */
 const char *reader_string(struct reader *in);
-
-/* Fills `out` with zeros if the bytes are not all there. */
-void reader_copy(struct reader *in, void *out, size_t size);

@@ -64,13 +64,13 @@ static void read_sections(struct elf_file *file)
 		Elf_Scn *handle = elf_getscn(file->elf, i);
 		struct elf_section section = { 0 };
 
-		if (!gelf_getshdr(handle, &section.header))
+		if (!UNLESS_EXHAUSTED(gelf_getshdr(handle, &section.header)))
 			break;
 		if (section.header.sh_type != SHT_NOBITS && section.header.sh_type != SHT_NULL)
 			span_slice(file->bytes, section.header.sh_offset, section.header.sh_size,
 				   &section.bytes);
 		if (section.bytes.size && has_entries(&section.header))
-			section.entries = elf_getdata(handle, NULL);
+			section.entries = UNLESS_EXHAUSTED(elf_getdata(handle, NULL));
 		vec_push(&file->sections, section);
 	}
 	vec_for_each (section, &file->sections)
@@ -81,7 +81,7 @@ static void read_segments(struct elf_file *file)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; UNLESS_EXHAUSTED(gelf_getphdr(file->elf, i, &segment)); i++)
 		vec_push(&file->segments, segment);
 }
 
@@ -123,7 +123,7 @@ static struct elf_file *parse(struct elf_file *file, struct span bytes, bool may
 	file->bytes = bytes;
 	elf_version(EV_CURRENT);
 	if (elf_is_magic(bytes))
-		file->elf = elf_memory((char *)bytes.data, bytes.size);
+		file->elf = UNLESS_EXHAUSTED(elf_memory((char *)bytes.data, bytes.size));
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
 		elf_file_close(file);
 		return NULL;

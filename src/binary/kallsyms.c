@@ -85,7 +85,7 @@ static bool is_landmark(const char *name)
 /* The list has no sizes. A symbol reaches to the next of its own part, or else to the end of its page. */
 static uint64_t end_of(const struct listed *symbol, const struct listed *next)
 {
-	uint64_t page_end = MAX(align_up(symbol->address + 1, PAGE), symbol->address);
+	uint64_t page_end = MIN(symbol->address | (PAGE - 1), UINT64_MAX - 1) + 1;
 
 	if (next && next->part == symbol->part && is_code(next->type) == is_code(symbol->type))
 		return next->address;

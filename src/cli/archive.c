@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 #include "cli/output_file.h"
 #include "render/escape.h"
 
@@ -18,9 +19,6 @@ static const struct option options[] = {
 	  "the archive, or - (the recording's name, with .tar.gz)" },
 	{ 0, "source|sources", OPTION_FLAG, AT(with_sources), NULL,
 	  "add the source files of the sampled functions" },
-	{ 0, "prefix", OPTION_TEXT, AT(sources.prefix), "DIR", "look for them under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(sources.strip), "N",
-	  "without the first N parts of their paths" },
 	{ 0 },
 };
 
@@ -93,6 +91,7 @@ struct error *archive_command(struct session *session, char **words)
 	struct settings settings = { 0 };
 	struct words_given operands = { 0 };
 	const struct option_group groups[] = { { "The archive", options, &settings },
+					       { "The archive", source_options, &settings.sources },
 					       SESSION_GROUPS(session) };
 	const struct command_line line = {
 		"archive",

@@ -51,7 +51,6 @@ extern const uint8_t isa_no_registers[];
 		 .float_arguments = isa_no_registers, \
 		 .integer_result = REG_NONE, \
 		 .second_result = REG_NONE, \
-		 .float_result = REG_NONE, \
 		 .result_address = REG_NONE }
 
 struct known_isa {

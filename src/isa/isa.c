@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/memory.h"
 #include "isa/architectures.h"
 
 static const struct known_isa decoded_isas[] = {
@@ -41,7 +42,7 @@ const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian)
 const struct isa *isa_for_name(const char *machine)
 {
 	for (const struct known_isa *known = decoded_isas; machine && known->isa; known = next_known(known))
-		if (fnmatch(known->machines, machine, FNM_EXTMATCH) == 0)
+		if (UNLESS_EXHAUSTED(fnmatch(known->machines, machine, FNM_EXTMATCH) == 0))
 			return known->isa;
 	return NULL;
 }

@@ -135,11 +135,6 @@ bool data_source_is_hitm(uint64_t source)
 	return source >> SNOOP_AT & SNOOP_HITM;
 }
 
-bool data_source_is_load(uint64_t source)
-{
-	return source >> OPERATION_AT & LOAD;
-}
-
 bool data_source_is_store(uint64_t source)
 {
 	return source >> OPERATION_AT & STORE;

@@ -23,5 +23,4 @@ void data_source_blocked(struct buffer *out, uint64_t source);
 
 /* Whether the line was found modified in another core's cache. */
 bool data_source_is_hitm(uint64_t source);
-bool data_source_is_load(uint64_t source);
 bool data_source_is_store(uint64_t source);

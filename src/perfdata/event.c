@@ -157,27 +157,25 @@ const char *event_default_name(const struct event *event, struct arena *arena)
 			    *level || event->precise_ip ? ":" : "", level, event->precise_ip, "ppp");
 }
 
-static bool counts_time(const struct event *event)
+static bool counts_cycles(const struct event *event)
 {
 	uint32_t number = (uint32_t)event->config;
 
 	if (event->type == EVENT_HARDWARE)
 		return number == HARDWARE_CYCLES || number == HARDWARE_REFERENCE_CYCLES;
-	return event_is_software(event, SOFTWARE_CPU_CLOCK) ||
-	       event_is_software(event, SOFTWARE_TASK_CLOCK) || strstr(event->name, "cycles");
+	return strstr(event->name, "cycles");
 }
 
 enum precision event_precision(const struct event *event)
 {
 	bool tags_operations =
 		event->pmu && (text_equal(event->pmu, "ibs_op") || text_starts_with(event->pmu, "arm_spe"));
-	bool is_timer = event->type == EVENT_SOFTWARE && counts_time(event);
 
 	/* A timer is an interrupt whatever precision was asked of it. */
-	if (is_timer || event->type == EVENT_BREAKPOINT)
+	if (event_is_clock(event) || event->type == EVENT_BREAKPOINT)
 		return PRECISION_NEXT;
 	if (event->precise_ip >= 2 || tags_operations || event->type == EVENT_SOFTWARE ||
 	    event->type == EVENT_TRACEPOINT)
 		return PRECISION_EXACT;
-	return event->precise_ip == 1 || counts_time(event) ? PRECISION_NEXT : PRECISION_ROUGH;
+	return event->precise_ip == 1 || counts_cycles(event) ? PRECISION_NEXT : PRECISION_ROUGH;
 }

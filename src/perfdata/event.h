@@ -44,6 +44,12 @@ static inline bool event_is_software(const struct event *event, enum software_ev
 	return event->type == EVENT_SOFTWARE && event->config == which;
 }
 
+/* Whether its periods are nanoseconds. */
+static inline bool event_is_clock(const struct event *event)
+{
+	return event_is_software(event, SOFTWARE_CPU_CLOCK) || event_is_software(event, SOFTWARE_TASK_CLOCK);
+}
+
 /* Whether its branch stacks are a history of branches, not a stack of calls. */
 static inline bool event_has_branches(const struct event *event)
 {

@@ -1,6 +1,6 @@
 #include "perfdata/records.h"
 
-enum { KSYMBOL_BPF = 1, KSYMBOL_UNREGISTER = 1, PROTECTION_EXECUTE = 4 };
+enum { KSYMBOL_UNREGISTER = 1, PROTECTION_EXECUTE = 4 };
 
 static struct span read_name(struct reader *in)
 {
@@ -78,7 +78,7 @@ bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *he
 
 	symbol->start = reader_u64(&in);
 	symbol->size = reader_u32(&in);
-	symbol->is_bpf = reader_u16(&in) == KSYMBOL_BPF;
+	reader_u16(&in); /* the kind of code */
 	symbol->is_removed = reader_u16(&in) & KSYMBOL_UNREGISTER;
 	symbol->name = read_name(&in);
 	return !in.failed;

@@ -34,7 +34,7 @@ struct task_record {
 struct ksymbol_record {
 	uint64_t start;
 	uint32_t size;
-	bool is_bpf, is_removed;
+	bool is_removed;
 	struct span name;
 };
 

@@ -1,22 +1,26 @@
 """When the machine or the user cuts a command short: the right status, a clear word, nothing left behind."""
 
 import fcntl
+import functools
 import os
 import pty
 import resource
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from support import Elf
 from support.commands import COMMANDS, SOURCE, TO_A_FILE, TO_STANDARD_OUTPUT, command_line, sample_everywhere
+from support.mishap import mishap_environment
 from support.runner import SECONDS_BEFORE_A_HANG
 from support.terminal import wait_until
 
-MISHAP = Path(__file__).resolve().parents[1] / "tools/mishap.c"
+
+@pytest.fixture
+def mishap(hotlens, lab):
+    return functools.partial(mishap_environment, hotlens, lab)
 
 
 @pytest.fixture(scope="module")
@@ -79,15 +83,6 @@ def start(hotlens, folder):
 def ending(process):
     said = process.communicate(timeout=SECONDS_BEFORE_A_HANG)[1]
     return process.returncode, (said or b"").decode()
-
-
-@pytest.fixture
-def mishap(hotlens, lab):
-    """The environment for one of those in tests/tools/mishap.c."""
-    library = lab.compile(MISHAP.read_text(), "-O2 -D_GNU_SOURCE -shared -fPIC", name="mishap.so")
-    options = hotlens.environment("")["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
-    return lambda what, value: {"LD_PRELOAD": str(library), "ASAN_OPTIONS": options,
-                                f"MISHAP_{what}": str(value)}
 
 
 # Output that cannot be written

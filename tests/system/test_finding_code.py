@@ -3,18 +3,19 @@
 import lzma
 import os
 import re
+import shlex
 import socket
 import subprocess
-import time
-import urllib.request
+import tempfile
 from collections import Counter
 
 import pytest
 
-from support import Elf, Recording
+from support import Elf, Hotlens, Recording
 from support.code import (CALLING_TEXT, HOT_LINE, HOT_TEXT, SOURCE, annotate, by_build_id, counts, move_time,
                           place, split_debug, write_recording)
 from support.elf import output_of
+from support.terminal import wait_until
 
 REBUILT_SOURCE = SOURCE.replace("sum = 0", "sum = count * 77")
 
@@ -128,9 +129,8 @@ def test_mistyped_search_path(hotlens, program, data):
 
 
 def test_cache_that_perf_filled(hotlens, lab, tmp_path):
-    source = "int main(void) { for (volatile int i = 0; i < 30000000; i++); }"
-    program = lab.compile(source, folder=tmp_path / "bin")
-    data = lab.record(program, folder=tmp_path)
+    program = lab.compile("int seen; int main(void) { seen = 1; }", "-no-pie", folder=tmp_path / "bin")
+    data = lab.record(program, options=f"-e mem:{program.address('seen'):#x}/4:w:u -c 1", folder=tmp_path)
     program.path.unlink()
     assert "main" not in counts(hotlens, data, "sym")
     assert "main" in counts(hotlens, data, "sym", env={"HOME": tmp_path})
@@ -202,51 +202,54 @@ def test_split_dwarf(hotlens, lab, tmp_path, compiler, version):
     assert counts(hotlens, data, "srcline") == {HOT_LINE: 3}
 
 
-def wait_until_served(url):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(600):
-        try:
-            return direct.open(url).close()
-        except OSError:
-            time.sleep(0.05)
-    pytest.fail(f"debuginfod does not serve {url}")
+OWN_NETWORK = ["unshare", "--map-root-user", "--net"]
+SERVER = {"DEBUGINFOD_URLS": "http://127.0.0.1:8002"}
 
 
 @pytest.fixture
-def server(built, tmp_path):
-    """The address of a debuginfod that has the program."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = ["debuginfod", "-p", str(port), "-d", tmp_path / "index", "-c", "1", "-F", built.path.parent]
-    with subprocess.Popen(command, env={"PATH": os.environ["PATH"]}, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
+def served(hotlens, built, tmp_path):
+    """
+    A hotlens that can reach a debuginfod with the program. That listens on every interface, so both run in a
+    network that has only a loopback.
+    """
+    if subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode:
+        pytest.skip("no privilege to make a network namespace")
+    script = 'ip link set lo up && echo up && exec debuginfod -p 8002 -d :memory: -c 1 -F "$0" >&2'
+    with subprocess.Popen([*OWN_NETWORK, "sh", "-c", script, built.path.parent], stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, env={"PATH": os.environ["PATH"]}) as server:
+        inside = ["nsenter", f"--target={server.pid}", "--user", "--net", "--preserve-credentials"]
+
+        def has_the_program():
+            with tempfile.TemporaryDirectory() as home:  # a miss is cached
+                return not subprocess.run([*inside, "debuginfod-find", "debuginfo", built.build_id.hex()],
+                                          env=hotlens.environment(home) | SERVER,
+                                          capture_output=True).returncode
+
         try:
-            wait_until_served(f"http://127.0.0.1:{port}/buildid/{built.build_id.hex()}/debuginfo")
-            yield f"http://127.0.0.1:{port}"
+            assert server.stdout.readline() == b"up\n"
+            wait_until(has_the_program)
+            (tmp_path / "inside").write_text(f'#!/bin/sh\nexec {shlex.join([*inside, str(hotlens.path)])} "$@"')
+            (tmp_path / "inside").chmod(0o755)
+            yield Hotlens(tmp_path / "inside")
         finally:
-            process.kill()
+            server.kill()
 
 
-def test_debuginfod(hotlens, program, data, server):
+def test_debuginfod(served, program, data):
     output_of("strip", program)
-    assert "hidden" not in counts(hotlens, data, "sym")
-    assert_found(hotlens, data, env={"DEBUGINFOD_URLS": server})
+    assert "hidden" not in counts(served, data, "sym")
+    assert_found(served, data, env=SERVER)
     program.path.unlink()
-    assert_found(hotlens, data, env={"DEBUGINFOD_URLS": server})
+    assert_found(served, data, env=SERVER)
 
 
 def test_vdso(hotlens, lab):
-    data = lab.record(lab.compile("""#include <time.h>
-        int main(void)
-        {
-            struct timespec now;
-            for (int i = 0; i < 3000000; i++)
-                clock_gettime(CLOCK_MONOTONIC, &now);
-        }"""))
+    program = lab.compile("#include <time.h>\ntime_t now; int main(void) { time(&now); }", "-O2 -no-pie")
+    data = lab.watch(program, "now")
     result = annotate(hotlens, data, "--dsos", "[vdso]")
     assert "[vdso]" not in result.stderr and re.search(r"\bret", result.stdout)
-    assert not any(name.startswith("0x") for name in counts(hotlens, data, "sym", "--dsos", "[vdso]"))
+    (name,) = counts(hotlens, data, "sym", "--dsos", "[vdso]")
+    assert name.endswith("time")
 
 
 # Forms of the file

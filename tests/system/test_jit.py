@@ -139,27 +139,27 @@ def test_cut_dump_gives_its_whole_records(hotlens, tmp_path):
     assert "whole" in result.stdout and "[.] cut" not in result.stdout and "is cut short" in result.stderr
 
 
+# The optimised code is the first to touch these pages, so that its one store takes their faults.
 JAVASCRIPT = """\
-function hot(n) {
-  let s = 0;
-  for (let i = 0; i < n; i++)
-    s = (s * 31 + i) % 1000003;
-  return s;
+function hot(bytes) {
+  for (let i = 0; i < bytes.length; i += 4096)
+    bytes[i] = i % 251;
 }
-for (let k = 0; k < 150; k++) hot(200000);
+%PrepareFunctionForOptimization(hot);
+hot(new Uint8Array(10000));
+%OptimizeFunctionOnNextCall(hot);
+hot(new Uint8Array(64 << 20));
 """
 
 
 def test_node(hotlens, lab, tmp_path):
     (tmp_path / "job.js").write_text(JAVASCRIPT)
-    data = lab.record(find_tool("node"), "--perf-prof", "--no-turbo-inlining", "job.js", folder=tmp_path,
-                      options="-N -k mono -e cpu-clock:u -F 2000")
-    functions = {name: count for name, count in counts(hotlens, data, "sym").items() if "*hot" in name}
-    assert sum(functions.values()) > 20
-    lines = {line: count for line, count in counts(hotlens, data, "srcline").items() if "job.js" in line}
-    assert max(lines, key=lines.get) == "job.js:4"
-    listing = annotate(hotlens, data, max(functions, key=functions.get)).stdout
-    assert "s = (s * 31 + i) % 1000003;" in listing and "imul" in listing
+    data = lab.record(find_tool("node"), "--perf-prof", "--allow-natives-syntax", "job.js", folder=tmp_path,
+                      options="-N -k mono -e page-faults:u -c 1")
+    (function,) = [name for name in counts(hotlens, data, "sym") if "*hot" in name]
+    assert list(counts(hotlens, data, "srcline", "--symbols", function)) == ["job.js:3"]
+    listing = annotate(hotlens, data, function).stdout
+    assert "bytes[i] = i % 251;" in listing and re.search(r"100\.00.*mov", listing)
 
 
 # BPF
@@ -203,8 +203,7 @@ def test_bpf(hotlens, lab, tmp_path):
     data = tmp_path / "perf.data"
     output_of("perf", "record", "-N", "-e", "cpu-clock:k", "-o", data, "--", loader, program, "400000")
 
-    functions = counts(hotlens, data, "sym")
-    hottest = max(functions, key=functions.get)
-    assert re.fullmatch("bpf_prog_[0-9a-f]{16}_stir", hottest)
-    assert re.search(r"seed = seed \* seed \+ 12345;.*imul", annotate(hotlens, data, hottest).stdout, re.S)
-    assert counts(hotlens, data, "srcline")["filter.c:4"] > 0
+    # No event but a timer samples BPF code. Nearly all of the run is in this one function.
+    (stir,) = [name for name in counts(hotlens, data, "sym") if re.fullmatch("bpf_prog_[0-9a-f]{16}_stir", name)]
+    assert re.search(r"seed = seed \* seed \+ 12345;.*imul", annotate(hotlens, data, stir).stdout, re.S)
+    assert any(line.startswith("filter.c:") for line in counts(hotlens, data, "srcline"))

@@ -247,3 +247,12 @@ def test_foreign_module(hotlens, lab, tmp_path, target, names_calls):
     assert counts(hotlens, data, "srcline") == {"driver.c:3": 1, "driver.c:5": 1, "driver.c:6": 1}
     if names_calls:
         assert "<schedule>" in annotate(hotlens, data, "--no-source", "second").stdout
+
+
+def test_symbol_in_the_last_page_of_memory(hotlens, vmlinux, tmp_path):
+    recording = kernel_recording(vmlinux)
+    recording.mmap("[last]", 2**64 - 0x1000, 0xfff, mode="kernel", pid=-1, tid=0)
+    recording.sample(2**64 - 0x800)
+    kallsyms = write_kallsyms(tmp_path / "symbols", vmlinux, extra="fffffffffffff000 t topmost\t[last]\n")
+    assert counts(hotlens, recording.write(tmp_path / "perf.data"), "sym", "--kallsyms", kallsyms) == {
+        "schedule": 3, "topmost": 1}

@@ -80,11 +80,12 @@ def test_the_form_changes_nothing(hotlens, three, tmp_path, form, compress, opti
 
 
 @pytest.mark.parametrize("options", ["--threads", "-z", "-z --threads", "--buildid-mmap", "--sample-cpu -d"])
-def test_real_recordings(hotlens, lab, three, counts, options):
-    data = lab.record(three, options=f"-e cpu-clock:u -F 5000 {options}")
-    rows = counts(data)
-    assert sum(rows.values()) == samples_in(hotlens, data)
-    assert rows["alpha"] + rows["beta"] > 0.8 * sum(rows.values())
+def test_real_recordings(hotlens, lab, counts, options):
+    program = lab.compile("""volatile int seen = 1;
+        void alpha(void) { for (int i = 0; i < 300; i++) seen = i; }
+        int main(void) { alpha(); for (int i = 0; i < 200; i++) seen = i; }""", "-no-pie")
+    data = lab.watch(program, "seen", options=options)
+    assert counts(data) == {"alpha": 300, "main": 200} and samples_in(hotlens, data) == 500
 
 
 def test_standard_input(hotlens, loaded, tmp_path):

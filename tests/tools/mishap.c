@@ -2,6 +2,7 @@
  * A library to preload, which makes something go wrong at an exact moment:
  *
  *   MISHAP_ALLOCATIONS=N   memory runs out after N allocations, the libraries' among them
+ *   MISHAP_PAGES=N         the machine says that it has N pages of memory
  *   MISHAP_THREADS=none    no thread can be started
  *   MISHAP_TRUNCATE=PATH   the file is emptied as soon as it has been mapped
  *   MISHAP_TMPFILE=none    the file system has no nameless files
@@ -58,6 +59,14 @@ void *realloc(void *block, size_t size)
 {
 	NEXT(realloc);
 	return is_exhausted() ? NULL : next(block, size);
+}
+
+long sysconf(int name)
+{
+	NEXT(sysconf);
+	const char *pages = name == _SC_PHYS_PAGES ? getenv("MISHAP_PAGES") : NULL;
+
+	return pages ? atol(pages) : next(name);
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)

@@ -72,7 +72,7 @@ static const struct frame_rules *compile(Dwarf_Frame *frame, struct arena *arena
 	size_t count;
 
 	if (return_address < 0 || return_address >= UNWOUND_REGISTERS ||
-	    dwarf_frame_cfa(frame, &operations, &count) || !count)
+	    !UNLESS_EXHAUSTED(dwarf_frame_cfa(frame, &operations, &count) == 0) || !count)
 		return NULL;
 	head.return_address = return_address;
 	if (count == 1 && operations->atom == DW_OP_bregx && operations->number < UNWOUND_REGISTERS)
@@ -80,7 +80,7 @@ static const struct frame_rules *compile(Dwarf_Frame *frame, struct arena *arena
 	else
 		head.cfa.expression = copy_of(operations, count, arena);
 	for (int number = 0; number < UNWOUND_REGISTERS; number++) {
-		if (dwarf_frame_register(frame, number, room, &operations, &count))
+		if (!UNLESS_EXHAUSTED(dwarf_frame_register(frame, number, room, &operations, &count) == 0))
 			return NULL;
 		if (count)
 			registers[head.count++] = register_rule(number, operations, count, arena);

@@ -14,23 +14,31 @@ void frame_tables_deinit(struct frame_tables *tables)
 	elf_end(tables->image);
 }
 
+static Dwarf_Frame *frame_at(Dwarf_CFI *table, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	return UNLESS_EXHAUSTED(dwarf_cfi_addrframe(table, address, &frame) == 0) ? frame : NULL;
+}
+
 Dwarf_Frame *frame_tables_of_code(struct frame_tables *tables, uint64_t address)
 {
 	const struct elf_file *code = binary_code_file(tables->binary);
-	Dwarf_Frame *frame;
 
 	if (!tables->has_tried_code && code && code->header.e_type != ET_REL) {
-		tables->code = elf_memory((char *)code->bytes.data, code->bytes.size);
-		tables->of_code = dwarf_getcfi_elf(tables->code);
+		tables->code = UNLESS_EXHAUSTED(elf_memory((char *)code->bytes.data, code->bytes.size));
+		tables->of_code = UNLESS_EXHAUSTED(dwarf_getcfi_elf(tables->code));
 	}
 	tables->has_tried_code = true;
-	return dwarf_cfi_addrframe(tables->of_code, address, &frame) ? NULL : frame;
+	return frame_at(tables->of_code, address);
 }
 
 static size_t add_section(Elf *image, size_t name, uint32_t type, struct span bytes)
 {
+	/* Only errno tells of a section that got no memory for its header, on which libelf crashes. */
+	errno = 0;
 	Elf_Scn *section = elf_newscn(image);
-	Elf_Data *data = elf_newdata(section);
+	Elf_Data *data = errno == ENOMEM ? NULL : elf_newdata(section);
 
 	if (!data)
 		memory_exhausted();
@@ -65,22 +73,22 @@ static void open_debug(struct frame_tables *tables, struct dwarf_sections *secti
 
 	if (fd < 0)
 		return;
-	tables->image = elf_begin(fd, ELF_C_WRITE, NULL);
+	tables->image = UNLESS_EXHAUSTED(elf_begin(fd, ELF_C_WRITE, NULL));
 	if (tables->image) {
 		describe_image(tables->image, sections->file, frames);
-		tables->debug = dwarf_begin_elf(tables->image, DWARF_C_READ, NULL);
+		tables->debug = UNLESS_EXHAUSTED(dwarf_begin_elf(tables->image, DWARF_C_READ, NULL));
 		elf_cntl(tables->image, ELF_C_FDDONE);
 	}
+	if (tables->debug)
+		dwarf_new_oom_handler(tables->debug, memory_exhausted);
 	close(fd);
 }
 
 Dwarf_Frame *frame_tables_of_debug(struct frame_tables *tables, struct debuginfo *debuginfo, uint64_t address)
 {
-	Dwarf_Frame *frame;
-
 	if (!tables->has_tried_debug && debuginfo) {
 		open_debug(tables, &debuginfo->own.sections);
 		tables->has_tried_debug = true;
 	}
-	return dwarf_cfi_addrframe(dwarf_getcfi(tables->debug), address, &frame) ? NULL : frame;
+	return frame_at(dwarf_getcfi(tables->debug), address);
 }

@@ -188,23 +188,24 @@ static const struct spelling spelling = {
 };
 
 #define ARM64 \
-	.name = "arm64", .elf_machine = EM_AARCH64, .pointer_size = 8, .alignment = 4, .stack_pointer = ARM64_SP, \
-	.frame_pointer = ARM64_FP, .link_register = ARM64_LR, .thread_pointer = REG_NONE, .table_pointer = REG_NONE, \
+	.name = "arm64", .elf_machine = EM_AARCH64, .pointer_size = 8, .alignment = 4, \
+	.stack_pointer = ARM64_SP, \
+	.frame_pointer = ARM64_FP, .link_register = ARM64_LR, .thread_pointer = REG_NONE, \
+	.table_pointer = REG_NONE, \
 	.registers = UINT64_MAX, .integer_registers = REGISTERS(0, ARM64_SP), .thread_block_offset = 16, \
 	.abi = { \
 		.integer_arguments = integer_arguments, \
 		.float_arguments = float_arguments, \
 		.integer_result = 0, \
 		.second_result = 1, \
-		.float_result = ARM64_V0, \
 		.result_address = 8, \
-		.largest_register_aggregate = 16, \
 		.largest_register_result = 16, \
-		.aggregates_by_reference = true, \
 		.call_clobbers = REGISTERS(0, 18) | BIT(ARM64_LR) | REGISTERS(32, 39) | REGISTERS(48, 63), \
 	}, \
 	.spelling = &spelling, \
-	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, .decode = decode, .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, \
+	.decode = decode, .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name, \
+	.register_name = register_name, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_arm64 = { ARM64 };

@@ -196,8 +196,7 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 
 #define POWER_ABI \
 	.integer_arguments = integer_arguments, .float_arguments = float_arguments, .integer_result = 3, \
-	.second_result = 4, .float_result = POWER_F0 + 1, .result_address = REG_NONE, \
-	.largest_register_aggregate = 64, .floats_shadow_integers = true, \
+	.second_result = 4, .result_address = REG_NONE, .floats_shadow_integers = true, \
 	.call_clobbers = BIT(0) | REGISTERS(3, 12) | REGISTERS(POWER_F0, POWER_F0 + 13) | \
 			 REGISTERS(POWER_V0, POWER_CTR)
 
@@ -224,7 +223,6 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 const struct isa isa_ppc64le = {
 	POWER_64,
 	.name = "ppc64le",
-	.local_entry_offset = 8,
 	.abi = { POWER_ABI, .largest_register_result = 16, .stack_arguments = 32 + 64 },
 	.spelling = SPELLING("powerpc64le-linux-gnu", CAPSTONE_64_BIT, false),
 };

@@ -414,7 +414,8 @@ static const uint8_t float_arguments[] = { 42, 43, 44, 45, 46, 47, 48, 49, REG_N
 	}
 
 #define RISCV(size) \
-	.elf_machine = EM_RISCV, .pointer_size = size, .alignment = 2, .stack_pointer = RISCV_SP, .frame_pointer = RISCV_S0, \
+	.elf_machine = EM_RISCV, .pointer_size = size, .alignment = 2, .stack_pointer = RISCV_SP, \
+	.frame_pointer = RISCV_S0, \
 	.link_register = RISCV_RA, .thread_pointer = RISCV_TP, .table_pointer = RISCV_GP, \
 	.registers = REGISTERS(1, 63), .integer_registers = REGISTERS(1, 31), \
 	.abi = { \
@@ -422,16 +423,15 @@ static const uint8_t float_arguments[] = { 42, 43, 44, 45, 46, 47, 48, 49, REG_N
 		.float_arguments = float_arguments, \
 		.integer_result = RISCV_A0, \
 		.second_result = RISCV_A0 + 1, \
-		.float_result = RISCV_F0 + 10, \
 		.result_address = REG_NONE, \
-		.largest_register_aggregate = 2 * (size), \
 		.largest_register_result = 2 * (size), \
-		.aggregates_by_reference = true, \
 		.call_clobbers = BIT(RISCV_RA) | REGISTERS(5, 7) | REGISTERS(10, 17) | REGISTERS(28, 39) | \
 				 REGISTERS(42, 49) | REGISTERS(60, 63), \
 	}, \
-	.thread_offset_bias = 0x800, .table_address = global_pointer, .perf_register = perf_register, .perf_program_counter = 0, .decode = decode, .decode_in_context = decode_in_context, \
-	.mnemonic_name = mnemonic_name, .register_name = register_name, .register_from_dwarf = register_from_dwarf
+	.thread_offset_bias = 0x800, .table_address = global_pointer, .perf_register = perf_register, \
+	.perf_program_counter = 0, .decode = decode, .decode_in_context = decode_in_context, \
+	.mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_riscv64 = {
 	.name = "riscv64",

@@ -234,7 +234,8 @@ static const struct spelling spelling = {
 };
 
 #define S390 \
-	.elf_machine = EM_S390, .alignment = 2, .big_endian = true, .stack_pointer = S390_SP, .frame_pointer = S390_FP, \
+	.elf_machine = EM_S390, .alignment = 2, .big_endian = true, .stack_pointer = S390_SP, \
+	.frame_pointer = S390_FP, \
 	.link_register = S390_RETURN, .thread_pointer = REG_NONE, .table_pointer = REG_NONE, \
 	.registers = REGISTERS(0, S390_TARGET), .canary_offset = 0x28, .thread_block_below = true, \
 	.abi = { \
@@ -242,15 +243,13 @@ static const struct spelling spelling = {
 		.float_arguments = float_arguments, \
 		.integer_result = 2, \
 		.second_result = REG_NONE, \
-		.float_result = S390_V0, \
 		.result_address = REG_NONE, \
-		.largest_register_aggregate = 8, \
-		.aggregates_by_reference = true, \
 		.entry_cfa = 160, \
 		.call_clobbers = REGISTERS(0, 5) | BIT(S390_RETURN) | REGISTERS(S390_V0, S390_V0 + 7) | \
 				 REGISTERS(S390_V0 + 16, S390_TARGET), \
 	}, \
-	.spelling = &spelling, .perf_register = perf_register, .perf_program_counter = 33, .decode = decode, .mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.spelling = &spelling, .perf_register = perf_register, .perf_program_counter = 33, .decode = decode, \
+	.mnemonic_name = mnemonic_name, .register_name = register_name, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_s390x = { S390, .name = "s390x", .pointer_size = 8,

@@ -210,11 +210,7 @@ static void put_sample_types(struct pprof *pprof)
 							 : xstrdup("samples");
 
 		put_sample_type(pprof, samples, "count");
-		put_sample_type(pprof, (*event)->name,
-				event_is_software(*event, SOFTWARE_CPU_CLOCK) ||
-						event_is_software(*event, SOFTWARE_TASK_CLOCK)
-					? "nanoseconds"
-					: "count");
+		put_sample_type(pprof, (*event)->name, event_is_clock(*event) ? "nanoseconds" : "count");
 		free(samples);
 	}
 	if (export->events.count)
