@@ -285,7 +285,7 @@ static void prepare_types(struct charging *charging)
 				((const struct hit *)evidence->item)->tally.samples;
 		}
 	}
-	program_prepare(&study->program, modules, DEBUG_TYPES);
+	program_prepare(&study->program, modules, DEBUG_TYPES | DEBUG_OBJECTS);
 	for (uint32_t module = 0; module < study->program.slots.count; module++) {
 		struct image *image = modules[module] ? program_image(&study->program, module) : NULL;
 

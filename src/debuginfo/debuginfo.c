@@ -50,13 +50,12 @@ struct die_indexes *debuginfo_indexes(struct debuginfo *debuginfo)
 	return debuginfo->indexes;
 }
 
-/* To fill one section, or to index a debuginfo. */
 struct chore {
 	uint64_t order;
+	enum { FILL_SECTION, INDEX_LINES, INDEX_UNITS, READ_OBJECTS } kind;
 	struct debuginfo *debuginfo;
-	struct dwarf_sections *sections; /* NULL for an index */
+	struct dwarf_sections *sections; /* of FILL_SECTION */
 	enum section_id id;
-	bool is_for_lines_alone;
 };
 
 struct chores {
@@ -68,17 +67,19 @@ static void do_chore(void *context, size_t index, UNUSED unsigned worker)
 {
 	const struct chore *chore = &((const struct chores *)context)->items[index];
 
-	if (chore->sections)
+	if (chore->kind == FILL_SECTION)
 		dwarf_sections_get(chore->sections, chore->id);
-	else if (!chore->is_for_lines_alone || !index_all_lines(chore->debuginfo))
+	else if (chore->kind == READ_OBJECTS)
+		binary_object_at(chore->debuginfo->binary, 0);
+	else if (chore->kind == INDEX_UNITS || !index_all_lines(chore->debuginfo))
 		index_units(chore->debuginfo);
 }
 
 static bool is_needed(enum section_id id, unsigned needs)
 {
-	return id == SECTION_LOCLISTS || id == SECTION_LOC || id == SECTION_FRAME ? needs & DEBUG_TYPES
-	       : id == SECTION_LINE || id == SECTION_LINE_STR			  ? needs & ~DEBUG_TYPES
-										  : true;
+	if (id == SECTION_LOCLISTS || id == SECTION_LOC || id == SECTION_FRAME)
+		return needs & DEBUG_TYPES;
+	return needs & (DEBUG_LINES | DEBUG_FRAMES) || (id != SECTION_LINE && id != SECTION_LINE_STR);
 }
 
 /* The largest go first, so that all threads end together. */
@@ -88,6 +89,7 @@ static void add_fillings(struct chores *chores, struct dwarf_sections *sections,
 		if (is_needed(id, needs) && dwarf_sections_must_fill(sections, id))
 			vec_push(chores,
 				 (struct chore){ .order = UINT64_MAX / 2 - sections->all[id].bytes.size,
+						 .kind = FILL_SECTION,
 						 .sections = sections,
 						 .id = id });
 }
@@ -99,16 +101,18 @@ static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsig
 	/* To run every line program takes less time than to inflate the DIEs that say which are needed. */
 	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own.sections, SECTION_INFO)) {
 		vec_push(chores,
-			 (struct chore){ UINT64_MAX / 2 - size, debuginfo, .is_for_lines_alone = true });
+			 (struct chore){ UINT64_MAX / 2 - size, INDEX_LINES, .debuginfo = debuginfo });
 		for (unsigned helper = 1; helper < threads; helper++)
 			vec_push(chores,
-				 (struct chore){ UINT64_MAX - size, debuginfo, .is_for_lines_alone = true });
+				 (struct chore){ UINT64_MAX - size, INDEX_LINES, .debuginfo = debuginfo });
 		return;
 	}
 	add_fillings(chores, &debuginfo->own.sections, needs);
 	add_fillings(chores, &debuginfo->shared.sections, needs);
 	/* Indexes come after all fillings, and the smallest are the first to have all their sections. */
-	vec_push(chores, (struct chore){ UINT64_MAX / 2 + size, .debuginfo = debuginfo });
+	vec_push(chores, (struct chore){ UINT64_MAX / 2 + size, INDEX_UNITS, .debuginfo = debuginfo });
+	if (needs & DEBUG_OBJECTS)
+		vec_push(chores, (struct chore){ UINT64_MAX / 2, READ_OBJECTS, .debuginfo = debuginfo });
 }
 
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads)

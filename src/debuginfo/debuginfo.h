@@ -33,6 +33,7 @@ enum debug_need {
 	DEBUG_LINES = 1 << 0,
 	DEBUG_FRAMES = 1 << 1,
 	DEBUG_TYPES = 1 << 2,
+	DEBUG_OBJECTS = 1 << 3, /* the symbols of data, which are read beside the sections */
 };
 
 struct debuginfo;

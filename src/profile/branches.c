@@ -1,11 +1,14 @@
 #include "profile/branches.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "perfdata/features.h"
 
 enum {
 	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
 	LETTERS = 26,
+	EDGES_IN_A_JOB = 1 << 14,
+	EDGES_AHEAD = 16,
 };
 
 /* An edge in half the room. It starts as the `struct place` of its source does. */
@@ -270,25 +273,44 @@ void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
 	into->faults.repeated += from->faults.repeated;
 }
 
-void branch_tables_finish(struct branch_tables *tables, struct profile *profile)
+struct unpacking {
+	const struct branch_tables *tables;
+	struct ordered *order;
+	struct edge *edges;
+};
+
+static void unpack_edges(void *context, size_t job, UNUSED unsigned worker)
+{
+	const struct unpacking *unpacking = context;
+	const struct edge_count *counts = unpacking->tables->edge_counts.entries;
+	size_t end = MIN((job + 1) * EDGES_IN_A_JOB, unpacking->tables->edge_counts.count);
+
+	for (size_t i = job * EDGES_IN_A_JOB; i < end; i++) {
+		struct edge_count counted = counts[unpacking->order[i].index];
+		const struct origin *origin = table_at(&unpacking->tables->origins, counted.key.origin);
+		struct packed_edge key = counted.key;
+
+		__builtin_prefetch(&counts[unpacking->order[MIN(i + EDGES_AHEAD, end - 1)].index]);
+		unpacking->edges[i] = (struct edge){ { { key.from, key.from_module, key.mode, false },
+						       { key.to, key.to_module, key.mode, false },
+						       *origin,
+						       key.flags,
+						       key.cycles },
+						     counted.count };
+	}
+}
+
+void branch_tables_finish(struct branch_tables *tables, struct profile *profile, unsigned threads)
 {
 	size_t count = profile->edge_count = tables->edge_counts.count;
-	struct ordered *order = order_by_place(tables->edge_counts.entries, count, sizeof(struct edge_count));
+	struct unpacking unpacking = {
+		tables, order_by_place(tables->edge_counts.entries, count, sizeof(struct edge_count)),
+		xreallocarray(NULL, count, sizeof *profile->edges)
+	};
 
-	profile->edges = xreallocarray(NULL, count, sizeof *profile->edges);
-	for (size_t i = 0; i < count; i++) {
-		const struct edge_count *counted = table_at(&tables->edge_counts, order[i].index);
-		const struct packed_edge *key = &counted->key;
-
-		profile->edges[i] =
-			(struct edge){ { { key->from, key->from_module, key->mode, false },
-					 { key->to, key->to_module, key->mode, false },
-					 *(const struct origin *)table_at(&tables->origins, key->origin),
-					 key->flags,
-					 key->cycles },
-				       counted->count };
-	}
-	free(order);
+	profile->edges = unpacking.edges;
+	parallel_for(threads, (count + EDGES_IN_A_JOB - 1) / EDGES_IN_A_JOB, unpack_edges, &unpacking);
+	free(unpacking.order);
 	profile->runs = table_release(&tables->runs, &profile->run_count);
 	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
 	profile->branch_faults = tables->faults;

@@ -33,7 +33,7 @@ void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
 			 const struct event_profile *events);
 
 /* Sets the profile's edges, runs and faults, in their order. */
-void branch_tables_finish(struct branch_tables *tables, struct profile *profile);
+void branch_tables_finish(struct branch_tables *tables, struct profile *profile, unsigned threads);
 
 /* Adds all but the key. `to` gets counters of its own, in `arena`. */
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena);

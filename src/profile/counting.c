@@ -380,7 +380,7 @@ void counting_finish(struct counting *counting, struct profile *profile)
 		retire_worker(profile, &counting->workers[i]);
 	}
 	hit_table_finish(&first->hits, profile);
-	branch_tables_finish(&first->branches, profile);
+	branch_tables_finish(&first->branches, profile, counting->options.threads);
 	profile->calls = table_release(&first->calls, &profile->call_count);
 	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
 	retire_worker(profile, first);

@@ -50,7 +50,7 @@ unsigned lister_keep(const struct lister *lister)
 
 unsigned lister_needs(const struct lister *lister)
 {
-	return (lister->options.without_source ? 0 : DEBUG_LINES | DEBUG_FRAMES) |
+	return (lister->options.without_source ? 0 : DEBUG_LINES | DEBUG_FRAMES | DEBUG_OBJECTS) |
 	       (lister->options.with_types ? DEBUG_TYPES : 0);
 }
 

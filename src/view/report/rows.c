@@ -52,7 +52,7 @@ struct gathering {
 	const struct profile *profile;
 	struct column_of_event *events;
 	VEC(uint32_t)
-		sites; /* the numbers of each edge's two, or of each hit's and then those of its stack */
+	sites; /* the numbers of each edge's two, or of each hit's and then those of its stack */
 	struct hit_places {
 		const struct site *own;
 		uint32_t chain;
@@ -161,8 +161,11 @@ static void add_edge(const struct gathering *gathering, struct shard *shard, siz
 
 static bool admits(const struct report *report, const struct site *site)
 {
+	const struct filter *filter = &report->study->filter;
+
 	return (site->spot.symbol || !report->plan->hides_unresolved) &&
-	       study_admits(report->study, site->spot);
+	       (filter->dsos.names.count + filter->symbols.names.count == 0 ||
+		study_admits(report->study, site->spot));
 }
 
 /* It has no call graph: the one row that all unmapped callers share has that. */
