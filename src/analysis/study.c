@@ -104,13 +104,15 @@ void study_warn_of_faults(const struct study *study)
 }
 
 static struct error *count_recording(struct study *study, struct counting *counting,
-				     struct recording *recording)
+				     const struct timeline *timeline)
 {
+	struct recording *recording = timeline->recording;
 	struct program *program = &study->program;
 
 	progress_begin(program->progress, "counting samples", recording->size);
 	while (counting_step(counting))
 		program->progress->done = recording->bytes_read;
+	timeline_warn(timeline, program->warnings);
 	modules_apply_build_ids(&study->machine.modules, &recording->header);
 	program_follow(program);
 	return recording_finish(recording, program->warnings);
@@ -128,7 +130,7 @@ static struct error *merge_recording(struct study *study, struct counting *count
 		machine_restart(&study->machine, &recording.header);
 		timeline_init(&timeline, &recording, &study->machine);
 		counting_continue(counting, &timeline);
-		error = count_recording(study, counting, &recording);
+		error = count_recording(study, counting, &timeline);
 		recording_add_counts(&study->recording, &recording);
 		timeline_deinit(&timeline);
 		study->machine.header = study_header(study);
@@ -154,7 +156,7 @@ struct error *study_count(struct study *study, struct count_options options)
 		options.hooks.program = &study->program;
 	}
 	struct counting *counting = counting_create(&study->timeline, &options, study->program.warnings);
-	struct error *error = count_recording(study, counting, &study->recording);
+	struct error *error = count_recording(study, counting, &study->timeline);
 	for (size_t i = 1; i < study->inputs.paths.count && !error; i++)
 		error = merge_recording(study, counting, study->inputs.paths.items[i]);
 	counting_finish(counting, &study->profile);

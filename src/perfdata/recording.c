@@ -232,26 +232,37 @@ static void take_in(struct recording *recording, const struct stream *stream, co
 	}
 }
 
+/* The files of a folder cover the same time, so the one that lags is read next. NULL when all are done. */
+static struct stream *stream_to_read(struct recording *recording)
+{
+	struct stream *next = NULL;
+
+	vec_for_each (stream, &recording->streams)
+		if (!stream->is_done && (!next || stream->latest < next->latest))
+			next = stream;
+	return next;
+}
+
 bool recording_read(struct recording *recording, struct chunk *chunk, record_handler *handle, void *context)
 {
 	struct stream *stream = NULL;
 
-	while (!stream && recording->current < recording->streams.count && !recording->failure) {
-		if (stream_read(&recording->streams.items[recording->current], chunk))
-			stream = &recording->streams.items[recording->current];
-		else if (recording_is_dry(recording))
+	while (!recording->failure && (stream = stream_to_read(recording)) && !stream_read(stream, chunk)) {
+		if (recording_is_dry(recording))
 			return false;
-		else
-			recording->current++;
+		stream->is_done = true;
+		stream = NULL;
 	}
 	if (!stream && !rewriter_flush(&recording->rewriter, chunk))
 		return false;
 
+	if (stream)
+		stream->latest = MAX(stream->latest, chunk->latest);
 	chunk->position = recording->position;
 	recording->position += chunk->records.size;
 	if (!recording->header.is_timed)
 		chunk->latest = recording->position;
-	/* The files of a folder cover the same time, so a round in one says nothing of the others. */
+	/* A round in one file of a folder says nothing of the others. */
 	chunk->ends_round =
 		!recording->header.is_timed || (chunk->ends_round && recording->streams.count == 1);
 	if (!stream)

@@ -31,7 +31,6 @@ struct recording {
 	/* Private. */
 	VEC(struct mapped_file) files;
 	VEC(struct stream) streams;
-	size_t current;
 	int own_fd;
 	struct rewriter rewriter;
 	bool rewrites;

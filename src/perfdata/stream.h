@@ -68,6 +68,10 @@ struct stream {
 	/* Set by stream_read(): the last chunk's records other than samples. */
 	VEC(struct record) others;
 
+	/* For its reader: the highest stamp so far, and whether the last chunk has come. */
+	uint64_t latest;
+	bool is_done;
+
 	uint64_t damaged_bytes, cut_bytes;
 	int read_errno;
 	const char *unpack_error;

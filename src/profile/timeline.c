@@ -4,8 +4,8 @@
 
 enum {
 	BATCH_SIZE = 12 << 20,
-	RESIDENT_LIMIT =
-		64 << 20, /* of a file that has no rounds, no more than this stays in memory while it waits */
+	RESIDENT_LIMIT = 64 << 20, /* of a mapped file, while it waits */
+	ASSUMED_ROUND_MIB = 96,
 };
 
 void timeline_init(struct timeline *timeline, struct recording *recording, struct machine *machine)
@@ -69,6 +69,26 @@ static void end_round(struct timeline *timeline)
 	timeline->round_latest = timeline->latest;
 }
 
+/* A mapped file can wait whole for nothing, unless its records have to be listed. */
+static bool assume_round(struct timeline *timeline, const struct chunk *last)
+{
+	bool is_due = !timeline->has_rounds && (last->block || timeline->is_ordered) &&
+		      timeline->waiting_bytes - timeline->round_bytes > (size_t)ASSUMED_ROUND_MIB << 20;
+
+	timeline->assumes_rounds |= is_due;
+	return is_due;
+}
+
+void timeline_warn(const struct timeline *timeline, struct warnings *warnings)
+{
+	if (timeline->assumes_rounds && timeline->was_overtaken)
+		warnings_add(warnings,
+			     "%s marks no rounds, and some of its records are over %d MiB out of time order, "
+			     "so samples may be out of order or lack their code. Record with `perf record` "
+			     "without --threads.",
+			     timeline->recording->name, ASSUMED_ROUND_MIB);
+}
+
 static void read_batch(struct timeline *timeline)
 {
 	struct chunk chunk;
@@ -88,7 +108,8 @@ static void read_batch(struct timeline *timeline)
 		timeline->latest = MAX(timeline->latest, chunk.latest);
 		if (!chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
 			mapped_file_evict(chunk.records);
-		if (chunk.ends_round)
+		timeline->has_rounds |= chunk.ends_round;
+		if (chunk.ends_round || assume_round(timeline, &chunk))
 			end_round(timeline);
 	}
 }
@@ -104,6 +125,7 @@ static void apply_changes(struct timeline *timeline)
 
 	sort_by_key(changes, timeline->changes.count, sizeof *changes);
 	size_t due = count_up_to(changes, timeline->changes.count, sizeof *changes, timeline->ripe_latest);
+	timeline->was_overtaken |= due && changes->stamp < timeline->given_latest;
 	for (size_t i = 0; i < due; i++) {
 		machine_apply(timeline->machine, record_at(changes[i].data, timeline->recording->header.swap),
 			      changes[i].stamp);
@@ -121,6 +143,8 @@ static void take_ripe(struct timeline *timeline, size_t limit)
 		vec_push(&timeline->batch, timeline->waiting.items[count]);
 		bytes += timeline->waiting.items[count].records.size;
 	}
+	if (count && !timeline->is_at_end)
+		timeline->given_latest = timeline->ripe_latest;
 	vec_drop_first(&timeline->waiting, count);
 	timeline->ripe_count -= count;
 	timeline->round_count -= count;
@@ -176,6 +200,8 @@ bool timeline_next_ordered(struct timeline *timeline, const struct stamped_recor
 	read_batch(timeline);
 	apply_changes(timeline);
 	order_waiting(timeline);
+	timeline->was_overtaken |=
+		timeline->ordered.count && timeline->ordered.items->stamp < timeline->given_latest;
 	take_ripe(timeline, SIZE_MAX);
 	timeline->listed_count = timeline->waiting.count;
 

@@ -5,6 +5,7 @@
  *
  * perf ends a round when it has emptied every processor's buffer once. Nothing that comes after the next
  * round is older than anything up to that end, so memory holds a few rounds, however long the recording is.
+ * Where a recording marks no rounds and could not wait whole, long ones are assumed, and checked.
  */
 #pragma once
 
@@ -25,8 +26,8 @@ struct timeline {
 	/* Private. */
 	VEC(struct chunk) waiting, batch;
 	size_t waiting_bytes, ripe_count, ripe_bytes, round_count, round_bytes;
-	uint64_t latest, round_latest, ripe_latest;
-	bool is_at_end;
+	uint64_t latest, round_latest, ripe_latest, given_latest;
+	bool is_at_end, has_rounds, assumes_rounds, was_overtaken;
 	VEC(struct stamped_record) changes; /* copies of the records that the machine has yet to see */
 	struct stamped_records {
 		struct stamped_record *items;
@@ -47,6 +48,9 @@ bool timeline_next(struct timeline *timeline, const struct chunk **chunks, size_
  * while other threads work on that batch. It does nothing for a pipe, whose header may still change.
  */
 void timeline_read_ahead(struct timeline *timeline);
+
+/* Warns if a record came after a later one had been handed out, because a round was assumed. */
+void timeline_warn(const struct timeline *timeline, struct warnings *warnings);
 
 /* A live recorder marks no round in which it found nothing. This stands in for that mark. */
 void timeline_note_silence(struct timeline *timeline);

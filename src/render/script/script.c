@@ -208,6 +208,7 @@ static void warn_of_omissions(const struct job *job)
 			     "backwards, lie in no mapping, "
 			     "cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
+	timeline_warn(&study->timeline, warnings);
 	study_warn_of_faults(study);
 	sources_warn_missing(job->script.sources);
 }
