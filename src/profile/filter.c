@@ -51,7 +51,8 @@ static size_t name_length(const char *text)
 	return strstr(text, "operator<") && !text[length] ? strcspn(text, ",") : length;
 }
 
-struct error *name_list_parse(struct name_list *list, const char *text)
+/* Names between commas; "file://PATH" stands for the lines of a file. `text` may be NULL. */
+static struct error *name_list_parse(struct name_list *list, const char *text)
 {
 	struct error *error = NULL;
 
@@ -67,7 +68,7 @@ struct error *name_list_parse(struct name_list *list, const char *text)
 	return error;
 }
 
-void name_list_deinit(struct name_list *list)
+static void name_list_deinit(struct name_list *list)
 {
 	vec_for_each (name, &list->names)
 		free(*name);

@@ -13,10 +13,6 @@ struct name_list {
 	VEC(char *) names;
 };
 
-/* Names between commas; "file://PATH" stands for the lines of a file. `text` may be NULL. */
-MUST_USE struct error *name_list_parse(struct name_list *list, const char *text);
-void name_list_deinit(struct name_list *list);
-
 /* An empty list lets everything through. */
 bool name_list_admits(const struct name_list *list, const char *name);
 

@@ -67,8 +67,8 @@ static bool follow(struct word *word, const struct effect *effect, bool is_store
 }
 
 /* The nearest instruction in `direction` that writes, or reads, the same place; or NO_INDEX. */
-static uint32_t find_partner(const struct subject *subject, uint32_t at, const struct memory_access *access,
-			     int direction)
+static uint32_t find_partner(const struct type_subject *subject, uint32_t at,
+			     const struct memory_access *access, int direction)
 {
 	const uint32_t *block_of = subject->graph->block_of;
 
@@ -86,7 +86,7 @@ static uint32_t find_partner(const struct subject *subject, uint32_t at, const s
 	return NO_INDEX;
 }
 
-static uint64_t bits_used(const struct subject *subject, uint32_t at, unsigned which, uint64_t all)
+static uint64_t bits_used(const struct type_subject *subject, uint32_t at, unsigned which, uint64_t all)
 {
 	const struct insn *insns = subject->function->insns;
 	const struct memory_access *access = &insns[at].accesses[which];
@@ -108,7 +108,7 @@ static uint64_t bits_used(const struct subject *subject, uint32_t at, unsigned w
 	return word.bits;
 }
 
-int bits_first_used(const struct subject *subject, uint32_t insn, unsigned access)
+int bits_first_used(const struct type_subject *subject, uint32_t insn, unsigned access)
 {
 	const struct memory_access *operand = &subject->function->insns[insn].accesses[access];
 

@@ -168,7 +168,7 @@ static uint8_t thunk_register(const struct isa *isa, const char *name)
  * Code reads a register after a call only if the callee leaves it alone, as gcc knows of its own functions
  * and a kernel of its hooks. So just the registers of the result need to be given up. Rust's may be any.
  */
-static uint64_t clobbers_of(const struct subject *subject, const struct prototype *prototype)
+static uint64_t clobbers_of(const struct type_subject *subject, const struct prototype *prototype)
 {
 	const struct isa *isa = subject->isa;
 	uint64_t clobbers = isa->abi.call_clobbers & ~isa->integer_registers;
@@ -184,7 +184,7 @@ static uint64_t clobbers_of(const struct subject *subject, const struct prototyp
 	return clobbers;
 }
 
-struct callee callee_find(const struct subject *subject, const struct insn *insn)
+struct callee callee_find(const struct type_subject *subject, const struct insn *insn)
 {
 	const struct symbol *symbol = callee_symbol(subject->function->image, insn);
 	struct callee callee = {

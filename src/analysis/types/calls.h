@@ -30,4 +30,4 @@ struct callee {
 };
 
 /* For a call, or a jump that leaves the function. */
-struct callee callee_find(const struct subject *subject, const struct insn *insn);
+struct callee callee_find(const struct type_subject *subject, const struct insn *insn);

@@ -60,7 +60,7 @@ static struct access_values number_access(struct numbering *numbering, const str
 /* Some code takes a thread-local variable's offset from a pool of literals. 0 if this is no such load. */
 static int64_t pooled_thread_offset(const struct numbering *numbering, const struct access_values *access)
 {
-	const struct subject *subject = numbering->subject;
+	const struct type_subject *subject = numbering->subject;
 	const struct value *base = &numbering->list.items[access->base];
 	bool is_sum = base->kind == VALUE_SUM && base->a == VALUE_IMAGE && base->b == VALUE_ZERO;
 	uint64_t address = (uint64_t)access->offset + (is_sum ? base->constant : 0), size, alignment;
@@ -330,7 +330,7 @@ static void number_call(struct numbering *numbering, const struct insn *insn)
 	}
 }
 
-static bool leaves_function(const struct subject *subject, uint32_t at)
+static bool leaves_function(const struct type_subject *subject, uint32_t at)
 {
 	const struct insn *insn = &subject->function->insns[at];
 

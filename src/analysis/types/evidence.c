@@ -25,8 +25,8 @@ static void bind(const struct binder *binder, uint32_t value, uint32_t first, ui
 	if (value != VALUE_UNKNOWN)
 		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset),
 			   binder->pointer->target,
-			   (struct site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
-					  binder->pointer->depth, NULL });
+			   (struct fact_site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
+					       binder->pointer->depth, NULL });
 }
 
 /* The location's value after an instruction, given its value before. */
@@ -66,7 +66,7 @@ static void bind_insns(struct binder *binder, uint32_t first, uint32_t last)
 
 static void bind_range(struct binder *binder, struct range range)
 {
-	const struct subject *subject = &binder->typing->subject;
+	const struct type_subject *subject = &binder->typing->subject;
 	const struct insn *insns = subject->function->insns;
 	uint32_t first = function_insn_at(subject->function, range.start), last;
 
@@ -91,7 +91,7 @@ static void bind_range(struct binder *binder, struct range range)
 }
 
 static void give_at_entry(struct typing *typing, uint32_t location, int64_t offset, const struct type *target,
-			  struct site site)
+			  struct fact_site site)
 {
 	if (location != NO_INDEX)
 		facts_give(typing, form_plus(typing, typing->values.at_entry[location], offset), target,
@@ -115,7 +115,7 @@ static void bind_pointer(struct binder *binder, const struct known_pointer *poin
 		return;
 	if (pointer->base == BASE_ENTRY_REGISTER)
 		give_at_entry(typing, binder->location, binder->offset, pointer->target,
-			      (struct site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, NULL });
+			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, NULL });
 	for (uint32_t i = 0;
 	     pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count;
 	     i++)
@@ -141,7 +141,7 @@ void evidence_from_variables(struct typing *typing)
 					    : values_slot_location(&typing->values, place - PLACE_STACK);
 
 		give_at_entry(typing, location, 0, arguments[i].target,
-			      (struct site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, 0, NULL });
+			      (struct fact_site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, 0, NULL });
 	}
 }
 
@@ -152,12 +152,12 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 	const struct passed_value *passed = typing->values.passed + call->first_passed;
 	const struct isa *isa = typing->subject.isa;
 	struct argument arguments[MAX_ARGUMENTS];
-	struct site site = { call->insn,
-			     call->insn,
-			     prototype->name,
-			     call->callee.is_return ? SOURCE_RETURNED : SOURCE_ARGUMENT,
-			     0,
-			     NULL };
+	struct fact_site site = { call->insn,
+				  call->insn,
+				  prototype->name,
+				  call->callee.is_return ? SOURCE_RETURNED : SOURCE_ARGUMENT,
+				  0,
+				  NULL };
 	size_t count;
 
 	if (call->callee.is_return) {

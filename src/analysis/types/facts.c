@@ -26,7 +26,7 @@ void facts_add(struct facts *facts, const struct fact *fact)
 		facts->list[facts->count++] = *fact;
 }
 
-static enum trust site_trust(const struct typing *typing, const struct site *site, uint32_t insn)
+static enum trust site_trust(const struct typing *typing, const struct fact_site *site, uint32_t insn)
 {
 	const uint32_t *block_of = typing->subject.graph->block_of;
 	uint32_t here = block_of[insn], there = block_of[site->first];
@@ -43,7 +43,7 @@ static struct fact weigh(const struct typing *typing, const struct given_fact *g
 {
 	struct fact fact = given->fact;
 
-	for (const struct site *site = given->sites; site; site = site->next) {
+	for (const struct fact_site *site = given->sites; site; site = site->next) {
 		enum trust trust = site_trust(typing, site, insn);
 
 		if (trust < fact.trust ||
@@ -136,11 +136,11 @@ static void note_neighbours(struct typing *typing, const struct fact *a, const s
 		facts_note_arrayed(typing, a->type);
 }
 
-static void add_site(struct typing *typing, struct given_fact *given, struct site site)
+static void add_site(struct typing *typing, struct given_fact *given, struct fact_site site)
 {
-	struct site *newest = given->sites;
+	struct fact_site *newest = given->sites;
 
-	for (struct site *old = newest; old && site.source != SOURCE_VARIABLE; old = old->next)
+	for (struct fact_site *old = newest; old && site.source != SOURCE_VARIABLE; old = old->next)
 		if (old->first == site.first)
 			return;
 	if (newest && newest->name == site.name && newest->source == site.source &&
@@ -157,7 +157,7 @@ static void add_site(struct typing *typing, struct given_fact *given, struct sit
 }
 
 /* Records that the value points to the start of a `target`. */
-void facts_give(struct typing *typing, struct linear form, const struct type *target, struct site site)
+void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site)
 {
 	struct knowledge *known = &typing->known[form.root];
 	struct given_fact **link = &known->given;

@@ -7,7 +7,7 @@ enum { MAX_PASSES = 6 };
 #define MADE_UP_DISTANCE (INT64_C(1) << 32)
 
 struct follower {
-	const struct subject *subject;
+	const struct type_subject *subject;
 	struct frame_pointers *before; /* for each instruction */
 	struct frame_pointers *after; /* for each block */
 	bool *lost_frame; /* for each block: a back edge brings another frame pointer */
@@ -73,7 +73,7 @@ static struct frame_pointers step(const struct follower *follower, uint32_t at, 
 
 static struct frame_pointers at_start_of(const struct follower *follower, uint32_t index)
 {
-	const struct subject *subject = follower->subject;
+	const struct type_subject *subject = follower->subject;
 	const struct block *block = &subject->graph->blocks[index];
 	struct frame_pointers pointers = { index ? -MADE_UP_DISTANCE * (block->first + 1)
 						 : -subject->isa->abi.entry_cfa,
@@ -103,7 +103,7 @@ static struct frame_pointers at_start_of(const struct follower *follower, uint32
 /* Checks the edges out of a block against what their targets assumed. */
 static bool edges_agree(struct follower *follower, uint32_t from, bool *stack_differs)
 {
-	const struct subject *subject = follower->subject;
+	const struct type_subject *subject = follower->subject;
 	const struct block *block = &subject->graph->blocks[from];
 	const struct frame_pointers *out = &follower->after[from];
 	bool agree = true;
@@ -150,7 +150,7 @@ static bool follow_once(struct follower *follower)
 	return agree;
 }
 
-const struct frame_pointers *frame_follow(const struct subject *subject)
+const struct frame_pointers *frame_follow(const struct type_subject *subject)
 {
 	struct follower follower = {
 		.subject = subject,
@@ -165,7 +165,7 @@ const struct frame_pointers *frame_follow(const struct subject *subject)
 }
 
 /* A register as frame base means its value between prologue and epilogue: the one that most accesses see. */
-int64_t frame_base_offset(const struct subject *subject, const struct frame_pointers *pointers)
+int64_t frame_base_offset(const struct type_subject *subject, const struct frame_pointers *pointers)
 {
 	struct tally {
 		int64_t offset;

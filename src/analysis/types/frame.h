@@ -15,7 +15,7 @@ struct frame_pointers {
 };
 
 /* For each instruction, as they are before it. */
-const struct frame_pointers *frame_follow(const struct subject *subject);
+const struct frame_pointers *frame_follow(const struct type_subject *subject);
 
 /* The offset that a register holds, or NOT_IN_FRAME. */
 static inline int64_t frame_offset_in(const struct isa *isa, const struct frame_pointers *pointers,
@@ -27,4 +27,4 @@ static inline int64_t frame_offset_in(const struct isa *isa, const struct frame_
 }
 
 /* The offset that DWARF's frame base stands for, or NOT_IN_FRAME. */
-int64_t frame_base_offset(const struct subject *subject, const struct frame_pointers *pointers);
+int64_t frame_base_offset(const struct type_subject *subject, const struct frame_pointers *pointers);

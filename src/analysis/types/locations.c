@@ -9,7 +9,7 @@ enum { MOST_STATES = 1 << 20, FEWEST_SLOTS = 32, MOST_SLOTS = 1024 };
 
 typedef VEC(uint64_t) offset_list;
 
-static void choose_registers(struct values *values, const struct subject *subject, uint64_t used)
+static void choose_registers(struct values *values, const struct type_subject *subject, uint64_t used)
 {
 	const struct abi *abi = &subject->isa->abi;
 
@@ -52,8 +52,8 @@ static void note_frame_uses(const struct isa *isa, const struct insn *insn,
 	}
 }
 
-void values_choose_locations(struct values *values, const struct subject *subject, const struct range *shared,
-			     size_t shared_count)
+void values_choose_locations(struct values *values, const struct type_subject *subject,
+			     const struct range *shared, size_t shared_count)
 {
 	offset_list words = { 0 }, exposed = { 0 };
 	size_t most = MIN(MAX(MOST_STATES / subject->graph->block_count, FEWEST_SLOTS), MOST_SLOTS),

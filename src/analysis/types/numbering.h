@@ -7,7 +7,7 @@
 
 struct numbering {
 	struct values *values;
-	const struct subject *subject;
+	const struct type_subject *subject;
 	const struct isa *isa;
 	uint32_t *state; /* by location */
 	uint32_t *at_ends; /* as `at_blocks` */

@@ -22,7 +22,7 @@ bool spaces_is_address(const struct typing *typing, int64_t constant)
 int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
 			    const struct known_pointer *pointer)
 {
-	const struct subject *subject = &typing->subject;
+	const struct type_subject *subject = &typing->subject;
 	int64_t base = pointer->base == BASE_FRAME ? typing->frame_base : NOT_IN_FRAME;
 
 	if (pointer->base == BASE_REGISTER && pointer->range_count) {
@@ -154,7 +154,7 @@ static const struct home *home_at(const struct typing *typing, const struct fact
 static bool variable_at(struct typing *typing, const struct fact *fact, int64_t offset, uint32_t insn,
 			struct global *found, enum trust *trust)
 {
-	struct subject *subject = &typing->subject;
+	struct type_subject *subject = &typing->subject;
 
 	if (fact->space == SPACE_FRAME) {
 		const struct home *home = home_at(typing, fact, offset, insn, trust);
@@ -292,7 +292,7 @@ enum access_class spaces_class_of(const struct typing *typing, const struct fact
 /* What a word of the GOT, or of a pool of literals, points to. */
 bool spaces_read_pointer(struct typing *typing, uint64_t address, struct fact *fact)
 {
-	struct subject *subject = &typing->subject;
+	struct type_subject *subject = &typing->subject;
 	struct binary_slot slot = { 0 };
 
 	address = as_address(typing, (int64_t)address);

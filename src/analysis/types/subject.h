@@ -4,7 +4,7 @@
 #include "analysis/flow/order.h"
 #include "debuginfo/types/reader.h"
 
-struct subject {
+struct type_subject {
 	const struct function *function;
 	const struct graph *graph;
 	const struct isa *isa;

@@ -178,7 +178,7 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 /* Put off until an answer needs it: a rarely sampled function often has no sample on an access. */
 static void analyse(struct typing *typing)
 {
-	struct subject *subject = &typing->subject;
+	struct type_subject *subject = &typing->subject;
 	struct arena *arena = subject->arena;
 	struct range *shared;
 

@@ -38,12 +38,12 @@ enum trust {
 };
 
 /* The instructions from `first` to `last`, where a fact was given. */
-struct site {
+struct fact_site {
 	uint32_t first, last;
 	const char *name;
 	uint8_t source;
 	uint8_t depth; /* of a variable's scope */
-	struct site *next;
+	struct fact_site *next;
 };
 
 /* The value is `offset`, plus any multiple of `stride`, bytes into an object of the type. */
@@ -60,7 +60,7 @@ struct fact {
 
 struct given_fact {
 	struct fact fact;
-	struct site *sites;
+	struct fact_site *sites;
 	uint32_t site_count;
 	struct given_fact *next;
 };
@@ -104,7 +104,7 @@ enum { MAX_ARRAYED = 16 };
 struct typing {
 	struct typer *typer;
 	unsigned worker;
-	struct subject subject;
+	struct type_subject subject;
 	struct values values;
 	struct knowledge *known; /* by value */
 	struct answer *answers; /* by access */
@@ -124,7 +124,7 @@ struct typing {
 /* facts.c */
 void facts_add(struct facts *facts, const struct fact *fact);
 void facts_gather(struct typing *typing, struct linear form, uint32_t insn, struct facts *facts);
-void facts_give(struct typing *typing, struct linear form, const struct type *target, struct site site);
+void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site);
 void facts_set_derived(struct typing *typing, uint32_t root, const struct facts *facts);
 bool facts_know_type(const struct typing *typing, uint32_t root, const struct type *type);
 void facts_note_arrayed(struct typing *typing, const struct type *type);
@@ -161,7 +161,7 @@ void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
 void derive_all(struct typing *typing);
 
 /* bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted; or -1. */
-int bits_first_used(const struct subject *subject, uint32_t insn, unsigned access);
+int bits_first_used(const struct type_subject *subject, uint32_t insn, unsigned access);
 
 static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)
 {

@@ -12,7 +12,7 @@ static void give_stored(struct typing *typing, const struct answer *answer, uint
 	fit_pointers(answer->fact.type, offset, &found);
 	if (found.count == 1 && !found.has_others)
 		facts_give(typing, form_of(typing, value), found.targets[0],
-			   (struct site){ insn, insn, NULL, SOURCE_STORED, 0, NULL });
+			   (struct fact_site){ insn, insn, NULL, SOURCE_STORED, 0, NULL });
 }
 
 /* Types what is stored by the accesses whose answers were found at `since` or later. */
@@ -44,10 +44,10 @@ static void give_back(struct typing *typing, const struct given_fact *given, str
 		return;
 	form.offset = offset_sum(form.offset, -given->fact.offset);
 	facts_give(typing, form, given->fact.type,
-		   (struct site){ insn, insn, given->sites->name,
-				  given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
-									  : given->sites->source,
-				  0, NULL });
+		   (struct fact_site){ insn, insn, given->sites->name,
+				       given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
+									       : given->sites->source,
+				       0, NULL });
 }
 
 static void pass_back_through_sum(struct typing *typing, const struct value *sum,

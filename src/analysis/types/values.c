@@ -71,7 +71,7 @@ static bool is_null_on_edge(const struct numbering *numbering, uint32_t value, u
 
 static void close_join(struct numbering *numbering, struct definition join)
 {
-	const struct subject *subject = numbering->subject;
+	const struct type_subject *subject = numbering->subject;
 	uint32_t index = subject->graph->block_of[numbering->list.items[join.value].insn],
 		 first = numbering->inputs.count;
 	const struct block *block = &subject->graph->blocks[index];
@@ -122,7 +122,7 @@ static void settle_promises(struct numbering *numbering)
 }
 
 /* A counting sort by block, with what a block starts with before what its instructions make. */
-static void order_values(struct values *values, const struct subject *subject)
+static void order_values(struct values *values, const struct type_subject *subject)
 {
 	uint32_t *keys = arena_array(subject->arena, uint32_t, values->count);
 	uint32_t *starts = arena_array(subject->arena, uint32_t, 2 * (size_t)subject->graph->block_count + 2);
@@ -151,7 +151,7 @@ static void order_values(struct values *values, const struct subject *subject)
 
 static void number_blocks(struct numbering *numbering)
 {
-	const struct subject *subject = numbering->subject;
+	const struct type_subject *subject = numbering->subject;
 	uint64_t table = subject->isa->table_address ? subject->isa->table_address(subject->binary) : 0;
 
 	vec_reserve(&numbering->list, FIRST_OWN_VALUE + subject->function->insn_count);
@@ -172,8 +172,8 @@ static void number_blocks(struct numbering *numbering)
 	settle_promises(numbering);
 }
 
-void values_number(struct values *values, const struct subject *subject, const struct frame_pointers *frame,
-		   const struct range *shared, size_t shared_count)
+void values_number(struct values *values, const struct type_subject *subject,
+		   const struct frame_pointers *frame, const struct range *shared, size_t shared_count)
 {
 	struct numbering numbering = { .values = values, .subject = subject, .isa = subject->isa };
 	struct arena *arena = subject->arena;

@@ -104,8 +104,8 @@ struct values {
 #define SLOT_BIAS (UINT64_C(1) << 62)
 
 /* `shared` lists the parts of the frame that other code may change, as sorted offsets plus SLOT_BIAS. */
-void values_number(struct values *values, const struct subject *subject, const struct frame_pointers *frame,
-		   const struct range *shared, size_t shared_count);
+void values_number(struct values *values, const struct type_subject *subject,
+		   const struct frame_pointers *frame, const struct range *shared, size_t shared_count);
 
 /* These give NO_INDEX for one that is not followed. */
 uint32_t values_register_location(const struct values *values, uint8_t reg);
@@ -120,8 +120,8 @@ static inline struct linear values_address(const struct values *values, const st
 }
 
 /* The steps of values_number(). */
-void values_choose_locations(struct values *values, const struct subject *subject, const struct range *shared,
-			     size_t shared_count);
+void values_choose_locations(struct values *values, const struct type_subject *subject,
+			     const struct range *shared, size_t shared_count);
 void values_simplify(struct values *values);
 
 static inline uint64_t common_divisor(uint64_t a, uint64_t b)

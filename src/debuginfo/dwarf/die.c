@@ -93,8 +93,9 @@ void attributes_read_inherited(struct attributes *attributes, const struct die *
 	for (unsigned hops = 0; hops < MOST_ORIGINS && attribute_die(last, AT_ORIGIN, &origin); hops++) {
 		attributes_read(&above, &origin);
 		last = &above;
-		for (uint64_t new = above.present &INHERITED & ~attributes->present; new; new &= new - 1)
-			attributes->values[__builtin_ctzll(new)] = above.values[__builtin_ctzll(new)];
+		for (uint64_t gained = above.present & INHERITED & ~attributes->present; gained;
+		     gained &= gained - 1)
+			attributes->values[__builtin_ctzll(gained)] = above.values[__builtin_ctzll(gained)];
 		attributes->present |= above.present & INHERITED;
 	}
 }

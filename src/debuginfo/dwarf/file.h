@@ -39,7 +39,7 @@ struct dwarf_unit {
 	struct once split_found;
 	struct dwarf_unit *split;
 
-	struct outline {
+	struct die_outline {
 		struct once made;
 		VEC(struct outlined) dies;
 	} outlines[OUTLINE_KINDS];

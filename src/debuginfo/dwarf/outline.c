@@ -30,7 +30,8 @@ static inline bool is_entered(const struct die *die, enum outline_kind kind)
 	       (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine);
 }
 
-static void add_children(struct outline *outline, struct die *parent, enum outline_kind kind, unsigned depth)
+static void add_children(struct die_outline *outline, struct die *parent, enum outline_kind kind,
+			 unsigned depth)
 {
 	const struct dwarf_unit *unit = parent->unit;
 
@@ -44,9 +45,9 @@ static void add_children(struct outline *outline, struct die *parent, enum outli
 	}
 }
 
-const struct outline *unit_outline(struct dwarf_unit *unit, enum outline_kind kind)
+const struct die_outline *unit_outline(struct dwarf_unit *unit, enum outline_kind kind)
 {
-	struct outline *outline = &unit->outlines[kind];
+	struct die_outline *outline = &unit->outlines[kind];
 	struct die root;
 
 	if (once_begin(&outline->made)) {

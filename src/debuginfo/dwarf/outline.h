@@ -11,7 +11,7 @@
 
 #include "debuginfo/dwarf/die.h"
 
-const struct outline *unit_outline(struct dwarf_unit *unit, enum outline_kind kind);
+const struct die_outline *unit_outline(struct dwarf_unit *unit, enum outline_kind kind);
 
 static inline struct die outlined_die(struct dwarf_unit *unit, const struct outlined *entry)
 {

@@ -209,9 +209,7 @@ static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth
 static void collect(struct die_index *index, enum part part, struct dwarf_unit *unit,
 		    struct keyed_dies *found)
 {
-	struct walk walk = {
-		index, part, found, { .key_size = sizeof(void *), .entry_size = sizeof(void *) }
-	};
+	struct walk walk = { index, part, found, TABLE_OF_KEYS(struct dwarf_unit *) };
 
 	walk_unit(&walk, unit, 0);
 	table_deinit(&walk.imported);
