@@ -34,7 +34,7 @@ static const struct type *struct_of(struct span names, enum type_language langua
 	return type;
 }
 
-static void rewrite_reversed(const struct definition *definition, const struct type *type,
+static void rewrite_reversed(const struct type_definition *definition, const struct type *type,
 			     struct arena *arena)
 {
 	uint32_t order[MOST_MEMBERS];
@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span source = { data, size }, names = fuzz_cut(&source, '\n');
 	const char *start = (const char *)source.data;
 	struct arena arena = { 0 };
-	struct definition definition;
+	struct type_definition definition;
 	const struct type *type = struct_of(names, size % 2 ? LANGUAGE_C : LANGUAGE_CXX, &arena);
 
 	if (definition_read(&definition, type, start, start + source.size, &arena))

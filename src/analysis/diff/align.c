@@ -8,7 +8,7 @@ enum { MOST_CELLS = 1 << 20, ANCHOR_LENGTH = 6, MOST_ANCHORINGS = 3 };
 enum { KIND_SCORE = 2, EQUAL_SCORE = 3 };
 
 struct aligner {
-	const struct token *old, *new;
+	const struct align_token *old, *new;
 	uint32_t *partners;
 };
 
@@ -26,14 +26,14 @@ struct stretch {
 
 static void align_window(const struct aligner *aligner, struct window window, unsigned anchorings);
 
-static unsigned score_of(struct token a, struct token b)
+static unsigned score_of(struct align_token a, struct align_token b)
 {
 	return a.kind != b.kind ? 0 : a.detail == b.detail ? EQUAL_SCORE : KIND_SCORE;
 }
 
 static void align_best(const struct aligner *aligner, struct window window)
 {
-	const struct token *old = aligner->old + window.old, *new = aligner->new + window.new;
+	const struct align_token *old = aligner->old + window.old, *new = aligner->new + window.new;
 	size_t rows = window.old_end - window.old, columns = window.new_end - window.new, width = columns + 1;
 	uint16_t *best = xcalloc((rows + 1) * width, sizeof *best); /* of what follows each pair of places */
 
@@ -60,7 +60,7 @@ static void align_best(const struct aligner *aligner, struct window window)
 	free(best);
 }
 
-static struct stretch *stretch_at(struct table *stretches, const struct token *tokens)
+static struct stretch *stretch_at(struct table *stretches, const struct align_token *tokens)
 {
 	uint64_t hash = 0;
 
@@ -162,7 +162,7 @@ static void align_window(const struct aligner *aligner, struct window window, un
 	}
 }
 
-void align_tokens(struct tokens old, struct tokens new, uint32_t *partners)
+void align_tokens(struct align_tokens old, struct align_tokens new, uint32_t *partners)
 {
 	for (uint32_t i = 0; i < new.count; i++)
 		partners[i] = UNALIGNED;

@@ -9,19 +9,19 @@
 #define UNALIGNED UINT32_MAX
 
 /* Tokens of one kind may stand for each other; those that agree in their detail too are preferred. */
-struct token {
+struct align_token {
 	uint32_t kind, detail;
 };
 
-struct tokens {
-	const struct token *items;
+struct align_tokens {
+	const struct align_token *items;
 	uint32_t count;
 };
 
-static inline bool tokens_equal(struct token a, struct token b)
+static inline bool tokens_equal(struct align_token a, struct align_token b)
 {
 	return a.kind == b.kind && a.detail == b.detail;
 }
 
 /* Gives each token of `new` the index of its partner in `old`, or UNALIGNED. */
-void align_tokens(struct tokens old, struct tokens new, uint32_t *partners);
+void align_tokens(struct align_tokens old, struct align_tokens new, uint32_t *partners);

@@ -44,16 +44,16 @@ static uint64_t detail_of(const struct function *function, const struct insn *in
 	return hash_mix(hash, hash_bytes(scratch->data, scratch->size));
 }
 
-static struct tokens tokens_of(const struct function *function, struct arena *arena)
+static struct align_tokens tokens_of(const struct function *function, struct arena *arena)
 {
-	struct token *tokens = arena_array(arena, struct token, function->insn_count);
+	struct align_token *tokens = arena_array(arena, struct align_token, function->insn_count);
 	struct buffer scratch = { 0 };
 
 	for (uint32_t i = 0; i < function->insn_count; i++)
-		tokens[i] = (struct token){ kind_of(&function->insns[i]),
-					    detail_of(function, &function->insns[i], &scratch) };
+		tokens[i] = (struct align_token){ kind_of(&function->insns[i]),
+						  detail_of(function, &function->insns[i], &scratch) };
 	buffer_deinit(&scratch);
-	return (struct tokens){ tokens, function->insn_count };
+	return (struct align_tokens){ tokens, function->insn_count };
 }
 
 void code_pair_align(struct code_pair *pair, const struct function *old, const struct function *new,

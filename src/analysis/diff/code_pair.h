@@ -8,7 +8,7 @@
 #include "analysis/flow/function.h"
 
 struct code_pair {
-	struct tokens old, new;
+	struct align_tokens old, new;
 	uint32_t *partners; /* for each new instruction, the old one's index or UNALIGNED */
 };
 

@@ -5,7 +5,8 @@ enum { MOST_REGIONS = 32, MOST_STARTS = 8, MOST_RIVALRIES = 256 };
 /* A thread is one of a piece's users if it has one in so many of its samples, and this many at least. */
 enum { USER_RATIO = 20, USER_SAMPLES = 5 };
 
-static bool shares_line_with_usual(const struct region *region, const struct byte_use *use, unsigned line)
+static bool shares_line_with_usual(const struct code_region *region, const struct byte_use *use,
+				   unsigned line)
 {
 	vec_for_each (other, &region->uses)
 		if (!other->is_occasional && other->offset / line <= use->offset / line &&
@@ -36,7 +37,7 @@ static void add_use(const struct demand *demand, struct region_demand *region, c
 	}
 }
 
-static void read_region(struct demand *demand, struct region_demand *result, const struct region *region,
+static void read_region(struct demand *demand, struct region_demand *result, const struct code_region *region,
 			struct arena *arena)
 {
 	const struct shape *shape = demand->shape;

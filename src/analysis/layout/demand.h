@@ -11,7 +11,7 @@ struct piece_use {
 };
 
 struct region_demand {
-	const struct region *region;
+	const struct code_region *region;
 	struct piece_use *uses;
 	uint32_t use_count;
 	uint32_t long_arrays; /* each is indexed into, which costs a line of its own wherever it lies */

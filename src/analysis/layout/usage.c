@@ -7,7 +7,7 @@ struct open_region {
 	struct open_key {
 		uint32_t owner, region;
 	} key;
-	struct region gathered;
+	struct code_region gathered;
 };
 
 struct gathering {
@@ -86,8 +86,8 @@ static struct struct_usage *struct_of(struct gathering *gathering, const struct 
 	return usage;
 }
 
-static struct region *region_of(struct gathering *gathering, const struct struct_usage *owner,
-				uint32_t region)
+static struct code_region *region_of(struct gathering *gathering, const struct struct_usage *owner,
+				     uint32_t region)
 {
 	struct open_key key = { table_index(&gathering->structs, owner), region };
 
@@ -116,7 +116,7 @@ static void add_access(struct gathering *gathering, const struct routine_access 
 
 	for (const struct level *level = levels; level < levels + count; level++) {
 		struct struct_usage *usage = struct_of(gathering, level->type);
-		struct region *own = region_of(gathering, usage, region);
+		struct code_region *own = region_of(gathering, usage, region);
 
 		own->heat += callers ? heat / callers : heat;
 		own->scans |= access->steps && !level->use.is_indexed;
@@ -124,7 +124,7 @@ static void add_access(struct gathering *gathering, const struct routine_access 
 			add_samples(usage, access, level->use.offset, heat);
 		for (uint32_t at = region; at != NO_INDEX;
 		     at = gathering->routine->regions.items[at].parent) {
-			struct region *around = region_of(gathering, usage, at);
+			struct code_region *around = region_of(gathering, usage, at);
 
 			around->has_callees |= callers != 0;
 			vec_push(&around->uses, level->use);
@@ -141,7 +141,7 @@ static int compare_uses(const void *left, const void *right)
 	return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->is_indexed, b->is_indexed);
 }
 
-static void drop_repeats(struct region *region)
+static void drop_repeats(struct code_region *region)
 {
 	size_t kept = 0;
 
@@ -161,7 +161,7 @@ static void close_regions(struct gathering *gathering)
 
 	table_for_each (struct open_region, open, &gathering->open) {
 		struct struct_usage *usage = table_at(&gathering->structs, open->key.owner);
-		struct region *region = &open->gathered;
+		struct code_region *region = &open->gathered;
 		uint64_t address = routine->regions.items[open->key.region].address;
 
 		if (region->heat <= 0) {
@@ -203,7 +203,7 @@ static double settled(double heat)
 
 static int compare_regions(const void *left, const void *right)
 {
-	const struct region *a = left, *b = right;
+	const struct code_region *a = left, *b = right;
 
 	if (a->heat != b->heat)
 		return COMPARE(b->heat, a->heat);

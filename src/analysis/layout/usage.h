@@ -13,7 +13,7 @@ struct byte_use {
 	bool is_indexed; /* somewhere in an array member, which these bytes are the start of */
 };
 
-struct region {
+struct code_region {
 	struct spot spot; /* the loop's head, or the function's entry */
 	bool is_loop;
 	bool scans; /* it steps through an array of the struct */
@@ -34,7 +34,7 @@ struct struct_usage {
 	const struct type *type; /* complete */
 	uint64_t samples;
 	double heat;
-	VEC(struct region) regions; /* those with heat, the hottest first */
+	VEC(struct code_region) regions; /* those with heat, the hottest first */
 	VEC(struct thread_use) threads;
 };
 

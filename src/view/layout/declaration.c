@@ -18,7 +18,7 @@ static bool rewrite_source(struct layout_declaration *declaration, struct buffer
 
 	for (uint32_t back = 0; !is_done && back <= LINES_BEFORE && back < declaration->place.line; back++) {
 		struct span line = source_text_line(source, declaration->place.line - back);
-		struct definition definition = { 0 };
+		struct type_definition definition = { 0 };
 
 		is_done =
 			line.size && definition_read(&definition, advice->shape.type, (const char *)line.data,

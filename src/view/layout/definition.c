@@ -9,7 +9,7 @@ enum { MOST_TOKENS = 1 << 18, DEEPEST_GUARD = 16 };
 	"__attribute__ __attribute alignas _Alignas __declspec decltype typeof __typeof__ _Atomic"
 
 struct parser {
-	struct definition *definition;
+	struct type_definition *definition;
 	const struct type *type;
 	struct arena *arena;
 	const char *end; /* of the file */
@@ -263,7 +263,7 @@ static bool read_body(struct parser *parser, const struct token *open, const str
 }
 
 /* Each member is declared, and in its order; only conditionals can declare one twice. */
-static bool has_all_members(const struct definition *definition, const struct type *type)
+static bool has_all_members(const struct type_definition *definition, const struct type *type)
 {
 	uint32_t next = 0;
 
@@ -291,7 +291,7 @@ static bool mentions_name(const struct token *first, const struct token *end, co
 
 static bool read_from_keyword(struct parser *parser, const struct token *first, const struct token *keyword)
 {
-	struct definition *definition = parser->definition;
+	struct type_definition *definition = parser->definition;
 	const struct token *open = keyword, *last;
 
 	while (open->kind != TOKEN_END && !token_is_among(open, "{ ; = }"))
@@ -312,7 +312,7 @@ static bool read_from_keyword(struct parser *parser, const struct token *first, 
 }
 
 /* Up to the first semicolon outside braces that lies past the first line, between tokens that end walks. */
-static void read_tokens(struct definition *definition, const char *start, const char *line_end,
+static void read_tokens(struct type_definition *definition, const char *start, const char *line_end,
 			const char *end)
 {
 	struct token token = { TOKEN_END, start, start };
@@ -329,13 +329,13 @@ static void read_tokens(struct definition *definition, const char *start, const 
 		vec_push(&definition->tokens, (struct token){ TOKEN_END, token.start, token.start });
 }
 
-bool definition_read(struct definition *definition, const struct type *type, const char *start,
+bool definition_read(struct type_definition *definition, const struct type *type, const char *start,
 		     const char *end, struct arena *arena)
 {
 	struct parser parser = { definition, type, arena, end, .guards = { { "", 0 } } };
 	const char *line_end = memchr(start, '\n', end - start);
 
-	*definition = (struct definition){ 0 };
+	*definition = (struct type_definition){ 0 };
 	line_end = line_end ? line_end : end;
 	read_tokens(definition, start, line_end, end);
 	for (const struct token *first = definition->tokens.items + 1, *token = first;
@@ -347,7 +347,7 @@ bool definition_read(struct definition *definition, const struct type *type, con
 	return false;
 }
 
-void definition_deinit(struct definition *definition)
+void definition_deinit(struct type_definition *definition)
 {
 	vec_deinit(&definition->tokens);
 	vec_deinit(&definition->statements);

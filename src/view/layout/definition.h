@@ -38,7 +38,7 @@ struct declarator {
 	const struct token *first, *last;
 };
 
-struct definition {
+struct type_definition {
 	const char *start, *body; /* the head lies between these */
 	const char *tail, *end; /* from after the last statement to the semicolon */
 	const char *access; /* at the start of the body */
@@ -48,6 +48,6 @@ struct definition {
 };
 
 /* Reads the first definition of `type` that begins on the line at `start`. Deinit it in any case. */
-bool definition_read(struct definition *definition, const struct type *type, const char *start,
+bool definition_read(struct type_definition *definition, const struct type *type, const char *start,
 		     const char *end, struct arena *arena);
-void definition_deinit(struct definition *definition);
+void definition_deinit(struct type_definition *definition);

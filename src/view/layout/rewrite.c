@@ -6,7 +6,7 @@
 
 struct writer {
 	struct buffer *out;
-	const struct definition *definition;
+	const struct type_definition *definition;
 	const struct shape *shape;
 	const struct arrangement *arrangement;
 	struct guard guard; /* what is open */
@@ -73,7 +73,7 @@ static const struct token *defining_keyword(const struct statement *statement)
 }
 
 /* A type that one member's statement defines and another uses must be defined before both. */
-static bool is_hoisted(const struct definition *definition, const struct statement *statement)
+static bool is_hoisted(const struct type_definition *definition, const struct statement *statement)
 {
 	const struct token *keyword =
 		statement->kind == STATEMENT_MEMBERS ? defining_keyword(statement) : NULL;
@@ -179,8 +179,8 @@ static void write_body(struct writer *writer)
 	set_guard(writer, (struct guard){ "", 0 });
 }
 
-bool definition_rewrite(struct buffer *out, const struct definition *definition, const struct shape *shape,
-			const struct arrangement *arrangement)
+bool definition_rewrite(struct buffer *out, const struct type_definition *definition,
+			const struct shape *shape, const struct arrangement *arrangement)
 {
 	struct writer writer = {
 		out,	   definition,

@@ -8,8 +8,8 @@
 #include "view/layout/definition.h"
 
 /* False, with nothing written, if members that share the definition of a nameless type would have to part. */
-bool definition_rewrite(struct buffer *out, const struct definition *definition, const struct shape *shape,
-			const struct arrangement *arrangement);
+bool definition_rewrite(struct buffer *out, const struct type_definition *definition,
+			const struct shape *shape, const struct arrangement *arrangement);
 
 /* "_Alignas(64) ", if the advice raises the piece's alignment. */
 void rewrite_alignment(struct buffer *out, const struct shape *shape, const struct piece *piece);

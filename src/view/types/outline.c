@@ -171,7 +171,7 @@ uint32_t outline_find(const struct outline *outline, const struct data_access *a
 	return find_in(outline, 0, access->offset, access).row;
 }
 
-const char *outline_kind_key(enum outline_kind kind)
+const char *outline_kind_key(enum outline_row_kind kind)
 {
 	static const char *const keys[] = { [OUTLINE_TYPE] = "type",
 					    [OUTLINE_MEMBER] = "member",

@@ -6,7 +6,7 @@
 
 #include "analysis/types/access.h"
 
-enum outline_kind {
+enum outline_row_kind {
 	OUTLINE_TYPE, /* the first row, and no other */
 	OUTLINE_MEMBER,
 	OUTLINE_BASE,
@@ -15,7 +15,7 @@ enum outline_kind {
 };
 
 struct outline_row {
-	enum outline_kind kind;
+	enum outline_row_kind kind;
 	uint32_t depth; /* 0 for the type itself */
 	uint32_t parent, end; /* the rows after this one and before `end` lie inside it */
 	uint64_t offset, size; /* in bytes, from the start of the whole type */
@@ -41,4 +41,4 @@ uint32_t outline_find(const struct outline *outline, const struct data_access *a
 const char *member_declaration(const struct member *member, struct arena *arena);
 
 /* "member", "base", "hole". */
-const char *outline_kind_key(enum outline_kind kind);
+const char *outline_kind_key(enum outline_row_kind kind);

@@ -6,21 +6,21 @@
 /* Edits one token in fifty, and returns the part of the untouched ones that found an equal partner. */
 static double align_after_edits(uint32_t count, uint32_t kinds, uint64_t seed)
 {
-	struct token *old = xcalloc(count, sizeof *old), *new = xcalloc(2 * count, sizeof *new);
+	struct align_token *old = xcalloc(count, sizeof *old), *new = xcalloc(2 * count, sizeof *new);
 	uint32_t *partners = xcalloc(2 * count, sizeof *partners);
 	uint32_t new_count = 0, kept = 0, found = 0, next_old = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t fate = random_next(&seed) % 100;
 
-		old[i] = (struct token){ random_next(&seed) % kinds, random_next(&seed) % 3 };
+		old[i] = (struct align_token){ random_next(&seed) % kinds, random_next(&seed) % 3 };
 		if (fate == 0)
-			new[new_count++] = (struct token){ kinds, 0 };
+			new[new_count++] = (struct align_token){ kinds, 0 };
 		if (fate != 1)
 			new[new_count++] = old[i];
 		kept += fate != 1;
 	}
-	align_tokens((struct tokens){ old, count }, (struct tokens){ new, new_count }, partners);
+	align_tokens((struct align_tokens){ old, count }, (struct align_tokens){ new, new_count }, partners);
 	for (uint32_t i = 0; i < new_count; i++) {
 		if (partners[i] == UNALIGNED)
 			continue;
