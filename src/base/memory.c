@@ -34,15 +34,33 @@ static void *checked(void *block)
 	return block;
 }
 
-/* Large blocks are mostly tables that are read at random, where huge pages save most misses of the TLB. */
-static void *checked_sized(void *block, size_t size)
+/*
+ * Large blocks are mostly tables that are read at random, where huge pages save most misses of the TLB. The
+ * advice reaches past the block, since malloc will touch the heap there before it hands out the next.
+ */
+static void advise_huge_pages(void *block, size_t size)
 {
 	enum { LARGE_BLOCK = 1 << 20, HUGE_PAGE = 2 << 20 };
-	size_t lead = (uintptr_t)checked(block) % HUGE_PAGE;
+	size_t lead = (uintptr_t)block % HUGE_PAGE;
 
 	if (size >= LARGE_BLOCK)
-		madvise((char *)block - lead, align_up(lead + size, HUGE_PAGE), MADV_HUGEPAGE);
+		madvise((char *)block - lead, align_up(lead + size, HUGE_PAGE) + HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static void *checked_sized(void *block, size_t size)
+{
+	advise_huge_pages(checked(block), size);
 	return block;
+}
+
+void memory_widen_heap(void)
+{
+	enum { WIDE = 24 << 20 };
+	void *block = malloc(WIDE);
+
+	if (block)
+		advise_huge_pages(block, WIDE);
+	free(block);
 }
 
 void *xmalloc(size_t size)

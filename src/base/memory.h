@@ -31,6 +31,12 @@ void memory_tune(void);
 /* In bytes. */
 uint64_t memory_of_machine(void);
 
+/*
+ * For a thread that starts on some work. malloc extends its heap a few pages at a time, each with a system
+ * call and a fault; this leaves the heap long, untouched, and fit for huge pages.
+ */
+void memory_widen_heap(void);
+
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *block, size_t count, size_t size);

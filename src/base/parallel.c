@@ -42,24 +42,13 @@ unsigned parallel_default_threads(void)
 	return MIN(CPU_COUNT(&allowed), MAX_THREADS);
 }
 
-/*
- * malloc extends a thread's heap a few pages at a time, each with a system call and a fault. A large block
- * that is freed untouched leaves the heap long, and lets the kernel give it huge pages.
- */
-static void widen_heap(void)
-{
-	enum { WIDE = 24 << 20 };
-
-	free(xmalloc(WIDE));
-}
-
 static void *worker_main(void *argument)
 {
 	struct worker *worker = argument;
 
 	if (worker->allowed)
 		sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
-	widen_heap();
+	memory_widen_heap();
 	worker->run(worker->loop, worker->number);
 	return NULL;
 }
@@ -97,7 +86,7 @@ static void run_workers(unsigned threads, size_t jobs, void (*run)(void *, unsig
 			break;
 	}
 	pthread_attr_destroy(&attributes);
-	widen_heap();
+	memory_widen_heap();
 	run(loop, 0);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
