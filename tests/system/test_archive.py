@@ -67,7 +67,8 @@ def test_the_same_listing_without_the_originals(hotlens, lab, tmp_path, flags, c
 
 
 def test_a_real_recording_is_read_back_by_perf_too(hotlens, lab, tmp_path):
-    program = lab.compile("char room[1 << 20]; int main(void) { room[1 << 19] = 1; }", folder=tmp_path / "build")
+    program = lab.compile("char room[1 << 20]; int main(void) { room[1 << 19] = 1; }",
+                          folder=tmp_path / "build")
     data = lab.record(program, options="-N -e page-faults -c 1 -g", folder=tmp_path / "run")
     before = hotlens("report", "-i", data, "--stdio").stdout
     hotlens("archive", "-i", data, "-o", tmp_path / "packed")

@@ -228,7 +228,8 @@ def served(hotlens, built, tmp_path):
         try:
             assert server.stdout.readline() == b"up\n"
             wait_until(has_the_program)
-            (tmp_path / "inside").write_text(f'#!/bin/sh\nexec {shlex.join([*inside, str(hotlens.path)])} "$@"')
+            command = shlex.join([*inside, str(hotlens.path)])
+            (tmp_path / "inside").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             (tmp_path / "inside").chmod(0o755)
             yield Hotlens(tmp_path / "inside")
         finally:

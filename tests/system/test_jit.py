@@ -204,6 +204,6 @@ def test_bpf(hotlens, lab, tmp_path):
     output_of("perf", "record", "-N", "-e", "cpu-clock:k", "-o", data, "--", loader, program, "400000")
 
     # No event but a timer samples BPF code. Nearly all of the run is in this one function.
-    (stir,) = [name for name in counts(hotlens, data, "sym") if re.fullmatch("bpf_prog_[0-9a-f]{16}_stir", name)]
+    (stir,) = filter(re.compile("bpf_prog_[0-9a-f]{16}_stir").fullmatch, counts(hotlens, data, "sym"))
     assert re.search(r"seed = seed \* seed \+ 12345;.*imul", annotate(hotlens, data, stir).stdout, re.S)
     assert any(line.startswith("filter.c:") for line in counts(hotlens, data, "srcline"))
