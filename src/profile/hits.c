@@ -47,11 +47,12 @@ uint32_t hit_table_context(struct hit_table *table, const struct hit_key *contex
 
 void hit_table_flush(struct hit_table *table)
 {
+	size_t queued = table->queued;
 	void *entries[TABLE_BATCH];
 
 	table_insert_batch(&table->counts, table->queue, sizeof(struct hit_place), sizeof *table->queue,
-			   table->queued, entries);
-	for (size_t i = 0; i < table->queued; i++) {
+			   queued, entries);
+	for (size_t i = 0; i < queued; i++) {
 		struct hit_count *count = entries[i];
 
 		tally_add(&count->tally, table->queue[i].tally);

@@ -284,6 +284,8 @@ static void resolve_sites(struct gathering *gathering)
 	struct report *report = gathering->report;
 	const struct profile *profile = gathering->profile;
 
+	vec_reserve(&gathering->sites,
+		    gathering->plan->of_branches ? 2 * profile->edge_count : profile->hit_count);
 	for (size_t i = 0; gathering->plan->of_branches && i < profile->edge_count; i++) {
 		vec_push(&gathering->sites, sites_add(&report->sites, profile->edges[i].key.from));
 		vec_push(&gathering->sites, sites_add(&report->sites, profile->edges[i].key.to));
