@@ -235,7 +235,8 @@ static bool lacks_something(const struct image *image, bool needs_code)
 	size_t symbol_count;
 
 	binary_symbols(image->binary, &symbol_count);
-	return binary_problem(image->binary) && (needs_code || !symbol_count);
+	return binary_problem(image->binary) && (needs_code || !symbol_count) &&
+	       strcmp(image->name, UNSAMPLED_PATH) != 0;
 }
 
 void study_warn_of_missing(struct study *study, bool needs_code)

@@ -3,6 +3,7 @@ sources += files(
   'buffer.c',
   'build_id.c',
   'child.c',
+  'errand.c',
   'error.c',
   'file.c',
   'gzip.c',

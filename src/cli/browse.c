@@ -87,7 +87,7 @@ static struct error *prepare(struct explorer *explorer, const struct browse_requ
 		return error_usage("the browser shows a type's samples in all functions. Leave out the "
 				   "function, or use --stdio");
 	if (request->type)
-		return explorer_require_type(explorer, request->type);
+		return survey_require_type(&explorer->survey, request->type);
 	if (request->shows_blocks)
 		return explorer_blocks(explorer, &blocks);
 	if (request->function_count || request->opens_hottest)

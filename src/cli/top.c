@@ -191,7 +191,7 @@ static struct error *watch(struct session *session, const struct settings *setti
 
 	sigemptyset(&none);
 	live_init(&live, study, explorer->counting, settings->delay);
-	explorer->is_live = true;
+	explorer->survey.is_live = true;
 	live.forgets = settings->forgets;
 	wait_and_refresh(explorer, &live, &none);
 	*is_barren = live.has_ended && !study->recording.counts.by_type[RECORD_SAMPLE];

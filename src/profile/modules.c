@@ -39,6 +39,15 @@ void modules_deinit(struct modules *modules)
 	names_deinit(&modules->names);
 }
 
+void modules_follow(struct modules *copy, const struct modules *modules)
+{
+	while (copy->list.count < modules->list.count)
+		vec_push(&copy->list, modules->list.items[copy->list.count]);
+	copy->first_of_recording = modules->first_of_recording;
+	copy->listed = TABLE_OF(struct path_owner, path);
+	copy->listed_count = SIZE_MAX; /* the build ids that it has are final */
+}
+
 static const char *intern_span(struct modules *modules, struct span text)
 {
 	return names_intern_sized(&modules->names, (const char *)text.data, text.size);

@@ -31,6 +31,9 @@ void modules_deinit(struct modules *modules);
 /* Starts on another recording. From here on, only a build id makes a module the same as an earlier one. */
 void modules_restart(struct modules *modules, const struct header *header);
 
+/* Brings up to date a copy that serves only to look modules up by number. It starts out zeroed. */
+void modules_follow(struct modules *copy, const struct modules *modules);
+
 /* Each of these finds or adds the module that a record maps, and describes the mapping. */
 struct mapping modules_map_user(struct modules *modules, const struct mmap_record *mmap);
 struct mapping modules_map_kernel(struct modules *modules, const struct mmap_record *mmap);

@@ -4,7 +4,6 @@
 
 #include "analysis/symbol_names.h"
 #include "base/text.h"
-#include "view/types/choice.h"
 
 /* In bytes. Typing a whole interpreter loop takes a second, which a reader should not wait for unasked. */
 enum { LARGEST_TYPED_AT_ONCE = 16 << 10 };
@@ -24,13 +23,13 @@ struct error *explorer_init(struct explorer *explorer, struct study *study,
 	*explorer = (struct explorer){ .study = study,
 				       .options = *report,
 				       .listings = TABLE_OF(struct kept_listing, key) };
-	charge_cache_init(&explorer->cache);
 	options.without_source = false; /* the reader may ask for it at any moment */
 	if (options.groups == CHOICE_UNMADE)
 		options.groups = report->groups;
 	if (options.skid == SKID_MODE_AUTO)
 		options.skid = report->skid;
 	explorer->options.groups = options.groups;
+	survey_init(&explorer->survey, study, &options);
 	if ((error = lister_init(&explorer->lister, study, &options)) ||
 	    (error = report_plan_make(&explorer->plan, &explorer->options, study)))
 		return error;
@@ -52,16 +51,15 @@ void explorer_forget(struct explorer *explorer)
 	forget_report(explorer);
 	if (explorer->has_blocks)
 		blocks_deinit(&explorer->blocks);
-	if (explorer->has_types)
-		type_view_deinit(&explorer->types);
-	explorer->has_blocks = explorer->has_types = explorer->lister_has_profile = false;
+	explorer->has_blocks = explorer->lister_has_profile = false;
+	survey_outdate(&explorer->survey);
 }
 
 void explorer_deinit(struct explorer *explorer)
 {
+	survey_deinit(&explorer->survey);
 	explorer_forget(explorer);
 	lister_deinit(&explorer->lister);
-	charge_cache_deinit(&explorer->cache);
 	table_deinit(&explorer->listings);
 	arena_deinit(&explorer->arena);
 }
@@ -104,36 +102,6 @@ struct error *explorer_blocks(struct explorer *explorer, const struct blocks **b
 	explorer->has_blocks = !error;
 	*blocks = &explorer->blocks;
 	return error;
-}
-
-/* `wanted` is a type that must have samples, or "". */
-static struct error *build_types(struct explorer *explorer, const char *wanted)
-{
-	struct charge_options options = { .corrects_skid = explorer->lister.options.skid != SKID_MODE_OFF,
-					  .finds_types = true,
-					  .cache = explorer->is_live ? &explorer->cache : NULL };
-	struct charges charges;
-
-	charges_init(&charges, explorer->study, options);
-	struct error *error = *wanted ? choice_require_type(&charges, wanted) : NULL;
-	type_view_build(&explorer->types, explorer->study, &charges,
-			&(struct type_view_options){ .grouping = GROUP_NEVER });
-	charges_deinit(&charges);
-	explorer->has_types = true;
-	return error;
-}
-
-const struct type_view *explorer_types(struct explorer *explorer)
-{
-	if (!explorer->has_types)
-		build_types(explorer, "");
-	return &explorer->types;
-}
-
-struct error *explorer_require_type(struct explorer *explorer, const char *name)
-{
-	explorer_forget(explorer);
-	return build_types(explorer, name);
 }
 
 struct lister *explorer_lister(struct explorer *explorer)

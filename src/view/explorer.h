@@ -7,24 +7,20 @@
 #include "view/blocks.h"
 #include "view/listing/listing.h"
 #include "view/report/report.h"
-#include "view/types/type_view.h"
+#include "view/survey.h"
 
 struct explorer {
 	struct study *study;
 	struct count_options counting; /* what the study has to be counted with */
 	struct lister lister;
-	bool is_live; /* the caller sets this if the profile will change; functions are then typed only once
-		       */
-	bool has_types; /* explorer_types() has nothing to do */
+	struct survey survey; /* the types */
 
 	/* Private. */
 	struct report_options options;
 	struct report_plan plan;
 	struct report report;
 	struct blocks blocks;
-	struct type_view types;
 	bool has_report, has_blocks, lister_has_profile;
-	struct charge_cache cache;
 	struct table listings;
 	struct arena arena;
 };
@@ -35,7 +31,7 @@ MUST_USE struct error *explorer_init(struct explorer *explorer, struct study *st
 				     const struct listing_options *listing);
 void explorer_deinit(struct explorer *explorer);
 
-/* Drops the views that hold counts. Call it before the profile is replaced. */
+/* Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy. */
 void explorer_forget(struct explorer *explorer);
 
 /* Changes the report's keys, as far as what was counted allows; NULL for the usual ones. */
@@ -43,12 +39,6 @@ MUST_USE struct error *explorer_sort(struct explorer *explorer, const char *keys
 
 struct report *explorer_report(struct explorer *explorer);
 MUST_USE struct error *explorer_blocks(struct explorer *explorer, const struct blocks **blocks);
-
-/* The first call looks at every sampled function. */
-const struct type_view *explorer_types(struct explorer *explorer);
-
-/* Makes that view, and fails with the nearest names unless a type in it answers to `name`, or that is "". */
-MUST_USE struct error *explorer_require_type(struct explorer *explorer, const char *name);
 
 /* With the current profile. */
 struct lister *explorer_lister(struct explorer *explorer);

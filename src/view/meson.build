@@ -1,5 +1,6 @@
 sources += files(
   'about.c',
+  'access_list.c',
   'blocks.c',
   'explorer.c',
   'export.c',
@@ -36,6 +37,7 @@ sources += files(
   'script/chain.c',
   'script/fields.c',
   'script/path.c',
+  'survey.c',
   'types/choice.c',
   'types/outline.c',
   'types/type_stats.c',

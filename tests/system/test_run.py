@@ -166,7 +166,7 @@ def family(confined):
 def test_a_refused_perf_leads_to_ptrace_and_the_report(family):
     result, data = family
     assert "through ptrace; perf cannot record here" in result.stderr
-    assert "kernel.perf_event_paranoid" in result.stderr and not re.search(r"warning: [^[]", result.stderr)
+    assert "kernel.perf_event_paranoid" in result.stderr and "warning" not in result.stderr
     assert "in_main" in result.stdout
     assert data.stat().st_uid != 0 and data.stat().st_mode & 0o777 == 0o600
 

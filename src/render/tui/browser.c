@@ -4,6 +4,7 @@
 
 enum {
 	LIVE_MILLISECONDS = 50, /* the recorder's pipe is emptied this often */
+	BUSY_MILLISECONDS = 20, /* work in the background is looked at this often */
 	IDLE_MILLISECONDS = 500, /* a resize that comes just before the wait is seen after this */
 	MESSAGE_ROWS = 6,
 };
@@ -28,6 +29,8 @@ void browser_close(struct browser *browser)
 	buffer_deinit(&browser->search);
 	buffer_deinit(&browser->message);
 	terminal_close(&browser->terminal);
+	errand_collect(&browser->advice.errand, true);
+	buffer_deinit(&browser->advice.text);
 }
 
 void *browser_push(struct browser *browser, const struct page_kind *kind, size_t size)
@@ -95,6 +98,26 @@ bool browser_check(struct browser *browser, struct error *error)
 	return false;
 }
 
+/* Of the work in the background; NULL if there is none. */
+static const struct progress *current_work(const struct browser *browser)
+{
+	const struct survey *survey = &browser->explorer->survey;
+
+	if (browser->advice.errand.is_out)
+		return &browser->advice.progress;
+	return survey_is_busy(survey) ? &survey->progress : NULL;
+}
+
+void browser_write_progress(const struct browser *browser, struct pen *pen)
+{
+	const struct progress *work = current_work(browser);
+	uint64_t done = work ? work->done : 0, total = work ? work->total : 0;
+
+	pen_printf(pen, STYLE_ACCENT, "  %s...", work ? work->stage : "working");
+	if (done < total)
+		pen_printf(pen, STYLE_ACCENT, " %.0f%%", percent_of((double)done, (double)total));
+}
+
 static void draw_title(struct browser *browser, struct page *page)
 {
 	struct pen pen = pen_on_row(&browser->terminal, whole_screen(), 0, SHADE_BAR);
@@ -123,8 +146,11 @@ static void write_hints(struct pen *pen, const struct binding *bindings)
 static void draw_hints(struct browser *browser, const struct page *page)
 {
 	struct pen pen = pen_on_row(&browser->terminal, whole_screen(), LINES - 1, SHADE_BAR);
-	size_t count = browser->explorer->study->program.warnings->list.count;
+	struct warnings *warnings = browser->explorer->study->program.warnings;
 
+	pthread_mutex_lock(&warnings->lock);
+	size_t count = warnings->list.count;
+	pthread_mutex_unlock(&warnings->lock);
 	if (count) {
 		char *text = xasprintf(" W %zu warning%s ", count, count > 1 ? "s" : "");
 
@@ -165,27 +191,39 @@ static void draw(struct browser *browser)
 	draw_message(browser);
 }
 
-/* With `may_refresh`, KEY_NOTHING tells that a live profile has changed. */
+/* True if the screen should be drawn again, if only to show progress. */
+static bool catch_up(struct browser *browser, bool is_due)
+{
+	struct survey *survey = &browser->explorer->survey;
+	bool was_busy = current_work(browser), has_changed = survey_collect(survey);
+
+	has_changed |= errand_collect(&browser->advice.errand, false);
+	if (is_due) {
+		explorer_forget(browser->explorer);
+		live_refresh(browser->live);
+	}
+	if (is_due || has_changed)
+		browser_outdate_pages(browser);
+	return is_due || was_busy;
+}
+
+/* With `may_refresh`, KEY_NOTHING tells that there is something new to show. */
 static int wait_for_key(struct browser *browser, bool may_refresh)
 {
 	struct live *live = browser->live;
 	int key;
 
 	wrefresh(stdscr);
-	for (;;) {
-		bool is_due = live && live_read(live) && may_refresh && !browser->is_paused;
+	do {
+		bool is_busy = current_work(browser);
+		bool is_due = live && live_read(live) && may_refresh && !browser->is_paused && !is_busy;
+		int wait = is_busy ? BUSY_MILLISECONDS : live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS;
 
 		/* Keys come first, or refreshes that take longer than their delay would shut them out. */
-		key = terminal_key(is_due ? 0 : live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS);
-		if (key != KEY_NOTHING)
+		key = terminal_key(is_due ? 0 : wait);
+		if (key == KEY_NOTHING && may_refresh && catch_up(browser, is_due))
 			break;
-		if (is_due) {
-			explorer_forget(browser->explorer);
-			live_refresh(live);
-			browser_outdate_pages(browser);
-			break;
-		}
-	}
+	} while (key == KEY_NOTHING);
 	browser->is_done |= key == KEY_HUNG_UP;
 	return key;
 }

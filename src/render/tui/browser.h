@@ -1,7 +1,7 @@
 /*
  * The terminal browser: a stack of pages, of which the top one is shown. Pages draw the explorer's views and
- * count nothing. With a live profile the views are made again at each refresh, but never while a question is
- * open, so an action may hold on to them across one.
+ * count nothing. With a live profile the views are made again at each refresh, and work from the background
+ * comes in between keys; but neither happens while a question is open, so an action may hold on to them across one.
  */
 #pragma once
 
@@ -18,6 +18,18 @@ struct listing_settings {
 	bool shows_offsets, shows_jump_counts, shows_extremes, shows_types;
 };
 
+/* The last layout advice that was asked for. It is made in the background, and may outlive its page. */
+struct advising {
+	struct errand errand;
+	struct progress progress;
+	const struct data_type *type; /* NULL for all */
+	struct study_options options;
+	struct source_search sources;
+	struct warnings *warnings; /* NULL until advice is asked for */
+	struct buffer text;
+	bool has_failed;
+};
+
 struct browser {
 	struct terminal terminal;
 	struct explorer *explorer;
@@ -26,6 +38,7 @@ struct browser {
 	VEC(struct page *) pages;
 	struct listing_settings listing;
 	struct buffer search; /* the last one */
+	struct advising advice;
 	size_t warnings_seen;
 	bool is_done, is_paused;
 
@@ -52,6 +65,9 @@ PRINTF_LIKE(2, 3) void browser_tell(struct browser *browser, const char *format,
 
 /* Says at once what the user is about to wait for. */
 void browser_tell_busy(struct browser *browser, const char *work);
+
+/* For the title of a page that waits for work in the background. */
+void browser_write_progress(const struct browser *browser, struct pen *pen);
 
 /* True if there is no error; one that there is is told and destroyed. */
 bool browser_check(struct browser *browser, struct error *error);

@@ -8,36 +8,56 @@
  * The advice needs every sample's thread, time and address. To keep those just in case would slow down the
  * first screen for everyone, so the recording is read a second time.
  */
-static struct error *add_advice(struct buffer *text, struct study *first,
-				const struct layout_options *options)
+static void advise(void *context)
 {
+	struct advising *advice = context;
+	const struct layout_options options = { .name = advice->type ? advice->type->name : NULL,
+						.percent_limit = advice->type ? 0 : PERCENT_LIMIT,
+						.sources = advice->sources };
 	struct layout_view view = { 0 };
 	struct study study;
-	struct error *error = study_require_one_recording(first, "layout advice");
+	struct error *error;
 
-	if (error)
-		return error;
-	if (!first->recording.size)
-		return error_create(
-			"layout advice needs a recording in a file. Make one with `hotlens run --memory`");
-	if (!(error = study_open(&study, &first->options, first->program.warnings,
-				 first->program.progress)) &&
-	    !(error = layout_view_count(&view, &study, options)))
-		render_layout(text, &view, false);
+	advice->text.size = 0;
+	if ((error = study_open(&study, &advice->options, advice->warnings, &advice->progress)) ||
+	    (error = layout_view_count(&view, &study, &options)))
+		buffer_printf(&advice->text, "*\t%s", error->message);
+	else
+		render_layout(&advice->text, &view, false);
+	advice->has_failed = error;
+	error_destroy(error);
 	layout_view_deinit(&view);
 	study_close(&study);
-	return error;
+}
+
+/* Advice that was asked for earlier, by a page that has since been closed, is finished first. */
+static const char *ask_for_advice(struct browser *browser, const void *type, bool *is_laid_out)
+{
+	struct advising *advice = &browser->advice;
+	const struct study *study = browser->explorer->study;
+
+	if (advice->errand.is_out)
+		return NULL;
+	if (advice->warnings && advice->type == type) {
+		*is_laid_out = !advice->has_failed;
+		return buffer_string(&advice->text);
+	}
+	advice->type = type;
+	advice->options = study->options;
+	advice->sources = browser->explorer->lister.options.sources;
+	advice->warnings = study->program.warnings;
+	progress_begin(&advice->progress, "reading the recording", 0);
+	errand_start(&advice->errand, advise, advice);
+	return NULL;
 }
 
 void layout_page_open(struct browser *browser, const struct data_type *type)
 {
-	const struct layout_options options = { .name = type ? type->name : NULL,
-						.percent_limit = type ? 0 : PERCENT_LIMIT,
-						.sources = browser->explorer->lister.options.sources };
-	struct buffer text = { 0 };
+	const struct study *study = browser->explorer->study;
 
-	browser_tell_busy(browser, "Working out a better layout");
-	if (browser_check(browser, add_advice(&text, browser->explorer->study, &options)))
-		text_page_open_laid_out(browser, "Layout advice", buffer_string(&text));
-	buffer_deinit(&text);
+	if (!study->recording.size)
+		browser_tell(browser,
+			     "layout advice needs a recording in a file. Make one with `hotlens run --memory`");
+	else if (browser_check(browser, study_require_one_recording(study, "layout advice")))
+		text_page_open_later(browser, "Layout advice", ask_for_advice, type);
 }

@@ -12,6 +12,8 @@ struct text_row {
 struct text_page {
 	struct page page;
 	const char *title;
+	text_source *source; /* NULL once the text is there */
+	const void *subject;
 	VEC(struct text_row) entries, rows;
 	int term_width;
 	bool is_laid_out;
@@ -20,7 +22,11 @@ struct text_page {
 
 static void write_title(struct page *page, struct pen *pen)
 {
-	pen_text(pen, STYLE_BOLD, ((struct text_page *)page)->title);
+	const struct text_page *self = (struct text_page *)page;
+
+	pen_text(pen, STYLE_BOLD, self->title);
+	if (self->source)
+		browser_write_progress(page->browser, pen);
 }
 
 static void write_row(struct page *page, struct pen *pen, size_t index)
@@ -53,6 +59,30 @@ static void draw(struct page *page, struct area area)
 	page_draw_rows(page, area);
 }
 
+static void set_text(struct text_page *self, const char *text)
+{
+	char *rest = arena_strdup(&self->arena, text);
+
+	self->source = NULL;
+	while (rest && *rest) {
+		char *line = strsep(&rest, "\n");
+		const char *term = !self->is_laid_out && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
+
+		vec_push(&self->entries, (struct text_row){ term, { (const uint8_t *)line, 0 } });
+		if (term)
+			self->term_width = MAX(self->term_width, (int)escaped_width(term) + 2);
+	}
+}
+
+static void recount(struct page *page)
+{
+	struct text_page *self = (struct text_page *)page;
+	const char *text = self->source ? self->source(page->browser, self->subject, &self->is_laid_out) : NULL;
+
+	if (text)
+		set_text(self, text);
+}
+
 static void deinit(struct page *page)
 {
 	struct text_page *self = (struct text_page *)page;
@@ -79,34 +109,21 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "text",	  bindings,	write_title,
-				       write_row, .draw = draw, .deinit = deinit };
+static const struct page_kind kind = { "text", bindings, write_title, write_row, NULL, draw, recount, deinit };
 
-static void open_page(struct browser *browser, const char *title, const char *text, bool is_laid_out)
+void text_page_open_later(struct browser *browser, const char *title, text_source *source, const void *subject)
 {
 	struct text_page *self = browser_push(browser, &kind, sizeof *self);
-	char *rest = arena_strdup(&self->arena, text);
 
 	self->title = arena_strdup(&self->arena, title);
-	self->is_laid_out = is_laid_out;
-	while (rest && *rest) {
-		char *line = strsep(&rest, "\n");
-		const char *term = !is_laid_out && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
-
-		vec_push(&self->entries, (struct text_row){ term, { (const uint8_t *)line, 0 } });
-		if (term)
-			self->term_width = MAX(self->term_width, (int)escaped_width(term) + 2);
-	}
+	self->source = source;
+	self->subject = subject;
 }
 
 void text_page_open(struct browser *browser, const char *title, const char *text)
 {
-	open_page(browser, title, text, false);
-}
-
-void text_page_open_laid_out(struct browser *browser, const char *title, const char *text)
-{
-	open_page(browser, title, text, true);
+	text_page_open_later(browser, title, NULL, NULL);
+	set_text((struct text_page *)*vec_last(&browser->pages), text);
 }
 
 static void open_buffer(struct browser *browser, const char *title, struct buffer *text)
@@ -137,12 +154,14 @@ void text_page_open_help(const struct page *page)
 /* They stay in the list, to be printed when the browser has gone. */
 void text_page_open_warnings(struct browser *browser)
 {
-	const struct warnings *warnings = browser->explorer->study->program.warnings;
+	struct warnings *warnings = browser->explorer->study->program.warnings;
 	struct buffer text = { 0 };
 
+	pthread_mutex_lock(&warnings->lock);
 	vec_for_each (warning, &warnings->list)
 		buffer_printf(&text, "*\t%s\n\n", *warning);
 	browser->warnings_seen = warnings->list.count;
+	pthread_mutex_unlock(&warnings->lock);
 	if (text.size)
 		open_buffer(browser, "Warnings", &text);
 	else

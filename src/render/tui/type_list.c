@@ -15,22 +15,20 @@ struct type_list {
 
 const struct type_section *browser_types(struct browser *browser)
 {
-	if (!browser->explorer->has_types && !browser->live)
-		browser_tell_busy(browser, "Finding the type of every sampled access");
-	const struct type_view *view = explorer_types(browser->explorer);
+	const struct type_view *view = survey_types(&browser->explorer->survey);
 
-	for (size_t i = 0; i < view->section_count; i++)
+	for (size_t i = 0; view && i < view->section_count; i++)
 		if (view->sections[i].events.events[0]->index == browser->event)
 			return &view->sections[i];
 	return NULL;
 }
 
-const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type)
+const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type, const struct outline *outline)
 {
 	const struct type_section *section = browser_types(browser);
 
 	for (size_t i = 0; section && i < section->type_count; i++)
-		if (section->types[i].type == type)
+		if (section->types[i].type->identity == type->identity && section->types[i].outline.count == outline->count)
 			return &section->types[i];
 	return NULL;
 }
@@ -67,7 +65,11 @@ static void write_title(struct page *page, struct pen *pen)
 	const struct type_section *section = ((struct type_list *)page)->section;
 
 	pen_text(pen, STYLE_BOLD, "Types");
-	if (section)
+	if (browser_awaits_types(page->browser))
+		browser_write_progress(page->browser, pen);
+	else if (!page->row_count)
+		pen_text(pen, STYLE_PLAIN, "  No sample has one. That takes a binary that was built with -g");
+	else
 		pen_printf(pen, STYLE_PLAIN, "  %s  %.2f%% typed, %.2f%% unknown, %.2f%% touch no memory",
 			   section->title, share_of(section, *section->classes[CLASS_TYPED]),
 			   share_of(section, *section->classes[CLASS_UNKNOWN]),
@@ -107,10 +109,7 @@ static void deinit(struct page *page)
 static void open_type(struct page *page, UNUSED int key)
 {
 	if (page->row_count)
-		type_page_open(
-			page->browser,
-			&(struct data_access){
-				.type = ((struct type_list *)page)->identities.items[page->selected] });
+		type_page_open_hot(page->browser, ((struct type_list *)page)->types.items[page->selected]);
 }
 
 static void advise(struct page *page, UNUSED int key)
@@ -143,8 +142,4 @@ void type_list_open(struct browser *browser, const char *name)
 	recount(&self->page);
 	if (name && self->types.count == 1)
 		open_type(&self->page, 0);
-	else if (!self->types.count && !browser->live)
-		browser_tell(
-			browser,
-			"No sample of this event has a type. That takes a binary that was built with -g");
 }

@@ -19,7 +19,7 @@ struct type_page {
 	const struct type_section *section;
 	const struct hot_type *hot; /* NULL if it has no samples */
 	VEC(struct type_row) rows;
-	bool *is_flipped; /* for each of the outline's rows: open if it is cold, or closed if it is hot */
+	enum choice *opens; /* for each of the outline's rows; unless chosen, the hot ones are open */
 	bool skips_cold;
 	unsigned cache_line;
 	struct arena arena;
@@ -42,7 +42,7 @@ static bool has_members(const struct type_page *self, uint32_t index)
 
 static bool is_open(const struct type_page *self, uint32_t index)
 {
-	return (!index || cost_of(self, index).all.samples) != self->is_flipped[index];
+	return choice_or(self->opens[index], !index || cost_of(self, index).all.samples);
 }
 
 static uint32_t selected_member(const struct type_page *self)
@@ -75,7 +75,7 @@ static void recount(struct page *page)
 	struct type_page *self = (struct type_page *)page;
 
 	self->section = browser_types(page->browser);
-	self->hot = browser_hot_type(page->browser, self->type);
+	self->hot = browser_hot_type(page->browser, self->type, &self->outline);
 	arrange(self, selected_member(self));
 	page->is_stale = false;
 }
@@ -87,14 +87,18 @@ static void write_title(struct page *page, struct pen *pen)
 
 	pen_text(pen, STYLE_BOLD, self->type->name);
 	pen_printf(pen, STYLE_PLAIN, "  %" PRIu64 " bytes  ", self->type->size);
-	if (self->hot)
+	if (browser_awaits_types(page->browser)) {
+		pen_text(pen, STYLE_PLAIN, "no counts yet");
+		browser_write_progress(page->browser, pen);
+	} else if (self->hot) {
 		pen_printf(pen, STYLE_PLAIN, "%.2f%% of %s  %" PRIu64 " samples",
 			   percent_of((double)all.period, (double)self->section->totals->period),
 			   self->section->title, all.samples);
-	else
+		if (survey_types(&page->browser->explorer->survey)->skid_note)
+			pen_text(pen, STYLE_FAINT, "  corrected for skid");
+	} else {
 		pen_text(pen, STYLE_PLAIN, "no samples");
-	if (explorer_types(page->browser->explorer)->skid_note)
-		pen_text(pen, STYLE_FAINT, "  corrected for skid");
+	}
 }
 
 static bool has_latency(const struct type_page *self)
@@ -242,10 +246,7 @@ static void open_uses(struct page *page, UNUSED int key)
 {
 	const struct type_page *self = (struct type_page *)page;
 
-	if (cost_of(self, selected_member(self)).all.samples)
-		uses_page_open(page->browser, self->type, selected_member(self));
-	else
-		browser_tell(page->browser, "No sampled instruction touches this");
+	uses_page_open(page->browser, self->type, &self->outline, selected_member(self));
 }
 
 static void fold(struct page *page, int key)
@@ -256,7 +257,7 @@ static void fold(struct page *page, int key)
 	if (key == 'u')
 		self->skips_cold = !self->skips_cold;
 	else
-		self->is_flipped[member] ^= true;
+		self->opens[member] = is_open(self, member) ? CHOICE_NO : CHOICE_YES;
 	arrange(self, member);
 }
 
@@ -264,7 +265,7 @@ static void reveal(struct type_page *self, uint32_t member)
 {
 	for (uint32_t outer = member; outer;) {
 		outer = self->outline.rows[outer].parent;
-		self->is_flipped[outer] ^= !is_open(self, outer);
+		self->opens[outer] = CHOICE_YES;
 	}
 	arrange(self, member);
 	page_select(&self->page, self->page.selected);
@@ -314,17 +315,45 @@ static const struct binding bindings[] = {
 static const struct page_kind kind = { "In a type",   bindings, write_title, write_row,
 				       write_heading, draw,	recount,     deinit };
 
+static void open_page(struct type_page *self, const struct data_type *type, struct outline outline)
+{
+	self->type = type;
+	self->outline = outline;
+	self->opens = arena_array(&self->arena, enum choice, outline.count);
+	self->cache_line = feature_cache_line(study_header(self->page.browser->explorer->study));
+	recount(&self->page);
+}
+
 void type_page_open(struct browser *browser, const struct data_access *access)
 {
 	struct type_page *self = browser_push(browser, &kind, sizeof *self);
 
-	self->type = access->type;
-	self->outline = outline_of(self->type, &self->arena);
-	self->is_flipped = arena_array(&self->arena, bool, self->outline.count);
-	self->cache_line = feature_cache_line(study_header(browser->explorer->study));
-	recount(&self->page);
-	if (access->class == CLASS_TYPED)
-		reveal(self, outline_find(&self->outline, access));
-	else
-		go_to_hottest(&self->page, 0);
+	open_page(self, access->type, outline_of(access->type, &self->arena));
+	reveal(self, outline_find(&self->outline, access));
+}
+
+static const char *copy_text(const char *text, struct arena *arena)
+{
+	return text ? arena_strdup(arena, text) : NULL;
+}
+
+/* The survey's outline goes with its view, and only the survey may make another of its type. */
+static struct outline copy_outline(struct outline outline, struct arena *arena)
+{
+	struct outline_row *rows = arena_copy(arena, outline.rows, outline.count * sizeof *rows);
+
+	for (struct outline_row *row = rows; row < rows + outline.count; row++) {
+		row->name = copy_text(row->name, arena);
+		row->path = copy_text(row->path, arena);
+		row->declaration = copy_text(row->declaration, arena);
+	}
+	return (struct outline){ rows, outline.count };
+}
+
+void type_page_open_hot(struct browser *browser, const struct hot_type *type)
+{
+	struct type_page *self = browser_push(browser, &kind, sizeof *self);
+
+	open_page(self, type->type, copy_outline(type->outline, &self->arena));
+	go_to_hottest(&self->page, 0);
 }
