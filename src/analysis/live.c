@@ -8,6 +8,11 @@
 #define FIRST_DELAY 0.5
 #define LONGEST_READ 0.1 /* in seconds; a recorder that outruns us must not lock the user out */
 
+enum {
+	CHANGES_BEFORE_FORGETTING = 8192,
+	LATEST_SAMPLE = 2000 * 1000 * 1000, /* in nanoseconds after the end of its task */
+};
+
 static double now(void)
 {
 	struct timespec time;
@@ -67,16 +72,35 @@ bool live_read(struct live *live)
 	return live->has_ended ? !live->is_final : start >= live->due;
 }
 
+/* This copies all that is left, so it waits until enough has happened. */
+static void forget_the_dead(struct live *live)
+{
+	struct machine *machine = &live->study->machine;
+	const struct profile *profile = &live->study->profile;
+	struct table named = { .key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t) };
+
+	if (machine->change_count - live->changes_seen < CHANGES_BEFORE_FORGETTING)
+		return;
+	live->changes_seen = machine->change_count;
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		table_insert(&named, &profile->hits[i].key.origin.pid, NULL);
+		table_insert(&named, &profile->hits[i].key.origin.tid, NULL);
+	}
+	machine_forget(machine, machine->latest - MIN(machine->latest, LATEST_SAMPLE), &named);
+	table_deinit(&named);
+}
+
 void live_refresh(struct live *live)
 {
 	struct study *study = live->study;
 	struct profile fresh;
 
 	counting_finish(live->counting, &fresh);
-	start_interval(live);
 	/* The last interval is a part of one, and what it leaves stays on show. */
 	live->decay.kept = live->has_ended ? 1 : live->forgets ? 0 : KEPT_SHARE;
 	decay_advance(&live->decay, &study->profile, &fresh);
+	forget_the_dead(live);
+	start_interval(live);
 	live->is_final = live->has_ended;
 	live->due = 0;
 	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */

@@ -18,7 +18,7 @@ struct live {
 	struct unwinder *unwinder;
 	struct decay decay;
 	double delay, due; /* in seconds */
-	uint64_t samples_seen;
+	uint64_t samples_seen, changes_seen;
 	bool is_final; /* the profile has all that there will be */
 };
 

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/halt.h"
 #include "base/memory.h"
 
 static void *run(void *context)
@@ -15,7 +16,7 @@ static void *run(void *context)
 
 void errand_start(struct errand *errand, void (*work)(void *context), void *context)
 {
-	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV };
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGNAL_BEFORE_HALT };
 	sigset_t held, before;
 
 	*errand = (struct errand){ .is_out = true, .work = work, .context = context };

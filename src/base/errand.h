@@ -19,7 +19,7 @@ struct errand {
 	atomic_bool is_done;
 };
 
-/* The errand is idle. Signals stay with the other threads. */
+/* The errand is idle. Signals from outside stay with the other threads. */
 void errand_start(struct errand *errand, void (*work)(void *context), void *context);
 
 /* True once for each start: when the work is done. */

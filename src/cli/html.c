@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/whole_file.h"
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 
 struct settings {
 	struct page_options page;
@@ -20,12 +21,6 @@ static const struct option options[] = {
 	  "leave out smaller functions and types" },
 	{ 0, "source", OPTION_CLEAR, AT(page.listing.without_source), NULL,
 	  "put source text in the page (yes)" },
-	{ 0, "prefix", OPTION_TEXT, AT(page.listing.sources.prefix), "DIR",
-	  "look for source files under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(page.listing.sources.strip), "N",
-	  "without the first N parts of their paths" },
-	{ 'M', "disassembler-style", OPTION_TEXT, AT(page.listing.disassembler.style), "STYLE",
-	  "att or intel, or an option of objdump's" },
 	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
 	{ 0 },
@@ -61,7 +56,12 @@ static struct error *write_page(struct session *session, const struct settings *
 struct error *html_command(struct session *session, char **words)
 {
 	struct settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
-	const struct option_group groups[] = { { "The page", options, &settings }, SESSION_GROUPS(session) };
+	const struct option_group groups[] = {
+		{ "The page", options, &settings },
+		{ "The page", source_options, &settings.page.listing.sources },
+		{ "The page", disassembler_options, &settings.page.listing.disassembler },
+		SESSION_GROUPS(session),
+	};
 	const struct command_line line = {
 		"html",
 		"[OPTIONS]",

@@ -4,6 +4,7 @@
 #include "analysis/live.h"
 #include "cli/browse.h"
 #include "cli/commands.h"
+#include "cli/listing_options.h"
 #include "record/feed.h"
 #include "render/listing_text.h"
 #include "render/report_text.h"
@@ -24,7 +25,7 @@ struct settings {
 	const char *pids, *tids, *user, *cpus, *frequency, *period, *branch_filter, *unwinding, *pages;
 	double delay;
 	unsigned entries;
-	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser;
+	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser, hides_kernel, hides_user;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -57,18 +58,17 @@ static const struct option showing_options[] = {
 	  "add what a function's callees cost (yes)" },
 	{ 's', "sort", OPTION_TEXT, AT(report.sort), "KEYS",
 	  "what makes a row (dso,sym); the keys are those of report" },
+	{ 0, "fields", OPTION_TEXT, AT(report.fields), "LIST", "the columns to show, as in report" },
+	{ 0, "max-stack", OPTION_COUNT, AT(report.max_stack), "N", "follow call chains this far (127)" },
 	{ 'n', "show-nr-samples", OPTION_FLAG, AT(report.shows_samples), NULL, "add the number of samples" },
 	{ 0, "show-total-period", OPTION_FLAG, AT(report.shows_period), NULL, "add the sum of the periods" },
 	{ 0, "percent-limit", OPTION_NUMBER, AT(report.percent_limit), "PERCENT", "leave out smaller rows" },
 	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
-	{ 'M', "disassembler-style", OPTION_TEXT, AT(listing.disassembler.style), "STYLE", "att or intel" },
-	{ 0, "prefix", OPTION_TEXT, AT(listing.sources.prefix), "DIR",
-	  "look for source files under this folder" },
-	{ 0, "prefix-strip", OPTION_COUNT, AT(listing.sources.strip), "N",
-	  "without the first N parts of their paths" },
 	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a table at each refresh" },
 	{ 'E', "entries", OPTION_COUNT, AT(entries), "N", "with so many rows (20)" },
 	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
+	{ 'K', "hide_kernel_symbols", OPTION_FLAG, AT(hides_kernel), NULL, "sample only user code" },
+	{ 'U', "hide_user_symbols", OPTION_FLAG, AT(hides_user), NULL, "sample only the kernel" },
 	{ 0 },
 };
 
@@ -92,6 +92,8 @@ static struct error *complete(struct settings *settings)
 		return error_usage("give one thing to watch: -a, a command, or one of -p, -t and -u");
 	if (settings->is_text && settings->is_browser)
 		return error_usage("give either --stdio or --tui");
+	if (settings->hides_kernel && settings->hides_user)
+		return error_usage("-K and -U together leave nothing to show");
 	settings->is_system_wide |= !has_target && !settings->command.count;
 	settings->is_text |= !settings->is_browser && !browse_is_possible();
 	if (!settings->report.sort)
@@ -117,6 +119,8 @@ static struct error *start_perf(struct feed *feed, const struct settings *settin
 	}
 	vec_for_each (event, &settings->events)
 		vec_push(&words, arena_printf(&arena, "--event=%s", *event));
+	if (settings->hides_kernel || settings->hides_user)
+		vec_push(&words, settings->hides_kernel ? "--all-user" : "--all-kernel");
 	if (settings->has_chains)
 		vec_push(&words, "-g");
 	/* Following BPF programs takes a side thread, which perf waits a whole second for at its end. */
@@ -244,6 +248,8 @@ struct error *top_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "What to record", recording_options, &settings },
 		{ "What to show", showing_options, &settings },
+		{ "What to show", source_options, &settings.listing.sources },
+		{ "What to show", disassembler_options, &settings.listing.disassembler },
 		{ "Filters", filters, session },
 		{ "Finding code", code_options, session },
 		{ "Messages and the terminal", terminal_options, session },

@@ -3,17 +3,7 @@
 #include <stdio.h>
 
 #include "binary/jitdump.h"
-
-struct thread_entry {
-	uint32_t tid;
-	uint32_t restarts; /* the machine's, when it was named */
-	struct thread_name *newest;
-};
-
-struct process_entry {
-	uint32_t pid;
-	struct process *newest;
-};
+#include "profile/tasks.h"
 
 struct comm_number {
 	uint64_t name; /* the address of its interned copy */
@@ -33,7 +23,7 @@ static uint32_t comm_number(struct machine *machine, struct span text)
 	return number->comm;
 }
 
-static void name_thread(struct machine *machine, uint32_t tid, uint32_t comm, uint64_t stamp)
+static void name_thread(struct machine *machine, uint32_t pid, uint32_t tid, uint32_t comm, uint64_t stamp)
 {
 	struct thread_entry *thread = table_insert(&machine->threads, &tid, NULL);
 	struct thread_name name = { stamp, comm,
@@ -42,13 +32,15 @@ static void name_thread(struct machine *machine, uint32_t tid, uint32_t comm, ui
 	if (!name.older || name.older->comm != comm)
 		thread->newest = arena_copy(&machine->arena, &name, sizeof name);
 	thread->restarts = machine->restarts;
+	thread->pid = pid;
+	thread->ended_at = 0;
 }
 
 static void name_idle_thread(struct machine *machine)
 {
 	static const char name[] = "swapper";
 
-	name_thread(machine, 0, comm_number(machine, (struct span){ (const uint8_t *)name, strlen(name) }),
+	name_thread(machine, 0, 0, comm_number(machine, (struct span){ (const uint8_t *)name, strlen(name) }),
 		    0);
 }
 
@@ -68,7 +60,7 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 	name_idle_thread(machine);
 }
 
-static void forget_mappings(struct machine *machine)
+void machine_drop_mappings(struct machine *machine)
 {
 	table_for_each (struct process_entry, entry, &machine->processes) {
 		for (struct process *process = entry->newest; process; process = process->older) {
@@ -84,7 +76,7 @@ static void forget_mappings(struct machine *machine)
 
 void machine_restart(struct machine *machine, const struct header *header)
 {
-	forget_mappings(machine);
+	machine_drop_mappings(machine);
 	modules_restart(&machine->modules, header);
 	machine->header = header;
 	machine->restarts++;
@@ -93,7 +85,7 @@ void machine_restart(struct machine *machine, const struct header *header)
 
 void machine_deinit(struct machine *machine)
 {
-	forget_mappings(machine);
+	machine_drop_mappings(machine);
 	modules_deinit(&machine->modules);
 	table_deinit(&machine->threads);
 	table_deinit(&machine->comm_numbers);
@@ -173,7 +165,7 @@ static void apply_comm(struct machine *machine, struct record record, uint64_t s
 
 	if (!comm_record_parse(&comm, machine->header, record))
 		return;
-	name_thread(machine, comm.tid, comm_number(machine, comm.name), stamp);
+	name_thread(machine, comm.pid, comm.tid, comm_number(machine, comm.name), stamp);
 	/* One that perf made up has no time, and describes a process that is already running. */
 	if (comm.is_exec && stamp)
 		start_process(machine, comm.pid, stamp);
@@ -186,7 +178,8 @@ static void apply_fork(struct machine *machine, struct record record, uint64_t s
 
 	if (!task_record_parse(&task, machine->header, record) || task.was_running || !stamp)
 		return;
-	name_thread(machine, task.tid, machine_comm_at(machine, task.parent_tid, stamp, &stamps), stamp);
+	name_thread(machine, task.pid, task.tid, machine_comm_at(machine, task.parent_tid, stamp, &stamps),
+		    stamp);
 	if (task.pid == task.parent_pid || task.pid != task.tid)
 		return;
 	const struct process *parent = current_process(machine, task.parent_pid);
@@ -194,6 +187,17 @@ static void apply_fork(struct machine *machine, struct record record, uint64_t s
 	child->mappings = (struct space){ .parent = &parent->mappings, .forked_at = stamp };
 	child->jit_code = (struct space){ .parent = parent->jit_code.count ? &parent->jit_code : NULL,
 					  .forked_at = stamp };
+}
+
+static void apply_exit(struct machine *machine, struct record record, uint64_t stamp)
+{
+	struct task_record task;
+	struct thread_entry *thread = task_record_parse(&task, machine->header, record)
+					      ? table_find(&machine->threads, &task.tid)
+					      : NULL;
+
+	if (thread)
+		thread->ended_at = stamp;
 }
 
 static void apply_ksymbol(struct machine *machine, struct record record, uint64_t stamp)
@@ -207,8 +211,8 @@ static void apply_ksymbol(struct machine *machine, struct record record, uint64_
 }
 
 static void (*const appliers[])(struct machine *, struct record, uint64_t) = {
-	[RECORD_MMAP] = apply_mmap, [RECORD_MMAP2] = apply_mmap,      [RECORD_COMM] = apply_comm,
-	[RECORD_FORK] = apply_fork, [RECORD_KSYMBOL] = apply_ksymbol,
+	[RECORD_MMAP] = apply_mmap, [RECORD_MMAP2] = apply_mmap, [RECORD_COMM] = apply_comm,
+	[RECORD_FORK] = apply_fork, [RECORD_EXIT] = apply_exit,	 [RECORD_KSYMBOL] = apply_ksymbol,
 };
 
 bool machine_follows(uint32_t type)
@@ -218,8 +222,11 @@ bool machine_follows(uint32_t type)
 
 void machine_apply(struct machine *machine, struct record record, uint64_t stamp)
 {
-	if (machine_follows(record.type))
-		appliers[record.type](machine, record, stamp);
+	if (!machine_follows(record.type))
+		return;
+	appliers[record.type](machine, record, stamp);
+	machine->latest = stamp;
+	machine->change_count++;
 }
 
 /* What is older than the first record of a task is taken to be as that record says. */

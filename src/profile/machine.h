@@ -1,7 +1,7 @@
 /*
  * The recorded machine through time: which threads there were, what they were called, and what each process
- * had mapped. Records are applied in time order; nothing is forgotten when a task exits, because its last
- * samples come after its EXIT record.
+ * had mapped. Records are applied in time order. Nothing is forgotten when a task exits, because its last
+ * samples come after its EXIT record; a live view calls machine_forget() now and then.
  */
 #pragma once
 
@@ -26,6 +26,8 @@ struct machine {
 	const struct header *header;
 	struct modules modules;
 	struct space kernel;
+	uint64_t latest; /* the stamp of the last record */
+	uint64_t change_count; /* of records */
 
 	/* Private. */
 	uint32_t restarts;
@@ -50,6 +52,12 @@ void machine_deinit(struct machine *machine);
  * that the samples of both can be counted together.
  */
 void machine_restart(struct machine *machine, const struct header *header);
+
+/*
+ * Drops all that only samples before `horizon` would need. Threads whose id is in `named`, a table of
+ * uint32_t, keep their names. Locators must be made anew.
+ */
+void machine_forget(struct machine *machine, uint64_t horizon, const struct table *named);
 
 /* Whether machine_apply() has any use for records of this type. */
 bool machine_follows(uint32_t type);

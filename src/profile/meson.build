@@ -4,6 +4,7 @@ sources += files(
   'decay.c',
   'filter.c',
   'hits.c',
+  'forgetting.c',
   'locator.c',
   'machine.c',
   'modules.c',

@@ -124,6 +124,48 @@ struct space_answer space_find(const struct space *space, uint64_t address, uint
 	return answer;
 }
 
+/* Adds, the oldest first, a segment's layers that are on top at some time in `stamps`, both ends included. */
+static void copy_segment(struct space *copy, const struct segment *segment, struct range stamps,
+			 bool is_inherited, struct arena *arena)
+{
+	VEC(const struct layer *) shown = { 0 };
+
+	for (const struct layer *layer = segment->layers; layer; layer = layer->older) {
+		if (layer->since <= stamps.end)
+			vec_push(&shown, layer);
+		if (layer->since <= stamps.start)
+			break;
+	}
+	while (shown.count) {
+		const struct layer *layer = shown.items[--shown.count];
+		struct mapping part = *layer->mapping;
+
+		part.offset += segment->addresses.start - part.addresses.start;
+		part.addresses = segment->addresses;
+		space_add(copy, &part, is_inherited ? 0 : layer->since, arena);
+	}
+	vec_deinit(&shown);
+}
+
+struct space space_copy_since(const struct space *space, uint64_t horizon, struct arena *arena)
+{
+	VEC(const struct space *) line = { 0 };
+	struct space copy = { 0 };
+
+	for (; space; space = space->parent)
+		vec_push(&line, space);
+	for (size_t i = line.count; i--;) {
+		uint64_t forked_at = i ? line.items[i - 1]->forked_at : 0;
+		struct range stamps =
+			i ? (struct range){ forked_at, forked_at } : (struct range){ horizon, UINT64_MAX };
+
+		for (size_t j = 0; j < line.items[i]->count; j++)
+			copy_segment(&copy, segment_at(line.items[i], j), stamps, i, arena);
+	}
+	vec_deinit(&line);
+	return copy;
+}
+
 void space_deinit(struct space *space)
 {
 	free(space->segments);

@@ -36,4 +36,7 @@ void space_add(struct space *space, const struct mapping *mapping, uint64_t stam
 /* `space` may be NULL. */
 struct space_answer space_find(const struct space *space, uint64_t address, uint64_t stamp);
 
+/* A space without a parent that gives the same answers as `space` from `horizon` on. */
+struct space space_copy_since(const struct space *space, uint64_t horizon, struct arena *arena);
+
 void space_deinit(struct space *space);

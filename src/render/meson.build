@@ -51,6 +51,7 @@ sources += files(
   'tui/listing_state.c',
   'tui/page.c',
   'tui/pen.c',
+  'tui/report_draw.c',
   'tui/report_page.c',
   'tui/report_rows.c',
   'tui/terminal.c',

@@ -29,7 +29,8 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 			.spot = { listing->function.image, listing->function.parts[line->part].symbol,
 				  line->insn->address },
 			.access = *line->access,
-			.function = symbol_shown_name(listing->function.image, listing->function.parts->symbol),
+			.function =
+				symbol_shown_name(listing->function.image, listing->function.parts->symbol),
 			.instruction = arena_strdup(&list->arena, buffer_string(&text)),
 		};
 		if (line->source && line->source->place.file) {
@@ -51,8 +52,8 @@ static void read_some(void *context, size_t job, unsigned worker)
 	struct arena arena = { 0 };
 
 	for (; count < most && !*reading->is_called_off; count++)
-		listing_decode(&listings[count], reading->lister, keys[count].image, keys[count].symbol, worker,
-			       &arena);
+		listing_decode(&listings[count], reading->lister, keys[count].image, keys[count].symbol,
+			       worker, &arena);
 	listings_add_text(listings, count, worker, &arena);
 	for (size_t i = 0; i < count; i++)
 		add_accesses(&reading->found[worker], &listings[i]);

@@ -21,8 +21,8 @@ struct access_list {
 };
 
 /*
- * Lists the lister's sampled functions that are not in `seen`, a table of struct subject_key, and adds them to
- * that. The lister finds types. It stops early once `*is_called_off` is set.
+ * Lists the lister's sampled functions that are not in `seen`, a table of struct subject_key, and adds them
+ * to that. The lister finds types. It stops early once `*is_called_off` is set.
  */
 void access_list_extend(struct access_list *list, struct lister *lister, struct table *seen,
 			const atomic_bool *is_called_off);

@@ -31,7 +31,8 @@ MUST_USE struct error *explorer_init(struct explorer *explorer, struct study *st
 				     const struct listing_options *listing);
 void explorer_deinit(struct explorer *explorer);
 
-/* Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy. */
+/* Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy.
+ */
 void explorer_forget(struct explorer *explorer);
 
 /* Changes the report's keys, as far as what was counted allows; NULL for the usual ones. */

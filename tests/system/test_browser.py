@@ -247,11 +247,45 @@ def test_from_an_instruction_to_its_struct_and_on_to_other_code(terminal, case):
     screen.selects(r"52\.63 .* 0 +8 +long int key")
     screen.shows(r"cache line 1(.|\n)* 26\.32 .*76 +4 +int high(.|\n)*\(hole\)\n +21\.05 \S* +21\.05 +88")
     screen.shows(r"line 0 +█{8}·{56} ← key")
-    screen.press("Enter").shows("2 sampled instructions touch key")
+    screen.press("Enter").shows("key of struct item  2 sampled, 0 more in sampled functions")
     screen.shows(r"42\.11 .* R +scan(.|\n)*10\.53 .*peek")
     screen.press("Down", "Enter").shows(r"^ peek  10\.00%")
     screen.selects(r"mov +\(%rdi\),%rax")
     screen.press("e").shows("evidence(.|\n)*item")
+    screen.press("Q").ends()
+
+
+def test_a_member_leads_to_instructions_without_samples_too(terminal, lab, tmp_path):
+    program = lab.compile("""struct two { volatile long hot, cold; } two;
+        __attribute__((noipa)) long use(struct two *p) { p->cold = 5; p->hot = 6; return p->hot; }
+        int main(void) { two.cold = 7; return use(&two); }""", "-O2 -g")
+    recording = Recording()
+    recording.sample(recording.load(program) + program.find("use", "0x6").address, exact=True)
+    screen = terminal("annotate", "-i", recording.write(tmp_path / "perf.data"), "--data-type=two")
+
+    screen.selects("hot")
+    screen.press("Enter").shows(r"1 sampled, 1 more(.|\n)*100\.00 .* W +use +movq +\$0x6.*\n +R +use +mov ")
+    screen.press("q", "Down", "Enter").shows(r"cold of struct two  0 sampled, 1 more")
+    screen.press("Enter").selects(r"movq +\$0x5")
+    screen.press("Q").ends()
+
+
+def test_keys_may_come_while_types_are_found(terminal, case):
+    screen = report(terminal, case)
+
+    screen.press("T", "h").shows("Among the types")
+    screen.press("q").selects("struct item")
+    report(terminal, case).press("T", "L", "Q").ends()
+
+
+@pytest.mark.parametrize("style, chain", [("flat", r"25\.00% leaf\n +scan\n +main\n"),
+                                          ("folded", r"25\.00% leaf;scan;main\n")])
+def test_flat_and_folded_chains(terminal, case, style, chain):
+    screen = report(terminal, case, "-g", f"{style},0.5,callee")
+
+    screen.press("E").shows(chain)
+    screen.shows(r"40\.00% score \(inlined\)[\s;]+scan[\s;]+main\n +20\.00% scan[\s;]+main")
+    screen.press("Down", "+").shows(chain, without="score")
     screen.press("Q").ends()
 
 
@@ -266,7 +300,7 @@ def test_layout_advice_is_that_of_the_layout_command(terminal, case, hotlens):
     screen = terminal("annotate", "-i", case.data, "--data-type=item", size=(200, 100))
 
     screen.selects("key")
-    screen.press("L").shows("Layout advice(.|\n)*q close")
+    screen.press("L").shows(r"Layout advice$(.|\n)*q close")
     assert "weight" in "".join(advice)
     assert " ".join(" ".join(advice).split()) in " ".join(screen.screen.split())
     screen.press("Q").ends()
@@ -286,7 +320,7 @@ def test_branch_stacks_show_cycles_counters_blocks_and_indirect_targets(terminal
     screen.press("Enter").selects(r"[0-9a-f]+: ")
     screen.press("q", "b").shows(r"Blocks(.|\n)*program\.c:\d+ -> ")
     screen.press("q", "/", "compare", "Enter", "Enter").shows("The source, (.|\n)*The target, ")
-    screen.press("Escape").shows("h help")
+    screen.press("Escape").shows("h help", without="The source, ")
     screen.press("Q").ends()
 
 

@@ -1,15 +1,12 @@
 """`hotlens html`: the page in a real browser, against what the other outputs say."""
 
-import base64
-import json
 import re
-import zlib
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
-from support.browser import Browser
+from support.browser import Browser, unpacked
 
 MARKUP = "</script><img src=//example.invalid/x onerror=alert(1)><!--"
 PROGRAM = r"""
@@ -37,13 +34,30 @@ int main(void) {
     for (int i = 0; i < 2500; i++) { total(items, 1 << 14); odd(i); lengthy(&zero); lengthy(&zero); }
 }
 """.replace("MARKUP", MARKUP)
+CALL_SIZE = 5
 VIEWS = "Functions", "Flame graph", "Code", "Control flow", "Data", "Layout", "About"
 
 
 @pytest.fixture(scope="module")
-def data(lab):
+def data(lab, tmp_path_factory):
+    """Written, so that it is the same in every run: the loads in total() are hot, and the rest is warm."""
     program = lab.compile(PROGRAM, "-O1 -g -fno-omit-frame-pointer")
-    return lab.record(program, options="-e cpu-clock:u -F 10000 -g")
+    recording = Recording(Event("cpu-clock", "ip tid time period callchain"))
+    base = recording.load(program)
+    odd = MARKUP.split()[0]
+
+    def sample(function, *callers, hot=1):
+        returns = [base + program.find(caller, f"call.*<{callee}").address + CALL_SIZE
+                   for callee, caller in zip((function, *callers), callers)]
+        for each in program.instructions(function)[:40]:
+            recording.sample(base + each.address, exact=True, callchain=[base + each.address, *returns],
+                             count=hot if re.match(r"(mov|cmp)\w* .*\(%r\w+\)", each.text) else 1)
+
+    sample("total", "main", hot=600)
+    sample("total", odd, "main")
+    sample(odd, "main", hot=5)
+    sample("lengthy", "main")
+    return recording.write(tmp_path_factory.mktemp("html") / "perf.data")
 
 
 @pytest.fixture(scope="module")
@@ -77,12 +91,6 @@ def browser(chromium):
 def open_code(browser, page, function):
     browser.open(page)
     browser.click(".name a", function)
-
-
-def unpacked(page):
-    """The page's data, by the ids of its elements."""
-    elements = re.findall(r'<script type="text/plain" id="(.*?)">(.*?)</script>', page.read_text())
-    return {name: json.loads(zlib.decompress(base64.b64decode(text + "=="))) for name, text in elements}
 
 
 def test_the_checks_notice_an_error_and_a_request(chromium, tmp_path):
@@ -194,9 +202,26 @@ def test_layout_advice_is_that_of_the_layout_command(browser, page, hotlens, dat
     assert browser.texts("h1") == ["total"]
 
 
+def test_false_sharing_names_the_threads_and_leads_to_their_code(browser, make_page, lab, tmp_path):
+    program = lab.compile("""struct pair { long left, right; };
+        __attribute__((noipa)) void left(struct pair *p) { p->left++; }
+        __attribute__((noipa)) void right(struct pair *p) { p->right++; }
+        int main(void) { return 0; }""")
+    recording = Recording(Event("cpu-clock", "ip tid time cpu period regs_user", regs_user=0xff))
+    base, rdi = recording.load(program), 5
+    ends = [base + program.find(function, "ret").address for function in ("left", "right")]
+    for turn in range(100):
+        recording.sample(ends[turn % 2], tid=101 + turn % 2, cpu=turn % 2, regs_user={rdi: 0x7f0000001000})
+    browser.open(make_page(recording.write(tmp_path / "perf.data")), "view=layout")
+    assert "False sharing between members of one struct pair" in browser.texts("h2")[0]
+    assert browser.texts("section:first-child .cell span") == ["thread 101", "thread 102"]
+    browser.click("section:first-child td a", "right")
+    assert browser.texts("h1") == ["right"]
+
+
 def test_edges_are_counted_from_branch_stacks(browser, make_page, traced, tmp_path):
     page = make_page(traced.recording().write(tmp_path / "perf.data"))
-    name, listing = next(item for item in unpacked(page).items() if item[1]["name"] == "work")
+    name, listing = next(item for item in unpacked(page.read_text()).items() if item[1]["name"] == "work")
     addresses = [traced.base + int(each[0], 16) for each in listing["instructions"]]
     steps = [step.address for step in traced.steps]
     taken = [(run.branch.source, run.branch.target) for run in traced.runs[1:]]
@@ -246,8 +271,8 @@ def test_events_and_missing_code_and_addresses_that_mean_nothing(browser, make_p
 
 
 def test_no_source_keeps_source_text_out(make_page, page, data):
-    assert "long sum = 0" in str(unpacked(page))
-    assert "long sum = 0" not in str(unpacked(make_page(data, "--no-source")))
+    assert "long sum = 0" in str(unpacked(page.read_text()))
+    assert "long sum = 0" not in str(unpacked(make_page(data, "--no-source").read_text()))
 
 
 def test_the_page_is_the_same_for_any_number_of_threads(hotlens, page, data):

@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 
 from support import Event, Hotlens, Recording
+from support.browser import unpacked
 from support.elf import output_of
+from support.terminal import Terminals
 
 CONFINE = Path(__file__).resolve().parent.parent / "tools/confine.c"
 REFERENCE_PERF = os.environ.get("REFERENCE_PERF", "perf")
@@ -257,6 +259,21 @@ def test_an_interrupted_run_keeps_its_recording(hotlens, program, tmp_path, samp
         assert "in_main" in run.stdout.read()
     assert run.returncode > 128
     assert not list(tmp_path.glob("*.part*"))
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_ctrl_c_ends_the_command_and_the_browser_opens(hotlens, program, sampler):
+    with Terminals(hotlens) as terminal:
+        screen = terminal("run", "--sampler", sampler, program, "forever")
+        screen.shows("started")
+        screen.press("C-c").shows(r"in_main(.|\n)*h help")
+        screen.press("/", "in_main", "Enter", "Enter").shows(r"^ in_main +[\d.]+% of")
+        screen.press("Q").ends(128 + signal.SIGINT)
+
+
+def test_the_page_of_a_recording_with_callers(hotlens, family):
+    page = unpacked(hotlens("html", "-i", family[1], "-o", "-").stdout)
+    assert "outer" in str(page["profile"]) and "in_main" in [part.get("name") for part in page.values()]
 
 
 def test_a_child_that_outlives_the_command_is_let_go(hotlens, program, tmp_path):

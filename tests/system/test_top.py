@@ -5,12 +5,14 @@ import random
 import re
 import signal
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from support import Trace
-from support.terminal import Terminals, wait_until
+from support import Event, Recording, Trace
+from support.terminal import SECONDS_BEFORE_A_HANG, Terminals, wait_until
 from support.trace import BRANCHY_PROGRAM
 
 # It works a tenth of the time: in before() until it gets SIGUSR1, and then in after(). It ends by itself, in
@@ -39,6 +41,7 @@ int main(int count, char **words)
 }
 """
 FAST = ("-e", "cpu-clock:u", "-d", "0.1")
+SLOW = ("-e", "cpu-clock:u", "-d", "1000")  # a first refresh and a last, so that nothing fades
 
 
 @pytest.fixture
@@ -60,6 +63,13 @@ def running(program):
         process.kill()
 
 
+def stand_in_for_perf(folder, stream):
+    """The environment for a perf that tells its arguments, and has recorded `stream`."""
+    (folder / "perf").write_text(f'#!/bin/sh\necho "$@" >&2\nexec cat {stream}\n')
+    (folder / "perf").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
 def descendants(pid):
     children = [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children")
                 for word in path.read_text().split()]
@@ -73,44 +83,107 @@ def is_alive(pid):
         return False
 
 
-def test_stdio_prints_tables_until_the_command_ends(hotlens, program):
-    result = hotlens("top", "--stdio", *FAST, "-n", "-E", "1", "-g", "--no-children", "--", program, 90)
-    rows = re.findall(r"^ +([\d.]+)% +\d+ +(\S+) +\[\.\] (\S+)", result.stdout, re.M)
+@contextmanager
+def printing(hotlens, folder, *arguments, env=None):
+    """`top --stdio`, whose tables are all seen, however the machine shares out its time."""
+    with subprocess.Popen([hotlens.path, "top", "--stdio", *map(str, arguments)], text=True,
+                          env=hotlens.environment(folder) | (env or {}), stdout=subprocess.PIPE) as top:
+        try:
+            yield top
+        finally:
+            top.terminate()
 
-    assert 2 <= len(rows) <= result.stdout.count("# Samples:")
-    assert rows[-1][1:] == ("program", "before") and float(rows[-1][0]) > 80
+
+def await_table(top, pattern, without=None):
+    deadline, table = time.monotonic() + SECONDS_BEFORE_A_HANG, ""
+    while (line := top.stdout.readline()) and time.monotonic() < deadline:
+        if line.startswith(("# Samples:", "# No samples")):
+            if re.search(pattern, table) and not (without and re.search(without, table)):
+                return
+            table = ""
+        table += line
+    pytest.fail(f"no table has {pattern!r} without {without!r}; the last:\n{table}")
+
+
+def test_stdio_prints_tables_until_the_command_ends(hotlens, program):
+    result = hotlens("top", "--stdio", *SLOW, "-n", "-E", "1", "-g", "--no-children", "--", program, 90)
+    rows = re.findall(r"^ +[\d.]+% +\d+ +(\S+) +\[\.\] (\S+)", result.stdout, re.M)
+
+    assert 1 <= len(rows) <= result.stdout.count("# Samples:") and rows[-1] == ("program", "before")
     assert re.search(r"---before\n +\w", result.stdout, re.M)
     assert "the program speaks" in result.stderr
 
 
-def test_old_samples_fade_and_the_process_is_left_running(terminal, running):
-    screen = terminal("top", *FAST, "-p", running.pid)
+def test_callers_by_dwarf(hotlens, lab):
+    program = lab.compile(SOURCE, "-O2 -g -fomit-frame-pointer").path
+    result = hotlens("top", "--stdio", *SLOW, "-F", "999", "--call-graph", "dwarf,2048", "--no-children",
+                     "--", program, 90)
 
-    screen.selects("before")
-    running.send_signal(signal.SIGUSR1)
-    screen.shows(r"after(.|\n)*before")
-    screen.shows(r"after(.|\n)*h help", without="before")
-    screen.press("f").shows("paused")
-    screen.press("q").ends()
+    assert re.search(r"---before\n +main\n", result.stdout)
+
+
+def test_old_samples_fade_and_the_process_is_left_running(hotlens, running, tmp_path):
+    with printing(hotlens, tmp_path, *FAST, "-n", "-p", running.pid) as top:
+        await_table(top, r"% +\d\d+ .* before")
+        running.send_signal(signal.SIGUSR1)
+        await_table(top, r"after(.|\n)*before")
+        await_table(top, "after", without="before")
     assert running.poll() is None
 
 
+def test_ended_processes_are_forgotten_and_their_children_are_not(hotlens, lab, tmp_path):
+    """A script stands in for perf, and passes on a recording in two parts."""
+    program = lab.compile(SOURCE, "-O1 -g -fno-omit-frame-pointer")
+    recording = Recording(Event("cpu-clock", "ip tid time period"))
+    base = recording.load(program, build_id="mmap")
+    recording.fork(200)
+    recording.fork(200, tid=201)
+    recording.exit(pid=100, tid=100)
+    recording.exit(pid=200, tid=200)
+    recording.time += 10**10
+    for pid in range(1000, 6000):
+        recording.fork(pid, parent=200, parent_tid=201)
+        recording.exit(pid=pid, tid=pid)
+
+    def stream(*samples):
+        for function, pid, tid in samples:
+            recording.sample(base + program.address(function), pid=pid, tid=tid, count=500)
+        recording.round()
+        recording.round()
+        return recording.write(tmp_path / "stream", form="pipe").read_bytes()
+
+    first = stream(("main", 200, 201))
+    whole = stream(("before", 200, 201), ("after", 5999, 5999), ("change", 100, 100))
+    os.mkfifo(tmp_path / "fifo")
+    env = stand_in_for_perf(tmp_path, tmp_path / "fifo")
+    with printing(hotlens, tmp_path, "-d", "0.1", "-s", "comm,sym", env=env) as top, \
+            open(tmp_path / "fifo", "wb") as fifo:
+        for part, pattern in [(first, "main"), (whole[len(first):], r"(?s)(?=.*program +\[\.\] before)"
+                                                r"(?=.*program +\[\.\] after)(?=.*:100 +\[\.\] (0x)?0)")]:
+            fifo.write(part)
+            fifo.flush()
+            await_table(top, pattern)
+
+
 def test_an_open_listing_and_an_open_struct_follow_the_program(terminal, running):
-    screen = terminal("top", *FAST, "-z", "-p", running.pid)
+    screen = terminal("top", *FAST, "--symbols", "before,after", "-p", running.pid)
 
     screen.selects("before")
     screen.press("Enter", "/", "lock", "Enter").shows(r"before +\d\d+\.\d\d% of")
     screen.press("Enter").selects(r"100\.00 .*early")
+    screen.press("Enter").shows(r"1 sampled, 0 more(.|\n)*before +lock")
+    screen.press("q", "z")
     running.send_signal(signal.SIGUSR1)
     screen.shows(r"100\.00 .*late", without=r"\d\.\d\d .*early")
     screen.press("L").shows("needs a recording in a file")
     screen.press("Left").shows(r"before +0\.00% of")
     screen.selects("lock")
+    screen.press("f").shows("paused")
     screen.press("Q").ends()
 
 
 def test_the_last_profile_stays_when_the_command_ends(terminal, program):
-    screen = terminal("top", *FAST, "--", program, 60)
+    screen = terminal("top", *SLOW, "--", program, 60)
 
     screen.shows(r"ended(.|\n)*before", without="speaks")
     assert "the program speaks" in screen.press("q").ends().stderr
@@ -147,12 +220,11 @@ def test_branch_stacks_from_a_recorder_that_has_them(hotlens, lab, tmp_path):
     """No machine here can record them, so a script stands in for perf."""
     trace = Trace(lab, lab.compile(BRANCHY_PROGRAM, "-O2 -g -Wl,-z,now -m64"), "work")
     trace.recording().write(tmp_path / "stream", form="pipe")
-    (tmp_path / "perf").write_text(f'#!/bin/sh\necho "$@" >&2\nexec cat {tmp_path}/stream\n')
-    (tmp_path / "perf").chmod(0o755)
-    result = hotlens("top", "-b", "-F", "99", "-E", "999", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    env = stand_in_for_perf(tmp_path, tmp_path / "stream")
+    result = hotlens("top", "-b", "-K", "-F", "99", "-E", "999", "-d", "1000", env=env)
     whole = hotlens("report", "-i", tmp_path / "stream", "-s", "dso_from,symbol_from,symbol_to")
 
-    assert "--all-cpus --freq=99 --branch-any" in result.stderr
+    assert "--all-cpus --freq=99 --branch-any --all-user" in result.stderr
     assert "fibonacci" in whole.stdout and result.stdout.endswith(whole.stdout)
 
 
@@ -167,6 +239,6 @@ def test_a_failure_of_perf_is_passed_on(terminal, arguments, env, reason):
     assert reason in stderr and "took no samples" in stderr
 
 
-@pytest.mark.parametrize("arguments", ["-p 1 -a", "-p 1 true", "-d 0", "--stdio --tui"])
+@pytest.mark.parametrize("arguments", ["-p 1 -a", "-p 1 true", "-d 0", "--stdio --tui", "-K -U"])
 def test_options_that_make_no_sense(hotlens, arguments):
     assert "error" in hotlens("top", *arguments.split(), status=2).stderr

@@ -1,7 +1,8 @@
 /*
  * The terminal browser: a stack of pages, of which the top one is shown. Pages draw the explorer's views and
  * count nothing. With a live profile the views are made again at each refresh, and work from the background
- * comes in between keys; but neither happens while a question is open, so an action may hold on to them across one.
+ * comes in between keys; but neither happens while a question is open, so an action may hold on to them
+ * across one.
  */
 #pragma once
 
@@ -27,7 +28,6 @@ struct advising {
 	struct source_search sources;
 	struct warnings *warnings; /* NULL until advice is asked for */
 	struct buffer text;
-	bool has_failed;
 };
 
 struct browser {

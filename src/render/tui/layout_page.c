@@ -21,27 +21,24 @@ static void advise(void *context)
 	advice->text.size = 0;
 	if ((error = study_open(&study, &advice->options, advice->warnings, &advice->progress)) ||
 	    (error = layout_view_count(&view, &study, &options)))
-		buffer_printf(&advice->text, "*\t%s", error->message);
+		buffer_text(&advice->text, error->message);
 	else
 		render_layout(&advice->text, &view, false);
-	advice->has_failed = error;
 	error_destroy(error);
 	layout_view_deinit(&view);
 	study_close(&study);
 }
 
 /* Advice that was asked for earlier, by a page that has since been closed, is finished first. */
-static const char *ask_for_advice(struct browser *browser, const void *type, bool *is_laid_out)
+static const char *ask_for_advice(struct browser *browser, const void *type)
 {
 	struct advising *advice = &browser->advice;
 	const struct study *study = browser->explorer->study;
 
 	if (advice->errand.is_out)
 		return NULL;
-	if (advice->warnings && advice->type == type) {
-		*is_laid_out = !advice->has_failed;
+	if (advice->warnings && advice->type == type)
 		return buffer_string(&advice->text);
-	}
 	advice->type = type;
 	advice->options = study->options;
 	advice->sources = browser->explorer->lister.options.sources;
@@ -56,8 +53,9 @@ void layout_page_open(struct browser *browser, const struct data_type *type)
 	const struct study *study = browser->explorer->study;
 
 	if (!study->recording.size)
-		browser_tell(browser,
-			     "layout advice needs a recording in a file. Make one with `hotlens run --memory`");
+		browser_tell(
+			browser,
+			"layout advice needs a recording in a file. Make one with `hotlens run --memory`");
 	else if (browser_check(browser, study_require_one_recording(study, "layout advice")))
 		text_page_open_later(browser, "Layout advice", ask_for_advice, type);
 }

@@ -1,6 +1,9 @@
 /* The text of a listing's rows. */
+#include "base/text.h"
 #include "render/escape.h"
 #include "render/tui/listing_state.h"
+
+#define TYPE_LABEL "data-type: "
 
 enum {
 	COST_WIDTH = 7,
@@ -220,7 +223,8 @@ static void write_instruction(struct listing_page *self, struct pen *pen, uint32
 	pen_glyph(pen, feeds ? STYLE_ACCENT : STYLE_FAINT, feeds ? GLYPH_FEED : flow_glyph(line, index));
 	note_instruction(text, self->listing, index, settings->style.has_labels);
 	pen_printf(pen, feeds ? STYLE_ACCENT : STYLE_PLAIN, " %s", buffer_string(text));
-	pen_space(pen, MAX(NOTE_COLUMN - (int)text->size, 2));
+	bool is_tight = self->is_narrow && !pen->copy;
+	pen_space(pen, is_tight ? 2 : MAX(NOTE_COLUMN - (int)text->size, 2));
 
 	note_line(new_text(self), &self->costs, index,
 		  settings->shows_types ? NOTE_ALL : NOTE_ALL & ~NOTE_TYPE);
@@ -228,8 +232,11 @@ static void write_instruction(struct listing_page *self, struct pen *pen, uint32
 		buffer_text(text, text->size ? "; " : "");
 		note_source_place(text, line->source);
 	}
-	if (text->size)
-		pen_printf(pen, STYLE_NOTE, "# %s", buffer_string(text));
+	const char *note = buffer_string(text);
+	if (is_tight && text_starts_with(note, TYPE_LABEL))
+		note += strlen(TYPE_LABEL);
+	if (*note)
+		pen_printf(pen, STYLE_NOTE, "# %s", note);
 }
 
 static void write_source(struct listing_page *self, struct pen *pen, const struct listing_source *source)

@@ -1,107 +1,10 @@
 #include "render/tui/report_page.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
-#include "render/escape.h"
-#include "render/report_text.h"
 #include "render/tui/listing_page.h"
-#include "render/tui/report_rows.h"
+#include "render/tui/report_draw.h"
 #include "render/tui/text_page.h"
 #include "render/tui/type_page.h"
-
-enum {
-	GAP = 2,
-	BAR_WIDTH = 8,
-	BAR_FROM_WIDTH = 100,
-	NARROWEST_COLUMN = 7,
-	SYMBOL_WEIGHT = 3,
-	WIDEST_COLUMN = 500
-};
-
-struct report_page {
-	struct page page;
-	struct report *report;
-	const struct report_table *table; /* NULL if there are no samples */
-	struct report_rows rows;
-	int natural_widths[MAX_COLUMNS], widths[MAX_COLUMNS];
-	double largest; /* percentage */
-	bool has_bars;
-	struct buffer text;
-};
-
-static bool is_text(const struct column *column)
-{
-	return column->kind == COLUMN_KEY || column->kind == COLUMN_IPC;
-}
-
-static const char *cell_text(struct report_page *self, const struct report_row *row,
-			     const struct column *column)
-{
-	return column->kind == COLUMN_KEY
-		       ? row->cells[column->key]
-		       : report_measure_text(&self->text, self->report, self->table, row, column->kind, true);
-}
-
-static double bar_percent(const struct report_page *self, const struct report_row *row)
-{
-	return report_measure(self->report, self->table, row,
-			      self->report->plan->with_children ? COLUMN_CHILDREN : COLUMN_OVERHEAD, 0);
-}
-
-static void measure_columns(struct report_page *self)
-{
-	const struct columns *columns = &self->report->plan->shown;
-
-	self->largest = 0;
-	for (uint32_t i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-		size_t width = strlen(column->title);
-
-		vec_for_each (shown, &self->rows.shown) {
-			if (shown->node)
-				continue;
-			size_t filled = escaped_width(cell_text(self, shown->row, column));
-			width = MAX(width, filled);
-			if (!is_text(column) && column->kind != COLUMN_PERIOD)
-				break;
-		}
-		self->natural_widths[i] = (int)MIN(width, WIDEST_COLUMN);
-	}
-	vec_for_each (shown, &self->rows.shown)
-		self->largest = MAX(self->largest, bar_percent(self, shown->row));
-}
-
-/* The widest columns give way first, names of functions last. Scrolling sideways shows them whole. */
-static void fit_columns(struct report_page *self, int room)
-{
-	const struct report_plan *plan = self->report->plan;
-
-	memcpy(self->widths, self->natural_widths, sizeof self->widths);
-	for (uint32_t i = 0; i < plan->shown.count; i++)
-		room -= self->widths[i] + (i ? GAP : 0);
-	for (; room < 0 && !self->page.shift; room++) {
-		int *widest = NULL, most = 0;
-
-		for (uint32_t i = 0; i < plan->shown.count; i++) {
-			const struct column *column = &plan->shown.items[i];
-
-			if (column->kind != COLUMN_KEY || self->widths[i] <= NARROWEST_COLUMN)
-				continue;
-			int claim = self->widths[i] *
-				    (plan->keys[column->key]->traits & (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES)
-					     ? 1
-					     : SYMBOL_WEIGHT);
-			if (claim > most) {
-				most = claim;
-				widest = &self->widths[i];
-			}
-		}
-		if (!widest)
-			break;
-		--*widest;
-	}
-}
 
 static const struct shown_row *selected_row(const struct report_page *self)
 {
@@ -117,7 +20,7 @@ static void arrange(struct report_page *self, bool follows_row)
 	uint64_t identity = selected ? selected->identity : 0;
 
 	report_rows_arrange(&self->rows);
-	measure_columns(self);
+	report_page_measure(self);
 	page->row_count = self->rows.shown.count;
 	page->selected = 0;
 	for (size_t i = 0; selected && i < page->row_count; i++) {
@@ -142,115 +45,6 @@ static void recount(struct page *page)
 		browser->event = self->table->events.events[0]->index;
 	report_rows_set_table(&self->rows, self->report, self->table);
 	arrange(self, page->selected);
-}
-
-static void write_title(struct page *page, struct pen *pen)
-{
-	const struct report_page *self = (struct report_page *)page;
-	const struct report *report = self->report;
-	uint64_t lost = recording_lost_samples(&report->study->recording), samples = 0;
-
-	if (!self->table) {
-		pen_text(pen, STYLE_BOLD, page->browser->live ? "Waiting for samples" : "No samples");
-		return;
-	}
-	for (uint32_t i = 0; i < self->table->events.count; i++)
-		samples += self->table->totals[i].self.samples;
-	pen_text(pen, STYLE_BOLD, self->table->title);
-	if (report->tables.count > 1)
-		pen_printf(pen, STYLE_PLAIN, " (%td of %zu: Tab)", self->table - report->tables.items + 1,
-			   report->tables.count);
-	pen_printf(pen, STYLE_PLAIN, "  %" PRIu64 " %s", samples,
-		   report->plan->of_branches ? "branches" : "samples");
-	if (lost)
-		pen_printf(pen, STYLE_HOT, "  %" PRIu64 " lost", lost);
-	for (uint32_t i = 0; i < report->plan->elided_count; i++)
-		pen_printf(pen, STYLE_NOTE, "  %s: %s", report->plan->elided[i].name,
-			   report->plan->elided[i].value);
-	vec_for_each (zoom, &self->rows.zooms)
-		pen_printf(pen, STYLE_ACCENT, zoom->kind == ZOOM_TEXT ? "  [/%s]" : "  [%s]",
-			   zoom->text + strspn(zoom->text, " "));
-	size_t all = self->table->rows.count + self->table->hidden_rows;
-	if (self->rows.row_count < all)
-		pen_printf(pen, STYLE_PLAIN, "  %zu of %zu rows, %.2f%%", self->rows.row_count, all,
-			   self->rows.percent);
-	else if (!page->browser->live)
-		pen_printf(pen, STYLE_FAINT, "  %s", report->study->recording.name);
-}
-
-/* With no row, the heading. */
-static void write_cells(struct report_page *self, struct pen *pen, const struct report_row *row)
-{
-	const struct columns *columns = &self->report->plan->shown;
-	const int *widths = pen->copy ? self->natural_widths : self->widths;
-	bool needs_bar = self->has_bars && !pen->copy;
-
-	for (uint32_t i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-		const char *text = row ? cell_text(self, row, column) : column->title;
-		enum style style = row ? STYLE_PLAIN : STYLE_BOLD;
-
-		if (needs_bar && is_text(column)) {
-			pen_bar(pen, BAR_WIDTH,
-				row && self->largest > 0 ? bar_percent(self, row) / self->largest : 0);
-			pen_space(pen, 1);
-			needs_bar = false;
-		}
-		if (row && (column->kind == COLUMN_OVERHEAD || column->kind == COLUMN_CHILDREN))
-			style = style_of_percent(
-				report_measure(self->report, self->table, row, column->kind, 0));
-		else if (row && column->kind == COLUMN_KEY &&
-			 self->report->plan->keys[column->key]->traits & KEY_SHOWS_BINARY)
-			style = STYLE_SOURCE;
-		(is_text(column) ? pen_cell : pen_right)(pen, style, widths[i], text);
-		pen_space(pen, GAP);
-	}
-}
-
-static void write_heading(struct page *page, struct pen *pen)
-{
-	pen_space(pen, 1);
-	write_cells((struct report_page *)page, pen, NULL);
-}
-
-static void write_node(struct report_page *self, struct pen *pen, const struct shown_row *shown)
-{
-	enum chain_value value = self->report->plan->chains.value;
-	const struct call_node *node = shown->node;
-
-	self->text.size = 0;
-	if (shown->starts_branch && value == CHAIN_PERCENT)
-		buffer_printf(&self->text, "%.2f%%", node->percent);
-	else if (shown->starts_branch)
-		buffer_decimal(&self->text, value == CHAIN_COUNT ? node->total.samples : node->total.period,
-			       0);
-	pen_right(pen, style_of_percent(node->percent), value == CHAIN_PERIOD ? 14 : 7,
-		  buffer_string(&self->text));
-	pen_printf(pen, node->site->inlined ? STYLE_NOTE : STYLE_PLAIN, " %s", node->text);
-	if (node->history)
-		pen_printf(pen, STYLE_FAINT, " (%s)", node->history);
-}
-
-static void write_row(struct page *page, struct pen *pen, size_t index)
-{
-	struct report_page *self = (struct report_page *)page;
-	const struct shown_row *shown = &self->rows.shown.items[index];
-
-	pen_space(pen, 2 * (int)shown->depth);
-	pen_text(pen, STYLE_ACCENT, !shown->can_open ? " " : shown->is_open ? "-" : "+");
-	if (shown->node)
-		write_node(self, pen, shown);
-	else
-		write_cells(self, pen, shown->row);
-}
-
-static void draw(struct page *page, struct area area)
-{
-	struct report_page *self = (struct report_page *)page;
-
-	self->has_bars = area.width >= BAR_FROM_WIDTH;
-	fit_columns(self, area.width - 2 - (self->has_bars ? BAR_WIDTH + 1 : 0));
-	page_draw_rows(page, area);
 }
 
 static void deinit(struct page *page)
@@ -493,8 +287,16 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "In the list", bindings, write_title, write_row,
-				       write_heading, draw,	recount,     deinit };
+static const struct page_kind kind = {
+	"In the list",
+	bindings,
+	report_page_write_title,
+	report_page_write_row,
+	report_page_write_heading,
+	report_page_draw,
+	recount,
+	deinit,
+};
 
 void report_page_open(struct browser *browser)
 {

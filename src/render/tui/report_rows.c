@@ -10,6 +10,8 @@ struct fold {
 struct tree {
 	const struct report_row *row;
 	const struct call_node *root;
+	struct call_path *paths; /* with -g flat or folded */
+	size_t path_count;
 };
 
 void report_rows_init(struct report_rows *rows)
@@ -42,14 +44,27 @@ static uint64_t with_text(uint64_t identity, const char *text)
 	return hash_mix(identity, hash_bytes(text, strlen(text)));
 }
 
-static const struct call_node *tree_of(struct report_rows *rows, const struct report_row *row)
+static bool shows_paths(const struct report_rows *rows)
 {
+	enum chain_style style = rows->report->plan->chains.style;
+
+	return style == CHAIN_FLAT || style == CHAIN_FOLDED;
+}
+
+static const struct tree *tree_of(struct report_rows *rows, const struct report_row *row)
+{
+	const struct chain_options *options = &rows->report->plan->chains;
 	struct tree *tree = table_insert(&rows->trees, &row, NULL);
 
-	if (!tree->root)
-		tree->root = call_tree_build(rows->report, rows->table, row, &rows->report->plan->chains,
-					     &rows->arena);
-	return tree->root;
+	if (tree->root)
+		return tree;
+	tree->root = call_tree_build(rows->report, rows->table, row, options, &rows->arena);
+	if (shows_paths(rows))
+		tree->path_count = call_tree_paths(tree->root, rows->table->totals[0].self.period, options,
+						   &tree->paths, &rows->arena);
+	if (options->print_limit)
+		tree->path_count = MIN(tree->path_count, options->print_limit);
+	return tree;
 }
 
 static bool is_open(const struct report_rows *rows, uint64_t identity)
@@ -64,13 +79,8 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 {
 	for (uint32_t i = 0; i < node->child_count; i++) {
 		const struct call_node *child = &node->children[i];
-		struct shown_row shown = { parent.row,
-					   child,
-					   with_text(parent.identity, child->text),
-					   parent.depth + 1,
-					   true,
-					   child->child_count,
-					   false };
+		struct shown_row shown = { parent.row,	     child, with_text(parent.identity, child->text),
+					   parent.depth + 1, true,  .can_open = child->child_count };
 
 		shown.is_open = shown.can_open &&
 				(is_open(rows, shown.identity) || (!parent.node && node->child_count == 1));
@@ -85,6 +95,23 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 			vec_push(&rows->shown, shown);
 		}
 		add_branches(rows, shown, child);
+	}
+}
+
+/* A folded chain is one row, and a flat one has a row for each frame. */
+static void add_paths(struct report_rows *rows, struct shown_row parent, const struct tree *tree)
+{
+	bool is_flat = rows->report->plan->chains.style == CHAIN_FLAT;
+
+	for (size_t i = 0; i < tree->path_count; i++) {
+		const struct call_path *path = &tree->paths[i];
+		uint64_t identity = parent.identity;
+
+		for (uint32_t j = 0; j < path->depth; j++)
+			identity = with_text(identity, path->nodes[j]->text);
+		for (uint32_t j = 0; j < path->depth && (is_flat || !j); j++)
+			vec_push(&rows->shown, (struct shown_row){ parent.row, path->nodes[j], identity + j,
+								   1, .path = j ? NULL : path });
 	}
 }
 
@@ -135,8 +162,10 @@ void report_rows_arrange(struct report_rows *rows)
 		vec_push(&rows->shown, shown);
 		rows->row_count++;
 		rows->percent += report_measure(rows->report, rows->table, row, COLUMN_OVERHEAD, 0);
-		if (shown.is_open)
-			add_branches(rows, shown, tree_of(rows, row));
+		if (shown.is_open && shows_paths(rows))
+			add_paths(rows, shown, tree_of(rows, row));
+		else if (shown.is_open)
+			add_branches(rows, shown, tree_of(rows, row)->root);
 	}
 }
 
@@ -152,7 +181,7 @@ void report_rows_fold(struct report_rows *rows, const struct shown_row *shown, b
 	set_folds(rows, shown->identity,
 		  !is_deep || !shown->row->occurrences.count ? NULL
 		  : shown->node				     ? shown->node
-							     : tree_of(rows, shown->row),
+							     : tree_of(rows, shown->row)->root,
 		  opens);
 }
 

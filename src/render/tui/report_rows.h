@@ -21,6 +21,7 @@ struct shown_row {
 	uint32_t depth;
 	bool starts_branch; /* its cost is not that of the node above */
 	bool can_open, is_open;
+	const struct call_path *path; /* with -g flat or folded, the chain that starts here */
 };
 
 struct report_rows {

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/halt.h"
 #include "base/text.h"
 
 #include <term.h> /* last, since it makes macros of words such as "lines" */
@@ -114,6 +115,11 @@ static void restore(void)
 		endwin();
 }
 
+static void restore_on_signal(UNUSED int number)
+{
+	restore();
+}
+
 static void restore_and_end(int number)
 {
 	restore();
@@ -123,13 +129,14 @@ static void restore_and_end(int number)
 /* A signal that is ignored, or that someone handles already, is left alone. Curses sees to Ctrl-Z. */
 static void guard_against_ends(void)
 {
-	static const int signals[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-				       SIGXCPU, SIGXFSZ, SIGABRT, SIGBUS,  SIGFPE,  SIGILL,  SIGSEGV };
+	static const int signals[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+				       SIGALRM, SIGXCPU, SIGABRT, SIGFPE,  SIGILL,  SIGSEGV };
 	struct sigaction action = { .sa_handler = restore_and_end, .sa_flags = SA_RESETHAND }, old;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
 			sigaction(signals[i], &action, NULL);
+	signal(SIGNAL_BEFORE_HALT, restore_on_signal);
 	atexit(restore);
 }
 

@@ -1,12 +1,13 @@
 #include "render/tui/text_page.h"
 
-#include <limits.h>
-
 #include "render/escape.h"
+
+enum { HANGING_INDENT = 2 };
 
 struct text_row {
 	const char *term; /* "" on the rows after an entry's first; NULL if it has none */
 	struct span text;
+	int indent; /* of the rows after the first, where there is no term */
 };
 
 struct text_page {
@@ -16,7 +17,7 @@ struct text_page {
 	const void *subject;
 	VEC(struct text_row) entries, rows;
 	int term_width;
-	bool is_laid_out;
+	bool has_terms;
 	struct arena arena;
 };
 
@@ -36,6 +37,7 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 
 	if (row->term)
 		pen_cell(pen, STYLE_ACCENT, self->term_width, row->term);
+	pen_space(pen, row->indent);
 	pen_source(pen, STYLE_PLAIN, row->text);
 }
 
@@ -46,13 +48,15 @@ static void draw(struct page *page, struct area area)
 	self->rows.count = 0;
 	vec_for_each (entry, &self->entries) {
 		struct text_row row = *entry;
-		int width = self->is_laid_out ? INT_MAX : area.width - 2 - (row.term ? self->term_width : 0);
+		int spaces = (int)strspn((const char *)row.text.data, " ");
+		int width = area.width - 2 - (row.term ? self->term_width : 0);
 
 		do {
-			row.text.size = wrapped_length((const char *)row.text.data, width);
+			row.text.size = wrapped_length((const char *)row.text.data, width - row.indent);
 			vec_push(&self->rows, row);
 			row.text.data += row.text.size;
 			row.term = row.term ? "" : NULL;
+			row.indent = row.term ? 0 : MIN(spaces + HANGING_INDENT, width / 2);
 		} while (*row.text.data);
 	}
 	page->row_count = self->rows.count;
@@ -66,9 +70,9 @@ static void set_text(struct text_page *self, const char *text)
 	self->source = NULL;
 	while (rest && *rest) {
 		char *line = strsep(&rest, "\n");
-		const char *term = !self->is_laid_out && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
+		const char *term = self->has_terms && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
 
-		vec_push(&self->entries, (struct text_row){ term, { (const uint8_t *)line, 0 } });
+		vec_push(&self->entries, (struct text_row){ term, { (const uint8_t *)line, 0 }, 0 });
 		if (term)
 			self->term_width = MAX(self->term_width, (int)escaped_width(term) + 2);
 	}
@@ -77,7 +81,7 @@ static void set_text(struct text_page *self, const char *text)
 static void recount(struct page *page)
 {
 	struct text_page *self = (struct text_page *)page;
-	const char *text = self->source ? self->source(page->browser, self->subject, &self->is_laid_out) : NULL;
+	const char *text = self->source ? self->source(page->browser, self->subject) : NULL;
 
 	if (text)
 		set_text(self, text);
@@ -109,9 +113,12 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "text", bindings, write_title, write_row, NULL, draw, recount, deinit };
+static const struct page_kind kind = {
+	"text", bindings, write_title, write_row, NULL, draw, recount, deinit
+};
 
-void text_page_open_later(struct browser *browser, const char *title, text_source *source, const void *subject)
+void text_page_open_later(struct browser *browser, const char *title, text_source *source,
+			  const void *subject)
 {
 	struct text_page *self = browser_push(browser, &kind, sizeof *self);
 
@@ -123,7 +130,9 @@ void text_page_open_later(struct browser *browser, const char *title, text_sourc
 void text_page_open(struct browser *browser, const char *title, const char *text)
 {
 	text_page_open_later(browser, title, NULL, NULL);
-	set_text((struct text_page *)*vec_last(&browser->pages), text);
+	struct text_page *self = (struct text_page *)*vec_last(&browser->pages);
+	self->has_terms = true;
+	set_text(self, text);
 }
 
 static void open_buffer(struct browser *browser, const char *title, struct buffer *text)

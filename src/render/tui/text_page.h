@@ -6,10 +6,11 @@
 /* Lines that are too long are broken. In a line with a tab, what comes before that is a term. */
 void text_page_open(struct browser *browser, const char *title, const char *text);
 
-/* NULL while work in the background has yet to make it. Of a text that is laid out, no line is broken. */
-typedef const char *text_source(struct browser *browser, const void *subject, bool *is_laid_out);
+/* NULL while work in the background has yet to make it. It has no terms. */
+typedef const char *text_source(struct browser *browser, const void *subject);
 
-void text_page_open_later(struct browser *browser, const char *title, text_source *source, const void *subject);
+void text_page_open_later(struct browser *browser, const char *title, text_source *source,
+			  const void *subject);
 
 /* The keys of a page. */
 void text_page_open_help(const struct page *page);

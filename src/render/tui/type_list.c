@@ -23,12 +23,14 @@ const struct type_section *browser_types(struct browser *browser)
 	return NULL;
 }
 
-const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type, const struct outline *outline)
+const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type,
+					const struct outline *outline)
 {
 	const struct type_section *section = browser_types(browser);
 
 	for (size_t i = 0; section && i < section->type_count; i++)
-		if (section->types[i].type->identity == type->identity && section->types[i].outline.count == outline->count)
+		if (section->types[i].type->identity == type->identity &&
+		    section->types[i].outline.count == outline->count)
 			return &section->types[i];
 	return NULL;
 }

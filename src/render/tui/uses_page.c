@@ -105,7 +105,8 @@ static int widened(int width, const char *text, size_t widest)
 static void recount(struct page *page)
 {
 	struct uses_page *self = (struct uses_page *)page;
-	struct use_key selected = page->selected ? self->rows.items[page->selected].key : (struct use_key){ 0 };
+	struct use_key selected =
+		page->selected ? self->rows.items[page->selected].key : (struct use_key){ 0 };
 
 	gather(self);
 	page->row_count = self->rows.count;
@@ -133,8 +134,8 @@ static void write_title(struct page *page, struct pen *pen)
 	}
 	pen_text(pen, STYLE_BOLD, self->type->name);
 	if (self->has_all) {
-		pen_printf(pen, STYLE_PLAIN, "  %zu instruction%s in sampled functions, %zu with samples",
-			   page->row_count, page->row_count == 1 ? "" : "s", self->sampled_count);
+		pen_printf(pen, STYLE_PLAIN, "  %zu sampled, %zu more in sampled functions",
+			   self->sampled_count, page->row_count - self->sampled_count);
 	} else {
 		pen_text(pen, STYLE_PLAIN, "  more to come");
 		browser_write_progress(page->browser, pen);
@@ -184,9 +185,10 @@ static void annotate(struct page *page, UNUSED int key)
 	const struct use_row *rows = ((struct uses_page *)page)->rows.items;
 
 	if (page->row_count)
-		listing_page_open(page->browser,
-				  survey_spot(&page->browser->explorer->survey, rows[page->selected].listed.spot),
-				  true);
+		listing_page_open(
+			page->browser,
+			survey_spot(&page->browser->explorer->survey, rows[page->selected].listed.spot),
+			true);
 }
 
 static const struct binding bindings[] = {

@@ -12,7 +12,7 @@ static void map_something(struct space *space, struct model *model, uint64_t sta
 			  uint64_t *seed, struct arena *arena)
 {
 	uint64_t start = random_next(seed) % ADDRESSES, end = start + random_next(seed) % 20;
-	struct mapping mapping = { { start, MIN(end, ADDRESSES) }, .module = module };
+	struct mapping mapping = { { start, MIN(end, ADDRESSES) }, .offset = start, .module = module };
 
 	space_add(space, &mapping, stamp, arena);
 	for (uint64_t later = stamp; later < STAMPS; later++)
@@ -29,6 +29,7 @@ static void check(const struct space *space, const struct model *model, uint64_t
 			uint32_t module = answer.mapping ? answer.mapping->module : 0;
 
 			assert_int_equal(module, model->modules[stamp][address]);
+			assert_true(!module || answer.mapping->offset == answer.mapping->addresses.start);
 			assert_true(range_contains(answer.addresses, address) &&
 				    range_contains(answer.stamps, stamp));
 			assert_int_equal(module, model->modules[MAX(answer.stamps.start, first_stamp)]
@@ -37,6 +38,17 @@ static void check(const struct space *space, const struct model *model, uint64_t
 							       [MIN(answer.addresses.end, ADDRESSES) - 1]);
 		}
 	}
+}
+
+static void check_copy(const struct space *space, const struct model *model, uint64_t horizon)
+{
+	struct arena arena = { 0 };
+	struct space copy = space_copy_since(space, horizon, &arena);
+
+	assert_null(copy.parent);
+	check(&copy, model, horizon);
+	space_deinit(&copy);
+	arena_deinit(&arena);
 }
 
 static void overlapping_mappings_and_a_fork_match_a_model(UNUSED void **state)
@@ -56,6 +68,8 @@ static void overlapping_mappings_and_a_fork_match_a_model(UNUSED void **state)
 		}
 		check(&parent, &of_parent, 0);
 		check(&child, &of_child, FORK_STAMP);
+		check_copy(&parent, &of_parent, 2 * trial);
+		check_copy(&child, &of_child, FORK_STAMP + trial);
 		space_deinit(&parent);
 		space_deinit(&child);
 		arena_deinit(&arena);
