@@ -27,11 +27,18 @@ static void start_interval(struct live *live)
 		counting_create(&live->study->timeline, &live->options, live->study->program.warnings);
 }
 
+static void follow_modules(void *program)
+{
+	program_follow(program);
+}
+
 void live_init(struct live *live, struct study *study, struct count_options options, double delay)
 {
 	/* A round is too little work to share out. */
 	options.threads = 1;
 	options.filter = &study->filter;
+	options.hooks.follow_modules = follow_modules;
+	options.hooks.program = &study->program;
 	*live = (struct live){ .study = study, .options = options, .delay = delay };
 	live->unwinder = unwinder_for_count(&study->program, &live->options);
 	study->timeline.batch_size = 0;
