@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "isa/elf_abi.h"
 #include "perfdata/features.h"
+#include "perfdata/unsampled.h"
 
 enum { MOST_MISSING_SHOWN = 5 };
 

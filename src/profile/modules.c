@@ -1,6 +1,7 @@
 #include "profile/modules.h"
 
 #include "base/text.h"
+#include "perfdata/unsampled.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 

@@ -9,9 +9,6 @@
 /* Stands for whatever no mapping covers. */
 enum { MODULE_UNKNOWN = 0 };
 
-/* Where the ptrace sampler puts time that it could not place. There is no code to look for. */
-#define UNSAMPLED_PATH "[unsampled]"
-
 struct module {
 	struct binary_request request;
 	const char *name; /* as reports show it */

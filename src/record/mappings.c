@@ -10,7 +10,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
-#include "profile/modules.h"
+#include "perfdata/unsampled.h"
 #include "record/clock.h"
 #include "record/task.h"
 
