@@ -26,15 +26,13 @@ struct edge_count {
 
 void branch_tables_init(struct branch_tables *tables)
 {
-	*tables = (struct branch_tables){ .edges = TABLE_OF(struct edge, key),
-					  .runs = TABLE_OF(struct run, key),
+	*tables = (struct branch_tables){ .runs = TABLE_OF(struct run, key),
 					  .edge_counts = TABLE_OF(struct edge_count, key),
 					  .origins = TABLE_OF_KEYS(struct origin) };
 }
 
 void branch_tables_deinit(struct branch_tables *tables)
 {
-	table_deinit(&tables->edges);
 	table_deinit(&tables->runs);
 	table_deinit(&tables->edge_counts);
 	table_deinit(&tables->origins);

@@ -3,11 +3,10 @@
 
 #include "profile/profile.h"
 
+/* One worker's. All of it is private. */
 struct branch_tables {
-	struct table edges, runs;
-
-	/* Private. */
-	struct table edge_counts, origins; /* edges as they are counted, with their origins numbered */
+	struct table runs, edge_counts;
+	struct table origins; /* those of the edges, numbered */
 	struct branch_faults faults;
 	struct arena arena;
 };

@@ -16,7 +16,7 @@ struct copied_use {
 /* The next profile, in which nothing points into the two that it is made from. */
 struct blend {
 	struct table hits, calls, uses;
-	struct branch_tables branches;
+	struct table edges, runs;
 	struct stacks stacks;
 	struct arena arena;
 };
@@ -130,14 +130,13 @@ static void add_profile(struct blend *blend, const struct profile *profile)
 		const struct edge *edge = &profile->edges[i];
 
 		if (edge->count)
-			((struct edge *)table_insert(&blend->branches.edges, &edge->key, NULL))->count +=
-				edge->count;
+			((struct edge *)table_insert(&blend->edges, &edge->key, NULL))->count += edge->count;
 	}
 	for (size_t i = 0; i < profile->run_count; i++) {
 		const struct run *run = &profile->runs[i];
 
 		if (run->count)
-			run_add(table_insert(&blend->branches.runs, &run->key, NULL), run,
+			run_add(table_insert(&blend->runs, &run->key, NULL), run,
 				profile->events[run->key.event].counters.count, &blend->arena);
 	}
 }
@@ -169,7 +168,8 @@ void decay_advance(struct decay *decay, struct profile *profile, struct profile 
 			       .uses = TABLE_OF(struct copied_use, key) };
 	struct profile next = { 0 };
 
-	branch_tables_init(&blend.branches);
+	blend.edges = TABLE_OF(struct edge, key);
+	blend.runs = TABLE_OF(struct run, key);
 	stacks_init(&blend.stacks, DEFAULT_MAX_STACK, false);
 	fade(decay, profile);
 	add_profile(&blend, profile);
@@ -177,8 +177,8 @@ void decay_advance(struct decay *decay, struct profile *profile, struct profile 
 	take_totals(&next, profile, fresh);
 	next.hits = table_release(&blend.hits, &next.hit_count);
 	next.calls = table_release(&blend.calls, &next.call_count);
-	next.edges = table_release(&blend.branches.edges, &next.edge_count);
-	next.runs = table_release(&blend.branches.runs, &next.run_count);
+	next.edges = table_release(&blend.edges, &next.edge_count);
+	next.runs = table_release(&blend.runs, &next.run_count);
 	next.arena = blend.arena;
 	profile_sort(&next);
 

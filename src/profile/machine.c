@@ -62,13 +62,6 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 
 void machine_drop_mappings(struct machine *machine)
 {
-	table_for_each (struct process_entry, entry, &machine->processes) {
-		for (struct process *process = entry->newest; process; process = process->older) {
-			space_deinit(&process->mappings);
-			space_deinit(&process->jit_code);
-		}
-	}
-	space_deinit(&machine->kernel);
 	machine->kernel = (struct space){ 0 };
 	table_deinit(&machine->processes);
 	arena_deinit(&machine->mapping_arena);
@@ -112,7 +105,7 @@ static struct process *current_process(struct machine *machine, uint32_t pid)
 /* A JIT maps its dump file only to tell the recording where that is. */
 static void map_jit_code(struct machine *machine, struct process *process, uint32_t pid, const char *path)
 {
-	if (process->jit_code.count)
+	if (process->jit_code.root)
 		return;
 	struct jit_loads dump = jitdump_loads(machine->finder, path);
 	bool shares_clock = machine->header->is_timed &&
@@ -185,7 +178,7 @@ static void apply_fork(struct machine *machine, struct record record, uint64_t s
 	const struct process *parent = current_process(machine, task.parent_pid);
 	struct process *child = start_process(machine, task.pid, stamp);
 	child->mappings = (struct space){ .parent = &parent->mappings, .forked_at = stamp };
-	child->jit_code = (struct space){ .parent = parent->jit_code.count ? &parent->jit_code : NULL,
+	child->jit_code = (struct space){ .parent = parent->jit_code.root ? &parent->jit_code : NULL,
 					  .forked_at = stamp };
 }
 

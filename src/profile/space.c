@@ -1,5 +1,6 @@
 #include "profile/space.h"
 
+#include "base/table.h"
 #include "base/vec.h"
 
 /* One of the mappings that have covered a segment. The list runs from the newest, and its tail is shared. */
@@ -9,59 +10,75 @@ struct layer {
 	const struct layer *older;
 };
 
+/*
+ * Segments are disjoint, and form a treap: a search tree by address that is a heap by a hash of the address,
+ * and so stays shallow in whatever order a JIT compiler or a loader maps them.
+ */
 struct segment {
 	struct range addresses;
 	const struct layer *layers;
+	struct segment *below, *above;
 };
 
-static struct segment *segment_at(const struct space *space, size_t index)
+static uint64_t priority_of(const struct segment *segment)
 {
-	return &space->segments[index < space->gap ? index : index + space->capacity - space->count];
+	return hash_mix(hash_mix(0, segment->addresses.start), 0);
 }
 
-static size_t first_ending_after(const struct space *space, uint64_t address)
+/* NULL if there is none. `*gap_start`, unless it is NULL, gets the end of the segment before, if there is
+ * one. */
+static struct segment *first_ending_after(const struct space *space, uint64_t address, uint64_t *gap_start)
 {
-	size_t low = 0, high = space->count;
+	struct segment *first = NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (segment_at(space, middle)->addresses.end <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	for (struct segment *at = space->root; at;) {
+		if (at->addresses.end > address) {
+			first = at;
+			at = at->below;
+			continue;
+		}
+		if (gap_start)
+			*gap_start = at->addresses.end;
+		at = at->above;
 	}
-	return low;
+	return first;
 }
 
-static void insert_segment(struct space *space, size_t index, struct segment segment)
+static struct segment *insert_segment(struct space *space, struct range addresses, const struct layer *layers,
+				      struct arena *arena)
 {
-	if (space->count == space->capacity) {
-		space->segments =
-			vec_grown(space->segments, &space->capacity, space->count + 1, sizeof segment);
-		space->gap = space->count;
+	struct segment *added =
+		arena_copy(arena, &(struct segment){ addresses, layers, NULL, NULL }, sizeof *added);
+	struct segment **link = &space->root, **below = &added->below, **above = &added->above;
+
+	while (*link && priority_of(*link) > priority_of(added))
+		link = addresses.start < (*link)->addresses.start ? &(*link)->below : &(*link)->above;
+	/* It takes the place of a subtree, which is cut in two. */
+	for (struct segment *at = *link; at;) {
+		if (at->addresses.start < addresses.start) {
+			*below = at;
+			below = &at->above;
+			at = *below;
+		} else {
+			*above = at;
+			above = &at->below;
+			at = *above;
+		}
 	}
-	struct segment *all = space->segments;
-	size_t room = space->capacity - space->count;
-	if (index < space->gap)
-		memmove(all + index + room, all + index, (space->gap - index) * sizeof segment);
-	else
-		memmove(all + space->gap, all + space->gap + room, (index - space->gap) * sizeof segment);
-	all[index] = segment;
-	space->gap = index + 1;
-	space->count++;
+	*below = *above = NULL;
+	return *link = added;
 }
 
 /* Makes `address` the start of a segment, if it is inside one. */
-static void split_at(struct space *space, uint64_t address)
+static void split_at(struct space *space, uint64_t address, struct arena *arena)
 {
-	size_t index = first_ending_after(space, address);
+	struct segment *lower = first_ending_after(space, address, NULL);
 
-	if (index == space->count || segment_at(space, index)->addresses.start >= address)
+	if (!lower || lower->addresses.start >= address)
 		return;
-	struct segment upper = *segment_at(space, index);
-	upper.addresses.start = segment_at(space, index)->addresses.end = address;
-	insert_segment(space, index + 1, upper);
+	struct range upper = { address, lower->addresses.end };
+	lower->addresses.end = address;
+	insert_segment(space, upper, lower->layers, arena);
 }
 
 void space_add(struct space *space, const struct mapping *mapping, uint64_t stamp, struct arena *arena)
@@ -69,14 +86,16 @@ void space_add(struct space *space, const struct mapping *mapping, uint64_t stam
 	uint64_t at = mapping->addresses.start, end = mapping->addresses.end;
 
 	mapping = arena_copy(arena, mapping, sizeof *mapping);
-	split_at(space, at);
-	split_at(space, end);
-	for (size_t index = first_ending_after(space, at); at < end; index++) {
-		uint64_t next = index < space->count ? segment_at(space, index)->addresses.start : end;
+	split_at(space, at, arena);
+	split_at(space, end, arena);
+	while (at < end) {
+		struct segment *segment = first_ending_after(space, at, NULL);
 
-		if (next > at)
-			insert_segment(space, index, (struct segment){ { at, MIN(next, end) }, NULL });
-		struct segment *segment = segment_at(space, index);
+		if (!segment || segment->addresses.start > at)
+			segment = insert_segment(
+				space,
+				(struct range){ at, segment ? MIN(segment->addresses.start, end) : end },
+				NULL, arena);
 		segment->layers = arena_copy(arena, &(struct layer){ mapping, stamp, segment->layers },
 					     sizeof(struct layer));
 		at = segment->addresses.end;
@@ -91,15 +110,14 @@ static void narrow(struct range *range, uint64_t start, uint64_t end)
 /* Narrows `addresses` to the segment or the hole that holds `address`. */
 static const struct layer *layers_at(const struct space *space, uint64_t address, struct range *addresses)
 {
-	size_t index = first_ending_after(space, address);
-	const struct segment *next = index < space->count ? segment_at(space, index) : NULL;
+	uint64_t gap_start = 0;
+	const struct segment *next = first_ending_after(space, address, &gap_start);
 
 	if (next && next->addresses.start <= address) {
 		narrow(addresses, next->addresses.start, next->addresses.end);
 		return next->layers;
 	}
-	narrow(addresses, index ? segment_at(space, index - 1)->addresses.end : 0,
-	       next ? next->addresses.start : UINT64_MAX);
+	narrow(addresses, gap_start, next ? next->addresses.start : UINT64_MAX);
 	return NULL;
 }
 
@@ -159,14 +177,10 @@ struct space space_copy_since(const struct space *space, uint64_t horizon, struc
 		struct range stamps =
 			i ? (struct range){ forked_at, forked_at } : (struct range){ horizon, UINT64_MAX };
 
-		for (size_t j = 0; j < line.items[i]->count; j++)
-			copy_segment(&copy, segment_at(line.items[i], j), stamps, i, arena);
+		for (const struct segment *segment = first_ending_after(line.items[i], 0, NULL); segment;
+		     segment = first_ending_after(line.items[i], segment->addresses.end, NULL))
+			copy_segment(&copy, segment, stamps, i, arena);
 	}
 	vec_deinit(&line);
 	return copy;
-}
-
-void space_deinit(struct space *space)
-{
-	free(space->segments);
 }

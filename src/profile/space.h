@@ -1,6 +1,6 @@
 /*
  * An address space through time. A new mapping covers older ones and never removes them, so a sample can be
- * looked up at any later point, and on any thread, as long as no mapping is being added.
+ * looked up at any later point, and on any thread, as long as no mapping is being added. It lies in an arena.
  */
 #pragma once
 
@@ -19,9 +19,7 @@ struct space {
 	const struct space *parent;
 	uint64_t forked_at;
 
-	/* Sorted and disjoint, with free room at `gap`: mappings tend to come next to the one before. */
-	struct segment *segments;
-	size_t count, capacity, gap;
+	struct segment *root;
 };
 
 /* The answer to a look-up, and the addresses and stamps for which it is the same. */
@@ -38,5 +36,3 @@ struct space_answer space_find(const struct space *space, uint64_t address, uint
 
 /* A space without a parent that gives the same answers as `space` from `horizon` on. */
 struct space space_copy_since(const struct space *space, uint64_t horizon, struct arena *arena);
-
-void space_deinit(struct space *space);

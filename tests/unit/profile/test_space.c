@@ -47,7 +47,6 @@ static void check_copy(const struct space *space, const struct model *model, uin
 
 	assert_null(copy.parent);
 	check(&copy, model, horizon);
-	space_deinit(&copy);
 	arena_deinit(&arena);
 }
 
@@ -70,8 +69,6 @@ static void overlapping_mappings_and_a_fork_match_a_model(UNUSED void **state)
 		check(&child, &of_child, FORK_STAMP);
 		check_copy(&parent, &of_parent, 2 * trial);
 		check_copy(&child, &of_child, FORK_STAMP + trial);
-		space_deinit(&parent);
-		space_deinit(&child);
 		arena_deinit(&arena);
 	}
 }
