@@ -283,7 +283,7 @@ static void put_features(struct writer *writer, struct buffer *features, struct 
 	flush(writer);
 }
 
-struct error *writer_close(struct writer *writer, const char *const *command, struct error *failure)
+struct error *writer_finish(struct writer *writer, const char *const *command)
 {
 	struct buffer features[FEATURE_COUNT] = { [FEATURE_BUILD_ID] = writer->build_ids };
 	const size_t header_size = offsetof(struct preamble, attr);
@@ -303,7 +303,5 @@ struct error *writer_close(struct writer *writer, const char *const *command, st
 	buffer_add(&writer->pending, &preamble, sizeof preamble);
 	flush(writer);
 	buffer_deinit(&writer->pending);
-	if (failure)
-		error_destroy(writer->failure);
-	return whole_file_close(&writer->file, failure ? failure : writer->failure);
+	return writer->failure;
 }

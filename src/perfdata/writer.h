@@ -63,5 +63,5 @@ void writer_sample(struct writer *writer, struct origin origin, const struct wri
 /* Adds a binary to the header's list. */
 void writer_build_id(struct writer *writer, const char *path, const struct build_id *id);
 
-/* Keeps the file unless there is a `failure`, which it passes on. `command` ends with NULL. */
-MUST_USE struct error *writer_close(struct writer *writer, const char *const *command, struct error *failure);
+/* Writes the rest, and frees all but `file`, which the caller closes. `command` ends with NULL. */
+MUST_USE struct error *writer_finish(struct writer *writer, const char *const *command);

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "perfdata/recording.h"
 
+enum { PERF_FAILED = 255 };
+
 static const struct perf_way ways[] = {
 	{ { "-e", "cycles:P", "-j", "any" },
 	  "cycles, as precisely as the processor can, and branch stacks",
@@ -133,6 +135,8 @@ static struct error *check_written(const char *path, int exit_code)
 	struct recording recording;
 	struct error *error = recording_open(&recording, path);
 
+	if (!error && exit_code == PERF_FAILED && recording.sections.is_unfinished)
+		error = error_create("it did not finish the recording. See whether the disk is full");
 	recording_close(&recording);
 	return error_prepend(error, "perf record ended with code %d: ", exit_code);
 }

@@ -186,9 +186,12 @@ struct error *sampler_record(const struct record_request *request, int *exit_cod
 	sigset_t before = signals_hold();
 	error = run_traced(&sampler, &before);
 	ledger_finish(&sampler.ledger);
-	if (!error)
+	struct error *unwritten = writer_finish(&sampler.ledger.writer, request->command);
+	if (error)
+		error_destroy(unwritten);
+	else if (!(error = unwritten))
 		recording_make_way(&sampler.ledger.writer.file);
-	error = writer_close(&sampler.ledger.writer, request->command, error);
+	error = whole_file_close(&sampler.ledger.writer.file, error);
 	signals_release(&before);
 	*exit_code = sampler.exit_code;
 	return error;

@@ -20,14 +20,19 @@ from support.terminal import Terminals
 CONFINE = Path(__file__).resolve().parent.parent / "tools/confine.c"
 REFERENCE_PERF = os.environ.get("REFERENCE_PERF", "perf")
 
-# Each function burns a set amount of its thread's CPU time, however busy the machine is.
+# Each function burns a set amount of its thread's CPU time, however busy the machine is. It seldom reads
+# the clock, since that is a system call and has samples of its own.
 BURN = r"""
 #include <time.h>
 static inline __attribute__((always_inline)) double used(void) {
     struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
 }
 #define BURNER(name) __attribute__((noipa)) void name(double ms) { \
-    for (double end = used() + ms; used() < end;) for (volatile int i = 0; i < 400000; i++) {} }
+    double start = used(), spent = 0, turns = 0; \
+    for (int more = 200000; spent < ms; more = 200000 + turns / spent * (ms - spent) / 5) { \
+        for (volatile int i = 0; i < more; i++) {} \
+        turns += more; spent = used() - start + 1e-6; \
+    } }
 """
 
 PROGRAM = BURN + r"""
@@ -304,6 +309,14 @@ def test_the_best_way_that_works_is_chosen(hotlens, tmp_path, refused, chosen):
     fake.chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     assert chosen in hotlens("run", "--record-only", "true", cwd=tmp_path, env=env).stderr
+
+
+def test_a_recording_that_cannot_be_written_leaves_the_last_one(hotlens, program, tmp_path):
+    (tmp_path / "perf.data").write_text("earlier")
+    result = Hotlens(shutil.which("prlimit"))("--fsize=512", hotlens.path, *PTRACE, program, "exec",
+                                              cwd=tmp_path, status=1)
+    assert "perf.data" in result.stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("perf.data", "earlier")]
 
 
 def test_without_perf(hotlens, program):

@@ -4,7 +4,13 @@
 #include "render/tui/listing_page.h"
 #include "render/tui/report_page.h"
 
-enum { PERCENT_WIDTH = 8, BAR_WIDTH = 4, CYCLES_WIDTH = 10, AVERAGE_WIDTH = 8, WIDEST_FUNCTION = 24 };
+enum {
+	PERCENT_WIDTH = 8,
+	BAR_WIDTH = 4,
+	CYCLES_WIDTH = 10,
+	AVERAGE_WIDTH = 8,
+	SCREEN_SHARE = 5 /* functions get a fifth of the width */
+};
 
 struct blocks_page {
 	struct page page;
@@ -28,8 +34,8 @@ static void recount(struct page *page)
 	page->row_count = self->table ? self->table->rows.count : 0;
 	for (size_t i = 0; i < page->row_count; i++)
 		self->function_width =
-			MAX(self->function_width,
-			    (int)MIN(escaped_width(self->table->rows.items[i].function), WIDEST_FUNCTION));
+			MAX(self->function_width, (int)MIN(escaped_width(self->table->rows.items[i].function),
+							   (size_t)MAX(COLS / SCREEN_SHARE, 1)));
 }
 
 static void write_title(struct page *page, struct pen *pen)

@@ -128,6 +128,11 @@ void report_page_write_title(struct page *page, struct pen *pen)
 		write_path(pen, report->study->recording.name);
 }
 
+static bool shows_binary(const struct report_page *self, const struct column *column)
+{
+	return column->kind == COLUMN_KEY && self->report->plan->keys[column->key]->traits & KEY_SHOWS_BINARY;
+}
+
 /* With no row, the heading. */
 static void write_cells(struct report_page *self, struct pen *pen, const struct report_row *row)
 {
@@ -149,9 +154,11 @@ static void write_cells(struct report_page *self, struct pen *pen, const struct 
 		if (row && (column->kind == COLUMN_OVERHEAD || column->kind == COLUMN_CHILDREN))
 			style = style_of_percent(
 				report_measure(self->report, self->table, row, column->kind, 0));
-		else if (row && column->kind == COLUMN_KEY &&
-			 self->report->plan->keys[column->key]->traits & KEY_SHOWS_BINARY)
+		else if (row && shows_binary(self, column))
 			style = STYLE_SOURCE;
+		/* Of a path that does not fit, the end says most. */
+		if (shows_binary(self, column) && (int)escaped_width(text) > widths[i])
+			text = path_base(text);
 		(is_text(column) ? pen_cell : pen_right)(pen, style, widths[i], text);
 		pen_space(pen, GAP);
 	}

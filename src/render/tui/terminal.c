@@ -136,7 +136,7 @@ static void guard_against_ends(void)
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
 			sigaction(signals[i], &action, NULL);
-	signal(SIGNAL_BEFORE_HALT, restore_on_signal);
+	sigaction(SIGNAL_BEFORE_HALT, &(struct sigaction){ .sa_handler = restore_on_signal }, NULL);
 	atexit(restore);
 }
 
