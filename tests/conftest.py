@@ -1,6 +1,7 @@
 """The fixtures of the whole-program tests."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,10 @@ from support import Hotlens, Lab, Trace
 from support.trace import BRANCHY_PROGRAM
 
 ROOT = Path(__file__).resolve().parent.parent
+
+# A script's background job starts with SIGINT ignored, which the programs under test would inherit.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
