@@ -223,29 +223,31 @@ static void choose_keys(struct writer *writer)
 	}
 }
 
-/* Without `out`, it only makes room for the cells. */
+/* Without `out`, it only makes room for the cell. */
+static void write_cell(struct grid *grid, struct buffer *out, size_t column, const char *text,
+		       enum colour colour)
+{
+	if (out)
+		grid_write_cell(grid, out, column, text, colour);
+	else
+		grid_fit(grid, column, text);
+}
+
 static void write_row(struct writer *writer, struct grid *grid, struct buffer *out,
 		      const struct diff_table *table, const struct diff_row *row)
 {
-	for (size_t i = 0; i < grid->columns.count; i++) {
-		enum colour colour = COLOUR_NONE;
+	size_t count = 0;
+
+	vec_for_each (column, &writer->columns) {
+		struct cell cell = { writer->diff->options,	  table,	row->entries,
+				     &row->entries[column->side], column->side, grid->style.separator };
 
 		writer->text.size = 0;
-		if (i < writer->columns.count) {
-			const struct diff_column *column = &writer->columns.items[i];
-
-			colour = column->write(&writer->text,
-					       &(struct cell){ writer->diff->options, table, row->entries,
-							       &row->entries[column->side], column->side,
-							       grid->style.separator });
-		} else {
-			buffer_text(&writer->text, row->cells[writer->keys.items[i - writer->columns.count]]);
-		}
-		if (out)
-			grid_write_cell(grid, out, i, buffer_string(&writer->text), colour);
-		else
-			grid_fit(grid, i, buffer_string(&writer->text));
+		enum colour colour = column->write(&writer->text, &cell);
+		write_cell(grid, out, count++, buffer_string(&writer->text), colour);
 	}
+	vec_for_each (key, &writer->keys)
+		write_cell(grid, out, count++, row->cells[*key], COLOUR_NONE);
 }
 
 static void write_summary(struct buffer *out, const struct diff *diff, const struct diff_table *table)
