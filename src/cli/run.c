@@ -46,21 +46,22 @@ static void announce(const struct session *session, const char *what, const char
 
 static struct error *record(struct session *session, const struct settings *settings)
 {
-	const struct record_request *request = &settings->request;
+	struct record_request request = settings->request;
 	const struct perf_way *way;
 	struct error *refusal = NULL;
 
 	if (!text_equal(settings->sampler, "ptrace")) {
-		if (!(refusal = perf_choose(request, &way))) {
+		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
+		if (!(refusal = perf_choose(&request, &way))) {
 			announce(session, way->description, "perf", NULL);
-			return perf_record(request, way, &session->exit_code);
+			return perf_record(&request, way, &session->exit_code);
 		}
 		if (text_equal(settings->sampler, "perf"))
 			return refusal;
 	}
-	announce(session, request->wants_memory ? "CPU time and registers" : "CPU time", "ptrace", refusal);
+	announce(session, request.wants_memory ? "CPU time and registers" : "CPU time", "ptrace", refusal);
 	error_destroy(refusal);
-	return sampler_record(request, &session->exit_code);
+	return sampler_record(&request, &session->exit_code);
 }
 
 static struct error *check(const struct settings *settings)

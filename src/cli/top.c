@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/listing_options.h"
 #include "record/feed.h"
+#include "record/perf.h"
 #include "render/listing_text.h"
 #include "render/report_text.h"
 #include "render/tui/terminal.h"
@@ -123,6 +124,8 @@ static struct error *start_perf(struct feed *feed, const struct settings *settin
 		vec_push(&words, settings->hides_kernel ? "--all-user" : "--all-kernel");
 	if (settings->has_chains)
 		vec_push(&words, "-g");
+	if ((settings->has_chains || settings->unwinding) && perf_refuses_kernel_chains())
+		vec_push(&words, "--user-callchains");
 	/* Following BPF programs takes a side thread, which perf waits a whole second for at its end. */
 	if (!settings->is_system_wide)
 		vec_push(&words, "--no-bpf-event");

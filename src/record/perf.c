@@ -35,7 +35,8 @@ static struct error *start(const struct record_request *request, const struct pe
 	/* Following BPF programs takes a side thread, which perf waits a whole second for. */
 	const char *const *parts[] = {
 		(const char *[]){ "perf", "record", "--quiet", "--no-bpf-event", frequency, NULL },
-		(const char *[]){ request->wants_call_chains ? "-g" : NULL, NULL },
+		(const char *[]){ request->wants_call_chains ? "-g" : NULL,
+				  request->omits_kernel_chains ? "--user-callchains" : NULL, NULL },
 		way->options,
 		ending,
 		request->command,
@@ -80,6 +81,15 @@ static struct error *try_way(const struct record_request *request, const struct 
 	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, way);
 	close(fd);
 	return error;
+}
+
+bool perf_refuses_kernel_chains(void)
+{
+	bool works = false;
+
+	error_destroy(try_way(&(struct record_request){ .wants_call_chains = true },
+			      &(struct perf_way){ .options = { "-e", "cpu-clock" } }, &works));
+	return !works;
 }
 
 /* perf's own message runs to a page, and names the setting even where that is not the cause. */

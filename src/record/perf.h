@@ -12,6 +12,9 @@ struct perf_way {
 	bool is_for_memory, needs_hardware;
 };
 
+/* Newer kernels refuse an ordinary user any call chains, unless perf is given --user-callchains. */
+bool perf_refuses_kernel_chains(void);
+
 /* The error says why perf cannot record at all. */
 MUST_USE struct error *perf_choose(const struct record_request *request, const struct perf_way **way);
 

@@ -10,6 +10,7 @@ struct record_request {
 	const char *output;
 	unsigned frequency; /* samples a second; 0 leaves it to the sampler */
 	bool wants_call_chains;
+	bool omits_kernel_chains; /* see perf_refuses_kernel_chains() */
 	bool wants_memory; /* data addresses, or the registers that they follow from */
 };
 

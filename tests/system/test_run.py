@@ -311,6 +311,20 @@ def test_the_best_way_that_works_is_chosen(hotlens, tmp_path, refused, chosen):
     assert chosen in hotlens("run", "--record-only", "true", cwd=tmp_path, env=env).stderr
 
 
+def test_callers_are_recorded_where_the_kernel_keeps_its_own_frames_back(hotlens, tmp_path):
+    recording = Recording().write(tmp_path / "clock", "pipe")
+    fake = tmp_path / "perf"
+    fake.write_text(f"""#!/bin/sh
+        case "$*" in *--user-callchains*) ;; *) exit 255 ;; esac
+        for word; do [ "$last" = -o ] && out=$word; last=$word; done
+        [ "$out" = - ] || exec >"$out"
+        exec cat '{recording}'
+        """)
+    fake.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert "through perf." in hotlens("run", "-g", "--record-only", "true", cwd=tmp_path, env=env).stderr
+
+
 def test_a_recording_that_cannot_be_written_leaves_the_last_one(hotlens, program, tmp_path):
     (tmp_path / "perf.data").write_text("earlier")
     result = Hotlens(shutil.which("prlimit"))("--fsize=512", hotlens.path, *PTRACE, program, "exec",
