@@ -71,7 +71,8 @@ class Lab:
         Runs `perf record OPTIONS -- PROGRAM ARGUMENTS` and returns the path of its perf.data. The recording's
         folder is perf's home, so the .debug that perf fills is there for a test that makes it HOME.
         """
-        command = [*words(options), "--", *words([program, *arguments])]
+        # Without this option, newer kernels refuse call chains to an ordinary user.
+        command = ["--user-callchains", *words(options), "--", *words([program, *arguments])]
 
         def make(place):
             # Following BPF programs takes a side thread, which perf waits a whole second for.

@@ -30,7 +30,7 @@ int main(int n, char **)
 """
 
 RUST = """
-mod shapes { #[inline(never)] pub fn area(x: u64) -> u64 { std::hint::black_box(x) * x } }
+mod shapes { #[inline(never)] pub fn area(x: u64) -> u64 { x * unsafe { std::ptr::read_volatile(&x) } } }
 fn main() { std::process::exit(shapes::area(std::env::args().count() as u64) as i32 - 1) }
 """
 

@@ -32,8 +32,8 @@ RUST = """
 #[repr(C)] pub struct P { id: u64, key: u64 }
 extern "C" { fn mmap(at: usize, size: usize, access: i32, flags: i32, file: i32, offset: i64) -> *const P; }
 #[no_mangle] #[inline(never)] pub fn one(p: &P) -> u64 { p.key }
+fn black_box<T: Copy>(value: T) -> T { unsafe { std::ptr::read_volatile(&value) } }
 fn main() {
-    use std::hint::black_box;
     unsafe { (one as *const u8).read_volatile() }; // or the fault that brings in its code might be its own
     for _ in 0..64 { black_box(one(black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
 }

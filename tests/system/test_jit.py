@@ -157,9 +157,11 @@ def test_node(hotlens, lab, tmp_path):
     data = lab.record(find_tool("node"), "--perf-prof", "--allow-natives-syntax", "job.js", folder=tmp_path,
                       options="-N -k mono -e page-faults:u -c 1")
     (function,) = [name for name in counts(hotlens, data, "sym") if "*hot" in name]
-    assert list(counts(hotlens, data, "srcline", "--symbols", function)) == ["job.js:3"]
     listing = annotate(hotlens, data, function).stdout
-    assert "bytes[i] = i % 251;" in listing and re.search(r"100\.00.*mov", listing)
+    assert re.search(r"100\.00.*mov", listing)
+    if int(re.match(r"v(\d+)", output_of("node", "--version"))[1]) >= 20:  # 18 garbles its files' names
+        assert list(counts(hotlens, data, "srcline", "--symbols", function)) == ["job.js:3"]
+        assert "bytes[i] = i % 251;" in listing
 
 
 # BPF

@@ -240,7 +240,7 @@ def test_a_table_of_functions_is_left_alone(advised):
 def test_rust_gets_an_order_and_no_definition(hotlens, lab, tmp_path):
     program = lab.compile("""#[repr(C)] pub struct Item { a: u64, one: [u8; 120], b: u64 }
         #[no_mangle] #[inline(never)] pub fn walk(p: &Item) -> u64 { p.a ^ p.b }
-        fn main() { std::hint::black_box(walk as fn(&Item) -> u64); }""", "-O -g", "rustc")
+        fn main() { unsafe { std::ptr::read_volatile(&(walk as fn(&Item) -> u64)) }; }""", "-O -g", "rustc")
     data = record_accesses(tmp_path / "perf.data", program, "walk")
     found = advice(hotlens, data)
     assert (lines_of(found), found["declaration"]) == ([(2, 1)], None) and "repr(C)" in found["notes"]["abi"]

@@ -1,5 +1,9 @@
 // Before each function: all the members that it touches, as "type: path".
-use std::hint::black_box;
+
+// The library's own came with Rust 1.66.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 pub struct Pair {
     flag: u8,
