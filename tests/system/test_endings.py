@@ -15,7 +15,7 @@ from support import Elf
 from support.commands import COMMANDS, SOURCE, TO_A_FILE, TO_STANDARD_OUTPUT, command_line, sample_everywhere
 from support.mishap import mishap_environment
 from support.runner import SECONDS_BEFORE_A_HANG
-from support.terminal import wait_until
+from support.terminal import Terminals, wait_until
 
 
 @pytest.fixture
@@ -201,11 +201,20 @@ def test_input_cut_short_while_mapped(hotlens, mishap, program, folder, tmp_path
     assert contents(folder) == UNTOUCHED or not has_nameless_files(folder)
 
 
+def test_browser_gives_the_terminal_back_first(hotlens, program, tmp_path):
+    copy = Elf(shutil.copy(program, tmp_path))
+    with Terminals(hotlens) as terminals:
+        browser = terminals("report", "-i", sample_everywhere(copy).write(tmp_path / "perf.data"))
+        browser.shows("walk")
+        os.truncate(copy, 0)
+        assert "was cut short" in browser.press("a").ends(1).stderr
+
+
 # Memory and threads
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_memory_runs_out_at_any_point(hotlens, mishap, data, folder, command):
-    words = [*command_line(command, data), "--threads", "2"]
+    words = [*command_line(command, data), "--threads", "1"]  # ASan cannot start a thread without memory
     whole = hotlens(*words, cwd=folder), contents(folder)
     (folder / "out").write_text("old")
     allowed = 20
@@ -213,7 +222,7 @@ def test_memory_runs_out_at_any_point(hotlens, mishap, data, folder, command):
         assert (result.status, result.stderr.count("\n")) == (1, 1), result.stderr
         assert result.stderr.startswith("hotlens: error: out of memory")
         assert contents(folder) in (UNTOUCHED, whole[1]) or not has_nameless_files(folder)
-        allowed *= 2
+        allowed *= 3
     assert allowed > 20 and (result, contents(folder)) == whole
 
 

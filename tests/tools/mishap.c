@@ -43,6 +43,7 @@ static bool is_exhausted(void)
 	return true;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved
 void *malloc(size_t size)
 {
 	NEXT(malloc);
@@ -103,3 +104,4 @@ int open64(const char *path, int flags, ...)
 	}
 	return next(path, flags, mode);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
