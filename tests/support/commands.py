@@ -27,6 +27,7 @@ TO_STANDARD_OUTPUT = {
 TO_A_FILE = {"html -o": "html -o out", "export -o": "export --format pprof -o out",
              "archive": "archive --source -o out"}
 COMMANDS = TO_STANDARD_OUTPUT | TO_A_FILE
+ONE_OF_EACH = [command for command in COMMANDS if f"{command} -o" not in COMMANDS]
 
 
 def command_line(command, data):

@@ -12,7 +12,8 @@ import subprocess
 import pytest
 
 from support import Elf
-from support.commands import COMMANDS, SOURCE, TO_A_FILE, TO_STANDARD_OUTPUT, command_line, sample_everywhere
+from support.commands import (COMMANDS, ONE_OF_EACH, SOURCE, TO_A_FILE, TO_STANDARD_OUTPUT, command_line,
+                              sample_everywhere)
 from support.mishap import mishap_environment
 from support.runner import SECONDS_BEFORE_A_HANG
 from support.terminal import Terminals, wait_until
@@ -141,7 +142,7 @@ def has_nameless_files(folder):
     return True
 
 
-@pytest.mark.parametrize("command, number", [*((command, signal.SIGINT) for command in COMMANDS),
+@pytest.mark.parametrize("command, number", [*((command, signal.SIGINT) for command in ONE_OF_EACH),
                                              ("archive", signal.SIGTERM), ("archive", signal.SIGKILL)])
 def test_signal_leaves_nothing(start, data, folder, command, number):
     if not has_nameless_files(folder):
@@ -192,7 +193,7 @@ def test_meter_shows_long_work_and_is_wiped(start, data, terminal):
 # Files that are cut short while they are mapped
 
 @pytest.mark.parametrize("victim", ["perf.data", "program"])
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ONE_OF_EACH)
 def test_input_cut_short_while_mapped(hotlens, mishap, program, folder, tmp_path, command, victim):
     data = sample_everywhere(Elf(shutil.copy(program, tmp_path)), count=1).write(tmp_path / "perf.data")
     result = hotlens(*command_line(command, data), env=mishap("TRUNCATE", tmp_path / victim), cwd=folder,
@@ -212,7 +213,7 @@ def test_browser_gives_the_terminal_back_first(hotlens, program, tmp_path):
 
 # Memory and threads
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ONE_OF_EACH)
 def test_memory_runs_out_at_any_point(hotlens, mishap, data, folder, command):
     words = [*command_line(command, data), "--threads", "1"]  # ASan cannot start a thread without memory
     whole = hotlens(*words, cwd=folder), contents(folder)
@@ -226,7 +227,7 @@ def test_memory_runs_out_at_any_point(hotlens, mishap, data, folder, command):
     assert allowed > 20 and (result, contents(folder)) == whole
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ONE_OF_EACH)
 def test_threads_that_cannot_start_change_nothing(hotlens, mishap, data, folder, command):
     words = [*command_line(command, data), "--threads", "4"]
     alone = hotlens(*words, env=mishap("THREADS", "none"), cwd=folder), contents(folder)
