@@ -143,6 +143,11 @@ static const struct elf_file *open_embedded_symbols(struct binary *binary)
 
 	if (file)
 		vec_push(&binary->files, file);
+	else if (packed)
+		warnings_add(binary->finder->warnings,
+			     "%s: its section .gnu_debugdata is damaged or unpacks to too much, so names are "
+			     "missing; get a good copy of the file",
+			     binary->code->path);
 	return file;
 }
 

@@ -36,6 +36,8 @@ static enum outcome run_zstd(struct span packed, uint8_t *out, size_t *size)
 	*size = ZSTD_decompress(out, *size, packed.data, packed.size);
 	if (!ZSTD_isError(*size))
 		return INFLATED;
+	if (ZSTD_getErrorCode(*size) == ZSTD_error_memory_allocation)
+		memory_exhausted();
 	return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : DAMAGED;
 }
 
@@ -49,6 +51,8 @@ static enum outcome run_xz(struct span packed, uint8_t *out, size_t *size)
 	*size = written;
 	if (result == LZMA_OK)
 		return INFLATED;
+	if (result == LZMA_MEM_ERROR)
+		memory_exhausted();
 	return result == LZMA_BUF_ERROR ? NEEDS_ROOM : DAMAGED;
 }
 

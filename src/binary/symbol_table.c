@@ -95,8 +95,9 @@ static void give_sizes(struct symbol_table *table, const struct binary_section *
 			continue;
 		while (section < count && sections[section].addresses.end <= symbol->start)
 			section++;
-		symbol->end = section < count ? sections[section].addresses.end
-					      : (symbol->start | (LAST_SYMBOL_PAGE - 1)) + 1;
+		symbol->end = section < count
+				      ? sections[section].addresses.end
+				      : MIN(symbol->start | (LAST_SYMBOL_PAGE - 1), UINT64_MAX - 1) + 1;
 		if (symbol != vec_last(&table->symbols))
 			symbol->end = count ? MIN(symbol->end, symbol[1].start) : symbol[1].start;
 	}

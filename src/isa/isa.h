@@ -13,12 +13,10 @@ struct spelling;
 /* How functions are called. Lists of registers end with REG_NONE. */
 struct abi {
 	const uint8_t *integer_arguments, *float_arguments;
-	uint8_t integer_result, second_result, float_result;
+	uint8_t integer_result, second_result;
 	uint8_t result_address; /* where a large result's address is passed, unless it is the first argument
 				 */
-	uint8_t largest_register_aggregate; /* a struct of more bytes is passed in memory */
-	uint8_t largest_register_result; /* the same for results, where some architectures differ */
-	bool aggregates_by_reference; /* a large struct is passed as a pointer, not copied to the stack */
+	uint8_t largest_register_result; /* a struct of more bytes is returned in memory */
 	bool floats_shadow_integers; /* a floating-point argument uses up an integer register too */
 	int16_t stack_arguments; /* where those that no register takes begin, from the CFA */
 	int16_t entry_cfa; /* the CFA less the stack pointer, as a function is entered */
@@ -41,7 +39,6 @@ struct isa {
 	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	uint16_t thread_offset_bias; /* what __tls_get_addr() adds to the offset that it is given */
-	uint8_t local_entry_offset; /* a call may enter a function this far past its symbol */
 	struct abi abi;
 	const struct spelling *spelling, *second_spelling; /* the disassembler's business */
 

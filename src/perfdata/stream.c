@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 #include "base/file.h"
 
@@ -124,6 +125,8 @@ static void unpack_more(struct stream *stream)
 	size_t result =
 		stream->unpack_error ? 0 : ZSTD_decompressStream(stream->unpacker, &out, &stream->packed);
 
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		memory_exhausted();
 	if (ZSTD_isError(result))
 		stream->unpack_error = ZSTD_getErrorName(result);
 	if (stream->unpack_error) {

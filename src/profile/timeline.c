@@ -89,6 +89,15 @@ void timeline_warn(const struct timeline *timeline, struct warnings *warnings)
 			     timeline->recording->name, ASSUMED_ROUND_MIB);
 }
 
+/* Honest recordings unpack to thousands of times their size, so the limit is on what waits. */
+static void refuse_past_memory(struct timeline *timeline)
+{
+	if (timeline->waiting_bytes > memory_of_machine() / 4 * 3 && !timeline->recording->failure)
+		timeline->recording->failure = error_create(
+			"the records that wait to be put in order would fill three quarters of "
+			"this machine's memory. Record with smaller buffers (-m), or without -z");
+}
+
 static void read_batch(struct timeline *timeline)
 {
 	struct chunk chunk;
@@ -108,6 +117,8 @@ static void read_batch(struct timeline *timeline)
 		timeline->latest = MAX(timeline->latest, chunk.latest);
 		if (!chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
 			mapped_file_evict(chunk.records);
+		if (chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
+			refuse_past_memory(timeline);
 		timeline->has_rounds |= chunk.ends_round;
 		if (chunk.ends_round || assume_round(timeline, &chunk))
 			end_round(timeline);

@@ -31,8 +31,14 @@ struct span function_part_code(const struct image *image, const struct symbol *p
 {
 	struct span code = binary_bytes(image->binary, part->start);
 
-	code.size = MIN(code.size, MIN(part->end - part->start, FUNCTION_MAX_PART_SIZE));
-	return code;
+	code.size = MIN(code.size, part->end - part->start);
+	if (code.size <= FUNCTION_MAX_PART_SIZE)
+		return code;
+	warnings_add(image->warnings,
+		     "%s: %s is larger than the limit of %d MiB, so it has no listing and no types. `hotlens "
+		     "report -s symoff` shows its hot addresses",
+		     image->name, binary_symbol_name(image->binary, part), FUNCTION_MAX_PART_SIZE >> 20);
+	return (struct span){ 0 };
 }
 
 bool function_decode(struct function *function, struct image *image, const struct symbol *symbol,

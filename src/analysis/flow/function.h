@@ -6,8 +6,8 @@
 /* Stands where the index of an instruction, a block or a loop would, if there is none. */
 #define NO_INDEX UINT32_MAX
 
-/* The limits keep an instruction's index within 32 bits. */
-enum { FUNCTION_MAX_PARTS = 16, FUNCTION_MAX_PART_SIZE = 1 << 26 };
+/* Generated code comes to a few MiB. Each byte of a part may take a struct insn. */
+enum { FUNCTION_MAX_PARTS = 16, FUNCTION_MAX_PART_SIZE = 16 << 20 };
 
 struct function_part {
 	const struct symbol *symbol;
@@ -34,5 +34,5 @@ bool function_decode(struct function *function, struct image *image, const struc
 /* The instruction whose bytes hold `address`, or NO_INDEX. */
 uint32_t function_insn_at(const struct function *function, uint64_t address);
 
-/* The bytes of one part; empty if there are none. */
+/* The bytes of one part; empty if there are none, or, with a warning, too many. */
 struct span function_part_code(const struct image *image, const struct symbol *part);
