@@ -143,7 +143,8 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 	       (uint64_t)((double)(amount % all_samples) * (double)samples / (double)all_samples);
 }
 
-/* The samples of a spot are rounded together, so that keys that split them, such as stacks, change nothing.
+/*
+ * The samples of a spot are rounded together, so that keys that split them, such as stacks, change nothing.
  */
 static void share_out(struct work *work, const struct evidence *evidence, const struct skid_share *shares,
 		      size_t count)

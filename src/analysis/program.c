@@ -75,7 +75,8 @@ static struct image_slot **known_slot(struct program *program, const char *path,
 	return &((struct known_binary *)table_insert(&program->by_build_id, &key, NULL))->slot;
 }
 
-/* Within a recording, copies under two paths are two binaries, as in perf. Across recordings the id decides.
+/*
+ * Within a recording, copies under two paths are two binaries, as in perf. Across recordings the id decides.
  */
 static struct image_slot *slot_for(struct program *program, uint32_t module)
 {

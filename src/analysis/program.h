@@ -35,7 +35,8 @@ void program_init(struct program *program, struct machine *machine, struct binar
 		  struct progress *progress);
 void program_deinit(struct program *program);
 
-/* Takes in the modules that the machine has met since the last call. Not while other threads use the program.
+/*
+ * Takes in the modules that the machine has met since the last call. Not while other threads use the program.
  */
 void program_follow(struct program *program);
 

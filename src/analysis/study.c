@@ -91,15 +91,15 @@ void study_warn_of_faults(const struct study *study)
 
 	if (study->profile.unreadable_samples)
 		warnings_add(study->program.warnings,
-			     "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, "
-			     "and are left out. Copy it again, or record again.",
+			     "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, and "
+			     "are left out. Copy it again, or record again.",
 			     study->recording.name, study->profile.unreadable_samples);
 	if (left_out)
 		warnings_add(study->program.warnings,
-			     "%s: %" PRIu64 " branch records are left out: %" PRIu64 " with an end "
-			     "in no mapping, %" PRIu64 " between user code and the kernel, %" PRIu64
-			     " repeated at the top "
-			     "of their stack.",
+			     "%s: %" PRIu64 " branch records are left out: %" PRIu64
+			     " with an end in no mapping, %" PRIu64
+			     " between user code and the kernel, %" PRIu64
+			     " repeated at the top of their stack.",
 			     study->recording.name, left_out, faults->unmapped, faults->crossing,
 			     faults->repeated);
 }
@@ -150,8 +150,10 @@ struct error *study_count(struct study *study, struct count_options options)
 	options.threads = study->program.threads;
 	options.filter = &study->filter;
 	struct unwinder *unwinder = unwinder_for_count(&study->program, &options);
-	/* Otherwise it waits for the end, when it is known which of the files of one path has the listed
-	 * build id. */
+	/*
+	 * Otherwise it waits for the end, when it is known which of the files of one path has the listed
+	 * build id.
+	 */
 	if (options.hooks.observe || unwinder) {
 		options.hooks.follow_modules = follow_modules;
 		options.hooks.program = &study->program;

@@ -105,9 +105,8 @@ bool subject_warn_if_stale(const struct subject *subject, const struct function 
 			continue;
 		warnings_add(warnings,
 			     "%s is probably not the code that was recorded: samples fall inside its "
-			     "instructions, "
-			     "and there is no build id to check. Do not trust its listing; record again, "
-			     "without -B.",
+			     "instructions, and there is no build id to check. Do not trust its listing; "
+			     "record again, without -B.",
 			     binary_path(image->binary));
 		return true;
 	}

@@ -104,7 +104,7 @@ static void learn(struct unwinder *unwinder, unsigned number, struct known_code 
 		*reader = rule_reader_create(image->binary);
 	code->rules = rules_from_eh_frame(*reader, spot.address);
 	if (!code->rules && rule_reader_has_debug_frame(*reader))
-		code->rules = rules_from_debug_frame(*reader, image_debuginfo(image), number, spot.address);
+		code->rules = rules_from_debug_frame(*reader, image_debuginfo(image), spot.address);
 	code->isa = image->isa;
 	code->is_missing = image->request.kind != BINARY_ANONYMOUS && binary_problem(image->binary);
 	code->is_frameless = !code->place.is_return && spot.symbol &&

@@ -14,7 +14,8 @@
 
 __attribute__((noreturn)) void memory_exhausted(void);
 
-/* The value of a library's call that gives 0 or NULL on failure. Lack of memory must not pass for bad input.
+/*
+ * The value of a library's call that gives 0 or NULL on failure. Lack of memory must not pass for bad input.
  */
 #define UNLESS_EXHAUSTED(call) \
 	({ \

@@ -22,7 +22,8 @@ void sort_by_text(struct ordered *order, size_t count, const char *const *texts)
 /* A new array of the items that `order` picks, to be freed. */
 void *items_in_order(const void *items, size_t item_size, const struct ordered *order, size_t count);
 
-/* In sorted `items`, how many have a key of at most `key`: the one that may cover `key` is the last of them.
+/*
+ * In sorted `items`, how many have a key of at most `key`: the one that may cover `key` is the last of them.
  */
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {

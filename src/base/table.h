@@ -104,7 +104,8 @@ static ALWAYS_INLINE uint32_t table_number_sized(struct table *table, const void
 	return table->last_number;
 }
 
-/* The index of the key's entry, which is inserted if need be. It is quick for a key that comes again at once.
+/*
+ * The index of the key's entry, which is inserted if need be. It is quick for a key that comes again at once.
  */
 #define table_number(table, key) table_number_sized(table, key, sizeof *(key))
 

@@ -28,6 +28,7 @@ void whole_file_open_output(struct whole_file *file);
 
 MUST_USE struct error *whole_file_write(struct whole_file *file, const void *data, size_t size);
 
-/* Keeps the file if `failure` is NULL, and otherwise discards it. Returns `failure` or an error of its own.
+/*
+ * Keeps the file if `failure` is NULL, and otherwise discards it. Returns `failure` or an error of its own.
  */
 MUST_USE struct error *whole_file_close(struct whole_file *file, struct error *failure);

@@ -30,8 +30,8 @@ static struct debuginfod *load(struct warnings *warnings)
 	void *client = begin ? begin() : NULL;
 
 	if (!client) {
-		warnings_add(warnings, "DEBUGINFOD_URLS is set, but " LIBRARY " cannot be loaded; "
-				       "install it (libdebuginfod1 on Debian)");
+		warnings_add(warnings, "DEBUGINFOD_URLS is set, but " LIBRARY
+				       " cannot be loaded; install it (libdebuginfod1 on Debian)");
 		return NULL;
 	}
 	struct debuginfod *debuginfod = xcalloc(1, sizeof *debuginfod);

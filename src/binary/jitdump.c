@@ -157,8 +157,8 @@ static void parse(struct jitdump *dump, struct warnings *warnings)
 			     dump->path);
 	else if (!read_records(dump, &in))
 		warnings_add(warnings,
-			     "%s is cut short after %zu functions, and later ones are unknown; "
-			     "let the program exit by itself",
+			     "%s is cut short after %zu functions, and later ones are unknown; let the "
+			     "program exit by itself",
 			     dump->path, dump->loads.count);
 	assign_generations(dump);
 }

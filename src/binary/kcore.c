@@ -72,11 +72,10 @@ static void read_patched(struct binary *binary)
 				    (off_t)(segment->p_offset + (start - segment->p_vaddr) + bytes->size));
 
 		if (got <= 0) {
-			warnings_add(
-				binary->finder->warnings,
-				"%s is cut short or cannot be read, so some kernel code is missing, or is "
-				"shown as it was before it was patched",
-				view->core_path);
+			warnings_add(binary->finder->warnings,
+				     "%s is cut short or cannot be read, so some kernel code is missing, or "
+				     "is shown as it was before it was patched",
+				     view->core_path);
 			return;
 		}
 		bytes->size += (size_t)got;

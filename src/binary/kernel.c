@@ -153,10 +153,9 @@ static void load_from_vmlinux(struct binary *binary, const struct kernel_part *p
 	}
 	load_elf(binary);
 	if (!find_slide(binary, view_bias, &slide))
-		warnings_add(
-			binary->finder->warnings,
-			"the recording does not say where the kernel lay, so its names are wrong if it was "
-			"randomised; record as root, or with kernel.kptr_restrict=0");
+		warnings_add(binary->finder->warnings,
+			     "the recording does not say where the kernel lay, so its names are wrong if it "
+			     "was randomised; record as root, or with kernel.kptr_restrict=0");
 	binary->placements.count = 0;
 	vec_push(&binary->placements, (struct placement){ slide, 0 });
 }

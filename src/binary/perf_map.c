@@ -94,8 +94,8 @@ static void load_entries(struct binary *binary, const char *path, struct span co
 	free(text);
 	if (add_latest(binary, &entries))
 		warnings_add(binary->finder->warnings,
-			     "%s gives some addresses more than one name, and the last is shown; "
-			     "a jitdump file tells them apart by time",
+			     "%s gives some addresses more than one name, and the last is shown; a jitdump "
+			     "file tells them apart by time",
 			     path);
 	settle_loose_code(binary);
 	if (entries.count)

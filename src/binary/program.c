@@ -48,12 +48,11 @@ static void warn_if_doubtful(const struct binary *binary)
 	const char *reason = reason_for_doubt(binary);
 
 	if (reason)
-		warnings_add(
-			binary->finder->warnings,
-			"%s %s, which has no build id for it: if it differs, its samples are on the wrong "
-			"code; "
-			"record with --buildid-mmap and without -B, or give the right files with --symfs",
-			binary->code->path, reason);
+		warnings_add(binary->finder->warnings,
+			     "%s %s, which has no build id for it: if it differs, its samples are on the "
+			     "wrong code; record with --buildid-mmap and without -B, or give the right files "
+			     "with --symfs",
+			     binary->code->path, reason);
 }
 
 void load_program(struct binary *binary)

@@ -241,8 +241,8 @@ static void offer_linked(struct binary *binary, char *path, uint32_t checksum)
 	}
 	if (elf_file_has_dwarf(file))
 		warnings_add(binary->finder->warnings,
-			     "%s belongs to another build than %s, and is not used; "
-			     "name the folder of the right debug file with --search-path",
+			     "%s belongs to another build than %s, and is not used; name the folder of the "
+			     "right debug file with --search-path",
 			     file->path, binary->code->path);
 	elf_file_close(file);
 }
@@ -401,11 +401,10 @@ struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct el
 	if (!search.found)
 		offer_shared(&search, debuginfod_fetch(finder, FETCH_DWARF, id, NULL));
 	if (!search.found)
-		warnings_add(
-			finder->warnings,
-			"%s: part of its debug data is in %s (build id %s), which was not found, so names "
-			"and types are missing; name its folder with --search-path",
-			dwarf->path, name, build_id_text(&search.id).hex);
+		warnings_add(finder->warnings,
+			     "%s: part of its debug data is in %s (build id %s), which was not found, so "
+			     "names and types are missing; name its folder with --search-path",
+			     dwarf->path, name, build_id_text(&search.id).hex);
 	free(found_in);
 	free(recorded_in);
 	free(by_id);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/once.h"
 #include "binary/binary.h"
-#include "binary/once.h"
 
 struct symbol_table {
 	VEC(struct symbol) symbols; /* until settled, one whose size is unknown has `end` equal to `start` */

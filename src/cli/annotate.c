@@ -47,8 +47,8 @@ static const struct option cost_options[] = {
 	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
 	{ 0, "branch-ends", OPTION_CHOICE, AT(branch_ends), NULL,
-	  "with branch stacks, count the ends of branches and\nnot the samples (with --stdio2, as perf "
-	  "does)" },
+	  "with branch stacks, count the ends of branches and\n"
+	  "not the samples (with --stdio2, as perf does)" },
 	{ 0, "inclusive", OPTION_CLEAR, AT(listing.without_calls), NULL,
 	  "with call chains, show what each call costs (yes)" },
 	{ 0 },

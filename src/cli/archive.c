@@ -29,8 +29,9 @@ static void tell_of(struct buffer *out, const struct archive *archive, const cha
 	buffer_printf(out, "Packed %zu file%s of %zu binar%s into ", files, files == 1 ? "" : "s", binaries,
 		      binaries == 1 ? "y" : "ies");
 	escape_text(out, path);
-	buffer_text(out, ".\nUnpack it with `tar xf` into a folder, and name that with --search-path; or "
-			 "into ~/.debug.\n");
+	buffer_text(out, ".\n"
+			 "Unpack it with `tar xf` into a folder, and name that with --search-path; or into "
+			 "~/.debug.\n");
 }
 
 static struct error *pack(struct session *session, struct settings *settings, const char *path)
@@ -48,8 +49,7 @@ static struct error *pack(struct session *session, struct settings *settings, co
 	error = archive_gather(&archive, &session->study, settings->with_sources ? &settings->sources : NULL);
 	if (!error && !archive.binary_count)
 		error = error_create("none of the binaries that %s needs was found, so there is nothing to "
-				     "pack. Name their "
-				     "folder with --search-path",
+				     "pack. Name their folder with --search-path",
 				     session->study.recording.name);
 	if (!error) {
 		progress_begin(&session->meter.progress, "packing", 0);

@@ -75,7 +75,8 @@ static struct error *show(struct session *session, struct explorer *explorer, st
 	return error;
 }
 
-/* Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
+/*
+ * Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
  */
 static struct error *prepare(struct explorer *explorer, const struct browse_request *request,
 			     struct selection *selection)

@@ -65,8 +65,8 @@ struct error *html_command(struct session *session, char **words)
 	const struct command_line line = {
 		"html",
 		"[OPTIONS]",
-		"Writes the profile as one page that opens offline: functions, flame graph, source "
-		"and\nassembly, control flow and structs.",
+		"Writes the profile as one page that opens offline: functions, flame graph, source and\n"
+		"assembly, control flow and structs.",
 		"  hotlens html -i perf.data -o page.html\n"
 		"  hotlens html --no-source --code-size 1 -o small.html\n",
 		groups,

@@ -39,7 +39,8 @@ static void add_help(struct buffer *out)
 	buffer_text(out, "Usage: hotlens COMMAND [OPTIONS]\n\n"
 			 "Reads a recording from `perf record` and shows which instruction, source line, "
 			 "branch and struct\n"
-			 "field the time went to.\n\nCommands:\n");
+			 "field the time went to.\n\n"
+			 "Commands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buffer_printf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	buffer_text(out, "\nExamples:\n"

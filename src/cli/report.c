@@ -27,8 +27,8 @@ static const struct option options[] = {
 	  "mem snoop tlb locked blocked weight local_weight\n"
 	  "local_ins_lat symbol_daddr dso_daddr" },
 	{ 'F', "fields", OPTION_TEXT, AT(report.fields), "KEYS",
-	  "the columns: those keys, and overhead overhead_children\nsample period weight1; a + adds to the "
-	  "usual ones" },
+	  "the columns: those keys, and overhead overhead_children\n"
+	  "sample period weight1; a + adds to the usual ones" },
 	{ 'n', "show-nr-samples", OPTION_FLAG, AT(report.shows_samples), NULL, "add the number of samples" },
 	{ 0, "show-total-period", OPTION_FLAG, AT(report.shows_period), NULL, "add the sum of the periods" },
 	{ 0, "group", OPTION_CHOICE, AT(report.groups), NULL,
@@ -47,8 +47,9 @@ static const struct option options[] = {
 
 static const struct option chain_options[] = {
 	{ 'g', "call-graph", OPTION_LAST_OPTIONAL, AT(report.call_graph), "HOW",
-	  "graph, fractal, flat, folded or none; a threshold (0.5);\ncaller or callee; function, address or "
-	  "srcline;\npercent, period or count" },
+	  "graph, fractal, flat, folded or none; a threshold (0.5);\n"
+	  "caller or callee; function, address or srcline;\n"
+	  "percent, period or count" },
 	{ 0, "children", OPTION_CHOICE, AT(report.children), NULL,
 	  "add what a function's callees cost (yes)" },
 	{ 'G', "inverted", OPTION_FLAG, AT(report.is_inverted), NULL, "callers first" },

@@ -18,8 +18,8 @@
 
 const struct option input_options[] = {
 	{ 'i', "input", OPTION_LIST, AT(inputs), "FILE",
-	  "the recording, or - for a pipe (perf.data); several,\nor a folder of them, are merged by build "
-	  "id" },
+	  "the recording, or - for a pipe (perf.data); several,\n"
+	  "or a folder of them, are merged by build id" },
 	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
 	{ 0 },
 };

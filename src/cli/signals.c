@@ -12,9 +12,8 @@ static void on_bus_error(int number, siginfo_t *about, UNUSED void *context)
 
 	if (path) {
 		escape_text(&message, path);
-		buffer_text(&message,
-			    " was cut short, or its disk failed, while it was being read. Run again "
-			    "when nothing is writing to it");
+		buffer_text(&message, " was cut short, or its disk failed, while it was being read. Run "
+				      "again when nothing is writing to it");
 		halt(buffer_string(&message));
 	}
 	raise(SIGNAL_BEFORE_HALT);

@@ -136,7 +136,7 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 		locate_frames(debuginfo, worker, addresses, count, frames);
 }
 
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, UNUSED unsigned worker, uint64_t address)
+struct source_place debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address)
 {
 	struct source_place place;
 

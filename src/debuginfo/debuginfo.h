@@ -49,7 +49,7 @@ void debuginfo_close(struct debuginfo *debuginfo);
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads);
 
 /* The innermost line, as addr2line gives it. */
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, UNUSED unsigned worker, uint64_t address);
+struct source_place debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address);
 
 /* The innermost frame, or NULL. */
 const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
@@ -59,8 +59,7 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 		      struct source_place *lines, const struct frame **frames);
 
 /* Where a frame's function is declared. */
-struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, UNUSED unsigned worker,
-						const struct frame *frame);
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
 
 /* The file at `path` would also be found at `name`, counted from the DWARF file's folder. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);

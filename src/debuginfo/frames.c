@@ -154,8 +154,7 @@ void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t 
 	}
 }
 
-struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, UNUSED unsigned worker,
-						const struct frame *frame)
+struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame)
 {
 	return debuginfo_declaration(debuginfo, &((const struct dwarf_frame *)frame)->die);
 }

@@ -227,8 +227,8 @@ static void warn_of(struct sources *sources, enum finding finding, const char *w
 
 void sources_warn_missing(struct sources *sources)
 {
-	static const char *const stale = "the text shown may not be what was compiled; "
-					 "name the folder of the right version with --prefix";
+	static const char *const stale = "the text shown may not be what was compiled; name the folder of "
+					 "the right version with --prefix";
 
 	warn_of(sources, MISSING, "source not found",
 		"name its folder with --prefix, and drop leading folders with --prefix-strip");

@@ -1,4 +1,5 @@
-/* Split DWARF: the binary has a skeleton of each unit, and the rest is in a .dwo file or in one .dwp package.
+/*
+ * Split DWARF: the binary has a skeleton of each unit, and the rest is in a .dwo file or in one .dwp package.
  */
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
@@ -109,13 +110,11 @@ static struct dwarf_unit *find_split_unit(struct debuginfo *debuginfo, struct sp
 		unit = unit_in(open_split_file(debuginfo, path_from_own(debuginfo, folders[i], link.name)),
 			       link.id);
 	if (!unit)
-		warnings_add(
-			debuginfo->warnings,
-			"%s: some of its .dwo files are missing or of another build, so inlined functions "
-			"and types are unknown there; put them or its .dwp file beside it, or back where "
-			"they "
-			"were built",
-			debuginfo->own.sections.file->path);
+		warnings_add(debuginfo->warnings,
+			     "%s: some of its .dwo files are missing or of another build, so inlined "
+			     "functions and types are unknown there; put them or its .dwp file beside it, or "
+			     "back where they were built",
+			     debuginfo->own.sections.file->path);
 	return unit;
 }
 

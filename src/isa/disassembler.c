@@ -182,9 +182,8 @@ static void spell_runs(struct disassembler *disassembler, struct run_list list, 
 	if (list.runs.count && !was_complete)
 		warnings_add(disassembler->warnings,
 			     "some %s instructions are shown as bytes, since no disassembler in use knows "
-			     "them; install LLVM or an "
-			     "objdump for them (on Debian, libllvm19 or binutils-multiarch), and do not "
-			     "leave it out of --disassembler",
+			     "them; install LLVM or an objdump for them (on Debian, libllvm19 or "
+			     "binutils-multiarch), and do not leave it out of --disassembler",
 			     list.runs.items->isa->name);
 	vec_deinit(&list.runs);
 }

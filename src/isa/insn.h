@@ -90,10 +90,10 @@ enum effect_kind {
 	EFFECT_COMPARE, /* sets the condition from a - b, or from a - constant if b is REG_NONE; no `to` */
 	EFFECT_TEST, /* likewise, from a & b or a & constant */
 	EFFECT_UNPACK, /* to = the second `width` bytes of the vector a */
-	EFFECT_PRODUCT, /* to = a * factor + b, where `factor` is a register, often one that holds a constant
-			 */
-	EFFECT_ROTATE_AND, /* to = (a rotated left by `scale` bits) & constant: a bit-field as a scaled index
-			    */
+	/* to = a * factor + b, where `factor` is a register, often one that holds a constant */
+	EFFECT_PRODUCT,
+	/* to = (a rotated left by `scale` bits) & constant: a bit-field as a scaled index */
+	EFFECT_ROTATE_AND,
 	EFFECT_HIGH_PRODUCT, /* to = the upper word of a * b, unsigned */
 };
 
@@ -125,8 +125,8 @@ struct insn {
 	uint8_t length;
 	uint8_t flow;
 	uint8_t condition;
-	uint8_t via; /* the register, or REG_MEMORY, that holds an indirect target; an effect may set it first
-		      */
+	/* the register, or REG_MEMORY, that holds an indirect target; an effect may set it first */
+	uint8_t via;
 	uint8_t access_count, effect_count;
 };
 

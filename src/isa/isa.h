@@ -14,8 +14,8 @@ struct spelling;
 struct abi {
 	const uint8_t *integer_arguments, *float_arguments;
 	uint8_t integer_result, second_result;
-	uint8_t result_address; /* where a large result's address is passed, unless it is the first argument
-				 */
+	/* where a large result's address is passed, unless it is the first argument */
+	uint8_t result_address;
 	uint8_t largest_register_result; /* a struct of more bytes is returned in memory */
 	bool floats_shadow_integers; /* a floating-point argument uses up an integer register too */
 	int16_t stack_arguments; /* where those that no register takes begin, from the CFA */
@@ -34,8 +34,8 @@ struct isa {
 	uint8_t link_register, thread_pointer, table_pointer; /* REG_NONE where there is none */
 	uint64_t registers; /* the set of all that are followed */
 	uint64_t integer_registers; /* those that can hold an address; none where there are no types */
-	int16_t canary_offset; /* of the stack protector's value from the thread pointer; 0 if it is a global
-				*/
+	/* of the stack protector's value from the thread pointer; 0 if it is a global */
+	int16_t canary_offset;
 	bool thread_block_below; /* a program's thread-local block ends at the thread pointer */
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	uint16_t thread_offset_bias; /* what __tls_get_addr() adds to the offset that it is given */
@@ -54,8 +54,10 @@ struct isa {
 	 */
 	void (*decode)(const struct isa *isa, struct span code, uint64_t address, struct insn *insn);
 
-	/* Where an instruction's meaning depends on more than its bytes, this stands in for `decode` in a
-	 * walk. */
+	/*
+	 * Where an instruction's meaning depends on more than its bytes, this stands in for `decode` in a
+	 * walk.
+	 */
 	void (*decode_in_context)(struct insn_walk *walk, struct insn *insn);
 
 	const char *(*mnemonic_name)(uint16_t mnemonic);
@@ -76,7 +78,8 @@ const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian)
 /* By the name that `uname -m` prints, which is what a recording holds. NULL if unknown. */
 const struct isa *isa_for_name(const char *machine);
 
-/* A way through a stretch of code, from one instruction to the next. The caller fills the first four members.
+/*
+ * A way through a stretch of code, from one instruction to the next. The caller fills the first four members.
  */
 struct insn_walk {
 	const struct isa *isa;

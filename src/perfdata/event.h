@@ -7,8 +7,8 @@
 struct event {
 	const char *name;
 	uint32_t index; /* in the header's list */
-	uint32_t counted_as; /* its index too; if the recording is merged into another, that of the event
-				there */
+	/* its index too; if the recording is merged into another, that of the event there */
+	uint32_t counted_as;
 	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
 	uint32_t group_size; /* of a leader; 1 if it has no group */
 	const char *group_name; /* of a leader; may be NULL */
@@ -25,7 +25,8 @@ struct event {
 	bool excludes_user, excludes_kernel;
 	bool uses_monotonic_clock;
 
-	/* Offsets into a sample, and back from the end of any other record; 0 where there is no such field.
+	/*
+	 * Offsets into a sample, and back from the end of any other record; 0 where there is no such field.
 	 */
 	uint8_t ip_at, tid_at, time_at, address_at, id_at, cpu_at, period_at, fixed_size;
 	uint8_t time_from_end, id_from_end, trailer_size;

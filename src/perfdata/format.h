@@ -1,5 +1,7 @@
-/* The numbers of the perf.data format. They are our own copy because a recording may be newer than any
- * header. */
+/*
+ * The numbers of the perf.data format. They are our own copy because a recording may be newer than any
+ * header.
+ */
 #pragma once
 
 #include "base/reader.h"

@@ -234,9 +234,8 @@ struct error *header_finish(struct header *header)
 
 		header->is_timed &= event->time_from_end != 0;
 		if (event->id_at != first->id_at || (!event->id_at && event != first))
-			return error_create(
-				"it has several events, but its samples do not say which they belong to. "
-				"Record again, with --sample-identifier");
+			return error_create("it has several events, but its samples do not say which they "
+					    "belong to. Record again, with --sample-identifier");
 	}
 	return NULL;
 }

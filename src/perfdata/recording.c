@@ -56,9 +56,8 @@ static struct error *read_header(struct recording *recording, struct stream *str
 	if (error || recording->is_pipe)
 		return error ? error : read_leading_records(recording, stream);
 	if (stream->fd >= 0)
-		return error_create(
-			"it is in the file form, which cannot be read from a pipe. Give its path to -i, or "
-			"record with `perf record -o -`");
+		return error_create("it is in the file form, which cannot be read from a pipe. Give its path "
+				    "to -i, or record with `perf record -o -`");
 	error = sections_read(&recording->sections, header, stream->outer.left);
 	if (!error)
 		stream_init_mapped(stream, header, recording->sections.data);
@@ -313,10 +312,9 @@ static void warn_of_cut(const struct recording *recording, uint64_t cut_bytes, s
 	if (sections->is_unfinished)
 		warnings_add(warnings,
 			     "%s is unfinished: `perf record` was killed or is still running. All its whole "
-			     "records "
-			     "are used; lost are %" PRIu64
-			     " bytes of the last one, all that was not yet written, and the "
-			     "build ids. End perf with Ctrl-C or SIGTERM to get a whole file.",
+			     "records are used; lost are %" PRIu64
+			     " bytes of the last one, all that was not yet written, and the build ids. End "
+			     "perf with Ctrl-C or SIGTERM to get a whole file.",
 			     recording->name, cut_bytes);
 	else if (sections->data.size < sections->stated_data_size)
 		warnings_add(warnings,
@@ -352,8 +350,9 @@ static void warn_of_losses(const struct recording *recording, struct warnings *w
 			     percent_of((double)lost, (double)lost + (double)counts->by_type[RECORD_SAMPLE]));
 	if (counts->by_type[RECORD_AUXTRACE])
 		warnings_add(warnings,
-			     "%s holds %" PRIu64 " bytes of a hardware trace, which hotlens does not decode. "
-			     "`perf inject --itrace=i100usl --strip` turns it into samples.",
+			     "%s holds %" PRIu64
+			     " bytes of a hardware trace, which hotlens does not decode. `perf inject "
+			     "--itrace=i100usl --strip` turns it into samples.",
 			     recording->name, counts->trace_bytes);
 }
 
@@ -376,12 +375,12 @@ struct error *recording_finish(struct recording *recording, struct warnings *war
 	warn_of_cut(recording, cut_bytes, warnings);
 	warn_of_losses(recording, warnings);
 	if (damaged_bytes || unpack_error)
-		warnings_add(warnings,
-			     "%s is damaged: %" PRIu64
-			     " bytes %s%s were skipped, and the rest is used. Copy it "
-			     "again, or record again.",
-			     recording->name, damaged_bytes,
-			     unpack_error ? "of compressed records, after zstd met " : "that are not records",
-			     unpack_error ? unpack_error : "");
+		warnings_add(
+			warnings,
+			"%s is damaged: %" PRIu64
+			" bytes %s%s were skipped, and the rest is used. Copy it again, or record again.",
+			recording->name, damaged_bytes,
+			unpack_error ? "of compressed records, after zstd met " : "that are not records",
+			unpack_error ? unpack_error : "");
 	return NULL;
 }

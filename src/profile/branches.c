@@ -64,9 +64,8 @@ static unsigned counter_width(const struct header *header, const struct event *e
 
 	if (stated && text_to_u64(stated, 10, &width) && width && width <= 32)
 		return width;
-	warnings_add(warnings,
-		     "the recording does not say how wide its branch counters are, so they are left out. "
-		     "Record with perf 6.8 or later, and let it finish.");
+	warnings_add(warnings, "the recording does not say how wide its branch counters are, so they are "
+			       "left out. Record with perf 6.8 or later, and let it finish.");
 	return 0;
 }
 

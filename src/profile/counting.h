@@ -18,8 +18,10 @@ struct count_hooks {
 	void (*observe)(void *context, unsigned worker, const struct sample *sample, struct place place,
 			struct locator *locator);
 
-	/* With KEEP_STACKS, the user's frames of a sample that holds a copy of its stack; good until the next
-	 * call. */
+	/*
+	 * With KEEP_STACKS, the user's frames of a sample that holds a copy of its stack; good until the next
+	 * call.
+	 */
 	struct words (*unwind)(void *unwinder, unsigned worker, const struct sample *sample,
 			       struct locator *locator);
 	void *unwinder;

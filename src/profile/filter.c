@@ -172,8 +172,7 @@ static struct error *parse_time_option(struct number_list *list, const char *tex
 	if (in_percent && !feature_sample_times(header, &whole.start, &whole.end))
 		return error_create(
 			"--time with percentages needs the times of the first and the last sample, which "
-			"this "
-			"recording does not state. Give seconds, or record with --timestamp-boundary");
+			"this recording does not state. Give seconds, or record with --timestamp-boundary");
 	if (!parse_list(list, text, in_percent ? ", " : " ", in_percent ? parse_slice : parse_times, whole))
 		return error_usage(
 			"--time %s: write START,STOP in seconds, a slice as 10%%/2, or a range as 0%%-10%%",

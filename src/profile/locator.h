@@ -74,7 +74,8 @@ static inline const struct remembered *locator_stretch(struct locator *locator, 
 		       : locator_search(locator, address, mode);
 }
 
-/* An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
+/*
+ * An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
  */
 static inline struct place locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {

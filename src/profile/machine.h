@@ -63,8 +63,10 @@ void machine_forget(struct machine *machine, uint64_t horizon, const struct tabl
 bool machine_follows(uint32_t type);
 void machine_apply(struct machine *machine, struct record record, uint64_t stamp);
 
-/* With a stamp of UINT64_MAX, the last name in any recording. Each of these narrows `stamps` to those for
- * which its answer is the same. */
+/*
+ * With a stamp of UINT64_MAX, the last name in any recording. Each of these narrows `stamps` to those for
+ * which its answer is the same.
+ */
 uint32_t machine_comm_at(const struct machine *machine, uint32_t tid, uint64_t stamp, struct range *stamps);
 const struct process *machine_process_at(const struct machine *machine, uint32_t pid, uint64_t stamp,
 					 struct range *stamps);

@@ -154,7 +154,8 @@ static struct mapping map_kernel_image(struct modules *modules, const struct mma
 {
 	struct range addresses = range_of(mmap->start, mmap->size);
 
-	/* Without the right to see kernel addresses, perf records zeros; old versions record a false start.
+	/*
+	 * Without the right to see kernel addresses, perf records zeros; old versions record a false start.
 	 */
 	if (!mmap->size)
 		addresses.end = UINT64_MAX;
@@ -268,8 +269,10 @@ void modules_restart(struct modules *modules, const struct header *header)
 void modules_apply_build_ids(struct modules *modules, const struct header *header)
 {
 	read_listed_ids(modules, header);
-	/* perf reads the ids when it ends, so of files that replaced each other only the last has the listed
-	 * one. */
+	/*
+	 * perf reads the ids when it ends, so of files that replaced each other only the last has the listed
+	 * one.
+	 */
 	for (size_t i = modules->list.count; i-- > MAX(modules->first_of_recording, MODULE_UNKNOWN + 1);) {
 		struct binary_request *request = &modules->list.items[i].request;
 		struct path_owner *owner =

@@ -5,7 +5,8 @@ struct ranked_hit {
 	struct hit hit;
 };
 
-/* By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
+/*
+ * By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
  */
 static uint64_t rank_of_hit(const struct hit_key *key)
 {

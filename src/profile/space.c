@@ -25,8 +25,10 @@ static uint64_t priority_of(const struct segment *segment)
 	return hash_mix(hash_mix(0, segment->addresses.start), 0);
 }
 
-/* NULL if there is none. `*gap_start`, unless it is NULL, gets the end of the segment before, if there is
- * one. */
+/*
+ * NULL if there is none. `*gap_start`, unless it is NULL, gets the end of the segment before, if there is
+ * one.
+ */
 static struct segment *first_ending_after(const struct space *space, uint64_t address, uint64_t *gap_start)
 {
 	struct segment *first = NULL;

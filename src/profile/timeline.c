@@ -57,7 +57,8 @@ static void keep_change(void *context, struct record record, uint64_t stamp)
 						  memcpy(xmalloc(record.size), record.data, record.size) });
 }
 
-/* The chunks up to the round before this one are ripe: every record that is as old as they are has been read.
+/*
+ * The chunks up to the round before this one are ripe: every record that is as old as they are has been read.
  */
 static void end_round(struct timeline *timeline)
 {
@@ -94,8 +95,8 @@ static void refuse_past_memory(struct timeline *timeline)
 {
 	if (timeline->waiting_bytes > memory_of_machine() / 4 * 3 && !timeline->recording->failure)
 		timeline->recording->failure = error_create(
-			"the records that wait to be put in order would fill three quarters of "
-			"this machine's memory. Record with smaller buffers (-m), or without -z");
+			"the records that wait to be put in order would fill three quarters of this "
+			"machine's memory. Record with smaller buffers (-m), or without -z");
 }
 
 static void read_batch(struct timeline *timeline)

@@ -30,6 +30,7 @@ void recording_make_way(const struct whole_file *file);
 sigset_t signals_hold(void);
 void signals_release(const sigset_t *before);
 
-/* Waits for one of those signals, or for `timeout` unless that is NULL. Passes on those that `child` missed.
+/*
+ * Waits for one of those signals, or for `timeout` unless that is NULL. Passes on those that `child` missed.
  */
 void signals_await(pid_t child, const struct timespec *timeout);

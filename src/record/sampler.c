@@ -50,7 +50,8 @@ static void handle_stop(struct ledger *ledger, pid_t tid, int status)
 	ptrace(PTRACE_CONT, tid, 0L, event ? 0L : (long)signal);
 }
 
-/* False if there was nothing to handle. An event is looked at before it is taken: the dead leave /proc then.
+/*
+ * False if there was nothing to handle. An event is looked at before it is taken: the dead leave /proc then.
  */
 static bool handle_event(struct sampler *sampler)
 {
@@ -117,8 +118,8 @@ static void *trace(void *context)
 	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
 		sampler->error = error_append(
 			error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
-			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on "
-			"hotlens) or perf_event_open (kernel.perf_event_paranoid at most 2)");
+			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on hotlens) or "
+			"perf_event_open (kernel.perf_event_paranoid at most 2)");
 		return NULL;
 	}
 	ask_for_short_turns();

@@ -1,4 +1,5 @@
-/* A line on standard error that shows how far work has come, once it has taken a second. On a terminal only.
+/*
+ * A line on standard error that shows how far work has come, once it has taken a second. On a terminal only.
  */
 #pragma once
 

@@ -50,8 +50,10 @@ static void start_pager(struct output *output)
 			close(ends[1]);
 		} else {
 			output->fd = ends[1];
-			/* Ctrl-C is now the pager's: if hotlens left first, it would share the terminal with
-			 * the shell. */
+			/*
+			 * Ctrl-C is now the pager's: if hotlens left first, it would share the terminal with
+			 * the shell.
+			 */
 			output->on_interrupt = signal(SIGINT, SIG_IGN);
 		}
 		error_destroy(error);

@@ -174,7 +174,8 @@ static bool write_page(void *context, size_t page)
 	return output_write(writer->output, &writer->pages[page % writer->window]);
 }
 
-/* A call graph is taken to cost as much as a row for each chain in it. Only the first rows have large ones.
+/*
+ * A call graph is taken to cost as much as a row for each chain in it. Only the first rows have large ones.
  */
 static void plan_pages(struct table_writer *writer)
 {

@@ -98,8 +98,10 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
 	row->function = arena_strdup(&blocks->arena, buffer_string(&blocks->keys.scratch));
 }
 
-/* A start in another function is a record gone missing, or a fall into this one; either way it is not this
- * block's. */
+/*
+ * A start in another function is a record gone missing, or a fall into this one; either way it is not this
+ * block's.
+ */
 static size_t place_runs(struct blocks *blocks, struct block_table *table, struct placed_run *placed)
 {
 	const struct study *study = blocks->keys.study;
@@ -153,8 +155,7 @@ struct error *blocks_build(struct blocks *blocks, struct study *study, double pe
 		has_cycles |= profile->runs[i].cycles != 0;
 	if (!has_cycles)
 		return error_create("the branch records in %s have no cycle counts. Record with `perf record "
-				    "-b` on a processor "
-				    "that times its branches",
+				    "-b` on a processor that times its branches",
 				    study->recording.name);
 	*blocks = (struct blocks){ 0 };
 	key_context_init(&blocks->keys, study, full_paths);

@@ -1,5 +1,7 @@
-/* --total-cycles: the code between taken branches, by what it cost. A block is all the runs that one branch
- * ends. */
+/*
+ * --total-cycles: the code between taken branches, by what it cost. A block is all the runs that one branch
+ * ends.
+ */
 #pragma once
 
 #include "view/report/keys.h"

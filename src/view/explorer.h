@@ -31,7 +31,8 @@ MUST_USE struct error *explorer_init(struct explorer *explorer, struct study *st
 				     const struct listing_options *listing);
 void explorer_deinit(struct explorer *explorer);
 
-/* Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy.
+/*
+ * Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy.
  */
 void explorer_forget(struct explorer *explorer);
 
@@ -56,6 +57,7 @@ void explorer_type_listing(struct explorer *explorer, const struct listing *list
 /* The events that are shown side by side with this one. */
 struct event_set explorer_events(struct explorer *explorer, uint32_t event);
 
-/* The sampled function that a PLT entry or GOT slot, "name@plt" or "name@got", stands for. No symbol if none.
+/*
+ * The sampled function that a PLT entry or GOT slot, "name@plt" or "name@got", stands for. No symbol if none.
  */
 struct spot explorer_imported(struct explorer *explorer, const char *name);

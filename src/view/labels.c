@@ -48,8 +48,8 @@ struct source_place symbol_source(struct image *image, const struct symbol *symb
 	while (frame && frame->caller)
 		frame = frame->caller;
 	if (frame)
-		place = debuginfo_frame_declaration(debuginfo, worker, frame);
-	return place.file || !debuginfo ? place : debuginfo_line_at(debuginfo, worker, symbol->start);
+		place = debuginfo_frame_declaration(debuginfo, frame);
+	return place.file || !debuginfo ? place : debuginfo_line_at(debuginfo, symbol->start);
 }
 
 /* How many characters at their ends two paths share. */

@@ -31,8 +31,7 @@ static void create_work(struct survey *survey)
 	program_init(&twin->program, &twin->machine, study->finder, &study->options.search,
 		     study->program.threads, study->program.warnings, &survey->progress);
 	charge_cache_init(&work->cache);
-	work->listed = (struct table){ .key_size = sizeof(struct subject_key),
-				       .entry_size = sizeof(struct subject_key) };
+	work->listed = TABLE_OF_KEYS(struct subject_key);
 }
 
 /* A live recording is read on meanwhile, so the twin has its own copy of the list of modules. */

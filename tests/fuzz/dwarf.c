@@ -33,7 +33,7 @@ static void survey_rules(struct image *image, struct span stack)
 		uint64_t middle = symbols[i].start + (symbols[i].end - symbols[i].start) / 2;
 
 		unwind(rules_from_eh_frame(reader, middle), middle, stack);
-		unwind(rules_from_debug_frame(reader, image_debuginfo(image), 0, middle), middle, stack);
+		unwind(rules_from_debug_frame(reader, image_debuginfo(image), middle), middle, stack);
 	}
 	rule_reader_destroy(reader);
 }

@@ -1,4 +1,5 @@
-/* An ELF file: its headers, symbols, relocations, PLT, unwinding and exception tables, and compressed parts.
+/*
+ * An ELF file: its headers, symbols, relocations, PLT, unwinding and exception tables, and compressed parts.
  */
 #include "binary/debug_files.h"
 #include "binary/elf_contents.h"

@@ -92,7 +92,7 @@ static void survey_lines_of(struct debuginfo *debuginfo, const struct symbol *sy
 			fuzz_use_text(frame->name);
 			fuzz_use_text(frame->linkage_name);
 			use_place(frame->call);
-			use_place(debuginfo_frame_declaration(debuginfo, 0, frame));
+			use_place(debuginfo_frame_declaration(debuginfo, frame));
 		}
 	}
 }

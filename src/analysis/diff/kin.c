@@ -112,7 +112,7 @@ static const char *origin_of(struct image *image, const struct symbol *symbol)
 
 	while (frame && frame->caller)
 		frame = frame->caller;
-	const struct source_file *file = frame ? debuginfo_frame_declaration(debuginfo, 0, frame).file : NULL;
+	const struct source_file *file = frame ? debuginfo_frame_declaration(debuginfo, frame).file : NULL;
 	const char *path = file ? file->path : binary_symbol_file(image->binary, symbol);
 	return path ? path : "";
 }

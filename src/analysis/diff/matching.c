@@ -245,8 +245,7 @@ static void locate(struct job_result *result, int side, unsigned worker)
 				break;
 			struct declaration *declaration = vec_add(&result->declarations);
 			declaration->name = hash_bytes(name, strlen(name));
-			declaration->places[side] =
-				line_of(debuginfo_frame_declaration(debuginfo, worker, frame));
+			declaration->places[side] = line_of(debuginfo_frame_declaration(debuginfo, frame));
 		}
 	}
 	table_deinit(&seen);

@@ -15,6 +15,5 @@ uint8_t callee_address_register(const struct image *image, const struct insn *ca
 /* What a call or jump leads to, directly or through the GOT, if that is in this binary. */
 const struct symbol *callee_symbol(const struct image *image, const struct insn *insn);
 
-/* The name of what a call or jump leads to, directly or through the GOT; NULL if unknown.
- */
+/* The name of what a call or jump leads to, directly or through the GOT; NULL if unknown. */
 const char *callee_name(const struct image *image, const struct insn *insn);

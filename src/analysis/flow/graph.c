@@ -96,8 +96,10 @@ static uint32_t skip_padding(const struct builder *builder, uint32_t at)
 	return at;
 }
 
-/* Only a call that some other path joins right after is in doubt: code that it alone leads to shows that it
- * returns. */
+/*
+ * Only a call that some other path joins right after is in doubt: code that it alone leads to shows that it
+ * returns.
+ */
 static void mark_dead_ends(struct builder *builder)
 {
 	const struct function *function = builder->function;
@@ -151,8 +153,10 @@ const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump
 	return low < graph->table_count && graph->tables[low].jump == jump ? &graph->tables[low] : NULL;
 }
 
-/* Whether the block ends in an indirect jump that has no table and, leaving the frame in place, is no tail
- * call. */
+/*
+ * Whether the block ends in an indirect jump that has no table and, leaving the frame in place, is no tail
+ * call.
+ */
 static bool ends_in_computed_goto(const struct builder *builder, const struct block *block)
 {
 	const struct function *function = builder->function;

@@ -56,14 +56,18 @@ struct data_access {
 	 */
 	const struct data_type *type;
 	uint64_t offset;
-	const char *path; /* "price", "head.next", "slots[2].key", and "slots[].key" if the index varies; NULL
-			     if the type has no members */
+	/*
+	 * "price", "head.next", "slots[2].key", and "slots[].key" if the index varies; NULL if the type has
+	 * no members
+	 */
+	const char *path;
 	uint16_t
 		bit_size; /* of the one bit-field that is meant, which starts in the byte at `offset`; or 0 */
 	uint8_t bit_offset; /* as in struct member */
 };
 
-/* "(stack operation)", "(unknown)": what stands in place of a type's name. The type's name if there is one.
+/*
+ * "(stack operation)", "(unknown)": what stands in place of a type's name. The type's name if there is one.
  */
 const char *data_access_type_name(const struct data_access *access);
 

@@ -1,5 +1,7 @@
-/* Which bits of a word an access is after, by the masks and shifts that go with it. That tells bit-fields
- * apart. */
+/*
+ * Which bits of a word an access is after, by the masks and shifts that go with it. That tells bit-fields
+ * apart.
+ */
 #include "analysis/types/typing.h"
 
 enum { MAX_DISTANCE = 8 };

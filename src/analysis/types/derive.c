@@ -1,5 +1,7 @@
-/* Carries facts forwards from how values are made, and backwards from how they are used, until nothing
- * changes. */
+/*
+ * Carries facts forwards from how values are made, and backwards from how they are used, until nothing
+ * changes.
+ */
 #include "analysis/types/typing.h"
 
 #include "base/reader.h"

@@ -73,7 +73,8 @@ static void bind_range(struct binder *binder, struct range range)
 	if (first == NO_INDEX || range.end < range.start)
 		return;
 	if (range.start == range.end) {
-		/* It holds between two instructions. Where paths join, DWARF does not say on which of them.
+		/*
+		 * It holds between two instructions. Where paths join, DWARF does not say on which of them.
 		 */
 		const struct block *block = &subject->graph->blocks[subject->graph->block_of[first]];
 		bool is_in_doubt = first && first == block->first &&

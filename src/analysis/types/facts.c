@@ -127,8 +127,7 @@ bool facts_is_arrayed(const struct typing *typing, const struct type *type)
 	return false;
 }
 
-/* Two pointers of one type that lie whole objects apart.
- */
+/* Two pointers of one type that lie whole objects apart. */
 static void note_neighbours(struct typing *typing, const struct fact *a, const struct fact *b)
 {
 	if (a->type && b->type && a->offset != b->offset && a->type->size && type_same(a->type, b->type) &&

@@ -54,8 +54,10 @@ void fit_pointers(const struct type *type, uint64_t offset, struct pointers_foun
  */
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
 
-/* For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in
- * one. */
+/*
+ * For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in
+ * one.
+ */
 bool fit_flexible_end(const struct type *type, int64_t *offset);
 
 /* Whether it ends in a flexible array, so that there can be no array of it. */

@@ -117,8 +117,10 @@ static void add_common(struct typing *typing, const struct inputs *inputs, struc
 {
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
 		struct fact common = fact;
-		/* Of a pointer into a struct and one that nothing is known of, only the member's type is
-		 * likely. */
+		/*
+		 * Of a pointer into a struct and one that nothing is known of, only the member's type is
+		 * likely.
+		 */
 		bool agrees =
 			!inputs->has_untyped || (fact.type && (!fact.offset || fact.stride || inputs->step));
 		bool is_wrapped;

@@ -1,4 +1,5 @@
-/* The state of values_number(), shared by its walk over blocks (values.c) and over instructions (effects.c).
+/*
+ * The state of values_number(), shared by its walk over blocks (values.c) and over instructions (effects.c).
  */
 #pragma once
 

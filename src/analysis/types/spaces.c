@@ -116,8 +116,10 @@ static unsigned home_rank(const struct home *home, const struct insn *insn)
 	if (holds_at(pointer, insn, is_store && (!is_compound || pointer->piece_size)))
 		return 2 + (is_compound + (is_compound && pointer->is_home)) * (UINT8_MAX + 1) +
 		       pointer->depth;
-	/* Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for
-	 * spills. */
+	/*
+	 * Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for
+	 * spills.
+	 */
 	return is_compound && !pointer->piece_size;
 }
 
@@ -174,8 +176,10 @@ static bool variable_at(struct typing *typing, const struct fact *fact, int64_t 
 	       suits_stride(found->type, (int64_t)(fact->offset - found->address), fact->stride);
 }
 
-/* Turns a fact about a space into one about the variable there. An index's constant part may lead just
- * outside it. */
+/*
+ * Turns a fact about a space into one about the variable there. An index's constant part may lead just
+ * outside it.
+ */
 bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t insn)
 {
 	static const uint8_t sources[] = { [SPACE_IMAGE] = SOURCE_GLOBAL,

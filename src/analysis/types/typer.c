@@ -75,7 +75,8 @@ bool typer_has_types(struct typer *typer, struct image *image, unsigned worker)
 	return type_reader_has_types(reader_for(typer, image, worker));
 }
 
-/* Units may spell one type's members differently. Which is shown must not depend on which thread came first.
+/*
+ * Units may spell one type's members differently. Which is shown must not depend on which thread came first.
  */
 static uint64_t spelling_of(const struct type *type)
 {

@@ -42,7 +42,9 @@ struct data_access typer_global_at(struct typer *typer, struct image *image, uns
 /* The type in full (see type_complete()). Not to be called while another thread uses the typer. */
 const struct type *typer_layout(const struct data_type *type);
 
-/* Where a bare struct of a layout is defined, and in whose debug data. No file if that is unknown. For one
- * thread, likewise. */
+/*
+ * Where a bare struct of a layout is defined, and in whose debug data. No file if that is unknown. For one
+ * thread, likewise.
+ */
 struct source_place typer_declared_at(struct typer *typer, const struct type *type,
 				      struct debuginfo **debuginfo);

@@ -9,7 +9,8 @@
 #include "analysis/types/fit.h"
 #include "analysis/types/values.h"
 
-/* What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
+/*
+ * What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
  */
 enum space { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
 
@@ -27,8 +28,10 @@ enum source {
 	SOURCE_RETURNED,
 };
 
-/* How much a fact says about one instruction. A void * may be cast to one type on this path and to another on
- * that. */
+/*
+ * How much a fact says about one instruction. A void * may be cast to one type on this path and to another on
+ * that.
+ */
 enum trust {
 	TRUST_REMOTE = 1, /* it was given on some other path */
 	TRUST_GUESS, /* one of a union's arms, or of a join's inputs */
@@ -177,8 +180,10 @@ static inline uint32_t as_stride(uint64_t stride)
 	return stride <= INT32_MAX ? stride : 1;
 }
 
-/* Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
- * it. */
+/*
+ * Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
+ * it.
+ */
 static inline bool fact_steps_by_objects(const struct fact *fact)
 {
 	return fact->type && fact->stride && fact->type->size && fact->stride % fact->type->size == 0 &&

@@ -46,8 +46,8 @@ struct value {
 struct join_input {
 	uint32_t value;
 	uint32_t insn; /* the last on the way from there */
-	bool is_null; /* that way is taken only if the value is 0, and compilers then use it as any null
-			 pointer */
+	/* that way is taken only if the value is 0, and compilers then use it as any null pointer */
+	bool is_null;
 };
 
 struct access_values {

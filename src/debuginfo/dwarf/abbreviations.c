@@ -2,7 +2,8 @@
 
 #include "base/sort.h"
 
-/* Real DIEs have a few dozen attributes at most. The limit bounds the work that one byte of a unit can cause.
+/*
+ * Real DIEs have a few dozen attributes at most. The limit bounds the work that one byte of a unit can cause.
  */
 enum { LONGEST_LAYOUT = 512 };
 

@@ -2,7 +2,8 @@
 
 #include "base/sort.h"
 
-/* Tables may overlap. Those of real files do so hardly at all, and the limit keeps others from costing more.
+/*
+ * Tables may overlap. Those of real files do so hardly at all, and the limit keeps others from costing more.
  */
 enum { MOST_TIMES_READ = 16 };
 
@@ -48,11 +49,10 @@ void dwarf_file_deinit(struct dwarf_file *file)
 
 void dwarf_file_warn_damaged(const struct dwarf_file *file)
 {
-	warnings_add(
-		file->sections.warnings,
-		"%s: its debug data is damaged, or of an unknown version, so some code has no lines or no "
-		"types; get a good copy of the file",
-		file->sections.file->path);
+	warnings_add(file->sections.warnings,
+		     "%s: its debug data is damaged, or of an unknown version, so some code has no lines or "
+		     "no types; get a good copy of the file",
+		     file->sections.file->path);
 }
 
 /* `in` holds the unit, and is past its length. */
@@ -80,7 +80,8 @@ static bool read_header(struct dwarf_unit *unit, struct reader *in, enum section
 	       (format->address_size == 4 || format->address_size == 8);
 }
 
-/* A split unit does not name its bases: it has the only table in each section, and they lie after its header.
+/*
+ * A split unit does not name its bases: it has the only table in each section, and they lie after its header.
  */
 static void set_split_bases(struct dwarf_unit *unit)
 {

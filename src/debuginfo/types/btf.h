@@ -1,5 +1,7 @@
-/* Types from BTF, which a kernel carries even where its DWARF is not installed: structs, prototypes and
- * per-cpu variables. */
+/*
+ * Types from BTF, which a kernel carries even where its DWARF is not installed: structs, prototypes and
+ * per-cpu variables.
+ */
 #pragma once
 
 #include "debuginfo/types/reader.h"

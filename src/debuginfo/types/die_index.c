@@ -111,7 +111,8 @@ static uint64_t name_hash(const char *name)
 	return hash_bytes(name, strchrnul(name, '@') - name);
 }
 
-/* Of the last word, without template arguments, which is all that a DIE and a qualified name have in common.
+/*
+ * Of the last word, without template arguments, which is all that a DIE and a qualified name have in common.
  */
 static uint64_t plain_name_hash(const char *name)
 {
@@ -247,7 +248,8 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 			continue;
 		struct embedding *entry = table_insert(&index->embeddings, &member->type->bare->key, NULL);
 		entry->before = MAX(entry->before, member->offset);
-		/* A header may be the start of something that is itself a header, or that has a flexible end.
+		/*
+		 * A header may be the start of something that is itself a header, or that has a flexible end.
 		 */
 		entry->after = member->offset ? MAX(entry->after, outer->size - member->offset) : UINT64_MAX;
 	}

@@ -21,8 +21,8 @@ struct type_reader {
 	struct die_index *program; /* NULL without DWARF */
 	struct frame_tables frames;
 	struct table prototypes, definitions;
-	bool is_vast; /* a kernel: walking all its units would take seconds, and its BTF tells much the same
-		       */
+	/* a kernel: walking all its units would take seconds, and its BTF tells much the same */
+	bool is_vast;
 	bool btf_tried;
 	struct btf_types *btf;
 };

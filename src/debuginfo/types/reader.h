@@ -78,8 +78,10 @@ bool type_reader_has_types(struct type_reader *reader);
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function);
 
-/* Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the
- * result. */
+/*
+ * Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the
+ * result.
+ */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
 

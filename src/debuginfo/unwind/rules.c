@@ -108,7 +108,7 @@ const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64
 }
 
 const struct frame_rules *rules_from_debug_frame(struct rule_reader *reader, struct debuginfo *debuginfo,
-						 UNUSED unsigned worker, uint64_t address)
+						 uint64_t address)
 {
 	return rules_of(reader, frame_tables_of_debug(&reader->tables, debuginfo, address));
 }

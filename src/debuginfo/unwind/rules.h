@@ -18,12 +18,13 @@ void rule_reader_destroy(struct rule_reader *reader);
 /* These give NULL if there are no rules. What they return lives as long as the reader. */
 const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64_t address);
 const struct frame_rules *rules_from_debug_frame(struct rule_reader *reader, struct debuginfo *debuginfo,
-						 UNUSED unsigned worker, uint64_t address);
+						 uint64_t address);
 
 /* Whether the second is worth opening the debug data for. */
 bool rule_reader_has_debug_frame(const struct rule_reader *reader);
 
-/* Whether the frame is one that the kernel made for a signal: its caller was interrupted, and made no call.
+/*
+ * Whether the frame is one that the kernel made for a signal: its caller was interrupted, and made no call.
  */
 bool rules_are_of_signal(const struct frame_rules *rules);
 

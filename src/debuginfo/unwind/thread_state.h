@@ -1,4 +1,5 @@
-/* What is known of a thread while its stack is unwound: some registers, and a copy of the top of the stack.
+/*
+ * What is known of a thread while its stack is unwound: some registers, and a copy of the top of the stack.
  */
 #pragma once
 

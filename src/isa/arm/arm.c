@@ -8,7 +8,8 @@
 #include "isa/architectures.h"
 #include "isa/patterns.h"
 
-/* Which encoding a word is in, above its own bits. A short Thumb instruction is the upper half of a long one.
+/*
+ * Which encoding a word is in, above its own bits. A short Thumb instruction is the upper half of a long one.
  */
 #define THUMB BIT(32)
 #define ARM(mask, value) THUMB | (mask), (value)

@@ -35,11 +35,13 @@ struct text_job {
 
 struct backend {
 	const char *name;
-	bool is_complete; /* what it cannot spell in an encoding that it knows is most likely no instruction
-			   */
+	/* what it cannot spell in an encoding that it knows is most likely no instruction */
+	bool is_complete;
 
-	/* Called once, before the first job. The library is freed with free(). NULL if there is nothing to
-	 * load. */
+	/*
+	 * Called once, before the first job. The library is freed with free(). NULL if there is nothing to
+	 * load.
+	 */
 	struct error *(*load)(void **library);
 
 	/* An error if it can do nothing for this encoding. */

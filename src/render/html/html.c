@@ -13,8 +13,8 @@ enum { WINDOW = 8 }; /* listings in the making; few, because those past the last
 /* The policy lets the page fetch nothing, whatever a name or a line of source may hold. */
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-	"style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src "
+	"'unsafe-inline'; script-src 'unsafe-inline'\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	"<link rel=\"icon\" href=\"data:,\">\n<title>hotlens</title>\n<style>\n"
 #include "page_style.inc"

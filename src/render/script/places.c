@@ -63,12 +63,11 @@ void print_module(struct printer *printer, struct place place)
 	buffer_char(printer->out, ')');
 }
 
-static struct source_place line_at(const struct printer *printer, struct spot spot)
+static struct source_place line_at(struct spot spot)
 {
 	struct debuginfo *debuginfo = image_debuginfo(spot.image);
 
-	return debuginfo ? debuginfo_line_at(debuginfo, printer->worker, spot.address)
-			 : (struct source_place){ 0 };
+	return debuginfo ? debuginfo_line_at(debuginfo, spot.address) : (struct source_place){ 0 };
 }
 
 static void print_line_or_address(struct printer *printer, struct source_place line, struct spot spot)
@@ -89,12 +88,12 @@ static void print_line_or_address(struct printer *printer, struct source_place l
 
 void print_source_line(struct printer *printer, struct spot spot)
 {
-	print_line_or_address(printer, line_at(printer, spot), spot);
+	print_line_or_address(printer, line_at(spot), spot);
 }
 
 void print_source_text(struct printer *printer, struct spot spot)
 {
-	struct source_place line = line_at(printer, spot);
+	struct source_place line = line_at(spot);
 	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator->tid, NULL);
 
 	if (!line.file || !line.line || (line.file == last->place.file && line.line == last->place.line))
@@ -138,7 +137,7 @@ static void print_line_field(struct printer *printer, struct spot spot, const st
 	if (!(printer->fields & SHOW_SRCLINE) || !spot.image)
 		return;
 	buffer_text(printer->out, "\n  ");
-	print_line_or_address(printer, callee ? callee->call : line_at(printer, spot), spot);
+	print_line_or_address(printer, callee ? callee->call : line_at(spot), spot);
 }
 
 /* `callee` is the outermost inlined frame, if those were printed. */

@@ -204,9 +204,9 @@ static void warn_of_omissions(const struct job *job)
 	}
 	if (left_out)
 		warnings_add(warnings,
-			     "%s: %" PRIu64 " stretches between branches are left out, since they run "
-			     "backwards, lie in no mapping, "
-			     "cross into the kernel, or are too long to be straight code.",
+			     "%s: %" PRIu64
+			     " stretches between branches are left out, since they run backwards, lie in no "
+			     "mapping, cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
 	timeline_warn(&study->timeline, warnings);
 	study_warn_of_faults(study);

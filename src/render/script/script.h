@@ -24,7 +24,9 @@ struct script_options {
 	bool counters_as_numbers;
 };
 
-/* Reads the study's recording to its end, or until nobody reads the output. `*used_code` tells whether any
- * field needed the bytes of binaries. */
+/*
+ * Reads the study's recording to its end, or until nobody reads the output. `*used_code` tells whether any
+ * field needed the bytes of binaries.
+ */
 MUST_USE struct error *render_script(struct output *output, struct study *study,
 				     const struct script_options *options, bool *used_code);

@@ -46,7 +46,8 @@ struct browser {
 	struct buffer message;
 };
 
-/* Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
+/*
+ * Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
  */
 MUST_USE struct error *browser_open(struct browser *browser, struct explorer *explorer, struct live *live,
 				    bool uses_colour);

@@ -48,8 +48,10 @@ void listing_page_show(struct listing_page *self, uint32_t line);
 /* For the browser's event. */
 struct tally listing_page_cost(const struct listing_page *self, uint32_t line);
 
-/* The next line in order of cost, or with `is_backwards` the one before. NO_INDEX stands before and after
- * all. */
+/*
+ * The next line in order of cost, or with `is_backwards` the one before. NO_INDEX stands before and after
+ * all.
+ */
 uint32_t listing_page_next_hot(const struct listing_page *self, uint32_t line, bool is_backwards);
 
 /* Whether a line was compiled from `source`, or from what is inlined there. */

@@ -31,7 +31,7 @@ static struct code_label label_of(struct spot spot)
 
 	if (!debuginfo)
 		return label;
-	label.line = debuginfo_line_at(debuginfo, 0, spot.address);
+	label.line = debuginfo_line_at(debuginfo, spot.address);
 	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, spot.address);
 	     frame && frame->caller && is_system_header(label.line.file); frame = frame->caller)
 		label.line = frame->call;

@@ -118,8 +118,10 @@ static void count_hits(struct listing_costs *costs, const struct subject *subjec
 	}
 }
 
-/* A chain without frame pointers holds addresses that merely look like return addresses; those follow no
- * call. */
+/*
+ * A chain without frame pointers holds addresses that merely look like return addresses; those follow no
+ * call.
+ */
 static void count_calls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
 {
 	const struct function *function = &costs->listing->function;

@@ -64,8 +64,10 @@ struct table_entry {
 	uint32_t number;
 };
 
-/* Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first
- * speaks for all. */
+/*
+ * Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first
+ * speaks for all.
+ */
 static void note_table_target(struct listing *listing, const struct jump_table *table,
 			      const struct table_entry *entries, size_t count, struct buffer *text,
 			      struct arena *arena)

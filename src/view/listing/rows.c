@@ -92,7 +92,8 @@ static bool *shown_lines(const struct row_maker *maker)
 	return is_shown;
 }
 
-/* Opens rows for the source line, and for those of its callers that are not open. No deeper than frames are.
+/*
+ * Opens rows for the source line, and for those of its callers that are not open. No deeper than frames are.
  */
 static void open_source(struct row_maker *maker, const struct listing_source *source, uint32_t line,
 			bool is_innermost)
@@ -157,8 +158,10 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 	for (uint32_t loop = listing->graph.loop_count; loop--;)
 		if (extents[loop].end && listing->graph.loops[loop].parent != NO_INDEX)
 			widen(&extents[listing->graph.loops[loop].parent], extents[loop]);
-	/* An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
-	 * do. */
+	/*
+	 * An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
+	 * do.
+	 */
 	for (const struct loop *loop = listing->graph.loops;
 	     loop && loop < listing->graph.loops + listing->graph.loop_count; loop++)
 		if (loop->depth > DEEPEST_OUTER_LOOP + 1)

@@ -14,13 +14,15 @@ enum row_kind {
 
 struct listing_row {
 	enum row_kind kind;
-	uint32_t index; /* of the part, loop or line; of a fold's first line; of the first line under a
-			   ROW_SOURCE */
+	/* of the part, loop or line; of a fold's first line; of the first line under a ROW_SOURCE */
+	uint32_t index;
 	uint32_t count; /* the lines in a fold */
 	const struct listing_source *source; /* of ROW_SOURCE */
 
-	/* One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines that follow under
-	 * it. */
+	/*
+	 * One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines that follow under
+	 * it.
+	 */
 	const struct tally *tallies;
 };
 

@@ -118,10 +118,10 @@ static struct error *choose_named(struct selector *selector, const char *name)
 		add_candidate(selector, subject, NULL);
 	}
 	if (is_found && !can_be_listed)
-		return error_create("\"%s\" was sampled, but its code was not found, or is of an unknown "
-				    "architecture. Name a folder "
-				    "that holds the binary with --search-path, or the kernel with -k",
-				    name);
+		return error_create(
+			"\"%s\" was sampled, but its code was not found, or is of an unknown architecture. "
+			"Name a folder that holds the binary with --search-path, or the kernel with -k",
+			name);
 	return is_found || choose_inlined(selector, name) ? NULL : no_such_function(selector, name);
 }
 
@@ -139,7 +139,8 @@ static int in_order(const void *left, const void *right)
 				    : COMPARE(a->symbol->start, b->symbol->start);
 }
 
-/* A function that was asked for by name is listed even if it only calls the sampled ones, or only branches.
+/*
+ * A function that was asked for by name is listed even if it only calls the sampled ones, or only branches.
  */
 static bool is_involved(const struct subject *subject, struct event_set events)
 {

@@ -359,8 +359,10 @@ static void latency_text(KEY_INPUTS, struct buffer *out)
 	buffer_decimal(out, use_of(item)->instruction_latency, 0);
 }
 
-/* The zeroed end of a binary's data is mapped as anonymous memory, so it is found by its distance from the
- * code. */
+/*
+ * The zeroed end of a binary's data is mapped as anonymous memory, so it is found by its distance from the
+ * code.
+ */
 static struct spot data_spot(struct key_context *context, const struct item *item, const struct site *site)
 {
 	const struct data_use *use = use_of(item);

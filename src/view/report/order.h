@@ -1,5 +1,7 @@
-/* The order of a report's rows. It is total, so that it depends neither on threads nor on addresses in
- * memory. */
+/*
+ * The order of a report's rows. It is total, so that it depends neither on threads nor on addresses in
+ * memory.
+ */
 #pragma once
 
 #include "view/report/report.h"

@@ -117,8 +117,8 @@ static struct error *parse_chain_options(struct chain_options *chains, const cha
 			chains->with_history = true;
 		else if (!text_to_double(word, &number) || number < 0 || number > UINT16_MAX || numbers == 2)
 			error = error_usage("-g has no setting \"%s\". Write graph, fractal, flat, folded or "
-					    "none; a threshold; caller or "
-					    "callee; function, address or srcline; percent, period or count",
+					    "none; a threshold; caller or callee; function, address or "
+					    "srcline; percent, period or count",
 					    word);
 		else if (numbers++)
 			chains->print_limit = (unsigned)number;
@@ -173,7 +173,8 @@ static void add_usual_measures(const struct report_plan *plan, struct columns *c
 	add_column(columns, measures[COLUMN_OVERHEAD]);
 }
 
-/* As in perf: -F without "+" replaces the usual columns, and then rows go by the -s keys first, not by cost.
+/*
+ * As in perf: -F without "+" replaces the usual columns, and then rows go by the -s keys first, not by cost.
  */
 static void arrange_columns(struct report_plan *plan, const struct report_options *options,
 			    const struct columns *sorted, const struct columns *fields)
@@ -236,9 +237,9 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 		if (error)
 			return error;
 		if (wants_samples || !plan->of_branches)
-			return error_usage("one report counts either branches or samples. Leave out -b and "
-					   "the keys about branches, or "
-					   "the keys and options about data and call history");
+			return error_usage(
+				"one report counts either branches or samples. Leave out -b and the keys "
+				"about branches, or the keys and options about data and call history");
 	}
 	if (options->in_memory_mode && !(header_sample_type(header) & SAMPLE_DATA_SRC))
 		return error_create(

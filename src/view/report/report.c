@@ -98,10 +98,8 @@ void report_build(struct report *report, struct study *study, const struct repor
 	if (study->profile.has_too_many_strays)
 		warnings_add(study->program.warnings,
 			     "the call chains in %s hold over %d addresses that are in no mapping, so these "
-			     "have one "
-			     "row, [unknown], and none of their own. Build with -fno-omit-frame-pointer, or "
-			     "record "
-			     "with --call-graph dwarf.",
+			     "have one row, [unknown], and none of their own. Build with "
+			     "-fno-omit-frame-pointer, or record with --call-graph dwarf.",
 			     study->recording.name, MOST_STRAYS);
 }
 

@@ -1,4 +1,5 @@
-/* A report: for each event or group of events, a table with a row for each distinct value of the sort keys.
+/*
+ * A report: for each event or group of events, a table with a row for each distinct value of the sort keys.
  */
 #pragma once
 

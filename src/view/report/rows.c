@@ -2,7 +2,8 @@
 
 #include "base/parallel.h"
 
-/* The number of shards depends on the profile alone, since the order of rows that read alike follows from it.
+/*
+ * The number of shards depends on the profile alone, since the order of rows that read alike follows from it.
  */
 enum { SHARDS = 8, FEWEST_ITEMS_TO_SHARE = 1 << 14 };
 
