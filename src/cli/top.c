@@ -150,19 +150,23 @@ static bool wait_and_refresh(struct explorer *explorer, struct live *live, const
 	return true;
 }
 
-static bool print_table(struct session *session, struct report *report, size_t entries)
+static bool print_table(struct session *session, const struct report *report, size_t entries)
 {
 	struct grid_style style = { .is_quiet = session->is_quiet,
 				    .uses_colour = session->output.uses_colour };
+	struct report top = *report;
 	size_t left_out = 0;
 
+	top.tables = (__typeof__(top.tables)){ 0 };
 	vec_for_each (table, &report->tables) {
+		vec_push(&top.tables, *table);
+		vec_last(&top.tables)->rows.count = MIN(table->rows.count, entries);
 		left_out += table->rows.count - MIN(table->rows.count, entries);
-		table->rows.count = MIN(table->rows.count, entries);
 	}
 	if (session->output.is_terminal && session->output.uses_colour)
 		buffer_text(&session->output.text, CLEAR_SCREEN);
-	render_report(&session->output, report, &style);
+	render_report(&session->output, &top, &style);
+	vec_deinit(&top.tables);
 	if (!report->tables.count && !session->is_quiet)
 		buffer_text(&session->output.text, "# No samples\n");
 	if (left_out && !session->is_quiet)

@@ -166,14 +166,15 @@ static void print_batches(struct job *job)
 	struct script *script = &job->script;
 	struct study *study = script->study;
 
-	study->timeline.batch_size =
-		(size_t)BATCH_SIZE_A_THREAD * MIN(script->program->threads, PIECES_A_THREAD);
 	progress_begin(script->program->progress, "printing samples", study->recording.size);
 	while (!job->is_unread &&
 	       timeline_next_ordered(&study->timeline, &job->records, &job->record_count)) {
 		program_follow(script->program);
 		follow_events(script);
 		reset_locators(job);
+		/* Only now: a short recording is one batch, and so in order even if its rounds are wrong. */
+		study->timeline.batch_size =
+			(size_t)BATCH_SIZE_A_THREAD * MIN(script->program->threads, PIECES_A_THREAD);
 
 		unsigned threads = needs_one_printer(script) ? 1 : script->program->threads;
 		job->piece_size = piece_size(script);
