@@ -9,7 +9,7 @@ from typing import BinaryIO
 MMAP, COMM, EXIT, FORK, SAMPLE, ATTR, FINISHED_ROUND = 1, 3, 4, 7, 9, 64, 68
 USER, EXEC = 2, 1 << 13
 IP, TID, TIME, PERIOD, BRANCH_STACK = 1, 2, 4, 1 << 8, 1 << 11
-ANY_USER_BRANCH, STAMPS_ALL_RECORDS = 9, 1 << 18
+ANY_USER_BRANCH, STAMPS_ALL_RECORDS, BRANCH_FEATURE = 9, 1 << 18, 15
 ATTR_SIZE, FILE_HEADER_SIZE, NANOSECONDS_APART = 128, 104, 1000
 
 
@@ -44,9 +44,11 @@ class Writer:
             entry_size = ATTR_SIZE + 16
             start = FILE_HEADER_SIZE + entry_size
             size = self.out.tell() - start
+            features = 1 << BRANCH_FEATURE if self.branches else 0
+            self.out.write(struct.pack("<QQ", start + size + 16, 0) if features else b"")
             self.out.seek(0)
-            self.out.write(b"PERFILE2" + struct.pack("<6Q", FILE_HEADER_SIZE, entry_size, FILE_HEADER_SIZE,
-                                                     entry_size, start, size))
+            self.out.write(b"PERFILE2" + struct.pack("<6Q16xQ", FILE_HEADER_SIZE, entry_size,
+                                                     FILE_HEADER_SIZE, entry_size, start, size, features))
 
     def _record(self, kind: int, misc: int, pid: int, body: bytes) -> None:
         self.time += NANOSECONDS_APART

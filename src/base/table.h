@@ -124,22 +124,23 @@ static ALWAYS_INLINE void table_insert_batch(struct table *table, const void *ke
 	uint32_t hashes[TABLE_BATCH];
 
 	table_reserve(table, count);
-	size_t mask = table->slot_count - 1;
+	const struct table fixed = *table; /* nothing moves now, and a copy stays in registers */
+	size_t mask = fixed.slot_count - 1;
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = (uint32_t)hash_bytes((const uint8_t *)keys + i * stride, key_size);
-		__builtin_prefetch(&table->slots[hashes[i] & mask]);
+		__builtin_prefetch(&fixed.slots[hashes[i] & mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		uint32_t entry = table->slots[hashes[i] & mask].entry;
-		const uint8_t *likely = table_at(table, entry - (entry != 0));
+		uint32_t entry = fixed.slots[hashes[i] & mask].entry;
+		const uint8_t *likely = table_at(&fixed, entry - (entry != 0));
 
 		__builtin_prefetch(likely);
-		__builtin_prefetch(likely + table->entry_size - 1);
+		__builtin_prefetch(likely + fixed.entry_size - 1);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const void *key = (const uint8_t *)keys + i * stride;
 
-		entries[i] = table_probe(table, key, key_size, hashes[i]);
+		entries[i] = table_probe(&fixed, key, key_size, hashes[i]);
 		if (!entries[i])
 			entries[i] = table_append(table, key, hashes[i]);
 	}

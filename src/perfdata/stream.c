@@ -187,13 +187,49 @@ static bool ends_chunk(struct record record)
 	       record.type == RECORD_TRACING_DATA;
 }
 
+/* Where all samples have their time, if that is one place and in the host's byte order; else 0. */
+static size_t common_time_at(const struct header *header)
+{
+	size_t at = header->is_timed && !header->swap && header->events.count
+			    ? header->events.items[0]->time_at
+			    : 0;
+
+	vec_for_each (event, &header->events)
+		if ((*event)->time_at != at)
+			return 0;
+	return at;
+}
+
+/* What scan() does, for a row of ordinary samples at `at`, in a fraction of the time. Returns where they end.
+ */
+static size_t scan_samples(struct span bytes, size_t at, size_t time_at, struct chunk *chunk)
+{
+	size_t shortest = time_at + sizeof(uint64_t);
+	uint64_t latest = chunk->latest, count = 0;
+
+	for (; at < CHUNK_SIZE && bytes.size - at >= shortest; count++) {
+		struct record record = record_at(bytes.data + at, false);
+		uint64_t time = load_u64(record.data + time_at, false);
+
+		if (record.type != RECORD_SAMPLE || record.size < shortest || record.size > bytes.size - at ||
+		    time == UINT64_MAX)
+			break;
+		chunk_prefetch(bytes, record.data);
+		latest = MAX(latest, time);
+		at += record.size;
+	}
+	chunk->latest = latest;
+	chunk->sample_count += count;
+	return at;
+}
+
 /* The one serial pass over every record. Returns how many bytes of whole records it found. */
 static size_t scan(struct stream *stream, struct span bytes, struct chunk *chunk)
 {
 	const struct header *header = stream->header;
-	uint64_t latest = 0, samples = 0;
-	size_t at = 0;
+	size_t at = 0, time_at = common_time_at(header);
 
+	*chunk = (struct chunk){ 0 };
 	while (at < CHUNK_SIZE && bytes.size - at >= RECORD_HEADER_SIZE) {
 		struct record record = record_at(bytes.data + at, header->swap);
 
@@ -204,17 +240,18 @@ static size_t scan(struct stream *stream, struct span bytes, struct chunk *chunk
 		if (header->is_timed && record.type < RECORD_FIRST_OF_TOOL) {
 			uint64_t time = header_time_of(header, record);
 
-			latest = MAX(latest, time);
+			chunk->latest = MAX(chunk->latest, time);
 		}
 		if (record.type == RECORD_SAMPLE) {
-			samples++;
+			chunk->sample_count++;
+			at = time_at ? scan_samples(bytes, at, time_at, chunk) : at;
 			continue;
 		}
 		vec_push(&stream->others, record);
 		if (ends_chunk(record))
 			break;
 	}
-	*chunk = (struct chunk){ .records = { bytes.data, at }, .latest = latest, .sample_count = samples };
+	chunk->records = (struct span){ bytes.data, at };
 	return at;
 }
 

@@ -1,5 +1,7 @@
 #include "profile/hits.h"
 
+enum { MOST_SPARE = 1 << 15 };
+
 struct kept_data_use {
 	struct data_use key;
 	const struct data_use *copy;
@@ -50,6 +52,8 @@ void hit_table_flush(struct hit_table *table)
 	size_t queued = table->queued;
 	void *entries[TABLE_BATCH];
 
+	/* Each collision is a mispredicted branch, so a table that fits the cache is kept sparse. */
+	table_reserve(&table->counts, MIN(table->counts.count, MOST_SPARE));
 	table_insert_batch(&table->counts, table->queue, sizeof(struct hit_place), sizeof *table->queue,
 			   queued, entries);
 	for (size_t i = 0; i < queued; i++) {
