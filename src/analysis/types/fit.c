@@ -77,8 +77,7 @@ static unsigned grade_of(const struct type *type, struct probe probe, unsigned *
 	if (!type_is_aggregate(type))
 		return 2 * scalar_fit(type, probe) + (probe.target && type->kind == TYPE_POINTER &&
 						      type_same(type_target(type)->bare, probe.target));
-	for_each_member(member, type)
-	{
+	for_each_member (member, type) {
 		if (member->offset > probe.offset)
 			break;
 		if (!covers(type, member, probe.offset))
@@ -109,8 +108,7 @@ static struct best_members best_members(const struct type *type, struct probe pr
 	unsigned best_grade = 1, budget = WALK_BUDGET;
 	uint64_t wanted = 8 * probe.offset + bit;
 
-	for_each_member(member, type)
-	{
+	for_each_member (member, type) {
 		if (bit >= 0 && member->bit_size &&
 		    wanted - (8 * member->offset + member->bit_offset) < member->bit_size)
 			return (struct best_members){ { member }, 1 };
@@ -219,8 +217,7 @@ static void find_pointers(const struct type *type, uint64_t offset, struct point
 			add_pointer(found, type);
 		return;
 	}
-	for_each_member(member, type)
-	{
+	for_each_member (member, type) {
 		const struct type *element = type_element(member->type);
 
 		if (member->offset > offset)
@@ -262,8 +259,7 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 	if (!type_is_aggregate(type) || !search->budget)
 		return false;
 	search->budget--;
-	for_each_member(member, type)
-	{
+	for_each_member (member, type) {
 		const struct type *element = type_element(member->type);
 		int64_t inner = *offset - (int64_t)member->offset;
 		bool is_array = element != member->type->bare;
@@ -330,8 +326,7 @@ const struct type *fit_step_in(const struct type *type, int64_t *offset)
 {
 	if (type->kind != TYPE_STRUCT)
 		return NULL;
-	for_each_member(member, type)
-	{
+	for_each_member (member, type) {
 		const struct type *element = type_element(member->type);
 
 		if (covers(type, member, *offset) && element->size && !member->bit_size &&
@@ -350,8 +345,7 @@ static bool holds(const struct type *outer, uint64_t offset, const struct type *
 	if (!type_is_aggregate(outer) || !*budget)
 		return false;
 	--*budget;
-	for_each_member(member, outer)
-	{
+	for_each_member (member, outer) {
 		const struct type *element = type_element(member->type);
 
 		if (member->offset > offset)
