@@ -1,5 +1,6 @@
 """hotlens script: perf's line format, field by field. Expected lines are spelled as perf 6.12 spells them."""
 
+import os
 import re
 
 import pytest
@@ -218,12 +219,14 @@ def test_other_records_among_the_samples(script):
     ]
 
 
-def test_the_header_comes_first(record, script, leaf):
+def test_the_header_comes_first(hotlens, record, leaf, tmp_path):
     recording = record()
     recording.sample(leaf)
-    header = script(recording, "--header-only").stdout
-    assert "# hostname : example\n" in header
-    assert script(recording, "--header", "-F", "tid").stdout == header + "    100 \n"
+    data = recording.write(tmp_path / "perf.data")
+    os.utime(data, (10**9, 10**9))
+    header = hotlens("script", "-i", data, "--header-only").stdout
+    assert "# captured on : Sun Sep  9 01:46:40 2001\n" in header and "# hostname : example\n" in header
+    assert hotlens("script", "-i", data, "--header", "-F", "tid").stdout == header + "    100 \n"
 
 
 @pytest.mark.parametrize("arguments, periods", [
