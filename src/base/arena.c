@@ -24,7 +24,7 @@ static void add_block(struct arena *arena, size_t needed)
 	*arena = (struct arena){ .newest = block };
 }
 
-static void *take(struct arena *arena, size_t size)
+void *arena_take(struct arena *arena, size_t size)
 {
 	if (size > SIZE_MAX / 2)
 		memory_exhausted();
@@ -43,12 +43,12 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &total))
 		memory_exhausted();
-	return memset(take(arena, total), 0, total);
+	return memset(arena_take(arena, total), 0, total);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
-	void *copy = take(arena, size);
+	void *copy = arena_take(arena, size);
 
 	return size ? memcpy(copy, data, size) : copy;
 }
@@ -56,7 +56,7 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
 	length = length ? strnlen(text, length) : 0;
-	char *copy = take(arena, length + 1);
+	char *copy = arena_take(arena, length + 1);
 	copy[length] = '\0';
 	return length ? memcpy(copy, text, length) : copy;
 }

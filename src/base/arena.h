@@ -13,6 +13,9 @@ NEVER_NULL void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 #define arena_array(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/* Not zeroed, for a large array that is filled at once. */
+NEVER_NULL void *arena_take(struct arena *arena, size_t size);
+
 NEVER_NULL void *arena_copy(struct arena *arena, const void *data, size_t size);
 NEVER_NULL char *arena_strdup(struct arena *arena, const char *text);
 NEVER_NULL char *arena_strndup(struct arena *arena, const char *text, size_t length);

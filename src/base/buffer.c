@@ -14,17 +14,6 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 	buffer->data = vec_grown(buffer->data, &buffer->capacity, buffer->size + extra + 64, 1);
 }
 
-static inline int digit_count(uint64_t value, unsigned base)
-{
-	int count = 1;
-
-	if (base == 16)
-		return (67 - __builtin_clzll(value | 1)) / 4;
-	for (; value >= base; value /= base)
-		count++;
-	return count;
-}
-
 static ALWAYS_INLINE void add_number(struct buffer *buffer, uint64_t value, unsigned base, int width,
 				     char pad)
 {

@@ -55,6 +55,17 @@ static inline void buffer_repeat(struct buffer *buffer, char c, ptrdiff_t count)
 	buffer->size += size;
 }
 
+static inline int digit_count(uint64_t value, unsigned base)
+{
+	int count = 1;
+
+	if (base == 16)
+		return (67 - __builtin_clzll(value | 1)) / 4;
+	for (; value >= base; value /= base)
+		count++;
+	return count;
+}
+
 void buffer_decimal(struct buffer *buffer, uint64_t value, int width);
 
 /* Lower case, with no "0x". */

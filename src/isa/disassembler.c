@@ -1,5 +1,6 @@
 #include "isa/disassembler.h"
 
+#include "base/parallel.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "isa/text/backend.h"
@@ -21,6 +22,7 @@ struct disassembler {
 	struct text_settings settings;
 	pthread_mutex_t lock;
 	struct warnings *warnings;
+	struct text_memory memories[MAX_THREADS];
 };
 
 static void choose(struct disassembler *disassembler, const struct backend *backend, bool was_named)
@@ -113,8 +115,17 @@ void disassembler_destroy(struct disassembler *disassembler)
 		error_destroy(disassembler->choices[i].load_error);
 		free(disassembler->choices[i].library);
 	}
+	for (size_t i = 0; i < MAX_THREADS; i++) {
+		table_deinit(&disassembler->memories[i].texts);
+		arena_deinit(&disassembler->memories[i].arena);
+	}
 	pthread_mutex_destroy(&disassembler->lock);
 	free(disassembler);
+}
+
+bool disassembler_starts_at_once(const struct disassembler *disassembler, const struct isa *isa)
+{
+	return disassembler->choices->backend == &backend_builtin && isa->spelling->is_x86;
 }
 
 /* Returns whether the back end knows the encoding. */
@@ -163,16 +174,16 @@ static void add_runs(struct run_list *list, const struct text_run *whole)
 }
 
 /* Offers the runs, which it uses up, to one back end after another. */
-static void spell_runs(struct disassembler *disassembler, struct run_list list, struct arena *arena)
+static void spell_runs(struct disassembler *disassembler, struct run_list list, struct text_job job)
 {
 	bool was_complete = false;
 
 	for (size_t i = 0; i < disassembler->choice_count && list.runs.count; i++) {
 		struct preference *choice = &disassembler->choices[i];
-		struct text_job job = { &disassembler->settings, NULL, list.runs.items, list.runs.count,
-					arena };
 		struct run_list left = { 0 };
 
+		job.runs = list.runs.items;
+		job.count = list.runs.count;
 		was_complete |= ask(disassembler, choice, &job) && choice->backend->is_complete;
 		vec_for_each (run, &list.runs)
 			add_runs(&left, run);
@@ -190,7 +201,7 @@ static void spell_runs(struct disassembler *disassembler, struct run_list list, 
 
 static void spell_encoding(struct disassembler *disassembler, const struct isa *isa,
 			   const struct spelling *spelling, const struct text_request *requests, size_t count,
-			   struct arena *arena)
+			   struct text_job job)
 {
 	struct run_list list = { 0 };
 
@@ -198,7 +209,7 @@ static void spell_encoding(struct disassembler *disassembler, const struct isa *
 		if (request->isa == isa)
 			add_runs(&list, &(struct text_run){ isa, spelling, request->code, request->insns,
 							    request->count, request->texts });
-	spell_runs(disassembler, list, arena);
+	spell_runs(disassembler, list, job);
 }
 
 /* Words are shown as numbers where code is made of them, and anything else byte by byte. */
@@ -228,9 +239,13 @@ static bool is_first_of_its_isa(const struct text_request *requests, size_t inde
 	return true;
 }
 
-void disassembler_format(struct disassembler *disassembler, UNUSED unsigned worker,
+void disassembler_format(struct disassembler *disassembler, unsigned worker,
 			 const struct text_request *requests, size_t count, struct arena *arena)
 {
+	struct text_job job = { .settings = &disassembler->settings,
+				.arena = arena,
+				.memory = &disassembler->memories[worker] };
+
 	for (size_t i = 0; i < count; i++)
 		for (size_t at = 0; at < requests[i].count; at++)
 			requests[i].texts[at].mnemonic = NULL;
@@ -239,9 +254,9 @@ void disassembler_format(struct disassembler *disassembler, UNUSED unsigned work
 
 		if (is_first_of_its_isa(requests, i)) {
 			spell_encoding(disassembler, request->isa, request->isa->spelling, request, count - i,
-				       arena);
+				       job);
 			spell_encoding(disassembler, request->isa, request->isa->second_spelling, request,
-				       count - i, arena);
+				       count - i, job);
 		}
 		for (size_t at = 0; at < request->count; at++)
 			if (!request->texts[at].mnemonic)

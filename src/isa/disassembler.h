@@ -40,10 +40,12 @@ MUST_USE struct error *disassembler_create(const struct disassembler_options *op
 					   struct warnings *warnings, struct disassembler **disassembler);
 void disassembler_destroy(struct disassembler *disassembler);
 
+/* Otherwise a call has a price of its own, as high as that of a process, so callers pass many functions. */
+bool disassembler_starts_at_once(const struct disassembler *disassembler, const struct isa *isa);
+
 /*
- * Gives every instruction of every request a text that lives as long as `arena`: raw bytes where all back
- * ends fail. A back end that is a process runs once for the whole call, so callers pass many functions at a
- * time.
+ * Gives every instruction of every request a text: raw bytes where all back ends fail. It lives as long as
+ * both `arena` and the disassembler do.
  */
 void disassembler_format(struct disassembler *disassembler, unsigned worker,
 			 const struct text_request *requests, size_t count, struct arena *arena);

@@ -235,9 +235,7 @@ static const uint8_t *count_alike(struct worker *worker, struct span records, st
 
 			if (count >= (record.size - event.fixed_size) / sizeof count ||
 			    (with_calls &&
-			     !(mode == MODE_USER &&
-			       chain_is_garbage((struct words){ chain + sizeof count, count, false },
-						locator))))
+			     !(mode == MODE_USER && chain_is_garbage(chain + sizeof count, count, locator))))
 				break;
 		}
 		uint64_t period = event.period_at ? load_u64(at + event.period_at, false) : event.period;

@@ -59,7 +59,7 @@ static inline uint32_t last_within(struct words chain, uint32_t index, const str
 {
 	struct range range = { stretch->start, MIN(stretch->start + stretch->size, CHAIN_FIRST_MARKER) };
 
-	while (index + 1 < chain.count && range_contains(range, words_at(chain, index + 1)))
+	while (index + 1 < chain.count && words_at(chain, index + 1) - range.start < range.end - range.start)
 		index++;
 	return index;
 }
@@ -185,19 +185,35 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 	}
 }
 
-bool chain_is_garbage(struct words chain, struct locator *locator)
+static inline bool is_unmapped(struct locator *locator, uint64_t address)
 {
-	enum { FIRST_CALLER = 2 }; /* after the marker and the sample's own address */
+	return locator_stretch(locator, address, MODE_USER)->module == MODULE_UNKNOWN;
+}
 
-	if (!chain.count || words_at(chain, 0) != CHAIN_USER)
+bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator)
+{
+	enum {
+		FIRST_CALLER = 2,
+		SHORT_CHAIN = 4
+	}; /* callers come after the marker and the sample's own address */
+	const struct words chain = { words, count, false };
+
+	if (!count || words_at(chain, 0) != CHAIN_USER)
 		return false;
-	for (uint32_t i = FIRST_CALLER; i < chain.count; i++) {
+	/* Garbage mostly ends within two frames, but when cannot be foreseen. Address 0 fills up for the
+	 * rest. */
+	for (uint32_t i = FIRST_CALLER; i < SHORT_CHAIN; i++) {
+		uint64_t is_there = -(uint64_t)(i < count);
+
+		if (!is_unmapped(locator, words_at(chain, i & is_there) & is_there))
+			return false;
+	}
+	for (uint32_t i = SHORT_CHAIN; i < count; i++) {
 		const struct remembered *stretch = locator_stretch(locator, words_at(chain, i), MODE_USER);
 
 		if (stretch->module != MODULE_UNKNOWN)
 			return false;
-		if (chain.count - i > LONG_REST)
-			i = last_within(chain, i, stretch);
+		i = last_within(chain, i, stretch);
 	}
 	return true;
 }

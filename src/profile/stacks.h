@@ -23,8 +23,9 @@ void stacks_deinit(struct stacks *stacks);
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
 		  struct words unwound, struct locator *locator);
 
-/* A quick test that is true only if the chain is one of user code, and has no mapped caller. */
-bool chain_is_garbage(struct words chain, struct locator *locator);
+/* A quick test, true only of a chain of user code that has no mapped caller. It is in the host's byte order.
+ */
+bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator);
 
 /*
  * The kept copy of what was last built, allocated in `arena` if it is new. Unless it is a history it lacks

@@ -27,17 +27,22 @@ size_t printable_length(const char *text, size_t length, size_t *width)
 	return size;
 }
 
+static inline bool is_plain_word(const char *text)
+{
+	const uint64_t ones = UINT64_MAX / UINT8_MAX;
+	uint64_t word;
+
+	memcpy(&word, text, sizeof word);
+	return !((word | (word - ' ' * ones) | (word + ones)) & 0x80 * ones);
+}
+
 /* How many bytes at the start are plain. Eight are tested at a time, since nearly all are. */
 static inline size_t plain_length(const char *text, size_t length)
 {
-	const uint64_t ones = UINT64_MAX / UINT8_MAX;
 	size_t size = 0;
 
-	for (uint64_t word; size + sizeof word <= length; size += sizeof word) {
-		memcpy(&word, text + size, sizeof word);
-		if ((word | (word - ' ' * ones) | (word + ones)) & 0x80 * ones)
-			break;
-	}
+	while (size + sizeof(uint64_t) <= length && is_plain_word(text + size))
+		size += sizeof(uint64_t);
 	while (size < length && is_plain(text[size]))
 		size++;
 	return size;
@@ -87,6 +92,25 @@ size_t escape_text(struct buffer *out, const char *text)
 size_t escape_sized(struct buffer *out, const char *text, size_t length)
 {
 	return escape(out, text, length, SIZE_MAX, false);
+}
+
+size_t escape_since(struct buffer *out, size_t start)
+{
+	enum { STEP = 4 * sizeof(uint64_t) }; /* most texts are shorter, so that the loop is foreseen */
+	size_t length = out->size - start;
+	bool is_all_plain = true;
+
+	memset(buffer_room(out, STEP), ' ', STEP);
+	for (size_t at = start; at < out->size; at += STEP)
+		for (size_t word = 0; word < STEP; word += sizeof(uint64_t))
+			is_all_plain &= is_plain_word(out->data + at + word);
+	if (is_all_plain)
+		return length;
+	char *text = memcpy(xmalloc(length), out->data + start, length);
+	out->size = start;
+	size_t columns = escape_any(out, text, length, SIZE_MAX, false);
+	free(text);
+	return columns;
 }
 
 size_t escape_limited(struct buffer *out, const char *text, size_t limit)

@@ -10,6 +10,9 @@
 size_t escape_text(struct buffer *out, const char *text);
 size_t escape_sized(struct buffer *out, const char *text, size_t length);
 
+/* In place, of what was added to `out` after it had `start` bytes. That saves a copy of each line. */
+size_t escape_since(struct buffer *out, size_t start);
+
 /* No more than `limit` columns of it. */
 size_t escape_limited(struct buffer *out, const char *text, size_t limit);
 

@@ -26,6 +26,7 @@ struct writer {
 	const struct listing_style *style;
 	int cost_width, gutter_width, bytes_width, bars_width;
 	struct buffer text;
+	struct buffer no_costs[2]; /* what most rows begin with, by whether they are sums */
 };
 
 static void write_coloured(struct writer *writer, enum colour colour)
@@ -74,7 +75,7 @@ static void write_paths(struct writer *writer, const struct listing_row *row)
 	buffer_repeat(out, ' ', (ptrdiff_t)(start + PATHS_WIDTH - out->size));
 }
 
-static void write_costs(struct writer *writer, const struct listing_row *row, bool is_sum)
+static void write_columns(struct writer *writer, const struct listing_row *row, bool is_sum)
 {
 	for (uint32_t column = 0; column < writer->costs->events.count; column++)
 		write_cost(writer, row->tallies ? row->tallies[column] : (struct tally){ 0 }, column, is_sum);
@@ -83,16 +84,27 @@ static void write_costs(struct writer *writer, const struct listing_row *row, bo
 	buffer_text(writer->out, writer->style->has_labels ? " " : ": ");
 }
 
-/* Writes `text` flush right in the column of addresses and places. */
-static void write_gutter(struct writer *writer, enum colour colour)
+static inline void write_costs(struct writer *writer, const struct listing_row *row, bool is_sum)
 {
-	buffer_repeat(writer->out, ' ', writer->gutter_width - (ptrdiff_t)writer->text.size);
-	write_coloured(writer, colour);
-	buffer_text(writer->out, "  ");
+	struct buffer *known = &writer->no_costs[is_sum];
+	bool has_costs = writer->costs->paths;
+	size_t start = writer->out->size;
+
+	for (uint32_t column = 0; row->tallies && column < writer->costs->events.count; column++)
+		has_costs |= row->tallies[column].samples > 0;
+	if (!has_costs && known->size) {
+		buffer_add(writer->out, known->data, known->size);
+		return;
+	}
+	write_columns(writer, row, is_sum);
+	if (!has_costs)
+		buffer_add(known, writer->out->data + start, writer->out->size - start);
 }
 
 static void write_bars(struct writer *writer, uint32_t loop, const char *last)
 {
+	if (!writer->bars_width)
+		return;
 	int depth =
 		loop == NO_INDEX ? 0 : MIN((int)writer->listing->graph.loops[loop].depth, writer->bars_width);
 
@@ -106,7 +118,8 @@ static void write_lead(struct writer *writer, uint32_t loop, const char *last_ba
 {
 	buffer_repeat(writer->out, ' ', writer->bytes_width);
 	write_bars(writer, loop, last_bar);
-	buffer_text(writer->out, writer->style->has_labels && !writer->style->by_source ? "  " : "");
+	if (writer->style->has_labels && !writer->style->by_source)
+		buffer_text(writer->out, "  ");
 }
 
 static void end_row(struct buffer *out)
@@ -116,15 +129,31 @@ static void end_row(struct buffer *out)
 	buffer_char(out, '\n');
 }
 
+static int place_width(const struct listing_source *source)
+{
+	return (int)source->label_length + 1 + digit_count(source->place.line, 10);
+}
+
+static void write_place(struct writer *writer, const struct listing_source *source)
+{
+	struct buffer *out = writer->out;
+
+	buffer_repeat(out, ' ', writer->gutter_width - place_width(source));
+	colour_begin(out, writer->style->uses_colour, COLOUR_SOURCE);
+	size_t start = out->size;
+	note_source_place(out, source);
+	escape_since(out, start);
+	colour_end(out, writer->style->uses_colour, COLOUR_SOURCE);
+	buffer_text(out, "  ");
+}
+
 static void write_source(struct writer *writer, const struct listing_row *row)
 {
 	const struct listing_source *source = row->source;
 	struct span text = source->text;
 	bool keeps_indent = writer->style->by_source && !source->caller;
 
-	writer->text.size = 0;
-	note_source_place(&writer->text, source);
-	write_gutter(writer, COLOUR_SOURCE);
+	write_place(writer, source);
 	write_lead(writer, row->index == NO_INDEX ? NO_INDEX : writer->listing->lines[row->index].loop, "│");
 	buffer_repeat(writer->out, ' ',
 		      2 * (ptrdiff_t)MIN(source->depth, DEEPEST_INDENT) +
@@ -170,28 +199,39 @@ static void write_notes(struct writer *writer, const struct listing_row *row, si
 	write_coloured(writer, COLOUR_NOTE);
 }
 
+static void write_address(struct writer *writer, uint32_t index)
+{
+	const struct listing_line *line = &writer->listing->lines[index];
+	struct buffer *out = writer->out, *label = &writer->text;
+
+	if (!writer->style->has_labels) {
+		buffer_hex(out, line->insn->address, writer->gutter_width - 1);
+		buffer_text(out, ":  ");
+	} else if (line->jumps_here) {
+		label->size = 0;
+		listing_label(label, writer->listing, index);
+		buffer_printf(out, "%*s:  ", writer->gutter_width - 1, buffer_string(label));
+	} else {
+		buffer_repeat(out, ' ', writer->gutter_width + 2);
+	}
+}
+
 static void write_line(struct writer *writer, const struct listing_row *row)
 {
 	const struct listing_line *line = &writer->listing->lines[row->index];
-	struct buffer *text = &writer->text;
 
-	text->size = 0;
-	if (!writer->style->has_labels)
-		buffer_hex(text, line->insn->address, 0);
-	else if (line->jumps_here)
-		listing_label(text, writer->listing, row->index);
-	buffer_repeat(text, ':', text->size > 0);
-	write_gutter(writer, COLOUR_NONE);
+	write_address(writer, row->index);
 	for (unsigned i = 0; writer->bytes_width && i < line->insn->length; i++) {
 		buffer_hex_zeros(writer->out, line->bytes[i], 2);
 		buffer_repeat(writer->out, ' ',
 			      i + 1 < line->insn->length ? 1 : writer->bytes_width - 3 * (ptrdiff_t)i - 2);
 	}
 	write_bars(writer, line->loop, "│");
-	buffer_text(writer->out, writer->style->has_labels ? arrow_of(line, row->index) : "");
-	text->size = 0;
-	note_instruction(text, writer->listing, row->index, writer->style->has_labels);
-	write_notes(writer, row, escape_sized(writer->out, text->data, text->size));
+	if (writer->style->has_labels)
+		buffer_text(writer->out, arrow_of(line, row->index));
+	size_t start = writer->out->size;
+	note_instruction(writer->out, writer->listing, row->index, writer->style->has_labels);
+	write_notes(writer, row, escape_since(writer->out, start));
 }
 
 static void write_explanation(struct writer *writer, const struct listing_line *line)
@@ -246,15 +286,6 @@ static void write_row(struct writer *writer, const struct listing_row *row)
 		write_explanation(writer, &writer->listing->lines[row->index]);
 }
 
-static int digits_of(uint64_t number, unsigned base)
-{
-	int digits = 1;
-
-	while (number /= base)
-		digits++;
-	return digits;
-}
-
 static void measure(struct writer *writer, struct listing_rows rows)
 {
 	const struct listing *listing = writer->listing;
@@ -263,16 +294,15 @@ static void measure(struct writer *writer, struct listing_rows rows)
 	writer->cost_width = style->shows_period ? PERIOD_WIDTH : COST_WIDTH;
 	for (uint32_t i = 0; i < listing->function.part_count && !style->by_source; i++) {
 		const struct symbol *part = listing->function.parts[i].symbol;
-		int width = style->has_labels
-				    ? digits_of(part->end - part->start, 16) + (i ? (int)strlen("cold1+") : 0)
-				    : digits_of(part->end, 16);
+		int width = style->has_labels ? digit_count(part->end - part->start, 16) +
+							(i ? (int)strlen("cold1+") : 0)
+					      : digit_count(part->end, 16);
 
 		writer->gutter_width = MAX(writer->gutter_width, width + 3);
 	}
 	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
 		if (row->kind == ROW_SOURCE) {
-			int width = (int)strlen(row->source->file_label) + 1 +
-				    digits_of(row->source->place.line, 10);
+			int width = place_width(row->source);
 
 			writer->gutter_width =
 				MAX(writer->gutter_width,
@@ -413,4 +443,6 @@ void render_listing(struct buffer *out, const struct listing_costs *costs, struc
 		write_row(&writer, &rows.items[i]);
 	buffer_char(out, '\n');
 	buffer_deinit(&writer.text);
+	buffer_deinit(&writer.no_costs[false]);
+	buffer_deinit(&writer.no_costs[true]);
 }

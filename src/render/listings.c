@@ -37,23 +37,16 @@ static void plan_batches(struct printing *printing)
 	}
 }
 
-static void make_batch(void *context, size_t index, unsigned worker)
+static void make_together(struct printing *printing, const struct chosen *chosen, size_t count,
+			  struct json *json, unsigned worker)
 {
-	struct printing *printing = context;
-	struct range batch = printing->batches.items[index];
-	const struct chosen *chosen = printing->selection->functions.items + batch.start;
 	struct arena *arena = &printing->arenas[worker];
-	size_t count = batch.end - batch.start;
 	struct listing *listings = arena_array(arena, struct listing, count);
-	struct buffer text =
-		printing->texts[index % printing->window]; /* a copy, off its neighbours' cache line */
-	struct json json = { &text, .needs_comma = index > 0 };
 
 	for (size_t i = 0; i < count; i++)
 		listing_decode(&listings[i], printing->lister, chosen[i].image, chosen[i].symbol, worker,
 			       arena);
 	listings_add_text(listings, count, worker, arena);
-	text.size = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct row_options rows = printing->rows;
 		struct listing_costs costs;
@@ -61,12 +54,33 @@ static void make_batch(void *context, size_t index, unsigned worker)
 		rows.only_inlined = chosen[i].only_inlined;
 		listing_count(&costs, &listings[i], chosen[i].events, arena);
 		if (printing->is_json)
-			render_listing_json(&json, &costs, printing->style->percent, rows.only_inlined);
+			render_listing_json(json, &costs, printing->style->percent, rows.only_inlined);
 		else
-			render_listing(&text, &costs, rows, printing->style, arena);
+			render_listing(json->out, &costs, rows, printing->style, arena);
+	}
+	arena_reset(arena);
+}
+
+/* Where the disassembler allows it, one function at a time: all that is made of it then stays in the cache.
+ */
+static void make_batch(void *context, size_t index, unsigned worker)
+{
+	struct printing *printing = context;
+	struct range batch = printing->batches.items[index];
+	struct buffer text =
+		printing->texts[index % printing->window]; /* a copy, off its neighbours' cache line */
+	struct json json = { &text, .needs_comma = index > 0 };
+
+	text.size = 0;
+	for (size_t first = batch.start, count; first < batch.end; first += count) {
+		const struct chosen *chosen = &printing->selection->functions.items[first];
+
+		count = disassembler_starts_at_once(printing->lister->disassembler, chosen->image->isa)
+				? 1
+				: batch.end - first;
+		make_together(printing, chosen, count, &json, worker);
 	}
 	printing->texts[index % printing->window] = text;
-	arena_reset(arena);
 }
 
 static bool write_batch(void *context, size_t index)

@@ -16,8 +16,9 @@ static void decode_part(struct function *function, struct function_part *part, s
 	while (walk.code.size) {
 		if (function->insn_count == *room) {
 			*room += *room / 2;
-			function->insns = memcpy(arena_array(arena, struct insn, *room), function->insns,
-						 function->insn_count * sizeof *function->insns);
+			function->insns =
+				memcpy(arena_take(arena, *room * sizeof(struct insn)), function->insns,
+				       function->insn_count * sizeof *function->insns);
 		}
 		insn_walk_next(&walk, &function->insns[function->insn_count]);
 		while (marked * LANDMARK_BYTES < part->code.size - walk.code.size)
@@ -61,7 +62,7 @@ bool function_decode(struct function *function, struct image *image, const struc
 	}
 
 	size_t room = size / USUAL_INSN_LENGTH + size / 16 + 16;
-	function->insns = arena_array(arena, struct insn, room);
+	function->insns = arena_take(arena, room * sizeof(struct insn));
 	for (uint32_t i = 0; i < function->part_count; i++)
 		decode_part(function, &function->parts[i], &room, arena);
 	return function->insn_count > 0;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/table.h"
 #include "isa/architectures.h"
 #include "isa/disassembler.h"
 
@@ -24,6 +25,13 @@ struct text_settings {
 	pthread_mutex_t *lock; /* for whatever a library cannot do on two threads */
 };
 
+/* What the builtin back end has spelled for one worker. */
+struct text_memory {
+	struct table texts;
+	struct arena arena;
+	char apart[HOST_CACHE_LINE]; /* from the next worker's */
+};
+
 /* One call's worth of work, all in one encoding. */
 struct text_job {
 	const struct text_settings *settings;
@@ -31,6 +39,7 @@ struct text_job {
 	const struct text_run *runs;
 	size_t count;
 	struct arena *arena;
+	struct text_memory *memory;
 };
 
 struct backend {

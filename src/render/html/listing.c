@@ -46,7 +46,7 @@ static void write_source(struct code_writer *writer, struct arena *arena)
 			row_of[source->index] = i;
 		json_begin_array(json, NULL);
 		json_count(json, NULL, source->depth);
-		json_string(json, NULL, source->file_label);
+		json_string(json, NULL, source->place.file ? source->file_label : "");
 		json_count(json, NULL, source->place.line);
 		json_span(json, NULL, source->text);
 		write_cost(writer, rows.items[i].tallies[0]);

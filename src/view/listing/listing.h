@@ -8,9 +8,9 @@ struct listing_source {
 	const struct listing_source *caller; /* the line with the call that this is inlined at, or NULL */
 	const char *inlined; /* the inlined function's name; NULL for a line of the function itself */
 	struct source_place place; /* no file for code that has no line */
-	const char *file_label; /* as much of the path as it takes; "" if there is no file */
+	const char *file_label; /* as much of the path as it takes; "??" if there is no file */
 	struct span text; /* empty if the file cannot be read */
-	uint32_t index, depth;
+	uint32_t label_length, index, depth;
 };
 
 /* What an operand's address is in: `name`+`offset`. */

@@ -21,18 +21,23 @@ struct noter {
 
 void note_reference(struct buffer *out, const struct reference *reference)
 {
-	buffer_text(out, reference->name ? reference->name : "0x");
-	buffer_text(out, reference->name && reference->offset ? "+0x" : "");
-	if (!reference->name || reference->offset)
-		buffer_hex(out, reference->name ? reference->offset : reference->address, 0);
+	if (reference->name) {
+		buffer_text(out, reference->name);
+		if (!reference->offset)
+			return;
+		buffer_char(out, '+');
+	}
+	buffer_text(out, "0x");
+	buffer_hex(out, reference->name ? reference->offset : reference->address, 0);
 }
 
 void note_instruction(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels)
 {
 	const struct listing_line *line = &listing->lines[index];
+	size_t length = strlen(line->text.mnemonic);
 
-	buffer_text(out, line->text.mnemonic);
-	buffer_repeat(out, ' ', MAX(1, MNEMONIC_WIDTH + 1 - (ptrdiff_t)strlen(line->text.mnemonic)));
+	buffer_add(out, line->text.mnemonic, length);
+	buffer_repeat(out, ' ', MAX(1, MNEMONIC_WIDTH + 1 - (ptrdiff_t)length));
 	buffer_text(out, line->text.operands);
 	if (!insn_has_target(line->insn))
 		return;
@@ -63,7 +68,7 @@ struct reference reference_to_place(const struct lister *lister, struct place pl
 
 void note_source_place(struct buffer *out, const struct listing_source *source)
 {
-	buffer_text(out, source->place.file ? source->file_label : "??");
+	buffer_add(out, source->file_label, source->label_length);
 	buffer_char(out, ':');
 	buffer_decimal(out, source->place.line, 0);
 }
@@ -262,6 +267,7 @@ void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t l
 	};
 	struct noter noter = { out, out->size, costs, &costs->listing->lines[line], line };
 
+#pragma GCC unroll 8 /* the calls become direct ones, for the many lines that have no note */
 	for (unsigned i = 0; i < ARRAY_SIZE(writers); i++)
 		if (kinds & BIT(i))
 			writers[i](&noter);

@@ -270,6 +270,7 @@ static void fill_gap(struct row_maker *maker, struct source_place after, const s
 	while (++after.line < next->place.line) {
 		struct listing_source filler = { .place = after,
 						 .file_label = next->file_label,
+						 .label_length = next->label_length,
 						 .text = source_text_line(text, after.line),
 						 .index = NO_INDEX };
 

@@ -56,7 +56,8 @@ static const struct listing_source *node_for(struct tree *tree, const struct fra
 			.caller = inlined.call,
 			.inlined = inlined.call ? frame->name : NULL,
 			.place = place,
-			.file_label = "",
+			.file_label = "??",
+			.label_length = strlen("??"),
 			.index = tree->nodes.count - 1,
 			.depth = inlined.call ? inlined.call->depth + 1 : 0,
 		};
@@ -110,9 +111,11 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 	table_for_each (const struct node_entry, entry, nodes) {
 		const struct file_entry *file = table_find(&files, &entry->key.file);
 
-		if (file)
-			entry->node->file_label = file->label;
-		if (file && file->text)
+		if (!file)
+			continue;
+		entry->node->file_label = file->label;
+		entry->node->label_length = strlen(file->label);
+		if (file->text)
 			entry->node->text = source_text_line(file->text, entry->key.line);
 	}
 	labels_deinit(&labels);

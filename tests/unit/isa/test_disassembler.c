@@ -70,7 +70,6 @@ static const char *spell_all(struct fixture *fixture, struct disassembler_option
 	for (size_t i = 0; i < count; i++)
 		requests[i] = decode(fixture, samples[i]);
 	disassembler_format(disassembler, 0, requests, count, &fixture->arena);
-	disassembler_destroy(disassembler);
 
 	fixture->text.size = 0;
 	for (const struct text_request *request = requests; request < requests + count; request++) {
@@ -82,6 +81,7 @@ static const char *spell_all(struct fixture *fixture, struct disassembler_option
 			buffer_char(&fixture->text, ';');
 		}
 	}
+	disassembler_destroy(disassembler);
 	return buffer_string(&fixture->text);
 }
 
@@ -116,6 +116,22 @@ static void every_back_end_spells_x86_in_both_syntaxes(void **state)
 		assert_true(text_starts_with(text, "push|rbp;") && text_ends_with(text, ";jne|;call|rax;"));
 	}
 	assert_null(warnings_take(&((struct fixture *)*state)->warnings));
+}
+
+/* Jumps that differ in their opcodes alone, an xbegin whose text depends on its place, and both modes. */
+static void text_that_is_remembered_is_that_of_the_same_instruction(void **state)
+{
+	static const struct sample samples[] = {
+		{ "x86_64", "750274020f85010000000f8401000000e801000000e901000000c7f800000000c7f800000000" },
+		{ "x86_64", "55558b008b01" },
+		{ "i686", "55558b008b01" },
+	};
+
+	assert_string_equal(
+		spell_all(*state, (struct disassembler_options){ 0 }, samples, ARRAY_SIZE(samples)),
+		"jne|;je|;jne|;je|;call|;jmp|;xbegin|401020;xbegin|401026;"
+		"push|%rbp;push|%rbp;mov|(%rax),%eax;mov|(%rcx),%eax;"
+		"push|%ebp;push|%ebp;mov|(%eax),%eax;mov|(%ecx),%eax;");
 }
 
 static void the_next_back_end_supplies_what_one_lacks(void **state)
@@ -235,6 +251,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(every_back_end_spells_x86_in_both_syntaxes),
+		TEST(text_that_is_remembered_is_that_of_the_same_instruction),
 		TEST(the_next_back_end_supplies_what_one_lacks),
 		TEST(conditions_on_power_have_their_usual_names),
 		TEST(addresses_on_arm64_are_shown_whole),
