@@ -1,4 +1,5 @@
 #include "base/sort.h"
+#include "binary/btf_file.h"
 #include "binary/kernel.h"
 #include "binary/search.h"
 
@@ -26,6 +27,7 @@ void binary_finder_destroy(struct binary_finder *finder)
 {
 	if (!finder)
 		return;
+	binary_close(finder->btf_kernel);
 	folders_destroy(finder->folders);
 	debuginfod_destroy(finder->debuginfod);
 	kernel_view_destroy(finder->kernel);
@@ -83,7 +85,7 @@ void binary_close(struct binary *binary)
 	vec_deinit(&binary->values);
 	buffer_deinit(&binary->refusals);
 	buffer_deinit(&binary->patched_bytes);
-	buffer_deinit(&binary->live_btf);
+	btf_file_destroy(binary->btf);
 	arena_deinit(&binary->memory);
 	free(binary->map_path);
 	free(binary->problem);

@@ -179,8 +179,8 @@ struct binary_section {
 const struct binary_section *binary_sections(const struct binary *binary, size_t *count);
 const struct binary_section *binary_section_at(const struct binary *binary, uint64_t address);
 
-/* The BTF that describes a kernel or a module (whose BTF builds on its kernel's); empty if there is none. */
-struct span binary_btf(struct binary *binary);
+/* The BTF that describes a kernel or a module; NULL if there is none. */
+const struct btf_file *binary_btf(struct binary *binary);
 
 /* What the dynamic linker puts in a word of data, such as a GOT entry. */
 struct binary_slot {

@@ -12,10 +12,11 @@ struct binary_finder {
 	struct warnings *warnings;
 	char *cache_folder; /* perf's build-id cache; may be NULL */
 
-	struct once folders_read, debuginfod_loaded, kernel_sought;
+	struct once folders_read, debuginfod_loaded, kernel_sought, btf_kernel_opened;
 	struct folder_index *folders;
 	struct debuginfod *debuginfod;
 	struct kernel_view *kernel;
+	struct binary *btf_kernel; /* opened for the modules whose BTF builds on its own */
 
 	pthread_mutex_t dumps_lock;
 	VEC(struct jitdump *) dumps;
@@ -84,7 +85,8 @@ struct binary {
 	struct kernel_view *kernel; /* NULL if no kallsyms describes it */
 	uint64_t kernel_bias; /* what makes an address one of `kernel`'s */
 	struct range patched; /* the code that kcore holds, as it ran */
-	struct buffer patched_bytes, live_btf;
+	struct buffer patched_bytes;
+	struct btf_file *btf;
 
 	struct once objects_read, slots_read, patched_read, btf_read;
 	struct symbol_table objects;

@@ -202,28 +202,3 @@ void load_kernel(struct binary *binary)
 				      "with --kcore"
 				    : "give -k vmlinux, or --kallsyms for names alone");
 }
-
-static void read_live_btf(struct binary *binary)
-{
-	char *name = binary->request.kind == BINARY_KERNEL ? xstrdup("vmlinux")
-							   : module_name(binary->request.path);
-	char *path = xasprintf("/sys/kernel/btf/%s", name);
-
-	error_destroy(file_read(path, &binary->live_btf));
-	free(path);
-	free(name);
-}
-
-struct span binary_btf(struct binary *binary)
-{
-	const struct elf_section *section = elf_file_section(binary->code, ".BTF");
-
-	if (section)
-		return section->bytes;
-	if (once_begin(&binary->btf_read)) {
-		if (binary->kernel && kernel_is_live(binary->finder))
-			read_live_btf(binary);
-		once_end(&binary->btf_read);
-	}
-	return (struct span){ (const uint8_t *)binary->live_btf.data, binary->live_btf.size };
-}

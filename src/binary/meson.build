@@ -1,6 +1,7 @@
 sources += files(
   'binary.c',
   'bpf.c',
+  'btf_file.c',
   'debuginfod.c',
   'demangle.c',
   'eh_frame.c',
@@ -15,6 +16,7 @@ sources += files(
   'kallsyms.c',
   'kcore.c',
   'kernel.c',
+  'kernel_btf.c',
   'kernel_view.c',
   'module.c',
   'perf_map.c',

@@ -3,6 +3,7 @@
 import pytest
 
 from support import Event, Recording
+from support.elf import output_of
 
 LINKED = 0xffffffff81000000
 FLAGS = ("-O2 -nostdlib -static -fno-pie -mcmodel=kernel -Wl,--build-id -T layout -fcf-protection=none "
@@ -66,3 +67,41 @@ def test_per_cpu_variables_thunks_and_containers(hotlens, lab, tmp_path, debug_d
                     if row["Symbol"] == f"[k] {name}" and row["Data Type Offset"].startswith("struct")}
              for name in EXPECTED}
     assert found == EXPECTED
+
+
+MODULE_BASE = 0xffffffffc0123000
+MODULE = """
+struct list_head { struct list_head *next, *prev; };
+struct mm_struct { long users, total_vm; };
+struct task_struct { long state; struct list_head tasks; struct mm_struct *mm; };
+struct driver { long flags; struct task_struct *owner; };
+struct task_struct *by_container(struct list_head *entry);
+long poll_driver(struct driver *driver) { return driver->owner->mm->total_vm + by_container(0)->state; }
+"""
+
+
+def with_btf_alone(elf, copy, *pahole_options):
+    output_of("pahole", *pahole_options, "--btf_encode_detached", f"{copy}.btf", elf)
+    output_of("objcopy", "--strip-debug", f"--add-section=.BTF={copy}.btf", elf, copy)
+    return copy
+
+
+def test_a_module_whose_btf_builds_on_the_kernels(hotlens, lab, tmp_path):
+    vmlinux = lab.compile({"core.c": KERNEL, "layout": LAYOUT}, f"{FLAGS} -g", name="vmlinux")
+    module = lab.compile({"driver.c": MODULE}, "-O2 -g -fno-pie -mcmodel=kernel -r", name="driver.ko")
+    kernel_file = with_btf_alone(vmlinux, tmp_path / "vmlinux")
+    module_file = with_btf_alone(module, tmp_path / "driver.ko", "--btf_base", f"{kernel_file}.btf")
+    recording = Recording(Event("cycles", "ip tid time period", precise=2))
+    recording.kernel(LINKED, 0x1000, vmlinux.build_id)
+    recording.mmap(str(module_file), MODULE_BASE, 0x4000, mode="kernel", pid=-1, tid=0)
+    for instruction in module.instructions("poll_driver"):
+        recording.sample(MODULE_BASE + instruction.address)
+    data = recording.write(tmp_path / "perf.data")
+
+    def members(*options):
+        cells = (row["Data Type Offset"] for row in hotlens.report(data, "-s", "typeoff", *options))
+        return {cell for cell in cells if cell.startswith("struct")}
+
+    assert members("-k", kernel_file) == {"struct driver +0x8 (owner)", "struct task_struct +0x18 (mm)",
+                                          "struct mm_struct +0x8 (total_vm)", "struct task_struct +0 (state)"}
+    assert members() == set()

@@ -2,22 +2,20 @@
 
 #include <bpf/btf.h>
 
-#include "base/table.h"
-
 enum { MAX_CHAIN = 64 };
 
-struct btf_name {
-	uint64_t hash;
-	uint32_t id; /* 0 if several differ */
-	const struct prototype *prototype; /* of a function, once it is made */
+/* What has been made of a BTF type. */
+struct converted {
+	uint32_t id;
+	const struct type *type;
+	const struct prototype *prototype; /* of a function */
 };
 
 struct btf_types {
 	struct type_loader loader;
-	struct btf *btf;
+	const struct btf_file *file;
 	struct arena *arena;
-	const struct type **by_id;
-	struct table names;
+	struct table converted;
 };
 
 static const struct {
@@ -42,9 +40,15 @@ static const struct {
 
 static const char *name_at(const struct btf_types *types, uint32_t offset)
 {
-	const char *name = btf__name_by_offset(types->btf, offset);
+	const char *name = btf__name_by_offset(types->file->btf, offset);
 
 	return name && *name ? name : NULL;
+}
+
+/* Good until the next call. */
+static struct converted *entry_of(struct btf_types *types, uint32_t id)
+{
+	return table_insert(&types->converted, &id, NULL);
 }
 
 static const struct type *convert(struct btf_types *types, uint32_t id, unsigned depth);
@@ -75,15 +79,16 @@ static void fill(struct btf_types *types, struct type *type, const struct btf_ty
 
 static const struct type *convert(struct btf_types *types, uint32_t id, unsigned depth)
 {
-	const struct btf_type *source = btf__type_by_id(types->btf, id);
+	const struct btf_type *source = btf__type_by_id(types->file->btf, id);
 
 	if (!source || depth > MAX_CHAIN)
 		return &type_void;
-	if (types->by_id[id])
-		return types->by_id[id];
-	types->by_id[id] = &type_void;
 	if (btf_is_type_tag(source))
-		return types->by_id[id] = convert(types, source->type, depth + 1);
+		return convert(types, source->type, depth + 1);
+	struct converted *known = entry_of(types, id);
+	if (known->type)
+		return known->type;
+	known->type = &type_void;
 	if (btf_kind(source) >= ARRAY_SIZE(meanings) || !meanings[btf_kind(source)].kind)
 		return &type_void;
 
@@ -95,7 +100,7 @@ static const struct type *convert(struct btf_types *types, uint32_t id, unsigned
 	type_finish(type);
 	if (type_is_aggregate(type) && !type->name)
 		type->key = hash_mix(type->key, id);
-	return types->by_id[id] = type;
+	return entry_of(types, id)->type = type;
 }
 
 static struct member read_member(struct btf_types *types, const struct btf_type *source, uint32_t index)
@@ -132,87 +137,53 @@ static void load(struct type_loader *loader, struct type *type)
 	type->members = members;
 }
 
-static uint64_t name_hash(const char *name, unsigned kind)
-{
-	return hash_mix(hash_bytes(name, strlen(name)), kind);
-}
-
-static void index_names(struct btf_types *types)
-{
-	for (uint32_t id = 1; id < btf__type_cnt(types->btf); id++) {
-		const struct btf_type *source = btf__type_by_id(types->btf, id);
-		const char *name = name_at(types, source->name_off);
-		bool is_new;
-
-		if (!name || !(btf_is_composite(source) || btf_is_func(source) || btf_is_var(source)))
-			continue;
-		uint64_t hash = name_hash(name, btf_kind(source));
-		struct btf_name *entry = table_insert(&types->names, &hash, &is_new);
-		bool is_same = entry->id && btf_is_func(source) &&
-			       btf__type_by_id(types->btf, entry->id)->type == source->type;
-		entry->id = is_new || is_same ? id : 0;
-	}
-}
-
-static uint32_t id_named(const struct btf_types *types, const char *name, unsigned kind)
-{
-	uint64_t hash = name_hash(name, kind);
-	const struct btf_name *entry = table_find(&types->names, &hash);
-
-	return entry ? entry->id : 0;
-}
-
 /* The type of a function or a variable. */
-static const struct type *type_named(struct btf_types *types, const char *name, unsigned kind)
+static const struct type *type_of(struct btf_types *types, uint32_t id)
 {
-	uint32_t id = id_named(types, name, kind);
-
-	return id ? convert(types, btf__type_by_id(types->btf, id)->type, 0) : NULL;
+	return id ? convert(types, btf__type_by_id(types->file->btf, id)->type, 0) : NULL;
 }
 
-const struct prototype *btf_types_function(struct btf_types *types, const char *name)
+const struct prototype *btf_types_function(struct btf_types *types, const char *name, bool is_local)
 {
-	uint64_t hash = name_hash(name, BTF_KIND_FUNC);
-	struct btf_name *entry = table_find(&types->names, &hash);
-	const struct type *type = entry && !entry->prototype ? type_named(types, name, BTF_KIND_FUNC) : NULL;
+	uint32_t id = btf_file_named(types->file, name, BTF_KIND_FUNC, !is_local);
+	const struct type *type = type_of(types, id);
 
-	if (type && type->kind == TYPE_FUNCTION)
-		entry->prototype = prototype_of_type(type, name, types->arena);
-	return entry ? entry->prototype : NULL;
+	if (!type || type->kind != TYPE_FUNCTION)
+		return NULL;
+	if (!entry_of(types, id)->prototype) {
+		const struct prototype *made = prototype_of_type(type, name, types->arena);
+
+		entry_of(types, id)->prototype = made;
+	}
+	return entry_of(types, id)->prototype;
 }
 
 const struct type *btf_types_variable(struct btf_types *types, const char *name)
 {
-	return type_named(types, name, BTF_KIND_VAR);
+	return type_of(types, btf_file_named(types->file, name, BTF_KIND_VAR, true));
 }
 
 const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration)
 {
 	const char *space = strchr(declaration->name, ' ');
-	uint32_t id = space ? id_named(types, space + 1,
-				       declaration->kind == TYPE_UNION ? BTF_KIND_UNION : BTF_KIND_STRUCT)
-			    : 0;
+	unsigned kind = declaration->kind == TYPE_UNION ? BTF_KIND_UNION : BTF_KIND_STRUCT;
+	uint32_t id = space ? btf_file_named(types->file, space + 1, kind, true) : 0;
 
 	return id ? convert(types, id, 0) : NULL;
 }
 
-struct btf_types *btf_types_create(struct span bytes, struct binary_format format, struct arena *arena)
+struct btf_types *btf_types_create(const struct btf_file *file, struct binary_format format,
+				   struct arena *arena)
 {
-	if (!bytes.size || bytes.size > UINT32_MAX)
+	if (!file)
 		return NULL;
-	struct btf *btf = btf__new(bytes.data, bytes.size);
-	if (!btf)
-		return NULL;
-
 	struct btf_types *types = xmalloc(sizeof *types);
 	*types = (struct btf_types){
 		.loader = { load, format.machine && !format.is_64_bit ? 4 : 8 },
-		.btf = btf,
+		.file = file,
 		.arena = arena,
-		.by_id = xcalloc(btf__type_cnt(btf), sizeof *types->by_id),
-		.names = TABLE_OF(struct btf_name, hash),
+		.converted = TABLE_OF(struct converted, id),
 	};
-	index_names(types);
 	return types;
 }
 
@@ -220,8 +191,6 @@ void btf_types_destroy(struct btf_types *types)
 {
 	if (!types)
 		return;
-	btf__free(types->btf);
-	free(types->by_id);
-	table_deinit(&types->names);
+	table_deinit(&types->converted);
 	free(types);
 }

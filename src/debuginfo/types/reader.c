@@ -96,7 +96,7 @@ static const struct prototype *prototype_of_code(struct type_reader *reader, con
 		prototype->follows_abi &= !is_clone(symbol->raw_name);
 		memo->value = prototype;
 	} else if (btf_of(reader)) {
-		memo->value = btf_types_function(reader->btf, symbol->raw_name);
+		memo->value = btf_types_function(reader->btf, symbol->raw_name, symbol->is_local);
 	}
 	return memo->value;
 }
@@ -166,7 +166,7 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 	if (has_code && !reader->is_vast)
 		return prototype_of_code(reader, callee);
 	if (name && reader->is_vast && btf_of(reader))
-		return btf_types_function(reader->btf, name);
+		return btf_types_function(reader->btf, name, false);
 	if (name && function->unit && die_index_named(function->source_unit, name, DW_TAG_subprogram, &die))
 		return prototype_of_declaration(reader, &die);
 	return NULL;
