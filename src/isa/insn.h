@@ -64,7 +64,6 @@ enum access_flag {
 	ACCESS_PER_CPU = 1 << 5, /* from the kernel's per-processor base */
 	ACCESS_PREFETCH = 1 << 6,
 	ACCESS_FLOAT = 1 << 7, /* one floating-point number */
-	ACCESS_VECTOR = 1 << 8, /* several values at once, or one moved through a vector register */
 };
 
 /* Memory at base + index * scale + displacement, with the registers as they were before the instruction. */

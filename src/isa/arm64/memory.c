@@ -18,9 +18,7 @@ static void transfer(const struct word *w, unsigned low, struct memory_access ac
 		insn_access(w->insn, access);
 		return;
 	}
-	/* A scalar register of this file may hold a float, or two small members on their way elsewhere. */
-	if (is_vector(w))
-		access.flags |= ACCESS_VECTOR;
+	/* No ACCESS_FLOAT: a vector register may as well hold two small members on their way elsewhere. */
 	insn_transfer(w->insn, is_vector(w) ? vector(w, low) : x_or_zero(w, low), access,
 		      w->argument & SIGNED);
 }
@@ -152,7 +150,7 @@ static void structures(const struct word *w, unsigned registers, unsigned size)
 {
 	uint8_t base = x_or_sp(w, RN), step = x_or_zero(w, RM);
 
-	insn_access(w->insn, memory_at(base, 0, size, w->argument | ACCESS_VECTOR));
+	insn_access(w->insn, memory_at(base, 0, size, w->argument));
 	use_vectors(w, registers);
 	if (field(w, 23, 1))
 		insn_compute(w->insn, EFFECT_SUM, base, base, step, step == REG_NONE ? size : 0, 8);
@@ -184,7 +182,7 @@ static void scalable(const struct word *w)
 	bool has_index =
 		is_contiguous && (w->argument == STORE ? form != 7 : form == 2 || form == 3 || form == 6);
 	struct memory_access access =
-		memory_at(is_contiguous ? x_or_sp(w, RN) : REG_OTHER, 0, 0, w->argument | ACCESS_VECTOR);
+		memory_at(is_contiguous ? x_or_sp(w, RN) : REG_OTHER, 0, 0, w->argument);
 
 	if (has_index || field(w, RM, 4)) {
 		access.index = has_index ? x_or_zero(w, RM) : REG_OTHER;
@@ -196,7 +194,7 @@ static void scalable(const struct word *w)
 
 static void scalable_register(const struct word *w)
 {
-	struct memory_access access = memory_at(x_or_sp(w, RN), 0, 0, w->argument | ACCESS_VECTOR);
+	struct memory_access access = memory_at(x_or_sp(w, RN), 0, 0, w->argument);
 
 	if (field(w, 10, 3) || field(w, 16, 6))
 		access.index = REG_OTHER;

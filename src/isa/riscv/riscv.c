@@ -183,7 +183,7 @@ static void store(const struct word *w)
 
 static void vector_transfer(const struct word *w)
 {
-	struct memory_access access = memory_at(integer(w, RS1), 0, 0, w->argument | ACCESS_VECTOR);
+	struct memory_access access = memory_at(integer(w, RS1), 0, 0, w->argument);
 
 	if (field(w, 26, 1))
 		access.index = REG_OTHER;

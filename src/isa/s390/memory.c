@@ -5,8 +5,8 @@ enum { PREFETCH = 1 << 24, ELEMENT = 1 << 25, SEVERAL = 1 << 26 }; /* more bits 
 
 static unsigned data_flags(const struct word *w)
 {
-	return (w->argument & FLOAT ? ACCESS_FLOAT : 0) | (w->argument & VECTOR ? ACCESS_VECTOR : 0) |
-	       (w->argument & PREFETCH ? ACCESS_PREFETCH : 0) | (w->argument & ATOMIC ? ACCESS_WRITE : 0);
+	return (w->argument & FLOAT ? ACCESS_FLOAT : 0) | (w->argument & PREFETCH ? ACCESS_PREFETCH : 0) |
+	       (w->argument & ATOMIC ? ACCESS_WRITE : 0);
 }
 
 static struct memory_access based(const struct word *w, int64_t offset)
@@ -426,27 +426,27 @@ static const struct pattern patterns[] = {
 	{ OP8(0x9b), "stam", memory_alone, OVERWRITE },
 	{ OP8(0x9a), "lam", memory_alone, READ },
 
-	{ VRX(0x06), "vl", vrx, LOAD | VECTOR | BYTES(16) },
-	{ VRX(0x0e), "vst", vrx, STORE | VECTOR | BYTES(16) },
-	{ VRX(0x00), "vleb", vrx, CHANGE | VECTOR | B },
-	{ VRX(0x01), "vleh", vrx, CHANGE | VECTOR | H },
-	{ VRX(0x03), "vlef", vrx, CHANGE | VECTOR | W },
-	{ VRX(0x02), "vleg", vrx, CHANGE | VECTOR | G },
-	{ VRX(0x04), "vllez", vrx, CHANGE | VECTOR | ELEMENT },
-	{ VRX(0x05), "vlrep", vrx, CHANGE | VECTOR | ELEMENT },
-	{ VRX(0x07), "vlbb", vrx, CHANGE | VECTOR },
-	{ VRX(0x08), "vsteb", vrx, OVERWRITE | VECTOR | B },
-	{ VRX(0x09), "vsteh", vrx, OVERWRITE | VECTOR | H },
-	{ VRX(0x0b), "vstef", vrx, OVERWRITE | VECTOR | W },
-	{ VRX(0x0a), "vsteg", vrx, OVERWRITE | VECTOR | G },
-	{ VRX(0x37), "vll", vrs, CHANGE | VECTOR },
-	{ VRX(0x3f), "vstl", vrs, OVERWRITE | VECTOR },
-	{ VRX(0x36), "vlm", vrs, CHANGE | VECTOR | SEVERAL },
-	{ VRX(0x3e), "vstm", vrs, OVERWRITE | VECTOR },
-	{ ENDS_GROUP(0xe7, 0xfe, 0x12), "vge", vector_indexed, CHANGE | VECTOR },
-	{ ENDS_GROUP(0xe7, 0xfe, 0x1a), "vsce", vector_indexed, OVERWRITE | VECTOR },
-	{ ENDS_GROUP(0xe6, 0xfe, 0x06), "vlbr", vrx, CHANGE | VECTOR | BYTES(16) },
-	{ ENDS_GROUP(0xe6, 0xfe, 0x0e), "vstbr", vrx, OVERWRITE | VECTOR | BYTES(16) },
+	{ VRX(0x06), "vl", vrx, LOAD | BYTES(16) },
+	{ VRX(0x0e), "vst", vrx, STORE | BYTES(16) },
+	{ VRX(0x00), "vleb", vrx, CHANGE | B },
+	{ VRX(0x01), "vleh", vrx, CHANGE | H },
+	{ VRX(0x03), "vlef", vrx, CHANGE | W },
+	{ VRX(0x02), "vleg", vrx, CHANGE | G },
+	{ VRX(0x04), "vllez", vrx, CHANGE | ELEMENT },
+	{ VRX(0x05), "vlrep", vrx, CHANGE | ELEMENT },
+	{ VRX(0x07), "vlbb", vrx, CHANGE },
+	{ VRX(0x08), "vsteb", vrx, OVERWRITE | B },
+	{ VRX(0x09), "vsteh", vrx, OVERWRITE | H },
+	{ VRX(0x0b), "vstef", vrx, OVERWRITE | W },
+	{ VRX(0x0a), "vsteg", vrx, OVERWRITE | G },
+	{ VRX(0x37), "vll", vrs, CHANGE },
+	{ VRX(0x3f), "vstl", vrs, OVERWRITE },
+	{ VRX(0x36), "vlm", vrs, CHANGE | SEVERAL },
+	{ VRX(0x3e), "vstm", vrs, OVERWRITE },
+	{ ENDS_GROUP(0xe7, 0xfe, 0x12), "vge", vector_indexed, CHANGE },
+	{ ENDS_GROUP(0xe7, 0xfe, 0x1a), "vsce", vector_indexed, OVERWRITE },
+	{ ENDS_GROUP(0xe6, 0xfe, 0x06), "vlbr", vrx, CHANGE | BYTES(16) },
+	{ ENDS_GROUP(0xe6, 0xfe, 0x0e), "vstbr", vrx, OVERWRITE | BYTES(16) },
 };
 
 const struct pattern_list s390_memory = PATTERN_LIST(patterns);

@@ -39,7 +39,7 @@ enum s390_operation {
 
 /* The rest of an argument: the size of the second operand, whether the result has 64 bits, and so on. */
 #define BYTES(count) ((count) << 8)
-enum { WIDE = 1 << 16, SIGNED = 1 << 17, FLOAT = 1 << 18, VECTOR = 1 << 19, ATOMIC = 1 << 20 };
+enum { WIDE = 1 << 16, SIGNED = 1 << 17, FLOAT = 1 << 18, ATOMIC = 1 << 19 };
 
 /* Sizes, by the letters that mnemonics have for them; W is a word. */
 enum { B = BYTES(1), H = BYTES(2), W = BYTES(4), G = BYTES(8) | WIDE, GF = W | WIDE, GH = H | WIDE };

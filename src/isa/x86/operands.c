@@ -35,20 +35,10 @@ struct memory_access x86_address_of(const struct decoding *d, const ZydisDecoded
 	return access;
 }
 
-static unsigned kind_of_data(const struct x86_parts *parts, const ZydisDecodedOperand *memory)
+static bool is_one_float(const ZydisDecodedOperand *memory)
 {
-	if (memory->element_count > 1)
-		return ACCESS_VECTOR;
-	if (memory->element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
-	    memory->element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80)
-		return ACCESS_FLOAT;
-	if (parts->head.meta.category == ZYDIS_CATEGORY_CONVERT)
-		return 0;
-	for (unsigned i = 0; i < parts->head.operand_count_visible; i++)
-		if (parts->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    x86_is_vector_register(parts->operands[i].reg.value))
-			return ACCESS_VECTOR;
-	return 0;
+	return memory->element_count <= 1 && memory->element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
+	       memory->element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
 }
 
 static uint8_t add_access(struct decoding *d, const ZydisDecodedOperand *operand)
@@ -62,13 +52,13 @@ static uint8_t add_access(struct decoding *d, const ZydisDecodedOperand *operand
 		return REG_OTHER;
 	}
 	access.size = operand->size / 8;
-	access.flags |= kind_of_data(d->parts, operand);
+	access.flags |= is_one_float(operand) ? ACCESS_FLOAT : 0;
 	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
 		access.flags |= ACCESS_READ;
 	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 		access.flags |= ACCESS_WRITE;
 	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1) {
-		access.flags = (access.flags & ~ACCESS_VECTOR) | ACCESS_PREFETCH;
+		access.flags |= ACCESS_PREFETCH;
 		access.size = 0;
 	}
 	if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
