@@ -368,6 +368,10 @@ struct error *recording_finish(struct recording *recording, struct warnings *war
 	vec_for_each (stream, &recording->streams) {
 		if ((errno = stream->read_errno))
 			return error_errno("cannot read %s", recording->name);
+		if (stream_unpacks_to_too_much(stream))
+			return error_create("cannot read %s: its compressed records unpack to more than the "
+					    "limit of %d times their size. Record without -z",
+					    recording->name, MOST_UNPACKED_PER_BYTE);
 		cut_bytes += stream->cut_bytes;
 		damaged_bytes += stream->damaged_bytes;
 		unpack_error = unpack_error ? unpack_error : stream->unpack_error;

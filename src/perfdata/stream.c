@@ -116,6 +116,7 @@ static void start_unpacking(struct stream *stream, struct record record)
 	if (in.failed && !stream->unpack_error)
 		stream->unpack_error = "a wrong size";
 	stream->packed = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
+	stream->packed_bytes += record.size;
 	stream->may_unpack_more = true;
 }
 
@@ -135,6 +136,7 @@ static void unpack_more(struct stream *stream)
 		out.pos = 0;
 	}
 	stream->may_unpack_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
+	stream->unpacked_bytes += out.pos;
 	backlog_added(&stream->unpacked, out.pos);
 }
 
@@ -295,6 +297,8 @@ bool stream_read(struct stream *stream, struct chunk *chunk)
 {
 	stream->others.count = 0;
 	while (!cut_chunk(stream, &stream->unpacked, chunk)) {
+		if (stream_unpacks_to_too_much(stream))
+			return false;
 		if (stream->may_unpack_more) {
 			unpack_more(stream);
 		} else if (cut_chunk(stream, &stream->outer, chunk)) {

@@ -64,6 +64,7 @@ struct stream {
 	ZSTD_DStream *unpacker;
 	ZSTD_inBuffer packed; /* what is left of the compressed record that is being unpacked */
 	bool may_unpack_more;
+	uint64_t packed_bytes, unpacked_bytes;
 
 	/* Set by stream_read(): the last chunk's records other than samples. */
 	VEC(struct record) others;
@@ -76,6 +77,16 @@ struct stream {
 	int read_errno;
 	const char *unpack_error;
 };
+
+/* Real recordings reach 3,000 to 1, with copies of idle stacks; zstd can do ten times that. */
+enum { MOST_UNPACKED_PER_BYTE = 10000, ALWAYS_UNPACKED_MIB = 256 };
+
+/* Nothing more is read of such a stream. */
+static inline bool stream_unpacks_to_too_much(const struct stream *stream)
+{
+	return stream->unpacked_bytes >
+	       stream->packed_bytes * MOST_UNPACKED_PER_BYTE + ((uint64_t)ALWAYS_UNPACKED_MIB << 20);
+}
 
 void stream_init_mapped(struct stream *stream, const struct header *header, struct span records);
 void stream_init_pipe(struct stream *stream, const struct header *header, int fd);

@@ -90,7 +90,7 @@ void timeline_warn(const struct timeline *timeline, struct warnings *warnings)
 			     timeline->recording->name, ASSUMED_ROUND_MIB);
 }
 
-/* Honest recordings unpack to thousands of times their size, so the limit is on what waits. */
+/* Honest recordings unpack to thousands of times their size, so what waits has a limit of its own. */
 static void refuse_past_memory(struct timeline *timeline)
 {
 	if (timeline->waiting_bytes > memory_of_machine() / 4 * 3 && !timeline->recording->failure)

@@ -18,6 +18,7 @@ from support.mishap import mishap_environment
 from support.perfdata import CONTEXT_USER
 
 PID, CODE, KERNEL = 4_300_000, 0x7f00_0000_0000, 0xffffffffc0000000
+AUXTRACE = 71
 WITH_TYPES = ["annotate --data-type", "annotate --data-type --json", "annotate --code-with-type --explain",
               "layout", "html", "diff -s typeoff"]
 
@@ -56,17 +57,33 @@ def test_text_file_past_the_limit(hotlens, loaded, tmp_path):
 
 # What unpacks to too much
 
-def test_compressed_records_that_would_fill_the_memory(hotlens, lab, tmp_path):
+def repeated_samples(samples_in_a_record):
+    """A recording with 10,000 compressed records in one round, each of so many samples of 60 KB."""
     recording = Recording(Event("cycles", "ip tid time raw"))
     recording.sample(CODE, raw=bytes(60000))
-    packer, block = zstandard.ZstdCompressor().compressobj(), recording.records.pop().data * 100
-    packed = packer.compress(block) + packer.flush()
+    packed = zstandard.compress(recording.records.pop().data * samples_in_a_record)
     recording.round()
-    for _ in range(10000):  # 60 GB in one round
+    for _ in range(10000):
         recording.raw_record(81, packed)
-    result = hotlens("report", "-i", recording.write(tmp_path / "perf.data"), status=1,
+    return recording
+
+
+def test_compressed_records_that_would_fill_the_memory(hotlens, lab, tmp_path):
+    result = hotlens("report", "-i", repeated_samples(2).write(tmp_path / "perf.data"), status=1,
                      env=mishap_environment(hotlens, lab, "PAGES", 1000))
     assert "three quarters of this machine's memory" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["report", "script"])
+def test_recording_that_unpacks_to_too_much(hotlens, tmp_path, command):
+    recording = Recording()
+    recording.sample(CODE)
+    recording.raw_record(81, zstandard.compress(struct.pack("<IHHQ", AUXTRACE, 0, 16, 1 << 40)))
+    zeros = zstandard.compress(bytes(64 << 20))
+    for _ in range(1000):  # 64 GB of a hardware trace
+        recording.raw_record(81, zeros)
+    result = hotlens(command, "-i", recording.write(tmp_path / "perf.data"), status=1)
+    assert "unpack to more than the limit of 10000 times their size" in result.stderr
 
 
 @pytest.fixture(scope="module")
@@ -164,6 +181,15 @@ def assert_all_samples_are_told(hotlens, recording, tmp_path):
 def test_types_nested_past_the_limit(hotlens, lab, tmp_path, kind):
     program = lab.compile(NESTED[kind] + "int main(void) {}", "-O1 -g")
     assert_all_samples_are_told(hotlens, sample_everywhere(program, count=40), tmp_path)
+
+
+@pytest.mark.parametrize("depth", [32, 33])
+def test_a_path_that_is_cut_has_a_warning(hotlens, lab, tmp_path, depth):
+    source = nest(depth - 1, "struct s0 { long a, b; };", "struct s{outer} {{ struct s{inner} m; }};")
+    source += f"long walk(struct s{depth - 1} *p) {{ return p->{'m.' * (depth - 1)}b; }} int main(void) {{}}"
+    data = sample_everywhere(lab.compile(source, "-O1 -g")).write(tmp_path / "perf.data")
+    result = hotlens("report", "-i", data, "-s", "typeoff")
+    assert ("m.b)" not in result.stdout) == ("deeper than the limit of 32" in result.stderr) == (depth > 32)
 
 
 def make_circular(program, tags):

@@ -162,13 +162,16 @@ static bool are_all_named_leaves(const struct best_members *best)
 	return true;
 }
 
-const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
-			      uint64_t *offset)
+struct path_end fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit)
 {
+	struct path_end end = { .offset = probe.offset };
 	size_t start = out->size;
 	bool is_named = false;
 
-	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type_is_aggregate(type); depth++) {
+	for (unsigned depth = 0; type_is_aggregate(type); depth++) {
+		end.is_too_deep = depth == TYPE_MAX_DEPTH;
+		if (end.is_too_deep)
+			break;
 		struct best_members best = best_members(type, probe, bit);
 		const struct member *member = best.list[0];
 
@@ -183,13 +186,14 @@ const struct member *fit_path(struct buffer *out, const struct type *type, struc
 		}
 		if (member->bit_size) {
 			add_step(out, start, member, '.');
-			*offset += member->offset - probe.offset;
-			return member;
+			end.offset += member->offset - probe.offset;
+			end.bit_field = member;
+			break;
 		}
 		is_named = member->name;
 		type = enter_member(out, start, member, &probe);
 	}
-	return NULL;
+	return end;
 }
 
 static void add_pointer(struct pointers_found *found, const struct type *type)

@@ -28,13 +28,18 @@ static inline int64_t offset_in_element(int64_t offset, uint64_t size)
 
 enum fit fit_of(const struct type *type, struct probe probe);
 
+struct path_end {
+	const struct member *bit_field; /* if just one is meant */
+	uint64_t offset; /* the probe's, or that of the bit-field's first byte */
+	bool is_too_deep; /* the path stops at TYPE_MAX_DEPTH */
+};
+
 /*
  * Adds the path to the member, such as "slots[2].key" or "slots[].key". Where a union's arms suit equally, it
  * ends at the union, or lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start of
- * the probe, is not -1. Returns the bit-field if just one is meant, and moves `*offset` to its first byte.
+ * the probe, is not -1.
  */
-const struct member *fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit,
-			      uint64_t *offset);
+struct path_end fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit);
 
 enum { MAX_POINTERS = 20 };
 

@@ -136,22 +136,27 @@ struct source_place typer_declared_at(struct typer *typer, const struct type *ty
 	return place;
 }
 
-static void describe(struct typer *typer, unsigned worker, const struct type *type, struct probe probe,
-		     int bit, struct data_access *access)
+static void describe(struct typer *typer, const struct image *image, unsigned worker, const struct type *type,
+		     struct probe probe, int bit, struct data_access *access)
 {
 	struct worker *own = &typer->workers[worker];
 
 	access->class = CLASS_TYPED;
 	access->type = publish(typer, own, type);
-	access->offset = probe.offset;
 	own->text.size = 0;
-	const struct member *bit_field = fit_path(&own->text, type, probe, bit, &access->offset);
+	struct path_end end = fit_path(&own->text, type, probe, bit);
+	access->offset = end.offset;
 	if (own->text.size)
 		access->path = names_intern_sized(&own->paths, own->text.data, own->text.size);
-	if (bit_field) {
-		access->bit_size = bit_field->bit_size;
-		access->bit_offset = bit_field->bit_offset;
+	if (end.bit_field) {
+		access->bit_size = end.bit_field->bit_size;
+		access->bit_offset = end.bit_field->bit_offset;
 	}
+	if (end.is_too_deep)
+		warnings_add(image->warnings,
+			     "%s: %s nests structs deeper than the limit of %d, so its members are named "
+			     "only that far. The offsets are whole",
+			     image->name, access->type->name, TYPE_MAX_DEPTH);
 }
 
 struct typing *typer_analyse(struct typer *typer, const struct function *function, const struct graph *graph,
@@ -251,8 +256,8 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 				       operand->flags & ACCESS_FLOAT, answer->is_indexed,
 				       target_moved(typing, &typing->values.accesses[index]) };
 
-		describe(typing->typer, typing->worker, answer->fact.type, probe,
-			 bits_first_used(&typing->subject, insn, access), &result);
+		describe(typing->typer, typing->subject.function->image, typing->worker, answer->fact.type,
+			 probe, bits_first_used(&typing->subject, insn, access), &result);
 	}
 	return result;
 }
@@ -273,7 +278,7 @@ struct data_access typer_global_at(struct typer *typer, struct image *image, uns
 	if (variable)
 		*variable = global.name;
 	if (type->size)
-		describe(typer, worker, type,
+		describe(typer, image, worker, type,
 			 (struct probe){ (address - global.address) % type->size, size, false, false, NULL },
 			 -1, &result);
 	return result;
