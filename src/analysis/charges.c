@@ -99,7 +99,8 @@ static void apply_data_address(struct work *work, const struct evidence *evidenc
 	const struct data_use *use = ((const struct hit *)evidence->item)->key.data;
 	struct image *image = work->subject->key.image;
 
-	if (!use || !use->from_code || !binary_section_at(image->binary, evidence->address + use->from_code))
+	if (!use || !use->is_near_code ||
+	    !binary_section_at(image->binary, evidence->address + use->from_code))
 		return;
 	const char *variable = NULL;
 	struct data_access global =
@@ -117,6 +118,17 @@ static void apply_data_address(struct work *work, const struct evidence *evidenc
 	touch->access = global;
 }
 
+/* As a page fault's does where the code itself was not in memory. */
+static bool address_is_in_instruction(const struct work *work, const struct evidence *evidence, uint32_t insn)
+{
+	const struct data_use *use = ((const struct hit *)evidence->item)->key.data;
+	const struct insn *decoded = &work->function.insns[insn];
+
+	return use && use->is_near_code &&
+	       range_contains((struct range){ decoded->address, insn_end(decoded) },
+			      evidence->address + use->from_code);
+}
+
 /* Adds all of a hit, charged to `insn`, which may be NO_INDEX. */
 static struct charge *add_charge(struct work *work, const struct evidence *evidence, uint32_t insn,
 				 struct data_access otherwise)
@@ -131,7 +143,10 @@ static struct charge *add_charge(struct work *work, const struct evidence *evide
 			work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
 	if (!work->charging->options.finds_types)
 		return charge;
-	if (insn != NO_INDEX && otherwise.class != CLASS_NO_ACCESS)
+	if (insn != NO_INDEX && address_is_in_instruction(work, evidence, insn))
+		charge->touch.access =
+			(struct data_access){ .class = CLASS_INSTRUCTION_FETCH, .reads = true };
+	else if (insn != NO_INDEX && otherwise.class != CLASS_NO_ACCESS)
 		charge->touch.access = typing_access(work->typing, insn, 0);
 	apply_data_address(work, evidence, &charge->touch);
 	return charge;

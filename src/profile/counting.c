@@ -101,8 +101,10 @@ static const struct data_use *data_use_of(struct worker *worker, const struct sa
 		use.address = sample->address;
 	}
 	if (keep & (KEEP_DATA_ADDRESS | KEEP_DATA_GLOBALS) && sample->address &&
-	    distance == (int32_t)distance)
-		use.from_code = distance;
+	    distance == (int32_t)distance) {
+		use.from_code = (int32_t)distance;
+		use.is_near_code = true;
+	}
 	if (keep & KEEP_DATA_SOURCE)
 		use.source = sample->data_source;
 	if (keep & KEEP_WEIGHTS) {

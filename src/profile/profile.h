@@ -50,7 +50,8 @@ static inline void tally_add(struct tally *to, struct tally from)
 struct data_use {
 	struct place place; /* KEEP_DATA_ADDRESS */
 	uint64_t address; /* KEEP_DATA_ADDRESS; at run time */
-	int64_t from_code; /* KEEP_DATA_GLOBALS or KEEP_DATA_ADDRESS: the address less the sample's, or 0 */
+	int32_t from_code; /* the address less the sample's, if it `is_near_code` */
+	uint32_t is_near_code; /* KEEP_DATA_GLOBALS or KEEP_DATA_ADDRESS */
 	uint64_t source; /* KEEP_DATA_SOURCE: a perf_mem_data_src */
 	uint64_t weight, instruction_latency; /* KEEP_WEIGHTS */
 };

@@ -7,6 +7,7 @@ import pytest
 
 FAULTS = (Path(__file__).parent / "data_types/faults.c").read_text()
 PAGE_FAULTS, PAGES = "-e page-faults:u -c 1 -d", 64
+FETCH = "(instruction fetch) +0 (no field)"
 
 CXX = """
 #include <sys/mman.h>
@@ -34,7 +35,6 @@ extern "C" { fn mmap(at: usize, size: usize, access: i32, flags: i32, file: i32,
 #[no_mangle] #[inline(never)] pub fn one(p: &P) -> u64 { p.key }
 fn black_box<T: Copy>(value: T) -> T { unsafe { std::ptr::read_volatile(&value) } }
 fn main() {
-    unsafe { (one as *const u8).read_volatile() }; // or the fault that brings in its code might be its own
     for _ in 0..64 { black_box(one(black_box(unsafe { &*mmap(0, 4096, 1, 0x22, -1, 0) }))); }
 }
 """
@@ -52,11 +52,28 @@ int main(void) {
 }
 """
 
+COLD_CODE = """
+#include <sys/mman.h>
+struct item { long key, price; } item = { 1, 2 };
+__attribute__((noipa, aligned(4096), section("own_page"))) long price_of(struct item *p) { return p->price; }
+int main(void) {
+    for (int i = 0; i < 64; i++) {
+        madvise(price_of, 4096, MADV_DONTNEED);
+        price_of(&item);
+    }
+}
+"""
+
 
 def samples(hotlens, data, function, *options):
     rows = hotlens.report(data, "-n", "-s", "sym,typeoff", *options)
     return Counter({row["Data Type Offset"]: int(row["Samples"]) for row in rows
                     if row["Symbol"].split()[1].split(".")[0] == function})
+
+
+def data_faults(hotlens, data, function):
+    """Which function is the first to run in a page of code is up to the linker and the page cache."""
+    return {cell: count for cell, count in samples(hotlens, data, function).items() if cell != FETCH}
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -65,24 +82,30 @@ def samples(hotlens, data, function, *options):
 def test_page_faults_in_c(hotlens, lab, compiler, flags):
     program = lab.compile(FAULTS, f"-g -fno-stack-clash-protection {flags}", compiler)
     data = lab.record(program, options=PAGE_FAULTS)
-    assert samples(hotlens, data, "two_fields") == {"struct entry +0x8 (key)": PAGES,
-                                                    "struct entry +0x1010 (w)": PAGES}
-    assert samples(hotlens, data, "embedded") == {"struct outer +0x20 (inner.second)": PAGES}
-    assert samples(hotlens, data, "one_bit_field") == {"struct flags +0 (kind)": PAGES}
+    assert data_faults(hotlens, data, "two_fields") == {"struct entry +0x8 (key)": PAGES,
+                                                        "struct entry +0x1010 (w)": PAGES}
+    assert data_faults(hotlens, data, "embedded") == {"struct outer +0x20 (inner.second)": PAGES}
+    assert data_faults(hotlens, data, "one_bit_field") == {"struct flags +0 (kind)": PAGES}
     assert samples(hotlens, data, "local_struct")["struct big +0x40008 (pair.second)"] == 1
 
 
 @pytest.mark.parametrize("compiler, flags", [("g++", "-O2 -gsplit-dwarf"), ("clang++", "-O2")])
 def test_page_faults_in_cxx(hotlens, lab, compiler, flags):
     data = lab.record(lab.compile(CXX, f"-g {flags}", compiler), options=PAGE_FAULTS)
-    assert samples(hotlens, data, "first") == {"struct a::Item +0x8 (price)": PAGES}
-    assert samples(hotlens, data, "second") == {"struct b::Item +0x8 (height)": PAGES}
-    assert samples(hotlens, data, "through_derived") == {"struct Derived +0x8 (colour)": PAGES}
+    assert data_faults(hotlens, data, "first") == {"struct a::Item +0x8 (price)": PAGES}
+    assert data_faults(hotlens, data, "second") == {"struct b::Item +0x8 (height)": PAGES}
+    assert data_faults(hotlens, data, "through_derived") == {"struct Derived +0x8 (colour)": PAGES}
 
 
 def test_page_faults_in_rust(hotlens, lab):
     data = lab.record(lab.compile(RUST, "-g -O", "rustc"), options=PAGE_FAULTS)
     assert samples(hotlens, data, "one")["struct program::P +0x8 (key)"] == PAGES
+
+
+def test_a_fault_on_code_is_not_charged_to_the_member_that_the_code_reads(hotlens, lab):
+    data = lab.record(lab.compile(COLD_CODE, "-O2 -g -fcf-protection=none"), options=PAGE_FAULTS)
+    found = samples(hotlens, data, "price_of")
+    assert found[FETCH] >= PAGES and found["struct item +0x8 (price)"] <= 1
 
 
 def test_a_timer_sample_after_a_cache_miss_is_charged_to_the_load(hotlens, lab):

@@ -351,7 +351,8 @@ static void index_charges(struct finding *finding, const struct charges *charges
 		first->tid = is_new ? key->origin.tid : first->tid;
 		finding->sharing->has_threads |= first->tid != key->origin.tid;
 		/* What a recorded address showed holds for that address alone. */
-		if (!touch->variable && touch->access.class != CLASS_NO_ACCESS)
+		if (!touch->variable && touch->access.class != CLASS_NO_ACCESS &&
+		    touch->access.class != CLASS_INSTRUCTION_FETCH)
 			((struct placed_access *)table_insert(&finding->accesses, &key->place, NULL))
 				->access = &touch->access;
 	}

@@ -15,6 +15,7 @@ static const struct {
 	[CLASS_GOT] = { "got", "(GOT)" },
 	[CLASS_VTABLE] = { "vtable", "(vtable)" },
 	[CLASS_THREAD_POINTER] = { "thread_pointer", "(thread pointer)" },
+	[CLASS_INSTRUCTION_FETCH] = { "instruction_fetch", "(instruction fetch)" },
 };
 
 static const struct {

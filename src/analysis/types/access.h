@@ -18,6 +18,7 @@ enum access_class {
 	CLASS_GOT,
 	CLASS_VTABLE,
 	CLASS_THREAD_POINTER,
+	CLASS_INSTRUCTION_FETCH, /* of a sample, never of an instruction */
 	CLASS_COUNT,
 };
 

@@ -368,7 +368,7 @@ static struct spot data_spot(struct key_context *context, const struct item *ite
 	const struct data_use *use = use_of(item);
 	struct spot spot = { site->spot.image, NULL, site->spot.address + use->from_code };
 
-	if (!use->from_code || !binary_section_at(spot.image->binary, spot.address))
+	if (!use->is_near_code || !binary_section_at(spot.image->binary, spot.address))
 		spot = program_resolve(&context->study->program, use->place);
 	spot.symbol = binary_object_at(spot.image->binary, spot.address);
 	return spot;
