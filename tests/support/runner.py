@@ -68,3 +68,10 @@ class Hotlens:
         """The rows of `hotlens report -t`, each a dictionary from heading to cell."""
         result = self("report", "-i", data, "--stdio", "-t", "\x1f", *arguments, **options)
         return report_rows(result.stdout, "\x1f")
+
+
+def stand_in_for_perf(folder, stream):
+    """The environment for a perf that tells its arguments, and has recorded `stream`."""
+    (folder / "perf").write_text(f'#!/bin/sh\necho "$@" >&2\nexec cat {stream}\n')
+    (folder / "perf").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}

@@ -9,6 +9,8 @@ import pytest
 from support import Branch, Event, Recording
 from support.commands import SOURCE, TO_A_FILE, command_line
 from support.perfdata import CONTEXT_USER
+from support.runner import stand_in_for_perf
+from support.terminal import Terminals, wait_until
 
 # Escape, bell, carriage return, delete, CSI as a byte and in UTF-8, a change of direction, and two commands.
 HOSTILE = b"\x1b[2J\x07\r\x7f\x9b\xc2\x9b\xe2\x80\xae$(>ran);>ran"
@@ -56,6 +58,8 @@ def write_recordings(lab, folder):
             for event in events:
                 recording.sample(ip, event, count=20, **fields)
         recording.write(folder / (file + NAME))
+        if file == "plain":
+            recording.write(folder / "stream", "pipe")
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +109,31 @@ def test_names_stay_text_in_compared_listings(hotlens, inputs):
     result = hotlens("diff", "--annotate", f"walk{NAME}", *[inputs / f"plain{NAME}"] * 2)
     assert_is_text(result)
     assert "imul" in result.stdout
+
+
+# What tmux's screen shows went through its own parser, so the bytes that the terminal gets are looked at.
+HOSTILE_BYTES = re.compile(rb"\x07|\x7f|\x1b\[2J(\^G|\\x07)|\xc2\x9b|\xe2\x80\xae|(?<![\x80-\xff])\x9b")
+
+
+@pytest.mark.parametrize("command", ["report", "top"])
+def test_names_stay_text_in_the_browser(hotlens, inputs, tmp_path, command):
+    arguments, env = ["-i", inputs / f"plain{NAME}"], {}
+    if command == "top":
+        arguments, env = ["-g", "-d", "1000"], stand_in_for_perf(tmp_path, inputs / "stream")
+    with Terminals(hotlens) as terminal:
+        screen = terminal(command, *arguments, size=(250, 50), env=env)
+        screen.shows(r"walk\\x1b")
+        screen.tmux("pipe-pane", f"cat >{tmp_path}/bytes")
+        for keys, pattern in [(["C-l", "E"], r"% weigh\\x1b.*inlined"), (["W"], r"Warnings(.|\n)*gone/\\x1b"),
+                              (["q", "i"], r"hostname +\\x1b"),
+                              (["q", "C", "/", "walk", "Enter", "Enter"], r"second; /\* \\x1b|imul"),
+                              (["k", "T"], r"data-type: struct item\\x1b"),
+                              (["q", "T"], r"\d  struct item\\x1b"), (["Enter"], r"long int first\\x1b")]:
+            screen.press(*keys).shows(pattern)
+        said = screen.press("Q").ends().stderr
+        assert not CONTROL.search(said) and not (screen.folder / "ran").exists()
+        wait_until(lambda: b"first\\x1b" in (tmp_path / "bytes").read_bytes())
+    assert not HOSTILE_BYTES.search((tmp_path / "bytes").read_bytes())
 
 
 def packed(hotlens, recording, tmp_path, *options):

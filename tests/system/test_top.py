@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import Event, Recording, Trace
+from support.runner import stand_in_for_perf
 from support.terminal import SECONDS_BEFORE_A_HANG, Terminals, wait_until
 from support.trace import BRANCHY_PROGRAM
 
@@ -61,13 +62,6 @@ def running(program):
         process.stdout.readline()
         yield process
         process.kill()
-
-
-def stand_in_for_perf(folder, stream):
-    """The environment for a perf that tells its arguments, and has recorded `stream`."""
-    (folder / "perf").write_text(f'#!/bin/sh\necho "$@" >&2\nexec cat {stream}\n')
-    (folder / "perf").chmod(0o755)
-    return {"PATH": f"{folder}:{os.environ['PATH']}"}
 
 
 def descendants(pid):
