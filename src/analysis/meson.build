@@ -44,6 +44,7 @@ sources += files(
   'types/facts.c',
   'types/fit.c',
   'types/frame.c',
+  'types/headers.c',
   'types/join.c',
   'types/locations.c',
   'types/resolve.c',

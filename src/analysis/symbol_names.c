@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "debuginfo/types/type.h"
 
 const char *symbol_shown_name(struct image *image, const struct symbol *symbol)
 {
@@ -95,16 +96,6 @@ const char *name_shortened(const char *name, struct buffer *out)
 		return name;
 	/* Rust's `<T as Trait>::f` has its type in the brackets. */
 	return simplified(name, *name == '<', out);
-}
-
-const char *type_name_without_keyword(const char *name)
-{
-	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
-		if (text_starts_with(name, keywords[i]))
-			return name + strlen(keywords[i]);
-	return name;
 }
 
 bool type_name_answers_to(const char *name, const char *typed)

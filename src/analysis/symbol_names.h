@@ -24,8 +24,5 @@ unsigned name_distance(const char *name, const char *typed);
 /* `name` without template arguments if it has any; `out` is its scratch. */
 const char *name_shortened(const char *name, struct buffer *out);
 
-/* "order" for "struct order". */
-const char *type_name_without_keyword(const char *name);
-
 /* By its whole name, or without its keyword, its outer namespaces or its template arguments. */
 bool type_name_answers_to(const char *name, const char *typed);

@@ -21,6 +21,7 @@ sources += files(
   'dwarf/scopes.c',
   'dwarf/sections.c',
   'types/btf.c',
+  'types/containers.c',
   'types/die_function.c',
   'types/die_index.c',
   'types/die_types.c',

@@ -2,6 +2,7 @@
 
 #include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "debuginfo/types/type.h"
 
 static bool comes_before(struct near_name a, struct near_name b)
 {

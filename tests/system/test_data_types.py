@@ -44,7 +44,7 @@ def cells_by_function(hotlens, program, functions, folder, *options):
 
 def members(cells):
     """Those of the program's own structs; the standard library's differ from release to release."""
-    named = {"%s: %s" % CELL.fullmatch(cell).groups() for cell in cells}
+    named = {re.sub(r"\.(buf|len)\b.*", "", "%s: %s" % CELL.fullmatch(cell).groups()) for cell in cells}
     return {each for each in named if not re.search(r"no field|std::|alloc::|core::|__gnu_cxx|&\[", each)}
 
 
@@ -93,6 +93,33 @@ def test_cxx(hotlens, lab, tmp_path, compiler, flags):
     cells = cells_by_function(hotlens, program, ["virtual_call"], tmp_path)["virtual_call"]
     assert "(vtable) +0 (no field)" in cells
     assert any(re.fullmatch(r"class Shape \+0 \(_vptr.Shape\)", cell) for cell in cells)
+
+
+APART = {
+    "base.h": "struct Base { virtual ~Base(); long serial; };",
+    "base.cc": '#include "base.h"\nBase::~Base() {}',
+    "main.cc": """
+        #include <map>
+        #include <sstream>
+        #include "base.h"
+        #define CASE extern "C" __attribute__((noinline, used))
+        struct Derived : Base { Base twins[2]; long own; };
+        struct Log { long level; std::ostringstream text; long lines; };
+        Derived derived;
+        CASE long of_base(Derived *d) { return d->serial + d->twins[1].serial; }
+        CASE long of_undescribed(Log *log) { return *(long *)&log->text + log->lines; }
+        CASE long of_map(std::map<int, long> &items, int key) { return items.count(key); }
+        int main() {}""",
+}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_classes_that_a_unit_only_declares_or_keeps_in_bytes(hotlens, lab, tmp_path, compiler):
+    program = lab.compile(APART, "-O2 -g", compiler)
+    cells = cells_by_function(hotlens, program, ["of_base", "of_undescribed", "of_map"], tmp_path)
+    assert members(cells["of_base"]) == {"struct Derived: serial", "struct Derived: twins[1].serial"}
+    assert members(cells["of_undescribed"]) == {"struct Log: text", "struct Log: lines"}
+    assert any(cell.endswith("+0x20 (_M_storage.first)") for cell in cells["of_map"])
 
 
 def test_rust(hotlens, lab, tmp_path):

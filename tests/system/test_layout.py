@@ -126,6 +126,13 @@ def test_no_advice(advised, definition, count, verdict):
     assert found["declaration"] == definition
 
 
+def test_no_advice_where_a_members_class_is_only_declared(hotlens, lab, tmp_path):
+    definition = "#include <sstream>\nstruct item { long a; std::ostringstream text; long b, c; };"
+    program = lab.compile(walker(definition, "p->a + p->b + p->c"), "-O1 -g", "g++")
+    found = advice(hotlens, record_accesses(tmp_path / "perf.data", program, "walk"))
+    assert found["verdict"] == "fixed" and "-femit-class-debug-always" in found["summary"]
+
+
 AWKWARD_C = """struct header { int kind; };
 typedef struct {
     struct header header;

@@ -282,7 +282,7 @@ bool shape_init(struct shape *shape, const struct type *type, struct arena *aren
 	hold_ends(shape);
 
 	struct arrangement today = arrangement_of(shape, arena), derived = arrangement_of(shape, arena);
-	return !type->is_packed && !type->has_virtual_base &&
+	return !type->is_packed && !type->has_virtual_base && !type->has_undescribed_member &&
 	       shape_arrange(shape, today.order, false, &derived) && derived.size == today.size &&
 	       memcmp(derived.bits, today.bits, type->member_count * sizeof *today.bits) == 0;
 }

@@ -77,6 +77,9 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 		explain_fact(typing, &answer->fact, out);
 		if (told.class == CLASS_TYPED && answer->is_wrapped && type_is_aggregate(answer->fact.type))
 			buffer_text(out, "the offset lies outside it, so this is a neighbour in an array\n");
+		if (told.class == CLASS_TYPED && answer->is_in_header)
+			buffer_text(out, "it points to characters, and no other struct that ends in such has "
+					 "a member of this width so far before them\n");
 		if (answer->fact.source != SOURCE_LOADED || answer->fact.insn == insn)
 			return;
 		insn = answer->fact.insn;

@@ -77,6 +77,8 @@ static unsigned grade_of(const struct type *type, struct probe probe, unsigned *
 	if (!type_is_aggregate(type))
 		return 2 * scalar_fit(type, probe) + (probe.target && type->kind == TYPE_POINTER &&
 						      type_same(type_target(type)->bare, probe.target));
+	if (type->is_declaration) /* a member of which only the extent is known */
+		return 2 * FIT_SPAN;
 	for_each_member (member, type) {
 		if (member->offset > probe.offset)
 			break;
@@ -95,10 +97,10 @@ enum fit fit_of(const struct type *type, struct probe probe)
 	return grade_of(type, probe, &budget) / 2;
 }
 
-enum { MAX_LISTED = 4 };
+enum { MAX_TIED = 16, MAX_LISTED = 4 };
 
 struct best_members {
-	const struct member *list[MAX_LISTED];
+	const struct member *list[MAX_TIED];
 	unsigned count;
 };
 
@@ -117,20 +119,26 @@ static struct best_members best_members(const struct type *type, struct probe pr
 		unsigned grade = member_grade(member, probe, &budget);
 		if (grade > best_grade)
 			best.count = 0;
-		if (grade >= best_grade && best.count < MAX_LISTED)
+		if (grade >= best_grade && best.count < MAX_TIED)
 			best.list[best.count++] = member;
 		best_grade = MAX(best_grade, grade);
 	}
 	return best;
 }
 
-static void add_step(struct buffer *out, size_t start, const struct member *member, char separator)
+static void add_step(struct buffer *out, size_t start, const struct member *member)
 {
-	if (!member->name)
+	const struct type *type = member->type->bare;
+	const char *name = member->name;
+
+	/* Nothing inside such a base can be named. */
+	if (member->is_base && type->is_declaration && type->name)
+		name = type_name_without_keyword(type->name);
+	if (!name)
 		return;
 	if (out->size > start)
-		buffer_char(out, separator);
-	buffer_text(out, member->name);
+		buffer_char(out, '.');
+	buffer_text(out, name);
 }
 
 /* Adds a member's name and goes on into it. Returns its innermost element. */
@@ -139,7 +147,7 @@ static const struct type *enter_member(struct buffer *out, size_t start, const s
 {
 	const struct type *element = type_element(member->type);
 
-	add_step(out, start, member, '.');
+	add_step(out, start, member);
 	uint64_t offset = probe->offset - member->offset;
 	for (const struct type *array = member->type->bare; array->kind == TYPE_ARRAY && array->target->size;
 	     array = array->target->bare) {
@@ -154,46 +162,97 @@ static const struct type *enter_member(struct buffer *out, size_t start, const s
 	return element;
 }
 
-static bool are_all_named_leaves(const struct best_members *best)
+struct path_walk {
+	struct buffer *out;
+	int bit;
+	unsigned budget;
+	unsigned others; /* arms that are listed after the first */
+	struct range first_name; /* in the text: the last name of the first arm's path */
+	struct path_end end;
+};
+
+static struct range last_name(const struct buffer *text, size_t start)
 {
-	for (unsigned i = 0; i < best->count; i++)
-		if (!best->list[i]->name || type_is_aggregate(type_element(best->list[i]->type)))
-			return false;
-	return true;
+	size_t at = text->size;
+
+	while (at > start && text->data[at - 1] != '.' && text->data[at - 1] != '|')
+		at--;
+	return (struct range){ at, text->size };
+}
+
+static void add_path(struct path_walk *walk, size_t start, const struct type *type, struct probe probe,
+		     unsigned depth, bool is_named);
+
+static void add_through(struct path_walk *walk, size_t start, const struct member *member, struct probe probe,
+			unsigned depth)
+{
+	const struct type *element = enter_member(walk->out, start, member, &probe);
+
+	add_path(walk, start, element, probe, depth + 1, member->name);
+}
+
+/* Unions often give one member several paths, which end in the same name. The first stands for all of those.
+ */
+static void add_other_arm(struct path_walk *walk, const struct member *member, struct probe probe,
+			  unsigned depth)
+{
+	struct buffer *out = walk->out;
+	struct path_walk before = *walk;
+	size_t size = out->size;
+
+	buffer_char(out, '|');
+	walk->others++;
+	add_through(walk, out->size, member, probe, depth);
+
+	struct range name = last_name(out, size), first = walk->first_name;
+	if (walk->others == before.others + 1 && name.end - name.start == first.end - first.start &&
+	    memcmp(out->data + name.start, out->data + first.start, name.end - name.start) == 0) {
+		out->size = size;
+		walk->others = before.others;
+		walk->end = before.end;
+	} else if (before.others + 1 >= MAX_LISTED) {
+		out->size = size;
+		buffer_text(out, "|...");
+		walk->budget = 0;
+	}
+}
+
+/* `start` is where the path, or the present one of its alternatives, begins in the text. */
+static void add_path(struct path_walk *walk, size_t start, const struct type *type, struct probe probe,
+		     unsigned depth, bool is_named)
+{
+	if (!type_is_aggregate(type))
+		return;
+	if (depth == TYPE_MAX_DEPTH) {
+		walk->end.is_too_deep = true;
+		return;
+	}
+	struct best_members best = best_members(type, probe, walk->bit);
+	const struct member *first = best.list[0];
+
+	if (!best.count ||
+	    (best.count > 1 && is_named && !first->bit_size &&
+	     (type->kind == TYPE_UNION || best.list[best.count - 1]->is_variant || first->is_variant)))
+		return;
+	if (first->bit_size) {
+		walk->end.offset += first->offset - probe.offset;
+		walk->end.bit_field = first;
+	}
+	add_through(walk, start, first, probe, depth);
+	if (!walk->others)
+		walk->first_name = last_name(walk->out, start);
+	for (unsigned i = 1; i < best.count && walk->budget; i++) {
+		walk->budget--;
+		add_other_arm(walk, best.list[i], probe, depth);
+	}
 }
 
 struct path_end fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit)
 {
-	struct path_end end = { .offset = probe.offset };
-	size_t start = out->size;
-	bool is_named = false;
+	struct path_walk walk = { out, bit, .budget = 4 * MAX_TIED, .end.offset = probe.offset };
 
-	for (unsigned depth = 0; type_is_aggregate(type); depth++) {
-		end.is_too_deep = depth == TYPE_MAX_DEPTH;
-		if (end.is_too_deep)
-			break;
-		struct best_members best = best_members(type, probe, bit);
-		const struct member *member = best.list[0];
-
-		if (!best.count || (best.count > 1 && is_named && !member->bit_size &&
-				    (type->kind == TYPE_UNION || best.list[best.count - 1]->is_variant ||
-				     member->is_variant)))
-			break;
-		if (best.count > 1 && are_all_named_leaves(&best)) {
-			for (unsigned i = 0; i < best.count; i++)
-				add_step(out, start, best.list[i], i ? '|' : '.');
-			break;
-		}
-		if (member->bit_size) {
-			add_step(out, start, member, '.');
-			end.offset += member->offset - probe.offset;
-			end.bit_field = member;
-			break;
-		}
-		is_named = member->name;
-		type = enter_member(out, start, member, &probe);
-	}
-	return end;
+	add_path(&walk, out->size, type, probe, 0, false);
+	return walk.others ? (struct path_end){ NULL, probe.offset, walk.end.is_too_deep } : walk.end;
 }
 
 static void add_pointer(struct pointers_found *found, const struct type *type)

@@ -117,10 +117,16 @@ static int score_of(const struct candidate *candidate)
 	return (candidate->is_wrapped ? 9 : 22) * trust + by_fit[candidate->fit];
 }
 
-/* Whether both put the access on the same member, one type lying inside the other. */
+/*
+ * Whether one type lies inside the other, at the place that its fact gives. An access outside the inner one
+ * is then to another member of the outer, not to a neighbour in an array.
+ */
 static bool lies_within(const struct candidate *inner, const struct candidate *outer)
 {
-	return fit_holds(outer->fact.type, outer->fact.offset - inner->fact.offset, inner->fact.type);
+	return fit_holds(outer->fact.type, outer->fact.offset - inner->fact.offset, inner->fact.type) ||
+	       (inner->original.space == SPACE_TYPE && inner->original.offset != inner->fact.offset &&
+		fit_holds(outer->fact.type, offset_sum(outer->fact.offset, -inner->original.offset),
+			  inner->fact.type));
 }
 
 /* How many of the other accesses through the same root do not fit a candidate's type. */
@@ -227,10 +233,13 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 		answer->reason = UNKNOWN_AMBIGUOUS;
 		answer->fact = (struct fact){ 0 };
 	} else if (best) {
+		struct fact in_header = best->original;
+
 		answer->class = CLASS_TYPED;
-		answer->fact = best->fact;
+		answer->is_in_header = headers_explain(typing, access, address, &in_header);
+		answer->fact = answer->is_in_header ? in_header : best->fact;
 		answer->is_indexed = best->is_indexed;
-		answer->is_wrapped = best->is_wrapped;
+		answer->is_wrapped = best->is_wrapped && !answer->is_in_header;
 		answer->is_decided = count > 1;
 	} else {
 		answer->class = spaces_class_of(typing, facts.count ? facts.list : NULL, access);

@@ -114,8 +114,7 @@ static unsigned home_rank(const struct home *home, const struct insn *insn)
 		type_is_aggregate(pointer->target->bare) || pointer->target->bare->kind == TYPE_ARRAY;
 
 	if (holds_at(pointer, insn, is_store && (!is_compound || pointer->piece_size)))
-		return 2 + (is_compound + (is_compound && pointer->is_home)) * (UINT8_MAX + 1) +
-		       pointer->depth;
+		return 2 + is_compound * (UINT8_MAX + 1) + pointer->depth;
 	/*
 	 * Instructions are moved out of their scopes. A slot that holds a scalar for a while is reused for
 	 * spills.
@@ -123,30 +122,61 @@ static unsigned home_rank(const struct home *home, const struct insn *insn)
 	return is_compound && !pointer->piece_size;
 }
 
-/* Variables of different scopes share the frame. */
+static bool home_holds(const struct home *outer, const struct home *inner)
+{
+	const struct type *type = outer->pointer->target, *element = type_element(type);
+	int64_t offset = inner->origin - outer->origin;
+
+	if (element != type->bare && element->size && offset >= 0)
+		offset = offset_in_element(offset, element->size);
+	return fit_holds(element, offset, type_element(inner->pointer->target));
+}
+
+/* 0 unless the variable may be what the fact points to, at this offset in the frame. */
+static unsigned rank_at(const struct home *home, const struct fact *fact, uint64_t key,
+			const struct insn *insn)
+{
+	unsigned rank = key < home->end ? home_rank(home, insn) : 0;
+
+	return rank && suits_stride(home->pointer->target, offset_sum(fact->offset, -home->origin),
+				    fact->stride)
+		       ? rank
+		       : 0;
+}
+
+/*
+ * Variables of different scopes share the frame, with each other and with temporaries that only the `this` of
+ * an inlined method tells of. So the innermost scope decides, and then the largest variable around its
+ * choice.
+ */
 static const struct home *home_at(const struct typing *typing, const struct fact *fact, int64_t offset,
 				  uint32_t insn, enum trust *trust)
 {
+	const struct insn *at = &typing->subject.function->insns[insn];
 	uint64_t key = SLOT_BIAS + offset;
-	size_t end = count_up_to(typing->homes, typing->home_count, sizeof *typing->homes, key);
+	size_t end = count_up_to(typing->homes, typing->home_count, sizeof *typing->homes, key), first = end;
 	const struct home *best = NULL;
 	unsigned best_rank = 0;
 	bool is_tied = false;
 
-	for (size_t i = end; i && typing->homes[i - 1].reach > key && end - i < MAX_HOMES_TRIED; i--) {
-		const struct home *home = &typing->homes[i - 1];
-		const struct type *type = home->pointer->target;
-		unsigned rank = key < home->end ? home_rank(home, &typing->subject.function->insns[insn]) : 0;
+	while (first && typing->homes[first - 1].reach > key && end - first < MAX_HOMES_TRIED)
+		first--;
+	for (size_t i = end; i-- > first;) {
+		const struct home *home = &typing->homes[i];
+		unsigned rank = rank_at(home, fact, key, at);
 
-		if (!rank || rank < best_rank ||
-		    !suits_stride(type, offset_sum(fact->offset, -home->origin), fact->stride))
+		if (!rank || rank < best_rank || (rank == best_rank && home_holds(best, home)))
 			continue;
-		const struct type *rival = rank == best_rank ? type_element(best->pointer->target) : NULL;
-		if (rival && fit_holds(rival, home->origin - best->origin, type_element(type)))
-			continue;
-		is_tied = rival && !fit_holds(type_element(type), best->origin - home->origin, rival);
+		is_tied = rank == best_rank && !home_holds(home, best);
 		best = home;
 		best_rank = rank;
+	}
+	for (size_t i = end; best_rank > 1 && i-- > first;) {
+		const struct home *home = &typing->homes[i];
+
+		if (home != best && rank_at(home, fact, key, at) > 1 && home_holds(home, best) &&
+		    (home->pointer->is_home || !home_holds(best, home)))
+			best = home;
 	}
 	*trust = best_rank > 1 ? TRUST_FIRM : TRUST_LATER;
 	return is_tied && best_rank == 1 ? NULL : best;

@@ -88,6 +88,7 @@ struct answer {
 	uint8_t class, reason;
 	bool is_indexed;
 	bool is_wrapped; /* the type is that of a neighbour in an array */
+	bool is_in_header; /* the pointer is to the characters at the type's end */
 	bool is_decided; /* other types fitted less well */
 	uint32_t found_at;
 	uint32_t next_use;
@@ -156,6 +157,10 @@ void uses_pass_back(struct typing *typing, uint32_t root);
 /* resolve.c */
 const struct answer *resolve_access(struct typing *typing, uint32_t access);
 bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped);
+
+/* headers.c: turns a fact about characters into one about the struct that they end, if the access is to that.
+ */
+bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct fact *fact);
 
 /* join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);

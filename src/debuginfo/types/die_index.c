@@ -48,6 +48,8 @@ struct die_index {
 		atomic_size_t next_share;
 	} parts[PART_COUNT];
 	struct table embeddings;
+	VEC(struct die)
+		headers; /* the structs that end in a flexible array of bytes; made with the embeddings */
 };
 
 struct known_index {
@@ -85,6 +87,7 @@ void die_indexes_destroy(struct die_indexes *indexes)
 			free(known->index->parts[part].shares);
 		}
 		table_deinit(&known->index->embeddings);
+		vec_deinit(&known->index->headers);
 		free(known->index);
 	}
 	table_deinit(&indexes->by_unit);
@@ -255,6 +258,15 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 	}
 }
 
+static bool ends_in_bytes(const struct type *type)
+{
+	const struct type *last = type->kind == TYPE_STRUCT && type_members(type) && type->member_count > 1
+					  ? type->members[type->member_count - 1].type->bare
+					  : &type_void;
+
+	return last->kind == TYPE_ARRAY && !last->count && last->target->size == 1;
+}
+
 /* `types` is for EMBEDDINGS alone. */
 static const struct keyed_dies *build(struct die_index *index, enum part part, struct die_types *types)
 {
@@ -275,8 +287,13 @@ static const struct keyed_dies *build(struct die_index *index, enum part part, s
 		vec_deinit(share);
 	}
 	sort_by_key(state->dies.items, state->dies.count, sizeof *state->dies.items);
-	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++)
-		add_embeddings(index, die_types_get(types, &state->dies.items[i].die));
+	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++) {
+		const struct type *type = die_types_get(types, &state->dies.items[i].die);
+
+		add_embeddings(index, type);
+		if (ends_in_bytes(type))
+			vec_push(&index->headers, state->dies.items[i].die);
+	}
 	once_end(&state->built);
 	return &state->dies;
 }
@@ -345,4 +362,33 @@ bool die_index_embeds(struct die_index *index, struct die_types *types, const st
 	const struct embedding *entry = table_find(&index->embeddings, &type->key);
 
 	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
+}
+
+static bool has_member_before_end(const struct type *type, uint64_t distance, uint64_t size)
+{
+	const struct member *last = &type->members[type->member_count - 1];
+
+	for (const struct member *member = type->members; member < last; member++)
+		if (last->offset - member->offset == distance && member->type->size == size &&
+		    !member->bit_size && !type_is_aggregate(type_element(member->type)))
+			return true;
+	return false;
+}
+
+const struct type *die_index_header(struct die_index *index, struct die_types *types, uint64_t distance,
+				    uint64_t size)
+{
+	const struct type *found = NULL;
+
+	build(index, EMBEDDINGS, types);
+	vec_for_each (die, &index->headers) {
+		const struct type *type = die_types_get(types, die);
+
+		if (!ends_in_bytes(type) || !has_member_before_end(type, distance, size))
+			continue;
+		if (found && !type_same(found, type))
+			return NULL;
+		found = type;
+	}
+	return found;
 }

@@ -32,3 +32,7 @@ const struct type *die_index_definition(struct die_index *index, struct die_type
 /* See type_reader_may_be_embedded(). */
 bool die_index_embeds(struct die_index *index, struct die_types *types, const struct type *type,
 		      int64_t offset);
+
+/* See type_reader_header(). */
+const struct type *die_index_header(struct die_index *index, struct die_types *types, uint64_t distance,
+				    uint64_t size);

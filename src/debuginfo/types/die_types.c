@@ -1,6 +1,7 @@
 #include "debuginfo/types/die_types.h"
 
 #include "debuginfo/dwarf/operations.h"
+#include "debuginfo/types/containers.h"
 
 enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 8 };
 
@@ -251,6 +252,58 @@ const struct type *die_types_of(struct die_types *types, const struct attributes
 	return convert_target(types, attributes, 0);
 }
 
+/* `type` with another at its core, under the same typedefs, qualifiers and array bounds. */
+static const struct type *with_element(const struct type *type, const struct type *element,
+				       struct arena *arena)
+{
+	if (type_element(type) == type)
+		return element;
+	struct type *copy = arena_copy(arena, type, sizeof *type);
+
+	copy->target = with_element(type->target, element, arena);
+	copy->is_complete = false;
+	copy->alignment = 0;
+	type_finish(copy);
+	return copy;
+}
+
+/*
+ * C++ compilers describe a class only in the unit that has its vtable, its constructor or its template's
+ * instance. Elsewhere even a member or a base of that class is just declared.
+ */
+static const struct type *defined_type_of(struct die_types *types, const struct attributes *attributes)
+{
+	const struct type *type = die_types_of(types, attributes), *element = type_element(type);
+	const struct type *definition =
+		element->is_declaration ? types->define(types->definer, element) : element;
+
+	return definition == element ? type : with_element(type, definition, types->arena);
+}
+
+/* A member whose class no unit describes, as std::string often is not, reaches up to the next one. */
+static void size_undescribed(struct die_types *types, struct type *type, member_list *members)
+{
+	for (size_t i = 0; i < members->count; i++) {
+		struct member *member = &members->items[i];
+		uint64_t end = i + 1 < members->count	? member[1].offset
+			       : type->has_virtual_base ? 0
+							: type->size;
+
+		if (!type_element(member->type)->is_declaration)
+			continue;
+		type->has_undescribed_member = true;
+		if (!member->type->bare->is_declaration || end <= member->offset ||
+		    (i && member[-1].offset + member_size(&member[-1]) > member->offset))
+			continue;
+		struct type *sized = arena_copy(types->arena, member->type->bare, sizeof *sized);
+		sized->size = end - member->offset;
+		uint64_t multiples = member->offset | sized->size | types->loader.pointer_size;
+		sized->alignment = multiples & -multiples;
+		type_finish(sized);
+		member->type = with_element(member->type, sized, types->arena);
+	}
+}
+
 /* False for a virtual base, whose place is computed at run time. */
 static bool read_member_offset(const struct attributes *attributes, uint64_t *offset)
 {
@@ -294,7 +347,8 @@ static void add_member(struct die_types *types, struct type *type, const struct 
 		return;
 	}
 	member.name = attribute_text(&attributes, AT_NAME);
-	member.type = die_types_of(types, &attributes);
+	member.type = type_is_aggregate(type) ? defined_type_of(types, &attributes)
+					      : die_types_of(types, &attributes);
 	member.alignment = attribute_number(&attributes, AT_ALIGNMENT, 0);
 	member.is_artificial = attribute(&attributes, AT_ARTIFICIAL);
 	member.bit_size = attribute_number(&attributes, AT_BIT_SIZE, 0);
@@ -327,6 +381,19 @@ static void add_members(struct die_types *types, struct type *type, struct die *
 	}
 }
 
+static void show_elements(struct die_types *types, struct type *type, struct die die)
+{
+	struct attributes attributes;
+
+	die_for_each_child (child, &die) {
+		if (die_tag(&child) != DW_TAG_template_type_parameter)
+			continue;
+		attributes_read(&attributes, &child);
+		container_show_elements(type, defined_type_of(types, &attributes), types->arena);
+		return;
+	}
+}
+
 static void load(struct type_loader *loader, struct type *type)
 {
 	struct die_types *types = (struct die_types *)loader;
@@ -342,15 +409,22 @@ static void load(struct type_loader *loader, struct type *type)
 	if (type->kind == TYPE_POINTER)
 		return;
 	add_members(types, type, &die, 0, &members);
+	if (type_is_aggregate(type))
+		size_undescribed(types, type, &members);
 	type->members = arena_copy(types->arena, members.items, members.count * sizeof *members.items);
 	type->member_count = members.count;
 	vec_deinit(&members);
+	if (container_hides_elements(type))
+		show_elements(types, type, die_of_type(type));
 }
 
-void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena)
+void die_types_init(struct die_types *types, struct binary_format format, type_definer *define, void *definer,
+		    struct arena *arena)
 {
 	*types = (struct die_types){
 		.loader = { load, format.is_64_bit ? 8 : 4 },
+		.define = define,
+		.definer = definer,
 		.arena = arena,
 		.big_endian = format.big_endian,
 		.by_die = TABLE_OF(struct converted, die),

@@ -6,15 +6,21 @@
 #include "debuginfo/types/type.h"
 #include "debuginfo/units.h"
 
+/* The definition of a declared struct, or the declaration if there is none. */
+typedef const struct type *type_definer(void *definer, const struct type *declaration);
+
 struct die_types {
 	struct type_loader loader;
+	type_definer *define;
+	void *definer;
 	struct arena *arena;
 	bool big_endian;
 	struct table by_die;
 	struct scope_finder scopes;
 };
 
-void die_types_init(struct die_types *types, struct binary_format format, struct arena *arena);
+void die_types_init(struct die_types *types, struct binary_format format, type_definer *define, void *definer,
+		    struct arena *arena);
 void die_types_deinit(struct die_types *types);
 
 NEVER_NULL const struct type *die_types_get(struct die_types *types, const struct die *die);

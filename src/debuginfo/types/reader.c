@@ -27,6 +27,11 @@ struct type_reader {
 	struct btf_types *btf;
 };
 
+static const struct type *define(void *reader, const struct type *declaration)
+{
+	return type_reader_definition(reader, declaration);
+}
+
 struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo)
 {
 	struct type_reader *reader = xcalloc(1, sizeof *reader);
@@ -37,7 +42,7 @@ struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *
 	reader->frames.binary = binary;
 	reader->prototypes = reader->definitions = TABLE_OF(struct memo, key);
 	reader->is_vast = format.is_kernel;
-	die_types_init(&reader->types, format, &reader->arena);
+	die_types_init(&reader->types, format, define, reader, &reader->arena);
 	if (reader->debuginfo)
 		reader->program = die_index_of(debuginfo_indexes(debuginfo), NULL);
 	return reader;
@@ -295,6 +300,15 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 	/* A kernel embeds nearly everything in something. */
 	return reader->is_vast || !function->unit ||
 	       die_index_embeds(function->source_unit, &reader->types, type, offset);
+}
+
+const struct type *type_reader_header(struct type_reader *reader, const struct function_debug *function,
+				      uint64_t distance, uint64_t size)
+{
+	/* A kernel's units know hundreds of such structs, and one or another would fit anything. */
+	return reader->is_vast || !function->unit
+		       ? NULL
+		       : die_index_header(function->source_unit, &reader->types, distance, size);
 }
 
 bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,

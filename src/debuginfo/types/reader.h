@@ -103,6 +103,13 @@ const struct type *type_reader_definition(struct type_reader *reader, const stru
 bool type_reader_may_be_embedded(struct type_reader *reader, const struct function_debug *function,
 				 const struct type *type, int64_t offset);
 
+/*
+ * The one struct of the function's source that ends in a flexible array of bytes, and has a member of `size`
+ * bytes at `distance` before that. NULL if there is none, or several.
+ */
+const struct type *type_reader_header(struct type_reader *reader, const struct function_debug *function,
+				      uint64_t distance, uint64_t size);
+
 /* Where one of this reader's own types is defined. False for any other type, and for one from BTF. */
 bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,
 			     struct debuginfo **debuginfo);

@@ -1,6 +1,7 @@
 #include "debuginfo/types/type.h"
 
 #include "base/table.h"
+#include "base/text.h"
 
 const struct type type_void = {
 	.name = "void", .bare = &type_void, .alignment = 1, .is_loaded = true, .is_complete = true
@@ -61,12 +62,14 @@ static uint64_t hash_name(uint64_t hash, const char *name)
 	return hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
 }
 
-/* C++ lets a declaration say "class" where the definition says "struct". */
-static const char *without_keyword(const char *name)
+const char *type_name_without_keyword(const char *name)
 {
-	if (name && strncmp(name, "struct ", 7) == 0)
-		return name + 7;
-	return name && strncmp(name, "class ", 6) == 0 ? name + 6 : name;
+	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(keywords); i++)
+		if (text_starts_with(name, keywords[i]))
+			return name + strlen(keywords[i]);
+	return name;
 }
 
 void type_finish(struct type *type)
@@ -82,8 +85,9 @@ void type_finish(struct type *type)
 		type->size = 0;
 	if (type->size > INT64_MAX / 16) /* so that sums of offsets cannot overflow */
 		type->size = 0;
-	if (type_is_aggregate(type))
-		type->key = hash_name(type->kind, without_keyword(type->name));
+	if (type_is_aggregate(
+		    type)) /* C++ lets a declaration say "class" where the definition says "struct" */
+		type->key = hash_name(type->kind, type_name_without_keyword(type->name));
 	else if (type->kind == TYPE_ARRAY)
 		type->key = hash_mix(type->target->bare->key, type->count);
 	else

@@ -62,6 +62,7 @@ struct type {
 	bool is_variadic : 1;
 	bool is_vector : 1; /* an array that is a SIMD value */
 	bool has_virtual_base : 1;
+	bool has_undescribed_member : 1; /* its class is only declared, and its size a guess */
 	bool is_packed : 1; /* set by type_complete(): some member is not where its alignment would put it */
 
 	/* Private. */
@@ -113,6 +114,9 @@ static inline const struct member *type_members(const struct type *type)
 
 /* The bare type of an array's innermost elements; of any other type, its bare type. */
 const struct type *type_element(const struct type *type);
+
+/* "order" for "struct order". */
+const char *type_name_without_keyword(const char *name);
 
 /* The pointer that starts at `offset` in a type, if there is just one; else NULL. */
 const struct type *type_pointer_at(const struct type *type, uint64_t offset);

@@ -88,6 +88,9 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 	case VERDICT_FOREIGN:
 		return "No advice: it is declared in one of the system's headers.";
 	case VERDICT_FIXED:
+		if (advice->shape.type->has_undescribed_member)
+			return "No advice: the debug data only declares the class of a member or a base. "
+			       "Build with clang's -fstandalone-debug, or gcc's -femit-class-debug-always.";
 		return advice->shape.type->is_packed
 			       ? "No advice: it is packed, so its layout is probably a format."
 			       : "No advice: the usual rules do not give its present layout (virtual bases, "

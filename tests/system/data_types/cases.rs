@@ -59,6 +59,22 @@ pub fn variant(shape: &Shape) -> u64 {
     }
 }
 
+pub struct Graph {
+    id: u64,
+    pairs: Vec<Pair>,
+}
+
+// struct cases::Graph: pairs; struct cases::Pair: key
+#[no_mangle]
+#[inline(never)]
+pub fn nested_vector(graphs: &[Graph], i: usize) -> u64 {
+    let mut sum = 0;
+    for j in 0..graphs[i].pairs.len() {
+        sum = black_box(sum) ^ graphs[i].pairs[j].key;
+    }
+    sum
+}
+
 fn main() {
-    black_box([reference as *const (), slice as _, vector as _, boxed as _, variant as _]);
+    black_box([reference as *const (), slice as _, vector as _, boxed as _, variant as _, nested_vector as _]);
 }
