@@ -4,6 +4,7 @@ unit_tests = [
   'unit/analysis/test_align.c',
   'unit/analysis/test_change.c',
   'unit/analysis/test_flow.c',
+  'unit/analysis/test_names.c',
   'unit/base/test_base.c',
   'unit/binary/test_demangle.c',
   'unit/binary/test_symbol_table.c',

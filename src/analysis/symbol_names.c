@@ -98,6 +98,40 @@ const char *name_shortened(const char *name, struct buffer *out)
 	return simplified(name, *name == '<', out);
 }
 
+/* With "..." for what stands in angle brackets from that depth on. */
+static const char *folded(const char *name, unsigned level, struct buffer *out)
+{
+	unsigned depth = 0;
+
+	out->size = 0;
+	for (const char *at = name; *at;) {
+		size_t length = 1;
+
+		if (text_starts_with(at, "operator"))
+			length = strlen("operator") + strspn(at + strlen("operator"), "<>=-");
+		else if (text_starts_with(at, "->"))
+			length = strlen("->");
+		depth -= depth && *at == '>';
+		if (depth < level)
+			buffer_add(out, at, length);
+		/* The bracket that opens Rust's `<T as Trait>::f` is no list of arguments. */
+		if (*at == '<' && (depth || (at > name && at[-1] != ' ')) && ++depth == level)
+			buffer_text(out, "...");
+		at += length;
+	}
+	return buffer_string(out);
+}
+
+const char *name_fitted(const char *name, size_t room, struct buffer *out)
+{
+	enum { DEEPEST_KEPT = 3 };
+	const char *fitted = name;
+
+	for (unsigned level = DEEPEST_KEPT; level && strlen(fitted) > room; level--)
+		fitted = folded(name, level, out);
+	return strlen(fitted) < strlen(name) ? fitted : name;
+}
+
 bool type_name_answers_to(const char *name, const char *typed)
 {
 	return name_answers_to(type_name_without_keyword(name), type_name_without_keyword(typed));

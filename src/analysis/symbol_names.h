@@ -24,5 +24,11 @@ unsigned name_distance(const char *name, const char *typed);
 /* `name` without template arguments if it has any; `out` is its scratch. */
 const char *name_shortened(const char *name, struct buffer *out);
 
+/*
+ * For a narrow column, where to cut `name` at its end would cut off the method: its template arguments give
+ * way, the innermost first, until it has `room` bytes or there are none left. `out` is its scratch.
+ */
+const char *name_fitted(const char *name, size_t room, struct buffer *out);
+
 /* By its whole name, or without its keyword, its outer namespaces or its template arguments. */
 bool type_name_answers_to(const char *name, const char *typed);

@@ -345,6 +345,19 @@ def test_a_small_terminal_without_colour_or_unicode(terminal, case, env):
     screen.press("Q").ends()
 
 
+def test_a_long_name_keeps_its_method_in_sight(terminal, lab, tmp_path):
+    program = lab.compile("#include <map>\n#include <string>\nstd::map<std::string, std::string> m;"
+                          'int main() { m[""]; }', "-O0", "g++")
+    recording = Recording()
+    (method,) = filter(re.compile("_ZNSt3map.*lower_bound").match, program.symbols)
+    recording.sample(recording.load(program) + program.address(method))
+    screen = terminal("report", "-i", recording.write(tmp_path / "perf.data"), "-s", "sym", size=(80, 24))
+
+    screen.selects(r"std::map<\.\.\.>::lower_bound")
+    screen.press("Right").shows("basic_string<char")
+    screen.press("Q").ends()
+
+
 def test_control_characters_in_names_stay_text(terminal, tmp_path):
     recording = Recording()
     recording.comm("a\x1b[2Jb\n")

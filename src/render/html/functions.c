@@ -1,8 +1,24 @@
 /* The table of functions and the flame graphs. */
+#include "analysis/symbol_names.h"
 #include "render/html/parts.h"
 
 enum { MOST_ROWS = 3000 }; /* besides those that have a listing */
 enum { KEY_BINARY, KEY_FUNCTION };
+
+enum { ROOM_IN_A_ROW = 76 };
+
+/* What is shown in place of a name that is too long; null for any other. */
+static void write_fitted(struct json *json, const char *name, size_t room)
+{
+	struct buffer scratch = { 0 };
+	const char *fitted = name_fitted(name, room, &scratch);
+
+	if (fitted == name)
+		json_null(json, NULL);
+	else
+		json_string(json, NULL, fitted);
+	buffer_deinit(&scratch);
+}
 
 static void write_row(const struct html_writer *writer, const struct report_row *row)
 {
@@ -16,6 +32,7 @@ static void write_row(const struct html_writer *writer, const struct report_row 
 	json_number(json, NULL, report_measure(report, writer->event->table, row, COLUMN_OVERHEAD, 0));
 	json_number(json, NULL, report_measure(report, writer->event->table, row, COLUMN_CHILDREN, 0));
 	html_write_link(writer, NULL, row->item.site->spot);
+	write_fitted(json, row->cells[KEY_FUNCTION] + LEVEL_PREFIX_LENGTH, ROOM_IN_A_ROW);
 	json_end_array(json);
 }
 
@@ -62,6 +79,7 @@ static void write_frames(const struct html_writer *writer, const struct call_nod
 	json_count(json, NULL, node->total.samples);
 	json_number(json, NULL, node->percent);
 	html_write_link(writer, NULL, node->site ? node->site->spot : (struct spot){ 0 });
+	write_fitted(json, node->site ? node->text : "", 0);
 	json_end_array(json);
 	for (uint32_t i = 0; i < node->child_count && node->children[i].percent >= threshold; i++)
 		write_frames(writer, &node->children[i], depth + 1, threshold);

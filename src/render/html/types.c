@@ -1,4 +1,5 @@
 /* The hot types, with the code that touches each member. */
+#include "analysis/symbol_names.h"
 #include "render/html/parts.h"
 
 enum { MOST_USES = 12 }; /* of one member */
@@ -14,11 +15,15 @@ static void write_cost(struct json *json, const struct hot_type *type, const str
 static void write_use(const struct html_writer *writer, const struct hot_type *type,
 		      const struct member_use *use)
 {
+	enum { ROOM_FOR_A_NAME = 48 };
 	struct json *json = writer->json;
+	struct buffer scratch = { 0 };
 
 	json_begin_object(json, NULL);
-	json_string(json, "name", use->function);
-	json_string(json, "inlined", use->inlined);
+	json_string(json, "name", name_fitted(use->function, ROOM_FOR_A_NAME, &scratch));
+	json_string(json, "inlined",
+		    use->inlined ? name_fitted(use->inlined, ROOM_FOR_A_NAME, &scratch) : NULL);
+	buffer_deinit(&scratch);
 	json_string(json, "file", use->file);
 	json_count(json, "line", use->line.line);
 	json_address(json, "address", use->instructions->spot.address);

@@ -46,7 +46,8 @@ void listing_page_write_title(struct page *page, struct pen *pen)
 		      costs->counts_branch_ends ? ", of branch ends" : "");
 	/* A long name must leave room for these. */
 	int room = MAX(pen_room(pen) - (int)facts->size, pen_room(pen) / 2);
-	pen_cell(pen, STYLE_BOLD, MIN(room, (int)escaped_width(self->listing->name)), self->listing->name);
+	pen_name_cell(pen, STYLE_BOLD, MIN(room, (int)escaped_width(self->listing->name)),
+		      self->listing->name);
 	pen_text(pen, STYLE_PLAIN, buffer_string(facts));
 	pen_printf(pen, STYLE_SOURCE, "  %s  ", self->listing->function.image->name);
 	note_function_paths(new_text(self), costs);

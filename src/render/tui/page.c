@@ -56,6 +56,7 @@ void page_draw_rows(struct page *page, struct area area)
 		struct pen pen = page_begin_row(page, area, row, SHADE_NONE);
 
 		pen.to_skip = page->shift;
+		pen.is_scrolled = page->shift;
 		page->kind->write_row(page, &pen, row);
 	}
 }

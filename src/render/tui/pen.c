@@ -3,12 +3,14 @@
 #include <limits.h>
 #include <math.h>
 
+#include "analysis/symbol_names.h"
 #include "render/colour.h"
 #include "render/escape.h"
 
 struct pen pen_on_row(struct terminal *terminal, struct area area, int row, enum shade shade)
 {
-	struct pen pen = { terminal, NULL, area.top + row, area.left, area.left + area.width, 0, shade };
+	struct pen pen = { terminal, .row = area.top + row, .column = area.left,
+			   .end = area.left + area.width, .shade = shade };
 
 	pen_space(&pen, area.width);
 	pen.column = area.left;
@@ -101,6 +103,23 @@ void pen_right(struct pen *pen, enum style style, int width, const char *text)
 
 	pen_space(pen, width - filled);
 	pen_cell(pen, style, filled, text);
+}
+
+void pen_name(struct pen *pen, enum style style, const char *name)
+{
+	struct buffer scratch = { 0 };
+	bool is_whole = pen->copy || pen->is_scrolled;
+
+	pen_text(pen, style, is_whole ? name : name_fitted(name, (size_t)pen_room(pen), &scratch));
+	buffer_deinit(&scratch);
+}
+
+void pen_name_cell(struct pen *pen, enum style style, int width, const char *name)
+{
+	struct buffer scratch = { 0 };
+
+	pen_cell(pen, style, width, name_fitted(name, (size_t)MAX(width, 0), &scratch));
+	buffer_deinit(&scratch);
 }
 
 void pen_at_end(struct pen *pen, enum style style, const char *text)

@@ -16,6 +16,7 @@ struct pen {
 	struct buffer *copy; /* if set, the text goes here and not to the screen */
 	int row, column, end;
 	int to_skip; /* columns of text that are scrolled out to the left */
+	bool is_scrolled; /* sideways, by a reader who wants to see names whole */
 	enum shade shade;
 };
 
@@ -37,6 +38,10 @@ void pen_space(struct pen *pen, int count);
 /* Exactly `width` columns: padded, or cut with a mark. */
 void pen_cell(struct pen *pen, enum style style, int width, const char *text);
 void pen_right(struct pen *pen, enum style style, int width, const char *text);
+
+/* As pen_text() and pen_cell(), for the name of a function or a type: see name_fitted(). */
+void pen_name(struct pen *pen, enum style style, const char *name);
+void pen_name_cell(struct pen *pen, enum style style, int width, const char *name);
 
 /* At the row's end, which moves to before it. */
 void pen_at_end(struct pen *pen, enum style style, const char *text);

@@ -159,7 +159,7 @@ static void write_cells(struct report_page *self, struct pen *pen, const struct 
 		/* Of a path that does not fit, the end says most. */
 		if (shows_binary(self, column) && (int)escaped_width(text) > widths[i])
 			text = path_base(text);
-		(is_text(column) ? pen_cell : pen_right)(pen, style, widths[i], text);
+		(is_text(column) ? pen_name_cell : pen_right)(pen, style, widths[i], text);
 		pen_space(pen, GAP);
 	}
 }
@@ -173,7 +173,7 @@ void report_page_write_heading(struct page *page, struct pen *pen)
 static void write_frame(struct pen *pen, const char *before, const struct call_node *node)
 {
 	pen_text(pen, STYLE_FAINT, before);
-	pen_text(pen, node->site->inlined ? STYLE_NOTE : STYLE_PLAIN, node->text);
+	pen_name(pen, node->site->inlined ? STYLE_NOTE : STYLE_PLAIN, node->text);
 	if (node->history)
 		pen_printf(pen, STYLE_FAINT, " (%s)", node->history);
 }

@@ -95,8 +95,9 @@ static void write_row(struct page *page, struct pen *pen, size_t row)
 	pen_bar(pen, BAR_WIDTH,
 		percent_of(percent, share_of(self->section, self->types.items[0]->members->costs->all)) /
 			100);
-	pen_printf(pen, STYLE_PLAIN, "%8.2f%%%8.2f%%%8" PRIu64 "  %s", share_of(self->section, cost->reads),
-		   share_of(self->section, cost->writes), type->type->size, type->type->name);
+	pen_printf(pen, STYLE_PLAIN, "%8.2f%%%8.2f%%%8" PRIu64 "  ", share_of(self->section, cost->reads),
+		   share_of(self->section, cost->writes), type->type->size);
+	pen_name(pen, STYLE_PLAIN, type->type->name);
 	pen_printf(pen, STYLE_SOURCE, "  %s", type->image->name);
 }
 

@@ -163,9 +163,10 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 		percent_of((double)row->tally.period, (double)self->rows.items->tally.period) / 100);
 	pen_printf(pen, STYLE_NOTE, " %c%c  ", listed->access.reads ? 'R' : ' ',
 		   listed->access.writes ? 'W' : ' ');
-	pen_cell(pen, row->tally.samples ? STYLE_BOLD : STYLE_PLAIN,
-		 pen->copy ? widened(self->function_width, row->function, INT16_MAX) : self->function_width,
-		 row->function);
+	pen_name_cell(pen, row->tally.samples ? STYLE_BOLD : STYLE_PLAIN,
+		      pen->copy ? widened(self->function_width, row->function, INT16_MAX)
+				: self->function_width,
+		      row->function);
 	pen_printf(pen, STYLE_PLAIN, "  %-*s  ", self->instruction_width, listed->instruction);
 	if (row->key.member != self->member && path)
 		pen_printf(pen, STYLE_NOTE, "(%s) ", path);

@@ -19,7 +19,7 @@
  * @property {string} name
  * @property {number} samples
  * @property {number[]} listings the hottest first
- * @property {[string, string, number, number, number, ?number][]} functions
+ * @property {[string, string, number, number, number, ?number, ?string][]} functions
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {HotType[]} types
@@ -28,7 +28,7 @@
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes
  *
- * @typedef {[number, string, string, number, number, ?number]} FrameData
+ * @typedef {[number, string, string, number, number, ?number, ?string]} FrameData
  * @typedef {{threshold: number, frames: FrameData[]}} Flame
  *
  * @typedef {{samples: number, percent: number}} Cost

@@ -94,12 +94,13 @@ function remember(changes) {
  * @param {string} name
  * @param {?number|undefined} listing
  * @param {Place} place
+ * @param {string} shown
  */
-function codeLink(name, listing, place = {}) {
+function codeLink(name, listing, place = {}, shown = name) {
 	const inlined = name.endsWith(" (inlined)") ? name.slice(0, -" (inlined)".length) : null;
 
-	return hasListing(listing) ? html("a", { href: linkTo({ view: "code", listing, inlined, ...place }) }, name)
-		: html("span", {}, name);
+	return hasListing(listing) ? html("a", { href: linkTo({ view: "code", listing, inlined, ...place }) }, shown)
+		: html("span", {}, shown);
 }
 
 /**

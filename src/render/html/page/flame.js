@@ -7,8 +7,8 @@ const NARROWEST_FRAME = 0.1; /* percent of the width */
  * @param {Flame} flame
  */
 function readFrames(flame) {
-	const frames = flame.frames.map(([depth, name, binary, samples, percent, listing], index) => (
-		{ index, depth, name, binary, samples, percent, listing, left: 0, end: 0 }));
+	const frames = flame.frames.map(([depth, name, binary, samples, percent, listing, fitted], index) => (
+		{ index, depth, name, binary, samples, percent, listing, fitted, left: 0, end: 0 }));
 	/** @type {typeof frames} */
 	const path = [];
 
@@ -67,7 +67,7 @@ function showFlame(scene) {
 				`--hue:${frameHue(frame.name, frame.binary, binaries)}`,
 			title: `${frame.name}\n${frame.binary}\n${costOf(frame)}`,
 			click: () => zoom(frame),
-		}, width > 1.5 && frame.name);
+		}, width > 1.5 && (frame.fitted || frame.name));
 
 		element.classList.toggle("plain", isPlain || isAbove);
 		element.classList.toggle("match", matches(frame));

@@ -5,8 +5,8 @@
  * @returns {View}
  */
 function showFunctions({ main, event, place }) {
-	const all = event.functions.map(([name, binary, samples, self, total, listing]) => (
-		{ name, binary, samples, self, total, listing }));
+	const all = event.functions.map(([name, binary, samples, self, total, listing, fitted]) => (
+		{ name, binary, samples, self, total, listing, fitted }));
 	/** @type {{key: "self"|"total"|"samples"|"name"|"binary", title: string}[]} */
 	const columns = [
 		{ key: "self", title: "Self" },
@@ -29,7 +29,7 @@ function showFunctions({ main, event, place }) {
 		bar("self", row.self, topSelf),
 		hasChains && bar("total", row.total, 100),
 		html("span.samples", {}, countText(row.samples)),
-		html("span.name", { title: row.name }, codeLink(row.name, row.listing)),
+		html("span.name", { title: row.name }, codeLink(row.name, row.listing, {}, row.fitted || row.name)),
 		html("span.binary", { title: row.binary }, row.binary)));
 
 	/** @param {typeof sorted} column */

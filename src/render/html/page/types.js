@@ -9,8 +9,9 @@ function innermost(members) {
 
 	return members.filter((member, i) => {
 		const holdsOthers = i + 1 < members.length && members[i + 1].depth > member.depth;
+		const isEmptyClass = !holdsOthers && member.size === 1 && /^(class|struct) /.test(String(member.declaration));
 
-		if (member.depth > arrayDepth)
+		if (member.depth > arrayDepth || isEmptyClass)
 			return false;
 		arrayDepth = i > 0 && String(member.declaration).endsWith("]") ? member.depth : Infinity;
 		return !holdsOthers || member.depth === arrayDepth;
