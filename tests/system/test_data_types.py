@@ -95,6 +95,30 @@ def test_cxx(hotlens, lab, tmp_path, compiler, flags):
     assert any(re.fullmatch(r"class Shape \+0 \(_vptr.Shape\)", cell) for cell in cells)
 
 
+HEADERS = """
+#define CASE __attribute__((noipa))
+#define HEADER(kind, text) ((const struct kind *)(text - sizeof(struct kind)))
+struct __attribute__((packed)) short_text { unsigned char length, room, kind; char bytes[]; };
+struct __attribute__((packed)) long_text { unsigned length, room; unsigned char kind; char bytes[]; };
+CASE long length_of(const char *text) {
+    return text[-1] ? HEADER(long_text, text)->length : HEADER(short_text, text)->length;
+}
+CASE long character_before(const char *text) { return text[-3]; }
+
+struct object { long kind, size; };
+struct buffer { long kind, size, where; } buffer;
+CASE long beyond(struct object *object) { return ((struct buffer *)object)->where; }
+int main(void) {}
+"""
+
+
+def test_casts_that_no_variable_names(hotlens, lab, tmp_path):
+    cells = cells_by_function(hotlens, lab.compile(HEADERS), ["length_of", "character_before", "beyond"],
+                              tmp_path)
+    assert members(cells["length_of"]) == {"struct short_text: length", "struct long_text: length"}
+    assert members(cells["character_before"]) == members(cells["beyond"]) == set()
+
+
 APART = {
     "base.h": "struct Base { virtual ~Base(); long serial; };",
     "base.cc": '#include "base.h"\nBase::~Base() {}',

@@ -179,14 +179,19 @@ static const struct candidate *choose(struct typing *typing, const struct candid
 	return best;
 }
 
-/* A value that is a different struct on different paths says nothing of a path where it is not named. */
+/*
+ * A value that is a different struct on different paths says nothing of a path where it is not named. Nor
+ * does the arm of a union that happens to fit, where the value is known to be another.
+ */
 static bool is_contested(const struct candidate *best, const struct facts *facts)
 {
-	if (best->fact.trust > TRUST_REMOTE)
+	if (best->fact.trust > TRUST_GUESS)
 		return false;
 	for (const struct fact *fact = facts->list; fact < facts->list + facts->count; fact++)
 		if (fact->type && type_is_aggregate(fact->type) && fact->offset == best->original.offset &&
-		    !type_same(fact->type, best->fact.type))
+		    !type_same(fact->type, best->fact.type) &&
+		    (best->fact.trust == TRUST_REMOTE ||
+		     (fact->trust >= TRUST_FIRM && !fit_holds(best->fact.type, 0, fact->type))))
 			return true;
 	return false;
 }

@@ -49,7 +49,7 @@ struct die_index {
 	} parts[PART_COUNT];
 	struct table embeddings;
 	VEC(struct die)
-		headers; /* the structs that end in a flexible array of bytes; made with the embeddings */
+	headers; /* the structs that end in a flexible array of bytes; made with the embeddings */
 };
 
 struct known_index {
@@ -242,11 +242,24 @@ static void take_shares(struct die_index *index, enum part part, size_t count)
 		share_at(index, part, number);
 }
 
+static uint64_t with_member(uint64_t hash, const struct member *member)
+{
+	return hash_mix(hash_mix(hash, member->offset),
+			member->name ? hash_bytes(member->name, strlen(member->name)) : 0);
+}
+
+/* C also builds on a struct by repeating its members, so each start of `outer` is listed as well. */
 static void add_embeddings(struct die_index *index, const struct type *outer)
 {
+	uint64_t start = 0;
+
 	for (uint32_t i = 0; type_members(outer) && i < outer->member_count; i++) {
 		const struct member *member = &outer->members[i];
 
+		if (i > 1 && member->offset && outer->language == LANGUAGE_C)
+			((struct embedding *)table_insert(&index->embeddings, &start, NULL))->after =
+				UINT64_MAX;
+		start = with_member(start, member);
 		if (!type_is_aggregate(member->type->bare) || member->type->size >= outer->size)
 			continue;
 		struct embedding *entry = table_insert(&index->embeddings, &member->type->bare->key, NULL);
@@ -355,13 +368,22 @@ const struct type *die_index_definition(struct die_index *index, struct die_type
 	return found;
 }
 
+static bool reaches(const struct die_index *index, uint64_t key, int64_t offset)
+{
+	const struct embedding *entry = table_find(&index->embeddings, &key);
+
+	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
+}
+
 bool die_index_embeds(struct die_index *index, struct die_types *types, const struct type *type,
 		      int64_t offset)
 {
-	build(index, EMBEDDINGS, types);
-	const struct embedding *entry = table_find(&index->embeddings, &type->key);
+	uint64_t members = 0;
 
-	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
+	build(index, EMBEDDINGS, types);
+	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++)
+		members = with_member(members, &type->members[i]);
+	return reaches(index, type->key, offset) || reaches(index, members, offset);
 }
 
 static bool has_member_before_end(const struct type *type, uint64_t distance, uint64_t size)

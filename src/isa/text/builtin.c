@@ -36,7 +36,7 @@ static void make_key(struct spelled_key *key, const struct text_run *run, size_t
 	memcpy(key->bytes, bytes, telling_length(insn, bytes));
 }
 
-/* As xbegin's does, which is no jump. */
+/* That of an operand that counts from the instruction, where it is not taken for a target. */
 static bool text_shows_address(const struct x86_parts *parts, const struct insn *insn)
 {
 	return parts->head.operand_count_visible && parts->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&

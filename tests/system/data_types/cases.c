@@ -253,31 +253,6 @@ stop:
 	return sum;
 }
 
-struct __attribute__((packed)) short_text {
-	unsigned char length, room, kind;
-	char bytes[];
-};
-
-struct __attribute__((packed)) long_text {
-	unsigned length, room;
-	unsigned char kind;
-	char bytes[];
-};
-
-// struct short_text: length; struct long_text: length
-CASE long header_before_text(const char *text)
-{
-	if (text[-1])
-		return ((const struct long_text *)(text - sizeof(struct long_text)))->length;
-	return ((const struct short_text *)(text - sizeof(struct short_text)))->length;
-}
-
-// nothing
-CASE long characters_before(const char *text)
-{
-	return text[-3];
-}
-
 struct message {
 	long id;
 	union {

@@ -47,9 +47,8 @@ static void add_access(struct writer *w, const struct memory_access *access)
 	}
 	add_constant(w, access->displacement);
 	buffer_printf(&w->text, " %d", access->size);
-	add_flags(
-		w, access->flags,
-		(const char *[]){ "r", "w", "stack", "pc", "thread", "cpu", "prefetch", "float", "vector" });
+	add_flags(w, access->flags,
+		  (const char *[]){ "r", "w", "stack", "pc", "thread", "cpu", "prefetch", "float" });
 	buffer_char(&w->text, ']');
 }
 
