@@ -57,7 +57,7 @@ static void write_region(struct buffer *out, const struct layout_region *region,
 	if (has_changed)
 		buffer_printf(out, "  %4.0f (%4.1f)", region->after.aligned, region->after.average);
 	buffer_text(out, "  ");
-	escape_text(out, region->code.function);
+	escape_name(out, region->code.function);
 	if (region->is_loop) {
 		buffer_text(out, ", loop");
 		write_place(out, " at ", region->code.line);
@@ -158,7 +158,7 @@ static void write_party(struct buffer *out, const struct layout_party *row, cons
 	buffer_text(out, ", by ");
 	escape_text(out, row->thread);
 	buffer_text(out, " in ");
-	escape_text(out, row->code.function);
+	escape_name(out, row->code.function);
 	write_place(out, " at ", row->code.line);
 	buffer_char(out, '\n');
 }

@@ -126,7 +126,7 @@ static void write_use(struct page *page, const struct member_use *use)
 			buffer_printf(out, "%.2f%% ", hot_type_percent(page->type, i, all));
 	}
 	buffer_text(out, "in ");
-	escape_text(out, use->function);
+	escape_name(out, use->function);
 	if (use->file) {
 		buffer_text(out, " at ");
 		escape_text(out, use->file);
@@ -134,7 +134,7 @@ static void write_use(struct page *page, const struct member_use *use)
 	}
 	if (use->inlined) {
 		buffer_text(out, " (inlined ");
-		escape_text(out, use->inlined);
+		escape_name(out, use->inlined);
 		buffer_char(out, ')');
 	}
 }
