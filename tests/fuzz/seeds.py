@@ -28,6 +28,16 @@ from support.perfdata import CONTEXT_USER, data_source  # noqa: E402
 
 SMALL = "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"
 COMMANDS, THROUGH_PIPE = 11, 0x80  # as in recording.c
+# The standard libraries' containers and a class that is only declared, without the bulk of their headers.
+CONTAINERS = """
+namespace __gnu_cxx { template <class T> struct __aligned_membuf { char bytes[sizeof(T)]; }; }
+namespace alloc::raw_vec { template <class T> struct RawVec { struct { char *ptr; long cap; } inner; }; }
+struct Far { virtual void elsewhere(); long far; };
+struct Item { long a, b; };
+struct All : Far { Far twins[2]; __gnu_cxx::__aligned_membuf<Item> one; alloc::raw_vec::RawVec<Item> many; };
+long use(All *p) { return p->far + p->twins[1].far + p->one.bytes[8] + *(long *)p->many.inner.ptr; }
+int main() {}
+"""
 
 
 def copied(lab, program, *options):
@@ -50,6 +60,8 @@ def typed_programs(lab):
     yield from (program for _, program in foreign_programs(lab))
     yield lab.compile(data_types.sources("cases.c", "support.c"), f"-O2 -g {SMALL}")
     yield lab.compile(data_types.sources("cases.cc"), f"-O2 -g {SMALL}", "clang++")
+    yield lab.compile(data_types.HEADERS, f"-O2 -g {SMALL}")
+    yield lab.compile(CONTAINERS, f"-O2 -g {SMALL} -Wl,--unresolved-symbols=ignore-all", "g++")
     for flags in "-O0 -gdwarf-2", "-O2 -g -m32":
         yield lab.compile(architectures.SOURCE, f"{flags} -nostdlib {SMALL}")
     yield typed_kernel(lab, "-g")
@@ -61,7 +73,12 @@ def typed_kernel(lab, debug_data):
 
 
 def seed_btf(lab):
-    yield section(lab, typed_kernel(lab, "-gbtf"), ".BTF")
+    whole = section(lab, typed_kernel(lab, "-gbtf"), ".BTF")
+    type_size, strings_at, strings_size = struct.unpack_from("<III", whole, 12)
+    yield whole
+    # Without its first string it is a module's, and builds on the target's empty base.
+    header = whole[:20] + struct.pack("<I", strings_size - 1)
+    yield header + whole[24:24 + type_size] + whole[25 + strings_at:]
     yield section(lab, lab.compile({"cases.c": data_types.sources("cases.c")["cases.c"]}, "-gbtf -c"), ".BTF")
 
 

@@ -44,7 +44,8 @@ static void redirect_members(struct type *type, const struct type *element, unsi
 static const struct type *pointing_to(const struct type *type, const struct type *element, unsigned depth,
 				      struct arena *arena)
 {
-	if (depth > DEEPEST_POINTER ||
+	/* Reading another container's members would come back here, as often as damaged data likes. */
+	if (depth > DEEPEST_POINTER || container_hides_elements(type) ||
 	    !(type->kind == TYPE_POINTER || (type->kind == TYPE_STRUCT && type_members(type))))
 		return type;
 	struct type *copy = arena_copy(arena, type, sizeof *type);
