@@ -10,6 +10,7 @@ enum { STEPS_PER_BLOCK = 256, SPARE_STEPS = 1 << 24 };
 
 struct visit {
 	uint32_t header; /* the innermost, other than itself */
+	uint32_t short_cut; /* once off the path: a header above it, with none on the path between them */
 	uint32_t depth; /* on the current path, from 1; 0 if not on it */
 	uint32_t next_successor;
 	bool is_seen, is_header;
@@ -45,12 +46,14 @@ static void meet_again(struct walk *walk, uint32_t from, uint32_t to)
 {
 	if (walk->visits[to].depth)
 		walk->visits[to].is_header = true;
-	while (to != NO_INDEX && !walk->visits[to].depth) {
+	uint32_t header = to;
+	while (header != NO_INDEX && !walk->visits[header].depth) {
 		if (walk->budget-- <= 0)
 			return;
-		to = walk->visits[to].header;
+		header = walk->visits[header].short_cut;
 	}
-	add_header(walk, from, to);
+	walk->visits[to].short_cut = header;
+	add_header(walk, from, header);
 }
 
 static void enter(struct walk *walk, uint32_t block, uint32_t depth)
@@ -72,6 +75,7 @@ static void walk_from(struct walk *walk, uint32_t root)
 
 		if (visit->next_successor == block->successor_count) {
 			visit->depth = 0;
+			visit->short_cut = visit->header;
 			if (--depth)
 				add_header(walk, walk->path[depth - 1], visit->header);
 			continue;
