@@ -149,7 +149,11 @@ static struct error *show_listings(struct session *session, const struct setting
 		error = study_count(&session->study, (struct count_options){ .keep = lister_keep(&lister) });
 	if (!error) {
 		study_warn_if_empty(&session->study);
-		lister_take_profile(&lister);
+		if (settings->functions.count || settings->percent_limit > 0 ||
+		    session->study.filter.symbols.names.count)
+			lister_take_profile(&lister);
+		else
+			lister_take_profile_for_all(&lister);
 		error = show_selected(session, settings, &lister);
 	}
 	lister_deinit(&lister);

@@ -1,5 +1,7 @@
 #include "view/listing/lister.h"
 
+#include "base/parallel.h"
+
 struct error *lister_init(struct lister *lister, struct study *study, const struct listing_options *options)
 {
 	*lister = (struct lister){ .study = study, .options = *options };
@@ -89,6 +91,32 @@ void lister_take_profile(struct lister *lister)
 		if (subject->key.symbol)
 			labels_add_symbol(&lister->labels, subject->key.image, subject->key.symbol);
 	labels_settle(&lister->labels, 0);
+}
+
+static void read_sampled_modules(struct lister *lister)
+{
+	struct study *study = lister->study;
+	bool *modules = program_module_set(&study->program);
+
+	for (size_t i = 0; i < study->profile.hit_count; i++)
+		modules[study->profile.hits[i].key.place.module] = true;
+	for (uint32_t module = 0; module < study->program.slots.count; module++)
+		modules[module] &= filter_admits_module(&study->filter, program_module(&study->program, module));
+	program_prepare(&study->program, modules, lister_needs(lister));
+	free(modules);
+}
+
+static void read_or_take(void *lister, size_t index, UNUSED unsigned worker)
+{
+	if (index == 0)
+		read_sampled_modules(lister);
+	else
+		lister_take_profile(lister);
+}
+
+void lister_take_profile_for_all(struct lister *lister)
+{
+	parallel_for(lister->study->program.threads, 2, read_or_take, lister);
 }
 
 bool lister_counts_branch_ends(const struct lister *lister, struct event_set events)

@@ -57,6 +57,9 @@ unsigned lister_keep(const struct lister *lister);
 /* Call it once the study is counted, and again whenever its profile was replaced. */
 void lister_take_profile(struct lister *lister);
 
+/* The same, if every sampled function is to be listed: the debug data is read meanwhile. */
+void lister_take_profile_for_all(struct lister *lister);
+
 /* What listings read of the debug data (enum debug_need), for program_prepare(). */
 unsigned lister_needs(const struct lister *lister);
 

@@ -128,6 +128,8 @@ void listing_add_sources(struct listing *listing, unsigned worker, struct arena 
 	const struct function *function = &listing->function;
 	bool has_lines = false;
 
+	table_reserve(&tree.nodes, function->insn_count / 2);
+	table_reserve(&tree.frames, function->insn_count / 8);
 	for (uint32_t i = 0; image_debuginfo(function->image) && i < function->part_count; i++)
 		has_lines |= add_part(listing, &tree, &function->parts[i], worker);
 	if (has_lines) {
