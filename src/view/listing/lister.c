@@ -101,7 +101,8 @@ static void read_sampled_modules(struct lister *lister)
 	for (size_t i = 0; i < study->profile.hit_count; i++)
 		modules[study->profile.hits[i].key.place.module] = true;
 	for (uint32_t module = 0; module < study->program.slots.count; module++)
-		modules[module] &= filter_admits_module(&study->filter, program_module(&study->program, module));
+		modules[module] &=
+			filter_admits_module(&study->filter, program_module(&study->program, module));
 	program_prepare(&study->program, modules, lister_needs(lister));
 	free(modules);
 }
