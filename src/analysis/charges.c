@@ -1,7 +1,7 @@
 #include "analysis/charges.h"
 
 #include "analysis/paths.h"
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 
 /* Neighbours share a unit's types, so one worker takes several. */
 enum { SUBJECTS_IN_A_JOB = 8 };

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "base/once.h"
+#include "base/threads/once.h"
 #include "debuginfo/debuginfo.h"
 #include "isa/isa.h"
 

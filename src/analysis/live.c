@@ -74,7 +74,7 @@ bool live_read(struct live *live)
 	while (!live->has_ended && now() < start + LONGEST_READ) {
 		if (counting_step(live->counting))
 			continue;
-		live->has_ended = !recording_is_dry(&study->recording);
+		live->has_ended = !recording_awaits_input(&study->recording);
 		break;
 	}
 	program_follow(&study->program);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/listed_ids.h"
 
 struct image_slot {

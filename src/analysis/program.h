@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/image.h"
-#include "base/progress.h"
+#include "base/threads/progress.h"
 #include "profile/locator.h"
 
 /* A place with its meaning. */

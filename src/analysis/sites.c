@@ -1,6 +1,6 @@
 #include "analysis/sites.h"
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/profile.h"
 
 enum { SITES_IN_A_JOB = 512 };
@@ -32,7 +32,7 @@ void sites_deinit(struct sites *sites)
 static void expand_frames(struct site *site, const struct frame *innermost, struct arena *arena)
 {
 	struct site *frames = arena_array(arena, struct site, innermost->depth + 1);
-	struct source_place line = site->line;
+	struct source_location line = site->line;
 	uint32_t count = 0;
 
 	for (const struct frame *frame = innermost; frame; line = frame->call, frame = frame->caller, count++)
@@ -46,7 +46,7 @@ static void locate(struct resolution *resolution, const struct ordered_site *ord
 		   unsigned worker)
 {
 	struct debuginfo *debuginfo = image_debuginfo(order[0].site->spot.image);
-	struct source_place lines[SITES_IN_A_JOB] = { 0 };
+	struct source_location lines[SITES_IN_A_JOB] = { 0 };
 	const struct frame *frames[SITES_IN_A_JOB] = { 0 };
 	uint64_t addresses[SITES_IN_A_JOB];
 

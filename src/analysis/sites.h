@@ -9,7 +9,7 @@
 struct site {
 	struct place place;
 	struct spot spot;
-	struct source_place line; /* the innermost */
+	struct source_location line; /* the innermost */
 	const struct frame *inlined; /* set in the members of `frames` but the last */
 
 	/*

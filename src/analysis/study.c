@@ -6,10 +6,10 @@
 #include "analysis/stacks/repair_profile.h"
 #include "analysis/symbol_names.h"
 #include "analysis/unwinder.h"
-#include "base/parallel.h"
 #include "base/text.h"
-#include "isa/elf_abi.h"
-#include "perfdata/features.h"
+#include "base/threads/parallel.h"
+#include "isa/elf/abi.h"
+#include "perfdata/header/features.h"
 #include "perfdata/unsampled.h"
 #include "profile/listed_ids.h"
 
@@ -68,9 +68,9 @@ struct error *study_open(struct study *study, const struct study_options *option
 			 struct progress *progress)
 {
 	*study = (struct study){ .options = *options };
-	struct error *error = inputs_add(&study->inputs, options->input, warnings);
+	struct error *error = recording_paths_add(&study->inputs, options->input, warnings);
 	for (size_t i = 0; i < options->more_input_count && !error; i++)
-		error = inputs_add(&study->inputs, options->more_inputs[i], warnings);
+		error = recording_paths_add(&study->inputs, options->more_inputs[i], warnings);
 	if (!error && options->filter.times && strchr(options->filter.times, '%'))
 		error = study_require_one_recording(study, "--time with percentages");
 	if (!error)
@@ -101,7 +101,7 @@ void study_close(struct study *study)
 	}
 	if (study->recording.path)
 		recording_close(&study->recording);
-	inputs_deinit(&study->inputs);
+	recording_paths_deinit(&study->inputs);
 }
 
 void study_warn_of_faults(const struct study *study)

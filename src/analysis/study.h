@@ -3,7 +3,7 @@
 
 #include "analysis/program.h"
 #include "analysis/types/typer.h"
-#include "perfdata/inputs.h"
+#include "perfdata/paths.h"
 #include "profile/counting.h"
 
 struct study_options {
@@ -31,7 +31,7 @@ struct study {
 
 	/* Private. */
 	struct binary_finder *finder;
-	struct inputs inputs;
+	struct recording_paths inputs;
 };
 
 /* Reads the header. Close the study whether or not this fails. */

@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "binary/demangle.h"
-#include "binary/source_names.h"
+#include "binary/symbols/demangle.h"
+#include "binary/symbols/source_names.h"
 #include "debuginfo/types/type.h"
 
 /* Compares the forms of a name with a list, or with one name. */

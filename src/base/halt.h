@@ -1,6 +1,6 @@
 /*
  * The end of the program, from any thread, where there is no caller to hand an error to: memory has run out,
- * or a mapped file has gone. No half-written file is left, since those have no name yet (see whole_file.h).
+ * or a mapped file has gone. No half-written file is left, since those have no name yet (see atomic_file.h).
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 #include "base/sort.h"
-#include "binary/btf_file.h"
-#include "binary/kernel.h"
-#include "binary/search.h"
+#include "binary/kernel/btf_file.h"
+#include "binary/kernel/kernel.h"
+#include "binary/search/search.h"
 
 /* As in perf, --symfs moves the cache too. */
 char *binary_cache_folder(const struct binary_search *search)

@@ -11,9 +11,9 @@
 
 #include "base/arena.h"
 #include "base/build_id.h"
-#include "base/input_files.h"
+#include "base/io/input_files.h"
 #include "base/warnings.h"
-#include "binary/elf_abi.h"
+#include "binary/elf/abi.h"
 #include "binary/request.h"
 
 /* Where to look, and what is known of the machine that recorded. Any string may be NULL. */
@@ -93,17 +93,17 @@ NEVER_NULL struct binary *binary_reject(struct binary *binary, const char *why);
 struct build_id binary_build_id(const struct binary *binary);
 
 /* A file that a binary was read from. A search folder serves it as ".build-id/12/3456/NAME". */
-struct binary_piece {
+struct binary_cache_file {
 	const char *name;
 	struct span bytes;
 	struct timespec modified; /* zero if it is no file's */
 	mode_t mode; /* 0, which is for the owner alone, if it is no file's */
 };
 
-enum { BINARY_PIECES_MAX = 3 };
+enum { BINARY_CACHE_FILES_MAX = 3 };
 
 /* Stores at most `room`, and returns how many. None for a binary that was recorded without a build id. */
-size_t binary_pieces(struct binary *binary, struct binary_piece *pieces, size_t room);
+size_t binary_cache_files(struct binary *binary, struct binary_cache_file *pieces, size_t room);
 
 struct binary_format {
 	uint16_t machine; /* of ELF; 0 if no file says */

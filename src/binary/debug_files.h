@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/elf/file.h"
 
 /* The file that the bytes come from, or NULL. */
 const struct elf_file *binary_code_file(const struct binary *binary);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "binary/debug_files.h"
-#include "binary/symbol_table.h"
+#include "binary/symbols/table.h"
 
 struct binary_finder {
 	const struct binary_search *search;

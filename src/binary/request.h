@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "binary/origin.h"
+#include "binary/search/origin.h"
 
 enum binary_kind {
 	BINARY_FILE, /* a program or a library */

@@ -36,12 +36,12 @@ static void tell_of(struct buffer *out, const struct archive *archive, const cha
 
 static struct error *pack(struct session *session, struct settings *settings, const char *path)
 {
-	struct whole_file file;
+	struct atomic_file file;
 	struct archive archive;
 	struct error *error;
 
 	if (text_equal(path, "-"))
-		whole_file_open_output(&file);
+		atomic_file_open_stdout(&file);
 	else if ((error = output_file_open(&file, path, &session->study)))
 		return error;
 	bool is_regular = file.temporary;

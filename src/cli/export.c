@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output_file.h"
-#include "perfdata/pmu.h"
+#include "perfdata/header/pmu.h"
 #include "render/export/formats.h"
 #include "view/report/plan.h"
 
@@ -90,13 +90,13 @@ static struct error *write_file(struct session *session, const struct settings *
 				const struct format *format)
 {
 	struct buffer bytes = { 0 };
-	struct whole_file file;
+	struct atomic_file file;
 	struct error *error = output_file_open(&file, settings->output, &session->study);
 
 	if (error)
 		return error;
 	if (!(error = make_file(session, settings, format, &bytes)))
-		error = whole_file_write(&file, bytes.data, bytes.size);
+		error = atomic_file_write(&file, bytes.data, bytes.size);
 	buffer_deinit(&bytes);
 	return output_file_close(&file, &session->study, error);
 }

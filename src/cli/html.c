@@ -41,13 +41,13 @@ static struct error *make_page(struct session *session, const struct settings *s
 static struct error *write_page(struct session *session, const struct settings *settings)
 {
 	struct buffer text = { 0 };
-	struct whole_file file;
+	struct atomic_file file;
 	struct error *error = output_file_open(&file, settings->output, &session->study);
 
 	if (error)
 		return error;
 	if (!(error = make_page(session, settings, &text)))
-		error = whole_file_write(&file, text.data, text.size);
+		error = atomic_file_write(&file, text.data, text.size);
 	buffer_deinit(&text);
 	return output_file_close(&file, &session->study, error);
 }

@@ -1,7 +1,7 @@
 #include "cli/listing_options.h"
 
-#include "debuginfo/sources.h"
-#include "isa/disassembler.h"
+#include "debuginfo/sources/sources.h"
+#include "isa/text/disassembler.h"
 
 const struct option source_options[] = {
 	{ 0, "prefix", OPTION_TEXT, offsetof(struct source_search, prefix), "DIR",

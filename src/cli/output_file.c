@@ -6,7 +6,7 @@
 
 #include "analysis/study_inputs.h"
 #include "base/text.h"
-#include "binary/elf_file.h"
+#include "binary/elf/file.h"
 
 static bool is_elf(const char *path)
 {
@@ -69,25 +69,25 @@ static struct error *check_replaceable(const char *path, const struct input_file
 		    : NULL;
 }
 
-struct error *output_file_open(struct whole_file *file, const char *path, const struct study *study)
+struct error *output_file_open(struct atomic_file *file, const char *path, const struct study *study)
 {
 	struct input_files inputs = { 0 };
 
 	study_list_named_inputs(study, &inputs);
 	struct error *error = check_replaceable(path, &inputs);
 	input_files_deinit(&inputs);
-	return error ? error : whole_file_open(file, path);
+	return error ? error : atomic_file_open(file, path);
 }
 
-struct error *output_file_close(struct whole_file *file, const struct study *study, struct error *failure)
+struct error *output_file_close(struct atomic_file *file, const struct study *study, struct error *failure)
 {
 	struct input_files inputs = { 0 };
 
 	if (!failure && file->temporary) {
 		study_list_inputs(study, &inputs);
 		failure = check_replaceable(file->path, &inputs);
-		whole_file_limit_mode(file, &inputs);
+		atomic_file_limit_mode(file, &inputs);
 	}
 	input_files_deinit(&inputs);
-	return whole_file_close(file, failure);
+	return atomic_file_close(file, failure);
 }

@@ -5,10 +5,11 @@
 #pragma once
 
 #include "analysis/study.h"
-#include "base/whole_file.h"
+#include "base/io/atomic_file.h"
 
-MUST_USE struct error *output_file_open(struct whole_file *file, const char *path, const struct study *study);
+MUST_USE struct error *output_file_open(struct atomic_file *file, const char *path,
+					const struct study *study);
 
-/* As whole_file_close(). Only now is it known which files the study has read. */
-MUST_USE struct error *output_file_close(struct whole_file *file, const struct study *study,
+/* As atomic_file_close(). Only now is it known which files the study has read. */
+MUST_USE struct error *output_file_close(struct atomic_file *file, const struct study *study,
 					 struct error *failure);

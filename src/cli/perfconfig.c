@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
 
 #define BLANKS " \t"

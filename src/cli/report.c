@@ -1,7 +1,7 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/listing_options.h"
-#include "perfdata/pmu.h"
+#include "perfdata/header/pmu.h"
 #include "render/about.h"
 #include "render/listing_text.h"
 #include "render/report_json.h"

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "record/build_cache.h"
 #include "record/destination.h"
-#include "record/perf.h"
-#include "record/sampler.h"
+#include "record/perf/perf.h"
+#include "record/ptrace/sampler.h"
 #include "render/escape.h"
 
 struct settings {
@@ -49,7 +49,7 @@ static void announce(const struct session *session, const char *what, const char
 static struct error *record(struct session *session, const struct settings *settings)
 {
 	struct record_request request = settings->request;
-	struct perf_way way;
+	struct perf_method way;
 	struct error *refusal = NULL;
 
 	request.buildid_dir = session->study_options.search.buildid_dir;
@@ -75,7 +75,7 @@ static struct error *check(const struct settings *settings)
 		return error_usage("name a command to record: hotlens run -- ./program");
 	if (!text_equal(sampler, "auto") && !text_equal(sampler, "perf") && !text_equal(sampler, "ptrace"))
 		return error_usage("--sampler %s: write perf, ptrace or auto", sampler);
-	struct error *error = request_check(&settings->request);
+	struct error *error = record_request_check(&settings->request);
 	return error ? error : destination_check(&settings->request);
 }
 

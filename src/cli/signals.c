@@ -1,7 +1,7 @@
 #include "cli/signals.h"
 
-#include "base/file.h"
 #include "base/halt.h"
+#include "base/io/file.h"
 #include "render/escape.h"
 
 /* The fault is in a read of an input, and so never inside the allocator, which may therefore be used. */

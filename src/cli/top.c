@@ -5,8 +5,8 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/listing_options.h"
-#include "record/feed.h"
-#include "record/perf.h"
+#include "record/perf/perf.h"
+#include "record/perf/pipe.h"
 #include "render/listing_text.h"
 #include "render/report_text.h"
 #include "render/tui/terminal.h"
@@ -104,7 +104,7 @@ static struct error *complete(struct settings *settings)
 	return settings->is_browser ? terminal_check() : NULL;
 }
 
-static struct error *start_perf(struct feed *feed, const struct settings *settings)
+static struct error *start_perf(struct perf_pipe *perf, const struct settings *settings)
 {
 	struct words_given words = { 0 };
 	struct arena arena = { 0 };
@@ -133,7 +133,7 @@ static struct error *start_perf(struct feed *feed, const struct settings *settin
 	vec_for_each (word, &settings->command)
 		vec_push(&words, *word);
 	vec_push(&words, NULL);
-	struct error *error = feed_start(feed, words.items, !settings->is_text);
+	struct error *error = perf_pipe_start(perf, words.items, !settings->is_text);
 	vec_deinit(&words);
 	arena_deinit(&arena);
 	return error;
@@ -223,14 +223,14 @@ static struct error *run(struct session *session, const struct settings *setting
 {
 	struct buffer messages = { 0 };
 	struct explorer explorer;
-	struct feed feed;
-	struct error *error = start_perf(&feed, settings);
+	struct perf_pipe perf;
+	struct error *error = start_perf(&perf, settings);
 
 	if (error)
 		return error;
 	session->study_options.input = "the recording";
 	session->has_study = true;
-	error = study_open_pipe(&session->study, feed.recording, &session->study_options, &session->warnings,
+	error = study_open_pipe(&session->study, perf.recording, &session->study_options, &session->warnings,
 				&session->meter.progress);
 	bool is_barren = error && !study_header(&session->study)->events.count;
 	if (!error) {
@@ -239,7 +239,7 @@ static struct error *run(struct session *session, const struct settings *setting
 			error = watch(session, settings, &explorer, &is_barren);
 		explorer_deinit(&explorer);
 	}
-	int code = feed_stop(&feed, &messages);
+	int code = perf_pipe_stop(&perf, &messages);
 	fwrite(buffer_string(&messages), 1, messages.size, stderr);
 	buffer_deinit(&messages);
 	if (!is_barren || !code)

@@ -32,7 +32,7 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	units_deinit(debuginfo);
 	lines_deinit(debuginfo);
 	go_frames_destroy(debuginfo->go);
-	for (struct worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
+	for (struct debuginfo_worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
 	     worker++) {
 		table_deinit(&worker->function_names);
 		scope_finder_deinit(&worker->scopes);
@@ -138,7 +138,7 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 }
 
 void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
-		      struct source_place *lines, const struct frame **frames)
+		      struct source_location *lines, const struct frame **frames)
 {
 	if (lines)
 		locate_lines(debuginfo, addresses, count, lines);
@@ -146,9 +146,9 @@ void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64
 		locate_frames(debuginfo, worker, addresses, count, frames);
 }
 
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address)
+struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address)
 {
-	struct source_place place;
+	struct source_location place;
 
 	locate_lines(debuginfo, &address, 1, &place);
 	return place;

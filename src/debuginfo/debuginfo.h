@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/name_forms.h"
+#include "base/naming/forms.h"
 #include "binary/binary.h"
 
 /* One for each distinct path in a debuginfo, so files can be compared as pointers. */
@@ -15,7 +15,7 @@ struct source_file {
 	uint8_t md5[16];
 };
 
-struct source_place {
+struct source_location {
 	const struct source_file *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown, or if the compiler made the code up */
 };
@@ -25,7 +25,7 @@ struct frame {
 	const struct frame *caller; /* what this is inlined into; NULL for the body */
 	const char *name; /* with namespaces and classes, without parameters */
 	const char *linkage_name; /* may be NULL */
-	struct source_place call; /* where `caller` calls it */
+	struct source_location call; /* where `caller` calls it */
 	unsigned depth; /* 0 for the body */
 	enum name_style style; /* of `name` */
 };
@@ -51,17 +51,17 @@ void debuginfo_close(struct debuginfo *debuginfo);
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads);
 
 /* The innermost line, as addr2line gives it. */
-struct source_place debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address);
+struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address);
 
 /* The innermost frame, or NULL. */
 const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
 
 /* Both for each of `addresses`, which ascend; far cheaper than a call each. Either output may be NULL. */
 void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
-		      struct source_place *lines, const struct frame **frames);
+		      struct source_location *lines, const struct frame **frames);
 
 /* Where a frame's function is declared. */
-struct source_place debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
+struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
 
 /* The file at `path` would also be found at `name`, counted from the DWARF file's folder. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);

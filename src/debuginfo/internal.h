@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "debuginfo/dwarf/scopes.h"
-#include "debuginfo/go_frames.h"
-#include "debuginfo/line_table.h"
+#include "debuginfo/frames/go.h"
+#include "debuginfo/lines/table.h"
 #include "debuginfo/units.h"
 
-struct worker {
+struct debuginfo_worker {
 	struct arena memory;
 	struct scope_finder scopes;
 	struct table function_names; /* see frame_names.c */
@@ -27,10 +27,10 @@ struct function_index {
 };
 
 /* Every frame is the start of one of these. */
-struct known_frame {
+struct declared_frame {
 	struct frame frame;
 	struct die die; /* with no unit if the frame is not from DWARF */
-	struct source_place declared; /* only then */
+	struct source_location declared; /* only then */
 };
 
 struct unit {
@@ -67,7 +67,7 @@ struct debuginfo {
 	VEC(struct line_table *) all_lines;
 	struct range_map line_ranges; /* to places in `all_lines` */
 
-	struct worker workers[MAX_THREADS];
+	struct debuginfo_worker workers[MAX_THREADS];
 };
 
 /* units.c */
@@ -112,9 +112,9 @@ bool index_all_lines(struct debuginfo *debuginfo);
 
 /* The two halves of debuginfo_locate(), in lines.c and frames.c. */
 void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
-		  struct source_place *places);
+		  struct source_location *places);
 void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
 		   const struct frame **frames);
 
 /* frame_names.c: gives a frame the names of a subprogram. */
-void name_frame(struct worker *worker, const struct die *function, struct frame *frame);
+void name_frame(struct debuginfo_worker *worker, const struct die *function, struct frame *frame);

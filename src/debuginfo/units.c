@@ -137,18 +137,18 @@ struct dwarf_unit *debuginfo_unit(struct debuginfo *debuginfo, size_t index)
 			   : &dwarf_file_units(&debuginfo->shared, &shared)[index - own];
 }
 
-struct source_place declared_place(struct debuginfo *debuginfo, const struct attributes *attributes)
+struct source_location declared_place(struct debuginfo *debuginfo, const struct attributes *attributes)
 {
-	const struct value *file = attribute(attributes, AT_DECL_FILE);
+	const struct attribute_value *file = attribute(attributes, AT_DECL_FILE);
 
 	if (!file)
-		return (struct source_place){ 0 };
+		return (struct source_location){ 0 };
 	struct line_table *lines = lines_of(debuginfo, file->unit);
-	return (struct source_place){ lines ? line_table_file(lines, file->number) : NULL,
-				      attribute_number(attributes, AT_DECL_LINE, 0) };
+	return (struct source_location){ lines ? line_table_file(lines, file->number) : NULL,
+					 attribute_number(attributes, AT_DECL_LINE, 0) };
 }
 
-struct source_place debuginfo_declaration(struct debuginfo *debuginfo, const struct die *die)
+struct source_location debuginfo_declaration(struct debuginfo *debuginfo, const struct die *die)
 {
 	struct attributes attributes;
 

@@ -1,7 +1,7 @@
 /* The tables that isa_for_elf() and isa_for_name() choose among, and what they share. */
 #pragma once
 
-#include "isa/disassembler.h"
+#include "isa/text/disassembler.h"
 
 /* capstone's numbers, plus one, which are the same in its versions 4 and 5. */
 enum capstone_architecture {
@@ -28,7 +28,7 @@ enum capstone_mode {
 };
 
 /* How the back ends are asked for an encoding's text. Any string but the first may be NULL. */
-struct spelling {
+struct isa_syntax {
 	const char *triple; /* as in the name of a cross objdump */
 	const char *llvm_target, *llvm_triple, *llvm_cpu, *llvm_features; /* those that LLVM 14 knows */
 	const char *objdump_machine, *objdump_options;

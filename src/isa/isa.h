@@ -8,7 +8,7 @@
 
 struct binary;
 struct insn_walk;
-struct spelling;
+struct isa_syntax;
 
 /* How functions are called. Lists of registers end with REG_NONE. */
 struct abi {
@@ -51,7 +51,7 @@ struct isa {
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	uint16_t thread_offset_bias; /* what __tls_get_addr() adds to the offset that it is given */
 	struct abi abi;
-	const struct spelling *spelling, *second_spelling; /* the disassembler's business */
+	const struct isa_syntax *spelling, *second_spelling; /* the disassembler's business */
 
 	/*
 	 * What the table pointer holds throughout a binary's code, whatever instructions seem to put in it; 0

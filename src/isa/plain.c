@@ -1,7 +1,7 @@
 /* The rest of Linux's architectures. Their code is cut into words, and a back end gives each its text. */
 #include "base/elf_numbers.h"
 #include "isa/architectures.h"
-#include "isa/patterns.h"
+#include "isa/decoding/patterns.h"
 
 const uint8_t isa_no_registers[] = { REG_NONE };
 
@@ -42,7 +42,8 @@ enum { LITTLE, BIG };
 			.perf_register = perf_register, .name = name_, .elf_machine = machine, \
 			.pointer_size = word, .alignment = unit, .big_endian = order, .decode = decode, \
 			.mnemonic_name = mnemonic_name, \
-			.spelling = &(const struct spelling){ .big_endian = order, .triple = __VA_ARGS__ }, \
+			.spelling = \
+				&(const struct isa_syntax){ .big_endian = order, .triple = __VA_ARGS__ }, \
 	}
 
 #define MIPS(bits) \

@@ -289,7 +289,7 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 	struct stream *stream = NULL;
 
 	while (!recording->failure && (stream = stream_to_read(recording)) && !stream_read(stream, chunk)) {
-		if (recording_is_dry(recording))
+		if (recording_awaits_input(recording))
 			return false;
 		stream->is_done = true;
 		stream = NULL;

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/warnings.h"
-#include "perfdata/rewriter.h"
-#include "perfdata/sections.h"
-#include "perfdata/throttling.h"
+#include "perfdata/header/sections.h"
+#include "perfdata/reading/rewriter.h"
+#include "perfdata/reading/throttling.h"
 
 /* What was met so far. */
 struct record_counts {
@@ -75,7 +75,7 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 void recording_go_live(struct recording *recording);
 
 /* Whether that is why reading has stopped. */
-static inline bool recording_is_dry(const struct recording *recording)
+static inline bool recording_awaits_input(const struct recording *recording)
 {
 	return recording->streams.items && recording->streams.items[0].is_dry && !recording->failure;
 }

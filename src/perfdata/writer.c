@@ -67,22 +67,23 @@ static void end_record(struct buffer *out, size_t start)
 	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof size);
 }
 
-static void flush(struct writer *writer)
+static void flush(struct recording_writer *writer)
 {
 	if (!writer->failure)
-		writer->failure = whole_file_write(&writer->file, writer->pending.data, writer->pending.size);
+		writer->failure =
+			atomic_file_write(&writer->file, writer->pending.data, writer->pending.size);
 	writer->pending.size = 0;
 }
 
 /* Records come in time order, so a reader need not keep any across the end of a round. */
-static void end_round(struct writer *writer)
+static void end_round(struct recording_writer *writer)
 {
 	end_record(&writer->pending, begin_record(&writer->pending, RECORD_FINISHED_ROUND, 0));
 	writer->data_size += writer->pending.size;
 	flush(writer);
 }
 
-static void put_origin(struct buffer *out, struct origin origin)
+static void put_origin(struct buffer *out, struct sample_id origin)
 {
 	put_u32(out, origin.pid);
 	put_u32(out, origin.tid);
@@ -91,24 +92,24 @@ static void put_origin(struct buffer *out, struct origin origin)
 	put_u32(out, 0);
 }
 
-static void end_with_origin(struct writer *writer, size_t start, struct origin origin)
+static void end_with_origin(struct recording_writer *writer, size_t start, struct sample_id origin)
 {
 	put_origin(&writer->pending, origin);
 	end_record(&writer->pending, start);
 }
 
-struct error *writer_open(struct writer *writer, const char *path, struct written_event event)
+struct error *writer_open(struct recording_writer *writer, const char *path, struct written_event event)
 {
-	*writer = (struct writer){ .event = event };
-	struct error *error = whole_file_open(&writer->file, path);
+	*writer = (struct recording_writer){ .event = event };
+	struct error *error = atomic_file_open(&writer->file, path);
 
 	if (!error && lseek(writer->file.descriptor, sizeof(struct preamble), SEEK_SET) < 0)
-		return whole_file_close(&writer->file, error_errno("cannot write a recording to %s", path));
+		return atomic_file_close(&writer->file, error_errno("cannot write a recording to %s", path));
 	return error;
 }
 
-static void put_task(struct writer *writer, uint32_t type, struct origin origin, uint32_t parent_pid,
-		     uint32_t parent_tid)
+static void put_task(struct recording_writer *writer, uint32_t type, struct sample_id origin,
+		     uint32_t parent_pid, uint32_t parent_tid)
 {
 	size_t start = begin_record(&writer->pending, type, 0);
 
@@ -118,17 +119,17 @@ static void put_task(struct writer *writer, uint32_t type, struct origin origin,
 	end_with_origin(writer, start, origin);
 }
 
-void writer_fork(struct writer *writer, struct origin child, uint32_t parent)
+void writer_fork(struct recording_writer *writer, struct sample_id child, uint32_t parent)
 {
 	put_task(writer, RECORD_FORK, child, parent, parent);
 }
 
-void writer_exit(struct writer *writer, struct origin origin)
+void writer_exit(struct recording_writer *writer, struct sample_id origin)
 {
 	put_task(writer, RECORD_EXIT, origin, origin.pid, origin.tid);
 }
 
-void writer_name(struct writer *writer, struct origin origin, const char *name, bool is_exec)
+void writer_name(struct recording_writer *writer, struct sample_id origin, const char *name, bool is_exec)
 {
 	size_t start = begin_record(&writer->pending, RECORD_COMM, is_exec ? MISC_COMM_EXEC : 0);
 
@@ -139,7 +140,8 @@ void writer_name(struct writer *writer, struct origin origin, const char *name, 
 }
 
 /* A build id takes the place of the device and inode: a path may stand for several builds in one run. */
-void writer_mapping(struct writer *writer, struct origin origin, const struct written_mapping *mapping)
+void writer_mapping(struct recording_writer *writer, struct sample_id origin,
+		    const struct written_mapping *mapping)
 {
 	struct buffer *out = &writer->pending;
 	size_t start = begin_record(out, RECORD_MMAP2,
@@ -166,7 +168,8 @@ void writer_mapping(struct writer *writer, struct origin origin, const struct wr
 	end_with_origin(writer, start, origin);
 }
 
-void writer_sample(struct writer *writer, struct origin origin, const struct written_sample *sample)
+void writer_sample(struct recording_writer *writer, struct sample_id origin,
+		   const struct written_sample *sample)
 {
 	struct buffer *out = &writer->pending;
 	size_t start = begin_record(out, RECORD_SAMPLE, MODE_USER);
@@ -194,7 +197,7 @@ void writer_sample(struct writer *writer, struct origin origin, const struct wri
 		end_round(writer);
 }
 
-void writer_build_id(struct writer *writer, const char *path, const struct build_id *id)
+void writer_build_id(struct recording_writer *writer, const char *path, const struct build_id *id)
 {
 	struct buffer *out = &writer->build_ids;
 	size_t start = begin_record(out, 0, MODE_USER | MISC_BUILD_ID_SIZE);
@@ -233,7 +236,8 @@ static struct perf_event_attr attr_of(const struct written_event *event)
 	};
 }
 
-static void describe_run(const struct writer *writer, const char *const *command, struct buffer *features)
+static void describe_run(const struct recording_writer *writer, const char *const *command,
+			 struct buffer *features)
 {
 	struct perf_event_attr attr = attr_of(&writer->event);
 	struct buffer *events = &features[FEATURE_EVENT_DESCRIPTIONS];
@@ -262,7 +266,7 @@ static void describe_run(const struct writer *writer, const char *const *command
 }
 
 /* After the records: where each feature lies, and then the features, which this frees. */
-static void put_features(struct writer *writer, struct buffer *features, struct preamble *preamble)
+static void put_features(struct recording_writer *writer, struct buffer *features, struct preamble *preamble)
 {
 	const unsigned bits = 8 * sizeof *preamble->features;
 	uint64_t offset = sizeof *preamble + writer->data_size;
@@ -283,7 +287,7 @@ static void put_features(struct writer *writer, struct buffer *features, struct 
 	flush(writer);
 }
 
-struct error *writer_finish(struct writer *writer, const char *const *command)
+struct error *writer_finish(struct recording_writer *writer, const char *const *command)
 {
 	struct buffer features[FEATURE_COUNT] = { [FEATURE_BUILD_ID] = writer->build_ids };
 	const size_t header_size = offsetof(struct preamble, attr);

@@ -8,8 +8,8 @@
 
 #include "base/buffer.h"
 #include "base/build_id.h"
+#include "base/io/atomic_file.h"
 #include "base/vec.h"
-#include "base/whole_file.h"
 
 /* What every sample holds besides its address, thread, time, processor and period. */
 struct written_event {
@@ -19,7 +19,7 @@ struct written_event {
 };
 
 /* Whom a record is about, when, and where. */
-struct origin {
+struct sample_id {
 	uint32_t pid, tid;
 	uint64_t time;
 	uint32_t processor;
@@ -41,8 +41,8 @@ struct written_sample {
 	bool is_32_bit;
 };
 
-struct writer {
-	struct whole_file file;
+struct recording_writer {
+	struct atomic_file file;
 	struct written_event event;
 	uint64_t sample_count;
 
@@ -52,16 +52,19 @@ struct writer {
 	struct error *failure; /* the first; nothing is written after it */
 };
 
-MUST_USE struct error *writer_open(struct writer *writer, const char *path, struct written_event event);
+MUST_USE struct error *writer_open(struct recording_writer *writer, const char *path,
+				   struct written_event event);
 
-void writer_fork(struct writer *writer, struct origin child, uint32_t parent);
-void writer_exit(struct writer *writer, struct origin origin);
-void writer_name(struct writer *writer, struct origin origin, const char *name, bool is_exec);
-void writer_mapping(struct writer *writer, struct origin origin, const struct written_mapping *mapping);
-void writer_sample(struct writer *writer, struct origin origin, const struct written_sample *sample);
+void writer_fork(struct recording_writer *writer, struct sample_id child, uint32_t parent);
+void writer_exit(struct recording_writer *writer, struct sample_id origin);
+void writer_name(struct recording_writer *writer, struct sample_id origin, const char *name, bool is_exec);
+void writer_mapping(struct recording_writer *writer, struct sample_id origin,
+		    const struct written_mapping *mapping);
+void writer_sample(struct recording_writer *writer, struct sample_id origin,
+		   const struct written_sample *sample);
 
 /* Adds a binary to the header's list. */
-void writer_build_id(struct writer *writer, const char *path, const struct build_id *id);
+void writer_build_id(struct recording_writer *writer, const char *path, const struct build_id *id);
 
 /* Writes the rest, and frees all but `file`, which the caller closes. `command` ends with NULL. */
-MUST_USE struct error *writer_finish(struct writer *writer, const char *const *command);
+MUST_USE struct error *writer_finish(struct recording_writer *writer, const char *const *command);

@@ -1,8 +1,8 @@
 #include "profile/branches.h"
 
-#include "base/parallel.h"
 #include "base/text.h"
-#include "perfdata/features.h"
+#include "base/threads/parallel.h"
+#include "perfdata/header/features.h"
 
 enum {
 	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */

@@ -1,6 +1,6 @@
 #include "profile/copied_code.h"
 
-#include "binary/side_files.h"
+#include "binary/jit/file.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -41,10 +41,10 @@ static struct mapping part_of(const struct mapping *file, struct range addresses
 static bool has_jit_compiler(const struct machine *machine, const struct process *process,
 			     const struct mapping *anonymous)
 {
-	struct side_file map = side_file_open(machine->finder, request_of(machine, anonymous));
+	struct jit_file map = jit_file_open(machine->finder, request_of(machine, anonymous));
 	bool has_map = map.path;
 
-	side_file_close(&map);
+	jit_file_close(&map);
 	return has_map || space_has_own_mappings(&process->jit_code);
 }
 

@@ -1,6 +1,6 @@
 #include "profile/counting.h"
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/branches.h"
 #include "profile/hits.h"
 

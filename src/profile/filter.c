@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
 
 enum { NANOSECOND_DIGITS = 9, NANOSECONDS = 1000000000 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sort.h"
-#include "perfdata/sample.h"
+#include "perfdata/records/sample.h"
 #include "profile/machine.h"
 #include "profile/name_list.h"
 

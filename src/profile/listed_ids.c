@@ -1,7 +1,7 @@
 #include "profile/listed_ids.h"
 
 #include "base/text.h"
-#include "binary/identity.h"
+#include "binary/search/identity.h"
 
 struct listed_id {
 	uint64_t name; /* the address of its interned copy */

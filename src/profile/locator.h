@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/sample.h"
+#include "perfdata/records/sample.h"
 #include "profile/machine.h"
 
 /* Where an address lies. It has no padding, so that it can be part of a table's key. */

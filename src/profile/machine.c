@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "binary/jitdump.h"
+#include "binary/jit/jitdump.h"
 #include "profile/copied_code.h"
 #include "profile/listed_ids.h"
 #include "profile/tasks.h"

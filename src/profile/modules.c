@@ -1,10 +1,10 @@
 #include "profile/modules.h"
 
 #include "base/text.h"
-#include "binary/identity.h"
-#include "binary/jitdump.h"
-#include "binary/placement.h"
-#include "perfdata/features.h"
+#include "binary/jit/jitdump.h"
+#include "binary/search/identity.h"
+#include "binary/search/placement.h"
+#include "perfdata/header/features.h"
 #include "perfdata/unsampled.h"
 #include "profile/listed_ids.h"
 
@@ -199,7 +199,7 @@ static struct known_file *known_file_of(struct modules *modules, const struct bi
 }
 
 /* A perf map or a jitdump is named by a process id. A later process with that id writes over it. */
-static uint32_t add_side_file(struct modules *modules, const struct module *module)
+static uint32_t add_jit_file(struct modules *modules, const struct module *module)
 {
 	uint32_t added = add(modules, module,
 			     hash_mix(module->request.process.started_at, module->request.process.pid));
@@ -266,7 +266,7 @@ struct mapping modules_map_user(struct modules *modules, const struct mmap_recor
 			request->path = intern_made(modules, xasprintf("/tmp/perf-%u.map", mmap->pid));
 			module.name = jit_name(modules, mmap->pid);
 		}
-		mapping.module = mmap->is_code ? add_side_file(modules, &module) : add(modules, &module, 0);
+		mapping.module = mmap->is_code ? add_jit_file(modules, &module) : add(modules, &module, 0);
 	} else if (text_equal(path, UNSAMPLED_PATH)) {
 		request->kind = BINARY_ANONYMOUS;
 		mapping.module = add(modules, &module, 0);
@@ -277,7 +277,7 @@ struct mapping modules_map_user(struct modules *modules, const struct mmap_recor
 		mapping.module = add(modules, &module, request->is_32_bit);
 	} else if (jitdump_is_named(path)) {
 		request->kind = BINARY_JIT;
-		mapping.module = add_side_file(modules, &module);
+		mapping.module = add_jit_file(modules, &module);
 	} else {
 		mapping.module = add_file(modules, &module, mmap->is_code);
 	}

@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "binary/binary.h"
-#include "perfdata/records.h"
+#include "perfdata/records/records.h"
 #include "profile/space.h"
 
 /* Stands for whatever no mapping covers. */

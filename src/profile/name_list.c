@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/file.h"
-#include "base/name_syntax.h"
+#include "base/io/file.h"
+#include "base/naming/syntax.h"
 #include "base/text.h"
 
 #define FILE_PREFIX "file://"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/stream.h"
+#include "perfdata/reading/stream.h"
 #include "profile/machine.h"
 
 /* Looks at about `budget` samples, from all of the chunks. The machine must be ready for them. */

@@ -115,7 +115,7 @@ static void read_batch(struct timeline *timeline)
 
 	while (!timeline->is_at_end && timeline->ripe_bytes <= size) {
 		if (!recording_read(timeline->recording, &chunk, keep_change, timeline)) {
-			if (recording_is_dry(timeline->recording))
+			if (recording_awaits_input(timeline->recording))
 				break;
 			timeline->is_at_end = true;
 			timeline->latest = UINT64_MAX;

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/io/atomic_file.h"
 #include "base/text.h"
-#include "base/whole_file.h"
 #include "binary/debug_files.h"
 #include "perfdata/recording.h"
 
@@ -50,15 +50,15 @@ static bool is_kept(const char *path, const struct elf_file *original, const str
 
 static struct error *write_copy(const char *path, struct span bytes, const struct input_files *inputs)
 {
-	struct whole_file file;
+	struct atomic_file file;
 
 	/* It may be a symbolic link to the original, which must not be written through. */
 	unlink(path);
-	struct error *error = whole_file_open(&file, path);
+	struct error *error = atomic_file_open(&file, path);
 	if (error)
 		return error;
-	whole_file_limit_mode(&file, inputs);
-	return whole_file_close(&file, whole_file_write(&file, bytes.data, bytes.size));
+	atomic_file_limit_mode(&file, inputs);
+	return atomic_file_close(&file, atomic_file_write(&file, bytes.data, bytes.size));
 }
 
 static struct error *keep_file(const char *folder, const char *name, const struct elf_file *original)

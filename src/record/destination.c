@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "perfdata/inputs.h"
+#include "perfdata/paths.h"
 
 static bool is_used_by_command(const struct record_request *request, const struct stat *file)
 {
@@ -82,7 +82,7 @@ struct error *destination_check(const struct record_request *request)
 }
 
 /* The command may have made a file there meanwhile. It stays, and the recording takes a free name. */
-static struct error *step_aside(struct whole_file *file, struct error *reason)
+static struct error *step_aside(struct atomic_file *file, struct error *reason)
 {
 	char *path = NULL;
 
@@ -94,17 +94,17 @@ static struct error *step_aside(struct whole_file *file, struct error *reason)
 	file->path = path;
 	reason = error_append(reason, ". The new recording is %s", path);
 	reason->status = STATUS_FAILED;
-	struct error *error = whole_file_close(file, NULL);
+	struct error *error = atomic_file_close(file, NULL);
 	if (error)
 		error_destroy(reason);
 	return error ? error : reason;
 }
 
-struct error *destination_close(const struct record_request *request, struct whole_file *file,
+struct error *destination_close(const struct record_request *request, struct atomic_file *file,
 				struct error *failure)
 {
 	if (failure)
-		return whole_file_close(file, failure);
+		return atomic_file_close(file, failure);
 	file->mode = S_IRUSR | S_IWUSR;
 	if ((failure = check_path(request, file->path)))
 		return step_aside(file, failure);
@@ -112,5 +112,5 @@ struct error *destination_close(const struct record_request *request, struct who
 	if (is_worth_keeping(file->path) && rename(file->path, old) != 0)
 		failure = error_errno("cannot keep the earlier recording as %s", old);
 	free(old);
-	return failure ? step_aside(file, failure) : whole_file_close(file, NULL);
+	return failure ? step_aside(file, failure) : atomic_file_close(file, NULL);
 }

@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "base/whole_file.h"
+#include "base/io/atomic_file.h"
 #include "record/request.h"
 
 /* Finds out before anything is recorded. */
 MUST_USE struct error *destination_check(const struct record_request *request);
 
 /*
- * As whole_file_close(), for the file at the request's output. Only its owner may read a recording, which
+ * As atomic_file_close(), for the file at the request's output. Only its owner may read a recording, which
  * holds addresses and registers.
  */
-MUST_USE struct error *destination_close(const struct record_request *request, struct whole_file *file,
+MUST_USE struct error *destination_close(const struct record_request *request, struct atomic_file *file,
 					 struct error *failure);

@@ -33,7 +33,7 @@ static bool is_in_path(const char *name)
 	return is_found;
 }
 
-struct error *request_check(const struct record_request *request)
+struct error *record_request_check(const struct record_request *request)
 {
 	const char *name = request->command[0];
 	struct stat status;

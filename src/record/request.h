@@ -16,7 +16,7 @@ struct record_request {
 };
 
 /* Finds out before anything is recorded, or an earlier recording is set aside. */
-MUST_USE struct error *request_check(const struct record_request *request);
+MUST_USE struct error *record_request_check(const struct record_request *request);
 
 /*
  * While the command runs, the signals that would end hotlens are for the command, and the recording is still

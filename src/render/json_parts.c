@@ -8,7 +8,7 @@ void json_tally(struct json *json, struct tally tally)
 	json_count(json, "period", tally.period);
 }
 
-void json_source_place(struct json *json, struct source_place place)
+void json_source_place(struct json *json, struct source_location place)
 {
 	json_string(json, "file", place.file ? place.file->path : NULL);
 	if (place.file)

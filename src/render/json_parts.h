@@ -8,7 +8,7 @@
 void json_tally(struct json *json, struct tally tally);
 
 /* "file" and "line", in the open object; null where unknown. */
-void json_source_place(struct json *json, struct source_place place);
+void json_source_place(struct json *json, struct source_location place);
 
 void json_data_access(struct json *json, const char *key, const struct data_access *access);
 

@@ -41,7 +41,7 @@ static void write_title(const struct page *page, const char *title, double perce
 	buffer_printf(page->out, ": %.2f%%, %" PRIu64 " sample%s", percent, samples, samples == 1 ? "" : "s");
 }
 
-static void write_place(struct buffer *out, const char *before, struct source_place place)
+static void write_place(struct buffer *out, const char *before, struct source_location place)
 {
 	if (!place.file)
 		return;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "render/listing_json.h"
 #include "render/report_text.h"
 

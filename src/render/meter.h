@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "base/progress.h"
+#include "base/threads/progress.h"
 
 struct meter {
 	struct progress progress;

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/child.h"
+#include "base/io/child.h"
 #include "base/text.h"
 #include "base/vec.h"
 

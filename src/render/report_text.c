@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "render/about.h"
 #include "render/call_graph.h"
 #include "render/escape.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
 
 enum { NANOSECONDS = 1000000000 };
 

@@ -1,7 +1,7 @@
 #include "view/access_list.h"
 
 #include "analysis/symbol_names.h"
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "view/listing/notes.h"
 
 /* Neighbours share a unit's types, and some disassemblers are costly to start. */

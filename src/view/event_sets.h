@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "perfdata/header.h"
+#include "perfdata/header/header.h"
 
 /* "cycles", or "anon group { cycles, instructions }" for several. */
 const char *events_title(const struct event *const *events, size_t count, struct arena *arena);

@@ -39,11 +39,11 @@ void labels_add_symbol(struct labels *labels, struct image *image, const struct 
 	((struct symbol_label *)table_insert(&labels->symbols, &symbol, NULL))->image = image;
 }
 
-struct source_place symbol_source(struct image *image, const struct symbol *symbol, unsigned worker)
+struct source_location symbol_source(struct image *image, const struct symbol *symbol, unsigned worker)
 {
 	struct debuginfo *debuginfo = image_debuginfo(image);
 	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, worker, symbol->start) : NULL;
-	struct source_place place = { 0 };
+	struct source_location place = { 0 };
 
 	while (frame && frame->caller)
 		frame = frame->caller;
@@ -130,7 +130,7 @@ static const char *file_by_symbols(const struct symbol_label *one, UNUSED unsign
 
 static const char *file_by_debug_data(const struct symbol_label *one, unsigned worker)
 {
-	struct source_place source = symbol_source(one->image, one->symbol, worker);
+	struct source_location source = symbol_source(one->image, one->symbol, worker);
 
 	return source.file ? source.file->path : file_by_symbols(one, worker);
 }

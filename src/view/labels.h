@@ -28,4 +28,4 @@ const char *labels_path(const struct labels *labels, const char *path);
 const char *labels_symbol_mark(const struct labels *labels, const struct symbol *symbol);
 
 /* Where a function's code begins in the source; no file if that is unknown. */
-struct source_place symbol_source(struct image *image, const struct symbol *symbol, unsigned worker);
+struct source_location symbol_source(struct image *image, const struct symbol *symbol, unsigned worker);

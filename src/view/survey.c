@@ -7,7 +7,7 @@ struct survey_work {
 	struct lister lister;
 	struct charge_cache cache;
 	struct table listed; /* the functions whose accesses are */
-	bool is_listing; /* the errand is for `accesses`, and not for `types` */
+	bool is_listing; /* the job is for `accesses`, and not for `types` */
 	struct type_view types;
 	struct access_list accesses;
 };
@@ -58,7 +58,7 @@ void survey_deinit(struct survey *survey)
 	if (!work)
 		return;
 	survey->is_called_off = true;
-	errand_collect(&survey->errand, true);
+	background_job_collect(&survey->job, true);
 	type_view_deinit(&survey->types);
 	type_view_deinit(&work->types);
 	access_list_deinit(&survey->accesses);
@@ -121,7 +121,7 @@ static void start(struct survey *survey, bool *is_current, bool is_listing)
 		return;
 	*is_current = true;
 	update_twin(survey)->is_listing = is_listing;
-	errand_start(&survey->errand, do_work, survey);
+	background_job_start(&survey->job, do_work, survey);
 }
 
 static void take_types(struct survey *survey)
@@ -134,7 +134,7 @@ static void take_types(struct survey *survey)
 
 bool survey_collect(struct survey *survey)
 {
-	if (!errand_collect(&survey->errand, false))
+	if (!background_job_collect(&survey->job, false))
 		return false;
 	if (survey->work->is_listing) {
 		access_list_adopt(&survey->accesses, &survey->work->accesses);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/errand.h"
+#include "base/threads/background_job.h"
 #include "view/access_list.h"
 #include "view/types/type_view.h"
 
@@ -21,10 +21,10 @@ struct survey {
 	struct type_view types;
 	struct access_list accesses;
 	bool has_accesses;
-	bool types_are_current, accesses_are_current; /* or will be, once the errand is back */
-	struct errand errand;
+	bool types_are_current, accesses_are_current; /* or will be, once the job is back */
+	struct background_job job;
 	atomic_bool is_called_off;
-	struct survey_work *work; /* the errand's, while that is out; NULL until it is first needed */
+	struct survey_work *work; /* the job's, while that is out; NULL until it is first needed */
 };
 
 /* `options` have been checked. */
@@ -34,7 +34,7 @@ void survey_deinit(struct survey *survey);
 /* The study's profile must not change while it is. */
 static inline bool survey_is_busy(const struct survey *survey)
 {
-	return survey->errand.is_out;
+	return survey->job.is_pending;
 }
 
 /* The profile has changed. */

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "isa/disassembler.h"
+#include "isa/text/disassembler.h"
 
 static bool is_register(uint8_t reg)
 {

@@ -2,7 +2,7 @@
  * An ELF file: its headers, symbols, relocations, PLT, unwinding and exception tables, and compressed parts.
  */
 #include "binary/debug_files.h"
-#include "binary/elf_contents.h"
+#include "binary/elf/contents.h"
 #include "fuzz.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, UNUSED size_t room, unsigned seed)

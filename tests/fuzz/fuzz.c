@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "isa/elf_abi.h"
+#include "base/io/file.h"
+#include "isa/elf/abi.h"
 
 /*
  * ASan does not watch the ends of a mapped file, so the linker sends these calls here, where a file is a

@@ -1,5 +1,5 @@
 /* A jitdump file, and the first generations of its code. */
-#include "binary/jitdump.h"
+#include "binary/jit/jitdump.h"
 
 #include "fuzz.h"
 

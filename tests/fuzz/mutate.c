@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "binary/elf_file.h"
+#include "binary/elf/file.h"
 #include "fuzz.h"
 
 enum { STRETCH = 48 };

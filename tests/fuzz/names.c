@@ -1,7 +1,7 @@
 /* A symbol of any language, through demangling and the forms that it is found by. */
-#include "base/name_forms.h"
-#include "binary/demangle.h"
-#include "binary/source_names.h"
+#include "base/naming/forms.h"
+#include "binary/symbols/demangle.h"
+#include "binary/symbols/source_names.h"
 #include "fuzz.h"
 
 static void check_form(UNUSED void *context, const char *form, size_t length)

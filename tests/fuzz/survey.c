@@ -48,7 +48,7 @@ static void survey_symbol(struct binary *binary, const struct symbol *symbol, st
 
 void survey_binary(struct binary *binary)
 {
-	struct binary_piece pieces[BINARY_PIECES_MAX];
+	struct binary_cache_file pieces[BINARY_CACHE_FILES_MAX];
 	struct arena arena = { 0 };
 	size_t count;
 
@@ -62,7 +62,7 @@ void survey_binary(struct binary *binary)
 		fuzz_use_text(sections[i].name);
 		survey_address(binary, sections[i].addresses.start);
 	}
-	for (count = binary_pieces(binary, pieces, ARRAY_SIZE(pieces)); count; count--)
+	for (count = binary_cache_files(binary, pieces, ARRAY_SIZE(pieces)); count; count--)
 		fuzz_use_bytes(pieces[count - 1].bytes);
 	fuzz_use_text(binary_problem(binary));
 	binary_thread_object_at(binary, 0);
@@ -70,7 +70,7 @@ void survey_binary(struct binary *binary)
 	arena_deinit(&arena);
 }
 
-static void use_place(struct source_place place)
+static void use_place(struct source_location place)
 {
 	if (place.file)
 		fuzz_use_text(place.file->path);
@@ -79,7 +79,7 @@ static void use_place(struct source_place place)
 static void survey_lines_of(struct debuginfo *debuginfo, const struct symbol *symbol)
 {
 	uint64_t addresses[ADDRESSES_A_SYMBOL], step = (symbol->end - symbol->start) / ADDRESSES_A_SYMBOL;
-	struct source_place lines[ADDRESSES_A_SYMBOL];
+	struct source_location lines[ADDRESSES_A_SYMBOL];
 	const struct frame *frames[ADDRESSES_A_SYMBOL];
 	size_t count = step ? ADDRESSES_A_SYMBOL : 1;
 

@@ -1,6 +1,6 @@
 #include "analysis/diff/code_pair.h"
 
-#include "analysis/diff/kin.h"
+#include "analysis/diff/symbol_matcher.h"
 
 /* A branch keeps its kind when its condition is turned round, which compilers do freely. */
 static uint64_t kind_of(const struct insn *insn)

@@ -32,7 +32,7 @@ struct error *comparison_open(struct comparison *comparison, const char *const *
 	struct error *error = NULL;
 
 	*comparison = (struct comparison){ .sides = xcalloc(count, sizeof *comparison->sides) };
-	kin_init(&comparison->kin);
+	symbol_matcher_init(&comparison->matcher);
 	for (size_t i = 0; i < count && !error; i++) {
 		struct study_options own = *options;
 
@@ -56,7 +56,7 @@ void comparison_close(struct comparison *comparison)
 	}
 	free(comparison->sides);
 	vec_deinit(&comparison->events);
-	kin_deinit(&comparison->kin);
+	symbol_matcher_deinit(&comparison->matcher);
 	arena_deinit(&comparison->arena);
 }
 
@@ -285,7 +285,7 @@ void comparison_match(struct comparison *comparison, enum match_depth depth)
 {
 	for (struct side *side = comparison->sides + 1; side < comparison->sides + comparison->side_count;
 	     side++) {
-		matching_init(&side->matching, &comparison->sides->study, &side->study, &comparison->kin);
+		matching_init(&side->matching, &comparison->sides->study, &side->study, &comparison->matcher);
 		if (depth != MATCH_FUNCTIONS)
 			matching_align(&side->matching, depth == MATCH_LINES);
 	}

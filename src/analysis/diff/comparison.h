@@ -3,7 +3,7 @@
 
 #include "analysis/diff/change.h"
 #include "analysis/diff/matching.h"
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 
 struct period_sums {
 	double count, sum, squares;
@@ -27,7 +27,7 @@ struct comparison {
 	struct side *sides;
 	uint32_t side_count;
 	VEC(struct event_match) events; /* after comparison_count(): those that all sides recorded */
-	struct kin kin;
+	struct symbol_matcher matcher;
 	struct arena arena;
 };
 

@@ -91,7 +91,8 @@ void identity_add_function(struct identity *identity, const struct site *site)
 		identity_add_text(identity, symbol->raw_name);
 	symbol_stem(&identity->text, image, symbol);
 	identity_add_text(identity, "");
-	identity_add_text(identity, kin_distinction(&identity->comparison->kin, image, symbol));
+	identity_add_text(identity,
+			  symbol_matcher_source_file(&identity->comparison->matcher, image, symbol));
 }
 
 void identity_add_address(struct identity *identity, const struct site *site)

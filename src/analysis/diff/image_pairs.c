@@ -19,7 +19,7 @@ struct keyed {
 
 struct pairing {
 	struct image_pairs *pairs;
-	struct kin *kin;
+	struct symbol_matcher *matcher;
 	struct table by_key;
 };
 
@@ -154,7 +154,7 @@ static struct image *find_old(struct pairing *pairing, struct image *new, enum r
 
 	for (size_t i = 0; round == BY_FUNCTIONS && i < MIN(candidates.count, MOST_COMPARED) && best < 1;
 	     i++) {
-		double likeness = kin_likeness(pairing->kin, new, candidates.items[i].image);
+		double likeness = symbol_matcher_similarity(pairing->matcher, new, candidates.items[i].image);
 
 		if (likeness >= LEAST_LIKENESS && likeness > best) {
 			best = likeness;
@@ -190,9 +190,9 @@ static void pair_with(struct image_pairs *pairs, struct image_pair *pair, struct
 }
 
 void image_pairs_init(struct image_pairs *pairs, const struct program *old, const struct program *new,
-		      struct kin *kin)
+		      struct symbol_matcher *matcher)
 {
-	struct pairing pairing = { pairs, kin, TABLE_OF(struct keyed, key) };
+	struct pairing pairing = { pairs, matcher, TABLE_OF(struct keyed, key) };
 	size_t unpaired = 0;
 
 	pairs->old_count = old->machine->modules.list.count;

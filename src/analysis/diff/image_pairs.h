@@ -1,7 +1,7 @@
 /* Which binary of an old recording each binary of a new one stands for. */
 #pragma once
 
-#include "analysis/diff/kin.h"
+#include "analysis/diff/symbol_matcher.h"
 #include "analysis/program.h"
 
 struct image_pair {
@@ -26,7 +26,7 @@ struct image_pairs {
 
 /* Pairs the binaries that the two programs have opened so far. */
 void image_pairs_init(struct image_pairs *pairs, const struct program *old, const struct program *new,
-		      struct kin *kin);
+		      struct symbol_matcher *matcher);
 void image_pairs_deinit(struct image_pairs *pairs);
 
 struct image_pair image_pairs_of_new(const struct image_pairs *pairs, struct image *new);

@@ -2,8 +2,8 @@
 
 #include "analysis/diff/code_pair.h"
 #include "analysis/subjects.h"
-#include "base/parallel.h"
 #include "base/text.h"
+#include "base/threads/parallel.h"
 
 /* Fewer aligned instructions in a row are chance, and say nothing of lines. */
 enum { SHORTEST_TELLING_RUN = 3, JOBS_AHEAD = 64 };
@@ -24,7 +24,7 @@ struct declaration {
 
 struct located_function {
 	struct function function; /* without instructions if there is none */
-	struct source_place *lines;
+	struct source_location *lines;
 	const struct frame **frames;
 };
 
@@ -46,13 +46,14 @@ struct aligning {
 	struct job_result results[JOBS_AHEAD];
 };
 
-void matching_init(struct matching *matching, struct study *old, struct study *new, struct kin *kin)
+void matching_init(struct matching *matching, struct study *old, struct study *new,
+		   struct symbol_matcher *matcher)
 {
 	*matching = (struct matching){
-		.old = old, .new = new, .kin = kin, .addresses = TABLE_OF(struct moved_insn, key)
+		.old = old, .new = new, .matcher = matcher, .addresses = TABLE_OF(struct moved_insn, key)
 	};
 	line_map_init(&matching->lines);
-	image_pairs_init(&matching->images, &old->program, &new->program, kin);
+	image_pairs_init(&matching->images, &old->program, &new->program, matcher);
 }
 
 void matching_deinit(struct matching *matching)
@@ -69,7 +70,7 @@ const struct symbol *matching_symbol(const struct matching *matching, struct ima
 	const struct symbol *same =
 		pair.is_same_build ? binary_symbol_at(pair.old->binary, symbol->start) : NULL;
 
-	return same || !pair.old ? same : kin_counterpart(matching->kin, new, symbol, pair.old);
+	return same || !pair.old ? same : symbol_matcher_find(matching->matcher, new, symbol, pair.old);
 }
 
 /* With names but no bytes, as from kallsyms, a function of the same size is taken to be the same. */
@@ -102,7 +103,7 @@ static void add_job(struct aligning *aligning, struct image_pair pair, int side,
 {
 	struct image *images[SIDES] = { pair.old, pair.new };
 	const struct symbol *other =
-		kin_counterpart(aligning->matching->kin, images[side], symbol, images[!side]);
+		symbol_matcher_find(aligning->matching->matcher, images[side], symbol, images[!side]);
 	struct job job = { 0 };
 
 	job.functions[side] = subject_key_of(images[side], symbol);
@@ -129,7 +130,7 @@ static void add_jobs(struct aligning *aligning, struct study *study, int side)
 	subjects_deinit(&subjects);
 }
 
-static struct line line_of(struct source_place place)
+static struct line line_of(struct source_location place)
 {
 	return (struct line){ place.file ? place.file->path : NULL, place.line };
 }
@@ -143,7 +144,7 @@ static void locate(struct job_result *result, int side, unsigned worker)
 	struct table seen = TABLE_OF_KEYS(struct frame *);
 	bool is_new;
 
-	own->lines = arena_array(&result->arena, struct source_place, function->insn_count);
+	own->lines = arena_array(&result->arena, struct source_location, function->insn_count);
 	own->frames = arena_array(&result->arena, const struct frame *, function->insn_count);
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		addresses[i] = function->insns[i].address;

@@ -18,12 +18,13 @@ struct matching {
 
 	/* Private. */
 	struct study *old, *new;
-	struct kin *kin;
+	struct symbol_matcher *matcher;
 	struct table addresses;
 };
 
 /* Pairs the binaries that the two studies have opened so far. */
-void matching_init(struct matching *matching, struct study *old, struct study *new, struct kin *kin);
+void matching_init(struct matching *matching, struct study *old, struct study *new,
+		   struct symbol_matcher *matcher);
 void matching_deinit(struct matching *matching);
 
 /* Aligns every function in which either profile has anything. */

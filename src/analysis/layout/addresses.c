@@ -1,8 +1,8 @@
 #include "analysis/layout/addresses.h"
 
 #include "analysis/flow/skid.h"
-#include "base/parallel.h"
-#include "perfdata/data_source.h"
+#include "base/threads/parallel.h"
+#include "perfdata/records/data_source.h"
 
 /* Where paths join, the instruction before is taken as known if it has this share. */
 #define LIKELY_SHARE 0.8

@@ -1,7 +1,7 @@
 #include "analysis/layout/routines.h"
 
 #include "analysis/layout/stalls.h"
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 
 /* A block is on a region's usual path if it has a sample for so many of the hottest block's. */
 enum { USUAL_PATH_RATIO = 32 };

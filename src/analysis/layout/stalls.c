@@ -2,7 +2,7 @@
 
 #include "analysis/layout/usage.h"
 #include "base/patterns.h"
-#include "perfdata/data_source.h"
+#include "perfdata/records/data_source.h"
 
 /*
  * How many plain instructions an access may cost and still be a hit in the cache. The first one after a

@@ -2,7 +2,7 @@
 
 #include "analysis/flow/factor.h"
 #include "analysis/types/typing.h"
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 
 struct image_reader {
 	const struct image *image;
@@ -122,10 +122,10 @@ const struct type *typer_layout(const struct data_type *type)
 	return type->described;
 }
 
-struct source_place typer_declared_at(struct typer *typer, const struct type *type,
-				      struct debuginfo **debuginfo)
+struct source_location typer_declared_at(struct typer *typer, const struct type *type,
+					 struct debuginfo **debuginfo)
 {
-	struct source_place place = { 0 };
+	struct source_location place = { 0 };
 
 	*debuginfo = NULL;
 	for (unsigned i = 0; i < MAX_THREADS; i++) {
@@ -184,7 +184,7 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 /* Put off until an answer needs it: a rarely sampled function often has no sample on an access. */
 static void analyse(struct typing *typing)
 {
-	struct type_subject *subject = &typing->subject;
+	struct typed_function *subject = &typing->subject;
 	struct arena *arena = subject->arena;
 	struct range *shared;
 
@@ -197,7 +197,7 @@ static void analyse(struct typing *typing)
 	size_t shared_count = spaces_shared_frame(typing, &shared);
 	values_number(&typing->values, subject, frame, shared, shared_count);
 	typing->known = arena_array(arena, struct knowledge, typing->values.count);
-	typing->answers = arena_array(arena, struct answer, typing->values.access_count);
+	typing->answers = arena_array(arena, struct access_answer, typing->values.access_count);
 	typing->callees = arena_array(arena, const struct prototype *, typing->values.call_count);
 	derive_all(typing);
 }
@@ -246,7 +246,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 		analyse(typing);
 
 	uint32_t index = typing->values.insns[insn].first_access + access;
-	const struct answer *answer = resolve_access(typing, index);
+	const struct access_answer *answer = resolve_access(typing, index);
 	result.class = answer->class;
 	if (answer->class == CLASS_UNKNOWN)
 		result.reason = reason_for(typing, answer->reason);
@@ -270,7 +270,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 bool typing_allows_address(struct typing *typing, uint32_t insn, unsigned remainder, unsigned divisor)
 {
 	const struct insn *decoded = &typing->subject.function->insns[insn];
-	const struct answer *answer = resolve_access(typing, typing->values.insns[insn].first_access);
+	const struct access_answer *answer = resolve_access(typing, typing->values.insns[insn].first_access);
 	unsigned size = decoded->accesses[0].size;
 
 	if (decoded->access_count > 1 || !size || decoded->accesses[0].flags & ACCESS_PREFETCH ||

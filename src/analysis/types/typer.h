@@ -57,5 +57,5 @@ const struct type *typer_layout(const struct data_type *type);
  * Where a bare struct of a layout is defined, and in whose debug data. No file if that is unknown. For one
  * thread, likewise.
  */
-struct source_place typer_declared_at(struct typer *typer, const struct type *type,
-				      struct debuginfo **debuginfo);
+struct source_location typer_declared_at(struct typer *typer, const struct type *type,
+					 struct debuginfo **debuginfo);

@@ -6,13 +6,13 @@
 #pragma once
 
 #include "analysis/types/access.h"
-#include "analysis/types/fit.h"
-#include "analysis/types/values.h"
+#include "analysis/types/members/fit.h"
+#include "analysis/types/values/values.h"
 
 /*
  * What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
  */
-enum space { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
+enum fixed_region { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
 
 enum source {
 	SOURCE_VARIABLE,
@@ -51,7 +51,7 @@ struct fact_site {
 };
 
 /* The value is `offset`, plus any multiple of `stride`, bytes into an object of the type. */
-struct fact {
+struct type_fact {
 	const struct type *type; /* bare, and no array; NULL unless the space is SPACE_TYPE */
 	int64_t offset;
 	uint32_t stride;
@@ -64,7 +64,7 @@ struct fact {
 };
 
 struct given_fact {
-	struct fact fact;
+	struct type_fact fact;
 	struct fact_site *sites;
 	uint32_t site_count;
 	struct given_fact *next;
@@ -74,19 +74,19 @@ enum { MAX_FACTS = 20 };
 
 struct facts {
 	unsigned count;
-	struct fact list[MAX_FACTS];
+	struct type_fact list[MAX_FACTS];
 };
 
 /* What is known of a root. Times are readings of the typing's clock. */
 struct knowledge {
 	struct given_fact *given;
-	struct fact *derived;
+	struct type_fact *derived;
 	uint8_t given_count, derived_count, derived_room;
 	uint32_t changed_at, derived_at, passed_back_at;
 	uint32_t first_use; /* one more than the first access whose address has this root */
 };
 
-struct answer {
+struct access_answer {
 	uint8_t class, reason;
 	bool is_indexed;
 	bool is_wrapped; /* the type is that of a neighbour in an array */
@@ -94,7 +94,7 @@ struct answer {
 	bool is_decided; /* other types fitted less well */
 	uint32_t found_at;
 	uint32_t next_use;
-	struct fact fact; /* its offset is the access's own, inside the type */
+	struct type_fact fact; /* its offset is the access's own, inside the type */
 	const struct type
 		*inner; /* a struct inside that, which the pointer is also known to be into; or NULL */
 	uint64_t inner_offset;
@@ -113,10 +113,10 @@ enum { MAX_ARRAYED = 16 };
 struct typing {
 	struct typer *typer;
 	unsigned worker;
-	struct type_subject subject;
+	struct typed_function subject;
 	struct values values;
 	struct knowledge *known; /* by value */
-	struct answer *answers; /* by access */
+	struct access_answer *answers; /* by access */
 	const struct prototype **callees; /* by call, where a typed pointer tells */
 	struct home *homes;
 	size_t home_count;
@@ -131,7 +131,7 @@ struct typing {
 };
 
 /* facts.c */
-void facts_add(struct facts *facts, const struct fact *fact);
+void facts_add(struct facts *facts, const struct type_fact *fact);
 void facts_gather(struct typing *typing, struct linear form, uint32_t insn, struct facts *facts);
 void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site);
 void facts_set_derived(struct typing *typing, uint32_t root, const struct facts *facts);
@@ -144,10 +144,10 @@ void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame
 size_t spaces_shared_frame(const struct typing *typing, struct range **shared);
 int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
 			    const struct known_pointer *pointer);
-bool spaces_find_variable(struct typing *typing, struct fact *fact, uint32_t insn);
-enum access_class spaces_class_of(const struct typing *typing, const struct fact *fact, uint32_t access);
-bool spaces_read_pointer(struct typing *typing, uint64_t address, struct fact *fact);
-bool spaces_thread_fact(const struct typing *typing, struct fact *fact);
+bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_t insn);
+enum access_class spaces_class_of(const struct typing *typing, const struct type_fact *fact, uint32_t access);
+bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fact *fact);
+bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact);
 bool spaces_is_address(const struct typing *typing, int64_t constant);
 
 /* evidence.c */
@@ -160,12 +160,12 @@ void uses_type_stored(struct typing *typing, uint32_t since);
 void uses_pass_back(struct typing *typing, uint32_t root);
 
 /* resolve.c */
-const struct answer *resolve_access(struct typing *typing, uint32_t access);
-bool resolve_offset(struct typing *typing, struct fact *fact, bool *is_wrapped);
+const struct access_answer *resolve_access(struct typing *typing, uint32_t access);
+bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
 
 /* headers.c: turns a fact about characters into one about the struct that they end, if the access is to that.
  */
-bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct fact *fact);
+bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
 
 /* join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
@@ -184,7 +184,7 @@ struct variant_search {
 struct variant_search variant_search_at(const struct typing *typing, uint32_t access, uint64_t shift);
 
 /* bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted; or -1. */
-int bits_first_used(const struct type_subject *subject, uint32_t insn, unsigned access);
+int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigned access);
 
 static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)
 {
@@ -204,7 +204,7 @@ static inline uint32_t as_stride(uint64_t stride)
  * Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
  * it.
  */
-static inline bool fact_steps_by_objects(const struct fact *fact)
+static inline bool fact_steps_by_objects(const struct type_fact *fact)
 {
 	return fact->type && fact->stride && fact->type->size && fact->stride % fact->type->size == 0 &&
 	       magnitude(fact->offset) <= 4 * (uint64_t)fact->stride;
@@ -221,7 +221,7 @@ static inline struct linear form_of(const struct typing *typing, uint32_t value)
 }
 
 /* The two terms of a sum that is a root, without their constants. */
-static inline void terms_of(const struct typing *typing, const struct value *sum, struct linear terms[2])
+static inline void terms_of(const struct typing *typing, const struct ssa_value *sum, struct linear terms[2])
 {
 	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
 

@@ -15,7 +15,7 @@ static bool read_layout(struct abbreviation *abbreviation, struct reader *in, st
 	while (in->at - abbreviation->layout < LONGEST_LAYOUT) {
 		uint64_t name = reader_uleb(in), code = reader_uleb(in);
 		enum attribute which = attribute_named(name);
-		struct form form = form_of(code, format);
+		struct attribute_form form = form_of(code, format);
 
 		if (!name && !code) {
 			abbreviation->size = MIN(size, SIZE_VARIES);

@@ -25,12 +25,12 @@ static uint64_t read_three_bytes(struct reader *in)
 }
 
 /* Reads the value whose form comes next in `layout`. */
-static inline __attribute__((always_inline)) struct value read_value(struct dwarf_unit *unit,
-								     struct reader *layout, struct reader *in)
+static inline __attribute__((always_inline)) struct attribute_value
+read_value(struct dwarf_unit *unit, struct reader *layout, struct reader *in)
 {
 	uint64_t code = reader_uleb(layout);
-	struct form form = form_of(code == DW_FORM_indirect ? reader_uleb(in) : code, unit->format);
-	struct value value = { unit, in->at, 0, form.class };
+	struct attribute_form form = form_of(code == DW_FORM_indirect ? reader_uleb(in) : code, unit->format);
+	struct attribute_value value = { unit, in->at, 0, form.class };
 
 	switch (form.encoding) {
 	case 1:
@@ -115,7 +115,7 @@ static inline uint64_t skip_attributes(struct dwarf_unit *unit, const struct abb
 	}
 	struct reader layout = layout_of(abbreviation);
 	for (uint64_t name; (name = reader_uleb(&layout));) {
-		struct value value = read_value(unit, &layout, in);
+		struct attribute_value value = read_value(unit, &layout, in);
 
 		if (name == DW_AT_sibling && value.class == VALUE_UNIT_REFERENCE)
 			sibling = value.number;
@@ -269,7 +269,7 @@ static const char *string_at(struct dwarf_file *file, enum section_id section, u
 
 const char *attribute_text(const struct attributes *attributes, enum attribute which)
 {
-	const struct value *value = attribute(attributes, which);
+	const struct attribute_value *value = attribute(attributes, which);
 	uint64_t offset;
 
 	switch (value ? value->class : VALUE_INVALID) {
@@ -300,7 +300,7 @@ static bool die_in_file(struct dwarf_file *file, uint64_t offset, struct die *di
 
 bool attribute_die(const struct attributes *attributes, enum attribute which, struct die *die)
 {
-	const struct value *value = attribute(attributes, which);
+	const struct attribute_value *value = attribute(attributes, which);
 	struct dwarf_unit *unit;
 
 	switch (value ? value->class : VALUE_INVALID) {
@@ -320,7 +320,7 @@ bool attribute_die(const struct attributes *attributes, enum attribute which, st
 
 bool attribute_address(const struct attributes *attributes, enum attribute which, uint64_t *address)
 {
-	const struct value *value = attribute(attributes, which);
+	const struct attribute_value *value = attribute(attributes, which);
 
 	if (!value || value->class != VALUE_ADDRESS)
 		return value && value->class == VALUE_ADDRESS_INDEX &&

@@ -45,7 +45,7 @@ static inline bool tag_is_aggregate(unsigned tag)
 /* dwz's partial units name no language. */
 bool unit_is_in_c(const struct dwarf_unit *unit);
 
-struct value {
+struct attribute_value {
 	struct dwarf_unit *unit;
 	const uint8_t *data; /* of a block or a text */
 	uint64_t number; /* of a block, its size */
@@ -55,7 +55,7 @@ struct value {
 /* All the attributes of a DIE, read in one pass. */
 struct attributes {
 	uint64_t present;
-	struct value values[AT_LIMIT];
+	struct attribute_value values[AT_LIMIT];
 };
 
 void attributes_read(struct attributes *attributes, const struct die *die);
@@ -64,7 +64,8 @@ void attributes_read(struct attributes *attributes, const struct die *die);
 void attributes_read_inherited(struct attributes *attributes, const struct die *die);
 
 /* NULL if it is absent. */
-static inline const struct value *attribute(const struct attributes *attributes, enum attribute which)
+static inline const struct attribute_value *attribute(const struct attributes *attributes,
+						      enum attribute which)
 {
 	return attributes->present & BIT(which) ? &attributes->values[which] : NULL;
 }
@@ -72,7 +73,7 @@ static inline const struct value *attribute(const struct attributes *attributes,
 static inline uint64_t attribute_number(const struct attributes *attributes, enum attribute which,
 					uint64_t otherwise)
 {
-	const struct value *value = attribute(attributes, which);
+	const struct attribute_value *value = attribute(attributes, which);
 
 	return value && (value->class == VALUE_CONSTANT || value->class == VALUE_OFFSET) ? value->number
 											 : otherwise;

@@ -68,7 +68,7 @@ enum attribute vendor_attribute(uint64_t name)
 	}
 }
 
-const struct form standard_forms[STANDARD_FORMS] = {
+const struct attribute_form standard_forms[STANDARD_FORMS] = {
 	[DW_FORM_flag_present] = { VALUE_CONSTANT, 0 },
 	[DW_FORM_flag] = { VALUE_CONSTANT, 1 },
 	[DW_FORM_data1] = { VALUE_CONSTANT, 1 },
@@ -113,7 +113,7 @@ const struct form standard_forms[STANDARD_FORMS] = {
 	[DW_FORM_ref_sig8] = { VALUE_SIGNATURE, 8 },
 };
 
-struct form vendor_form(uint64_t code)
+struct attribute_form vendor_form(uint64_t code)
 {
 	switch (code) {
 	case DW_FORM_GNU_addr_index:
@@ -121,10 +121,10 @@ struct form vendor_form(uint64_t code)
 	case DW_FORM_GNU_str_index:
 		return standard_forms[DW_FORM_strx];
 	case DW_FORM_GNU_ref_alt:
-		return (struct form){ VALUE_SHARED_REFERENCE, ENCODED_AS_OFFSET };
+		return (struct attribute_form){ VALUE_SHARED_REFERENCE, ENCODED_AS_OFFSET };
 	case DW_FORM_GNU_strp_alt:
 		return standard_forms[DW_FORM_strp_sup];
 	default:
-		return (struct form){ VALUE_INVALID, 0 };
+		return (struct attribute_form){ VALUE_INVALID, 0 };
 	}
 }

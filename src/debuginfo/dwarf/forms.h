@@ -89,7 +89,7 @@ enum encoding {
 	ENCODED_AS_FILE_REFERENCE,
 };
 
-struct form {
+struct attribute_form {
 	uint8_t class; /* enum value_class */
 	uint8_t encoding; /* of a block, that of its length */
 };
@@ -103,10 +103,10 @@ struct unit_format {
 enum { STANDARD_ATTRIBUTES = DW_AT_loclists_base + 1, STANDARD_FORMS = DW_FORM_addrx4 + 1 };
 
 extern const uint8_t standard_attributes[STANDARD_ATTRIBUTES];
-extern const struct form standard_forms[STANDARD_FORMS];
+extern const struct attribute_form standard_forms[STANDARD_FORMS];
 
 enum attribute vendor_attribute(uint64_t name);
-struct form vendor_form(uint64_t code);
+struct attribute_form vendor_form(uint64_t code);
 
 static inline enum attribute attribute_named(uint64_t name)
 {
@@ -114,9 +114,9 @@ static inline enum attribute attribute_named(uint64_t name)
 }
 
 /* Its encoding is a number of bytes wherever the unit's format decides that. */
-static inline struct form form_of(uint64_t code, struct unit_format format)
+static inline struct attribute_form form_of(uint64_t code, struct unit_format format)
 {
-	struct form form = code < STANDARD_FORMS ? standard_forms[code] : vendor_form(code);
+	struct attribute_form form = code < STANDARD_FORMS ? standard_forms[code] : vendor_form(code);
 
 	if (form.encoding >= ENCODED_AS_ADDRESS)
 		form.encoding =

@@ -6,8 +6,8 @@ enum { ENTRY_DEFAULT = 0x80, ENTRY_VIEWS, LOCATION_VIEW_PAIR = 9 };
 static const struct range everywhere = { 0, UINT64_MAX };
 
 /* A list of DWARF 5. A split unit's offsets count from its own part of a package. */
-static struct reader indexed_list(const struct value *value, struct dwarf_file *file, enum section_id section,
-				  uint64_t base)
+static struct reader indexed_list(const struct attribute_value *value, struct dwarf_file *file,
+				  enum section_id section, uint64_t base)
 {
 	unsigned size = value->unit->format.offset_size;
 	struct reader in = dwarf_file_reader(file, section, base);
@@ -29,7 +29,7 @@ static struct list_walk start(const struct dwarf_unit *unit, bool of_locations)
 				   .of_locations = of_locations };
 }
 
-static bool names_list(const struct value *value)
+static bool names_list(const struct attribute_value *value)
 {
 	return value && (value->class == VALUE_OFFSET || value->class == VALUE_LIST_INDEX ||
 			 (value->class == VALUE_CONSTANT && value->unit->format.version < 4));
@@ -37,7 +37,7 @@ static bool names_list(const struct value *value)
 
 struct list_walk list_of_ranges(const struct attributes *attributes)
 {
-	const struct value *list = attribute(attributes, AT_RANGES);
+	const struct attribute_value *list = attribute(attributes, AT_RANGES);
 	struct range range;
 
 	if (attribute(attributes, AT_HIGH_PC) && attribute_address(attributes, AT_LOW_PC, &range.start)) {
@@ -61,7 +61,7 @@ struct list_walk list_of_ranges(const struct attributes *attributes)
 	return walk;
 }
 
-struct list_walk list_of_locations(const struct value *location)
+struct list_walk list_of_locations(const struct attribute_value *location)
 {
 	if (location && location->class == VALUE_BLOCK)
 		return (struct list_walk){ everywhere,

@@ -19,7 +19,7 @@ struct list_walk {
 struct list_walk list_of_ranges(const struct attributes *attributes);
 
 /* `location` may be NULL. */
-struct list_walk list_of_locations(const struct value *location);
+struct list_walk list_of_locations(const struct attribute_value *location);
 
 /* Sets `range` and `expression` to the next entry's. False at the end. */
 bool list_next(struct list_walk *walk);

@@ -112,7 +112,7 @@ bool operations_read(struct operations *operations, const struct dwarf_unit *uni
 	return !in.failed;
 }
 
-bool operations_of(struct operations *operations, const struct value *location)
+bool operations_of(struct operations *operations, const struct attribute_value *location)
 {
 	operations->count = 0;
 	return location && location->class == VALUE_BLOCK &&

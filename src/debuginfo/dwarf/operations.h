@@ -21,4 +21,4 @@ struct operations {
 bool operations_read(struct operations *operations, const struct dwarf_unit *unit, struct span expression);
 
 /* The same for an attribute that is one expression. `location` may be NULL. */
-bool operations_of(struct operations *operations, const struct value *location);
+bool operations_of(struct operations *operations, const struct attribute_value *location);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "binary/elf_contents.h"
-#include "binary/inflate.h"
+#include "binary/elf/contents.h"
+#include "binary/elf/inflate.h"
 
 static const char *const names[SECTION_COUNT] = {
 	[SECTION_INFO] = "info",	   [SECTION_LINE] = "line",

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "base/once.h"
+#include "base/threads/once.h"
 #include "base/warnings.h"
-#include "binary/elf_file.h"
+#include "binary/elf/file.h"
 
 enum section_id {
 	SECTION_INFO,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "binary/btf_file.h"
+#include "binary/kernel/btf_file.h"
 #include "debuginfo/types/reader.h"
 
 struct btf_types;

@@ -59,7 +59,7 @@ static struct type *struct_of(const struct builder *builder, const char *name, s
 	return type;
 }
 
-static bool starts_with_address(const struct value *data_location)
+static bool starts_with_address(const struct attribute_value *data_location)
 {
 	struct operations operations;
 
@@ -67,7 +67,7 @@ static bool starts_with_address(const struct value *data_location)
 	       operations.list[0].code == DW_OP_push_object_address && operations.list[1].code == DW_OP_deref;
 }
 
-static uint64_t highest_offset(const struct value *bound)
+static uint64_t highest_offset(const struct attribute_value *bound)
 {
 	struct operations operations;
 	uint64_t highest = 0;

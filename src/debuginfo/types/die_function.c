@@ -268,7 +268,7 @@ void die_read_function(struct die_types *types, struct die *die, struct arena *a
 }
 
 /* A list's first entry is the one for the function's entry, if any is. */
-static void read_passing(const struct value *location, uint64_t entry, bool base_is_cfa,
+static void read_passing(const struct attribute_value *location, uint64_t entry, bool base_is_cfa,
 			 struct parameter *parameter)
 {
 	struct list_walk list = list_of_locations(entry ? location : NULL);

@@ -126,7 +126,7 @@ static uint64_t plain_name_hash(const char *name)
 	return hash_bytes(name + start, end - start);
 }
 
-static bool read_fixed_place(const struct value *location, bool is_thread_local, uint64_t *address)
+static bool read_fixed_place(const struct attribute_value *location, bool is_thread_local, uint64_t *address)
 {
 	struct operations operations;
 	const struct operation *first = operations.list, *second = first + 1;

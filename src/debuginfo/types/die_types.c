@@ -327,7 +327,7 @@ static void size_undescribed(struct die_types *types, struct type *type, member_
 /* False for a virtual base, whose place is computed at run time. */
 static bool read_member_offset(const struct attributes *attributes, uint64_t *offset)
 {
-	const struct value *location = attribute(attributes, AT_MEMBER_LOCATION);
+	const struct attribute_value *location = attribute(attributes, AT_MEMBER_LOCATION);
 	struct operations operations;
 
 	*offset = attribute_number(attributes, AT_MEMBER_LOCATION, location ? UINT64_MAX : 0);

@@ -311,8 +311,8 @@ const struct type *type_reader_header(struct type_reader *reader, const struct f
 		       : die_index_header(function->source_unit, &reader->types, distance, size);
 }
 
-bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,
-			     struct debuginfo **debuginfo)
+bool type_reader_declared_at(struct type_reader *reader, const struct type *type,
+			     struct source_location *place, struct debuginfo **debuginfo)
 {
 	if (type->loader != &reader->types.loader)
 		return false;

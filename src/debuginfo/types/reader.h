@@ -112,8 +112,8 @@ const struct type *type_reader_header(struct type_reader *reader, const struct f
 				      uint64_t distance, uint64_t size);
 
 /* Where one of this reader's own types is defined. False for any other type, and for one from BTF. */
-bool type_reader_declared_at(struct type_reader *reader, const struct type *type, struct source_place *place,
-			     struct debuginfo **debuginfo);
+bool type_reader_declared_at(struct type_reader *reader, const struct type *type,
+			     struct source_location *place, struct debuginfo **debuginfo);
 
 /* The CFA at `address` as a DWARF register plus an offset, if the unwinding rules say so. */
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset);

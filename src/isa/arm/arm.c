@@ -6,7 +6,7 @@
 
 #include "binary/binary.h"
 #include "isa/architectures.h"
-#include "isa/patterns.h"
+#include "isa/decoding/patterns.h"
 
 /*
  * Which encoding a word is in, above its own bits. A short Thumb instruction is the upper half of a long one.
@@ -19,35 +19,35 @@
 enum { ALWAYS = 14, PC = 15 };
 
 /* The program counter runs two instructions ahead. */
-static void branch_by(const struct word *w, enum insn_flow flow, int64_t offset)
+static void branch_by(const struct insn_word *w, enum insn_flow flow, int64_t offset)
 {
 	insn_branch(w->insn, flow, (uint32_t)word_relative(w, offset + (w->bits & THUMB ? 4 : 8)));
 }
 
-static void arm_branch(const struct word *w)
+static void arm_branch(const struct insn_word *w)
 {
 	branch_by(w, w->argument, signed_field(w, 0, 24) * 4);
 }
 
-static void arm_call_thumb(const struct word *w)
+static void arm_call_thumb(const struct insn_word *w)
 {
 	branch_by(w, FLOW_CALL, signed_field(w, 0, 24) * 4 + field(w, 24, 1) * 2);
 }
 
-static void short_branch(const struct word *w)
+static void short_branch(const struct insn_word *w)
 {
 	branch_by(w, FLOW_JUMP, signed_field(w, 16, w->argument) * 2);
 	if (w->argument == 8)
 		insn_only_if(w->insn, CONDITION_OTHER);
 }
 
-static void branch_on_zero(const struct word *w)
+static void branch_on_zero(const struct insn_word *w)
 {
 	branch_by(w, FLOW_JUMP, field(w, 25, 1) << 6 | field(w, 19, 5) << 1);
 	insn_only_if(w->insn, CONDITION_OTHER);
 }
 
-static void long_branch(const struct word *w)
+static void long_branch(const struct insn_word *w)
 {
 	unsigned flip = !field(w, 26, 1);
 	uint32_t offset = field(w, 26, 1) << 24 | (field(w, 13, 1) ^ flip) << 23 |
@@ -58,7 +58,7 @@ static void long_branch(const struct word *w)
 		w->insn->target &= ~UINT64_C(3);
 }
 
-static void long_branch_if(const struct word *w)
+static void long_branch_if(const struct insn_word *w)
 {
 	uint32_t offset = field(w, 26, 1) << 20 | field(w, 11, 1) << 19 | field(w, 13, 1) << 18 |
 			  field(w, 16, 6) << 12 | field(w, 0, 11) << 1;
@@ -67,7 +67,7 @@ static void long_branch_if(const struct word *w)
 	insn_only_if(w->insn, CONDITION_OTHER);
 }
 
-static void indirect(const struct word *w)
+static void indirect(const struct insn_word *w)
 {
 	insn_branch_via(w->insn, w->argument, REG_OTHER);
 }
@@ -196,10 +196,10 @@ static int perf_register(uint8_t reg)
 
 #define SPELLING .triple = "arm-linux-gnueabihf", .llvm_target = "ARM", .capstone = CAPSTONE_ARM
 
-static const struct spelling arm = { SPELLING, .llvm_triple = "armv8a-linux-gnueabihf" };
-static const struct spelling thumb = { SPELLING, .llvm_triple = "thumbv8a-linux-gnueabihf",
-				       .objdump_options = "force-thumb", .capstone_mode = CAPSTONE_THUMB,
-				       .has_state = true };
+static const struct isa_syntax arm = { SPELLING, .llvm_triple = "armv8a-linux-gnueabihf" };
+static const struct isa_syntax thumb = { SPELLING, .llvm_triple = "thumbv8a-linux-gnueabihf",
+					 .objdump_options = "force-thumb", .capstone_mode = CAPSTONE_THUMB,
+					 .has_state = true };
 
 /* Since ARMv6, instructions are little-endian whatever the order of data. */
 #define ARM_32 \

@@ -6,25 +6,25 @@
 
 #include "isa/architectures.h"
 
-static void link_if_call(const struct word *w)
+static void link_if_call(const struct insn_word *w)
 {
 	if (w->argument == FLOW_CALL)
 		insn_writes(w->insn, ARM64_LR);
 }
 
-static void branch(const struct word *w)
+static void branch(const struct insn_word *w)
 {
 	insn_branch(w->insn, w->argument, word_relative(w, signed_field(w, 0, 26) * 4));
 	link_if_call(w);
 }
 
-static void branch_to_register(const struct word *w)
+static void branch_to_register(const struct insn_word *w)
 {
 	insn_branch_via(w->insn, w->argument, x_or_zero(w, RN));
 	link_if_call(w);
 }
 
-static void branch_on_condition(const struct word *w)
+static void branch_on_condition(const struct insn_word *w)
 {
 	static const uint8_t conditions[16] = {
 		CONDITION_EQUAL, CONDITION_NOT_EQUAL,	CONDITION_ABOVE_OR_EQUAL,
@@ -37,14 +37,14 @@ static void branch_on_condition(const struct word *w)
 		insn_only_if(w->insn, conditions[field(w, 0, 4)]);
 }
 
-static void branch_on_zero(const struct word *w)
+static void branch_on_zero(const struct insn_word *w)
 {
 	insn_branch(w->insn, FLOW_JUMP, word_relative(w, signed_field(w, 5, 19) * 4));
 	insn_only_if(w->insn, w->argument);
 	insn_compare(w->insn, x_or_zero(w, RD), REG_NONE, 0, field(w, 31, 1) ? 8 : 4);
 }
 
-static void branch_on_bit(const struct word *w)
+static void branch_on_bit(const struct insn_word *w)
 {
 	insn_branch(w->insn, FLOW_JUMP, word_relative(w, signed_field(w, 5, 14) * 4));
 	insn_only_if(w->insn, w->argument);
@@ -52,25 +52,25 @@ static void branch_on_bit(const struct word *w)
 		     (int64_t)BIT(field(w, 31, 1) << 5 | field(w, 19, 5)), field(w, 31, 1) ? 8 : 4);
 }
 
-static void return_to_register(const struct word *w)
+static void return_to_register(const struct insn_word *w)
 {
 	w->insn->flow = FLOW_RETURN;
 	insn_reads(w->insn, w->argument ? w->argument : x_or_zero(w, RN));
 }
 
 /* The argument is the last register that comes back changed. */
-static void call_above(const struct word *w)
+static void call_above(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_SYSCALL;
 	w->insn->writes |= REGISTERS(0, w->argument);
 }
 
-static void read_thread_pointer(const struct word *w)
+static void read_thread_pointer(const struct insn_word *w)
 {
 	insn_thread_pointer(w->insn, x_or_zero(w, RD), 8);
 }
 
-static void read_per_cpu_base(const struct word *w)
+static void read_per_cpu_base(const struct insn_word *w)
 {
 	struct effect effect = effect_of(EFFECT_SUM, x_or_zero(w, RD), REG_NONE, REG_NONE, 0, 8);
 
@@ -78,7 +78,7 @@ static void read_per_cpu_base(const struct word *w)
 	insn_effect(w->insn, effect);
 }
 
-static void system_register(const struct word *w)
+static void system_register(const struct insn_word *w)
 {
 	(field(w, 21, 1) ? insn_writes : insn_reads)(w->insn, x_or_zero(w, RD));
 }
@@ -129,8 +129,8 @@ static void decode_in_context(struct insn_walk *walk, struct insn *insn)
 
 	decode(walk->isa, walk->code, walk->address, insn);
 
-	struct word w = { insn, walk->isa,
-			  insn->length == 4 ? load_u32(walk->code.data, HOST_IS_BIG_ENDIAN) : 0, 0 };
+	struct insn_word w = { insn, walk->isa,
+			       insn->length == 4 ? load_u32(walk->code.data, HOST_IS_BIG_ENDIAN) : 0, 0 };
 	if (field(&w, 23, 8) == MOVZ)
 		walk->state |= insn->writes;
 	else if (field(&w, 23, 8) != MOVK)
@@ -179,7 +179,7 @@ static void show_address(struct insn_text *text, const struct insn *insn, struct
 static const uint8_t integer_arguments[] = { 0, 1, 2, 3, 4, 5, 6, 7, REG_NONE };
 static const uint8_t float_arguments[] = { 32, 33, 34, 35, 36, 37, 38, 39, REG_NONE };
 
-static const struct spelling spelling = {
+static const struct isa_syntax spelling = {
 	.triple = "aarch64-linux-gnu",
 	.llvm_target = "AArch64",
 	.llvm_features = "+v8.8a,+sve2,+mte,+aes,+sha2,+sha3,+sm4,+fullfp16,+fp16fml,+rand",

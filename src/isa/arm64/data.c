@@ -3,29 +3,29 @@
 
 enum { LSL, LSR, ASR, ROR };
 
-static unsigned width(const struct word *w)
+static unsigned width(const struct insn_word *w)
 {
 	return field(w, 31, 1) ? 8 : 4;
 }
 
-static bool sets_flags(const struct word *w)
+static bool sets_flags(const struct insn_word *w)
 {
 	return field(w, 29, 1);
 }
 
-static void result_of_one(const struct word *w)
+static void result_of_one(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RN));
 	insn_writes(w->insn, x_or_zero(w, RD));
 }
 
-static void result_of_two(const struct word *w)
+static void result_of_two(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RM));
 	result_of_one(w);
 }
 
-static void page_address(const struct word *w)
+static void page_address(const struct insn_word *w)
 {
 	int64_t offset = signed_field(w, 5, 19) * 4 + field(w, 29, 2);
 
@@ -35,7 +35,7 @@ static void page_address(const struct word *w)
 		     8);
 }
 
-static void add_immediate(const struct word *w)
+static void add_immediate(const struct insn_word *w)
 {
 	int64_t constant = field(w, 10, 12) << (field(w, 22, 1) ? 12 : 0);
 
@@ -49,7 +49,7 @@ static void add_immediate(const struct word *w)
 	}
 }
 
-static void add_scaled(const struct word *w, struct effect effect, unsigned shift)
+static void add_scaled(const struct insn_word *w, struct effect effect, unsigned shift)
 {
 	if (shift < 8) {
 		effect.scale = 1 << shift;
@@ -66,7 +66,7 @@ static void add_scaled(const struct word *w, struct effect effect, unsigned shif
 	}
 }
 
-static void add_shifted(const struct word *w)
+static void add_shifted(const struct insn_word *w)
 {
 	struct effect effect =
 		effect_of(w->argument, x_or_zero(w, RD), x_or_zero(w, RN), x_or_zero(w, RM), 0, width(w));
@@ -77,7 +77,7 @@ static void add_shifted(const struct word *w)
 		result_of_two(w);
 }
 
-static void add_extended(const struct word *w)
+static void add_extended(const struct insn_word *w)
 {
 	struct effect effect = effect_of(w->argument, sets_flags(w) ? x_or_zero(w, RD) : x_or_sp(w, RD),
 					 x_or_sp(w, RN), x_or_zero(w, RM), 0, width(w));
@@ -88,7 +88,7 @@ static void add_extended(const struct word *w)
 }
 
 /* A run of ones, rotated within an element that is repeated all over the register. */
-static uint64_t bit_pattern(const struct word *w)
+static uint64_t bit_pattern(const struct insn_word *w)
 {
 	unsigned sizes = field(w, 22, 1) << 6 | (~field(w, 10, 6) & 63),
 		 size = 1U << (31 - __builtin_clz(sizes | 2));
@@ -102,7 +102,7 @@ static uint64_t bit_pattern(const struct word *w)
 	return pattern;
 }
 
-static void logic(const struct word *w, uint8_t to, uint8_t b, int64_t constant)
+static void logic(const struct insn_word *w, uint8_t to, uint8_t b, int64_t constant)
 {
 	uint8_t a = x_or_zero(w, RN);
 
@@ -116,12 +116,12 @@ static void logic(const struct word *w, uint8_t to, uint8_t b, int64_t constant)
 	}
 }
 
-static void logic_immediate(const struct word *w)
+static void logic_immediate(const struct insn_word *w)
 {
 	logic(w, field(w, 29, 2) == 3 ? x_or_zero(w, RD) : x_or_sp(w, RD), REG_NONE, (int64_t)bit_pattern(w));
 }
 
-static void logic_register(const struct word *w)
+static void logic_register(const struct insn_word *w)
 {
 	if (field(w, 10, 6) || field(w, 21, 1))
 		result_of_two(w);
@@ -129,7 +129,7 @@ static void logic_register(const struct word *w)
 		logic(w, x_or_zero(w, RD), x_or_zero(w, RM), 0);
 }
 
-static void move_wide(const struct word *w)
+static void move_wide(const struct insn_word *w)
 {
 	uint64_t value = (uint64_t)field(w, 5, 16) << (16 * field(w, 21, 2));
 
@@ -137,13 +137,13 @@ static void move_wide(const struct word *w)
 		      (int64_t)((w->argument ? ~value : value) & low_mask(8 * width(w))), width(w));
 }
 
-static void move_keeping(const struct word *w)
+static void move_keeping(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RD));
 	insn_writes(w->insn, x_or_zero(w, RD));
 }
 
-static void unsigned_field(const struct word *w)
+static void unsigned_field(const struct insn_word *w)
 {
 	unsigned bits = 8 * width(w), right = field(w, 16, 6) % bits, top = field(w, 10, 6) % bits;
 	uint8_t to = x_or_zero(w, RD), from = x_or_zero(w, RN);
@@ -158,7 +158,7 @@ static void unsigned_field(const struct word *w)
 		insn_rotate_and_mask(w->insn, to, from, bits - right, low_mask(top + 1) << (bits - right));
 }
 
-static void signed_bit_field(const struct word *w)
+static void signed_bit_field(const struct insn_word *w)
 {
 	unsigned bits = 8 * width(w), right = field(w, 16, 6) % bits, top = field(w, 10, 6) % bits;
 	uint8_t to = x_or_zero(w, RD), from = x_or_zero(w, RN);
@@ -178,7 +178,7 @@ static void signed_bit_field(const struct word *w)
 	}
 }
 
-static void insert_field(const struct word *w)
+static void insert_field(const struct insn_word *w)
 {
 	unsigned bits = 8 * width(w), right = field(w, 16, 6) % bits, top = field(w, 10, 6) % bits;
 	uint64_t mask = top >= right ? low_mask(top - right + 1) : low_mask(top + 1) << (bits - right);
@@ -187,93 +187,93 @@ static void insert_field(const struct word *w)
 		     (int64_t)mask, width(w));
 }
 
-static void select_register(const struct word *w)
+static void select_register(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_SELECT, x_or_zero(w, RD), x_or_zero(w, RN), x_or_zero(w, RM), 0,
 		     width(w));
 }
 
-static void conditional_compare(const struct word *w)
+static void conditional_compare(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RN));
 	if (!field(w, 11, 1))
 		insn_reads(w->insn, x_or_zero(w, RM));
 }
 
-static void multiply_add(const struct word *w)
+static void multiply_add(const struct insn_word *w)
 {
 	insn_product(w->insn, x_or_zero(w, RD), x_or_zero(w, RN), x_or_zero(w, RM), x_or_zero(w, RA),
 		     width(w));
 }
 
-static void result_of_three(const struct word *w)
+static void result_of_three(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RA));
 	result_of_two(w);
 }
 
 /* Signing or checking a pointer leaves it the same pointer. */
-static void authenticate(const struct word *w)
+static void authenticate(const struct insn_word *w)
 {
 	insn_copy(w->insn, x_or_zero(w, RD), x_or_zero(w, RD), 8);
 }
 
-static void result_may_be_sp(const struct word *w)
+static void result_may_be_sp(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_sp(w, RN));
 	insn_writes(w->insn, x_or_sp(w, RD));
 }
 
-static void integer_result(const struct word *w)
+static void integer_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, x_or_zero(w, RD));
 }
 
-static void vector_result(const struct word *w)
+static void vector_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, vector(w, RD));
 }
 
-static void vector_of_integer(const struct word *w)
+static void vector_of_integer(const struct insn_word *w)
 {
 	insn_reads(w->insn, x_or_zero(w, RN));
 	vector_result(w);
 }
 
-static void move_to_integer(const struct word *w)
+static void move_to_integer(const struct insn_word *w)
 {
 	insn_copy(w->insn, x_or_zero(w, RD), vector(w, RN), w->argument ? w->argument : width(w));
 }
 
-static void move_to_vector(const struct word *w)
+static void move_to_vector(const struct insn_word *w)
 {
 	insn_copy(w->insn, vector(w, RD), x_or_zero(w, RN), width(w));
 }
 
-static void move_vector(const struct word *w)
+static void move_vector(const struct insn_word *w)
 {
 	if (w->argument != 16 || field(w, RN, 5) == field(w, RM, 5))
 		insn_copy(w->insn, vector(w, RD), vector(w, RN), w->argument);
 	vector_result(w);
 }
 
-static void zero_vector(const struct word *w)
+static void zero_vector(const struct insn_word *w)
 {
 	insn_constant(w->insn, vector(w, RD), 0, 16);
 }
 
-static void set_high_half(const struct word *w)
+static void set_high_half(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_PACK, vector(w, RD), vector(w, RD),
 		     w->argument ? vector(w, RN) : x_or_zero(w, RN), 0, 8);
 }
 
-static void get_high_half(const struct word *w)
+static void get_high_half(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_UNPACK, x_or_zero(w, RD), vector(w, RN), REG_NONE, 0, 8);
 }
 
-static void duplicate(const struct word *w)
+static void duplicate(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_PACK, vector(w, RD), x_or_zero(w, RN), x_or_zero(w, RN), 0, 8);
 }

@@ -5,12 +5,12 @@ enum { SIGNED = 1 << 15 }; /* beside the flags of an access */
 enum { LOAD = ACCESS_READ, STORE = ACCESS_WRITE, PREFETCH = ACCESS_READ | ACCESS_PREFETCH };
 enum { POST_INDEX = 1, PRE_INDEX = 3 };
 
-static bool is_vector(const struct word *w)
+static bool is_vector(const struct insn_word *w)
 {
 	return field(w, 26, 1);
 }
 
-static void transfer(const struct word *w, unsigned low, struct memory_access access)
+static void transfer(const struct insn_word *w, unsigned low, struct memory_access access)
 {
 	access.flags |= w->argument & ~SIGNED;
 	if (access.flags & ACCESS_PREFETCH) {
@@ -24,14 +24,14 @@ static void transfer(const struct word *w, unsigned low, struct memory_access ac
 }
 
 /* The access, and any step of its base. */
-static struct memory_access indexed(const struct word *w, unsigned mode, int64_t offset, unsigned size)
+static struct memory_access indexed(const struct insn_word *w, unsigned mode, int64_t offset, unsigned size)
 {
 	if (mode == POST_INDEX || mode == PRE_INDEX)
 		insn_add(w->insn, x_or_sp(w, RN), x_or_sp(w, RN), offset, 8);
 	return memory_at(x_or_sp(w, RN), mode == POST_INDEX ? 0 : offset, size, 0);
 }
 
-static void single(const struct word *w)
+static void single(const struct insn_word *w)
 {
 	unsigned size = is_vector(w) && field(w, 23, 1) ? 16 : 1 << field(w, 30, 2);
 	struct memory_access access = memory_at(x_or_sp(w, RN), 0, size, 0);
@@ -47,7 +47,7 @@ static void single(const struct word *w)
 	transfer(w, RD, access);
 }
 
-static void pair(const struct word *w)
+static void pair(const struct insn_word *w)
 {
 	unsigned kind = field(w, 30, 2), size = is_vector(w) ? 4 << kind : 4 << (kind >> 1), unit = size;
 
@@ -61,7 +61,7 @@ static void pair(const struct word *w)
 	transfer(w, RA, access);
 }
 
-static void literal(const struct word *w)
+static void literal(const struct insn_word *w)
 {
 	unsigned kind = field(w, 30, 2), size = is_vector(w) ? 4 << kind : 4 << (kind & 1);
 
@@ -70,29 +70,29 @@ static void literal(const struct word *w)
 			   ACCESS_PC_RELATIVE));
 }
 
-static struct memory_access at_base(const struct word *w, unsigned flags)
+static struct memory_access at_base(const struct insn_word *w, unsigned flags)
 {
 	return memory_at(x_or_sp(w, RN), 0, 1 << field(w, 30, 2), flags);
 }
 
-static void ordered(const struct word *w)
+static void ordered(const struct insn_word *w)
 {
 	transfer(w, RD, at_base(w, 0));
 }
 
-static void ordered_with_offset(const struct word *w)
+static void ordered_with_offset(const struct insn_word *w)
 {
 	transfer(w, RD, memory_at(x_or_sp(w, RN), signed_field(w, 12, 9), 1 << field(w, 30, 2), 0));
 }
 
-static void authenticated(const struct word *w)
+static void authenticated(const struct insn_word *w)
 {
 	int64_t offset = sign_extend(field(w, 22, 1) << 9 | field(w, 12, 9), 10) * 8;
 
 	transfer(w, RD, indexed(w, field(w, 11, 1) ? PRE_INDEX : 0, offset, 8));
 }
 
-static void exclusive(const struct word *w)
+static void exclusive(const struct insn_word *w)
 {
 	struct memory_access access = at_base(w, 0);
 
@@ -105,7 +105,7 @@ static void exclusive(const struct word *w)
 		insn_writes(w->insn, x_or_zero(w, RM));
 }
 
-static void compare_and_swap(const struct word *w)
+static void compare_and_swap(const struct insn_word *w)
 {
 	struct memory_access access = at_base(w, LOAD | STORE);
 	uint8_t memory = insn_access(w->insn, access);
@@ -116,7 +116,7 @@ static void compare_and_swap(const struct word *w)
 	insn_copy(w->insn, x_or_zero(w, RM), memory, access.size);
 }
 
-static void compare_and_swap_pair(const struct word *w)
+static void compare_and_swap_pair(const struct insn_word *w)
 {
 	uint64_t old = UINT64_C(3) << (field(w, RM, 5) & 30), new = UINT64_C(3) << (field(w, RD, 5) & 30);
 
@@ -127,7 +127,7 @@ static void compare_and_swap_pair(const struct word *w)
 }
 
 /* The argument tells whether the new value simply replaces the old. */
-static void atomic_operation(const struct word *w)
+static void atomic_operation(const struct insn_word *w)
 {
 	struct memory_access access = at_base(w, LOAD | STORE);
 	uint8_t memory = insn_access(w->insn, access);
@@ -139,14 +139,14 @@ static void atomic_operation(const struct word *w)
 	insn_copy(w->insn, x_or_zero(w, RD), memory, access.size);
 }
 
-static void use_vectors(const struct word *w, unsigned count)
+static void use_vectors(const struct insn_word *w, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++)
 		(w->argument == LOAD ? insn_writes : insn_reads)(w->insn,
 								 ARM64_V0 + (field(w, RD, 5) + i) % 32);
 }
 
-static void structures(const struct word *w, unsigned registers, unsigned size)
+static void structures(const struct insn_word *w, unsigned registers, unsigned size)
 {
 	uint8_t base = x_or_sp(w, RN), step = x_or_zero(w, RM);
 
@@ -156,7 +156,7 @@ static void structures(const struct word *w, unsigned registers, unsigned size)
 		insn_compute(w->insn, EFFECT_SUM, base, base, step, step == REG_NONE ? size : 0, 8);
 }
 
-static void whole_structures(const struct word *w)
+static void whole_structures(const struct insn_word *w)
 {
 	static const uint8_t counts[16] = { [0] = 4, [2] = 4, [4] = 3, [6] = 3, [7] = 1, [8] = 2, [10] = 2 };
 	unsigned registers = counts[field(w, 12, 4)];
@@ -164,7 +164,7 @@ static void whole_structures(const struct word *w)
 	structures(w, registers, registers * (8 << field(w, 30, 1)));
 }
 
-static void one_structure(const struct word *w)
+static void one_structure(const struct insn_word *w)
 {
 	unsigned registers = (field(w, 13, 1) << 1 | field(w, 21, 1)) + 1, scale = field(w, 14, 2);
 
@@ -174,7 +174,7 @@ static void one_structure(const struct word *w)
 }
 
 /* An offset in vector lengths cannot be told in bytes, and a gather's base may be a vector. */
-static void scalable(const struct word *w)
+static void scalable(const struct insn_word *w)
 {
 	unsigned form = field(w, 13, 3);
 	bool is_contiguous =
@@ -192,7 +192,7 @@ static void scalable(const struct word *w)
 	use_vectors(w, 4);
 }
 
-static void scalable_register(const struct word *w)
+static void scalable_register(const struct insn_word *w)
 {
 	struct memory_access access = memory_at(x_or_sp(w, RN), 0, 0, w->argument);
 
@@ -203,14 +203,14 @@ static void scalable_register(const struct word *w)
 }
 
 /* Memory tags are not data, though some of these clear it too. */
-static void tags(const struct word *w)
+static void tags(const struct insn_word *w)
 {
 	if (!field(w, 10, 2))
 		insn_writes(w->insn, x_or_zero(w, RD));
 	indexed(w, field(w, 10, 2), signed_field(w, 12, 9) * 16, 0);
 }
 
-static void copy_or_set(const struct word *w)
+static void copy_or_set(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_REPEATED;
 	insn_access(w->insn, memory_at(x_or_zero(w, RD), 0, 0, STORE));

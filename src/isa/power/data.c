@@ -3,18 +3,18 @@
 
 enum { SHIFTED = 1 << 8 }; /* beside the kind of an effect: the immediate is the upper half of a word */
 
-static void add_immediate(const struct word *w)
+static void add_immediate(const struct insn_word *w)
 {
 	insn_add(w->insn, gpr(w, RT), gpr_or_zero(w, RA), signed_field(w, 0, 16) * (w->argument ? 65536 : 1),
 		 8);
 }
 
-static void add_carrying(const struct word *w)
+static void add_carrying(const struct insn_word *w)
 {
 	insn_add(w->insn, gpr(w, RT), gpr(w, RA), signed_field(w, 0, 16), 8);
 }
 
-static void add_prefixed(const struct word *w)
+static void add_prefixed(const struct insn_word *w)
 {
 	if (is_pc_relative(w))
 		insn_address(w->insn, gpr(w, RT), (uint64_t)prefixed_displacement(w), 8);
@@ -22,40 +22,40 @@ static void add_prefixed(const struct word *w)
 		insn_add(w->insn, gpr(w, RT), gpr_or_zero(w, RA), prefixed_displacement(w), 8);
 }
 
-static void add_to_pc(const struct word *w)
+static void add_to_pc(const struct insn_word *w)
 {
 	int64_t upper = sign_extend(field(w, 6, 10) << 6 | field(w, 16, 5) << 1 | field(w, 0, 1), 16);
 
 	insn_address(w->insn, gpr(w, RT), word_relative(w, upper * 65536 + 4), 8);
 }
 
-static void add(const struct word *w)
+static void add(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_SUM, gpr(w, RT), gpr(w, RA), gpr(w, RB), 0, 8);
 }
 
-static void subtract_from(const struct word *w)
+static void subtract_from(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_SUBTRACT, gpr(w, RT), gpr(w, RB), gpr(w, RA), 0, 8);
 }
 
-static void subtract_from_constant(const struct word *w)
+static void subtract_from_constant(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_SUBTRACT, gpr(w, RT), REG_NONE, gpr(w, RA),
 		     w->argument ? signed_field(w, 0, 16) : 0, 8);
 }
 
-static void multiply_immediate(const struct word *w)
+static void multiply_immediate(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_MULTIPLY, gpr(w, RT), gpr(w, RA), REG_NONE, signed_field(w, 0, 16), 8);
 }
 
-static void multiply(const struct word *w)
+static void multiply(const struct insn_word *w)
 {
 	insn_product(w->insn, gpr(w, RT), gpr(w, RA), gpr(w, RB), w->argument ? gpr(w, RC) : REG_NONE, 8);
 }
 
-static void logic_immediate(const struct word *w)
+static void logic_immediate(const struct insn_word *w)
 {
 	enum effect_kind kind = w->argument & ~SHIFTED;
 	int64_t constant = (int64_t)field(w, 0, 16) << (w->argument & SHIFTED ? 16 : 0);
@@ -66,7 +66,7 @@ static void logic_immediate(const struct word *w)
 		insn_compute(w->insn, kind, gpr(w, RA), gpr(w, RT), REG_NONE, constant, 8);
 }
 
-static void logic(const struct word *w)
+static void logic(const struct insn_word *w)
 {
 	if (gpr(w, RT) == gpr(w, RB) && w->argument != EFFECT_XOR)
 		insn_copy(w->insn, gpr(w, RA), gpr(w, RT), 8);
@@ -74,12 +74,12 @@ static void logic(const struct word *w)
 		insn_compute(w->insn, w->argument, gpr(w, RA), gpr(w, RT), gpr(w, RB), 0, 8);
 }
 
-static void extend(const struct word *w)
+static void extend(const struct insn_word *w)
 {
 	insn_extend(w->insn, gpr(w, RA), gpr(w, RT), w->argument, true);
 }
 
-static void compare_with(const struct word *w, uint8_t b, int64_t constant)
+static void compare_with(const struct insn_word *w, uint8_t b, int64_t constant)
 {
 	struct effect effect =
 		effect_of(EFFECT_COMPARE, REG_NONE, gpr(w, RA), b, constant, field(w, 21, 1) ? 8 : 4);
@@ -88,28 +88,28 @@ static void compare_with(const struct word *w, uint8_t b, int64_t constant)
 	insn_effect(w->insn, effect);
 }
 
-static void compare(const struct word *w)
+static void compare(const struct insn_word *w)
 {
 	compare_with(w, gpr(w, RB), 0);
 }
 
-static void compare_immediate(const struct word *w)
+static void compare_immediate(const struct insn_word *w)
 {
 	compare_with(w, REG_NONE, w->argument ? signed_field(w, 0, 16) : field(w, 0, 16));
 }
 
-static void select_register(const struct word *w)
+static void select_register(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_SELECT, gpr(w, RT), gpr(w, RB), gpr_or_zero(w, RA), 0, 8);
 }
 
-static void writes_rt(const struct word *w)
+static void writes_rt(const struct insn_word *w)
 {
 	insn_writes(w->insn, gpr(w, RT));
 }
 
 /* Here and below, the argument is the number of sources. */
-static void arithmetic_result(const struct word *w)
+static void arithmetic_result(const struct insn_word *w)
 {
 	insn_reads(w->insn, gpr(w, RA));
 	if (w->argument == 2)
@@ -117,7 +117,7 @@ static void arithmetic_result(const struct word *w)
 	writes_rt(w);
 }
 
-static void logic_result(const struct word *w)
+static void logic_result(const struct insn_word *w)
 {
 	insn_reads(w->insn, gpr(w, RT));
 	if (w->argument == 2)
@@ -125,7 +125,7 @@ static void logic_result(const struct word *w)
 	insn_writes(w->insn, gpr(w, RA));
 }
 
-static void rotate_or_insert(const struct word *w, bool inserts, unsigned count, uint64_t mask)
+static void rotate_or_insert(const struct insn_word *w, bool inserts, unsigned count, uint64_t mask)
 {
 	if (inserts)
 		insn_compute(w->insn, EFFECT_INSERT, gpr(w, RA), gpr(w, RA), gpr(w, RT), (int64_t)mask, 8);
@@ -133,7 +133,7 @@ static void rotate_or_insert(const struct word *w, bool inserts, unsigned count,
 		insn_rotate_and_mask(w->insn, gpr(w, RA), gpr(w, RT), count, mask);
 }
 
-static void rotate_word(const struct word *w)
+static void rotate_word(const struct insn_word *w)
 {
 	unsigned count = field(w, 11, 5);
 	uint64_t mask = mask_from_top(32 + field(w, 6, 5), 32 + field(w, 1, 5));
@@ -144,12 +144,12 @@ static void rotate_word(const struct word *w)
 	rotate_or_insert(w, w->argument, count, mask);
 }
 
-static unsigned long_count(const struct word *w)
+static unsigned long_count(const struct insn_word *w)
 {
 	return field(w, 1, 1) << 5 | field(w, 11, 5);
 }
 
-static void rotate_doubleword(const struct word *w)
+static void rotate_doubleword(const struct insn_word *w)
 {
 	enum { CLEAR_LEFT, CLEAR_RIGHT, CLEAR, INSERT };
 	unsigned kind = field(w, 2, 2), count = long_count(w), edge = field(w, 5, 1) << 5 | field(w, 6, 5);
@@ -159,74 +159,74 @@ static void rotate_doubleword(const struct word *w)
 	rotate_or_insert(w, kind == INSERT, count, mask);
 }
 
-static void shift_right(const struct word *w)
+static void shift_right(const struct insn_word *w)
 {
 	insn_shift_right(w->insn, gpr(w, RA), gpr(w, RT), w->argument == 8 ? long_count(w) : field(w, 11, 5),
 			 w->argument, true);
 }
 
-static void extend_and_shift(const struct word *w)
+static void extend_and_shift(const struct insn_word *w)
 {
 	insn_shift_left(w->insn, gpr(w, RA), gpr(w, RT), long_count(w), 8);
 }
 
-static uint8_t special_register(const struct word *w)
+static uint8_t special_register(const struct insn_word *w)
 {
 	unsigned number = field(w, 11, 5) << 5 | field(w, 16, 5);
 
 	return number == 8 ? POWER_LR : number == 9 ? POWER_CTR : REG_OTHER;
 }
 
-static void move_from_special(const struct word *w)
+static void move_from_special(const struct insn_word *w)
 {
 	insn_copy(w->insn, gpr(w, RT), special_register(w), 8);
 }
 
-static void move_to_special(const struct word *w)
+static void move_to_special(const struct insn_word *w)
 {
 	insn_copy(w->insn, special_register(w), gpr(w, RT), 8);
 }
 
-static uint8_t named_vector(const struct word *w)
+static uint8_t named_vector(const struct insn_word *w)
 {
 	return vsr(field(w, 0, 1) << 5 | field(w, RT, 5));
 }
 
-static void move_from_vector(const struct word *w)
+static void move_from_vector(const struct insn_word *w)
 {
 	insn_copy(w->insn, gpr(w, RA), w->argument ? named_vector(w) : REG_OTHER, w->argument);
 }
 
-static void move_to_vector(const struct word *w)
+static void move_to_vector(const struct insn_word *w)
 {
 	insn_copy(w->insn, named_vector(w), gpr(w, RA), w->argument);
 }
 
-static void move_float(const struct word *w)
+static void move_float(const struct insn_word *w)
 {
 	insn_copy(w->insn, vsr(field(w, RT, 5)), vsr(field(w, RB, 5)), 8);
 }
 
-static void vector_result(const struct word *w)
+static void vector_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, vsr(field(w, RT, 5)));
 	insn_writes(w->insn, vsr(32 + field(w, RT, 5)));
 }
 
-static void vector_of_integers(const struct word *w)
+static void vector_of_integers(const struct insn_word *w)
 {
 	insn_reads(w->insn, gpr_or_zero(w, RA));
 	insn_reads(w->insn, w->argument == 2 ? gpr(w, RB) : REG_NONE);
 	vector_result(w);
 }
 
-static void all_vectors(const struct word *w)
+static void all_vectors(const struct insn_word *w)
 {
 	w->insn->writes |= REGISTERS(POWER_F0, POWER_LR - 1);
 }
 
 /* No other instruction of this form writes a register that it does not name. */
-static void unknown_x_form(const struct word *w)
+static void unknown_x_form(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_OPAQUE;
 	w->insn->writes |= (BIT(gpr(w, RT)) | BIT(gpr(w, RA))) & ~BIT(POWER_SP);

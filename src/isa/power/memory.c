@@ -25,7 +25,7 @@ enum {
 };
 
 /* The number of the register among its kind; `sixth` is where a vector-scalar one has its top bit. */
-static unsigned register_number(const struct word *w, unsigned sixth)
+static unsigned register_number(const struct insn_word *w, unsigned sixth)
 {
 	unsigned number = field(w, RT, 5);
 
@@ -41,14 +41,14 @@ static unsigned register_number(const struct word *w, unsigned sixth)
 	}
 }
 
-static uint8_t followed(const struct word *w, unsigned number)
+static uint8_t followed(const struct insn_word *w, unsigned number)
 {
 	unsigned file = w->argument & FILE_MASK;
 
 	return file == IN_NONE ? REG_OTHER : file ? vsr(number) : number;
 }
 
-static void transfer(const struct word *w, struct memory_access access, unsigned sixth)
+static void transfer(const struct insn_word *w, struct memory_access access, unsigned sixth)
 {
 	unsigned number = register_number(w, sixth);
 
@@ -71,27 +71,27 @@ static void transfer(const struct word *w, struct memory_access access, unsigned
 		w->insn->flags |= INSN_ATOMIC;
 }
 
-static void displaced(const struct word *w, int64_t multiple)
+static void displaced(const struct insn_word *w, int64_t multiple)
 {
 	transfer(w, memory_at(gpr_or_zero(w, RA), signed_field(w, 0, 16) & -multiple, 0, 0), 3);
 }
 
-static void d_form(const struct word *w)
+static void d_form(const struct insn_word *w)
 {
 	displaced(w, 1);
 }
 
-static void ds_form(const struct word *w)
+static void ds_form(const struct insn_word *w)
 {
 	displaced(w, 4);
 }
 
-static void dq_form(const struct word *w)
+static void dq_form(const struct insn_word *w)
 {
 	displaced(w, 16);
 }
 
-static void x_form(const struct word *w)
+static void x_form(const struct insn_word *w)
 {
 	struct memory_access access = memory_at(gpr(w, RB), 0, 0, 0);
 
@@ -101,12 +101,12 @@ static void x_form(const struct word *w)
 }
 
 /* RB holds a length or a function. */
-static void at_base(const struct word *w)
+static void at_base(const struct insn_word *w)
 {
 	transfer(w, memory_at(gpr_or_zero(w, RA), 0, 0, 0), 0);
 }
 
-static void prefixed(const struct word *w)
+static void prefixed(const struct insn_word *w)
 {
 	transfer(w,
 		 memory_at(gpr_or_zero(w, RA), prefixed_displacement(w), 0,
@@ -114,7 +114,7 @@ static void prefixed(const struct word *w)
 		 26);
 }
 
-static void multiple(const struct word *w)
+static void multiple(const struct insn_word *w)
 {
 	uint64_t registers = REGISTERS(gpr(w, RT), 31);
 

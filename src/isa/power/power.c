@@ -12,7 +12,7 @@ enum { PREFIX_OPCODE = 1, TOC_BIAS = 0x8000 };
 /* The bits of a conditional branch's BO field. */
 enum { KEEPS_COUNTER = 4, IF_SET = 8, IGNORES_CONDITION = 16 };
 
-static enum insn_flow jump_or_link(const struct word *w)
+static enum insn_flow jump_or_link(const struct insn_word *w)
 {
 	if (!field(w, 0, 1))
 		return FLOW_JUMP;
@@ -20,14 +20,14 @@ static enum insn_flow jump_or_link(const struct word *w)
 	return FLOW_CALL;
 }
 
-static void branch_by(const struct word *w, int64_t offset)
+static void branch_by(const struct insn_word *w, int64_t offset)
 {
 	uint64_t target = field(w, 1, 1) ? (uint64_t)offset : word_relative(w, offset);
 
 	insn_branch(w->insn, jump_or_link(w), target & low_mask(8 * w->isa->pointer_size));
 }
 
-static void add_condition(const struct word *w)
+static void add_condition(const struct insn_word *w)
 {
 	static const uint8_t conditions[4][2] = { { CONDITION_ABOVE_OR_EQUAL, CONDITION_BELOW },
 						  { CONDITION_BELOW_OR_EQUAL, CONDITION_ABOVE },
@@ -42,23 +42,23 @@ static void add_condition(const struct word *w)
 	}
 }
 
-static void branch(const struct word *w)
+static void branch(const struct insn_word *w)
 {
 	branch_by(w, signed_field(w, 2, 24) * 4);
 }
 
-static void branch_if(const struct word *w)
+static void branch_if(const struct insn_word *w)
 {
 	branch_by(w, signed_field(w, 2, 14) * 4);
 	add_condition(w);
 }
 
-static void learn_own_address(const struct word *w)
+static void learn_own_address(const struct insn_word *w)
 {
 	insn_address(w->insn, POWER_LR, insn_end(w->insn), 8);
 }
 
-static void branch_to_register(const struct word *w)
+static void branch_to_register(const struct insn_word *w)
 {
 	if (w->argument == POWER_LR && !field(w, 0, 1)) {
 		w->insn->flow = FLOW_RETURN;
@@ -69,7 +69,7 @@ static void branch_to_register(const struct word *w)
 	add_condition(w);
 }
 
-static void trap_if(const struct word *w)
+static void trap_if(const struct insn_word *w)
 {
 	enum { ALWAYS = 31 };
 
@@ -77,14 +77,14 @@ static void trap_if(const struct word *w)
 		w->insn->flow = FLOW_TRAP;
 }
 
-static void system_call(const struct word *w)
+static void system_call(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_SYSCALL;
 	w->insn->writes |= w->isa->abi.call_clobbers;
 }
 
 /* Tables of jumps and of frame data lie among the code, and most of their words begin with zeros. */
-static void no_instruction(const struct word *w)
+static void no_instruction(const struct insn_word *w)
 {
 	insn_invalid(w->insn, w->isa, w->insn->address, w->insn->length);
 }
@@ -216,7 +216,7 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 	       .table_address = table_of_contents
 
 #define SPELLING(triple_, mode, order) \
-	&(const struct spelling) \
+	&(const struct isa_syntax) \
 	{ \
 		.triple = triple_, .big_endian = order, .llvm_target = "PowerPC", .llvm_cpu = "pwr10", \
 		.amend = name_condition, .capstone = CAPSTONE_POWER, .capstone_mode = mode \

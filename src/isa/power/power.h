@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "isa/patterns.h"
+#include "isa/decoding/patterns.h"
 
 enum { POWER_SP = 1, POWER_TOC, POWER_TP = 13, POWER_F0 = 32, POWER_V0 = 48, POWER_LR = 62, POWER_CTR };
 
@@ -19,13 +19,13 @@ enum { RT = 21, RA = 16, RB = 11, RC = 6 };
 #define PREFIXED(type, opcode, mask) \
 	UINT64_C(0xff80000000000000) | (mask), (UINT64_C(4) | (type)) << 56 | (uint64_t)(opcode) << 26
 
-static inline uint8_t gpr(const struct word *w, unsigned low)
+static inline uint8_t gpr(const struct insn_word *w, unsigned low)
 {
 	return field(w, low, 5);
 }
 
 /* In an address, r0 stands for zero. */
-static inline uint8_t gpr_or_zero(const struct word *w, unsigned low)
+static inline uint8_t gpr_or_zero(const struct insn_word *w, unsigned low)
 {
 	return field(w, low, 5) ? field(w, low, 5) : REG_NONE;
 }
@@ -38,12 +38,12 @@ static inline uint8_t vsr(unsigned number)
 	return number - 32 < POWER_LR - POWER_V0 ? POWER_V0 + number - 32 : REG_OTHER;
 }
 
-static inline bool is_pc_relative(const struct word *w)
+static inline bool is_pc_relative(const struct insn_word *w)
 {
 	return field(w, 52, 1);
 }
 
-static inline int64_t prefixed_displacement(const struct word *w)
+static inline int64_t prefixed_displacement(const struct insn_word *w)
 {
 	int64_t displacement = signed_field(w, 32, 18) * 65536 + field(w, 0, 16);
 

@@ -8,18 +8,18 @@
 enum { RD = 7, RS1 = 15, RS2 = 20 };
 enum { AUIPC = 0x17, JALR = 0x67 };
 
-static uint8_t integer(const struct word *w, unsigned low)
+static uint8_t integer(const struct insn_word *w, unsigned low)
 {
 	return field(w, low, 5) ? field(w, low, 5) : REG_NONE;
 }
 
-static uint8_t floating(const struct word *w, unsigned low)
+static uint8_t floating(const struct insn_word *w, unsigned low)
 {
 	return RISCV_F0 + field(w, low, 5);
 }
 
 /* The forms that end in "w" have bit 3 set, and extend their result by its sign. */
-static void compute(const struct word *w, struct effect effect)
+static void compute(const struct insn_word *w, struct effect effect)
 {
 	if (field(w, 3, 1)) {
 		effect.width = 4;
@@ -28,17 +28,17 @@ static void compute(const struct word *w, struct effect effect)
 	insn_effect(w->insn, effect);
 }
 
-static struct effect operation(const struct word *w, enum effect_kind kind, uint8_t b, int64_t constant)
+static struct effect operation(const struct insn_word *w, enum effect_kind kind, uint8_t b, int64_t constant)
 {
 	return effect_of(kind, integer(w, RD), integer(w, RS1), b, constant, w->isa->pointer_size);
 }
 
-static void with_immediate(const struct word *w)
+static void with_immediate(const struct insn_word *w)
 {
 	compute(w, operation(w, w->argument, REG_NONE, signed_field(w, 20, 12)));
 }
 
-static void with_register(const struct word *w)
+static void with_register(const struct insn_word *w)
 {
 	struct effect effect = operation(w, w->argument, integer(w, RS2), 0);
 
@@ -47,13 +47,13 @@ static void with_register(const struct word *w)
 	compute(w, effect);
 }
 
-static void shift_left(const struct word *w)
+static void shift_left(const struct insn_word *w)
 {
 	insn_shift_left(w->insn, integer(w, RD), integer(w, RS1), field(w, 20, 6),
 			w->argument ? w->argument : w->isa->pointer_size);
 }
 
-static void shift_right(const struct word *w)
+static void shift_right(const struct insn_word *w)
 {
 	struct effect effect = operation(w, EFFECT_SHIFT_RIGHT, REG_NONE, field(w, 20, 6));
 
@@ -62,7 +62,7 @@ static void shift_right(const struct word *w)
 }
 
 /* The first source is the one that is shifted, and in the ".uw" forms cut to 32 bits. */
-static void shift_and_add(const struct word *w)
+static void shift_and_add(const struct insn_word *w)
 {
 	struct effect effect = effect_of(EFFECT_SUM, integer(w, RD), integer(w, RS2), integer(w, RS1), 0,
 					 w->isa->pointer_size);
@@ -75,69 +75,69 @@ static void shift_and_add(const struct word *w)
 		insn_effect(w->insn, effect);
 }
 
-static void extend(const struct word *w)
+static void extend(const struct insn_word *w)
 {
 	insn_extend(w->insn, integer(w, RD), integer(w, RS1), w->argument, field(w, 29, 1));
 }
 
-static void multiply(const struct word *w)
+static void multiply(const struct insn_word *w)
 {
 	insn_product(w->insn, integer(w, RD), integer(w, RS1), integer(w, RS2), REG_NONE,
 		     field(w, 3, 1) ? 4 : w->isa->pointer_size);
 }
 
-static void zero_or_keep(const struct word *w)
+static void zero_or_keep(const struct insn_word *w)
 {
 	insn_reads(w->insn, integer(w, RS2));
 	insn_effect(w->insn, operation(w, EFFECT_SELECT, REG_NONE, 0));
 }
 
-static void integer_result(const struct word *w)
+static void integer_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, integer(w, RD));
 }
 
-static void result_of_one(const struct word *w)
+static void result_of_one(const struct insn_word *w)
 {
 	insn_reads(w->insn, integer(w, RS1));
 	integer_result(w);
 }
 
-static void result_of_two(const struct word *w)
+static void result_of_two(const struct insn_word *w)
 {
 	insn_reads(w->insn, integer(w, RS2));
 	result_of_one(w);
 }
 
-static void float_result(const struct word *w)
+static void float_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, floating(w, RD));
 }
 
-static void float_of_integer(const struct word *w)
+static void float_of_integer(const struct insn_word *w)
 {
 	insn_reads(w->insn, integer(w, RS1));
 	float_result(w);
 }
 
-static unsigned float_width(const struct word *w)
+static unsigned float_width(const struct insn_word *w)
 {
 	return field(w, 25, 1) ? 8 : 4;
 }
 
-static void move_float(const struct word *w)
+static void move_float(const struct insn_word *w)
 {
 	if (field(w, RS1, 5) == field(w, RS2, 5))
 		insn_copy(w->insn, floating(w, RD), floating(w, RS1), float_width(w));
 	float_result(w);
 }
 
-static void move_from_float(const struct word *w)
+static void move_from_float(const struct insn_word *w)
 {
 	insn_copy(w->insn, integer(w, RD), floating(w, RS1), float_width(w));
 }
 
-static void move_to_float(const struct word *w)
+static void move_to_float(const struct insn_word *w)
 {
 	insn_copy(w->insn, floating(w, RD), integer(w, RS1), float_width(w));
 }
@@ -147,23 +147,23 @@ static int64_t upper_immediate(uint64_t bits)
 	return (int32_t)(bits & 0xfffff000);
 }
 
-static uint64_t code_address(const struct word *w, int64_t offset)
+static uint64_t code_address(const struct insn_word *w, int64_t offset)
 {
 	return word_relative(w, offset) & low_mask(8 * w->isa->pointer_size);
 }
 
-static void load_upper(const struct word *w)
+static void load_upper(const struct insn_word *w)
 {
 	insn_constant(w->insn, integer(w, RD), upper_immediate(w->bits), w->isa->pointer_size);
 }
 
-static void add_upper_to_pc(const struct word *w)
+static void add_upper_to_pc(const struct insn_word *w)
 {
 	insn_address(w->insn, integer(w, RD), code_address(w, upper_immediate(w->bits)),
 		     w->isa->pointer_size);
 }
 
-static void load(const struct word *w)
+static void load(const struct insn_word *w)
 {
 	struct memory_access access = memory_at(integer(w, RS1), signed_field(w, 20, 12),
 						1 << field(w, 12, 2), ACCESS_READ | w->argument);
@@ -172,7 +172,7 @@ static void load(const struct word *w)
 		      !w->argument && !field(w, 14, 1) && access.size < w->isa->pointer_size);
 }
 
-static void store(const struct word *w)
+static void store(const struct insn_word *w)
 {
 	int64_t offset = signed_field(w, 25, 7) * 32 + field(w, 7, 5);
 
@@ -181,7 +181,7 @@ static void store(const struct word *w)
 		      false);
 }
 
-static void vector_transfer(const struct word *w)
+static void vector_transfer(const struct insn_word *w)
 {
 	struct memory_access access = memory_at(integer(w, RS1), 0, 0, w->argument);
 
@@ -190,13 +190,13 @@ static void vector_transfer(const struct word *w)
 	insn_access(w->insn, access);
 }
 
-static void prefetch(const struct word *w)
+static void prefetch(const struct insn_word *w)
 {
 	insn_access(w->insn, memory_at(integer(w, RS1), signed_field(w, 25, 7) * 32, 0,
 				       ACCESS_READ | ACCESS_PREFETCH));
 }
 
-static void atomic(const struct word *w)
+static void atomic(const struct insn_word *w)
 {
 	enum { SWAP = 1 };
 	unsigned size = 1 << field(w, 12, 2);
@@ -210,7 +210,7 @@ static void atomic(const struct word *w)
 		insn_copy(w->insn, memory, integer(w, RS2), size);
 }
 
-static void branch(const struct word *w)
+static void branch(const struct insn_word *w)
 {
 	int64_t offset = signed_field(w, 31, 1) * 4096 +
 			 (field(w, 7, 1) << 11 | field(w, 25, 6) << 5 | field(w, 8, 4) << 1);
@@ -220,12 +220,12 @@ static void branch(const struct word *w)
 	insn_compare(w->insn, integer(w, RS1), integer(w, RS2), 0, w->isa->pointer_size);
 }
 
-static enum insn_flow jump_or_call(const struct word *w)
+static enum insn_flow jump_or_call(const struct insn_word *w)
 {
 	return field(w, RD, 5) ? FLOW_CALL : FLOW_JUMP;
 }
 
-static void jump(const struct word *w)
+static void jump(const struct insn_word *w)
 {
 	int64_t offset = signed_field(w, 31, 1) * (1 << 20) +
 			 (field(w, 12, 8) << 12 | field(w, 20, 1) << 11 | field(w, 21, 10) << 1);
@@ -234,19 +234,19 @@ static void jump(const struct word *w)
 	integer_result(w);
 }
 
-static void jump_to_register(const struct word *w)
+static void jump_to_register(const struct insn_word *w)
 {
 	insn_branch_via(w->insn, jump_or_call(w), integer(w, RS1));
 	integer_result(w);
 }
 
-static void return_to_caller(const struct word *w)
+static void return_to_caller(const struct insn_word *w)
 {
 	w->insn->flow = FLOW_RETURN;
 	insn_reads(w->insn, RISCV_RA);
 }
 
-static void system_call(const struct word *w)
+static void system_call(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_SYSCALL;
 	w->insn->writes |= REGISTERS(RISCV_A0, RISCV_A0 + 1);
@@ -360,8 +360,8 @@ static void decode_in_context(struct insn_walk *walk, struct insn *insn)
 {
 	decode(walk->isa, walk->code, walk->address, insn);
 
-	struct word w = { insn, walk->isa,
-			  insn->length == 4 ? load_u32(walk->code.data, HOST_IS_BIG_ENDIAN) : 0, 0 };
+	struct insn_word w = { insn, walk->isa,
+			       insn->length == 4 ? load_u32(walk->code.data, HOST_IS_BIG_ENDIAN) : 0, 0 };
 	if (field(&w, 0, 7) == JALR && walk->state && field(&w, RS1, 5) == (walk->state >> RD & 31)) {
 		insn->flags &= ~INSN_INDIRECT;
 		insn->via = REG_NONE;
@@ -409,7 +409,7 @@ static const uint8_t integer_arguments[] = { 10, 11, 12, 13, 14, 15, 16, 17, REG
 static const uint8_t float_arguments[] = { 42, 43, 44, 45, 46, 47, 48, 49, REG_NONE };
 
 #define SPELLING(bits) \
-	&(const struct spelling) \
+	&(const struct isa_syntax) \
 	{ \
 		.triple = "riscv" #bits "-linux-gnu", .llvm_target = "RISCV", \
 		.llvm_features = "+m,+a,+f,+d,+c,+v,+zba,+zbb,+zbc,+zbs,+zfh", .capstone = CAPSTONE_RISCV, \

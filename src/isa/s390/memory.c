@@ -3,18 +3,18 @@
 
 enum { PREFETCH = 1 << 24, ELEMENT = 1 << 25, SEVERAL = 1 << 26 }; /* more bits of an argument */
 
-static unsigned data_flags(const struct word *w)
+static unsigned data_flags(const struct insn_word *w)
 {
 	return (w->argument & FLOAT ? ACCESS_FLOAT : 0) | (w->argument & PREFETCH ? ACCESS_PREFETCH : 0) |
 	       (w->argument & ATOMIC ? ACCESS_WRITE : 0);
 }
 
-static struct memory_access based(const struct word *w, int64_t offset)
+static struct memory_access based(const struct insn_word *w, int64_t offset)
 {
 	return memory_at(gpr_or_zero(w, B2), offset, size_of(w), data_flags(w));
 }
 
-static struct memory_access indexed(const struct word *w, int64_t offset)
+static struct memory_access indexed(const struct insn_word *w, int64_t offset)
 {
 	struct memory_access access = based(w, offset);
 
@@ -23,7 +23,7 @@ static struct memory_access indexed(const struct word *w, int64_t offset)
 	return access;
 }
 
-static void with_register(const struct word *w, uint8_t reg, struct memory_access access)
+static void with_register(const struct insn_word *w, uint8_t reg, struct memory_access access)
 {
 	unsigned operation = operation_of(w);
 
@@ -32,40 +32,40 @@ static void with_register(const struct word *w, uint8_t reg, struct memory_acces
 	s390_operate(w, reg, reg, insn_access(w->insn, access), 0);
 }
 
-static void rx(const struct word *w)
+static void rx(const struct insn_word *w)
 {
 	with_register(w, w->argument & PREFETCH ? REG_OTHER : data_register(w, R1),
 		      indexed(w, displacement(w)));
 }
 
-static void rxe(const struct word *w)
+static void rxe(const struct insn_word *w)
 {
 	with_register(w, data_register(w, R1), indexed(w, short_displacement(w)));
 }
 
-static void rxf(const struct word *w)
+static void rxf(const struct insn_word *w)
 {
 	with_register(w, data_register(w, 12), indexed(w, short_displacement(w)));
 }
 
-static void rs(const struct word *w)
+static void rs(const struct insn_word *w)
 {
 	with_register(w, gpr(w, R1), based(w, displacement(w)));
 }
 
-static void memory_alone(const struct word *w)
+static void memory_alone(const struct insn_word *w)
 {
 	with_register(w, REG_OTHER, based(w, short_displacement(w)));
 }
 
 /* Register 0 says how much room there is, and then how much was needed. */
-static void store_facilities(const struct word *w)
+static void store_facilities(const struct insn_word *w)
 {
 	memory_alone(w);
 	insn_writes(w->insn, 0);
 }
 
-static void relative(const struct word *w)
+static void relative(const struct insn_word *w)
 {
 	int64_t address = (int64_t)word_relative(w, signed_field(w, 0, 32) * 2);
 
@@ -73,7 +73,7 @@ static void relative(const struct word *w)
 		      memory_at(REG_NONE, address, size_of(w), data_flags(w) | ACCESS_PC_RELATIVE));
 }
 
-static void vrx(const struct word *w)
+static void vrx(const struct insn_word *w)
 {
 	struct memory_access access = indexed(w, short_displacement(w));
 
@@ -83,14 +83,14 @@ static void vrx(const struct word *w)
 }
 
 /* The length is in a register, or it is that of several vectors. */
-static void vrs(const struct word *w)
+static void vrs(const struct insn_word *w)
 {
 	with_register(w, vector(w, R1), based(w, short_displacement(w)));
 	if (w->argument & SEVERAL)
 		w->insn->writes |= REGISTERS(S390_V0, S390_V0 + 31);
 }
 
-static void vector_indexed(const struct word *w)
+static void vector_indexed(const struct insn_word *w)
 {
 	struct memory_access access = based(w, short_displacement(w));
 
@@ -99,7 +99,7 @@ static void vector_indexed(const struct word *w)
 }
 
 /* How an operation whose first operand is in memory uses it. */
-static unsigned first_operand_flags(const struct word *w)
+static unsigned first_operand_flags(const struct insn_word *w)
 {
 	unsigned operation = operation_of(w);
 
@@ -108,24 +108,24 @@ static unsigned first_operand_flags(const struct word *w)
 	return operation == LOAD ? ACCESS_WRITE : ACCESS_READ | ACCESS_WRITE;
 }
 
-static void with_constant(const struct word *w, struct memory_access access, int64_t constant)
+static void with_constant(const struct insn_word *w, struct memory_access access, int64_t constant)
 {
 	access.flags |= first_operand_flags(w);
 	uint8_t memory = insn_access(w->insn, access);
 	s390_operate(w, memory, memory, REG_NONE, constant);
 }
 
-static void si(const struct word *w)
+static void si(const struct insn_word *w)
 {
 	with_constant(w, based(w, displacement(w)), immediate(w, 32, 8));
 }
 
-static void sil(const struct word *w)
+static void sil(const struct insn_word *w)
 {
 	with_constant(w, based(w, short_displacement(w)), immediate(w, 0, 16));
 }
 
-static void ss(const struct word *w)
+static void ss(const struct insn_word *w)
 {
 	unsigned size = field(w, 32, 8) + 1, operation = operation_of(w);
 	bool clears = operation == EFFECT_XOR && field(w, 16, 16) == field(w, 0, 16);
@@ -142,10 +142,10 @@ static void ss(const struct word *w)
 }
 
 /* A byte of memory for each bit of the mask. With the low ones alone it is a plain load or store. */
-static void under_mask(const struct word *w)
+static void under_mask(const struct insn_word *w)
 {
 	unsigned mask = field(w, R2, 4), operation = operation_of(w);
-	struct word plain = *w;
+	struct insn_word plain = *w;
 
 	if ((mask & (mask + 1)) || (w->argument & WIDE))
 		operation = operation == LOAD ? CHANGE : operation == STORE ? OVERWRITE : READ;
@@ -154,7 +154,7 @@ static void under_mask(const struct word *w)
 		rs(&plain);
 }
 
-static void multiple(const struct word *w)
+static void multiple(const struct insn_word *w)
 {
 	unsigned first = gpr(w, R1), count = (gpr(w, R2) - first) % 16 + 1;
 	bool loads = operation_of(w) == LOAD;
@@ -177,7 +177,7 @@ static void multiple(const struct word *w)
 }
 
 /* The register gets the old value. */
-static void interlocked(const struct word *w)
+static void interlocked(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_ATOMIC;
 	insn_reads(w->insn, gpr(w, R2));

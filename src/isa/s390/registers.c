@@ -4,7 +4,8 @@
 /* Where the register fields of the formats with a two-byte opcode begin. */
 enum { RRE_1 = 20, RRE_2 = 16, RRF_3 = 28 };
 
-static void combine(const struct word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant)
+static void combine(const struct insn_word *w, uint8_t first, uint8_t source, uint8_t second,
+		    int64_t constant)
 {
 	unsigned kind = operation_of(w);
 	bool sets_condition = kind == EFFECT_COMPARE || kind == EFFECT_TEST;
@@ -25,7 +26,7 @@ static void combine(const struct word *w, uint8_t first, uint8_t source, uint8_t
 	insn_effect(w->insn, effect);
 }
 
-void s390_operate(const struct word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant)
+void s390_operate(const struct insn_word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant)
 {
 	struct insn *insn = w->insn;
 
@@ -70,38 +71,38 @@ void s390_operate(const struct word *w, uint8_t first, uint8_t source, uint8_t s
 	}
 }
 
-static void rr(const struct word *w)
+static void rr(const struct insn_word *w)
 {
 	s390_operate(w, data_register(w, R1), data_register(w, R1), data_register(w, R2), 0);
 }
 
-static void rre(const struct word *w)
+static void rre(const struct insn_word *w)
 {
 	s390_operate(w, gpr(w, RRE_1), gpr(w, RRE_1), gpr(w, RRE_2), 0);
 }
 
-static void rrf(const struct word *w)
+static void rrf(const struct insn_word *w)
 {
 	s390_operate(w, gpr(w, RRE_1), gpr(w, RRE_2), gpr(w, RRF_3), 0);
 }
 
-static void ri(const struct word *w)
+static void ri(const struct insn_word *w)
 {
 	s390_operate(w, gpr(w, R1), gpr(w, R1), REG_NONE, immediate(w, 16, 16));
 }
 
-static void ril(const struct word *w)
+static void ril(const struct insn_word *w)
 {
 	s390_operate(w, gpr(w, R1), gpr(w, R1), REG_NONE, immediate(w, 0, 32));
 }
 
-static void rie(const struct word *w)
+static void rie(const struct insn_word *w)
 {
 	s390_operate(w, gpr(w, R1), gpr(w, R2), REG_NONE, signed_field(w, 16, 16));
 }
 
 /* The immediate is for the part of the register that starts at the argument's size; the rest stays. */
-static void on_part(const struct word *w)
+static void on_part(const struct insn_word *w)
 {
 	unsigned bits = w->insn->length == 4 ? 16 : 32, shift = 8 * size_of(w);
 	uint64_t constant = (uint64_t)field(w, 32 - bits, bits) << shift;
@@ -111,7 +112,7 @@ static void on_part(const struct word *w)
 	s390_operate(w, gpr(w, R1), gpr(w, R1), REG_NONE, (int64_t)constant);
 }
 
-static void negate(const struct word *w)
+static void negate(const struct insn_word *w)
 {
 	bool is_long = w->insn->length == 4;
 
@@ -120,7 +121,7 @@ static void negate(const struct word *w)
 }
 
 /* The count is an address: a constant, if it has no base. */
-static void shift(const struct word *w)
+static void shift(const struct insn_word *w)
 {
 	uint8_t to = gpr(w, R1), from = gpr(w, w->insn->length == 6 ? R2 : R1);
 	unsigned count = field(w, 16, 6);
@@ -138,7 +139,7 @@ static void shift(const struct word *w)
 	}
 }
 
-static void rotate_and_insert(const struct word *w)
+static void rotate_and_insert(const struct insn_word *w)
 {
 	uint64_t mask = mask_from_top(field(w, 24, 6), field(w, 16, 6));
 
@@ -148,7 +149,7 @@ static void rotate_and_insert(const struct word *w)
 		insn_compute(w->insn, EFFECT_INSERT, gpr(w, R1), gpr(w, R1), gpr(w, R2), (int64_t)mask, 8);
 }
 
-static void address(const struct word *w)
+static void address(const struct insn_word *w)
 {
 	uint8_t base = gpr_or_zero(w, B2), index = gpr_or_zero(w, R2);
 
@@ -156,13 +157,13 @@ static void address(const struct word *w)
 		     base == REG_NONE ? REG_NONE : index, displacement(w), 8);
 }
 
-static void relative_address(const struct word *w)
+static void relative_address(const struct insn_word *w)
 {
 	insn_address(w->insn, gpr(w, R1), word_relative(w, signed_field(w, 0, 32) * 2), 8);
 }
 
 /* The thread pointer is put together from access registers 0 and 1, in that order. */
-static void extract_access_register(const struct word *w)
+static void extract_access_register(const struct insn_word *w)
 {
 	if (field(w, RRE_2, 4) == 1)
 		insn_thread_pointer(w->insn, gpr(w, RRE_1), 8);
@@ -170,36 +171,36 @@ static void extract_access_register(const struct word *w)
 }
 
 /* Compilers keep integer registers in floating-point ones to save them. */
-static void move_to_float(const struct word *w)
+static void move_to_float(const struct insn_word *w)
 {
 	insn_copy(w->insn, S390_V0 + gpr(w, RRE_1), gpr(w, RRE_2), 8);
 }
 
-static void move_from_float(const struct word *w)
+static void move_from_float(const struct insn_word *w)
 {
 	insn_copy(w->insn, gpr(w, RRE_1), S390_V0 + gpr(w, RRE_2), 8);
 }
 
-static void integer_result(const struct word *w)
+static void integer_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, gpr(w, RRE_1));
 }
 
 /* The argument is where the result's field is. */
-static void float_result(const struct word *w)
+static void float_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, S390_V0 + gpr(w, w->argument));
 }
 
 /* The result may take a pair of registers. */
-static void wide_float_result(const struct word *w)
+static void wide_float_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, S390_V0 + (gpr(w, w->argument) | 2));
 	float_result(w);
 }
 
 /* Both operands are addresses that move on. The argument is 3 if each has its length beside it, else 1. */
-static void string_operation(const struct word *w)
+static void string_operation(const struct insn_word *w)
 {
 	bool has_fields_last = w->bits >> 40 >= 0xb2;
 	uint64_t registers = (uint64_t)w->argument << gpr(w, has_fields_last ? RRE_1 : R1) |
@@ -210,17 +211,17 @@ static void string_operation(const struct word *w)
 	w->insn->writes |= registers;
 }
 
-static void move_vector(const struct word *w)
+static void move_vector(const struct insn_word *w)
 {
 	insn_copy(w->insn, vector(w, R1), vector(w, R2), 16);
 }
 
-static void pack_vector(const struct word *w)
+static void pack_vector(const struct insn_word *w)
 {
 	insn_compute(w->insn, EFFECT_PACK, vector(w, R1), gpr(w, R2), gpr(w, B2), 0, 8);
 }
 
-static void get_element(const struct word *w)
+static void get_element(const struct insn_word *w)
 {
 	bool is_doubleword = field(w, 12, 4) == 3 && !field(w, 17, 15);
 
@@ -228,7 +229,7 @@ static void get_element(const struct word *w)
 		     is_doubleword ? vector(w, R2) : REG_OTHER, REG_NONE, 0, 8);
 }
 
-static void set_element(const struct word *w)
+static void set_element(const struct insn_word *w)
 {
 	if (field(w, 12, 20) == 3) /* the first doubleword */
 		insn_copy(w->insn, vector(w, R1), gpr(w, R2), 8);
@@ -236,7 +237,7 @@ static void set_element(const struct word *w)
 	insn_writes(w->insn, vector(w, R1));
 }
 
-static void vector_result(const struct word *w)
+static void vector_result(const struct insn_word *w)
 {
 	insn_writes(w->insn, vector(w, R1));
 }

@@ -8,7 +8,7 @@
 /* A branch's mask has a bit for each outcome of a comparison, and one for a fourth state. */
 enum { EQUAL = 8, LOW = 4, HIGH = 2, ALWAYS = 15 };
 
-static void add_condition(const struct word *w, unsigned mask)
+static void add_condition(const struct insn_word *w, unsigned mask)
 {
 	static const uint8_t conditions[ALWAYS] = {
 		[EQUAL] = CONDITION_EQUAL, [LOW | HIGH] = CONDITION_NOT_EQUAL,
@@ -21,13 +21,13 @@ static void add_condition(const struct word *w, unsigned mask)
 }
 
 /* The argument is the number of bits in the offset. */
-static uint64_t target(const struct word *w)
+static uint64_t target(const struct insn_word *w)
 {
 	return word_relative(w, signed_field(w, 32 - w->argument, w->argument) * 2);
 }
 
 /* A jump into its own middle is how code traps. */
-static void branch_relative(const struct word *w)
+static void branch_relative(const struct insn_word *w)
 {
 	unsigned mask = field(w, R1, 4);
 
@@ -41,7 +41,7 @@ static void branch_relative(const struct word *w)
 	}
 }
 
-static void branch_through(const struct word *w, uint8_t via)
+static void branch_through(const struct insn_word *w, uint8_t via)
 {
 	if (via == S390_RETURN) {
 		w->insn->flow = FLOW_RETURN;
@@ -52,7 +52,7 @@ static void branch_through(const struct word *w, uint8_t via)
 	add_condition(w, field(w, R1, 4));
 }
 
-static void branch_to_register(const struct word *w)
+static void branch_to_register(const struct insn_word *w)
 {
 	if (!field(w, R1, 4))
 		w->insn->flags |= INSN_NOP;
@@ -60,7 +60,7 @@ static void branch_to_register(const struct word *w)
 		branch_through(w, gpr(w, R2));
 }
 
-static void branch_to_address(const struct word *w)
+static void branch_to_address(const struct insn_word *w)
 {
 	if (!field(w, R1, 4)) {
 		w->insn->flags |= INSN_NOP;
@@ -71,7 +71,7 @@ static void branch_to_address(const struct word *w)
 	branch_through(w, !field(w, R2, 4) && gpr(w, B2) == S390_RETURN ? S390_RETURN : S390_TARGET);
 }
 
-static void branch_to_loaded(const struct word *w)
+static void branch_to_loaded(const struct insn_word *w)
 {
 	struct memory_access access = { displacement(w),    8, ACCESS_READ, gpr_or_zero(w, B2),
 					gpr_or_zero(w, R2), 1 };
@@ -80,7 +80,7 @@ static void branch_to_loaded(const struct word *w)
 }
 
 /* With another register than the usual one, the short form jumps over constants and learns their address. */
-static void call_relative(const struct word *w)
+static void call_relative(const struct insn_word *w)
 {
 	bool is_call = w->argument == 32 || gpr(w, R1) == S390_RETURN;
 
@@ -90,7 +90,7 @@ static void call_relative(const struct word *w)
 		insn_address(w->insn, gpr(w, R1), insn_end(w->insn), 8);
 }
 
-static void call_register(const struct word *w)
+static void call_register(const struct insn_word *w)
 {
 	insn_writes(w->insn, gpr(w, R1));
 	if (field(w, R2, 4))
@@ -99,51 +99,51 @@ static void call_register(const struct word *w)
 		insn_address(w->insn, gpr(w, R1), insn_end(w->insn), 8);
 }
 
-static void call_address(const struct word *w)
+static void call_address(const struct insn_word *w)
 {
 	insn_writes(w->insn, gpr(w, R1));
 	insn_branch_via(w->insn, FLOW_CALL, REG_OTHER);
 }
 
-static void branch_near_if(const struct word *w, unsigned mask)
+static void branch_near_if(const struct insn_word *w, unsigned mask)
 {
 	insn_branch(w->insn, FLOW_JUMP, word_relative(w, signed_field(w, 16, 16) * 2));
 	add_condition(w, mask);
 }
 
-static void branch_on_count(const struct word *w)
+static void branch_on_count(const struct insn_word *w)
 {
 	branch_near_if(w, LOW | HIGH);
 	insn_add(w->insn, gpr(w, R1), gpr(w, R1), -1, width_of(w));
 }
 
-static void branch_on_index(const struct word *w)
+static void branch_on_index(const struct insn_word *w)
 {
 	branch_near_if(w, 0);
 	insn_reads(w->insn, gpr(w, R2) | 1);
 	insn_compute(w->insn, EFFECT_SUM, gpr(w, R1), gpr(w, R1), gpr(w, R2), 0, width_of(w));
 }
 
-static void compare_and_branch(const struct word *w)
+static void compare_and_branch(const struct insn_word *w)
 {
 	branch_near_if(w, field(w, 12, 4) & ~1U);
 	s390_operate(w, gpr(w, R1), gpr(w, R1), gpr(w, R2), 0);
 }
 
-static void compare_constant_and_branch(const struct word *w)
+static void compare_constant_and_branch(const struct insn_word *w)
 {
 	branch_near_if(w, field(w, R2, 4) & ~1U);
 	s390_operate(w, gpr(w, R1), gpr(w, R1), REG_NONE, immediate(w, 8, 8));
 }
 
-static void system_call(const struct word *w)
+static void system_call(const struct insn_word *w)
 {
 	w->insn->flags |= INSN_SYSCALL;
 	insn_writes(w->insn, 2);
 }
 
 /* Compilers use it to give a length to a move, a comparison or a clearing of memory. */
-static void execute(const struct word *w)
+static void execute(const struct insn_word *w)
 {
 	insn_reads(w->insn, gpr_or_zero(w, R1));
 }
@@ -224,7 +224,7 @@ static int perf_register(uint8_t reg)
 static const uint8_t integer_arguments[] = { 2, 3, 4, 5, 6, REG_NONE };
 static const uint8_t float_arguments[] = { S390_V0, S390_V0 + 2, S390_V0 + 4, S390_V0 + 6, REG_NONE };
 
-static const struct spelling spelling = {
+static const struct isa_syntax spelling = {
 	.triple = "s390x-linux-gnu",
 	.big_endian = true,
 	.llvm_target = "SystemZ",

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "isa/patterns.h"
+#include "isa/decoding/patterns.h"
 
 /* The last is no register of the machine: it holds the target of a branch that adds up its address. */
 enum { S390_FP = 11, S390_RETURN = 14, S390_SP, S390_V0, S390_TARGET = S390_V0 + 32 };
@@ -45,56 +45,56 @@ enum { WIDE = 1 << 16, SIGNED = 1 << 17, FLOAT = 1 << 18, ATOMIC = 1 << 19 };
 enum { B = BYTES(1), H = BYTES(2), W = BYTES(4), G = BYTES(8) | WIDE, GF = W | WIDE, GH = H | WIDE };
 enum { E = BYTES(4) | FLOAT, D = BYTES(8) | FLOAT };
 
-static inline uint8_t gpr(const struct word *w, unsigned low)
+static inline uint8_t gpr(const struct insn_word *w, unsigned low)
 {
 	return field(w, low, 4);
 }
 
 /* In an address, register 0 stands for zero. */
-static inline uint8_t gpr_or_zero(const struct word *w, unsigned low)
+static inline uint8_t gpr_or_zero(const struct insn_word *w, unsigned low)
 {
 	return field(w, low, 4) ? field(w, low, 4) : REG_NONE;
 }
 
 /* The fifth bit of its number lies near the end of the instruction. */
-static inline uint8_t vector(const struct word *w, unsigned low)
+static inline uint8_t vector(const struct insn_word *w, unsigned low)
 {
 	return S390_V0 + 16 * field(w, low == R1 ? 11 : 10, 1) + field(w, low, 4);
 }
 
-static inline int64_t short_displacement(const struct word *w)
+static inline int64_t short_displacement(const struct insn_word *w)
 {
 	return field(w, 16, 12);
 }
 
 /* Of a format that has eight more bits in its six-byte version. */
-static inline int64_t displacement(const struct word *w)
+static inline int64_t displacement(const struct insn_word *w)
 {
 	return signed_field(w, 8, 8) * 4096 + short_displacement(w);
 }
 
-static inline int64_t immediate(const struct word *w, unsigned low, unsigned count)
+static inline int64_t immediate(const struct insn_word *w, unsigned low, unsigned count)
 {
 	return w->argument & SIGNED ? signed_field(w, low, count) : field(w, low, count);
 }
 
-static inline unsigned operation_of(const struct word *w)
+static inline unsigned operation_of(const struct insn_word *w)
 {
 	return w->argument & 0xff;
 }
 
-static inline unsigned size_of(const struct word *w)
+static inline unsigned size_of(const struct insn_word *w)
 {
 	return w->argument >> 8 & 0xff;
 }
 
-static inline unsigned width_of(const struct word *w)
+static inline unsigned width_of(const struct insn_word *w)
 {
 	return w->argument & WIDE ? 8 : 4;
 }
 
 /* The register of the field, in the file that the argument names. */
-static inline uint8_t data_register(const struct word *w, unsigned low)
+static inline uint8_t data_register(const struct insn_word *w, unsigned low)
 {
 	return (w->argument & FLOAT ? S390_V0 : 0) + field(w, low, 4);
 }
@@ -102,6 +102,6 @@ static inline uint8_t data_register(const struct word *w, unsigned low)
 /*
  * Does the argument's operation: first = source OP second, where the second is `constant` if it is REG_NONE.
  */
-void s390_operate(const struct word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant);
+void s390_operate(const struct insn_word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant);
 
 extern const struct pattern_list s390_memory, s390_registers;

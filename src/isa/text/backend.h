@@ -7,12 +7,12 @@
 #include "base/buffer.h"
 #include "base/table.h"
 #include "isa/architectures.h"
-#include "isa/disassembler.h"
+#include "isa/text/disassembler.h"
 
 /* Instructions that follow one another, all in one encoding and all without text. */
 struct text_run {
 	const struct isa *isa;
-	const struct spelling *spelling;
+	const struct isa_syntax *spelling;
 	struct span code;
 	const struct insn *insns;
 	size_t count;

@@ -73,7 +73,7 @@ static void spell_run(const struct text_job *job, const struct text_run *run, si
 /* A handle costs little, so each run has its own and inherits no state. */
 static struct error *spell(const struct text_job *job)
 {
-	const struct spelling *spelling = job->runs->spelling;
+	const struct isa_syntax *spelling = job->runs->spelling;
 	const struct capstone *capstone = job->library;
 	uint32_t mode = spelling->capstone_mode | (spelling->big_endian ? MODE_BIG_ENDIAN : 0);
 	size_t handle = 0;

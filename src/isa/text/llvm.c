@@ -97,7 +97,7 @@ static bool initialize_target(const struct llvm *llvm, const char *target)
 	return true;
 }
 
-static void *create_for(const struct llvm *llvm, const struct spelling *spelling)
+static void *create_for(const struct llvm *llvm, const struct isa_syntax *spelling)
 {
 	const char *cpu = spelling->llvm_cpu ? spelling->llvm_cpu : "";
 	struct buffer features = { 0 };
@@ -119,7 +119,7 @@ static void *create_for(const struct llvm *llvm, const struct spelling *spelling
 
 static void *create_context(const struct text_job *job)
 {
-	const struct spelling *spelling = job->runs->spelling;
+	const struct isa_syntax *spelling = job->runs->spelling;
 	const struct llvm *llvm = job->library;
 	void *context = NULL;
 

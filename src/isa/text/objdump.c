@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/child.h"
+#include "base/io/child.h"
 #include "isa/text/objdump_listing.h"
 
 static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes, size_t size)
@@ -74,7 +74,7 @@ static struct error *write_elf(int file, const struct text_job *job)
 static struct error *run_program(const char *program, const char *path, const struct text_job *job,
 				 struct buffer *output)
 {
-	const struct spelling *spelling = job->runs->spelling;
+	const struct isa_syntax *spelling = job->runs->spelling;
 	const char *options[][2] = {
 		{ "-m", spelling->objdump_machine },
 		{ "-M", spelling->objdump_options },

@@ -343,7 +343,7 @@ static void string_operation(struct decoding *d)
 	}
 }
 
-static const struct meaning meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+static const struct x86_description meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	ON(MOV, plain_move, false),
 	ON(MOVZX, plain_move, false),
 	ON(MOVNTI, plain_move, false),
@@ -417,7 +417,7 @@ static bool does_nothing(const ZydisDecodedInstruction *head)
 void x86_describe(const struct x86_parts *parts, uint64_t address, struct insn *insn)
 {
 	const ZydisDecodedInstruction *head = &parts->head;
-	const struct meaning *meaning = &meanings[head->mnemonic];
+	const struct x86_description *meaning = &meanings[head->mnemonic];
 	struct decoding d;
 
 	insn_begin(insn, address, head->length);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "isa/describe.h"
+#include "isa/decoding/describe.h"
 #include "isa/x86/x86.h"
 
 /* An operand as effects name it. A constant has the place REG_NONE. */
@@ -23,7 +23,7 @@ struct decoding {
 	unsigned word; /* the size of a stack slot */
 };
 
-struct meaning {
+struct x86_description {
 	void (*describe)(struct decoding *d, int argument);
 	int argument;
 };

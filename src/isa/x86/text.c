@@ -1,5 +1,5 @@
 /* Operands as objdump writes them, in AT&T's syntax or in Intel's. */
-#include "isa/describe.h"
+#include "isa/decoding/describe.h"
 #include "isa/x86/x86.h"
 
 enum { LONGEST_REGISTER_NAME = 16 };

@@ -74,7 +74,7 @@ static void extract_element(struct decoding *d, int width)
 
 #define ON_BOTH(name, function, argument) ON(name, function, argument), ON(V##name, function, argument)
 
-static const struct meaning meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+static const struct x86_description meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	ON_BOTH(MOVD, vector_move, 4),	     ON_BOTH(MOVSS, vector_move, 4),
 	ON_BOTH(MOVQ, vector_move, 8),	     ON_BOTH(MOVSD, vector_move, 8),
 	ON_BOTH(MOVLPS, vector_move, 8),     ON_BOTH(MOVLPD, vector_move, 8),
@@ -100,7 +100,7 @@ static const struct meaning meanings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 
 void x86_describe_vector(struct decoding *d)
 {
-	const struct meaning *meaning = &meanings[d->parts->head.mnemonic];
+	const struct x86_description *meaning = &meanings[d->parts->head.mnemonic];
 
 	if (meaning->describe)
 		meaning->describe(d, meaning->argument);

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "isa/architectures.h"
-#include "isa/describe.h"
+#include "isa/decoding/describe.h"
 
 static const char *vector_name(uint8_t reg)
 {
@@ -68,8 +68,8 @@ static const uint8_t float_arguments[] = { X86_XMM0,	 X86_XMM0 + 1, X86_XMM0 + 2
 		.is_x86 = true \
 	}
 
-static const struct spelling spelling_64 = SPELLING("x86_64-linux-gnu", CAPSTONE_64_BIT);
-static const struct spelling spelling_32 = SPELLING("i686-linux-gnu", CAPSTONE_32_BIT);
+static const struct isa_syntax spelling_64 = SPELLING("x86_64-linux-gnu", CAPSTONE_64_BIT);
+static const struct isa_syntax spelling_32 = SPELLING("i686-linux-gnu", CAPSTONE_32_BIT);
 
 #define VECTOR_REGISTERS REGISTERS(X86_XMM0, X86_REGISTER_COUNT - 1)
 

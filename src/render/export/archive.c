@@ -111,10 +111,10 @@ static void add_by_name(struct archive *archive, struct image *image, const stru
 static void add_image(struct archive *archive, struct image *image)
 {
 	const struct binary_request *request = &image->request;
-	const char *side_file =
+	const char *jit_file =
 		request->kind == BINARY_JIT ? binary_path(image->binary) : binary_map_path(image->binary);
-	struct binary_piece pieces[BINARY_PIECES_MAX];
-	size_t count = binary_pieces(image->binary, pieces, ARRAY_SIZE(pieces)),
+	struct binary_cache_file pieces[BINARY_CACHE_FILES_MAX];
+	size_t count = binary_cache_files(image->binary, pieces, ARRAY_SIZE(pieces)),
 	       before = archive->tar.file_count;
 
 	if (count) {
@@ -126,8 +126,8 @@ static void add_image(struct archive *archive, struct image *image)
 		add_companions(archive, image, folder);
 	} else if (request->kind == BINARY_FILE && binary_code_file(image->binary)) {
 		add_by_name(archive, image, binary_code_file(image->binary));
-	} else if (side_file) {
-		add_from_path(archive, "", path_base(request->path), side_file);
+	} else if (jit_file) {
+		add_from_path(archive, "", path_base(request->path), jit_file);
 	} else if (request->kind != BINARY_BPF && image->index != MODULE_UNKNOWN &&
 		   !binary_problem(image->binary)) {
 		warnings_add(archive->lister.study->program.warnings,
@@ -138,7 +138,7 @@ static void add_image(struct archive *archive, struct image *image)
 	archive->binary_count += archive->tar.file_count > before;
 }
 
-static void add_source(struct archive *archive, const struct listing *listing, struct source_place place)
+static void add_source(struct archive *archive, const struct listing *listing, struct source_location place)
 {
 	const char *folder = archive->dwarf_folders[listing->function.image->index];
 	const struct source_text *text = place.file && folder ? listing_source_text(listing, place) : NULL;

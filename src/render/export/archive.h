@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/tar.h"
+#include "base/io/tar.h"
 #include "view/listing/lister.h"
 
 struct archive {

@@ -1,5 +1,5 @@
 /* pprof's profile.proto, in gzip. Its tables are numbered in the order in which the samples need them. */
-#include "base/gzip.h"
+#include "base/io/gzip.h"
 #include "base/names.h"
 #include "render/escape.h"
 #include "render/export/formats.h"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/parallel.h"
 #include "base/text.h"
+#include "base/threads/parallel.h"
 #include "render/about.h"
 #include "render/html/packing.h"
 #include "render/html/parts.h"

@@ -63,14 +63,14 @@ void print_module(struct printer *printer, struct place place)
 	buffer_char(printer->out, ')');
 }
 
-static struct source_place line_at(struct spot spot)
+static struct source_location line_at(struct spot spot)
 {
 	struct debuginfo *debuginfo = image_debuginfo(spot.image);
 
-	return debuginfo ? debuginfo_line_at(debuginfo, spot.address) : (struct source_place){ 0 };
+	return debuginfo ? debuginfo_line_at(debuginfo, spot.address) : (struct source_location){ 0 };
 }
 
-static void print_line_or_address(struct printer *printer, struct source_place line, struct spot spot)
+static void print_line_or_address(struct printer *printer, struct source_location line, struct spot spot)
 {
 	if (line.file) {
 		escape_text(printer->out, printer->script->options->shows_full_paths
@@ -93,7 +93,7 @@ void print_source_line(struct printer *printer, struct spot spot)
 
 void print_source_text(struct printer *printer, struct spot spot)
 {
-	struct source_place line = line_at(spot);
+	struct source_location line = line_at(spot);
 	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator->tid, NULL);
 
 	if (!line.file || !line.line || (line.file == last->place.file && line.line == last->place.line))

@@ -76,7 +76,7 @@ struct printer {
 
 struct shown_line {
 	uint32_t tid;
-	struct source_place place;
+	struct source_location place;
 };
 
 static inline void printer_enter(struct printer *printer, uint32_t pid, uint32_t tid, uint64_t stamp)

@@ -1,6 +1,6 @@
 /* A sample's fields, in perf's order. */
 #include "base/text.h"
-#include "perfdata/data_source.h"
+#include "perfdata/records/data_source.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
 

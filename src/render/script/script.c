@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/branches.h"
 #include "render/escape.h"
 #include "render/script/printer.h"

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analysis/study.h"
-#include "debuginfo/sources.h"
-#include "isa/disassembler.h"
+#include "debuginfo/sources/sources.h"
+#include "isa/text/disassembler.h"
 #include "render/output.h"
 #include "view/script/fields.h"
 

@@ -29,7 +29,7 @@ void browser_close(struct browser *browser)
 	buffer_deinit(&browser->search);
 	buffer_deinit(&browser->message);
 	terminal_close(&browser->terminal);
-	errand_collect(&browser->advice.errand, true);
+	background_job_collect(&browser->advice.job, true);
 	buffer_deinit(&browser->advice.text);
 }
 
@@ -103,7 +103,7 @@ static const struct progress *current_work(const struct browser *browser)
 {
 	const struct survey *survey = &browser->explorer->survey;
 
-	if (browser->advice.errand.is_out)
+	if (browser->advice.job.is_pending)
 		return &browser->advice.progress;
 	return survey_is_busy(survey) ? &survey->progress : NULL;
 }
@@ -197,7 +197,7 @@ static bool catch_up(struct browser *browser, bool is_due)
 	struct survey *survey = &browser->explorer->survey;
 	bool was_busy = current_work(browser), has_changed = survey_collect(survey);
 
-	has_changed |= errand_collect(&browser->advice.errand, false);
+	has_changed |= background_job_collect(&browser->advice.job, false);
 	if (is_due) {
 		explorer_forget(browser->explorer);
 		live_refresh(browser->live);

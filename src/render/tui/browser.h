@@ -21,7 +21,7 @@ struct listing_settings {
 
 /* The last layout advice that was asked for. It is made in the background, and may outlive its page. */
 struct advising {
-	struct errand errand;
+	struct background_job job;
 	struct progress progress;
 	const struct data_type *type; /* NULL for all */
 	struct study_options options;

@@ -35,7 +35,7 @@ static const char *ask_for_advice(struct browser *browser, const void *type)
 	struct advising *advice = &browser->advice;
 	const struct study *study = browser->explorer->study;
 
-	if (advice->errand.is_out)
+	if (advice->job.is_pending)
 		return NULL;
 	if (advice->warnings && advice->type == type)
 		return buffer_string(&advice->text);
@@ -44,7 +44,7 @@ static const char *ask_for_advice(struct browser *browser, const void *type)
 	advice->sources = browser->explorer->lister.options.sources;
 	advice->warnings = study->program.warnings;
 	progress_begin(&advice->progress, "reading the recording", 0);
-	errand_start(&advice->errand, advise, advice);
+	background_job_start(&advice->job, advise, advice);
 	return NULL;
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/study_inputs.h"
-#include "base/whole_file.h"
+#include "base/io/atomic_file.h"
 #include "render/tui/browser.h"
 #include "render/tui/text_page.h"
 
@@ -160,18 +160,18 @@ static char *unused_path(const char *name)
 static struct error *write_file(const char *path, const struct buffer *text, const struct study *study)
 {
 	struct input_files inputs = { 0 };
-	struct whole_file file;
-	struct error *error = whole_file_open(&file, path);
+	struct atomic_file file;
+	struct error *error = atomic_file_open(&file, path);
 
 	if (error)
 		return error;
 	study_list_inputs(study, &inputs);
-	whole_file_limit_mode(&file, &inputs);
+	atomic_file_limit_mode(&file, &inputs);
 	input_files_deinit(&inputs);
 	/* A live profile has no file to go by. */
 	if (!study->inputs.paths.count)
 		file.mode &= S_IRWXU;
-	return whole_file_close(&file, whole_file_write(&file, text->data, text->size));
+	return atomic_file_close(&file, atomic_file_write(&file, text->data, text->size));
 }
 
 void page_save(struct page *page, const char *name)

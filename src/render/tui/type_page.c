@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
 
 enum { CELL_WIDTH = 8, BAR_WIDTH = 4, PLACE_WIDTH = 7, INDENT = 2, MAP_LINES = 4, MAP_FROM_HEIGHT = 16 };
 

@@ -22,8 +22,8 @@ static struct function_pair pair_of(struct comparison *comparison, int side, con
 
 		const struct symbol *other =
 			pair->is_same_build ? binary_symbol_at(images[!side]->binary, chosen->symbol->start)
-					    : kin_counterpart(&comparison->kin, chosen->image, chosen->symbol,
-							      images[!side]);
+					    : symbol_matcher_find(&comparison->matcher, chosen->image,
+								  chosen->symbol, images[!side]);
 		if (other && listing_is_possible(images[!side], other))
 			found.sides[!side] = subject_key_of(images[!side], other);
 	}

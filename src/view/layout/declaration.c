@@ -160,7 +160,7 @@ static void write_from_debug_data(struct buffer *out, const struct advice *advic
 	buffer_char(out, ';');
 }
 
-struct layout_declaration declaration_of(const struct advice *advice, struct source_place place,
+struct layout_declaration declaration_of(const struct advice *advice, struct source_location place,
 					 const struct source_text *source, struct arena *arena)
 {
 	struct layout_declaration declaration = { .place = place };

@@ -4,5 +4,5 @@
 #include "view/layout/layout_view.h"
 
 /* `source` may be NULL. */
-struct layout_declaration declaration_of(const struct advice *advice, struct source_place place,
+struct layout_declaration declaration_of(const struct advice *advice, struct source_location place,
 					 const struct source_text *source, struct arena *arena);

@@ -2,7 +2,7 @@
 
 #include "analysis/layout/ownership.h"
 #include "analysis/symbol_names.h"
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
 #include "view/layout/declaration.h"
 #include "view/layout/wording.h"
 #include "view/nearest.h"
@@ -108,7 +108,7 @@ static void add_type(struct builder *builder, const struct struct_usage *usage)
 {
 	const struct layout_options *options = builder->options;
 	struct debuginfo *debuginfo = NULL;
-	struct source_place place = typer_declared_at(builder->study->typer, usage->type, &debuginfo);
+	struct source_location place = typer_declared_at(builder->study->typer, usage->type, &debuginfo);
 	const struct advice_options asked = {
 		builder->view->cache_line, options->pins, options->pin_count,
 		!options->name && type_is_foreign(builder->study->typer, usage->type, !usage->has_own_user)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/layout/advice.h"
-#include "debuginfo/sources.h"
+#include "debuginfo/sources/sources.h"
 
 struct member_names {
 	const char **names;
@@ -13,7 +13,7 @@ struct member_names {
 struct code_label {
 	struct spot spot;
 	const char *function;
-	struct source_place line; /* the innermost that is not in one of the system's headers */
+	struct source_location line; /* the innermost that is not in one of the system's headers */
 };
 
 /* A hot loop or function, and the lines of one object that it touches. */
@@ -49,7 +49,7 @@ struct layout_note {
 struct layout_declaration {
 	const char *text; /* NULL if the language is neither C nor C++ */
 	const char *original; /* the source text that it replaces; NULL if it was made from debug data */
-	struct source_place place;
+	struct source_location place;
 };
 
 struct layout_type {

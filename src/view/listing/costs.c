@@ -1,7 +1,7 @@
 #include "view/listing/costs.h"
 
 #include "base/text.h"
-#include "perfdata/data_source.h"
+#include "perfdata/records/data_source.h"
 #include "view/listing/inlined.h"
 
 struct error *percent_type_parse(const char *text, struct percent_type *type)

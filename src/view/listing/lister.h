@@ -7,8 +7,8 @@
 #pragma once
 
 #include "analysis/charges.h"
-#include "debuginfo/sources.h"
-#include "isa/disassembler.h"
+#include "debuginfo/sources/sources.h"
+#include "isa/text/disassembler.h"
 #include "view/about.h"
 #include "view/labels.h"
 

@@ -178,7 +178,7 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 	vec_deinit(&requests);
 }
 
-const struct source_text *listing_source_text(const struct listing *listing, struct source_place place)
+const struct source_text *listing_source_text(const struct listing *listing, struct source_location place)
 {
 	return place.file ? sources_open(listing->lister->sources, image_debuginfo(listing->function.image),
 					 place.file, listing->function.parts[0].symbol, listing->worker)

@@ -7,7 +7,7 @@
 struct listing_source {
 	const struct listing_source *caller; /* the line with the call that this is inlined at, or NULL */
 	const char *inlined; /* the inlined function's name; NULL for a line of the function itself */
-	struct source_place place; /* no file for code that has no line */
+	struct source_location place; /* no file for code that has no line */
 	const char *file_label; /* as much of the path as it takes; "??" if there is no file */
 	struct span text; /* empty if the file cannot be read */
 	uint32_t label_length, index, depth;
@@ -42,7 +42,7 @@ struct listing {
 	struct graph graph;
 	const char *name; /* with what tells it from its namesakes */
 	const char **part_names;
-	struct source_place declared;
+	struct source_location declared;
 	struct listing_line *lines; /* one for each instruction */
 	const struct listing_source **sources; /* by index; a caller comes before what is inlined at it */
 	uint32_t source_count;
@@ -66,4 +66,4 @@ const char *listing_name(const struct lister *lister, struct image *image, const
 			 struct arena *arena);
 
 /* The file that `place` is in; NULL if it cannot be read. */
-const struct source_text *listing_source_text(const struct listing *listing, struct source_place place);
+const struct source_text *listing_source_text(const struct listing *listing, struct source_location place);

@@ -241,7 +241,7 @@ static int in_source_order(const void *left, const void *right)
 	return a == b ? by_depth : by_own_place(a, b);
 }
 
-static void fill_gap(struct row_maker *maker, struct source_place after, const struct listing_source *next)
+static void fill_gap(struct row_maker *maker, struct source_location after, const struct listing_source *next)
 {
 	const struct source_text *text = listing_source_text(maker->listing, next->place);
 
@@ -283,7 +283,7 @@ struct listing_rows listing_source_rows(const struct listing_costs *costs, struc
 	const struct listing_source **sorted =
 		arena_copy(arena, listing->sources, listing->source_count * sizeof *sorted);
 	const bool *is_shown = costs->only_inlined ? sources_on_the_way(costs, arena) : NULL;
-	struct source_place last = { listing->declared.file, listing->declared.line - 1 };
+	struct source_location last = { listing->declared.file, listing->declared.line - 1 };
 
 	qsort(sorted, listing->source_count, sizeof *sorted, in_source_order);
 	for (uint32_t i = 0; i < listing->source_count; i++) {

@@ -28,7 +28,7 @@ struct tree {
 };
 
 static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
-					     struct source_place place);
+					     struct source_location place);
 
 /* Recurses no deeper than the frames are nested, and once for each frame. */
 static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
@@ -43,7 +43,7 @@ static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
 }
 
 static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
-					     struct source_place place)
+					     struct source_location place)
 {
 	struct frame_entry inlined =
 		frame && frame->caller ? entry_of(tree, frame) : (struct frame_entry){ 0 };
@@ -69,7 +69,7 @@ static bool add_part(struct listing *listing, struct tree *tree, const struct fu
 		     unsigned worker)
 {
 	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
-	struct source_place *places = xcalloc(part->count, sizeof *places);
+	struct source_location *places = xcalloc(part->count, sizeof *places);
 	const struct frame **frames = xcalloc(part->count, sizeof *frames);
 	struct listing_line *lines = listing->lines + part->first;
 	bool has_lines = false;
@@ -104,7 +104,7 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 		labels_add_path(&labels, entry->file->path);
 	labels_settle(&labels, 0);
 	table_for_each (struct file_entry, entry, &files) {
-		entry->text = listing_source_text(listing, (struct source_place){ entry->file, 0 });
+		entry->text = listing_source_text(listing, (struct source_location){ entry->file, 0 });
 		entry->label = listing->lister->options.full_paths ? entry->file->path
 								   : labels_path(&labels, entry->file->path);
 	}

@@ -4,8 +4,8 @@
 
 #include "analysis/symbol_names.h"
 #include "base/text.h"
-#include "perfdata/data_source.h"
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
+#include "perfdata/records/data_source.h"
 
 /* The parameters of every key's two functions. */
 #define KEY_INPUTS \

@@ -1,7 +1,7 @@
 #include "view/report/order.h"
 
-#include "base/parallel.h"
 #include "base/sort.h"
+#include "base/threads/parallel.h"
 
 enum { ROWS_IN_A_JOB = 8192 };
 

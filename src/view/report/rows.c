@@ -1,6 +1,6 @@
 #include "view/report/rows.h"
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 
 /*
  * The number of shards depends on the profile alone, since the order of rows that read alike follows from it.

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/header.h"
+#include "perfdata/header/header.h"
 
 enum script_field {
 	SHOW_COMM = 1 << 0,

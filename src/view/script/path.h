@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/program.h"
-#include "isa/disassembler.h"
+#include "isa/text/disassembler.h"
 
 enum stretch_kind {
 	STRETCH_OLDEST, /* the oldest branch alone: what ran before it is not known */

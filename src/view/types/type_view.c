@@ -3,8 +3,8 @@
 #include "analysis/sites.h"
 #include "analysis/symbol_names.h"
 #include "base/text.h"
-#include "perfdata/data_source.h"
-#include "perfdata/features.h"
+#include "perfdata/header/features.h"
+#include "perfdata/records/data_source.h"
 #include "view/labels.h"
 #include "view/types/choice.h"
 

@@ -30,7 +30,7 @@ struct member_instruction {
 struct member_use {
 	const char *function; /* as a report shows it */
 	const char *inlined; /* the inlined function that holds `line`, or NULL */
-	struct source_place line;
+	struct source_location line;
 	const char *file; /* as much of its path as tells it apart; NULL if unknown */
 	struct data_cost *costs;
 	struct member_instruction *instructions; /* the hottest first; at least one */

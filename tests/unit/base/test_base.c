@@ -4,11 +4,11 @@
 #include "../unit.h"
 #include "base/buffer.h"
 #include "base/names.h"
-#include "base/parallel.h"
 #include "base/reader.h"
 #include "base/sort.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "base/threads/parallel.h"
 
 struct pair {
 	uint64_t key, value;

@@ -1,7 +1,7 @@
 #include "../unit.h"
 
 #include "base/buffer.h"
-#include "binary/demangle.h"
+#include "binary/symbols/demangle.h"
 
 static void test_names(UNUSED void **state)
 {

@@ -1,6 +1,6 @@
 #include "../unit.h"
 
-#include "binary/symbol_table.h"
+#include "binary/symbols/table.h"
 
 static const struct binary_section text = { ".text", { 0x100, 0x1000 }, .is_code = true };
 

@@ -1,6 +1,6 @@
 #include "../unit.h"
 
-#include "debuginfo/source_files.h"
+#include "debuginfo/sources/files.h"
 
 static void test_one_file_for_each_path(UNUSED void **state)
 {

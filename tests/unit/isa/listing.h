@@ -4,8 +4,8 @@
 #include <gelf.h>
 
 #include "../unit.h"
-#include "base/child.h"
-#include "base/file.h"
+#include "base/io/child.h"
+#include "base/io/file.h"
 #include "base/text.h"
 #include "isa/isa.h"
 

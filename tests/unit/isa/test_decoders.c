@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/table.h"
-#include "isa/describe.h"
+#include "isa/decoding/describe.h"
 #include "listing.h"
 
 /* What a mnemonic says of its instruction. */

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "../unit.h"
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
-#include "isa/disassembler.h"
+#include "isa/text/disassembler.h"
 
 enum { MOST = 16 };
 

@@ -6,7 +6,7 @@
 
 #include "../unit.h"
 #include "base/buffer.h"
-#include "isa/describe.h"
+#include "isa/decoding/describe.h"
 
 struct writer {
 	const struct isa *isa;

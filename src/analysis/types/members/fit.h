@@ -1,0 +1,115 @@
+/* How well an access suits a place in a type, and which members lie there. */
+#pragma once
+
+#include "debuginfo/types/type.h"
+
+enum member_fit {
+	FIT_NONE, /* padding, or across the end of a member from its middle */
+	FIT_PART, /* some bytes of a number */
+	FIT_SPAN, /* several members, from the start of one */
+	FIT_EXACT,
+};
+
+enum { MOST_VARIANTS = 512 };
+
+/* Some of a Rust enum's variants, by their places among its members. */
+struct variant_set {
+	uint64_t words[MOST_VARIANTS / 64];
+};
+
+static inline void variant_set_add(struct variant_set *set, uint32_t member)
+{
+	set->words[member / 64] |= BIT(member % 64);
+}
+
+static inline bool variant_set_has(const struct variant_set *set, size_t member)
+{
+	return set->words[member / 64] & BIT(member % 64);
+}
+
+static inline unsigned variant_set_count(const struct variant_set *set)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)
+		count += __builtin_popcountll(set->words[i]);
+	return count;
+}
+
+/* Asks the code around an access. */
+struct variant_finder {
+	/* The variants that the enum can have which the access lies `offset` bytes into. False if that is
+	 * any. */
+	bool (*find)(const struct variant_finder *finder, const struct type *type, uint64_t offset,
+		     struct variant_set *set);
+};
+
+struct probe {
+	uint64_t offset;
+	unsigned size; /* 0 suits any member */
+	bool is_float;
+	bool is_indexed; /* the offset stands for any element of the arrays that it lies in */
+	const struct type
+		*target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
+	const struct variant_finder *variants; /* may be NULL */
+
+	/* A struct that the access is known to lie in, and where. That tells arms apart too. May be NULL. */
+	const struct type *inner;
+	uint64_t inner_offset;
+};
+
+/* For an offset from any element of an array, before it or after: that into the element where it lands. */
+static inline int64_t offset_in_element(int64_t offset, uint64_t size)
+{
+	offset %= (int64_t)size;
+	return offset < 0 ? offset + (int64_t)size : offset;
+}
+
+enum member_fit fit_of(const struct type *type, struct probe probe);
+
+struct path_end {
+	const struct member *bit_field; /* if just one is meant */
+	uint64_t offset; /* the probe's, or that of the bit-field's first byte */
+	bool is_too_deep; /* the path stops at TYPE_MAX_DEPTH */
+};
+
+/*
+ * Adds the path to the member, such as "slots[2].key" or "slots[].key". Where arms or variants suit equally,
+ * it ends at the union, or lists them as "a|b". Likewise for bit-fields, unless `bit`, counted from the start
+ * of the probe, is not -1.
+ */
+struct path_end fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit);
+
+enum { MAX_POINTERS = 20 };
+
+struct pointers_found {
+	const struct type *targets[MAX_POINTERS]; /* distinct, and never void */
+	unsigned count;
+	bool has_others; /* a union has an arm there that is void * or a number */
+	bool is_vtable;
+};
+
+/* Adds what the pointers that start at `offset` point to. A union may have several. */
+void fit_pointers(const struct type *type, uint64_t offset, const struct variant_finder *variants,
+		  struct pointers_found *found);
+
+/*
+ * For an offset plus an unknown multiple of `stride`: finds the array inside the type that it runs through,
+ * and moves the offset into element 0.
+ */
+bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
+
+/*
+ * For an offset that may lie past the end: moves it into element 0 of a flexible array, if the type ends in
+ * one.
+ */
+bool fit_flexible_end(const struct type *type, int64_t *offset);
+
+/* Whether it ends in a flexible array, so that there can be no array of it. */
+bool fit_has_open_end(const struct type *type);
+
+/* The member or element that holds `*offset`, which becomes relative to it. NULL in a union or a scalar. */
+const struct type *fit_step_in(const struct type *type, int64_t *offset);
+
+/* Whether an `inner` starts at `offset` in `outer`. */
+bool fit_holds(const struct type *outer, int64_t offset, const struct type *inner);

@@ -1,0 +1,39 @@
+#include "base/threads/background_job.h"
+
+#include <signal.h>
+
+#include "base/halt.h"
+#include "base/memory.h"
+
+static void *run(void *context)
+{
+	struct background_job *job = context;
+
+	job->work(job->context);
+	job->is_done = true;
+	return NULL;
+}
+
+void background_job_start(struct background_job *job, void (*work)(void *context), void *context)
+{
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGNAL_BEFORE_HALT };
+	sigset_t held, before;
+
+	*job = (struct background_job){ .is_pending = true, .work = work, .context = context };
+	sigfillset(&held);
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		sigdelset(&held, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &held, &before);
+	if (pthread_create(&job->thread, NULL, run, job) != 0)
+		memory_exhausted();
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+bool background_job_collect(struct background_job *job, bool waits)
+{
+	if (!job->is_pending || !(waits || job->is_done))
+		return false;
+	pthread_join(job->thread, NULL);
+	job->is_pending = false;
+	return true;
+}

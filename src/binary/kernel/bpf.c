@@ -1,0 +1,172 @@
+/*
+ * The loader of BPF programs. `perf record` keeps in its header what the kernel tells of each: the machine
+ * code of its functions, and their lines, whose file names and text are strings of the program's BTF.
+ */
+#include <linux/bpf.h>
+#include <linux/btf.h>
+
+#include "binary/kernel/kernel.h"
+
+#define INFO_U32(program, member) field(program, offsetof(struct bpf_prog_info, member), 4)
+#define INFO_U64(program, member) field(program, offsetof(struct bpf_prog_info, member), 8)
+
+/* The arrays that a program may come with, by their bits in `present`. */
+enum array {
+	ARRAY_CODE = 0,
+	ARRAY_ADDRESSES = 3,
+	ARRAY_SIZES = 4,
+	ARRAY_LINES = 6,
+	ARRAY_LINE_ADDRESSES = 7,
+	ARRAY_TAGS = 8
+};
+
+/* The kernel's struct bpf_prog_info, of any length, with offsets into `data` where it had pointers. */
+struct program {
+	struct reader info, data;
+	uint64_t present;
+};
+
+static uint64_t field(const struct program *program, size_t offset, unsigned size)
+{
+	struct reader info = program->info;
+
+	reader_seek(&info, offset);
+	return reader_uint(&info, size);
+}
+
+static struct reader array(const struct program *program, enum array which, uint64_t offset, uint64_t size)
+{
+	struct reader data = program->data;
+
+	reader_seek(&data, offset);
+	return reader_part(&data, program->present & BIT(which) ? size : 0);
+}
+
+static struct reader section_reader(const struct binary_search *search, struct span section)
+{
+	return reader_of(section, search->big_endian);
+}
+
+static struct span btf_strings(const struct binary_search *search, uint32_t wanted)
+{
+	struct reader in = section_reader(search, search->bpf_types);
+
+	for (uint32_t count = reader_u32(&in); count && !in.failed; count--) {
+		uint32_t id = reader_u32(&in);
+		struct reader btf = reader_part(&in, reader_u32(&in));
+
+		if (id != wanted)
+			continue;
+		reader_seek(&btf, offsetof(struct btf_header, hdr_len));
+		uint64_t start = reader_u32(&btf);
+		reader_seek(&btf, offsetof(struct btf_header, str_off));
+		start += reader_u32(&btf);
+		uint32_t size = reader_u32(&btf);
+		reader_seek(&btf, start);
+		return reader_span(&btf, size);
+	}
+	return (struct span){ 0 };
+}
+
+static const char *string_at(struct span strings, uint32_t offset)
+{
+	struct reader in = reader_of(strings, false);
+
+	reader_seek(&in, offset);
+	return reader_string(&in);
+}
+
+static void add_lines(struct binary *binary, const struct program *program, struct range function)
+{
+	struct span strings = btf_strings(binary->finder->search, INFO_U32(program, btf_id));
+	uint64_t count = INFO_U32(program, nr_line_info), size = INFO_U32(program, line_info_rec_size);
+	struct reader lines = array(program, ARRAY_LINES, INFO_U64(program, line_info), count * size);
+	struct reader addresses = array(program, ARRAY_LINE_ADDRESSES, INFO_U64(program, jited_line_info),
+					INFO_U32(program, nr_jited_line_info) * sizeof(uint64_t));
+
+	while (reader_left(&lines) && reader_left(&addresses)) {
+		struct reader entry = reader_part(&lines, size);
+		struct code_line line = { .address = reader_u64(&addresses) };
+
+		reader_u32(&entry); /* the place in the BPF instructions */
+		line.file = string_at(strings, reader_u32(&entry));
+		line.text = string_at(strings, reader_u32(&entry));
+		line.line = BPF_LINE_INFO_LINE_NUM(reader_u32(&entry));
+		if (*line.file && range_contains(function, line.address))
+			vec_push(&binary->lines, line);
+	}
+}
+
+/* Addresses are used again once a program is unloaded, so the tag in the name has to agree too. */
+static bool bears_tag(const char *name, struct span tag)
+{
+	struct build_id id = build_id_of(tag);
+
+	return strstr(name, build_id_text(&id).hex);
+}
+
+/* The code of the requested function, if it is one of this program's. */
+static struct span find_code(const struct binary_request *request, const struct program *program)
+{
+	uint64_t count = INFO_U32(program, nr_jited_ksyms);
+	struct reader addresses =
+		array(program, ARRAY_ADDRESSES, INFO_U64(program, jited_ksyms), count * sizeof(uint64_t));
+	struct reader sizes =
+		array(program, ARRAY_SIZES, INFO_U64(program, jited_func_lens), count * sizeof(uint32_t));
+	struct reader tags = array(program, ARRAY_TAGS, INFO_U64(program, prog_tags), count * BPF_TAG_SIZE);
+	struct reader code = array(program, ARRAY_CODE, INFO_U64(program, jited_prog_insns),
+				   INFO_U32(program, jited_prog_len));
+
+	while (reader_left(&addresses)) {
+		struct span bytes = reader_span(&code, reader_u32(&sizes)),
+			    tag = reader_span(&tags, BPF_TAG_SIZE);
+
+		if (reader_u64(&addresses) == request->start && bears_tag(request->path, tag))
+			return bytes;
+	}
+	return (struct span){ 0 };
+}
+
+void load_bpf(struct binary *binary)
+{
+	const struct binary_search *search = binary->finder->search;
+	const struct binary_request *request = &binary->request;
+	struct reader in = section_reader(search, search->bpf_programs);
+	struct range addresses = { request->start, request->start + request->size };
+	struct span code = { 0 };
+
+	for (uint32_t count = reader_u32(&in); count && !in.failed && !code.size; count--) {
+		uint32_t info_size = reader_u32(&in), data_size = reader_u32(&in);
+		struct program program = { .present = reader_u64(&in) };
+
+		program.info = reader_part(&in, info_size);
+		program.data = reader_part(&in, data_size);
+		code = find_code(request, &program);
+		if (code.size) {
+			addresses.end = addresses.start + code.size;
+			add_lines(binary, &program, addresses);
+		}
+	}
+	add_loose_function(binary, request->path, addresses, code);
+	settle_loose_code(binary);
+	binary->format.is_kernel = true;
+	binary->is_verified = true;
+	if (!code.size)
+		binary->problem =
+			xasprintf("%s: the recording does not hold its code; perf keeps that of BPF programs "
+				  "if it records to a file, as root, and without --no-bpf-event",
+				  request->path);
+}
+
+const char *bpf_outside_name(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	const struct kernel_view *view = kernel_view_get(binary->finder);
+	const struct kernel_part *kernel = view ? kernel_view_part(view, "") : NULL;
+	uint64_t bias;
+
+	/* Only the kernel proper moves as one from boot to boot. */
+	if (!kernel || !kernel_view_bias(view, binary->finder->search->kernel, &bias) ||
+	    !range_contains(kernel->code, address + bias))
+		return NULL;
+	return kernel_view_name(view, address + bias, offset);
+}

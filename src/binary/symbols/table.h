@@ -1,0 +1,69 @@
+/*
+ * Symbols from any source are added in any order, with all their aliases and overlaps, and then settled into
+ * a sorted array in which each address has one name. After that any thread may ask.
+ */
+#pragma once
+
+#include "base/threads/once.h"
+#include "binary/binary.h"
+
+enum name_length { NAME_PLAIN, NAME_SIGNATURE, NAME_TITLE, NAME_LENGTH_COUNT };
+
+/* Who may have made one function of several that have equal code. */
+enum folding {
+	FOLDING_NONE, /* aliases are taken for names of one function */
+	FOLDING_BY_COMPILER, /* within a source file */
+	FOLDING_BY_LINKER,
+};
+
+struct symbol_table {
+	VEC(struct symbol) symbols; /* until settled, one whose size is unknown has `end` equal to `start` */
+	VEC(struct symbol) aliases; /* those that lost to another at their address */
+	VEC(const char *) files; /* a symbol's `file`, unless it is 0, is a place here plus one */
+	struct arena text;
+	enum folding folding;
+	bool has_go;
+
+	/* May be NULL. Gets each symbol that had no size, with the greatest that it can have, and may lower
+	 * `end`. */
+	void (*shorten)(void *context, struct symbol *symbol);
+	void *shorten_context;
+
+	/* Most addresses are cut into equal buckets. Each has the number of symbols that start before it. */
+	uint32_t *buckets;
+	uint64_t buckets_start, bucket_count;
+	unsigned bucket_bits;
+
+	_Atomic(char *) *shown; /* for each symbol, its name at each length, once that is made */
+	struct once parts_found;
+	VEC(struct part_link {
+		uint64_t body; /* the start of the main part */
+		const struct symbol *part;
+	}) parts;
+	VEC(struct part_body {
+		uint64_t part;
+		uint64_t body;
+	}) bodies; /* the same links, in the order of the parts */
+};
+
+/* A symbol of unknown size reaches to the next, but not past the end of its section. */
+void symbol_table_settle(struct symbol_table *table, const struct binary_section *sections,
+			 size_t section_count);
+void symbol_table_deinit(struct symbol_table *table);
+
+/* Of two names for one address, whether perf would show `a` and not `b`, which came first. */
+bool symbol_is_preferred(const struct symbol *a, const struct symbol *b);
+
+const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address);
+
+/* symbol_naming.c. `symbol` is one of the table's. */
+const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,
+			      enum name_length length);
+
+/* As binary_symbol_aliases(). */
+const struct symbol *symbol_table_aliases(const struct symbol_table *table, const struct symbol *symbol,
+					  size_t *count);
+
+/* As binary_function_parts(). */
+size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbol,
+			  const struct symbol **parts, size_t room);

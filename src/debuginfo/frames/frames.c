@@ -1,0 +1,157 @@
+/* A function's tree of inlined calls, flattened on first use into its innermost frames by address. */
+#include "base/sort.h"
+#include "debuginfo/dwarf/lists.h"
+#include "debuginfo/internal.h"
+
+/* From `address` up to the next change, `frame` is the innermost. */
+struct frame_change {
+	uint64_t address;
+	const struct frame *frame;
+};
+
+struct frame_map {
+	const struct frame_change *changes;
+	size_t count;
+};
+
+struct extent {
+	struct range addresses;
+	const struct frame *frame;
+};
+
+struct builder {
+	struct debuginfo_worker *worker;
+	struct line_table *lines;
+	VEC(struct extent) extents;
+	VEC(struct frame_change) changes;
+};
+
+static const struct frame *add_frame(struct builder *builder, const struct die *die,
+				     const struct frame *caller)
+{
+	struct declared_frame *added = arena_new(&builder->worker->memory, struct declared_frame);
+	struct frame *frame = &added->frame;
+	struct attributes attributes;
+	struct die origin;
+
+	added->die = *die;
+	attributes_read(&attributes, die);
+	name_frame(builder->worker, caller && attribute_die(&attributes, AT_ORIGIN, &origin) ? &origin : die,
+		   frame);
+	if (caller) {
+		frame->caller = caller;
+		frame->depth = caller->depth + 1;
+		frame->call.line = attribute_number(&attributes, AT_CALL_LINE, 0);
+		if (builder->lines)
+			frame->call.file = line_table_file(
+				builder->lines, attribute_number(&attributes, AT_CALL_FILE, UINT64_MAX));
+	}
+	for (struct list_walk walk = list_of_ranges(&attributes); list_next(&walk);)
+		if (walk.range.start < walk.range.end)
+			vec_push(&builder->extents, (struct extent){ walk.range, frame });
+	return frame;
+}
+
+static void add_inlined(struct builder *builder, struct die *scope, const struct frame *frame, unsigned depth)
+{
+	if (depth > DEEPEST_DIE)
+		return;
+	die_for_each_child (die, scope) {
+		unsigned tag = die_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine)
+			add_inlined(builder, &die, add_frame(builder, &die, frame), depth + 1);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+			add_inlined(builder, &die, frame, depth + 1);
+	}
+}
+
+/* Compilers do not always nest a callee's ranges within its caller's, so depth decides, not nesting. */
+static void flatten(struct builder *builder)
+{
+	const struct extent *extents = builder->extents.items;
+	VEC(struct extent) open = { 0 }; /* by depth; some may have ended */
+	size_t next = 0, count = builder->extents.count;
+
+	sort_by_key(builder->extents.items, count, sizeof *extents);
+	while (next < count || open.count) {
+		uint64_t address = next < count ? extents[next].addresses.start : UINT64_MAX;
+
+		if (open.count)
+			address = MIN(address, vec_last(&open)->addresses.end);
+		for (; next < count && extents[next].addresses.start == address; next++) {
+			struct extent *place = vec_add(&open);
+
+			for (; place > open.items && place[-1].frame->depth > extents[next].frame->depth;
+			     place--)
+				*place = place[-1];
+			*place = extents[next];
+		}
+		while (open.count && vec_last(&open)->addresses.end <= address)
+			open.count--;
+		vec_push(&builder->changes,
+			 (struct frame_change){ address, open.count ? vec_last(&open)->frame : NULL });
+	}
+	vec_deinit(&open);
+}
+
+static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
+					  struct die die)
+{
+	struct builder builder = { .worker = &debuginfo->workers[worker],
+
+				   .lines = unit_lines(debuginfo, unit) };
+	struct frame_map *map = arena_new(&builder.worker->memory, struct frame_map);
+
+	add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
+	flatten(&builder);
+	map->count = builder.changes.count;
+	map->changes =
+		arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
+	vec_deinit(&builder.extents);
+	vec_deinit(&builder.changes);
+	return map;
+}
+
+/* If two workers map a function at once, both use the map that was ready first. */
+static const struct frame_map *frames_of(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
+					 struct indexed_function *function)
+{
+	const struct frame_map *map = function->frames;
+
+	if (!map)
+		atomic_compare_exchange_strong(&function->frames, &map,
+					       map_frames(debuginfo, worker, unit, function->die));
+	return function->frames;
+}
+
+void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+		   const struct frame **frames)
+{
+	for (size_t i = 0; i < count;) {
+		uint64_t limit = UINT64_MAX;
+		struct unit *unit = unit_at(debuginfo, addresses[i], &limit);
+		struct indexed_function *function =
+			unit ? function_at(debuginfo, unit, addresses[i], &limit) : NULL;
+
+		if (!function) {
+			frames[i] = go_frames_locate(debuginfo->go, addresses[i]).frame;
+			i++;
+			continue;
+		}
+		const struct frame_map *map = frames_of(debuginfo, worker, unit, function);
+		size_t passed = count_up_to(map->changes, map->count, sizeof *map->changes, addresses[i]);
+		do {
+			while (passed < map->count && map->changes[passed].address <= addresses[i])
+				passed++;
+			frames[i] = passed ? map->changes[passed - 1].frame : NULL;
+		} while (++i < count && addresses[i] < limit);
+	}
+}
+
+struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame)
+{
+	const struct declared_frame *known = (const struct declared_frame *)frame;
+
+	return known->die.unit ? debuginfo_declaration(debuginfo, &known->die) : known->declared;
+}

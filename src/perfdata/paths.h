@@ -1,0 +1,20 @@
+/* The recordings that the words after -i stand for. A folder is one recording, or else holds several. */
+#pragma once
+
+#include "base/error.h"
+#include "base/warnings.h"
+
+struct recording_paths {
+	VEC(char *) paths;
+};
+
+/* A folder's recordings come in the order of their names; its other files are left out, with a warning. */
+MUST_USE struct error *recording_paths_add(struct recording_paths *inputs, const char *path,
+					   struct warnings *warnings);
+void recording_paths_deinit(struct recording_paths *inputs);
+
+/* One that may not be read is taken for a recording, so that opening it says what is wrong. */
+bool is_recording_file(const char *path);
+
+/* The same, or one thread's file in the folder of a recording. */
+bool is_part_of_recording(const char *path);

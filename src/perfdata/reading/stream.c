@@ -1,0 +1,312 @@
+#include "perfdata/reading/stream.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd_errors.h>
+
+#include "base/io/file.h"
+
+enum {
+	CHUNK_SIZE = 256 << 10,
+	FIRST_VENDOR_TYPE = 1 << 15,
+	RECORDS_TO_TRUST = 4, /* after damage, so many in a row must look right */
+};
+
+void chunk_release(struct chunk *chunk)
+{
+	if (chunk->block)
+		free(chunk->block);
+	else
+		mapped_file_evict(chunk->records);
+	*chunk = (struct chunk){ 0 };
+}
+
+void stream_init_mapped(struct stream *stream, const struct header *header, struct span records)
+{
+	*stream = (struct stream){ .header = header, .fd = -1, .is_at_end = true, .outer.left = records };
+}
+
+void stream_init_pipe(struct stream *stream, const struct header *header, int fd)
+{
+	*stream = (struct stream){ .header = header, .fd = fd };
+}
+
+void stream_deinit(struct stream *stream)
+{
+	buffer_deinit(&stream->outer.storage);
+	buffer_deinit(&stream->unpacked.storage);
+	ZSTD_freeDStream(stream->unpacker);
+	vec_deinit(&stream->others);
+}
+
+static void backlog_take(struct backlog *backlog, size_t size)
+{
+	if (size)
+		backlog->left = (struct span){ backlog->left.data + size, backlog->left.size - size };
+}
+
+static void backlog_skip(struct backlog *backlog, uint64_t size)
+{
+	uint64_t now = MIN(size, backlog->left.size);
+
+	backlog_take(backlog, now);
+	backlog->to_skip = size - now;
+}
+
+/* Moves what is left to the front of the storage, and returns room for CHUNK_SIZE bytes after it. */
+static void *backlog_room(struct backlog *backlog)
+{
+	if (backlog->left.size)
+		memmove(backlog->storage.data, backlog->left.data, backlog->left.size);
+	backlog->storage.size = backlog->left.size;
+	return buffer_room(&backlog->storage, CHUNK_SIZE);
+}
+
+static void backlog_added(struct backlog *backlog, size_t size)
+{
+	backlog->left = (struct span){ (const uint8_t *)backlog->storage.data, backlog->storage.size + size };
+	backlog_skip(backlog, backlog->to_skip);
+}
+
+/* Waits for more bytes from a pipe. False at its end. */
+static bool read_more(struct stream *stream)
+{
+	if (stream->is_at_end)
+		return false;
+	void *room = backlog_room(&stream->outer);
+	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, room, CHUNK_SIZE));
+	stream->is_dry = got < 0 && errno == EAGAIN && stream->is_live;
+	if (got < 0 && !stream->is_dry)
+		stream->read_errno = errno;
+	stream->is_at_end = got <= 0 && !stream->is_dry;
+	backlog_added(&stream->outer, got > 0 ? (size_t)got : 0);
+	return got > 0;
+}
+
+struct span stream_peek(struct stream *stream, size_t size)
+{
+	while (stream->outer.left.size < size && read_more(stream))
+		continue;
+	return (struct span){ stream->outer.left.data, MIN(size, stream->outer.left.size) };
+}
+
+void stream_skip(struct stream *stream, uint64_t size)
+{
+	backlog_skip(&stream->outer, size);
+}
+
+uint64_t record_payload_size(struct record record, bool swap)
+{
+	struct reader in = record_reader(record, swap);
+
+	if (record.type == RECORD_AUXTRACE)
+		return reader_u64(&in);
+	return record.type == RECORD_TRACING_DATA ? align_up(reader_u32(&in), sizeof(uint64_t)) : 0;
+}
+
+/* All the payloads of a file are one zstd stream, and a record may be split between two of them. */
+static void start_unpacking(struct stream *stream, struct record record)
+{
+	struct reader in = record_reader(record, stream->header->swap);
+	struct span payload =
+		reader_span(&in, record.type == RECORD_COMPRESSED2 ? reader_u64(&in) : reader_left(&in));
+
+	if (!stream->unpacker && !(stream->unpacker = ZSTD_createDStream()))
+		memory_exhausted();
+	if (in.failed && !stream->unpack_error)
+		stream->unpack_error = "a wrong size";
+	stream->packed = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
+	stream->packed_bytes += record.size;
+	stream->may_unpack_more = true;
+}
+
+static void unpack_more(struct stream *stream)
+{
+	ZSTD_outBuffer out = { backlog_room(&stream->unpacked), CHUNK_SIZE, 0 };
+	size_t result =
+		stream->unpack_error ? 0 : ZSTD_decompressStream(stream->unpacker, &out, &stream->packed);
+
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		memory_exhausted();
+	if (ZSTD_isError(result))
+		stream->unpack_error = ZSTD_getErrorName(result);
+	if (stream->unpack_error) {
+		stream->damaged_bytes += stream->packed.size - stream->packed.pos;
+		stream->packed.pos = stream->packed.size;
+		out.pos = 0;
+	}
+	stream->may_unpack_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
+	stream->unpacked_bytes += out.pos;
+	backlog_added(&stream->unpacked, out.pos);
+}
+
+static bool is_plausible(struct record record)
+{
+	return record.size >= RECORD_HEADER_SIZE && record.type && record.type < 2 * FIRST_VENDOR_TYPE;
+}
+
+static bool records_resume_at(struct span bytes, size_t at, bool swap)
+{
+	for (unsigned seen = 0; seen < RECORDS_TO_TRUST && at != bytes.size; seen++) {
+		if (bytes.size - at < RECORD_HEADER_SIZE)
+			return false;
+		struct record record = record_at(bytes.data + at, swap);
+		if (!is_plausible(record) || !record_type_name(record.type) || record.size > bytes.size - at)
+			return false;
+		at += record.size;
+	}
+	return true;
+}
+
+/* A pipe that was saved with 2>&1 holds perf's own messages, which are no damage. */
+static bool skip_message(struct backlog *backlog)
+{
+	static const char start[] = "[ perf r";
+
+	if (memcmp(backlog->left.data, start, RECORD_HEADER_SIZE) != 0)
+		return false;
+	const uint8_t *end = memchr(backlog->left.data, '\n', backlog->left.size);
+	backlog_take(backlog, end ? (size_t)(end + 1 - backlog->left.data) : backlog->left.size);
+	return true;
+}
+
+static void skip_damage(struct stream *stream, struct backlog *backlog)
+{
+	size_t at = 1;
+
+	if (skip_message(backlog))
+		return;
+	while (!records_resume_at(backlog->left, at, stream->header->swap))
+		at++;
+	stream->damaged_bytes += at;
+	backlog_take(backlog, at);
+}
+
+static bool ends_chunk(struct record record)
+{
+	return record.type == RECORD_FINISHED_ROUND || record.type == RECORD_COMPRESSED ||
+	       record.type == RECORD_COMPRESSED2 || record.type == RECORD_AUXTRACE ||
+	       record.type == RECORD_TRACING_DATA;
+}
+
+/* Where all samples have their time, if that is one place and in the host's byte order; else 0. */
+static size_t common_time_at(const struct header *header)
+{
+	size_t at = header->is_timed && !header->swap && header->events.count
+			    ? header->events.items[0]->time_at
+			    : 0;
+
+	vec_for_each (event, &header->events)
+		if ((*event)->time_at != at)
+			return 0;
+	return at;
+}
+
+/* What scan() does, for a row of ordinary samples at `at`, in a fraction of the time. Returns where they end.
+ */
+static size_t scan_samples(struct span bytes, size_t at, size_t time_at, struct chunk *chunk)
+{
+	size_t shortest = time_at + sizeof(uint64_t);
+	uint64_t latest = chunk->latest, count = 0;
+
+	for (; at < CHUNK_SIZE && bytes.size - at >= shortest; count++) {
+		struct record record = record_at(bytes.data + at, false);
+		uint64_t time = load_u64(record.data + time_at, false);
+
+		if (record.type != RECORD_SAMPLE || record.size < shortest || record.size > bytes.size - at ||
+		    time == UINT64_MAX)
+			break;
+		chunk_prefetch(bytes, record.data);
+		latest = MAX(latest, time);
+		at += record.size;
+	}
+	chunk->latest = latest;
+	chunk->sample_count += count;
+	return at;
+}
+
+/* The one serial pass over every record. Returns how many bytes of whole records it found. */
+static size_t scan(struct stream *stream, struct span bytes, struct chunk *chunk)
+{
+	const struct header *header = stream->header;
+	size_t at = 0, time_at = common_time_at(header);
+
+	*chunk = (struct chunk){ 0 };
+	while (at < CHUNK_SIZE && bytes.size - at >= RECORD_HEADER_SIZE) {
+		struct record record = record_at(bytes.data + at, header->swap);
+
+		if (!is_plausible(record) || record.size > bytes.size - at)
+			break;
+		at += record.size;
+		chunk_prefetch(bytes, record.data);
+		if (header->is_timed && record.type < RECORD_FIRST_OF_TOOL) {
+			uint64_t time = header_time_of(header, record);
+
+			chunk->latest = MAX(chunk->latest, time);
+		}
+		if (record.type == RECORD_SAMPLE) {
+			chunk->sample_count++;
+			at = time_at ? scan_samples(bytes, at, time_at, chunk) : at;
+			continue;
+		}
+		vec_push(&stream->others, record);
+		if (ends_chunk(record))
+			break;
+	}
+	chunk->records = (struct span){ bytes.data, at };
+	return at;
+}
+
+/* A backlog's storage is reused, and a chunk outlives that. */
+static void move_to_own_block(struct stream *stream, struct chunk *chunk)
+{
+	uint8_t *block = memcpy(xmalloc(chunk->records.size), chunk->records.data, chunk->records.size);
+
+	vec_for_each (record, &stream->others)
+		record->data = block + (record->data - chunk->records.data);
+	chunk->records.data = chunk->block = block;
+}
+
+/* False if the backlog does not hold a whole record. */
+static bool cut_chunk(struct stream *stream, struct backlog *backlog, struct chunk *chunk)
+{
+	bool swap = stream->header->swap;
+
+	while (!scan(stream, backlog->left, chunk)) {
+		if (backlog->left.size < RECORD_HEADER_SIZE ||
+		    is_plausible(record_at(backlog->left.data, swap)))
+			return false;
+		skip_damage(stream, backlog);
+	}
+	backlog_take(backlog, chunk->records.size);
+	if (stream->others.count) {
+		struct record last = *vec_last(&stream->others);
+
+		chunk->ends_round = last.type == RECORD_FINISHED_ROUND;
+		backlog_skip(backlog, record_payload_size(last, swap));
+		if (backlog == &stream->outer &&
+		    (last.type == RECORD_COMPRESSED || last.type == RECORD_COMPRESSED2))
+			start_unpacking(stream, last);
+	}
+	if (backlog->storage.data)
+		move_to_own_block(stream, chunk);
+	return true;
+}
+
+bool stream_read(struct stream *stream, struct chunk *chunk)
+{
+	stream->others.count = 0;
+	while (!cut_chunk(stream, &stream->unpacked, chunk)) {
+		if (stream_unpacks_to_too_much(stream))
+			return false;
+		if (stream->may_unpack_more) {
+			unpack_more(stream);
+		} else if (cut_chunk(stream, &stream->outer, chunk)) {
+			break;
+		} else if (!read_more(stream)) {
+			stream->cut_bytes = stream->outer.left.size + stream->unpacked.left.size;
+			return false;
+		}
+	}
+	return true;
+}

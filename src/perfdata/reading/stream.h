@@ -1,0 +1,103 @@
+/*
+ * One file or pipe, cut into chunks of whole records. Compressed records are unpacked, hardware traces are
+ * stepped over, and damage is skipped and counted. A chunk of a mapped file is not copied.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/buffer.h"
+#include "perfdata/header/header.h"
+
+struct chunk {
+	struct span records;
+	void *block; /* the memory that holds them, or NULL if they lie in a mapped file */
+	uint64_t position; /* grows through the recording; stands in for time where records have none */
+	uint64_t latest; /* the highest stamp in it */
+	uint64_t sample_count;
+	bool ends_round; /* nothing after the next round is older than anything up to here */
+};
+
+void chunk_release(struct chunk *chunk);
+
+/* Declares `record` as each record of a chunk in turn. */
+#define chunk_for_each(record, chunk, swap) \
+	for (struct record record = { .data = (chunk)->records.data }; \
+	     (record).data < (chunk)->records.data + (chunk)->records.size && \
+	     ((record) = record_at((record).data, swap), true); \
+	     (record).data += (record).size)
+
+enum { PREFETCH_AHEAD = 2048 };
+
+/*
+ * Each record says where the next begins, so the processor cannot run ahead by itself. gcc takes a function
+ * that only prefetches for one without effect, and drops its calls unless it is forced to inline it.
+ */
+static ALWAYS_INLINE void chunk_prefetch(struct span records, const uint8_t *at)
+{
+	if (records.data + records.size - at > PREFETCH_AHEAD + HOST_CACHE_LINE) {
+		__builtin_prefetch(at + PREFETCH_AHEAD);
+		__builtin_prefetch(at + PREFETCH_AHEAD + HOST_CACHE_LINE);
+	}
+}
+
+/* The same where all of each long record is read. */
+static ALWAYS_INLINE void chunk_prefetch_whole(struct span records, struct record record)
+{
+	for (size_t at = 0; at < MIN(record.size, PREFETCH_AHEAD); at += (size_t)2 * HOST_CACHE_LINE)
+		chunk_prefetch(records, record.data + at);
+}
+
+/* Bytes that are waiting to be cut into chunks. */
+struct backlog {
+	struct span left;
+	struct buffer storage; /* where they lie, unless they are mapped */
+	uint64_t to_skip; /* of a payload that follows its record */
+};
+
+struct stream {
+	const struct header *header;
+	int fd; /* -1 if all the bytes are mapped */
+	bool is_at_end;
+	bool is_live, is_dry; /* reading does not wait; and it has just found nothing */
+	struct backlog outer, unpacked;
+	ZSTD_DStream *unpacker;
+	ZSTD_inBuffer packed; /* what is left of the compressed record that is being unpacked */
+	bool may_unpack_more;
+	uint64_t packed_bytes, unpacked_bytes;
+
+	/* Set by stream_read(): the last chunk's records other than samples. */
+	VEC(struct record) others;
+
+	/* For its reader: the highest stamp so far, and whether the last chunk has come. */
+	uint64_t latest;
+	bool is_done;
+
+	uint64_t damaged_bytes, cut_bytes;
+	int read_errno;
+	const char *unpack_error;
+};
+
+/* Real recordings reach 3,000 to 1, with copies of idle stacks; zstd can do ten times that. */
+enum { MOST_UNPACKED_PER_BYTE = 10000, ALWAYS_UNPACKED_MIB = 256 };
+
+/* Nothing more is read of such a stream. */
+static inline bool stream_unpacks_to_too_much(const struct stream *stream)
+{
+	return stream->unpacked_bytes >
+	       stream->packed_bytes * MOST_UNPACKED_PER_BYTE + ((uint64_t)ALWAYS_UNPACKED_MIB << 20);
+}
+
+void stream_init_mapped(struct stream *stream, const struct header *header, struct span records);
+void stream_init_pipe(struct stream *stream, const struct header *header, int fd);
+void stream_deinit(struct stream *stream);
+
+/* The next `size` bytes, or as many as there are, left in the stream. */
+struct span stream_peek(struct stream *stream, size_t size);
+void stream_skip(struct stream *stream, uint64_t size);
+
+/* How many bytes follow a record without being counted in its size. */
+uint64_t record_payload_size(struct record record, bool swap);
+
+/* Sets all of `chunk` but its position, and its latest stamp only if records are timed. False at the end. */
+bool stream_read(struct stream *stream, struct chunk *chunk);

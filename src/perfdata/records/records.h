@@ -1,0 +1,50 @@
+/*
+ * The records that say what ran and where it lay. Each parser returns false for a record that is too short.
+ * Names are left in the record, and are not always NUL-terminated there.
+ */
+#pragma once
+
+#include "perfdata/header/header.h"
+
+/* MMAP or MMAP2. */
+struct mmap_record {
+	uint32_t pid, tid;
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	struct build_id build_id;
+	uint32_t protection, flags;
+	bool is_code;
+	struct span path;
+};
+
+struct comm_record {
+	uint32_t pid, tid;
+	bool is_exec;
+	struct span name;
+};
+
+/* FORK or EXIT. */
+struct task_record {
+	uint32_t pid, parent_pid, tid, parent_tid;
+	bool was_running; /* perf made it up, for a task that was there before the recording */
+};
+
+/* Kernel code that belongs to no file: a BPF program or a trampoline. */
+struct ksymbol_record {
+	uint64_t start;
+	uint32_t size;
+	bool is_removed;
+	struct span name;
+};
+
+/* What any record but a sample ends with. Fields that were not recorded are all ones. */
+struct record_trailer {
+	uint32_t pid, tid, cpu;
+};
+
+bool mmap_record_parse(struct mmap_record *mmap, const struct header *header, struct record record);
+bool comm_record_parse(struct comm_record *comm, const struct header *header, struct record record);
+bool task_record_parse(struct task_record *task, const struct header *header, struct record record);
+bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *header, struct record record);
+struct record_trailer record_trailer_parse(const struct header *header, struct record record);

@@ -1,0 +1,221 @@
+#include "record/perf/perf.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/io/child.h"
+#include "base/io/file.h"
+#include "perfdata/recording.h"
+#include "record/destination.h"
+#include "record/perf/wait.h"
+
+static const struct perf_method ways[] = {
+	{ { "-e", "cycles:P", "-j", "any" },
+	  "cycles, as precisely as the processor can, and branch stacks",
+	  .needs_hardware = true },
+	{ { "-e", "cycles:P" }, "cycles, as precisely as the processor can", .needs_hardware = true },
+	{ .options = { "-e", "cpu-clock" }, "cpu-clock (there are no hardware counters)" },
+	{ { "-e", "cpu-clock", "--user-regs", "--data", "--sample-cpu" },
+	  "cpu-clock and registers (there is no memory sampling)",
+	  .is_for_memory = true },
+};
+
+/* Starts perf. `ending` has the options that say where the recording goes. */
+static struct error *start(const struct record_request *request, const struct perf_method *way,
+			   const char *const *ending, const int streams[3], pid_t *perf)
+{
+	char *frequency = request->frequency ? xasprintf("--freq=%u", request->frequency) : NULL;
+	/* Following BPF programs takes a side thread, which perf waits a whole second for. */
+	const char *const *parts[] = {
+		(const char *[]){ "perf", request->buildid_dir ? "--buildid-dir" : NULL, request->buildid_dir,
+				  NULL },
+		(const char *[]){ "record", "--quiet", "--no-bpf-event", frequency, NULL },
+		(const char *[]){ request->wants_call_chains ? "-g" : NULL,
+				  request->omits_kernel_chains ? "--user-callchains" : NULL, NULL },
+		(const char *[]){ *way->events.list ? "-e" : NULL, way->events.list, NULL },
+		way->options,
+		ending,
+		request->command,
+	};
+	VEC(const char *) words = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		for (const char *const *word = parts[i]; *word; word++)
+			vec_push(&words, *word);
+	vec_push(&words, NULL);
+	struct error *error = child_start(words.items, streams, perf);
+	vec_deinit(&words);
+	free(frequency);
+	return error;
+}
+
+/* Without a word, perf takes cpu-clock for a hardware event that is not there. */
+static bool is_as_asked(int fd, const struct perf_method *way)
+{
+	struct recording recording;
+
+	lseek(fd, 0, SEEK_SET);
+	struct error *error = recording_open_pipe(&recording, fd, "perf");
+	bool is_good =
+		!error && (!way->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
+	error_destroy(error);
+	recording_close(&recording);
+	return is_good;
+}
+
+static struct error *try_way(const struct record_request *request, const struct perf_method *way, bool *works)
+{
+	struct record_request trial = *request;
+	int fd = memfd_create("trial", MFD_CLOEXEC);
+	pid_t perf;
+
+	if (fd < 0)
+		return error_errno("cannot try perf");
+	trial.command = (const char *[]){ "true", NULL };
+	struct error *error = start(&trial, way, (const char *[]){ "-o", "-", "--", NULL },
+				    (int[]){ CHILD_NULL, fd, CHILD_NULL }, &perf);
+	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, way);
+	close(fd);
+	return error;
+}
+
+bool perf_refuses_kernel_chains(void)
+{
+	bool works = false;
+
+	error_destroy(try_way(&(struct record_request){ .wants_call_chains = true },
+			      &(struct perf_method){ .options = { "-e", "cpu-clock" } }, &works));
+	return !works;
+}
+
+/* perf's own message runs to a page, and names the setting even where that is not the cause. */
+static struct error *explain_refusal(void)
+{
+	enum { HIGHEST_LEVEL = 2 };
+	struct buffer text = { 0 };
+	struct error *unread = file_read("/proc/sys/kernel/perf_event_paranoid", &text);
+	long level = strtol(buffer_string(&text), NULL, 10);
+	struct error *error = error_create("perf cannot record here");
+
+	buffer_deinit(&text);
+	if (unread) {
+		error_destroy(unread);
+		return error_append(error, ": the kernel has no perf events");
+	}
+	if (level > HIGHEST_LEVEL)
+		return error_append(error,
+				    ": kernel.perf_event_paranoid is %ld, and `sudo sysctl "
+				    "kernel.perf_event_paranoid=%d` would let it",
+				    level, HIGHEST_LEVEL);
+	return error_append(
+		error, ", though kernel.perf_event_paranoid allows it. A container must allow "
+		       "perf_event_open too (docker run --cap-add PERFMON); `perf record true` says more");
+}
+
+static struct error *try_memory_events(const struct record_request *request, struct perf_method *way,
+				       bool *works)
+{
+	struct memory_events choices[MEMORY_CHOICES];
+	size_t count = memory_events_find(choices);
+	struct error *error = NULL;
+
+	for (size_t i = 0; i < count && !error && !*works; i++) {
+		*way = (struct perf_method){ { "--data", "--weight", "--sample-cpu" },
+					     "loads and stores with their addresses",
+					     .is_for_memory = true,
+					     .needs_hardware = true,
+					     .events = choices[i] };
+		/* A trace has no callers. */
+		if (!choices[i].is_trace || !request->wants_call_chains)
+			error = try_way(request, way, works);
+	}
+	return error;
+}
+
+struct error *perf_choose(const struct record_request *request, struct perf_method *way)
+{
+	bool works = false;
+	struct error *error = request->wants_memory ? try_memory_events(request, way, &works) : NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways) && !error && !works; i++) {
+		*way = ways[i];
+		if (way->is_for_memory == request->wants_memory)
+			error = try_way(request, way, &works);
+	}
+	return error || works ? error : explain_refusal();
+}
+
+/*
+ * perf's exit code is the command's, so only the file tells whether perf itself failed: the sizes and the
+ * features are the last that it writes.
+ */
+static struct error *check_written(const struct atomic_file *file, int exit_code)
+{
+	struct recording recording;
+	struct error *unread = recording_open(&recording, file->temporary);
+	bool is_whole = !unread && !recording.sections.is_unfinished && !recording.sections.lacks_features;
+
+	error_destroy(unread);
+	recording_close(&recording);
+	if (is_whole)
+		return NULL;
+	struct error *error = error_create("cannot write %s: ", file->path);
+	if (exit_code == CHILD_SIGNALLED + SIGXFSZ)
+		return error_append(error,
+				    "it reached the limit on a file's size. Raise that with `ulimit -f`, or "
+				    "take fewer samples with -F");
+	if (exit_code > CHILD_SIGNALLED && exit_code < CHILD_SIGNALLED + NSIG)
+		return error_append(error,
+				    "perf record was killed by signal %d before it finished. Run again",
+				    exit_code - CHILD_SIGNALLED);
+	return error_append(error,
+			    "perf record ended with code %d before it finished. See whether the disk is full",
+			    exit_code);
+}
+
+/* Puts the samples of a trace in its place. If perf cannot make them, the trace is kept. */
+static void turn_into_samples(struct atomic_file *trace, const char *output)
+{
+	struct atomic_file samples;
+	struct error *error = atomic_file_open(&samples, output);
+	pid_t perf;
+
+	if (error) {
+		error_destroy(error);
+		return;
+	}
+	error = child_start((const char *[]){ "perf", "inject", "--itrace=M", "--strip", "-i",
+					      trace->temporary, "-o", samples.temporary, NULL },
+			    (int[]){ CHILD_NULL, CHILD_NULL, CHILD_INHERIT }, &perf);
+	if (!error)
+		error = child_wait(perf) ? error_create("perf inject failed") : check_written(&samples, 0);
+	if (error) {
+		error_destroy(atomic_file_close(&samples, error));
+		return;
+	}
+	error_destroy(atomic_file_close(trace, error_create("it is replaced")));
+	*trace = samples;
+}
+
+struct error *perf_record(const struct record_request *request, const struct perf_method *way, int *exit_code)
+{
+	struct atomic_file file;
+	struct error *error = atomic_file_open(&file, request->output);
+	pid_t perf;
+
+	if (error)
+		return error;
+	sigset_t before = signals_hold();
+	error = start(request, way, (const char *[]){ "-o", file.temporary, "--", NULL },
+		      (int[]){ CHILD_INHERIT, CHILD_INHERIT, CHILD_INHERIT }, &perf);
+	if (!error) {
+		*exit_code = perf_wait(perf, file.descriptor);
+		error = check_written(&file, *exit_code);
+	}
+	if (!error && way->events.is_trace)
+		turn_into_samples(&file, request->output);
+	error = destination_close(request, &file, error);
+	signals_release(&before);
+	return error;
+}

@@ -1,0 +1,25 @@
+/*
+ * Recording through `perf record`. What a machine can do depends on its processor, its kernel, the user's
+ * rights and perf's own, so it is not worked out: each way is tried on `true`, best first.
+ */
+#pragma once
+
+#include "record/perf/memory_events.h"
+#include "record/request.h"
+
+struct perf_method {
+	const char *options[8];
+	const char *description;
+	bool is_for_memory, needs_hardware;
+	struct memory_events events; /* if the options name none */
+};
+
+/* Newer kernels refuse an ordinary user any call chains, unless perf is given --user-callchains. */
+bool perf_refuses_kernel_chains(void);
+
+/* The error says why perf cannot record at all. */
+MUST_USE struct error *perf_choose(const struct record_request *request, struct perf_method *way);
+
+/* `exit_code` is the command's. */
+MUST_USE struct error *perf_record(const struct record_request *request, const struct perf_method *way,
+				   int *exit_code);

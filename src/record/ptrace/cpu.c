@@ -1,0 +1,137 @@
+#include "record/ptrace/cpu.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include "base/reader.h"
+
+enum { NONE = UINT8_MAX, RESTART_WITHOUT_HANDLER = 514 /* the kernel's ERESTARTNOHAND */ };
+
+/* Where things are among the words of NT_PRSTATUS, whose size tells the layouts of one machine apart. */
+struct layout {
+	uint8_t word_size, word_count;
+	uint8_t pc, frame_pointer;
+	uint8_t call_number, call_result; /* the number is -1 outside a system call */
+	int8_t frame_record; /* in words from the frame pointer: the caller's, and then the return address */
+	const uint8_t *order; /* of the registers in perf's order; NULL if that is the same */
+};
+
+#if defined(__x86_64__)
+/* ax bx cx dx si di bp sp ip flags cs ss, and r8 to r15 */
+#define REGISTER_MASK 0xff0fff
+static const uint8_t order_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20, 9, 8, 7, 6, 3, 2, 1, 0 };
+static const uint8_t order_32[] = { 6,	0,  1,	  2,	3,    4,    5,	  15,	12,   14,
+				    13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
+static const struct layout layouts[] = {
+	{ 8, 27, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10, .order = order_64 },
+	{ 4, 17, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6, .order = order_32 },
+};
+#elif defined(__aarch64__)
+#define REGISTER_MASK (BIT(33) - 1)
+static const struct layout layouts[] = { { 8, 34, .pc = 32, .frame_pointer = 29, .call_number = NONE } };
+#elif defined(__riscv) && __riscv_xlen == 64
+#define REGISTER_MASK (BIT(32) - 1)
+static const struct layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE,
+					   .frame_record = -2 } };
+#else
+#define REGISTER_MASK 0
+static const struct layout layouts[] = { { 0 } };
+#endif
+
+struct words {
+	uint8_t bytes[MAX_REGISTERS * sizeof(uint64_t)];
+	struct iovec filled;
+	const struct layout *layout;
+};
+
+static uint64_t word_at(const uint8_t *bytes, const struct layout *layout, size_t index)
+{
+	bytes += index * layout->word_size;
+	return layout->word_size == sizeof(uint64_t) ? load_u64(bytes, false) : load_u32(bytes, false);
+}
+
+static uint64_t word(const struct words *words, uint8_t index)
+{
+	return index == NONE ? 0 : word_at(words->bytes, words->layout, index);
+}
+
+static int64_t signed_word(const struct words *words, uint8_t index)
+{
+	return sign_extend(word(words, index), 8 * words->layout->word_size);
+}
+
+static bool read_words(pid_t tid, struct words *words)
+{
+	*words = (struct words){ .filled = { words->bytes, sizeof words->bytes } };
+	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &words->filled) != 0)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
+		if (words->filled.iov_len == (size_t)layouts[i].word_size * layouts[i].word_count)
+			words->layout = &layouts[i];
+	return words->layout;
+}
+
+static bool is_in_system_call(const struct words *words)
+{
+	return words->layout->call_number != NONE && signed_word(words, words->layout->call_number) >= 0;
+}
+
+uint64_t cpu_register_mask(void)
+{
+	return REGISTER_MASK;
+}
+
+bool cpu_read(pid_t tid, struct cpu_state *state)
+{
+	struct words words;
+
+	if (!read_words(tid, &words))
+		return false;
+	const struct layout *layout = words.layout;
+	*state = (struct cpu_state){ .pc = word(&words, layout->pc),
+				     .frame_pointer = word(&words, layout->frame_pointer),
+				     .is_32_bit = layout->word_size == sizeof(uint32_t),
+				     .is_in_system_call = is_in_system_call(&words) };
+	for (int i = 0; i < __builtin_popcountll(REGISTER_MASK); i++)
+		state->registers[i] = word(&words, layout->order ? layout->order[i] : i);
+	return true;
+}
+
+/* A caller's frame lies higher than its callee's; anything else is not a frame pointer. */
+size_t cpu_walk_frames(pid_t tid, const struct cpu_state *state, uint64_t chain[MAX_CHAIN])
+{
+	const struct layout *layout = &layouts[state->is_32_bit ? ARRAY_SIZE(layouts) - 1 : 0];
+	uint8_t record[2 * sizeof(uint64_t)];
+	struct iovec here = { record, 2 * (size_t)layout->word_size };
+	size_t depth = 0;
+
+	chain[depth++] = state->pc;
+	for (uint64_t frame = state->frame_pointer, callee = 0; frame > callee && depth < MAX_CHAIN;) {
+		uintptr_t address = frame + (int64_t)layout->frame_record * layout->word_size;
+		struct iovec there = { (void *)address, here.iov_len };
+
+		if (process_vm_readv(tid, &here, 1, &there, 1, 0) != (ssize_t)here.iov_len ||
+		    !word_at(record, layout, 1))
+			break;
+		chain[depth++] = word_at(record, layout, 1);
+		callee = frame;
+		frame = word_at(record, layout, 0);
+	}
+	return depth;
+}
+
+void cpu_restart_system_call(pid_t tid)
+{
+	const int64_t result = -RESTART_WITHOUT_HANDLER;
+	struct words words;
+
+	if (!read_words(tid, &words) || !is_in_system_call(&words) ||
+	    signed_word(&words, words.layout->call_result) != -EINTR)
+		return;
+	/* The layouts that tell of system calls are little-endian. */
+	memcpy(words.bytes + words.layout->call_result * words.layout->word_size, &result,
+	       words.layout->word_size);
+	ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &words.filled);
+}

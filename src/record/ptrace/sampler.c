@@ -1,0 +1,200 @@
+#include "record/ptrace/sampler.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io/child.h"
+#include "record/clock.h"
+#include "record/destination.h"
+#include "record/ptrace/accounting.h"
+#include "record/ptrace/cpu.h"
+
+enum { CANNOT_RUN = 127 };
+
+struct sampler {
+	const struct record_request *request;
+	struct accounting accounting;
+	pid_t command;
+	int channel; /* to the command, until it has started */
+	bool has_ended;
+	int exit_code;
+	struct error *error;
+};
+
+static void handle_stop(struct accounting *accounting, pid_t tid, int status)
+{
+	struct thread *thread = accounting_thread(accounting, tid);
+	int event = status >> 16, signal = WSTOPSIG(status);
+	bool was_asked_for = thread->is_stopping;
+	unsigned long former;
+
+	/* Any stop uses up the request for one. */
+	thread->is_stopping = false;
+	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+		ptrace(PTRACE_LISTEN, tid, 0L, 0L); /* job control: it stays stopped until SIGCONT */
+		return;
+	}
+	if (event == PTRACE_EVENT_EXEC && ptrace(PTRACE_GETEVENTMSG, tid, 0L, &former) == 0)
+		accounting_note_exec(accounting, tid, (pid_t)former);
+	else if (event == PTRACE_EVENT_EXIT)
+		accounting_note_leaving(thread);
+	else if (event == PTRACE_EVENT_STOP && was_asked_for)
+		accounting_sample(accounting, thread);
+	if (!event || event == PTRACE_EVENT_STOP)
+		cpu_restart_system_call(tid);
+	ptrace(PTRACE_CONT, tid, 0L, event ? 0L : (long)signal);
+}
+
+/*
+ * False if there was nothing to handle. An event is looked at before it is taken: the dead leave /proc then.
+ */
+static bool handle_event(struct sampler *sampler)
+{
+	siginfo_t about = { 0 };
+	int status;
+
+	if (waitid(P_ALL, 0, &about, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !about.si_pid)
+		return false;
+	pid_t tid = about.si_pid;
+	if (about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED)
+		accounting_note_exit(&sampler->accounting, tid);
+	if (waitpid(tid, &status, __WALL | WNOHANG) != tid)
+		return true;
+	if (WIFSTOPPED(status)) {
+		handle_stop(&sampler->accounting, tid, status);
+	} else if (tid == sampler->command) {
+		sampler->has_ended = true;
+		sampler->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	}
+	return true;
+}
+
+static void follow(struct sampler *sampler)
+{
+	for (uint64_t due = 0; !sampler->has_ended;) {
+		if (clock_now() >= due)
+			due = accounting_tick(&sampler->accounting);
+		if (handle_event(sampler))
+			continue;
+		uint64_t time = clock_now(), left = due > time ? due - time : 0;
+		int missed = signals_await(sampler->command, &(struct timespec){ (time_t)(left / SECOND),
+										 (long)(left % SECOND) });
+		if (missed)
+			kill(sampler->command, missed);
+	}
+}
+
+/*
+ * A thread that asks for short turns gets no more of the processor than others, but gets it as soon as it
+ * wakes. It then finds the command anywhere, and not just where that gives way. Linux before 6.12 ignores
+ * this.
+ */
+static void ask_for_short_turns(void)
+{
+	enum { KEEP_POLICY = 0x08 };
+	/* The kernel's sched_attr, whose header clashes with the C library's. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wish = { sizeof wish, .flags = KEEP_POLICY, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime = MILLISECOND / 10 };
+
+	syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
+/* This has a thread to itself, because the end of a tracer lets go of all that it still traces. */
+static void *trace(void *context)
+{
+	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+	struct sampler *sampler = context;
+
+	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
+		sampler->error = error_append(
+			error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
+			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on hotlens) or "
+			"perf_event_open (kernel.perf_event_paranoid at most 2)");
+		return NULL;
+	}
+	ask_for_short_turns();
+	follow(sampler);
+	return NULL;
+}
+
+/* Waits until it is traced. Should exec fail, the reason goes back through the channel. */
+static _Noreturn void become_command(const char *const *command, int channel, const sigset_t *mask)
+{
+	char go;
+
+	if (read(channel, &go, 1) == 1) {
+		signal(SIGPIPE, SIG_DFL);
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		execvp(command[0], (char *const *)command);
+		send(channel, &errno, sizeof errno, 0);
+	}
+	_exit(CANNOT_RUN);
+}
+
+static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)
+{
+	const char *const *command = sampler->request->command;
+	pthread_t tracer = { 0 };
+	int ends[2], cause;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_errno("cannot run %s", command[0]);
+	sampler->channel = ends[0];
+	sampler->command = fork();
+	if (sampler->command == 0) {
+		close(ends[0]);
+		become_command(command, ends[1], mask);
+	}
+	cause = sampler->command < 0 ? errno : pthread_create(&tracer, NULL, trace, sampler);
+	close(ends[1]);
+	if (!cause) {
+		pthread_join(tracer, NULL);
+		recv(ends[0], &cause, sizeof cause, MSG_DONTWAIT);
+	}
+	close(ends[0]);
+	if (sampler->command > 0 && !sampler->has_ended)
+		child_wait(sampler->command);
+	errno = cause;
+	return cause ? error_errno("cannot run %s", command[0]) : sampler->error;
+}
+
+struct error *sampler_record(const struct record_request *request, int *exit_code)
+{
+	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
+				       request->wants_call_chains,
+				       request->wants_memory ? cpu_register_mask() : 0 };
+	struct sampler sampler = { .request = request };
+	struct error *error;
+
+	if (!cpu_register_mask())
+		return error_create("sampling through ptrace works on x86-64, arm64 and riscv64 only; here "
+				    "it takes perf");
+	if (event.frequency > SAMPLER_MAX_FREQUENCY)
+		return error_usage("-F %u: ptrace takes at most %d samples a second", event.frequency,
+				   SAMPLER_MAX_FREQUENCY);
+	if ((error = accounting_open(&sampler.accounting, request->output, event)))
+		return error;
+	sigset_t before = signals_hold();
+	error = run_traced(&sampler, &before);
+	accounting_finish(&sampler.accounting);
+	struct error *unwritten = writer_finish(&sampler.accounting.writer, request->command);
+	if (error)
+		error_destroy(unwritten);
+	error = destination_close(request, &sampler.accounting.writer.file, error ? error : unwritten);
+	signals_release(&before);
+	*exit_code = sampler.exit_code;
+	return error;
+}

@@ -1,0 +1,12 @@
+/*
+ * Recording without perf_event_open. The command runs under ptrace with all its threads and children, and at
+ * each tick the threads that are running are stopped for a moment. The accounting makes samples of the stops.
+ */
+#pragma once
+
+#include "record/request.h"
+
+enum { SAMPLER_FREQUENCY = 1000, SAMPLER_MAX_FREQUENCY = 20000 };
+
+/* `exit_code` is the command's. Children that outlive it are let go. */
+MUST_USE struct error *sampler_record(const struct record_request *request, int *exit_code);

@@ -1,0 +1,40 @@
+/* What /proc says of a thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+enum { TASK_NAME_SIZE = 16 };
+
+struct proc_task {
+	pid_t tid, pid;
+	pid_t parent; /* the process that it came from */
+
+	/* Private: the files that are read at every tick, or -1 while they are not open. */
+	int stat, schedstat;
+};
+
+struct task_state {
+	char name[TASK_NAME_SIZE];
+	bool is_there;
+	bool is_runnable; /* on a processor, or waiting for one */
+	uint32_t processor; /* the one that it is on, or last was */
+	uint64_t system_nanoseconds; /* the kernel's estimate, in whole hundredths of a second */
+};
+
+/* Exact while the thread is off the processor, and up to a timer tick behind while it is on one. */
+struct task_usage {
+	uint64_t nanoseconds;
+	uint64_t turns; /* how often it was given a processor; 0 if the kernel keeps no count */
+};
+
+void task_init(struct proc_task *task, pid_t tid);
+void task_deinit(struct proc_task *task);
+
+/* Both are zero once the thread is gone. */
+struct task_state task_read_state(struct proc_task *task);
+struct task_usage task_read_usage(struct proc_task *task);
+
+/* Makes `text` the contents of one of a thread's files, with a NUL after them; empty if there is none. */
+void task_read_file(pid_t tid, const char *name, struct buffer *text);
