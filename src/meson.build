@@ -1,6 +1,6 @@
 sources = []
-foreach layer : ['base', 'perfdata', 'binary', 'debuginfo', 'isa', 'profile',
-                 'record', 'analysis', 'analysis/stacks', 'view', 'render', 'cli']
+foreach layer : ['base', 'perfdata', 'binary', 'debuginfo', 'isa', 'record', 'machine', 'code', 'samples',
+                 'profile', 'analysis', 'view', 'render', 'browser', 'cli']
   subdir(layer)
 endforeach
 

@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 
 #include "analysis/stacks/repair_profile.h"
-#include "analysis/symbol_names.h"
-#include "analysis/unwinder.h"
+#include "analysis/stacks/unwinder.h"
 #include "base/text.h"
 #include "base/threads/parallel.h"
+#include "code/symbol_names.h"
 #include "isa/elf/abi.h"
+#include "machine/listed_ids.h"
 #include "perfdata/header/features.h"
 #include "perfdata/unsampled.h"
-#include "profile/listed_ids.h"
 
 enum { MOST_MISSING_SHOWN = 5 };
 

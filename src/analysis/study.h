@@ -1,10 +1,10 @@
 /* One recording with all that it takes to answer questions about it. Every command starts by opening one. */
 #pragma once
 
-#include "analysis/program.h"
-#include "analysis/types/typer.h"
+#include "code/store.h"
+#include "code/types/typer.h"
 #include "perfdata/paths.h"
-#include "profile/counting.h"
+#include "profile/count/counting.h"
 
 struct study_options {
 	const char *input; /* a recording, or a folder of them */

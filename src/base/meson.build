@@ -11,6 +11,7 @@ sources += files(
   'io/input_files.c',
   'io/tar.c',
   'memory.c',
+  'name_list.c',
   'names.c',
   'naming/forms.c',
   'naming/syntax.c',

@@ -1,8 +1,8 @@
 #include "cli/browse.h"
 
-#include "render/tui/listing_page.h"
-#include "render/tui/report_page.h"
-#include "render/tui/type_page.h"
+#include "browser/listing/page.h"
+#include "browser/report/page.h"
+#include "browser/types/type_page.h"
 #include "view/listing/selection.h"
 
 bool browse_is_possible(void)

@@ -1,7 +1,7 @@
 #include <locale.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/signals.h"
 
 static const struct command {

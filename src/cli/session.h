@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/study.h"
-#include "cli/configured.h"
-#include "render/json.h"
+#include "cli/options/configured.h"
+#include "render/json/json.h"
 #include "render/output.h"
 
 struct session {

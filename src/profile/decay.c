@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "profile/branches.h"
-#include "profile/counting.h"
-#include "profile/stacks.h"
+#include "profile/count/branches.h"
+#include "profile/count/counting.h"
+#include "profile/count/stacks.h"
 
 enum { OWED_BY_HITS, OWED_BY_CALLS, OWED_BY_EDGES, OWED_BY_RUNS };
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/sort.h"
-#include "profile/locator.h"
+#include "machine/locator.h"
 
 /* What to tell apart. A field that is not kept is zero. */
 enum keep {

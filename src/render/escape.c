@@ -3,7 +3,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 
 enum { ESCAPE_WIDTH = 4, TAB_WIDTH = 4 };
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/symbol_names.h"
 
 struct path_label {
 	const char *path;

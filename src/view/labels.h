@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/image.h"
+#include "code/image.h"
 
 struct labels {
 	struct table paths; /* by the address of a path's text */

@@ -1,7 +1,7 @@
 #include "view/nearest.h"
 
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/symbol_names.h"
 #include "debuginfo/types/type.h"
 
 static bool comes_before(struct near_name a, struct near_name b)

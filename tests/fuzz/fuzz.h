@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "analysis/image.h"
 #include "base/reader.h"
+#include "code/image.h"
 #include "debuginfo/types/type.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

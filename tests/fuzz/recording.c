@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "fuzz.h"
 
 enum { PIPE_SIZE = 1 << 20, THROUGH_PIPE = 0x80 };

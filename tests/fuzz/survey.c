@@ -1,7 +1,7 @@
 #include <assert.h>
 
-#include "analysis/flow/skid.h"
-#include "analysis/types/typer.h"
+#include "analysis/attribution/skid.h"
+#include "code/types/typer.h"
 #include "fuzz.h"
 
 /* A changed symbol can make a function of all the file, and there may be many such. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/diff/align.h"
-#include "analysis/flow/function.h"
+#include "code/flow/function.h"
 
 struct code_pair {
 	struct align_tokens old, new;

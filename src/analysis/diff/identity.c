@@ -1,6 +1,6 @@
 #include "analysis/diff/identity.h"
 
-#include "analysis/subjects.h"
+#include "analysis/sampled_functions.h"
 
 /* Ends each piece; no name holds it. */
 enum { PIECE_END = '\x1f' };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
-#include "analysis/sites.h"
+#include "code/locations.h"
 
 /* Each function here adds to `text`. */
 struct identity {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff/symbol_matcher.h"
-#include "analysis/program.h"
+#include "code/store.h"
 
 struct image_pair {
 	struct image *new, *old; /* `old` may be NULL */

@@ -1,7 +1,7 @@
 #include "analysis/diff/matching.h"
 
 #include "analysis/diff/code_pair.h"
-#include "analysis/subjects.h"
+#include "analysis/sampled_functions.h"
 #include "base/text.h"
 #include "base/threads/parallel.h"
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "analysis/image.h"
 #include "base/buffer.h"
+#include "code/image.h"
 
 struct symbol_matcher {
 	struct table images, stems;

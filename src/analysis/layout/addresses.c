@@ -1,6 +1,6 @@
 #include "analysis/layout/addresses.h"
 
-#include "analysis/flow/skid.h"
+#include "analysis/attribution/skid.h"
 #include "base/threads/parallel.h"
 #include "perfdata/records/data_source.h"
 

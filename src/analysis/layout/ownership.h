@@ -1,7 +1,7 @@
 /* Whether code or a type is the user's to change, or comes with the system or with a language. */
 #pragma once
 
-#include "analysis/types/typer.h"
+#include "code/types/typer.h"
 
 /* A header of the system or of a toolchain, or a packaged source. `file` may be NULL. */
 bool file_is_foreign(const struct source_file *file);

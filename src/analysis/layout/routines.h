@@ -1,7 +1,7 @@
 /* The typed accesses and the calls of each function that ran, loop by loop: what usage.h is made from. */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 
 /* A routine's region 0 is the whole function, and region n + 1 its loop n. */
 struct routine_region {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 #include "analysis/layout/addresses.h"
 
 enum sharing_kind { SHARING_FALSE, SHARING_TRUE, SHARING_MIXED };

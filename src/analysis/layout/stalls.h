@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 
 enum sample_meaning { MEANS_TIME, MEANS_MISS, MEANS_HIT, MEANS_NO_STALL };
 

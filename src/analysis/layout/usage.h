@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 
 struct byte_use {
 	uint64_t offset, size;

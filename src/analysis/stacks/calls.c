@@ -1,7 +1,7 @@
 #include "analysis/stacks/calls.h"
 
-#include "analysis/flow/callees.h"
 #include "base/text.h"
+#include "code/flow/callees.h"
 
 enum {
 	LONGEST_THUNK = 32, /* in bytes */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/program.h"
+#include "code/store.h"
 
 /* A function with its cold parts. */
 struct function_id {

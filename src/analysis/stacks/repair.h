@@ -13,7 +13,7 @@
 
 #include "analysis/stacks/calls.h"
 #include "analysis/stacks/rule_readers.h"
-#include "profile/stacks.h"
+#include "profile/count/stacks.h"
 
 struct repaired_frame {
 	struct place place; /* without marks */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stacks/repair.h"
-#include "profile/counting.h"
+#include "profile/count/counting.h"
 
 /*
  * Gives each hit its whole stack, and corrects the inclusive costs of calls. `options` are those of the

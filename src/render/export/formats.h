@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "view/export.h"
+#include "view/export/export.h"
 
 void export_pprof(struct buffer *out, const struct export_view *export);
 void export_callgrind(struct buffer *out, const struct export_view *export);

@@ -1,7 +1,7 @@
 /* CSV and JSON Lines: the same rows, for a database to sum. */
 #include "render/escape.h"
 #include "render/export/formats.h"
-#include "render/json.h"
+#include "render/json/json.h"
 
 struct field {
 	const char *name;

@@ -1,5 +1,5 @@
 /* The table of functions and the flame graphs. */
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 #include "render/html/parts.h"
 
 enum { MOST_ROWS = 3000 }; /* besides those that have a listing */

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "base/threads/parallel.h"
-#include "render/about.h"
 #include "render/html/packing.h"
 #include "render/html/parts.h"
+#include "render/text/about.h"
 
 enum { WINDOW = 8 }; /* listings in the making; few, because those past the last that fits are wasted */
 

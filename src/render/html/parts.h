@@ -1,7 +1,7 @@
 /* The writers of the page's data. */
 #pragma once
 
-#include "render/json.h"
+#include "render/json/json.h"
 #include "view/listing/costs.h"
 #include "view/page/page.h"
 

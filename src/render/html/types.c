@@ -1,5 +1,5 @@
 /* The hot types, with the code that touches each member. */
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 #include "render/html/parts.h"
 
 enum { MOST_USES = 12 }; /* of one member */

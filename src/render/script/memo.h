@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/table.h"
-#include "profile/locator.h"
+#include "machine/locator.h"
 
 /* All that the text depends on. */
 struct memo_key {

@@ -1,6 +1,6 @@
 /* What an address is called: its symbol, binary and source line. */
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/symbol_names.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
 

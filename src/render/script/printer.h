@@ -1,7 +1,7 @@
 /* What the files of this folder share: the state of one thread that turns records into text. */
 #pragma once
 
-#include "analysis/unwinder.h"
+#include "analysis/stacks/unwinder.h"
 #include "render/script/memo.h"
 #include "render/script/script.h"
 #include "view/script/chain.h"

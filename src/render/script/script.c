@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/threads/parallel.h"
-#include "profile/branches.h"
+#include "profile/count/branches.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
-#include "view/blocks.h"
+#include "view/report/blocks.h"
 
 enum { CYCLE_QUANTILES = 8 };
 

@@ -1,8 +1,8 @@
 #include "view/layout/definition.h"
 
-#include "analysis/flow/function.h"
-#include "analysis/symbol_names.h"
 #include "base/table.h"
+#include "code/flow/function.h"
+#include "code/symbol_names.h"
 
 enum { MOST_TOKENS = 1 << 18, DEEPEST_GUARD = 16 };
 

@@ -1,7 +1,7 @@
 #include "view/layout/layout_view.h"
 
 #include "analysis/layout/ownership.h"
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "view/layout/declaration.h"
 #include "view/layout/wording.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/paths.h"
+#include "analysis/branch_paths.h"
 #include "view/listing/listing.h"
 
 /* --percent-type. */

@@ -1,6 +1,6 @@
 #include "view/listing/inlined.h"
 
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 
 bool frame_is_within(const struct frame *frame, const char *name)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
 #include "view/about.h"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbol_names.h"
 #include "base/sort.h"
+#include "code/symbol_names.h"
 #include "view/listing/references.h"
 #include "view/listing/source_tree.h"
 

@@ -1,7 +1,7 @@
 #include "view/listing/named.h"
 
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/symbol_names.h"
 #include "view/listing/listing.h"
 #include "view/nearest.h"
 

@@ -1,7 +1,7 @@
 /* The sampled functions that a user means by some names. */
 #pragma once
 
-#include "analysis/sites.h"
+#include "code/locations.h"
 #include "view/listing/lister.h"
 
 /* `only_inlined` is the name as typed, if the function is meant for a copy of that one in it; else NULL. */

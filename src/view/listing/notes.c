@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbol_names.h"
-#include "view/blocks.h"
+#include "code/symbol_names.h"
+#include "view/report/blocks.h"
 
 /* Any instruction takes a little time; it takes more to call one that touches no memory a stall. */
 #define STALL_OF_ACCESS 0.05

@@ -1,7 +1,7 @@
 #include "view/listing/references.h"
 
-#include "analysis/symbol_names.h"
 #include "binary/symbols/demangle.h"
+#include "code/symbol_names.h"
 
 enum {
 	PAGE_SIZE_OF_ADDRESSES = 4096, /* machines with short instructions load an address's page first */

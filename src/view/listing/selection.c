@@ -1,6 +1,6 @@
 #include "view/listing/selection.h"
 
-#include "analysis/sites.h"
+#include "code/locations.h"
 #include "view/listing/inlined.h"
 #include "view/listing/named.h"
 

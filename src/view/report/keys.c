@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "perfdata/records/data_source.h"
 

@@ -1,8 +1,8 @@
 /* The sort keys of a report. A new one is a row in the table of keys.c, and two small functions. */
 #pragma once
 
-#include "analysis/charges.h"
-#include "analysis/sites.h"
+#include "analysis/attribution/attribution.h"
+#include "code/locations.h"
 #include "view/labels.h"
 
 /* One thing that was counted, as the keys see it. */

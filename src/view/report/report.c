@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/paths.h"
+#include "analysis/branch_paths.h"
 #include "view/report/order.h"
 #include "view/report/rows.h"
 

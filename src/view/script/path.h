@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/program.h"
+#include "code/store.h"
 #include "isa/text/disassembler.h"
 
 enum stretch_kind {

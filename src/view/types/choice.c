@@ -1,6 +1,6 @@
 #include "view/types/choice.h"
 
-#include "analysis/sites.h"
+#include "code/locations.h"
 #include "view/nearest.h"
 
 int data_type_compare(const struct data_type *a, const struct data_type *b)

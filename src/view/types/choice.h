@@ -1,8 +1,8 @@
 /* Which types, and whose samples, the user asked for by name. */
 #pragma once
 
-#include "analysis/charges.h"
-#include "analysis/symbol_names.h"
+#include "analysis/attribution/attribution.h"
+#include "code/symbol_names.h"
 
 static inline bool type_answers_to(const struct data_type *type, const char *typed)
 {

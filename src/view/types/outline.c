@@ -1,8 +1,8 @@
 #include "view/types/outline.h"
 
-#include "analysis/types/typer.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "code/types/typer.h"
 
 /* Nesting can multiply members without bound. Past this many rows, inner structs stay closed. */
 enum { MOST_OPENED_ROWS = 20000 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/types/access.h"
+#include "code/types/access.h"
 
 enum outline_row_kind {
 	OUTLINE_TYPE, /* the first row, and no other */

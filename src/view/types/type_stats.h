@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 
 struct stat_count {
 	uint64_t instructions;

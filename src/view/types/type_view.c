@@ -1,8 +1,8 @@
 #include "view/types/type_view.h"
 
-#include "analysis/sites.h"
-#include "analysis/symbol_names.h"
 #include "base/text.h"
+#include "code/locations.h"
+#include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "perfdata/records/data_source.h"
 #include "view/labels.h"

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/charges.h"
+#include "analysis/attribution/attribution.h"
 #include "view/event_sets.h"
 #include "view/types/outline.h"
 

@@ -1,10 +1,10 @@
 /* Dominators, loops, factoring and skid on made-up graphs, against their definitions. */
 #include "../unit.h"
 
-#include "analysis/flow/factor.h"
-#include "analysis/flow/loops.h"
-#include "analysis/flow/order.h"
-#include "analysis/flow/skid.h"
+#include "analysis/attribution/skid.h"
+#include "code/flow/factor.h"
+#include "code/flow/loops.h"
+#include "code/flow/order.h"
 
 enum { MAX_BLOCKS = 24, INSNS_IN_BLOCK = 2, TRIALS = 400 };
 

@@ -1,5 +1,5 @@
 #include "../unit.h"
-#include "analysis/symbol_names.h"
+#include "code/symbol_names.h"
 
 static void template_arguments_give_way_from_the_inside(UNUSED void **state)
 {

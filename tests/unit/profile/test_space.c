@@ -1,5 +1,5 @@
 #include "../unit.h"
-#include "profile/space.h"
+#include "machine/address_space.h"
 
 enum { ADDRESSES = 96, STAMPS = 60, FORK_STAMP = 25 };
 

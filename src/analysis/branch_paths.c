@@ -1,0 +1,264 @@
+#include "analysis/branch_paths.h"
+
+#include "profile/count/branches.h"
+
+static bool always_leaves(const struct insn *insn)
+{
+	return insn->flow != FLOW_NEXT && !(insn->flags & INSN_CONDITIONAL);
+}
+
+/* For each instruction, the first from which it can be reached without a taken branch. */
+static uint32_t *straight_starts(const struct function *function, struct arena *arena)
+{
+	uint32_t *starts = arena_array(arena, uint32_t, function->insn_count);
+
+	for (uint32_t i = 1; i < function->insn_count; i++) {
+		const struct insn *before = &function->insns[i - 1];
+
+		starts[i] = always_leaves(before) || insn_end(before) != function->insns[i].address
+				    ? i
+				    : starts[i - 1];
+	}
+	return starts;
+}
+
+static uint32_t insn_starting_at(const struct function *function, uint64_t address)
+{
+	uint32_t index = function_insn_at(function, address);
+
+	return index != NO_INDEX && function->insns[index].address == address ? index : NO_INDEX;
+}
+
+static int by_ends(const void *left, const void *right)
+{
+	const struct path_run *a = left, *b = right;
+
+	return a->last != b->last ? COMPARE(a->last, b->last) : COMPARE(a->first, b->first);
+}
+
+struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count,
+			 struct arena *arena)
+{
+	struct run sum = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		run_add(&sum, &runs[i].sums, counter_count, arena);
+	return sum;
+}
+
+static size_t gather_runs(struct paths *paths, const struct subject *subject, uint32_t event,
+			  struct path_run *runs, struct arena *arena)
+{
+	const struct function *function = paths->function;
+	const uint32_t *starts = straight_starts(function, arena);
+	size_t count = 0, distinct = 0;
+
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_RUN]) {
+		const struct run *run = evidence->item;
+		uint32_t last = function_insn_at(function, evidence->address), first = NO_INDEX;
+
+		if (run->key.event != event || last == NO_INDEX)
+			continue;
+		if (run->key.first != RUN_START_UNKNOWN)
+			first = insn_starting_at(function,
+						 evidence->address - (run->key.last.offset - run->key.first));
+		runs[count++] = (struct path_run){ first >= starts[last] && first <= last ? first : NO_INDEX,
+						   last, *run };
+	}
+	qsort(runs, count, sizeof *runs, by_ends);
+	for (size_t i = 0, same; i < count; i += same) {
+		for (same = 1; i + same < count && by_ends(&runs[i], &runs[i + same]) == 0;)
+			same++;
+		runs[distinct++] =
+			(struct path_run){ runs[i].first, runs[i].last,
+					   path_runs_sum(runs + i, same, paths->counter_count, arena) };
+	}
+	return distinct;
+}
+
+static void spread_run(struct paths *paths, const struct path_run *run, uint64_t *most_frequent)
+{
+	struct path_insn *insns = paths->insns;
+
+	if (!insns[run->last].run_count++)
+		insns[run->last].runs = run;
+	if (run->first == NO_INDEX)
+		return;
+	insns[run->last].taken += run->sums.count;
+	paths->timed_insns += run->sums.timed_count * (run->last - run->first + 1);
+	paths->cycles += run->sums.cycles;
+	for (uint32_t i = run->first; i <= run->last; i++) {
+		paths->covered += !insns[i].executed;
+		insns[i].executed += run->sums.count;
+		if (run->sums.timed_count > most_frequent[i]) {
+			most_frequent[i] = run->sums.timed_count;
+			insns[i].last_covering = run->last;
+		}
+	}
+}
+
+struct sourced_target {
+	uint32_t source;
+	struct path_target target;
+};
+
+static int by_place(const void *left, const void *right)
+{
+	const struct sourced_target *a = left, *b = right;
+
+	if (a->source != b->source)
+		return COMPARE(a->source, b->source);
+	return memcmp(&a->target.place, &b->target.place, sizeof a->target.place);
+}
+
+static int most_frequent_first(const void *left, const void *right)
+{
+	const struct path_target *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count)
+				    : memcmp(&a->place, &b->place, sizeof a->place);
+}
+
+static void gather_edges(struct paths *paths, const struct subject *subject, uint32_t event,
+			 struct arena *arena)
+{
+	struct sourced_target *all =
+		arena_array(arena, struct sourced_target, subject->evidence[EVIDENCE_EXIT].count);
+	size_t count = 0;
+
+	vec_for_each (evidence, &subject->evidence[EVIDENCE_EXIT]) {
+		const struct edge *edge = evidence->item;
+		uint32_t source = function_insn_at(paths->function, evidence->address);
+
+		if (edge->key.origin.event != event || source == NO_INDEX)
+			continue;
+		const struct insn *insn = &paths->function->insns[source];
+		paths->insns[source].branches += edge->count;
+		paths->insns[source].mispredicted += edge->key.flags & EDGE_MISPREDICTED ? edge->count : 0;
+		if (insn->flags & INSN_INDIRECT && insn->flow != FLOW_RETURN)
+			all[count++] = (struct sourced_target){ source, { edge->key.to, edge->count } };
+	}
+	qsort(all, count, sizeof *all, by_place);
+
+	struct path_target *targets = arena_array(arena, struct path_target, count);
+	for (size_t i = 0; i < count;) {
+		uint32_t source = all[i].source, distinct = 0;
+
+		for (; i < count && all[i].source == source; i++) {
+			if (!distinct || by_place(&all[i - 1], &all[i]) != 0)
+				targets[distinct++].place = all[i].target.place;
+			targets[distinct - 1].count += all[i].target.count;
+		}
+		qsort(targets, distinct, sizeof *targets, most_frequent_first);
+		paths->insns[source].targets = targets;
+		paths->insns[source].target_count = distinct;
+		targets += distinct;
+	}
+}
+
+uint64_t paths_flow(const void *context, uint32_t from, uint32_t to)
+{
+	const struct paths *paths = context;
+	const struct insn *source = &paths->function->insns[from];
+	const struct path_insn *counts = &paths->insns[from];
+	uint64_t address = paths->function->insns[to].address, flow = 0;
+
+	if (insn_end(source) == address)
+		flow = source->flow == FLOW_CALL ? counts->executed : counts->executed - counts->taken;
+	if (source->flow != FLOW_JUMP)
+		return flow;
+	if (insn_has_target(source))
+		return source->target == address ? flow + counts->taken : flow;
+	for (uint32_t i = 0; i < counts->target_count; i++) {
+		struct spot spot = program_resolve(paths->program, counts->targets[i].place);
+
+		if (spot.image == paths->function->image && spot.address == address)
+			flow += (uint64_t)((double)counts->taken * (double)counts->targets[i].count /
+					   (double)counts->branches);
+	}
+	return flow;
+}
+
+static bool is_in_loop(const struct graph *graph, uint32_t block, uint32_t loop)
+{
+	uint32_t inner = graph->blocks[block].loop;
+
+	while (inner != NO_INDEX && inner > loop)
+		inner = graph->loops[inner].parent;
+	return inner == loop;
+}
+
+static void count_trips(struct paths *paths, const struct graph *graph)
+{
+	for (uint32_t i = 0; i < graph->loop_count; i++)
+		paths->loops[i].trips = paths->insns[graph->blocks[graph->loops[i].header].first].executed;
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+		for (uint32_t i = 0; block->loop != NO_INDEX && paths->insns[block_last(block)].executed &&
+				     i < block->successor_count;
+		     i++) {
+			uint32_t next = block->successors[i];
+			uint64_t flow = paths_flow(paths, block_last(block), graph->blocks[next].first);
+
+			for (uint32_t loop = block->loop; loop != NO_INDEX && !is_in_loop(graph, next, loop);
+			     loop = graph->loops[loop].parent)
+				paths->loops[loop].exits += flow;
+		}
+	}
+}
+
+/* A run that crosses a loop's edge shares its cycles out by instructions. */
+static void time_trips(struct paths *paths, const struct graph *graph, const struct path_run *run)
+{
+	double cycles_each = (double)run->sums.cycles / (run->last - run->first + 1);
+
+	for (uint32_t i = run->first; i <= run->last; i++) {
+		uint32_t block = graph->block_of[i];
+
+		for (uint32_t loop = graph->blocks[block].loop; loop != NO_INDEX;
+		     loop = graph->loops[loop].parent) {
+			paths->loops[loop].cycles += cycles_each;
+			if (graph->loops[loop].header == block && graph->blocks[block].first == i)
+				paths->loops[loop].timed_trips += (double)run->sums.timed_count;
+		}
+	}
+}
+
+void paths_build(struct paths *paths, const struct subject *subject, const struct function *function,
+		 const struct graph *graph, uint32_t event, struct study *study, struct arena *arena)
+{
+	struct path_run *runs = arena_array(arena, struct path_run, subject->evidence[EVIDENCE_RUN].count);
+	uint64_t *most_frequent = arena_array(arena, uint64_t, function->insn_count);
+
+	*paths = (struct paths){
+		.insns = arena_array(arena, struct path_insn, function->insn_count),
+		.counter_count = study->profile.events[event].counters.count,
+		.function = function,
+		.program = &study->program,
+	};
+	for (uint32_t i = 0; i < function->insn_count; i++)
+		paths->insns[i].last_covering = NO_INDEX;
+	size_t count = gather_runs(paths, subject, event, runs, arena);
+	for (size_t i = 0; i < count; i++)
+		spread_run(paths, &runs[i], most_frequent);
+	gather_edges(paths, subject, event, arena);
+	if (!graph)
+		return;
+	paths->loops = arena_array(arena, struct path_loop, graph->loop_count);
+	count_trips(paths, graph);
+	for (size_t i = 0; i < count; i++)
+		if (runs[i].first != NO_INDEX)
+			time_trips(paths, graph, &runs[i]);
+}
+
+double path_runs_ipc(const struct path_run *runs, size_t count)
+{
+	double insns = 0, cycles = 0;
+
+	for (const struct path_run *run = runs; run && run < runs + count; run++) {
+		if (run->first == NO_INDEX)
+			continue;
+		insns += (double)run->sums.timed_count * (run->last - run->first + 1);
+		cycles += (double)run->sums.cycles;
+	}
+	return cycles > 0 ? insns / cycles : 0;
+}

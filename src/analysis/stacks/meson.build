@@ -1,6 +1,0 @@
-sources += files(
-  'calls.c',
-  'repair.c',
-  'repair_profile.c',
-  'rule_readers.c',
-)

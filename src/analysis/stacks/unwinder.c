@@ -1,0 +1,317 @@
+#include "analysis/stacks/unwinder.h"
+
+#include "analysis/stacks/rule_readers.h"
+
+#define PERCENT_WORTH_A_WARNING 1.0
+
+enum { NO_NUMBER = UNWOUND_REGISTERS, CACHE_LINE = 64 };
+
+enum ending { END_OUTERMOST, END_OF_COPY, END_LOST, ENDINGS };
+
+/* An architecture's registers by DWARF's numbers. */
+struct numbering {
+	const struct isa *isa;
+	int sampled_as[UNWOUND_REGISTERS]; /* perf's number, or -1 */
+	unsigned stack_pointer, frame_pointer, link_register;
+};
+
+struct known_code {
+	struct place place;
+	const struct frame_rules *rules; /* may be NULL */
+	const struct isa *isa; /* likewise */
+	bool is_frameless; /* at a function's first instruction, or in a PLT entry */
+	bool is_missing; /* the binary was not found */
+};
+
+struct unwinding_worker {
+	struct table code;
+	struct rule_readers readers;
+	struct numbering numbering;
+	VEC(uint64_t) frames;
+	uint64_t endings[ENDINGS];
+	char apart[CACHE_LINE];
+};
+
+struct unwinder {
+	struct program *program;
+	unsigned max_stack;
+	struct unwinding_worker *workers;
+};
+
+struct unwinder *unwinder_create(struct program *program, unsigned max_stack)
+{
+	struct unwinder *unwinder = xmalloc(sizeof *unwinder);
+
+	*unwinder = (struct unwinder){ program, max_stack ? max_stack : DEFAULT_MAX_STACK,
+				       xcalloc(program->threads, sizeof *unwinder->workers) };
+	for (unsigned i = 0; i < program->threads; i++)
+		unwinder->workers[i].code = TABLE_OF(struct known_code, place);
+	return unwinder;
+}
+
+static void warn_of_endings(struct warnings *warnings, const char *name, const uint64_t *endings)
+{
+	double all = (double)(endings[END_OUTERMOST] + endings[END_OF_COPY] + endings[END_LOST]);
+	double cut = percent_of((double)endings[END_OF_COPY], all),
+	       lost = percent_of((double)endings[END_LOST], all);
+
+	if (cut >= PERCENT_WORTH_A_WARNING)
+		warnings_add(warnings,
+			     "%s: %.0f%% of the stacks are deeper than what was copied of them, and lack "
+			     "their outer callers. Record with `--call-graph dwarf,32768` or more.",
+			     name, cut);
+	if (lost >= PERCENT_WORTH_A_WARNING)
+		warnings_add(warnings,
+			     "%s: %.0f%% of the stacks end early, in code that is missing or has neither "
+			     "call frame information nor a frame pointer. Name the binaries' folder with "
+			     "--search-path, or build with -fasynchronous-unwind-tables.",
+			     name, lost);
+}
+
+void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
+{
+	uint64_t endings[ENDINGS] = { 0 };
+
+	if (!unwinder)
+		return;
+	for (unsigned i = 0; i < unwinder->program->threads; i++) {
+		struct unwinding_worker *worker = &unwinder->workers[i];
+
+		for (size_t j = 0; j < ENDINGS; j++)
+			endings[j] += worker->endings[j];
+		rule_readers_deinit(&worker->readers);
+		vec_deinit(&worker->frames);
+		table_deinit(&worker->code);
+	}
+	warn_of_endings(unwinder->program->warnings, recording_name, endings);
+	free(unwinder->workers);
+	free(unwinder);
+}
+
+static void learn(struct unwinder *unwinder, unsigned number, struct known_code *code)
+{
+	struct unwinding_worker *worker = &unwinder->workers[number];
+	struct spot spot = program_resolve(unwinder->program, code->place);
+	struct image *image = spot.image;
+
+	code->rules = rule_readers_find(&worker->readers, spot, true);
+	code->isa = image->isa;
+	code->is_missing = image->request.kind != BINARY_ANONYMOUS && binary_problem(image->binary);
+	code->is_frameless = !code->place.is_return && spot.symbol &&
+			     (spot.symbol->is_plt || spot.symbol->start == spot.address);
+}
+
+/* NULL if `address` is not in code. Good until the next call. */
+static const struct known_code *code_at(struct unwinder *unwinder, unsigned worker, struct locator *locator,
+					uint64_t address, bool is_return)
+{
+	struct place place = locator_code(locator, address, MODE_USER);
+	bool is_new;
+
+	if (place.module == MODULE_UNKNOWN)
+		return NULL;
+	place.is_return = is_return;
+	struct known_code *code = table_insert(&unwinder->workers[worker].code, &place, &is_new);
+	if (is_new)
+		learn(unwinder, worker, code);
+	return code;
+}
+
+static void number_registers(struct numbering *numbering, const struct isa *isa)
+{
+	*numbering = (struct numbering){
+		.isa = isa, .stack_pointer = NO_NUMBER, .frame_pointer = NO_NUMBER, .link_register = NO_NUMBER
+	};
+	for (unsigned number = 0; number < UNWOUND_REGISTERS; number++) {
+		uint8_t reg = isa->perf_register && isa->register_from_dwarf
+				      ? isa->register_from_dwarf(number)
+				      : REG_OTHER;
+
+		numbering->sampled_as[number] = reg < REG_COUNT ? isa->perf_register(reg) : -1;
+		if (reg == isa->stack_pointer)
+			numbering->stack_pointer = number;
+		if (reg == isa->frame_pointer)
+			numbering->frame_pointer = number;
+		if (reg == isa->link_register)
+			numbering->link_register = number;
+	}
+	if (isa->link_register < REG_COUNT && numbering->link_register == NO_NUMBER && isa->perf_register) {
+		numbering->link_register = FAR_RETURN_ADDRESS;
+		numbering->sampled_as[FAR_RETURN_ADDRESS] = isa->perf_register(isa->link_register);
+	}
+}
+
+static bool load_state(struct thread_state *state, const struct numbering *numbering,
+		       const struct sample *sample)
+{
+	const struct registers *sampled = &sample->user_registers;
+	uint64_t value;
+
+	state->known = 0;
+	for (unsigned number = 0; number < UNWOUND_REGISTERS; number++)
+		if (numbering->sampled_as[number] >= 0 &&
+		    registers_get(sampled, numbering->sampled_as[number], &value))
+			thread_set_register(state, number, value);
+	state->stack_pointer = numbering->stack_pointer;
+	state->cfa_bias = numbering->link_register != NO_NUMBER ? numbering->isa->abi.entry_cfa : 0;
+	state->stack = sample->user_stack;
+	state->word_size = numbering->isa->pointer_size;
+	state->swap = sampled->values.swap;
+	return thread_register(state, numbering->stack_pointer, &state->stack_address);
+}
+
+static bool step_out_of_entry(struct thread_state *state, const struct numbering *numbering)
+{
+	uint64_t *stack_pointer = &state->registers[numbering->stack_pointer];
+
+	if (numbering->link_register != NO_NUMBER)
+		return thread_register(state, numbering->link_register, &state->pc);
+	*stack_pointer += state->word_size;
+	return thread_load(state, *stack_pointer - state->word_size, &state->pc);
+}
+
+static enum step_result step_by_frame_pointer(struct thread_state *state, const struct numbering *numbering)
+{
+	bool is_below = numbering->isa->frame_chain == FRAME_CHAIN_BELOW;
+	uint64_t frame, outer, pair_size = 2 * (uint64_t)state->word_size;
+
+	if (!thread_register(state, numbering->frame_pointer, &frame))
+		return STEP_FAILED;
+	if (!frame)
+		return STEP_OUTERMOST;
+	frame -= is_below ? pair_size : 0;
+	if (frame < state->registers[numbering->stack_pointer] || frame % state->word_size ||
+	    !thread_load(state, frame, &outer) || !thread_load(state, frame + state->word_size, &state->pc))
+		return STEP_FAILED;
+	thread_set_register(state, numbering->frame_pointer, outer);
+	thread_set_register(state, numbering->stack_pointer, frame + pair_size);
+	/* With a link register the pair may lie anywhere in its frame, so that was only a lower bound. */
+	if (numbering->link_register != NO_NUMBER && !is_below)
+		state->known &= ~BIT(numbering->stack_pointer);
+	return STEP_DONE;
+}
+
+/* The return address is the caller's second word, or its third in 64-bit code. */
+static enum step_result step_by_back_chain(struct thread_state *state, const struct numbering *numbering)
+{
+	uint64_t stack_pointer, outer, slot = state->word_size == sizeof(uint64_t) ? 2 : 1;
+
+	if (!thread_register(state, numbering->stack_pointer, &stack_pointer) ||
+	    !thread_load(state, stack_pointer, &outer))
+		return STEP_FAILED;
+	if (!outer)
+		return STEP_OUTERMOST;
+	if (outer <= stack_pointer || !thread_load(state, outer + slot * state->word_size, &state->pc))
+		return STEP_FAILED;
+	thread_set_register(state, numbering->stack_pointer, outer);
+	return STEP_DONE;
+}
+
+static enum step_result step(struct thread_state *state, const struct known_code *code,
+			     const struct numbering *numbering)
+{
+	if (code->rules) {
+		enum step_result result = rules_apply(code->rules, state);
+
+		if (result != STEP_FAILED || state->known & BIT(numbering->stack_pointer))
+			return result;
+	} else if (code->is_missing) {
+		return STEP_FAILED;
+	} else if (code->is_frameless) {
+		return step_out_of_entry(state, numbering) ? STEP_DONE : STEP_FAILED;
+	}
+	if (numbering->isa->frame_chain == FRAME_CHAIN_STACK)
+		return step_by_back_chain(state, numbering);
+	return numbering->isa->frame_chain == FRAME_CHAIN_NONE ? STEP_FAILED
+							       : step_by_frame_pointer(state, numbering);
+}
+
+/* Tags in the upper bits are a signature, which reaches down to wherever addresses end. */
+static inline uint64_t without_tags(uint64_t address, const struct isa *isa, struct locator *locator)
+{
+	if (isa->return_address_tags >> 63) {
+		address = locator_strip_signature(locator, address, MODE_USER);
+		if (locator_code(locator, address, MODE_USER).module != MODULE_UNKNOWN)
+			return address;
+	}
+	return address & ~isa->return_address_tags;
+}
+
+/*
+ * A chain holds return addresses, which stand for the byte before them. A signal's trampoline and the code
+ * that it interrupted follow no call, so they are entered one byte further on.
+ */
+static enum ending walk(struct unwinder *unwinder, unsigned number, struct locator *locator,
+			struct thread_state *state, const struct known_code *code)
+{
+	struct unwinding_worker *worker = &unwinder->workers[number];
+	const struct numbering *numbering = &worker->numbering;
+
+	while (worker->frames.count < unwinder->max_stack) {
+		uint64_t pc = state->pc, stack_pointer = state->registers[numbering->stack_pointer];
+		bool was_signal = code->rules && rules_are_of_signal(code->rules);
+
+		state->ran_out = false;
+		enum step_result result = step(state, code, numbering);
+		if (result == STEP_FAILED)
+			return state->ran_out ? END_OF_COPY : END_LOST;
+		state->pc = without_tags(state->pc, numbering->isa, locator);
+		if (result == STEP_OUTERMOST || !state->pc)
+			return END_OUTERMOST;
+		uint64_t outer = state->registers[numbering->stack_pointer];
+		if (!was_signal && (outer < stack_pointer || (outer == stack_pointer && state->pc == pc)))
+			return END_LOST;
+		if (!(code = code_at(unwinder, number, locator, state->pc, !was_signal)))
+			return END_LOST;
+		vec_push(&worker->frames,
+			 state->pc + (was_signal || (code->rules && rules_are_of_signal(code->rules))));
+	}
+	return END_OUTERMOST;
+}
+
+/* The recording's own architecture says where the program counter is; the code there, what it runs as. */
+static const struct known_code *first_code(struct unwinder *unwinder, unsigned worker,
+					   const struct sample *sample, struct locator *locator, uint64_t *pc)
+{
+	const struct isa *isa = program_image(unwinder->program, MODULE_UNKNOWN)->isa;
+
+	if (!isa || !isa->perf_register ||
+	    !registers_get(&sample->user_registers, isa->perf_program_counter, pc))
+		return NULL;
+	vec_push(&unwinder->workers[worker].frames, *pc);
+	return code_at(unwinder, worker, locator, *pc, false);
+}
+
+struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const struct sample *sample,
+			     struct locator *locator)
+{
+	struct unwinding_worker *own = &unwinder->workers[worker];
+	struct thread_state state;
+	enum ending ending = END_LOST;
+
+	own->frames.count = 0;
+	const struct known_code *code = first_code(unwinder, worker, sample, locator, &state.pc);
+	if (code && code->isa) {
+		if (own->numbering.isa != code->isa)
+			number_registers(&own->numbering, code->isa);
+		if (load_state(&state, &own->numbering, sample))
+			ending = walk(unwinder, worker, locator, &state, code);
+	}
+	own->endings[ending]++;
+	return (struct words){ (const uint8_t *)own->frames.items, own->frames.count, false };
+}
+
+static struct words unwind_sample(void *context, unsigned worker, const struct sample *sample,
+				  struct locator *locator)
+{
+	return unwinder_unwind(context, worker, sample, locator);
+}
+
+struct unwinder *unwinder_for_count(struct program *program, struct count_options *options)
+{
+	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)) ||
+	    !(header_sample_type(program->machine->header) & SAMPLE_STACK_USER))
+		return NULL;
+	options->hooks.unwind = unwind_sample;
+	return options->hooks.unwinder = unwinder_create(program, options->max_stack);
+}

@@ -1,0 +1,80 @@
+/*
+ * The terminal browser: a stack of pages, of which the top one is shown. Pages draw the explorer's views and
+ * count nothing. With a live profile the views are made again at each refresh, and work from the background
+ * comes in between keys; but neither happens while a question is open, so an action may hold on to them
+ * across one.
+ */
+#pragma once
+
+#include "analysis/count/live.h"
+#include "browser/page.h"
+#include "render/text/listing.h"
+#include "view/cache.h"
+
+/* How listings are shown. As in perf, a change holds for all of them. */
+struct listing_settings {
+	struct listing_style style;
+	enum choice is_split; /* source and assembly side by side; unless chosen, where there is room */
+	bool folds_cold, hides_source, hides_arrows;
+	bool shows_offsets, shows_jump_counts, shows_extremes, shows_types;
+};
+
+/* The last layout advice that was asked for. It is made in the background, and may outlive its page. */
+struct advising {
+	struct background_job job;
+	struct progress progress;
+	const struct data_type *type; /* NULL for all */
+	struct study_options options;
+	struct source_search sources;
+	struct warnings *warnings; /* NULL until advice is asked for */
+	struct buffer text;
+};
+
+struct browser {
+	struct terminal terminal;
+	struct explorer *explorer;
+	struct live *live; /* NULL for a recording */
+	uint32_t event; /* the one that is shown; of a group, any */
+	VEC(struct page *) pages;
+	struct listing_settings listing;
+	struct buffer search; /* the last one */
+	struct advising advice;
+	size_t warnings_seen;
+	bool is_done, is_paused;
+
+	/* Private. */
+	struct buffer message;
+};
+
+/*
+ * Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
+ */
+MUST_USE struct error *browser_open(struct browser *browser, struct explorer *explorer, struct live *live,
+				    bool uses_colour);
+void browser_run(struct browser *browser);
+void browser_close(struct browser *browser);
+
+/* A zeroed page of `size` bytes, on top. It is recounted before it is drawn. */
+void *browser_push(struct browser *browser, const struct page_kind *kind, size_t size);
+void browser_pop(struct browser *browser);
+
+/* The explorer's views have changed. */
+void browser_outdate_pages(struct browser *browser);
+
+/* A message on the bottom line, until the next key. */
+PRINTF_LIKE(2, 3) void browser_tell(struct browser *browser, const char *format, ...);
+
+/* Says at once what the user is about to wait for. */
+void browser_tell_busy(struct browser *browser, const char *work);
+
+/* For the title of a page that waits for work in the background. */
+void browser_write_progress(const struct browser *browser, struct pen *pen);
+
+/* True if there is no error; one that there is is told and destroyed. */
+bool browser_check(struct browser *browser, struct error *error);
+
+/* Reads a line. False, with `answer` as it was, if the user gives up. */
+bool browser_ask(struct browser *browser, const char *question, struct buffer *answer);
+
+/* A menu. Returns the index of what was chosen, or `count`. One item is chosen without asking. */
+size_t browser_choose(struct browser *browser, const char *title, const char *const *items, size_t count);

@@ -1,0 +1,453 @@
+#include "browser/listing/page.h"
+
+#include "browser/listing/state.h"
+#include "browser/text_page.h"
+#include "browser/types/type_page.h"
+#include "render/text/report.h"
+
+static uint32_t cursor_line(const struct listing_page *self)
+{
+	return listing_page_line_of(self, self->page.selected);
+}
+
+static void go_hot(struct page *page, int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+	uint32_t line =
+		listing_page_next_hot(self, key == 'H' ? NO_INDEX : cursor_line(self), key == KEY_BTAB);
+
+	if (line == NO_INDEX)
+		line = listing_page_next_hot(self, NO_INDEX, key == KEY_BTAB);
+	if (line == NO_INDEX)
+		browser_tell(page->browser, "This function has no samples");
+	else
+		listing_page_show(self, line);
+}
+
+static void jump_to(struct listing_page *self, uint32_t line)
+{
+	vec_push(&self->trail, cursor_line(self));
+	listing_page_show(self, line);
+}
+
+static void go_back(struct page *page, int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+
+	if (key == KEY_LEFT && page->shift)
+		page_shift(page, '<');
+	else if (self->trail.count)
+		listing_page_show(self, self->trail.items[--self->trail.count]);
+	else
+		browser_pop(page->browser);
+}
+
+static void go_to_spot(struct listing_page *self, struct spot spot, bool is_call)
+{
+	const struct function *function = &self->listing->function;
+	uint32_t line = spot.image == function->image ? function_insn_at(function, spot.address) : NO_INDEX;
+
+	if (line != NO_INDEX)
+		jump_to(self, line);
+	else
+		listing_page_open(self->page.browser, spot,
+				  !is_call && spot.symbol && spot.address != spot.symbol->start);
+}
+
+struct destinations {
+	VEC(struct spot) spots;
+	VEC(const char *) texts;
+	struct arena arena;
+};
+
+static void add_recorded_targets(struct listing_page *self, const struct path_insn *counts,
+				 struct destinations *list)
+{
+	struct lister *lister = self->listing->lister;
+
+	for (const struct path_target *target = counts->targets;
+	     target < counts->targets + counts->target_count; target++) {
+		struct reference reference = reference_to_place(lister, target->place);
+
+		self->text.size = 0;
+		buffer_printf(&self->text, "%6.2f%%  ",
+			      percent_of((double)target->count, (double)counts->branches));
+		note_reference(&self->text, &reference);
+		vec_push(&list->spots, program_resolve(&lister->study->program, target->place));
+		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
+	}
+}
+
+static void add_cases(struct listing_page *self, const struct jump_table *table, struct destinations *list)
+{
+	const struct listing *listing = self->listing;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		if (table->targets[i] == NO_INDEX)
+			continue;
+		self->text.size = 0;
+		buffer_printf(&self->text, "case %u: ", i);
+		listing_label(&self->text, listing, table->targets[i]);
+		vec_push(&list->spots, (struct spot){ listing->function.image, NULL,
+						      listing->lines[table->targets[i]].insn->address });
+		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
+	}
+}
+
+/* Where branch records say that it went, or else the cases of its table. False if neither is known. */
+static bool follow_indirect(struct listing_page *self, uint32_t line)
+{
+	const struct jump_table *table = graph_table_of(&self->listing->graph, line);
+	struct destinations list = { 0 };
+
+	if (self->costs.paths && self->costs.paths->insns[line].target_count)
+		add_recorded_targets(self, &self->costs.paths->insns[line], &list);
+	else if (table)
+		add_cases(self, table, &list);
+	size_t count = list.spots.count,
+	       chosen = browser_choose(self->page.browser, "Go to", list.texts.items, count);
+	if (chosen < count)
+		go_to_spot(self, list.spots.items[chosen],
+			   self->listing->lines[line].insn->flow == FLOW_CALL);
+	vec_deinit(&list.spots);
+	vec_deinit(&list.texts);
+	arena_deinit(&list.arena);
+	return count;
+}
+
+/* False if it had them. */
+static bool add_types(struct listing_page *self)
+{
+	struct browser *browser = self->page.browser;
+
+	if (explorer_has_typed(browser->explorer, self->listing))
+		return false;
+	browser_tell_busy(browser, "Finding this function's types");
+	explorer_type_listing(browser->explorer, self->listing);
+	browser_outdate_pages(browser);
+	listing_page_recount(&self->page);
+	return true;
+}
+
+static void switch_types(struct page *page, UNUSED int key)
+{
+	bool *shows_types = &page->browser->listing.shows_types;
+
+	*shows_types = add_types((struct listing_page *)page) || !*shows_types;
+}
+
+/* The selected instruction or, if it only took the samples for the access before it, that one. */
+static const struct listing_line *selected_access(struct listing_page *self)
+{
+	add_types(self);
+	const struct listing_line *line = listing_page_selected(self);
+	uint32_t index = cursor_line(self);
+
+	return line && !line->access && index && line_probably_stalled(&self->costs, index - 1) ? line - 1
+												: line;
+}
+
+static void open_type(struct page *page, UNUSED int key)
+{
+	const struct listing_line *line = selected_access((struct listing_page *)page);
+	const struct data_access *access = line ? line->access : NULL;
+
+	if (access && access->class == CLASS_TYPED)
+		type_page_open(page->browser, access);
+	else if (access && access->class == CLASS_UNKNOWN)
+		browser_tell(page->browser, "Its type is unknown: %s", unknown_reason_text(access->reason));
+	else if (access)
+		browser_tell(page->browser, "This touches no variable: %s", data_access_type_name(access));
+	else
+		browser_tell(page->browser, line && line->insn->access_count
+						    ? "This binary has no types. Build with -g"
+						    : "This touches no memory");
+}
+
+static void follow(struct page *page, int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+	const struct listing_line *line = listing_page_selected(self);
+
+	if (!line) {
+		listing_page_fold(page, key);
+		return;
+	}
+	bool is_call = line->insn->flow == FLOW_CALL, is_branch = is_call || line->insn->flow == FLOW_JUMP;
+	const struct reference *reference = &line->reference;
+	struct spot imported = is_branch && reference->name
+				       ? explorer_imported(page->browser->explorer, reference->name)
+				       : (struct spot){ 0 };
+	if (imported.symbol)
+		go_to_spot(self, imported, true);
+	else if (insn_has_target(line->insn))
+		go_to_spot(self,
+			   (struct spot){ self->listing->function.image, reference->function,
+					  line->insn->target },
+			   is_call);
+	else if (line->insn->flow == FLOW_RETURN)
+		browser_pop(page->browser);
+	else if (!is_branch && line->insn->access_count)
+		open_type(page, key);
+	else if (!is_branch)
+		browser_tell(page->browser, "There is no jump, call or memory access here");
+	else if (!follow_indirect(self, cursor_line(self)))
+		browser_tell(page->browser, "Where this goes is not known. Record with `perf record -b`");
+}
+
+static void explain(struct page *page, int key)
+{
+	const struct listing_line *line = selected_access((struct listing_page *)page);
+
+	if (line && line->explanation)
+		text_page_open(page->browser, "The evidence for this access's type", line->explanation);
+	else
+		open_type(page, key);
+}
+
+static bool line_matches(struct listing_page *self, uint32_t index, const char *wanted)
+{
+	const struct listing_settings *settings = &self->page.browser->listing;
+	const struct listing_line *line = &self->listing->lines[index];
+	struct buffer *text = &self->text;
+
+	text->size = 0;
+	if (settings->style.has_labels)
+		listing_label(text, self->listing, index);
+	else
+		buffer_hex(text, line->insn->address, 0);
+	buffer_text(text, ": ");
+	note_instruction(text, self->listing, index, settings->style.has_labels);
+	buffer_char(text, '\n');
+	note_line(text, &self->costs, index, NOTE_ALL);
+	/* A source line is found once, at the first of its instructions in a row. */
+	for (const struct listing_source *source = line->source;
+	     source && !settings->hides_source && !(index && line_comes_from(line - 1, source));
+	     source = source->caller) {
+		buffer_printf(text, "\n%s ", source->inlined ? source->inlined : "");
+		note_source_place(text, source);
+		buffer_char(text, ' ');
+		buffer_add(text, source->text.data, source->text.size);
+	}
+	return strcasestr(buffer_string(text), wanted);
+}
+
+/* By instruction and not by row, so that folded code is found too. */
+static void search(struct page *page, int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+	int direction = page_ask_search(page, key);
+	uint32_t count = self->listing->function.insn_count, line = cursor_line(self);
+	const char *wanted = buffer_string(&page->browser->search);
+
+	/* The instruction under a heading comes after the cursor. */
+	if (direction > 0 && !listing_page_selected(self))
+		line += count - 1;
+	for (uint32_t tried = 0; direction && tried < count; tried++) {
+		line = (line + count + direction) % count;
+		if (line_matches(self, line, wanted)) {
+			listing_page_show(self, line);
+			return;
+		}
+	}
+	if (direction)
+		browser_tell(page->browser, "Not found: %s", wanted);
+}
+
+#define SETTING(member) offsetof(struct listing_settings, member)
+
+static void toggle(struct page *page, int key)
+{
+	static const struct {
+		char key;
+		size_t offset;
+	} flags[] = {
+		{ 's', SETTING(hides_source) },
+		{ 'k', SETTING(style.shows_places) },
+		{ 'o', SETTING(style.has_labels) },
+		{ 'O', SETTING(shows_offsets) },
+		{ 'x', SETTING(style.shows_bytes) },
+		{ 'j', SETTING(hides_arrows) },
+		{ 'J', SETTING(shows_jump_counts) },
+		{ 'c', SETTING(shows_extremes) },
+		{ 'p', SETTING(style.percent.is_global) },
+		{ 'b', SETTING(style.percent.by_hits) },
+	};
+	struct listing_page *self = (struct listing_page *)page;
+	struct listing_settings *settings = &page->browser->listing;
+	struct listing_style *style = &settings->style;
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flags[i].key == key)
+			*(bool *)((char *)settings + flags[i].offset) ^= true;
+	if (key == 't') {
+		bool showed_percent = !style->shows_period && !style->shows_samples;
+
+		style->shows_samples = style->shows_period;
+		style->shows_period = showed_percent;
+	} else if (key == 'v') {
+		settings->is_split = self->is_split ? CHOICE_NO : CHOICE_YES;
+		settings->hides_source = false;
+	}
+	if (key == 'c' && !self->costs.paths)
+		browser_tell(page->browser, "Cycles need branch stacks. Record with `perf record -b`");
+	else if (strchr("skv", key) && !self->listing->source_count)
+		browser_tell(page->browser, "This function has no source lines. Build with -g");
+	vec_for_each (other, &page->browser->pages)
+		(*other)->is_stale |= (*other)->kind == page->kind;
+}
+
+static void switch_counting(struct page *page, UNUSED int key)
+{
+	page->browser->explorer->lister.options.counts_branch_ends ^= true;
+	browser_outdate_pages(page->browser);
+	if (!((struct listing_page *)page)->costs.paths)
+		browser_tell(page->browser, "There are only samples to count. Record with `perf record -b`");
+}
+
+static void show_counters(struct page *page, UNUSED int key)
+{
+	struct buffer text = { 0 };
+
+	render_counter_legend(&text, &page->browser->explorer->study->profile);
+	if (text.size)
+		text_page_open(page->browser, "Branch counters", buffer_string(&text));
+	else
+		browser_tell(page->browser,
+			     "There are no branch counters. Record with `perf record -j any,counter`");
+	buffer_deinit(&text);
+}
+
+static void switch_event(struct page *page, int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+
+	/* The events of a group are all on show, and share one turn. */
+	page->browser->event = self->costs.events.events[self->costs.events.count - 1]->index;
+	page_switch_event(page, key);
+}
+
+static void save(struct page *page, UNUSED int key)
+{
+	struct listing_page *self = (struct listing_page *)page;
+	char *name = xasprintf("%s.annotation", self->listing->part_names[0]);
+
+	/* The pane beside the code is not written, so the source goes between the instructions. */
+	self->is_split = false;
+	listing_page_arrange(self);
+	page_save(page, name);
+	free(name);
+}
+
+static const struct binding bindings[] = {
+	{ { '\n', KEY_RIGHT },
+	  "Enter Right",
+	  "follow",
+	  "follow a jump or call; open the struct that is touched; open a fold",
+	  follow },
+	{ { KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE },
+	  "Left Esc",
+	  "back",
+	  "return from the last jump or call",
+	  go_back },
+	{ { '\t', KEY_BTAB, 'H' },
+	  "Tab Shift-Tab H",
+	  "hot",
+	  "go to the next hot instruction, the one before, or the hottest",
+	  go_hot },
+	{ { 'S' },
+	  "S",
+	  "source",
+	  "move through the source, with its instructions marked",
+	  listing_page_enter_source },
+	{ { 'u' }, "u", "cold", "fold the cold stretches, or unfold them", listing_page_fold_all },
+	{ { 'i' }, "i", "inlined", "fold all inlined code, or unfold it", listing_page_fold_all },
+	{ { '+', '-' },
+	  "+ -",
+	  NULL,
+	  "fold this inlined call, source line, loop or part, or unfold it",
+	  listing_page_fold },
+	{ { 'T' }, "T", "types", "the field that each instruction touches", switch_types },
+	{ { 'd' }, "d", NULL, "open the struct that this instruction touches", open_type },
+	{ { 'e' }, "e", NULL, "show the evidence for that", explain },
+	PAGE_SEARCH_BINDING(search),
+	{ { 'v' }, "v", "split", "source and assembly side by side", toggle },
+	{ { 's', 'k' }, "s k", NULL, "source; its file names and line numbers", toggle },
+	{ { 'o', 'O', 'x' }, "o O x", NULL, "raw addresses; every offset; the bytes", toggle },
+	{ { 'j', 'J' }, "j J", NULL, "the selected jump's arrow; how many jumps come to each label", toggle },
+	{ { 'p', 'b' }, "p b", NULL, "percentages: local or global; of periods or of hits", toggle },
+	{ { 't' }, "t", NULL, "percentages, periods or numbers of samples", toggle },
+	{ { 'c' }, "c", NULL, "the fewest and the most cycles", toggle },
+	{ { 'm' },
+	  "m",
+	  NULL,
+	  "with branch stacks: count the ends of branches, or the samples",
+	  switch_counting },
+	{ { 'B' }, "B", NULL, "what the branch counters' letters stand for", show_counters },
+	{ { 'E' }, "E", NULL, "show the next event", switch_event },
+	{ { 'P' }, "P", NULL, "write the listing to NAME.annotation", save },
+	{ .act = NULL },
+};
+
+static const struct page_kind kind = {
+	"In a listing",
+	bindings,
+	listing_page_write_title,
+	listing_page_write_row,
+	listing_page_write_heading,
+	listing_page_draw,
+	listing_page_recount,
+	listing_page_deinit,
+};
+
+static struct listing_page *open_page(struct browser *browser, struct spot spot, const char *inlined)
+{
+	const struct listing *listing;
+
+	browser_tell_busy(browser, "Reading the function");
+	if (!browser_check(browser, explorer_listing(browser->explorer, spot, &listing)))
+		return NULL;
+	struct listing_page *self = browser_push(browser, &kind, sizeof *self);
+	self->listing = listing;
+	self->only_inlined = inlined;
+	self->options = (struct row_options){ .folds_cold = browser->listing.folds_cold };
+	self->choices = xcalloc(listing->function.insn_count, sizeof *self->choices);
+	self->fed = xcalloc(listing->function.insn_count, sizeof *self->fed);
+	self->fed_line = NO_INDEX;
+	self->source_pane.browser = browser;
+	listing_page_recount(&self->page);
+	return self;
+}
+
+/* The hottest line that is on show, if there is one. */
+static void start_at_hottest(struct listing_page *self)
+{
+	uint32_t best = NO_INDEX;
+
+	for (uint32_t i = 0; i < self->listing->function.insn_count; i++)
+		if (self->rows.items[self->row_of[i]].kind == ROW_LINE &&
+		    listing_page_cost(self, i).period >
+			    (best == NO_INDEX ? 0 : listing_page_cost(self, best).period))
+			best = i;
+	page_select(&self->page, best == NO_INDEX ? 0 : self->row_of[best]);
+}
+
+void listing_page_open(struct browser *browser, struct spot spot, bool is_exact)
+{
+	struct listing_page *self = open_page(browser, spot, NULL);
+	uint32_t line =
+		self && is_exact ? function_insn_at(&self->listing->function, spot.address) : NO_INDEX;
+
+	if (line != NO_INDEX)
+		listing_page_show(self, line);
+	else if (self)
+		start_at_hottest(self);
+}
+
+void listing_page_open_inlined(struct browser *browser, struct spot spot, const char *inlined)
+{
+	struct listing_page *self = open_page(browser, spot, inlined);
+
+	if (self)
+		start_at_hottest(self);
+}

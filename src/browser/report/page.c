@@ -1,0 +1,307 @@
+#include "browser/report/page.h"
+
+#include "base/text.h"
+#include "browser/listing/page.h"
+#include "browser/report/draw.h"
+#include "browser/text_page.h"
+#include "browser/types/type_page.h"
+
+static const struct shown_row *selected_row(const struct report_page *self)
+{
+	return self->page.selected < self->rows.shown.count ? &self->rows.shown.items[self->page.selected]
+							    : NULL;
+}
+
+/* The cursor stays with its row, or with the top of a live list. */
+static void arrange(struct report_page *self, bool follows_row)
+{
+	struct page *page = &self->page;
+	const struct shown_row *selected = follows_row ? selected_row(self) : NULL;
+	uint64_t identity = selected ? selected->identity : 0;
+
+	report_rows_arrange(&self->rows);
+	report_page_measure(self);
+	page->row_count = self->rows.shown.count;
+	page->selected = 0;
+	for (size_t i = 0; selected && i < page->row_count; i++) {
+		if (self->rows.shown.items[i].identity == identity) {
+			page_select(page, i);
+			break;
+		}
+	}
+}
+
+static void recount(struct page *page)
+{
+	struct report_page *self = (struct report_page *)page;
+	struct browser *browser = page->browser;
+
+	self->report = explorer_report(browser->explorer);
+	self->table = self->report->tables.count ? self->report->tables.items : NULL;
+	vec_for_each (table, &self->report->tables)
+		if (event_set_column(table->events, browser->event) != NO_INDEX)
+			self->table = table;
+	if (self->table && event_set_column(self->table->events, browser->event) == NO_INDEX)
+		browser->event = self->table->events.events[self->table->main_column]->index;
+	report_rows_set_table(&self->rows, self->report, self->table);
+	arrange(self, page->selected);
+}
+
+static void deinit(struct page *page)
+{
+	struct report_page *self = (struct report_page *)page;
+
+	report_rows_deinit(&self->rows);
+	buffer_deinit(&self->text);
+}
+
+/* The first of these keys that the report has, or its number of keys. */
+static uint32_t find_key(const struct report_plan *plan, const char *const *names)
+{
+	for (; *names; names++)
+		for (uint32_t key = 0; key < plan->key_count; key++)
+			if (text_equal(plan->keys[key]->name, *names))
+				return key;
+	return plan->key_count;
+}
+
+/* A row's site is that of one of its samples, and stands for all only as far as the keys say. */
+static bool rows_tell(const struct report_page *self, unsigned traits)
+{
+	for (uint32_t key = 0; key < self->report->plan->key_count; key++)
+		if (self->report->plan->keys[key]->traits & traits)
+			return true;
+	return false;
+}
+
+static void annotate_branch(struct report_page *self, const struct item *item)
+{
+	const struct site *ends[] = { item->source, item->site };
+	struct buffer texts[2] = { { 0 } };
+	const char *items[2];
+
+	for (size_t i = 0; i < 2; i++) {
+		buffer_text(&texts[i], i ? "The target, " : "The source, ");
+		site_function_text(&self->report->keys, ends[i], &texts[i]);
+		items[i] = buffer_string(&texts[i]);
+	}
+	size_t count = ends[0]->spot.symbol == ends[1]->spot.symbol ? 1 : 2;
+	size_t chosen = browser_choose(self->page.browser, "Annotate", items, count);
+	if (chosen < count)
+		listing_page_open(self->page.browser, ends[chosen]->spot, true);
+	buffer_deinit(&texts[0]);
+	buffer_deinit(&texts[1]);
+}
+
+static void annotate(struct page *page, UNUSED int key)
+{
+	static const char *const exact_keys[] = { "srcline", "symoff", NULL };
+	struct report_page *self = (struct report_page *)page;
+	const struct report_plan *plan = self->report->plan;
+	const struct shown_row *shown = selected_row(self);
+
+	if (!shown)
+		return;
+	const struct item *item = &shown->row->item;
+	bool is_exact = find_key(plan, exact_keys) < plan->key_count;
+	if (shown->node)
+		listing_page_open(page->browser, shown->node->site->spot,
+				  shown->node->site->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
+	else if (item->touch && item->touch->access.class == CLASS_TYPED && rows_tell(self, KEY_NEEDS_TYPES))
+		type_page_open(page->browser, &item->touch->access);
+	else if (!is_exact &&
+		 !rows_tell(self, item->source ? KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE : KEY_SHOWS_SYMBOL))
+		browser_tell(page->browser, "This row is not one function. Press s, and sort by sym too");
+	else if (item->source)
+		annotate_branch(self, item);
+	else
+		listing_page_open(page->browser, item->site->spot, is_exact || item->site->inlined);
+}
+
+static void fold(struct page *page, int key)
+{
+	struct report_page *self = (struct report_page *)page;
+	bool opens = key == 'e' || key == 'E';
+
+	if (self->report->plan->chains.style == CHAIN_NONE) {
+		browser_tell(page->browser, "There are no call chains to show. Record with -g");
+		return;
+	}
+	if (!selected_row(self))
+		return;
+	/* To the row that folds this one away. */
+	while (!opens && selected_row(self)->node && (key == 'C' || !selected_row(self)->starts_branch))
+		page->selected--;
+	if (key == 'E' || key == 'C')
+		report_rows_fold_all(&self->rows, opens);
+	else
+		report_rows_fold(&self->rows, selected_row(self),
+				 key == '+' ? !selected_row(self)->is_open : opens, key == 'e' || key == 'c');
+	arrange(self, true);
+}
+
+static void zoom_in(struct report_page *self, struct zoom zoom, const char *text)
+{
+	zoom.text = xstrdup(text);
+	vec_push(&self->rows.zooms, zoom);
+}
+
+static void zoom(struct page *page, int key)
+{
+	static const char *const thread_keys[] = { "tid", "pid", "tgid", "comm", NULL };
+	struct report_page *self = (struct report_page *)page;
+	const struct shown_row *shown = selected_row(self);
+	struct zoom wanted = { key == 't'   ? ZOOM_COLUMN
+			       : key == 'd' ? ZOOM_BINARY
+					    : ZOOM_KERNEL,
+			       .key = find_key(self->report->plan, thread_keys) };
+
+	if (report_rows_unzoom(&self->rows, wanted.kind) || !shown) {
+		arrange(self, true);
+		return;
+	}
+	if (key == 't' ? wanted.key == self->report->plan->key_count
+		       : !rows_tell(self, KEY_SHOWS_BINARY | KEY_SHOWS_SYMBOL)) {
+		browser_tell(page->browser, "These rows do not tell. Press s, and sort by %s too",
+			     key == 't' ? "comm" : "dso");
+		return;
+	}
+	wanted.image =
+		(shown->row->item.source ? shown->row->item.source : shown->row->item.site)->spot.image;
+	zoom_in(self, wanted,
+		key == 't'   ? shown->row->cells[wanted.key]
+		: key == 'd' ? wanted.image->name
+			     : "kernel");
+	arrange(self, true);
+}
+
+static void zoom_out(struct page *page, int key)
+{
+	struct report_page *self = (struct report_page *)page;
+
+	if (page->shift && key == KEY_LEFT) {
+		page_shift(page, '<');
+	} else if (self->rows.zooms.count) {
+		report_rows_unzoom(&self->rows, vec_last(&self->rows.zooms)->kind);
+		arrange(self, true);
+	}
+}
+
+static void filter_by_text(struct page *page, UNUSED int key)
+{
+	struct report_page *self = (struct report_page *)page;
+	struct buffer text = { 0 };
+
+	if (browser_ask(page->browser, "Only rows with: ", &text)) {
+		report_rows_unzoom(&self->rows, ZOOM_TEXT);
+		if (text.size)
+			zoom_in(self, (struct zoom){ .kind = ZOOM_TEXT }, buffer_string(&text));
+		arrange(self, !text.size);
+	}
+	buffer_deinit(&text);
+}
+
+static void limit(struct page *page, UNUSED int key)
+{
+	struct report_page *self = (struct report_page *)page;
+	struct buffer text = { 0 };
+	double percent = 0;
+
+	if (browser_ask(page->browser, "Only rows from this percentage up: ", &text)) {
+		if (!text.size || text_to_double(buffer_string(&text), &percent))
+			self->rows.percent_limit = percent;
+		else
+			browser_tell(page->browser, "Write a number, such as 0.5");
+		arrange(self, true);
+	}
+	buffer_deinit(&text);
+}
+
+static void sort(struct page *page, UNUSED int key)
+{
+	struct browser *browser = page->browser;
+	struct buffer keys = { 0 };
+
+	if (browser_ask(browser, "Sort by (as in dso,sym or srcline): ", &keys) &&
+	    browser_check(browser,
+			  explorer_sort(browser->explorer, keys.size ? buffer_string(&keys) : NULL))) {
+		report_rows_unzoom(&((struct report_page *)page)->rows, ZOOM_COLUMN);
+		page->selected = 0;
+		browser_tell_busy(browser, "Sorting");
+		browser_outdate_pages(browser);
+	}
+	buffer_deinit(&keys);
+}
+
+static void switch_event(struct page *page, int key)
+{
+	const struct report_page *self = (struct report_page *)page;
+	size_t count = self->report->tables.count;
+
+	if (count < 2) {
+		browser_tell(page->browser, "There is no other event with samples");
+		return;
+	}
+	size_t next =
+		((size_t)(self->table - self->report->tables.items) + (key == '\t' ? 1 : count - 1)) % count;
+	const struct report_table *table = &self->report->tables.items[next];
+	page->browser->event = table->events.events[table->main_column]->index;
+	page->is_stale = true;
+}
+
+static void open_other(struct page *page, int key)
+{
+	if (key == 'i')
+		text_page_open_header(page->browser);
+	else if (key == 'T')
+		type_list_open(page->browser, NULL);
+	else
+		browser_check(page->browser, blocks_page_open(page->browser));
+}
+
+static void save(struct page *page, UNUSED int key)
+{
+	page_save(page, "perf.hist");
+}
+
+static const struct binding bindings[] = {
+	{ { '\n', 'a' }, "Enter a", "annotate", "annotate the function, or open the type", annotate },
+	{ { '+', '-' }, "+ -", "chains", "open or close the call chains here", fold },
+	{ { 'e', 'c', 'E', 'C' },
+	  "e c E C",
+	  NULL,
+	  "expand or collapse all of them: under this row, or everywhere",
+	  fold },
+	{ { '/' }, "/", "filter", "keep the rows that hold a text", filter_by_text },
+	{ { 'd' }, "d", "dso", "zoom into this row's binary, or out again", zoom },
+	{ { 't' }, "t", "thread", "zoom into this row's thread or command, or out again", zoom },
+	{ { 'k' }, "k", NULL, "zoom into the kernel, or out again", zoom },
+	{ { KEY_LEFT, KEY_ESCAPE }, "Left Esc", NULL, "undo the last zoom or filter", zoom_out },
+	{ { KEY_RIGHT }, "Right", NULL, "scroll sideways, with every column whole", page_shift },
+	{ { 'L' }, "L", NULL, "leave out the rows under a percentage", limit },
+	{ { 'T' }, "T", "types", "list the hot types", open_other },
+	{ { 's' }, "s", "sort", "sort by other keys", sort },
+	PAGE_EVENT_BINDING(switch_event),
+	{ { 'b' }, "b", NULL, "list blocks of code by their cycles", open_other },
+	{ { 'i' }, "i", NULL, "show what the recording says of itself", open_other },
+	{ { 'P' }, "P", NULL, "write these rows to perf.hist", save },
+	{ .act = NULL },
+};
+
+static const struct page_kind kind = {
+	"In the list",
+	bindings,
+	report_page_write_title,
+	report_page_write_row,
+	report_page_write_heading,
+	report_page_draw,
+	recount,
+	deinit,
+};
+
+void report_page_open(struct browser *browser)
+{
+	struct report_page *self = browser_push(browser, &kind, sizeof *self);
+
+	report_rows_init(&self->rows);
+}

@@ -1,0 +1,206 @@
+#include "browser/report/rows.h"
+
+#include "base/text.h"
+
+struct fold {
+	uint64_t identity;
+	bool is_open;
+};
+
+struct tree {
+	const struct report_row *row;
+	const struct call_node *root;
+	struct call_path *paths; /* with -g flat or folded */
+	size_t path_count;
+};
+
+void report_rows_init(struct report_rows *rows)
+{
+	*rows = (struct report_rows){ .folds = TABLE_OF(struct fold, identity),
+				      .trees = TABLE_OF(struct tree, row) };
+}
+
+void report_rows_deinit(struct report_rows *rows)
+{
+	vec_for_each (zoom, &rows->zooms)
+		free(zoom->text);
+	vec_deinit(&rows->zooms);
+	vec_deinit(&rows->shown);
+	table_deinit(&rows->folds);
+	table_deinit(&rows->trees);
+	arena_deinit(&rows->arena);
+}
+
+void report_rows_set_table(struct report_rows *rows, struct report *report, const struct report_table *table)
+{
+	rows->report = report;
+	rows->table = table;
+	table_clear(&rows->trees);
+	arena_reset(&rows->arena);
+}
+
+static uint64_t with_text(uint64_t identity, const char *text)
+{
+	return hash_mix(identity, hash_bytes(text, strlen(text)));
+}
+
+static bool shows_paths(const struct report_rows *rows)
+{
+	enum chain_style style = rows->report->plan->chains.style;
+
+	return style == CHAIN_FLAT || style == CHAIN_FOLDED;
+}
+
+static const struct tree *tree_of(struct report_rows *rows, const struct report_row *row)
+{
+	const struct chain_options *options = &rows->report->plan->chains;
+	struct tree *tree = table_insert(&rows->trees, &row, NULL);
+
+	if (tree->root)
+		return tree;
+	tree->root = call_tree_build(rows->report, rows->table, row, options, &rows->arena);
+	if (shows_paths(rows))
+		tree->path_count =
+			call_tree_paths(tree->root, report_graph_total(rows->report, rows->table, row),
+					options, &tree->paths, &rows->arena);
+	if (options->print_limit)
+		tree->path_count = MIN(tree->path_count, options->print_limit);
+	return tree;
+}
+
+static bool is_open(const struct report_rows *rows, uint64_t identity)
+{
+	const struct fold *fold = table_find(&rows->folds, &identity);
+
+	return fold ? fold->is_open : rows->opens_all;
+}
+
+/* Frames that always follow each other stand in one column and fold as one. No deeper than a stack. */
+static void add_branches(struct report_rows *rows, struct shown_row parent, const struct call_node *node)
+{
+	for (uint32_t i = 0; i < node->child_count; i++) {
+		const struct call_node *child = &node->children[i];
+		struct shown_row shown = { parent.row,	     child, with_text(parent.identity, child->text),
+					   parent.depth + 1, true,  .can_open = child->child_count };
+
+		shown.is_open = shown.can_open &&
+				(is_open(rows, shown.identity) || (!parent.node && node->child_count == 1));
+		shown.can_open &= parent.node || node->child_count > 1;
+		vec_push(&rows->shown, shown);
+		if (!shown.is_open)
+			continue;
+		while (child->child_count == 1 && child->children->total.period == child->total.period) {
+			child = child->children;
+			shown = (struct shown_row){ parent.row, child, with_text(shown.identity, child->text),
+						    .depth = shown.depth };
+			vec_push(&rows->shown, shown);
+		}
+		add_branches(rows, shown, child);
+	}
+}
+
+/* A folded chain is one row, and a flat one has a row for each frame. */
+static void add_paths(struct report_rows *rows, struct shown_row parent, const struct tree *tree)
+{
+	bool is_flat = rows->report->plan->chains.style == CHAIN_FLAT;
+
+	for (size_t i = 0; i < tree->path_count; i++) {
+		const struct call_path *path = &tree->paths[i];
+		uint64_t identity = parent.identity;
+
+		for (uint32_t j = 0; j < path->depth; j++)
+			identity = with_text(identity, path->nodes[j]->text);
+		for (uint32_t j = 0; j < path->depth && (is_flat || !j); j++)
+			vec_push(&rows->shown, (struct shown_row){ parent.row, path->nodes[j], identity + j,
+								   1, .path = j ? NULL : path });
+	}
+}
+
+static bool is_in_image(const struct site *site, const struct image *image)
+{
+	return site && site->spot.image == image;
+}
+
+static bool passes(const struct zoom *zoom, const struct report_row *row, uint32_t key_count)
+{
+	if (zoom->kind == ZOOM_COLUMN)
+		return text_equal(row->cells[zoom->key], zoom->text);
+	if (zoom->kind == ZOOM_BINARY)
+		return is_in_image(row->item.site, zoom->image) || is_in_image(row->item.source, zoom->image);
+	if (zoom->kind == ZOOM_KERNEL)
+		return row->item.site->place.mode == MODE_KERNEL;
+	for (uint32_t i = 0; i < key_count; i++)
+		if (strcasestr(row->cells[i], zoom->text))
+			return true;
+	return false;
+}
+
+static bool is_wanted(const struct report_rows *rows, const struct report_row *row)
+{
+	const struct report_plan *plan = rows->report->plan;
+
+	vec_for_each (zoom, &rows->zooms)
+		if (!passes(zoom, row, plan->key_count))
+			return false;
+	return report_row_percent(rows->report, rows->table, row) >= rows->percent_limit;
+}
+
+void report_rows_arrange(struct report_rows *rows)
+{
+	rows->shown.count = rows->row_count = 0;
+	rows->percent = 0;
+	for (size_t i = 0; rows->table && i < rows->table->rows.count; i++) {
+		const struct report_row *row = rows->table->rows.items[i];
+		struct shown_row shown = { .row = row, .can_open = row->occurrences.count };
+
+		if (!is_wanted(rows, row))
+			continue;
+		for (uint32_t key = 0; key < rows->report->plan->key_count; key++)
+			shown.identity = with_text(shown.identity, row->cells[key]);
+		shown.is_open = shown.can_open && is_open(rows, shown.identity);
+		vec_push(&rows->shown, shown);
+		rows->row_count++;
+		rows->percent += report_measure(rows->report, rows->table, row, COLUMN_OVERHEAD,
+						rows->table->main_column);
+		if (shown.is_open && shows_paths(rows))
+			add_paths(rows, shown, tree_of(rows, row));
+		else if (shown.is_open)
+			add_branches(rows, shown, tree_of(rows, row)->root);
+	}
+}
+
+static void set_folds(struct report_rows *rows, uint64_t identity, const struct call_node *below, bool opens)
+{
+	((struct fold *)table_insert(&rows->folds, &identity, NULL))->is_open = opens;
+	for (uint32_t i = 0; below && i < below->child_count; i++)
+		set_folds(rows, with_text(identity, below->children[i].text), &below->children[i], opens);
+}
+
+void report_rows_fold(struct report_rows *rows, const struct shown_row *shown, bool opens, bool is_deep)
+{
+	set_folds(rows, shown->identity,
+		  !is_deep || !shown->row->occurrences.count ? NULL
+		  : shown->node				     ? shown->node
+							     : tree_of(rows, shown->row)->root,
+		  opens);
+}
+
+void report_rows_fold_all(struct report_rows *rows, bool opens)
+{
+	table_clear(&rows->folds);
+	rows->opens_all = opens;
+}
+
+bool report_rows_unzoom(struct report_rows *rows, enum zoom_kind kind)
+{
+	size_t count = rows->zooms.count;
+
+	rows->zooms.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (rows->zooms.items[i].kind == kind)
+			free(rows->zooms.items[i].text);
+		else
+			rows->zooms.items[rows->zooms.count++] = rows->zooms.items[i];
+	}
+	return rows->zooms.count < count;
+}

@@ -1,0 +1,148 @@
+#include <inttypes.h>
+
+#include "browser/types/type_page.h"
+#include "view/types/choice.h"
+
+enum { BAR_WIDTH = 8 };
+
+struct type_list {
+	struct page page;
+	const char *name; /* may be NULL */
+	const struct type_section *section;
+	VEC(const struct hot_type *) types;
+	VEC(const struct data_type *) identities; /* of `types`; these outlive a refresh */
+};
+
+const struct type_section *browser_types(struct browser *browser)
+{
+	const struct type_view *view = survey_types(&browser->explorer->survey);
+
+	for (size_t i = 0; view && i < view->section_count; i++)
+		if (view->sections[i].events.events[0]->index == browser->event)
+			return &view->sections[i];
+	return NULL;
+}
+
+const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type,
+					const struct outline *outline)
+{
+	const struct type_section *section = browser_types(browser);
+
+	for (size_t i = 0; section && i < section->type_count; i++)
+		if (section->types[i].type->identity == type->identity &&
+		    section->types[i].outline.count == outline->count)
+			return &section->types[i];
+	return NULL;
+}
+
+static void recount(struct page *page)
+{
+	struct type_list *self = (struct type_list *)page;
+	const struct data_type *selected =
+		page->selected && page->row_count ? self->identities.items[page->selected] : NULL;
+
+	self->section = browser_types(page->browser);
+	self->types.count = self->identities.count = page->selected = 0;
+	for (size_t i = 0; self->section && i < self->section->type_count; i++) {
+		const struct hot_type *type = &self->section->types[i];
+
+		if (self->name && !type_answers_to(type->type, self->name))
+			continue;
+		if (type->type == selected)
+			page->selected = self->types.count;
+		vec_push(&self->types, type);
+		vec_push(&self->identities, type->type);
+	}
+	page->row_count = self->types.count;
+	page->is_stale = false;
+}
+
+static double share_of(const struct type_section *section, struct tally part)
+{
+	return percent_of((double)part.period, (double)section->totals->period);
+}
+
+static void write_title(struct page *page, struct pen *pen)
+{
+	const struct type_section *section = ((struct type_list *)page)->section;
+
+	pen_text(pen, STYLE_BOLD, "Types");
+	if (browser_awaits_types(page->browser))
+		browser_write_progress(page->browser, pen);
+	else if (!page->row_count)
+		pen_text(pen, STYLE_PLAIN, "  No sample has one. That takes a binary that was built with -g");
+	else
+		pen_printf(pen, STYLE_PLAIN, "  %s  %.2f%% typed, %.2f%% unknown, %.2f%% touch no memory",
+			   section->title, share_of(section, *section->classes[CLASS_TYPED]),
+			   share_of(section, *section->classes[CLASS_UNKNOWN]),
+			   share_of(section, *section->classes[CLASS_NO_ACCESS]));
+}
+
+static void write_heading(UNUSED struct page *page, struct pen *pen)
+{
+	pen_printf(pen, STYLE_BOLD, "%8s %*s%9s%9s%8s  Type", "Overhead", BAR_WIDTH, "", "Reads", "Writes",
+		   "Size");
+}
+
+static void write_row(struct page *page, struct pen *pen, size_t row)
+{
+	const struct type_list *self = (struct type_list *)page;
+	const struct hot_type *type = self->types.items[row];
+	const struct data_cost *cost = type->members->costs;
+	double percent = share_of(self->section, cost->all);
+
+	pen_printf(pen, style_of_percent(percent), "%7.2f%% ", percent);
+	pen_bar(pen, BAR_WIDTH,
+		percent_of(percent, share_of(self->section, self->types.items[0]->members->costs->all)) /
+			100);
+	pen_printf(pen, STYLE_PLAIN, "%8.2f%%%8.2f%%%8" PRIu64 "  ", share_of(self->section, cost->reads),
+		   share_of(self->section, cost->writes), type->type->size);
+	pen_name(pen, STYLE_PLAIN, type->type->name);
+	pen_printf(pen, STYLE_SOURCE, "  %s", type->image->name);
+}
+
+static void deinit(struct page *page)
+{
+	struct type_list *self = (struct type_list *)page;
+
+	vec_deinit(&self->types);
+	vec_deinit(&self->identities);
+}
+
+static void open_type(struct page *page, UNUSED int key)
+{
+	if (page->row_count)
+		type_page_open_hot(page->browser, ((struct type_list *)page)->types.items[page->selected]);
+}
+
+static void advise(struct page *page, UNUSED int key)
+{
+	layout_page_open(page->browser, NULL);
+}
+
+static void save(struct page *page, UNUSED int key)
+{
+	page_save(page, "perf.types");
+}
+
+static const struct binding bindings[] = {
+	{ { '\n', 'a', KEY_RIGHT }, "Enter a", "open", "show the type's members", open_type },
+	{ { 'L' }, "L", "layout", "advise on the order of members, and look for false sharing", advise },
+	PAGE_SEARCH_BINDING(page_search),
+	PAGE_EVENT_BINDING(page_switch_event),
+	{ { 'P' }, "P", NULL, "write these rows to perf.types", save },
+	{ .act = NULL },
+};
+
+static const struct page_kind kind = { "Among the types", bindings,	      write_title,     write_row,
+				       write_heading,	  .recount = recount, .deinit = deinit };
+
+void type_list_open(struct browser *browser, const char *name)
+{
+	struct type_list *self = browser_push(browser, &kind, sizeof *self);
+
+	self->name = name;
+	recount(&self->page);
+	if (name && self->types.count == 1)
+		open_type(&self->page, 0);
+}

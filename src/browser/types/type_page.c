@@ -1,0 +1,359 @@
+#include "browser/types/type_page.h"
+
+#include <inttypes.h>
+
+#include "perfdata/header/features.h"
+
+enum { CELL_WIDTH = 8, BAR_WIDTH = 4, PLACE_WIDTH = 7, INDENT = 2, MAP_LINES = 4, MAP_FROM_HEIGHT = 16 };
+
+/* A member, or the rule before the one that a cache line begins with. */
+struct type_row {
+	uint32_t index; /* in the outline */
+	bool is_rule;
+};
+
+struct type_page {
+	struct page page;
+	const struct data_type *type;
+	struct outline outline;
+	const struct type_section *section;
+	const struct hot_type *hot; /* NULL if it has no samples */
+	VEC(struct type_row) rows;
+	enum choice *opens; /* for each of the outline's rows; unless chosen, the hot ones are open */
+	bool skips_cold;
+	unsigned cache_line;
+	struct arena arena;
+};
+
+static struct data_cost cost_of(const struct type_page *self, uint32_t index)
+{
+	return self->hot ? *self->hot->members[index].costs : (struct data_cost){ 0 };
+}
+
+static double percent_in(const struct type_page *self, struct tally part)
+{
+	return self->hot ? hot_type_percent(self->hot, 0, part) : 0;
+}
+
+static bool has_members(const struct type_page *self, uint32_t index)
+{
+	return self->outline.rows[index].end > index + 1;
+}
+
+static bool is_open(const struct type_page *self, uint32_t index)
+{
+	return choice_or(self->opens[index], !index || cost_of(self, index).all.samples);
+}
+
+static uint32_t selected_member(const struct type_page *self)
+{
+	return self->rows.count ? self->rows.items[self->page.selected].index : 0;
+}
+
+/* The cursor goes to `member`, or to what hides it. */
+static void arrange(struct type_page *self, uint32_t member)
+{
+	uint64_t line = 0;
+
+	self->rows.count = 0;
+	for (uint32_t i = 0; i < self->outline.count;
+	     i = is_open(self, i) ? i + 1 : MAX(self->outline.rows[i].end, i + 1)) {
+		if (i && self->skips_cold && !cost_of(self, i).all.samples)
+			continue;
+		if (self->outline.rows[i].offset / self->cache_line != line)
+			vec_push(&self->rows, (struct type_row){ i, true });
+		line = self->outline.rows[i].offset / self->cache_line;
+		if (i <= member)
+			self->page.selected = self->rows.count;
+		vec_push(&self->rows, (struct type_row){ i, false });
+	}
+	self->page.row_count = self->rows.count;
+}
+
+static void recount(struct page *page)
+{
+	struct type_page *self = (struct type_page *)page;
+
+	self->section = browser_types(page->browser);
+	self->hot = browser_hot_type(page->browser, self->type, &self->outline);
+	arrange(self, selected_member(self));
+	page->is_stale = false;
+}
+
+static void write_title(struct page *page, struct pen *pen)
+{
+	const struct type_page *self = (struct type_page *)page;
+	struct tally all = cost_of(self, 0).all;
+
+	pen_text(pen, STYLE_BOLD, self->type->name);
+	pen_printf(pen, STYLE_PLAIN, "  %" PRIu64 " bytes  ", self->type->size);
+	if (browser_awaits_types(page->browser)) {
+		pen_text(pen, STYLE_PLAIN, "no counts yet");
+		browser_write_progress(page->browser, pen);
+	} else if (self->hot) {
+		pen_printf(pen, STYLE_PLAIN, "%.2f%% of %s  %" PRIu64 " samples",
+			   percent_of((double)all.period, (double)self->section->totals->period),
+			   self->section->title, all.samples);
+		if (survey_types(&page->browser->explorer->survey)->skid_note)
+			pen_text(pen, STYLE_FAINT, "  corrected for skid");
+	} else {
+		pen_text(pen, STYLE_PLAIN, "no samples");
+	}
+}
+
+static bool has_latency(const struct type_page *self)
+{
+	return self->section && self->section->has_weights;
+}
+
+static void write_heading(struct page *page, struct pen *pen)
+{
+	bool with_latency = has_latency((struct type_page *)page);
+
+	pen_printf(pen, STYLE_BOLD, "%*s %*s%*s%*s%*s%*s%*s   Member", CELL_WIDTH - 1, "Percent", BAR_WIDTH,
+		   "", CELL_WIDTH, "Reads", CELL_WIDTH, "Writes", with_latency * CELL_WIDTH,
+		   with_latency ? "Latency" : "", PLACE_WIDTH, "Offset", PLACE_WIDTH, "Size");
+}
+
+static void write_part(const struct type_page *self, struct pen *pen, int width, struct tally part,
+		       bool is_coloured)
+{
+	double percent = percent_in(self, part);
+
+	if (part.samples)
+		pen_printf(pen, is_coloured ? style_of_percent(percent) : STYLE_PLAIN, "%*.2f", width,
+			   percent);
+	else
+		pen_space(pen, width);
+}
+
+static void write_costs(const struct type_page *self, struct pen *pen, struct data_cost cost, bool is_sum)
+{
+	write_part(self, pen, CELL_WIDTH - 1, cost.all, !is_sum);
+	pen_space(pen, 1);
+	pen_bar(pen, BAR_WIDTH, is_sum ? 0 : percent_in(self, cost.all) / 100);
+	write_part(self, pen, CELL_WIDTH, cost.reads, false);
+	write_part(self, pen, CELL_WIDTH, cost.writes, false);
+	if (has_latency(self) && cost.weight)
+		pen_printf(pen, STYLE_PLAIN, "%*.1f", CELL_WIDTH,
+			   (double)cost.weight / (double)cost.all.samples);
+	else if (has_latency(self))
+		pen_space(pen, CELL_WIDTH);
+}
+
+static void write_rule(const struct type_page *self, struct pen *pen, const struct outline_row *row)
+{
+	pen_space(pen, 2 * PLACE_WIDTH + 3);
+	pen_glyph(pen, STYLE_FAINT, GLYPH_RULE);
+	pen_glyph(pen, STYLE_FAINT, GLYPH_RULE);
+	pen_printf(pen, STYLE_FAINT, " cache line %" PRIu64, row->offset / self->cache_line);
+	if (row->offset % self->cache_line)
+		pen_printf(pen, STYLE_FAINT, ", from %" PRIu64 " bytes back", row->offset % self->cache_line);
+}
+
+static void write_row(struct page *page, struct pen *pen, size_t number)
+{
+	const struct type_page *self = (struct type_page *)page;
+	struct type_row shown = self->rows.items[number];
+	const struct outline_row *row = &self->outline.rows[shown.index];
+	struct data_cost cost = shown.is_rule ? (struct data_cost){ 0 } : cost_of(self, shown.index);
+	bool is_parent = has_members(self, shown.index);
+
+	write_costs(self, pen, cost, is_parent && is_open(self, shown.index));
+	if (shown.is_rule) {
+		write_rule(self, pen, row);
+		return;
+	}
+	pen_printf(pen, STYLE_FAINT, "%*" PRIu64 "%*" PRIu64 " ", PLACE_WIDTH, row->offset, PLACE_WIDTH,
+		   row->size);
+	pen_space(pen, INDENT * (int)row->depth);
+	pen_text(pen, STYLE_ACCENT, !is_parent ? "  " : is_open(self, shown.index) ? "- " : "+ ");
+	if (row->declaration)
+		pen_text(pen, cost.all.samples ? STYLE_BOLD : STYLE_PLAIN, row->declaration);
+	else
+		pen_text(pen, STYLE_NOTE, row->kind == OUTLINE_HOLE ? "(hole)" : "(padding)");
+	const struct member_costs *member = self->hot ? &self->hot->members[shown.index] : NULL;
+	if (member && member->use_count)
+		pen_printf(pen, STYLE_SOURCE, member->use_count > 1 ? "  %s and %u more" : "  %s",
+			   member->uses->function, member->use_count - 1);
+}
+
+/* A cell for each byte, as hot as the hottest member on it. The selected member is shaded. */
+static void draw_cache_line(const struct type_page *self, struct pen *pen, uint64_t line, double hottest)
+{
+	const struct outline_row *rows = self->outline.rows, *selected = &rows[selected_member(self)];
+	uint64_t start = line * self->cache_line;
+
+	pen_printf(pen, STYLE_FAINT, " line %-3" PRIu64 " ", line);
+	for (uint64_t byte = start; byte < MIN(start + self->cache_line, self->type->size) && pen_room(pen);
+	     byte++) {
+		bool is_hole = false;
+		double percent = 0;
+
+		for (uint32_t i = 0; i < self->outline.count; i++) {
+			if (has_members(self, i) || byte - rows[i].offset >= rows[i].size)
+				continue;
+			is_hole |= !rows[i].type;
+			percent = MAX(percent, percent_in(self, cost_of(self, i).all));
+		}
+		pen->shade = selected != rows && byte - selected->offset < selected->size ? SHADE_SELECTED
+											  : SHADE_NONE;
+		if (percent > 0)
+			pen_heat(pen, percent / hottest);
+		else
+			pen_glyph(pen, STYLE_FAINT, is_hole ? GLYPH_SPACE : GLYPH_DOT);
+	}
+	pen->shade = SHADE_NONE;
+	if (selected->name && selected->offset / self->cache_line == line) {
+		pen_space(pen, 1);
+		pen_glyph(pen, STYLE_ACCENT, GLYPH_BACK);
+		pen_printf(pen, STYLE_ACCENT, " %s", selected->name);
+	}
+}
+
+static void draw(struct page *page, struct area area)
+{
+	const struct type_page *self = (struct type_page *)page;
+	uint64_t count = self->type->size / self->cache_line + (self->type->size % self->cache_line != 0);
+	int height = area.height >= MAP_FROM_HEIGHT
+			     ? (int)MIN(count, MAX(MAP_LINES, (uint64_t)area.height / 5))
+			     : 0;
+	uint64_t line = self->outline.rows[selected_member(self)].offset / self->cache_line;
+	uint64_t first = MIN(line - MIN(line, (uint64_t)height / 2), count - (uint64_t)height);
+	double hottest = 0;
+
+	for (uint32_t i = 0; i < self->outline.count; i++)
+		if (!has_members(self, i))
+			hottest = MAX(hottest, percent_in(self, cost_of(self, i).all));
+	for (int row = 0; row < height; row++) {
+		struct pen pen = pen_on_row(&page->browser->terminal, area, row + 1, SHADE_NONE);
+
+		draw_cache_line(self, &pen, first + (uint64_t)row, hottest);
+	}
+	height += height ? 2 : 0;
+	page_draw_rows(page, (struct area){ area.top + height, area.left, area.height - height, area.width });
+}
+
+static void deinit(struct page *page)
+{
+	struct type_page *self = (struct type_page *)page;
+
+	vec_deinit(&self->rows);
+	arena_deinit(&self->arena);
+}
+
+static void open_uses(struct page *page, UNUSED int key)
+{
+	const struct type_page *self = (struct type_page *)page;
+
+	uses_page_open(page->browser, self->type, &self->outline, selected_member(self));
+}
+
+static void fold(struct page *page, int key)
+{
+	struct type_page *self = (struct type_page *)page;
+	uint32_t member = selected_member(self);
+
+	if (key == 'u')
+		self->skips_cold = !self->skips_cold;
+	else
+		self->opens[member] = is_open(self, member) ? CHOICE_NO : CHOICE_YES;
+	arrange(self, member);
+}
+
+static void reveal(struct type_page *self, uint32_t member)
+{
+	for (uint32_t outer = member; outer;) {
+		outer = self->outline.rows[outer].parent;
+		self->opens[outer] = CHOICE_YES;
+	}
+	arrange(self, member);
+	page_select(&self->page, self->page.selected);
+}
+
+static void go_to_hottest(struct page *page, UNUSED int key)
+{
+	struct type_page *self = (struct type_page *)page;
+	uint32_t best = 0;
+
+	for (uint32_t i = 1; i < self->outline.count; i++)
+		if (!has_members(self, i) &&
+		    cost_of(self, i).all.period > (best ? cost_of(self, best).all.period : 0))
+			best = i;
+	reveal(self, best);
+}
+
+static void advise(struct page *page, UNUSED int key)
+{
+	layout_page_open(page->browser, ((struct type_page *)page)->type);
+}
+
+static void save(struct page *page, UNUSED int key)
+{
+	char *name = xasprintf("%s.annotation", ((struct type_page *)page)->type->name);
+
+	page_save(page, name);
+	free(name);
+}
+
+static const struct binding bindings[] = {
+	{ { '\n', 'a', KEY_RIGHT },
+	  "Enter a",
+	  "instructions",
+	  "list the instructions that touch this member",
+	  open_uses },
+	{ { 'L' }, "L", "layout", "advise on the order of its members, and look for false sharing", advise },
+	{ { '+', '-', 'e' }, "+ - e", "fold", "open or close a nested struct", fold },
+	{ { 'u' }, "u", "cold", "leave out the members without samples, or show them", fold },
+	{ { 'H' }, "H", "hottest", "go to the hottest member", go_to_hottest },
+	PAGE_SEARCH_BINDING(page_search),
+	PAGE_EVENT_BINDING(page_switch_event),
+	{ { 'P' }, "P", NULL, "write these rows to NAME.annotation", save },
+	{ .act = NULL },
+};
+
+static const struct page_kind kind = { "In a type",   bindings, write_title, write_row,
+				       write_heading, draw,	recount,     deinit };
+
+static void open_page(struct type_page *self, const struct data_type *type, struct outline outline)
+{
+	self->type = type;
+	self->outline = outline;
+	self->opens = arena_array(&self->arena, enum choice, outline.count);
+	self->cache_line = feature_cache_line(study_header(self->page.browser->explorer->study));
+	recount(&self->page);
+}
+
+void type_page_open(struct browser *browser, const struct data_access *access)
+{
+	struct type_page *self = browser_push(browser, &kind, sizeof *self);
+
+	open_page(self, access->type, outline_of(access->type, &self->arena));
+	reveal(self, outline_find(&self->outline, access));
+}
+
+static const char *copy_text(const char *text, struct arena *arena)
+{
+	return text ? arena_strdup(arena, text) : NULL;
+}
+
+/* The survey's outline goes with its view, and only the survey may make another of its type. */
+static struct outline copy_outline(struct outline outline, struct arena *arena)
+{
+	struct outline_row *rows = arena_copy(arena, outline.rows, outline.count * sizeof *rows);
+
+	for (struct outline_row *row = rows; row < rows + outline.count; row++) {
+		row->name = copy_text(row->name, arena);
+		row->path = copy_text(row->path, arena);
+		row->declaration = copy_text(row->declaration, arena);
+	}
+	return (struct outline){ rows, outline.count };
+}
+
+void type_page_open_hot(struct browser *browser, const struct hot_type *type)
+{
+	struct type_page *self = browser_push(browser, &kind, sizeof *self);
+
+	open_page(self, type->type, copy_outline(type->outline, &self->arena));
+	go_to_hottest(&self->page, 0);
+}

@@ -1,0 +1,222 @@
+#include "cli/browse.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/data_types.h"
+#include "cli/options/shared.h"
+#include "render/text/listings.h"
+
+struct settings {
+	struct words_given functions;
+	struct listing_options listing;
+	struct listing_style style;
+	struct row_options rows;
+	struct data_type_settings types;
+	const char *percent_type, *skid;
+	double percent_limit;
+	enum choice with_types, branch_ends;
+	bool is_text, is_json, is_browser, skips_missing;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 's', "symbol", OPTION_LIST, AT(functions), "NAME", "a function to list; may be repeated" },
+	{ 0, "percent-limit", OPTION_NUMBER, AT(percent_limit), "PERCENT", "leave out smaller functions" },
+	{ 0, "skip-missing", OPTION_FLAG, AT(skips_missing), NULL,
+	  "go on past code that is missing; hotlens always does" },
+	{ 0, "hot", OPTION_FLAG, AT(rows.folds_cold), NULL, "fold the cold stretches" },
+	{ 0, "by-source", OPTION_FLAG, AT(style.by_source), NULL,
+	  "the source in its own order, with a total for each line" },
+	{ 0, "source", OPTION_CLEAR, AT(rows.without_source), NULL,
+	  "show source lines and inlined frames (yes)" },
+	{ 'l', "print-line", OPTION_FLAG, AT(style.shows_places), NULL,
+	  "start with the hottest lines, and name them" },
+	{ 'P', "full-paths", OPTION_FLAG, AT(listing.full_paths), NULL, "whole paths of files" },
+	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
+	{ 0 },
+};
+
+static const struct option cost_options[] = {
+	{ 0, "percent-type", OPTION_TEXT, AT(percent_type), "TYPE",
+	  "local-period (the default), global-period, local-hits\nor global-hits" },
+	{ 'n', "show-nr-samples", OPTION_FLAG, AT(style.shows_samples), NULL,
+	  "numbers of samples in place of percentages" },
+	{ 0, "show-total-period", OPTION_FLAG, AT(style.shows_period), NULL,
+	  "sums of periods in place of percentages" },
+	{ 0, "group", OPTION_CHOICE, AT(listing.groups), NULL,
+	  "a column an event (for those recorded as a group)" },
+	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
+	{ 0, "branch-ends", OPTION_CHOICE, AT(branch_ends), NULL,
+	  "with branch stacks, count the ends of branches and\n"
+	  "not the samples (with --stdio2, as perf does)" },
+	{ 0, "inclusive", OPTION_CLEAR, AT(listing.without_calls), NULL,
+	  "with call chains, show what each call costs (yes)" },
+	{ 0 },
+};
+
+static const struct option type_options[] = {
+	{ 0, "code-with-type", OPTION_CHOICE, AT(with_types), NULL,
+	  "name each access's field (on a terminal)" },
+	{ 0, "explain", OPTION_FLAG, AT(listing.explains), NULL, "and give the evidence for it" },
+	{ 0 },
+};
+
+static const struct option output_options[] = {
+	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text, with addresses" },
+	{ 0, "stdio2", OPTION_FLAG, AT(style.has_labels), NULL, "print text, with labels and arrows" },
+	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
+	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
+	{ 0 },
+};
+
+static struct error *complete(struct settings *settings, const struct session *session)
+{
+	struct listing_options *listing = &settings->listing;
+	struct error *error;
+
+	if (settings->style.shows_samples && settings->style.shows_period)
+		return error_usage(
+			"-n and --show-total-period both take the place of the percentage. Give one of them");
+	if (settings->style.by_source && settings->rows.without_source)
+		return error_usage(
+			"--by-source shows only the source, and --no-source hides it. Give one of them");
+	if ((error = percent_type_parse(settings->percent_type, &settings->style.percent)) ||
+	    (error = skid_mode_parse(settings->skid, &listing->skid)))
+		return error;
+	listing->with_types =
+		listing->explains ||
+		choice_or(settings->with_types, session->output.is_terminal && !settings->style.by_source);
+	listing->without_source = settings->rows.without_source && !settings->style.shows_places;
+	listing->counts_branch_ends = choice_or(settings->branch_ends, settings->style.has_labels);
+	listing->skips_empty_events = settings->types.skips_empty;
+	settings->style.uses_colour = session->output.uses_colour;
+	return NULL;
+}
+
+static bool wants_browser(const struct settings *settings)
+{
+	const struct listing_style *style = &settings->style;
+	bool asks_for_text = settings->is_text || settings->is_json || style->has_labels ||
+			     style->by_source || style->shows_places || settings->rows.folds_cold ||
+			     settings->listing.explains || settings->types.skips_empty ||
+			     settings->types.shows_type_stat || settings->types.shows_insn_stat;
+
+	return settings->is_browser || (!asks_for_text && browse_is_possible());
+}
+
+static struct error *show_types(struct session *session, struct settings *settings)
+{
+	struct data_type_settings *types = &settings->types;
+
+	types->is_json = settings->is_json;
+	types->shows_samples = settings->style.shows_samples;
+	types->shows_period = settings->style.shows_period;
+	types->groups = settings->listing.groups;
+	types->skid = settings->listing.skid;
+	types->percent_limit = settings->percent_limit;
+	types->functions = settings->functions;
+	return data_types_show(session, types);
+}
+
+static struct error *show_selected(struct session *session, const struct settings *settings,
+				   struct lister *lister)
+{
+	struct selection selection;
+	struct error *error = selection_make(&selection, lister, settings->functions.items,
+					     settings->functions.count, settings->percent_limit);
+	struct json json;
+
+	/* Whoever has the functions that they asked for misses no other code. */
+	if (!error && settings->functions.count && !selection.unlisted_samples && selection.functions.count)
+		session->code_need = NEEDS_NAMES;
+	if (!error && (settings->with_types == CHOICE_YES || settings->listing.explains))
+		selection_warn_of_untyped(&selection, lister);
+	if (!error && settings->is_json) {
+		session_begin_json(session, &json, "annotate");
+		render_listings_json(&json, &session->output, lister, &selection, settings->style.percent);
+		lister_warn(lister);
+		session_end_json(session, &json);
+	} else if (!error) {
+		render_listings(&session->output, lister, &selection, settings->rows, &settings->style);
+	}
+	vec_deinit(&selection.functions);
+	return error;
+}
+
+static struct error *show_listings(struct session *session, const struct settings *settings)
+{
+	struct lister lister;
+	struct error *error = lister_init(&lister, &session->study, &settings->listing);
+	bool lists_all = !settings->functions.count && settings->percent_limit <= 0 &&
+			 !session->study.filter.symbols.names.count;
+
+	if (!error)
+		error = lister_count(&lister, lists_all,
+				     settings->functions.count ? settings->functions.items[0] : NULL);
+	if (!error) {
+		study_warn_if_empty(&session->study);
+		error = show_selected(session, settings, &lister);
+	}
+	lister_deinit(&lister);
+	return error;
+}
+
+static struct error *show(struct session *session, struct settings *settings)
+{
+	struct error *error;
+
+	if ((error = complete(settings, session)) || (error = session_open(session)))
+		return error;
+	session->code_need = NEEDS_ALL_CODE;
+	if (!wants_browser(settings))
+		return data_types_wanted(&settings->types) ? show_types(session, settings)
+							   : show_listings(session, settings);
+	settings->listing.counts_branch_ends = choice_or(settings->branch_ends, true);
+	return browse(
+		session,
+		&(struct browse_request){
+			.report = &(struct report_options){ .percent_limit = settings->percent_limit,
+							    .full_paths = settings->listing.full_paths },
+			.listing = &settings->listing,
+			.style = &settings->style,
+			.folds_cold = settings->rows.folds_cold,
+			.functions = settings->functions.items,
+			.function_count = settings->functions.count,
+			.type = settings->types.type,
+			.opens_hottest = true,
+		});
+}
+
+struct error *annotate_command(struct session *session, char **words)
+{
+	struct settings settings = { 0 };
+	const struct option_group groups[] = {
+		{ "The listing", options, &settings },
+		{ "The listing", source_options, &settings.listing.sources },
+		{ "The listing", disassembler_options, &settings.listing.disassembler },
+		{ "Costs", cost_options, &settings },
+		{ "Data types", data_type_options, &settings.types },
+		{ "Data types", type_options, &settings },
+		{ "Output", output_options, &settings },
+		SESSION_GROUPS(session),
+	};
+	const struct command_line line = {
+		"annotate",
+		"[OPTIONS] [FUNCTION...]",
+		"Shows the source and the instructions of every sampled function, or of those named, with a "
+		"cost on\n"
+		"each line; or the layout of the structs that they touch.",
+		"  hotlens annotate --stdio2 --hot --percent-limit 5\n"
+		"  hotlens annotate --by-source Parser::next\n"
+		"  hotlens annotate --stdio -n --code-with-type main\n"
+		"  hotlens annotate --data-type=order\n",
+		groups,
+		false,
+	};
+	struct error *error;
+
+	if (session_parse(session, &line, words, &settings.functions, &error))
+		error = show(session, &settings);
+	vec_deinit(&settings.functions);
+	return error;
+}

@@ -1,0 +1,284 @@
+#include "render/json/diff.h"
+#include "cli/commands/commands.h"
+#include "cli/options/shared.h"
+#include "render/text/diff.h"
+
+enum { STATUS_UNDECIDED = 1, STATUS_REGRESSED = 3 };
+
+struct settings {
+	struct words_given recordings;
+	struct diff_options diff;
+	struct diff_style style;
+	struct listing_options listing;
+	const char *method, *function, *skid;
+	bool shows_streams, shows_spread, is_text, is_json;
+};
+
+#define AT(member) offsetof(struct settings, member)
+#define FILTER(member) offsetof(struct session, study_options.filter.member)
+
+static const struct option options[] = {
+	{ 's', "sort", OPTION_TEXT, AT(diff.report.sort), "KEYS",
+	  "what makes a row (dso,sym); any key of hotlens report" },
+	{ 'c', "compute", OPTION_TEXT, AT(method), "HOW",
+	  "change (the default): absolute costs, with intervals;\n"
+	  "perf's delta, delta-abs, ratio or wdiff:OLD,NEW;\n"
+	  "or cycles, for the blocks of branch recordings" },
+	{ 0, "normalize", OPTION_FLAG, AT(diff.normalizes), NULL,
+	  "scale to equal totals, for runs of different length" },
+	{ 0, "fail-above", OPTION_NUMBER, AT(diff.fail_above), "PERCENT",
+	  "exit with 3 if a row surely rose, and by more than this" },
+	{ 0, "annotate", OPTION_TEXT, AT(function), "FUNCTION", "its two listings side by side" },
+	{ 0, "stream", OPTION_FLAG, AT(shows_streams), NULL, "the hottest branch histories" },
+	{ 0, "cycles-hist", OPTION_FLAG, AT(shows_spread), NULL,
+	  "with -c cycles, how the cycles are spread" },
+	{ 'b', "baseline-only", OPTION_FLAG, AT(diff.only_baseline), NULL,
+	  "only the rows that the baseline has" },
+	{ 'o', "order", OPTION_COUNT, AT(diff.order), "N",
+	  "order by the Nth comparison (1), or with 0 by the baseline" },
+	{ 0, "percent-limit", OPTION_NUMBER, AT(diff.percent_limit), "PERCENT",
+	  "leave out rows that are smaller on every side" },
+	{ 0, "percentage", OPTION_TEXT, AT(diff.report.percentage), "KIND",
+	  "absolute, or relative to what the filters keep" },
+	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	  "charge the instruction before the sampled one: on, off,\nor auto, which is with the type keys" },
+	{ 0 },
+};
+
+static const struct option output_options[] = {
+	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
+	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
+	{ 'p', "period", OPTION_FLAG, AT(style.shows_period), NULL, "add the sums of the periods" },
+	{ 'F', "formula", OPTION_FLAG, AT(style.shows_formula), NULL, "add the computation" },
+	{ 't', "field-separator", OPTION_TEXT, AT(style.grid.separator), "TEXT",
+	  "put this between cells, and do not pad them" },
+	{ 0, "full-source-path", OPTION_FLAG, AT(diff.report.full_paths), NULL,
+	  "whole paths of source files" },
+	{ 0 },
+};
+
+/* perf diff gives -c and -C other meanings than its other commands do. */
+static const struct option own_filter_options[] = {
+	{ 'd', "dsos", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries, by name or path" },
+	{ 'C', "comms", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
+	{ 'S', "symbols", OPTION_TEXT, FILTER(symbols), "LIST", "only these functions, and their clones" },
+	{ 0, "pid", OPTION_TEXT, FILTER(pids), "LIST", "only these processes" },
+	{ 0, "tid", OPTION_TEXT, FILTER(tids), "LIST", "only these threads" },
+	{ 0, "cpu", OPTION_TEXT, FILTER(cpus), "LIST", "only these processors, as in 0,2-3" },
+	{ 0, "time", OPTION_TEXT, FILTER(times), "RANGES",
+	  "only 10%/2, or 0%-10%, or START,STOP:START,STOP" },
+	{ 'f', "force", OPTION_FLAG, offsetof(struct session, is_forced), NULL,
+	  "read them whoever owns them; hotlens always does" },
+	{ 0 },
+};
+
+static struct error *check_view(const struct settings *settings)
+{
+	const struct diff_options *diff = &settings->diff;
+	bool is_paired = settings->function || settings->shows_streams,
+	     is_cycles = diff->method == DIFF_CYCLES;
+	const char *view = settings->function	     ? "--annotate"
+			   : settings->shows_streams ? "--stream"
+						     : "-c cycles";
+	const struct {
+		bool is_wrong;
+		const char *option;
+	} misfits[] = {
+		{ settings->function && settings->shows_streams, "--stream" },
+		{ is_paired && settings->method, "-c" },
+		{ is_paired && settings->recordings.count > 2, "a third recording" },
+		{ is_paired && settings->style.grid.separator, "-t" },
+		{ is_paired && diff->only_baseline, "-b" },
+		{ is_paired && diff->percent_limit > 0, "--percent-limit" },
+		{ !settings->function && diff->normalizes, "--normalize" },
+		{ diff->report.sort, "--sort" },
+		{ diff->report.percentage, "--percentage" },
+		{ diff->order != 1, "--order" },
+		{ diff->fail_above >= 0, "--fail-above" },
+		{ settings->style.shows_period, "--period" },
+		{ settings->style.shows_formula, "--formula" },
+	};
+
+	for (size_t i = 0; (is_paired || is_cycles) && i < ARRAY_SIZE(misfits); i++)
+		if (misfits[i].is_wrong)
+			return error_usage("%s does not go with %s. Leave one of them out", misfits[i].option,
+					   view);
+	if (settings->shows_spread && !is_cycles)
+		return error_usage("--cycles-hist needs -c cycles");
+	if (diff->normalizes && diff->method != DIFF_CHANGE)
+		return error_usage("--normalize does not go with perf's methods. Leave out -c");
+	return NULL;
+}
+
+static struct error *complete(struct settings *settings, const struct session *session)
+{
+	struct words_given *recordings = &settings->recordings;
+	struct error *error;
+
+	/* As in perf, one recording is the baseline of perf.data. */
+	if (!recordings->count)
+		vec_push(recordings, "perf.data.old");
+	if (recordings->count == 1)
+		vec_push(recordings, "perf.data");
+	if (settings->diff.order >= recordings->count)
+		return error_usage("-o %u: with %zu recordings, write at most %zu", settings->diff.order,
+				   recordings->count, recordings->count - 1);
+	if ((error = diff_method_parse(settings->method, &settings->diff)) ||
+	    (error = skid_mode_parse(settings->skid, &settings->diff.report.skid)) ||
+	    (error = grid_style_check(&settings->style.grid)))
+		return error;
+	settings->style.grid.is_quiet = session->is_quiet;
+	settings->style.grid.uses_colour = session->output.uses_colour;
+	settings->listing.skid = settings->diff.report.skid;
+	settings->listing.full_paths = settings->diff.report.full_paths;
+	return check_view(settings);
+}
+
+/* One run of the command. `json` is NULL for text. */
+struct run_of_diff {
+	struct session *session;
+	const struct settings *settings;
+	struct comparison comparison;
+	struct json *json;
+};
+
+static bool begin_json(struct run_of_diff *run, const char *kind)
+{
+	if (run->json) {
+		session_begin_json(run->session, run->json, kind);
+		render_recordings_json(run->json, &run->comparison);
+	}
+	return run->json;
+}
+
+static struct error *show_table(struct run_of_diff *run)
+{
+	struct session *session = run->session;
+	struct diff diff;
+	struct error *error = diff_build(&diff, &run->comparison, &run->settings->diff);
+
+	if (!error && begin_json(run, "diff"))
+		render_diff_json(run->json, &session->output, &diff);
+	else if (!error)
+		render_diff(&session->output, &diff, &run->settings->style);
+	if (diff.regressions) {
+		session->exit_code = STATUS_REGRESSED;
+		warnings_add(&session->warnings, "%zu of the costs rose by more than %g%%, beyond doubt.",
+			     diff.regressions, run->settings->diff.fail_above);
+	} else if (diff.doubt) {
+		session->exit_code = STATUS_UNDECIDED;
+		warnings_add(&session->warnings,
+			     "--fail-above cannot pass: %s, so a rise cannot be ruled out. Record it again.",
+			     diff.doubt);
+	}
+	session->code_need = !error && diff.plan->charging.finds_types ? NEEDS_HOT_CODE : NEEDS_NAMES;
+	diff_deinit(&diff);
+	return error;
+}
+
+static struct error *show_cycles(struct run_of_diff *run)
+{
+	const struct settings *settings = run->settings;
+	struct cycles_diff diff;
+	struct error *error = cycles_diff_build(
+		&diff, &run->comparison,
+		(struct cycles_options){ settings->diff.percent_limit, settings->shows_spread,
+					 settings->diff.report.full_paths, settings->diff.only_baseline });
+
+	if (!error && begin_json(run, "diff-cycles"))
+		render_cycles_diff_json(run->json, &diff);
+	else if (!error)
+		render_cycles_diff(&run->session->output, &diff, &settings->style.grid);
+	cycles_diff_deinit(&diff);
+	return error;
+}
+
+static struct error *show_streams(struct run_of_diff *run)
+{
+	struct stream_diff diff;
+	struct error *error =
+		stream_diff_build(&diff, &run->comparison, run->settings->diff.report.full_paths);
+
+	if (!error && begin_json(run, "diff-streams"))
+		render_stream_diff_json(run->json, &diff);
+	else if (!error)
+		render_stream_diff(&run->session->output, &diff);
+	stream_diff_deinit(&diff);
+	return error;
+}
+
+static struct error *show_listings(struct run_of_diff *run)
+{
+	const struct settings *settings = run->settings;
+	struct listing_diff diff;
+	struct error *error = listing_diff_build(&diff, &run->comparison, settings->function,
+						 &settings->listing, settings->diff.normalizes);
+
+	if (!error && begin_json(run, "diff-annotate"))
+		render_listing_diff_json(run->json, &diff);
+	else if (!error)
+		render_listing_diff(&run->session->output, &diff);
+	run->session->code_need = NEEDS_ALL_CODE;
+	listing_diff_deinit(&diff);
+	return error;
+}
+
+static struct error *show(struct session *session, const struct settings *settings)
+{
+	struct json json;
+	struct run_of_diff run = { session, settings, .json = settings->is_json ? &json : NULL };
+
+	if (!session->is_quiet)
+		meter_start(&session->meter);
+	struct error *error =
+		comparison_open(&run.comparison, settings->recordings.items, settings->recordings.count,
+				&session->study_options, &session->warnings, &session->meter.progress);
+	if (!error) {
+		error = (settings->function			? show_listings
+			 : settings->shows_streams		? show_streams
+			 : settings->diff.method == DIFF_CYCLES ? show_cycles
+								: show_table)(&run);
+		for (uint32_t i = 0; i < run.comparison.side_count; i++)
+			study_warn_of_missing(&run.comparison.sides[i].study, session->code_need);
+	}
+	if (!error && settings->is_json)
+		session_end_json(session, &json);
+	comparison_close(&run.comparison);
+	return error;
+}
+
+struct error *diff_command(struct session *session, char **words)
+{
+	struct settings settings = { .diff = { .order = 1, .fail_above = -1 } };
+	const struct option_group groups[] = {
+		{ "What to compare", options, &settings },
+		{ "Output", output_options, &settings },
+		{ "With --annotate", source_options, &settings.listing.sources },
+		{ "With --annotate", disassembler_options, &settings.listing.disassembler },
+		{ "Filters", own_filter_options, session },
+		{ "Finding code", code_options, session },
+		{ "Messages and the terminal", terminal_options, session },
+		{ 0 },
+	};
+	const struct command_line line = {
+		"diff",
+		"[OPTIONS] [OLD [NEW...]]",
+		"Shows what got faster or slower between recordings (perf.data.old and perf.data), and "
+		"whether to\n"
+		"believe it. Each is read with its own binaries, so the program may have been rebuilt in "
+		"between.",
+		"  hotlens diff before.data after.data\n"
+		"  hotlens diff -s srcline --percent-limit 1\n"
+		"  hotlens diff --annotate parse_line before.data after.data\n"
+		"  hotlens diff --fail-above 5 --json main.data branch.data\n",
+		groups,
+		false,
+	};
+	struct error *error;
+
+	if (session_parse(session, &line, words, &settings.recordings, &error) &&
+	    !(error = complete(&settings, session)))
+		error = show(session, &settings);
+	vec_deinit(&settings.recordings);
+	return error;
+}

@@ -1,0 +1,130 @@
+#include <stdio.h>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "record/build_cache.h"
+#include "record/destination.h"
+#include "record/perf/perf.h"
+#include "record/ptrace/sampler.h"
+#include "render/escape.h"
+
+struct settings {
+	struct record_request request;
+	const char *sampler;
+	bool only_records, is_text;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'o', "output", OPTION_TEXT, AT(request.output), "FILE", "keep the recording here (perf.data)" },
+	{ 'F', "freq", OPTION_COUNT, AT(request.frequency), "HZ",
+	  "samples a second (perf 4000, ptrace 1000)" },
+	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
+	  "record callers too, by frame pointers" },
+	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
+	  "record what `hotlens layout` needs to find false sharing" },
+	{ 0, "sampler", OPTION_TEXT, AT(sampler), "WHICH",
+	  "perf, ptrace, or auto: perf where it can record" },
+	{ 0, "record-only", OPTION_FLAG, AT(only_records), NULL, "do not open the recording" },
+	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a report instead of opening the browser" },
+	{ 0 },
+};
+
+static void announce(const struct session *session, const char *what, const char *sampler,
+		     const struct error *why)
+{
+	struct buffer line = { 0 };
+
+	buffer_printf(&line, "hotlens: recording %s, through %s", what, sampler);
+	if (why) {
+		buffer_text(&line, "; ");
+		escape_text(&line, why->message);
+	}
+	if (!session->is_quiet)
+		fprintf(stderr, "%s.\n", buffer_string(&line));
+	buffer_deinit(&line);
+}
+
+static struct error *record(struct session *session, const struct settings *settings)
+{
+	struct record_request request = settings->request;
+	struct perf_method way;
+	struct error *refusal = NULL;
+
+	request.buildid_dir = session->study_options.search.buildid_dir;
+	if (!text_equal(settings->sampler, "ptrace")) {
+		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
+		if (!(refusal = perf_choose(&request, &way))) {
+			announce(session, way.description, "perf", NULL);
+			return perf_record(&request, &way, &session->exit_code);
+		}
+		if (text_equal(settings->sampler, "perf"))
+			return refusal;
+	}
+	announce(session, request.wants_memory ? "CPU time and registers" : "CPU time", "ptrace", refusal);
+	error_destroy(refusal);
+	return sampler_record(&request, &session->exit_code);
+}
+
+static struct error *check(const struct settings *settings)
+{
+	const char *sampler = settings->sampler;
+
+	if (!settings->request.command[0])
+		return error_usage("name a command to record: hotlens run -- ./program");
+	if (!text_equal(sampler, "auto") && !text_equal(sampler, "perf") && !text_equal(sampler, "ptrace"))
+		return error_usage("--sampler %s: write perf, ptrace or auto", sampler);
+	struct error *error = record_request_check(&settings->request);
+	return error ? error : destination_check(&settings->request);
+}
+
+static struct error *record_and_open(struct session *session, const struct settings *settings)
+{
+	const char *path = settings->request.output;
+	struct error *error;
+
+	if ((error = check(settings)) || (error = record(session, settings)))
+		return error;
+	char *cache = binary_cache_folder(&session->study_options.search);
+	build_cache_fill(cache, path, &session->warnings);
+	free(cache);
+	if (session->exit_code)
+		warnings_add(&session->warnings, "%s ended with code %d", settings->request.command[0],
+			     session->exit_code);
+	if (settings->only_records)
+		return NULL;
+	return report_command(session,
+			      (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
+}
+
+struct error *run_command(struct session *session, char **words)
+{
+	struct settings settings = { .request.output = "perf.data", .sampler = "auto" };
+	const struct option_group groups[] = {
+		{ "Recording", options, &settings },
+		{ "Finding code", code_options, session },
+		{ "Messages and the terminal", terminal_options, session },
+		{ 0 },
+	};
+	const struct command_line line = {
+		"run",
+		"[OPTIONS] [--] COMMAND [ARGUMENT...]",
+		"Records a command in the best way that this machine offers, and opens the recording.",
+		"  hotlens run -- ./program input.txt\n"
+		"  hotlens run -g -o before.data --record-only -- ./program\n"
+		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
+		groups,
+		true,
+	};
+	struct words_given command = { 0 };
+	struct error *error;
+
+	if (session_parse(session, &line, words, &command, &error)) {
+		vec_push(&command, NULL);
+		settings.request.command = command.items;
+		error = record_and_open(session, &settings);
+	}
+	vec_deinit(&command);
+	return error;
+}

@@ -1,0 +1,285 @@
+#include <signal.h>
+#include <stdio.h>
+
+#include "analysis/count/live.h"
+#include "browser/terminal.h"
+#include "cli/browse.h"
+#include "cli/commands/commands.h"
+#include "cli/options/shared.h"
+#include "record/perf/perf.h"
+#include "record/perf/pipe.h"
+#include "render/text/listing.h"
+#include "render/text/report.h"
+#include "view/cache.h"
+
+#define USUAL_DELAY 2.0
+#define SHORTEST_DELAY 0.1
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+enum { USUAL_ENTRIES = 20, READ_NANOSECONDS = 50 * 1000 * 1000 };
+
+struct settings {
+	struct report_options report;
+	struct listing_options listing;
+	struct listing_style style;
+	struct words_given events, command;
+	const char *pids, *tids, *user, *cpus, *frequency, *period, *branch_filter, *unwinding, *pages;
+	double delay;
+	unsigned entries;
+	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser, hides_kernel, hides_user;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+/* Those with a value, and the flags, go to `perf record` under the same name. */
+static const struct option recording_options[] = {
+	{ 'a', "all-cpus", OPTION_FLAG, AT(is_system_wide), NULL, "the whole machine (the default)" },
+	{ 'p', "pid", OPTION_TEXT, AT(pids), "LIST", "these processes" },
+	{ 't', "tid", OPTION_TEXT, AT(tids), "LIST", "these threads" },
+	{ 'u', "uid", OPTION_TEXT, AT(user), "USER", "the threads of this user" },
+	{ 'C', "cpu", OPTION_TEXT, AT(cpus), "LIST", "only these processors" },
+	{ 'e', "event", OPTION_LIST, AT(events), "EVENT",
+	  "what to sample (cycles, else cpu-clock); may be repeated" },
+	{ 'F', "freq", OPTION_TEXT, AT(frequency), "HZ", "samples a second (4000), or max" },
+	{ 'c', "count", OPTION_TEXT, AT(period), "N", "a sample every N events" },
+	{ 'b', "branch-any", OPTION_FLAG, AT(has_branches), NULL, "record branch stacks" },
+	{ 'j', "branch-filter", OPTION_TEXT, AT(branch_filter), "KINDS", "record branches of these kinds" },
+	{ 0, "call-graph", OPTION_TEXT, AT(unwinding), "HOW", "record callers by fp, dwarf or lbr" },
+	{ 'm', "mmap-pages", OPTION_TEXT, AT(pages), "N", "the size of the kernel's buffers" },
+	{ 0 },
+};
+
+static const struct option showing_options[] = {
+	{ 'd', "delay", OPTION_NUMBER, AT(delay), "SECONDS", "the time between refreshes (2)" },
+	{ 'z', "zero", OPTION_FLAG, AT(forgets), NULL,
+	  "forget old samples at each refresh, instead of fading them" },
+	{ 'g', "call-chains", OPTION_FLAG, AT(has_chains), NULL,
+	  "record and show callers, by frame pointers" },
+	{ 0, "children", OPTION_CHOICE, AT(report.children), NULL,
+	  "add what a function's callees cost (yes)" },
+	{ 's', "sort", OPTION_TEXT, AT(report.sort), "KEYS",
+	  "what makes a row (dso,sym); the keys are those of report" },
+	{ 0, "fields", OPTION_TEXT, AT(report.fields), "LIST", "the columns to show, as in report" },
+	{ 0, "max-stack", OPTION_COUNT, AT(report.max_stack), "N", "follow call chains this far" },
+	{ 'n', "show-nr-samples", OPTION_FLAG, AT(report.shows_samples), NULL, "add the number of samples" },
+	{ 0, "show-total-period", OPTION_FLAG, AT(report.shows_period), NULL, "add the sum of the periods" },
+	{ 0, "percent-limit", OPTION_NUMBER, AT(report.percent_limit), "PERCENT", "leave out smaller rows" },
+	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
+	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a table at each refresh" },
+	{ 'E', "entries", OPTION_COUNT, AT(entries), "N", "with so many rows (20)" },
+	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
+	{ 'K', "hide_kernel_symbols", OPTION_FLAG, AT(hides_kernel), NULL, "sample only user code" },
+	{ 'U', "hide_user_symbols", OPTION_FLAG, AT(hides_user), NULL, "sample only the kernel" },
+	{ 0 },
+};
+
+#define FILTER(member) offsetof(struct session, study_options.filter.member)
+
+static const struct option filters[] = {
+	{ 0, "dsos", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries" },
+	{ 0, "comms", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
+	{ 0, "symbols", OPTION_TEXT, FILTER(symbols), "LIST", "only these functions" },
+	{ 0 },
+};
+
+static struct error *complete(struct settings *settings)
+{
+	bool has_target = settings->pids || settings->tids || settings->user;
+
+	if (settings->delay < SHORTEST_DELAY)
+		return error_usage("-d %g: the shortest delay is %g seconds", settings->delay,
+				   SHORTEST_DELAY);
+	if (has_target && (settings->is_system_wide || settings->command.count))
+		return error_usage("give one thing to watch: -a, a command, or one of -p, -t and -u");
+	if (settings->is_text && settings->is_browser)
+		return error_usage("give either --stdio or --tui");
+	if (settings->hides_kernel && settings->hides_user)
+		return error_usage("-K and -U together leave nothing to show");
+	settings->is_system_wide |= !has_target && !settings->command.count;
+	settings->is_text |= !settings->is_browser && !browse_is_possible();
+	if (!settings->report.sort)
+		settings->report.sort = settings->has_branches || settings->branch_filter
+						? "dso_from,symbol_from,symbol_to"
+						: "dso,sym";
+	return settings->is_browser ? terminal_check() : NULL;
+}
+
+static struct error *start_perf(struct perf_pipe *perf, const struct settings *settings)
+{
+	struct words_given words = { 0 };
+	struct arena arena = { 0 };
+
+	for (const struct option *option = recording_options; option->name; option++) {
+		const void *value = (const char *)settings + option->offset;
+
+		if (option->kind == OPTION_FLAG && *(const bool *)value)
+			vec_push(&words, arena_printf(&arena, "--%s", option->name));
+		else if (option->kind == OPTION_TEXT && *(const char *const *)value)
+			vec_push(&words,
+				 arena_printf(&arena, "--%s=%s", option->name, *(const char *const *)value));
+	}
+	vec_for_each (event, &settings->events)
+		vec_push(&words, arena_printf(&arena, "--event=%s", *event));
+	if (settings->hides_kernel || settings->hides_user)
+		vec_push(&words, settings->hides_kernel ? "--all-user" : "--all-kernel");
+	if (settings->has_chains)
+		vec_push(&words, "-g");
+	if ((settings->has_chains || settings->unwinding) && perf_refuses_kernel_chains())
+		vec_push(&words, "--user-callchains");
+	/* Following BPF programs takes a side thread, which perf waits a whole second for at its end. */
+	if (!settings->is_system_wide)
+		vec_push(&words, "--no-bpf-event");
+	vec_push(&words, "--");
+	vec_for_each (word, &settings->command)
+		vec_push(&words, *word);
+	vec_push(&words, NULL);
+	struct error *error = perf_pipe_start(perf, words.items, !settings->is_text);
+	vec_deinit(&words);
+	arena_deinit(&arena);
+	return error;
+}
+
+/* False if a signal says to stop first. */
+static bool wait_and_refresh(struct explorer *explorer, struct live *live, const sigset_t *stops)
+{
+	while (!live_read(live))
+		if (sigtimedwait(stops, NULL, &(struct timespec){ .tv_nsec = READ_NANOSECONDS }) > 0)
+			return false;
+	explorer_forget(explorer);
+	live_refresh(live);
+	return true;
+}
+
+static bool print_table(struct session *session, const struct report *report, size_t entries)
+{
+	struct grid_style style = { .is_quiet = session->is_quiet,
+				    .uses_colour = session->output.uses_colour };
+	struct report top = *report;
+	size_t left_out = 0;
+
+	top.tables = (__typeof__(top.tables)){ 0 };
+	vec_for_each (table, &report->tables) {
+		vec_push(&top.tables, *table);
+		vec_last(&top.tables)->rows.count = MIN(table->rows.count, entries);
+		left_out += table->rows.count - MIN(table->rows.count, entries);
+	}
+	if (session->output.is_terminal && session->output.uses_colour)
+		buffer_text(&session->output.text, CLEAR_SCREEN);
+	render_report(&session->output, &top, &style);
+	vec_deinit(&top.tables);
+	if (!report->tables.count && !session->is_quiet)
+		buffer_text(&session->output.text, "# No samples\n");
+	if (left_out && !session->is_quiet)
+		buffer_printf(&session->output.text, "# Rows beyond -E %zu, not shown: %zu\n", entries,
+			      left_out);
+	return output_flush(&session->output);
+}
+
+/* The signals are held, so that the warnings are still told. */
+static void print_tables(struct session *session, struct explorer *explorer, struct live *live,
+			 size_t entries)
+{
+	sigset_t stops, before;
+
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stops, &before);
+	while (print_table(session, explorer_report(explorer), entries) && !live->has_ended &&
+	       wait_and_refresh(explorer, live, &stops))
+		continue;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* `*is_barren` tells that perf may have something to say: it ended without a single sample. */
+static struct error *watch(struct session *session, const struct settings *settings,
+			   struct explorer *explorer, bool *is_barren)
+{
+	struct study *study = &session->study;
+	struct error *error = NULL;
+	struct live live;
+	sigset_t none;
+
+	sigemptyset(&none);
+	live_init(&live, study, explorer->counting, settings->delay);
+	explorer->survey.is_live = true;
+	live.forgets = settings->forgets;
+	wait_and_refresh(explorer, &live, &none);
+	*is_barren = live.has_ended && !study->recording.counts.by_type[RECORD_SAMPLE];
+	if (*is_barren)
+		study_warn_if_empty(study);
+	else if (settings->is_text)
+		print_tables(session, explorer, &live, settings->entries);
+	else
+		error = browse_live(session, explorer, &live,
+				    &(struct browse_request){ .style = &settings->style });
+	struct error *unread = live_finish(&live);
+	if (error)
+		error_destroy(unread);
+	return error ? error : unread;
+}
+
+static struct error *run(struct session *session, const struct settings *settings)
+{
+	struct buffer messages = { 0 };
+	struct explorer explorer;
+	struct perf_pipe perf;
+	struct error *error = start_perf(&perf, settings);
+
+	if (error)
+		return error;
+	session->study_options.input = "the recording";
+	session->has_study = true;
+	error = study_open_pipe(&session->study, perf.recording, &session->study_options, &session->warnings,
+				&session->meter.progress);
+	bool is_barren = error && !study_header(&session->study)->events.count;
+	if (!error) {
+		if (!(error = explorer_init(&explorer, &session->study, &settings->report,
+					    &settings->listing)))
+			error = watch(session, settings, &explorer, &is_barren);
+		explorer_deinit(&explorer);
+	}
+	int code = perf_pipe_stop(&perf, &messages);
+	fwrite(buffer_string(&messages), 1, messages.size, stderr);
+	buffer_deinit(&messages);
+	if (!is_barren || !code)
+		return error;
+	error_destroy(error);
+	return error_create("`perf record` took no samples, and ended with code %d. Its reason is above",
+			    code);
+}
+
+struct error *top_command(struct session *session, char **words)
+{
+	struct settings settings = { .delay = USUAL_DELAY, .entries = USUAL_ENTRIES };
+	const struct option_group groups[] = {
+		{ "What to record", recording_options, &settings },
+		{ "What to show", showing_options, &settings },
+		{ "What to show", source_options, &settings.listing.sources },
+		{ "What to show", disassembler_options, &settings.listing.disassembler },
+		{ "Filters", filters, session },
+		{ "Finding code", code_options, session },
+		{ "Messages and the terminal", terminal_options, session },
+		{ 0 },
+	};
+	const struct command_line line = {
+		"top",
+		"[OPTIONS] [-- COMMAND...]",
+		"Shows a live profile, in which old samples fade. Functions and structs open as in the "
+		"browser.",
+		"  hotlens top\n"
+		"  hotlens top -p 1234 -g\n"
+		"  hotlens top --stdio -d 5 -- ./program\n",
+		groups,
+		.stops_at_operand = true,
+	};
+	struct error *error;
+
+	/* A pager would wait for the end. */
+	session->has_no_pager = true;
+	if (session_parse(session, &line, words, &settings.command, &error) && !(error = complete(&settings)))
+		error = run(session, &settings);
+	vec_deinit(&settings.events);
+	vec_deinit(&settings.command);
+	return error;
+}

@@ -1,0 +1,62 @@
+#include "code/image.h"
+
+#include "base/text.h"
+#include "code/boundaries.h"
+
+void image_init(struct image *image, struct binary_finder *finder, const struct binary_request *request,
+		const char *machine, struct warnings *warnings)
+{
+	*image =
+		(struct image){ .request = *request, .name = path_base(request->path), .warnings = warnings };
+	pthread_mutex_init(&image->lock, NULL);
+	image->binary = binary_open(finder, &image->request);
+
+	struct binary_format format = binary_format(image->binary);
+	if (format.machine)
+		image->isa = isa_for_elf(format.machine, format.is_64_bit, format.big_endian);
+	else if (machine)
+		image->isa = isa_for_name(machine);
+
+	const char *refusal = boundaries_refusal(image->binary, request, image->isa);
+	if (refusal)
+		image->binary = binary_reject(image->binary, refusal);
+
+	size_t symbol_count;
+	binary_symbols(image->binary, &symbol_count);
+	image->callee_kinds = xcalloc(symbol_count + 1, sizeof *image->callee_kinds);
+}
+
+void image_deinit(struct image *image)
+{
+	if (image->debuginfo)
+		debuginfo_close(image->debuginfo);
+	free((void *)image->callee_kinds);
+	free((void *)image->listed.answers);
+	free(image->listed.is_taken);
+	binary_close(image->binary);
+	pthread_mutex_destroy(&image->lock);
+}
+
+struct debuginfo *image_debuginfo(struct image *image)
+{
+	if (!image->debuginfo_tried) {
+		pthread_mutex_lock(&image->lock);
+		if (!image->debuginfo_tried)
+			image->debuginfo = debuginfo_open(image->binary, image->warnings);
+		image->debuginfo_tried = true;
+		pthread_mutex_unlock(&image->lock);
+	}
+	return image->debuginfo;
+}
+
+struct build_id image_build_id(const struct image *image)
+{
+	return image->request.build_id.size ? image->request.build_id : binary_build_id(image->binary);
+}
+
+void image_list_inputs(const struct image *image, struct input_files *inputs)
+{
+	binary_list_inputs(image->binary, inputs);
+	if (image->debuginfo)
+		debuginfo_list_inputs(image->debuginfo, inputs);
+}

@@ -1,0 +1,174 @@
+/* The facts that variables, parameters and calls give. */
+#include "code/types/typing.h"
+
+/* A variable may be in one place over the whole function, and there may be very many. */
+enum { STEPS_PER_INSN = 256, SPARE_STEPS = 1 << 20 };
+
+struct binder {
+	struct typing *typing;
+	const struct known_pointer *pointer;
+	uint32_t location;
+	int64_t offset; /* from the location's value to the pointer */
+	int64_t budget;
+};
+
+static struct linear form_plus(const struct typing *typing, uint32_t value, int64_t offset)
+{
+	struct linear form = typing->values.list[value].form;
+
+	form.offset = offset_sum(form.offset, offset);
+	return form;
+}
+
+static void bind(const struct binder *binder, uint32_t value, uint32_t first, uint32_t last)
+{
+	if (value != VALUE_UNKNOWN)
+		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset),
+			   binder->pointer->target,
+			   (struct fact_site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
+					       binder->pointer->depth, binder->pointer->is_lone, NULL });
+}
+
+/* The location's value after an instruction, given its value before. */
+static uint32_t value_after(const struct values *values, uint32_t insn, uint32_t location, uint32_t value)
+{
+	const struct definition *definitions = values->definitions + values->insns[insn].first_definition;
+
+	for (uint32_t i = 0; i < values->insns[insn].definition_count; i++)
+		if (definitions[i].location == location)
+			value = definitions[i].value;
+	return value;
+}
+
+/* Binds each value that the location has before any of the instructions from `first` to `last`. */
+static void bind_insns(struct binder *binder, uint32_t first, uint32_t last)
+{
+	const struct values *values = &binder->typing->values;
+	const struct graph *graph = binder->typing->subject.graph;
+	uint32_t value = VALUE_UNKNOWN, since = first, start = graph->blocks[graph->block_of[first]].first;
+
+	binder->budget -= last - start + 1;
+	for (uint32_t at = start; at <= last && binder->budget > 0; at++) {
+		uint32_t block = graph->block_of[at];
+		uint32_t now =
+			at == start || block != graph->block_of[at - 1]
+				? values->at_blocks[(size_t)block * values->location_count + binder->location]
+				: value_after(values, at - 1, binder->location, value);
+
+		if (now != value && at > first) {
+			bind(binder, value, since, at - 1);
+			since = at;
+		}
+		value = now;
+	}
+	bind(binder, value, since, last);
+}
+
+static void bind_range(struct binder *binder, struct range range)
+{
+	const struct typed_function *subject = &binder->typing->subject;
+	const struct insn *insns = subject->function->insns;
+	uint32_t first = function_insn_at(subject->function, range.start), last;
+
+	if (first == NO_INDEX || range.end < range.start)
+		return;
+	if (range.start == range.end) {
+		/*
+		 * It holds between two instructions. Where paths join, DWARF does not say on which of them.
+		 */
+		const struct block *block = &subject->graph->blocks[subject->graph->block_of[first]];
+		bool is_in_doubt = first && first == block->first &&
+				   (block->predecessor_count != 1 ||
+				    block->predecessors[0] + 1 != subject->graph->block_of[first]);
+
+		if (!is_in_doubt)
+			bind_insns(binder, first, first);
+		return;
+	}
+	last = function_insn_at(subject->function, range.end - 1);
+	first += insns[first].address != range.start;
+	if (last != NO_INDEX && first <= last)
+		bind_insns(binder, first, last);
+}
+
+static void give_at_entry(struct typing *typing, uint32_t location, int64_t offset, const struct type *target,
+			  struct fact_site site)
+{
+	if (location != NO_INDEX)
+		facts_give(typing, form_plus(typing, typing->values.at_entry[location], offset), target,
+			   site);
+}
+
+static void bind_pointer(struct binder *binder, const struct known_pointer *pointer)
+{
+	struct typing *typing = binder->typing;
+	int64_t in_frame = spaces_frame_offset(typing, typing->values.frame, pointer);
+
+	binder->pointer = pointer;
+	binder->offset = pointer->is_loaded ? pointer->addend : pointer->offset - pointer->piece_offset;
+	if (pointer->is_loaded)
+		binder->location =
+			in_frame == NOT_IN_FRAME ? NO_INDEX : values_slot_location(&typing->values, in_frame);
+	else if (in_frame == NOT_IN_FRAME && pointer->base != BASE_FRAME)
+		binder->location = values_register_location(
+			&typing->values, typing->subject.isa->register_from_dwarf(pointer->reg));
+	else
+		return;
+	if (pointer->base == BASE_ENTRY_REGISTER)
+		give_at_entry(typing, binder->location, binder->offset, pointer->target,
+			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_lone,
+						  NULL });
+	for (uint32_t i = 0;
+	     pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count;
+	     i++)
+		bind_range(binder, pointer->ranges[i]);
+}
+
+void evidence_from_variables(struct typing *typing)
+{
+	const struct function_debug *debug = &typing->subject.debug;
+	struct binder binder = {
+		typing, .budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS
+	};
+	struct argument arguments[MAX_ARGUMENTS];
+	size_t count =
+		debug->prototype ? arguments_place(typing->subject.isa, debug->prototype, arguments) : 0;
+
+	for (size_t i = 0; i < debug->pointer_count; i++)
+		bind_pointer(&binder, &debug->pointers[i]);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t place = arguments[i].place;
+		uint32_t location = place < PLACE_STACK
+					    ? values_register_location(&typing->values, place)
+					    : values_slot_location(&typing->values, place - PLACE_STACK);
+
+		give_at_entry(
+			typing, location, 0, arguments[i].target,
+			(struct fact_site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, 0, false, NULL });
+	}
+}
+
+/* For a return, `prototype` is the function's own. */
+void evidence_from_call(struct typing *typing, const struct call_values *call,
+			const struct prototype *prototype)
+{
+	const struct passed_value *passed = typing->values.passed + call->first_passed;
+	const struct isa *isa = typing->subject.isa;
+	struct argument arguments[MAX_ARGUMENTS];
+	struct fact_site site = { call->insn, call->insn, prototype->name,
+				  call->callee.is_return ? SOURCE_RETURNED : SOURCE_ARGUMENT, .next = NULL };
+	size_t count;
+
+	if (call->callee.is_return) {
+		arguments[0] =
+			(struct argument){ isa->abi.integer_result, 0, result_target(isa, prototype, false) };
+		count = arguments[0].target && prototype->follows_abi;
+	} else {
+		count = call->passed_count ? arguments_place(isa, prototype, arguments) : 0;
+	}
+	for (size_t i = 0; i < count; i++)
+		for (uint32_t j = 0; j < call->passed_count; j++)
+			if (passed[j].place == arguments[i].place)
+				facts_give(typing, form_plus(typing, passed[j].value, 0), arguments[i].target,
+					   site);
+}

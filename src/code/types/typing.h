@@ -1,0 +1,231 @@
+/*
+ * The inside of the analysis of one function. A fact says that a value points into a type. Facts are given by
+ * variables and by uses (evidence.c, uses.c), or derived from how the value was made (derive.c, join.c). An
+ * access then takes the fact that fits it best (resolve.c), and what it loads or stores yields more facts.
+ */
+#pragma once
+
+#include "code/types/access.h"
+#include "code/types/members/fit.h"
+#include "code/types/values/values.h"
+
+/*
+ * What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
+ */
+enum fixed_region { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
+
+enum source {
+	SOURCE_VARIABLE,
+	SOURCE_NAMED_LATER,
+	SOURCE_PARAMETER,
+	SOURCE_GLOBAL,
+	SOURCE_LOCAL,
+	SOURCE_THREAD_LOCAL,
+	SOURCE_LOADED,
+	SOURCE_RESULT,
+	SOURCE_ARGUMENT,
+	SOURCE_STORED,
+	SOURCE_RETURNED,
+};
+
+/*
+ * How much a fact says about one instruction. A void * may be cast to one type on this path and to another on
+ * that.
+ */
+enum trust {
+	TRUST_REMOTE = 1, /* it was given on some other path */
+	TRUST_GUESS, /* one of a union's arms, or of a join's inputs */
+	TRUST_LATER, /* it is given further on */
+	TRUST_FIRM,
+	TRUST_HERE, /* a variable has this value at this instruction */
+};
+
+/* The instructions from `first` to `last`, where a fact was given. */
+struct fact_site {
+	uint32_t first, last;
+	const char *name;
+	uint8_t source;
+	uint8_t depth; /* of a variable's scope */
+	bool is_lone;
+	struct fact_site *next;
+};
+
+/* The value is `offset`, plus any multiple of `stride`, bytes into an object of the type. */
+struct type_fact {
+	const struct type *type; /* bare, and no array; NULL unless the space is SPACE_TYPE */
+	int64_t offset;
+	uint32_t stride;
+	uint8_t space, trust, source;
+	uint8_t depth; /* of the variable that makes it TRUST_HERE */
+	bool is_lone; /* nothing shows that the object has neighbours; see struct known_pointer */
+	bool is_carried; /* it came through arithmetic or a join */
+	uint32_t insn; /* of its source */
+	const char *name; /* of its source: a variable or a function; may be NULL */
+};
+
+struct given_fact {
+	struct type_fact fact;
+	struct fact_site *sites;
+	uint32_t site_count;
+	struct given_fact *next;
+};
+
+enum { MAX_FACTS = 20 };
+
+struct facts {
+	unsigned count;
+	struct type_fact list[MAX_FACTS];
+};
+
+/* What is known of a root. Times are readings of the typing's clock. */
+struct knowledge {
+	struct given_fact *given;
+	struct type_fact *derived;
+	uint8_t given_count, derived_count, derived_room;
+	uint32_t changed_at, derived_at, passed_back_at;
+	uint32_t first_use; /* one more than the first access whose address has this root */
+};
+
+struct access_answer {
+	uint8_t class, reason;
+	bool is_indexed;
+	bool is_wrapped; /* the type is that of a neighbour in an array */
+	bool is_in_header; /* the pointer is to the characters at the type's end */
+	bool is_decided; /* other types fitted less well */
+	uint32_t found_at;
+	uint32_t next_use;
+	struct type_fact fact; /* its offset is the access's own, inside the type */
+	const struct type
+		*inner; /* a struct inside that, which the pointer is also known to be into; or NULL */
+	uint64_t inner_offset;
+};
+
+/* A variable in the frame, or a piece of one. */
+struct home {
+	uint64_t start, end; /* offsets plus SLOT_BIAS */
+	uint64_t reach; /* the highest end of this and all before it */
+	int64_t origin; /* where the whole variable would start */
+	const struct known_pointer *pointer;
+};
+
+enum { MAX_ARRAYED = 16 };
+
+struct typing {
+	struct typer *typer;
+	unsigned worker;
+	struct typed_function subject;
+	struct values values;
+	struct knowledge *known; /* by value */
+	struct access_answer *answers; /* by access */
+	const struct prototype **callees; /* by call, where a typed pointer tells */
+	struct home *homes;
+	size_t home_count;
+	int64_t frame_base;
+	bool constants_are_addresses, is_kernel;
+	uint32_t clock;
+
+	/* The types that this function indexes or steps through, which shows that they come in arrays. */
+	uint64_t arrayed[MAX_ARRAYED];
+	unsigned arrayed_count;
+	uint32_t arrayed_at;
+};
+
+/* facts.c */
+void facts_add(struct facts *facts, const struct type_fact *fact);
+void facts_gather(struct typing *typing, struct linear form, uint32_t insn, struct facts *facts);
+void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site);
+void facts_set_derived(struct typing *typing, uint32_t root, const struct facts *facts);
+bool facts_know_type(const struct typing *typing, uint32_t root, const struct type *type);
+void facts_note_arrayed(struct typing *typing, const struct type *type);
+bool facts_is_arrayed(const struct typing *typing, const struct type *type);
+
+/* spaces.c */
+void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame);
+size_t spaces_shared_frame(const struct typing *typing, struct range **shared);
+int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
+			    const struct known_pointer *pointer);
+bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_t insn);
+enum access_class spaces_class_of(const struct typing *typing, const struct type_fact *fact, uint32_t access);
+bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fact *fact);
+bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact);
+bool spaces_is_address(const struct typing *typing, int64_t constant);
+
+/* evidence.c */
+void evidence_from_variables(struct typing *typing);
+void evidence_from_call(struct typing *typing, const struct call_values *call,
+			const struct prototype *prototype);
+
+/* uses.c */
+void uses_type_stored(struct typing *typing, uint32_t since);
+void uses_pass_back(struct typing *typing, uint32_t root);
+
+/* resolve.c */
+const struct access_answer *resolve_access(struct typing *typing, uint32_t access);
+bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
+
+/* headers.c: turns a fact about characters into one about the struct that they end, if the access is to that.
+ */
+bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
+
+/* join.c */
+void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
+
+/* derive.c */
+void derive_all(struct typing *typing);
+
+/* variants.c: for the word that lies `shift` bytes into an access. */
+struct variant_search {
+	struct variant_finder finder;
+	const struct typing *typing;
+	uint32_t access;
+	uint64_t shift;
+};
+
+struct variant_search variant_search_at(const struct typing *typing, uint32_t access, uint64_t shift);
+
+/* bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted; or -1. */
+int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigned access);
+
+static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)
+{
+	uint32_t insn = typing->values.accesses[access].insn;
+
+	return &typing->subject.function->insns[insn]
+			.accesses[access - typing->values.insns[insn].first_access];
+}
+
+/* A stride too large to keep is as good as unknown. */
+static inline uint32_t as_stride(uint64_t stride)
+{
+	return stride <= INT32_MAX ? stride : 1;
+}
+
+/*
+ * Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
+ * it.
+ */
+static inline bool fact_steps_by_objects(const struct type_fact *fact)
+{
+	return fact->type && fact->stride && fact->type->size && fact->stride % fact->type->size == 0 &&
+	       magnitude(fact->offset) <= 4 * (uint64_t)fact->stride;
+}
+
+static inline int64_t offset_sum(int64_t a, int64_t b)
+{
+	return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline struct linear form_of(const struct typing *typing, uint32_t value)
+{
+	return typing->values.list[value].form;
+}
+
+/* The two terms of a sum that is a root, without their constants. */
+static inline void terms_of(const struct typing *typing, const struct ssa_value *sum, struct linear terms[2])
+{
+	int64_t factor = (int64_t)form_of(typing, sum->b).factor * sum->scale;
+
+	terms[0] = (struct linear){ form_of(typing, sum->a).root, form_of(typing, sum->a).factor, 0 };
+	terms[1] = (struct linear){ form_of(typing, sum->b).root,
+				    factor == (int32_t)factor ? (int32_t)factor : INT32_MAX, 0 };
+}

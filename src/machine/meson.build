@@ -1,0 +1,9 @@
+sources += files(
+  'address_space.c',
+  'copied_code.c',
+  'forgetting.c',
+  'listed_ids.c',
+  'locator.c',
+  'machine.c',
+  'modules.c',
+)

@@ -1,0 +1,331 @@
+#include "profile/count/branches.h"
+
+#include "base/text.h"
+#include "base/threads/parallel.h"
+#include "perfdata/header/features.h"
+
+enum {
+	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
+	LETTERS = 26,
+	EDGES_IN_A_JOB = 1 << 14,
+	EDGES_AHEAD = 16,
+};
+
+/* An edge in half the room. It starts as the `struct place` of its source does. */
+struct edge_count {
+	struct packed_edge {
+		uint64_t from;
+		uint32_t from_module, to_module;
+		uint64_t to;
+		uint32_t origin;
+		uint16_t cycles;
+		uint8_t flags, mode;
+	} key;
+	uint64_t count;
+};
+
+void branch_tables_init(struct branch_tables *tables)
+{
+	*tables = (struct branch_tables){ .runs = TABLE_OF(struct run, key),
+					  .edge_counts = TABLE_OF(struct edge_count, key),
+					  .origins = TABLE_OF_KEYS(struct origin) };
+}
+
+void branch_tables_deinit(struct branch_tables *tables)
+{
+	table_deinit(&tables->runs);
+	table_deinit(&tables->edge_counts);
+	table_deinit(&tables->origins);
+	arena_deinit(&tables->arena);
+}
+
+/* A to Z, then A0 to Z9, then NA. An event that is counted twice has one letter. */
+static void add_counter(struct profile *profile, const struct event *event, unsigned *letters_used)
+{
+	struct branch_counter counter = { event, "" };
+
+	vec_for_each (earlier, &profile->counters)
+		if (earlier->event->type == event->type && earlier->event->config == event->config)
+			memcpy(counter.letter, earlier->letter, sizeof counter.letter);
+	if (!*counter.letter) {
+		unsigned number = (*letters_used)++, series = number / LETTERS;
+
+		counter.letter[0] = (char)(series > 10 ? 'N' : 'A' + number % LETTERS);
+		counter.letter[1] = (char)(series > 10 ? 'A' : series ? '0' + series - 1 : '\0');
+	}
+	vec_push(&profile->counters, counter);
+}
+
+static unsigned counter_width(const struct header *header, const struct event *event,
+			      struct warnings *warnings)
+{
+	const char *stated = feature_pmu_capability(header, event, "branch_counter_width");
+	uint64_t width;
+
+	if (stated && text_to_u64(stated, 10, &width) && width && width <= 32)
+		return width;
+	warnings_add(warnings, "the recording does not say how wide its branch counters are, so they are "
+			       "left out. Record with perf 6.8 or later, and let it finish.");
+	return 0;
+}
+
+void branch_counters_describe(struct profile *profile, const struct header *header, struct warnings *warnings)
+{
+	unsigned letters_used = 0;
+
+	vec_for_each (entry, &header->events) {
+		const struct event *event = *entry;
+		struct counter_layout *layout = &profile->events[event->leader].counters;
+
+		if (!(event->branch_filter & BRANCH_COUNTERS))
+			continue;
+		if (!layout->count)
+			*layout = (struct counter_layout){ profile->counters.count, 0,
+							   counter_width(header, event, warnings) };
+		if (layout->width && (layout->count + 1) * layout->width <= 64) {
+			layout->count++;
+			add_counter(profile, event, &letters_used);
+		}
+	}
+	vec_for_each (event, &header->events)
+		profile->events[(*event)->index].counters = profile->events[(*event)->leader].counters;
+	vec_for_each (event, &header->events)
+		if (!profile->events[(*event)->counted_as].counters.count)
+			profile->events[(*event)->counted_as].counters =
+				profile->events[(*event)->index].counters;
+}
+
+/* The keys of some of a sample's records, to be inserted together. */
+struct batch {
+	struct packed_edge edges[TABLE_BATCH];
+	struct run_key runs[TABLE_BATCH];
+	uint32_t indices[TABLE_BATCH];
+	size_t count;
+};
+
+static struct packed_edge pack_edge(const struct branch *branch, struct place from, struct place to,
+				    uint32_t origin, unsigned keep)
+{
+	return (struct packed_edge){
+		from.offset,
+		from.module,
+		to.module,
+		to.offset,
+		origin,
+		.cycles = keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
+		.flags = branch->mispredicted * EDGE_MISPREDICTED | branch->predicted * EDGE_PREDICTED |
+			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
+		.mode = from.mode,
+	};
+}
+
+static void add_timing(struct run *run, uint64_t count, uint64_t cycles, uint16_t min, uint16_t max)
+{
+	if (!count)
+		return;
+	run->min_cycles = run->timed_count ? MIN(run->min_cycles, min) : min;
+	run->max_cycles = MAX(run->max_cycles, max);
+	run->timed_count += count;
+	run->cycles += cycles;
+}
+
+static void add_counters(struct run *run, uint64_t packed, struct counter_layout layout, struct arena *arena)
+{
+	uint64_t full = BIT(layout.width) - 1;
+
+	if (!run->counters)
+		run->counters = arena_array(arena, struct counter_sum, layout.count);
+	for (uint32_t i = 0; i < layout.count; i++, packed >>= layout.width) {
+		run->counters[i].sum += packed & full;
+		run->counters[i].is_saturated |= (packed & full) == full;
+	}
+}
+
+static bool can_run_straight(struct place first, struct place last)
+{
+	return first.module == last.module && last.offset - first.offset <= LONGEST_RUN;
+}
+
+/* Some processors report their newest branch twice. Only a loop can really take one twice in a row. */
+static bool is_repeated_top(const struct sample *sample, struct place from, struct place to)
+{
+	if (sample_branch_count(sample) < 2 || !event_has_all_branches(sample->event))
+		return false;
+	struct branch top = sample_branch(sample, 0), next = sample_branch(sample, 1);
+	return branch_was_executed(&next) && top.from == next.from && top.to == next.to &&
+	       !can_run_straight(to, from);
+}
+
+static bool is_trusted(struct branch_faults *faults, const struct sample *sample, uint32_t index,
+		       struct place from, struct place to)
+{
+	if (from.mode != to.mode)
+		faults->crossing++;
+	else if (from.module == MODULE_UNKNOWN || to.module == MODULE_UNKNOWN)
+		faults->unmapped++;
+	else if (index == 0 && is_repeated_top(sample, from, to))
+		faults->repeated++;
+	else
+		return true;
+	return false;
+}
+
+static void flush(struct branch_tables *tables, struct batch *batch, const struct sample *sample,
+		  const struct branch_job *job)
+{
+	void *entries[TABLE_BATCH];
+
+	if (job->keep & KEEP_EDGES) {
+		table_insert_batch(&tables->edge_counts, batch->edges, sizeof *batch->edges,
+				   sizeof *batch->edges, batch->count, entries);
+		for (size_t i = 0; i < batch->count; i++)
+			((struct edge_count *)entries[i])->count++;
+	}
+	if (job->keep & KEEP_RUNS) {
+		table_insert_batch(&tables->runs, batch->runs, sizeof *batch->runs, sizeof *batch->runs,
+				   batch->count, entries);
+		for (size_t i = 0; i < batch->count; i++) {
+			uint16_t cycles = sample_branch(sample, batch->indices[i]).cycles;
+			struct run *run = entries[i];
+
+			run->count++;
+			add_timing(run, cycles != 0, cycles, cycles, cycles);
+			if (sample->branch_counters.count && job->counters.count)
+				add_counters(run, words_at(sample->branch_counters, batch->indices[i]),
+					     job->counters, &tables->arena);
+		}
+	}
+	batch->count = 0;
+}
+
+/* Most branches stay in one mapping, and `last` is the caller's own copy of what is known of that. */
+static ALWAYS_INLINE struct place locate_end(struct locator *locator, struct remembered *last,
+					     uint64_t address)
+{
+	if (address - last->start >= last->size)
+		*last = *locator_stretch(locator, address, MODE_UNKNOWN);
+	return remembered_place(last, address);
+}
+
+uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
+			   const struct branch_job *job, struct locator *locator)
+{
+	struct place landed = { .module = MODULE_UNKNOWN };
+	bool knows_starts = event_has_all_branches(sample->event);
+	uint32_t origin = table_number(&tables->origins, &job->origin), trusted = 0;
+	struct remembered stretch = { 0 };
+	struct batch batch;
+
+	batch.count = 0;
+	for (uint32_t i = sample_branch_count(sample); i--;) {
+		struct branch branch = sample_branch(sample, i);
+
+		/* Slots that the processor never filled are zero. */
+		if ((!branch.from && !branch.to) || !branch_was_executed(&branch))
+			continue;
+		struct place from = locate_end(locator, &stretch, branch.from);
+		struct place to = locate_end(locator, &stretch, branch.to);
+		if (!is_trusted(&tables->faults, sample, i, from, to)) {
+			landed.module = MODULE_UNKNOWN;
+			continue;
+		}
+		bool has_start = knows_starts && can_run_straight(landed, from);
+		if (job->keep & KEEP_EDGES)
+			batch.edges[batch.count] = pack_edge(&branch, from, to, origin, job->keep);
+		batch.runs[batch.count] =
+			(struct run_key){ from, has_start ? landed.offset : RUN_START_UNKNOWN,
+					  job->origin.event };
+		batch.indices[batch.count++] = i;
+		if (batch.count == TABLE_BATCH)
+			flush(tables, &batch, sample, job);
+		landed = to;
+		trusted++;
+	}
+	flush(tables, &batch, sample, job);
+	return trusted;
+}
+
+void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
+{
+	to->count += from->count;
+	add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
+	if (from->counters && !to->counters && counter_count)
+		to->counters = arena_array(arena, struct counter_sum, counter_count);
+	for (uint32_t i = 0; from->counters && i < counter_count; i++) {
+		to->counters[i].sum += from->counters[i].sum;
+		to->counters[i].is_saturated |= from->counters[i].is_saturated;
+	}
+}
+
+static void merge_edges(struct branch_tables *into, struct branch_tables *from)
+{
+	table_for_each (struct edge_count, edge, &from->edge_counts)
+		edge->key.origin = table_number(
+			&into->origins, (const struct origin *)table_at(&from->origins, edge->key.origin));
+	for (size_t first = 0; first < from->edge_counts.count; first += TABLE_BATCH) {
+		const struct edge_count *edges = table_at(&from->edge_counts, first);
+		size_t count = MIN(from->edge_counts.count - first, TABLE_BATCH);
+		void *entries[TABLE_BATCH];
+
+		table_insert_batch(&into->edge_counts, edges, sizeof edges->key, sizeof *edges, count,
+				   entries);
+		for (size_t i = 0; i < count; i++)
+			((struct edge_count *)entries[i])->count += edges[i].count;
+	}
+}
+
+void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
+			 const struct event_profile *events)
+{
+	merge_edges(into, from);
+	table_for_each (const struct run, run, &from->runs)
+		run_add(table_insert(&into->runs, &run->key, NULL), run,
+			events[run->key.event].counters.count, &into->arena);
+	into->faults.unmapped += from->faults.unmapped;
+	into->faults.crossing += from->faults.crossing;
+	into->faults.repeated += from->faults.repeated;
+}
+
+struct unpacking {
+	const struct branch_tables *tables;
+	struct ordered *order;
+	struct edge *edges;
+};
+
+static void unpack_edges(void *context, size_t job, UNUSED unsigned worker)
+{
+	const struct unpacking *unpacking = context;
+	const struct edge_count *counts = unpacking->tables->edge_counts.entries;
+	size_t end = MIN((job + 1) * EDGES_IN_A_JOB, unpacking->tables->edge_counts.count);
+
+	for (size_t i = job * EDGES_IN_A_JOB; i < end; i++) {
+		struct edge_count counted = counts[unpacking->order[i].index];
+		const struct origin *origin = table_at(&unpacking->tables->origins, counted.key.origin);
+		struct packed_edge key = counted.key;
+
+		__builtin_prefetch(&counts[unpacking->order[MIN(i + EDGES_AHEAD, end - 1)].index]);
+		unpacking->edges[i] = (struct edge){ { { key.from, key.from_module, key.mode, false },
+						       { key.to, key.to_module, key.mode, false },
+						       *origin,
+						       key.flags,
+						       key.cycles },
+						     counted.count };
+	}
+}
+
+void branch_tables_finish(struct branch_tables *tables, struct profile *profile, unsigned threads)
+{
+	size_t count = profile->edge_count = tables->edge_counts.count;
+	struct unpacking unpacking = {
+		tables, order_by_place(tables->edge_counts.entries, count, sizeof(struct edge_count)),
+		xreallocarray(NULL, count, sizeof *profile->edges)
+	};
+
+	profile->edges = unpacking.edges;
+	parallel_for(threads, (count + EDGES_IN_A_JOB - 1) / EDGES_IN_A_JOB, unpack_edges, &unpacking);
+	free(unpacking.order);
+	profile->runs = table_release(&tables->runs, &profile->run_count);
+	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
+	profile->branch_faults = tables->faults;
+	arena_adopt(&profile->arena, &tables->arena);
+}

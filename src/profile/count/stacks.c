@@ -1,0 +1,413 @@
+#include "profile/count/stacks.h"
+
+enum { LONGEST_FOLDED_LOOP = 32, LONG_REST = 4, CALLERS_IN_DOUBT = 3 };
+
+struct stack_entry {
+	uint64_t hash;
+	struct stack *stack;
+};
+
+void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history)
+{
+	*stacks = (struct stacks){ .max_depth = max_depth,
+				   .with_history = with_history,
+				   .by_hash = TABLE_OF(struct stack_entry, hash) };
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	table_deinit(&stacks->by_hash);
+	vec_deinit(&stacks->frames);
+	vec_deinit(&stacks->strays);
+	vec_deinit(&stacks->history);
+	vec_deinit(&stacks->branches);
+}
+
+/* The sample's own address has a row already, and 0 is what the others become. */
+static inline void add_stray(struct stacks *stacks, struct place place)
+{
+	const struct place *own = stacks->frames.items;
+
+	if (stacks->with_strays && place.offset &&
+	    (own->module != MODULE_UNKNOWN || own->offset != place.offset))
+		vec_push(&stacks->strays, place);
+}
+
+/*
+ * Code without frame pointers makes the kernel follow garbage. Each such address would be a frame of its own,
+ * and each such stack distinct, so they lose their addresses and a row of them becomes one.
+ */
+static inline void push(struct stacks *stacks, struct place place, bool is_return)
+{
+	if (stacks->depth++ >= stacks->max_depth)
+		return;
+	if (place.module != MODULE_UNKNOWN) {
+		vec_push(&stacks->frames,
+			 (struct place){ place.offset, place.module, place.mode, is_return });
+		return;
+	}
+	add_stray(stacks, place);
+	if (stacks->frames.count == 1 || vec_last(&stacks->frames)->module != MODULE_UNKNOWN ||
+	    frame_is_doubtful(*vec_last(&stacks->frames)))
+		vec_push(&stacks->frames, (struct place){ 0, MODULE_UNKNOWN, place.mode, false });
+}
+
+/*
+ * A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
+ * Returns the index of the last in a row that lies in `stretch`, as the one at `index` does.
+ */
+static inline uint32_t last_within(struct words chain, uint32_t index, const struct remembered *stretch)
+{
+	struct range range = { stretch->start, MIN(stretch->start + stretch->size, CHAIN_FIRST_MARKER) };
+
+	while (index + 1 < chain.count && words_at(chain, index + 1) - range.start < range.end - range.start)
+		index++;
+	return index;
+}
+
+/* Pushes the frame at `index`, and those after it that are as unmapped. Returns the index of the last. */
+static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint32_t index,
+				 enum cpu_mode mode, bool is_return, struct locator *locator)
+{
+	uint64_t address = words_at(chain, index);
+	const struct remembered *stretch = locator_stretch(locator, address, mode);
+	struct place place = remembered_place(stretch, address);
+
+	push(stacks, place, is_return);
+	if (place.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
+		return index;
+	uint32_t last = last_within(chain, index, stretch);
+	for (uint32_t i = index + 1;
+	     stacks->with_strays && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
+		/* A list that leads back into itself repeats its addresses, and they count once. */
+		place.offset = words_at(chain, i);
+		if (place.offset != words_at(chain, i - 1))
+			add_stray(stacks, place);
+	}
+	stacks->depth += last - index;
+	return last;
+}
+
+static struct place signed_caller(uint64_t address, enum cpu_mode mode, struct locator *locator)
+{
+	return locator_code(locator, locator_strip_signature(locator, address, mode), mode);
+}
+
+/* It does not count towards the depth. A history is not repaired, so it goes without. */
+static void push_doubtful(struct stacks *stacks, struct place place, enum frame_mark mark)
+{
+	if (stacks->with_history || stacks->depth >= stacks->max_depth)
+		return;
+	if (place.module == MODULE_UNKNOWN)
+		place.offset = 0;
+	place.mode |= mark;
+	place.is_return = mark != FRAME_INTERRUPT;
+	vec_push(&stacks->frames, place);
+}
+
+/* Pushes the link register that goes with the interrupted frame at `index`. Returns the last index used. */
+static uint32_t push_link(struct stacks *stacks, const struct sample *sample, uint32_t index,
+			  enum cpu_mode mode, struct locator *locator)
+{
+	uint64_t link;
+
+	if (sample->event->has_link_in_chains && index + 1 < sample->chain.count &&
+	    (link = words_at(sample->chain, index + 1)) < CHAIN_FIRST_MARKER) {
+		push_doubtful(stacks, locator_code(locator, link, mode), FRAME_LINK_IN_CHAIN);
+		return index + 1;
+	}
+	if (mode == MODE_USER && sample_link_register(sample, &link))
+		push_doubtful(stacks, signed_caller(link, mode, locator), FRAME_LINK);
+	return index;
+}
+
+/*
+ * Pushes the callers in a chain. Its first address is where the interrupt came, which as a rule is the
+ * sample's own; its first in another mode is where that was interrupted. Returns the mode of the last frame.
+ */
+static enum cpu_mode push_chain(struct stacks *stacks, const struct sample *sample, bool kernel_only,
+				struct locator *locator)
+{
+	const struct words chain = sample->chain;
+	bool is_first = true, is_signed = sample->event->signs_return_addresses;
+	enum cpu_mode mode = sample->mode, last_mode = mode;
+
+	for (uint32_t i = 0; i < chain.count; i++) {
+		uint64_t address = words_at(chain, i);
+
+		if (address >= CHAIN_FIRST_MARKER) {
+			mode = chain_marker_mode(address);
+			continue;
+		}
+		if (kernel_only && mode == MODE_USER && last_mode == MODE_USER)
+			break;
+		if (!is_first && mode == last_mode) {
+			if (is_signed)
+				push(stacks, signed_caller(address, mode, locator), true);
+			else
+				i = push_from(stacks, chain, i, mode, true, locator);
+			continue;
+		}
+		if (is_first && chain_starts_too_late(sample, mode))
+			continue;
+		if (mode != last_mode)
+			push(stacks, locator_code(locator, address, mode), false);
+		else if (address != sample->ip && sample->event->may_interrupt_late)
+			push_doubtful(stacks, locator_code(locator, address, mode), FRAME_INTERRUPT);
+		if (!kernel_only || mode != MODE_USER)
+			i = push_link(stacks, sample, i, mode, locator);
+		is_first = false;
+		last_mode = mode;
+	}
+	return last_mode;
+}
+
+static void push_unwound(struct stacks *stacks, const struct sample *sample, struct words unwound,
+			 enum cpu_mode last_mode, struct locator *locator)
+{
+	uint16_t mark = stacks->with_history ? 0 : FRAME_UNWOUND;
+
+	for (uint32_t i = 0; i < unwound.count; i++) {
+		struct place place = locator_code(locator, words_at(unwound, i), MODE_USER);
+
+		if (i && place.module != MODULE_UNKNOWN)
+			place.mode |= mark;
+		if (i || last_mode != MODE_USER)
+			push(stacks, place, i > 0);
+		else if (sample->mode == MODE_USER && words_at(unwound, 0) != sample->ip &&
+			 sample->event->may_interrupt_late)
+			push_doubtful(stacks, place, FRAME_INTERRUPT);
+	}
+}
+
+static void push_callers(struct stacks *stacks, const struct sample *sample, struct words unwound,
+			 struct locator *locator)
+{
+	bool has_call_stack = sample->event->branch_filter & BRANCH_CALL_STACK && sample_branch_count(sample);
+	enum cpu_mode mode = push_chain(stacks, sample, has_call_stack || unwound.count, locator);
+
+	if (has_call_stack) {
+		if (mode != MODE_USER)
+			push(stacks, locator_code(locator, sample_branch(sample, 0).to, MODE_USER), false);
+		else if (sample->is_exact && sample->mode == MODE_USER && sample->event->may_interrupt_late)
+			push_doubtful(stacks, locator_code(locator, sample_branch(sample, 0).to, MODE_USER),
+				      FRAME_INTERRUPT);
+		for (uint32_t i = 0; i < sample_branch_count(sample); i++)
+			push(stacks, locator_code(locator, sample_branch(sample, i).from, MODE_USER), false);
+		return;
+	}
+	push_unwound(stacks, sample, unwound, mode, locator);
+}
+
+/* How many times the `length` branches at the start of `branches` come again right after. */
+static size_t repeats_of(const struct branch *branches, size_t count, size_t length)
+{
+	size_t same = 0;
+
+	while (length + same < count && branches[same].from == branches[length + same].from)
+		same++;
+	return same / length;
+}
+
+static void push_branch(struct stacks *stacks, const struct branch *branch, struct history_sums source,
+			struct locator *locator)
+{
+	struct place from = locator_code(locator, branch->from, MODE_UNKNOWN),
+		     to = locator_code(locator, branch->to, MODE_UNKNOWN);
+
+	if (from.module == MODULE_UNKNOWN || to.module == MODULE_UNKNOWN ||
+	    stacks->frames.count + 2 > stacks->max_depth)
+		return;
+	source.count = source.as_source = 1;
+	source.cycles = branch->cycles;
+	vec_push(&stacks->frames, to);
+	vec_push(&stacks->history, (struct history_sums){ .count = 1,
+							  .predicted = !branch->mispredicted,
+							  .aborted = branch->aborted });
+	vec_push(&stacks->frames, from);
+	vec_push(&stacks->history, source);
+}
+
+/* Each branch, newest first, as its target and its source. A loop's trips are folded into the newest. */
+static void push_history(struct stacks *stacks, const struct sample *sample, struct locator *locator)
+{
+	stacks->branches.count = 0;
+	for (uint32_t i = 0; i < sample_branch_count(sample); i++) {
+		struct branch branch = sample_branch(sample, i);
+
+		if (branch_was_executed(&branch))
+			vec_push(&stacks->branches, branch);
+	}
+
+	const struct branch *branches = stacks->branches.items;
+	for (size_t left = stacks->branches.count; left;) {
+		size_t length = 1, repeats;
+
+		while (!(repeats = repeats_of(branches, left, length)) && 2 * length < left &&
+		       length < LONGEST_FOLDED_LOOP)
+			length++;
+		if (!repeats)
+			length = 1;
+		struct history_sums folded = { .iterations = repeats };
+		for (size_t i = length; i < length * (repeats + 1); i++)
+			folded.iteration_cycles += branches[i].cycles;
+		for (size_t i = 0; i < length; i++)
+			push_branch(stacks, &branches[i], i ? (struct history_sums){ 0 } : folded, locator);
+		branches += length * (repeats + 1);
+		left -= length * (repeats + 1);
+	}
+}
+
+static inline bool is_unmapped(struct locator *locator, uint64_t address)
+{
+	return locator_stretch(locator, address, MODE_USER)->module == MODULE_UNKNOWN;
+}
+
+bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator)
+{
+	enum {
+		FIRST_CALLER = 2,
+		SHORT_CHAIN = 4
+	}; /* callers come after the marker and the sample's own address */
+	const struct words chain = { words, count, false };
+
+	if (!count || words_at(chain, 0) != CHAIN_USER)
+		return false;
+	/* Garbage mostly ends within two frames, but when cannot be foreseen. Address 0 fills up for the
+	 * rest. */
+	for (uint32_t i = FIRST_CALLER; i < SHORT_CHAIN; i++) {
+		uint64_t is_there = -(uint64_t)(i < count);
+
+		if (!is_unmapped(locator, words_at(chain, i & is_there) & is_there))
+			return false;
+	}
+	for (uint32_t i = SHORT_CHAIN; i < count; i++) {
+		const struct remembered *stretch = locator_stretch(locator, words_at(chain, i), MODE_USER);
+
+		if (stretch->module != MODULE_UNKNOWN)
+			return false;
+		i = last_within(chain, i, stretch);
+	}
+	return true;
+}
+
+bool chain_fills_limit(const struct sample *sample, struct locator *locator)
+{
+	enum cpu_mode mode = sample->mode;
+	uint64_t last = sample->chain.count ? words_at(sample->chain, sample->chain.count - 1) : 0;
+	bool is_signed = sample->event->signs_return_addresses;
+	uint32_t frames = 0;
+
+	/* Garbage fills a chain too. */
+	if (!is_signed && mode == MODE_USER && is_unmapped(locator, last))
+		return false;
+	for (uint32_t i = 0; i < sample->chain.count; i++) {
+		if (words_at(sample->chain, i) >= CHAIN_FIRST_MARKER)
+			mode = chain_marker_mode(words_at(sample->chain, i));
+		else
+			frames++;
+	}
+	return frames == sample->event->max_stack &&
+	       signed_caller(last, mode, locator).module != MODULE_UNKNOWN;
+}
+
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
+		  struct words unwound, struct locator *locator)
+{
+	bool has_history = stacks->with_history && event_has_branches(sample->event);
+
+	if (!sample->chain.count && !unwound.count && !has_history &&
+	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
+		return false;
+	stacks->frames.count = stacks->history.count = stacks->strays.count = 0;
+	if (has_history)
+		push_history(stacks, sample, locator);
+	if (!stacks->frames.count)
+		vec_push(&stacks->frames, place);
+	stacks->depth = stacks->frames.count;
+	push_callers(stacks, sample, unwound, locator);
+	while (stacks->with_history && stacks->history.count < stacks->frames.count)
+		vec_push(&stacks->history, (struct history_sums){ 0 });
+	return true;
+}
+
+/*
+ * The last frame is the omitted one nearest to the sample, by which a repair knows of recursion. Its function
+ * is no farther away than a large one is long.
+ */
+bool stacks_cut_to_start(struct stacks *stacks)
+{
+	struct place *frames = stacks->frames.items, nearest = { .module = MODULE_UNKNOWN };
+	uint64_t shortest = UINT16_MAX;
+	size_t kept = 1, callers = 0, wanted = 1;
+	bool needs_repair = false, has_omitted = false;
+
+	for (size_t i = 1; i < stacks->frames.count; i++) {
+		struct place frame = frames[i];
+
+		callers = frame.module != MODULE_UNKNOWN && !frame.is_return
+				  ? 0
+				  : callers + !frame_is_doubtful(frame);
+		wanted = frame_is_doubtful(frame) ? CALLERS_IN_DOUBT : wanted;
+		if (callers > wanted) {
+			uint64_t distance = MIN(frame.offset - frames->offset, frames->offset - frame.offset);
+
+			if (distance < shortest && frame.module == frames->module) {
+				shortest = distance;
+				nearest = frame;
+			}
+			has_omitted = true;
+			continue;
+		}
+		needs_repair |= frame.module != MODULE_UNKNOWN &&
+				(frame_is_doubtful(frame) || (frame.is_return && frame.mode == MODE_USER));
+		frame.mode |= has_omitted ? FRAME_AFTER_OMITTED : 0;
+		frames[kept++] = frame;
+		has_omitted = false;
+	}
+	nearest.mode |= FRAME_AFTER_OMITTED;
+	if (nearest.module != MODULE_UNKNOWN)
+		frames[kept++] = nearest;
+	stacks->frames.count = kept;
+	return needs_repair;
+}
+
+static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
+				  struct arena *arena)
+{
+	size_t size = stack->depth * sizeof(struct place);
+	uint64_t hash = hash_bytes(stack->frames, size);
+	struct stack_entry *entry;
+
+	/* A history has sums of its own, so two hits must not share one. */
+	if (stacks->with_history)
+		hash = hash_mix(hash, hash_bytes(key, offsetof(struct hit_key, stack)));
+	while ((entry = table_insert(&stacks->by_hash, &hash, NULL))->stack &&
+	       (entry->stack->depth != stack->depth ||
+		memcmp(entry->stack->frames, stack->frames, size) != 0))
+		hash++;
+	if (!entry->stack) {
+		entry->stack = arena_new(arena, struct stack);
+		*entry->stack = (struct stack){ stack->depth, arena_copy(arena, stack->frames, size), NULL };
+		if (stacks->with_history)
+			entry->stack->history = arena_array(arena, struct history_sums, stack->depth);
+	}
+	for (size_t i = 0; stacks->with_history && i < stack->depth; i++)
+		history_sums_add(&entry->stack->history[i], &stack->history[i]);
+	return entry->stack;
+}
+
+const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
+{
+	size_t first = !stacks->with_history;
+
+	return intern(stacks,
+		      &(struct stack){ stacks->frames.count - first, stacks->frames.items + first,
+				       stacks->history.items },
+		      key, arena);
+}
+
+const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
+{
+	return intern(stacks, key->stack, key, arena);
+}

@@ -1,0 +1,252 @@
+#include "render/json/diff.h"
+
+#include <math.h>
+
+#include "render/json/parts.h"
+#include "render/json/report.h"
+
+void render_recordings_json(struct json *json, const struct comparison *comparison)
+{
+	json_begin_array(json, "recordings");
+	for (uint32_t i = 0; i < comparison->side_count; i++) {
+		const struct recording *recording = &comparison->sides[i].study.recording;
+
+		json_begin_object(json, NULL);
+		json_string(json, "path", recording->path);
+		json_count(json, "lost_samples", recording_lost_samples(recording));
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_change(struct json *json, const struct change *change)
+{
+	json_begin_object(json, "change");
+	json_number(json, "percent", change->percent);
+	json_number(json, "low", change->low);
+	json_number(json, "high", change->high);
+	json_bool(json, "significant", change->is_significant);
+	json_end_object(json);
+}
+
+static void write_result(struct json *json, enum diff_method method, double result)
+{
+	if (method == DIFF_WEIGHTED && fabs(result) < (double)INT64_MAX)
+		json_integer(json, "result", (int64_t)result);
+	else if (method != DIFF_CHANGE)
+		json_number(json, "result", result);
+}
+
+static void write_sides(struct json *json, const struct diff *diff, const struct diff_row *row)
+{
+	json_begin_array(json, "sides");
+	for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
+		const struct diff_entry *entry = &row->entries[i];
+
+		json_begin_object(json, NULL);
+		json_tally(json, entry->tally);
+		json_number(json, "percent", entry->percent);
+		if (row->cells) {
+			render_keys_json(json, diff->plan, entry->cells);
+			json_count(json, "joined_rows", entry->row_count);
+		}
+		if (row->cells && diff->options->normalizes)
+			json_number(json, "normalized_period", entry->cost);
+		if (i && row->cells)
+			write_result(json, diff->options->method, entry->result);
+		if (i) {
+			write_change(json, &entry->change);
+			json_bool(json, "regression", entry->is_regression);
+		}
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void render_diff_json(struct json *json, struct output *output, const struct diff *diff)
+{
+	json_string(json, "compute", diff_method_name(diff->options->method));
+	json_bool(json, "normalized", diff->options->normalizes);
+	json_count(json, "regressions", diff->regressions);
+	if (diff->doubt)
+		json_string(json, "undecided", diff->doubt);
+	json_begin_array(json, "tables");
+	vec_for_each (table, &diff->tables) {
+		json_begin_object(json, NULL);
+		json_string(json, "event", table->events[0]->name);
+		json_begin_object(json, "total");
+		write_sides(json, diff, &table->sum);
+		json_end_object(json);
+		json_count(json, "hidden_rows", table->hidden_rows);
+		json_begin_array(json, "rows");
+		for (size_t i = 0; i < table->rows.count && output_trickle(output); i++) {
+			json_begin_object(json, NULL);
+			write_sides(json, diff, &table->rows.items[i]);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_block(struct json *json, const struct cycles_diff *diff, const struct cycles_table *table,
+			const struct cycles_row *row, uint32_t side)
+{
+	const struct cycles_entry *entry = &row->entries[side];
+
+	json_begin_object(json, NULL);
+	json_string(json, "range", entry->block->range);
+	json_address(json, "address", entry->block->last->spot.address);
+	json_source_place(json, entry->block->last->line);
+	json_run_sums(json, &entry->block->sums, &diff->comparison->sides[side].study.profile,
+		      table->events[side]->index);
+	if (side && row->entries->block)
+		json_integer(json, "difference", entry->difference);
+	if (side && row->entries->block && diff->has_spread)
+		json_number(json, "standard_error", entry->error);
+	if (diff->has_spread) {
+		json_begin_array(json, "quantiles");
+		for (size_t i = 0; i < CYCLE_QUANTILES; i++)
+			json_count(json, NULL, entry->quantiles[i]);
+		json_end_array(json);
+	}
+	json_end_object(json);
+}
+
+void render_cycles_diff_json(struct json *json, const struct cycles_diff *diff)
+{
+	json_begin_array(json, "tables");
+	vec_for_each (table, &diff->tables) {
+		json_begin_object(json, NULL);
+		json_string(json, "event", table->events[0]->name);
+		json_begin_array(json, "blocks");
+		vec_for_each (row, &table->rows) {
+			json_begin_object(json, NULL);
+			json_string(json, "dso", row->block->binary);
+			json_string(json, "symbol", row->block->function);
+			json_number(json, "baseline_percent", row->baseline_percent);
+			json_begin_array(json, "sides");
+			for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
+				if (row->entries[i].block)
+					write_block(json, diff, table, row, i);
+				else
+					json_null(json, NULL);
+			}
+			json_end_array(json);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_frame(struct json *json, const char *key, struct stream_frame frame)
+{
+	json_begin_object(json, key);
+	json_string(json, "symbol", frame.function);
+	json_string(json, "srcline", frame.line);
+	json_end_object(json);
+}
+
+static void write_stream(struct json *json, const struct hot_stream *stream)
+{
+	if (!stream->tally.samples) {
+		json_null(json, NULL);
+		return;
+	}
+	json_begin_object(json, NULL);
+	json_tally(json, stream->tally);
+	json_number(json, "percent", stream->percent);
+	json_count(json, "cycles", stream->cycles);
+	write_frame(json, "sampled", stream->sampled);
+	json_begin_array(json, "frames");
+	for (uint32_t i = 0; i < stream->depth; i++)
+		write_frame(json, NULL, stream->frames[i]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void render_stream_diff_json(struct json *json, const struct stream_diff *diff)
+{
+	json_begin_array(json, "tables");
+	vec_for_each (table, &diff->tables) {
+		json_begin_object(json, NULL);
+		json_string(json, "event", table->events[0]->name);
+		json_begin_array(json, "streams");
+		vec_for_each (pair, &table->pairs) {
+			json_begin_object(json, NULL);
+			json_begin_array(json, "sides");
+			write_stream(json, &pair->sides[OLD]);
+			write_stream(json, &pair->sides[NEW]);
+			json_end_array(json);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_instruction(struct json *json, const struct listing_costs *costs, uint32_t index)
+{
+	if (index == NO_INDEX) {
+		json_null(json, NULL);
+		return;
+	}
+	const struct listing_line *line = &costs->listing->lines[index];
+	json_begin_object(json, NULL);
+	json_address(json, "address", line->insn->address);
+	json_string(json, "mnemonic", line->text.mnemonic);
+	json_string(json, "operands", line->text.operands);
+	if (insn_has_target(line->insn))
+		json_address(json, "target", line->insn->target);
+	if (line->source)
+		json_source_place(json, line->source->place);
+	json_tally(json, *costs_at(costs, costs->of_lines, index));
+	json_end_object(json);
+}
+
+static void write_function(struct json *json, const struct paired_listing *paired, size_t side)
+{
+	const struct listing *listing = paired->costs[side].listing;
+
+	json_begin_object(json, NULL);
+	json_string(json, "dso", listing ? listing->function.image->name : NULL);
+	json_string(json, "symbol", listing ? listing->name : NULL);
+	json_string(json, "asked_for_inlined", paired->costs[side].only_inlined);
+	json_tally(json, paired->totals[side]);
+	if (side)
+		write_change(json, &paired->change);
+	json_end_object(json);
+}
+
+void render_listing_diff_json(struct json *json, const struct listing_diff *diff)
+{
+	static const char *const fates[] = { "same", "changed", "removed", "added" };
+
+	json_begin_array(json, "functions");
+	vec_for_each (paired, &diff->functions) {
+		json_begin_object(json, NULL);
+		json_string(json, "event", paired->events[0]->name);
+		json_begin_array(json, "sides");
+		write_function(json, paired, OLD);
+		write_function(json, paired, NEW);
+		json_end_array(json);
+		json_begin_array(json, "instructions");
+		for (const struct paired_line *line = paired->lines;
+		     line < paired->lines + paired->line_count; line++) {
+			json_begin_object(json, NULL);
+			json_string(json, "match", fates[line->fate]);
+			json_begin_array(json, "sides");
+			write_instruction(json, &paired->costs[OLD], line->lines[OLD]);
+			write_instruction(json, &paired->costs[NEW], line->lines[NEW]);
+			json_end_array(json);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}

@@ -1,0 +1,179 @@
+#include "render/json/layout.h"
+
+#include "render/json/parts.h"
+
+static void write_names(struct json *json, const char *key, struct member_names list)
+{
+	json_begin_array(json, key);
+	for (uint32_t i = 0; i < list.count; i++)
+		json_string(json, NULL, list.names[i]);
+	json_end_array(json);
+}
+
+static void write_code(struct json *json, const struct code_label *code)
+{
+	json_string(json, "function", code->function);
+	json_string(json, "dso", code->spot.image->name);
+	json_source_place(json, code->line);
+}
+
+static void write_lines(struct json *json, const char *key, struct line_count lines)
+{
+	json_begin_object(json, key);
+	json_number(json, "aligned", lines.aligned);
+	json_number(json, "anywhere", lines.average);
+	json_end_object(json);
+}
+
+static void write_size(struct json *json, const char *key, struct layout_size size)
+{
+	json_begin_object(json, key);
+	json_count(json, "size", size.size);
+	json_count(json, "holes", size.holes);
+	json_count(json, "alignment", size.alignment);
+	json_end_object(json);
+}
+
+static void write_region(struct json *json, const struct layout_region *region)
+{
+	json_begin_object(json, NULL);
+	write_code(json, &region->code);
+	json_address(json, "address", region->code.spot.address);
+	json_bool(json, "loop", region->is_loop);
+	json_bool(json, "with_callees", region->has_callees);
+	json_number(json, "percent", region->percent);
+	write_lines(json, "lines_before", region->before);
+	write_lines(json, "lines_after", region->after);
+	write_names(json, "members", region->members);
+	json_end_object(json);
+}
+
+static void write_member(struct json *json, const struct layout_member *member)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "name", member->name);
+	json_string(json, "declaration", member->declaration);
+	json_count(json, "old_offset", member->old_offset);
+	json_count(json, "offset", member->offset);
+	json_count(json, "size", member->size);
+	if (member->bit_size) {
+		json_count(json, "bit_offset", member->bit_offset);
+		json_count(json, "bit_size", member->bit_size);
+	}
+	if (member->alignment)
+		json_count(json, "alignas", member->alignment);
+	json_bool(json, "hot", member->is_hot);
+	json_string(json, "held", member->held);
+	json_end_object(json);
+}
+
+static void write_split(struct json *json, const struct layout_type *type)
+{
+	if (!type->split.kind) {
+		json_null(json, "split");
+		return;
+	}
+	json_begin_object(json, "split");
+	json_string(json, "kind", split_key(type->split.kind));
+	write_names(json, "hot", type->hot_members);
+	write_names(json, "cold", type->cold_members);
+	json_number(json, "lines_before", type->split.lines_today);
+	json_number(json, "lines_reordered", type->split.lines_reordered);
+	json_number(json, "lines_split", type->split.lines_split);
+	json_end_object(json);
+}
+
+static void write_type(struct json *json, const struct layout_type *type)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "name", type->name);
+	json_source_place(json, type->declaration.place);
+	json_count(json, "samples", type->samples);
+	json_number(json, "percent", type->percent);
+	json_string(json, "verdict", verdict_key(type->verdict));
+	json_string(json, "summary", type->summary);
+	write_size(json, "before", type->before);
+	write_size(json, "after", type->after);
+	write_lines(json, "percent_saved", type->saved);
+	json_begin_array(json, "regions");
+	vec_for_each (region, &type->regions)
+		write_region(json, region);
+	json_end_array(json);
+	json_begin_array(json, "members");
+	vec_for_each (member, &type->members)
+		write_member(json, member);
+	json_end_array(json);
+	write_split(json, type);
+	json_begin_object(json, "notes");
+	vec_for_each (note, &type->notes)
+		json_string(json, note->key, note->text);
+	json_end_object(json);
+	json_string(json, "declaration", type->declaration.text);
+	json_string(json, "original", type->declaration.original);
+	json_end_object(json);
+}
+
+static void write_party(struct json *json, const struct layout_party *row)
+{
+	const struct party *party = row->party;
+
+	json_begin_object(json, NULL);
+	json_address(json, "address", party->address);
+	json_count(json, "size", party->size);
+	json_count(json, "tid", party->tid);
+	json_string(json, "comm", row->thread);
+	json_bool(json, "writes", party->writes);
+	json_bool(json, "truly_shared", party->is_truly_shared);
+	json_count(json, "samples", party->samples);
+	json_count(json, "hitm_samples", party->hitm_samples);
+	json_number(json, "percent", party->heat);
+	json_string(json, "variable", party->variable);
+	json_data_access(json, "access", &party->access);
+	write_code(json, &row->code);
+	json_end_object(json);
+}
+
+static void write_line(struct json *json, const struct layout_line *row)
+{
+	const struct shared_line *line = row->line;
+
+	json_begin_object(json, NULL);
+	json_string(json, "kind", sharing_key(line->kind));
+	json_string(json, "between", neighbours_key(line->neighbours));
+	json_bool(json, "contended_lock", line->on_lock);
+	json_string(json, "summary", row->title);
+	json_string(json, "remedy", row->remedy);
+	json_address(json, "address", line->address);
+	json_count(json, "pid", line->pid);
+	json_count(json, "line_count", line->line_count);
+	json_count(json, "samples", line->samples);
+	json_count(json, "hitm_samples", line->hitm_samples);
+	json_number(json, "percent", line->heat);
+	json_begin_array(json, "uses");
+	for (size_t i = 0; i < line->parties.count; i++)
+		write_party(json, &row->parties[i]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void render_layout_json(struct json *json, const struct layout_view *view)
+{
+	json_count(json, "cache_line", view->cache_line);
+	json_string(json, "skid", view->skid_note);
+	json_count(json, "hidden_types", view->hidden_types);
+	json_begin_array(json, "types");
+	vec_for_each (type, &view->types)
+		write_type(json, type);
+	json_end_array(json);
+	json_begin_object(json, "sharing");
+	json_count(json, "samples_with_address", view->sharing.known_samples);
+	json_count(json, "samples_without_address", view->sharing.unknown_samples);
+	json_string(json, "note", view->sharing_note);
+	json_count(json, "unproven_lines", view->sharing.unproven_lines);
+	json_count(json, "hidden_lines", view->hidden_lines);
+	json_begin_array(json, "lines");
+	vec_for_each (line, &view->lines)
+		write_line(json, line);
+	json_end_array(json);
+	json_end_object(json);
+}

@@ -1,0 +1,53 @@
+/* Which samples a command is asked about, as far as that can be told without symbols. */
+#pragma once
+
+#include "base/name_list.h"
+#include "base/sort.h"
+#include "machine/machine.h"
+#include "perfdata/records/sample.h"
+
+struct filter_options {
+	const char *pids, *tids, *cpus, *times, *comms, *dsos, *symbols; /* as typed; any may be NULL */
+	struct name_list comm_list, dso_list, symbol_list; /* copies of the options share these */
+};
+
+/* Fills the lists. It is done once for all recordings, since a pipe cannot be read twice. */
+MUST_USE struct error *filter_options_read(struct filter_options *options);
+void filter_options_deinit(struct filter_options *options);
+
+/* Numbers from `start` to `end`, both included. */
+struct number_list {
+	VEC(struct range) ranges; /* in order, and apart */
+};
+
+struct filter {
+	struct number_list pids, tids, cpus, times;
+	struct name_list comms, dsos, symbols;
+};
+
+/* Deinitialise the filter whether or not this fails. */
+MUST_USE struct error *filter_init(struct filter *filter, const struct filter_options *options,
+				   const struct header *header);
+void filter_deinit(struct filter *filter);
+
+static inline bool number_list_admits(const struct number_list *list, uint64_t number)
+{
+	if (!list->ranges.count)
+		return true;
+	size_t below = count_up_to(list->ranges.items, list->ranges.count, sizeof(struct range), number);
+	return below && number <= list->ranges.items[below - 1].end;
+}
+
+/* --cpu and --time. As in perf, what these leave out is not part of the total. */
+static inline bool filter_admits_moment(const struct filter *filter, const struct sample *sample)
+{
+	return number_list_admits(&filter->cpus, sample->cpu) &&
+	       number_list_admits(&filter->times, sample->time);
+}
+
+/* --pid, --tid and --comms. */
+bool filter_admits_task(const struct filter *filter, const struct machine *machine, uint32_t pid,
+			uint32_t tid, uint32_t comm);
+
+/* --dsos, by a module's name or its path. */
+bool filter_admits_module(const struct filter *filter, const struct module *module);

@@ -1,0 +1,5 @@
+sources += files(
+  'file/batches.c',
+  'file/spot_check.c',
+  'filter.c',
+)

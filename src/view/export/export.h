@@ -1,0 +1,49 @@
+/*
+ * A profile as other tools want it: a flat list of samples, each with its line, its inlined frames, its
+ * callers and its field. The order is fixed, so that what is written does not depend on threads.
+ */
+#pragma once
+
+#include "analysis/attribution/attribution.h"
+#include "code/locations.h"
+
+struct export_options {
+	enum skid_mode skid; /* with auto, fields are corrected and addresses are not, as in a report */
+	unsigned max_stack;
+	bool with_types, with_callers, with_comms, with_lines, with_inlines;
+};
+
+struct export_sample {
+	const struct event *event;
+	const char *comm; /* NULL unless asked for */
+	const struct data_access *access; /* NULL unless types were asked for and it touches memory */
+	const struct site **sites; /* its own, then its callers' */
+	uint32_t depth;
+	struct tally tally;
+	uint64_t weight;
+};
+
+struct export_view {
+	struct study *study;
+	VEC(struct export_sample) samples; /* by event, binary and address; no two are alike */
+	VEC(const struct event *) events; /* those that have any */
+	struct sites sites;
+	struct arena arena;
+
+	/* Private. */
+	struct charges charges;
+};
+
+/* Counts the study. If this fails there is nothing to deinitialise. */
+MUST_USE struct error *export_build(struct export_view *export, struct study *study,
+				    struct export_options options);
+void export_deinit(struct export_view *export);
+
+/* Keeps only the samples of the event of this name; with NULL, of the first event. */
+MUST_USE struct error *export_keep_event(struct export_view *export, const char *name);
+
+/* Of a site's frame; NULL if it has no name. */
+const char *site_function_name(const struct site *frame);
+
+/* The place of an event in `events`. */
+size_t export_event_column(const struct export_view *export, const struct event *event);

@@ -1,0 +1,228 @@
+#include "view/report/blocks.h"
+
+#include "profile/count/branches.h"
+
+enum { MOST_LETTERS = 3 };
+
+/* A run with its ends resolved. */
+struct placed_run {
+	const struct site *first, *last;
+	const struct run *run;
+};
+
+static struct place start_of(const struct run *run)
+{
+	struct place place = run->key.last;
+
+	place.offset = run->key.first;
+	return place;
+}
+
+static uint64_t start_address(const struct placed_run *run)
+{
+	return run->first ? run->first->spot.address : UINT64_MAX;
+}
+
+static int by_end(const struct placed_run *a, const struct placed_run *b)
+{
+	if (a->last->spot.image != b->last->spot.image)
+		return COMPARE(a->last->spot.image->index, b->last->spot.image->index);
+	return COMPARE(a->last->spot.address, b->last->spot.address);
+}
+
+static int by_both_ends(const void *left, const void *right)
+{
+	int order = by_end(left, right);
+
+	return order ? order : COMPARE(start_address(left), start_address(right));
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct block_row *a = left, *b = right;
+
+	if (a->sums.cycles != b->sums.cycles)
+		return COMPARE(b->sums.cycles, a->sums.cycles);
+	return by_end(&(struct placed_run){ .last = a->last }, &(struct placed_run){ .last = b->last });
+}
+
+static void add_end(struct blocks *blocks, const struct site *site, bool has_lines, struct buffer *out)
+{
+	if (!site)
+		buffer_char(out, '?');
+	else if (has_lines)
+		site_line_text(&blocks->keys, site, out);
+	else
+		buffer_hex(out, site->spot.address - (site->spot.symbol ? site->spot.symbol->start : 0), 7);
+}
+
+static const char *range_text(struct blocks *blocks, const struct site *first, const struct site *last)
+{
+	struct buffer *text = &blocks->keys.scratch;
+	bool has_lines = last->line.file && (!first || first->line.file);
+
+	text->size = 0;
+	buffer_char(text, '[');
+	add_end(blocks, first, has_lines, text);
+	buffer_text(text, " -> ");
+	add_end(blocks, last, has_lines, text);
+	buffer_char(text, ']');
+	return arena_strdup(&blocks->arena, buffer_string(text));
+}
+
+static void add_row(struct blocks *blocks, struct block_table *table, const struct placed_run *placed,
+		    size_t count)
+{
+	struct block_run *runs = arena_array(&blocks->arena, struct block_run, count), *run = NULL;
+	struct block_row *row = vec_add(&table->rows);
+	uint32_t counter_count = table->counted->counters.count;
+
+	*row = (struct block_row){ .last = placed->last,
+				   .binary = placed->last->spot.image->name,
+				   .runs = runs };
+	for (size_t i = 0; i < count; i++) {
+		if (!run || start_address(&placed[i]) != start_address(&placed[i - 1])) {
+			run = &runs[row->run_count++];
+			*run = (struct block_run){ .first = placed[i].first,
+						   .range = range_text(blocks, placed[i].first, row->last) };
+		}
+		run_add(&run->sums, placed[i].run, counter_count, &blocks->arena);
+		run_add(&row->sums, placed[i].run, counter_count, &blocks->arena);
+		run->percent = percent_of((double)run->sums.cycles, (double)table->cycles);
+	}
+	row->range = runs->range;
+	row->percent = percent_of((double)row->sums.cycles, (double)table->cycles);
+	row->average = row->sums.timed_count ? row->sums.cycles / row->sums.timed_count : 0;
+	blocks->keys.scratch.size = 0;
+	site_function_text(&blocks->keys, row->last, &blocks->keys.scratch);
+	row->function = arena_strdup(&blocks->arena, buffer_string(&blocks->keys.scratch));
+}
+
+/*
+ * A start in another function is a record gone missing, or a fall into this one; either way it is not this
+ * block's.
+ */
+static size_t place_runs(struct blocks *blocks, struct block_table *table, struct placed_run *placed)
+{
+	const struct study *study = blocks->keys.study;
+	size_t count = 0;
+
+	for (const struct run *run = study->profile.runs;
+	     run < study->profile.runs + study->profile.run_count; run++) {
+		if (run->key.event != table->event->index)
+			continue;
+		const struct site *last = sites_find(&blocks->sites, run->key.last);
+		const struct site *first = run->key.first == RUN_START_UNKNOWN
+						   ? NULL
+						   : sites_find(&blocks->sites, start_of(run));
+		table->cycles += run->cycles;
+		if (study_admits(study, last->spot))
+			placed[count++] = (struct placed_run){
+				first && first->spot.symbol == last->spot.symbol ? first : NULL, last, run
+			};
+	}
+	qsort(placed, count, sizeof *placed, by_both_ends);
+	return count;
+}
+
+static void fill_table(struct blocks *blocks, struct block_table *table, double percent_limit)
+{
+	struct placed_run *placed = xcalloc(blocks->keys.study->profile.run_count, sizeof *placed);
+	size_t count = place_runs(blocks, table, placed);
+	uint64_t averages = 0;
+
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1; end < count && by_end(&placed[first], &placed[end]) == 0;)
+			end++;
+		add_row(blocks, table, placed + first, end - first);
+		averages += vec_last(&table->rows)->average;
+	}
+	vec_for_each (row, &table->rows)
+		row->average_percent = percent_of((double)row->average, (double)averages);
+	vec_sort(&table->rows, costliest_first);
+	while (table->rows.count &&
+	       (vec_last(&table->rows)->percent < percent_limit || !vec_last(&table->rows)->sums.cycles))
+		table->rows.count--;
+	free(placed);
+}
+
+struct error *blocks_build(struct blocks *blocks, struct study *study, double percent_limit, bool full_paths)
+{
+	const struct profile *profile = &study->profile;
+	bool has_cycles = false;
+
+	for (size_t i = 0; i < profile->run_count; i++)
+		has_cycles |= profile->runs[i].cycles != 0;
+	if (!has_cycles)
+		return error_create("the branch records in %s have no cycle counts. Record with `perf record "
+				    "-b` on a processor that times its branches",
+				    study->recording.name);
+	*blocks = (struct blocks){ 0 };
+	key_context_init(&blocks->keys, study, full_paths);
+	sites_init(&blocks->sites);
+	for (size_t i = 0; i < profile->run_count; i++) {
+		sites_add(&blocks->sites, profile->runs[i].key.last);
+		if (profile->runs[i].key.first != RUN_START_UNKNOWN)
+			sites_add(&blocks->sites, start_of(&profile->runs[i]));
+	}
+	sites_resolve(&blocks->sites, &study->program, DEBUG_LINES);
+	table_for_each (const struct site, site, &blocks->sites.table)
+		key_context_add(&blocks->keys, site, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
+	labels_settle(&blocks->keys.labels, 0);
+	for (size_t i = 0; i < profile->event_count; i++) {
+		if (!profile->events[i].branches)
+			continue;
+		vec_push(&blocks->tables,
+			 (struct block_table){
+				 study_header(study)->events.items[i], &profile->events[i], 0, { 0 } });
+		fill_table(blocks, vec_last(&blocks->tables), percent_limit);
+	}
+	return NULL;
+}
+
+void blocks_deinit(struct blocks *blocks)
+{
+	vec_for_each (table, &blocks->tables)
+		vec_deinit(&table->rows);
+	vec_deinit(&blocks->tables);
+	key_context_deinit(&blocks->keys);
+	sites_deinit(&blocks->sites);
+	arena_deinit(&blocks->arena);
+}
+
+/* The average is rounded to the nearest; a dot stands for one that is above zero and rounds to none. */
+static void add_histogram_cell(struct buffer *out, const char *letter, struct counter_sum counter,
+			       uint64_t runs)
+{
+	uint64_t average = (counter.sum + runs / 2) / runs;
+	size_t start = out->size;
+
+	if (!average)
+		buffer_char(out, counter.sum ? '.' : '-');
+	for (uint64_t i = 0; i < MIN(average, MOST_LETTERS); i++)
+		buffer_text(out, letter);
+	if (counter.is_saturated || average > MOST_LETTERS)
+		buffer_char(out, '+');
+	buffer_repeat(out, ' ', (ptrdiff_t)(MOST_LETTERS * strlen(letter) + 1 - (out->size - start)));
+	buffer_char(out, '|');
+}
+
+void branch_counters_text(struct buffer *out, const struct profile *profile, uint32_t event,
+			  const struct run *sums, bool as_numbers)
+{
+	struct counter_layout layout = profile->events[event].counters;
+
+	for (uint32_t i = 0; sums->counters && i < layout.count; i++) {
+		const char *letter = profile->counters.items[layout.first + i].letter;
+		struct counter_sum counter = sums->counters[i];
+
+		buffer_text(out, as_numbers ? (i ? "," : "") : (i ? "" : "|"));
+		if (!as_numbers)
+			add_histogram_cell(out, letter, counter, sums->count);
+		else if (counter.sum)
+			buffer_printf(out, "%s=%.3g%c", letter, (double)counter.sum / (double)sums->count,
+				      counter.is_saturated ? '+' : ' ');
+		else
+			buffer_printf(out, "%s=- ", letter);
+	}
+}

@@ -1,0 +1,105 @@
+#include "view/types/access_list.h"
+
+#include "base/threads/parallel.h"
+#include "code/symbol_names.h"
+#include "view/listing/notes.h"
+
+/* Neighbours share a unit's types, and some disassemblers are costly to start. */
+enum { FUNCTIONS_IN_A_JOB = 16 };
+
+struct reading {
+	struct lister *lister;
+	const atomic_bool *is_called_off;
+	VEC(struct subject_key) functions;
+	struct access_list found[MAX_THREADS];
+};
+
+static void add_accesses(struct access_list *list, const struct listing *listing)
+{
+	struct buffer text = { 0 };
+
+	for (uint32_t i = 0; i < listing->function.insn_count; i++) {
+		const struct listing_line *line = &listing->lines[i];
+
+		if (!line->access || line->access->class != CLASS_TYPED)
+			continue;
+		text.size = 0;
+		note_instruction(&text, listing, i, true);
+		struct listed_access access = {
+			.spot = { listing->function.image, listing->function.parts[line->part].symbol,
+				  line->insn->address },
+			.access = *line->access,
+			.function =
+				symbol_shown_name(listing->function.image, listing->function.parts->symbol),
+			.instruction = arena_strdup(&list->arena, buffer_string(&text)),
+		};
+		if (line->source && line->source->place.file) {
+			access.file = arena_strdup(&list->arena, line->source->file_label);
+			access.line = line->source->place.line;
+			access.source = line->source->text;
+		}
+		vec_push(&list->items, access);
+	}
+	buffer_deinit(&text);
+}
+
+static void read_some(void *context, size_t job, unsigned worker)
+{
+	struct reading *reading = context;
+	const struct subject_key *keys = reading->functions.items + job * FUNCTIONS_IN_A_JOB;
+	size_t most = MIN(FUNCTIONS_IN_A_JOB, reading->functions.count - job * FUNCTIONS_IN_A_JOB), count = 0;
+	struct listing listings[FUNCTIONS_IN_A_JOB];
+	struct arena arena = { 0 };
+
+	for (; count < most && !*reading->is_called_off; count++)
+		listing_decode(&listings[count], reading->lister, keys[count].image, keys[count].symbol,
+			       worker, &arena);
+	listings_add_text(listings, count, worker, &arena);
+	for (size_t i = 0; i < count; i++)
+		add_accesses(&reading->found[worker], &listings[i]);
+	arena_deinit(&arena);
+	reading->lister->study->program.progress->done++;
+}
+
+void access_list_extend(struct access_list *list, struct lister *lister, struct table *seen,
+			const atomic_bool *is_called_off)
+{
+	struct program *program = &lister->study->program;
+	struct reading reading = { .lister = lister, .is_called_off = is_called_off };
+	bool *modules = program_module_set(program), is_new;
+
+	table_for_each (const struct subject, subject, &lister->subjects.table) {
+		struct subject_key key = subject->key;
+
+		if (!subject->evidence[EVIDENCE_HIT].count || !listing_is_possible(key.image, key.symbol) ||
+		    !typer_has_types(lister->study->typer, key.image, 0))
+			continue;
+		table_insert(seen, &key, &is_new);
+		modules[key.image->index] |= is_new;
+		if (is_new)
+			vec_push(&reading.functions, key);
+	}
+	program_prepare(program, modules, lister_needs(lister));
+
+	size_t jobs = (reading.functions.count + FUNCTIONS_IN_A_JOB - 1) / FUNCTIONS_IN_A_JOB;
+	progress_begin(program->progress, "listing every access", jobs);
+	parallel_for(program->threads, jobs, read_some, &reading);
+	for (unsigned i = 0; i < program->threads; i++)
+		access_list_adopt(list, &reading.found[i]);
+	vec_deinit(&reading.functions);
+	free(modules);
+}
+
+void access_list_adopt(struct access_list *list, struct access_list *from)
+{
+	vec_for_each (access, &from->items)
+		vec_push(&list->items, *access);
+	arena_adopt(&list->arena, &from->arena);
+	vec_deinit(&from->items);
+}
+
+void access_list_deinit(struct access_list *list)
+{
+	vec_deinit(&list->items);
+	arena_deinit(&list->arena);
+}
