@@ -46,22 +46,22 @@ struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t cou
 	return sum;
 }
 
-static size_t gather_runs(struct paths *paths, const struct subject *subject, uint32_t event,
+static size_t gather_runs(struct paths *paths, const struct sampled_function *sampled, uint32_t event,
 			  struct path_run *runs, struct arena *arena)
 {
 	const struct function *function = paths->function;
 	const uint32_t *starts = straight_starts(function, arena);
 	size_t count = 0, distinct = 0;
 
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_RUN]) {
-		const struct run *run = evidence->item;
-		uint32_t last = function_insn_at(function, evidence->address), first = NO_INDEX;
+	vec_for_each (counted, &sampled->counted[COUNTED_RUN]) {
+		const struct run *run = counted->item;
+		uint32_t last = function_insn_at(function, counted->address), first = NO_INDEX;
 
 		if (run->key.event != event || last == NO_INDEX)
 			continue;
 		if (run->key.first != RUN_START_UNKNOWN)
 			first = insn_starting_at(function,
-						 evidence->address - (run->key.last.offset - run->key.first));
+						 counted->address - (run->key.last.offset - run->key.first));
 		runs[count++] = (struct path_run){ first >= starts[last] && first <= last ? first : NO_INDEX,
 						   last, *run };
 	}
@@ -108,29 +108,28 @@ static int by_place(const void *left, const void *right)
 
 	if (a->source != b->source)
 		return COMPARE(a->source, b->source);
-	return memcmp(&a->target.place, &b->target.place, sizeof a->target.place);
+	return memcmp(&a->target.ip, &b->target.ip, sizeof a->target.ip);
 }
 
 static int most_frequent_first(const void *left, const void *right)
 {
 	const struct path_target *a = left, *b = right;
 
-	return a->count != b->count ? COMPARE(b->count, a->count)
-				    : memcmp(&a->place, &b->place, sizeof a->place);
+	return a->count != b->count ? COMPARE(b->count, a->count) : memcmp(&a->ip, &b->ip, sizeof a->ip);
 }
 
-static void gather_edges(struct paths *paths, const struct subject *subject, uint32_t event,
+static void gather_edges(struct paths *paths, const struct sampled_function *sampled, uint32_t event,
 			 struct arena *arena)
 {
 	struct sourced_target *all =
-		arena_array(arena, struct sourced_target, subject->evidence[EVIDENCE_EXIT].count);
+		arena_array(arena, struct sourced_target, sampled->counted[COUNTED_EXIT].count);
 	size_t count = 0;
 
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_EXIT]) {
-		const struct edge *edge = evidence->item;
-		uint32_t source = function_insn_at(paths->function, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_EXIT]) {
+		const struct edge *edge = counted->item;
+		uint32_t source = function_insn_at(paths->function, counted->address);
 
-		if (edge->key.origin.event != event || source == NO_INDEX)
+		if (edge->key.context.event != event || source == NO_INDEX)
 			continue;
 		const struct insn *insn = &paths->function->insns[source];
 		paths->insns[source].branches += edge->count;
@@ -146,7 +145,7 @@ static void gather_edges(struct paths *paths, const struct subject *subject, uin
 
 		for (; i < count && all[i].source == source; i++) {
 			if (!distinct || by_place(&all[i - 1], &all[i]) != 0)
-				targets[distinct++].place = all[i].target.place;
+				targets[distinct++].ip = all[i].target.ip;
 			targets[distinct - 1].count += all[i].target.count;
 		}
 		qsort(targets, distinct, sizeof *targets, most_frequent_first);
@@ -170,9 +169,9 @@ uint64_t paths_flow(const void *context, uint32_t from, uint32_t to)
 	if (insn_has_target(source))
 		return source->target == address ? flow + counts->taken : flow;
 	for (uint32_t i = 0; i < counts->target_count; i++) {
-		struct spot spot = program_resolve(paths->program, counts->targets[i].place);
+		struct resolved_address resolved = code_resolve(paths->code, counts->targets[i].ip);
 
-		if (spot.image == paths->function->image && spot.address == address)
+		if (resolved.image == paths->function->image && resolved.address == address)
 			flow += (uint64_t)((double)counts->taken * (double)counts->targets[i].count /
 					   (double)counts->branches);
 	}
@@ -223,24 +222,24 @@ static void time_trips(struct paths *paths, const struct graph *graph, const str
 	}
 }
 
-void paths_build(struct paths *paths, const struct subject *subject, const struct function *function,
+void paths_build(struct paths *paths, const struct sampled_function *sampled, const struct function *function,
 		 const struct graph *graph, uint32_t event, struct study *study, struct arena *arena)
 {
-	struct path_run *runs = arena_array(arena, struct path_run, subject->evidence[EVIDENCE_RUN].count);
+	struct path_run *runs = arena_array(arena, struct path_run, sampled->counted[COUNTED_RUN].count);
 	uint64_t *most_frequent = arena_array(arena, uint64_t, function->insn_count);
 
 	*paths = (struct paths){
 		.insns = arena_array(arena, struct path_insn, function->insn_count),
 		.counter_count = study->profile.events[event].counters.count,
 		.function = function,
-		.program = &study->program,
+		.code = &study->code,
 	};
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		paths->insns[i].last_covering = NO_INDEX;
-	size_t count = gather_runs(paths, subject, event, runs, arena);
+	size_t count = gather_runs(paths, sampled, event, runs, arena);
 	for (size_t i = 0; i < count; i++)
 		spread_run(paths, &runs[i], most_frequent);
-	gather_edges(paths, subject, event, arena);
+	gather_edges(paths, sampled, event, arena);
 	if (!graph)
 		return;
 	paths->loops = arena_array(arena, struct path_loop, graph->loop_count);

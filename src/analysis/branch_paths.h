@@ -14,7 +14,7 @@ struct path_run {
 };
 
 struct path_target {
-	struct place place;
+	struct code_address ip;
 	uint64_t count;
 };
 
@@ -42,11 +42,11 @@ struct paths {
 
 	/* Private. */
 	const struct function *function;
-	struct program *program;
+	struct code_store *code;
 };
 
 /* Of the runs and edges of one event. `graph` may be NULL, and then there are no loops. */
-void paths_build(struct paths *paths, const struct subject *subject, const struct function *function,
+void paths_build(struct paths *paths, const struct sampled_function *sampled, const struct function *function,
 		 const struct graph *graph, uint32_t event, struct study *study, struct arena *arena);
 
 /* How often control went from one instruction straight to another; an edge_counter over a struct paths. */

@@ -1,134 +1,137 @@
 #include "analysis/sampled_functions.h"
 
 struct sorter {
-	struct subjects *subjects;
+	struct sampled_functions *functions;
 	struct study *study;
 	const struct binary *last_binary;
 	const struct symbol *last_symbol; /* neighbours in the profile are mostly in one symbol */
-	struct subject *subject; /* that of the last symbol, or NULL if it is filtered out */
+	struct sampled_function *sampled; /* that of the last symbol, or NULL if it is filtered out */
 };
 
-struct subject_key subject_key_of(struct image *image, const struct symbol *symbol)
+struct function_key function_key_of(struct image *image, const struct symbol *symbol)
 {
 	const struct symbol *parts[FUNCTION_MAX_PARTS] = { NULL };
 
 	if (symbol)
 		binary_function_parts(image->binary, symbol, parts, FUNCTION_MAX_PARTS);
-	return (struct subject_key){ image, parts[0] };
+	return (struct function_key){ image, parts[0] };
 }
 
-static void add(struct sorter *sorter, enum evidence_kind kind, struct place place, const void *item)
+static void add(struct sorter *sorter, enum counted_kind kind, struct code_address ip, const void *item)
 {
-	struct spot spot = program_resolve(&sorter->study->program, place);
+	struct resolved_address resolved = code_resolve(&sorter->study->code, ip);
 
-	if (spot.symbol != sorter->last_symbol || spot.image->binary != sorter->last_binary) {
-		struct subject_key key = subject_key_of(spot.image, spot.symbol);
-		bool is_wanted = study_admits(sorter->study, spot) ||
-				 study_admits(sorter->study, (struct spot){ key.image, key.symbol, 0 });
+	if (resolved.symbol != sorter->last_symbol || resolved.image->binary != sorter->last_binary) {
+		struct function_key key = function_key_of(resolved.image, resolved.symbol);
+		bool is_wanted =
+			study_admits(sorter->study, resolved) ||
+			study_admits(sorter->study, (struct resolved_address){ key.image, key.symbol, 0 });
 
-		sorter->subject = is_wanted ? table_insert(&sorter->subjects->table, &key, NULL) : NULL;
-		sorter->last_symbol = spot.symbol;
-		sorter->last_binary = spot.image->binary;
+		sorter->sampled = is_wanted ? table_insert(&sorter->functions->table, &key, NULL) : NULL;
+		sorter->last_symbol = resolved.symbol;
+		sorter->last_binary = resolved.image->binary;
 	}
-	if (sorter->subject)
-		vec_push(&sorter->subject->evidence[kind], (struct evidence){ spot.address, item });
+	if (sorter->sampled)
+		vec_push(&sorter->sampled->counted[kind], (struct counted_item){ resolved.address, item });
 }
 
-static bool is_wanted(const struct study *study, struct place place)
+static bool is_wanted(const struct study *study, struct code_address ip)
 {
-	return filter_admits_module(&study->filter, program_module(&study->program, place.module));
+	return filter_admits_module(&study->filter, code_module(&study->code, ip.module));
 }
 
 /* Each item starts with its place. */
-static void add_all(struct sorter *sorter, enum evidence_kind kind, const void *items, size_t count,
+static void add_all(struct sorter *sorter, enum counted_kind kind, const void *items, size_t count,
 		    size_t item_size)
 {
-	struct program *program = &sorter->study->program;
-	bool *modules = program_module_set(program);
+	struct code_store *code = &sorter->study->code;
+	bool *modules = code_module_set(code);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = (const void *)((const uint8_t *)items + i * item_size);
+		const struct code_address *ip = (const void *)((const uint8_t *)items + i * item_size);
 
-		modules[place->module] = modules[place->module] || is_wanted(sorter->study, *place);
+		modules[ip->module] = modules[ip->module] || is_wanted(sorter->study, *ip);
 	}
-	program_prepare(program, modules, 0);
+	code_prepare(code, modules, 0);
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = (const void *)((const uint8_t *)items + i * item_size);
+		const struct code_address *ip = (const void *)((const uint8_t *)items + i * item_size);
 
-		if (modules[place->module])
-			add(sorter, kind, *place, place);
+		if (modules[ip->module])
+			add(sorter, kind, *ip, ip);
 	}
 	free(modules);
 }
 
-void subjects_init(struct subjects *subjects, struct study *study, const struct profile *profile)
+void sampled_functions_init(struct sampled_functions *functions, struct study *study,
+			    const struct profile *profile)
 {
-	struct sorter sorter = { .subjects = subjects, .study = study };
+	struct sorter sorter = { .functions = functions, .study = study };
 
-	subjects->table = TABLE_OF(struct subject, key);
-	add_all(&sorter, EVIDENCE_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);
-	add_all(&sorter, EVIDENCE_CALL, profile->calls, profile->call_count, sizeof *profile->calls);
-	add_all(&sorter, EVIDENCE_RUN, profile->runs, profile->run_count, sizeof *profile->runs);
-	add_all(&sorter, EVIDENCE_EXIT, profile->edges, profile->edge_count, sizeof *profile->edges);
+	functions->table = TABLE_OF(struct sampled_function, key);
+	add_all(&sorter, COUNTED_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);
+	add_all(&sorter, COUNTED_CALL, profile->calls, profile->call_count, sizeof *profile->calls);
+	add_all(&sorter, COUNTED_RUN, profile->runs, profile->run_count, sizeof *profile->runs);
+	add_all(&sorter, COUNTED_EXIT, profile->edges, profile->edge_count, sizeof *profile->edges);
 	for (size_t i = 0; i < profile->edge_count; i++)
 		if (is_wanted(study, profile->edges[i].key.to))
-			add(&sorter, EVIDENCE_ENTRY, profile->edges[i].key.to, &profile->edges[i]);
+			add(&sorter, COUNTED_ENTRY, profile->edges[i].key.to, &profile->edges[i]);
 }
 
-void subjects_deinit(struct subjects *subjects)
+void sampled_functions_deinit(struct sampled_functions *functions)
 {
-	table_for_each (struct subject, subject, &subjects->table)
-		for (unsigned kind = 0; kind < EVIDENCE_KINDS; kind++)
-			vec_deinit(&subject->evidence[kind]);
-	table_deinit(&subjects->table);
+	table_for_each (struct sampled_function, sampled, &functions->table)
+		for (unsigned kind = 0; kind < COUNTED_KINDS; kind++)
+			vec_deinit(&sampled->counted[kind]);
+	table_deinit(&functions->table);
 }
 
-uint32_t evidence_event(enum evidence_kind kind, const struct evidence *evidence)
+uint32_t counted_event(enum counted_kind kind, const struct counted_item *counted)
 {
 	switch (kind) {
-	case EVIDENCE_HIT:
-		return ((const struct hit *)evidence->item)->key.origin.event;
-	case EVIDENCE_CALL:
-		return ((const struct call_cost *)evidence->item)->key.event;
-	case EVIDENCE_RUN:
-		return ((const struct run *)evidence->item)->key.event;
+	case COUNTED_HIT:
+		return ((const struct hit *)counted->item)->key.context.event;
+	case COUNTED_CALL:
+		return ((const struct call_cost *)counted->item)->key.event;
+	case COUNTED_RUN:
+		return ((const struct run *)counted->item)->key.event;
 	default:
-		return ((const struct edge *)evidence->item)->key.origin.event;
+		return ((const struct edge *)counted->item)->key.context.event;
 	}
 }
 
-static void order_by_event(struct subject *subject, enum evidence_kind kind)
+static void order_by_event(struct sampled_function *sampled, enum counted_kind kind)
 {
-	__typeof__(*subject->evidence) *list = &subject->evidence[kind];
+	__typeof__(*sampled->counted) *list = &sampled->counted[kind];
 
 	if (list->count < 2)
 		return;
 	struct ordered *order = xreallocarray(NULL, list->count, sizeof *order);
 	for (size_t i = 0; i < list->count; i++)
-		order[i] = (struct ordered){ evidence_event(kind, &list->items[i]), i };
+		order[i] = (struct ordered){ counted_event(kind, &list->items[i]), i };
 	sort_ordered(order, list->count);
-	struct evidence *sorted = items_in_order(list->items, sizeof *sorted, order, list->count);
+	struct counted_item *sorted = items_in_order(list->items, sizeof *sorted, order, list->count);
 	free(list->items);
 	free(order);
 	list->items = sorted;
 	list->capacity = list->count;
 }
 
-void subjects_order_by_event(struct subjects *subjects)
+void sampled_functions_order_by_event(struct sampled_functions *functions)
 {
-	table_for_each (struct subject, subject, &subjects->table)
-		for (enum evidence_kind kind = 0; kind < EVIDENCE_KINDS; kind++)
-			order_by_event(subject, kind);
+	table_for_each (struct sampled_function, sampled, &functions->table)
+		for (enum counted_kind kind = 0; kind < COUNTED_KINDS; kind++)
+			order_by_event(sampled, kind);
 }
 
-static size_t count_before_event(const struct subject *subject, enum evidence_kind kind, uint64_t event)
+static size_t count_before_event(const struct sampled_function *sampled, enum counted_kind kind,
+				 uint64_t event)
 {
-	size_t low = 0, high = subject->evidence[kind].count;
+	size_t low = 0, high = sampled->counted[kind].count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (evidence_event(kind, &subject->evidence[kind].items[middle]) < event)
+		if (counted_event(kind, &sampled->counted[kind].items[middle]) < event)
 			low = middle + 1;
 		else
 			high = middle;
@@ -136,36 +139,37 @@ static size_t count_before_event(const struct subject *subject, enum evidence_ki
 	return low;
 }
 
-struct subject subject_of_events(const struct subject *subject, struct range events)
+struct sampled_function sampled_function_of_events(const struct sampled_function *sampled,
+						   struct range events)
 {
-	struct subject part = { .key = subject->key };
+	struct sampled_function part = { .key = sampled->key };
 
-	for (enum evidence_kind kind = 0; kind < EVIDENCE_KINDS; kind++) {
-		size_t first = count_before_event(subject, kind, events.start);
+	for (enum counted_kind kind = 0; kind < COUNTED_KINDS; kind++) {
+		size_t first = count_before_event(sampled, kind, events.start);
 
-		part.evidence[kind].count = count_before_event(subject, kind, events.end) - first;
-		if (part.evidence[kind].count)
-			part.evidence[kind].items = subject->evidence[kind].items + first;
+		part.counted[kind].count = count_before_event(sampled, kind, events.end) - first;
+		if (part.counted[kind].count)
+			part.counted[kind].items = sampled->counted[kind].items + first;
 	}
 	return part;
 }
 
-struct subject *subjects_find(const struct subjects *subjects, struct image *image,
-			      const struct symbol *symbol)
+struct sampled_function *sampled_functions_find(const struct sampled_functions *functions,
+						struct image *image, const struct symbol *symbol)
 {
-	struct subject_key key = subject_key_of(image, symbol);
+	struct function_key key = function_key_of(image, symbol);
 
-	return table_find(&subjects->table, &key);
+	return table_find(&functions->table, &key);
 }
 
-bool subject_warn_if_stale(const struct subject *subject, const struct function *function,
-			   struct warnings *warnings)
+bool sampled_function_warn_if_stale(const struct sampled_function *sampled, const struct function *function,
+				    struct warnings *warnings)
 {
-	const struct image *image = subject->key.image;
+	const struct image *image = sampled->key.image;
 
 	if (binary_trust(image->binary) == TRUST_VERIFIED || !binary_path(image->binary))
 		return false;
-	vec_for_each (hit, &subject->evidence[EVIDENCE_HIT]) {
+	vec_for_each (hit, &sampled->counted[COUNTED_HIT]) {
 		uint32_t index = function_insn_at(function, hit->address);
 
 		if (index == NO_INDEX || function->insns[index].address == hit->address)

@@ -1,5 +1,5 @@
 /*
- * A profile sorted by function. A subject is a function with its cold parts, and all that was counted in it:
+ * A profile sorted by function. Each function comes with its cold parts, and all that was counted in them:
  * whatever works on functions one at a time starts from here.
  */
 #pragma once
@@ -7,54 +7,56 @@
 #include "analysis/study.h"
 
 /* Something that was counted, at a link-time address. */
-struct evidence {
+struct counted_item {
 	uint64_t address;
 	const void *item;
 };
 
-enum evidence_kind {
-	EVIDENCE_HIT, /* struct hit */
-	EVIDENCE_CALL, /* struct call_cost, at the call */
-	EVIDENCE_RUN, /* struct run, at its last instruction */
-	EVIDENCE_EXIT, /* struct edge, at its source */
-	EVIDENCE_ENTRY, /* struct edge, at its target */
-	EVIDENCE_KINDS,
+enum counted_kind {
+	COUNTED_HIT, /* struct hit */
+	COUNTED_CALL, /* struct call_cost, at the call */
+	COUNTED_RUN, /* struct run, at its last instruction */
+	COUNTED_EXIT, /* struct edge, at its source */
+	COUNTED_ENTRY, /* struct edge, at its target */
+	COUNTED_KINDS,
 };
 
-struct subject {
-	struct subject_key {
+struct sampled_function {
+	struct function_key {
 		struct image *image;
 		const struct symbol *symbol; /* the main part; NULL for all of the image that has no symbol */
 	} key;
-	VEC(struct evidence) evidence[EVIDENCE_KINDS];
+	VEC(struct counted_item) counted[COUNTED_KINDS];
 };
 
-struct subjects {
-	struct table table; /* of struct subject */
+struct sampled_functions {
+	struct table table; /* of struct sampled_function */
 };
 
 /* Takes in all of `profile` that --dsos and --symbols let through. */
-void subjects_init(struct subjects *subjects, struct study *study, const struct profile *profile);
-void subjects_deinit(struct subjects *subjects);
+void sampled_functions_init(struct sampled_functions *functions, struct study *study,
+			    const struct profile *profile);
+void sampled_functions_deinit(struct sampled_functions *functions);
 
-uint32_t evidence_event(enum evidence_kind kind, const struct evidence *evidence);
+uint32_t counted_event(enum counted_kind kind, const struct counted_item *counted);
 
-/* Orders the evidence of each kind by its event first, for subject_of_events(). */
-void subjects_order_by_event(struct subjects *subjects);
+/* Orders the counted items of each kind by its event first, for sampled_function_of_events(). */
+void sampled_functions_order_by_event(struct sampled_functions *functions);
 
-/* A subject that shares the evidence whose events' indices lie in `events`. It is not to be changed. */
-struct subject subject_of_events(const struct subject *subject, struct range events);
+/* A function that shares the items whose events' indices lie in `events`. It is not to be changed. */
+struct sampled_function sampled_function_of_events(const struct sampled_function *sampled,
+						   struct range events);
 
-/* The subject that `symbol` is a part of; NULL if nothing was counted in it. */
-struct subject *subjects_find(const struct subjects *subjects, struct image *image,
-			      const struct symbol *symbol);
+/* The function that `symbol` is a part of; NULL if nothing was counted in it. */
+struct sampled_function *sampled_functions_find(const struct sampled_functions *functions,
+						struct image *image, const struct symbol *symbol);
 
 /* For a function of any image. */
-struct subject_key subject_key_of(struct image *image, const struct symbol *symbol);
+struct function_key function_key_of(struct image *image, const struct symbol *symbol);
 
 /*
  * Samples that lie inside an instruction prove that the code is not what was recorded. Warns of them, and
  * returns whether there were any.
  */
-bool subject_warn_if_stale(const struct subject *subject, const struct function *function,
-			   struct warnings *warnings);
+bool sampled_function_warn_if_stale(const struct sampled_function *sampled, const struct function *function,
+				    struct warnings *warnings);

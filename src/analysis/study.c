@@ -43,9 +43,9 @@ static struct error *start(struct study *study, struct warnings *warnings, struc
 	study->finder = binary_finder_create(&options->search, warnings);
 	study->typer = typer_create();
 	machine_init(&study->machine, study_header(study), study->finder, warnings);
-	timeline_init(&study->timeline, &study->recording, &study->machine);
-	program_init(&study->program, &study->machine, study->finder, &options->search, threads, warnings,
-		     progress);
+	batches_init(&study->batches, &study->recording, &study->machine);
+	code_store_init(&study->code, &study->machine, study->finder, &options->search, threads, warnings,
+			progress);
 	return filter_init(&study->filter, &options->filter, study_header(study));
 }
 
@@ -94,8 +94,8 @@ void study_close(struct study *study)
 		typer_destroy(study->typer);
 		profile_deinit(&study->profile);
 		filter_deinit(&study->filter);
-		program_deinit(&study->program);
-		timeline_deinit(&study->timeline);
+		code_store_deinit(&study->code);
+		batches_deinit(&study->batches);
 		binary_finder_destroy(study->finder);
 		machine_deinit(&study->machine);
 	}
@@ -110,20 +110,20 @@ void study_warn_of_faults(const struct study *study)
 	uint64_t left_out = faults->unmapped + faults->crossing + faults->repeated;
 
 	if (study->profile.unreadable_samples)
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "%s is damaged: %" PRIu64 " samples are too short, or belong to no event, and "
 			     "are left out. Copy it again, or record again.",
 			     study->recording.name, study->profile.unreadable_samples);
 	double cut = percent_of((double)study->profile.cut_chains,
 				(double)study->recording.counts.by_type[RECORD_SAMPLE]);
 	if (cut >= 1)
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "%s: %.0f%% of the call chains are as long as the recording allows, and may "
 			     "lack their outer callers. Record with --call-graph dwarf, or for frame "
 			     "pointers raise kernel.perf_event_max_stack.",
 			     study->recording.name, MIN(cut, 100));
 	if (left_out)
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "%s: %" PRIu64 " branch records are left out: %" PRIu64
 			     " with an end in no mapping, %" PRIu64
 			     " between user code and the kernel, %" PRIu64
@@ -133,34 +133,34 @@ void study_warn_of_faults(const struct study *study)
 }
 
 static struct error *count_recording(struct study *study, struct counting *counting,
-				     const struct timeline *timeline)
+				     const struct record_batches *batches)
 {
-	struct recording *recording = timeline->recording;
-	struct program *program = &study->program;
+	struct recording *recording = batches->recording;
+	struct code_store *code = &study->code;
 
-	progress_begin(program->progress, "counting samples", recording->size);
+	progress_begin(code->progress, "counting samples", recording->size);
 	while (counting_step(counting))
-		program->progress->done = recording->bytes_read;
-	timeline_warn(timeline, program->warnings);
+		code->progress->done = recording->bytes_read;
+	batches_warn(batches, code->warnings);
 	listed_ids_apply(&study->machine.modules, &recording->header);
-	program_follow(program);
-	return recording_finish(recording, program->warnings);
+	code_store_follow(code);
+	return recording_finish(recording, code->warnings);
 }
 
 static struct error *merge_recording(struct study *study, struct counting *counting, const char *path)
 {
 	struct recording recording;
-	struct timeline timeline;
+	struct record_batches batches;
 	struct error *error = recording_open(&recording, path);
 
 	if (!error)
 		error = header_merge_events(&study->recording.header, &recording.header);
 	if (!error) {
-		timeline_init(&timeline, &recording, &study->machine);
-		counting_continue(counting, &timeline);
-		error = count_recording(study, counting, &timeline);
+		batches_init(&batches, &recording, &study->machine);
+		counting_continue(counting, &batches);
+		error = count_recording(study, counting, &batches);
 		recording_add_counts(&study->recording, &recording);
-		timeline_deinit(&timeline);
+		batches_deinit(&batches);
 		study->machine.header = study_header(study);
 	}
 	recording_close(&recording);
@@ -169,7 +169,7 @@ static struct error *merge_recording(struct study *study, struct counting *count
 
 static void follow_modules(void *program)
 {
-	program_follow(program);
+	code_store_follow(program);
 }
 
 static void warn_of_samples_without_callers(const struct study *study)
@@ -179,7 +179,7 @@ static void warn_of_samples_without_callers(const struct study *study)
 
 		if (event->has_callers && event->without_callers.samples)
 			warnings_add(
-				study->program.warnings,
+				study->code.warnings,
 				"%.0f%% of %s was recorded without call chains, so its callers are unknown. "
 				"Children, call graphs and inclusive costs are shares of the rest. Record "
 				"all with -g.",
@@ -205,7 +205,7 @@ static void settle(void *context, size_t index, UNUSED unsigned worker)
 		sequel->meanwhile(sequel->context);
 		return;
 	}
-	repairer_init(&repairer, &settling->study->program);
+	repairer_init(&repairer, &settling->study->code);
 	repair_profile(&repairer, &settling->study->profile, settling->options);
 	repairer_deinit(&repairer);
 	if (sequel)
@@ -220,19 +220,19 @@ struct error *study_count(struct study *study, struct count_options options)
 struct error *study_count_and(struct study *study, struct count_options options,
 			      const struct study_sequel *sequel)
 {
-	options.threads = study->program.threads;
+	options.threads = study->code.threads;
 	options.filter = &study->filter;
-	struct unwinder *unwinder = unwinder_for_count(&study->program, &options);
+	struct unwinder *unwinder = unwinder_for_count(&study->code, &options);
 	/*
 	 * Otherwise it waits for the end, when it is known which of the files of one path has the listed
 	 * build id.
 	 */
 	if (options.hooks.observe || unwinder) {
 		options.hooks.follow_modules = follow_modules;
-		options.hooks.program = &study->program;
+		options.hooks.program = &study->code;
 	}
-	struct counting *counting = counting_create(&study->timeline, &options, study->program.warnings);
-	struct error *error = count_recording(study, counting, &study->timeline);
+	struct counting *counting = counting_create(&study->batches, &options, study->code.warnings);
+	struct error *error = count_recording(study, counting, &study->batches);
 	for (size_t i = 1; i < study->inputs.paths.count && !error; i++)
 		error = merge_recording(study, counting, study->inputs.paths.items[i]);
 	counting_finish(counting, &study->profile);
@@ -267,11 +267,10 @@ static bool admits_any_hit(const struct study *study)
 	const struct filter *filter = &study->filter;
 
 	for (size_t i = 0; i < study->profile.hit_count; i++) {
-		struct place place = study->profile.hits[i].key.place;
+		struct code_address ip = study->profile.hits[i].key.ip;
 
-		if (filter_admits_module(filter, program_module(&study->program, place.module)) &&
-		    (!filter->symbols.names.count ||
-		     study_admits(study, program_resolve(&study->program, place))))
+		if (filter_admits_module(filter, code_module(&study->code, ip.module)) &&
+		    (!filter->symbols.names.count || study_admits(study, code_resolve(&study->code, ip))))
 			return true;
 	}
 	return false;
@@ -282,23 +281,24 @@ void study_warn_if_empty(const struct study *study)
 	uint64_t samples = study->recording.counts.by_type[RECORD_SAMPLE];
 
 	if (!samples)
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "%s has no samples. Record for longer, or at a higher frequency (-F).",
 			     study->recording.name);
 	else if (samples > study->profile.unreadable_samples && !study->profile.edge_count &&
 		 !admits_any_hit(study))
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "none of the %" PRIu64 " samples in %s passes the filters.", samples,
 			     study->recording.name);
 }
 
-bool study_admits(const struct study *study, struct spot spot)
+bool study_admits(const struct study *study, struct resolved_address resolved)
 {
 	const struct name_list *symbols = &study->filter.symbols;
 
-	if (!filter_admits_module(&study->filter, program_module(&study->program, spot.image->index)))
+	if (!filter_admits_module(&study->filter, code_module(&study->code, resolved.image->index)))
 		return false;
-	return !symbols->names.count || (spot.symbol && symbol_is_listed(spot.image, spot.symbol, symbols));
+	return !symbols->names.count ||
+	       (resolved.symbol && symbol_is_listed(resolved.image, resolved.symbol, symbols));
 }
 
 static int hottest_first(const void *left, const void *right)
@@ -320,24 +320,24 @@ static bool lacks_something(const struct image *image, enum code_need need, doub
 
 void study_warn_of_missing(struct study *study, enum code_need need)
 {
-	const struct program *program = &study->program;
-	uint64_t *samples = xcalloc(program->slots.count, sizeof *samples), total = 0;
+	const struct code_store *code = &study->code;
+	uint64_t *samples = xcalloc(code->slots.count, sizeof *samples), total = 0;
 	VEC(struct missing) list = { 0 };
 
 	for (const struct hit *hit = study->profile.hits;
 	     hit && hit < study->profile.hits + study->profile.hit_count; hit++) {
-		samples[hit->key.place.module] += hit->tally.samples;
+		samples[hit->key.ip.module] += hit->tally.samples;
 		total += hit->tally.samples;
 	}
 	if (need == NEEDS_HOT_CODE && study->options.is_verbose)
 		need = NEEDS_ALL_CODE;
-	for (uint32_t module = MODULE_UNKNOWN + 1; module < program->slots.count; module++) {
-		const struct image *image = program_opened_image(program, module);
+	for (uint32_t module = MODULE_UNKNOWN + 1; module < code->slots.count; module++) {
+		const struct image *image = code_opened_image(code, module);
 
 		if (!image || image->index != module)
 			continue;
 		if (binary_rewritten_path(image->binary))
-			warnings_add(program->warnings,
+			warnings_add(code->warnings,
 				     "%s was written to while it was read, so what was shown of it may be of "
 				     "either version. Run the command again.",
 				     binary_rewritten_path(image->binary));
@@ -349,9 +349,9 @@ void study_warn_of_missing(struct study *study, enum code_need need)
 	size_t shown = study->options.is_verbose || list.count <= MOST_MISSING_SHOWN + 1 ? list.count
 											 : MOST_MISSING_SHOWN;
 	for (size_t i = 0; i < shown; i++)
-		warnings_add(program->warnings, "%s", list.items[i].problem);
+		warnings_add(code->warnings, "%s", list.items[i].problem);
 	if (shown < list.count)
-		warnings_add(program->warnings,
+		warnings_add(code->warnings,
 			     "the code of %zu more binaries, with fewer samples, was not found either. -v "
 			     "lists them.",
 			     list.count - shown);

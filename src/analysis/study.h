@@ -21,8 +21,8 @@ struct study {
 	struct recording
 		recording; /* the first, if several are merged; its events and counts take in the others' */
 	struct machine machine;
-	struct timeline timeline;
-	struct program program;
+	struct record_batches batches;
+	struct code_store code;
 	struct filter filter;
 	struct profile profile; /* empty until it is counted */
 	struct typer *typer;
@@ -75,7 +75,7 @@ void study_warn_of_faults(const struct study *study);
 void study_warn_if_empty(const struct study *study);
 
 /* --dsos and --symbols. */
-bool study_admits(const struct study *study, struct spot spot);
+bool study_admits(const struct study *study, struct resolved_address resolved);
 
 /* Of a binary that has names from elsewhere, as from kallsyms, and no bytes: whether a job misses those. */
 enum code_need { NEEDS_NAMES, NEEDS_HOT_CODE /* if it has 1% of the samples */, NEEDS_ALL_CODE };

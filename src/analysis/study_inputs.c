@@ -32,12 +32,12 @@ void study_list_named_inputs(const struct study *study, struct input_files *inpu
 
 void study_list_inputs(const struct study *study, struct input_files *inputs)
 {
-	const struct program *program = &study->program;
+	const struct code_store *code = &study->code;
 
 	study_list_named_inputs(study, inputs);
-	for (uint32_t module = 0; module < program->slots.count; module++) {
-		const struct image *image = program_opened_image(program, module);
-		const char *recorded = program_module(program, module)->request.path;
+	for (uint32_t module = 0; module < code->slots.count; module++) {
+		const struct image *image = code_opened_image(code, module);
+		const char *recorded = code_module(code, module)->request.path;
 
 		if (*recorded == '/')
 			input_files_add(inputs, recorded, INPUT_NAMED);

@@ -14,10 +14,10 @@ static struct area whole_screen(void)
 	return (struct area){ 0, 0, LINES, COLS };
 }
 
-struct error *browser_open(struct browser *browser, struct explorer *explorer, struct live *live,
+struct error *browser_open(struct browser *browser, struct view_cache *views, struct live *live,
 			   bool uses_colour)
 {
-	*browser = (struct browser){ .explorer = explorer, .live = live };
+	*browser = (struct browser){ .views = views, .live = live };
 	return terminal_open(&browser->terminal, uses_colour);
 }
 
@@ -101,11 +101,11 @@ bool browser_check(struct browser *browser, struct error *error)
 /* Of the work in the background; NULL if there is none. */
 static const struct progress *current_work(const struct browser *browser)
 {
-	const struct survey *survey = &browser->explorer->survey;
+	const struct background_types *background = &browser->views->background;
 
 	if (browser->advice.job.is_pending)
 		return &browser->advice.progress;
-	return survey_is_busy(survey) ? &survey->progress : NULL;
+	return background_is_busy(background) ? &background->progress : NULL;
 }
 
 void browser_write_progress(const struct browser *browser, struct pen *pen)
@@ -146,7 +146,7 @@ static void write_hints(struct pen *pen, const struct binding *bindings)
 static void draw_hints(struct browser *browser, const struct page *page)
 {
 	struct pen pen = pen_on_row(&browser->terminal, whole_screen(), LINES - 1, SHADE_BAR);
-	struct warnings *warnings = browser->explorer->study->program.warnings;
+	struct warnings *warnings = browser->views->study->code.warnings;
 
 	pthread_mutex_lock(&warnings->lock);
 	size_t count = warnings->list.count;
@@ -194,12 +194,12 @@ static void draw(struct browser *browser)
 /* True if the screen should be drawn again, if only to show progress. */
 static bool catch_up(struct browser *browser, bool is_due)
 {
-	struct survey *survey = &browser->explorer->survey;
-	bool was_busy = current_work(browser), has_changed = survey_collect(survey);
+	struct background_types *background = &browser->views->background;
+	bool was_busy = current_work(browser), has_changed = background_collect(background);
 
 	has_changed |= background_job_collect(&browser->advice.job, false);
 	if (is_due) {
-		explorer_forget(browser->explorer);
+		view_cache_forget(browser->views);
 		live_refresh(browser->live);
 	}
 	if (is_due || has_changed)

@@ -1,8 +1,8 @@
 /*
- * The terminal browser: a stack of pages, of which the top one is shown. Pages draw the explorer's views and
- * count nothing. With a live profile the views are made again at each refresh, and work from the background
- * comes in between keys; but neither happens while a question is open, so an action may hold on to them
- * across one.
+ * The terminal browser: a stack of pages, of which the top one is shown. Pages draw the view cache's views
+ * and count nothing. With a live profile the views are made again at each refresh, and work from the
+ * background comes in between keys; but neither happens while a question is open, so an action may hold on to
+ * them across one.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ struct advising {
 
 struct browser {
 	struct terminal terminal;
-	struct explorer *explorer;
+	struct view_cache *views;
 	struct live *live; /* NULL for a recording */
 	uint32_t event; /* the one that is shown; of a group, any */
 	VEC(struct page *) pages;
@@ -49,7 +49,7 @@ struct browser {
 /*
  * Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
  */
-MUST_USE struct error *browser_open(struct browser *browser, struct explorer *explorer, struct live *live,
+MUST_USE struct error *browser_open(struct browser *browser, struct view_cache *views, struct live *live,
 				    bool uses_colour);
 void browser_run(struct browser *browser);
 void browser_close(struct browser *browser);
@@ -58,7 +58,7 @@ void browser_close(struct browser *browser);
 void *browser_push(struct browser *browser, const struct page_kind *kind, size_t size);
 void browser_pop(struct browser *browser);
 
-/* The explorer's views have changed. */
+/* The view cache's views have changed. */
 void browser_outdate_pages(struct browser *browser);
 
 /* A message on the bottom line, until the next key. */

@@ -121,7 +121,7 @@ void page_search(struct page *page, int key)
 void page_switch_event(struct page *page, int key)
 {
 	struct browser *browser = page->browser;
-	const struct profile *profile = &browser->explorer->study->profile;
+	const struct profile *profile = &browser->views->study->profile;
 	size_t count = profile->event_count, event = browser->event;
 
 	do
@@ -191,7 +191,7 @@ void page_save(struct page *page, const char *name)
 		page->kind->write_row(page, &pen, row);
 		end_line(&text);
 	}
-	if (browser_check(page->browser, write_file(path, &text, page->browser->explorer->study)))
+	if (browser_check(page->browser, write_file(path, &text, page->browser->views->study)))
 		browser_tell(page->browser, "Written to %s", path);
 	free(path);
 	buffer_deinit(&text);

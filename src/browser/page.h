@@ -25,7 +25,7 @@ struct page_kind {
 	/* The rest may be NULL. */
 	void (*write_heading)(struct page *page, struct pen *pen);
 	void (*draw)(struct page *page, struct area area); /* in place of page_draw_rows() */
-	void (*recount)(struct page *page); /* the explorer's views are gone, and must be asked for again */
+	void (*recount)(struct page *page); /* the view cache's views are gone, and must be asked for again */
 	void (*deinit)(struct page *page);
 };
 

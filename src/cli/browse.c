@@ -47,17 +47,18 @@ static void open_functions(struct browser *browser, const struct selection *sele
 	if (count)
 		browser->event = first->events.events[first->column]->index;
 	for (size_t i = count; i--;)
-		listing_page_open_inlined(browser, (struct spot){ first[i].image, first[i].symbol, 0 },
+		listing_page_open_inlined(browser,
+					  (struct resolved_address){ first[i].image, first[i].symbol, 0 },
 					  first[i].only_inlined);
 }
 
-static struct error *show(struct session *session, struct explorer *explorer, struct live *live,
+static struct error *show(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request, const struct selection *selection)
 {
 	struct browser browser;
 
 	meter_stop(&session->meter);
-	struct error *error = browser_open(&browser, explorer, live, session->output.uses_colour);
+	struct error *error = browser_open(&browser, views, live, session->output.uses_colour);
 	if (error)
 		return error;
 	browser.event = first_sampled_event(&session->study.profile);
@@ -78,23 +79,23 @@ static struct error *show(struct session *session, struct explorer *explorer, st
 /*
  * Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
  */
-static struct error *prepare(struct explorer *explorer, const struct browse_request *request,
+static struct error *prepare(struct view_cache *views, const struct browse_request *request,
 			     struct selection *selection)
 {
 	const struct blocks *blocks;
 
-	study_warn_if_empty(explorer->study);
+	study_warn_if_empty(views->study);
 	if (request->type && request->function_count)
 		return error_usage("the browser shows a type's samples in all functions. Leave out the "
 				   "function, or use --stdio");
 	if (request->type)
-		return survey_require_type(&explorer->survey, request->type);
+		return background_require_type(&views->background, request->type);
 	if (request->shows_blocks)
-		return explorer_blocks(explorer, &blocks);
+		return view_cache_blocks(views, &blocks);
 	if (request->function_count || request->opens_hottest)
-		return selection_make(selection, explorer_lister(explorer), request->functions,
+		return selection_make(selection, view_cache_lister(views), request->functions,
 				      request->function_count, 0);
-	explorer_report(explorer);
+	view_cache_report(views);
 	return NULL;
 }
 
@@ -104,23 +105,23 @@ struct error *browse(struct session *session, const struct browse_request *reque
 	const struct listing_options listing = { .counts_branch_ends = true };
 	const struct report_options report = { 0 };
 	struct selection selection = { 0 };
-	struct explorer explorer;
+	struct view_cache views;
 	struct error *error = terminal_check();
 
 	if (error)
 		return error;
-	if (!(error = explorer_init(&explorer, &session->study, request->report ? request->report : &report,
-				    request->listing ? request->listing : &listing)) &&
-	    !(error = study_count(&session->study, explorer.counting)) &&
-	    !(error = prepare(&explorer, request, &selection)))
-		error = show(session, &explorer, NULL, request, &selection);
+	if (!(error = view_cache_init(&views, &session->study, request->report ? request->report : &report,
+				      request->listing ? request->listing : &listing)) &&
+	    !(error = study_count(&session->study, views.counting)) &&
+	    !(error = prepare(&views, request, &selection)))
+		error = show(session, &views, NULL, request, &selection);
 	vec_deinit(&selection.functions);
-	explorer_deinit(&explorer);
+	view_cache_deinit(&views);
 	return error;
 }
 
-struct error *browse_live(struct session *session, struct explorer *explorer, struct live *live,
+struct error *browse_live(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request)
 {
-	return show(session, explorer, live, request, &(struct selection){ 0 });
+	return show(session, views, live, request, &(struct selection){ 0 });
 }

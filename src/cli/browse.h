@@ -4,7 +4,7 @@
 #include "cli/session.h"
 #include "view/report/plan.h"
 
-struct explorer;
+struct view_cache;
 struct listing_options;
 struct listing_style;
 struct live;
@@ -33,8 +33,8 @@ bool browse_is_possible(void);
 MUST_USE struct error *browse(struct session *session, const struct browse_request *request);
 
 /*
- * The same for a live profile, from its list of functions on. The explorer was made with the request's
+ * The same for a live profile, from its list of functions on. The view cache was made with the request's
  * options.
  */
-MUST_USE struct error *browse_live(struct session *session, struct explorer *explorer, struct live *live,
+MUST_USE struct error *browse_live(struct session *session, struct view_cache *views, struct live *live,
 				   const struct browse_request *request);

@@ -6,40 +6,41 @@
 
 #include "code/store.h"
 
-struct site {
-	struct place place;
-	struct spot spot;
+struct code_location {
+	struct code_address ip;
+	struct resolved_address resolved;
 	struct source_location line; /* the innermost */
 	const struct frame *inlined; /* set in the members of `frames` but the last */
 
 	/*
-	 * The place as a call chain shows it: a site for each inlined frame, innermost first, and last the
-	 * function itself. Each has the line that is in that frame. Without DEBUG_FRAMES it is this site
-	 * alone.
+	 * The place as a call chain shows it: a location for each inlined frame, innermost first, and last
+	 * the function itself. Each has the line that is in that frame. Without DEBUG_FRAMES it is this
+	 * location alone.
 	 */
-	const struct site *frames;
+	const struct code_location *frames;
 	uint32_t frame_count;
 };
 
-struct sites {
-	struct table table; /* of struct site */
+struct code_locations {
+	struct table table; /* of struct code_location */
 	struct arena arena;
 };
 
-void sites_init(struct sites *sites);
-void sites_deinit(struct sites *sites);
+void locations_init(struct code_locations *locations);
+void locations_deinit(struct code_locations *locations);
 
 /* Returns its index in the table. */
-static inline uint32_t sites_add(struct sites *sites, struct place place)
+static inline uint32_t locations_add(struct code_locations *locations, struct code_address ip)
 {
-	return table_number(&sites->table, &place);
+	return table_number(&locations->table, &ip);
 }
 
 /* `needs` is a set of enum debug_need. No place may be added afterwards. */
-void sites_resolve(struct sites *sites, struct program *program, unsigned needs);
+void locations_resolve(struct code_locations *locations, struct code_store *code, unsigned needs);
 
 /* Of a place that was added. */
-static inline const struct site *sites_find(const struct sites *sites, struct place place)
+static inline const struct code_location *locations_find(const struct code_locations *locations,
+							 struct code_address ip)
 {
-	return table_find(&sites->table, &place);
+	return table_find(&locations->table, &ip);
 }

@@ -22,16 +22,16 @@ struct known_binary {
 };
 
 struct preparation {
-	struct program *program;
+	struct code_store *code;
 	VEC(uint32_t) modules;
 	struct debuginfo **debuginfos; /* NULL if none is needed */
 };
 
-void program_init(struct program *program, struct machine *machine, struct binary_finder *finder,
-		  struct binary_search *search, unsigned threads, struct warnings *warnings,
-		  struct progress *progress)
+void code_store_init(struct code_store *code, struct machine *machine, struct binary_finder *finder,
+		     struct binary_search *search, unsigned threads, struct warnings *warnings,
+		     struct progress *progress)
 {
-	*program = (struct program){
+	*code = (struct code_store){
 		.machine = machine,
 		.warnings = warnings,
 		.progress = progress,
@@ -40,13 +40,13 @@ void program_init(struct program *program, struct machine *machine, struct binar
 		.search = search,
 		.by_build_id = TABLE_OF(struct known_binary, key),
 	};
-	program_follow(program);
+	code_store_follow(code);
 }
 
-void program_deinit(struct program *program)
+void code_store_deinit(struct code_store *code)
 {
-	for (size_t module = program->slots.count; module--;) {
-		struct image_slot *slot = program->slots.items[module];
+	for (size_t module = code->slots.count; module--;) {
+		struct image_slot *slot = code->slots.items[module];
 
 		if (slot->module != module)
 			continue;
@@ -55,8 +55,8 @@ void program_deinit(struct program *program)
 		pthread_mutex_destroy(&slot->lock);
 		free(slot);
 	}
-	vec_deinit(&program->slots);
-	table_deinit(&program->by_build_id);
+	vec_deinit(&code->slots);
+	table_deinit(&code->by_build_id);
 }
 
 static struct image_slot *new_slot(uint32_t module, const char *path)
@@ -69,26 +69,26 @@ static struct image_slot *new_slot(uint32_t module, const char *path)
 	return slot;
 }
 
-static struct image_slot **known_slot(struct program *program, const char *path, struct build_id id)
+static struct image_slot **known_slot(struct code_store *code, const char *path, struct build_id id)
 {
 	struct known_key key = { path, id };
 
-	return &((struct known_binary *)table_insert(&program->by_build_id, &key, NULL))->slot;
+	return &((struct known_binary *)table_insert(&code->by_build_id, &key, NULL))->slot;
 }
 
 /*
  * Within a recording, copies under two paths are two binaries, as in perf. Across recordings the id decides.
  */
-static struct image_slot *slot_for(struct program *program, uint32_t module)
+static struct image_slot *slot_for(struct code_store *code, uint32_t module)
 {
-	const struct binary_request *request = &program_module(program, module)->request;
+	const struct binary_request *request = &code_module(code, module)->request;
 
 	if (!request->build_id.size || request->is_presumed_copy)
 		return new_slot(module, request->path);
-	struct image_slot *first = *known_slot(program, NULL, request->build_id);
+	struct image_slot *first = *known_slot(code, NULL, request->build_id);
 	struct image_slot **same =
-		known_slot(program, request->anchor ? request->anchor : request->path, request->build_id);
-	if (!*same && first && first->module < program->machine->modules.first_of_recording &&
+		known_slot(code, request->anchor ? request->anchor : request->path, request->build_id);
+	if (!*same && first && first->module < code->machine->modules.first_of_recording &&
 	    request->kind == BINARY_FILE) {
 		*same = first;
 		if (access(first->path, F_OK))
@@ -96,38 +96,38 @@ static struct image_slot *slot_for(struct program *program, uint32_t module)
 	}
 	struct image_slot *slot = *same = *same ? *same : new_slot(module, request->path);
 	if (!first)
-		*known_slot(program, NULL, request->build_id) = slot;
+		*known_slot(code, NULL, request->build_id) = slot;
 	return slot;
 }
 
-void program_follow(struct program *program)
+void code_store_follow(struct code_store *code)
 {
-	struct modules *modules = &program->machine->modules;
+	struct modules *modules = &code->machine->modules;
 
-	if (program->slots.count == modules->list.count)
+	if (code->slots.count == modules->list.count)
 		return;
-	listed_ids_apply(modules, program->machine->header);
-	for (uint32_t module = program->slots.count; module < modules->list.count; module++) {
-		vec_push(&program->slots, slot_for(program, module));
-		if (modules->list.items[module].request.kind == BINARY_KERNEL && !program->search->kernel) {
-			program->kernel = modules->list.items[module].request;
-			program->search->kernel = &program->kernel;
+	listed_ids_apply(modules, code->machine->header);
+	for (uint32_t module = code->slots.count; module < modules->list.count; module++) {
+		vec_push(&code->slots, slot_for(code, module));
+		if (modules->list.items[module].request.kind == BINARY_KERNEL && !code->search->kernel) {
+			code->kernel = modules->list.items[module].request;
+			code->search->kernel = &code->kernel;
 		}
 	}
 }
 
-struct image *program_image(const struct program *program, uint32_t module)
+struct image *code_image(const struct code_store *code, uint32_t module)
 {
-	struct image_slot *slot = program->slots.items[module];
+	struct image_slot *slot = code->slots.items[module];
 
 	if (!slot->is_open) {
 		pthread_mutex_lock(&slot->lock);
 		if (!slot->is_open) {
-			struct module first = *program_module(program, slot->module);
+			struct module first = *code_module(code, slot->module);
 
 			first.request.path = slot->path;
-			image_init(&slot->image, program->finder, &first.request, program->search->machine,
-				   program->warnings);
+			image_init(&slot->image, code->finder, &first.request, code->search->machine,
+				   code->warnings);
 			slot->image.index = slot->module;
 			slot->image.name = first.name;
 			slot->is_open = true;
@@ -137,47 +137,47 @@ struct image *program_image(const struct program *program, uint32_t module)
 	return &slot->image;
 }
 
-struct image *program_opened_image(const struct program *program, uint32_t module)
+struct image *code_opened_image(const struct code_store *code, uint32_t module)
 {
-	struct image_slot *slot = program->slots.items[module];
+	struct image_slot *slot = code->slots.items[module];
 
 	return slot->is_open ? &slot->image : NULL;
 }
 
-struct spot program_resolve(const struct program *program, struct place place)
+struct resolved_address code_resolve(const struct code_store *code, struct code_address ip)
 {
-	struct image *image = program_image(program, place.module);
+	struct image *image = code_image(code, ip.module);
 
 	/* One kernel lies at another address each time it is booted. */
-	if (image->index != place.module)
-		place.offset += image->request.anchor_address -
-				program_module(program, place.module)->request.anchor_address;
-	uint64_t address = binary_address(image->binary, place.offset) - place.is_return;
-	return (struct spot){ image, binary_symbol_at(image->binary, address), address };
+	if (image->index != ip.module)
+		ip.offset +=
+			image->request.anchor_address - code_module(code, ip.module)->request.anchor_address;
+	uint64_t address = binary_address(image->binary, ip.offset) - ip.is_return;
+	return (struct resolved_address){ image, binary_symbol_at(image->binary, address), address };
 }
 
-bool *program_module_set(const struct program *program)
+bool *code_module_set(const struct code_store *code)
 {
-	return xcalloc(program->slots.count, sizeof(bool));
+	return xcalloc(code->slots.count, sizeof(bool));
 }
 
 static void open_one(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct preparation *preparation = context;
-	struct image *image = program_image(preparation->program, preparation->modules.items[index]);
+	struct image *image = code_image(preparation->code, preparation->modules.items[index]);
 
 	if (preparation->debuginfos)
 		preparation->debuginfos[index] = image_debuginfo(image);
-	preparation->program->progress->done++;
+	preparation->code->progress->done++;
 }
 
-void program_prepare(struct program *program, const bool *wanted, unsigned needs)
+void code_prepare(struct code_store *code, const bool *wanted, unsigned needs)
 {
-	struct preparation preparation = { .program = program };
-	bool *is_listed = program_module_set(program);
+	struct preparation preparation = { .code = code };
+	bool *is_listed = code_module_set(code);
 
-	for (uint32_t module = 0; module < program->slots.count; module++) {
-		uint32_t first = program->slots.items[module]->module;
+	for (uint32_t module = 0; module < code->slots.count; module++) {
+		uint32_t first = code->slots.items[module]->module;
 
 		if (wanted[module] && !is_listed[first]) {
 			is_listed[first] = true;
@@ -187,11 +187,11 @@ void program_prepare(struct program *program, const bool *wanted, unsigned needs
 	size_t count = preparation.modules.count;
 	if (needs)
 		preparation.debuginfos = xcalloc(count, sizeof *preparation.debuginfos);
-	progress_begin(program->progress, "opening binaries", count);
-	parallel_for(program->threads, count, open_one, &preparation);
+	progress_begin(code->progress, "opening binaries", count);
+	parallel_for(code->threads, count, open_one, &preparation);
 	if (needs) {
-		progress_begin(program->progress, "reading debug data", 0);
-		debuginfo_prepare(preparation.debuginfos, count, needs, program->threads);
+		progress_begin(code->progress, "reading debug data", 0);
+		debuginfo_prepare(preparation.debuginfos, count, needs, code->threads);
 	}
 	free(preparation.debuginfos);
 	vec_deinit(&preparation.modules);

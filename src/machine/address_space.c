@@ -20,7 +20,7 @@ struct segment {
 
 /* One change to a space. */
 struct edit {
-	struct space *space;
+	struct address_space *space;
 	uint64_t stamp;
 	struct arena *arena;
 };
@@ -80,7 +80,7 @@ static void remove_segment(const struct edit *edit, struct segment *removed)
 }
 
 /* NULL if there is none at `stamp`. Otherwise narrows `hole` to what lies between it and the one before. */
-static struct segment *first_ending_after(const struct space *space, uint64_t address, uint64_t stamp,
+static struct segment *first_ending_after(const struct address_space *space, uint64_t address, uint64_t stamp,
 					  struct space_answer *hole)
 {
 	struct segment *first = NULL;
@@ -99,12 +99,13 @@ static struct segment *first_ending_after(const struct space *space, uint64_t ad
 	return first;
 }
 
-static struct segment *next_segment(const struct space *space, uint64_t address, uint64_t stamp)
+static struct segment *next_segment(const struct address_space *space, uint64_t address, uint64_t stamp)
 {
 	return first_ending_after(space, address, stamp, &(struct space_answer){ 0 });
 }
 
-void space_add(struct space *space, const struct mapping *mapping, uint64_t stamp, struct arena *arena)
+void space_add(struct address_space *space, const struct mapping *mapping, uint64_t stamp,
+	       struct arena *arena)
 {
 	struct range added = mapping->addresses;
 	struct edit edit = { space, MAX(stamp, space->latest), arena };
@@ -129,7 +130,7 @@ static struct range overlap(struct range a, struct range b)
 	return (struct range){ MAX(a.start, b.start), MIN(a.end, b.end) };
 }
 
-struct space_answer space_find(const struct space *space, uint64_t address, uint64_t stamp)
+struct space_answer space_find(const struct address_space *space, uint64_t address, uint64_t stamp)
 {
 	const struct range all = { 0, UINT64_MAX };
 	struct space_answer answer = { NULL, all, all };
@@ -150,7 +151,7 @@ struct space_answer space_find(const struct space *space, uint64_t address, uint
 	return answer;
 }
 
-static void copy_segment(struct space *copy, const struct segment *segment, uint64_t stamp,
+static void copy_segment(struct address_space *copy, const struct segment *segment, uint64_t stamp,
 			 struct arena *arena)
 {
 	struct mapping part = *segment->mapping;
@@ -161,10 +162,10 @@ static void copy_segment(struct space *copy, const struct segment *segment, uint
 }
 
 /* What `space` holds at `stamp`, as if it had always been so. */
-static struct space snapshot(const struct space *space, uint64_t stamp, struct arena *arena)
+static struct address_space snapshot(const struct address_space *space, uint64_t stamp, struct arena *arena)
 {
-	struct space copy =
-		space->parent ? snapshot(space->parent, space->forked_at, arena) : (struct space){ 0 };
+	struct address_space copy = space->parent ? snapshot(space->parent, space->forked_at, arena)
+						  : (struct address_space){ 0 };
 
 	for (const struct segment *segment = next_segment(space, 0, stamp); segment;
 	     segment = next_segment(space, segment->addresses.end, stamp))
@@ -172,13 +173,15 @@ static struct space snapshot(const struct space *space, uint64_t stamp, struct a
 	return copy;
 }
 
-struct space space_fork(const struct space *parent, uint64_t stamp, struct arena *arena)
+struct address_space space_fork(const struct address_space *parent, uint64_t stamp, struct arena *arena)
 {
 	if (!space_has_own_mappings(parent))
 		return *parent;
 	if (parent->ancestors == MOST_ANCESTORS)
 		return snapshot(parent, stamp, arena);
-	return (struct space){ .parent = parent, .forked_at = stamp, .ancestors = parent->ancestors + 1 };
+	return (struct address_space){ .parent = parent,
+				       .forked_at = stamp,
+				       .ancestors = parent->ancestors + 1 };
 }
 
 /* Adds to `segments`, a table of pointers, those that `link` led to after `horizon`. */
@@ -189,9 +192,10 @@ static void add_linked(struct table *segments, const struct history *link, uint6
 			table_insert(segments, &link->versions[i].value, NULL);
 }
 
-struct space space_copy_since(const struct space *space, uint64_t horizon, struct arena *arena)
+struct address_space space_copy_since(const struct address_space *space, uint64_t horizon,
+				      struct arena *arena)
 {
-	struct space copy = snapshot(space, horizon, arena);
+	struct address_space copy = snapshot(space, horizon, arena);
 	struct table segments = TABLE_OF_KEYS(void *);
 	VEC(struct ordered) later = { 0 };
 

@@ -14,9 +14,9 @@ struct mapping {
 	bool is_anonymous;
 };
 
-struct space {
+struct address_space {
 	/* Private. What is not mapped here is as it was in `parent` at `forked_at`. */
-	const struct space *parent;
+	const struct address_space *parent;
 	uint64_t forked_at;
 	uint32_t ancestors;
 	struct history root;
@@ -29,19 +29,21 @@ struct space_answer {
 	struct range addresses, stamps;
 };
 
-static inline bool space_has_own_mappings(const struct space *space)
+static inline bool space_has_own_mappings(const struct address_space *space)
 {
 	return space->root.count;
 }
 
 /* `mapping` is copied into `arena`. A `stamp` before that of the last mapping counts as that one. */
-void space_add(struct space *space, const struct mapping *mapping, uint64_t stamp, struct arena *arena);
+void space_add(struct address_space *space, const struct mapping *mapping, uint64_t stamp,
+	       struct arena *arena);
 
 /* `space` may be NULL. */
-struct space_answer space_find(const struct space *space, uint64_t address, uint64_t stamp);
+struct space_answer space_find(const struct address_space *space, uint64_t address, uint64_t stamp);
 
 /* A space that starts as `parent` is at `stamp`. The parent stays where it is, and may go on changing. */
-struct space space_fork(const struct space *parent, uint64_t stamp, struct arena *arena);
+struct address_space space_fork(const struct address_space *parent, uint64_t stamp, struct arena *arena);
 
 /* A space without a parent that gives the same answers as `space` from `horizon` on. */
-struct space space_copy_since(const struct space *space, uint64_t horizon, struct arena *arena);
+struct address_space space_copy_since(const struct address_space *space, uint64_t horizon,
+				      struct arena *arena);

@@ -67,7 +67,7 @@ static void forget_processes(struct machine *machine, uint64_t horizon)
 		if (copy)
 			copy->programs = copy_programs(&entry->programs, horizon, &arena);
 	}
-	struct space kernel = space_copy_since(&machine->kernel, horizon, &arena);
+	struct address_space kernel = space_copy_since(&machine->kernel, horizon, &arena);
 	machine_drop_mappings(machine);
 	machine->kernel = kernel;
 	machine->processes = processes;

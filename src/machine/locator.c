@@ -37,7 +37,8 @@ void locator_settle_waiter(const struct machine *machine, struct sample *sample,
 }
 
 /* Looks in one more space. What it finds takes the place of `answer`'s mapping. */
-static bool look_in(const struct space *space, uint64_t address, uint64_t stamp, struct space_answer *answer)
+static bool look_in(const struct address_space *space, uint64_t address, uint64_t stamp,
+		    struct space_answer *answer)
 {
 	struct space_answer found = space_find(space, address, stamp);
 
@@ -123,13 +124,13 @@ uint64_t locator_strip_signature(struct locator *locator, uint64_t address, enum
 	return address;
 }
 
-struct place locator_data(const struct locator *locator, uint64_t address)
+struct code_address locator_data(const struct locator *locator, uint64_t address)
 {
 	enum cpu_mode mode = MODE_UNKNOWN;
 	const struct mapping *mapping = find(locator, address, &mode).mapping;
 
 	if (!mapping)
-		return (struct place){ address, MODULE_UNKNOWN, mode, false };
-	return (struct place){ address - mapping->addresses.start + mapping->offset, mapping->module, mode,
-			       false };
+		return (struct code_address){ address, MODULE_UNKNOWN, mode, false };
+	return (struct code_address){ address - mapping->addresses.start + mapping->offset, mapping->module,
+				      mode, false };
 }

@@ -8,7 +8,7 @@
 #include "perfdata/records/sample.h"
 
 /* Where an address lies. It has no padding, so that it can be part of a table's key. */
-struct place {
+struct code_address {
 	uint64_t offset; /* as binary_address() wants it; the run-time address if the module is unknown */
 	uint32_t module;
 	uint16_t mode; /* enum cpu_mode */
@@ -69,9 +69,9 @@ static inline bool remembered_answers(const struct remembered *known, uint64_t a
 	return address - known->start < known->size && known->asked == mode;
 }
 
-static inline struct place remembered_place(const struct remembered *known, uint64_t address)
+static inline struct code_address remembered_address(const struct remembered *known, uint64_t address)
 {
-	return (struct place){ address + known->bias, known->module, known->mode, false };
+	return (struct code_address){ address + known->bias, known->module, known->mode, false };
 }
 
 /* What is known of the stretch around an address of code, good until the next question. */
@@ -88,9 +88,9 @@ static inline const struct remembered *locator_stretch(struct locator *locator, 
 /*
  * An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
  */
-static inline struct place locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
+static inline struct code_address locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
-	return remembered_place(locator_stretch(locator, address, mode), address);
+	return remembered_address(locator_stretch(locator, address, mode), address);
 }
 
 /*
@@ -100,4 +100,4 @@ static inline struct place locator_code(struct locator *locator, uint64_t addres
 uint64_t locator_strip_signature(struct locator *locator, uint64_t address, enum cpu_mode mode);
 
 /* An address of data, in any mapping. */
-struct place locator_data(const struct locator *locator, uint64_t address);
+struct code_address locator_data(const struct locator *locator, uint64_t address);

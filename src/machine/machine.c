@@ -68,7 +68,7 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 
 void machine_drop_mappings(struct machine *machine)
 {
-	machine->kernel = (struct space){ 0 };
+	machine->kernel = (struct address_space){ 0 };
 	table_deinit(&machine->processes);
 	arena_deinit(&machine->mapping_arena);
 }

@@ -9,8 +9,8 @@
 
 /* One program that a process ran, from a fork or an exec on. */
 struct process {
-	struct space mappings;
-	struct space jit_code; /* from a jitdump file; it lies inside anonymous mappings */
+	struct address_space mappings;
+	struct address_space jit_code; /* from a jitdump file; it lies inside anonymous mappings */
 	struct mapping program; /* the first of a file's code, which is that of the program itself */
 	uint64_t forked_at; /* 0 if that was before the recording */
 };
@@ -18,7 +18,7 @@ struct process {
 struct machine {
 	const struct header *header;
 	struct modules modules;
-	struct space kernel;
+	struct address_space kernel;
 	uint64_t latest; /* the stamp of the last record */
 	uint64_t change_count; /* of records */
 	uint32_t restarts; /* how many recordings came before this one */

@@ -43,14 +43,14 @@ static void move_parts(struct profile *profile, uint64_t sign)
 {
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct hit *hit = &profile->hits[i];
-		struct event_profile *event = &profile->events[hit->key.origin.event];
+		struct event_profile *event = &profile->events[hit->key.context.event];
 
 		tally_add(&event->total,
 			  (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
 		event->weight += sign * hit->weight;
 	}
 	for (size_t i = 0; i < profile->edge_count; i++)
-		profile->events[profile->edges[i].key.origin.event].branches +=
+		profile->events[profile->edges[i].key.context.event].branches +=
 			sign * profile->edges[i].count;
 }
 

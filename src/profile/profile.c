@@ -11,27 +11,26 @@ struct ranked_hit {
 static uint64_t rank_of_hit(const struct hit_key *key)
 {
 	enum { HASH_BITS = 48 };
-	uint64_t hash = hash_bytes(&key->origin, sizeof key->origin);
+	uint64_t hash = hash_bytes(&key->context, sizeof key->context);
 
 	if (key->data)
 		hash = hash_mix(hash, hash_bytes(key->data, sizeof *key->data));
 	if (key->stack)
 		hash = hash_mix(
 			hash, hash_bytes(key->stack->frames, key->stack->depth * sizeof *key->stack->frames));
-	return (uint64_t)(2 * key->origin.event + key->origin.is_exact) << HASH_BITS |
+	return (uint64_t)(2 * key->context.event + key->context.is_exact) << HASH_BITS |
 	       hash >> (64 - HASH_BITS);
 }
 
-void profile_order_within_places(struct profile *profile)
+void profile_order_within_addresses(struct profile *profile)
 {
 	struct hit *hits = profile->hits;
 	size_t count = profile->hit_count;
 	VEC(struct ranked_hit) ranked = { 0 };
 
 	for (size_t first = 0, end; first < count; first = end) {
-		for (end = first + 1; end < count &&
-				      hits[end].key.place.offset == hits[first].key.place.offset &&
-				      hits[end].key.place.module == hits[first].key.place.module;)
+		for (end = first + 1; end < count && hits[end].key.ip.offset == hits[first].key.ip.offset &&
+				      hits[end].key.ip.module == hits[first].key.ip.module;)
 			end++;
 		ranked.count = 0;
 		for (size_t i = first; end - first > 1 && i < end; i++)
@@ -43,16 +42,16 @@ void profile_order_within_places(struct profile *profile)
 	vec_deinit(&ranked);
 }
 
-static struct place place_at(const void *items, size_t index, size_t item_size)
+static struct code_address place_at(const void *items, size_t index, size_t item_size)
 {
-	struct place place;
+	struct code_address ip;
 
-	memcpy(&place, (const uint8_t *)items + index * item_size, sizeof place);
-	return place;
+	memcpy(&ip, (const uint8_t *)items + index * item_size, sizeof ip);
+	return ip;
 }
 
 /* Module by module, since offsets within one differ in few bits. */
-struct ordered *order_by_place(const void *items, size_t count, size_t item_size)
+struct ordered *order_by_address(const void *items, size_t count, size_t item_size)
 {
 	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
 
@@ -69,9 +68,9 @@ struct ordered *order_by_place(const void *items, size_t count, size_t item_size
 	return order;
 }
 
-void *sorted_by_place(void *items, size_t count, size_t item_size)
+void *sorted_by_address(void *items, size_t count, size_t item_size)
 {
-	struct ordered *order = order_by_place(items, count, item_size);
+	struct ordered *order = order_by_address(items, count, item_size);
 	void *sorted = items_in_order(items, item_size, order, count);
 
 	free(order);
@@ -81,11 +80,11 @@ void *sorted_by_place(void *items, size_t count, size_t item_size)
 
 void profile_sort(struct profile *profile)
 {
-	profile->hits = sorted_by_place(profile->hits, profile->hit_count, sizeof *profile->hits);
-	profile_order_within_places(profile);
-	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
-	profile->edges = sorted_by_place(profile->edges, profile->edge_count, sizeof *profile->edges);
-	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
+	profile->hits = sorted_by_address(profile->hits, profile->hit_count, sizeof *profile->hits);
+	profile_order_within_addresses(profile);
+	profile->calls = sorted_by_address(profile->calls, profile->call_count, sizeof *profile->calls);
+	profile->edges = sorted_by_address(profile->edges, profile->edge_count, sizeof *profile->edges);
+	profile->runs = sorted_by_address(profile->runs, profile->run_count, sizeof *profile->runs);
 }
 
 void profile_deinit(struct profile *profile)

@@ -25,11 +25,11 @@ enum keep {
 		1 << 10, /* the address, if it is near enough to the code to be one of its globals */
 	KEEP_WEIGHTS = 1 << 11, /* each distinct weight; their sum is always there */
 	KEEP_CALLS = 1 << 12,
-	KEEP_STRAYS = 1 << 13, /* with KEEP_STACKS */
+	KEEP_UNMAPPED_CALLERS = 1 << 13, /* with KEEP_STACKS */
 };
 
 /* Whose sample it was. */
-struct origin {
+struct sample_context {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
 	uint32_t comm; /* for machine_comm(); with COMM_UNNAMED, KEEP_COMM keeps the tid */
@@ -52,7 +52,7 @@ enum { DATA_ALIGNMENT = 16 };
 
 /* What a memory sample says of its access. */
 struct data_use {
-	struct place place; /* KEEP_DATA_ADDRESS */
+	struct code_address ip; /* KEEP_DATA_ADDRESS */
 	uint64_t address; /* KEEP_DATA_ADDRESS; at run time */
 	int32_t from_code; /* the address less the sample's, if it `is_near_code` */
 	uint16_t is_near_code; /* KEEP_DATA_GLOBALS or KEEP_DATA_ADDRESS */
@@ -82,14 +82,14 @@ static inline void history_sums_add(struct history_sums *to, const struct histor
 /* The first frame is the sample's own place, unless this is a history. Unmapped frames in a row are one. */
 struct stack {
 	uint32_t depth;
-	const struct place *frames;
+	const struct code_address *frames;
 	struct history_sums *history; /* KEEP_HISTORY: one for each frame */
 };
 
 struct hit {
 	struct hit_key {
-		struct place place;
-		struct origin origin;
+		struct code_address ip;
+		struct sample_context context;
 		const struct data_use *data; /* NULL unless something of it is kept and was recorded */
 		const struct stack *stack; /* NULL unless kept and recorded */
 	} key;
@@ -100,7 +100,7 @@ struct hit {
 /* The samples that had a call in their chain: its inclusive cost. */
 struct call_cost {
 	struct call_key {
-		struct place place;
+		struct code_address ip;
 		uint64_t event;
 	} key;
 	struct tally tally;
@@ -111,13 +111,13 @@ struct call_cost {
  * The samples that had an address in no mapping among their callers. Stacks do not keep such addresses: where
  * code has no frame pointers they are garbage, and would make nearly every stack distinct.
  */
-struct stray {
-	struct place place;
-	const struct origin *origin;
+struct unmapped_caller {
+	struct code_address ip;
+	const struct sample_context *context;
 	uint64_t period;
 };
 
-enum { MOST_STRAYS = 500000 };
+enum { MOST_UNMAPPED_CALLERS = 500000 };
 
 enum edge_flag {
 	EDGE_MISPREDICTED = 1 << 0,
@@ -129,8 +129,8 @@ enum edge_flag {
 /* A taken branch. */
 struct edge {
 	struct edge_key {
-		struct place from, to;
-		struct origin origin;
+		struct code_address from, to;
+		struct sample_context context;
 		uint32_t flags;
 		uint32_t cycles; /* KEEP_EDGE_CYCLES */
 	} key;
@@ -150,7 +150,7 @@ struct counter_sum {
  */
 struct run {
 	struct run_key {
-		struct place last; /* the branch */
+		struct code_address last; /* the branch */
 		uint64_t first; /* an offset in the same module, or RUN_START_UNKNOWN */
 		uint64_t event;
 	} key;
@@ -200,10 +200,10 @@ struct profile {
 	struct call_cost *calls;
 	struct edge *edges;
 	struct run *runs;
-	struct stray *strays; /* none if there are too many */
+	struct unmapped_caller *unmapped; /* none if there are too many */
 	struct hit *chain_starts; /* KEEP_CALLS without KEEP_STACKS, until the calls are repaired */
-	size_t hit_count, call_count, edge_count, run_count, stray_count, chain_start_count;
-	bool has_too_many_strays;
+	size_t hit_count, call_count, edge_count, run_count, unmapped_count, chain_start_count;
+	bool has_too_many_unmapped;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
 	uint64_t unreadable_samples;
@@ -212,12 +212,12 @@ struct profile {
 };
 
 /* The order of items that start with a place, by module and offset; to be freed. */
-struct ordered *order_by_place(const void *items, size_t count, size_t item_size);
+struct ordered *order_by_address(const void *items, size_t count, size_t item_size);
 
 /* Takes such items, and returns them in that order. */
-void *sorted_by_place(void *items, size_t count, size_t item_size);
+void *sorted_by_address(void *items, size_t count, size_t item_size);
 
 /* Puts the arrays in their order. The second is for hits that are sorted by place already. */
 void profile_sort(struct profile *profile);
-void profile_order_within_places(struct profile *profile);
+void profile_order_within_addresses(struct profile *profile);
 void profile_deinit(struct profile *profile);

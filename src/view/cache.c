@@ -9,173 +9,173 @@
 enum { LARGEST_TYPED_AT_ONCE = 16 << 10 };
 
 struct kept_listing {
-	struct subject_key key;
+	struct function_key key;
 	struct listing *listing;
 	bool has_types;
 };
 
-struct error *explorer_init(struct explorer *explorer, struct study *study,
-			    const struct report_options *report, const struct listing_options *listing)
+struct error *view_cache_init(struct view_cache *views, struct study *study,
+			      const struct report_options *report, const struct listing_options *listing)
 {
 	struct listing_options options = *listing;
 	struct error *error;
 
-	*explorer = (struct explorer){ .study = study,
-				       .options = *report,
-				       .listings = TABLE_OF(struct kept_listing, key) };
+	*views = (struct view_cache){ .study = study,
+				      .options = *report,
+				      .listings = TABLE_OF(struct kept_listing, key) };
 	options.without_source = false; /* the reader may ask for it at any moment */
 	if (options.groups == CHOICE_UNMADE)
 		options.groups = report->groups;
 	if (options.skid == SKID_MODE_AUTO)
 		options.skid = report->skid;
-	explorer->options.groups = options.groups;
-	survey_init(&explorer->survey, study, &options);
-	if ((error = lister_init(&explorer->lister, study, &options)) ||
-	    (error = report_plan_make(&explorer->plan, &explorer->options, study)))
+	views->options.groups = options.groups;
+	background_init(&views->background, study, &options);
+	if ((error = lister_init(&views->lister, study, &options)) ||
+	    (error = report_plan_make(&views->plan, &views->options, study)))
 		return error;
-	explorer->counting = explorer->plan.counting;
-	explorer->counting.keep |=
-		KEEP_COMM | lister_keep(&explorer->lister) | type_view_keep(study_header(study));
+	views->counting = views->plan.counting;
+	views->counting.keep |= KEEP_COMM | lister_keep(&views->lister) | type_view_keep(study_header(study));
 	return NULL;
 }
 
-static void forget_report(struct explorer *explorer)
+static void forget_report(struct view_cache *views)
 {
-	if (explorer->has_report)
-		report_deinit(&explorer->report);
-	explorer->has_report = false;
+	if (views->has_report)
+		report_deinit(&views->report);
+	views->has_report = false;
 }
 
-void explorer_forget(struct explorer *explorer)
+void view_cache_forget(struct view_cache *views)
 {
-	forget_report(explorer);
-	if (explorer->has_blocks)
-		blocks_deinit(&explorer->blocks);
-	explorer->has_blocks = explorer->lister_has_profile = false;
-	survey_outdate(&explorer->survey);
+	forget_report(views);
+	if (views->has_blocks)
+		blocks_deinit(&views->blocks);
+	views->has_blocks = views->lister_has_profile = false;
+	background_outdate(&views->background);
 }
 
-void explorer_deinit(struct explorer *explorer)
+void view_cache_deinit(struct view_cache *views)
 {
-	survey_deinit(&explorer->survey);
-	explorer_forget(explorer);
-	lister_deinit(&explorer->lister);
-	table_deinit(&explorer->listings);
-	arena_deinit(&explorer->arena);
+	background_deinit(&views->background);
+	view_cache_forget(views);
+	lister_deinit(&views->lister);
+	table_deinit(&views->listings);
+	arena_deinit(&views->arena);
 }
 
-struct error *explorer_sort(struct explorer *explorer, const char *keys)
+struct error *view_cache_sort(struct view_cache *views, const char *keys)
 {
-	struct report_options options = explorer->options;
+	struct report_options options = views->options;
 	struct report_plan plan;
 
 	options.sort = keys;
 	options.fields = NULL;
-	struct error *error = report_plan_make(&plan, &options, explorer->study);
+	struct error *error = report_plan_make(&plan, &options, views->study);
 	if (error)
 		return error;
-	if (plan.counting.keep & ~explorer->counting.keep)
+	if (plan.counting.keep & ~views->counting.keep)
 		return error_create("the samples were not counted by that. Start again with -s %s",
 				    keys ? keys : "and the keys");
-	forget_report(explorer);
-	explorer->plan = plan;
+	forget_report(views);
+	views->plan = plan;
 	return NULL;
 }
 
-struct report *explorer_report(struct explorer *explorer)
+struct report *view_cache_report(struct view_cache *views)
 {
-	if (!explorer->has_report) {
-		report_build(&explorer->report, explorer->study, &explorer->plan);
-		study_warn_of_missing(explorer->study, false);
+	if (!views->has_report) {
+		report_build(&views->report, views->study, &views->plan);
+		study_warn_of_missing(views->study, false);
 	}
-	explorer->has_report = true;
-	return &explorer->report;
+	views->has_report = true;
+	return &views->report;
 }
 
-struct error *explorer_blocks(struct explorer *explorer, const struct blocks **blocks)
+struct error *view_cache_blocks(struct view_cache *views, const struct blocks **blocks)
 {
-	struct error *error = study_require_branches(explorer->study, "a list of blocks");
+	struct error *error = study_require_branches(views->study, "a list of blocks");
 
-	if (!error && !explorer->has_blocks)
-		error = blocks_build(&explorer->blocks, explorer->study, explorer->options.percent_limit,
-				     explorer->options.full_paths);
-	explorer->has_blocks = !error;
-	*blocks = &explorer->blocks;
+	if (!error && !views->has_blocks)
+		error = blocks_build(&views->blocks, views->study, views->options.percent_limit,
+				     views->options.full_paths);
+	views->has_blocks = !error;
+	*blocks = &views->blocks;
 	return error;
 }
 
-struct lister *explorer_lister(struct explorer *explorer)
+struct lister *view_cache_lister(struct view_cache *views)
 {
-	if (!explorer->lister_has_profile)
-		lister_take_profile(&explorer->lister);
-	explorer->lister_has_profile = true;
-	return &explorer->lister;
+	if (!views->lister_has_profile)
+		lister_take_profile(&views->lister);
+	views->lister_has_profile = true;
+	return &views->lister;
 }
 
-static struct error *why_unlisted(struct spot spot)
+static struct error *why_unlisted(struct resolved_address resolved)
 {
-	const char *problem = binary_problem(spot.image->binary);
+	const char *problem = binary_problem(resolved.image->binary);
 
 	if (problem)
 		return error_create("%s", problem);
-	if (!spot.symbol)
-		return error_create("no function is known at %#" PRIx64 " in %s", spot.address,
-				    spot.image->name);
-	return error_create(spot.image->isa ? "%s has no code for this function"
-					    : "the architecture of %s is unknown",
-			    spot.image->name);
+	if (!resolved.symbol)
+		return error_create("no function is known at %#" PRIx64 " in %s", resolved.address,
+				    resolved.image->name);
+	return error_create(resolved.image->isa ? "%s has no code for this function"
+						: "the architecture of %s is unknown",
+			    resolved.image->name);
 }
 
-static void decode(struct explorer *explorer, struct kept_listing *kept, bool with_types)
+static void decode(struct view_cache *views, struct kept_listing *kept, bool with_types)
 {
-	struct lister *lister = explorer_lister(explorer);
-	struct program *program = &explorer->study->program;
-	bool *modules = program_module_set(program);
+	struct lister *lister = view_cache_lister(views);
+	struct code_store *code = &views->study->code;
+	bool *modules = code_module_set(code);
 
 	lister->options.with_types = lister->options.explains = kept->has_types = with_types;
 	modules[kept->key.image->index] = true;
-	program_prepare(program, modules, lister_needs(lister));
+	code_prepare(code, modules, lister_needs(lister));
 	free(modules);
-	listing_decode(kept->listing, lister, kept->key.image, kept->key.symbol, 0, &explorer->arena);
-	listings_add_text(kept->listing, 1, 0, &explorer->arena);
+	listing_decode(kept->listing, lister, kept->key.image, kept->key.symbol, 0, &views->arena);
+	listings_add_text(kept->listing, 1, 0, &views->arena);
 	lister_warn(lister);
 }
 
-struct error *explorer_listing(struct explorer *explorer, struct spot spot, const struct listing **listing)
+struct error *view_cache_listing(struct view_cache *views, struct resolved_address resolved,
+				 const struct listing **listing)
 {
-	struct subject_key key = subject_key_of(spot.image, spot.symbol);
+	struct function_key key = function_key_of(resolved.image, resolved.symbol);
 
 	if (!listing_is_possible(key.image, key.symbol))
-		return why_unlisted(spot);
-	struct kept_listing *kept = table_insert(&explorer->listings, &key, NULL);
+		return why_unlisted(resolved);
+	struct kept_listing *kept = table_insert(&views->listings, &key, NULL);
 	if (!kept->listing) {
-		kept->listing = arena_new(&explorer->arena, struct listing);
-		decode(explorer, kept, key.symbol->end - key.symbol->start <= LARGEST_TYPED_AT_ONCE);
+		kept->listing = arena_new(&views->arena, struct listing);
+		decode(views, kept, key.symbol->end - key.symbol->start <= LARGEST_TYPED_AT_ONCE);
 	}
 	*listing = kept->listing;
 	return NULL;
 }
 
-static struct kept_listing *entry_of(const struct explorer *explorer, const struct listing *listing)
+static struct kept_listing *entry_of(const struct view_cache *views, const struct listing *listing)
 {
-	struct subject_key key = { listing->function.image, listing->function.parts->symbol };
+	struct function_key key = { listing->function.image, listing->function.parts->symbol };
 
-	return table_find(&explorer->listings, &key);
+	return table_find(&views->listings, &key);
 }
 
-bool explorer_has_typed(const struct explorer *explorer, const struct listing *listing)
+bool view_cache_has_typed(const struct view_cache *views, const struct listing *listing)
 {
-	return entry_of(explorer, listing)->has_types;
+	return entry_of(views, listing)->has_types;
 }
 
-void explorer_type_listing(struct explorer *explorer, const struct listing *listing)
+void view_cache_type_listing(struct view_cache *views, const struct listing *listing)
 {
-	decode(explorer, entry_of(explorer, listing), true);
+	decode(views, entry_of(views, listing), true);
 }
 
-struct event_set explorer_events(struct explorer *explorer, uint32_t event)
+struct event_set view_cache_events(struct view_cache *views, uint32_t event)
 {
-	const struct lister *lister = explorer_lister(explorer);
+	const struct lister *lister = view_cache_lister(views);
 
 	for (size_t i = 0; i < lister->event_set_count; i++)
 		if (event_set_column(lister->event_sets[i], event) != NO_INDEX)
@@ -183,22 +183,22 @@ struct event_set explorer_events(struct explorer *explorer, uint32_t event)
 	return lister->event_sets[0];
 }
 
-struct spot explorer_imported(struct explorer *explorer, const char *name)
+struct resolved_address view_cache_imported(struct view_cache *views, const char *name)
 {
-	struct spot found = { 0 };
+	struct resolved_address found = { 0 };
 
 	if (!text_ends_with(name, "@plt") && !text_ends_with(name, "@got"))
 		return found;
 	char *bare = xstrndup(name, strlen(name) - strlen("@plt"));
 	size_t count = 0;
-	table_for_each (const struct subject, subject, &explorer_lister(explorer)->subjects.table) {
-		if (subject->key.symbol && symbol_is_called(subject->key.image, subject->key.symbol, bare)) {
-			found = (struct spot){ subject->key.image, subject->key.symbol,
-					       subject->key.symbol->start };
+	table_for_each (const struct sampled_function, sampled, &view_cache_lister(views)->functions.table) {
+		if (sampled->key.symbol && symbol_is_called(sampled->key.image, sampled->key.symbol, bare)) {
+			found = (struct resolved_address){ sampled->key.image, sampled->key.symbol,
+							   sampled->key.symbol->start };
 			count++;
 		}
 	}
 	free(bare);
 	/* Which of several the loader chose is not known. */
-	return count == 1 ? found : (struct spot){ 0 };
+	return count == 1 ? found : (struct resolved_address){ 0 };
 }

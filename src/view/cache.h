@@ -9,11 +9,11 @@
 #include "view/report/report.h"
 #include "view/types/background.h"
 
-struct explorer {
+struct view_cache {
 	struct study *study;
 	struct count_options counting; /* what the study has to be counted with */
 	struct lister lister;
-	struct survey survey; /* the types */
+	struct background_types background; /* the types */
 
 	/* Private. */
 	struct report_options options;
@@ -25,39 +25,39 @@ struct explorer {
 	struct arena arena;
 };
 
-/* Checks the options. Deinitialise the explorer whether or not this fails. */
-MUST_USE struct error *explorer_init(struct explorer *explorer, struct study *study,
-				     const struct report_options *report,
-				     const struct listing_options *listing);
-void explorer_deinit(struct explorer *explorer);
+/* Checks the options. Deinitialise the view cache whether or not this fails. */
+MUST_USE struct error *view_cache_init(struct view_cache *views, struct study *study,
+				       const struct report_options *report,
+				       const struct listing_options *listing);
+void view_cache_deinit(struct view_cache *views);
 
 /*
  * Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy.
  */
-void explorer_forget(struct explorer *explorer);
+void view_cache_forget(struct view_cache *views);
 
 /* Changes the report's keys, as far as what was counted allows; NULL for the usual ones. */
-MUST_USE struct error *explorer_sort(struct explorer *explorer, const char *keys);
+MUST_USE struct error *view_cache_sort(struct view_cache *views, const char *keys);
 
-struct report *explorer_report(struct explorer *explorer);
-MUST_USE struct error *explorer_blocks(struct explorer *explorer, const struct blocks **blocks);
+struct report *view_cache_report(struct view_cache *views);
+MUST_USE struct error *view_cache_blocks(struct view_cache *views, const struct blocks **blocks);
 
 /* With the current profile. */
-struct lister *explorer_lister(struct explorer *explorer);
+struct lister *view_cache_lister(struct view_cache *views);
 
-/* Of the function that `spot` is in, with its text and, unless it is very large, its types. */
-MUST_USE struct error *explorer_listing(struct explorer *explorer, struct spot spot,
-					const struct listing **listing);
+/* Of the function that `resolved` is in, with its text and, unless it is very large, its types. */
+MUST_USE struct error *view_cache_listing(struct view_cache *views, struct resolved_address resolved,
+					  const struct listing **listing);
 
-bool explorer_has_typed(const struct explorer *explorer, const struct listing *listing);
+bool view_cache_has_typed(const struct view_cache *views, const struct listing *listing);
 
 /* Makes a listing again, in place and with types. Its lines keep their numbers; count it anew. */
-void explorer_type_listing(struct explorer *explorer, const struct listing *listing);
+void view_cache_type_listing(struct view_cache *views, const struct listing *listing);
 
 /* The events that are shown side by side with this one. */
-struct event_set explorer_events(struct explorer *explorer, uint32_t event);
+struct event_set view_cache_events(struct view_cache *views, uint32_t event);
 
 /*
  * The sampled function that a PLT entry or GOT slot, "name@plt" or "name@got", stands for. No symbol if none.
  */
-struct spot explorer_imported(struct explorer *explorer, const char *name);
+struct resolved_address view_cache_imported(struct view_cache *views, const char *name);

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "base perfdata binary debuginfo isa profile record analysis view render cli".split()
+LAYERS = "base perfdata binary debuginfo isa record machine code samples profile analysis view render browser cli".split()
 
 # Lower layers that a layer must do without.
 NEVER_TOUCHES = {

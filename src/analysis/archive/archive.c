@@ -44,7 +44,7 @@ static void add_from_path(struct archive *archive, const char *folder, const cha
 	struct error *error = mapped_file_open(&file, path);
 
 	if (error) {
-		warnings_add(archive->lister.study->program.warnings, "%s; it is not in the archive",
+		warnings_add(archive->lister.study->code.warnings, "%s; it is not in the archive",
 			     error->message);
 		error_destroy(error);
 		return;
@@ -130,7 +130,7 @@ static void add_image(struct archive *archive, struct image *image)
 		add_from_path(archive, "", path_base(request->path), jit_file);
 	} else if (request->kind != BINARY_BPF && image->index != MODULE_UNKNOWN &&
 		   !binary_problem(image->binary)) {
-		warnings_add(archive->lister.study->program.warnings,
+		warnings_add(archive->lister.study->code.warnings,
 			     "%s was recorded without a build id, and is not in the archive. Record with "
 			     "--buildid-all.",
 			     image->name);
@@ -145,7 +145,7 @@ static void add_source(struct archive *archive, const struct listing *listing, s
 	const struct mapped_file *file = text ? source_text_file(text) : NULL;
 
 	if (file && text_starts_with(place.file->path, "../"))
-		warnings_add(archive->lister.study->program.warnings,
+		warnings_add(archive->lister.study->code.warnings,
 			     "%s: source files whose paths start with ../ are not in the archive. Build with "
 			     "absolute paths.",
 			     listing->function.image->name);
@@ -159,13 +159,13 @@ static void add_sources(struct archive *archive)
 	struct arena scratch = { 0 };
 	struct listing listing;
 
-	table_for_each (const struct subject, subject, &archive->lister.subjects.table) {
+	table_for_each (const struct sampled_function, sampled, &archive->lister.functions.table) {
 		const struct source_file *last = NULL;
 
-		if (!subject->key.symbol || !listing_is_possible(subject->key.image, subject->key.symbol))
+		if (!sampled->key.symbol || !listing_is_possible(sampled->key.image, sampled->key.symbol))
 			continue;
 		arena_reset(&scratch);
-		listing_decode(&listing, &archive->lister, subject->key.image, subject->key.symbol, 0,
+		listing_decode(&listing, &archive->lister, sampled->key.image, sampled->key.symbol, 0,
 			       &scratch);
 		add_source(archive, &listing, listing.declared);
 		for (uint32_t i = 0; i < listing.source_count; last = listing.sources[i++]->place.file)
@@ -190,13 +190,13 @@ struct error *archive_gather(struct archive *archive, struct study *study,
 	lister_take_profile(&archive->lister);
 
 	size_t module_count = study->machine.modules.list.count;
-	bool *is_needed = program_module_set(&study->program);
+	bool *is_needed = code_module_set(&study->code);
 	archive->dwarf_folders = arena_array(&archive->arena, const char *, module_count);
-	table_for_each (const struct subject, subject, &archive->lister.subjects.table)
-		is_needed[subject->key.image->index] = true;
+	table_for_each (const struct sampled_function, sampled, &archive->lister.functions.table)
+		is_needed[sampled->key.image->index] = true;
 	for (uint32_t module = 0; module < module_count; module++)
 		if (is_needed[module])
-			add_image(archive, program_image(&study->program, module));
+			add_image(archive, code_image(&study->code, module));
 	free(is_needed);
 	if (sources)
 		add_sources(archive);

@@ -4,22 +4,22 @@
 #include "base/threads/parallel.h"
 
 /* Neighbours share a unit's types, so one worker takes several. */
-enum { SUBJECTS_IN_A_JOB = 8 };
+enum { FUNCTIONS_IN_A_JOB = 8 };
 
-struct charge {
+struct attributed_hit {
 	struct hit hit;
-	struct touch touch;
+	struct hit_detail detail;
 };
 
 struct result {
-	VEC(struct charge) charges;
+	VEC(struct attributed_hit) parts;
 	enum precision precision;
 };
 
-struct charging {
+struct attribution_job {
 	struct study *study;
-	struct charge_options options;
-	struct subjects subjects;
+	struct attribution_options options;
+	struct sampled_functions functions;
 	struct result *results; /* one for each job */
 	struct arena scratch[MAX_THREADS];
 };
@@ -31,34 +31,34 @@ struct decoded {
 };
 
 struct cached {
-	struct subject_key key;
+	struct function_key key;
 	const struct decoded *decoded;
 };
 
 /* One function being worked on. */
 struct work {
-	struct charging *charging;
+	struct attribution_job *job;
 	struct result *result;
-	const struct subject *subject;
+	const struct sampled_function *sampled;
 	unsigned worker;
 	struct function function; /* with no instructions if there is no code to trust */
 	struct skid skid;
-	uint64_t spot_samples, spot_done; /* of the hits at the present address, of one event */
+	uint64_t insn_samples, insn_done; /* of the hits at the present address, of one event */
 	struct typing *typing;
 };
 
-void charge_cache_init(struct charge_cache *cache)
+void typing_cache_init(struct typing_cache *cache)
 {
-	*cache = (struct charge_cache){ .functions = TABLE_OF(struct cached, key) };
+	*cache = (struct typing_cache){ .functions = TABLE_OF(struct cached, key) };
 }
 
-void charge_cache_deinit(struct charge_cache *cache)
+void typing_cache_deinit(struct typing_cache *cache)
 {
 	table_deinit(&cache->functions);
 	arena_deinit(&cache->arena);
 }
 
-unsigned charges_keep(const struct header *header)
+unsigned attribution_keep(const struct header *header)
 {
 	return (header_sample_type(header) & SAMPLE_ADDR ? KEEP_DATA_GLOBALS : 0) |
 	       (header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0);
@@ -66,58 +66,60 @@ unsigned charges_keep(const struct header *header)
 
 enum precision hit_precision(const struct hit *hit, const struct header *header)
 {
-	enum precision usual = event_precision(header->events.items[hit->key.origin.event]);
+	enum precision usual = event_precision(header->events.items[hit->key.context.event]);
 
 	/* A merged recording may be of an architecture on which the event is less exact. */
-	return hit->key.origin.is_exact ? PRECISION_EXACT : MAX(usual, PRECISION_NEXT);
+	return hit->key.context.is_exact ? PRECISION_EXACT : MAX(usual, PRECISION_NEXT);
 }
 
-void charges_prepare_skid(struct skid *skid, const struct subject *subject, const struct function *function,
-			  const struct graph *graph, struct study *study, struct arena *arena)
+void attribution_prepare_skid(struct skid *skid, const struct sampled_function *sampled,
+			      const struct function *function, const struct graph *graph, struct study *study,
+			      struct arena *arena)
 {
 	uint64_t *samples = arena_array(arena, uint64_t, function->insn_count);
 	uint64_t event = UINT64_MAX;
 
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		uint32_t insn = function_insn_at(function, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		uint32_t insn = function_insn_at(function, counted->address);
 
 		if (insn != NO_INDEX)
-			samples[insn] += ((const struct hit *)evidence->item)->tally.samples;
+			samples[insn] += ((const struct hit *)counted->item)->tally.samples;
 	}
 	skid_init(skid, function, graph, samples, arena);
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_RUN])
-		event = MIN(event, ((const struct run *)evidence->item)->key.event);
+	vec_for_each (counted, &sampled->counted[COUNTED_RUN])
+		event = MIN(event, ((const struct run *)counted->item)->key.event);
 	if (event == UINT64_MAX)
 		return;
 	struct paths *paths = arena_new(arena, struct paths);
-	paths_build(paths, subject, function, NULL, event, study, arena);
+	paths_build(paths, sampled, function, NULL, event, study, arena);
 	skid->count_edge = paths_flow;
 	skid->context = paths;
 }
 
 /* A recorded address inside a global is a fact, and outranks whatever was inferred. */
-static void apply_data_address(struct work *work, const struct evidence *evidence, struct touch *touch)
+static void apply_data_address(struct work *work, const struct counted_item *counted,
+			       struct hit_detail *detail)
 {
-	const struct data_use *use = ((const struct hit *)evidence->item)->key.data;
-	struct image *image = work->subject->key.image;
+	const struct data_use *use = ((const struct hit *)counted->item)->key.data;
+	struct image *image = work->sampled->key.image;
 
 	if (!use || !use->is_near_code ||
-	    !binary_section_at(image->binary, evidence->address + use->from_code))
+	    !binary_section_at(image->binary, counted->address + use->from_code))
 		return;
 	const char *variable = NULL;
 	struct data_access global =
-		typer_global_at(work->charging->study->typer, image, work->worker,
-				evidence->address + use->from_code, touch->access.size, &variable);
+		typer_global_at(work->job->study->typer, image, work->worker,
+				counted->address + use->from_code, detail->access.size, &variable);
 	if (global.class != CLASS_TYPED)
 		return;
-	touch->variable = variable;
+	detail->variable = variable;
 	/* An address cannot tell the bit-fields of one byte, or the arms of a union, apart; the code can. */
-	if (touch->access.class == CLASS_TYPED && touch->access.type == global.type &&
-	    touch->access.offset == global.offset)
+	if (detail->access.class == CLASS_TYPED && detail->access.type == global.type &&
+	    detail->access.offset == global.offset)
 		return;
-	global.reads = touch->access.reads;
-	global.writes = touch->access.writes;
-	touch->access = global;
+	global.reads = detail->access.reads;
+	global.writes = detail->access.writes;
+	detail->access = global;
 }
 
 static void check_data_address(struct work *work, const struct hit *hit, uint32_t insn,
@@ -132,38 +134,38 @@ static void check_data_address(struct work *work, const struct hit *hit, uint32_
 }
 
 /* As a page fault's does where the code itself was not in memory. */
-static bool address_is_in_instruction(const struct work *work, const struct evidence *evidence, uint32_t insn)
+static bool address_is_in_instruction(const struct work *work, const struct counted_item *counted,
+				      uint32_t insn)
 {
-	const struct data_use *use = ((const struct hit *)evidence->item)->key.data;
+	const struct data_use *use = ((const struct hit *)counted->item)->key.data;
 	const struct insn *decoded = &work->function.insns[insn];
 
 	return use && use->is_near_code &&
 	       range_contains((struct range){ decoded->address, insn_end(decoded) },
-			      evidence->address + use->from_code);
+			      counted->address + use->from_code);
 }
 
 /* Adds all of a hit, charged to `insn`, which may be NO_INDEX. */
-static struct charge *add_charge(struct work *work, const struct evidence *evidence, uint32_t insn,
-				 struct data_access otherwise)
+static struct attributed_hit *add_part(struct work *work, const struct counted_item *counted, uint32_t insn,
+				       struct data_access otherwise)
 {
-	struct charge *charge = vec_add(&work->result->charges);
+	struct attributed_hit *part = vec_add(&work->result->parts);
 
-	charge->hit = *(const struct hit *)evidence->item;
-	charge->touch.access = otherwise;
-	charge->touch.sampled = charge->hit.key.place;
+	part->hit = *(const struct hit *)counted->item;
+	part->detail.access = otherwise;
+	part->detail.sampled = part->hit.key.ip;
 	if (insn != NO_INDEX)
-		charge->touch.mnemonic =
+		part->detail.mnemonic =
 			work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
-	if (!work->charging->options.finds_types)
-		return charge;
-	if (insn != NO_INDEX && address_is_in_instruction(work, evidence, insn))
-		charge->touch.access =
-			(struct data_access){ .class = CLASS_INSTRUCTION_FETCH, .reads = true };
+	if (!work->job->options.finds_types)
+		return part;
+	if (insn != NO_INDEX && address_is_in_instruction(work, counted, insn))
+		part->detail.access = (struct data_access){ .class = CLASS_INSTRUCTION_FETCH, .reads = true };
 	else if (insn != NO_INDEX && otherwise.class != CLASS_NO_ACCESS)
-		charge->touch.access = typing_access(work->typing, insn, 0);
-	check_data_address(work, &charge->hit, insn, &charge->touch.access);
-	apply_data_address(work, evidence, &charge->touch);
-	return charge;
+		part->detail.access = typing_access(work->typing, insn, 0);
+	check_data_address(work, &part->hit, insn, &part->detail.access);
+	apply_data_address(work, counted, &part->detail);
+	return part;
 }
 
 static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
@@ -173,29 +175,30 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 }
 
 /*
- * The samples of a spot are rounded together, so that keys that split them, such as stacks, change nothing.
+ * The samples of an instruction are rounded together, so that keys that split them, such as stacks, change
+ * nothing.
  */
-static void share_out(struct work *work, const struct evidence *evidence, const struct skid_share *shares,
+static void share_out(struct work *work, const struct counted_item *counted, const struct skid_share *shares,
 		      size_t count)
 {
-	const struct hit *hit = evidence->item;
+	const struct hit *hit = counted->item;
 	uint64_t all = hit->tally.samples, given = 0;
 	double share = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		share += shares[i].share;
-		uint64_t border = (uint64_t)(share * (double)work->spot_samples + 0.5);
-		uint64_t up_to = i + 1 < count ? MIN(all, border - MIN(border, work->spot_done)) : all;
+		uint64_t border = (uint64_t)(share * (double)work->insn_samples + 0.5);
+		uint64_t up_to = i + 1 < count ? MIN(all, border - MIN(border, work->insn_done)) : all;
 		if (up_to == given)
 			continue;
 		/* What ran before may be a call, a jump or a return in another function. */
 		bool is_here = shares[i].insn != NO_INDEX;
 		uint32_t insn =
-			is_here ? shares[i].insn : function_insn_at(&work->function, evidence->address);
+			is_here ? shares[i].insn : function_insn_at(&work->function, counted->address);
 		struct data_access access = { .class = is_here ? CLASS_UNKNOWN : CLASS_NO_ACCESS };
-		struct hit *part = &add_charge(work, evidence, insn, access)->hit;
+		struct hit *part = &add_part(work, counted, insn, access)->hit;
 		if (is_here)
-			part->key.place.offset += work->function.insns[insn].address - evidence->address;
+			part->key.ip.offset += work->function.insns[insn].address - counted->address;
 		part->tally.samples = up_to - given;
 		part->tally.period =
 			part_of(hit->tally.period, up_to, all) - part_of(hit->tally.period, given, all);
@@ -204,122 +207,121 @@ static void share_out(struct work *work, const struct evidence *evidence, const 
 	}
 }
 
-static void charge_hit(struct work *work, const struct evidence *evidence)
+static void attribute_hit(struct work *work, const struct counted_item *counted)
 {
-	enum precision precision = hit_precision(evidence->item, study_header(work->charging->study));
+	enum precision precision = hit_precision(counted->item, study_header(work->job->study));
 	uint32_t insn =
-		work->function.insn_count ? function_insn_at(&work->function, evidence->address) : NO_INDEX;
+		work->function.insn_count ? function_insn_at(&work->function, counted->address) : NO_INDEX;
 	struct data_access unknown = { .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_DEBUG_DATA };
 	struct skid_share shares[SKID_MAX_SHARES + 1];
 
-	if (insn == NO_INDEX || precision == PRECISION_EXACT || !work->charging->options.corrects_skid) {
-		add_charge(work, evidence, insn, unknown);
+	if (insn == NO_INDEX || precision == PRECISION_EXACT || !work->job->options.corrects_skid) {
+		add_part(work, counted, insn, unknown);
 		return;
 	}
 	work->result->precision = MAX(work->result->precision, precision);
 	size_t count = skid_shares(&work->skid, insn, shares);
 	shares[count] = (struct skid_share){ NO_INDEX, 0 }; /* the last takes what is left */
-	share_out(work, evidence, shares, count + 1);
+	share_out(work, counted, shares, count + 1);
 }
 
 /* NULL if there is no code. */
 static const struct decoded *decode(const struct work *work, struct arena *arena)
 {
-	struct subject_key key = work->subject->key;
+	struct function_key key = work->sampled->key;
 	struct decoded *decoded = arena_new(arena, struct decoded);
 
 	if (!key.symbol || !function_decode(&decoded->function, key.image, key.symbol, arena))
 		return NULL;
 	graph_build(&decoded->graph, &decoded->function, arena);
-	if (work->charging->options.finds_types)
-		decoded->typing = typer_analyse(work->charging->study->typer, &decoded->function,
-						&decoded->graph, work->worker, arena);
+	if (work->job->options.finds_types)
+		decoded->typing = typer_analyse(work->job->study->typer, &decoded->function, &decoded->graph,
+						work->worker, arena);
 	return decoded;
 }
 
-static const struct decoded *decode_once(const struct work *work, struct charge_cache *cache)
+static const struct decoded *decode_once(const struct work *work, struct typing_cache *cache)
 {
 	bool is_new;
-	struct cached *cached = table_insert(&cache->functions, &work->subject->key, &is_new);
+	struct cached *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
 
 	if (is_new)
 		cached->decoded = decode(work, &cache->arena);
 	return cached->decoded;
 }
 
-static uint64_t samples_of(const struct evidence *evidence)
+static uint64_t samples_of(const struct counted_item *counted)
 {
-	return ((const struct hit *)evidence->item)->tally.samples;
+	return ((const struct hit *)counted->item)->tally.samples;
 }
 
-static bool is_same_spot(const struct evidence *a, const struct evidence *b)
+static bool is_same_instruction(const struct counted_item *a, const struct counted_item *b)
 {
-	const struct origin *first = &((const struct hit *)a->item)->key.origin,
-			    *second = &((const struct hit *)b->item)->key.origin;
+	const struct sample_context *first = &((const struct hit *)a->item)->key.context,
+				    *second = &((const struct hit *)b->item)->key.context;
 
 	return a->address == b->address && first->event == second->event &&
 	       first->is_exact == second->is_exact;
 }
 
-static void charge_subject(struct work *work, struct arena *arena)
+static void attribute_function(struct work *work, struct arena *arena)
 {
-	const struct subject *subject = work->subject;
-	struct study *study = work->charging->study;
-	struct charge_cache *cache = work->charging->options.cache;
+	const struct sampled_function *sampled = work->sampled;
+	struct study *study = work->job->study;
+	struct typing_cache *cache = work->job->options.cache;
 	const struct decoded *decoded = cache ? decode_once(work, cache) : decode(work, arena);
 
-	if (decoded && !subject_warn_if_stale(subject, &decoded->function, study->program.warnings)) {
+	if (decoded && !sampled_function_warn_if_stale(sampled, &decoded->function, study->code.warnings)) {
 		work->function = decoded->function;
 		work->typing = decoded->typing;
-		if (work->charging->options.corrects_skid)
-			charges_prepare_skid(&work->skid, subject, &decoded->function, &decoded->graph, study,
-					     arena);
+		if (work->job->options.corrects_skid)
+			attribution_prepare_skid(&work->skid, sampled, &decoded->function, &decoded->graph,
+						 study, arena);
 	}
-	const struct evidence *hits = subject->evidence[EVIDENCE_HIT].items;
-	for (size_t first = 0, end, count = subject->evidence[EVIDENCE_HIT].count; first < count;
-	     first = end) {
-		work->spot_samples = work->spot_done = 0;
-		for (end = first; end < count && is_same_spot(&hits[first], &hits[end]); end++)
-			work->spot_samples += samples_of(&hits[end]);
-		for (size_t i = first; i < end; work->spot_done += samples_of(&hits[i++]))
-			charge_hit(work, &hits[i]);
+	const struct counted_item *hits = sampled->counted[COUNTED_HIT].items;
+	for (size_t first = 0, end, count = sampled->counted[COUNTED_HIT].count; first < count; first = end) {
+		work->insn_samples = work->insn_done = 0;
+		for (end = first; end < count && is_same_instruction(&hits[first], &hits[end]); end++)
+			work->insn_samples += samples_of(&hits[end]);
+		for (size_t i = first; i < end; work->insn_done += samples_of(&hits[i++]))
+			attribute_hit(work, &hits[i]);
 	}
 }
 
-static void charge_some(void *context, size_t job, unsigned worker)
+static void attribute_some(void *context, size_t batch, unsigned worker)
 {
-	struct charging *charging = context;
-	const struct table *table = &charging->subjects.table;
+	struct attribution_job *job = context;
+	const struct table *table = &job->functions.table;
 
-	for (size_t i = job * SUBJECTS_IN_A_JOB; i < (job + 1) * SUBJECTS_IN_A_JOB && i < table->count; i++) {
-		struct work work = { charging, &charging->results[job], table_at(table, i), worker,
-				     .typing = NULL };
+	for (size_t i = batch * FUNCTIONS_IN_A_JOB; i < (batch + 1) * FUNCTIONS_IN_A_JOB && i < table->count;
+	     i++) {
+		struct work work = { job, &job->results[batch], table_at(table, i), worker, .typing = NULL };
 
-		if (work.subject->evidence[EVIDENCE_HIT].count)
-			charge_subject(&work, &charging->scratch[worker]);
-		arena_reset(&charging->scratch[worker]);
+		if (work.sampled->counted[COUNTED_HIT].count)
+			attribute_function(&work, &job->scratch[worker]);
+		arena_reset(&job->scratch[worker]);
 	}
-	charging->study->program.progress->done++;
+	job->study->code.progress->done++;
 }
 
 /* One warning, however many binaries lack it. */
-static void prepare_types(struct charging *charging)
+static void prepare_types(struct attribution_job *job)
 {
-	struct study *study = charging->study;
-	bool *modules = program_module_set(&study->program);
-	uint64_t *samples = xcalloc(study->program.slots.count, sizeof *samples), all = 0, untyped = 0;
+	struct study *study = job->study;
+	bool *modules = code_module_set(&study->code);
+	uint64_t *samples = xcalloc(study->code.slots.count, sizeof *samples), all = 0, untyped = 0;
 	uint32_t hottest = MODULE_UNKNOWN, others = 0;
 
-	table_for_each (const struct subject, subject, &charging->subjects.table) {
-		vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-			modules[subject->key.image->index] = true;
-			samples[subject->key.image->index] +=
-				((const struct hit *)evidence->item)->tally.samples;
+	table_for_each (const struct sampled_function, sampled, &job->functions.table) {
+		vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+			modules[sampled->key.image->index] = true;
+			samples[sampled->key.image->index] +=
+				((const struct hit *)counted->item)->tally.samples;
 		}
 	}
-	program_prepare(&study->program, modules, DEBUG_TYPES | DEBUG_OBJECTS);
-	for (uint32_t module = 0; module < study->program.slots.count; module++) {
-		struct image *image = modules[module] ? program_image(&study->program, module) : NULL;
+	code_prepare(&study->code, modules, DEBUG_TYPES | DEBUG_OBJECTS);
+	for (uint32_t module = 0; module < study->code.slots.count; module++) {
+		struct image *image = modules[module] ? code_image(&study->code, module) : NULL;
 
 		all += samples[module];
 		if (!image || !binary_path(image->binary) || image->request.kind == BINARY_VDSO ||
@@ -331,64 +333,65 @@ static void prepare_types(struct charging *charging)
 			hottest = module;
 	}
 	if (hottest != MODULE_UNKNOWN && percent_of((double)untyped, (double)all) >= UNTYPED_WORTH_WARNING)
-		warnings_add(study->program.warnings,
+		warnings_add(study->code.warnings,
 			     "%s%s no DWARF debug data, so %.2f%% of the samples can have no "
 			     "type. " DEBUG_DATA_REMEDY,
-			     program_module(&study->program, hottest)->request.path,
+			     code_module(&study->code, hottest)->request.path,
 			     others ? " and others have" : " has", percent_of((double)untyped, (double)all));
 	free(samples);
 	free(modules);
 }
 
-static void collect(struct charges *charges, struct charging *charging, size_t jobs)
+static void collect(struct attribution *attribution, struct attribution_job *job, size_t jobs)
 {
 	size_t count = 0;
 
-	for (size_t job = 0; job < jobs; job++)
-		count += charging->results[job].charges.count;
-	charges->profile.hits = arena_array(&charges->arena, struct hit, count);
-	charges->profile.hit_count = 0;
-	if (charging->options.finds_types)
-		charges->touches = arena_array(&charges->arena, struct touch, count);
-	for (struct result *result = charging->results; result < charging->results + jobs; result++) {
-		vec_for_each (charge, &result->charges) {
-			if (charges->touches)
-				charges->touches[charges->profile.hit_count] = charge->touch;
-			charges->profile.hits[charges->profile.hit_count++] = charge->hit;
+	for (size_t i = 0; i < jobs; i++)
+		count += job->results[i].parts.count;
+	attribution->profile.hits = arena_array(&attribution->arena, struct hit, count);
+	attribution->profile.hit_count = 0;
+	if (job->options.finds_types)
+		attribution->details = arena_array(&attribution->arena, struct hit_detail, count);
+	for (struct result *result = job->results; result < job->results + jobs; result++) {
+		vec_for_each (part, &result->parts) {
+			if (attribution->details)
+				attribution->details[attribution->profile.hit_count] = part->detail;
+			attribution->profile.hits[attribution->profile.hit_count++] = part->hit;
 		}
-		charges->precision = MAX(charges->precision, result->precision);
-		vec_deinit(&result->charges);
+		attribution->precision = MAX(attribution->precision, result->precision);
+		vec_deinit(&result->parts);
 	}
 }
 
-void charges_init(struct charges *charges, struct study *study, struct charge_options options)
+void attribution_init(struct attribution *attribution, struct study *study,
+		      struct attribution_options options)
 {
-	struct charging charging = { .study = study, .options = options };
+	struct attribution_job job = { .study = study, .options = options };
 
-	*charges = (struct charges){ .profile = study->profile };
+	*attribution = (struct attribution){ .profile = study->profile };
 	if (!options.corrects_skid && !options.finds_types)
 		return;
-	subjects_init(&charging.subjects, study, &study->profile);
+	sampled_functions_init(&job.functions, study, &study->profile);
 	if (options.finds_types && !(options.cache && options.cache->functions.count))
-		prepare_types(&charging);
+		prepare_types(&job);
 
-	size_t jobs = (charging.subjects.table.count + SUBJECTS_IN_A_JOB - 1) / SUBJECTS_IN_A_JOB;
-	charging.results = xcalloc(jobs, sizeof *charging.results);
-	progress_begin(study->program.progress, "analysing functions", jobs);
-	parallel_for(options.cache ? 1 : study->program.threads, jobs, charge_some, &charging);
-	collect(charges, &charging, jobs);
-	for (unsigned i = 0; i < study->program.threads; i++)
-		arena_deinit(&charging.scratch[i]);
-	free(charging.results);
-	subjects_deinit(&charging.subjects);
+	size_t jobs = (job.functions.table.count + FUNCTIONS_IN_A_JOB - 1) / FUNCTIONS_IN_A_JOB;
+	job.results = xcalloc(jobs, sizeof *job.results);
+	progress_begin(study->code.progress, "analysing functions", jobs);
+	parallel_for(options.cache ? 1 : study->code.threads, jobs, attribute_some, &job);
+	collect(attribution, &job, jobs);
+	for (unsigned i = 0; i < study->code.threads; i++)
+		arena_deinit(&job.scratch[i]);
+	free(job.results);
+	sampled_functions_deinit(&job.functions);
 }
 
-void charges_deinit(struct charges *charges)
+void attribution_deinit(struct attribution *attribution)
 {
-	arena_deinit(&charges->arena);
+	arena_deinit(&attribution->arena);
 }
 
-const char *charges_skid_note(const struct charges *charges)
+const char *attribution_skid_note(const struct attribution *attribution)
 {
 	static const char *const notes[] = {
 		[PRECISION_NEXT] = "samples are charged to the instruction that ran before the sampled one "
@@ -397,5 +400,5 @@ const char *charges_skid_note(const struct charges *charges)
 				    "for this event that is a rough guess",
 	};
 
-	return notes[charges->precision];
+	return notes[attribution->precision];
 }

@@ -20,50 +20,52 @@ enum skid_mode {
 	SKID_MODE_OFF,
 };
 
-/* What is known of a charge's instruction, where types were asked for. */
-struct touch {
+/* What is known of the instruction that a hit is attributed to, where types were asked for. */
+struct hit_detail {
 	struct data_access access;
-	struct place sampled; /* where the hit was before it was moved */
+	struct code_address sampled; /* where the hit was before it was moved */
 	const char *mnemonic; /* NULL if there is no code to decode */
 	const char *variable; /* the global that the sample's data address lies in, or NULL */
 };
 
-struct charges {
+struct attribution {
 	/* The profile's hits, moved and split. The rest of it is the study's. */
 	struct profile profile;
-	struct touch *touches; /* one for each hit; NULL unless types were asked for */
+	struct hit_detail *details; /* one for each hit; NULL unless types were asked for */
 	enum precision precision; /* the worst that was corrected for */
 	struct arena arena;
 };
 
 /* Functions stay decoded here for a profile that is charged again and again, always with the same options. */
-struct charge_cache {
+struct typing_cache {
 	struct table functions;
 	struct arena arena;
 };
 
-void charge_cache_init(struct charge_cache *cache);
-void charge_cache_deinit(struct charge_cache *cache);
+void typing_cache_init(struct typing_cache *cache);
+void typing_cache_deinit(struct typing_cache *cache);
 
-struct charge_options {
+struct attribution_options {
 	bool corrects_skid;
-	bool finds_types; /* count with charges_keep() for this */
-	struct charge_cache *cache; /* may be NULL; with one, a single thread does the work */
+	bool finds_types; /* count with attribution_keep() for this */
+	struct typing_cache *cache; /* may be NULL; with one, a single thread does the work */
 };
 
 /* What to count with, beside whatever else is wanted (enum keep). */
-unsigned charges_keep(const struct header *header);
+unsigned attribution_keep(const struct header *header);
 
 /* Leaves out what --dsos and --symbols do. With types, warns of sampled binaries that have no debug data. */
-void charges_init(struct charges *charges, struct study *study, struct charge_options options);
-void charges_deinit(struct charges *charges);
+void attribution_init(struct attribution *attribution, struct study *study,
+		      struct attribution_options options);
+void attribution_deinit(struct attribution *attribution);
 
 /* How a hit's address relates to the instruction that caused it. */
 enum precision hit_precision(const struct hit *hit, const struct header *header);
 
-/* Prepares `skid` from the samples of a subject, and from its branch records if there are any. */
-void charges_prepare_skid(struct skid *skid, const struct subject *subject, const struct function *function,
-			  const struct graph *graph, struct study *study, struct arena *arena);
+/* Prepares `skid` from the samples of a function, and from its branch records if there are any. */
+void attribution_prepare_skid(struct skid *skid, const struct sampled_function *sampled,
+			      const struct function *function, const struct graph *graph, struct study *study,
+			      struct arena *arena);
 
 /* Words for a heading, on what was done about skid; NULL if nothing was. */
-const char *charges_skid_note(const struct charges *charges);
+const char *attribution_skid_note(const struct attribution *attribution);

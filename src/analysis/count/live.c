@@ -23,13 +23,12 @@ static double now(void)
 
 static void start_interval(struct live *live)
 {
-	live->counting =
-		counting_create(&live->study->timeline, &live->options, live->study->program.warnings);
+	live->counting = counting_create(&live->study->batches, &live->options, live->study->code.warnings);
 }
 
 static void follow_modules(void *program)
 {
-	program_follow(program);
+	code_store_follow(program);
 }
 
 void live_init(struct live *live, struct study *study, struct count_options options, double delay)
@@ -38,11 +37,11 @@ void live_init(struct live *live, struct study *study, struct count_options opti
 	options.threads = 1;
 	options.filter = &study->filter;
 	options.hooks.follow_modules = follow_modules;
-	options.hooks.program = &study->program;
+	options.hooks.program = &study->code;
 	*live = (struct live){ .study = study, .options = options, .delay = delay };
-	live->unwinder = unwinder_for_count(&study->program, &live->options);
-	repairer_init(&live->repairer, &study->program);
-	study->timeline.batch_size = 0;
+	live->unwinder = unwinder_for_count(&study->code, &live->options);
+	repairer_init(&live->repairer, &study->code);
+	study->batches.batch_size = 0;
 	recording_go_live(&study->recording);
 	start_interval(live);
 	live_refresh(live);
@@ -59,7 +58,7 @@ struct error *live_finish(struct live *live)
 	repairer_deinit(&live->repairer);
 	unwinder_finish(live->unwinder, study->recording.name);
 	study_warn_of_faults(study);
-	return recording_finish(&study->recording, study->program.warnings);
+	return recording_finish(&study->recording, study->code.warnings);
 }
 
 bool live_read(struct live *live)
@@ -77,7 +76,7 @@ bool live_read(struct live *live)
 		live->has_ended = !recording_awaits_input(&study->recording);
 		break;
 	}
-	program_follow(&study->program);
+	code_store_follow(&study->code);
 	return live->has_ended ? !live->is_final : start >= live->due;
 }
 
@@ -92,8 +91,8 @@ static void forget_the_dead(struct live *live)
 		return;
 	live->changes_seen = machine->change_count;
 	for (size_t i = 0; i < profile->hit_count; i++) {
-		table_insert(&named, &profile->hits[i].key.origin.pid, NULL);
-		table_insert(&named, &profile->hits[i].key.origin.tid, NULL);
+		table_insert(&named, &profile->hits[i].key.context.pid, NULL);
+		table_insert(&named, &profile->hits[i].key.context.tid, NULL);
 	}
 	machine_forget(machine, machine->latest - MIN(machine->latest, LATEST_SAMPLE), &named);
 	table_deinit(&named);
@@ -115,6 +114,6 @@ void live_refresh(struct live *live)
 	live->due = 0;
 	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */
 	if (study->recording.counts.by_type[RECORD_SAMPLE] == live->samples_seen)
-		timeline_note_silence(&study->timeline);
+		batches_note_silence(&study->batches);
 	live->samples_seen = study->recording.counts.by_type[RECORD_SAMPLE];
 }

@@ -69,8 +69,8 @@ struct error *comparison_require_branches(const struct comparison *comparison, c
 	return error;
 }
 
-static void add_period(void *context, unsigned worker, const struct sample *sample, UNUSED struct place place,
-		       UNUSED struct locator *locator)
+static void add_period(void *context, unsigned worker, const struct sample *sample,
+		       UNUSED struct code_address ip, UNUSED struct locator *locator)
 {
 	struct side *side = context;
 	double period = (double)sample->period;
@@ -89,7 +89,7 @@ static double unevenness_of(const struct side *side, const struct event *event)
 	enum { STEPS = 1024 };
 	struct period_sums all = { 0 };
 
-	for (unsigned i = 0; i < side->study.program.threads; i++) {
+	for (unsigned i = 0; i < side->study.code.threads; i++) {
 		if (event->index >= side->periods[i].count)
 			continue;
 		all.count += side->periods[i].items[event->index].count;
@@ -138,17 +138,17 @@ static void admit_clones(struct study *study)
 	struct buffer stem = { 0 };
 
 	for (size_t i = 0; names->names.count && i < study->profile.hit_count; i++) {
-		struct spot spot = program_resolve(&study->program, study->profile.hits[i].key.place);
+		struct resolved_address resolved = code_resolve(&study->code, study->profile.hits[i].key.ip);
 
-		if (!spot.symbol || spot.symbol == last)
+		if (!resolved.symbol || resolved.symbol == last)
 			continue;
-		last = spot.symbol;
+		last = resolved.symbol;
 		const struct symbol *body;
-		binary_function_parts(spot.image->binary, spot.symbol, &body, 1);
+		binary_function_parts(resolved.image->binary, resolved.symbol, &body, 1);
 		stem.size = 0;
-		symbol_stem(&stem, spot.image, body);
+		symbol_stem(&stem, resolved.image, body);
 		if (name_list_has(names, buffer_string(&stem)))
-			name_list_add(names, spot.symbol->raw_name);
+			name_list_add(names, resolved.symbol->raw_name);
 	}
 	buffer_deinit(&stem);
 }
@@ -244,7 +244,7 @@ static struct error *check_side(const struct comparison *comparison, uint32_t in
 		if (side->is_matched[(*event)->index])
 			compared += samples_of(side, *event);
 		else if (samples_of(side, *event))
-			warnings_add(study->program.warnings,
+			warnings_add(study->code.warnings,
 				     "%s: its event %s is not in every recording, and is left out.",
 				     study->recording.name, (*event)->name);
 	}

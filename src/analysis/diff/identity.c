@@ -32,9 +32,9 @@ static struct image *first_image(const struct identity *identity, struct image *
 }
 
 /* Generated code is named after its process, which is another in each run. */
-void identity_add_binary(struct identity *identity, const struct site *site)
+void identity_add_binary(struct identity *identity, const struct code_location *location)
 {
-	const struct image *image = first_image(identity, site->spot.image);
+	const struct image *image = first_image(identity, location->resolved.image);
 	enum binary_kind kind = image->request.kind;
 
 	identity_add_text(identity, kind == BINARY_FILE				     ? image->request.path
@@ -50,11 +50,11 @@ static bool has_names(const struct image *image)
 	return count;
 }
 
-bool identity_is_lumped(const struct identity *identity, const struct site *site)
+bool identity_is_lumped(const struct identity *identity, const struct code_location *location)
 {
 	const struct comparison *comparison = identity->comparison;
-	const struct image *first = first_image(identity, site->spot.image);
-	bool is_named = site->spot.symbol && !site->spot.symbol->is_nameless;
+	const struct image *first = first_image(identity, location->resolved.image);
+	bool is_named = location->resolved.symbol && !location->resolved.symbol->is_nameless;
 
 	if (identity->keeps_parts)
 		return false;
@@ -64,23 +64,23 @@ bool identity_is_lumped(const struct identity *identity, const struct site *site
 		if (old.differs_in_names || (!is_named && old.was_rebuilt))
 			return true;
 	}
-	return !site->spot.symbol && !has_names(first);
+	return !location->resolved.symbol && !has_names(first);
 }
 
-void identity_add_function(struct identity *identity, const struct site *site)
+void identity_add_function(struct identity *identity, const struct code_location *location)
 {
-	struct image *image = site->spot.image;
-	const struct symbol *symbol = site->spot.symbol;
+	struct image *image = location->resolved.image;
+	const struct symbol *symbol = location->resolved.symbol;
 
-	identity_add_binary(identity, site);
-	if (identity_is_lumped(identity, site))
+	identity_add_binary(identity, location);
+	if (identity_is_lumped(identity, location))
 		return;
 	if (!symbol || symbol->is_nameless) {
-		identity_add_number(identity, symbol ? symbol->start : site->spot.address);
+		identity_add_number(identity, symbol ? symbol->start : location->resolved.address);
 		return;
 	}
 	if (!identity->keeps_parts)
-		symbol = subject_key_of(image, symbol).symbol;
+		symbol = function_key_of(image, symbol).symbol;
 	const struct symbol *old =
 		identity->side ? matching_symbol(matching_of(identity), image, symbol) : NULL;
 	if (old) {
@@ -95,32 +95,34 @@ void identity_add_function(struct identity *identity, const struct site *site)
 			  symbol_matcher_source_file(&identity->comparison->matcher, image, symbol));
 }
 
-void identity_add_address(struct identity *identity, const struct site *site)
+void identity_add_address(struct identity *identity, const struct code_location *location)
 {
-	struct spot old = identity->side ? matching_spot(matching_of(identity), site->spot) : site->spot;
+	struct resolved_address old = identity->side
+					      ? matching_address(matching_of(identity), location->resolved)
+					      : location->resolved;
 
-	identity_add_binary(identity, site);
-	if (identity_is_lumped(identity, site))
+	identity_add_binary(identity, location);
+	if (identity_is_lumped(identity, location))
 		return;
 	identity_add_number(identity, old.image ? 0 : identity->side);
-	identity_add_number(identity, old.image ? old.address : site->spot.address);
+	identity_add_number(identity, old.image ? old.address : location->resolved.address);
 }
 
-void identity_add_file(struct identity *identity, const struct site *site)
+void identity_add_file(struct identity *identity, const struct code_location *location)
 {
-	const char *path = site->line.file ? site->line.file->path : "";
+	const char *path = location->line.file ? location->line.file->path : "";
 
 	identity_add_text(identity,
 			  identity->side ? line_map_file(&matching_of(identity)->lines, path) : path);
 }
 
-void identity_add_line(struct identity *identity, const struct site *site)
+void identity_add_line(struct identity *identity, const struct code_location *location)
 {
-	if (!site->line.file) {
-		identity_add_address(identity, site);
+	if (!location->line.file) {
+		identity_add_address(identity, location);
 		return;
 	}
-	struct line line = { site->line.file->path, site->line.line };
+	struct line line = { location->line.file->path, location->line.line };
 	uint32_t side = identity->side;
 	struct line old = side ? line_map_line(&matching_of(identity)->lines, line) : (struct line){ 0 };
 	if (old.path) {

@@ -17,17 +17,18 @@ struct identity {
 
 void identity_add_text(struct identity *identity, const char *text);
 void identity_add_number(struct identity *identity, uint64_t number);
-void identity_add_binary(struct identity *identity, const struct site *site);
-void identity_add_function(struct identity *identity, const struct site *site);
-void identity_add_address(struct identity *identity, const struct site *site); /* MATCH_INSTRUCTIONS */
-void identity_add_file(struct identity *identity, const struct site *site); /* MATCH_LINES */
-void identity_add_line(struct identity *identity, const struct site *site); /* MATCH_LINES */
+void identity_add_binary(struct identity *identity, const struct code_location *location);
+void identity_add_function(struct identity *identity, const struct code_location *location);
+void identity_add_address(struct identity *identity,
+			  const struct code_location *location); /* MATCH_INSTRUCTIONS */
+void identity_add_file(struct identity *identity, const struct code_location *location); /* MATCH_LINES */
+void identity_add_line(struct identity *identity, const struct code_location *location); /* MATCH_LINES */
 
 /*
- * Whether all such code of the site's binary has one identity: it has no name and its address means nothing
- * in another build, or one side has no names to match with.
+ * Whether all such code of the location's binary has one identity: it has no name and its address means
+ * nothing in another build, or one side has no names to match with.
  */
-bool identity_is_lumped(const struct identity *identity, const struct site *site);
+bool identity_is_lumped(const struct identity *identity, const struct code_location *location);
 
 /* Empties `text`, and returns a number that is the same for the same text. */
 uint64_t identity_take(struct identity *identity, struct names *known);

@@ -80,15 +80,15 @@ static bool is_taken(const struct pairing *pairing, const struct image *old)
 	return pairing->pairs->of_old[old->index].pairs;
 }
 
-static struct image *own_image(const struct program *program, uint32_t module)
+static struct image *own_image(const struct code_store *code, uint32_t module)
 {
-	struct image *image = program_opened_image(program, module);
+	struct image *image = code_opened_image(code, module);
 
 	return image && image->index == module ? image : NULL;
 }
 
 /* One path may stand for several images, so only the later rounds are one to one. */
-static void index_old(struct pairing *pairing, const struct program *old, enum round round)
+static void index_old(struct pairing *pairing, const struct code_store *old, enum round round)
 {
 	uint64_t keys[MOST_KEYS];
 
@@ -189,7 +189,7 @@ static void pair_with(struct image_pairs *pairs, struct image_pair *pair, struct
 	paired->differs_in_names |= has_names(old) != has_names(pair->new);
 }
 
-void image_pairs_init(struct image_pairs *pairs, const struct program *old, const struct program *new,
+void image_pairs_init(struct image_pairs *pairs, const struct code_store *old, const struct code_store *new,
 		      struct symbol_matcher *matcher)
 {
 	struct pairing pairing = { pairs, matcher, TABLE_OF(struct keyed, key) };

@@ -25,7 +25,7 @@ struct image_pairs {
 };
 
 /* Pairs the binaries that the two programs have opened so far. */
-void image_pairs_init(struct image_pairs *pairs, const struct program *old, const struct program *new,
+void image_pairs_init(struct image_pairs *pairs, const struct code_store *old, const struct code_store *new,
 		      struct symbol_matcher *matcher);
 void image_pairs_deinit(struct image_pairs *pairs);
 

@@ -29,7 +29,7 @@ struct located_function {
 };
 
 struct job {
-	struct subject_key functions[SIDES]; /* either may have no symbol */
+	struct function_key functions[SIDES]; /* either may have no symbol */
 };
 
 struct job_result {
@@ -53,7 +53,7 @@ void matching_init(struct matching *matching, struct study *old, struct study *n
 		.old = old, .new = new, .matcher = matcher, .addresses = TABLE_OF(struct moved_insn, key)
 	};
 	line_map_init(&matching->lines);
-	image_pairs_init(&matching->images, &old->program, &new->program, matcher);
+	image_pairs_init(&matching->images, &old->code, &new->code, matcher);
 }
 
 void matching_deinit(struct matching *matching)
@@ -74,18 +74,19 @@ const struct symbol *matching_symbol(const struct matching *matching, struct ima
 }
 
 /* With names but no bytes, as from kallsyms, a function of the same size is taken to be the same. */
-static struct spot spot_without_code(const struct matching *matching, struct image *old, struct spot new)
+static struct resolved_address address_without_code(const struct matching *matching, struct image *old,
+						    struct resolved_address new)
 {
 	const struct symbol *symbol = new.symbol && !binary_bytes(new.image->binary, new.address).size
 					      ? matching_symbol(matching, new.image, new.symbol)
 					      : NULL;
 
 	if (!symbol || symbol->end - symbol->start != new.symbol->end - new.symbol->start)
-		return (struct spot){ 0 };
-	return (struct spot){ old, symbol, symbol->start + (new.address - new.symbol->start) };
+		return (struct resolved_address){ 0 };
+	return (struct resolved_address){ old, symbol, symbol->start + (new.address - new.symbol->start) };
 }
 
-struct spot matching_spot(const struct matching *matching, struct spot new)
+struct resolved_address matching_address(const struct matching *matching, struct resolved_address new)
 {
 	struct image_pair pair = image_pairs_of_new(&matching->images, new.image);
 	struct moved_key key = { (uintptr_t) new.image, new.address };
@@ -93,10 +94,10 @@ struct spot matching_spot(const struct matching *matching, struct spot new)
 	uint64_t address = moved ? moved->old_address : new.address;
 
 	if (!pair.old)
-		return (struct spot){ 0 };
+		return (struct resolved_address){ 0 };
 	if (!moved && !pair.is_same_build)
-		return spot_without_code(matching, pair.old, new);
-	return (struct spot){ pair.old, binary_symbol_at(pair.old->binary, address), address };
+		return address_without_code(matching, pair.old, new);
+	return (struct resolved_address){ pair.old, binary_symbol_at(pair.old->binary, address), address };
 }
 
 static void add_job(struct aligning *aligning, struct image_pair pair, int side, const struct symbol *symbol)
@@ -106,28 +107,28 @@ static void add_job(struct aligning *aligning, struct image_pair pair, int side,
 		symbol_matcher_find(aligning->matching->matcher, images[side], symbol, images[!side]);
 	struct job job = { 0 };
 
-	job.functions[side] = subject_key_of(images[side], symbol);
+	job.functions[side] = function_key_of(images[side], symbol);
 	if (other)
-		job.functions[!side] = subject_key_of(images[!side], other);
+		job.functions[!side] = function_key_of(images[!side], other);
 	table_insert(&aligning->jobs, &job, NULL);
 }
 
 static void add_jobs(struct aligning *aligning, struct study *study, int side)
 {
 	const struct image_pairs *pairs = &aligning->matching->images;
-	struct subjects subjects;
+	struct sampled_functions functions;
 
-	subjects_init(&subjects, study, &study->profile);
-	table_for_each (const struct subject, subject, &subjects.table) {
-		struct image_pair of_new = image_pairs_of_new(pairs, subject->key.image);
+	sampled_functions_init(&functions, study, &study->profile);
+	table_for_each (const struct sampled_function, sampled, &functions.table) {
+		struct image_pair of_new = image_pairs_of_new(pairs, sampled->key.image);
 		const struct image_pair *pair =
-			side == NEW ? &of_new : image_pairs_of_old(pairs, subject->key.image).pairs;
+			side == NEW ? &of_new : image_pairs_of_old(pairs, sampled->key.image).pairs;
 
-		for (; pair && subject->key.symbol; pair = side == OLD ? pair->next_of_old : NULL)
+		for (; pair && sampled->key.symbol; pair = side == OLD ? pair->next_of_old : NULL)
 			if (pair->old && !pair->is_same_build)
-				add_job(aligning, *pair, side, subject->key.symbol);
+				add_job(aligning, *pair, side, sampled->key.symbol);
 	}
-	subjects_deinit(&subjects);
+	sampled_functions_deinit(&functions);
 }
 
 static struct line line_of(struct source_location place)
@@ -174,7 +175,7 @@ static void align_one(void *context, size_t index, unsigned worker)
 	struct job_result *result = &aligning->results[index % JOBS_AHEAD];
 
 	for (int side = OLD; side < SIDES; side++) {
-		struct subject_key key = job->functions[side];
+		struct function_key key = job->functions[side];
 
 		if (!key.symbol ||
 		    !function_decode(&result->sides[side].function, key.image, key.symbol, &result->arena))
@@ -245,13 +246,13 @@ static bool gather_one(void *context, size_t index)
 		add_declaration(&aligning->declarations, declaration);
 	vec_deinit(&result->declarations);
 	arena_deinit(&result->arena);
-	matching->new->program.progress->done++;
+	matching->new->code.progress->done++;
 	return true;
 }
 
 void matching_align(struct matching *matching, bool with_lines)
 {
-	struct program *program = &matching->new->program;
+	struct code_store *code = &matching->new->code;
 	struct aligning aligning = {
 		.matching = matching,
 		.with_lines = with_lines,
@@ -261,8 +262,8 @@ void matching_align(struct matching *matching, bool with_lines)
 
 	add_jobs(&aligning, matching->new, NEW);
 	add_jobs(&aligning, matching->old, OLD);
-	progress_begin(program->progress, "aligning functions", aligning.jobs.count);
-	parallel_ordered(program->threads, aligning.jobs.count, JOBS_AHEAD, align_one, gather_one, &aligning);
+	progress_begin(code->progress, "aligning functions", aligning.jobs.count);
+	parallel_ordered(code->threads, aligning.jobs.count, JOBS_AHEAD, align_one, gather_one, &aligning);
 	table_for_each (const struct declaration, declaration, &aligning.declarations)
 		if (!declaration->is_ambiguous)
 			line_map_declare(&matching->lines, declaration->places[OLD],

@@ -35,4 +35,4 @@ const struct symbol *matching_symbol(const struct matching *matching, struct ima
 				     const struct symbol *symbol);
 
 /* Of the start of an instruction, after matching_align(). No image if the instruction is new. */
-struct spot matching_spot(const struct matching *matching, struct spot new);
+struct resolved_address matching_address(const struct matching *matching, struct resolved_address new);

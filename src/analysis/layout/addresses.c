@@ -100,7 +100,7 @@ static void add_recipe(struct finder_worker *worker, const struct skid *skid, ui
 	recipe->distance = (int64_t)(insn->address - key.address);
 }
 
-static void make_recipes(struct finder_worker *worker, struct spot spot, bool has_skid)
+static void make_recipes(struct finder_worker *worker, struct resolved_address resolved, bool has_skid)
 {
 	struct skid_share shares[SKID_MAX_SHARES];
 	struct function function;
@@ -108,7 +108,7 @@ static void make_recipes(struct finder_worker *worker, struct spot spot, bool ha
 	struct skid skid;
 
 	arena_reset(&worker->scratch);
-	if (!function_decode(&function, spot.image, spot.symbol, &worker->scratch))
+	if (!function_decode(&function, resolved.image, resolved.symbol, &worker->scratch))
 		return;
 	graph_build(&graph, &function, &worker->scratch);
 	skid_init(&skid, &function, &graph, NULL, &worker->scratch);
@@ -120,15 +120,16 @@ static void make_recipes(struct finder_worker *worker, struct spot spot, bool ha
 	}
 }
 
-static const struct recipe *recipe_for(struct finder_worker *worker, struct spot spot, bool has_skid)
+static const struct recipe *recipe_for(struct finder_worker *worker, struct resolved_address resolved,
+				       bool has_skid)
 {
-	struct recipe_key key = { spot.image, spot.symbol->start, has_skid };
+	struct recipe_key key = { resolved.image, resolved.symbol->start, has_skid };
 	bool is_new;
 
 	table_insert(&worker->functions, &key, &is_new);
 	if (is_new)
-		make_recipes(worker, spot, has_skid);
-	key.address = spot.address;
+		make_recipes(worker, resolved, has_skid);
+	key.address = resolved.address;
 	return table_find(&worker->recipes, &key);
 }
 
@@ -181,14 +182,14 @@ static uint8_t displacement_of(const struct memory_access *access)
 	return is_plain && (uint64_t)access->displacement <= UINT8_MAX ? access->displacement : 0;
 }
 
-static void observe(void *context, unsigned number, const struct sample *sample, struct place place,
+static void observe(void *context, unsigned number, const struct sample *sample, struct code_address ip,
 		    struct locator *locator)
 {
 	struct address_finder *finder = context;
 	struct finder_worker *worker = finder->workers[number];
-	struct spot spot = program_resolve(&finder->study->program, place);
+	struct resolved_address resolved = code_resolve(&finder->study->code, ip);
 	bool has_skid = !sample->is_exact;
-	const struct recipe *recipe = spot.symbol ? recipe_for(worker, spot, has_skid) : NULL;
+	const struct recipe *recipe = resolved.symbol ? recipe_for(worker, resolved, has_skid) : NULL;
 	uint64_t address = sample->address;
 
 	if (!address && !recipe)
@@ -200,13 +201,13 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 	worker->found.has_addresses |= sample->address != 0;
 	struct recipe unknown = { .access.size = 1 };
 	recipe = recipe ? recipe : &unknown;
-	place.offset += recipe->distance;
+	ip.offset += recipe->distance;
 	vec_push(&worker->found.list, (struct observation){
 					      .address = address,
 					      .time = sample->time,
 					      .period = sample->period,
 					      .from_code = (int64_t)(address - sample->ip - recipe->distance),
-					      .place = place,
+					      .ip = ip,
 					      .pid = address >> 63 ? 0 : sample->pid,
 					      .tid = sample->tid,
 					      .comm = locator->comm,
@@ -227,7 +228,7 @@ struct address_finder *address_finder_create(struct study *study)
 	struct address_finder *finder = xcalloc(1, sizeof *finder);
 
 	finder->study = study;
-	for (unsigned i = 0; i < study->program.threads; i++) {
+	for (unsigned i = 0; i < study->code.threads; i++) {
 		finder->workers[i] = xcalloc(1, sizeof *finder->workers[i]);
 		finder->workers[i]->recipes = TABLE_OF(struct recipe, key);
 		finder->workers[i]->functions = TABLE_OF_KEYS(struct recipe_key);
@@ -245,7 +246,7 @@ struct observations address_finder_finish(struct address_finder *finder)
 	struct observations all = { .has_addresses = header_sample_type(study_header(finder->study)) &
 						     (SAMPLE_REGS_USER | SAMPLE_REGS_INTR) };
 
-	for (unsigned i = 0; i < finder->study->program.threads; i++) {
+	for (unsigned i = 0; i < finder->study->code.threads; i++) {
 		struct finder_worker *worker = finder->workers[i];
 
 		vec_for_each (observation, &worker->found.list)

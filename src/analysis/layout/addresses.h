@@ -9,7 +9,7 @@
 struct observation {
 	uint64_t address, time, period;
 	int64_t from_code; /* the address less that of the instruction */
-	struct place place; /* of the instruction that made the access */
+	struct code_address ip; /* of the instruction that made the access */
 	uint32_t pid, tid, comm; /* the pid is 0 for the kernel's memory, which all processes share */
 	uint32_t cpu; /* NO_ID if it was not recorded */
 	uint32_t run; /* which of the merged recordings it is from */

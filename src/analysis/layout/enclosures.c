@@ -38,23 +38,24 @@ static void enclose_by_type(struct study *study, struct party *party, const stru
 }
 
 /* Without types, the function may still tell that its pointer is to a lock. */
-static void enclose_by_code(struct party *party, struct spot spot, unsigned displacement, bool is_global)
+static void enclose_by_code(struct party *party, struct resolved_address resolved, unsigned displacement,
+			    bool is_global)
 {
-	if (!party->lock.addresses.end && spot.symbol &&
+	if (!party->lock.addresses.end && resolved.symbol &&
 	    (party->access.class != CLASS_TYPED || !party->access.path) &&
-	    function_works_on_lock(binary_symbol_name(spot.image->binary, spot.symbol)))
+	    function_works_on_lock(binary_symbol_name(resolved.image->binary, resolved.symbol)))
 		party->lock.addresses =
 			(struct range){ party->address - displacement, party->address + party->size };
-	if (is_global && image_is_foreign(spot.image) && !party->foreign.addresses.end)
-		party->foreign = (struct enclosure){ { 0, UINT64_MAX }, spot.image->name };
+	if (is_global && image_is_foreign(resolved.image) && !party->foreign.addresses.end)
+		party->foreign = (struct enclosure){ { 0, UINT64_MAX }, resolved.image->name };
 }
 
-void enclosures_find(struct party *party, struct study *study, struct spot spot, unsigned displacement,
-		     bool is_global)
+void enclosures_find(struct party *party, struct study *study, struct resolved_address resolved,
+		     unsigned displacement, bool is_global)
 {
 	if (party->access.class == CLASS_TYPED)
-		enclose_by_type(study, party, spot.image);
-	enclose_by_code(party, spot, displacement, is_global);
+		enclose_by_type(study, party, resolved.image);
+	enclose_by_code(party, resolved, displacement, is_global);
 }
 
 /* The bytes of the struct that a party's access is in; none where an index hides its start. */
@@ -79,7 +80,7 @@ void enclosures_widen(struct shared_line *line, struct study *study)
 			if (!range_contains(object, party->address) || party->variable ||
 			    (own.class == CLASS_TYPED && own.type->size >= outer->access.type->size))
 				continue;
-			const struct image *image = program_resolve(&study->program, outer->place).image;
+			const struct image *image = code_resolve(&study->code, outer->ip).image;
 
 			party->access = typer_member_at(study->typer, image, outer->access.type,
 							party->address - object.start, party->size);

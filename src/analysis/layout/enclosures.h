@@ -4,11 +4,11 @@
 #include "analysis/layout/sharing.h"
 
 /*
- * Fills in a party's `lock` and `foreign`. `spot` is its instruction, which adds `displacement` to a pointer.
- * `is_global` says that the address lies in that instruction's binary.
+ * Fills in a party's `lock` and `foreign`. `resolved` is its instruction, which adds `displacement` to a
+ * pointer. `is_global` says that the address lies in that instruction's binary.
  */
-void enclosures_find(struct party *party, struct study *study, struct spot spot, unsigned displacement,
-		     bool is_global);
+void enclosures_find(struct party *party, struct study *study, struct resolved_address resolved,
+		     unsigned displacement, bool is_global);
 
 /*
  * Gives each party the largest struct that another one shows its address to lie in. A function that was

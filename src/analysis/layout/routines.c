@@ -8,8 +8,8 @@ enum { USUAL_PATH_RATIO = 32 };
 
 struct survey {
 	struct study *study;
-	const struct charges *charges;
-	struct subjects charged, sampled;
+	const struct attribution *attribution;
+	struct sampled_functions charged, sampled;
 	enum sample_meaning *meanings;
 	struct table *routines;
 	size_t first; /* of the routines that are yet to be read */
@@ -37,16 +37,17 @@ static uint32_t region_of(const struct graph *graph, uint32_t block)
 	return region_of_loop(graph->blocks[block].loop);
 }
 
-static void add_samples(const struct reading *reading, const struct subject *subject, uint64_t *samples)
+static void add_samples(const struct reading *reading, const struct sampled_function *sampled,
+			uint64_t *samples)
 {
-	if (!subject)
+	if (!sampled)
 		return;
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		uint32_t insn = function_insn_at(&reading->function, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		uint32_t insn = function_insn_at(&reading->function, counted->address);
 
 		if (insn != NO_INDEX)
 			samples[reading->graph.block_of[insn]] +=
-				((const struct hit *)evidence->item)->tally.samples;
+				((const struct hit *)counted->item)->tally.samples;
 	}
 }
 
@@ -73,8 +74,8 @@ static void mark_usual(struct reading *reading, uint32_t start, uint32_t *stack)
 }
 
 /* Skid moves samples out of a block that ran as well as into one, so both places count. */
-static void find_usual_blocks(struct reading *reading, const struct subject *charged,
-			      const struct subject *sampled)
+static void find_usual_blocks(struct reading *reading, const struct sampled_function *charged,
+			      const struct sampled_function *sampled)
 {
 	const struct graph *graph = &reading->graph;
 	uint64_t *samples = arena_array(reading->arena, uint64_t, graph->block_count);
@@ -160,7 +161,7 @@ static void add_call(struct reading *reading, const struct insn *insn, uint32_t 
 
 	if (!callee || callee->is_plt)
 		return;
-	struct routine_call added = { subject_key_of(image, callee), region };
+	struct routine_call added = { function_key_of(image, callee), region };
 	bool is_new;
 
 	table_insert(&reading->calls, &((struct range){ added.callee.symbol->start, region }), &is_new);
@@ -208,16 +209,16 @@ static void read_code(struct reading *reading, struct typing *typing)
 	table_deinit(&reading->calls);
 }
 
-static void read_samples(struct reading *reading, const struct subject *subject,
-			 const struct charges *charges)
+static void read_samples(struct reading *reading, const struct sampled_function *sampled,
+			 const struct attribution *attribution)
 {
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		const struct hit *hit = evidence->item;
-		uint32_t insn = function_insn_at(&reading->function, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		const struct hit *hit = counted->item;
+		uint32_t insn = function_insn_at(&reading->function, counted->address);
 
 		if (insn != NO_INDEX)
-			add_access(reading, insn, 0, charges->touches[hit - charges->profile.hits].access,
-				   hit);
+			add_access(reading, insn, 0,
+				   attribution->details[hit - attribution->profile.hits].access, hit);
 	}
 }
 
@@ -226,48 +227,49 @@ static void read_routine(void *context, size_t index, unsigned worker)
 	struct survey *survey = context;
 	struct reading reading = { table_at(survey->routines, survey->first + index),
 				   &survey->scratch[worker], .is_usual = NULL };
-	struct subject_key key = reading.routine->key;
-	const struct subject *charged = subjects_find(&survey->charged, key.image, key.symbol);
+	struct function_key key = reading.routine->key;
+	const struct sampled_function *charged =
+		sampled_functions_find(&survey->charged, key.image, key.symbol);
 	struct typer *typer = survey->study->typer;
 
 	arena_reset(reading.arena);
-	survey->study->program.progress->done++;
+	survey->study->code.progress->done++;
 	if (!typer_has_types(typer, key.image, worker) ||
 	    !function_decode(&reading.function, key.image, key.symbol, reading.arena) ||
 	    !reading.function.insn_count)
 		return;
 	graph_build(&reading.graph, &reading.function, reading.arena);
-	find_usual_blocks(&reading, charged, subjects_find(&survey->sampled, key.image, key.symbol));
+	find_usual_blocks(&reading, charged, sampled_functions_find(&survey->sampled, key.image, key.symbol));
 	find_stepped_registers(&reading);
 	add_regions(&reading);
-	stalls_init(&reading.stalls, &survey->charges->profile, survey->meanings, charged, &reading.function,
-		    &reading.graph, reading.arena);
+	stalls_init(&reading.stalls, &survey->attribution->profile, survey->meanings, charged,
+		    &reading.function, &reading.graph, reading.arena);
 	read_code(&reading, typer_analyse(typer, &reading.function, &reading.graph, worker, reading.arena));
 	if (charged)
-		read_samples(&reading, charged, survey->charges);
+		read_samples(&reading, charged, survey->attribution);
 }
 
 static void read_new_routines(struct survey *survey)
 {
-	struct program *program = &survey->study->program;
+	struct code_store *code = &survey->study->code;
 	size_t count = survey->routines->count - survey->first;
 
-	progress_begin(program->progress, "following loops", count);
-	parallel_for(program->threads, count, read_routine, survey);
+	progress_begin(code->progress, "following loops", count);
+	parallel_for(code->threads, count, read_routine, survey);
 	survey->first += count;
 }
 
-void routines_build(struct table *routines, struct study *study, const struct charges *charges)
+void routines_build(struct table *routines, struct study *study, const struct attribution *attribution)
 {
-	struct survey survey = { .study = study, .charges = charges, .routines = routines };
+	struct survey survey = { .study = study, .attribution = attribution, .routines = routines };
 
 	*routines = TABLE_OF(struct routine, key);
 	survey.meanings = stalls_event_meanings(study_header(study));
-	subjects_init(&survey.charged, study, &charges->profile);
-	subjects_init(&survey.sampled, study, &study->profile);
-	table_for_each (const struct subject, subject, &survey.charged.table)
-		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
-			table_insert(routines, &subject->key, NULL);
+	sampled_functions_init(&survey.charged, study, &attribution->profile);
+	sampled_functions_init(&survey.sampled, study, &study->profile);
+	table_for_each (const struct sampled_function, sampled, &survey.charged.table)
+		if (sampled->key.symbol && sampled->counted[COUNTED_HIT].count)
+			table_insert(routines, &sampled->key, NULL);
 	read_new_routines(&survey);
 	for (size_t i = 0; i < survey.first; i++) {
 		const struct routine caller = *(struct routine *)table_at(routines, i);
@@ -276,11 +278,11 @@ void routines_build(struct table *routines, struct study *study, const struct ch
 			((struct routine *)table_insert(routines, &call->callee, NULL))->callers++;
 	}
 	read_new_routines(&survey);
-	for (unsigned i = 0; i < study->program.threads; i++)
+	for (unsigned i = 0; i < study->code.threads; i++)
 		arena_deinit(&survey.scratch[i]);
 	free(survey.meanings);
-	subjects_deinit(&survey.sampled);
-	subjects_deinit(&survey.charged);
+	sampled_functions_deinit(&survey.sampled);
+	sampled_functions_deinit(&survey.charged);
 }
 
 void routines_deinit(struct table *routines)

@@ -19,12 +19,12 @@ struct routine_access {
 };
 
 struct routine_call {
-	struct subject_key callee;
+	struct function_key callee;
 	uint32_t region;
 };
 
 struct routine {
-	struct subject_key key;
+	struct function_key key;
 	VEC(struct routine_region) regions;
 	VEC(struct routine_access) accesses;
 	VEC(struct routine_call) calls; /* those that loops make on their usual paths, each once */
@@ -32,5 +32,5 @@ struct routine {
 };
 
 /* Fills a table of struct routine with the sampled functions, and those that their loops call. */
-void routines_build(struct table *routines, struct study *study, const struct charges *charges);
+void routines_build(struct table *routines, struct study *study, const struct attribution *attribution);
 void routines_deinit(struct table *routines);

@@ -17,7 +17,7 @@ enum { PARTY_RATIO = 50, KIND_RATIO = 10 };
 enum { MOST_PARTIES = 1024 };
 
 struct placed_access {
-	struct place place;
+	struct code_address ip;
 	const struct data_access *access;
 };
 
@@ -47,8 +47,8 @@ static int compare_uses(const void *left, const void *right)
 
 	RETURN_IF_UNEQUAL(a->address, b->address);
 	RETURN_IF_UNEQUAL(a->tid, b->tid);
-	RETURN_IF_UNEQUAL(a->place.module, b->place.module);
-	RETURN_IF_UNEQUAL(a->place.offset, b->place.offset);
+	RETURN_IF_UNEQUAL(a->ip.module, b->ip.module);
+	RETURN_IF_UNEQUAL(a->ip.offset, b->ip.offset);
 	RETURN_IF_UNEQUAL(a->time, b->time);
 	return COMPARE(a->event, b->event);
 }
@@ -116,22 +116,22 @@ static bool find_contended(struct finding *finding, struct observed line)
 
 static void name_party(const struct finding *finding, struct party *party, const struct observation *hottest)
 {
-	const struct placed_access *placed = table_find(&finding->accesses, &hottest->place);
-	struct spot spot = program_resolve(&finding->study->program, hottest->place);
-	uint64_t linked = spot.address + hottest->from_code;
+	const struct placed_access *placed = table_find(&finding->accesses, &hottest->ip);
+	struct resolved_address resolved = code_resolve(&finding->study->code, hottest->ip);
+	uint64_t linked = resolved.address + hottest->from_code;
 
-	party->place = hottest->place;
+	party->ip = hottest->ip;
 	party->size = hottest->size;
 	party->access =
 		placed ? *placed->access : (struct data_access){ CLASS_UNKNOWN, UNKNOWN_NO_TYPE, .size = 0 };
-	bool is_global = binary_section_at(spot.image->binary, linked);
+	bool is_global = binary_section_at(resolved.image->binary, linked);
 	if (is_global) {
-		struct data_access global = typer_global_at(finding->study->typer, spot.image, 0, linked,
+		struct data_access global = typer_global_at(finding->study->typer, resolved.image, 0, linked,
 							    party->size, &party->variable);
 
 		party->access = global.class == CLASS_TYPED ? global : party->access;
 	}
-	enclosures_find(party, finding->study, spot, hottest->displacement, is_global);
+	enclosures_find(party, finding->study, resolved, hottest->displacement, is_global);
 }
 
 /* Takes one party's samples from the start of `rest`. */
@@ -145,7 +145,7 @@ static struct party take_party(const struct finding *finding, struct observed *r
 	ptrdiff_t longest = 0;
 
 	for (; at < rest->end && at->address == party.address && at->tid == party.tid; at++) {
-		if (memcmp(&at->place, &run->place, sizeof at->place) != 0)
+		if (memcmp(&at->ip, &run->ip, sizeof at->ip) != 0)
 			run = at;
 		if (at - run >= longest) {
 			longest = at - run + 1;
@@ -354,7 +354,7 @@ static uint64_t likeness_of(const struct shared_line *line)
 	vec_for_each (party, &line->parties) {
 		uint64_t hash = party->access.class == CLASS_TYPED
 					? hash_mix(party->access.type->identity, party->access.offset)
-					: hash_bytes(&party->place, sizeof party->place);
+					: hash_bytes(&party->ip, sizeof party->ip);
 
 		hash = party->variable ? hash_mix(hash, hash_bytes(party->variable, strlen(party->variable)))
 				       : hash;
@@ -395,41 +395,41 @@ struct first_thread {
 	uint32_t pid, tid;
 };
 
-static void index_charges(struct finding *finding, const struct charges *charges)
+static void index_attribution(struct finding *finding, const struct attribution *attribution)
 {
 	struct table processes = TABLE_OF(struct first_thread, pid);
 
-	for (size_t i = 0; i < charges->profile.hit_count; i++) {
-		const struct hit_key *key = &charges->profile.hits[i].key;
-		const struct touch *touch = &charges->touches[i];
+	for (size_t i = 0; i < attribution->profile.hit_count; i++) {
+		const struct hit_key *key = &attribution->profile.hits[i].key;
+		const struct hit_detail *detail = &attribution->details[i];
 		bool is_new;
-		struct first_thread *first = table_insert(&processes, &key->origin.pid, &is_new);
+		struct first_thread *first = table_insert(&processes, &key->context.pid, &is_new);
 
-		first->tid = is_new ? key->origin.tid : first->tid;
-		finding->sharing->has_threads |= first->tid != key->origin.tid;
+		first->tid = is_new ? key->context.tid : first->tid;
+		finding->sharing->has_threads |= first->tid != key->context.tid;
 		/* What a recorded address showed holds for that address alone. */
-		if (!touch->variable && touch->access.class != CLASS_NO_ACCESS &&
-		    touch->access.class != CLASS_INSTRUCTION_FETCH)
-			((struct placed_access *)table_insert(&finding->accesses, &key->place, NULL))
-				->access = &touch->access;
+		if (!detail->variable && detail->access.class != CLASS_NO_ACCESS &&
+		    detail->access.class != CLASS_INSTRUCTION_FETCH)
+			((struct placed_access *)table_insert(&finding->accesses, &key->ip, NULL))->access =
+				&detail->access;
 	}
 	table_deinit(&processes);
 }
 
 void sharing_build(struct sharing *sharing, struct observations *observations, struct study *study,
-		   const struct charges *charges, unsigned cache_line)
+		   const struct attribution *attribution, unsigned cache_line)
 {
 	struct finding finding = { sharing,
 				   study,
-				   &charges->profile,
+				   &attribution->profile,
 				   cache_line,
-				   TABLE_OF(struct placed_access, place),
+				   TABLE_OF(struct placed_access, ip),
 				   .observations = observations };
 
 	*sharing = (struct sharing){ .known_samples = observations->list.count,
 				     .unknown_samples = observations->unknown_samples,
 				     .has_addresses = observations->has_addresses };
-	index_charges(&finding, charges);
+	index_attribution(&finding, attribution);
 	if (observations->list.count)
 		examine_all(&finding,
 			    (struct observed){ observations->list.items, vec_last(&observations->list) + 1 });

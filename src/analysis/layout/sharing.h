@@ -28,7 +28,7 @@ struct party {
 	bool writes, is_truly_shared;
 	uint64_t samples, hitm_samples;
 	double heat; /* as hit_heat() has it */
-	struct place place; /* its instruction with the most samples */
+	struct code_address ip; /* its instruction with the most samples */
 	struct data_access access;
 	const char *variable; /* NULL unless the address lies in a global */
 
@@ -63,7 +63,7 @@ struct sharing {
 	bool has_threads; /* some process has samples in more than one */
 };
 
-/* `charges` have types, and were counted with KEEP_THREAD. The observations are sorted. */
+/* `attribution` has types, and was counted with KEEP_THREAD. The observations are sorted. */
 void sharing_build(struct sharing *sharing, struct observations *observations, struct study *study,
-		   const struct charges *charges, unsigned cache_line);
+		   const struct attribution *attribution, unsigned cache_line);
 void sharing_deinit(struct sharing *sharing);

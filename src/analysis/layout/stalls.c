@@ -39,13 +39,13 @@ static enum sample_meaning meaning_of(const struct stalls *stalls, const struct 
 	enum choice has_missed = hit->key.data ? data_source_missed(hit->key.data->source) : CHOICE_UNMADE;
 
 	if (has_missed == CHOICE_UNMADE)
-		return stalls->meanings[hit->key.origin.event];
+		return stalls->meanings[hit->key.context.event];
 	return has_missed == CHOICE_YES ? MEANS_MISS : MEANS_HIT;
 }
 
 static double heat_of(const struct stalls *stalls, const struct hit *hit)
 {
-	return hit_heat(stalls->profile, hit->key.origin.event, hit->tally.period);
+	return hit_heat(stalls->profile, hit->key.context.event, hit->tally.period);
 }
 
 /* Branches are left out, since their samples go to the comparison before them. */
@@ -55,23 +55,23 @@ static bool is_plain(const struct insn *insn)
 }
 
 void stalls_init(struct stalls *stalls, const struct profile *profile, const enum sample_meaning *meanings,
-		 const struct subject *subject, const struct function *function, const struct graph *graph,
-		 struct arena *arena)
+		 const struct sampled_function *sampled, const struct function *function,
+		 const struct graph *graph, struct arena *arena)
 {
 	*stalls = (struct stalls){ profile, meanings,
 				   .own = arena_array(arena, struct plain_cost, graph->block_count),
 				   .before = arena_array(arena, struct plain_cost, graph->block_count) };
 	delays_init(&stalls->delays, function, graph, arena);
-	if (!subject)
+	if (!sampled)
 		return;
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		stalls->own[graph->block_of[i]].count += is_plain(&function->insns[i]);
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		uint32_t insn = function_insn_at(function, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		uint32_t insn = function_insn_at(function, counted->address);
 
 		if (insn != NO_INDEX && is_plain(&function->insns[insn]) &&
-		    meaning_of(stalls, evidence->item) == MEANS_TIME)
-			stalls->own[graph->block_of[insn]].heat += heat_of(stalls, evidence->item);
+		    meaning_of(stalls, counted->item) == MEANS_TIME)
+			stalls->own[graph->block_of[insn]].heat += heat_of(stalls, counted->item);
 	}
 	for (uint32_t i = 0; i < graph->block_count; i++) {
 		for (uint32_t j = 0; j < graph->blocks[i].predecessor_count; j++) {

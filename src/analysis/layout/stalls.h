@@ -26,10 +26,10 @@ struct stalls {
 	} * own, *before; /* for each block: of its plain instructions, and of those on the ways into it */
 };
 
-/* `subject` has the function's hits, moved for skid; it may be NULL. */
+/* `sampled` has the function's hits, moved for skid; it may be NULL. */
 void stalls_init(struct stalls *stalls, const struct profile *profile, const enum sample_meaning *meanings,
-		 const struct subject *subject, const struct function *function, const struct graph *graph,
-		 struct arena *arena);
+		 const struct sampled_function *sampled, const struct function *function,
+		 const struct graph *graph, struct arena *arena);
 
 /* The part of an instruction's balance that it has without any samples. It is never positive. */
 double stalls_of_code(const struct stalls *stalls, uint32_t insn);

@@ -109,15 +109,15 @@ static void add_samples(struct struct_usage *usage, const struct routine_access 
 
 	usage->samples += hit->tally.samples;
 	usage->heat += heat;
-	vec_push(&usage->threads, (struct thread_use){ offset, hit->tally.samples, hit->key.origin.pid,
-						       hit->key.origin.tid, access->access.writes });
+	vec_push(&usage->threads, (struct thread_use){ offset, hit->tally.samples, hit->key.context.pid,
+						       hit->key.context.tid, access->access.writes });
 }
 
 static void add_access(struct gathering *gathering, const struct routine *routine, struct routine_usage *own,
 		       const struct routine_access *access)
 {
 	const struct hit *hit = access->hit;
-	double heat = hit ? hit_heat(gathering->profile, hit->key.origin.event, hit->tally.period) : 0;
+	double heat = hit ? hit_heat(gathering->profile, hit->key.context.event, hit->tally.period) : 0;
 	struct level levels[TYPE_MAX_DEPTH];
 	size_t count = levels_of(gathering, access, levels);
 
@@ -197,7 +197,7 @@ static void add_regions(struct gathering *gathering, uint32_t index)
 		if (sum->heat > 0)
 			vec_push(&usage->regions,
 				 (struct code_region){
-					 .spot = { routine->key.image, routine->key.symbol, address },
+					 .resolved = { routine->key.image, routine->key.symbol, address },
 					 .is_loop = sum->key.region != 0,
 					 .scans = sum->scans,
 					 .heat = sum->heat,
@@ -276,10 +276,10 @@ static int compare_regions(const void *left, const void *right)
 
 	if (a->heat != b->heat)
 		return COMPARE(b->heat, a->heat);
-	if (a->spot.image != b->spot.image)
-		return COMPARE(a->spot.image->index, b->spot.image->index);
-	return a->spot.address != b->spot.address ? COMPARE(a->spot.address, b->spot.address)
-						  : COMPARE(a->is_loop, b->is_loop);
+	if (a->resolved.image != b->resolved.image)
+		return COMPARE(a->resolved.image->index, b->resolved.image->index);
+	return a->resolved.address != b->resolved.address ? COMPARE(a->resolved.address, b->resolved.address)
+							  : COMPARE(a->is_loop, b->is_loop);
 }
 
 static int compare_structs(const void *left, const void *right)
@@ -303,13 +303,14 @@ static void gather(struct gathering *gathering)
 	free(sums);
 }
 
-void usage_build(struct usage *usage, struct study *study, const struct charges *charges, unsigned cache_line)
+void usage_build(struct usage *usage, struct study *study, const struct attribution *attribution,
+		 unsigned cache_line)
 {
-	struct gathering gathering = { &charges->profile, cache_line, TABLE_OF(struct struct_usage, identity),
-				       .of_routines = NULL };
+	struct gathering gathering = { &attribution->profile, cache_line,
+				       TABLE_OF(struct struct_usage, identity), .of_routines = NULL };
 
 	*usage = (struct usage){ 0 };
-	routines_build(&gathering.routines, study, charges);
+	routines_build(&gathering.routines, study, attribution);
 	gathering.of_routines = xcalloc(gathering.routines.count, sizeof *gathering.of_routines);
 	gather(&gathering);
 	table_for_each (struct struct_usage, one, &gathering.structs) {

@@ -14,7 +14,7 @@ struct byte_use {
 };
 
 struct code_region {
-	struct spot spot; /* the loop's head, or the function's entry */
+	struct resolved_address resolved; /* the loop's head, or the function's entry */
 	bool is_loop;
 	bool scans; /* it steps through an array of the struct */
 	bool has_callees; /* some of the uses are theirs */
@@ -49,10 +49,10 @@ struct usage {
 };
 
 /*
- * `charges` have types, and were counted with KEEP_THREAD. A sample counts for the outermost struct, and for
- * each one inside it that is an array's element or longer than a cache line.
+ * `attribution` has types, and was counted with KEEP_THREAD. A sample counts for the outermost struct, and
+ * for each one inside it that is an array's element or longer than a cache line.
  */
-void usage_build(struct usage *usage, struct study *study, const struct charges *charges,
+void usage_build(struct usage *usage, struct study *study, const struct attribution *attribution,
 		 unsigned cache_line);
 void usage_deinit(struct usage *usage);
 

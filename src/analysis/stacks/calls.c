@@ -69,10 +69,11 @@ static const struct symbol *main_part_of(struct calls *calls, struct image *imag
 	return part->main;
 }
 
-struct function_id calls_function_at(struct calls *calls, struct spot spot)
+struct function_id calls_function_at(struct calls *calls, struct resolved_address resolved)
 {
-	return (struct function_id){ spot.image,
-				     spot.symbol ? main_part_of(calls, spot.image, spot.symbol) : NULL };
+	return (struct function_id){ resolved.image,
+				     resolved.symbol ? main_part_of(calls, resolved.image, resolved.symbol)
+						     : NULL };
 }
 
 /* A JIT compiler patches its calls after it has logged the code, so those prove nothing. */
@@ -119,14 +120,14 @@ static bool decode_call(const struct image *image, uint64_t end, unsigned length
 }
 
 /* Code cannot be read backwards, so each length is tried. A call that lands on an entry is no accident. */
-struct call calls_ending_at(struct calls *calls, struct spot spot)
+struct call calls_ending_at(struct calls *calls, struct resolved_address resolved)
 {
-	struct image *image = spot.image;
+	struct image *image = resolved.image;
 	struct call call = { .kind = CALL_NONE };
-	uint64_t end = spot.address + 1;
+	uint64_t end = resolved.address + 1;
 	struct insn insn;
 
-	if (!has_lasting_code(image) || !binary_bytes(image->binary, spot.address).size)
+	if (!has_lasting_code(image) || !binary_bytes(image->binary, resolved.address).size)
 		return (struct call){ .kind = CALL_UNREADABLE };
 	unsigned step = MAX(image->isa->alignment, 1);
 	if (step == 1 && decode_call(image, end, USUAL_CALL, &insn) && insn_has_target(&insn) &&

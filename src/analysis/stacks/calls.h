@@ -52,10 +52,10 @@ struct calls {
 void calls_init(struct calls *calls);
 void calls_deinit(struct calls *calls);
 
-struct function_id calls_function_at(struct calls *calls, struct spot spot);
+struct function_id calls_function_at(struct calls *calls, struct resolved_address resolved);
 
-/* The instruction whose last byte is at `spot`. */
-struct call calls_ending_at(struct calls *calls, struct spot spot);
+/* The instruction whose last byte is at `resolved`. */
+struct call calls_ending_at(struct calls *calls, struct resolved_address resolved);
 
 /* Whether `call`, an instruction of `image`, is seen to lead straight to `callee`. */
 bool call_leads_to(const struct call *call, const struct image *image, struct function_id callee);

@@ -15,7 +15,7 @@ struct frame_state {
 };
 
 struct known_frame {
-	struct spot spot;
+	struct resolved_address resolved;
 	struct function_id function;
 	struct call call; /* before a return address */
 	bool has_read_state;
@@ -23,21 +23,20 @@ struct known_frame {
 };
 
 struct frame_entry {
-	struct place place;
+	struct code_address ip;
 	struct known_frame *known;
 };
 
 struct skipped_entry {
 	struct edge_ends {
-		struct place callee, caller;
+		struct code_address callee, caller;
 	} key;
 	struct skipped_frames *frames;
 };
 
-void repairer_init(struct repairer *repairer, struct program *program)
+void repairer_init(struct repairer *repairer, struct code_store *code)
 {
-	*repairer =
-		(struct repairer){ .program = program, .known_frames = TABLE_OF(struct frame_entry, place) };
+	*repairer = (struct repairer){ .code = code, .known_frames = TABLE_OF(struct frame_entry, ip) };
 	repairer->skipped = TABLE_OF(struct skipped_entry, key);
 	repairer->known_edges = arena_array(&repairer->arena, struct known_edge, BIT(KNOWN_EDGE_BITS));
 	calls_init(&repairer->calls);
@@ -55,35 +54,35 @@ void repairer_deinit(struct repairer *repairer)
 }
 
 /* NULL for a place in no mapping. */
-static struct known_frame *learn(struct repairer *repairer, struct place place)
+static struct known_frame *learn(struct repairer *repairer, struct code_address ip)
 {
-	if (place.module == MODULE_UNKNOWN)
+	if (ip.module == MODULE_UNKNOWN)
 		return NULL;
-	place = frame_without_marks(place);
-	struct frame_entry *entry = table_insert(&repairer->known_frames, &place, NULL);
+	ip = frame_without_marks(ip);
+	struct frame_entry *entry = table_insert(&repairer->known_frames, &ip, NULL);
 	if (entry->known)
 		return entry->known;
 
 	struct known_frame *known = entry->known = arena_new(&repairer->arena, struct known_frame);
-	known->spot = program_resolve(repairer->program, place);
-	known->function = calls_function_at(&repairer->calls, known->spot);
-	if (place.is_return)
-		known->call = calls_ending_at(&repairer->calls, known->spot);
+	known->resolved = code_resolve(repairer->code, ip);
+	known->function = calls_function_at(&repairer->calls, known->resolved);
+	if (ip.is_return)
+		known->call = calls_ending_at(&repairer->calls, known->resolved);
 	return known;
 }
 
 static struct frame_state read_state(struct repairer *repairer, const struct known_frame *frame)
 {
-	const struct isa *isa = frame->spot.image->isa;
+	const struct isa *isa = frame->resolved.image->isa;
 
 	if (!isa)
 		return (struct frame_state){ 0 };
-	if (frame->spot.symbol && frame->spot.symbol->is_plt)
+	if (frame->resolved.symbol && frame->resolved.symbol->is_plt)
 		return (struct frame_state){ .is_known = true };
 
 	/* Go keeps frame pointers, and its .debug_frame does not say so. */
 	bool has_link = isa->link_register != REG_NONE;
-	const struct frame_rules *rules = rule_readers_find(&repairer->rules, frame->spot, has_link);
+	const struct frame_rules *rules = rule_readers_find(&repairer->rules, frame->resolved, has_link);
 	struct frame_shape shape;
 	if (rules && rules_shape(rules, &shape)) {
 		uint8_t base = isa->register_from_dwarf ? isa->register_from_dwarf(shape.base) : REG_OTHER;
@@ -95,7 +94,7 @@ static struct frame_state read_state(struct repairer *repairer, const struct kno
 	}
 	if (rules || !frame->function.symbol)
 		return (struct frame_state){ 0 };
-	return (struct frame_state){ .is_known = frame->spot.address == frame->function.symbol->start ||
+	return (struct frame_state){ .is_known = frame->resolved.address == frame->function.symbol->start ||
 						 (!has_link && !calls_may_set_frame_pointer(
 								       &repairer->calls, frame->function)) };
 }
@@ -123,10 +122,10 @@ static bool is_same_function(const struct known_frame *a, const struct known_fra
 
 static bool has_called(const struct known_frame *caller, const struct known_frame *callee)
 {
-	return call_leads_to(&caller->call, caller->spot.image, callee->function);
+	return call_leads_to(&caller->call, caller->resolved.image, callee->function);
 }
 
-static void keep(struct repairer *repairer, const struct place *frames, uint32_t index)
+static void keep(struct repairer *repairer, const struct code_address *frames, uint32_t index)
 {
 	vec_push(&repairer->frames,
 		 (struct repaired_frame){ frame_without_marks(frames[index]), index, false });
@@ -136,10 +135,10 @@ static void add_gap(struct repairer *repairer)
 {
 	struct repaired_frame last = *vec_last(&repairer->frames);
 
-	if (last.place.module != MODULE_UNKNOWN)
+	if (last.ip.module != MODULE_UNKNOWN)
 		vec_push(&repairer->frames,
 			 (struct repaired_frame){
-				 { 0, MODULE_UNKNOWN, last.place.mode, false }, last.source, true });
+				 { 0, MODULE_UNKNOWN, last.ip.mode, false }, last.source, true });
 }
 
 /* A frame by which others in the same image are placed. */
@@ -152,13 +151,13 @@ struct anchor {
 static void add_caller(struct repairer *repairer, struct anchor anchor, const struct symbol *function,
 		       const struct call *call)
 {
-	struct place place = anchor.frame.place;
+	struct code_address ip = anchor.frame.ip;
 	bool is_return = call && !call->is_jump;
 	uint64_t address = call ? call->address + (is_return ? call->length : 0) : function->start;
 
-	place.offset += address - (anchor.known->spot.address + place.is_return);
-	place.is_return = is_return;
-	vec_push(&repairer->frames, (struct repaired_frame){ place, anchor.frame.source, true });
+	ip.offset += address - (anchor.known->resolved.address + ip.is_return);
+	ip.is_return = is_return;
+	vec_push(&repairer->frames, (struct repaired_frame){ ip, anchor.frame.source, true });
 }
 
 /* Adds the frames on a route, from the callee's caller out to the function `from`. */
@@ -195,7 +194,7 @@ static void add_skipped(struct repairer *repairer, struct known_frame *callee, s
 {
 	const struct call *call = &caller.known->call;
 	struct anchor anchor = caller;
-	struct function_id skipped = { caller.known->spot.image,
+	struct function_id skipped = { caller.known->resolved.image,
 				       call->kind == CALL_DIRECT ? call->callee : NULL };
 
 	if (call->kind == CALL_NONE || call->kind == CALL_UNREADABLE || !callee->function.symbol ||
@@ -203,7 +202,7 @@ static void add_skipped(struct repairer *repairer, struct known_frame *callee, s
 		return;
 	if (call->kind == CALL_BY_NAME) {
 		anchor = (struct anchor){ *vec_last(&repairer->frames), callee };
-		skipped.image = callee->spot.image;
+		skipped.image = callee->resolved.image;
 		skipped.symbol = calls_resolve_name(&repairer->calls, call, skipped.image);
 	}
 	if (skipped.symbol && !calls_is_thunk(&repairer->calls, skipped)) {
@@ -211,7 +210,7 @@ static void add_skipped(struct repairer *repairer, struct known_frame *callee, s
 
 		if (route.kind != ROUTE_NONE)
 			add_route(repairer, anchor, skipped.symbol, route);
-	} else if (!is_link && caller.known->spot.image->isa->frame_chain == FRAME_CHAIN_RECORDS &&
+	} else if (!is_link && caller.known->resolved.image->isa->frame_chain == FRAME_CHAIN_RECORDS &&
 		   is_surely_frameless(repairer, callee)) {
 		add_gap(repairer);
 	}
@@ -234,7 +233,7 @@ static bool is_live_link(struct repairer *repairer, struct known_frame *top, con
 	struct frame_state state = state_of(repairer, top);
 	if (state.is_known)
 		return !state.is_walked;
-	if (!top->function.symbol && top->spot.image == link->spot.image)
+	if (!top->function.symbol && top->resolved.image == link->resolved.image)
 		return is_in_chain;
 	return link->call.kind != CALL_NONE;
 }
@@ -251,7 +250,7 @@ static bool is_stale_slot(struct repairer *repairer, struct known_frame *top, co
 	return is_same_function(link, slot) && slot->call.kind == CALL_DIRECT && !has_called(slot, link);
 }
 
-static bool is_same_place(struct place a, struct place b)
+static bool is_same_place(struct code_address a, struct code_address b)
 {
 	return a.offset == b.offset && a.module == b.module;
 }
@@ -266,36 +265,37 @@ static void remember_edge(struct repairer *repairer, struct edge_ends ends, size
 		entry->frames = arena_new(&repairer->arena, struct skipped_frames);
 		assert(repairer->frames.count - first <= MOST_SKIPPED);
 		for (size_t i = first; i < repairer->frames.count; i++)
-			entry->frames->places[entry->frames->count++] = repairer->frames.items[i].place;
+			entry->frames->places[entry->frames->count++] = repairer->frames.items[i].ip;
 	}
 	*repairer_edge_slot(repairer, &ends.callee, &ends.caller) =
 		(struct known_edge){ ends.callee, ends.caller, entry ? entry->frames : NULL };
 }
 
-static void keep_caller(struct repairer *repairer, const struct place *frames, uint32_t index, bool is_link)
+static void keep_caller(struct repairer *repairer, const struct code_address *frames, uint32_t index,
+			bool is_link)
 {
-	struct place last = vec_last(&repairer->frames)->place;
+	struct code_address last = vec_last(&repairer->frames)->ip;
 	struct repaired_frame frame = { frame_without_marks(frames[index]), index, false };
 	struct known_frame *callee = learn(repairer, last);
-	const struct known_frame *caller = learn(repairer, frame.place);
+	const struct known_frame *caller = learn(repairer, frame.ip);
 	size_t before = repairer->frames.count;
 
 	/* A return address that follows no call is garbage, or a signal's. */
-	if (callee && caller && frame.place.mode == MODE_USER &&
+	if (callee && caller && frame.ip.mode == MODE_USER &&
 	    (!last.is_return || callee->call.kind != CALL_NONE))
 		add_skipped(repairer, callee, (struct anchor){ frame, caller }, is_link);
 	if (!is_link)
-		remember_edge(repairer, (struct edge_ends){ last, frame.place }, before);
+		remember_edge(repairer, (struct edge_ends){ last, frame.ip }, before);
 	vec_push(&repairer->frames, frame);
 }
 
 /* Settles the link register at `index`. Returns the index of the last frame that this has dealt with. */
-static uint32_t follow_link(struct repairer *repairer, const struct place *frames, uint32_t index,
+static uint32_t follow_link(struct repairer *repairer, const struct code_address *frames, uint32_t index,
 			    uint32_t count)
 {
-	struct known_frame *top = learn(repairer, vec_last(&repairer->frames)->place);
+	struct known_frame *top = learn(repairer, vec_last(&repairer->frames)->ip);
 	const struct known_frame *link = learn(repairer, frames[index]);
-	const struct place *next = index + 1 < count ? &frames[index + 1] : NULL;
+	const struct code_address *next = index + 1 < count ? &frames[index + 1] : NULL;
 	bool is_in_chain = frames[index].mode & FRAME_LINK_IN_CHAIN;
 
 	if (next &&
@@ -313,7 +313,7 @@ static uint32_t follow_link(struct repairer *repairer, const struct place *frame
 }
 
 /* Repairs the chain from `first` on, which is where the thread was interrupted. */
-static void follow_chain(struct repairer *repairer, const struct place *frames, uint32_t first,
+static void follow_chain(struct repairer *repairer, const struct code_address *frames, uint32_t first,
 			 uint32_t count)
 {
 	keep(repairer, frames, first);
@@ -324,20 +324,19 @@ static void follow_chain(struct repairer *repairer, const struct place *frames, 
 			i = follow_link(repairer, frames, i, count);
 			continue;
 		}
-		const struct known_edge *edge =
-			edge_is_walked(&callee.place, &frames[i])
-				? repairer_edge_slot(repairer, &callee.place, &frames[i])
-				: NULL;
-		if (edge && !edge_is(edge, &callee.place, &frames[i])) {
+		const struct known_edge *edge = edge_is_walked(&callee.ip, &frames[i])
+							? repairer_edge_slot(repairer, &callee.ip, &frames[i])
+							: NULL;
+		if (edge && !edge_is(edge, &callee.ip, &frames[i])) {
 			keep_caller(repairer, frames, i, false);
 			continue;
 		}
 		for (uint32_t j = 0; edge && edge->skipped && j < edge->skipped->count; j++) {
-			struct place place = edge->skipped->places[j];
+			struct code_address ip = edge->skipped->places[j];
 
 			vec_push(&repairer->frames,
 				 (struct repaired_frame){
-					 place, place.module == frames[i].module ? i : callee.source, true });
+					 ip, ip.module == frames[i].module ? i : callee.source, true });
 		}
 		keep(repairer, frames, i);
 	}
@@ -349,15 +348,15 @@ struct interrupt {
 	uint32_t count;
 };
 
-static struct interrupt interrupt_of(struct repairer *repairer, const struct place *frames)
+static struct interrupt interrupt_of(struct repairer *repairer, const struct code_address *frames)
 {
 	struct interrupt interrupt = { .count = 0 };
 
 	vec_for_each (frame, &repairer->interrupted) {
-		const struct known_frame *known = learn(repairer, frame->place);
+		const struct known_frame *known = learn(repairer, frame->ip);
 
 		if (!known || !known->function.symbol || interrupt.count == ARRAY_SIZE(interrupt.frames) ||
-		    frame->place.mode != frames[0].mode || frames[frame->source].mode & FRAME_AFTER_OMITTED)
+		    frame->ip.mode != frames[0].mode || frames[frame->source].mode & FRAME_AFTER_OMITTED)
 			break;
 		interrupt.frames[interrupt.count++] = (struct anchor){ *frame, known };
 	}
@@ -369,8 +368,8 @@ static struct interrupt interrupt_of(struct repairer *repairer, const struct pla
 static uint64_t distance_from_call(struct repairer *repairer, const struct known_frame *frame,
 				   const struct function_id *callee, const struct call **call)
 {
-	*call = calls_last_before(&repairer->calls, frame->function, frame->spot.address, callee);
-	return *call ? frame->spot.address - ((*call)->address + (*call)->length) : UINT64_MAX;
+	*call = calls_last_before(&repairer->calls, frame->function, frame->resolved.address, callee);
+	return *call ? frame->resolved.address - ((*call)->address + (*call)->length) : UINT64_MAX;
 }
 
 /* Of the interrupt's frames, the one whose function called the sampled one last. False if none calls it. */
@@ -396,7 +395,7 @@ static bool find_direct_caller(struct repairer *repairer, const struct interrupt
 			}
 			is_found = true;
 		}
-		way_down += frame->spot.address - frame->spot.symbol->start;
+		way_down += frame->resolved.address - frame->resolved.symbol->start;
 	}
 	return is_found;
 }
@@ -405,7 +404,7 @@ static bool find_direct_caller(struct repairer *repairer, const struct interrupt
  * Adds the sampled function's callers, up to one of the interrupt's frames. Returns how many of those frames
  * that has taken the place of.
  */
-static uint32_t join_interrupt(struct repairer *repairer, const struct place *frames)
+static uint32_t join_interrupt(struct repairer *repairer, const struct code_address *frames)
 {
 	const struct known_frame *sampled = learn(repairer, frames[0]), *top = learn(repairer, frames[1]);
 	struct interrupt interrupt = interrupt_of(repairer, frames);
@@ -418,7 +417,7 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct place *fr
 	/* The processor's stack of calls has the PLT entry for a function in another binary. */
 	if (top && top->function.symbol && top->function.symbol->is_plt &&
 	    frames[0].module != frames[1].module && repairer->interrupted.count > 1 &&
-	    !repairer->interrupted.items[1].is_added && !repairer->interrupted.items[1].place.is_return)
+	    !repairer->interrupted.items[1].is_added && !repairer->interrupted.items[1].ip.is_return)
 		return 1;
 	if (!sampled || !sampled->function.symbol)
 		interrupt.count = 0;
@@ -456,7 +455,7 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct place *fr
 	return 1;
 }
 
-bool repairer_run(struct repairer *repairer, const struct place *frames, uint32_t count)
+bool repairer_run(struct repairer *repairer, const struct code_address *frames, uint32_t count)
 {
 	bool is_late = count > 1 && frames[1].mode & FRAME_INTERRUPT;
 
@@ -472,7 +471,7 @@ bool repairer_run(struct repairer *repairer, const struct place *frames, uint32_
 		keep(repairer, frames, 0);
 		for (size_t i = join_interrupt(repairer, frames); i < repairer->interrupted.count; i++)
 			if (repairer->interrupted.items[i].is_added &&
-			    repairer->interrupted.items[i].place.module == MODULE_UNKNOWN)
+			    repairer->interrupted.items[i].ip.module == MODULE_UNKNOWN)
 				add_gap(repairer);
 			else
 				vec_push(&repairer->frames, repairer->interrupted.items[i]);

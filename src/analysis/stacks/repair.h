@@ -16,7 +16,7 @@
 #include "profile/count/stacks.h"
 
 struct repaired_frame {
-	struct place place; /* without marks */
+	struct code_address ip; /* without marks */
 	uint32_t source; /* the given frame that this is; of an added one, one in the same module */
 	bool is_added;
 };
@@ -25,9 +25,9 @@ enum { KNOWN_EDGE_BITS = 11, MOST_SKIPPED = 2 };
 
 /* Two neighbouring frames, and what was found to be missing between them. */
 struct known_edge {
-	struct place callee, caller;
+	struct code_address callee, caller;
 	const struct skipped_frames {
-		struct place places[MOST_SKIPPED];
+		struct code_address places[MOST_SKIPPED];
 		uint32_t count;
 	} * skipped; /* NULL if nothing is */
 };
@@ -36,7 +36,7 @@ struct repairer {
 	VEC(struct repaired_frame) frames; /* the result, innermost first */
 
 	/* Private. */
-	struct program *program;
+	struct code_store *code;
 	struct calls calls;
 	struct rule_readers rules;
 	struct table known_frames;
@@ -46,36 +46,37 @@ struct repairer {
 	struct arena arena;
 };
 
-void repairer_init(struct repairer *repairer, struct program *program);
+void repairer_init(struct repairer *repairer, struct code_store *code);
 void repairer_deinit(struct repairer *repairer);
 
 /* `frames` may have the marks of enum frame_mark. Returns whether the result differs by more than those. */
-bool repairer_run(struct repairer *repairer, const struct place *frames, uint32_t count);
+bool repairer_run(struct repairer *repairer, const struct code_address *frames, uint32_t count);
 
 static inline struct known_edge *repairer_edge_slot(const struct repairer *repairer,
-						    const struct place *callee, const struct place *caller)
+						    const struct code_address *callee,
+						    const struct code_address *caller)
 {
 	return &repairer->known_edges[(callee->offset * 31 + caller->offset) * UINT64_C(0x9e3779b97f4a7c15) >>
 				      (64 - KNOWN_EDGE_BITS)];
 }
 
-static inline bool edge_is(const struct known_edge *edge, const struct place *callee,
-			   const struct place *caller)
+static inline bool edge_is(const struct known_edge *edge, const struct code_address *callee,
+			   const struct code_address *caller)
 {
 	return memcmp(&edge->callee, callee, sizeof *callee) == 0 &&
 	       memcmp(&edge->caller, caller, sizeof *caller) == 0;
 }
 
 /* Whether `caller` came from a walk of user frames, and there can be code to check it by. */
-static inline bool edge_is_walked(const struct place *callee, const struct place *caller)
+static inline bool edge_is_walked(const struct code_address *callee, const struct code_address *caller)
 {
 	return caller->is_return && caller->mode == MODE_USER && caller->module != MODULE_UNKNOWN &&
 	       callee->module != MODULE_UNKNOWN;
 }
 
 /* A quick test, true only if a repair would put nothing between two frames, and keep the second. */
-static inline bool repairer_knows_sound(const struct repairer *repairer, const struct place *callee,
-					const struct place *caller)
+static inline bool repairer_knows_sound(const struct repairer *repairer, const struct code_address *callee,
+					const struct code_address *caller)
 {
 	if (!edge_is_walked(callee, caller))
 		return !frame_is_doubtful(*caller);

@@ -12,15 +12,14 @@ struct job {
 	const struct count_options *options;
 	struct table known_callers;
 	struct table call_changes; /* of struct call_cost, whose tallies may wrap below zero */
-	VEC(struct place) given;
+	VEC(struct code_address) given;
 	bool has_changed;
 };
 
-static bool is_wanted(const struct job *job, struct place place)
+static bool is_wanted(const struct job *job, struct code_address ip)
 {
-	return place.module != MODULE_UNKNOWN &&
-	       filter_admits_module(job->options->filter,
-				    program_module(job->repairer->program, place.module));
+	return ip.module != MODULE_UNKNOWN &&
+	       filter_admits_module(job->options->filter, code_module(job->repairer->code, ip.module));
 }
 
 /* Binaries that are filtered out stay unopened, where only the costs of calls are asked for. */
@@ -29,17 +28,17 @@ static bool touches_wanted_module(const struct job *job, const struct hit *hit)
 	for (uint32_t i = 0; i < hit->key.stack->depth; i++)
 		if (is_wanted(job, hit->key.stack->frames[i]))
 			return true;
-	return is_wanted(job, hit->key.place);
+	return is_wanted(job, hit->key.ip);
 }
 
 static void open_modules(const struct job *job, const struct hit *hits, size_t count)
 {
-	bool *modules = program_module_set(job->repairer->program);
+	bool *modules = code_module_set(job->repairer->code);
 
 	for (size_t i = 0; i < count; i++)
-		if (hits[i].key.stack && !modules[hits[i].key.place.module])
-			modules[hits[i].key.place.module] = is_wanted(job, hits[i].key.place);
-	program_prepare(job->repairer->program, modules, 0);
+		if (hits[i].key.stack && !modules[hits[i].key.ip.module])
+			modules[hits[i].key.ip.module] = is_wanted(job, hits[i].key.ip);
+	code_prepare(job->repairer->code, modules, 0);
 	free(modules);
 }
 
@@ -56,20 +55,20 @@ static bool are_sound(struct job *job, const struct stack *callers)
 	return known->is_sound = !repairer_run(job->repairer, callers->frames, callers->depth);
 }
 
-static bool has_place(const struct place *frames, size_t count, struct place place)
+static bool has_place(const struct code_address *frames, size_t count, struct code_address ip)
 {
 	for (size_t i = 1; i < count; i++) {
-		struct place own = frame_without_marks(frames[i]);
+		struct code_address own = frame_without_marks(frames[i]);
 
-		if (!frame_is_doubtful(frames[i]) && memcmp(&own, &place, sizeof own) == 0)
+		if (!frame_is_doubtful(frames[i]) && memcmp(&own, &ip, sizeof own) == 0)
 			return true;
 	}
 	return false;
 }
 
-static void change_call(struct job *job, const struct hit *hit, struct place place, uint64_t sign)
+static void change_call(struct job *job, const struct hit *hit, struct code_address ip, uint64_t sign)
 {
-	struct call_key key = { place, hit->key.origin.event };
+	struct call_key key = { ip, hit->key.context.event };
 
 	tally_add(&((struct call_cost *)table_insert(&job->call_changes, &key, NULL))->tally,
 		  (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
@@ -81,17 +80,18 @@ static void change_call(struct job *job, const struct hit *hit, struct place pla
  */
 static bool may_be_counted(const struct job *job)
 {
-	struct place last = *vec_last(&job->given);
-	const struct program *program = job->repairer->program;
+	struct code_address last = *vec_last(&job->given);
+	const struct code_store *code = job->repairer->code;
 
 	return last.mode & FRAME_AFTER_OMITTED && last.module != MODULE_UNKNOWN &&
-	       program_resolve(program, last).symbol == program_resolve(program, job->given.items[0]).symbol;
+	       code_resolve(code, last).symbol == code_resolve(code, job->given.items[0]).symbol;
 }
 
 /* The count took in every frame that was not in doubt, once. */
-static void change_calls(struct job *job, const struct hit *hit, const struct place *frames, uint32_t depth)
+static void change_calls(struct job *job, const struct hit *hit, const struct code_address *frames,
+			 uint32_t depth)
 {
-	const struct place *given = job->given.items;
+	const struct code_address *given = job->given.items;
 	const struct repaired_frame *repaired = job->repairer->frames.items;
 	size_t repaired_count = MIN(job->repairer->frames.count, depth);
 	bool is_recursive = may_be_counted(job);
@@ -106,11 +106,11 @@ static void change_calls(struct job *job, const struct hit *hit, const struct pl
 		while (next < job->repairer->frames.count &&
 		       (repaired[next].is_added || repaired[next].source < i))
 			next++;
-		struct place place = frame_without_marks(given[i]);
+		struct code_address ip = frame_without_marks(given[i]);
 		bool is_kept = next < job->repairer->frames.count && repaired[next].source == i;
-		if (!is_kept && !frame_is_doubtful(given[i]) && place.module != MODULE_UNKNOWN &&
-		    !has_place(frames, depth, place) && !has_place(given, i, place))
-			change_call(job, hit, place, -UINT64_C(1));
+		if (!is_kept && !frame_is_doubtful(given[i]) && ip.module != MODULE_UNKNOWN &&
+		    !has_place(frames, depth, ip) && !has_place(given, i, ip))
+			change_call(job, hit, ip, -UINT64_C(1));
 	}
 }
 
@@ -121,7 +121,7 @@ static const struct stack *repaired_stack(struct job *job, const struct hit *hit
 	struct repairer *repairer = job->repairer;
 
 	vec_reserve(&job->given, (size_t)callers->depth + 1);
-	job->given.items[0] = hit->key.place;
+	job->given.items[0] = hit->key.ip;
 	memcpy(job->given.items + 1, callers->frames, callers->depth * sizeof *callers->frames);
 	job->given.count = examined + 1;
 	bool differs = repairer_run(repairer, job->given.items, examined + 1) ||
@@ -135,9 +135,9 @@ static const struct stack *repaired_stack(struct job *job, const struct hit *hit
 
 	uint32_t depth = repairer->frames.count;
 	struct stack *stack = arena_new(arena, struct stack);
-	struct place *frames = arena_take(arena, depth * sizeof *frames);
+	struct code_address *frames = arena_take(arena, depth * sizeof *frames);
 	for (uint32_t i = 0; i < depth; i++)
-		frames[i] = repairer->frames.items[i].place;
+		frames[i] = repairer->frames.items[i].ip;
 	if (differs && job->options->keep & KEEP_CALLS)
 		change_calls(job, hit, frames, depth);
 	job->has_changed |= differs;
@@ -186,7 +186,7 @@ static void apply_call_changes(struct job *job)
 	for (size_t i = 0; i < count; i++)
 		if ((int64_t)calls[i].tally.samples > 0)
 			calls[profile->call_count++] = calls[i];
-	profile->calls = sorted_by_place(calls, profile->call_count, sizeof *calls);
+	profile->calls = sorted_by_address(calls, profile->call_count, sizeof *calls);
 }
 
 static void repair_hits(struct job *job)
@@ -197,7 +197,7 @@ static void repair_hits(struct job *job)
 	for (size_t i = 0; i < profile->hit_count; i++)
 		if (profile->hits[i].key.stack)
 			profile->hits[i].key.stack = repaired_stack(job, &profile->hits[i], &profile->arena);
-	profile_order_within_places(profile);
+	profile_order_within_addresses(profile);
 	if (job->has_changed)
 		merge_hits(profile);
 }

@@ -8,10 +8,10 @@ void rule_readers_deinit(struct rule_readers *readers)
 	vec_deinit(&readers->by_image);
 }
 
-const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct spot spot,
+const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct resolved_address resolved,
 					    bool reads_debug_frame)
 {
-	struct image *image = spot.image;
+	struct image *image = resolved.image;
 
 	while (readers->by_image.count <= image->index)
 		vec_push(&readers->by_image, NULL);
@@ -26,8 +26,8 @@ const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct
 								       .is_64_bit = isa->pointer_size == 8,
 								       .big_endian = isa->big_endian });
 	}
-	const struct frame_rules *rules = rules_from_eh_frame(*reader, spot.address);
+	const struct frame_rules *rules = rules_from_eh_frame(*reader, resolved.address);
 	if (!rules && reads_debug_frame && rule_reader_has_debug_frame(*reader))
-		rules = rules_from_debug_frame(*reader, image_debuginfo(image), spot.address);
+		rules = rules_from_debug_frame(*reader, image_debuginfo(image), resolved.address);
 	return rules;
 }

@@ -10,6 +10,6 @@ struct rule_readers {
 
 void rule_readers_deinit(struct rule_readers *readers);
 
-/* NULL if there are no rules for the spot. They live as long as `readers`. */
-const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct spot spot,
+/* NULL if there are no rules for the address. They live as long as `readers`. */
+const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct resolved_address resolved,
 					    bool reads_debug_frame);

@@ -16,7 +16,7 @@ struct numbering {
 };
 
 struct known_code {
-	struct place place;
+	struct code_address ip;
 	const struct frame_rules *rules; /* may be NULL */
 	const struct isa *isa; /* likewise */
 	bool is_frameless; /* at a function's first instruction, or in a PLT entry */
@@ -33,19 +33,19 @@ struct unwinding_worker {
 };
 
 struct unwinder {
-	struct program *program;
+	struct code_store *code;
 	unsigned max_stack;
 	struct unwinding_worker *workers;
 };
 
-struct unwinder *unwinder_create(struct program *program, unsigned max_stack)
+struct unwinder *unwinder_create(struct code_store *code, unsigned max_stack)
 {
 	struct unwinder *unwinder = xmalloc(sizeof *unwinder);
 
-	*unwinder = (struct unwinder){ program, max_stack ? max_stack : DEFAULT_MAX_STACK,
-				       xcalloc(program->threads, sizeof *unwinder->workers) };
-	for (unsigned i = 0; i < program->threads; i++)
-		unwinder->workers[i].code = TABLE_OF(struct known_code, place);
+	*unwinder = (struct unwinder){ code, max_stack ? max_stack : DEFAULT_MAX_STACK,
+				       xcalloc(code->threads, sizeof *unwinder->workers) };
+	for (unsigned i = 0; i < code->threads; i++)
+		unwinder->workers[i].code = TABLE_OF(struct known_code, ip);
 	return unwinder;
 }
 
@@ -74,7 +74,7 @@ void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
 
 	if (!unwinder)
 		return;
-	for (unsigned i = 0; i < unwinder->program->threads; i++) {
+	for (unsigned i = 0; i < unwinder->code->threads; i++) {
 		struct unwinding_worker *worker = &unwinder->workers[i];
 
 		for (size_t j = 0; j < ENDINGS; j++)
@@ -83,7 +83,7 @@ void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
 		vec_deinit(&worker->frames);
 		table_deinit(&worker->code);
 	}
-	warn_of_endings(unwinder->program->warnings, recording_name, endings);
+	warn_of_endings(unwinder->code->warnings, recording_name, endings);
 	free(unwinder->workers);
 	free(unwinder);
 }
@@ -91,27 +91,27 @@ void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
 static void learn(struct unwinder *unwinder, unsigned number, struct known_code *code)
 {
 	struct unwinding_worker *worker = &unwinder->workers[number];
-	struct spot spot = program_resolve(unwinder->program, code->place);
-	struct image *image = spot.image;
+	struct resolved_address resolved = code_resolve(unwinder->code, code->ip);
+	struct image *image = resolved.image;
 
-	code->rules = rule_readers_find(&worker->readers, spot, true);
+	code->rules = rule_readers_find(&worker->readers, resolved, true);
 	code->isa = image->isa;
 	code->is_missing = image->request.kind != BINARY_ANONYMOUS && binary_problem(image->binary);
-	code->is_frameless = !code->place.is_return && spot.symbol &&
-			     (spot.symbol->is_plt || spot.symbol->start == spot.address);
+	code->is_frameless = !code->ip.is_return && resolved.symbol &&
+			     (resolved.symbol->is_plt || resolved.symbol->start == resolved.address);
 }
 
 /* NULL if `address` is not in code. Good until the next call. */
 static const struct known_code *code_at(struct unwinder *unwinder, unsigned worker, struct locator *locator,
 					uint64_t address, bool is_return)
 {
-	struct place place = locator_code(locator, address, MODE_USER);
+	struct code_address ip = locator_code(locator, address, MODE_USER);
 	bool is_new;
 
-	if (place.module == MODULE_UNKNOWN)
+	if (ip.module == MODULE_UNKNOWN)
 		return NULL;
-	place.is_return = is_return;
-	struct known_code *code = table_insert(&unwinder->workers[worker].code, &place, &is_new);
+	ip.is_return = is_return;
+	struct known_code *code = table_insert(&unwinder->workers[worker].code, &ip, &is_new);
 	if (is_new)
 		learn(unwinder, worker, code);
 	return code;
@@ -273,7 +273,7 @@ static enum ending walk(struct unwinder *unwinder, unsigned number, struct locat
 static const struct known_code *first_code(struct unwinder *unwinder, unsigned worker,
 					   const struct sample *sample, struct locator *locator, uint64_t *pc)
 {
-	const struct isa *isa = program_image(unwinder->program, MODULE_UNKNOWN)->isa;
+	const struct isa *isa = code_image(unwinder->code, MODULE_UNKNOWN)->isa;
 
 	if (!isa || !isa->perf_register ||
 	    !registers_get(&sample->user_registers, isa->perf_program_counter, pc))
@@ -307,11 +307,11 @@ static struct words unwind_sample(void *context, unsigned worker, const struct s
 	return unwinder_unwind(context, worker, sample, locator);
 }
 
-struct unwinder *unwinder_for_count(struct program *program, struct count_options *options)
+struct unwinder *unwinder_for_count(struct code_store *code, struct count_options *options)
 {
 	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)) ||
-	    !(header_sample_type(program->machine->header) & SAMPLE_STACK_USER))
+	    !(header_sample_type(code->machine->header) & SAMPLE_STACK_USER))
 		return NULL;
 	options->hooks.unwind = unwind_sample;
-	return options->hooks.unwinder = unwinder_create(program, options->max_stack);
+	return options->hooks.unwinder = unwinder_create(code, options->max_stack);
 }

@@ -11,17 +11,17 @@
 struct unwinder;
 
 /* `max_stack` is 0 for the default. */
-NEVER_NULL struct unwinder *unwinder_create(struct program *program, unsigned max_stack);
+NEVER_NULL struct unwinder *unwinder_create(struct code_store *code, unsigned max_stack);
 
 /* One that takes part in a count with these options, as their hooks; NULL if there is nothing to unwind. */
-struct unwinder *unwinder_for_count(struct program *program, struct count_options *options);
+struct unwinder *unwinder_for_count(struct code_store *code, struct count_options *options);
 
 /* Warns if many stacks were not followed to their end. `unwinder` may be NULL. */
 void unwinder_finish(struct unwinder *unwinder, const char *recording_name);
 
 /*
  * The user's frames, the interrupted one first and then return addresses; good until this worker's next call.
- * `locator` has entered the sample, and program_follow() was called since the machine last changed.
+ * `locator` has entered the sample, and code_store_follow() was called since the machine last changed.
  */
 struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const struct sample *sample,
 			     struct locator *locator);

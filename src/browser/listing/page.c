@@ -42,20 +42,21 @@ static void go_back(struct page *page, int key)
 		browser_pop(page->browser);
 }
 
-static void go_to_spot(struct listing_page *self, struct spot spot, bool is_call)
+static void go_to_address(struct listing_page *self, struct resolved_address resolved, bool is_call)
 {
 	const struct function *function = &self->listing->function;
-	uint32_t line = spot.image == function->image ? function_insn_at(function, spot.address) : NO_INDEX;
+	uint32_t line =
+		resolved.image == function->image ? function_insn_at(function, resolved.address) : NO_INDEX;
 
 	if (line != NO_INDEX)
 		jump_to(self, line);
 	else
-		listing_page_open(self->page.browser, spot,
-				  !is_call && spot.symbol && spot.address != spot.symbol->start);
+		listing_page_open(self->page.browser, resolved,
+				  !is_call && resolved.symbol && resolved.address != resolved.symbol->start);
 }
 
 struct destinations {
-	VEC(struct spot) spots;
+	VEC(struct resolved_address) addresses;
 	VEC(const char *) texts;
 	struct arena arena;
 };
@@ -67,13 +68,13 @@ static void add_recorded_targets(struct listing_page *self, const struct path_in
 
 	for (const struct path_target *target = counts->targets;
 	     target < counts->targets + counts->target_count; target++) {
-		struct reference reference = reference_to_place(lister, target->place);
+		struct reference reference = reference_to_place(lister, target->ip);
 
 		self->text.size = 0;
 		buffer_printf(&self->text, "%6.2f%%  ",
 			      percent_of((double)target->count, (double)counts->branches));
 		note_reference(&self->text, &reference);
-		vec_push(&list->spots, program_resolve(&lister->study->program, target->place));
+		vec_push(&list->addresses, code_resolve(&lister->study->code, target->ip));
 		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
 	}
 }
@@ -88,8 +89,9 @@ static void add_cases(struct listing_page *self, const struct jump_table *table,
 		self->text.size = 0;
 		buffer_printf(&self->text, "case %u: ", i);
 		listing_label(&self->text, listing, table->targets[i]);
-		vec_push(&list->spots, (struct spot){ listing->function.image, NULL,
-						      listing->lines[table->targets[i]].insn->address });
+		vec_push(&list->addresses,
+			 (struct resolved_address){ listing->function.image, NULL,
+						    listing->lines[table->targets[i]].insn->address });
 		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
 	}
 }
@@ -104,12 +106,12 @@ static bool follow_indirect(struct listing_page *self, uint32_t line)
 		add_recorded_targets(self, &self->costs.paths->insns[line], &list);
 	else if (table)
 		add_cases(self, table, &list);
-	size_t count = list.spots.count,
+	size_t count = list.addresses.count,
 	       chosen = browser_choose(self->page.browser, "Go to", list.texts.items, count);
 	if (chosen < count)
-		go_to_spot(self, list.spots.items[chosen],
-			   self->listing->lines[line].insn->flow == FLOW_CALL);
-	vec_deinit(&list.spots);
+		go_to_address(self, list.addresses.items[chosen],
+			      self->listing->lines[line].insn->flow == FLOW_CALL);
+	vec_deinit(&list.addresses);
 	vec_deinit(&list.texts);
 	arena_deinit(&list.arena);
 	return count;
@@ -120,10 +122,10 @@ static bool add_types(struct listing_page *self)
 {
 	struct browser *browser = self->page.browser;
 
-	if (explorer_has_typed(browser->explorer, self->listing))
+	if (view_cache_has_typed(browser->views, self->listing))
 		return false;
 	browser_tell_busy(browser, "Finding this function's types");
-	explorer_type_listing(browser->explorer, self->listing);
+	view_cache_type_listing(browser->views, self->listing);
 	browser_outdate_pages(browser);
 	listing_page_recount(&self->page);
 	return true;
@@ -175,16 +177,16 @@ static void follow(struct page *page, int key)
 	}
 	bool is_call = line->insn->flow == FLOW_CALL, is_branch = is_call || line->insn->flow == FLOW_JUMP;
 	const struct reference *reference = &line->reference;
-	struct spot imported = is_branch && reference->name
-				       ? explorer_imported(page->browser->explorer, reference->name)
-				       : (struct spot){ 0 };
+	struct resolved_address imported =
+		is_branch && reference->name ? view_cache_imported(page->browser->views, reference->name)
+					     : (struct resolved_address){ 0 };
 	if (imported.symbol)
-		go_to_spot(self, imported, true);
+		go_to_address(self, imported, true);
 	else if (insn_has_target(line->insn))
-		go_to_spot(self,
-			   (struct spot){ self->listing->function.image, reference->function,
-					  line->insn->target },
-			   is_call);
+		go_to_address(self,
+			      (struct resolved_address){ self->listing->function.image, reference->function,
+							 line->insn->target },
+			      is_call);
 	else if (line->insn->flow == FLOW_RETURN)
 		browser_pop(page->browser);
 	else if (!is_branch && line->insn->access_count)
@@ -299,7 +301,7 @@ static void toggle(struct page *page, int key)
 
 static void switch_counting(struct page *page, UNUSED int key)
 {
-	page->browser->explorer->lister.options.counts_branch_ends ^= true;
+	page->browser->views->lister.options.counts_branch_ends ^= true;
 	browser_outdate_pages(page->browser);
 	if (!((struct listing_page *)page)->costs.paths)
 		browser_tell(page->browser, "There are only samples to count. Record with `perf record -b`");
@@ -309,7 +311,7 @@ static void show_counters(struct page *page, UNUSED int key)
 {
 	struct buffer text = { 0 };
 
-	render_counter_legend(&text, &page->browser->explorer->study->profile);
+	render_counter_legend(&text, &page->browser->views->study->profile);
 	if (text.size)
 		text_page_open(page->browser, "Branch counters", buffer_string(&text));
 	else
@@ -400,12 +402,13 @@ static const struct page_kind kind = {
 	listing_page_deinit,
 };
 
-static struct listing_page *open_page(struct browser *browser, struct spot spot, const char *inlined)
+static struct listing_page *open_page(struct browser *browser, struct resolved_address resolved,
+				      const char *inlined)
 {
 	const struct listing *listing;
 
 	browser_tell_busy(browser, "Reading the function");
-	if (!browser_check(browser, explorer_listing(browser->explorer, spot, &listing)))
+	if (!browser_check(browser, view_cache_listing(browser->views, resolved, &listing)))
 		return NULL;
 	struct listing_page *self = browser_push(browser, &kind, sizeof *self);
 	self->listing = listing;
@@ -432,11 +435,11 @@ static void start_at_hottest(struct listing_page *self)
 	page_select(&self->page, best == NO_INDEX ? 0 : self->row_of[best]);
 }
 
-void listing_page_open(struct browser *browser, struct spot spot, bool is_exact)
+void listing_page_open(struct browser *browser, struct resolved_address resolved, bool is_exact)
 {
-	struct listing_page *self = open_page(browser, spot, NULL);
+	struct listing_page *self = open_page(browser, resolved, NULL);
 	uint32_t line =
-		self && is_exact ? function_insn_at(&self->listing->function, spot.address) : NO_INDEX;
+		self && is_exact ? function_insn_at(&self->listing->function, resolved.address) : NO_INDEX;
 
 	if (line != NO_INDEX)
 		listing_page_show(self, line);
@@ -444,9 +447,9 @@ void listing_page_open(struct browser *browser, struct spot spot, bool is_exact)
 		start_at_hottest(self);
 }
 
-void listing_page_open_inlined(struct browser *browser, struct spot spot, const char *inlined)
+void listing_page_open_inlined(struct browser *browser, struct resolved_address resolved, const char *inlined)
 {
-	struct listing_page *self = open_page(browser, spot, inlined);
+	struct listing_page *self = open_page(browser, resolved, inlined);
 
 	if (self)
 		start_at_hottest(self);

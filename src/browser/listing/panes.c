@@ -180,7 +180,7 @@ static void draw_details(struct listing_page *self, struct area area)
 	struct pen pen = pen_on_row(&self->page.browser->terminal, area, area.height - 1, SHADE_LINKED);
 	struct buffer *text = &self->text;
 
-	if (!explorer_has_typed(self->page.browser->explorer, self->listing))
+	if (!view_cache_has_typed(self->page.browser->views, self->listing))
 		pen_at_end(&pen, STYLE_FAINT, " T finds the types ");
 	if (!line)
 		return;

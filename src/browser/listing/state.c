@@ -104,7 +104,7 @@ void listing_page_recount(struct page *page)
 	struct browser *browser = page->browser;
 
 	arena_reset(&self->counts_arena);
-	listing_count_inlined(&self->costs, self->listing, explorer_events(browser->explorer, browser->event),
+	listing_count_inlined(&self->costs, self->listing, view_cache_events(browser->views, browser->event),
 			      self->only_inlined, 0, &self->counts_arena);
 	self->largest_period = 0;
 	for (uint32_t i = 0; i < self->listing->function.insn_count; i++)

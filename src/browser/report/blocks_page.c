@@ -26,7 +26,7 @@ static void recount(struct page *page)
 	self->table = NULL;
 	self->function_width = (int)strlen("Symbol");
 	page->row_count = 0;
-	if (!browser_check(page->browser, explorer_blocks(page->browser->explorer, &blocks)))
+	if (!browser_check(page->browser, view_cache_blocks(page->browser->views, &blocks)))
 		return;
 	vec_for_each (table, &blocks->tables)
 		if (!self->table || table->event->index == page->browser->event)
@@ -67,7 +67,7 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 		   AVERAGE_WIDTH, row->average);
 	pen_cell(pen, STYLE_PLAIN, self->function_width, row->function);
 	pen_printf(pen, STYLE_SOURCE, "  %s", row->range);
-	branch_counters_text(&counters, &page->browser->explorer->study->profile, self->table->event->index,
+	branch_counters_text(&counters, &page->browser->views->study->profile, self->table->event->index,
 			     &row->sums, true);
 	pen_printf(pen, STYLE_FAINT, "  %s  %s", row->binary, buffer_string(&counters));
 	buffer_deinit(&counters);
@@ -78,7 +78,7 @@ static void annotate(struct page *page, UNUSED int key)
 	const struct block_table *table = ((struct blocks_page *)page)->table;
 
 	if (page->selected < page->row_count)
-		listing_page_open(page->browser, table->rows.items[page->selected].last->spot, true);
+		listing_page_open(page->browser, table->rows.items[page->selected].last->resolved, true);
 }
 
 static void save(struct page *page, UNUSED int key)
@@ -103,7 +103,7 @@ static const struct page_kind kind = { "Among the blocks", bindings,	  write_tit
 struct error *blocks_page_open(struct browser *browser)
 {
 	const struct blocks *blocks;
-	struct error *error = explorer_blocks(browser->explorer, &blocks);
+	struct error *error = view_cache_blocks(browser->views, &blocks);
 
 	if (!error)
 		browser_push(browser, &kind, sizeof(struct blocks_page));

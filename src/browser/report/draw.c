@@ -172,7 +172,7 @@ void report_page_write_heading(struct page *page, struct pen *pen)
 static void write_frame(struct pen *pen, const char *before, const struct call_node *node)
 {
 	pen_text(pen, STYLE_FAINT, before);
-	pen_name(pen, node->site->inlined ? STYLE_NOTE : STYLE_PLAIN, node->text);
+	pen_name(pen, node->location->inlined ? STYLE_NOTE : STYLE_PLAIN, node->text);
 	if (node->history)
 		pen_printf(pen, STYLE_FAINT, " (%s)", node->history);
 }

@@ -36,7 +36,7 @@ static void recount(struct page *page)
 	struct report_page *self = (struct report_page *)page;
 	struct browser *browser = page->browser;
 
-	self->report = explorer_report(browser->explorer);
+	self->report = view_cache_report(browser->views);
 	self->table = self->report->tables.count ? self->report->tables.items : NULL;
 	vec_for_each (table, &self->report->tables)
 		if (event_set_column(table->events, browser->event) != NO_INDEX)
@@ -65,7 +65,7 @@ static uint32_t find_key(const struct report_plan *plan, const char *const *name
 	return plan->key_count;
 }
 
-/* A row's site is that of one of its samples, and stands for all only as far as the keys say. */
+/* A row's location is that of one of its samples, and stands for all only as far as the keys say. */
 static bool rows_tell(const struct report_page *self, unsigned traits)
 {
 	for (uint32_t key = 0; key < self->report->plan->key_count; key++)
@@ -76,19 +76,19 @@ static bool rows_tell(const struct report_page *self, unsigned traits)
 
 static void annotate_branch(struct report_page *self, const struct item *item)
 {
-	const struct site *ends[] = { item->source, item->site };
+	const struct code_location *ends[] = { item->source, item->location };
 	struct buffer texts[2] = { { 0 } };
 	const char *items[2];
 
 	for (size_t i = 0; i < 2; i++) {
 		buffer_text(&texts[i], i ? "The target, " : "The source, ");
-		site_function_text(&self->report->keys, ends[i], &texts[i]);
+		location_function_text(&self->report->keys, ends[i], &texts[i]);
 		items[i] = buffer_string(&texts[i]);
 	}
-	size_t count = ends[0]->spot.symbol == ends[1]->spot.symbol ? 1 : 2;
+	size_t count = ends[0]->resolved.symbol == ends[1]->resolved.symbol ? 1 : 2;
 	size_t chosen = browser_choose(self->page.browser, "Annotate", items, count);
 	if (chosen < count)
-		listing_page_open(self->page.browser, ends[chosen]->spot, true);
+		listing_page_open(self->page.browser, ends[chosen]->resolved, true);
 	buffer_deinit(&texts[0]);
 	buffer_deinit(&texts[1]);
 }
@@ -105,17 +105,19 @@ static void annotate(struct page *page, UNUSED int key)
 	const struct item *item = &shown->row->item;
 	bool is_exact = find_key(plan, exact_keys) < plan->key_count;
 	if (shown->node)
-		listing_page_open(page->browser, shown->node->site->spot,
-				  shown->node->site->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
-	else if (item->touch && item->touch->access.class == CLASS_TYPED && rows_tell(self, KEY_NEEDS_TYPES))
-		type_page_open(page->browser, &item->touch->access);
+		listing_page_open(page->browser, shown->node->location->resolved,
+				  shown->node->location->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
+	else if (item->detail && item->detail->access.class == CLASS_TYPED &&
+		 rows_tell(self, KEY_NEEDS_TYPES))
+		type_page_open(page->browser, &item->detail->access);
 	else if (!is_exact &&
 		 !rows_tell(self, item->source ? KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE : KEY_SHOWS_SYMBOL))
 		browser_tell(page->browser, "This row is not one function. Press s, and sort by sym too");
 	else if (item->source)
 		annotate_branch(self, item);
 	else
-		listing_page_open(page->browser, item->site->spot, is_exact || item->site->inlined);
+		listing_page_open(page->browser, item->location->resolved,
+				  is_exact || item->location->inlined);
 }
 
 static void fold(struct page *page, int key)
@@ -166,8 +168,8 @@ static void zoom(struct page *page, int key)
 			     key == 't' ? "comm" : "dso");
 		return;
 	}
-	wanted.image =
-		(shown->row->item.source ? shown->row->item.source : shown->row->item.site)->spot.image;
+	wanted.image = (shown->row->item.source ? shown->row->item.source : shown->row->item.location)
+			       ->resolved.image;
 	zoom_in(self, wanted,
 		key == 't'   ? shown->row->cells[wanted.key]
 		: key == 'd' ? wanted.image->name
@@ -224,7 +226,7 @@ static void sort(struct page *page, UNUSED int key)
 
 	if (browser_ask(browser, "Sort by (as in dso,sym or srcline): ", &keys) &&
 	    browser_check(browser,
-			  explorer_sort(browser->explorer, keys.size ? buffer_string(&keys) : NULL))) {
+			  view_cache_sort(browser->views, keys.size ? buffer_string(&keys) : NULL))) {
 		report_rows_unzoom(&((struct report_page *)page)->rows, ZOOM_COLUMN);
 		page->selected = 0;
 		browser_tell_busy(browser, "Sorting");

@@ -116,9 +116,9 @@ static void add_paths(struct report_rows *rows, struct shown_row parent, const s
 	}
 }
 
-static bool is_in_image(const struct site *site, const struct image *image)
+static bool is_in_image(const struct code_location *location, const struct image *image)
 {
-	return site && site->spot.image == image;
+	return location && location->resolved.image == image;
 }
 
 static bool passes(const struct zoom *zoom, const struct report_row *row, uint32_t key_count)
@@ -126,9 +126,10 @@ static bool passes(const struct zoom *zoom, const struct report_row *row, uint32
 	if (zoom->kind == ZOOM_COLUMN)
 		return text_equal(row->cells[zoom->key], zoom->text);
 	if (zoom->kind == ZOOM_BINARY)
-		return is_in_image(row->item.site, zoom->image) || is_in_image(row->item.source, zoom->image);
+		return is_in_image(row->item.location, zoom->image) ||
+		       is_in_image(row->item.source, zoom->image);
 	if (zoom->kind == ZOOM_KERNEL)
-		return row->item.site->place.mode == MODE_KERNEL;
+		return row->item.location->ip.mode == MODE_KERNEL;
 	for (uint32_t i = 0; i < key_count; i++)
 		if (strcasestr(row->cells[i], zoom->text))
 			return true;

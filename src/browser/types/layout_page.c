@@ -33,7 +33,7 @@ static void advise(void *context)
 static const char *ask_for_advice(struct browser *browser, const void *type)
 {
 	struct advising *advice = &browser->advice;
-	const struct study *study = browser->explorer->study;
+	const struct study *study = browser->views->study;
 
 	if (advice->job.is_pending)
 		return NULL;
@@ -41,8 +41,8 @@ static const char *ask_for_advice(struct browser *browser, const void *type)
 		return buffer_string(&advice->text);
 	advice->type = type;
 	advice->options = study->options;
-	advice->sources = browser->explorer->lister.options.sources;
-	advice->warnings = study->program.warnings;
+	advice->sources = browser->views->lister.options.sources;
+	advice->warnings = study->code.warnings;
 	progress_begin(&advice->progress, "reading the recording", 0);
 	background_job_start(&advice->job, advise, advice);
 	return NULL;
@@ -50,7 +50,7 @@ static const char *ask_for_advice(struct browser *browser, const void *type)
 
 void layout_page_open(struct browser *browser, const struct data_type *type)
 {
-	const struct study *study = browser->explorer->study;
+	const struct study *study = browser->views->study;
 
 	if (!study->recording.size)
 		browser_tell(

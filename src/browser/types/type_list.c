@@ -15,7 +15,7 @@ struct type_list {
 
 const struct type_section *browser_types(struct browser *browser)
 {
-	const struct type_view *view = survey_types(&browser->explorer->survey);
+	const struct type_view *view = background_types(&browser->views->background);
 
 	for (size_t i = 0; view && i < view->section_count; i++)
 		if (view->sections[i].events.events[0]->index == browser->event)

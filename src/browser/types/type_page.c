@@ -94,7 +94,7 @@ static void write_title(struct page *page, struct pen *pen)
 		pen_printf(pen, STYLE_PLAIN, "%.2f%% of %s  %" PRIu64 " samples",
 			   percent_of((double)all.period, (double)self->section->totals->period),
 			   self->section->title, all.samples);
-		if (survey_types(&page->browser->explorer->survey)->skid_note)
+		if (background_types(&page->browser->views->background)->skid_note)
 			pen_text(pen, STYLE_FAINT, "  corrected for skid");
 	} else {
 		pen_text(pen, STYLE_PLAIN, "no samples");
@@ -320,7 +320,7 @@ static void open_page(struct type_page *self, const struct data_type *type, stru
 	self->type = type;
 	self->outline = outline;
 	self->opens = arena_array(&self->arena, enum choice, outline.count);
-	self->cache_line = feature_cache_line(study_header(self->page.browser->explorer->study));
+	self->cache_line = feature_cache_line(study_header(self->page.browser->views->study));
 	recount(&self->page);
 }
 
@@ -337,7 +337,7 @@ static const char *copy_text(const char *text, struct arena *arena)
 	return text ? arena_strdup(arena, text) : NULL;
 }
 
-/* The survey's outline goes with its view, and only the survey may make another of its type. */
+/* An outline goes with its view, and only the background job may make another of its type. */
 static struct outline copy_outline(struct outline outline, struct arena *arena)
 {
 	struct outline_row *rows = arena_copy(arena, outline.rows, outline.count * sizeof *rows);

@@ -29,5 +29,5 @@ const struct hot_type *browser_hot_type(struct browser *browser, const struct da
 
 static inline bool browser_awaits_types(const struct browser *browser)
 {
-	return !browser->explorer->survey.has_types;
+	return !browser->views->background.has_types;
 }

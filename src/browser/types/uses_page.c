@@ -39,9 +39,9 @@ static int hottest_first(const void *left, const void *right)
 						: COMPARE(a->key.member, b->key.member);
 }
 
-static struct use_row *row_for(struct table *rows, struct spot spot, uint32_t member)
+static struct use_row *row_for(struct table *rows, struct resolved_address resolved, uint32_t member)
 {
-	struct use_key key = { spot.image->index, member, spot.address };
+	struct use_key key = { resolved.image->index, member, resolved.address };
 
 	return table_insert(rows, &key, NULL);
 }
@@ -51,10 +51,10 @@ static void add_sampled(struct table *rows, const struct member_costs *costs, ui
 	for (const struct member_use *use = costs->uses; use && use < costs->uses + costs->use_count; use++) {
 		for (uint32_t i = 0; i < use->instruction_count; i++) {
 			const struct member_instruction *each = &use->instructions[i];
-			struct use_row *row = row_for(rows, each->spot, member);
+			struct use_row *row = row_for(rows, each->resolved, member);
 
 			row->listed = (struct listed_access){
-				each->spot, .access = { .reads = each->reads, .writes = each->writes },
+				each->resolved, .access = { .reads = each->reads, .writes = each->writes },
 				.instruction = "", .file = use->file, .line = use->line.line
 			};
 			row->function = use->function;
@@ -71,7 +71,7 @@ static void add_listed(const struct uses_page *self, struct table *rows, const s
 		uint32_t member = outline_find(self->outline, &listed->access);
 		if (member < self->member || member >= self->outline->rows[self->member].end)
 			continue;
-		struct use_row *row = row_for(rows, listed->spot, member);
+		struct use_row *row = row_for(rows, listed->resolved, member);
 		row->listed = *listed;
 		row->function = listed->function;
 	}
@@ -86,7 +86,7 @@ static void gather(struct uses_page *self)
 	for (uint32_t i = self->member; self->hot && i < self->outline->rows[self->member].end; i++)
 		add_sampled(&rows, &self->hot->members[i], i);
 	self->sampled_count = rows.count;
-	const struct access_list *list = survey_accesses(&browser->explorer->survey);
+	const struct access_list *list = background_accesses(&browser->views->background);
 	if (list)
 		add_listed(self, &rows, list);
 	self->has_all = list;
@@ -186,10 +186,10 @@ static void annotate(struct page *page, UNUSED int key)
 	const struct use_row *rows = ((struct uses_page *)page)->rows.items;
 
 	if (page->row_count)
-		listing_page_open(
-			page->browser,
-			survey_spot(&page->browser->explorer->survey, rows[page->selected].listed.spot),
-			true);
+		listing_page_open(page->browser,
+				  background_spot(&page->browser->views->background,
+						  rows[page->selected].listed.resolved),
+				  true);
 }
 
 static const struct binding bindings[] = {

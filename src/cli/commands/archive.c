@@ -53,7 +53,7 @@ static struct error *pack(struct session *session, struct settings *settings, co
 				     session->study.recording.name);
 	if (!error) {
 		progress_begin(&session->meter.progress, "packing", 0);
-		error = tar_write(&archive.tar, &file, session->study.program.threads);
+		error = tar_write(&archive.tar, &file, session->study.code.threads);
 	}
 	error = output_file_close(&file, &session->study, error);
 	if (!error && is_regular && !session->is_quiet)

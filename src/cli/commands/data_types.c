@@ -19,11 +19,11 @@ const struct option data_type_options[] = {
 };
 
 static void show_stats(struct session *session, const struct data_type_settings *settings,
-		       const struct charges *charges, struct json *json)
+		       const struct attribution *attribution, struct json *json)
 {
 	struct type_stats stats;
 
-	type_stats_build(&stats, &session->study, charges);
+	type_stats_build(&stats, &session->study, attribution);
 	if (settings->shows_type_stat && settings->is_json)
 		render_type_stats_json(json, &stats);
 	else if (settings->shows_type_stat)
@@ -36,7 +36,7 @@ static void show_stats(struct session *session, const struct data_type_settings 
 }
 
 static void show_types(struct session *session, const struct data_type_settings *settings,
-		       const struct charges *charges, struct json *json)
+		       const struct attribution *attribution, struct json *json)
 {
 	const struct type_view_options options = {
 		.name = *settings->type ? settings->type : NULL,
@@ -48,7 +48,7 @@ static void show_types(struct session *session, const struct data_type_settings 
 					   settings->skips_empty, session->is_quiet };
 	struct type_view view;
 
-	type_view_build(&view, &session->study, charges, &options);
+	type_view_build(&view, &session->study, attribution, &options);
 	if (settings->is_json)
 		render_types_json(json, &view, settings->skips_empty);
 	else
@@ -57,16 +57,16 @@ static void show_types(struct session *session, const struct data_type_settings 
 }
 
 static void show(struct session *session, const struct data_type_settings *settings,
-		 const struct charges *charges)
+		 const struct attribution *attribution)
 {
 	struct json json;
 
 	if (settings->is_json)
 		session_begin_json(session, &json, "types");
 	if (settings->shows_type_stat || settings->shows_insn_stat)
-		show_stats(session, settings, charges, &json);
+		show_stats(session, settings, attribution, &json);
 	if (settings->type)
-		show_types(session, settings, charges, &json);
+		show_types(session, settings, attribution, &json);
 	if (settings->is_json)
 		session_end_json(session, &json);
 }
@@ -76,23 +76,24 @@ struct error *data_types_show(struct session *session, const struct data_type_se
 	struct study *study = &session->study;
 	struct error *error =
 		study_count(study, (struct count_options){ .keep = type_view_keep(study_header(study)) });
-	struct charges charges;
+	struct attribution attribution;
 
 	if (error)
 		return error;
 	study_warn_if_empty(study);
-	charges_init(&charges, study,
-		     (struct charge_options){ .corrects_skid = settings->skid != SKID_MODE_OFF,
-					      .finds_types = true });
-	error = choice_keep_functions(&charges, study, settings->functions.items, settings->functions.count);
+	attribution_init(&attribution, study,
+			 (struct attribution_options){ .corrects_skid = settings->skid != SKID_MODE_OFF,
+						       .finds_types = true });
+	error = choice_keep_functions(&attribution, study, settings->functions.items,
+				      settings->functions.count);
 	if (!error && settings->type && *settings->type)
-		error = choice_require_type(&charges, settings->type);
+		error = choice_require_type(&attribution, settings->type);
 	bool is_named = settings->type && *settings->type;
 	session->code_need = error || settings->functions.count ? NEEDS_ALL_CODE
 			     : is_named				? NEEDS_NAMES
 								: NEEDS_HOT_CODE;
 	if (!error)
-		show(session, settings, &charges);
-	charges_deinit(&charges);
+		show(session, settings, &attribution);
+	attribution_deinit(&attribution);
 	return error;
 }

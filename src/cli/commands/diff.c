@@ -171,7 +171,7 @@ static struct error *show_table(struct run_of_diff *run)
 			     "--fail-above cannot pass: %s, so a rise cannot be ruled out. Record it again.",
 			     diff.doubt);
 	}
-	session->code_need = !error && diff.plan->charging.finds_types ? NEEDS_HOT_CODE : NEEDS_NAMES;
+	session->code_need = !error && diff.plan->attributing.finds_types ? NEEDS_HOT_CODE : NEEDS_NAMES;
 	diff_deinit(&diff);
 	return error;
 }

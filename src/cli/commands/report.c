@@ -148,7 +148,7 @@ static struct error *show_report(struct session *session, const struct settings 
 	    (error = study_count(study, plan.counting)))
 		return error;
 	session->code_need =
-		plan.charging.finds_types || plan.charging.corrects_skid ? NEEDS_HOT_CODE : NEEDS_NAMES;
+		plan.attributing.finds_types || plan.attributing.corrects_skid ? NEEDS_HOT_CODE : NEEDS_NAMES;
 	report_build(&report, study, &plan);
 	study_warn_if_empty(study);
 	begin(session, settings, json, "report");

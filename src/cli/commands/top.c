@@ -140,12 +140,12 @@ static struct error *start_perf(struct perf_pipe *perf, const struct settings *s
 }
 
 /* False if a signal says to stop first. */
-static bool wait_and_refresh(struct explorer *explorer, struct live *live, const sigset_t *stops)
+static bool wait_and_refresh(struct view_cache *views, struct live *live, const sigset_t *stops)
 {
 	while (!live_read(live))
 		if (sigtimedwait(stops, NULL, &(struct timespec){ .tv_nsec = READ_NANOSECONDS }) > 0)
 			return false;
-	explorer_forget(explorer);
+	view_cache_forget(views);
 	live_refresh(live);
 	return true;
 }
@@ -176,8 +176,7 @@ static bool print_table(struct session *session, const struct report *report, si
 }
 
 /* The signals are held, so that the warnings are still told. */
-static void print_tables(struct session *session, struct explorer *explorer, struct live *live,
-			 size_t entries)
+static void print_tables(struct session *session, struct view_cache *views, struct live *live, size_t entries)
 {
 	sigset_t stops, before;
 
@@ -185,15 +184,15 @@ static void print_tables(struct session *session, struct explorer *explorer, str
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stops, &before);
-	while (print_table(session, explorer_report(explorer), entries) && !live->has_ended &&
-	       wait_and_refresh(explorer, live, &stops))
+	while (print_table(session, view_cache_report(views), entries) && !live->has_ended &&
+	       wait_and_refresh(views, live, &stops))
 		continue;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 /* `*is_barren` tells that perf may have something to say: it ended without a single sample. */
-static struct error *watch(struct session *session, const struct settings *settings,
-			   struct explorer *explorer, bool *is_barren)
+static struct error *watch(struct session *session, const struct settings *settings, struct view_cache *views,
+			   bool *is_barren)
 {
 	struct study *study = &session->study;
 	struct error *error = NULL;
@@ -201,17 +200,17 @@ static struct error *watch(struct session *session, const struct settings *setti
 	sigset_t none;
 
 	sigemptyset(&none);
-	live_init(&live, study, explorer->counting, settings->delay);
-	explorer->survey.is_live = true;
+	live_init(&live, study, views->counting, settings->delay);
+	views->background.is_live = true;
 	live.forgets = settings->forgets;
-	wait_and_refresh(explorer, &live, &none);
+	wait_and_refresh(views, &live, &none);
 	*is_barren = live.has_ended && !study->recording.counts.by_type[RECORD_SAMPLE];
 	if (*is_barren)
 		study_warn_if_empty(study);
 	else if (settings->is_text)
-		print_tables(session, explorer, &live, settings->entries);
+		print_tables(session, views, &live, settings->entries);
 	else
-		error = browse_live(session, explorer, &live,
+		error = browse_live(session, views, &live,
 				    &(struct browse_request){ .style = &settings->style });
 	struct error *unread = live_finish(&live);
 	if (error)
@@ -222,7 +221,7 @@ static struct error *watch(struct session *session, const struct settings *setti
 static struct error *run(struct session *session, const struct settings *settings)
 {
 	struct buffer messages = { 0 };
-	struct explorer explorer;
+	struct view_cache views;
 	struct perf_pipe perf;
 	struct error *error = start_perf(&perf, settings);
 
@@ -234,10 +233,10 @@ static struct error *run(struct session *session, const struct settings *setting
 				&session->meter.progress);
 	bool is_barren = error && !study_header(&session->study)->events.count;
 	if (!error) {
-		if (!(error = explorer_init(&explorer, &session->study, &settings->report,
-					    &settings->listing)))
-			error = watch(session, settings, &explorer, &is_barren);
-		explorer_deinit(&explorer);
+		if (!(error = view_cache_init(&views, &session->study, &settings->report,
+					      &settings->listing)))
+			error = watch(session, settings, &views, &is_barren);
+		view_cache_deinit(&views);
 	}
 	int code = perf_pipe_stop(&perf, &messages);
 	fwrite(buffer_string(&messages), 1, messages.size, stderr);

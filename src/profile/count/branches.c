@@ -11,13 +11,13 @@ enum {
 	EDGES_AHEAD = 16,
 };
 
-/* An edge in half the room. It starts as the `struct place` of its source does. */
+/* An edge in half the room. It starts as the `struct code_address` of its source does. */
 struct edge_count {
 	struct packed_edge {
 		uint64_t from;
 		uint32_t from_module, to_module;
 		uint64_t to;
-		uint32_t origin;
+		uint32_t context;
 		uint16_t cycles;
 		uint8_t flags, mode;
 	} key;
@@ -28,14 +28,14 @@ void branch_tables_init(struct branch_tables *tables)
 {
 	*tables = (struct branch_tables){ .runs = TABLE_OF(struct run, key),
 					  .edge_counts = TABLE_OF(struct edge_count, key),
-					  .origins = TABLE_OF_KEYS(struct origin) };
+					  .contexts = TABLE_OF_KEYS(struct sample_context) };
 }
 
 void branch_tables_deinit(struct branch_tables *tables)
 {
 	table_deinit(&tables->runs);
 	table_deinit(&tables->edge_counts);
-	table_deinit(&tables->origins);
+	table_deinit(&tables->contexts);
 	arena_deinit(&tables->arena);
 }
 
@@ -103,15 +103,15 @@ struct batch {
 	size_t count;
 };
 
-static struct packed_edge pack_edge(const struct branch *branch, struct place from, struct place to,
-				    uint32_t origin, unsigned keep)
+static struct packed_edge pack_edge(const struct branch *branch, struct code_address from,
+				    struct code_address to, uint32_t context, unsigned keep)
 {
 	return (struct packed_edge){
 		from.offset,
 		from.module,
 		to.module,
 		to.offset,
-		origin,
+		context,
 		.cycles = keep & KEEP_EDGE_CYCLES ? branch->cycles : 0,
 		.flags = branch->mispredicted * EDGE_MISPREDICTED | branch->predicted * EDGE_PREDICTED |
 			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
@@ -141,13 +141,13 @@ static void add_counters(struct run *run, uint64_t packed, struct counter_layout
 	}
 }
 
-static bool can_run_straight(struct place first, struct place last)
+static bool can_run_straight(struct code_address first, struct code_address last)
 {
 	return first.module == last.module && last.offset - first.offset <= LONGEST_RUN;
 }
 
 /* Some processors report their newest branch twice. Only a loop can really take one twice in a row. */
-static bool is_repeated_top(const struct sample *sample, struct place from, struct place to)
+static bool is_repeated_top(const struct sample *sample, struct code_address from, struct code_address to)
 {
 	if (sample_branch_count(sample) < 2 || !event_has_all_branches(sample->event))
 		return false;
@@ -157,7 +157,7 @@ static bool is_repeated_top(const struct sample *sample, struct place from, stru
 }
 
 static bool is_trusted(struct branch_faults *faults, const struct sample *sample, uint32_t index,
-		       struct place from, struct place to)
+		       struct code_address from, struct code_address to)
 {
 	if (from.mode != to.mode)
 		faults->crossing++;
@@ -199,20 +199,20 @@ static void flush(struct branch_tables *tables, struct batch *batch, const struc
 }
 
 /* Most branches stay in one mapping, and `last` is the caller's own copy of what is known of that. */
-static ALWAYS_INLINE struct place locate_end(struct locator *locator, struct remembered *last,
-					     uint64_t address)
+static ALWAYS_INLINE struct code_address locate_end(struct locator *locator, struct remembered *last,
+						    uint64_t address)
 {
 	if (address - last->start >= last->size)
 		*last = *locator_stretch(locator, address, MODE_UNKNOWN);
-	return remembered_place(last, address);
+	return remembered_address(last, address);
 }
 
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
 			   const struct branch_job *job, struct locator *locator)
 {
-	struct place landed = { .module = MODULE_UNKNOWN };
+	struct code_address landed = { .module = MODULE_UNKNOWN };
 	bool knows_starts = event_has_all_branches(sample->event);
-	uint32_t origin = table_number(&tables->origins, &job->origin), trusted = 0;
+	uint32_t context = table_number(&tables->contexts, &job->context), trusted = 0;
 	struct remembered stretch = { 0 };
 	struct batch batch;
 
@@ -223,18 +223,18 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 		/* Slots that the processor never filled are zero. */
 		if ((!branch.from && !branch.to) || !branch_was_executed(&branch))
 			continue;
-		struct place from = locate_end(locator, &stretch, branch.from);
-		struct place to = locate_end(locator, &stretch, branch.to);
+		struct code_address from = locate_end(locator, &stretch, branch.from);
+		struct code_address to = locate_end(locator, &stretch, branch.to);
 		if (!is_trusted(&tables->faults, sample, i, from, to)) {
 			landed.module = MODULE_UNKNOWN;
 			continue;
 		}
 		bool has_start = knows_starts && can_run_straight(landed, from);
 		if (job->keep & KEEP_EDGES)
-			batch.edges[batch.count] = pack_edge(&branch, from, to, origin, job->keep);
+			batch.edges[batch.count] = pack_edge(&branch, from, to, context, job->keep);
 		batch.runs[batch.count] =
 			(struct run_key){ from, has_start ? landed.offset : RUN_START_UNKNOWN,
-					  job->origin.event };
+					  job->context.event };
 		batch.indices[batch.count++] = i;
 		if (batch.count == TABLE_BATCH)
 			flush(tables, &batch, sample, job);
@@ -260,8 +260,9 @@ void run_add(struct run *to, const struct run *from, uint32_t counter_count, str
 static void merge_edges(struct branch_tables *into, struct branch_tables *from)
 {
 	table_for_each (struct edge_count, edge, &from->edge_counts)
-		edge->key.origin = table_number(
-			&into->origins, (const struct origin *)table_at(&from->origins, edge->key.origin));
+		edge->key.context = table_number(
+			&into->contexts,
+			(const struct sample_context *)table_at(&from->contexts, edge->key.context));
 	for (size_t first = 0; first < from->edge_counts.count; first += TABLE_BATCH) {
 		const struct edge_count *edges = table_at(&from->edge_counts, first);
 		size_t count = MIN(from->edge_counts.count - first, TABLE_BATCH);
@@ -300,13 +301,14 @@ static void unpack_edges(void *context, size_t job, UNUSED unsigned worker)
 
 	for (size_t i = job * EDGES_IN_A_JOB; i < end; i++) {
 		struct edge_count counted = counts[unpacking->order[i].index];
-		const struct origin *origin = table_at(&unpacking->tables->origins, counted.key.origin);
+		const struct sample_context *sampled_in =
+			table_at(&unpacking->tables->contexts, counted.key.context);
 		struct packed_edge key = counted.key;
 
 		__builtin_prefetch(&counts[unpacking->order[MIN(i + EDGES_AHEAD, end - 1)].index]);
 		unpacking->edges[i] = (struct edge){ { { key.from, key.from_module, key.mode, false },
 						       { key.to, key.to_module, key.mode, false },
-						       *origin,
+						       *sampled_in,
 						       key.flags,
 						       key.cycles },
 						     counted.count };
@@ -317,7 +319,7 @@ void branch_tables_finish(struct branch_tables *tables, struct profile *profile,
 {
 	size_t count = profile->edge_count = tables->edge_counts.count;
 	struct unpacking unpacking = {
-		tables, order_by_place(tables->edge_counts.entries, count, sizeof(struct edge_count)),
+		tables, order_by_address(tables->edge_counts.entries, count, sizeof(struct edge_count)),
 		xreallocarray(NULL, count, sizeof *profile->edges)
 	};
 
@@ -325,7 +327,7 @@ void branch_tables_finish(struct branch_tables *tables, struct profile *profile,
 	parallel_for(threads, (count + EDGES_IN_A_JOB - 1) / EDGES_IN_A_JOB, unpack_edges, &unpacking);
 	free(unpacking.order);
 	profile->runs = table_release(&tables->runs, &profile->run_count);
-	profile->runs = sorted_by_place(profile->runs, profile->run_count, sizeof *profile->runs);
+	profile->runs = sorted_by_address(profile->runs, profile->run_count, sizeof *profile->runs);
 	profile->branch_faults = tables->faults;
 	arena_adopt(&profile->arena, &tables->arena);
 }

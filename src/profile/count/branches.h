@@ -6,7 +6,7 @@
 /* One worker's. All of it is private. */
 struct branch_tables {
 	struct table runs, edge_counts;
-	struct table origins; /* those of the edges, numbered */
+	struct table contexts; /* those of the edges, numbered */
 	struct branch_faults faults;
 	struct arena arena;
 };
@@ -20,7 +20,7 @@ void branch_counters_describe(struct profile *profile, const struct header *head
 
 struct branch_job {
 	unsigned keep; /* enum keep; with none of the branch flags, records are only checked */
-	struct origin origin;
+	struct sample_context context;
 	struct counter_layout counters;
 };
 

@@ -8,7 +8,7 @@
 #define DATA_FIELDS (SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT)
 
 struct recent_call {
-	struct place frame;
+	struct code_address frame;
 	uint32_t event, entry;
 };
 
@@ -28,7 +28,7 @@ struct worker {
 };
 
 struct counting {
-	struct timeline *timeline;
+	struct record_batches *batches;
 	const struct header *header; /* of the recording that is being read */
 	const struct header *first_header; /* whose events are the profile's */
 	struct count_options options;
@@ -53,16 +53,16 @@ static void follow_events(struct counting *counting)
 			vec_push(&counting->workers[i].events, (struct event_profile){ 0 });
 }
 
-struct counting *counting_create(struct timeline *timeline, const struct count_options *options,
+struct counting *counting_create(struct record_batches *batches, const struct count_options *options,
 				 struct warnings *warnings)
 {
 	struct counting *counting = xmalloc(sizeof *counting);
 	const struct filter *filter = options->filter;
 
 	*counting = (struct counting){
-		.timeline = timeline,
-		.header = &timeline->recording->header,
-		.first_header = &timeline->recording->header,
+		.batches = batches,
+		.header = &batches->recording->header,
+		.first_header = &batches->recording->header,
 		.options = *options,
 		.needs_only_places = !(options->keep & KEEP_STACKS) && !options->hooks.observe &&
 				     !filter->times.ranges.count,
@@ -85,19 +85,19 @@ struct counting *counting_create(struct timeline *timeline, const struct count_o
 	return counting;
 }
 
-static inline struct origin origin_of(const struct sample *sample, uint32_t comm, unsigned keep)
+static inline struct sample_context origin_of(const struct sample *sample, uint32_t comm, unsigned keep)
 {
-	struct origin origin = { .event = sample->event->counted_as, .is_exact = sample->is_exact };
+	struct sample_context context = { .event = sample->event->counted_as, .is_exact = sample->is_exact };
 
 	if (keep & KEEP_COMM)
-		origin.comm = comm;
+		context.comm = comm;
 	if (keep & KEEP_THREAD)
-		origin.pid = sample->pid;
+		context.pid = sample->pid;
 	if (keep & KEEP_THREAD || (keep & KEEP_COMM && comm == COMM_UNNAMED))
-		origin.tid = sample->tid;
+		context.tid = sample->tid;
 	if (keep & KEEP_CPU)
-		origin.cpu = sample->cpu;
-	return origin;
+		context.cpu = sample->cpu;
+	return context;
 }
 
 static const struct data_use *data_use_of(struct worker *worker, const struct sample *sample, unsigned keep)
@@ -106,7 +106,7 @@ static const struct data_use *data_use_of(struct worker *worker, const struct sa
 	int64_t distance = (int64_t)(sample->address - sample->ip);
 
 	if (keep & KEEP_DATA_ADDRESS) {
-		use.place = locator_data(&worker->locator, sample->address);
+		use.ip = locator_data(&worker->locator, sample->address);
 		use.address = sample->address;
 	}
 	if (keep & (KEEP_DATA_ADDRESS | KEEP_DATA_GLOBALS) && sample->address &&
@@ -131,7 +131,7 @@ static const struct data_use *data_use_of(struct worker *worker, const struct sa
 /* A chain's outer frames are mostly those of the one before, and their entries are then known. */
 static void count_calls(struct worker *worker, const struct sample *sample)
 {
-	const struct place *frames = worker->hits.stacks.frames.items;
+	const struct code_address *frames = worker->hits.stacks.frames.items;
 	size_t count = worker->hits.stacks.frames.count - 1;
 	uint32_t event = sample->event->counted_as;
 
@@ -139,7 +139,7 @@ static void count_calls(struct worker *worker, const struct sample *sample)
 	while (worker->last_calls.count < count)
 		vec_push(&worker->last_calls, (struct recent_call){ .frame.module = MODULE_UNKNOWN });
 	for (size_t outer = 0; outer < count; outer++) {
-		const struct place *frame = &frames[count - outer];
+		const struct code_address *frame = &frames[count - outer];
 		struct recent_call *recent = &worker->last_calls.items[outer];
 
 		if (frame->module == MODULE_UNKNOWN || frame_is_doubtful(*frame))
@@ -160,19 +160,19 @@ static void count_calls(struct worker *worker, const struct sample *sample)
 }
 
 /* Calls are counted as they were recorded. This keeps enough of the chain to correct them afterwards. */
-static void add_chain_start(struct worker *worker, const struct sample *sample, struct place place)
+static void add_chain_start(struct worker *worker, const struct sample *sample, struct code_address ip)
 {
-	struct hit_key start = { .origin.event = sample->event->counted_as };
+	struct hit_key start = { .context.event = sample->event->counted_as };
 
 	if (!stacks_cut_to_start(&worker->hits.stacks))
 		return;
 	start.stack = stacks_keep(&worker->hits.stacks, &start, &worker->chain_starts.arena);
-	hit_table_add(&worker->chain_starts, place, hit_table_context(&worker->chain_starts, &start),
+	hit_table_add(&worker->chain_starts, ip, hit_table_context(&worker->chain_starts, &start),
 		      sample->period, 0);
 }
 
 static void add_stack(struct counting *counting, struct worker *worker, const struct sample *sample,
-		      const struct sample *taken, struct place place, struct hit_key *context)
+		      const struct sample *taken, struct code_address ip, struct hit_key *context)
 {
 	const struct count_options *options = &counting->options;
 	struct hit_table *hits = &worker->hits;
@@ -181,20 +181,20 @@ static void add_stack(struct counting *counting, struct worker *worker, const st
 	if (options->hooks.unwind && sample->user_stack.size)
 		unwound = options->hooks.unwind(options->hooks.unwinder, worker->number, taken,
 						&worker->locator);
-	if (!stacks_build(&hits->stacks, taken, place, unwound, &worker->locator))
+	if (!stacks_build(&hits->stacks, taken, ip, unwound, &worker->locator))
 		return;
 	if (sample->event == taken->event)
 		worker->cut_chains += chain_is_cut(taken, &worker->locator);
 	if (options->keep & KEEP_CALLS)
 		count_calls(worker, sample);
-	if (hits->stacks.strays.count)
-		hit_table_add_strays(hits, context->origin, sample->period);
+	if (hits->stacks.unmapped.count)
+		hit_table_add_unmapped(hits, context->context, sample->period);
 	if (options->keep & KEEP_HISTORY)
-		context->place = place;
+		context->ip = ip;
 	if (options->keep & KEEP_STACKS)
 		context->stack = stacks_keep(&hits->stacks, context, &hits->arena);
 	else
-		add_chain_start(worker, sample, place);
+		add_chain_start(worker, sample, ip);
 }
 
 static void count_branches(struct counting *counting, struct worker *worker, const struct sample *sample,
@@ -204,11 +204,11 @@ static void count_branches(struct counting *counting, struct worker *worker, con
 	uint32_t event = sample->event->counted_as;
 	struct branch_job job = {
 		.keep = is_wanted ? keep : 0,
-		.origin = origin_of(sample, worker->locator.comm, keep),
+		.context = origin_of(sample, worker->locator.comm, keep),
 		.counters = counting->profile.events[event].counters,
 	};
 
-	job.origin.is_exact = false;
+	job.context.is_exact = false;
 	worker->events.items[event].branches +=
 		branch_tables_add(&worker->branches, sample, &job, &worker->locator);
 }
@@ -231,19 +231,18 @@ static uint32_t count_hit(struct counting *counting, struct worker *worker, cons
 		tally_add(&event->without_callers, (struct tally){ 1, sample->period });
 	if (!is_wanted)
 		return 0;
-	struct hit_key context = { .origin = origin_of(sample, worker->locator.comm, options->keep) };
-	struct place place = locator_code(&worker->locator, sample->ip, sample->mode);
+	struct hit_key context = { .context = origin_of(sample, worker->locator.comm, options->keep) };
+	struct code_address ip = locator_code(&worker->locator, sample->ip, sample->mode);
 
-	context.origin.lacks_callers = !has_callers && options->keep & KEEP_STACKS;
+	context.context.lacks_callers = !has_callers && options->keep & KEEP_STACKS;
 	if (options->hooks.observe)
-		options->hooks.observe(options->hooks.context, worker->number, sample, place,
-				       &worker->locator);
+		options->hooks.observe(options->hooks.context, worker->number, sample, ip, &worker->locator);
 	if (options->keep & KEEP_ANY_DATA && sample->event->sample_type & DATA_FIELDS)
 		context.data = data_use_of(worker, sample, options->keep);
 	if (options->keep & (KEEP_STACKS | KEEP_CALLS))
-		add_stack(counting, worker, sample, taken, place, &context);
+		add_stack(counting, worker, sample, taken, ip, &context);
 	uint32_t number = hit_table_context(&worker->hits, &context);
-	hit_table_add(&worker->hits, place, number, sample->period, sample->weight);
+	hit_table_add(&worker->hits, ip, number, sample->period, sample->weight);
 	return number;
 }
 
@@ -358,7 +357,7 @@ static void count_chunk(struct counting *counting, struct worker *worker, const 
 	const struct header *header = counting->header;
 	struct sample sample = { 0 };
 
-	worker->locator = locator_of(counting->timeline->machine);
+	worker->locator = locator_of(counting->batches->machine);
 	for (const uint8_t *at = chunk->records.data; at < chunk->records.data + chunk->records.size;) {
 		struct record record = record_at(at, header->swap);
 
@@ -379,15 +378,15 @@ static void run_job(void *context, size_t index, unsigned worker)
 	struct counting *counting = context;
 
 	if (index == 0)
-		timeline_read_ahead(counting->timeline);
+		batches_read_ahead(counting->batches);
 	else if (counting->chunks[index - 1].records.size)
 		count_chunk(counting, &counting->workers[worker], &counting->chunks[index - 1]);
 }
 
-void counting_continue(struct counting *counting, struct timeline *timeline)
+void counting_continue(struct counting *counting, struct record_batches *batches)
 {
-	counting->timeline = timeline;
-	counting->header = &timeline->recording->header;
+	counting->batches = batches;
+	counting->header = &batches->recording->header;
 }
 
 bool counting_step(struct counting *counting)
@@ -395,7 +394,7 @@ bool counting_step(struct counting *counting)
 	const struct count_hooks *hooks = &counting->options.hooks;
 	size_t count;
 
-	if (!timeline_next(counting->timeline, &counting->chunks, &count))
+	if (!batches_next(counting->batches, &counting->chunks, &count))
 		return false;
 	follow_events(counting);
 	if (hooks->follow_modules)
@@ -448,10 +447,10 @@ void counting_finish(struct counting *counting, struct profile *profile)
 	profile->chain_start_count = profile->hit_count;
 	hit_table_finish(&first->hits, profile);
 	if (!(counting->options.keep & KEEP_STACKS) || counting->options.keep & KEEP_HISTORY)
-		profile_order_within_places(profile);
+		profile_order_within_addresses(profile);
 	branch_tables_finish(&first->branches, profile, counting->options.threads);
 	profile->calls = table_release(&first->calls, &profile->call_count);
-	profile->calls = sorted_by_place(profile->calls, profile->call_count, sizeof *profile->calls);
+	profile->calls = sorted_by_address(profile->calls, profile->call_count, sizeof *profile->calls);
 	retire_worker(profile, first);
 	free(counting->workers);
 	free(counting);

@@ -15,7 +15,7 @@ struct count_hooks {
 	void *context;
 
 	/* Each sample that the filter lets through, on any worker, in no order. */
-	void (*observe)(void *context, unsigned worker, const struct sample *sample, struct place place,
+	void (*observe)(void *context, unsigned worker, const struct sample *sample, struct code_address ip,
 			struct locator *locator);
 
 	/*
@@ -46,14 +46,14 @@ static inline unsigned count_max_stack(const struct count_options *options)
 
 struct counting;
 
-struct counting *counting_create(struct timeline *timeline, const struct count_options *options,
+struct counting *counting_create(struct record_batches *batches, const struct count_options *options,
 				 struct warnings *warnings);
 
 /* Counts the timeline's next batch. False if there was none. */
 bool counting_step(struct counting *counting);
 
 /* Goes on with another recording, whose events were merged into the first one's, on the same machine. */
-void counting_continue(struct counting *counting, struct timeline *timeline);
+void counting_continue(struct counting *counting, struct record_batches *batches);
 
 /* Fills `profile` with what was counted, and destroys `counting`. repair_profile() comes next. */
 void counting_finish(struct counting *counting, struct profile *profile);

@@ -11,13 +11,13 @@ void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep)
 {
 	*table = (struct hit_table){
 		.counts = TABLE_OF(struct hit_count, key),
-		.strays = TABLE_OF(struct stray_count, key),
+		.unmapped = TABLE_OF(struct unmapped_count, key),
 		.contexts = TABLE_OF_KEYS(struct hit_key),
-		.origins = TABLE_OF_KEYS(struct origin),
+		.unmapped_contexts = TABLE_OF_KEYS(struct sample_context),
 		.data_uses = TABLE_OF(struct kept_data_use, key),
 	};
 	stacks_init(&table->stacks, max_depth, keep & KEEP_HISTORY);
-	table->stacks.with_strays = keep & KEEP_STRAYS;
+	table->stacks.with_unmapped = keep & KEEP_UNMAPPED_CALLERS;
 }
 
 void hit_table_deinit(struct hit_table *table)
@@ -25,9 +25,9 @@ void hit_table_deinit(struct hit_table *table)
 	stacks_deinit(&table->stacks);
 	arena_deinit(&table->arena);
 	table_deinit(&table->counts);
-	table_deinit(&table->strays);
+	table_deinit(&table->unmapped);
 	table_deinit(&table->contexts);
-	table_deinit(&table->origins);
+	table_deinit(&table->unmapped_contexts);
 	table_deinit(&table->data_uses);
 }
 
@@ -54,7 +54,7 @@ void hit_table_flush(struct hit_table *table)
 
 	/* Each collision is a mispredicted branch, so a table that fits the cache is kept sparse. */
 	table_reserve(&table->counts, MIN(table->counts.count, MOST_SPARE));
-	table_insert_batch(&table->counts, table->queue, sizeof(struct hit_place), sizeof *table->queue,
+	table_insert_batch(&table->counts, table->queue, sizeof(struct hit_address), sizeof *table->queue,
 			   queued, entries);
 	for (size_t i = 0; i < queued; i++) {
 		struct hit_count *count = entries[i];
@@ -65,43 +65,43 @@ void hit_table_flush(struct hit_table *table)
 	table->queued = 0;
 }
 
-static void flush_strays(struct hit_table *table)
+static void flush_unmapped(struct hit_table *table)
 {
-	size_t count = table->strays.count <= MOST_STRAYS ? table->strays_queued : 0;
+	size_t count = table->unmapped.count <= MOST_UNMAPPED_CALLERS ? table->unmapped_queued : 0;
 	void *entries[TABLE_BATCH];
 
-	table_insert_batch(&table->strays, table->stray_queue, sizeof(struct hit_place),
-			   sizeof *table->stray_queue, count, entries);
+	table_insert_batch(&table->unmapped, table->unmapped_queue, sizeof(struct hit_address),
+			   sizeof *table->unmapped_queue, count, entries);
 	for (size_t i = 0; i < count; i++) {
-		const struct stray_count *queued = &table->stray_queue[i];
-		struct stray_count *stray = entries[i];
+		const struct unmapped_count *queued = &table->unmapped_queue[i];
+		struct unmapped_count *caller = entries[i];
 
-		stray->period += stray->last_sample != queued->last_sample ? queued->period : 0;
-		stray->last_sample = queued->last_sample;
+		caller->period += caller->last_sample != queued->last_sample ? queued->period : 0;
+		caller->last_sample = queued->last_sample;
 	}
-	table->strays_queued = 0;
+	table->unmapped_queued = 0;
 }
 
-static inline void queue_stray(struct hit_table *table, struct stray_count stray)
+static inline void queue_unmapped(struct hit_table *table, struct unmapped_count caller)
 {
-	table->stray_queue[table->strays_queued++] = stray;
-	if (table->strays_queued == TABLE_BATCH)
-		flush_strays(table);
+	table->unmapped_queue[table->unmapped_queued++] = caller;
+	if (table->unmapped_queued == TABLE_BATCH)
+		flush_unmapped(table);
 }
 
-void hit_table_add_strays(struct hit_table *table, struct origin origin, uint64_t period)
+void hit_table_add_unmapped(struct hit_table *table, struct sample_context context, uint64_t period)
 {
 	uint64_t sample = ++table->chains_seen;
-	uint32_t context = table_number(&table->origins, &origin);
+	uint32_t number = table_number(&table->unmapped_contexts, &context);
 
-	vec_for_each (place, &table->stacks.strays)
-		queue_stray(table, (struct stray_count){ { place->offset, MODULE_UNKNOWN,
-							   context << HIT_MODE_BITS | place->mode },
-							 period,
-							 sample });
+	vec_for_each (ip, &table->stacks.unmapped)
+		queue_unmapped(table, (struct unmapped_count){ { ip->offset, MODULE_UNKNOWN,
+								 number << HIT_MODE_BITS | ip->mode },
+							       period,
+							       sample });
 }
 
-static struct hit_place renumbered(struct hit_place place, const uint32_t *numbers)
+static struct hit_address renumbered(struct hit_address place, const uint32_t *numbers)
 {
 	place.detail =
 		numbers[place.detail >> HIT_MODE_BITS] << HIT_MODE_BITS | place.detail % BIT(HIT_MODE_BITS);
@@ -129,35 +129,35 @@ static void merge_counts(struct hit_table *into, struct hit_table *from)
 	free(numbers);
 }
 
-static void merge_strays(struct hit_table *into, struct hit_table *from)
+static void merge_unmapped(struct hit_table *into, struct hit_table *from)
 {
-	uint32_t *numbers = xcalloc(from->origins.count, sizeof *numbers), *number = numbers;
+	uint32_t *numbers = xcalloc(from->unmapped_contexts.count, sizeof *numbers), *number = numbers;
 	uint64_t sample = ++into->chains_seen;
 
-	flush_strays(from);
-	table_for_each (const struct origin, origin, &from->origins)
-		*number++ = table_number(&into->origins, origin);
-	table_for_each (const struct stray_count, stray, &from->strays)
-		queue_stray(into,
-			    (struct stray_count){ renumbered(stray->key, numbers), stray->period, sample });
+	flush_unmapped(from);
+	table_for_each (const struct sample_context, context, &from->unmapped_contexts)
+		*number++ = table_number(&into->unmapped_contexts, context);
+	table_for_each (const struct unmapped_count, caller, &from->unmapped)
+		queue_unmapped(into, (struct unmapped_count){ renumbered(caller->key, numbers),
+							      caller->period, sample });
 	free(numbers);
 }
 
 void hit_table_merge(struct hit_table *into, struct hit_table *from)
 {
 	merge_counts(into, from);
-	merge_strays(into, from);
+	merge_unmapped(into, from);
 }
 
-static struct place place_of(struct hit_place place)
+static struct code_address place_of(struct hit_address place)
 {
-	return (struct place){ place.offset, place.module, place.detail % BIT(HIT_MODE_BITS), false };
+	return (struct code_address){ place.offset, place.module, place.detail % BIT(HIT_MODE_BITS), false };
 }
 
 static void finish_hits(struct hit_table *table, struct profile *profile)
 {
 	size_t count = profile->hit_count = table->counts.count;
-	struct ordered *order = order_by_place(table->counts.entries, count, sizeof(struct hit_count));
+	struct ordered *order = order_by_address(table->counts.entries, count, sizeof(struct hit_count));
 	const struct hit_key *contexts = table->contexts.entries;
 
 	profile->hits = xreallocarray(NULL, count, sizeof *profile->hits);
@@ -167,26 +167,28 @@ static void finish_hits(struct hit_table *table, struct profile *profile)
 
 		*hit = (struct hit){ contexts[counted->key.detail >> HIT_MODE_BITS], counted->tally,
 				     counted->weight };
-		hit->key.place = place_of(counted->key);
+		hit->key.ip = place_of(counted->key);
 	}
 	free(order);
 }
 
-static void finish_strays(struct hit_table *table, struct profile *profile)
+static void finish_unmapped(struct hit_table *table, struct profile *profile)
 {
-	profile->has_too_many_strays = table->strays.count > MOST_STRAYS;
-	size_t count = profile->stray_count = profile->has_too_many_strays ? 0 : table->strays.count;
-	struct ordered *order = order_by_place(table->strays.entries, count, sizeof(struct stray_count));
-	const struct origin *origins =
-		arena_copy(&table->arena, table->origins.entries, table->origins.count * sizeof *origins);
+	profile->has_too_many_unmapped = table->unmapped.count > MOST_UNMAPPED_CALLERS;
+	size_t count = profile->unmapped_count = profile->has_too_many_unmapped ? 0 : table->unmapped.count;
+	struct ordered *order =
+		order_by_address(table->unmapped.entries, count, sizeof(struct unmapped_count));
+	const struct sample_context *contexts = arena_copy(&table->arena, table->unmapped_contexts.entries,
+							   table->unmapped_contexts.count * sizeof *contexts);
 
-	profile->strays = arena_array(&table->arena, struct stray, count);
+	profile->unmapped = arena_array(&table->arena, struct unmapped_caller, count);
 	for (size_t i = 0; i < count; i++) {
-		const struct stray_count *counted = table_at(&table->strays, order[i].index);
+		const struct unmapped_count *counted = table_at(&table->unmapped, order[i].index);
 
-		profile->strays[i] =
-			(struct stray){ place_of(counted->key),
-					&origins[counted->key.detail >> HIT_MODE_BITS], counted->period };
+		profile->unmapped[i] =
+			(struct unmapped_caller){ place_of(counted->key),
+						  &contexts[counted->key.detail >> HIT_MODE_BITS],
+						  counted->period };
 	}
 	free(order);
 }
@@ -194,8 +196,8 @@ static void finish_strays(struct hit_table *table, struct profile *profile)
 void hit_table_finish(struct hit_table *table, struct profile *profile)
 {
 	hit_table_flush(table);
-	flush_strays(table);
+	flush_unmapped(table);
 	finish_hits(table, profile);
-	finish_strays(table, profile);
+	finish_unmapped(table, profile);
 	arena_adopt(&profile->arena, &table->arena);
 }

@@ -1,5 +1,5 @@
 /*
- * One worker's samples by place. All else that tells samples apart (origin, data, callers) rarely changes
+ * One worker's samples by place. All else that tells samples apart (context, data, callers) rarely changes
  * from one to the next, so it is numbered as a context, and the table that every sample goes through has
  * small keys.
  */
@@ -7,8 +7,8 @@
 
 #include "profile/count/stacks.h"
 
-/* With `detail`, a place and a context. It starts as a `struct place` does. */
-struct hit_place {
+/* With `detail`, a place and a context. It starts as a `struct code_address` does. */
+struct hit_address {
 	uint64_t offset;
 	uint32_t module;
 	uint32_t detail; /* the context's number, and below it the mode */
@@ -17,13 +17,13 @@ struct hit_place {
 enum { HIT_MODE_BITS = 3 };
 
 struct hit_count {
-	struct hit_place key;
+	struct hit_address key;
 	struct tally tally;
 	uint64_t weight;
 };
 
-struct stray_count {
-	struct hit_place key;
+struct unmapped_count {
+	struct hit_address key;
 	uint64_t period;
 	uint64_t last_sample; /* an address that a chain repeats counts once */
 };
@@ -33,11 +33,11 @@ struct hit_table {
 	struct arena arena;
 
 	/* Private. */
-	struct table counts, strays, contexts, data_uses;
-	struct table origins; /* the contexts of strays */
+	struct table counts, unmapped, contexts, data_uses;
+	struct table unmapped_contexts;
 	struct hit_count queue[TABLE_BATCH];
-	struct stray_count stray_queue[TABLE_BATCH];
-	size_t queued, strays_queued;
+	struct unmapped_count unmapped_queue[TABLE_BATCH];
+	size_t queued, unmapped_queued;
 	uint64_t chains_seen;
 };
 
@@ -55,20 +55,20 @@ uint32_t hit_table_context(struct hit_table *table, const struct hit_key *contex
 
 void hit_table_flush(struct hit_table *table);
 
-static inline void hit_table_add(struct hit_table *table, struct place place, uint32_t context,
+static inline void hit_table_add(struct hit_table *table, struct code_address ip, uint32_t context,
 				 uint64_t period, uint64_t weight)
 {
 	table->queue[table->queued++] = (struct hit_count){
-		{ place.offset, place.module, context << HIT_MODE_BITS | place.mode }, { 1, period }, weight
+		{ ip.offset, ip.module, context << HIT_MODE_BITS | ip.mode }, { 1, period }, weight
 	};
 	if (table->queued == TABLE_BATCH)
 		hit_table_flush(table);
 }
 
 /* Counts the unmapped callers in the stack that was last built. */
-void hit_table_add_strays(struct hit_table *table, struct origin origin, uint64_t period);
+void hit_table_add_unmapped(struct hit_table *table, struct sample_context context, uint64_t period);
 
 void hit_table_merge(struct hit_table *into, struct hit_table *from);
 
-/* Sets the profile's hits and strays, sorted by place, and hands it the arena. */
+/* Sets the profile's hits and unmapped, sorted by place, and hands it the arena. */
 void hit_table_finish(struct hit_table *table, struct profile *profile);

@@ -18,38 +18,36 @@ void stacks_deinit(struct stacks *stacks)
 {
 	table_deinit(&stacks->by_hash);
 	vec_deinit(&stacks->frames);
-	vec_deinit(&stacks->strays);
+	vec_deinit(&stacks->unmapped);
 	vec_deinit(&stacks->history);
 	vec_deinit(&stacks->branches);
 }
 
 /* The sample's own address has a row already, and 0 is what the others become. */
-static inline void add_stray(struct stacks *stacks, struct place place)
+static inline void add_unmapped(struct stacks *stacks, struct code_address ip)
 {
-	const struct place *own = stacks->frames.items;
+	const struct code_address *own = stacks->frames.items;
 
-	if (stacks->with_strays && place.offset &&
-	    (own->module != MODULE_UNKNOWN || own->offset != place.offset))
-		vec_push(&stacks->strays, place);
+	if (stacks->with_unmapped && ip.offset && (own->module != MODULE_UNKNOWN || own->offset != ip.offset))
+		vec_push(&stacks->unmapped, ip);
 }
 
 /*
  * Code without frame pointers makes the kernel follow garbage. Each such address would be a frame of its own,
  * and each such stack distinct, so they lose their addresses and a row of them becomes one.
  */
-static inline void push(struct stacks *stacks, struct place place, bool is_return)
+static inline void push(struct stacks *stacks, struct code_address ip, bool is_return)
 {
 	if (stacks->depth++ >= stacks->max_depth)
 		return;
-	if (place.module != MODULE_UNKNOWN) {
-		vec_push(&stacks->frames,
-			 (struct place){ place.offset, place.module, place.mode, is_return });
+	if (ip.module != MODULE_UNKNOWN) {
+		vec_push(&stacks->frames, (struct code_address){ ip.offset, ip.module, ip.mode, is_return });
 		return;
 	}
-	add_stray(stacks, place);
+	add_unmapped(stacks, ip);
 	if (stacks->frames.count == 1 || vec_last(&stacks->frames)->module != MODULE_UNKNOWN ||
 	    frame_is_doubtful(*vec_last(&stacks->frames)))
-		vec_push(&stacks->frames, (struct place){ 0, MODULE_UNKNOWN, place.mode, false });
+		vec_push(&stacks->frames, (struct code_address){ 0, MODULE_UNKNOWN, ip.mode, false });
 }
 
 /*
@@ -71,38 +69,38 @@ static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint
 {
 	uint64_t address = words_at(chain, index);
 	const struct remembered *stretch = locator_stretch(locator, address, mode);
-	struct place place = remembered_place(stretch, address);
+	struct code_address ip = remembered_address(stretch, address);
 
-	push(stacks, place, is_return);
-	if (place.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
+	push(stacks, ip, is_return);
+	if (ip.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
 		return index;
 	uint32_t last = last_within(chain, index, stretch);
 	for (uint32_t i = index + 1;
-	     stacks->with_strays && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
+	     stacks->with_unmapped && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
 		/* A list that leads back into itself repeats its addresses, and they count once. */
-		place.offset = words_at(chain, i);
-		if (place.offset != words_at(chain, i - 1))
-			add_stray(stacks, place);
+		ip.offset = words_at(chain, i);
+		if (ip.offset != words_at(chain, i - 1))
+			add_unmapped(stacks, ip);
 	}
 	stacks->depth += last - index;
 	return last;
 }
 
-static struct place signed_caller(uint64_t address, enum cpu_mode mode, struct locator *locator)
+static struct code_address signed_caller(uint64_t address, enum cpu_mode mode, struct locator *locator)
 {
 	return locator_code(locator, locator_strip_signature(locator, address, mode), mode);
 }
 
 /* It does not count towards the depth. A history is not repaired, so it goes without. */
-static void push_doubtful(struct stacks *stacks, struct place place, enum frame_mark mark)
+static void push_doubtful(struct stacks *stacks, struct code_address ip, enum frame_mark mark)
 {
 	if (stacks->with_history || stacks->depth >= stacks->max_depth)
 		return;
-	if (place.module == MODULE_UNKNOWN)
-		place.offset = 0;
-	place.mode |= mark;
-	place.is_return = mark != FRAME_INTERRUPT;
-	vec_push(&stacks->frames, place);
+	if (ip.module == MODULE_UNKNOWN)
+		ip.offset = 0;
+	ip.mode |= mark;
+	ip.is_return = mark != FRAME_INTERRUPT;
+	vec_push(&stacks->frames, ip);
 }
 
 /* Pushes the link register that goes with the interrupted frame at `index`. Returns the last index used. */
@@ -168,15 +166,15 @@ static void push_unwound(struct stacks *stacks, const struct sample *sample, str
 	uint16_t mark = stacks->with_history ? 0 : FRAME_UNWOUND;
 
 	for (uint32_t i = 0; i < unwound.count; i++) {
-		struct place place = locator_code(locator, words_at(unwound, i), MODE_USER);
+		struct code_address ip = locator_code(locator, words_at(unwound, i), MODE_USER);
 
-		if (i && place.module != MODULE_UNKNOWN)
-			place.mode |= mark;
+		if (i && ip.module != MODULE_UNKNOWN)
+			ip.mode |= mark;
 		if (i || last_mode != MODE_USER)
-			push(stacks, place, i > 0);
+			push(stacks, ip, i > 0);
 		else if (sample->mode == MODE_USER && words_at(unwound, 0) != sample->ip &&
 			 sample->event->may_interrupt_late)
-			push_doubtful(stacks, place, FRAME_INTERRUPT);
+			push_doubtful(stacks, ip, FRAME_INTERRUPT);
 	}
 }
 
@@ -212,8 +210,8 @@ static size_t repeats_of(const struct branch *branches, size_t count, size_t len
 static void push_branch(struct stacks *stacks, const struct branch *branch, struct history_sums source,
 			struct locator *locator)
 {
-	struct place from = locator_code(locator, branch->from, MODE_UNKNOWN),
-		     to = locator_code(locator, branch->to, MODE_UNKNOWN);
+	struct code_address from = locator_code(locator, branch->from, MODE_UNKNOWN),
+			    to = locator_code(locator, branch->to, MODE_UNKNOWN);
 
 	if (from.module == MODULE_UNKNOWN || to.module == MODULE_UNKNOWN ||
 	    stacks->frames.count + 2 > stacks->max_depth)
@@ -311,7 +309,7 @@ bool chain_fills_limit(const struct sample *sample, struct locator *locator)
 	       signed_caller(last, mode, locator).module != MODULE_UNKNOWN;
 }
 
-bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct code_address ip,
 		  struct words unwound, struct locator *locator)
 {
 	bool has_history = stacks->with_history && event_has_branches(sample->event);
@@ -319,11 +317,11 @@ bool stacks_build(struct stacks *stacks, const struct sample *sample, struct pla
 	if (!sample->chain.count && !unwound.count && !has_history &&
 	    !(sample->event->branch_filter & BRANCH_CALL_STACK))
 		return false;
-	stacks->frames.count = stacks->history.count = stacks->strays.count = 0;
+	stacks->frames.count = stacks->history.count = stacks->unmapped.count = 0;
 	if (has_history)
 		push_history(stacks, sample, locator);
 	if (!stacks->frames.count)
-		vec_push(&stacks->frames, place);
+		vec_push(&stacks->frames, ip);
 	stacks->depth = stacks->frames.count;
 	push_callers(stacks, sample, unwound, locator);
 	while (stacks->with_history && stacks->history.count < stacks->frames.count)
@@ -337,13 +335,13 @@ bool stacks_build(struct stacks *stacks, const struct sample *sample, struct pla
  */
 bool stacks_cut_to_start(struct stacks *stacks)
 {
-	struct place *frames = stacks->frames.items, nearest = { .module = MODULE_UNKNOWN };
+	struct code_address *frames = stacks->frames.items, nearest = { .module = MODULE_UNKNOWN };
 	uint64_t shortest = UINT16_MAX;
 	size_t kept = 1, callers = 0, wanted = 1;
 	bool needs_repair = false, has_omitted = false;
 
 	for (size_t i = 1; i < stacks->frames.count; i++) {
-		struct place frame = frames[i];
+		struct code_address frame = frames[i];
 
 		callers = frame.module != MODULE_UNKNOWN && !frame.is_return
 				  ? 0
@@ -375,7 +373,7 @@ bool stacks_cut_to_start(struct stacks *stacks)
 static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
 				  struct arena *arena)
 {
-	size_t size = stack->depth * sizeof(struct place);
+	size_t size = stack->depth * sizeof(struct code_address);
 	uint64_t hash = hash_bytes(stack->frames, size);
 	struct stack_entry *entry;
 

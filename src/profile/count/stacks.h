@@ -15,12 +15,12 @@ enum frame_mark {
 	FRAME_AFTER_OMITTED = 1 << 12, /* the frames before it were not kept */
 };
 
-static inline bool frame_is_doubtful(struct place frame)
+static inline bool frame_is_doubtful(struct code_address frame)
 {
 	return frame.mode & (FRAME_INTERRUPT | FRAME_LINK | FRAME_LINK_IN_CHAIN);
 }
 
-static inline struct place frame_without_marks(struct place frame)
+static inline struct code_address frame_without_marks(struct code_address frame)
 {
 	frame.mode &= MODE_MASK;
 	return frame;
@@ -52,10 +52,10 @@ static inline bool chain_is_cut(const struct sample *sample, struct locator *loc
 
 struct stacks {
 	unsigned max_depth, depth; /* the second counts the frames that were folded too */
-	bool with_history, with_strays;
+	bool with_history, with_unmapped;
 	struct table by_hash;
-	VEC(struct place) frames; /* of the stack being built */
-	VEC(struct place) strays; /* `with_strays`: its unmapped callers, with their addresses */
+	VEC(struct code_address) frames; /* of the stack being built */
+	VEC(struct code_address) unmapped; /* `with_unmapped`: its unmapped callers, with their addresses */
 	VEC(struct history_sums) history;
 	VEC(struct branch) branches;
 };
@@ -67,7 +67,7 @@ void stacks_deinit(struct stacks *stacks);
  * Puts the frames of a sample at `place` in `frames`; false if it has no stack. `unwound` holds the user's
  * frames if they came from unwinding, the interrupted one first, and is else empty.
  */
-bool stacks_build(struct stacks *stacks, const struct sample *sample, struct place place,
+bool stacks_build(struct stacks *stacks, const struct sample *sample, struct code_address ip,
 		  struct words unwound, struct locator *locator);
 
 /* A quick test, true only of a chain of user code that has no mapped caller. It is in the host's byte order.

@@ -14,19 +14,20 @@
 /* What one instruction cost by itself, or through one callee. */
 struct cost {
 	struct cost_key {
-		const struct site *site;
-		const struct site *callee; /* some place in it; NULL for the instruction's own cost */
+		const struct code_location *location;
+		const struct code_location
+			*callee; /* some place in it; NULL for the instruction's own cost */
 	} key;
 	struct tally *tallies; /* for each event */
 	const struct export_sample *last_sample;
 };
 
-struct function_site {
-	struct function_key {
+struct callgrind_function {
+	struct callgrind_name {
 		const struct image *image;
 		const struct symbol *symbol;
 	} key;
-	const struct site *site;
+	const struct code_location *location;
 	const char *file;
 };
 
@@ -42,16 +43,17 @@ struct callgrind {
 	struct arena arena;
 };
 
-static const struct function_site *function_of(struct callgrind *writer, const struct site *site)
+static const struct callgrind_function *function_of(struct callgrind *writer,
+						    const struct code_location *location)
 {
-	struct function_key key = { site->spot.image, site->spot.symbol };
-	struct function_site *function = table_insert(&writer->functions, &key, NULL);
+	struct callgrind_name key = { location->resolved.image, location->resolved.symbol };
+	struct callgrind_function *function = table_insert(&writer->functions, &key, NULL);
 
-	if (!function->site) {
+	if (!function->location) {
 		const struct source_file *file =
-			key.symbol ? symbol_source(site->spot.image, key.symbol, 0).file : NULL;
+			key.symbol ? symbol_source(location->resolved.image, key.symbol, 0).file : NULL;
 
-		function->site = &site->frames[site->frame_count - 1];
+		function->location = &location->frames[location->frame_count - 1];
 		function->file = file ? file->path : UNKNOWN_FILE;
 	}
 	return function;
@@ -63,8 +65,8 @@ static void add_costs(struct callgrind *writer, const struct export_sample *samp
 	size_t column = export_event_column(writer->export, sample->event);
 
 	for (uint32_t i = 0; i < sample->depth; i++) {
-		struct cost_key key = { sample->sites[i],
-					i ? function_of(writer, sample->sites[i - 1])->site : NULL };
+		struct cost_key key = { sample->locations[i],
+					i ? function_of(writer, sample->locations[i - 1])->location : NULL };
 		struct cost *cost = table_insert(&writer->costs, &key, NULL);
 
 		if (!cost->tallies)
@@ -76,21 +78,21 @@ static void add_costs(struct callgrind *writer, const struct export_sample *samp
 	}
 }
 
-static int compare_sites(const struct site *a, const struct site *b)
+static int compare_locations(const struct code_location *a, const struct code_location *b)
 {
 	if (!a || !b)
 		return COMPARE(!b, !a);
-	int order = COMPARE(a->spot.image->index, b->spot.image->index);
-	order = order ? order : COMPARE(a->spot.address, b->spot.address);
-	return order ? order : memcmp(&a->place, &b->place, sizeof a->place);
+	int order = COMPARE(a->resolved.image->index, b->resolved.image->index);
+	order = order ? order : COMPARE(a->resolved.address, b->resolved.address);
+	return order ? order : memcmp(&a->ip, &b->ip, sizeof a->ip);
 }
 
 static int by_address(const void *left, const void *right)
 {
 	const struct cost *a = left, *b = right;
-	int order = compare_sites(a->key.site, b->key.site);
+	int order = compare_locations(a->key.location, b->key.location);
 
-	return order ? order : compare_sites(a->key.callee, b->key.callee);
+	return order ? order : compare_locations(a->key.callee, b->key.callee);
 }
 
 /* Takes the name from `text`. */
@@ -111,11 +113,12 @@ static void write_name(struct callgrind *writer, const char *key, enum name_kind
 	write_text_as(writer, key, kind);
 }
 
-static void write_function(struct callgrind *writer, const struct function_site *function, bool is_callee)
+static void write_function(struct callgrind *writer, const struct callgrind_function *function,
+			   bool is_callee)
 {
 	write_name(writer, is_callee ? "cob" : "ob", NAME_OBJECT, function->key.image->request.path);
 	write_name(writer, is_callee ? "cfi" : "fl", NAME_FILE, function->file);
-	export_frame_name(&writer->text, function->site);
+	export_frame_name(&writer->text, function->location);
 	write_text_as(writer, is_callee ? "cfn" : "fn", NAME_FUNCTION);
 }
 
@@ -132,12 +135,12 @@ static void write_tallies(struct callgrind *writer, const struct tally *tallies)
 
 static void write_cost(struct callgrind *writer, const struct cost *cost)
 {
-	const struct site *site = cost->key.site;
+	const struct code_location *location = cost->key.location;
 	struct buffer *out = writer->out;
 	uint64_t samples = 0;
 
 	if (cost->key.callee) {
-		const struct spot *callee = &cost->key.callee->spot;
+		const struct resolved_address *callee = &cost->key.callee->resolved;
 
 		for (size_t i = 0; i < writer->export->events.count; i++)
 			samples += cost->tallies[i].samples;
@@ -149,26 +152,26 @@ static void write_cost(struct callgrind *writer, const struct cost *cost)
 		buffer_text(out, " 0\n");
 	}
 	buffer_text(out, "0x");
-	buffer_hex(out, site->spot.address, 0);
+	buffer_hex(out, location->resolved.address, 0);
 	buffer_char(out, ' ');
-	buffer_decimal(out, site->line.line, 0);
+	buffer_decimal(out, location->line.line, 0);
 	write_tallies(writer, cost->tallies);
 }
 
 static void write_costs(struct callgrind *writer)
 {
-	const struct site *last_function = NULL;
+	const struct code_location *last_function = NULL;
 	const char *last_file = NULL;
 
 	table_for_each (const struct cost, cost, &writer->costs) {
-		const struct site *site = cost->key.site;
-		const struct function_site *function = function_of(writer, site);
-		const char *file = site->line.file ? site->line.file->path : function->file;
+		const struct code_location *location = cost->key.location;
+		const struct callgrind_function *function = function_of(writer, location);
+		const char *file = location->line.file ? location->line.file->path : function->file;
 
-		if (function->site != last_function) {
+		if (function->location != last_function) {
 			buffer_char(writer->out, '\n');
 			write_function(writer, function, false);
-			last_function = function->site;
+			last_function = function->location;
 			last_file = function->file;
 		}
 		if (file != last_file)
@@ -212,7 +215,7 @@ void export_callgrind(struct buffer *out, const struct export_view *export)
 	struct callgrind writer = { .export = export,
 				    .out = out,
 				    .costs = TABLE_OF(struct cost, key),
-				    .functions = TABLE_OF(struct function_site, key) };
+				    .functions = TABLE_OF(struct callgrind_function, key) };
 
 	for (size_t i = 0; i < NAME_KINDS; i++)
 		writer.numbers[i] = TABLE_OF_KEYS(char *);

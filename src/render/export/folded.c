@@ -8,9 +8,9 @@ struct folded_stack {
 	uint64_t value;
 };
 
-void export_frame_name(struct buffer *out, const struct site *frame)
+void export_frame_name(struct buffer *out, const struct code_location *frame)
 {
-	const char *name = site_function_name(frame), *binary = frame->spot.image->name;
+	const char *name = location_function_name(frame), *binary = frame->resolved.image->name;
 	bool needs_brackets = !name && *binary != '[';
 
 	buffer_repeat(out, '[', needs_brackets);
@@ -26,20 +26,20 @@ static void replace_semicolons(struct buffer *text, size_t start)
 			text->data[i] = ':';
 }
 
-/* What each site adds to a stack. */
-static const char **site_texts(const struct sites *sites, struct arena *arena)
+/* What each location adds to a stack. */
+static const char **location_texts(const struct code_locations *locations, struct arena *arena)
 {
-	const char **texts = arena_array(arena, const char *, sites->table.count);
+	const char **texts = arena_array(arena, const char *, locations->table.count);
 	struct buffer text = { 0 };
 
-	for (size_t i = 0; i < sites->table.count; i++) {
-		const struct site *site = table_at(&sites->table, i);
+	for (size_t i = 0; i < locations->table.count; i++) {
+		const struct code_location *location = table_at(&locations->table, i);
 
 		text.size = 0;
-		for (uint32_t j = site->frame_count; j--;) {
+		for (uint32_t j = location->frame_count; j--;) {
 			buffer_char(&text, ';');
 			size_t start = text.size;
-			export_frame_name(&text, &site->frames[j]);
+			export_frame_name(&text, &location->frames[j]);
 			replace_semicolons(&text, start);
 		}
 		texts[i] = arena_strdup(arena, buffer_string(&text));
@@ -59,14 +59,15 @@ static void fold(struct buffer *out, const struct export_view *export, bool coun
 	struct arena arena = { 0 };
 	struct names known = { 0 };
 	struct buffer text = { 0 };
-	const char **texts = site_texts(&export->sites, &arena);
+	const char **texts = location_texts(&export->locations, &arena);
 
 	vec_for_each (sample, &export->samples) {
 		text.size = 0;
 		escape_text(&text, sample->comm);
 		replace_semicolons(&text, 0);
 		for (uint32_t i = sample->depth; i--;)
-			buffer_text(&text, texts[table_index(&export->sites.table, sample->sites[i])]);
+			buffer_text(&text,
+				    texts[table_index(&export->locations.table, sample->locations[i])]);
 		const char *key = names_intern(&known, buffer_string(&text));
 		((struct folded_stack *)table_insert(&stacks, &key, NULL))->value +=
 			counts_samples ? sample->tally.samples : sample->tally.period;

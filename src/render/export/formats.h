@@ -14,4 +14,4 @@ void export_folded(struct buffer *out, const struct export_view *export);
 void export_folded_samples(struct buffer *out, const struct export_view *export);
 
 /* Escaped. A frame without a name gets its binary's, in brackets. */
-void export_frame_name(struct buffer *out, const struct site *frame);
+void export_frame_name(struct buffer *out, const struct code_location *frame);

@@ -53,7 +53,7 @@ struct pprof {
 	struct buffer profile;
 	struct names names;
 	struct table strings, functions, mappings;
-	uint32_t *locations; /* for each site, its id or 0 */
+	uint32_t *locations; /* for each location, its id or 0 */
 	uint32_t location_count;
 	struct buffer sample, location, part, text;
 };
@@ -96,14 +96,14 @@ static uint64_t string_id(struct pprof *pprof, const char *text)
 	return table_index(&pprof->strings, entry);
 }
 
-static uint64_t function_id(struct pprof *pprof, const struct site *frame)
+static uint64_t function_id(struct pprof *pprof, const struct code_location *frame)
 {
 	const char *system_name =
-		frame->inlined ? frame->inlined->linkage_name : frame->spot.symbol->raw_name;
+		frame->inlined ? frame->inlined->linkage_name : frame->resolved.symbol->raw_name;
 	struct pprof_function key;
 	bool is_new;
 
-	key.name = string_id(pprof, site_function_name(frame));
+	key.name = string_id(pprof, location_function_name(frame));
 	key.system_name = system_name ? string_id(pprof, system_name) : key.name;
 	key.file = string_id(pprof, frame->line.file ? frame->line.file->path : "");
 	const void *entry = table_insert(&pprof->functions, &key, &is_new);
@@ -118,40 +118,41 @@ static uint64_t function_id(struct pprof *pprof, const struct site *frame)
 	return id;
 }
 
-static struct pprof_mapping *mapping_of(struct pprof *pprof, const struct site *site)
+static struct pprof_mapping *mapping_of(struct pprof *pprof, const struct code_location *location)
 {
-	uint64_t address = site->spot.address, page = address & ~(uint64_t)(PAGE - 1);
+	uint64_t address = location->resolved.address, page = address & ~(uint64_t)(PAGE - 1);
 	bool is_new;
-	struct pprof_mapping *mapping = table_insert(&pprof->mappings, &site->spot.image, &is_new);
+	struct pprof_mapping *mapping = table_insert(&pprof->mappings, &location->resolved.image, &is_new);
 
 	if (is_new || page < mapping->addresses.start) {
-		uint64_t offset = site->place.offset - site->place.is_return;
+		uint64_t offset = location->ip.offset - location->ip.is_return;
 
 		mapping->addresses.start = page;
-		mapping->offset = site->spot.image->request.kind == BINARY_FILE
+		mapping->offset = location->resolved.image->request.kind == BINARY_FILE
 					  ? offset - MIN(offset, address - page)
 					  : 0;
 	}
 	mapping->addresses.end = MAX(mapping->addresses.end, MAX(page + PAGE, address));
-	mapping->has_functions |= site->spot.symbol != NULL;
-	mapping->has_lines |= site->line.file != NULL;
+	mapping->has_functions |= location->resolved.symbol != NULL;
+	mapping->has_lines |= location->line.file != NULL;
 	return mapping;
 }
 
-static uint64_t location_id(struct pprof *pprof, const struct site *site)
+static uint64_t location_id(struct pprof *pprof, const struct code_location *location)
 {
-	uint32_t *id = &pprof->locations[table_index(&pprof->export->sites.table, site)];
+	uint32_t *id = &pprof->locations[table_index(&pprof->export->locations.table, location)];
 
 	if (*id)
 		return *id;
 	*id = ++pprof->location_count;
 	put_number(&pprof->location, LOCATION_ID, *id);
-	if (site->place.module != MODULE_UNKNOWN)
+	if (location->ip.module != MODULE_UNKNOWN)
 		put_number(&pprof->location, LOCATION_MAPPING,
-			   table_index(&pprof->mappings, mapping_of(pprof, site)) + 1);
-	put_number(&pprof->location, LOCATION_ADDRESS, site->spot.address);
-	for (const struct site *frame = site->frames; frame < site->frames + site->frame_count; frame++) {
-		if (!site_function_name(frame))
+			   table_index(&pprof->mappings, mapping_of(pprof, location)) + 1);
+	put_number(&pprof->location, LOCATION_ADDRESS, location->resolved.address);
+	for (const struct code_location *frame = location->frames;
+	     frame < location->frames + location->frame_count; frame++) {
+		if (!location_function_name(frame))
 			continue;
 		uint64_t function = function_id(pprof, frame);
 		put_number(&pprof->part, LINE_FUNCTION, function);
@@ -174,7 +175,7 @@ static void put_sample(struct pprof *pprof, const struct export_sample *sample, 
 	const struct data_access *access = sample->access;
 
 	for (uint32_t i = 0; i < sample->depth; i++)
-		put_varint(scratch, location_id(pprof, sample->sites[i]));
+		put_varint(scratch, location_id(pprof, sample->locations[i]));
 	put_bytes(&pprof->sample, SAMPLE_LOCATIONS, scratch);
 	vec_for_each (event, &pprof->export->events) {
 		put_varint(scratch, *event == sample->event ? sample->tally.samples : 0);
@@ -190,8 +191,8 @@ static void put_sample(struct pprof *pprof, const struct export_sample *sample, 
 		scratch->size = 0;
 	}
 	put_bytes(&pprof->profile, PROFILE_SAMPLE, &pprof->sample);
-	if (sample->sites[0]->place.module != MODULE_UNKNOWN)
-		mapping_of(pprof, sample->sites[0])->samples += sample->tally.samples;
+	if (sample->locations[0]->ip.module != MODULE_UNKNOWN)
+		mapping_of(pprof, sample->locations[0])->samples += sample->tally.samples;
 }
 
 static void put_sample_type(struct pprof *pprof, const char *name, const char *unit)
@@ -260,7 +261,7 @@ void export_pprof(struct buffer *out, const struct export_view *export)
 		.strings = TABLE_OF_KEYS(char *),
 		.functions = TABLE_OF_KEYS(struct pprof_function),
 		.mappings = TABLE_OF(struct pprof_mapping, image),
-		.locations = xcalloc(export->sites.table.count, sizeof *pprof.locations),
+		.locations = xcalloc(export->locations.table.count, sizeof *pprof.locations),
 	};
 
 	string_id(&pprof, "");

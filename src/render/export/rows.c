@@ -34,8 +34,8 @@ static struct field address_field(const char *name, bool is_known, uint64_t addr
 /* Without its file, all that is known of a binary's code is where in that file it lies. */
 static struct row row_of(const struct export_sample *sample, const char *build_id)
 {
-	const struct site *site = sample->sites[0];
-	const struct image *image = site->spot.image;
+	const struct code_location *location = sample->locations[0];
+	const struct image *image = location->resolved.image;
 	const struct data_access *access = sample->access;
 	bool is_typed = access && access->class == CLASS_TYPED, is_file = image->request.kind == BINARY_FILE;
 
@@ -43,13 +43,13 @@ static struct row row_of(const struct export_sample *sample, const char *build_i
 		text_field("event", sample->event->name),
 		text_field("build_id", build_id),
 		text_field("dso", image->request.path),
-		address_field("address", !is_file || site->spot.symbol || binary_path(image->binary),
-			      site->spot.address),
-		address_field("file_offset", is_file, site->place.offset),
-		text_field("function", site_function_name(&site->frames[site->frame_count - 1])),
-		text_field("inlined", site->frames->inlined ? site->frames->inlined->name : NULL),
-		text_field("file", site->line.file ? site->line.file->path : NULL),
-		count_field("line", site->line.file, site->line.line),
+		address_field("address", !is_file || location->resolved.symbol || binary_path(image->binary),
+			      location->resolved.address),
+		address_field("file_offset", is_file, location->ip.offset),
+		text_field("function", location_function_name(&location->frames[location->frame_count - 1])),
+		text_field("inlined", location->frames->inlined ? location->frames->inlined->name : NULL),
+		text_field("file", location->line.file ? location->line.file->path : NULL),
+		count_field("line", location->line.file, location->line.line),
 		text_field("type", access ? data_access_type_name(access) : NULL),
 		text_field("field", is_typed ? access->path : NULL),
 		count_field("field_offset", is_typed, is_typed ? access->offset : 0),
@@ -63,7 +63,7 @@ static void write_rows(struct buffer *out, const struct export_view *export,
 		       void (*write)(struct buffer *out, const struct row *row))
 {
 	vec_for_each (sample, &export->samples) {
-		struct build_id id = image_build_id(sample->sites[0]->spot.image);
+		struct build_id id = image_build_id(sample->locations[0]->resolved.image);
 		struct build_id_text id_text = build_id_text(&id);
 		struct row row = row_of(sample, id_text.hex);
 

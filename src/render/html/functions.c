@@ -31,7 +31,7 @@ static void write_row(const struct html_writer *writer, const struct report_row 
 	json_count(json, NULL, row->sums[0].self.samples);
 	json_number(json, NULL, report_measure(report, writer->event->table, row, COLUMN_OVERHEAD, 0));
 	json_number(json, NULL, report_measure(report, writer->event->table, row, COLUMN_CHILDREN, 0));
-	html_write_link(writer, NULL, row->item.site->spot);
+	html_write_link(writer, NULL, row->item.location->resolved);
 	write_fitted(json, row->cells[KEY_FUNCTION] + LEVEL_PREFIX_LENGTH, ROOM_IN_A_ROW);
 	json_end_array(json);
 }
@@ -46,9 +46,10 @@ static void write_table(const struct html_writer *writer)
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct report_row *row = table->rows.items[i];
 
-		if (i < MOST_ROWS || (row->sums[0].self.samples &&
-				      page_listing_at(writer->page, html_event(writer),
-						      row->item.site->spot) < writer->listing_count)) {
+		if (i < MOST_ROWS ||
+		    (row->sums[0].self.samples &&
+		     page_listing_at(writer->page, html_event(writer), row->item.location->resolved) <
+			     writer->listing_count)) {
 			write_row(writer, row);
 			continue;
 		}
@@ -74,12 +75,13 @@ static void write_frames(const struct html_writer *writer, const struct call_nod
 
 	json_begin_array(json, NULL);
 	json_count(json, NULL, depth);
-	json_string(json, NULL, node->site ? node->text : "all");
-	json_string(json, NULL, node->site ? node->site->spot.image->name : "");
+	json_string(json, NULL, node->location ? node->text : "all");
+	json_string(json, NULL, node->location ? node->location->resolved.image->name : "");
 	json_count(json, NULL, node->total.samples);
 	json_number(json, NULL, node->percent);
-	html_write_link(writer, NULL, node->site ? node->site->spot : (struct spot){ 0 });
-	write_fitted(json, node->site ? node->text : "", 0);
+	html_write_link(writer, NULL,
+			node->location ? node->location->resolved : (struct resolved_address){ 0 });
+	write_fitted(json, node->location ? node->text : "", 0);
 	json_end_array(json);
 	for (uint32_t i = 0; i < node->child_count && node->children[i].percent >= threshold; i++)
 		write_frames(writer, &node->children[i], depth + 1, threshold);

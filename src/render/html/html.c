@@ -78,15 +78,15 @@ static bool add_listing(void *context, size_t index)
 
 static uint32_t write_listings(struct buffer *out, struct page *page, size_t room)
 {
-	const struct program *program = &page->study->program;
+	const struct code_store *code = &page->study->code;
 	struct listings listings = { out, page, .limit = out->size + room };
 
-	progress_begin(program->progress, "listing functions", 0);
-	parallel_ordered(program->threads, room ? page->selection.functions.count : 0, WINDOW, make_listing,
+	progress_begin(code->progress, "listing functions", 0);
+	parallel_ordered(code->threads, room ? page->selection.functions.count : 0, WINDOW, make_listing,
 			 add_listing, &listings);
 	for (size_t i = 0; i < WINDOW; i++)
 		buffer_deinit(&listings.texts[i]);
-	for (unsigned i = 0; i < program->threads; i++)
+	for (unsigned i = 0; i < code->threads; i++)
 		arena_deinit(&listings.arenas[i]);
 	return listings.count;
 }
@@ -141,7 +141,7 @@ static void write_event(const struct html_writer *writer)
 /* They stay to be shown on the terminal too. */
 static void write_warnings(struct json *json, struct page *page)
 {
-	struct warnings *warnings = page->study->program.warnings;
+	struct warnings *warnings = page->study->code.warnings;
 	size_t taken = warnings->taken;
 
 	lister_warn(&page->lister);

@@ -11,8 +11,8 @@ static void write_code(const struct html_writer *writer, const struct code_label
 	json_string(json, "name", code->function);
 	json_string(json, "file", code->line.file ? path_base(code->line.file->path) : NULL);
 	json_count(json, "line", code->line.line);
-	json_address(json, "address", code->spot.address);
-	html_write_link(writer, "listing", code->spot);
+	json_address(json, "address", code->resolved.address);
+	html_write_link(writer, "listing", code->resolved);
 }
 
 static void write_line_count(struct json *json, const char *key, struct line_count count)

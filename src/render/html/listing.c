@@ -108,9 +108,9 @@ static void write_details(struct code_writer *writer, uint32_t index)
 	} else if (insn_has_target(line->insn)) {
 		note_reference(&writer->text, &line->reference);
 		write_text(writer, "callee");
-		html_write_link(
-			writer->html, "listing",
-			(struct spot){ writer->listing->function.image, line->reference.function, 0 });
+		html_write_link(writer->html, "listing",
+				(struct resolved_address){ writer->listing->function.image,
+							   line->reference.function, 0 });
 	}
 	if (line->access && line->access->class == CLASS_TYPED)
 		write_access(writer, line->access);

@@ -18,10 +18,11 @@ static inline const struct event *html_event(const struct html_writer *writer)
 	return writer->event->table->events.events[0];
 }
 
-/* The number of the listing that holds `spot`; null if it has none. */
-static inline void html_write_link(const struct html_writer *writer, const char *key, struct spot spot)
+/* The number of the listing that holds `resolved`; null if it has none. */
+static inline void html_write_link(const struct html_writer *writer, const char *key,
+				   struct resolved_address resolved)
 {
-	uint32_t number = page_listing_at(writer->page, html_event(writer), spot);
+	uint32_t number = page_listing_at(writer->page, html_event(writer), resolved);
 
 	if (number < writer->listing_count)
 		json_count(writer->json, key, number);

@@ -26,8 +26,8 @@ static void write_use(const struct html_writer *writer, const struct hot_type *t
 	buffer_deinit(&scratch);
 	json_string(json, "file", use->file);
 	json_count(json, "line", use->line.line);
-	json_address(json, "address", use->instructions->spot.address);
-	html_write_link(writer, "listing", use->instructions->spot);
+	json_address(json, "address", use->instructions->resolved.address);
+	html_write_link(writer, "listing", use->instructions->resolved);
 	write_cost(json, type, use->costs);
 	json_end_object(json);
 }

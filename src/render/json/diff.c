@@ -97,7 +97,7 @@ static void write_block(struct json *json, const struct cycles_diff *diff, const
 
 	json_begin_object(json, NULL);
 	json_string(json, "range", entry->block->range);
-	json_address(json, "address", entry->block->last->spot.address);
+	json_address(json, "address", entry->block->last->resolved.address);
 	json_source_place(json, entry->block->last->line);
 	json_run_sums(json, &entry->block->sums, &diff->comparison->sides[side].study.profile,
 		      table->events[side]->index);

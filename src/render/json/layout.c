@@ -13,7 +13,7 @@ static void write_names(struct json *json, const char *key, struct member_names 
 static void write_code(struct json *json, const struct code_label *code)
 {
 	json_string(json, "function", code->function);
-	json_string(json, "dso", code->spot.image->name);
+	json_string(json, "dso", code->resolved.image->name);
 	json_source_place(json, code->line);
 }
 
@@ -38,7 +38,7 @@ static void write_region(struct json *json, const struct layout_region *region)
 {
 	json_begin_object(json, NULL);
 	write_code(json, &region->code);
-	json_address(json, "address", region->code.spot.address);
+	json_address(json, "address", region->code.resolved.address);
 	json_bool(json, "loop", region->is_loop);
 	json_bool(json, "with_callees", region->has_callees);
 	json_number(json, "percent", region->percent);

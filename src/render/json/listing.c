@@ -114,7 +114,7 @@ static void write_targets(const struct writer *writer, const struct path_insn *c
 	json_begin_array(json, "targets");
 	for (const struct path_target *target = counts->targets;
 	     target < counts->targets + counts->target_count; target++) {
-		struct reference reference = reference_to_place(writer->listing->lister, target->place);
+		struct reference reference = reference_to_place(writer->listing->lister, target->ip);
 
 		json_begin_inline_object(json);
 		write_reference(json, "target", &reference);

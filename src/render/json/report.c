@@ -99,15 +99,15 @@ void render_report_json(struct json *json, struct output *output, struct report 
 	json_end_array(json);
 }
 
-static void write_end(struct json *json, const char *key, const struct site *site)
+static void write_end(struct json *json, const char *key, const struct code_location *location)
 {
-	if (!site) {
+	if (!location) {
 		json_null(json, key);
 		return;
 	}
 	json_begin_object(json, key);
-	json_address(json, "address", site->spot.address);
-	json_source_place(json, site->line);
+	json_address(json, "address", location->resolved.address);
+	json_source_place(json, location->line);
 	json_end_object(json);
 }
 

@@ -47,14 +47,14 @@ static void write_use(const struct writer *writer, const struct member_use *use)
 
 	json_begin_object(json, NULL);
 	json_string(json, "function", use->function);
-	json_string(json, "dso", use->instructions->spot.image->name);
+	json_string(json, "dso", use->instructions->resolved.image->name);
 	json_string(json, "inlined", use->inlined);
 	json_source_place(json, use->line);
 	write_costs(writer, use->costs);
 	json_begin_array(json, "instructions");
 	for (uint32_t i = 0; i < use->instruction_count; i++) {
 		json_begin_object(json, NULL);
-		json_address(json, "address", use->instructions[i].spot.address);
+		json_address(json, "address", use->instructions[i].resolved.address);
 		json_bool(json, "reads", use->instructions[i].reads);
 		json_bool(json, "writes", use->instructions[i].writes);
 		write_tallies(writer, "costs", use->instructions[i].tallies);

@@ -41,19 +41,18 @@ static void print_number(struct buffer *out, uint64_t number)
 	buffer_hex(out, number, 0);
 }
 
-static void print_end(struct printer *printer, uint64_t address, struct place place)
+static void print_end(struct printer *printer, uint64_t address, struct code_address ip)
 {
-	struct program *program = printer->script->program;
-	const struct binary_request *request = &program_module(program, place.module)->request;
+	struct code_store *code = printer->script->code;
+	const struct binary_request *request = &code_module(code, ip.module)->request;
 
 	if (printer->fields & SHOW_BRSTACK)
 		print_number(printer->out, address);
 	else if (printer->fields & SHOW_BRSTACKSYM)
-		print_symbol(printer, program_resolve(program, place), true);
+		print_symbol(printer, code_resolve(code, ip), true);
 	else
-		print_number(printer->out,
-			     place.offset - (request->kind == BINARY_KERNEL ? request->start : 0));
-	print_module(printer, place);
+		print_number(printer->out, ip.offset - (request->kind == BINARY_KERNEL ? request->start : 0));
+	print_module(printer, ip);
 }
 
 static void print_end_at(struct printer *printer, uint64_t address)

@@ -9,11 +9,12 @@ enum {
 };
 
 /* A name that was made up from an address would add nothing to the address beside it. */
-static struct spot spot_of(const struct steps *steps, uint64_t address)
+static struct resolved_address resolved_of(const struct steps *steps, uint64_t address)
 {
 	const struct symbol *symbol = binary_symbol_at(steps->image->binary, address);
 
-	return (struct spot){ steps->image, symbol && !symbol->is_nameless ? symbol : NULL, address };
+	return (struct resolved_address){ steps->image, symbol && !symbol->is_nameless ? symbol : NULL,
+					  address };
 }
 
 /* Returns how many instructions there are. */
@@ -21,7 +22,7 @@ static size_t decode(struct printer *printer, const struct stretch *stretch, boo
 {
 	struct steps *steps = &printer->steps;
 
-	steps_decode(steps, stretch, printer->script->program);
+	steps_decode(steps, stretch, printer->script->code);
 	if (with_text && steps->insns.count)
 		steps_disassemble(steps, printer->script->disassembler, printer->worker);
 	return steps->insns.count;
@@ -40,13 +41,13 @@ static void print_bytes(struct printer *printer, const struct insn *insn)
 
 static void print_target(struct printer *printer, uint64_t target)
 {
-	struct spot spot = spot_of(&printer->steps, target);
+	struct resolved_address resolved = resolved_of(&printer->steps, target);
 
-	if (spot.symbol)
-		print_symbol(printer, spot, true);
-	buffer_text(printer->out, spot.symbol ? " [0x" : "0x");
+	if (resolved.symbol)
+		print_symbol(printer, resolved, true);
+	buffer_text(printer->out, resolved.symbol ? " [0x" : "0x");
 	buffer_hex(printer->out, target + printer->steps.bias, 0);
-	buffer_text(printer->out, spot.symbol ? "]" : "");
+	buffer_text(printer->out, resolved.symbol ? "]" : "");
 }
 
 static void print_assembly(struct printer *printer, const struct insn *insn)
@@ -67,9 +68,9 @@ static void print_length(struct buffer *out, size_t length)
 	buffer_decimal(out, length, 0);
 }
 
-void print_sampled_instruction(struct printer *printer, uint64_t address, struct place place)
+void print_sampled_instruction(struct printer *printer, uint64_t address, struct code_address ip)
 {
-	struct stretch alone = stretch_at(address, place);
+	struct stretch alone = stretch_at(address, ip);
 	const struct insn *insn =
 		decode(printer, &alone, printer->fields & SHOW_DISASM) ? printer->steps.insns.items : NULL;
 
@@ -89,26 +90,27 @@ void print_sampled_instruction(struct printer *printer, uint64_t address, struct
 	}
 }
 
-static void print_label(struct printer *printer, struct spot spot)
+static void print_label(struct printer *printer, struct resolved_address resolved)
 {
 	struct buffer *out = printer->out;
 
 	buffer_char(out, '\t');
-	print_symbol(printer, spot, false);
-	if (spot.address != spot.symbol->start) {
+	print_symbol(printer, resolved, false);
+	if (resolved.address != resolved.symbol->start) {
 		buffer_char(out, '+');
-		buffer_decimal(out, spot.address - spot.symbol->start, 0);
+		buffer_decimal(out, resolved.address - resolved.symbol->start, 0);
 	}
 	buffer_char(out, ':');
 	if (printer->fields & SHOW_SRCLINE) {
 		buffer_char(out, '\t');
-		print_source_line(printer, spot);
+		print_source_line(printer, resolved);
 	}
 	buffer_char(out, '\n');
 }
 
 /* A line without its end. That of a taken branch is padded, since the record's columns follow. */
-static void print_step(struct printer *printer, const struct insn *insn, struct spot spot, bool is_taken)
+static void print_step(struct printer *printer, const struct insn *insn, struct resolved_address resolved,
+		       bool is_taken)
 {
 	struct buffer *out = printer->out;
 
@@ -133,15 +135,15 @@ static void print_step(struct printer *printer, const struct insn *insn, struct 
 	}
 	if (is_taken && printer->fields & SHOW_SRCLINE) {
 		buffer_text(out, "\t srcline: ");
-		print_source_line(printer, spot);
+		print_source_line(printer, resolved);
 	}
 }
 
-static void end_line(struct printer *printer, struct spot spot)
+static void end_line(struct printer *printer, struct resolved_address resolved)
 {
 	buffer_char(printer->out, '\n');
 	if (printer->fields & SHOW_SRCCODE)
-		print_source_text(printer, spot);
+		print_source_text(printer, resolved);
 }
 
 static struct stretch_facts print_steps(struct printer *printer, const struct stretch *stretch)
@@ -160,20 +162,20 @@ static struct stretch_facts print_steps(struct printer *printer, const struct st
 		return facts;
 	facts.ends_in_branch = stretch->kind < STRETCH_TAIL && steps->ending == STEPS_ARRIVE;
 	vec_for_each (insn, &steps->insns) {
-		struct spot spot = spot_of(steps, insn->address);
+		struct resolved_address resolved = resolved_of(steps, insn->address);
 		bool is_taken = facts.ends_in_branch && insn == vec_last(&steps->insns);
 
-		if (spot.symbol && spot.symbol != facts.last_symbol) {
-			print_label(printer, spot);
-			facts.last_symbol = spot.symbol;
+		if (resolved.symbol && resolved.symbol != facts.last_symbol) {
+			print_label(printer, resolved);
+			facts.last_symbol = resolved.symbol;
 		}
 		if (insn == steps->insns.items) {
-			facts.first_symbol = spot.symbol;
+			facts.first_symbol = resolved.symbol;
 			facts.label_size = printer->out->size - start;
 		}
-		print_step(printer, insn, spot, is_taken);
+		print_step(printer, insn, resolved, is_taken);
 		if (!is_taken)
-			end_line(printer, spot);
+			end_line(printer, resolved);
 	}
 	buffer_text(printer->out, endings[steps->ending]);
 	return facts;
@@ -183,7 +185,7 @@ static struct stretch_facts print_steps(struct printer *printer, const struct st
 static struct stretch_facts print_stretch(struct printer *printer, const struct stretch *stretch,
 					  const struct symbol **labelled)
 {
-	struct memo_key key = { stretch->place, stretch->first, printer->fields, MEMO_STRETCH + stretch->kind,
+	struct memo_key key = { stretch->ip, stretch->first, printer->fields, MEMO_STRETCH + stretch->kind,
 				stretch->last - stretch->first };
 	/* Which lines of source come between the instructions depends on what was shown before. */
 	const struct memo_entry *entry =
@@ -296,6 +298,6 @@ void print_path(struct printer *printer, const struct sample *recorded)
 		buffer_char(printer->out, '\n');
 		if (printer->fields & SHOW_SRCCODE)
 			print_source_text(printer,
-					  spot_of(&printer->steps, stretch->last - printer->steps.bias));
+					  resolved_of(&printer->steps, stretch->last - printer->steps.bias));
 	}
 }

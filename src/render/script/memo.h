@@ -10,7 +10,7 @@
 
 /* All that the text depends on. */
 struct memo_key {
-	struct place place;
+	struct code_address ip;
 	uint64_t address; /* at run time */
 	uint32_t fields; /* enum script_field */
 	uint16_t use; /* enum memo_use */

@@ -7,19 +7,19 @@
 enum { ADDRESS_WIDTH = 16, LINE_NUMBER_WIDTH = 8 };
 
 void print_remembered(struct printer *printer, enum memo_use use, place_printer *make, uint64_t address,
-		      struct place place)
+		      struct code_address ip)
 {
 	/* Chains through code without frame pointers hold any number of unmapped addresses, each once. */
-	if (place.module == MODULE_UNKNOWN) {
-		make(printer, address, place);
+	if (ip.module == MODULE_UNKNOWN) {
+		make(printer, address, ip);
 		return;
 	}
-	struct memo_key key = { place, address, printer->fields, use, 0 };
+	struct memo_key key = { ip, address, printer->fields, use, 0 };
 	const struct memo_entry *entry = memo_find(&printer->memo, &key);
 	size_t start = printer->out->size;
 
 	if (!entry) {
-		make(printer, address, place);
+		make(printer, address, ip);
 		entry = memo_keep(&printer->memo, &key, printer->out, start);
 		printer->out->size = start;
 	}
@@ -32,25 +32,25 @@ static void print_offset(struct buffer *out, uint64_t offset)
 	buffer_hex(out, offset, 0);
 }
 
-void print_symbol(struct printer *printer, struct spot spot, bool with_offset)
+void print_symbol(struct printer *printer, struct resolved_address resolved, bool with_offset)
 {
-	if (!spot.symbol) {
+	if (!resolved.symbol) {
 		buffer_text(printer->out, "[unknown]");
 		return;
 	}
-	escape_text(printer->out, symbol_shown_name(spot.image, spot.symbol));
+	escape_text(printer->out, symbol_shown_name(resolved.image, resolved.symbol));
 	if (with_offset)
-		print_offset(printer->out, spot.address - spot.symbol->start);
+		print_offset(printer->out, resolved.address - resolved.symbol->start);
 }
 
-void print_module(struct printer *printer, struct place place)
+void print_module(struct printer *printer, struct code_address ip)
 {
-	const struct module *module = program_module(printer->script->program, place.module);
+	const struct module *module = code_module(printer->script->code, ip.module);
 	const struct binary_request *request = &module->request;
 
 	if (!(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
 		return;
-	if (place.module == MODULE_UNKNOWN) {
+	if (ip.module == MODULE_UNKNOWN) {
 		buffer_text(printer->out, " ([unknown])");
 		return;
 	}
@@ -59,18 +59,19 @@ void print_module(struct printer *printer, struct place place)
 					  ? module->name
 					  : request->path);
 	if (printer->fields & SHOW_DSOFF && request->kind != BINARY_KERNEL)
-		print_offset(printer->out, place.offset);
+		print_offset(printer->out, ip.offset);
 	buffer_char(printer->out, ')');
 }
 
-static struct source_location line_at(struct spot spot)
+static struct source_location line_at(struct resolved_address resolved)
 {
-	struct debuginfo *debuginfo = image_debuginfo(spot.image);
+	struct debuginfo *debuginfo = image_debuginfo(resolved.image);
 
-	return debuginfo ? debuginfo_line_at(debuginfo, spot.address) : (struct source_location){ 0 };
+	return debuginfo ? debuginfo_line_at(debuginfo, resolved.address) : (struct source_location){ 0 };
 }
 
-static void print_line_or_address(struct printer *printer, struct source_location line, struct spot spot)
+static void print_line_or_address(struct printer *printer, struct source_location line,
+				  struct resolved_address resolved)
 {
 	if (line.file) {
 		escape_text(printer->out, printer->script->options->shows_full_paths
@@ -79,29 +80,29 @@ static void print_line_or_address(struct printer *printer, struct source_locatio
 		buffer_char(printer->out, ':');
 		buffer_decimal(printer->out, line.line, 0);
 	} else {
-		escape_text(printer->out, spot.image->name);
+		escape_text(printer->out, resolved.image->name);
 		buffer_char(printer->out, '[');
-		buffer_hex(printer->out, spot.address, 0);
+		buffer_hex(printer->out, resolved.address, 0);
 		buffer_char(printer->out, ']');
 	}
 }
 
-void print_source_line(struct printer *printer, struct spot spot)
+void print_source_line(struct printer *printer, struct resolved_address resolved)
 {
-	print_line_or_address(printer, line_at(spot), spot);
+	print_line_or_address(printer, line_at(resolved), resolved);
 }
 
-void print_source_text(struct printer *printer, struct spot spot)
+void print_source_text(struct printer *printer, struct resolved_address resolved)
 {
-	struct source_location line = line_at(spot);
+	struct source_location line = line_at(resolved);
 	struct shown_line *last = table_insert(&printer->source_lines, &printer->locator->tid, NULL);
 
 	if (!line.file || !line.line || (line.file == last->place.file && line.line == last->place.line))
 		return;
 	const struct source_text *text =
-		spot.symbol ? sources_open(printer->script->sources, image_debuginfo(spot.image), line.file,
-					   spot.symbol, printer->worker)
-			    : NULL;
+		resolved.symbol ? sources_open(printer->script->sources, image_debuginfo(resolved.image),
+					       line.file, resolved.symbol, printer->worker)
+				: NULL;
 	if (!text)
 		return;
 	last->place = line;
@@ -113,48 +114,50 @@ void print_source_text(struct printer *printer, struct spot spot)
 }
 
 /* No binary is opened for fields that need none. */
-static struct spot resolve(const struct printer *printer, struct place place)
+static struct resolved_address resolve(const struct printer *printer, struct code_address ip)
 {
-	struct program *program = printer->script->program;
+	struct code_store *code = printer->script->code;
 
-	if (place.module == MODULE_UNKNOWN || !(printer->fields & (SHOW_SYM | SHOW_SRCLINE)))
-		return (struct spot){ 0 };
-	return program_resolve(program, place);
+	if (ip.module == MODULE_UNKNOWN || !(printer->fields & (SHOW_SYM | SHOW_SRCLINE)))
+		return (struct resolved_address){ 0 };
+	return code_resolve(code, ip);
 }
 
 /* A return address is named after the call before it, but its offset is its own. */
-static void print_symbol_field(struct printer *printer, struct spot spot, struct place place)
+static void print_symbol_field(struct printer *printer, struct resolved_address resolved,
+			       struct code_address ip)
 {
 	if (!(printer->fields & SHOW_SYM))
 		return;
-	spot.address += place.is_return;
-	if (spot.image && !spot.symbol)
-		spot.symbol = binary_symbol_at(spot.image->binary, spot.address);
+	resolved.address += ip.is_return;
+	if (resolved.image && !resolved.symbol)
+		resolved.symbol = binary_symbol_at(resolved.image->binary, resolved.address);
 	buffer_char(printer->out, ' ');
-	print_symbol(printer, spot, printer->fields & SHOW_SYMOFF);
+	print_symbol(printer, resolved, printer->fields & SHOW_SYMOFF);
 }
 
-static void print_line_field(struct printer *printer, struct spot spot, const struct frame *callee)
+static void print_line_field(struct printer *printer, struct resolved_address resolved,
+			     const struct frame *callee)
 {
-	if (!(printer->fields & SHOW_SRCLINE) || !spot.image)
+	if (!(printer->fields & SHOW_SRCLINE) || !resolved.image)
 		return;
 	buffer_text(printer->out, "\n  ");
-	print_line_or_address(printer, callee ? callee->call : line_at(spot), spot);
+	print_line_or_address(printer, callee ? callee->call : line_at(resolved), resolved);
 }
 
 /* `callee` is the outermost inlined frame, if those were printed. */
-static void print_place(struct printer *printer, uint64_t address, struct place place, struct spot spot,
-			const struct frame *callee)
+static void print_place(struct printer *printer, uint64_t address, struct code_address ip,
+			struct resolved_address resolved, const struct frame *callee)
 {
 	buffer_hex(printer->out, address, ADDRESS_WIDTH);
-	print_symbol_field(printer, spot, place);
-	print_module(printer, place);
-	print_line_field(printer, spot, callee);
+	print_symbol_field(printer, resolved, ip);
+	print_module(printer, ip);
+	print_line_field(printer, resolved, callee);
 }
 
-static void print_resolved_place(struct printer *printer, uint64_t address, struct place place)
+static void print_resolved_place(struct printer *printer, uint64_t address, struct code_address ip)
 {
-	print_place(printer, address, place, resolve(printer, place), NULL);
+	print_place(printer, address, ip, resolve(printer, ip), NULL);
 }
 
 /* Takes back what was printed from `start` on. */
@@ -168,25 +171,25 @@ static struct span take_text(struct printer *printer, size_t start)
 }
 
 /* NULL if there is none. */
-static const struct known_function *function_at(struct printer *printer, struct place place)
+static const struct known_function *function_at(struct printer *printer, struct code_address ip)
 {
-	struct known_function *known = &printer->functions[place.offset / FUNCTION_GRAIN % KNOWN_FUNCTIONS];
+	struct known_function *known = &printer->functions[ip.offset / FUNCTION_GRAIN % KNOWN_FUNCTIONS];
 	size_t start = printer->out->size;
 
-	if (range_contains(known->offsets, place.offset) && known->module == place.module &&
+	if (range_contains(known->offsets, ip.offset) && known->module == ip.module &&
 	    known->fields == printer->fields)
 		return known;
-	struct spot spot = resolve(printer, place);
-	if (!spot.symbol)
+	struct resolved_address resolved = resolve(printer, ip);
+	if (!resolved.symbol)
 		return NULL;
-	uint64_t bias = place.offset - spot.address;
-	known->offsets = (struct range){ spot.symbol->start + bias, spot.symbol->end + bias };
-	known->module = place.module;
+	uint64_t bias = ip.offset - resolved.address;
+	known->offsets = (struct range){ resolved.symbol->start + bias, resolved.symbol->end + bias };
+	known->module = ip.module;
 	known->fields = printer->fields;
 	buffer_char(printer->out, ' ');
-	print_symbol(printer, spot, false);
+	print_symbol(printer, resolved, false);
 	known->name = take_text(printer, start);
-	print_module(printer, place);
+	print_module(printer, ip);
 	known->module_name = take_text(printer, start);
 	return known;
 }
@@ -195,46 +198,46 @@ static const struct known_function *function_at(struct printer *printer, struct 
  * Samples scatter over more addresses than a processor's cache holds texts for, but over few functions. So
  * texts are kept by address only where a line must be looked up.
  */
-void print_sample_place(struct printer *printer, uint64_t address, struct place place)
+void print_sample_place(struct printer *printer, uint64_t address, struct code_address ip)
 {
 	struct buffer *out = printer->out;
 	bool goes_by_function = (printer->fields & (SHOW_SYM | SHOW_SRCLINE | SHOW_DSOFF)) == SHOW_SYM;
-	const struct known_function *known = goes_by_function ? function_at(printer, place) : NULL;
+	const struct known_function *known = goes_by_function ? function_at(printer, ip) : NULL;
 
 	buffer_char(out, ' ');
 	if (known) {
 		buffer_hex(out, address, ADDRESS_WIDTH);
 		buffer_add(out, known->name.data, known->name.size);
 		if (printer->fields & SHOW_SYMOFF)
-			print_offset(out, place.offset - known->offsets.start);
+			print_offset(out, ip.offset - known->offsets.start);
 		buffer_add(out, known->module_name.data, known->module_name.size);
 	} else if (printer->fields & SHOW_SRCLINE) {
-		print_remembered(printer, MEMO_SAMPLE, print_resolved_place, address, place);
+		print_remembered(printer, MEMO_SAMPLE, print_resolved_place, address, ip);
 	} else {
-		print_resolved_place(printer, address, place);
+		print_resolved_place(printer, address, ip);
 	}
 }
 
 /* `callee` is the frame that was inlined into this one, if it was printed. */
-static void print_frame_line(struct printer *printer, uint64_t address, struct place place, struct spot spot,
-			     const struct frame *callee)
+static void print_frame_line(struct printer *printer, uint64_t address, struct code_address ip,
+			     struct resolved_address resolved, const struct frame *callee)
 {
 	buffer_char(printer->out, '\t');
-	print_place(printer, address, place, spot, callee);
+	print_place(printer, address, ip, resolved, callee);
 	buffer_char(printer->out, '\n');
 }
 
-void print_frame(struct printer *printer, uint64_t address, struct place place)
+void print_frame(struct printer *printer, uint64_t address, struct code_address ip)
 {
-	print_frame_line(printer, address, place, resolve(printer, place), NULL);
+	print_frame_line(printer, address, ip, resolve(printer, ip), NULL);
 }
 
-void print_frame_with_inlined(struct printer *printer, uint64_t address, struct place place)
+void print_frame_with_inlined(struct printer *printer, uint64_t address, struct code_address ip)
 {
-	struct spot spot = program_resolve(printer->script->program, place);
-	struct debuginfo *debuginfo = spot.symbol ? image_debuginfo(spot.image) : NULL;
+	struct resolved_address resolved = code_resolve(printer->script->code, ip);
+	struct debuginfo *debuginfo = resolved.symbol ? image_debuginfo(resolved.image) : NULL;
 	const struct frame *frame =
-		debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, spot.address) : NULL;
+		debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, resolved.address) : NULL;
 	const struct frame *callee = NULL;
 
 	for (; frame && frame->caller; callee = frame, frame = frame->caller) {
@@ -245,21 +248,21 @@ void print_frame_with_inlined(struct printer *printer, uint64_t address, struct 
 			escape_text(printer->out, frame->name);
 			if (printer->fields & SHOW_SYMOFF)
 				print_offset(printer->out,
-					     spot.address + place.is_return - spot.symbol->start);
+					     resolved.address + ip.is_return - resolved.symbol->start);
 		}
-		print_line_field(printer, spot, callee);
+		print_line_field(printer, resolved, callee);
 		buffer_text(printer->out, " (inlined)\n");
 	}
-	print_frame_line(printer, address, place, resolve(printer, place), callee);
+	print_frame_line(printer, address, ip, resolve(printer, ip), callee);
 }
 
 void print_data_place(struct printer *printer, uint64_t address)
 {
-	struct place place = locator_data(printer->locator, address);
-	struct spot spot = resolve(printer, place);
+	struct code_address ip = locator_data(printer->locator, address);
+	struct resolved_address resolved = resolve(printer, ip);
 
-	if (spot.image && !spot.symbol)
-		spot.symbol = binary_object_at(spot.image->binary, spot.address);
-	print_symbol_field(printer, spot, place);
-	print_module(printer, place);
+	if (resolved.image && !resolved.symbol)
+		resolved.symbol = binary_object_at(resolved.image->binary, resolved.address);
+	print_symbol_field(printer, resolved, ip);
+	print_module(printer, ip);
 }

@@ -18,7 +18,7 @@ struct event_style {
 struct script {
 	const struct script_options *options;
 	struct study *study;
-	struct program *program;
+	struct code_store *code;
 	struct disassembler *disassembler;
 	struct sources *sources;
 	struct unwinder *unwinder;
@@ -101,24 +101,24 @@ void print_record(struct printer *printer, struct record record, uint64_t stamp)
 /* places.c */
 
 /* Appends the text that `make` appends for this place, and calls it only the first time. */
-typedef void place_printer(struct printer *printer, uint64_t address, struct place place);
+typedef void place_printer(struct printer *printer, uint64_t address, struct code_address ip);
 void print_remembered(struct printer *printer, enum memo_use use, place_printer *make, uint64_t address,
-		      struct place place);
+		      struct code_address ip);
 
 place_printer print_sample_place, print_frame, print_frame_with_inlined;
 void print_data_place(struct printer *printer, uint64_t address);
 
 /* "name+0x1f", or "[unknown]". */
-void print_symbol(struct printer *printer, struct spot spot, bool with_offset);
+void print_symbol(struct printer *printer, struct resolved_address resolved, bool with_offset);
 
 /* " (path)", if the fields ask for it. */
-void print_module(struct printer *printer, struct place place);
+void print_module(struct printer *printer, struct code_address ip);
 
 /* "file:line", or else "binary[address]". */
-void print_source_line(struct printer *printer, struct spot spot);
+void print_source_line(struct printer *printer, struct resolved_address resolved);
 
 /* A line with the source text, unless it is the one that this thread showed last. */
-void print_source_text(struct printer *printer, struct spot spot);
+void print_source_text(struct printer *printer, struct resolved_address resolved);
 
 /* branches.c */
 

@@ -150,17 +150,17 @@ static void print_chain(struct printer *printer, const struct sample *sample)
 	buffer_char(printer->out, '\n');
 	vec_for_each (frame, &printer->chain.frames) {
 		if (choice_or(script->options->inlining,
-			      frame->is_unwound || (has_names && frame->place.module != MODULE_UNKNOWN)))
+			      frame->is_unwound || (has_names && frame->ip.module != MODULE_UNKNOWN)))
 			print_remembered(printer, MEMO_FRAME_WITH_INLINED, print_frame_with_inlined,
-					 frame->address, frame->place);
+					 frame->address, frame->ip);
 		else
-			print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->place);
+			print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->ip);
 	}
 }
 
 /* `event` and `period` are the sample's own, or those of a member of its group. */
 static void print_fields(struct printer *printer, const struct sample *sample, const struct event *event,
-			 uint64_t period, struct place place)
+			 uint64_t period, struct code_address ip)
 {
 	const struct script *script = printer->script;
 	const struct event_style *style = &script->styles.items[event->index];
@@ -184,36 +184,35 @@ static void print_fields(struct printer *printer, const struct sample *sample, c
 	if (style->shows_chain)
 		print_chain(printer, sample);
 	else if (fields & SHOW_IP)
-		print_sample_place(printer, sample->ip, place);
+		print_sample_place(printer, sample->ip, ip);
 	if (fields & SHOW_ANY_BRSTACK)
 		print_branch_stack(printer, sample);
 	if (fields & SHOW_ANY_INSN)
-		print_remembered(printer, MEMO_INSN, print_sampled_instruction, sample->ip, place);
+		print_remembered(printer, MEMO_INSN, print_sampled_instruction, sample->ip, ip);
 	if (fields & SHOW_ANY_PATH)
 		print_path(printer, sample);
 	buffer_char(out, '\n');
 	if (fields & SHOW_SRCCODE)
-		print_source_text(printer, program_resolve(script->program, place));
+		print_source_text(printer, code_resolve(script->code, ip));
 }
 
 /* Here --symbols also takes addresses: a function's, or an instruction's. */
-static bool is_listed_by_address(const struct name_list *symbols, struct spot spot)
+static bool is_listed_by_address(const struct name_list *symbols, struct resolved_address resolved)
 {
-	return name_list_has_address(symbols, spot.address) ||
-	       (spot.symbol && name_list_has_address(symbols, spot.symbol->start));
+	return name_list_has_address(symbols, resolved.address) ||
+	       (resolved.symbol && name_list_has_address(symbols, resolved.symbol->start));
 }
 
-static bool admits_place(struct study *study, struct place place)
+static bool admits_place(struct study *study, struct code_address ip)
 {
 	const struct filter *filter = &study->filter;
 
-	if (filter->dsos.names.count &&
-	    !filter_admits_module(filter, program_module(&study->program, place.module)))
+	if (filter->dsos.names.count && !filter_admits_module(filter, code_module(&study->code, ip.module)))
 		return false;
 	if (!filter->symbols.names.count)
 		return true;
-	struct spot spot = program_resolve(&study->program, place);
-	return study_admits(study, spot) || is_listed_by_address(&filter->symbols, spot);
+	struct resolved_address resolved = code_resolve(&study->code, ip);
+	return study_admits(study, resolved) || is_listed_by_address(&filter->symbols, resolved);
 }
 
 void print_sample(struct printer *printer, struct record record, uint64_t stamp)
@@ -231,19 +230,19 @@ void print_sample(struct printer *printer, struct record record, uint64_t stamp)
 		locator_settle_waiter(&study->machine, sample, stamp);
 	printer_enter(printer, sample->pid, sample->tid, stamp);
 	struct locator *locator = printer->locator;
-	struct place place = locator_code(locator, sample->ip, sample->mode);
+	struct code_address ip = locator_code(locator, sample->ip, sample->mode);
 	if (!filter_admits_task(&study->filter, &study->machine, sample->pid, sample->tid, locator->comm) ||
-	    !admits_place(study, place))
+	    !admits_place(study, ip))
 		return;
 
 	if (!sample->counters.count) {
-		print_fields(printer, sample, sample->event, sample->period, place);
+		print_fields(printer, sample, sample->event, sample->period, ip);
 		return;
 	}
 	for (uint32_t i = 0; i < sample_counter_count(sample); i++) {
 		struct counter counter = sample_counter(sample, study_header(study), i);
 
 		if (counter.event && counter.value)
-			print_fields(printer, sample, counter.event, counter.value, place);
+			print_fields(printer, sample, counter.event, counter.value, ip);
 	}
 }

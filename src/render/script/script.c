@@ -43,7 +43,7 @@ static struct printer *printer_create(const struct script *script, unsigned work
 	printer->worker = worker;
 	printer->source_lines = TABLE_OF(struct shown_line, tid);
 	memo_init(&printer->memo);
-	chain_init(&printer->chain, script->program);
+	chain_init(&printer->chain, script->code);
 	return printer;
 }
 
@@ -96,7 +96,7 @@ static void follow_events(struct script *script)
 	}
 	if (script->all_fields & SHOW_BRCNTR) {
 		counters->events = xcalloc(header->events.count, sizeof *counters->events);
-		branch_counters_describe(counters, header, script->program->warnings);
+		branch_counters_describe(counters, header, script->code->warnings);
 	}
 }
 
@@ -145,7 +145,7 @@ static void run_step(void *context, size_t step, unsigned worker)
 	if (step)
 		print_piece(job, step - 1, job->printers[worker]);
 	else
-		timeline_read_ahead(&job->script.study->timeline);
+		batches_read_ahead(&job->script.study->batches);
 }
 
 static bool finish_step(void *context, size_t step)
@@ -158,7 +158,7 @@ static bool finish_step(void *context, size_t step)
 
 static void reset_locators(struct job *job)
 {
-	for (unsigned worker = 0; worker < job->script.program->threads; worker++)
+	for (unsigned worker = 0; worker < job->script.code->threads; worker++)
 		for (size_t i = 0; i < REMEMBERED_TASKS; i++)
 			job->printers[worker]->tasks[i].locator = locator_of(&job->script.study->machine);
 }
@@ -168,33 +168,32 @@ static void print_batches(struct job *job)
 	struct script *script = &job->script;
 	struct study *study = script->study;
 
-	progress_begin(script->program->progress, "printing samples", study->recording.size);
-	while (!job->is_unread &&
-	       timeline_next_ordered(&study->timeline, &job->records, &job->record_count)) {
-		program_follow(script->program);
+	progress_begin(script->code->progress, "printing samples", study->recording.size);
+	while (!job->is_unread && batches_next_ordered(&study->batches, &job->records, &job->record_count)) {
+		code_store_follow(script->code);
 		follow_events(script);
 		reset_locators(job);
 		/* Only now: a short recording is one batch, and so in order even if its rounds are wrong. */
-		study->timeline.batch_size =
-			(size_t)BATCH_SIZE_A_THREAD * MIN(script->program->threads, PIECES_A_THREAD);
+		study->batches.batch_size =
+			(size_t)BATCH_SIZE_A_THREAD * MIN(script->code->threads, PIECES_A_THREAD);
 
-		unsigned threads = needs_one_printer(script) ? 1 : script->program->threads;
+		unsigned threads = needs_one_printer(script) ? 1 : script->code->threads;
 		job->piece_size = piece_size(script);
 		job->window = threads * PIECES_A_THREAD;
 		size_t pieces = (job->record_count + job->piece_size - 1) / job->piece_size;
 		parallel_ordered(threads, 1 + pieces, job->window, run_step, finish_step, job);
-		script->program->progress->done = study->recording.bytes_read;
+		script->code->progress->done = study->recording.bytes_read;
 	}
 }
 
 static void warn_of_omissions(const struct job *job)
 {
 	struct study *study = job->script.study;
-	struct warnings *warnings = study->program.warnings;
+	struct warnings *warnings = study->code.warnings;
 	const char *name = study->recording.name;
 	uint64_t left_out = 0;
 
-	for (unsigned worker = 0; worker < study->program.threads; worker++) {
+	for (unsigned worker = 0; worker < study->code.threads; worker++) {
 		const struct printer *printer = job->printers[worker];
 
 		study->profile.unreadable_samples += printer->unreadable_samples;
@@ -212,7 +211,7 @@ static void warn_of_omissions(const struct job *job)
 			     " stretches between branches are left out, since they run backwards, lie in no "
 			     "mapping, cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
-	timeline_warn(&study->timeline, warnings);
+	batches_warn(&study->batches, warnings);
 	study_warn_of_faults(study);
 	sources_warn_missing(job->script.sources);
 }
@@ -220,19 +219,19 @@ static void warn_of_omissions(const struct job *job)
 static struct error *run(struct job *job)
 {
 	struct script *script = &job->script;
-	struct program *program = script->program;
+	struct code_store *code = script->code;
 	struct error *error = NULL;
 
-	script->sources = sources_create(&script->options->sources, program->warnings);
-	script->unwinder = unwinder_create(program, script->options->max_stack);
-	for (unsigned worker = 0; worker < program->threads; worker++)
+	script->sources = sources_create(&script->options->sources, code->warnings);
+	script->unwinder = unwinder_create(code, script->options->max_stack);
+	for (unsigned worker = 0; worker < code->threads; worker++)
 		job->printers[worker] = printer_create(script, worker);
 	print_batches(job);
 	if (!job->is_unread) {
 		warn_of_omissions(job);
-		error = recording_finish(&script->study->recording, program->warnings);
+		error = recording_finish(&script->study->recording, code->warnings);
 	}
-	for (unsigned worker = 0; worker < program->threads; worker++)
+	for (unsigned worker = 0; worker < code->threads; worker++)
 		printer_destroy(job->printers[worker]);
 	for (size_t i = 0; i < ARRAY_SIZE(job->pieces); i++)
 		buffer_deinit(&job->pieces[i].text);
@@ -246,10 +245,10 @@ static struct error *run(struct job *job)
 struct error *render_script(struct output *output, struct study *study, const struct script_options *options,
 			    bool *used_code)
 {
-	struct job job = { .script = { .options = options, .study = study, .program = &study->program },
+	struct job job = { .script = { .options = options, .study = study, .code = &study->code },
 			   .output = output };
-	struct error *error = disassembler_create(&options->disassembler, study->program.warnings,
-						  &job.script.disassembler);
+	struct error *error =
+		disassembler_create(&options->disassembler, study->code.warnings, &job.script.disassembler);
 
 	if (error)
 		return error;

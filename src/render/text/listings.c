@@ -86,22 +86,22 @@ static bool write_batch(void *context, size_t index)
 {
 	struct printing *printing = context;
 
-	printing->lister->study->program.progress->done++;
+	printing->lister->study->code.progress->done++;
 	return output_write(printing->output, &printing->texts[index % printing->window]);
 }
 
 static void print(struct printing *printing)
 {
-	const struct program *program = &printing->lister->study->program;
+	const struct code_store *code = &printing->lister->study->code;
 
 	plan_batches(printing);
-	printing->window = (size_t)BATCHES_A_THREAD * program->threads;
-	progress_begin(program->progress, "listing functions", printing->batches.count);
-	parallel_ordered(program->threads, printing->batches.count, printing->window, make_batch, write_batch,
+	printing->window = (size_t)BATCHES_A_THREAD * code->threads;
+	progress_begin(code->progress, "listing functions", printing->batches.count);
+	parallel_ordered(code->threads, printing->batches.count, printing->window, make_batch, write_batch,
 			 printing);
 	for (size_t i = 0; i < printing->window; i++)
 		buffer_deinit(&printing->texts[i]);
-	for (unsigned i = 0; i < program->threads; i++)
+	for (unsigned i = 0; i < code->threads; i++)
 		arena_deinit(&printing->arenas[i]);
 	vec_deinit(&printing->batches);
 }

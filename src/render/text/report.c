@@ -200,7 +200,7 @@ static void plan_pages(struct table_writer *writer)
 static void write_table(struct output *output, struct report *report, const struct report_table *table,
 			const struct grid_style *style)
 {
-	unsigned threads = report->study->program.threads;
+	unsigned threads = report->study->code.threads;
 	struct table_writer writer = {
 		output, report, table, { .style = *style }, .window = (size_t)PAGES_A_THREAD * threads
 	};

@@ -12,21 +12,21 @@ enum {
 	LEAST_SPOT_CHECK = 512,
 };
 
-void timeline_init(struct timeline *timeline, struct recording *recording, struct machine *machine)
+void batches_init(struct record_batches *batches, struct recording *recording, struct machine *machine)
 {
-	*timeline = (struct timeline){ .recording = recording,
-				       .machine = machine,
-				       .batch_size = BATCH_SIZE,
-				       .spot_check_size = FIRST_SPOT_CHECK };
+	*batches = (struct record_batches){ .recording = recording,
+					    .machine = machine,
+					    .batch_size = BATCH_SIZE,
+					    .spot_check_size = FIRST_SPOT_CHECK };
 	machine_start(machine, &recording->header, recording->path);
 }
 
-static void release_batch(struct timeline *timeline)
+static void release_batch(struct record_batches *batches)
 {
 	/* Neighbours in a mapped file go in one call, since each one interrupts the other threads. */
 	struct chunk joined = { 0 };
 
-	vec_for_each (chunk, &timeline->batch) {
+	vec_for_each (chunk, &batches->batch) {
 		if (!chunk->block && joined.records.data &&
 		    joined.records.data + joined.records.size == chunk->records.data) {
 			joined.records.size += chunk->records.size;
@@ -38,29 +38,29 @@ static void release_batch(struct timeline *timeline)
 		}
 	}
 	chunk_release(&joined);
-	timeline->batch.count = 0;
+	batches->batch.count = 0;
 }
 
-void timeline_deinit(struct timeline *timeline)
+void batches_deinit(struct record_batches *batches)
 {
-	release_batch(timeline);
-	vec_for_each (chunk, &timeline->waiting)
+	release_batch(batches);
+	vec_for_each (chunk, &batches->waiting)
 		chunk_release(chunk);
-	vec_for_each (change, &timeline->changes)
+	vec_for_each (change, &batches->changes)
 		free((void *)change->data);
-	vec_deinit(&timeline->waiting);
-	vec_deinit(&timeline->batch);
-	vec_deinit(&timeline->changes);
-	vec_deinit(&timeline->ordered);
-	vec_deinit(&timeline->given);
+	vec_deinit(&batches->waiting);
+	vec_deinit(&batches->batch);
+	vec_deinit(&batches->changes);
+	vec_deinit(&batches->ordered);
+	vec_deinit(&batches->given);
 }
 
 static void keep_change(void *context, struct record record, uint64_t stamp)
 {
-	struct timeline *timeline = context;
+	struct record_batches *batches = context;
 
 	if (machine_follows(record.type))
-		vec_push(&timeline->changes,
+		vec_push(&batches->changes,
 			 (struct stamped_record){ stamp,
 						  memcpy(xmalloc(record.size), record.data, record.size) });
 }
@@ -68,191 +68,192 @@ static void keep_change(void *context, struct record record, uint64_t stamp)
 /*
  * The chunks up to the round before this one are ripe: every record that is as old as they are has been read.
  */
-static void end_round(struct timeline *timeline)
+static void end_round(struct record_batches *batches)
 {
-	timeline->ripe_count = timeline->round_count;
-	timeline->ripe_bytes = timeline->round_bytes;
-	timeline->ripe_latest = timeline->round_latest;
-	timeline->round_count = timeline->waiting.count;
-	timeline->round_bytes = timeline->waiting_bytes;
-	timeline->round_latest = timeline->latest;
+	batches->ripe_count = batches->round_count;
+	batches->ripe_bytes = batches->round_bytes;
+	batches->ripe_latest = batches->round_latest;
+	batches->round_count = batches->waiting.count;
+	batches->round_bytes = batches->waiting_bytes;
+	batches->round_latest = batches->latest;
 }
 
 /* A mapped file can wait whole for nothing, unless its records have to be listed. */
-static bool assume_round(struct timeline *timeline, const struct chunk *last)
+static bool assume_round(struct record_batches *batches, const struct chunk *last)
 {
-	bool is_due = !timeline->has_rounds && (last->block || timeline->is_ordered) &&
-		      timeline->waiting_bytes - timeline->round_bytes > (size_t)ASSUMED_ROUND_MIB << 20;
+	bool is_due = !batches->has_rounds && (last->block || batches->is_ordered) &&
+		      batches->waiting_bytes - batches->round_bytes > (size_t)ASSUMED_ROUND_MIB << 20;
 
-	timeline->assumes_rounds |= is_due;
+	batches->assumes_rounds |= is_due;
 	return is_due;
 }
 
-void timeline_warn(const struct timeline *timeline, struct warnings *warnings)
+void batches_warn(const struct record_batches *batches, struct warnings *warnings)
 {
-	if (timeline->assumes_rounds && timeline->was_overtaken)
+	if (batches->assumes_rounds && batches->was_overtaken)
 		warnings_add(warnings,
 			     "%s marks no rounds, and some of its records are over %d MiB out of time order, "
 			     "so samples may be out of order or lack their code. Record with `perf record` "
 			     "without --threads.",
-			     timeline->recording->name, ASSUMED_ROUND_MIB);
+			     batches->recording->name, ASSUMED_ROUND_MIB);
 }
 
 /* Honest recordings unpack to thousands of times their size, so what waits has a limit of its own. */
-static void refuse_past_memory(struct timeline *timeline)
+static void refuse_past_memory(struct record_batches *batches)
 {
-	if (timeline->waiting_bytes > memory_of_machine() / 4 * 3 && !timeline->recording->failure)
-		timeline->recording->failure = error_create(
+	if (batches->waiting_bytes > memory_of_machine() / 4 * 3 && !batches->recording->failure)
+		batches->recording->failure = error_create(
 			"the records that wait to be put in order would fill three quarters of this "
 			"machine's memory. Record with smaller buffers (-m), or without -z");
 }
 
-static void read_batch(struct timeline *timeline)
+static void read_batch(struct record_batches *batches)
 {
-	bool is_first = !timeline->batch.items;
-	size_t size = is_first ? MIN(timeline->batch_size, FIRST_BATCH_SIZE) : timeline->batch_size;
+	bool is_first = !batches->batch.items;
+	size_t size = is_first ? MIN(batches->batch_size, FIRST_BATCH_SIZE) : batches->batch_size;
 	struct chunk chunk;
 
-	while (!timeline->is_at_end && timeline->ripe_bytes <= size) {
-		if (!recording_read(timeline->recording, &chunk, keep_change, timeline)) {
-			if (recording_awaits_input(timeline->recording))
+	while (!batches->is_at_end && batches->ripe_bytes <= size) {
+		if (!recording_read(batches->recording, &chunk, keep_change, batches)) {
+			if (recording_awaits_input(batches->recording))
 				break;
-			timeline->is_at_end = true;
-			timeline->latest = UINT64_MAX;
-			end_round(timeline);
-			end_round(timeline);
+			batches->is_at_end = true;
+			batches->latest = UINT64_MAX;
+			end_round(batches);
+			end_round(batches);
 			break;
 		}
-		vec_push(&timeline->waiting, chunk);
-		timeline->waiting_bytes += chunk.records.size;
-		timeline->latest = MAX(timeline->latest, chunk.latest);
+		vec_push(&batches->waiting, chunk);
+		batches->waiting_bytes += chunk.records.size;
+		batches->latest = MAX(batches->latest, chunk.latest);
 		if (chunk.latest < LATEST_STAMP)
-			timeline->latest_read = MAX(timeline->latest_read, chunk.latest);
-		if (!chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
+			batches->latest_read = MAX(batches->latest_read, chunk.latest);
+		if (!chunk.block && batches->waiting_bytes > RESIDENT_LIMIT)
 			mapped_file_evict(chunk.records);
-		if (chunk.block && timeline->waiting_bytes > RESIDENT_LIMIT)
-			refuse_past_memory(timeline);
-		timeline->has_rounds |= chunk.ends_round;
-		if (chunk.ends_round || assume_round(timeline, &chunk))
-			end_round(timeline);
+		if (chunk.block && batches->waiting_bytes > RESIDENT_LIMIT)
+			refuse_past_memory(batches);
+		batches->has_rounds |= chunk.ends_round;
+		if (chunk.ends_round || assume_round(batches, &chunk))
+			end_round(batches);
 	}
 }
 
-void timeline_note_silence(struct timeline *timeline)
+void batches_note_silence(struct record_batches *batches)
 {
-	end_round(timeline);
+	end_round(batches);
 }
 
-static void note_stamps(const struct timeline *timeline, size_t due)
+static void note_stamps(const struct record_batches *batches, size_t due)
 {
-	struct recording_origin *origin = timeline->machine->modules.origin;
+	struct recording_origin *origin = batches->machine->modules.origin;
 
-	origin_note_stamp(origin, timeline->latest_read);
+	origin_note_stamp(origin, batches->latest_read);
 	for (size_t i = 0; i < due; i++)
-		origin_note_stamp(origin, timeline->changes.items[i].stamp);
+		origin_note_stamp(origin, batches->changes.items[i].stamp);
 }
 
-static void apply_changes(struct timeline *timeline)
+static void apply_changes(struct record_batches *batches)
 {
-	struct stamped_record *changes = timeline->changes.items;
+	struct stamped_record *changes = batches->changes.items;
 
-	sort_by_key(changes, timeline->changes.count, sizeof *changes);
-	size_t due = count_up_to(changes, timeline->changes.count, sizeof *changes, timeline->ripe_latest);
-	if (timeline->recording->header.is_timed)
-		note_stamps(timeline, due);
+	sort_by_key(changes, batches->changes.count, sizeof *changes);
+	size_t due = count_up_to(changes, batches->changes.count, sizeof *changes, batches->ripe_latest);
+	if (batches->recording->header.is_timed)
+		note_stamps(batches, due);
 	for (size_t i = 0; i < due; i++)
-		machine_foresee(timeline->machine,
-				record_at(changes[i].data, timeline->recording->header.swap));
-	timeline->was_overtaken |= due && changes->stamp < timeline->given_latest;
+		machine_foresee(batches->machine,
+				record_at(changes[i].data, batches->recording->header.swap));
+	batches->was_overtaken |= due && changes->stamp < batches->given_latest;
 	for (size_t i = 0; i < due; i++) {
-		machine_apply(timeline->machine, record_at(changes[i].data, timeline->recording->header.swap),
+		machine_apply(batches->machine, record_at(changes[i].data, batches->recording->header.swap),
 			      changes[i].stamp);
 		free((void *)changes[i].data);
 	}
-	vec_drop_first(&timeline->changes, due);
+	vec_drop_first(&batches->changes, due);
 }
 
 /* Moves ripe chunks to the batch: all of them, or as many as make about `limit` bytes. */
-static void take_ripe(struct timeline *timeline, size_t limit)
+static void take_ripe(struct record_batches *batches, size_t limit)
 {
 	size_t count = 0, bytes = 0;
 
-	for (; count < timeline->ripe_count && bytes <= limit; count++) {
-		vec_push(&timeline->batch, timeline->waiting.items[count]);
-		bytes += timeline->waiting.items[count].records.size;
+	for (; count < batches->ripe_count && bytes <= limit; count++) {
+		vec_push(&batches->batch, batches->waiting.items[count]);
+		bytes += batches->waiting.items[count].records.size;
 	}
-	if (count && !timeline->is_at_end)
-		timeline->given_latest = timeline->ripe_latest;
-	vec_drop_first(&timeline->waiting, count);
-	timeline->ripe_count -= count;
-	timeline->round_count -= count;
-	timeline->waiting_bytes -= bytes;
-	timeline->ripe_bytes -= bytes;
-	timeline->round_bytes -= bytes;
-	spot_check(timeline->machine, timeline->batch.items, count, timeline->spot_check_size);
+	if (count && !batches->is_at_end)
+		batches->given_latest = batches->ripe_latest;
+	vec_drop_first(&batches->waiting, count);
+	batches->ripe_count -= count;
+	batches->round_count -= count;
+	batches->waiting_bytes -= bytes;
+	batches->ripe_bytes -= bytes;
+	batches->round_bytes -= bytes;
+	spot_check(batches->machine, batches->batch.items, count, batches->spot_check_size);
 	if (count)
-		timeline->spot_check_size = MAX(timeline->spot_check_size / 2, LEAST_SPOT_CHECK);
+		batches->spot_check_size = MAX(batches->spot_check_size / 2, LEAST_SPOT_CHECK);
 }
 
-bool timeline_next(struct timeline *timeline, const struct chunk **chunks, size_t *count)
+bool batches_next(struct record_batches *batches, const struct chunk **chunks, size_t *count)
 {
-	release_batch(timeline);
-	read_batch(timeline);
-	apply_changes(timeline);
-	take_ripe(timeline, 2 * (size_t)BATCH_SIZE);
-	*chunks = timeline->batch.items;
-	*count = timeline->batch.count;
+	release_batch(batches);
+	read_batch(batches);
+	apply_changes(batches);
+	take_ripe(batches, 2 * (size_t)BATCH_SIZE);
+	*chunks = batches->batch.items;
+	*count = batches->batch.count;
 	return *count;
 }
 
-static void list_records(struct timeline *timeline, const struct chunk *chunk)
+static void list_records(struct record_batches *batches, const struct chunk *chunk)
 {
-	const struct header *header = &timeline->recording->header;
+	const struct header *header = &batches->recording->header;
 
 	chunk_for_each (record, chunk, header->swap)
 		if (record.type < RECORD_FIRST_OF_TOOL)
-			vec_push(&timeline->ordered,
+			vec_push(&batches->ordered,
 				 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
 }
 
 /* Chunks that are not ripe yet may hold records as old as those in the ripe ones. */
-static void order_waiting(struct timeline *timeline)
+static void order_waiting(struct record_batches *batches)
 {
-	if (timeline->listed_count == timeline->waiting.count)
+	if (batches->listed_count == batches->waiting.count)
 		return;
-	for (; timeline->listed_count < timeline->waiting.count; timeline->listed_count++)
-		list_records(timeline, &timeline->waiting.items[timeline->listed_count]);
-	sort_by_key(timeline->ordered.items, timeline->ordered.count, sizeof *timeline->ordered.items);
+	for (; batches->listed_count < batches->waiting.count; batches->listed_count++)
+		list_records(batches, &batches->waiting.items[batches->listed_count]);
+	sort_by_key(batches->ordered.items, batches->ordered.count, sizeof *batches->ordered.items);
 }
 
-void timeline_read_ahead(struct timeline *timeline)
+void batches_read_ahead(struct record_batches *batches)
 {
-	if (timeline->recording->is_pipe)
+	if (batches->recording->is_pipe)
 		return;
-	read_batch(timeline);
-	if (timeline->is_ordered)
-		order_waiting(timeline);
+	read_batch(batches);
+	if (batches->is_ordered)
+		order_waiting(batches);
 }
 
-bool timeline_next_ordered(struct timeline *timeline, const struct stamped_record **records, size_t *count)
+bool batches_next_ordered(struct record_batches *batches, const struct stamped_record **records,
+			  size_t *count)
 {
-	timeline->is_ordered = true;
-	release_batch(timeline);
-	read_batch(timeline);
-	apply_changes(timeline);
-	order_waiting(timeline);
-	timeline->was_overtaken |=
-		timeline->ordered.count && timeline->ordered.items->stamp < timeline->given_latest;
-	take_ripe(timeline, SIZE_MAX);
-	timeline->listed_count = timeline->waiting.count;
+	batches->is_ordered = true;
+	release_batch(batches);
+	read_batch(batches);
+	apply_changes(batches);
+	order_waiting(batches);
+	batches->was_overtaken |=
+		batches->ordered.count && batches->ordered.items->stamp < batches->given_latest;
+	take_ripe(batches, SIZE_MAX);
+	batches->listed_count = batches->waiting.count;
 
-	struct stamped_records all = timeline->ordered;
+	struct stamped_records all = batches->ordered;
 	*records = all.items;
-	*count = count_up_to(all.items, all.count, sizeof *all.items, timeline->ripe_latest);
-	timeline->ordered = timeline->given;
-	timeline->given = all;
-	timeline->ordered.count = 0;
+	*count = count_up_to(all.items, all.count, sizeof *all.items, batches->ripe_latest);
+	batches->ordered = batches->given;
+	batches->given = all;
+	batches->ordered.count = 0;
 	for (size_t i = *count; i < all.count; i++)
-		vec_push(&timeline->ordered, all.items[i]);
-	return timeline->batch.count;
+		vec_push(&batches->ordered, all.items[i]);
+	return batches->batch.count;
 }

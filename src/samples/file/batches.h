@@ -18,7 +18,7 @@ struct stamped_record {
 	const uint8_t *data; /* for record_at() */
 };
 
-struct timeline {
+struct record_batches {
 	struct recording *recording;
 	struct machine *machine;
 	size_t batch_size; /* in bytes; 0 makes a batch of every round, for live views */
@@ -40,26 +40,27 @@ struct timeline {
 };
 
 /* Starts the machine on the recording. */
-void timeline_init(struct timeline *timeline, struct recording *recording, struct machine *machine);
-void timeline_deinit(struct timeline *timeline);
+void batches_init(struct record_batches *batches, struct recording *recording, struct machine *machine);
+void batches_deinit(struct record_batches *batches);
 
 /* The next batch of chunks, good until the next call. False at the end. */
-bool timeline_next(struct timeline *timeline, const struct chunk **chunks, size_t *count);
+bool batches_next(struct record_batches *batches, const struct chunk **chunks, size_t *count);
 
 /*
  * Does the reading for the next batch now. It leaves the machine and the last batch alone, so it may run
  * while other threads work on that batch. It does nothing for a pipe, whose header may still change.
  */
-void timeline_read_ahead(struct timeline *timeline);
+void batches_read_ahead(struct record_batches *batches);
 
 /* Warns if a record came after a later one had been handed out, because a round was assumed. */
-void timeline_warn(const struct timeline *timeline, struct warnings *warnings);
+void batches_warn(const struct record_batches *batches, struct warnings *warnings);
 
 /* A live recorder marks no round in which it found nothing. This stands in for that mark. */
-void timeline_note_silence(struct timeline *timeline);
+void batches_note_silence(struct record_batches *batches);
 
 /*
- * In place of timeline_next(): the next of the kernel's records, samples and all, in time order, good until
+ * In place of batches_next(): the next of the kernel's records, samples and all, in time order, good until
  * the next call. There may be none in a batch. False at the end.
  */
-bool timeline_next_ordered(struct timeline *timeline, const struct stamped_record **records, size_t *count);
+bool batches_next_ordered(struct record_batches *batches, const struct stamped_record **records,
+			  size_t *count);

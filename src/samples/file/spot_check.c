@@ -13,8 +13,8 @@ static void check_chunk(struct machine *machine, struct locator *locator, const 
 		if (record.type != RECORD_SAMPLE || !sample_parse(&sample, header, record))
 			continue;
 		locator_enter(locator, sample.pid, sample.tid, record_stamp(header, chunk, record));
-		struct place place = locator_code(locator, sample.ip, sample.mode);
-		modules_note_sample(&machine->modules, place.module, place.offset);
+		struct code_address ip = locator_code(locator, sample.ip, sample.mode);
+		modules_note_sample(&machine->modules, ip.module, ip.offset);
 		if (!budget--)
 			return;
 	}

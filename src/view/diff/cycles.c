@@ -40,10 +40,10 @@ static void gather_histograms(struct table *histograms, struct study *study, con
 	for (size_t i = 0; i < study->profile.edge_count; i++) {
 		const struct edge *edge = &study->profile.edges[i];
 
-		if (edge->key.origin.event != event->index || !edge->key.cycles)
+		if (edge->key.context.event != event->index || !edge->key.cycles)
 			continue;
-		struct spot spot = program_resolve(&study->program, edge->key.from);
-		struct branch_key key = { (uintptr_t)spot.image, spot.address };
+		struct resolved_address resolved = code_resolve(&study->code, edge->key.from);
+		struct branch_key key = { (uintptr_t)resolved.image, resolved.address };
 		struct histogram *histogram = table_insert(histograms, &key, NULL);
 		vec_push(&histogram->bars, (struct bar){ edge->key.cycles, edge->count });
 	}
@@ -93,7 +93,7 @@ static void join_block(struct joining *joining, struct identity *identity, const
 			arena_array(&diff->arena, struct cycles_entry, diff->comparison->side_count);
 	}
 	struct cycles_entry *entry = &joined->row.entries[identity->side];
-	struct branch_key branch = { (uintptr_t)block->last->spot.image, block->last->spot.address };
+	struct branch_key branch = { (uintptr_t)block->last->resolved.image, block->last->resolved.address };
 	struct histogram *histogram = table_find(histograms, &branch);
 	*entry = (struct cycles_entry){ .block = block, .variance_of_mean = NAN };
 	if (histogram)
@@ -123,10 +123,11 @@ static void weigh_functions(struct joining *joining, const struct event *event)
 	for (size_t i = 0; i < study->profile.hit_count; i++) {
 		const struct hit *hit = &study->profile.hits[i];
 
-		if (hit->key.origin.event != event->index)
+		if (hit->key.context.event != event->index)
 			continue;
-		identity_add_function(&identity, &(struct site){ .spot = program_resolve(&study->program,
-											 hit->key.place) });
+		identity_add_function(
+			&identity,
+			&(struct code_location){ .resolved = code_resolve(&study->code, hit->key.ip) });
 		uint64_t key = identity_take(&identity, &joining->known);
 		((struct function_cost *)table_insert(&joining->functions, &key, NULL))->period +=
 			hit->tally.period;
@@ -163,7 +164,7 @@ static int by_function_and_difference(const void *left, const void *right)
 	order = order ? order : strcmp(a->block->function, b->block->function);
 	order = order ? order : COMPARE(b->largest_difference, a->largest_difference);
 	order = order ? order : COMPARE(b->block->sums.cycles, a->block->sums.cycles);
-	order = order ? order : COMPARE(a->block->last->spot.address, b->block->last->spot.address);
+	order = order ? order : COMPARE(a->block->last->resolved.address, b->block->last->resolved.address);
 	return order ? order : COMPARE(!a->entries->block, !b->entries->block);
 }
 

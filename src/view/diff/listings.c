@@ -4,7 +4,7 @@
 #include "view/listing/selection.h"
 
 struct function_pair {
-	struct subject_key sides[SIDES];
+	struct function_key sides[SIDES];
 	const char *only_inlined[SIDES]; /* as in struct chosen */
 };
 
@@ -14,7 +14,7 @@ static struct function_pair pair_of(struct comparison *comparison, int side, con
 	const struct image_pairs *pairs = &comparison->sides[NEW].matching.images;
 	struct image_pair of_new = image_pairs_of_new(pairs, chosen->image);
 
-	found.sides[side] = subject_key_of(chosen->image, chosen->symbol);
+	found.sides[side] = function_key_of(chosen->image, chosen->symbol);
 	for (const struct image_pair *pair = side == NEW ? &of_new
 							 : image_pairs_of_old(pairs, chosen->image).pairs;
 	     pair && pair->old; pair = side == OLD ? pair->next_of_old : NULL) {
@@ -25,7 +25,7 @@ static struct function_pair pair_of(struct comparison *comparison, int side, con
 					    : symbol_matcher_find(&comparison->matcher, chosen->image,
 								  chosen->symbol, images[!side]);
 		if (other && listing_is_possible(images[!side], other))
-			found.sides[!side] = subject_key_of(images[!side], other);
+			found.sides[!side] = function_key_of(images[!side], other);
 	}
 	return found;
 }
@@ -111,8 +111,8 @@ static bool add_moved(struct listing_diff *diff, const struct selection *selecti
 	if (!old || !new || !old->only_inlined == !new->only_inlined)
 		return false;
 	add_function(diff,
-		     &(struct function_pair){ { subject_key_of(old->image, old->symbol),
-						subject_key_of(new->image, new->symbol) },
+		     &(struct function_pair){ { function_key_of(old->image, old->symbol),
+						function_key_of(new->image, new->symbol) },
 					      { old->only_inlined, new->only_inlined } },
 		     events);
 	return true;
@@ -121,7 +121,7 @@ static bool add_moved(struct listing_diff *diff, const struct selection *selecti
 static void add_functions(struct listing_diff *diff, const struct selection *selections,
 			  const struct event *const *events)
 {
-	struct table listed = TABLE_OF_KEYS(struct subject_key);
+	struct table listed = TABLE_OF_KEYS(struct function_key);
 
 	if (add_moved(diff, selections, events))
 		return;

@@ -5,7 +5,7 @@
 static const struct code_key {
 	const char *name; /* without "_from" or "_to" */
 	enum match_depth depth;
-	void (*add)(struct identity *identity, const struct site *site);
+	void (*add)(struct identity *identity, const struct code_location *location);
 } code_keys[] = {
 	{ "dso", MATCH_FUNCTIONS, identity_add_binary },
 	{ "symbol", MATCH_FUNCTIONS, identity_add_function },
@@ -25,9 +25,9 @@ static const struct code_key *code_key_of(const struct sort_key *key)
 	return NULL;
 }
 
-static const struct site *site_of(const struct sort_key *key, const struct report_row *row)
+static const struct code_location *location_of(const struct sort_key *key, const struct report_row *row)
 {
-	return key->traits & KEY_OF_SOURCE ? row->item.source : row->item.site;
+	return key->traits & KEY_OF_SOURCE ? row->item.source : row->item.location;
 }
 
 enum match_depth plan_match_depth(const struct report_plan *plan)
@@ -44,13 +44,13 @@ enum match_depth plan_match_depth(const struct report_plan *plan)
 }
 
 /* A member goes by its name, wherever it has moved. */
-static bool add_member(struct identity *identity, const struct sort_key *key, const struct touch *touch)
+static bool add_member(struct identity *identity, const struct sort_key *key, const struct hit_detail *detail)
 {
-	if (!text_equal(key->name, "typeoff") || !touch || touch->access.class != CLASS_TYPED ||
-	    !touch->access.path)
+	if (!text_equal(key->name, "typeoff") || !detail || detail->access.class != CLASS_TYPED ||
+	    !detail->access.path)
 		return false;
-	identity_add_text(identity, touch->access.type->name);
-	identity_add_text(identity, touch->access.path);
+	identity_add_text(identity, detail->access.type->name);
+	identity_add_text(identity, detail->access.path);
 	return true;
 }
 
@@ -61,11 +61,11 @@ void identity_add_row(struct identity *identity, struct report *report, const st
 		const struct code_key *code_key = code_key_of(key);
 
 		if (code_key)
-			code_key->add(identity, site_of(key, row));
+			code_key->add(identity, location_of(key, row));
 		else if (key->traits & KEY_IS_NUMBER)
 			identity_add_number(identity,
 					    sort_key_value(key, &report->keys, &row->item).words[0]);
-		else if (!add_member(identity, key, row->item.touch))
+		else if (!add_member(identity, key, row->item.detail))
 			identity_add_text(identity, row->cells[i]);
 	}
 }
@@ -74,10 +74,10 @@ bool row_key_is_lumped(const struct identity *identity, const struct sort_key *k
 		       const struct report_row *row)
 {
 	const struct code_key *code_key = code_key_of(key);
-	const struct site *site = site_of(key, row);
+	const struct code_location *location = location_of(key, row);
 
 	if (!code_key || code_key->add == identity_add_binary || code_key->add == identity_add_file ||
-	    (code_key->add == identity_add_line && site->line.file))
+	    (code_key->add == identity_add_line && location->line.file))
 		return false;
-	return identity_is_lumped(identity, site);
+	return identity_is_lumped(identity, location);
 }

@@ -6,9 +6,9 @@
 
 struct stream_side {
 	struct study *study;
-	struct sites sites;
+	struct code_locations locations;
 	struct key_context keys;
-	uint64_t *lines; /* for each site, the hash of its line's identity */
+	uint64_t *lines; /* for each location, the hash of its line's identity */
 };
 
 struct gathered_stream {
@@ -32,18 +32,18 @@ static void resolve_side(struct stream_side *side, struct study *study, bool ful
 	const struct profile *profile = &study->profile;
 
 	side->study = study;
-	sites_init(&side->sites);
+	locations_init(&side->locations);
 	key_context_init(&side->keys, study, full_paths);
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct hit *hit = &profile->hits[i];
 
-		sites_add(&side->sites, hit->key.place);
+		locations_add(&side->locations, hit->key.ip);
 		for (uint32_t j = 0; is_stream(hit) && j < hit->key.stack->depth; j++)
-			sites_add(&side->sites, hit->key.stack->frames[j]);
+			locations_add(&side->locations, hit->key.stack->frames[j]);
 	}
-	sites_resolve(&side->sites, &study->program, DEBUG_LINES);
-	table_for_each (const struct site, site, &side->sites.table)
-		key_context_add(&side->keys, site, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
+	locations_resolve(&side->locations, &study->code, DEBUG_LINES);
+	table_for_each (const struct code_location, location, &side->locations.table)
+		key_context_add(&side->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 	labels_settle(&side->keys.labels, 0);
 }
 
@@ -51,18 +51,18 @@ static void identify_lines(struct stream_diff *diff, struct stream_side *side, u
 {
 	struct identity identity = { diff->comparison, index, false, { 0 } };
 
-	side->lines = arena_array(&diff->arena, uint64_t, side->sites.table.count);
-	for (size_t i = 0; i < side->sites.table.count; i++) {
+	side->lines = arena_array(&diff->arena, uint64_t, side->locations.table.count);
+	for (size_t i = 0; i < side->locations.table.count; i++) {
 		identity.text.size = 0;
-		identity_add_line(&identity, table_at(&side->sites.table, i));
+		identity_add_line(&identity, table_at(&side->locations.table, i));
 		side->lines[i] = hash_bytes(identity.text.data, identity.text.size);
 	}
 	buffer_deinit(&identity.text);
 }
 
-static uint64_t line_at(const struct stream_side *side, struct place place)
+static uint64_t line_at(const struct stream_side *side, struct code_address ip)
 {
-	return side->lines[table_index(&side->sites.table, sites_find(&side->sites, place))];
+	return side->lines[table_index(&side->locations.table, locations_find(&side->locations, ip))];
 }
 
 /* Returns the period of them all. */
@@ -76,10 +76,10 @@ static uint64_t gather(struct table *streams, const struct stream_side *side, ui
 		const struct hit *hit = &profile->hits[i];
 		const struct stack *stack = hit->key.stack;
 
-		if (hit->key.origin.event != event->index || !is_stream(hit) ||
-		    !study_admits(side->study, sites_find(&side->sites, hit->key.place)->spot))
+		if (hit->key.context.event != event->index || !is_stream(hit) ||
+		    !study_admits(side->study, locations_find(&side->locations, hit->key.ip)->resolved))
 			continue;
-		uint64_t hash = line_at(side, hit->key.place);
+		uint64_t hash = line_at(side, hit->key.ip);
 		for (uint32_t j = 0; j < stack->depth; j++)
 			hash = hash_mix(hash, line_at(side, stack->frames[j]));
 		struct gathered_side *own =
@@ -88,7 +88,7 @@ static uint64_t gather(struct table *streams, const struct stream_side *side, ui
 			own->hit = hit;
 			own->history = arena_array(arena, struct history_sums, stack->depth);
 		} else if (stack->depth == own->hit->key.stack->depth &&
-			   hit->key.place.offset == own->hit->key.place.offset &&
+			   hit->key.ip.offset == own->hit->key.ip.offset &&
 			   memcmp(stack->frames, own->hit->key.stack->frames,
 				  stack->depth * sizeof *stack->frames) < 0) {
 			own->hit = hit; /* the order of one place's hits is not fixed */
@@ -118,17 +118,17 @@ static void mark_hottest(struct gathered_stream *streams, size_t count, uint32_t
 		streams[i].is_hot |= streams[i].sides[side].hit != NULL;
 }
 
-static struct stream_frame frame_of(struct stream_side *side, struct place place, struct arena *arena)
+static struct stream_frame frame_of(struct stream_side *side, struct code_address ip, struct arena *arena)
 {
-	const struct site *site = sites_find(&side->sites, place);
+	const struct code_location *location = locations_find(&side->locations, ip);
 	struct buffer *text = &side->keys.scratch;
 	struct stream_frame frame;
 
 	text->size = 0;
-	site_function_text(&side->keys, site, text);
+	location_function_text(&side->keys, location, text);
 	frame.function = arena_strdup(arena, buffer_string(text));
 	text->size = 0;
-	site_line_text(&side->keys, site, text);
+	location_line_text(&side->keys, location, text);
 	frame.line = arena_strdup(arena, buffer_string(text));
 	return frame;
 }
@@ -142,7 +142,7 @@ static struct hot_stream stream_of(struct stream_side *side, const struct gather
 	struct hot_stream stream = {
 		.tally = own->tally,
 		.percent = percent_of((double)own->tally.period, (double)total),
-		.sampled = frame_of(side, own->hit->key.place, arena),
+		.sampled = frame_of(side, own->hit->key.ip, arena),
 		.frames = arena_array(arena, struct stream_frame, stack->depth),
 		.depth = stack->depth,
 	};
@@ -206,7 +206,7 @@ struct error *stream_diff_build(struct stream_diff *diff, struct comparison *com
 	vec_for_each (match, &comparison->events)
 		add_table(diff, sides, match->events);
 	for (uint32_t i = 0; i < SIDES; i++) {
-		sites_deinit(&sides[i].sites);
+		locations_deinit(&sides[i].locations);
 		key_context_deinit(&sides[i].keys);
 	}
 	return NULL;

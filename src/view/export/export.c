@@ -4,13 +4,14 @@
 #include "code/symbol_names.h"
 
 /* Stands above samples without call chains where others have them, so that those do not seem to be roots. */
-static const struct place unknown_caller = { .module = MODULE_UNKNOWN, .mode = MODE_USER };
+static const struct code_address unknown_caller = { .module = MODULE_UNKNOWN, .mode = MODE_USER };
 
-const char *site_function_name(const struct site *frame)
+const char *location_function_name(const struct code_location *frame)
 {
 	if (frame->inlined)
 		return frame->inlined->name;
-	return frame->spot.symbol ? symbol_shown_name(frame->spot.image, frame->spot.symbol) : NULL;
+	return frame->resolved.symbol ? symbol_shown_name(frame->resolved.image, frame->resolved.symbol)
+				      : NULL;
 }
 
 size_t export_event_column(const struct export_view *export, const struct event *event)
@@ -37,11 +38,11 @@ static int compare_images(const struct image *a, const struct image *b)
 	return order || a_id.size ? order : COMPARE(a->index, b->index);
 }
 
-static int compare_sites(const struct site *a, const struct site *b)
+static int compare_locations(const struct code_location *a, const struct code_location *b)
 {
-	int order = compare_images(a->spot.image, b->spot.image);
+	int order = compare_images(a->resolved.image, b->resolved.image);
 
-	return order ? order : COMPARE(a->spot.address, b->spot.address);
+	return order ? order : COMPARE(a->resolved.address, b->resolved.address);
 }
 
 static int compare_accesses(const struct data_access *a, const struct data_access *b)
@@ -59,7 +60,9 @@ static int compare_samples(const struct export_sample *a, const struct export_sa
 	int order = COMPARE(a->event->index, b->event->index);
 
 	for (uint32_t i = 0; !order && i < MIN(a->depth, b->depth); i++)
-		order = a->sites[i] == b->sites[i] ? 0 : compare_sites(a->sites[i], b->sites[i]);
+		order = a->locations[i] == b->locations[i]
+				? 0
+				: compare_locations(a->locations[i], b->locations[i]);
 	order = order ? order : COMPARE(a->depth, b->depth);
 	order = order ? order : compare_accesses(a->access, b->access);
 	return order ? order : compare_texts(a->comm, b->comm);
@@ -72,7 +75,7 @@ static int in_order(const void *left, const void *right)
 	int order = compare_samples(a, b);
 
 	for (uint32_t i = 0; !order && i < a->depth; i++)
-		order = COMPARE(a->sites[i]->place.module, b->sites[i]->place.module);
+		order = COMPARE(a->locations[i]->ip.module, b->locations[i]->ip.module);
 	return order;
 }
 
@@ -95,55 +98,58 @@ static void merge_samples(struct export_view *export)
 	export->samples.count = kept;
 }
 
-static struct place place_of(const struct export_view *export, size_t hit, enum skid_mode skid)
+static struct code_address place_of(const struct export_view *export, size_t hit, enum skid_mode skid)
 {
-	const struct charges *charges = &export->charges;
+	const struct attribution *attribution = &export->attribution;
 
-	return charges->touches && skid == SKID_MODE_AUTO ? charges->touches[hit].sampled
-							  : charges->profile.hits[hit].key.place;
+	return attribution->details && skid == SKID_MODE_AUTO ? attribution->details[hit].sampled
+							      : attribution->profile.hits[hit].key.ip;
 }
 
 static void add_sample(struct export_view *export, size_t index, const struct export_options *options)
 {
-	const struct hit *hit = &export->charges.profile.hits[index];
-	const struct touch *touch = export->charges.touches ? &export->charges.touches[index] : NULL;
-	const struct site *own = sites_find(&export->sites, place_of(export, index, options->skid));
-	const struct origin *origin = &hit->key.origin;
+	const struct hit *hit = &export->attribution.profile.hits[index];
+	const struct hit_detail *detail =
+		export->attribution.details ? &export->attribution.details[index] : NULL;
+	const struct code_location *own =
+		locations_find(&export->locations, place_of(export, index, options->skid));
+	const struct sample_context *context = &hit->key.context;
 	char room[COMM_TEXT_SIZE];
 
-	if (!study_admits(export->study, own->spot))
+	if (!study_admits(export->study, own->resolved))
 		return;
 	struct export_sample sample = {
-		.event = study_header(export->study)->events.items[origin->event],
-		.access = touch && touch->access.class != CLASS_NO_ACCESS ? &touch->access : NULL,
+		.event = study_header(export->study)->events.items[context->event],
+		.access = detail && detail->access.class != CLASS_NO_ACCESS ? &detail->access : NULL,
 		.depth = hit->key.stack ? hit->key.stack->depth : 1,
 		.tally = hit->tally,
 		.weight = hit->weight,
 	};
-	bool marks_gap = origin->lacks_callers && export->study->profile.events[origin->event].has_callers;
+	bool marks_gap = context->lacks_callers && export->study->profile.events[context->event].has_callers;
 	sample.depth += marks_gap;
 	if (options->with_comms)
-		sample.comm = arena_strdup(&export->arena, machine_comm(&export->study->machine, origin->comm,
-									origin->tid, room));
-	sample.sites = arena_array(&export->arena, const struct site *, sample.depth);
-	sample.sites[0] = own;
+		sample.comm = arena_strdup(&export->arena, machine_comm(&export->study->machine,
+									context->comm, context->tid, room));
+	sample.locations = arena_array(&export->arena, const struct code_location *, sample.depth);
+	sample.locations[0] = own;
 	for (uint32_t i = 1; hit->key.stack && i < sample.depth; i++)
-		sample.sites[i] = sites_find(&export->sites, hit->key.stack->frames[i]);
+		sample.locations[i] = locations_find(&export->locations, hit->key.stack->frames[i]);
 	if (marks_gap)
-		sample.sites[1] = sites_find(&export->sites, unknown_caller);
+		sample.locations[1] = locations_find(&export->locations, unknown_caller);
 	vec_push(&export->samples, sample);
 }
 
 struct error *export_build(struct export_view *export, struct study *study, struct export_options options)
 {
-	struct charge_options charging = {
+	struct attribution_options attributing = {
 		.corrects_skid =
 			options.skid == SKID_MODE_AUTO ? options.with_types : options.skid == SKID_MODE_ON,
 		.finds_types = options.with_types,
 	};
 	unsigned keep =
 		(options.with_callers ? KEEP_STACKS : 0) | (options.with_comms ? KEEP_COMM : 0) |
-		(charging.corrects_skid || charging.finds_types ? charges_keep(study_header(study)) : 0);
+		(attributing.corrects_skid || attributing.finds_types ? attribution_keep(study_header(study))
+								      : 0);
 	struct error *error =
 		study_count(study, (struct count_options){ .keep = keep, .max_stack = options.max_stack });
 
@@ -151,21 +157,21 @@ struct error *export_build(struct export_view *export, struct study *study, stru
 		return error;
 	study_warn_if_empty(study);
 	*export = (struct export_view){ .study = study };
-	charges_init(&export->charges, study, charging);
-	sites_init(&export->sites);
+	attribution_init(&export->attribution, study, attributing);
+	locations_init(&export->locations);
 
-	const struct profile *profile = &export->charges.profile;
+	const struct profile *profile = &export->attribution.profile;
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct stack *stack = profile->hits[i].key.stack;
 
-		sites_add(&export->sites, place_of(export, i, options.skid));
-		if (profile->hits[i].key.origin.lacks_callers)
-			sites_add(&export->sites, unknown_caller);
+		locations_add(&export->locations, place_of(export, i, options.skid));
+		if (profile->hits[i].key.context.lacks_callers)
+			locations_add(&export->locations, unknown_caller);
 		for (uint32_t j = 1; stack && j < stack->depth; j++)
-			sites_add(&export->sites, stack->frames[j]);
+			locations_add(&export->locations, stack->frames[j]);
 	}
-	sites_resolve(&export->sites, &study->program,
-		      (options.with_lines ? DEBUG_LINES : 0) | (options.with_inlines ? DEBUG_FRAMES : 0));
+	locations_resolve(&export->locations, &study->code,
+			  (options.with_lines ? DEBUG_LINES : 0) | (options.with_inlines ? DEBUG_FRAMES : 0));
 	for (size_t i = 0; i < profile->hit_count; i++)
 		add_sample(export, i, &options);
 	merge_samples(export);
@@ -176,8 +182,8 @@ void export_deinit(struct export_view *export)
 {
 	vec_deinit(&export->samples);
 	vec_deinit(&export->events);
-	sites_deinit(&export->sites);
-	charges_deinit(&export->charges);
+	locations_deinit(&export->locations);
+	attribution_deinit(&export->attribution);
 	arena_deinit(&export->arena);
 }
 
@@ -202,7 +208,7 @@ struct error *export_keep_event(struct export_view *export, const char *name)
 	const struct event *event = export->events.items[column];
 	if (!name && export->events.count > 1)
 		warnings_add(
-			export->study->program.warnings,
+			export->study->code.warnings,
 			"this format holds one event, so only %s is exported. Choose another with --event.",
 			event->name);
 	vec_for_each (sample, &export->samples)

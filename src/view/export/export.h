@@ -17,7 +17,7 @@ struct export_sample {
 	const struct event *event;
 	const char *comm; /* NULL unless asked for */
 	const struct data_access *access; /* NULL unless types were asked for and it touches memory */
-	const struct site **sites; /* its own, then its callers' */
+	const struct code_location **locations; /* its own, then its callers' */
 	uint32_t depth;
 	struct tally tally;
 	uint64_t weight;
@@ -27,11 +27,11 @@ struct export_view {
 	struct study *study;
 	VEC(struct export_sample) samples; /* by event, binary and address; no two are alike */
 	VEC(const struct event *) events; /* those that have any */
-	struct sites sites;
+	struct code_locations locations;
 	struct arena arena;
 
 	/* Private. */
-	struct charges charges;
+	struct attribution attribution;
 };
 
 /* Counts the study. If this fails there is nothing to deinitialise. */
@@ -42,8 +42,8 @@ void export_deinit(struct export_view *export);
 /* Keeps only the samples of the event of this name; with NULL, of the first event. */
 MUST_USE struct error *export_keep_event(struct export_view *export, const char *name);
 
-/* Of a site's frame; NULL if it has no name. */
-const char *site_function_name(const struct site *frame);
+/* Of a location's frame; NULL if it has no name. */
+const char *location_function_name(const struct code_location *frame);
 
 /* The place of an event in `events`. */
 size_t export_event_column(const struct export_view *export, const struct event *event);

@@ -16,17 +16,18 @@ struct builder {
 	struct arena *arena;
 };
 
-static struct code_label label_of(struct spot spot)
+static struct code_label label_of(struct resolved_address resolved)
 {
-	struct debuginfo *debuginfo = image_debuginfo(spot.image);
-	struct code_label label = { spot,
-				    spot.symbol ? symbol_shown_name(spot.image, spot.symbol) : "[unknown]",
+	struct debuginfo *debuginfo = image_debuginfo(resolved.image);
+	struct code_label label = { resolved,
+				    resolved.symbol ? symbol_shown_name(resolved.image, resolved.symbol)
+						    : "[unknown]",
 				    { 0 } };
 
 	if (!debuginfo)
 		return label;
-	label.line = debuginfo_line_at(debuginfo, spot.address);
-	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, spot.address);
+	label.line = debuginfo_line_at(debuginfo, resolved.address);
+	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, resolved.address);
 	     frame && frame->caller && file_is_foreign(label.line.file); frame = frame->caller)
 		label.line = frame->call;
 	return label;
@@ -51,7 +52,7 @@ static void add_regions(struct layout_type *type, const struct advice *advice, s
 	     region < demand->regions + demand->region_count; region++) {
 		struct layout_region *row = vec_add(&type->regions);
 
-		*row = (struct layout_region){ label_of(region->region->spot),
+		*row = (struct layout_region){ label_of(region->region->resolved),
 					       region->region->is_loop,
 					       region->region->has_callees,
 					       region->region->heat,
@@ -189,7 +190,7 @@ static void add_line(struct builder *builder, const struct shared_line *shared)
 			arena_strdup(builder->arena,
 				     machine_comm(&builder->study->machine, party->comm, party->tid, room)),
 			wording_of_data(party, builder->arena),
-			label_of(program_resolve(&builder->study->program, party->place)),
+			label_of(code_resolve(&builder->study->code, party->ip)),
 		};
 	wording_of_line(line, builder->view->cache_line, builder->arena);
 }
@@ -219,20 +220,21 @@ static void add_all(struct builder *builder, const struct usage *usage)
 	view->sharing_note = wording_of_sharing(&view->sharing, builder->arena);
 }
 
-struct error *layout_view_build(struct layout_view *view, struct study *study, const struct charges *charges,
-				struct observations *observations, const struct layout_options *options)
+struct error *layout_view_build(struct layout_view *view, struct study *study,
+				const struct attribution *attribution, struct observations *observations,
+				const struct layout_options *options)
 {
 	struct builder builder = { view, study, options,
-				   sources_create(&options->sources, study->program.warnings), &view->arena };
+				   sources_create(&options->sources, study->code.warnings), &view->arena };
 	struct usage usage;
 
 	*view = (struct layout_view){
 		.cache_line =
 			options->cache_line ? options->cache_line : feature_cache_line(study_header(study)),
-		.skid_note = charges_skid_note(charges),
+		.skid_note = attribution_skid_note(attribution),
 	};
-	usage_build(&usage, study, charges, view->cache_line);
-	sharing_build(&view->sharing, observations, study, charges, view->cache_line);
+	usage_build(&usage, study, attribution, view->cache_line);
+	sharing_build(&view->sharing, observations, study, attribution, view->cache_line);
 
 	struct error *error = check_names(&builder, &usage);
 	if (!error)
@@ -252,14 +254,14 @@ struct error *layout_view_count(struct layout_view *view, struct study *study,
 		study_count(study, (struct count_options){ .keep = layout_keep(study_header(study)),
 							   .hooks = address_finder_hooks(finder) });
 	struct observations observations = address_finder_finish(finder);
-	struct charges charges;
+	struct attribution attribution;
 
 	*view = (struct layout_view){ 0 };
 	if (!error) {
-		charges_init(&charges, study,
-			     (struct charge_options){ .corrects_skid = true, .finds_types = true });
-		error = layout_view_build(view, study, &charges, &observations, options);
-		charges_deinit(&charges);
+		attribution_init(&attribution, study,
+				 (struct attribution_options){ .corrects_skid = true, .finds_types = true });
+		error = layout_view_build(view, study, &attribution, &observations, options);
+		attribution_deinit(&attribution);
 	}
 	vec_deinit(&observations.list);
 	return error;

@@ -11,7 +11,7 @@ struct member_names {
 
 /* Some code, by name. */
 struct code_label {
-	struct spot spot;
+	struct resolved_address resolved;
 	const char *function;
 	struct source_location line; /* the innermost that is not in one of the system's headers */
 };
@@ -112,16 +112,18 @@ MUST_USE struct error *layout_view_count(struct layout_view *view, struct study 
 
 /*
  * For a caller that counts for other views too: count with layout_keep() and address_finder_hooks(), and pass
- * charges that correct for skid and have types. `observations` may be empty; false sharing is then not found.
+ * an attribution that corrects for skid and has types. `observations` may be empty; false sharing is then not
+ * found.
  */
 MUST_USE struct error *layout_view_build(struct layout_view *view, struct study *study,
-					 const struct charges *charges, struct observations *observations,
+					 const struct attribution *attribution,
+					 struct observations *observations,
 					 const struct layout_options *options);
 void layout_view_deinit(struct layout_view *view);
 
 static inline unsigned layout_keep(const struct header *header)
 {
-	return charges_keep(header) | KEEP_THREAD |
+	return attribution_keep(header) | KEEP_THREAD |
 	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
 }
 

@@ -80,13 +80,13 @@ static void sum_outwards(struct listing_costs *costs)
 			add_item(costs, costs->of_loops, listing->graph.loops[i].parent, i);
 }
 
-static void count_branch_ends(struct listing_costs *costs, const struct subject *subject)
+static void count_branch_ends(struct listing_costs *costs, const struct sampled_function *sampled)
 {
-	for (enum evidence_kind kind = EVIDENCE_EXIT; kind <= EVIDENCE_ENTRY; kind++) {
-		vec_for_each (evidence, &subject->evidence[kind]) {
-			const struct edge *edge = evidence->item;
+	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++) {
+		vec_for_each (counted, &sampled->counted[kind]) {
+			const struct edge *edge = counted->item;
 
-			add(costs, evidence->address, edge->key.origin.event,
+			add(costs, counted->address, edge->key.context.event,
 			    (struct tally){ edge->count, edge->count });
 		}
 	}
@@ -113,13 +113,13 @@ static void add_level(struct line_memory *memory, const char *level, uint64_t sa
 	*link = share;
 }
 
-static void count_memory(struct listing_costs *costs, const struct evidence *evidence, struct arena *arena)
+static void count_memory(struct listing_costs *costs, const struct counted_item *counted, struct arena *arena)
 {
-	const struct hit *hit = evidence->item;
-	uint32_t index = line_at(costs, evidence->address);
+	const struct hit *hit = counted->item;
+	uint32_t index = line_at(costs, counted->address);
 	struct buffer level = { 0 };
 
-	if (index == NO_INDEX || event_set_column(costs->events, hit->key.origin.event) == NO_INDEX)
+	if (index == NO_INDEX || event_set_column(costs->events, hit->key.context.event) == NO_INDEX)
 		return;
 	if (!costs->memory)
 		costs->memory = arena_array(arena, struct line_memory, costs->listing->function.insn_count);
@@ -132,15 +132,16 @@ static void count_memory(struct listing_costs *costs, const struct evidence *evi
 	buffer_deinit(&level);
 }
 
-static void count_hits(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+static void count_hits(struct listing_costs *costs, const struct sampled_function *sampled,
+		       struct arena *arena)
 {
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		const struct hit *hit = evidence->item;
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		const struct hit *hit = counted->item;
 
 		if (!costs->counts_branch_ends)
-			add(costs, evidence->address, hit->key.origin.event, hit->tally);
+			add(costs, counted->address, hit->key.context.event, hit->tally);
 		if (hit->weight || (hit->key.data && hit->key.data->source))
-			count_memory(costs, evidence, arena);
+			count_memory(costs, counted, arena);
 	}
 }
 
@@ -148,29 +149,30 @@ static void count_hits(struct listing_costs *costs, const struct subject *subjec
  * A chain without frame pointers holds addresses that merely look like return addresses; those follow no
  * call.
  */
-static void count_calls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+static void count_calls(struct listing_costs *costs, const struct sampled_function *sampled,
+			struct arena *arena)
 {
 	const struct function *function = &costs->listing->function;
 	uint32_t column = NO_INDEX;
 
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_CALL]) {
-		uint32_t own = event_set_column(costs->events,
-						((const struct call_cost *)evidence->item)->key.event);
+	vec_for_each (counted, &sampled->counted[COUNTED_CALL]) {
+		uint32_t own =
+			event_set_column(costs->events, ((const struct call_cost *)counted->item)->key.event);
 
 		column = MIN(column, own);
 	}
 	if (column == NO_INDEX)
 		return;
 	costs->calls_column = column;
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_CALL]) {
-		const struct call_cost *call = evidence->item;
-		uint32_t index = line_at(costs, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_CALL]) {
+		const struct call_cost *call = counted->item;
+		uint32_t index = line_at(costs, counted->address);
 
 		if (call->key.event != costs->events.events[column]->index || index == NO_INDEX)
 			continue;
 		const struct insn *insn = &function->insns[index];
 		if ((insn->flow != FLOW_CALL && !(insn->flags & INSN_SYSCALL)) ||
-		    (call->key.place.is_return && insn_end(insn) != evidence->address + 1))
+		    (call->key.ip.is_return && insn_end(insn) != counted->address + 1))
 			continue;
 		if (!costs->of_calls)
 			costs->of_calls = arena_array(arena, struct tally, function->insn_count);
@@ -178,7 +180,8 @@ static void count_calls(struct listing_costs *costs, const struct subject *subje
 	}
 }
 
-static void find_stalls(struct listing_costs *costs, const struct subject *subject, struct arena *arena)
+static void find_stalls(struct listing_costs *costs, const struct sampled_function *sampled,
+			struct arena *arena)
 {
 	const struct listing *listing = costs->listing;
 	struct study *study = listing->lister->study;
@@ -186,12 +189,12 @@ static void find_stalls(struct listing_costs *costs, const struct subject *subje
 	struct skid_share shares[SKID_MAX_SHARES];
 	struct skid skid;
 
-	vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT]) {
-		const struct hit *hit = evidence->item;
-		uint32_t index = line_at(costs, evidence->address);
+	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
+		const struct hit *hit = counted->item;
+		uint32_t index = line_at(costs, counted->address);
 
 		if (index == NO_INDEX ||
-		    hit->key.origin.event != costs->events.events[costs->samples_column]->index ||
+		    hit->key.context.event != costs->events.events[costs->samples_column]->index ||
 		    hit_precision(hit, study_header(study)) == PRECISION_EXACT)
 			continue;
 		if (!imprecise)
@@ -200,7 +203,7 @@ static void find_stalls(struct listing_costs *costs, const struct subject *subje
 	}
 	if (!imprecise || !costs->of_function[costs->samples_column].period)
 		return;
-	charges_prepare_skid(&skid, subject, &listing->function, &listing->graph, study, arena);
+	attribution_prepare_skid(&skid, sampled, &listing->function, &listing->graph, study, arena);
 	costs->stalls = arena_array(arena, double, listing->function.insn_count);
 	for (uint32_t index = 0; index < listing->function.insn_count; index++)
 		for (size_t i = imprecise[index] ? skid_shares(&skid, index, shares) : 0; i--;)
@@ -220,8 +223,8 @@ void listing_count_inlined(struct listing_costs *costs, const struct listing *li
 {
 	const struct function *function = &listing->function;
 	struct lister *lister = listing->lister;
-	const struct subject *whole =
-		subjects_find(&lister->subjects, function->image, function->parts[0].symbol);
+	const struct sampled_function *whole =
+		sampled_functions_find(&lister->functions, function->image, function->parts[0].symbol);
 
 	*costs = (struct listing_costs){
 		.listing = listing,
@@ -240,25 +243,25 @@ void listing_count_inlined(struct listing_costs *costs, const struct listing *li
 		costs->of_events[column] = lister_event_total(lister, events, column);
 	if (!whole)
 		return;
-	struct subject part = lister_subject_part(whole, events);
-	const struct subject *subject = &part;
-	subject_warn_if_stale(subject, function, lister->study->program.warnings);
-	count_hits(costs, subject, arena);
-	count_calls(costs, subject, arena);
+	struct sampled_function part = lister_function_part(whole, events);
+	const struct sampled_function *sampled = &part;
+	sampled_function_warn_if_stale(sampled, function, lister->study->code.warnings);
+	count_hits(costs, sampled, arena);
+	count_calls(costs, sampled, arena);
 	if (costs->counts_branch_ends)
-		count_branch_ends(costs, subject);
+		count_branch_ends(costs, sampled);
 	for (uint32_t column = events.count; column--;)
 		if (costs->of_function[column].samples)
 			costs->samples_column = column;
 	if (!costs->counts_branch_ends && lister->options.skid == SKID_MODE_AUTO)
-		find_stalls(costs, subject, arena);
+		find_stalls(costs, sampled, arena);
 	sum_outwards(costs);
 	uint32_t with_branches = lister_branches_column(lister, events);
 	if (with_branches != NO_INDEX) {
 		costs->branches_column = with_branches;
 		struct paths *paths = arena_new(arena, struct paths);
 
-		paths_build(paths, subject, function, &listing->graph, events.events[with_branches]->index,
+		paths_build(paths, sampled, function, &listing->graph, events.events[with_branches]->index,
 			    lister->study, arena);
 		costs->paths = paths;
 	}

@@ -10,8 +10,8 @@ struct error *lister_init(struct lister *lister, struct study *study, const stru
 			"--prefix-strip needs --prefix, the folder to put in place of what it strips");
 	lister->options.sources.symfs = study->options.search.symfs;
 	lister->options.without_branches |= !header_has_branches(study_header(study));
-	lister->sources = sources_create(&lister->options.sources, study->program.warnings);
-	return disassembler_create(&lister->options.disassembler, study->program.warnings,
+	lister->sources = sources_create(&lister->options.sources, study->code.warnings);
+	return disassembler_create(&lister->options.disassembler, study->code.warnings,
 				   &lister->disassembler);
 }
 
@@ -20,8 +20,8 @@ static void drop_profile(struct lister *lister)
 	if (!lister->is_counted)
 		return;
 	labels_deinit(&lister->labels);
-	subjects_deinit(&lister->subjects);
-	charges_deinit(&lister->charges);
+	sampled_functions_deinit(&lister->functions);
+	attribution_deinit(&lister->attribution);
 }
 
 void lister_warn(struct lister *lister)
@@ -75,12 +75,13 @@ void lister_take_profile(struct lister *lister)
 
 	drop_profile(lister);
 	lister->is_counted = true;
-	charges_init(&lister->charges, lister->study,
-		     (struct charge_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
-	lister->skid_note = charges_skid_note(&lister->charges);
-	subjects_init(&lister->subjects, lister->study, &lister->charges.profile);
+	attribution_init(
+		&lister->attribution, lister->study,
+		(struct attribution_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
+	lister->skid_note = attribution_skid_note(&lister->attribution);
+	sampled_functions_init(&lister->functions, lister->study, &lister->attribution.profile);
 	if (header->events.count > 1)
-		subjects_order_by_event(&lister->subjects);
+		sampled_functions_order_by_event(&lister->functions);
 	if (!lister->event_sets) {
 		lister->event_set_count = event_sets_of(header, grouping_of(lister->options.groups),
 							&lister->event_sets, &lister->arena);
@@ -89,9 +90,9 @@ void lister_take_profile(struct lister *lister)
 	}
 
 	labels_init(&lister->labels);
-	table_for_each (const struct subject, subject, &lister->subjects.table)
-		if (subject->key.symbol)
-			labels_add_symbol(&lister->labels, subject->key.image, subject->key.symbol);
+	table_for_each (const struct sampled_function, sampled, &lister->functions.table)
+		if (sampled->key.symbol)
+			labels_add_symbol(&lister->labels, sampled->key.image, sampled->key.symbol);
 	labels_settle(&lister->labels, 0);
 }
 
@@ -104,20 +105,20 @@ struct forecast {
 /* Keeps of `modules` those in which a function of just that name was sampled. */
 static void narrow_to_function(struct study *study, bool *modules, const char *name)
 {
-	bool *narrowed = program_module_set(&study->program);
+	bool *narrowed = code_module_set(&study->code);
 	const struct symbol *last = NULL;
 
-	program_prepare(&study->program, modules, 0);
+	code_prepare(&study->code, modules, 0);
 	for (size_t i = 0; i < study->profile.hit_count; i++) {
-		struct place place = study->profile.hits[i].key.place;
+		struct code_address ip = study->profile.hits[i].key.ip;
 
-		if (!modules[place.module] || narrowed[place.module])
+		if (!modules[ip.module] || narrowed[ip.module])
 			continue;
-		const struct symbol *symbol = program_resolve(&study->program, place).symbol;
-		narrowed[place.module] = symbol && symbol != last && text_equal(symbol->raw_name, name);
+		const struct symbol *symbol = code_resolve(&study->code, ip).symbol;
+		narrowed[ip.module] = symbol && symbol != last && text_equal(symbol->raw_name, name);
 		last = symbol;
 	}
-	memcpy(modules, narrowed, study->program.slots.count * sizeof *modules);
+	memcpy(modules, narrowed, study->code.slots.count * sizeof *modules);
 	free(narrowed);
 }
 
@@ -128,15 +129,14 @@ static void read_debug_data(void *context)
 
 	if (!forecast->lists_all && !forecast->function)
 		return;
-	bool *modules = program_module_set(&study->program);
+	bool *modules = code_module_set(&study->code);
 	for (size_t i = 0; i < study->profile.hit_count; i++)
-		modules[study->profile.hits[i].key.place.module] = true;
-	for (uint32_t module = 0; module < study->program.slots.count; module++)
-		modules[module] &=
-			filter_admits_module(&study->filter, program_module(&study->program, module));
+		modules[study->profile.hits[i].key.ip.module] = true;
+	for (uint32_t module = 0; module < study->code.slots.count; module++)
+		modules[module] &= filter_admits_module(&study->filter, code_module(&study->code, module));
 	if (!forecast->lists_all)
 		narrow_to_function(study, modules, forecast->function);
-	program_prepare(&study->program, modules, lister_needs(forecast->lister));
+	code_prepare(&study->code, modules, lister_needs(forecast->lister));
 	free(modules);
 }
 
@@ -182,7 +182,7 @@ bool lister_counts_branch_ends(const struct lister *lister, struct event_set eve
 	return lister_branches_column(lister, events) != NO_INDEX;
 }
 
-struct subject lister_subject_part(const struct subject *subject, struct event_set events)
+struct sampled_function lister_function_part(const struct sampled_function *sampled, struct event_set events)
 {
 	struct range indices = { UINT64_MAX, 0 };
 
@@ -190,24 +190,24 @@ struct subject lister_subject_part(const struct subject *subject, struct event_s
 		indices.start = MIN(indices.start, events.events[column]->index);
 		indices.end = MAX(indices.end, events.events[column]->index + 1);
 	}
-	return subject_of_events(subject, indices);
+	return sampled_function_of_events(sampled, indices);
 }
 
-struct tally lister_subject_total(const struct lister *lister, const struct subject *subject,
-				  struct event_set events, uint32_t column)
+struct tally lister_function_total(const struct lister *lister, const struct sampled_function *sampled,
+				   struct event_set events, uint32_t column)
 {
 	uint32_t event = events.events[column]->index;
-	struct subject own = subject_of_events(subject, (struct range){ event, event + 1 });
+	struct sampled_function own = sampled_function_of_events(sampled, (struct range){ event, event + 1 });
 	struct tally total = { 0 };
 
 	if (!lister_counts_branch_ends(lister, events)) {
-		vec_for_each (evidence, &own.evidence[EVIDENCE_HIT])
-			tally_add(&total, ((const struct hit *)evidence->item)->tally);
+		vec_for_each (counted, &own.counted[COUNTED_HIT])
+			tally_add(&total, ((const struct hit *)counted->item)->tally);
 		return total;
 	}
-	for (enum evidence_kind kind = EVIDENCE_EXIT; kind <= EVIDENCE_ENTRY; kind++) {
-		vec_for_each (evidence, &own.evidence[kind]) {
-			const struct edge *edge = evidence->item;
+	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++) {
+		vec_for_each (counted, &own.counted[kind]) {
+			const struct edge *edge = counted->item;
 
 			tally_add(&total, (struct tally){ edge->count, edge->count });
 		}

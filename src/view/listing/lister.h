@@ -28,7 +28,7 @@ struct listing_options {
 struct lister {
 	struct study *study;
 	struct listing_options options;
-	struct subjects subjects; /* of the study's profile; moved for skid if that is on */
+	struct sampled_functions functions; /* of the study's profile; moved for skid if that is on */
 	struct event_set *event_sets;
 	size_t event_set_count;
 	const char *skid_note; /* may be NULL */
@@ -36,7 +36,7 @@ struct lister {
 	/* Private. */
 	struct disassembler *disassembler;
 	struct sources *sources;
-	struct charges charges;
+	struct attribution attribution;
 	struct labels labels;
 	struct arena arena;
 	bool is_counted;
@@ -63,15 +63,15 @@ void lister_take_profile(struct lister *lister);
  */
 MUST_USE struct error *lister_count(struct lister *lister, bool lists_all, const char *function);
 
-/* What listings read of the debug data (enum debug_need), for program_prepare(). */
+/* What listings read of the debug data (enum debug_need), for code_prepare(). */
 unsigned lister_needs(const struct lister *lister);
 
 /* Whether, for these events, the ends of branches are counted. */
 bool lister_counts_branch_ends(const struct lister *lister, struct event_set events);
 
-/* What was counted in a subject, and in the whole profile, for one event of `events`. */
-struct tally lister_subject_total(const struct lister *lister, const struct subject *subject,
-				  struct event_set events, uint32_t column);
+/* What was counted in a function, and in the whole profile, for one event of `events`. */
+struct tally lister_function_total(const struct lister *lister, const struct sampled_function *sampled,
+				   struct event_set events, uint32_t column);
 struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column);
 
 /* The column of an event in a set, or NO_INDEX. */
@@ -86,6 +86,6 @@ static inline uint32_t event_set_column(struct event_set events, uint64_t event)
 /* The first of the events that has branch records; NO_INDEX if there is none, or if they are not wanted. */
 uint32_t lister_branches_column(const struct lister *lister, struct event_set events);
 
-/* Of one of the lister's subjects: its evidence for these events, and for any that are numbered between them.
+/* Of one of the lister's functions: its counts of these events, and of any numbered between them.
  */
-struct subject lister_subject_part(const struct subject *subject, struct event_set events);
+struct sampled_function lister_function_part(const struct sampled_function *sampled, struct event_set events);

@@ -17,7 +17,7 @@ enum fit {
 struct finding {
 	size_t name;
 	enum fit fit;
-	const struct subject *subject;
+	const struct sampled_function *sampled;
 };
 
 struct outcome {
@@ -27,13 +27,13 @@ struct outcome {
 
 struct search {
 	struct lister *lister;
-	struct sites *sites;
+	struct code_locations *locations;
 	struct name_list names;
 	struct outcome *outcomes; /* for each name */
 	VEC(struct finding) findings;
 
 	/* What is being tried. */
-	const struct subject *subject;
+	const struct sampled_function *sampled;
 	enum fit fit;
 };
 
@@ -41,7 +41,7 @@ static void note(void *context, size_t name, enum name_match match)
 {
 	struct search *search = context;
 	struct finding finding = { name, match == MATCH_GUESSED ? FIT_GUESSED : search->fit,
-				   search->subject };
+				   search->sampled };
 	struct outcome *outcome = &search->outcomes[name];
 
 	if (finding.fit < outcome->best)
@@ -49,7 +49,7 @@ static void note(void *context, size_t name, enum name_match match)
 	if (finding.fit > outcome->best)
 		*outcome = (struct outcome){ finding.fit, false };
 	outcome->can_be_listed |=
-		listing_is_possible(finding.subject->key.image, finding.subject->key.symbol);
+		listing_is_possible(finding.sampled->key.image, finding.sampled->key.symbol);
 	vec_push(&search->findings, finding);
 }
 
@@ -59,18 +59,18 @@ static void try_symbols(struct search *search)
 	struct arena arena = { 0 };
 
 	search->fit = FIT_SYMBOL;
-	table_for_each (const struct subject, subject, &search->lister->subjects.table) {
-		struct image *image = subject->key.image;
+	table_for_each (const struct sampled_function, sampled, &search->lister->functions.table) {
+		struct image *image = sampled->key.image;
 
-		if (!subject->key.symbol)
+		if (!sampled->key.symbol)
 			continue;
-		search->subject = subject;
+		search->sampled = sampled;
 		arena_reset(&arena);
-		const char *heading = listing_name(search->lister, image, subject->key.symbol, &arena);
+		const char *heading = listing_name(search->lister, image, sampled->key.symbol, &arena);
 		size_t found = name_list_find(&search->names, heading, strlen(heading), false, 0);
 		if (found)
 			note(search, found - 1, MATCH_EXACT);
-		for (size_t i = binary_function_parts(image->binary, subject->key.symbol, parts,
+		for (size_t i = binary_function_parts(image->binary, sampled->key.symbol, parts,
 						      FUNCTION_MAX_PARTS);
 		     i--;)
 			symbol_visit_matches(image, parts[i], &search->names, note, search);
@@ -81,20 +81,22 @@ static void try_symbols(struct search *search)
 static void try_inlined(struct search *search)
 {
 	struct table tried = TABLE_OF_KEYS(const struct frame *);
-	struct subjects *subjects = &search->lister->subjects;
+	struct sampled_functions *functions = &search->lister->functions;
 	bool is_new;
 
-	table_for_each (const struct subject, subject, &subjects->table)
-		vec_for_each (evidence, &subject->evidence[EVIDENCE_HIT])
-			sites_add(search->sites, ((const struct hit *)evidence->item)->key.place);
-	sites_resolve(search->sites, &search->lister->study->program, DEBUG_FRAMES);
+	table_for_each (const struct sampled_function, sampled, &functions->table)
+		vec_for_each (counted, &sampled->counted[COUNTED_HIT])
+			locations_add(search->locations, ((const struct hit *)counted->item)->key.ip);
+	locations_resolve(search->locations, &search->lister->study->code, DEBUG_FRAMES);
 	search->fit = FIT_INLINED;
-	table_for_each (const struct site, site, &search->sites->table) {
-		for (const struct site *frame = site->frames; frame->inlined && site->spot.symbol; frame++) {
+	table_for_each (const struct code_location, location, &search->locations->table) {
+		for (const struct code_location *frame = location->frames;
+		     frame->inlined && location->resolved.symbol; frame++) {
 			table_insert(&tried, &frame->inlined, &is_new);
 			if (!is_new)
 				break;
-			search->subject = subjects_find(subjects, site->spot.image, site->spot.symbol);
+			search->sampled = sampled_functions_find(functions, location->resolved.image,
+								 location->resolved.symbol);
 			frame_visit_matches(frame->inlined, &search->names, note, search);
 		}
 	}
@@ -104,16 +106,16 @@ static void try_inlined(struct search *search)
 static void try_debug_names(struct search *search)
 {
 	search->fit = FIT_DEBUG_NAME;
-	table_for_each (const struct subject, subject, &search->lister->subjects.table) {
-		struct debuginfo *debuginfo = subject->key.symbol && subject->evidence[EVIDENCE_HIT].count
-						      ? image_debuginfo(subject->key.image)
+	table_for_each (const struct sampled_function, sampled, &search->lister->functions.table) {
+		struct debuginfo *debuginfo = sampled->key.symbol && sampled->counted[COUNTED_HIT].count
+						      ? image_debuginfo(sampled->key.image)
 						      : NULL;
 		const struct frame *frame =
-			debuginfo ? debuginfo_frame_at(debuginfo, 0, subject->key.symbol->start) : NULL;
+			debuginfo ? debuginfo_frame_at(debuginfo, 0, sampled->key.symbol->start) : NULL;
 
 		while (frame && frame->caller)
 			frame = frame->caller;
-		search->subject = subject;
+		search->sampled = sampled;
 		if (frame)
 			frame_visit_matches(frame, &search->names, note, search);
 	}
@@ -124,11 +126,11 @@ static bool exists_unsampled(const struct lister *lister, const char *name)
 	struct table seen = TABLE_OF_KEYS(struct image *);
 	bool exists = false, is_new;
 
-	table_for_each (const struct subject, subject, &lister->subjects.table) {
+	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
 		size_t count;
 
-		table_insert(&seen, &subject->key.image, &is_new);
-		for (const struct symbol *symbol = binary_symbols(subject->key.image->binary, &count);
+		table_insert(&seen, &sampled->key.image, &is_new);
+		for (const struct symbol *symbol = binary_symbols(sampled->key.image->binary, &count);
 		     is_new && !exists && count--; symbol++)
 			exists = !symbol->is_plt && text_equal(symbol->raw_name, name);
 	}
@@ -144,12 +146,12 @@ static struct error *no_such_function(const struct search *search, const char *n
 						   : "no sampled function is called \"%s\" in %s",
 					   name, search->lister->study->recording.name);
 
-	table_for_each (const struct subject, subject, &search->lister->subjects.table)
-		if (subject->key.symbol && subject->evidence[EVIDENCE_HIT].count)
+	table_for_each (const struct sampled_function, sampled, &search->lister->functions.table)
+		if (sampled->key.symbol && sampled->counted[COUNTED_HIT].count)
 			nearest_offer(&nearest,
-				      binary_symbol_name(subject->key.image->binary, subject->key.symbol));
-	table_for_each (const struct site, site, &search->sites->table)
-		for (const struct site *frame = site->frames; frame->inlined; frame++)
+				      binary_symbol_name(sampled->key.image->binary, sampled->key.symbol));
+	table_for_each (const struct code_location, location, &search->locations->table)
+		for (const struct code_location *frame = location->frames; frame->inlined; frame++)
 			nearest_offer(&nearest, frame->inlined->name);
 	error = nearest_append(error, ". The nearest sampled names: ", &nearest);
 	return error_append(error, ". `hotlens report` lists them all");
@@ -172,10 +174,11 @@ static struct error *check_outcomes(const struct search *search)
 	return NULL;
 }
 
-struct error *named_functions_visit(struct lister *lister, struct sites *sites, const char *const *names,
-				    size_t name_count, named_visitor *visit, void *context)
+struct error *named_functions_visit(struct lister *lister, struct code_locations *locations,
+				    const char *const *names, size_t name_count, named_visitor *visit,
+				    void *context)
 {
-	struct search search = { lister, sites, .outcomes = xcalloc(name_count, sizeof(struct outcome)) };
+	struct search search = { lister, locations, .outcomes = xcalloc(name_count, sizeof(struct outcome)) };
 	const char **typed =
 		xcalloc(name_count, sizeof *typed); /* the caller's strings, which outlive the list */
 	bool needs_debug_data = false;
@@ -199,7 +202,7 @@ struct error *named_functions_visit(struct lister *lister, struct sites *sites, 
 		vec_for_each (finding, &search.findings)
 			if (finding->fit == search.outcomes[finding->name].best &&
 			    (finding->fit == FIT_INLINED) == is_inlined)
-				visit(context, finding->subject, is_inlined ? typed[finding->name] : NULL);
+				visit(context, finding->sampled, is_inlined ? typed[finding->name] : NULL);
 	vec_deinit(&search.findings);
 	name_list_deinit(&search.names);
 	free(search.outcomes);

@@ -56,14 +56,14 @@ void note_instruction(struct buffer *out, const struct listing *listing, uint32_
 	}
 }
 
-struct reference reference_to_place(const struct lister *lister, struct place place)
+struct reference reference_to_place(const struct lister *lister, struct code_address ip)
 {
-	struct spot spot = program_resolve(&lister->study->program, place);
+	struct resolved_address resolved = code_resolve(&lister->study->code, ip);
 
-	if (!spot.symbol)
-		return (struct reference){ .address = spot.address };
-	return (struct reference){ spot.address, symbol_shown_name(spot.image, spot.symbol),
-				   spot.address - spot.symbol->start, NULL };
+	if (!resolved.symbol)
+		return (struct reference){ .address = resolved.address };
+	return (struct reference){ resolved.address, symbol_shown_name(resolved.image, resolved.symbol),
+				   resolved.address - resolved.symbol->start, NULL };
 }
 
 void note_source_place(struct buffer *out, const struct listing_source *source)
@@ -195,7 +195,7 @@ static void note_targets(const struct noter *noter, const struct path_insn *coun
 {
 	for (uint32_t i = 0; i < MIN(counts->target_count, MOST_TARGETS); i++) {
 		struct reference target =
-			reference_to_place(noter->costs->listing->lister, counts->targets[i].place);
+			reference_to_place(noter->costs->listing->lister, counts->targets[i].ip);
 
 		buffer_text(i ? noter->out : next_note(noter), i ? ", " : "to ");
 		note_reference(noter->out, &target);

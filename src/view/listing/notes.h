@@ -10,7 +10,7 @@ void note_reference(struct buffer *out, const struct reference *reference);
 void note_instruction(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels);
 
 /* For a place in any image, such as where an indirect call went. */
-struct reference reference_to_place(const struct lister *lister, struct place place);
+struct reference reference_to_place(const struct lister *lister, struct code_address ip);
 
 /* "a.c:12". */
 void note_source_place(struct buffer *out, const struct listing_source *source);

@@ -5,22 +5,23 @@
 #include "view/listing/named.h"
 
 struct candidate {
-	const struct subject *subject;
+	const struct sampled_function *sampled;
 	const char *only_inlined;
 };
 
 struct selector {
 	struct lister *lister;
 	struct table candidates;
-	struct sites sites; /* the sampled places with their frames; empty until a name needs them */
+	struct code_locations
+		locations; /* the sampled places with their frames; empty until a name needs them */
 };
 
-static void add_candidate(void *context, const struct subject *subject, const char *only_inlined)
+static void add_candidate(void *context, const struct sampled_function *sampled, const char *only_inlined)
 {
 	struct selector *selector = context;
 
-	if (!table_find(&selector->candidates, &((struct candidate){ subject, NULL })))
-		table_insert(&selector->candidates, &((struct candidate){ subject, only_inlined }), NULL);
+	if (!table_find(&selector->candidates, &((struct candidate){ sampled, NULL })))
+		table_insert(&selector->candidates, &((struct candidate){ sampled, only_inlined }), NULL);
 }
 
 static int in_order(const void *left, const void *right)
@@ -40,15 +41,16 @@ static int in_order(const void *left, const void *right)
 /*
  * A function that was asked for by name is listed even if it only calls the sampled ones, or only branches.
  */
-static bool is_involved(const struct lister *lister, const struct subject *subject, struct event_set events)
+static bool is_involved(const struct lister *lister, const struct sampled_function *sampled,
+			struct event_set events)
 {
-	struct subject own = lister_subject_part(subject, events);
+	struct sampled_function own = lister_function_part(sampled, events);
 
-	vec_for_each (call, &own.evidence[EVIDENCE_CALL])
+	vec_for_each (call, &own.counted[COUNTED_CALL])
 		if (event_set_column(events, ((const struct call_cost *)call->item)->key.event) != NO_INDEX)
 			return true;
 	return lister_branches_column(lister, events) != NO_INDEX &&
-	       subject->evidence[EVIDENCE_EXIT].count + subject->evidence[EVIDENCE_ENTRY].count;
+	       sampled->counted[COUNTED_EXIT].count + sampled->counted[COUNTED_ENTRY].count;
 }
 
 static struct tally total_of(const struct selector *selector, const struct candidate *candidate,
@@ -57,13 +59,13 @@ static struct tally total_of(const struct selector *selector, const struct candi
 	struct tally total = { 0 };
 
 	if (!candidate->only_inlined || lister_counts_branch_ends(selector->lister, events))
-		return lister_subject_total(selector->lister, candidate->subject, events, column);
-	struct subject own = lister_subject_part(candidate->subject, events);
-	vec_for_each (evidence, &own.evidence[EVIDENCE_HIT]) {
-		const struct hit *hit = evidence->item;
+		return lister_function_total(selector->lister, candidate->sampled, events, column);
+	struct sampled_function own = lister_function_part(candidate->sampled, events);
+	vec_for_each (counted, &own.counted[COUNTED_HIT]) {
+		const struct hit *hit = counted->item;
 
-		if (event_set_column(events, hit->key.origin.event) == column &&
-		    frame_is_within(sites_find(&selector->sites, hit->key.place)->frames->inlined,
+		if (event_set_column(events, hit->key.context.event) == column &&
+		    frame_is_within(locations_find(&selector->locations, hit->key.ip)->frames->inlined,
 				    candidate->only_inlined))
 			tally_add(&total, hit->tally);
 	}
@@ -75,8 +77,8 @@ static void consider(struct selection *selection, const struct selector *selecto
 		     bool is_named)
 {
 	const struct lister *lister = selector->lister;
-	const struct subject *subject = candidate->subject;
-	struct chosen chosen = { subject->key.image, subject->key.symbol, events, candidate->only_inlined, 0,
+	const struct sampled_function *sampled = candidate->sampled;
+	struct chosen chosen = { sampled->key.image, sampled->key.symbol, events, candidate->only_inlined, 0,
 				 events.count };
 	bool reaches_limit = percent_limit <= 0;
 	uint64_t samples = 0;
@@ -93,7 +95,7 @@ static void consider(struct selection *selection, const struct selector *selecto
 			chosen.column = column;
 		}
 	}
-	if (!samples && !(is_named && is_involved(lister, subject, events)))
+	if (!samples && !(is_named && is_involved(lister, sampled, events)))
 		return;
 	if (!listing_is_possible(chosen.image, chosen.symbol))
 		selection->unlisted_samples += samples;
@@ -103,7 +105,7 @@ static void consider(struct selection *selection, const struct selector *selecto
 		vec_push(&selection->functions, chosen);
 }
 
-/* Each function is considered for the sets of events that it has evidence of, which may be few of many. */
+/* Each function is considered for the sets of events that were counted in it, which may be few of many. */
 static void consider_all(struct selection *selection, const struct selector *selector, double percent_limit,
 			 bool is_named)
 {
@@ -120,9 +122,9 @@ static void consider_all(struct selection *selection, const struct selector *sel
 		}
 	}
 	table_for_each (const struct candidate, candidate, &selector->candidates) {
-		for (enum evidence_kind kind = 0; kind < EVIDENCE_KINDS; kind++) {
-			vec_for_each (evidence, &candidate->subject->evidence[kind]) {
-				uint32_t set = set_of[evidence_event(kind, evidence)];
+		for (enum counted_kind kind = 0; kind < COUNTED_KINDS; kind++) {
+			vec_for_each (counted, &candidate->sampled->counted[kind]) {
+				uint32_t set = set_of[counted_event(kind, counted)];
 
 				if (set && last[set] != candidate)
 					consider(selection, selector, candidate, lister->event_sets[set - 1],
@@ -137,11 +139,11 @@ static void consider_all(struct selection *selection, const struct selector *sel
 
 static void read_ahead(const struct selection *selection, struct lister *lister)
 {
-	bool *modules = program_module_set(&lister->study->program);
+	bool *modules = code_module_set(&lister->study->code);
 
 	vec_for_each (chosen, &selection->functions)
 		modules[chosen->image->index] = true;
-	program_prepare(&lister->study->program, modules, lister_needs(lister));
+	code_prepare(&lister->study->code, modules, lister_needs(lister));
 	free(modules);
 }
 
@@ -152,17 +154,17 @@ struct error *selection_make(struct selection *selection, struct lister *lister,
 	struct error *error = NULL;
 
 	*selection = (struct selection){ 0 };
-	sites_init(&selector.sites);
+	locations_init(&selector.locations);
 	if (name_count)
-		error = named_functions_visit(lister, &selector.sites, names, name_count, add_candidate,
+		error = named_functions_visit(lister, &selector.locations, names, name_count, add_candidate,
 					      &selector);
-	for (size_t i = 0; !name_count && i < lister->subjects.table.count; i++)
-		add_candidate(&selector, table_at(&lister->subjects.table, i), NULL);
+	for (size_t i = 0; !name_count && i < lister->functions.table.count; i++)
+		add_candidate(&selector, table_at(&lister->functions.table, i), NULL);
 	if (!error)
 		consider_all(selection, &selector, percent_limit, name_count);
 	vec_sort(&selection->functions, in_order);
 	read_ahead(selection, lister);
-	sites_deinit(&selector.sites);
+	locations_deinit(&selector.locations);
 	table_deinit(&selector.candidates);
 	return error;
 }
@@ -180,7 +182,7 @@ void selection_warn_of_untyped(const struct selection *selection, struct lister 
 		hottest = hottest || has_types ? hottest : chosen->image;
 	}
 	if (hottest && 100 * untyped >= UNTYPED_WORTH_WARNING * all)
-		warnings_add(lister->study->program.warnings,
+		warnings_add(lister->study->code.warnings,
 			     "%s has no DWARF debug data, so its accesses have no fields. " DEBUG_DATA_REMEDY,
 			     hottest->request.path);
 }

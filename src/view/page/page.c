@@ -10,7 +10,7 @@ enum { MOST_FLAME_NODES = 10000 };
 
 struct listing_number {
 	struct listing_key {
-		struct subject_key function;
+		struct function_key function;
 		const struct event *event;
 	} key;
 	uint32_t number;
@@ -54,7 +54,7 @@ static void add_events(struct page *page)
 	const struct type_section **types = xcalloc(study_header(page->study)->events.count, sizeof(void *));
 
 	for (size_t i = 0; i < page->report.chains.count; i++)
-		chains[i] = (struct ordered){ page->report.chains.items[i].hit->key.origin.event, i };
+		chains[i] = (struct ordered){ page->report.chains.items[i].hit->key.context.event, i };
 	sort_ordered(chains, page->report.chains.count);
 	for (size_t i = 0; i < page->types.section_count; i++)
 		types[page->types.sections[i].events.events[0]->index] = &page->types.sections[i];
@@ -99,16 +99,18 @@ static struct error *build_data_views(struct page *page, const struct page_optio
 {
 	const struct layout_options layout = { .percent_limit = MAX(options->percent_limit, COLDEST_ADVICE),
 					       .sources = page->lister.options.sources };
-	struct charges charges;
+	struct attribution attribution;
 
-	charges_init(&charges, page->study,
-		     (struct charge_options){ .corrects_skid = options->listing.skid != SKID_MODE_OFF,
+	attribution_init(
+		&attribution, page->study,
+		(struct attribution_options){ .corrects_skid = options->listing.skid != SKID_MODE_OFF,
 					      .finds_types = true });
 	type_view_build(
-		&page->types, page->study, &charges,
+		&page->types, page->study, &attribution,
 		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
-	struct error *error = layout_view_build(&page->layout, page->study, &charges, observations, &layout);
-	charges_deinit(&charges);
+	struct error *error =
+		layout_view_build(&page->layout, page->study, &attribution, observations, &layout);
+	attribution_deinit(&attribution);
 	return error;
 }
 
@@ -173,11 +175,11 @@ void page_deinit(struct page *page)
 	arena_deinit(&page->arena);
 }
 
-uint32_t page_listing_at(const struct page *page, const struct event *event, struct spot spot)
+uint32_t page_listing_at(const struct page *page, const struct event *event, struct resolved_address resolved)
 {
-	if (!spot.symbol)
+	if (!resolved.symbol)
 		return NO_INDEX;
-	struct listing_key key = { subject_key_of(spot.image, spot.symbol), event };
+	struct listing_key key = { function_key_of(resolved.image, resolved.symbol), event };
 	const struct listing_number *found = table_find(&page->listing_numbers, &key);
 	return found ? found->number : NO_INDEX;
 }

@@ -47,8 +47,9 @@ struct page {
 MUST_USE struct error *page_build(struct page *page, struct study *study, const struct page_options *options);
 void page_deinit(struct page *page);
 
-/* Where in the selection the function around `spot` is, or NO_INDEX. */
-uint32_t page_listing_at(const struct page *page, const struct event *event, struct spot spot);
+/* Where in the selection the function around `resolved` is, or NO_INDEX. */
+uint32_t page_listing_at(const struct page *page, const struct event *event,
+			 struct resolved_address resolved);
 
 const struct page_event *page_event_of(const struct page *page, const struct event *event);
 

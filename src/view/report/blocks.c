@@ -6,28 +6,28 @@ enum { MOST_LETTERS = 3 };
 
 /* A run with its ends resolved. */
 struct placed_run {
-	const struct site *first, *last;
+	const struct code_location *first, *last;
 	const struct run *run;
 };
 
-static struct place start_of(const struct run *run)
+static struct code_address start_of(const struct run *run)
 {
-	struct place place = run->key.last;
+	struct code_address ip = run->key.last;
 
-	place.offset = run->key.first;
-	return place;
+	ip.offset = run->key.first;
+	return ip;
 }
 
 static uint64_t start_address(const struct placed_run *run)
 {
-	return run->first ? run->first->spot.address : UINT64_MAX;
+	return run->first ? run->first->resolved.address : UINT64_MAX;
 }
 
 static int by_end(const struct placed_run *a, const struct placed_run *b)
 {
-	if (a->last->spot.image != b->last->spot.image)
-		return COMPARE(a->last->spot.image->index, b->last->spot.image->index);
-	return COMPARE(a->last->spot.address, b->last->spot.address);
+	if (a->last->resolved.image != b->last->resolved.image)
+		return COMPARE(a->last->resolved.image->index, b->last->resolved.image->index);
+	return COMPARE(a->last->resolved.address, b->last->resolved.address);
 }
 
 static int by_both_ends(const void *left, const void *right)
@@ -46,17 +46,22 @@ static int costliest_first(const void *left, const void *right)
 	return by_end(&(struct placed_run){ .last = a->last }, &(struct placed_run){ .last = b->last });
 }
 
-static void add_end(struct blocks *blocks, const struct site *site, bool has_lines, struct buffer *out)
+static void add_end(struct blocks *blocks, const struct code_location *location, bool has_lines,
+		    struct buffer *out)
 {
-	if (!site)
+	if (!location)
 		buffer_char(out, '?');
 	else if (has_lines)
-		site_line_text(&blocks->keys, site, out);
+		location_line_text(&blocks->keys, location, out);
 	else
-		buffer_hex(out, site->spot.address - (site->spot.symbol ? site->spot.symbol->start : 0), 7);
+		buffer_hex(out,
+			   location->resolved.address -
+				   (location->resolved.symbol ? location->resolved.symbol->start : 0),
+			   7);
 }
 
-static const char *range_text(struct blocks *blocks, const struct site *first, const struct site *last)
+static const char *range_text(struct blocks *blocks, const struct code_location *first,
+			      const struct code_location *last)
 {
 	struct buffer *text = &blocks->keys.scratch;
 	bool has_lines = last->line.file && (!first || first->line.file);
@@ -78,7 +83,7 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
 	uint32_t counter_count = table->counted->counters.count;
 
 	*row = (struct block_row){ .last = placed->last,
-				   .binary = placed->last->spot.image->name,
+				   .binary = placed->last->resolved.image->name,
 				   .runs = runs };
 	for (size_t i = 0; i < count; i++) {
 		if (!run || start_address(&placed[i]) != start_address(&placed[i - 1])) {
@@ -94,7 +99,7 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
 	row->percent = percent_of((double)row->sums.cycles, (double)table->cycles);
 	row->average = row->sums.timed_count ? row->sums.cycles / row->sums.timed_count : 0;
 	blocks->keys.scratch.size = 0;
-	site_function_text(&blocks->keys, row->last, &blocks->keys.scratch);
+	location_function_text(&blocks->keys, row->last, &blocks->keys.scratch);
 	row->function = arena_strdup(&blocks->arena, buffer_string(&blocks->keys.scratch));
 }
 
@@ -111,14 +116,16 @@ static size_t place_runs(struct blocks *blocks, struct block_table *table, struc
 	     run < study->profile.runs + study->profile.run_count; run++) {
 		if (run->key.event != table->event->index)
 			continue;
-		const struct site *last = sites_find(&blocks->sites, run->key.last);
-		const struct site *first = run->key.first == RUN_START_UNKNOWN
-						   ? NULL
-						   : sites_find(&blocks->sites, start_of(run));
+		const struct code_location *last = locations_find(&blocks->locations, run->key.last);
+		const struct code_location *first =
+			run->key.first == RUN_START_UNKNOWN
+				? NULL
+				: locations_find(&blocks->locations, start_of(run));
 		table->cycles += run->cycles;
-		if (study_admits(study, last->spot))
+		if (study_admits(study, last->resolved))
 			placed[count++] = (struct placed_run){
-				first && first->spot.symbol == last->spot.symbol ? first : NULL, last, run
+				first && first->resolved.symbol == last->resolved.symbol ? first : NULL, last,
+				run
 			};
 	}
 	qsort(placed, count, sizeof *placed, by_both_ends);
@@ -159,15 +166,15 @@ struct error *blocks_build(struct blocks *blocks, struct study *study, double pe
 				    study->recording.name);
 	*blocks = (struct blocks){ 0 };
 	key_context_init(&blocks->keys, study, full_paths);
-	sites_init(&blocks->sites);
+	locations_init(&blocks->locations);
 	for (size_t i = 0; i < profile->run_count; i++) {
-		sites_add(&blocks->sites, profile->runs[i].key.last);
+		locations_add(&blocks->locations, profile->runs[i].key.last);
 		if (profile->runs[i].key.first != RUN_START_UNKNOWN)
-			sites_add(&blocks->sites, start_of(&profile->runs[i]));
+			locations_add(&blocks->locations, start_of(&profile->runs[i]));
 	}
-	sites_resolve(&blocks->sites, &study->program, DEBUG_LINES);
-	table_for_each (const struct site, site, &blocks->sites.table)
-		key_context_add(&blocks->keys, site, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
+	locations_resolve(&blocks->locations, &study->code, DEBUG_LINES);
+	table_for_each (const struct code_location, location, &blocks->locations.table)
+		key_context_add(&blocks->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 	labels_settle(&blocks->keys.labels, 0);
 	for (size_t i = 0; i < profile->event_count; i++) {
 		if (!profile->events[i].branches)
@@ -186,7 +193,7 @@ void blocks_deinit(struct blocks *blocks)
 		vec_deinit(&table->rows);
 	vec_deinit(&blocks->tables);
 	key_context_deinit(&blocks->keys);
-	sites_deinit(&blocks->sites);
+	locations_deinit(&blocks->locations);
 	arena_deinit(&blocks->arena);
 }
 

@@ -7,14 +7,14 @@
 #include "view/report/keys.h"
 
 struct block_run {
-	const struct site *first; /* NULL if the start is unknown */
+	const struct code_location *first; /* NULL if the start is unknown */
 	const char *range;
 	struct run sums;
 	double percent;
 };
 
 struct block_row {
-	const struct site *last;
+	const struct code_location *last;
 	const char *range; /* from the earliest start: "[a.c:3 -> a.c:7]" */
 	const char *binary, *function;
 	struct run sums;
@@ -36,7 +36,7 @@ struct blocks {
 
 	/* Private. */
 	struct key_context keys;
-	struct sites sites;
+	struct code_locations locations;
 	struct arena arena;
 };
 

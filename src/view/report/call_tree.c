@@ -26,15 +26,16 @@ struct grower {
 	VEC(struct pending) pending, made;
 };
 
-static struct key_value value_of(struct grower *grower, const struct site *site)
+static struct key_value value_of(struct grower *grower, const struct code_location *location)
 {
-	struct key_value value = site_function_value(&grower->keys, site);
+	struct key_value value = location_function_value(&grower->keys, location);
 
 	if (grower->options->key == CHAIN_BY_ADDRESS)
-		value.words[2] = hash_mix(value.words[2], site->spot.address);
+		value.words[2] = hash_mix(value.words[2], location->resolved.address);
 	else if (grower->options->key == CHAIN_BY_LINE)
-		value.words[2] = hash_mix(hash_mix(value.words[2], (uintptr_t)site->line.file),
-					  site->line.file ? site->line.line : site->spot.address);
+		value.words[2] =
+			hash_mix(hash_mix(value.words[2], (uintptr_t)location->line.file),
+				 location->line.file ? location->line.line : location->resolved.address);
 	return value;
 }
 
@@ -57,8 +58,8 @@ static int largest_first(const void *left, const void *right)
 		return COMPARE(b->total.period, a->total.period);
 	int order = strcmp(a->text, b->text);
 	if (!order)
-		order = COMPARE(a->site->spot.image->index, b->site->spot.image->index);
-	return order ? order : COMPARE(a->site->spot.address, b->site->spot.address);
+		order = COMPARE(a->location->resolved.image->index, b->location->resolved.image->index);
+	return order ? order : COMPARE(a->location->resolved.address, b->location->resolved.address);
 }
 
 static void add_figure(struct buffer *out, const char *name, uint64_t sum, uint64_t count)
@@ -99,7 +100,7 @@ static void add_child(struct grower *grower, const struct call_node *parent, str
 		      size_t count)
 {
 	struct key_context *keys = &grower->keys;
-	struct call_node child = { .site = walkers->chain->frames[walkers->position] };
+	struct call_node child = { .location = walkers->chain->frames[walkers->position] };
 
 	for (size_t i = 0; i < count; i++)
 		tally_add(&child.total, walkers[i].chain->hit->tally);
@@ -109,10 +110,10 @@ static void add_child(struct grower *grower, const struct call_node *parent, str
 	if (child.percent < grower->options->threshold)
 		return;
 	keys->scratch.size = 0;
-	site_function_text(keys, child.site, &keys->scratch);
+	location_function_text(keys, child.location, &keys->scratch);
 	if (grower->options->key != CHAIN_BY_FUNCTION) {
 		buffer_char(&keys->scratch, ' ');
-		site_line_text(keys, child.site, &keys->scratch);
+		location_line_text(keys, child.location, &keys->scratch);
 	}
 	child.text = arena_strdup(grower->arena, buffer_string(&keys->scratch));
 	if (grower->options->with_history)
@@ -142,7 +143,7 @@ static void group_walkers(struct walker *walkers, size_t count)
 
 static void grow(struct grower *grower, struct pending at)
 {
-	const struct site *last_site = NULL;
+	const struct code_location *last_site = NULL;
 	size_t going_on = 0;
 
 	for (struct walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
@@ -150,9 +151,10 @@ static void grow(struct grower *grower, struct pending at)
 			tally_add(&at.node->ending, walker->chain->hit->tally);
 			continue;
 		}
-		const struct site *site = walker->chain->frames[walker->position];
-		walker->value = site == last_site ? at.walkers[going_on - 1].value : value_of(grower, site);
-		last_site = site;
+		const struct code_location *location = walker->chain->frames[walker->position];
+		walker->value =
+			location == last_site ? at.walkers[going_on - 1].value : value_of(grower, location);
+		last_site = location;
 		at.walkers[going_on++] = *walker;
 	}
 	if (going_on)

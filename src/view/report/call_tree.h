@@ -7,7 +7,7 @@
 #include "view/report/report.h"
 
 struct call_node {
-	const struct site *site; /* NULL at the root */
+	const struct code_location *location; /* NULL at the root */
 	const char *text;
 	const char *history; /* what the branch records say of this frame, as "cycles:3 iter:2"; or NULL */
 	struct tally total; /* of the chains through here */

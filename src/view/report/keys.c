@@ -9,7 +9,8 @@
 
 /* The parameters of every key's two functions. */
 #define KEY_INPUTS \
-	UNUSED struct key_context *context, UNUSED const struct item *item, UNUSED const struct site *site
+	UNUSED struct key_context *context, UNUSED const struct item *item, \
+		UNUSED const struct code_location *location
 
 static struct key_value value_of(uint64_t first, uint64_t second)
 {
@@ -25,23 +26,24 @@ static void comm_text(KEY_INPUTS, struct buffer *out)
 {
 	char room[COMM_TEXT_SIZE];
 
-	buffer_text(out, machine_comm(&context->study->machine, item->origin->comm, item->origin->tid, room));
+	buffer_text(out,
+		    machine_comm(&context->study->machine, item->context->comm, item->context->tid, room));
 }
 
 static struct key_value comm_value(KEY_INPUTS)
 {
-	return value_of(item->origin->comm, item->origin->comm == COMM_UNNAMED ? item->origin->tid : 0);
+	return value_of(item->context->comm, item->context->comm == COMM_UNNAMED ? item->context->tid : 0);
 }
 
 /* perf's `pid` is the thread's id, with the last name that the thread had. */
 static struct key_value thread_value(KEY_INPUTS)
 {
-	return value_of(item->origin->tid, 0);
+	return value_of(item->context->tid, 0);
 }
 
 static struct key_value process_value(KEY_INPUTS)
 {
-	return value_of(item->origin->pid, 0);
+	return value_of(item->context->pid, 0);
 }
 
 static void add_task(struct key_context *context, uint32_t id, struct buffer *out)
@@ -56,22 +58,22 @@ static void add_task(struct key_context *context, uint32_t id, struct buffer *ou
 
 static void thread_text(KEY_INPUTS, struct buffer *out)
 {
-	add_task(context, item->origin->tid, out);
+	add_task(context, item->context->tid, out);
 }
 
 static void process_text(KEY_INPUTS, struct buffer *out)
 {
-	add_task(context, item->origin->pid, out);
+	add_task(context, item->context->pid, out);
 }
 
 static struct key_value cpu_value(KEY_INPUTS)
 {
-	return value_of(item->origin->cpu, 0);
+	return value_of(item->context->cpu, 0);
 }
 
 static void cpu_text(KEY_INPUTS, struct buffer *out)
 {
-	buffer_printf(out, "%.3d", (int)item->origin->cpu);
+	buffer_printf(out, "%.3d", (int)item->context->cpu);
 }
 
 static const char *binary_label(const struct key_context *context, const struct image *image)
@@ -83,7 +85,7 @@ static const char *binary_label(const struct key_context *context, const struct 
 /* Paths and names are interned, so one binary that was mapped in several ways is one row. */
 static struct key_value binary_value(KEY_INPUTS)
 {
-	const struct image *image = site->spot.image;
+	const struct image *image = location->resolved.image;
 
 	return value_of((uintptr_t)(image->request.kind == BINARY_FILE ? image->request.path : image->name),
 			0);
@@ -91,7 +93,7 @@ static struct key_value binary_value(KEY_INPUTS)
 
 static void binary_text(KEY_INPUTS, struct buffer *out)
 {
-	buffer_text(out, binary_label(context, site->spot.image));
+	buffer_text(out, binary_label(context, location->resolved.image));
 }
 
 static void add_level(enum cpu_mode mode, struct buffer *out)
@@ -122,78 +124,82 @@ static const char *inlined_name(const struct key_context *context, const struct 
 										  : frame->name;
 }
 
-struct key_value site_function_value(struct key_context *context, const struct site *site)
+struct key_value location_function_value(struct key_context *context, const struct code_location *location)
 {
-	const struct spot *spot = &site->spot;
+	const struct resolved_address *resolved = &location->resolved;
 
-	if (site->inlined)
-		return (struct key_value){ { (uintptr_t)spot->image,
-					     text_value(context, inlined_name(context, site->inlined)), 1 } };
-	return spot->symbol ? value_of((uintptr_t)spot->symbol, 0)
-			    : value_of((uintptr_t)spot->image, spot->address + site->place.is_return);
+	if (location->inlined)
+		return (struct key_value){ { (uintptr_t)resolved->image,
+					     text_value(context, inlined_name(context, location->inlined)),
+					     1 } };
+	return resolved->symbol
+		       ? value_of((uintptr_t)resolved->symbol, 0)
+		       : value_of((uintptr_t)resolved->image, resolved->address + location->ip.is_return);
 }
 
-uint64_t site_function_hash(const struct site *site)
+uint64_t location_function_hash(const struct code_location *location)
 {
-	if (site->inlined)
-		return hash_bytes(site->inlined->name, strlen(site->inlined->name));
-	if (site->place.module == MODULE_UNKNOWN)
-		return hash_mix(0, site->place.offset);
-	return hash_mix(0, site->spot.symbol ? site->spot.symbol->start
-					     : site->spot.address + site->place.is_return);
+	if (location->inlined)
+		return hash_bytes(location->inlined->name, strlen(location->inlined->name));
+	if (location->ip.module == MODULE_UNKNOWN)
+		return hash_mix(0, location->ip.offset);
+	return hash_mix(0, location->resolved.symbol ? location->resolved.symbol->start
+						     : location->resolved.address + location->ip.is_return);
 }
 
-void site_function_text(struct key_context *context, const struct site *site, struct buffer *out)
+void location_function_text(struct key_context *context, const struct code_location *location,
+			    struct buffer *out)
 {
-	const struct spot *spot = &site->spot;
+	const struct resolved_address *resolved = &location->resolved;
 
-	if (site->inlined) {
-		buffer_printf(out, "%s (inlined)", inlined_name(context, site->inlined));
-	} else if (spot->symbol) {
-		buffer_text(out, symbol_shown_name(spot->image, spot->symbol));
-		add_mark(context, spot->symbol, out);
-	} else if (site->place.module == MODULE_UNKNOWN && !spot->address) {
+	if (location->inlined) {
+		buffer_printf(out, "%s (inlined)", inlined_name(context, location->inlined));
+	} else if (resolved->symbol) {
+		buffer_text(out, symbol_shown_name(resolved->image, resolved->symbol));
+		add_mark(context, resolved->symbol, out);
+	} else if (location->ip.module == MODULE_UNKNOWN && !resolved->address) {
 		buffer_text(out, "[unknown]");
 	} else {
-		add_address(spot->address + site->place.is_return, out);
+		add_address(resolved->address + location->ip.is_return, out);
 	}
 }
 
 static struct key_value symbol_value(KEY_INPUTS)
 {
-	return site_function_value(context, site);
+	return location_function_value(context, location);
 }
 
 static void symbol_text(KEY_INPUTS, struct buffer *out)
 {
-	add_level(site->place.mode, out);
-	site_function_text(context, site, out);
+	add_level(location->ip.mode, out);
+	location_function_text(context, location, out);
 }
 
 static struct key_value address_value(KEY_INPUTS)
 {
-	return value_of((uintptr_t)site->spot.image, site->spot.address + site->place.is_return);
+	return value_of((uintptr_t)location->resolved.image,
+			location->resolved.address + location->ip.is_return);
 }
 
 static void offset_text(KEY_INPUTS, struct buffer *out)
 {
-	const struct spot *spot = &site->spot;
-	uint64_t address = spot->address + site->place.is_return;
+	const struct resolved_address *resolved = &location->resolved;
+	uint64_t address = resolved->address + location->ip.is_return;
 
-	add_level(site->place.mode, out);
-	if (!spot->symbol) {
+	add_level(location->ip.mode, out);
+	if (!resolved->symbol) {
 		add_address(address, out);
 		return;
 	}
-	buffer_text(out, symbol_shown_name(spot->image, spot->symbol));
+	buffer_text(out, symbol_shown_name(resolved->image, resolved->symbol));
 	buffer_text(out, "+0x");
-	buffer_hex(out, address - spot->symbol->start, 0);
-	add_mark(context, spot->symbol, out);
+	buffer_hex(out, address - resolved->symbol->start, 0);
+	add_mark(context, resolved->symbol, out);
 }
 
 static void file_text(KEY_INPUTS, struct buffer *out)
 {
-	const struct source_file *file = site->line.file;
+	const struct source_file *file = location->line.file;
 
 	if (file)
 		buffer_text(out,
@@ -202,34 +208,36 @@ static void file_text(KEY_INPUTS, struct buffer *out)
 
 static struct key_value file_value(KEY_INPUTS)
 {
-	return value_of(site->line.file ? text_value(context, site->line.file->path) : 0, 0);
+	return value_of(location->line.file ? text_value(context, location->line.file->path) : 0, 0);
 }
 
 static struct key_value line_value(KEY_INPUTS)
 {
-	return site->line.file ? value_of(file_value(context, item, site).words[0], site->line.line)
-			       : address_value(context, item, site);
+	return location->line.file
+		       ? value_of(file_value(context, item, location).words[0], location->line.line)
+		       : address_value(context, item, location);
 }
 
-void site_line_text(struct key_context *context, const struct site *site, struct buffer *out)
+void location_line_text(struct key_context *context, const struct code_location *location, struct buffer *out)
 {
-	const struct spot *spot = &site->spot;
+	const struct resolved_address *resolved = &location->resolved;
 
-	if (site->line.file) {
-		file_text(context, NULL, site, out);
+	if (location->line.file) {
+		file_text(context, NULL, location, out);
 		buffer_char(out, ':');
-		buffer_decimal(out, site->line.line, 0);
-	} else if (spot->symbol) {
-		buffer_printf(out, "%s+%" PRIu64, symbol_shown_name(spot->image, spot->symbol),
-			      spot->address - spot->symbol->start);
+		buffer_decimal(out, location->line.line, 0);
+	} else if (resolved->symbol) {
+		buffer_printf(out, "%s+%" PRIu64, symbol_shown_name(resolved->image, resolved->symbol),
+			      resolved->address - resolved->symbol->start);
 	} else {
-		buffer_printf(out, "%s[%" PRIx64 "]", binary_label(context, spot->image), spot->address);
+		buffer_printf(out, "%s[%" PRIx64 "]", binary_label(context, resolved->image),
+			      resolved->address);
 	}
 }
 
 static void line_text(KEY_INPUTS, struct buffer *out)
 {
-	site_line_text(context, site, out);
+	location_line_text(context, location, out);
 }
 
 static struct key_value flags_value(KEY_INPUTS)
@@ -272,7 +280,7 @@ static const struct data_access *access_of(const struct item *item)
 {
 	static const struct data_access none = { .class = CLASS_NO_ACCESS };
 
-	return item->touch ? &item->touch->access : &none;
+	return item->detail ? &item->detail->access : &none;
 }
 
 static struct key_value type_value(KEY_INPUTS)
@@ -292,7 +300,7 @@ static struct key_value field_value(KEY_INPUTS)
 	const struct data_access *access = access_of(item);
 
 	if (access->class != CLASS_TYPED)
-		return type_value(context, item, site);
+		return type_value(context, item, location);
 	return (struct key_value){ { (uintptr_t)access->type, access->offset,
 				     access->path ? text_value(context, access->path) : 0 } };
 }
@@ -307,14 +315,14 @@ static struct key_value cache_line_value(KEY_INPUTS)
 	const struct data_access *access = access_of(item);
 	uint64_t offset = access->class == CLASS_TYPED ? access->offset : 0;
 
-	return value_of(type_value(context, item, site).words[0],
+	return value_of(type_value(context, item, location).words[0],
 			offset / feature_cache_line(study_header(context->study)));
 }
 
 static void cache_line_text(KEY_INPUTS, struct buffer *out)
 {
 	buffer_printf(out, "%s: cache-line %" PRIu64, data_access_type_name(access_of(item)),
-		      cache_line_value(context, item, site).words[1]);
+		      cache_line_value(context, item, location).words[1]);
 }
 
 static const struct data_use *use_of(const struct item *item)
@@ -363,32 +371,34 @@ static void latency_text(KEY_INPUTS, struct buffer *out)
  * The zeroed end of a binary's data is mapped as anonymous memory, so it is found by its distance from the
  * code.
  */
-static struct spot data_spot(struct key_context *context, const struct item *item, const struct site *site)
+static struct resolved_address resolve_data(struct key_context *context, const struct item *item,
+					    const struct code_location *location)
 {
 	const struct data_use *use = use_of(item);
-	struct spot spot = { site->spot.image, NULL, site->spot.address + use->from_code };
+	struct resolved_address resolved = { location->resolved.image, NULL,
+					     location->resolved.address + use->from_code };
 
-	if (!use->is_near_code || !binary_section_at(spot.image->binary, spot.address))
-		spot = program_resolve(&context->study->program, use->place);
-	spot.symbol = binary_object_at(spot.image->binary, spot.address);
-	return spot;
+	if (!use->is_near_code || !binary_section_at(resolved.image->binary, resolved.address))
+		resolved = code_resolve(&context->study->code, use->ip);
+	resolved.symbol = binary_object_at(resolved.image->binary, resolved.address);
+	return resolved;
 }
 
 static void data_symbol_text(KEY_INPUTS, struct buffer *out)
 {
-	struct spot spot = data_spot(context, item, site);
+	struct resolved_address resolved = resolve_data(context, item, location);
 
-	add_level(site->place.mode, out);
-	if (spot.symbol)
-		buffer_printf(out, "%s+0x%" PRIx64, symbol_shown_name(spot.image, spot.symbol),
-			      spot.address - spot.symbol->start);
+	add_level(location->ip.mode, out);
+	if (resolved.symbol)
+		buffer_printf(out, "%s+0x%" PRIx64, symbol_shown_name(resolved.image, resolved.symbol),
+			      resolved.address - resolved.symbol->start);
 	else
 		add_address(use_of(item)->address, out);
 }
 
 static void data_binary_text(KEY_INPUTS, struct buffer *out)
 {
-	buffer_text(out, data_spot(context, item, site).image->name);
+	buffer_text(out, resolve_data(context, item, location).image->name);
 }
 
 #define SYMBOL KEY_SHOWS_SYMBOL
@@ -489,28 +499,28 @@ void key_context_deinit_for_thread(struct key_context *context)
 	buffer_deinit(&context->scratch);
 }
 
-void key_context_add(struct key_context *context, const struct site *site, unsigned traits)
+void key_context_add(struct key_context *context, const struct code_location *location, unsigned traits)
 {
-	if (traits & KEY_SHOWS_SYMBOL && site->spot.symbol)
-		labels_add_symbol(&context->labels, site->spot.image, site->spot.symbol);
-	if (traits & KEY_SHOWS_BINARY && site->spot.image->request.kind == BINARY_FILE)
-		labels_add_path(&context->labels, site->spot.image->request.path);
-	for (uint32_t i = 0; traits & KEY_SHOWS_FILE && i < site->frame_count; i++)
-		if (site->frames[i].line.file)
-			labels_add_path(&context->labels, site->frames[i].line.file->path);
+	if (traits & KEY_SHOWS_SYMBOL && location->resolved.symbol)
+		labels_add_symbol(&context->labels, location->resolved.image, location->resolved.symbol);
+	if (traits & KEY_SHOWS_BINARY && location->resolved.image->request.kind == BINARY_FILE)
+		labels_add_path(&context->labels, location->resolved.image->request.path);
+	for (uint32_t i = 0; traits & KEY_SHOWS_FILE && i < location->frame_count; i++)
+		if (location->frames[i].line.file)
+			labels_add_path(&context->labels, location->frames[i].line.file->path);
 }
 
 void sort_key_text(const struct sort_key *key, struct key_context *context, const struct item *item,
 		   struct buffer *out)
 {
-	key->text(context, item, key->traits & KEY_OF_SOURCE ? item->source : item->site, out);
+	key->text(context, item, key->traits & KEY_OF_SOURCE ? item->source : item->location, out);
 }
 
 struct key_value sort_key_value(const struct sort_key *key, struct key_context *context,
 				const struct item *item)
 {
 	if (key->value)
-		return key->value(context, item, key->traits & KEY_OF_SOURCE ? item->source : item->site);
+		return key->value(context, item, key->traits & KEY_OF_SOURCE ? item->source : item->location);
 	context->scratch.size = 0;
 	sort_key_text(key, context, item, &context->scratch);
 	return value_of(text_value(context, buffer_string(&context->scratch)), 0);

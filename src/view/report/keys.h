@@ -7,12 +7,12 @@
 
 /* One thing that was counted, as the keys see it. */
 struct item {
-	const struct origin *origin;
-	const struct site *site; /* of a branch, its target */
-	const struct site *source; /* of a branch, else NULL */
+	const struct sample_context *context;
+	const struct code_location *location; /* of a branch, its target */
+	const struct code_location *source; /* of a branch, else NULL */
 	const struct edge_key *edge; /* likewise */
 	const struct data_use *data; /* may be NULL */
-	const struct touch *touch; /* may be NULL */
+	const struct hit_detail *detail; /* may be NULL */
 };
 
 /* Items with equal values share a row. Values are compared as bytes, and differ from run to run. */
@@ -38,7 +38,7 @@ enum key_trait {
 	KEY_IS_NUMBER = 1 << 6, /* its first word orders it */
 	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
 	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
-	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal site_function_hash() */
+	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal location_function_hash() */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };
@@ -51,9 +51,9 @@ struct sort_key {
 
 	/* NULL where the cell's text is its value. */
 	struct key_value (*value)(struct key_context *context, const struct item *item,
-				  const struct site *site);
-	void (*text)(struct key_context *context, const struct item *item, const struct site *site,
-		     struct buffer *out);
+				  const struct code_location *location);
+	void (*text)(struct key_context *context, const struct item *item,
+		     const struct code_location *location, struct buffer *out);
 };
 
 /* By its name or, as in perf, by a start of it. NULL if there is none. */
@@ -69,17 +69,19 @@ void key_context_deinit(struct key_context *context);
 struct key_context key_context_for_thread(const struct key_context *context);
 void key_context_deinit_for_thread(struct key_context *context);
 
-/* Tells the labels of what keys with these traits will show of a site. */
-void key_context_add(struct key_context *context, const struct site *site, unsigned traits);
+/* Tells the labels of what keys with these traits will show of a location. */
+void key_context_add(struct key_context *context, const struct code_location *location, unsigned traits);
 
 struct key_value sort_key_value(const struct sort_key *key, struct key_context *context,
 				const struct item *item);
 void sort_key_text(const struct sort_key *key, struct key_context *context, const struct item *item,
 		   struct buffer *out);
 
-/* A site's function, or its address, as a call graph shows it; and its "file:line". */
-struct key_value site_function_value(struct key_context *context, const struct site *site);
-uint64_t site_function_hash(
-	const struct site *site); /* the same in every run; an unmapped site needs only its place */
-void site_function_text(struct key_context *context, const struct site *site, struct buffer *out);
-void site_line_text(struct key_context *context, const struct site *site, struct buffer *out);
+/* A location's function, or its address, as a call graph shows it; and its "file:line". */
+struct key_value location_function_value(struct key_context *context, const struct code_location *location);
+uint64_t location_function_hash(const struct code_location *location); /* the same in every run; an unmapped
+									  location needs only its place */
+void location_function_text(struct key_context *context, const struct code_location *location,
+			    struct buffer *out);
+void location_line_text(struct key_context *context, const struct code_location *location,
+			struct buffer *out);

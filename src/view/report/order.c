@@ -116,7 +116,7 @@ static uint64_t number_of(const struct sorter *sorter, const struct report_row *
 {
 	if (by->kind == COLUMN_KEY)
 		return row->values[by->which].shown->rank;
-	return by->kind == COLUMN_IPC ? row->item.site->spot.image->index
+	return by->kind == COLUMN_IPC ? row->item.location->resolved.image->index
 				      : ~amount(sorter->report, &row->sums[by->which],
 						&sorter->table->totals[by->which], by->kind);
 }
@@ -165,7 +165,7 @@ static void choose_criteria(struct sorter *sorter)
 void report_order_rows(const struct report *report, struct report_table *table)
 {
 	size_t count = table->rows.count, jobs = (count + ROWS_IN_A_JOB - 1) / ROWS_IN_A_JOB;
-	unsigned threads = jobs > 1 ? report->study->program.threads : 1;
+	unsigned threads = jobs > 1 ? report->study->code.threads : 1;
 	struct sorter sorter = { report, table, .words = xcalloc(count, sizeof(uint64_t)),
 				 .order = xreallocarray(NULL, count, sizeof *sorter.order) };
 

@@ -322,13 +322,13 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	for (uint32_t i = 0; i < plan->key_count; i++)
 		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
 		    plan->keys[i]->traits & KEY_TELLS_ADDRESSES)
-			plan->counting.keep |= KEEP_STRAYS;
-	plan->charging.finds_types = plan->traits & KEY_NEEDS_TYPES;
-	plan->charging.corrects_skid =
-		!plan->of_branches && (options->skid == SKID_MODE_AUTO ? plan->charging.finds_types
+			plan->counting.keep |= KEEP_UNMAPPED_CALLERS;
+	plan->attributing.finds_types = plan->traits & KEY_NEEDS_TYPES;
+	plan->attributing.corrects_skid =
+		!plan->of_branches && (options->skid == SKID_MODE_AUTO ? plan->attributing.finds_types
 								       : options->skid == SKID_MODE_ON);
-	if (plan->charging.finds_types || plan->charging.corrects_skid)
-		plan->counting.keep |= charges_keep(study_header(study));
+	if (plan->attributing.finds_types || plan->attributing.corrects_skid)
+		plan->counting.keep |= attribution_keep(study_header(study));
 	if (plan->of_branches)
 		plan->counting.keep |=
 			KEEP_EDGES | (has_column(&plan->shown, measures[COLUMN_IPC]) ? KEEP_RUNS : 0);

@@ -73,7 +73,7 @@ struct report_plan {
 	unsigned traits; /* enum key_trait */
 	unsigned needs; /* enum debug_need */
 	struct count_options counting;
-	struct charge_options charging;
+	struct attribution_options attributing;
 };
 
 MUST_USE struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,

@@ -99,7 +99,7 @@ static void warn_of_samples_without_branches(const struct report *report)
 
 		if (study->profile.events[i].total.samples && !study->profile.events[i].branches &&
 		    !event_has_branches(event))
-			warnings_add(study->program.warnings,
+			warnings_add(study->code.warnings,
 				     "%s has no branch stacks, so its samples are not in this report. "
 				     "--no-branch-stack reports them.",
 				     event->name);
@@ -109,25 +109,26 @@ static void warn_of_samples_without_branches(const struct report *report)
 static void add_ipc(struct report *report, const struct report_table *table)
 {
 	struct arena scratch = { 0 };
-	struct subjects subjects;
+	struct sampled_functions functions;
 	struct function function;
 	struct paths paths;
 
-	subjects_init(&subjects, report->study, &report->study->profile);
+	sampled_functions_init(&functions, report->study, &report->study->profile);
 	vec_for_each (row, &table->rows) {
-		struct spot spot = (*row)->item.site->spot;
-		const struct subject *subject =
-			spot.symbol ? subjects_find(&subjects, spot.image, spot.symbol) : NULL;
+		struct resolved_address resolved = (*row)->item.location->resolved;
+		const struct sampled_function *sampled =
+			resolved.symbol ? sampled_functions_find(&functions, resolved.image, resolved.symbol)
+					: NULL;
 
 		arena_reset(&scratch);
-		if (!subject || !function_decode(&function, spot.image, spot.symbol, &scratch))
+		if (!sampled || !function_decode(&function, resolved.image, resolved.symbol, &scratch))
 			continue;
-		paths_build(&paths, subject, &function, NULL, table->events.events[table->main_column]->index,
+		paths_build(&paths, sampled, &function, NULL, table->events.events[table->main_column]->index,
 			    report->study, &scratch);
 		(*row)->ipc = paths_ipc(&paths);
 		(*row)->coverage = percent_of(paths.covered, function.insn_count);
 	}
-	subjects_deinit(&subjects);
+	sampled_functions_deinit(&functions);
 	arena_deinit(&scratch);
 }
 
@@ -135,9 +136,9 @@ void report_build(struct report *report, struct study *study, const struct repor
 {
 	*report = (struct report){ .plan = plan, .study = study };
 	key_context_init(&report->keys, study, plan->full_paths);
-	sites_init(&report->sites);
-	charges_init(&report->charges, study, plan->charging);
-	report->skid_note = charges_skid_note(&report->charges);
+	locations_init(&report->locations);
+	attribution_init(&report->attribution, study, plan->attributing);
+	report->skid_note = attribution_skid_note(&report->attribution);
 	add_tables(report);
 	report_gather_rows(report);
 	vec_for_each (table, &report->tables) {
@@ -147,12 +148,12 @@ void report_build(struct report *report, struct study *study, const struct repor
 	}
 	if (plan->of_branches)
 		warn_of_samples_without_branches(report);
-	if (study->profile.has_too_many_strays)
-		warnings_add(study->program.warnings,
+	if (study->profile.has_too_many_unmapped)
+		warnings_add(study->code.warnings,
 			     "the call chains in %s hold over %d addresses that are in no mapping, so these "
 			     "have one row, [unknown], and none of their own. Build with "
 			     "-fno-omit-frame-pointer, or record with --call-graph dwarf.",
-			     study->recording.name, MOST_STRAYS);
+			     study->recording.name, MOST_UNMAPPED_CALLERS);
 }
 
 void report_deinit(struct report *report)
@@ -167,7 +168,7 @@ void report_deinit(struct report *report)
 	vec_deinit(&report->tables);
 	vec_deinit(&report->chains);
 	key_context_deinit(&report->keys);
-	sites_deinit(&report->sites);
-	charges_deinit(&report->charges);
+	locations_deinit(&report->locations);
+	attribution_deinit(&report->attribution);
 	arena_deinit(&report->arena);
 }

@@ -50,7 +50,7 @@ struct report_row {
 /* A hit's stack with its inlined frames, innermost first. */
 struct chain {
 	const struct hit *hit;
-	const struct site **frames;
+	const struct code_location **frames;
 	uint32_t depth;
 };
 
@@ -73,8 +73,8 @@ struct report {
 	struct key_context keys;
 
 	/* Private. */
-	struct charges charges;
-	struct sites sites;
+	struct attribution attribution;
+	struct code_locations locations;
 	struct arena arena;
 };
 

@@ -9,13 +9,13 @@ enum { SHARDS = 8, FEWEST_ITEMS_TO_SHARE = 1 << 14 };
 
 /* What is to be added to a row. */
 struct task {
-	uint32_t index; /* of the hit, the edge or the stray */
+	uint32_t index; /* of the hit, the edge or the unmapped caller */
 	uint32_t position; /* in the hit's chain, or one of these: */
 };
 
 #define OF_HIT UINT32_MAX
 #define OF_EDGE (UINT32_MAX - 1)
-#define OF_STRAY (UINT32_MAX - 2)
+#define OF_UNMAPPED (UINT32_MAX - 2)
 
 struct row_entry {
 	uint64_t hash;
@@ -53,9 +53,9 @@ struct gathering {
 	const struct profile *profile;
 	struct column_of_event *events;
 	VEC(uint32_t)
-	sites; /* the numbers of each edge's two, or of each hit's and then those of its stack */
+	locations; /* the numbers of each edge's two, or of each hit's and then those of its stack */
 	struct hit_places {
-		const struct site *own;
+		const struct code_location *own;
 		uint32_t chain;
 	} * hits;
 	struct shard shards[SHARDS];
@@ -80,7 +80,7 @@ static struct report_row *row_for(const struct gathering *gathering, struct shar
 				  const struct item *item)
 {
 	const struct report_plan *plan = gathering->plan;
-	uint32_t table = gathering->events[item->origin->event].table;
+	uint32_t table = gathering->events[item->context->event].table;
 	struct part *part = &shard->parts[table];
 	union row_value values[MAX_COLUMNS];
 	size_t size = plan->key_count * sizeof *values;
@@ -108,12 +108,12 @@ static struct report_row *row_for(const struct gathering *gathering, struct shar
 static struct row_sums *sums_in(const struct gathering *gathering, struct report_row *row,
 				const struct item *item)
 {
-	return &row->sums[gathering->events[item->origin->event].member];
+	return &row->sums[gathering->events[item->context->event].member];
 }
 
-static const struct site *site_numbered(const struct gathering *gathering, size_t index)
+static const struct code_location *location_numbered(const struct gathering *gathering, size_t index)
 {
-	return table_at(&gathering->report->sites.table, gathering->sites.items[index]);
+	return table_at(&gathering->report->locations.table, gathering->locations.items[index]);
 }
 
 static void add_occurrence(struct report_row *row, uint32_t column, struct occurrence occurrence)
@@ -132,14 +132,14 @@ static void add_hit(const struct gathering *gathering, struct shard *shard, stru
 	const struct hit *hit = &gathering->profile->hits[task.index];
 	struct hit_places places = gathering->hits[task.index];
 	struct occurrence occurrence = { places.chain, task.position, task.position == OF_HIT };
-	struct item item = { .origin = &hit->key.origin, .site = places.own };
+	struct item item = { .context = &hit->key.context, .location = places.own };
 
 	if (occurrence.is_self) {
 		item.data = hit->key.data;
-		item.touch = report->charges.touches ? &report->charges.touches[task.index] : NULL;
+		item.detail = report->attribution.details ? &report->attribution.details[task.index] : NULL;
 		occurrence.position = places.own->frame_count - 1;
 	} else {
-		item.site = report->chains.items[places.chain].frames[task.position];
+		item.location = report->chains.items[places.chain].frames[task.position];
 	}
 	struct report_row *row = row_for(gathering, shard, &item);
 	struct row_sums *sums = sums_in(gathering, row, &item);
@@ -151,7 +151,7 @@ static void add_hit(const struct gathering *gathering, struct shard *shard, stru
 	if (row->last_hit == task.index + 1)
 		return;
 	row->last_hit = task.index + 1;
-	if (!hit->key.origin.lacks_callers)
+	if (!hit->key.context.lacks_callers)
 		sums->with_children += hit->tally.period;
 	if (hit->key.stack && gathering->plan->chains.style != CHAIN_NONE)
 		add_occurrence(row, sums - row->sums, occurrence);
@@ -160,9 +160,9 @@ static void add_hit(const struct gathering *gathering, struct shard *shard, stru
 static void add_edge(const struct gathering *gathering, struct shard *shard, size_t index)
 {
 	const struct edge *edge = &gathering->profile->edges[index];
-	struct item item = { &edge->key.origin,
-			     site_numbered(gathering, 2 * index + 1),
-			     site_numbered(gathering, 2 * index),
+	struct item item = { &edge->key.context,
+			     location_numbered(gathering, 2 * index + 1),
+			     location_numbered(gathering, 2 * index),
 			     &edge->key,
 			     NULL,
 			     NULL };
@@ -171,27 +171,27 @@ static void add_edge(const struct gathering *gathering, struct shard *shard, siz
 		  (struct tally){ edge->count, edge->count });
 }
 
-static bool admits(const struct report *report, const struct site *site)
+static bool admits(const struct report *report, const struct code_location *location)
 {
 	const struct filter *filter = &report->study->filter;
 
-	return (site->spot.symbol || !report->plan->hides_unresolved) &&
+	return (location->resolved.symbol || !report->plan->hides_unresolved) &&
 	       (filter->dsos.names.count + filter->symbols.names.count == 0 ||
-		study_admits(report->study, site->spot));
+		study_admits(report->study, location->resolved));
 }
 
 /* It has no call graph: the one row that all unmapped callers share has that. */
-static void add_stray(const struct gathering *gathering, struct shard *shard, size_t index)
+static void add_unmapped(const struct gathering *gathering, struct shard *shard, size_t index)
 {
-	const struct stray *stray = &gathering->profile->strays[index];
-	struct site *site = arena_new(&shard->arena, struct site);
-	struct item item = { .origin = stray->origin, .site = site };
+	const struct unmapped_caller *caller = &gathering->profile->unmapped[index];
+	struct code_location *location = arena_new(&shard->arena, struct code_location);
+	struct item item = { .context = caller->context, .location = location };
 
-	*site = (struct site){ stray->place,
-			       program_resolve(&gathering->report->study->program, stray->place),
-			       .frames = site, .frame_count = 1 };
-	if (admits(gathering->report, site))
-		sums_in(gathering, row_for(gathering, shard, &item), &item)->with_children += stray->period;
+	*location =
+		(struct code_location){ caller->ip, code_resolve(&gathering->report->study->code, caller->ip),
+					.frames = location, .frame_count = 1 };
+	if (admits(gathering->report, location))
+		sums_in(gathering, row_for(gathering, shard, &item), &item)->with_children += caller->period;
 }
 
 static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
@@ -211,41 +211,42 @@ static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
 	vec_for_each (task, &shard->tasks) {
 		if (task->position == OF_EDGE)
 			add_edge(gathering, shard, task->index);
-		else if (task->position == OF_STRAY)
-			add_stray(gathering, shard, task->index);
+		else if (task->position == OF_UNMAPPED)
+			add_unmapped(gathering, shard, task->index);
 		else
 			add_hit(gathering, shard, *task);
 	}
 	vec_deinit(&shard->tasks);
 }
 
-static void deal(struct gathering *gathering, const struct site *site, size_t index, uint32_t position)
+static void deal(struct gathering *gathering, const struct code_location *location, size_t index,
+		 uint32_t position)
 {
-	size_t shard = gathering->shard_count > 1 ? site_function_hash(site) % SHARDS : 0;
+	size_t shard = gathering->shard_count > 1 ? location_function_hash(location) % SHARDS : 0;
 
 	vec_push(&gathering->shards[shard].tasks, (struct task){ index, position });
 }
 
-/* `next` is where the stack's sites begin. */
+/* `next` is where the stack's locations begin. */
 static const struct chain *add_chain(struct gathering *gathering, const struct hit *hit,
-				     const struct site *own, size_t next)
+				     const struct code_location *own, size_t next)
 {
 	struct report *report = gathering->report;
 	const struct stack *stack = hit->key.stack;
 	struct chain *chain = vec_add(&report->chains);
 
 	/* The first frame follows the hit where that was moved for skid. */
-	const struct site *first = stack->history ? site_numbered(gathering, next) : own;
+	const struct code_location *first = stack->history ? location_numbered(gathering, next) : own;
 	*chain = (struct chain){ .hit = hit, .depth = first->frame_count };
 	for (uint32_t i = 1; i < stack->depth; i++)
-		chain->depth += site_numbered(gathering, next + i)->frame_count;
-	const struct site **frame = chain->frames =
-		arena_array(&report->arena, const struct site *, chain->depth);
+		chain->depth += location_numbered(gathering, next + i)->frame_count;
+	const struct code_location **frame = chain->frames =
+		arena_array(&report->arena, const struct code_location *, chain->depth);
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct site *site = i ? site_numbered(gathering, next + i) : first;
+		const struct code_location *location = i ? location_numbered(gathering, next + i) : first;
 
-		for (uint32_t j = 0; j < site->frame_count; j++)
-			*frame++ = &site->frames[j];
+		for (uint32_t j = 0; j < location->frame_count; j++)
+			*frame++ = &location->frames[j];
 	}
 	return chain;
 }
@@ -258,7 +259,7 @@ static void deal_hits(struct gathering *gathering)
 	gathering->hits = xreallocarray(NULL, gathering->profile->hit_count, sizeof *gathering->hits);
 	for (size_t index = 0, next = 0; index < gathering->profile->hit_count; index++) {
 		const struct hit *hit = &gathering->profile->hits[index];
-		const struct site *own = site_numbered(gathering, next++);
+		const struct code_location *own = location_numbered(gathering, next++);
 
 		gathering->hits[index] = (struct hit_places){ own, report->chains.count };
 		if (admits(report, own))
@@ -274,44 +275,45 @@ static void deal_hits(struct gathering *gathering)
 				deal(gathering, chain->frames[position], index, position);
 		}
 	}
-	for (size_t index = 0; index < gathering->profile->stray_count; index++)
-		deal(gathering, &(struct site){ .place = gathering->profile->strays[index].place }, index,
-		     OF_STRAY);
+	for (size_t index = 0; index < gathering->profile->unmapped_count; index++)
+		deal(gathering, &(struct code_location){ .ip = gathering->profile->unmapped[index].ip },
+		     index, OF_UNMAPPED);
 }
 
 /* A filter on functions or binaries keeps a branch if either end passes. */
 static void deal_edges(struct gathering *gathering)
 {
 	for (size_t index = 0; index < gathering->profile->edge_count; index++) {
-		const struct site *from = site_numbered(gathering, 2 * index),
-				  *to = site_numbered(gathering, 2 * index + 1);
+		const struct code_location *from = location_numbered(gathering, 2 * index),
+					   *to = location_numbered(gathering, 2 * index + 1);
 
 		if (admits(gathering->report, from) || admits(gathering->report, to))
 			deal(gathering, gathering->is_dealt_by_source ? from : to, index, OF_EDGE);
 	}
 }
 
-static void resolve_sites(struct gathering *gathering)
+static void resolve_locations(struct gathering *gathering)
 {
 	struct report *report = gathering->report;
 	const struct profile *profile = gathering->profile;
 
-	vec_reserve(&gathering->sites,
+	vec_reserve(&gathering->locations,
 		    gathering->plan->of_branches ? 2 * profile->edge_count : profile->hit_count);
 	for (size_t i = 0; gathering->plan->of_branches && i < profile->edge_count; i++) {
-		vec_push(&gathering->sites, sites_add(&report->sites, profile->edges[i].key.from));
-		vec_push(&gathering->sites, sites_add(&report->sites, profile->edges[i].key.to));
+		vec_push(&gathering->locations,
+			 locations_add(&report->locations, profile->edges[i].key.from));
+		vec_push(&gathering->locations, locations_add(&report->locations, profile->edges[i].key.to));
 	}
 	for (size_t i = 0; !gathering->plan->of_branches && i < profile->hit_count; i++) {
 		const struct stack *stack = profile->hits[i].key.stack;
 
-		vec_push(&gathering->sites, sites_add(&report->sites, profile->hits[i].key.place));
+		vec_push(&gathering->locations, locations_add(&report->locations, profile->hits[i].key.ip));
 		for (uint32_t j = 0; stack && j < stack->depth; j++)
-			vec_push(&gathering->sites, sites_add(&report->sites, stack->frames[j]));
+			vec_push(&gathering->locations, locations_add(&report->locations, stack->frames[j]));
 	}
-	sites_resolve(&report->sites, &report->study->program, gathering->plan->needs);
-	table_for_each (const struct site, site, &report->sites.table)
-		key_context_add(&report->keys, site, gathering->plan->traits);
+	locations_resolve(&report->locations, &report->study->code, gathering->plan->needs);
+	table_for_each (const struct code_location, location, &report->locations.table)
+		key_context_add(&report->keys, location, gathering->plan->traits);
 	labels_settle(&report->keys.labels, 0);
 }
 
@@ -335,9 +337,9 @@ static void total_callers_relative(struct gathering *gathering)
 {
 	for (size_t i = 0; gathering->hits && i < gathering->profile->hit_count; i++) {
 		const struct hit *hit = &gathering->profile->hits[i];
-		struct column_of_event column = gathering->events[hit->key.origin.event];
+		struct column_of_event column = gathering->events[hit->key.context.event];
 
-		if (!hit->key.origin.lacks_callers && admits(gathering->report, gathering->hits[i].own))
+		if (!hit->key.context.lacks_callers && admits(gathering->report, gathering->hits[i].own))
 			gathering->report->tables.items[column.table].totals[column.member].with_children +=
 				hit->tally.period;
 	}
@@ -434,7 +436,8 @@ static void plan_shards(struct gathering *gathering)
 		unsigned traits = gathering->plan->keys[i]->traits;
 
 		if (traits & KEY_IS_FUNCTION &&
-		    gathering->sites.count + gathering->profile->stray_count >= FEWEST_ITEMS_TO_SHARE) {
+		    gathering->locations.count + gathering->profile->unmapped_count >=
+			    FEWEST_ITEMS_TO_SHARE) {
 			gathering->shard_count = SHARDS;
 			gathering->is_dealt_by_source = traits & KEY_OF_SOURCE;
 		}
@@ -450,27 +453,27 @@ void report_gather_rows(struct report *report)
 {
 	struct gathering gathering = { .report = report,
 				       .plan = report->plan,
-				       .profile = &report->charges.profile };
-	struct program *program = &report->study->program;
+				       .profile = &report->attribution.profile };
+	struct code_store *code = &report->study->code;
 
 	if (!report->tables.count)
 		return;
-	resolve_sites(&gathering);
-	progress_begin(program->progress, "making the report", 0);
+	resolve_locations(&gathering);
+	progress_begin(code->progress, "making the report", 0);
 	plan_shards(&gathering);
 	if (report->plan->of_branches)
 		deal_edges(&gathering);
 	else
 		deal_hits(&gathering);
-	parallel_for(program->threads, gathering.shard_count, sum_shard, &gathering);
+	parallel_for(code->threads, gathering.shard_count, sum_shard, &gathering);
 	for (size_t i = 0; report->plan->is_relative && i < report->tables.count; i++)
 		make_totals_relative(&gathering, i);
 	if (report->plan->is_relative)
 		total_callers_relative(&gathering);
-	parallel_for(program->threads, gathering.shard_count, write_shard, &gathering);
+	parallel_for(code->threads, gathering.shard_count, write_shard, &gathering);
 	for (unsigned i = 0; i < gathering.shard_count; i++)
 		take_shard(report, &gathering.shards[i]);
-	vec_deinit(&gathering.sites);
+	vec_deinit(&gathering.locations);
 	free(gathering.hits);
 	free(gathering.events);
 }

@@ -6,5 +6,5 @@
 
 #include "view/report/report.h"
 
-/* Resolves the report's sites, and sets its chains and each table's rows, in no order yet. */
+/* Resolves the report's locations, and sets its chains and each table's rows, in no order yet. */
 void report_gather_rows(struct report *report);

@@ -1,9 +1,9 @@
 #include "view/script/chain.h"
 
-void chain_init(struct chain *chain, struct program *program)
+void chain_init(struct chain *chain, struct code_store *code)
 {
 	*chain = (struct chain){ .frames = { 0 } };
-	repairer_init(&chain->repairer, program);
+	repairer_init(&chain->repairer, code);
 }
 
 void chain_deinit(struct chain *chain)
@@ -93,8 +93,8 @@ static void push_unwound(struct chain *chain, const struct sample *sample, struc
 static bool is_sound(const struct chain *chain)
 {
 	for (size_t i = 1; i < chain->frames.count; i++)
-		if (!repairer_knows_sound(&chain->repairer, &chain->frames.items[i - 1].place,
-					  &chain->frames.items[i].place))
+		if (!repairer_knows_sound(&chain->repairer, &chain->frames.items[i - 1].ip,
+					  &chain->frames.items[i].ip))
 			return false;
 	return true;
 }
@@ -106,7 +106,7 @@ static void repair(struct chain *chain)
 	chain->recorded.count = chain->places.count = 0;
 	vec_for_each (frame, &chain->frames) {
 		vec_push(&chain->recorded, *frame);
-		vec_push(&chain->places, frame->place);
+		vec_push(&chain->places, frame->ip);
 	}
 	repairer_run(repairer, chain->places.items, chain->places.count);
 	vec_reserve(&chain->frames, repairer->frames.count);
@@ -116,11 +116,11 @@ static void repair(struct chain *chain)
 		struct chain_frame frame = chain->recorded.items[repaired.source];
 
 		if (repaired.is_added) {
-			frame.address = repaired.place.module == MODULE_UNKNOWN
+			frame.address = repaired.ip.module == MODULE_UNKNOWN
 						? 0
-						: frame.address + repaired.place.offset - frame.place.offset;
+						: frame.address + repaired.ip.offset - frame.ip.offset;
 		}
-		frame.place = repaired.place;
+		frame.ip = repaired.ip;
 		chain->frames.items[i] = frame;
 	}
 }

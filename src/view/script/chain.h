@@ -8,7 +8,7 @@
 
 struct chain_frame {
 	uint64_t address; /* at run time */
-	struct place place;
+	struct code_address ip;
 	bool is_unwound;
 };
 
@@ -17,11 +17,11 @@ struct chain {
 
 	/* Private. */
 	VEC(struct chain_frame) recorded; /* while they are repaired */
-	VEC(struct place) places;
+	VEC(struct code_address) places;
 	struct repairer repairer;
 };
 
-void chain_init(struct chain *chain, struct program *program);
+void chain_init(struct chain *chain, struct code_store *code);
 void chain_deinit(struct chain *chain);
 
 /*

@@ -11,16 +11,16 @@ static struct stretch stretch_between(uint64_t first, uint64_t last, enum stretc
 
 static bool changes_mode(const struct stretch *stretch, struct locator *locator)
 {
-	return locator_code(locator, stretch->last, MODE_UNKNOWN).mode != stretch->place.mode;
+	return locator_code(locator, stretch->last, MODE_UNKNOWN).mode != stretch->ip.mode;
 }
 
 static bool can_be_straight(const struct stretch *stretch, struct locator *locator)
 {
 	uint64_t length = stretch->last - stretch->first;
-	struct place end = locator_code(locator, stretch->last, MODE_UNKNOWN);
+	struct code_address end = locator_code(locator, stretch->last, MODE_UNKNOWN);
 
-	return length < LONGEST_STRETCH && end.module != MODULE_UNKNOWN &&
-	       end.module == stretch->place.module && end.offset == stretch->place.offset + length;
+	return length < LONGEST_STRETCH && end.module != MODULE_UNKNOWN && end.module == stretch->ip.module &&
+	       end.offset == stretch->ip.offset + length;
 }
 
 static void add_run(struct path *path, const struct stretch *run, struct locator *locator)
@@ -38,7 +38,7 @@ static void add_tail(struct path *path, const struct sample *sample, struct loca
 
 	if (newest.from == sample->ip || newest.aborted)
 		return;
-	if (tail.last < tail.first && tail.place.module != MODULE_UNKNOWN && !changes_mode(&tail, locator)) {
+	if (tail.last < tail.first && tail.ip.module != MODULE_UNKNOWN && !changes_mode(&tail, locator)) {
 		tail.kind = STRETCH_ASTRAY;
 		tail.last = tail.first + ASTRAY_LENGTH;
 	} else if (!can_be_straight(&tail, locator)) {
@@ -78,25 +78,26 @@ static bool always_branches(const struct insn *insn)
 	       !(insn->flags & INSN_CONDITIONAL);
 }
 
-void steps_decode(struct steps *steps, const struct stretch *stretch, struct program *program)
+void steps_decode(struct steps *steps, const struct stretch *stretch, struct code_store *code)
 {
-	struct spot spot = program_resolve(program, stretch->place);
-	struct insn_walk walk = { spot.image->isa, spot.image->binary,
-				  binary_bytes(spot.image->binary, spot.address), spot.address, 0 };
+	struct resolved_address resolved = code_resolve(code, stretch->ip);
+	struct insn_walk walk = { resolved.image->isa, resolved.image->binary,
+				  binary_bytes(resolved.image->binary, resolved.address), resolved.address,
+				  0 };
 	uint64_t length = stretch->last - stretch->first;
 	bool is_tail = stretch->kind >= STRETCH_TAIL;
 
-	steps->image = spot.image;
-	steps->bias = stretch->first - spot.address;
+	steps->image = resolved.image;
+	steps->bias = stretch->first - resolved.address;
 	steps->code = walk.code;
 	steps->insns.count = 0;
 	steps->texts = NULL;
 	steps->ending = is_tail ? STEPS_ARRIVE : STEPS_MISS_BRANCH;
-	while (walk.isa && walk.code.size && walk.address - spot.address <= length) {
+	while (walk.isa && walk.code.size && walk.address - resolved.address <= length) {
 		struct insn *insn = vec_add(&steps->insns);
 
 		insn_walk_next(&walk, insn);
-		if (insn->address - spot.address == length)
+		if (insn->address - resolved.address == length)
 			steps->ending = STEPS_ARRIVE;
 		else if (is_tail && always_branches(insn))
 			steps->ending = STEPS_LEAVE;

@@ -17,7 +17,7 @@ enum stretch_kind {
 
 struct stretch {
 	uint64_t first, last; /* the run-time addresses of instructions, both inside it */
-	struct place place; /* of `first` */
+	struct code_address ip; /* of `first` */
 	enum stretch_kind kind;
 	uint32_t branch; /* the number of the record that ends it, unless it is a tail */
 };
@@ -31,9 +31,9 @@ struct path {
 void path_plan(struct path *path, const struct sample *sample, unsigned max_runs, struct locator *locator);
 
 /* The one instruction at an address. */
-static inline struct stretch stretch_at(uint64_t address, struct place place)
+static inline struct stretch stretch_at(uint64_t address, struct code_address ip)
 {
-	return (struct stretch){ address, address, place, STRETCH_TAIL, 0 };
+	return (struct stretch){ address, address, ip, STRETCH_TAIL, 0 };
 }
 
 enum steps_ending {
@@ -54,7 +54,7 @@ struct steps {
 };
 
 /* Replaces the instructions. */
-void steps_decode(struct steps *steps, const struct stretch *stretch, struct program *program);
+void steps_decode(struct steps *steps, const struct stretch *stretch, struct code_store *code);
 void steps_disassemble(struct steps *steps, struct disassembler *disassembler, unsigned worker);
 void steps_deinit(struct steps *steps);
 

@@ -10,7 +10,7 @@ enum { FUNCTIONS_IN_A_JOB = 16 };
 struct reading {
 	struct lister *lister;
 	const atomic_bool *is_called_off;
-	VEC(struct subject_key) functions;
+	VEC(struct function_key) functions;
 	struct access_list found[MAX_THREADS];
 };
 
@@ -26,8 +26,8 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 		text.size = 0;
 		note_instruction(&text, listing, i, true);
 		struct listed_access access = {
-			.spot = { listing->function.image, listing->function.parts[line->part].symbol,
-				  line->insn->address },
+			.resolved = { listing->function.image, listing->function.parts[line->part].symbol,
+				      line->insn->address },
 			.access = *line->access,
 			.function =
 				symbol_shown_name(listing->function.image, listing->function.parts->symbol),
@@ -46,7 +46,7 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 static void read_some(void *context, size_t job, unsigned worker)
 {
 	struct reading *reading = context;
-	const struct subject_key *keys = reading->functions.items + job * FUNCTIONS_IN_A_JOB;
+	const struct function_key *keys = reading->functions.items + job * FUNCTIONS_IN_A_JOB;
 	size_t most = MIN(FUNCTIONS_IN_A_JOB, reading->functions.count - job * FUNCTIONS_IN_A_JOB), count = 0;
 	struct listing listings[FUNCTIONS_IN_A_JOB];
 	struct arena arena = { 0 };
@@ -58,20 +58,20 @@ static void read_some(void *context, size_t job, unsigned worker)
 	for (size_t i = 0; i < count; i++)
 		add_accesses(&reading->found[worker], &listings[i]);
 	arena_deinit(&arena);
-	reading->lister->study->program.progress->done++;
+	reading->lister->study->code.progress->done++;
 }
 
 void access_list_extend(struct access_list *list, struct lister *lister, struct table *seen,
 			const atomic_bool *is_called_off)
 {
-	struct program *program = &lister->study->program;
+	struct code_store *code = &lister->study->code;
 	struct reading reading = { .lister = lister, .is_called_off = is_called_off };
-	bool *modules = program_module_set(program), is_new;
+	bool *modules = code_module_set(code), is_new;
 
-	table_for_each (const struct subject, subject, &lister->subjects.table) {
-		struct subject_key key = subject->key;
+	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
+		struct function_key key = sampled->key;
 
-		if (!subject->evidence[EVIDENCE_HIT].count || !listing_is_possible(key.image, key.symbol) ||
+		if (!sampled->counted[COUNTED_HIT].count || !listing_is_possible(key.image, key.symbol) ||
 		    !typer_has_types(lister->study->typer, key.image, 0))
 			continue;
 		table_insert(seen, &key, &is_new);
@@ -79,12 +79,12 @@ void access_list_extend(struct access_list *list, struct lister *lister, struct 
 		if (is_new)
 			vec_push(&reading.functions, key);
 	}
-	program_prepare(program, modules, lister_needs(lister));
+	code_prepare(code, modules, lister_needs(lister));
 
 	size_t jobs = (reading.functions.count + FUNCTIONS_IN_A_JOB - 1) / FUNCTIONS_IN_A_JOB;
-	progress_begin(program->progress, "listing every access", jobs);
-	parallel_for(program->threads, jobs, read_some, &reading);
-	for (unsigned i = 0; i < program->threads; i++)
+	progress_begin(code->progress, "listing every access", jobs);
+	parallel_for(code->threads, jobs, read_some, &reading);
+	for (unsigned i = 0; i < code->threads; i++)
 		access_list_adopt(list, &reading.found[i]);
 	vec_deinit(&reading.functions);
 	free(modules);

@@ -7,7 +7,7 @@
 #include "view/listing/lister.h"
 
 struct listed_access {
-	struct spot spot;
+	struct resolved_address resolved;
 	struct data_access access;
 	const char *function, *instruction;
 	const char *file; /* NULL if unknown */
@@ -21,7 +21,7 @@ struct access_list {
 };
 
 /*
- * Lists the lister's sampled functions that are not in `seen`, a table of struct subject_key, and adds them
+ * Lists the lister's sampled functions that are not in `seen`, a table of struct function_key, and adds them
  * to that. The lister finds types. It stops early once `*is_called_off` is set.
  */
 void access_list_extend(struct access_list *list, struct lister *lister, struct table *seen,

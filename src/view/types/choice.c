@@ -10,14 +10,14 @@ int data_type_compare(const struct data_type *a, const struct data_type *b)
 	return order ? order : COMPARE(a->identity, b->identity);
 }
 
-struct error *choice_require_type(const struct charges *charges, const char *typed)
+struct error *choice_require_type(const struct attribution *attribution, const char *typed)
 {
 	struct nearest nearest = { .typed = typed };
 	struct table seen = TABLE_OF_KEYS(void *);
 	bool is_found = false, is_new;
 
-	for (size_t i = 0; i < charges->profile.hit_count && !is_found; i++) {
-		const struct data_access *access = &charges->touches[i].access;
+	for (size_t i = 0; i < attribution->profile.hit_count && !is_found; i++) {
+		const struct data_access *access = &attribution->details[i].access;
 
 		if (access->class != CLASS_TYPED)
 			continue;
@@ -32,27 +32,30 @@ struct error *choice_require_type(const struct charges *charges, const char *typ
 	return is_found ? NULL : nearest_error(&nearest, "type");
 }
 
-static bool site_answers_to(const struct site *site, const char *typed)
+static bool location_answers_to(const struct code_location *location, const char *typed)
 {
-	for (const struct site *frame = site->frames; frame < site->frames + site->frame_count; frame++)
+	for (const struct code_location *frame = location->frames;
+	     frame < location->frames + location->frame_count; frame++)
 		if (frame->inlined && frame_answers_to(frame->inlined, typed))
 			return true;
-	return site->spot.symbol && symbol_answers_to(site->spot.image, site->spot.symbol, typed);
+	return location->resolved.symbol &&
+	       symbol_answers_to(location->resolved.image, location->resolved.symbol, typed);
 }
 
-static struct error *mark_function(const struct sites *sites, const char *typed, bool *is_chosen)
+static struct error *mark_function(const struct code_locations *locations, const char *typed, bool *is_chosen)
 {
 	struct nearest nearest = { .typed = typed };
 	bool is_found = false;
 
-	table_for_each (const struct site, site, &sites->table)
-		if (site_answers_to(site, typed))
-			is_found = is_chosen[table_index(&sites->table, site)] = true;
+	table_for_each (const struct code_location, location, &locations->table)
+		if (location_answers_to(location, typed))
+			is_found = is_chosen[table_index(&locations->table, location)] = true;
 	if (is_found)
 		return NULL;
-	table_for_each (const struct site, site, &sites->table) {
-		const char *name = site->spot.symbol
-					   ? binary_symbol_name(site->spot.image->binary, site->spot.symbol)
+	table_for_each (const struct code_location, location, &locations->table) {
+		const char *name = location->resolved.symbol
+					   ? binary_symbol_name(location->resolved.image->binary,
+								location->resolved.symbol)
 					   : NULL;
 
 		if (name)
@@ -61,31 +64,32 @@ static struct error *mark_function(const struct sites *sites, const char *typed,
 	return nearest_error(&nearest, "function");
 }
 
-struct error *choice_keep_functions(struct charges *charges, struct study *study, const char *const *names,
-				    size_t count)
+struct error *choice_keep_functions(struct attribution *attribution, struct study *study,
+				    const char *const *names, size_t count)
 {
-	struct profile *profile = &charges->profile;
+	struct profile *profile = &attribution->profile;
 	struct error *error = NULL;
-	struct sites sites;
+	struct code_locations locations;
 	size_t kept = 0;
 
 	if (!count)
 		return NULL;
-	sites_init(&sites);
+	locations_init(&locations);
 	for (size_t i = 0; i < profile->hit_count; i++)
-		sites_add(&sites, profile->hits[i].key.place);
-	sites_resolve(&sites, &study->program, DEBUG_FRAMES);
+		locations_add(&locations, profile->hits[i].key.ip);
+	locations_resolve(&locations, &study->code, DEBUG_FRAMES);
 
-	bool *is_chosen = arena_array(&sites.arena, bool, sites.table.count);
+	bool *is_chosen = arena_array(&locations.arena, bool, locations.table.count);
 	for (size_t i = 0; i < count && !error; i++)
-		error = mark_function(&sites, names[i], is_chosen);
+		error = mark_function(&locations, names[i], is_chosen);
 	for (size_t i = 0; i < profile->hit_count; i++) {
-		if (!is_chosen[table_index(&sites.table, sites_find(&sites, profile->hits[i].key.place))])
+		if (!is_chosen[table_index(&locations.table,
+					   locations_find(&locations, profile->hits[i].key.ip))])
 			continue;
-		charges->touches[kept] = charges->touches[i];
+		attribution->details[kept] = attribution->details[i];
 		profile->hits[kept++] = profile->hits[i];
 	}
 	profile->hit_count = kept;
-	sites_deinit(&sites);
+	locations_deinit(&locations);
 	return error;
 }

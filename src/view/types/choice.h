@@ -13,8 +13,8 @@ static inline bool type_answers_to(const struct data_type *type, const char *typ
 int data_type_compare(const struct data_type *a, const struct data_type *b);
 
 /* An error with the nearest names, unless some type that has samples answers to `typed`. */
-MUST_USE struct error *choice_require_type(const struct charges *charges, const char *typed);
+MUST_USE struct error *choice_require_type(const struct attribution *attribution, const char *typed);
 
-/* Drops the charges that lie in none of these functions, inlined or not. A name that has none is an error. */
-MUST_USE struct error *choice_keep_functions(struct charges *charges, struct study *study,
+/* Drops the hits that lie in none of these functions, inlined or not. A name that has none is an error. */
+MUST_USE struct error *choice_keep_functions(struct attribution *attribution, struct study *study,
 					     const char *const *names, size_t count);

@@ -7,7 +7,7 @@ struct instruction {
 		const struct image *image;
 		uint64_t address;
 	} key;
-	const struct touch *touch;
+	const struct hit_detail *detail;
 };
 
 enum outcome outcome_of(enum access_class class)
@@ -41,20 +41,21 @@ static struct mnemonic_stats *mnemonic_of(struct event_stats *stats, const char 
 	return vec_last(&stats->mnemonics);
 }
 
-static void add(struct event_stats *stats, const struct touch *touch, struct stat_count count)
+static void add(struct event_stats *stats, const struct hit_detail *detail, struct stat_count count)
 {
-	enum outcome outcome = outcome_of(touch->access.class);
+	enum outcome outcome = outcome_of(detail->access.class);
 
 	count_add(&stats->all, count);
 	count_add(&stats->outcomes[outcome], count);
-	count_add(&stats->classes[touch->access.class], count);
+	count_add(&stats->classes[detail->access.class], count);
 	if (outcome > OUTCOME_UNKNOWN)
 		return;
-	struct mnemonic_stats *mnemonic = mnemonic_of(stats, touch->mnemonic ? touch->mnemonic : "(no code)");
+	struct mnemonic_stats *mnemonic =
+		mnemonic_of(stats, detail->mnemonic ? detail->mnemonic : "(no code)");
 	count_add(&stats->accesses, count);
 	count_add(outcome == OUTCOME_UNKNOWN ? &mnemonic->unknown : &mnemonic->resolved, count);
 	if (outcome == OUTCOME_UNKNOWN)
-		count_add(&stats->reasons[touch->access.reason], count);
+		count_add(&stats->reasons[detail->access.reason], count);
 }
 
 static int compare_mnemonics(const void *left, const void *right)
@@ -66,39 +67,39 @@ static int compare_mnemonics(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
-static void count_event(struct event_stats *stats, struct study *study, const struct charges *charges)
+static void count_event(struct event_stats *stats, struct study *study, const struct attribution *attribution)
 {
 	struct table instructions = TABLE_OF(struct instruction, key);
 
-	for (size_t i = 0; i < charges->profile.hit_count; i++) {
-		const struct hit *hit = &charges->profile.hits[i];
-		const struct touch *touch = &charges->touches[i];
+	for (size_t i = 0; i < attribution->profile.hit_count; i++) {
+		const struct hit *hit = &attribution->profile.hits[i];
+		const struct hit_detail *detail = &attribution->details[i];
 
-		if (hit->key.origin.event != stats->event->index)
+		if (hit->key.context.event != stats->event->index)
 			continue;
-		struct spot spot = program_resolve(&study->program, hit->key.place);
-		struct instruction_key key = { spot.image, spot.address };
+		struct resolved_address resolved = code_resolve(&study->code, hit->key.ip);
+		struct instruction_key key = { resolved.image, resolved.address };
 		struct instruction *instruction = table_insert(&instructions, &key, NULL);
 		/* Data addresses can type some of an instruction's samples alone; it counts by its best. */
-		if (!instruction->touch ||
-		    outcome_of(touch->access.class) < outcome_of(instruction->touch->access.class))
-			instruction->touch = touch;
-		add(stats, touch, (struct stat_count){ .tally = hit->tally });
+		if (!instruction->detail ||
+		    outcome_of(detail->access.class) < outcome_of(instruction->detail->access.class))
+			instruction->detail = detail;
+		add(stats, detail, (struct stat_count){ .tally = hit->tally });
 	}
 	table_for_each (const struct instruction, instruction, &instructions)
-		add(stats, instruction->touch, (struct stat_count){ .instructions = 1 });
+		add(stats, instruction->detail, (struct stat_count){ .instructions = 1 });
 	vec_sort(&stats->mnemonics, compare_mnemonics);
 	table_deinit(&instructions);
 }
 
-void type_stats_build(struct type_stats *stats, struct study *study, const struct charges *charges)
+void type_stats_build(struct type_stats *stats, struct study *study, const struct attribution *attribution)
 {
 	*stats = (struct type_stats){ 0 };
 	vec_for_each (event, &study_header(study)->events) {
-		if (!charges->profile.events[(*event)->index].total.samples)
+		if (!attribution->profile.events[(*event)->index].total.samples)
 			continue;
 		vec_add(&stats->events)->event = *event;
-		count_event(vec_last(&stats->events), study, charges);
+		count_event(vec_last(&stats->events), study, attribution);
 	}
 }
 

@@ -12,7 +12,7 @@
 struct visit {
 	const struct hit *hit;
 	const struct data_access *access;
-	const struct site *site;
+	const struct code_location *location;
 	uint32_t column; /* its event's place in the section */
 	uint32_t type, row;
 };
@@ -25,7 +25,7 @@ struct type_sum {
 
 struct builder {
 	struct study *study;
-	const struct charges *charges;
+	const struct attribution *attribution;
 	const struct type_view_options *options;
 	struct arena *arena;
 	struct type_section *section;
@@ -34,13 +34,14 @@ struct builder {
 	struct range hits; /* of that order: those of the section's events, and of any between them */
 	struct table sums;
 	VEC(struct visit) visits;
-	struct sites sites;
+	struct code_locations locations;
 	struct labels labels;
 };
 
 unsigned type_view_keep(const struct header *header)
 {
-	return charges_keep(header) | (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
+	return attribution_keep(header) |
+	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
 }
 
 bool member_is_sampled(const struct type_section *section, const struct member_costs *member)
@@ -60,7 +61,7 @@ static double share_of(const struct builder *builder, uint32_t column, struct ta
 
 static void sum_types(struct builder *builder)
 {
-	const struct profile *profile = &builder->charges->profile;
+	const struct profile *profile = &builder->attribution->profile;
 	struct type_section *section = builder->section;
 
 	for (enum access_class each = 0; each < CLASS_COUNT; each++)
@@ -68,8 +69,8 @@ static void sum_types(struct builder *builder)
 	for (size_t at = builder->hits.start; at < builder->hits.end; at++) {
 		size_t i = builder->by_event ? builder->by_event[at].index : at;
 		const struct hit *hit = &profile->hits[i];
-		const struct data_access *access = &builder->charges->touches[i].access;
-		uint32_t column = builder->columns[hit->key.origin.event];
+		const struct data_access *access = &builder->attribution->details[i].access;
+		uint32_t column = builder->columns[hit->key.context.event];
 
 		if (column == NO_INDEX)
 			continue;
@@ -131,13 +132,13 @@ static int compare_members(const struct visit *a, const struct visit *b)
 
 static int compare_lines(const struct visit *left, const struct visit *right)
 {
-	const struct site *a = left->site, *b = right->site;
+	const struct code_location *a = left->location, *b = right->location;
 
-	if (a->spot.image != b->spot.image)
-		return COMPARE(a->spot.image->index, b->spot.image->index);
-	if (a->spot.symbol != b->spot.symbol)
-		return COMPARE(a->spot.symbol ? a->spot.symbol->start + 1 : 0,
-			       b->spot.symbol ? b->spot.symbol->start + 1 : 0);
+	if (a->resolved.image != b->resolved.image)
+		return COMPARE(a->resolved.image->index, b->resolved.image->index);
+	if (a->resolved.symbol != b->resolved.symbol)
+		return COMPARE(a->resolved.symbol ? a->resolved.symbol->start + 1 : 0,
+			       b->resolved.symbol ? b->resolved.symbol->start + 1 : 0);
 	if (a->line.file != b->line.file)
 		return strcmp(a->line.file ? a->line.file->path : "", b->line.file ? b->line.file->path : "");
 	return COMPARE(a->line.line, b->line.line);
@@ -145,7 +146,7 @@ static int compare_lines(const struct visit *left, const struct visit *right)
 
 static int compare_addresses(const struct visit *a, const struct visit *b)
 {
-	return COMPARE(a->site->spot.address, b->site->spot.address);
+	return COMPARE(a->location->resolved.address, b->location->resolved.address);
 }
 
 static int compare_visits(const void *a, const void *b)
@@ -158,13 +159,13 @@ static int compare_visits(const void *a, const void *b)
 
 static void gather_visits(struct builder *builder)
 {
-	const struct profile *profile = &builder->charges->profile;
+	const struct profile *profile = &builder->attribution->profile;
 
 	for (size_t at = builder->hits.start; at < builder->hits.end; at++) {
 		size_t i = builder->by_event ? builder->by_event[at].index : at;
 		const struct hit *hit = &profile->hits[i];
-		const struct data_access *access = &builder->charges->touches[i].access;
-		uint32_t column = builder->columns[hit->key.origin.event];
+		const struct data_access *access = &builder->attribution->details[i].access;
+		uint32_t column = builder->columns[hit->key.context.event];
 		const struct type_sum *sum =
 			access->class == CLASS_TYPED ? table_find(&builder->sums, &access->type) : NULL;
 
@@ -174,13 +175,13 @@ static void gather_visits(struct builder *builder)
 			&builder->visits,
 			(struct visit){ hit, access, NULL, column, sum->shown,
 					outline_find(&builder->section->types[sum->shown].outline, access) });
-		sites_add(&builder->sites, hit->key.place);
+		locations_add(&builder->locations, hit->key.ip);
 	}
-	sites_resolve(&builder->sites, &builder->study->program, DEBUG_LINES | DEBUG_FRAMES);
+	locations_resolve(&builder->locations, &builder->study->code, DEBUG_LINES | DEBUG_FRAMES);
 	vec_for_each (visit, &builder->visits) {
-		visit->site = sites_find(&builder->sites, visit->hit->key.place);
-		if (visit->site->line.file)
-			labels_add_path(&builder->labels, visit->site->line.file->path);
+		visit->location = locations_find(&builder->locations, visit->hit->key.ip);
+		if (visit->location->line.file)
+			labels_add_path(&builder->labels, visit->location->line.file->path);
 	}
 	labels_settle(&builder->labels, 0);
 	vec_sort(&builder->visits, compare_visits);
@@ -228,7 +229,7 @@ static void add_costs(struct data_cost *costs, struct visits visits)
 
 static struct member_instruction instruction_of(struct builder *builder, struct visits visits)
 {
-	struct member_instruction instruction = { .spot = visits.first->site->spot,
+	struct member_instruction instruction = { .resolved = visits.first->location->resolved,
 						  .tallies = per_event(builder, struct tally) };
 
 	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
@@ -247,22 +248,24 @@ static int compare_instructions(const void *left, const void *right)
 
 	if (a->heat != b->heat)
 		return COMPARE(b->heat, a->heat);
-	if (a->spot.image != b->spot.image)
-		return COMPARE(a->spot.image->index, b->spot.image->index);
-	return COMPARE(a->spot.address, b->spot.address);
+	if (a->resolved.image != b->resolved.image)
+		return COMPARE(a->resolved.image->index, b->resolved.image->index);
+	return COMPARE(a->resolved.address, b->resolved.address);
 }
 
 static struct member_use use_of(struct builder *builder, struct visits visits)
 {
-	const struct site *site = visits.first->site;
+	const struct code_location *location = visits.first->location;
 	struct member_use use = {
-		.function = site->spot.symbol ? symbol_shown_name(site->spot.image, site->spot.symbol)
-					      : "[unknown]",
-		.inlined = site->frames[0].inlined ? site->frames[0].inlined->name : NULL,
-		.line = site->line,
-		.file = site->line.file ? arena_strdup(builder->arena,
-						       labels_path(&builder->labels, site->line.file->path))
-					: NULL,
+		.function = location->resolved.symbol
+				    ? symbol_shown_name(location->resolved.image, location->resolved.symbol)
+				    : "[unknown]",
+		.inlined = location->frames[0].inlined ? location->frames[0].inlined->name : NULL,
+		.line = location->line,
+		.file = location->line.file
+				? arena_strdup(builder->arena,
+					       labels_path(&builder->labels, location->line.file->path))
+				: NULL,
 		.costs = per_event(builder, struct data_cost),
 		.instructions = arena_array(builder->arena, struct member_instruction,
 					    count_kinds(visits, compare_addresses)),
@@ -346,13 +349,13 @@ static const struct image *hottest_image(const struct hot_type *type)
 	     member++)
 		if (member->use_count && (!hottest || compare_uses(member->uses, hottest) < 0))
 			hottest = member->uses;
-	return hottest ? hottest->instructions->spot.image : NULL;
+	return hottest ? hottest->instructions->resolved.image : NULL;
 }
 
 static void fill_section(struct builder *builder)
 {
 	builder->sums = TABLE_OF(struct type_sum, type);
-	sites_init(&builder->sites);
+	locations_init(&builder->locations);
 	labels_init(&builder->labels);
 	sum_types(builder);
 	choose_types(builder);
@@ -364,14 +367,14 @@ static void fill_section(struct builder *builder)
 	for (size_t i = 0; i < builder->section->type_count; i++)
 		builder->section->types[i].image = hottest_image(&builder->section->types[i]);
 	labels_deinit(&builder->labels);
-	sites_deinit(&builder->sites);
+	locations_deinit(&builder->locations);
 	vec_deinit(&builder->visits);
 	table_deinit(&builder->sums);
 }
 
 static struct range hits_of(const struct builder *builder, struct event_set set)
 {
-	size_t count = builder->charges->profile.hit_count;
+	size_t count = builder->attribution->profile.hit_count;
 	struct range hits = { builder->by_event ? count : 0, builder->by_event ? 0 : count };
 
 	for (uint32_t i = 0; builder->by_event && i < set.count; i++) {
@@ -390,7 +393,7 @@ static struct ordered *order_by_event(const struct profile *profile)
 	struct ordered *order = xcalloc(profile->hit_count + 1, sizeof *order);
 
 	for (size_t i = 0; i < profile->hit_count; i++)
-		order[i] = (struct ordered){ profile->hits[i].key.origin.event, i };
+		order[i] = (struct ordered){ profile->hits[i].key.context.event, i };
 	sort_ordered(order, profile->hit_count);
 	return order;
 }
@@ -398,7 +401,7 @@ static struct ordered *order_by_event(const struct profile *profile)
 /* False if none of the events has samples. */
 static bool begin_section(struct builder *builder, struct event_set set)
 {
-	const struct profile *profile = &builder->charges->profile;
+	const struct profile *profile = &builder->attribution->profile;
 	const struct event **events = arena_array(builder->arena, const struct event *, set.count);
 	struct tally *totals = arena_array(builder->arena, struct tally, set.count);
 	uint32_t count = 0;
@@ -423,21 +426,21 @@ static bool begin_section(struct builder *builder, struct event_set set)
 	return has_samples;
 }
 
-void type_view_build(struct type_view *view, struct study *study, const struct charges *charges,
+void type_view_build(struct type_view *view, struct study *study, const struct attribution *attribution,
 		     const struct type_view_options *options)
 {
 	const struct header *header = study_header(study);
-	struct builder builder = { study, charges, options, &view->arena, .section = NULL };
+	struct builder builder = { study, attribution, options, &view->arena, .section = NULL };
 	struct event_set *sets;
 
 	*view = (struct type_view){ .cache_line = feature_cache_line(header),
-				    .skid_note = charges_skid_note(charges) };
+				    .skid_note = attribution_skid_note(attribution) };
 	size_t count = event_sets_of(header, options->grouping, &sets, &view->arena);
 	view->sections = arena_array(&view->arena, struct type_section, count);
 	builder.columns = arena_array(&view->arena, uint32_t, header->events.count);
 	for (size_t i = 0; i < header->events.count; i++)
 		builder.columns[i] = NO_INDEX;
-	builder.by_event = count > 1 ? order_by_event(&charges->profile) : NULL;
+	builder.by_event = count > 1 ? order_by_event(&attribution->profile) : NULL;
 	for (size_t i = 0; i < count; i++) {
 		builder.section = &view->sections[view->section_count];
 		if (begin_section(&builder, sets[i])) {

@@ -3,8 +3,8 @@
  * Every sample is charged to one row: its member, or what lies around the members that it may be for.
  *
  *	study_count(study, (struct count_options){ .keep = type_view_keep(header) });
- *	charges_init(&charges, study, (struct charge_options){ .corrects_skid = true, .finds_types = true });
- *	type_view_build(&view, study, &charges, &options);
+ *	attribution_init(&attribution, study, (struct attribution_options){ .corrects_skid = true,
+ *.finds_types = true }); type_view_build(&view, study, &attribution, &options);
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct data_cost {
 
 /* Wherever there are `costs` or `tallies` below, there is one for each event of the section. */
 struct member_instruction {
-	struct spot spot;
+	struct resolved_address resolved;
 	bool reads, writes;
 	struct tally *tallies;
 	double heat; /* its shares of the events' totals, in percent and summed: what lists are sorted by */
@@ -90,8 +90,8 @@ struct type_view_options {
 /* What to count with (enum keep). */
 unsigned type_view_keep(const struct header *header);
 
-/* `charges` have types, and need not outlive the view. */
-void type_view_build(struct type_view *view, struct study *study, const struct charges *charges,
+/* `attribution` has types, and need not outlive the view. */
+void type_view_build(struct type_view *view, struct study *study, const struct attribution *attribution,
 		     const struct type_view_options *options);
 void type_view_deinit(struct type_view *view);
 

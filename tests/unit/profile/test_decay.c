@@ -19,15 +19,14 @@ static struct profile profile_of(uint64_t first, size_t count)
 	};
 
 	for (size_t i = 0; i < count; i++) {
-		struct place place = { .offset = first + i, .module = 1 };
-		struct stack stack = { 1, arena_copy(&profile.arena, &place, sizeof place), NULL };
+		struct code_address ip = { .offset = first + i, .module = 1 };
+		struct stack stack = { 1, arena_copy(&profile.arena, &ip, sizeof ip), NULL };
 
 		profile.hits[i] = (struct hit){
-			{ place, .stack = arena_copy(&profile.arena, &stack, sizeof stack) }, { 1, PERIOD }, 3
+			{ ip, .stack = arena_copy(&profile.arena, &stack, sizeof stack) }, { 1, PERIOD }, 3
 		};
-		profile.edges[i] = (struct edge){ { .from = place, .to = place }, 8 };
-		profile.runs[i] =
-			(struct run){ { .last = place }, .count = 8, .timed_count = 8, .cycles = 40 };
+		profile.edges[i] = (struct edge){ { .from = ip, .to = ip }, 8 };
+		profile.runs[i] = (struct run){ { .last = ip }, .count = 8, .timed_count = 8, .cycles = 40 };
 	}
 	*profile.events = (struct event_profile){ { count, count * PERIOD },
 						  .weight = 3 * count,
@@ -50,7 +49,7 @@ static void assert_adds_up(const struct profile *profile)
 		const struct hit *hit = &profile->hits[i];
 
 		assert_int_equal(hit->tally.period, hit->tally.samples * PERIOD);
-		assert_int_equal(hit->key.stack->frames->offset, hit->key.place.offset);
+		assert_int_equal(hit->key.stack->frames->offset, hit->key.ip.offset);
 		tally_add(&sum.total, hit->tally);
 		sum.weight += hit->weight;
 	}
@@ -86,7 +85,7 @@ static void neighbours_fade_evenly_and_to_nothing(UNUSED void **state)
 	advance(&decay, &profile, 0, 128);
 	advance(&decay, &profile, 0, 0);
 	for (size_t i = 0; i < profile.hit_count; i++)
-		in_first_half += profile.hits[i].key.place.offset < 64;
+		in_first_half += profile.hits[i].key.ip.offset < 64;
 	assert_int_equal(in_first_half, 56);
 	assert_int_equal(profile.hit_count, 112);
 	for (int interval = 0; interval < 100; interval++)

@@ -8,7 +8,7 @@ struct model {
 	uint32_t modules[STAMPS][ADDRESSES];
 };
 
-static void map_something(struct space *space, struct model *model, uint64_t stamp, uint32_t module,
+static void map_something(struct address_space *space, struct model *model, uint64_t stamp, uint32_t module,
 			  uint64_t *seed, struct arena *arena)
 {
 	uint64_t start = random_next(seed) % ADDRESSES, end = start + random_next(seed) % 20;
@@ -21,7 +21,7 @@ static void map_something(struct space *space, struct model *model, uint64_t sta
 }
 
 /* Every answer is right, and right at the corners of what it claims to hold for. */
-static void check(const struct space *space, const struct model *model, uint64_t first_stamp)
+static void check(const struct address_space *space, const struct model *model, uint64_t first_stamp)
 {
 	for (uint64_t stamp = first_stamp; stamp < STAMPS; stamp++) {
 		for (uint64_t address = 0; address < ADDRESSES; address++) {
@@ -40,10 +40,10 @@ static void check(const struct space *space, const struct model *model, uint64_t
 	}
 }
 
-static void check_copy(const struct space *space, const struct model *model, uint64_t horizon)
+static void check_copy(const struct address_space *space, const struct model *model, uint64_t horizon)
 {
 	struct arena arena = { 0 };
-	struct space copy = space_copy_since(space, horizon, &arena);
+	struct address_space copy = space_copy_since(space, horizon, &arena);
 
 	assert_null(copy.parent);
 	check(&copy, model, horizon);
@@ -53,7 +53,7 @@ static void check_copy(const struct space *space, const struct model *model, uin
 static void overlapping_mappings_and_a_fork_match_a_model(UNUSED void **state)
 {
 	for (uint64_t trial = 0; trial < 20; trial++) {
-		struct space parent = { 0 }, child = { 0 };
+		struct address_space parent = { 0 }, child = { 0 };
 		struct model of_parent = { 0 }, of_child = { 0 };
 		struct arena arena = { 0 };
 		uint64_t seed = trial;
