@@ -1,10 +1,7 @@
 """Headless Chromium on a page from `hotlens html`."""
 
-import base64
 import json
 import os
-import re
-import zlib
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -16,12 +13,6 @@ from .lab import find_tool
 FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
          "--disable-component-update --disable-sync --window-size=1400,900")
 SECONDS_BEFORE_A_HANG = 60
-
-
-def unpacked(html):
-    """A page's data, by the ids of its elements."""
-    elements = re.findall(r'<script type="text/plain" id="(.*?)">(.*?)</script>', html)
-    return {name: json.loads(zlib.decompress(base64.b64decode(text + "=="))) for name, text in elements}
 
 
 class Browser:

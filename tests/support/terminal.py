@@ -36,13 +36,13 @@ def wait_until(condition, explain=lambda: "it never happened"):
 
 
 class Terminal:
-    def __init__(self, hotlens, arguments, size=(120, 40), env=None):
+    def __init__(self, hotlens, arguments, size=(120, 40), env=None, cwd=None):
         # A socket's path must be short.
         self._temporary = tempfile.TemporaryDirectory(prefix="tmux")
         self.folder = Path(self._temporary.name)
         variables = hotlens.environment(self.folder) | {"TERM": "tmux-256color"} | (env or {})
-        command = ["env", "-i", *(f"{name}={value}" for name, value in variables.items()), hotlens.path,
-                   *arguments]
+        command = ["env", "-i", "-C", cwd or self.folder,
+                   *(f"{name}={value}" for name, value in variables.items()), hotlens.path, *arguments]
         script = "trap : INT QUIT" + SCRIPT.format(command=shlex.join(map(str, command)))
         self.tmux("set", "-g", "status", "off", ";", "new-session", "-d", "-x", size[0], "-y", size[1],
                   "-c", self.folder, "sh", "-c", script)

@@ -6,7 +6,8 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
-from support.browser import Browser, unpacked
+from support.browser import Browser
+from support.page import unpacked
 
 MARKUP = "</script><img src=//example.invalid/x onerror=alert(1)><!--"
 PROGRAM = r"""

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import Event, Hotlens, Recording
-from support.browser import unpacked
+from support.page import unpacked
 from support.elf import output_of
 from support.terminal import Terminals
 
