@@ -8,6 +8,7 @@ void image_init(struct image *image, struct binary_finder *finder, const struct 
 {
 	*image =
 		(struct image){ .request = *request, .name = path_base(request->path), .warnings = warnings };
+	image->functions = TABLE_OF(struct kept_entry, body);
 	pthread_mutex_init(&image->lock, NULL);
 	image->binary = binary_open(finder, &image->request);
 
@@ -28,6 +29,12 @@ void image_init(struct image *image, struct binary_finder *finder, const struct 
 
 void image_deinit(struct image *image)
 {
+	table_for_each (struct kept_entry, entry, &image->functions) {
+		if (entry->kept)
+			arena_deinit(&entry->kept->arena);
+		free(entry->kept);
+	}
+	table_deinit(&image->functions);
 	if (image->debuginfo)
 		debuginfo_close(image->debuginfo);
 	free((void *)image->callee_kinds);

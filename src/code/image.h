@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/table.h"
 #include "base/threads/once.h"
 #include "debuginfo/debuginfo.h"
 #include "isa/isa.h"
@@ -15,8 +16,20 @@ struct listed_symbols {
 	size_t name_count;
 };
 
+/* A function that code_function() has decoded for good. */
+struct kept_function {
+	struct once made;
+	const struct function_model *model;
+	struct arena arena;
+};
+
+struct kept_entry {
+	const struct symbol *body;
+	struct kept_function *kept;
+};
+
 struct image {
-	uint32_t index; /* in the program's list */
+	uint32_t index; /* of its module */
 	struct binary_request request;
 	const char *name; /* as reports show it */
 	struct binary *binary;
@@ -29,6 +42,8 @@ struct image {
 	struct debuginfo *debuginfo;
 	_Atomic uint8_t *callee_kinds; /* for each symbol; see flow/callees.h */
 	struct listed_symbols listed;
+	struct table functions; /* of struct kept_entry */
+	uint64_t kept_code_size;
 };
 
 /* `machine` is the recording's, for code that has no ELF file to say; it may be NULL. */

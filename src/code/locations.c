@@ -55,7 +55,7 @@ static void locate(struct resolution *resolution, const struct ordered_location 
 		return;
 	for (size_t i = 0; i < count; i++)
 		addresses[i] = order[i].key;
-	debuginfo_locate(debuginfo, worker, addresses, count, resolution->needs & DEBUG_LINES ? lines : NULL,
+	debuginfo_locate(debuginfo, addresses, count, resolution->needs & DEBUG_LINES ? lines : NULL,
 			 resolution->needs & DEBUG_FRAMES ? frames : NULL);
 	for (size_t i = 0; i < count; i++) {
 		order[i].location->line = lines[i];

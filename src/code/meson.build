@@ -8,6 +8,7 @@ sources += files(
   'flow/jump_tables.c',
   'flow/loops.c',
   'flow/order.c',
+  'function_model.c',
   'image.c',
   'locations.c',
   'store.c',

@@ -20,6 +20,7 @@ struct code_store {
 	struct warnings *warnings;
 	struct progress *progress;
 	unsigned threads;
+	bool keeps_functions; /* for a command that comes back to them; see code_function() */
 
 	/* Private. */
 	struct binary_finder *finder;

@@ -137,13 +137,13 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 	vec_deinit(&chores);
 }
 
-void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		      struct source_location *lines, const struct frame **frames)
 {
 	if (lines)
 		locate_lines(debuginfo, addresses, count, lines);
 	if (frames)
-		locate_frames(debuginfo, worker, addresses, count, frames);
+		locate_frames(debuginfo, addresses, count, frames);
 }
 
 struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address)
@@ -154,10 +154,10 @@ struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t a
 	return place;
 }
 
-const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address)
+const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, uint64_t address)
 {
 	const struct frame *frame;
 
-	debuginfo_locate(debuginfo, worker, &address, 1, NULL, &frame);
+	debuginfo_locate(debuginfo, &address, 1, NULL, &frame);
 	return frame;
 }

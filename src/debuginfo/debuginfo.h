@@ -1,7 +1,6 @@
 /*
  * A binary's debug data: lines, inlined frames and source files. Sections are inflated, and units read, when
- * they are first needed. Any thread may ask; `worker` (see parallel.h) picks the memory that is its
- * own. What is returned lives as long as the debuginfo.
+ * they are first needed. Any thread may ask. What is returned lives as long as the debuginfo.
  */
 #pragma once
 
@@ -54,10 +53,10 @@ void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned nee
 struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address);
 
 /* The innermost frame, or NULL. */
-const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, unsigned worker, uint64_t address);
+const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, uint64_t address);
 
 /* Both for each of `addresses`, which ascend; far cheaper than a call each. Either output may be NULL. */
-void debuginfo_locate(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		      struct source_location *lines, const struct frame **frames);
 
 /* Where a frame's function is declared. */

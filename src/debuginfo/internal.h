@@ -1,6 +1,6 @@
 /*
- * What the files of this folder share. All that is learned from the DWARF is kept once for all workers; only
- * memory to allocate from is a worker's own.
+ * What the files of this folder share. All that is learned from the DWARF is kept once for all threads; only
+ * memory to allocate from is borrowed by one at a time.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 #include "debuginfo/units.h"
 
 struct debuginfo_worker {
+	atomic_bool is_taken;
 	struct arena memory;
 	struct scope_finder scopes;
 	struct table function_names; /* see frame_names.c */
@@ -113,7 +114,7 @@ bool index_all_lines(struct debuginfo *debuginfo);
 /* The two halves of debuginfo_locate(), in lines.c and frames.c. */
 void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		  struct source_location *places);
-void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void locate_frames(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		   const struct frame **frames);
 
 /* frame_names.c: gives a frame the names of a subprogram. */

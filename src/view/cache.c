@@ -145,7 +145,7 @@ struct error *view_cache_listing(struct view_cache *views, struct resolved_addre
 {
 	struct function_key key = function_key_of(resolved.image, resolved.symbol);
 
-	if (!listing_is_possible(key.image, key.symbol))
+	if (!function_has_code(key.image, key.symbol))
 		return why_unlisted(resolved);
 	struct kept_listing *kept = table_insert(&views->listings, &key, NULL);
 	if (!kept->listing) {

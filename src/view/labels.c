@@ -39,10 +39,10 @@ void labels_add_symbol(struct labels *labels, struct image *image, const struct 
 	((struct symbol_label *)table_insert(&labels->symbols, &symbol, NULL))->image = image;
 }
 
-struct source_location symbol_source(struct image *image, const struct symbol *symbol, unsigned worker)
+struct source_location symbol_source(struct image *image, const struct symbol *symbol)
 {
 	struct debuginfo *debuginfo = image_debuginfo(image);
-	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, worker, symbol->start) : NULL;
+	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
 	struct source_location place = { 0 };
 
 	while (frame && frame->caller)
@@ -123,25 +123,25 @@ static int by_name(const void *left, const void *right)
 	return a->image != b->image ? COMPARE(a->image->index, b->image->index) : strcmp(a->name, b->name);
 }
 
-static const char *file_by_symbols(const struct symbol_label *one, UNUSED unsigned worker)
+static const char *file_by_symbols(const struct symbol_label *one)
 {
 	return binary_symbol_file(one->image->binary, one->symbol);
 }
 
-static const char *file_by_debug_data(const struct symbol_label *one, unsigned worker)
+static const char *file_by_debug_data(const struct symbol_label *one)
 {
-	struct source_location source = symbol_source(one->image, one->symbol, worker);
+	struct source_location source = symbol_source(one->image, one->symbol);
 
-	return source.file ? source.file->path : file_by_symbols(one, worker);
+	return source.file ? source.file->path : file_by_symbols(one);
 }
 
 /* Sets their paths, interned in `seen`. Returns whether each has one of its own. */
 static bool find_files(struct symbol_label **namesakes, size_t count, __typeof__(file_by_symbols) *file_of,
-		       struct names *seen, unsigned worker)
+		       struct names *seen)
 {
 	names_deinit(seen);
 	for (size_t i = 0; i < count; i++) {
-		const char *path = file_of(namesakes[i], worker);
+		const char *path = file_of(namesakes[i]);
 
 		namesakes[i]->path = path ? names_intern(seen, path) : NULL;
 	}
@@ -161,14 +161,13 @@ static bool are_variants(struct symbol_label **namesakes, size_t count)
  * Files tell namesakes apart, or else addresses. The debug data is asked last, since a large program's takes
  * seconds to inflate.
  */
-static void mark_namesakes(struct labels *labels, struct symbol_label **namesakes, size_t count,
-			   unsigned worker)
+static void mark_namesakes(struct labels *labels, struct symbol_label **namesakes, size_t count)
 {
 	struct labels files;
 	struct names seen = { 0 };
-	bool files_differ = find_files(namesakes, count, file_by_symbols, &seen, worker) ||
-			    (!are_variants(namesakes, count) &&
-			     find_files(namesakes, count, file_by_debug_data, &seen, worker));
+	bool files_differ =
+		find_files(namesakes, count, file_by_symbols, &seen) ||
+		(!are_variants(namesakes, count) && find_files(namesakes, count, file_by_debug_data, &seen));
 
 	labels_init(&files);
 	for (size_t i = 0; i < count; i++)
@@ -188,7 +187,7 @@ static void mark_namesakes(struct labels *labels, struct symbol_label **namesake
 	labels_deinit(&files);
 }
 
-void labels_settle(struct labels *labels, unsigned worker)
+void labels_settle(struct labels *labels)
 {
 	size_t count = labels->symbols.count;
 	struct symbol_label **sorted = xcalloc(count, sizeof *sorted);
@@ -203,7 +202,7 @@ void labels_settle(struct labels *labels, unsigned worker)
 		for (end = first + 1; end < count && by_name(&sorted[first], &sorted[end]) == 0;)
 			end++;
 		if (end - first > 1)
-			mark_namesakes(labels, sorted + first, end - first, worker);
+			mark_namesakes(labels, sorted + first, end - first);
 	}
 	free(sorted);
 }

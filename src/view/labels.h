@@ -19,7 +19,7 @@ void labels_deinit(struct labels *labels);
 /* `path` outlives the labels. */
 void labels_add_path(struct labels *labels, const char *path);
 void labels_add_symbol(struct labels *labels, struct image *image, const struct symbol *symbol);
-void labels_settle(struct labels *labels, unsigned worker);
+void labels_settle(struct labels *labels);
 
 /* The end of the path; its last part if it was not added. */
 const char *labels_path(const struct labels *labels, const char *path);
@@ -28,4 +28,4 @@ const char *labels_path(const struct labels *labels, const char *path);
 const char *labels_symbol_mark(const struct labels *labels, const struct symbol *symbol);
 
 /* Where a function's code begins in the source; no file if that is unknown. */
-struct source_location symbol_source(struct image *image, const struct symbol *symbol, unsigned worker);
+struct source_location symbol_source(struct image *image, const struct symbol *symbol);

@@ -85,7 +85,7 @@ static void survey_lines_of(struct debuginfo *debuginfo, const struct symbol *sy
 
 	for (size_t i = 0; i < count; i++)
 		addresses[i] = symbol->start + i * step;
-	debuginfo_locate(debuginfo, 0, addresses, count, lines, frames);
+	debuginfo_locate(debuginfo, addresses, count, lines, frames);
 	for (size_t i = 0; i < count; i++) {
 		use_place(lines[i]);
 		for (const struct frame *frame = frames[i]; frame; frame = frame->caller) {

@@ -162,7 +162,7 @@ static void add_sources(struct archive *archive)
 	table_for_each (const struct sampled_function, sampled, &archive->lister.functions.table) {
 		const struct source_file *last = NULL;
 
-		if (!sampled->key.symbol || !listing_is_possible(sampled->key.image, sampled->key.symbol))
+		if (!sampled->key.symbol || !function_has_code(sampled->key.image, sampled->key.symbol))
 			continue;
 		arena_reset(&scratch);
 		listing_decode(&listing, &archive->lister, sampled->key.image, sampled->key.symbol, 0,

@@ -2,6 +2,7 @@
 
 #include "analysis/branch_paths.h"
 #include "base/threads/parallel.h"
+#include "code/function_model.h"
 
 /* Neighbours share a unit's types, so one worker takes several. */
 enum { FUNCTIONS_IN_A_JOB = 8 };
@@ -24,15 +25,15 @@ struct attribution_job {
 	struct arena scratch[MAX_THREADS];
 };
 
-struct decoded {
-	struct function function;
-	struct graph graph;
+/* A function's model, which is NULL if it has no code, and its types if they were asked for. */
+struct typed_function {
+	const struct function_model *model;
 	struct typing *typing;
 };
 
-struct cached {
+struct cached_typing {
 	struct function_key key;
-	const struct decoded *decoded;
+	struct typed_function typed;
 };
 
 /* One function being worked on. */
@@ -49,7 +50,7 @@ struct work {
 
 void typing_cache_init(struct typing_cache *cache)
 {
-	*cache = (struct typing_cache){ .functions = TABLE_OF(struct cached, key) };
+	*cache = (struct typing_cache){ .functions = TABLE_OF(struct cached_typing, key) };
 }
 
 void typing_cache_deinit(struct typing_cache *cache)
@@ -225,29 +226,26 @@ static void attribute_hit(struct work *work, const struct counted_item *counted)
 	share_out(work, counted, shares, count + 1);
 }
 
-/* NULL if there is no code. */
-static const struct decoded *decode(const struct work *work, struct arena *arena)
+static struct typed_function analyse(const struct work *work, struct arena *arena)
 {
 	struct function_key key = work->sampled->key;
-	struct decoded *decoded = arena_new(arena, struct decoded);
+	struct typed_function typed = { code_function(&work->job->study->code, key.image, key.symbol, arena),
+					NULL };
 
-	if (!key.symbol || !function_decode(&decoded->function, key.image, key.symbol, arena))
-		return NULL;
-	graph_build(&decoded->graph, &decoded->function, arena);
-	if (work->job->options.finds_types)
-		decoded->typing = typer_analyse(work->job->study->typer, &decoded->function, &decoded->graph,
-						work->worker, arena);
-	return decoded;
+	if (typed.model && work->job->options.finds_types)
+		typed.typing = typer_analyse(work->job->study->typer, &typed.model->function,
+					     &typed.model->graph, work->worker, arena);
+	return typed;
 }
 
-static const struct decoded *decode_once(const struct work *work, struct typing_cache *cache)
+static struct typed_function analyse_once(const struct work *work, struct typing_cache *cache)
 {
 	bool is_new;
-	struct cached *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
+	struct cached_typing *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
 
 	if (is_new)
-		cached->decoded = decode(work, &cache->arena);
-	return cached->decoded;
+		cached->typed = analyse(work, &cache->arena);
+	return cached->typed;
 }
 
 static uint64_t samples_of(const struct counted_item *counted)
@@ -269,14 +267,15 @@ static void attribute_function(struct work *work, struct arena *arena)
 	const struct sampled_function *sampled = work->sampled;
 	struct study *study = work->job->study;
 	struct typing_cache *cache = work->job->options.cache;
-	const struct decoded *decoded = cache ? decode_once(work, cache) : decode(work, arena);
+	struct typed_function typed = cache ? analyse_once(work, cache) : analyse(work, arena);
 
-	if (decoded && !sampled_function_warn_if_stale(sampled, &decoded->function, study->code.warnings)) {
-		work->function = decoded->function;
-		work->typing = decoded->typing;
+	if (typed.model &&
+	    !sampled_function_warn_if_stale(sampled, &typed.model->function, study->code.warnings)) {
+		work->function = typed.model->function;
+		work->typing = typed.typing;
 		if (work->job->options.corrects_skid)
-			attribution_prepare_skid(&work->skid, sampled, &decoded->function, &decoded->graph,
-						 study, arena);
+			attribution_prepare_skid(&work->skid, sampled, &typed.model->function,
+						 &typed.model->graph, study, arena);
 	}
 	const struct counted_item *hits = sampled->counted[COUNTED_HIT].items;
 	for (size_t first = 0, end, count = sampled->counted[COUNTED_HIT].count; first < count; first = end) {

@@ -36,7 +36,8 @@ struct attribution {
 	struct arena arena;
 };
 
-/* Functions stay decoded here for a profile that is charged again and again, always with the same options. */
+/* Functions keep their types here, for a profile that is attributed again and again, always with the same
+ * options. */
 struct typing_cache {
 	struct table functions;
 	struct arena arena;

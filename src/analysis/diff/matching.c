@@ -4,6 +4,7 @@
 #include "analysis/sampled_functions.h"
 #include "base/text.h"
 #include "base/threads/parallel.h"
+#include "code/function_model.h"
 
 /* Fewer aligned instructions in a row are chance, and say nothing of lines. */
 enum { SHORTEST_TELLING_RUN = 3, JOBS_AHEAD = 64 };
@@ -136,7 +137,7 @@ static struct line line_of(struct source_location place)
 	return (struct line){ place.file ? place.file->path : NULL, place.line };
 }
 
-static void locate(struct job_result *result, int side, unsigned worker)
+static void locate(struct job_result *result, int side)
 {
 	struct located_function *own = &result->sides[side];
 	const struct function *function = &own->function;
@@ -151,8 +152,8 @@ static void locate(struct job_result *result, int side, unsigned worker)
 		addresses[i] = function->insns[i].address;
 	for (const struct function_part *part = function->parts;
 	     debuginfo && part < function->parts + function->part_count; part++)
-		debuginfo_locate(debuginfo, worker, addresses + part->first, part->count,
-				 own->lines + part->first, own->frames + part->first);
+		debuginfo_locate(debuginfo, addresses + part->first, part->count, own->lines + part->first,
+				 own->frames + part->first);
 	for (uint32_t i = 0; i < function->insn_count; i++) {
 		for (const struct frame *frame = own->frames[i]; frame; frame = frame->caller) {
 			const char *name = frame->linkage_name ? frame->linkage_name : frame->name;
@@ -168,7 +169,7 @@ static void locate(struct job_result *result, int side, unsigned worker)
 	table_deinit(&seen);
 }
 
-static void align_one(void *context, size_t index, unsigned worker)
+static void align_one(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct aligning *aligning = context;
 	const struct job *job = table_at(&aligning->jobs, index);
@@ -176,12 +177,15 @@ static void align_one(void *context, size_t index, unsigned worker)
 
 	for (int side = OLD; side < SIDES; side++) {
 		struct function_key key = job->functions[side];
+		const struct function_model *model = code_function(
+			&(side == OLD ? aligning->matching->old : aligning->matching->new)->code, key.image,
+			key.symbol, &result->arena);
 
-		if (!key.symbol ||
-		    !function_decode(&result->sides[side].function, key.image, key.symbol, &result->arena))
-			result->sides[side] = (struct located_function){ 0 };
-		else if (aligning->with_lines)
-			locate(result, side, worker);
+		result->sides[side] = (struct located_function){ 0 };
+		if (model)
+			result->sides[side].function = model->function;
+		if (model && aligning->with_lines)
+			locate(result, side);
 	}
 	code_pair_align(&result->pair, &result->sides[OLD].function, &result->sides[NEW].function,
 			&result->arena);

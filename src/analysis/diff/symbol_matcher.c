@@ -124,7 +124,7 @@ static struct stem *stem_in(struct symbol_matcher *matcher, struct image *image,
 static const char *file_of(struct image *image, const struct symbol *symbol)
 {
 	struct debuginfo *debuginfo = image_debuginfo(image);
-	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, 0, symbol->start) : NULL;
+	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
 
 	while (frame && frame->caller)
 		frame = frame->caller;

@@ -2,6 +2,7 @@
 
 #include "analysis/attribution/skid.h"
 #include "base/threads/parallel.h"
+#include "code/function_model.h"
 #include "perfdata/records/data_source.h"
 
 /* Where paths join, the instruction before is taken as known if it has this share. */
@@ -25,6 +26,7 @@ struct recipe {
 };
 
 struct finder_worker {
+	const struct code_store *code;
 	struct table functions; /* those whose recipes are made */
 	struct table recipes;
 	struct observations found;
@@ -103,16 +105,16 @@ static void add_recipe(struct finder_worker *worker, const struct skid *skid, ui
 static void make_recipes(struct finder_worker *worker, struct resolved_address resolved, bool has_skid)
 {
 	struct skid_share shares[SKID_MAX_SHARES];
-	struct function function;
-	struct graph graph;
+
 	struct skid skid;
 
 	arena_reset(&worker->scratch);
-	if (!function_decode(&function, resolved.image, resolved.symbol, &worker->scratch))
+	const struct function_model *model =
+		code_function(worker->code, resolved.image, resolved.symbol, &worker->scratch);
+	if (!model)
 		return;
-	graph_build(&graph, &function, &worker->scratch);
-	skid_init(&skid, &function, &graph, NULL, &worker->scratch);
-	for (uint32_t i = 0; i < function.insn_count; i++) {
+	skid_init(&skid, &model->function, &model->graph, NULL, &worker->scratch);
+	for (uint32_t i = 0; i < model->function.insn_count; i++) {
 		if (!has_skid)
 			add_recipe(worker, &skid, i, i, false);
 		else if (skid_shares(&skid, i, shares) && shares[0].share >= LIKELY_SHARE)
@@ -230,6 +232,7 @@ struct address_finder *address_finder_create(struct study *study)
 	finder->study = study;
 	for (unsigned i = 0; i < study->code.threads; i++) {
 		finder->workers[i] = xcalloc(1, sizeof *finder->workers[i]);
+		finder->workers[i]->code = &study->code;
 		finder->workers[i]->recipes = TABLE_OF(struct recipe, key);
 		finder->workers[i]->functions = TABLE_OF_KEYS(struct recipe_key);
 	}

@@ -2,6 +2,7 @@
 
 #include "analysis/layout/stalls.h"
 #include "base/threads/parallel.h"
+#include "code/function_model.h"
 
 /* A block is on a region's usual path if it has a sample for so many of the hottest block's. */
 enum { USUAL_PATH_RATIO = 32 };
@@ -234,11 +235,14 @@ static void read_routine(void *context, size_t index, unsigned worker)
 
 	arena_reset(reading.arena);
 	survey->study->code.progress->done++;
-	if (!typer_has_types(typer, key.image, worker) ||
-	    !function_decode(&reading.function, key.image, key.symbol, reading.arena) ||
-	    !reading.function.insn_count)
+	const struct function_model *model =
+		typer_has_types(typer, key.image, worker)
+			? code_function(&survey->study->code, key.image, key.symbol, reading.arena)
+			: NULL;
+	if (!model)
 		return;
-	graph_build(&reading.graph, &reading.function, reading.arena);
+	reading.function = model->function;
+	reading.graph = model->graph;
 	find_usual_blocks(&reading, charged, sampled_functions_find(&survey->sampled, key.image, key.symbol));
 	find_stepped_registers(&reading);
 	add_regions(&reading);

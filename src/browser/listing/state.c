@@ -105,7 +105,7 @@ void listing_page_recount(struct page *page)
 
 	arena_reset(&self->counts_arena);
 	listing_count_inlined(&self->costs, self->listing, view_cache_events(browser->views, browser->event),
-			      self->only_inlined, 0, &self->counts_arena);
+			      self->only_inlined, &self->counts_arena);
 	self->largest_period = 0;
 	for (uint32_t i = 0; i < self->listing->function.insn_count; i++)
 		self->largest_period = MAX(self->largest_period, listing_page_cost(self, i).period);

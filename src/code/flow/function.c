@@ -49,7 +49,7 @@ bool function_decode(struct function *function, struct image *image, const struc
 	size_t size = 0;
 
 	*function = (struct function){ .image = image };
-	if (!image->isa || !function_part_code(image, symbol).size)
+	if (!function_has_code(image, symbol))
 		return false;
 	size_t count = binary_function_parts(image->binary, symbol, symbols, ARRAY_SIZE(symbols));
 	function->parts = arena_array(arena, struct function_part, count);

@@ -1,4 +1,4 @@
-/* A function decoded once, with its cold parts, into an array of instructions. */
+/* A function with its cold parts, as an array of instructions. Ask code_function() for one. */
 #pragma once
 
 #include "code/image.h"
@@ -36,3 +36,9 @@ uint32_t function_insn_at(const struct function *function, uint64_t address);
 
 /* The bytes of one part; empty if there are none, or, with a warning, too many. */
 struct span function_part_code(const struct image *image, const struct symbol *part);
+
+/* Whether there is a symbol, with bytes in an instruction set that is known. */
+static inline bool function_has_code(const struct image *image, const struct symbol *symbol)
+{
+	return symbol && image->isa && function_part_code(image, symbol).size;
+}

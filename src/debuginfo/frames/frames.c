@@ -95,12 +95,19 @@ static void flatten(struct builder *builder)
 	vec_deinit(&open);
 }
 
-static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
-					  struct die die)
+/* Borrows memory that no other thread is using. */
+static struct debuginfo_worker *take_worker(struct debuginfo *debuginfo)
 {
-	struct builder builder = { .worker = &debuginfo->workers[worker],
+	size_t index = 0;
 
-				   .lines = unit_lines(debuginfo, unit) };
+	while (atomic_exchange(&debuginfo->workers[index].is_taken, true))
+		index = (index + 1) % ARRAY_SIZE(debuginfo->workers);
+	return &debuginfo->workers[index];
+}
+
+static const struct frame_map *map_frames(struct debuginfo *debuginfo, struct unit *unit, struct die die)
+{
+	struct builder builder = { .worker = take_worker(debuginfo), .lines = unit_lines(debuginfo, unit) };
 	struct frame_map *map = arena_new(&builder.worker->memory, struct frame_map);
 
 	add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
@@ -110,22 +117,23 @@ static const struct frame_map *map_frames(struct debuginfo *debuginfo, unsigned 
 		arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
 	vec_deinit(&builder.extents);
 	vec_deinit(&builder.changes);
+	builder.worker->is_taken = false;
 	return map;
 }
 
-/* If two workers map a function at once, both use the map that was ready first. */
-static const struct frame_map *frames_of(struct debuginfo *debuginfo, unsigned worker, struct unit *unit,
+/* If two threads map a function at once, both use the map that was ready first. */
+static const struct frame_map *frames_of(struct debuginfo *debuginfo, struct unit *unit,
 					 struct indexed_function *function)
 {
 	const struct frame_map *map = function->frames;
 
 	if (!map)
 		atomic_compare_exchange_strong(&function->frames, &map,
-					       map_frames(debuginfo, worker, unit, function->die));
+					       map_frames(debuginfo, unit, function->die));
 	return function->frames;
 }
 
-void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t *addresses, size_t count,
+void locate_frames(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		   const struct frame **frames)
 {
 	for (size_t i = 0; i < count;) {
@@ -139,7 +147,7 @@ void locate_frames(struct debuginfo *debuginfo, unsigned worker, const uint64_t 
 			i++;
 			continue;
 		}
-		const struct frame_map *map = frames_of(debuginfo, worker, unit, function);
+		const struct frame_map *map = frames_of(debuginfo, unit, function);
 		size_t passed = count_up_to(map->changes, map->count, sizeof *map->changes, addresses[i]);
 		do {
 			while (passed < map->count && map->changes[passed].address <= addresses[i])

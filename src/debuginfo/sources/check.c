@@ -316,7 +316,7 @@ static bool is_named_in(const struct source_text *text, const struct source_ques
 			struct code_position first)
 {
 	struct binary *binary = question->binary;
-	const struct frame *frame = debuginfo_frame_at(question->debuginfo, question->worker, first.address);
+	const struct frame *frame = debuginfo_frame_at(question->debuginfo, first.address);
 	size_t count;
 	const struct symbol *symbols = binary_symbols(binary, &count);
 	size_t own = (size_t)(question->function - symbols);
@@ -376,7 +376,7 @@ static struct declared_name own_claim(const struct source_text *text, const stru
 
 	if (own.file || !text_ends_with(question->file->path, ".go"))
 		return own;
-	const struct frame *frame = debuginfo_frame_at(question->debuginfo, question->worker, start);
+	const struct frame *frame = debuginfo_frame_at(question->debuginfo, start);
 	struct source_location entry = debuginfo_line_at(question->debuginfo, start);
 	uint32_t line = entry.file == question->file ? MIN(entry.line, source_text_line_count(text)) : 0;
 	while (line && !starts_with(line_of(text, line), "func "))

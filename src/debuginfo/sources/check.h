@@ -24,7 +24,6 @@ struct source_question {
 	const struct source_file *file;
 	const struct symbol *function;
 	struct binary *binary;
-	unsigned worker;
 	struct name_tally of_unit;
 	bool is_newer; /* the text than the binary */
 };

@@ -332,16 +332,14 @@ static const struct source_text *find_text(struct sources *sources, struct sourc
 }
 
 const struct source_text *sources_open(struct sources *sources, struct debuginfo *debuginfo,
-				       const struct source_file *file, const struct symbol *function,
-				       unsigned worker)
+				       const struct source_file *file, const struct symbol *function)
 {
 	struct answer *answer =
 		kept_for(sources, &sources->answers, (struct kept_key){ file, function }, sizeof *answer);
 
 	if (once_begin(&answer->given)) {
-		answer->text =
-			find_text(sources, (struct source_question){ debuginfo, file, function,
-								     debuginfo->binary, .worker = worker });
+		answer->text = find_text(sources, (struct source_question){ debuginfo, file, function,
+									    .binary = debuginfo->binary });
 		once_end(&answer->given);
 	}
 	return answer->text;

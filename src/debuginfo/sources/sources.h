@@ -20,8 +20,7 @@ void sources_destroy(struct sources *sources);
 
 /* NULL if no such text is found. `file` comes from `debuginfo`, and `function` from its binary. */
 const struct source_text *sources_open(struct sources *sources, struct debuginfo *debuginfo,
-				       const struct source_file *file, const struct symbol *function,
-				       unsigned worker);
+				       const struct source_file *file, const struct symbol *function);
 
 /* For a caller that checks the text itself, as by parsing a type's definition. A checksum still counts. */
 const struct source_text *sources_open_unchecked(struct sources *sources, struct debuginfo *debuginfo,

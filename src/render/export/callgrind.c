@@ -51,7 +51,7 @@ static const struct callgrind_function *function_of(struct callgrind *writer,
 
 	if (!function->location) {
 		const struct source_file *file =
-			key.symbol ? symbol_source(location->resolved.image, key.symbol, 0).file : NULL;
+			key.symbol ? symbol_source(location->resolved.image, key.symbol).file : NULL;
 
 		function->location = &location->frames[location->frame_count - 1];
 		function->file = file ? file->path : UNKNOWN_FILE;

@@ -101,7 +101,7 @@ void print_source_text(struct printer *printer, struct resolved_address resolved
 		return;
 	const struct source_text *text =
 		resolved.symbol ? sources_open(printer->script->sources, image_debuginfo(resolved.image),
-					       line.file, resolved.symbol, printer->worker)
+					       line.file, resolved.symbol)
 				: NULL;
 	if (!text)
 		return;
@@ -236,8 +236,7 @@ void print_frame_with_inlined(struct printer *printer, uint64_t address, struct 
 {
 	struct resolved_address resolved = code_resolve(printer->script->code, ip);
 	struct debuginfo *debuginfo = resolved.symbol ? image_debuginfo(resolved.image) : NULL;
-	const struct frame *frame =
-		debuginfo ? debuginfo_frame_at(debuginfo, printer->worker, resolved.address) : NULL;
+	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, resolved.address) : NULL;
 	const struct frame *callee = NULL;
 
 	for (; frame && frame->caller; callee = frame, frame = frame->caller) {

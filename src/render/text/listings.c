@@ -50,8 +50,7 @@ static void make_together(struct printing *printing, const struct chosen *chosen
 	for (size_t i = 0; i < count; i++) {
 		struct listing_costs costs;
 
-		listing_count_inlined(&costs, &listings[i], chosen[i].events, chosen[i].only_inlined, worker,
-				      arena);
+		listing_count_inlined(&costs, &listings[i], chosen[i].events, chosen[i].only_inlined, arena);
 		if (printing->is_json)
 			render_listing_json(json, &costs, printing->style->percent);
 		else

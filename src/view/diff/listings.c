@@ -24,7 +24,7 @@ static struct function_pair pair_of(struct comparison *comparison, int side, con
 			pair->is_same_build ? binary_symbol_at(images[!side]->binary, chosen->symbol->start)
 					    : symbol_matcher_find(&comparison->matcher, chosen->image,
 								  chosen->symbol, images[!side]);
-		if (other && listing_is_possible(images[!side], other))
+		if (other && function_has_code(images[!side], other))
 			found.sides[!side] = function_key_of(images[!side], other);
 	}
 	return found;
@@ -74,7 +74,7 @@ static void add_function(struct listing_diff *diff, const struct function_pair *
 				       pair->sides[i].symbol, 0, &diff->arena);
 			listings_add_text(&listings[i], 1, 0, &diff->arena);
 			listing_count_inlined(&paired.costs[i], &listings[i],
-					      (struct event_set){ &events[i], 1 }, pair->only_inlined[i], 0,
+					      (struct event_set){ &events[i], 1 }, pair->only_inlined[i],
 					      &diff->arena);
 			paired.totals[i] = *paired.costs[i].of_function;
 		}

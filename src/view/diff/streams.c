@@ -44,7 +44,7 @@ static void resolve_side(struct stream_side *side, struct study *study, bool ful
 	locations_resolve(&side->locations, &study->code, DEBUG_LINES);
 	table_for_each (const struct code_location, location, &side->locations.table)
 		key_context_add(&side->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
-	labels_settle(&side->keys.labels, 0);
+	labels_settle(&side->keys.labels);
 }
 
 static void identify_lines(struct stream_diff *diff, struct stream_side *side, uint32_t index)

@@ -27,7 +27,7 @@ static struct code_label label_of(struct resolved_address resolved)
 	if (!debuginfo)
 		return label;
 	label.line = debuginfo_line_at(debuginfo, resolved.address);
-	for (const struct frame *frame = debuginfo_frame_at(debuginfo, 0, resolved.address);
+	for (const struct frame *frame = debuginfo_frame_at(debuginfo, resolved.address);
 	     frame && frame->caller && file_is_foreign(label.line.file); frame = frame->caller)
 		label.line = frame->call;
 	return label;

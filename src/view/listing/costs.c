@@ -215,24 +215,23 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
 		   struct arena *arena)
 {
-	listing_count_inlined(costs, listing, events, NULL, 0, arena);
+	listing_count_inlined(costs, listing, events, NULL, arena);
 }
 
 void listing_count_inlined(struct listing_costs *costs, const struct listing *listing,
-			   struct event_set events, const char *name, unsigned worker, struct arena *arena)
+			   struct event_set events, const char *name, struct arena *arena)
 {
 	const struct function *function = &listing->function;
 	struct lister *lister = listing->lister;
 	const struct sampled_function *whole =
 		sampled_functions_find(&lister->functions, function->image, function->parts[0].symbol);
 
-	*costs = (struct listing_costs){
-		.listing = listing,
-		.events = events,
-		.counts_branch_ends = lister_counts_branch_ends(lister, events),
-		.only_inlined = name,
-		.is_counted = name ? listing_lines_within(listing, name, worker, arena) : NULL
-	};
+	*costs = (struct listing_costs){ .listing = listing,
+					 .events = events,
+					 .counts_branch_ends = lister_counts_branch_ends(lister, events),
+					 .only_inlined = name,
+					 .is_counted =
+						 name ? listing_lines_within(listing, name, arena) : NULL };
 	costs->of_events = new_tallies(costs, 1, arena);
 	costs->of_function = new_tallies(costs, 1, arena);
 	costs->of_parts = new_tallies(costs, function->part_count, arena);

@@ -59,7 +59,7 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 
 /* The same for just the copies of the inlined function that answers to `name`, unless that is NULL. */
 void listing_count_inlined(struct listing_costs *costs, const struct listing *listing,
-			   struct event_set events, const char *name, unsigned worker, struct arena *arena);
+			   struct event_set events, const char *name, struct arena *arena);
 
 static inline bool costs_cover(const struct listing_costs *costs, uint32_t line)
 {

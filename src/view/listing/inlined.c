@@ -10,8 +10,7 @@ bool frame_is_within(const struct frame *frame, const char *name)
 	return false;
 }
 
-const bool *listing_lines_within(const struct listing *listing, const char *name, unsigned worker,
-				 struct arena *arena)
+const bool *listing_lines_within(const struct listing *listing, const char *name, struct arena *arena)
 {
 	const struct function *function = &listing->function;
 	struct debuginfo *debuginfo = image_debuginfo(function->image);
@@ -23,8 +22,7 @@ const bool *listing_lines_within(const struct listing *listing, const char *name
 		addresses[i] = function->insns[i].address;
 	for (const struct function_part *part = function->parts;
 	     debuginfo && part < function->parts + function->part_count; part++)
-		debuginfo_locate(debuginfo, worker, addresses + part->first, part->count, NULL,
-				 frames + part->first);
+		debuginfo_locate(debuginfo, addresses + part->first, part->count, NULL, frames + part->first);
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		is_within[i] =
 			i && frames[i] == frames[i - 1] ? is_within[i - 1] : frame_is_within(frames[i], name);

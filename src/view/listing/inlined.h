@@ -7,5 +7,4 @@
 bool frame_is_within(const struct frame *frame, const char *name);
 
 /* The same for each of a listing's lines. */
-const bool *listing_lines_within(const struct listing *listing, const char *name, unsigned worker,
-				 struct arena *arena);
+const bool *listing_lines_within(const struct listing *listing, const char *name, struct arena *arena);

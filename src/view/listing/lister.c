@@ -93,7 +93,7 @@ void lister_take_profile(struct lister *lister)
 	table_for_each (const struct sampled_function, sampled, &lister->functions.table)
 		if (sampled->key.symbol)
 			labels_add_symbol(&lister->labels, sampled->key.image, sampled->key.symbol);
-	labels_settle(&lister->labels, 0);
+	labels_settle(&lister->labels);
 }
 
 struct forecast {

@@ -3,16 +3,12 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "code/function_model.h"
 #include "code/symbol_names.h"
 #include "view/listing/references.h"
 #include "view/listing/source_tree.h"
 
 enum { MOST_ENTRIES_NAMED = 8 };
-
-bool listing_is_possible(struct image *image, const struct symbol *symbol)
-{
-	return symbol && image->isa && function_part_code(image, symbol).size;
-}
 
 const char *listing_name(const struct lister *lister, struct image *image, const struct symbol *symbol,
 			 struct arena *arena)
@@ -134,9 +130,10 @@ static void add_types(struct listing *listing, unsigned worker, struct arena *ar
 void listing_decode(struct listing *listing, struct lister *lister, struct image *image,
 		    const struct symbol *symbol, unsigned worker, struct arena *arena)
 {
-	*listing = (struct listing){ .lister = lister, .worker = worker };
-	function_decode(&listing->function, image, symbol, arena);
-	graph_build(&listing->graph, &listing->function, arena);
+	const struct function_model *model = code_function(&lister->study->code, image, symbol, arena);
+
+	assert(model);
+	*listing = (struct listing){ lister, model->function, model->graph, .name = NULL };
 	symbol = listing->function.parts[0].symbol;
 	listing->name = listing_name(lister, image, symbol, arena);
 	add_lines(listing, arena);
@@ -144,8 +141,8 @@ void listing_decode(struct listing *listing, struct lister *lister, struct image
 		note_table(listing, &listing->graph.tables[i], arena);
 	listing_add_references(listing, arena);
 	if (!lister->options.without_source) {
-		listing->declared = symbol_source(image, symbol, worker);
-		listing_add_sources(listing, worker, arena);
+		listing->declared = symbol_source(image, symbol);
+		listing_add_sources(listing, arena);
 	}
 	if (lister->options.with_types)
 		add_types(listing, worker, arena);
@@ -181,6 +178,6 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 const struct source_text *listing_source_text(const struct listing *listing, struct source_location place)
 {
 	return place.file ? sources_open(listing->lister->sources, image_debuginfo(listing->function.image),
-					 place.file, listing->function.parts[0].symbol, listing->worker)
+					 place.file, listing->function.parts[0].symbol)
 			  : NULL;
 }

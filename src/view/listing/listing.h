@@ -37,7 +37,6 @@ struct listing_line {
 
 struct listing {
 	struct lister *lister;
-	unsigned worker; /* that decoded it */
 	struct function function;
 	struct graph graph;
 	const char *name; /* with what tells it from its namesakes */
@@ -48,10 +47,7 @@ struct listing {
 	uint32_t source_count;
 };
 
-/* Whether there are bytes for the function, in an instruction set that can be listed. */
-bool listing_is_possible(struct image *image, const struct symbol *symbol);
-
-/* Of the function that `symbol` is a part of, which must be possible to list. All lies in `arena`. */
+/* Of the function that `symbol` is a part of, which must have code. All lies in `arena` or the code store. */
 void listing_decode(struct listing *listing, struct lister *lister, struct image *image,
 		    const struct symbol *symbol, unsigned worker, struct arena *arena);
 

@@ -48,8 +48,7 @@ static void note(void *context, size_t name, enum name_match match)
 		return;
 	if (finding.fit > outcome->best)
 		*outcome = (struct outcome){ finding.fit, false };
-	outcome->can_be_listed |=
-		listing_is_possible(finding.sampled->key.image, finding.sampled->key.symbol);
+	outcome->can_be_listed |= function_has_code(finding.sampled->key.image, finding.sampled->key.symbol);
 	vec_push(&search->findings, finding);
 }
 
@@ -111,7 +110,7 @@ static void try_debug_names(struct search *search)
 						      ? image_debuginfo(sampled->key.image)
 						      : NULL;
 		const struct frame *frame =
-			debuginfo ? debuginfo_frame_at(debuginfo, 0, sampled->key.symbol->start) : NULL;
+			debuginfo ? debuginfo_frame_at(debuginfo, sampled->key.symbol->start) : NULL;
 
 		while (frame && frame->caller)
 			frame = frame->caller;

@@ -97,7 +97,7 @@ static void consider(struct selection *selection, const struct selector *selecto
 	}
 	if (!samples && !(is_named && is_involved(lister, sampled, events)))
 		return;
-	if (!listing_is_possible(chosen.image, chosen.symbol))
+	if (!function_has_code(chosen.image, chosen.symbol))
 		selection->unlisted_samples += samples;
 	else if (!reaches_limit)
 		selection->hidden_samples += samples;

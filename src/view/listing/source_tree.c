@@ -65,8 +65,7 @@ static const struct listing_source *node_for(struct tree *tree, const struct fra
 	return entry->node;
 }
 
-static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part,
-		     unsigned worker)
+static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part)
 {
 	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
 	struct source_location *places = xcalloc(part->count, sizeof *places);
@@ -76,8 +75,7 @@ static bool add_part(struct listing *listing, struct tree *tree, const struct fu
 
 	for (uint32_t i = 0; i < part->count; i++)
 		addresses[i] = lines[i].insn->address;
-	debuginfo_locate(image_debuginfo(listing->function.image), worker, addresses, part->count, places,
-			 frames);
+	debuginfo_locate(image_debuginfo(listing->function.image), addresses, part->count, places, frames);
 	for (uint32_t i = 0; i < part->count; i++) {
 		bool is_as_before = i && frames[i] == frames[i - 1] && places[i].file == places[i - 1].file &&
 				    places[i].line == places[i - 1].line;
@@ -102,7 +100,7 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 			table_insert(&files, &entry->key.file, NULL);
 	table_for_each (const struct file_entry, entry, &files)
 		labels_add_path(&labels, entry->file->path);
-	labels_settle(&labels, 0);
+	labels_settle(&labels);
 	table_for_each (struct file_entry, entry, &files) {
 		entry->text = listing_source_text(listing, (struct source_location){ entry->file, 0 });
 		entry->label = listing->lister->options.full_paths ? entry->file->path
@@ -122,7 +120,7 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 	table_deinit(&files);
 }
 
-void listing_add_sources(struct listing *listing, unsigned worker, struct arena *arena)
+void listing_add_sources(struct listing *listing, struct arena *arena)
 {
 	struct tree tree = { TABLE_OF(struct node_entry, key), TABLE_OF(struct frame_entry, frame), arena };
 	const struct function *function = &listing->function;
@@ -131,7 +129,7 @@ void listing_add_sources(struct listing *listing, unsigned worker, struct arena 
 	table_reserve(&tree.nodes, function->insn_count / 2);
 	table_reserve(&tree.frames, function->insn_count / 8);
 	for (uint32_t i = 0; image_debuginfo(function->image) && i < function->part_count; i++)
-		has_lines |= add_part(listing, &tree, &function->parts[i], worker);
+		has_lines |= add_part(listing, &tree, &function->parts[i]);
 	if (has_lines) {
 		add_texts(listing, &tree.nodes);
 		listing->sources = arena_array(arena, const struct listing_source *, tree.nodes.count);

@@ -3,4 +3,4 @@
 
 #include "view/listing/listing.h"
 
-void listing_add_sources(struct listing *listing, unsigned worker, struct arena *arena);
+void listing_add_sources(struct listing *listing, struct arena *arena);

@@ -175,7 +175,7 @@ struct error *blocks_build(struct blocks *blocks, struct study *study, double pe
 	locations_resolve(&blocks->locations, &study->code, DEBUG_LINES);
 	table_for_each (const struct code_location, location, &blocks->locations.table)
 		key_context_add(&blocks->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
-	labels_settle(&blocks->keys.labels, 0);
+	labels_settle(&blocks->keys.labels);
 	for (size_t i = 0; i < profile->event_count; i++) {
 		if (!profile->events[i].branches)
 			continue;

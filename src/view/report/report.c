@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/branch_paths.h"
+#include "code/function_model.h"
 #include "view/report/order.h"
 #include "view/report/rows.h"
 
@@ -110,7 +111,7 @@ static void add_ipc(struct report *report, const struct report_table *table)
 {
 	struct arena scratch = { 0 };
 	struct sampled_functions functions;
-	struct function function;
+
 	struct paths paths;
 
 	sampled_functions_init(&functions, report->study, &report->study->profile);
@@ -121,12 +122,16 @@ static void add_ipc(struct report *report, const struct report_table *table)
 					: NULL;
 
 		arena_reset(&scratch);
-		if (!sampled || !function_decode(&function, resolved.image, resolved.symbol, &scratch))
+		const struct function_model *model =
+			sampled ? code_function(&report->study->code, resolved.image, resolved.symbol,
+						&scratch)
+				: NULL;
+		if (!model)
 			continue;
-		paths_build(&paths, sampled, &function, NULL, table->events.events[table->main_column]->index,
-			    report->study, &scratch);
+		paths_build(&paths, sampled, &model->function, NULL,
+			    table->events.events[table->main_column]->index, report->study, &scratch);
 		(*row)->ipc = paths_ipc(&paths);
-		(*row)->coverage = percent_of(paths.covered, function.insn_count);
+		(*row)->coverage = percent_of(paths.covered, model->function.insn_count);
 	}
 	sampled_functions_deinit(&functions);
 	arena_deinit(&scratch);

@@ -314,7 +314,7 @@ static void resolve_locations(struct gathering *gathering)
 	locations_resolve(&report->locations, &report->study->code, gathering->plan->needs);
 	table_for_each (const struct code_location, location, &report->locations.table)
 		key_context_add(&report->keys, location, gathering->plan->traits);
-	labels_settle(&report->keys.labels, 0);
+	labels_settle(&report->keys.labels);
 }
 
 static void make_totals_relative(struct gathering *gathering, size_t number)

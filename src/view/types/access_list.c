@@ -71,7 +71,7 @@ void access_list_extend(struct access_list *list, struct lister *lister, struct 
 	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
 		struct function_key key = sampled->key;
 
-		if (!sampled->counted[COUNTED_HIT].count || !listing_is_possible(key.image, key.symbol) ||
+		if (!sampled->counted[COUNTED_HIT].count || !function_has_code(key.image, key.symbol) ||
 		    !typer_has_types(lister->study->typer, key.image, 0))
 			continue;
 		table_insert(seen, &key, &is_new);

@@ -183,7 +183,7 @@ static void gather_visits(struct builder *builder)
 		if (visit->location->line.file)
 			labels_add_path(&builder->labels, visit->location->line.file->path);
 	}
-	labels_settle(&builder->labels, 0);
+	labels_settle(&builder->labels);
 	vec_sort(&builder->visits, compare_visits);
 }
 
