@@ -53,6 +53,14 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
 	return size ? memcpy(copy, data, size) : copy;
 }
 
+void *arena_move(struct arena *arena, void *block, size_t size)
+{
+	void *copy = arena_copy(arena, block, size);
+
+	free(block);
+	return copy;
+}
+
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
 	length = length ? strnlen(text, length) : 0;
@@ -68,14 +76,8 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
-	char *copy = arena_strdup(arena, text);
-	free(text);
-	return copy;
+	FORMAT_ARGUMENTS(text, format);
+	return arena_move(arena, text, strlen(text) + 1);
 }
 
 void arena_adopt(struct arena *arena, struct arena *from)

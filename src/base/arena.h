@@ -21,6 +21,11 @@ NEVER_NULL char *arena_strdup(struct arena *arena, const char *text);
 NEVER_NULL char *arena_strndup(struct arena *arena, const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
 
+/* Moves the items of a vector (see vec.h) into the arena, and returns them. Its `count` stays as it is. */
+#define vec_move_to_arena(vec, arena) \
+	((vec)->items = arena_move(arena, (vec)->items, (vec)->count * sizeof *(vec)->items))
+NEVER_NULL void *arena_move(struct arena *arena, void *block, size_t size);
+
 /* Moves all of `from`'s memory into `arena`, where pointers to it stay good. */
 void arena_adopt(struct arena *arena, struct arena *from);
 

@@ -42,7 +42,7 @@ static inline void buffer_text(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
-/* Nothing if `count` is not positive. */
+/* Adds `count` copies of `c`; none if `count` is not positive. */
 static inline void buffer_repeat(struct buffer *buffer, char c, ptrdiff_t count)
 {
 	enum { USUAL = 32 }; /* a fill of fixed size takes no call and no branch */
@@ -82,6 +82,17 @@ static inline const char *buffer_string(struct buffer *buffer)
 {
 	*buffer_room(buffer, 1) = '\0';
 	return buffer->data;
+}
+
+/* The same string, handed over: the caller frees it, and uses the buffer no more. */
+static inline char *buffer_release(struct buffer *buffer)
+{
+	return (char *)buffer_string(buffer);
+}
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+	return (struct span){ (const uint8_t *)buffer->data, buffer->size };
 }
 
 void buffer_deinit(struct buffer *buffer);

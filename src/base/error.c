@@ -24,13 +24,6 @@ static struct error *join(struct error *error, char *words, bool before)
 	return error;
 }
 
-/* Declares `text` as the formatted arguments of the variadic function that it stands in. */
-#define FORMAT_ARGUMENTS(text, format) \
-	va_list arguments; \
-	va_start(arguments, format); \
-	char *text = xvasprintf(format, arguments); \
-	va_end(arguments)
-
 struct error *error_create(const char *format, ...)
 {
 	FORMAT_ARGUMENTS(message, format);

@@ -104,10 +104,6 @@ char *xvasprintf(const char *format, va_list arguments)
 
 char *xasprintf(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
 	return text;
 }

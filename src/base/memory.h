@@ -15,7 +15,8 @@
 __attribute__((noreturn)) void memory_exhausted(void);
 
 /*
- * The value of a library's call that gives 0 or NULL on failure. Lack of memory must not pass for bad input.
+ * Makes a library's call that gives 0 or NULL on failure, and ends the program if the cause is a lack of
+ * memory, which must not pass for bad input.
  */
 #define UNLESS_EXHAUSTED(call) \
 	({ \
@@ -29,12 +30,12 @@ __attribute__((noreturn)) void memory_exhausted(void);
 /* For the start of the program: has the allocator keep what is freed, since new pages are slow to get. */
 void memory_tune(void);
 
-/* In bytes. */
+/* The physical memory of this machine, in bytes. */
 uint64_t memory_of_machine(void);
 
 /*
- * For a thread that starts on some work. malloc extends its heap a few pages at a time, each with a system
- * call and a fault; this leaves the heap long, untouched, and fit for huge pages.
+ * Prepares the calling thread's heap for much work. malloc extends a heap a few pages at a time, each with a
+ * system call and a fault; this leaves it long, untouched, and fit for huge pages.
  */
 void memory_widen_heap(void);
 
@@ -46,3 +47,10 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
 NEVER_NULL PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list arguments);
+
+/* In a function like printf(): declares `text` as its formatted arguments, to be freed. */
+#define FORMAT_ARGUMENTS(text, format) \
+	va_list arguments; \
+	va_start(arguments, format); \
+	char *text = xvasprintf(format, arguments); \
+	va_end(arguments)

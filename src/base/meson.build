@@ -9,6 +9,7 @@ sources += files(
   'io/file.c',
   'io/gzip.c',
   'io/input_files.c',
+  'io/proc.c',
   'io/tar.c',
   'memory.c',
   'name_list.c',

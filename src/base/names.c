@@ -28,9 +28,14 @@ const char *names_intern(struct names *names, const char *text)
 	return names_intern_sized(names, text, strlen(text));
 }
 
+const char *names_add_new(struct names *names, const char *text)
+{
+	return names_contain(names, text) ? NULL : names_intern(names, text);
+}
+
 bool names_contain(const struct names *names, const char *text)
 {
-	uint64_t hash = hash_bytes(text, strlen(text));
+	uint64_t hash = text_hash(text);
 
 	for (const struct name *name; (name = table_find(&names->by_hash, &hash)); hash++)
 		if (strcmp(name->text, text) == 0)

@@ -41,6 +41,13 @@ static inline uint64_t load_u64(const void *data, bool swap)
 	return swap ? __builtin_bswap64(value) : value;
 }
 
+/* The opposite, for a number of up to 8 bytes. */
+static inline void store_uint(void *data, unsigned size, uint64_t value, bool big_endian)
+{
+	for (unsigned i = 0; i < size; i++, value >>= 8)
+		((uint8_t *)data)[big_endian ? size - 1 - i : i] = (uint8_t)value;
+}
+
 static inline struct reader reader_of(struct span bytes, bool big_endian)
 {
 	const uint8_t *data = bytes.data ? bytes.data : (const uint8_t *)"";

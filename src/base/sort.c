@@ -97,6 +97,7 @@ void *items_in_order(const void *items, size_t item_size, const struct ordered *
 
 void sort_by_key(void *items, size_t count, size_t item_size)
 {
+	assert(item_size >= sizeof(uint64_t));
 	if (is_in_order(items, count, item_size))
 		return;
 	if (item_size == sizeof(struct ordered)) {

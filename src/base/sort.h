@@ -8,7 +8,7 @@
 /* Stable, and several times faster than qsort on large arrays. */
 void sort_by_key(void *items, size_t count, size_t item_size);
 
-/* Stands for an item while an order is worked out. Any other item of its size is sorted as one. */
+/* An item's sort key and its index in its array. Sorting these gives an order without moving the items. */
 struct __attribute__((may_alias)) ordered {
 	uint64_t key;
 	uint64_t index;
@@ -16,15 +16,13 @@ struct __attribute__((may_alias)) ordered {
 
 void sort_ordered(struct ordered *items, size_t count);
 
-/* By the texts that the indices pick, as strcmp() orders them. It overwrites the keys. */
+/* Sorts by `texts[index]`, as strcmp() orders them. It overwrites the keys. */
 void sort_by_text(struct ordered *order, size_t count, const char *const *texts);
 
 /* A new array of the items that `order` picks, to be freed. */
 void *items_in_order(const void *items, size_t item_size, const struct ordered *order, size_t count);
 
-/*
- * In sorted `items`, how many have a key of at most `key`: the one that may cover `key` is the last of them.
- */
+/* In sorted `items`, how many have a key of at most `key`. */
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {
 	size_t low = 0;
@@ -46,3 +44,28 @@ static inline size_t count_below(const void *items, size_t count, size_t item_si
 {
 	return key ? count_up_to(items, count, item_size, key - 1) : 0;
 }
+
+/* In sorted `items`, the last with a key of at most `key`, or NULL. */
+static inline void *last_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+	size_t before = count_up_to(items, count, item_size, key);
+
+	return before ? (uint8_t *)items + (before - 1) * item_size : NULL;
+}
+
+/* In sorted `items`, the first with exactly this key, or NULL. */
+static inline void *first_with_key(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+	size_t at = count_below(items, count, item_size, key);
+	uint8_t *item = at < count ? (uint8_t *)items + at * item_size : NULL;
+
+	return item && memcmp(item, &key, sizeof key) == 0 ? item : NULL;
+}
+
+/* The same for a vector (see vec.h). */
+#define VEC_ARRAY(vec) (vec)->items, (vec)->count, sizeof *(vec)->items
+#define vec_sort_by_key(vec) sort_by_key(VEC_ARRAY(vec))
+#define vec_count_up_to(vec, key) count_up_to(VEC_ARRAY(vec), key)
+#define vec_count_below(vec, key) count_below(VEC_ARRAY(vec), key)
+#define vec_last_up_to(vec, key) ((__typeof__((vec)->items))last_up_to(VEC_ARRAY(vec), key))
+#define vec_first_with_key(vec, key) ((__typeof__((vec)->items))first_with_key(VEC_ARRAY(vec), key))

@@ -36,6 +36,7 @@ void table_reserve(struct table *table, size_t more)
 
 void *table_append(struct table *table, const void *key, uint32_t hash)
 {
+	assert(table->key_size && table->key_size <= table->entry_size);
 	table_reserve(table, 1);
 	uint8_t *entry = table_at(table, table->count++);
 	memcpy(entry, key, table->key_size);

@@ -25,7 +25,7 @@ struct table {
 #define TABLE_OF(type, key) \
 	((struct table){ .key_size = sizeof(((type *)0)->key), .entry_size = sizeof(type) })
 
-/* One whose entries are nothing but their keys. */
+/* An empty set: a table whose entries are nothing but their keys. */
 #define TABLE_OF_KEYS(type) ((struct table){ .key_size = sizeof(type), .entry_size = sizeof(type) })
 
 /* Declares `entry` as a pointer to each entry in turn. The body must not insert. */
@@ -53,6 +53,12 @@ static inline uint64_t hash_bytes(const void *data, size_t size)
 	return hash_mix(hash, word);
 }
 
+/* 0 for NULL. */
+static inline uint64_t text_hash(const char *text)
+{
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
 static inline void *table_at(const struct table *table, size_t index)
 {
 	return (uint8_t *)table->entries + index * table->entry_size;
@@ -63,11 +69,12 @@ static inline size_t table_index(const struct table *table, const void *entry)
 	return (size_t)((const uint8_t *)entry - (const uint8_t *)table->entries) / table->entry_size;
 }
 
-/* The two halves of an insertion; callers use table_insert(). */
+/* Private: table_probe() and table_append() are the two halves of table_insert(). */
 static inline void *table_probe(const struct table *table, const void *key, size_t key_size, uint32_t hash)
 {
 	size_t mask = table->slot_count - 1;
 
+	assert(!table->count || key_size == table->key_size);
 	for (size_t at = hash & mask; table->slots && table->slots[at].entry; at = (at + 1) & mask) {
 		if (table->slots[at].hash != hash)
 			continue;
@@ -89,7 +96,7 @@ static inline void *table_insert_sized(struct table *table, const void *key, siz
 	return entry ? entry : table_append(table, key, hash);
 }
 
-/* `key` is a typed pointer: its size is then a constant, and hashing and comparing are unrolled. */
+/* The key's entry, or NULL. `key` is a typed pointer, so that hashing and comparing are unrolled. */
 #define table_find(table, key) \
 	table_probe(table, key, sizeof *(key), (uint32_t)hash_bytes(key, sizeof *(key)))
 
@@ -104,9 +111,7 @@ static ALWAYS_INLINE uint32_t table_number_sized(struct table *table, const void
 	return table->last_number;
 }
 
-/*
- * The index of the key's entry, which is inserted if need be. It is quick for a key that comes again at once.
- */
+/* The index of the key's entry, which is inserted if need be. Quick if the key is the last one again. */
 #define table_number(table, key) table_number_sized(table, key, sizeof *(key))
 
 enum { TABLE_BATCH = 64 };
@@ -123,6 +128,7 @@ static ALWAYS_INLINE void table_insert_batch(struct table *table, const void *ke
 {
 	uint32_t hashes[TABLE_BATCH];
 
+	assert(count <= TABLE_BATCH && key_size == table->key_size);
 	table_reserve(table, count);
 	const struct table fixed = *table; /* nothing moves now, and a copy stays in registers */
 	size_t mask = fixed.slot_count - 1;

@@ -7,6 +7,20 @@
 
 enum { COMPARED_LENGTH = 128 };
 
+bool text_any_of(bool (*test)(const char *, const char *), const char *text, const char *const *list,
+		 size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (test(text, list[i]))
+			return true;
+	return false;
+}
+
+int text_compare_items(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 bool text_to_u64(const char *text, int base, uint64_t *value)
 {
 	char *end;

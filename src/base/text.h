@@ -22,6 +22,14 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+/* Whether `test`, which is one of those three, holds for `text` and any string of an array. */
+#define text_any(test, text, array) text_any_of(test, text, array, ARRAY_SIZE(array))
+bool text_any_of(bool (*test)(const char *, const char *), const char *text, const char *const *list,
+		 size_t count);
+
+/* For qsort() on an array of strings. */
+int text_compare_items(const void *left, const void *right);
+
 /* What Windows' writers start UTF-8 text with. */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

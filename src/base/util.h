@@ -1,4 +1,4 @@
-/* Small things that C lacks. */
+/* What every file needs and C lacks: a few macros, spans of bytes and ranges of addresses. */
 #pragma once
 
 #include <assert.h>
@@ -14,7 +14,7 @@
 /* -1, 0 or 1, for sort callbacks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Of the machine that hotlens runs on; a wrong guess costs only time. */
+/* The size of a cache line on the machine that hotlens runs on; a wrong guess costs only time. */
 enum { HOST_CACHE_LINE = 64 };
 
 #define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
@@ -47,6 +47,13 @@ static inline bool span_slice(struct span whole, uint64_t offset, uint64_t size,
 	return true;
 }
 
+/* The bytes of `whole` from `offset` on; none if that lies past its end. */
+static inline struct span span_from(struct span whole, uint64_t offset)
+{
+	return offset < whole.size ? (struct span){ whole.data + offset, whole.size - offset }
+				   : (struct span){ NULL, 0 };
+}
+
 /* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {
@@ -56,6 +63,7 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 /* The low `bits` (1 to 64) of `value`, as a two's-complement number. */
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
+	assert(bits >= 1 && bits <= 64);
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
@@ -64,7 +72,7 @@ static inline double percent_of(double part, double whole)
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* A yes or a no that the user may have left to us. */
+/* Yes, no, or not known: an option that the user did not give, or a fact that was not recorded. */
 enum choice { CHOICE_UNMADE, CHOICE_YES, CHOICE_NO };
 
 static inline bool choice_or(enum choice choice, bool otherwise)

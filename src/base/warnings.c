@@ -1,5 +1,7 @@
 #include "base/warnings.h"
 
+#include "base/text.h"
+
 void warnings_init(struct warnings *warnings)
 {
 	*warnings = (struct warnings){ 0 };
@@ -15,24 +17,13 @@ void warnings_deinit(struct warnings *warnings)
 
 void warnings_add(struct warnings *warnings, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
-
+	FORMAT_ARGUMENTS(text, format);
 	pthread_mutex_lock(&warnings->lock);
-	size_t known = warnings->texts.by_hash.count;
-	const char *kept = names_intern(&warnings->texts, text);
-	if (warnings->texts.by_hash.count > known)
+	const char *kept = names_add_new(&warnings->texts, text);
+	if (kept)
 		vec_push(&warnings->list, kept);
 	pthread_mutex_unlock(&warnings->lock);
 	free(text);
-}
-
-static int compare_texts(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 const char *warnings_take(struct warnings *warnings)
@@ -41,7 +32,7 @@ const char *warnings_take(struct warnings *warnings)
 	size_t waiting = warnings->list.count - warnings->taken;
 	if (waiting && warnings->sorted_count != warnings->list.count)
 		qsort(warnings->list.items + warnings->taken, waiting, sizeof *warnings->list.items,
-		      compare_texts);
+		      text_compare_items);
 	warnings->sorted_count = warnings->list.count;
 	const char *first = waiting ? warnings->list.items[warnings->taken++] : NULL;
 	pthread_mutex_unlock(&warnings->lock);

@@ -13,7 +13,7 @@ struct warnings {
 	pthread_mutex_t lock;
 	struct names texts;
 	VEC(const char *) list;
-	size_t taken;
+	size_t taken; /* how many of the list warnings_take() has returned */
 	size_t sorted_count; /* the length of the list when those that wait were last put in order */
 };
 

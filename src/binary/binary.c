@@ -49,6 +49,7 @@ struct binary *binary_open(struct binary_finder *finder, const struct binary_req
 	};
 	struct binary *binary = xcalloc(1, sizeof *binary);
 
+	assert(request->kind < ARRAY_SIZE(loaders));
 	binary->finder = finder;
 	binary->request = *request;
 	binary->wanted_id = request->build_id;
@@ -74,14 +75,14 @@ void binary_close(struct binary *binary)
 	vec_deinit(&binary->regions);
 	vec_deinit(&binary->sections);
 	vec_deinit(&binary->marks);
-	vec_deinit(&binary->handlers);
+	vec_deinit(&binary->exception_tables);
 	vec_deinit(&binary->lines);
 	names_deinit(&binary->file_names);
 	vec_deinit(&binary->slots);
 	vec_for_each (known, &binary->values)
 		free(known->name);
 	vec_deinit(&binary->values);
-	buffer_deinit(&binary->refusals);
+	buffer_deinit(&binary->rejections);
 	buffer_deinit(&binary->patched_bytes);
 	btf_file_destroy(binary->btf);
 	arena_deinit(&binary->memory);
@@ -90,7 +91,7 @@ void binary_close(struct binary *binary)
 	free(binary);
 }
 
-void add_loose_function(struct binary *binary, const char *name, struct range addresses, struct span code)
+void add_generated_function(struct binary *binary, const char *name, struct range addresses, struct span code)
 {
 	vec_push(&binary->own_symbols.symbols, (struct symbol){ .start = addresses.start,
 								.end = addresses.end,
@@ -102,10 +103,10 @@ void add_loose_function(struct binary *binary, const char *name, struct range ad
 	vec_push(&binary->sections, (struct binary_section){ ".text", addresses, .is_code = true });
 }
 
-void settle_loose_code(struct binary *binary)
+void finish_generated_code(struct binary *binary)
 {
-	sort_by_key(binary->regions.items, binary->regions.count, sizeof(struct region));
-	sort_by_key(binary->lines.items, binary->lines.count, sizeof(struct code_line));
+	vec_sort_by_key(&binary->regions);
+	vec_sort_by_key(&binary->lines);
 	sort_sections(binary);
 	symbol_table_settle(&binary->own_symbols, NULL, 0);
 }
@@ -163,6 +164,7 @@ struct binary *binary_reject(struct binary *binary, const char *why)
 {
 	struct binary *empty = xcalloc(1, sizeof *empty);
 
+	assert(main_file(binary));
 	empty->finder = binary->finder;
 	empty->request = binary->request;
 	empty->request.path = arena_strdup(&empty->memory, binary->request.path);
@@ -201,12 +203,12 @@ const struct code_line *binary_code_lines(const struct binary *binary, size_t *c
 
 uint64_t binary_address(const struct binary *binary, uint64_t offset)
 {
-	const struct placement *placements = binary->placements.items;
+	const struct placement *placement = vec_last_up_to(&binary->placements, offset);
 
 	if (!binary->placements.count)
 		return offset;
-	size_t below = count_up_to(placements, binary->placements.count, sizeof *placements, offset);
-	const struct placement *placement = &placements[below ? below - 1 : 0];
+	if (!placement)
+		placement = binary->placements.items;
 	return offset - placement->offset + placement->address;
 }
 
@@ -236,9 +238,9 @@ const struct symbol *binary_thread_object_at(struct binary *binary, uint64_t off
 {
 	binary_object_at(binary, 0); /* reads both tables */
 
-	const struct symbol *objects = binary->thread_objects.items;
-	size_t count = count_up_to(objects, binary->thread_objects.count, sizeof *objects, offset);
-	return count && offset < objects[count - 1].end ? &objects[count - 1] : NULL;
+	const struct symbol *object = vec_last_up_to(&binary->thread_objects, offset);
+
+	return object && offset < object->end ? object : NULL;
 }
 
 const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_t *offset)
@@ -251,6 +253,7 @@ const char *binary_outside_name(struct binary *binary, uint64_t address, uint64_
 				   : NULL;
 }
 
+/* The table that a symbol lies in: that of code, or that of data. */
 static struct symbol_table *table_of(const struct binary *binary, const struct symbol *symbol)
 {
 	size_t place = (uintptr_t)symbol - (uintptr_t)binary->symbols->symbols.items;
@@ -307,26 +310,18 @@ size_t binary_function_parts(struct binary *binary, const struct symbol *symbol,
 
 struct span binary_bytes(const struct binary *binary, uint64_t address)
 {
-	size_t below =
-		count_up_to(binary->regions.items, binary->regions.count, sizeof(struct region), address);
+	const struct region *region = vec_last_up_to(&binary->regions, address);
 	/* Reading kcore on first use changes nothing that a caller can see. */
 	struct span bytes = patched_bytes((struct binary *)binary, address);
 
-	if (below && !bytes.size) {
-		const struct region *region = &binary->regions.items[below - 1];
-		uint64_t offset = address - region->start;
-
-		span_slice(region->bytes, offset, region->bytes.size - offset, &bytes);
-	}
-	return bytes;
+	return region && !bytes.size ? span_from(region->bytes, address - region->start) : bytes;
 }
 
 enum code_kind binary_code_kind(const struct binary *binary, uint64_t address)
 {
-	const struct code_mark *marks = binary->marks.items;
-	size_t below = count_up_to(marks, binary->marks.count, sizeof *marks, address);
+	const struct code_mark *mark = vec_last_up_to(&binary->marks, address);
 
-	return below ? marks[below - 1].kind : CODE_PLAIN;
+	return mark ? mark->kind : CODE_PLAIN;
 }
 
 const struct binary_section *binary_sections(const struct binary *binary, size_t *count)

@@ -16,7 +16,7 @@
 #include "binary/elf/abi.h"
 #include "binary/request.h"
 
-/* Where to look, and what is known of the machine that recorded. Any string may be NULL. */
+/* Where to look for binaries, and what is known of the machine that recorded. Any string may be NULL. */
 struct binary_search {
 	const char *symfs, *buildid_dir, *vmlinux, *kallsyms;
 	const char *const *folders; /* --search-path */
@@ -32,6 +32,7 @@ struct binary_search {
 	bool big_endian; /* the recording's byte order */
 };
 
+/* A function or a variable, and the addresses that it covers. */
 struct symbol {
 	uint64_t start, end;
 	/* As in the symbol table. A PLT entry has its target's; a nameless function gets its address. */
@@ -42,7 +43,7 @@ struct symbol {
 	/* Private. */
 	bool is_weak, is_untyped;
 	bool is_ifunc : 1, has_aliases : 1;
-	uint32_t file;
+	uint32_t file; /* see struct symbol_table */
 	uint32_t unwound_size; /* of the unwinding entry that starts here; 0 if there is none */
 };
 
@@ -61,8 +62,9 @@ NEVER_NULL struct binary *binary_open(struct binary_finder *finder, const struct
 void binary_close(struct binary *binary);
 
 /*
- * NULL if the code was found. Otherwise one warning's worth of text: the file, the build ids wanted and seen,
- * where it was looked for, and the option that helps. Symbols may be there all the same, as from kallsyms.
+ * Why the code was not found, as a warning; NULL if it was. The text has the file, the build ids wanted and
+ * seen, where it was looked for, and the option that helps. There may be symbols all the same, as from
+ * kallsyms.
  */
 const char *binary_problem(const struct binary *binary);
 
@@ -72,7 +74,7 @@ const char *binary_path(const struct binary *binary);
 /* The perf-PID.map that the names were read from, or NULL. */
 const char *binary_map_path(const struct binary *binary);
 
-/* Files are mapped, not copied. This is one of the binary's that was written to since; NULL if none was. */
+/* A file of the binary's that was written to since it was mapped, so that its bytes have changed; or NULL. */
 const char *binary_rewritten_path(const struct binary *binary);
 
 /* Adds the files that the binary was read from so far. */
@@ -81,8 +83,8 @@ void binary_list_inputs(const struct binary *binary, struct input_files *inputs)
 /* How well it is known that the file which was found is the recorded code. */
 enum binary_trust {
 	TRUST_VERIFIED, /* by a build id; or there is no file to doubt */
-	TRUST_PRESUMED, /* nothing speaks against it, but its samples may */
-	TRUST_NEEDS_PROOF, /* its samples have to speak for it */
+	TRUST_PRESUMED, /* the file looks right; reject it if its samples do not fit the code */
+	TRUST_NEEDS_PROOF, /* reject it unless enough samples show that they fit the code */
 };
 enum binary_trust binary_trust(const struct binary *binary);
 
@@ -102,8 +104,8 @@ struct binary_cache_file {
 
 enum { BINARY_CACHE_FILES_MAX = 3 };
 
-/* Stores at most `room`, and returns how many. None for a binary that was recorded without a build id. */
-size_t binary_cache_files(struct binary *binary, struct binary_cache_file *pieces, size_t room);
+/* Stores at most `room` of its files, and returns how many. None if it was recorded without a build id. */
+size_t binary_cache_files(struct binary *binary, struct binary_cache_file *files, size_t room);
 
 struct binary_format {
 	uint16_t machine; /* of ELF; 0 if no file says */
@@ -114,9 +116,9 @@ struct binary_format {
 struct binary_format binary_format(const struct binary *binary);
 
 /*
- * The address for a place in a mapping. `offset` is an offset into the file; for a kernel module, from where
- * it was loaded; for the kernel, BPF, JIT code and anonymous memory, the run-time address. With no file it
- * is returned as it is.
+ * Turns a sampled position into an address of the binary. `offset` is an offset into the file; for a kernel
+ * module, from where it was loaded; for the kernel, BPF, JIT code and anonymous memory, the run-time address.
+ * With no file it is returned as it is.
  */
 uint64_t binary_address(const struct binary *binary, uint64_t offset);
 
@@ -124,7 +126,7 @@ uint64_t binary_address(const struct binary *binary, uint64_t offset);
 const struct symbol *binary_symbols(const struct binary *binary, size_t *count);
 const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address);
 
-/* A variable or other data. The table is read on first use. */
+/* The variable or other data at an address, or NULL. Their table is read on first use. */
 const struct symbol *binary_object_at(struct binary *binary, uint64_t address);
 
 /*
@@ -177,7 +179,7 @@ enum code_kind {
 	CODE_DATA, /* constants that lie among the instructions */
 };
 
-/* What the symbol table says of the bytes at `address`, by the last mark at or before it. */
+/* What kind of bytes lie at `address`, by Arm's mapping symbols ($a, $t, $d) and their like. */
 enum code_kind binary_code_kind(const struct binary *binary, uint64_t address);
 
 struct binary_section {
@@ -209,12 +211,12 @@ bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *
 /* Where the first copy of that block lies, which split DWARF counts from; 0 if there is none. */
 uint64_t binary_thread_block_address(const struct binary *binary);
 
-/* A stretch of code whose exceptions go to `pad`. */
+/* A range of code whose exceptions go to `pad`. */
 struct landing_pad {
 	struct range calls;
 	uint64_t pad;
 };
 
-/* Those of one part of a function, from its exception table. Returns their number. */
+/* Finds the landing pads of one part of a function in its exception table, and returns their number. */
 size_t binary_landing_pads(struct binary *binary, const struct symbol *part, struct arena *arena,
 			   struct landing_pad **pads);

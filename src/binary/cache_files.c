@@ -1,12 +1,12 @@
 /* What another machine needs of a binary, under the names that perf's build-id cache has for them. */
 #include "binary/kernel/kernel.h"
 
-static struct binary_cache_file piece_of(const char *name, const struct elf_file *file)
+static struct binary_cache_file cache_file_of(const char *name, const struct elf_file *file)
 {
 	return (struct binary_cache_file){ name, file->bytes, file->mapping.modified, file->mapping.mode };
 }
 
-/* The view's own text was cut into words where it lay. */
+/* The text of kallsyms, read again: the view's own copy was cut into words. */
 static struct span whole_kallsyms(struct kernel_view *view)
 {
 	if (once_begin(&view->copied)) {
@@ -14,10 +14,10 @@ static struct span whole_kallsyms(struct kernel_view *view)
 			error_destroy(file_read(view->path, &view->copy));
 		once_end(&view->copied);
 	}
-	return (struct span){ (const uint8_t *)view->copy.data, view->copy.size };
+	return buffer_span(&view->copy);
 }
 
-size_t binary_cache_files(struct binary *binary, struct binary_cache_file *pieces, size_t room)
+size_t binary_cache_files(struct binary *binary, struct binary_cache_file *files, size_t room)
 {
 	struct binary_cache_file all[BINARY_CACHE_FILES_MAX];
 	size_t count = 0;
@@ -26,13 +26,14 @@ size_t binary_cache_files(struct binary *binary, struct binary_cache_file *piece
 		return 0;
 	const struct elf_file *debug = binary_dwarf_file(binary) ? binary->dwarf_file : binary->symbol_file;
 	if (binary->code)
-		all[count++] = piece_of(binary->request.kind == BINARY_VDSO ? "vdso" : "elf", binary->code);
+		all[count++] =
+			cache_file_of(binary->request.kind == BINARY_VDSO ? "vdso" : "elf", binary->code);
 	if (debug && debug != binary->code)
-		all[count++] = piece_of("debug", debug);
+		all[count++] = cache_file_of("debug", debug);
 	if (binary->request.kind == BINARY_KERNEL && binary->kernel)
 		all[count++] =
 			(struct binary_cache_file){ "kallsyms", .bytes = whole_kallsyms(binary->kernel) };
 	count = MIN(count, room);
-	memcpy(pieces, all, count * sizeof *all);
+	memcpy(files, all, count * sizeof *all);
 	return count;
 }

@@ -7,7 +7,7 @@
 /* The file that the bytes come from, or NULL. */
 const struct elf_file *binary_code_file(const struct binary *binary);
 
-/* Looked for on first use. NULL if there is none. */
+/* The file that has the DWARF, or NULL. It is looked for on first use. */
 const struct elf_file *binary_dwarf_file(struct binary *binary);
 
 /*
@@ -15,9 +15,6 @@ const struct elf_file *binary_dwarf_file(struct binary *binary);
  * none, or with a warning if that is not found.
  */
 struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct elf_file *dwarf);
-
-/* The path of `name` in the folder that holds `path`, to be freed. */
-NEVER_NULL char *path_beside(const char *path, const char *name);
 
 /* The root of the running process that the binary was found through, as in a container; or NULL. */
 const char *binary_live_root(const struct binary *binary);

@@ -33,27 +33,26 @@ struct placement {
 	uint64_t offset, address;
 };
 
+/* From `address` on, the bytes are of this kind. */
 struct code_mark {
 	uint64_t address;
 	enum code_kind kind;
 };
 
 /* A function that has an exception table. */
-struct handler {
+struct exception_table {
 	struct range code;
 	uint64_t table;
 };
 
+/* A word that the dynamic linker fills in. */
 struct slot {
 	uint64_t address;
 	struct binary_slot contents;
 	bool is_jump, is_indirect; /* a PLT entry jumps through it; `contents` is a resolver's address */
 };
 
-struct slots {
-	struct slot *items;
-	size_t count, capacity;
-};
+typedef VEC(struct slot) slot_list;
 
 struct binary {
 	struct binary_finder *finder;
@@ -69,14 +68,14 @@ struct binary {
 	VEC(struct elf_file *) files;
 	struct elf_file *code, *symbol_file, *dwarf_file;
 	struct build_id wanted_id;
-	struct buffer refusals; /* the files that were seen and are not the one, in words */
+	struct buffer rejections; /* the files that were seen and are not the one, in words */
 	struct once dwarf_sought;
 
 	VEC(struct placement) placements;
 	VEC(struct region) regions;
 	VEC(struct binary_section) sections;
 	VEC(struct code_mark) marks;
-	VEC(struct handler) handlers;
+	VEC(struct exception_table) exception_tables;
 	VEC(struct code_line) lines;
 	struct names file_names; /* those of `lines` that lie in no input */
 	struct symbol_table *symbols; /* `own_symbols`, or the kernel's list, which its modules share */
@@ -92,7 +91,7 @@ struct binary {
 	struct once objects_read, slots_read, patched_read, btf_read;
 	struct symbol_table objects;
 	VEC(struct symbol) thread_objects; /* by offset */
-	struct slots slots;
+	slot_list slots;
 	pthread_mutex_t values_lock;
 	VEC(struct symbol_value {
 		char *name;
@@ -109,13 +108,14 @@ void load_bpf(struct binary *binary);
 void load_perf_map(struct binary *binary);
 void load_jit(struct binary *binary);
 
-/* binary.c: code made at run time, which is one function and one section. `code` may be empty. */
-void add_loose_function(struct binary *binary, const char *name, struct range addresses, struct span code);
+/* binary.c: adds a function that was made at run time, as a symbol and a section. `code` may be empty. */
+void add_generated_function(struct binary *binary, const char *name, struct range addresses,
+			    struct span code);
 
 /* Call it when all of those are added. */
-void settle_loose_code(struct binary *binary);
+void finish_generated_code(struct binary *binary);
 
-/* jitdump.c */
+/* jit/jitdump.c */
 void jitdumps_deinit(struct table *dumps);
 const char *jit_outside_name(const struct binary *binary, uint64_t address, uint64_t *offset);
 
@@ -127,29 +127,34 @@ struct jit_code {
 	uint64_t first_address; /* where it was made, which its lines count from */
 };
 
-/* jit_lines.c: for the code as it lay at `address`. */
+/* jit/lines.c: adds the lines of a function that lay at `address`. */
 void add_jit_lines(struct binary *binary, const struct jit_code *code, uint64_t address, bool is_from_v8);
 
-/* bpf.c */
+/* kernel/bpf.c */
 const char *bpf_outside_name(struct binary *binary, uint64_t address, uint64_t *offset);
 
-/* elf_load.c: sections, bytes and symbols, from the files that were found. */
+/* elf/load.c: sections, bytes and symbols, from the files that were found. */
 void load_elf(struct binary *binary);
 void sort_sections(struct binary *binary);
 
 /* The file whose headers describe the binary; NULL if none was found. */
 const struct elf_file *main_file(const struct binary *binary);
 
-/* elf_symbols.c */
+/* The pointer-sized word at an address, as it is in the code file; 0 if there is none. */
+uint64_t word_in_file(const struct binary *binary, uint64_t address);
+
+/* elf/symbols.c */
 void read_code_symbols(struct binary *binary);
 void read_data_symbols(struct binary *binary);
 
-/* eh_frame.c: adds a nameless symbol for each function that can be unwound, and notes the handlers. */
+/*
+ * elf/eh_frame.c: adds a nameless symbol for each function that can be unwound, and notes the
+ * exception_tables.
+ */
 void read_unwind_entries(struct binary *binary);
 
-/* slots.c: in address order. `for_calls` leaves out the relative ones, which are most and serve no PLT. */
-void read_slots(const struct binary *binary, bool for_calls, struct slots *slots);
-const struct slot *slots_find(const struct slots *slots, uint64_t address);
+/* elf/slots.c: reads them in address order. `for_calls` leaves out the relative ones, which serve no PLT. */
+void read_slots(const struct binary *binary, bool for_calls, slot_list *slots);
 
-/* plt.c: to be called when the other symbols are added, and before they are settled. */
+/* elf/plt.c: to be called when the other symbols are added, and before they are settled. */
 void add_plt_symbols(struct binary *binary);

@@ -5,6 +5,7 @@ sources += files(
   'elf/dynamic.c',
   'elf/eh_frame.c',
   'elf/file.c',
+  'elf/image.c',
   'elf/inflate.c',
   'elf/load.c',
   'elf/plt.c',

@@ -1,5 +1,4 @@
-/* What a recording says about a binary: all the evidence that there is for finding it and telling it apart.
- */
+/* What a recording says about a binary: all the evidence for finding its file and checking that. */
 #pragma once
 
 #include "base/build_id.h"
@@ -30,7 +29,7 @@ struct mapping_process {
 	uint64_t started_at, mapped_at;
 };
 
-/* What its pointers lead to outlives the binary. */
+/* A binary to be opened. What its pointers lead to outlives the binary. */
 struct binary_request {
 	enum binary_kind kind;
 	const char *path; /* as recorded: "/usr/bin/ls", "[vdso]", "[kernel.kallsyms]", "/tmp/perf-42.map" */
@@ -43,7 +42,7 @@ struct binary_request {
 	struct mapping_process process;
 	uint32_t last_pid; /* of the last process that mapped it */
 
-	/* Some distinct places of its samples, as binary_address() wants them. Kept if it has no build id. */
+	/* A few distinct sampled offsets, to check the file by if it has no build id. */
 	const uint64_t *sampled;
 	uint32_t sampled_count;
 

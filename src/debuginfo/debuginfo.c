@@ -17,11 +17,10 @@ struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warning
 	debuginfo->shared_file = binary_open_shared_dwarf(binary, file);
 	source_files_init(&debuginfo->files);
 	debuginfo->go = binary_has_go(binary) ? go_frames_create(binary, &debuginfo->files) : NULL;
-	lines_init(debuginfo);
+	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
 	dwarf_file_init(&debuginfo->own, file, false, warnings);
 	dwarf_file_init(&debuginfo->shared, debuginfo->shared_file, false, warnings);
 	debuginfo->own.shared = &debuginfo->shared;
-	debuginfo->indexes = die_indexes_create(debuginfo);
 	return debuginfo;
 }
 
@@ -38,7 +37,7 @@ void debuginfo_close(struct debuginfo *debuginfo)
 		scope_finder_deinit(&worker->scopes);
 		arena_deinit(&worker->memory);
 	}
-	die_indexes_destroy(debuginfo->indexes);
+	die_indexes_deinit(debuginfo);
 	split_files_deinit(debuginfo);
 	dwarf_file_deinit(&debuginfo->own);
 	dwarf_file_deinit(&debuginfo->shared);
@@ -55,34 +54,27 @@ void debuginfo_list_inputs(const struct debuginfo *debuginfo, struct input_files
 	source_files_list(&debuginfo->files, inputs);
 }
 
-struct die_indexes *debuginfo_indexes(struct debuginfo *debuginfo)
-{
-	return debuginfo->indexes;
-}
-
-struct chore {
-	uint64_t order;
+/* One piece of the work of debuginfo_prepare(). */
+struct prepare_step {
+	uint64_t order; /* the lowest starts first */
 	enum { FILL_SECTION, INDEX_LINES, INDEX_UNITS, READ_OBJECTS } kind;
 	struct debuginfo *debuginfo;
 	struct dwarf_sections *sections; /* of FILL_SECTION */
 	enum section_id id;
 };
 
-struct chores {
-	struct chore *items;
-	size_t count, capacity;
-};
+typedef VEC(struct prepare_step) step_list;
 
-static void do_chore(void *context, size_t index, UNUSED unsigned worker)
+static void do_step(void *context, size_t index, UNUSED unsigned worker)
 {
-	const struct chore *chore = &((const struct chores *)context)->items[index];
+	const struct prepare_step *step = &((const step_list *)context)->items[index];
 
-	if (chore->kind == FILL_SECTION)
-		dwarf_sections_get(chore->sections, chore->id);
-	else if (chore->kind == READ_OBJECTS)
-		binary_object_at(chore->debuginfo->binary, 0);
-	else if (chore->kind == INDEX_UNITS || !index_all_lines(chore->debuginfo))
-		index_units(chore->debuginfo);
+	if (step->kind == FILL_SECTION)
+		dwarf_sections_get(step->sections, step->id);
+	else if (step->kind == READ_OBJECTS)
+		binary_object_at(step->debuginfo->binary, 0);
+	else if (step->kind == INDEX_UNITS || !index_all_lines(step->debuginfo))
+		index_units(step->debuginfo);
 }
 
 static bool is_needed(enum section_id id, unsigned needs)
@@ -93,48 +85,49 @@ static bool is_needed(enum section_id id, unsigned needs)
 }
 
 /* The largest go first, so that all threads end together. */
-static void add_fillings(struct chores *chores, struct dwarf_sections *sections, unsigned needs)
+static void add_fill_steps(step_list *steps, struct dwarf_sections *sections, unsigned needs)
 {
 	for (enum section_id id = 0; id < SECTION_COUNT; id++)
 		if (is_needed(id, needs) && dwarf_sections_must_fill(sections, id))
-			vec_push(chores,
-				 (struct chore){ .order = UINT64_MAX / 2 - sections->all[id].bytes.size,
-						 .kind = FILL_SECTION,
-						 .sections = sections,
-						 .id = id });
+			vec_push(steps, (struct prepare_step){ .order = UINT64_MAX / 2 -
+									sections->all[id].bytes.size,
+							       .kind = FILL_SECTION,
+							       .sections = sections,
+							       .id = id });
 }
 
-static void add_chores(struct chores *chores, struct debuginfo *debuginfo, unsigned needs, unsigned threads)
+static void add_steps(step_list *steps, struct debuginfo *debuginfo, unsigned needs, unsigned threads)
 {
 	uint64_t size = debuginfo->own.sections.all[SECTION_INFO].bytes.size;
 
 	/* To run every line program takes less time than to inflate the DIEs that say which are needed. */
 	if (needs == DEBUG_LINES && dwarf_sections_must_fill(&debuginfo->own.sections, SECTION_INFO)) {
-		vec_push(chores,
-			 (struct chore){ UINT64_MAX / 2 - size, INDEX_LINES, .debuginfo = debuginfo });
+		vec_push(steps,
+			 (struct prepare_step){ UINT64_MAX / 2 - size, INDEX_LINES, .debuginfo = debuginfo });
 		for (unsigned helper = 1; helper < threads; helper++)
-			vec_push(chores,
-				 (struct chore){ UINT64_MAX - size, INDEX_LINES, .debuginfo = debuginfo });
+			vec_push(steps, (struct prepare_step){ UINT64_MAX - size, INDEX_LINES,
+							       .debuginfo = debuginfo });
 		return;
 	}
-	add_fillings(chores, &debuginfo->own.sections, needs);
-	add_fillings(chores, &debuginfo->shared.sections, needs);
+	add_fill_steps(steps, &debuginfo->own.sections, needs);
+	add_fill_steps(steps, &debuginfo->shared.sections, needs);
 	/* Indexes come after all fillings, and the smallest are the first to have all their sections. */
-	vec_push(chores, (struct chore){ UINT64_MAX / 2 + size, INDEX_UNITS, .debuginfo = debuginfo });
+	vec_push(steps, (struct prepare_step){ UINT64_MAX / 2 + size, INDEX_UNITS, .debuginfo = debuginfo });
 	if (needs & DEBUG_OBJECTS)
-		vec_push(chores, (struct chore){ UINT64_MAX / 2, READ_OBJECTS, .debuginfo = debuginfo });
+		vec_push(steps,
+			 (struct prepare_step){ UINT64_MAX / 2, READ_OBJECTS, .debuginfo = debuginfo });
 }
 
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads)
 {
-	struct chores chores = { 0 };
+	step_list steps = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		if (list[i])
-			add_chores(&chores, list[i], needs, threads);
-	sort_by_key(chores.items, chores.count, sizeof *chores.items);
-	parallel_for(threads, chores.count, do_chore, &chores);
-	vec_deinit(&chores);
+			add_steps(&steps, list[i], needs, threads);
+	vec_sort_by_key(&steps);
+	parallel_for(threads, steps.count, do_step, &steps);
+	vec_deinit(&steps);
 }
 
 void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,

@@ -7,7 +7,7 @@
 #include "base/naming/forms.h"
 #include "binary/binary.h"
 
-/* One for each distinct path in a debuginfo, so files can be compared as pointers. */
+/* A source file. A debuginfo has one for each distinct path, so files can be compared as pointers. */
 struct source_file {
 	const char *path; /* with the compilation folder, and without "." and ".." where they can go */
 	bool has_md5;
@@ -44,8 +44,8 @@ struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warning
 void debuginfo_close(struct debuginfo *debuginfo);
 
 /*
- * Does ahead, on `threads` threads, what the first questions to each of `list` would do one after another.
- * Optional; not to be called from inside a parallel loop. Entries may be NULL.
+ * Inflates and indexes, on `threads` threads, what the first questions to each of `list` will need. It only
+ * saves time. Not to be called from inside a parallel loop. Entries may be NULL.
  */
 void debuginfo_prepare(struct debuginfo *const *list, size_t count, unsigned needs, unsigned threads);
 
@@ -55,14 +55,14 @@ struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t a
 /* The innermost frame, or NULL. */
 const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, uint64_t address);
 
-/* Both for each of `addresses`, which ascend; far cheaper than a call each. Either output may be NULL. */
+/* Lines and frames for many `addresses`, which ascend; far cheaper. Either output may be NULL. */
 void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		      struct source_location *lines, const struct frame **frames);
 
 /* Where a frame's function is declared. */
 struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
 
-/* The file at `path` would also be found at `name`, counted from the DWARF file's folder. */
+/* Gets a split DWARF file's path, and its name relative to the folder of the main DWARF file. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);
 
 /* Visits the .dwo and .dwp files that are found and can be moved with the DWARF file. */

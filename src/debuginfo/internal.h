@@ -14,20 +14,20 @@ struct debuginfo_worker {
 	atomic_bool is_taken;
 	struct arena memory;
 	struct scope_finder scopes;
-	struct table function_names; /* see frame_names.c */
+	struct table function_names; /* see frames/names.c */
 };
 
 /* The subprograms of a unit that have code. */
 struct function_index {
 	struct once built;
-	struct range_map ranges; /* to places in `functions` */
+	struct range_map ranges; /* to indices in `functions` */
 	VEC(struct indexed_function {
 		struct die die;
 		_Atomic(const struct frame_map *) frames;
 	}) functions;
 };
 
-/* Every frame is the start of one of these. */
+/* What lies behind every `struct frame`: where its function is declared. */
 struct declared_frame {
 	struct frame frame;
 	struct die die; /* with no unit if the frame is not from DWARF */
@@ -51,11 +51,10 @@ struct debuginfo {
 	struct once indexed;
 	struct unit *units; /* one for each of the own file's */
 	size_t unit_count;
-	struct range_map unit_ranges; /* to places in `units` */
+	struct range_map unit_ranges; /* to indices in `units` */
 
-	struct die_indexes *indexes;
-
-	pthread_mutex_t lock; /* for these two */
+	pthread_mutex_t lock; /* for these three */
+	struct table die_indexes; /* by unit; see types/die_index.h */
 	struct table line_tables;
 	VEC(struct split_file *) split_files;
 
@@ -66,7 +65,7 @@ struct debuginfo {
 	atomic_size_t next_lines; /* of `all_lines`, for a thread to index */
 	atomic_bool has_all_lines;
 	VEC(struct line_table *) all_lines;
-	struct range_map line_ranges; /* to places in `all_lines` */
+	struct range_map line_ranges; /* to indices in `all_lines` */
 
 	struct debuginfo_worker workers[MAX_THREADS];
 };
@@ -74,10 +73,10 @@ struct debuginfo {
 /* units.c */
 void index_units(struct debuginfo *debuginfo);
 
-/* NULL if none covers `address`. `limit` is as for range_map_find(). */
+/* The unit that covers `address`, or NULL. `limit` is as for range_map_find(). */
 struct unit *unit_at(struct debuginfo *debuginfo, uint64_t address, uint64_t *limit);
 
-/* NULL if it has none. */
+/* The unit's line table, or NULL. */
 struct line_table *unit_lines(struct debuginfo *debuginfo, struct unit *unit);
 
 /* Adds those of a DIE's ranges that lie in the binary's code, and says whether there were any. */
@@ -90,18 +89,21 @@ NEVER_NULL struct dwarf_unit *follow_skeleton(struct debuginfo *debuginfo, struc
 void split_files_list(const struct debuginfo *debuginfo, struct input_files *inputs);
 void split_files_deinit(struct debuginfo *debuginfo);
 
-/* functions.c */
+/* frames/functions.c */
 struct indexed_function *function_at(struct debuginfo *debuginfo, struct unit *unit, uint64_t address,
 				     uint64_t *limit);
 void function_index_deinit(struct function_index *index);
 
-/* lines.c */
+/* lines/lines.c */
 struct line_table_key {
 	struct dwarf_sections *sections;
 	const char *folder;
 	uint64_t offset; /* UINT64_MAX gives no table */
 };
-void lines_init(struct debuginfo *debuginfo);
+struct line_table_entry {
+	struct line_table_key key;
+	struct line_table *table;
+};
 void lines_deinit(struct debuginfo *debuginfo);
 struct line_table *line_table_at(struct debuginfo *debuginfo, struct line_table_key key);
 
@@ -117,5 +119,5 @@ void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t
 void locate_frames(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		   const struct frame **frames);
 
-/* frame_names.c: gives a frame the names of a subprogram. */
+/* frames/names.c: gives a frame the names of a subprogram. */
 void name_frame(struct debuginfo_worker *worker, const struct die *function, struct frame *frame);

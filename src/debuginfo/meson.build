@@ -34,7 +34,6 @@ sources += files(
   'types/type.c',
   'units.c',
   'unwind/expression.c',
-  'unwind/jit_frames.c',
   'unwind/rules.c',
   'unwind/tables.c',
 )

@@ -1,7 +1,4 @@
-/*
- * Split DWARF: the binary has a skeleton of each unit, and the rest is in a .dwo file or in one .dwp package.
- */
-#include "binary/debug_files.h"
+/* Split DWARF: the binary has a skeleton of each unit, and a .dwo file or a .dwp package has the rest. */
 #include "debuginfo/internal.h"
 
 /* Where an archive has the package, whatever it calls the binary. */
@@ -21,11 +18,9 @@ struct split_link {
 static struct split_link link_of(struct dwarf_unit *unit)
 {
 	struct attributes attributes;
-	struct die root;
 
-	if (!unit_root(unit, &root))
+	if (!unit_root_attributes(unit, &attributes))
 		return (struct split_link){ 0 };
-	attributes_read(&attributes, &root);
 	return (struct split_link){ attribute_text(&attributes, AT_SPLIT_NAME),
 				    attribute_text(&attributes, AT_FOLDER),
 				    attribute_number(&attributes, AT_SPLIT_ID, unit->signature) };

@@ -99,13 +99,11 @@ struct unit *unit_at(struct debuginfo *debuginfo, uint64_t address, uint64_t *li
 static struct line_table *lines_of(struct debuginfo *debuginfo, struct dwarf_unit *unit)
 {
 	struct attributes attributes;
-	struct die root;
 
 	if (unit->file->sections.is_split)
 		unit = unit->skeleton;
-	if (!unit || !unit_root(unit, &root))
+	if (!unit || !unit_root_attributes(unit, &attributes))
 		return NULL;
-	attributes_read(&attributes, &root);
 	const char *folder = attribute_text(&attributes, AT_FOLDER);
 	return line_table_at(debuginfo,
 			     (struct line_table_key){ &unit->file->sections, folder ? folder : "",
@@ -137,7 +135,7 @@ struct dwarf_unit *debuginfo_unit(struct debuginfo *debuginfo, size_t index)
 			   : &dwarf_file_units(&debuginfo->shared, &shared)[index - own];
 }
 
-struct source_location declared_place(struct debuginfo *debuginfo, const struct attributes *attributes)
+struct source_location declared_location(struct debuginfo *debuginfo, const struct attributes *attributes)
 {
 	const struct attribute_value *file = attribute(attributes, AT_DECL_FILE);
 
@@ -153,5 +151,5 @@ struct source_location debuginfo_declaration(struct debuginfo *debuginfo, const 
 	struct attributes attributes;
 
 	attributes_read_inherited(&attributes, die);
-	return declared_place(debuginfo, &attributes);
+	return declared_location(debuginfo, &attributes);
 }

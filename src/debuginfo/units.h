@@ -18,7 +18,5 @@ size_t debuginfo_unit_count(struct debuginfo *debuginfo);
 NEVER_NULL struct dwarf_unit *debuginfo_unit(struct debuginfo *debuginfo, size_t index);
 
 /* The file and line of DW_AT_decl_file and DW_AT_decl_line, by attributes that are read or by their DIE. */
-struct source_location declared_place(struct debuginfo *debuginfo, const struct attributes *attributes);
+struct source_location declared_location(struct debuginfo *debuginfo, const struct attributes *attributes);
 struct source_location debuginfo_declaration(struct debuginfo *debuginfo, const struct die *die);
-
-NEVER_NULL struct die_indexes *debuginfo_indexes(struct debuginfo *debuginfo);

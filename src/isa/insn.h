@@ -33,8 +33,7 @@ enum insn_flag {
 	INSN_CONDITIONAL = 1 << 0, /* the jump, call or return may not happen */
 	INSN_INDIRECT = 1 << 1, /* the target is in `via`, not in `target` */
 	INSN_INVALID = 1 << 2, /* bytes that are no instruction */
-	INSN_OPAQUE =
-		1 << 3, /* an instruction whose meaning is not decoded; `writes` errs on the safe side */
+	INSN_OPAQUE = 1 << 3, /* its meaning is not decoded; `writes` errs on the safe side */
 	INSN_NOP = 1 << 4,
 	INSN_FUSIBLE = 1 << 5, /* runs as one with a conditional jump that follows it */
 	INSN_ATOMIC = 1 << 6,
@@ -96,6 +95,7 @@ enum effect_kind {
 	EFFECT_HIGH_PRODUCT, /* to = the upper word of a * b, unsigned */
 };
 
+/* One thing that an instruction computes; see enum effect_kind. */
 struct effect {
 	int64_t constant;
 	uint8_t kind;

@@ -26,11 +26,9 @@ struct abi {
 /* How frames are linked, in code that keeps them linked. */
 enum frame_chain {
 	FRAME_CHAIN_NONE, /* in no way that can be followed without call frame information */
-	FRAME_CHAIN_RECORDS, /* the frame pointer points to its caller's, and the return address follows that
-			      */
+	FRAME_CHAIN_RECORDS, /* the frame pointer points to the caller's, then the return address */
 	FRAME_CHAIN_BELOW, /* the same pair lies just below where it points */
-	FRAME_CHAIN_STACK, /* the stack pointer points to its caller's, and the return address is in that
-			      frame */
+	FRAME_CHAIN_STACK, /* the stack pointer points to the caller's frame, with the return address */
 };
 
 struct isa {
@@ -42,6 +40,7 @@ struct isa {
 
 	uint8_t stack_pointer, frame_pointer;
 	uint8_t frame_chain;
+	/* The table pointer is a register that globals are addressed from, such as POWER's TOC. */
 	uint8_t link_register, thread_pointer, table_pointer; /* REG_NONE where there is none */
 	uint64_t registers; /* the set of all that are followed */
 	uint64_t integer_registers; /* those that can hold an address; none where there are no types */
@@ -51,7 +50,7 @@ struct isa {
 	int16_t thread_block_offset; /* if not, it starts this far from it, rounded up to its alignment */
 	uint16_t thread_offset_bias; /* what __tls_get_addr() adds to the offset that it is given */
 	struct abi abi;
-	const struct isa_syntax *spelling, *second_spelling; /* the disassembler's business */
+	const struct isa_syntax *spelling, *second_spelling; /* see architectures.h */
 
 	/*
 	 * What the table pointer holds throughout a binary's code, whatever instructions seem to put in it; 0
@@ -89,9 +88,7 @@ const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian)
 /* By the name that `uname -m` prints, which is what a recording holds. NULL if unknown. */
 const struct isa *isa_for_name(const char *machine);
 
-/*
- * A way through a stretch of code, from one instruction to the next. The caller fills the first four members.
- */
+/* An iterator over the instructions in a range of code. The caller fills the first four members. */
 struct insn_walk {
 	const struct isa *isa;
 	struct binary *binary; /* may be NULL */
@@ -103,10 +100,12 @@ struct insn_walk {
 /* Decodes the next instruction and steps over it. There must be code left. */
 static inline void insn_walk_next(struct insn_walk *walk, struct insn *insn)
 {
+	assert(walk->code.size);
 	if (walk->isa->decode_in_context)
 		walk->isa->decode_in_context(walk, insn);
 	else
 		walk->isa->decode(walk->isa, walk->code, walk->address, insn);
+	assert(insn->length && insn->length <= walk->code.size);
 	walk->code.data += insn->length;
 	walk->code.size -= insn->length;
 	walk->address += insn->length;

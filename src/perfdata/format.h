@@ -1,6 +1,6 @@
 /*
- * The numbers of the perf.data format. They are our own copy because a recording may be newer than any
- * header.
+ * The constants of the perf.data format. They are our own copy, since a recording may be newer than the
+ * kernel headers that hotlens was built with.
  */
 #pragma once
 
@@ -19,7 +19,6 @@ enum record_type {
 	RECORD_AUX = 11,
 	RECORD_LOST_SAMPLES = 13,
 	RECORD_KSYMBOL = 17,
-	RECORD_BPF_EVENT = 18,
 	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_OF_TOOL = 64, /* from here on they come from perf, not the kernel, and carry no time */
 	RECORD_ATTR = 64,
@@ -48,7 +47,7 @@ enum cpu_mode {
 	MODE_MASK = 7,
 };
 
-/* Its other bits, whose meaning depends on the record's type. */
+/* The other bits of `misc`, whose meaning depends on the record's type. */
 enum {
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_COMM_EXEC = 1 << 13,
@@ -138,13 +137,11 @@ enum feature {
 	FEATURE_TOTAL_MEMORY = 10,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_DESCRIPTIONS = 12,
-	FEATURE_BRANCH_STACK = 15,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUPS = 17,
 	FEATURE_STAT = 19,
 	FEATURE_CACHES = 20,
 	FEATURE_SAMPLE_TIMES = 21,
-	FEATURE_DIRECTORY = 24,
 	FEATURE_BPF_PROGRAMS = 25,
 	FEATURE_BPF_BTF = 26,
 	FEATURE_CPU_PMU_CAPS = 28,
@@ -161,6 +158,11 @@ enum feature {
 #define CHAIN_GUEST_KERNEL ((uint64_t)-2176)
 #define CHAIN_GUEST_USER ((uint64_t)-2560)
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
+
+/* Where a part of the file lies. */
+struct file_section {
+	uint64_t offset, size;
+};
 
 /* A record in place. Whoever made it has checked that all of its `size` bytes are there. */
 struct record {

@@ -31,14 +31,18 @@ static bool is_recording_folder(const char *path)
 	return is_recording;
 }
 
-bool is_part_of_recording(const char *path)
+bool is_thread_file_name(const char *name)
 {
-	const char *name = path_base(path);
 	uint64_t number;
 
-	if (!text_starts_with(name, "data.") || !text_to_u64(name + strlen("data."), 10, &number))
+	return text_starts_with(name, "data.") && text_to_u64(name + strlen("data."), 10, &number);
+}
+
+bool is_part_of_recording(const char *path)
+{
+	if (!is_thread_file_name(path_base(path)))
 		return is_recording_file(path);
-	char *folder = xasprintf("%.*s.", (int)(name - path), path);
+	char *folder = path_beside(path, ".");
 	bool is_part = is_recording_folder(folder) || is_recording_file(path);
 	free(folder);
 	return is_part;
@@ -49,7 +53,7 @@ static int is_visible(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-static struct error *add_folder(struct recording_paths *inputs, const char *folder, struct warnings *warnings)
+static struct error *add_folder(struct recording_paths *list, const char *folder, struct warnings *warnings)
 {
 	struct dirent **entries;
 	int count = scandir(folder, &entries, is_visible, alphasort), found = 0;
@@ -60,7 +64,7 @@ static struct error *add_folder(struct recording_paths *inputs, const char *fold
 		char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
 
 		if (is_recording_file(path) || is_recording_folder(path)) {
-			vec_push(&inputs->paths, path);
+			vec_push(&list->paths, path);
 			found++;
 		} else {
 			free(path);
@@ -77,20 +81,20 @@ static struct error *add_folder(struct recording_paths *inputs, const char *fold
 	return NULL;
 }
 
-struct error *recording_paths_add(struct recording_paths *inputs, const char *path, struct warnings *warnings)
+struct error *recording_paths_add(struct recording_paths *list, const char *path, struct warnings *warnings)
 {
 	struct stat status;
 
 	if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
 	    !is_recording_folder(path))
-		return add_folder(inputs, path, warnings);
-	vec_push(&inputs->paths, xstrdup(path));
+		return add_folder(list, path, warnings);
+	vec_push(&list->paths, xstrdup(path));
 	return NULL;
 }
 
-void recording_paths_deinit(struct recording_paths *inputs)
+void recording_paths_deinit(struct recording_paths *list)
 {
-	vec_for_each (path, &inputs->paths)
+	vec_for_each (path, &list->paths)
 		free(*path);
-	vec_deinit(&inputs->paths);
+	vec_deinit(&list->paths);
 }

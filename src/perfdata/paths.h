@@ -9,12 +9,15 @@ struct recording_paths {
 };
 
 /* A folder's recordings come in the order of their names; its other files are left out, with a warning. */
-MUST_USE struct error *recording_paths_add(struct recording_paths *inputs, const char *path,
+MUST_USE struct error *recording_paths_add(struct recording_paths *list, const char *path,
 					   struct warnings *warnings);
-void recording_paths_deinit(struct recording_paths *inputs);
+void recording_paths_deinit(struct recording_paths *list);
 
-/* One that may not be read is taken for a recording, so that opening it says what is wrong. */
+/* Whether a file starts as a recording does. One that may not be read passes, so that opening it says why. */
 bool is_recording_file(const char *path);
 
-/* The same, or one thread's file in the folder of a recording. */
+/* Whether a name is like "data.3", which `perf record --threads` gives to one thread's file. */
+bool is_thread_file_name(const char *name);
+
+/* Whether it is a recording, or one thread's file in the folder of a recording. */
 bool is_part_of_recording(const char *path);

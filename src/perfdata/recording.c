@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "perfdata/paths.h"
 
 #define THROTTLED_PERCENT_THAT_MATTERS 1.0
 
@@ -69,7 +70,7 @@ static struct error *add_file(struct recording *recording, const char *path)
 }
 
 /* The file form has part of its header at its end, so it is read whole into a nameless temporary file. */
-static struct error *spool(struct recording *recording, struct stream *pipe)
+static struct error *copy_to_temporary_file(struct recording *recording, struct stream *pipe)
 {
 	enum { PIECE_SIZE = 1 << 18 };
 	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
@@ -108,7 +109,7 @@ static struct error *read_header(struct recording *recording, struct stream *str
 
 	if (error || recording->is_pipe)
 		return error ? error : read_leading_records(recording, stream);
-	if (stream->fd >= 0 && (error = spool(recording, stream)))
+	if (stream->fd >= 0 && (error = copy_to_temporary_file(recording, stream)))
 		return error;
 	error = sections_read(&recording->sections, header, stream->outer.left);
 	if (!error)
@@ -128,10 +129,7 @@ static struct error *start(struct recording *recording)
 
 static int is_thread_file(const struct dirent *entry)
 {
-	uint64_t number;
-
-	return text_starts_with(entry->d_name, "data.") &&
-	       text_to_u64(entry->d_name + strlen("data."), 10, &number);
+	return is_thread_file_name(entry->d_name);
 }
 
 static struct error *add_file_in(struct recording *recording, const char *folder, const char *name)
@@ -257,8 +255,8 @@ static void count_losses(struct recording *recording, struct record record)
 	}
 }
 
-static void take_in(struct recording *recording, const struct stream *stream, const struct chunk *chunk,
-		    record_handler *handle, void *context)
+static void note_records(struct recording *recording, const struct stream *stream, const struct chunk *chunk,
+			 record_handler *handle, void *context)
 {
 	recording->counts.by_type[RECORD_SAMPLE] += chunk->sample_count;
 	throttling_add_chunk(&recording->throttling, &recording->header, chunk);
@@ -310,7 +308,7 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 		return true;
 	if (!chunk->block)
 		recording->bytes_read += chunk->records.size;
-	take_in(recording, stream, chunk, handle, context);
+	note_records(recording, stream, chunk, handle, context);
 	if (recording->rewrites) {
 		struct chunk original = *chunk;
 
@@ -324,6 +322,7 @@ void recording_go_live(struct recording *recording)
 {
 	struct stream *stream = &recording->streams.items[0];
 
+	assert(recording->streams.count == 1);
 	stream->is_live = fcntl(stream->fd, F_SETFL, O_NONBLOCK) == 0;
 }
 

@@ -1,6 +1,7 @@
 /*
- * A recording in any of its forms (a file, a pipe, or a folder with a file for each recording thread) as a
- * header and a series of chunks.
+ * Reads a recording in any of its forms: a file, a pipe, or a folder with a file for each recording thread.
+ * Opening it reads the header. The records then come in chunks, which can be counted in any order and on any
+ * thread. What is lost or damaged is skipped, and recording_finish() tells of it.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "perfdata/reading/rewriter.h"
 #include "perfdata/reading/throttling.h"
 
-/* What was met so far. */
+/* The records that were read so far. */
 struct record_counts {
 	uint64_t by_type[RECORD_TYPE_COUNT];
 	uint64_t unknown; /* of any other type */
@@ -57,7 +58,7 @@ MUST_USE struct error *recording_open(struct recording *recording, const char *p
 MUST_USE struct error *recording_open_pipe(struct recording *recording, int fd, const char *name);
 void recording_close(struct recording *recording);
 
-/* When a record happened: its time or, in a recording without times, its position. */
+/* A record's "stamp", which orders it among the others: its time or, if there are no times, its position. */
 static inline uint64_t record_stamp(const struct header *header, const struct chunk *chunk,
 				    struct record record)
 {
@@ -74,10 +75,10 @@ bool recording_read(struct recording *recording, struct chunk *chunk, record_han
 /* From now on, reading a pipe does not wait: it stops as at the end, and may be tried again. */
 void recording_go_live(struct recording *recording);
 
-/* Whether that is why reading has stopped. */
+/* Whether recording_read() stopped because a live pipe is empty for now. */
 static inline bool recording_awaits_input(const struct recording *recording)
 {
-	return recording->streams.items && recording->streams.items[0].is_dry && !recording->failure;
+	return recording->streams.items && recording->streams.items[0].awaits_input && !recording->failure;
 }
 
 /* Adds the counts of a recording whose events were merged into this one's. */

@@ -13,17 +13,13 @@ enum { FLUSH_SIZE = 1 << 18, WORD = sizeof(uint64_t) };
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" on a little-endian machine */
 #define EVENT_NAME "cpu-clock:u"
 
-struct section {
-	uint64_t offset, size;
-};
-
 /* All that comes before the records. */
 struct preamble {
 	uint64_t magic, header_size, attr_size;
-	struct section attrs, data, event_types;
+	struct file_section attrs, data, event_types;
 	unsigned long features[FEATURE_COUNT / (8 * sizeof(long))];
 	struct perf_event_attr attr;
-	struct section ids;
+	struct file_section ids;
 };
 
 static void put_u32(struct buffer *out, uint32_t value)
@@ -83,18 +79,18 @@ static void end_round(struct recording_writer *writer)
 	flush(writer);
 }
 
-static void put_origin(struct buffer *out, struct sample_id origin)
+static void put_sample_id(struct buffer *out, struct sample_id id)
 {
-	put_u32(out, origin.pid);
-	put_u32(out, origin.tid);
-	put_u64(out, origin.time);
-	put_u32(out, origin.processor);
+	put_u32(out, id.pid);
+	put_u32(out, id.tid);
+	put_u64(out, id.time);
+	put_u32(out, id.processor);
 	put_u32(out, 0);
 }
 
-static void end_with_origin(struct recording_writer *writer, size_t start, struct sample_id origin)
+static void end_with_sample_id(struct recording_writer *writer, size_t start, struct sample_id id)
 {
-	put_origin(&writer->pending, origin);
+	put_sample_id(&writer->pending, id);
 	end_record(&writer->pending, start);
 }
 
@@ -108,15 +104,15 @@ struct error *writer_open(struct recording_writer *writer, const char *path, str
 	return error;
 }
 
-static void put_task(struct recording_writer *writer, uint32_t type, struct sample_id origin,
-		     uint32_t parent_pid, uint32_t parent_tid)
+static void put_task(struct recording_writer *writer, uint32_t type, struct sample_id id, uint32_t parent_pid,
+		     uint32_t parent_tid)
 {
 	size_t start = begin_record(&writer->pending, type, 0);
 
-	buffer_add(&writer->pending, (uint32_t[]){ origin.pid, parent_pid, origin.tid, parent_tid },
+	buffer_add(&writer->pending, (uint32_t[]){ id.pid, parent_pid, id.tid, parent_tid },
 		   4 * sizeof(uint32_t));
-	put_u64(&writer->pending, origin.time);
-	end_with_origin(writer, start, origin);
+	put_u64(&writer->pending, id.time);
+	end_with_sample_id(writer, start, id);
 }
 
 void writer_fork(struct recording_writer *writer, struct sample_id child, uint32_t parent)
@@ -124,23 +120,23 @@ void writer_fork(struct recording_writer *writer, struct sample_id child, uint32
 	put_task(writer, RECORD_FORK, child, parent, parent);
 }
 
-void writer_exit(struct recording_writer *writer, struct sample_id origin)
+void writer_exit(struct recording_writer *writer, struct sample_id id)
 {
-	put_task(writer, RECORD_EXIT, origin, origin.pid, origin.tid);
+	put_task(writer, RECORD_EXIT, id, id.pid, id.tid);
 }
 
-void writer_name(struct recording_writer *writer, struct sample_id origin, const char *name, bool is_exec)
+void writer_name(struct recording_writer *writer, struct sample_id id, const char *name, bool is_exec)
 {
 	size_t start = begin_record(&writer->pending, RECORD_COMM, is_exec ? MISC_COMM_EXEC : 0);
 
-	put_u32(&writer->pending, origin.pid);
-	put_u32(&writer->pending, origin.tid);
+	put_u32(&writer->pending, id.pid);
+	put_u32(&writer->pending, id.tid);
 	put_padded(&writer->pending, name);
-	end_with_origin(writer, start, origin);
+	end_with_sample_id(writer, start, id);
 }
 
 /* A build id takes the place of the device and inode: a path may stand for several builds in one run. */
-void writer_mapping(struct recording_writer *writer, struct sample_id origin,
+void writer_mapping(struct recording_writer *writer, struct sample_id id,
 		    const struct written_mapping *mapping)
 {
 	struct buffer *out = &writer->pending;
@@ -148,8 +144,8 @@ void writer_mapping(struct recording_writer *writer, struct sample_id origin,
 				    MODE_USER | (mapping->id.size ? MISC_MMAP_BUILD_ID : 0) |
 					    (mapping->protection & PROT_EXEC ? 0 : MISC_MMAP_DATA));
 
-	put_u32(out, origin.pid);
-	put_u32(out, origin.tid);
+	put_u32(out, id.pid);
+	put_u32(out, id.tid);
 	put_u64(out, mapping->addresses.start);
 	put_u64(out, mapping->addresses.end - mapping->addresses.start);
 	put_u64(out, mapping->offset);
@@ -165,17 +161,16 @@ void writer_mapping(struct recording_writer *writer, struct sample_id origin,
 	put_u32(out, mapping->protection);
 	put_u32(out, mapping->flags);
 	put_padded(out, mapping->path);
-	end_with_origin(writer, start, origin);
+	end_with_sample_id(writer, start, id);
 }
 
-void writer_sample(struct recording_writer *writer, struct sample_id origin,
-		   const struct written_sample *sample)
+void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample)
 {
 	struct buffer *out = &writer->pending;
 	size_t start = begin_record(out, RECORD_SAMPLE, MODE_USER);
 
 	put_u64(out, sample->address);
-	put_origin(out, origin);
+	put_sample_id(out, id);
 	put_u64(out, sample->period);
 	if (writer->event.has_call_chains) {
 		put_u64(out, sample->depth + 1);
@@ -191,8 +186,8 @@ void writer_sample(struct recording_writer *writer, struct sample_id origin,
 	}
 	end_record(out, start);
 	if (!writer->sample_count++)
-		writer->first_time = origin.time;
-	writer->last_time = origin.time;
+		writer->first_time = id.time;
+	writer->last_time = id.time;
 	if (out->size >= FLUSH_SIZE)
 		end_round(writer);
 }
@@ -272,13 +267,13 @@ static void put_features(struct recording_writer *writer, struct buffer *feature
 	uint64_t offset = sizeof *preamble + writer->data_size;
 
 	for (size_t i = 0; i < FEATURE_COUNT; i++)
-		offset += features[i].size ? sizeof(struct section) : 0;
+		offset += features[i].size ? sizeof(struct file_section) : 0;
 	for (size_t i = 0; i < FEATURE_COUNT; offset += features[i++].size) {
 		if (!features[i].size)
 			continue;
 		preamble->features[i / bits] |= 1UL << i % bits;
-		buffer_add(&writer->pending, &(struct section){ offset, features[i].size },
-			   sizeof(struct section));
+		buffer_add(&writer->pending, &(struct file_section){ offset, features[i].size },
+			   sizeof(struct file_section));
 	}
 	for (size_t i = 0; i < FEATURE_COUNT; i++) {
 		buffer_add(&writer->pending, features[i].data, features[i].size);

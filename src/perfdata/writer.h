@@ -18,7 +18,7 @@ struct written_event {
 	uint64_t registers; /* a mask in perf's numbering */
 };
 
-/* Whom a record is about, when, and where. */
+/* The thread, time and processor of a record. */
 struct sample_id {
 	uint32_t pid, tid;
 	uint64_t time;
@@ -56,12 +56,11 @@ MUST_USE struct error *writer_open(struct recording_writer *writer, const char *
 				   struct written_event event);
 
 void writer_fork(struct recording_writer *writer, struct sample_id child, uint32_t parent);
-void writer_exit(struct recording_writer *writer, struct sample_id origin);
-void writer_name(struct recording_writer *writer, struct sample_id origin, const char *name, bool is_exec);
-void writer_mapping(struct recording_writer *writer, struct sample_id origin,
+void writer_exit(struct recording_writer *writer, struct sample_id id);
+void writer_name(struct recording_writer *writer, struct sample_id id, const char *name, bool is_exec);
+void writer_mapping(struct recording_writer *writer, struct sample_id id,
 		    const struct written_mapping *mapping);
-void writer_sample(struct recording_writer *writer, struct sample_id origin,
-		   const struct written_sample *sample);
+void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample);
 
 /* Adds a binary to the header's list. */
 void writer_build_id(struct recording_writer *writer, const char *path, const struct build_id *id);

@@ -8,7 +8,7 @@
 #include "binary/debug_files.h"
 #include "perfdata/recording.h"
 
-/* Those that `path` lies in. What goes wrong shows when the file is made. */
+/* Makes the folders that `path` lies in. A failure shows when the file is made. */
 static void make_folders(char *path)
 {
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
@@ -30,8 +30,9 @@ static struct elf_file *open_build(const char *path, const struct build_id *id)
 }
 
 /*
- * perf makes hard links where it can. One to a file of the user's own is no copy, for `cp` and some linkers
- * write the next build into the same file; a package manager does not. perf's copies are for anyone to read.
+ * Whether the cache has a good copy at `path`. perf makes hard links where it can, and a link to a file of
+ * the user's own is no copy: `cp` and some linkers write the next build into the same file. A copy that more
+ * users may read than the original, as perf's are, is not good either.
  */
 static bool is_kept(const char *path, const struct elf_file *original, const struct input_files *inputs)
 {

@@ -47,7 +47,7 @@ static const char *reason_to_stay(const struct record_request *request, const ch
 	return !status.st_size || (is_named_as_recording(path) && !is_program) ? NULL : "is not a recording";
 }
 
-/* An empty file, as mktemp makes, is not worth the place of the recording before it. */
+/* Whether it should become NAME.old. An empty file, as mktemp makes, must not replace one. */
 static bool is_worth_keeping(const char *path)
 {
 	struct stat status;
@@ -82,7 +82,7 @@ struct error *destination_check(const struct record_request *request)
 }
 
 /* The command may have made a file there meanwhile. It stays, and the recording takes a free name. */
-static struct error *step_aside(struct atomic_file *file, struct error *reason)
+static struct error *save_under_free_name(struct atomic_file *file, struct error *reason)
 {
 	char *path = NULL;
 
@@ -107,10 +107,10 @@ struct error *destination_close(const struct record_request *request, struct ato
 		return atomic_file_close(file, failure);
 	file->mode = S_IRUSR | S_IWUSR;
 	if ((failure = check_path(request, file->path)))
-		return step_aside(file, failure);
+		return save_under_free_name(file, failure);
 	char *old = xasprintf("%s.old", file->path);
 	if (is_worth_keeping(file->path) && rename(file->path, old) != 0)
 		failure = error_errno("cannot keep the earlier recording as %s", old);
 	free(old);
-	return failure ? step_aside(file, failure) : atomic_file_close(file, NULL);
+	return failure ? save_under_free_name(file, failure) : atomic_file_close(file, NULL);
 }

@@ -7,7 +7,7 @@
 #include "base/io/atomic_file.h"
 #include "record/request.h"
 
-/* Finds out before anything is recorded. */
+/* Checks, before anything is recorded, that the output and NAME.old may be replaced. */
 MUST_USE struct error *destination_check(const struct record_request *request);
 
 /*

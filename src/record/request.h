@@ -15,7 +15,7 @@ struct record_request {
 	bool wants_memory; /* data addresses, or the registers that they follow from */
 };
 
-/* Finds out before anything is recorded, or an earlier recording is set aside. */
+/* Checks that the command can be run and the output written, before anything is recorded or moved. */
 MUST_USE struct error *record_request_check(const struct record_request *request);
 
 /*

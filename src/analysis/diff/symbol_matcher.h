@@ -1,7 +1,7 @@
 /*
- * Finds a function again in another build. Its stem is its name without what the compiler adds anew each
- * time: the suffixes of clones, Rust's hash and OCaml's number. Functions of one stem are told apart by their
- * source files, and in OCaml by their order. For one thread at a time.
+ * Finds a function again in another build. They are matched by "stem": the name without what the compiler
+ * adds anew each time, such as the suffixes of clones, Rust's hash and OCaml's number. Functions of one stem
+ * are told apart by their source files, and in OCaml by their order. For one thread at a time.
  */
 #pragma once
 

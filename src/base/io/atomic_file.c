@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io/file.h"
 #include "base/text.h"
 
 enum { MAX_ATTEMPTS = 100, MAX_LINKS = 40, OWNER_ONLY = S_IRUSR | S_IWUSR };
@@ -50,7 +51,7 @@ static bool create_nameless(struct atomic_file *file)
 	file->temporary = xasprintf("/proc/%d/fd/%d", (int)getpid(), file->descriptor);
 	struct stat own, seen;
 	if (fstat(file->descriptor, &own) == 0 && stat(file->temporary, &seen) == 0 &&
-	    own.st_dev == seen.st_dev && own.st_ino == seen.st_ino)
+	    stat_is_same_file(&own, &seen))
 		return true;
 	close(file->descriptor);
 	free(file->temporary);

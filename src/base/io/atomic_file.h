@@ -15,7 +15,7 @@ struct atomic_file {
 	int descriptor;
 	char *path;
 	char *temporary; /* a path that a child can open it by; NULL if `path` is written to directly */
-	mode_t mode; /* that it gets when it is whole; the caller may take bits away */
+	mode_t mode; /* the permissions that it gets in the end; the caller may take bits away */
 
 	/* Private. */
 	bool is_nameless;
@@ -24,7 +24,7 @@ struct atomic_file {
 /* Whether `path` stands for an open descriptor, as /dev/stdout does. */
 bool path_is_descriptor(const char *path);
 
-/* Whether what is at `path` may be replaced is for the caller to decide. */
+/* Starts a file that will replace whatever is at `path`. Whether it may is for the caller to decide. */
 MUST_USE struct error *atomic_file_open(struct atomic_file *file, const char *path);
 
 /* Makes the file no more readable than those that it is made from. */
@@ -35,7 +35,5 @@ void atomic_file_open_stdout(struct atomic_file *file);
 
 MUST_USE struct error *atomic_file_write(struct atomic_file *file, const void *data, size_t size);
 
-/*
- * Keeps the file if `failure` is NULL, and otherwise discards it. Returns `failure` or an error of its own.
- */
+/* Keeps the file if `failure` is NULL, and else discards it. Returns `failure` or a new error. */
 MUST_USE struct error *atomic_file_close(struct atomic_file *file, struct error *failure);

@@ -37,13 +37,18 @@ struct error *child_start(const char *const *arguments, const int streams[3], pi
 	return failure ? error_errno("cannot run %s", arguments[0]) : NULL;
 }
 
+int child_exit_code(int status)
+{
+	return WIFSIGNALED(status) ? CHILD_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 int child_wait(pid_t child)
 {
 	int status = 0;
 
 	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
-	return WIFSIGNALED(status) ? CHILD_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return child_exit_code(status);
 }
 
 struct error *child_output(const char *const *arguments, struct buffer *output)

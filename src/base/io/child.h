@@ -14,7 +14,10 @@ MUST_USE struct error *child_start(const char *const *arguments, const int strea
 
 enum { CHILD_SIGNALLED = 128 };
 
-/* The exit code, or CHILD_SIGNALLED plus the number of the signal that ended it. */
+/* Of a status from waitpid(): the exit code, or CHILD_SIGNALLED plus the signal that ended the child. */
+int child_exit_code(int status);
+
+/* Waits for its end, and returns its child_exit_code(). */
 int child_wait(pid_t child);
 
 /* Runs a program to its end and appends its standard output. Any exit code but 0 is an error. */

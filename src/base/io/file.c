@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io/proc.h"
+#include "base/text.h"
+
 enum { READ_SIZE = 1 << 16, LARGEST_READ_GIB = 2 };
 
 static struct error *open_regular(const char *path, int *fd, struct stat *status)
@@ -61,25 +64,16 @@ void mapped_file_evict(struct span part)
 		madvise((void *)(part.data + lead), (part.size - lead) & ~(page - 1), MADV_DONTNEED);
 }
 
-/* A line is "START-END MODE OFFSET DEVICE INODE PATH". */
 char *mapped_file_path_at(const void *address)
 {
 	struct buffer maps = { 0 };
+	struct proc_mapping mapping;
 	char *found = NULL;
 
-	error_destroy(file_read("/proc/self/maps", &maps));
-	buffer_string(&maps);
-	for (char *rest = maps.data, *line; !found && (line = strsep(&rest, "\n"));) {
-		const char *path = strchr(line, '/');
-		struct range range;
-
-		if (!path)
-			continue;
-		range.start = strtoull(line, &line, 16);
-		range.end = strtoull(line + 1, NULL, 16);
-		if (range_contains(range, (uintptr_t)address))
-			found = xstrdup(path);
-	}
+	for (char *rest = file_read_text(&maps, "/proc/self/maps");
+	     !found && proc_next_mapping(&rest, &mapping);)
+		if (range_contains(mapping.addresses, (uintptr_t)address) && *mapping.path == '/')
+			found = xstrdup(mapping.path);
 	buffer_deinit(&maps);
 	return found;
 }
@@ -123,4 +117,18 @@ struct error *file_read_named(const char *path, struct buffer *contents)
 						 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	return fd < 0 ? error_errno("%s", path) : read_to_end(fd, path, 0, contents);
+}
+
+char *file_read_text(struct buffer *text, const char *format, ...)
+{
+	FORMAT_ARGUMENTS(path, format);
+	text->size = 0;
+	error_destroy(file_read(path, text));
+	free(path);
+	return (char *)buffer_string(text);
+}
+
+char *path_beside(const char *path, const char *name)
+{
+	return xasprintf("%.*s%s", (int)(path_base(path) - path), path, name);
 }

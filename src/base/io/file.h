@@ -1,12 +1,14 @@
-/* Input files, mapped read-only. Paths come from recordings, so a FIFO or a device is refused unopened. */
+/* Reading input files. Paths come from recordings, so a FIFO or a device is refused unopened. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 #include <time.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* A whole file, mapped read-only. */
 struct mapped_file {
 	struct span bytes;
 	struct timespec modified;
@@ -29,3 +31,14 @@ MUST_USE struct error *file_read(const char *path, struct buffer *contents);
 
 /* The same for a file that the user named, which may be a pipe or a terminal. */
 MUST_USE struct error *file_read_named(const char *path, struct buffer *contents);
+
+/* Makes `text` the contents of the file at a formatted path, and returns them; "" if it cannot be read. */
+PRINTF_LIKE(2, 3) char *file_read_text(struct buffer *text, const char *format, ...);
+
+/* The path of `name` in the folder that holds `path`, to be freed. */
+NEVER_NULL char *path_beside(const char *path, const char *name);
+
+static inline bool stat_is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

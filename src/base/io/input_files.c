@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <sys/xattr.h>
 
+#include "base/io/file.h"
 #include "base/text.h"
 
 enum { EVERYONE = S_IRWXU | S_IRWXG | S_IRWXO };
@@ -25,8 +26,7 @@ bool input_files_hold(const struct input_files *inputs, const struct stat *file)
 	struct stat other;
 
 	vec_for_each (input, &inputs->list)
-		if (stat(input->path, &other) == 0 && other.st_dev == file->st_dev &&
-		    other.st_ino == file->st_ino)
+		if (stat(input->path, &other) == 0 && stat_is_same_file(&other, file))
 			return true;
 	return false;
 }
@@ -35,7 +35,7 @@ bool input_files_hold(const struct input_files *inputs, const struct stat *file)
  * The permission bits of those who may read the file at `path`, or pass through the folder. With an access
  * control list the bits do not tell who that is.
  */
-static mode_t audience_of(const char *path, gid_t group)
+static mode_t readers_of(const char *path, gid_t group)
 {
 	struct stat status;
 
@@ -54,8 +54,8 @@ static bool lies_in(const char *path, const char *folder)
 	return text_starts_with(path, folder) && (path[strlen(folder)] == '/' || !path[strlen(folder)]);
 }
 
-/* A folder that holds the output as well guards both alike. */
-static mode_t audience_of_folders(const char *input, const char *output_folder, gid_t group)
+/* Who may pass through the folders above `input`. Those that also hold the output guard both alike. */
+static mode_t readers_of_folders(const char *input, const char *output_folder, gid_t group)
 {
 	char *folder = realpath(input, NULL);
 	mode_t allowed = EVERYONE;
@@ -64,7 +64,7 @@ static mode_t audience_of_folders(const char *input, const char *output_folder, 
 		*slash = '\0';
 		if (lies_in(output_folder, folder))
 			break;
-		allowed &= audience_of(folder, group);
+		allowed &= readers_of(folder, group);
 	}
 	free(folder);
 	return allowed;
@@ -77,8 +77,8 @@ mode_t input_files_allowed_mode(const struct input_files *inputs, const char *pa
 
 	vec_for_each (input, &inputs->list)
 		if (input->use == INPUT_READ && allowed != S_IRWXU)
-			allowed &= audience_of(input->path, group) &
-				   audience_of_folders(input->path, folder ? folder : "/", group);
+			allowed &= readers_of(input->path, group) &
+				   readers_of_folders(input->path, folder ? folder : "/", group);
 	free(folder);
 	free(copy);
 	return allowed;

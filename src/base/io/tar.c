@@ -18,7 +18,7 @@ struct ustar_header {
 	char rest[247];
 };
 
-struct writing {
+struct tar_writing {
 	const struct tar *tar;
 	struct atomic_file *file;
 	struct error *error;
@@ -29,7 +29,7 @@ struct writing {
 static void add_bytes(struct tar *tar, struct span bytes)
 {
 	if (bytes.size)
-		vec_push(&tar->stretches, (struct tar_stretch){ tar->size, bytes });
+		vec_push(&tar->extents, (struct tar_extent){ tar->size, bytes });
 	tar->size += align_up(bytes.size, BLOCK);
 }
 
@@ -70,11 +70,9 @@ static void add_record(struct buffer *records, const char *key, const char *valu
 static bool add_member(struct tar *tar, const char *path, const char *target, struct span bytes,
 		       struct timespec modified, mode_t mode)
 {
-	size_t known = tar->paths.by_hash.count;
 	struct buffer records = { 0 };
 
-	path = names_intern(&tar->paths, path);
-	if (tar->paths.by_hash.count == known)
+	if (!names_add_new(&tar->paths, path))
 		return false;
 	add_record(&records, "path", path);
 	if (target)
@@ -117,21 +115,20 @@ static uint64_t whole_size(const struct tar *tar)
 
 static void compress_piece(void *context, size_t index, UNUSED unsigned worker)
 {
-	struct writing *writing = context;
+	struct tar_writing *writing = context;
 	const struct tar *tar = writing->tar;
 	uint64_t start = (uint64_t)index * PIECE, end = MIN(start + PIECE, whole_size(tar));
-	size_t before =
-		count_up_to(tar->stretches.items, tar->stretches.count, sizeof(struct tar_stretch), start);
+	size_t before = vec_count_up_to(&tar->extents, start);
 	struct buffer plain = { xcalloc(PIECE, 1), end - start, PIECE };
 
-	for (size_t i = before ? before - 1 : 0;
-	     i < tar->stretches.count && tar->stretches.items[i].offset < end; i++) {
-		const struct tar_stretch *stretch = &tar->stretches.items[i];
-		uint64_t from = MAX(start, stretch->offset),
-			 to = MIN(end, stretch->offset + stretch->bytes.size);
+	for (size_t i = before ? before - 1 : 0; i < tar->extents.count && tar->extents.items[i].offset < end;
+	     i++) {
+		const struct tar_extent *extent = &tar->extents.items[i];
+		uint64_t from = MAX(start, extent->offset),
+			 to = MIN(end, extent->offset + extent->bytes.size);
 
 		if (from < to)
-			memcpy(plain.data + (from - start), stretch->bytes.data + (from - stretch->offset),
+			memcpy(plain.data + (from - start), extent->bytes.data + (from - extent->offset),
 			       to - from);
 	}
 	gzip_add(&writing->pieces[index % writing->window], &plain);
@@ -140,7 +137,7 @@ static void compress_piece(void *context, size_t index, UNUSED unsigned worker)
 
 static bool write_piece(void *context, size_t index)
 {
-	struct writing *writing = context;
+	struct tar_writing *writing = context;
 	struct buffer *piece = &writing->pieces[index % writing->window];
 
 	writing->error = atomic_file_write(writing->file, piece->data, piece->size);
@@ -150,7 +147,7 @@ static bool write_piece(void *context, size_t index)
 
 struct error *tar_write(const struct tar *tar, struct atomic_file *file, unsigned threads)
 {
-	struct writing writing = { .tar = tar, .file = file, .window = 2 * threads };
+	struct tar_writing writing = { .tar = tar, .file = file, .window = 2 * threads };
 
 	if (tar->has_private_file)
 		file->mode &= S_IRWXU;
@@ -163,7 +160,7 @@ struct error *tar_write(const struct tar *tar, struct atomic_file *file, unsigne
 
 void tar_deinit(struct tar *tar)
 {
-	vec_deinit(&tar->stretches);
+	vec_deinit(&tar->extents);
 	names_deinit(&tar->paths);
 	arena_deinit(&tar->headers);
 }

@@ -7,7 +7,8 @@
 #include "base/names.h"
 #include "base/vec.h"
 
-struct tar_stretch {
+/* Bytes of the archive, and where they go in it. */
+struct tar_extent {
 	uint64_t offset;
 	struct span bytes;
 };
@@ -18,7 +19,7 @@ struct tar {
 	uint64_t size; /* before it is compressed */
 
 	/* Private. */
-	VEC(struct tar_stretch) stretches; /* what lies between them is zeros */
+	VEC(struct tar_extent) extents; /* what lies between them is zeros */
 	bool has_private_file;
 	struct names paths;
 	struct arena headers;

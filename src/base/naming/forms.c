@@ -3,7 +3,7 @@
 #include "base/naming/syntax.h"
 #include "base/text.h"
 
-struct visit {
+struct form_visit {
 	enum name_style style;
 	name_form_visitor *form;
 	void *context;
@@ -58,7 +58,7 @@ static void drop_lead(struct buffer *out, char opening)
 		out->size--;
 }
 
-/* Of the "@module.part" after a class that a C++ module owns; 0 if there is none. */
+/* The length of the "@module.part" after a class that a C++ module owns; 0 if there is none. */
 static size_t module_length(const char *text)
 {
 	size_t length = *text == '@' ? strcspn(text + 1, ":<(@") + 1 : 0;
@@ -90,7 +90,7 @@ const char *name_without_arguments(const char *name, struct buffer *out)
 	return strip_arguments(name, true, out);
 }
 
-/* Of the name without a version, and without a suffix that a compiler gave it. */
+/* The length of the name without a version, and without a suffix that a compiler gave it. */
 static size_t stem_length(const char *name, enum name_style style)
 {
 	size_t at = 0;
@@ -123,13 +123,13 @@ static bool erase(char *text, const char *part)
 	return true;
 }
 
-static void visit_tails(const struct visit *visit, const char *name)
+static void visit_tails(const struct form_visit *visit, const char *name)
 {
 	name_visit_tails(name, visit->style, visit->form, visit->context);
 }
 
 /* `type`, which has `length` bytes, followed by `rest`. */
-static void visit_method(const struct visit *visit, const char *type, size_t length, const char *rest)
+static void visit_method(const struct form_visit *visit, const char *type, size_t length, const char *rest)
 {
 	char *method = xasprintf("%.*s%s", (int)length, type, rest);
 	struct buffer bare = { 0 };
@@ -141,7 +141,7 @@ static void visit_method(const struct visit *visit, const char *type, size_t len
 }
 
 /* `<T>::f`, `<T as Trait>::f` and `<impl Trait for T>::f` go by `T::f` and by `Trait::f`. */
-static void visit_rust_methods(const struct visit *visit, const char *name)
+static void visit_rust_methods(const struct form_visit *visit, const char *name)
 {
 	const char *impl = *name == '<' ? name : strstr(name, "::<impl ");
 
@@ -164,7 +164,7 @@ static void visit_rust_methods(const struct visit *visit, const char *name)
 
 void name_visit_forms(const char *name, enum name_style style, name_form_visitor *visit_form, void *context)
 {
-	const struct visit visit = { style, visit_form, context };
+	const struct form_visit visit = { style, visit_form, context };
 
 	visit_tails(&visit, name);
 	if (!strpbrk(name, ".@<[("))

@@ -13,7 +13,7 @@ enum name_style {
 /* `form` has `length` bytes and a NUL, and is good during the call. */
 typedef void name_form_visitor(void *context, const char *form, size_t length);
 
-/* `name` itself, and what is left of it after each scope. */
+/* Visits `name`, and what is left of it after each scope: "a::b::f", "b::f" and "f". */
 void name_visit_tails(const char *name, enum name_style style, name_form_visitor *visit, void *context);
 
 /*
@@ -22,5 +22,5 @@ void name_visit_tails(const char *name, enum name_style style, name_form_visitor
  */
 void name_visit_forms(const char *name, enum name_style style, name_form_visitor *visit, void *context);
 
-/* Makes `out` that. Rust's `<T as Trait>` and `<impl T>` are parts of a path, and stay. */
+/* Makes `out` the name without template arguments. Rust's `<T as Trait>` and `<impl T>` stay. */
 const char *name_without_arguments(const char *name, struct buffer *out);

@@ -9,7 +9,7 @@ static bool is_in_word(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
 
-/* Of the sign that follows the word "operator" in C++; 0 if none does. */
+/* The length of the sign that follows the word "operator" in C++; 0 if none does. */
 static size_t operator_length(const char *text)
 {
 	static const char *const longer[] = { "<=>", "<<=", ">>=", "->*", "->", "<<", ">>", "<=",
@@ -45,6 +45,7 @@ struct name_token name_token_at(const char *text, size_t at)
 	const char *start = text + at;
 	size_t signs;
 
+	assert(*start);
 	if (is_in_word(*start))
 		return word_at(start);
 	if (at > 1 && start[-1] == '.' && is_in_word(start[-2]) && *start != '.' &&

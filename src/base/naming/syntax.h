@@ -1,5 +1,4 @@
-/* The pieces of a function's name as it is shown, in any language: which signs are brackets and which are
- * not. */
+/* Cuts a function's name, in any language, into tokens. That tells a bracket from the `<` of an operator. */
 #pragma once
 
 #include "base/util.h"

@@ -19,6 +19,7 @@ void background_job_start(struct background_job *job, void (*work)(void *context
 	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGNAL_BEFORE_HALT };
 	sigset_t held, before;
 
+	assert(!job->is_pending);
 	*job = (struct background_job){ .is_pending = true, .work = work, .context = context };
 	sigfillset(&held);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)

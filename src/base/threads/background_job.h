@@ -19,8 +19,8 @@ struct background_job {
 	atomic_bool is_done;
 };
 
-/* The job is idle. Signals from outside stay with the other threads. */
+/* Starts `work` on an idle job. Signals from outside go to the program's other threads. */
 void background_job_start(struct background_job *job, void (*work)(void *context), void *context);
 
-/* True once for each start: when the work is done. */
+/* Makes the job idle again if its work is done, and says whether it did. With `waits` it blocks for that. */
 bool background_job_collect(struct background_job *job, bool waits);

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-struct worker {
+struct loop_worker {
 	pthread_t thread;
 	unsigned number;
 	void (*run)(void *loop, unsigned worker);
@@ -44,7 +44,7 @@ unsigned parallel_default_threads(void)
 
 static void *worker_main(void *argument)
 {
-	struct worker *worker = argument;
+	struct loop_worker *worker = argument;
 
 	if (worker->allowed)
 		sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
@@ -71,7 +71,7 @@ static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *allowed)
 /* A thread that cannot be started leaves its share to the others. */
 static void run_workers(unsigned threads, size_t jobs, void (*run)(void *, unsigned), void *loop)
 {
-	struct worker workers[MAX_THREADS];
+	struct loop_worker workers[MAX_THREADS];
 	unsigned started = 1;
 	pthread_attr_t attributes;
 	cpu_set_t allowed;
@@ -79,7 +79,7 @@ static void run_workers(unsigned threads, size_t jobs, void (*run)(void *, unsig
 	pthread_attr_init(&attributes);
 	bool is_steered = threads > 1 && jobs > 1 && start_elsewhere(&attributes, &allowed);
 	for (; started < threads && started < jobs && started < MAX_THREADS; started++) {
-		workers[started] = (struct worker){
+		workers[started] = (struct loop_worker){
 			.number = started, .run = run, .loop = loop, .allowed = is_steered ? &allowed : NULL
 		};
 		if (pthread_create(&workers[started].thread, &attributes, worker_main, &workers[started]))
@@ -161,6 +161,7 @@ void parallel_ordered(unsigned threads, size_t count, size_t window, parallel_jo
 		.ready = xcalloc(window, sizeof(bool)),
 	};
 
+	assert(window || !count);
 	run_workers(threads, count, run_ordered, &loop);
 	free(loop.ready);
 }

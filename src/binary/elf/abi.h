@@ -1,6 +1,7 @@
 /*
- * What an architecture's ELF supplement lays down. The tables are in isa/, with all else that names an
- * architecture; they reach this folder through `struct binary_search`.
+ * What differs between architectures in an ELF file: relocation types, PLT entries, symbol conventions. The
+ * tables are in isa/, with all else that names an architecture; they come here through `struct
+ * binary_search`.
  */
 #pragma once
 

@@ -54,12 +54,6 @@ static const struct relocation_rule *rule_for(const struct elf_abi *abi, uint32_
 	return NULL;
 }
 
-static void store(uint8_t *word, unsigned size, uint64_t value, bool big_endian)
-{
-	for (unsigned i = 0; i < size; i++, value >>= 8)
-		word[big_endian ? size - 1 - i : i] = (uint8_t)value;
-}
-
 static uint64_t relocated(const struct relocation_rule *rule, uint64_t old, uint64_t target, uint64_t place)
 {
 	const uint64_t values[] = {
@@ -91,9 +85,9 @@ static void relocate(const struct elf_file *file, const struct elf_section *tabl
 		struct reader in = elf_file_reader(file, word);
 		uint64_t old = reader_uint(&in, rule->size);
 		uint64_t addend = table->header.sh_type == SHT_REL ? old : (uint64_t)entry.r_addend;
-		store(contents + entry.r_offset, rule->size,
-		      relocated(rule, old, symbol.address + addend, address + entry.r_offset),
-		      elf_file_is_big_endian(file));
+		store_uint(contents + entry.r_offset, rule->size,
+			   relocated(rule, old, symbol.address + addend, address + entry.r_offset),
+			   elf_file_is_big_endian(file));
 	}
 }
 

@@ -3,10 +3,10 @@
 
 #include "binary/elf/file.h"
 
-/* If so, the section's bytes can be used where they lie. */
+/* Whether a section needs neither, so that its bytes can be used where they lie. */
 bool elf_contents_are_plain(const struct elf_file *file, const struct elf_section *section);
 
-/* 0 if the section claims more than it can hold. */
+/* Its size when inflated; 0 if it claims more than it can hold. */
 size_t elf_contents_size(const struct elf_file *file, const struct elf_section *section);
 
 /* `out` has room for elf_contents_size(). False if the section is damaged or packed in an unknown way. */

@@ -1,7 +1,9 @@
 #include "binary/elf/dynamic.h"
 
+#include "base/elf_numbers.h"
+
 /* Not in the headers of older C libraries. */
-enum { TAG_RELR_SIZE = 35, TAG_RELR = 36, TYPE_RELR = 19 };
+enum { TAG_RELR_SIZE = 35, TAG_RELR = 36 };
 
 bool elf_file_lacks_section_headers(const struct elf_file *file)
 {
@@ -34,15 +36,14 @@ static void add_segment(struct elf_file *file, const GElf_Phdr *segment)
 					(segment->p_flags & PF_W ? SHF_WRITE : 0),
 			    .sh_addr = segment->p_vaddr,
 			    .sh_size = segment->p_memsz },
+		.bytes = elf_file_segment_bytes(file, segment),
 	};
-
-	if (segment->p_offset < file->bytes.size)
-		span_slice(file->bytes, segment->p_offset,
-			   MIN(segment->p_filesz, file->bytes.size - segment->p_offset), &section.bytes);
 	vec_push(&file->sections, section);
 }
 
-/* Returns its number, or 0 if it is not in the file. It has no size in memory, where its segment covers it.
+/*
+ * Adds a section for a table, and returns its number, or 0 if the table is not in the file. It gets no size
+ * in memory, since its segment covers it there.
  */
 static uint32_t add_table(struct elf_file *file, uint32_t type, Elf_Type entry_type, uint64_t address,
 			  uint64_t size, uint32_t link)
@@ -81,7 +82,7 @@ static uint64_t count_by_gnu_hash(const struct elf_file *file, struct reader in)
 	return last + 1;
 }
 
-/* Only the hash tables tell. */
+/* The number of exported symbols, which only the hash tables tell. */
 static uint64_t count_symbols(const struct elf_file *file)
 {
 	struct reader gnu = elf_file_reader(file, bytes_at(file, elf_file_dynamic(file, DT_GNU_HASH))),
@@ -99,8 +100,7 @@ static void add_relocations(struct elf_file *file, bool has_addends, int64_t tag
 		  elf_file_dynamic(file, tag), elf_file_dynamic(file, size_tag), 0);
 }
 
-/* A file that exports nothing hashes nothing, and its imports are counted by the relocations that name them.
- */
+/* The number of symbols that relocations name. A file that exports nothing has no other count. */
 static uint64_t count_imports(const struct elf_file *file)
 {
 	uint64_t count = 0;
@@ -120,7 +120,7 @@ static void add_dynamic_tables(struct elf_file *file)
 	add_relocations(file, true, DT_RELA, DT_RELASZ);
 	add_relocations(file, false, DT_REL, DT_RELSZ);
 	add_relocations(file, elf_file_dynamic(file, DT_PLTREL) == DT_RELA, DT_JMPREL, DT_PLTRELSZ);
-	add_table(file, TYPE_RELR, ELF_T_BYTE, elf_file_dynamic(file, TAG_RELR),
+	add_table(file, SHT_RELR, ELF_T_BYTE, elf_file_dynamic(file, TAG_RELR),
 		  elf_file_dynamic(file, TAG_RELR_SIZE), 0);
 
 	uint64_t exports = count_symbols(file), imports = count_imports(file);

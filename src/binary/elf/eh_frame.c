@@ -7,29 +7,29 @@
 enum { POINTER_FORMAT = 0x0f, POINTER_BASE = 0x70 };
 
 /* Loaded bytes, whose pointers may count from their own address. */
-struct loaded {
+struct eh_reader {
 	struct reader in;
 	uint64_t address; /* of the reader's start */
 	unsigned word_size;
 };
 
-/* What a common entry says of those that refer to it. */
+/* What a CIE says of the functions' entries (FDEs) that refer to it. */
 struct common_entry {
 	uint64_t offset;
 	uint8_t code_encoding, table_encoding;
 	bool is_valid, has_augmentation;
 };
 
-static struct loaded loaded_at(const struct binary *binary, uint64_t address, uint64_t size)
+static struct eh_reader loaded_at(const struct binary *binary, uint64_t address, uint64_t size)
 {
 	struct span bytes = binary_bytes(binary, address);
 
 	bytes.size = MIN(bytes.size, size);
-	return (struct loaded){ elf_file_reader(binary->code, bytes), address,
-				elf_file_word_size(binary->code) };
+	return (struct eh_reader){ elf_file_reader(binary->code, bytes), address,
+				   elf_file_word_size(binary->code) };
 }
 
-static uint64_t read_number(struct loaded *from, uint8_t encoding)
+static uint64_t read_number(struct eh_reader *from, uint8_t encoding)
 {
 	switch (encoding & POINTER_FORMAT) {
 	case DW_EH_PE_absptr:
@@ -51,7 +51,7 @@ static uint64_t read_number(struct loaded *from, uint8_t encoding)
 	}
 }
 
-static uint64_t read_pointer(struct loaded *from, uint8_t encoding)
+static uint64_t read_pointer(struct eh_reader *from, uint8_t encoding)
 {
 	uint64_t place = from->address + reader_offset(&from->in);
 	uint64_t value = encoding == DW_EH_PE_omit ? 0 : read_number(from, encoding);
@@ -62,22 +62,22 @@ static uint64_t read_pointer(struct loaded *from, uint8_t encoding)
 }
 
 /* The next entry of `section`, without its length. */
-static struct loaded next_entry(struct loaded *section)
+static struct eh_reader next_entry(struct eh_reader *section)
 {
 	uint64_t length = reader_u32(&section->in);
 
 	if (length == UINT32_MAX)
 		length = reader_u64(&section->in);
 	uint64_t address = section->address + reader_offset(&section->in);
-	return (struct loaded){ reader_part(&section->in, length), address, section->word_size };
+	return (struct eh_reader){ reader_part(&section->in, length), address, section->word_size };
 }
 
-static struct common_entry read_common_entry(struct loaded section, uint64_t offset)
+static struct common_entry read_common_entry(struct eh_reader section, uint64_t offset)
 {
 	struct common_entry common = { .offset = offset, .table_encoding = DW_EH_PE_omit };
 
 	reader_seek(&section.in, offset);
-	struct loaded entry = next_entry(&section);
+	struct eh_reader entry = next_entry(&section);
 	struct reader *in = &entry.in;
 	uint32_t id = reader_u32(in);
 	uint8_t version = reader_u8(in);
@@ -101,7 +101,7 @@ static struct common_entry read_common_entry(struct loaded section, uint64_t off
 	return common;
 }
 
-static void read_function(struct binary *binary, struct loaded *entry, const struct common_entry *common)
+static void read_function(struct binary *binary, struct eh_reader *entry, const struct common_entry *common)
 {
 	uint64_t start = read_pointer(entry, common->code_encoding);
 	uint64_t end = start + read_number(entry, common->code_encoding);
@@ -115,10 +115,10 @@ static void read_function(struct binary *binary, struct loaded *entry, const str
 		return;
 	uint64_t table = read_pointer(entry, common->table_encoding);
 	if (table)
-		vec_push(&binary->handlers, (struct handler){ { start, end }, table });
+		vec_push(&binary->exception_tables, (struct exception_table){ { start, end }, table });
 }
 
-static struct loaded find_entries(const struct binary *binary)
+static struct eh_reader find_entries(const struct binary *binary)
 {
 	const struct elf_section *section = elf_file_section(binary->code, ".eh_frame");
 	const GElf_Phdr *index = elf_file_segment(binary->code, PT_GNU_EH_FRAME);
@@ -127,7 +127,7 @@ static struct loaded find_entries(const struct binary *binary)
 		return loaded_at(binary, section->header.sh_addr, section->header.sh_size);
 	if (!index)
 		return loaded_at(binary, 0, 0);
-	struct loaded header = loaded_at(binary, index->p_vaddr, index->p_memsz);
+	struct eh_reader header = loaded_at(binary, index->p_vaddr, index->p_memsz);
 	reader_u8(&header.in); /* the version */
 	uint8_t encoding = reader_u8(&header.in);
 	reader_u16(&header.in); /* the encodings of the search table */
@@ -136,10 +136,10 @@ static struct loaded find_entries(const struct binary *binary)
 
 void read_unwind_entries(struct binary *binary)
 {
-	struct loaded section = find_entries(binary);
+	struct eh_reader section = find_entries(binary);
 	struct common_entry common = { .offset = UINT64_MAX };
 
-	for (struct loaded entry; entry = next_entry(&section), reader_left(&entry.in);) {
+	for (struct eh_reader entry; entry = next_entry(&section), reader_left(&entry.in);) {
 		uint32_t back = reader_u32(&entry.in);
 		uint64_t offset = entry.address - section.address - back;
 
@@ -150,21 +150,19 @@ void read_unwind_entries(struct binary *binary)
 		if (common.is_valid)
 			read_function(binary, &entry, &common);
 	}
-	sort_by_key(binary->handlers.items, binary->handlers.count, sizeof(struct handler));
+	vec_sort_by_key(&binary->exception_tables);
 }
 
 size_t binary_landing_pads(struct binary *binary, const struct symbol *part, struct arena *arena,
 			   struct landing_pad **pads)
 {
-	size_t below = count_up_to(binary->handlers.items, binary->handlers.count, sizeof(struct handler),
-				   part->start);
+	const struct exception_table *handler = vec_last_up_to(&binary->exception_tables, part->start);
 	VEC(struct landing_pad) found = { 0 };
 
 	*pads = NULL;
-	if (!below || !range_contains(binary->handlers.items[below - 1].code, part->start))
+	if (!handler || !range_contains(handler->code, part->start))
 		return 0;
-	const struct handler *handler = &binary->handlers.items[below - 1];
-	struct loaded table = loaded_at(binary, handler->table, UINT64_MAX);
+	struct eh_reader table = loaded_at(binary, handler->table, UINT64_MAX);
 	uint64_t start = handler->code.start, base = read_pointer(&table, reader_u8(&table.in));
 
 	if (reader_u8(&table.in) != DW_EH_PE_omit)
@@ -180,8 +178,6 @@ size_t binary_landing_pads(struct binary *binary, const struct symbol *part, str
 			vec_push(&found, (struct landing_pad){ { first, first + size },
 							       (base ? base : start) + pad });
 	}
-	size_t count = found.count;
-	*pads = arena_copy(arena, found.items, count * sizeof **pads);
-	vec_deinit(&found);
-	return count;
+	*pads = vec_move_to_arena(&found, arena);
+	return found.count;
 }

@@ -105,8 +105,8 @@ static void read_segments(struct elf_file *file)
 }
 
 /*
- * The loader puts lasting code first. Where it puts the rest varies, so that goes well out of the way: code
- * that is read from kcore must not seem to refer to it.
+ * Gives a module's sections addresses. The kernel puts all code but .init first. Where it puts the rest
+ * varies, so that goes well out of the way: code that is read from kcore must not seem to refer to it.
  */
 static void lay_out_module(struct elf_file *file)
 {
@@ -138,7 +138,7 @@ static struct elf_file *parse(struct elf_file *file, struct span bytes, bool may
 			      elf_abi_lookup *abi_of)
 {
 	if (may_be_compressed && inflate_file(bytes, &file->inflated))
-		bytes = (struct span){ (const uint8_t *)file->inflated.data, file->inflated.size };
+		bytes = buffer_span(&file->inflated);
 	file->bytes = bytes;
 	elf_version(EV_CURRENT);
 	if (elf_is_magic(bytes))

@@ -11,6 +11,7 @@
 #include "base/io/file.h"
 #include "base/reader.h"
 #include "base/vec.h"
+#include "binary/binary.h"
 #include "binary/elf/abi.h"
 
 /* An unlinked file's undefined symbols are put this far apart, so that an addend stays within its symbol. */
@@ -58,6 +59,13 @@ static inline unsigned elf_file_word_size(const struct elf_file *file)
 	return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 }
 
+static inline struct binary_format elf_file_format(const struct elf_file *file)
+{
+	return (struct binary_format){ file->header.e_machine, elf_file_word_size(file) == 8,
+				       elf_file_is_big_endian(file),
+				       .is_position_independent = file->header.e_type == ET_DYN };
+}
+
 static inline struct reader elf_file_reader(const struct elf_file *file, struct span bytes)
 {
 	return reader_of(bytes, elf_file_is_big_endian(file));
@@ -78,6 +86,14 @@ const struct elf_section *elf_file_debug_section(const struct elf_file *file, co
 /* NULL if there is no such index. */
 const struct elf_section *elf_file_section_at(const struct elf_file *file, size_t index);
 const GElf_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
+
+/* As many of a segment's bytes as the file has. */
+static inline struct span elf_file_segment_bytes(const struct elf_file *file, const GElf_Phdr *segment)
+{
+	struct span rest = span_from(file->bytes, segment->p_offset);
+
+	return (struct span){ rest.data, MIN(rest.size, segment->p_filesz) };
+}
 
 /* False for a file that keeps only the debug data. */
 bool elf_file_has_code(const struct elf_file *file);
@@ -103,11 +119,11 @@ struct elf_symbol {
 	const struct elf_section *section; /* NULL if it is undefined or absolute */
 };
 
-/* False past the end of `table`, which may be NULL. */
+/* Reads a symbol by its index. False past the end of `table`, which may be NULL. */
 bool elf_file_symbol(const struct elf_file *file, const struct elf_section *table, size_t index,
 		     struct elf_symbol *symbol);
 
-/* False past the end. An entry that has no addend gets 0. */
+/* Reads a relocation by its index; false past the end. One that has no addend gets 0. */
 bool elf_section_relocation(const struct elf_section *table, size_t index, GElf_Rela *relocation);
 
 /* The GNU build id in a series of ELF notes; empty if there is none. */

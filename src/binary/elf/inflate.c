@@ -7,13 +7,13 @@
 
 enum { XZ_MEMORY_LIMIT = 256 << 20, USUAL_RATIO = 8 };
 
-enum outcome { INFLATED, NEEDS_ROOM, DAMAGED };
+enum inflate_result { INFLATED, NEEDS_ROOM, DAMAGED };
 
 /* `*size` is the room on the way in, and what was written on the way out. */
-typedef enum outcome inflater(struct span packed, uint8_t *out, size_t *size);
+typedef enum inflate_result inflater(struct span packed, uint8_t *out, size_t *size);
 
-static enum outcome run_deflate(__typeof__(libdeflate_zlib_decompress) *decompress, struct span packed,
-				uint8_t *out, size_t *size)
+static enum inflate_result run_deflate(__typeof__(libdeflate_zlib_decompress) *decompress, struct span packed,
+				       uint8_t *out, size_t *size)
 {
 	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
 
@@ -26,12 +26,12 @@ static enum outcome run_deflate(__typeof__(libdeflate_zlib_decompress) *decompre
 	return result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : DAMAGED;
 }
 
-static enum outcome run_gzip(struct span packed, uint8_t *out, size_t *size)
+static enum inflate_result run_gzip(struct span packed, uint8_t *out, size_t *size)
 {
 	return run_deflate(libdeflate_gzip_decompress, packed, out, size);
 }
 
-static enum outcome run_zstd(struct span packed, uint8_t *out, size_t *size)
+static enum inflate_result run_zstd(struct span packed, uint8_t *out, size_t *size)
 {
 	*size = ZSTD_decompress(out, *size, packed.data, packed.size);
 	if (!ZSTD_isError(*size))
@@ -41,7 +41,7 @@ static enum outcome run_zstd(struct span packed, uint8_t *out, size_t *size)
 	return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : DAMAGED;
 }
 
-static enum outcome run_xz(struct span packed, uint8_t *out, size_t *size)
+static enum inflate_result run_xz(struct span packed, uint8_t *out, size_t *size)
 {
 	uint64_t memory = XZ_MEMORY_LIMIT;
 	size_t read = 0, written = 0;
@@ -89,7 +89,7 @@ static inflater *inflater_for(struct span packed)
 bool inflate_file(struct span packed, struct buffer *out)
 {
 	inflater *run = inflater_for(packed);
-	enum outcome outcome = run ? NEEDS_ROOM : DAMAGED;
+	enum inflate_result outcome = run ? NEEDS_ROOM : DAMAGED;
 
 	for (uint64_t room = (uint64_t)packed.size * USUAL_RATIO;
 	     outcome == NEEDS_ROOM && room <= inflate_limit(packed.size); room *= 2) {

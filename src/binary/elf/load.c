@@ -8,6 +8,13 @@ const struct elf_file *main_file(const struct binary *binary)
 	return binary->code ? binary->code : binary->symbol_file;
 }
 
+uint64_t word_in_file(const struct binary *binary, uint64_t address)
+{
+	struct reader in = elf_file_reader(binary->code, binary_bytes(binary, address));
+
+	return reader_uint(&in, elf_file_word_size(binary->code));
+}
+
 static int compare_sections(const void *left, const void *right)
 {
 	const struct binary_section *a = left, *b = right;
@@ -26,9 +33,9 @@ static void list_sections(struct binary *binary, const struct elf_file *file)
 	vec_for_each (section, &file->sections) {
 		uint64_t flags = section->header.sh_flags;
 		/* Zeroed thread-local data has addresses but takes none up. */
-		bool is_phantom = (flags & SHF_TLS) && section->header.sh_type == SHT_NOBITS;
+		bool is_tbss = (flags & SHF_TLS) && section->header.sh_type == SHT_NOBITS;
 
-		if ((flags & SHF_ALLOC) && section->header.sh_size && !is_phantom)
+		if ((flags & SHF_ALLOC) && section->header.sh_size && !is_tbss)
 			vec_push(&binary->sections,
 				 (struct binary_section){ section->name, elf_section_addresses(section),
 							  flags & SHF_EXECINSTR, flags & SHF_WRITE });
@@ -46,7 +53,10 @@ static void list_sections(struct binary *binary, const struct elf_file *file)
 	sort_sections(binary);
 }
 
-/* The segments before the code may then fall off the front. Only data addresses would lie in those. */
+/*
+ * Moves the offsets to those of the mapped file (see search/placement.h). Segments before the code may then
+ * fall off the front, but only data addresses would lie in those.
+ */
 static void shift_placements(struct binary *binary, const struct elf_file *file)
 {
 	uint64_t shift = placement_shift(file, &binary->request);
@@ -61,14 +71,12 @@ static void shift_placements(struct binary *binary, const struct elf_file *file)
 static void map_segments(struct binary *binary, const struct elf_file *file)
 {
 	vec_for_each (segment, &file->segments) {
-		struct region region = { .start = segment->p_vaddr };
+		struct region region = { segment->p_vaddr, elf_file_segment_bytes(file, segment) };
 
 		if (segment->p_type != PT_LOAD || !segment->p_filesz)
 			continue;
 		vec_push(&binary->placements, (struct placement){ segment->p_offset, segment->p_vaddr });
-		if (segment->p_offset < file->bytes.size &&
-		    span_slice(file->bytes, segment->p_offset,
-			       MIN(segment->p_filesz, file->bytes.size - segment->p_offset), &region.bytes))
+		if (region.bytes.size)
 			vec_push(&binary->regions, region);
 	}
 	shift_placements(binary, file);
@@ -119,10 +127,7 @@ void load_elf(struct binary *binary)
 
 	if (!file)
 		return;
-	binary->format.machine = file->header.e_machine;
-	binary->format.is_64_bit = elf_file_word_size(file) == 8;
-	binary->format.big_endian = elf_file_is_big_endian(file);
-	binary->format.is_position_independent = file->header.e_type == ET_DYN;
+	binary->format = elf_file_format(file);
 	binary->is_verified = binary->request.build_id.size && !binary->request.is_presumed_copy;
 	binary->path = binary->code ? file->path : NULL;
 	list_sections(binary, file);
@@ -132,7 +137,7 @@ void load_elf(struct binary *binary)
 		map_segments(binary, file);
 	else
 		infer_placements(binary, file);
-	sort_by_key(binary->placements.items, binary->placements.count, sizeof(struct placement));
-	sort_by_key(binary->regions.items, binary->regions.count, sizeof(struct region));
+	vec_sort_by_key(&binary->placements);
+	vec_sort_by_key(&binary->regions);
 	read_code_symbols(binary);
 }

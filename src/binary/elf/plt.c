@@ -1,27 +1,28 @@
 /* Names for the stubs through which a binary calls other binaries, from the slots that they jump through. */
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "binary/elf/dynamic.h"
 #include "binary/internal.h"
 
 enum { LARGEST_ENTRY = 48, USUAL_ENTRY = 16 };
 
-struct entry {
+struct plt_entry {
 	uint64_t start, jump_end;
 	const struct slot *slot; /* NULL if no relocation fills it */
 };
 
-typedef VEC(struct entry) entry_list;
+typedef VEC(struct plt_entry) entry_list;
 
-struct naming {
+struct plt_naming {
 	struct binary *binary;
 	struct table resolvers; /* of `struct symbol`: the functions that pick an implementation */
-	struct slots slots;
+	slot_list slots;
 	uint64_t got;
 };
 
-static const char *target_name(const struct naming *naming, const struct slot *slot)
+static const char *target_name(const struct plt_naming *naming, const struct slot *slot)
 {
 	if (!slot->is_indirect)
 		return slot->contents.symbol;
@@ -47,13 +48,14 @@ static bool may_hold_entries(const struct elf_file *file, const struct elf_secti
  * Among other code, a jump through a slot that also serves as a pointer may be a function's tail call. It is
  * an entry if it follows one.
  */
-static bool is_entry_among_code(const struct entry *entry, const entry_list *before)
+static bool is_entry_among_code(const struct plt_entry *entry, const entry_list *before)
 {
 	return entry->slot && (entry->slot->is_jump || entry->slot->is_indirect ||
 			       (before->count && entry->start - vec_last(before)->start <= USUAL_ENTRY));
 }
 
-static void find_entries(const struct naming *naming, const struct elf_section *section, entry_list *entries)
+static void find_entries(const struct plt_naming *naming, const struct elf_section *section,
+			 entry_list *entries)
 {
 	const struct elf_file *file = naming->binary->code;
 	uint64_t base = section->header.sh_addr, step = file->abi->plt_alignment, slot;
@@ -71,8 +73,8 @@ static void find_entries(const struct naming *naming, const struct elf_section *
 
 		if (!length)
 			continue;
-		struct entry entry = { site.address, site.address + length,
-				       slots_find(&naming->slots, slot) };
+		struct plt_entry entry = { site.address, site.address + length,
+					   vec_first_with_key(&naming->slots, slot) };
 		if (is_table || is_entry_among_code(&entry, entries))
 			vec_push(entries, entry);
 		at += align_up(length, step) - step;
@@ -83,7 +85,7 @@ static void find_entries(const struct naming *naming, const struct elf_section *
  * What follows the jump, for lazy binding or as padding, is part of the entry. Where neither another entry
  * nor the table's end comes next, it is as long as the one before.
  */
-static uint64_t end_of(const struct entry *entry, const entry_list *entries, uint64_t table_end)
+static uint64_t end_of(const struct plt_entry *entry, const entry_list *entries, uint64_t table_end)
 {
 	uint64_t next = entry < vec_last(entries) ? entry[1].start : table_end;
 	uint64_t stride = entry > entries->items ? entry->start - entry[-1].start : UINT64_MAX;
@@ -94,7 +96,7 @@ static uint64_t end_of(const struct entry *entry, const entry_list *entries, uin
 						    : entry->jump_end;
 }
 
-static void name_entries(const struct naming *naming, const struct elf_section *section,
+static void name_entries(const struct plt_naming *naming, const struct elf_section *section,
 			 const entry_list *entries)
 {
 	struct range table = is_plt(section) ? elf_section_addresses(section) : (struct range){ 0 };
@@ -126,7 +128,7 @@ static bool is_better_name(const struct symbol *symbol, const struct symbol *bes
 	return symbol->is_local != best->is_local ? best->is_local : symbol_is_preferred(symbol, best);
 }
 
-static void name_resolvers(struct naming *naming)
+static void name_resolvers(struct plt_naming *naming)
 {
 	vec_for_each (slot, &naming->slots)
 		if (slot->is_indirect)
@@ -141,7 +143,7 @@ static void name_resolvers(struct naming *naming)
 	}
 }
 
-static size_t count_named_entries(const struct naming *naming)
+static size_t count_named_entries(const struct plt_naming *naming)
 {
 	entry_list entries = { 0 };
 	size_t count = 0;
@@ -156,13 +158,13 @@ static size_t count_named_entries(const struct naming *naming)
 }
 
 /* Where entries count from a register, linkers differ on what it points to. The table that fits is taken. */
-static void choose_got(struct naming *naming)
+static void choose_got(struct plt_naming *naming)
 {
 	const struct elf_file *file = naming->binary->code;
 	const struct elf_section *for_calls = elf_file_section(file, ".got.plt"),
 				 *whole = elf_file_section(file, ".got");
 	uint64_t bias = file->abi->got_bias;
-	struct naming other = *naming;
+	struct plt_naming other = *naming;
 
 	/* A table that is larger than the register reaches may be several, and the register any of them. */
 	if (bias) {
@@ -177,7 +179,7 @@ static void choose_got(struct naming *naming)
 
 void add_plt_symbols(struct binary *binary)
 {
-	struct naming naming = { .binary = binary, .resolvers = TABLE_OF(struct symbol, start) };
+	struct plt_naming naming = { .binary = binary, .resolvers = TABLE_OF(struct symbol, start) };
 	entry_list entries = { 0 };
 
 	read_slots(binary, true, &naming.slots);

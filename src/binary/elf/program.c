@@ -75,7 +75,7 @@ void load_program(struct binary *binary)
 	if (binary->code)
 		return;
 	if (was_deleted)
-		buffer_text(&binary->refusals, "; the file was deleted or replaced while it ran");
+		buffer_text(&binary->rejections, "; the file was deleted or replaced while it ran");
 	search_give_up(binary, path,
 		       request->build_id.size ? "name a folder that holds it with --search-path"
 					      : NO_BUILD_ID_REMEDY);
@@ -101,7 +101,8 @@ void load_vdso(struct binary *binary)
 	bool is_like_ours = binary->request.is_32_bit == (sizeof(void *) == 4);
 
 	search_offer(binary, own_vdso(binary),
-		     binary->wanted_id.size || (is_like_ours && search_is_at_home(binary->finder)));
+		     binary->wanted_id.size ||
+			     (is_like_ours && search_is_on_recorded_machine(binary->finder)));
 	for (size_t i = 0; release && i < ARRAY_SIZE(names); i++) {
 		search_guess(binary, "%s/lib/modules/%s/vdso/%s", search_root(binary->finder), release,
 			     names[i]);

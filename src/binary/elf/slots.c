@@ -3,15 +3,8 @@
 #include "base/sort.h"
 #include "binary/internal.h"
 
-static uint64_t word_at(const struct binary *binary, uint64_t address)
-{
-	struct reader in = elf_file_reader(binary->code, binary_bytes(binary, address));
-
-	return reader_uint(&in, elf_file_word_size(binary->code));
-}
-
 static void add_slot(const struct binary *binary, const struct elf_section *table, const GElf_Rela *entry,
-		     struct slots *slots)
+		     slot_list *slots)
 {
 	const struct elf_file *file = binary->code;
 	uint32_t type = GELF_R_TYPE(entry->r_info), index = GELF_R_SYM(entry->r_info);
@@ -22,7 +15,7 @@ static void add_slot(const struct binary *binary, const struct elf_section *tabl
 	slot.is_jump = type == file->abi->jump_slot;
 	slot.contents.is_thread_offset = type == file->abi->thread_offset;
 	if (table->header.sh_type == SHT_REL && !slot.is_jump)
-		addend = word_at(binary, slot.address);
+		addend = word_in_file(binary, slot.address);
 	if (index &&
 	    elf_file_symbol(file, elf_file_section_at(file, table->header.sh_link), index, &symbol)) {
 		bool is_thread_local = GELF_ST_TYPE(symbol.entry.st_info) == STT_TLS;
@@ -39,8 +32,7 @@ static void add_slot(const struct binary *binary, const struct elf_section *tabl
 }
 
 /* Packed relative relocations: an even word is an address, and an odd one a bitmap of the words after it. */
-static void add_packed_slots(const struct binary *binary, const struct elf_section *table,
-			     struct slots *slots)
+static void add_packed_slots(const struct binary *binary, const struct elf_section *table, slot_list *slots)
 {
 	struct reader in = elf_file_reader(binary->code, table->bytes);
 	unsigned size = elf_file_word_size(binary->code);
@@ -55,11 +47,11 @@ static void add_packed_slots(const struct binary *binary, const struct elf_secti
 			if (bits & 1)
 				vec_push(slots,
 					 (struct slot){ .address = address,
-							.contents.address = word_at(binary, address) });
+							.contents.address = word_in_file(binary, address) });
 	}
 }
 
-void read_slots(const struct binary *binary, bool for_calls, struct slots *slots)
+void read_slots(const struct binary *binary, bool for_calls, slot_list *slots)
 {
 	GElf_Rela entry;
 
@@ -77,14 +69,7 @@ void read_slots(const struct binary *binary, bool for_calls, struct slots *slots
 				add_slot(binary, table, &entry, slots);
 		}
 	}
-	sort_by_key(slots->items, slots->count, sizeof *slots->items);
-}
-
-const struct slot *slots_find(const struct slots *slots, uint64_t address)
-{
-	size_t at = count_below(slots->items, slots->count, sizeof *slots->items, address);
-
-	return at < slots->count && slots->items[at].address == address ? &slots->items[at] : NULL;
+	vec_sort_by_key(slots);
 }
 
 bool binary_slot_at(struct binary *binary, uint64_t address, struct binary_slot *slot)
@@ -93,7 +78,7 @@ bool binary_slot_at(struct binary *binary, uint64_t address, struct binary_slot 
 		read_slots(binary, false, &binary->slots);
 		once_end(&binary->slots_read);
 	}
-	const struct slot *found = slots_find(&binary->slots, address);
+	const struct slot *found = vec_first_with_key(&binary->slots, address);
 	if (found)
 		*slot = found->contents;
 	return found;

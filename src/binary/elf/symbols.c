@@ -3,7 +3,7 @@
 #include "binary/kernel/kernel.h"
 #include "binary/symbols/go_table.h"
 
-struct reading {
+struct symbol_reading {
 	struct binary *binary;
 	struct symbol_table *table;
 	bool wants_code;
@@ -36,8 +36,7 @@ static bool follow_descriptor(const struct binary *binary, struct elf_symbol *fo
 {
 	if (!text_equal(found->section->name, ".opd") || !binary->code)
 		return false;
-	struct reader in = elf_file_reader(binary->code, binary_bytes(binary, found->address));
-	found->address = reader_uint(&in, elf_file_word_size(binary->code));
+	found->address = word_in_file(binary, found->address);
 	return found->address;
 }
 
@@ -48,7 +47,7 @@ static bool is_in_code(const struct binary *binary, struct elf_symbol *found)
 	return GELF_ST_TYPE(found->entry.st_info) == STT_FUNC && follow_descriptor(binary, found);
 }
 
-static void add_code(struct reading *reading, const struct elf_abi *abi, struct elf_symbol *found,
+static void add_code(struct symbol_reading *reading, const struct elf_abi *abi, struct elf_symbol *found,
 		     uint32_t file)
 {
 	unsigned type = GELF_ST_TYPE(found->entry.st_info);
@@ -80,20 +79,20 @@ static void add_code(struct reading *reading, const struct elf_abi *abi, struct 
 	vec_push(&reading->table->symbols, symbol);
 }
 
-static void add_data(struct reading *reading, const struct elf_symbol *found, uint32_t file)
+static void add_data(struct symbol_reading *reading, const struct elf_symbol *found, uint32_t file)
 {
 	if (found->entry.st_size && GELF_ST_TYPE(found->entry.st_info) != STT_FUNC &&
 	    !(found->section->header.sh_flags & SHF_EXECINSTR))
 		vec_push(&reading->table->symbols, symbol_of(found, file));
 }
 
-static void add_import(struct reading *reading, struct elf_symbol *found)
+static void add_import(struct symbol_reading *reading, struct elf_symbol *found)
 {
 	found->entry.st_size = IMPORT_SIZE;
 	vec_push(&reading->table->symbols, symbol_of(found, 0));
 }
 
-static void add_thread_object(struct reading *reading, const struct elf_symbol *found)
+static void add_thread_object(struct symbol_reading *reading, const struct elf_symbol *found)
 {
 	const GElf_Sym *entry = &found->entry;
 
@@ -114,7 +113,7 @@ static bool names_memory(const struct elf_symbol *found)
 	       !(type == STT_NOTYPE && text_starts_with(found->name, ".L"));
 }
 
-static void read_table(struct reading *reading, const struct elf_file *file, uint32_t table_type)
+static void read_table(struct symbol_reading *reading, const struct elf_file *file, uint32_t table_type)
 {
 	const struct elf_section *entries = elf_file_section_of_type(file, table_type);
 	struct elf_symbol found;
@@ -180,7 +179,10 @@ static void add_go_functions(struct binary *binary)
 						  .is_function = true });
 }
 
-/* GNU ld folds nothing, and is the one linker that leaves no mark. */
+/*
+ * Which tool may have merged functions of equal code. GNU ld does not, and is the one linker that leaves no
+ * mark.
+ */
 static enum folding folding_of(const struct binary *binary)
 {
 	const struct elf_file *file = binary->dwarf_file;
@@ -214,7 +216,7 @@ static void shorten_to_routine(void *context, struct symbol *symbol)
 void read_code_symbols(struct binary *binary)
 {
 	struct symbol_table *table = &binary->own_symbols;
-	struct reading reading = { .binary = binary, .table = table, .wants_code = true };
+	struct symbol_reading reading = { .binary = binary, .table = table, .wants_code = true };
 
 	read_table(&reading, binary->symbol_file ? binary->symbol_file : open_embedded_symbols(binary),
 		   SHT_SYMTAB);
@@ -232,19 +234,19 @@ void read_code_symbols(struct binary *binary)
 			table->shorten_context = binary;
 		}
 	}
-	sort_by_key(binary->marks.items, binary->marks.count, sizeof(struct code_mark));
+	vec_sort_by_key(&binary->marks);
 	symbol_table_settle(table, binary->sections.items, binary->sections.count);
 	binary->symbols = table;
 }
 
 void read_data_symbols(struct binary *binary)
 {
-	struct reading reading = { .binary = binary, .table = &binary->objects };
+	struct symbol_reading reading = { .binary = binary, .table = &binary->objects };
 
 	read_table(&reading, binary->symbol_file, SHT_SYMTAB);
 	read_table(&reading, binary->code, SHT_DYNSYM);
 	symbol_table_settle(&binary->objects, binary->sections.items, binary->sections.count);
-	sort_by_key(binary->thread_objects.items, binary->thread_objects.count, sizeof(struct symbol));
+	vec_sort_by_key(&binary->thread_objects);
 }
 
 static uint64_t find_value(const struct elf_file *file, uint32_t table_type, const char *name)

@@ -4,29 +4,29 @@
 #include "binary/search/live_process.h"
 #include "binary/search/search.h"
 
-struct side_search {
+struct jit_file_search {
 	const struct binary_finder *finder;
 	const struct binary_request *request;
 	struct live_process process;
-	struct jit_file side;
+	struct jit_file found;
 };
 
 /* Takes `path`. */
-static void try_path(struct side_search *search, char *path, enum file_place place)
+static void try_path(struct jit_file_search *search, char *path, enum file_place place)
 {
-	struct jit_file *side = &search->side;
+	struct jit_file *found = &search->found;
 	struct error *error = NULL;
 
-	if (!side->path && search_map_if_there(&side->file, path, &error)) {
-		const char *refusal =
-			identity_of_jit_file(search->request, path, place, search->process.started).refusal;
+	if (!found->path && search_map_if_there(&found->file, path, &error)) {
+		const char *rejection =
+			identity_of_jit_file(search->request, path, place, search->process.started).rejection;
 
-		if (!refusal)
-			side->path = xstrdup(path);
+		if (!rejection)
+			found->path = xstrdup(path);
 		else
-			mapped_file_close(&side->file);
-		if (refusal && !side->refusal)
-			side->refusal = xasprintf("%s %s", path, refusal);
+			mapped_file_close(&found->file);
+		if (rejection && !found->rejection)
+			found->rejection = xasprintf("%s %s", path, rejection);
 	}
 	if (error)
 		warnings_add(search->finder->warnings,
@@ -48,11 +48,10 @@ static bool is_same_file(const char *a, const char *b)
 {
 	struct stat of_a, of_b;
 
-	return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_ino == of_b.st_ino &&
-	       of_a.st_dev == of_b.st_dev;
+	return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && stat_is_same_file(&of_a, &of_b);
 }
 
-static void try_recorded_path(struct side_search *search)
+static void try_recorded_path(struct jit_file_search *search)
 {
 	const struct binary_request *request = search->request;
 	const char *root = search_root(search->finder);
@@ -67,7 +66,7 @@ static void try_recorded_path(struct side_search *search)
 
 struct jit_file jit_file_open(const struct binary_finder *finder, const struct binary_request *request)
 {
-	struct side_search search = { finder, request, .process = live_process_of(request) };
+	struct jit_file_search search = { finder, request, .process = live_process_of(request) };
 	const char *recording = request->origin ? request->origin->path : finder->search->recording_path;
 	const char *name = path_base(request->path);
 
@@ -81,12 +80,12 @@ struct jit_file jit_file_open(const struct binary_finder *finder, const struct b
 	try_recorded_path(&search);
 	if (recording && !is_foreign)
 		try_path(&search, path_beside(recording, name), PLACE_BESIDE);
-	return search.side;
+	return search.found;
 }
 
-void jit_file_close(struct jit_file *side)
+void jit_file_close(struct jit_file *file)
 {
-	mapped_file_close(&side->file);
-	free(side->path);
-	free(side->refusal);
+	mapped_file_close(&file->file);
+	free(file->path);
+	free(file->rejection);
 }

@@ -7,9 +7,12 @@
 struct jit_file {
 	struct mapped_file file;
 	char *path; /* where it lies now; NULL if it was not found */
-	char *refusal; /* if so, and there is another process's, its path and how that shows */
+	char *rejection; /* if not, and another process's file was: its path, and why it is not the one */
 };
 
-/* `request->path` is where the process wrote it, with the process's id outside any container. */
+/*
+ * Finds and maps the file. `request->path` is where the process wrote it, named by its id outside any
+ * container.
+ */
 struct jit_file jit_file_open(const struct binary_finder *finder, const struct binary_request *request);
-void jit_file_close(struct jit_file *side);
+void jit_file_close(struct jit_file *file);

@@ -6,13 +6,13 @@
 #include "binary/search/search.h"
 
 enum { MAGIC = 0x4a695444, TIMES_IN_CYCLES = 1, RECORD_HEADER_SIZE = 16 };
-enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWINDING };
+enum jitdump_record { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWINDING };
 
 /* V8 signs its dumps in a spare word. */
 #define V8_SIGNATURE 0xdeadbeef
 
 struct jitdump {
-	struct jit_file side;
+	struct jit_file source;
 	uint16_t machine;
 	bool big_endian, in_cycles, is_from_v8;
 	VEC(struct jit_load) loads;
@@ -21,11 +21,11 @@ struct jitdump {
 	struct ordered *by_generation; /* the loads' indices */
 	struct jit_load *by_time;
 	struct once named;
-	struct symbol_table lasting; /* the code that nothing ever shared an address with */
+	struct symbol_table unambiguous; /* the code that nothing ever shared an address with */
 };
 
 /* What earlier records leave for later ones. */
-struct parsing {
+struct jitdump_parsing {
 	struct jitdump *dump;
 	struct table lines_by_address, loads_by_index;
 	struct span frames; /* for the next load */
@@ -56,7 +56,7 @@ bool jitdump_is_named(const char *path)
 	       text_ends_with(base, ".dump");
 }
 
-static void add_load(struct parsing *parsing, uint64_t address, uint64_t time, uint64_t index,
+static void add_load(struct jitdump_parsing *parsing, uint64_t address, uint64_t time, uint64_t index,
 		     struct jit_code code)
 {
 	struct jitdump *dump = parsing->dump;
@@ -70,7 +70,7 @@ static void add_load(struct parsing *parsing, uint64_t address, uint64_t time, u
 	vec_push(&dump->codes, code);
 }
 
-static void read_load(struct parsing *parsing, struct reader *in, uint64_t time)
+static void read_load(struct jitdump_parsing *parsing, struct reader *in, uint64_t time)
 {
 	reader_skip(in, 16); /* the process, the thread and the mapping */
 	uint64_t address = reader_u64(in), size = reader_u64(in), index = reader_u64(in);
@@ -86,7 +86,7 @@ static void read_load(struct parsing *parsing, struct reader *in, uint64_t time)
 	add_load(parsing, address, time, index, code);
 }
 
-static void read_move(struct parsing *parsing, struct reader *in, uint64_t time)
+static void read_move(struct jitdump_parsing *parsing, struct reader *in, uint64_t time)
 {
 	reader_skip(in, 24); /* as for a load, and the old address */
 	uint64_t address = reader_u64(in);
@@ -110,7 +110,7 @@ static struct span read_frames(struct reader *in)
 /* False if the file ends inside a record. */
 static bool read_records(struct jitdump *dump, struct reader *in)
 {
-	struct parsing parsing = {
+	struct jitdump_parsing parsing = {
 		dump, TABLE_OF(struct pending_lines, address), TABLE_OF(struct indexed_load, index), { 0 }
 	};
 
@@ -198,8 +198,8 @@ static void index_frames(struct jitdump *dump)
 
 static void parse(struct jitdump *dump, struct warnings *warnings)
 {
-	dump->big_endian = dump->side.file.bytes.size && dump->side.file.bytes.data[0] == MAGIC >> 24;
-	struct reader in = reader_of(dump->side.file.bytes, dump->big_endian);
+	dump->big_endian = dump->source.file.bytes.size && dump->source.file.bytes.data[0] == MAGIC >> 24;
+	struct reader in = reader_of(dump->source.file.bytes, dump->big_endian);
 	uint32_t magic = reader_u32(&in);
 
 	reader_u32(&in); /* the version: all have had the same records */
@@ -210,12 +210,12 @@ static void parse(struct jitdump *dump, struct warnings *warnings)
 	dump->in_cycles = reader_u64(&in) & TIMES_IN_CYCLES;
 	if (magic != MAGIC || header_size < reader_offset(&in) || !reader_seek(&in, header_size) || in.failed)
 		warnings_add(warnings, "%s is not a jitdump file, so code made at run time is unknown",
-			     dump->side.path);
+			     dump->source.path);
 	else if (!read_records(dump, &in))
 		warnings_add(warnings,
 			     "%s is cut short after %zu functions, and later ones are unknown; let the "
 			     "program exit by itself",
-			     dump->side.path, dump->loads.count);
+			     dump->source.path, dump->loads.count);
 	assign_generations(dump);
 	index_frames(dump);
 	order_loads(dump);
@@ -225,14 +225,14 @@ static struct jitdump *open_dump(struct binary_finder *finder, const struct bina
 {
 	struct jitdump *dump = xcalloc(1, sizeof *dump);
 
-	dump->side = jit_file_open(finder, request);
-	if (dump->side.path)
+	dump->source = jit_file_open(finder, request);
+	if (dump->source.path)
 		parse(dump, finder->warnings);
-	else if (dump->side.refusal)
+	else if (dump->source.rejection)
 		warnings_add(finder->warnings,
 			     "%s, so code made at run time is unknown; name the folder of the right one with "
 			     "--search-path",
-			     dump->side.refusal);
+			     dump->source.rejection);
 	else
 		warnings_add(finder->warnings,
 			     "%s was not found, so code made at run time is unknown; name its folder with "
@@ -270,11 +270,11 @@ void jitdumps_deinit(struct table *dumps)
 	table_for_each (struct known_dump, known, dumps) {
 		struct jitdump *dump = known->dump;
 
-		symbol_table_deinit(&dump->lasting);
+		symbol_table_deinit(&dump->unambiguous);
 		vec_deinit(&dump->loads);
 		vec_deinit(&dump->codes);
 		table_deinit(&dump->frames);
-		jit_file_close(&dump->side);
+		jit_file_close(&dump->source);
 		free(dump->by_generation);
 		free(dump->by_time);
 		free(dump);
@@ -321,20 +321,20 @@ void load_jit(struct binary *binary)
 		const struct jit_load *load = &dump->loads.items[order[i].index];
 		const struct jit_code *code = &dump->codes.items[order[i].index];
 
-		add_loose_function(binary, code->name, load->addresses, code->bytes);
+		add_generated_function(binary, code->name, load->addresses, code->bytes);
 		add_jit_lines(binary, code, load->addresses.start, dump->is_from_v8);
 	}
-	settle_loose_code(binary);
+	finish_generated_code(binary);
 	if (abi)
 		binary->format = (struct binary_format){ dump->machine, abi->is_64_bit, dump->big_endian,
 							 .is_position_independent = true };
-	binary->path = dump->side.path;
+	binary->path = dump->source.path;
 	binary->is_verified = true;
 }
 
-static void find_lasting_code(struct jitdump *dump)
+static void find_unambiguous_code(struct jitdump *dump)
 {
-	__typeof__(dump->lasting.symbols) *symbols = &dump->lasting.symbols;
+	__typeof__(dump->unambiguous.symbols) *symbols = &dump->unambiguous.symbols;
 	uint64_t reach = 0;
 	size_t kept = 0;
 
@@ -342,7 +342,7 @@ static void find_lasting_code(struct jitdump *dump)
 		vec_push(symbols, (struct symbol){ dump->loads.items[i].addresses.start,
 						   dump->loads.items[i].addresses.end,
 						   .raw_name = dump->codes.items[i].name });
-	sort_by_key(symbols->items, symbols->count, sizeof *symbols->items);
+	vec_sort_by_key(symbols);
 	vec_for_each (symbol, symbols) {
 		bool is_alone = symbol->start >= reach &&
 				(symbol == vec_last(symbols) || symbol[1].start >= symbol->end);
@@ -359,10 +359,10 @@ const char *jit_outside_name(const struct binary *binary, uint64_t address, uint
 	struct jitdump *dump = dump_for(binary->finder, &binary->request);
 
 	if (once_begin(&dump->named)) {
-		find_lasting_code(dump);
+		find_unambiguous_code(dump);
 		once_end(&dump->named);
 	}
-	const struct symbol *symbol = symbol_table_at(&dump->lasting, address);
+	const struct symbol *symbol = symbol_table_at(&dump->unambiguous, address);
 	if (!symbol)
 		return NULL;
 	*offset = address - symbol->start;

@@ -26,12 +26,14 @@ struct jit_frames {
 	uint64_t address;
 };
 
-/* Those of the code at `address`, in a binary of any kind. */
+/* The frame rules that were logged for the code at `address`, in a binary of any kind. */
 struct jit_frames jitdump_frames_at(const struct binary *binary, uint64_t address);
 
 /* Whether a process that maps `path` announces a dump by it. */
 bool jitdump_is_named(const char *path);
 
-/* Those of the dump that `request` names. They live as long as the finder. None, and a warning, if the dump
- * cannot be read. */
+/*
+ * The loads of the dump that `request` names, which live as long as the finder. None, and a warning, if the
+ * dump cannot be read.
+ */
 struct jit_loads jitdump_loads(struct binary_finder *finder, const struct binary_request *request);

@@ -1,5 +1,5 @@
 /*
- * The lines of a function in a jitdump: entries of an address, a line, a column and a file name. V8 strays
+ * The lines of a function in a jitdump: entries of an address, a line, a column and a file name. V8 departs
  * from the format in two ways. It adds to each address the place that `perf inject` once gave the code in the
  * ELF file that it makes. And some versions (that of Node.js 20) write a file name after freeing it, so that
  * its start is the allocator's pointers, NULs and all.

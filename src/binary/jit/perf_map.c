@@ -13,10 +13,7 @@ struct map_entry {
 	size_t line;
 };
 
-struct map_entries {
-	struct map_entry *items;
-	size_t count, capacity;
-};
+typedef VEC(struct map_entry) map_entry_list;
 
 static bool parse_number(char **at, uint64_t *value)
 {
@@ -43,7 +40,7 @@ static bool parse_entry(struct binary *binary, char *line, struct map_entry *ent
 
 /* Two writers, or a crash, leave runs of NULs. They end a line too. */
 static void parse_map(struct binary *binary, const char *path, char *text, const char *end,
-		      struct map_entries *entries)
+		      map_entry_list *entries)
 {
 	size_t number = 1, bad_count = 0, first_bad = 0;
 
@@ -118,16 +115,16 @@ static void add_piece(struct binary *binary, const char *name, struct range addr
 	if (last && last->raw_name == name && last->end == addresses.start)
 		last->end = addresses.end;
 	else
-		add_loose_function(binary, name, addresses, (struct span){ 0 });
+		add_generated_function(binary, name, addresses, (struct span){ 0 });
 }
 
-/* Says if any address has several names. */
-static bool add_functions(struct binary *binary, struct map_entries *entries)
+/* Adds a symbol for each range of addresses. Returns whether any range has several names. */
+static bool add_functions(struct binary *binary, map_entry_list *entries)
 {
 	struct covering covering = { 0 };
 	bool any_reused = false;
 
-	sort_by_key(entries->items, entries->count, sizeof *entries->items);
+	vec_sort_by_key(entries);
 	vec_for_each (entry, entries) {
 		uint64_t next = entry == vec_last(entries) ? UINT64_MAX : entry[1].addresses.start;
 
@@ -146,7 +143,7 @@ static bool add_functions(struct binary *binary, struct map_entries *entries)
 static void load_entries(struct binary *binary, const char *path, struct span contents)
 {
 	struct buffer text = { 0 };
-	struct map_entries entries = { 0 };
+	map_entry_list entries = { 0 };
 
 	buffer_add(&text, contents.data, contents.size);
 	buffer_string(&text);
@@ -158,7 +155,7 @@ static void load_entries(struct binary *binary, const char *path, struct span co
 			"%s gives some addresses more than one name, and they are shown as \"A or B\"; a "
 			"jitdump file tells them apart by time",
 			path);
-	settle_loose_code(binary);
+	finish_generated_code(binary);
 	if (entries.count)
 		binary->problem = xasprintf("%s has names but no code; have the runtime write a jitdump file "
 					    "(node --perf-prof), and record with -k mono",
@@ -180,10 +177,10 @@ void load_perf_map(struct binary *binary)
 	binary->map_path = map.path ? xstrdup(map.path) : NULL;
 	if (map.path)
 		load_entries(binary, map.path, map.file.bytes);
-	else if (map.refusal)
+	else if (map.rejection)
 		binary->problem = xasprintf("%s, and code made at run time has no names; name the folder of "
 					    "the right map with --search-path",
-					    map.refusal);
+					    map.rejection);
 	else
 		binary->problem =
 			xasprintf("%s was not found, so code made at run time has no names; have the runtime "

@@ -11,7 +11,7 @@
 #define INFO_U64(program, member) field(program, offsetof(struct bpf_prog_info, member), 8)
 
 /* The arrays that a program may come with, by their bits in `present`. */
-enum array {
+enum bpf_array {
 	ARRAY_CODE = 0,
 	ARRAY_ADDRESSES = 3,
 	ARRAY_SIZES = 4,
@@ -21,12 +21,12 @@ enum array {
 };
 
 /* The kernel's struct bpf_prog_info, of any length, with offsets into `data` where it had pointers. */
-struct program {
+struct bpf_program_info {
 	struct reader info, data;
 	uint64_t present;
 };
 
-static uint64_t field(const struct program *program, size_t offset, unsigned size)
+static uint64_t field(const struct bpf_program_info *program, size_t offset, unsigned size)
 {
 	struct reader info = program->info;
 
@@ -34,7 +34,8 @@ static uint64_t field(const struct program *program, size_t offset, unsigned siz
 	return reader_uint(&info, size);
 }
 
-static struct reader array(const struct program *program, enum array which, uint64_t offset, uint64_t size)
+static struct reader array(const struct bpf_program_info *program, enum bpf_array which, uint64_t offset,
+			   uint64_t size)
 {
 	struct reader data = program->data;
 
@@ -42,14 +43,9 @@ static struct reader array(const struct program *program, enum array which, uint
 	return reader_part(&data, program->present & BIT(which) ? size : 0);
 }
 
-static struct reader section_reader(const struct binary_search *search, struct span section)
-{
-	return reader_of(section, search->big_endian);
-}
-
 static struct span btf_strings(const struct binary_search *search, uint32_t wanted)
 {
-	struct reader in = section_reader(search, search->bpf_types);
+	struct reader in = reader_of(search->bpf_types, search->big_endian);
 
 	for (uint32_t count = reader_u32(&in); count && !in.failed; count--) {
 		uint32_t id = reader_u32(&in);
@@ -68,7 +64,7 @@ static struct span btf_strings(const struct binary_search *search, uint32_t want
 	return (struct span){ 0 };
 }
 
-static const char *string_at(struct span strings, uint32_t offset)
+static const char *btf_string_at(struct span strings, uint32_t offset)
 {
 	struct reader in = reader_of(strings, false);
 
@@ -76,7 +72,7 @@ static const char *string_at(struct span strings, uint32_t offset)
 	return reader_string(&in);
 }
 
-static void add_lines(struct binary *binary, const struct program *program, struct range function)
+static void add_lines(struct binary *binary, const struct bpf_program_info *program, struct range function)
 {
 	struct span strings = btf_strings(binary->finder->search, INFO_U32(program, btf_id));
 	uint64_t count = INFO_U32(program, nr_line_info), size = INFO_U32(program, line_info_rec_size);
@@ -89,8 +85,8 @@ static void add_lines(struct binary *binary, const struct program *program, stru
 		struct code_line line = { .address = reader_u64(&addresses) };
 
 		reader_u32(&entry); /* the place in the BPF instructions */
-		line.file = string_at(strings, reader_u32(&entry));
-		line.text = string_at(strings, reader_u32(&entry));
+		line.file = btf_string_at(strings, reader_u32(&entry));
+		line.text = btf_string_at(strings, reader_u32(&entry));
 		line.line = BPF_LINE_INFO_LINE_NUM(reader_u32(&entry));
 		if (*line.file && range_contains(function, line.address))
 			vec_push(&binary->lines, line);
@@ -106,7 +102,7 @@ static bool bears_tag(const char *name, struct span tag)
 }
 
 /* The code of the requested function, if it is one of this program's. */
-static struct span find_code(const struct binary_request *request, const struct program *program)
+static struct span find_code(const struct binary_request *request, const struct bpf_program_info *program)
 {
 	uint64_t count = INFO_U32(program, nr_jited_ksyms);
 	struct reader addresses =
@@ -131,13 +127,13 @@ void load_bpf(struct binary *binary)
 {
 	const struct binary_search *search = binary->finder->search;
 	const struct binary_request *request = &binary->request;
-	struct reader in = section_reader(search, search->bpf_programs);
+	struct reader in = reader_of(search->bpf_programs, search->big_endian);
 	struct range addresses = { request->start, request->start + request->size };
 	struct span code = { 0 };
 
 	for (uint32_t count = reader_u32(&in); count && !in.failed && !code.size; count--) {
 		uint32_t info_size = reader_u32(&in), data_size = reader_u32(&in);
-		struct program program = { .present = reader_u64(&in) };
+		struct bpf_program_info program = { .present = reader_u64(&in) };
 
 		program.info = reader_part(&in, info_size);
 		program.data = reader_part(&in, data_size);
@@ -147,8 +143,8 @@ void load_bpf(struct binary *binary)
 			add_lines(binary, &program, addresses);
 		}
 	}
-	add_loose_function(binary, request->path, addresses, code);
-	settle_loose_code(binary);
+	add_generated_function(binary, request->path, addresses, code);
+	finish_generated_code(binary);
 	binary->format.is_kernel = true;
 	binary->is_verified = true;
 	if (!code.size)

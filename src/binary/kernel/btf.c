@@ -7,10 +7,8 @@ static void read_live(const struct binary *binary, struct buffer *bytes)
 {
 	char *name = binary->request.kind == BINARY_KERNEL ? xstrdup("vmlinux")
 							   : module_name(binary->request.path);
-	char *path = xasprintf("/sys/kernel/btf/%s", name);
 
-	error_destroy(file_read(path, bytes));
-	free(path);
+	file_read_text(bytes, "/sys/kernel/btf/%s", name);
 	free(name);
 }
 
@@ -27,14 +25,14 @@ static const struct btf_file *kernel_btf(struct binary_finder *finder)
 
 static void read_btf(struct binary *binary)
 {
-	/* That of a module which was built apart from its kernel builds on a digest, which has no members. */
+	/* With .BTF.base, a module's BTF builds on a stub of the kernel's, which has no members. */
 	const struct elf_section *section =
 		elf_file_section(binary->code, ".BTF.base") ? NULL : elf_file_section(binary->code, ".BTF");
 	struct buffer live = { 0 };
 
 	if (!section && binary->kernel && kernel_is_live(binary->finder))
 		read_live(binary, &live);
-	struct span bytes = section ? section->bytes : (struct span){ (const uint8_t *)live.data, live.size };
+	struct span bytes = section ? section->bytes : buffer_span(&live);
 	binary->btf = btf_file_create(bytes, NULL);
 	if (!binary->btf && bytes.size && binary->request.kind == BINARY_KERNEL_MODULE)
 		binary->btf = btf_file_create(bytes, kernel_btf(binary->finder));

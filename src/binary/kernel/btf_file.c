@@ -14,7 +14,7 @@ struct btf_name {
 
 static uint64_t name_hash(const char *name, unsigned kind)
 {
-	return hash_mix(hash_bytes(name, strlen(name)), kind);
+	return hash_mix(text_hash(name), kind);
 }
 
 static void index_names(struct btf_file *file)

@@ -12,7 +12,10 @@ struct btf_file {
 	struct table names;
 };
 
-/* NULL unless the bytes are BTF: with a base, BTF that builds on it, and else BTF that stands on its own. */
+/*
+ * Parses BTF that builds on `base`, or that stands on its own if `base` is NULL. NULL if the bytes are not
+ * that.
+ */
 struct btf_file *btf_file_create(struct span bytes, const struct btf_file *base);
 void btf_file_destroy(struct btf_file *file);
 

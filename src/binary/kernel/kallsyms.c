@@ -6,17 +6,14 @@
 
 enum { PAGE = 4096 };
 
-struct listed {
+struct kallsyms_line {
 	uint64_t address;
 	const char *name;
 	uint32_t part;
 	char type;
 };
 
-struct listing {
-	struct listed *items;
-	size_t count, capacity;
-};
+typedef VEC(struct kallsyms_line) kallsyms_lines;
 
 const struct kernel_part *kernel_view_part(const struct kernel_view *view, const char *name)
 {
@@ -52,11 +49,11 @@ static char *next_word(char **line)
 }
 
 /* "ADDRESS TYPE NAME [MODULE]" */
-static void parse_line(struct kernel_view *view, char *line, struct listing *listing)
+static void parse_line(struct kernel_view *view, char *line, kallsyms_lines *listing)
 {
 	const char *address = next_word(&line), *type = next_word(&line), *name = next_word(&line);
 	char *module = next_word(&line), *end;
-	struct listed symbol = { strtoull(address, &end, 16), name, .type = *type };
+	struct kallsyms_line symbol = { strtoull(address, &end, 16), name, .type = *type };
 
 	/* Mapping symbols and an assembler's local labels name nothing. */
 	if (*end || !symbol.address || !*name || *name == '$' || text_starts_with(name, ".L") || type[1])
@@ -77,13 +74,13 @@ static bool is_end_mark(const char *name)
 	return text_equal(name, "_etext") || text_equal(name, "_einittext") || text_equal(name, "_end");
 }
 
-static bool is_landmark(const char *name)
+static bool is_bound(const char *name)
 {
 	return *name == '_' && (is_end_mark(name) || text_equal(name, "_text") || text_equal(name, "_stext"));
 }
 
 /* The list has no sizes. A symbol reaches to the next of its own part, or else to the end of its page. */
-static uint64_t end_of(const struct listed *symbol, const struct listed *next)
+static uint64_t end_of(const struct kallsyms_line *symbol, const struct kallsyms_line *next)
 {
 	uint64_t page_end = MIN(symbol->address | (PAGE - 1), UINT64_MAX - 1) + 1;
 
@@ -98,7 +95,8 @@ static void widen(struct range *range, const struct symbol *symbol)
 }
 
 /* Of aliases only the last gets a size, and so is the one shown, as in perf. */
-static void add_symbol(struct kernel_view *view, const struct listed *listed, const struct listed *next)
+static void add_symbol(struct kernel_view *view, const struct kallsyms_line *listed,
+		       const struct kallsyms_line *next)
 {
 	struct kernel_part *part = &view->parts.items[listed->part];
 	struct symbol symbol = { .start = listed->address,
@@ -108,8 +106,8 @@ static void add_symbol(struct kernel_view *view, const struct listed *listed, co
 				 .is_local = islower(listed->type),
 				 .is_weak = listed->type == 'W' };
 
-	if (!*part->name && is_landmark(listed->name)) {
-		vec_push(&view->landmarks, symbol);
+	if (!*part->name && is_bound(listed->name)) {
+		vec_push(&view->bounds, symbol);
 		if (is_end_mark(listed->name))
 			return;
 	}
@@ -122,7 +120,7 @@ static void add_symbol(struct kernel_view *view, const struct listed *listed, co
 bool kallsyms_read(struct kernel_view *view, const char *path, bool is_named)
 {
 	struct error *error = (is_named ? file_read_named : file_read)(path, &view->text);
-	struct listing listing = { 0 };
+	kallsyms_lines listing = { 0 };
 
 	if (error) {
 		error_destroy(error);
@@ -134,7 +132,7 @@ bool kallsyms_read(struct kernel_view *view, const char *path, bool is_named)
 	size_t start = text_bom_size(buffer_string(&view->text), view->text.size);
 	for (char *rest = view->text.data + start, *line; (line = strsep(&rest, "\n"));)
 		parse_line(view, line, &listing);
-	sort_by_key(listing.items, listing.count, sizeof *listing.items);
+	vec_sort_by_key(&listing);
 	vec_for_each (listed, &listing)
 		add_symbol(view, listed, listed == vec_last(&listing) ? NULL : listed + 1);
 	vec_deinit(&listing);
@@ -155,7 +153,7 @@ static uint64_t address_among(const struct symbol *symbols, size_t count, const 
 uint64_t kernel_view_address(const struct kernel_view *view, const char *name)
 {
 	const struct symbol_table *const tables[] = { &view->code, &view->data };
-	uint64_t address = address_among(view->landmarks.items, view->landmarks.count, name);
+	uint64_t address = address_among(view->bounds.items, view->bounds.count, name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		if (!address)

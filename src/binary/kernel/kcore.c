@@ -66,6 +66,7 @@ static void read_patched(struct binary *binary)
 	size_t size = binary->patched.end - binary->patched.start;
 	struct buffer *bytes = &binary->patched_bytes;
 
+	assert(segment); /* kcore_attach() has found it */
 	while (bytes->size < size) {
 		size_t left = size - bytes->size;
 		ssize_t got = pread(view->core, buffer_room(bytes, left), left,
@@ -84,16 +85,11 @@ static void read_patched(struct binary *binary)
 
 struct span patched_bytes(struct binary *binary, uint64_t address)
 {
-	struct span bytes = { 0 };
-
 	if (!range_contains(binary->patched, address))
-		return bytes;
+		return (struct span){ 0 };
 	if (once_begin(&binary->patched_read)) {
 		read_patched(binary);
 		once_end(&binary->patched_read);
 	}
-	struct span all = { (const uint8_t *)binary->patched_bytes.data, binary->patched_bytes.size };
-	uint64_t offset = address - binary->patched.start;
-	span_slice(all, offset, all.size - offset, &bytes);
-	return bytes;
+	return span_from(buffer_span(&binary->patched_bytes), address - binary->patched.start);
 }

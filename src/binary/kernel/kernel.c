@@ -18,7 +18,10 @@ static const struct {
 	{ "/boot/vmlinux-", ".gz" },
 };
 
-/* With no build id, the banner is all that can tell. One that is not found tells nothing. */
+/*
+ * Whether the "Linux version" banner in a vmlinux is of another release. It serves where there is no build
+ * id.
+ */
 static bool is_other_release(const struct elf_file *file, const char *release)
 {
 	static const char opening[] = "Linux version ";
@@ -40,9 +43,9 @@ static void offer_given_file(struct binary *binary)
 	struct elf_file *file = elf_file_open(search->vmlinux, search->abi_of);
 
 	if (!file) {
-		buffer_printf(&binary->refusals, "; %s is missing or is not an ELF file", search->vmlinux);
+		buffer_printf(&binary->rejections, "; %s is missing or is not an ELF file", search->vmlinux);
 	} else if (!binary->wanted_id.size && is_other_release(file, search->os_release)) {
-		buffer_printf(&binary->refusals, "; %s is not release %s", search->vmlinux,
+		buffer_printf(&binary->rejections, "; %s is not release %s", search->vmlinux,
 			      search->os_release);
 		elf_file_close(file);
 	} else {
@@ -52,7 +55,7 @@ static void offer_given_file(struct binary *binary)
 		warnings_add(binary->finder->warnings,
 			     "-k is not used, for it must be the recorded kernel%s%s%s",
 			     binary->wanted_id.size ? ", of build id " : "",
-			     build_id_text(&binary->wanted_id).hex, buffer_string(&binary->refusals));
+			     build_id_text(&binary->wanted_id).hex, buffer_string(&binary->rejections));
 }
 
 static void find_vmlinux(struct binary *binary)
@@ -60,7 +63,7 @@ static void find_vmlinux(struct binary *binary)
 	const struct binary_search *search = binary->finder->search;
 	const char *root = search_root(binary->finder);
 
-	if (!binary->wanted_id.size && search_is_at_home(binary->finder))
+	if (!binary->wanted_id.size && search_is_on_recorded_machine(binary->finder))
 		binary->wanted_id = live_build_id("/sys/kernel/notes");
 	if (search->vmlinux)
 		offer_given_file(binary);
@@ -104,8 +107,8 @@ void load_from_view(struct binary *binary, const struct kernel_part *part)
 		binary->format = binary->kernel->core_format;
 }
 
-/* What lies between the kernel's code and the code that it frees after booting is no code. */
-static struct range lasting_code(const struct binary *binary, const struct kernel_part *part)
+/* The code up to _etext. What lies between that and the code that is freed after booting is no code. */
+static struct range permanent_code(const struct binary *binary, const struct kernel_part *part)
 {
 	uint64_t end = kernel_view_address(binary->kernel, "_etext");
 
@@ -196,7 +199,7 @@ void load_kernel(struct binary *binary)
 		vec_push(&binary->placements, (struct placement){ 0, view_bias });
 	}
 	if (part)
-		kcore_attach(binary, lasting_code(binary, part));
+		kcore_attach(binary, permanent_code(binary, part));
 	binary->format.is_kernel = true;
 	binary->format.is_position_independent = false;
 	if (!binary->path)

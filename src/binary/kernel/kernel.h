@@ -15,11 +15,12 @@ struct kernel_part {
 
 struct kernel_view {
 	char *path; /* of kallsyms */
-	struct buffer text, copy;
+	struct buffer text; /* of kallsyms, cut into the symbols' names */
+	struct buffer copy; /* uncut, for an archive */
 	struct once copied;
 	struct symbol_table code, data;
 	VEC(struct kernel_part) parts;
-	VEC(struct symbol) landmarks; /* "_text" and its like, which may lose to an alias or name no code */
+	VEC(struct symbol) bounds; /* "_text" and its like, which may lose to an alias or name no code */
 
 	char *core_path; /* NULL if there is no kcore */
 	int core;
@@ -27,7 +28,7 @@ struct kernel_view {
 	VEC(GElf_Phdr) core_segments;
 };
 
-/* kernel_view.c. NULL if there is none. */
+/* view.c: finds the view on first use. NULL if there is none. */
 struct kernel_view *kernel_view_get(struct binary_finder *finder);
 void kernel_view_destroy(struct kernel_view *view);
 
@@ -37,14 +38,14 @@ struct build_id live_build_id(const char *path);
 /* Whether the recorded kernel is the build that runs here now. */
 bool kernel_is_live(const struct binary_finder *finder);
 
-/* What makes an address of the recorded kernel proper one of the view's. False if that is unknown. */
+/* Finds what to add to the recorded kernel's addresses to get the view's. False if that is unknown. */
 bool kernel_view_bias(const struct kernel_view *view, const struct binary_request *kernel, uint64_t *bias);
 
 /* kallsyms.c. False if the file cannot be read, or hides its addresses. The user may name a pipe. */
 bool kallsyms_read(struct kernel_view *view, const char *path, bool is_named);
 const struct kernel_part *kernel_view_part(const struct kernel_view *view, const char *name);
 
-/* 0 if there is no such symbol. */
+/* The address of a symbol, or 0; and the symbol at an address with the offset into it, or NULL. */
 uint64_t kernel_view_address(const struct kernel_view *view, const char *name);
 const char *kernel_view_name(const struct kernel_view *view, uint64_t address, uint64_t *offset);
 

@@ -49,16 +49,15 @@ static void search_by_name(struct binary *binary, const char *name)
 
 	if (!release)
 		return;
-	char *path = xasprintf("%s/lib/modules/%s/modules.dep", search_root(binary->finder), release);
-	error_destroy(file_read(path, &list));
-	buffer_string(&list);
-	for (char *rest = list.data, *line; (line = strsep(&rest, "\n"));) {
+	char *rest =
+		file_read_text(&list, "%s/lib/modules/%s/modules.dep", search_root(binary->finder), release);
+
+	for (char *line; (line = strsep(&rest, "\n"));) {
 		*strchrnul(line, ':') = '\0';
 		if (is_file_of(line, name))
 			search_installed(binary,
 					 arena_printf(&binary->memory, "/lib/modules/%s/%s", release, line));
 	}
-	free(path);
 	buffer_deinit(&list);
 }
 
@@ -91,7 +90,7 @@ static bool was_replaced(const struct binary *binary, const struct kernel_view *
 	return live.size && !build_id_matches(&live, &binary->request.build_id);
 }
 
-static uint64_t lasting_code_size(const struct binary *binary)
+static uint64_t permanent_code_size(const struct binary *binary)
 {
 	uint64_t end = 0;
 
@@ -223,7 +222,7 @@ void load_module(struct binary *binary)
 			     "names; give a copy of the recorded machine's /proc/kallsyms with --kallsyms",
 			     main_file(binary)->path);
 	if (part && main_file(binary)) {
-		kcore_attach(binary, (struct range){ 0, lasting_code_size(binary) });
+		kcore_attach(binary, (struct range){ 0, permanent_code_size(binary) });
 	} else if (part) {
 		load_from_view(binary, part);
 		vec_push(&binary->placements, (struct placement){ 0, base_in_view(binary, part) });

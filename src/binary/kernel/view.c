@@ -15,9 +15,9 @@ struct build_id live_build_id(const char *path)
 {
 	struct buffer notes = { 0 };
 
-	error_destroy(file_read(path, &notes));
-	struct span bytes = { (const uint8_t *)notes.data, notes.size };
-	struct build_id id = build_id_of(elf_notes_build_id(reader_of(bytes, HOST_IS_BIG_ENDIAN)));
+	file_read_text(&notes, "%s", path);
+	struct build_id id =
+		build_id_of(elf_notes_build_id(reader_of(buffer_span(&notes), HOST_IS_BIG_ENDIAN)));
 	buffer_deinit(&notes);
 	return id;
 }
@@ -29,7 +29,7 @@ bool kernel_is_live(const struct binary_finder *finder)
 
 	if (kernel && kernel->build_id.size && live.size)
 		return build_id_matches(&kernel->build_id, &live);
-	return search_is_at_home(finder);
+	return search_is_on_recorded_machine(finder);
 }
 
 bool kernel_view_bias(const struct kernel_view *view, const struct binary_request *kernel, uint64_t *bias)
@@ -51,7 +51,7 @@ void kernel_view_destroy(struct kernel_view *view)
 	free(view->core_path);
 	free(view->path);
 	vec_deinit(&view->core_segments);
-	vec_deinit(&view->landmarks);
+	vec_deinit(&view->bounds);
 	vec_deinit(&view->parts);
 	symbol_table_deinit(&view->code);
 	symbol_table_deinit(&view->data);
@@ -72,8 +72,8 @@ static bool ends_alike(const struct kernel_view *view, const struct binary_reque
 	    (kernel->start + kernel->size) % SMALLEST_SLIDE == 0)
 		return true;
 	uint64_t end = kernel->start + kernel->size + bias;
-	vec_for_each (landmark, &view->landmarks)
-		if (landmark->start == end)
+	vec_for_each (bound, &view->bounds)
+		if (bound->start == end)
 			return true;
 	const struct kernel_part *part = kernel_view_part(view, "");
 	return !kernel_view_address(view, "_etext") || (kernel_view_name(view, end, &offset) && !offset) ||

@@ -29,9 +29,8 @@ static bool has_plain_inodes(uint32_t type)
 static uint32_t generation_of(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	uint32_t generation[sizeof(long) / sizeof(uint32_t)] = {
-		0
-	}; /* an int, in a request made for a long */
+	/* The answer is an int, though the request is declared for a long. */
+	uint32_t generation[sizeof(long) / sizeof(uint32_t)] = { 0 };
 
 	if (fd < 0)
 		return 0;
@@ -52,14 +51,14 @@ static enum file_match match_of(const char *path, const struct statx *status, co
 	struct statfs system;
 
 	if (!recorded->inode || statfs(path, &system))
-		return FILE_UNTOLD;
+		return FILE_MATCH_UNKNOWN;
 	uint32_t type = (uint32_t)system.f_type;
 	if (!has_plain_inodes(type)) {
 		if ((uint32_t)status->stx_ino == (uint32_t)recorded->inode)
 			return FILE_IS_MAPPED;
 		return is_same_device && (type == OVERLAYFS_SUPER_MAGIC || type == NFS_SUPER_MAGIC)
 			       ? FILE_IS_ANOTHER
-			       : FILE_UNTOLD;
+			       : FILE_MATCH_UNKNOWN;
 	}
 	/* Each tmpfs counts from 1. */
 	if (status->stx_ino != recorded->inode || (type == TMPFS_MAGIC && has_device && !is_same_device))
@@ -145,11 +144,16 @@ static bool changed_after_mapping(const struct binary_request *request, const st
 		(facts->changed > origin_end_date(request->origin) && !facts->has_other_links));
 }
 
+static struct identity_verdict rejected(const char *why)
+{
+	return (struct identity_verdict){ .rejection = why };
+}
+
 struct identity_verdict identity_of_binary(const struct binary_request *request, const struct elf_file *file,
 					   enum file_place place)
 {
 	if (!placement_fits(file, request))
-		return (struct identity_verdict){ .refusal = "has code of another size than was mapped" };
+		return rejected("has code of another size than was mapped");
 	if (place != PLACE_RECORDED || !request->origin)
 		return (struct identity_verdict){ 0 };
 
@@ -157,12 +161,10 @@ struct identity_verdict identity_of_binary(const struct binary_request *request,
 	if (facts.match != FILE_IS_MAPPED && request->file.inode && !request->origin->has_this_hostname)
 		return (struct identity_verdict){ .needs_proof = true };
 	if (facts.match == FILE_IS_ANOTHER)
-		return (struct identity_verdict){
-			.refusal = "is another file than the one that ran, which was replaced "
-				   "or lay in a container"
-		};
+		return rejected("is another file than the one that ran, which was replaced "
+				"or lay in a container");
 	if (changed_after_mapping(request, &facts))
-		return (struct identity_verdict){ .refusal = "has changed since it ran" };
+		return rejected("has changed since it ran");
 	return (struct identity_verdict){ 0 };
 }
 
@@ -180,25 +182,19 @@ struct identity_verdict identity_of_jit_file(const struct binary_request *reques
 					     enum file_place place, int64_t started)
 {
 	if (request->process.is_superseded)
-		return (struct identity_verdict){ .refusal = "is that of a later process with the same id" };
+		return rejected("is that of a later process with the same id");
 	if (place == PLACE_GIVEN || !request->origin)
 		return (struct identity_verdict){ 0 };
 
 	struct file_facts facts = file_facts_of(path, &request->file);
 	if (facts.modified < MAX(started, origin_earliest_date(request->origin, request->process.started_at)))
-		return (struct identity_verdict){
-			.refusal = "is older than the process, so an earlier one with the "
-				   "same id left it"
-		};
+		return rejected("is older than the process, so an earlier one with the "
+				"same id left it");
 	if (is_of_later_process(request, &facts, place))
-		return (struct identity_verdict){
-			.refusal = "was written after the process had ended, by a later "
-				   "one with the same id"
-		};
+		return rejected("was written after the process had ended, by a later "
+				"one with the same id");
 	if (place == PLACE_RECORDED && facts.match == FILE_IS_ANOTHER &&
 	    origin_is_this_machine(request->origin))
-		return (struct identity_verdict){
-			.refusal = "is another file than the one that the process wrote"
-		};
+		return rejected("is another file than the one that the process wrote");
 	return (struct identity_verdict){ 0 };
 }

@@ -1,6 +1,6 @@
 /*
- * Whether a file that is here now is the one that a recording means. All of that is decided here, but for
- * what takes a disassembler (see analysis/boundaries.h).
+ * Decides whether a file that is here now is the one that a recording means. Only the check of samples
+ * against the instructions is made elsewhere; see binary_trust().
  *
  * A build id in a mapping's record was read by the kernel from the mapped file, and settles it. One in the
  * header's list was read by the recorder, at its end, from whatever then lay at the path. Without either,
@@ -14,7 +14,7 @@
 /* What the file system says of a path. All is 0 if there is no such file. */
 struct file_facts {
 	enum file_match {
-		FILE_UNTOLD, /* nothing was recorded, or this file system's numbers prove nothing */
+		FILE_MATCH_UNKNOWN, /* nothing was recorded, or this file system's numbers prove nothing */
 		FILE_IS_MAPPED, /* the very file, though its contents may have changed */
 		FILE_IS_ANOTHER,
 	} match;
@@ -35,15 +35,16 @@ bool identity_was_rewritten(const struct file_facts *facts, const struct recordi
 bool identity_has_listed_id(const struct binary_request *request, const struct build_id *listed,
 			    bool is_presumed);
 
+/* Where a file was found, which decides how far it is trusted. */
 enum file_place {
 	PLACE_RECORDED, /* where it was when it ran */
 	PLACE_RUNNING, /* in the hands of a process that still has it mapped */
 	PLACE_BESIDE, /* in the recording's folder */
-	PLACE_GIVEN, /* in a folder that the user named, which is their word for it */
+	PLACE_GIVEN, /* in a folder that the user named, so it is taken on trust */
 };
 
 struct identity_verdict {
-	const char *refusal; /* NULL, or why it is not the one, as a clause that follows its path */
+	const char *rejection; /* NULL, or why it is not the one, as a clause that follows its path */
 	bool needs_proof; /* it is another machine's file, and only many samples can show that it is a copy */
 };
 

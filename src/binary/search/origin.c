@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/utsname.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -16,14 +16,6 @@ enum { CLOCK_DRIFTS_ONE_IN = 5000 };
 
 /* What a recorder may take to start its command and to finish its file. */
 #define RECORDER_OVERHEAD SECONDS(60)
-
-static int64_t now_on(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (int64_t)time.tv_sec * DATE_SECOND + time.tv_nsec;
-}
 
 static void read_file_dates(struct recording_origin *origin)
 {
@@ -42,13 +34,13 @@ static void read_file_dates(struct recording_origin *origin)
 
 void origin_init(struct recording_origin *origin, const char *path, const char *hostname)
 {
-	int64_t now = now_on(CLOCK_REALTIME), monotonic = now_on(CLOCK_MONOTONIC);
+	int64_t now = (int64_t)clock_read(CLOCK_REALTIME), monotonic = (int64_t)clock_read(CLOCK_MONOTONIC);
 	struct utsname here;
 
 	*origin = (struct recording_origin){
 		.path = path,
 		.has_this_hostname = hostname && uname(&here) == 0 && text_equal(hostname, here.nodename),
-		.booted = now - now_on(CLOCK_BOOTTIME),
+		.booted = now - (int64_t)clock_read(CLOCK_BOOTTIME),
 		.clock_zero = now - monotonic,
 		.uptime = monotonic,
 	};

@@ -1,7 +1,8 @@
 /*
- * Where and when a recording was made, to be held against the files that are here now. Its stamps count from
- * about the time of booting and it has no date, so a stamp's date is known only within bounds. They come from
- * the times of the recording's own file, which a copy or a pipe lacks, and from this machine's clock.
+ * Where and when a recording was made, to compare with the files that are here now. Its timestamps ("stamps")
+ * count from about the time of booting and it has no date, so a stamp's date is known only within bounds.
+ * Those come from the times of the recording's own file, which a copy or a pipe lacks, and from this
+ * machine's clock.
  *
  * A date is in nanoseconds since 1970. One thread adds what it learns while any may ask.
  */
@@ -36,7 +37,7 @@ void origin_note_stamp(struct recording_origin *origin, uint64_t stamp);
 /* The recording maps a file of this machine's that was created on this date. */
 void origin_note_file(struct recording_origin *origin, int64_t created);
 
-/* Host names repeat, so this takes more evidence. */
+/* Whether it was recorded on this machine. Host names repeat, so it takes more evidence than that. */
 bool origin_is_this_machine(const struct recording_origin *origin);
 
 /* A date that the recording's end, or a stamp, is not after; INT64_MAX if there is none. */

@@ -113,8 +113,5 @@ bool placement_is_bundle(const char *path)
 {
 	static const char *const endings[] = { ".apk", ".apex", ".zip", ".jar", ".whl", ".pyz", ".par" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-		if (text_ends_with(path, endings[i]))
-			return true;
-	return false;
+	return text_any(text_ends_with, path, endings);
 }

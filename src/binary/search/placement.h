@@ -1,6 +1,7 @@
 /*
- * A file's code held against the first mapping of it. The mapped file may have had that code at another
- * offset: patchelf and strip move it and keep the build id, and a library may lie inside a zip file.
+ * Compares the segments of a file with the first recorded mapping of it. The mapped file may have had the
+ * code at another offset: patchelf and strip move it and keep the build id, and a library may lie inside a
+ * zip file.
  */
 #pragma once
 

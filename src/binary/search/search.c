@@ -9,15 +9,16 @@
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
 
-/* Files of the wrong build that a message lists. */
-enum { REFUSALS_SIZE = 400 };
+/* How much of a message may go to listing the files that were rejected. */
+enum { REJECTIONS_SIZE = 400 };
 
 const char *search_root(const struct binary_finder *finder)
 {
 	return finder->search->symfs ? finder->search->symfs : "";
 }
 
-const char *search_own_root(const struct binary *binary)
+/* The root of the running container that the binary was found in, or else the same as search_root(). */
+static const char *search_own_root(const struct binary *binary)
 {
 	return binary->live_root ? binary->live_root : search_root(binary->finder);
 }
@@ -27,23 +28,13 @@ const char *binary_live_root(const struct binary *binary)
 	return binary->live_root;
 }
 
-bool search_is_at_home(const struct binary_finder *finder)
+bool search_is_on_recorded_machine(const struct binary_finder *finder)
 {
 	const struct binary_search *search = finder->search;
 	struct utsname here;
 
 	return uname(&here) == 0 && search->hostname && text_equal(search->hostname, here.nodename) &&
 	       search->os_release && text_equal(search->os_release, here.release);
-}
-
-char *path_beside(const char *path, const char *name)
-{
-	struct buffer beside = { 0 };
-
-	buffer_add(&beside, path, (size_t)(path_base(path) - path));
-	buffer_text(&beside, name);
-	buffer_string(&beside);
-	return beside.data;
 }
 
 bool search_map_if_there(struct mapped_file *file, const char *path, struct error **error)
@@ -62,6 +53,7 @@ static struct elf_file *open_file(const struct binary *binary, const char *path)
 	return path ? elf_file_open(path, binary->finder->search->abi_of) : NULL;
 }
 
+/* Gives a file that is known to be the right one each role that is still empty, or else closes it. */
 static void take(struct binary *binary, struct elf_file *file)
 {
 	bool has_symbols = elf_file_section_of_type(file, SHT_SYMTAB);
@@ -84,16 +76,17 @@ static void take(struct binary *binary, struct elf_file *file)
 
 static bool may_note(struct binary *binary, const char *path)
 {
-	return binary->refusals.size <= REFUSALS_SIZE && !strstr(buffer_string(&binary->refusals), path);
+	return binary->rejections.size <= REJECTIONS_SIZE &&
+	       !strstr(buffer_string(&binary->rejections), path);
 }
 
 static void note_other_build(struct binary *binary, const struct elf_file *file)
 {
 	if (file->build_id.size)
-		buffer_printf(&binary->refusals, "; %s has build id %s", file->path,
+		buffer_printf(&binary->rejections, "; %s has build id %s", file->path,
 			      build_id_text(&file->build_id).hex);
 	else
-		buffer_printf(&binary->refusals, "; %s has no build id", file->path);
+		buffer_printf(&binary->rejections, "; %s has no build id", file->path);
 }
 
 static void note_unusable(struct binary *binary, const char *path)
@@ -102,10 +95,10 @@ static void note_unusable(struct binary *binary, const char *path)
 	struct error *error;
 
 	if (search_map_if_there(&file, path, &error))
-		buffer_printf(&binary->refusals, "; %s is not an ELF file, is damaged or unpacks to too much",
-			      path);
+		buffer_printf(&binary->rejections,
+			      "; %s is not an ELF file, is damaged or unpacks to too much", path);
 	else if (error)
-		buffer_printf(&binary->refusals, "; %s", error->message);
+		buffer_printf(&binary->rejections, "; %s", error->message);
 	error_destroy(error);
 	mapped_file_close(&file);
 }
@@ -139,15 +132,15 @@ static void offer_path(struct binary *binary, char *path, bool is_named)
 	free(path);
 }
 
-static bool is_refused(struct binary *binary, const struct elf_file *file, enum file_place place)
+static bool is_rejected(struct binary *binary, const struct elf_file *file, enum file_place place)
 {
 	if (binary->wanted_id.size || binary->files.count || binary->request.kind != BINARY_FILE)
 		return false;
 	struct identity_verdict identity = identity_of_binary(&binary->request, file, place);
-	if (identity.refusal && may_note(binary, file->path))
-		buffer_printf(&binary->refusals, "; %s %s", file->path, identity.refusal);
+	if (identity.rejection && may_note(binary, file->path))
+		buffer_printf(&binary->rejections, "; %s %s", file->path, identity.rejection);
 	binary->needs_proof = identity.needs_proof;
-	return identity.refusal;
+	return identity.rejection;
 }
 
 void search_at(struct binary *binary, const char *path, enum file_place place)
@@ -159,7 +152,7 @@ void search_at(struct binary *binary, const char *path, enum file_place place)
 		file = placement_open_embedded(path, &binary->request, binary->finder->search->abi_of);
 	if (!file && !binary->code && may_note(binary, path))
 		note_unusable(binary, path);
-	if (file && is_refused(binary, file, place))
+	if (file && is_rejected(binary, file, place))
 		elf_file_close(file);
 	else
 		search_offer(binary, file, true);
@@ -167,20 +160,14 @@ void search_at(struct binary *binary, const char *path, enum file_place place)
 
 void search_named(struct binary *binary, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	offer_path(binary, xvasprintf(format, arguments), true);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(path, format);
+	offer_path(binary, path, true);
 }
 
 void search_guess(struct binary *binary, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	offer_path(binary, xvasprintf(format, arguments), false);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(path, format);
+	offer_path(binary, path, false);
 }
 
 /* A recording holds only the start of a long id, while paths and servers want all of it. */
@@ -199,8 +186,7 @@ static char *path_for_id(const char *root, const char *folder, struct span id)
 	buffer_printf(&path, "%s%s/.build-id/", root, folder);
 	for (size_t i = 0; i < id.size; i++)
 		buffer_printf(&path, i ? "%02x" : "%02x/", id.data[i]);
-	buffer_string(&path);
-	return path.data;
+	return buffer_release(&path);
 }
 
 /* Debuggers keep files beside each other; perf has a folder for each id, and once had a file. */
@@ -289,7 +275,7 @@ static void search_debuglink(struct binary *binary)
 }
 
 /* The places that cost one open() each. */
-static void search_nearby(struct binary *binary)
+static void search_cheap_places(struct binary *binary)
 {
 	const char *root = search_own_root(binary), *path = binary->request.path;
 
@@ -320,7 +306,7 @@ void search_by_inode(struct binary *binary)
 }
 
 /* The places that cost a walk through folders, or a download. */
-static void search_afar(struct binary *binary, bool needs_dwarf)
+static void search_costly_places(struct binary *binary, bool needs_dwarf)
 {
 	size_t count;
 
@@ -340,9 +326,9 @@ static void search_afar(struct binary *binary, bool needs_dwarf)
 
 void search_everywhere(struct binary *binary)
 {
-	search_nearby(binary);
+	search_cheap_places(binary);
 	search_debuglink(binary);
-	search_afar(binary, false);
+	search_costly_places(binary, false);
 	search_debuglink(binary);
 }
 
@@ -351,7 +337,7 @@ const struct elf_file *binary_dwarf_file(struct binary *binary)
 	if (once_begin(&binary->dwarf_sought)) {
 		/* With no symbols, the search went all the way when the binary was opened. */
 		if (binary->code && binary->symbol_file)
-			search_afar(binary, true);
+			search_costly_places(binary, true);
 		once_end(&binary->dwarf_sought);
 	}
 	return binary->dwarf_file;
@@ -365,7 +351,7 @@ void search_give_up(struct binary *binary, const char *places, const char *remed
 	buffer_printf(&text, "%s: the recorded code", binary->request.path);
 	if (binary->request.build_id.size)
 		buffer_printf(&text, " (build id %s)", build_id_text(&binary->request.build_id).hex);
-	buffer_printf(&text, " was not found%s", buffer_string(&binary->refusals));
+	buffer_printf(&text, " was not found%s", buffer_string(&binary->rejections));
 	if (main_file(binary))
 		buffer_printf(&text, "; %s has only its debug data", main_file(binary)->path);
 	buffer_printf(&text, ". Looked in %s", places);
@@ -377,8 +363,7 @@ void search_give_up(struct binary *binary, const char *places, const char *remed
 		buffer_printf(&text, ", %s" SYSTEM_DEBUG "%s", search_root(finder),
 			      debuginfod_is_configured() ? ", debuginfod" : "");
 	buffer_printf(&text, "; %s", remedy);
-	buffer_string(&text);
-	binary->problem = text.data;
+	binary->problem = buffer_release(&text);
 }
 
 struct shared_search {

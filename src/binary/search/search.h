@@ -8,7 +8,10 @@
 #include "binary/internal.h"
 #include "binary/search/identity.h"
 
-/* Takes `file`, which may be NULL. With no build id wanted, it is believed only if `is_named`. */
+/*
+ * Offers a file to the binary, which keeps or closes it. `file` may be NULL. With no build id to go by, it is
+ * accepted only if `is_named`: if it lies where the recording or the user says that the binary does.
+ */
 void search_offer(struct binary *binary, struct elf_file *file, bool is_named);
 
 /* Offers the file at a path where a program or a library is said to be, or the one that is stored in it. */
@@ -40,11 +43,8 @@ bool search_map_if_there(struct mapped_file *file, const char *path, struct erro
 /* --symfs, or "". */
 const char *search_root(const struct binary_finder *finder);
 
-/* The root of the running container that the binary was found in, or else the same as search_root(). */
-const char *search_own_root(const struct binary *binary);
-
 /* Whether the recording was made on this machine, under the kernel release that runs now. */
-bool search_is_at_home(const struct binary_finder *finder);
+bool search_is_on_recorded_machine(const struct binary_finder *finder);
 
 /* folders.c: every file under the --search-path folders. */
 struct folder_file {

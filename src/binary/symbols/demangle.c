@@ -14,14 +14,14 @@
 /* A few hundred bytes of back-references can spell out gigabytes. */
 enum { LONGEST_NAME = 1 << 16 };
 
-struct output {
+struct demangled {
 	struct buffer text;
 	jmp_buf too_long;
 };
 
 static void collect(const char *piece, size_t length, void *context)
 {
-	struct output *output = context;
+	struct demangled *output = context;
 
 	if (output->text.size + length > LONGEST_NAME)
 		longjmp(output->too_long, 1);
@@ -29,7 +29,7 @@ static void collect(const char *piece, size_t length, void *context)
 }
 
 /* Rust's older scheme is a subset of C++'s, so Rust is asked first. */
-static bool spell_out(const char *name, bool in_full, struct output *output)
+static bool spell_out(const char *name, bool in_full, struct demangled *output)
 {
 	if (setjmp(output->too_long))
 		return false;
@@ -55,12 +55,10 @@ static char *with_clone_suffix(char *text, const char *name)
 /* libiberty goes first, since its spelling is the one that perf and binutils show. */
 static char *demangle_cxx_or_rust(const char *name, bool in_full)
 {
-	struct output output = { 0 };
+	struct demangled output = { 0 };
 
-	if (spell_out(name, in_full, &output)) {
-		buffer_string(&output.text);
-		return output.text.data;
-	}
+	if (spell_out(name, in_full, &output))
+		return buffer_release(&output.text);
 	buffer_deinit(&output.text);
 	char *text = mangling_of(name) == MANGLING_ITANIUM ? demangle_with_llvm(name, in_full) : NULL;
 	return in_full ? with_clone_suffix(text, name) : text;
@@ -122,7 +120,7 @@ static char *spell_d(char *name)
 	return dlang_demangle(name, DMGL_DLANG);
 }
 
-/* Of the "_DTi16" before the name of the function that a thunk leads to; 0 if there is none. */
+/* The length of the "_DTi16" before the name of the function that a thunk leads to; 0 if there is none. */
 static size_t d_thunk_length(const char *name)
 {
 	size_t length = strlen("_DTi");
@@ -170,8 +168,7 @@ static char *demangle_ocaml(const char *name)
 			buffer_char(&text, *at++);
 		}
 	}
-	buffer_string(&text);
-	return text.data;
+	return buffer_release(&text);
 }
 
 /* A C++ demangler would take anything else for a type: "i" for "int". */

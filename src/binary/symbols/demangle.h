@@ -11,8 +11,8 @@ enum mangling {
 	MANGLING_OCAML,
 };
 
-/* By its first letters alone. */
+/* How a name is mangled, judged by its first letters alone. */
 enum mangling mangling_of(const char *name);
 
-/* To be freed. NULL if `name` is not mangled. `in_full` keeps the parameters, or a Rust name's hash. */
+/* The demangled name, to be freed; NULL if it is not mangled. `in_full` keeps parameters and Rust's hash. */
 char *demangle(const char *name, bool in_full);

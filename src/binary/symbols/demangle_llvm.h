@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
-/* To be freed. NULL if `name` is not mangled, or would be absurdly long. A suffix such as ".cold" is left
- * out. */
+/*
+ * To be freed. NULL if `name` is not mangled, or would be absurdly long. A suffix such as ".cold" is left
+ * out.
+ */
 char *demangle_with_llvm(const char *name, bool with_parameters);

@@ -25,8 +25,10 @@ bool elf_file_has_go(const struct elf_file *file)
 		    text_equal(section->name, ".go.buildinfo") ||
 		    text_equal(section->name, ".note.go.buildid"))
 			return true;
-	/* Without section headers: the note lies before the code, and the build's description starts the
-	 * data. */
+	/*
+	 * Without section headers: the note lies before the code, and the build's description starts the
+	 * data.
+	 */
 	vec_for_each (segment, &file->segments) {
 		struct span start;
 
@@ -97,8 +99,7 @@ static bool read_header(struct go_table *table, struct span bytes, unsigned word
 /* Some linkers leave a pointer to its relocation alone. */
 static uint64_t pointer_at(struct binary *binary, uint64_t address)
 {
-	struct reader in = elf_file_reader(binary->code, binary_bytes(binary, address));
-	uint64_t value = reader_uint(&in, elf_file_word_size(binary->code));
+	uint64_t value = word_in_file(binary, address);
 	struct binary_slot slot;
 
 	return !value && binary_slot_at(binary, address, &slot) ? slot.address : value;
@@ -168,8 +169,7 @@ static bool find_module(struct go_table *table, struct binary *binary, uint64_t 
 	return false;
 }
 
-/* An external linker merges the table into other data. `tries` is how many more headers may be followed up.
- */
+/* Searches a section that an external linker merged the table into. Each false header costs a try. */
 static bool search_section(struct go_table *table, struct binary *binary,
 			   const struct binary_section *section, unsigned *tries)
 {

@@ -44,10 +44,10 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 /* The index of the function that `address` lies in; false if there is none. */
 bool go_table_find(const struct go_table *table, uint64_t address, size_t *index);
 
-/* Without the padding after it. */
+/* The end of its code, without the padding after it. */
 uint64_t go_function_end(const struct go_table *table, const struct go_function *function);
 
-/* A way through one of a function's series: `value` holds for the addresses up to `end`. */
+/* An iterator over one of a function's series of values: `value` holds for the addresses up to `end`. */
 struct go_walk {
 	uint64_t end;
 	int32_t value;

@@ -63,11 +63,6 @@ static const char *intern_function(struct names *known, const char *raw_name)
 	return name;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Appends " (or other, another)" if other functions were folded into this one. */
 static void add_folded(struct buffer *title, const struct symbol_table *table, const struct symbol *symbol,
 		       bool demangled)
@@ -92,7 +87,7 @@ static void add_folded(struct buffer *title, const struct symbol_table *table, c
 		if (known.by_hash.count > before)
 			vec_push(&others, demangled ? name : aliases[i].raw_name);
 	}
-	vec_sort(&others, compare_texts);
+	vec_sort(&others, text_compare_items);
 	for (size_t i = 0; i < MIN(others.count, MOST_FOLDED_NAMED); i++)
 		buffer_printf(title, "%s%s", i ? ", " : " (or ", others.items[i]);
 	if (others.count > MOST_FOLDED_NAMED)
@@ -107,11 +102,11 @@ static void add_folded(struct buffer *title, const struct symbol_table *table, c
 static char *make_name(const struct symbol_table *table, const struct symbol *symbol, bool demangled,
 		       enum name_length length)
 {
-	bool has_rivals = length == NAME_TITLE && symbol->has_aliases && table->folding != FOLDING_NONE;
+	bool may_have_folded = length == NAME_TITLE && symbol->has_aliases && table->folding != FOLDING_NONE;
 	char *name = demangled ? spell(symbol->raw_name, length) : NULL;
 	struct buffer text = { 0 };
 
-	if (!symbol->is_plt && !has_rivals)
+	if (!symbol->is_plt && !may_have_folded)
 		return name;
 	buffer_text(&text, name ? name : symbol->raw_name);
 	free(name);
@@ -119,8 +114,7 @@ static char *make_name(const struct symbol_table *table, const struct symbol *sy
 		buffer_text(&text, "@plt");
 	else
 		add_folded(&text, table, symbol, demangled);
-	buffer_string(&text);
-	return text.data;
+	return buffer_release(&text);
 }
 
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,

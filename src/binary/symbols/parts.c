@@ -5,26 +5,25 @@
 #include "base/sort.h"
 #include "base/table.h"
 
-/* The functions that a part may belong to: the global ones of a name, the local ones, or those of one file.
- */
-struct candidates {
+/* The functions of one name that a part may belong to: global ones, local ones, or those of a file. */
+struct body_candidates {
 	struct candidates_key {
 		const char *name;
 		uint64_t file; /* or one of those below */
 	} key;
 	const struct symbol *body;
-	bool is_tied; /* there are several */
+	bool is_ambiguous; /* there are several */
 };
 
 #define ANY_GLOBAL UINT64_MAX
 #define ANY_LOCAL (UINT64_MAX - 1)
 
-struct matching {
+struct part_matching {
 	struct names stems;
 	struct table candidates;
 };
 
-struct orphan {
+struct cold_part {
 	const struct symbol *part;
 	const char *stem;
 };
@@ -41,16 +40,16 @@ static size_t stem_length(const char *name)
 	return 0;
 }
 
-static void offer_as(struct matching *matching, struct candidates_key key, const struct symbol *body)
+static void offer_as(struct part_matching *matching, struct candidates_key key, const struct symbol *body)
 {
-	struct candidates *candidates = table_insert(&matching->candidates, &key, NULL);
+	struct body_candidates *candidates = table_insert(&matching->candidates, &key, NULL);
 
 	if (!candidates->body)
 		candidates->body = body;
-	candidates->is_tied |= candidates->body->start != body->start;
+	candidates->is_ambiguous |= candidates->body->start != body->start;
 }
 
-static void offer_body(struct matching *matching, const struct symbol *body)
+static void offer_body(struct part_matching *matching, const struct symbol *body)
 {
 	if (body->is_plt || !names_contain(&matching->stems, body->raw_name))
 		return;
@@ -61,60 +60,57 @@ static void offer_body(struct matching *matching, const struct symbol *body)
 }
 
 /* A static function of the part's own file, else a global one, else one that the linker made local. */
-static const struct symbol *closest_body(const struct matching *matching, const struct orphan *orphan)
+static const struct symbol *closest_body(const struct part_matching *matching, const struct cold_part *cold)
 {
-	const uint64_t files[] = { orphan->part->file, ANY_GLOBAL, ANY_LOCAL };
+	const uint64_t files[] = { cold->part->file, ANY_GLOBAL, ANY_LOCAL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		struct candidates_key key = { orphan->stem, files[i] };
-		const struct candidates *candidates = table_find(&matching->candidates, &key);
+		struct candidates_key key = { cold->stem, files[i] };
+		const struct body_candidates *candidates = table_find(&matching->candidates, &key);
 
 		if (candidates)
-			return candidates->is_tied ? NULL : candidates->body;
+			return candidates->is_ambiguous ? NULL : candidates->body;
 	}
 	return NULL;
 }
 
 static void find_parts(struct symbol_table *table)
 {
-	struct matching matching = { .candidates = TABLE_OF(struct candidates, key) };
-	VEC(struct orphan) orphans = { 0 };
+	struct part_matching matching = { .candidates = TABLE_OF(struct body_candidates, key) };
+	VEC(struct cold_part) cold_parts = { 0 };
 
 	vec_for_each (symbol, &table->symbols) {
 		size_t length = stem_length(symbol->raw_name);
 
 		if (length)
-			vec_push(&orphans,
-				 (struct orphan){ symbol, names_intern_sized(&matching.stems,
-									     symbol->raw_name, length) });
+			vec_push(&cold_parts,
+				 (struct cold_part){ symbol, names_intern_sized(&matching.stems,
+										symbol->raw_name, length) });
 	}
-	if (orphans.count) {
+	if (cold_parts.count) {
 		vec_for_each (symbol, &table->symbols)
 			offer_body(&matching, symbol);
 		vec_for_each (alias, &table->aliases)
 			offer_body(&matching, alias);
 	}
-	vec_for_each (orphan, &orphans) {
-		const struct symbol *body = closest_body(&matching, orphan);
+	vec_for_each (cold, &cold_parts) {
+		const struct symbol *body = closest_body(&matching, cold);
 
-		if (!body || body->start == orphan->part->start)
+		if (!body || body->start == cold->part->start)
 			continue;
-		vec_push(&table->parts, (struct part_link){ body->start, orphan->part });
-		vec_push(&table->bodies, (struct part_body){ orphan->part->start, body->start });
+		vec_push(&table->parts, (struct part_link){ body->start, cold->part });
+		vec_push(&table->bodies, (struct part_body){ cold->part->start, body->start });
 	}
-	sort_by_key(table->parts.items, table->parts.count, sizeof *table->parts.items);
-	vec_deinit(&orphans);
+	vec_sort_by_key(&table->parts);
+	vec_deinit(&cold_parts);
 	names_deinit(&matching.stems);
 	table_deinit(&matching.candidates);
 }
 
 static const struct symbol *body_of(const struct symbol_table *table, const struct symbol *symbol)
 {
-	const struct part_body *links = table->bodies.items;
-	size_t below = count_up_to(links, table->bodies.count, sizeof *links, symbol->start);
-	const struct symbol *body = below && links[below - 1].part == symbol->start
-					    ? symbol_table_at(table, links[below - 1].body)
-					    : NULL;
+	const struct part_body *link = vec_first_with_key(&table->bodies, symbol->start);
+	const struct symbol *body = link ? symbol_table_at(table, link->body) : NULL;
 
 	return body ? body : symbol;
 }
@@ -124,6 +120,7 @@ size_t symbol_table_parts(struct symbol_table *table, const struct symbol *symbo
 {
 	size_t count = 0;
 
+	assert(room);
 	if (once_begin(&table->parts_found)) {
 		find_parts(table);
 		once_end(&table->parts_found);

@@ -17,5 +17,5 @@ bool fortran_external_procedure(const char *symbol, struct buffer *out);
 /* "package.subprogram" for "package__subprogram__2". A C function may have such a name too. */
 bool ada_subprogram(const char *symbol, struct buffer *out);
 
-/* Of a demangled OCaml name, without the number that changes from build to build: "List.map_261". */
+/* The length of a demangled OCaml name, such as "List.map_261", without its changing number. */
 size_t ocaml_name_length(const char *name);

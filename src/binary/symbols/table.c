@@ -11,7 +11,7 @@ static bool is_sized(const struct symbol *symbol)
 	return symbol->end > symbol->start;
 }
 
-static unsigned merit(const struct symbol *symbol)
+static unsigned preference(const struct symbol *symbol)
 {
 	return !symbol->is_nameless << 4 | is_sized(symbol) << 3 | !symbol->is_untyped << 2 |
 	       !symbol->is_weak << 1 | (!symbol->is_weak && !symbol->is_local);
@@ -19,8 +19,8 @@ static unsigned merit(const struct symbol *symbol)
 
 bool symbol_is_preferred(const struct symbol *a, const struct symbol *b)
 {
-	if (merit(a) != merit(b) || a->is_nameless)
-		return merit(a) > merit(b);
+	if (preference(a) != preference(b) || a->is_nameless)
+		return preference(a) > preference(b);
 	size_t a_underscores = strspn(a->raw_name, "_"), b_underscores = strspn(b->raw_name, "_");
 	if (a_underscores != b_underscores)
 		return a_underscores < b_underscores;
@@ -157,7 +157,8 @@ static void make_buckets(struct symbol_table *table)
 void symbol_table_settle(struct symbol_table *table, const struct binary_section *sections,
 			 size_t section_count)
 {
-	sort_by_key(table->symbols.items, table->symbols.count, sizeof(struct symbol));
+	assert(!table->shown); /* it is settled once */
+	vec_sort_by_key(&table->symbols);
 	merge_aliases(table);
 	flatten(table);
 	give_sizes(table, sections, section_count);
@@ -200,7 +201,7 @@ const struct symbol *symbol_table_aliases(const struct symbol_table *table, cons
 	*count = 0;
 	if (!symbol->has_aliases || !aliases)
 		return NULL;
-	size_t first = count_below(aliases, table->aliases.count, sizeof *aliases, symbol->start);
-	*count = count_up_to(aliases, table->aliases.count, sizeof *aliases, symbol->start) - first;
+	size_t first = vec_count_below(&table->aliases, symbol->start);
+	*count = vec_count_up_to(&table->aliases, symbol->start) - first;
 	return aliases + first;
 }

@@ -1,6 +1,7 @@
 /*
- * Symbols from any source are added in any order, with all their aliases and overlaps, and then settled into
- * a sorted array in which each address has one name. After that any thread may ask.
+ * A table from addresses to symbols. They are added from any source and in any order, with all their aliases
+ * and overlaps. symbol_table_settle() then makes a sorted array in which each address has one name. After
+ * that any thread may ask.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 
 enum name_length { NAME_PLAIN, NAME_SIGNATURE, NAME_TITLE, NAME_LENGTH_COUNT };
 
-/* Who may have made one function of several that have equal code. */
+/* Which tool may have folded several functions of equal code into one. */
 enum folding {
 	FOLDING_NONE, /* aliases are taken for names of one function */
 	FOLDING_BY_COMPILER, /* within a source file */
@@ -19,13 +20,15 @@ enum folding {
 struct symbol_table {
 	VEC(struct symbol) symbols; /* until settled, one whose size is unknown has `end` equal to `start` */
 	VEC(struct symbol) aliases; /* those that lost to another at their address */
-	VEC(const char *) files; /* a symbol's `file`, unless it is 0, is a place here plus one */
+	VEC(const char *) files; /* source files; a symbol's `file` is an index plus one, or 0 */
 	struct arena text;
 	enum folding folding;
 	bool has_go;
 
-	/* May be NULL. Gets each symbol that had no size, with the greatest that it can have, and may lower
-	 * `end`. */
+	/*
+	 * May be NULL. Gets each symbol that had no size, with the greatest that it can have, and may lower
+	 * `end`.
+	 */
 	void (*shorten)(void *context, struct symbol *symbol);
 	void *shorten_context;
 
@@ -56,7 +59,7 @@ bool symbol_is_preferred(const struct symbol *a, const struct symbol *b);
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address);
 
-/* symbol_naming.c. `symbol` is one of the table's. */
+/* naming.c. `symbol` is one of the table's. */
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,
 			      enum name_length length);
 

@@ -1,4 +1,4 @@
-/* The answer to "what does this instruction touch?". */
+/* What a memory access touches: a member of a type, memory of a known kind, or something unknown and why. */
 #pragma once
 
 #include "debuginfo/types/type.h"
@@ -35,7 +35,10 @@ enum unknown_reason {
 	UNKNOWN_REASON_COUNT,
 };
 
-/* One for each name and layout, whichever unit, binary or thread met it: compare them as pointers. */
+/*
+ * A type that accesses are attributed to. There is one for each name and layout, whichever unit, binary or
+ * thread met it, so they can be compared as pointers.
+ */
 struct data_type {
 	uint64_t identity; /* the same in every run; orders types of one name */
 	const char *name; /* as perf spells it: "struct order", "char*" */
@@ -63,14 +66,11 @@ struct data_access {
 	 * no members
 	 */
 	const char *path;
-	uint16_t
-		bit_size; /* of the one bit-field that is meant, which starts in the byte at `offset`; or 0 */
+	uint16_t bit_size; /* of the bit-field that is meant, which starts in the byte at `offset`; or 0 */
 	uint8_t bit_offset; /* as in struct member */
 };
 
-/*
- * "(stack operation)", "(unknown)": what stands in place of a type's name. The type's name if there is one.
- */
+/* The name of its type, or what stands in for one: "(stack operation)", "(unknown)". */
 const char *data_access_type_name(const struct data_access *access);
 
 /* Adds perf's `typeoff` cell: "struct order +0x80 (price)", "(unknown) +0 (no field)". */

@@ -9,26 +9,26 @@ struct image_reader {
 	struct type_reader *reader;
 };
 
-struct published {
+struct interned_type {
 	const struct type *type;
 	const struct data_type *data_type;
 };
 
-struct catalogued {
+struct shared_type {
 	uint64_t identity;
 	struct data_type *data_type;
 };
 
-struct worker {
-	struct table readers, published;
+struct typer_worker {
+	struct table readers, interned;
 	struct names paths;
 	struct buffer text;
 };
 
 struct typer {
-	struct worker workers[MAX_THREADS];
+	struct typer_worker workers[MAX_THREADS];
 	pthread_mutex_t lock; /* for these two */
-	struct table catalogue;
+	struct table shared_types;
 	struct arena arena;
 };
 
@@ -38,31 +38,32 @@ struct typer *typer_create(void)
 
 	for (unsigned i = 0; i < MAX_THREADS; i++) {
 		typer->workers[i].readers = TABLE_OF(struct image_reader, image);
-		typer->workers[i].published = TABLE_OF(struct published, type);
+		typer->workers[i].interned = TABLE_OF(struct interned_type, type);
 	}
 	pthread_mutex_init(&typer->lock, NULL);
-	typer->catalogue = TABLE_OF(struct catalogued, identity);
+	typer->shared_types = TABLE_OF(struct shared_type, identity);
 	return typer;
 }
 
 void typer_destroy(struct typer *typer)
 {
-	for (struct worker *worker = typer->workers; worker < typer->workers + MAX_THREADS; worker++) {
+	for (struct typer_worker *worker = typer->workers; worker < typer->workers + MAX_THREADS; worker++) {
 		table_for_each (struct image_reader, entry, &worker->readers)
 			type_reader_destroy(entry->reader);
 		table_deinit(&worker->readers);
-		table_deinit(&worker->published);
+		table_deinit(&worker->interned);
 		names_deinit(&worker->paths);
 		buffer_deinit(&worker->text);
 	}
 	pthread_mutex_destroy(&typer->lock);
-	table_deinit(&typer->catalogue);
+	table_deinit(&typer->shared_types);
 	arena_deinit(&typer->arena);
 	free(typer);
 }
 
 static struct type_reader *reader_for(struct typer *typer, struct image *image, unsigned worker)
 {
+	assert(worker < MAX_THREADS);
 	struct image_reader *entry = table_insert(&typer->workers[worker].readers, &image, NULL);
 
 	if (!entry->reader)
@@ -76,34 +77,36 @@ bool typer_has_types(struct typer *typer, struct image *image, unsigned worker)
 }
 
 /*
- * Units may spell one type's members differently. Which is shown must not depend on which thread came first.
+ * A hash of the type names of a type's members. Units may spell those differently, and the least hash is
+ * shown, so that the output does not depend on which thread came first.
  */
 static uint64_t spelling_of(const struct type *type)
 {
-	uint64_t hash = type->name ? hash_bytes(type->name, strlen(type->name)) : 0;
+	uint64_t hash = text_hash(type->name);
 
 	for (uint32_t i = 0; type_is_aggregate(type) && i < type->member_count; i++) {
 		const char *name = type->members[i].type->name;
 
-		hash = hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+		hash = hash_mix(hash, text_hash(name));
 	}
 	return hash_mix(hash, type->language);
 }
 
-static const struct data_type *publish(struct typer *typer, struct worker *worker, const struct type *type)
+static const struct data_type *intern_type(struct typer *typer, struct typer_worker *worker,
+					   const struct type *type)
 {
-	struct published *published = table_insert(&worker->published, &type, NULL);
+	struct interned_type *interned = table_insert(&worker->interned, &type, NULL);
 
-	if (published->data_type)
-		return published->data_type;
+	if (interned->data_type)
+		return interned->data_type;
 	worker->text.size = 0;
 	type_declare(&worker->text, type, NULL);
 	const char *name = buffer_string(&worker->text);
-	struct data_type own = { hash_mix(type_identity(type), hash_bytes(name, strlen(name))), NULL,
-				 type->size, type, spelling_of(type) };
+	struct data_type own = { hash_mix(type_identity(type), text_hash(name)), NULL, type->size, type,
+				 spelling_of(type) };
 
 	pthread_mutex_lock(&typer->lock);
-	struct catalogued *entry = table_insert(&typer->catalogue, &own.identity, NULL);
+	struct shared_type *entry = table_insert(&typer->shared_types, &own.identity, NULL);
 	if (!entry->data_type) {
 		own.name = arena_strdup(&typer->arena, name);
 		entry->data_type = arena_copy(&typer->arena, &own, sizeof own);
@@ -111,9 +114,9 @@ static const struct data_type *publish(struct typer *typer, struct worker *worke
 		entry->data_type->spelling = own.spelling;
 		entry->data_type->described = type;
 	}
-	published->data_type = entry->data_type;
+	interned->data_type = entry->data_type;
 	pthread_mutex_unlock(&typer->lock);
-	return published->data_type;
+	return interned->data_type;
 }
 
 const struct type *typer_layout(const struct data_type *type)
@@ -139,10 +142,10 @@ struct source_location typer_declared_at(struct typer *typer, const struct type 
 static void describe(struct typer *typer, const struct image *image, unsigned worker, const struct type *type,
 		     struct probe probe, int bit, struct data_access *access)
 {
-	struct worker *own = &typer->workers[worker];
+	struct typer_worker *own = &typer->workers[worker];
 
 	access->class = CLASS_TYPED;
-	access->type = publish(typer, own, type);
+	access->type = intern_type(typer, own, type);
 	own->text.size = 0;
 	struct path_end end = fit_path(&own->text, type, probe, bit);
 	access->offset = end.offset;
@@ -193,10 +196,10 @@ static void analyse(struct typing *typing)
 	type_reader_function(subject->reader, subject->function->parts[0].symbol, arena, &subject->debug);
 
 	const struct frame_pointers *frame = frame_follow(subject);
-	spaces_find_homes(typing, frame);
+	spaces_find_frame_variables(typing, frame);
 	size_t shared_count = spaces_shared_frame(typing, &shared);
 	values_number(&typing->values, subject, frame, shared, shared_count);
-	typing->known = arena_array(arena, struct knowledge, typing->values.count);
+	typing->known = arena_array(arena, struct root_facts, typing->values.count);
 	typing->answers = arena_array(arena, struct access_answer, typing->values.access_count);
 	typing->callees = arena_array(arena, const struct prototype *, typing->values.call_count);
 	derive_all(typing);
@@ -206,7 +209,7 @@ static void analyse(struct typing *typing)
 static const struct type *target_moved(const struct typing *typing, const struct access_values *access)
 {
 	struct linear form = typing->values.list[access->stored ? access->stored : access->loaded].form;
-	const struct knowledge *known = &typing->known[form.root];
+	const struct root_facts *known = &typing->known[form.root];
 
 	if (known->given)
 		return known->given->fact.type;
@@ -226,6 +229,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 {
 	const struct insn *decoded = &typing->subject.function->insns[insn];
 
+	assert(insn < typing->subject.function->insn_count);
 	if (!typing->subject.isa->integer_registers)
 		return (struct data_access){ .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_TYPE };
 	if (access >= decoded->access_count)
@@ -269,6 +273,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 
 bool typing_allows_address(struct typing *typing, uint32_t insn, unsigned remainder, unsigned divisor)
 {
+	assert(typing->known); /* typing_access() has found the access typed */
 	const struct insn *decoded = &typing->subject.function->insns[insn];
 	const struct access_answer *answer = resolve_access(typing, typing->values.insns[insn].first_access);
 	unsigned size = decoded->accesses[0].size;

@@ -22,11 +22,14 @@ void typer_destroy(struct typer *typer);
 /* Whether there is DWARF or BTF for the image. Without, only the named classes are told. */
 bool typer_has_types(struct typer *typer, struct image *image, unsigned worker);
 
-/* Analyses a function, as answers are asked for. All of it lies in `arena`, and is for this worker alone. */
+/*
+ * Starts the analysis of a function, which goes on as questions are asked. It lies in `arena`, for this
+ * worker alone.
+ */
 NEVER_NULL struct typing *typer_analyse(struct typer *typer, const struct function *function,
 					const struct graph *graph, unsigned worker, struct arena *arena);
 
-/* The answer for one of an instruction's accesses. Samples are charged to access 0, which the text shows. */
+/* The answer for one of an instruction's accesses. Samples count for access 0, which the text shows. */
 struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned access);
 
 /*
@@ -45,8 +48,10 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker,
 				   uint64_t address, unsigned size, const char **variable);
 
-/* The member at an offset in a type. `reads` and `writes` are left false. For one thread, as the next two
- * are. */
+/*
+ * The member at an offset in a type. `reads` and `writes` are left false. For one thread, as the next two
+ * are.
+ */
 struct data_access typer_member_at(struct typer *typer, const struct image *image,
 				   const struct data_type *type, uint64_t offset, unsigned size);
 

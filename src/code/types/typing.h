@@ -10,11 +10,13 @@
 #include "code/types/values/values.h"
 
 /*
- * What a fact's offset counts from. In all but the first, the offset picks the variable only when it is used.
+ * What a fact's offset counts from: the start of a type, or of a region such as the frame. In a region, the
+ * offset is turned into a variable only when it is used.
  */
-enum fixed_region { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
+enum fact_space { SPACE_TYPE, SPACE_IMAGE, SPACE_FRAME, SPACE_THREAD_BLOCK, SPACE_PER_CPU, SPACE_VTABLE };
 
-enum source {
+/* Where a fact comes from; members/explain.c has each in words. */
+enum fact_source {
 	SOURCE_VARIABLE,
 	SOURCE_NAMED_LATER,
 	SOURCE_PARAMETER,
@@ -46,7 +48,7 @@ struct fact_site {
 	const char *name;
 	uint8_t source;
 	uint8_t depth; /* of a variable's scope */
-	bool is_lone;
+	bool is_single;
 	struct fact_site *next;
 };
 
@@ -57,7 +59,7 @@ struct type_fact {
 	uint32_t stride;
 	uint8_t space, trust, source;
 	uint8_t depth; /* of the variable that makes it TRUST_HERE */
-	bool is_lone; /* nothing shows that the object has neighbours; see struct known_pointer */
+	bool is_single; /* nothing shows that the object has neighbours; see struct known_pointer */
 	bool is_carried; /* it came through arithmetic or a join */
 	uint32_t insn; /* of its source */
 	const char *name; /* of its source: a variable or a function; may be NULL */
@@ -77,8 +79,8 @@ struct facts {
 	struct type_fact list[MAX_FACTS];
 };
 
-/* What is known of a root. Times are readings of the typing's clock. */
-struct knowledge {
+/* The facts about a root (see values/values.h). The `_at` members are readings of the typing's `clock`. */
+struct root_facts {
 	struct given_fact *given;
 	struct type_fact *derived;
 	uint8_t given_count, derived_count, derived_room;
@@ -86,6 +88,7 @@ struct knowledge {
 	uint32_t first_use; /* one more than the first access whose address has this root */
 };
 
+/* What one access touches, as far as the facts go. */
 struct access_answer {
 	uint8_t class, reason;
 	bool is_indexed;
@@ -95,13 +98,13 @@ struct access_answer {
 	uint32_t found_at;
 	uint32_t next_use;
 	struct type_fact fact; /* its offset is the access's own, inside the type */
-	const struct type
-		*inner; /* a struct inside that, which the pointer is also known to be into; or NULL */
+	/* A struct inside that type, which the pointer is also known to point into; or NULL. */
+	const struct type *inner;
 	uint64_t inner_offset;
 };
 
 /* A variable in the frame, or a piece of one. */
-struct home {
+struct frame_variable {
 	uint64_t start, end; /* offsets plus SLOT_BIAS */
 	uint64_t reach; /* the highest end of this and all before it */
 	int64_t origin; /* where the whole variable would start */
@@ -115,14 +118,14 @@ struct typing {
 	unsigned worker;
 	struct typed_function subject;
 	struct values values;
-	struct knowledge *known; /* by value */
+	struct root_facts *known; /* by value */
 	struct access_answer *answers; /* by access */
 	const struct prototype **callees; /* by call, where a typed pointer tells */
-	struct home *homes;
-	size_t home_count;
+	struct frame_variable *variables; /* by offset */
+	size_t variable_count;
 	int64_t frame_base;
 	bool constants_are_addresses, is_kernel;
-	uint32_t clock;
+	uint32_t clock; /* goes up whenever a fact changes, so that only what is stale is derived again */
 
 	/* The types that this function indexes or steps through, which shows that they come in arrays. */
 	uint64_t arrayed[MAX_ARRAYED];
@@ -130,7 +133,7 @@ struct typing {
 	uint32_t arrayed_at;
 };
 
-/* facts.c */
+/* facts/facts.c */
 void facts_add(struct facts *facts, const struct type_fact *fact);
 void facts_gather(struct typing *typing, struct linear form, uint32_t insn, struct facts *facts);
 void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site);
@@ -139,8 +142,8 @@ bool facts_know_type(const struct typing *typing, uint32_t root, const struct ty
 void facts_note_arrayed(struct typing *typing, const struct type *type);
 bool facts_is_arrayed(const struct typing *typing, const struct type *type);
 
-/* spaces.c */
-void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame);
+/* members/fixed_addresses.c: what lies at a fixed address, in each `enum fact_space`. */
+void spaces_find_frame_variables(struct typing *typing, const struct frame_pointers *frame);
 size_t spaces_shared_frame(const struct typing *typing, struct range **shared);
 int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,
 			    const struct known_pointer *pointer);
@@ -150,30 +153,32 @@ bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fa
 bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact);
 bool spaces_is_address(const struct typing *typing, int64_t constant);
 
-/* evidence.c */
+/* facts/evidence.c */
 void evidence_from_variables(struct typing *typing);
 void evidence_from_call(struct typing *typing, const struct call_values *call,
 			const struct prototype *prototype);
 
-/* uses.c */
+/* facts/uses.c */
 void uses_type_stored(struct typing *typing, uint32_t since);
 void uses_pass_back(struct typing *typing, uint32_t root);
 
-/* resolve.c */
+/* members/resolve.c */
 const struct access_answer *resolve_access(struct typing *typing, uint32_t access);
 bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
 
-/* headers.c: turns a fact about characters into one about the struct that they end, if the access is to that.
+/*
+ * facts/string_headers.c: turns a fact about characters into one about the struct that they end, if the
+ * access is to that.
  */
 bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
 
-/* join.c */
+/* facts/join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
 
-/* derive.c */
+/* facts/derive.c */
 void derive_all(struct typing *typing);
 
-/* variants.c: for the word that lies `shift` bytes into an access. */
+/* members/variants.c: for the word that lies `shift` bytes into an access. */
 struct variant_search {
 	struct variant_finder finder;
 	const struct typing *typing;
@@ -183,7 +188,10 @@ struct variant_search {
 
 struct variant_search variant_search_at(const struct typing *typing, uint32_t access, uint64_t shift);
 
-/* bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted; or -1. */
+/*
+ * members/bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted;
+ * or -1.
+ */
 int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigned access);
 
 static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)

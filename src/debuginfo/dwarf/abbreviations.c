@@ -2,9 +2,7 @@
 
 #include "base/sort.h"
 
-/*
- * Real DIEs have a few dozen attributes at most. The limit bounds the work that one byte of a unit can cause.
- */
+/* In bytes. Real DIEs have a few dozen attributes; this bounds the work that one DIE can cause. */
 enum { LONGEST_LAYOUT = 512 };
 
 static bool read_layout(struct abbreviation *abbreviation, struct reader *in, struct unit_format format)
@@ -47,12 +45,10 @@ void abbreviations_read(struct abbreviations *table, struct reader *in, struct u
 			break;
 		vec_push(&table->list, abbreviation);
 	}
-	sort_by_key(table->list.items, table->list.count, sizeof *table->list.items);
+	vec_sort_by_key(&table->list);
 }
 
 const struct abbreviation *abbreviations_search(const struct abbreviations *table, uint64_t code)
 {
-	size_t at = count_below(table->list.items, table->list.count, sizeof *table->list.items, code);
-
-	return at < table->list.count && table->list.items[at].code == code ? &table->list.items[at] : NULL;
+	return vec_first_with_key(&table->list, code);
 }

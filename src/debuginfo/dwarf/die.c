@@ -25,8 +25,8 @@ static uint64_t read_three_bytes(struct reader *in)
 }
 
 /* Reads the value whose form comes next in `layout`. */
-static inline __attribute__((always_inline)) struct attribute_value
-read_value(struct dwarf_unit *unit, struct reader *layout, struct reader *in)
+static ALWAYS_INLINE struct attribute_value read_value(struct dwarf_unit *unit, struct reader *layout,
+						       struct reader *in)
 {
 	uint64_t code = reader_uleb(layout);
 	struct attribute_form form = form_of(code == DW_FORM_indirect ? reader_uleb(in) : code, unit->format);
@@ -198,6 +198,28 @@ static bool read_die(struct dwarf_unit *unit, uint64_t offset, struct die *die)
 	return abbreviation;
 }
 
+static enum language_family family_of(uint16_t language)
+{
+	/* Those that are newer than some headers. */
+	enum { CXX_17 = 0x2a, CXX_20, C_17, FORTRAN_18, ADA_2005, ADA_2012, C_23 = 0x3e, FORTRAN_23 = 0x41 };
+	static const uint16_t families[][7] = {
+		[UNIT_C] = { DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, C_17, C_23 },
+		[UNIT_CXX] = { DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_03, DW_LANG_C_plus_plus_11,
+			       DW_LANG_C_plus_plus_14, CXX_17, CXX_20 },
+		[UNIT_RUST] = { DW_LANG_Rust },
+		[UNIT_FORTRAN] = { DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95, DW_LANG_Fortran03,
+				   DW_LANG_Fortran08, FORTRAN_18, FORTRAN_23 },
+		[UNIT_ADA_OR_PASCAL] = { DW_LANG_Ada83, DW_LANG_Ada95, ADA_2005, ADA_2012, DW_LANG_Pascal83 },
+		[UNIT_GO_D_OR_OCAML] = { DW_LANG_Go, DW_LANG_D, DW_LANG_OCaml },
+	};
+
+	for (size_t family = 0; family < ARRAY_SIZE(families); family++)
+		for (size_t i = 0; i < ARRAY_SIZE(*families); i++)
+			if (families[family][i] == language)
+				return family;
+	return UNIT_OTHER;
+}
+
 static void read_root(struct dwarf_unit *unit)
 {
 	struct attributes root;
@@ -207,6 +229,7 @@ static void read_root(struct dwarf_unit *unit)
 		return;
 	attributes_read(&root, &die);
 	unit->language = attribute_number(&root, AT_LANGUAGE, 0);
+	unit->family = family_of(unit->language);
 	if (unit->file->sections.is_split)
 		return;
 	unit->strings_base = attribute_number(&root, AT_STRINGS_BASE, 0);
@@ -232,13 +255,14 @@ bool unit_root(struct dwarf_unit *unit, struct die *root)
 	return unit_die_at(unit, unit->root_at, root);
 }
 
-bool unit_is_in_c(const struct dwarf_unit *unit)
+bool unit_root_attributes(struct dwarf_unit *unit, struct attributes *attributes)
 {
-	enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e };
+	struct die root;
 
-	return unit->language == DW_LANG_C89 || unit->language == DW_LANG_C ||
-	       unit->language == DW_LANG_C99 || unit->language == DW_LANG_C11 ||
-	       unit->language == LANGUAGE_C17 || unit->language == LANGUAGE_C23;
+	if (!unit_root(unit, &root))
+		return false;
+	attributes_read(attributes, &root);
+	return true;
 }
 
 /* An entry of a table of numbers that starts at `base`. */
@@ -327,6 +351,14 @@ bool attribute_address(const struct attributes *attributes, enum attribute which
 		       unit_address(value->unit, value->number, address);
 	*address = value->number;
 	return true;
+}
+
+bool die_follow(const struct die *die, enum attribute which, struct die *target)
+{
+	struct attributes attributes;
+
+	attributes_read(&attributes, die);
+	return attribute_die(&attributes, which, target);
 }
 
 const char *die_name(const struct die *die)

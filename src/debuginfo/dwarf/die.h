@@ -1,6 +1,6 @@
 /*
- * DIEs and their attributes, read in place. A DIE is a few pointers, good on any thread for as long as its
- * file is. What is damaged reads as absent, with a warning.
+ * DWARF's debugging information entries (DIEs) and their attributes, read in place. A DIE is a few pointers,
+ * good on any thread for as long as its file is. What is damaged reads as absent, with a warning.
  */
 #pragma once
 
@@ -42,9 +42,6 @@ static inline bool tag_is_aggregate(unsigned tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-/* dwz's partial units name no language. */
-bool unit_is_in_c(const struct dwarf_unit *unit);
-
 struct attribute_value {
 	struct dwarf_unit *unit;
 	const uint8_t *data; /* of a block or a text */
@@ -60,7 +57,13 @@ struct attributes {
 
 void attributes_read(struct attributes *attributes, const struct die *die);
 
-/* The same, with the names, type, convention and place that its origins and its specification give it. */
+/* Those of a unit's root. False if it has none. */
+bool unit_root_attributes(struct dwarf_unit *unit, struct attributes *attributes);
+
+/*
+ * As attributes_read(), with the names, type, convention and place that its origins and its specification
+ * give it.
+ */
 void attributes_read_inherited(struct attributes *attributes, const struct die *die);
 
 /* NULL if it is absent. */
@@ -79,10 +82,13 @@ static inline uint64_t attribute_number(const struct attributes *attributes, enu
 											 : otherwise;
 }
 
-/* NULL, or false, if it is absent or of another class. */
+/* An attribute as a text, a DIE or an address. NULL, or false, if it is absent or of another class. */
 const char *attribute_text(const struct attributes *attributes, enum attribute which);
 bool attribute_die(const struct attributes *attributes, enum attribute which, struct die *die);
 bool attribute_address(const struct attributes *attributes, enum attribute which, uint64_t *address);
+
+/* The DIE that one of `die`'s own attributes refers to. False if there is none. */
+bool die_follow(const struct die *die, enum attribute which, struct die *target);
 
 /* Its own DW_AT_name, or that of its origin; may be NULL. */
 const char *die_name(const struct die *die);

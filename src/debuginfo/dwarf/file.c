@@ -3,7 +3,8 @@
 #include "base/sort.h"
 
 /*
- * Tables may overlap. Those of real files do so hardly at all, and the limit keeps others from costing more.
+ * How many times over the abbreviation section may be read. Tables may overlap: those of real files hardly
+ * do, and the limit keeps others from costing more.
  */
 enum { MOST_TIMES_READ = 16 };
 
@@ -80,9 +81,7 @@ static bool read_header(struct dwarf_unit *unit, struct reader *in, enum section
 	       (format->address_size == 4 || format->address_size == 8);
 }
 
-/*
- * A split unit does not name its bases: it has the only table in each section, and they lie after its header.
- */
+/* A split unit names no bases: each section has just its table, whose entries follow the header. */
 static void set_split_bases(struct dwarf_unit *unit)
 {
 	unsigned length_size = unit->format.offset_size == 8 ? 12 : 4;
@@ -116,14 +115,13 @@ static void list_section(struct dwarf_file *file, enum section_id section, uint6
 
 static struct dwarf_unit *unit_holding(const struct dwarf_file *file, uint64_t offset)
 {
-	size_t count = count_up_to(file->units.items, file->units.count, sizeof *file->units.items, offset);
-	struct dwarf_unit *unit = count ? &file->units.items[count - 1] : NULL;
+	struct dwarf_unit *unit = vec_last_up_to(&file->units, offset);
 
 	return unit && offset - unit->offset < unit->bytes.size ? unit : NULL;
 }
 
 /* The columns of a package's index. GNU's version 2 has .debug_macro where DWARF 5 has the ranges. */
-enum column {
+enum package_column {
 	COLUMN_INFO = 1,
 	COLUMN_TYPES,
 	COLUMN_ABBREVIATIONS,

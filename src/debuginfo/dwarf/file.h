@@ -8,6 +8,17 @@
 #include "debuginfo/dwarf/abbreviations.h"
 #include "debuginfo/dwarf/sections.h"
 
+/* The groups of languages that are treated differently. */
+enum language_family {
+	UNIT_OTHER,
+	UNIT_C,
+	UNIT_CXX,
+	UNIT_RUST,
+	UNIT_FORTRAN,
+	UNIT_ADA_OR_PASCAL,
+	UNIT_GO_D_OR_OCAML
+};
+
 /* See outline.h. */
 enum outline_kind { OUTLINE_DECLARATIONS, OUTLINE_TYPES, OUTLINE_STATICS, OUTLINE_ALL_CODE, OUTLINE_KINDS };
 
@@ -32,7 +43,8 @@ struct dwarf_unit {
 	struct once opened;
 	const struct abbreviations *abbreviations;
 	uint64_t low_pc;
-	uint16_t language;
+	uint16_t language; /* DW_LANG_; dwz's partial units name none */
+	enum language_family family;
 
 	/* A split unit has these set before any of its DIEs is handed out. */
 	struct dwarf_unit *_Atomic skeleton;

@@ -59,6 +59,9 @@ enum attribute {
 	AT_LIMIT,
 };
 
+/* `struct attributes` and `struct abbreviation` have a bit for each. */
+_Static_assert(AT_LIMIT <= 64, "attributes fit a word");
+
 enum value_class {
 	VALUE_INVALID,
 	VALUE_CONSTANT,
@@ -113,7 +116,7 @@ static inline enum attribute attribute_named(uint64_t name)
 	return name < STANDARD_ATTRIBUTES ? standard_attributes[name] : vendor_attribute(name);
 }
 
-/* Its encoding is a number of bytes wherever the unit's format decides that. */
+/* What a DW_FORM_ code means in a unit. Addresses and offsets come back as numbers of bytes. */
 static inline struct attribute_form form_of(uint64_t code, struct unit_format format)
 {
 	struct attribute_form form = code < STANDARD_FORMS ? standard_forms[code] : vendor_form(code);

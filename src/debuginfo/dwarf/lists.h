@@ -1,4 +1,4 @@
-/* The code that a DIE covers, and where a variable is in each stretch of it. */
+/* The code that a DIE covers, and where a variable is in each part of it. */
 #pragma once
 
 #include "debuginfo/dwarf/die.h"

@@ -25,7 +25,7 @@ static inline bool is_entered(const struct die *die, enum outline_kind kind)
 	if (tag == DW_TAG_namespace || tag == DW_TAG_module || kind == OUTLINE_ALL_CODE)
 		return true;
 	if (kind == OUTLINE_TYPES)
-		return tag_is_aggregate(tag) && !unit_is_in_c(die->unit);
+		return tag_is_aggregate(tag) && die->unit->family != UNIT_C;
 	return kind == OUTLINE_STATICS &&
 	       (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine);
 }

@@ -49,10 +49,10 @@ bool scope_step_towards(struct scope_finder *finder, struct die *scope, const st
 	struct known_scope *known = table_insert(&finder->known, &scope->at, &is_new);
 	if (is_new)
 		list_inner(known, *scope);
-	size_t before = count_below(known->inner.items, known->inner.count, sizeof *known->inner.items, at);
-	if (!before || at >= known->inner.items[before - 1].end)
+	const struct inner_scope *inner = vec_last_up_to(&known->inner, at - 1);
+
+	if (!inner || at >= inner->end)
 		return false;
-	const struct inner_scope *inner = &known->inner.items[before - 1];
 	*scope = (struct die){ unit->bytes.data + inner->start, unit,
 			       &unit->abbreviations->list.items[inner->abbreviation], NULL };
 	return true;

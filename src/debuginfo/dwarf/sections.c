@@ -25,9 +25,7 @@ static void warn_damaged(const struct dwarf_sections *sections, const struct elf
 		     sections->file->path, source->name);
 }
 
-/*
- * No linker joins the sections of a .dwo file, where each type unit has one of its own. NULL after the last.
- */
+/* The next section of the same name, or NULL. In a .dwo file each type unit has one of its own. */
 static const struct elf_section *next_part(const struct dwarf_sections *sections,
 					   const struct elf_section *part)
 {

@@ -20,10 +20,7 @@ static bool is_argument(unsigned tag)
 /* NULL stands for void. */
 static const struct die *target_of(const struct die *die, struct die *target)
 {
-	struct attributes attributes;
-
-	attributes_read(&attributes, die);
-	return attribute_die(&attributes, AT_TYPE, target) ? target : NULL;
+	return die_follow(die, AT_TYPE, target) ? target : NULL;
 }
 
 static bool ends_with(const struct buffer *out, const char *characters)
@@ -227,7 +224,7 @@ static void add_name(struct speller *speller, const struct die *die, const char 
 
 	buffer_text(speller->out, name);
 	if ((!tag_is_aggregate(die_tag(die)) && die_tag(die) != DW_TAG_subprogram) ||
-	    die->unit->language == DW_LANG_Rust || strchr(name, '<') || !add_arguments(speller, *die, &count))
+	    die->unit->family == UNIT_RUST || strchr(name, '<') || !add_arguments(speller, *die, &count))
 		return;
 	buffer_text(speller->out, !count ? "<>" : ends_with(speller->out, ">") ? " >" : ">");
 }

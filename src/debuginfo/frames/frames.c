@@ -14,19 +14,19 @@ struct frame_map {
 	size_t count;
 };
 
-struct extent {
+struct frame_extent {
 	struct range addresses;
 	const struct frame *frame;
 };
 
-struct builder {
+struct frame_builder {
 	struct debuginfo_worker *worker;
 	struct line_table *lines;
-	VEC(struct extent) extents;
+	VEC(struct frame_extent) extents;
 	VEC(struct frame_change) changes;
 };
 
-static const struct frame *add_frame(struct builder *builder, const struct die *die,
+static const struct frame *add_frame(struct frame_builder *builder, const struct die *die,
 				     const struct frame *caller)
 {
 	struct declared_frame *added = arena_new(&builder->worker->memory, struct declared_frame);
@@ -48,11 +48,12 @@ static const struct frame *add_frame(struct builder *builder, const struct die *
 	}
 	for (struct list_walk walk = list_of_ranges(&attributes); list_next(&walk);)
 		if (walk.range.start < walk.range.end)
-			vec_push(&builder->extents, (struct extent){ walk.range, frame });
+			vec_push(&builder->extents, (struct frame_extent){ walk.range, frame });
 	return frame;
 }
 
-static void add_inlined(struct builder *builder, struct die *scope, const struct frame *frame, unsigned depth)
+static void add_inlined(struct frame_builder *builder, struct die *scope, const struct frame *frame,
+			unsigned depth)
 {
 	if (depth > DEEPEST_DIE)
 		return;
@@ -67,10 +68,10 @@ static void add_inlined(struct builder *builder, struct die *scope, const struct
 }
 
 /* Compilers do not always nest a callee's ranges within its caller's, so depth decides, not nesting. */
-static void flatten(struct builder *builder)
+static void flatten(struct frame_builder *builder)
 {
-	const struct extent *extents = builder->extents.items;
-	VEC(struct extent) open = { 0 }; /* by depth; some may have ended */
+	const struct frame_extent *extents = builder->extents.items;
+	VEC(struct frame_extent) open = { 0 }; /* by depth; some may have ended */
 	size_t next = 0, count = builder->extents.count;
 
 	sort_by_key(builder->extents.items, count, sizeof *extents);
@@ -80,7 +81,7 @@ static void flatten(struct builder *builder)
 		if (open.count)
 			address = MIN(address, vec_last(&open)->addresses.end);
 		for (; next < count && extents[next].addresses.start == address; next++) {
-			struct extent *place = vec_add(&open);
+			struct frame_extent *place = vec_add(&open);
 
 			for (; place > open.items && place[-1].frame->depth > extents[next].frame->depth;
 			     place--)
@@ -107,16 +108,15 @@ static struct debuginfo_worker *take_worker(struct debuginfo *debuginfo)
 
 static const struct frame_map *map_frames(struct debuginfo *debuginfo, struct unit *unit, struct die die)
 {
-	struct builder builder = { .worker = take_worker(debuginfo), .lines = unit_lines(debuginfo, unit) };
+	struct frame_builder builder = { .worker = take_worker(debuginfo),
+					 .lines = unit_lines(debuginfo, unit) };
 	struct frame_map *map = arena_new(&builder.worker->memory, struct frame_map);
 
 	add_inlined(&builder, &die, add_frame(&builder, &die, NULL), 0);
 	flatten(&builder);
 	map->count = builder.changes.count;
-	map->changes =
-		arena_copy(&builder.worker->memory, builder.changes.items, map->count * sizeof *map->changes);
+	map->changes = vec_move_to_arena(&builder.changes, &builder.worker->memory);
 	vec_deinit(&builder.extents);
-	vec_deinit(&builder.changes);
 	builder.worker->is_taken = false;
 	return map;
 }

@@ -6,8 +6,8 @@
 #include "debuginfo/dwarf/die.h"
 #include "debuginfo/internal.h"
 
-/* From `address` up to the next stretch. */
-struct stretch {
+/* The line and the frame from `address` up to the next row. */
+struct go_row {
 	uint64_t address;
 	struct source_location line;
 	int32_t call; /* the innermost inlined one; negative if there is none */
@@ -15,7 +15,7 @@ struct stretch {
 };
 
 struct decoded_function {
-	const struct stretch *stretches;
+	const struct go_row *rows;
 	size_t count;
 };
 
@@ -36,10 +36,10 @@ struct known_call {
 	const struct frame *frame;
 };
 
-struct decoder {
+struct go_decoder {
 	struct go_frames *frames;
 	struct go_function function;
-	VEC(struct stretch) stretches;
+	VEC(struct go_row) rows;
 	const struct frame *body;
 	struct table calls;
 };
@@ -62,13 +62,6 @@ void go_frames_destroy(struct go_frames *frames)
 	free(frames);
 }
 
-static const struct stretch *stretch_at(const struct stretch *stretches, size_t count, uint64_t address)
-{
-	size_t below = count_up_to(stretches, count, sizeof *stretches, address);
-
-	return below ? &stretches[below - 1] : NULL;
-}
-
 /* Moves on to the value at `address`. False if the series ends before. */
 static bool walk_to(struct go_walk *walk, uint64_t address)
 {
@@ -78,7 +71,7 @@ static bool walk_to(struct go_walk *walk, uint64_t address)
 	return true;
 }
 
-static void read_stretches(struct decoder *decoder)
+static void read_rows(struct go_decoder *decoder)
 {
 	const struct go_table *table = &decoder->frames->table;
 	const struct go_function *function = &decoder->function;
@@ -96,15 +89,15 @@ static void read_stretches(struct decoder *decoder)
 		if (path != last_path)
 			file = path ? source_files_intern(decoder->frames->files, &path, 1, NULL) : NULL;
 		last_path = path;
-		vec_push(&decoder->stretches, (struct stretch){ address,
-								{ file, (uint32_t)MAX(lines.value, 0) },
-								.call = has_calls ? calls.value : -1 });
+		vec_push(&decoder->rows, (struct go_row){ address,
+							  { file, (uint32_t)MAX(lines.value, 0) },
+							  .call = has_calls ? calls.value : -1 });
 		address = MIN(MIN(files.end, lines.end), has_calls ? calls.end : UINT64_MAX);
 	}
-	vec_push(&decoder->stretches, (struct stretch){ address, .call = -1 });
+	vec_push(&decoder->rows, (struct go_row){ address, .call = -1 });
 }
 
-static struct frame *add_frame(struct decoder *decoder, const char *name, struct source_location declared)
+static struct frame *add_frame(struct go_decoder *decoder, const char *name, struct source_location declared)
 {
 	struct declared_frame *known = arena_new(&decoder->frames->memory, struct declared_frame);
 
@@ -112,8 +105,8 @@ static struct frame *add_frame(struct decoder *decoder, const char *name, struct
 	return &known->frame;
 }
 
-/* `inside` is a stretch of the call, which tells the callee's file. */
-static const struct frame *frame_of(struct decoder *decoder, const struct stretch *inside, unsigned depth)
+/* `inside` is a row of the call, which tells the callee's file. */
+static const struct frame *frame_of(struct go_decoder *decoder, const struct go_row *inside, unsigned depth)
 {
 	uint64_t number = (uint64_t)inside->call;
 	const struct known_call *known = table_find(&decoder->calls, &number);
@@ -124,8 +117,7 @@ static const struct frame *frame_of(struct decoder *decoder, const struct stretc
 	if (depth > DEEPEST_DIE ||
 	    !go_function_inlined_call(&decoder->frames->table, &decoder->function, inside->call, &call))
 		return decoder->body;
-	const struct stretch *site =
-		stretch_at(decoder->stretches.items, decoder->stretches.count, call.site);
+	const struct go_row *site = vec_last_up_to(&decoder->rows, call.site);
 	/* A caller's number is lower, so there is no cycle. */
 	const struct frame *caller =
 		site && site->call < inside->call ? frame_of(decoder, site, depth + 1) : decoder->body;
@@ -141,11 +133,11 @@ static const struct frame *frame_of(struct decoder *decoder, const struct stretc
 }
 
 /* Before Go 1.20 the table has no line for a function itself, and that of its first instruction stands in. */
-static struct source_location declaration_of(const struct decoder *decoder)
+static struct source_location declaration_of(const struct go_decoder *decoder)
 {
-	const struct stretch *first = decoder->stretches.items;
+	const struct go_row *first = decoder->rows.items;
 
-	while (first < vec_last(&decoder->stretches) && first->call >= 0)
+	while (first < vec_last(&decoder->rows) && first->call >= 0)
 		first++;
 	return (struct source_location){ first->line.file, decoder->function.start_line
 								   ? decoder->function.start_line
@@ -154,19 +146,17 @@ static struct source_location declaration_of(const struct decoder *decoder)
 
 static const struct decoded_function *decode(struct go_frames *frames, size_t index)
 {
-	struct decoder decoder = { frames, .calls = TABLE_OF(struct known_call, number) };
+	struct go_decoder decoder = { frames, .calls = TABLE_OF(struct known_call, number) };
 	struct decoded_function *decoded = arena_new(&frames->memory, struct decoded_function);
 
 	if (!go_table_function(&frames->table, index, &decoder.function))
 		return decoded;
-	read_stretches(&decoder);
+	read_rows(&decoder);
 	decoder.body = add_frame(&decoder, decoder.function.name, declaration_of(&decoder));
-	for (size_t i = 0; i + 1 < decoder.stretches.count; i++)
-		decoder.stretches.items[i].frame = frame_of(&decoder, &decoder.stretches.items[i], 0);
-	decoded->count = decoder.stretches.count;
-	decoded->stretches =
-		arena_copy(&frames->memory, decoder.stretches.items, decoded->count * sizeof(struct stretch));
-	vec_deinit(&decoder.stretches);
+	for (size_t i = 0; i + 1 < decoder.rows.count; i++)
+		decoder.rows.items[i].frame = frame_of(&decoder, &decoder.rows.items[i], 0);
+	decoded->count = decoder.rows.count;
+	decoded->rows = vec_move_to_arena(&decoder.rows, &frames->memory);
 	table_deinit(&decoder.calls);
 	return decoded;
 }
@@ -189,6 +179,6 @@ struct go_location go_frames_locate(struct go_frames *frames, uint64_t address)
 		pthread_mutex_unlock(&frames->lock);
 	}
 	const struct decoded_function *function = frames->functions[index];
-	const struct stretch *stretch = stretch_at(function->stretches, function->count, address);
-	return stretch ? (struct go_location){ stretch->line, stretch->frame } : (struct go_location){ 0 };
+	const struct go_row *row = last_up_to(function->rows, function->count, sizeof *row, address);
+	return row ? (struct go_location){ row->line, row->frame } : (struct go_location){ 0 };
 }

@@ -15,44 +15,12 @@ struct function_name {
 	enum name_style style;
 };
 
-static bool follow_origin(struct die *die)
+static enum name_style style_of(enum language_family family)
 {
-	struct attributes attributes;
-	struct die origin;
-
-	attributes_read(&attributes, die);
-	if (!attribute_die(&attributes, AT_ORIGIN, &origin))
-		return false;
-	*die = origin;
-	return true;
-}
-
-static enum name_style style_of(const struct dwarf_unit *unit)
-{
-	/* Those that are newer than some headers. */
-	enum { FORTRAN_18 = 0x2d, ADA_2005 = 0x2e, ADA_2012 = 0x2f, FORTRAN_23 = 0x41 };
-
-	switch (unit->language) {
-	case DW_LANG_Go:
-	case DW_LANG_D:
-	case DW_LANG_OCaml:
+	if (family == UNIT_GO_D_OR_OCAML)
 		return NAME_STYLE_DOTS;
-	case DW_LANG_Fortran77:
-	case DW_LANG_Fortran90:
-	case DW_LANG_Fortran95:
-	case DW_LANG_Fortran03:
-	case DW_LANG_Fortran08:
-	case FORTRAN_18:
-	case FORTRAN_23:
-	case DW_LANG_Ada83:
-	case DW_LANG_Ada95:
-	case ADA_2005:
-	case ADA_2012:
-	case DW_LANG_Pascal83:
-		return NAME_STYLE_ANY_CASE;
-	default:
-		return NAME_STYLE_COLONS;
-	}
+	return family == UNIT_FORTRAN || family == UNIT_ADA_OR_PASCAL ? NAME_STYLE_ANY_CASE
+								      : NAME_STYLE_COLONS;
 }
 
 static const char *qualify(struct debuginfo_worker *worker, struct die declaration, const char *name)
@@ -60,7 +28,7 @@ static const char *qualify(struct debuginfo_worker *worker, struct die declarati
 	struct buffer text = { 0 };
 	struct die scope;
 
-	if (unit_is_in_c(declaration.unit) || declaration.unit->language == DW_LANG_Go ||
+	if (declaration.unit->family == UNIT_C || declaration.unit->language == DW_LANG_Go ||
 	    declaration.unit->language == DW_LANG_Mips_Assembler || !unit_root(declaration.unit, &scope))
 		return name;
 	for (unsigned depth = 0;
@@ -89,10 +57,11 @@ static void find_names(struct debuginfo_worker *worker, const struct die *die, s
 	const char *plain = attribute_text(&attributes, AT_NAME);
 
 	/* With link-time optimisation only the origin's unit knows the language. */
-	struct die origin = *die;
-	for (unsigned i = 0; i < LONGEST_CHAIN && follow_origin(&origin); i++)
-		continue;
-	names->style = style_of(origin.unit);
+	struct die origin = *die, next;
+
+	for (unsigned i = 0; i < LONGEST_CHAIN && die_follow(&origin, AT_ORIGIN, &next); i++)
+		origin = next;
+	names->style = style_of(origin.unit->family);
 	if (demangled)
 		names->name = arena_strdup(&worker->memory, demangled);
 	else if (plain)

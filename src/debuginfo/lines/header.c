@@ -1,20 +1,21 @@
+#include "debuginfo/dwarf/forms.h"
 #include "debuginfo/lines/table.h"
 
 #include <dwarf.h>
 
-struct header {
+struct line_header {
 	struct line_table *table;
 	struct reader in;
 	unsigned offset_size;
 };
 
-struct field {
+struct line_field {
 	const char *text;
 	uint64_t number;
 	const uint8_t *digest;
 };
 
-static const char *string_in(struct header *header, enum section_id id)
+static const char *string_in(struct line_header *header, enum section_id id)
 {
 	struct reader strings = reader_of(dwarf_sections_get(header->table->sections, id), false);
 
@@ -22,45 +23,25 @@ static const char *string_in(struct header *header, enum section_id id)
 	return reader_string(&strings);
 }
 
-static struct field read_field(struct header *header, uint64_t form)
+static struct line_field read_field(struct line_header *header, uint64_t code)
 {
+	struct attribute_form form = form_of(code, (struct unit_format){ 0 });
 	struct reader *in = &header->in;
-	struct field field = { .text = "" };
+	struct line_field field = { .text = "" };
 
-	switch (form) {
-	case DW_FORM_string:
+	if (form.class == VALUE_TEXT)
 		field.text = reader_string(in);
-		break;
-	case DW_FORM_line_strp:
-		field.text = string_in(header, SECTION_LINE_STR);
-		break;
-	case DW_FORM_strp:
-		field.text = string_in(header, SECTION_STR);
-		break;
-	case DW_FORM_udata:
-		field.number = reader_uleb(in);
-		break;
-	case DW_FORM_data1:
-		field.number = reader_u8(in);
-		break;
-	case DW_FORM_data2:
-		field.number = reader_u16(in);
-		break;
-	case DW_FORM_data4:
-		field.number = reader_u32(in);
-		break;
-	case DW_FORM_data8:
-		field.number = reader_u64(in);
-		break;
-	case DW_FORM_data16:
+	else if (form.class == VALUE_STRING || form.class == VALUE_LINE_STRING)
+		field.text = string_in(header, form.class == VALUE_STRING ? SECTION_STR : SECTION_LINE_STR);
+	else if (code == DW_FORM_data16)
 		field.digest = reader_span(in, 16).data;
-		break;
-	case DW_FORM_block:
+	else if (code == DW_FORM_block)
 		reader_skip(in, reader_uleb(in));
-		break;
-	default:
+	else if (form.class == VALUE_CONSTANT)
+		field.number =
+			form.encoding == ENCODED_AS_ULEB ? reader_uleb(in) : reader_uint(in, form.encoding);
+	else
 		reader_fail(in);
-	}
 	return field;
 }
 
@@ -72,7 +53,7 @@ static bool is_blank(const uint8_t *digest)
 }
 
 /* A list of DWARF 5: a description of the fields of an entry, and then the entries. */
-static void read_described_list(struct header *header, bool of_folders)
+static void read_described_list(struct line_header *header, bool of_folders)
 {
 	struct reader *in = &header->in;
 	unsigned field_count = reader_u8(in);
@@ -86,7 +67,7 @@ static void read_described_list(struct header *header, bool of_folders)
 
 		for (unsigned i = 0; i < field_count; i++) {
 			uint64_t meaning = reader_uleb(&fields);
-			struct field field = read_field(header, reader_uleb(&fields));
+			struct line_field field = read_field(header, reader_uleb(&fields));
 
 			if (meaning == DW_LNCT_path)
 				file.name = field.text;
@@ -142,7 +123,7 @@ static bool parse(struct line_table *table)
 {
 	struct reader in =
 		elf_file_reader(table->sections->file, dwarf_sections_get(table->sections, SECTION_LINE));
-	struct header header = { .table = table };
+	struct line_header header = { .table = table };
 
 	reader_seek(&in, table->offset);
 	in = dwarf_next_table(&in, &header.offset_size);
@@ -184,7 +165,7 @@ void line_table_deinit(struct line_table *table)
 	vec_deinit(&table->folders);
 	vec_deinit(&table->files);
 	vec_deinit(&table->bookmarks);
-	range_map_deinit(&table->stretches);
+	range_map_deinit(&table->ranges);
 }
 
 const struct source_file *line_table_file(struct line_table *table, uint64_t number)

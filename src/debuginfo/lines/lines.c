@@ -3,16 +3,6 @@
 #include "binary/debug_files.h"
 #include "debuginfo/internal.h"
 
-struct line_table_entry {
-	struct line_table_key key;
-	struct line_table *table;
-};
-
-void lines_init(struct debuginfo *debuginfo)
-{
-	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
-}
-
 void lines_deinit(struct debuginfo *debuginfo)
 {
 	table_for_each (struct line_table_entry, entry, &debuginfo->line_tables) {
@@ -58,20 +48,20 @@ static bool list_all_tables(struct debuginfo *debuginfo)
 	return true;
 }
 
-static void add_table_ranges(struct debuginfo *debuginfo, size_t place)
+static void add_table_ranges(struct debuginfo *debuginfo, size_t index)
 {
-	struct line_table *table = debuginfo->all_lines.items[place];
+	struct line_table *table = debuginfo->all_lines.items[index];
 	struct range joined = { 0 };
 
 	line_table_index(table, debuginfo->binary);
-	vec_for_each (stretch, &table->stretches.ranges) {
-		if (stretch->addresses.start > joined.end) {
-			range_map_add(&debuginfo->line_ranges, joined, place);
-			joined.start = stretch->addresses.start;
+	vec_for_each (range, &table->ranges.ranges) {
+		if (range->addresses.start > joined.end) {
+			range_map_add(&debuginfo->line_ranges, joined, index);
+			joined.start = range->addresses.start;
 		}
-		joined.end = stretch->reach;
+		joined.end = range->reach;
 	}
-	range_map_add(&debuginfo->line_ranges, joined, place);
+	range_map_add(&debuginfo->line_ranges, joined, index);
 }
 
 bool index_all_lines(struct debuginfo *debuginfo)
@@ -81,11 +71,11 @@ bool index_all_lines(struct debuginfo *debuginfo)
 			debuginfo->all_lines.count = 0;
 		once_end(&debuginfo->lines_listed);
 	}
-	for (size_t place; (place = debuginfo->next_lines++) < debuginfo->all_lines.count;)
-		line_table_index(debuginfo->all_lines.items[place], debuginfo->binary);
+	for (size_t index; (index = debuginfo->next_lines++) < debuginfo->all_lines.count;)
+		line_table_index(debuginfo->all_lines.items[index], debuginfo->binary);
 	if (once_begin(&debuginfo->lines_indexed)) {
-		for (size_t place = 0; place < debuginfo->all_lines.count; place++)
-			add_table_ranges(debuginfo, place);
+		for (size_t index = 0; index < debuginfo->all_lines.count; index++)
+			add_table_ranges(debuginfo, index);
 		range_map_finish(&debuginfo->line_ranges);
 		debuginfo->has_all_lines = debuginfo->all_lines.count;
 		once_end(&debuginfo->lines_indexed);
@@ -106,21 +96,20 @@ static struct line_table *table_covering(struct debuginfo *debuginfo, uint64_t a
 }
 
 /* Code that was made at run time comes with a plain list of lines. */
-static struct source_location listed_place(struct debuginfo *debuginfo, uint64_t address)
+static struct source_location listed_location(struct debuginfo *debuginfo, uint64_t address)
 {
 	size_t count;
 	const struct code_line *lines = binary_code_lines(debuginfo->binary, &count);
-	size_t below = count_up_to(lines, count, sizeof *lines, address);
+	const struct code_line *line = last_up_to(lines, count, sizeof *lines, address);
 
-	if (!below || !lines[below - 1].file)
+	if (!line || !line->file)
 		return (struct source_location){ 0 };
-	const struct code_line *line = &lines[below - 1];
 	return (struct source_location){ source_files_intern(&debuginfo->files, &line->file, 1, NULL),
 					 line->line };
 }
 
 void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
-		  struct source_location *places)
+		  struct source_location *locations)
 {
 	for (size_t first = 0, end; first < count; first = end) {
 		uint64_t limit = UINT64_MAX;
@@ -128,13 +117,14 @@ void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t
 
 		end = first + 1;
 		if (!table) {
-			places[first] = debuginfo->go ? go_frames_locate(debuginfo->go, addresses[first]).line
-						      : listed_place(debuginfo, addresses[first]);
+			locations[first] = debuginfo->go
+						   ? go_frames_locate(debuginfo->go, addresses[first]).line
+						   : listed_location(debuginfo, addresses[first]);
 			continue;
 		}
 		while (end < count && addresses[end] < limit)
 			end++;
 		line_table_index(table, debuginfo->binary);
-		line_table_locate(table, addresses + first, end - first, places + first);
+		line_table_locate(table, addresses + first, end - first, locations + first);
 	}
 }

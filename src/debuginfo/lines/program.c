@@ -4,9 +4,9 @@
 
 enum { ROWS_PER_BOOKMARK = 32 };
 
-enum event { ROW, END_OF_SEQUENCE, END_OF_PROGRAM };
+enum line_event { ROW, END_OF_SEQUENCE, END_OF_PROGRAM };
 
-struct machine {
+struct line_machine {
 	struct reader in;
 	struct line_row row;
 	uint32_t column; /* bookmarks do not keep it, so it is 0 until the program next sets it */
@@ -15,7 +15,7 @@ struct machine {
 static const struct line_row first_row = { .file = 1, .line = 1 };
 
 /* Returns whether it ends the sequence. */
-static bool run_extended(struct machine *machine)
+static bool run_extended(struct line_machine *machine)
 {
 	struct reader operands = reader_part(&machine->in, reader_uleb(&machine->in));
 	uint8_t opcode = reader_u8(&operands);
@@ -26,7 +26,7 @@ static bool run_extended(struct machine *machine)
 }
 
 /* Runs to the next row. */
-static ALWAYS_INLINE enum event run(const struct line_table *table, struct machine *machine)
+static ALWAYS_INLINE enum line_event run(const struct line_table *table, struct line_machine *machine)
 {
 	struct reader *in = &machine->in;
 	struct line_row *row = &machine->row;
@@ -74,22 +74,23 @@ static ALWAYS_INLINE enum event run(const struct line_table *table, struct machi
 	return END_OF_PROGRAM;
 }
 
-static void add_stretch(struct line_table *table, const struct bookmark *from, uint64_t end)
+static void add_bookmark(struct line_table *table, const struct bookmark *from, uint64_t end)
 {
 	if (from->row.address >= end)
 		return;
-	range_map_add(&table->stretches, (struct range){ from->row.address, end }, table->bookmarks.count);
+	range_map_add(&table->ranges, (struct range){ from->row.address, end }, table->bookmarks.count);
 	vec_push(&table->bookmarks, *from);
 }
 
-static void index_sequence(struct line_table *table, const struct binary *binary, struct machine *machine)
+static void index_sequence(struct line_table *table, const struct binary *binary,
+			   struct line_machine *machine)
 {
 	machine->row = first_row;
 	if (run(table, machine) != ROW)
 		return;
 	const struct binary_section *section = binary_section_at(binary, machine->row.address);
 	bool is_kept = section && section->is_code;
-	enum event event = ROW;
+	enum line_event event = ROW;
 
 	while (event == ROW) {
 		struct bookmark bookmark = { machine->row, reader_offset(&machine->in) };
@@ -97,7 +98,7 @@ static void index_sequence(struct line_table *table, const struct binary *binary
 		for (unsigned rows = 0; rows < ROWS_PER_BOOKMARK && event == ROW; rows++)
 			event = run(table, machine);
 		if (is_kept)
-			add_stretch(table, &bookmark, machine->row.address);
+			add_bookmark(table, &bookmark, machine->row.address);
 	}
 }
 
@@ -106,60 +107,61 @@ void line_table_index(struct line_table *table, const struct binary *binary)
 	if (!once_begin(&table->indexed))
 		return;
 	line_table_read_header(table);
-	for (struct machine machine = { .in = table->program }; reader_left(&machine.in);)
+	for (struct line_machine machine = { .in = table->program }; reader_left(&machine.in);)
 		index_sequence(table, binary, &machine);
-	range_map_finish(&table->stretches);
+	range_map_finish(&table->ranges);
 	once_end(&table->indexed);
 }
 
 /* Answers for the first of `addresses`, and for those after it that are below `limit`. Returns how many. */
 static size_t replay(struct line_table *table, const struct bookmark *from, uint64_t limit,
-		     const uint64_t *addresses, size_t count, struct source_location *places)
+		     const uint64_t *addresses, size_t count, struct source_location *locations)
 {
-	struct machine machine = { table->program, from->row, 0 };
+	struct line_machine machine = { table->program, from->row, 0 };
 	struct line_row row = from->row;
 	size_t done = 0;
 
 	reader_seek(&machine.in, from->next_opcode);
-	enum event event = run(table, &machine);
+	enum line_event event = run(table, &machine);
 	do {
 		while (event == ROW && machine.row.address <= addresses[done]) {
 			row = machine.row;
 			event = run(table, &machine);
 		}
-		places[done] = (struct source_location){ line_table_file(table, row.file), row.line };
+		locations[done] = (struct source_location){ line_table_file(table, row.file), row.line };
 	} while (++done < count && addresses[done] < limit);
 	return done;
 }
 
 void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
-		       struct source_location *places)
+		       struct source_location *locations)
 {
+	assert(table->indexed.done);
 	for (size_t i = 0; i < count;) {
 		uint64_t limit = UINT64_MAX;
-		const struct mapped_range *stretch = range_map_find(&table->stretches, addresses[i], &limit);
+		const struct mapped_range *range = range_map_find(&table->ranges, addresses[i], &limit);
 
-		if (stretch)
-			i += replay(table, &table->bookmarks.items[stretch->value], limit, addresses + i,
-				    count - i, places + i);
+		if (range)
+			i += replay(table, &table->bookmarks.items[range->value], limit, addresses + i,
+				    count - i, locations + i);
 		else
-			places[i++] = (struct source_location){ 0 };
+			locations[i++] = (struct source_location){ 0 };
 	}
 }
 
 void line_table_visit(struct line_table *table, struct range addresses, row_visitor *visit, void *context)
 {
 	uint64_t limit = UINT64_MAX;
-	const struct mapped_range *stretch = range_map_find(&table->stretches, addresses.start, &limit);
+	const struct mapped_range *range = range_map_find(&table->ranges, addresses.start, &limit);
 
-	if (!stretch)
+	if (!range)
 		return;
-	const struct bookmark *from = &table->bookmarks.items[stretch->value];
-	struct machine machine = { table->program, from->row, 0 };
+	const struct bookmark *from = &table->bookmarks.items[range->value];
+	struct line_machine machine = { table->program, from->row, 0 };
 	reader_seek(&machine.in, from->next_opcode);
 	do {
-		struct machine at = machine;
-		enum event event = run(table, &machine);
+		struct line_machine at = machine;
+		enum line_event event = run(table, &machine);
 
 		/* Rows without code may belong to the function before, or to statements that left none. */
 		if (at.row.address >= addresses.start && machine.row.address > at.row.address)

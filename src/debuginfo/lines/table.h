@@ -36,29 +36,29 @@ struct line_table {
 		_Atomic(const struct source_file *) known;
 	}) files;
 
-	struct range_map stretches; /* to places in `bookmarks` */
+	struct range_map ranges; /* to indices in `bookmarks` */
 	VEC(struct bookmark {
 		struct line_row row;
 		size_t next_opcode;
 	}) bookmarks;
 };
 
-/* line_header.c. The caller sets the first four members of a zeroed table. */
+/* header.c. The caller sets the first four members of a zeroed table. */
 void line_table_read_header(struct line_table *table);
 void line_table_deinit(struct line_table *table);
 
 /* By the number that rows and attributes have for it; NULL if there is none. */
 const struct source_file *line_table_file(struct line_table *table, uint64_t number);
 
-/* line_program.c: fills `stretches`, less the code that the linker dropped, which `binary` does not have. */
+/* program.c: fills `ranges`, less the code that the linker dropped, which `binary` does not have. */
 void line_table_index(struct line_table *table, const struct binary *binary);
 
-/* Of a table that is indexed. `addresses` ascend. */
+/* Finds the line at each of `addresses`, which ascend. The table must be indexed. */
 void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
-		       struct source_location *places);
+		       struct source_location *locations);
 
 typedef void row_visitor(void *context, const struct line_row *row, const struct source_file *file,
 			 uint32_t column);
 
-/* Of a table that is indexed: visits the rows at `addresses`. A column is 0 where it is not known. */
+/* Visits the rows at `addresses`. The table must be indexed. A column is 0 where it is not known. */
 void line_table_visit(struct line_table *table, struct range addresses, row_visitor *visit, void *context);

@@ -88,8 +88,7 @@ static bool has_ending(const char *path, const char *const *endings)
 	return false;
 }
 
-/* Files that a compiler read itself. The lines of a generator's input, such as a grammar, fit only roughly.
- */
+/* Whether it is C or C++, whose lines fit exactly. Those of a grammar, say, fit only roughly. */
 static bool is_in_c(const char *path)
 {
 	return has_ending(path,
@@ -117,12 +116,12 @@ static struct span written_name(const char *name)
 }
 
 /* A lambda's operator, Go's numbered closures, and what a Fortran compiler adds to a program. */
-static bool may_be_made_up(const struct declared_name *claim)
+static bool may_be_made_up(const struct declared_name *declared)
 {
-	const char *name = claim->name;
+	const char *name = declared->name;
 
 	return is_operator(name) || (strchr(name, '.') && isdigit((unsigned char)name[strlen(name) - 1])) ||
-	       (!is_in_c(claim->file->path) && (text_equal(name, "main") || text_starts_with(name, "__")));
+	       (!is_in_c(declared->file->path) && (text_equal(name, "main") || text_starts_with(name, "__")));
 }
 
 static bool is_in_capitals(struct span word)
@@ -203,26 +202,26 @@ struct name_tally tally_names(const struct source_text *text, const struct decla
 {
 	struct name_tally tally = { 0 };
 
-	for (const struct declared_name *claim = names; claim < names + count; claim++) {
-		struct span name = written_name(claim->name), line = line_of(text, claim->line);
+	for (const struct declared_name *declared = names; declared < names + count; declared++) {
+		struct span name = written_name(declared->name), line = line_of(text, declared->line);
 
 		/* The copies of a template, or all that one macro makes, count as one. */
-		if (!name.size || (claim > names && claim[-1].line == claim->line))
+		if (!name.size || (declared > names && declared[-1].line == declared->line))
 			continue;
-		if (is_on_line(text, claim->line, name)) {
+		if (is_on_line(text, declared->line, name)) {
 			tally.found++;
-		} else if (may_be_made_up(claim)) {
+		} else if (may_be_made_up(declared)) {
 			continue;
 		} else if (has_no_code(line) || (!may_declare_unnamed(line) && !has_part_of(line, name))) {
 			tally.absent++;
 			tally.moved +=
-				tally.absent <= NEARBY_LINES && is_defined_nearby(text, claim->line, name);
+				tally.absent <= NEARBY_LINES && is_defined_nearby(text, declared->line, name);
 		}
 	}
 	return tally;
 }
 
-/* How the places of a function's code stand to a text. */
+/* How well the lines and columns of a function's code fit a text. */
 struct position_tally {
 	uint32_t count, on_no_code, past_end;
 	uint32_t with_column, on_token; /* of those whose column is not the first */
@@ -248,12 +247,12 @@ static bool starts_token(struct span line, uint32_t column)
 static struct position_tally tally_positions(const struct source_text *text,
 					     const struct source_question *question)
 {
-	struct code_positions positions = { 0 };
+	code_positions positions = { 0 };
 	struct position_tally tally = { 0 };
 
-	claims_of_code(question->debuginfo,
-		       (struct range){ question->function->start, question->function->end }, question->file,
-		       &positions);
+	positions_of_code(question->debuginfo,
+			  (struct range){ question->function->start, question->function->end },
+			  question->file, &positions);
 	vec_sort(&positions, compare_positions);
 	vec_for_each (position, &positions) {
 		bool is_new_line = position == positions.items || position[-1].line != position->line;
@@ -282,13 +281,16 @@ static bool positions_contradict(struct position_tally tally, const struct sourc
 
 	if (!is_in_c(question->file->path))
 		return (tally.on_no_code + tally.past_end) * 3 > tally.count;
-	/* A compiler that was given preprocessed text has that text's columns, so they count only after an
-	 * edit. */
+	/*
+	 * A compiler that was given preprocessed text has that text's columns, so they count only after an
+	 * edit.
+	 */
 	return tally.past_end || tally.on_no_code * 16 > tally.count ||
 	       (question->is_newer && off_token * 8 > tally.with_column);
 }
 
-/* Whether a function's name stands on its first line of code or above it. A JIT's names have several words.
+/*
+ * Whether a function's name stands on its first line of code or above it. A JIT's names have several words.
  */
 static bool is_named_above(const struct source_text *text, uint32_t first_line, const char *name)
 {
@@ -351,9 +353,9 @@ static bool is_called_like_source(const char *path)
 static bool is_proven_otherwise(const struct source_text *text, const struct source_question *question,
 				struct position_tally positions)
 {
-	struct declared_names inner = { 0 };
+	declared_names inner = { 0 };
 
-	claims_inside_function(question->debuginfo, question->function->start, question->file, &inner);
+	declarations_inside_function(question->debuginfo, question->function->start, question->file, &inner);
 	struct name_tally names = tally_names(text, inner.items, inner.count);
 	vec_deinit(&inner);
 	if (names.found > names.absent ||
@@ -367,12 +369,14 @@ static bool is_proven_otherwise(const struct source_text *text, const struct sou
 		positions.like_instruction * 2 > positions.count);
 }
 
-/* Go's debug data may have no line for a declaration, but it is the last `func` above the function's entry.
+/*
+ * Go's debug data may have no line for a declaration, but it is the last `func` above the function's entry.
  */
-static struct declared_name own_claim(const struct source_text *text, const struct source_question *question)
+static struct declared_name own_declaration(const struct source_text *text,
+					    const struct source_question *question)
 {
 	uint64_t start = question->function->start;
-	struct declared_name own = claim_of_function(question->debuginfo, start);
+	struct declared_name own = declaration_of_function(question->debuginfo, start);
 
 	if (own.file || !text_ends_with(question->file->path, ".go"))
 		return own;
@@ -387,7 +391,7 @@ static struct declared_name own_claim(const struct source_text *text, const stru
 
 enum source_verdict source_check(const struct source_text *text, const struct source_question *question)
 {
-	struct declared_name own = own_claim(text, question);
+	struct declared_name own = own_declaration(text, question);
 	struct name_tally of_own = tally_names(text, &own, own.file == question->file);
 	struct name_tally of_unit = question->of_unit;
 	bool is_proven = (of_unit.found || of_own.found) &&
@@ -396,8 +400,10 @@ enum source_verdict source_check(const struct source_text *text, const struct so
 	if (of_unit.moved || of_own.moved || of_unit.absent * 3 > of_unit.found + of_unit.absent ||
 	    (of_own.absent && is_in_c(question->file->path) && of_unit.absent * 16 > of_unit.found))
 		return SOURCE_CONTRADICTED;
-	/* A function has code from dozens of headers, and each look at its lines costs a walk through them
-	 * all. */
+	/*
+	 * A function has code from dozens of headers, and each look at its lines costs a walk through them
+	 * all.
+	 */
 	if (is_proven && own.file != question->file)
 		return SOURCE_FITS;
 	struct position_tally positions = tally_positions(text, question);

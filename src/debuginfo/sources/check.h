@@ -8,7 +8,7 @@
 #include "debuginfo/sources/declarations.h"
 #include "debuginfo/sources/text.h"
 
-/* How the declarations in one file stand to its text. */
+/* How many of the names that are declared in a file are where the debug data says. */
 struct name_tally {
 	uint32_t found; /* on their lines */
 	uint32_t absent; /* not there, and no macro there could have made them */
@@ -25,13 +25,13 @@ struct source_question {
 	const struct symbol *function;
 	struct binary *binary;
 	struct name_tally of_unit;
-	bool is_newer; /* the text than the binary */
+	bool is_newer; /* the file was changed after the binary was built */
 };
 
 enum source_verdict {
 	SOURCE_FITS,
 	SOURCE_CONTRADICTED,
-	SOURCE_UNPROVEN, /* nothing speaks against it, but any file might have passed */
+	SOURCE_UNPROVEN, /* nothing contradicts it, but any file might have passed */
 };
 
 enum source_verdict source_check(const struct source_text *text, const struct source_question *question);

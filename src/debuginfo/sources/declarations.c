@@ -5,7 +5,7 @@
 
 enum { MOST_ADDRESSES_ASKED = 256 };
 
-static struct declared_name claim_of(struct debuginfo *debuginfo, const struct die *die)
+static struct declared_name declaration_of(struct debuginfo *debuginfo, const struct die *die)
 {
 	struct attributes attributes;
 
@@ -13,16 +13,16 @@ static struct declared_name claim_of(struct debuginfo *debuginfo, const struct d
 	const char *name = attribute_text(&attributes, AT_NAME);
 	if (!name || attribute(&attributes, AT_ARTIFICIAL))
 		return (struct declared_name){ 0 };
-	struct source_location place = declared_place(debuginfo, &attributes);
+	struct source_location place = declared_location(debuginfo, &attributes);
 	return (struct declared_name){ place.line ? place.file : NULL, name, place.line };
 }
 
-const void *claims_unit_at(struct debuginfo *debuginfo, uint64_t address)
+const void *declarations_unit_at(struct debuginfo *debuginfo, uint64_t address)
 {
 	return debuginfo_has_dwarf(debuginfo) ? unit_at(debuginfo, address, NULL) : NULL;
 }
 
-static int compare_claims(const void *left, const void *right)
+static int compare_declarations(const void *left, const void *right)
 {
 	const struct declared_name *a = left, *b = right;
 
@@ -30,7 +30,7 @@ static int compare_claims(const void *left, const void *right)
 				  : COMPARE(a->line, b->line);
 }
 
-void claims_of_unit(struct debuginfo *debuginfo, uint64_t address, struct declared_names *names)
+void declarations_of_unit(struct debuginfo *debuginfo, uint64_t address, declared_names *names)
 {
 	struct dwarf_unit *unit = follow_skeleton(debuginfo, unit_at(debuginfo, address, NULL)->dwarf);
 
@@ -39,42 +39,42 @@ void claims_of_unit(struct debuginfo *debuginfo, uint64_t address, struct declar
 
 		if (die_tag(&die) != DW_TAG_subprogram || die_has(&die, AT_DECLARATION))
 			continue;
-		struct declared_name claim = claim_of(debuginfo, &die);
-		if (claim.file)
-			vec_push(names, claim);
+		struct declared_name declared = declaration_of(debuginfo, &die);
+		if (declared.file)
+			vec_push(names, declared);
 	}
-	vec_sort(names, compare_claims);
+	vec_sort(names, compare_declarations);
 }
 
-struct declared_name claim_of_function(struct debuginfo *debuginfo, uint64_t address)
+struct declared_name declaration_of_function(struct debuginfo *debuginfo, uint64_t address)
 {
 	struct die function;
 
 	return debuginfo_has_dwarf(debuginfo) && debuginfo_function_die(debuginfo, address, &function)
-		       ? claim_of(debuginfo, &function)
+		       ? declaration_of(debuginfo, &function)
 		       : (struct declared_name){ 0 };
 }
 
 static void add_inner(struct debuginfo *debuginfo, struct die *scope, const struct source_file *file,
-		      struct declared_names *names, unsigned depth)
+		      declared_names *names, unsigned depth)
 {
 	die_for_each_child (die, scope) {
 		unsigned tag = die_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_variable ||
 		    tag == DW_TAG_formal_parameter) {
-			struct declared_name claim = claim_of(debuginfo, &die);
+			struct declared_name declared = declaration_of(debuginfo, &die);
 
-			if (claim.file == file)
-				vec_push(names, claim);
+			if (declared.file == file)
+				vec_push(names, declared);
 		}
 		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && depth < DEEPEST_DIE)
 			add_inner(debuginfo, &die, file, names, depth + 1);
 	}
 }
 
-void claims_inside_function(struct debuginfo *debuginfo, uint64_t address, const struct source_file *file,
-			    struct declared_names *names)
+void declarations_inside_function(struct debuginfo *debuginfo, uint64_t address,
+				  const struct source_file *file, declared_names *names)
 {
 	struct die function;
 
@@ -84,7 +84,7 @@ void claims_inside_function(struct debuginfo *debuginfo, uint64_t address, const
 
 /* For lines that come from no DWARF: those of a JIT compiler, or Go's own. */
 static void add_spread_positions(struct debuginfo *debuginfo, struct range addresses,
-				 const struct source_file *file, struct code_positions *positions)
+				 const struct source_file *file, code_positions *positions)
 {
 	uint64_t step = (addresses.end - addresses.start) / MOST_ADDRESSES_ASKED + 1;
 
@@ -99,7 +99,7 @@ static void add_spread_positions(struct debuginfo *debuginfo, struct range addre
 
 struct position_search {
 	const struct source_file *file;
-	struct code_positions *positions;
+	code_positions *positions;
 };
 
 static void add_position(void *context, const struct line_row *row, const struct source_file *file,
@@ -111,8 +111,8 @@ static void add_position(void *context, const struct line_row *row, const struct
 		vec_push(search->positions, (struct code_position){ row->address, row->line, column });
 }
 
-void claims_of_code(struct debuginfo *debuginfo, struct range addresses, const struct source_file *file,
-		    struct code_positions *positions)
+void positions_of_code(struct debuginfo *debuginfo, struct range addresses, const struct source_file *file,
+		       code_positions *positions)
 {
 	struct unit *unit = debuginfo_has_dwarf(debuginfo) ? unit_at(debuginfo, addresses.start, NULL) : NULL;
 	struct line_table *table = unit ? unit_lines(debuginfo, unit) : NULL;

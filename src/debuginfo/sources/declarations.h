@@ -9,10 +9,7 @@ struct declared_name {
 	uint32_t line;
 };
 
-struct declared_names {
-	struct declared_name *items;
-	size_t count, capacity;
-};
+typedef VEC(struct declared_name) declared_names;
 
 struct code_position {
 	uint64_t address;
@@ -20,24 +17,21 @@ struct code_position {
 	uint32_t column; /* from 1, in bytes; 0 if unknown */
 };
 
-struct code_positions {
-	struct code_position *items;
-	size_t count, capacity;
-};
+typedef VEC(struct code_position) code_positions;
 
-/* What stands for the unit that holds an address; NULL if there is none. */
-const void *claims_unit_at(struct debuginfo *debuginfo, uint64_t address);
+/* A key for the compilation unit that holds an address; NULL if there is none. */
+const void *declarations_unit_at(struct debuginfo *debuginfo, uint64_t address);
 
 /* Adds the functions that this unit defines, ordered by their files' addresses. */
-void claims_of_unit(struct debuginfo *debuginfo, uint64_t address, struct declared_names *names);
+void declarations_of_unit(struct debuginfo *debuginfo, uint64_t address, declared_names *names);
 
 /* The function at an address. Its file is NULL if it has no declaration, or if the compiler made it up. */
-struct declared_name claim_of_function(struct debuginfo *debuginfo, uint64_t address);
+struct declared_name declaration_of_function(struct debuginfo *debuginfo, uint64_t address);
 
 /* Adds those of its variables, and of the functions inlined in it, that are declared in `file`. */
-void claims_inside_function(struct debuginfo *debuginfo, uint64_t address, const struct source_file *file,
-			    struct declared_names *names);
+void declarations_inside_function(struct debuginfo *debuginfo, uint64_t address,
+				  const struct source_file *file, declared_names *names);
 
 /* Adds the places in `file` that the code at `addresses` comes from. They may repeat. */
-void claims_of_code(struct debuginfo *debuginfo, struct range addresses, const struct source_file *file,
-		    struct code_positions *positions);
+void positions_of_code(struct debuginfo *debuginfo, struct range addresses, const struct source_file *file,
+		       code_positions *positions);

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 
-struct file_entry {
+struct source_file_entry {
 	const char *path;
 	struct spelled_file *known;
 };
@@ -10,7 +10,7 @@ struct file_entry {
 void source_files_init(struct source_files *files)
 {
 	*files = (struct source_files){ .lock = PTHREAD_MUTEX_INITIALIZER,
-					.by_path = TABLE_OF(struct file_entry, path) };
+					.by_path = TABLE_OF(struct source_file_entry, path) };
 }
 
 void source_files_deinit(struct source_files *files)
@@ -68,7 +68,7 @@ const struct source_file *source_files_intern(struct source_files *files, const 
 
 	pthread_mutex_lock(&files->lock);
 	const char *path = names_intern(&files->paths, buffer_string(&simple));
-	struct file_entry *entry = table_insert(&files->by_path, &path, NULL);
+	struct source_file_entry *entry = table_insert(&files->by_path, &path, NULL);
 	struct spelled_file *known = entry->known;
 	if (!known) {
 		known = entry->known = arena_new(&files->memory, struct spelled_file);
@@ -95,6 +95,6 @@ void source_files_list(const struct source_files *files, struct input_files *inp
 {
 	vec_for_each (path, &files->opened)
 		input_files_add(inputs, *path, INPUT_READ);
-	table_for_each (const struct file_entry, entry, &files->by_path)
+	table_for_each (const struct source_file_entry, entry, &files->by_path)
 		input_files_add(inputs, entry->known->spelling, INPUT_NAMED);
 }

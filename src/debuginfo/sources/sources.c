@@ -11,11 +11,11 @@
 /* A warning lists no more files than this. */
 enum { FILES_NAMED = 3 };
 
-/* Of two places that a file was looked for in, the later of these says more. */
-enum finding { MISSING, UNREADABLE, UNPROVEN, CONTRADICTED, DIFFERS, NEWER, FOUND };
+/* What a search for a file came to. Of several findings, the one that is listed last is reported. */
+enum source_finding { MISSING, UNREADABLE, UNPROVEN, CONTRADICTED, DIFFERS, NEWER, FOUND };
 
 /* Where a source file may be, in the order of trying. */
-enum place {
+enum source_origin {
 	UNDER_PREFIX,
 	IN_ARCHIVE,
 	UNDER_SYMFS,
@@ -28,9 +28,9 @@ enum place {
 };
 
 /* What lies in one of those places. */
-struct candidate {
+struct source_candidate {
 	struct once read;
-	enum finding finding; /* UNPROVEN until it is checked, unless a checksum decides */
+	enum source_finding finding; /* UNPROVEN until it is checked, unless a checksum decides */
 	char *path;
 	struct mapped_file mapping;
 	struct source_text texts[2]; /* by each way of counting its lines, if they differ */
@@ -41,19 +41,19 @@ struct file_search {
 	const char *path; /* a copy, for the warnings may come after the debuginfo is closed */
 	struct once listed;
 	struct source_text recorded;
-	struct candidate candidates[PLACES];
+	struct source_candidate candidates[PLACES];
 	_Atomic unsigned findings; /* a bit for each that an answer had */
 };
 
 /* The answer for a file and a function. */
-struct answer {
+struct source_answer {
 	struct once given;
 	const struct source_text *text;
 };
 
-struct unit_claims {
+struct unit_declarations {
 	struct once read;
-	struct declared_names names;
+	declared_names names;
 };
 
 struct unit_tally {
@@ -61,9 +61,9 @@ struct unit_tally {
 	struct name_tally tally;
 };
 
-/* Each of those is kept in the arena, under a pair of pointers. */
-struct kept {
-	struct kept_key {
+/* One of the four structs above, in the arena, by a pair of pointers. */
+struct cache_entry {
+	struct cache_key {
 		const void *first, *second;
 	} key;
 	void *value;
@@ -73,7 +73,7 @@ struct sources {
 	struct source_search search;
 	struct warnings *warnings;
 	pthread_mutex_t lock;
-	struct table files, answers, claims, tallies;
+	struct table files, answers, declarations, tallies;
 	struct arena memory;
 };
 
@@ -84,13 +84,14 @@ struct sources *sources_create(const struct source_search *search, struct warnin
 	*sources = (struct sources){ .search = *search,
 				     .warnings = warnings,
 				     .lock = PTHREAD_MUTEX_INITIALIZER };
-	sources->files = sources->answers = sources->claims = sources->tallies = TABLE_OF(struct kept, key);
+	sources->files = sources->answers = sources->declarations = sources->tallies =
+		TABLE_OF(struct cache_entry, key);
 	return sources;
 }
 
 static void file_search_deinit(struct file_search *search)
 {
-	for (struct candidate *candidate = search->candidates; candidate < search->candidates + PLACES;
+	for (struct source_candidate *candidate = search->candidates; candidate < search->candidates + PLACES;
 	     candidate++) {
 		for (unsigned i = 0; i < candidate->text_count; i++)
 			source_text_deinit(&candidate->texts[i]);
@@ -105,23 +106,23 @@ void sources_destroy(struct sources *sources)
 {
 	if (!sources)
 		return;
-	table_for_each (struct kept, entry, &sources->files)
+	table_for_each (struct cache_entry, entry, &sources->files)
 		file_search_deinit(entry->value);
-	table_for_each (struct kept, entry, &sources->claims)
-		vec_deinit(&((struct unit_claims *)entry->value)->names);
+	table_for_each (struct cache_entry, entry, &sources->declarations)
+		vec_deinit(&((struct unit_declarations *)entry->value)->names);
 	table_deinit(&sources->files);
 	table_deinit(&sources->answers);
-	table_deinit(&sources->claims);
+	table_deinit(&sources->declarations);
 	table_deinit(&sources->tallies);
 	arena_deinit(&sources->memory);
 	free(sources);
 }
 
-/* Zeroed if it is new. */
-static void *kept_for(struct sources *sources, struct table *table, struct kept_key key, size_t size)
+/* The struct of `size` bytes for a key; zeroed if it is new. */
+static void *cached(struct sources *sources, struct table *table, struct cache_key key, size_t size)
 {
 	pthread_mutex_lock(&sources->lock);
-	struct kept *entry = table_insert(table, &key, NULL);
+	struct cache_entry *entry = table_insert(table, &key, NULL);
 	void *value = entry->value = entry->value ? entry->value : arena_alloc(&sources->memory, 1, size);
 	pthread_mutex_unlock(&sources->lock);
 	return value;
@@ -147,8 +148,8 @@ static char *path_near(const struct elf_file *elf, const char *folder, const cha
 }
 
 /* To be freed; NULL if the place does not apply. */
-static char *path_in(enum place place, const struct source_search *search, struct debuginfo *debuginfo,
-		     const struct source_file *file)
+static char *path_in(enum source_origin place, const struct source_search *search,
+		     struct debuginfo *debuginfo, const struct source_file *file)
 {
 	const char *root = place == UNDER_SYMFS ? search->symfs : binary_live_root(debuginfo->binary);
 
@@ -177,7 +178,7 @@ static char *path_in(enum place place, const struct source_search *search, struc
 }
 
 /* Keeps only the way of counting lines by which the checksum is right. */
-static enum finding check_md5(struct candidate *candidate, const struct source_file *file)
+static enum source_finding check_md5(struct source_candidate *candidate, const struct source_file *file)
 {
 	if (source_text_has_md5(&candidate->texts[0], file->md5))
 		return FOUND;
@@ -188,14 +189,14 @@ static enum finding check_md5(struct candidate *candidate, const struct source_f
 	return FOUND;
 }
 
-static enum finding read_candidate(struct candidate *candidate, enum place place,
-				   const struct source_file *file)
+static enum source_finding read_candidate(struct source_candidate *candidate, enum source_origin place,
+					  const struct source_file *file)
 {
 	if (!candidate->path)
 		return MISSING;
 	struct error *error = mapped_file_open(&candidate->mapping, candidate->path);
 	if (error) {
-		enum finding finding = errno == EACCES || errno == EPERM ? UNREADABLE : MISSING;
+		enum source_finding finding = errno == EACCES || errno == EPERM ? UNREADABLE : MISSING;
 
 		error_destroy(error);
 		return finding;
@@ -208,7 +209,7 @@ static enum finding read_candidate(struct candidate *candidate, enum place place
 	return place == ON_SERVER ? FOUND : file->has_md5 ? check_md5(candidate, file) : UNPROVEN;
 }
 
-static bool is_newer(const struct candidate *candidate, const struct elf_file *built)
+static bool is_newer(const struct source_candidate *candidate, const struct elf_file *built)
 {
 	struct timespec source = candidate->mapping.modified,
 			binary = built ? built->mapping.modified : source;
@@ -223,24 +224,23 @@ static bool is_newer(const struct candidate *candidate, const struct elf_file *b
 static struct name_tally tally_of_unit(struct sources *sources, const struct source_question *question,
 				       const struct source_text *text)
 {
-	const void *unit = claims_unit_at(question->debuginfo, question->function->start);
+	const void *unit = declarations_unit_at(question->debuginfo, question->function->start);
 
 	if (!unit)
 		return (struct name_tally){ 0 };
 	struct unit_tally *known =
-		kept_for(sources, &sources->tallies, (struct kept_key){ unit, text }, sizeof *known);
+		cached(sources, &sources->tallies, (struct cache_key){ unit, text }, sizeof *known);
 	if (!once_begin(&known->counted))
 		return known->tally;
-	struct unit_claims *claims =
-		kept_for(sources, &sources->claims, (struct kept_key){ unit, NULL }, sizeof *claims);
-	if (once_begin(&claims->read)) {
-		claims_of_unit(question->debuginfo, question->function->start, &claims->names);
-		once_end(&claims->read);
+	struct unit_declarations *declarations = cached(
+		sources, &sources->declarations, (struct cache_key){ unit, NULL }, sizeof *declarations);
+	if (once_begin(&declarations->read)) {
+		declarations_of_unit(question->debuginfo, question->function->start, &declarations->names);
+		once_end(&declarations->read);
 	}
-	const struct declared_names *names = &claims->names;
-	size_t first =
-		count_below(names->items, names->count, sizeof *names->items, (uintptr_t)question->file);
-	size_t end = count_up_to(names->items, names->count, sizeof *names->items, (uintptr_t)question->file);
+	const declared_names *names = &declarations->names;
+	size_t first = vec_count_below(names, (uintptr_t)question->file);
+	size_t end = vec_count_up_to(names, (uintptr_t)question->file);
 	if (first < end)
 		known->tally = tally_names(text, names->items + first, end - first);
 	once_end(&known->counted);
@@ -248,7 +248,7 @@ static struct name_tally tally_of_unit(struct sources *sources, const struct sou
 }
 
 /* What a package installed for all to read is no secret, and has no other versions lying about. */
-static bool is_installed(const struct candidate *candidate)
+static bool is_installed(const struct source_candidate *candidate)
 {
 	char *real = realpath(candidate->path, NULL);
 	bool is_public = real && text_starts_with(real, "/usr/") && mode_is_public(candidate->mapping.mode);
@@ -258,11 +258,11 @@ static bool is_installed(const struct candidate *candidate)
 }
 
 /* Stores the text that fits, if one does. */
-static enum finding check(struct sources *sources, const struct candidate *candidate,
-			  struct source_question question, const struct source_text **fitting)
+static enum source_finding check(struct sources *sources, const struct source_candidate *candidate,
+				 struct source_question question, const struct source_text **fitting)
 {
 	const struct debuginfo *debuginfo = question.debuginfo;
-	enum finding finding = UNPROVEN;
+	enum source_finding finding = UNPROVEN;
 
 	question.is_newer = is_newer(candidate, debuginfo->own.sections.file) ||
 			    is_newer(candidate, binary_code_file(debuginfo->binary));
@@ -292,16 +292,16 @@ static void take_recorded_lines(struct debuginfo *debuginfo, const struct source
 		if (lines[i].text && *lines[i].text &&
 		    source_files_intern(&debuginfo->files, &lines[i].file, 1, NULL) == file)
 			vec_push(&text->recorded, (struct numbered_line){ lines[i].line, lines[i].text });
-	sort_by_key(text->recorded.items, text->recorded.count, sizeof(struct numbered_line));
+	vec_sort_by_key(&text->recorded);
 }
 
 /* A question without a function asks for no check. */
 static const struct source_text *find_text(struct sources *sources, struct source_question question)
 {
 	struct file_search *search =
-		kept_for(sources, &sources->files, (struct kept_key){ question.file, NULL }, sizeof *search);
+		cached(sources, &sources->files, (struct cache_key){ question.file, NULL }, sizeof *search);
 	const struct source_text *text = NULL;
-	enum finding best = MISSING;
+	enum source_finding best = MISSING;
 
 	if (once_begin(&search->listed)) {
 		search->path = xstrdup(question.file->path);
@@ -310,15 +310,15 @@ static const struct source_text *find_text(struct sources *sources, struct sourc
 	}
 	if (search->recorded.recorded.count)
 		return &search->recorded;
-	for (enum place place = 0; place < PLACES && !text; place++) {
-		struct candidate *candidate = &search->candidates[place];
+	for (enum source_origin place = 0; place < PLACES && !text; place++) {
+		struct source_candidate *candidate = &search->candidates[place];
 
 		if (once_begin(&candidate->read)) {
 			candidate->path = path_in(place, &sources->search, question.debuginfo, question.file);
 			candidate->finding = read_candidate(candidate, place, question.file);
 			once_end(&candidate->read);
 		}
-		enum finding finding = candidate->finding;
+		enum source_finding finding = candidate->finding;
 		if (finding == UNPROVEN)
 			finding = question.function ? check(sources, candidate, question, &text) : FOUND;
 		if (finding == FOUND && !text)
@@ -334,8 +334,8 @@ static const struct source_text *find_text(struct sources *sources, struct sourc
 const struct source_text *sources_open(struct sources *sources, struct debuginfo *debuginfo,
 				       const struct source_file *file, const struct symbol *function)
 {
-	struct answer *answer =
-		kept_for(sources, &sources->answers, (struct kept_key){ file, function }, sizeof *answer);
+	struct source_answer *answer =
+		cached(sources, &sources->answers, (struct cache_key){ file, function }, sizeof *answer);
 
 	if (once_begin(&answer->given)) {
 		answer->text = find_text(sources, (struct source_question){ debuginfo, file, function,
@@ -361,13 +361,14 @@ static int compare_paths(const void *left, const void *right)
 	return foreign ? foreign : strcmp(a, b);
 }
 
-static void warn_of(struct sources *sources, enum finding finding, const char *what, const char *remedy)
+static void warn_of(struct sources *sources, enum source_finding finding, const char *what,
+		    const char *remedy)
 {
 	VEC(const char *) paths = { 0 };
 	struct buffer list = { 0 };
 	size_t distinct = 0;
 
-	table_for_each (const struct kept, entry, &sources->files) {
+	table_for_each (const struct cache_entry, entry, &sources->files) {
 		const struct file_search *search = entry->value;
 
 		if (search->findings & 1U << finding)

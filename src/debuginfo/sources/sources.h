@@ -1,6 +1,6 @@
 /*
  * The search for source files, from any thread. A file's text is given out only if it can be the source of
- * the code that it is asked for: by its checksum, or else by source_check.h.
+ * the code that it is asked for: by its checksum, or else by check.h.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct sources;
 struct sources *sources_create(const struct source_search *search, struct warnings *warnings);
 void sources_destroy(struct sources *sources);
 
-/* NULL if no such text is found. `file` comes from `debuginfo`, and `function` from its binary. */
+/* The text of `file` that fits the code of `function`, or NULL. Both come from `debuginfo` and its binary. */
 const struct source_text *sources_open(struct sources *sources, struct debuginfo *debuginfo,
 				       const struct source_file *file, const struct symbol *function);
 

@@ -94,11 +94,8 @@ uint32_t source_text_line_count(const struct source_text *text)
 
 static struct span recorded_line(const struct source_text *text, uint32_t line)
 {
-	size_t below =
-		count_up_to(text->recorded.items, text->recorded.count, sizeof(struct numbered_line), line);
-	const char *found = below && text->recorded.items[below - 1].number == line
-				    ? text->recorded.items[below - 1].text
-				    : "";
+	const struct numbered_line *last = vec_last_up_to(&text->recorded, line);
+	const char *found = last && last->number == line ? last->text : "";
 
 	return (struct span){ (const uint8_t *)found, strlen(found) };
 }

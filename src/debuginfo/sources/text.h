@@ -13,8 +13,8 @@ struct source_text {
 	/* Private. */
 	const struct mapped_file *file;
 	VEC(size_t) starts; /* of each line, and of one past the last */
-	VEC(struct numbered_line)
-	recorded; /* in place of a file: the lines that a recording holds, in order */
+	/* In place of a file: the lines that a recording holds, in order. */
+	VEC(struct numbered_line) recorded;
 };
 
 /* C compilers take a carriage return by itself for the end of a line, and most others do not. */

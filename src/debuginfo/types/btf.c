@@ -5,7 +5,7 @@
 enum { MAX_CHAIN = 64 };
 
 /* What has been made of a BTF type. */
-struct converted {
+struct btf_converted {
 	uint32_t id;
 	const struct type *type;
 	const struct prototype *prototype; /* of a function */
@@ -46,7 +46,7 @@ static const char *name_at(const struct btf_types *types, uint32_t offset)
 }
 
 /* Good until the next call. */
-static struct converted *entry_of(struct btf_types *types, uint32_t id)
+static struct btf_converted *entry_of(struct btf_types *types, uint32_t id)
 {
 	return table_insert(&types->converted, &id, NULL);
 }
@@ -85,7 +85,7 @@ static const struct type *convert(struct btf_types *types, uint32_t id, unsigned
 		return &type_void;
 	if (btf_is_type_tag(source))
 		return convert(types, source->type, depth + 1);
-	struct converted *known = entry_of(types, id);
+	struct btf_converted *known = entry_of(types, id);
 	if (known->type)
 		return known->type;
 	known->type = &type_void;
@@ -182,7 +182,7 @@ struct btf_types *btf_types_create(const struct btf_file *file, struct binary_fo
 		.loader = { load, format.machine && !format.is_64_bit ? 4 : 8 },
 		.file = file,
 		.arena = arena,
-		.converted = TABLE_OF(struct converted, id),
+		.converted = TABLE_OF(struct btf_converted, id),
 	};
 	return types;
 }

@@ -4,19 +4,19 @@
 
 enum { HIGHEST_RANK = 15, FARTHEST_BOUND = 1024, WORDS_IN_DIMENSION = 3 };
 
-struct builder {
+struct descriptor_builder {
 	const struct type *array;
 	struct arena *arena;
 };
 
 /* What the DIE tells of the descriptor. */
-struct extent {
+struct descriptor_extent {
 	unsigned rank; /* 0 if it is only known at run time */
 	uint64_t last_bound; /* its offset; of the first dimension if the rank is unknown */
 };
 
-static struct type *begin_type(const struct builder *builder, enum type_kind kind, const char *name,
-			       uint64_t size)
+static struct type *begin_type(const struct descriptor_builder *builder, enum type_kind kind,
+			       const char *name, uint64_t size)
 {
 	struct type *type = arena_copy(builder->arena, builder->array, sizeof *type);
 
@@ -33,7 +33,8 @@ static const struct type *finished(struct type *type)
 	return type;
 }
 
-static const struct type *array_of(const struct builder *builder, const struct type *element, uint64_t count)
+static const struct type *array_of(const struct descriptor_builder *builder, const struct type *element,
+				   uint64_t count)
 {
 	struct type *type = begin_type(builder, TYPE_ARRAY, NULL, 0);
 
@@ -43,8 +44,8 @@ static const struct type *array_of(const struct builder *builder, const struct t
 }
 
 /* The members follow each other without gaps. */
-static struct type *struct_of(const struct builder *builder, const char *name, struct member *members,
-			      uint32_t count)
+static struct type *struct_of(const struct descriptor_builder *builder, const char *name,
+			      struct member *members, uint32_t count)
 {
 	struct type *type = begin_type(builder, TYPE_STRUCT, name, 0);
 
@@ -79,10 +80,10 @@ static uint64_t highest_offset(const struct attribute_value *bound)
 	return highest;
 }
 
-static struct extent read_extent(struct die die)
+static struct descriptor_extent read_extent(struct die die)
 {
 	static const enum attribute bounds[] = { AT_LOWER_BOUND, AT_UPPER_BOUND, AT_COUNT };
-	struct extent extent = { 0 };
+	struct descriptor_extent extent = { 0 };
 	struct attributes attributes;
 
 	die_for_each_child (child, &die) {
@@ -96,7 +97,7 @@ static struct extent read_extent(struct die die)
 }
 
 /* "body(:,:) descriptor". */
-static const char *name_of(const struct builder *builder, unsigned rank)
+static const char *name_of(const struct descriptor_builder *builder, unsigned rank)
 {
 	struct buffer text = { 0 };
 
@@ -114,8 +115,8 @@ static const char *name_of(const struct builder *builder, unsigned rank)
 const struct type *descriptor_of(const struct type *array, struct die die, struct arena *arena)
 {
 	enum { DTYPE_SIZE_LESS_WORD = 8 };
-	struct builder builder = { array, arena };
-	struct extent extent = read_extent(die);
+	struct descriptor_builder builder = { array, arena };
+	struct descriptor_extent extent = read_extent(die);
 	uint64_t size = array->loader->pointer_size;
 	struct attributes attributes;
 

@@ -14,7 +14,7 @@ struct scope {
 	uint32_t range_count;
 };
 
-struct walk {
+struct scope_walk {
 	struct die_types *types;
 	struct arena *arena;
 	VEC(struct known_pointer) pointers;
@@ -29,7 +29,7 @@ struct location {
 	struct known_pointer pointer; /* with the ranges and the name */
 };
 
-static const struct scope *scope_with_ranges(struct walk *walk, struct scope *scope)
+static const struct scope *scope_with_ranges(struct scope_walk *walk, struct scope *scope)
 {
 	VEC(struct range) ranges = { 0 };
 	struct attributes attributes;
@@ -39,9 +39,8 @@ static const struct scope *scope_with_ranges(struct walk *walk, struct scope *sc
 	attributes_read(&attributes, scope->die);
 	for (struct list_walk list = list_of_ranges(&attributes); list_next(&list);)
 		vec_push(&ranges, list.range);
-	scope->ranges = arena_copy(walk->arena, ranges.items, ranges.count * sizeof *ranges.items);
+	scope->ranges = vec_move_to_arena(&ranges, walk->arena);
 	scope->range_count = ranges.count;
-	vec_deinit(&ranges);
 	return scope;
 }
 
@@ -99,8 +98,8 @@ static bool read_expression(const struct dwarf_unit *unit, const struct operatio
 		return true;
 	if (op == end || !read_base(unit, op++, pointer))
 		return false;
-	pointer->is_home = end[-1].code != DW_OP_stack_value;
-	for (end -= !pointer->is_home; op < end;) {
+	pointer->is_address = end[-1].code != DW_OP_stack_value;
+	for (end -= !pointer->is_address; op < end;) {
 		const struct operation *next =
 			read_addition(op, end, pointer->is_loaded ? &pointer->addend : &pointer->offset);
 
@@ -110,44 +109,44 @@ static bool read_expression(const struct dwarf_unit *unit, const struct operatio
 		op = next == op ? op + 1 : next;
 	}
 	/* The word at an address is a variable that lives there. */
-	if (pointer->is_loaded && !pointer->is_home && !pointer->addend) {
+	if (pointer->is_loaded && !pointer->is_address && !pointer->addend) {
 		pointer->is_loaded = false;
-		pointer->is_home = true;
+		pointer->is_address = true;
 	}
 	return pointer->offset == (int32_t)pointer->offset && pointer->addend == (int32_t)pointer->addend;
 }
 
-static void add_piece(struct walk *walk, const struct location *location, const struct operation *op,
+static void add_piece(struct scope_walk *walk, const struct location *location, const struct operation *op,
 		      const struct operation *end, uint64_t offset, uint64_t size)
 {
 	struct known_pointer pointer = location->pointer;
 
 	if (!read_expression(location->unit, op, end, &pointer))
 		return;
-	if (pointer.is_home) {
-		struct known_pointer home = pointer;
+	if (pointer.is_address) {
+		struct known_pointer address = pointer;
 
-		home.target = location->type;
-		home.is_lone = location->type->bare->kind != TYPE_ARRAY;
-		home.piece_offset = offset;
-		home.piece_size = size;
-		vec_push(&walk->pointers, home);
+		address.target = location->type;
+		address.is_single = location->type->bare->kind != TYPE_ARRAY;
+		address.piece_offset = offset;
+		address.piece_size = size;
+		vec_push(&walk->pointers, address);
 		if (pointer.is_loaded || (!size && location->type->bare->kind != TYPE_POINTER))
 			return;
-		pointer.is_home = false;
+		pointer.is_address = false;
 		pointer.is_loaded = true;
 	}
 	const struct type *type = type_pointer_at(location->type, offset);
 	if (type && type_target(type)->bare->kind != TYPE_VOID) {
 		pointer.target = type->target;
-		pointer.is_lone = type->target->bare->kind != TYPE_ARRAY &&
-				  (*type->name == '&' || (type->language == LANGUAGE_CXX && pointer.name &&
-							  text_equal(pointer.name, "this")));
+		pointer.is_single = type->target->bare->kind != TYPE_ARRAY &&
+				    (*type->name == '&' || (type->language == LANGUAGE_CXX && pointer.name &&
+							    text_equal(pointer.name, "this")));
 		vec_push(&walk->pointers, pointer);
 	}
 }
 
-static void add_location(struct walk *walk, const struct location *location, struct span expression)
+static void add_location(struct scope_walk *walk, const struct location *location, struct span expression)
 {
 	struct operations operations;
 
@@ -170,7 +169,7 @@ static void add_location(struct walk *walk, const struct location *location, str
 		add_piece(walk, location, ops, ops + count, 0, 0);
 }
 
-static void add_variable(struct walk *walk, const struct die *die, struct scope *scope)
+static void add_variable(struct scope_walk *walk, const struct die *die, struct scope *scope)
 {
 	struct attributes attributes;
 
@@ -201,7 +200,7 @@ static void add_variable(struct walk *walk, const struct die *die, struct scope 
 	}
 }
 
-static void add_call(struct walk *walk, const struct die *die)
+static void add_call(struct scope_walk *walk, const struct die *die)
 {
 	struct attributes attributes;
 	struct call_site call;
@@ -214,7 +213,7 @@ static void add_call(struct walk *walk, const struct die *die)
 		vec_push(&walk->calls, call);
 }
 
-static void walk_scope(struct walk *walk, struct die *die, unsigned depth)
+static void walk_scope(struct scope_walk *walk, struct die *die, unsigned depth)
 {
 	struct scope scope = { .die = die, .depth = depth };
 
@@ -252,19 +251,16 @@ static bool frame_base_is_cfa(const struct die *die, uint16_t *reg)
 void die_read_function(struct die_types *types, struct die *die, struct arena *arena,
 		       struct function_debug *function)
 {
-	struct walk walk = { .types = types, .arena = arena };
+	struct scope_walk walk = { .types = types, .arena = arena };
 
 	walk_scope(&walk, die, 0);
-	sort_by_key(walk.calls.items, walk.calls.count, sizeof *walk.calls.items);
-	function->pointers =
-		arena_copy(arena, walk.pointers.items, walk.pointers.count * sizeof *walk.pointers.items);
+	vec_sort_by_key(&walk.calls);
+	function->pointers = vec_move_to_arena(&walk.pointers, arena);
 	function->pointer_count = walk.pointers.count;
-	function->calls = arena_copy(arena, walk.calls.items, walk.calls.count * sizeof *walk.calls.items);
+	function->calls = vec_move_to_arena(&walk.calls, arena);
 	function->has_variables = walk.has_variables;
 	function->call_count = walk.calls.count;
 	function->frame_base_is_cfa = frame_base_is_cfa(die, &function->frame_base_register);
-	vec_deinit(&walk.pointers);
-	vec_deinit(&walk.calls);
 }
 
 /* A list's first entry is the one for the function's entry, if any is. */
@@ -301,7 +297,7 @@ struct prototype *die_read_prototype(struct die_types *types, struct die *die, u
 	prototype->name = attribute_text(&attributes, AT_NAME);
 	prototype->result = die_types_of(types, &attributes);
 	prototype->language =
-		unit_language(attribute_die(&attributes, AT_ORIGIN, &origin) ? origin.unit : die->unit);
+		type_language_of(attribute_die(&attributes, AT_ORIGIN, &origin) ? origin.unit : die->unit);
 	prototype->follows_abi = attribute_number(&attributes, AT_CONVENTION, DW_CC_normal) == DW_CC_normal &&
 				 prototype->language != LANGUAGE_RUST &&
 				 prototype->language != LANGUAGE_FORTRAN;

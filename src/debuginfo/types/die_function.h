@@ -13,7 +13,5 @@ struct call_site {
 void die_read_function(struct die_types *types, struct die *die, struct arena *arena,
 		       struct function_debug *function);
 
-/*
- * `entry` is the function's address if `die` describes its code, else 0. The result lives as long as `types`.
- */
+/* `entry` is the function's address if `die` has its code, else 0. It lives as long as `types`. */
 NEVER_NULL struct prototype *die_read_prototype(struct die_types *types, struct die *die, uint64_t entry);

@@ -3,8 +3,9 @@
 #include "base/sort.h"
 #include "debuginfo/dwarf/operations.h"
 #include "debuginfo/dwarf/outline.h"
+#include "debuginfo/internal.h"
 
-enum part {
+enum index_part {
 	GLOBALS = VARIABLE_GLOBAL,
 	STATICS = VARIABLE_IN_FUNCTION,
 	THREAD_LOCALS = VARIABLE_THREAD_LOCAL,
@@ -21,10 +22,7 @@ struct keyed_die {
 	struct die die;
 };
 
-struct keyed_dies {
-	struct keyed_die *items;
-	size_t count, capacity;
-};
+typedef VEC(struct keyed_die) keyed_dies;
 
 /* How far the structs that hold a type reach before and after its start. */
 struct embedding {
@@ -36,20 +34,20 @@ struct die_index {
 	struct debuginfo *debuginfo;
 	struct dwarf_unit *unit; /* NULL for the whole binary */
 	struct part_state {
-		struct keyed_dies dies; /* by key; those of one key in the order of the file */
+		keyed_dies dies; /* by key; those of one key in the order of the file */
 		struct once built;
 
 		/* For the whole binary, every thread that needs the part takes units until none is left. */
 		struct once shared_out;
 		struct unit_share {
 			struct once done;
-			struct keyed_dies dies;
+			keyed_dies dies;
 		} * shares;
 		atomic_size_t next_share;
 	} parts[PART_COUNT];
 	struct table embeddings;
-	VEC(struct die)
-	headers; /* the structs that end in a flexible array of bytes; made with the embeddings */
+	/* The structs that end in a flexible array of bytes; made with the embeddings. */
+	VEC(struct die) headers;
 };
 
 struct known_index {
@@ -57,32 +55,17 @@ struct known_index {
 	struct die_index *index;
 };
 
-struct die_indexes {
-	struct debuginfo *debuginfo;
-	pthread_mutex_t lock;
-	struct table by_unit;
-};
-
-struct walk {
+struct index_walk {
 	struct die_index *index;
-	enum part part;
-	struct keyed_dies *found;
+	enum index_part part;
+	keyed_dies *found;
 	struct table imported;
 };
 
-struct die_indexes *die_indexes_create(struct debuginfo *debuginfo)
+void die_indexes_deinit(struct debuginfo *debuginfo)
 {
-	struct die_indexes *indexes = xcalloc(1, sizeof *indexes);
-
-	indexes->debuginfo = debuginfo;
-	indexes->by_unit = TABLE_OF(struct known_index, unit);
-	return indexes;
-}
-
-void die_indexes_destroy(struct die_indexes *indexes)
-{
-	table_for_each (struct known_index, known, &indexes->by_unit) {
-		for (enum part part = 0; part < PART_COUNT; part++) {
+	table_for_each (struct known_index, known, &debuginfo->die_indexes) {
+		for (enum index_part part = 0; part < PART_COUNT; part++) {
 			vec_deinit(&known->index->parts[part].dies);
 			free(known->index->parts[part].shares);
 		}
@@ -90,22 +73,23 @@ void die_indexes_destroy(struct die_indexes *indexes)
 		vec_deinit(&known->index->headers);
 		free(known->index);
 	}
-	table_deinit(&indexes->by_unit);
-	free(indexes);
+	table_deinit(&debuginfo->die_indexes);
 }
 
-struct die_index *die_index_of(struct die_indexes *indexes, struct dwarf_unit *unit)
+struct die_index *die_index_of(struct debuginfo *debuginfo, struct dwarf_unit *unit)
 {
-	pthread_mutex_lock(&indexes->lock);
-	struct known_index *known = table_insert(&indexes->by_unit, &unit, NULL);
+	pthread_mutex_lock(&debuginfo->lock);
+	if (!debuginfo->die_indexes.count)
+		debuginfo->die_indexes = TABLE_OF(struct known_index, unit);
+	struct known_index *known = table_insert(&debuginfo->die_indexes, &unit, NULL);
 	if (!known->index) {
 		known->index = xcalloc(1, sizeof *known->index);
-		known->index->debuginfo = indexes->debuginfo;
+		known->index->debuginfo = debuginfo;
 		known->index->unit = unit;
 		known->index->embeddings = TABLE_OF(struct embedding, key);
 	}
 	struct die_index *index = known->index;
-	pthread_mutex_unlock(&indexes->lock);
+	pthread_mutex_unlock(&debuginfo->lock);
 	return index;
 }
 
@@ -114,9 +98,7 @@ static uint64_t name_hash(const char *name)
 	return hash_bytes(name, strchrnul(name, '@') - name);
 }
 
-/*
- * Of the last word, without template arguments, which is all that a DIE and a qualified name have in common.
- */
+/* A hash of a name without scopes and template arguments, which is how a DIE has it. */
 static uint64_t plain_name_hash(const char *name)
 {
 	size_t end = strchrnul(name, '<') - name, start = end;
@@ -150,7 +132,7 @@ static bool read_fixed_place(const struct attribute_value *location, bool is_thr
 }
 
 /* False if the part does not list the DIE. */
-static bool key_of(enum part part, const struct die *die, uint64_t *key)
+static bool key_of(enum index_part part, const struct die *die, uint64_t *key)
 {
 	struct attributes attributes;
 	const char *name;
@@ -173,26 +155,23 @@ static bool key_of(enum part part, const struct die *die, uint64_t *key)
 	return name;
 }
 
-static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth);
+static void walk_unit(struct index_walk *walk, struct dwarf_unit *unit, unsigned depth);
 
-static void walk_import(struct walk *walk, const struct die *die, unsigned depth)
+static void walk_import(struct index_walk *walk, const struct die *die, unsigned depth)
 {
-	struct attributes attributes;
 	struct die root;
 	bool is_new;
-
-	attributes_read(&attributes, die);
 	if (!walk->index->unit || walk->part <= STATICS || depth == TYPE_MAX_DEPTH ||
-	    !attribute_die(&attributes, AT_IMPORT, &root))
+	    !die_follow(die, AT_IMPORT, &root))
 		return;
 	table_insert(&walk->imported, &root.unit, &is_new);
 	if (is_new)
 		walk_unit(walk, root.unit, depth + 1);
 }
 
-static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth)
+static void walk_unit(struct index_walk *walk, struct dwarf_unit *unit, unsigned depth)
 {
-	enum part part = walk->part;
+	enum index_part part = walk->part;
 	bool enters_code = part == STATICS || (part == THREAD_LOCALS && walk->index->unit);
 	enum outline_kind kind = part >= DEFINITIONS ? OUTLINE_TYPES
 				 : enters_code	     ? OUTLINE_STATICS
@@ -210,16 +189,15 @@ static void walk_unit(struct walk *walk, struct dwarf_unit *unit, unsigned depth
 	}
 }
 
-static void collect(struct die_index *index, enum part part, struct dwarf_unit *unit,
-		    struct keyed_dies *found)
+static void collect(struct die_index *index, enum index_part part, struct dwarf_unit *unit, keyed_dies *found)
 {
-	struct walk walk = { index, part, found, TABLE_OF_KEYS(struct dwarf_unit *) };
+	struct index_walk walk = { index, part, found, TABLE_OF_KEYS(struct dwarf_unit *) };
 
 	walk_unit(&walk, unit, 0);
 	table_deinit(&walk.imported);
 }
 
-static struct keyed_dies *share_at(struct die_index *index, enum part part, size_t number)
+static keyed_dies *share_at(struct die_index *index, enum index_part part, size_t number)
 {
 	struct unit_share *share = &index->parts[part].shares[number];
 
@@ -230,7 +208,7 @@ static struct keyed_dies *share_at(struct die_index *index, enum part part, size
 	return &share->dies;
 }
 
-static void take_shares(struct die_index *index, enum part part, size_t count)
+static void take_shares(struct die_index *index, enum index_part part, size_t count)
 {
 	struct part_state *state = &index->parts[part];
 
@@ -244,8 +222,7 @@ static void take_shares(struct die_index *index, enum part part, size_t count)
 
 static uint64_t with_member(uint64_t hash, const struct member *member)
 {
-	return hash_mix(hash_mix(hash, member->offset),
-			member->name ? hash_bytes(member->name, strlen(member->name)) : 0);
+	return hash_mix(hash_mix(hash, member->offset), text_hash(member->name));
 }
 
 /* C also builds on a struct by repeating its members, so each start of `outer` is listed as well. */
@@ -264,9 +241,7 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 			continue;
 		struct embedding *entry = table_insert(&index->embeddings, &member->type->bare->key, NULL);
 		entry->before = MAX(entry->before, member->offset);
-		/*
-		 * A header may be the start of something that is itself a header, or that has a flexible end.
-		 */
+		/* As a first member it may be the header of something of any size. */
 		entry->after = member->offset ? MAX(entry->after, outer->size - member->offset) : UINT64_MAX;
 	}
 }
@@ -280,8 +255,8 @@ static bool ends_in_bytes(const struct type *type)
 	return last->kind == TYPE_ARRAY && !last->count && last->target->size == 1;
 }
 
-/* `types` is for EMBEDDINGS alone. */
-static const struct keyed_dies *build(struct die_index *index, enum part part, struct die_types *types)
+/* One part of the index, which is built on first use. `types` is needed for EMBEDDINGS alone. */
+static const keyed_dies *build(struct die_index *index, enum index_part part, struct die_types *types)
 {
 	struct part_state *state = &index->parts[part];
 	size_t count = index->unit || state->built.done ? 0 : debuginfo_unit_count(index->debuginfo);
@@ -293,13 +268,13 @@ static const struct keyed_dies *build(struct die_index *index, enum part part, s
 	if (index->unit)
 		collect(index, part, index->unit, &state->dies);
 	for (size_t number = 0; number < count; number++) {
-		struct keyed_dies *share = share_at(index, part, number);
+		keyed_dies *share = share_at(index, part, number);
 
 		vec_for_each (found, share)
 			vec_push(&state->dies, *found);
 		vec_deinit(share);
 	}
-	sort_by_key(state->dies.items, state->dies.count, sizeof *state->dies.items);
+	vec_sort_by_key(&state->dies);
 	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++) {
 		const struct type *type = die_types_get(types, &state->dies.items[i].die);
 
@@ -311,19 +286,12 @@ static const struct keyed_dies *build(struct die_index *index, enum part part, s
 	return &state->dies;
 }
 
-/* The indices of those with this key. */
-static struct range those_with(const struct keyed_dies *dies, uint64_t key)
-{
-	return (struct range){ count_below(dies->items, dies->count, sizeof *dies->items, key),
-			       count_up_to(dies->items, dies->count, sizeof *dies->items, key) };
-}
-
 bool die_index_variable_at(struct die_index *index, struct die_types *types, enum variable_kind kind,
 			   uint64_t address, struct global *global)
 {
-	const struct keyed_dies *dies = build(index, (enum part)kind, NULL);
+	const keyed_dies *dies = build(index, (enum index_part)kind, NULL);
 	const struct keyed_die *list = dies->items;
-	size_t end = count_up_to(list, dies->count, sizeof *list, address);
+	size_t end = vec_count_up_to(dies, address);
 
 	/* An empty variable may share its address with the one that is meant. */
 	for (size_t i = end; i && list[i - 1].key == list[end - 1].key; i--) {
@@ -340,22 +308,20 @@ bool die_index_variable_at(struct die_index *index, struct die_types *types, enu
 
 bool die_index_named(struct die_index *index, const char *name, unsigned tag, struct die *die)
 {
-	const struct keyed_dies *dies =
-		build(index, tag == DW_TAG_variable ? VARIABLE_NAMES : FUNCTION_NAMES, NULL);
-	struct range found = those_with(dies, name_hash(name));
+	const keyed_dies *dies = build(index, tag == DW_TAG_variable ? VARIABLE_NAMES : FUNCTION_NAMES, NULL);
+	const struct keyed_die *found = vec_first_with_key(dies, name_hash(name));
 
-	if (found.start < found.end)
-		*die = dies->items[found.start].die;
-	return found.start < found.end;
+	if (found)
+		*die = found->die;
+	return found;
 }
 
 /* All the instances of a template are namesakes, so they are gone through once. */
 static void list_definitions(struct die_index *index, struct die_types *types, uint64_t name)
 {
-	const struct keyed_dies *dies = build(index, DEFINITIONS, NULL);
-	struct range namesakes = those_with(dies, name);
+	const keyed_dies *dies = build(index, DEFINITIONS, NULL);
 
-	for (size_t i = namesakes.start; i < namesakes.end; i++) {
+	for (size_t i = vec_count_below(dies, name); i < dies->count && dies->items[i].key == name; i++) {
 		const struct type *type = die_types_get(types, &dies->items[i].die);
 		bool is_new;
 		struct defined_type *known = table_insert(&types->definitions, &type->key, &is_new);

@@ -11,13 +11,10 @@
 enum variable_kind { VARIABLE_GLOBAL, VARIABLE_IN_FUNCTION, VARIABLE_THREAD_LOCAL, VARIABLE_KIND_COUNT };
 
 struct die_index;
-struct die_indexes;
 
-NEVER_NULL struct die_indexes *die_indexes_create(struct debuginfo *debuginfo);
-void die_indexes_destroy(struct die_indexes *indexes);
-
-/* `unit` is NULL for the whole binary. */
-NEVER_NULL struct die_index *die_index_of(struct die_indexes *indexes, struct dwarf_unit *unit);
+/* The index of a unit, or of the whole binary if `unit` is NULL. It lives as long as the debuginfo. */
+NEVER_NULL struct die_index *die_index_of(struct debuginfo *debuginfo, struct dwarf_unit *unit);
+void die_indexes_deinit(struct debuginfo *debuginfo);
 
 bool die_index_variable_at(struct die_index *index, struct die_types *types, enum variable_kind kind,
 			   uint64_t address, struct global *global);

@@ -7,37 +7,22 @@
 
 enum { MAX_CHAIN = 64, MAX_DIMENSIONS = 16 };
 
-struct converted {
+struct converted_die {
 	const void *die;
 	const struct type *type;
 };
 
 typedef VEC(struct member) member_list;
 
-enum type_language unit_language(const struct dwarf_unit *unit)
+enum type_language type_language_of(const struct dwarf_unit *unit)
 {
-	enum { LANGUAGE_CXX_17 = 0x2a, LANGUAGE_CXX_20, LANGUAGE_FORTRAN_18 = 0x2d };
+	static const enum type_language languages[] = { [UNIT_C] = LANGUAGE_C,
+							[UNIT_CXX] = LANGUAGE_CXX,
+							[UNIT_RUST] = LANGUAGE_RUST,
+							[UNIT_FORTRAN] = LANGUAGE_FORTRAN };
 
-	switch (unit->language) {
-	case DW_LANG_C_plus_plus:
-	case DW_LANG_C_plus_plus_03:
-	case DW_LANG_C_plus_plus_11:
-	case DW_LANG_C_plus_plus_14:
-	case LANGUAGE_CXX_17:
-	case LANGUAGE_CXX_20:
-		return LANGUAGE_CXX;
-	case DW_LANG_Rust:
-		return LANGUAGE_RUST;
-	case DW_LANG_Fortran77:
-	case DW_LANG_Fortran90:
-	case DW_LANG_Fortran95:
-	case DW_LANG_Fortran03:
-	case DW_LANG_Fortran08:
-	case LANGUAGE_FORTRAN_18:
-		return LANGUAGE_FORTRAN;
-	default:
-		return unit_is_in_c(unit) ? LANGUAGE_C : LANGUAGE_OTHER;
-	}
+	return unit->family >= UNIT_C && unit->family <= UNIT_FORTRAN ? languages[unit->family]
+								      : LANGUAGE_OTHER;
 }
 
 static const char *qualified_name(struct die_types *types, const struct die *die,
@@ -46,7 +31,7 @@ static const char *qualified_name(struct die_types *types, const struct die *die
 	struct die declaration;
 	const struct die *place = attribute_die(attributes, AT_ORIGIN, &declaration) ? &declaration : die;
 	const char *name = place == die ? attribute_text(attributes, AT_NAME) : die_name(place);
-	bool is_in_c = unit_is_in_c(place->unit);
+	bool is_in_c = place->unit->family == UNIT_C;
 	struct buffer text = { 0 };
 
 	if (!name || (is_in_c && !*keyword))
@@ -86,8 +71,10 @@ static uint64_t count_of(const struct attributes *bounds, enum type_language lan
 											 : upper - lower + 1);
 }
 
-/* An array of several dimensions is one DIE, and becomes an array of arrays. Fortran's first is the
- * innermost. */
+/*
+ * An array of several dimensions is one DIE, and becomes an array of arrays. Fortran's first is the
+ * innermost.
+ */
 static void fill_array(struct die_types *types, struct type *type, struct die die)
 {
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };
@@ -227,7 +214,7 @@ static const struct type *make_type(struct die_types *types, const struct die *d
 
 	struct type *type = arena_new(types->arena, struct type);
 	type->kind = meaning->kind;
-	type->language = unit_language(die->unit);
+	type->language = type_language_of(die->unit);
 	type->size = attribute_number(&attributes, AT_BYTE_SIZE, 0);
 	type->alignment = attribute_number(&attributes, AT_ALIGNMENT, 0);
 	type->loader = &types->loader;
@@ -252,13 +239,13 @@ static const struct type *convert(struct die_types *types, const struct die *die
 
 	if (depth > MAX_CHAIN)
 		return &type_void;
-	struct converted *entry = table_insert(&types->by_die, &key, &is_new);
+	struct converted_die *entry = table_insert(&types->by_die, &key, &is_new);
 	if (!is_new)
 		return entry->type;
 	size_t index = table_index(&types->by_die, entry);
 	entry->type = &type_void; /* what a typedef of itself will find */
 	const struct type *type = make_type(types, die, depth);
-	((struct converted *)table_at(&types->by_die, index))->type = type;
+	((struct converted_die *)table_at(&types->by_die, index))->type = type;
 	return type;
 }
 
@@ -438,9 +425,8 @@ static void load(struct type_loader *loader, struct type *type)
 	add_members(types, type, &die, 0, &members);
 	if (type_is_aggregate(type))
 		size_undescribed(types, type, &members);
-	type->members = arena_copy(types->arena, members.items, members.count * sizeof *members.items);
+	type->members = vec_move_to_arena(&members, types->arena);
 	type->member_count = members.count;
-	vec_deinit(&members);
 	if (container_hides_elements(type))
 		show_elements(types, type, die_of_type(type));
 }
@@ -454,7 +440,7 @@ void die_types_init(struct die_types *types, struct binary_format format, type_d
 		.definer = definer,
 		.arena = arena,
 		.big_endian = format.big_endian,
-		.by_die = TABLE_OF(struct converted, die),
+		.by_die = TABLE_OF(struct converted_die, die),
 		.definitions = TABLE_OF(struct defined_type, key),
 	};
 }

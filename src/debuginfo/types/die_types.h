@@ -34,7 +34,7 @@ NEVER_NULL const struct type *die_types_get(struct die_types *types, const struc
 /* The type that DW_AT_type names; void if there is none. */
 NEVER_NULL const struct type *die_types_of(struct die_types *types, const struct attributes *attributes);
 
-enum type_language unit_language(const struct dwarf_unit *unit);
+enum type_language type_language_of(const struct dwarf_unit *unit);
 
 static inline struct die die_of_type(const struct type *type)
 {

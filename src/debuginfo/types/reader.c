@@ -8,7 +8,7 @@
 #include "debuginfo/unwind/tables.h"
 
 /* What was made from a DIE, a symbol or a type, by its address in memory. */
-struct memo {
+struct cached_type {
 	const void *key;
 	const void *value;
 };
@@ -21,8 +21,8 @@ struct type_reader {
 	struct die_index *program; /* NULL without DWARF */
 	struct frame_tables frames;
 	struct table prototypes, definitions;
-	/* a kernel: walking all its units would take seconds, and its BTF tells much the same */
-	bool is_vast;
+	/* Walking all of a kernel's units would take seconds, and its BTF tells much the same. */
+	bool is_kernel;
 	bool btf_tried;
 	struct btf_types *btf;
 };
@@ -40,11 +40,11 @@ struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *
 	reader->binary = binary;
 	reader->debuginfo = debuginfo && debuginfo_has_dwarf(debuginfo) ? debuginfo : NULL;
 	reader->frames.binary = binary;
-	reader->prototypes = reader->definitions = TABLE_OF(struct memo, key);
-	reader->is_vast = format.is_kernel;
+	reader->prototypes = reader->definitions = TABLE_OF(struct cached_type, key);
+	reader->is_kernel = format.is_kernel;
 	die_types_init(&reader->types, format, define, reader, &reader->arena);
 	if (reader->debuginfo)
-		reader->program = die_index_of(debuginfo_indexes(debuginfo), NULL);
+		reader->program = die_index_of(debuginfo, NULL);
 	return reader;
 }
 
@@ -73,11 +73,6 @@ bool type_reader_has_types(struct type_reader *reader)
 	return reader->debuginfo || btf_of(reader);
 }
 
-static struct die_index *index_of_unit(struct type_reader *reader, const struct die *die)
-{
-	return die_index_of(debuginfo_indexes(reader->debuginfo), die->unit);
-}
-
 /* gcc changes the parameters of the clones that it names "f.isra.0", "f.constprop.0" and "f.part.0". */
 static bool is_clone(const char *name)
 {
@@ -90,29 +85,29 @@ static bool is_clone(const char *name)
 static const struct prototype *prototype_of_code(struct type_reader *reader, const struct symbol *symbol)
 {
 	bool is_new;
-	struct memo *memo = table_insert(&reader->prototypes, &symbol, &is_new);
+	struct cached_type *cached = table_insert(&reader->prototypes, &symbol, &is_new);
 	struct die die;
 
 	if (!is_new)
-		return memo->value;
+		return cached->value;
 	if (reader->debuginfo && debuginfo_function_die(reader->debuginfo, symbol->start, &die)) {
 		struct prototype *prototype = die_read_prototype(&reader->types, &die, symbol->start);
 
 		prototype->follows_abi &= !is_clone(symbol->raw_name);
-		memo->value = prototype;
+		cached->value = prototype;
 	} else if (btf_of(reader)) {
-		memo->value = btf_types_function(reader->btf, symbol->raw_name, symbol->is_local);
+		cached->value = btf_types_function(reader->btf, symbol->raw_name, symbol->is_local);
 	}
-	return memo->value;
+	return cached->value;
 }
 
 static const struct prototype *prototype_of_declaration(struct type_reader *reader, struct die *die)
 {
-	struct memo *memo = table_insert(&reader->prototypes, &die->at, NULL);
+	struct cached_type *cached = table_insert(&reader->prototypes, &die->at, NULL);
 
-	if (!memo->value)
-		memo->value = die_read_prototype(&reader->types, die, 0);
-	return memo->value;
+	if (!cached->value)
+		cached->value = die_read_prototype(&reader->types, die, 0);
+	return cached->value;
 }
 
 const struct prototype *prototype_of_type(const struct type *function, const char *name, struct arena *arena)
@@ -134,7 +129,6 @@ const struct prototype *prototype_of_type(const struct type *function, const cha
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function)
 {
-	struct attributes attributes;
 	struct die die, origin;
 
 	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol),
@@ -142,11 +136,10 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, symbol->start, &die))
 		return;
 	die_read_function(&reader->types, &die, arena, function);
-	attributes_read(&attributes, &die);
-	function->unit = index_of_unit(reader, &die);
+	function->unit = die_index_of(reader->debuginfo, die.unit);
 	/* Link-time optimisation leaves a function's declarations in the unit that it was compiled from. */
-	function->source_unit = attribute_die(&attributes, AT_ORIGIN, &origin)
-					? index_of_unit(reader, &origin)
+	function->source_unit = die_follow(&die, AT_ORIGIN, &origin)
+					? die_index_of(reader->debuginfo, origin.unit)
 					: function->unit;
 }
 
@@ -168,9 +161,9 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 		    !(name && is_clone(name)))
 			return declared;
 	}
-	if (has_code && !reader->is_vast)
+	if (has_code && !reader->is_kernel)
 		return prototype_of_code(reader, callee);
-	if (name && reader->is_vast && btf_of(reader))
+	if (name && reader->is_kernel && btf_of(reader))
 		return btf_types_function(reader->btf, name, false);
 	if (name && function->unit && die_index_named(function->source_unit, name, DW_TAG_subprogram, &die))
 		return prototype_of_declaration(reader, &die);
@@ -194,7 +187,7 @@ const struct type *type_reader_global_named(struct type_reader *reader, const st
 {
 	const struct type *type = variable_named_in(reader, function ? function->source_unit : NULL, name);
 
-	if (!type && reader->debuginfo && !reader->is_vast)
+	if (!type && reader->debuginfo && !reader->is_kernel)
 		type = variable_named_in(reader, reader->program, name);
 	return !type && btf_of(reader) ? btf_types_variable(reader->btf, name) : type;
 }
@@ -211,14 +204,14 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	const struct symbol *symbol = binary_object_at(reader->binary, address);
 	bool is_static = symbol && is_function_static(symbol->raw_name);
 
-	if (symbol && reader->is_vast && !symbol->is_local && btf_of(reader)) {
+	if (symbol && reader->is_kernel && !symbol->is_local && btf_of(reader)) {
 		*global = (struct global){ symbol->raw_name, symbol->start,
 					   btf_types_variable(reader->btf, symbol->raw_name) };
 		if (global->type)
 			return true;
 	}
 	/* A kernel's shared variables are declared in every unit that uses them, and one walk is enough. */
-	bool is_by_name = reader->is_vast && (!symbol || !symbol->is_local);
+	bool is_by_name = reader->is_kernel && (!symbol || !symbol->is_local);
 	if (unit && !is_by_name &&
 	    die_index_variable_at(unit, &reader->types, VARIABLE_GLOBAL, address, global))
 		return true;
@@ -227,7 +220,7 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	if (unit && is_static &&
 	    die_index_variable_at(unit, &reader->types, VARIABLE_IN_FUNCTION, address, global))
 		return true;
-	if (reader->debuginfo && (!reader->is_vast || !function)) {
+	if (reader->debuginfo && (!reader->is_kernel || !function)) {
 		if (die_index_variable_at(reader->program, &reader->types, VARIABLE_GLOBAL, address, global))
 			return true;
 		if (is_static && !function &&
@@ -283,22 +276,22 @@ const struct type *type_reader_definition(struct type_reader *reader, const stru
 {
 	if (!type->is_declaration || !type->name)
 		return type;
-	struct memo *memo = table_insert(&reader->definitions, &type, NULL);
+	struct cached_type *cached = table_insert(&reader->definitions, &type, NULL);
 
-	if (!memo->value && reader->debuginfo && !reader->is_vast)
-		memo->value = die_index_definition(reader->program, &reader->types, type);
-	if (!memo->value && btf_of(reader))
-		memo->value = btf_types_definition(reader->btf, type);
-	if (!memo->value)
-		memo->value = type;
-	return memo->value;
+	if (!cached->value && reader->debuginfo && !reader->is_kernel)
+		cached->value = die_index_definition(reader->program, &reader->types, type);
+	if (!cached->value && btf_of(reader))
+		cached->value = btf_types_definition(reader->btf, type);
+	if (!cached->value)
+		cached->value = type;
+	return cached->value;
 }
 
 bool type_reader_may_be_embedded(struct type_reader *reader, const struct function_debug *function,
 				 const struct type *type, int64_t offset)
 {
 	/* A kernel embeds nearly everything in something. */
-	return reader->is_vast || !function->unit ||
+	return reader->is_kernel || !function->unit ||
 	       die_index_embeds(function->source_unit, &reader->types, type, offset);
 }
 
@@ -306,19 +299,19 @@ const struct type *type_reader_header(struct type_reader *reader, const struct f
 				      uint64_t distance, uint64_t size)
 {
 	/* A kernel's units know hundreds of such structs, and one or another would fit anything. */
-	return reader->is_vast || !function->unit
+	return reader->is_kernel || !function->unit
 		       ? NULL
 		       : die_index_header(function->source_unit, &reader->types, distance, size);
 }
 
 bool type_reader_declared_at(struct type_reader *reader, const struct type *type,
-			     struct source_location *place, struct debuginfo **debuginfo)
+			     struct source_location *location, struct debuginfo **debuginfo)
 {
 	if (type->loader != &reader->types.loader)
 		return false;
 	struct die die = die_of_type(type);
 
-	*place = debuginfo_declaration(reader->debuginfo, &die);
+	*location = debuginfo_declaration(reader->debuginfo, &die);
 	*debuginfo = reader->debuginfo;
 	return true;
 }

@@ -25,8 +25,8 @@ struct known_pointer {
 	uint8_t depth; /* of the variable's scope */
 	uint8_t base;
 	bool is_loaded;
-	bool is_home; /* it is the variable's address */
-	bool is_lone; /* it leads to one object and not into an array, as a reference and `this` do */
+	bool is_address; /* it is the variable's address */
+	bool is_single; /* it leads to one object and not into an array, as a reference and `this` do */
 	uint16_t reg; /* by DWARF's numbers */
 	int64_t offset, addend;
 	const struct type *target;
@@ -49,6 +49,7 @@ struct prototype {
 	enum type_language language;
 };
 
+/* What the debug data says of one function. */
 struct function_debug {
 	struct known_pointer *pointers;
 	size_t pointer_count;
@@ -80,8 +81,8 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 			  struct function_debug *function);
 
 /*
- * Of what `call`, an instruction of `function`, leads to. `callee` and `name` may be NULL, and so may the
- * result.
+ * The prototype of what `call`, an instruction of `function`, leads to; or NULL. `callee` and `name` may be
+ * NULL.
  */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
@@ -113,11 +114,11 @@ const struct type *type_reader_header(struct type_reader *reader, const struct f
 
 /* Where one of this reader's own types is defined. False for any other type, and for one from BTF. */
 bool type_reader_declared_at(struct type_reader *reader, const struct type *type,
-			     struct source_location *place, struct debuginfo **debuginfo);
+			     struct source_location *location, struct debuginfo **debuginfo);
 
 /* The CFA at `address` as a DWARF register plus an offset, if the unwinding rules say so. */
 bool type_reader_cfa(struct type_reader *reader, uint64_t address, unsigned *reg, int64_t *offset);
 
-/* For a call through a pointer to `function`. `name` may be NULL. */
+/* The prototype for a call through a pointer to the type `function`. `name` may be NULL. */
 NEVER_NULL const struct prototype *prototype_of_type(const struct type *function, const char *name,
 						     struct arena *arena);

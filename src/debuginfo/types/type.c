@@ -94,7 +94,7 @@ const struct type *type_pointer_at(const struct type *type, uint64_t offset)
 
 static uint64_t hash_name(uint64_t hash, const char *name)
 {
-	return hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+	return hash_mix(hash, text_hash(name));
 }
 
 const char *type_name_without_keyword(const char *name)
@@ -120,8 +120,8 @@ void type_finish(struct type *type)
 		type->size = 0;
 	if (type->size > INT64_MAX / 16) /* so that sums of offsets cannot overflow */
 		type->size = 0;
-	if (type_is_aggregate(
-		    type)) /* C++ lets a declaration say "class" where the definition says "struct" */
+	/* C++ lets a declaration say "class" where the definition says "struct". */
+	if (type_is_aggregate(type))
 		type->key = hash_name(type->kind, type_name_without_keyword(type->name));
 	else if (type->kind == TYPE_ARRAY)
 		type->key = hash_mix(type->target->bare->key, type->count);
@@ -222,7 +222,7 @@ void type_complete(const struct type *type)
 }
 
 /* A declarator grows outwards from the name, so it is printed in two halves. */
-struct declarator {
+struct declaration_text {
 	struct buffer *out;
 	unsigned budget;
 };
@@ -241,7 +241,7 @@ static bool needs_brackets(const struct type *pointer)
 	return target->kind == TYPE_ARRAY || target->kind == TYPE_FUNCTION;
 }
 
-static void declare(struct declarator *declarator, const struct type *type, const char *name);
+static void declare(struct declaration_text *declarator, const struct type *type, const char *name);
 
 static const char *own_name(const struct type *type)
 {
@@ -252,7 +252,7 @@ static const char *own_name(const struct type *type)
 					 : "(anonymous struct)";
 }
 
-static void add_left(struct declarator *declarator, const struct type *type)
+static void add_left(struct declaration_text *declarator, const struct type *type)
 {
 	struct buffer *out = declarator->out;
 
@@ -279,7 +279,7 @@ static void add_left(struct declarator *declarator, const struct type *type)
 	}
 }
 
-static void add_parameters(struct declarator *declarator, const struct type *function)
+static void add_parameters(struct declaration_text *declarator, const struct type *function)
 {
 	buffer_char(declarator->out, '(');
 	for (uint32_t i = 0; type_members(function) && i < function->member_count && declarator->budget;
@@ -293,7 +293,7 @@ static void add_parameters(struct declarator *declarator, const struct type *fun
 		buffer_text(declarator->out, function->is_variadic ? ")" : "void)");
 }
 
-static void add_right(struct declarator *declarator, const struct type *type)
+static void add_right(struct declaration_text *declarator, const struct type *type)
 {
 	for (; declarator->budget; type = type_target(type)) {
 		declarator->budget--;
@@ -310,7 +310,7 @@ static void add_right(struct declarator *declarator, const struct type *type)
 	}
 }
 
-static void declare(struct declarator *declarator, const struct type *type, const char *name)
+static void declare(struct declaration_text *declarator, const struct type *type, const char *name)
 {
 	struct buffer *out = declarator->out;
 
@@ -326,5 +326,5 @@ static void declare(struct declarator *declarator, const struct type *type, cons
 
 void type_declare(struct buffer *out, const struct type *type, const char *name)
 {
-	declare(&(struct declarator){ out, SPELLING_BUDGET }, type, name);
+	declare(&(struct declaration_text){ out, SPELLING_BUDGET }, type, name);
 }

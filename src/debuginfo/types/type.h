@@ -27,7 +27,7 @@ enum type_kind {
 
 enum type_language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST, LANGUAGE_FORTRAN, LANGUAGE_OTHER };
 
-/* Of a struct or a union; also a function's parameter. */
+/* A member of a struct or a union, or a parameter of a function. */
 struct member {
 	const char *name; /* NULL if it is anonymous, or a base class */
 	const struct type *type;
@@ -131,7 +131,7 @@ const char *type_name_without_keyword(const char *name);
 /* The pointer that starts at `offset` in a type, if there is just one; else NULL. */
 const struct type *type_pointer_at(const struct type *type, uint64_t offset);
 
-/* A quick test for the analysis, on bare types of one program: by name and size. */
+/* Whether two bare types of one program are the same, judged quickly by name and size. */
 static inline bool type_same(const struct type *a, const struct type *b)
 {
 	return a == b || (a->key == b->key && (a->size == b->size || a->is_declaration || b->is_declaration));

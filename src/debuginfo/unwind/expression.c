@@ -26,60 +26,41 @@ static bool push_register(struct evaluator *evaluator, uint64_t number, uint64_t
 	return thread_register(evaluator->state, number, &value) && push(evaluator, value + offset);
 }
 
-/* `b` was on top. */
+/*
+ * Applies an operation to the two values on top of the stack, of which `b` was the upper. False if it is
+ * unknown.
+ */
 static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
 {
 	int order = COMPARE((int64_t)*a, (int64_t)b);
+	const struct {
+		uint8_t atom;
+		uint64_t result;
+	} results[] = {
+		{ DW_OP_plus, *a + b },
+		{ DW_OP_minus, *a - b },
+		{ DW_OP_mul, *a * b },
+		{ DW_OP_and, *a & b },
+		{ DW_OP_or, *a | b },
+		{ DW_OP_xor, *a ^ b },
+		{ DW_OP_shl, b < 64 ? *a << b : 0 },
+		{ DW_OP_shr, b < 64 ? *a >> b : 0 },
+		{ DW_OP_drop, *a },
+		{ DW_OP_eq, order == 0 },
+		{ DW_OP_ne, order != 0 },
+		{ DW_OP_lt, order < 0 },
+		{ DW_OP_le, order <= 0 },
+		{ DW_OP_gt, order > 0 },
+		{ DW_OP_ge, order >= 0 },
+	};
 
-	switch (atom) {
-	case DW_OP_plus:
-		*a += b;
-		break;
-	case DW_OP_minus:
-		*a -= b;
-		break;
-	case DW_OP_mul:
-		*a *= b;
-		break;
-	case DW_OP_and:
-		*a &= b;
-		break;
-	case DW_OP_or:
-		*a |= b;
-		break;
-	case DW_OP_xor:
-		*a ^= b;
-		break;
-	case DW_OP_shl:
-		*a = b < 64 ? *a << b : 0;
-		break;
-	case DW_OP_shr:
-		*a = b < 64 ? *a >> b : 0;
-		break;
-	case DW_OP_eq:
-		*a = order == 0;
-		break;
-	case DW_OP_ne:
-		*a = order != 0;
-		break;
-	case DW_OP_lt:
-		*a = order < 0;
-		break;
-	case DW_OP_le:
-		*a = order <= 0;
-		break;
-	case DW_OP_gt:
-		*a = order > 0;
-		break;
-	case DW_OP_ge:
-		*a = order >= 0;
-		break;
-	case DW_OP_drop:
-		break;
-	default:
-		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
+		if (results[i].atom == atom) {
+			*a = results[i].result;
+			return true;
+		}
 	}
-	return true;
+	return false;
 }
 
 static bool apply(struct evaluator *evaluator, const Dwarf_Op *operation)

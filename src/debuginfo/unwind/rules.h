@@ -15,8 +15,7 @@ struct frame_rules;
 NEVER_NULL struct rule_reader *rule_reader_create(struct binary *binary);
 void rule_reader_destroy(struct rule_reader *reader);
 
-/* The rules of generated code are read only once this is said, since not every jitdump file names its
- * machine. */
+/* Names the machine of generated code, which a jitdump file may not. Until then that has no rules. */
 void rule_reader_set_format(struct rule_reader *reader, struct binary_format format);
 
 /* These give NULL if there are no rules. What they return lives as long as the reader. */
@@ -24,12 +23,10 @@ const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64
 const struct frame_rules *rules_from_debug_frame(struct rule_reader *reader, struct debuginfo *debuginfo,
 						 uint64_t address);
 
-/* Whether the second is worth opening the debug data for. */
+/* Whether there is a .debug_frame, so that it is worth opening the debug data for rules. */
 bool rule_reader_has_debug_frame(const struct rule_reader *reader);
 
-/*
- * Whether the frame is one that the kernel made for a signal: its caller was interrupted, and made no call.
- */
+/* Whether it is a signal frame, whose caller was interrupted and made no call. */
 bool rules_are_of_signal(const struct frame_rules *rules);
 
 /* A frame whose CFA is a register plus a constant. */

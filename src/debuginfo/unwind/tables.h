@@ -16,7 +16,7 @@ struct frame_tables {
 	Elf *code, *image;
 	Dwarf_CFI *of_code;
 	Dwarf *debug;
-	struct buffer jit_image;
+	struct buffer jit_image, debug_image; /* the ELF files behind `code`, if generated, and `image` */
 };
 
 void frame_tables_deinit(struct frame_tables *tables);

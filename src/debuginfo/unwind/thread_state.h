@@ -1,6 +1,4 @@
-/*
- * What is known of a thread while its stack is unwound: some registers, and a copy of the top of the stack.
- */
+/* What is known of a thread while it is unwound: some registers, and a copy of the top of its stack. */
 #pragma once
 
 #include "base/reader.h"
@@ -32,6 +30,7 @@ static inline bool thread_register(const struct thread_state *state, uint64_t nu
 
 static inline void thread_set_register(struct thread_state *state, unsigned number, uint64_t value)
 {
+	assert(number < UNWOUND_REGISTERS);
 	state->registers[number] = value;
 	state->known |= BIT(number);
 }

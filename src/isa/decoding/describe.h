@@ -1,6 +1,6 @@
 /*
- * The words in which decoders describe an instruction. They keep `reads` and `writes` in step with accesses
- * and effects, and leave out an effect that involves a register that is not followed.
+ * The functions with which decoders fill in a `struct insn`. They keep `reads` and `writes` in step with
+ * accesses and effects, and leave out an effect that involves a register that is not followed.
  */
 #pragma once
 

@@ -36,9 +36,7 @@ void patterns_describe(const struct pattern_list *const *lists, const struct isa
 		       struct insn *insn);
 const char *patterns_name(const struct pattern_list *const *lists, uint16_t mnemonic);
 
-/*
- * Begins an instruction of `length` bytes. If `code` is shorter it makes an invalid one, and returns false.
- */
+/* Begins an instruction of `length` bytes; or, if `code` is shorter, an invalid one, and is false. */
 bool insn_begin_within(struct insn *insn, const struct isa *isa, struct span code, uint64_t address,
 		       size_t length);
 

@@ -32,10 +32,7 @@ static bool is_x86_prefix(const char *word)
 						"notrack ", "bnd ", "xacquire ", "xrelease ", "cs ",
 						"ds ",	    "es ",  "ss ",	 "fs ",	      "gs " };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (text_starts_with(word, prefixes[i]))
-			return true;
-	return false;
+	return text_any(text_starts_with, word, prefixes);
 }
 
 static struct insn_text split_line(char *line, const struct text_run *run, const struct insn *insn)

@@ -1,6 +1,6 @@
 /*
- * A source of instruction text. It is handed the instructions that those before it have left without any, and
- * spells what it can. Lengths and targets are never its to decide.
+ * A back end gives instructions their text: our own for x86, LLVM, capstone or objdump. Each is handed the
+ * instructions that those before it could not spell. It never decides lengths or targets.
  */
 #pragma once
 

@@ -150,12 +150,10 @@ static bool ask(struct disassembler *disassembler, struct preference *choice, st
 	return knows;
 }
 
-struct run_list {
-	VEC(struct text_run) runs;
-};
+typedef VEC(struct text_run) run_list;
 
-/* Adds the stretches of `whole` that are instructions of its encoding and still lack text. */
-static void add_runs(struct run_list *list, const struct text_run *whole)
+/* Adds the parts of `whole` that are instructions of its encoding and still lack text. */
+static void add_runs(run_list *list, const struct text_run *whole)
 {
 	unsigned wanted = whole->spelling == whole->isa->spelling ? 0 : INSN_SECOND_SET;
 
@@ -167,43 +165,42 @@ static void add_runs(struct run_list *list, const struct text_run *whole)
 			continue;
 		struct span code = { run_code_at(whole, first).data,
 				     insn_end(&whole->insns[end - 1]) - whole->insns[first].address };
-		vec_push(&list->runs,
-			 (struct text_run){ whole->isa, whole->spelling, code, whole->insns + first,
-					    end - first, whole->texts + first });
+		vec_push(list, (struct text_run){ whole->isa, whole->spelling, code, whole->insns + first,
+						  end - first, whole->texts + first });
 	}
 }
 
 /* Offers the runs, which it uses up, to one back end after another. */
-static void spell_runs(struct disassembler *disassembler, struct run_list list, struct text_job job)
+static void spell_runs(struct disassembler *disassembler, run_list list, struct text_job job)
 {
 	bool was_complete = false;
 
-	for (size_t i = 0; i < disassembler->choice_count && list.runs.count; i++) {
+	for (size_t i = 0; i < disassembler->choice_count && list.count; i++) {
 		struct preference *choice = &disassembler->choices[i];
-		struct run_list left = { 0 };
+		run_list left = { 0 };
 
-		job.runs = list.runs.items;
-		job.count = list.runs.count;
+		job.runs = list.items;
+		job.count = list.count;
 		was_complete |= ask(disassembler, choice, &job) && choice->backend->is_complete;
-		vec_for_each (run, &list.runs)
+		vec_for_each (run, &list)
 			add_runs(&left, run);
-		vec_deinit(&list.runs);
+		vec_deinit(&list);
 		list = left;
 	}
-	if (list.runs.count && !was_complete)
+	if (list.count && !was_complete)
 		warnings_add(disassembler->warnings,
 			     "some %s instructions are shown as bytes, since no disassembler in use knows "
 			     "them; install LLVM or an objdump for them (on Debian, libllvm19 or "
 			     "binutils-multiarch), and do not leave it out of --disassembler",
-			     list.runs.items->isa->name);
-	vec_deinit(&list.runs);
+			     list.items->isa->name);
+	vec_deinit(&list);
 }
 
 static void spell_encoding(struct disassembler *disassembler, const struct isa *isa,
 			   const struct isa_syntax *spelling, const struct text_request *requests,
 			   size_t count, struct text_job job)
 {
-	struct run_list list = { 0 };
+	run_list list = { 0 };
 
 	for (const struct text_request *request = requests; spelling && request < requests + count; request++)
 		if (request->isa == isa)

@@ -40,7 +40,7 @@ MUST_USE struct error *disassembler_create(const struct disassembler_options *op
 					   struct warnings *warnings, struct disassembler **disassembler);
 void disassembler_destroy(struct disassembler *disassembler);
 
-/* Otherwise a call has a price of its own, as high as that of a process, so callers pass many functions. */
+/* Whether disassembler_format() is cheap to call. If not it may start a process, so pass it much. */
 bool disassembler_starts_at_once(const struct disassembler *disassembler, const struct isa *isa);
 
 /*

@@ -2,72 +2,33 @@
  * An objdump process. The code goes to it as an ELF file in memory, with a section at its true address for
  * each run, so that one process serves any number of functions, from any binaries or from none.
  */
-#include <gelf.h>
+#include <elf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/io/child.h"
+#include "binary/elf/image.h"
 #include "isa/text/objdump_listing.h"
 
-static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes, size_t size)
-{
-	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = section ? elf_newdata(section) : NULL;
-
-	if (!data)
-		return false;
-	*data = (Elf_Data){ .d_buf = (void *)bytes, .d_size = size, .d_align = 1, .d_version = EV_CURRENT };
-	return gelf_update_shdr(section, &header);
-}
-
 /* A section is named by its run's index. */
-static bool fill_elf(Elf *elf, const struct text_job *job, struct buffer *names)
-{
-	const struct text_run *first = job->runs;
-	GElf_Ehdr header;
-	size_t name = 1;
-
-	buffer_char(names, '\0');
-	for (size_t i = 0; i < job->count; i++) {
-		buffer_decimal(names, i, 0);
-		buffer_char(names, '\0');
-	}
-	if (!gelf_newehdr(elf, first->isa->pointer_size == 8 ? ELFCLASS64 : ELFCLASS32) ||
-	    !gelf_getehdr(elf, &header))
-		return false;
-	header.e_ident[EI_DATA] = first->spelling->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-	header.e_type = ET_EXEC;
-	header.e_machine = first->isa->elf_machine;
-	header.e_version = EV_CURRENT;
-	header.e_shstrndx = 1;
-	if (!gelf_update_ehdr(elf, &header) ||
-	    !add_section(elf, (GElf_Shdr){ .sh_type = SHT_STRTAB }, names->data, names->size))
-		return false;
-	for (const struct text_run *run = first; run < first + job->count; run++) {
-		GElf_Shdr section = { .sh_name = name,
-				      .sh_type = SHT_PROGBITS,
-				      .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
-				      .sh_addr = run->insns->address };
-
-		if (!add_section(elf, section, run->code.data, run->code.size))
-			return false;
-		name += strlen(names->data + name) + 1;
-	}
-	return elf_update(elf, ELF_C_WRITE) >= 0;
-}
-
 static struct error *write_elf(int file, const struct text_job *job)
 {
-	struct buffer names = { 0 };
+	const struct text_run *runs = job->runs;
+	struct binary_format format = { runs->isa->elf_machine, runs->isa->pointer_size == 8,
+					.big_endian = runs->spelling->big_endian };
+	struct image_section *sections = arena_array(job->arena, struct image_section, job->count);
+	struct buffer image = { 0 };
 
-	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(file, ELF_C_WRITE, NULL);
-	struct error *error = elf && fill_elf(elf, job, &names)
+	for (size_t i = 0; i < job->count; i++)
+		sections[i] =
+			(struct image_section){ arena_printf(job->arena, "%zu", i), SHF_ALLOC | SHF_EXECINSTR,
+						runs[i].insns->address, runs[i].code };
+	elf_image_write(&image, format, sections, job->count);
+	struct error *error = write(file, image.data, image.size) == (ssize_t)image.size
 				      ? NULL
-				      : error_create("cannot write its input: %s", elf_errmsg(-1));
-	elf_end(elf);
-	buffer_deinit(&names);
+				      : error_errno("cannot write its input");
+	buffer_deinit(&image);
 	return error;
 }
 

@@ -3,14 +3,14 @@
 #include "base/text.h"
 
 /* Where the reading of objdump's lines stands. A line's length is known only from the next one. */
-struct reading {
+struct objdump_reading {
 	const struct text_run *run; /* NULL outside a section */
 	size_t index;
 	const char *line; /* NULL if none is waiting */
 	uint64_t address;
 };
 
-static void finish_line(struct reading *at, uint64_t end, struct arena *arena)
+static void finish_line(struct objdump_reading *at, uint64_t end, struct arena *arena)
 {
 	const struct text_run *run = at->run;
 
@@ -21,16 +21,16 @@ static void finish_line(struct reading *at, uint64_t end, struct arena *arena)
 	at->line = NULL;
 }
 
-static void finish_section(struct reading *at, struct arena *arena)
+static void finish_section(struct objdump_reading *at, struct arena *arena)
 {
 	if (at->run)
 		finish_line(at, at->run->insns->address + at->run->code.size, arena);
-	*at = (struct reading){ 0 };
+	*at = (struct objdump_reading){ 0 };
 }
 
 void objdump_read_listing(char *listing, const struct text_job *job)
 {
-	struct reading at = { 0 };
+	struct objdump_reading at = { 0 };
 
 	for (char *line, *rest; (line = strsep(&listing, "\n"));) {
 		uint64_t address = strtoull(line, &rest, 16);

@@ -9,7 +9,7 @@
 #include "isa/x86/x86.h"
 
 /* Where an operand is encoded. */
-enum field {
+enum operand_field {
 	NO_FIELD,
 	RM, /* a register or memory */
 	RM_BYTE,
@@ -37,13 +37,13 @@ enum trait {
 
 enum { READ = ZYDIS_OPERAND_ACTION_READ, WRITE = ZYDIS_OPERAND_ACTION_WRITE, UPDATE = READ | WRITE };
 
-struct form {
+struct opcode_form {
 	uint16_t mnemonic;
 	uint8_t fields[2];
 	uint8_t action; /* on the first operand; the second is only read */
 	uint8_t traits;
 	uint8_t category; /* of those that this folder tells apart */
-	const struct form *group; /* eight forms to choose among by the reg field */
+	const struct opcode_form *group; /* eight forms to choose among by the reg field */
 };
 
 #define FORM(name, first, second, ...) \
@@ -75,7 +75,7 @@ struct form {
 #define SET_IF(condition, field) FORM(SET##condition, field, NO_FIELD, WRITE, ON_BYTES)
 #define GROUP(...) \
 	{ \
-		.group = (const struct form[8]) \
+		.group = (const struct opcode_form[8]) \
 		{ \
 			__VA_ARGS__ \
 		} \
@@ -84,7 +84,7 @@ struct form {
 enum { ESCAPE = 0x0f, ESCAPED = 0x100 };
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-static const struct form forms[2 * ESCAPED] = {
+static const struct opcode_form forms[2 * ESCAPED] = {
 	ARITHMETIC(0x00, ADD, UPDATE),
 	ARITHMETIC(0x08, OR, UPDATE),
 	ARITHMETIC(0x20, AND, UPDATE),
@@ -219,7 +219,7 @@ static void add_register_or_memory(struct splitter *s, unsigned bits, unsigned a
 	read_address(s, &operand->mem);
 }
 
-static void add_immediate(struct splitter *s, unsigned bits, enum field field)
+static void add_immediate(struct splitter *s, unsigned bits, enum operand_field field)
 {
 	ZydisDecodedOperandImm *immediate = &add_operand(s, ZYDIS_OPERAND_TYPE_IMMEDIATE, bits, READ)->imm;
 
@@ -229,7 +229,7 @@ static void add_immediate(struct splitter *s, unsigned bits, enum field field)
 	immediate->value.s = immediate->is_signed ? read_signed(&s->in, bits) : reader_u8(&s->in);
 }
 
-static void add_field(struct splitter *s, enum field field, unsigned actions)
+static void add_field(struct splitter *s, enum operand_field field, unsigned actions)
 {
 	static const uint8_t fixed_widths[] = {
 		[RM_BYTE] = 8,	     [RM_WORD] = 16,	  [RM_DWORD] = 32,	[SIGNED_BYTE] = 8,
@@ -273,7 +273,7 @@ static void begin(ZydisDecodedInstruction *head, bool long_mode)
 }
 
 /* Reads up to the operands. NULL if the instruction is not one of the common ones. */
-static const struct form *read_form(struct splitter *s)
+static const struct opcode_form *read_form(struct splitter *s)
 {
 	ZydisDecodedInstruction *head = &s->parts->head;
 	uint8_t byte = reader_u8(&s->in);
@@ -289,7 +289,7 @@ static const struct form *read_form(struct splitter *s)
 	head->opcode = byte == ESCAPE ? reader_u8(&s->in) : byte;
 	head->opcode_map = byte == ESCAPE ? ZYDIS_OPCODE_MAP_0F : ZYDIS_OPCODE_MAP_DEFAULT;
 
-	const struct form *form = &forms[(byte == ESCAPE ? ESCAPED : 0) + head->opcode];
+	const struct opcode_form *form = &forms[(byte == ESCAPE ? ESCAPED : 0) + head->opcode];
 	if (form->group || form->fields[0] == RM || form->fields[0] == REG) {
 		s->modrm = reader_u8(&s->in);
 		head->attributes = ZYDIS_ATTRIB_HAS_MODRM;
@@ -311,7 +311,7 @@ bool x86_split_common(const struct isa *isa, struct span code, struct x86_parts 
 	ZydisDecodedInstruction *head = &parts->head;
 
 	begin(head, isa->elf_machine == EM_X86_64);
-	const struct form *form = read_form(&s);
+	const struct opcode_form *form = read_form(&s);
 	if (!form)
 		return false;
 	head->mnemonic = form->mnemonic;

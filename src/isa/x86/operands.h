@@ -60,7 +60,7 @@ static inline struct operand second_source(const struct decoding *d, unsigned tr
 	return d->operands[d->visible - trailing - 1];
 }
 
-/* xor %eax,%eax and its kin depend on nothing. */
+/* xor %eax,%eax and the like depend on nothing. */
 static inline bool zeroes(struct decoding *d)
 {
 	struct operand to = d->operands[0], a = first_source(d, 0), b = second_source(d, 0);

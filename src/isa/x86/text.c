@@ -4,7 +4,7 @@
 
 enum { LONGEST_REGISTER_NAME = 16 };
 
-struct writer {
+struct x86_writer {
 	const struct x86_parts *parts;
 	const struct insn *insn;
 	struct buffer *out;
@@ -17,7 +17,7 @@ static void add_number(struct buffer *out, uint64_t value)
 	buffer_hex(out, value, 0);
 }
 
-static void add_register_name(const struct writer *w, const char *name)
+static void add_register_name(const struct x86_writer *w, const char *name)
 {
 	char *at = buffer_room(w->out, LONGEST_REGISTER_NAME);
 
@@ -28,12 +28,12 @@ static void add_register_name(const struct writer *w, const char *name)
 	w->out->size = (size_t)(at - w->out->data);
 }
 
-static void add_register(const struct writer *w, ZydisRegister reg)
+static void add_register(const struct x86_writer *w, ZydisRegister reg)
 {
 	add_register_name(w, ZydisRegisterGetString(reg));
 }
 
-static void add_register_operand(const struct writer *w, const ZydisDecodedOperand *operand)
+static void add_register_operand(const struct x86_writer *w, const ZydisDecodedOperand *operand)
 {
 	ZydisRegister reg = operand->reg.value;
 
@@ -56,7 +56,7 @@ static void add_register_operand(const struct writer *w, const ZydisDecodedOpera
 }
 
 /* An index field that selects no register is shown if the address could have been encoded without it. */
-static const char *index_name(const struct writer *w, const ZydisDecodedOperandMem *memory)
+static const char *index_name(const struct x86_writer *w, const ZydisDecodedOperandMem *memory)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 
@@ -69,7 +69,7 @@ static const char *index_name(const struct writer *w, const ZydisDecodedOperandM
 	return head->address_width == 64 ? "riz" : "eiz";
 }
 
-static void add_displacement(const struct writer *w, const ZydisDecodedOperandMem *memory)
+static void add_displacement(const struct x86_writer *w, const ZydisDecodedOperandMem *memory)
 {
 	/* In Intel's syntax objdump shows no sign beside the program counter. */
 	bool is_negative = memory->disp.value < 0 && !(w->intel && memory->base == ZYDIS_REGISTER_RIP);
@@ -81,7 +81,7 @@ static void add_displacement(const struct writer *w, const ZydisDecodedOperandMe
 	add_number(w->out, is_negative ? -(uint64_t)memory->disp.value : (uint64_t)memory->disp.value);
 }
 
-static void add_scale(const struct writer *w, char separator)
+static void add_scale(const struct x86_writer *w, char separator)
 {
 	if (w->parts->head.attributes & ZYDIS_ATTRIB_HAS_SIB) {
 		buffer_char(w->out, separator);
@@ -89,7 +89,8 @@ static void add_scale(const struct writer *w, char separator)
 	}
 }
 
-static void add_att_address(const struct writer *w, const ZydisDecodedOperandMem *memory, const char *index)
+static void add_att_address(const struct x86_writer *w, const ZydisDecodedOperandMem *memory,
+			    const char *index)
 {
 	add_displacement(w, memory);
 	buffer_char(w->out, '(');
@@ -103,7 +104,8 @@ static void add_att_address(const struct writer *w, const ZydisDecodedOperandMem
 	buffer_char(w->out, ')');
 }
 
-static void add_intel_address(const struct writer *w, const ZydisDecodedOperandMem *memory, const char *index)
+static void add_intel_address(const struct x86_writer *w, const ZydisDecodedOperandMem *memory,
+			      const char *index)
 {
 	buffer_char(w->out, '[');
 	if (memory->base)
@@ -123,7 +125,7 @@ static bool broadcasts(const ZydisDecodedInstruction *head)
 	return head->avx.broadcast.mode && !head->avx.broadcast.is_static;
 }
 
-static void add_intel_size(const struct writer *w, const ZydisDecodedOperand *operand)
+static void add_intel_size(const struct x86_writer *w, const ZydisDecodedOperand *operand)
 {
 	static const char *const names[] = {
 		[1] = "BYTE",	[2] = "WORD",	  [4] = "DWORD",    [6] = "FWORD",   [8] = "QWORD",
@@ -143,7 +145,7 @@ static void add_intel_size(const struct writer *w, const ZydisDecodedOperand *op
 	buffer_text(w->out, broadcasts(head) ? " BCST " : " PTR ");
 }
 
-static void add_memory(const struct writer *w, const ZydisDecodedOperand *operand)
+static void add_memory(const struct x86_writer *w, const ZydisDecodedOperand *operand)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 	const ZydisDecodedOperandMem *memory = &operand->mem;
@@ -169,7 +171,7 @@ static void add_memory(const struct writer *w, const ZydisDecodedOperand *operan
 			      2U << (head->avx.broadcast.mode - ZYDIS_BROADCAST_MODE_1_TO_2));
 }
 
-static void add_immediate(const struct writer *w, const ZydisDecodedOperand *operand)
+static void add_immediate(const struct x86_writer *w, const ZydisDecodedOperand *operand)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 	uint64_t value = operand->imm.value.u;
@@ -185,7 +187,7 @@ static void add_immediate(const struct writer *w, const ZydisDecodedOperand *ope
 	}
 }
 
-static void add_operand(const struct writer *w, const ZydisDecodedOperand *operand)
+static void add_operand(const struct x86_writer *w, const ZydisDecodedOperand *operand)
 {
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
 		add_register_operand(w, operand);
@@ -198,7 +200,7 @@ static void add_operand(const struct writer *w, const ZydisDecodedOperand *opera
 			      operand->ptr.offset);
 }
 
-static void add_mask(const struct writer *w)
+static void add_mask(const struct x86_writer *w)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 
@@ -225,7 +227,7 @@ static bool hides_stack_top(ZydisMnemonic mnemonic)
 	       mnemonic == ZYDIS_MNEMONIC_FUCOM || mnemonic == ZYDIS_MNEMONIC_FUCOMP;
 }
 
-static bool is_shown(const struct writer *w, unsigned index)
+static bool is_shown(const struct x86_writer *w, unsigned index)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 	const ZydisDecodedOperand *operand = &w->parts->operands[index];
@@ -240,7 +242,7 @@ static bool is_shown(const struct writer *w, unsigned index)
 }
 
 /* Those that the text shows, in Intel's order. Returns their number. */
-static unsigned choose_operands(const struct writer *w, const ZydisDecodedOperand **shown)
+static unsigned choose_operands(const struct x86_writer *w, const ZydisDecodedOperand **shown)
 {
 	const ZydisDecodedInstruction *head = &w->parts->head;
 	unsigned count = 0;
@@ -257,7 +259,7 @@ static unsigned choose_operands(const struct writer *w, const ZydisDecodedOperan
 	return count;
 }
 
-static void add_operands(const struct writer *w, bool without_last)
+static void add_operands(const struct x86_writer *w, bool without_last)
 {
 	const ZydisDecodedOperand *shown[ZYDIS_MAX_OPERAND_COUNT];
 	unsigned count = choose_operands(w, shown);
@@ -288,7 +290,7 @@ static void add_operands(const struct writer *w, bool without_last)
 
 size_t x86_spell(const struct x86_parts *parts, const struct insn *insn, bool intel, struct buffer *out)
 {
-	struct writer w = { parts, insn, out, intel };
+	struct x86_writer w = { parts, insn, out, intel };
 	size_t start = out->size;
 
 	if (parts->head.mnemonic == ZYDIS_MNEMONIC_NOP && parts->head.opcode == 0x90 &&

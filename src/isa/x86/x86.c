@@ -4,15 +4,11 @@
 
 #include "isa/architectures.h"
 #include "isa/decoding/describe.h"
+#include "isa/decoding/patterns.h"
 
 static const char *vector_name(uint8_t reg)
 {
-	static const char names[][7] = {
-		"%xmm0",  "%xmm1",  "%xmm2",  "%xmm3",	"%xmm4",  "%xmm5",  "%xmm6",  "%xmm7",
-		"%xmm8",  "%xmm9",  "%xmm10", "%xmm11", "%xmm12", "%xmm13", "%xmm14", "%xmm15",
-		"%xmm16", "%xmm17", "%xmm18", "%xmm19", "%xmm20", "%xmm21", "%xmm22", "%xmm23",
-		"%xmm24", "%xmm25", "%xmm26", "%xmm27", "%xmm28", "%xmm29", "%xmm30", "%xmm31",
-	};
+	static const char names[][7] = { NAMES_0_TO_31("%xmm") };
 
 	return reg >= X86_XMM0 && reg < X86_REGISTER_COUNT ? names[reg - X86_XMM0] : "?";
 }

@@ -77,6 +77,7 @@ void event_parse(struct event *event, struct span attr, bool swap)
 {
 	uint64_t flags = attr_word(attr, ATTR_FLAGS, swap);
 
+	assert(attr.size >= ATTR_MIN_SIZE);
 	*event = (struct event){
 		.group_size = 1,
 		.type = load_u32(attr.data, swap),

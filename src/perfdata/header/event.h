@@ -12,10 +12,12 @@ enum precision {
 };
 
 struct event {
-	const char *name; /* of the measurement: the events for each kind of core share one */
+	const char *name; /* as it is shown; on a hybrid processor, the same for each kind of core */
 	const char *recorded_name;
 	uint32_t index; /* in the header's list */
-	/* the index of the measurement's first event; if the recording is merged into another, of that there
+	/*
+	 * The index of the event that its samples count for: its own, that of the first event of the same
+	 * `name` on a hybrid processor, or one in the recording that this is merged into.
 	 */
 	uint32_t counted_as;
 	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
@@ -41,17 +43,17 @@ struct event {
 	uint8_t precision; /* enum precision */
 	uint16_t call_stack_size; /* how many calls its branch stacks can hold; 0 if they hold none */
 	uint8_t link_register; /* its number among the sampled user registers; 0 if it is not there */
-	bool has_link_in_chains; /* the second address of a chain is the link register, even if that is stale
-				  */
+	bool has_link_in_chains; /* a chain's second address is the link register, even a stale one */
 	bool signs_return_addresses;
 	bool may_interrupt_late; /* its call chains may start some instructions after the sample */
-	bool has_late_registers; /* they are those of that interrupt, even in an exact sample */
+	bool has_late_registers; /* sampled registers are those of that later moment, even if exact */
 	bool is_from_spe;
 	bool is_off_cpu; /* its samples are waits */
 	bool is_auxiliary; /* it measures nothing, and leads a group only because the PMU needs that */
 
 	/*
-	 * Offsets into a sample, and back from the end of any other record; 0 where there is no such field.
+	 * Where its fields lie, from the start of a sample and from the end of any other record; 0 if it
+	 * lacks one.
 	 */
 	uint8_t ip_at, tid_at, time_at, address_at, id_at, cpu_at, period_at, fixed_size;
 	uint8_t time_from_end, id_from_end, trailer_size;
@@ -59,7 +61,7 @@ struct event {
 
 enum { ATTR_MIN_SIZE = 64 };
 
-/* `attr` may be shorter or longer than any that we know. */
+/* Reads a perf_event_attr, which may be shorter or longer than any that we know. */
 void event_parse(struct event *event, struct span attr, bool swap);
 
 /* The name that perf would give it, for recordings that hold none. */
@@ -101,7 +103,7 @@ static inline bool event_has_all_branches(const struct event *event)
 	       (event->branch_filter & BRANCH_ANY || !(event->branch_filter & BRANCH_SOME_KINDS));
 }
 
-/* For its samples that are not flagged as exact. */
+/* The precision of those of its samples that are not flagged as exact. */
 static inline enum precision event_precision(const struct event *event)
 {
 	return event->precision;

@@ -24,16 +24,11 @@ void header_deinit(struct header *header)
 	arena_deinit(&header->arena);
 }
 
-static struct event *event_by_id(const struct header *header, uint64_t id)
+struct event *header_event_by_id(const struct header *header, uint64_t id)
 {
 	const struct event_id *found = table_find(&header->events_by_id, &id);
 
 	return found ? found->event : NULL;
-}
-
-const struct event *header_event_by_id(const struct header *header, uint64_t id)
-{
-	return event_by_id(header, id);
 }
 
 static void add_ids(struct header *header, struct event *event, struct span ids)
@@ -132,7 +127,7 @@ static void add_feature_record(struct header *header, struct reader *in)
 static void update_event(struct header *header, struct reader *in)
 {
 	uint64_t kind = reader_u64(in);
-	struct event *event = event_by_id(header, reader_u64(in));
+	struct event *event = header_event_by_id(header, reader_u64(in));
 
 	if (event && kind == UPDATE_NAME && reader_left(in) && *in->at)
 		name_event(header, event, copy_text(header, reader_span(in, reader_left(in))));
@@ -198,7 +193,8 @@ static void read_event_names(struct header *header)
 		struct span ids = reader_array(&in, id_count, sizeof(uint64_t));
 		if (in.failed)
 			return;
-		struct event *event = ids.size ? event_by_id(header, load_u64(ids.data, header->swap)) : NULL;
+		struct event *event =
+			ids.size ? header_event_by_id(header, load_u64(ids.data, header->swap)) : NULL;
 		if (!event)
 			event = header->events.items[i];
 		if (*name)

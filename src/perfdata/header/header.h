@@ -28,8 +28,8 @@ struct header {
 	bool is_timed;
 	bool keeps_hybrid_parts; /* see pmu_part_hybrid_events() */
 
-	/* Of the recordings that are to be merged into this one. */
-	uint64_t merged_fields; /* those that tell of callers */
+	/* What header_expect_merge() has noted of the recordings that are to be merged into this one. */
+	uint64_t merged_fields; /* those of their sample fields that give callers */
 	bool merges_without_branches;
 
 	struct table events_by_id;
@@ -58,7 +58,7 @@ void header_expect_merge(struct header *header, const struct header *other);
 MUST_USE struct error *header_merge_events(struct header *header, struct header *other);
 
 /* The event with this id, or NULL. */
-const struct event *header_event_by_id(const struct header *header, uint64_t id);
+struct event *header_event_by_id(const struct header *header, uint64_t id);
 
 /* The event that a record from the kernel belongs to, or NULL. */
 static inline const struct event *header_event_of(const struct header *header, struct record record)

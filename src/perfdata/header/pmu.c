@@ -63,8 +63,9 @@ static bool has_spe_name(const struct event *event)
 }
 
 /*
- * One of them is called "instructions", as a plain counter is. A counter is inherited or has a frequency, as
- * a rule, and has neither SPE's fields nor its company.
+ * Whether `perf inject` made the event from an SPE trace. One such is called "instructions", as a plain
+ * counter is. A counter is inherited or has a frequency, as a rule, and has neither SPE's fields nor other
+ * SPE events beside it.
  */
 static bool is_from_spe(const struct header *header, const struct event *event)
 {
@@ -169,22 +170,22 @@ void pmu_interpret_event(const struct header *header, struct event *event)
 }
 
 /* An event's name in the form "PMU/TERMS/MODIFIERS" or "PMU/TERMS:MODIFIERS/", taken apart. */
-struct spelling {
+struct event_name {
 	const char *terms, *modifiers;
 	size_t pmu_length, terms_length, modifiers_length;
 };
 
-static struct spelling spelling_of(const char *name)
+static struct event_name split_name(const char *name)
 {
 	const char *slash = strchr(name, '/');
-	struct spelling spelling = { .terms = slash ? slash + 1 : name,
-				     .pmu_length = slash ? (size_t)(slash - name) : 0 };
+	struct event_name parts = { .terms = slash ? slash + 1 : name,
+				    .pmu_length = slash ? (size_t)(slash - name) : 0 };
 
-	spelling.terms_length = strcspn(spelling.terms, ":/");
-	spelling.modifiers = spelling.terms + spelling.terms_length;
-	spelling.modifiers += strspn(spelling.modifiers, ":/");
-	spelling.modifiers_length = strcspn(spelling.modifiers, "/");
-	return spelling;
+	parts.terms_length = strcspn(parts.terms, ":/");
+	parts.modifiers = parts.terms + parts.terms_length;
+	parts.modifiers += strspn(parts.modifiers, ":/");
+	parts.modifiers_length = strcspn(parts.modifiers, "/");
+	return parts;
 }
 
 static bool is_core_pmu(const char *name)
@@ -192,70 +193,66 @@ static bool is_core_pmu(const char *name)
 	static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower", "armv7_",
 						"armv8_",   "armv9_",	"apple_" };
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(prefixes); i++)
-		if (text_starts_with(name, prefixes[i]))
-			return true;
-	return false;
+	return name && text_any(text_starts_with, name, prefixes);
 }
 
-/* Parts of one measurement differ in `core` alone. */
-struct request {
+/* What an event counts, and on which kind of core. The parts of a hybrid event differ in `core` alone. */
+struct hybrid_key {
 	uint64_t what, core;
 	uint32_t levels, repeat; /* the same may have been asked for several times */
 };
 
-struct request_entry {
-	struct request key;
+struct hybrid_entry {
+	struct hybrid_key key;
 	struct event *first;
 	uint32_t count;
 };
 
 /* False if the event is not bound to one kind of core. */
-static bool request_of(const struct event *event, struct request *request)
+static bool hybrid_key_of(const struct event *event, struct hybrid_key *key)
 {
-	struct spelling spelling = spelling_of(event->recorded_name);
+	struct event_name parts = split_name(event->recorded_name);
 	bool is_generic = event->type == EVENT_HARDWARE || event->type == EVENT_CACHE;
-	bool names_core = spelling.pmu_length && is_core_pmu(event->recorded_name);
+	bool names_core = parts.pmu_length && is_core_pmu(event->recorded_name);
 
-	*request = (struct request){ .levels = 2 * event->excludes_user + event->excludes_kernel };
+	*key = (struct hybrid_key){ .levels = 2 * event->excludes_user + event->excludes_kernel };
 	if (is_generic && event->config >> 32) {
-		request->what = hash_mix(event->type, (uint32_t)event->config);
-		request->core = event->config >> 32;
+		key->what = hash_mix(event->type, (uint32_t)event->config);
+		key->core = event->config >> 32;
 		return true;
 	}
-	request->what = hash_bytes(spelling.terms, spelling.terms_length);
-	request->core = names_core ? hash_bytes(event->recorded_name, spelling.pmu_length) : event->type;
+	key->what = hash_bytes(parts.terms, parts.terms_length);
+	key->core = names_core ? hash_bytes(event->recorded_name, parts.pmu_length) : event->type;
 	return names_core || is_core_pmu(event->pmu);
 }
 
 /* What the user asked for: "cycles:P", or with terms "cpu/mem-loads,ldlat=30/P". */
 static const char *joint_name(const struct event *event, struct arena *arena)
 {
-	struct spelling spelling = spelling_of(event->recorded_name);
-	bool has_terms = memchr(spelling.terms, '=', spelling.terms_length);
+	struct event_name parts = split_name(event->recorded_name);
+	bool has_terms = memchr(parts.terms, '=', parts.terms_length);
 
-	return arena_printf(arena, "%s%.*s%s%.*s", has_terms ? "cpu/" : "", (int)spelling.terms_length,
-			    spelling.terms,
-			    has_terms			? "/"
-			    : spelling.modifiers_length ? ":"
-							: "",
-			    (int)spelling.modifiers_length, spelling.modifiers);
+	return arena_printf(arena, "%s%.*s%s%.*s", has_terms ? "cpu/" : "", (int)parts.terms_length,
+			    parts.terms,
+			    has_terms		     ? "/"
+			    : parts.modifiers_length ? ":"
+						     : "",
+			    (int)parts.modifiers_length, parts.modifiers);
 }
 
 void pmu_join_hybrid_events(struct header *header)
 {
-	struct table by_core = TABLE_OF(struct request_entry, key),
-		     joint = TABLE_OF(struct request_entry, key);
-	struct request request;
+	struct table by_core = TABLE_OF(struct hybrid_entry, key), joint = TABLE_OF(struct hybrid_entry, key);
+	struct hybrid_key key;
 
 	vec_for_each (entry, &header->events) {
 		struct event *event = *entry;
 
-		if (!request_of(event, &request))
+		if (!hybrid_key_of(event, &key))
 			continue;
-		request.repeat = ((struct request_entry *)table_insert(&by_core, &request, NULL))->count++;
-		request.core = 0;
-		struct request_entry *measurement = table_insert(&joint, &request, NULL);
+		key.repeat = ((struct hybrid_entry *)table_insert(&by_core, &key, NULL))->count++;
+		key.core = 0;
+		struct hybrid_entry *measurement = table_insert(&joint, &key, NULL);
 		if (!measurement->count++) {
 			measurement->first = event;
 			continue;

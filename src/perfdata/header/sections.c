@@ -2,13 +2,9 @@
 
 enum { MAGIC_SIZE = 8, SECTION_SIZE = 16, HEADER_SIZE = 104, OLDEST_HEADER_SIZE = 56, FEATURES_AT = 72 };
 
-struct section {
-	uint64_t offset, size;
-};
-
-static struct section read_section(struct reader *in)
+static struct file_section read_section(struct reader *in)
 {
-	struct section section;
+	struct file_section section;
 
 	section.offset = reader_u64(in);
 	section.size = reader_u64(in);
@@ -35,7 +31,7 @@ struct error *sections_identify(struct span start, bool *swap, bool *is_pipe)
 	return NULL;
 }
 
-static struct error *read_events(struct header *header, struct span file, struct section table,
+static struct error *read_events(struct header *header, struct span file, struct file_section table,
 				 uint64_t entry_size)
 {
 	struct span entries, ids;
@@ -48,7 +44,7 @@ static struct error *read_events(struct header *header, struct span file, struct
 	struct reader in = reader_of(entries, header->swap != HOST_IS_BIG_ENDIAN);
 	while (reader_left(&in) >= entry_size) {
 		struct span attr = reader_span(&in, entry_size - SECTION_SIZE);
-		struct section id_list = read_section(&in);
+		struct file_section id_list = read_section(&in);
 
 		/* Lists that overlap could make a small file cost any amount of work. */
 		if (!span_slice(file, id_list.offset, id_list.size, &ids) ||
@@ -90,7 +86,7 @@ static bool read_features(struct header *header, struct reader *in, struct span 
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!present[feature])
 			continue;
-		struct section section = read_section(in);
+		struct file_section section = read_section(in);
 		if (in->failed || !span_slice(file, section.offset, section.size, &header->features[feature]))
 			is_whole = false;
 	}
@@ -104,7 +100,8 @@ struct error *sections_read(struct sections *sections, struct header *header, st
 
 	reader_skip(&in, MAGIC_SIZE);
 	uint64_t header_size = reader_u64(&in), attr_entry_size = reader_u64(&in);
-	struct section attrs = read_section(&in), data = read_section(&in), tracepoints = read_section(&in);
+	struct file_section attrs = read_section(&in), data = read_section(&in),
+			    tracepoints = read_section(&in);
 	if (in.failed || header_size < OLDEST_HEADER_SIZE || header_size > file.size ||
 	    data.offset > file.size || data.offset < header_size)
 		return error_create("its header is damaged or cut off. Copy it again, or record again");

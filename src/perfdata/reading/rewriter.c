@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "perfdata/records/sample.h"
 
+/* The last value of one counter. */
 struct total {
 	struct total_key {
 		uint64_t id, tid;
@@ -10,11 +11,9 @@ struct total {
 	uint64_t value;
 };
 
-/* Processors have separate buffers, so either the chain or its samples may come first in the file. */
+/* A deferred user call chain, and the samples that wait for it. Either may come first in the file. */
 struct deferred {
-	struct deferred_key {
-		uint64_t cookie;
-	} key;
+	uint64_t cookie;
 	struct buffer chain; /* words, in the writer's byte order */
 	struct buffer waiting; /* whole sample records */
 	bool has_chain;
@@ -33,8 +32,8 @@ void rewriter_init(struct rewriter *rewriter, const struct header *header)
 	*rewriter = (struct rewriter){
 		.header = header,
 		.totals = TABLE_OF(struct total, key),
-		.deferred = TABLE_OF(struct deferred, key),
-		.older_deferred = TABLE_OF(struct deferred, key),
+		.deferred = TABLE_OF(struct deferred, cookie),
+		.older_deferred = TABLE_OF(struct deferred, cookie),
 	};
 }
 
@@ -57,9 +56,7 @@ void rewriter_deinit(struct rewriter *rewriter)
 
 static void store_word(char *at, uint64_t value, bool swap)
 {
-	value = load_u64(&value, swap);
-	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a record was just added to the buffer */
-	memcpy(at, &value, sizeof value);
+	store_uint(at, sizeof value, value, swap != HOST_IS_BIG_ENDIAN);
 }
 
 /* An inherited counter has a total for each thread. */
@@ -85,17 +82,15 @@ static void subtract_totals(struct rewriter *rewriter, const struct sample *samp
 
 static struct deferred *deferred_for(struct rewriter *rewriter, uint64_t cookie)
 {
-	struct deferred_key key = { cookie };
-	struct deferred *older = table_find(&rewriter->older_deferred, &key);
+	struct deferred *older = table_find(&rewriter->older_deferred, &cookie);
 
-	return older ? older : table_insert(&rewriter->deferred, &key, NULL);
+	return older ? older : table_insert(&rewriter->deferred, &cookie, NULL);
 }
 
 /* Appends the samples that wait, each with the chain, if it came, in place of its cookie. */
 static void release_waiting(struct rewriter *rewriter, struct deferred *deferred, struct buffer *out)
 {
-	struct chunk waiting = { .records = { (const uint8_t *)deferred->waiting.data,
-					      deferred->waiting.size } };
+	struct chunk waiting = { .records = buffer_span(&deferred->waiting) };
 	bool swap = rewriter->header->swap;
 	struct sample sample;
 
@@ -115,8 +110,8 @@ static void release_waiting(struct rewriter *rewriter, struct deferred *deferred
 		store_word(out->data + start + chain_at - sizeof(uint64_t), sample.chain.count - 1 + words,
 			   swap);
 		store_word(out->data + start + cookie_at - sizeof(uint64_t), CHAIN_USER, swap);
-		uint16_t size = load_u16(&(uint16_t){ out->size - start }, swap);
-		memcpy(out->data + start + RECORD_HEADER_SIZE - sizeof size, &size, sizeof size);
+		store_uint(out->data + start + RECORD_HEADER_SIZE - sizeof record.size, sizeof record.size,
+			   out->size - start, swap != HOST_IS_BIG_ENDIAN);
 		rewriter->waiting_count--;
 	}
 	buffer_deinit(&deferred->waiting);
@@ -164,7 +159,7 @@ static void end_round(struct rewriter *rewriter)
 	table_for_each (struct deferred, deferred, &expired) {
 		if (!deferred->waiting.size)
 			continue;
-		*(struct deferred *)table_insert(&rewriter->deferred, &deferred->key, NULL) = *deferred;
+		*(struct deferred *)table_insert(&rewriter->deferred, &deferred->cookie, NULL) = *deferred;
 		*deferred = (struct deferred){ 0 };
 	}
 	free_deferred(&expired);
@@ -234,8 +229,7 @@ static void note_kept_sample(const struct header *header, struct table *table, c
 
 static void add_backward_samples(struct rewriter *rewriter, struct buffer *out)
 {
-	struct chunk held = { .records = { (const uint8_t *)rewriter->backward.data,
-					   rewriter->backward.size } };
+	struct chunk held = { .records = buffer_span(&rewriter->backward) };
 	const struct header *header = rewriter->header;
 	VEC(struct timed_sample {
 		uint64_t time;
@@ -253,7 +247,7 @@ static void add_backward_samples(struct rewriter *rewriter, struct buffer *out)
 		samples.items[i] = samples.items[samples.count - 1 - i];
 		samples.items[samples.count - 1 - i] = newer;
 	}
-	sort_by_key(samples.items, samples.count, sizeof *samples.items);
+	vec_sort_by_key(&samples);
 	struct table kept = TABLE_OF(struct kept_samples, key);
 	vec_for_each (sample, &samples)
 		note_kept_sample(header, &kept, sample->data);

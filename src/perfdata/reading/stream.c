@@ -39,33 +39,34 @@ void stream_deinit(struct stream *stream)
 	vec_deinit(&stream->others);
 }
 
-static void backlog_take(struct backlog *backlog, size_t size)
+static void pending_take(struct pending_bytes *pending, size_t size)
 {
+	assert(size <= pending->left.size);
 	if (size)
-		backlog->left = (struct span){ backlog->left.data + size, backlog->left.size - size };
+		pending->left = (struct span){ pending->left.data + size, pending->left.size - size };
 }
 
-static void backlog_skip(struct backlog *backlog, uint64_t size)
+static void pending_skip(struct pending_bytes *pending, uint64_t size)
 {
-	uint64_t now = MIN(size, backlog->left.size);
+	uint64_t now = MIN(size, pending->left.size);
 
-	backlog_take(backlog, now);
-	backlog->to_skip = size - now;
+	pending_take(pending, now);
+	pending->to_skip = size - now;
 }
 
 /* Moves what is left to the front of the storage, and returns room for CHUNK_SIZE bytes after it. */
-static void *backlog_room(struct backlog *backlog)
+static void *pending_room(struct pending_bytes *pending)
 {
-	if (backlog->left.size)
-		memmove(backlog->storage.data, backlog->left.data, backlog->left.size);
-	backlog->storage.size = backlog->left.size;
-	return buffer_room(&backlog->storage, CHUNK_SIZE);
+	if (pending->left.size)
+		memmove(pending->storage.data, pending->left.data, pending->left.size);
+	pending->storage.size = pending->left.size;
+	return buffer_room(&pending->storage, CHUNK_SIZE);
 }
 
-static void backlog_added(struct backlog *backlog, size_t size)
+static void pending_added(struct pending_bytes *pending, size_t size)
 {
-	backlog->left = (struct span){ (const uint8_t *)backlog->storage.data, backlog->storage.size + size };
-	backlog_skip(backlog, backlog->to_skip);
+	pending->left = (struct span){ (const uint8_t *)pending->storage.data, pending->storage.size + size };
+	pending_skip(pending, pending->to_skip);
 }
 
 /* Waits for more bytes from a pipe. False at its end. */
@@ -73,13 +74,13 @@ static bool read_more(struct stream *stream)
 {
 	if (stream->is_at_end)
 		return false;
-	void *room = backlog_room(&stream->outer);
+	void *room = pending_room(&stream->outer);
 	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, room, CHUNK_SIZE));
-	stream->is_dry = got < 0 && errno == EAGAIN && stream->is_live;
-	if (got < 0 && !stream->is_dry)
+	stream->awaits_input = got < 0 && errno == EAGAIN && stream->is_live;
+	if (got < 0 && !stream->awaits_input)
 		stream->read_errno = errno;
-	stream->is_at_end = got <= 0 && !stream->is_dry;
-	backlog_added(&stream->outer, got > 0 ? (size_t)got : 0);
+	stream->is_at_end = got <= 0 && !stream->awaits_input;
+	pending_added(&stream->outer, got > 0 ? (size_t)got : 0);
 	return got > 0;
 }
 
@@ -92,7 +93,7 @@ struct span stream_peek(struct stream *stream, size_t size)
 
 void stream_skip(struct stream *stream, uint64_t size)
 {
-	backlog_skip(&stream->outer, size);
+	pending_skip(&stream->outer, size);
 }
 
 uint64_t record_payload_size(struct record record, bool swap)
@@ -122,7 +123,7 @@ static void start_unpacking(struct stream *stream, struct record record)
 
 static void unpack_more(struct stream *stream)
 {
-	ZSTD_outBuffer out = { backlog_room(&stream->unpacked), CHUNK_SIZE, 0 };
+	ZSTD_outBuffer out = { pending_room(&stream->unpacked), CHUNK_SIZE, 0 };
 	size_t result =
 		stream->unpack_error ? 0 : ZSTD_decompressStream(stream->unpacker, &out, &stream->packed);
 
@@ -137,7 +138,7 @@ static void unpack_more(struct stream *stream)
 	}
 	stream->may_unpack_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
 	stream->unpacked_bytes += out.pos;
-	backlog_added(&stream->unpacked, out.pos);
+	pending_added(&stream->unpacked, out.pos);
 }
 
 static bool is_plausible(struct record record)
@@ -159,27 +160,27 @@ static bool records_resume_at(struct span bytes, size_t at, bool swap)
 }
 
 /* A pipe that was saved with 2>&1 holds perf's own messages, which are no damage. */
-static bool skip_message(struct backlog *backlog)
+static bool skip_message(struct pending_bytes *pending)
 {
 	static const char start[] = "[ perf r";
 
-	if (memcmp(backlog->left.data, start, RECORD_HEADER_SIZE) != 0)
+	if (memcmp(pending->left.data, start, RECORD_HEADER_SIZE) != 0)
 		return false;
-	const uint8_t *end = memchr(backlog->left.data, '\n', backlog->left.size);
-	backlog_take(backlog, end ? (size_t)(end + 1 - backlog->left.data) : backlog->left.size);
+	const uint8_t *end = memchr(pending->left.data, '\n', pending->left.size);
+	pending_take(pending, end ? (size_t)(end + 1 - pending->left.data) : pending->left.size);
 	return true;
 }
 
-static void skip_damage(struct stream *stream, struct backlog *backlog)
+static void skip_damage(struct stream *stream, struct pending_bytes *pending)
 {
 	size_t at = 1;
 
-	if (skip_message(backlog))
+	if (skip_message(pending))
 		return;
-	while (!records_resume_at(backlog->left, at, stream->header->swap))
+	while (!records_resume_at(pending->left, at, stream->header->swap))
 		at++;
 	stream->damaged_bytes += at;
-	backlog_take(backlog, at);
+	pending_take(pending, at);
 }
 
 static bool ends_chunk(struct record record)
@@ -202,8 +203,7 @@ static size_t common_time_at(const struct header *header)
 	return at;
 }
 
-/* What scan() does, for a row of ordinary samples at `at`, in a fraction of the time. Returns where they end.
- */
+/* A faster scan() for a run of ordinary samples at `at`. Returns where they end. */
 static size_t scan_samples(struct span bytes, size_t at, size_t time_at, struct chunk *chunk)
 {
 	size_t shortest = time_at + sizeof(uint64_t);
@@ -257,7 +257,7 @@ static size_t scan(struct stream *stream, struct span bytes, struct chunk *chunk
 	return at;
 }
 
-/* A backlog's storage is reused, and a chunk outlives that. */
+/* Copies the chunk out of the stream's storage, which is used again while the chunk lives. */
 static void move_to_own_block(struct stream *stream, struct chunk *chunk)
 {
 	uint8_t *block = memcpy(xmalloc(chunk->records.size), chunk->records.data, chunk->records.size);
@@ -267,28 +267,28 @@ static void move_to_own_block(struct stream *stream, struct chunk *chunk)
 	chunk->records.data = chunk->block = block;
 }
 
-/* False if the backlog does not hold a whole record. */
-static bool cut_chunk(struct stream *stream, struct backlog *backlog, struct chunk *chunk)
+/* Cuts a chunk off the front of the bytes. False if they do not hold a whole record. */
+static bool cut_chunk(struct stream *stream, struct pending_bytes *pending, struct chunk *chunk)
 {
 	bool swap = stream->header->swap;
 
-	while (!scan(stream, backlog->left, chunk)) {
-		if (backlog->left.size < RECORD_HEADER_SIZE ||
-		    is_plausible(record_at(backlog->left.data, swap)))
+	while (!scan(stream, pending->left, chunk)) {
+		if (pending->left.size < RECORD_HEADER_SIZE ||
+		    is_plausible(record_at(pending->left.data, swap)))
 			return false;
-		skip_damage(stream, backlog);
+		skip_damage(stream, pending);
 	}
-	backlog_take(backlog, chunk->records.size);
+	pending_take(pending, chunk->records.size);
 	if (stream->others.count) {
 		struct record last = *vec_last(&stream->others);
 
 		chunk->ends_round = last.type == RECORD_FINISHED_ROUND;
-		backlog_skip(backlog, record_payload_size(last, swap));
-		if (backlog == &stream->outer &&
+		pending_skip(pending, record_payload_size(last, swap));
+		if (pending == &stream->outer &&
 		    (last.type == RECORD_COMPRESSED || last.type == RECORD_COMPRESSED2))
 			start_unpacking(stream, last);
 	}
-	if (backlog->storage.data)
+	if (pending->storage.data)
 		move_to_own_block(stream, chunk);
 	return true;
 }

@@ -30,8 +30,8 @@ void chunk_release(struct chunk *chunk);
 enum { PREFETCH_AHEAD = 2048 };
 
 /*
- * Each record says where the next begins, so the processor cannot run ahead by itself. gcc takes a function
- * that only prefetches for one without effect, and drops its calls unless it is forced to inline it.
+ * Prefetches the records ahead of `at`: each says where the next begins, so the processor cannot run ahead by
+ * itself. gcc drops the calls of a function that only prefetches, unless it is forced to inline it.
  */
 static ALWAYS_INLINE void chunk_prefetch(struct span records, const uint8_t *at)
 {
@@ -49,7 +49,7 @@ static ALWAYS_INLINE void chunk_prefetch_whole(struct span records, struct recor
 }
 
 /* Bytes that are waiting to be cut into chunks. */
-struct backlog {
+struct pending_bytes {
 	struct span left;
 	struct buffer storage; /* where they lie, unless they are mapped */
 	uint64_t to_skip; /* of a payload that follows its record */
@@ -59,8 +59,9 @@ struct stream {
 	const struct header *header;
 	int fd; /* -1 if all the bytes are mapped */
 	bool is_at_end;
-	bool is_live, is_dry; /* reading does not wait; and it has just found nothing */
-	struct backlog outer, unpacked;
+	bool is_live; /* reading does not wait for bytes */
+	bool awaits_input; /* and it has just found none */
+	struct pending_bytes outer, unpacked; /* as in the file, and from its compressed records */
 	ZSTD_DStream *unpacker;
 	ZSTD_inBuffer packed; /* what is left of the compressed record that is being unpacked */
 	bool may_unpack_more;
@@ -81,7 +82,7 @@ struct stream {
 /* Real recordings reach 3,000 to 1, with copies of idle stacks; zstd can do ten times that. */
 enum { MOST_UNPACKED_PER_BYTE = 10000, ALWAYS_UNPACKED_MIB = 256 };
 
-/* Nothing more is read of such a stream. */
+/* Whether its compressed records pass that limit. Nothing more is read of such a stream. */
 static inline bool stream_unpacks_to_too_much(const struct stream *stream)
 {
 	return stream->unpacked_bytes >

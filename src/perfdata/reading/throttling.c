@@ -2,11 +2,10 @@
 
 #include "perfdata/records/sample.h"
 
-/* The kernel starts the event again at its next tick, so a stretch with no recorded end is about this long.
- */
+/* The kernel starts the event again at its next tick, so a pause with no recorded end is about this long. */
 enum { USUAL_TICK = 4000000 };
 
-struct open_stretch {
+struct open_pause {
 	uint64_t stream;
 	uint64_t since;
 	bool is_open;
@@ -14,7 +13,7 @@ struct open_stretch {
 
 void throttling_init(struct throttling *throttling)
 {
-	*throttling = (struct throttling){ .open = TABLE_OF(struct open_stretch, stream) };
+	*throttling = (struct throttling){ .open = TABLE_OF(struct open_pause, stream) };
 }
 
 void throttling_deinit(struct throttling *throttling)
@@ -47,15 +46,14 @@ void throttling_add_record(struct throttling *throttling, const struct header *h
 	uint64_t time = reader_u64(&in);
 	reader_u64(&in); /* the event's id, which inherited events share */
 	uint64_t stream = reader_u64(&in);
-	struct open_stretch *stretch = table_insert(&throttling->open, &stream, NULL);
+	struct open_pause *pause = table_insert(&throttling->open, &stream, NULL);
 	bool begins = record.type == RECORD_THROTTLE;
 
 	time = time ? time : header_time_of(header, record);
-	if (stretch->is_open)
-		throttling->nanoseconds +=
-			!begins && time > stretch->since ? time - stretch->since : USUAL_TICK;
+	if (pause->is_open)
+		throttling->nanoseconds += !begins && time > pause->since ? time - pause->since : USUAL_TICK;
 	throttling->count += begins;
-	*stretch = (struct open_stretch){ stream, time, begins };
+	*pause = (struct open_pause){ stream, time, begins };
 }
 
 double throttling_percent(const struct throttling *throttling)
@@ -64,7 +62,7 @@ double throttling_percent(const struct throttling *throttling)
 	double length =
 		(double)(throttling->last_record - MIN(throttling->first_sample, throttling->last_record));
 
-	table_for_each (const struct open_stretch, stretch, &throttling->open)
-		stopped += stretch->is_open ? USUAL_TICK : 0;
+	table_for_each (const struct open_pause, pause, &throttling->open)
+		stopped += pause->is_open ? USUAL_TICK : 0;
 	return percent_of(stopped, MAX(length, stopped));
 }

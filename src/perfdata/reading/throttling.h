@@ -6,7 +6,7 @@
 struct throttling {
 	uint64_t count, nanoseconds;
 	uint64_t first_sample, last_record; /* times; 0 until there is one */
-	struct table open; /* when each stretch began that has not ended, by stream */
+	struct table open; /* when each pause began that has not ended, by the event's stream id */
 };
 
 void throttling_init(struct throttling *throttling);
@@ -17,5 +17,5 @@ void throttling_add_chunk(struct throttling *throttling, const struct header *he
 			  const struct chunk *chunk);
 void throttling_add_record(struct throttling *throttling, const struct header *header, struct record record);
 
-/* The stretches of all processors, as a percentage of the recording's length; at most 100. */
+/* The pauses of all processors, as a percentage of the recording's length; at most 100. */
 double throttling_percent(const struct throttling *throttling);

@@ -22,6 +22,7 @@ struct words {
 
 static inline uint64_t words_at(struct words words, size_t index)
 {
+	assert(index < words.count);
 	return load_u64(words.data + index * sizeof(uint64_t), words.swap);
 }
 
@@ -48,7 +49,7 @@ struct sample {
 	uint16_t instruction_latency, retire_latency;
 };
 
-/* The fields from the counters on. For sample_parse_next() alone. */
+/* Private: these two parse the fields of variable size, and those of fixed size before them. */
 void sample_parse_rest(struct sample *sample, const struct header *header, struct reader *in);
 
 static ALWAYS_INLINE void sample_parse_start(struct sample *sample, const uint8_t *data, bool swap)
@@ -74,8 +75,8 @@ static ALWAYS_INLINE void sample_parse_start(struct sample *sample, const uint8_
 }
 
 /*
- * For loops: `sample` holds an earlier sample of the recording, or has a NULL event. The fields that the
- * event lacks are then cleared only when the event changes. False as for sample_parse().
+ * A faster sample_parse() for loops. `sample` holds an earlier sample of the recording, or has a NULL event,
+ * so that the fields which the event lacks need clearing only when the event changes.
  */
 static ALWAYS_INLINE bool sample_parse_next(struct sample *sample, const struct header *header,
 					    struct record record)
@@ -112,10 +113,10 @@ static ALWAYS_INLINE bool sample_parse_next(struct sample *sample, const struct 
 	return !in.failed;
 }
 
-/* False if the record belongs to no known event, or is too short for its fields. */
+/* Parses a sample record. False if it belongs to no known event, or is too short for its fields. */
 bool sample_parse(struct sample *sample, const struct header *header, struct record record);
 
-/* False if that register is not in the sample. */
+/* Gets a register by perf's number for it. False if it is not in the sample. */
 bool registers_get(const struct registers *registers, unsigned number, uint64_t *value);
 
 /*

@@ -9,7 +9,7 @@
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 #define LEAST_LATENCY "30" /* in cycles; a quicker load came from a near cache */
 
-enum kind { KIND_CORE, KIND_IBS, KIND_IBS_OF_USER, KIND_SPE };
+enum pmu_kind { KIND_CORE, KIND_IBS, KIND_IBS_OF_USER, KIND_SPE };
 
 static bool pmu_has(const char *pmu, const char *file)
 {
@@ -64,7 +64,7 @@ size_t memory_events_find(struct memory_events choices[MEMORY_CHOICES])
 		free(pmus[i]);
 	}
 	free(pmus);
-	for (enum kind kind = KIND_CORE; kind <= KIND_SPE; kind++) {
+	for (enum pmu_kind kind = KIND_CORE; kind <= KIND_SPE; kind++) {
 		if (lists[kind].size && lists[kind].size <= EVENT_LIST_SIZE) {
 			memcpy(choices[count].list, buffer_string(&lists[kind]) + 1, lists[kind].size);
 			choices[count++].is_trace = kind == KIND_SPE;

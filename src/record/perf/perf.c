@@ -10,7 +10,7 @@
 #include "record/destination.h"
 #include "record/perf/wait.h"
 
-static const struct perf_method ways[] = {
+static const struct perf_method methods[] = {
 	{ { "-e", "cycles:P", "-j", "any" },
 	  "cycles, as precisely as the processor can, and branch stacks",
 	  .needs_hardware = true },
@@ -22,7 +22,7 @@ static const struct perf_method ways[] = {
 };
 
 /* Starts perf. `ending` has the options that say where the recording goes. */
-static struct error *start(const struct record_request *request, const struct perf_method *way,
+static struct error *start(const struct record_request *request, const struct perf_method *method,
 			   const char *const *ending, const int streams[3], pid_t *perf)
 {
 	char *frequency = request->frequency ? xasprintf("--freq=%u", request->frequency) : NULL;
@@ -33,8 +33,8 @@ static struct error *start(const struct record_request *request, const struct pe
 		(const char *[]){ "record", "--quiet", "--no-bpf-event", frequency, NULL },
 		(const char *[]){ request->wants_call_chains ? "-g" : NULL,
 				  request->omits_kernel_chains ? "--user-callchains" : NULL, NULL },
-		(const char *[]){ *way->events.list ? "-e" : NULL, way->events.list, NULL },
-		way->options,
+		(const char *[]){ *method->events.list ? "-e" : NULL, method->events.list, NULL },
+		method->options,
 		ending,
 		request->command,
 	};
@@ -50,21 +50,22 @@ static struct error *start(const struct record_request *request, const struct pe
 	return error;
 }
 
-/* Without a word, perf takes cpu-clock for a hardware event that is not there. */
-static bool is_as_asked(int fd, const struct perf_method *way)
+/* Whether perf did as it was asked: without hardware counters it silently takes cpu-clock. */
+static bool is_as_asked(int fd, const struct perf_method *method)
 {
 	struct recording recording;
 
 	lseek(fd, 0, SEEK_SET);
 	struct error *error = recording_open_pipe(&recording, fd, "perf");
-	bool is_good =
-		!error && (!way->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
+	bool is_good = !error &&
+		       (!method->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
 	error_destroy(error);
 	recording_close(&recording);
 	return is_good;
 }
 
-static struct error *try_way(const struct record_request *request, const struct perf_method *way, bool *works)
+static struct error *try_method(const struct record_request *request, const struct perf_method *method,
+				bool *works)
 {
 	struct record_request trial = *request;
 	int fd = memfd_create("trial", MFD_CLOEXEC);
@@ -73,9 +74,9 @@ static struct error *try_way(const struct record_request *request, const struct 
 	if (fd < 0)
 		return error_errno("cannot try perf");
 	trial.command = (const char *[]){ "true", NULL };
-	struct error *error = start(&trial, way, (const char *[]){ "-o", "-", "--", NULL },
+	struct error *error = start(&trial, method, (const char *[]){ "-o", "-", "--", NULL },
 				    (int[]){ CHILD_NULL, fd, CHILD_NULL }, &perf);
-	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, way);
+	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, method);
 	close(fd);
 	return error;
 }
@@ -84,8 +85,8 @@ bool perf_refuses_kernel_chains(void)
 {
 	bool works = false;
 
-	error_destroy(try_way(&(struct record_request){ .wants_call_chains = true },
-			      &(struct perf_method){ .options = { "-e", "cpu-clock" } }, &works));
+	error_destroy(try_method(&(struct record_request){ .wants_call_chains = true },
+				 &(struct perf_method){ .options = { "-e", "cpu-clock" } }, &works));
 	return !works;
 }
 
@@ -113,7 +114,7 @@ static struct error *explain_refusal(void)
 		       "perf_event_open too (docker run --cap-add PERFMON); `perf record true` says more");
 }
 
-static struct error *try_memory_events(const struct record_request *request, struct perf_method *way,
+static struct error *try_memory_events(const struct record_request *request, struct perf_method *method,
 				       bool *works)
 {
 	struct memory_events choices[MEMORY_CHOICES];
@@ -121,27 +122,27 @@ static struct error *try_memory_events(const struct record_request *request, str
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < count && !error && !*works; i++) {
-		*way = (struct perf_method){ { "--data", "--weight", "--sample-cpu" },
-					     "loads and stores with their addresses",
-					     .is_for_memory = true,
-					     .needs_hardware = true,
-					     .events = choices[i] };
+		*method = (struct perf_method){ { "--data", "--weight", "--sample-cpu" },
+						"loads and stores with their addresses",
+						.is_for_memory = true,
+						.needs_hardware = true,
+						.events = choices[i] };
 		/* A trace has no callers. */
 		if (!choices[i].is_trace || !request->wants_call_chains)
-			error = try_way(request, way, works);
+			error = try_method(request, method, works);
 	}
 	return error;
 }
 
-struct error *perf_choose(const struct record_request *request, struct perf_method *way)
+struct error *perf_choose(const struct record_request *request, struct perf_method *method)
 {
 	bool works = false;
-	struct error *error = request->wants_memory ? try_memory_events(request, way, &works) : NULL;
+	struct error *error = request->wants_memory ? try_memory_events(request, method, &works) : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(ways) && !error && !works; i++) {
-		*way = ways[i];
-		if (way->is_for_memory == request->wants_memory)
-			error = try_way(request, way, &works);
+	for (size_t i = 0; i < ARRAY_SIZE(methods) && !error && !works; i++) {
+		*method = methods[i];
+		if (method->is_for_memory == request->wants_memory)
+			error = try_method(request, method, &works);
 	}
 	return error || works ? error : explain_refusal();
 }
@@ -198,7 +199,8 @@ static void turn_into_samples(struct atomic_file *trace, const char *output)
 	*trace = samples;
 }
 
-struct error *perf_record(const struct record_request *request, const struct perf_method *way, int *exit_code)
+struct error *perf_record(const struct record_request *request, const struct perf_method *method,
+			  int *exit_code)
 {
 	struct atomic_file file;
 	struct error *error = atomic_file_open(&file, request->output);
@@ -207,13 +209,13 @@ struct error *perf_record(const struct record_request *request, const struct per
 	if (error)
 		return error;
 	sigset_t before = signals_hold();
-	error = start(request, way, (const char *[]){ "-o", file.temporary, "--", NULL },
+	error = start(request, method, (const char *[]){ "-o", file.temporary, "--", NULL },
 		      (int[]){ CHILD_INHERIT, CHILD_INHERIT, CHILD_INHERIT }, &perf);
 	if (!error) {
 		*exit_code = perf_wait(perf, file.descriptor);
 		error = check_written(&file, *exit_code);
 	}
-	if (!error && way->events.is_trace)
+	if (!error && method->events.is_trace)
 		turn_into_samples(&file, request->output);
 	error = destination_close(request, &file, error);
 	signals_release(&before);

@@ -7,6 +7,7 @@
 #include "record/perf/memory_events.h"
 #include "record/request.h"
 
+/* One set of options to record with. */
 struct perf_method {
 	const char *options[8];
 	const char *description;
@@ -17,9 +18,9 @@ struct perf_method {
 /* Newer kernels refuse an ordinary user any call chains, unless perf is given --user-callchains. */
 bool perf_refuses_kernel_chains(void);
 
-/* The error says why perf cannot record at all. */
-MUST_USE struct error *perf_choose(const struct record_request *request, struct perf_method *way);
+/* Finds the best method that works here. The error says why perf cannot record at all. */
+MUST_USE struct error *perf_choose(const struct record_request *request, struct perf_method *method);
 
-/* `exit_code` is the command's. */
-MUST_USE struct error *perf_record(const struct record_request *request, const struct perf_method *way,
+/* Runs the command under perf. `exit_code` is the command's. */
+MUST_USE struct error *perf_record(const struct record_request *request, const struct perf_method *method,
 				   int *exit_code);

@@ -22,42 +22,42 @@ enum {
 	CANNOT_RUN = 127,
 };
 
-struct keeper {
+struct supervisor {
 	int recording, lifeline, messages, control[2];
 	pid_t perf;
 	int exit_code; /* -1 while perf runs */
 };
 
-static struct error *start_perf(struct keeper *keeper, const char *const *options)
+static struct error *start_perf(struct supervisor *supervisor, const char *const *options)
 {
 	VEC(const char *) words = { 0 };
 
-	if (pipe2(keeper->control, O_NONBLOCK) || fcntl(keeper->control[1], F_SETFD, FD_CLOEXEC))
+	if (pipe2(supervisor->control, O_NONBLOCK) || fcntl(supervisor->control[1], F_SETFD, FD_CLOEXEC))
 		return error_errno("cannot run perf");
-	char *control = xasprintf("--control=fd:%d", keeper->control[0]);
+	char *control = xasprintf("--control=fd:%d", supervisor->control[0]);
 	for (const char *const *word = (const char *[]){ "perf", "record", "--output=-", control, NULL };
 	     *word; word++)
 		vec_push(&words, *word);
 	do
 		vec_push(&words, *options);
 	while (*options++);
-	struct error *error = child_start(
-		words.items, (int[]){ CHILD_NULL, keeper->recording, keeper->messages }, &keeper->perf);
+	struct error *error =
+		child_start(words.items, (int[]){ CHILD_NULL, supervisor->recording, supervisor->messages },
+			    &supervisor->perf);
 	vec_deinit(&words);
 	free(control);
 	return error_append(error, ". Install it (Debian: linux-perf), or record with `hotlens run`");
 }
 
-/* False once there are no children left. Orphans of perf's are the keeper's children too. */
-static bool reap(struct keeper *keeper)
+/* False once there are no children left. Orphans of perf's are the supervisor's children too. */
+static bool reap(struct supervisor *supervisor)
 {
 	pid_t child;
 	int status;
 
 	while ((child = waitpid(-1, &status, WNOHANG)) > 0)
-		if (child == keeper->perf)
-			keeper->exit_code =
-				WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		if (child == supervisor->perf)
+			supervisor->exit_code = child_exit_code(status);
 	return child == 0;
 }
 
@@ -86,35 +86,36 @@ static void trim_messages(int messages)
 	buffer_deinit(&last);
 }
 
-/* The keeper leads the process group of all that it started, and so is the last to go. */
-static void end_all(struct keeper *keeper)
+/* The supervisor leads the process group of all that it started, and so is the last to go. */
+static void end_all(struct supervisor *supervisor)
 {
 	signal(SIGTERM, SIG_IGN);
 	kill(0, SIGTERM);
-	for (int waited = 0; reap(keeper); waited += GRACE_STEP) {
+	for (int waited = 0; reap(supervisor); waited += GRACE_STEP) {
 		if (waited >= GRACE_MILLISECONDS)
 			kill(0, SIGKILL);
 		poll(NULL, 0, GRACE_STEP);
 	}
 }
 
-static _Noreturn void keep(struct keeper *keeper, const char *const *options)
+static _Noreturn void supervise(struct supervisor *supervisor, const char *const *options)
 {
-	struct pollfd lifeline = { keeper->lifeline, POLLIN, 0 };
+	struct pollfd lifeline = { supervisor->lifeline, POLLIN, 0 };
 	struct error *error = setsid() < 0 ? error_errno("cannot run perf") : NULL;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (error || (error = start_perf(keeper, options))) {
-		dprintf(keeper->messages < 0 ? STDERR_FILENO : keeper->messages, "%s\n", error->message);
+	if (error || (error = start_perf(supervisor, options))) {
+		dprintf(supervisor->messages < 0 ? STDERR_FILENO : supervisor->messages, "%s\n",
+			error->message);
 		_exit(CANNOT_RUN);
 	}
-	close(keeper->recording);
-	while (reap(keeper) && keeper->exit_code < 0 && poll(&lifeline, 1, WAKE_MILLISECONDS) <= 0) {
-		dprintf(keeper->control[1], "ping\n");
-		trim_messages(keeper->messages);
+	close(supervisor->recording);
+	while (reap(supervisor) && supervisor->exit_code < 0 && poll(&lifeline, 1, WAKE_MILLISECONDS) <= 0) {
+		dprintf(supervisor->control[1], "ping\n");
+		trim_messages(supervisor->messages);
 	}
-	end_all(keeper);
-	_exit(keeper->exit_code);
+	end_all(supervisor);
+	_exit(supervisor->exit_code);
 }
 
 struct error *perf_pipe_start(struct perf_pipe *perf, const char *const *options, bool holds_messages)
@@ -123,16 +124,17 @@ struct error *perf_pipe_start(struct perf_pipe *perf, const char *const *options
 		messages = holds_messages ? memfd_create("messages", MFD_CLOEXEC) : CHILD_INHERIT;
 
 	if ((holds_messages && fcntl(messages, F_SETFL, O_APPEND)) || pipe2(recording, O_CLOEXEC) ||
-	    pipe2(lifeline, O_CLOEXEC) || (perf->keeper = fork()) < 0)
+	    pipe2(lifeline, O_CLOEXEC) || (perf->supervisor = fork()) < 0)
 		return error_errno("cannot start perf");
-	if (!perf->keeper) {
+	if (!perf->supervisor) {
 		close(recording[0]);
 		close(lifeline[1]);
-		keep(&(struct keeper){ recording[1], lifeline[0], messages, .exit_code = -1 }, options);
+		supervise(&(struct supervisor){ recording[1], lifeline[0], messages, .exit_code = -1 },
+			  options);
 	}
 	close(recording[1]);
 	close(lifeline[0]);
-	*perf = (struct perf_pipe){ recording[0], lifeline[1], messages, perf->keeper };
+	*perf = (struct perf_pipe){ recording[0], lifeline[1], messages, perf->supervisor };
 	return NULL;
 }
 
@@ -140,7 +142,7 @@ int perf_pipe_stop(struct perf_pipe *perf, struct buffer *messages)
 {
 	close(perf->lifeline);
 	close(perf->recording);
-	int code = child_wait(perf->keeper);
+	int code = child_wait(perf->supervisor);
 	add_last_messages(perf->messages, messages);
 	if (perf->messages >= 0)
 		close(perf->messages);

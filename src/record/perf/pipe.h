@@ -1,8 +1,9 @@
 /*
- * `perf record` writing into a pipe, for a live profile. Between us and perf stands a keeper, a small process
- * that does two things. It wakes perf ten times a second, since perf would otherwise hold samples back until
- * its buffer is half full. And it ends perf, and whatever perf started, when we are gone for whatever reason:
- * no signal on the parent's death would outlast the start of a perf that has file capabilities.
+ * `perf record` writing into a pipe, for a live profile. Between us and perf stands a supervisor, a small
+ * process that does two things. It wakes perf ten times a second, since perf would otherwise hold samples
+ * back until its buffer is half full. And it ends perf, and whatever perf started, when we are gone for
+ * whatever reason: no signal on the parent's death would outlast the start of a perf that has file
+ * capabilities.
  */
 #pragma once
 
@@ -15,8 +16,9 @@ struct perf_pipe {
 	int recording; /* the pipe to read */
 
 	/* Private. */
-	int lifeline, messages;
-	pid_t keeper;
+	int lifeline; /* a pipe whose closing tells the supervisor to end */
+	int messages; /* a file of what perf printed, or CHILD_INHERIT */
+	pid_t supervisor;
 };
 
 /*

@@ -7,12 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/io/child.h"
-#include "record/clock.h"
 #include "record/ptrace/task.h"
 #include "record/request.h"
 
-struct watch {
+struct perf_watch {
 	pid_t perf;
 	bool has_started; /* perf has begun its file, which it does after it has forked the command */
 	pid_t command; /* 0 if unknown */
@@ -24,8 +24,11 @@ static bool is_fatal_to_perf(int signal)
 	return signal == SIGHUP || signal == SIGQUIT;
 }
 
-/* Not sooner: a script that stands in for perf must have become the real one, with its capabilities. */
-static void notice_start(struct watch *watch, int output)
+/*
+ * Starts tracing perf once it has begun its file. Before that it may be a wrapper script that has yet to
+ * become the real perf, with its capabilities.
+ */
+static void notice_start(struct perf_watch *watch, int output)
 {
 	struct buffer children = { 0 };
 	struct stat status;
@@ -33,8 +36,7 @@ static void notice_start(struct watch *watch, int output)
 	if (watch->has_started || fstat(output, &status) != 0 || !status.st_size)
 		return;
 	watch->has_started = true;
-	task_read_file(watch->perf, "children", &children);
-	watch->command = (pid_t)strtol(children.data, NULL, 10);
+	watch->command = (pid_t)strtol(task_read_file(watch->perf, "children", &children), NULL, 10);
 	buffer_deinit(&children);
 	if (watch->command > 0)
 		watch->command_handle = (int)syscall(SYS_pidfd_open, watch->command, 0);
@@ -64,7 +66,7 @@ static bool has_ended(int handle)
 }
 
 /* Given SIGINT or SIGTERM, perf finishes its file and ends the command. */
-static void pass_on(const struct watch *watch, int signal)
+static void pass_on(const struct perf_watch *watch, int signal)
 {
 	if (!is_fatal_to_perf(signal))
 		kill(watch->perf, signal);
@@ -77,7 +79,7 @@ static void pass_on(const struct watch *watch, int signal)
 int perf_wait(pid_t perf, int output)
 {
 	const struct timespec moment = { 0, 5 * MILLISECOND };
-	struct watch watch = { perf, .command_handle = -1 };
+	struct perf_watch watch = { perf, .command_handle = -1 };
 	int status = 0, missed;
 
 	for (pid_t changed; (changed = waitpid(perf, &status, WNOHANG)) >= 0;) {
@@ -97,5 +99,5 @@ int perf_wait(pid_t perf, int output)
 			kill(watch.command, missed);
 	if (watch.command_handle >= 0)
 		close(watch.command_handle);
-	return WIFSIGNALED(status) ? CHILD_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return child_exit_code(status);
 }

@@ -2,16 +2,16 @@
 
 #include <sys/ptrace.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "record/clock.h"
 #include "record/ptrace/cpu.h"
 
 enum {
-	REST_FACTOR = 8, /* between ticks the sampler rests at least this many times as long as one took */
+	PAUSE_FACTOR = 8, /* between ticks the sampler pauses this many times as long as one took */
 	IDLE_AFTER = 30 * MILLISECOND,
-	IDLE_LOOKS = 32, /* at a tick; more idle threads than these take turns */
-	/* A stop speaks for no more CPU time than so many rests, and a wait for a processor. */
-	MOST_RESTS = 8,
+	IDLE_LOOKS = 32, /* how many idle threads are looked at in a tick; if there are more, they rotate */
+	/* One sample stands for no more CPU time than so many pauses, plus a wait for a processor. */
+	MOST_PAUSES = 8,
 	USUAL_WAIT = 10 * MILLISECOND,
 	SYSTEM_TIME_STEP = 10 * MILLISECOND,
 };
@@ -23,12 +23,12 @@ struct error *accounting_open(struct accounting *accounting, const char *path, s
 	return writer_open(&accounting->writer, path, event);
 }
 
-static struct sample_id origin_of(const struct thread *thread)
+static struct sample_id sample_id_of(const struct traced_thread *thread)
 {
 	return (struct sample_id){ thread->task.pid, thread->task.tid, clock_now(), thread->state.processor };
 }
 
-static void read_state(struct accounting *accounting, struct thread *thread)
+static void read_state(struct accounting *accounting, struct traced_thread *thread)
 {
 	struct task_state state = task_read_state(&thread->task);
 
@@ -36,43 +36,45 @@ static void read_state(struct accounting *accounting, struct thread *thread)
 	if (!state.is_there)
 		return;
 	if (!text_equal(state.name, thread->state.name))
-		writer_name(&accounting->writer, origin_of(thread), state.name, false);
+		writer_name(&accounting->writer, sample_id_of(thread), state.name, false);
 	thread->state = state;
 }
 
-static void charge(struct accounting *accounting, struct thread *thread, struct written_sample *sample)
+static void write_sample(struct accounting *accounting, struct traced_thread *thread,
+			 struct written_sample *sample)
 {
-	writer_sample(&accounting->writer, origin_of(thread), sample);
-	thread->charged += sample->period;
+	writer_sample(&accounting->writer, sample_id_of(thread), sample);
+	thread->accounted += sample->period;
 }
 
-/* Gives up on finding where the thread's time went, until it had used `until`. */
-static void write_off(struct accounting *accounting, struct thread *thread, uint64_t until)
+/* Writes the thread's CPU time up to `until`, for which there is no stop, as unsampled. */
+static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, uint64_t until)
 {
-	if (until <= thread->charged || !accounting->has_started)
+	if (until <= thread->accounted || !accounting->has_started)
 		return;
-	uint64_t address = mappings_unsampled(&accounting->mappings, origin_of(thread));
-	charge(accounting, thread,
-	       &(struct written_sample){ address, until - thread->charged, .chain = &address, .depth = 1 });
+	uint64_t address = mappings_unsampled(&accounting->mappings, sample_id_of(thread));
+	write_sample(accounting, thread,
+		     &(struct written_sample){ address, until - thread->accounted, .chain = &address,
+					       .depth = 1 });
 }
 
-static void settle(struct accounting *accounting, struct thread *thread)
+static void write_remainder(struct accounting *accounting, struct traced_thread *thread)
 {
 	read_state(accounting, thread);
-	write_off(accounting, thread, task_read_usage(&thread->task).nanoseconds);
+	write_unsampled(accounting, thread, task_read_usage(&thread->task).nanoseconds);
 }
 
 void accounting_finish(struct accounting *accounting)
 {
 	vec_for_each (thread, &accounting->threads) {
-		settle(accounting, thread);
+		write_remainder(accounting, thread);
 		task_deinit(&thread->task);
 	}
 	vec_deinit(&accounting->threads);
 	mappings_deinit(&accounting->mappings);
 }
 
-static struct thread *find_thread(struct accounting *accounting, pid_t tid)
+static struct traced_thread *find_thread(struct accounting *accounting, pid_t tid)
 {
 	vec_for_each (thread, &accounting->threads)
 		if (thread->task.tid == tid)
@@ -81,56 +83,57 @@ static struct thread *find_thread(struct accounting *accounting, pid_t tid)
 }
 
 /* A new thread's first stop may be reported before its parent's, so it is /proc that tells whose it is. */
-struct thread *accounting_thread(struct accounting *accounting, pid_t tid)
+struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid)
 {
-	struct thread *thread = find_thread(accounting, tid);
+	struct traced_thread *thread = find_thread(accounting, tid);
 
 	if (thread)
 		return thread;
 	thread = vec_add(&accounting->threads);
 	task_init(&thread->task, tid);
 	if (accounting->has_started)
-		writer_fork(&accounting->writer, origin_of(thread), thread->task.parent);
+		writer_fork(&accounting->writer, sample_id_of(thread), thread->task.parent);
 	return thread;
 }
 
-static void remove_thread(struct accounting *accounting, struct thread *thread)
+static void remove_thread(struct accounting *accounting, struct traced_thread *thread)
 {
-	writer_exit(&accounting->writer, origin_of(thread));
+	writer_exit(&accounting->writer, sample_id_of(thread));
 	if (thread->task.pid == thread->task.tid)
 		mappings_forget(&accounting->mappings, thread->task.pid);
 	task_deinit(&thread->task);
 	*thread = accounting->threads.items[--accounting->threads.count];
 }
 
-void accounting_note_leaving(struct thread *thread)
+void accounting_note_leaving(struct traced_thread *thread)
 {
 	thread->usage = task_read_usage(&thread->task);
 }
 
 void accounting_note_exit(struct accounting *accounting, pid_t tid)
 {
-	struct thread *thread = find_thread(accounting, tid);
+	struct traced_thread *thread = find_thread(accounting, tid);
 
 	if (!thread)
 		return;
-	settle(accounting, thread);
+	write_remainder(accounting, thread);
 	remove_thread(accounting, thread);
 }
 
 void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former)
 {
-	struct thread *thread = accounting_thread(accounting, tid), *caller = find_thread(accounting, former);
+	struct traced_thread *thread = accounting_thread(accounting, tid),
+			     *caller = find_thread(accounting, former);
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	write_off(accounting, thread, thread->usage.nanoseconds);
+	write_unsampled(accounting, thread, thread->usage.nanoseconds);
 	if (caller)
-		write_off(accounting, caller, usage.nanoseconds);
-	thread->charged = usage.nanoseconds;
-	thread->charged_to_calls = 0;
+		write_unsampled(accounting, caller, usage.nanoseconds);
+	thread->accounted = usage.nanoseconds;
+	thread->accounted_in_calls = 0;
 	thread->state = task_read_state(&thread->task);
 	thread->is_idle = false;
-	writer_name(&accounting->writer, origin_of(thread), thread->state.name, true);
+	writer_name(&accounting->writer, sample_id_of(thread), thread->state.name, true);
 	mappings_forget(&accounting->mappings, tid);
 	accounting->has_started = true;
 	if (caller && caller != thread)
@@ -138,30 +141,30 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 }
 
 /*
- * Stops are drawn to system calls: one that the thread was woken from, one in which the kernel saw that its
- * turn was over, or one that it entered while the interrupt was on its way. So calls get no more than the
- * kernel's own estimate of system time, and the rest is kept for a stop elsewhere. That estimate comes late,
+ * How much more time a sample inside a system call may get. Stops land in calls too often: one that the
+ * thread was woken from, one in which its time slice ended, or one that it entered while the interrupt was on
+ * its way. So calls get no more than the kernel's own estimate of system time. That estimate comes late,
  * which is allowed for unless the thread was waiting for a processor.
  */
-static uint64_t left_for_calls(const struct thread *thread, bool was_waiting)
+static uint64_t left_for_calls(const struct traced_thread *thread, bool was_waiting)
 {
 	uint64_t allowed = thread->state.system_nanoseconds + (was_waiting ? 0 : SYSTEM_TIME_STEP);
 
-	return allowed - MIN(allowed, thread->charged_to_calls);
+	return allowed - MIN(allowed, thread->accounted_in_calls);
 }
 
-void accounting_sample(struct accounting *accounting, struct thread *thread)
+void accounting_sample(struct accounting *accounting, struct traced_thread *thread)
 {
 	struct task_usage usage = task_read_usage(&thread->task);
 	uint64_t chain[MAX_CHAIN], period = accounting->interval,
-				   longest = MOST_RESTS * accounting->rest + USUAL_WAIT;
-	bool was_waiting = usage.turns != thread->usage.turns;
+				   longest = MOST_PAUSES * accounting->pause + USUAL_WAIT;
+	bool was_waiting = usage.slices != thread->usage.slices;
 	struct cpu_state cpu;
 
 	thread->usage = usage;
-	if (usage.turns) {
-		write_off(accounting, thread, usage.nanoseconds - MIN(usage.nanoseconds, longest));
-		period = usage.nanoseconds - thread->charged;
+	if (usage.slices) {
+		write_unsampled(accounting, thread, usage.nanoseconds - MIN(usage.nanoseconds, longest));
+		period = usage.nanoseconds - thread->accounted;
 	}
 	if (!cpu_read(thread->task.tid, &cpu))
 		return;
@@ -172,17 +175,17 @@ void accounting_sample(struct accounting *accounting, struct thread *thread)
 	struct written_sample sample = { cpu.pc, period, chain, 0, cpu.registers, cpu.is_32_bit };
 	if (accounting->writer.event.has_call_chains)
 		sample.depth = cpu_walk_frames(thread->task.tid, &cpu, chain);
-	mappings_update(&accounting->mappings, origin_of(thread), cpu.pc);
-	charge(accounting, thread, &sample);
-	thread->charged_to_calls += cpu.is_in_system_call ? period : 0;
+	mappings_update(&accounting->mappings, sample_id_of(thread), cpu.pc);
+	write_sample(accounting, thread, &sample);
+	thread->accounted_in_calls += cpu.is_in_system_call ? period : 0;
 }
 
 /* One that has not run since its last stop is left alone, or it would never get back to sleep. */
-static void stop_if_running(struct accounting *accounting, struct thread *thread, uint64_t time)
+static void stop_if_running(struct accounting *accounting, struct traced_thread *thread, uint64_t time)
 {
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	if (usage.turns && usage.turns == thread->usage.turns &&
+	if (usage.slices && usage.slices == thread->usage.slices &&
 	    usage.nanoseconds == thread->usage.nanoseconds) {
 		thread->is_idle = time - thread->ran_at > IDLE_AFTER;
 		return;
@@ -202,14 +205,14 @@ uint64_t accounting_tick(struct accounting *accounting)
 	size_t stride = accounting->threads.count / IDLE_LOOKS + 1, turn = accounting->ticks++ % stride;
 
 	for (size_t i = 0; accounting->has_started && i < accounting->threads.count; i++) {
-		struct thread *thread = &accounting->threads.items[i];
+		struct traced_thread *thread = &accounting->threads.items[i];
 
 		if (!thread->is_stopping && (!thread->is_idle || i % stride == turn))
 			stop_if_running(accounting, thread, time);
 	}
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-	uint64_t rest = MAX(accounting->interval, REST_FACTOR * cost);
-	/* The stops that follow also speak for the long rest that may have come before. */
-	accounting->rest = MAX(rest, accounting->rest / 2);
-	return clock_now() + rest * 3 / 4 + hash_mix(0, time) % (rest / 2);
+	uint64_t pause = MAX(accounting->interval, PAUSE_FACTOR * cost);
+	/* The stops that follow also stand for a long pause that may have come before. */
+	accounting->pause = MAX(pause, accounting->pause / 2);
+	return clock_now() + pause * 3 / 4 + hash_mix(0, time) % (pause / 2);
 }

@@ -1,8 +1,9 @@
 /*
  * Turns the CPU time of traced threads into samples. The kernel counts each thread's time exactly, and a stop
  * tells only where the thread is: a sample's period is the time that its thread has used since its last one.
- * So time asleep, or waiting for a processor, counts for nothing. Time for which no stop can speak, because
- * it came too late or never, is written at a place of its own, and the periods add up to the time used.
+ * So time asleep, or waiting for a processor, counts for nothing. Time that no stop can be trusted to place,
+ * because it came too late or never, goes to the mapping "[unsampled]". The periods then add up to the time
+ * used.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "record/ptrace/task.h"
 #include "record/request.h"
 
-struct thread {
+struct traced_thread {
 	struct proc_task task;
 	bool is_stopping; /* for a sample */
 
@@ -19,8 +20,8 @@ struct thread {
 	struct task_usage usage; /* at the last look */
 	uint64_t ran_at;
 	bool is_idle;
-	uint64_t charged; /* how much of its CPU time is in samples, or came before the command */
-	uint64_t charged_to_calls;
+	uint64_t accounted; /* how much of its CPU time is in samples, or came before the command */
+	uint64_t accounted_in_calls; /* how much of that is in samples inside system calls */
 };
 
 struct accounting {
@@ -29,22 +30,24 @@ struct accounting {
 
 	/* Private. */
 	struct mappings mappings;
-	VEC(struct thread) threads;
-	bool has_started; /* the command's program has */
-	uint64_t ticks, rest;
+	VEC(struct traced_thread) threads;
+	bool has_started; /* the child has executed the command */
+	uint64_t ticks; /* so far */
+	uint64_t pause; /* the recent time between ticks, which is longer than `interval` if ticks are costly
+			 */
 };
 
 MUST_USE struct error *accounting_open(struct accounting *accounting, const char *path,
 				       struct written_event event);
 
-/* Frees all but the writer, which the caller closes. Threads that are still there are charged up to now. */
+/* Writes the time of the threads that are left, and frees all but the writer, which the caller closes. */
 void accounting_finish(struct accounting *accounting);
 
-/* Adds a thread that is new. Good until one is added or removed. */
-struct thread *accounting_thread(struct accounting *accounting, pid_t tid);
+/* Finds a thread, or adds it. The pointer is good until one is added or removed. */
+struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid);
 
 /* For a thread that is about to end. If another's exec is the cause, nothing more may be heard of it. */
-void accounting_note_leaving(struct thread *thread);
+void accounting_note_leaving(struct traced_thread *thread);
 
 /* For a thread that has ended, before it is reaped. */
 void accounting_note_exit(struct accounting *accounting, pid_t tid);
@@ -55,5 +58,5 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 /* Tells the threads that are running to stop. Returns the time for the next tick, on the monotonic clock. */
 uint64_t accounting_tick(struct accounting *accounting);
 
-/* For a thread that has stopped as it was told to. */
-void accounting_sample(struct accounting *accounting, struct thread *thread);
+/* Writes a sample of a thread that has stopped as it was told to. */
+void accounting_sample(struct accounting *accounting, struct traced_thread *thread);

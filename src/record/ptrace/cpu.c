@@ -10,7 +10,7 @@
 enum { NONE = UINT8_MAX, RESTART_WITHOUT_HANDLER = 514 /* the kernel's ERESTARTNOHAND */ };
 
 /* Where things are among the words of NT_PRSTATUS, whose size tells the layouts of one machine apart. */
-struct layout {
+struct register_layout {
 	uint8_t word_size, word_count;
 	uint8_t pc, frame_pointer;
 	uint8_t call_number, call_result; /* the number is -1 outside a system call */
@@ -24,47 +24,48 @@ struct layout {
 static const uint8_t order_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20, 9, 8, 7, 6, 3, 2, 1, 0 };
 static const uint8_t order_32[] = { 6,	0,  1,	  2,	3,    4,    5,	  15,	12,   14,
 				    13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
-static const struct layout layouts[] = {
+static const struct register_layout layouts[] = {
 	{ 8, 27, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10, .order = order_64 },
 	{ 4, 17, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6, .order = order_32 },
 };
 #elif defined(__aarch64__)
 #define REGISTER_MASK (BIT(33) - 1)
-static const struct layout layouts[] = { { 8, 34, .pc = 32, .frame_pointer = 29, .call_number = NONE } };
+static const struct register_layout layouts[] = { { 8, 34, .pc = 32, .frame_pointer = 29,
+						    .call_number = NONE } };
 #elif defined(__riscv) && __riscv_xlen == 64
 #define REGISTER_MASK (BIT(32) - 1)
-static const struct layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE,
-					   .frame_record = -2 } };
+static const struct register_layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE,
+						    .frame_record = -2 } };
 #else
 #define REGISTER_MASK 0
-static const struct layout layouts[] = { { 0 } };
+static const struct register_layout layouts[] = { { 0 } };
 #endif
 
-struct words {
+struct register_set {
 	uint8_t bytes[MAX_REGISTERS * sizeof(uint64_t)];
 	struct iovec filled;
-	const struct layout *layout;
+	const struct register_layout *layout;
 };
 
-static uint64_t word_at(const uint8_t *bytes, const struct layout *layout, size_t index)
+static uint64_t word_at(const uint8_t *bytes, const struct register_layout *layout, size_t index)
 {
 	bytes += index * layout->word_size;
 	return layout->word_size == sizeof(uint64_t) ? load_u64(bytes, false) : load_u32(bytes, false);
 }
 
-static uint64_t word(const struct words *words, uint8_t index)
+static uint64_t word(const struct register_set *words, uint8_t index)
 {
 	return index == NONE ? 0 : word_at(words->bytes, words->layout, index);
 }
 
-static int64_t signed_word(const struct words *words, uint8_t index)
+static int64_t signed_word(const struct register_set *words, uint8_t index)
 {
 	return sign_extend(word(words, index), 8 * words->layout->word_size);
 }
 
-static bool read_words(pid_t tid, struct words *words)
+static bool read_words(pid_t tid, struct register_set *words)
 {
-	*words = (struct words){ .filled = { words->bytes, sizeof words->bytes } };
+	*words = (struct register_set){ .filled = { words->bytes, sizeof words->bytes } };
 	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &words->filled) != 0)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
@@ -73,7 +74,7 @@ static bool read_words(pid_t tid, struct words *words)
 	return words->layout;
 }
 
-static bool is_in_system_call(const struct words *words)
+static bool is_in_system_call(const struct register_set *words)
 {
 	return words->layout->call_number != NONE && signed_word(words, words->layout->call_number) >= 0;
 }
@@ -85,11 +86,11 @@ uint64_t cpu_register_mask(void)
 
 bool cpu_read(pid_t tid, struct cpu_state *state)
 {
-	struct words words;
+	struct register_set words;
 
 	if (!read_words(tid, &words))
 		return false;
-	const struct layout *layout = words.layout;
+	const struct register_layout *layout = words.layout;
 	*state = (struct cpu_state){ .pc = word(&words, layout->pc),
 				     .frame_pointer = word(&words, layout->frame_pointer),
 				     .is_32_bit = layout->word_size == sizeof(uint32_t),
@@ -102,7 +103,7 @@ bool cpu_read(pid_t tid, struct cpu_state *state)
 /* A caller's frame lies higher than its callee's; anything else is not a frame pointer. */
 size_t cpu_walk_frames(pid_t tid, const struct cpu_state *state, uint64_t chain[MAX_CHAIN])
 {
-	const struct layout *layout = &layouts[state->is_32_bit ? ARRAY_SIZE(layouts) - 1 : 0];
+	const struct register_layout *layout = &layouts[state->is_32_bit ? ARRAY_SIZE(layouts) - 1 : 0];
 	uint8_t record[2 * sizeof(uint64_t)];
 	struct iovec here = { record, 2 * (size_t)layout->word_size };
 	size_t depth = 0;
@@ -125,7 +126,7 @@ size_t cpu_walk_frames(pid_t tid, const struct cpu_state *state, uint64_t chain[
 void cpu_restart_system_call(pid_t tid)
 {
 	const int64_t result = -RESTART_WITHOUT_HANDLER;
-	struct words words;
+	struct register_set words;
 
 	if (!read_words(tid, &words) || !is_in_system_call(&words) ||
 	    signed_word(&words, words.layout->call_result) != -EINTR)

@@ -7,27 +7,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/io/proc.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/search/identity.h"
 #include "perfdata/unsampled.h"
-#include "record/clock.h"
 #include "record/ptrace/task.h"
 
 enum { LONGEST_WAIT = 20 * MILLISECOND }; /* between two readings of a busy process's list */
 
 typedef VEC(struct written_mapping) mapping_list;
 
-struct process {
+struct traced_process {
 	uint32_t pid;
 	bool has_unsampled;
 	uint64_t read_at;
 	mapping_list list; /* by address */
 };
 
-/* The time tells apart two builds that were given one inode. */
-struct known_file {
-	struct file_key {
+/* A mapped file and its build id. The time of change tells apart two builds that were given one inode. */
+struct identified_file {
+	struct file_version {
 		const char *path;
 		uint64_t inode, changed;
 	} key;
@@ -36,13 +37,14 @@ struct known_file {
 
 void mappings_init(struct mappings *mappings, struct recording_writer *writer, bool includes_data)
 {
-	*mappings = (struct mappings){ writer, includes_data, .processes = TABLE_OF(struct process, pid),
-				       .files = TABLE_OF(struct known_file, key) };
+	*mappings =
+		(struct mappings){ writer, includes_data, .processes = TABLE_OF(struct traced_process, pid),
+				   .files = TABLE_OF(struct identified_file, key) };
 }
 
 void mappings_deinit(struct mappings *mappings)
 {
-	table_for_each (struct process, process, &mappings->processes)
+	table_for_each (struct traced_process, process, &mappings->processes)
 		vec_deinit(&process->list);
 	table_deinit(&mappings->processes);
 	table_deinit(&mappings->files);
@@ -52,7 +54,7 @@ void mappings_deinit(struct mappings *mappings)
 
 void mappings_forget(struct mappings *mappings, uint32_t pid)
 {
-	struct process *process = table_find(&mappings->processes, &pid);
+	struct traced_process *process = table_find(&mappings->processes, &pid);
 
 	if (!process)
 		return;
@@ -77,9 +79,9 @@ static struct build_id find_build_id(struct mappings *mappings, const struct wri
 	if (path[0] != '/' || stat(seen, &status) != 0 ||
 	    (status.st_ino != id.inode && file_facts_of(seen, &id).match == FILE_IS_ANOTHER))
 		return (struct build_id){ 0 };
-	struct file_key key = { path, status.st_ino,
-				hash_mix(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) };
-	struct known_file *file = table_insert(&mappings->files, &key, &is_new);
+	struct file_version key = { path, status.st_ino,
+				    hash_mix(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) };
+	struct identified_file *file = table_insert(&mappings->files, &key, &is_new);
 	struct elf_file *elf = is_new ? elf_file_open(seen, NULL) : NULL;
 	if (elf) {
 		file->id = elf->build_id;
@@ -90,29 +92,28 @@ static struct build_id find_build_id(struct mappings *mappings, const struct wri
 	return file->id;
 }
 
-static bool parse_line(struct mappings *mappings, const char *line, struct written_mapping *mapping)
+static struct written_mapping mapping_of(struct mappings *mappings, const struct proc_mapping *line)
 {
-	char rights[5];
-	int path_at = 0;
+	const char *rights = line->permissions;
 
-	*mapping = (struct written_mapping){ 0 };
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &mapping->addresses.start, &mapping->addresses.end, rights, &mapping->offset,
-		   &mapping->major, &mapping->minor, &mapping->inode, &path_at) != 7)
-		return false;
-	mapping->protection = (strchr(rights, 'r') ? PROT_READ : 0) | (strchr(rights, 'w') ? PROT_WRITE : 0) |
-			      (strchr(rights, 'x') ? PROT_EXEC : 0);
-	mapping->flags = strchr(rights, 's') ? MAP_SHARED : MAP_PRIVATE;
-	mapping->path =
-		names_intern_sized(&mappings->paths, line[path_at] ? line + path_at : "//anon", PATH_MAX);
-	return true;
+	return (struct written_mapping){
+		line->addresses,
+		line->offset,
+		line->inode,
+		line->major,
+		line->minor,
+		.protection = (strchr(rights, 'r') ? PROT_READ : 0) | (strchr(rights, 'w') ? PROT_WRITE : 0) |
+			      (strchr(rights, 'x') ? PROT_EXEC : 0),
+		.flags = strchr(rights, 's') ? MAP_SHARED : MAP_PRIVATE,
+		.path = names_intern_sized(&mappings->paths, *line->path ? line->path : "//anon", PATH_MAX),
+	};
 }
 
 static const struct written_mapping *mapping_at(const mapping_list *list, uint64_t address)
 {
-	size_t count = count_up_to(list->items, list->count, sizeof *list->items, address);
+	const struct written_mapping *mapping = vec_last_up_to(list, address);
 
-	return count && address < list->items[count - 1].addresses.end ? &list->items[count - 1] : NULL;
+	return mapping && address < mapping->addresses.end ? mapping : NULL;
 }
 
 /* The path is left aside: it changes when a mapped file is deleted, and the mapping does not. */
@@ -122,29 +123,30 @@ static bool is_same(const struct written_mapping *a, const struct written_mappin
 	       a->offset == b->offset && a->inode == b->inode && a->protection == b->protection;
 }
 
-static void read_list(struct mappings *mappings, struct process *process, struct sample_id origin)
+static void read_list(struct mappings *mappings, struct traced_process *process, struct sample_id id)
 {
 	mapping_list list = { 0 };
-	struct written_mapping mapping;
+	struct proc_mapping line;
 
-	task_read_file((pid_t)origin.tid, "maps", &mappings->scratch);
-	for (char *rest = mappings->scratch.data, *line; (line = strsep(&rest, "\n"));) {
-		if (!parse_line(mappings, line, &mapping) ||
-		    !(mapping.protection & PROT_EXEC || mappings->includes_data))
+	for (char *rest = task_read_file((pid_t)id.tid, "maps", &mappings->scratch);
+	     proc_next_mapping(&rest, &line);) {
+		struct written_mapping mapping = mapping_of(mappings, &line);
+
+		if (!(mapping.protection & PROT_EXEC || mappings->includes_data))
 			continue;
 		if (!is_same(mapping_at(&process->list, mapping.addresses.start), &mapping)) {
 			if (mapping.protection & PROT_EXEC)
-				mapping.id = find_build_id(mappings, &mapping, origin.tid);
-			writer_mapping(mappings->writer, origin, &mapping);
+				mapping.id = find_build_id(mappings, &mapping, id.tid);
+			writer_mapping(mappings->writer, id, &mapping);
 		}
 		vec_push(&list, mapping);
 	}
 	vec_deinit(&process->list);
 	process->list = list;
-	process->read_at = origin.time;
+	process->read_at = id.time;
 }
 
-/* A library that was closed leaves its addresses to the next one. */
+/* Whether a known mapping still holds the same code, and not that of a library opened since. */
 static bool is_still_there(const struct written_mapping *mapping, uint32_t tid)
 {
 	char link[80], path[PATH_MAX + 1] = "";
@@ -158,26 +160,26 @@ static bool is_still_there(const struct written_mapping *mapping, uint32_t tid)
 	return readlink(link, path, PATH_MAX) > 0 && text_equal(path, mapping->path);
 }
 
-void mappings_update(struct mappings *mappings, struct sample_id origin, uint64_t address)
+void mappings_update(struct mappings *mappings, struct sample_id id, uint64_t address)
 {
-	struct process *process = table_insert(&mappings->processes, &origin.pid, NULL);
+	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
 
-	if (origin.time - process->read_at > LONGEST_WAIT ||
-	    !is_still_there(mapping_at(&process->list, address), origin.tid))
-		read_list(mappings, process, origin);
+	if (id.time - process->read_at > LONGEST_WAIT ||
+	    !is_still_there(mapping_at(&process->list, address), id.tid))
+		read_list(mappings, process, id);
 }
 
 /* No program has anything in its first page. */
-uint64_t mappings_unsampled(struct mappings *mappings, struct sample_id origin)
+uint64_t mappings_unsampled(struct mappings *mappings, struct sample_id id)
 {
 	static const struct written_mapping nowhere = { { 0x800, 0x1000 },
 							.protection = PROT_READ | PROT_EXEC,
 							.flags = MAP_PRIVATE,
 							.path = UNSAMPLED_PATH };
-	struct process *process = table_insert(&mappings->processes, &origin.pid, NULL);
+	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
 
 	if (!process->has_unsampled)
-		writer_mapping(mappings->writer, origin, &nowhere);
+		writer_mapping(mappings->writer, id, &nowhere);
 	process->has_unsampled = true;
 	return nowhere.addresses.start;
 }

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/io/child.h"
-#include "record/clock.h"
 #include "record/destination.h"
 #include "record/ptrace/accounting.h"
 #include "record/ptrace/cpu.h"
@@ -29,7 +29,7 @@ struct sampler {
 
 static void handle_stop(struct accounting *accounting, pid_t tid, int status)
 {
-	struct thread *thread = accounting_thread(accounting, tid);
+	struct traced_thread *thread = accounting_thread(accounting, tid);
 	int event = status >> 16, signal = WSTOPSIG(status);
 	bool was_asked_for = thread->is_stopping;
 	unsigned long former;
@@ -52,7 +52,8 @@ static void handle_stop(struct accounting *accounting, pid_t tid, int status)
 }
 
 /*
- * False if there was nothing to handle. An event is looked at before it is taken: the dead leave /proc then.
+ * Handles one stop or exit; false if there is none. An exit is looked at before the thread is reaped, which
+ * takes it out of /proc.
  */
 static bool handle_event(struct sampler *sampler)
 {
@@ -70,7 +71,7 @@ static bool handle_event(struct sampler *sampler)
 		handle_stop(&sampler->accounting, tid, status);
 	} else if (tid == sampler->command) {
 		sampler->has_ended = true;
-		sampler->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		sampler->exit_code = child_exit_code(status);
 	}
 	return true;
 }
@@ -91,11 +92,10 @@ static void follow(struct sampler *sampler)
 }
 
 /*
- * A thread that asks for short turns gets no more of the processor than others, but gets it as soon as it
- * wakes. It then finds the command anywhere, and not just where that gives way. Linux before 6.12 ignores
- * this.
+ * Asks the scheduler for short time slices. The sampler then runs as soon as it wakes, and finds the command
+ * anywhere, not just where that yields. Linux before 6.12 ignores this.
  */
-static void ask_for_short_turns(void)
+static void ask_for_short_slices(void)
 {
 	enum { KEEP_POLICY = 0x08 };
 	/* The kernel's sched_attr, whose header clashes with the C library's. */
@@ -125,7 +125,7 @@ static void *trace(void *context)
 			"perf_event_open (kernel.perf_event_paranoid at most 2)");
 		return NULL;
 	}
-	ask_for_short_turns();
+	ask_for_short_slices();
 	follow(sampler);
 	return NULL;
 }

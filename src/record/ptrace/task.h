@@ -26,7 +26,7 @@ struct task_state {
 /* Exact while the thread is off the processor, and up to a timer tick behind while it is on one. */
 struct task_usage {
 	uint64_t nanoseconds;
-	uint64_t turns; /* how often it was given a processor; 0 if the kernel keeps no count */
+	uint64_t slices; /* how often it was given a processor; 0 if the kernel keeps no count */
 };
 
 void task_init(struct proc_task *task, pid_t tid);
@@ -36,5 +36,5 @@ void task_deinit(struct proc_task *task);
 struct task_state task_read_state(struct proc_task *task);
 struct task_usage task_read_usage(struct proc_task *task);
 
-/* Makes `text` the contents of one of a thread's files, with a NUL after them; empty if there is none. */
-void task_read_file(pid_t tid, const char *name, struct buffer *text);
+/* As file_read_text(), for one of a thread's files in /proc. */
+char *task_read_file(pid_t tid, const char *name, struct buffer *text);

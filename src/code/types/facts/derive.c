@@ -20,7 +20,7 @@ static void add_indexed(struct typing *typing, const struct facts *pointer, stru
 	for (unsigned i = 0; i < pointer->count; i++) {
 		struct type_fact fact = pointer->list[i];
 
-		if (fact.is_lone && stride && !type_is_aggregate(fact.type))
+		if (fact.is_single && stride && !type_is_aggregate(fact.type))
 			continue;
 		fact.offset = (int64_t)(fact.offset + (uint64_t)root->remainder * index.factor);
 		fact.stride = common_divisor(fact.stride, as_stride(stride));
@@ -30,7 +30,7 @@ static void add_indexed(struct typing *typing, const struct facts *pointer, stru
 	}
 }
 
-static bool is_in(const struct facts *facts, enum fixed_region space)
+static bool is_in(const struct facts *facts, enum fact_space space)
 {
 	return facts->count && facts->list[0].space == space;
 }
@@ -208,7 +208,7 @@ static uint32_t inputs_changed_at(struct typing *typing, const struct ssa_value 
 static void derive(struct typing *typing, uint32_t root)
 {
 	const struct ssa_value *value = &typing->values.list[root];
-	struct knowledge *known = &typing->known[root];
+	struct root_facts *known = &typing->known[root];
 	struct facts facts;
 
 	if (known->derived_at && known->derived_at >= inputs_changed_at(typing, value))

@@ -4,7 +4,7 @@
 /* A variable may be in one place over the whole function, and there may be very many. */
 enum { STEPS_PER_INSN = 256, SPARE_STEPS = 1 << 20 };
 
-struct binder {
+struct variable_binder {
 	struct typing *typing;
 	const struct known_pointer *pointer;
 	uint32_t location;
@@ -14,19 +14,19 @@ struct binder {
 
 static struct linear form_plus(const struct typing *typing, uint32_t value, int64_t offset)
 {
-	struct linear form = typing->values.list[value].form;
+	struct linear form = form_of(typing, value);
 
 	form.offset = offset_sum(form.offset, offset);
 	return form;
 }
 
-static void bind(const struct binder *binder, uint32_t value, uint32_t first, uint32_t last)
+static void bind(const struct variable_binder *binder, uint32_t value, uint32_t first, uint32_t last)
 {
 	if (value != VALUE_UNKNOWN)
 		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset),
 			   binder->pointer->target,
 			   (struct fact_site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
-					       binder->pointer->depth, binder->pointer->is_lone, NULL });
+					       binder->pointer->depth, binder->pointer->is_single, NULL });
 }
 
 /* The location's value after an instruction, given its value before. */
@@ -41,7 +41,7 @@ static uint32_t value_after(const struct values *values, uint32_t insn, uint32_t
 }
 
 /* Binds each value that the location has before any of the instructions from `first` to `last`. */
-static void bind_insns(struct binder *binder, uint32_t first, uint32_t last)
+static void bind_insns(struct variable_binder *binder, uint32_t first, uint32_t last)
 {
 	const struct values *values = &binder->typing->values;
 	const struct graph *graph = binder->typing->subject.graph;
@@ -64,7 +64,7 @@ static void bind_insns(struct binder *binder, uint32_t first, uint32_t last)
 	bind(binder, value, since, last);
 }
 
-static void bind_range(struct binder *binder, struct range range)
+static void bind_range(struct variable_binder *binder, struct range range)
 {
 	const struct typed_function *subject = &binder->typing->subject;
 	const struct insn *insns = subject->function->insns;
@@ -73,9 +73,7 @@ static void bind_range(struct binder *binder, struct range range)
 	if (first == NO_INDEX || range.end < range.start)
 		return;
 	if (range.start == range.end) {
-		/*
-		 * It holds between two instructions. Where paths join, DWARF does not say on which of them.
-		 */
+		/* It holds between two instructions. At a join, DWARF does not say on which path. */
 		const struct block *block = &subject->graph->blocks[subject->graph->block_of[first]];
 		bool is_in_doubt = first && first == block->first &&
 				   (block->predecessor_count != 1 ||
@@ -99,7 +97,7 @@ static void give_at_entry(struct typing *typing, uint32_t location, int64_t offs
 			   site);
 }
 
-static void bind_pointer(struct binder *binder, const struct known_pointer *pointer)
+static void bind_pointer(struct variable_binder *binder, const struct known_pointer *pointer)
 {
 	struct typing *typing = binder->typing;
 	int64_t in_frame = spaces_frame_offset(typing, typing->values.frame, pointer);
@@ -116,7 +114,7 @@ static void bind_pointer(struct binder *binder, const struct known_pointer *poin
 		return;
 	if (pointer->base == BASE_ENTRY_REGISTER)
 		give_at_entry(typing, binder->location, binder->offset, pointer->target,
-			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_lone,
+			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_single,
 						  NULL });
 	for (uint32_t i = 0;
 	     pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count;
@@ -127,7 +125,7 @@ static void bind_pointer(struct binder *binder, const struct known_pointer *poin
 void evidence_from_variables(struct typing *typing)
 {
 	const struct function_debug *debug = &typing->subject.debug;
-	struct binder binder = {
+	struct variable_binder binder = {
 		typing, .budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS
 	};
 	struct argument arguments[MAX_ARGUMENTS];
@@ -161,7 +159,7 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 
 	if (call->callee.is_return) {
 		arguments[0] =
-			(struct argument){ isa->abi.integer_result, 0, result_target(isa, prototype, false) };
+			(struct argument){ isa->abi.integer_result, result_target(isa, prototype, false) };
 		count = arguments[0].target && prototype->follows_abi;
 	} else {
 		count = call->passed_count ? arguments_place(isa, prototype, arguments) : 0;

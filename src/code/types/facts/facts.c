@@ -16,11 +16,11 @@ void facts_add(struct facts *facts, const struct type_fact *fact)
 		if (!same_claim(old, fact))
 			continue;
 		const struct type *defined = old->type && old->type->is_declaration ? fact->type : old->type;
-		bool is_lone = old->is_lone && fact->is_lone;
+		bool is_single = old->is_single && fact->is_single;
 
 		if (fact->trust > old->trust)
 			*old = *fact;
-		old->is_lone = is_lone;
+		old->is_single = is_single;
 		old->type = defined;
 		return;
 	}
@@ -80,7 +80,7 @@ static void gather_fixed(struct typing *typing, struct linear form, struct facts
 /* The facts about a value at an instruction, with the form's offset added in. */
 void facts_gather(struct typing *typing, struct linear form, uint32_t insn, struct facts *facts)
 {
-	const struct knowledge *known = &typing->known[form.root];
+	const struct root_facts *known = &typing->known[form.root];
 	const struct ssa_value *root = &typing->values.list[form.root];
 
 	facts->count = 0;
@@ -160,14 +160,14 @@ static void add_site(struct typing *typing, struct given_fact *given, struct fac
 /* Records that the value points to the start of a `target`. */
 void facts_give(struct typing *typing, struct linear form, const struct type *target, struct fact_site site)
 {
-	struct knowledge *known = &typing->known[form.root];
+	struct root_facts *known = &typing->known[form.root];
 	struct given_fact **link = &known->given;
 
 	if (form.root < FIRST_OWN_VALUE || form.factor != 1 || magnitude(form.offset) > LARGEST_OFFSET)
 		return;
 	struct type_fact fact = { .type = type_element(target),
 				  .offset = -form.offset,
-				  .is_lone = site.is_lone };
+				  .is_single = site.is_single };
 	for (; *link && !same_claim(&(*link)->fact, &fact); link = &(*link)->next)
 		note_neighbours(typing, &(*link)->fact, &fact);
 	if (fact.type->kind == TYPE_VOID || (!*link && known->given_count == MAX_FACTS))
@@ -181,7 +181,7 @@ void facts_give(struct typing *typing, struct linear form, const struct type *ta
 	} else if ((*link)->fact.type->is_declaration) {
 		(*link)->fact.type = fact.type;
 	}
-	(*link)->fact.is_lone &= site.is_lone;
+	(*link)->fact.is_single &= site.is_single;
 	uint32_t sites = (*link)->site_count;
 	add_site(typing, *link, site);
 	if ((*link)->site_count != sites && sites <= MAX_SITES)
@@ -190,7 +190,7 @@ void facts_give(struct typing *typing, struct linear form, const struct type *ta
 
 void facts_set_derived(struct typing *typing, uint32_t root, const struct facts *facts)
 {
-	struct knowledge *known = &typing->known[root];
+	struct root_facts *known = &typing->known[root];
 	bool is_same = known->derived_count == facts->count;
 
 	for (unsigned i = 0; is_same && i < facts->count; i++)
@@ -217,7 +217,7 @@ void facts_set_derived(struct typing *typing, uint32_t root, const struct facts 
 
 bool facts_know_type(const struct typing *typing, uint32_t root, const struct type *type)
 {
-	const struct knowledge *known = &typing->known[root];
+	const struct root_facts *known = &typing->known[root];
 
 	for (unsigned i = 0; i < known->derived_count; i++)
 		if (known->derived[i].type && known->derived[i].trust >= TRUST_FIRM &&

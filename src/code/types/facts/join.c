@@ -4,7 +4,7 @@
 /* An interpreter's loop has hundreds of paths, which bring only a few different things. */
 enum { MAX_INPUTS = 8 };
 
-struct inputs {
+struct join_facts {
 	struct facts typed[MAX_INPUTS];
 	uint32_t insn;
 	unsigned count;
@@ -33,7 +33,7 @@ static bool says_nothing(const struct typing *typing, struct linear form)
 		typing->values.slots[root->a - typing->values.register_count] < SLOT_BIAS);
 }
 
-static void gather_inputs(struct typing *typing, uint32_t root, struct inputs *inputs)
+static void gather_inputs(struct typing *typing, uint32_t root, struct join_facts *inputs)
 {
 	const struct ssa_value *join = &typing->values.list[root];
 	struct facts facts;
@@ -112,7 +112,7 @@ static bool widen_by_any(struct typing *typing, struct type_fact *fact, const st
 }
 
 /* Tries the fact's type, then those inside it. */
-static void add_common(struct typing *typing, const struct inputs *inputs, struct type_fact fact,
+static void add_common(struct typing *typing, const struct join_facts *inputs, struct type_fact fact,
 		       struct facts *facts)
 {
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
@@ -130,7 +130,7 @@ static void add_common(struct typing *typing, const struct inputs *inputs, struc
 		common.stride = as_stride(common_divisor(common.stride, inputs->step));
 		common.trust = MIN(common.trust, inputs->has_untyped ? TRUST_GUESS : TRUST_FIRM);
 		common.is_carried = true;
-		common.is_lone &= !common.stride;
+		common.is_single &= !common.stride;
 		if (agrees)
 			facts_add(facts, &common);
 		if (!fact.type ||
@@ -146,7 +146,7 @@ static void add_common(struct typing *typing, const struct inputs *inputs, struc
 }
 
 /* Replaces places by their variables. Returns whether there were any. */
-static bool name_places(struct typing *typing, struct inputs *inputs)
+static bool name_places(struct typing *typing, struct join_facts *inputs)
 {
 	bool has_places = false;
 	unsigned kept = 0;
@@ -167,7 +167,7 @@ static bool name_places(struct typing *typing, struct inputs *inputs)
 
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts)
 {
-	struct inputs inputs;
+	struct join_facts inputs;
 
 	inputs.insn = typing->values.list[root].insn;
 	inputs.count = inputs.step = inputs.has_untyped = 0;

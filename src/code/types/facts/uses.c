@@ -38,7 +38,7 @@ void uses_type_stored(struct typing *typing, uint32_t since)
 
 /* Gives `form`, from which a value was made at `insn`, the type that the value was given. */
 static void give_back(struct typing *typing, const struct given_fact *given, struct linear form,
-		      uint32_t insn, bool is_lone)
+		      uint32_t insn, bool is_single)
 {
 	if (form.root < FIRST_OWN_VALUE || facts_know_type(typing, form.root, given->fact.type))
 		return;
@@ -47,7 +47,7 @@ static void give_back(struct typing *typing, const struct given_fact *given, str
 		   (struct fact_site){ insn, insn, given->sites->name,
 				       given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
 									       : given->sites->source,
-				       0, is_lone, NULL });
+				       0, is_single, NULL });
 }
 
 static void pass_back_through_sum(struct typing *typing, const struct ssa_value *sum,
@@ -72,7 +72,7 @@ static void pass_back_through_sum(struct typing *typing, const struct ssa_value 
 void uses_pass_back(struct typing *typing, uint32_t root)
 {
 	const struct ssa_value *value = &typing->values.list[root];
-	struct knowledge *known = &typing->known[root];
+	struct root_facts *known = &typing->known[root];
 
 	if (known->passed_back_at >= known->changed_at)
 		return;
@@ -83,7 +83,7 @@ void uses_pass_back(struct typing *typing, uint32_t root)
 
 			if (!input->is_null)
 				give_back(typing, given, form_of(typing, input->value), input->insn,
-					  given->fact.is_lone);
+					  given->fact.is_single);
 		}
 		if (value->kind == VALUE_SUM)
 			pass_back_through_sum(typing, value, given);

@@ -7,7 +7,7 @@
 enum { MAX_DISTANCE = 8 };
 
 /* A loaded word on its way through registers. */
-struct word {
+struct loaded_word {
 	uint8_t holder;
 	int shift; /* to the right, so far */
 	uint64_t bits; /* of the word as it is in memory: those that are still there */
@@ -25,7 +25,7 @@ static bool same_place(const struct memory_access *a, const struct memory_access
 }
 
 /* Follows one effect on the word. Returns true once its bits are settled. */
-static bool follow(struct word *word, const struct effect *effect, bool is_stored_back)
+static bool follow(struct loaded_word *word, const struct effect *effect, bool is_stored_back)
 {
 	uint64_t constant = effect->constant,
 		 width = effect->width < 8 ? BIT(8 * effect->width) - 1 : UINT64_MAX;
@@ -92,7 +92,7 @@ static uint64_t bits_used(const struct typed_function *subject, uint32_t at, uns
 {
 	const struct insn *insns = subject->function->insns;
 	const struct memory_access *access = &insns[at].accesses[which];
-	struct word word = { REG_MEMORY + which, 0, all };
+	struct loaded_word word = { REG_MEMORY + which, 0, all };
 	bool is_stored_back =
 		access->flags & ACCESS_WRITE || find_partner(subject, at, access, 1) != NO_INDEX;
 	uint32_t last =

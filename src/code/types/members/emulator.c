@@ -6,42 +6,42 @@
 /* How far back in a block to look for the constant in a register. */
 enum { FARTHEST_DEFINITION = 64 };
 
-static const struct insn *insn_at(const struct emulator *trial, uint32_t at)
+static const struct insn *insn_at(const struct emulator *emulator, uint32_t at)
 {
-	return &trial->subject->function->insns[at];
+	return &emulator->subject->function->insns[at];
 }
 
-static bool recall(const struct emulator *trial, int64_t place, uint64_t *value)
+static bool recall(const struct emulator *emulator, int64_t place, uint64_t *value)
 {
-	for (unsigned i = 0; i < trial->count; i++) {
-		if (trial->known[i].place == place) {
-			*value = trial->known[i].value;
+	for (unsigned i = 0; i < emulator->count; i++) {
+		if (emulator->known[i].place == place) {
+			*value = emulator->known[i].value;
 			return true;
 		}
 	}
 	return false;
 }
 
-static void forget(struct emulator *trial, int64_t first, int64_t last)
+static void forget(struct emulator *emulator, int64_t first, int64_t last)
 {
-	for (unsigned i = trial->count; i--;)
-		if (trial->known[i].place >= first && trial->known[i].place <= last)
-			trial->known[i] = trial->known[--trial->count];
+	for (unsigned i = emulator->count; i--;)
+		if (emulator->known[i].place >= first && emulator->known[i].place <= last)
+			emulator->known[i] = emulator->known[--emulator->count];
 }
 
-static void remember(struct emulator *trial, int64_t place, uint64_t value)
+static void remember(struct emulator *emulator, int64_t place, uint64_t value)
 {
-	forget(trial, place, place);
-	if (trial->count < EMULATOR_MOST_KNOWN)
-		trial->known[trial->count++] = (struct known_word){ place, value };
+	forget(emulator, place, place);
+	if (emulator->count < EMULATOR_MOST_KNOWN)
+		emulator->known[emulator->count++] = (struct known_word){ place, value };
 }
 
 /* The value that the numbering has in a register before an instruction. */
-static uint32_t numbered_value(const struct emulator *trial, uint32_t at, uint32_t location)
+static uint32_t numbered_value(const struct emulator *emulator, uint32_t at, uint32_t location)
 {
-	const struct values *values = trial->values;
-	uint32_t block = trial->subject->graph->block_of[at],
-		 first = trial->subject->graph->blocks[block].first;
+	const struct values *values = emulator->values;
+	uint32_t block = emulator->subject->graph->block_of[at],
+		 first = emulator->subject->graph->blocks[block].first;
 
 	for (uint32_t i = at; i-- > first;) {
 		const struct definition *definitions =
@@ -56,64 +56,65 @@ static uint32_t numbered_value(const struct emulator *trial, uint32_t at, uint32
 	return values->at_blocks[(size_t)block * values->location_count + location];
 }
 
-static bool read_register(const struct emulator *trial, uint32_t at, uint8_t reg, uint64_t *value)
+static bool read_register(const struct emulator *emulator, uint32_t at, uint8_t reg, uint64_t *value)
 {
-	uint32_t location = values_register_location(trial->values, reg);
+	uint32_t location = values_register_location(emulator->values, reg);
 
 	*value = 0;
-	if (reg == REG_NONE || recall(trial, reg, value))
+	if (reg == REG_NONE || recall(emulator, reg, value))
 		return true;
 	if (location == NO_INDEX)
 		return false;
-	struct linear form = trial->values->list[numbered_value(trial, at, location)].form;
+	struct linear form = emulator->values->list[numbered_value(emulator, at, location)].form;
 
 	*value = form.offset;
 	return form.root == VALUE_ZERO || (form.root == VALUE_IMAGE && form.factor == 1);
 }
 
 /* 0 unless the access is at a fixed place in the frame. */
-static int64_t frame_place(const struct emulator *trial, uint32_t at, unsigned which)
+static int64_t frame_place(const struct emulator *emulator, uint32_t at, unsigned which)
 {
 	const struct access_values *access =
-		&trial->values->accesses[trial->values->insns[at].first_access + which];
+		&emulator->values->accesses[emulator->values->insns[at].first_access + which];
 
 	return access->base == VALUE_FRAME && magnitude(access->offset) < INT32_MAX
 		       ? (int64_t)SLOT_BIAS + access->offset
 		       : 0;
 }
 
-static bool read_memory(const struct emulator *trial, uint32_t at, unsigned which, uint64_t *value)
+static bool read_memory(const struct emulator *emulator, uint32_t at, unsigned which, uint64_t *value)
 {
-	const struct memory_access *access = &insn_at(trial, at)->accesses[which];
-	int64_t place = frame_place(trial, at, which);
+	const struct memory_access *access = &insn_at(emulator, at)->accesses[which];
+	int64_t place = frame_place(emulator, at, which);
 	uint64_t base, index;
 
-	if (trial->values->insns[at].first_access + which == trial->access) {
-		*value = low_bytes(trial->value, access->size);
+	if (emulator->values->insns[at].first_access + which == emulator->access) {
+		*value = low_bytes(emulator->value, access->size);
 		return true;
 	}
 	if (place)
-		return recall(trial, place, value);
-	if (!access->size || access->size > sizeof *value || !read_register(trial, at, access->base, &base) ||
-	    !read_register(trial, at, access->index, &index))
+		return recall(emulator, place, value);
+	if (!access->size || access->size > sizeof *value ||
+	    !read_register(emulator, at, access->base, &base) ||
+	    !read_register(emulator, at, access->index, &index))
 		return false;
 
 	/* A jump table, or a table of constants. */
 	uint64_t address = low_bytes(base + index * access->scale + access->displacement,
-				     trial->subject->isa->pointer_size);
-	const struct binary_section *section = binary_section_at(trial->subject->binary, address);
-	struct reader in =
-		reader_of(binary_bytes(trial->subject->binary, address), trial->subject->isa->big_endian);
+				     emulator->subject->isa->pointer_size);
+	const struct binary_section *section = binary_section_at(emulator->subject->binary, address);
+	struct reader in = reader_of(binary_bytes(emulator->subject->binary, address),
+				     emulator->subject->isa->big_endian);
 
 	*value = reader_uint(&in, access->size);
 	return section && !section->is_writable && !in.failed;
 }
 
-static bool read_operand(const struct emulator *trial, uint32_t at, uint8_t operand, uint64_t *value)
+static bool read_operand(const struct emulator *emulator, uint32_t at, uint8_t operand, uint64_t *value)
 {
-	if (operand >= REG_MEMORY && operand < REG_MEMORY + insn_at(trial, at)->access_count)
-		return read_memory(trial, at, operand - REG_MEMORY, value);
-	return read_register(trial, at, operand, value);
+	if (operand >= REG_MEMORY && operand < REG_MEMORY + insn_at(emulator, at)->access_count)
+		return read_memory(emulator, at, operand - REG_MEMORY, value);
+	return read_register(emulator, at, operand, value);
 }
 
 static uint64_t extended(uint64_t value, unsigned size, bool is_signed)
@@ -208,33 +209,33 @@ static bool compute(const struct effect *effect, uint64_t a, uint64_t b, uint64_
 	}
 }
 
-static bool evaluate(const struct emulator *trial, uint32_t at, const struct effect *effect,
+static bool evaluate(const struct emulator *emulator, uint32_t at, const struct effect *effect,
 		     enum flag_test test, uint64_t *result)
 {
 	uint64_t a, b;
 	bool is_known;
 
 	if (effect->kind == EFFECT_SELECT) {
-		enum choice takes_b = outcome_of(trial->flags, test);
+		enum choice takes_b = outcome_of(emulator->flags, test);
 
 		is_known = takes_b &&
-			   read_operand(trial, at, takes_b == CHOICE_YES ? effect->b : effect->a, result);
+			   read_operand(emulator, at, takes_b == CHOICE_YES ? effect->b : effect->a, result);
 	} else if (effect->kind == EFFECT_INSERT) {
 		/* Code that moves a byte into a register uses no more of it. */
 		is_known = (effect->constant == UINT8_MAX || effect->constant == UINT16_MAX) &&
-			   read_operand(trial, at, effect->b, result);
+			   read_operand(emulator, at, effect->b, result);
 		*result = is_known ? *result & effect->constant : 0;
 	} else {
-		is_known = read_operand(trial, at, effect->a, &a) && read_operand(trial, at, effect->b, &b) &&
-			   compute(effect, a, b, result);
+		is_known = read_operand(emulator, at, effect->a, &a) &&
+			   read_operand(emulator, at, effect->b, &b) && compute(effect, a, b, result);
 	}
 	*result = is_known ? extended(*result, effect->width, effect->is_signed) : 0;
 	return is_known;
 }
 
-static struct known_flags flags_after(const struct emulator *trial, uint32_t at, enum flag_change change)
+static struct known_flags flags_after(const struct emulator *emulator, uint32_t at, enum flag_change change)
 {
-	const struct insn *insn = insn_at(trial, at);
+	const struct insn *insn = insn_at(emulator, at);
 	const struct effect *effect = insn->effects;
 	uint64_t a, b, result;
 
@@ -244,9 +245,9 @@ static struct known_flags flags_after(const struct emulator *trial, uint32_t at,
 	bool compares = insn->effect_count && (effect->kind == EFFECT_COMPARE || effect->kind == EFFECT_TEST);
 
 	if (change == FLAGS_KEPT && !compares)
-		return trial->flags;
+		return emulator->flags;
 	if (!insn->effect_count || !effect->width || (change == FLAGS_LOST && !compares) ||
-	    !read_operand(trial, at, effect->a, &a) || !read_operand(trial, at, effect->b, &b))
+	    !read_operand(emulator, at, effect->a, &a) || !read_operand(emulator, at, effect->b, &b))
 		return (struct known_flags){ 0 };
 	if (compares) {
 		b = effect->b == REG_NONE ? (uint64_t)effect->constant : b;
@@ -266,75 +267,78 @@ static struct known_flags flags_after(const struct emulator *trial, uint32_t at,
 	return flags;
 }
 
-static void forget_changed(struct emulator *trial, uint32_t at)
+static void forget_changed(struct emulator *emulator, uint32_t at)
 {
-	const struct insn *insn = insn_at(trial, at);
+	const struct insn *insn = insn_at(emulator, at);
 	uint64_t changed =
-		insn->writes | (insn->flow == FLOW_CALL ? trial->subject->isa->abi.call_clobbers : 0);
+		insn->writes | (insn->flow == FLOW_CALL ? emulator->subject->isa->abi.call_clobbers : 0);
 
-	for (unsigned i = trial->count; i--;)
-		if (trial->known[i].place < REG_COUNT ? changed & BIT(trial->known[i].place)
-						      : insn->flow == FLOW_CALL)
-			trial->known[i] = trial->known[--trial->count];
+	for (unsigned i = emulator->count; i--;)
+		if (emulator->known[i].place < REG_COUNT ? changed & BIT(emulator->known[i].place)
+							 : insn->flow == FLOW_CALL)
+			emulator->known[i] = emulator->known[--emulator->count];
 	for (unsigned which = 0; which < insn->access_count; which++) {
-		int64_t place = frame_place(trial, at, which);
+		int64_t place = frame_place(emulator, at, which);
 
 		if (place && insn->accesses[which].flags & ACCESS_WRITE)
-			forget(trial, place, place + MAX(insn->accesses[which].size, 1) - 1);
+			forget(emulator, place, place + MAX(insn->accesses[which].size, 1) - 1);
 	}
 }
 
-static uint32_t jump_target(const struct emulator *trial, uint32_t at, enum flag_test test)
+static uint32_t jump_target(const struct emulator *emulator, uint32_t at, enum flag_test test)
 {
-	const struct insn *insn = insn_at(trial, at);
-	enum choice is_taken = insn->flags & INSN_CONDITIONAL ? outcome_of(trial->flags, test) : CHOICE_YES;
+	const struct insn *insn = insn_at(emulator, at);
+	enum choice is_taken =
+		insn->flags & INSN_CONDITIONAL ? outcome_of(emulator->flags, test) : CHOICE_YES;
 	uint64_t target = insn->target;
 
 	if (is_taken == CHOICE_NO)
-		return function_insn_at(trial->subject->function, insn_end(insn));
-	if (!is_taken || (!insn_has_target(insn) && !read_operand(trial, at, insn->via, &target)))
+		return function_insn_at(emulator->subject->function, insn_end(insn));
+	if (!is_taken || (!insn_has_target(insn) && !read_operand(emulator, at, insn->via, &target)))
 		return NO_INDEX;
-	return function_insn_at(trial->subject->function,
-				low_bytes(target, trial->subject->isa->pointer_size));
+	return function_insn_at(emulator->subject->function,
+				low_bytes(target, emulator->subject->isa->pointer_size));
 }
 
-uint32_t emulator_step(struct emulator *trial, uint32_t at)
+uint32_t emulator_step(struct emulator *emulator, uint32_t at)
 {
-	const struct insn *insn = insn_at(trial, at);
-	struct flag_use use =
-		insn_flag_use(trial->subject->isa, insn, binary_bytes(trial->subject->binary, insn->address));
-	struct known_flags flags = flags_after(trial, at, use.change);
+	const struct insn *insn = insn_at(emulator, at);
+	struct flag_use use = insn_flag_use(emulator->subject->isa, insn,
+					    binary_bytes(emulator->subject->binary, insn->address));
+	struct known_flags flags = flags_after(emulator, at, use.change);
 	uint64_t results[INSN_MAX_EFFECTS];
 	bool is_known[INSN_MAX_EFFECTS];
 
 	for (unsigned i = 0; i < insn->effect_count; i++)
-		is_known[i] = evaluate(trial, at, &insn->effects[i], use.test, &results[i]);
-	forget_changed(trial, at);
+		is_known[i] = evaluate(emulator, at, &insn->effects[i], use.test, &results[i]);
+	forget_changed(emulator, at);
 	for (unsigned i = 0; i < insn->effect_count; i++) {
 		uint8_t to = insn->effects[i].to;
 		bool is_memory = to >= REG_MEMORY && to < REG_MEMORY + insn->access_count;
 
-		if (is_known[i] && (to < REG_COUNT || (is_memory && frame_place(trial, at, to - REG_MEMORY))))
-			remember(trial, is_memory ? frame_place(trial, at, to - REG_MEMORY) : to, results[i]);
+		if (is_known[i] &&
+		    (to < REG_COUNT || (is_memory && frame_place(emulator, at, to - REG_MEMORY))))
+			remember(emulator, is_memory ? frame_place(emulator, at, to - REG_MEMORY) : to,
+				 results[i]);
 	}
 	if (insn->flow != FLOW_JUMP) {
-		trial->flags = flags;
+		emulator->flags = flags;
 		return NO_INDEX;
 	}
 	/* A jump may compare for itself, and then need not change the flags. */
 	if (insn->effect_count)
-		trial->flags = flags;
-	uint32_t next = jump_target(trial, at, use.test);
-	trial->flags = insn->effect_count ? (struct known_flags){ 0 } : flags;
+		emulator->flags = flags;
+	uint32_t next = jump_target(emulator, at, use.test);
+	emulator->flags = insn->effect_count ? (struct known_flags){ 0 } : flags;
 	return next;
 }
 
-bool emulator_stored(const struct emulator *trial, uint32_t at, unsigned which, uint64_t *value)
+bool emulator_stored(const struct emulator *emulator, uint32_t at, unsigned which, uint64_t *value)
 {
-	const struct insn *insn = insn_at(trial, at);
+	const struct insn *insn = insn_at(emulator, at);
 
 	for (unsigned i = 0; i < insn->effect_count; i++)
 		if (insn->effects[i].to == REG_MEMORY + which)
-			return evaluate(trial, at, &insn->effects[i], TEST_UNKNOWN, value);
+			return evaluate(emulator, at, &insn->effects[i], TEST_UNKNOWN, value);
 	return false;
 }

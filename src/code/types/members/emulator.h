@@ -1,5 +1,5 @@
 /*
- * Runs instructions on paper, with one word of memory taken to have a certain value, to see which way their
+ * Emulates instructions with one word of memory taken to have a certain value, to see which way their
  * branches go. Whatever does not follow from that value and from constants is unknown.
  */
 #pragma once
@@ -26,10 +26,10 @@ struct emulator {
 };
 
 /* Carries an instruction out. If it is a jump whose way is known, returns where that leads; else NO_INDEX. */
-uint32_t emulator_step(struct emulator *trial, uint32_t at);
+uint32_t emulator_step(struct emulator *emulator, uint32_t at);
 
 /* What an instruction would store through its `which`th access, if that is known. */
-bool emulator_stored(const struct emulator *trial, uint32_t insn, unsigned which, uint64_t *value);
+bool emulator_stored(const struct emulator *emulator, uint32_t insn, unsigned which, uint64_t *value);
 
 static inline uint64_t low_bytes(uint64_t value, unsigned size)
 {

@@ -8,7 +8,7 @@ enum { WALK_BUDGET = 512 };
 /* How far before an array's start, or past its end, compilers put the constant part of an index. */
 enum { BIAS_ELEMENTS = 2, BIAS_BYTES = 4 };
 
-/* Of those that may hold the byte at `offset` or lie after it. */
+/* Declares `member` as each member, from the first that may hold the byte at `offset`. */
 #define for_each_member_from(member, type, offset) \
 	for (const struct member *member = type_members_from(type, offset); \
 	     (member) && (member) < (type)->members + (type)->member_count; (member)++)

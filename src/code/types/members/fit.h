@@ -19,6 +19,7 @@ struct variant_set {
 
 static inline void variant_set_add(struct variant_set *set, uint32_t member)
 {
+	assert(member < MOST_VARIANTS);
 	set->words[member / 64] |= BIT(member % 64);
 }
 
@@ -36,21 +37,21 @@ static inline unsigned variant_set_count(const struct variant_set *set)
 	return count;
 }
 
-/* Asks the code around an access. */
+/* Finds out from the code around an access which variant of a Rust enum it can be in. */
 struct variant_finder {
-	/* The variants that the enum can have which the access lies `offset` bytes into. False if that is
-	 * any. */
+	/* The access lies `offset` bytes into the enum `type`. False if it can be in any variant. */
 	bool (*find)(const struct variant_finder *finder, const struct type *type, uint64_t offset,
 		     struct variant_set *set);
 };
 
+/* An access, as it is tried against a type. */
 struct probe {
 	uint64_t offset;
 	unsigned size; /* 0 suits any member */
 	bool is_float;
 	bool is_indexed; /* the offset stands for any element of the arrays that it lies in */
-	const struct type
-		*target; /* what the value is known to point to, which tells a union's arms apart; or NULL */
+	/* What the value is known to point to, which tells a union's arms apart; or NULL. */
+	const struct type *target;
 	const struct variant_finder *variants; /* may be NULL */
 
 	/* A struct that the access is known to lie in, and where. That tells arms apart too. May be NULL. */
@@ -58,9 +59,13 @@ struct probe {
 	uint64_t inner_offset;
 };
 
-/* For an offset from any element of an array, before it or after: that into the element where it lands. */
+/*
+ * Turns an offset from some element of an array, even a negative one, into one inside the element where it
+ * lands.
+ */
 static inline int64_t offset_in_element(int64_t offset, uint64_t size)
 {
+	assert(size);
 	offset %= (int64_t)size;
 	return offset < 0 ? offset + (int64_t)size : offset;
 }

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 
-enum { LOWEST_ADDRESS = 1 << 16, MAX_HOMES_TRIED = 2048 };
+enum { LOWEST_ADDRESS = 1 << 16, MAX_VARIABLES_TRIED = 2048 };
 
 static uint64_t as_address(const struct typing *typing, int64_t constant)
 {
@@ -41,13 +41,13 @@ int64_t spaces_frame_offset(const struct typing *typing, const struct frame_poin
 	return base == NOT_IN_FRAME ? base : base + pointer->offset;
 }
 
-void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame)
+void spaces_find_frame_variables(struct typing *typing, const struct frame_pointers *frame)
 {
 	const struct function_debug *debug = &typing->subject.debug;
 	uint64_t reach = 0;
 
 	typing->frame_base = frame_base_offset(&typing->subject, frame);
-	typing->homes = arena_array(typing->subject.arena, struct home, debug->pointer_count);
+	typing->variables = arena_array(typing->subject.arena, struct frame_variable, debug->pointer_count);
 	for (const struct known_pointer *pointer = debug->pointers;
 	     pointer < debug->pointers + debug->pointer_count; pointer++) {
 		int64_t offset =
@@ -59,13 +59,13 @@ void spaces_find_homes(struct typing *typing, const struct frame_pointers *frame
 			pointer->piece_size
 				? pointer->piece_size
 				: type_reader_definition(typing->subject.reader, pointer->target->bare)->size;
-		typing->homes[typing->home_count++] =
-			(struct home){ SLOT_BIAS + offset, SLOT_BIAS + offset + size, 0,
-				       offset - pointer->piece_offset, pointer };
+		typing->variables[typing->variable_count++] =
+			(struct frame_variable){ SLOT_BIAS + offset, SLOT_BIAS + offset + size, 0,
+						 offset - pointer->piece_offset, pointer };
 	}
-	sort_by_key(typing->homes, typing->home_count, sizeof *typing->homes);
-	for (size_t i = 0; i < typing->home_count; i++)
-		typing->homes[i].reach = reach = MAX(reach, typing->homes[i].end);
+	sort_by_key(typing->variables, typing->variable_count, sizeof *typing->variables);
+	for (size_t i = 0; i < typing->variable_count; i++)
+		typing->variables[i].reach = reach = MAX(reach, typing->variables[i].end);
 }
 
 /* Whole structs and arrays in the frame, which callees and pointers may change unseen. */
@@ -73,14 +73,15 @@ size_t spaces_shared_frame(const struct typing *typing, struct range **shared)
 {
 	size_t count = 0;
 
-	*shared = arena_array(typing->subject.arena, struct range, typing->home_count);
-	for (const struct home *home = typing->homes; home < typing->homes + typing->home_count; home++) {
-		const struct type *type = home->pointer->target->bare;
+	*shared = arena_array(typing->subject.arena, struct range, typing->variable_count);
+	for (const struct frame_variable *variable = typing->variables;
+	     variable < typing->variables + typing->variable_count; variable++) {
+		const struct type *type = variable->pointer->target->bare;
 
-		if (home->pointer->is_home && !home->pointer->piece_size &&
+		if (variable->pointer->is_address && !variable->pointer->piece_size &&
 		    (type_is_aggregate(type) || type->kind == TYPE_ARRAY) &&
 		    type->size > typing->subject.isa->pointer_size)
-			(*shared)[count++] = (struct range){ home->start, home->end };
+			(*shared)[count++] = (struct range){ variable->start, variable->end };
 	}
 	return count;
 }
@@ -105,9 +106,9 @@ static bool suits_stride(const struct type *variable, int64_t offset, uint32_t s
 	return fit_array(element, &offset, stride);
 }
 
-static unsigned home_rank(const struct home *home, const struct insn *insn)
+static unsigned scope_rank(const struct frame_variable *variable, const struct insn *insn)
 {
-	const struct known_pointer *pointer = home->pointer;
+	const struct known_pointer *pointer = variable->pointer;
 	bool is_store = insn->access_count &&
 			(insn->accesses[0].flags & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_WRITE;
 	bool is_compound =
@@ -122,7 +123,7 @@ static unsigned home_rank(const struct home *home, const struct insn *insn)
 	return is_compound && !pointer->piece_size;
 }
 
-static bool home_holds(const struct home *outer, const struct home *inner)
+static bool variable_holds(const struct frame_variable *outer, const struct frame_variable *inner)
 {
 	const struct type *type = outer->pointer->target, *element = type_element(type);
 	int64_t offset = inner->origin - outer->origin;
@@ -133,12 +134,12 @@ static bool home_holds(const struct home *outer, const struct home *inner)
 }
 
 /* 0 unless the variable may be what the fact points to, at this offset in the frame. */
-static unsigned rank_at(const struct home *home, const struct type_fact *fact, uint64_t key,
+static unsigned rank_at(const struct frame_variable *variable, const struct type_fact *fact, uint64_t key,
 			const struct insn *insn)
 {
-	unsigned rank = key < home->end ? home_rank(home, insn) : 0;
+	unsigned rank = key < variable->end ? scope_rank(variable, insn) : 0;
 
-	return rank && suits_stride(home->pointer->target, offset_sum(fact->offset, -home->origin),
+	return rank && suits_stride(variable->pointer->target, offset_sum(fact->offset, -variable->origin),
 				    fact->stride)
 		       ? rank
 		       : 0;
@@ -149,34 +150,37 @@ static unsigned rank_at(const struct home *home, const struct type_fact *fact, u
  * an inlined method tells of. So the innermost scope decides, and then the largest variable around its
  * choice.
  */
-static const struct home *home_at(const struct typing *typing, const struct type_fact *fact, int64_t offset,
-				  uint32_t insn, enum trust *trust)
+static const struct frame_variable *frame_variable_at(const struct typing *typing,
+						      const struct type_fact *fact, int64_t offset,
+						      uint32_t insn, enum trust *trust)
 {
 	const struct insn *at = &typing->subject.function->insns[insn];
 	uint64_t key = SLOT_BIAS + offset;
-	size_t end = count_up_to(typing->homes, typing->home_count, sizeof *typing->homes, key), first = end;
-	const struct home *best = NULL;
+	size_t end = count_up_to(typing->variables, typing->variable_count, sizeof *typing->variables, key),
+	       first = end;
+	const struct frame_variable *best = NULL;
 	unsigned best_rank = 0;
 	bool is_tied = false;
 
-	while (first && typing->homes[first - 1].reach > key && end - first < MAX_HOMES_TRIED)
+	while (first && typing->variables[first - 1].reach > key && end - first < MAX_VARIABLES_TRIED)
 		first--;
 	for (size_t i = end; i-- > first;) {
-		const struct home *home = &typing->homes[i];
-		unsigned rank = rank_at(home, fact, key, at);
+		const struct frame_variable *variable = &typing->variables[i];
+		unsigned rank = rank_at(variable, fact, key, at);
 
-		if (!rank || rank < best_rank || (rank == best_rank && home_holds(best, home)))
+		if (!rank || rank < best_rank || (rank == best_rank && variable_holds(best, variable)))
 			continue;
-		is_tied = rank == best_rank && !home_holds(home, best);
-		best = home;
+		is_tied = rank == best_rank && !variable_holds(variable, best);
+		best = variable;
 		best_rank = rank;
 	}
 	for (size_t i = end; best_rank > 1 && i-- > first;) {
-		const struct home *home = &typing->homes[i];
+		const struct frame_variable *variable = &typing->variables[i];
 
-		if (home != best && rank_at(home, fact, key, at) > 1 && home_holds(home, best) &&
-		    (home->pointer->is_home || !home_holds(best, home)))
-			best = home;
+		if (variable != best && rank_at(variable, fact, key, at) > 1 &&
+		    variable_holds(variable, best) &&
+		    (variable->pointer->is_address || !variable_holds(best, variable)))
+			best = variable;
 	}
 	*trust = best_rank > 1 ? TRUST_FIRM : TRUST_LATER;
 	return is_tied && best_rank == 1 ? NULL : best;
@@ -189,11 +193,12 @@ static bool variable_at(struct typing *typing, const struct type_fact *fact, int
 	struct typed_function *subject = &typing->subject;
 
 	if (fact->space == SPACE_FRAME) {
-		const struct home *home = home_at(typing, fact, offset, insn, trust);
+		const struct frame_variable *variable = frame_variable_at(typing, fact, offset, insn, trust);
 
-		if (home)
-			*found = (struct global){ home->pointer->name, home->origin, home->pointer->target };
-		return home;
+		if (variable)
+			*found = (struct global){ variable->pointer->name, variable->origin,
+						  variable->pointer->target };
+		return variable;
 	}
 	bool exists = fact->space == SPACE_THREAD_BLOCK
 			      ? type_reader_thread_local_at(subject->reader, &subject->debug, offset, found)

@@ -4,7 +4,7 @@
 
 enum { MAX_USES_COMPARED = 24, FARTHEST_NEIGHBOUR = 1 << 16 };
 
-struct candidate {
+struct fact_candidate {
 	struct type_fact fact; /* with the offset inside the type */
 	struct type_fact original;
 	enum member_fit fit;
@@ -15,7 +15,7 @@ struct candidate {
 /* Whether an offset outside a type can be in a neighbour of the same type. */
 static bool may_wrap(const struct typing *typing, const struct type_fact *fact)
 {
-	if (fact->is_lone && !facts_is_arrayed(typing, fact->type))
+	if (fact->is_single && !facts_is_arrayed(typing, fact->type))
 		return false;
 	return !type_is_aggregate(fact->type) ||
 	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR && !fit_has_open_end(fact->type) &&
@@ -23,7 +23,7 @@ static bool may_wrap(const struct typing *typing, const struct type_fact *fact)
 }
 
 /* It may as well be in a larger struct around this one. Finding out is slow, so only a winner is checked. */
-static bool may_be_in_container(struct typing *typing, const struct candidate *candidate,
+static bool may_be_in_container(struct typing *typing, const struct fact_candidate *candidate,
 				struct linear address)
 {
 	const struct type *type = candidate->fact.type;
@@ -65,8 +65,10 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
 	if (stride && type_is_aggregate(type)) {
 		if (fit_array(type, &fact->offset, stride))
 			return true;
-		/* Fortran's descriptors hold the size of an element, which may be of a type that extends this
-		 * one. */
+		/*
+		 * Fortran's descriptors hold the size of an element, which may be of a type that extends this
+		 * one.
+		 */
 		if (stride == 1 && type->language == LANGUAGE_FORTRAN)
 			return (uint64_t)fact->offset < type->size;
 		/* An index whose scale the code does not show, such as a stored byte offset. */
@@ -96,7 +98,7 @@ static bool is_in_inner_array(const struct type_fact *fact)
 }
 
 /* Fills in a candidate from its `original`. Returns why it fails, or UNKNOWN_REASON_COUNT. */
-static enum unknown_reason try_fact(struct typing *typing, struct candidate *candidate, uint32_t access)
+static enum unknown_reason try_fact(struct typing *typing, struct fact_candidate *candidate, uint32_t access)
 {
 	const struct memory_access *operand = typing_operand(typing, access);
 	struct type_fact *fact = &candidate->fact;
@@ -123,7 +125,7 @@ static enum unknown_reason try_fact(struct typing *typing, struct candidate *can
 }
 
 /* A struct says more than a pointer to bytes or words that the same address also is. */
-static int score_of(const struct candidate *candidate)
+static int score_of(const struct fact_candidate *candidate)
 {
 	static const int8_t by_fit[] = { [FIT_PART] = 0, [FIT_SPAN] = 5, [FIT_EXACT] = 25 };
 	int trust = candidate->fact.trust;
@@ -137,7 +139,7 @@ static int score_of(const struct candidate *candidate)
  * Whether one type lies inside the other, at the place that its fact gives. An access outside the inner one
  * is then to another member of the outer, not to a neighbour in an array.
  */
-static bool lies_within(const struct candidate *inner, const struct candidate *outer)
+static bool lies_within(const struct fact_candidate *inner, const struct fact_candidate *outer)
 {
 	return fit_holds(outer->fact.type, outer->fact.offset - inner->fact.offset, inner->fact.type) ||
 	       (inner->original.space == SPACE_TYPE && inner->original.offset != inner->fact.offset &&
@@ -146,13 +148,14 @@ static bool lies_within(const struct candidate *inner, const struct candidate *o
 }
 
 /* How many of the other accesses through the same root do not fit a candidate's type. */
-static unsigned count_misfits(struct typing *typing, const struct candidate *candidate, struct linear address)
+static unsigned count_misfits(struct typing *typing, const struct fact_candidate *candidate,
+			      struct linear address)
 {
 	unsigned misfits = 0, seen = 0;
 
 	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_COMPARED;
 	     use = typing->answers[use - 1].next_use) {
-		struct candidate other = { .original = candidate->original };
+		struct fact_candidate other = { .original = candidate->original };
 		struct linear there = values_address(&typing->values, &typing->values.accesses[use - 1]);
 
 		other.original.offset =
@@ -164,13 +167,13 @@ static unsigned count_misfits(struct typing *typing, const struct candidate *can
 }
 
 /* NULL if two that disagree are equally good. */
-static const struct candidate *choose(struct typing *typing, const struct candidate *list, unsigned count,
-				      struct linear address)
+static const struct fact_candidate *choose(struct typing *typing, const struct fact_candidate *list,
+					   unsigned count, struct linear address)
 {
-	const struct candidate *best = list;
+	const struct fact_candidate *best = list;
 	bool is_tied = false;
 
-	for (const struct candidate *other = list + 1; other < list + count; other++) {
+	for (const struct fact_candidate *other = list + 1; other < list + count; other++) {
 		int lead = other->score - best->score;
 
 		if (!lead && (lies_within(other, best) || lies_within(best, other) ||
@@ -186,7 +189,7 @@ static const struct candidate *choose(struct typing *typing, const struct candid
 	}
 	if (is_tied)
 		return NULL;
-	for (const struct candidate *other = list; other < list + count; other++)
+	for (const struct fact_candidate *other = list; other < list + count; other++)
 		if (other->fact.type->size >= best->fact.type->size &&
 		    other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
 		    (other->is_wrapped <= best->is_wrapped || facts_is_arrayed(typing, other->fact.type)) &&
@@ -199,7 +202,7 @@ static const struct candidate *choose(struct typing *typing, const struct candid
  * A value that is a different struct on different paths says nothing of a path where it is not named. Nor
  * does the arm of a union that happens to fit, where the value is known to be another.
  */
-static bool is_contested(const struct candidate *best, const struct facts *facts)
+static bool is_contested(const struct fact_candidate *best, const struct facts *facts)
 {
 	if (best->fact.trust > TRUST_GUESS)
 		return false;
@@ -212,9 +215,10 @@ static bool is_contested(const struct candidate *best, const struct facts *facts
 	return false;
 }
 
-/* Whether the value is also known to point into a larger struct, which the candidate is or may be a part of.
+/*
+ * Whether the value is also known to point into a larger struct, which the candidate is or may be a part of.
  */
-static bool is_in_known_container(struct typing *typing, const struct candidate *candidate,
+static bool is_in_known_container(struct typing *typing, const struct fact_candidate *candidate,
 				  const struct facts *facts)
 {
 	const struct type_fact *inner = &candidate->original;
@@ -236,12 +240,12 @@ static bool is_in_known_container(struct typing *typing, const struct candidate 
 }
 
 /* Drops winners that may lie in a container instead, until one stands. */
-static const struct candidate *choose_safely(struct typing *typing, struct candidate *list, unsigned *count,
-					     struct linear address, const struct facts *facts,
-					     struct access_answer *answer)
+static const struct fact_candidate *choose_safely(struct typing *typing, struct fact_candidate *list,
+						  unsigned *count, struct linear address,
+						  const struct facts *facts, struct access_answer *answer)
 {
 	while (*count) {
-		const struct candidate *best = choose(typing, list, *count, address);
+		const struct fact_candidate *best = choose(typing, list, *count, address);
 
 		if (!best || (!is_in_known_container(typing, best, facts) &&
 			      !may_be_in_container(typing, best, address)))
@@ -254,12 +258,12 @@ static const struct candidate *choose_safely(struct typing *typing, struct candi
 }
 
 /* The surest of the structs that lie within the winner, and of those the largest. */
-static void find_inner(const struct candidate *list, unsigned count, const struct candidate *best,
+static void find_inner(const struct fact_candidate *list, unsigned count, const struct fact_candidate *best,
 		       struct access_answer *answer)
 {
 	const struct type_fact *found = NULL;
 
-	for (const struct candidate *other = list; other < list + count; other++) {
+	for (const struct fact_candidate *other = list; other < list + count; other++) {
 		const struct type_fact *fact = &other->fact;
 
 		if (fact->trust < TRUST_FIRM || other->is_wrapped || !type_is_aggregate(fact->type) ||
@@ -276,7 +280,7 @@ static void find_inner(const struct candidate *list, unsigned count, const struc
 static void find_answer(struct typing *typing, uint32_t access, struct linear address,
 			struct access_answer *answer)
 {
-	struct candidate list[MAX_FACTS];
+	struct fact_candidate list[MAX_FACTS];
 	struct facts facts;
 	unsigned count = 0;
 
@@ -294,7 +298,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 			answer->fact = list[count].fact;
 		}
 	}
-	const struct candidate *best = choose_safely(typing, list, &count, address, &facts, answer);
+	const struct fact_candidate *best = choose_safely(typing, list, &count, address, &facts, answer);
 	if (count && (!best || is_contested(best, &facts))) {
 		answer->class = CLASS_UNKNOWN;
 		answer->reason = UNKNOWN_AMBIGUOUS;

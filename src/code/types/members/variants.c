@@ -10,7 +10,7 @@ enum { MOST_TERMS = 4, MOST_BLOCKS = 128, MOST_READS = 32, DEEPEST_TESTS = 8, MO
 
 /* A sum of roots, which is the same wherever the code adds them up anew. */
 struct address {
-	struct term {
+	struct address_term {
 		uint32_t root;
 		int64_t factor;
 	} terms[MOST_TERMS];
@@ -26,14 +26,14 @@ struct question {
 };
 
 /* The code between an instruction and the reads of the tag that come last before it. */
-struct stretch {
+struct tag_region {
 	struct question *question;
 	uint32_t end;
 	bool may_cross_calls;
-	struct stretch_block {
+	struct region_block {
 		uint32_t index;
 		struct address address; /* of the tag, at its end */
-		uint8_t visits; /* of the present trial */
+		uint8_t visits; /* of the present emulator */
 	} blocks[MOST_BLOCKS];
 	struct tag_read {
 		uint32_t access;
@@ -66,7 +66,7 @@ static void add_term(const struct typing *typing, struct address *address, uint3
 	if (root == VALUE_UNKNOWN || address->count == MOST_TERMS)
 		address->count = MOST_TERMS + 1;
 	else
-		address->terms[address->count++] = (struct term){ root, factor };
+		address->terms[address->count++] = (struct address_term){ root, factor };
 }
 
 static void add_form(const struct typing *typing, struct address *address, struct linear form, int64_t factor)
@@ -103,7 +103,8 @@ static bool address_on_way(const struct typing *typing, const struct address *ad
 	const struct graph *graph = typing->subject.graph;
 
 	*result = (struct address){ .offset = address->offset };
-	for (const struct term *term = address->terms; term < address->terms + address->count; term++) {
+	for (const struct address_term *term = address->terms; term < address->terms + address->count;
+	     term++) {
 		const struct ssa_value *root = &typing->values.list[term->root];
 		struct linear form = { term->root, 1, 0 };
 
@@ -158,10 +159,10 @@ static enum meeting meet_tag(struct question *question, const struct address *ta
 		    (tag->offset - address.offset >= operand->size && address.offset - tag->offset >= size))
 			continue;
 		if (operand->flags & ACCESS_WRITE) {
-			struct emulator trial = { &typing->subject, &typing->values, .access = NO_INDEX };
+			struct emulator emulator = { &typing->subject, &typing->values, .access = NO_INDEX };
 
 			if (!is_at_tag || operand->size != size ||
-			    !emulator_stored(&trial, at, which, &value))
+			    !emulator_stored(&emulator, at, which, &value))
 				return MEETS_UNKNOWN_STORE;
 			variant_set_add(stored, variant_for(question, value));
 			return MEETS_STORE;
@@ -174,171 +175,175 @@ static enum meeting meet_tag(struct question *question, const struct address *ta
 	return MEETS_NOTHING;
 }
 
-static struct stretch_block *block_in(struct stretch *stretch, uint32_t index)
+static struct region_block *block_in(struct tag_region *region, uint32_t index)
 {
-	for (unsigned i = 0; i < stretch->block_count; i++)
-		if (stretch->blocks[i].index == index)
-			return &stretch->blocks[i];
+	for (unsigned i = 0; i < region->block_count; i++)
+		if (region->blocks[i].index == index)
+			return &region->blocks[i];
 	return NULL;
 }
 
-static bool add_block(struct stretch *stretch, uint32_t index, const struct address *address)
+static bool add_block(struct tag_region *region, uint32_t index, const struct address *address)
 {
-	const struct stretch_block *known = block_in(stretch, index);
+	const struct region_block *known = block_in(region, index);
 
 	if (known)
 		return have_same_terms(&known->address, address) && known->address.offset == address->offset;
-	if (stretch->block_count == MOST_BLOCKS)
+	if (region->block_count == MOST_BLOCKS)
 		return false;
-	stretch->blocks[stretch->block_count++] = (struct stretch_block){ index, *address, 0 };
+	region->blocks[region->block_count++] = (struct region_block){ index, *address, 0 };
 	return true;
 }
 
 /* Goes back from before `end` through its block. False if the tag may be anything on that way. */
-static bool search_block(struct stretch *stretch, uint32_t index, uint32_t end, const struct address *tag)
+static bool search_block(struct tag_region *region, uint32_t index, uint32_t end, const struct address *tag)
 {
-	const struct typing *typing = stretch->question->typing;
+	const struct typing *typing = region->question->typing;
 	const struct block *block = &typing->subject.graph->blocks[index];
 	struct address before;
 	uint32_t access;
 
 	for (uint32_t at = end; at-- > block->first;) {
-		enum meeting meeting = meet_tag(stretch->question, tag, at, &access, &stretch->stored);
+		enum meeting meeting = meet_tag(region->question, tag, at, &access, &region->stored);
 
-		if (meeting == MEETS_UNKNOWN_STORE || stretch->question->steps < 0 ||
-		    stretch->read_count == MOST_READS ||
-		    (typing->subject.function->insns[at].flow == FLOW_CALL && !stretch->may_cross_calls))
+		if (meeting == MEETS_UNKNOWN_STORE || region->question->steps < 0 ||
+		    region->read_count == MOST_READS ||
+		    (typing->subject.function->insns[at].flow == FLOW_CALL && !region->may_cross_calls))
 			return false;
 		if (meeting == MEETS_READ)
-			stretch->reads[stretch->read_count++] = (struct tag_read){ access, *tag };
+			region->reads[region->read_count++] = (struct tag_read){ access, *tag };
 		if (meeting != MEETS_NOTHING)
 			return true;
 	}
 	for (uint32_t i = 0; i < block->predecessor_count; i++)
 		if (!address_on_way(typing, tag, index, block->predecessors[i], &before) ||
-		    !add_block(stretch, block->predecessors[i], &before))
+		    !add_block(region, block->predecessors[i], &before))
 			return false;
 	return index && block->predecessor_count;
 }
 
-static bool find_stretch(struct stretch *stretch, const struct address *tag)
+static bool find_stretch(struct tag_region *region, const struct address *tag)
 {
-	const struct graph *graph = stretch->question->typing->subject.graph;
+	const struct graph *graph = region->question->typing->subject.graph;
 
-	if (!search_block(stretch, graph->block_of[stretch->end], stretch->end, tag))
+	if (!search_block(region, graph->block_of[region->end], region->end, tag))
 		return false;
-	for (unsigned i = 0; i < stretch->block_count; i++) {
-		const struct stretch_block *block = &stretch->blocks[i];
+	for (unsigned i = 0; i < region->block_count; i++) {
+		const struct region_block *block = &region->blocks[i];
 
-		if (!search_block(stretch, block->index, block_last(&graph->blocks[block->index]) + 1,
+		if (!search_block(region, block->index, block_last(&graph->blocks[block->index]) + 1,
 				  &block->address))
 			return false;
 	}
 	return true;
 }
 
-static bool is_read_of_tag(const struct stretch *stretch, uint32_t at)
+static bool is_read_of_tag(const struct tag_region *region, uint32_t at)
 {
-	for (unsigned i = 0; i < stretch->read_count; i++)
-		if (stretch->question->typing->values.accesses[stretch->reads[i].access].insn == at)
+	for (unsigned i = 0; i < region->read_count; i++)
+		if (region->question->typing->values.accesses[region->reads[i].access].insn == at)
 			return true;
 	return false;
 }
 
-static bool enters_and_reaches_end(struct stretch *stretch, const struct emulator *trial, uint32_t index);
+static bool enters_and_reaches_end(struct tag_region *region, const struct emulator *emulator,
+				   uint32_t index);
 
-/* Runs the rest of a block. Another read of the tag has a trial of its own. */
-static bool reaches_end(struct stretch *stretch, struct emulator trial, uint32_t first, bool is_start)
+/* Runs the rest of a block. Another read of the tag has a emulator of its own. */
+static bool reaches_end(struct tag_region *region, struct emulator emulator, uint32_t first, bool is_start)
 {
-	const struct graph *graph = trial.subject->graph;
+	const struct graph *graph = emulator.subject->graph;
 	const struct block *block = &graph->blocks[graph->block_of[first]];
 	uint32_t next = NO_INDEX;
 
 	for (uint32_t at = first; at <= block_last(block); at++, is_start = false) {
-		if ((at == stretch->end && !is_start) || stretch->question->steps-- < 0)
+		if ((at == region->end && !is_start) || region->question->steps-- < 0)
 			return true;
-		if (!is_start && is_read_of_tag(stretch, at))
+		if (!is_start && is_read_of_tag(region, at))
 			return false;
-		next = emulator_step(&trial, at);
+		next = emulator_step(&emulator, at);
 	}
 	if (next != NO_INDEX && graph->blocks[graph->block_of[next]].first == next)
-		return enters_and_reaches_end(stretch, &trial, graph->block_of[next]);
+		return enters_and_reaches_end(region, &emulator, graph->block_of[next]);
 	for (uint32_t i = 0; i < block->successor_count; i++)
-		if (enters_and_reaches_end(stretch, &trial, block->successors[i]))
+		if (enters_and_reaches_end(region, &emulator, block->successors[i]))
 			return true;
 	return false;
 }
 
 /* A block that is entered a second time is run with nothing known, which covers all further times. */
-static bool enters_and_reaches_end(struct stretch *stretch, const struct emulator *trial, uint32_t index)
+static bool enters_and_reaches_end(struct tag_region *region, const struct emulator *emulator, uint32_t index)
 {
-	const struct graph *graph = trial->subject->graph;
-	struct stretch_block *block = block_in(stretch, index);
-	struct emulator blank = { trial->subject, trial->values, .access = NO_INDEX };
+	const struct graph *graph = emulator->subject->graph;
+	struct region_block *block = block_in(region, index);
+	struct emulator blank = { emulator->subject, emulator->values, .access = NO_INDEX };
 
-	if (index == graph->block_of[stretch->end])
+	if (index == graph->block_of[region->end])
 		return true;
 	if (!block || block->visits == 2)
 		return false;
-	return reaches_end(stretch, block->visits++ ? blank : *trial, graph->blocks[index].first, false);
+	return reaches_end(region, block->visits++ ? blank : *emulator, graph->blocks[index].first, false);
 }
 
-static bool value_gets_through(struct stretch *stretch, uint32_t access, uint64_t value)
+static bool value_gets_through(struct tag_region *region, uint32_t access, uint64_t value)
 {
-	const struct typing *typing = stretch->question->typing;
-	struct emulator trial = { &typing->subject, &typing->values, access, .value = value };
+	const struct typing *typing = region->question->typing;
+	struct emulator emulator = { &typing->subject, &typing->values, access, .value = value };
 
-	for (unsigned i = 0; i < stretch->block_count; i++)
-		stretch->blocks[i].visits = 0;
-	return reaches_end(stretch, trial, typing->values.accesses[access].insn, true);
+	for (unsigned i = 0; i < region->block_count; i++)
+		region->blocks[i].visits = 0;
+	return reaches_end(region, emulator, typing->values.accesses[access].insn, true);
 }
 
-/* The variant that keeps data where the others keep their tag has all values but theirs. These stand for
- * them. */
-static bool data_gets_through(struct stretch *stretch, uint32_t access, uint32_t variant)
+/*
+ * The variant that keeps data where the others keep their tag has all values but theirs. These stand for
+ * them.
+ */
+static bool data_gets_through(struct tag_region *region, uint32_t access, uint32_t variant)
 {
 	static const uint64_t values[] = { 0, 1, 2, 3, 4, 5, 6, 7, 0x61, 0x10000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		if (variant_for(stretch->question, values[i]) == variant &&
-		    value_gets_through(stretch, access, values[i]))
+		if (variant_for(region->question, values[i]) == variant &&
+		    value_gets_through(region, access, values[i]))
 			return true;
 	return false;
 }
 
-static struct variant_set variants_from_read(struct stretch *stretch, uint32_t access)
+static struct variant_set variants_from_read(struct tag_region *region, uint32_t access)
 {
-	const struct type *type = stretch->question->type;
+	const struct type *type = region->question->type;
 	struct variant_set set = { 0 };
 
 	for (uint32_t i = 0; i < type->member_count; i++)
 		if (type->members[i].has_tag_value &&
-		    value_gets_through(stretch, access, type->members[i].tag_value))
+		    value_gets_through(region, access, type->members[i].tag_value))
 			variant_set_add(&set, i);
 	for (uint32_t i = 0; i < type->member_count; i++)
 		if (type->members[i].is_variant && !type->members[i].has_tag_value &&
-		    (!variant_set_count(&set) || data_gets_through(stretch, access, i)))
+		    (!variant_set_count(&set) || data_gets_through(region, access, i)))
 			variant_set_add(&set, i);
 	return set;
 }
 
-/* Tests may come in a row, each with its own read. A call before the last of them may have changed the enum.
+/*
+ * Tests may come in a row, each with its own read. A call before the last of them may have changed the enum.
  */
 static bool variants_before(struct question *question, uint32_t end, const struct address *tag,
 			    unsigned depth, struct variant_set *set)
 {
-	struct stretch stretch;
+	struct tag_region region;
 
-	stretch.question = question;
-	stretch.end = end;
-	stretch.may_cross_calls = !depth;
-	stretch.block_count = stretch.read_count = 0;
-	stretch.stored = (struct variant_set){ 0 };
-	if (depth == DEEPEST_TESTS || !find_stretch(&stretch, tag))
+	region.question = question;
+	region.end = end;
+	region.may_cross_calls = !depth;
+	region.block_count = region.read_count = 0;
+	region.stored = (struct variant_set){ 0 };
+	if (depth == DEEPEST_TESTS || !find_stretch(&region, tag))
 		return false;
-	*set = stretch.stored;
-	for (const struct tag_read *read = stretch.reads; read < stretch.reads + stretch.read_count; read++) {
-		struct variant_set own = variants_from_read(&stretch, read->access), earlier;
+	*set = region.stored;
+	for (const struct tag_read *read = region.reads; read < region.reads + region.read_count; read++) {
+		struct variant_set own = variants_from_read(&region, read->access), earlier;
 		bool is_narrowed =
 			variant_set_count(&own) > 1 &&
 			variants_before(question, question->typing->values.accesses[read->access].insn,

@@ -125,13 +125,13 @@ size_t arguments_place(const struct isa *isa, const struct prototype *prototype,
 	size_t count = 0;
 
 	if (result_place != REG_NONE)
-		arguments[count++] = (struct argument){ result_place, 0, prototype->result };
+		arguments[count++] = (struct argument){ result_place, prototype->result };
 	for (uint32_t i = 0; i < parameters; i++) {
 		const struct type *target = pointer_target(prototype->parameters[i].type);
 		uint32_t place = i < certain ? places[i] : stated_place(isa, &prototype->parameters[i]);
 
 		if (target && (place < REG_COUNT || place >= PLACE_STACK))
-			arguments[count++] = (struct argument){ place, i + 1, target };
+			arguments[count++] = (struct argument){ place, target };
 	}
 	return count;
 }

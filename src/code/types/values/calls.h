@@ -8,7 +8,6 @@ enum { PLACE_STACK = 256 };
 
 struct argument {
 	uint32_t place;
-	uint32_t position; /* from 1; 0 for the address of a result that is returned in memory */
 	const struct type *target; /* what it points to */
 };
 

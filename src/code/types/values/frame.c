@@ -167,11 +167,11 @@ const struct frame_pointers *frame_follow(const struct typed_function *subject)
 /* A register as frame base means its value between prologue and epilogue: the one that most accesses see. */
 int64_t frame_base_offset(const struct typed_function *subject, const struct frame_pointers *pointers)
 {
-	struct tally {
+	struct offset_uses {
 		int64_t offset;
 		uint32_t uses;
 	} best = { NOT_IN_FRAME, 0 };
-	struct table tallies = TABLE_OF(struct tally, offset);
+	struct table tallies = TABLE_OF(struct offset_uses, offset);
 
 	if (subject->debug.frame_base_is_cfa)
 		return 0;
@@ -182,7 +182,7 @@ int64_t frame_base_offset(const struct typed_function *subject, const struct fra
 
 		if (offset == NOT_IN_FRAME || !(insn->reads & ~insn->writes & BIT(reg)))
 			continue;
-		struct tally *tally = table_insert(&tallies, &offset, NULL);
+		struct offset_uses *tally = table_insert(&tallies, &offset, NULL);
 		if (++tally->uses > best.uses)
 			best = *tally;
 	}

@@ -67,8 +67,8 @@ void values_choose_locations(struct values *values, const struct typed_function 
 				&exposed);
 	}
 	choose_registers(values, subject, used);
-	sort_by_key(words.items, words.count, sizeof *words.items);
-	sort_by_key(exposed.items, exposed.count, sizeof *exposed.items);
+	vec_sort_by_key(&words);
+	vec_sort_by_key(&exposed);
 	values->slots = arena_array(subject->arena, uint64_t, MIN(words.count, most));
 	for (size_t i = 0; i < words.count && count < most; i++) {
 		uint64_t slot = words.items[i];

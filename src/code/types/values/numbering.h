@@ -1,6 +1,4 @@
-/*
- * The state of values_number(), shared by its walk over blocks (values.c) and over instructions (effects.c).
- */
+/* The state that values_number() keeps over blocks (values.c) and instructions (effects.c). */
 #pragma once
 
 #include "base/vec.h"

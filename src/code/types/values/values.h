@@ -1,7 +1,8 @@
 /*
- * Numbers the values in a function's registers and stack slots, in static single assignment form. Copies,
- * spills and constant offsets make no new root, so that what is learnt of a pointer anywhere holds for all
- * its life.
+ * Numbers the values in a function's registers and stack slots, in static single assignment form. Each value
+ * is `root * factor + offset`, where a "root" is a value that cannot be put in terms of another. Copies,
+ * spills and constant offsets make no new root, so what is learnt of a pointer anywhere holds for all its
+ * life.
  */
 #pragma once
 

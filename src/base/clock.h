@@ -1,4 +1,4 @@
-/* Times, in nanoseconds. */
+/* The clocks of this machine, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>
@@ -14,6 +14,7 @@ static inline uint64_t clock_read(clockid_t clock)
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
+/* On the monotonic clock. */
 static inline uint64_t clock_now(void)
 {
 	return clock_read(CLOCK_MONOTONIC);
