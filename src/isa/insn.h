@@ -129,6 +129,12 @@ struct insn {
 	uint8_t access_count, effect_count;
 };
 
+/* Whether it only sets the condition. */
+static inline bool effect_is_comparison(const struct effect *effect)
+{
+	return effect->kind == EFFECT_COMPARE || effect->kind == EFFECT_TEST;
+}
+
 static inline uint64_t insn_end(const struct insn *insn)
 {
 	return insn->address + insn->length;

@@ -82,8 +82,9 @@ struct file_facts file_facts_of(const char *path, const struct file_id *recorded
 	};
 }
 
-bool identity_was_rewritten(const struct file_facts *facts, const struct recording_origin *origin,
-			    uint64_t mapped_at)
+/* Whether a file was written to after a process mapped it, and before the recorder read its build id. */
+static bool was_rewritten(const struct file_facts *facts, const struct recording_origin *origin,
+			  uint64_t mapped_at)
 {
 	return facts->match == FILE_IS_MAPPED && facts->modified > origin_latest_date(origin, mapped_at) &&
 	       facts->modified <= origin_end_date(origin);
@@ -123,7 +124,7 @@ bool identity_has_listed_id(const struct binary_request *request, const struct b
 	struct file_facts facts = file_facts_of(request->path, &request->file);
 	if (facts.match == FILE_IS_ANOTHER)
 		return is_presumed && !recorder_read_another(request, &facts, listed);
-	if (identity_was_rewritten(&facts, origin, request->process.mapped_at))
+	if (was_rewritten(&facts, origin, request->process.mapped_at))
 		return false;
 	return is_presumed || (facts.match == FILE_IS_MAPPED && facts.modified <= origin_end_date(origin) &&
 			       has_build_id(request->path, listed));

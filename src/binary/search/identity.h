@@ -24,10 +24,6 @@ struct file_facts {
 
 struct file_facts file_facts_of(const char *path, const struct file_id *recorded);
 
-/* Whether a file was written to after a process mapped it, and before the recorder read its build id. */
-bool identity_was_rewritten(const struct file_facts *facts, const struct recording_origin *origin,
-			    uint64_t mapped_at);
-
 /*
  * Whether the build id that the header lists for a path is that of the file which `request` mapped there.
  * `is_presumed` says if the order of the mappings suggests so.

@@ -240,7 +240,8 @@ static void read_root(struct dwarf_unit *unit)
 	attribute_address(&root, AT_LOW_PC, &unit->low_pc);
 }
 
-bool unit_die_at(struct dwarf_unit *unit, uint64_t offset, struct die *die)
+/* `offset` counts from the unit's start. */
+static bool unit_die_at(struct dwarf_unit *unit, uint64_t offset, struct die *die)
 {
 	if (once_begin(&unit->opened)) {
 		unit->abbreviations = dwarf_file_abbreviations(unit->file, unit);

@@ -16,8 +16,7 @@ struct die {
 	const uint8_t *end; /* after its children, once a loop has been through them all; else NULL */
 };
 
-/* Each of these is false if there is no such DIE. `offset` counts from the unit's start. */
-bool unit_die_at(struct dwarf_unit *unit, uint64_t offset, struct die *die);
+/* Each of these is false if there is no such DIE. */
 bool unit_root(struct dwarf_unit *unit, struct die *root);
 bool die_first_child(struct die *parent, struct die *child);
 bool die_next_child(struct die *parent, struct die *child);

@@ -85,12 +85,12 @@ static inline struct memory_access memory_at(uint8_t base, int64_t displacement,
 
 static inline void insn_effect(struct insn *insn, struct effect effect)
 {
-	bool sets_condition = effect.kind == EFFECT_COMPARE || effect.kind == EFFECT_TEST;
 
 	insn_reads(insn, effect.a);
 	insn_reads(insn, effect.b);
 	insn_writes(insn, effect.to);
-	if (effect.a == REG_OTHER || effect.b == REG_OTHER || (effect.to >= REG_OTHER && !sets_condition) ||
+	if (effect.a == REG_OTHER || effect.b == REG_OTHER ||
+	    (effect.to >= REG_OTHER && !effect_is_comparison(&effect)) ||
 	    insn->effect_count == INSN_MAX_EFFECTS)
 		return;
 	insn->effects[insn->effect_count++] = effect;

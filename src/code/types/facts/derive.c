@@ -4,7 +4,6 @@
  */
 #include "code/types/typing.h"
 
-#include "base/reader.h"
 #include "base/text.h"
 
 /* Each round follows chains of any length in both directions, so real code needs three or four. */
@@ -148,12 +147,11 @@ static void derive_thread_address(struct typing *typing, const struct call_value
 		return;
 	const struct isa *isa = typing->subject.isa;
 	uint64_t word = pair.offset + (uint64_t)isa->pointer_size;
-	struct reader in = reader_of(binary_bytes(typing->subject.binary, word), isa->big_endian);
 	struct binary_slot slot;
 
 	if (!binary_slot_at(typing->subject.binary, word, &slot))
-		fact.offset =
-			offset_sum((int64_t)reader_uint(&in, isa->pointer_size), isa->thread_offset_bias);
+		fact.offset = offset_sum((int64_t)pointer_in_binary(&typing->subject, word),
+					 isa->thread_offset_bias);
 	else if (spaces_read_pointer(typing, word, &fact) && !fact.type)
 		fact.space = SPACE_THREAD_BLOCK;
 	facts_add(facts, &fact);

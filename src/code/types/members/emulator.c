@@ -240,9 +240,9 @@ static struct known_flags flags_after(const struct emulator *emulator, uint32_t 
 	uint64_t a, b, result;
 
 	for (unsigned i = 0; i < insn->effect_count; i++)
-		if (insn->effects[i].kind == EFFECT_COMPARE || insn->effects[i].kind == EFFECT_TEST)
+		if (effect_is_comparison(&insn->effects[i]))
 			effect = &insn->effects[i];
-	bool compares = insn->effect_count && (effect->kind == EFFECT_COMPARE || effect->kind == EFFECT_TEST);
+	bool compares = insn->effect_count && effect_is_comparison(effect);
 
 	if (change == FLAGS_KEPT && !compares)
 		return emulator->flags;

@@ -1,7 +1,6 @@
 /* What lies at a fixed place: in the frame, in the binary's data, in thread-local or per-cpu storage. */
 #include "code/types/typing.h"
 
-#include "base/reader.h"
 #include "base/sort.h"
 #include "base/text.h"
 
@@ -349,10 +348,7 @@ bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fa
 
 	address = as_address(typing, (int64_t)address);
 	if (!binary_slot_at(subject->binary, address, &slot)) {
-		struct reader in =
-			reader_of(binary_bytes(subject->binary, address), subject->isa->big_endian);
-
-		slot.address = reader_uint(&in, subject->isa->pointer_size);
+		slot.address = pointer_in_binary(subject, address);
 		if (!spaces_is_address(typing, (int64_t)slot.address))
 			return false;
 	}

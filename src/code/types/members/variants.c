@@ -249,7 +249,7 @@ static bool is_read_of_tag(const struct tag_region *region, uint32_t at)
 static bool enters_and_reaches_end(struct tag_region *region, const struct emulator *emulator,
 				   uint32_t index);
 
-/* Runs the rest of a block. Another read of the tag has a emulator of its own. */
+/* Runs the rest of a block. Another read of the tag has an emulator of its own. */
 static bool reaches_end(struct tag_region *region, struct emulator emulator, uint32_t first, bool is_start)
 {
 	const struct graph *graph = emulator.subject->graph;

@@ -1,5 +1,4 @@
 /* What one instruction does to the values in registers and stack slots. */
-#include "base/reader.h"
 #include "base/sort.h"
 #include "code/flow/callees.h"
 #include "code/types/values/numbering.h"
@@ -9,7 +8,7 @@ enum { STACK_WORDS_PASSED = 8 };
 static uint32_t read_location(struct value_numbering *numbering, uint32_t location)
 {
 	return location == NO_INDEX ? VALUE_UNKNOWN
-				    : numbering_redeem(numbering, location, numbering->state[location]);
+				    : numbering_value_of(numbering, location, numbering->state[location]);
 }
 
 static void write_location(struct value_numbering *numbering, uint32_t location, uint32_t value)
@@ -71,8 +70,7 @@ static int64_t pooled_thread_offset(const struct value_numbering *numbering,
 	if ((access->base != VALUE_IMAGE && !is_sum) || !subject->isa->thread_block_below ||
 	    !binary_thread_block(subject->binary, &size, &alignment))
 		return 0;
-	struct reader in = reader_of(binary_bytes(subject->binary, address), subject->isa->big_endian);
-	int64_t offset = (int64_t)reader_uint(&in, subject->isa->pointer_size);
+	int64_t offset = (int64_t)pointer_in_binary(subject, address);
 	if (offset >= 0 || magnitude(offset) > size + alignment)
 		return 0;
 	bool is_variable = binary_object_at(subject->binary, address);
@@ -222,7 +220,7 @@ static void note_comparison(struct value_numbering *numbering, const struct insn
 {
 	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
 	     effect++) {
-		if (effect->kind != EFFECT_COMPARE && effect->kind != EFFECT_TEST)
+		if (!effect_is_comparison(effect))
 			continue;
 		bool is_with_zero = effect->kind == EFFECT_TEST ? effect->a == effect->b
 								: effect->b == REG_NONE && !effect->constant;
@@ -249,9 +247,8 @@ static void number_effects(struct value_numbering *numbering, const struct insn 
 
 	for (unsigned i = 0; i < insn->effect_count; i++) {
 		const struct effect *effect = &insn->effects[i];
-		bool is_comparison = effect->kind == EFFECT_COMPARE || effect->kind == EFFECT_TEST;
 
-		if (!is_comparison && effect->to != numbering->isa->stack_pointer &&
+		if (!effect_is_comparison(effect) && effect->to != numbering->isa->stack_pointer &&
 		    (effect->to < REG_COUNT || effect->width >= numbering->isa->pointer_size))
 			results[i] = number_effect(numbering, effect);
 	}

@@ -96,7 +96,7 @@ uint32_t values_register_location(const struct values *values, uint8_t reg)
 uint32_t values_slot_location(const struct values *values, int64_t offset)
 {
 	size_t count = values->location_count - values->register_count;
-	size_t at = count_below(values->slots, count, sizeof *values->slots, SLOT_BIAS + offset);
+	const uint64_t *slot = first_with_key(values->slots, count, sizeof *slot, SLOT_BIAS + offset);
 
-	return at < count && values->slots[at] == SLOT_BIAS + offset ? values->register_count + at : NO_INDEX;
+	return slot ? values->register_count + (slot - values->slots) : NO_INDEX;
 }

@@ -21,8 +21,8 @@ struct value_numbering {
 	VEC(struct definition) open_joins;
 };
 
-/* Turns a location's state into a value. */
-uint32_t numbering_redeem(struct value_numbering *numbering, uint32_t location, uint32_t state);
+/* Turns a location's state into a value, and makes the join if the state is a pending one. */
+uint32_t numbering_value_of(struct value_numbering *numbering, uint32_t location, uint32_t state);
 
 /* Numbers what the instruction `at` reads and makes. */
 void numbering_insn(struct value_numbering *numbering);

@@ -1,27 +1,27 @@
 /*
  * One pass over the blocks in reverse postorder. Where paths meet with different values, or a loop starts, a
- * location holds only a promise of a join; the join is made if something reads it. values_simplify() then
+ * location holds only a pending join; the join is made if something reads it. values_simplify() then
  * finds the joins that join a value with itself.
  */
 #include "code/types/values/numbering.h"
 
 /* In a state: the join that this location would have at the block in the low bits, or at the entry. */
-#define PROMISED UINT32_C(0x80000000)
-#define PROMISED_ENTRY UINT32_MAX
+#define PENDING_JOIN UINT32_C(0x80000000)
+#define PENDING_ENTRY UINT32_MAX
 
 static uint32_t *states_of(const struct value_numbering *numbering, uint32_t *states, uint32_t block)
 {
 	return states + (size_t)block * numbering->values->location_count;
 }
 
-uint32_t numbering_redeem(struct value_numbering *numbering, uint32_t location, uint32_t state)
+uint32_t numbering_value_of(struct value_numbering *numbering, uint32_t location, uint32_t state)
 {
 	struct values *values = numbering->values;
 
-	if (!(state & PROMISED))
+	if (!(state & PENDING_JOIN))
 		return state;
-	bool is_entry = state == PROMISED_ENTRY;
-	uint32_t block = is_entry ? 0 : state & ~PROMISED;
+	bool is_entry = state == PENDING_ENTRY;
+	uint32_t block = is_entry ? 0 : state & ~PENDING_JOIN;
 	uint32_t *kept = is_entry ? &values->at_entry[location]
 				  : &states_of(numbering, values->at_blocks, block)[location];
 
@@ -51,11 +51,11 @@ static void enter_block(struct value_numbering *numbering, uint32_t index)
 			continue;
 		is_open = order->ranks[from].position >= order->ranks[index].position;
 		for (uint32_t j = 0; j < count; j++)
-			state[j] = is_first || state[j] == other[j] ? other[j] : PROMISED | index;
+			state[j] = is_first || state[j] == other[j] ? other[j] : PENDING_JOIN | index;
 		is_first = false;
 	}
 	for (uint32_t j = 0; is_open && j < count; j++)
-		state[j] = index || block->predecessor_count ? PROMISED | index : PROMISED_ENTRY;
+		state[j] = index || block->predecessor_count ? PENDING_JOIN | index : PENDING_ENTRY;
 	memcpy(states_of(numbering, numbering->values->at_blocks, index), state, count * sizeof *state);
 	numbering->state = state;
 }
@@ -81,7 +81,7 @@ static void close_join(struct value_numbering *numbering, struct definition join
 		vec_push(&numbering->inputs,
 			 (struct join_input){
 				 index ? VALUE_UNKNOWN
-				       : numbering_redeem(numbering, join.location, PROMISED_ENTRY),
+				       : numbering_value_of(numbering, join.location, PENDING_ENTRY),
 				 block->first, false });
 	for (uint32_t i = 0; i < block->predecessor_count; i++) {
 		uint32_t from = block->predecessors[i];
@@ -89,8 +89,8 @@ static void close_join(struct value_numbering *numbering, struct definition join
 		if (!edge_counts(&subject->order, from, index))
 			continue;
 		uint32_t value =
-			numbering_redeem(numbering, join.location,
-					 states_of(numbering, numbering->at_ends, from)[join.location]);
+			numbering_value_of(numbering, join.location,
+					   states_of(numbering, numbering->at_ends, from)[join.location]);
 		bool is_null = is_null_on_edge(numbering, value, from, index);
 		if (numbering->inputs.count == first || vec_last(&numbering->inputs)->value != value ||
 		    vec_last(&numbering->inputs)->is_null != is_null)
@@ -102,8 +102,8 @@ static void close_join(struct value_numbering *numbering, struct definition join
 	numbering->list.items[join.value].b = numbering->inputs.count - first;
 }
 
-/* Replaces each promise with its join, if that was made. */
-static void settle_promises(struct value_numbering *numbering)
+/* Replaces each pending join with the join, if that was made. */
+static void resolve_pending_joins(struct value_numbering *numbering)
 {
 	struct values *values = numbering->values;
 
@@ -112,12 +112,13 @@ static void settle_promises(struct value_numbering *numbering)
 			 *state = states_of(numbering, values->at_blocks, block);
 
 		for (uint32_t j = 0; j < values->location_count; j++) {
-			if (state[j] == PROMISED_ENTRY)
+			if (state[j] == PENDING_ENTRY)
 				state[j] = values->at_entry[j];
-			else if (state[j] == (PROMISED | block))
+			else if (state[j] == (PENDING_JOIN | block))
 				state[j] = VALUE_UNKNOWN;
-			else if (state[j] & PROMISED)
-				state[j] = states_of(numbering, values->at_blocks, state[j] & ~PROMISED)[j];
+			else if (state[j] & PENDING_JOIN)
+				state[j] =
+					states_of(numbering, values->at_blocks, state[j] & ~PENDING_JOIN)[j];
 		}
 	}
 }
@@ -146,10 +147,6 @@ static void order_values(struct values *values, const struct typed_function *sub
 		values->order[starts[keys[i]]++] = i;
 }
 
-/* Moves a vector's items into the arena. */
-#define KEEP(arena, vec, to) \
-	((to) = arena_copy(arena, (vec)->items, (vec)->count * sizeof *(vec)->items), vec_deinit(vec))
-
 static void number_blocks(struct value_numbering *numbering)
 {
 	const struct typed_function *subject = numbering->subject;
@@ -170,7 +167,7 @@ static void number_blocks(struct value_numbering *numbering)
 	while (numbering->open_joins.count)
 		close_join(numbering, numbering->open_joins.items[--numbering->open_joins.count]);
 	vec_deinit(&numbering->open_joins);
-	settle_promises(numbering);
+	resolve_pending_joins(numbering);
 }
 
 void values_number(struct values *values, const struct typed_function *subject,
@@ -195,11 +192,11 @@ void values_number(struct values *values, const struct typed_function *subject,
 
 	values->count = numbering.list.count;
 	values->call_count = numbering.calls.count;
-	KEEP(arena, &numbering.list, values->list);
-	KEEP(arena, &numbering.inputs, values->inputs);
-	KEEP(arena, &numbering.calls, values->calls);
-	KEEP(arena, &numbering.passed, values->passed);
-	KEEP(arena, &numbering.definitions, values->definitions);
+	values->list = vec_move_to_arena(&numbering.list, arena);
+	values->inputs = vec_move_to_arena(&numbering.inputs, arena);
+	values->calls = vec_move_to_arena(&numbering.calls, arena);
+	values->passed = vec_move_to_arena(&numbering.passed, arena);
+	values->definitions = vec_move_to_arena(&numbering.definitions, arena);
 	order_values(values, subject);
 	values_simplify(values);
 }
