@@ -44,6 +44,7 @@ static inline uint64_t load_u64(const void *data, bool swap)
 /* The opposite, for a number of up to 8 bytes. */
 static inline void store_uint(void *data, unsigned size, uint64_t value, bool big_endian)
 {
+	assert(data && size <= sizeof value);
 	for (unsigned i = 0; i < size; i++, value >>= 8)
 		((uint8_t *)data)[big_endian ? size - 1 - i : i] = (uint8_t)value;
 }
