@@ -1,7 +1,5 @@
 #include "analysis/branch_paths.h"
 
-#include "profile/count/branches.h"
-
 static bool always_leaves(const struct insn *insn)
 {
 	return insn->flow != FLOW_NEXT && !(insn->flags & INSN_CONDITIONAL);
@@ -223,16 +221,16 @@ static void time_trips(struct paths *paths, const struct graph *graph, const str
 }
 
 void paths_build(struct paths *paths, const struct sampled_function *sampled, const struct function *function,
-		 const struct graph *graph, uint32_t event, struct study *study, struct arena *arena)
+		 const struct graph *graph, uint32_t event, struct arena *arena)
 {
 	struct path_run *runs = arena_array(arena, struct path_run, sampled->counted[COUNTED_RUN].count);
 	uint64_t *most_frequent = arena_array(arena, uint64_t, function->insn_count);
 
 	*paths = (struct paths){
 		.insns = arena_array(arena, struct path_insn, function->insn_count),
-		.counter_count = study->profile.events[event].counters.count,
+		.counter_count = sampled->profile->events[event].counters.count,
 		.function = function,
-		.code = &study->code,
+		.code = sampled->code,
 	};
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		paths->insns[i].last_covering = NO_INDEX;

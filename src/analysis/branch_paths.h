@@ -42,12 +42,12 @@ struct paths {
 
 	/* Private. */
 	const struct function *function;
-	struct code_store *code;
+	const struct code_store *code;
 };
 
 /* Of the runs and edges of one event. `graph` may be NULL, and then there are no loops. */
 void paths_build(struct paths *paths, const struct sampled_function *sampled, const struct function *function,
-		 const struct graph *graph, uint32_t event, struct study *study, struct arena *arena);
+		 const struct graph *graph, uint32_t event, struct arena *arena);
 
 /* How often control went from one instruction straight to another; an edge_counter over a struct paths. */
 uint64_t paths_flow(const void *context, uint32_t from, uint32_t to);

@@ -1,8 +1,9 @@
 #include "analysis/sampled_functions.h"
 
-struct sorter {
+struct function_sorter {
 	struct sampled_functions *functions;
-	struct study *study;
+	struct code_store *code;
+	const struct profile *profile;
 	const struct binary *last_binary;
 	const struct symbol *last_symbol; /* neighbours in the profile are mostly in one symbol */
 	struct sampled_function *sampled; /* that of the last symbol, or NULL if it is filtered out */
@@ -17,17 +18,22 @@ struct function_key function_key_of(struct image *image, const struct symbol *sy
 	return (struct function_key){ image, parts[0] };
 }
 
-static void add(struct sorter *sorter, enum counted_kind kind, struct code_address ip, const void *item)
+static void add(struct function_sorter *sorter, enum counted_kind kind, struct code_address ip,
+		const void *item)
 {
-	struct resolved_address resolved = code_resolve(&sorter->study->code, ip);
+	struct resolved_address resolved = code_resolve(sorter->code, ip);
 
 	if (resolved.symbol != sorter->last_symbol || resolved.image->binary != sorter->last_binary) {
 		struct function_key key = function_key_of(resolved.image, resolved.symbol);
 		bool is_wanted =
-			study_admits(sorter->study, resolved) ||
-			study_admits(sorter->study, (struct resolved_address){ key.image, key.symbol, 0 });
+			code_admits(sorter->code, resolved) ||
+			code_admits(sorter->code, (struct resolved_address){ key.image, key.symbol, 0 });
 
 		sorter->sampled = is_wanted ? table_insert(&sorter->functions->table, &key, NULL) : NULL;
+		if (sorter->sampled) {
+			sorter->sampled->code = sorter->code;
+			sorter->sampled->profile = sorter->profile;
+		}
 		sorter->last_symbol = resolved.symbol;
 		sorter->last_binary = resolved.image->binary;
 	}
@@ -35,22 +41,17 @@ static void add(struct sorter *sorter, enum counted_kind kind, struct code_addre
 		vec_push(&sorter->sampled->counted[kind], (struct counted_item){ resolved.address, item });
 }
 
-static bool is_wanted(const struct study *study, struct code_address ip)
-{
-	return filter_admits_module(&study->filter, code_module(&study->code, ip.module));
-}
-
 /* Each item starts with its place. */
-static void add_all(struct sorter *sorter, enum counted_kind kind, const void *items, size_t count,
+static void add_all(struct function_sorter *sorter, enum counted_kind kind, const void *items, size_t count,
 		    size_t item_size)
 {
-	struct code_store *code = &sorter->study->code;
+	struct code_store *code = sorter->code;
 	bool *modules = code_module_set(code);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct code_address *ip = (const void *)((const uint8_t *)items + i * item_size);
 
-		modules[ip->module] = modules[ip->module] || is_wanted(sorter->study, *ip);
+		modules[ip->module] = modules[ip->module] || code_admits_module(code, ip->module);
 	}
 	code_prepare(code, modules, 0);
 	for (size_t i = 0; i < count; i++) {
@@ -62,10 +63,10 @@ static void add_all(struct sorter *sorter, enum counted_kind kind, const void *i
 	free(modules);
 }
 
-void sampled_functions_init(struct sampled_functions *functions, struct study *study,
+void sampled_functions_init(struct sampled_functions *functions, struct code_store *code,
 			    const struct profile *profile)
 {
-	struct sorter sorter = { .functions = functions, .study = study };
+	struct function_sorter sorter = { .functions = functions, .code = code, .profile = profile };
 
 	functions->table = TABLE_OF(struct sampled_function, key);
 	add_all(&sorter, COUNTED_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);
@@ -73,7 +74,7 @@ void sampled_functions_init(struct sampled_functions *functions, struct study *s
 	add_all(&sorter, COUNTED_RUN, profile->runs, profile->run_count, sizeof *profile->runs);
 	add_all(&sorter, COUNTED_EXIT, profile->edges, profile->edge_count, sizeof *profile->edges);
 	for (size_t i = 0; i < profile->edge_count; i++)
-		if (is_wanted(study, profile->edges[i].key.to))
+		if (code_admits_module(code, profile->edges[i].key.to.module))
 			add(&sorter, COUNTED_ENTRY, profile->edges[i].key.to, &profile->edges[i]);
 }
 
@@ -142,7 +143,7 @@ static size_t count_before_event(const struct sampled_function *sampled, enum co
 struct sampled_function sampled_function_of_events(const struct sampled_function *sampled,
 						   struct range events)
 {
-	struct sampled_function part = { .key = sampled->key };
+	struct sampled_function part = { sampled->key, sampled->code, .profile = sampled->profile };
 
 	for (enum counted_kind kind = 0; kind < COUNTED_KINDS; kind++) {
 		size_t first = count_before_event(sampled, kind, events.start);

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "analysis/study.h"
+#include "code/flow/function.h"
+#include "code/store.h"
+#include "profile/profile.h"
 
 /* Something that was counted, at a link-time address. */
 struct counted_item {
@@ -26,6 +28,8 @@ struct sampled_function {
 		struct image *image;
 		const struct symbol *symbol; /* the main part; NULL for all of the image that has no symbol */
 	} key;
+	const struct code_store *code;
+	const struct profile *profile; /* which the items are from */
 	VEC(struct counted_item) counted[COUNTED_KINDS];
 };
 
@@ -34,7 +38,7 @@ struct sampled_functions {
 };
 
 /* Takes in all of `profile` that --dsos and --symbols let through. */
-void sampled_functions_init(struct sampled_functions *functions, struct study *study,
+void sampled_functions_init(struct sampled_functions *functions, struct code_store *code,
 			    const struct profile *profile);
 void sampled_functions_deinit(struct sampled_functions *functions);
 

@@ -159,6 +159,12 @@ struct error *name_list_parse(struct name_list *list, const char *text)
 	return error;
 }
 
+void name_list_add_all(struct name_list *list, const struct name_list *more)
+{
+	vec_for_each (name, &more->names)
+		name_list_add(list, *name);
+}
+
 void name_list_deinit(struct name_list *list)
 {
 	vec_for_each (path, &list->files)

@@ -23,6 +23,7 @@ struct name_list {
 /* Names between commas; "file://PATH" stands for the lines of a file or a pipe. `text` may be NULL. */
 MUST_USE struct error *name_list_parse(struct name_list *list, const char *text);
 void name_list_add(struct name_list *list, const char *name);
+void name_list_add_all(struct name_list *list, const struct name_list *more);
 void name_list_deinit(struct name_list *list);
 
 /*

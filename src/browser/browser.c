@@ -14,10 +14,10 @@ static struct area whole_screen(void)
 	return (struct area){ 0, 0, LINES, COLS };
 }
 
-struct error *browser_open(struct browser *browser, struct view_cache *views, struct live *live,
+struct error *browser_open(struct browser *browser, struct view_cache *views, struct browser_host *host,
 			   bool uses_colour)
 {
-	*browser = (struct browser){ .views = views, .live = live };
+	*browser = (struct browser){ .views = views, .host = host, .is_live = host->refresh != NULL };
 	return terminal_open(&browser->terminal, uses_colour);
 }
 
@@ -122,10 +122,10 @@ static void draw_title(struct browser *browser, struct page *page)
 {
 	struct pen pen = pen_on_row(&browser->terminal, whole_screen(), 0, SHADE_BAR);
 
-	if (browser->live)
+	if (browser->is_live)
 		pen_at_end(&pen, STYLE_ACCENT,
 			   browser->is_paused	      ? " paused "
-			   : browser->live->has_ended ? " ended "
+			   : browser->host->has_ended ? " ended "
 						      : " live ");
 	pen_space(&pen, 1);
 	page->kind->write_title(page, &pen);
@@ -146,7 +146,7 @@ static void write_hints(struct pen *pen, const struct binding *bindings)
 static void draw_hints(struct browser *browser, const struct page *page)
 {
 	struct pen pen = pen_on_row(&browser->terminal, whole_screen(), LINES - 1, SHADE_BAR);
-	struct warnings *warnings = browser->views->study->code.warnings;
+	struct warnings *warnings = browser->views->code->warnings;
 
 	pthread_mutex_lock(&warnings->lock);
 	size_t count = warnings->list.count;
@@ -158,7 +158,7 @@ static void draw_hints(struct browser *browser, const struct page *page)
 		free(text);
 	}
 	write_hints(&pen, page_bindings);
-	if (browser->live)
+	if (browser->is_live)
 		write_hints(&pen, live_bindings);
 	write_hints(&pen, page->kind->bindings);
 }
@@ -195,13 +195,11 @@ static void draw(struct browser *browser)
 static bool catch_up(struct browser *browser, bool is_due)
 {
 	struct background_types *background = &browser->views->background;
-	bool was_busy = current_work(browser), has_changed = background_collect(background);
+	bool was_busy = current_work(browser), has_changed = background_collect(background, false);
 
 	has_changed |= background_job_collect(&browser->advice.job, false);
-	if (is_due) {
-		view_cache_forget(browser->views);
-		live_refresh(browser->live);
-	}
+	if (is_due)
+		browser->host->refresh(browser->host);
 	if (is_due || has_changed)
 		browser_outdate_pages(browser);
 	return is_due || was_busy;
@@ -210,14 +208,15 @@ static bool catch_up(struct browser *browser, bool is_due)
 /* With `may_refresh`, KEY_NOTHING tells that there is something new to show. */
 static int wait_for_key(struct browser *browser, bool may_refresh)
 {
-	struct live *live = browser->live;
+	bool is_live = browser->is_live;
 	int key;
 
 	wrefresh(stdscr);
 	do {
 		bool is_busy = current_work(browser);
-		bool is_due = live && live_read(live) && may_refresh && !browser->is_paused && !is_busy;
-		int wait = is_busy ? BUSY_MILLISECONDS : live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS;
+		bool is_due = is_live && browser->host->read_live(browser->host) && may_refresh &&
+			      !browser->is_paused && !is_busy;
+		int wait = is_busy ? BUSY_MILLISECONDS : is_live ? LIVE_MILLISECONDS : IDLE_MILLISECONDS;
 
 		/* Keys come first, or refreshes that take longer than their delay would shut them out. */
 		key = terminal_key(is_due ? 0 : wait);
@@ -249,7 +248,7 @@ void browser_run(struct browser *browser)
 		const struct binding *binding = find_binding(page->kind->bindings, key);
 		browser->message.size = 0;
 		if (binding || (binding = find_binding(page_bindings, key)) ||
-		    (browser->live && (binding = find_binding(live_bindings, key))))
+		    (browser->is_live && (binding = find_binding(live_bindings, key))))
 			binding->act(page, key);
 	}
 }

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "analysis/count/live.h"
 #include "browser/page.h"
 #include "render/text/listing.h"
 #include "view/cache.h"
+#include "view/layout/layout_view.h"
 
 /* How listings are shown. As in perf, a change holds for all of them. */
 struct listing_settings {
@@ -24,16 +24,34 @@ struct advising {
 	struct background_job job;
 	struct progress progress;
 	const struct data_type *type; /* NULL for all */
-	struct study_options options;
-	struct source_search sources;
-	struct warnings *warnings; /* NULL until advice is asked for */
+	bool was_asked_for;
 	struct buffer text;
 };
 
+/* What the browser cannot do with views alone, and asks of the command that opened it. */
+struct browser_host {
+	void *context;
+	struct error *(*save)(void *context, const char *path, const struct buffer *text);
+
+	/* The second reads the recording again, in the background, unless the first says why it cannot. */
+	struct error *(*check_advice)(void *context);
+	void (*advise)(void *context, const struct layout_options *options, struct progress *progress,
+		       struct buffer *text);
+
+	/* For a live profile, and else NULL. The first is called often, and returns whether the second is
+	 * due. */
+	bool (*read_live)(struct browser_host *host);
+	void (*refresh)(struct browser_host *host);
+	bool forgets; /* a refresh drops the old samples, which would otherwise fade */
+	bool has_ended;
+};
+
 struct browser {
+
 	struct terminal terminal;
 	struct view_cache *views;
-	struct live *live; /* NULL for a recording */
+	struct browser_host *host;
+	bool is_live;
 	uint32_t event; /* the one that is shown; of a group, any */
 	VEC(struct page *) pages;
 	struct listing_settings listing;
@@ -49,8 +67,8 @@ struct browser {
 /*
  * Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
  */
-MUST_USE struct error *browser_open(struct browser *browser, struct view_cache *views, struct live *live,
-				    bool uses_colour);
+MUST_USE struct error *browser_open(struct browser *browser, struct view_cache *views,
+				    struct browser_host *host, bool uses_colour);
 void browser_run(struct browser *browser);
 void browser_close(struct browser *browser);
 

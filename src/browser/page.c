@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "analysis/study_inputs.h"
-#include "base/io/atomic_file.h"
 #include "browser/browser.h"
 #include "browser/text_page.h"
 
@@ -121,7 +119,7 @@ void page_search(struct page *page, int key)
 void page_switch_event(struct page *page, int key)
 {
 	struct browser *browser = page->browser;
-	const struct profile *profile = &browser->views->study->profile;
+	const struct profile *profile = browser->views->profile;
 	size_t count = profile->event_count, event = browser->event;
 
 	do
@@ -157,23 +155,6 @@ static char *unused_path(const char *name)
 	return path;
 }
 
-static struct error *write_file(const char *path, const struct buffer *text, const struct study *study)
-{
-	struct input_files inputs = { 0 };
-	struct atomic_file file;
-	struct error *error = atomic_file_open(&file, path);
-
-	if (error)
-		return error;
-	study_list_inputs(study, &inputs);
-	atomic_file_limit_mode(&file, &inputs);
-	input_files_deinit(&inputs);
-	/* A live profile has no file to go by. */
-	if (!study->inputs.paths.count)
-		file.mode &= S_IRWXU;
-	return atomic_file_close(&file, atomic_file_write(&file, text->data, text->size));
-}
-
 void page_save(struct page *page, const char *name)
 {
 	struct buffer text = { 0 };
@@ -191,7 +172,11 @@ void page_save(struct page *page, const char *name)
 		page->kind->write_row(page, &pen, row);
 		end_line(&text);
 	}
-	if (browser_check(page->browser, write_file(path, &text, page->browser->views->study)))
+	/* The file's mode goes by those that were read, which a background job may be adding to. */
+	if (background_collect(&page->browser->views->background, true))
+		browser_outdate_pages(page->browser);
+	if (browser_check(page->browser,
+			  page->browser->host->save(page->browser->host->context, path, &text)))
 		browser_tell(page->browser, "Written to %s", path);
 	free(path);
 	buffer_deinit(&text);
@@ -246,10 +231,10 @@ static void switch_pause(struct page *page, UNUSED int key)
 
 static void switch_fading(struct page *page, UNUSED int key)
 {
-	struct live *live = page->browser->live;
+	struct browser_host *host = page->browser->host;
 
-	live->forgets ^= true;
-	browser_tell(page->browser, live->forgets ? "Each refresh starts afresh" : "Old samples fade");
+	host->forgets ^= true;
+	browser_tell(page->browser, host->forgets ? "Each refresh starts afresh" : "Old samples fade");
 }
 
 const struct binding live_bindings[] = {

@@ -155,7 +155,7 @@ void text_page_open_help(const struct page *page)
 
 	add_bindings(&text, page->kind->name, page->kind->bindings);
 	add_bindings(&text, "Everywhere", page_bindings);
-	if (page->browser->live)
+	if (page->browser->is_live)
 		add_bindings(&text, "In a live profile", live_bindings);
 	open_buffer(page->browser, "Keys", &text);
 }
@@ -163,7 +163,7 @@ void text_page_open_help(const struct page *page)
 /* They stay in the list, to be printed when the browser has gone. */
 void text_page_open_warnings(struct browser *browser)
 {
-	struct warnings *warnings = browser->views->study->code.warnings;
+	struct warnings *warnings = browser->views->code->warnings;
 	struct buffer text = { 0 };
 
 	pthread_mutex_lock(&warnings->lock);
@@ -182,7 +182,7 @@ void text_page_open_header(struct browser *browser)
 	struct buffer text = { 0 };
 	struct about about;
 
-	about_init(&about, &browser->views->study->recording);
+	about_init(&about, &browser->views->profile->recording);
 	vec_for_each (fact, &about.facts)
 		buffer_printf(&text, "%s\t%s\n", fact->name, fact->value);
 	about_deinit(&about);

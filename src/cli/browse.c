@@ -1,8 +1,12 @@
 #include "cli/browse.h"
 
+#include "analysis/count/live.h"
+#include "base/io/atomic_file.h"
 #include "browser/listing/page.h"
 #include "browser/report/page.h"
 #include "browser/types/type_page.h"
+#include "cli/layout_advice.h"
+#include "render/text/layout.h"
 #include "view/listing/selection.h"
 
 bool browse_is_possible(void)
@@ -52,16 +56,93 @@ static void open_functions(struct browser *browser, const struct selection *sele
 					  first[i].only_inlined);
 }
 
+/* The context of the browser's host. */
+struct browsing {
+	struct session *session;
+	struct view_cache *views;
+	struct live *live; /* may be NULL */
+};
+
+static struct error *save(void *context, const char *path, const struct buffer *text)
+{
+	const struct browsing *browsing = context;
+	struct input_files inputs = { 0 };
+	struct atomic_file file;
+	struct error *error = atomic_file_open(&file, path);
+
+	if (error)
+		return error;
+	input_list_files(&browsing->session->input, &inputs);
+	atomic_file_limit_mode(&file, &inputs);
+	input_files_deinit(&inputs);
+	/* A live profile has no file to go by. */
+	if (browsing->live)
+		file.mode &= S_IRWXU;
+	return atomic_file_close(&file, atomic_file_write(&file, text->data, text->size));
+}
+
+static struct error *check_advice(void *context)
+{
+	const struct input *input = &((const struct browsing *)context)->session->input;
+
+	return input_info(input)->size ? file_source_require_one(&input->file, "layout advice")
+				       : error_create("layout advice needs a recording in a file. Make one "
+						      "with `hotlens run --memory`");
+}
+
+static void advise(void *context, const struct layout_options *options, struct progress *progress,
+		   struct buffer *text)
+{
+	struct input_request request = ((const struct browsing *)context)->session->request;
+	struct layout_view view = { 0 };
+	struct input input;
+	struct error *error;
+
+	request.progress = progress;
+	if ((error = input_open(&input, &request)) || (error = layout_advice_make(&view, &input, options)))
+		buffer_text(text, error->message);
+	else
+		render_layout(text, &view, false);
+	error_destroy(error);
+	layout_view_deinit(&view);
+	input_close(&input);
+}
+
+static bool read_live(struct browser_host *host)
+{
+	struct live *live = ((const struct browsing *)host->context)->live;
+	bool is_due = live_read(live);
+
+	host->has_ended = live->source->has_ended;
+	return is_due;
+}
+
+static void refresh_live(struct browser_host *host)
+{
+	const struct browsing *browsing = host->context;
+
+	live_refresh(browsing->live, host->forgets);
+	view_cache_take_profile(browsing->views, browsing->live->profile);
+}
+
 static struct error *show(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request, const struct selection *selection)
 {
+	struct browser_host host = { &(struct browsing){ session, views, live },
+				     save,
+				     check_advice,
+				     advise,
+				     live ? read_live : NULL,
+				     live ? refresh_live : NULL,
+				     request->forgets,
+				     live && live->source->has_ended };
 	struct browser browser;
 
 	meter_stop(&session->meter);
-	struct error *error = browser_open(&browser, views, live, session->output.uses_colour);
+	struct error *error = browser_open(&browser, views, &host, session->output.uses_colour);
 	if (error)
 		return error;
-	browser.event = first_sampled_event(&session->study.profile);
+	browser.event = first_sampled_event(views->profile);
 	browser.listing = listing_settings_of(request);
 	report_page_open(&browser);
 	if (request->type)
@@ -79,12 +160,12 @@ static struct error *show(struct session *session, struct view_cache *views, str
 /*
  * Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
  */
-static struct error *prepare(struct view_cache *views, const struct browse_request *request,
-			     struct selection *selection)
+static struct error *prepare(struct view_cache *views, const struct profile *profile,
+			     const struct browse_request *request, struct selection *selection)
 {
 	const struct blocks *blocks;
 
-	study_warn_if_empty(views->study);
+	view_cache_take_profile(views, profile);
 	if (request->type && request->function_count)
 		return error_usage("the browser shows a type's samples in all functions. Leave out the "
 				   "function, or use --stdio");
@@ -110,10 +191,11 @@ struct error *browse(struct session *session, const struct browse_request *reque
 
 	if (error)
 		return error;
-	if (!(error = view_cache_init(&views, &session->study, request->report ? request->report : &report,
+	if (!(error = view_cache_init(&views, &session->input.code, input_info(&session->input),
+				      request->report ? request->report : &report,
 				      request->listing ? request->listing : &listing)) &&
-	    !(error = study_count(&session->study, views.counting)) &&
-	    !(error = prepare(&views, request, &selection)))
+	    !(error = input_count(&session->input, &views.spec)) &&
+	    !(error = prepare(&views, &session->input.profile, request, &selection)))
 		error = show(session, &views, NULL, request, &selection);
 	vec_deinit(&selection.functions);
 	view_cache_deinit(&views);

@@ -22,6 +22,7 @@ struct browse_request {
 	const char *type; /* "" for the list of types */
 	bool opens_hottest; /* the hottest function, if none is named */
 	bool shows_blocks; /* --total-cycles */
+	bool forgets; /* of a live profile: each refresh drops the old samples */
 };
 
 /* Whether the input and the output are a terminal that can show the browser. */

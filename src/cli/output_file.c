@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analysis/study_inputs.h"
 #include "base/text.h"
 #include "binary/elf/file.h"
+#include "cli/input.h"
 
 static bool is_elf(const char *path)
 {
@@ -69,25 +69,40 @@ static struct error *check_replaceable(const char *path, const struct input_file
 		    : NULL;
 }
 
-struct error *output_file_open(struct atomic_file *file, const char *path, const struct study *study)
+struct error *output_file_open(struct atomic_file *file, const char *path, const struct input *input)
 {
 	struct input_files inputs = { 0 };
 
-	study_list_named_inputs(study, &inputs);
+	input_list_named_files(input, &inputs);
 	struct error *error = check_replaceable(path, &inputs);
 	input_files_deinit(&inputs);
 	return error ? error : atomic_file_open(file, path);
 }
 
-struct error *output_file_close(struct atomic_file *file, const struct study *study, struct error *failure)
+struct error *output_file_close(struct atomic_file *file, const struct input *input, struct error *failure)
 {
 	struct input_files inputs = { 0 };
 
 	if (!failure && file->temporary) {
-		study_list_inputs(study, &inputs);
+		input_list_files(input, &inputs);
 		failure = check_replaceable(file->path, &inputs);
 		atomic_file_limit_mode(file, &inputs);
 	}
 	input_files_deinit(&inputs);
 	return atomic_file_close(file, failure);
+}
+
+struct error *output_file_write(const char *path, const struct input *input, output_maker *make,
+				void *context)
+{
+	struct buffer bytes = { 0 };
+	struct atomic_file file;
+	struct error *error = output_file_open(&file, path, input);
+
+	if (error)
+		return error;
+	if (!(error = make(context, &bytes)))
+		error = atomic_file_write(&file, bytes.data, bytes.size);
+	buffer_deinit(&bytes);
+	return output_file_close(&file, input, error);
 }

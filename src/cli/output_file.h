@@ -4,12 +4,17 @@
  */
 #pragma once
 
-#include "analysis/study.h"
 #include "base/io/atomic_file.h"
+#include "cli/input.h"
 
 MUST_USE struct error *output_file_open(struct atomic_file *file, const char *path,
-					const struct study *study);
+					const struct input *input);
 
-/* As atomic_file_close(). Only now is it known which files the study has read. */
-MUST_USE struct error *output_file_close(struct atomic_file *file, const struct study *study,
+/* As atomic_file_close(). Only now is it known which files have been read. */
+MUST_USE struct error *output_file_close(struct atomic_file *file, const struct input *input,
 					 struct error *failure);
+
+/* Writes what `make` appends, whole or not at all. The file is checked first, so that no work is wasted. */
+typedef struct error *output_maker(void *context, struct buffer *out);
+MUST_USE struct error *output_file_write(const char *path, const struct input *input, output_maker *make,
+					 void *context);

@@ -13,8 +13,8 @@
 #endif
 
 #define AT(member) offsetof(struct session, member)
-#define SEARCH(member) AT(study_options.search.member)
-#define FILTER(member) AT(study_options.filter.member)
+#define SEARCH(member) AT(request.files.search.member)
+#define FILTER(member) AT(request.files.filter.member)
 
 const struct option input_options[] = {
 	{ 'i', "input", OPTION_LIST, AT(inputs), "FILE",
@@ -49,14 +49,14 @@ const struct option code_options[] = {
 	  "read the kernel's modules; hotlens always does" },
 	{ 0, "demangle", OPTION_CLEAR, SEARCH(keep_mangled), NULL,
 	  "show C++, Rust, D and OCaml names as in the source (yes)" },
-	{ 0, "threads", OPTION_COUNT, AT(study_options.threads), "N",
+	{ 0, "threads", OPTION_COUNT, AT(request.files.threads), "N",
 	  "work on this many threads (one a processor)" },
 	{ 0 },
 };
 
 const struct option terminal_options[] = {
 	{ 'q', "quiet", OPTION_FLAG, AT(is_quiet), NULL, "no warnings, no progress, no comment lines" },
-	{ 'v', "verbose", OPTION_FLAG, AT(study_options.is_verbose), NULL,
+	{ 'v', "verbose", OPTION_FLAG, AT(request.is_verbose), NULL,
 	  "list every missing binary; branch counters as numbers" },
 	{ 0, "stdio-color", OPTION_LAST_OPTIONAL, AT(colour), "WHEN", "always, never or auto" },
 	{ 0, "pager", OPTION_CLEAR, AT(has_no_pager), NULL, "page the output on a terminal (yes)" },
@@ -67,13 +67,15 @@ void session_init(struct session *session)
 {
 	*session = (struct session){ 0 };
 	warnings_init(&session->warnings);
+	session->request = (struct input_request){ .warnings = &session->warnings,
+						   .progress = &session->meter.progress };
 }
 
 bool session_parse(struct session *session, const struct command_line *line, char **words,
 		   struct words_given *operands, struct error **error)
 {
 	struct buffer help = { 0 };
-	struct binary_search *search = &session->study_options.search;
+	struct binary_search *search = &session->request.files.search;
 
 	perfconfig_read(&session->config, &session->warnings);
 	if ((*error = configured_options(&session->config, line, &session->warnings)) ||
@@ -84,9 +86,9 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 	search->folders = session->search_path.items;
 	search->folder_count = session->search_path.count;
 	if (session->inputs.count) {
-		session->study_options.input = session->inputs.items[0];
-		session->study_options.more_inputs = session->inputs.items + 1;
-		session->study_options.more_input_count = session->inputs.count - 1;
+		session->request.files.input = session->inputs.items[0];
+		session->request.files.more_inputs = session->inputs.items + 1;
+		session->request.files.more_input_count = session->inputs.count - 1;
 	}
 	session->has_output = true;
 	*error = output_init(&session->output,
@@ -94,7 +96,7 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 			     !session->has_no_pager && !help.size, &session->meter);
 	session->output.text = help;
 	if (!*error && !help.size)
-		*error = filter_options_read(&session->study_options.filter);
+		*error = filter_options_read(&session->request.files.filter);
 	return !*error && !help.size;
 }
 
@@ -121,31 +123,30 @@ static bool is_recording_piped(const struct filter_options *filter)
 
 struct error *session_open(struct session *session)
 {
-	if (!session->study_options.input)
-		session->study_options.input =
-			is_recording_piped(&session->study_options.filter) ? "-" : "perf.data";
+	if (!session->request.files.input)
+		session->request.files.input =
+			is_recording_piped(&session->request.files.filter) ? "-" : "perf.data";
 	if (!session->is_quiet)
 		meter_start(&session->meter);
-	session->has_study = true;
-	return study_open(&session->study, &session->study_options, &session->warnings,
-			  &session->meter.progress);
+	session->has_input = true;
+	return input_open(&session->input, &session->request);
 }
 
 void session_begin_json(struct session *session, struct json *json, const char *kind)
 {
 	*json = (struct json){ .out = &session->output.text };
 	json_begin_document(json, kind);
-	if (session->has_study)
-		json_string(json, "recording", session->study_options.input);
+	if (session->has_input)
+		json_string(json, "recording", session->request.files.input);
 }
 
 void session_end_json(struct session *session, struct json *json)
 {
 	size_t taken = session->warnings.taken;
 
-	if (session->has_study) {
-		study_warn_of_missing(&session->study, session->code_need);
-		json_count(json, "lost_samples", recording_lost_samples(&session->study.recording));
+	if (session->has_input) {
+		warn_of_missing_code(&session->input.code, &session->input.profile, session->code_need);
+		json_count(json, "lost_samples", input_info(&session->input)->lost_samples);
 	}
 	json_begin_array(json, "warnings");
 	for (const char *warning; (warning = warnings_take(&session->warnings));)
@@ -177,8 +178,8 @@ int session_finish(struct session *session, struct error *error)
 		error_destroy(unwritten);
 	else
 		error = unwritten;
-	if (session->has_study)
-		study_warn_of_missing(&session->study, session->code_need);
+	if (session->has_input)
+		warn_of_missing_code(&session->input.code, &session->input.profile, session->code_need);
 	for (const char *warning; !session->is_quiet && (warning = warnings_take(&session->warnings));)
 		tell("warning", warning);
 	if (error)
@@ -187,9 +188,9 @@ int session_finish(struct session *session, struct error *error)
 	int code = error ? (int)error->status : session->exit_code;
 	error_destroy(error);
 	/* The system takes it all back at once, many times faster. A leak checker needs it freed. */
-	if (session->has_study && LOOKS_FOR_LEAKS)
-		study_close(&session->study);
-	filter_options_deinit(&session->study_options.filter);
+	if (session->has_input && LOOKS_FOR_LEAKS)
+		input_close(&session->input);
+	filter_options_deinit(&session->request.files.filter);
 	warnings_deinit(&session->warnings);
 	perfconfig_deinit(&session->config);
 	vec_deinit(&session->inputs);

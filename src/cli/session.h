@@ -1,14 +1,14 @@
 /* What every command does before and after its own work: options, the output, warnings and the exit code. */
 #pragma once
 
-#include "analysis/study.h"
+#include "cli/input.h"
 #include "cli/options/configured.h"
 #include "render/json/json.h"
 #include "render/output.h"
 
 struct session {
 	/* Settings, which the tables below fill. */
-	struct study_options study_options;
+	struct input_request request;
 	struct words_given inputs, search_path;
 	const char *colour;
 	bool is_quiet, is_forced, reads_modules, has_no_pager;
@@ -17,14 +17,14 @@ struct session {
 	struct warnings warnings;
 	struct meter meter;
 	struct output output;
-	struct study study;
+	struct input input;
 
 	/* What the command may set. */
 	enum code_need code_need;
 	int exit_code; /* where it is not 0 although nothing failed */
 
 	/* Private. */
-	bool has_output, has_study;
+	bool has_output, has_input;
 };
 
 /* Their settings are a struct session. */
@@ -48,7 +48,7 @@ void session_init(struct session *session);
 bool session_parse(struct session *session, const struct command_line *line, char **words,
 		   struct words_given *operands, struct error **error);
 
-/* Opens `study` on the input that the options name. */
+/* Opens the `input` that the options name. */
 MUST_USE struct error *session_open(struct session *session);
 
 /*

@@ -11,9 +11,9 @@ enum {
 	LONGEST_WALK = 16384, /* in bytes, from the start of a function */
 };
 
-enum verdict { UNJUDGED, HIT, MISS };
+enum boundary_verdict { UNJUDGED, HIT, MISS };
 
-struct walker {
+struct boundary_walker {
 	struct insn_walk walk;
 	const struct symbol *symbol;
 	struct insn last;
@@ -21,7 +21,7 @@ struct walker {
 };
 
 /* Code may jump over a prefix, as glibc's does over `lock` while there is one thread. */
-static bool follows_prefix(const struct walker *walker, uint64_t address)
+static bool follows_prefix(const struct boundary_walker *walker, uint64_t address)
 {
 	struct span rest = binary_bytes(walker->walk.binary, address);
 	struct insn inner;
@@ -33,7 +33,7 @@ static bool follows_prefix(const struct walker *walker, uint64_t address)
 }
 
 /* Addresses come in ascending order, so each function is walked once. */
-static enum verdict judge(struct walker *walker, uint64_t address)
+static enum boundary_verdict judge(struct boundary_walker *walker, uint64_t address)
 {
 	struct binary *binary = walker->walk.binary;
 	const struct binary_section *section = binary_section_at(binary, address);
@@ -44,9 +44,9 @@ static enum verdict judge(struct walker *walker, uint64_t address)
 	if (!symbol || !walker->walk.isa || address - symbol->start > LONGEST_WALK)
 		return UNJUDGED;
 	if (symbol != walker->symbol)
-		*walker = (struct walker){ { walker->walk.isa, binary, binary_bytes(binary, symbol->start),
-					     symbol->start, 0 },
-					   .symbol = symbol };
+		*walker = (struct boundary_walker){ { walker->walk.isa, binary,
+						      binary_bytes(binary, symbol->start), symbol->start, 0 },
+						    .symbol = symbol };
 	while (walker->walk.address < address && walker->walk.code.size && !walker->is_astray) {
 		insn_walk_next(&walker->walk, &walker->last);
 		walker->is_astray = walker->last.flags & INSN_INVALID;
@@ -60,7 +60,7 @@ const char *boundaries_refusal(struct binary *binary, const struct binary_reques
 			       const struct isa *isa)
 {
 	enum binary_trust trust = binary_trust(binary);
-	struct walker walker = { .walk = { .isa = isa, .binary = binary } };
+	struct boundary_walker walker = { .walk = { .isa = isa, .binary = binary } };
 	uint32_t counts[MISS + 1] = { 0 }, count = request->sampled_count;
 
 	if (trust == TRUST_VERIFIED)

@@ -67,3 +67,16 @@ void image_list_inputs(const struct image *image, struct input_files *inputs)
 	if (image->debuginfo)
 		debuginfo_list_inputs(image->debuginfo, inputs);
 }
+
+struct source_location symbol_source(struct image *image, const struct symbol *symbol)
+{
+	struct debuginfo *debuginfo = image_debuginfo(image);
+	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
+	struct source_location place = { 0 };
+
+	while (frame && frame->caller)
+		frame = frame->caller;
+	if (frame)
+		place = debuginfo_frame_declaration(debuginfo, frame);
+	return place.file || !debuginfo ? place : debuginfo_line_at(debuginfo, symbol->start);
+}

@@ -57,5 +57,8 @@ struct debuginfo *image_debuginfo(struct image *image);
 /* The recorded id, or else that of the file that was found. */
 struct build_id image_build_id(const struct image *image);
 
+/* Where a function's code begins in the source; no file if that is unknown. */
+struct source_location symbol_source(struct image *image, const struct symbol *symbol);
+
 /* Adds the files that were read for it so far. */
 void image_list_inputs(const struct image *image, struct input_files *inputs);

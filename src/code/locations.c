@@ -1,7 +1,6 @@
 #include "code/locations.h"
 
 #include "base/threads/parallel.h"
-#include "profile/profile.h"
 
 enum { LOCATIONS_IN_A_JOB = 512 };
 

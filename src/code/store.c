@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/threads/parallel.h"
+#include "code/symbol_names.h"
 #include "machine/listed_ids.h"
 
 struct image_slot {
@@ -27,23 +28,36 @@ struct preparation {
 	struct debuginfo **debuginfos; /* NULL if none is needed */
 };
 
-void code_store_init(struct code_store *code, struct machine *machine, struct binary_finder *finder,
-		     struct binary_search *search, unsigned threads, struct warnings *warnings,
-		     struct progress *progress)
+void code_store_init(struct code_store *code, struct machine *machine)
 {
-	*code = (struct code_store){
-		.machine = machine,
-		.warnings = warnings,
-		.progress = progress,
-		.threads = threads,
-		.finder = finder,
-		.search = search,
-		.by_build_id = TABLE_OF(struct known_binary, key),
-	};
+	code->machine = machine;
+	code->finder = machine->finder;
+	code->typer = typer_create();
+	code->by_build_id = TABLE_OF(struct known_binary, key);
 	code_store_follow(code);
 }
 
-void code_store_deinit(struct code_store *code)
+void code_store_share(struct code_store *second, const struct code_store *code, struct progress *progress)
+{
+	if (!second->typer)
+		*second = (struct code_store){ code->search,
+					       code->dsos,
+					       code->symbols,
+					       code->warnings,
+					       NULL,
+					       code->threads,
+					       code->is_verbose,
+					       code->keeps_functions,
+					       typer_create(),
+					       .finder = code->finder };
+	second->progress = progress;
+	for (uint32_t module = code_module_count(second); module < code_module_count(code); module++) {
+		vec_push(&second->slots, code->slots.items[module]);
+		vec_push(&second->modules, *code_module(code, module));
+	}
+}
+
+static void close_images(struct code_store *code)
 {
 	for (size_t module = code->slots.count; module--;) {
 		struct image_slot *slot = code->slots.items[module];
@@ -55,7 +69,19 @@ void code_store_deinit(struct code_store *code)
 		pthread_mutex_destroy(&slot->lock);
 		free(slot);
 	}
+}
+
+void code_store_deinit(struct code_store *code)
+{
+	if (code->typer)
+		typer_destroy(code->typer);
+	if (code->machine) {
+		close_images(code);
+		name_list_deinit(&code->dsos);
+		name_list_deinit(&code->symbols);
+	}
 	vec_deinit(&code->slots);
+	vec_deinit(&code->modules);
 	table_deinit(&code->by_build_id);
 }
 
@@ -81,14 +107,14 @@ static struct image_slot **known_slot(struct code_store *code, const char *path,
  */
 static struct image_slot *slot_for(struct code_store *code, uint32_t module)
 {
-	const struct binary_request *request = &code_module(code, module)->request;
+	const struct binary_request *request = &code->machine->modules.list.items[module].request;
 
 	if (!request->build_id.size || request->is_presumed_copy)
 		return new_slot(module, request->path);
 	struct image_slot *first = *known_slot(code, NULL, request->build_id);
 	struct image_slot **same =
 		known_slot(code, request->anchor ? request->anchor : request->path, request->build_id);
-	if (!*same && first && first->module < code->machine->modules.first_of_recording &&
+	if (!*same && first && code_module(code, first->module)->request.origin != request->origin &&
 	    request->kind == BINARY_FILE) {
 		*same = first;
 		if (access(first->path, F_OK))
@@ -154,6 +180,22 @@ struct resolved_address code_resolve(const struct code_store *code, struct code_
 			image->request.anchor_address - code_module(code, ip.module)->request.anchor_address;
 	uint64_t address = binary_address(image->binary, ip.offset) - ip.is_return;
 	return (struct resolved_address){ image, binary_symbol_at(image->binary, address), address };
+}
+
+bool code_admits_module(const struct code_store *code, uint32_t module)
+{
+	const struct module *asked = code_module(code, module);
+
+	return name_list_admits(&code->dsos, asked->name) ||
+	       name_list_admits(&code->dsos, asked->request.path) ||
+	       (asked->request.kind == BINARY_KERNEL && name_list_admits(&code->dsos, VMLINUX_NAME));
+}
+
+bool code_admits(const struct code_store *code, struct resolved_address resolved)
+{
+	return code_admits_module(code, resolved.image->index) &&
+	       (!code->symbols.names.count ||
+		(resolved.symbol && symbol_is_listed(resolved.image, resolved.symbol, &code->symbols)));
 }
 
 bool *code_module_set(const struct code_store *code)

@@ -1,57 +1,79 @@
 /*
  * The code that a recording ran: an image for each module, opened when it is first asked for, so that nothing
- * unsampled is ever touched.
+ * unsampled is ever touched. It knows nothing of samples, and threads may share it.
  */
 #pragma once
 
+#include "base/name_list.h"
 #include "base/threads/progress.h"
 #include "code/image.h"
-#include "machine/locator.h"
+#include "code/types/typer.h"
+#include "machine/code_address.h"
+#include "machine/machine.h"
 
-/* A place with its meaning. */
+/* A code address with its binary and symbol. */
 struct resolved_address {
 	struct image *image;
 	const struct symbol *symbol; /* NULL if there is none */
-	uint64_t address; /* of a return address, the last byte of the call before it */
+	uint64_t address; /* as linked; of a return address, the last byte of the call before it */
 };
 
 struct code_store {
-	struct machine *machine;
+	/* The caller's, before code_store_init(). */
+	struct binary_search *search; /* the machine's finder's; it is told here of the recorded kernel */
+	struct name_list dsos, symbols; /* --dsos and --symbols, which the store takes over */
 	struct warnings *warnings;
 	struct progress *progress;
 	unsigned threads;
-	bool keeps_functions; /* for a command that comes back to them; see code_function() */
+	bool is_verbose;
+
+	bool keeps_functions; /* set it for a command that comes back to them; see code_function() */
+	struct typer *typer;
 
 	/* Private. */
+	struct machine *machine; /* NULL in a second handle */
 	struct binary_finder *finder;
-	struct binary_search *search;
 	struct binary_request kernel;
 	VEC(struct image_slot *) slots; /* by module; modules with one build id share one */
+	VEC(struct module) modules; /* a second handle's copy of the machine's */
 	struct table by_build_id;
 };
 
-/* `search` is the finder's; it is told here of the recorded kernel. */
-void code_store_init(struct code_store *code, struct machine *machine, struct binary_finder *finder,
-		     struct binary_search *search, unsigned threads, struct warnings *warnings,
-		     struct progress *progress);
+void code_store_init(struct code_store *code, struct machine *machine);
 void code_store_deinit(struct code_store *code);
 
-/*
- * Takes in the modules that the machine has met since the last call. Not while other threads use the program.
+/* Takes in the modules that the machine has met since the last call. Not while other threads use the handle.
  */
 void code_store_follow(struct code_store *code);
 
-/* These two may be called from any thread. */
+/*
+ * Makes `second`, which starts out zeroed, a handle to the same images, debug data and functions, or brings
+ * it up to date. It has a typer of its own, so a background job can use it while `code` is used and follows a
+ * live machine. Deinitialise it first.
+ */
+void code_store_share(struct code_store *second, const struct code_store *code, struct progress *progress);
+
+static inline size_t code_module_count(const struct code_store *code)
+{
+	return code->slots.count;
+}
+
+static inline const struct module *code_module(const struct code_store *code, uint32_t module)
+{
+	assert(module < code_module_count(code));
+	return &(code->machine ? code->machine->modules.list.items : code->modules.items)[module];
+}
+
+/* These two open the module if need be. */
 NEVER_NULL struct image *code_image(const struct code_store *code, uint32_t module);
 struct resolved_address code_resolve(const struct code_store *code, struct code_address ip);
 
 /* The image of a module if it has been opened, else NULL. */
 struct image *code_opened_image(const struct code_store *code, uint32_t module);
 
-static inline const struct module *code_module(const struct code_store *code, uint32_t module)
-{
-	return &code->machine->modules.list.items[module];
-}
+/* --dsos, by a module's name or its path; and that with --symbols. */
+bool code_admits_module(const struct code_store *code, uint32_t module);
+bool code_admits(const struct code_store *code, struct resolved_address resolved);
 
 /*
  * Opens the modules for which `wanted` is set, side by side, and reads ahead what `needs` (enum debug_need)

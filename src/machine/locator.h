@@ -1,19 +1,13 @@
 /*
- * Turns a sample's run-time addresses into places in modules. It remembers its last answers, which are nearly
- * always the next ones too. Each thread has its own, and makes a new one whenever the machine has changed.
+ * Turns a sample's run-time addresses into offsets in modules. It remembers its last answers, which are
+ * nearly always the next ones too. Each thread has its own, and makes a new one whenever the machine has
+ * changed.
  */
 #pragma once
 
+#include "machine/code_address.h"
 #include "machine/machine.h"
 #include "perfdata/records/sample.h"
-
-/* Where an address lies. It has no padding, so that it can be part of a table's key. */
-struct code_address {
-	uint64_t offset; /* as binary_address() wants it; the run-time address if the module is unknown */
-	uint32_t module;
-	uint16_t mode; /* enum cpu_mode */
-	uint16_t is_return; /* in a call chain: the call is the instruction before */
-};
 
 enum { LOCATOR_MEMORY = 16, LOCATOR_HINTS = 256 };
 

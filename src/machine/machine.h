@@ -22,9 +22,9 @@ struct machine {
 	uint64_t latest; /* the stamp of the last record */
 	uint64_t change_count; /* of records */
 	uint32_t restarts; /* how many recordings came before this one */
+	struct binary_finder *finder; /* of the files that it ran */
 
 	/* Private. */
-	struct binary_finder *finder;
 	struct warnings *warnings;
 	struct table threads, processes, comm_numbers;
 	VEC(const char *) comms;

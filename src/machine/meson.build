@@ -1,5 +1,6 @@
 sources += files(
   'address_space.c',
+  'code_address.c',
   'copied_code.c',
   'forgetting.c',
   'listed_ids.c',

@@ -79,16 +79,6 @@ void modules_start(struct modules *modules, const struct header *header, const c
 	listed_ids_read(modules, header);
 }
 
-void modules_follow(struct modules *copy, const struct modules *modules)
-{
-	while (copy->list.count < modules->list.count)
-		vec_push(&copy->list, modules->list.items[copy->list.count]);
-	copy->first_of_recording = modules->first_of_recording;
-	/* The build ids that it has are final. */
-	copy->listed_count = SIZE_MAX;
-	copy->identified_count = copy->list.count;
-}
-
 static const char *intern_span(struct modules *modules, struct span text)
 {
 	return names_intern_sized(&modules->names, (const char *)text.data, text.size);

@@ -43,9 +43,6 @@ void modules_deinit(struct modules *modules);
 /* Starts on a recording. From here on, only a build id makes a module the same as an earlier one. */
 void modules_start(struct modules *modules, const struct header *header, const char *path);
 
-/* Brings up to date a copy that serves only to look modules up by number. It starts out zeroed. */
-void modules_follow(struct modules *copy, const struct modules *modules);
-
 static inline struct file_id file_id_of(const struct mmap_record *mmap)
 {
 	return (struct file_id){ mmap->inode, mmap->major, mmap->minor, (uint32_t)mmap->generation };

@@ -2,21 +2,15 @@
 
 #include <math.h>
 
-#include "profile/count/branches.h"
-#include "profile/count/counting.h"
 #include "profile/count/stacks.h"
+#include "profile/count/values.h"
 
 enum { OWED_BY_HITS, OWED_BY_CALLS, OWED_BY_EDGES, OWED_BY_RUNS };
 
-struct copied_use {
-	struct data_use key;
-	const struct data_use *copy;
-};
-
 /* The next profile, in which nothing points into the two that it is made from. */
 struct blend {
-	struct table hits, calls, uses;
-	struct table edges, runs;
+	struct table hits, calls, edges, runs;
+	struct value_sets values;
 	struct stacks stacks;
 	struct arena arena;
 };
@@ -100,13 +94,7 @@ static void add_hit(struct blend *blend, const struct hit *hit)
 {
 	struct hit_key key = hit->key;
 
-	if (key.data) {
-		struct copied_use *use = table_insert(&blend->uses, key.data, NULL);
-
-		if (!use->copy)
-			use->copy = arena_copy(&blend->arena, key.data, sizeof *key.data);
-		key.data = use->copy;
-	}
+	key.context.values = value_sets_keep(&blend->values, key.context.values);
 	if (key.stack)
 		key.stack = stacks_adopt(&blend->stacks, &key, &blend->arena);
 	struct hit *sum = table_insert(&blend->hits, &key, NULL);
@@ -127,10 +115,12 @@ static void add_profile(struct blend *blend, const struct profile *profile)
 				  call->tally);
 	}
 	for (size_t i = 0; i < profile->edge_count; i++) {
-		const struct edge *edge = &profile->edges[i];
+		struct edge edge = profile->edges[i];
 
-		if (edge->count)
-			((struct edge *)table_insert(&blend->edges, &edge->key, NULL))->count += edge->count;
+		if (!edge.count)
+			continue;
+		edge.key.context.values = value_sets_keep(&blend->values, edge.key.context.values);
+		((struct edge *)table_insert(&blend->edges, &edge.key, NULL))->count += edge.count;
 	}
 	for (size_t i = 0; i < profile->run_count; i++) {
 		const struct run *run = &profile->runs[i];
@@ -147,7 +137,7 @@ static void take_totals(struct profile *next, const struct profile *old, struct 
 	next->events = fresh->events;
 	next->event_count = fresh->event_count;
 	fresh->events = NULL;
-	next->unreadable_samples = old->unreadable_samples + fresh->unreadable_samples;
+	spec_add(&next->spec, &fresh->spec);
 	next->cut_chains = old->cut_chains + fresh->cut_chains;
 	next->branch_faults =
 		(struct branch_faults){ old->branch_faults.unmapped + fresh->branch_faults.unmapped,
@@ -165,13 +155,12 @@ static void take_totals(struct profile *next, const struct profile *old, struct 
 
 void decay_advance(struct decay *decay, struct profile *profile, struct profile *fresh)
 {
-	struct blend blend = { .hits = TABLE_OF(struct hit, key),
-			       .calls = TABLE_OF(struct call_cost, key),
-			       .uses = TABLE_OF(struct copied_use, key) };
-	struct profile next = { 0 };
+	struct blend blend = { .hits = TABLE_OF(struct hit, key), .calls = TABLE_OF(struct call_cost, key) };
+	struct profile next = { .recording = fresh->recording, .machine = fresh->machine };
 
 	blend.edges = TABLE_OF(struct edge, key);
 	blend.runs = TABLE_OF(struct run, key);
+	value_sets_init(&blend.values, &fresh->spec);
 	stacks_init(&blend.stacks, DEFAULT_MAX_STACK, false);
 	fade(decay, profile);
 	add_profile(&blend, profile);
@@ -182,9 +171,10 @@ void decay_advance(struct decay *decay, struct profile *profile, struct profile 
 	next.edges = table_release(&blend.edges, &next.edge_count);
 	next.runs = table_release(&blend.runs, &next.run_count);
 	next.arena = blend.arena;
+	arena_adopt(&next.arena, &blend.values.arena);
 	profile_sort(&next);
 
-	table_deinit(&blend.uses);
+	value_sets_deinit(&blend.values);
 	stacks_deinit(&blend.stacks);
 	profile_deinit(profile);
 	profile_deinit(fresh);

@@ -1,5 +1,5 @@
 /*
- * A live profile, in which old samples fade. Fading takes away whole samples, evenly from places that lie
+ * A live profile, in which old samples fade. Fading takes away whole samples, evenly from addresses that lie
  * side by side, so what is left is an ordinary profile: its parts add up, and its size is that of a few
  * intervals however long the run is.
  */

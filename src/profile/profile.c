@@ -8,13 +8,13 @@ struct ranked_hit {
 /*
  * By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
  */
-static uint64_t rank_of_hit(const struct hit_key *key)
+static uint64_t rank_of_hit(const struct profile *profile, const struct hit_key *key)
 {
 	enum { HASH_BITS = 48 };
-	uint64_t hash = hash_bytes(&key->context, sizeof key->context);
+	uint64_t hash =
+		hash_mix(key->context.lacks_callers,
+			 hash_bytes(key->context.values, profile->spec.value_words * sizeof(uint64_t)));
 
-	if (key->data)
-		hash = hash_mix(hash, hash_bytes(key->data, sizeof *key->data));
 	if (key->stack)
 		hash = hash_mix(
 			hash, hash_bytes(key->stack->frames, key->stack->depth * sizeof *key->stack->frames));
@@ -34,48 +34,12 @@ void profile_order_within_addresses(struct profile *profile)
 			end++;
 		ranked.count = 0;
 		for (size_t i = first; end - first > 1 && i < end; i++)
-			vec_push(&ranked, (struct ranked_hit){ rank_of_hit(&hits[i].key), hits[i] });
+			vec_push(&ranked, (struct ranked_hit){ rank_of_hit(profile, &hits[i].key), hits[i] });
 		sort_by_key(ranked.items, ranked.count, sizeof *ranked.items);
 		for (size_t i = 0; i < ranked.count; i++)
 			hits[first + i] = ranked.items[i].hit;
 	}
 	vec_deinit(&ranked);
-}
-
-static struct code_address place_at(const void *items, size_t index, size_t item_size)
-{
-	struct code_address ip;
-
-	memcpy(&ip, (const uint8_t *)items + index * item_size, sizeof ip);
-	return ip;
-}
-
-/* Module by module, since offsets within one differ in few bits. */
-struct ordered *order_by_address(const void *items, size_t count, size_t item_size)
-{
-	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
-
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct ordered){ place_at(items, i, item_size).module, i };
-	sort_ordered(order, count);
-	for (size_t first = 0, end; first < count; first = end) {
-		uint64_t module = order[first].key;
-
-		for (end = first; end < count && order[end].key == module; end++)
-			order[end].key = place_at(items, order[end].index, item_size).offset;
-		sort_ordered(order + first, end - first);
-	}
-	return order;
-}
-
-void *sorted_by_address(void *items, size_t count, size_t item_size)
-{
-	struct ordered *order = order_by_address(items, count, item_size);
-	void *sorted = items_in_order(items, item_size, order, count);
-
-	free(order);
-	free(items);
-	return sorted;
 }
 
 void profile_sort(struct profile *profile)
@@ -87,8 +51,21 @@ void profile_sort(struct profile *profile)
 	profile->runs = sorted_by_address(profile->runs, profile->run_count, sizeof *profile->runs);
 }
 
+void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
+{
+	to->count += from->count;
+	run_add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
+	if (from->counters && !to->counters && counter_count)
+		to->counters = arena_array(arena, struct counter_sum, counter_count);
+	for (uint32_t i = 0; from->counters && i < counter_count; i++) {
+		to->counters[i].sum += from->counters[i].sum;
+		to->counters[i].is_saturated |= from->counters[i].is_saturated;
+	}
+}
+
 void profile_deinit(struct profile *profile)
 {
+	spec_deinit(&profile->spec);
 	free(profile->events);
 	free(profile->hits);
 	free(profile->chain_starts);

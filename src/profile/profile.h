@@ -1,38 +1,17 @@
 /*
- * What a recording comes down to: counts by place. Their number follows the distinct keys, not the samples,
- * and a key holds only what the command asked to keep. Each array is sorted by module and offset. Within one
- * place, hits go by event in an order that is the same in every run; the other arrays have no fixed order
- * there.
+ * What a recording comes down to: counts by address, and by whatever else its spec asks for. Once counted it
+ * never changes, so threads may share it. Each array is sorted by module and offset. Within one address, hits
+ * go by event in an order that is the same in every run; the other arrays have no fixed order there.
  */
 #pragma once
 
-#include "base/sort.h"
-#include "machine/locator.h"
+#include "profile/spec.h"
+#include "samples/info.h"
 
-/* What to tell apart. A field that is not kept is zero. */
-enum keep {
-	KEEP_COMM = 1 << 0,
-	KEEP_THREAD = 1 << 1, /* pid and tid */
-	KEEP_CPU = 1 << 2,
-	KEEP_STACKS = 1 << 3,
-	KEEP_HISTORY = 1 << 4, /* with KEEP_STACKS: a sample's branches come before its callers */
-	KEEP_EDGES = 1 << 5,
-	KEEP_EDGE_CYCLES = 1 << 6,
-	KEEP_RUNS = 1 << 7,
-	KEEP_DATA_SOURCE = 1 << 8,
-	KEEP_DATA_ADDRESS = 1 << 9,
-	KEEP_DATA_GLOBALS =
-		1 << 10, /* the address, if it is near enough to the code to be one of its globals */
-	KEEP_WEIGHTS = 1 << 11, /* each distinct weight; their sum is always there */
-	KEEP_CALLS = 1 << 12,
-	KEEP_UNMAPPED_CALLERS = 1 << 13, /* with KEEP_STACKS */
-};
-
-/* Whose sample it was. */
+/* All that tells samples apart but their addresses and callers. It has no padding. */
 struct sample_context {
+	const uint64_t *values; /* of the spec's fields, for spec_value(); equal values have one copy */
 	uint32_t event;
-	uint32_t pid, tid, cpu;
-	uint32_t comm; /* for machine_comm(); with COMM_UNNAMED, KEEP_COMM keeps the tid */
 	uint16_t is_exact; /* the sample is free of skid */
 	uint16_t lacks_callers; /* KEEP_STACKS: its event records none */
 };
@@ -46,20 +25,6 @@ static inline void tally_add(struct tally *to, struct tally from)
 	to->samples += from.samples;
 	to->period += from.period;
 }
-
-/* The most that an object can be trusted to be aligned to: programs put stricter types in malloc's blocks. */
-enum { DATA_ALIGNMENT = 16 };
-
-/* What a memory sample says of its access. */
-struct data_use {
-	struct code_address ip; /* KEEP_DATA_ADDRESS */
-	uint64_t address; /* KEEP_DATA_ADDRESS; at run time */
-	int32_t from_code; /* the address less the sample's, if it `is_near_code` */
-	uint16_t is_near_code; /* KEEP_DATA_GLOBALS or KEEP_DATA_ADDRESS */
-	uint8_t has_remainder, remainder; /* likewise: of the address, by DATA_ALIGNMENT */
-	uint64_t source; /* KEEP_DATA_SOURCE: a perf_mem_data_src */
-	uint64_t weight, instruction_latency; /* KEEP_WEIGHTS */
-};
 
 /* Sums over the samples of a stack, for a frame that is an end of a branch. */
 struct history_sums {
@@ -79,18 +44,18 @@ static inline void history_sums_add(struct history_sums *to, const struct histor
 	to->as_source += from->as_source;
 }
 
-/* The first frame is the sample's own place, unless this is a history. Unmapped frames in a row are one. */
+/* The first frame is the sample's own address, unless this is a history. Unmapped frames in a row are one. */
 struct stack {
 	uint32_t depth;
 	const struct code_address *frames;
 	struct history_sums *history; /* KEEP_HISTORY: one for each frame */
 };
 
+/* The samples that had one key. */
 struct hit {
 	struct hit_key {
 		struct code_address ip;
 		struct sample_context context;
-		const struct data_use *data; /* NULL unless something of it is kept and was recorded */
 		const struct stack *stack; /* NULL unless kept and recorded */
 	} key;
 	struct tally tally;
@@ -194,6 +159,9 @@ struct branch_faults {
 };
 
 struct profile {
+	struct recording_info recording;
+	const struct machine *machine; /* for the names of threads */
+	struct profile_spec spec;
 	struct event_profile *events;
 	size_t event_count;
 	struct hit *hits;
@@ -206,18 +174,30 @@ struct profile {
 	bool has_too_many_unmapped;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
-	uint64_t unreadable_samples;
 	uint64_t cut_chains; /* that the kernel did not follow to their end */
 	struct arena arena;
 };
 
-/* The order of items that start with a place, by module and offset; to be freed. */
-struct ordered *order_by_address(const void *items, size_t count, size_t item_size);
-
-/* Takes such items, and returns them in that order. */
-void *sorted_by_address(void *items, size_t count, size_t item_size);
-
-/* Puts the arrays in their order. The second is for hits that are sorted by place already. */
+/* Puts the arrays in their order. The second is for hits that are sorted by address already. */
 void profile_sort(struct profile *profile);
 void profile_order_within_addresses(struct profile *profile);
 void profile_deinit(struct profile *profile);
+
+/* Finds the branch counters of each event, and letters them. */
+void profile_describe_counters(struct profile *profile, const struct header *header,
+			       struct warnings *warnings);
+
+/* Adds all but the key. `to` gets counters of its own, in `arena`. */
+void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena);
+
+/* Adds `count` runs that took `cycles` together. */
+static inline void run_add_timing(struct run *run, uint64_t count, uint64_t cycles, uint16_t min,
+				  uint16_t max)
+{
+	if (!count)
+		return;
+	run->min_cycles = run->timed_count ? MIN(run->min_cycles, min) : min;
+	run->max_cycles = MAX(run->max_cycles, max);
+	run->timed_count += count;
+	run->cycles += cycles;
+}

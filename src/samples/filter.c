@@ -24,12 +24,6 @@ void filter_options_deinit(struct filter_options *options)
 	name_list_deinit(&options->symbol_list);
 }
 
-static void copy_names(struct name_list *copy, const struct name_list *list)
-{
-	vec_for_each (name, &list->names)
-		name_list_add(copy, *name);
-}
-
 /* Parses one item of a list, which it may change. `whole` is the span of the recording's samples. */
 typedef bool item_parser(char *item, struct range whole, struct range *range);
 
@@ -160,9 +154,7 @@ struct error *filter_init(struct filter *filter, const struct filter_options *op
 	    (error = parse_number_option(&filter->tids, "--tid", options->tids)) ||
 	    (error = parse_number_option(&filter->cpus, "--cpu", options->cpus)))
 		return error;
-	copy_names(&filter->comms, &options->comm_list);
-	copy_names(&filter->dsos, &options->dso_list);
-	copy_names(&filter->symbols, &options->symbol_list);
+	name_list_add_all(&filter->comms, &options->comm_list);
 	if (options->cpus && !(header_sample_type(header) & SAMPLE_CPU))
 		return error_create(
 			"--cpu needs the processor of each sample. Record with --sample-cpu or -a");
@@ -176,8 +168,6 @@ void filter_deinit(struct filter *filter)
 	vec_deinit(&filter->cpus.ranges);
 	vec_deinit(&filter->times.ranges);
 	name_list_deinit(&filter->comms);
-	name_list_deinit(&filter->dsos);
-	name_list_deinit(&filter->symbols);
 }
 
 bool filter_admits_task(const struct filter *filter, const struct machine *machine, uint32_t pid,
@@ -188,11 +178,4 @@ bool filter_admits_task(const struct filter *filter, const struct machine *machi
 	return number_list_admits(&filter->pids, pid) && number_list_admits(&filter->tids, tid) &&
 	       (!filter->comms.names.count ||
 		name_list_admits(&filter->comms, machine_comm(machine, comm, tid, room)));
-}
-
-bool filter_admits_module(const struct filter *filter, const struct module *module)
-{
-	return name_list_admits(&filter->dsos, module->name) ||
-	       name_list_admits(&filter->dsos, module->request.path) ||
-	       (module->request.kind == BINARY_KERNEL && name_list_admits(&filter->dsos, VMLINUX_NAME));
 }

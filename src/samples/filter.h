@@ -1,4 +1,4 @@
-/* Which samples a command is asked about, as far as that can be told without symbols. */
+/* Which samples a command is asked about, by time and task. The code store applies --dsos and --symbols. */
 #pragma once
 
 #include "base/name_list.h"
@@ -22,7 +22,7 @@ struct number_list {
 
 struct filter {
 	struct number_list pids, tids, cpus, times;
-	struct name_list comms, dsos, symbols;
+	struct name_list comms;
 };
 
 /* Deinitialise the filter whether or not this fails. */
@@ -45,9 +45,11 @@ static inline bool filter_admits_moment(const struct filter *filter, const struc
 	       number_list_admits(&filter->times, sample->time);
 }
 
+static inline bool filter_selects_tasks(const struct filter *filter)
+{
+	return filter->pids.ranges.count || filter->tids.ranges.count || filter->comms.names.count;
+}
+
 /* --pid, --tid and --comms. */
 bool filter_admits_task(const struct filter *filter, const struct machine *machine, uint32_t pid,
 			uint32_t tid, uint32_t comm);
-
-/* --dsos, by a module's name or its path. */
-bool filter_admits_module(const struct filter *filter, const struct module *module);

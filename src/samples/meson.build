@@ -1,5 +1,10 @@
 sources += files(
+  'chains.c',
   'file/batches.c',
+  'file/ordered.c',
+  'file/source.c',
   'file/spot_check.c',
+  'file/unordered.c',
   'filter.c',
+  'source.c',
 )

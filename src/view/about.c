@@ -115,9 +115,9 @@ static void add_times(struct about *about, const struct header *header)
 	add(about, "sample duration", "%.3f ms", (double)(last - first) / 1e6);
 }
 
-void about_init(struct about *about, const struct recording *recording)
+void about_init(struct about *about, const struct recording_info *recording)
 {
-	const struct header *header = &recording->header;
+	const struct header *header = recording->header;
 	char date[64];
 	struct tm time;
 
@@ -126,8 +126,8 @@ void about_init(struct about *about, const struct recording *recording)
 	    strftime(date, sizeof date, "%c", &time))
 		add(about, "captured on", "%s", date);
 	if (!recording->is_pipe) {
-		add(about, "data offset", "%" PRIu64, recording->sections.data_offset);
-		add(about, "data size", "%" PRIu64, recording->sections.stated_data_size);
+		add(about, "data offset", "%" PRIu64, recording->data_offset);
+		add(about, "data size", "%" PRIu64, recording->data_size);
 	}
 	add_machine(about, header);
 	add_command_line(about, header);

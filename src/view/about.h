@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "perfdata/recording.h"
+#include "samples/info.h"
 #include "view/event_sets.h"
 
 struct fact {
@@ -14,5 +14,5 @@ struct about {
 	struct arena arena;
 };
 
-void about_init(struct about *about, const struct recording *recording);
+void about_init(struct about *about, const struct recording_info *recording);
 void about_deinit(struct about *about);

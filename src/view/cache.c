@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analysis/missing.h"
 #include "base/text.h"
 #include "code/symbol_names.h"
+#include "profile/fields.h"
 
 /* In bytes. Typing a whole interpreter loop takes a second, which a reader should not wait for unasked. */
 enum { LARGEST_TYPED_AT_ONCE = 16 << 10 };
@@ -14,27 +16,29 @@ struct kept_listing {
 	bool has_types;
 };
 
-struct error *view_cache_init(struct view_cache *views, struct study *study,
-			      const struct report_options *report, const struct listing_options *listing)
+struct error *view_cache_init(struct view_cache *views, struct code_store *code,
+			      const struct recording_info *recording, const struct report_options *report,
+			      const struct listing_options *listing)
 {
 	struct listing_options options = *listing;
 	struct error *error;
 
-	*views = (struct view_cache){ .study = study,
+	*views = (struct view_cache){ .code = code,
 				      .options = *report,
 				      .listings = TABLE_OF(struct kept_listing, key) };
 	options.without_source = false; /* the reader may ask for it at any moment */
 	if (options.groups == CHOICE_UNMADE)
 		options.groups = report->groups;
-	if (options.skid == SKID_MODE_AUTO)
-		options.skid = report->skid;
+	code->keeps_functions = true;
 	views->options.groups = options.groups;
-	background_init(&views->background, study, &options);
-	if ((error = lister_init(&views->lister, study, &options)) ||
-	    (error = report_plan_make(&views->plan, &views->options, study)))
+	background_init(&views->background, code, &options);
+	if ((error = lister_init(&views->lister, code, recording->header, &options)) ||
+	    (error = report_plan_make(&views->plan, &views->options, recording)))
 		return error;
-	views->counting = views->plan.counting;
-	views->counting.keep |= KEEP_COMM | lister_keep(&views->lister) | type_view_keep(study_header(study));
+	spec_add(&views->spec, &views->plan.spec);
+	spec_add_field(&views->spec, &field_comm);
+	lister_ask(&views->lister, recording->header, &views->spec);
+	type_view_ask(&views->spec, recording->header);
 	return NULL;
 }
 
@@ -45,19 +49,22 @@ static void forget_report(struct view_cache *views)
 	views->has_report = false;
 }
 
-void view_cache_forget(struct view_cache *views)
+void view_cache_take_profile(struct view_cache *views, const struct profile *profile)
 {
 	forget_report(views);
 	if (views->has_blocks)
 		blocks_deinit(&views->blocks);
 	views->has_blocks = views->lister_has_profile = false;
-	background_outdate(&views->background);
+	views->profile = profile;
+	background_take_profile(&views->background, profile);
 }
 
 void view_cache_deinit(struct view_cache *views)
 {
 	background_deinit(&views->background);
-	view_cache_forget(views);
+	view_cache_take_profile(views, NULL);
+	report_plan_deinit(&views->plan);
+	spec_deinit(&views->spec);
 	lister_deinit(&views->lister);
 	table_deinit(&views->listings);
 	arena_deinit(&views->arena);
@@ -70,13 +77,16 @@ struct error *view_cache_sort(struct view_cache *views, const char *keys)
 
 	options.sort = keys;
 	options.fields = NULL;
-	struct error *error = report_plan_make(&plan, &options, views->study);
-	if (error)
+	struct error *error = report_plan_make(&plan, &options, &views->profile->recording);
+	if (!error && !spec_covers(&views->spec, &plan.spec))
+		error = error_create("the samples were not counted by that. Start again with -s %s",
+				     keys ? keys : "and the keys");
+	if (error) {
+		report_plan_deinit(&plan);
 		return error;
-	if (plan.counting.keep & ~views->counting.keep)
-		return error_create("the samples were not counted by that. Start again with -s %s",
-				    keys ? keys : "and the keys");
+	}
 	forget_report(views);
+	report_plan_deinit(&views->plan);
 	views->plan = plan;
 	return NULL;
 }
@@ -84,8 +94,8 @@ struct error *view_cache_sort(struct view_cache *views, const char *keys)
 struct report *view_cache_report(struct view_cache *views)
 {
 	if (!views->has_report) {
-		report_build(&views->report, views->study, &views->plan);
-		study_warn_of_missing(views->study, false);
+		report_build(&views->report, views->code, views->profile, &views->plan);
+		warn_of_missing_code(views->code, views->profile, NEEDS_NAMES);
 	}
 	views->has_report = true;
 	return &views->report;
@@ -93,11 +103,11 @@ struct report *view_cache_report(struct view_cache *views)
 
 struct error *view_cache_blocks(struct view_cache *views, const struct blocks **blocks)
 {
-	struct error *error = study_require_branches(views->study, "a list of blocks");
+	struct error *error = recording_require_branches(&views->profile->recording, "a list of blocks");
 
 	if (!error && !views->has_blocks)
-		error = blocks_build(&views->blocks, views->study, views->options.percent_limit,
-				     views->options.full_paths);
+		error = blocks_build(&views->blocks, views->code, views->profile,
+				     views->options.percent_limit, views->options.full_paths);
 	views->has_blocks = !error;
 	*blocks = &views->blocks;
 	return error;
@@ -106,7 +116,7 @@ struct error *view_cache_blocks(struct view_cache *views, const struct blocks **
 struct lister *view_cache_lister(struct view_cache *views)
 {
 	if (!views->lister_has_profile)
-		lister_take_profile(&views->lister);
+		lister_take_profile(&views->lister, views->profile);
 	views->lister_has_profile = true;
 	return &views->lister;
 }
@@ -128,7 +138,7 @@ static struct error *why_unlisted(struct resolved_address resolved)
 static void decode(struct view_cache *views, struct kept_listing *kept, bool with_types)
 {
 	struct lister *lister = view_cache_lister(views);
-	struct code_store *code = &views->study->code;
+	struct code_store *code = views->code;
 	bool *modules = code_module_set(code);
 
 	lister->options.with_types = lister->options.explains = kept->has_types = with_types;

@@ -1,6 +1,6 @@
 /*
- * All the views of one study, for a reader who moves between them. Each is made when it is first asked for
- * and kept until the profile changes; decoded functions are kept for good.
+ * All the views of one profile, for a reader who moves between them. Each is made when it is first asked for
+ * and kept until the profile is replaced; decoded functions are kept for good.
  */
 #pragma once
 
@@ -10,8 +10,9 @@
 #include "view/types/background.h"
 
 struct view_cache {
-	struct study *study;
-	struct count_options counting; /* what the study has to be counted with */
+	struct code_store *code;
+	const struct profile *profile; /* NULL until view_cache_take_profile() */
+	struct profile_spec spec; /* what that has to be counted with */
 	struct lister lister;
 	struct background_types background; /* the types */
 
@@ -26,15 +27,14 @@ struct view_cache {
 };
 
 /* Checks the options. Deinitialise the view cache whether or not this fails. */
-MUST_USE struct error *view_cache_init(struct view_cache *views, struct study *study,
+MUST_USE struct error *view_cache_init(struct view_cache *views, struct code_store *code,
+				       const struct recording_info *recording,
 				       const struct report_options *report,
 				       const struct listing_options *listing);
 void view_cache_deinit(struct view_cache *views);
 
-/*
- * Drops the views that hold counts. Call it before the profile is replaced, and not while the survey is busy.
- */
-void view_cache_forget(struct view_cache *views);
+/* Drops the views of the profile before. Not while the background is busy. */
+void view_cache_take_profile(struct view_cache *views, const struct profile *profile);
 
 /* Changes the report's keys, as far as what was counted allows; NULL for the usual ones. */
 MUST_USE struct error *view_cache_sort(struct view_cache *views, const char *keys);

@@ -39,19 +39,6 @@ void labels_add_symbol(struct labels *labels, struct image *image, const struct 
 	((struct symbol_label *)table_insert(&labels->symbols, &symbol, NULL))->image = image;
 }
 
-struct source_location symbol_source(struct image *image, const struct symbol *symbol)
-{
-	struct debuginfo *debuginfo = image_debuginfo(image);
-	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
-	struct source_location place = { 0 };
-
-	while (frame && frame->caller)
-		frame = frame->caller;
-	if (frame)
-		place = debuginfo_frame_declaration(debuginfo, frame);
-	return place.file || !debuginfo ? place : debuginfo_line_at(debuginfo, symbol->start);
-}
-
 /* How many characters at their ends two paths share. */
 static size_t shared_end(const char *a, const char *b)
 {

@@ -26,6 +26,3 @@ const char *labels_path(const struct labels *labels, const char *path);
 
 /* What tells the symbol from its namesakes, such as "a/util.c"; NULL if it has none. */
 const char *labels_symbol_mark(const struct labels *labels, const struct symbol *symbol);
-
-/* Where a function's code begins in the source; no file if that is unknown. */
-struct source_location symbol_source(struct image *image, const struct symbol *symbol);

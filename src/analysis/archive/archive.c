@@ -1,10 +1,9 @@
 #include "analysis/archive/archive.h"
 
+#include "analysis/sampled_functions.h"
 #include "base/text.h"
 #include "binary/debug_files.h"
-#include "view/listing/listing.h"
-
-enum { DEEPEST_STACK = 1024 };
+#include "code/function_model.h"
 
 struct split_packing {
 	struct archive *archive;
@@ -44,8 +43,7 @@ static void add_from_path(struct archive *archive, const char *folder, const cha
 	struct error *error = mapped_file_open(&file, path);
 
 	if (error) {
-		warnings_add(archive->lister.study->code.warnings, "%s; it is not in the archive",
-			     error->message);
+		warnings_add(archive->code->warnings, "%s; it is not in the archive", error->message);
 		error_destroy(error);
 		return;
 	}
@@ -130,7 +128,7 @@ static void add_image(struct archive *archive, struct image *image)
 		add_from_path(archive, "", path_base(request->path), jit_file);
 	} else if (request->kind != BINARY_BPF && image->index != MODULE_UNKNOWN &&
 		   !binary_problem(image->binary)) {
-		warnings_add(archive->lister.study->code.warnings,
+		warnings_add(archive->code->warnings,
 			     "%s was recorded without a build id, and is not in the archive. Record with "
 			     "--buildid-all.",
 			     image->name);
@@ -138,75 +136,86 @@ static void add_image(struct archive *archive, struct image *image)
 	archive->binary_count += archive->tar.file_count > before;
 }
 
-static void add_source(struct archive *archive, const struct listing *listing, struct source_location place)
+static void add_source(struct archive *archive, struct function_key function,
+		       const struct source_file *source)
 {
-	const char *folder = archive->dwarf_folders[listing->function.image->index];
-	const struct source_text *text = place.file && folder ? listing_source_text(listing, place) : NULL;
+	const char *folder = archive->dwarf_folders[function.image->index];
+	const struct source_text *text =
+		source && folder ? sources_open(archive->sources, image_debuginfo(function.image), source,
+						function.symbol)
+				 : NULL;
 	const struct mapped_file *file = text ? source_text_file(text) : NULL;
 
-	if (file && text_starts_with(place.file->path, "../"))
-		warnings_add(archive->lister.study->code.warnings,
+	if (file && text_starts_with(source->path, "../"))
+		warnings_add(archive->code->warnings,
 			     "%s: source files whose paths start with ../ are not in the archive. Build with "
 			     "absolute paths.",
-			     listing->function.image->name);
+			     function.image->name);
 	else if (file)
-		add_in(archive, folder, arena_printf(&archive->arena, "source/%s", place.file->path),
-		       file->bytes, file->modified, file->mode);
+		add_in(archive, folder, arena_printf(&archive->arena, "source/%s", source->path), file->bytes,
+		       file->modified, file->mode);
 }
 
-static void add_sources(struct archive *archive)
+/* The files of its lines, of the calls that those are inlined at, and of its declaration. */
+static void add_sources(struct archive *archive, struct function_key key, struct arena *scratch)
 {
+	struct debuginfo *debuginfo = image_debuginfo(key.image);
+	const struct function_model *model =
+		debuginfo ? code_function(archive->code, key.image, key.symbol, scratch) : NULL;
+	const struct source_file *last_file = NULL;
+	const struct frame *last_frame = NULL;
+
+	if (!model)
+		return;
+	add_source(archive, key, symbol_source(key.image, key.symbol).file);
+	for (uint32_t i = 0; i < model->function.insn_count; i++) {
+		struct source_location line;
+		const struct frame *frame;
+
+		debuginfo_locate(debuginfo, &model->function.insns[i].address, 1, &line, &frame);
+		for (const struct frame *inlined = frame; frame != last_frame && inlined && inlined->caller;
+		     inlined = inlined->caller)
+			add_source(archive, key, inlined->call.file);
+		if (line.file != last_file)
+			add_source(archive, key, line.file);
+		last_file = line.file;
+		last_frame = frame;
+	}
+}
+
+void archive_gather(struct archive *archive, struct code_store *code, const struct profile *profile,
+		    const struct source_search *search)
+{
+	bool *is_needed = code_module_set(code);
+	struct sampled_functions functions;
 	struct arena scratch = { 0 };
-	struct listing listing;
 
-	table_for_each (const struct sampled_function, sampled, &archive->lister.functions.table) {
-		const struct source_file *last = NULL;
-
-		if (!sampled->key.symbol || !function_has_code(sampled->key.image, sampled->key.symbol))
-			continue;
-		arena_reset(&scratch);
-		listing_decode(&listing, &archive->lister, sampled->key.image, sampled->key.symbol, 0,
-			       &scratch);
-		add_source(archive, &listing, listing.declared);
-		for (uint32_t i = 0; i < listing.source_count; last = listing.sources[i++]->place.file)
-			if (listing.sources[i]->place.file != last)
-				add_source(archive, &listing, listing.sources[i]->place);
+	*archive = (struct archive){ .code = code,
+				     .sources = search ? sources_create(search, code->warnings) : NULL };
+	archive->dwarf_folders = arena_array(&archive->arena, const char *, code_module_count(code));
+	sampled_functions_init(&functions, code, profile);
+	table_for_each (const struct sampled_function, sampled, &functions.table)
+		is_needed[sampled->key.image->index] = true;
+	for (uint32_t module = 0; module < code_module_count(code); module++)
+		if (is_needed[module])
+			add_image(archive, code_image(code, module));
+	if (search) {
+		table_for_each (const struct sampled_function, sampled, &functions.table) {
+			add_sources(archive, sampled->key, &scratch);
+			arena_reset(&scratch);
+		}
+		sources_warn_missing(archive->sources);
 	}
 	arena_deinit(&scratch);
-}
-
-struct error *archive_gather(struct archive *archive, struct study *study,
-			     const struct source_search *sources)
-{
-	struct listing_options options = { .sources = sources ? *sources : (struct source_search){ 0 } };
-	struct error *error;
-
-	*archive = (struct archive){ 0 };
-	if ((error = lister_init(&archive->lister, study, &options)) ||
-	    (error = study_count(study, (struct count_options){ .keep = KEEP_CALLS | KEEP_EDGES,
-								.max_stack = DEEPEST_STACK })))
-		return error;
-	study_warn_if_empty(study);
-	lister_take_profile(&archive->lister);
-
-	size_t module_count = study->machine.modules.list.count;
-	bool *is_needed = code_module_set(&study->code);
-	archive->dwarf_folders = arena_array(&archive->arena, const char *, module_count);
-	table_for_each (const struct sampled_function, sampled, &archive->lister.functions.table)
-		is_needed[sampled->key.image->index] = true;
-	for (uint32_t module = 0; module < module_count; module++)
-		if (is_needed[module])
-			add_image(archive, code_image(&study->code, module));
+	sampled_functions_deinit(&functions);
 	free(is_needed);
-	if (sources)
-		add_sources(archive);
-	return NULL;
 }
 
 void archive_deinit(struct archive *archive)
 {
 	tar_deinit(&archive->tar);
-	lister_deinit(&archive->lister);
+	if (archive->sources)
+		sources_destroy(archive->sources);
 	vec_for_each (file, &archive->shared_files)
 		elf_file_close(*file);
 	vec_for_each (file, &archive->files)

@@ -3,6 +3,7 @@
 #include "analysis/branch_paths.h"
 #include "base/threads/parallel.h"
 #include "code/function_model.h"
+#include "profile/fields.h"
 
 /* Neighbours share a unit's types, so one worker takes several. */
 enum { FUNCTIONS_IN_A_JOB = 8 };
@@ -12,34 +13,36 @@ struct attributed_hit {
 	struct hit_detail detail;
 };
 
-struct result {
+struct attribution_result {
 	VEC(struct attributed_hit) parts;
 	enum precision precision;
 };
 
 struct attribution_job {
-	struct study *study;
+	struct code_store *code;
+	const struct profile *profile;
 	struct attribution_options options;
+	bool corrects_skid;
 	struct sampled_functions functions;
-	struct result *results; /* one for each job */
+	struct attribution_result *results; /* one for each job */
 	struct arena scratch[MAX_THREADS];
 };
 
 /* A function's model, which is NULL if it has no code, and its types if they were asked for. */
-struct typed_function {
+struct function_types {
 	const struct function_model *model;
 	struct typing *typing;
 };
 
 struct cached_typing {
 	struct function_key key;
-	struct typed_function typed;
+	struct function_types typed;
 };
 
 /* One function being worked on. */
-struct work {
+struct function_attribution {
 	struct attribution_job *job;
-	struct result *result;
+	struct attribution_result *result;
 	const struct sampled_function *sampled;
 	unsigned worker;
 	struct function function; /* with no instructions if there is no code to trust */
@@ -59,10 +62,13 @@ void typing_cache_deinit(struct typing_cache *cache)
 	arena_deinit(&cache->arena);
 }
 
-unsigned attribution_keep(const struct header *header)
+void attribution_ask(struct profile_spec *spec, const struct header *header,
+		     struct attribution_options options)
 {
-	return (header_sample_type(header) & SAMPLE_ADDR ? KEEP_DATA_GLOBALS : 0) |
-	       (header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0);
+	if (!attribution_is_needed(options))
+		return;
+	spec_add_if_recorded(spec, &field_data_distance, header);
+	spec->keep |= header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0;
 }
 
 enum precision hit_precision(const struct hit *hit, const struct header *header)
@@ -74,8 +80,7 @@ enum precision hit_precision(const struct hit *hit, const struct header *header)
 }
 
 void attribution_prepare_skid(struct skid *skid, const struct sampled_function *sampled,
-			      const struct function *function, const struct graph *graph, struct study *study,
-			      struct arena *arena)
+			      const struct function *function, const struct graph *graph, struct arena *arena)
 {
 	uint64_t *samples = arena_array(arena, uint64_t, function->insn_count);
 	uint64_t event = UINT64_MAX;
@@ -92,25 +97,24 @@ void attribution_prepare_skid(struct skid *skid, const struct sampled_function *
 	if (event == UINT64_MAX)
 		return;
 	struct paths *paths = arena_new(arena, struct paths);
-	paths_build(paths, sampled, function, NULL, event, study, arena);
+	paths_build(paths, sampled, function, NULL, event, arena);
 	skid->count_edge = paths_flow;
 	skid->context = paths;
 }
 
 /* A recorded address inside a global is a fact, and outranks whatever was inferred. */
-static void apply_data_address(struct work *work, const struct counted_item *counted,
+static void apply_data_address(struct function_attribution *work, const struct counted_item *counted,
 			       struct hit_detail *detail)
 {
-	const struct data_use *use = ((const struct hit *)counted->item)->key.data;
+	struct data_distance use = profile_data_distance(work->job->profile, counted->item);
 	struct image *image = work->sampled->key.image;
 
-	if (!use || !use->is_near_code ||
-	    !binary_section_at(image->binary, counted->address + use->from_code))
+	if (!use.is_near_code || !binary_section_at(image->binary, counted->address + use.from_code))
 		return;
 	const char *variable = NULL;
 	struct data_access global =
-		typer_global_at(work->job->study->typer, image, work->worker,
-				counted->address + use->from_code, detail->access.size, &variable);
+		typer_global_at(work->job->code->typer, image, work->worker, counted->address + use.from_code,
+				detail->access.size, &variable);
 	if (global.class != CLASS_TYPED)
 		return;
 	detail->variable = variable;
@@ -123,32 +127,31 @@ static void apply_data_address(struct work *work, const struct counted_item *cou
 	detail->access = global;
 }
 
-static void check_data_address(struct work *work, const struct hit *hit, uint32_t insn,
+static void check_data_address(struct function_attribution *work, const struct hit *hit, uint32_t insn,
 			       struct data_access *access)
 {
-	const struct data_use *use = hit->key.data;
+	struct data_distance use = profile_data_distance(work->job->profile, hit);
 
-	if (use && use->has_remainder && access->class == CLASS_TYPED &&
-	    !typing_allows_address(work->typing, insn, use->remainder, DATA_ALIGNMENT))
+	if (use.has_remainder && access->class == CLASS_TYPED &&
+	    !typing_allows_address(work->typing, insn, use.remainder, DATA_ALIGNMENT))
 		*access = (struct data_access){ CLASS_UNKNOWN, UNKNOWN_BAD_ADDRESS, access->size,
 						access->reads, .writes = access->writes };
 }
 
 /* As a page fault's does where the code itself was not in memory. */
-static bool address_is_in_instruction(const struct work *work, const struct counted_item *counted,
-				      uint32_t insn)
+static bool address_is_in_instruction(const struct function_attribution *work,
+				      const struct counted_item *counted, uint32_t insn)
 {
-	const struct data_use *use = ((const struct hit *)counted->item)->key.data;
+	struct data_distance use = profile_data_distance(work->job->profile, counted->item);
 	const struct insn *decoded = &work->function.insns[insn];
 
-	return use && use->is_near_code &&
-	       range_contains((struct range){ decoded->address, insn_end(decoded) },
-			      counted->address + use->from_code);
+	return use.is_near_code && range_contains((struct range){ decoded->address, insn_end(decoded) },
+						  counted->address + use.from_code);
 }
 
 /* Adds all of a hit, charged to `insn`, which may be NO_INDEX. */
-static struct attributed_hit *add_part(struct work *work, const struct counted_item *counted, uint32_t insn,
-				       struct data_access otherwise)
+static struct attributed_hit *add_part(struct function_attribution *work, const struct counted_item *counted,
+				       uint32_t insn, struct data_access otherwise)
 {
 	struct attributed_hit *part = vec_add(&work->result->parts);
 
@@ -179,8 +182,8 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
  * The samples of an instruction are rounded together, so that keys that split them, such as stacks, change
  * nothing.
  */
-static void share_out(struct work *work, const struct counted_item *counted, const struct skid_share *shares,
-		      size_t count)
+static void share_out(struct function_attribution *work, const struct counted_item *counted,
+		      const struct skid_share *shares, size_t count)
 {
 	const struct hit *hit = counted->item;
 	uint64_t all = hit->tally.samples, given = 0;
@@ -208,15 +211,15 @@ static void share_out(struct work *work, const struct counted_item *counted, con
 	}
 }
 
-static void attribute_hit(struct work *work, const struct counted_item *counted)
+static void attribute_hit(struct function_attribution *work, const struct counted_item *counted)
 {
-	enum precision precision = hit_precision(counted->item, study_header(work->job->study));
+	enum precision precision = hit_precision(counted->item, work->job->profile->recording.header);
 	uint32_t insn =
 		work->function.insn_count ? function_insn_at(&work->function, counted->address) : NO_INDEX;
 	struct data_access unknown = { .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_DEBUG_DATA };
 	struct skid_share shares[SKID_MAX_SHARES + 1];
 
-	if (insn == NO_INDEX || precision == PRECISION_EXACT || !work->job->options.corrects_skid) {
+	if (insn == NO_INDEX || precision == PRECISION_EXACT || !work->job->corrects_skid) {
 		add_part(work, counted, insn, unknown);
 		return;
 	}
@@ -226,19 +229,18 @@ static void attribute_hit(struct work *work, const struct counted_item *counted)
 	share_out(work, counted, shares, count + 1);
 }
 
-static struct typed_function analyse(const struct work *work, struct arena *arena)
+static struct function_types analyse(const struct function_attribution *work, struct arena *arena)
 {
 	struct function_key key = work->sampled->key;
-	struct typed_function typed = { code_function(&work->job->study->code, key.image, key.symbol, arena),
-					NULL };
+	struct function_types typed = { code_function(work->job->code, key.image, key.symbol, arena), NULL };
 
 	if (typed.model && work->job->options.finds_types)
-		typed.typing = typer_analyse(work->job->study->typer, &typed.model->function,
+		typed.typing = typer_analyse(work->job->code->typer, &typed.model->function,
 					     &typed.model->graph, work->worker, arena);
 	return typed;
 }
 
-static struct typed_function analyse_once(const struct work *work, struct typing_cache *cache)
+static struct function_types analyse_once(const struct function_attribution *work, struct typing_cache *cache)
 {
 	bool is_new;
 	struct cached_typing *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
@@ -262,20 +264,19 @@ static bool is_same_instruction(const struct counted_item *a, const struct count
 	       first->is_exact == second->is_exact;
 }
 
-static void attribute_function(struct work *work, struct arena *arena)
+static void attribute_function(struct function_attribution *work, struct arena *arena)
 {
 	const struct sampled_function *sampled = work->sampled;
-	struct study *study = work->job->study;
 	struct typing_cache *cache = work->job->options.cache;
-	struct typed_function typed = cache ? analyse_once(work, cache) : analyse(work, arena);
+	struct function_types typed = cache ? analyse_once(work, cache) : analyse(work, arena);
 
 	if (typed.model &&
-	    !sampled_function_warn_if_stale(sampled, &typed.model->function, study->code.warnings)) {
+	    !sampled_function_warn_if_stale(sampled, &typed.model->function, work->job->code->warnings)) {
 		work->function = typed.model->function;
 		work->typing = typed.typing;
-		if (work->job->options.corrects_skid)
+		if (work->job->corrects_skid)
 			attribution_prepare_skid(&work->skid, sampled, &typed.model->function,
-						 &typed.model->graph, study, arena);
+						 &typed.model->graph, arena);
 	}
 	const struct counted_item *hits = sampled->counted[COUNTED_HIT].items;
 	for (size_t first = 0, end, count = sampled->counted[COUNTED_HIT].count; first < count; first = end) {
@@ -294,21 +295,22 @@ static void attribute_some(void *context, size_t batch, unsigned worker)
 
 	for (size_t i = batch * FUNCTIONS_IN_A_JOB; i < (batch + 1) * FUNCTIONS_IN_A_JOB && i < table->count;
 	     i++) {
-		struct work work = { job, &job->results[batch], table_at(table, i), worker, .typing = NULL };
+		struct function_attribution work = { job, &job->results[batch], table_at(table, i), worker,
+						     .typing = NULL };
 
 		if (work.sampled->counted[COUNTED_HIT].count)
 			attribute_function(&work, &job->scratch[worker]);
 		arena_reset(&job->scratch[worker]);
 	}
-	job->study->code.progress->done++;
+	job->code->progress->done++;
 }
 
 /* One warning, however many binaries lack it. */
 static void prepare_types(struct attribution_job *job)
 {
-	struct study *study = job->study;
-	bool *modules = code_module_set(&study->code);
-	uint64_t *samples = xcalloc(study->code.slots.count, sizeof *samples), all = 0, untyped = 0;
+	struct code_store *code = job->code;
+	bool *modules = code_module_set(code);
+	uint64_t *samples = xcalloc(code_module_count(code), sizeof *samples), all = 0, untyped = 0;
 	uint32_t hottest = MODULE_UNKNOWN, others = 0;
 
 	table_for_each (const struct sampled_function, sampled, &job->functions.table) {
@@ -318,13 +320,13 @@ static void prepare_types(struct attribution_job *job)
 				((const struct hit *)counted->item)->tally.samples;
 		}
 	}
-	code_prepare(&study->code, modules, DEBUG_TYPES | DEBUG_OBJECTS);
-	for (uint32_t module = 0; module < study->code.slots.count; module++) {
-		struct image *image = modules[module] ? code_image(&study->code, module) : NULL;
+	code_prepare(code, modules, DEBUG_TYPES | DEBUG_OBJECTS);
+	for (uint32_t module = 0; module < code_module_count(code); module++) {
+		struct image *image = modules[module] ? code_image(code, module) : NULL;
 
 		all += samples[module];
 		if (!image || !binary_path(image->binary) || image->request.kind == BINARY_VDSO ||
-		    typer_has_types(study->typer, image, 0))
+		    typer_has_types(code->typer, image, 0))
 			continue;
 		others += hottest != MODULE_UNKNOWN;
 		untyped += samples[module];
@@ -332,11 +334,11 @@ static void prepare_types(struct attribution_job *job)
 			hottest = module;
 	}
 	if (hottest != MODULE_UNKNOWN && percent_of((double)untyped, (double)all) >= UNTYPED_WORTH_WARNING)
-		warnings_add(study->code.warnings,
+		warnings_add(code->warnings,
 			     "%s%s no DWARF debug data, so %.2f%% of the samples can have no "
 			     "type. " DEBUG_DATA_REMEDY,
-			     code_module(&study->code, hottest)->request.path,
-			     others ? " and others have" : " has", percent_of((double)untyped, (double)all));
+			     code_module(code, hottest)->request.path, others ? " and others have" : " has",
+			     percent_of((double)untyped, (double)all));
 	free(samples);
 	free(modules);
 }
@@ -351,7 +353,7 @@ static void collect(struct attribution *attribution, struct attribution_job *job
 	attribution->profile.hit_count = 0;
 	if (job->options.finds_types)
 		attribution->details = arena_array(&attribution->arena, struct hit_detail, count);
-	for (struct result *result = job->results; result < job->results + jobs; result++) {
+	for (struct attribution_result *result = job->results; result < job->results + jobs; result++) {
 		vec_for_each (part, &result->parts) {
 			if (attribution->details)
 				attribution->details[attribution->profile.hit_count] = part->detail;
@@ -362,24 +364,26 @@ static void collect(struct attribution *attribution, struct attribution_job *job
 	}
 }
 
-void attribution_init(struct attribution *attribution, struct study *study,
+void attribution_init(struct attribution *attribution, struct code_store *code, const struct profile *profile,
 		      struct attribution_options options)
 {
-	struct attribution_job job = { .study = study, .options = options };
+	struct attribution_job job = { code, profile, options,
+				       .corrects_skid =
+					       skid_is_corrected(options.skid, options.finds_types) };
 
-	*attribution = (struct attribution){ .profile = study->profile };
-	if (!options.corrects_skid && !options.finds_types)
+	*attribution = (struct attribution){ .sampled = profile, .profile = *profile };
+	if (!attribution_is_needed(options))
 		return;
-	sampled_functions_init(&job.functions, study, &study->profile);
+	sampled_functions_init(&job.functions, code, profile);
 	if (options.finds_types && !(options.cache && options.cache->functions.count))
 		prepare_types(&job);
 
 	size_t jobs = (job.functions.table.count + FUNCTIONS_IN_A_JOB - 1) / FUNCTIONS_IN_A_JOB;
 	job.results = xcalloc(jobs, sizeof *job.results);
-	progress_begin(study->code.progress, "analysing functions", jobs);
-	parallel_for(options.cache ? 1 : study->code.threads, jobs, attribute_some, &job);
+	progress_begin(code->progress, "analysing functions", jobs);
+	parallel_for(options.cache ? 1 : code->threads, jobs, attribute_some, &job);
 	collect(attribution, &job, jobs);
-	for (unsigned i = 0; i < study->code.threads; i++)
+	for (unsigned i = 0; i < code->threads; i++)
 		arena_deinit(&job.scratch[i]);
 	free(job.results);
 	sampled_functions_deinit(&job.functions);

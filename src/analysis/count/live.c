@@ -3,6 +3,8 @@
 #include <time.h>
 
 #include "analysis/stacks/unwinder.h"
+#include "profile/count/counting.h"
+#include "profile/fields.h"
 
 #define KEPT_SHARE (7.0 / 8) /* as in perf top */
 #define FIRST_DELAY 0.5
@@ -23,97 +25,90 @@ static double now(void)
 
 static void start_interval(struct live *live)
 {
-	live->counting = counting_create(&live->study->batches, &live->options, live->study->code.warnings);
+	live->counting = counting_create(live->source, live->spec, live->code->warnings);
 }
 
-static void follow_modules(void *program)
+void live_init(struct live *live, struct profile *profile, struct sample_source *source,
+	       struct code_store *code, const struct profile_spec *spec, double delay)
 {
-	code_store_follow(program);
-}
-
-void live_init(struct live *live, struct study *study, struct count_options options, double delay)
-{
-	/* A round is too little work to share out. */
-	options.threads = 1;
-	options.filter = &study->filter;
-	options.hooks.follow_modules = follow_modules;
-	options.hooks.program = &study->code;
-	*live = (struct live){ .study = study, .options = options, .delay = delay };
-	live->unwinder = unwinder_for_count(&study->code, &live->options);
-	repairer_init(&live->repairer, &study->code);
-	study->batches.batch_size = 0;
-	recording_go_live(&study->recording);
+	*live = (struct live){ profile,
+			       source,
+			       code,
+			       spec,
+			       .unwinder = unwinder_for_spec(code, spec, source->info.header),
+			       .delay = delay };
+	repairer_init(&live->repairer, code);
 	start_interval(live);
-	live_refresh(live);
+	live_refresh(live, false);
 	live->due = now() + MIN(delay, FIRST_DELAY);
 }
 
 struct error *live_finish(struct live *live)
 {
-	struct study *study = live->study;
 	struct profile rest;
 
 	counting_finish(live->counting, &rest);
 	profile_deinit(&rest);
 	repairer_deinit(&live->repairer);
-	unwinder_finish(live->unwinder, study->recording.name);
-	study_warn_of_faults(study);
-	return recording_finish(&study->recording, study->code.warnings);
+	unwinder_finish(live->unwinder, live->source->info.name);
+	warn_of_left_out(live->profile, live->code->warnings);
+	return live->source->finish(live->source);
 }
 
 bool live_read(struct live *live)
 {
-	struct study *study = live->study;
+	struct sample_consumer consumers[] = { unwinder_consumer(live->unwinder),
+					       counting_consumer(live->counting) };
+	size_t first = !live->unwinder;
 	double start = now();
 
 	/* The delay runs from here, so that a slow drawing of the last refresh does not use it up. */
 	if (live->due == 0)
 		live->due = start + live->delay;
 
-	while (!live->has_ended && now() < start + LONGEST_READ) {
-		if (counting_step(live->counting))
-			continue;
-		live->has_ended = !recording_awaits_input(&study->recording);
-		break;
-	}
-	code_store_follow(&study->code);
-	return live->has_ended ? !live->is_final : start >= live->due;
+	while (now() < start + LONGEST_READ &&
+	       live->source->step(live->source,
+				  (struct consumers){ consumers + first, ARRAY_SIZE(consumers) - first }))
+		continue;
+	code_store_follow(live->code);
+	return live->source->has_ended ? !live->is_final : start >= live->due;
 }
 
 /* This copies all that is left, so it waits until enough has happened. */
 static void forget_the_dead(struct live *live)
 {
-	struct machine *machine = &live->study->machine;
-	const struct profile *profile = &live->study->profile;
+	struct machine *machine = &live->source->machine;
+	const struct profile *profile = live->profile;
 	struct table named = { .key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t) };
 
 	if (machine->change_count - live->changes_seen < CHANGES_BEFORE_FORGETTING)
 		return;
 	live->changes_seen = machine->change_count;
 	for (size_t i = 0; i < profile->hit_count; i++) {
-		table_insert(&named, &profile->hits[i].key.context.pid, NULL);
-		table_insert(&named, &profile->hits[i].key.context.tid, NULL);
+		struct task_ids task = profile_task(profile, &profile->hits[i].key.context);
+
+		table_insert(&named, &task.pid, NULL);
+		table_insert(&named, &task.tid, NULL);
 	}
 	machine_forget(machine, machine->latest - MIN(machine->latest, LATEST_SAMPLE), &named);
 	table_deinit(&named);
 }
 
-void live_refresh(struct live *live)
+void live_refresh(struct live *live, bool forgets)
 {
-	struct study *study = live->study;
 	struct profile fresh;
 
 	counting_finish(live->counting, &fresh);
-	repair_profile(&live->repairer, &fresh, &live->options);
+	repair_profile(&live->repairer, &fresh);
 	/* The last interval is a part of one, and what it leaves stays on show. */
-	live->decay.kept = live->has_ended ? 1 : live->forgets ? 0 : KEPT_SHARE;
-	decay_advance(&live->decay, &study->profile, &fresh);
+	live->decay.kept = live->source->has_ended ? 1 : forgets ? 0 : KEPT_SHARE;
+	decay_advance(&live->decay, live->profile, &fresh);
 	forget_the_dead(live);
 	start_interval(live);
-	live->is_final = live->has_ended;
+	live->is_final = live->source->has_ended;
 	live->due = 0;
 	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */
-	if (study->recording.counts.by_type[RECORD_SAMPLE] == live->samples_seen)
-		batches_note_silence(&study->batches);
-	live->samples_seen = study->recording.counts.by_type[RECORD_SAMPLE];
+	if (live->source->info.counts.by_type[RECORD_SAMPLE] == live->samples_seen)
+		live->source->flush(live->source);
+	live->samples_seen = live->source->info.counts.by_type[RECORD_SAMPLE];
 }

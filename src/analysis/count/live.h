@@ -1,20 +1,20 @@
 /*
- * A study of a recording that is still being made. Reading never waits, and the study's profile changes only
- * in live_refresh(), so one thread can both count and show.
+ * A profile of a recording that is still being made. Reading never waits, and the profile is replaced only in
+ * live_refresh(), so one thread can both count and show.
  */
 #pragma once
 
+#include "analysis/count/count.h"
 #include "analysis/stacks/repair_profile.h"
-#include "analysis/study.h"
 #include "profile/decay.h"
 
 struct live {
-	struct study *study;
-	bool forgets; /* a refresh drops the old samples, which would otherwise fade */
-	bool has_ended; /* the recorder has closed its pipe */
+	struct profile *profile;
+	struct sample_source *source;
 
 	/* Private. */
-	struct count_options options;
+	struct code_store *code;
+	const struct profile_spec *spec;
 	struct counting *counting;
 	struct unwinder *unwinder;
 	struct repairer repairer;
@@ -24,8 +24,9 @@ struct live {
 	bool is_final; /* the profile has all that there will be */
 };
 
-/* The study is open on a pipe; its profile becomes an empty one. */
-void live_init(struct live *live, struct study *study, struct count_options options, double delay);
+/* `profile` is zeroed, and becomes an empty one. All four outlive `live`. */
+void live_init(struct live *live, struct profile *profile, struct sample_source *source,
+	       struct code_store *code, const struct profile_spec *spec, double delay);
 
 /* Warns of what was lost, and fails if reading did. */
 MUST_USE struct error *live_finish(struct live *live);
@@ -33,5 +34,6 @@ MUST_USE struct error *live_finish(struct live *live);
 /* Counts what has arrived, and returns whether a refresh is due. Call it many times a second. */
 bool live_read(struct live *live);
 
-/* Replaces the study's profile. Nothing may still point into the old one. */
-void live_refresh(struct live *live);
+/* Replaces the profile. Old samples fade or, with `forgets`, are dropped. Nothing may still read the old one.
+ */
+void live_refresh(struct live *live, bool forgets);

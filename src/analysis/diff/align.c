@@ -17,7 +17,7 @@ struct window {
 	uint32_t old, old_end, new, new_end;
 };
 
-struct stretch {
+struct token_range {
 	uint64_t hash;
 	uint32_t old, new; /* where it last occurred */
 	uint32_t in_old, in_new;
@@ -60,7 +60,7 @@ static void align_best(const struct aligner *aligner, struct window window)
 	free(best);
 }
 
-static struct stretch *stretch_at(struct table *stretches, const struct align_token *tokens)
+static struct token_range *stretch_at(struct table *stretches, const struct align_token *tokens)
 {
 	uint64_t hash = 0;
 
@@ -72,7 +72,7 @@ static struct stretch *stretch_at(struct table *stretches, const struct align_to
 /* The longest chain, in one order, of stretches that occur once in each. Returns its last, or UNALIGNED. */
 static uint32_t chain_anchors(struct table *stretches)
 {
-	struct stretch *all = stretches->entries;
+	struct token_range *all = stretches->entries;
 	VEC(uint32_t) ends = { 0 }; /* of the best chain of each length */
 
 	/* Those that count were first met in the old sequence, so they come in its order. */
@@ -102,23 +102,23 @@ static uint32_t chain_anchors(struct table *stretches)
 
 static bool align_between_anchors(const struct aligner *aligner, struct window window, unsigned anchorings)
 {
-	struct table stretches = TABLE_OF(struct stretch, hash);
+	struct table stretches = TABLE_OF(struct token_range, hash);
 
 	for (uint32_t at = window.old; at + ANCHOR_LENGTH <= window.old_end; at++) {
-		struct stretch *stretch = stretch_at(&stretches, aligner->old + at);
+		struct token_range *stretch = stretch_at(&stretches, aligner->old + at);
 
 		stretch->old = at;
 		stretch->in_old++;
 	}
 	for (uint32_t at = window.new; at + ANCHOR_LENGTH <= window.new_end; at++) {
-		struct stretch *stretch = stretch_at(&stretches, aligner->new + at);
+		struct token_range *stretch = stretch_at(&stretches, aligner->new + at);
 
 		stretch->new = at;
 		stretch->in_new++;
 	}
 	uint32_t last = chain_anchors(&stretches);
 	for (uint32_t index = last; index != UNALIGNED;) {
-		const struct stretch *anchor = table_at(&stretches, index);
+		const struct token_range *anchor = table_at(&stretches, index);
 
 		align_window(aligner,
 			     (struct window){ anchor->old, window.old_end, anchor->new, window.new_end },

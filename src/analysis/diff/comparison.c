@@ -2,57 +2,24 @@
 
 #include <math.h>
 
+#include "analysis/missing.h"
 #include "base/text.h"
 
-static struct error *times_of(struct comparison *comparison, const char *all, size_t index, size_t count,
-			      const char **own)
+void comparison_init(struct comparison *comparison, struct side *sides, size_t count)
 {
-	size_t parts = 1;
-
-	*own = all;
-	for (const char *at = all; at && *at; at++)
-		parts += *at == ':';
-	if (parts == 1)
-		return NULL;
-	if (parts != count)
-		return error_usage("--time %s: write one range for all recordings, or one for each of the "
-				   "%zu between colons",
-				   all, count);
-	while (index--)
-		all += strcspn(all, ":") + 1;
-	size_t length = strcspn(all, ":");
-	*own = length ? arena_strndup(&comparison->arena, all, length) : NULL;
-	return NULL;
-}
-
-struct error *comparison_open(struct comparison *comparison, const char *const *paths, size_t count,
-			      const struct study_options *options, struct warnings *warnings,
-			      struct progress *progress)
-{
-	struct error *error = NULL;
-
-	*comparison = (struct comparison){ .sides = xcalloc(count, sizeof *comparison->sides) };
+	*comparison = (struct comparison){ .sides = sides, .side_count = count };
 	symbol_matcher_init(&comparison->matcher);
-	for (size_t i = 0; i < count && !error; i++) {
-		struct study_options own = *options;
-
-		own.input = paths[i];
-		error = times_of(comparison, options->filter.times, i, count, &own.filter.times);
-		if (!error)
-			error = study_open(&comparison->sides[comparison->side_count++].study, &own, warnings,
-					   progress);
-	}
-	return error;
+	for (size_t i = 0; i < count; i++)
+		sides[i].recording = &sides[i].source->info;
 }
 
-void comparison_close(struct comparison *comparison)
+void comparison_deinit(struct comparison *comparison)
 {
 	for (struct side *side = comparison->sides; side < comparison->sides + comparison->side_count;
 	     side++) {
 		for (size_t i = 0; i < MAX_THREADS; i++)
 			vec_deinit(&side->periods[i]);
 		matching_deinit(&side->matching);
-		study_close(&side->study);
 	}
 	free(comparison->sides);
 	vec_deinit(&comparison->events);
@@ -65,22 +32,24 @@ struct error *comparison_require_branches(const struct comparison *comparison, c
 	struct error *error = NULL;
 
 	for (uint32_t i = 0; i < comparison->side_count && !error; i++)
-		error = study_require_branches(&comparison->sides[i].study, need);
+		error = recording_require_branches(comparison->sides[i].recording, need);
 	return error;
 }
 
-static void add_period(void *context, unsigned worker, const struct sample *sample,
-		       UNUSED struct code_address ip, UNUSED struct locator *locator)
+static void add_periods(void *context, unsigned worker, struct located_sample *located)
 {
 	struct side *side = context;
-	double period = (double)sample->period;
 
-	while (side->periods[worker].count <= sample->event->counted_as)
-		vec_push(&side->periods[worker], (struct period_sums){ 0 });
-	struct period_sums *sums = &side->periods[worker].items[sample->event->counted_as];
-	sums->count++;
-	sums->sum += period;
-	sums->squares += period * period;
+	vec_for_each (reading, &located->readings) {
+		double period = (double)reading->period;
+
+		while (side->periods[worker].count <= reading->event->counted_as)
+			vec_push(&side->periods[worker], (struct period_sums){ 0 });
+		struct period_sums *sums = &side->periods[worker].items[reading->event->counted_as];
+		sums->count++;
+		sums->sum += period;
+		sums->squares += period * period;
+	}
 }
 
 /* Kish's design effect, rounded so that the order in which threads added it up cannot show. */
@@ -89,7 +58,7 @@ static double unevenness_of(const struct side *side, const struct event *event)
 	enum { STEPS = 1024 };
 	struct period_sums all = { 0 };
 
-	for (unsigned i = 0; i < side->study.code.threads; i++) {
+	for (unsigned i = 0; i < side->source->threads; i++) {
 		if (event->index >= side->periods[i].count)
 			continue;
 		all.count += side->periods[i].items[event->index].count;
@@ -107,17 +76,16 @@ struct measure side_measure(const struct side *side, const struct event *event, 
 
 double side_lost_share(const struct side *side)
 {
-	const struct study *study = &side->study;
-	uint64_t samples = study->recording.counts.by_type[RECORD_SAMPLE],
-		 unreadable = MIN(study->profile.unreadable_samples, samples);
+	uint64_t samples = side->recording->counts.by_type[RECORD_SAMPLE],
+		 unreadable = MIN(side->recording->unreadable_samples, samples);
 
-	return ((double)recording_lost_samples(&study->recording) + (double)unreadable) /
+	return ((double)side->recording->lost_samples + (double)unreadable) /
 	       (double)MAX(samples - unreadable, 1);
 }
 
 const char *side_gap(const struct side *side, bool of_shares)
 {
-	unsigned gaps = side->study.recording.gaps;
+	unsigned gaps = side->recording->gaps;
 
 	if (gaps & GAP_CUT)
 		return "is cut short";
@@ -131,14 +99,14 @@ const char *side_gap(const struct side *side, bool of_shares)
 }
 
 /* A function that --symbols names must not seem gone because the compiler cloned it. */
-static void admit_clones(struct study *study)
+static void admit_clones(struct code_store *code, const struct profile *profile)
 {
-	struct name_list *names = &study->filter.symbols;
+	struct name_list *names = &code->symbols;
 	const struct symbol *last = NULL;
 	struct buffer stem = { 0 };
 
-	for (size_t i = 0; names->names.count && i < study->profile.hit_count; i++) {
-		struct resolved_address resolved = code_resolve(&study->code, study->profile.hits[i].key.ip);
+	for (size_t i = 0; names->names.count && i < profile->hit_count; i++) {
+		struct resolved_address resolved = code_resolve(code, profile->hits[i].key.ip);
 
 		if (!resolved.symbol || resolved.symbol == last)
 			continue;
@@ -183,7 +151,7 @@ static const struct event *find_event(const struct side *side, const struct tabl
 
 static uint64_t samples_of(const struct side *side, const struct event *event)
 {
-	return side->study.profile.events[event->index].total.samples;
+	return side->profile->events[event->index].total.samples;
 }
 
 static void match_event(struct comparison *comparison, const struct table *indexes, const struct event *event,
@@ -213,7 +181,7 @@ static void match_events(struct comparison *comparison, bool by_name)
 
 	for (uint32_t i = 1; i < comparison->side_count; i++) {
 		indexes[i] = TABLE_OF(struct unmatched, key);
-		vec_for_each (event, &study_header(&comparison->sides[i].study)->events) {
+		vec_for_each (event, &comparison->sides[i].recording->header->events) {
 			struct unmatched *alike =
 				table_insert(&indexes[i], &(uint64_t){ event_key(*event, by_name) }, NULL);
 
@@ -221,7 +189,7 @@ static void match_events(struct comparison *comparison, bool by_name)
 				vec_push(&alike->events, *event);
 		}
 	}
-	vec_for_each (event, &study_header(&comparison->sides->study)->events)
+	vec_for_each (event, &comparison->sides->recording->header->events)
 		if ((*event)->counted_as == (*event)->index &&
 		    !comparison->sides->is_matched[(*event)->index])
 			match_event(comparison, indexes, *event, by_name);
@@ -236,39 +204,39 @@ static void match_events(struct comparison *comparison, bool by_name)
 static struct error *check_side(const struct comparison *comparison, uint32_t index)
 {
 	const struct side *side = &comparison->sides[index];
-	const struct study *study = &side->study;
+
 	uint64_t compared = 0;
 
-	study_warn_if_empty(study);
-	vec_for_each (event, &study_header(study)->events) {
+	warn_if_empty(side->code, side->profile);
+	vec_for_each (event, &side->recording->header->events) {
 		if (side->is_matched[(*event)->index])
 			compared += samples_of(side, *event);
 		else if (samples_of(side, *event))
-			warnings_add(study->code.warnings,
+			warnings_add(side->code->warnings,
 				     "%s: its event %s is not in every recording, and is left out.",
-				     study->recording.name, (*event)->name);
+				     side->recording->name, (*event)->name);
 	}
 	return compared ? NULL
 			: error_create("%s has no samples of an event that every recording has. Record them "
 				       "all with the same `perf record -e`",
-				       study->recording.name);
+				       side->recording->name);
 }
 
-struct error *comparison_count(struct comparison *comparison, unsigned keep)
+struct error *comparison_count(struct comparison *comparison, const struct profile_spec *spec)
 {
 	struct error *error = NULL;
 
 	for (struct side *side = comparison->sides; side < comparison->sides + comparison->side_count;
 	     side++) {
-		error = study_count(
-			&side->study,
-			(struct count_options){ .keep = keep,
-						.hooks = { .context = side, .observe = add_period } });
+		const struct sample_consumer observer = { side, .take = add_periods };
+
+		error = count_samples(side->profile, side->source, side->code,
+				      (struct count_request){ spec, .observer = &observer });
 		if (error)
 			return error;
-		admit_clones(&side->study);
+		admit_clones(side->code, side->profile);
 		side->is_matched =
-			arena_array(&comparison->arena, bool, study_header(&side->study)->events.count);
+			arena_array(&comparison->arena, bool, side->recording->header->events.count);
 	}
 	match_events(comparison, true);
 	match_events(comparison, false);
@@ -285,7 +253,9 @@ void comparison_match(struct comparison *comparison, enum match_depth depth)
 {
 	for (struct side *side = comparison->sides + 1; side < comparison->sides + comparison->side_count;
 	     side++) {
-		matching_init(&side->matching, &comparison->sides->study, &side->study, &comparison->matcher);
+		matching_init(&side->matching,
+			      (struct matched_side){ comparison->sides->code, comparison->sides->profile },
+			      (struct matched_side){ side->code, side->profile }, &comparison->matcher);
 		if (depth != MATCH_FUNCTIONS)
 			matching_align(&side->matching, depth == MATCH_LINES);
 	}

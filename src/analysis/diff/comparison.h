@@ -1,6 +1,7 @@
 /* Recordings side by side, each resolved against its own binaries. The first is the baseline. */
 #pragma once
 
+#include "analysis/count/count.h"
 #include "analysis/diff/change.h"
 #include "analysis/diff/matching.h"
 #include "base/threads/parallel.h"
@@ -10,7 +11,12 @@ struct period_sums {
 };
 
 struct side {
-	struct study study;
+	/* The caller's, before comparison_init(). */
+	struct sample_source *source;
+	struct code_store *code;
+	struct profile *profile; /* zeroed until comparison_count() */
+
+	const struct recording_info *recording;
 	struct matching matching; /* with the baseline, after comparison_match(); the baseline has none */
 
 	/* Private. */
@@ -31,19 +37,14 @@ struct comparison {
 	struct arena arena;
 };
 
-/*
- * `options->input` is not used. A colon in its times parts those of one recording from those of the next.
- * Close the comparison whether or not this fails.
- */
-MUST_USE struct error *comparison_open(struct comparison *comparison, const char *const *paths, size_t count,
-				       const struct study_options *options, struct warnings *warnings,
-				       struct progress *progress);
-void comparison_close(struct comparison *comparison);
+/* The comparison takes over `sides`, which are from xcalloc(). */
+void comparison_init(struct comparison *comparison, struct side *sides, size_t count);
+void comparison_deinit(struct comparison *comparison);
 
 MUST_USE struct error *comparison_require_branches(const struct comparison *comparison, const char *need);
 
-/* Counts every side, and pairs their events. `keep` is a set of enum keep. */
-MUST_USE struct error *comparison_count(struct comparison *comparison, unsigned keep);
+/* Counts every side, and pairs their events.  */
+MUST_USE struct error *comparison_count(struct comparison *comparison, const struct profile_spec *spec);
 
 enum match_depth { MATCH_FUNCTIONS, MATCH_INSTRUCTIONS, MATCH_LINES };
 

@@ -106,12 +106,12 @@ static void index_old(struct pairing *pairing, const struct code_store *old, enu
 	}
 }
 
-struct candidate {
+struct image_candidate {
 	uint64_t other_keys; /* how many of the most that there can be it does not share */
 	struct image *image;
 };
 
-typedef VEC(struct candidate) candidate_list;
+typedef VEC(struct image_candidate) candidate_list;
 
 static void add_candidate(candidate_list *candidates, struct image *image)
 {
@@ -121,7 +121,7 @@ static void add_candidate(candidate_list *candidates, struct image *image)
 			return;
 		}
 	}
-	vec_push(candidates, (struct candidate){ MOST_KEYS - 1, image });
+	vec_push(candidates, (struct image_candidate){ MOST_KEYS - 1, image });
 }
 
 /* Those that share the most keys come first. */

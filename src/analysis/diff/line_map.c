@@ -25,24 +25,24 @@ struct old_line {
 	bool is_taken;
 };
 
-struct anchor {
+struct line_anchor {
 	uint64_t line;
 	int64_t shift; /* the old line less the new */
 	const char *old_path;
 	int64_t score; /* its votes; then those of the best series that ends with it */
-	const struct anchor *before;
+	const struct line_anchor *before;
 	bool is_declared;
 };
 
 struct new_file {
 	uint64_t path;
 	const char *old_path;
-	VEC(struct anchor) anchors;
+	VEC(struct line_anchor) anchors;
 };
 
 struct best_of_shift {
 	int64_t shift;
-	const struct anchor *anchor;
+	const struct line_anchor *anchor;
 };
 
 void line_map_init(struct line_map *map)
@@ -105,7 +105,7 @@ void line_map_add_old(struct line_map *map, struct line old)
 
 static int by_file_and_line(const void *left, const void *right)
 {
-	const struct anchor *a = left, *b = right;
+	const struct line_anchor *a = left, *b = right;
 
 	if (a->old_path != b->old_path)
 		return strcmp(a->old_path, b->old_path);
@@ -115,7 +115,7 @@ static int by_file_and_line(const void *left, const void *right)
 /* Keeps the anchors into the old file that has the most votes. */
 static void choose_old_file(struct new_file *file)
 {
-	struct anchor *all = file->anchors.items;
+	struct line_anchor *all = file->anchors.items;
 	struct range best = { 0 };
 	int64_t most = 0;
 
@@ -137,7 +137,7 @@ static void choose_old_file(struct new_file *file)
 }
 
 /* Edits inside a function are mostly small, while a whole function may have gone anywhere. */
-static int64_t score_after(const struct anchor *before, const struct anchor *anchor)
+static int64_t score_after(const struct line_anchor *before, const struct line_anchor *anchor)
 {
 	int64_t distance = llabs(anchor->shift - before->shift);
 
@@ -147,7 +147,7 @@ static int64_t score_after(const struct anchor *before, const struct anchor *anc
 	       (anchor->is_declared ? 0 : MIN(distance, FARTHEST_SHIFT) * COST_OF_A_LINE);
 }
 
-static void consider(struct anchor *anchor, const struct anchor *before)
+static void consider(struct line_anchor *anchor, const struct line_anchor *before)
 {
 	if (before && before->line < anchor->line &&
 	    (!anchor->before || score_after(before, anchor) > score_after(anchor->before, anchor)))
@@ -155,10 +155,10 @@ static void consider(struct anchor *anchor, const struct anchor *before)
 }
 
 /* Links each anchor to the best before it, and returns the end of the best series. */
-static const struct anchor *link_anchors(struct new_file *file)
+static const struct line_anchor *link_anchors(struct new_file *file)
 {
 	struct table by_shift = TABLE_OF(struct best_of_shift, shift);
-	const struct anchor *best = NULL, *best_before = NULL, *first = file->anchors.items;
+	const struct line_anchor *best = NULL, *best_before = NULL, *first = file->anchors.items;
 
 	vec_for_each (anchor, &file->anchors) {
 		struct best_of_shift *same = table_insert(&by_shift, &anchor->shift, NULL);
@@ -181,12 +181,12 @@ static const struct anchor *link_anchors(struct new_file *file)
 
 static void choose_shifts(struct line_map *map, struct new_file *file)
 {
-	const struct anchor *next = link_anchors(file);
+	const struct line_anchor *next = link_anchors(file);
 	size_t first = file->anchors.count;
 
 	/* The series is gathered at the end of the array, behind the place that is being read. */
 	while (next) {
-		struct anchor anchor = *next;
+		struct line_anchor anchor = *next;
 		struct line_key old = { (uintptr_t)file->old_path, anchor.line + anchor.shift };
 
 		((struct old_line *)table_insert(&map->old_lines, &old, NULL))->is_taken = true;
@@ -202,7 +202,7 @@ void line_map_settle(struct line_map *map)
 		struct new_file *file = table_insert(&map->files, &vote->key.new.path, NULL);
 
 		vec_push(&file->anchors,
-			 (struct anchor){
+			 (struct line_anchor){
 				 vote->key.new.number, (int64_t)(vote->key.old.number - vote->key.new.number),
 				 vote->old_path, vote->is_declared ? DECLARATION_VOTE : (int64_t)vote->weight,
 				 NULL, vote->is_declared });
@@ -233,7 +233,7 @@ struct line line_map_line(struct line_map *map, struct line new)
 
 	if (!file || !new.number)
 		return (struct line){ line_map_file(map, new.path), new.number };
-	const struct anchor *anchors = file->anchors.items;
+	const struct line_anchor *anchors = file->anchors.items;
 	size_t after = count_up_to(anchors, file->anchors.count, sizeof *anchors, new.number);
 	for (size_t i = after ? after - 1 : 0; i <= after && i < file->anchors.count; i++) {
 		struct line_key key = { (uintptr_t)file->old_path, new.number + anchors[i].shift };

@@ -47,14 +47,14 @@ struct aligning {
 	struct job_result results[JOBS_AHEAD];
 };
 
-void matching_init(struct matching *matching, struct study *old, struct study *new,
+void matching_init(struct matching *matching, struct matched_side old, struct matched_side new,
 		   struct symbol_matcher *matcher)
 {
-	*matching = (struct matching){
-		.old = old, .new = new, .matcher = matcher, .addresses = TABLE_OF(struct moved_insn, key)
-	};
+	*matching = (struct matching){ .sides = { old, new },
+				       .matcher = matcher,
+				       .addresses = TABLE_OF(struct moved_insn, key) };
 	line_map_init(&matching->lines);
-	image_pairs_init(&matching->images, &old->code, &new->code, matcher);
+	image_pairs_init(&matching->images, old.code, new.code, matcher);
 }
 
 void matching_deinit(struct matching *matching)
@@ -114,12 +114,13 @@ static void add_job(struct aligning *aligning, struct image_pair pair, int side,
 	table_insert(&aligning->jobs, &job, NULL);
 }
 
-static void add_jobs(struct aligning *aligning, struct study *study, int side)
+static void add_jobs(struct aligning *aligning, int side)
 {
 	const struct image_pairs *pairs = &aligning->matching->images;
 	struct sampled_functions functions;
 
-	sampled_functions_init(&functions, study, &study->profile);
+	sampled_functions_init(&functions, aligning->matching->sides[side].code,
+			       aligning->matching->sides[side].profile);
 	table_for_each (const struct sampled_function, sampled, &functions.table) {
 		struct image_pair of_new = image_pairs_of_new(pairs, sampled->key.image);
 		const struct image_pair *pair =
@@ -177,9 +178,8 @@ static void align_one(void *context, size_t index, UNUSED unsigned worker)
 
 	for (int side = OLD; side < SIDES; side++) {
 		struct function_key key = job->functions[side];
-		const struct function_model *model = code_function(
-			&(side == OLD ? aligning->matching->old : aligning->matching->new)->code, key.image,
-			key.symbol, &result->arena);
+		const struct function_model *model = code_function(aligning->matching->sides[side].code,
+								   key.image, key.symbol, &result->arena);
 
 		result->sides[side] = (struct located_function){ 0 };
 		if (model)
@@ -250,13 +250,13 @@ static bool gather_one(void *context, size_t index)
 		add_declaration(&aligning->declarations, declaration);
 	vec_deinit(&result->declarations);
 	arena_deinit(&result->arena);
-	matching->new->code.progress->done++;
+	matching->sides[NEW].code->progress->done++;
 	return true;
 }
 
 void matching_align(struct matching *matching, bool with_lines)
 {
-	struct code_store *code = &matching->new->code;
+	struct code_store *code = matching->sides[NEW].code;
 	struct aligning aligning = {
 		.matching = matching,
 		.with_lines = with_lines,
@@ -264,8 +264,8 @@ void matching_align(struct matching *matching, bool with_lines)
 		.declarations = TABLE_OF(struct declaration, name),
 	};
 
-	add_jobs(&aligning, matching->new, NEW);
-	add_jobs(&aligning, matching->old, OLD);
+	add_jobs(&aligning, NEW);
+	add_jobs(&aligning, OLD);
 	progress_begin(code->progress, "aligning functions", aligning.jobs.count);
 	parallel_ordered(code->threads, aligning.jobs.count, JOBS_AHEAD, align_one, gather_one, &aligning);
 	table_for_each (const struct declaration, declaration, &aligning.declarations)

@@ -7,23 +7,28 @@
 
 #include "analysis/diff/image_pairs.h"
 #include "analysis/diff/line_map.h"
-#include "analysis/study.h"
+#include "profile/profile.h"
 
 /* Where there are just two recordings. */
 enum { OLD, NEW, SIDES };
+
+struct matched_side {
+	struct code_store *code;
+	const struct profile *profile;
+};
 
 struct matching {
 	struct image_pairs images;
 	struct line_map lines; /* after matching_align() with lines */
 
 	/* Private. */
-	struct study *old, *new;
+	struct matched_side sides[SIDES];
 	struct symbol_matcher *matcher;
 	struct table addresses;
 };
 
-/* Pairs the binaries that the two studies have opened so far. */
-void matching_init(struct matching *matching, struct study *old, struct study *new,
+/* Pairs the binaries that the two stores have opened so far. */
+void matching_init(struct matching *matching, struct matched_side old, struct matched_side new,
 		   struct symbol_matcher *matcher);
 void matching_deinit(struct matching *matching);
 

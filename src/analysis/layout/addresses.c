@@ -34,7 +34,7 @@ struct finder_worker {
 };
 
 struct address_finder {
-	struct study *study;
+	struct code_store *code;
 	struct finder_worker *workers[MAX_THREADS];
 };
 
@@ -167,10 +167,10 @@ static bool compute_address(const struct recipe *recipe, const struct sample *sa
 	return true;
 }
 
-static uint32_t interval_of(const struct sample *sample)
+static uint32_t interval_of(struct event_reading reading)
 {
-	const struct event *event = sample->event;
-	uint64_t interval = event_is_clock(event)		   ? sample->period
+	const struct event *event = reading.event;
+	uint64_t interval = event_is_clock(event)		   ? reading.period
 			    : event->is_frequency && event->period ? NANOSECONDS / event->period
 								   : 0;
 
@@ -184,12 +184,12 @@ static uint8_t displacement_of(const struct memory_access *access)
 	return is_plain && (uint64_t)access->displacement <= UINT8_MAX ? access->displacement : 0;
 }
 
-static void observe(void *context, unsigned number, const struct sample *sample, struct code_address ip,
-		    struct locator *locator)
+static void observe(struct finder_worker *worker, const struct located_sample *located,
+		    struct event_reading reading)
 {
-	struct address_finder *finder = context;
-	struct finder_worker *worker = finder->workers[number];
-	struct resolved_address resolved = code_resolve(&finder->study->code, ip);
+	const struct sample *sample = &located->sample;
+	struct code_address ip = located->ip;
+	struct resolved_address resolved = code_resolve(worker->code, ip);
 	bool has_skid = !sample->is_exact;
 	const struct recipe *recipe = resolved.symbol ? recipe_for(worker, resolved, has_skid) : NULL;
 	uint64_t address = sample->address;
@@ -207,17 +207,17 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 	vec_push(&worker->found.list, (struct observation){
 					      .address = address,
 					      .time = sample->time,
-					      .period = sample->period,
+					      .period = reading.period,
 					      .from_code = (int64_t)(address - sample->ip - recipe->distance),
 					      .ip = ip,
 					      .pid = address >> 63 ? 0 : sample->pid,
 					      .tid = sample->tid,
-					      .comm = locator->comm,
+					      .comm = located->comm.comm,
 					      .cpu = sample->cpu,
-					      .run = finder->study->machine.restarts,
-					      .interval = interval_of(sample),
+					      .run = located->locator->machine->restarts,
+					      .interval = interval_of(reading),
 					      .displacement = displacement_of(&recipe->access),
-					      .event = sample->event->counted_as,
+					      .event = reading.event->counted_as,
 					      .size = MIN(MAX(recipe->access.size, 1), UINT8_MAX),
 					      .writes = recipe->access.flags & ACCESS_WRITE ||
 							data_source_is_store(sample->data_source),
@@ -225,43 +225,48 @@ static void observe(void *context, unsigned number, const struct sample *sample,
 				      });
 }
 
-struct address_finder *address_finder_create(struct study *study)
+static void take_sample(void *context, unsigned worker, struct located_sample *located)
 {
-	struct address_finder *finder = xcalloc(1, sizeof *finder);
-
-	finder->study = study;
-	for (unsigned i = 0; i < study->code.threads; i++) {
-		finder->workers[i] = xcalloc(1, sizeof *finder->workers[i]);
-		finder->workers[i]->code = &study->code;
-		finder->workers[i]->recipes = TABLE_OF(struct recipe, key);
-		finder->workers[i]->functions = TABLE_OF_KEYS(struct recipe_key);
-	}
-	return finder;
+	vec_for_each (reading, &located->readings)
+		observe(((struct address_finder *)context)->workers[worker], located, *reading);
 }
 
-struct count_hooks address_finder_hooks(struct address_finder *finder)
+static void follow_modules(void *context)
 {
-	return (struct count_hooks){ .context = finder, .observe = observe };
+	code_store_follow(((struct address_finder *)context)->code);
 }
 
-struct observations address_finder_finish(struct address_finder *finder)
+static void retire_worker(struct finder_worker *worker, struct observations *all)
 {
-	struct observations all = { .has_addresses = header_sample_type(study_header(finder->study)) &
-						     (SAMPLE_REGS_USER | SAMPLE_REGS_INTR) };
+	vec_for_each (observation, &worker->found.list)
+		vec_push(&all->list, *observation);
+	all->has_addresses |= worker->found.has_addresses;
+	all->unknown_samples += worker->found.unknown_samples;
+	vec_deinit(&worker->found.list);
+	table_deinit(&worker->functions);
+	table_deinit(&worker->recipes);
+	arena_deinit(&worker->scratch);
+	free(worker);
+}
 
-	for (unsigned i = 0; i < finder->study->code.threads; i++) {
-		struct finder_worker *worker = finder->workers[i];
+struct error *count_with_addresses(struct profile *profile, struct observations *observations,
+				   struct sample_source *source, struct code_store *code,
+				   const struct profile_spec *spec)
+{
+	struct address_finder finder = { .code = code };
+	const struct sample_consumer observer = { &finder, .begin_batch = follow_modules,
+						  .take = take_sample };
 
-		vec_for_each (observation, &worker->found.list)
-			vec_push(&all.list, *observation);
-		all.has_addresses |= worker->found.has_addresses;
-		all.unknown_samples += worker->found.unknown_samples;
-		vec_deinit(&worker->found.list);
-		table_deinit(&worker->functions);
-		table_deinit(&worker->recipes);
-		arena_deinit(&worker->scratch);
-		free(worker);
+	for (unsigned i = 0; i < source->threads; i++) {
+		finder.workers[i] = xmalloc(sizeof *finder.workers[i]);
+		*finder.workers[i] = (struct finder_worker){ code, TABLE_OF_KEYS(struct recipe_key),
+							     .recipes = TABLE_OF(struct recipe, key) };
 	}
-	free(finder);
-	return all;
+	struct error *error =
+		count_samples(profile, source, code, (struct count_request){ spec, .observer = &observer });
+	*observations = (struct observations){ .has_addresses = header_sample_type(source->info.header) &
+								(SAMPLE_REGS_USER | SAMPLE_REGS_INTR) };
+	for (unsigned i = 0; i < source->threads; i++)
+		retire_worker(finder.workers[i], observations);
+	return error;
 }

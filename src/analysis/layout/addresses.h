@@ -1,10 +1,11 @@
 /*
  * The data address of each sample: the recorded one, or else one computed from the instruction that ran, with
- * the sample's registers where it needs any and has not overwritten them. This rides on the counting loop.
+ * the sample's registers where it needs any and has not overwritten them. They are found while the samples
+ * are counted.
  */
 #pragma once
 
-#include "analysis/study.h"
+#include "analysis/count/count.h"
 
 struct observation {
 	uint64_t address, time, period;
@@ -26,10 +27,7 @@ struct observations {
 	bool has_addresses; /* or registers; without, only those of globals are known */
 };
 
-struct address_finder;
-
-NEVER_NULL struct address_finder *address_finder_create(struct study *study);
-struct count_hooks address_finder_hooks(struct address_finder *finder);
-
-/* Destroys the finder. The caller frees the list. */
-struct observations address_finder_finish(struct address_finder *finder);
+/* As count_samples(), and finds the addresses too. The caller frees their list, also after a failure. */
+MUST_USE struct error *count_with_addresses(struct profile *profile, struct observations *observations,
+					    struct sample_source *source, struct code_store *code,
+					    const struct profile_spec *spec);

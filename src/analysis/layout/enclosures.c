@@ -4,7 +4,7 @@
 #include "analysis/layout/ownership.h"
 
 /* Goes down from the access's type to its member, for the outermost lock and the outermost foreign struct. */
-static void enclose_by_type(struct study *study, struct party *party, const struct image *image)
+static void enclose_by_type(struct code_store *code, struct party *party, const struct image *image)
 {
 	const struct type *type = typer_layout(party->access.type);
 	uint64_t offset = party->access.offset;
@@ -21,7 +21,7 @@ static void enclose_by_type(struct study *study, struct party *party, const stru
 		if (!type_is_aggregate(type))
 			return;
 		const struct member *member = type_member_at(type, offset);
-		bool is_foreign = type_is_foreign(study->typer, type, image_is_foreign(image));
+		bool is_foreign = type_is_foreign(code->typer, type, image_is_foreign(image));
 
 		/* What a library's container holds is the user's again. */
 		if (!is_foreign ||
@@ -50,11 +50,11 @@ static void enclose_by_code(struct party *party, struct resolved_address resolve
 		party->foreign = (struct enclosure){ { 0, UINT64_MAX }, resolved.image->name };
 }
 
-void enclosures_find(struct party *party, struct study *study, struct resolved_address resolved,
+void enclosures_find(struct party *party, struct code_store *code, struct resolved_address resolved,
 		     unsigned displacement, bool is_global)
 {
 	if (party->access.class == CLASS_TYPED)
-		enclose_by_type(study, party, resolved.image);
+		enclose_by_type(code, party, resolved.image);
 	enclose_by_code(party, resolved, displacement, is_global);
 }
 
@@ -69,7 +69,7 @@ static struct range object_of(const struct party *party)
 			       party->address - access->offset + access->type->size };
 }
 
-void enclosures_widen(struct shared_line *line, struct study *study)
+void enclosures_widen(struct shared_line *line, struct code_store *code)
 {
 	vec_for_each (outer, &line->parties) {
 		struct range object = object_of(outer);
@@ -80,14 +80,14 @@ void enclosures_widen(struct shared_line *line, struct study *study)
 			if (!range_contains(object, party->address) || party->variable ||
 			    (own.class == CLASS_TYPED && own.type->size >= outer->access.type->size))
 				continue;
-			const struct image *image = code_resolve(&study->code, outer->ip).image;
+			const struct image *image = code_resolve(code, outer->ip).image;
 
-			party->access = typer_member_at(study->typer, image, outer->access.type,
+			party->access = typer_member_at(code->typer, image, outer->access.type,
 							party->address - object.start, party->size);
 			party->access.reads = own.reads;
 			party->access.writes = own.writes;
 			party->foreign = (struct enclosure){ 0 };
-			enclose_by_type(study, party, image);
+			enclose_by_type(code, party, image);
 		}
 	}
 }

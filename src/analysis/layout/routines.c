@@ -7,17 +7,17 @@
 /* A block is on a region's usual path if it has a sample for so many of the hottest block's. */
 enum { USUAL_PATH_RATIO = 32 };
 
-struct survey {
-	struct study *study;
+struct routine_search {
+	struct code_store *code;
 	const struct attribution *attribution;
-	struct sampled_functions charged, sampled;
+	struct sampled_functions attributed, sampled;
 	enum sample_meaning *meanings;
 	struct table *routines;
 	size_t first; /* of the routines that are yet to be read */
 	struct arena scratch[MAX_THREADS];
 };
 
-struct reading {
+struct routine_reader {
 	struct routine *routine;
 	struct arena *arena;
 	struct function function;
@@ -38,7 +38,7 @@ static uint32_t region_of(const struct graph *graph, uint32_t block)
 	return region_of_loop(graph->blocks[block].loop);
 }
 
-static void add_samples(const struct reading *reading, const struct sampled_function *sampled,
+static void add_samples(const struct routine_reader *reading, const struct sampled_function *sampled,
 			uint64_t *samples)
 {
 	if (!sampled)
@@ -53,7 +53,7 @@ static void add_samples(const struct reading *reading, const struct sampled_func
 }
 
 /* A block that runs shows that its only predecessor and its only successor do. */
-static void mark_usual(struct reading *reading, uint32_t start, uint32_t *stack)
+static void mark_usual(struct routine_reader *reading, uint32_t start, uint32_t *stack)
 {
 	size_t depth = 0;
 
@@ -75,7 +75,7 @@ static void mark_usual(struct reading *reading, uint32_t start, uint32_t *stack)
 }
 
 /* Skid moves samples out of a block that ran as well as into one, so both places count. */
-static void find_usual_blocks(struct reading *reading, const struct sampled_function *charged,
+static void find_usual_blocks(struct routine_reader *reading, const struct sampled_function *attributed,
 			      const struct sampled_function *sampled)
 {
 	const struct graph *graph = &reading->graph;
@@ -84,7 +84,7 @@ static void find_usual_blocks(struct reading *reading, const struct sampled_func
 	uint32_t *stack = arena_array(reading->arena, uint32_t, graph->block_count);
 
 	reading->is_usual = arena_array(reading->arena, bool, graph->block_count);
-	add_samples(reading, charged, samples);
+	add_samples(reading, attributed, samples);
 	add_samples(reading, sampled, samples);
 	for (uint32_t i = 0; i < graph->block_count; i++)
 		most[region_of(graph, i)] = MAX(most[region_of(graph, i)], samples[i]);
@@ -116,7 +116,7 @@ static uint64_t uneven_writes(const struct isa *isa, const struct insn *insn, ui
 	return writes;
 }
 
-static void find_stepped_registers(struct reading *reading)
+static void find_stepped_registers(struct routine_reader *reading)
 {
 	const struct function *function = &reading->function;
 	uint64_t *uneven = arena_array(reading->arena, uint64_t, reading->graph.loop_count + 1);
@@ -138,8 +138,8 @@ static void find_stepped_registers(struct reading *reading)
 	reading->stepped[0] = 0;
 }
 
-static void add_access(struct reading *reading, uint32_t insn, unsigned which, struct data_access access,
-		       const struct hit *hit)
+static void add_access(struct routine_reader *reading, uint32_t insn, unsigned which,
+		       struct data_access access, const struct hit *hit)
 {
 	const struct memory_access *memory = &reading->function.insns[insn].accesses[which];
 	uint32_t block = reading->graph.block_of[insn], region = region_of(&reading->graph, block);
@@ -155,7 +155,7 @@ static void add_access(struct reading *reading, uint32_t insn, unsigned which, s
 					  (registers & reading->stepped[region]) != 0, stall, hit });
 }
 
-static void add_call(struct reading *reading, const struct insn *insn, uint32_t region)
+static void add_call(struct routine_reader *reading, const struct insn *insn, uint32_t region)
 {
 	struct image *image = reading->function.image;
 	const struct symbol *callee = binary_symbol_at(image->binary, insn->target);
@@ -170,7 +170,7 @@ static void add_call(struct reading *reading, const struct insn *insn, uint32_t 
 		vec_push(&reading->routine->calls, added);
 }
 
-static void add_regions(struct reading *reading)
+static void add_regions(struct routine_reader *reading)
 {
 	const struct graph *graph = &reading->graph;
 	const struct insn *insns = reading->function.insns;
@@ -192,7 +192,7 @@ static void add_regions(struct reading *reading)
 	}
 }
 
-static void read_code(struct reading *reading, struct typing *typing)
+static void read_code(struct routine_reader *reading, struct typing *typing)
 {
 	const struct graph *graph = &reading->graph;
 	const struct insn *insns = reading->function.insns;
@@ -210,7 +210,7 @@ static void read_code(struct reading *reading, struct typing *typing)
 	table_deinit(&reading->calls);
 }
 
-static void read_samples(struct reading *reading, const struct sampled_function *sampled,
+static void read_samples(struct routine_reader *reading, const struct sampled_function *sampled,
 			 const struct attribution *attribution)
 {
 	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
@@ -225,68 +225,69 @@ static void read_samples(struct reading *reading, const struct sampled_function 
 
 static void read_routine(void *context, size_t index, unsigned worker)
 {
-	struct survey *survey = context;
-	struct reading reading = { table_at(survey->routines, survey->first + index),
-				   &survey->scratch[worker], .is_usual = NULL };
+	struct routine_search *search = context;
+	struct routine_reader reading = { table_at(search->routines, search->first + index),
+					  &search->scratch[worker], .is_usual = NULL };
 	struct function_key key = reading.routine->key;
-	const struct sampled_function *charged =
-		sampled_functions_find(&survey->charged, key.image, key.symbol);
-	struct typer *typer = survey->study->typer;
+	const struct sampled_function *attributed =
+		sampled_functions_find(&search->attributed, key.image, key.symbol);
+	struct typer *typer = search->code->typer;
 
 	arena_reset(reading.arena);
-	survey->study->code.progress->done++;
+	search->code->progress->done++;
 	const struct function_model *model =
 		typer_has_types(typer, key.image, worker)
-			? code_function(&survey->study->code, key.image, key.symbol, reading.arena)
+			? code_function(search->code, key.image, key.symbol, reading.arena)
 			: NULL;
 	if (!model)
 		return;
 	reading.function = model->function;
 	reading.graph = model->graph;
-	find_usual_blocks(&reading, charged, sampled_functions_find(&survey->sampled, key.image, key.symbol));
+	find_usual_blocks(&reading, attributed,
+			  sampled_functions_find(&search->sampled, key.image, key.symbol));
 	find_stepped_registers(&reading);
 	add_regions(&reading);
-	stalls_init(&reading.stalls, &survey->attribution->profile, survey->meanings, charged,
+	stalls_init(&reading.stalls, &search->attribution->profile, search->meanings, attributed,
 		    &reading.function, &reading.graph, reading.arena);
 	read_code(&reading, typer_analyse(typer, &reading.function, &reading.graph, worker, reading.arena));
-	if (charged)
-		read_samples(&reading, charged, survey->attribution);
+	if (attributed)
+		read_samples(&reading, attributed, search->attribution);
 }
 
-static void read_new_routines(struct survey *survey)
+static void read_new_routines(struct routine_search *search)
 {
-	struct code_store *code = &survey->study->code;
-	size_t count = survey->routines->count - survey->first;
+	struct code_store *code = search->code;
+	size_t count = search->routines->count - search->first;
 
 	progress_begin(code->progress, "following loops", count);
-	parallel_for(code->threads, count, read_routine, survey);
-	survey->first += count;
+	parallel_for(code->threads, count, read_routine, search);
+	search->first += count;
 }
 
-void routines_build(struct table *routines, struct study *study, const struct attribution *attribution)
+void routines_build(struct table *routines, struct code_store *code, const struct attribution *attribution)
 {
-	struct survey survey = { .study = study, .attribution = attribution, .routines = routines };
+	struct routine_search search = { .code = code, .attribution = attribution, .routines = routines };
 
 	*routines = TABLE_OF(struct routine, key);
-	survey.meanings = stalls_event_meanings(study_header(study));
-	sampled_functions_init(&survey.charged, study, &attribution->profile);
-	sampled_functions_init(&survey.sampled, study, &study->profile);
-	table_for_each (const struct sampled_function, sampled, &survey.charged.table)
+	search.meanings = stalls_event_meanings(attribution->profile.recording.header);
+	sampled_functions_init(&search.attributed, code, &attribution->profile);
+	sampled_functions_init(&search.sampled, code, attribution->sampled);
+	table_for_each (const struct sampled_function, sampled, &search.attributed.table)
 		if (sampled->key.symbol && sampled->counted[COUNTED_HIT].count)
 			table_insert(routines, &sampled->key, NULL);
-	read_new_routines(&survey);
-	for (size_t i = 0; i < survey.first; i++) {
+	read_new_routines(&search);
+	for (size_t i = 0; i < search.first; i++) {
 		const struct routine caller = *(struct routine *)table_at(routines, i);
 
 		vec_for_each (call, &caller.calls)
 			((struct routine *)table_insert(routines, &call->callee, NULL))->callers++;
 	}
-	read_new_routines(&survey);
-	for (unsigned i = 0; i < study->code.threads; i++)
-		arena_deinit(&survey.scratch[i]);
-	free(survey.meanings);
-	sampled_functions_deinit(&survey.sampled);
-	sampled_functions_deinit(&survey.charged);
+	read_new_routines(&search);
+	for (unsigned i = 0; i < code->threads; i++)
+		arena_deinit(&search.scratch[i]);
+	free(search.meanings);
+	sampled_functions_deinit(&search.sampled);
+	sampled_functions_deinit(&search.attributed);
 }
 
 void routines_deinit(struct table *routines)

@@ -32,5 +32,5 @@ struct routine {
 };
 
 /* Fills a table of struct routine with the sampled functions, and those that their loops call. */
-void routines_build(struct table *routines, struct study *study, const struct attribution *attribution);
+void routines_build(struct table *routines, struct code_store *code, const struct attribution *attribution);
 void routines_deinit(struct table *routines);

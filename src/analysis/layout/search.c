@@ -13,7 +13,7 @@
 
 enum { MOST_WORK = 3000000, MOST_SPACERS = 16 };
 
-struct search {
+struct order_search {
 	const struct demand *demand;
 	const struct shape *shape;
 	struct arrangement today, best, trial;
@@ -23,7 +23,7 @@ struct search {
 	uint64_t work;
 };
 
-static double score_of(struct search *search, const struct arrangement *arrangement)
+static double score_of(struct order_search *search, const struct arrangement *arrangement)
 {
 	const struct demand *demand = search->demand;
 	double score = SIZE_WEIGHT * (double)arrangement->size / (double)MAX(search->today.size, 1);
@@ -55,7 +55,7 @@ static double score_of(struct search *search, const struct arrangement *arrangem
 }
 
 /* Keeps the order in `wanted` if it is the best so far. */
-static bool try_order(struct search *search)
+static bool try_order(struct order_search *search)
 {
 	double score = shape_arrange(search->shape, search->wanted, true, &search->trial)
 			       ? score_of(search, &search->trial)
@@ -93,7 +93,7 @@ static void sort_by_alignment(const struct shape *shape, uint32_t *order, uint32
 }
 
 /* Each region's pieces together, the hottest region first, and then the rest. Returns how many are hot. */
-static uint32_t cluster(const struct search *search, uint32_t *order, struct arena *arena)
+static uint32_t cluster(const struct order_search *search, uint32_t *order, struct arena *arena)
 {
 	const struct demand *demand = search->demand;
 	bool *is_placed = arena_array(arena, bool, search->shape->count);
@@ -122,7 +122,7 @@ static uint32_t cluster(const struct search *search, uint32_t *order, struct are
 	return hot;
 }
 
-static void try_rules(struct search *search, struct arena *arena)
+static void try_rules(struct order_search *search, struct arena *arena)
 {
 	uint32_t count = search->shape->count, *clustered = arena_array(arena, uint32_t, count);
 	uint32_t hot = cluster(search, clustered, arena);
@@ -144,12 +144,12 @@ static void try_rules(struct search *search, struct arena *arena)
 	try_order(search);
 }
 
-static bool is_hot_at(const struct search *search, uint32_t at)
+static bool is_hot_at(const struct order_search *search, uint32_t at)
 {
 	return search->demand->piece_heat[search->best.order[at]] > 0;
 }
 
-static bool try_moves(struct search *search)
+static bool try_moves(struct order_search *search)
 {
 	uint32_t count = search->shape->count;
 	bool has_improved = false;
@@ -171,7 +171,7 @@ static bool try_moves(struct search *search)
 struct arrangement search_best_order(const struct demand *demand, struct arena *arena)
 {
 	const struct shape *shape = demand->shape;
-	struct search search = {
+	struct order_search search = {
 		.demand = demand,
 		.shape = shape,
 		.today = arrangement_of(shape, arena),

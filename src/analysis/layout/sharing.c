@@ -4,6 +4,7 @@
 #include "analysis/layout/enclosures.h"
 #include "analysis/layout/usage.h"
 #include "base/sort.h"
+#include "profile/fields.h"
 
 /* Two samples are at about the same time within this many nanoseconds: two periods of a timer at 100 Hz. */
 #define SAME_TIME UINT64_C(20000000)
@@ -21,9 +22,9 @@ struct placed_access {
 	const struct data_access *access;
 };
 
-struct finding {
+struct sharing_search {
 	struct sharing *sharing;
-	struct study *study;
+	struct code_store *code;
 	const struct profile *profile;
 	unsigned cache_line;
 	struct table accesses;
@@ -71,7 +72,7 @@ static bool is_pass(const struct observation *from, const struct observation *to
 }
 
 /* Whether enough of a line's passes are between threads that ran side by side. */
-static bool passes_are_proven(struct finding *finding, struct observed line)
+static bool passes_are_proven(struct sharing_search *finding, struct observed line)
 {
 	unsigned proven = 0;
 
@@ -83,7 +84,7 @@ static bool passes_are_proven(struct finding *finding, struct observed line)
 }
 
 /* Keeps those of a line's samples, which are in time order, that lie near a pass to another thread. */
-static bool find_contended(struct finding *finding, struct observed line)
+static bool find_contended(struct sharing_search *finding, struct observed line)
 {
 	const struct observation *kept = line.first; /* the first that is neither kept nor passed over */
 	uint64_t passes = 0, hitms = 0, last_pass = 0;
@@ -114,10 +115,11 @@ static bool find_contended(struct finding *finding, struct observed line)
 	return is_proven;
 }
 
-static void name_party(const struct finding *finding, struct party *party, const struct observation *hottest)
+static void name_party(const struct sharing_search *finding, struct party *party,
+		       const struct observation *hottest)
 {
 	const struct placed_access *placed = table_find(&finding->accesses, &hottest->ip);
-	struct resolved_address resolved = code_resolve(&finding->study->code, hottest->ip);
+	struct resolved_address resolved = code_resolve(finding->code, hottest->ip);
 	uint64_t linked = resolved.address + hottest->from_code;
 
 	party->ip = hottest->ip;
@@ -126,16 +128,16 @@ static void name_party(const struct finding *finding, struct party *party, const
 		placed ? *placed->access : (struct data_access){ CLASS_UNKNOWN, UNKNOWN_NO_TYPE, .size = 0 };
 	bool is_global = binary_section_at(resolved.image->binary, linked);
 	if (is_global) {
-		struct data_access global = typer_global_at(finding->study->typer, resolved.image, 0, linked,
+		struct data_access global = typer_global_at(finding->code->typer, resolved.image, 0, linked,
 							    party->size, &party->variable);
 
 		party->access = global.class == CLASS_TYPED ? global : party->access;
 	}
-	enclosures_find(party, finding->study, resolved, hottest->displacement, is_global);
+	enclosures_find(party, finding->code, resolved, hottest->displacement, is_global);
 }
 
 /* Takes one party's samples from the start of `rest`. */
-static struct party take_party(const struct finding *finding, struct observed *rest,
+static struct party take_party(const struct sharing_search *finding, struct observed *rest,
 			       const struct observation **hottest)
 {
 	struct party party = { .address = rest->first->address,
@@ -165,7 +167,7 @@ struct thread_count {
 	uint64_t samples;
 };
 
-static void find_parties(struct finding *finding, struct shared_line *line)
+static void find_parties(struct sharing_search *finding, struct shared_line *line)
 {
 	struct table threads = TABLE_OF(struct thread_count, tid);
 
@@ -185,7 +187,7 @@ static void find_parties(struct finding *finding, struct shared_line *line)
 		name_party(finding, &party, hottest);
 		vec_push(&line->parties, party);
 	}
-	enclosures_widen(line, finding->study);
+	enclosures_widen(line, finding->code);
 	table_deinit(&threads);
 }
 
@@ -289,7 +291,7 @@ static void find_neighbours(struct shared_line *line)
 	}
 }
 
-static void examine_line(struct finding *finding, struct observed samples)
+static void examine_line(struct sharing_search *finding, struct observed samples)
 {
 	struct shared_line line = { .address = samples.first->address & -(uint64_t)finding->cache_line,
 				    .pid = samples.first->pid,
@@ -307,7 +309,7 @@ static void examine_line(struct finding *finding, struct observed samples)
 	vec_push(&finding->sharing->lines, line);
 }
 
-static void examine_all(struct finding *finding, struct observed rest)
+static void examine_all(struct sharing_search *finding, struct observed rest)
 {
 	sort_by_key(rest.first, rest.end - rest.first, sizeof *rest.first);
 	while (rest.first < rest.end) {
@@ -395,18 +397,19 @@ struct first_thread {
 	uint32_t pid, tid;
 };
 
-static void index_attribution(struct finding *finding, const struct attribution *attribution)
+static void index_attribution(struct sharing_search *finding, const struct attribution *attribution)
 {
 	struct table processes = TABLE_OF(struct first_thread, pid);
 
 	for (size_t i = 0; i < attribution->profile.hit_count; i++) {
 		const struct hit_key *key = &attribution->profile.hits[i].key;
 		const struct hit_detail *detail = &attribution->details[i];
+		struct task_ids task = profile_task(&attribution->profile, &key->context);
 		bool is_new;
-		struct first_thread *first = table_insert(&processes, &key->context.pid, &is_new);
+		struct first_thread *first = table_insert(&processes, &task.pid, &is_new);
 
-		first->tid = is_new ? key->context.tid : first->tid;
-		finding->sharing->has_threads |= first->tid != key->context.tid;
+		first->tid = is_new ? task.tid : first->tid;
+		finding->sharing->has_threads |= first->tid != task.tid;
 		/* What a recorded address showed holds for that address alone. */
 		if (!detail->variable && detail->access.class != CLASS_NO_ACCESS &&
 		    detail->access.class != CLASS_INSTRUCTION_FETCH)
@@ -416,15 +419,15 @@ static void index_attribution(struct finding *finding, const struct attribution 
 	table_deinit(&processes);
 }
 
-void sharing_build(struct sharing *sharing, struct observations *observations, struct study *study,
+void sharing_build(struct sharing *sharing, struct observations *observations, struct code_store *code,
 		   const struct attribution *attribution, unsigned cache_line)
 {
-	struct finding finding = { sharing,
-				   study,
-				   &attribution->profile,
-				   cache_line,
-				   TABLE_OF(struct placed_access, ip),
-				   .observations = observations };
+	struct sharing_search finding = { sharing,
+					  code,
+					  &attribution->profile,
+					  cache_line,
+					  TABLE_OF(struct placed_access, ip),
+					  .observations = observations };
 
 	*sharing = (struct sharing){ .known_samples = observations->list.count,
 				     .unknown_samples = observations->unknown_samples,

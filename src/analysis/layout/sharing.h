@@ -63,7 +63,7 @@ struct sharing {
 	bool has_threads; /* some process has samples in more than one */
 };
 
-/* `attribution` has types, and was counted with KEEP_THREAD. The observations are sorted. */
-void sharing_build(struct sharing *sharing, struct observations *observations, struct study *study,
+/* `attribution` has types, and was counted with field_task. The observations are sorted. */
+void sharing_build(struct sharing *sharing, struct observations *observations, struct code_store *code,
 		   const struct attribution *attribution, unsigned cache_line);
 void sharing_deinit(struct sharing *sharing);

@@ -3,6 +3,7 @@
 #include "analysis/layout/usage.h"
 #include "base/patterns.h"
 #include "perfdata/records/data_source.h"
+#include "profile/fields.h"
 
 /*
  * How many plain instructions an access may cost and still be a hit in the cache. The first one after a
@@ -36,7 +37,7 @@ enum sample_meaning *stalls_event_meanings(const struct header *header)
 
 static enum sample_meaning meaning_of(const struct stalls *stalls, const struct hit *hit)
 {
-	enum choice has_missed = hit->key.data ? data_source_missed(hit->key.data->source) : CHOICE_UNMADE;
+	enum choice has_missed = data_source_missed(profile_data_source(stalls->profile, hit));
 
 	if (has_missed == CHOICE_UNMADE)
 		return stalls->meanings[hit->key.context.event];

@@ -3,6 +3,7 @@
 #include "analysis/layout/ownership.h"
 #include "analysis/layout/routines.h"
 #include "base/sort.h"
+#include "profile/fields.h"
 
 /* Only so many of a struct's regions get their uses listed: each has those of all the loops inside it. */
 enum { MOST_REGIONS = 64 };
@@ -27,7 +28,7 @@ struct routine_usage {
 	VEC(struct region_sum) outside_loops; /* those with heat, which the loops that call it take on */
 };
 
-struct gathering {
+struct usage_builder {
 	const struct profile *profile;
 	unsigned cache_line;
 	struct table structs, routines;
@@ -51,7 +52,7 @@ double hit_heat(const struct profile *profile, uint32_t event, uint64_t period)
 }
 
 /* The structs that the access counts for, outermost first. Returns their number. */
-static size_t levels_of(const struct gathering *gathering, const struct routine_access *from,
+static size_t levels_of(const struct usage_builder *builder, const struct routine_access *from,
 			struct level levels[TYPE_MAX_DEPTH])
 {
 	const struct type *type = typer_layout(from->access.type)->bare;
@@ -78,23 +79,23 @@ static size_t levels_of(const struct gathering *gathering, const struct routine_
 		}
 		type = type_element(member->type);
 		offset = type->size ? (offset - member->offset) % type->size : 0;
-		counts |= type->size > gathering->cache_line;
+		counts |= type->size > builder->cache_line;
 	}
 	return count;
 }
 
-static struct struct_usage *struct_of(struct gathering *gathering, const struct type *type)
+static struct struct_usage *struct_of(struct usage_builder *builder, const struct type *type)
 {
 	uint64_t identity = type_identity(type);
-	struct struct_usage *usage = table_insert(&gathering->structs, &identity, NULL);
+	struct struct_usage *usage = table_insert(&builder->structs, &identity, NULL);
 
 	usage->type = usage->type ? usage->type : type;
 	return usage;
 }
 
-static struct region_sum *sum_of(struct gathering *gathering, uint32_t owner, uint32_t region)
+static struct region_sum *sum_of(struct usage_builder *builder, uint32_t owner, uint32_t region)
 {
-	return table_insert(&gathering->sums, &((struct region_key){ owner, region }), NULL);
+	return table_insert(&builder->sums, &((struct region_key){ owner, region }), NULL);
 }
 
 static uint64_t use_key(uint32_t owner, uint32_t rank)
@@ -102,35 +103,36 @@ static uint64_t use_key(uint32_t owner, uint32_t rank)
 	return (uint64_t)owner << 32 | rank;
 }
 
-static void add_samples(struct struct_usage *usage, const struct routine_access *access, uint64_t offset,
-			double heat)
+static void add_samples(const struct profile *profile, struct struct_usage *usage,
+			const struct routine_access *access, uint64_t offset, double heat)
 {
 	const struct hit *hit = access->hit;
+	struct task_ids task = profile_task(profile, &hit->key.context);
 
 	usage->samples += hit->tally.samples;
 	usage->heat += heat;
-	vec_push(&usage->threads, (struct thread_use){ offset, hit->tally.samples, hit->key.context.pid,
-						       hit->key.context.tid, access->access.writes });
+	vec_push(&usage->threads, (struct thread_use){ offset, hit->tally.samples, task.pid, task.tid,
+						       access->access.writes });
 }
 
-static void add_access(struct gathering *gathering, const struct routine *routine, struct routine_usage *own,
-		       const struct routine_access *access)
+static void add_access(struct usage_builder *builder, const struct routine *routine,
+		       struct routine_usage *own, const struct routine_access *access)
 {
 	const struct hit *hit = access->hit;
-	double heat = hit ? hit_heat(gathering->profile, hit->key.context.event, hit->tally.period) : 0;
+	double heat = hit ? hit_heat(builder->profile, hit->key.context.event, hit->tally.period) : 0;
 	struct level levels[TYPE_MAX_DEPTH];
-	size_t count = levels_of(gathering, access, levels);
+	size_t count = levels_of(builder, access, levels);
 
 	for (const struct level *level = levels; level < levels + count; level++) {
-		struct struct_usage *usage = struct_of(gathering, level->type);
-		uint32_t owner = table_index(&gathering->structs, usage);
-		struct region_sum *sum = sum_of(gathering, owner, access->region);
+		struct struct_usage *usage = struct_of(builder, level->type);
+		uint32_t owner = table_index(&builder->structs, usage);
+		struct region_sum *sum = sum_of(builder, owner, access->region);
 
 		sum->heat += heat;
 		sum->stall += access->stall;
 		sum->scans |= access->steps && !level->use.is_indexed;
 		if (hit)
-			add_samples(usage, access, level->use.offset, heat);
+			add_samples(builder->profile, usage, access, level->use.offset, heat);
 		vec_push(&own->uses,
 			 (struct ranked_use){ use_key(owner, routine->regions.items[access->region].rank),
 					      level->use });
@@ -138,18 +140,18 @@ static void add_access(struct gathering *gathering, const struct routine *routin
 }
 
 /* Keeps the sums in `sums`, for add_regions(). */
-static void add_routine(struct gathering *gathering, uint32_t index, struct table *sums)
+static void add_routine(struct usage_builder *builder, uint32_t index, struct table *sums)
 {
-	const struct routine *routine = table_at(&gathering->routines, index);
-	struct routine_usage *own = &gathering->of_routines[index];
+	const struct routine *routine = table_at(&builder->routines, index);
+	struct routine_usage *own = &builder->of_routines[index];
 	bool is_own = routine->accesses.count && !image_is_foreign(routine->key.image);
 
-	gathering->sums = TABLE_OF(struct region_sum, key);
+	builder->sums = TABLE_OF(struct region_sum, key);
 	vec_for_each (access, &routine->accesses)
-		add_access(gathering, routine, own, access);
+		add_access(builder, routine, own, access);
 	sort_by_key(own->uses.items, own->uses.count, sizeof *own->uses.items);
-	table_for_each (const struct region_sum, sum, &gathering->sums) {
-		struct struct_usage *usage = table_at(&gathering->structs, sum->key.owner);
+	table_for_each (const struct region_sum, sum, &builder->sums) {
+		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
 
 		usage->stall += sum->stall;
 		usage->worst_stall = MAX(usage->worst_stall, sum->stall);
@@ -157,41 +159,42 @@ static void add_routine(struct gathering *gathering, uint32_t index, struct tabl
 		if (!sum->key.region && sum->heat > 0)
 			vec_push(&own->outside_loops, *sum);
 	}
-	*sums = gathering->sums;
+	*sums = builder->sums;
 }
 
 /* NULL for a routine that calls itself. */
-static const struct routine *callee_of(const struct gathering *gathering, const struct routine *routine,
+static const struct routine *callee_of(const struct usage_builder *builder, const struct routine *routine,
 				       const struct routine_call *call)
 {
-	const struct routine *callee = table_find(&gathering->routines, &call->callee);
+	const struct routine *callee = table_find(&builder->routines, &call->callee);
 
 	return callee && callee != routine && callee->callers ? callee : NULL;
 }
 
-static const struct routine_usage *usage_of(const struct gathering *gathering, const struct routine *routine)
+static const struct routine_usage *usage_of(const struct usage_builder *builder,
+					    const struct routine *routine)
 {
-	return &gathering->of_routines[table_index(&gathering->routines, routine)];
+	return &builder->of_routines[table_index(&builder->routines, routine)];
 }
 
 /*
  * A callee's cost is divided among the loops that call it. Its own loops are about other objects than the one
  * that it was handed.
  */
-static void add_regions(struct gathering *gathering, uint32_t index)
+static void add_regions(struct usage_builder *builder, uint32_t index)
 {
-	const struct routine *routine = table_at(&gathering->routines, index);
+	const struct routine *routine = table_at(&builder->routines, index);
 
 	vec_for_each (call, &routine->calls) {
-		const struct routine *callee = callee_of(gathering, routine, call);
+		const struct routine *callee = callee_of(builder, routine, call);
 
 		if (!callee)
 			continue;
-		vec_for_each (sum, &usage_of(gathering, callee)->outside_loops)
-			sum_of(gathering, sum->key.owner, call->region)->heat += sum->heat / callee->callers;
+		vec_for_each (sum, &usage_of(builder, callee)->outside_loops)
+			sum_of(builder, sum->key.owner, call->region)->heat += sum->heat / callee->callers;
 	}
-	table_for_each (const struct region_sum, sum, &gathering->sums) {
-		struct struct_usage *usage = table_at(&gathering->structs, sum->key.owner);
+	table_for_each (const struct region_sum, sum, &builder->sums) {
+		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
 		uint64_t address = routine->regions.items[sum->key.region].address;
 
 		if (sum->heat > 0)
@@ -204,7 +207,7 @@ static void add_regions(struct gathering *gathering, uint32_t index)
 					 .routine = index,
 					 .number = sum->key.region });
 	}
-	table_deinit(&gathering->sums);
+	table_deinit(&builder->sums);
 }
 
 static int compare_uses(const void *left, const void *right)
@@ -243,22 +246,22 @@ static bool add_uses(struct code_region *region, const struct routine_usage *fro
 	return first < end;
 }
 
-static void list_uses(const struct gathering *gathering, struct code_region *region, uint32_t owner)
+static void list_uses(const struct usage_builder *builder, struct code_region *region, uint32_t owner)
 {
-	const struct routine *routine = table_at(&gathering->routines, region->routine);
+	const struct routine *routine = table_at(&builder->routines, region->routine);
 	const struct routine_region *own = &routine->regions.items[region->number];
 	struct table callees = TABLE_OF_KEYS(void *);
 
-	add_uses(region, usage_of(gathering, routine), owner, own->rank, own->count);
+	add_uses(region, usage_of(builder, routine), owner, own->rank, own->count);
 	vec_for_each (call, &routine->calls) {
 		bool is_inside = routine->regions.items[call->region].rank - own->rank < own->count,
 		     is_new = false;
-		const struct routine *callee = is_inside ? callee_of(gathering, routine, call) : NULL;
+		const struct routine *callee = is_inside ? callee_of(builder, routine, call) : NULL;
 
 		if (callee)
 			table_insert(&callees, &callee, &is_new);
 		if (is_new)
-			region->has_callees |= add_uses(region, usage_of(gathering, callee), owner, 0, 1);
+			region->has_callees |= add_uses(region, usage_of(builder, callee), owner, 0, 1);
 	}
 	table_deinit(&callees);
 	drop_repeats(region);
@@ -289,49 +292,49 @@ static int compare_structs(const void *left, const void *right)
 	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->identity, b->identity);
 }
 
-static void gather(struct gathering *gathering)
+static void gather(struct usage_builder *builder)
 {
-	size_t count = gathering->routines.count;
+	size_t count = builder->routines.count;
 	struct table *sums = xcalloc(count, sizeof *sums);
 
 	for (uint32_t i = 0; i < count; i++)
-		add_routine(gathering, i, &sums[i]);
+		add_routine(builder, i, &sums[i]);
 	for (uint32_t i = 0; i < count; i++) {
-		gathering->sums = sums[i];
-		add_regions(gathering, i);
+		builder->sums = sums[i];
+		add_regions(builder, i);
 	}
 	free(sums);
 }
 
-void usage_build(struct usage *usage, struct study *study, const struct attribution *attribution,
+void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,
 		 unsigned cache_line)
 {
-	struct gathering gathering = { &attribution->profile, cache_line,
-				       TABLE_OF(struct struct_usage, identity), .of_routines = NULL };
+	struct usage_builder builder = { &attribution->profile, cache_line,
+					 TABLE_OF(struct struct_usage, identity), .of_routines = NULL };
 
 	*usage = (struct usage){ 0 };
-	routines_build(&gathering.routines, study, attribution);
-	gathering.of_routines = xcalloc(gathering.routines.count, sizeof *gathering.of_routines);
-	gather(&gathering);
-	table_for_each (struct struct_usage, one, &gathering.structs) {
+	routines_build(&builder.routines, code, attribution);
+	builder.of_routines = xcalloc(builder.routines.count, sizeof *builder.of_routines);
+	gather(&builder);
+	table_for_each (struct struct_usage, one, &builder.structs) {
 		one->heat = settled(one->heat);
 		vec_for_each (region, &one->regions)
 			region->heat = settled(region->heat);
 		vec_sort(&one->regions, compare_regions);
 		one->regions.count = MIN(one->regions.count, MOST_REGIONS);
 		vec_for_each (region, &one->regions)
-			list_uses(&gathering, region, table_index(&gathering.structs, one));
+			list_uses(&builder, region, table_index(&builder.structs, one));
 		if (one->samples)
 			vec_push(&usage->structs, *one);
 	}
 	vec_sort(&usage->structs, compare_structs);
-	for (size_t i = 0; i < gathering.routines.count; i++) {
-		vec_deinit(&gathering.of_routines[i].uses);
-		vec_deinit(&gathering.of_routines[i].outside_loops);
+	for (size_t i = 0; i < builder.routines.count; i++) {
+		vec_deinit(&builder.of_routines[i].uses);
+		vec_deinit(&builder.of_routines[i].outside_loops);
 	}
-	free(gathering.of_routines);
-	routines_deinit(&gathering.routines);
-	table_deinit(&gathering.structs);
+	free(builder.of_routines);
+	routines_deinit(&builder.routines);
+	table_deinit(&builder.structs);
 }
 
 void usage_deinit(struct usage *usage)

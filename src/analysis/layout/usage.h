@@ -49,10 +49,10 @@ struct usage {
 };
 
 /*
- * `attribution` has types, and was counted with KEEP_THREAD. A sample counts for the outermost struct, and
+ * `attribution` has types, and was counted with field_task. A sample counts for the outermost struct, and
  * for each one inside it that is an array's element or longer than a cache line.
  */
-void usage_build(struct usage *usage, struct study *study, const struct attribution *attribution,
+void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,
 		 unsigned cache_line);
 void usage_deinit(struct usage *usage);
 

@@ -22,7 +22,7 @@ struct known_frame {
 	struct frame_state state;
 };
 
-struct frame_entry {
+struct known_frame_entry {
 	struct code_address ip;
 	struct known_frame *known;
 };
@@ -36,7 +36,7 @@ struct skipped_entry {
 
 void repairer_init(struct repairer *repairer, struct code_store *code)
 {
-	*repairer = (struct repairer){ .code = code, .known_frames = TABLE_OF(struct frame_entry, ip) };
+	*repairer = (struct repairer){ .code = code, .known_frames = TABLE_OF(struct known_frame_entry, ip) };
 	repairer->skipped = TABLE_OF(struct skipped_entry, key);
 	repairer->known_edges = arena_array(&repairer->arena, struct known_edge, BIT(KNOWN_EDGE_BITS));
 	calls_init(&repairer->calls);
@@ -59,7 +59,7 @@ static struct known_frame *learn(struct repairer *repairer, struct code_address 
 	if (ip.module == MODULE_UNKNOWN)
 		return NULL;
 	ip = frame_without_marks(ip);
-	struct frame_entry *entry = table_insert(&repairer->known_frames, &ip, NULL);
+	struct known_frame_entry *entry = table_insert(&repairer->known_frames, &ip, NULL);
 	if (entry->known)
 		return entry->known;
 
@@ -142,13 +142,13 @@ static void add_gap(struct repairer *repairer)
 }
 
 /* A frame by which others in the same image are placed. */
-struct anchor {
+struct repair_anchor {
 	struct repaired_frame frame;
 	const struct known_frame *known;
 };
 
 /* Adds a frame at `call`; if which call it was is unknown, at the entry of `function`. */
-static void add_caller(struct repairer *repairer, struct anchor anchor, const struct symbol *function,
+static void add_caller(struct repairer *repairer, struct repair_anchor anchor, const struct symbol *function,
 		       const struct call *call)
 {
 	struct code_address ip = anchor.frame.ip;
@@ -161,7 +161,7 @@ static void add_caller(struct repairer *repairer, struct anchor anchor, const st
 }
 
 /* Adds the frames on a route, from the callee's caller out to the function `from`. */
-static void add_route(struct repairer *repairer, struct anchor anchor, const struct symbol *from,
+static void add_route(struct repairer *repairer, struct repair_anchor anchor, const struct symbol *from,
 		      struct route route)
 {
 	if (route.kind == ROUTE_UNKNOWN ||
@@ -189,11 +189,11 @@ static struct route route_of_skipped(struct repairer *repairer, struct function_
 }
 
 /* Adds what a walk of frame pointers skipped between the last frame, `callee`, and its next, `caller`. */
-static void add_skipped(struct repairer *repairer, struct known_frame *callee, struct anchor caller,
+static void add_skipped(struct repairer *repairer, struct known_frame *callee, struct repair_anchor caller,
 			bool is_link)
 {
 	const struct call *call = &caller.known->call;
-	struct anchor anchor = caller;
+	struct repair_anchor anchor = caller;
 	struct function_id skipped = { caller.known->resolved.image,
 				       call->kind == CALL_DIRECT ? call->callee : NULL };
 
@@ -201,7 +201,7 @@ static void add_skipped(struct repairer *repairer, struct known_frame *callee, s
 	    has_called(caller.known, callee))
 		return;
 	if (call->kind == CALL_BY_NAME) {
-		anchor = (struct anchor){ *vec_last(&repairer->frames), callee };
+		anchor = (struct repair_anchor){ *vec_last(&repairer->frames), callee };
 		skipped.image = callee->resolved.image;
 		skipped.symbol = calls_resolve_name(&repairer->calls, call, skipped.image);
 	}
@@ -283,7 +283,7 @@ static void keep_caller(struct repairer *repairer, const struct code_address *fr
 	/* A return address that follows no call is garbage, or a signal's. */
 	if (callee && caller && frame.ip.mode == MODE_USER &&
 	    (!last.is_return || callee->call.kind != CALL_NONE))
-		add_skipped(repairer, callee, (struct anchor){ frame, caller }, is_link);
+		add_skipped(repairer, callee, (struct repair_anchor){ frame, caller }, is_link);
 	if (!is_link)
 		remember_edge(repairer, (struct edge_ends){ last, frame.ip }, before);
 	vec_push(&repairer->frames, frame);
@@ -344,7 +344,7 @@ static void follow_chain(struct repairer *repairer, const struct code_address *f
 
 /* The frames of the interrupt that may have to do with the sample: those in its mode, up to a gap. */
 struct interrupt {
-	struct anchor frames[LATEST_INTERRUPT + 1];
+	struct repair_anchor frames[LATEST_INTERRUPT + 1];
 	uint32_t count;
 };
 
@@ -358,7 +358,7 @@ static struct interrupt interrupt_of(struct repairer *repairer, const struct cod
 		if (!known || !known->function.symbol || interrupt.count == ARRAY_SIZE(interrupt.frames) ||
 		    frame->ip.mode != frames[0].mode || frames[frame->source].mode & FRAME_AFTER_OMITTED)
 			break;
-		interrupt.frames[interrupt.count++] = (struct anchor){ *frame, known };
+		interrupt.frames[interrupt.count++] = (struct repair_anchor){ *frame, known };
 	}
 	return interrupt;
 }

@@ -6,24 +6,22 @@ struct known_callers {
 	bool is_sound; /* they have no marks to settle, and nothing is missing between them */
 };
 
-struct job {
+struct repair_job {
 	struct repairer *repairer;
 	struct profile *profile;
-	const struct count_options *options;
 	struct table known_callers;
 	struct table call_changes; /* of struct call_cost, whose tallies may wrap below zero */
 	VEC(struct code_address) given;
 	bool has_changed;
 };
 
-static bool is_wanted(const struct job *job, struct code_address ip)
+static bool is_wanted(const struct repair_job *job, struct code_address ip)
 {
-	return ip.module != MODULE_UNKNOWN &&
-	       filter_admits_module(job->options->filter, code_module(job->repairer->code, ip.module));
+	return ip.module != MODULE_UNKNOWN && code_admits_module(job->repairer->code, ip.module);
 }
 
 /* Binaries that are filtered out stay unopened, where only the costs of calls are asked for. */
-static bool touches_wanted_module(const struct job *job, const struct hit *hit)
+static bool touches_wanted_module(const struct repair_job *job, const struct hit *hit)
 {
 	for (uint32_t i = 0; i < hit->key.stack->depth; i++)
 		if (is_wanted(job, hit->key.stack->frames[i]))
@@ -31,7 +29,7 @@ static bool touches_wanted_module(const struct job *job, const struct hit *hit)
 	return is_wanted(job, hit->key.ip);
 }
 
-static void open_modules(const struct job *job, const struct hit *hits, size_t count)
+static void open_modules(const struct repair_job *job, const struct hit *hits, size_t count)
 {
 	bool *modules = code_module_set(job->repairer->code);
 
@@ -42,7 +40,7 @@ static void open_modules(const struct job *job, const struct hit *hits, size_t c
 	free(modules);
 }
 
-static bool are_sound(struct job *job, const struct stack *callers)
+static bool are_sound(struct repair_job *job, const struct stack *callers)
 {
 	bool is_new;
 	struct known_callers *known = table_insert(&job->known_callers, &callers, &is_new);
@@ -66,7 +64,7 @@ static bool has_place(const struct code_address *frames, size_t count, struct co
 	return false;
 }
 
-static void change_call(struct job *job, const struct hit *hit, struct code_address ip, uint64_t sign)
+static void change_call(struct repair_job *job, const struct hit *hit, struct code_address ip, uint64_t sign)
 {
 	struct call_key key = { ip, hit->key.context.event };
 
@@ -78,7 +76,7 @@ static void change_call(struct job *job, const struct hit *hit, struct code_addr
  * Whether the function that was sampled is among its own callers. An added call may then be one that was
  * counted already, in the part of the chain that was not kept.
  */
-static bool may_be_counted(const struct job *job)
+static bool may_be_counted(const struct repair_job *job)
 {
 	struct code_address last = *vec_last(&job->given);
 	const struct code_store *code = job->repairer->code;
@@ -88,7 +86,7 @@ static bool may_be_counted(const struct job *job)
 }
 
 /* The count took in every frame that was not in doubt, once. */
-static void change_calls(struct job *job, const struct hit *hit, const struct code_address *frames,
+static void change_calls(struct repair_job *job, const struct hit *hit, const struct code_address *frames,
 			 uint32_t depth)
 {
 	const struct code_address *given = job->given.items;
@@ -114,7 +112,7 @@ static void change_calls(struct job *job, const struct hit *hit, const struct co
 	}
 }
 
-static const struct stack *repaired_stack(struct job *job, const struct hit *hit, struct arena *arena)
+static const struct stack *repaired_stack(struct repair_job *job, const struct hit *hit, struct arena *arena)
 {
 	const struct stack *callers = hit->key.stack;
 	uint32_t examined = callers->depth > 1 && are_sound(job, callers) ? 1 : callers->depth;
@@ -138,10 +136,10 @@ static const struct stack *repaired_stack(struct job *job, const struct hit *hit
 	struct code_address *frames = arena_take(arena, depth * sizeof *frames);
 	for (uint32_t i = 0; i < depth; i++)
 		frames[i] = repairer->frames.items[i].ip;
-	if (differs && job->options->keep & KEEP_CALLS)
+	if (differs && job->profile->spec.keep & KEEP_CALLS)
 		change_calls(job, hit, frames, depth);
 	job->has_changed |= differs;
-	*stack = (struct stack){ MIN(depth, count_max_stack(job->options)), frames, NULL };
+	*stack = (struct stack){ MIN(depth, spec_max_stack(&job->profile->spec)), frames, NULL };
 	return stack;
 }
 
@@ -170,7 +168,7 @@ static void merge_hits(struct profile *profile)
 	profile->hit_count = kept;
 }
 
-static void apply_call_changes(struct job *job)
+static void apply_call_changes(struct repair_job *job)
 {
 	struct profile *profile = job->profile;
 	size_t count;
@@ -189,7 +187,7 @@ static void apply_call_changes(struct job *job)
 	profile->calls = sorted_by_address(calls, profile->call_count, sizeof *calls);
 }
 
-static void repair_hits(struct job *job)
+static void repair_hits(struct repair_job *job)
 {
 	struct profile *profile = job->profile;
 
@@ -202,7 +200,7 @@ static void repair_hits(struct job *job)
 		merge_hits(profile);
 }
 
-static void repair_chain_starts(struct job *job)
+static void repair_chain_starts(struct repair_job *job)
 {
 	struct profile *profile = job->profile;
 	struct arena scratch = { 0 };
@@ -219,16 +217,12 @@ static void repair_chain_starts(struct job *job)
 	profile->chain_start_count = 0;
 }
 
-void repair_profile(struct repairer *repairer, struct profile *profile, const struct count_options *options)
+void repair_profile(struct repairer *repairer, struct profile *profile)
 {
-	struct job job = { repairer,
-			   profile,
-			   options,
-			   TABLE_OF(struct known_callers, callers),
-			   TABLE_OF(struct call_cost, key),
-			   .has_changed = false };
+	struct repair_job job = { repairer, profile, TABLE_OF(struct known_callers, callers),
+				  TABLE_OF(struct call_cost, key), .has_changed = false };
 
-	if (options->keep & KEEP_STACKS && !(options->keep & KEEP_HISTORY))
+	if (profile->spec.keep & KEEP_STACKS && !(profile->spec.keep & KEEP_HISTORY))
 		repair_hits(&job);
 	else if (profile->chain_start_count)
 		repair_chain_starts(&job);

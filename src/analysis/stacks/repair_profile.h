@@ -2,10 +2,6 @@
 #pragma once
 
 #include "analysis/stacks/repair.h"
-#include "profile/count/counting.h"
 
-/*
- * Gives each hit its whole stack, and corrects the inclusive costs of calls. `options` are those of the
- * count. Nothing else may use the profile's stacks before.
- */
-void repair_profile(struct repairer *repairer, struct profile *profile, const struct count_options *options);
+/* The last step of a count: gives each hit its whole stack, and corrects the inclusive costs of calls. */
+void repair_profile(struct repairer *repairer, struct profile *profile);

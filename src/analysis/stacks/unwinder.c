@@ -301,17 +301,26 @@ struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const s
 	return (struct words){ (const uint8_t *)own->frames.items, own->frames.count, false };
 }
 
-static struct words unwind_sample(void *context, unsigned worker, const struct sample *sample,
-				  struct locator *locator)
+static void follow_modules(void *context)
 {
-	return unwinder_unwind(context, worker, sample, locator);
+	code_store_follow(((struct unwinder *)context)->code);
 }
 
-struct unwinder *unwinder_for_count(struct code_store *code, struct count_options *options)
+static void unwind_sample(void *context, unsigned worker, struct located_sample *located)
 {
-	if (!(options->keep & (KEEP_STACKS | KEEP_CALLS)) ||
-	    !(header_sample_type(code->machine->header) & SAMPLE_STACK_USER))
-		return NULL;
-	options->hooks.unwind = unwind_sample;
-	return options->hooks.unwinder = unwinder_create(code, options->max_stack);
+	if (located->sample.user_stack.size)
+		located->unwound = unwinder_unwind(context, worker, &located->sample, located->locator);
+}
+
+struct sample_consumer unwinder_consumer(struct unwinder *unwinder)
+{
+	return (struct sample_consumer){ unwinder, .begin_batch = follow_modules, .take = unwind_sample };
+}
+
+struct unwinder *unwinder_for_spec(struct code_store *code, const struct profile_spec *spec,
+				   const struct header *header)
+{
+	return spec->keep & (KEEP_STACKS | KEEP_CALLS) && header_sample_type(header) & SAMPLE_STACK_USER
+		       ? unwinder_create(code, spec->max_stack)
+		       : NULL;
 }

@@ -6,15 +6,19 @@
 #pragma once
 
 #include "code/store.h"
-#include "profile/count/counting.h"
+#include "profile/spec.h"
 
 struct unwinder;
 
 /* `max_stack` is 0 for the default. */
 NEVER_NULL struct unwinder *unwinder_create(struct code_store *code, unsigned max_stack);
 
-/* One that takes part in a count with these options, as their hooks; NULL if there is nothing to unwind. */
-struct unwinder *unwinder_for_count(struct code_store *code, struct count_options *options);
+/* NULL unless the spec keeps callers, and the recording has stacks to unwind. */
+struct unwinder *unwinder_for_spec(struct code_store *code, const struct profile_spec *spec,
+				   const struct header *header);
+
+/* It sets each sample's `unwound`, for the consumers after it. */
+struct sample_consumer unwinder_consumer(struct unwinder *unwinder);
 
 /* Warns if many stacks were not followed to their end. `unwinder` may be NULL. */
 void unwinder_finish(struct unwinder *unwinder, const char *recording_name);

@@ -33,13 +33,13 @@ struct ordered_loop {
 	bool finishing, stopped;
 };
 
-unsigned parallel_default_threads(void)
+unsigned parallel_threads(unsigned asked)
 {
 	cpu_set_t allowed;
 
-	if (sched_getaffinity(0, sizeof allowed, &allowed))
-		return 1;
-	return MIN(CPU_COUNT(&allowed), MAX_THREADS);
+	if (!asked)
+		asked = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+	return MIN(asked, MAX_THREADS);
 }
 
 static void *worker_main(void *argument)

@@ -11,8 +11,8 @@ enum { MAX_THREADS = 64 };
 
 typedef void parallel_job(void *context, size_t index, unsigned worker);
 
-/* The processors that this process may use, up to MAX_THREADS. */
-unsigned parallel_default_threads(void);
+/* As many as are asked for or, for 0, as the processors that this process may use; up to MAX_THREADS. */
+unsigned parallel_threads(unsigned asked);
 
 /* Starts the jobs 0 to `count` - 1 in that order and waits for them all. The calling thread is worker 0. */
 void parallel_for(unsigned threads, size_t count, parallel_job *job, void *context);

@@ -74,7 +74,7 @@ static void add_recorded_targets(struct listing_page *self, const struct path_in
 		buffer_printf(&self->text, "%6.2f%%  ",
 			      percent_of((double)target->count, (double)counts->branches));
 		note_reference(&self->text, &reference);
-		vec_push(&list->addresses, code_resolve(&lister->study->code, target->ip));
+		vec_push(&list->addresses, code_resolve(lister->code, target->ip));
 		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
 	}
 }
@@ -311,7 +311,7 @@ static void show_counters(struct page *page, UNUSED int key)
 {
 	struct buffer text = { 0 };
 
-	render_counter_legend(&text, &page->browser->views->study->profile);
+	render_counter_legend(&text, page->browser->views->profile);
 	if (text.size)
 		text_page_open(page->browser, "Branch counters", buffer_string(&text));
 	else

@@ -67,8 +67,8 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 		   AVERAGE_WIDTH, row->average);
 	pen_cell(pen, STYLE_PLAIN, self->function_width, row->function);
 	pen_printf(pen, STYLE_SOURCE, "  %s", row->range);
-	branch_counters_text(&counters, &page->browser->views->study->profile, self->table->event->index,
-			     &row->sums, true);
+	branch_counters_text(&counters, page->browser->views->profile, self->table->event->index, &row->sums,
+			     true);
 	pen_printf(pen, STYLE_FAINT, "  %s  %s", row->binary, buffer_string(&counters));
 	buffer_deinit(&counters);
 }

@@ -37,6 +37,8 @@ void report_page_measure(struct report_page *self)
 {
 	const struct columns *columns = &self->report->plan->shown;
 
+	self->natural_widths = xreallocarray(self->natural_widths, 2 * columns->count, sizeof(int));
+	self->widths = self->natural_widths + columns->count;
 	self->largest = 0;
 	for (uint32_t i = 0; i < columns->count; i++) {
 		const struct column *column = &columns->items[i];
@@ -61,7 +63,7 @@ static void fit_columns(struct report_page *self, int room)
 {
 	const struct report_plan *plan = self->report->plan;
 
-	memcpy(self->widths, self->natural_widths, sizeof self->widths);
+	memcpy(self->widths, self->natural_widths, plan->shown.count * sizeof *self->widths);
 	for (uint32_t i = 0; i < plan->shown.count; i++)
 		room -= self->widths[i] + (i ? GAP : 0);
 	for (; room < 0 && !self->page.shift; room++) {
@@ -72,10 +74,10 @@ static void fit_columns(struct report_page *self, int room)
 
 			if (column->kind != COLUMN_KEY || self->widths[i] <= NARROWEST_COLUMN)
 				continue;
-			int claim = self->widths[i] *
-				    (plan->keys[column->key]->traits & (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES)
-					     ? 1
-					     : SYMBOL_WEIGHT);
+			int claim = self->widths[i] * (plan->keys.items[column->key]->traits &
+								       (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES)
+							       ? 1
+							       : SYMBOL_WEIGHT);
 			if (claim > most) {
 				most = claim;
 				widest = &self->widths[i];
@@ -97,10 +99,10 @@ void report_page_write_title(struct page *page, struct pen *pen)
 {
 	const struct report_page *self = (struct report_page *)page;
 	const struct report *report = self->report;
-	uint64_t lost = recording_lost_samples(&report->study->recording), samples = 0;
+	uint64_t lost = report->profile->recording.lost_samples, samples = 0;
 
 	if (!self->table) {
-		pen_text(pen, STYLE_BOLD, page->browser->live ? "Waiting for samples" : "No samples");
+		pen_text(pen, STYLE_BOLD, page->browser->is_live ? "Waiting for samples" : "No samples");
 		return;
 	}
 	for (uint32_t i = 0; i < self->table->events.count; i++)
@@ -123,13 +125,14 @@ void report_page_write_title(struct page *page, struct pen *pen)
 	if (self->rows.row_count < all)
 		pen_printf(pen, STYLE_PLAIN, "  %zu of %zu rows, %.2f%%", self->rows.row_count, all,
 			   self->rows.percent);
-	else if (!page->browser->live)
-		write_path(pen, report->study->recording.name);
+	else if (!page->browser->is_live)
+		write_path(pen, report->profile->recording.name);
 }
 
 static bool shows_binary(const struct report_page *self, const struct column *column)
 {
-	return column->kind == COLUMN_KEY && self->report->plan->keys[column->key]->traits & KEY_SHOWS_BINARY;
+	return column->kind == COLUMN_KEY &&
+	       self->report->plan->keys.items[column->key]->traits & KEY_SHOWS_BINARY;
 }
 
 /* With no row, the heading. */

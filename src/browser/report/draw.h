@@ -9,7 +9,7 @@ struct report_page {
 	struct report *report;
 	const struct report_table *table; /* NULL if there are no samples */
 	struct report_rows rows;
-	int natural_widths[MAX_COLUMNS], widths[MAX_COLUMNS];
+	int *natural_widths, *widths; /* for each column, in one block */
 	double largest; /* percentage */
 	bool has_bars;
 	struct buffer text;

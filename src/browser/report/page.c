@@ -52,6 +52,7 @@ static void deinit(struct page *page)
 	struct report_page *self = (struct report_page *)page;
 
 	report_rows_deinit(&self->rows);
+	free(self->natural_widths);
 	buffer_deinit(&self->text);
 }
 
@@ -59,17 +60,17 @@ static void deinit(struct page *page)
 static uint32_t find_key(const struct report_plan *plan, const char *const *names)
 {
 	for (; *names; names++)
-		for (uint32_t key = 0; key < plan->key_count; key++)
-			if (text_equal(plan->keys[key]->name, *names))
+		for (uint32_t key = 0; key < plan->keys.count; key++)
+			if (text_equal(plan->keys.items[key]->name, *names))
 				return key;
-	return plan->key_count;
+	return plan->keys.count;
 }
 
 /* A row's location is that of one of its samples, and stands for all only as far as the keys say. */
 static bool rows_tell(const struct report_page *self, unsigned traits)
 {
-	for (uint32_t key = 0; key < self->report->plan->key_count; key++)
-		if (self->report->plan->keys[key]->traits & traits)
+	for (uint32_t key = 0; key < self->report->plan->keys.count; key++)
+		if (self->report->plan->keys.items[key]->traits & traits)
 			return true;
 	return false;
 }
@@ -103,7 +104,7 @@ static void annotate(struct page *page, UNUSED int key)
 	if (!shown)
 		return;
 	const struct item *item = &shown->row->item;
-	bool is_exact = find_key(plan, exact_keys) < plan->key_count;
+	bool is_exact = find_key(plan, exact_keys) < plan->keys.count;
 	if (shown->node)
 		listing_page_open(page->browser, shown->node->location->resolved,
 				  shown->node->location->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
@@ -162,7 +163,7 @@ static void zoom(struct page *page, int key)
 		arrange(self, true);
 		return;
 	}
-	if (key == 't' ? wanted.key == self->report->plan->key_count
+	if (key == 't' ? wanted.key == self->report->plan->keys.count
 		       : !rows_tell(self, KEY_SHOWS_BINARY | KEY_SHOWS_SYMBOL)) {
 		browser_tell(page->browser, "These rows do not tell. Press s, and sort by %s too",
 			     key == 't' ? "comm" : "dso");

@@ -7,7 +7,7 @@ struct fold {
 	bool is_open;
 };
 
-struct tree {
+struct row_tree {
 	const struct report_row *row;
 	const struct call_node *root;
 	struct call_path *paths; /* with -g flat or folded */
@@ -17,7 +17,7 @@ struct tree {
 void report_rows_init(struct report_rows *rows)
 {
 	*rows = (struct report_rows){ .folds = TABLE_OF(struct fold, identity),
-				      .trees = TABLE_OF(struct tree, row) };
+				      .trees = TABLE_OF(struct row_tree, row) };
 }
 
 void report_rows_deinit(struct report_rows *rows)
@@ -51,10 +51,10 @@ static bool shows_paths(const struct report_rows *rows)
 	return style == CHAIN_FLAT || style == CHAIN_FOLDED;
 }
 
-static const struct tree *tree_of(struct report_rows *rows, const struct report_row *row)
+static const struct row_tree *tree_of(struct report_rows *rows, const struct report_row *row)
 {
 	const struct chain_options *options = &rows->report->plan->chains;
-	struct tree *tree = table_insert(&rows->trees, &row, NULL);
+	struct row_tree *tree = table_insert(&rows->trees, &row, NULL);
 
 	if (tree->root)
 		return tree;
@@ -100,7 +100,7 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 }
 
 /* A folded chain is one row, and a flat one has a row for each frame. */
-static void add_paths(struct report_rows *rows, struct shown_row parent, const struct tree *tree)
+static void add_paths(struct report_rows *rows, struct shown_row parent, const struct row_tree *tree)
 {
 	bool is_flat = rows->report->plan->chains.style == CHAIN_FLAT;
 
@@ -141,7 +141,7 @@ static bool is_wanted(const struct report_rows *rows, const struct report_row *r
 	const struct report_plan *plan = rows->report->plan;
 
 	vec_for_each (zoom, &rows->zooms)
-		if (!passes(zoom, row, plan->key_count))
+		if (!passes(zoom, row, plan->keys.count))
 			return false;
 	return report_row_percent(rows->report, rows->table, row) >= rows->percent_limit;
 }
@@ -156,7 +156,7 @@ void report_rows_arrange(struct report_rows *rows)
 
 		if (!is_wanted(rows, row))
 			continue;
-		for (uint32_t key = 0; key < rows->report->plan->key_count; key++)
+		for (uint32_t key = 0; key < rows->report->plan->keys.count; key++)
 			shown.identity = with_text(shown.identity, row->cells[key]);
 		shown.is_open = shown.can_open && is_open(rows, shown.identity);
 		vec_push(&rows->shown, shown);

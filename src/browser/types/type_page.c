@@ -320,7 +320,7 @@ static void open_page(struct type_page *self, const struct data_type *type, stru
 	self->type = type;
 	self->outline = outline;
 	self->opens = arena_array(&self->arena, enum choice, outline.count);
-	self->cache_line = feature_cache_line(study_header(self->page.browser->views->study));
+	self->cache_line = feature_cache_line(self->page.browser->views->profile->recording.header);
 	recount(&self->page);
 }
 

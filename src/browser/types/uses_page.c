@@ -186,10 +186,7 @@ static void annotate(struct page *page, UNUSED int key)
 	const struct use_row *rows = ((struct uses_page *)page)->rows.items;
 
 	if (page->row_count)
-		listing_page_open(page->browser,
-				  background_spot(&page->browser->views->background,
-						  rows[page->selected].listed.resolved),
-				  true);
+		listing_page_open(page->browser, rows[page->selected].listed.resolved, true);
 }
 
 static const struct binding bindings[] = {

@@ -4,19 +4,19 @@
 #include "cli/options/shared.h"
 #include "render/text/listings.h"
 
-struct settings {
+struct annotate_settings {
 	struct words_given functions;
 	struct listing_options listing;
 	struct listing_style style;
 	struct row_options rows;
 	struct data_type_settings types;
-	const char *percent_type, *skid;
+	const char *percent_type;
 	double percent_limit;
 	enum choice with_types, branch_ends;
 	bool is_text, is_json, is_browser, skips_missing;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct annotate_settings, member)
 
 static const struct option options[] = {
 	{ 's', "symbol", OPTION_LIST, AT(functions), "NAME", "a function to list; may be repeated" },
@@ -44,7 +44,7 @@ static const struct option cost_options[] = {
 	  "sums of periods in place of percentages" },
 	{ 0, "group", OPTION_CHOICE, AT(listing.groups), NULL,
 	  "a column an event (for those recorded as a group)" },
-	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	{ 0, "skid", OPTION_WORD, AT(listing.skid), "auto|on|off",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
 	{ 0, "branch-ends", OPTION_CHOICE, AT(branch_ends), NULL,
 	  "with branch stacks, count the ends of branches and\n"
@@ -69,7 +69,7 @@ static const struct option output_options[] = {
 	{ 0 },
 };
 
-static struct error *complete(struct settings *settings, const struct session *session)
+static struct error *complete(struct annotate_settings *settings, const struct session *session)
 {
 	struct listing_options *listing = &settings->listing;
 	struct error *error;
@@ -80,8 +80,7 @@ static struct error *complete(struct settings *settings, const struct session *s
 	if (settings->style.by_source && settings->rows.without_source)
 		return error_usage(
 			"--by-source shows only the source, and --no-source hides it. Give one of them");
-	if ((error = percent_type_parse(settings->percent_type, &settings->style.percent)) ||
-	    (error = skid_mode_parse(settings->skid, &listing->skid)))
+	if ((error = percent_type_parse(settings->percent_type, &settings->style.percent)))
 		return error;
 	listing->with_types =
 		listing->explains ||
@@ -93,7 +92,7 @@ static struct error *complete(struct settings *settings, const struct session *s
 	return NULL;
 }
 
-static bool wants_browser(const struct settings *settings)
+static bool wants_browser(const struct annotate_settings *settings)
 {
 	const struct listing_style *style = &settings->style;
 	bool asks_for_text = settings->is_text || settings->is_json || style->has_labels ||
@@ -104,7 +103,7 @@ static bool wants_browser(const struct settings *settings)
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
 }
 
-static struct error *show_types(struct session *session, struct settings *settings)
+static struct error *show_types(struct session *session, struct annotate_settings *settings)
 {
 	struct data_type_settings *types = &settings->types;
 
@@ -118,7 +117,7 @@ static struct error *show_types(struct session *session, struct settings *settin
 	return data_types_show(session, types);
 }
 
-static struct error *show_selected(struct session *session, const struct settings *settings,
+static struct error *show_selected(struct session *session, const struct annotate_settings *settings,
 				   struct lister *lister)
 {
 	struct selection selection;
@@ -143,25 +142,57 @@ static struct error *show_selected(struct session *session, const struct setting
 	return error;
 }
 
-static struct error *show_listings(struct session *session, const struct settings *settings)
-{
+/* What happens while the count ends. */
+struct listing_start {
 	struct lister lister;
-	struct error *error = lister_init(&lister, &session->study, &settings->listing);
-	bool lists_all = !settings->functions.count && settings->percent_limit <= 0 &&
-			 !session->study.filter.symbols.names.count;
+	const struct profile *profile;
+	bool knows_functions; /* all that were sampled are listed, or `function` is */
+	const char *function;
+};
 
+static void read_ahead(void *context)
+{
+	const struct listing_start *start = context;
+
+	if (start->knows_functions)
+		lister_read_ahead(&start->lister, start->profile, start->function);
+}
+
+static void take_profile(void *context)
+{
+	struct listing_start *start = context;
+
+	lister_take_profile(&start->lister, start->profile);
+}
+
+static struct error *show_listings(struct session *session, const struct annotate_settings *settings)
+{
+	struct input *input = &session->input;
+	const char *function = settings->functions.count ? settings->functions.items[0] : NULL;
+	struct listing_start start = { .profile = &input->profile,
+				       .knows_functions = function || (settings->percent_limit <= 0 &&
+								       !input->code.symbols.names.count),
+				       .function = function };
+	struct error *error =
+		lister_init(&start.lister, &input->code, input_info(input)->header, &settings->listing);
+	struct profile_spec spec = { 0 };
+
+	input->code.keeps_functions = skid_is_corrected(settings->listing.skid, false);
+	lister_ask(&start.lister, input_info(input)->header, &spec);
 	if (!error)
-		error = lister_count(&lister, lists_all,
-				     settings->functions.count ? settings->functions.items[0] : NULL);
+		error = count_samples(
+			&input->profile, &input->file.source, &input->code,
+			(struct count_request){ &spec, NULL, read_ahead, take_profile, &start });
 	if (!error) {
-		study_warn_if_empty(&session->study);
-		error = show_selected(session, settings, &lister);
+		warn_if_empty(&input->code, &input->profile);
+		error = show_selected(session, settings, &start.lister);
 	}
-	lister_deinit(&lister);
+	lister_deinit(&start.lister);
+	spec_deinit(&spec);
 	return error;
 }
 
-static struct error *show(struct session *session, struct settings *settings)
+static struct error *show(struct session *session, struct annotate_settings *settings)
 {
 	struct error *error;
 
@@ -189,7 +220,7 @@ static struct error *show(struct session *session, struct settings *settings)
 
 struct error *annotate_command(struct session *session, char **words)
 {
-	struct settings settings = { 0 };
+	struct annotate_settings settings = { 0 };
 	const struct option_group groups[] = {
 		{ "The listing", options, &settings },
 		{ "The listing", source_options, &settings.listing.sources },

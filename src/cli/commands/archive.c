@@ -6,13 +6,13 @@
 #include "cli/output_file.h"
 #include "render/escape.h"
 
-struct settings {
+struct archive_settings {
 	struct source_search sources;
 	const char *output;
 	bool with_sources;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct archive_settings, member)
 
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(output), "FILE",
@@ -34,48 +34,51 @@ static void tell_of(struct buffer *out, const struct archive *archive, const cha
 			 "~/.debug.\n");
 }
 
-static struct error *pack(struct session *session, struct settings *settings, const char *path)
+static struct error *pack(struct session *session, struct archive_settings *settings, const char *path)
 {
 	struct atomic_file file;
-	struct archive archive;
+	struct archive archive = { 0 };
 	struct error *error;
 
 	if (text_equal(path, "-"))
 		atomic_file_open_stdout(&file);
-	else if ((error = output_file_open(&file, path, &session->study)))
+	else if ((error = output_file_open(&file, path, &session->input)))
 		return error;
 	bool is_regular = file.temporary;
 	session->code_need = NEEDS_ALL_CODE;
-	error = archive_gather(&archive, &session->study, settings->with_sources ? &settings->sources : NULL);
+	settings->sources.symfs = session->request.files.search.symfs;
+	if (!(error = input_count(&session->input, &ARCHIVE_SPEC)))
+		archive_gather(&archive, &session->input.code, &session->input.profile,
+			       settings->with_sources ? &settings->sources : NULL);
 	if (!error && !archive.binary_count)
 		error = error_create("none of the binaries that %s needs was found, so there is nothing to "
 				     "pack. Name their folder with --search-path",
-				     session->study.recording.name);
+				     input_info(&session->input)->name);
 	if (!error) {
 		progress_begin(&session->meter.progress, "packing", 0);
-		error = tar_write(&archive.tar, &file, session->study.code.threads);
+		error = tar_write(&archive.tar, &file, session->input.code.threads);
 	}
-	error = output_file_close(&file, &session->study, error);
+	error = output_file_close(&file, &session->input, error);
 	if (!error && is_regular && !session->is_quiet)
 		tell_of(&session->output.text, &archive, path);
 	archive_deinit(&archive);
 	return error;
 }
 
-static struct error *open_and_pack(struct session *session, struct settings *settings,
+static struct error *open_and_pack(struct session *session, struct archive_settings *settings,
 				   const struct words_given *operands)
 {
 	struct error *error;
 
-	if (operands->count > 1 || (operands->count && session->study_options.input))
+	if (operands->count > 1 || (operands->count && session->request.files.input))
 		return error_usage("name one recording, or give each with -i");
 	if (settings->output && text_equal(settings->output, "-") && session->output.is_terminal)
 		return error_usage("an archive is not text. Name a file with -o");
 	if (operands->count)
-		session->study_options.input = operands->items[0];
-	if ((error = session_open(session)))
+		session->request.files.input = operands->items[0];
+	if ((error = source_search_check(&settings->sources)) || (error = session_open(session)))
 		return error;
-	const char *input = session->study_options.input;
+	const char *input = session->request.files.input;
 	size_t length = strlen(input);
 	while (length > 1 && input[length - 1] == '/')
 		length--;
@@ -88,7 +91,7 @@ static struct error *open_and_pack(struct session *session, struct settings *set
 
 struct error *archive_command(struct session *session, char **words)
 {
-	struct settings settings = { 0 };
+	struct archive_settings settings = { 0 };
 	struct words_given operands = { 0 };
 	const struct option_group groups[] = { { "The archive", options, &settings },
 					       { "The archive", source_options, &settings.sources },

@@ -23,7 +23,7 @@ static void show_stats(struct session *session, const struct data_type_settings 
 {
 	struct type_stats stats;
 
-	type_stats_build(&stats, &session->study, attribution);
+	type_stats_build(&stats, &session->input.code, attribution);
 	if (settings->shows_type_stat && settings->is_json)
 		render_type_stats_json(json, &stats);
 	else if (settings->shows_type_stat)
@@ -48,7 +48,7 @@ static void show_types(struct session *session, const struct data_type_settings 
 					   settings->skips_empty, session->is_quiet };
 	struct type_view view;
 
-	type_view_build(&view, &session->study, attribution, &options);
+	type_view_build(&view, &session->input.code, attribution, &options);
 	if (settings->is_json)
 		render_types_json(json, &view, settings->skips_empty);
 	else
@@ -73,18 +73,18 @@ static void show(struct session *session, const struct data_type_settings *setti
 
 struct error *data_types_show(struct session *session, const struct data_type_settings *settings)
 {
-	struct study *study = &session->study;
-	struct error *error =
-		study_count(study, (struct count_options){ .keep = type_view_keep(study_header(study)) });
+	struct input *input = &session->input;
+	struct profile_spec spec = { 0 };
 	struct attribution attribution;
 
+	type_view_ask(&spec, input_info(input)->header);
+	struct error *error = input_count(input, &spec);
+	spec_deinit(&spec);
 	if (error)
 		return error;
-	study_warn_if_empty(study);
-	attribution_init(&attribution, study,
-			 (struct attribution_options){ .corrects_skid = settings->skid != SKID_MODE_OFF,
-						       .finds_types = true });
-	error = choice_keep_functions(&attribution, study, settings->functions.items,
+	attribution_init(&attribution, &input->code, &input->profile,
+			 (struct attribution_options){ settings->skid, .finds_types = true });
+	error = choice_keep_functions(&attribution, &input->code, settings->functions.items,
 				      settings->functions.count);
 	if (!error && settings->type && *settings->type)
 		error = choice_require_type(&attribution, settings->type);

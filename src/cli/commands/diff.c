@@ -5,17 +5,17 @@
 
 enum { STATUS_UNDECIDED = 1, STATUS_REGRESSED = 3 };
 
-struct settings {
+struct diff_settings {
 	struct words_given recordings;
 	struct diff_options diff;
 	struct diff_style style;
 	struct listing_options listing;
-	const char *method, *function, *skid;
+	const char *method, *function;
 	bool shows_streams, shows_spread, is_text, is_json;
 };
 
-#define AT(member) offsetof(struct settings, member)
-#define FILTER(member) offsetof(struct session, study_options.filter.member)
+#define AT(member) offsetof(struct diff_settings, member)
+#define FILTER(member) offsetof(struct session, request.files.filter.member)
 
 static const struct option options[] = {
 	{ 's', "sort", OPTION_TEXT, AT(diff.report.sort), "KEYS",
@@ -40,7 +40,7 @@ static const struct option options[] = {
 	  "leave out rows that are smaller on every side" },
 	{ 0, "percentage", OPTION_TEXT, AT(diff.report.percentage), "KIND",
 	  "absolute, or relative to what the filters keep" },
-	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	{ 0, "skid", OPTION_WORD, AT(diff.report.skid), "auto|on|off",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is with the type keys" },
 	{ 0 },
 };
@@ -72,7 +72,7 @@ static const struct option own_filter_options[] = {
 	{ 0 },
 };
 
-static struct error *check_view(const struct settings *settings)
+static struct error *check_view(const struct diff_settings *settings)
 {
 	const struct diff_options *diff = &settings->diff;
 	bool is_paired = settings->function || settings->shows_streams,
@@ -110,7 +110,7 @@ static struct error *check_view(const struct settings *settings)
 	return NULL;
 }
 
-static struct error *complete(struct settings *settings, const struct session *session)
+static struct error *complete(struct diff_settings *settings, const struct session *session)
 {
 	struct words_given *recordings = &settings->recordings;
 	struct error *error;
@@ -124,7 +124,7 @@ static struct error *complete(struct settings *settings, const struct session *s
 		return error_usage("-o %u: with %zu recordings, write at most %zu", settings->diff.order,
 				   recordings->count, recordings->count - 1);
 	if ((error = diff_method_parse(settings->method, &settings->diff)) ||
-	    (error = skid_mode_parse(settings->skid, &settings->diff.report.skid)) ||
+
 	    (error = grid_style_check(&settings->style.grid)))
 		return error;
 	settings->style.grid.is_quiet = session->is_quiet;
@@ -137,10 +137,66 @@ static struct error *complete(struct settings *settings, const struct session *s
 /* One run of the command. `json` is NULL for text. */
 struct run_of_diff {
 	struct session *session;
-	const struct settings *settings;
+	const struct diff_settings *settings;
+	struct input *inputs; /* one for each recording */
 	struct comparison comparison;
+	struct profile_spec spec;
 	struct json *json;
+	struct arena arena;
 };
+
+/* A colon in --time parts the ranges of one recording from those of the next. */
+static struct error *times_of(struct arena *arena, const char *all, size_t index, size_t count,
+			      const char **own)
+{
+	size_t parts = 1;
+
+	*own = all;
+	for (const char *at = all; at && *at; at++)
+		parts += *at == ':';
+	if (parts == 1)
+		return NULL;
+	if (parts != count)
+		return error_usage("--time %s: write one range for all recordings, or one for each of the "
+				   "%zu between colons",
+				   all, count);
+	while (index--)
+		all += strcspn(all, ":") + 1;
+	size_t length = strcspn(all, ":");
+	*own = length ? arena_strndup(arena, all, length) : NULL;
+	return NULL;
+}
+
+static struct error *open_inputs(struct run_of_diff *run)
+{
+	const struct words_given *paths = &run->settings->recordings;
+	struct side *sides = xcalloc(paths->count, sizeof *sides);
+	struct error *error = NULL;
+
+	run->inputs = xcalloc(paths->count, sizeof *run->inputs);
+	for (size_t i = 0; i < paths->count; i++) {
+		struct input_request own = run->session->request;
+		struct input *input = &run->inputs[i];
+
+		own.files.input = paths->items[i];
+		if (!error && !(error = times_of(&run->arena, own.files.filter.times, i, paths->count,
+						 &own.files.filter.times)))
+			error = input_open(input, &own);
+		input->code.keeps_functions = true;
+		sides[i] = (struct side){ &input->file.source, &input->code, .profile = &input->profile };
+	}
+	comparison_init(&run->comparison, sides, paths->count);
+	return error;
+}
+
+/* For the views of branch stacks. `need` names the option that asks. */
+static struct error *count_branches(struct run_of_diff *run, const char *need, unsigned keep)
+{
+	struct error *error = comparison_require_branches(&run->comparison, need);
+
+	run->spec.keep = keep;
+	return error ? error : comparison_count(&run->comparison, &run->spec);
+}
 
 static bool begin_json(struct run_of_diff *run, const char *kind)
 {
@@ -155,8 +211,10 @@ static struct error *show_table(struct run_of_diff *run)
 {
 	struct session *session = run->session;
 	struct diff diff;
-	struct error *error = diff_build(&diff, &run->comparison, &run->settings->diff);
+	struct error *error = diff_init(&diff, &run->comparison, &run->settings->diff, &run->spec);
 
+	if (!error && !(error = comparison_count(&run->comparison, &run->spec)))
+		diff_build(&diff);
 	if (!error && begin_json(run, "diff"))
 		render_diff_json(run->json, &session->output, &diff);
 	else if (!error)
@@ -178,13 +236,16 @@ static struct error *show_table(struct run_of_diff *run)
 
 static struct error *show_cycles(struct run_of_diff *run)
 {
-	const struct settings *settings = run->settings;
+	const struct diff_settings *settings = run->settings;
+	const struct cycles_options asked = { settings->diff.percent_limit, settings->shows_spread,
+					      settings->diff.report.full_paths,
+					      settings->diff.only_baseline };
 	struct cycles_diff diff;
-	struct error *error = cycles_diff_build(
-		&diff, &run->comparison,
-		(struct cycles_options){ settings->diff.percent_limit, settings->shows_spread,
-					 settings->diff.report.full_paths, settings->diff.only_baseline });
+	struct error *error = count_branches(run, "-c cycles", cycles_diff_keep(asked));
 
+	if (error)
+		return error;
+	error = cycles_diff_build(&diff, &run->comparison, asked);
 	if (!error && begin_json(run, "diff-cycles"))
 		render_cycles_diff_json(run->json, &diff);
 	else if (!error)
@@ -196,24 +257,28 @@ static struct error *show_cycles(struct run_of_diff *run)
 static struct error *show_streams(struct run_of_diff *run)
 {
 	struct stream_diff diff;
-	struct error *error =
-		stream_diff_build(&diff, &run->comparison, run->settings->diff.report.full_paths);
+	struct error *error = count_branches(run, "--stream", STREAM_DIFF_KEEP);
 
-	if (!error && begin_json(run, "diff-streams"))
+	if (error)
+		return error;
+	stream_diff_build(&diff, &run->comparison, run->settings->diff.report.full_paths);
+	if (begin_json(run, "diff-streams"))
 		render_stream_diff_json(run->json, &diff);
-	else if (!error)
+	else
 		render_stream_diff(&run->session->output, &diff);
 	stream_diff_deinit(&diff);
-	return error;
+	return NULL;
 }
 
 static struct error *show_listings(struct run_of_diff *run)
 {
-	const struct settings *settings = run->settings;
+	const struct diff_settings *settings = run->settings;
 	struct listing_diff diff;
-	struct error *error = listing_diff_build(&diff, &run->comparison, settings->function,
-						 &settings->listing, settings->diff.normalizes);
+	struct error *error = listing_diff_init(&diff, &run->comparison, &settings->listing,
+						settings->diff.normalizes, &run->spec);
 
+	if (!error && !(error = comparison_count(&run->comparison, &run->spec)))
+		error = listing_diff_build(&diff, settings->function);
 	if (!error && begin_json(run, "diff-annotate"))
 		render_listing_diff_json(run->json, &diff);
 	else if (!error)
@@ -223,33 +288,36 @@ static struct error *show_listings(struct run_of_diff *run)
 	return error;
 }
 
-static struct error *show(struct session *session, const struct settings *settings)
+static struct error *show(struct session *session, const struct diff_settings *settings)
 {
 	struct json json;
 	struct run_of_diff run = { session, settings, .json = settings->is_json ? &json : NULL };
 
 	if (!session->is_quiet)
 		meter_start(&session->meter);
-	struct error *error =
-		comparison_open(&run.comparison, settings->recordings.items, settings->recordings.count,
-				&session->study_options, &session->warnings, &session->meter.progress);
+	struct error *error = open_inputs(&run);
 	if (!error) {
 		error = (settings->function			? show_listings
 			 : settings->shows_streams		? show_streams
 			 : settings->diff.method == DIFF_CYCLES ? show_cycles
 								: show_table)(&run);
 		for (uint32_t i = 0; i < run.comparison.side_count; i++)
-			study_warn_of_missing(&run.comparison.sides[i].study, session->code_need);
+			warn_of_missing_code(&run.inputs[i].code, &run.inputs[i].profile, session->code_need);
 	}
 	if (!error && settings->is_json)
 		session_end_json(session, &json);
-	comparison_close(&run.comparison);
+	comparison_deinit(&run.comparison);
+	for (size_t i = 0; i < settings->recordings.count; i++)
+		input_close(&run.inputs[i]);
+	free(run.inputs);
+	spec_deinit(&run.spec);
+	arena_deinit(&run.arena);
 	return error;
 }
 
 struct error *diff_command(struct session *session, char **words)
 {
-	struct settings settings = { .diff = { .order = 1, .fail_above = -1 } };
+	struct diff_settings settings = { .diff = { .order = 1, .fail_above = -1 } };
 	const struct option_group groups[] = {
 		{ "What to compare", options, &settings },
 		{ "Output", output_options, &settings },

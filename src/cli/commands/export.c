@@ -3,10 +3,10 @@
 #include "cli/output_file.h"
 #include "perfdata/header/pmu.h"
 #include "render/export/formats.h"
-#include "view/report/plan.h"
 
-struct settings {
-	const char *format, *output, *event, *skid;
+struct export_settings {
+	const char *format, *output, *event;
+	enum skid_mode skid;
 	unsigned max_stack;
 	bool without_types, without_inlines, counts_samples;
 };
@@ -34,7 +34,7 @@ static const struct format {
 	{ "jsonl", export_json_lines, HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES },
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct export_settings, member)
 
 static const struct option options[] = {
 	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT", "pprof, folded, callgrind, csv or jsonl" },
@@ -45,7 +45,7 @@ static const struct option options[] = {
 	{ 0, "types", OPTION_CLEAR, AT(without_types), NULL, "find each sample's type and field (yes)" },
 	{ 0, "inline", OPTION_CLEAR, AT(without_inlines), NULL, "with inlined frames (yes)" },
 	{ 0, "max-stack", OPTION_COUNT, AT(max_stack), "N", "follow no more frames than this" },
-	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	{ 0, "skid", OPTION_WORD, AT(skid), "auto|on|off",
 	  "charge the instruction before the sampled one: on, off,\n"
 	  "or auto, which is for types and fields alone" },
 	{ 0 },
@@ -59,10 +59,20 @@ static const struct format *format_named(const char *name)
 	return NULL;
 }
 
-static struct error *make_file(struct session *session, const struct settings *settings,
-			       const struct format *format, struct buffer *out)
+struct export_job {
+	struct input *input;
+	const struct export_settings *settings;
+	const struct format *format;
+};
+
+static struct error *make_file(void *context, struct buffer *out)
 {
+	const struct export_job *job = context;
+	const struct export_settings *settings = job->settings;
+	const struct format *format = job->format;
+	struct input *input = job->input;
 	struct export_options wanted = {
+		.skid = settings->skid,
 		.max_stack = settings->max_stack,
 		.with_types = format->traits & HOLDS_TYPES && !settings->without_types,
 		.with_callers = format->traits & HOLDS_CALLERS,
@@ -70,14 +80,17 @@ static struct error *make_file(struct session *session, const struct settings *s
 		.with_lines = format->traits & HOLDS_LINES,
 		.with_inlines = format->traits & HOLDS_INLINES && !settings->without_inlines,
 	};
+	struct profile_spec spec = { 0 };
 	struct export_view export;
-	struct error *error;
 
-	if (settings->event && pmu_is_hybrid_part(study_header(&session->study), settings->event))
-		pmu_part_hybrid_events(&session->study.recording.header);
-	if ((error = skid_mode_parse(settings->skid, &wanted.skid)) ||
-	    (error = export_build(&export, &session->study, wanted)))
+	if (settings->event && pmu_is_hybrid_part(input_info(input)->header, settings->event))
+		pmu_part_hybrid_events(&input->file.first.header);
+	export_ask(&spec, input_info(input)->header, wanted);
+	struct error *error = input_count(input, &spec);
+	spec_deinit(&spec);
+	if (error)
 		return error;
+	export_build(&export, &input->code, &input->profile, wanted);
 	if (settings->event || format->traits & HOLDS_ONE_NUMBER)
 		error = export_keep_event(&export, settings->event);
 	if (!error)
@@ -86,22 +99,7 @@ static struct error *make_file(struct session *session, const struct settings *s
 	return error;
 }
 
-static struct error *write_file(struct session *session, const struct settings *settings,
-				const struct format *format)
-{
-	struct buffer bytes = { 0 };
-	struct atomic_file file;
-	struct error *error = output_file_open(&file, settings->output, &session->study);
-
-	if (error)
-		return error;
-	if (!(error = make_file(session, settings, format, &bytes)))
-		error = atomic_file_write(&file, bytes.data, bytes.size);
-	buffer_deinit(&bytes);
-	return output_file_close(&file, &session->study, error);
-}
-
-static struct error *export_as_asked(struct session *session, const struct settings *settings)
+static struct error *export_as_asked(struct session *session, const struct export_settings *settings)
 {
 	const struct format *format = format_named(settings->format);
 	bool has_file = settings->output && !text_equal(settings->output, "-");
@@ -115,13 +113,14 @@ static struct error *export_as_asked(struct session *session, const struct setti
 		return error_usage("%s is not text. Name a file with -o", format->name);
 	if ((error = session_open(session)))
 		return error;
-	return has_file ? write_file(session, settings, format)
-			: make_file(session, settings, format, &session->output.text);
+	struct export_job job = { &session->input, settings, format };
+	return has_file ? output_file_write(settings->output, job.input, make_file, &job)
+			: make_file(&job, &session->output.text);
 }
 
 struct error *export_command(struct session *session, char **words)
 {
-	struct settings settings = { 0 };
+	struct export_settings settings = { 0 };
 	const struct option_group groups[] = { { "The export", options, &settings },
 					       SESSION_GROUPS(session) };
 	const struct command_line line = {

@@ -5,13 +5,13 @@
 #include "cli/options/shared.h"
 #include "cli/output_file.h"
 
-struct settings {
+struct html_settings {
 	struct page_options page;
-	const char *output, *skid;
+	const char *output;
 	double code_megabytes;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct html_settings, member)
 
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(output), "FILE", "write the page here, or to - (hotlens.html)" },
@@ -21,40 +21,49 @@ static const struct option options[] = {
 	  "leave out smaller functions and types" },
 	{ 0, "source", OPTION_CLEAR, AT(page.listing.without_source), NULL,
 	  "put source text in the page (yes)" },
-	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	{ 0, "skid", OPTION_WORD, AT(page.listing.skid), "auto|on|off",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
 	{ 0 },
 };
 
-static struct error *make_page(struct session *session, const struct settings *settings, struct buffer *text)
-{
-	struct page page;
-	struct error *error = page_build(&page, &session->study, &settings->page);
+struct html_job {
+	struct input *input;
+	const struct html_settings *settings;
+};
 
-	session->code_need = NEEDS_HOT_CODE;
+static void render_page(struct buffer *out, struct html_page *page, double code_megabytes)
+{
+	uint32_t listing_count =
+		render_html_listings(out, page, (size_t)MIN(code_megabytes * 1e6, (double)(SIZE_MAX / 4)));
+
+	lister_warn(&page->lister);
+	warn_of_missing_code(page->code, page->profile, NEEDS_HOT_CODE);
+	render_html_rest(out, page, listing_count);
+}
+
+static struct error *make_page(void *context, struct buffer *out)
+{
+	const struct html_job *job = context;
+	struct input *input = job->input;
+	struct observations observations = { 0 };
+	struct html_page page;
+	struct error *error = page_init(&page, &input->code, input_info(input), &job->settings->page);
+
+	if (!error && !(error = count_with_addresses(&input->profile, &observations, &input->file.source,
+						     &input->code, &page.spec))) {
+		warn_if_empty(&input->code, &input->profile);
+		error = page_build(&page, &input->profile, &observations);
+	}
+	vec_deinit(&observations.list);
 	if (!error)
-		render_html(text, &page, (size_t)MIN(settings->code_megabytes * 1e6, (double)(SIZE_MAX / 4)));
+		render_page(out, &page, job->settings->code_megabytes);
 	page_deinit(&page);
 	return error;
 }
 
-static struct error *write_page(struct session *session, const struct settings *settings)
-{
-	struct buffer text = { 0 };
-	struct atomic_file file;
-	struct error *error = output_file_open(&file, settings->output, &session->study);
-
-	if (error)
-		return error;
-	if (!(error = make_page(session, settings, &text)))
-		error = atomic_file_write(&file, text.data, text.size);
-	buffer_deinit(&text);
-	return output_file_close(&file, &session->study, error);
-}
-
 struct error *html_command(struct session *session, char **words)
 {
-	struct settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
+	struct html_settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
 	const struct option_group groups[] = {
 		{ "The page", options, &settings },
 		{ "The page", source_options, &settings.page.listing.sources },
@@ -74,9 +83,12 @@ struct error *html_command(struct session *session, char **words)
 	struct error *error;
 
 	if (!session_parse(session, &line, words, NULL, &error) ||
-	    (error = skid_mode_parse(settings.skid, &settings.page.listing.skid)) ||
+
 	    (error = session_open(session)))
 		return error;
-	return text_equal(settings.output, "-") ? make_page(session, &settings, &session->output.text)
-						: write_page(session, &settings);
+	struct html_job job = { &session->input, &settings };
+	session->code_need = NEEDS_HOT_CODE;
+	return text_equal(settings.output, "-")
+		       ? make_page(&job, &session->output.text)
+		       : output_file_write(settings.output, job.input, make_page, &job);
 }

@@ -1,17 +1,18 @@
 #include "render/json/layout.h"
 #include "cli/commands/commands.h"
+#include "cli/layout_advice.h"
 #include "cli/options/shared.h"
 #include "render/text/layout.h"
 
 enum { SHORTEST_LINE = 16, LONGEST_LINE = 1024 };
 
-struct settings {
+struct layout_settings {
 	struct layout_options layout;
 	struct words_given pins, types;
 	bool emits, is_text, is_json;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct layout_settings, member)
 
 static const struct option options[] = {
 	{ 0, "pin", OPTION_LIST, AT(pins), "MEMBER", "keep this member at its offset; may be repeated" },
@@ -26,7 +27,7 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static struct error *check(const struct settings *settings)
+static struct error *check(const struct layout_settings *settings)
 {
 	unsigned line = settings->layout.cache_line;
 
@@ -73,7 +74,7 @@ static struct error *emit(struct session *session, const struct layout_view *vie
 	return NULL;
 }
 
-static struct error *show(struct session *session, struct settings *settings)
+static struct error *show(struct session *session, struct layout_settings *settings)
 {
 	struct layout_options *asked = &settings->layout;
 	struct layout_view view;
@@ -82,12 +83,12 @@ static struct error *show(struct session *session, struct settings *settings)
 	asked->name = settings->types.count ? settings->types.items[0] : NULL;
 	asked->pins = settings->pins.items;
 	asked->pin_count = settings->pins.count;
-	asked->sources.symfs = session->study_options.search.symfs;
+	asked->sources.symfs = session->request.files.search.symfs;
 	asked->warns_of_sources = settings->emits;
 	session->code_need = NEEDS_HOT_CODE;
 
-	struct error *error = layout_view_count(&view, &session->study, asked);
-	study_warn_if_empty(&session->study);
+	struct error *error = layout_advice_make(&view, &session->input, asked);
+	warn_if_empty(&session->input.code, &session->input.profile);
 	if (!error && settings->emits) {
 		error = emit(session, &view, asked->name);
 	} else if (!error && settings->is_json) {
@@ -103,7 +104,7 @@ static struct error *show(struct session *session, struct settings *settings)
 
 struct error *layout_command(struct session *session, char **words)
 {
-	struct settings settings = { .layout.percent_limit = 1 };
+	struct layout_settings settings = { .layout.percent_limit = 1 };
 	const struct option_group groups[] = {
 		{ "Advice", options, &settings },
 		{ "Advice", source_options, &settings.layout.sources },

@@ -7,16 +7,16 @@
 #include "render/text/listing.h"
 #include "render/text/report.h"
 
-struct settings {
+struct report_settings {
 	struct report_options report;
 	struct grid_style style;
 	struct listing_options listing;
 	struct listing_style listing_style;
-	const char *skid, *percent_type;
+	const char *percent_type;
 	bool is_text, is_json, is_browser, shows_header, shows_only_header, shows_stats, shows_blocks;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct report_settings, member)
 
 static const struct option options[] = {
 	{ 's', "sort", OPTION_TEXT, AT(report.sort), "KEYS",
@@ -40,7 +40,7 @@ static const struct option options[] = {
 	{ 'U', "hide-unresolved", OPTION_FLAG, AT(report.hides_unresolved), NULL,
 	  "leave out addresses that have no symbol" },
 	{ 0, "full-source-path", OPTION_FLAG, AT(report.full_paths), NULL, "whole paths of source files" },
-	{ 0, "skid", OPTION_TEXT, AT(skid), "WHEN",
+	{ 0, "skid", OPTION_WORD, AT(report.skid), "auto|on|off",
 	  "charge the instruction before the sampled one: on, off,\nor auto, which is with the type keys" },
 	{ 0, "mem-mode", OPTION_FLAG, AT(report.in_memory_mode), NULL, "memory samples, by weight" },
 	{ 0 },
@@ -84,7 +84,7 @@ static const struct option browser_options[] = {
 	{ 0 },
 };
 
-static void begin(struct session *session, const struct settings *settings, struct json *json,
+static void begin(struct session *session, const struct report_settings *settings, struct json *json,
 		  const char *kind)
 {
 	bool shows_header = settings->shows_header || settings->shows_only_header;
@@ -93,74 +93,82 @@ static void begin(struct session *session, const struct settings *settings, stru
 	if (settings->is_json)
 		session_begin_json(session, json, kind);
 	if (shows_header && settings->is_json)
-		render_about_json(json, &session->study.recording);
+		render_about_json(json, input_info(&session->input));
 	else if (shows_header)
-		render_about(json->out, &session->study.recording);
+		render_about(json->out, input_info(&session->input));
 }
 
-static struct error *show_stats(struct session *session, const struct settings *settings, struct json *json)
+/* For the views that say themselves if they are empty. */
+static struct error *count_only(struct input *input, unsigned keep)
 {
-	struct study *study = &session->study;
+	return count_samples(&input->profile, &input->file.source, &input->code,
+			     (struct count_request){ .spec = &(struct profile_spec){ .keep = keep } });
+}
 
-	pmu_part_hybrid_events(&study->recording.header);
-	struct error *error = study_count(study, (struct count_options){ 0 });
+static struct error *show_stats(struct session *session, const struct report_settings *settings,
+				struct json *json)
+{
+	struct input *input = &session->input;
+
+	pmu_part_hybrid_events(&input->file.first.header);
+	struct error *error = count_only(input, 0);
 	if (error)
 		return error;
 	begin(session, settings, json, "stats");
 	if (settings->is_json)
-		render_stats_json(json, &study->recording, &study->profile);
+		render_stats_json(json, &input->profile);
 	else
-		render_stats(json->out, &study->recording, &study->profile);
+		render_stats(json->out, &input->profile);
 	return NULL;
 }
 
-static struct error *show_blocks(struct session *session, const struct settings *settings, struct json *json)
+static struct error *show_blocks(struct session *session, const struct report_settings *settings,
+				 struct json *json)
 {
-	struct study *study = &session->study;
+	struct input *input = &session->input;
 	struct blocks blocks;
 	struct error *error;
 
 	if (settings->report.sort || settings->report.fields || settings->report.branches == CHOICE_NO)
 		return error_usage("--total-cycles has columns of its own. Leave out --sort, --fields and "
 				   "--no-branch-stack");
-	if ((error = study_require_branches(study, "--total-cycles")) ||
-	    (error = study_count(study, (struct count_options){ .keep = KEEP_RUNS })) ||
-	    (error = blocks_build(&blocks, study, settings->report.percent_limit,
+	if ((error = recording_require_branches(input_info(input), "--total-cycles")) ||
+	    (error = count_only(input, KEEP_RUNS)) ||
+	    (error = blocks_build(&blocks, &input->code, &input->profile, settings->report.percent_limit,
 				  settings->report.full_paths)))
 		return error;
 	begin(session, settings, json, "blocks");
 	if (settings->is_json)
-		render_blocks_json(json, &blocks, study);
+		render_blocks_json(json, &blocks);
 	else
-		render_blocks(&session->output, &blocks, study, &settings->style);
+		render_blocks(&session->output, &blocks, &settings->style);
 	blocks_deinit(&blocks);
 	return NULL;
 }
 
-static struct error *show_report(struct session *session, const struct settings *settings, struct json *json)
+static struct error *show_report(struct session *session, const struct report_settings *settings,
+				 struct json *json)
 {
-	struct study *study = &session->study;
+	struct input *input = &session->input;
 	struct report_plan plan;
 	struct report report;
-	struct error *error;
+	struct error *error = report_plan_make(&plan, &settings->report, input_info(input));
 
-	if ((error = report_plan_make(&plan, &settings->report, study)) ||
-	    (error = study_count(study, plan.counting)))
-		return error;
-	session->code_need =
-		plan.attributing.finds_types || plan.attributing.corrects_skid ? NEEDS_HOT_CODE : NEEDS_NAMES;
-	report_build(&report, study, &plan);
-	study_warn_if_empty(study);
-	begin(session, settings, json, "report");
-	if (settings->is_json)
-		render_report_json(json, &session->output, &report);
-	else
-		render_report(&session->output, &report, &settings->style);
-	report_deinit(&report);
-	return NULL;
+	if (!error && !(error = input_count(input, &plan.spec))) {
+		session->code_need = attribution_is_needed(plan.attributing) ? NEEDS_HOT_CODE : NEEDS_NAMES;
+		report_build(&report, &input->code, &input->profile, &plan);
+		begin(session, settings, json, "report");
+		if (settings->is_json)
+			render_report_json(json, &session->output, &report);
+		else
+			render_report(&session->output, &report, &settings->style);
+		report_deinit(&report);
+	}
+	report_plan_deinit(&plan);
+	return error;
 }
 
-static bool wants_browser(const struct settings *settings)
+static bool wants_browser(const struct report_settings *settings)
 {
 	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
 			     settings->style.widths || settings->shows_header ||
@@ -171,7 +179,7 @@ static bool wants_browser(const struct settings *settings)
 
 struct error *report_command(struct session *session, char **words)
 {
-	struct settings settings = { .listing.counts_branch_ends = true };
+	struct report_settings settings = { .listing.counts_branch_ends = true };
 	const struct option_group groups[] = {
 		{ "Rows and columns", options, &settings },
 		{ "Callers and branches", chain_options, &settings },
@@ -197,10 +205,11 @@ struct error *report_command(struct session *session, char **words)
 	struct json json;
 
 	if (!session_parse(session, &line, words, NULL, &error) ||
-	    (error = skid_mode_parse(settings.skid, &settings.report.skid)) ||
+
 	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
 	    (error = grid_style_check(&settings.style)) || (error = session_open(session)))
 		return error;
+	settings.listing.skid = settings.report.skid;
 	settings.report.configured_sort = perfconfig_value(&session->config, "report.sort_order");
 	settings.report.configured_call_graph = configured_call_graph(&session->config);
 	if (wants_browser(&settings))

@@ -8,13 +8,13 @@
 #include "record/ptrace/sampler.h"
 #include "render/escape.h"
 
-struct settings {
+struct run_settings {
 	struct record_request request;
 	const char *sampler;
 	bool only_records, is_text;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct run_settings, member)
 
 static const struct option options[] = {
 	{ 'o', "output", OPTION_TEXT, AT(request.output), "FILE", "keep the recording here (perf.data)" },
@@ -46,13 +46,13 @@ static void announce(const struct session *session, const char *what, const char
 	buffer_deinit(&line);
 }
 
-static struct error *record(struct session *session, const struct settings *settings)
+static struct error *record(struct session *session, const struct run_settings *settings)
 {
 	struct record_request request = settings->request;
 	struct perf_method way;
 	struct error *refusal = NULL;
 
-	request.buildid_dir = session->study_options.search.buildid_dir;
+	request.buildid_dir = session->request.files.search.buildid_dir;
 	if (!text_equal(settings->sampler, "ptrace")) {
 		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
 		if (!(refusal = perf_choose(&request, &way))) {
@@ -67,7 +67,7 @@ static struct error *record(struct session *session, const struct settings *sett
 	return sampler_record(&request, &session->exit_code);
 }
 
-static struct error *check(const struct settings *settings)
+static struct error *check(const struct run_settings *settings)
 {
 	const char *sampler = settings->sampler;
 
@@ -79,14 +79,14 @@ static struct error *check(const struct settings *settings)
 	return error ? error : destination_check(&settings->request);
 }
 
-static struct error *record_and_open(struct session *session, const struct settings *settings)
+static struct error *record_and_open(struct session *session, const struct run_settings *settings)
 {
 	const char *path = settings->request.output;
 	struct error *error;
 
 	if ((error = check(settings)) || (error = record(session, settings)))
 		return error;
-	char *cache = binary_cache_folder(&session->study_options.search);
+	char *cache = binary_cache_folder(&session->request.files.search);
 	build_cache_fill(cache, path, &session->warnings);
 	free(cache);
 	if (session->exit_code)
@@ -100,7 +100,7 @@ static struct error *record_and_open(struct session *session, const struct setti
 
 struct error *run_command(struct session *session, char **words)
 {
-	struct settings settings = { .request.output = "perf.data", .sampler = "auto" };
+	struct run_settings settings = { .request.output = "perf.data", .sampler = "auto" };
 	const struct option_group groups[] = {
 		{ "Recording", options, &settings },
 		{ "Finding code", code_options, session },

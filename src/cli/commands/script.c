@@ -1,4 +1,5 @@
 #include "render/script/script.h"
+#include "analysis/stacks/unwinder.h"
 #include "cli/commands/commands.h"
 #include "render/text/about.h"
 
@@ -43,14 +44,35 @@ static const struct option script_options[] = {
 
 /* In `perf script`, -d is not short for this. */
 static const struct option own_filter_options[] = {
-	{ 0, "dsos", OPTION_TEXT, offsetof(struct session, study_options.filter.dsos), "LIST",
+	{ 0, "dsos", OPTION_TEXT, offsetof(struct session, request.files.filter.dsos), "LIST",
 	  "only these binaries, by name or path" },
 	{ 0 },
 };
 
+static struct error *print_samples(struct session *session, const struct script_options *options)
+{
+	struct sample_source *source = &session->input.file.source;
+	struct code_store *code = &session->input.code;
+	struct unwinder *unwinder = unwinder_create(code, options->max_stack);
+	struct script *script;
+	struct error *error = script_create(
+		&script, &session->output,
+		(struct script_input){ &source->info, &source->machine, &source->filter, code, unwinder },
+		options);
+
+	if (!error) {
+		struct sample_consumer printing = script_consumer(script);
+
+		error = source_read(source, (struct consumers){ &printing, 1 }, "printing samples");
+		session->code_need = script_finish(script) ? NEEDS_ALL_CODE : NEEDS_NAMES;
+	}
+	unwinder_finish(unwinder, source->info.name);
+	return error;
+}
+
 static struct error *run(struct session *session, struct script_settings *settings)
 {
-	struct study *study = &session->study;
+	const struct recording_info *recording = input_info(&session->input);
 	struct error *error;
 
 	if (settings->options.times_from_first && settings->options.times_from_last)
@@ -59,20 +81,16 @@ static struct error *run(struct session *session, struct script_settings *settin
 		if ((error = field_choice_parse(&settings->options.fields, *text)))
 			return error;
 	if ((error = session_open(session)) ||
-	    (error = study_require_one_recording(study, "hotlens script")) ||
-	    (error = field_choice_check(&settings->options.fields, study_header(study),
-					study->recording.name)))
+	    (error = file_source_require_one(&session->input.file, "hotlens script")) ||
+	    (error = field_choice_check(&settings->options.fields, recording->header, recording->name)))
 		return error;
 	if (settings->shows_header || settings->shows_only_header)
-		render_about(&session->output.text, &study->recording);
+		render_about(&session->output.text, recording);
 	if (settings->shows_only_header)
 		return NULL;
-	settings->options.counters_as_numbers = session->study_options.is_verbose;
-	settings->options.sources.symfs = session->study_options.search.symfs;
-	bool needs_code = false;
-	struct error *failure = render_script(&session->output, study, &settings->options, &needs_code);
-	session->code_need = needs_code ? NEEDS_ALL_CODE : NEEDS_NAMES;
-	return failure;
+	settings->options.counters_as_numbers = session->request.is_verbose;
+	settings->options.sources.symfs = session->request.files.search.symfs;
+	return print_samples(session, &settings->options);
 }
 
 struct error *script_command(struct session *session, char **words)

@@ -18,7 +18,7 @@
 
 enum { USUAL_ENTRIES = 20, READ_NANOSECONDS = 50 * 1000 * 1000 };
 
-struct settings {
+struct top_settings {
 	struct report_options report;
 	struct listing_options listing;
 	struct listing_style style;
@@ -29,7 +29,7 @@ struct settings {
 	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser, hides_kernel, hides_user;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct top_settings, member)
 
 /* Those with a value, and the flags, go to `perf record` under the same name. */
 static const struct option recording_options[] = {
@@ -73,7 +73,7 @@ static const struct option showing_options[] = {
 	{ 0 },
 };
 
-#define FILTER(member) offsetof(struct session, study_options.filter.member)
+#define FILTER(member) offsetof(struct session, request.files.filter.member)
 
 static const struct option filters[] = {
 	{ 0, "dsos", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries" },
@@ -82,7 +82,7 @@ static const struct option filters[] = {
 	{ 0 },
 };
 
-static struct error *complete(struct settings *settings)
+static struct error *complete(struct top_settings *settings)
 {
 	bool has_target = settings->pids || settings->tids || settings->user;
 
@@ -104,7 +104,7 @@ static struct error *complete(struct settings *settings)
 	return settings->is_browser ? terminal_check() : NULL;
 }
 
-static struct error *start_perf(struct perf_pipe *perf, const struct settings *settings)
+static struct error *start_perf(struct perf_pipe *perf, const struct top_settings *settings)
 {
 	struct words_given words = { 0 };
 	struct arena arena = { 0 };
@@ -140,13 +140,13 @@ static struct error *start_perf(struct perf_pipe *perf, const struct settings *s
 }
 
 /* False if a signal says to stop first. */
-static bool wait_and_refresh(struct view_cache *views, struct live *live, const sigset_t *stops)
+static bool wait_and_refresh(struct view_cache *views, struct live *live, bool forgets, const sigset_t *stops)
 {
 	while (!live_read(live))
 		if (sigtimedwait(stops, NULL, &(struct timespec){ .tv_nsec = READ_NANOSECONDS }) > 0)
 			return false;
-	view_cache_forget(views);
-	live_refresh(live);
+	live_refresh(live, forgets);
+	view_cache_take_profile(views, live->profile);
 	return true;
 }
 
@@ -176,7 +176,8 @@ static bool print_table(struct session *session, const struct report *report, si
 }
 
 /* The signals are held, so that the warnings are still told. */
-static void print_tables(struct session *session, struct view_cache *views, struct live *live, size_t entries)
+static void print_tables(struct session *session, struct view_cache *views, struct live *live,
+			 const struct top_settings *settings)
 {
 	sigset_t stops, before;
 
@@ -184,41 +185,41 @@ static void print_tables(struct session *session, struct view_cache *views, stru
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stops, &before);
-	while (print_table(session, view_cache_report(views), entries) && !live->has_ended &&
-	       wait_and_refresh(views, live, &stops))
+	while (print_table(session, view_cache_report(views), settings->entries) &&
+	       !live->source->has_ended && wait_and_refresh(views, live, settings->forgets, &stops))
 		continue;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 /* `*is_barren` tells that perf may have something to say: it ended without a single sample. */
-static struct error *watch(struct session *session, const struct settings *settings, struct view_cache *views,
-			   bool *is_barren)
+static struct error *watch(struct session *session, const struct top_settings *settings,
+			   struct view_cache *views, bool *is_barren)
 {
-	struct study *study = &session->study;
+	struct input *input = &session->input;
 	struct error *error = NULL;
 	struct live live;
 	sigset_t none;
 
 	sigemptyset(&none);
-	live_init(&live, study, views->counting, settings->delay);
+	live_init(&live, &input->profile, &input->file.source, &input->code, &views->spec, settings->delay);
 	views->background.is_live = true;
-	live.forgets = settings->forgets;
-	wait_and_refresh(views, &live, &none);
-	*is_barren = live.has_ended && !study->recording.counts.by_type[RECORD_SAMPLE];
+	wait_and_refresh(views, &live, settings->forgets, &none);
+	*is_barren = live.source->has_ended && !input_info(input)->counts.by_type[RECORD_SAMPLE];
 	if (*is_barren)
-		study_warn_if_empty(study);
+		warn_if_empty(&input->code, &input->profile);
 	else if (settings->is_text)
-		print_tables(session, views, &live, settings->entries);
+		print_tables(session, views, &live, settings);
 	else
-		error = browse_live(session, views, &live,
-				    &(struct browse_request){ .style = &settings->style });
+		error = browse_live(
+			session, views, &live,
+			&(struct browse_request){ .style = &settings->style, .forgets = settings->forgets });
 	struct error *unread = live_finish(&live);
 	if (error)
 		error_destroy(unread);
 	return error ? error : unread;
 }
 
-static struct error *run(struct session *session, const struct settings *settings)
+static struct error *run(struct session *session, const struct top_settings *settings)
 {
 	struct buffer messages = { 0 };
 	struct view_cache views;
@@ -227,14 +228,13 @@ static struct error *run(struct session *session, const struct settings *setting
 
 	if (error)
 		return error;
-	session->study_options.input = "the recording";
-	session->has_study = true;
-	error = study_open_pipe(&session->study, perf.recording, &session->study_options, &session->warnings,
-				&session->meter.progress);
-	bool is_barren = error && !study_header(&session->study)->events.count;
+	session->request.files.input = "the recording";
+	session->has_input = true;
+	error = input_open_live(&session->input, perf.recording, &session->request);
+	bool is_barren = error && !session->input.file.first.header.events.count;
 	if (!error) {
-		if (!(error = view_cache_init(&views, &session->study, &settings->report,
-					      &settings->listing)))
+		if (!(error = view_cache_init(&views, &session->input.code, input_info(&session->input),
+					      &settings->report, &settings->listing)))
 			error = watch(session, settings, &views, &is_barren);
 		view_cache_deinit(&views);
 	}
@@ -250,7 +250,7 @@ static struct error *run(struct session *session, const struct settings *setting
 
 struct error *top_command(struct session *session, char **words)
 {
-	struct settings settings = { .delay = USUAL_DELAY, .entries = USUAL_ENTRIES };
+	struct top_settings settings = { .delay = USUAL_DELAY, .entries = USUAL_ENTRIES };
 	const struct option_group groups[] = {
 		{ "What to record", recording_options, &settings },
 		{ "What to show", showing_options, &settings },

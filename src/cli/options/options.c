@@ -6,12 +6,12 @@
 
 enum { HELP_COLUMN = 34, NEAR_ENOUGH = 2, SHORTEST_ABBREVIATION = 3 };
 
-struct parser {
+struct option_parser {
 	const struct command_line *line;
 	char **next;
 };
 
-struct match {
+struct option_match {
 	const struct option *option;
 	void *target;
 };
@@ -33,17 +33,17 @@ static bool has_spelling(const struct option *option, const char *name, size_t l
 	for (const struct option_group *group = (line)->groups; (group)->options; (group)++) \
 		for (const struct option *row = (group)->options; (row)->name; (row)++)
 
-static struct match match_of(const struct option_group *group, const struct option *option)
+static struct option_match match_of(const struct option_group *group, const struct option *option)
 {
-	return (struct match){ option, (char *)group->settings + option->offset };
+	return (struct option_match){ option, (char *)group->settings + option->offset };
 }
 
-static struct match find_name(const struct command_line *line, const char *name, size_t length)
+static struct option_match find_name(const struct command_line *line, const char *name, size_t length)
 {
 	for_each_option (group, option, line)
 		if (has_spelling(option, name, length, false))
 			return match_of(group, option);
-	return (struct match){ 0 };
+	return (struct option_match){ 0 };
 }
 
 static bool is_hidden(const struct command_line *line, const struct option *option)
@@ -51,18 +51,18 @@ static bool is_hidden(const struct command_line *line, const struct option *opti
 	return find_name(line, option->name, strcspn(option->name, "|")).option != option;
 }
 
-static struct match find_letter(const struct command_line *line, char letter)
+static struct option_match find_letter(const struct command_line *line, char letter)
 {
 	for_each_option (group, option, line)
 		if (option->letter == letter && !is_hidden(line, option))
 			return match_of(group, option);
-	return (struct match){ 0 };
+	return (struct option_match){ 0 };
 }
 
 /* As in perf, a start that fits only one option stands for it. */
-static struct match find_long(const struct command_line *line, const char *name, size_t length)
+static struct option_match find_long(const struct command_line *line, const char *name, size_t length)
 {
-	struct match found = find_name(line, name, length);
+	struct option_match found = find_name(line, name, length);
 
 	if (found.option || length < SHORTEST_ABBREVIATION)
 		return found;
@@ -70,7 +70,7 @@ static struct match find_long(const struct command_line *line, const char *name,
 		if (!has_spelling(option, name, length, true) || is_hidden(line, option))
 			continue;
 		if (found.option)
-			return (struct match){ 0 };
+			return (struct option_match){ 0 };
 		found = match_of(group, option);
 	}
 	return found;
@@ -102,7 +102,7 @@ static bool is_switch(const struct option *option)
 	return option->kind == OPTION_FLAG || option->kind == OPTION_CLEAR || option->kind == OPTION_CHOICE;
 }
 
-static void set_switch(struct match match, bool is_on)
+static void set_switch(struct option_match match, bool is_on)
 {
 	if (match.option->kind == OPTION_CHOICE)
 		*(enum choice *)match.target = is_on ? CHOICE_YES : CHOICE_NO;
@@ -110,8 +110,26 @@ static void set_switch(struct match match, bool is_on)
 		*(bool *)match.target = is_on == (match.option->kind == OPTION_FLAG);
 }
 
+static struct error *set_word(struct option_match match, const char *word)
+{
+	const char *words = match.option->value;
+	unsigned number = 0;
+
+	for (const char *at = words; *at; at += strcspn(at, "|"), at += *at == '|', number++) {
+		if (strcspn(at, "|") == strlen(word) && text_starts_with(at, word)) {
+			*(unsigned *)match.target = number;
+			return NULL;
+		}
+	}
+	struct error *error = error_usage("--%s %s: write ", match.option->name, word);
+	for (const char *at = words; *at; at++)
+		error = *at != '|' ? error_append(error, "%c", *at)
+				   : error_append(error, strchr(at + 1, '|') ? ", " : " or ");
+	return error;
+}
+
 /* `value` is what was attached to the option, if anything. */
-static struct error *set_value(struct parser *parser, struct match match, const char *value)
+static struct error *set_value(struct option_parser *parser, struct option_match match, const char *value)
 {
 	const struct option *option = match.option;
 	int name_length = (int)strcspn(option->name, "|");
@@ -125,6 +143,8 @@ static struct error *set_value(struct parser *parser, struct match match, const 
 	if (!value)
 		value = *parser->next++;
 
+	if (option->kind == OPTION_WORD)
+		return set_word(match, value);
 	if (option->kind == OPTION_LIST) {
 		vec_push((struct words_given *)match.target, value);
 	} else if (option->kind == OPTION_COUNT) {
@@ -142,11 +162,11 @@ static struct error *set_value(struct parser *parser, struct match match, const 
 	return NULL;
 }
 
-static struct error *parse_long(struct parser *parser, const char *word)
+static struct error *parse_long(struct option_parser *parser, const char *word)
 {
 	const char *name = word + strlen("--"), *value = strchr(name, '=');
 	size_t length = strcspn(name, "=");
-	struct match match = find_long(parser->line, name, length);
+	struct option_match match = find_long(parser->line, name, length);
 	bool is_negated = !match.option && text_starts_with(name, "no-");
 
 	if (is_negated)
@@ -161,10 +181,10 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	return NULL;
 }
 
-static struct error *parse_letters(struct parser *parser, const char *word)
+static struct error *parse_letters(struct option_parser *parser, const char *word)
 {
 	for (const char *letter = word + 1; *letter; letter++) {
-		struct match match = find_letter(parser->line, *letter);
+		struct option_match match = find_letter(parser->line, *letter);
 
 		if (!match.option)
 			return unknown_option(parser->line, (char[]){ '-', *letter }, 2);
@@ -217,7 +237,7 @@ static void describe(struct buffer *out, const struct command_line *line)
 struct error *options_parse(const struct command_line *line, char **words, struct words_given *operands,
 			    struct buffer *help)
 {
-	struct parser parser = { line, words };
+	struct option_parser parser = { line, words };
 	struct error *error = NULL;
 
 	for (bool are_options = true; *parser.next && !error;) {

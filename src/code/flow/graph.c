@@ -20,7 +20,7 @@ enum mark {
 
 typedef VEC(uint32_t) index_list;
 
-struct builder {
+struct graph_builder {
 	struct graph *graph;
 	const struct function *function;
 	struct arena *arena;
@@ -30,7 +30,7 @@ struct builder {
 	index_list strays; /* instructions that no known edge leads to */
 };
 
-static void add_target(struct builder *builder, uint32_t from, uint32_t to)
+static void add_target(struct graph_builder *builder, uint32_t from, uint32_t to)
 {
 	builder->targets[from] = to;
 	builder->marks[from + 1] |= STARTS_BLOCK;
@@ -38,13 +38,13 @@ static void add_target(struct builder *builder, uint32_t from, uint32_t to)
 		builder->marks[to] |= STARTS_BLOCK | IS_TARGET;
 }
 
-static void stop_at(struct builder *builder, uint32_t at)
+static void stop_at(struct graph_builder *builder, uint32_t at)
 {
 	builder->marks[at] |= STOPS;
 	builder->marks[at + 1] |= STARTS_BLOCK;
 }
 
-static void mark_jumps(struct builder *builder)
+static void mark_jumps(struct graph_builder *builder)
 {
 	const struct function *function = builder->function;
 
@@ -62,7 +62,7 @@ static void mark_jumps(struct builder *builder)
 	}
 }
 
-static void mark_part(struct builder *builder, const struct function_part *part)
+static void mark_part(struct graph_builder *builder, const struct function_part *part)
 {
 	const struct function *function = builder->function;
 	struct landing_pad *pads;
@@ -86,7 +86,7 @@ static void mark_part(struct builder *builder, const struct function_part *part)
 }
 
 /* The first instruction from `at` on that is a target or more than padding. */
-static uint32_t skip_padding(const struct builder *builder, uint32_t at)
+static uint32_t skip_padding(const struct graph_builder *builder, uint32_t at)
 {
 	const struct function *function = builder->function;
 
@@ -100,7 +100,7 @@ static uint32_t skip_padding(const struct builder *builder, uint32_t at)
  * Only a call that some other path joins right after is in doubt: code that it alone leads to shows that it
  * returns.
  */
-static void mark_dead_ends(struct builder *builder)
+static void mark_dead_ends(struct graph_builder *builder)
 {
 	const struct function *function = builder->function;
 
@@ -119,7 +119,7 @@ static void mark_dead_ends(struct builder *builder)
 	}
 }
 
-static void make_blocks(struct builder *builder)
+static void make_blocks(struct graph_builder *builder)
 {
 	struct graph *graph = builder->graph;
 	uint32_t insn_count = builder->function->insn_count, count = 0;
@@ -157,7 +157,7 @@ const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump
  * Whether the block ends in an indirect jump that has no table and, leaving the frame in place, is no tail
  * call.
  */
-static bool ends_in_computed_goto(const struct builder *builder, const struct block *block)
+static bool ends_in_computed_goto(const struct graph_builder *builder, const struct block *block)
 {
 	const struct function *function = builder->function;
 	const struct insn *last = &function->insns[block_last(block)];
@@ -172,7 +172,7 @@ static bool ends_in_computed_goto(const struct builder *builder, const struct bl
 }
 
 /* `added_by` holds, for each block, one more than the last block that was given an edge to it. */
-static void add_successors(struct builder *builder, uint32_t from, uint32_t *added_by, int64_t *budget)
+static void add_successors(struct graph_builder *builder, uint32_t from, uint32_t *added_by, int64_t *budget)
 {
 	struct graph *graph = builder->graph;
 	struct block *block = &graph->blocks[from];
@@ -221,7 +221,7 @@ void graph_find_predecessors(struct graph *graph, struct arena *arena)
 			predecessors[next[graph->blocks[i].successors[j]]++] = i;
 }
 
-static void connect_blocks(struct builder *builder)
+static void connect_blocks(struct graph_builder *builder)
 {
 	uint32_t *added_by = arena_array(builder->arena, uint32_t, builder->graph->block_count);
 	int64_t budget = MAX_TABLE_EDGES;
@@ -231,7 +231,7 @@ static void connect_blocks(struct builder *builder)
 	graph_find_predecessors(builder->graph, builder->arena);
 }
 
-static void rebuild(struct builder *builder)
+static void rebuild(struct graph_builder *builder)
 {
 	const struct graph *graph = builder->graph;
 
@@ -252,7 +252,7 @@ static void rebuild(struct builder *builder)
 }
 
 /* Threaded code keeps its labels in data of its own making. They are the code that nothing else reaches. */
-static void connect_strays(struct builder *builder)
+static void connect_strays(struct graph_builder *builder)
 {
 	const struct graph *graph = builder->graph;
 	bool has_goto = false;
@@ -276,7 +276,7 @@ static void connect_strays(struct builder *builder)
 
 void graph_build(struct graph *graph, const struct function *function, struct arena *arena)
 {
-	struct builder builder = {
+	struct graph_builder builder = {
 		.graph = graph,
 		.function = function,
 		.arena = arena,

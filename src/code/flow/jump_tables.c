@@ -16,7 +16,7 @@ enum {
 };
 
 /* A table as the code reads it. */
-struct shape {
+struct table_shape {
 	uint64_t address, stride;
 	uint32_t load; /* the instruction */
 	uint32_t index_origin, limit; /* as in the index's term */
@@ -29,7 +29,7 @@ struct term {
 	uint64_t constant, scale;
 	uint32_t origin; /* the instruction that made x, or NO_INDEX */
 	uint32_t limit; /* x is below this, unless it is 0 */
-	struct shape table;
+	struct table_shape table;
 };
 
 /* A register, or the memory at an offset from one. */
@@ -240,8 +240,8 @@ static struct term trace_load(struct tracer *tracer, uint32_t at, const struct m
 	if (!address.scale && access->size == isa->pointer_size)
 		return trace_fixed_load(tracer, at, address.constant);
 	if (address.scale >= access->size && access->size <= sizeof(uint64_t))
-		entry.table = (struct shape){ address.constant, address.scale, at,   address.origin,
-					      address.limit,	access->size,  false };
+		entry.table = (struct table_shape){ address.constant, address.scale, at,   address.origin,
+						    address.limit,    access->size,  false };
 	return entry;
 }
 
@@ -266,7 +266,7 @@ static struct term trace(struct tracer *tracer, uint32_t at, uint8_t operand, un
  * Whether `operand` of the instruction `at` is the table's index, or the memory that the index is then read
  * from.
  */
-static bool is_index(struct tracer *tracer, uint32_t at, uint8_t operand, const struct shape *table)
+static bool is_index(struct tracer *tracer, uint32_t at, uint8_t operand, const struct table_shape *table)
 {
 	const struct insn *insns = tracer->function->insns;
 	struct term term = trace(tracer, at, operand, 0);
@@ -283,7 +283,7 @@ static bool is_index(struct tracer *tracer, uint32_t at, uint8_t operand, const 
 
 /* How many values pass the comparison at `at`, given the condition that holds on the way to the table. */
 static uint64_t passing_values(struct tracer *tracer, uint32_t at, const struct effect *compare,
-			       enum insn_condition holds, const struct shape *table)
+			       enum insn_condition holds, const struct table_shape *table)
 {
 	bool index_is_first = holds == CONDITION_BELOW || holds == CONDITION_BELOW_OR_EQUAL;
 	uint8_t index = index_is_first ? compare->a : compare->b,
@@ -299,7 +299,7 @@ static uint64_t passing_values(struct tracer *tracer, uint32_t at, const struct 
 }
 
 /* The table's length by the unsigned comparison that leads to it, or 0. */
-static uint64_t guarded_length(struct tracer *tracer, const struct shape *table)
+static uint64_t guarded_length(struct tracer *tracer, const struct table_shape *table)
 {
 	static const uint8_t opposite[] = {
 		[CONDITION_ABOVE] = CONDITION_BELOW_OR_EQUAL,
@@ -329,7 +329,7 @@ static uint64_t guarded_length(struct tracer *tracer, const struct shape *table)
 }
 
 /* A jump whose target has the right form, before its table is read. */
-struct candidate {
+struct table_candidate {
 	uint64_t address; /* of the table; the key for sorting */
 	uint32_t slot; /* in the graph's list */
 	struct term target;
@@ -339,7 +339,7 @@ struct candidate {
 static bool read_target(const struct image *image, const struct term *target, uint64_t index,
 			uint64_t *address)
 {
-	const struct shape *table = &target->table;
+	const struct table_shape *table = &target->table;
 	uint64_t at = table->address + index * table->stride;
 	struct reader in = reader_of(binary_bytes(image->binary, at), image->isa->big_endian);
 	uint64_t entry = reader_uint(&in, table->entry_size);
@@ -368,11 +368,11 @@ static bool is_end_of_part(const struct function *function, uint64_t address)
 }
 
 /* `end` is where the next table starts. Leaves `table` empty if no entry leads into the function. */
-static void read_table(struct tracer *tracer, const struct candidate *candidate, uint64_t end,
+static void read_table(struct tracer *tracer, const struct table_candidate *candidate, uint64_t end,
 		       struct jump_table *table, struct arena *arena)
 {
 	const struct function *function = tracer->function;
-	const struct shape *shape = &candidate->target.table;
+	const struct table_shape *shape = &candidate->target.table;
 	uint64_t most = candidate->length ? candidate->length
 			: shape->limit	  ? shape->limit
 					  : MAX_ENTRIES,
@@ -402,12 +402,12 @@ static void read_table(struct tracer *tracer, const struct candidate *candidate,
 	vec_deinit(&targets);
 }
 
-static bool same_table(const struct candidate *a, const struct candidate *b)
+static bool same_table(const struct table_candidate *a, const struct table_candidate *b)
 {
 	return a->address == b->address && a->length == b->length && a->target.constant == b->target.constant;
 }
 
-static void read_tables(struct tracer *tracer, struct candidate *candidates, size_t count,
+static void read_tables(struct tracer *tracer, struct table_candidate *candidates, size_t count,
 			struct jump_table *tables, struct arena *arena)
 {
 	sort_by_key(candidates, count, sizeof *candidates);
@@ -435,7 +435,7 @@ void jump_tables_find(struct graph *graph, const struct function *function, stru
 		.budget = (int64_t)function->insn_count * STEPS_PER_INSN + SPARE_STEPS,
 		.reserve = (int64_t)function->insn_count * STEPS_PER_INSN,
 	};
-	VEC(struct candidate) candidates = { 0 };
+	VEC(struct table_candidate) candidates = { 0 };
 	VEC(struct jump_table) tables = { 0 };
 
 	for (uint32_t i = 0; i < graph->block_count; i++) {
@@ -449,8 +449,8 @@ void jump_tables_find(struct graph *graph, const struct function *function, stru
 			sum ? trace_effect(&tracer, jump, sum, 0) : trace(&tracer, jump, insn->via, 0);
 		if (!target.table.entry_size || !target.scale)
 			continue;
-		vec_push(&candidates, (struct candidate){ target.table.address, tables.count, target,
-							  guarded_length(&tracer, &target.table) });
+		vec_push(&candidates, (struct table_candidate){ target.table.address, tables.count, target,
+								guarded_length(&tracer, &target.table) });
 		vec_add(&tables)->jump = jump;
 	}
 	read_tables(&tracer, candidates.items, candidates.count, tables.items, arena);

@@ -13,6 +13,13 @@ struct source_search {
 	const char *symfs; /* may be NULL */
 };
 
+MUST_USE static inline struct error *source_search_check(const struct source_search *search)
+{
+	return search->strip && !search->prefix ? error_usage("--prefix-strip needs --prefix, the folder to "
+							      "put in place of what it strips")
+						: NULL;
+}
+
 struct sources;
 
 struct sources *sources_create(const struct source_search *search, struct warnings *warnings);

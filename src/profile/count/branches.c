@@ -1,17 +1,14 @@
 #include "profile/count/branches.h"
 
-#include "base/text.h"
 #include "base/threads/parallel.h"
-#include "perfdata/header/features.h"
 
 enum {
 	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
-	LETTERS = 26,
 	EDGES_IN_A_JOB = 1 << 14,
 	EDGES_AHEAD = 16,
 };
 
-/* An edge in half the room. It starts as the `struct code_address` of its source does. */
+/* An edge in half the room. It starts as the code address of its source does. */
 struct edge_count {
 	struct packed_edge {
 		uint64_t from;
@@ -39,62 +36,6 @@ void branch_tables_deinit(struct branch_tables *tables)
 	arena_deinit(&tables->arena);
 }
 
-/* A to Z, then A0 to Z9, then NA. An event that is counted twice has one letter. */
-static void add_counter(struct profile *profile, const struct event *event, unsigned *letters_used)
-{
-	struct branch_counter counter = { event, "" };
-
-	vec_for_each (earlier, &profile->counters)
-		if (earlier->event->type == event->type && earlier->event->config == event->config)
-			memcpy(counter.letter, earlier->letter, sizeof counter.letter);
-	if (!*counter.letter) {
-		unsigned number = (*letters_used)++, series = number / LETTERS;
-
-		counter.letter[0] = (char)(series > 10 ? 'N' : 'A' + number % LETTERS);
-		counter.letter[1] = (char)(series > 10 ? 'A' : series ? '0' + series - 1 : '\0');
-	}
-	vec_push(&profile->counters, counter);
-}
-
-static unsigned counter_width(const struct header *header, const struct event *event,
-			      struct warnings *warnings)
-{
-	const char *stated = feature_pmu_capability(header, event, "branch_counter_width");
-	uint64_t width;
-
-	if (stated && text_to_u64(stated, 10, &width) && width && width <= 32)
-		return width;
-	warnings_add(warnings, "the recording does not say how wide its branch counters are, so they are "
-			       "left out. Record with perf 6.8 or later, and let it finish.");
-	return 0;
-}
-
-void branch_counters_describe(struct profile *profile, const struct header *header, struct warnings *warnings)
-{
-	unsigned letters_used = 0;
-
-	vec_for_each (entry, &header->events) {
-		const struct event *event = *entry;
-		struct counter_layout *layout = &profile->events[event->leader].counters;
-
-		if (!(event->branch_filter & BRANCH_COUNTERS))
-			continue;
-		if (!layout->count)
-			*layout = (struct counter_layout){ profile->counters.count, 0,
-							   counter_width(header, event, warnings) };
-		if (layout->width && (layout->count + 1) * layout->width <= 64) {
-			layout->count++;
-			add_counter(profile, event, &letters_used);
-		}
-	}
-	vec_for_each (event, &header->events)
-		profile->events[(*event)->index].counters = profile->events[(*event)->leader].counters;
-	vec_for_each (event, &header->events)
-		if (!profile->events[(*event)->counted_as].counters.count)
-			profile->events[(*event)->counted_as].counters =
-				profile->events[(*event)->index].counters;
-}
-
 /* The keys of some of a sample's records, to be inserted together. */
 struct batch {
 	struct packed_edge edges[TABLE_BATCH];
@@ -117,16 +58,6 @@ static struct packed_edge pack_edge(const struct branch *branch, struct code_add
 			 branch->in_transaction * EDGE_IN_TRANSACTION | branch->aborted * EDGE_ABORTED,
 		.mode = from.mode,
 	};
-}
-
-static void add_timing(struct run *run, uint64_t count, uint64_t cycles, uint16_t min, uint16_t max)
-{
-	if (!count)
-		return;
-	run->min_cycles = run->timed_count ? MIN(run->min_cycles, min) : min;
-	run->max_cycles = MAX(run->max_cycles, max);
-	run->timed_count += count;
-	run->cycles += cycles;
 }
 
 static void add_counters(struct run *run, uint64_t packed, struct counter_layout layout, struct arena *arena)
@@ -189,7 +120,7 @@ static void flush(struct branch_tables *tables, struct batch *batch, const struc
 			struct run *run = entries[i];
 
 			run->count++;
-			add_timing(run, cycles != 0, cycles, cycles, cycles);
+			run_add_timing(run, cycles != 0, cycles, cycles, cycles);
 			if (sample->branch_counters.count && job->counters.count)
 				add_counters(run, words_at(sample->branch_counters, batch->indices[i]),
 					     job->counters, &tables->arena);
@@ -245,24 +176,13 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 	return trusted;
 }
 
-void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
+static void merge_edges(struct branch_tables *into, struct branch_tables *from, struct value_sets *values)
 {
-	to->count += from->count;
-	add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
-	if (from->counters && !to->counters && counter_count)
-		to->counters = arena_array(arena, struct counter_sum, counter_count);
-	for (uint32_t i = 0; from->counters && i < counter_count; i++) {
-		to->counters[i].sum += from->counters[i].sum;
-		to->counters[i].is_saturated |= from->counters[i].is_saturated;
-	}
-}
+	uint32_t *numbers = contexts_merge(&into->contexts, &from->contexts, values);
 
-static void merge_edges(struct branch_tables *into, struct branch_tables *from)
-{
 	table_for_each (struct edge_count, edge, &from->edge_counts)
-		edge->key.context = table_number(
-			&into->contexts,
-			(const struct sample_context *)table_at(&from->contexts, edge->key.context));
+		edge->key.context = numbers[edge->key.context];
+	free(numbers);
 	for (size_t first = 0; first < from->edge_counts.count; first += TABLE_BATCH) {
 		const struct edge_count *edges = table_at(&from->edge_counts, first);
 		size_t count = MIN(from->edge_counts.count - first, TABLE_BATCH);
@@ -276,9 +196,9 @@ static void merge_edges(struct branch_tables *into, struct branch_tables *from)
 }
 
 void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
-			 const struct event_profile *events)
+			 const struct event_profile *events, struct value_sets *values)
 {
-	merge_edges(into, from);
+	merge_edges(into, from, values);
 	table_for_each (const struct run, run, &from->runs)
 		run_add(table_insert(&into->runs, &run->key, NULL), run,
 			events[run->key.event].counters.count, &into->arena);

@@ -1,7 +1,7 @@
 /* Counts the branch stacks of samples: each taken branch as an edge, and the code between two as a run. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/count/values.h"
 
 /* One worker's. All of it is private. */
 struct branch_tables {
@@ -14,10 +14,6 @@ struct branch_tables {
 void branch_tables_init(struct branch_tables *tables);
 void branch_tables_deinit(struct branch_tables *tables);
 
-/* Finds the branch counters of each event, and letters them. */
-void branch_counters_describe(struct profile *profile, const struct header *header,
-			      struct warnings *warnings);
-
 struct branch_job {
 	unsigned keep; /* enum keep; with none of the branch flags, records are only checked */
 	struct sample_context context;
@@ -29,10 +25,7 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 			   const struct branch_job *job, struct locator *locator);
 
 void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
-			 const struct event_profile *events);
+			 const struct event_profile *events, struct value_sets *values);
 
 /* Sets the profile's edges, runs and faults, in their order. */
 void branch_tables_finish(struct branch_tables *tables, struct profile *profile, unsigned threads);
-
-/* Adds all but the key. `to` gets counters of its own, in `arena`. */
-void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena);

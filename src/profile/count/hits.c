@@ -2,11 +2,6 @@
 
 enum { MOST_SPARE = 1 << 15 };
 
-struct kept_data_use {
-	struct data_use key;
-	const struct data_use *copy;
-};
-
 void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep)
 {
 	*table = (struct hit_table){
@@ -14,7 +9,6 @@ void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep)
 		.unmapped = TABLE_OF(struct unmapped_count, key),
 		.contexts = TABLE_OF_KEYS(struct hit_key),
 		.unmapped_contexts = TABLE_OF_KEYS(struct sample_context),
-		.data_uses = TABLE_OF(struct kept_data_use, key),
 	};
 	stacks_init(&table->stacks, max_depth, keep & KEEP_HISTORY);
 	table->stacks.with_unmapped = keep & KEEP_UNMAPPED_CALLERS;
@@ -28,16 +22,6 @@ void hit_table_deinit(struct hit_table *table)
 	table_deinit(&table->unmapped);
 	table_deinit(&table->contexts);
 	table_deinit(&table->unmapped_contexts);
-	table_deinit(&table->data_uses);
-}
-
-const struct data_use *hit_table_keep_data(struct hit_table *table, const struct data_use *use)
-{
-	struct kept_data_use *kept = table_insert(&table->data_uses, use, NULL);
-
-	if (!kept->copy)
-		kept->copy = arena_copy(&table->arena, use, sizeof *use);
-	return kept->copy;
 }
 
 uint32_t hit_table_context(struct hit_table *table, const struct hit_key *context)
@@ -108,14 +92,13 @@ static struct hit_address renumbered(struct hit_address place, const uint32_t *n
 	return place;
 }
 
-static void merge_counts(struct hit_table *into, struct hit_table *from)
+static void merge_counts(struct hit_table *into, struct hit_table *from, struct value_sets *values)
 {
 	uint32_t *numbers = xcalloc(from->contexts.count, sizeof *numbers), *number = numbers;
 
 	hit_table_flush(from);
 	table_for_each (struct hit_key, key, &from->contexts) {
-		if (key->data)
-			key->data = hit_table_keep_data(into, key->data);
+		key->context.values = value_sets_keep(values, key->context.values);
 		if (key->stack)
 			key->stack = stacks_adopt(&into->stacks, key, &into->arena);
 		*number++ = hit_table_context(into, key);
@@ -129,27 +112,25 @@ static void merge_counts(struct hit_table *into, struct hit_table *from)
 	free(numbers);
 }
 
-static void merge_unmapped(struct hit_table *into, struct hit_table *from)
+static void merge_unmapped(struct hit_table *into, struct hit_table *from, struct value_sets *values)
 {
-	uint32_t *numbers = xcalloc(from->unmapped_contexts.count, sizeof *numbers), *number = numbers;
+	uint32_t *numbers = contexts_merge(&into->unmapped_contexts, &from->unmapped_contexts, values);
 	uint64_t sample = ++into->chains_seen;
 
 	flush_unmapped(from);
-	table_for_each (const struct sample_context, context, &from->unmapped_contexts)
-		*number++ = table_number(&into->unmapped_contexts, context);
 	table_for_each (const struct unmapped_count, caller, &from->unmapped)
 		queue_unmapped(into, (struct unmapped_count){ renumbered(caller->key, numbers),
 							      caller->period, sample });
 	free(numbers);
 }
 
-void hit_table_merge(struct hit_table *into, struct hit_table *from)
+void hit_table_merge(struct hit_table *into, struct hit_table *from, struct value_sets *values)
 {
-	merge_counts(into, from);
-	merge_unmapped(into, from);
+	merge_counts(into, from, values);
+	merge_unmapped(into, from, values);
 }
 
-static struct code_address place_of(struct hit_address place)
+static struct code_address address_of(struct hit_address place)
 {
 	return (struct code_address){ place.offset, place.module, place.detail % BIT(HIT_MODE_BITS), false };
 }
@@ -167,7 +148,7 @@ static void finish_hits(struct hit_table *table, struct profile *profile)
 
 		*hit = (struct hit){ contexts[counted->key.detail >> HIT_MODE_BITS], counted->tally,
 				     counted->weight };
-		hit->key.ip = place_of(counted->key);
+		hit->key.ip = address_of(counted->key);
 	}
 	free(order);
 }
@@ -186,7 +167,7 @@ static void finish_unmapped(struct hit_table *table, struct profile *profile)
 		const struct unmapped_count *counted = table_at(&table->unmapped, order[i].index);
 
 		profile->unmapped[i] =
-			(struct unmapped_caller){ place_of(counted->key),
+			(struct unmapped_caller){ address_of(counted->key),
 						  &contexts[counted->key.detail >> HIT_MODE_BITS],
 						  counted->period };
 	}

@@ -1,13 +1,14 @@
 /*
- * One worker's samples by place. All else that tells samples apart (context, data, callers) rarely changes
+ * One worker's samples by address. All else that tells samples apart (event, values, callers) rarely changes
  * from one to the next, so it is numbered as a context, and the table that every sample goes through has
  * small keys.
  */
 #pragma once
 
 #include "profile/count/stacks.h"
+#include "profile/count/values.h"
 
-/* With `detail`, a place and a context. It starts as a `struct code_address` does. */
+/* A code address, as which it starts, and the number of a context. */
 struct hit_address {
 	uint64_t offset;
 	uint32_t module;
@@ -33,7 +34,7 @@ struct hit_table {
 	struct arena arena;
 
 	/* Private. */
-	struct table counts, unmapped, contexts, data_uses;
+	struct table counts, unmapped, contexts;
 	struct table unmapped_contexts;
 	struct hit_count queue[TABLE_BATCH];
 	struct unmapped_count unmapped_queue[TABLE_BATCH];
@@ -44,11 +45,8 @@ struct hit_table {
 void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep);
 void hit_table_deinit(struct hit_table *table);
 
-/* The one copy of `use`. */
-const struct data_use *hit_table_keep_data(struct hit_table *table, const struct data_use *use);
-
 /*
- * The number of a context. Its stack comes from stacks_keep(), and its place is zero unless that is a
+ * The number of a context. Its stack comes from stacks_keep(), and its address is zero unless that is a
  * history, whose sums belong to one hit.
  */
 uint32_t hit_table_context(struct hit_table *table, const struct hit_key *context);
@@ -68,7 +66,7 @@ static inline void hit_table_add(struct hit_table *table, struct code_address ip
 /* Counts the unmapped callers in the stack that was last built. */
 void hit_table_add_unmapped(struct hit_table *table, struct sample_context context, uint64_t period);
 
-void hit_table_merge(struct hit_table *into, struct hit_table *from);
+void hit_table_merge(struct hit_table *into, struct hit_table *from, struct value_sets *values);
 
-/* Sets the profile's hits and unmapped, sorted by place, and hands it the arena. */
+/* Sets the profile's hits and unmapped, sorted by address, and hands it the arena. */
 void hit_table_finish(struct hit_table *table, struct profile *profile);

@@ -50,19 +50,6 @@ static inline void push(struct stacks *stacks, struct code_address ip, bool is_r
 		vec_push(&stacks->frames, (struct code_address){ 0, MODULE_UNKNOWN, ip.mode, false });
 }
 
-/*
- * A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
- * Returns the index of the last in a row that lies in `stretch`, as the one at `index` does.
- */
-static inline uint32_t last_within(struct words chain, uint32_t index, const struct remembered *stretch)
-{
-	struct range range = { stretch->start, MIN(stretch->start + stretch->size, CHAIN_FIRST_MARKER) };
-
-	while (index + 1 < chain.count && words_at(chain, index + 1) - range.start < range.end - range.start)
-		index++;
-	return index;
-}
-
 /* Pushes the frame at `index`, and those after it that are as unmapped. Returns the index of the last. */
 static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint32_t index,
 				 enum cpu_mode mode, bool is_return, struct locator *locator)
@@ -74,7 +61,7 @@ static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint
 	push(stacks, ip, is_return);
 	if (ip.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
 		return index;
-	uint32_t last = last_within(chain, index, stretch);
+	uint32_t last = chain_last_within(chain, index, stretch);
 	for (uint32_t i = index + 1;
 	     stacks->with_unmapped && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
 		/* A list that leads back into itself repeats its addresses, and they count once. */
@@ -84,11 +71,6 @@ static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint
 	}
 	stacks->depth += last - index;
 	return last;
-}
-
-static struct code_address signed_caller(uint64_t address, enum cpu_mode mode, struct locator *locator)
-{
-	return locator_code(locator, locator_strip_signature(locator, address, mode), mode);
 }
 
 /* It does not count towards the depth. A history is not repaired, so it goes without. */
@@ -115,7 +97,7 @@ static uint32_t push_link(struct stacks *stacks, const struct sample *sample, ui
 		return index + 1;
 	}
 	if (mode == MODE_USER && sample_link_register(sample, &link))
-		push_doubtful(stacks, signed_caller(link, mode, locator), FRAME_LINK);
+		push_doubtful(stacks, locate_signed_caller(link, mode, locator), FRAME_LINK);
 	return index;
 }
 
@@ -141,7 +123,7 @@ static enum cpu_mode push_chain(struct stacks *stacks, const struct sample *samp
 			break;
 		if (!is_first && mode == last_mode) {
 			if (is_signed)
-				push(stacks, signed_caller(address, mode, locator), true);
+				push(stacks, locate_signed_caller(address, mode, locator), true);
 			else
 				i = push_from(stacks, chain, i, mode, true, locator);
 			continue;
@@ -254,59 +236,6 @@ static void push_history(struct stacks *stacks, const struct sample *sample, str
 		branches += length * (repeats + 1);
 		left -= length * (repeats + 1);
 	}
-}
-
-static inline bool is_unmapped(struct locator *locator, uint64_t address)
-{
-	return locator_stretch(locator, address, MODE_USER)->module == MODULE_UNKNOWN;
-}
-
-bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator)
-{
-	enum {
-		FIRST_CALLER = 2,
-		SHORT_CHAIN = 4
-	}; /* callers come after the marker and the sample's own address */
-	const struct words chain = { words, count, false };
-
-	if (!count || words_at(chain, 0) != CHAIN_USER)
-		return false;
-	/* Garbage mostly ends within two frames, but when cannot be foreseen. Address 0 fills up for the
-	 * rest. */
-	for (uint32_t i = FIRST_CALLER; i < SHORT_CHAIN; i++) {
-		uint64_t is_there = -(uint64_t)(i < count);
-
-		if (!is_unmapped(locator, words_at(chain, i & is_there) & is_there))
-			return false;
-	}
-	for (uint32_t i = SHORT_CHAIN; i < count; i++) {
-		const struct remembered *stretch = locator_stretch(locator, words_at(chain, i), MODE_USER);
-
-		if (stretch->module != MODULE_UNKNOWN)
-			return false;
-		i = last_within(chain, i, stretch);
-	}
-	return true;
-}
-
-bool chain_fills_limit(const struct sample *sample, struct locator *locator)
-{
-	enum cpu_mode mode = sample->mode;
-	uint64_t last = sample->chain.count ? words_at(sample->chain, sample->chain.count - 1) : 0;
-	bool is_signed = sample->event->signs_return_addresses;
-	uint32_t frames = 0;
-
-	/* Garbage fills a chain too. */
-	if (!is_signed && mode == MODE_USER && is_unmapped(locator, last))
-		return false;
-	for (uint32_t i = 0; i < sample->chain.count; i++) {
-		if (words_at(sample->chain, i) >= CHAIN_FIRST_MARKER)
-			mode = chain_marker_mode(words_at(sample->chain, i));
-		else
-			frames++;
-	}
-	return frames == sample->event->max_stack &&
-	       signed_caller(last, mode, locator).module != MODULE_UNKNOWN;
 }
 
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct code_address ip,

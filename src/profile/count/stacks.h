@@ -1,7 +1,8 @@
-/* Call chains and branch histories as stacks of places, each distinct one kept once. */
+/* Call chains and branch histories as stacks of code addresses, each distinct one kept once. */
 #pragma once
 
 #include "profile/profile.h"
+#include "samples/chains.h"
 
 /*
  * What a frame's `mode` also says from the count until the stack is repaired. The first three are in doubt:
@@ -26,30 +27,6 @@ static inline struct code_address frame_without_marks(struct code_address frame)
 	return frame;
 }
 
-/* Whether frames in this mode, at the start of a chain, are those of a kernel entry after the sample. */
-static inline bool chain_starts_too_late(const struct sample *sample, enum cpu_mode mode)
-{
-	return mode == MODE_KERNEL && sample->mode == MODE_USER && sample->event->may_interrupt_late;
-}
-
-/* The link register that was sampled beside a chain's user frames, if it was. */
-static inline bool sample_link_register(const struct sample *sample, uint64_t *address)
-{
-	return sample->event->link_register && !sample->user_registers.is_32_bit &&
-	       registers_get(&sample->user_registers, sample->event->link_register, address);
-}
-
-/* For chain_is_cut() alone. */
-bool chain_fills_limit(const struct sample *sample, struct locator *locator);
-
-/* Whether the kernel, or the processor's stack of calls, had no room for the outer callers. */
-static inline bool chain_is_cut(const struct sample *sample, struct locator *locator)
-{
-	if (sample->event->call_stack_size)
-		return sample_branch_count(sample) == sample->event->call_stack_size;
-	return sample->chain.count >= sample->event->max_stack && chain_fills_limit(sample, locator);
-}
-
 struct stacks {
 	unsigned max_depth, depth; /* the second counts the frames that were folded too */
 	bool with_history, with_unmapped;
@@ -64,15 +41,11 @@ void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history);
 void stacks_deinit(struct stacks *stacks);
 
 /*
- * Puts the frames of a sample at `place` in `frames`; false if it has no stack. `unwound` holds the user's
+ * Puts the frames of a sample at `ip` in `frames`; false if it has no stack. `unwound` holds the user's
  * frames if they came from unwinding, the interrupted one first, and is else empty.
  */
 bool stacks_build(struct stacks *stacks, const struct sample *sample, struct code_address ip,
 		  struct words unwound, struct locator *locator);
-
-/* A quick test, true only of a chain of user code that has no mapped caller. It is in the host's byte order.
- */
-bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator);
 
 /*
  * Cuts what was last built down to the frames that a repair of its start needs. False if there is nothing to

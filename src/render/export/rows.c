@@ -3,7 +3,7 @@
 #include "render/export/formats.h"
 #include "render/json/json.h"
 
-struct field {
+struct export_field {
 	const char *name;
 	enum { FIELD_EMPTY, FIELD_TEXT, FIELD_COUNT, FIELD_ADDRESS } kind;
 	const char *text;
@@ -13,22 +13,22 @@ struct field {
 enum { FIELDS = 15 };
 
 struct row {
-	struct field fields[FIELDS];
+	struct export_field fields[FIELDS];
 };
 
-static struct field text_field(const char *name, const char *text)
+static struct export_field text_field(const char *name, const char *text)
 {
-	return (struct field){ name, text && *text ? FIELD_TEXT : FIELD_EMPTY, text, 0 };
+	return (struct export_field){ name, text && *text ? FIELD_TEXT : FIELD_EMPTY, text, 0 };
 }
 
-static struct field count_field(const char *name, bool is_known, uint64_t count)
+static struct export_field count_field(const char *name, bool is_known, uint64_t count)
 {
-	return (struct field){ name, is_known ? FIELD_COUNT : FIELD_EMPTY, NULL, count };
+	return (struct export_field){ name, is_known ? FIELD_COUNT : FIELD_EMPTY, NULL, count };
 }
 
-static struct field address_field(const char *name, bool is_known, uint64_t address)
+static struct export_field address_field(const char *name, bool is_known, uint64_t address)
 {
-	return (struct field){ name, is_known ? FIELD_ADDRESS : FIELD_EMPTY, NULL, address };
+	return (struct export_field){ name, is_known ? FIELD_ADDRESS : FIELD_EMPTY, NULL, address };
 }
 
 /* Without its file, all that is known of a binary's code is where in that file it lies. */
@@ -90,7 +90,7 @@ static void write_csv_text(struct buffer *out, const char *text)
 
 static void write_csv_row(struct buffer *out, const struct row *row)
 {
-	for (const struct field *field = row->fields; field < row->fields + FIELDS; field++) {
+	for (const struct export_field *field = row->fields; field < row->fields + FIELDS; field++) {
 		buffer_repeat(out, ',', field > row->fields);
 		if (field->kind == FIELD_TEXT) {
 			write_csv_text(out, field->text);
@@ -117,7 +117,7 @@ static void write_json_row(struct buffer *out, const struct row *row)
 	struct json json = { .out = out };
 
 	json_begin_inline_object(&json);
-	for (const struct field *field = row->fields; field < row->fields + FIELDS; field++) {
+	for (const struct export_field *field = row->fields; field < row->fields + FIELDS; field++) {
 		if (field->kind == FIELD_COUNT)
 			json_count(&json, field->name, field->number);
 		else if (field->kind == FIELD_ADDRESS)

@@ -26,7 +26,7 @@ static const char tail[] = "<script>\n\"use strict\";\n"
 
 struct listings {
 	struct buffer *out;
-	struct page *page;
+	struct html_page *page;
 	size_t limit; /* of the output's size */
 	uint32_t count;
 	struct buffer texts[WINDOW];
@@ -48,7 +48,7 @@ void html_write_remark(struct json *json, const char *format, ...)
 static void make_listing(void *context, size_t index, unsigned worker)
 {
 	struct listings *listings = context;
-	struct page *page = listings->page;
+	struct html_page *page = listings->page;
 	const struct chosen *chosen = &page->selection.functions.items[index];
 	struct arena *arena = &listings->arenas[worker];
 	struct buffer text = { 0 }, *packed = &listings->texts[index % WINDOW];
@@ -76,9 +76,9 @@ static bool add_listing(void *context, size_t index)
 	return listings->out->size < listings->limit;
 }
 
-static uint32_t write_listings(struct buffer *out, struct page *page, size_t room)
+static uint32_t write_listings(struct buffer *out, struct html_page *page, size_t room)
 {
-	const struct code_store *code = &page->study->code;
+	const struct code_store *code = page->code;
 	struct listings listings = { out, page, .limit = out->size + room };
 
 	progress_begin(code->progress, "listing functions", 0);
@@ -139,13 +139,11 @@ static void write_event(const struct html_writer *writer)
 }
 
 /* They stay to be shown on the terminal too. */
-static void write_warnings(struct json *json, struct page *page)
+static void write_warnings(struct json *json, struct html_page *page)
 {
-	struct warnings *warnings = page->study->code.warnings;
+	struct warnings *warnings = page->code->warnings;
 	size_t taken = warnings->taken;
 
-	lister_warn(&page->lister);
-	study_warn_of_missing(page->study, true);
 	json_begin_array(json, "warnings");
 	for (const char *warning; (warning = warnings_take(warnings));)
 		json_string(json, NULL, warning);
@@ -153,20 +151,24 @@ static void write_warnings(struct json *json, struct page *page)
 	warnings->taken = taken;
 }
 
-void render_html(struct buffer *out, struct page *page, size_t listing_room)
+uint32_t render_html_listings(struct buffer *out, struct html_page *page, size_t room)
+{
+	buffer_text(out, head);
+	return write_listings(out, page, room);
+}
+
+void render_html_rest(struct buffer *out, struct html_page *page, uint32_t listing_count)
 {
 	struct buffer text = { 0 };
 	struct json json = { .out = &text };
 
-	buffer_text(out, head);
-	uint32_t listing_count = write_listings(out, page, listing_room);
 	json_begin_object(&json, NULL);
-	json_string(&json, "name", path_base(page->study->recording.name));
+	json_string(&json, "name", path_base(page->profile->recording.name));
 	json_string(&json, "version", HOTLENS_VERSION);
 	json_count(&json, "cacheLine", page->types.cache_line);
 	json_string(&json, "codeSkid", page->lister.skid_note);
 	json_string(&json, "typeSkid", page->types.skid_note);
-	render_about_json(&json, &page->study->recording);
+	render_about_json(&json, &page->profile->recording);
 	json_begin_array(&json, "events");
 	vec_for_each (event, &page->events)
 		write_event(&(struct html_writer){ &json, page, event, listing_count });

@@ -7,5 +7,9 @@
 
 #include "view/page/page.h"
 
-/* Listings are added, the hottest first, until they fill `listing_room` bytes. */
-void render_html(struct buffer *out, struct page *page, size_t listing_room);
+/* Starts the page with its listings, the hottest first, until they fill `room` bytes. Returns their number.
+ */
+uint32_t render_html_listings(struct buffer *out, struct html_page *page, size_t room);
+
+/* Ends it with the other views, and the warnings so far. */
+void render_html_rest(struct buffer *out, struct html_page *page, uint32_t listing_count);

@@ -8,7 +8,7 @@
 /* The data of one event. */
 struct html_writer {
 	struct json *json;
-	const struct page *page;
+	const struct html_page *page;
 	const struct page_event *event;
 	uint32_t listing_count; /* how many of the selection there was room for */
 };

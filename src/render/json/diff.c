@@ -9,11 +9,11 @@ void render_recordings_json(struct json *json, const struct comparison *comparis
 {
 	json_begin_array(json, "recordings");
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
-		const struct recording *recording = &comparison->sides[i].study.recording;
+		const struct recording_info *recording = comparison->sides[i].recording;
 
 		json_begin_object(json, NULL);
 		json_string(json, "path", recording->path);
-		json_count(json, "lost_samples", recording_lost_samples(recording));
+		json_count(json, "lost_samples", recording->lost_samples);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -99,7 +99,7 @@ static void write_block(struct json *json, const struct cycles_diff *diff, const
 	json_string(json, "range", entry->block->range);
 	json_address(json, "address", entry->block->last->resolved.address);
 	json_source_place(json, entry->block->last->line);
-	json_run_sums(json, &entry->block->sums, &diff->comparison->sides[side].study.profile,
+	json_run_sums(json, &entry->block->sums, diff->comparison->sides[side].profile,
 		      table->events[side]->index);
 	if (side && row->entries->block)
 		json_integer(json, "difference", entry->difference);

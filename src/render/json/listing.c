@@ -5,7 +5,7 @@
 #include "render/json/parts.h"
 #include "view/listing/notes.h"
 
-struct writer {
+struct listing_json_writer {
 	struct json *json;
 	const struct listing_costs *costs;
 	const struct listing *listing;
@@ -13,7 +13,7 @@ struct writer {
 	struct buffer text;
 };
 
-static void write_counts(const struct writer *writer, const struct tally *array, size_t index)
+static void write_counts(const struct listing_json_writer *writer, const struct tally *array, size_t index)
 {
 	const struct tally *tallies = costs_at(writer->costs, array, index);
 
@@ -36,7 +36,7 @@ static void write_index(struct json *json, const char *key, uint32_t index)
 		json_count(json, key, index);
 }
 
-static void write_parts(const struct writer *writer)
+static void write_parts(const struct listing_json_writer *writer)
 {
 	const struct function *function = &writer->listing->function;
 	struct json *json = writer->json;
@@ -53,7 +53,7 @@ static void write_parts(const struct writer *writer)
 	json_end_array(json);
 }
 
-static void write_sources(const struct writer *writer)
+static void write_sources(const struct listing_json_writer *writer)
 {
 	struct json *json = writer->json;
 
@@ -72,7 +72,7 @@ static void write_sources(const struct writer *writer)
 	json_end_array(json);
 }
 
-static void write_loops(const struct writer *writer)
+static void write_loops(const struct listing_json_writer *writer)
 {
 	const struct graph *graph = &writer->listing->graph;
 	struct json *json = writer->json;
@@ -107,7 +107,7 @@ static void write_reference(struct json *json, const char *key, const struct ref
 	json_end_object(json);
 }
 
-static void write_targets(const struct writer *writer, const struct path_insn *counts)
+static void write_targets(const struct listing_json_writer *writer, const struct path_insn *counts)
 {
 	struct json *json = writer->json;
 
@@ -124,7 +124,7 @@ static void write_targets(const struct writer *writer, const struct path_insn *c
 	json_end_array(json);
 }
 
-static void write_paths(const struct writer *writer, uint32_t index)
+static void write_paths(const struct listing_json_writer *writer, uint32_t index)
 {
 	const struct path_insn *counts = &writer->costs->paths->insns[index];
 	struct json *json = writer->json;
@@ -144,7 +144,7 @@ static void write_paths(const struct writer *writer, uint32_t index)
 
 		json_begin_inline_object(json);
 		write_index(json, "first", counts->runs[i].first);
-		json_run_sums(json, &counts->runs[i].sums, &writer->listing->lister->study->profile,
+		json_run_sums(json, &counts->runs[i].sums, writer->listing->lister->profile,
 			      writer->costs->events.events[writer->costs->branches_column]->index);
 		json_number(json, "ipc", ipc > 0 ? ipc : NAN);
 		json_end_object(json);
@@ -167,7 +167,7 @@ static void write_memory(struct json *json, const struct line_memory *memory)
 	json_end_object(json);
 }
 
-static void write_jump(const struct writer *writer, uint32_t index)
+static void write_jump(const struct listing_json_writer *writer, uint32_t index)
 {
 	const struct listing_line *line = &writer->listing->lines[index];
 	const struct jump_table *table =
@@ -186,7 +186,7 @@ static void write_jump(const struct writer *writer, uint32_t index)
 	json_end_array(json);
 }
 
-static void write_instruction(struct writer *writer, uint32_t index)
+static void write_instruction(struct listing_json_writer *writer, uint32_t index)
 {
 	static const char *const flows[] = {
 		[FLOW_JUMP] = "jump", [FLOW_CALL] = "call", [FLOW_RETURN] = "return", [FLOW_TRAP] = "trap"
@@ -234,7 +234,7 @@ void render_listing_json(struct json *json, const struct listing_costs *costs, s
 {
 	const struct listing *listing = costs->listing;
 	const struct image *image = listing->function.image;
-	struct writer writer = { json, costs, listing, percent, { 0 } };
+	struct listing_json_writer writer = { json, costs, listing, percent, { 0 } };
 	struct build_id id = binary_build_id(image->binary);
 
 	json_begin_object(json, NULL);

@@ -1,7 +1,8 @@
 /* Pieces that several JSON documents share, so that they spell them alike. */
 #pragma once
 
-#include "analysis/study.h"
+#include "code/store.h"
+#include "profile/profile.h"
 #include "render/json/json.h"
 
 /* "samples" and "period", in the open object. */

@@ -28,11 +28,12 @@ void render_keys_json(struct json *json, const struct report_plan *plan, const c
 		return;
 	}
 	json_begin_object(json, "keys");
-	for (uint32_t i = 0; i < plan->key_count; i++) {
+	for (uint32_t i = 0; i < plan->keys.count; i++) {
 		const char *cell = cells[i];
 
-		cell += plan->keys[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH : strspn(cell, " ");
-		json_string(json, plan->keys[i]->name, cell);
+		cell += plan->keys.items[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
+								       : strspn(cell, " ");
+		json_string(json, plan->keys.items[i]->name, cell);
 	}
 	json_end_object(json);
 }
@@ -133,7 +134,7 @@ static void write_block(struct json *json, const struct block_row *row, const st
 	json_end_object(json);
 }
 
-void render_blocks_json(struct json *json, const struct blocks *blocks, const struct study *study)
+void render_blocks_json(struct json *json, const struct blocks *blocks)
 {
 	json_begin_array(json, "tables");
 	vec_for_each (table, &blocks->tables) {
@@ -142,7 +143,7 @@ void render_blocks_json(struct json *json, const struct blocks *blocks, const st
 		json_count(json, "cycles", table->cycles);
 		json_begin_array(json, "blocks");
 		vec_for_each (row, &table->rows)
-			write_block(json, row, &study->profile, table->event->index);
+			write_block(json, row, blocks->keys.profile, table->event->index);
 		json_end_array(json);
 		json_end_object(json);
 	}

@@ -8,7 +8,7 @@
 
 /* `json` writes to the output's text. */
 void render_report_json(struct json *json, struct output *output, struct report *report);
-void render_blocks_json(struct json *json, const struct blocks *blocks, const struct study *study);
+void render_blocks_json(struct json *json, const struct blocks *blocks);
 
 /* A row's "keys": its cells by the names of their keys; null if `cells` is NULL. */
 void render_keys_json(struct json *json, const struct report_plan *plan, const char *const *cells);

@@ -2,7 +2,7 @@
 
 #include "render/json/parts.h"
 
-struct writer {
+struct types_json_writer {
 	struct json *json;
 	const struct type_section *section;
 	const struct hot_type *type;
@@ -15,7 +15,8 @@ static void write_tally(struct json *json, const char *key, struct tally tally)
 	json_end_object(json);
 }
 
-static void write_tallies(const struct writer *writer, const char *key, const struct tally *tallies)
+static void write_tallies(const struct types_json_writer *writer, const char *key,
+			  const struct tally *tallies)
 {
 	json_begin_array(writer->json, key);
 	for (uint32_t i = 0; i < writer->section->events.count; i++)
@@ -23,7 +24,7 @@ static void write_tallies(const struct writer *writer, const char *key, const st
 	json_end_array(writer->json);
 }
 
-static void write_costs(const struct writer *writer, const struct data_cost *costs)
+static void write_costs(const struct types_json_writer *writer, const struct data_cost *costs)
 {
 	struct json *json = writer->json;
 
@@ -41,7 +42,7 @@ static void write_costs(const struct writer *writer, const struct data_cost *cos
 	json_end_array(json);
 }
 
-static void write_use(const struct writer *writer, const struct member_use *use)
+static void write_use(const struct types_json_writer *writer, const struct member_use *use)
 {
 	struct json *json = writer->json;
 
@@ -64,7 +65,7 @@ static void write_use(const struct writer *writer, const struct member_use *use)
 	json_end_object(json);
 }
 
-static void write_member(const struct writer *writer, const struct member_costs *member)
+static void write_member(const struct types_json_writer *writer, const struct member_costs *member)
 {
 	struct json *json = writer->json;
 
@@ -86,7 +87,7 @@ static void write_member(const struct writer *writer, const struct member_costs 
 	json_end_array(json);
 }
 
-static void write_row(const struct writer *writer, uint32_t index)
+static void write_row(const struct types_json_writer *writer, uint32_t index)
 {
 	const struct outline_row *row = &writer->type->outline.rows[index];
 	struct json *json = writer->json;
@@ -109,7 +110,7 @@ static void write_row(const struct writer *writer, uint32_t index)
 	json_end_object(json);
 }
 
-static void write_type(const struct writer *writer, bool skips_empty)
+static void write_type(const struct types_json_writer *writer, bool skips_empty)
 {
 	const struct hot_type *type = writer->type;
 	struct json *json = writer->json;
@@ -128,7 +129,7 @@ static void write_type(const struct writer *writer, bool skips_empty)
 
 static void write_section(struct json *json, const struct type_section *section, bool skips_empty)
 {
-	struct writer writer = { json, section, NULL };
+	struct types_json_writer writer = { json, section, NULL };
 
 	json_begin_object(json, NULL);
 	json_begin_array(json, "events");

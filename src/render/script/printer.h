@@ -1,7 +1,6 @@
 /* What the files of this folder share: the state of one thread that turns records into text. */
 #pragma once
 
-#include "analysis/stacks/unwinder.h"
 #include "render/script/memo.h"
 #include "render/script/script.h"
 #include "view/script/chain.h"
@@ -14,25 +13,33 @@ struct event_style {
 	const char *name; /* escaped, and padded to the longest */
 };
 
-/* It changes only between batches. */
+/* Each on cache lines of its own, since neighbours are written by different threads. */
+struct piece_text {
+	struct buffer text;
+	char apart[2 * HOST_CACHE_LINE];
+};
+
+/* Apart from its printers and pieces, it changes only between batches. */
 struct script {
 	const struct script_options *options;
-	struct study *study;
+	struct script_input input;
 	struct code_store *code;
 	struct disassembler *disassembler;
 	struct sources *sources;
-	struct unwinder *unwinder;
 	VEC(struct event_style) styles; /* by event */
 	uint32_t all_fields;
 	struct profile counters; /* holds only the layout and the letters of the branch counters */
+	struct output *output;
+	bool is_unread; /* nobody reads the output any more */
+	struct printer *printers[MAX_THREADS];
+	struct piece_text pieces[MAX_PIECES];
 };
 
 /* Fields whose text depends on the samples before, so that one printer must see them all. */
 enum { ORDER_DEPENDENT_FIELDS = SHOW_SRCCODE | SHOW_DATA_SRC };
 
 /* What is remembered of a thread, since the samples of those that run side by side come in turns. */
-struct task {
-	struct locator locator;
+struct task_text {
 	struct task_key {
 		uint32_t pid, tid;
 		uint32_t comm, named_tid; /* another thread's, where one thread's record tells of another */
@@ -55,13 +62,14 @@ struct printer {
 	unsigned worker;
 	struct buffer *out;
 	uint32_t fields; /* of the record at hand */
-	struct sample sample; /* the last one read */
-	struct task tasks[REMEMBERED_TASKS];
+	struct locator own_locator; /* for records that are no samples */
+	const struct sample *sample; /* the one at hand */
+	struct task_text tasks[REMEMBERED_TASKS];
 	struct locator *locator; /* of the task at hand */
 	struct known_function functions[KNOWN_FUNCTIONS];
 	struct names function_texts;
 	struct memo memo;
-	struct chain chain;
+	struct sample_chain chain;
 	struct path path;
 	struct buffer executed_branches;
 	struct steps steps;
@@ -70,7 +78,7 @@ struct printer {
 	size_t data_source_width; /* the widest so far */
 	uint64_t time_origin; /* of relative times; 0 before the first line that has a time */
 
-	uint64_t unreadable_samples, cut_chains;
+	uint64_t cut_chains;
 	bool met_tracepoint;
 };
 
@@ -79,15 +87,9 @@ struct shown_line {
 	struct source_location place;
 };
 
-static inline void printer_enter(struct printer *printer, uint32_t pid, uint32_t tid, uint64_t stamp)
-{
-	printer->locator = &printer->tasks[tid % REMEMBERED_TASKS].locator;
-	locator_enter(printer->locator, pid, tid, stamp);
-}
-
 /* samples.c */
 
-void print_sample(struct printer *printer, struct record record, uint64_t stamp);
+void print_sample(struct printer *printer, const struct located_sample *located);
 
 /* The comm, ids, processor and time, with which every line starts. The comm is the locator's. */
 void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,

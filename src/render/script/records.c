@@ -25,9 +25,10 @@ static bool start_line(struct printer *printer, const struct other_record *other
 
 	if (who.pid == NO_ID)
 		who = (struct record_trailer){ pid, tid, who.cpu };
-	if (!number_list_admits(&printer->script->study->filter.cpus, who.cpu))
+	if (!number_list_admits(&printer->script->input.filter->cpus, who.cpu))
 		return false;
-	printer_enter(printer, pid, tid, other->stamp);
+	printer->locator = &printer->own_locator;
+	locator_enter(printer->locator, pid, tid, other->stamp);
 	print_line_start(printer, &printer->script->styles.items[event ? event->index : 0], who,
 			 header_time_of(header, other->record));
 	buffer_printf(printer->out, "PERF_RECORD_%s", record_type_name(other->record.type));
@@ -100,7 +101,7 @@ static void print_loss(struct printer *printer, const struct other_record *other
 void print_record(struct printer *printer, struct record record, uint64_t stamp)
 {
 	const struct script_options *options = printer->script->options;
-	const struct other_record other = { record, study_header(printer->script->study), stamp };
+	const struct other_record other = { record, printer->script->input.recording->header, stamp };
 
 	if (options->shows_mmaps && (record.type == RECORD_MMAP || record.type == RECORD_MMAP2))
 		print_mmap(printer, &other);

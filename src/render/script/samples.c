@@ -3,6 +3,7 @@
 #include "perfdata/records/data_source.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
+#include "samples/chains.h"
 
 enum {
 	COMM_WIDTH = 16,
@@ -13,12 +14,12 @@ enum {
 	NANOSECONDS = 1000000000,
 };
 
-static void describe_task(struct task *task)
+static void describe_task(struct task_text *task, const struct machine *machine)
 {
 	struct task_key key = task->key;
 	struct buffer *out = &task->text;
 	char room[COMM_TEXT_SIZE];
-	const char *comm = machine_comm(task->locator.machine, key.comm, key.named_tid, room);
+	const char *comm = machine_comm(machine, key.comm, key.named_tid, room);
 
 	out->size = 0;
 	if (key.fields & SHOW_COMM) {
@@ -74,13 +75,13 @@ void print_line_start(struct printer *printer, const struct event_style *style, 
 		      uint64_t time)
 {
 	const struct locator *locator = printer->locator;
-	struct task *task = &printer->tasks[locator->tid % REMEMBERED_TASKS];
+	struct task_text *task = &printer->tasks[locator->tid % REMEMBERED_TASKS];
 	struct task_key key = { who.pid,      who.tid,	     locator->comm,
 				locator->tid, style->fields, !style->shows_chain };
 
 	if (memcmp(&task->key, &key, sizeof key) != 0) {
 		task->key = key;
-		describe_task(task);
+		describe_task(task, locator->machine);
 	}
 	buffer_add(printer->out, task->text.data, task->text.size);
 	if (style->fields & SHOW_CPU)
@@ -141,11 +142,8 @@ static void print_chain(struct printer *printer, const struct sample *sample)
 {
 	const struct script *script = printer->script;
 	bool has_names = printer->fields & (SHOW_SYM | SHOW_SRCLINE);
-	struct words unwound = { 0 };
 
-	if (sample->user_stack.size)
-		unwound = unwinder_unwind(script->unwinder, printer->worker, sample, printer->locator);
-	chain_of_sample(&printer->chain, sample, unwound, script->options->max_stack, printer->locator);
+	chain_of_sample(&printer->chain, sample, script->options->max_stack, printer->locator);
 	printer->cut_chains += chain_is_cut(sample, printer->locator);
 	buffer_char(printer->out, '\n');
 	vec_for_each (frame, &printer->chain.frames) {
@@ -203,46 +201,22 @@ static bool is_listed_by_address(const struct name_list *symbols, struct resolve
 	       (resolved.symbol && name_list_has_address(symbols, resolved.symbol->start));
 }
 
-static bool admits_place(struct study *study, struct code_address ip)
+static bool admits(const struct code_store *code, struct code_address ip)
 {
-	const struct filter *filter = &study->filter;
-
-	if (filter->dsos.names.count && !filter_admits_module(filter, code_module(&study->code, ip.module)))
+	if (code->dsos.names.count && !code_admits_module(code, ip.module))
 		return false;
-	if (!filter->symbols.names.count)
+	if (!code->symbols.names.count)
 		return true;
-	struct resolved_address resolved = code_resolve(&study->code, ip);
-	return study_admits(study, resolved) || is_listed_by_address(&filter->symbols, resolved);
+	struct resolved_address resolved = code_resolve(code, ip);
+	return code_admits(code, resolved) || is_listed_by_address(&code->symbols, resolved);
 }
 
-void print_sample(struct printer *printer, struct record record, uint64_t stamp)
+void print_sample(struct printer *printer, const struct located_sample *located)
 {
-	struct study *study = printer->script->study;
-	struct sample *sample = &printer->sample;
-
-	if (!sample_parse_next(sample, study_header(study), record)) {
-		printer->unreadable_samples++;
+	if (!admits(printer->script->code, located->ip))
 		return;
-	}
-	if (!filter_admits_moment(&study->filter, sample))
-		return;
-	if (sample->event->is_off_cpu)
-		locator_settle_waiter(&study->machine, sample, stamp);
-	printer_enter(printer, sample->pid, sample->tid, stamp);
-	struct locator *locator = printer->locator;
-	struct code_address ip = locator_code(locator, sample->ip, sample->mode);
-	if (!filter_admits_task(&study->filter, &study->machine, sample->pid, sample->tid, locator->comm) ||
-	    !admits_place(study, ip))
-		return;
-
-	if (!sample->counters.count) {
-		print_fields(printer, sample, sample->event, sample->period, ip);
-		return;
-	}
-	for (uint32_t i = 0; i < sample_counter_count(sample); i++) {
-		struct counter counter = sample_counter(sample, study_header(study), i);
-
-		if (counter.event && counter.value)
-			print_fields(printer, sample, counter.event, counter.value, ip);
-	}
+	printer->sample = &located->sample;
+	printer->locator = located->locator;
+	vec_for_each (reading, &located->readings)
+		print_fields(printer, &located->sample, reading->event, reading->period, located->ip);
 }

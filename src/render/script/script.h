@@ -1,13 +1,15 @@
 /*
- * A recording's samples as lines of text in perf's format, in time order. Each batch of records is cut into
- * pieces that are formatted side by side and written in order, so memory does not grow with the recording.
+ * A recording's samples as lines of text in perf's format, in time order. This is the one output that is not
+ * made from a profile: it consumes the samples, so memory does not grow with the recording.
  */
 #pragma once
 
-#include "analysis/study.h"
+#include "code/store.h"
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
 #include "render/output.h"
+#include "samples/consumer.h"
+#include "samples/info.h"
 #include "view/script/fields.h"
 
 struct script_options {
@@ -24,9 +26,22 @@ struct script_options {
 	bool counters_as_numbers;
 };
 
-/*
- * Reads the study's recording to its end, or until nobody reads the output. `*used_code` tells whether any
- * field needed the bytes of binaries.
- */
-MUST_USE struct error *render_script(struct output *output, struct study *study,
-				     const struct script_options *options, bool *used_code);
+struct script;
+
+/* What the samples are read with. */
+struct script_input {
+	const struct recording_info *recording;
+	const struct machine *machine;
+	const struct filter *filter;
+	struct code_store *code;
+	struct unwinder *unwinder;
+};
+
+/* All that is passed outlives the script. After a failure there is nothing to finish. */
+MUST_USE struct error *script_create(struct script **created, struct output *output,
+				     struct script_input input, const struct script_options *options);
+struct sample_consumer script_consumer(struct script *script);
+
+/* Warns of what was left out, and destroys the script. Returns whether any field needed the bytes of
+ * binaries. */
+bool script_finish(struct script *script);

@@ -4,7 +4,7 @@
 
 #include "render/escape.h"
 
-void render_about(struct buffer *out, const struct recording *recording)
+void render_about(struct buffer *out, const struct recording_info *recording)
 {
 	struct about about;
 
@@ -19,7 +19,7 @@ void render_about(struct buffer *out, const struct recording *recording)
 	about_deinit(&about);
 }
 
-void render_about_json(struct json *json, const struct recording *recording)
+void render_about_json(struct json *json, const struct recording_info *recording)
 {
 	struct about about;
 
@@ -60,9 +60,9 @@ static void render_count(struct buffer *out, const char *name, uint64_t count, u
 	buffer_char(out, '\n');
 }
 
-void render_stats(struct buffer *out, const struct recording *recording, const struct profile *profile)
+void render_stats(struct buffer *out, const struct profile *profile)
 {
-	const struct record_counts *counts = &recording->counts;
+	const struct record_counts *counts = &profile->recording.counts;
 	uint64_t total = all_records(counts);
 
 	buffer_printf(out, "\nAggregated stats:\n%20s events: %10" PRIu64 "\n", "TOTAL", total);
@@ -72,16 +72,16 @@ void render_stats(struct buffer *out, const struct recording *recording, const s
 	for (size_t i = 0; i < profile->event_count; i++) {
 		if (!profile->events[i].total.samples && !lost_of(counts, i))
 			continue;
-		escape_text(out, recording->header.events.items[i]->name);
+		escape_text(out, profile->recording.header->events.items[i]->name);
 		buffer_text(out, " stats:\n");
 		render_count(out, "SAMPLE", profile->events[i].total.samples, 0);
 		render_count(out, "LOST_SAMPLES", lost_of(counts, i), 0);
 	}
 }
 
-void render_stats_json(struct json *json, const struct recording *recording, const struct profile *profile)
+void render_stats_json(struct json *json, const struct profile *profile)
 {
-	const struct record_counts *counts = &recording->counts;
+	const struct record_counts *counts = &profile->recording.counts;
 
 	json_begin_object(json, "records");
 	json_count(json, "TOTAL", all_records(counts));
@@ -93,7 +93,7 @@ void render_stats_json(struct json *json, const struct recording *recording, con
 	json_begin_array(json, "events");
 	for (size_t i = 0; i < profile->event_count; i++) {
 		json_begin_object(json, NULL);
-		json_string(json, "name", recording->header.events.items[i]->name);
+		json_string(json, "name", profile->recording.header->events.items[i]->name);
 		json_count(json, "samples", profile->events[i].total.samples);
 		json_count(json, "period", profile->events[i].total.period);
 		json_count(json, "lost_samples", lost_of(counts, i));

@@ -8,14 +8,14 @@
 #define OPEN_BRANCH "|          "
 #define CLOSED_BRANCH "           "
 
-struct printer {
+struct graph_printer {
 	struct buffer *out;
 	const struct chain_options *options;
 	struct buffer margin; /* what stands before each line at this depth */
 	bool uses_colour;
 };
 
-static void write_value(const struct printer *printer, struct tally tally, double percent)
+static void write_value(const struct graph_printer *printer, struct tally tally, double percent)
 {
 	colour_begin(printer->out, printer->uses_colour, colour_of_percent(percent));
 	if (printer->options->value == CHAIN_PERCENT) {
@@ -28,14 +28,14 @@ static void write_value(const struct printer *printer, struct tally tally, doubl
 	colour_end(printer->out, printer->uses_colour, colour_of_percent(percent));
 }
 
-static void write_frame(const struct printer *printer, const struct call_node *node)
+static void write_frame(const struct graph_printer *printer, const struct call_node *node)
 {
 	escape_text(printer->out, node->text);
 	if (node->history)
 		buffer_printf(printer->out, " (%s)", node->history);
 }
 
-static void begin_line(const struct printer *printer, const char *text)
+static void begin_line(const struct graph_printer *printer, const char *text)
 {
 	buffer_add(printer->out, printer->margin.data, printer->margin.size);
 	buffer_text(printer->out, text);
@@ -46,10 +46,10 @@ static bool has_only_heir(const struct call_node *node)
 	return node->child_count == 1 && node->children->total.period == node->total.period;
 }
 
-static void write_branches(struct printer *printer, const struct call_node *node);
+static void write_branches(struct graph_printer *printer, const struct call_node *node);
 
 /* A frame, those that always follow it, and then where the chains part. */
-static void write_stem(struct printer *printer, const struct call_node *node, const char *indent)
+static void write_stem(struct graph_printer *printer, const struct call_node *node, const char *indent)
 {
 	size_t outer = printer->margin.size;
 
@@ -65,7 +65,7 @@ static void write_stem(struct printer *printer, const struct call_node *node, co
 	printer->margin.size = outer;
 }
 
-static void write_branches(struct printer *printer, const struct call_node *node)
+static void write_branches(struct graph_printer *printer, const struct call_node *node)
 {
 	unsigned limit = printer->options->print_limit;
 	uint32_t count = limit ? MIN(limit, node->child_count) : node->child_count;
@@ -81,7 +81,7 @@ static void write_branches(struct printer *printer, const struct call_node *node
 	}
 }
 
-static void write_graph(struct printer *printer, const struct call_node *root)
+static void write_graph(struct graph_printer *printer, const struct call_node *root)
 {
 	buffer_text(&printer->margin, MARGIN);
 	if (has_only_heir(root)) {
@@ -94,7 +94,7 @@ static void write_graph(struct printer *printer, const struct call_node *root)
 	buffer_char(printer->out, '\n');
 }
 
-static void write_path(const struct printer *printer, const struct call_path *path)
+static void write_path(const struct graph_printer *printer, const struct call_path *path)
 {
 	bool is_folded = printer->options->style == CHAIN_FOLDED;
 
@@ -111,7 +111,7 @@ void render_call_graph(struct buffer *out, struct report *report, const struct r
 		       const struct report_row *row, bool uses_colour)
 {
 	const struct chain_options *options = &report->plan->chains;
-	struct printer printer = { out, options, { 0 }, uses_colour };
+	struct graph_printer printer = { out, options, { 0 }, uses_colour };
 	struct arena arena = { 0 };
 	const struct call_node *root = call_tree_build(report, table, row, options, &arena);
 

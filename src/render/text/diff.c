@@ -22,7 +22,7 @@ struct diff_column {
 	uint32_t side;
 };
 
-struct writer {
+struct diff_writer {
 	const struct diff *diff;
 	const struct diff_style *style;
 	VEC(struct diff_column) columns;
@@ -75,7 +75,7 @@ void render_diff_heading(struct buffer *out, const struct comparison *comparison
 	buffer_text(out, "'\n#\n# Data files:\n");
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
 		buffer_printf(out, "#  [%u] ", i);
-		escape_text(out, comparison->sides[i].study.recording.name);
+		escape_text(out, comparison->sides[i].recording->name);
 		buffer_text(out, i ? "\n" : " (Baseline)\n");
 	}
 	buffer_text(out, "#\n");
@@ -172,14 +172,14 @@ static enum colour write_formula(struct buffer *out, const struct cell *cell)
 	return COLOUR_NONE;
 }
 
-static void add_column(struct writer *writer, const char *title, cell_writer *write, uint32_t side)
+static void add_column(struct diff_writer *writer, const char *title, cell_writer *write, uint32_t side)
 {
 	if (writer->diff->comparison->side_count > 2)
 		title = arena_printf(&writer->arena, "%s/%u", title, side);
 	vec_push(&writer->columns, (struct diff_column){ title, write, side });
 }
 
-static void choose_columns(struct writer *writer)
+static void choose_columns(struct diff_writer *writer)
 {
 	static const char *const titles[] = { [DIFF_DELTA] = "Delta",
 					      [DIFF_DELTA_ABS] = "Delta Abs",
@@ -208,11 +208,11 @@ static void choose_columns(struct writer *writer)
 }
 
 /* Under perf's methods, as in a report, a filter on one name takes the place of its column. */
-static void choose_keys(struct writer *writer)
+static void choose_keys(struct diff_writer *writer)
 {
 	const struct report_plan *plan = writer->diff->plan;
 
-	for (uint32_t key = 0; key < plan->key_count; key++) {
+	for (uint32_t key = 0; key < plan->keys.count; key++) {
 		bool is_shown = writer->diff->options->method == DIFF_CHANGE;
 
 		for (uint32_t i = 0; i < plan->shown.count; i++)
@@ -233,7 +233,7 @@ static void write_cell(struct grid *grid, struct buffer *out, size_t column, con
 		grid_fit(grid, column, text);
 }
 
-static void write_row(struct writer *writer, struct grid *grid, struct buffer *out,
+static void write_row(struct diff_writer *writer, struct grid *grid, struct buffer *out,
 		      const struct diff_table *table, const struct diff_row *row)
 {
 	size_t count = 0;
@@ -270,7 +270,7 @@ static void write_summary(struct buffer *out, const struct diff *diff, const str
 	buffer_text(out, "#\n");
 }
 
-static void write_table(struct writer *writer, struct output *output, const struct diff_table *table)
+static void write_table(struct diff_writer *writer, struct output *output, const struct diff_table *table)
 {
 	const struct diff *diff = writer->diff;
 	struct grid grid = { .style = writer->style->grid };
@@ -282,7 +282,7 @@ static void write_table(struct writer *writer, struct output *output, const stru
 	vec_for_each (column, &writer->columns)
 		grid_add_column(&grid, column->title, true, 0);
 	vec_for_each (key, &writer->keys)
-		grid_add_column(&grid, diff->plan->keys[*key]->title, false, 0);
+		grid_add_column(&grid, diff->plan->keys.items[*key]->title, false, 0);
 	vec_for_each (row, &table->rows)
 		write_row(writer, &grid, NULL, table, row);
 	grid_write_heading(&grid, &output->text);
@@ -293,7 +293,7 @@ static void write_table(struct writer *writer, struct output *output, const stru
 
 void render_diff(struct output *output, const struct diff *diff, const struct diff_style *style)
 {
-	struct writer writer = { .diff = diff, .style = style };
+	struct diff_writer writer = { .diff = diff, .style = style };
 
 	choose_columns(&writer);
 	choose_keys(&writer);

@@ -8,7 +8,7 @@
 enum { SAMPLES_WIDTH = 8, LABEL_WIDTH = 9, MNEMONIC_WIDTH = 7, CODE_WIDTH = 44 };
 enum { SIDE_WIDTH = SAMPLES_WIDTH + LABEL_WIDTH + 2 + CODE_WIDTH };
 
-struct writer {
+struct listing_diff_writer {
 	struct buffer *out;
 	struct buffer text;
 	bool uses_colour;
@@ -27,8 +27,8 @@ static void add_instruction(struct buffer *text, const struct listing *listing,
 }
 
 /* Returns the columns that it filled. */
-static size_t write_side(struct writer *writer, const struct listing_costs *costs, uint32_t index,
-			 size_t code_width)
+static size_t write_side(struct listing_diff_writer *writer, const struct listing_costs *costs,
+			 uint32_t index, size_t code_width)
 {
 	struct buffer *out = writer->out, *text = &writer->text;
 
@@ -50,7 +50,7 @@ static size_t write_side(struct writer *writer, const struct listing_costs *cost
 	return SIDE_WIDTH - CODE_WIDTH + escape_limited(out, buffer_string(text), code_width);
 }
 
-static void write_source(struct writer *writer, const struct listing_source *source)
+static void write_source(struct listing_diff_writer *writer, const struct listing_source *source)
 {
 	struct span text = source->text;
 
@@ -104,7 +104,7 @@ static void write_heading(struct buffer *out, const struct paired_listing *paire
 		      SIDE_WIDTH - SAMPLES_WIDTH + 3, "  Old", SAMPLES_WIDTH, "Samples");
 }
 
-static void write_lines(struct writer *writer, const struct paired_listing *paired)
+static void write_lines(struct listing_diff_writer *writer, const struct paired_listing *paired)
 {
 	static const char *const marks[] = {
 		[LINE_SAME] = "   ", [LINE_CHANGED] = " | ", [LINE_REMOVED] = " <", [LINE_ADDED] = " > "
@@ -130,7 +130,7 @@ static void write_lines(struct writer *writer, const struct paired_listing *pair
 
 void render_listing_diff(struct output *output, const struct listing_diff *diff)
 {
-	struct writer writer = { .out = &output->text, .uses_colour = output->uses_colour };
+	struct listing_diff_writer writer = { .out = &output->text, .uses_colour = output->uses_colour };
 
 	for (size_t i = 0; i < diff->functions.count && output_trickle(output); i++) {
 		const struct paired_listing *paired = &diff->functions.items[i];

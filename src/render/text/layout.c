@@ -11,13 +11,13 @@ enum { TEXT_WIDTH = 100, REGIONS_SHOWN = 8, NAMES_SHOWN = 8, PARTIES_SHOWN = 16,
 /* A large program has many hot structs; only the first few get all their members listed. */
 enum { ORDERS_SHOWN = 3 };
 
-struct page {
+struct layout_printer {
 	struct buffer *out;
 	unsigned cache_line;
 	bool uses_colour;
 };
 
-static void write_paragraph(const struct page *page, const char *text, enum colour colour)
+static void write_paragraph(const struct layout_printer *page, const char *text, enum colour colour)
 {
 	while (*text) {
 		size_t length = strlen(text);
@@ -33,7 +33,8 @@ static void write_paragraph(const struct page *page, const char *text, enum colo
 	}
 }
 
-static void write_title(const struct page *page, const char *title, double percent, uint64_t samples)
+static void write_title(const struct layout_printer *page, const char *title, double percent,
+			uint64_t samples)
 {
 	colour_begin(page->out, page->uses_colour, COLOUR_BOLD);
 	escape_text(page->out, title);
@@ -82,7 +83,7 @@ static void write_regions(struct buffer *out, const struct layout_type *type, bo
 		buffer_printf(out, "  and %zu more\n", type->regions.count - REGIONS_SHOWN);
 }
 
-static void write_member(const struct page *page, const struct layout_member *member)
+static void write_member(const struct layout_printer *page, const struct layout_member *member)
 {
 	struct buffer *out = page->out;
 	enum colour colour = member->is_hot ? COLOUR_HOT : COLOUR_NONE;
@@ -102,7 +103,7 @@ static void write_member(const struct page *page, const struct layout_member *me
 	buffer_char(out, '\n');
 }
 
-static void write_members(const struct page *page, const struct layout_type *type)
+static void write_members(const struct layout_printer *page, const struct layout_type *type)
 {
 	uint64_t line = 0;
 
@@ -122,7 +123,7 @@ static void write_members(const struct page *page, const struct layout_type *typ
 		      type->before.size, type->after.size, type->before.holes, type->after.holes);
 }
 
-static void write_type(const struct page *page, const struct layout_type *type, bool with_members)
+static void write_type(const struct layout_printer *page, const struct layout_type *type, bool with_members)
 {
 	bool has_changed = verdict_changes_layout(type->verdict);
 
@@ -163,7 +164,7 @@ static void write_party(struct buffer *out, const struct layout_party *row, cons
 	buffer_char(out, '\n');
 }
 
-static void write_line(const struct page *page, const struct layout_line *row)
+static void write_line(const struct layout_printer *page, const struct layout_line *row)
 {
 	const struct shared_line *line = row->line;
 	struct buffer *out = page->out;
@@ -187,7 +188,7 @@ static void write_line(const struct page *page, const struct layout_line *row)
 
 void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour)
 {
-	const struct page page = { out, view->cache_line, uses_colour };
+	const struct layout_printer page = { out, view->cache_line, uses_colour };
 	unsigned orders = 0;
 
 	vec_for_each (line, &view->lines)

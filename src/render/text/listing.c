@@ -19,7 +19,7 @@ enum {
 	RULE_WIDTH = 100,
 };
 
-struct writer {
+struct listing_writer {
 	struct buffer *out;
 	const struct listing_costs *costs;
 	const struct listing *listing;
@@ -29,14 +29,14 @@ struct writer {
 	struct buffer no_costs[2]; /* what most rows begin with, by whether they are sums */
 };
 
-static void write_coloured(struct writer *writer, enum colour colour)
+static void write_coloured(struct listing_writer *writer, enum colour colour)
 {
 	colour_begin(writer->out, writer->style->uses_colour, colour);
 	escape_sized(writer->out, writer->text.data, writer->text.size);
 	colour_end(writer->out, writer->style->uses_colour, colour);
 }
 
-static void write_cost(struct writer *writer, struct tally tally, uint32_t column, bool is_sum)
+static void write_cost(struct listing_writer *writer, struct tally tally, uint32_t column, bool is_sum)
 {
 	const struct listing_style *style = writer->style;
 	double percent = tally.samples ? costs_percent(writer->costs, tally, column, style->percent) : 0;
@@ -57,7 +57,7 @@ static void write_cost(struct writer *writer, struct tally tally, uint32_t colum
 	write_coloured(writer, colour_of_percent(percent));
 }
 
-static void write_paths(struct writer *writer, const struct listing_row *row)
+static void write_paths(struct listing_writer *writer, const struct listing_row *row)
 {
 	struct line_paths paths =
 		row->kind == ROW_LINE ? line_paths_of(writer->costs, row->index) : (struct line_paths){ 0 };
@@ -75,7 +75,7 @@ static void write_paths(struct writer *writer, const struct listing_row *row)
 	buffer_repeat(out, ' ', (ptrdiff_t)(start + PATHS_WIDTH - out->size));
 }
 
-static void write_columns(struct writer *writer, const struct listing_row *row, bool is_sum)
+static void write_columns(struct listing_writer *writer, const struct listing_row *row, bool is_sum)
 {
 	for (uint32_t column = 0; column < writer->costs->events.count; column++)
 		write_cost(writer, row->tallies ? row->tallies[column] : (struct tally){ 0 }, column, is_sum);
@@ -84,7 +84,7 @@ static void write_columns(struct writer *writer, const struct listing_row *row, 
 	buffer_text(writer->out, writer->style->has_labels ? " " : ": ");
 }
 
-static inline void write_costs(struct writer *writer, const struct listing_row *row, bool is_sum)
+static inline void write_costs(struct listing_writer *writer, const struct listing_row *row, bool is_sum)
 {
 	struct buffer *known = &writer->no_costs[is_sum];
 	bool has_costs = writer->costs->paths;
@@ -101,7 +101,7 @@ static inline void write_costs(struct writer *writer, const struct listing_row *
 		buffer_add(known, writer->out->data + start, writer->out->size - start);
 }
 
-static void write_bars(struct writer *writer, uint32_t loop, const char *last)
+static void write_bars(struct listing_writer *writer, uint32_t loop, const char *last)
 {
 	if (!writer->bars_width)
 		return;
@@ -114,7 +114,7 @@ static void write_bars(struct writer *writer, uint32_t loop, const char *last)
 }
 
 /* What stands between the gutter and the text of a row that is no instruction. */
-static void write_lead(struct writer *writer, uint32_t loop, const char *last_bar)
+static void write_lead(struct listing_writer *writer, uint32_t loop, const char *last_bar)
 {
 	buffer_repeat(writer->out, ' ', writer->bytes_width);
 	write_bars(writer, loop, last_bar);
@@ -134,7 +134,7 @@ static int place_width(const struct listing_source *source)
 	return (int)source->label_length + 1 + digit_count(source->place.line, 10);
 }
 
-static void write_place(struct writer *writer, const struct listing_source *source)
+static void write_place(struct listing_writer *writer, const struct listing_source *source)
 {
 	struct buffer *out = writer->out;
 
@@ -147,7 +147,7 @@ static void write_place(struct writer *writer, const struct listing_source *sour
 	buffer_text(out, "  ");
 }
 
-static void write_source(struct writer *writer, const struct listing_row *row)
+static void write_source(struct listing_writer *writer, const struct listing_row *row)
 {
 	const struct listing_source *source = row->source;
 	struct span text = source->text;
@@ -179,7 +179,7 @@ static const char *arrow_of(const struct listing_line *line, uint32_t index)
 										: "  ";
 }
 
-static void write_notes(struct writer *writer, const struct listing_row *row, size_t columns_so_far)
+static void write_notes(struct listing_writer *writer, const struct listing_row *row, size_t columns_so_far)
 {
 	const struct listing_source *source = writer->listing->lines[row->index].source;
 	struct buffer *text = &writer->text;
@@ -199,7 +199,7 @@ static void write_notes(struct writer *writer, const struct listing_row *row, si
 	write_coloured(writer, COLOUR_NOTE);
 }
 
-static void write_address(struct writer *writer, uint32_t index)
+static void write_address(struct listing_writer *writer, uint32_t index)
 {
 	const struct listing_line *line = &writer->listing->lines[index];
 	struct buffer *out = writer->out, *label = &writer->text;
@@ -216,7 +216,7 @@ static void write_address(struct writer *writer, uint32_t index)
 	}
 }
 
-static void write_line(struct writer *writer, const struct listing_row *row)
+static void write_line(struct listing_writer *writer, const struct listing_row *row)
 {
 	const struct listing_line *line = &writer->listing->lines[row->index];
 
@@ -234,7 +234,7 @@ static void write_line(struct writer *writer, const struct listing_row *row)
 	write_notes(writer, row, escape_since(writer->out, start));
 }
 
-static void write_explanation(struct writer *writer, const struct listing_line *line)
+static void write_explanation(struct listing_writer *writer, const struct listing_line *line)
 {
 	for (const char *step = line->explanation, *end; step && (end = strchr(step, '\n')); step = end + 1) {
 		write_costs(writer, &(struct listing_row){ .kind = ROW_FOLD }, true);
@@ -247,7 +247,7 @@ static void write_explanation(struct writer *writer, const struct listing_line *
 	}
 }
 
-static void write_marker(struct writer *writer, const struct listing_row *row)
+static void write_marker(struct listing_writer *writer, const struct listing_row *row)
 {
 	struct buffer *text = &writer->text;
 
@@ -263,7 +263,7 @@ static void write_marker(struct writer *writer, const struct listing_row *row)
 	write_coloured(writer, row->kind == ROW_LOOP ? COLOUR_BOLD : COLOUR_FAINT);
 }
 
-static void write_row(struct writer *writer, const struct listing_row *row)
+static void write_row(struct listing_writer *writer, const struct listing_row *row)
 {
 	write_costs(writer, row,
 		    writer->style->by_source ? row->source->caller || !costs_heat(writer->costs, row->tallies)
@@ -286,7 +286,7 @@ static void write_row(struct writer *writer, const struct listing_row *row)
 		write_explanation(writer, &writer->listing->lines[row->index]);
 }
 
-static void measure(struct writer *writer, struct listing_rows rows)
+static void measure(struct listing_writer *writer, struct listing_rows rows)
 {
 	const struct listing *listing = writer->listing;
 	const struct listing_style *style = writer->style;
@@ -318,7 +318,7 @@ static void measure(struct writer *writer, struct listing_rows rows)
 	}
 }
 
-static void write_column_titles(struct writer *writer)
+static void write_column_titles(struct listing_writer *writer)
 {
 	const struct listing_style *style = writer->style;
 
@@ -333,7 +333,7 @@ static void write_column_titles(struct writer *writer)
 }
 
 /* Its name, where it is from, and its share of everything. */
-static void add_identity(struct writer *writer)
+static void add_identity(struct listing_writer *writer)
 {
 	const struct listing_costs *costs = writer->costs;
 	const struct listing *listing = writer->listing;
@@ -361,7 +361,7 @@ static void add_identity(struct writer *writer)
 		buffer_char(text, ')');
 }
 
-static void write_heading(struct writer *writer, struct arena *arena)
+static void write_heading(struct listing_writer *writer, struct arena *arena)
 {
 	const struct listing_costs *costs = writer->costs;
 	const struct image *image = writer->listing->function.image;
@@ -406,7 +406,7 @@ static void write_heading(struct writer *writer, struct arena *arena)
 	}
 }
 
-static void write_hot_lines(struct writer *writer, struct arena *arena)
+static void write_hot_lines(struct listing_writer *writer, struct arena *arena)
 {
 	struct listing_rows rows = listing_hot_lines(writer->costs, arena);
 	struct buffer *out = writer->out;
@@ -429,7 +429,9 @@ void render_listing(struct buffer *out, const struct listing_costs *costs, struc
 		    const struct listing_style *style, struct arena *arena)
 {
 	struct listing_style own = *style;
-	struct writer writer = { .out = out, .costs = costs, .listing = costs->listing, .style = &own };
+	struct listing_writer writer = {
+		.out = out, .costs = costs, .listing = costs->listing, .style = &own
+	};
 
 	/* Code without lines has no source to go by. */
 	own.by_source &= costs->listing->source_count > 0;

@@ -85,13 +85,13 @@ static bool write_batch(void *context, size_t index)
 {
 	struct printing *printing = context;
 
-	printing->lister->study->code.progress->done++;
+	printing->lister->code->progress->done++;
 	return output_write(printing->output, &printing->texts[index % printing->window]);
 }
 
 static void print(struct printing *printing)
 {
-	const struct code_store *code = &printing->lister->study->code;
+	const struct code_store *code = printing->lister->code;
 
 	plan_batches(printing);
 	printing->window = (size_t)BATCHES_A_THREAD * code->threads;
@@ -116,7 +116,7 @@ static void write_left_out(struct buffer *out, const struct selection *selection
 void render_listings(struct output *output, struct lister *lister, const struct selection *selection,
 		     struct row_options rows, const struct listing_style *style)
 {
-	render_counter_legend(&output->text, &lister->study->profile);
+	render_counter_legend(&output->text, lister->profile);
 	if (lister->skid_note)
 		buffer_printf(&output->text, "# Skid: %s\n", lister->skid_note);
 	print(&(struct printing){

@@ -20,11 +20,11 @@ static size_t measure_width(enum column_kind kind)
 	return is_percentage(kind) ? PERCENT_WIDTH : COUNT_WIDTH;
 }
 
-static void write_lost(struct buffer *out, const struct study *study, const struct grid_style *style)
+static void write_lost(struct buffer *out, const struct profile *profile, const struct grid_style *style)
 {
 	if (!style->is_quiet)
 		buffer_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-			      recording_lost_samples(&study->recording));
+			      profile->recording.lost_samples);
 }
 
 static void write_totals(struct buffer *out, const char *title, bool is_group, struct tally total)
@@ -109,7 +109,7 @@ static void lay_out(struct grid *grid, const struct report *report, const struct
 		vec_for_each (value, &table->values[column->key])
 			grid_fit(grid, i, (*value)->text);
 		for (size_t row = 0;
-		     report->plan->keys[column->key]->traits & KEY_SHOWS_SUM && row < table->rows.count;
+		     report->plan->keys.items[column->key]->traits & KEY_SHOWS_SUM && row < table->rows.count;
 		     row++)
 			grid_fit(grid, i, table->rows.items[row]->cells[column->key]);
 	}
@@ -162,7 +162,8 @@ static void make_page(void *context, size_t page, UNUSED unsigned worker)
 		for (size_t line = 0; line < 3 && i + ROWS_AHEAD < end; line++)
 			__builtin_prefetch((const char *)&rows[i + ROWS_AHEAD]->occurrences +
 					   HOST_CACHE_LINE * line);
-		for (size_t key = 0; key < writer->report->plan->key_count && i + ROWS_AHEAD / 2 < end; key++)
+		for (size_t key = 0; key < writer->report->plan->keys.count && i + ROWS_AHEAD / 2 < end;
+		     key++)
 			__builtin_prefetch(rows[i + ROWS_AHEAD / 2]->cells[key]);
 		write_row(writer, &grid, rows[i], &text, &out);
 	}
@@ -200,7 +201,7 @@ static void plan_pages(struct table_writer *writer)
 static void write_table(struct output *output, struct report *report, const struct report_table *table,
 			const struct grid_style *style)
 {
-	unsigned threads = report->study->code.threads;
+	unsigned threads = report->code->threads;
 	struct table_writer writer = {
 		output, report, table, { .style = *style }, .window = (size_t)PAGES_A_THREAD * threads
 	};
@@ -220,7 +221,7 @@ static void write_table(struct output *output, struct report *report, const stru
 
 void render_report(struct output *output, struct report *report, const struct grid_style *style)
 {
-	write_lost(&output->text, report->study, style);
+	write_lost(&output->text, report->profile, style);
 	vec_for_each (table, &report->tables)
 		write_table(output, report, table, style);
 }
@@ -252,7 +253,7 @@ enum block_cell {
 };
 
 struct block_writer {
-	const struct study *study;
+	const struct blocks *blocks;
 	const struct block_table *table;
 	struct grid grid;
 	struct buffer text;
@@ -284,8 +285,8 @@ static const char *block_cell(struct block_writer *writer, const struct block_ro
 	else if (cell == BLOCK_AVERAGE && sums->timed_count)
 		add_cycles(text, sums->cycles / sums->timed_count);
 	else if (cell == BLOCK_COUNTERS)
-		branch_counters_text(text, &writer->study->profile, writer->table->event->index, sums,
-				     writer->study->options.is_verbose);
+		branch_counters_text(text, writer->blocks->keys.profile, writer->table->event->index, sums,
+				     writer->blocks->keys.code->is_verbose);
 	else if (cell == BLOCK_RANGE)
 		buffer_printf(text, "%s%s", run ? "  " : "", run ? run->range : row->range);
 	else if (cell >= BLOCK_BINARY && !run)
@@ -322,8 +323,7 @@ static void write_block_rows(struct block_writer *writer, struct buffer *out)
 	}
 }
 
-void render_blocks(struct output *output, const struct blocks *blocks, const struct study *study,
-		   const struct grid_style *style)
+void render_blocks(struct output *output, const struct blocks *blocks, const struct grid_style *style)
 {
 	static const char *const titles[BLOCK_CELLS] = {
 		"Sampled Cycles%", "Sampled Cycles",	    "Avg Cycles%",   "Avg Cycles",
@@ -331,15 +331,15 @@ void render_blocks(struct output *output, const struct blocks *blocks, const str
 	};
 	struct buffer *out = &output->text;
 
-	write_lost(out, study, style);
+	write_lost(out, blocks->keys.profile, style);
 	vec_for_each (table, &blocks->tables) {
-		struct block_writer writer = { study, table, { .style = *style }, { 0 } };
+		struct block_writer writer = { blocks, table, { .style = *style }, { 0 } };
 
 		if (!style->is_quiet) {
 			write_totals(out, table->event->name, false,
 				     (struct tally){ table->counted->branches, table->counted->branches });
 			buffer_printf(out, "# Cycles: %" PRIu64 "\n#\n", table->cycles);
-			render_counter_legend(out, &study->profile);
+			render_counter_legend(out, blocks->keys.profile);
 		}
 		for (enum block_cell cell = 0; cell < BLOCK_CELLS; cell++)
 			if (cell != BLOCK_COUNTERS || table->counted->counters.count)

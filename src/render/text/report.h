@@ -7,8 +7,7 @@
 #include "view/report/report.h"
 
 void render_report(struct output *output, struct report *report, const struct grid_style *style);
-void render_blocks(struct output *output, const struct blocks *blocks, const struct study *study,
-		   const struct grid_style *style);
+void render_blocks(struct output *output, const struct blocks *blocks, const struct grid_style *style);
 
 /* The cell of a column that is not a key, in `text`. */
 const char *report_measure_text(struct buffer *text, const struct report *report,

@@ -7,7 +7,7 @@
 
 enum { CELL_WIDTH = 8, PERIOD_WIDTH = 13, PLACE_WIDTH = 9, INDENT = 4, RULE_WIDTH = 78, USES_SHOWN = 5 };
 
-struct page {
+struct types_printer {
 	struct buffer *out;
 	const struct types_style *style;
 	bool uses_colour;
@@ -17,12 +17,12 @@ struct page {
 	uint64_t line; /* the cache line that the last row began in */
 };
 
-static int cell_width(const struct page *page)
+static int cell_width(const struct types_printer *page)
 {
 	return page->style->shows_period ? PERIOD_WIDTH : CELL_WIDTH;
 }
 
-static void write_cell(struct page *page, struct tally part, double percent, enum colour colour)
+static void write_cell(struct types_printer *page, struct tally part, double percent, enum colour colour)
 {
 	buffer_char(page->out, ' ');
 	colour_begin(page->out, page->uses_colour, colour);
@@ -34,7 +34,7 @@ static void write_cell(struct page *page, struct tally part, double percent, enu
 	colour_end(page->out, page->uses_colour, colour);
 }
 
-static void write_part(struct page *page, uint32_t event, struct tally part)
+static void write_part(struct types_printer *page, uint32_t event, struct tally part)
 {
 	if (part.samples)
 		write_cell(page, part, hot_type_percent(page->type, event, part), COLOUR_NONE);
@@ -42,7 +42,7 @@ static void write_part(struct page *page, uint32_t event, struct tally part)
 		buffer_repeat(page->out, ' ', cell_width(page));
 }
 
-static void write_costs(struct page *page, const struct data_cost *costs)
+static void write_costs(struct types_printer *page, const struct data_cost *costs)
 {
 	for (uint32_t i = 0; i < page->section->events.count; i++) {
 		double percent = hot_type_percent(page->type, i, costs[i].all);
@@ -58,25 +58,25 @@ static void write_costs(struct page *page, const struct data_cost *costs)
 	}
 }
 
-static ptrdiff_t costs_width(const struct page *page)
+static ptrdiff_t costs_width(const struct types_printer *page)
 {
 	return (ptrdiff_t)page->section->events.count * (3 + page->section->has_weights) * cell_width(page);
 }
 
 /* Up to the text of a line that has no numbers. */
-static void write_margin(struct page *page, uint32_t depth)
+static void write_margin(struct types_printer *page, uint32_t depth)
 {
 	buffer_repeat(page->out, ' ', costs_width(page) + 2 * PLACE_WIDTH + 2 + INDENT * depth);
 }
 
-static void write_place(struct page *page, const struct outline_row *row)
+static void write_place(struct types_printer *page, const struct outline_row *row)
 {
 	buffer_printf(page->out, " %#*" PRIx64 " %#*" PRIx64 "  ", PLACE_WIDTH - 1, row->offset,
 		      PLACE_WIDTH - 1, row->size);
 	buffer_repeat(page->out, ' ', INDENT * row->depth);
 }
 
-static void write_boundary(struct page *page, const struct outline_row *row)
+static void write_boundary(struct types_printer *page, const struct outline_row *row)
 {
 	uint64_t line = row->offset / page->cache_line, past = row->offset % page->cache_line;
 
@@ -93,7 +93,7 @@ static void write_boundary(struct page *page, const struct outline_row *row)
 	buffer_char(page->out, '\n');
 }
 
-static void write_hole(struct page *page, const struct outline_row *row)
+static void write_hole(struct types_printer *page, const struct outline_row *row)
 {
 	buffer_repeat(page->out, ' ', costs_width(page));
 	write_place(page, row);
@@ -103,7 +103,7 @@ static void write_hole(struct page *page, const struct outline_row *row)
 	buffer_char(page->out, '\n');
 }
 
-static double largest_percent(const struct page *page, const struct data_cost *costs)
+static double largest_percent(const struct types_printer *page, const struct data_cost *costs)
 {
 	double largest = 0;
 
@@ -112,7 +112,7 @@ static double largest_percent(const struct page *page, const struct data_cost *c
 	return largest;
 }
 
-static void write_use(struct page *page, const struct member_use *use)
+static void write_use(struct types_printer *page, const struct member_use *use)
 {
 	struct buffer *out = page->out;
 
@@ -139,20 +139,20 @@ static void write_use(struct page *page, const struct member_use *use)
 	}
 }
 
-static void begin_remark(struct page *page, uint32_t depth)
+static void begin_remark(struct types_printer *page, uint32_t depth)
 {
 	write_margin(page, depth + 1);
 	colour_begin(page->out, page->uses_colour, COLOUR_SOURCE);
 	buffer_text(page->out, "// ");
 }
 
-static void end_remark(struct page *page)
+static void end_remark(struct types_printer *page)
 {
 	colour_end(page->out, page->uses_colour, COLOUR_SOURCE);
 	buffer_char(page->out, '\n');
 }
 
-static void write_levels(struct page *page, const struct member_costs *member)
+static void write_levels(struct types_printer *page, const struct member_costs *member)
 {
 	uint64_t samples = 0;
 
@@ -163,7 +163,7 @@ static void write_levels(struct page *page, const struct member_costs *member)
 			      percent_of((double)member->levels[i].samples, (double)samples));
 }
 
-static void write_remarks(struct page *page, const struct member_costs *member, uint32_t depth)
+static void write_remarks(struct types_printer *page, const struct member_costs *member, uint32_t depth)
 {
 	uint32_t shown = 0;
 
@@ -188,7 +188,7 @@ static void write_remarks(struct page *page, const struct member_costs *member, 
 	}
 }
 
-static void write_row(struct page *page, uint32_t index)
+static void write_row(struct types_printer *page, uint32_t index)
 {
 	const struct outline_row *rows = page->type->outline.rows, *row = &rows[index];
 	const struct member_costs *member = &page->type->members[index];
@@ -215,7 +215,7 @@ static void write_row(struct page *page, uint32_t index)
 	}
 }
 
-static void write_titles(struct page *page)
+static void write_titles(struct types_printer *page)
 {
 	const char *measure = page->style->shows_period	   ? "Period"
 			      : page->style->shows_samples ? "Samples"
@@ -228,13 +228,13 @@ static void write_titles(struct page *page)
 	buffer_printf(page->out, "%*s%*s  field\n", PLACE_WIDTH, "offset", PLACE_WIDTH, "size");
 }
 
-static void write_shares(struct page *page, uint32_t event, struct tally part)
+static void write_shares(struct types_printer *page, uint32_t event, struct tally part)
 {
 	buffer_printf(page->out, "%s%.2f%%", event ? " / " : "",
 		      percent_of((double)part.period, (double)page->section->totals[event].period));
 }
 
-static void write_type(struct page *page)
+static void write_type(struct types_printer *page)
 {
 	const struct hot_type *type = page->type;
 	struct buffer *out = page->out;
@@ -263,7 +263,7 @@ static void write_type(struct page *page)
 	buffer_char(out, '\n');
 }
 
-static void write_preamble(struct page *page, const char *skid_note)
+static void write_preamble(struct types_printer *page, const char *skid_note)
 {
 	const struct type_section *section = page->section;
 	struct buffer *out = page->out;
@@ -295,7 +295,8 @@ static void write_preamble(struct page *page, const char *skid_note)
 
 void render_types(struct output *output, const struct type_view *view, const struct types_style *style)
 {
-	struct page page = { &output->text, style, output->uses_colour, view->cache_line, .line = 0 };
+	struct types_printer page = { &output->text, style, output->uses_colour, view->cache_line,
+				      .line = 0 };
 
 	for (size_t i = 0; i < view->section_count; i++) {
 		page.section = &view->sections[i];

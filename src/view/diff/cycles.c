@@ -35,14 +35,16 @@ struct joining {
 	struct names known;
 };
 
-static void gather_histograms(struct table *histograms, struct study *study, const struct event *event)
+static void gather_histograms(struct table *histograms, const struct side *side, const struct event *event)
 {
-	for (size_t i = 0; i < study->profile.edge_count; i++) {
-		const struct edge *edge = &study->profile.edges[i];
+	const struct profile *profile = side->profile;
+
+	for (size_t i = 0; i < profile->edge_count; i++) {
+		const struct edge *edge = &profile->edges[i];
 
 		if (edge->key.context.event != event->index || !edge->key.cycles)
 			continue;
-		struct resolved_address resolved = code_resolve(&study->code, edge->key.from);
+		struct resolved_address resolved = code_resolve(side->code, edge->key.from);
 		struct branch_key key = { (uintptr_t)resolved.image, resolved.address };
 		struct histogram *histogram = table_insert(histograms, &key, NULL);
 		vec_push(&histogram->bars, (struct bar){ edge->key.cycles, edge->count });
@@ -105,7 +107,7 @@ static void join_side(struct joining *joining, uint32_t side, const struct event
 	struct identity identity = { joining->diff->comparison, side, true, { 0 } };
 	struct table histograms = TABLE_OF(struct histogram, key);
 
-	gather_histograms(&histograms, &identity.comparison->sides[side].study, event);
+	gather_histograms(&histograms, &identity.comparison->sides[side], event);
 	vec_for_each (table, &joining->diff->blocks.items[side].tables)
 		for (size_t i = 0; table->event == event && i < table->rows.count; i++)
 			join_block(joining, &identity, &table->rows.items[i], &histograms);
@@ -118,16 +120,16 @@ static void join_side(struct joining *joining, uint32_t side, const struct event
 static void weigh_functions(struct joining *joining, const struct event *event)
 {
 	struct identity identity = { joining->diff->comparison, 0, true, { 0 } };
-	struct study *study = &identity.comparison->sides->study;
+	struct code_store *code = identity.comparison->sides->code;
+	const struct profile *profile = identity.comparison->sides->profile;
 
-	for (size_t i = 0; i < study->profile.hit_count; i++) {
-		const struct hit *hit = &study->profile.hits[i];
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct hit *hit = &profile->hits[i];
 
 		if (hit->key.context.event != event->index)
 			continue;
-		identity_add_function(
-			&identity,
-			&(struct code_location){ .resolved = code_resolve(&study->code, hit->key.ip) });
+		identity_add_function(&identity,
+				      &(struct code_location){ .resolved = code_resolve(code, hit->key.ip) });
 		uint64_t key = identity_take(&identity, &joining->known);
 		((struct function_cost *)table_insert(&joining->functions, &key, NULL))->period +=
 			hit->tally.period;
@@ -173,7 +175,7 @@ static void add_table(struct cycles_diff *diff, const struct event *const *event
 {
 	struct joining joining = { diff, options, TABLE_OF(struct joined_block, identity),
 				   TABLE_OF(struct function_cost, identity), .known = { .text = { 0 } } };
-	uint64_t total = diff->comparison->sides->study.profile.events[events[0]->index].total.period;
+	uint64_t total = diff->comparison->sides->profile->events[events[0]->index].total.period;
 	struct cycles_table table = { .events = events };
 
 	weigh_functions(&joining, events[0]);
@@ -201,14 +203,10 @@ struct error *cycles_diff_build(struct cycles_diff *diff, struct comparison *com
 	struct error *error;
 
 	*diff = (struct cycles_diff){ .comparison = comparison, .has_spread = options.with_spread };
-	if ((error = comparison_require_branches(comparison, "-c cycles")) ||
-	    (error = comparison_count(comparison,
-				      KEEP_RUNS | (options.with_spread ? KEEP_EDGES | KEEP_EDGE_CYCLES : 0))))
-		return error;
 	vec_reserve(&diff->blocks, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++, diff->blocks.count++)
-		if ((error = blocks_build(&diff->blocks.items[i], &comparison->sides[i].study, 0,
-					  options.full_paths)))
+		if ((error = blocks_build(&diff->blocks.items[i], comparison->sides[i].code,
+					  comparison->sides[i].profile, 0, options.full_paths)))
 			return error;
 	comparison_match(comparison, MATCH_INSTRUCTIONS);
 	vec_for_each (match, &comparison->events)

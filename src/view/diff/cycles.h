@@ -49,7 +49,13 @@ struct cycles_options {
 	bool with_spread, full_paths, only_baseline;
 };
 
-/* Counts and matches the comparison. Deinitialise the diff whether or not this fails. */
+/* What the sides must be counted with (enum keep). */
+static inline unsigned cycles_diff_keep(struct cycles_options options)
+{
+	return KEEP_RUNS | (options.with_spread ? KEEP_EDGES | KEEP_EDGE_CYCLES : 0);
+}
+
+/* Deinitialise the diff whether or not this fails. */
 MUST_USE struct error *cycles_diff_build(struct cycles_diff *diff, struct comparison *comparison,
 					 struct cycles_options options);
 void cycles_diff_deinit(struct cycles_diff *diff);

@@ -79,7 +79,7 @@ static void add_function(struct listing_diff *diff, const struct function_pair *
 			paired.totals[i] = *paired.costs[i].of_function;
 		}
 		measures[i] = side_measure(side, events[i], paired.totals[i],
-					   side->study.profile.events[events[i]->index].total);
+					   side->profile->events[events[i]->index].total);
 	}
 	paired.change = change_between(measures[OLD], measures[NEW], diff->normalizes);
 	pair_lines(&paired, listings, &diff->arena);
@@ -147,7 +147,7 @@ static struct error *select_functions(struct listing_diff *diff, const char *nam
 	struct error *errors[SIDES];
 
 	for (int i = OLD; i < SIDES; i++) {
-		lister_take_profile(&diff->listers[i]);
+		lister_take_profile(&diff->listers[i], diff->comparison->sides[i].profile);
 		errors[i] = selection_make(&selections[i], &diff->listers[i], &name, 1, 0);
 	}
 	bool is_unknown = errors[OLD] && errors[NEW];
@@ -156,12 +156,11 @@ static struct error *select_functions(struct listing_diff *diff, const char *nam
 	return is_unknown ? errors[NEW] : NULL;
 }
 
-struct error *listing_diff_build(struct listing_diff *diff, struct comparison *comparison, const char *name,
-				 const struct listing_options *options, bool normalizes)
+struct error *listing_diff_init(struct listing_diff *diff, struct comparison *comparison,
+				const struct listing_options *options, bool normalizes,
+				struct profile_spec *spec)
 {
-	struct selection selections[SIDES];
 	struct error *error;
-	unsigned keep = 0;
 
 	*diff = (struct listing_diff){ .comparison = comparison, .normalizes = normalizes };
 	for (int i = OLD; i < SIDES; i++) {
@@ -170,14 +169,21 @@ struct error *listing_diff_build(struct listing_diff *diff, struct comparison *c
 		own.groups = CHOICE_NO;
 		own.without_branches = own.without_calls = true;
 		own.without_source |= i == OLD;
-		if ((error = lister_init(&diff->listers[diff->lister_count++], &comparison->sides[i].study,
-					 &own)))
+		if ((error = lister_init(&diff->listers[diff->lister_count++], comparison->sides[i].code,
+					 comparison->sides[i].recording->header, &own)))
 			return error;
-		keep |= lister_keep(&diff->listers[i]);
+		lister_ask(&diff->listers[i], comparison->sides[i].recording->header, spec);
 	}
-	if ((error = comparison_count(comparison, keep)))
-		return error;
-	if (!(error = select_functions(diff, name, selections))) {
+	return NULL;
+}
+
+struct error *listing_diff_build(struct listing_diff *diff, const char *name)
+{
+	struct comparison *comparison = diff->comparison;
+	struct selection selections[SIDES];
+	struct error *error = select_functions(diff, name, selections);
+
+	if (!error) {
 		comparison_match(comparison, MATCH_FUNCTIONS);
 		vec_for_each (match, &comparison->events)
 			add_functions(diff, selections, match->events);

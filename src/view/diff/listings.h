@@ -34,8 +34,12 @@ struct listing_diff {
 	struct arena arena;
 };
 
-/* Counts and matches a comparison of two sides. Deinitialise the diff whether or not this fails. */
-MUST_USE struct error *listing_diff_build(struct listing_diff *diff, struct comparison *comparison,
-					  const char *name, const struct listing_options *options,
-					  bool normalizes);
+/* Of two sides. Adds to `spec` what they must be counted with. Deinitialise the diff whether or not this
+ * fails. */
+MUST_USE struct error *listing_diff_init(struct listing_diff *diff, struct comparison *comparison,
+					 const struct listing_options *options, bool normalizes,
+					 struct profile_spec *spec);
+
+/* Once they are counted. */
+MUST_USE struct error *listing_diff_build(struct listing_diff *diff, const char *name);
 void listing_diff_deinit(struct listing_diff *diff);

@@ -10,5 +10,5 @@ enum match_depth plan_match_depth(const struct report_plan *plan);
 void identity_add_row(struct identity *identity, struct report *report, const struct report_row *row);
 
 /* Whether one key of the row stands for all of a binary's code that cannot be matched. */
-bool row_key_is_lumped(const struct identity *identity, const struct sort_key *key,
+bool row_key_is_lumped(const struct identity *identity, const struct dimension *key,
 		       const struct report_row *row);

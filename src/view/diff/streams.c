@@ -5,7 +5,6 @@
 #include "analysis/diff/identity.h"
 
 struct stream_side {
-	struct study *study;
 	struct code_locations locations;
 	struct key_context keys;
 	uint64_t *lines; /* for each location, the hash of its line's identity */
@@ -27,13 +26,11 @@ static bool is_stream(const struct hit *hit)
 	return hit->key.stack && hit->key.stack->history && hit->key.stack->history->count;
 }
 
-static void resolve_side(struct stream_side *side, struct study *study, bool full_paths)
+static void resolve_side(struct stream_side *side, struct code_store *code, const struct profile *profile,
+			 bool full_paths)
 {
-	const struct profile *profile = &study->profile;
-
-	side->study = study;
 	locations_init(&side->locations);
-	key_context_init(&side->keys, study, full_paths);
+	key_context_init(&side->keys, code, profile, full_paths);
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct hit *hit = &profile->hits[i];
 
@@ -41,7 +38,7 @@ static void resolve_side(struct stream_side *side, struct study *study, bool ful
 		for (uint32_t j = 0; is_stream(hit) && j < hit->key.stack->depth; j++)
 			locations_add(&side->locations, hit->key.stack->frames[j]);
 	}
-	locations_resolve(&side->locations, &study->code, DEBUG_LINES);
+	locations_resolve(&side->locations, code, DEBUG_LINES);
 	table_for_each (const struct code_location, location, &side->locations.table)
 		key_context_add(&side->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 	labels_settle(&side->keys.labels);
@@ -69,7 +66,7 @@ static uint64_t line_at(const struct stream_side *side, struct code_address ip)
 static uint64_t gather(struct table *streams, const struct stream_side *side, uint32_t index,
 		       const struct event *event, struct arena *arena)
 {
-	const struct profile *profile = &side->study->profile;
+	const struct profile *profile = side->keys.profile;
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < profile->hit_count; i++) {
@@ -77,7 +74,7 @@ static uint64_t gather(struct table *streams, const struct stream_side *side, ui
 		const struct stack *stack = hit->key.stack;
 
 		if (hit->key.context.event != event->index || !is_stream(hit) ||
-		    !study_admits(side->study, locations_find(&side->locations, hit->key.ip)->resolved))
+		    !code_admits(side->keys.code, locations_find(&side->locations, hit->key.ip)->resolved))
 			continue;
 		uint64_t hash = line_at(side, hit->key.ip);
 		for (uint32_t j = 0; j < stack->depth; j++)
@@ -188,18 +185,13 @@ static void add_table(struct stream_diff *diff, struct stream_side *sides, const
 	arena_deinit(&scratch);
 }
 
-struct error *stream_diff_build(struct stream_diff *diff, struct comparison *comparison, bool full_paths)
+void stream_diff_build(struct stream_diff *diff, struct comparison *comparison, bool full_paths)
 {
 	struct stream_side sides[SIDES];
-	struct error *error;
 
 	*diff = (struct stream_diff){ .comparison = comparison };
-	/* The calls are kept so that every function on the way to a sample is aligned. */
-	if ((error = comparison_require_branches(comparison, "--stream")) ||
-	    (error = comparison_count(comparison, KEEP_STACKS | KEEP_HISTORY | KEEP_CALLS)))
-		return error;
 	for (uint32_t i = 0; i < SIDES; i++)
-		resolve_side(&sides[i], &comparison->sides[i].study, full_paths);
+		resolve_side(&sides[i], comparison->sides[i].code, comparison->sides[i].profile, full_paths);
 	comparison_match(comparison, MATCH_LINES);
 	for (uint32_t i = 0; i < SIDES; i++)
 		identify_lines(diff, &sides[i], i);
@@ -209,7 +201,6 @@ struct error *stream_diff_build(struct stream_diff *diff, struct comparison *com
 		locations_deinit(&sides[i].locations);
 		key_context_deinit(&sides[i].keys);
 	}
-	return NULL;
 }
 
 void stream_diff_deinit(struct stream_diff *diff)

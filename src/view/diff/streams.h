@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
-#include "view/report/keys.h"
+#include "view/dimensions/code.h"
 
 enum { HOT_STREAMS = 5 };
 
@@ -37,7 +37,8 @@ struct stream_diff {
 	struct arena arena;
 };
 
-/* Counts and matches a comparison of two sides. Deinitialise the diff whether or not this fails. */
-MUST_USE struct error *stream_diff_build(struct stream_diff *diff, struct comparison *comparison,
-					 bool full_paths);
+/* What the two sides must be counted with. The calls have every function on the way to a sample aligned. */
+enum { STREAM_DIFF_KEEP = KEEP_STACKS | KEEP_HISTORY | KEEP_CALLS };
+
+void stream_diff_build(struct stream_diff *diff, struct comparison *comparison, bool full_paths);
 void stream_diff_deinit(struct stream_diff *diff);

@@ -68,7 +68,7 @@ static enum choice wants_branches(const char *sort, struct arena *arena)
 	return CHOICE_NO;
 }
 
-static struct error *make_plans(struct diff *diff, unsigned *keep)
+static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 {
 	const struct comparison *comparison = diff->comparison;
 	struct report_options options = diff->options->report;
@@ -82,13 +82,14 @@ static struct error *make_plans(struct diff *diff, unsigned *keep)
 	diff->plan = diff->plans = arena_array(&diff->arena, struct report_plan, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
 		struct error *error =
-			report_plan_make(&diff->plans[i], &options, &comparison->sides[i].study);
+			report_plan_make(&diff->plans[i], &options, comparison->sides[i].recording);
 
 		if (error)
 			return error;
-		*keep |= diff->plans[i].counting.keep;
+		spec_add(spec, &diff->plans[i].spec);
 	}
-	return diff->plan->key_count ? NULL : error_usage("--sort needs a key to match rows by, such as sym");
+	return diff->plan->keys.count ? NULL
+				      : error_usage("--sort needs a key to match rows by, such as sym");
 }
 
 static const struct report_table *table_of(const struct report *report, const struct event *event)
@@ -102,10 +103,10 @@ static const struct report_table *table_of(const struct report *report, const st
 static const char *const *cells_of(struct diff *diff, const struct identity *identity,
 				   const struct report_row *row)
 {
-	const char **cells = arena_copy(&diff->arena, row->cells, diff->plan->key_count * sizeof *cells);
+	const char **cells = arena_copy(&diff->arena, row->cells, diff->plan->keys.count * sizeof *cells);
 
-	for (uint32_t i = 0; i < diff->plan->key_count; i++) {
-		const struct sort_key *key = diff->plan->keys[i];
+	for (uint32_t i = 0; i < diff->plan->keys.count; i++) {
+		const struct dimension *key = diff->plan->keys.items[i];
 
 		if (row_key_is_lumped(identity, key, row))
 			cells[i] = arena_printf(&diff->arena, "%.*s(unmatched code)",
@@ -202,7 +203,8 @@ static const char *joint_cell(struct diff *diff, const struct diff_entry *entrie
 	}
 	if (!first || text_equal(first, last))
 		return first;
-	last += diff->plan->keys[key]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH : strspn(last, " ");
+	last += diff->plan->keys.items[key]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
+								       : strspn(last, " ");
 	return arena_printf(&diff->arena, "%s -> %s", first, last);
 }
 
@@ -227,7 +229,7 @@ static int highest_first(const void *left, const void *right)
 
 	for (uint32_t i = 0; !order && i < a->diff->comparison->side_count; i++)
 		order = COMPARE(b->entries[i].tally.period, a->entries[i].tally.period);
-	for (uint32_t i = 0; !order && i < a->diff->plan->key_count; i++)
+	for (uint32_t i = 0; !order && i < a->diff->plan->keys.count; i++)
 		order = strcmp(a->cells[i], b->cells[i]);
 	return order;
 }
@@ -239,8 +241,8 @@ static void add_row(struct diff *diff, struct diff_table *table, struct diff_ent
 		table->hidden_rows++;
 		return;
 	}
-	const char **cells = arena_array(&diff->arena, const char *, diff->plan->key_count);
-	for (uint32_t i = 0; i < diff->plan->key_count; i++)
+	const char **cells = arena_array(&diff->arena, const char *, diff->plan->keys.count);
+	for (uint32_t i = 0; i < diff->plan->keys.count; i++)
 		cells[i] = joint_cell(diff, entries, i);
 	vec_push(&table->rows, (struct diff_row){ cells, entries, diff, rank_of(diff->options, entries) });
 }
@@ -293,7 +295,7 @@ static bool losses_may_hide_rise(const struct diff *diff, uint32_t side)
 static const char *doubt_of(struct diff *diff, uint32_t index)
 {
 	const struct side *side = &diff->comparison->sides[index];
-	const char *name = side->study.recording.name, *gap = side_gap(side, diff->options->normalizes);
+	const char *name = side->recording->name, *gap = side_gap(side, diff->options->normalizes);
 	double lost = side_lost_share(side), percent = percent_of(lost, 1 + lost);
 
 	if (gap)
@@ -319,29 +321,34 @@ static void judge(struct diff *diff)
 		diff->doubt = doubt_of(diff, i);
 }
 
-struct error *diff_build(struct diff *diff, struct comparison *comparison, const struct diff_options *options)
+struct error *diff_init(struct diff *diff, struct comparison *comparison, const struct diff_options *options,
+			struct profile_spec *spec)
 {
-	struct error *error;
-	unsigned keep = 0;
-
 	*diff = (struct diff){ .comparison = comparison, .options = options };
-	if ((error = make_plans(diff, &keep)) || (error = comparison_count(comparison, keep)))
-		return error;
+	return make_plans(diff, spec);
+}
+
+void diff_build(struct diff *diff)
+{
+	struct comparison *comparison = diff->comparison;
+
 	diff->reports = arena_array(&diff->arena, struct report, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++)
-		report_build(&diff->reports[i], &comparison->sides[i].study, &diff->plans[i]);
+		report_build(&diff->reports[i], comparison->sides[i].code, comparison->sides[i].profile,
+			     &diff->plans[i]);
 	comparison_match(comparison, plan_match_depth(diff->plan));
 	vec_for_each (match, &comparison->events)
 		add_table(diff, match->events);
-	if (options->fail_above >= 0)
+	if (diff->options->fail_above >= 0)
 		judge(diff);
-	return NULL;
 }
 
 void diff_deinit(struct diff *diff)
 {
 	for (uint32_t i = 0; diff->reports && i < diff->comparison->side_count; i++)
 		report_deinit(&diff->reports[i]);
+	for (uint32_t i = 0; diff->plans && i < diff->comparison->side_count; i++)
+		report_plan_deinit(&diff->plans[i]);
 	vec_for_each (table, &diff->tables)
 		vec_deinit(&table->rows);
 	vec_deinit(&diff->tables);

@@ -69,7 +69,10 @@ struct diff {
 MUST_USE struct error *diff_method_parse(const char *text, struct diff_options *options);
 const char *diff_method_name(enum diff_method method);
 
-/* Counts and matches the comparison. Deinitialise the diff whether or not this fails. */
-MUST_USE struct error *diff_build(struct diff *diff, struct comparison *comparison,
-				  const struct diff_options *options);
+/* Adds to `spec` what the sides must be counted with. Deinitialise the diff whether or not this fails. */
+MUST_USE struct error *diff_init(struct diff *diff, struct comparison *comparison,
+				 const struct diff_options *options, struct profile_spec *spec);
+
+/* Once they are counted. */
+void diff_build(struct diff *diff);
 void diff_deinit(struct diff *diff);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/symbol_names.h"
+#include "profile/fields.h"
 
 /* Stands above samples without call chains where others have them, so that those do not seem to be roots. */
 static const struct code_address unknown_caller = { .module = MODULE_UNKNOWN, .mode = MODE_USER };
@@ -102,8 +103,9 @@ static struct code_address place_of(const struct export_view *export, size_t hit
 {
 	const struct attribution *attribution = &export->attribution;
 
-	return attribution->details && skid == SKID_MODE_AUTO ? attribution->details[hit].sampled
-							      : attribution->profile.hits[hit].key.ip;
+	return attribution->details && !skid_is_corrected(skid, false)
+		       ? attribution->details[hit].sampled
+		       : attribution->profile.hits[hit].key.ip;
 }
 
 static void add_sample(struct export_view *export, size_t index, const struct export_options *options)
@@ -116,20 +118,19 @@ static void add_sample(struct export_view *export, size_t index, const struct ex
 	const struct sample_context *context = &hit->key.context;
 	char room[COMM_TEXT_SIZE];
 
-	if (!study_admits(export->study, own->resolved))
+	if (!code_admits(export->code, own->resolved))
 		return;
 	struct export_sample sample = {
-		.event = study_header(export->study)->events.items[context->event],
+		.event = export->profile->recording.header->events.items[context->event],
 		.access = detail && detail->access.class != CLASS_NO_ACCESS ? &detail->access : NULL,
 		.depth = hit->key.stack ? hit->key.stack->depth : 1,
 		.tally = hit->tally,
 		.weight = hit->weight,
 	};
-	bool marks_gap = context->lacks_callers && export->study->profile.events[context->event].has_callers;
+	bool marks_gap = context->lacks_callers && export->profile->events[context->event].has_callers;
 	sample.depth += marks_gap;
 	if (options->with_comms)
-		sample.comm = arena_strdup(&export->arena, machine_comm(&export->study->machine,
-									context->comm, context->tid, room));
+		sample.comm = arena_strdup(&export->arena, profile_comm(export->profile, context, room));
 	sample.locations = arena_array(&export->arena, const struct code_location *, sample.depth);
 	sample.locations[0] = own;
 	for (uint32_t i = 1; hit->key.stack && i < sample.depth; i++)
@@ -139,28 +140,28 @@ static void add_sample(struct export_view *export, size_t index, const struct ex
 	vec_push(&export->samples, sample);
 }
 
-struct error *export_build(struct export_view *export, struct study *study, struct export_options options)
+static struct attribution_options attribution_of(struct export_options options)
 {
-	struct attribution_options attributing = {
-		.corrects_skid =
-			options.skid == SKID_MODE_AUTO ? options.with_types : options.skid == SKID_MODE_ON,
-		.finds_types = options.with_types,
-	};
-	unsigned keep =
-		(options.with_callers ? KEEP_STACKS : 0) | (options.with_comms ? KEEP_COMM : 0) |
-		(attributing.corrects_skid || attributing.finds_types ? attribution_keep(study_header(study))
-								      : 0);
-	struct error *error =
-		study_count(study, (struct count_options){ .keep = keep, .max_stack = options.max_stack });
+	return (struct attribution_options){ options.skid, .finds_types = options.with_types };
+}
 
-	if (error)
-		return error;
-	study_warn_if_empty(study);
-	*export = (struct export_view){ .study = study };
-	attribution_init(&export->attribution, study, attributing);
+void export_ask(struct profile_spec *spec, const struct header *header, struct export_options options)
+{
+	spec->keep |= options.with_callers ? KEEP_STACKS : 0;
+	spec->max_stack = options.max_stack;
+	if (options.with_comms)
+		spec_add_field(spec, &field_comm);
+	attribution_ask(spec, header, attribution_of(options));
+}
+
+void export_build(struct export_view *export, struct code_store *code, const struct profile *profile,
+		  struct export_options options)
+{
+	*export = (struct export_view){ code, .profile = profile };
+	attribution_init(&export->attribution, code, profile, attribution_of(options));
 	locations_init(&export->locations);
 
-	const struct profile *profile = &export->attribution.profile;
+	profile = &export->attribution.profile;
 	for (size_t i = 0; i < profile->hit_count; i++) {
 		const struct stack *stack = profile->hits[i].key.stack;
 
@@ -170,12 +171,11 @@ struct error *export_build(struct export_view *export, struct study *study, stru
 		for (uint32_t j = 1; stack && j < stack->depth; j++)
 			locations_add(&export->locations, stack->frames[j]);
 	}
-	locations_resolve(&export->locations, &study->code,
+	locations_resolve(&export->locations, code,
 			  (options.with_lines ? DEBUG_LINES : 0) | (options.with_inlines ? DEBUG_FRAMES : 0));
 	for (size_t i = 0; i < profile->hit_count; i++)
 		add_sample(export, i, &options);
 	merge_samples(export);
-	return NULL;
 }
 
 void export_deinit(struct export_view *export)
@@ -190,7 +190,7 @@ void export_deinit(struct export_view *export)
 static struct error *no_such_event(const struct export_view *export, const char *name)
 {
 	struct error *error =
-		error_create("%s has no samples of an event \"%s\"", export->study->recording.name, name);
+		error_create("%s has no samples of an event \"%s\"", export->profile->recording.name, name);
 
 	for (size_t i = 0; i < export->events.count; i++)
 		error = error_append(error, "%s%s", i ? ", " : ". It has ", export->events.items[i]->name);
@@ -208,7 +208,7 @@ struct error *export_keep_event(struct export_view *export, const char *name)
 	const struct event *event = export->events.items[column];
 	if (!name && export->events.count > 1)
 		warnings_add(
-			export->study->code.warnings,
+			export->code->warnings,
 			"this format holds one event, so only %s is exported. Choose another with --event.",
 			event->name);
 	vec_for_each (sample, &export->samples)

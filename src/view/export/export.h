@@ -24,7 +24,8 @@ struct export_sample {
 };
 
 struct export_view {
-	struct study *study;
+	struct code_store *code;
+	const struct profile *profile;
 	VEC(struct export_sample) samples; /* by event, binary and address; no two are alike */
 	VEC(const struct event *) events; /* those that have any */
 	struct code_locations locations;
@@ -34,9 +35,10 @@ struct export_view {
 	struct attribution attribution;
 };
 
-/* Counts the study. If this fails there is nothing to deinitialise. */
-MUST_USE struct error *export_build(struct export_view *export, struct study *study,
-				    struct export_options options);
+/* Adds what the profile must be counted with. */
+void export_ask(struct profile_spec *spec, const struct header *header, struct export_options options);
+void export_build(struct export_view *export, struct code_store *code, const struct profile *profile,
+		  struct export_options options);
 void export_deinit(struct export_view *export);
 
 /* Keeps only the samples of the event of this name; with NULL, of the first event. */

@@ -17,7 +17,7 @@ struct named_member {
 	uint32_t index;
 };
 
-struct parser {
+struct definition_parser {
 	struct type_definition *definition;
 	const struct type *type;
 	struct arena *arena;
@@ -94,7 +94,7 @@ static uint64_t name_hash(const char *name, size_t length, bool is_anonymous)
 	return hash_mix(hash_bytes(name, length), is_anonymous);
 }
 
-static void list_members(struct parser *parser)
+static void list_members(struct definition_parser *parser)
 {
 	parser->members = TABLE_OF(struct named_member, hash);
 	for (uint32_t i = parser->type->member_count; i--;) {
@@ -107,7 +107,8 @@ static void list_members(struct parser *parser)
 	}
 }
 
-static uint32_t member_called(const struct parser *parser, const struct token *token, bool is_anonymous)
+static uint32_t member_called(const struct definition_parser *parser, const struct token *token,
+			      bool is_anonymous)
 {
 	uint64_t hash = name_hash(token->start, token->end - token->start, is_anonymous);
 	const struct named_member *found =
@@ -141,7 +142,8 @@ static const struct token *declarator_start(const struct token *name)
 	return start;
 }
 
-static void add_declarator(struct parser *parser, struct statement *statement, struct declarator declarator)
+static void add_declarator(struct definition_parser *parser, struct statement *statement,
+			   struct declarator declarator)
 {
 	statement->kind = STATEMENT_MEMBERS;
 	statement->declarators = statement->declarators ? statement->declarators : declarator.first;
@@ -150,7 +152,7 @@ static void add_declarator(struct parser *parser, struct statement *statement, s
 	vec_push(&parser->definition->declarators, declarator);
 }
 
-static void find_anonymous(struct parser *parser, struct statement *statement)
+static void find_anonymous(struct definition_parser *parser, struct statement *statement)
 {
 	for (const struct token *token = statement->open + 1; token < statement->close; token++) {
 		uint32_t member = member_called(parser, token, true);
@@ -164,7 +166,7 @@ static void find_anonymous(struct parser *parser, struct statement *statement)
 	}
 }
 
-static void find_declarators(struct parser *parser, struct statement *statement)
+static void find_declarators(struct definition_parser *parser, struct statement *statement)
 {
 	bool has_parameters = false;
 
@@ -198,7 +200,7 @@ static void find_declarators(struct parser *parser, struct statement *statement)
 }
 
 /* Everything up to the token, with what waits. */
-static const char *take_lead(struct parser *parser, const struct token *token)
+static const char *take_lead(struct definition_parser *parser, const struct token *token)
 {
 	const char *lead = arena_printf(parser->arena, "%s%.*s", parser->lead,
 					(int)(token->start - parser->read), parser->read);
@@ -207,7 +209,8 @@ static const char *take_lead(struct parser *parser, const struct token *token)
 	return lead;
 }
 
-static void add_statement(struct parser *parser, const struct token *first, const struct token *last)
+static void add_statement(struct definition_parser *parser, const struct token *first,
+			  const struct token *last)
 {
 	struct statement statement = { .first = first,
 				       .last = last,
@@ -223,7 +226,7 @@ static void add_statement(struct parser *parser, const struct token *first, cons
 }
 
 /* Drops the tokens, which are written anew where they are needed, and keeps the comments before them. */
-static void pass_over(struct parser *parser, const struct token *first, const struct token *last)
+static void pass_over(struct definition_parser *parser, const struct token *first, const struct token *last)
 {
 	const char *lead = take_lead(parser, first);
 	size_t length = strlen(lead);
@@ -234,7 +237,7 @@ static void pass_over(struct parser *parser, const struct token *first, const st
 	parser->read = last->end;
 }
 
-static bool read_directive(struct parser *parser, const struct token *token)
+static bool read_directive(struct definition_parser *parser, const struct token *token)
 {
 	struct token word = token_next(token->start + 1, token->end);
 	bool opens = token_is_among(&word, "if ifdef ifndef"), closes = token_is(&word, "endif");
@@ -266,7 +269,7 @@ static const char *access_of(const struct token *token)
 	return NULL;
 }
 
-static bool read_body(struct parser *parser, const struct token *open, const struct token *close)
+static bool read_body(struct definition_parser *parser, const struct token *open, const struct token *close)
 {
 	for (const struct token *token = open + 1, *last; token < close; token = last + 1) {
 		last = token;
@@ -313,7 +316,8 @@ static bool mentions_name(const struct token *first, const struct token *end, co
 	return false;
 }
 
-static bool read_from_keyword(struct parser *parser, const struct token *first, const struct token *keyword)
+static bool read_from_keyword(struct definition_parser *parser, const struct token *first,
+			      const struct token *keyword)
 {
 	struct type_definition *definition = parser->definition;
 	const struct token *open = keyword, *last;
@@ -358,7 +362,7 @@ static void read_tokens(struct type_definition *definition, const char *start, c
 bool definition_read(struct type_definition *definition, const struct type *type, const char *start,
 		     const char *end, struct arena *arena)
 {
-	struct parser parser = { definition, type, arena, end, .guards = { { "", 0 } } };
+	struct definition_parser parser = { definition, type, arena, end, .guards = { { "", 0 } } };
 	const char *line_end = memchr(start, '\n', end - start);
 	bool is_read = false;
 

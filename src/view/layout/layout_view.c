@@ -3,14 +3,17 @@
 #include "analysis/layout/ownership.h"
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
+#include "profile/fields.h"
 #include "view/layout/declaration.h"
 #include "view/layout/wording.h"
 #include "view/nearest.h"
 #include "view/types/outline.h"
 
-struct builder {
+struct layout_builder {
 	struct layout_view *view;
-	struct study *study;
+	struct code_store *code;
+	const struct machine *machine;
+
 	const struct layout_options *options;
 	struct sources *sources;
 	struct arena *arena;
@@ -105,14 +108,14 @@ static struct layout_size size_of(const struct arrangement *arrangement, const s
 				     arrangement->alignment };
 }
 
-static void add_type(struct builder *builder, const struct struct_usage *usage)
+static void add_type(struct layout_builder *builder, const struct struct_usage *usage)
 {
 	const struct layout_options *options = builder->options;
 	struct debuginfo *debuginfo = NULL;
-	struct source_location place = typer_declared_at(builder->study->typer, usage->type, &debuginfo);
+	struct source_location place = typer_declared_at(builder->code->typer, usage->type, &debuginfo);
 	const struct advice_options asked = {
 		builder->view->cache_line, options->pins, options->pin_count,
-		!options->name && type_is_foreign(builder->study->typer, usage->type, !usage->has_own_user)
+		!options->name && type_is_foreign(builder->code->typer, usage->type, !usage->has_own_user)
 	};
 	struct layout_type *type = vec_add(&builder->view->types);
 	struct advice advice;
@@ -142,7 +145,8 @@ static bool is_asked_for(const struct layout_options *options, const char *type)
 	return !options->name || type_name_answers_to(type, options->name);
 }
 
-static struct error *check_pin(const struct builder *builder, const struct usage *usage, const char *pin)
+static struct error *check_pin(const struct layout_builder *builder, const struct usage *usage,
+			       const char *pin)
 {
 	vec_for_each (one, &usage->structs) {
 		struct shape shape;
@@ -158,7 +162,7 @@ static struct error *check_pin(const struct builder *builder, const struct usage
 			    pin, builder->options->name ? " that was asked for" : "");
 }
 
-static struct error *check_names(const struct builder *builder, const struct usage *usage)
+static struct error *check_names(const struct layout_builder *builder, const struct usage *usage)
 {
 	const struct layout_options *options = builder->options;
 	struct nearest nearest = { .typed = options->name };
@@ -177,7 +181,7 @@ static struct error *check_names(const struct builder *builder, const struct usa
 	return error;
 }
 
-static void add_line(struct builder *builder, const struct shared_line *shared)
+static void add_line(struct layout_builder *builder, const struct shared_line *shared)
 {
 	struct layout_line *line = vec_add(&builder->view->lines);
 	char room[COMM_TEXT_SIZE];
@@ -188,14 +192,14 @@ static void add_line(struct builder *builder, const struct shared_line *shared)
 		line->parties[party - shared->parties.items] = (struct layout_party){
 			party,
 			arena_strdup(builder->arena,
-				     machine_comm(&builder->study->machine, party->comm, party->tid, room)),
+				     machine_comm(builder->machine, party->comm, party->tid, room)),
 			wording_of_data(party, builder->arena),
-			label_of(code_resolve(&builder->study->code, party->ip)),
+			label_of(code_resolve(builder->code, party->ip)),
 		};
 	wording_of_line(line, builder->view->cache_line, builder->arena);
 }
 
-static void add_all(struct builder *builder, const struct usage *usage)
+static void add_all(struct layout_builder *builder, const struct usage *usage)
 {
 	const struct layout_options *options = builder->options;
 	struct layout_view *view = builder->view;
@@ -220,21 +224,25 @@ static void add_all(struct builder *builder, const struct usage *usage)
 	view->sharing_note = wording_of_sharing(&view->sharing, builder->arena);
 }
 
-struct error *layout_view_build(struct layout_view *view, struct study *study,
+struct error *layout_view_build(struct layout_view *view, struct code_store *code,
 				const struct attribution *attribution, struct observations *observations,
 				const struct layout_options *options)
 {
-	struct builder builder = { view, study, options,
-				   sources_create(&options->sources, study->code.warnings), &view->arena };
+	struct layout_builder builder = { view,
+					  code,
+					  attribution->profile.machine,
+					  options,
+					  sources_create(&options->sources, code->warnings),
+					  &view->arena };
 	struct usage usage;
 
 	*view = (struct layout_view){
-		.cache_line =
-			options->cache_line ? options->cache_line : feature_cache_line(study_header(study)),
+		.cache_line = options->cache_line ? options->cache_line
+						  : feature_cache_line(attribution->profile.recording.header),
 		.skid_note = attribution_skid_note(attribution),
 	};
-	usage_build(&usage, study, attribution, view->cache_line);
-	sharing_build(&view->sharing, observations, study, attribution, view->cache_line);
+	usage_build(&usage, code, attribution, view->cache_line);
+	sharing_build(&view->sharing, observations, code, attribution, view->cache_line);
 
 	struct error *error = check_names(&builder, &usage);
 	if (!error)
@@ -246,25 +254,11 @@ struct error *layout_view_build(struct layout_view *view, struct study *study,
 	return error;
 }
 
-struct error *layout_view_count(struct layout_view *view, struct study *study,
-				const struct layout_options *options)
+void layout_view_ask(struct profile_spec *spec, const struct header *header)
 {
-	struct address_finder *finder = address_finder_create(study);
-	struct error *error =
-		study_count(study, (struct count_options){ .keep = layout_keep(study_header(study)),
-							   .hooks = address_finder_hooks(finder) });
-	struct observations observations = address_finder_finish(finder);
-	struct attribution attribution;
-
-	*view = (struct layout_view){ 0 };
-	if (!error) {
-		attribution_init(&attribution, study,
-				 (struct attribution_options){ .corrects_skid = true, .finds_types = true });
-		error = layout_view_build(view, study, &attribution, &observations, options);
-		attribution_deinit(&attribution);
-	}
-	vec_deinit(&observations.list);
-	return error;
+	attribution_ask(spec, header, (struct attribution_options){ .finds_types = true });
+	spec_add_field(spec, &field_task);
+	spec_add_if_recorded(spec, &field_data_source, header);
 }
 
 void layout_view_deinit(struct layout_view *view)

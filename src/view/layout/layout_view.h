@@ -103,29 +103,18 @@ struct layout_options {
 	bool warns_of_sources; /* that are missing or were edited */
 };
 
-/*
- * Counts the study's recording, which nobody has counted yet, and builds the view. Deinit the view whether or
- * not this fails.
- */
-MUST_USE struct error *layout_view_count(struct layout_view *view, struct study *study,
-					 const struct layout_options *options);
+/* Adds what the profile must be counted with, by count_with_addresses(). */
+void layout_view_ask(struct profile_spec *spec, const struct header *header);
 
 /*
- * For a caller that counts for other views too: count with layout_keep() and address_finder_hooks(), and pass
- * an attribution that corrects for skid and has types. `observations` may be empty; false sharing is then not
- * found.
+ * The attribution has types. `observations` may be empty; false sharing is then not found. Deinitialise the
+ * view whether or not this fails.
  */
-MUST_USE struct error *layout_view_build(struct layout_view *view, struct study *study,
+MUST_USE struct error *layout_view_build(struct layout_view *view, struct code_store *code,
 					 const struct attribution *attribution,
 					 struct observations *observations,
 					 const struct layout_options *options);
 void layout_view_deinit(struct layout_view *view);
-
-static inline unsigned layout_keep(const struct header *header)
-{
-	return attribution_keep(header) | KEEP_THREAD |
-	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
-}
 
 /* Words for JSON: "reorder", "hot_cold", "false", "members". */
 const char *verdict_key(enum verdict verdict);

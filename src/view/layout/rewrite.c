@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-struct writer {
+struct definition_writer {
 	struct buffer *out;
 	const struct type_definition *definition;
 	const struct shape *shape;
@@ -32,7 +32,7 @@ static void add_between(struct buffer *out, const char *start, const char *end)
 	buffer_add(out, start, end > start ? end - start : 0);
 }
 
-static void set_guard(struct writer *writer, struct guard guard)
+static void set_guard(struct definition_writer *writer, struct guard guard)
 {
 	if (text_equal(writer->guard.directives, guard.directives))
 		return;
@@ -42,13 +42,14 @@ static void set_guard(struct writer *writer, struct guard guard)
 	writer->guard = guard;
 }
 
-static void begin_line(struct writer *writer)
+static void begin_line(struct definition_writer *writer)
 {
 	buffer_text(writer->out, writer->has_lines ? "\n" : " ");
 	buffer_text(writer->out, writer->indent);
 }
 
-static void begin_statement(struct writer *writer, const struct statement *statement, bool with_lead)
+static void begin_statement(struct definition_writer *writer, const struct statement *statement,
+			    bool with_lead)
 {
 	if (statement->access != writer->access && statement->first->kind != TOKEN_DIRECTIVE) {
 		set_guard(writer, (struct guard){ "", 0 });
@@ -89,13 +90,13 @@ static bool is_hoisted(const struct type_definition *definition, const struct st
 	return statement->declarator_count > 1;
 }
 
-static void write_hoisted(struct writer *writer, const struct statement *statement)
+static void write_hoisted(struct definition_writer *writer, const struct statement *statement)
 {
 	add_between(writer->out, defining_keyword(statement)->start, statement->close->end);
 	buffer_char(writer->out, ';');
 }
 
-static void write_declarator(struct writer *writer, const struct declarator *declarator,
+static void write_declarator(struct definition_writer *writer, const struct declarator *declarator,
 			     const struct piece *piece)
 {
 	const struct statement *statement = &writer->definition->statements.items[declarator->statement];
@@ -116,7 +117,7 @@ static void write_declarator(struct writer *writer, const struct declarator *dec
 	add_between(writer->out, from, statement->trail_end);
 }
 
-static void write_piece(struct writer *writer, uint32_t index)
+static void write_piece(struct definition_writer *writer, uint32_t index)
 {
 	const struct piece *piece = &writer->shape->pieces[index];
 	uint32_t first = piece->members - writer->shape->type->members;
@@ -132,7 +133,7 @@ static void write_piece(struct writer *writer, uint32_t index)
 }
 
 /* All but the members, of the statements from `first` up to `end`. */
-static void write_others(struct writer *writer, size_t first, size_t end,
+static void write_others(struct definition_writer *writer, size_t first, size_t end,
 			 bool (*is_wanted)(const struct statement *))
 {
 	for (size_t i = first; i < end; i++) {
@@ -160,7 +161,7 @@ static bool is_declaration(const struct statement *statement)
 }
 
 /* What else a C struct declares is the members of other builds, which go with the cold ones. */
-static void write_body(struct writer *writer)
+static void write_body(struct definition_writer *writer)
 {
 	const struct shape *shape = writer->shape;
 	size_t count = writer->definition->statements.count,
@@ -182,7 +183,7 @@ static void write_body(struct writer *writer)
 bool definition_rewrite(struct buffer *out, const struct type_definition *definition,
 			const struct shape *shape, const struct arrangement *arrangement)
 {
-	struct writer writer = {
+	struct definition_writer writer = {
 		out,	   definition,
 		shape,	   arrangement,
 		{ "", 0 }, definition->access,

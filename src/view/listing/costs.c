@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perfdata/records/data_source.h"
+#include "profile/fields.h"
 #include "view/listing/inlined.h"
 
 struct error *percent_type_parse(const char *text, struct percent_type *type)
@@ -117,6 +118,7 @@ static void count_memory(struct listing_costs *costs, const struct counted_item 
 {
 	const struct hit *hit = counted->item;
 	uint32_t index = line_at(costs, counted->address);
+	uint64_t source = profile_data_source(costs->listing->lister->profile, hit);
 	struct buffer level = { 0 };
 
 	if (index == NO_INDEX || event_set_column(costs->events, hit->key.context.event) == NO_INDEX)
@@ -125,8 +127,8 @@ static void count_memory(struct listing_costs *costs, const struct counted_item 
 		costs->memory = arena_array(arena, struct line_memory, costs->listing->function.insn_count);
 	costs->memory[index].samples += hit->tally.samples;
 	costs->memory[index].weight += hit->weight;
-	if (hit->key.data)
-		data_source_level(&level, hit->key.data->source);
+	if (source)
+		data_source_level(&level, source);
 	if (level.size && !text_equal(buffer_string(&level), "N/A"))
 		add_level(&costs->memory[index], level.data, hit->tally.samples, arena);
 	buffer_deinit(&level);
@@ -140,7 +142,7 @@ static void count_hits(struct listing_costs *costs, const struct sampled_functio
 
 		if (!costs->counts_branch_ends)
 			add(costs, counted->address, hit->key.context.event, hit->tally);
-		if (hit->weight || (hit->key.data && hit->key.data->source))
+		if (hit->weight || profile_data_source(sampled->profile, hit))
 			count_memory(costs, counted, arena);
 	}
 }
@@ -184,7 +186,7 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 			struct arena *arena)
 {
 	const struct listing *listing = costs->listing;
-	struct study *study = listing->lister->study;
+
 	uint64_t *imprecise = NULL;
 	struct skid_share shares[SKID_MAX_SHARES];
 	struct skid skid;
@@ -195,7 +197,7 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 
 		if (index == NO_INDEX ||
 		    hit->key.context.event != costs->events.events[costs->samples_column]->index ||
-		    hit_precision(hit, study_header(study)) == PRECISION_EXACT)
+		    hit_precision(hit, sampled->profile->recording.header) == PRECISION_EXACT)
 			continue;
 		if (!imprecise)
 			imprecise = arena_array(arena, uint64_t, listing->function.insn_count);
@@ -203,7 +205,7 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 	}
 	if (!imprecise || !costs->of_function[costs->samples_column].period)
 		return;
-	attribution_prepare_skid(&skid, sampled, &listing->function, &listing->graph, study, arena);
+	attribution_prepare_skid(&skid, sampled, &listing->function, &listing->graph, arena);
 	costs->stalls = arena_array(arena, double, listing->function.insn_count);
 	for (uint32_t index = 0; index < listing->function.insn_count; index++)
 		for (size_t i = imprecise[index] ? skid_shares(&skid, index, shares) : 0; i--;)
@@ -244,7 +246,7 @@ void listing_count_inlined(struct listing_costs *costs, const struct listing *li
 		return;
 	struct sampled_function part = lister_function_part(whole, events);
 	const struct sampled_function *sampled = &part;
-	sampled_function_warn_if_stale(sampled, function, lister->study->code.warnings);
+	sampled_function_warn_if_stale(sampled, function, lister->code->warnings);
 	count_hits(costs, sampled, arena);
 	count_calls(costs, sampled, arena);
 	if (costs->counts_branch_ends)
@@ -252,7 +254,10 @@ void listing_count_inlined(struct listing_costs *costs, const struct listing *li
 	for (uint32_t column = events.count; column--;)
 		if (costs->of_function[column].samples)
 			costs->samples_column = column;
-	if (!costs->counts_branch_ends && lister->options.skid == SKID_MODE_AUTO)
+	/* Where samples stay in place but skid is not denied, the instructions that they belong to are
+	 * marked. */
+	if (!costs->counts_branch_ends && !skid_is_corrected(lister->options.skid, false) &&
+	    skid_is_corrected(lister->options.skid, true))
 		find_stalls(costs, sampled, arena);
 	sum_outwards(costs);
 	uint32_t with_branches = lister_branches_column(lister, events);
@@ -261,14 +266,14 @@ void listing_count_inlined(struct listing_costs *costs, const struct listing *li
 		struct paths *paths = arena_new(arena, struct paths);
 
 		paths_build(paths, sampled, function, &listing->graph, events.events[with_branches]->index,
-			    lister->study, arena);
+			    arena);
 		costs->paths = paths;
 	}
 }
 
 double costs_inclusive_percent(const struct listing_costs *costs, uint32_t line)
 {
-	const struct profile *profile = &costs->listing->lister->study->profile;
+	const struct profile *profile = costs->listing->lister->profile;
 
 	return percent_of((double)costs->of_calls[line].period,
 			  (double)period_with_callers(

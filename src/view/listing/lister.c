@@ -1,23 +1,24 @@
 #include "view/listing/lister.h"
 
 #include "base/text.h"
+#include "profile/fields.h"
 
-struct error *lister_init(struct lister *lister, struct study *study, const struct listing_options *options)
+struct error *lister_init(struct lister *lister, struct code_store *code, const struct header *header,
+			  const struct listing_options *options)
 {
-	*lister = (struct lister){ .study = study, .options = *options };
-	if (options->sources.strip && !options->sources.prefix)
-		return error_usage(
-			"--prefix-strip needs --prefix, the folder to put in place of what it strips");
-	lister->options.sources.symfs = study->options.search.symfs;
-	lister->options.without_branches |= !header_has_branches(study_header(study));
-	lister->sources = sources_create(&lister->options.sources, study->code.warnings);
-	return disassembler_create(&lister->options.disassembler, study->code.warnings,
-				   &lister->disassembler);
+	*lister = (struct lister){ .code = code, .options = *options };
+	struct error *error = source_search_check(&options->sources);
+	if (error)
+		return error;
+	lister->options.sources.symfs = code->search->symfs;
+	lister->options.without_branches |= !header_has_branches(header);
+	lister->sources = sources_create(&lister->options.sources, code->warnings);
+	return disassembler_create(&lister->options.disassembler, code->warnings, &lister->disassembler);
 }
 
 static void drop_profile(struct lister *lister)
 {
-	if (!lister->is_counted)
+	if (!lister->profile)
 		return;
 	labels_deinit(&lister->labels);
 	sampled_functions_deinit(&lister->functions);
@@ -41,13 +42,11 @@ void lister_deinit(struct lister *lister)
 	arena_deinit(&lister->arena);
 }
 
-unsigned lister_keep(const struct lister *lister)
+void lister_ask(const struct lister *lister, const struct header *header, struct profile_spec *spec)
 {
-	const struct header *header = study_header(lister->study);
-
-	return (lister->options.without_branches ? 0 : KEEP_EDGES | KEEP_RUNS) |
-	       (header_has_call_chains(header) && !lister->options.without_calls ? KEEP_CALLS : 0) |
-	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
+	spec->keep |= (lister->options.without_branches ? 0 : KEEP_EDGES | KEEP_RUNS) |
+		      (header_has_call_chains(header) && !lister->options.without_calls ? KEEP_CALLS : 0);
+	spec_add_if_recorded(spec, &field_data_source, header);
 }
 
 unsigned lister_needs(const struct lister *lister)
@@ -63,23 +62,22 @@ static void drop_empty_events(struct lister *lister, struct event_set *set)
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < set->count; i++)
-		if (lister->study->profile.events[set->events[i]->index].total.samples)
+		if (lister->profile->events[set->events[i]->index].total.samples)
 			kept[count++] = set->events[i];
 	if (count)
 		*set = (struct event_set){ kept, count };
 }
 
-void lister_take_profile(struct lister *lister)
+void lister_take_profile(struct lister *lister, const struct profile *profile)
 {
-	const struct header *header = study_header(lister->study);
+	const struct header *header = profile->recording.header;
 
 	drop_profile(lister);
-	lister->is_counted = true;
-	attribution_init(
-		&lister->attribution, lister->study,
-		(struct attribution_options){ .corrects_skid = lister->options.skid == SKID_MODE_ON });
+	lister->profile = profile;
+	attribution_init(&lister->attribution, lister->code, profile,
+			 (struct attribution_options){ .skid = lister->options.skid });
 	lister->skid_note = attribution_skid_note(&lister->attribution);
-	sampled_functions_init(&lister->functions, lister->study, &lister->attribution.profile);
+	sampled_functions_init(&lister->functions, lister->code, &lister->attribution.profile);
 	if (header->events.count > 1)
 		sampled_functions_order_by_event(&lister->functions);
 	if (!lister->event_sets) {
@@ -96,61 +94,39 @@ void lister_take_profile(struct lister *lister)
 	labels_settle(&lister->labels);
 }
 
-struct forecast {
-	struct lister *lister;
-	bool lists_all;
-	const char *function;
-};
-
 /* Keeps of `modules` those in which a function of just that name was sampled. */
-static void narrow_to_function(struct study *study, bool *modules, const char *name)
+static void narrow_to_function(struct code_store *code, const struct profile *profile, bool *modules,
+			       const char *name)
 {
-	bool *narrowed = code_module_set(&study->code);
+	bool *narrowed = code_module_set(code);
 	const struct symbol *last = NULL;
 
-	code_prepare(&study->code, modules, 0);
-	for (size_t i = 0; i < study->profile.hit_count; i++) {
-		struct code_address ip = study->profile.hits[i].key.ip;
+	code_prepare(code, modules, 0);
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		struct code_address ip = profile->hits[i].key.ip;
 
 		if (!modules[ip.module] || narrowed[ip.module])
 			continue;
-		const struct symbol *symbol = code_resolve(&study->code, ip).symbol;
+		const struct symbol *symbol = code_resolve(code, ip).symbol;
 		narrowed[ip.module] = symbol && symbol != last && text_equal(symbol->raw_name, name);
 		last = symbol;
 	}
-	memcpy(modules, narrowed, study->code.slots.count * sizeof *modules);
+	memcpy(modules, narrowed, code_module_count(code) * sizeof *modules);
 	free(narrowed);
 }
 
-static void read_debug_data(void *context)
+void lister_read_ahead(const struct lister *lister, const struct profile *profile, const char *function)
 {
-	const struct forecast *forecast = context;
-	struct study *study = forecast->lister->study;
+	bool *modules = code_module_set(lister->code);
 
-	if (!forecast->lists_all && !forecast->function)
-		return;
-	bool *modules = code_module_set(&study->code);
-	for (size_t i = 0; i < study->profile.hit_count; i++)
-		modules[study->profile.hits[i].key.ip.module] = true;
-	for (uint32_t module = 0; module < study->code.slots.count; module++)
-		modules[module] &= filter_admits_module(&study->filter, code_module(&study->code, module));
-	if (!forecast->lists_all)
-		narrow_to_function(study, modules, forecast->function);
-	code_prepare(&study->code, modules, lister_needs(forecast->lister));
+	for (size_t i = 0; i < profile->hit_count; i++)
+		modules[profile->hits[i].key.ip.module] = true;
+	for (uint32_t module = 0; module < code_module_count(lister->code); module++)
+		modules[module] &= code_admits_module(lister->code, module);
+	if (function)
+		narrow_to_function(lister->code, profile, modules, function);
+	code_prepare(lister->code, modules, lister_needs(lister));
 	free(modules);
-}
-
-static void take_profile(void *context)
-{
-	lister_take_profile(((struct forecast *)context)->lister);
-}
-
-struct error *lister_count(struct lister *lister, bool lists_all, const char *function)
-{
-	struct forecast forecast = { lister, lists_all, function };
-
-	return study_count_and(lister->study, (struct count_options){ .keep = lister_keep(lister) },
-			       &(struct study_sequel){ read_debug_data, take_profile, &forecast });
 }
 
 uint32_t lister_branches_column(const struct lister *lister, struct event_set events)
@@ -158,7 +134,7 @@ uint32_t lister_branches_column(const struct lister *lister, struct event_set ev
 	uint32_t first = NO_INDEX;
 
 	for (uint32_t column = 0; column < events.count && !lister->options.without_branches; column++) {
-		if (lister->study->profile.events[events.events[column]->index].branches)
+		if (lister->profile->events[events.events[column]->index].branches)
 			return column;
 		if (first == NO_INDEX && event_has_branches(events.events[column]))
 			first = column;
@@ -169,11 +145,10 @@ uint32_t lister_branches_column(const struct lister *lister, struct event_set ev
 /* An event that has samples and no branches would have no figures then. */
 bool lister_counts_branch_ends(const struct lister *lister, struct event_set events)
 {
-	if (!lister->options.counts_branch_ends || study_header(lister->study)->merges_without_branches)
+	if (!lister->options.counts_branch_ends || lister->profile->recording.header->merges_without_branches)
 		return false;
 	for (uint32_t column = 0; column < events.count; column++) {
-		const struct event_profile *counted =
-			&lister->study->profile.events[events.events[column]->index];
+		const struct event_profile *counted = &lister->profile->events[events.events[column]->index];
 
 		if (counted->total.samples && !counted->branches &&
 		    !event_has_branches(events.events[column]))
@@ -217,7 +192,7 @@ struct tally lister_function_total(const struct lister *lister, const struct sam
 
 struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column)
 {
-	const struct event_profile *counted = &lister->study->profile.events[events.events[column]->index];
+	const struct event_profile *counted = &lister->profile->events[events.events[column]->index];
 
 	return lister_counts_branch_ends(lister, events)
 		       ? (struct tally){ 2 * counted->branches, 2 * counted->branches }

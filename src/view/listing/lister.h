@@ -1,6 +1,6 @@
 /*
- * What all the listings of one study share. A listing is made in three steps, so that each can be left out or
- * done again: listing_decode() and listings_add_text() depend only on the code, listing_count() on the
+ * What all the listings of one profile share. A listing is made in three steps, so that each can be left out
+ * or done again: listing_decode() and listings_add_text() depend only on the code, listing_count() on the
  * profile, and listing_rows() on what the reader wants to see. Any thread may take them, each with its own
  * worker number.
  */
@@ -26,9 +26,10 @@ struct listing_options {
 };
 
 struct lister {
-	struct study *study;
+	struct code_store *code;
+	const struct profile *profile; /* NULL until lister_take_profile() */
 	struct listing_options options;
-	struct sampled_functions functions; /* of the study's profile; moved for skid if that is on */
+	struct sampled_functions functions; /* moved for skid if that is on */
 	struct event_set *event_sets;
 	size_t event_set_count;
 	const char *skid_note; /* may be NULL */
@@ -39,29 +40,28 @@ struct lister {
 	struct attribution attribution;
 	struct labels labels;
 	struct arena arena;
-	bool is_counted;
 };
 
 /* Checks the options. Deinitialise the lister whether or not this fails. */
-MUST_USE struct error *lister_init(struct lister *lister, struct study *study,
-				   const struct listing_options *options);
+MUST_USE struct error *lister_init(struct lister *lister, struct code_store *code,
+				   const struct header *header, const struct listing_options *options);
 
 void lister_deinit(struct lister *lister);
 
 /* Raises the warnings about the source files met so far. lister_deinit() does it too. */
 void lister_warn(struct lister *lister);
 
-/* What the study has to be counted with (enum keep). */
-unsigned lister_keep(const struct lister *lister);
+/* Adds what the profile must be counted with. */
+void lister_ask(const struct lister *lister, const struct header *header, struct profile_spec *spec);
 
-/* Call it once the study is counted, and again whenever its profile was replaced. */
-void lister_take_profile(struct lister *lister);
+/* Call it once the samples are counted, and again whenever the profile was replaced. */
+void lister_take_profile(struct lister *lister, const struct profile *profile);
 
 /*
- * Counts the study and takes its profile. Meanwhile it reads the debug data that is known to be needed: that
- * of all sampled functions, or that of `function`, which may be NULL.
+ * Reads ahead the debug data that listings will need: that of `function`, or for NULL of all that were
+ * sampled. Of the profile it looks only at the hits.
  */
-MUST_USE struct error *lister_count(struct lister *lister, bool lists_all, const char *function);
+void lister_read_ahead(const struct lister *lister, const struct profile *profile, const char *function);
 
 /* What listings read of the debug data (enum debug_need), for code_prepare(). */
 unsigned lister_needs(const struct lister *lister);

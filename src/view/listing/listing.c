@@ -106,7 +106,7 @@ static void note_table(struct listing *listing, const struct jump_table *table, 
 
 static void add_types(struct listing *listing, unsigned worker, struct arena *arena)
 {
-	struct typer *typer = listing->lister->study->typer;
+	struct typer *typer = listing->lister->code->typer;
 	struct buffer text = { 0 };
 
 	if (!typer_has_types(typer, listing->function.image, worker))
@@ -130,7 +130,7 @@ static void add_types(struct listing *listing, unsigned worker, struct arena *ar
 void listing_decode(struct listing *listing, struct lister *lister, struct image *image,
 		    const struct symbol *symbol, unsigned worker, struct arena *arena)
 {
-	const struct function_model *model = code_function(&lister->study->code, image, symbol, arena);
+	const struct function_model *model = code_function(lister->code, image, symbol, arena);
 
 	assert(model);
 	*listing = (struct listing){ lister, model->function, model->graph, .name = NULL };

@@ -14,23 +14,23 @@ enum fit {
 	FIT_SYMBOL,
 };
 
-struct finding {
+struct name_finding {
 	size_t name;
 	enum fit fit;
 	const struct sampled_function *sampled;
 };
 
-struct outcome {
+struct name_outcome {
 	enum fit best;
 	bool can_be_listed;
 };
 
-struct search {
+struct name_search {
 	struct lister *lister;
 	struct code_locations *locations;
 	struct name_list names;
-	struct outcome *outcomes; /* for each name */
-	VEC(struct finding) findings;
+	struct name_outcome *outcomes; /* for each name */
+	VEC(struct name_finding) findings;
 
 	/* What is being tried. */
 	const struct sampled_function *sampled;
@@ -39,20 +39,20 @@ struct search {
 
 static void note(void *context, size_t name, enum name_match match)
 {
-	struct search *search = context;
-	struct finding finding = { name, match == MATCH_GUESSED ? FIT_GUESSED : search->fit,
-				   search->sampled };
-	struct outcome *outcome = &search->outcomes[name];
+	struct name_search *search = context;
+	struct name_finding finding = { name, match == MATCH_GUESSED ? FIT_GUESSED : search->fit,
+					search->sampled };
+	struct name_outcome *outcome = &search->outcomes[name];
 
 	if (finding.fit < outcome->best)
 		return;
 	if (finding.fit > outcome->best)
-		*outcome = (struct outcome){ finding.fit, false };
+		*outcome = (struct name_outcome){ finding.fit, false };
 	outcome->can_be_listed |= function_has_code(finding.sampled->key.image, finding.sampled->key.symbol);
 	vec_push(&search->findings, finding);
 }
 
-static void try_symbols(struct search *search)
+static void try_symbols(struct name_search *search)
 {
 	const struct symbol *parts[FUNCTION_MAX_PARTS];
 	struct arena arena = { 0 };
@@ -77,7 +77,7 @@ static void try_symbols(struct search *search)
 	arena_deinit(&arena);
 }
 
-static void try_inlined(struct search *search)
+static void try_inlined(struct name_search *search)
 {
 	struct table tried = TABLE_OF_KEYS(const struct frame *);
 	struct sampled_functions *functions = &search->lister->functions;
@@ -86,7 +86,7 @@ static void try_inlined(struct search *search)
 	table_for_each (const struct sampled_function, sampled, &functions->table)
 		vec_for_each (counted, &sampled->counted[COUNTED_HIT])
 			locations_add(search->locations, ((const struct hit *)counted->item)->key.ip);
-	locations_resolve(search->locations, &search->lister->study->code, DEBUG_FRAMES);
+	locations_resolve(search->locations, search->lister->code, DEBUG_FRAMES);
 	search->fit = FIT_INLINED;
 	table_for_each (const struct code_location, location, &search->locations->table) {
 		for (const struct code_location *frame = location->frames;
@@ -102,7 +102,7 @@ static void try_inlined(struct search *search)
 	table_deinit(&tried);
 }
 
-static void try_debug_names(struct search *search)
+static void try_debug_names(struct name_search *search)
 {
 	search->fit = FIT_DEBUG_NAME;
 	table_for_each (const struct sampled_function, sampled, &search->lister->functions.table) {
@@ -137,13 +137,13 @@ static bool exists_unsampled(const struct lister *lister, const char *name)
 	return exists;
 }
 
-static struct error *no_such_function(const struct search *search, const char *name)
+static struct error *no_such_function(const struct name_search *search, const char *name)
 {
 	struct nearest nearest = { .typed = name };
 	struct error *error = error_create(exists_unsampled(search->lister, name)
 						   ? "the function \"%s\" has no samples in %s"
 						   : "no sampled function is called \"%s\" in %s",
-					   name, search->lister->study->recording.name);
+					   name, search->lister->profile->recording.name);
 
 	table_for_each (const struct sampled_function, sampled, &search->lister->functions.table)
 		if (sampled->key.symbol && sampled->counted[COUNTED_HIT].count)
@@ -156,7 +156,7 @@ static struct error *no_such_function(const struct search *search, const char *n
 	return error_append(error, ". `hotlens report` lists them all");
 }
 
-static struct error *check_outcomes(const struct search *search)
+static struct error *check_outcomes(const struct name_search *search)
 {
 	for (size_t i = 0; i < search->names.names.count; i++) {
 		const char *name = search->names.names.items[i];
@@ -177,7 +177,8 @@ struct error *named_functions_visit(struct lister *lister, struct code_locations
 				    const char *const *names, size_t name_count, named_visitor *visit,
 				    void *context)
 {
-	struct search search = { lister, locations, .outcomes = xcalloc(name_count, sizeof(struct outcome)) };
+	struct name_search search = { lister, locations,
+				      .outcomes = xcalloc(name_count, sizeof(struct name_outcome)) };
 	const char **typed =
 		xcalloc(name_count, sizeof *typed); /* the caller's strings, which outlive the list */
 	bool needs_debug_data = false;

@@ -58,7 +58,7 @@ void note_instruction(struct buffer *out, const struct listing *listing, uint32_
 
 struct reference reference_to_place(const struct lister *lister, struct code_address ip)
 {
-	struct resolved_address resolved = code_resolve(&lister->study->code, ip);
+	struct resolved_address resolved = code_resolve(lister->code, ip);
 
 	if (!resolved.symbol)
 		return (struct reference){ .address = resolved.address };
@@ -249,7 +249,7 @@ static void note_cycles(const struct noter *noter)
 static void note_counters(const struct noter *noter)
 {
 	const struct paths *paths = noter->costs->paths;
-	const struct study *study = noter->costs->listing->lister->study;
+	const struct lister *lister = noter->costs->listing->lister;
 	struct arena arena = { 0 };
 
 	if (!paths || !paths->counter_count)
@@ -257,9 +257,9 @@ static void note_counters(const struct noter *noter)
 	struct run sum = path_runs_sum(paths->insns[noter->index].runs, paths->insns[noter->index].run_count,
 				       paths->counter_count, &arena);
 	if (sum.counters)
-		branch_counters_text(next_note(noter), &study->profile,
+		branch_counters_text(next_note(noter), lister->profile,
 				     noter->costs->events.events[noter->costs->branches_column]->index, &sum,
-				     study->options.is_verbose);
+				     lister->code->is_verbose);
 	arena_deinit(&arena);
 }
 

@@ -28,7 +28,7 @@ static struct reference reference_to(const struct listing *listing, uint64_t add
 	struct image *image = listing->function.image;
 	const struct symbol *function = binary_symbol_at(image->binary, address);
 	const struct symbol *symbol = function ? function : binary_object_at(image->binary, address);
-	bool keeps_mangled = listing->lister->study->options.search.keep_mangled;
+	bool keeps_mangled = listing->lister->code->search->keep_mangled;
 	struct reference reference = { .address = address, .function = function };
 	struct binary_slot slot;
 	const char *raw_name;

@@ -4,7 +4,7 @@
 #include "view/listing/inlined.h"
 #include "view/listing/named.h"
 
-struct candidate {
+struct function_candidate {
 	const struct sampled_function *sampled;
 	const char *only_inlined;
 };
@@ -20,8 +20,9 @@ static void add_candidate(void *context, const struct sampled_function *sampled,
 {
 	struct selector *selector = context;
 
-	if (!table_find(&selector->candidates, &((struct candidate){ sampled, NULL })))
-		table_insert(&selector->candidates, &((struct candidate){ sampled, only_inlined }), NULL);
+	if (!table_find(&selector->candidates, &((struct function_candidate){ sampled, NULL })))
+		table_insert(&selector->candidates, &((struct function_candidate){ sampled, only_inlined }),
+			     NULL);
 }
 
 static int in_order(const void *left, const void *right)
@@ -53,7 +54,7 @@ static bool is_involved(const struct lister *lister, const struct sampled_functi
 	       sampled->counted[COUNTED_EXIT].count + sampled->counted[COUNTED_ENTRY].count;
 }
 
-static struct tally total_of(const struct selector *selector, const struct candidate *candidate,
+static struct tally total_of(const struct selector *selector, const struct function_candidate *candidate,
 			     struct event_set events, uint32_t column)
 {
 	struct tally total = { 0 };
@@ -73,8 +74,8 @@ static struct tally total_of(const struct selector *selector, const struct candi
 }
 
 static void consider(struct selection *selection, const struct selector *selector,
-		     const struct candidate *candidate, struct event_set events, double percent_limit,
-		     bool is_named)
+		     const struct function_candidate *candidate, struct event_set events,
+		     double percent_limit, bool is_named)
 {
 	const struct lister *lister = selector->lister;
 	const struct sampled_function *sampled = candidate->sampled;
@@ -111,8 +112,8 @@ static void consider_all(struct selection *selection, const struct selector *sel
 {
 	const struct lister *lister = selector->lister;
 	/* By event, its set's place plus one; and by set, the last candidate that was considered for it. */
-	uint32_t *set_of = xcalloc(study_header(lister->study)->events.count, sizeof *set_of);
-	const struct candidate **last = xcalloc(lister->event_set_count + 1, sizeof(void *));
+	uint32_t *set_of = xcalloc(lister->profile->recording.header->events.count, sizeof *set_of);
+	const struct function_candidate **last = xcalloc(lister->event_set_count + 1, sizeof(void *));
 
 	for (uint32_t i = 0; i < lister->event_set_count; i++) {
 		for (uint32_t column = 0; column < lister->event_sets[i].count; column++) {
@@ -121,7 +122,7 @@ static void consider_all(struct selection *selection, const struct selector *sel
 			set_of[lister->event_sets[i].events[column]->index] = i + 1;
 		}
 	}
-	table_for_each (const struct candidate, candidate, &selector->candidates) {
+	table_for_each (const struct function_candidate, candidate, &selector->candidates) {
 		for (enum counted_kind kind = 0; kind < COUNTED_KINDS; kind++) {
 			vec_for_each (counted, &candidate->sampled->counted[kind]) {
 				uint32_t set = set_of[counted_event(kind, counted)];
@@ -139,18 +140,19 @@ static void consider_all(struct selection *selection, const struct selector *sel
 
 static void read_ahead(const struct selection *selection, struct lister *lister)
 {
-	bool *modules = code_module_set(&lister->study->code);
+	bool *modules = code_module_set(lister->code);
 
 	vec_for_each (chosen, &selection->functions)
 		modules[chosen->image->index] = true;
-	code_prepare(&lister->study->code, modules, lister_needs(lister));
+	code_prepare(lister->code, modules, lister_needs(lister));
 	free(modules);
 }
 
 struct error *selection_make(struct selection *selection, struct lister *lister, const char *const *names,
 			     size_t name_count, double percent_limit)
 {
-	struct selector selector = { .lister = lister, .candidates = TABLE_OF_KEYS(struct candidate) };
+	struct selector selector = { .lister = lister,
+				     .candidates = TABLE_OF_KEYS(struct function_candidate) };
 	struct error *error = NULL;
 
 	*selection = (struct selection){ 0 };
@@ -175,14 +177,14 @@ void selection_warn_of_untyped(const struct selection *selection, struct lister 
 	double all = 0, untyped = 0;
 
 	vec_for_each (chosen, &selection->functions) {
-		bool has_types = typer_has_types(lister->study->typer, chosen->image, 0);
+		bool has_types = typer_has_types(lister->code->typer, chosen->image, 0);
 
 		all += (double)chosen->period;
 		untyped += has_types ? 0 : (double)chosen->period;
 		hottest = hottest || has_types ? hottest : chosen->image;
 	}
 	if (hottest && 100 * untyped >= UNTYPED_WORTH_WARNING * all)
-		warnings_add(lister->study->code.warnings,
+		warnings_add(lister->code->warnings,
 			     "%s has no DWARF debug data, so its accesses have no fields. " DEBUG_DATA_REMEDY,
 			     hottest->request.path);
 }

@@ -22,16 +22,16 @@ struct file_entry {
 	const char *label;
 };
 
-struct tree {
+struct source_tree {
 	struct table nodes, frames;
 	struct arena *arena;
 };
 
-static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
+static const struct listing_source *node_for(struct source_tree *tree, const struct frame *frame,
 					     struct source_location place);
 
 /* Recurses no deeper than the frames are nested, and once for each frame. */
-static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
+static struct frame_entry entry_of(struct source_tree *tree, const struct frame *frame)
 {
 	const struct frame_entry *known = table_find(&tree->frames, &frame);
 
@@ -42,7 +42,7 @@ static struct frame_entry entry_of(struct tree *tree, const struct frame *frame)
 	return *(struct frame_entry *)table_insert(&tree->frames, &frame, NULL) = entry;
 }
 
-static const struct listing_source *node_for(struct tree *tree, const struct frame *frame,
+static const struct listing_source *node_for(struct source_tree *tree, const struct frame *frame,
 					     struct source_location place)
 {
 	struct frame_entry inlined =
@@ -65,7 +65,7 @@ static const struct listing_source *node_for(struct tree *tree, const struct fra
 	return entry->node;
 }
 
-static bool add_part(struct listing *listing, struct tree *tree, const struct function_part *part)
+static bool add_part(struct listing *listing, struct source_tree *tree, const struct function_part *part)
 {
 	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
 	struct source_location *places = xcalloc(part->count, sizeof *places);
@@ -122,7 +122,8 @@ static void add_texts(struct listing *listing, const struct table *nodes)
 
 void listing_add_sources(struct listing *listing, struct arena *arena)
 {
-	struct tree tree = { TABLE_OF(struct node_entry, key), TABLE_OF(struct frame_entry, frame), arena };
+	struct source_tree tree = { TABLE_OF(struct node_entry, key), TABLE_OF(struct frame_entry, frame),
+				    arena };
 	const struct function *function = &listing->function;
 	bool has_lines = false;
 

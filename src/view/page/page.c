@@ -27,7 +27,7 @@ static size_t count_nodes(const struct call_node *node, double threshold)
 }
 
 /* The call graph of a row that stands for every sample. `chains` has their indices, by event. */
-static struct flame flame_of(struct page *page, const struct report_table *table,
+static struct flame flame_of(struct html_page *page, const struct report_table *table,
 			     const struct ordered *chains, bool callers_first)
 {
 	const struct chain_options options = { CHAIN_GRAPH, .callers_first = callers_first,
@@ -48,10 +48,11 @@ static struct flame flame_of(struct page *page, const struct report_table *table
 	return flame;
 }
 
-static void add_events(struct page *page)
+static void add_events(struct html_page *page)
 {
 	struct ordered *chains = xcalloc(page->report.chains.count + 1, sizeof *chains);
-	const struct type_section **types = xcalloc(study_header(page->study)->events.count, sizeof(void *));
+	const struct type_section **types =
+		xcalloc(page->profile->recording.header->events.count, sizeof(void *));
 
 	for (size_t i = 0; i < page->report.chains.count; i++)
 		chains[i] = (struct ordered){ page->report.chains.items[i].hit->key.context.event, i };
@@ -66,24 +67,25 @@ static void add_events(struct page *page)
 	free((void *)types);
 }
 
-double page_share_of(const struct page *page, const struct chosen *function)
+double page_share_of(const struct html_page *page, const struct chosen *function)
 {
 	return percent_of((double)function->period,
 			  (double)lister_event_total(&page->lister, function->events, 0).period);
 }
 
-static void number_listings(struct page *page)
+static void number_listings(struct html_page *page)
 {
 	size_t count = page->selection.functions.count;
-	struct ranked {
+	struct ranked_function {
 		uint64_t key;
 		struct chosen function;
-	} *ranked = arena_array(&page->arena, struct ranked, count);
+	} *ranked = arena_array(&page->arena, struct ranked_function, count);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct chosen *function = &page->selection.functions.items[i];
 
-		ranked[i] = (struct ranked){ ~(uint64_t)(page_share_of(page, function) * 1e9), *function };
+		ranked[i] = (struct ranked_function){ ~(uint64_t)(page_share_of(page, function) * 1e9),
+						      *function };
 	}
 	sort_by_key(ranked, count, sizeof *ranked);
 	for (size_t i = 0; i < count; i++) {
@@ -94,48 +96,26 @@ static void number_listings(struct page *page)
 	}
 }
 
-static struct error *build_data_views(struct page *page, const struct page_options *options,
-				      struct observations *observations)
+static struct error *build_data_views(struct html_page *page, struct observations *observations)
 {
+	const struct page_options *options = page->options;
 	const struct layout_options layout = { .percent_limit = MAX(options->percent_limit, COLDEST_ADVICE),
 					       .sources = page->lister.options.sources };
 	struct attribution attribution;
 
-	attribution_init(
-		&attribution, page->study,
-		(struct attribution_options){ .corrects_skid = options->listing.skid != SKID_MODE_OFF,
-					      .finds_types = true });
+	attribution_init(&attribution, page->code, page->profile,
+			 (struct attribution_options){ .skid = options->listing.skid, .finds_types = true });
 	type_view_build(
-		&page->types, page->study, &attribution,
+		&page->types, page->code, &attribution,
 		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
 	struct error *error =
-		layout_view_build(&page->layout, page->study, &attribution, observations, &layout);
+		layout_view_build(&page->layout, page->code, &attribution, observations, &layout);
 	attribution_deinit(&attribution);
 	return error;
 }
 
-/* The views of data are built at once, since they need what rides on the counting. */
-static struct error *count_study(struct page *page, const struct page_options *options)
-{
-	const struct header *header = study_header(page->study);
-	struct address_finder *finder = address_finder_create(page->study);
-	struct count_options counting = page->plan.counting;
-
-	counting.keep |= lister_keep(&page->lister) | type_view_keep(header) | layout_keep(header);
-	counting.hooks = address_finder_hooks(finder);
-	struct error *error = study_count(page->study, counting);
-	struct observations observations = address_finder_finish(finder);
-	page->is_counted = !error;
-	if (!error) {
-		study_warn_if_empty(page->study);
-		report_build(&page->report, page->study, &page->plan);
-		error = build_data_views(page, options, &observations);
-	}
-	vec_deinit(&observations.list);
-	return error;
-}
-
-struct error *page_build(struct page *page, struct study *study, const struct page_options *options)
+struct error *page_init(struct html_page *page, struct code_store *code,
+			const struct recording_info *recording, const struct page_options *options)
 {
 	const struct report_options report = { .sort = "dso,sym",
 					       .call_graph = "none",
@@ -146,36 +126,54 @@ struct error *page_build(struct page *page, struct study *study, const struct pa
 	struct listing_options listing = options->listing;
 	struct error *error;
 
-	*page = (struct page){ study, .listing_numbers = TABLE_OF(struct listing_number, key) };
+	*page = (struct html_page){ code, .options = options,
+				    .listing_numbers = TABLE_OF(struct listing_number, key) };
+	code->keeps_functions = true;
 	listing.groups = CHOICE_NO;
 	listing.with_types = true;
-	if ((error = lister_init(&page->lister, study, &listing)) ||
-	    (error = report_plan_make(&page->plan, &report, study)))
+	if ((error = lister_init(&page->lister, code, recording->header, &listing)) ||
+	    (error = report_plan_make(&page->plan, &report, recording)))
 		return error;
-	if ((error = count_study(page, options)))
+	spec_add(&page->spec, &page->plan.spec);
+	lister_ask(&page->lister, recording->header, &page->spec);
+	type_view_ask(&page->spec, recording->header);
+	layout_view_ask(&page->spec, recording->header);
+	return NULL;
+}
+
+struct error *page_build(struct html_page *page, const struct profile *profile,
+			 struct observations *observations)
+{
+	page->profile = profile;
+	report_build(&page->report, page->code, profile, &page->plan);
+	struct error *error = build_data_views(page, observations);
+	if (error)
 		return error;
 	add_events(page);
-	lister_take_profile(&page->lister);
-	error = selection_make(&page->selection, &page->lister, NULL, 0, options->percent_limit);
+	lister_take_profile(&page->lister, profile);
+	error = selection_make(&page->selection, &page->lister, NULL, 0, page->options->percent_limit);
 	number_listings(page);
 	return error;
 }
 
-void page_deinit(struct page *page)
+void page_deinit(struct html_page *page)
 {
-	if (page->is_counted) {
+	if (page->profile) {
 		report_deinit(&page->report);
 		type_view_deinit(&page->types);
 		layout_view_deinit(&page->layout);
 	}
 	lister_deinit(&page->lister);
+	report_plan_deinit(&page->plan);
+	spec_deinit(&page->spec);
 	vec_deinit(&page->selection.functions);
 	vec_deinit(&page->events);
 	table_deinit(&page->listing_numbers);
 	arena_deinit(&page->arena);
 }
 
-uint32_t page_listing_at(const struct page *page, const struct event *event, struct resolved_address resolved)
+uint32_t page_listing_at(const struct html_page *page, const struct event *event,
+			 struct resolved_address resolved)
 {
 	if (!resolved.symbol)
 		return NO_INDEX;
@@ -184,7 +182,7 @@ uint32_t page_listing_at(const struct page *page, const struct event *event, str
 	return found ? found->number : NO_INDEX;
 }
 
-const struct page_event *page_event_of(const struct page *page, const struct event *event)
+const struct page_event *page_event_of(const struct html_page *page, const struct event *event)
 {
 	vec_for_each (each, &page->events)
 		if (each->table->events.events[0] == event)

@@ -27,8 +27,10 @@ struct page_event {
 };
 
 /* It holds pointers into itself, so it stays where it was built. */
-struct page {
-	struct study *study;
+struct html_page {
+	struct code_store *code;
+	const struct profile *profile;
+	struct profile_spec spec; /* what that has to be counted with, by count_with_addresses() */
 	struct report report;
 	struct lister lister;
 	struct selection selection; /* of all events together, the largest share first */
@@ -40,18 +42,21 @@ struct page {
 	struct report_plan plan;
 	struct table listing_numbers;
 	struct arena arena;
-	bool is_counted;
+	const struct page_options *options;
 };
 
-/* Counts the study. Deinitialise the page whether or not this fails. */
-MUST_USE struct error *page_build(struct page *page, struct study *study, const struct page_options *options);
-void page_deinit(struct page *page);
+/* Checks the options, which outlive the page. Deinitialise it whether or not either of these fails. */
+MUST_USE struct error *page_init(struct html_page *page, struct code_store *code,
+				 const struct recording_info *recording, const struct page_options *options);
+MUST_USE struct error *page_build(struct html_page *page, const struct profile *profile,
+				  struct observations *observations);
+void page_deinit(struct html_page *page);
 
 /* Where in the selection the function around `resolved` is, or NO_INDEX. */
-uint32_t page_listing_at(const struct page *page, const struct event *event,
+uint32_t page_listing_at(const struct html_page *page, const struct event *event,
 			 struct resolved_address resolved);
 
-const struct page_event *page_event_of(const struct page *page, const struct event *event);
+const struct page_event *page_event_of(const struct html_page *page, const struct event *event);
 
 /* A function's share of its event, in percent. */
-double page_share_of(const struct page *page, const struct chosen *function);
+double page_share_of(const struct html_page *page, const struct chosen *function);

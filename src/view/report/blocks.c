@@ -109,11 +109,10 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
  */
 static size_t place_runs(struct blocks *blocks, struct block_table *table, struct placed_run *placed)
 {
-	const struct study *study = blocks->keys.study;
+	const struct profile *profile = blocks->keys.profile;
 	size_t count = 0;
 
-	for (const struct run *run = study->profile.runs;
-	     run < study->profile.runs + study->profile.run_count; run++) {
+	for (const struct run *run = profile->runs; run < profile->runs + profile->run_count; run++) {
 		if (run->key.event != table->event->index)
 			continue;
 		const struct code_location *last = locations_find(&blocks->locations, run->key.last);
@@ -122,7 +121,7 @@ static size_t place_runs(struct blocks *blocks, struct block_table *table, struc
 				? NULL
 				: locations_find(&blocks->locations, start_of(run));
 		table->cycles += run->cycles;
-		if (study_admits(study, last->resolved))
+		if (code_admits(blocks->keys.code, last->resolved))
 			placed[count++] = (struct placed_run){
 				first && first->resolved.symbol == last->resolved.symbol ? first : NULL, last,
 				run
@@ -134,7 +133,7 @@ static size_t place_runs(struct blocks *blocks, struct block_table *table, struc
 
 static void fill_table(struct blocks *blocks, struct block_table *table, double percent_limit)
 {
-	struct placed_run *placed = xcalloc(blocks->keys.study->profile.run_count, sizeof *placed);
+	struct placed_run *placed = xcalloc(blocks->keys.profile->run_count, sizeof *placed);
 	size_t count = place_runs(blocks, table, placed);
 	uint64_t averages = 0;
 
@@ -153,9 +152,9 @@ static void fill_table(struct blocks *blocks, struct block_table *table, double 
 	free(placed);
 }
 
-struct error *blocks_build(struct blocks *blocks, struct study *study, double percent_limit, bool full_paths)
+struct error *blocks_build(struct blocks *blocks, struct code_store *code, const struct profile *profile,
+			   double percent_limit, bool full_paths)
 {
-	const struct profile *profile = &study->profile;
 	bool has_cycles = false;
 
 	for (size_t i = 0; i < profile->run_count; i++)
@@ -163,16 +162,16 @@ struct error *blocks_build(struct blocks *blocks, struct study *study, double pe
 	if (!has_cycles)
 		return error_create("the branch records in %s have no cycle counts. Record with `perf record "
 				    "-b` on a processor that times its branches",
-				    study->recording.name);
+				    profile->recording.name);
 	*blocks = (struct blocks){ 0 };
-	key_context_init(&blocks->keys, study, full_paths);
+	key_context_init(&blocks->keys, code, profile, full_paths);
 	locations_init(&blocks->locations);
 	for (size_t i = 0; i < profile->run_count; i++) {
 		locations_add(&blocks->locations, profile->runs[i].key.last);
 		if (profile->runs[i].key.first != RUN_START_UNKNOWN)
 			locations_add(&blocks->locations, start_of(&profile->runs[i]));
 	}
-	locations_resolve(&blocks->locations, &study->code, DEBUG_LINES);
+	locations_resolve(&blocks->locations, code, DEBUG_LINES);
 	table_for_each (const struct code_location, location, &blocks->locations.table)
 		key_context_add(&blocks->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 	labels_settle(&blocks->keys.labels);
@@ -181,7 +180,7 @@ struct error *blocks_build(struct blocks *blocks, struct study *study, double pe
 			continue;
 		vec_push(&blocks->tables,
 			 (struct block_table){
-				 study_header(study)->events.items[i], &profile->events[i], 0, { 0 } });
+				 profile->recording.header->events.items[i], &profile->events[i], 0, { 0 } });
 		fill_table(blocks, vec_last(&blocks->tables), percent_limit);
 	}
 	return NULL;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "view/report/keys.h"
+#include "view/dimensions/code.h"
 
 struct block_run {
 	const struct code_location *first; /* NULL if the start is unknown */
@@ -41,8 +41,8 @@ struct blocks {
 };
 
 /* From a profile that was counted with KEEP_RUNS. Fails, and needs no deinit, if no record has cycles. */
-MUST_USE struct error *blocks_build(struct blocks *blocks, struct study *study, double percent_limit,
-				    bool full_paths);
+MUST_USE struct error *blocks_build(struct blocks *blocks, struct code_store *code,
+				    const struct profile *profile, double percent_limit, bool full_paths);
 void blocks_deinit(struct blocks *blocks);
 
 /*

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 
 /* A chain on its way through the tree. */
-struct walker {
+struct chain_walker {
 	struct key_value value; /* of the frame that it stands on */
 	const struct chain *chain;
 	int64_t position; /* outside the chain when it is through */
@@ -14,7 +14,7 @@ struct walker {
 /* A node whose children are yet to be made. */
 struct pending {
 	struct call_node *node;
-	struct walker *walkers;
+	struct chain_walker *walkers;
 	size_t count;
 };
 
@@ -73,12 +73,12 @@ static void add_share(struct buffer *out, const char *name, double percent)
 	buffer_printf(out, "%s%s:%.1f%%", out->size ? " " : "", name, percent);
 }
 
-static const char *history_text(struct grower *grower, const struct walker *walkers, size_t count)
+static const char *history_text(struct grower *grower, const struct chain_walker *walkers, size_t count)
 {
 	struct buffer *text = &grower->keys.scratch;
 	struct history_sums sums = { 0 };
 
-	for (const struct walker *walker = walkers; walker < walkers + count; walker++)
+	for (const struct chain_walker *walker = walkers; walker < walkers + count; walker++)
 		if (walker->chain->hit->key.stack->history)
 			history_sums_add(&sums, &walker->chain->hit->key.stack->history[walker->position]);
 	if (!sums.count)
@@ -96,7 +96,7 @@ static const char *history_text(struct grower *grower, const struct walker *walk
 }
 
 /* Makes a child for walkers that stand on one frame, if they reach the threshold. */
-static void add_child(struct grower *grower, const struct call_node *parent, struct walker *walkers,
+static void add_child(struct grower *grower, const struct call_node *parent, struct chain_walker *walkers,
 		      size_t count)
 {
 	struct key_context *keys = &grower->keys;
@@ -125,13 +125,13 @@ static void add_child(struct grower *grower, const struct call_node *parent, str
 }
 
 /* Puts walkers of one value together. Most go the same way, and those need no sorting. */
-static void group_walkers(struct walker *walkers, size_t count)
+static void group_walkers(struct chain_walker *walkers, size_t count)
 {
 	struct key_value common = walkers[count / 2].value;
 	size_t same = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct walker walker = walkers[i];
+		struct chain_walker walker = walkers[i];
 
 		if (!same_value(walker.value, common))
 			continue;
@@ -146,7 +146,7 @@ static void grow(struct grower *grower, struct pending at)
 	const struct code_location *last_site = NULL;
 	size_t going_on = 0;
 
-	for (struct walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
+	for (struct chain_walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
 		if (walker->position < 0 || walker->position >= walker->chain->depth) {
 			tally_add(&at.node->ending, walker->chain->hit->tally);
 			continue;
@@ -195,15 +195,15 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 				 .options = options,
 				 .total = (double)report_graph_total(report, table, row),
 				 .arena = arena };
-	struct walker *walkers = xreallocarray(NULL, row->occurrences.count, sizeof *walkers),
-		      *walker = walkers;
+	struct chain_walker *walkers = xreallocarray(NULL, row->occurrences.count, sizeof *walkers),
+			    *walker = walkers;
 	struct call_node *root = arena_new(arena, struct call_node);
 
 	vec_for_each (occurrence, &row->occurrences) {
 		const struct chain *chain = &report->chains.items[occurrence->chain];
 
-		*walker++ =
-			(struct walker){ .chain = chain, .position = start_of(&grower, occurrence, chain) };
+		*walker++ = (struct chain_walker){ .chain = chain,
+						   .position = start_of(&grower, occurrence, chain) };
 		tally_add(&root->total, chain->hit->tally);
 	}
 	root->percent = percent_of((double)root->total.period, grower.total);
@@ -249,16 +249,17 @@ size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
 	struct path_finder finder = { .total = (double)total_period,
 				      .threshold = options->threshold,
 				      .arena = arena };
-	struct ranked {
+	struct ranked_node {
 		uint64_t key;
 		struct call_path path;
 	} * ranked;
 
 	find_paths(&finder, root);
 	size_t count = finder.paths.count;
-	ranked = arena_array(arena, struct ranked, count);
+	ranked = arena_array(arena, struct ranked_node, count);
 	for (size_t i = 0; i < count; i++)
-		ranked[i] = (struct ranked){ ~finder.paths.items[i].tally.period, finder.paths.items[i] };
+		ranked[i] =
+			(struct ranked_node){ ~finder.paths.items[i].tally.period, finder.paths.items[i] };
 	sort_by_key(ranked, count, sizeof *ranked);
 	*paths = arena_array(arena, struct call_path, count);
 	for (size_t i = 0; i < count; i++)

@@ -16,7 +16,7 @@ struct criterion {
  * Every criterion becomes a number for each row. The numbers are packed into words, the least significant
  * first, and the rows are sorted by each word in turn, so no two rows are ever compared.
  */
-struct sorter {
+struct row_sorter {
 	const struct report *report;
 	const struct report_table *table;
 	VEC(struct criterion) criteria; /* the least significant first */
@@ -25,7 +25,7 @@ struct sorter {
 	struct ordered *order;
 };
 
-static void sort_by_words(struct sorter *sorter)
+static void sort_by_words(struct row_sorter *sorter)
 {
 	size_t count = sorter->table->rows.count;
 
@@ -37,7 +37,7 @@ static void sort_by_words(struct sorter *sorter)
 }
 
 /* Makes `numbers` outrank every criterion before. */
-static void add_numbers(struct sorter *sorter, const uint64_t *numbers)
+static void add_numbers(struct row_sorter *sorter, const uint64_t *numbers)
 {
 	size_t count = sorter->table->rows.count;
 	uint64_t low = UINT64_MAX, high = 0;
@@ -58,8 +58,8 @@ static void add_numbers(struct sorter *sorter, const uint64_t *numbers)
 
 static void rank_values(void *context, size_t key, UNUSED unsigned worker)
 {
-	const struct sorter *sorter = context;
-	bool is_number = sorter->report->plan->keys[key]->traits & KEY_IS_NUMBER;
+	const struct row_sorter *sorter = context;
+	bool is_number = sorter->report->plan->keys.items[key]->traits & KEY_IS_NUMBER;
 	struct shown_value **values = sorter->table->values[key].items;
 	size_t count = sorter->table->values[key].count;
 	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
@@ -111,7 +111,7 @@ static uint64_t amount(const struct report *report, const struct row_sums *sums,
 	}
 }
 
-static uint64_t number_of(const struct sorter *sorter, const struct report_row *row,
+static uint64_t number_of(const struct row_sorter *sorter, const struct report_row *row,
 			  const struct criterion *by)
 {
 	if (by->kind == COLUMN_KEY)
@@ -123,7 +123,7 @@ static uint64_t number_of(const struct sorter *sorter, const struct report_row *
 
 static void number_rows(void *context, size_t job, UNUSED unsigned worker)
 {
-	const struct sorter *sorter = context;
+	const struct row_sorter *sorter = context;
 
 	for (size_t i = job * ROWS_IN_A_JOB; i < MIN((job + 1) * ROWS_IN_A_JOB, sorter->table->rows.count);
 	     i++)
@@ -132,7 +132,7 @@ static void number_rows(void *context, size_t job, UNUSED unsigned worker)
 }
 
 /* The first event's measure counts most. One that is there already is outranked by itself, and can go. */
-static void add_criterion(struct sorter *sorter, enum column_kind kind, uint32_t key)
+static void add_criterion(struct row_sorter *sorter, enum column_kind kind, uint32_t key)
 {
 	bool is_measure = kind != COLUMN_KEY && kind != COLUMN_IPC;
 	size_t kept = 0;
@@ -146,7 +146,7 @@ static void add_criterion(struct sorter *sorter, enum column_kind kind, uint32_t
 }
 
 /* Those before the plan's are for rows that read alike, such as one name in two binaries. */
-static void choose_criteria(struct sorter *sorter)
+static void choose_criteria(struct row_sorter *sorter)
 {
 	const struct report_plan *plan = sorter->report->plan;
 
@@ -165,14 +165,14 @@ static void choose_criteria(struct sorter *sorter)
 void report_order_rows(const struct report *report, struct report_table *table)
 {
 	size_t count = table->rows.count, jobs = (count + ROWS_IN_A_JOB - 1) / ROWS_IN_A_JOB;
-	unsigned threads = jobs > 1 ? report->study->code.threads : 1;
-	struct sorter sorter = { report, table, .words = xcalloc(count, sizeof(uint64_t)),
-				 .order = xreallocarray(NULL, count, sizeof *sorter.order) };
+	unsigned threads = jobs > 1 ? report->code->threads : 1;
+	struct row_sorter sorter = { report, table, .words = xcalloc(count, sizeof(uint64_t)),
+				     .order = xreallocarray(NULL, count, sizeof *sorter.order) };
 
 	choose_criteria(&sorter);
 	vec_for_each (criterion, &sorter.criteria)
 		criterion->numbers = xreallocarray(NULL, count, sizeof *criterion->numbers);
-	parallel_for(threads, report->plan->key_count, rank_values, &sorter);
+	parallel_for(threads, report->plan->keys.count, rank_values, &sorter);
 	parallel_for(threads, jobs, number_rows, &sorter);
 	for (size_t i = 0; i < count; i++)
 		sorter.order[i].index = i;

@@ -26,11 +26,10 @@ static bool has_column(const struct columns *columns, struct column column)
 	return false;
 }
 
-/* There is room for every key and measure once. */
 static void add_column(struct columns *columns, struct column column)
 {
 	if (!has_column(columns, column))
-		columns->items[columns->count++] = column;
+		vec_push(columns, column);
 }
 
 static void add_columns(struct columns *columns, const struct columns *more)
@@ -42,7 +41,7 @@ static void add_columns(struct columns *columns, const struct columns *more)
 static struct error *add_named(struct report_plan *plan, struct columns *columns, const char *name,
 			       const char *option)
 {
-	const struct sort_key *key = sort_key_named(name);
+	const struct dimension *key = sort_key_named(name);
 	uint32_t index = 0;
 
 	for (enum column_kind kind = COLUMN_OVERHEAD; kind < COLUMN_IPC; kind++) {
@@ -62,10 +61,10 @@ static struct error *add_named(struct report_plan *plan, struct columns *columns
 		buffer_deinit(&all);
 		return error;
 	}
-	while (index < plan->key_count && plan->keys[index] != key)
+	while (index < plan->keys.count && plan->keys.items[index] != key)
 		index++;
-	if (index == plan->key_count)
-		plan->keys[plan->key_count++] = key;
+	if (index == plan->keys.count)
+		vec_push(&plan->keys, key);
 	add_column(columns, (struct column){ COLUMN_KEY, key->name, key->title, index });
 	return NULL;
 }
@@ -130,10 +129,10 @@ static struct error *parse_chain_options(struct chain_options *chains, const cha
 }
 
 static struct error *plan_chains(struct report_plan *plan, const struct report_options *options,
-				 const struct study *study)
+				 const struct recording_info *recording)
 {
 	bool has_chains =
-		header_has_call_chains(study_header(study)) && !plan->of_branches && !options->in_memory_mode;
+		header_has_call_chains(recording->header) && !plan->of_branches && !options->in_memory_mode;
 	struct chain_options *chains = &plan->chains;
 
 	plan->with_children = has_chains && !options->with_history && choice_or(options->children, true);
@@ -152,19 +151,19 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	if (!error && options->call_graph)
 		error = parse_chain_options(chains, options->call_graph);
 	if (!error && chains->with_history)
-		error = study_require_branches(study, "--branch-history");
+		error = recording_require_branches(recording, "--branch-history");
 	if (!error && !chains->with_history && !has_chains) {
 		if (options->call_graph && chains->style != CHAIN_NONE &&
-		    !header_has_call_chains(study_header(study)))
+		    !header_has_call_chains(recording->header))
 			error = error_create(
 				"-g needs call chains, and %s has none. Record with `perf record -g`",
-				study->recording.name);
+				recording->name);
 		chains->style = CHAIN_NONE;
 	}
 	plan->with_children &= !chains->with_history;
 	if (plan->with_children || chains->style != CHAIN_NONE) {
-		plan->counting.keep |= KEEP_STACKS | (chains->with_history ? KEEP_HISTORY : 0);
-		plan->counting.max_stack = options->max_stack;
+		plan->spec.keep |= KEEP_STACKS | (chains->with_history ? KEEP_HISTORY : 0);
+		plan->spec.max_stack = options->max_stack;
 		plan->needs |= options->without_inlines || chains->with_history ? 0 : DEBUG_FRAMES;
 		plan->needs |= chains->key == CHAIN_BY_FUNCTION ? 0 : DEBUG_LINES;
 		plan->traits |= KEY_SHOWS_SYMBOL | (chains->key == CHAIN_BY_FUNCTION ? 0 : KEY_SHOWS_FILE);
@@ -210,37 +209,39 @@ static void arrange_columns(struct report_plan *plan, const struct report_option
 
 static void elide(struct report_plan *plan, const char *key, const struct name_list *filter)
 {
-	struct columns kept = { .count = 0 };
+	struct column *elided = NULL;
 	bool keeps_a_key = false;
 
-	for (const struct column *column = plan->shown.items; column < plan->shown.items + plan->shown.count;
-	     column++) {
-		if (!text_equal(column->name, key)) {
-			add_column(&kept, *column);
+	vec_for_each (column, &plan->shown) {
+		if (text_equal(column->name, key))
+			elided = column;
+		else
 			keeps_a_key |= column->kind == COLUMN_KEY;
-		}
 	}
-	if (filter->names.count == 1 && keeps_a_key && kept.count < plan->shown.count) {
-		plan->shown = kept;
-		plan->elided[plan->elided_count++] = (struct fact){ key, filter->names.items[0] };
-	}
+	if (filter->names.count != 1 || !keeps_a_key || !elided)
+		return;
+	memmove(elided, elided + 1, (size_t)(vec_last(&plan->shown) - elided) * sizeof *elided);
+	plan->shown.count--;
+	plan->elided[plan->elided_count++] = (struct fact){ key, filter->names.items[0] };
 }
 
 static struct error *plan_mode(struct report_plan *plan, const struct report_options *options,
-			       const struct study *study)
+			       const struct recording_info *recording)
 {
-	const struct header *header = study_header(study);
+	const struct header *header = recording->header;
 	bool wants_samples = options->with_history || options->in_memory_mode ||
 			     plan->traits & KEY_NEEDS_TYPES ||
-			     plan->counting.keep & (KEEP_WEIGHTS | KEEP_DATA_SOURCE | KEEP_DATA_ADDRESS) ||
+
 			     (options->call_graph && strstr(options->call_graph, "branch"));
 
+	vec_for_each (field, &plan->spec.fields)
+		wants_samples |= field->is_of_access;
 	plan->of_branches =
 		choice_or(options->branches,
 			  header_has_branches(header) && !header->merges_without_branches && !wants_samples);
 	if (plan->of_branches || plan->traits & KEY_NEEDS_BRANCHES) {
-		struct error *error = study_require_branches(
-			study, options->branches == CHOICE_YES ? "-b" : "a key about branches");
+		struct error *error = recording_require_branches(
+			recording, options->branches == CHOICE_YES ? "-b" : "a key about branches");
 
 		if (error)
 			return error;
@@ -252,7 +253,7 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 	if (options->in_memory_mode && !(header_sample_type(header) & SAMPLE_DATA_SRC))
 		return error_create(
 			"--mem-mode needs memory samples, and %s has none. Record with `perf mem record`",
-			study->recording.name);
+			recording->name);
 	plan->by_weight = options->in_memory_mode &&
 			  header_sample_type(header) & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT);
 	return NULL;
@@ -260,24 +261,30 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 
 static void note_what_keys_need(struct report_plan *plan)
 {
-	for (uint32_t i = 0; i < plan->key_count; i++) {
-		plan->traits |= plan->keys[i]->traits;
-		plan->needs |= plan->keys[i]->needs;
-		plan->counting.keep |= plan->keys[i]->keep;
+	vec_for_each (key, &plan->keys) {
+		plan->traits |= (*key)->traits;
+		plan->needs |= (*key)->needs;
+		plan->spec.keep |= (*key)->keep;
+		if ((*key)->field)
+			spec_add_field(&plan->spec, (*key)->field);
 	}
 }
 
+/* The columns that -s and -F name, and all that rows are sorted by. */
+struct named_columns {
+	struct columns named, fields, sorted;
+};
+
 static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
-				  const struct study *study)
+				  const struct recording_info *recording, struct named_columns *lists)
 {
-	struct columns sorted = { .count = 0 }, named = { .count = 0 }, fields = { .count = 0 };
 	struct error *error;
 
-	if ((options->sort && (error = add_list(plan, &named, options->sort, "--sort"))) ||
-	    (options->fields && (error = add_list(plan, &fields, options->fields, "--fields"))))
+	if ((options->sort && (error = add_list(plan, &lists->named, options->sort, "--sort"))) ||
+	    (options->fields && (error = add_list(plan, &lists->fields, options->fields, "--fields"))))
 		return error;
 	note_what_keys_need(plan);
-	if ((error = plan_mode(plan, options, study)) || (error = plan_chains(plan, options, study)))
+	if ((error = plan_mode(plan, options, recording)) || (error = plan_chains(plan, options, recording)))
 		return error;
 
 	const char *usual = plan->of_branches	       ? BRANCH_KEYS
@@ -287,13 +294,13 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 						       : USUAL_KEYS;
 	bool has_usual = options->sort ? *options->sort == '+' : !options->fields || *options->fields == '+';
 	if (has_usual &&
-	    (error = add_list(plan, &sorted, usual,
+	    (error = add_list(plan, &lists->sorted, usual,
 			      usual == options->configured_sort ? "report.sort_order of .perfconfig"
 								: "--sort")))
 		return error;
-	add_columns(&sorted, &named);
+	add_columns(&lists->sorted, &lists->named);
 	note_what_keys_need(plan);
-	arrange_columns(plan, options, &sorted, &fields);
+	arrange_columns(plan, options, &lists->sorted, &lists->fields);
 	if (has_column(&plan->shown, measures[COLUMN_CHILDREN]) && !plan->with_children)
 		return error_usage(
 			"overhead_children needs call chains and --children. Record with `perf record -g`");
@@ -301,7 +308,7 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 }
 
 struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
-			       const struct study *study)
+			       const struct recording_info *recording)
 {
 	*plan = (struct report_plan){
 		.is_relative = options->percentage && text_equal(options->percentage, "relative"),
@@ -312,35 +319,34 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	};
 	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))
 		return error_usage("--percentage %s: write relative or absolute", options->percentage);
-	struct error *error = plan_columns(plan, options, study);
+	struct named_columns lists = { 0 };
+	struct error *error = plan_columns(plan, options, recording, &lists);
+	vec_deinit(&lists.named);
+	vec_deinit(&lists.fields);
+	vec_deinit(&lists.sorted);
 	if (error)
 		return error;
-	elide(plan, "dso", &study->filter.dsos);
-	elide(plan, "comm", &study->filter.comms);
-	elide(plan, "symbol", &study->filter.symbols);
+	elide(plan, "dso", &recording->filters->dso_list);
+	elide(plan, "comm", &recording->filters->comm_list);
+	elide(plan, "symbol", &recording->filters->symbol_list);
 
-	for (uint32_t i = 0; i < plan->key_count; i++)
+	for (uint32_t i = 0; i < plan->keys.count; i++)
 		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
-		    plan->keys[i]->traits & KEY_TELLS_ADDRESSES)
-			plan->counting.keep |= KEEP_UNMAPPED_CALLERS;
-	plan->attributing.finds_types = plan->traits & KEY_NEEDS_TYPES;
-	plan->attributing.corrects_skid =
-		!plan->of_branches && (options->skid == SKID_MODE_AUTO ? plan->attributing.finds_types
-								       : options->skid == SKID_MODE_ON);
-	if (plan->attributing.finds_types || plan->attributing.corrects_skid)
-		plan->counting.keep |= attribution_keep(study_header(study));
+		    plan->keys.items[i]->traits & KEY_TELLS_ADDRESSES)
+			plan->spec.keep |= KEEP_UNMAPPED_CALLERS;
+	plan->attributing = (struct attribution_options){ plan->of_branches ? SKID_MODE_OFF : options->skid,
+							  .finds_types = plan->traits & KEY_NEEDS_TYPES };
+	attribution_ask(&plan->spec, recording->header, plan->attributing);
 	if (plan->of_branches)
-		plan->counting.keep |=
+		plan->spec.keep |=
 			KEEP_EDGES | (has_column(&plan->shown, measures[COLUMN_IPC]) ? KEEP_RUNS : 0);
 	return NULL;
 }
 
-struct error *skid_mode_parse(const char *text, enum skid_mode *mode)
+void report_plan_deinit(struct report_plan *plan)
 {
-	static const char *const modes[] = { "auto", "on", "off" };
-
-	*mode = SKID_MODE_AUTO;
-	return !text || set_by_word(text, modes, ARRAY_SIZE(modes), mode)
-		       ? NULL
-		       : error_usage("--skid %s: write auto, on or off", text);
+	vec_deinit(&plan->keys);
+	vec_deinit(&plan->shown);
+	vec_deinit(&plan->order);
+	spec_deinit(&plan->spec);
 }

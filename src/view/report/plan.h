@@ -2,7 +2,7 @@
 #pragma once
 
 #include "view/about.h"
-#include "view/report/keys.h"
+#include "view/dimensions/code.h"
 
 enum chain_style { CHAIN_NONE, CHAIN_GRAPH, CHAIN_FRACTAL, CHAIN_FLAT, CHAIN_FOLDED };
 enum chain_key { CHAIN_BY_FUNCTION, CHAIN_BY_ADDRESS, CHAIN_BY_LINE };
@@ -48,16 +48,13 @@ struct column {
 	uint32_t key; /* of COLUMN_KEY: which of the plan's */
 };
 
-enum { MAX_COLUMNS = 48 };
-
 struct columns {
-	struct column items[MAX_COLUMNS];
-	uint32_t count;
+	struct column *items;
+	size_t count, capacity;
 };
 
 struct report_plan {
-	const struct sort_key *keys[MAX_COLUMNS];
-	uint32_t key_count;
+	VEC(const struct dimension *) keys;
 	struct columns shown, order;
 	struct fact elided[3]; /* a filter on one name takes the place of its column */
 	uint32_t elided_count;
@@ -72,12 +69,11 @@ struct report_plan {
 	/* What that takes. */
 	unsigned traits; /* enum key_trait */
 	unsigned needs; /* enum debug_need */
-	struct count_options counting;
+	struct profile_spec spec;
 	struct attribution_options attributing;
 };
 
+/* Deinitialise the plan whether or not this fails. */
 MUST_USE struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
-					const struct study *study);
-
-/* --skid; `text` may be NULL. */
-MUST_USE struct error *skid_mode_parse(const char *text, enum skid_mode *mode);
+					const struct recording_info *recording);
+void report_plan_deinit(struct report_plan *plan);

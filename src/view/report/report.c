@@ -9,7 +9,7 @@
 
 static struct row_sums total_of(const struct report *report, const struct event *event)
 {
-	const struct event_profile *counted = &report->study->profile.events[event->index];
+	const struct event_profile *counted = &report->profile->events[event->index];
 	struct tally branches = { counted->branches, counted->branches };
 
 	return (struct row_sums){ report->plan->of_branches ? branches : counted->total, counted->weight,
@@ -19,8 +19,8 @@ static struct row_sums total_of(const struct report *report, const struct event 
 static void add_tables(struct report *report)
 {
 	struct event_set *sets;
-	size_t count =
-		event_sets_of(study_header(report->study), report->plan->grouping, &sets, &report->arena);
+	size_t count = event_sets_of(report->profile->recording.header, report->plan->grouping, &sets,
+				     &report->arena);
 
 	vec_reserve(&report->tables, count);
 	for (const struct event_set *set = sets; set < sets + count; set++) {
@@ -30,7 +30,7 @@ static void add_tables(struct report *report)
 		table->events = *set;
 		table->title = events_title(set->events, set->count, &report->arena);
 		table->totals = arena_array(&report->arena, struct row_sums, set->count);
-		table->values = arena_array(&report->arena, struct shown_values, report->plan->key_count);
+		table->values = arena_array(&report->arena, struct shown_values, report->plan->keys.count);
 		for (uint32_t i = 0; i < set->count; i++) {
 			table->totals[i] = total_of(report, set->events[i]);
 			if (!samples)
@@ -93,14 +93,14 @@ uint64_t report_graph_total(const struct report *report, const struct report_tab
 /* A report by branches has nothing to say of an event that has none. */
 static void warn_of_samples_without_branches(const struct report *report)
 {
-	const struct study *study = report->study;
+	const struct profile *profile = report->profile;
 
-	for (size_t i = 0; i < study->profile.event_count; i++) {
-		const struct event *event = study_header(study)->events.items[i];
+	for (size_t i = 0; i < profile->event_count; i++) {
+		const struct event *event = profile->recording.header->events.items[i];
 
-		if (study->profile.events[i].total.samples && !study->profile.events[i].branches &&
+		if (profile->events[i].total.samples && !profile->events[i].branches &&
 		    !event_has_branches(event))
-			warnings_add(study->code.warnings,
+			warnings_add(report->code->warnings,
 				     "%s has no branch stacks, so its samples are not in this report. "
 				     "--no-branch-stack reports them.",
 				     event->name);
@@ -114,7 +114,7 @@ static void add_ipc(struct report *report, const struct report_table *table)
 
 	struct paths paths;
 
-	sampled_functions_init(&functions, report->study, &report->study->profile);
+	sampled_functions_init(&functions, report->code, report->profile);
 	vec_for_each (row, &table->rows) {
 		struct resolved_address resolved = (*row)->item.location->resolved;
 		const struct sampled_function *sampled =
@@ -123,13 +123,12 @@ static void add_ipc(struct report *report, const struct report_table *table)
 
 		arena_reset(&scratch);
 		const struct function_model *model =
-			sampled ? code_function(&report->study->code, resolved.image, resolved.symbol,
-						&scratch)
+			sampled ? code_function(report->code, resolved.image, resolved.symbol, &scratch)
 				: NULL;
 		if (!model)
 			continue;
 		paths_build(&paths, sampled, &model->function, NULL,
-			    table->events.events[table->main_column]->index, report->study, &scratch);
+			    table->events.events[table->main_column]->index, &scratch);
 		(*row)->ipc = paths_ipc(&paths);
 		(*row)->coverage = percent_of(paths.covered, model->function.insn_count);
 	}
@@ -137,28 +136,29 @@ static void add_ipc(struct report *report, const struct report_table *table)
 	arena_deinit(&scratch);
 }
 
-void report_build(struct report *report, struct study *study, const struct report_plan *plan)
+void report_build(struct report *report, struct code_store *code, const struct profile *profile,
+		  const struct report_plan *plan)
 {
-	*report = (struct report){ .plan = plan, .study = study };
-	key_context_init(&report->keys, study, plan->full_paths);
+	*report = (struct report){ .plan = plan, .code = code, .profile = profile };
+	key_context_init(&report->keys, code, profile, plan->full_paths);
 	locations_init(&report->locations);
-	attribution_init(&report->attribution, study, plan->attributing);
+	attribution_init(&report->attribution, code, profile, plan->attributing);
 	report->skid_note = attribution_skid_note(&report->attribution);
 	add_tables(report);
 	report_gather_rows(report);
 	vec_for_each (table, &report->tables) {
 		report_order_rows(report, table);
-		if (plan->of_branches && plan->counting.keep & KEEP_RUNS)
+		if (plan->of_branches && plan->spec.keep & KEEP_RUNS)
 			add_ipc(report, table);
 	}
 	if (plan->of_branches)
 		warn_of_samples_without_branches(report);
-	if (study->profile.has_too_many_unmapped)
-		warnings_add(study->code.warnings,
+	if (profile->has_too_many_unmapped)
+		warnings_add(report->code->warnings,
 			     "the call chains in %s hold over %d addresses that are in no mapping, so these "
 			     "have one row, [unknown], and none of their own. Build with "
 			     "-fno-omit-frame-pointer, or record with --call-graph dwarf.",
-			     study->recording.name, MOST_UNMAPPED_CALLERS);
+			     profile->recording.name, MOST_UNMAPPED_CALLERS);
 }
 
 void report_deinit(struct report *report)
@@ -166,7 +166,7 @@ void report_deinit(struct report *report)
 	vec_for_each (table, &report->tables) {
 		for (size_t i = 0; report->chains.count && i < table->rows.count; i++)
 			vec_deinit(&table->rows.items[i]->occurrences);
-		for (uint32_t i = 0; i < report->plan->key_count; i++)
+		for (uint32_t i = 0; i < report->plan->keys.count; i++)
 			vec_deinit(&table->values[i]);
 		vec_deinit(&table->rows);
 	}

@@ -66,7 +66,8 @@ struct report_table {
 
 struct report {
 	const struct report_plan *plan;
-	struct study *study;
+	struct code_store *code;
+	const struct profile *profile;
 	VEC(struct report_table) tables; /* of the events that have samples */
 	const char *skid_note; /* may be NULL */
 	VEC(struct chain) chains;
@@ -78,8 +79,9 @@ struct report {
 	struct arena arena;
 };
 
-/* From the study's profile, which was counted as the plan says. The plan outlives the report. */
-void report_build(struct report *report, struct study *study, const struct report_plan *plan);
+/* From a profile that was counted as the plan says. The plan outlives the report. */
+void report_build(struct report *report, struct code_store *code, const struct profile *profile,
+		  const struct report_plan *plan);
 void report_deinit(struct report *report);
 
 /*

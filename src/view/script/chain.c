@@ -1,12 +1,13 @@
 #include "view/script/chain.h"
 
-void chain_init(struct chain *chain, struct code_store *code)
+void chain_init(struct sample_chain *chain, struct code_store *code, struct unwinder *unwinder,
+		unsigned worker)
 {
-	*chain = (struct chain){ .frames = { 0 } };
+	*chain = (struct sample_chain){ .unwinder = unwinder, .worker = worker };
 	repairer_init(&chain->repairer, code);
 }
 
-void chain_deinit(struct chain *chain)
+void chain_deinit(struct sample_chain *chain)
 {
 	vec_deinit(&chain->frames);
 	vec_deinit(&chain->recorded);
@@ -14,7 +15,7 @@ void chain_deinit(struct chain *chain)
 	repairer_deinit(&chain->repairer);
 }
 
-static inline void push(struct chain *chain, uint64_t address, enum cpu_mode mode, bool is_return,
+static inline void push(struct sample_chain *chain, uint64_t address, enum cpu_mode mode, bool is_return,
 			unsigned marks, struct locator *locator)
 {
 	const struct remembered *stretch = locator_stretch(locator, address, mode);
@@ -26,7 +27,7 @@ static inline void push(struct chain *chain, uint64_t address, enum cpu_mode mod
 }
 
 /* Where a thread was interrupted. If the chain starts later than the sample, the sample comes before it. */
-static void push_interrupted(struct chain *chain, const struct sample *sample, uint64_t address,
+static void push_interrupted(struct sample_chain *chain, const struct sample *sample, uint64_t address,
 			     enum cpu_mode mode, struct locator *locator)
 {
 	bool is_late = !chain->frames.count && mode == sample->mode && address != sample->ip &&
@@ -37,7 +38,7 @@ static void push_interrupted(struct chain *chain, const struct sample *sample, u
 	push(chain, address, mode, false, is_late ? FRAME_INTERRUPT : 0, locator);
 }
 
-static void push_caller(struct chain *chain, const struct sample *sample, uint64_t address,
+static void push_caller(struct sample_chain *chain, const struct sample *sample, uint64_t address,
 			enum cpu_mode mode, unsigned marks, struct locator *locator)
 {
 	if (sample->event->signs_return_addresses)
@@ -45,7 +46,7 @@ static void push_caller(struct chain *chain, const struct sample *sample, uint64
 	push(chain, address, mode, true, marks, locator);
 }
 
-static void push_recorded(struct chain *chain, const struct sample *sample, bool kernel_only,
+static void push_recorded(struct sample_chain *chain, const struct sample *sample, bool kernel_only,
 			  struct locator *locator)
 {
 	enum cpu_mode mode = sample->mode;
@@ -75,7 +76,7 @@ static void push_recorded(struct chain *chain, const struct sample *sample, bool
 }
 
 /* As in perf, an unwound caller is shown by the last byte of its call. */
-static void push_unwound(struct chain *chain, const struct sample *sample, struct words unwound,
+static void push_unwound(struct sample_chain *chain, const struct sample *sample, struct words unwound,
 			 struct locator *locator)
 {
 	size_t first = chain->frames.count;
@@ -90,7 +91,7 @@ static void push_unwound(struct chain *chain, const struct sample *sample, struc
 		chain->frames.items[i].is_unwound = true;
 }
 
-static bool is_sound(const struct chain *chain)
+static bool is_sound(const struct sample_chain *chain)
 {
 	for (size_t i = 1; i < chain->frames.count; i++)
 		if (!repairer_knows_sound(&chain->repairer, &chain->frames.items[i - 1].ip,
@@ -99,7 +100,7 @@ static bool is_sound(const struct chain *chain)
 	return true;
 }
 
-static void repair(struct chain *chain)
+static void repair(struct sample_chain *chain)
 {
 	struct repairer *repairer = &chain->repairer;
 
@@ -125,12 +126,15 @@ static void repair(struct chain *chain)
 	}
 }
 
-void chain_of_sample(struct chain *chain, const struct sample *sample, struct words unwound,
-		     unsigned max_depth, struct locator *locator)
+void chain_of_sample(struct sample_chain *chain, const struct sample *sample, unsigned max_depth,
+		     struct locator *locator)
 {
 	/* Where the hardware kept a stack of calls, that stands for the user's frames. */
 	uint32_t calls = sample->event->branch_filter & BRANCH_CALL_STACK ? sample_branch_count(sample) : 0;
+	struct words unwound = { 0 };
 
+	if (sample->user_stack.size)
+		unwound = unwinder_unwind(chain->unwinder, chain->worker, sample, locator);
 	chain->frames.count = 0;
 	push_recorded(chain, sample, calls || unwound.count, locator);
 	if (calls && sample->is_exact)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/stacks/repair.h"
+#include "analysis/stacks/unwinder.h"
 
 struct chain_frame {
 	uint64_t address; /* at run time */
@@ -12,21 +13,21 @@ struct chain_frame {
 	bool is_unwound;
 };
 
-struct chain {
+struct sample_chain {
 	VEC(struct chain_frame) frames; /* innermost first */
 
 	/* Private. */
 	VEC(struct chain_frame) recorded; /* while they are repaired */
 	VEC(struct code_address) places;
 	struct repairer repairer;
+	struct unwinder *unwinder;
+	unsigned worker;
 };
 
-void chain_init(struct chain *chain, struct code_store *code);
-void chain_deinit(struct chain *chain);
+void chain_init(struct sample_chain *chain, struct code_store *code, struct unwinder *unwinder,
+		unsigned worker);
+void chain_deinit(struct sample_chain *chain);
 
-/*
- * Replaces the frames. There is at least one, unless `max_depth` is 0. `unwound` holds the user's frames if
- * they came from unwinding, and is else empty.
- */
-void chain_of_sample(struct chain *chain, const struct sample *sample, struct words unwound,
-		     unsigned max_depth, struct locator *locator);
+/* Replaces the frames. There is at least one, unless `max_depth` is 0. */
+void chain_of_sample(struct sample_chain *chain, const struct sample *sample, unsigned max_depth,
+		     struct locator *locator);

@@ -7,6 +7,7 @@
 
 #include "code/store.h"
 #include "isa/text/disassembler.h"
+#include "machine/locator.h"
 
 enum stretch_kind {
 	STRETCH_OLDEST, /* the oldest branch alone: what ran before it is not known */

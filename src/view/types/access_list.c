@@ -7,7 +7,7 @@
 /* Neighbours share a unit's types, and some disassemblers are costly to start. */
 enum { FUNCTIONS_IN_A_JOB = 16 };
 
-struct reading {
+struct access_search {
 	struct lister *lister;
 	const atomic_bool *is_called_off;
 	VEC(struct function_key) functions;
@@ -45,7 +45,7 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 
 static void read_some(void *context, size_t job, unsigned worker)
 {
-	struct reading *reading = context;
+	struct access_search *reading = context;
 	const struct function_key *keys = reading->functions.items + job * FUNCTIONS_IN_A_JOB;
 	size_t most = MIN(FUNCTIONS_IN_A_JOB, reading->functions.count - job * FUNCTIONS_IN_A_JOB), count = 0;
 	struct listing listings[FUNCTIONS_IN_A_JOB];
@@ -58,21 +58,21 @@ static void read_some(void *context, size_t job, unsigned worker)
 	for (size_t i = 0; i < count; i++)
 		add_accesses(&reading->found[worker], &listings[i]);
 	arena_deinit(&arena);
-	reading->lister->study->code.progress->done++;
+	reading->lister->code->progress->done++;
 }
 
 void access_list_extend(struct access_list *list, struct lister *lister, struct table *seen,
 			const atomic_bool *is_called_off)
 {
-	struct code_store *code = &lister->study->code;
-	struct reading reading = { .lister = lister, .is_called_off = is_called_off };
+	struct code_store *code = lister->code;
+	struct access_search reading = { .lister = lister, .is_called_off = is_called_off };
 	bool *modules = code_module_set(code), is_new;
 
 	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
 		struct function_key key = sampled->key;
 
 		if (!sampled->counted[COUNTED_HIT].count || !function_has_code(key.image, key.symbol) ||
-		    !typer_has_types(lister->study->typer, key.image, 0))
+		    !typer_has_types(lister->code->typer, key.image, 0))
 			continue;
 		table_insert(seen, &key, &is_new);
 		modules[key.image->index] |= is_new;

@@ -64,7 +64,7 @@ static struct error *mark_function(const struct code_locations *locations, const
 	return nearest_error(&nearest, "function");
 }
 
-struct error *choice_keep_functions(struct attribution *attribution, struct study *study,
+struct error *choice_keep_functions(struct attribution *attribution, struct code_store *code,
 				    const char *const *names, size_t count)
 {
 	struct profile *profile = &attribution->profile;
@@ -77,7 +77,7 @@ struct error *choice_keep_functions(struct attribution *attribution, struct stud
 	locations_init(&locations);
 	for (size_t i = 0; i < profile->hit_count; i++)
 		locations_add(&locations, profile->hits[i].key.ip);
-	locations_resolve(&locations, &study->code, DEBUG_FRAMES);
+	locations_resolve(&locations, code, DEBUG_FRAMES);
 
 	bool *is_chosen = arena_array(&locations.arena, bool, locations.table.count);
 	for (size_t i = 0; i < count && !error; i++)

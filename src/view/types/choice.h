@@ -16,5 +16,5 @@ int data_type_compare(const struct data_type *a, const struct data_type *b);
 MUST_USE struct error *choice_require_type(const struct attribution *attribution, const char *typed);
 
 /* Drops the hits that lie in none of these functions, inlined or not. A name that has none is an error. */
-MUST_USE struct error *choice_keep_functions(struct attribution *attribution, struct study *study,
+MUST_USE struct error *choice_keep_functions(struct attribution *attribution, struct code_store *code,
 					     const char *const *names, size_t count);

@@ -136,24 +136,24 @@ static bool row_holds(const struct outline_row *row, uint64_t offset)
 	return row->type && offset >= row->offset && (offset - row->offset < row->size || is_flexible);
 }
 
-struct match {
+struct outline_match {
 	uint32_t row;
 	enum { MATCH_NONE, MATCH_ENCLOSING, MATCH_OFFSET, MATCH_BITS, MATCH_NAME } quality;
 };
 
 /* Offsets cannot tell the arms of a union or the bit-fields of a byte apart, so the name counts for most. */
-static struct match find_in(const struct outline *outline, uint32_t index, uint64_t offset,
-			    const struct data_access *access)
+static struct outline_match find_in(const struct outline *outline, uint32_t index, uint64_t offset,
+				    const struct data_access *access)
 {
 	const struct outline_row *row = &outline->rows[index];
 	uint64_t stride = type_element(row->type)->size;
-	struct match best = { index, row->end == index + 1 ? MATCH_OFFSET : MATCH_ENCLOSING };
+	struct outline_match best = { index, row->end == index + 1 ? MATCH_OFFSET : MATCH_ENCLOSING };
 
 	if (row->name && paths_agree(row->path, access->path))
-		return (struct match){ index, MATCH_NAME };
+		return (struct outline_match){ index, MATCH_NAME };
 	if (access->bit_size && row->bit_size == access->bit_size && row->offset == offset &&
 	    row->bit_offset == access->bit_offset)
-		return (struct match){ index, MATCH_BITS };
+		return (struct outline_match){ index, MATCH_BITS };
 	if (stride)
 		offset = row->offset + (offset - row->offset) % stride;
 	if (!row->member_rows)
@@ -169,9 +169,9 @@ static struct match find_in(const struct outline *outline, uint32_t index, uint6
 		const struct outline_row *inner = &outline->rows[i];
 		/* A bit-field may be reached through a wider word that starts before it. */
 		bool is_meant = inner->bit_size && paths_agree(inner->path, access->path);
-		struct match match = is_meant			? (struct match){ i, MATCH_NAME }
-				     : row_holds(inner, offset) ? find_in(outline, i, offset, access)
-								: best;
+		struct outline_match match = is_meant ? (struct outline_match){ i, MATCH_NAME }
+					     : row_holds(inner, offset) ? find_in(outline, i, offset, access)
+									: best;
 
 		if (match.quality > best.quality)
 			best = match;

@@ -67,7 +67,8 @@ static int compare_mnemonics(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
-static void count_event(struct event_stats *stats, struct study *study, const struct attribution *attribution)
+static void count_event(struct event_stats *stats, struct code_store *code,
+			const struct attribution *attribution)
 {
 	struct table instructions = TABLE_OF(struct instruction, key);
 
@@ -77,7 +78,7 @@ static void count_event(struct event_stats *stats, struct study *study, const st
 
 		if (hit->key.context.event != stats->event->index)
 			continue;
-		struct resolved_address resolved = code_resolve(&study->code, hit->key.ip);
+		struct resolved_address resolved = code_resolve(code, hit->key.ip);
 		struct instruction_key key = { resolved.image, resolved.address };
 		struct instruction *instruction = table_insert(&instructions, &key, NULL);
 		/* Data addresses can type some of an instruction's samples alone; it counts by its best. */
@@ -92,14 +93,15 @@ static void count_event(struct event_stats *stats, struct study *study, const st
 	table_deinit(&instructions);
 }
 
-void type_stats_build(struct type_stats *stats, struct study *study, const struct attribution *attribution)
+void type_stats_build(struct type_stats *stats, struct code_store *code,
+		      const struct attribution *attribution)
 {
 	*stats = (struct type_stats){ 0 };
-	vec_for_each (event, &study_header(study)->events) {
+	vec_for_each (event, &attribution->profile.recording.header->events) {
 		if (!attribution->profile.events[(*event)->index].total.samples)
 			continue;
 		vec_add(&stats->events)->event = *event;
-		count_event(vec_last(&stats->events), study, attribution);
+		count_event(vec_last(&stats->events), code, attribution);
 	}
 }
 

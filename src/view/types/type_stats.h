@@ -39,7 +39,8 @@ struct type_stats {
 	VEC(struct event_stats) events; /* those that have samples */
 };
 
-void type_stats_build(struct type_stats *stats, struct study *study, const struct attribution *attribution);
+void type_stats_build(struct type_stats *stats, struct code_store *code,
+		      const struct attribution *attribution);
 void type_stats_deinit(struct type_stats *stats);
 
 enum outcome outcome_of(enum access_class class);

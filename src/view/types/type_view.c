@@ -5,11 +5,12 @@
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "perfdata/records/data_source.h"
+#include "profile/fields.h"
 #include "view/labels.h"
 #include "view/types/choice.h"
 
 /* A hit on a type that is shown. */
-struct visit {
+struct member_hit {
 	const struct hit *hit;
 	const struct data_access *access;
 	const struct code_location *location;
@@ -23,8 +24,8 @@ struct type_sum {
 	uint32_t shown; /* its place among the section's types, or NO_INDEX */
 };
 
-struct builder {
-	struct study *study;
+struct type_view_builder {
+	struct code_store *code;
 	const struct attribution *attribution;
 	const struct type_view_options *options;
 	struct arena *arena;
@@ -33,15 +34,15 @@ struct builder {
 	struct ordered *by_event; /* the hits' indices; NULL if there is only one section */
 	struct range hits; /* of that order: those of the section's events, and of any between them */
 	struct table sums;
-	VEC(struct visit) visits;
+	VEC(struct member_hit) visits;
 	struct code_locations locations;
 	struct labels labels;
 };
 
-unsigned type_view_keep(const struct header *header)
+void type_view_ask(struct profile_spec *spec, const struct header *header)
 {
-	return attribution_keep(header) |
-	       (header_sample_type(header) & SAMPLE_DATA_SRC ? KEEP_DATA_SOURCE : 0);
+	attribution_ask(spec, header, (struct attribution_options){ .finds_types = true });
+	spec_add_if_recorded(spec, &field_data_source, header);
 }
 
 bool member_is_sampled(const struct type_section *section, const struct member_costs *member)
@@ -52,14 +53,14 @@ bool member_is_sampled(const struct type_section *section, const struct member_c
 	return false;
 }
 
-static double share_of(const struct builder *builder, uint32_t column, struct tally part)
+static double share_of(const struct type_view_builder *builder, uint32_t column, struct tally part)
 {
 	return percent_of((double)part.period, (double)builder->section->totals[column].period);
 }
 
 #define per_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
 
-static void sum_types(struct builder *builder)
+static void sum_types(struct type_view_builder *builder)
 {
 	const struct profile *profile = &builder->attribution->profile;
 	struct type_section *section = builder->section;
@@ -92,7 +93,7 @@ static int compare_types(const void *left, const void *right)
 	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : data_type_compare(a->type, b->type);
 }
 
-static void choose_types(struct builder *builder)
+static void choose_types(struct type_view_builder *builder)
 {
 	struct type_section *section = builder->section;
 
@@ -125,12 +126,12 @@ static void choose_types(struct builder *builder)
 	}
 }
 
-static int compare_members(const struct visit *a, const struct visit *b)
+static int compare_members(const struct member_hit *a, const struct member_hit *b)
 {
 	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->row, b->row);
 }
 
-static int compare_lines(const struct visit *left, const struct visit *right)
+static int compare_lines(const struct member_hit *left, const struct member_hit *right)
 {
 	const struct code_location *a = left->location, *b = right->location;
 
@@ -144,7 +145,7 @@ static int compare_lines(const struct visit *left, const struct visit *right)
 	return COMPARE(a->line.line, b->line.line);
 }
 
-static int compare_addresses(const struct visit *a, const struct visit *b)
+static int compare_addresses(const struct member_hit *a, const struct member_hit *b)
 {
 	return COMPARE(a->location->resolved.address, b->location->resolved.address);
 }
@@ -157,7 +158,7 @@ static int compare_visits(const void *a, const void *b)
 	return order ? order : compare_addresses(a, b);
 }
 
-static void gather_visits(struct builder *builder)
+static void gather_visits(struct type_view_builder *builder)
 {
 	const struct profile *profile = &builder->attribution->profile;
 
@@ -171,13 +172,13 @@ static void gather_visits(struct builder *builder)
 
 		if (column == NO_INDEX || !sum || sum->shown == NO_INDEX)
 			continue;
-		vec_push(
-			&builder->visits,
-			(struct visit){ hit, access, NULL, column, sum->shown,
-					outline_find(&builder->section->types[sum->shown].outline, access) });
+		vec_push(&builder->visits,
+			 (struct member_hit){
+				 hit, access, NULL, column, sum->shown,
+				 outline_find(&builder->section->types[sum->shown].outline, access) });
 		locations_add(&builder->locations, hit->key.ip);
 	}
-	locations_resolve(&builder->locations, &builder->study->code, DEBUG_LINES | DEBUG_FRAMES);
+	locations_resolve(&builder->locations, builder->code, DEBUG_LINES | DEBUG_FRAMES);
 	vec_for_each (visit, &builder->visits) {
 		visit->location = locations_find(&builder->locations, visit->hit->key.ip);
 		if (visit->location->line.file)
@@ -188,23 +189,23 @@ static void gather_visits(struct builder *builder)
 }
 
 /* Neighbours among the sorted visits. */
-struct visits {
-	const struct visit *first, *end;
+struct member_hits {
+	const struct member_hit *first, *end;
 };
 
-typedef int visit_order(const struct visit *a, const struct visit *b);
+typedef int visit_order(const struct member_hit *a, const struct member_hit *b);
 
 /* Takes from the start of `rest` all that are alike. */
-static struct visits take_alike(struct visits *rest, visit_order *compare)
+static struct member_hits take_alike(struct member_hits *rest, visit_order *compare)
 {
-	const struct visit *first = rest->first;
+	const struct member_hit *first = rest->first;
 
 	while (rest->first < rest->end && compare(first, rest->first) == 0)
 		rest->first++;
-	return (struct visits){ first, rest->first };
+	return (struct member_hits){ first, rest->first };
 }
 
-static uint32_t count_kinds(struct visits rest, visit_order *compare)
+static uint32_t count_kinds(struct member_hits rest, visit_order *compare)
 {
 	uint32_t count = 0;
 
@@ -213,9 +214,9 @@ static uint32_t count_kinds(struct visits rest, visit_order *compare)
 	return count;
 }
 
-static void add_costs(struct data_cost *costs, struct visits visits)
+static void add_costs(struct data_cost *costs, struct member_hits visits)
 {
-	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+	for (const struct member_hit *visit = visits.first; visit < visits.end; visit++) {
 		struct data_cost *cost = &costs[visit->column];
 
 		tally_add(&cost->all, visit->hit->tally);
@@ -227,12 +228,12 @@ static void add_costs(struct data_cost *costs, struct visits visits)
 	}
 }
 
-static struct member_instruction instruction_of(struct builder *builder, struct visits visits)
+static struct member_instruction instruction_of(struct type_view_builder *builder, struct member_hits visits)
 {
 	struct member_instruction instruction = { .resolved = visits.first->location->resolved,
 						  .tallies = per_event(builder, struct tally) };
 
-	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+	for (const struct member_hit *visit = visits.first; visit < visits.end; visit++) {
 		instruction.reads |= visit->access->reads;
 		instruction.writes |= visit->access->writes;
 		tally_add(&instruction.tallies[visit->column], visit->hit->tally);
@@ -253,7 +254,7 @@ static int compare_instructions(const void *left, const void *right)
 	return COMPARE(a->resolved.address, b->resolved.address);
 }
 
-static struct member_use use_of(struct builder *builder, struct visits visits)
+static struct member_use use_of(struct type_view_builder *builder, struct member_hits visits)
 {
 	const struct code_location *location = visits.first->location;
 	struct member_use use = {
@@ -296,18 +297,20 @@ static int compare_levels(const void *left, const void *right)
 	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->name, b->name);
 }
 
-static void add_levels(struct builder *builder, struct member_costs *member, struct visits visits)
+static void add_levels(struct type_view_builder *builder, struct member_costs *member,
+		       struct member_hits visits)
 {
 	VEC(struct member_level) levels = { 0 };
 	struct buffer name = { 0 };
 
-	for (const struct visit *visit = visits.first; visit < visits.end; visit++) {
+	for (const struct member_hit *visit = visits.first; visit < visits.end; visit++) {
+		uint64_t source = profile_data_source(&builder->attribution->profile, visit->hit);
 		size_t at = 0;
 
-		if (!visit->hit->key.data || !visit->hit->key.data->source)
+		if (!source)
 			continue;
 		name.size = 0;
-		data_source_level(&name, visit->hit->key.data->source);
+		data_source_level(&name, source);
 		while (at < levels.count && !text_equal(levels.items[at].name, buffer_string(&name)))
 			at++;
 		if (at == levels.count)
@@ -326,7 +329,7 @@ static void add_levels(struct builder *builder, struct member_costs *member, str
 	buffer_deinit(&name);
 }
 
-static void fill_member(struct builder *builder, struct visits visits)
+static void fill_member(struct type_view_builder *builder, struct member_hits visits)
 {
 	struct hot_type *type = &builder->section->types[visits.first->type];
 	struct member_costs *member = &type->members[visits.first->row];
@@ -352,7 +355,7 @@ static const struct image *hottest_image(const struct hot_type *type)
 	return hottest ? hottest->instructions->resolved.image : NULL;
 }
 
-static void fill_section(struct builder *builder)
+static void fill_section(struct type_view_builder *builder)
 {
 	builder->sums = TABLE_OF(struct type_sum, type);
 	locations_init(&builder->locations);
@@ -361,7 +364,7 @@ static void fill_section(struct builder *builder)
 	choose_types(builder);
 	gather_visits(builder);
 	if (builder->visits.count)
-		for (struct visits rest = { builder->visits.items, vec_last(&builder->visits) + 1 };
+		for (struct member_hits rest = { builder->visits.items, vec_last(&builder->visits) + 1 };
 		     rest.first < rest.end;)
 			fill_member(builder, take_alike(&rest, compare_members));
 	for (size_t i = 0; i < builder->section->type_count; i++)
@@ -372,7 +375,7 @@ static void fill_section(struct builder *builder)
 	table_deinit(&builder->sums);
 }
 
-static struct range hits_of(const struct builder *builder, struct event_set set)
+static struct range hits_of(const struct type_view_builder *builder, struct event_set set)
 {
 	size_t count = builder->attribution->profile.hit_count;
 	struct range hits = { builder->by_event ? count : 0, builder->by_event ? 0 : count };
@@ -399,7 +402,7 @@ static struct ordered *order_by_event(const struct profile *profile)
 }
 
 /* False if none of the events has samples. */
-static bool begin_section(struct builder *builder, struct event_set set)
+static bool begin_section(struct type_view_builder *builder, struct event_set set)
 {
 	const struct profile *profile = &builder->attribution->profile;
 	const struct event **events = arena_array(builder->arena, const struct event *, set.count);
@@ -426,11 +429,11 @@ static bool begin_section(struct builder *builder, struct event_set set)
 	return has_samples;
 }
 
-void type_view_build(struct type_view *view, struct study *study, const struct attribution *attribution,
+void type_view_build(struct type_view *view, struct code_store *code, const struct attribution *attribution,
 		     const struct type_view_options *options)
 {
-	const struct header *header = study_header(study);
-	struct builder builder = { study, attribution, options, &view->arena, .section = NULL };
+	const struct header *header = attribution->profile.recording.header;
+	struct type_view_builder builder = { code, attribution, options, &view->arena, .section = NULL };
 	struct event_set *sets;
 
 	*view = (struct type_view){ .cache_line = feature_cache_line(header),

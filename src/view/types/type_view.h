@@ -1,10 +1,6 @@
 /*
  * The types that a profile touched: each one's outline, what each member cost, and the code that touches it.
  * Every sample is charged to one row: its member, or what lies around the members that it may be for.
- *
- *	study_count(study, (struct count_options){ .keep = type_view_keep(header) });
- *	attribution_init(&attribution, study, (struct attribution_options){ .corrects_skid = true,
- *.finds_types = true }); type_view_build(&view, study, &attribution, &options);
  */
 #pragma once
 
@@ -87,11 +83,11 @@ struct type_view_options {
 	bool skips_empty_events;
 };
 
-/* What to count with (enum keep). */
-unsigned type_view_keep(const struct header *header);
+/* What to count with. */
+void type_view_ask(struct profile_spec *spec, const struct header *header);
 
 /* `attribution` has types, and need not outlive the view. */
-void type_view_build(struct type_view *view, struct study *study, const struct attribution *attribution,
+void type_view_build(struct type_view *view, struct code_store *code, const struct attribution *attribution,
 		     const struct type_view_options *options);
 void type_view_deinit(struct type_view *view);
 

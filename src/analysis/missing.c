@@ -1,0 +1,95 @@
+#include "analysis/missing.h"
+
+#include <inttypes.h>
+
+#include "perfdata/unsampled.h"
+
+enum { MOST_MISSING_SHOWN = 5 };
+
+struct missing_binary {
+	uint64_t samples;
+	const char *problem;
+};
+
+static bool admits_any_hit(const struct code_store *code, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		struct code_address ip = profile->hits[i].key.ip;
+
+		if (code_admits_module(code, ip.module) &&
+		    (!code->symbols.names.count || code_admits(code, code_resolve(code, ip))))
+			return true;
+	}
+	return false;
+}
+
+void warn_if_empty(const struct code_store *code, const struct profile *profile)
+{
+	uint64_t samples = profile->recording.counts.by_type[RECORD_SAMPLE];
+
+	if (!samples)
+		warnings_add(code->warnings,
+			     "%s has no samples. Record for longer, or at a higher frequency (-F).",
+			     profile->recording.name);
+	else if (samples > profile->recording.unreadable_samples && !profile->edge_count &&
+		 !admits_any_hit(code, profile))
+		warnings_add(code->warnings, "none of the %" PRIu64 " samples in %s passes the filters.",
+			     samples, profile->recording.name);
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct missing_binary *a = left, *b = right;
+
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->problem, b->problem);
+}
+
+static bool lacks_something(const struct image *image, enum code_need need, double percent)
+{
+	bool needs_code = need == NEEDS_ALL_CODE || (need == NEEDS_HOT_CODE && percent >= 1);
+	size_t symbol_count;
+
+	binary_symbols(image->binary, &symbol_count);
+	return binary_problem(image->binary) && (needs_code || !symbol_count) &&
+	       strcmp(image->name, UNSAMPLED_PATH) != 0;
+}
+
+void warn_of_missing_code(const struct code_store *code, const struct profile *profile, enum code_need need)
+{
+	uint64_t *samples = xcalloc(code_module_count(code), sizeof *samples), total = 0;
+	VEC(struct missing_binary) list = { 0 };
+
+	for (const struct hit *hit = profile->hits; hit && hit < profile->hits + profile->hit_count; hit++) {
+		samples[hit->key.ip.module] += hit->tally.samples;
+		total += hit->tally.samples;
+	}
+	if (need == NEEDS_HOT_CODE && code->is_verbose)
+		need = NEEDS_ALL_CODE;
+	for (uint32_t module = MODULE_UNKNOWN + 1; module < code_module_count(code); module++) {
+		const struct image *image = code_opened_image(code, module);
+
+		if (!image || image->index != module)
+			continue;
+		if (binary_rewritten_path(image->binary))
+			warnings_add(code->warnings,
+				     "%s was written to while it was read, so what was shown of it may be of "
+				     "either version. Run the command again.",
+				     binary_rewritten_path(image->binary));
+		if (lacks_something(image, need, percent_of((double)samples[module], (double)total)))
+			vec_push(&list,
+				 (struct missing_binary){ samples[module], binary_problem(image->binary) });
+	}
+	vec_sort(&list, hottest_first);
+
+	size_t shown =
+		code->is_verbose || list.count <= MOST_MISSING_SHOWN + 1 ? list.count : MOST_MISSING_SHOWN;
+	for (size_t i = 0; i < shown; i++)
+		warnings_add(code->warnings, "%s", list.items[i].problem);
+	if (shown < list.count)
+		warnings_add(code->warnings,
+			     "the code of %zu more binaries, with fewer samples, was not found either. -v "
+			     "lists them.",
+			     list.count - shown);
+	vec_deinit(&list);
+	free(samples);
+}

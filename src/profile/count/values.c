@@ -1,0 +1,76 @@
+#include "profile/count/values.h"
+
+struct value_set_entry {
+	uint64_t hash;
+	const uint64_t *values;
+};
+
+void value_sets_init(struct value_sets *sets, const struct profile_spec *spec)
+{
+	*sets = (struct value_sets){ .spec = spec, .by_hash = TABLE_OF(struct value_set_entry, hash) };
+	sets->taken = arena_array(&sets->arena, uint64_t, spec->value_words);
+}
+
+void value_sets_deinit(struct value_sets *sets)
+{
+	table_deinit(&sets->by_hash);
+	arena_deinit(&sets->arena);
+}
+
+static inline bool are_equal(const uint64_t *a, const uint64_t *b, size_t count)
+{
+	while (count && a[count - 1] == b[count - 1])
+		count--;
+	return !count;
+}
+
+const uint64_t *value_sets_keep(struct value_sets *sets, const uint64_t *values)
+{
+	size_t count = sets->spec->value_words;
+	struct value_set_entry *entry;
+
+	if (!values)
+		return NULL;
+	if (!count || (sets->last && are_equal(sets->last, values, count)))
+		return sets->last;
+	uint64_t hash = hash_bytes(values, count * sizeof *values);
+	while ((entry = table_insert(&sets->by_hash, &hash, NULL))->values &&
+	       !are_equal(entry->values, values, count))
+		hash++;
+	if (!entry->values)
+		entry->values = arena_copy(&sets->arena, values, count * sizeof *values);
+	return sets->last = entry->values;
+}
+
+const uint64_t *value_sets_take(struct value_sets *sets, const struct located_sample *sample,
+				bool with_access)
+{
+	uint64_t *value = sets->taken;
+
+	vec_for_each (field, &sets->spec->fields) {
+		bool is_wanted = with_access || !field->is_of_access;
+
+		if (field->compute) {
+			memset(value, 0, field_words(field) * sizeof *value);
+			if (is_wanted)
+				field->compute(sample, value);
+		} else {
+			*value = is_wanted ? field_number(field, sample) : 0;
+		}
+		value += field_words(field);
+	}
+	return value_sets_keep(sets, sets->taken);
+}
+
+uint32_t *contexts_merge(struct table *into, const struct table *from, struct value_sets *sets)
+{
+	uint32_t *numbers = xcalloc(from->count, sizeof *numbers);
+
+	for (size_t i = 0; i < from->count; i++) {
+		struct sample_context context = *(const struct sample_context *)table_at(from, i);
+
+		context.values = value_sets_keep(sets, context.values);
+		numbers[i] = table_number(into, &context);
+	}
+	return numbers;
+}

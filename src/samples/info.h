@@ -1,0 +1,34 @@
+/* What is known of a recording as a whole. Views show this, and never open the recording itself. */
+#pragma once
+
+#include <time.h>
+
+#include "perfdata/counts.h"
+#include "samples/filter.h"
+
+/* Of several recordings that are merged it is the first, with the events and counts of all. */
+struct recording_info {
+	const char *path; /* "-" for standard input */
+	const char *name; /* for messages */
+	const struct header *header;
+	const struct filter_options *filters; /* what the user narrowed the samples to */
+	uint64_t size; /* in bytes; 0 unless it is a file */
+	struct timespec modified; /* likewise */
+	bool is_pipe;
+	uint64_t data_offset, data_size; /* as its header states them, unless it is a pipe */
+
+	/* Of what has been read so far. */
+	struct record_counts counts;
+	uint64_t lost_samples, unreadable_samples;
+	unsigned gaps; /* enum gap_cause */
+};
+
+/* An error that says how to record them, unless there are branch stacks. `need` names what asks. */
+MUST_USE static inline struct error *recording_require_branches(const struct recording_info *recording,
+								const char *need)
+{
+	if (header_has_branches(recording->header))
+		return NULL;
+	return error_create("%s needs branch stacks, and %s has none. Record with `perf record -b`", need,
+			    recording->name);
+}

@@ -1,0 +1,65 @@
+/*
+ * The sending end of the sample stream. A source keeps the recorded machine up to date, and hands its samples
+ * to consumers in batches. One kind reads them from files (file/source.h). Another, such as a decoder of
+ * traces, fills in this struct and passes each sample that it makes to deliver_sample().
+ */
+#pragma once
+
+#include "base/threads/progress.h"
+#include "samples/consumer.h"
+#include "samples/info.h"
+
+/* Each sample goes to them in this order. */
+struct consumers {
+	const struct sample_consumer *items;
+	size_t count;
+};
+
+struct sample_source {
+	struct recording_info info; /* as of the last batch */
+	struct machine machine;
+	struct filter filter;
+	unsigned threads;
+	struct progress *progress;
+	bool has_ended;
+
+	/* Delivers the next batch. False if there is none, which for a live source may be so only for now. */
+	bool (*step)(struct sample_source *source, struct consumers consumers);
+
+	/* After the last step: warns of all that was lost or damaged, and fails if reading did. */
+	struct error *(*finish)(struct sample_source *source);
+
+	/* Tells a live source that nothing came for a while, so that it holds back no sample for its order.
+	 */
+	void (*flush)(struct sample_source *source);
+};
+
+/* Delivers all samples. `stage` is what the progress is called meanwhile. */
+MUST_USE struct error *source_read(struct sample_source *source, struct consumers consumers,
+				   const char *stage);
+
+/* In time order, the samples of threads that run side by side come in turns. */
+enum { KEPT_LOCATORS = 64 };
+
+/* How one worker of a source hands samples over. */
+struct delivery {
+	struct located_sample located; /* the source fills in its `sample` */
+
+	/* Private. */
+	const struct sample_source *source;
+	struct consumers consumers;
+	unsigned worker, locator_mask;
+	bool filters_tasks;
+	struct locator locators[KEPT_LOCATORS];
+};
+
+/* Call it before each batch, when the machine is ready. The delivery starts out zeroed. */
+void delivery_begin(struct delivery *delivery, const struct sample_source *source, struct consumers consumers,
+		    unsigned worker);
+void delivery_deinit(struct delivery *delivery);
+
+/* Filters and locates the sample, and gives it to each consumer. Returns whether it passed the filter. */
+bool deliver_sample(struct delivery *delivery, uint64_t stamp);
+
+/* Calls each consumer's `begin_batch`. */
+void consumers_begin_batch(struct consumers consumers);

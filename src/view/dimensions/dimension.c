@@ -1,0 +1,111 @@
+#include "view/dimensions/dimension.h"
+
+const struct dimension *dimension_after(const struct dimension *dimension)
+{
+	static const struct dimension *const tables[] = { task_dimensions, code_dimensions, branch_dimensions,
+							  data_dimensions };
+	const struct dimension *last = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct dimension *row = tables[i]; row->name; last = row++)
+			if (last == dimension)
+				return row;
+	return NULL;
+}
+
+/* Where a start fits several names, the first is meant. */
+const struct dimension *sort_key_named(const char *name)
+{
+	enum { SHORTEST_START = 3 };
+	const struct dimension *found = NULL;
+
+	/* perf has a key of this name, the run-time address, so it is not short for addr_from. */
+	if (strcasecmp(name, "addr") == 0)
+		return NULL;
+	for_each_dimension (key) {
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+		if (!found && strlen(name) >= SHORTEST_START &&
+		    strncasecmp(key->name, name, strlen(name)) == 0)
+			found = key;
+	}
+	return found;
+}
+
+void sort_keys_list(struct buffer *out)
+{
+	for_each_dimension (key)
+		buffer_printf(out, "%s%s", out->size ? " " : "", key->name);
+}
+
+void key_context_init(struct key_context *context, struct code_store *code, const struct profile *profile,
+		      bool full_paths)
+{
+	*context = (struct key_context){ code, profile, .full_paths = full_paths };
+	labels_init(&context->labels);
+}
+
+void key_context_deinit(struct key_context *context)
+{
+	labels_deinit(&context->labels);
+	key_context_deinit_for_thread(context);
+}
+
+struct key_context key_context_for_thread(const struct key_context *context)
+{
+	return (struct key_context){ context->code, context->profile, context->labels,
+				     .full_paths = context->full_paths };
+}
+
+void key_context_deinit_for_thread(struct key_context *context)
+{
+	names_deinit(&context->names);
+	buffer_deinit(&context->scratch);
+}
+
+void key_context_add(struct key_context *context, const struct code_location *location, unsigned traits)
+{
+	if (traits & KEY_SHOWS_SYMBOL && location->resolved.symbol)
+		labels_add_symbol(&context->labels, location->resolved.image, location->resolved.symbol);
+	if (traits & KEY_SHOWS_BINARY && location->resolved.image->request.kind == BINARY_FILE)
+		labels_add_path(&context->labels, location->resolved.image->request.path);
+	for (uint32_t i = 0; traits & KEY_SHOWS_FILE && i < location->frame_count; i++)
+		if (location->frames[i].line.file)
+			labels_add_path(&context->labels, location->frames[i].line.file->path);
+}
+
+static const uint64_t *value_in(const struct dimension *key, const struct key_context *context,
+				const struct item *item)
+{
+	const struct profile_field *field = key->field;
+
+	return field ? spec_value(&context->profile->spec,
+				  item->is_hit || !field->is_of_access ? item->context->values : NULL, field)
+		     : NULL;
+}
+
+void sort_key_text(const struct dimension *key, struct key_context *context, const struct item *item,
+		   struct buffer *out)
+{
+	key->text(context, item, sort_key_location(key, item), value_in(key, context, item), out);
+}
+
+struct key_value sort_key_value(const struct dimension *key, struct key_context *context,
+				const struct item *item)
+{
+	if (key->value)
+		return key->value(context, item, sort_key_location(key, item), value_in(key, context, item));
+	context->scratch.size = 0;
+	sort_key_text(key, context, item, &context->scratch);
+	return key_value_of(key_word_of(context, buffer_string(&context->scratch)), 0);
+}
+
+struct key_value field_value(KEY_INPUTS)
+{
+	return key_value_of(*value, 0);
+}
+
+void field_text(KEY_INPUTS, struct buffer *out)
+{
+	buffer_decimal(out, *value, 0);
+}
