@@ -59,3 +59,17 @@ unsigned text_distance(const char *a, const char *b)
 	}
 	return row[b_length];
 }
+
+bool text_has_word(const char *words, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = words; *at; at += strspn(at, " ")) {
+		size_t own = strcspn(at, " ");
+
+		if (own == length && strncmp(at, word, length) == 0)
+			return true;
+		at += own;
+	}
+	return false;
+}

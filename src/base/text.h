@@ -57,3 +57,6 @@ bool text_to_double(const char *text, double *value);
 
 /* How many insertions, deletions and changes, case aside, turn the start of one into that of the other. */
 unsigned text_distance(const char *a, const char *b);
+
+/* Whether `word` is one of `words`, which have spaces between them. */
+bool text_has_word(const char *words, const char *word);

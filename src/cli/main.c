@@ -23,9 +23,8 @@ static const struct command {
 };
 
 static const struct option global_options[] = {
-	{ 0, "buildid-dir", OPTION_TEXT, offsetof(struct session, request.files.search.buildid_dir), "DIR",
-	  "" },
-	{ 0, "pager", OPTION_CLEAR, offsetof(struct session, has_no_pager), NULL, "" },
+	BUILDID_DIR_OPTION(offsetof(struct session, request.files.search.buildid_dir)),
+	PAGER_OPTION(offsetof(struct session, has_no_pager)),
 	{ 0 },
 };
 

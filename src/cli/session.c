@@ -14,33 +14,23 @@
 
 #define AT(member) offsetof(struct session, member)
 #define SEARCH(member) AT(request.files.search.member)
-#define FILTER(member) AT(request.files.filter.member)
 
 const struct option input_options[] = {
 	{ 'i', "input", OPTION_LIST, AT(inputs), "FILE",
 	  "the recording, or - for a pipe (perf.data); several,\n"
 	  "or a folder of them, are merged by build id" },
-	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
 	{ 0 },
 };
 
-const struct option filter_options[] = {
-	{ 'd', "dsos|dso", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries, by name or path" },
-	{ 'c', "comms|comm", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
-	{ 'S', "symbols", OPTION_TEXT, FILTER(symbols), "LIST",
-	  "only these functions; file://PATH reads a list" },
-	{ 0, "pid", OPTION_TEXT, FILTER(pids), "LIST", "only these processes" },
-	{ 0, "tid", OPTION_TEXT, FILTER(tids), "LIST", "only these threads" },
-	{ 'C', "cpu", OPTION_TEXT, FILTER(cpus), "LIST", "only these processors, as in 0,2-3" },
-	{ 0, "time", OPTION_TEXT, FILTER(times), "RANGES",
-	  "only START,STOP in seconds, or 10%/2, or 0%-10%" },
+const struct option force_options[] = {
+	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
 	{ 0 },
 };
 
 const struct option code_options[] = {
 	{ 0, "search-path", OPTION_LIST, AT(search_path), "DIR",
 	  "look through this folder for binaries, by build id" },
-	{ 0, "buildid-dir", OPTION_TEXT, SEARCH(buildid_dir), "DIR", "perf's cache of binaries (~/.debug)" },
+	BUILDID_DIR_OPTION(SEARCH(buildid_dir)),
 	{ 0, "symfs", OPTION_TEXT, SEARCH(symfs), "DIR", "look for recorded paths under this folder" },
 	{ 'k', "vmlinux", OPTION_TEXT, SEARCH(vmlinux), "FILE", "the kernel's image" },
 	{ 0, "ignore-vmlinux", OPTION_FLAG, SEARCH(ignore_vmlinux), NULL, "use no image of the kernel" },
@@ -59,7 +49,7 @@ const struct option terminal_options[] = {
 	{ 'v', "verbose", OPTION_FLAG, AT(request.is_verbose), NULL,
 	  "list every missing binary; branch counters as numbers" },
 	{ 0, "stdio-color", OPTION_LAST_OPTIONAL, AT(colour), "WHEN", "always, never or auto" },
-	{ 0, "pager", OPTION_CLEAR, AT(has_no_pager), NULL, "page the output on a terminal (yes)" },
+	PAGER_OPTION(AT(has_no_pager)),
 	{ 0 },
 };
 

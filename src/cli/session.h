@@ -3,6 +3,7 @@
 
 #include "cli/input.h"
 #include "cli/options/configured.h"
+#include "cli/options/shared.h"
 #include "render/json/json.h"
 #include "render/output.h"
 
@@ -28,16 +29,17 @@ struct session {
 };
 
 /* Their settings are a struct session. */
-extern const struct option input_options[], code_options[], filter_options[], terminal_options[];
+extern const struct option input_options[], force_options[], code_options[], terminal_options[];
 
-/* The groups of most commands, to end a list with. */
+/* The groups of most commands, to end a list with; and parts of that. */
+/* clang-format off */
+#define INPUT_GROUPS(session) { "Input", input_options, session }, { "Input", force_options, session }
+#define FILTER_GROUP(table, session) { "Filters", table, &(session)->request.files.filter }
+#define LAST_GROUPS(session) \
+	{ "Finding code", code_options, session }, { "Messages and the terminal", terminal_options, session }, { 0 }
 #define SESSION_GROUPS(session) \
-	{ "Input", input_options, session }, { "Filters", filter_options, session }, \
-		{ "Finding code", code_options, session }, \
-		{ "Messages and the terminal", terminal_options, session }, \
-	{ \
-		0 \
-	}
+	INPUT_GROUPS(session), FILTER_GROUP(filter_options, session), LAST_GROUPS(session)
+/* clang-format on */
 
 void session_init(struct session *session);
 

@@ -20,32 +20,26 @@ struct annotate_settings {
 
 static const struct option options[] = {
 	{ 's', "symbol", OPTION_LIST, AT(functions), "NAME", "a function to list; may be repeated" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(percent_limit), "PERCENT", "leave out smaller functions" },
+	PERCENT_LIMIT_OPTION(AT(percent_limit), "smaller functions"),
 	{ 0, "skip-missing", OPTION_FLAG, AT(skips_missing), NULL,
 	  "go on past code that is missing; hotlens always does" },
 	{ 0, "hot", OPTION_FLAG, AT(rows.folds_cold), NULL, "fold the cold stretches" },
 	{ 0, "by-source", OPTION_FLAG, AT(style.by_source), NULL,
 	  "the source in its own order, with a total for each line" },
-	{ 0, "source", OPTION_CLEAR, AT(rows.without_source), NULL,
-	  "show source lines and inlined frames (yes)" },
+	SOURCE_OPTION(AT(rows.without_source)),
 	{ 'l', "print-line", OPTION_FLAG, AT(style.shows_places), NULL,
 	  "start with the hottest lines, and name them" },
 	{ 'P', "full-paths", OPTION_FLAG, AT(listing.full_paths), NULL, "whole paths of files" },
-	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
+	ASM_RAW_OPTION(AT(style.shows_bytes)),
 	{ 0 },
 };
 
 static const struct option cost_options[] = {
-	{ 0, "percent-type", OPTION_TEXT, AT(percent_type), "TYPE",
-	  "local-period (the default), global-period, local-hits\nor global-hits" },
-	{ 'n', "show-nr-samples", OPTION_FLAG, AT(style.shows_samples), NULL,
-	  "numbers of samples in place of percentages" },
-	{ 0, "show-total-period", OPTION_FLAG, AT(style.shows_period), NULL,
-	  "sums of periods in place of percentages" },
-	{ 0, "group", OPTION_CHOICE, AT(listing.groups), NULL,
-	  "a column an event (for those recorded as a group)" },
-	{ 0, "skid", OPTION_WORD, AT(listing.skid), "auto|on|off",
-	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
+	PERCENT_TYPE_OPTION(AT(percent_type)),
+	SAMPLES_OPTION(AT(style.shows_samples), " in place of percentages"),
+	PERIOD_OPTION(AT(style.shows_period), " in place of percentages"),
+	GROUP_OPTION(AT(listing.groups)),
+	SKID_OPTION(AT(listing.skid)),
 	{ 0, "branch-ends", OPTION_CHOICE, AT(branch_ends), NULL,
 	  "with branch stacks, count the ends of branches and\n"
 	  "not the samples (with --stdio2, as perf does)" },
@@ -62,10 +56,10 @@ static const struct option type_options[] = {
 };
 
 static const struct option output_options[] = {
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text, with addresses" },
+	STDIO_OPTION(AT(is_text)),
 	{ 0, "stdio2", OPTION_FLAG, AT(style.has_labels), NULL, "print text, with labels and arrows" },
-	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
-	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
+	JSON_OPTION(AT(is_json)),
+	TUI_OPTION(AT(is_browser)),
 	{ 0 },
 };
 
@@ -241,8 +235,7 @@ struct error *annotate_command(struct session *session, char **words)
 		"  hotlens annotate --by-source Parser::next\n"
 		"  hotlens annotate --stdio -n --code-with-type main\n"
 		"  hotlens annotate --data-type=order\n",
-		groups,
-		false,
+		.groups = groups,
 	};
 	struct error *error;
 

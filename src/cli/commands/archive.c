@@ -15,8 +15,7 @@ struct archive_settings {
 #define AT(member) offsetof(struct archive_settings, member)
 
 static const struct option options[] = {
-	{ 'o', "output", OPTION_TEXT, AT(output), "FILE",
-	  "the archive, or - (the recording's name, with .tar.gz)" },
+	OUTPUT_OPTION(AT(output), ", or - (the recording's name, with .tar.gz)"),
 	{ 0, "source|sources", OPTION_FLAG, AT(with_sources), NULL,
 	  "add the source files of the sampled functions" },
 	{ 0 },
@@ -103,8 +102,7 @@ struct error *archive_command(struct session *session, char **words)
 		"another machine.",
 		"  hotlens archive --source\n"
 		"  mkdir code && tar xf perf.data.tar.gz -C code && hotlens annotate --search-path code\n",
-		groups,
-		false,
+		.groups = groups,
 	};
 	struct error *error;
 

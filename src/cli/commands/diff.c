@@ -15,11 +15,9 @@ struct diff_settings {
 };
 
 #define AT(member) offsetof(struct diff_settings, member)
-#define FILTER(member) offsetof(struct session, request.files.filter.member)
 
 static const struct option options[] = {
-	{ 's', "sort", OPTION_TEXT, AT(diff.report.sort), "KEYS",
-	  "what makes a row (dso,sym); any key of hotlens report" },
+	SORT_OPTION(AT(diff.report.sort), "dso,sym"),
 	{ 'c', "compute", OPTION_TEXT, AT(method), "HOW",
 	  "change (the default): absolute costs, with intervals;\n"
 	  "perf's delta, delta-abs, ratio or wdiff:OLD,NEW;\n"
@@ -36,40 +34,28 @@ static const struct option options[] = {
 	  "only the rows that the baseline has" },
 	{ 'o', "order", OPTION_COUNT, AT(diff.order), "N",
 	  "order by the Nth comparison (1), or with 0 by the baseline" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(diff.percent_limit), "PERCENT",
-	  "leave out rows that are smaller on every side" },
-	{ 0, "percentage", OPTION_TEXT, AT(diff.report.percentage), "KIND",
-	  "absolute, or relative to what the filters keep" },
-	{ 0, "skid", OPTION_WORD, AT(diff.report.skid), "auto|on|off",
-	  "charge the instruction before the sampled one: on, off,\nor auto, which is with the type keys" },
+	PERCENT_LIMIT_OPTION(AT(diff.percent_limit), "rows that are smaller on every side"),
+	PERCENTAGE_OPTION(AT(diff.report.percentage)),
+	SKID_OPTION(AT(diff.report.skid)),
 	{ 0 },
 };
 
 static const struct option output_options[] = {
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
-	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
+	STDIO_OPTION(AT(is_text)),
+	JSON_OPTION(AT(is_json)),
 	{ 'p', "period", OPTION_FLAG, AT(style.shows_period), NULL, "add the sums of the periods" },
 	{ 'F', "formula", OPTION_FLAG, AT(style.shows_formula), NULL, "add the computation" },
-	{ 't', "field-separator", OPTION_TEXT, AT(style.grid.separator), "TEXT",
-	  "put this between cells, and do not pad them" },
-	{ 0, "full-source-path", OPTION_FLAG, AT(diff.report.full_paths), NULL,
-	  "whole paths of source files" },
+	SEPARATOR_OPTION(AT(style.grid.separator)),
+	FULL_PATHS_OPTION(AT(diff.report.full_paths)),
 	{ 0 },
 };
 
 /* perf diff gives -c and -C other meanings than its other commands do. */
 static const struct option own_filter_options[] = {
-	{ 'd', "dsos", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries, by name or path" },
-	{ 'C', "comms", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
-	{ 'S', "symbols", OPTION_TEXT, FILTER(symbols), "LIST", "only these functions, and their clones" },
-	{ 0, "pid", OPTION_TEXT, FILTER(pids), "LIST", "only these processes" },
-	{ 0, "tid", OPTION_TEXT, FILTER(tids), "LIST", "only these threads" },
-	{ 0, "cpu", OPTION_TEXT, FILTER(cpus), "LIST", "only these processors, as in 0,2-3" },
-	{ 0, "time", OPTION_TEXT, FILTER(times), "RANGES",
-	  "only 10%/2, or 0%-10%, or START,STOP:START,STOP" },
-	{ 'f', "force", OPTION_FLAG, offsetof(struct session, is_forced), NULL,
-	  "read them whoever owns them; hotlens always does" },
-	{ 0 },
+	COMMS_OPTION('C'),
+	CPU_OPTION(0),
+	TIME_OPTION(";\na colon parts one recording's from the next's"),
+	{ 0 }
 };
 
 static struct error *check_view(const struct diff_settings *settings)
@@ -323,10 +309,10 @@ struct error *diff_command(struct session *session, char **words)
 		{ "Output", output_options, &settings },
 		{ "With --annotate", source_options, &settings.listing.sources },
 		{ "With --annotate", disassembler_options, &settings.listing.disassembler },
-		{ "Filters", own_filter_options, session },
-		{ "Finding code", code_options, session },
-		{ "Messages and the terminal", terminal_options, session },
-		{ 0 },
+		{ "Input", force_options, session },
+		FILTER_GROUP(own_filter_options, session),
+		FILTER_GROUP(filter_options, session),
+		LAST_GROUPS(session),
 	};
 	const struct command_line line = {
 		"diff",
@@ -339,8 +325,8 @@ struct error *diff_command(struct session *session, char **words)
 		"  hotlens diff -s srcline --percent-limit 1\n"
 		"  hotlens diff --annotate parse_line before.data after.data\n"
 		"  hotlens diff --fail-above 5 --json main.data branch.data\n",
-		groups,
-		false,
+		.groups = groups,
+		.names = { "Sort keys", sort_keys_list },
 	};
 	struct error *error;
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/options/shared.h"
 #include "cli/output_file.h"
 #include "perfdata/header/pmu.h"
 #include "render/export/formats.h"
@@ -7,8 +8,9 @@
 struct export_settings {
 	const char *format, *output, *event;
 	enum skid_mode skid;
+	enum choice inlining;
 	unsigned max_stack;
-	bool without_types, without_inlines, counts_samples;
+	bool without_types, counts_samples;
 };
 
 enum format_trait {
@@ -38,16 +40,13 @@ static const struct format {
 
 static const struct option options[] = {
 	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT", "pprof, folded, callgrind, csv or jsonl" },
-	{ 'o', "output", OPTION_TEXT, AT(output), "FILE", "the file to write (standard output)" },
+	OUTPUT_OPTION(AT(output), " (standard output)"),
 	{ 'e', "event", OPTION_TEXT, AT(event), "NAME", "only this event (all; for folded, the first)" },
-	{ 'n', "show-nr-samples", OPTION_FLAG, AT(counts_samples), NULL,
-	  "for folded: numbers of samples in place of periods" },
+	SAMPLES_OPTION(AT(counts_samples), " in place of periods, for folded"),
 	{ 0, "types", OPTION_CLEAR, AT(without_types), NULL, "find each sample's type and field (yes)" },
-	{ 0, "inline", OPTION_CLEAR, AT(without_inlines), NULL, "with inlined frames (yes)" },
-	{ 0, "max-stack", OPTION_COUNT, AT(max_stack), "N", "follow no more frames than this" },
-	{ 0, "skid", OPTION_WORD, AT(skid), "auto|on|off",
-	  "charge the instruction before the sampled one: on, off,\n"
-	  "or auto, which is for types and fields alone" },
+	INLINE_OPTION(AT(inlining)),
+	MAX_STACK_OPTION(AT(max_stack)),
+	SKID_OPTION(AT(skid)),
 	{ 0 },
 };
 
@@ -78,7 +77,7 @@ static struct error *make_file(void *context, struct buffer *out)
 		.with_callers = format->traits & HOLDS_CALLERS,
 		.with_comms = format->traits & HOLDS_COMMS,
 		.with_lines = format->traits & HOLDS_LINES,
-		.with_inlines = format->traits & HOLDS_INLINES && !settings->without_inlines,
+		.with_inlines = format->traits & HOLDS_INLINES && choice_or(settings->inlining, true),
 	};
 	struct profile_spec spec = { 0 };
 	struct export_view export;
@@ -130,8 +129,7 @@ struct error *export_command(struct session *session, char **words)
 		"  hotlens export --format pprof -o profile.pb.gz\n"
 		"  hotlens export --format folded | flamegraph.pl >flame.svg\n"
 		"  hotlens export --format csv -i recordings/ -o fleet.csv\n",
-		groups,
-		false,
+		.groups = groups,
 	};
 	struct error *error;
 

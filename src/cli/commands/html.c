@@ -14,15 +14,12 @@ struct html_settings {
 #define AT(member) offsetof(struct html_settings, member)
 
 static const struct option options[] = {
-	{ 'o', "output", OPTION_TEXT, AT(output), "FILE", "write the page here, or to - (hotlens.html)" },
+	OUTPUT_OPTION(AT(output), ", or - (hotlens.html)"),
 	{ 0, "code-size", OPTION_NUMBER, AT(code_megabytes), "MB",
 	  "add listings, the hottest first, until they fill this (3)" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(page.percent_limit), "PERCENT",
-	  "leave out smaller functions and types" },
-	{ 0, "source", OPTION_CLEAR, AT(page.listing.without_source), NULL,
-	  "put source text in the page (yes)" },
-	{ 0, "skid", OPTION_WORD, AT(page.listing.skid), "auto|on|off",
-	  "charge the instruction before the sampled one: on, off,\nor auto, which is for data types" },
+	PERCENT_LIMIT_OPTION(AT(page.percent_limit), "smaller functions and types"),
+	SOURCE_OPTION(AT(page.listing.without_source)),
+	SKID_OPTION(AT(page.listing.skid)),
 	{ 0 },
 };
 
@@ -77,8 +74,7 @@ struct error *html_command(struct session *session, char **words)
 		"assembly, control flow and structs.",
 		"  hotlens html -i perf.data -o page.html\n"
 		"  hotlens html --no-source --code-size 1 -o small.html\n",
-		groups,
-		false,
+		.groups = groups,
 	};
 	struct error *error;
 

@@ -18,12 +18,11 @@ static const struct option options[] = {
 	{ 0, "pin", OPTION_LIST, AT(pins), "MEMBER", "keep this member at its offset; may be repeated" },
 	{ 0, "cacheline", OPTION_COUNT, AT(layout.cache_line), "N",
 	  "the bytes in a cache line (as recorded, or 64)" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(layout.percent_limit), "PERCENT",
-	  "leave out cheaper structs and lines (1)" },
+	PERCENT_LIMIT_OPTION(AT(layout.percent_limit), "cheaper structs and lines (1)"),
 	{ 0, "emit", OPTION_FLAG, AT(emits), NULL,
 	  "print only the new definition of TYPE, or of all that change" },
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
-	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
+	STDIO_OPTION(AT(is_text)),
+	JSON_OPTION(AT(is_json)),
 	{ 0 },
 };
 
@@ -117,8 +116,7 @@ struct error *layout_command(struct session *session, char **words)
 		"  hotlens layout\n"
 		"  hotlens layout order --pin id --emit\n"
 		"  hotlens run --memory ./server && hotlens layout\n",
-		groups,
-		false,
+		.groups = groups,
 	};
 	struct error *error;
 

@@ -19,29 +19,17 @@ struct report_settings {
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option options[] = {
-	{ 's', "sort", OPTION_TEXT, AT(report.sort), "KEYS",
-	  "what makes a row (comm,dso,sym):\n"
-	  "comm pid tid tgid cpu dso sym symoff srcline srcfile\n"
-	  "type typeoff typecln\n"
-	  "dso_from dso_to symbol_from symbol_to srcline_from srcline_to\n"
-	  "addr_from addr_to mispredict cycles abort in_tx\n"
-	  "mem snoop tlb locked blocked weight local_weight\n"
-	  "local_ins_lat symbol_daddr dso_daddr" },
-	{ 'F', "fields", OPTION_TEXT, AT(report.fields), "KEYS",
-	  "the columns: those keys, and overhead overhead_children\n"
-	  "sample period weight1; a + adds to the usual ones" },
-	{ 'n', "show-nr-samples", OPTION_FLAG, AT(report.shows_samples), NULL, "add the number of samples" },
-	{ 0, "show-total-period", OPTION_FLAG, AT(report.shows_period), NULL, "add the sum of the periods" },
-	{ 0, "group", OPTION_CHOICE, AT(report.groups), NULL,
-	  "events side by side (those recorded as a group)" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(report.percent_limit), "PERCENT", "leave out smaller rows" },
-	{ 0, "percentage", OPTION_TEXT, AT(report.percentage), "KIND",
-	  "absolute, or relative to what the filters keep" },
+	SORT_OPTION(AT(report.sort), "comm,dso,sym"),
+	COLUMNS_OPTION(AT(report.fields), 'F'),
+	SAMPLES_OPTION(AT(report.shows_samples), " too"),
+	PERIOD_OPTION(AT(report.shows_period), " too"),
+	GROUP_OPTION(AT(report.groups)),
+	PERCENT_LIMIT_OPTION(AT(report.percent_limit), "smaller rows"),
+	PERCENTAGE_OPTION(AT(report.percentage)),
 	{ 'U', "hide-unresolved", OPTION_FLAG, AT(report.hides_unresolved), NULL,
 	  "leave out addresses that have no symbol" },
-	{ 0, "full-source-path", OPTION_FLAG, AT(report.full_paths), NULL, "whole paths of source files" },
-	{ 0, "skid", OPTION_WORD, AT(report.skid), "auto|on|off",
-	  "charge the instruction before the sampled one: on, off,\nor auto, which is with the type keys" },
+	FULL_PATHS_OPTION(AT(report.full_paths)),
+	SKID_OPTION(AT(report.skid)),
 	{ 0, "mem-mode", OPTION_FLAG, AT(report.in_memory_mode), NULL, "memory samples, by weight" },
 	{ 0 },
 };
@@ -51,11 +39,10 @@ static const struct option chain_options[] = {
 	  "graph, fractal, flat, folded or none; a threshold (0.5);\n"
 	  "caller or callee; function, address or srcline;\n"
 	  "percent, period or count" },
-	{ 0, "children", OPTION_CHOICE, AT(report.children), NULL,
-	  "add what a function's callees cost (yes)" },
+	CHILDREN_OPTION(AT(report.children)),
 	{ 'G', "inverted", OPTION_FLAG, AT(report.is_inverted), NULL, "callers first" },
-	{ 0, "max-stack", OPTION_COUNT, AT(report.max_stack), "N", "follow no more frames than this" },
-	{ 0, "inline", OPTION_CLEAR, AT(report.without_inlines), NULL, "show inlined frames (yes)" },
+	MAX_STACK_OPTION(AT(report.max_stack)),
+	INLINE_OPTION(AT(report.inlining)),
 	{ 'b', "branch-stack", OPTION_CHOICE, AT(report.branches), NULL,
 	  "count taken branches (if they were recorded)" },
 	{ 0, "total-cycles", OPTION_FLAG, AT(shows_blocks), NULL, "blocks of code by their cycles" },
@@ -65,22 +52,21 @@ static const struct option chain_options[] = {
 };
 
 static const struct option output_options[] = {
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print text" },
-	{ 0, "json", OPTION_FLAG, AT(is_json), NULL, "print JSON" },
-	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
-	{ 't', "field-separator", OPTION_TEXT, AT(style.separator), "TEXT",
-	  "put this between cells, and do not pad them" },
+	STDIO_OPTION(AT(is_text)),
+	JSON_OPTION(AT(is_json)),
+	TUI_OPTION(AT(is_browser)),
+	SEPARATOR_OPTION(AT(style.separator)),
 	{ 'w', "column-widths", OPTION_TEXT, AT(style.widths), "LIST", "the width of each column; 0 is any" },
-	{ 0, "header", OPTION_FLAG, AT(shows_header), NULL, "start with what the recording says of itself" },
-	{ 0, "header-only", OPTION_FLAG, AT(shows_only_header), NULL, "and stop there" },
+	HEADER_OPTION(AT(shows_header)),
+	HEADER_ONLY_OPTION(AT(shows_only_header)),
 	{ 0, "stats|stat", OPTION_FLAG, AT(shows_stats), NULL, "only count the records of each kind" },
 	{ 0 },
 };
 
 static const struct option browser_options[] = {
-	{ 0, "source", OPTION_CLEAR, AT(listing.without_source), NULL, "show source lines (yes)" },
-	{ 0, "asm-raw", OPTION_FLAG, AT(listing_style.shows_bytes), NULL, "show each instruction's bytes" },
-	{ 0, "percent-type", OPTION_TEXT, AT(percent_type), "TYPE", "as for hotlens annotate" },
+	SOURCE_OPTION(AT(listing.without_source)),
+	ASM_RAW_OPTION(AT(listing_style.shows_bytes)),
+	PERCENT_TYPE_OPTION(AT(percent_type)),
 	{ 0 },
 };
 
@@ -198,8 +184,8 @@ struct error *report_command(struct session *session, char **words)
 		"  hotlens report -s type,typeoff\n"
 		"  hotlens report --total-cycles\n"
 		"  perf record -o - ./program | hotlens report -i - -n -t ,\n",
-		groups,
-		false,
+		.groups = groups,
+		.names = { "Sort keys", sort_keys_list },
 	};
 	struct error *error;
 	struct json json;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/options/shared.h"
 #include "record/build_cache.h"
 #include "record/destination.h"
 #include "record/perf/perf.h"
@@ -17,7 +18,7 @@ struct run_settings {
 #define AT(member) offsetof(struct run_settings, member)
 
 static const struct option options[] = {
-	{ 'o', "output", OPTION_TEXT, AT(request.output), "FILE", "keep the recording here (perf.data)" },
+	OUTPUT_OPTION(AT(request.output), " (perf.data)"),
 	{ 'F', "freq", OPTION_COUNT, AT(request.frequency), "HZ",
 	  "samples a second (perf 4000, ptrace 1000)" },
 	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
@@ -27,7 +28,7 @@ static const struct option options[] = {
 	{ 0, "sampler", OPTION_TEXT, AT(sampler), "WHICH",
 	  "perf, ptrace, or auto: perf where it can record" },
 	{ 0, "record-only", OPTION_FLAG, AT(only_records), NULL, "do not open the recording" },
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a report instead of opening the browser" },
+	STDIO_OPTION(AT(is_text)),
 	{ 0 },
 };
 
@@ -103,9 +104,7 @@ struct error *run_command(struct session *session, char **words)
 	struct run_settings settings = { .request.output = "perf.data", .sampler = "auto" };
 	const struct option_group groups[] = {
 		{ "Recording", options, &settings },
-		{ "Finding code", code_options, session },
-		{ "Messages and the terminal", terminal_options, session },
-		{ 0 },
+		LAST_GROUPS(session),
 	};
 	const struct command_line line = {
 		"run",
@@ -115,7 +114,7 @@ struct error *run_command(struct session *session, char **words)
 		"  hotlens run -g -o before.data --record-only -- ./program\n"
 		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
 		groups,
-		true,
+		.stops_at_operand = true,
 	};
 	struct words_given command = { 0 };
 	struct error *error;

@@ -55,32 +55,23 @@ static const struct option showing_options[] = {
 	  "forget old samples at each refresh, instead of fading them" },
 	{ 'g', "call-chains", OPTION_FLAG, AT(has_chains), NULL,
 	  "record and show callers, by frame pointers" },
-	{ 0, "children", OPTION_CHOICE, AT(report.children), NULL,
-	  "add what a function's callees cost (yes)" },
-	{ 's', "sort", OPTION_TEXT, AT(report.sort), "KEYS",
-	  "what makes a row (dso,sym); the keys are those of report" },
-	{ 0, "fields", OPTION_TEXT, AT(report.fields), "LIST", "the columns to show, as in report" },
-	{ 0, "max-stack", OPTION_COUNT, AT(report.max_stack), "N", "follow call chains this far" },
-	{ 'n', "show-nr-samples", OPTION_FLAG, AT(report.shows_samples), NULL, "add the number of samples" },
-	{ 0, "show-total-period", OPTION_FLAG, AT(report.shows_period), NULL, "add the sum of the periods" },
-	{ 0, "percent-limit", OPTION_NUMBER, AT(report.percent_limit), "PERCENT", "leave out smaller rows" },
-	{ 0, "asm-raw", OPTION_FLAG, AT(style.shows_bytes), NULL, "show each instruction's bytes" },
-	{ 0, "stdio", OPTION_FLAG, AT(is_text), NULL, "print a table at each refresh" },
+	CHILDREN_OPTION(AT(report.children)),
+	SORT_OPTION(AT(report.sort), "dso,sym"),
+	COLUMNS_OPTION(AT(report.fields), 0),
+	MAX_STACK_OPTION(AT(report.max_stack)),
+	SAMPLES_OPTION(AT(report.shows_samples), " too"),
+	PERIOD_OPTION(AT(report.shows_period), " too"),
+	PERCENT_LIMIT_OPTION(AT(report.percent_limit), "smaller rows"),
+	ASM_RAW_OPTION(AT(style.shows_bytes)),
+	STDIO_OPTION(AT(is_text)),
 	{ 'E', "entries", OPTION_COUNT, AT(entries), "N", "with so many rows (20)" },
-	{ 0, "tui", OPTION_FLAG, AT(is_browser), NULL, "open the browser (the default on a terminal)" },
+	TUI_OPTION(AT(is_browser)),
 	{ 'K', "hide_kernel_symbols", OPTION_FLAG, AT(hides_kernel), NULL, "sample only user code" },
 	{ 'U', "hide_user_symbols", OPTION_FLAG, AT(hides_user), NULL, "sample only the kernel" },
 	{ 0 },
 };
 
-#define FILTER(member) offsetof(struct session, request.files.filter.member)
-
-static const struct option filters[] = {
-	{ 0, "dsos", OPTION_TEXT, FILTER(dsos), "LIST", "only these binaries" },
-	{ 0, "comms", OPTION_TEXT, FILTER(comms), "LIST", "only threads with these names" },
-	{ 0, "symbols", OPTION_TEXT, FILTER(symbols), "LIST", "only these functions" },
-	{ 0 },
-};
+static const struct option filters[] = { DSOS_OPTION(0), COMMS_OPTION(0), SYMBOLS_OPTION(0), { 0 } };
 
 static struct error *complete(struct top_settings *settings)
 {
@@ -256,10 +247,8 @@ struct error *top_command(struct session *session, char **words)
 		{ "What to show", showing_options, &settings },
 		{ "What to show", source_options, &settings.listing.sources },
 		{ "What to show", disassembler_options, &settings.listing.disassembler },
-		{ "Filters", filters, session },
-		{ "Finding code", code_options, session },
-		{ "Messages and the terminal", terminal_options, session },
-		{ 0 },
+		FILTER_GROUP(filters, session),
+		LAST_GROUPS(session),
 	};
 	const struct command_line line = {
 		"top",
@@ -269,7 +258,8 @@ struct error *top_command(struct session *session, char **words)
 		"  hotlens top\n"
 		"  hotlens top -p 1234 -g\n"
 		"  hotlens top --stdio -d 5 -- ./program\n",
-		groups,
+		.groups = groups,
+		.names = { "Sort keys", sort_keys_list },
 		.stops_at_operand = true,
 	};
 	struct error *error;

@@ -41,20 +41,6 @@ static const struct meaning {
 static const char *const handled_elsewhere[] = { "report.sort_order", "report.queue-size",
 						 "annotate.addr2line" };
 
-static bool lists(const char *commands, const char *command)
-{
-	size_t length = strlen(command);
-
-	for (const char *at = commands; *at; at += strspn(at, " ")) {
-		size_t own = strcspn(at, " ");
-
-		if (own == length && strncmp(at, command, length) == 0)
-			return true;
-		at += own;
-	}
-	return false;
-}
-
 /* The word for the command line: "" if none is needed, and NULL if the setting cannot be followed. */
 static const char *word_for(struct perfconfig *config, const struct config_setting *setting,
 			    const char *command)
@@ -64,7 +50,7 @@ static const char *word_for(struct perfconfig *config, const struct config_setti
 
 		if (!text_equal(meaning->name, setting->name))
 			continue;
-		if (!lists(meaning->commands, command))
+		if (!text_has_word(meaning->commands, command))
 			return "";
 		if (meaning->option)
 			return arena_printf(&config->memory, "%s=%s", meaning->option, setting->value);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { HELP_COLUMN = 34, NEAR_ENOUGH = 2, SHORTEST_ABBREVIATION = 3 };
+enum { HELP_COLUMN = 34, HELP_WIDTH = 96, NEAR_ENOUGH = 2, SHORTEST_ABBREVIATION = 3 };
 
 struct option_parser {
 	const struct command_line *line;
@@ -220,6 +220,25 @@ static void describe_option(struct buffer *out, const struct command_line *line,
 	buffer_char(out, '\n');
 }
 
+static void describe_names(struct buffer *out, const struct command_line *line)
+{
+	struct buffer names = { 0 };
+	size_t column = HELP_WIDTH;
+
+	line->names.list(&names);
+	buffer_printf(out, "\n%s:", line->names.title);
+	for (const char *name = buffer_string(&names); *name; name += strspn(name, " ")) {
+		size_t length = strcspn(name, " ");
+		bool wraps = column + 1 + length > HELP_WIDTH;
+
+		buffer_printf(out, "%s %.*s", wraps ? "\n " : "", (int)length, name);
+		column = (wraps ? 1 : column) + 1 + length;
+		name += length;
+	}
+	buffer_char(out, '\n');
+	buffer_deinit(&names);
+}
+
 static void describe(struct buffer *out, const struct command_line *line)
 {
 	const char *title = "";
@@ -231,6 +250,8 @@ static void describe(struct buffer *out, const struct command_line *line)
 		for (const struct option *option = group->options; option->name; option++)
 			describe_option(out, line, option);
 	}
+	if (line->names.list)
+		describe_names(out, line);
 	buffer_printf(out, "\nExamples:\n%s", line->examples);
 }
 

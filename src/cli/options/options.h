@@ -48,6 +48,12 @@ struct command_line {
 	const char *summary, *examples;
 	const struct option_group *groups; /* ends with a zeroed one; a row hides later ones of its name */
 	bool stops_at_operand; /* the rest is a command with options of its own */
+
+	/* A list for --help that is made from a table, such as the sort keys; optional. */
+	struct {
+		const char *title;
+		void (*list)(struct buffer *out); /* between spaces */
+	} names;
 };
 
 /*

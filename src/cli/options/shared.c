@@ -2,6 +2,18 @@
 
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
+#include "samples/filter.h"
+
+const struct option filter_options[] = {
+	DSOS_OPTION('d'),
+	COMMS_OPTION('c'),
+	SYMBOLS_OPTION('S'),
+	FILTER_OPTION(0, "pid", pids, "only these processes"),
+	FILTER_OPTION(0, "tid", tids, "only these threads"),
+	CPU_OPTION('C'),
+	TIME_OPTION(""),
+	{ 0 },
+};
 
 const struct option source_options[] = {
 	{ 0, "prefix", OPTION_TEXT, offsetof(struct source_search, prefix), "DIR",

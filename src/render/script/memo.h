@@ -12,7 +12,7 @@
 struct memo_key {
 	struct code_address ip;
 	uint64_t address; /* at run time */
-	uint32_t fields; /* enum script_field */
+	uint32_t fields; /* enum script_part */
 	uint16_t use; /* enum memo_use */
 	uint16_t length; /* of a stretch, in bytes */
 };

@@ -8,7 +8,8 @@
 
 /* How the samples of one event are printed. */
 struct event_style {
-	uint32_t fields; /* enum script_field */
+	uint32_t fields; /* enum script_part */
+	const struct script_column **columns; /* ends with NULL */
 	bool shows_chain;
 	const char *name; /* escaped, and padded to the longest */
 };
@@ -71,7 +72,7 @@ struct printer {
 	struct memo memo;
 	struct sample_chain chain;
 	struct path path;
-	struct buffer executed_branches;
+	struct buffer executed_branches, column_text;
 	struct steps steps;
 
 	struct table source_lines; /* the last one shown for each thread */

@@ -130,12 +130,20 @@ static void print_memory_access(struct printer *printer, const struct sample *sa
 		print_data_place(printer, sample->address);
 	if (fields & SHOW_DATA_SRC)
 		print_data_source(printer, sample->data_source);
-	if (fields & SHOW_WEIGHT)
-		buffer_decimal(printer->out, sample->weight, NUMBER_WIDTH);
-	if (fields & SHOW_INS_LAT)
-		buffer_decimal(printer->out, sample->instruction_latency, NUMBER_WIDTH);
-	if (fields & SHOW_RETIRE_LAT)
-		buffer_decimal(printer->out, sample->retire_latency, NUMBER_WIDTH);
+}
+
+static void print_columns(struct printer *printer, const struct event_style *style,
+			  const struct located_sample *located, bool after_address)
+{
+	struct buffer *text = &printer->column_text;
+
+	for (const struct script_column **column = style->columns; *column; column++) {
+		if ((*column)->follows_address != after_address)
+			continue;
+		text->size = 0;
+		(*column)->print(located, text);
+		escape_sized(printer->out, text->data, text->size);
+	}
 }
 
 static void print_chain(struct printer *printer, const struct sample *sample)
@@ -156,33 +164,36 @@ static void print_chain(struct printer *printer, const struct sample *sample)
 	}
 }
 
-/* `event` and `period` are the sample's own, or those of a member of its group. */
-static void print_fields(struct printer *printer, const struct sample *sample, const struct event *event,
-			 uint64_t period, struct code_address ip)
+static void print_fields(struct printer *printer, const struct located_sample *located,
+			 struct event_reading reading)
 {
 	const struct script *script = printer->script;
-	const struct event_style *style = &script->styles.items[event->index];
+	const struct sample *sample = &located->sample;
+	struct code_address ip = located->ip;
+	const struct event_style *style = &script->styles.items[reading.event->index];
 	uint32_t fields = printer->fields = style->fields;
 	struct buffer *out = printer->out;
 
-	if (!fields)
+	if (!fields && !*style->columns)
 		return;
 	if (fields & SHOW_BRCNTR && !script->options->counters_as_numbers)
 		print_counter_legend(printer);
 	print_line_start(printer, style, (struct record_trailer){ sample->pid, sample->tid, sample->cpu },
 			 sample->time);
 	if (fields & SHOW_PERIOD) {
-		buffer_decimal(out, period, PERIOD_WIDTH);
+		buffer_decimal(out, reading.period, PERIOD_WIDTH);
 		buffer_char(out, ' ');
 	}
 	if (fields & SHOW_EVENT)
 		buffer_text(out, style->name);
-	printer->met_tracepoint |= fields & SHOW_TRACE && event->type == EVENT_TRACEPOINT;
+	printer->met_tracepoint |= fields & SHOW_TRACE && reading.event->type == EVENT_TRACEPOINT;
 	print_memory_access(printer, sample);
+	print_columns(printer, style, located, false);
 	if (style->shows_chain)
 		print_chain(printer, sample);
 	else if (fields & SHOW_IP)
 		print_sample_place(printer, sample->ip, ip);
+	print_columns(printer, style, located, true);
 	if (fields & SHOW_ANY_BRSTACK)
 		print_branch_stack(printer, sample);
 	if (fields & SHOW_ANY_INSN)
@@ -218,5 +229,5 @@ void print_sample(struct printer *printer, const struct located_sample *located)
 	printer->sample = &located->sample;
 	printer->locator = located->locator;
 	vec_for_each (reading, &located->readings)
-		print_fields(printer, &located->sample, reading->event, reading->period, located->ip);
+		print_fields(printer, located, *reading);
 }

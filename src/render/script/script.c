@@ -30,6 +30,7 @@ static void printer_destroy(struct printer *printer)
 	chain_deinit(&printer->chain);
 	vec_deinit(&printer->path.stretches);
 	buffer_deinit(&printer->executed_branches);
+	buffer_deinit(&printer->column_text);
 	steps_deinit(&printer->steps);
 	table_deinit(&printer->source_lines);
 	free(printer);
@@ -61,8 +62,11 @@ static void follow_events(struct script *script)
 	script->styles.count = 0;
 	vec_for_each (event, &header->events) {
 		struct event_style *style = vec_add(&script->styles);
+		struct chosen_fields chosen =
+			field_choice_for(&script->options->fields, header, *event, &counters->arena);
 
-		style->fields = field_choice_for(&script->options->fields, header, *event);
+		style->fields = chosen.parts;
+		style->columns = chosen.columns;
 		style->shows_chain = style->fields & SHOW_IP && event_has_call_chains(*event) &&
 				     !script->options->hides_chains;
 		style->name = padded_name((*event)->recorded_name, name_width, &counters->arena);

@@ -79,6 +79,23 @@ static const struct profile_field field_latency = {
 	FIELD_OF(sample.instruction_latency, SAMPLE_WEIGHT_STRUCT), .is_of_access = true
 };
 
+enum { SCRIPT_NUMBER_WIDTH = 16 };
+
+static void print_weight(const struct located_sample *located, struct buffer *out)
+{
+	buffer_decimal(out, located->sample.weight, SCRIPT_NUMBER_WIDTH);
+}
+
+static void print_latency(const struct located_sample *located, struct buffer *out)
+{
+	buffer_decimal(out, located->sample.instruction_latency, SCRIPT_NUMBER_WIDTH);
+}
+
+static void print_retire_latency(const struct located_sample *located, struct buffer *out)
+{
+	buffer_decimal(out, located->sample.retire_latency, SCRIPT_NUMBER_WIDTH);
+}
+
 struct data_address {
 	uint64_t address; /* at run time */
 	struct code_address in_module;
@@ -135,10 +152,12 @@ const struct dimension data_dimensions[] = {
 	{ "typeoff", "Data Type Offset", member_value, member_text, KEY_NEEDS_TYPES, .subject = OF_MEMBER },
 	{ "typecln", "Data Type Cacheline", cache_line_value, cache_line_text, .traits = KEY_NEEDS_TYPES },
 	{ "local_weight", "Local Weight", field_value, field_text, KEY_IS_NUMBER, .field = &field_weight },
-	{ "weight", "Weight", field_value, field_text, KEY_IS_NUMBER | KEY_SHOWS_SUM,
-	  .field = &field_weight },
+	{ "weight", "Weight", field_value, field_text, KEY_IS_NUMBER | KEY_SHOWS_SUM, .field = &field_weight,
+	  .script = { "weight", SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W", print_weight, false } },
 	{ "local_ins_lat", "Local INSTR Latency", field_value, field_text, KEY_IS_NUMBER,
-	  .field = &field_latency },
+	  .field = &field_latency,
+	  .script = { "ins_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_latency, false } },
+	{ .script = { "retire_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_retire_latency, false } },
 	{ "mem", "Memory access", NULL, level_text, .field = &field_data_source },
 	{ "snoop", "Snoop", NULL, snoop_text, .field = &field_data_source },
 	{ "tlb", "TLB access", NULL, tlb_text, .field = &field_data_source },

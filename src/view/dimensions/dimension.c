@@ -2,12 +2,12 @@
 
 const struct dimension *dimension_after(const struct dimension *dimension)
 {
-	static const struct dimension *const tables[] = { task_dimensions, code_dimensions, branch_dimensions,
-							  data_dimensions };
+	static const struct dimension *const tables[] = { code_dimensions, branch_dimensions, data_dimensions,
+							  task_dimensions };
 	const struct dimension *last = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (const struct dimension *row = tables[i]; row->name; last = row++)
+		for (const struct dimension *row = tables[i]; row->name || row->script.name; last = row++)
 			if (last == dimension)
 				return row;
 	return NULL;
@@ -23,6 +23,8 @@ const struct dimension *sort_key_named(const char *name)
 	if (strcasecmp(name, "addr") == 0)
 		return NULL;
 	for_each_dimension (key) {
+		if (!key->name)
+			continue;
 		if (strcasecmp(key->name, name) == 0)
 			return key;
 		if (!found && strlen(name) >= SHORTEST_START &&
@@ -35,7 +37,8 @@ const struct dimension *sort_key_named(const char *name)
 void sort_keys_list(struct buffer *out)
 {
 	for_each_dimension (key)
-		buffer_printf(out, "%s%s", out->size ? " " : "", key->name);
+		if (key->name)
+			buffer_printf(out, "%s%s", out->size ? " " : "", key->name);
 }
 
 void key_context_init(struct key_context *context, struct code_store *code, const struct profile *profile,

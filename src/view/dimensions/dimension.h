@@ -58,6 +58,16 @@ enum key_subject { OF_NO_CODE, OF_BINARY, OF_FUNCTION, OF_INSTRUCTION, OF_FILE, 
 	UNUSED struct key_context *context, UNUSED const struct item *item, \
 		UNUSED const struct code_location *location, UNUSED const uint64_t *value
 
+/* A dimension as a field of `script`. They are printed in the order of their rows. */
+struct script_column {
+	const char *name; /* NULL if it is none */
+	uint64_t recorded_as; /* any of these SAMPLE_ bits will do */
+	const char *remedy; /* the option of `perf record` that records it */
+	void (*print)(const struct located_sample *located,
+		      struct buffer *out); /* with the spaces around it */
+	bool follows_address; /* it comes after the sample's address or call chain, and not before */
+};
+
 struct dimension {
 	const char *name, *title; /* as a sort key; NULL if it is none */
 	struct key_value (*value)(KEY_INPUTS); /* NULL where the text is the value */
@@ -69,6 +79,8 @@ struct dimension {
 	const struct profile_field *field; /* may be NULL */
 	unsigned keep; /* enum keep */
 	unsigned needs; /* enum debug_need */
+
+	struct script_column script;
 };
 
 /* The tables, each of which ends with a zeroed row. */

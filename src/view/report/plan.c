@@ -164,7 +164,7 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	if (plan->with_children || chains->style != CHAIN_NONE) {
 		plan->spec.keep |= KEEP_STACKS | (chains->with_history ? KEEP_HISTORY : 0);
 		plan->spec.max_stack = options->max_stack;
-		plan->needs |= options->without_inlines || chains->with_history ? 0 : DEBUG_FRAMES;
+		plan->needs |= options->inlining == CHOICE_NO || chains->with_history ? 0 : DEBUG_FRAMES;
 		plan->needs |= chains->key == CHAIN_BY_FUNCTION ? 0 : DEBUG_LINES;
 		plan->traits |= KEY_SHOWS_SYMBOL | (chains->key == CHAIN_BY_FUNCTION ? 0 : KEY_SHOWS_FILE);
 	}

@@ -23,12 +23,12 @@ struct chain_options {
 struct report_options {
 	const char *sort, *fields, *call_graph, *percentage;
 	const char *configured_sort, *configured_call_graph; /* defaults, from perf's configuration */
-	enum choice children, branches, groups;
+	enum choice children, branches, groups, inlining;
 	enum skid_mode skid;
 	double percent_limit;
 	unsigned max_stack;
-	bool shows_samples, shows_period, is_inverted, without_inlines, with_history, in_memory_mode,
-		full_paths, hides_unresolved;
+	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
+		hides_unresolved;
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 };
 

@@ -4,32 +4,28 @@
 
 enum event_kind { KIND_HARDWARE, KIND_SOFTWARE, KIND_TRACEPOINT, KIND_RAW, KIND_BREAKPOINT };
 
-enum {
-	WHO_AND_WHEN = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT,
-	WHERE = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO,
-	USUAL = WHO_AND_WHEN | SHOW_PERIOD | WHERE,
-	MEMORY = SHOW_ADDR | SHOW_DATA_SRC | SHOW_WEIGHT | SHOW_INS_LAT | SHOW_RETIRE_LAT,
-};
+#define WHO_AND_WHEN "comm tid cpu time event "
+#define WHERE "ip sym symoff dso "
+#define USUAL WHO_AND_WHEN WHERE "period "
 
-static const struct kind {
-	const char *prefix;
-	uint32_t defaults;
-} kinds[EVENT_KIND_COUNT] = {
+static const struct event_kind_row {
+	const char *prefix, *defaults;
+} kinds[] = {
 	[KIND_HARDWARE] = { "hw:", USUAL },
 	[KIND_SOFTWARE] = { "sw:", USUAL },
-	[KIND_TRACEPOINT] = { "trace:", WHO_AND_WHEN | SHOW_TRACE },
-	[KIND_RAW] = { "raw:", USUAL | MEMORY },
+	[KIND_TRACEPOINT] = { "trace:", WHO_AND_WHEN "trace" },
+	[KIND_RAW] = { "raw:", USUAL "addr data_src weight ins_lat retire_lat" },
 	[KIND_BREAKPOINT] = { "break:", USUAL },
 };
 
-/* In the order of their bits. */
-static const struct field {
+static const struct script_field {
 	const char *name;
-	uint32_t bit;
-	uint64_t recorded_as; /* any of these sample fields will do; 0 if it needs none */
+	uint32_t part; /* enum script_part, unless it is a column */
+	uint64_t recorded_as; /* any of these SAMPLE_ bits will do; 0 if it needs none */
 	const char *remedy; /* the option of `perf record` that records it */
-	uint32_t goes_with; /* a field without which it means nothing */
-} fields[] = {
+	const char *goes_with; /* a field without which it means nothing */
+	const struct script_column *column;
+} parts[] = {
 	{ .name = "comm", SHOW_COMM },
 	{ .name = "pid", SHOW_PID, SAMPLE_TID, "a newer perf" },
 	{ .name = "tid", SHOW_TID, SAMPLE_TID, "a newer perf" },
@@ -40,16 +36,13 @@ static const struct field {
 	{ .name = "trace", SHOW_TRACE },
 	{ .name = "addr", SHOW_ADDR, SAMPLE_ADDR, "-d" },
 	{ .name = "data_src", SHOW_DATA_SRC, SAMPLE_DATA_SRC, "-d" },
-	{ .name = "weight", SHOW_WEIGHT, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ .name = "ins_lat", SHOW_INS_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ .name = "retire_lat", SHOW_RETIRE_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
 	{ .name = "ip", SHOW_IP, SAMPLE_IP, "a sampling event" },
 	{ .name = "sym", SHOW_SYM },
-	{ .name = "symoff", SHOW_SYMOFF, .goes_with = SHOW_SYM },
+	{ .name = "symoff", SHOW_SYMOFF, .goes_with = "sym" },
 	{ .name = "dso", SHOW_DSO },
 	{ .name = "dsoff", SHOW_DSOFF },
-	{ .name = "srcline", SHOW_SRCLINE, .goes_with = SHOW_IP },
-	{ .name = "srccode", SHOW_SRCCODE, .goes_with = SHOW_IP },
+	{ .name = "srcline", SHOW_SRCLINE, .goes_with = "ip" },
+	{ .name = "srccode", SHOW_SRCCODE, .goes_with = "ip" },
 	{ .name = "insnlen", SHOW_INSNLEN },
 	{ .name = "insn", SHOW_INSN },
 	{ .name = "disasm", SHOW_DISASM },
@@ -62,80 +55,86 @@ static const struct field {
 	{ .name = "brcntr", SHOW_BRCNTR, SAMPLE_BRANCH_STACK, "-j any,counter" },
 };
 
-#define for_each_field(field) \
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
-
-static const char *field_name(uint32_t bit)
+/* The parts, and then the columns. It has no name past the last. */
+static struct script_field field_at(size_t index)
 {
-	return fields[__builtin_ctz(bit)].name;
+	if (index < ARRAY_SIZE(parts))
+		return parts[index];
+	for_each_dimension (dimension) {
+		const struct script_column *column = &dimension->script;
+
+		if (column->name && index-- == ARRAY_SIZE(parts))
+			return (struct script_field){ column->name,   0,    column->recorded_as,
+						      column->remedy, NULL, column };
+	}
+	return (struct script_field){ 0 };
 }
 
-static uint32_t field_named(const char *name)
+#define for_each_field(field) for (size_t index = 0; ((field) = field_at(index)).name; index++)
+
+static struct script_field field_named(const char *name)
 {
+	struct script_field field;
+
 	for_each_field (field)
-		if (text_equal(field->name, name))
-			return field->bit;
-	return 0;
+		if (text_equal(field.name, name))
+			break;
+	return field;
+}
+
+void script_fields_list(struct buffer *out)
+{
+	struct script_field field;
+
+	for_each_field (field)
+		buffer_printf(out, "%s%s", out->size ? " " : "", field.name);
 }
 
 static struct error *unknown_field(const char *name)
 {
-	struct error *error = error_usage("there is no field \"%s\". The fields are", name);
+	struct buffer all = { 0 };
 
-	for_each_field (field)
-		error = error_append(error, "%s %s", field == fields ? "" : ",", field->name);
+	script_fields_list(&all);
+	struct error *error =
+		error_usage("there is no field \"%s\". The fields are %s", name, buffer_string(&all));
+	buffer_deinit(&all);
 	return error;
 }
 
-static struct error *parse_list(struct kind_choice *choice, char *list)
+static struct error *parse_list(struct field_choice *choice, unsigned of_kinds, char *list)
 {
-	uint32_t plain = 0;
+	bool amends = list[strspn(list, ",")] == '+' || list[strspn(list, ",")] == '-';
 	char *rest;
 
+	if (!amends)
+		vec_push(&choice->changes, (struct field_change){ NULL, of_kinds, false });
 	for (char *word = strtok_r(list, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
-		const char *name = word + (*word == '+' || *word == '-');
-		uint32_t bit = field_named(name);
+		bool has_sign = *word == '+' || *word == '-';
+		const char *name = field_named(word + has_sign).name;
 
-		if (!bit)
-			return unknown_field(name);
-		*(*word == '+' ? &choice->added : *word == '-' ? &choice->removed : &plain) |= bit;
+		if (!name)
+			return unknown_field(word + has_sign);
+		if (has_sign != amends)
+			return error_usage(
+				"either list the fields, or add and remove them with + and -, but not both");
+		vec_push(&choice->changes, (struct field_change){ name, of_kinds, *word != '-' });
 	}
-	if (plain && (choice->added || choice->removed))
-		return error_usage(
-			"either list the fields, or add and remove them with + and -, but not both");
-	if (!choice->added && !choice->removed)
-		*choice = (struct kind_choice){ plain, .is_replaced = true };
 	return NULL;
-}
-
-static void amend(struct kind_choice *choice, struct kind_choice change)
-{
-	if (change.is_replaced) {
-		*choice = change;
-	} else {
-		choice->added = (choice->added | change.added) & ~change.removed;
-		choice->removed = (choice->removed & ~change.added) | change.removed;
-	}
 }
 
 struct error *field_choice_parse(struct field_choice *choice, const char *text)
 {
 	const char *colon = strchr(text, ':');
 	char *list = xstrdup(colon ? colon + 1 : text);
-	struct kind_choice change = { 0 };
-	struct error *error = parse_list(&change, list);
-	bool has_kind = false;
+	unsigned of_kinds = 0;
 
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		of_kinds |= !colon || text_starts_with(text, kinds[kind].prefix) ? BIT(kind) : 0;
+	struct error *error = parse_list(choice, of_kinds, list);
 	free(list);
-	for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-		if (colon && !text_starts_with(text, kinds[kind].prefix))
-			continue;
-		amend(&choice->kinds[kind], change);
-		has_kind = true;
-	}
-	if (!error && !has_kind)
+	if (!error && !of_kinds)
 		error = error_usage("the kinds of event are hw, sw, trace, raw and break");
-	if (!error && !colon && change.is_replaced && !change.added)
+	if (!error && !colon && !vec_last(&choice->changes)->name)
 		error = error_usage("name at least one field");
 	return error_prepend(error, "-F %s: ", text);
 }
@@ -166,48 +165,81 @@ static bool group_counts_at_branches(const struct header *header, const struct e
 	return false;
 }
 
-static uint32_t recorded_fields(const struct header *header, const struct event *event)
+static bool is_recorded(struct script_field field, const struct header *header, const struct event *event)
 {
-	uint32_t recorded = 0;
-
-	for_each_field (field)
-		if (!field->recorded_as || event->sample_type & field->recorded_as)
-			recorded |= field->bit;
 	/* With only some kinds of branch recorded, the code between two of them did not run straight. */
-	if (!(event->branch_filter & BRANCH_ANY))
-		recorded &= ~SHOW_ANY_PATH;
-	if (!group_counts_at_branches(header, event))
-		recorded &= ~SHOW_BRCNTR;
-	return recorded;
+	return (!field.recorded_as || event->sample_type & field.recorded_as) &&
+	       (!(field.part & SHOW_ANY_PATH) || event->branch_filter & BRANCH_ANY) &&
+	       (field.part != SHOW_BRCNTR || group_counts_at_branches(header, event));
 }
 
-uint32_t field_choice_for(const struct field_choice *choice, const struct header *header,
-			  const struct event *event)
+/* What -F last said of the field for this event. */
+static enum choice choice_of(const struct field_choice *choice, struct script_field field,
+			     const struct event *event)
 {
-	enum event_kind kind = kind_of(event);
-	const struct kind_choice *chosen = &choice->kinds[kind];
-	uint32_t defaults = kinds[kind].defaults | (event_has_call_chains(event) ? WHERE : 0);
+	enum choice chosen = CHOICE_UNMADE;
 
-	return ((chosen->is_replaced ? 0 : defaults & ~chosen->removed) | chosen->added) &
-	       recorded_fields(header, event);
+	vec_for_each (change, &choice->changes)
+		if (change->kinds & BIT(kind_of(event)) && (!change->name || change->name == field.name))
+			chosen = change->adds ? CHOICE_YES : CHOICE_NO;
+	return chosen;
 }
 
-struct error *field_choice_check(const struct field_choice *choice, const struct header *header,
-				 const char *name)
+static bool is_shown(const struct field_choice *choice, struct script_field field,
+		     const struct header *header, const struct event *event)
 {
-	uint32_t asked = 0, shown = 0;
+	bool is_usual = text_has_word(kinds[kind_of(event)].defaults, field.name) ||
+			(event_has_call_chains(event) && text_has_word(WHERE, field.name));
 
-	vec_for_each (event, &header->events) {
-		asked |= choice->kinds[kind_of(*event)].added;
-		shown |= field_choice_for(choice, header, *event);
-	}
+	return choice_or(choice_of(choice, field, event), is_usual) && is_recorded(field, header, event);
+}
+
+struct chosen_fields field_choice_for(const struct field_choice *choice, const struct header *header,
+				      const struct event *event, struct arena *arena)
+{
+	VEC(const struct script_column *) columns = { 0 };
+	struct chosen_fields chosen = { 0 };
+	struct script_field field;
+
 	for_each_field (field) {
-		if (asked & ~shown & field->bit)
+		if (!is_shown(choice, field, header, event))
+			continue;
+		chosen.parts |= field.part;
+		if (field.column)
+			vec_push(&columns, field.column);
+	}
+	vec_push(&columns, NULL);
+	chosen.columns = arena_copy(arena, columns.items, columns.count * sizeof *columns.items);
+	vec_deinit(&columns);
+	return chosen;
+}
+
+static bool is_shown_for_any(const struct field_choice *choice, struct script_field field,
+			     const struct header *header)
+{
+	vec_for_each (event, &header->events)
+		if (is_shown(choice, field, header, *event))
+			return true;
+	return false;
+}
+
+struct error *field_choice_check(const struct field_choice *choice, const struct recording_info *recording)
+{
+	const struct header *header = recording->header;
+	struct script_field field;
+
+	for_each_field (field) {
+		bool is_asked_for = false;
+
+		vec_for_each (event, &header->events)
+			is_asked_for |= choice_of(choice, field, *event) == CHOICE_YES;
+		if (is_asked_for && !is_shown_for_any(choice, field, header))
 			return error_create("-F %s: the samples in %s do not hold that. Record with %s",
-					    field->name, name, field->remedy);
-		if (asked & field->bit && field->goes_with & ~shown)
-			return error_usage("-F %s goes with the field %s; add that", field->name,
-					   field_name(field->goes_with));
+					    field.name, recording->name, field.remedy);
+		if (is_asked_for && field.goes_with &&
+		    !is_shown_for_any(choice, field_named(field.goes_with), header))
+			return error_usage("-F %s goes with the field %s; add that", field.name,
+					   field.goes_with);
 	}
 	return NULL;
 }
