@@ -168,6 +168,22 @@ static void line_text(KEY_INPUTS, struct buffer *out)
 	location_line_text(context, location, out);
 }
 
+static struct key_value size_value(KEY_INPUTS)
+{
+	const struct symbol *symbol = location->resolved.symbol;
+
+	return key_value_of(symbol ? symbol->end - symbol->start : 0, !symbol);
+}
+
+static void size_text(KEY_INPUTS, struct buffer *out)
+{
+	if (location->resolved.symbol)
+		buffer_decimal(out, size_value(context, item, location, value).words[0],
+			       strlen("Symbol size"));
+	else
+		buffer_printf(out, "%11s", "unknown");
+}
+
 /* The rest of a row, for each thing that is shown of a sample and also of both ends of a branch. */
 #define BINARY(more) binary_value, binary_text, KEY_SHOWS_BINARY | (more), .subject = OF_BINARY
 #define FUNCTION(more) \
@@ -191,5 +207,6 @@ const struct dimension code_dimensions[] = {
 	{ "srcline_to", "To Source:Line", LINE(TO) },
 	{ "addr_from", "Source Address", INSTRUCTION(FROM) },
 	{ "addr_to", "Target Address", INSTRUCTION(TO) },
+	{ "symbol_size", "Symbol size", size_value, size_text, .traits = KEY_IS_NUMBER },
 	{ 0 },
 };
