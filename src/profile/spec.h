@@ -67,11 +67,10 @@ static inline size_t field_words(const struct profile_field *field)
 static inline uint64_t field_number(const struct profile_field *field, const struct located_sample *sample)
 {
 	const uint8_t *at = (const uint8_t *)sample + field->offset;
-	uint64_t number = field->size == sizeof(uint64_t)   ? load_u64(at, false)
-			  : field->size == sizeof(uint32_t) ? load_u32(at, false)
-							    : load_u16(at, false);
 
-	return field->quantum ? number - number % field->quantum : number;
+	return field->size == sizeof(uint64_t)	 ? load_u64(at, false)
+	       : field->size == sizeof(uint32_t) ? load_u32(at, false)
+						 : load_u16(at, false);
 }
 
 static inline unsigned spec_max_stack(const struct profile_spec *spec)

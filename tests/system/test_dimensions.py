@@ -39,3 +39,34 @@ def test_symbol_size(hotlens, loaded, three, everywhere, tmp_path):
     data, size = recording.write(tmp_path / "data"), str(three.symbols["alpha"].size)
     everywhere(data, "symbol_size", {size: 3, "unknown": 2})
     assert diff_rows(hotlens, data, data, "symbol_size") == {size: [3, 3], "unknown": [2, 2]}
+
+
+def timed(loaded, path, start):
+    """Samples 0, 30, 60, ... 270 ms after `start`, which is in seconds, and all alike but for that."""
+    recording, at = loaded(Event("cycles", "ip tid time period"))
+    times = [start * 10**9 + step * 30 * 10**6 for step in range(10)]
+    for time in times:
+        recording.sample(at("alpha"), time=time)
+    recording.feature(21, recording.pack.words(times[0], times[-1]))
+    return recording.write(path)
+
+
+def test_time(hotlens, loaded, everywhere, tmp_path):
+    data = timed(loaded, tmp_path / "data", 7)
+    everywhere(data, "time", {"7.000000": 4, "7.100000": 3, "7.200000": 3})
+    for quantum in "250ms", "250000 us", "250000000":
+        everywhere(data, "time", {"7.000000": 9, "7.250000": 1}, "--time-quantum", quantum)
+    later = timed(loaded, tmp_path / "later", 900)
+    assert diff_rows(hotlens, data, later, "time", "--time-quantum", "200ms") == {
+        "0.000000": [7, 7], "0.200000": [3, 3]}
+
+
+@pytest.mark.parametrize("quantum", ["0ms", "1.5s", "2m", "s", "-1", "99999999999999s"])
+def test_a_wrong_time_quantum_is_refused(hotlens, quantum):
+    assert "write a whole number above 0" in hotlens("report", f"--time-quantum={quantum}", status=2).stderr
+
+
+def test_time_is_unknown_where_it_was_not_recorded(loaded, counts, tmp_path):
+    recording, at = loaded(Event("cycles", "ip tid period"))
+    recording.sample(at("alpha"), count=2)
+    assert counts(recording.write(tmp_path / "data"), "time") == {"N/A": 2}

@@ -18,6 +18,7 @@ struct diff_settings {
 
 static const struct option options[] = {
 	SORT_OPTION(AT(diff.report.sort), "dso,sym"),
+	TIME_QUANTUM_OPTION(AT(diff.report.slices.quantum)),
 	{ 'c', "compute", OPTION_TEXT, AT(method), "HOW",
 	  "change (the default): absolute costs, with intervals;\n"
 	  "perf's delta, delta-abs, ratio or wdiff:OLD,NEW;\n"
@@ -303,7 +304,9 @@ static struct error *show(struct session *session, const struct diff_settings *s
 
 struct error *diff_command(struct session *session, char **words)
 {
-	struct diff_settings settings = { .diff = { .order = 1, .fail_above = -1 } };
+	struct diff_settings settings = {
+		.diff = { .report.slices.from_start = true, .order = 1, .fail_above = -1 }
+	};
 	const struct option_group groups[] = {
 		{ "What to compare", options, &settings },
 		{ "Output", output_options, &settings },

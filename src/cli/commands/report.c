@@ -20,6 +20,7 @@ struct report_settings {
 
 static const struct option options[] = {
 	SORT_OPTION(AT(report.sort), "comm,dso,sym"),
+	TIME_QUANTUM_OPTION(AT(report.slices.quantum)),
 	COLUMNS_OPTION(AT(report.fields), 'F'),
 	SAMPLES_OPTION(AT(report.shows_samples), " too"),
 	PERIOD_OPTION(AT(report.shows_period), " too"),

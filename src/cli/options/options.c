@@ -128,6 +128,22 @@ static struct error *set_word(struct option_match match, const char *word)
 	return error;
 }
 
+/* As in perf, a bare number is in nanoseconds. */
+static struct error *set_duration(struct option_match match, const char *text)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t digits = strspn(text, "0123456789");
+	const char *unit = text + digits + strspn(text + digits, " ");
+	uint64_t count = strtoull(text, NULL, 10), factor = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, factor *= 1000)
+		if (digits && count && text_equal(*unit ? unit : "ns", units[i]) &&
+		    !__builtin_mul_overflow(count, factor, (uint64_t *)match.target))
+			return NULL;
+	return error_usage("--%s %s: write a whole number above 0 with s, ms, us or ns", match.option->name,
+			   text);
+}
+
 /* `value` is what was attached to the option, if anything. */
 static struct error *set_value(struct option_parser *parser, struct option_match match, const char *value)
 {
@@ -145,6 +161,8 @@ static struct error *set_value(struct option_parser *parser, struct option_match
 
 	if (option->kind == OPTION_WORD)
 		return set_word(match, value);
+	if (option->kind == OPTION_DURATION)
+		return set_duration(match, value);
 	if (option->kind == OPTION_LIST) {
 		vec_push((struct words_given *)match.target, value);
 	} else if (option->kind == OPTION_COUNT) {

@@ -19,6 +19,7 @@ enum option_kind {
 	OPTION_LIST, /* struct words_given; may be repeated */
 	OPTION_WORD, /* an enum, whose words are the `value`, in order and between bars */
 	OPTION_COUNT, /* unsigned */
+	OPTION_DURATION, /* uint64_t, in nanoseconds, and not 0 */
 	OPTION_NUMBER, /* double, not negative */
 };
 

@@ -9,6 +9,8 @@
 /* clang-format off */
 #define SORT_OPTION(at, usual) \
 	{ 's', "sort", OPTION_TEXT, at, "KEYS", "what makes a row (" usual ")" }
+#define TIME_QUANTUM_OPTION(at) \
+	{ 0, "time-quantum", OPTION_DURATION, at, "TIME", "the length of a slice of -s time (100ms)" }
 #define COLUMNS_OPTION(at, letter) \
 	{ letter, "fields", OPTION_TEXT, at, "KEYS", \
 	  "the columns: sort keys, and overhead overhead_children\n" \

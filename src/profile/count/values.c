@@ -57,6 +57,8 @@ const uint64_t *value_sets_take(struct value_sets *sets, const struct located_sa
 		} else {
 			*value = is_wanted ? field_number(field, sample) : 0;
 		}
+		if (field->quantum)
+			*value -= *value % field->quantum;
 		value += field_words(field);
 	}
 	return value_sets_keep(sets, sets->taken);

@@ -94,6 +94,16 @@ const struct dimension *dimension_after(const struct dimension *dimension);
 /* By its name or, as in perf, by a start of it. NULL if there is none. */
 const struct dimension *sort_key_named(const char *name);
 
+/* How the key `time` cuts a recording. */
+struct time_slices {
+	uint64_t quantum; /* in nanoseconds; 0 for the default */
+	bool from_start; /* of each recording, so that the slices of two can be compared */
+};
+
+/* A copy of `key` that cuts so, if it is that one. */
+const struct dimension *dimension_with_slices(const struct dimension *key, struct time_slices slices,
+					      struct arena *arena);
+
 /* Adds all their names, between spaces. */
 void sort_keys_list(struct buffer *out);
 

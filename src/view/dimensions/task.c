@@ -1,4 +1,7 @@
 /* Who took the sample, and when. */
+#include <inttypes.h>
+
+#include "perfdata/header/features.h"
 #include "profile/fields.h"
 #include "view/dimensions/dimension.h"
 
@@ -47,11 +50,47 @@ static void cpu_text(KEY_INPUTS, struct buffer *out)
 	buffer_printf(out, "%.3d", (int)*value);
 }
 
+enum { NANOSECONDS = 1000000000 };
+
+static const struct profile_field field_time = { FIELD_OF(sample.time, SAMPLE_TIME),
+						 .quantum = NANOSECONDS / 10 };
+
+static void time_text(KEY_INPUTS, struct buffer *out)
+{
+	if (context->profile->recording.header->events.items[item->context->event]->time_at)
+		buffer_printf(out, "%" PRIu64 ".%06" PRIu64, *value / NANOSECONDS,
+			      *value % NANOSECONDS / 1000);
+	else
+		buffer_text(out, "N/A");
+}
+
+static void compute_time_from_start(const struct located_sample *located, void *value)
+{
+	uint64_t first = 0, last;
+
+	feature_sample_times(located->locator->machine->header, &first, &last);
+	*(uint64_t *)value = located->sample.time - MIN(first, located->sample.time);
+}
+
+const struct dimension *dimension_with_slices(const struct dimension *key, struct time_slices slices,
+					      struct arena *arena)
+{
+	if (key->field != &field_time)
+		return key;
+	struct dimension *copy = arena_copy(arena, key, sizeof *key);
+	struct profile_field *field = arena_copy(arena, key->field, sizeof *field);
+	field->quantum = slices.quantum ? slices.quantum : field->quantum;
+	field->compute = slices.from_start ? compute_time_from_start : NULL;
+	copy->field = field;
+	return copy;
+}
+
 const struct dimension task_dimensions[] = {
 	{ "pid", "    Pid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "comm", "Command", field_value, comm_text, .field = &field_comm },
 	{ "cpu", "CPU", field_value, cpu_text, KEY_IS_NUMBER, .field = &field_cpu },
 	{ "tid", "    Tid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "tgid", "   Tgid:Command", process_value, process_text, KEY_IS_NUMBER, .field = &field_task },
+	{ "time", "Time", field_value, time_text, KEY_IS_NUMBER, .field = &field_time },
 	{ 0 },
 };

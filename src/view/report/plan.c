@@ -61,10 +61,10 @@ static struct error *add_named(struct report_plan *plan, struct columns *columns
 		buffer_deinit(&all);
 		return error;
 	}
-	while (index < plan->keys.count && plan->keys.items[index] != key)
+	while (index < plan->keys.count && plan->keys.items[index]->name != key->name)
 		index++;
 	if (index == plan->keys.count)
-		vec_push(&plan->keys, key);
+		vec_push(&plan->keys, dimension_with_slices(key, plan->slices, &plan->arena));
 	add_column(columns, (struct column){ COLUMN_KEY, key->name, key->title, index });
 	return NULL;
 }
@@ -316,6 +316,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.full_paths = options->full_paths,
 		.grouping = grouping_of(options->groups),
 		.percent_limit = options->percent_limit,
+		.slices = options->slices,
 	};
 	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))
 		return error_usage("--percentage %s: write relative or absolute", options->percentage);
@@ -349,4 +350,5 @@ void report_plan_deinit(struct report_plan *plan)
 	vec_deinit(&plan->shown);
 	vec_deinit(&plan->order);
 	spec_deinit(&plan->spec);
+	arena_deinit(&plan->arena);
 }

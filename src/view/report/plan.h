@@ -25,6 +25,7 @@ struct report_options {
 	const char *configured_sort, *configured_call_graph; /* defaults, from perf's configuration */
 	enum choice children, branches, groups, inlining;
 	enum skid_mode skid;
+	struct time_slices slices;
 	double percent_limit;
 	unsigned max_stack;
 	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
@@ -71,6 +72,9 @@ struct report_plan {
 	unsigned needs; /* enum debug_need */
 	struct profile_spec spec;
 	struct attribution_options attributing;
+
+	struct time_slices slices;
+	struct arena arena;
 };
 
 /* Deinitialise the plan whether or not this fails. */
