@@ -13,6 +13,11 @@ struct comm_number {
 	uint32_t comm;
 };
 
+struct cgroup_entry {
+	uint64_t id;
+	uint32_t path; /* numbered along with the comms */
+};
+
 static uint32_t comm_number(struct machine *machine, struct span text)
 {
 	const char *name = names_intern_sized(&machine->comm_names, (const char *)text.data, text.size);
@@ -60,6 +65,7 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 		.warnings = warnings,
 		.threads = TABLE_OF(struct thread_entry, tid),
 		.processes = TABLE_OF(struct process_entry, pid),
+		.cgroups = TABLE_OF(struct cgroup_entry, id),
 		.comm_numbers = TABLE_OF(struct comm_number, name),
 	};
 	modules_init(&machine->modules);
@@ -76,6 +82,7 @@ void machine_drop_mappings(struct machine *machine)
 void machine_start(struct machine *machine, const struct header *header, const char *path)
 {
 	machine_drop_mappings(machine);
+	table_deinit(&machine->cgroups);
 	modules_start(&machine->modules, header, path);
 	machine->header = header;
 	machine->restarts++;
@@ -87,6 +94,7 @@ void machine_deinit(struct machine *machine)
 	machine_drop_mappings(machine);
 	modules_deinit(&machine->modules);
 	table_deinit(&machine->threads);
+	table_deinit(&machine->cgroups);
 	table_deinit(&machine->comm_numbers);
 	vec_deinit(&machine->comms);
 	names_deinit(&machine->comm_names);
@@ -233,9 +241,31 @@ static void apply_ksymbol(struct machine *machine, struct record record, uint64_
 	space_add(&machine->kernel, &mapping, stamp, &machine->mapping_arena);
 }
 
+static void apply_cgroup(struct machine *machine, struct record record, UNUSED uint64_t stamp)
+{
+	struct cgroup_record cgroup;
+
+	if (cgroup_record_parse(&cgroup, machine->header, record))
+		((struct cgroup_entry *)table_insert(&machine->cgroups, &cgroup.id, NULL))->path =
+			comm_number(machine, cgroup.path);
+}
+
+uint32_t machine_cgroup(const struct machine *machine, uint64_t id)
+{
+	const struct cgroup_entry *entry = table_find(&machine->cgroups, &id);
+
+	return entry ? entry->path : 0;
+}
+
+const char *machine_cgroup_path(const struct machine *machine, uint32_t cgroup)
+{
+	return cgroup ? machine->comms.items[cgroup] : "unknown";
+}
+
 static void (*const appliers[])(struct machine *, struct record, uint64_t) = {
-	[RECORD_MMAP] = apply_mmap, [RECORD_MMAP2] = apply_mmap, [RECORD_COMM] = apply_comm,
-	[RECORD_FORK] = apply_fork, [RECORD_EXIT] = apply_exit,	 [RECORD_KSYMBOL] = apply_ksymbol,
+	[RECORD_MMAP] = apply_mmap,	[RECORD_MMAP2] = apply_mmap, [RECORD_COMM] = apply_comm,
+	[RECORD_FORK] = apply_fork,	[RECORD_EXIT] = apply_exit,  [RECORD_KSYMBOL] = apply_ksymbol,
+	[RECORD_CGROUP] = apply_cgroup,
 };
 
 bool machine_follows(uint32_t type)

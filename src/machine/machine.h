@@ -26,7 +26,7 @@ struct machine {
 
 	/* Private. */
 	struct warnings *warnings;
-	struct table threads, processes, comm_numbers;
+	struct table threads, processes, cgroups, comm_numbers;
 	VEC(const char *) comms;
 	struct names comm_names;
 	struct arena arena, mapping_arena;
@@ -66,6 +66,10 @@ void machine_apply(struct machine *machine, struct record record, uint64_t stamp
 uint32_t machine_comm_at(const struct machine *machine, uint32_t tid, uint64_t stamp, struct range *stamps);
 const struct process *machine_process_at(const struct machine *machine, uint32_t pid, uint64_t stamp,
 					 struct range *stamps);
+
+/* A number for the cgroup with this id, which its path has in every recording; 0 if no record names it. */
+uint32_t machine_cgroup(const struct machine *machine, uint64_t id);
+const char *machine_cgroup_path(const struct machine *machine, uint32_t cgroup);
 
 enum { COMM_TEXT_SIZE = 16 };
 

@@ -19,6 +19,7 @@ enum record_type {
 	RECORD_AUX = 11,
 	RECORD_LOST_SAMPLES = 13,
 	RECORD_KSYMBOL = 17,
+	RECORD_CGROUP = 19,
 	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_OF_TOOL = 64, /* from here on they come from perf, not the kernel, and carry no time */
 	RECORD_ATTR = 64,

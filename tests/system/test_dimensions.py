@@ -70,3 +70,22 @@ def test_time_is_unknown_where_it_was_not_recorded(loaded, counts, tmp_path):
     recording, at = loaded(Event("cycles", "ip tid period"))
     recording.sample(at("alpha"), count=2)
     assert counts(recording.write(tmp_path / "data"), "time") == {"N/A": 2}
+
+
+def in_cgroups(loaded, path, ids):
+    """Three samples in /web, two in /db and one in a cgroup that no record names."""
+    recording, at = loaded(Event("cycles", "ip tid time period phys_addr cgroup"))
+    for number, name in zip(ids, [b"/web", b"/db"]):
+        recording.kernel_record(19, recording.pack.words(number) + name + b"\0")
+    for number, count in zip([*ids, 99], [3, 2, 1]):
+        recording.sample(at("alpha"), count=count, cgroup=number, phys_addr=ids[0])
+    return recording.write(path)
+
+
+def test_cgroup(hotlens, loaded, everywhere, counts, tmp_path):
+    data, swapped = in_cgroups(loaded, tmp_path / "a", [5, 6]), in_cgroups(loaded, tmp_path / "b", [6, 5])
+    everywhere(data, "cgroup", {"/web": 3, "/db": 2, "unknown": 1})
+    assert diff_rows(hotlens, data, swapped, "cgroup") == {"/web": [3, 3], "/db": [2, 2], "unknown": [1, 1]}
+    assert counts(data, "cgroup", "-i", swapped) == {"/web": 6, "/db": 4, "unknown": 2}
+    assert hotlens("script", "-i", data, "-F", "cgroup").lines == [" /web"] * 3 + [" /db"] * 2 + [" unknown"]
+    assert counts(timed(loaded, tmp_path / "none", 1), "cgroup") == {"N/A": 10}

@@ -72,6 +72,15 @@ bool task_record_parse(struct task_record *task, const struct header *header, st
 	return !in.failed;
 }
 
+bool cgroup_record_parse(struct cgroup_record *cgroup, const struct header *header, struct record record)
+{
+	struct reader in = record_reader(record, header->swap);
+
+	cgroup->id = reader_u64(&in);
+	cgroup->path = read_name(&in);
+	return !in.failed;
+}
+
 bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *header, struct record record)
 {
 	struct reader in = record_reader(record, header->swap);

@@ -38,6 +38,11 @@ struct ksymbol_record {
 	struct span name;
 };
 
+struct cgroup_record {
+	uint64_t id;
+	struct span path;
+};
+
 /* What any record but a sample ends with. Fields that were not recorded are all ones. */
 struct record_trailer {
 	uint32_t pid, tid, cpu;
@@ -47,4 +52,5 @@ bool mmap_record_parse(struct mmap_record *mmap, const struct header *header, st
 bool comm_record_parse(struct comm_record *comm, const struct header *header, struct record record);
 bool task_record_parse(struct task_record *task, const struct header *header, struct record record);
 bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *header, struct record record);
+bool cgroup_record_parse(struct cgroup_record *cgroup, const struct header *header, struct record record);
 struct record_trailer record_trailer_parse(const struct header *header, struct record record);

@@ -105,6 +105,10 @@ static void read_rare_fields(struct sample *sample, struct reader *in, const str
 		reader_u64(in);
 	if (fields & SAMPLE_REGS_INTR)
 		sample->interrupt_registers = read_registers(in, event->interrupt_registers);
+	if (fields & SAMPLE_PHYS_ADDR)
+		reader_u64(in);
+	if (fields & SAMPLE_CGROUP)
+		sample->cgroup = reader_u64(in);
 }
 
 /* A BPF program writes a wait's thread, length and call chain as raw data, in place of the usual fields. */

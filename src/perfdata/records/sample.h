@@ -45,7 +45,7 @@ struct sample {
 	struct words branch_counters; /* one for each branch, if recorded */
 	struct span raw, user_stack;
 	struct registers user_registers, interrupt_registers;
-	uint64_t weight, data_source;
+	uint64_t weight, data_source, cgroup;
 	uint16_t instruction_latency, retire_latency;
 };
 

@@ -50,6 +50,30 @@ static void cpu_text(KEY_INPUTS, struct buffer *out)
 	buffer_printf(out, "%.3d", (int)*value);
 }
 
+static void compute_cgroup(const struct located_sample *located, void *value)
+{
+	*(uint64_t *)value = machine_cgroup(located->locator->machine, located->sample.cgroup);
+}
+
+static const struct profile_field field_cgroup = { SAMPLE_CGROUP, .size = sizeof(uint64_t),
+						   .compute = compute_cgroup };
+
+static void cgroup_text(KEY_INPUTS, struct buffer *out)
+{
+	bool is_recorded = header_sample_type(context->profile->recording.header) & SAMPLE_CGROUP;
+
+	buffer_text(out,
+		    *value || is_recorded ? machine_cgroup_path(context->profile->machine, *value) : "N/A");
+}
+
+static void print_cgroup(const struct located_sample *located, struct buffer *out)
+{
+	const struct machine *machine = located->locator->machine;
+
+	buffer_printf(out, " %s",
+		      machine_cgroup_path(machine, machine_cgroup(machine, located->sample.cgroup)));
+}
+
 enum { NANOSECONDS = 1000000000 };
 
 static const struct profile_field field_time = { FIELD_OF(sample.time, SAMPLE_TIME),
@@ -92,5 +116,7 @@ const struct dimension task_dimensions[] = {
 	{ "tid", "    Tid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "tgid", "   Tgid:Command", process_value, process_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "time", "Time", field_value, time_text, KEY_IS_NUMBER, .field = &field_time },
+	{ "cgroup", "Cgroup", field_value, cgroup_text, .field = &field_cgroup,
+	  .script = { "cgroup", SAMPLE_CGROUP, "--all-cgroups", print_cgroup, false } },
 	{ 0 },
 };
