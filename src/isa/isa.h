@@ -110,3 +110,6 @@ static inline void insn_walk_next(struct insn_walk *walk, struct insn *insn)
 	walk->code.size -= insn->length;
 	walk->address += insn->length;
 }
+
+/* What perf calls the registers that a sample can hold: in order, between spaces, and "-" for a gap. */
+const char *isa_perf_registers(const struct isa *isa);

@@ -11,6 +11,7 @@ sources += files(
   'elf/plt_entries.c',
   'elf/routine_size.c',
   'isa.c',
+  'perf_registers.c',
   'plain.c',
   'power/data.c',
   'power/memory.c',

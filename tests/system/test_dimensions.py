@@ -1,10 +1,11 @@
 """A dimension is one row of a table, and then works wherever sort keys do."""
 
 import re
+import subprocess
 
 import pytest
 
-from support import Event
+from support import Event, Recording
 from support.terminal import Terminals
 
 
@@ -89,3 +90,27 @@ def test_cgroup(hotlens, loaded, everywhere, counts, tmp_path):
     assert counts(data, "cgroup", "-i", swapped) == {"/web": 6, "/db": 4, "unknown": 2}
     assert hotlens("script", "-i", data, "-F", "cgroup").lines == [" /web"] * 3 + [" /db"] * 2 + [" unknown"]
     assert counts(timed(loaded, tmp_path / "none", 1), "cgroup") == {"N/A": 10}
+
+
+@pytest.mark.parametrize("arch, word_size, line", [
+    ("x86_64", 8, " ABI:2    AX:0x1    R8:0xff unknown:0x0 "),
+    ("aarch64", 8, " ABI:2    x0:0x1   x16:0xff    sp:0x0 "),
+    ("armv7l", 4, " ABI:1    r0:0x1 unknown:0xff unknown:0x0 "),
+    ("ppc64le", 8, " ABI:2    r0:0x1   r16:0xff   r31:0x0 "),
+    ("riscv64", 8, " ABI:2    pc:0x1    a6:0xff    t6:0x0 "),
+    ("s390x", 8, " ABI:2    R0:0x1   FP0:0xff  FP15:0x0 ")])
+def test_user_registers_have_perfs_names(hotlens, tmp_path, arch, word_size, line):
+    event = Event("cpu-clock", "ip tid time period regs_user", regs_user=1 | 1 << 16 | 1 << 31)
+    recording = Recording(event, arch=arch, word_size=word_size)
+    recording.sample(0x1000, regs_user={0: 1, 16: 255})
+    recording.sample(0x1000)
+    assert hotlens("script", "-i", recording.write(tmp_path / "data"), "-F", "uregs").lines == [line, ""]
+
+
+@pytest.mark.parametrize("fields", ["uregs", "ip,uregs,insnlen"])
+def test_real_user_registers_read_as_in_perf(hotlens, lab, fields):
+    program = lab.compile("int main(void) { return 0; }")
+    data = lab.record(program, options="-e page-faults:u -c 1 --user-regs")
+    perf = subprocess.check_output(["perf", "script", "-i", data, "-F", fields], text=True)
+    assert "FLAGS:0x" in perf
+    assert hotlens("script", "-i", data, "-F", fields).stdout == perf

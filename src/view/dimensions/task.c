@@ -1,4 +1,4 @@
-/* Who took the sample, and when. */
+/* Who took the sample, when, and in what state. */
 #include <inttypes.h>
 
 #include "perfdata/header/features.h"
@@ -109,6 +109,26 @@ const struct dimension *dimension_with_slices(const struct dimension *key, struc
 	return copy;
 }
 
+static void print_user_registers(const struct located_sample *located, struct buffer *out)
+{
+	const struct registers *registers = &located->sample.user_registers;
+	const char *name = isa_perf_registers(
+		isa_for_name(feature_string(located->locator->machine->header, FEATURE_ARCH)));
+	uint64_t held;
+
+	if (registers->present)
+		buffer_printf(out, " ABI:%d ", registers->is_32_bit ? 1 : 2);
+	for (unsigned number = 0; number < 64; number++) {
+		int length = (int)strcspn(name, " ");
+		bool is_named = length && *name != '-';
+
+		if (registers_get(registers, number, &held))
+			buffer_printf(out, "%5.*s:0x%" PRIx64 " ", is_named ? length : -1,
+				      is_named ? name : "unknown", held);
+		name += length + (name[length] == ' ');
+	}
+}
+
 const struct dimension task_dimensions[] = {
 	{ "pid", "    Pid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "comm", "Command", field_value, comm_text, .field = &field_comm },
@@ -118,5 +138,6 @@ const struct dimension task_dimensions[] = {
 	{ "time", "Time", field_value, time_text, KEY_IS_NUMBER, .field = &field_time },
 	{ "cgroup", "Cgroup", field_value, cgroup_text, .field = &field_cgroup,
 	  .script = { "cgroup", SAMPLE_CGROUP, "--all-cgroups", print_cgroup, false } },
+	{ .script = { "uregs", SAMPLE_REGS_USER, "--user-regs", print_user_registers, true } },
 	{ 0 },
 };
