@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
-# make-deb.sh FOLDER: makes a .deb in a build folder that was set up with --prefix=/usr, and prints its path.
+# make-deb.sh BUILD FOLDER: makes a .deb in FOLDER of what the build folder has built, and prints its path.
 set -euo pipefail
 umask 022
 
 packaging=$(realpath "$(dirname "$0")")
-cd "$1"
+build=$(realpath "$1")
+mkdir -p "$2"
+cd "$2"
 rm -rf debian ./*.deb
 root=debian/hotlens
-ninja >&2
-meson install --quiet --no-rebuild --destdir "$PWD/$root" >&2
+
+# Nothing that is installed depends on the prefix, so the build may have any.
+meson install -C "$build" --quiet --no-rebuild --strip --destdir "$PWD/debian/installed" >&2
+program=$(find debian/installed -path '*/bin/hotlens')
+mkdir $root
+mv "${program%/bin/hotlens}" $root/usr
 gzip -9n $root/usr/share/man/man1/*.1
 
 # dpkg-shlibdeps insists on a control file, but needs nothing from it.

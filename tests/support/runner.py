@@ -45,7 +45,7 @@ class Hotlens:
             "HOME": str(home),
             "LC_ALL": "C.UTF-8",
             "TZ": "UTC",
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:handle_sigill=1",  # UBSan traps in ./dev test
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
             "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         }
