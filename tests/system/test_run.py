@@ -2,7 +2,6 @@
 
 import os
 import re
-import select
 import shutil
 import signal
 import subprocess
@@ -13,51 +12,38 @@ from pathlib import Path
 import pytest
 
 from support import Event, Hotlens, Recording
-from support.page import unpacked
+from support.burner import BURN, burns
 from support.elf import output_of
-from support.terminal import Terminals
+from support.page import unpacked
+from support.stacks import folded
+from support.terminal import Terminals, wait_until
 
 CONFINE = Path(__file__).resolve().parent.parent / "tools/confine.c"
 REFERENCE_PERF = os.environ.get("REFERENCE_PERF", "perf")
-
-# Each function burns a set amount of its thread's CPU time, however busy the machine is. It seldom reads
-# the clock, since that is a system call and has samples of its own.
-BURN = r"""
-#include <time.h>
-static inline __attribute__((always_inline)) double used(void) {
-    struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
-}
-#define BURNER(name) __attribute__((noipa)) void name(double ms) { \
-    double start = used(), spent = 0, turns = 0; \
-    for (int more = 200000; spent < ms; more = 200000 + turns / spent * (ms - spent) / 5) { \
-        for (volatile int i = 0; i < more; i++) {} \
-        turns += more; spent = used() - start + 1e-6; \
-    } }
-"""
 
 PROGRAM = BURN + r"""
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
-BURNER(in_main) BURNER(in_thread) BURNER(in_child) BURNER(after_exec) BURNER(in_bursts)
-__attribute__((noipa)) void outer(void) { in_main(200); __asm__ volatile(""); }
-static void *worker(void *unused) { prctl(PR_SET_NAME, "busy) R ("); in_thread(100); return unused; }
-static void *sleeper(void *unused) { for (;;) usleep(20000); return unused; }
+BURNER(in_main) BURNER(in_thread) BURNER(in_child) BURNER(after_exec) BURNER(after_sleep)
+__attribute__((noipa)) void outer(void) { in_main(); __asm__ volatile(""); }
+__attribute__((noipa)) void unwatched(void) {
+    for (long long end = used() + 500000000; used() < end;) SPIN(5000000)
+}
+static void *worker(void *unused) { prctl(PR_SET_NAME, "busy) R ("); in_thread(); return unused; }
+static void *sleeper(void *unused) { usleep(100000); after_sleep(); return unused; }
 static void *idler(void *unused) { pause(); return unused; }
 static void *replace(void *path) { execl(path, path, "exec", NULL); return NULL; }
 static volatile int caught;
 static void catch(int number) { caught = number; }
 static void call(const char *path, const char *name) {
     void *library = dlopen(path, RTLD_NOW);
-    ((void (*)(double))dlsym(library, name))(150);
+    ((void (*)(void))dlsym(library, name))();
     dlclose(library);
 }
 static double used_by(int who) {
@@ -65,33 +51,35 @@ static double used_by(int who) {
     return (r.ru_utime.tv_sec + r.ru_stime.tv_sec) * 1e3 + (r.ru_utime.tv_usec + r.ru_stime.tv_usec) / 1e3;
 }
 int main(int count, char **words) {
-    double before = used();
+    double before = used() / 1e6;
     pthread_t a, b;
     int status = 0;
+    tell("start", 0);
     if (!strcmp(words[1], "family")) {
-        if (!fork()) { in_child(100); pthread_create(&a, 0, replace, words[0]); pause(); }
+        if (!fork()) { in_child(); pthread_create(&a, 0, replace, words[0]); pause(); }
         pthread_create(&a, 0, worker, 0); pthread_create(&b, 0, sleeper, 0);
-        outer(); pthread_join(a, 0); wait(0);
+        outer(); pthread_join(a, 0); pthread_join(b, 0); wait(0);
     } else if (!strcmp(words[1], "exec")) {
-        after_exec(100);
+        after_exec();
         return 0;
     } else if (!strcmp(words[1], "stages")) {
-        in_main(100); puts("started"); fflush(stdout);
-        in_thread(300); puts("halfway"); fflush(stdout);
-        getchar(); in_child(100);
+        in_main(); printf("%d\n", getpid()); fflush(stdout);
+        getchar(); unwatched(); puts("halfway"); fflush(stdout);
+        getchar(); in_child();
     } else if (!strcmp(words[1], "crowd")) {
         for (int i = 0; i < 1200; i++) pthread_create(&a, 0, idler, 0);
-        in_main(800);
+        in_main();
     } else if (!strcmp(words[1], "libraries")) {
         call(words[2], "first"); call(words[3], "other");
     } else if (!strcmp(words[1], "waits")) {
         struct epoll_event event;
         for (int i = 0, fd = epoll_create1(0); i < 200; i++) {
             if (i % 20 == 0 && !fork()) { usleep(500); _exit(0); }
-            in_bursts(0.3);
+            SPIN(300000)
             status |= epoll_wait(fd, &event, 1, 1) < 0;
         }
         while (wait(0) > 0) {}
+        after_sleep();
     } else if (!strcmp(words[1], "signals")) {
         signal(SIGUSR1, catch); raise(SIGUSR1);
         pid_t child = fork();
@@ -101,7 +89,8 @@ int main(int count, char **words) {
         kill(child, SIGCONT); waitpid(child, &status, 0);
         status = caught == SIGUSR1 && stayed ? WEXITSTATUS(status) : 1;
     } else if (!strcmp(words[1], "forever")) {
-        in_main(200); puts("started"); fflush(stdout); in_main(60000);
+        in_main(); puts("started"); fflush(stdout); alarm(200);
+        for (;;) {}
     } else if (!strcmp(words[1], "daemon") && !fork()) {
         char go;
         if (read(0, &go, 1) == 1) puts("still here");
@@ -120,11 +109,12 @@ def program(lab):
     return lab.compile(PROGRAM, FLAGS).path
 
 
-def milliseconds(hotlens, data, key="sym", heading="Symbol"):
+def milliseconds(hotlens, data):
+    """By function."""
     spent = Counter()
-    for row in hotlens.report(data, "-s", f"dso,{key}", "--show-total-period", "--no-children", "-g", "none"):
-        is_placed = key != "sym" or row["Shared Object"] != UNSAMPLED
-        spent[row[heading].removeprefix("[.] ") if is_placed else UNSAMPLED] += int(row["Period"]) / 1e6
+    for row in hotlens.report(data, "-s", "dso,sym", "--show-total-period", "--no-children", "-g", "none"):
+        name = UNSAMPLED if row["Shared Object"] == UNSAMPLED else row["Symbol"].removeprefix("[.] ")
+        spent[name] += int(row["Period"]) / 1e6
     return spent
 
 
@@ -138,11 +128,28 @@ def own_count(stderr):
     return float(re.search(r"used ([\d.]+) ms", stderr)[1])
 
 
-def check_places(spent, **burnt):
-    """A sampler that was kept waiting may say that it does not know, but must not blame other code."""
-    for name, time in burnt.items():
-        assert 0.7 * time - spent[UNSAMPLED] <= spent[name] <= 1.3 * time, spent
-        assert spent[name], spent
+def check_places(hotlens, data, stderr, *functions):
+    """
+    A thread's periods add up to its CPU time. So at each sample in a function, their sum so far must be a
+    time at which the thread's own clock says that it was there. The sum starts at the last exec, and a thread
+    that has gone through one tells how late that can have been, as the end of "start".
+    """
+    sums, seen = Counter(), {name: [] for name in functions}
+    for line in hotlens("script", "-i", data, "-G", "-F", "tid,period,ip,sym", "--show-task-events").lines:
+        if new_program := re.search(r"PERF_RECORD_COMM exec: .*/(\d+)$", line):
+            sums[int(new_program[1])] = 0
+        elif "PERF_RECORD" not in line:
+            tid, period, _, name = line.split(maxsplit=3)
+            sums[int(tid)] += int(period)
+            seen.get(name, []).append((int(tid), sums[int(tid)]))
+    burnt = burns(stderr)
+    for name in functions:
+        burn = burnt[name]
+        starts = dict(re.findall(r"^burnt start (\d+) 0 (\d+)$", stderr.partition(f"burnt {name} ")[0], re.M))
+        earliest = burn.start - int(starts.get(str(burn.tid), 0))
+        assert {tid for tid, _ in seen[name]} == {burn.tid}
+        # Its first and last few instructions lie outside its readings of the clock.
+        assert len(seen[name]) > 2 and all(earliest <= time <= burn.end for _, time in seen[name][1:-1]), name
 
 
 @pytest.fixture(scope="module")
@@ -180,10 +187,11 @@ def test_a_refused_perf_leads_to_ptrace_and_the_report(family):
 
 def test_cpu_time_of_threads_children_and_new_programs_and_none_of_sleep(hotlens, family):
     result, data = family
-    spent = milliseconds(hotlens, data)
-    check_places(spent, in_main=200, in_thread=100, in_child=100, after_exec=100)
-    assert spent.total() == pytest.approx(own_count(result.stderr), rel=0.05)
-    assert milliseconds(hotlens, data, "comm", "Command")["busy) R ("] == pytest.approx(100, rel=0.3)
+    check_places(hotlens, data, result.stderr, *"in_main in_thread in_child after_exec after_sleep".split())
+    # The program cannot count its own start and end. Nothing may be counted twice.
+    assert 1 <= milliseconds(hotlens, data).total() / own_count(result.stderr) < 1.5
+    rows = hotlens.report(data, "-s", "comm", "-S", "in_thread", "--no-children", "-g", "none")
+    assert [row["Command"] for row in rows] == ["busy) R ("]
 
 
 def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, family, program):
@@ -194,7 +202,8 @@ def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, fa
 
     samples = [text.split() for text in perf("script", "-F", "ip,sym", "--no-inline").split("\n\n")]
     chains = [words[1:6:2] for words in samples if words[1:2] == ["in_main"]]
-    assert chains and chains.count(["in_main", "outer", "main"]) > 0.9 * len(chains)
+    # A stop may come before the function has made its frame, and one after it has left it.
+    assert chains.count(["in_main", "outer", "main"]) >= max(len(chains) - 2, 1)
     rows = hotlens.report(data, "-n", "-s", "sym", "--no-children", "-g", "none")
     assert [int(row["Samples"]) for row in rows if row["Symbol"] == "[.] in_main"] == [len(chains)]
     for line in perf("script", "-G", "-F", "ip,uregs").splitlines():
@@ -205,21 +214,37 @@ def test_perf_reads_the_file_with_its_chains_registers_and_build_ids(hotlens, fa
 
 def test_more_idle_threads_than_files_can_be_kept_open_for(hotlens, program, tmp_path):
     result = hotlens(*PTRACE, program, "crowd", cwd=tmp_path)
-    spent = milliseconds(hotlens, tmp_path / "perf.data")
-    check_places(spent, in_main=800)
-    assert spent.total() >= own_count(result.stderr)
+    check_places(hotlens, tmp_path / "perf.data", result.stderr, "in_main")
+    assert milliseconds(hotlens, tmp_path / "perf.data").total() >= own_count(result.stderr)
+
+
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+def hold_up(sampler, pid):
+    """Stops the sampler at a moment when the program is asleep, and so not waiting for it."""
+    def attempt():
+        sampler.send_signal(signal.SIGCONT)
+        wait_until(lambda: state(pid) == "S")
+        sampler.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state(sampler.pid) == "T")
+        return state(pid) == "S"
+
+    wait_until(attempt)
 
 
 def test_time_that_passes_while_the_sampler_is_held_up_is_not_given_to_later_code(hotlens, program, tmp_path):
     with started(hotlens, tmp_path, *PTRACE, program, "stages", stderr=subprocess.PIPE) as run:
-        assert run.stdout.readline() == "started\n"
-        run.send_signal(signal.SIGSTOP)
-        # Should the program have been stopped for a sample just then, it waits for the sampler.
-        select.select([run.stdout], [], [], 2)
+        hold_up(run, int(run.stdout.readline()))
+        print(file=run.stdin, flush=True)
+        assert run.stdout.readline() == "halfway\n"
         run.send_signal(signal.SIGCONT)
         stderr = run.communicate("\n")[1]
+    check_places(hotlens, tmp_path / "perf.data", stderr, "in_main", "in_child")
     spent = milliseconds(hotlens, tmp_path / "perf.data")
-    check_places(spent, in_main=100, in_child=100)
+    # Of its 500 ms, the next sample may take as much as any sample stands for, which is about 20.
+    assert spent["unwatched"] == 0 and spent[UNSAMPLED] > 250
     assert spent.total() >= own_count(stderr)
 
 
@@ -231,38 +256,38 @@ def test_samples_name_their_processor(hotlens, program, tmp_path):
 
 
 def test_a_32_bit_program(hotlens, lab, tmp_path):
-    source = BURN + "BURNER(inner) int main(void) { inner(200); return 0; }"
-    hotlens(*PTRACE, "-g", lab.compile(source, FLAGS + " -m32").path, cwd=tmp_path)
-    check_places(milliseconds(hotlens, tmp_path / "perf.data"), inner=200)
-    rows = {row["Symbol"]: row for row in hotlens.report(tmp_path / "perf.data", "-s", "sym", "-g", "none")}
-    assert float(rows["[.] main"]["Children"][:-1]) > 0.9 * float(rows["[.] inner"]["Self"][:-1])
+    source = BURN + 'BURNER(inner) int main(void) { tell("start", 0); inner(); return 0; }'
+    result = hotlens(*PTRACE, "-g", lab.compile(source, FLAGS + " -m32").path, cwd=tmp_path)
+    check_places(hotlens, tmp_path / "perf.data", result.stderr, "inner")
+    callers = {stack.split(";")[-2] for stack in folded(hotlens, tmp_path / "perf.data", "-S", "inner")}
+    assert callers == {"main"}
 
 
 def test_a_library_that_takes_the_place_of_a_closed_one(hotlens, lab, program, tmp_path):
     libraries = [lab.compile(f"{BURN} BURNER({name})", "-O2 -shared -fPIC", name=f"{name}.so").path
                  for name in ("first", "other")]
-    hotlens(*PTRACE, program, "libraries", *libraries, cwd=tmp_path)
-    check_places(milliseconds(hotlens, tmp_path / "perf.data"), first=150, other=150)
+    result = hotlens(*PTRACE, program, "libraries", *libraries, cwd=tmp_path)
+    check_places(hotlens, tmp_path / "perf.data", result.stderr, "first", "other")
 
 
 def test_stops_do_not_make_system_calls_fail_or_count_waiting(hotlens, program, tmp_path):
     result = hotlens(*PTRACE, "-F", "10000", program, "waits", cwd=tmp_path)
-    spent = milliseconds(hotlens, tmp_path / "perf.data")
-    assert spent["in_bursts"] + spent[UNSAMPLED] >= 0.7 * 60 and spent["in_bursts"]
-    assert own_count(result.stderr) <= spent.total() <= 1.5 * own_count(result.stderr)
+    check_places(hotlens, tmp_path / "perf.data", result.stderr, "after_sleep")
+    assert milliseconds(hotlens, tmp_path / "perf.data").total() >= own_count(result.stderr)
 
 
 def test_signals_and_job_control_reach_the_command_and_its_code_is_ours(hotlens, program):
     assert "ended with code 7" in hotlens(*PTRACE, program, "signals", status=7).stderr
 
 
-@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
-def test_an_interrupted_run_keeps_its_recording(hotlens, program, tmp_path, sampler):
+@pytest.mark.parametrize("sampler, passed_on", [("perf", signal.SIGTERM), ("ptrace", signal.SIGINT)])
+def test_an_interrupted_run_keeps_its_recording(hotlens, program, tmp_path, sampler, passed_on):
+    """Only hotlens gets the signal. perf, when it is interrupted, terminates its command."""
     with started(hotlens, tmp_path, "run", "--sampler", sampler, program, "forever") as run:
         assert run.stdout.readline() == "started\n"
         run.send_signal(signal.SIGINT)
         assert "in_main" in run.stdout.read()
-    assert run.returncode > 128
+    assert run.returncode == 128 + passed_on
     assert not list(tmp_path.glob("*.part*"))
 
 

@@ -8,16 +8,12 @@ import subprocess
 import pytest
 
 from support import Hotlens, Recording
+from support.burner import BURN
 
 SAMPLERS = ["perf", "ptrace"]
-SOURCE = r"""
+SOURCE = BURN + r"""
 #include <signal.h>
-#include <stdio.h>
-#include <time.h>
-#include <unistd.h>
-__attribute__((noipa)) void NAME(void) {
-    while (clock() < 150000) for (volatile int i = 0; i < 1000000; i++) {}
-}
+BURNER(NAME)
 static void leave(int number) { _exit(40 + number); }
 int main(int count, char **words) {
     signal(SIGHUP, leave); signal(SIGQUIT, leave);

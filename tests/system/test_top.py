@@ -116,13 +116,30 @@ def test_callers_by_dwarf(hotlens, lab):
     assert re.search(r"---before\n +main\n", result.stdout)
 
 
-def test_old_samples_fade_and_the_process_is_left_running(hotlens, running, tmp_path):
-    with printing(hotlens, tmp_path, *FAST, "-n", "-p", running.pid) as top:
-        await_table(top, r"% +\d\d+ .* before")
+def test_a_process_that_was_watched_is_left_running(hotlens, running, tmp_path):
+    with printing(hotlens, tmp_path, *FAST, "-p", running.pid) as top:
+        await_table(top, "before")
         running.send_signal(signal.SIGUSR1)
-        await_table(top, r"after(.|\n)*before")
-        await_table(top, "after", without="before")
+        await_table(top, "after")
     assert running.poll() is None
+
+
+def test_each_refresh_takes_an_eighth_of_the_old_samples(hotlens, lab, tmp_path):
+    """A script stands in for perf, which passes on some samples and then has no more."""
+    program = lab.compile(SOURCE, "-O1 -g -fno-omit-frame-pointer")
+    recording = Recording(Event("cpu-clock", "ip tid time period", period=8**6))
+    recording.sample(recording.load(program, build_id="mmap") + program.address("before"), count=512)
+    recording.round()
+    recording.round()
+    os.mkfifo(tmp_path / "fifo")
+    env = stand_in_for_perf(tmp_path, tmp_path / "fifo")
+    with printing(hotlens, tmp_path, "-d", "0.1", "-n", "--show-total-period", env=env) as top, \
+            open(tmp_path / "fifo", "wb") as fifo:
+        fifo.write(recording.write(tmp_path / "stream", form="pipe").read_bytes())
+        fifo.flush()
+        rows = (line.split()[1:3] for line in top.stdout if line.endswith("before\n"))
+        assert [tuple(map(int, next(rows))) for _ in range(4)] == [
+            (samples, samples * 8**6) for samples in (512, 448, 392, 343)]
 
 
 def test_ended_processes_are_forgotten_and_their_children_are_not(hotlens, lab, tmp_path):
@@ -233,6 +250,13 @@ def test_a_failure_of_perf_is_passed_on(terminal, arguments, env, reason):
     assert reason in stderr and "took no samples" in stderr
 
 
-@pytest.mark.parametrize("arguments", ["-p 1 -a", "-p 1 true", "-d 0", "--stdio --tui", "-K -U"])
-def test_options_that_make_no_sense(hotlens, arguments):
-    assert "error" in hotlens("top", *arguments.split(), status=2).stderr
+@pytest.mark.parametrize("arguments, message", [
+    ("-p 1 -a", "give one thing to watch"),
+    ("-p 1 true", "give one thing to watch"),
+    ("-d 0", "the shortest delay is 0.1 seconds"),
+    ("--stdio --tui", "give either --stdio or --tui"),
+    ("-K -U", "leave nothing to show"),
+])
+def test_options_that_make_no_sense(hotlens, arguments, message):
+    # With no perf to be found, one that was let through could record nothing.
+    assert message in hotlens("top", *arguments.split(), env={"PATH": "/nowhere"}, status=2).stderr
