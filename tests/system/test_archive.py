@@ -61,7 +61,7 @@ def test_the_same_listing_without_the_originals(hotlens, lab, tmp_path, flags, c
     assert "c->b * 5" in before.stdout and "struct cell" in before.stdout and not before.stderr
     assert not hotlens("archive", "--source", data).stderr
     shutil.rmtree(tmp_path / "build")
-    assert hotlens(*listing, status=None).stdout != before.stdout
+    assert "was not found" in hotlens(*listing).stderr
     after = hotlens(*listing, "--search-path", unpack(tmp_path / "perf.data.tar.gz", tmp_path / "code"))
     assert (after.stdout, after.stderr) == (before.stdout, "")
 

@@ -307,7 +307,7 @@ def test_layout_advice_is_that_of_the_layout_command(terminal, case, hotlens):
 
 
 def test_a_mistyped_function_is_an_error_before_any_screen(terminal, case):
-    assert "scan" in terminal("annotate", "-i", case.data, "scna").ends(1).stderr
+    assert "nearest sampled names: scan," in terminal("annotate", "-i", case.data, "scna").ends(1).stderr
 
 
 def test_branch_stacks_show_cycles_counters_blocks_and_indirect_targets(terminal, branches):

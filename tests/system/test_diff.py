@@ -233,7 +233,7 @@ def test_annotate_aligns_two_builds(hotlens, old, edited, write):
     assert any(line.split()[0] == "900" and " 400 " in line and line.count("idiv") == 2
                for line in text.lines if line)
     assert "Change: -50.0%" in text.stdout and "__builtin_bswap64" in text.stdout
-    assert "mix" in hotlens("diff", "--annotate", "mox", *files, status=1).stderr
+    assert "nearest sampled names: mix" in hotlens("diff", "--annotate", "mox", *files, status=1).stderr
 
 
 def loop_recording(path, program, cycles, detours=0):

@@ -113,7 +113,7 @@ def test_callgrind(hotlens, data, program, reported, tmp_path):
 
     periods, own = reported("symbol", "period"), annotated()
     assert own["PROGRAM"] == sum(periods.values()) and own["total"] == periods["total"]
-    assert annotated("--inclusive=yes")["main"] >= periods["total"]
+    assert annotated("--inclusive=yes")["main"] == periods["main"] + periods["rounds"] + periods["total"]
     addresses = {int(address, 16) for address in re.findall(r"^(0x\w+) 3 ", path.read_text(), re.M)}
     assert addresses & {instruction.address for instruction in program.instructions("total")}
 

@@ -65,7 +65,8 @@ def test_rebuilt_binary_is_refused_and_keeps_its_share(hotlens, lab, program, tm
     (warning,) = warnings(hotlens, data).splitlines()
     for part in (str(program), old_id, other.build_id.hex(), ".debug", "/usr/lib/debug", "--search-path"):
         assert part in warning
-    assert "imul" not in annotate(hotlens, data, "--dsos", "program", status=None).stdout
+    assert annotate(hotlens, data, "--dsos", "program").lines == [
+        "# Not listed: 3 samples (75.00%) in code that has no symbol, or was not found."]
 
 
 @pytest.mark.parametrize("what", ["nothing", "text", "fifo", "folder", "cut"])
@@ -119,8 +120,8 @@ def test_cache_that_perf_filled(hotlens, lab, tmp_path):
     data = lab.record(program, options=f"-e mem:{program.address('seen'):#x}/4:w:u -c 1", folder=tmp_path)
     program.path.unlink()
     assert "main" not in counts(hotlens, data, "sym")
-    assert "main" in counts(hotlens, data, "sym", env={"HOME": tmp_path})
-    assert "main" in counts(hotlens, data, "sym", "--buildid-dir", tmp_path / ".debug")
+    assert counts(hotlens, data, "sym", env={"HOME": tmp_path})["main"] == 1
+    assert counts(hotlens, data, "sym", "--buildid-dir", tmp_path / ".debug")["main"] == 1
 
 
 def test_symfs(hotlens, lab, program, tmp_path):

@@ -99,8 +99,7 @@ def assert_is_text(result):
 def test_names_stay_text(hotlens, inputs, tmp_path, file, command):
     is_mistaken = re.search(r"Q|none", command)
     result = hotlens(*command_line(command, inputs / (file + NAME)), cwd=tmp_path, env={"HOME": tmp_path},
-                     status=None)
-    assert bool(result.status) == bool(is_mistaken), result.stderr
+                     status=1 if is_mistaken else 0)
     assert_is_text(result)
     assert "ran" in result.stdout + result.stderr
     assert os.listdir(tmp_path) == ["out"] * (command in TO_A_FILE)

@@ -452,7 +452,8 @@ def test_kernels_code_is_missed_only_where_it_matters(hotlens, lab, tmp_path):
     recording.sample(kernel + 70)
     data = recording.write(tmp_path / "perf.data")
     for words, is_missed in ("annotate ran", False), ("layout", False), ("annotate nap", True):
-        result = hotlens(*words.split(), "-i", data, "--kallsyms", "/dev/stdin", stdin=symbols, status=None)
+        result = hotlens(*words.split(), "-i", data, "--kallsyms", "/dev/stdin", stdin=symbols,
+                         status=int(is_missed))
         assert ("names come from kallsyms" in result.stderr) == is_missed, words
 
 

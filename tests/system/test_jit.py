@@ -34,7 +34,7 @@ def test_perf_map(hotlens, tmp_path):
     data = map_recording(tmp_path, text, [0, 0xf, 0x20, 0x10])
     found = counts(hotlens, data, "sym")
     assert (found["first"], found["JS:*two words a.js:1"], len(found)) == (2, 1, 3)
-    assert "jitdump" in annotate(hotlens, data, status=None).stderr
+    assert "jitdump" in annotate(hotlens, data).stderr
 
 
 def test_perf_map_with_reused_addresses_and_bad_lines(hotlens, tmp_path):

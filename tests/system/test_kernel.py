@@ -136,7 +136,7 @@ def test_kallsyms(hotlens, vmlinux, data, tmp_path, slide):
     write_kallsyms(path, vmlinux, slide)
     assert counts(hotlens, data, "sym", "--kallsyms", path) == {"schedule": 3}
     assert counts(hotlens, data, "sym", env={"HOME": tmp_path}) == {"schedule": 3}
-    assert "-k vmlinux" in annotate(hotlens, data, "--kallsyms", path, status=None).stderr
+    assert "-k vmlinux" in annotate(hotlens, data, "--kallsyms", path).stderr
 
 
 def test_kallsyms_that_hides_its_addresses(hotlens, data, tmp_path):

@@ -370,13 +370,27 @@ def test_memory_samples_with_hitm(hotlens, lab, tmp_path):
     assert re.search(r"8 +reads +false +3 +102 +struct pair.right, by .* in peek at program.c:\d+", text)
 
 
-def test_real_threads_and_their_padded_twin(hotlens, lab):
-    """Eight passes of the line are needed. Threads that share one processor still make about a hundred."""
+def test_registers_that_perf_records_give_addresses(hotlens, lab):
+    program = lab.compile((EXAMPLES / "false_sharing.c").read_text(), "-O2 -g -pthread")
+    data = lab.record(program, options="-e cpu-clock:u -F 5000 --user-regs")
+    document = hotlens("layout", "-i", data, "--json").json()
+    found = document["types"][0]
+    assert found["name"] == "struct traffic"
+    assert document["sharing"]["samples_with_address"] >= found["samples"] > 0
+    assert hotlens("layout", "-i", data, "--threads", "1").stdout == hotlens("layout", "-i", data).stdout
+
+
+def test_the_example_and_its_padded_twin(hotlens, lab, tmp_path):
+    """Written, since whether real threads run at the same time is up to the scheduler."""
     def layout(source):
-        program = lab.compile(source, "-O2 -g -pthread")
-        data = lab.record(program, options="-e cpu-clock:u -F 5000 --user-regs")
-        assert hotlens("layout", "-i", data, "--threads", "1").stdout == hotlens("layout", "-i", data).stdout
-        return hotlens("layout", "-i", data, "--json", "-S", "main,send_all,receive_all").json()
+        program = lab.compile(source, "-O1 -g -pthread -fno-inline")
+        recording = Recording(Event("cpu-clock", "ip tid time cpu period regs_user", regs_user=0xff))
+        base = recording.load(program)
+        adds = [program.find(function, "lock add") for function in ("send_all", "receive_all")]
+        for cpu, add in [*enumerate(adds)] * 50:
+            recording.sample(base + add.address + len(add.code), tid=100 + cpu, cpu=cpu,
+                             regs_user={RDI: HEAP})
+        return hotlens("layout", "-i", recording.write(tmp_path / "perf.data"), "--json").json()
 
     source = (EXAMPLES / "false_sharing.c").read_text()
     before = layout(source)

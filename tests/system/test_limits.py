@@ -51,8 +51,8 @@ def test_text_file_past_the_limit(hotlens, loaded, tmp_path):
     with open(tmp_path / "list", "wb") as sparse:
         sparse.truncate((2 << 30) + 1)
     result = hotlens("report", "-i", loaded()[0].write(tmp_path / "perf.data"), "--symbols",
-                     f"file://{tmp_path}/list", status=None)
-    assert result.status and "larger than the limit of 2 GiB" in result.stderr
+                     f"file://{tmp_path}/list", status=1)
+    assert "larger than the limit of 2 GiB" in result.stderr
 
 
 # What unpacks to too much
@@ -141,8 +141,7 @@ def test_function_past_the_limit(hotlens, lab, tmp_path):
     data = recording.write(tmp_path / "perf.data")
     assert counts(hotlens, data, "sym") == {"main": 1}
     for command in "annotate", "report -s type":
-        assert "main is larger than the limit of 16 MiB" in hotlens(*command_line(command, data),
-                                                                    status=None).stderr
+        assert "main is larger than the limit of 16 MiB" in hotlens(*command_line(command, data)).stderr
 
 
 @pytest.mark.parametrize("command", ["report --stdio", "report --json", "script", "export --format folded"])

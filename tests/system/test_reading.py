@@ -264,4 +264,4 @@ def test_random_damage_ends_cleanly(hotlens, loaded, tmp_path, form, compress):
             trial % 3
         ]
         result = hotlens(*command, "-i", tmp_path / "damaged", status=None)
-        assert result.status == 0 or "hotlens: error: " in result.stderr
+        assert (result.status, result.stderr.count("hotlens: error: ")) in [(0, 0), (1, 1)], result.stderr

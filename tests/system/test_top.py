@@ -103,7 +103,7 @@ def test_stdio_prints_tables_until_the_command_ends(hotlens, program):
     result = hotlens("top", "--stdio", *SLOW, "-n", "-E", "1", "-g", "--no-children", "--", program, 90)
     rows = re.findall(r"^ +[\d.]+% +\d+ +(\S+) +\[\.\] (\S+)", result.stdout, re.M)
 
-    assert 1 <= len(rows) <= result.stdout.count("# Samples:") and rows[-1] == ("program", "before")
+    assert len(rows) == result.stdout.count("# Samples:") and rows[-1] == ("program", "before")
     assert re.search(r"---before\n +\S", result.stdout, re.M)
     assert "the program speaks" in result.stderr
 
