@@ -1,6 +1,5 @@
 #include "view/report/blocks.h"
 
-#include "profile/count/branches.h"
 
 enum { MOST_LETTERS = 3 };
 
