@@ -21,6 +21,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 FLAGS = "-O2 -g -nostdlib -fno-omit-frame-pointer -fno-optimize-sibling-calls"
 LIBRARY, GONE, KERNEL, STACK = 0x7f00_0000_0000, 0x7f10_0000_0000, 0xffffffff81000000, 0x7ffc0000
 KALLSYMS = {"_text": 0, "entry_SYSCALL_64": 0x100, "schedule": 0x200, "_etext": 0x1000}
+CGROUP = 19  # the record that names one
 SAMPLE_TIME = 21  # the feature that has the times of the first and the last sample
 WRITTEN_AT = 1_700_000_000
 BP, SP, IP = 6, 7, 8  # perf's numbers for the registers
@@ -134,6 +135,14 @@ class Shop:
                 recording.sample(moment.address)
         return recording
 
+    def cgroups(self, count):
+        recording = self.start(Event("cycles", "ip tid time period cgroup"))
+        for number, path in enumerate(["/", "/shop.slice"], 1):
+            recording.kernel_record(CGROUP, recording.pack.words(number) + path.encode() + b"\0")
+        for number, moment in enumerate(self.chosen(count)):
+            recording.sample(moment.following, cgroup=1 + (number % 3 > 0))
+        return recording
+
     def counted(self, count):
         """A leader whose samples read the counts of its group."""
         recording = self.start([Event(name, "ip tid time period read", read_format="id group")
@@ -202,6 +211,7 @@ def write_all(lab, folder):
         "counted": old.counted(60), "memory": old.memory(120), "misses": old.misses(600),
         "branches": old.branches(), "branches-slow": old.branches(slowness=2),
         "counters": old.branches(counters=True), "stacks": old.stacks(), "empty": old.start(),
+        "cgroups": old.cgroups(6),
         "few-timer": old.timer(5), "few-calls": old.calls(4), "few-events": old.events(4, False),
         "few-counted": old.counted(3), "few-memory": old.memory(8), "few-branches": old.branches(2),
         "few-counters": old.branches(2, counters=True),

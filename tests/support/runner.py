@@ -13,6 +13,8 @@ from .reports import report_rows
 SANITIZER_STATUS = 99
 SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|: runtime error: ")
 SECONDS_BEFORE_A_HANG = 120
+# UBSan's traps get a backtrace, and the shadow of a large block is cleared in place, which saves page faults.
+ASAN_TUNING = f"handle_sigill=1:clear_shadow_mmap_threshold={4 << 20}"
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Hotlens:
             "HOME": str(home),
             "LC_ALL": "C.UTF-8",
             "TZ": "UTC",
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:handle_sigill=1",  # UBSan traps in ./dev test
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:{ASAN_TUNING}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
             "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         }
