@@ -73,9 +73,9 @@ struct sample_consumer {
 	void (*take_filtered)(void *context, unsigned worker, const struct located_sample *sample);
 
 	/*
-	 * Samples that follow the one that this worker took last, with its event, thread and processor. If
-	 * all consumers have this, most samples come this way, at a fraction of the cost. One that differs in
-	 * what the two members below name comes through `take`.
+	 * Up to TABLE_BATCH samples that follow the one that this worker took last, with its event, thread
+	 * and processor. If all consumers have this, most samples come this way, at a fraction of the cost.
+	 * One that differs in what the two members below name comes through `take`.
 	 */
 	void (*take_alike)(void *context, unsigned worker, const struct alike_sample *samples, size_t count);
 	uint64_t reads; /* SAMPLE_ bits */

@@ -1,5 +1,6 @@
 sources += files(
   'chains.c',
+  'delivery.c',
   'file/batches.c',
   'file/ordered.c',
   'file/source.c',

@@ -1,7 +1,7 @@
 /*
  * The sending end of the sample stream. A source keeps the recorded machine up to date, and hands its samples
  * to consumers in batches. One kind reads them from files (file/source.h). Another, such as a decoder of
- * traces, fills in this struct and passes each sample that it makes to deliver_sample().
+ * traces, fills in this struct and passes each sample that it makes to deliver_sample() (delivery.h).
  */
 #pragma once
 
@@ -38,28 +38,9 @@ struct sample_source {
 MUST_USE struct error *source_read(struct sample_source *source, struct consumers consumers,
 				   const char *stage);
 
-/* In time order, the samples of threads that run side by side come in turns. */
-enum { KEPT_LOCATORS = 64 };
-
-/* How one worker of a source hands samples over. */
-struct delivery {
-	struct located_sample located; /* the source fills in its `sample` */
-
-	/* Private. */
-	const struct sample_source *source;
-	struct consumers consumers;
-	unsigned worker, locator_mask;
-	bool filters_tasks;
-	struct locator locators[KEPT_LOCATORS];
-};
-
-/* Call it before each batch, when the machine is ready. The delivery starts out zeroed. */
-void delivery_begin(struct delivery *delivery, const struct sample_source *source, struct consumers consumers,
-		    unsigned worker);
-void delivery_deinit(struct delivery *delivery);
-
-/* Filters and locates the sample, and gives it to each consumer. Returns whether it passed the filter. */
-bool deliver_sample(struct delivery *delivery, uint64_t stamp);
+#define for_each_consumer(consumer, consumers) \
+	for (const struct sample_consumer *consumer = (consumers).items; \
+	     (consumer) < (consumers).items + (consumers).count; (consumer)++)
 
 /* Calls each consumer's `begin_batch`. */
 void consumers_begin_batch(struct consumers consumers);

@@ -192,7 +192,8 @@ static void take_sample(void *context, unsigned number, struct located_sample *l
 	if (sample->branches.count)
 		count_branches(counting, worker, located, keep);
 	count_totals(worker, located, has_callers);
-	const uint64_t *values = value_sets_take(&worker->values, located, true);
+	const uint64_t *values =
+		counting->profile.spec.value_words ? value_sets_take(&worker->values, located, true) : NULL;
 	vec_for_each (reading, &located->readings) {
 		struct hit_key key = { .context = { values, reading->event->counted_as, sample->is_exact,
 						    !has_callers && keep & KEEP_STACKS } };
@@ -209,12 +210,9 @@ static void take_sample(void *context, unsigned number, struct located_sample *l
 static void take_alike(void *context, unsigned number, const struct alike_sample *samples, size_t count)
 {
 	struct count_worker *worker = &((struct counting *)context)->workers[number];
-	struct tally total = { count, 0 };
+	struct tally total = { count,
+			       hit_table_add_alike(&worker->hits, samples, count, worker->last_context) };
 
-	for (const struct alike_sample *sample = samples; sample < samples + count; sample++) {
-		total.period += sample->period;
-		hit_table_add(&worker->hits, sample->ip, worker->last_context, sample->period, 0);
-	}
 	add_to_total(&worker->events.items[worker->last_event->counted_as], total, 0,
 		     event_has_call_chains(worker->last_event));
 }

@@ -31,15 +31,41 @@ uint32_t hit_table_context(struct hit_table *table, const struct hit_key *contex
 	return table_number(&table->contexts, context);
 }
 
+static ALWAYS_INLINE void find_counts(struct hit_table *table, const void *keys, size_t stride, size_t count,
+				      void **entries)
+{
+	/* Each collision is a mispredicted branch, so a table that fits the cache is kept sparse. */
+	table_reserve(&table->counts, MIN(table->counts.count, MOST_SPARE));
+	table_insert_batch(&table->counts, keys, sizeof(struct hit_address), stride, count, entries);
+}
+
+uint64_t hit_table_add_alike(struct hit_table *table, const struct alike_sample *samples, size_t count,
+			     uint32_t context)
+{
+	struct hit_address keys[TABLE_BATCH];
+	void *entries[TABLE_BATCH];
+	uint64_t period = 0;
+
+	/* A few wait in the queue, so that their cache misses overlap with those of others. */
+	if (count < TABLE_BATCH / 4) {
+		for (size_t i = 0; i < count; period += samples[i++].period)
+			hit_table_add(table, samples[i].ip, context, samples[i].period, 0);
+		return period;
+	}
+	for (size_t i = 0; i < count; i++)
+		keys[i] = hit_address_of(samples[i].ip, context);
+	find_counts(table, keys, sizeof *keys, count, entries);
+	for (size_t i = 0; i < count; period += samples[i++].period)
+		tally_add(&((struct hit_count *)entries[i])->tally, (struct tally){ 1, samples[i].period });
+	return period;
+}
+
 void hit_table_flush(struct hit_table *table)
 {
 	size_t queued = table->queued;
 	void *entries[TABLE_BATCH];
 
-	/* Each collision is a mispredicted branch, so a table that fits the cache is kept sparse. */
-	table_reserve(&table->counts, MIN(table->counts.count, MOST_SPARE));
-	table_insert_batch(&table->counts, table->queue, sizeof(struct hit_address), sizeof *table->queue,
-			   queued, entries);
+	find_counts(table, table->queue, sizeof *table->queue, queued, entries);
 	for (size_t i = 0; i < queued; i++) {
 		struct hit_count *count = entries[i];
 
@@ -79,10 +105,7 @@ void hit_table_add_unmapped(struct hit_table *table, struct sample_context conte
 	uint32_t number = table_number(&table->unmapped_contexts, &context);
 
 	vec_for_each (ip, &table->stacks.unmapped)
-		queue_unmapped(table, (struct unmapped_count){ { ip->offset, MODULE_UNKNOWN,
-								 number << HIT_MODE_BITS | ip->mode },
-							       period,
-							       sample });
+		queue_unmapped(table, (struct unmapped_count){ hit_address_of(*ip, number), period, sample });
 }
 
 static struct hit_address renumbered(struct hit_address place, const uint32_t *numbers)

@@ -17,6 +17,11 @@ struct hit_address {
 
 enum { HIT_MODE_BITS = 3 };
 
+static inline struct hit_address hit_address_of(struct code_address ip, uint32_t context)
+{
+	return (struct hit_address){ ip.offset, ip.module, context << HIT_MODE_BITS | ip.mode };
+}
+
 struct hit_count {
 	struct hit_address key;
 	struct tally tally;
@@ -56,12 +61,15 @@ void hit_table_flush(struct hit_table *table);
 static inline void hit_table_add(struct hit_table *table, struct code_address ip, uint32_t context,
 				 uint64_t period, uint64_t weight)
 {
-	table->queue[table->queued++] = (struct hit_count){
-		{ ip.offset, ip.module, context << HIT_MODE_BITS | ip.mode }, { 1, period }, weight
-	};
+	table->queue[table->queued++] =
+		(struct hit_count){ hit_address_of(ip, context), { 1, period }, weight };
 	if (table->queued == TABLE_BATCH)
 		hit_table_flush(table);
 }
+
+/* Adds up to TABLE_BATCH samples of one context, and returns the sum of their periods. */
+uint64_t hit_table_add_alike(struct hit_table *table, const struct alike_sample *samples, size_t count,
+			     uint32_t context);
 
 /* Counts the unmapped callers in the stack that was last built. */
 void hit_table_add_unmapped(struct hit_table *table, struct sample_context context, uint64_t period);

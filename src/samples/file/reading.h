@@ -1,6 +1,7 @@
 /* Turns a batch of a recording's records into samples for the consumers, on all threads. */
 #pragma once
 
+#include "samples/delivery.h"
 #include "samples/file/source.h"
 
 struct file_worker {
