@@ -20,6 +20,8 @@ unit_tests = [
   'unit/perfdata/test_records.c',
   'unit/perfdata/test_sample.c',
   'unit/profile/test_decay.c',
+  'unit/samples/test_stream.c',
+  'unit/view/test_report_rows.c',
 ]
 
 foreach source : unit_tests
