@@ -48,6 +48,7 @@ void browser_pop(struct browser *browser)
 
 	if (page->kind->deinit)
 		page->kind->deinit(page);
+	cells_deinit(&page->cells);
 	free(page);
 	browser->is_done |= !browser->pages.count;
 }
@@ -71,11 +72,8 @@ static struct page *top_page(struct browser *browser)
 
 void browser_tell(struct browser *browser, const char *format, ...)
 {
-	va_list arguments;
+	FORMAT_ARGUMENTS(text, format);
 
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
 	browser->message.size = 0;
 	buffer_text(&browser->message, text);
 	free(text);
@@ -152,7 +150,7 @@ static void draw_hints(struct browser *browser, const struct page *page)
 	size_t count = warnings->list.count;
 	pthread_mutex_unlock(&warnings->lock);
 	if (count) {
-		char *text = xasprintf(" W %zu warning%s ", count, count > 1 ? "s" : "");
+		char *text = xasprintf(" W %zu warning%s ", count, plural(count));
 
 		pen_at_end(&pen, count > browser->warnings_seen ? STYLE_HOT : STYLE_FAINT, text);
 		free(text);
@@ -288,7 +286,7 @@ bool browser_ask(struct browser *browser, const char *question, struct buffer *a
 	return key == '\n';
 }
 
-static void draw_menu(struct page *menu, const char *title, const char *const *items)
+static void draw_menu(struct page *menu, const char *title, struct cells *items)
 {
 	int height = (int)MIN(menu->row_count, (size_t)MAX(LINES / 2, 1));
 	struct area area = { LINES - 1 - height, 0, height, COLS };
@@ -299,14 +297,15 @@ static void draw_menu(struct page *menu, const char *title, const char *const *i
 	page_scroll(menu, height);
 	for (size_t row = menu->top; row < menu->top + (size_t)height; row++) {
 		pen = page_begin_row(menu, area, row, SHADE_NONE);
-		pen_printf(&pen, STYLE_PLAIN, " %s", items[row]);
+		pen_printf(&pen, STYLE_PLAIN, " %s", cell_text(items, &items->list.items[row]));
 	}
 	pen = pen_on_row(terminal, area, height, SHADE_BAR);
 	pen_text(&pen, STYLE_PLAIN, " Enter chooses, Esc goes back");
 }
 
-size_t browser_choose(struct browser *browser, const char *title, const char *const *items, size_t count)
+const struct cell *browser_choose(struct browser *browser, const char *title, struct cells *items)
 {
+	size_t count = items->list.count;
 	struct page menu = { .browser = browser, .row_count = count };
 
 	while (count > 1 && !browser->is_done) {
@@ -314,10 +313,10 @@ size_t browser_choose(struct browser *browser, const char *title, const char *co
 		draw_menu(&menu, title, items);
 		int key = wait_for_key(browser, false);
 		if (key == '\n' || key == KEY_RIGHT)
-			return menu.selected;
+			return &items->list.items[menu.selected];
 		if (key == KEY_ESCAPE || key == KEY_LEFT || key == 'q')
 			break;
 		page_move(&menu, key);
 	}
-	return count == 1 ? 0 : count;
+	return count == 1 ? items->list.items : NULL;
 }

@@ -7,16 +7,16 @@
 #pragma once
 
 #include "browser/page.h"
-#include "render/text/listing.h"
 #include "view/cache.h"
 #include "view/layout/layout_view.h"
+#include "view/listing/cells.h"
 
 /* How listings are shown. As in perf, a change holds for all of them. */
 struct listing_settings {
 	struct listing_style style;
 	enum choice is_split; /* source and assembly side by side; unless chosen, where there is room */
 	bool folds_cold, hides_source, hides_arrows;
-	bool shows_offsets, shows_jump_counts, shows_extremes, shows_types;
+	bool shows_offsets, shows_jump_counts;
 };
 
 /* The last layout advice that was asked for. It is made in the background, and may outlive its page. */
@@ -47,7 +47,6 @@ struct browser_host {
 };
 
 struct browser {
-
 	struct terminal terminal;
 	struct view_cache *views;
 	struct browser_host *host;
@@ -94,5 +93,5 @@ bool browser_check(struct browser *browser, struct error *error);
 /* Reads a line. False, with `answer` as it was, if the user gives up. */
 bool browser_ask(struct browser *browser, const char *question, struct buffer *answer);
 
-/* A menu. Returns the index of what was chosen, or `count`. One item is chosen without asking. */
-size_t browser_choose(struct browser *browser, const char *title, const char *const *items, size_t count);
+/* A menu with a row for each cell. NULL if the user gives up. A single item is chosen without asking. */
+const struct cell *browser_choose(struct browser *browser, const char *title, struct cells *items);

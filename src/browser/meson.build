@@ -11,6 +11,7 @@ sources += files(
   'report/draw.c',
   'report/page.c',
   'report/rows.c',
+  'table_page.c',
   'terminal.c',
   'text_page.c',
   'types/layout_page.c',

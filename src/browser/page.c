@@ -4,6 +4,7 @@
 
 #include "browser/browser.h"
 #include "browser/text_page.h"
+#include "render/text/lines.h"
 
 enum { SCROLL_MARGIN = 3, SHIFT_STEP = 16, LONGEST_SHIFT = 4096, LONGEST_FILE_NAME = 200 };
 
@@ -131,13 +132,6 @@ void page_switch_event(struct page *page, int key)
 	browser_outdate_pages(browser);
 }
 
-static void end_line(struct buffer *text)
-{
-	while (text->size && text->data[text->size - 1] == ' ')
-		text->size--;
-	buffer_char(text, '\n');
-}
-
 /* A name from a binary must not choose the folder, nor take the place of a file that is there. */
 static char *unused_path(const char *name)
 {
@@ -155,22 +149,22 @@ static char *unused_path(const char *name)
 	return path;
 }
 
-void page_save(struct page *page, const char *name)
+static void save_as(struct page *page, const char *name)
 {
 	struct buffer text = { 0 };
 	struct pen pen = pen_on_buffer(&page->browser->terminal, &text);
 	char *path = unused_path(name);
 
 	page->kind->write_title(page, &pen);
-	end_line(&text);
+	print_line_end(&text);
 	if (page->kind->write_heading) {
 		page->kind->write_heading(page, &pen);
-		end_line(&text);
+		print_line_end(&text);
 	}
 	for (size_t row = 0; row < page->row_count; row++) {
 		pen.column = 0;
 		page->kind->write_row(page, &pen, row);
-		end_line(&text);
+		print_line_end(&text);
 	}
 	/* The file's mode goes by those that were read, which a background job may be adding to. */
 	if (background_collect(&page->browser->views->background, true))
@@ -180,6 +174,19 @@ void page_save(struct page *page, const char *name)
 		browser_tell(page->browser, "Written to %s", path);
 	free(path);
 	buffer_deinit(&text);
+}
+
+void page_save(struct page *page, UNUSED int key)
+{
+	save_as(page, page->kind->file_name);
+}
+
+void page_save_annotation(struct page *page, const char *subject)
+{
+	char *name = xasprintf("%s.annotation", subject);
+
+	save_as(page, name);
+	free(name);
 }
 
 static void go_back(struct page *page, int key)

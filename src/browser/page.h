@@ -27,6 +27,7 @@ struct page_kind {
 	void (*draw)(struct page *page, struct area area); /* in place of page_draw_rows() */
 	void (*recount)(struct page *page); /* the view cache's views are gone, and must be asked for again */
 	void (*deinit)(struct page *page);
+	const char *file_name; /* for page_save() */
 };
 
 /* It is the first member of each kind's own struct, which is allocated. */
@@ -36,6 +37,7 @@ struct page {
 	size_t row_count, selected, top;
 	int height; /* of the rows, when they were last drawn */
 	int shift; /* columns that are scrolled out to the left */
+	struct cells cells; /* of what is being drawn */
 	bool is_stale; /* it has yet to be recounted */
 };
 
@@ -77,5 +79,6 @@ void page_switch_event(struct page *page, int key);
 		{ '\t', KEY_BTAB }, "Tab Shift-Tab", NULL, "show the next event, or the one before", act \
 	}
 
-/* Writes the page as text to a new file, `name` or `name`.N, and says so. */
-void page_save(struct page *page, const char *name);
+/* These write the page as text to a new file, and say so. A number ends its name if that is taken. */
+void page_save(struct page *page, int key);
+void page_save_annotation(struct page *page, const char *subject);

@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "code/symbol_names.h"
 #include "render/escape.h"
-#include "render/text/colour.h"
 
 struct pen pen_on_row(struct terminal *terminal, struct area area, int row, enum shade shade)
 {
@@ -58,11 +58,8 @@ void pen_text(struct pen *pen, enum style style, const char *text)
 
 void pen_printf(struct pen *pen, enum style style, const char *format, ...)
 {
-	va_list arguments;
+	FORMAT_ARGUMENTS(text, format);
 
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
 	pen_text(pen, style, text);
 	free(text);
 }
@@ -86,7 +83,7 @@ void pen_space(struct pen *pen, int count)
 		put(pen, STYLE_PLAIN, " ", 1, 1);
 }
 
-void pen_cell(struct pen *pen, enum style style, int width, const char *text)
+void pen_padded(struct pen *pen, enum style style, int width, const char *text)
 {
 	bool is_cut = width > 0 && escaped_width(text) > (size_t)width;
 	size_t filled = escape_limited(&pen->terminal->escaped, text, (size_t)MAX(width - is_cut, 0));
@@ -97,29 +94,63 @@ void pen_cell(struct pen *pen, enum style style, int width, const char *text)
 	pen_space(pen, width - is_cut - (int)filled);
 }
 
-void pen_right(struct pen *pen, enum style style, int width, const char *text)
+void pen_cell(struct pen *pen, struct cells *cells, const struct cell *cell, int width)
 {
-	int filled = (int)MIN(escaped_width(text), (size_t)MAX(width, 0));
+	const char *text = cell_text(cells, cell);
 
+	width = MAX(width, 0);
+	if (cell->kind == CELL_SOURCE) {
+		pen_source(pen, cell->style, cell_span(cells, cell));
+		return;
+	}
+	if (cell->kind == CELL_PATH && (int)escaped_width(text) > width)
+		text = path_base(text);
+	if (cell->kind == CELL_NAME)
+		text = name_fitted(text, (size_t)width, &cells->scratch);
+	int filled = cell_is_number(cell) ? MIN((int)strlen(text), width) : width;
 	pen_space(pen, width - filled);
-	pen_cell(pen, style, filled, text);
+	pen_padded(pen, cell->style, filled, text);
 }
 
-void pen_name(struct pen *pen, enum style style, const char *name)
+static int natural_width(struct cells *cells, const struct cell *cell)
 {
-	struct buffer scratch = { 0 };
-	bool is_whole = pen->copy || pen->is_scrolled;
-
-	pen_text(pen, style, is_whole ? name : name_fitted(name, (size_t)pen_room(pen), &scratch));
-	buffer_deinit(&scratch);
+	return MAX(cell->width, (int)escaped_width(cell_text(cells, cell)));
 }
 
-void pen_name_cell(struct pen *pen, enum style style, int width, const char *name)
+void pen_some_cells(struct pen *pen, struct cells *cells, size_t first, size_t end)
 {
-	struct buffer scratch = { 0 };
+	assert(first <= end && end <= cells->list.count);
+	for (size_t i = first; i < end; i++) {
+		const struct cell *cell = &cells->list.items[i];
+		int width = natural_width(cells, cell);
 
-	pen_cell(pen, style, width, name_fitted(name, (size_t)MAX(width, 0), &scratch));
-	buffer_deinit(&scratch);
+		pen_space(pen, cell->gap);
+		/* A long name leaves up to half of the room to what follows it. */
+		if (cell->kind == CELL_NAME && !pen->copy && !pen->is_scrolled) {
+			int room = pen_room(pen);
+
+			for (size_t later = i + 1; later < end; later++)
+				room -= natural_width(cells, &cells->list.items[later]);
+			room = MAX(room, pen_room(pen) / 2);
+			width = MIN(room, (int)escaped_width(name_fitted(cell_text(cells, cell), (size_t)room,
+									 &cells->scratch)));
+		}
+		pen_cell(pen, cells, cell, width);
+	}
+}
+
+void pen_cells(struct pen *pen, struct cells *cells)
+{
+	pen_some_cells(pen, cells, 0, cells->list.count);
+	cells_clear(cells);
+}
+
+struct cells *cells_to_heading(struct cells *cells)
+{
+	cells_to_titles(cells);
+	vec_for_each (cell, &cells->list)
+		cell->style = STYLE_BOLD;
+	return cells;
 }
 
 void pen_at_end(struct pen *pen, enum style style, const char *text)
@@ -156,13 +187,6 @@ void pen_heat(struct pen *pen, double share)
 		pen_space(pen, 1);
 }
 
-enum style style_of_percent(double percent)
-{
-	enum colour colour = colour_of_percent(percent);
-
-	return colour == COLOUR_HOT ? STYLE_HOT : colour == COLOUR_WARM ? STYLE_WARM : STYLE_PLAIN;
-}
-
 size_t wrapped_length(const char *text, int width)
 {
 	size_t length = strlen(text), at = 0, word = 0;
@@ -178,11 +202,4 @@ size_t wrapped_length(const char *text, int width)
 		columns += filled;
 	}
 	return at;
-}
-
-struct span without_indent(struct span line)
-{
-	while (line.size && (*line.data == ' ' || *line.data == '\t'))
-		line = (struct span){ line.data + 1, line.size - 1 };
-	return line;
 }

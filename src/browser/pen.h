@@ -36,12 +36,15 @@ void pen_glyph(struct pen *pen, enum style style, enum glyph glyph);
 void pen_space(struct pen *pen, int count);
 
 /* Exactly `width` columns: padded, or cut with a mark. */
-void pen_cell(struct pen *pen, enum style style, int width, const char *text);
-void pen_right(struct pen *pen, enum style style, int width, const char *text);
+void pen_padded(struct pen *pen, enum style style, int width, const char *text);
+void pen_cell(struct pen *pen, struct cells *cells, const struct cell *cell, int width);
 
-/* As pen_text() and pen_cell(), for the name of a function or a type: see name_fitted(). */
-void pen_name(struct pen *pen, enum style style, const char *name);
-void pen_name_cell(struct pen *pen, enum style style, int width, const char *name);
+/* Each in its place. The second draws all, and leaves them cleared. */
+void pen_some_cells(struct pen *pen, struct cells *cells, size_t first, size_t end);
+void pen_cells(struct pen *pen, struct cells *cells);
+
+/* As cells_to_titles(), in bold. */
+struct cells *cells_to_heading(struct cells *cells);
 
 /* At the row's end, which moves to before it. */
 void pen_at_end(struct pen *pen, enum style style, const char *text);
@@ -52,9 +55,5 @@ void pen_bar(struct pen *pen, int width, double share);
 /* One cell as hot as `share`, from 0 to 1; blank for 0. */
 void pen_heat(struct pen *pen, double share);
 
-enum style style_of_percent(double percent);
-
 /* How many bytes of `text`, which is not empty, make its first row when it is broken at spaces. */
 size_t wrapped_length(const char *text, int width);
-
-struct span without_indent(struct span line);

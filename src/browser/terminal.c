@@ -16,7 +16,7 @@ enum { ESCAPE_MILLISECONDS = 40, DEFAULT_COLOUR = -1, DELETE = 127 };
 static const struct look {
 	short rich, basic;
 	attr_t always, without_colour;
-} looks[STYLE_COUNT] = {
+} looks[LOOK_COUNT] = {
 	[STYLE_PLAIN] = { DEFAULT_COLOUR, DEFAULT_COLOUR, 0, 0 },
 	[STYLE_BOLD] = { DEFAULT_COLOUR, DEFAULT_COLOUR, A_BOLD, 0 },
 	[STYLE_FAINT] = { 245, DEFAULT_COLOUR, 0, A_DIM },
@@ -57,7 +57,7 @@ static const char *const glyphs[GLYPH_COUNT][2] = {
 	[GLYPH_DOWN] = { "v", "↓" },
 	[GLYPH_OUT] = { ">", "→" },
 	[GLYPH_BACK] = { "<", "←" },
-	[GLYPH_FEED] = { "*", "●" },
+	[GLYPH_INPUT] = { "*", "●" },
 	[GLYPH_DOT] = { ".", "·" },
 	[GLYPH_THUMB] = { "|", "▐" },
 	[GLYPH_HEAT] = { "-", "░" },
@@ -94,7 +94,7 @@ static attr_t attributes_for(enum shade shade, enum style style, int colours)
 {
 	const struct look *look = &looks[style];
 	const struct backdrop *backdrop = &backdrops[shade];
-	short pair = (short)(1 + shade * STYLE_COUNT + style);
+	short pair = (short)(1 + shade * LOOK_COUNT + style);
 
 	if (colours >= 256) {
 		init_pair(pair, look->rich == DEFAULT_COLOUR ? backdrop->plain : look->rich,
@@ -157,7 +157,7 @@ struct error *terminal_open(struct terminal *terminal, bool uses_colour)
 
 	int colours = uses_colour && start_color() == OK && use_default_colors() == OK ? COLORS : 0;
 	for (enum shade shade = 0; shade < SHADE_COUNT; shade++)
-		for (enum style style = 0; style < STYLE_COUNT; style++)
+		for (int style = 0; style < LOOK_COUNT; style++)
 			terminal->attributes[shade][style] = attributes_for(shade, style, colours);
 	return NULL;
 }

@@ -7,23 +7,11 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "view/cell.h"
 
-enum { HEAT_LEVELS = 6 };
-
-enum style {
-	STYLE_PLAIN,
-	STYLE_BOLD,
-	STYLE_FAINT,
-	STYLE_HOT,
-	STYLE_WARM,
-	STYLE_SOURCE,
-	STYLE_NOTE,
-	STYLE_ACCENT, /* keys, arrows and marks */
-	STYLE_HEAT, /* the coolest of HEAT_LEVELS */
-	STYLE_COUNT = STYLE_HEAT + HEAT_LEVELS,
-};
+/* After the styles of cells come those of heat, the coolest first. */
+enum { HEAT_LEVELS = 6, STYLE_HEAT = STYLE_COUNT, LOOK_COUNT = STYLE_HEAT + HEAT_LEVELS };
 
 /* What lies behind a row. */
 enum shade { SHADE_NONE, SHADE_LINKED, SHADE_SELECTED, SHADE_BAR, SHADE_COUNT };
@@ -42,7 +30,7 @@ enum glyph {
 	GLYPH_DOWN,
 	GLYPH_OUT,
 	GLYPH_BACK,
-	GLYPH_FEED,
+	GLYPH_INPUT,
 	GLYPH_DOT,
 	GLYPH_THUMB,
 	GLYPH_HEAT, /* the coolest of HEAT_LEVELS */
@@ -57,7 +45,7 @@ enum { KEY_NOTHING = ERR, KEY_HUNG_UP = -2, KEY_ESCAPE = 27 };
 struct terminal {
 	SCREEN *screen;
 	bool has_unicode;
-	attr_t attributes[SHADE_COUNT][STYLE_COUNT];
+	attr_t attributes[SHADE_COUNT][LOOK_COUNT];
 	struct buffer escaped; /* scratch for pens */
 };
 

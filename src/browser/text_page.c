@@ -36,7 +36,7 @@ static void write_row(struct page *page, struct pen *pen, size_t index)
 	const struct text_row *row = &self->rows.items[index];
 
 	if (row->term)
-		pen_cell(pen, STYLE_ACCENT, self->term_width, row->term);
+		pen_padded(pen, STYLE_ACCENT, self->term_width, row->term);
 	pen_space(pen, row->indent);
 	pen_source(pen, STYLE_PLAIN, row->text);
 }
@@ -101,21 +101,15 @@ static void close_page(struct page *page, UNUSED int key)
 	browser_pop(page->browser);
 }
 
-static void save(struct page *page, UNUSED int key)
-{
-	page_save(page, "perf.txt");
-}
-
 static const struct binding bindings[] = {
 	{ { 'q', '\n', 'h', 'W' }, "q", "close", "close this page", close_page },
 	PAGE_SEARCH_BINDING(page_search),
-	{ { 'P' }, "P", NULL, "write this text to perf.txt", save },
+	{ { 'P' }, "P", NULL, "write this text to perf.txt", page_save },
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = {
-	"text", bindings, write_title, write_row, NULL, draw, recount, deinit
-};
+static const struct page_kind kind = { "text", bindings, write_title, write_row, NULL,
+				       draw,   recount,	 deinit,      "perf.txt" };
 
 void text_page_open_later(struct browser *browser, const char *title, text_source *source,
 			  const void *subject)

@@ -6,7 +6,7 @@
 #include "browser/report/page.h"
 #include "browser/types/type_page.h"
 #include "cli/layout_advice.h"
-#include "render/text/layout.h"
+#include "render/text/views.h"
 #include "view/listing/selection.h"
 
 bool browse_is_possible(void)
@@ -34,7 +34,9 @@ static struct listing_settings listing_settings_of(const struct browse_request *
 		settings.style = *request->style;
 	settings.style.has_labels = true;
 	settings.hides_source = request->listing && request->listing->without_source;
-	settings.shows_types = request->listing && request->listing->with_types;
+	settings.style.hides_types = !(request->listing && request->listing->with_types);
+	settings.style.hides_extremes = true;
+	settings.style.by_source = false;
 	return settings;
 }
 

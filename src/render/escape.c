@@ -3,8 +3,6 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "code/symbol_names.h"
-
 enum { ESCAPE_WIDTH = 4, TAB_WIDTH = 4 };
 
 static bool is_plain(char c)
@@ -119,16 +117,6 @@ size_t escape_since(struct buffer *out, size_t start)
 size_t escape_limited(struct buffer *out, const char *text, size_t limit)
 {
 	return escape(out, text, strlen(text), limit, false);
-}
-
-size_t escape_name(struct buffer *out, const char *name)
-{
-	enum { ROOM = 60 };
-	struct buffer scratch = { 0 };
-	size_t columns = escape_text(out, name_fitted(name, ROOM, &scratch));
-
-	buffer_deinit(&scratch);
-	return columns;
 }
 
 size_t escape_source(struct buffer *out, struct span line)

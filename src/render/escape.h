@@ -16,10 +16,6 @@ size_t escape_since(struct buffer *out, size_t start);
 /* No more than `limit` columns of it. */
 size_t escape_limited(struct buffer *out, const char *text, size_t limit);
 
-/* A function's name in the middle of a line: without template arguments, if with them it would fill the line.
- */
-size_t escape_name(struct buffer *out, const char *name);
-
 /* A line of source, with its tabs as spaces. */
 size_t escape_source(struct buffer *out, struct span line);
 

@@ -94,6 +94,16 @@ bool output_write(struct output *output, const struct buffer *text)
 	return output_flush(output) && write_all(output, text);
 }
 
+static bool take(void *output, const struct buffer *text)
+{
+	return output_write(output, text);
+}
+
+struct text_sink output_sink(struct output *output)
+{
+	return (struct text_sink){ take, .context = output };
+}
+
 static void finish_pager(struct output *output)
 {
 	close(output->fd);

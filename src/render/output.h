@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "render/meter.h"
+#include "view/batches.h"
 
 struct output {
 	struct buffer text; /* add to this, and call output_flush() now and then */
@@ -31,6 +32,9 @@ MUST_USE struct error *output_init(struct output *output, const char *colour, bo
  */
 bool output_flush(struct output *output);
 bool output_write(struct output *output, const struct buffer *text);
+
+/* Writes what it takes as output_write() does. */
+struct text_sink output_sink(struct output *output);
 
 /* Flushes only when enough has gathered. */
 static inline bool output_trickle(struct output *output)

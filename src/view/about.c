@@ -9,11 +9,8 @@ enum { NANOSECONDS = 1000000000 };
 
 PRINTF_LIKE(3, 4) static void add(struct about *about, const char *name, const char *format, ...)
 {
-	va_list arguments;
+	FORMAT_ARGUMENTS(value, format);
 
-	va_start(arguments, format);
-	char *value = xvasprintf(format, arguments);
-	va_end(arguments);
 	vec_push(&about->facts, (struct fact){ name, arena_strdup(&about->arena, value) });
 	free(value);
 }
@@ -145,4 +142,18 @@ void about_deinit(struct about *about)
 {
 	vec_deinit(&about->facts);
 	arena_deinit(&about->arena);
+}
+
+struct record_stats record_stats_of(const struct record_counts *counts)
+{
+	struct record_stats stats = { counts->unknown,
+				      .types[RECORD_TYPE_COUNT] = { "UNKNOWN", counts->unknown, 0 } };
+
+	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++) {
+		stats.types[type] = (struct record_share){ record_type_name(type), counts->by_type[type], 0 };
+		stats.total += counts->by_type[type];
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(stats.types); i++)
+		stats.types[i].percent = percent_of((double)stats.types[i].count, (double)stats.total);
+	return stats;
 }

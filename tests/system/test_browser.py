@@ -118,7 +118,7 @@ def test_call_chains_fold_and_lead_to_their_functions(terminal, case):
     screen = report(terminal, case)
 
     screen.press("Down", "+").shows(r"leaf\n +25\.00% leaf\n +scan\n +main\n")
-    screen.press("Down", "Down", "Enter").shows(r"^ scan  60\.00% of cpu-clock")
+    screen.press("Down", "Down", "Enter").shows(r"^ scan at program\.c:9 has 60\.00% of all samples .* cpu-clock ")
     screen.press("Left", "C").selects(r"\[\.\] leaf")
     screen.shows("scan", without="main")
     screen.press("E").shows(r"40\.00% score \(inlined\)")
@@ -158,7 +158,7 @@ def test_hot_instructions_jumps_and_calls_are_followed_and_left(terminal, case):
     screen.press("j").shows("jne", without="┌→")
     screen.press("Enter").selects(f" {label}:")
     screen.press("Left").selects("jne")
-    screen.press("/", "call", "Enter", "Enter").shows(r"^ leaf  25\.00%")
+    screen.press("/", "call", "Enter", "Enter").shows(r"^ leaf at program\.c:8 has 25\.00%")
     screen.press("Left").selects("call +leaf")
     screen.press("/", "no such text", "Enter").shows("Not found: no such text")
     screen.press("H").selects(r"66\.67")
@@ -173,11 +173,11 @@ def test_the_listings_switches(terminal, case):
     screen.press("p").selects(r" 40\.00 ")
     screen.press("t").selects(" 40000 ")
     screen.press("t").selects(" 40 ")
-    screen.press("t", "p", "E", "H").shows(r"75\.00% of page-faults")
+    screen.press("t", "p", "E", "H").shows(r"75\.00% of all samples .* page-faults ")
     screen.press("p").shows(r"\[global period\](.|\n)* 75\.00 ")
     screen.press("b").shows(r"\[global hits\](.|\n)* 25\.00 ")
     screen.press("E", "H", "T").selects(r"# data-type: struct item \+0 \(key\)")
-    screen.press("k").shows(r"program\.c:6 \[score\] return item->key")
+    screen.press("k").shows(r"program\.c:6 +\[score\] return item->key")
     screen.press("k", "s").shows("mov", without="return item")
     screen.press("o").selects(f"{load.address:x}:")
     screen.press("x").selects(f"{load.address:x}: 4. 8b")
@@ -193,10 +193,11 @@ def test_options_of_annotate_carry_over(terminal, case):
 def test_inlined_code_cold_stretches_and_loops_fold(terminal, case):
     screen = listing(terminal, case)
 
-    screen.press("i").shows(r"\+ \d+ instructions \[score\] inlined at program\.c:13")
-    screen.press("i", "u").shows(r"\+ \d+ instructions", without=r"push|inlined at")
+    screen.press("i").shows(r"\+ \.\.\. \d+ instructions \[score\] inlined at program\.c:13")
+    screen.shows(r"┌loop 1(.|\n)*66\.67 .* mov +\(%r")  # too short a stretch to fold, and still in its loop
+    screen.press("i", "u").shows(r"\+ \.\.\. \d+ instructions", without=r"push|inlined at")
     screen.press("/", "push", "Enter").selects("push")
-    screen.press("u", "Home", "+").selects(r"100\.00 .*\+ \d+ instructions")
+    screen.press("u", "Home", "+").selects(r"100\.00\) .*\+ \.\.\. \d+ instructions")
     screen.press("Enter").shows(r"66\.67.*mov")
     screen.press("Q").ends()
 
@@ -243,13 +244,14 @@ def test_the_instructions_that_feed_the_selected_one_are_marked(terminal, lab, t
 def test_from_an_instruction_to_its_struct_and_on_to_other_code(terminal, case):
     screen = listing(terminal, case)
 
-    screen.press("Enter").shows(r"struct item  96 bytes  95\.00% of cpu-clock")
-    screen.selects(r"52\.63 .* 0 +8 +long int key")
-    screen.shows(r"cache line 1(.|\n)* 26\.32 .*76 +4 +int high(.|\n)*\(hole\)\n +21\.05 \S* +21\.05 +88")
+    screen.press("Enter").shows(r"struct item  96 bytes  95 samples, 95\.00% of cpu-clock")
+    screen.selects(r"52\.63 .* 0 +0x8 +long int key")
+    screen.shows(r"cache line 1(.|\n)* 26\.32 .*0x4c +0x4 +int high(.|\n)*"
+                 r"/\* hole \*/\n +21\.05 \S* +21\.05 +0x58")
     screen.shows(r"line 0 +█{8}·{56} ← key")
     screen.press("Enter").shows("key of struct item  2 sampled, 0 more in sampled functions")
     screen.shows(r"42\.11 .* R +scan(.|\n)*10\.53 .*peek")
-    screen.press("Down", "Enter").shows(r"^ peek  10\.00%")
+    screen.press("Down", "Enter").shows(r"^ peek at \S+ has 10\.00%")
     screen.selects(r"mov +\(%rdi\),%rax")
     screen.press("e").shows("evidence(.|\n)*item")
     screen.press("Q").ends()
@@ -290,7 +292,7 @@ def test_flat_and_folded_chains(terminal, case, style, chain):
 
 
 def test_types_open_from_the_list_and_from_the_command_line(terminal, case):
-    report(terminal, case).press("T").selects(r"95\.00% .* 75\.00% +20\.00% +96  struct item")
+    report(terminal, case).press("T").selects(r"95\.00% +75\.00% +20\.00% +96  █+ struct item")
     terminal("annotate", "-i", case.data, "--data-type=item").selects("key")
     assert "struct item" in terminal("annotate", "-i", case.data, "--data-type=itme").ends(1).stderr
 
@@ -314,7 +316,7 @@ def test_branch_stacks_show_cycles_counters_blocks_and_indirect_targets(terminal
     screen = terminal("annotate", "-i", branches, "dispatch", size=(130, 50))
 
     screen.shows(r"Executed +IPC +Cycles(.|\n)* 24 .*\|A")
-    screen.press("c").shows(r"\(min/max\)(.|\n)*\d\.\d\(\d+/\d+\)")
+    screen.press("c").shows(r"\(min/max\)(.|\n)*\d\.\d\d\(\d+/\d+\)")
     screen.press("B").shows("instructions:u = A")
     screen.press("q", "/", "*%r", "Enter", "Enter").shows(r"Go to\n.*% +dispatch\+0x")
     screen.press("Enter").selects(r"[0-9a-f]+: ")

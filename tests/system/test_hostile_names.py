@@ -128,7 +128,7 @@ def test_names_stay_text_in_the_browser(hotlens, inputs, tmp_path, command):
                               (["q", "i"], r"hostname +\\x1b"),
                               (["q", "C", "/", "walk", "Enter", "Enter"], r"second; /\* \\x1b|imul"),
                               (["k", "T"], r"data-type: struct item\\x1b"),
-                              (["q", "T"], r"\d  struct item\\x1b"), (["Enter"], r"long int first\\x1b")]:
+                              (["q", "T"], r"█ struct item\\x1b"), (["Enter"], r"long int first\\x1b")]:
             screen.press(*keys).shows(pattern)
         said = screen.press("Q").ends().stderr
         assert not CONTROL.search(said) and not (screen.folder / "ran").exists()

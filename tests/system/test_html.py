@@ -91,7 +91,7 @@ def browser(chromium):
 
 def open_code(browser, page, function):
     browser.open(page)
-    browser.click(".name a", function)
+    browser.click(".symbol a", function)
 
 
 def test_the_checks_notice_an_error_and_a_request(chromium, tmp_path):
@@ -106,18 +106,18 @@ def test_the_table_has_the_figures_of_the_report_and_sorts_and_searches(browser,
     rows = [row for row in hotlens.report(data, "-s", "dso,sym", "-n", "-g", "none") if row["Samples"] != "0"]
     browser.open(page)
     shown = set(zip(*([text.strip().replace(",", "") for text in browser.texts(f".rows .{column}")]
-                      for column in ("name", "self", "total", "samples"))))
+                      for column in ("symbol", "self", "children", "samples"))))
     assert shown >= {(row["Symbol"][4:], row["Self"], row["Children"], row["Samples"]) for row in rows}
     shares = [float(text.rstrip("%")) for text in browser.texts(".rows .self")]
     assert shares == sorted(shares, reverse=True)
-    browser.click("button.name")
-    names = browser.texts(".rows .name")
+    browser.click("button.symbol")
+    names = browser.texts(".rows .symbol")
     assert names == sorted(names)
-    browser.click("button.name")
+    browser.click("button.symbol")
     browser.open(page, browser.place)
-    assert browser.texts(".rows .name") == sorted(names, reverse=True)
+    assert browser.texts(".rows .symbol") == sorted(names, reverse=True)
     browser.press("/", "LENGTH")
-    assert browser.texts(".rows .name") == ["lengthy"] and browser.texts("output") == ["1 function"]
+    assert browser.texts(".rows .symbol") == ["lengthy"] and browser.texts("output") == ["1 function"]
 
 
 def test_markup_in_names_and_source_stays_text(browser, page):
@@ -146,7 +146,7 @@ def test_source_and_assembly_are_linked_and_a_line_has_an_address(browser, page)
     assert "line=program.c:10" in browser.place
     browser.open(page, browser.place)
     assert "item[i].key >= 0" in browser.texts(".source .selected")[0]
-    assert any("item.key" in text for text in browser.texts(".assembly .linked"))
+    assert any("struct item +0 (key)" in text for text in browser.texts(".assembly .linked"))
     browser.click(".assembly .row:has(.field[href*='member=3']) .address")
     assert "weigh" in browser.texts(".source .selected")[0]
     selected = browser.texts(".assembly .selected")
@@ -179,7 +179,7 @@ def test_the_flame_graph_zooms_and_leads_to_code(browser, page):
 
 def test_a_struct_is_drawn_as_cache_lines_and_linked_to_its_code(browser, page):
     open_code(browser, page, "total")
-    browser.click("a.field", "item.key")
+    browser.click("a.field", "struct item +0 (key)")
     assert browser.texts("h1") == ["struct item"]
     assert [browser.texts(f".cache-line:nth-child({n}) .cell span") for n in (1, 2, 3)] == [
         ["key", "note"], ["note"], ["weight", "flag", "", "a", "b"]]
@@ -187,7 +187,7 @@ def test_a_struct_is_drawn_as_cache_lines_and_linked_to_its_code(browser, page):
     assert cells["a"]["x"] == cells["b"]["x"] and cells["a"]["y"] < cells["b"]["y"]
     assert cells["weight"]["width"] == pytest.approx(64 * cells["flag"]["width"], rel=0.1)
     browser.click(".uses a", "total")
-    assert "item.key" in browser.texts(".assembly .selected")[0]
+    assert "struct item +0 (key)" in browser.texts(".assembly .selected")[0]
 
 
 def test_layout_advice_is_that_of_the_layout_command(browser, page, hotlens, data):
@@ -249,7 +249,7 @@ def test_light_and_dark(browser, page):
 
 def test_it_says_what_it_left_out(browser, make_page, data):
     browser.open(make_page(data, "--code-size", "0.000001"))
-    assert browser.all(".name a[href$='listing=0']") and not browser.all(".name a[href*='listing=1']")
+    assert browser.all(".symbol a[href$='listing=0']") and not browser.all(".symbol a[href*='listing=1']")
     assert re.search(r"Left out: The code of the \d+ coldest functions", browser.texts("footer")[0])
 
 

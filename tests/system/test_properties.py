@@ -192,7 +192,9 @@ def test_the_page_has_every_sample(run, made):
     [event] = json.loads(zlib.decompress(base64.b64decode(packed + "==")))["events"]
     _, samples, _ = made("timer")
     assert event["samples"] == samples.total()
-    assert by_function((name, count) for name, _, count, *_ in event["functions"]) == samples
+    titles = [column["title"] for column in event["functions"]["columns"]]
+    rows = [dict(zip(titles, (cell["text"] for cell in row))) for row in event["functions"]["rows"]]
+    assert by_function((row["Symbol"][4:], row["Samples"]) for row in rows) == samples
 
 
 def test_blocks_and_listings_have_the_same_cycles(run):

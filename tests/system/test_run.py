@@ -297,7 +297,7 @@ def test_ctrl_c_ends_the_command_and_the_browser_opens(hotlens, program, sampler
         screen = terminal("run", "--sampler", sampler, program, "forever")
         screen.shows("started")
         screen.press("C-c").shows(r"in_main(.|\n)*h help")
-        screen.press("/", "in_main", "Enter", "Enter").shows(r"^ in_main +[\d.]+% of")
+        screen.press("/", "in_main", "Enter", "Enter").shows(r"^ in_main at \S+ has [\d.]+% of")
         screen.press("Q").ends(128 + signal.SIGINT)
 
 

@@ -7,30 +7,6 @@ static void choose(struct listing_page *self, uint32_t first, uint32_t count, en
 		self->choices[i] = choice;
 }
 
-static bool is_in_loop(const struct listing *listing, const struct listing_line *line, uint32_t wanted)
-{
-	uint32_t loop = line->loop;
-
-	while (loop != NO_INDEX && loop != wanted)
-		loop = listing->graph.loops[loop].parent;
-	return loop == wanted;
-}
-
-/* Whether a line is a part of what a row begins, or of the inlined call that the row is in. */
-static bool folds_with(const struct listing *listing, const struct listing_row *row,
-		       const struct listing_line *line)
-{
-	if (row->kind == ROW_PART)
-		return line->part == row->index;
-	if (row->kind == ROW_LOOP || row->kind == ROW_LOOP_END)
-		return is_in_loop(listing, line, row->index);
-	const struct listing_source *source =
-		row->kind == ROW_SOURCE ? row->source : listing->lines[row->index].source;
-	if (!source || !source->caller)
-		return row->kind == ROW_SOURCE && line_comes_from(line, source);
-	return line->source != source->caller && line_comes_from(line, source->caller);
-}
-
 void listing_page_fold(struct page *page, UNUSED int key)
 {
 	struct listing_page *self = (struct listing_page *)page;
@@ -40,7 +16,7 @@ void listing_page_fold(struct page *page, UNUSED int key)
 	if (row->kind == ROW_FOLD)
 		choose(self, row->index, row->count, CHOICE_YES);
 	for (uint32_t i = 0; row->kind != ROW_FOLD && i < self->listing->function.insn_count; i++)
-		if (folds_with(self->listing, row, &self->listing->lines[i]))
+		if (row_folds_line(self->listing, row, &self->listing->lines[i]))
 			self->choices[i] = CHOICE_NO;
 	listing_page_arrange(self);
 	page->selected = self->row_of[listing_page_line_of(self, page->selected)];

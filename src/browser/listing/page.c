@@ -3,7 +3,7 @@
 #include "browser/listing/state.h"
 #include "browser/text_page.h"
 #include "browser/types/type_page.h"
-#include "render/text/report.h"
+#include "render/text/views.h"
 
 static uint32_t cursor_line(const struct listing_page *self)
 {
@@ -44,9 +44,8 @@ static void go_back(struct page *page, int key)
 
 static void go_to_address(struct listing_page *self, struct resolved_address resolved, bool is_call)
 {
-	const struct function *function = &self->listing->function;
-	uint32_t line =
-		resolved.image == function->image ? function_insn_at(function, resolved.address) : NO_INDEX;
+	bool is_here = resolved.image == self->listing->function.image;
+	uint32_t line = is_here ? listing_line_at(self->listing, resolved.address) : NO_INDEX;
 
 	if (line != NO_INDEX)
 		jump_to(self, line);
@@ -55,66 +54,20 @@ static void go_to_address(struct listing_page *self, struct resolved_address res
 				  !is_call && resolved.symbol && resolved.address != resolved.symbol->start);
 }
 
-struct destinations {
-	VEC(struct resolved_address) addresses;
-	VEC(const char *) texts;
-	struct arena arena;
-};
-
-static void add_recorded_targets(struct listing_page *self, const struct path_insn *counts,
-				 struct destinations *list)
-{
-	struct lister *lister = self->listing->lister;
-
-	for (const struct path_target *target = counts->targets;
-	     target < counts->targets + counts->target_count; target++) {
-		struct reference reference = reference_to_place(lister, target->ip);
-
-		self->text.size = 0;
-		buffer_printf(&self->text, "%6.2f%%  ",
-			      percent_of((double)target->count, (double)counts->branches));
-		note_reference(&self->text, &reference);
-		vec_push(&list->addresses, code_resolve(lister->code, target->ip));
-		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
-	}
-}
-
-static void add_cases(struct listing_page *self, const struct jump_table *table, struct destinations *list)
-{
-	const struct listing *listing = self->listing;
-
-	for (uint32_t i = 0; i < table->count; i++) {
-		if (table->targets[i] == NO_INDEX)
-			continue;
-		self->text.size = 0;
-		buffer_printf(&self->text, "case %u: ", i);
-		listing_label(&self->text, listing, table->targets[i]);
-		vec_push(&list->addresses,
-			 (struct resolved_address){ listing->function.image, NULL,
-						    listing->lines[table->targets[i]].insn->address });
-		vec_push(&list->texts, arena_strdup(&list->arena, buffer_string(&self->text)));
-	}
-}
-
-/* Where branch records say that it went, or else the cases of its table. False if neither is known. */
+/* False if nothing is known of where it goes. */
 static bool follow_indirect(struct listing_page *self, uint32_t line)
 {
-	const struct jump_table *table = graph_table_of(&self->listing->graph, line);
-	struct destinations list = { 0 };
+	struct arena arena = { 0 };
+	struct cells targets = { 0 };
 
-	if (self->costs.paths && self->costs.paths->insns[line].target_count)
-		add_recorded_targets(self, &self->costs.paths->insns[line], &list);
-	else if (table)
-		add_cases(self, table, &list);
-	size_t count = list.addresses.count,
-	       chosen = browser_choose(self->page.browser, "Go to", list.texts.items, count);
-	if (chosen < count)
-		go_to_address(self, list.addresses.items[chosen],
-			      self->listing->lines[line].insn->flow == FLOW_CALL);
-	vec_deinit(&list.addresses);
-	vec_deinit(&list.texts);
-	arena_deinit(&list.arena);
-	return count;
+	line_destination_cells(&targets, &self->costs, line, &arena);
+	const struct cell *chosen = browser_choose(self->page.browser, "Go to", &targets);
+	bool is_known = targets.list.count;
+	if (chosen)
+		go_to_address(self, *chosen->code, self->listing->lines[line].insn->flow == FLOW_CALL);
+	cells_deinit(&targets);
+	arena_deinit(&arena);
+	return is_known;
 }
 
 /* False if it had them. */
@@ -133,9 +86,9 @@ static bool add_types(struct listing_page *self)
 
 static void switch_types(struct page *page, UNUSED int key)
 {
-	bool *shows_types = &page->browser->listing.shows_types;
+	bool *hides_types = &page->browser->listing.style.hides_types;
 
-	*shows_types = add_types((struct listing_page *)page) || !*shows_types;
+	*hides_types = !add_types((struct listing_page *)page) && !*hides_types;
 }
 
 /* The selected instruction or, if it only took the samples for the access before it, that one. */
@@ -214,14 +167,11 @@ static bool line_matches(struct listing_page *self, uint32_t index, const char *
 	struct buffer *text = &self->text;
 
 	text->size = 0;
-	if (settings->style.has_labels)
-		listing_label(text, self->listing, index);
-	else
-		buffer_hex(text, line->insn->address, 0);
-	buffer_text(text, ": ");
+	note_line_address(text, self->listing, index, settings->style.has_labels);
+	buffer_char(text, ' ');
 	note_instruction(text, self->listing, index, settings->style.has_labels);
 	buffer_char(text, '\n');
-	note_line(text, &self->costs, index, NOTE_ALL);
+	note_line(text, &self->costs, index, TYPE_NOTE_LABELLED);
 	/* A source line is found once, at the first of its instructions in a row. */
 	for (const struct listing_source *source = line->source;
 	     source && !settings->hides_source && !(index && line_comes_from(line - 1, source));
@@ -271,7 +221,7 @@ static void toggle(struct page *page, int key)
 		{ 'x', SETTING(style.shows_bytes) },
 		{ 'j', SETTING(hides_arrows) },
 		{ 'J', SETTING(shows_jump_counts) },
-		{ 'c', SETTING(shows_extremes) },
+		{ 'c', SETTING(style.hides_extremes) },
 		{ 'p', SETTING(style.percent.is_global) },
 		{ 'b', SETTING(style.percent.by_hits) },
 	};
@@ -332,13 +282,11 @@ static void switch_event(struct page *page, int key)
 static void save(struct page *page, UNUSED int key)
 {
 	struct listing_page *self = (struct listing_page *)page;
-	char *name = xasprintf("%s.annotation", self->listing->part_names[0]);
 
 	/* The pane beside the code is not written, so the source goes between the instructions. */
 	self->is_split = false;
 	listing_page_arrange(self);
-	page_save(page, name);
-	free(name);
+	page_save_annotation(page, self->listing->part_names[0]);
 }
 
 static const struct binding bindings[] = {
@@ -399,7 +347,7 @@ static const struct page_kind kind = {
 	listing_page_write_heading,
 	listing_page_draw,
 	listing_page_recount,
-	listing_page_deinit,
+	.deinit = listing_page_deinit,
 };
 
 static struct listing_page *open_page(struct browser *browser, struct resolved_address resolved,
@@ -415,8 +363,8 @@ static struct listing_page *open_page(struct browser *browser, struct resolved_a
 	self->only_inlined = inlined;
 	self->options = (struct row_options){ .folds_cold = browser->listing.folds_cold };
 	self->choices = xcalloc(listing->function.insn_count, sizeof *self->choices);
-	self->fed = xcalloc(listing->function.insn_count, sizeof *self->fed);
-	self->fed_line = NO_INDEX;
+	self->inputs = xcalloc(listing->function.insn_count, sizeof *self->inputs);
+	self->inputs_of = NO_INDEX;
 	self->source_pane.browser = browser;
 	listing_page_recount(&self->page);
 	return self;
@@ -438,8 +386,7 @@ static void start_at_hottest(struct listing_page *self)
 void listing_page_open(struct browser *browser, struct resolved_address resolved, bool is_exact)
 {
 	struct listing_page *self = open_page(browser, resolved, NULL);
-	uint32_t line =
-		self && is_exact ? function_insn_at(&self->listing->function, resolved.address) : NO_INDEX;
+	uint32_t line = self && is_exact ? listing_line_at(self->listing, resolved.address) : NO_INDEX;
 
 	if (line != NO_INDEX)
 		listing_page_show(self, line);

@@ -1,7 +1,6 @@
 /* What stands around a listing's rows: the source beside them, the heat strip, and the line of details. */
 #include "base/text.h"
 #include "browser/listing/state.h"
-#include "code/flow/feeders.h"
 
 enum {
 	SPLIT_FROM_WIDTH = 140,
@@ -10,7 +9,6 @@ enum {
 	NARROW_WIDTH = 100,
 	STRIP_WIDTH = 2,
 	NUMBER_WIDTH = 5,
-	DEEPEST_INDENT = 8
 };
 
 /* The page on top while the cursor is in the source. The listing's lies right under it. */
@@ -19,38 +17,40 @@ struct source_page {
 	struct listing_page *owner;
 };
 
+static struct listing_style source_style(const struct listing_page *self)
+{
+	struct listing_style style = self->page.browser->listing.style;
+
+	style.by_source = true;
+	return style;
+}
+
+/* A line of the function's own has its number; one whose text is missing, its whole place. */
 static void write_source_row(struct listing_page *self, struct pen *pen, size_t index)
 {
 	const struct listing_row *row = &self->source_rows.items[index];
 	const struct listing_source *source = row->source;
+	const struct listing_style style = source_style(self);
+	struct cells *cells = cells_clear(&self->page.cells);
+	bool has_number = !source->caller && source->text.data;
 
-	listing_page_write_costs(self, pen, row->tallies, source->caller);
-	if (!source->caller && source->text.data) {
-		pen_printf(pen, STYLE_FAINT, "%*u ", NUMBER_WIDTH, source->place.line);
-		pen_source(pen, source->index == NO_INDEX ? STYLE_FAINT : STYLE_SOURCE, source->text);
-		return;
-	}
-	const struct listing_source *outermost = source;
-	while (outermost->caller)
-		outermost = outermost->caller;
-	pen_space(pen, source->caller ? NUMBER_WIDTH + 1 + 2 * (int)MIN(source->depth, DEEPEST_INDENT) : 1);
-	pen_source(pen, STYLE_PLAIN,
-		   (struct span){ outermost->text.data,
-				  outermost->text.size - without_indent(outermost->text).size });
-	if (source->inlined)
-		pen_printf(pen, STYLE_NOTE, "[%s] ", source->inlined);
-	self->text.size = 0;
-	if (!source->text.size)
-		note_source_place(&self->text, source);
-	pen_text(pen, STYLE_FAINT, buffer_string(&self->text));
-	pen_source(pen, STYLE_PLAIN, without_indent(source->text));
+	listing_figure_cells(cells, &self->costs, row, &style);
+	buffer_printf(cell_add(cells, CELL_NUMBER, STYLE_FAINT), "%*.0u ", NUMBER_WIDTH,
+		      has_number ? source->place.line : 0);
+	listing_word_cells(cells, &self->costs, row, &style);
+	if (!has_number && !source->text.size)
+		note_source_place(cell_add(cells, CELL_TEXT, STYLE_FAINT), source);
+	pen_cells(pen, cells);
 }
 
 static void write_source_heading(struct listing_page *self, struct pen *pen)
 {
 	const struct source_file *file = self->listing->declared.file;
+	const struct listing_style style = source_style(self);
 
-	listing_page_write_cost_titles(self, pen);
+	listing_figure_cells(cells_clear(&self->page.cells), &self->costs, &(struct listing_row){ 0 },
+			     &style);
+	pen_cells(pen, cells_to_heading(&self->page.cells));
 	pen_printf(pen, STYLE_BOLD, "%*s %s", NUMBER_WIDTH, "Line", file ? path_base(file->path) : "");
 }
 
@@ -138,14 +138,14 @@ static void draw_strip(struct listing_page *self, struct area area)
 	free(periods);
 }
 
-static void find_feeders(struct listing_page *self, bool has_cursor)
+static void find_inputs(struct listing_page *self, bool has_cursor)
 {
 	const struct listing_line *line = has_cursor ? listing_page_selected(self) : NULL;
 	uint32_t index = line ? (uint32_t)(line - self->listing->lines) : NO_INDEX;
 
-	if (line && index != self->fed_line)
-		feeders_find(&self->listing->function, &self->listing->graph, index, self->fed);
-	self->fed_line = index;
+	if (line && index != self->inputs_of)
+		line_find_inputs(self->listing, index, self->inputs);
+	self->inputs_of = index;
 }
 
 /* Without the cursor, the instructions of `linked` stand out. */
@@ -159,7 +159,7 @@ static void draw_code(struct listing_page *self, struct area area, const struct 
 	struct pen pen = begin_heading(page, &area);
 	pen.to_skip = page->shift;
 	listing_page_write_heading(page, &pen);
-	find_feeders(self, has_cursor);
+	find_inputs(self, has_cursor);
 	for (size_t index = page->top; index < page->row_count && (int)(index - page->top) < area.height;
 	     index++) {
 		const struct listing_row *row = &self->rows.items[index];
@@ -191,7 +191,7 @@ static void draw_details(struct listing_page *self, struct area area)
 		buffer_hex(text, line->insn->address, 0);
 	pen_printf(&pen, STYLE_SOURCE, " %s  ", buffer_string(text));
 	text->size = 0;
-	note_line(text, &self->costs, line - self->listing->lines, NOTE_ALL);
+	note_line(text, &self->costs, line - self->listing->lines, TYPE_NOTE_LABELLED);
 	pen_text(&pen, STYLE_PLAIN, buffer_string(text));
 }
 

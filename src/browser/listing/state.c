@@ -1,6 +1,6 @@
 #include "browser/listing/state.h"
 
-enum { LINES_AROUND = 3, DEEPEST_LOOP_BARS = 4 };
+enum { LINES_AROUND = 3 };
 
 uint32_t listing_page_line_of(const struct listing_page *self, size_t row)
 {
@@ -20,55 +20,21 @@ const struct listing_line *listing_page_selected(const struct listing_page *self
 	return row->kind == ROW_LINE ? &self->listing->lines[row->index] : NULL;
 }
 
-bool line_comes_from(const struct listing_line *line, const struct listing_source *source)
-{
-	for (const struct listing_source *own = line->source; own; own = own->caller)
-		if (own == source)
-			return true;
-	return false;
-}
-
 static void index_rows(struct listing_page *self)
 {
 	const struct listing *listing = self->listing;
 	uint32_t count = listing->function.insn_count;
 
 	self->row_of = arena_array(&self->rows_arena, uint32_t, count);
-	self->bytes_width = self->loop_width = 0;
 	for (size_t i = 0; i < self->rows.count; i++) {
 		const struct listing_row *row = &self->rows.items[i];
 
 		for (uint32_t j = 0; (row->kind == ROW_LINE || row->kind == ROW_FOLD) && j < row->count; j++)
 			self->row_of[row->index + j] = i;
-		if (row->kind == ROW_LINE)
-			self->bytes_width =
-				MAX(self->bytes_width, 3 * listing->lines[row->index].insn->length);
-		else if (row->kind == ROW_LOOP)
-			self->loop_width =
-				MAX(self->loop_width,
-				    (int)MIN(listing->graph.loops[row->index].depth, DEEPEST_LOOP_BARS));
 	}
 	/* Units that only continue an instruction have no row. */
 	for (uint32_t i = 1; i < count; i++)
 		self->row_of[i] = MAX(self->row_of[i], self->row_of[i - 1]);
-}
-
-static void measure_labels(struct listing_page *self)
-{
-	const struct function *function = &self->listing->function;
-
-	self->label_width = 0;
-	for (const struct function_part *part = function->parts;
-	     part < function->parts + function->part_count; part++) {
-		if (!part->count)
-			continue;
-		self->text.size = 0;
-		if (self->page.browser->listing.style.has_labels)
-			listing_label(&self->text, self->listing, part->first + part->count - 1);
-		else
-			buffer_hex(&self->text, part->symbol->end, 0);
-		self->label_width = MAX(self->label_width, (int)self->text.size + 1);
-	}
 }
 
 void listing_page_arrange(struct listing_page *self)
@@ -88,7 +54,7 @@ void listing_page_arrange(struct listing_page *self)
 			? listing_source_rows(&self->costs, (struct row_options){ 0 }, &self->rows_arena)
 			: (struct listing_rows){ 0 };
 	index_rows(self);
-	measure_labels(self);
+	self->widths = listing_widths_of(self->listing, self->rows, &settings->style);
 	page->row_count = self->rows.count;
 	for (page->selected = self->row_of[line];
 	     above && page->selected && listing_page_line_of(self, page->selected - 1) == line &&
@@ -104,8 +70,8 @@ void listing_page_recount(struct page *page)
 	struct browser *browser = page->browser;
 
 	arena_reset(&self->counts_arena);
-	listing_count_inlined(&self->costs, self->listing, view_cache_events(browser->views, browser->event),
-			      self->only_inlined, &self->counts_arena);
+	listing_count(&self->costs, self->listing, view_cache_events(browser->views, browser->event),
+		      self->only_inlined, &self->counts_arena);
 	self->largest_period = 0;
 	for (uint32_t i = 0; i < self->listing->function.insn_count; i++)
 		self->largest_period = MAX(self->largest_period, listing_page_cost(self, i).period);
@@ -118,7 +84,7 @@ void listing_page_deinit(struct page *page)
 	struct listing_page *self = (struct listing_page *)page;
 
 	free(self->choices);
-	free(self->fed);
+	free(self->inputs);
 	vec_deinit(&self->trail);
 	buffer_deinit(&self->text);
 	arena_deinit(&self->counts_arena);

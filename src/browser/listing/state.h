@@ -5,7 +5,7 @@
 #pragma once
 
 #include "browser/browser.h"
-#include "view/listing/notes.h"
+#include "view/listing/links.h"
 
 struct listing_page {
 	struct page page;
@@ -21,16 +21,16 @@ struct listing_page {
 	bool is_split, folds_inlined;
 
 	/* For drawing. */
-	uint64_t *fed; /* for each line: the registers that it supplies to `fed_line` */
-	uint32_t fed_line;
+	uint64_t *inputs; /* for each line: the registers that it sets for the line `inputs_of` */
+	uint32_t inputs_of;
 	uint64_t largest_period; /* of a line */
 	bool is_narrow;
-	int label_width, bytes_width, loop_width;
+	struct listing_widths widths;
 	struct buffer text;
 	struct arena counts_arena, rows_arena;
 };
 
-/* listing_state.c */
+/* state.c */
 void listing_page_recount(struct page *page);
 void listing_page_deinit(struct page *page);
 
@@ -55,24 +55,18 @@ struct tally listing_page_cost(const struct listing_page *self, uint32_t line);
  */
 uint32_t listing_page_next_hot(const struct listing_page *self, uint32_t line, bool is_backwards);
 
-/* Whether a line was compiled from `source`, or from what is inlined there. */
-bool line_comes_from(const struct listing_line *line, const struct listing_source *source);
-
-/* listing_folds.c */
+/* folds.c */
 void listing_page_fold(struct page *page, int key);
 
 /* All inlined code for "i", else the cold stretches. */
 void listing_page_fold_all(struct page *page, int key);
 
-/* listing_draw.c */
+/* draw.c */
 void listing_page_write_title(struct page *page, struct pen *pen);
 void listing_page_write_heading(struct page *page, struct pen *pen);
 void listing_page_write_row(struct page *page, struct pen *pen, size_t index);
-void listing_page_write_costs(struct listing_page *self, struct pen *pen, const struct tally *tallies,
-			      bool is_sum);
-void listing_page_write_cost_titles(struct listing_page *self, struct pen *pen);
 
-/* listing_panes.c */
+/* panes.c */
 void listing_page_draw(struct page *page, struct area area);
 
 /* The cursor moves to the source, until the user comes back. */

@@ -8,20 +8,20 @@
 
 static const struct shown_row *selected_row(const struct report_page *self)
 {
-	return self->page.selected < self->rows.shown.count ? &self->rows.shown.items[self->page.selected]
-							    : NULL;
+	return self->list.page.selected < self->rows.shown.count
+		       ? &self->rows.shown.items[self->list.page.selected]
+		       : NULL;
 }
 
 /* The cursor stays with its row, or with the top of a live list. */
 static void arrange(struct report_page *self, bool follows_row)
 {
-	struct page *page = &self->page;
+	struct page *page = &self->list.page;
 	const struct shown_row *selected = follows_row ? selected_row(self) : NULL;
 	uint64_t identity = selected ? selected->identity : 0;
 
 	report_rows_arrange(&self->rows);
 	report_page_measure(self);
-	page->row_count = self->rows.shown.count;
 	page->selected = 0;
 	for (size_t i = 0; selected && i < page->row_count; i++) {
 		if (self->rows.shown.items[i].identity == identity) {
@@ -36,24 +36,21 @@ static void recount(struct page *page)
 	struct report_page *self = (struct report_page *)page;
 	struct browser *browser = page->browser;
 
-	self->report = view_cache_report(browser->views);
-	self->table = self->report->tables.count ? self->report->tables.items : NULL;
-	vec_for_each (table, &self->report->tables)
+	struct report *report = view_cache_report(browser->views);
+	const struct report_table *shown = report->tables.count ? report->tables.items : NULL;
+	vec_for_each (table, &report->tables)
 		if (event_set_column(table->events, browser->event) != NO_INDEX)
-			self->table = table;
-	if (self->table && event_set_column(self->table->events, browser->event) == NO_INDEX)
-		browser->event = self->table->events.events[self->table->main_column]->index;
-	report_rows_set_table(&self->rows, self->report, self->table);
+			shown = table;
+	if (shown && event_set_column(shown->events, browser->event) == NO_INDEX)
+		browser->event = shown->events.events[shown->main_column]->index;
+	report_rows_set_table(&self->rows, report, shown);
 	arrange(self, page->selected);
 }
 
 static void deinit(struct page *page)
 {
-	struct report_page *self = (struct report_page *)page;
-
-	report_rows_deinit(&self->rows);
-	free(self->natural_widths);
-	buffer_deinit(&self->text);
+	report_rows_deinit(&((struct report_page *)page)->rows);
+	table_page_deinit(page);
 }
 
 /* The first of these keys that the report has, or its number of keys. */
@@ -69,8 +66,8 @@ static uint32_t find_key(const struct report_plan *plan, const char *const *name
 /* A row's location is that of one of its samples, and stands for all only as far as the keys say. */
 static bool rows_tell(const struct report_page *self, unsigned traits)
 {
-	for (uint32_t key = 0; key < self->report->plan->keys.count; key++)
-		if (self->report->plan->keys.items[key]->traits & traits)
+	for (uint32_t key = 0; key < self->rows.report->plan->keys.count; key++)
+		if (self->rows.report->plan->keys.items[key]->traits & traits)
 			return true;
 	return false;
 }
@@ -78,27 +75,25 @@ static bool rows_tell(const struct report_page *self, unsigned traits)
 static void annotate_branch(struct report_page *self, const struct item *item)
 {
 	const struct code_location *ends[] = { item->source, item->location };
-	struct buffer texts[2] = { { 0 } };
-	const char *items[2];
+	struct cells menu = { 0 };
 
-	for (size_t i = 0; i < 2; i++) {
-		buffer_text(&texts[i], i ? "The target, " : "The source, ");
-		location_function_text(&self->report->keys, ends[i], &texts[i]);
-		items[i] = buffer_string(&texts[i]);
+	for (size_t i = 0; i < (ends[0]->resolved.symbol == ends[1]->resolved.symbol ? 1 : 2); i++) {
+		struct buffer *text = cell_add(&menu, CELL_TEXT, .code = &ends[i]->resolved);
+
+		buffer_text(text, i ? "The target, " : "The source, ");
+		location_function_text(&self->rows.report->keys, ends[i], text);
 	}
-	size_t count = ends[0]->resolved.symbol == ends[1]->resolved.symbol ? 1 : 2;
-	size_t chosen = browser_choose(self->page.browser, "Annotate", items, count);
-	if (chosen < count)
-		listing_page_open(self->page.browser, ends[chosen]->resolved, true);
-	buffer_deinit(&texts[0]);
-	buffer_deinit(&texts[1]);
+	const struct cell *chosen = browser_choose(self->list.page.browser, "Annotate", &menu);
+	if (chosen)
+		listing_page_open(self->list.page.browser, *chosen->code, true);
+	cells_deinit(&menu);
 }
 
 static void annotate(struct page *page, UNUSED int key)
 {
 	static const char *const exact_keys[] = { "srcline", "symoff", NULL };
 	struct report_page *self = (struct report_page *)page;
-	const struct report_plan *plan = self->report->plan;
+	const struct report_plan *plan = self->rows.report->plan;
 	const struct shown_row *shown = selected_row(self);
 
 	if (!shown)
@@ -126,7 +121,7 @@ static void fold(struct page *page, int key)
 	struct report_page *self = (struct report_page *)page;
 	bool opens = key == 'e' || key == 'E';
 
-	if (self->report->plan->chains.style == CHAIN_NONE) {
+	if (self->rows.report->plan->chains.style == CHAIN_NONE) {
 		browser_tell(page->browser, "There are no call chains to show. Record with -g");
 		return;
 	}
@@ -157,13 +152,13 @@ static void zoom(struct page *page, int key)
 	struct zoom wanted = { key == 't'   ? ZOOM_COLUMN
 			       : key == 'd' ? ZOOM_BINARY
 					    : ZOOM_KERNEL,
-			       .key = find_key(self->report->plan, thread_keys) };
+			       .key = find_key(self->rows.report->plan, thread_keys) };
 
 	if (report_rows_unzoom(&self->rows, wanted.kind) || !shown) {
 		arrange(self, true);
 		return;
 	}
-	if (key == 't' ? wanted.key == self->report->plan->keys.count
+	if (key == 't' ? wanted.key == self->rows.report->plan->keys.count
 		       : !rows_tell(self, KEY_SHOWS_BINARY | KEY_SHOWS_SYMBOL)) {
 		browser_tell(page->browser, "These rows do not tell. Press s, and sort by %s too",
 			     key == 't' ? "comm" : "dso");
@@ -239,15 +234,16 @@ static void sort(struct page *page, UNUSED int key)
 static void switch_event(struct page *page, int key)
 {
 	const struct report_page *self = (struct report_page *)page;
-	size_t count = self->report->tables.count;
+	size_t count = self->rows.report->tables.count;
 
 	if (count < 2) {
 		browser_tell(page->browser, "There is no other event with samples");
 		return;
 	}
-	size_t next =
-		((size_t)(self->table - self->report->tables.items) + (key == '\t' ? 1 : count - 1)) % count;
-	const struct report_table *table = &self->report->tables.items[next];
+	size_t next = ((size_t)(self->rows.table - self->rows.report->tables.items) +
+		       (key == '\t' ? 1 : count - 1)) %
+		      count;
+	const struct report_table *table = &self->rows.report->tables.items[next];
 	page->browser->event = table->events.events[table->main_column]->index;
 	page->is_stale = true;
 }
@@ -260,11 +256,6 @@ static void open_other(struct page *page, int key)
 		type_list_open(page->browser, NULL);
 	else
 		browser_check(page->browser, blocks_page_open(page->browser));
-}
-
-static void save(struct page *page, UNUSED int key)
-{
-	page_save(page, "perf.hist");
 }
 
 static const struct binding bindings[] = {
@@ -287,7 +278,7 @@ static const struct binding bindings[] = {
 	PAGE_EVENT_BINDING(switch_event),
 	{ { 'b' }, "b", NULL, "list blocks of code by their cycles", open_other },
 	{ { 'i' }, "i", NULL, "show what the recording says of itself", open_other },
-	{ { 'P' }, "P", NULL, "write these rows to perf.hist", save },
+	{ { 'P' }, "P", NULL, "write these rows to perf.hist", page_save },
 	{ .act = NULL },
 };
 
@@ -296,15 +287,17 @@ static const struct page_kind kind = {
 	bindings,
 	report_page_write_title,
 	report_page_write_row,
-	report_page_write_heading,
-	report_page_draw,
+	table_page_write_heading,
+	table_page_draw,
 	recount,
 	deinit,
+	"perf.hist",
 };
 
 void report_page_open(struct browser *browser)
 {
 	struct report_page *self = browser_push(browser, &kind, sizeof *self);
 
+	self->list.indent = 1;
 	report_rows_init(&self->rows);
 }

@@ -44,13 +44,6 @@ static uint64_t with_text(uint64_t identity, const char *text)
 	return hash_mix(identity, hash_bytes(text, strlen(text)));
 }
 
-static bool shows_paths(const struct report_rows *rows)
-{
-	enum chain_style style = rows->report->plan->chains.style;
-
-	return style == CHAIN_FLAT || style == CHAIN_FOLDED;
-}
-
 static const struct row_tree *tree_of(struct report_rows *rows, const struct report_row *row)
 {
 	const struct chain_options *options = &rows->report->plan->chains;
@@ -59,12 +52,10 @@ static const struct row_tree *tree_of(struct report_rows *rows, const struct rep
 	if (tree->root)
 		return tree;
 	tree->root = call_tree_build(rows->report, rows->table, row, options, &rows->arena);
-	if (shows_paths(rows))
+	if (chains_are_paths(options))
 		tree->path_count =
 			call_tree_paths(tree->root, report_graph_total(rows->report, rows->table, row),
 					options, &tree->paths, &rows->arena);
-	if (options->print_limit)
-		tree->path_count = MIN(tree->path_count, options->print_limit);
 	return tree;
 }
 
@@ -78,7 +69,7 @@ static bool is_open(const struct report_rows *rows, uint64_t identity)
 /* Frames that always follow each other stand in one column and fold as one. No deeper than a stack. */
 static void add_branches(struct report_rows *rows, struct shown_row parent, const struct call_node *node)
 {
-	for (uint32_t i = 0; i < node->child_count; i++) {
+	for (uint32_t i = 0; i < chains_shown(&rows->report->plan->chains, node->child_count); i++) {
 		const struct call_node *child = &node->children[i];
 		struct shown_row shown = { parent.row,	     child, with_text(parent.identity, child->text),
 					   parent.depth + 1, true,  .can_open = child->child_count };
@@ -89,7 +80,7 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 		vec_push(&rows->shown, shown);
 		if (!shown.is_open)
 			continue;
-		while (child->child_count == 1 && child->children->total.period == child->total.period) {
+		while (call_node_sole_child(child)) {
 			child = child->children;
 			shown = (struct shown_row){ parent.row, child, with_text(shown.identity, child->text),
 						    .depth = shown.depth };
@@ -163,7 +154,7 @@ void report_rows_arrange(struct report_rows *rows)
 		rows->row_count++;
 		rows->percent += report_measure(rows->report, rows->table, row, COLUMN_OVERHEAD,
 						rows->table->main_column);
-		if (shown.is_open && shows_paths(rows))
+		if (shown.is_open && chains_are_paths(&rows->report->plan->chains))
 			add_paths(rows, shown, tree_of(rows, row));
 		else if (shown.is_open)
 			add_branches(rows, shown, tree_of(rows, row)->root);

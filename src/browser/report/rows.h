@@ -31,10 +31,10 @@ struct report_rows {
 	VEC(struct shown_row) shown;
 	size_t row_count; /* of those, the report's own */
 	double percent; /* their overhead together */
+	struct report *report;
+	const struct report_table *table; /* NULL if there are no samples */
 
 	/* Private. */
-	struct report *report;
-	const struct report_table *table;
 	struct table folds, trees;
 	struct arena arena;
 };

@@ -1,12 +1,10 @@
-#include <inttypes.h>
-
+#include "browser/table_page.h"
 #include "browser/types/type_page.h"
+#include "view/types/cells.h"
 #include "view/types/choice.h"
 
-enum { BAR_WIDTH = 8 };
-
 struct type_list {
-	struct page page;
+	struct table_page list;
 	const char *name; /* may be NULL */
 	const struct type_section *section;
 	VEC(const struct hot_type *) types;
@@ -35,6 +33,13 @@ const struct hot_type *browser_hot_type(struct browser *browser, const struct da
 	return NULL;
 }
 
+static void fill_row(struct cells *cells, const struct cell_table *table, size_t row)
+{
+	const struct type_list *self = table->view;
+
+	hot_type_cells(cells, self->section, row < table->count ? self->types.items[row] : NULL);
+}
+
 static void recount(struct page *page)
 {
 	struct type_list *self = (struct type_list *)page;
@@ -53,13 +58,9 @@ static void recount(struct page *page)
 		vec_push(&self->types, type);
 		vec_push(&self->identities, type->type);
 	}
-	page->row_count = self->types.count;
+	table_page_show(&self->list, (struct cell_table){ fill_row, self->types.count, self, NULL },
+			SIZE_MAX);
 	page->is_stale = false;
-}
-
-static double share_of(const struct type_section *section, struct tally part)
-{
-	return percent_of((double)part.period, (double)section->totals->period);
 }
 
 static void write_title(struct page *page, struct pen *pen)
@@ -73,32 +74,9 @@ static void write_title(struct page *page, struct pen *pen)
 		pen_text(pen, STYLE_PLAIN, "  No sample has one. That takes a binary that was built with -g");
 	else
 		pen_printf(pen, STYLE_PLAIN, "  %s  %.2f%% typed, %.2f%% unknown, %.2f%% touch no memory",
-			   section->title, share_of(section, *section->classes[CLASS_TYPED]),
-			   share_of(section, *section->classes[CLASS_UNKNOWN]),
-			   share_of(section, *section->classes[CLASS_NO_ACCESS]));
-}
-
-static void write_heading(UNUSED struct page *page, struct pen *pen)
-{
-	pen_printf(pen, STYLE_BOLD, "%8s %*s%9s%9s%8s  Type", "Overhead", BAR_WIDTH, "", "Reads", "Writes",
-		   "Size");
-}
-
-static void write_row(struct page *page, struct pen *pen, size_t row)
-{
-	const struct type_list *self = (struct type_list *)page;
-	const struct hot_type *type = self->types.items[row];
-	const struct data_cost *cost = type->members->costs;
-	double percent = share_of(self->section, cost->all);
-
-	pen_printf(pen, style_of_percent(percent), "%7.2f%% ", percent);
-	pen_bar(pen, BAR_WIDTH,
-		percent_of(percent, share_of(self->section, self->types.items[0]->members->costs->all)) /
-			100);
-	pen_printf(pen, STYLE_PLAIN, "%8.2f%%%8.2f%%%8" PRIu64 "  ", share_of(self->section, cost->reads),
-		   share_of(self->section, cost->writes), type->type->size);
-	pen_name(pen, STYLE_PLAIN, type->type->name);
-	pen_printf(pen, STYLE_SOURCE, "  %s", type->image->name);
+			   section->title, section_percent(section, 0, *section->classes[CLASS_TYPED]),
+			   section_percent(section, 0, *section->classes[CLASS_UNKNOWN]),
+			   section_percent(section, 0, *section->classes[CLASS_NO_ACCESS]));
 }
 
 static void deinit(struct page *page)
@@ -107,6 +85,7 @@ static void deinit(struct page *page)
 
 	vec_deinit(&self->types);
 	vec_deinit(&self->identities);
+	table_page_deinit(page);
 }
 
 static void open_type(struct page *page, UNUSED int key)
@@ -120,29 +99,24 @@ static void advise(struct page *page, UNUSED int key)
 	layout_page_open(page->browser, NULL);
 }
 
-static void save(struct page *page, UNUSED int key)
-{
-	page_save(page, "perf.types");
-}
-
 static const struct binding bindings[] = {
 	{ { '\n', 'a', KEY_RIGHT }, "Enter a", "open", "show the type's members", open_type },
 	{ { 'L' }, "L", "layout", "advise on the order of members, and look for false sharing", advise },
 	PAGE_SEARCH_BINDING(page_search),
 	PAGE_EVENT_BINDING(page_switch_event),
-	{ { 'P' }, "P", NULL, "write these rows to perf.types", save },
+	{ { 'P' }, "P", NULL, "write these rows to perf.types", page_save },
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "Among the types", bindings,	      write_title,     write_row,
-				       write_heading,	  .recount = recount, .deinit = deinit };
+static const struct page_kind kind = { "Among the types", bindings, write_title, TABLE_PAGE_DRAWING,
+				       recount,		  deinit,   "perf.types" };
 
 void type_list_open(struct browser *browser, const char *name)
 {
 	struct type_list *self = browser_push(browser, &kind, sizeof *self);
 
 	self->name = name;
-	recount(&self->page);
+	recount(&self->list.page);
 	if (name && self->types.count == 1)
-		open_type(&self->page, 0);
+		open_type(&self->list.page, 0);
 }

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "perfdata/header/features.h"
+#include "view/types/cells.h"
 
-enum { CELL_WIDTH = 8, BAR_WIDTH = 4, PLACE_WIDTH = 7, INDENT = 2, MAP_LINES = 4, MAP_FROM_HEIGHT = 16 };
+enum { BAR_WIDTH = 4, MAP_LINES = 4, MAP_FROM_HEIGHT = 16 };
 
 /* A member, or the rule before the one that a cache line begins with. */
 struct type_row {
@@ -16,8 +17,7 @@ struct type_page {
 	struct page page;
 	const struct data_type *type;
 	struct outline outline;
-	const struct type_section *section;
-	const struct hot_type *hot; /* NULL if it has no samples */
+	struct shown_type shown;
 	VEC(struct type_row) rows;
 	enum choice *opens; /* for each of the outline's rows; unless chosen, the hot ones are open */
 	bool skips_cold;
@@ -27,17 +27,12 @@ struct type_page {
 
 static struct data_cost cost_of(const struct type_page *self, uint32_t index)
 {
-	return self->hot ? *self->hot->members[index].costs : (struct data_cost){ 0 };
+	return self->shown.hot ? *self->shown.hot->members[index].costs : (struct data_cost){ 0 };
 }
 
 static double percent_in(const struct type_page *self, struct tally part)
 {
-	return self->hot ? hot_type_percent(self->hot, 0, part) : 0;
-}
-
-static bool has_members(const struct type_page *self, uint32_t index)
-{
-	return self->outline.rows[index].end > index + 1;
+	return self->shown.hot ? hot_type_percent(self->shown.hot, 0, part) : 0;
 }
 
 static bool is_open(const struct type_page *self, uint32_t index)
@@ -74,8 +69,8 @@ static void recount(struct page *page)
 {
 	struct type_page *self = (struct type_page *)page;
 
-	self->section = browser_types(page->browser);
-	self->hot = browser_hot_type(page->browser, self->type, &self->outline);
+	self->shown.section = browser_types(page->browser);
+	self->shown.hot = browser_hot_type(page->browser, self->type, &self->outline);
 	arrange(self, selected_member(self));
 	page->is_stale = false;
 }
@@ -83,17 +78,17 @@ static void recount(struct page *page)
 static void write_title(struct page *page, struct pen *pen)
 {
 	const struct type_page *self = (struct type_page *)page;
-	struct tally all = cost_of(self, 0).all;
 
 	pen_text(pen, STYLE_BOLD, self->type->name);
 	pen_printf(pen, STYLE_PLAIN, "  %" PRIu64 " bytes  ", self->type->size);
 	if (browser_awaits_types(page->browser)) {
 		pen_text(pen, STYLE_PLAIN, "no counts yet");
 		browser_write_progress(page->browser, pen);
-	} else if (self->hot) {
-		pen_printf(pen, STYLE_PLAIN, "%.2f%% of %s  %" PRIu64 " samples",
-			   percent_of((double)all.period, (double)self->section->totals->period),
-			   self->section->title, all.samples);
+	} else if (self->shown.hot) {
+		word_type_cost(cell_add(cells_clear(&page->cells), CELL_TEXT), self->shown.section,
+			       self->shown.hot);
+		pen_cells(pen, &page->cells);
+		pen_printf(pen, STYLE_PLAIN, " of %s", self->shown.section->title);
 		if (background_types(&page->browser->views->background)->skid_note)
 			pen_text(pen, STYLE_FAINT, "  corrected for skid");
 	} else {
@@ -101,78 +96,45 @@ static void write_title(struct page *page, struct pen *pen)
 	}
 }
 
-static bool has_latency(const struct type_page *self)
+/* With a bar after the first cell, and the mark of a fold before the last. */
+static void write_cells(struct pen *pen, struct cells *cells, double share, const char *mark)
 {
-	return self->section && self->section->has_weights;
+	struct cell *last = vec_last(&cells->list);
+
+	pen_some_cells(pen, cells, 0, 1);
+	pen_space(pen, 1);
+	pen_bar(pen, BAR_WIDTH, share);
+	pen_some_cells(pen, cells, 1, cells->list.count - 1);
+	pen_printf(pen, STYLE_ACCENT, "%*s ", last->gap, mark);
+	last->gap = 0;
+	pen_some_cells(pen, cells, cells->list.count - 1, cells->list.count);
 }
 
 static void write_heading(struct page *page, struct pen *pen)
 {
-	bool with_latency = has_latency((struct type_page *)page);
-
-	pen_printf(pen, STYLE_BOLD, "%*s %*s%*s%*s%*s%*s%*s   Member", CELL_WIDTH - 1, "Percent", BAR_WIDTH,
-		   "", CELL_WIDTH, "Reads", CELL_WIDTH, "Writes", with_latency * CELL_WIDTH,
-		   with_latency ? "Latency" : "", PLACE_WIDTH, "Offset", PLACE_WIDTH, "Size");
-}
-
-static void write_part(const struct type_page *self, struct pen *pen, int width, struct tally part,
-		       bool is_coloured)
-{
-	double percent = percent_in(self, part);
-
-	if (part.samples)
-		pen_printf(pen, is_coloured ? style_of_percent(percent) : STYLE_PLAIN, "%*.2f", width,
-			   percent);
-	else
-		pen_space(pen, width);
-}
-
-static void write_costs(const struct type_page *self, struct pen *pen, struct data_cost cost, bool is_sum)
-{
-	write_part(self, pen, CELL_WIDTH - 1, cost.all, !is_sum);
-	pen_space(pen, 1);
-	pen_bar(pen, BAR_WIDTH, is_sum ? 0 : percent_in(self, cost.all) / 100);
-	write_part(self, pen, CELL_WIDTH, cost.reads, false);
-	write_part(self, pen, CELL_WIDTH, cost.writes, false);
-	if (has_latency(self) && cost.weight)
-		pen_printf(pen, STYLE_PLAIN, "%*.1f", CELL_WIDTH,
-			   (double)cost.weight / (double)cost.all.samples);
-	else if (has_latency(self))
-		pen_space(pen, CELL_WIDTH);
-}
-
-static void write_rule(const struct type_page *self, struct pen *pen, const struct outline_row *row)
-{
-	pen_space(pen, 2 * PLACE_WIDTH + 3);
-	pen_glyph(pen, STYLE_FAINT, GLYPH_RULE);
-	pen_glyph(pen, STYLE_FAINT, GLYPH_RULE);
-	pen_printf(pen, STYLE_FAINT, " cache line %" PRIu64, row->offset / self->cache_line);
-	if (row->offset % self->cache_line)
-		pen_printf(pen, STYLE_FAINT, ", from %" PRIu64 " bytes back", row->offset % self->cache_line);
+	member_cells(cells_clear(&page->cells), &((struct type_page *)page)->shown, 0);
+	write_cells(pen, cells_to_heading(&page->cells), 0, "");
 }
 
 static void write_row(struct page *page, struct pen *pen, size_t number)
 {
 	const struct type_page *self = (struct type_page *)page;
-	struct type_row shown = self->rows.items[number];
-	const struct outline_row *row = &self->outline.rows[shown.index];
-	struct data_cost cost = shown.is_rule ? (struct data_cost){ 0 } : cost_of(self, shown.index);
-	bool is_parent = has_members(self, shown.index);
+	struct type_row row = self->rows.items[number];
+	struct cells *cells = cells_clear(&page->cells);
+	bool is_parent = outline_has_members(&self->outline, row.index),
+	     shows_members = is_parent && is_open(self, row.index);
 
-	write_costs(self, pen, cost, is_parent && is_open(self, shown.index));
-	if (shown.is_rule) {
-		write_rule(self, pen, row);
+	if (row.is_rule) {
+		cache_line_cells(cells, &self->shown, row.index, self->cache_line);
+		write_cells(pen, cells, 0, "");
 		return;
 	}
-	pen_printf(pen, STYLE_FAINT, "%*" PRIu64 "%*" PRIu64 " ", PLACE_WIDTH, row->offset, PLACE_WIDTH,
-		   row->size);
-	pen_space(pen, INDENT * (int)row->depth);
-	pen_text(pen, STYLE_ACCENT, !is_parent ? "  " : is_open(self, shown.index) ? "- " : "+ ");
-	if (row->declaration)
-		pen_text(pen, cost.all.samples ? STYLE_BOLD : STYLE_PLAIN, row->declaration);
-	else
-		pen_text(pen, STYLE_NOTE, row->kind == OUTLINE_HOLE ? "(hole)" : "(padding)");
-	const struct member_costs *member = self->hot ? &self->hot->members[shown.index] : NULL;
+	member_cells(cells, &self->shown, row.index);
+	write_cells(pen, cells, shows_members ? 0 : cells->list.items->percent / 100,
+		    shows_members ? "-"
+		    : is_parent	  ? "+"
+				  : "");
+	const struct member_costs *member = self->shown.hot ? &self->shown.hot->members[row.index] : NULL;
 	if (member && member->use_count)
 		pen_printf(pen, STYLE_SOURCE, member->use_count > 1 ? "  %s and %u more" : "  %s",
 			   member->uses->function, member->use_count - 1);
@@ -191,7 +153,7 @@ static void draw_cache_line(const struct type_page *self, struct pen *pen, uint6
 		double percent = 0;
 
 		for (uint32_t i = 0; i < self->outline.count; i++) {
-			if (has_members(self, i) || byte - rows[i].offset >= rows[i].size)
+			if (outline_has_members(&self->outline, i) || byte - rows[i].offset >= rows[i].size)
 				continue;
 			is_hole |= !rows[i].type;
 			percent = MAX(percent, percent_in(self, cost_of(self, i).all));
@@ -223,7 +185,7 @@ static void draw(struct page *page, struct area area)
 	double hottest = 0;
 
 	for (uint32_t i = 0; i < self->outline.count; i++)
-		if (!has_members(self, i))
+		if (!outline_has_members(&self->outline, i))
 			hottest = MAX(hottest, percent_in(self, cost_of(self, i).all));
 	for (int row = 0; row < height; row++) {
 		struct pen pen = pen_on_row(&page->browser->terminal, area, row + 1, SHADE_NONE);
@@ -277,7 +239,7 @@ static void go_to_hottest(struct page *page, UNUSED int key)
 	uint32_t best = 0;
 
 	for (uint32_t i = 1; i < self->outline.count; i++)
-		if (!has_members(self, i) &&
+		if (!outline_has_members(&self->outline, i) &&
 		    cost_of(self, i).all.period > (best ? cost_of(self, best).all.period : 0))
 			best = i;
 	reveal(self, best);
@@ -290,10 +252,7 @@ static void advise(struct page *page, UNUSED int key)
 
 static void save(struct page *page, UNUSED int key)
 {
-	char *name = xasprintf("%s.annotation", ((struct type_page *)page)->type->name);
-
-	page_save(page, name);
-	free(name);
+	page_save_annotation(page, ((struct type_page *)page)->type->name);
 }
 
 static const struct binding bindings[] = {
@@ -313,12 +272,13 @@ static const struct binding bindings[] = {
 };
 
 static const struct page_kind kind = { "In a type",   bindings, write_title, write_row,
-				       write_heading, draw,	recount,     deinit };
+				       write_heading, draw,	recount,     .deinit = deinit };
 
 static void open_page(struct type_page *self, const struct data_type *type, struct outline outline)
 {
 	self->type = type;
 	self->outline = outline;
+	self->shown.outline = &self->outline;
 	self->opens = arena_array(&self->arena, enum choice, outline.count);
 	self->cache_line = feature_cache_line(self->page.browser->views->profile->recording.header);
 	recount(&self->page);

@@ -2,7 +2,8 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/data_types.h"
 #include "cli/options/shared.h"
-#include "render/text/listings.h"
+#include "render/json/documents.h"
+#include "render/text/views.h"
 
 struct annotate_settings {
 	struct words_given functions;
@@ -82,7 +83,6 @@ static struct error *complete(struct annotate_settings *settings, const struct s
 	listing->without_source = settings->rows.without_source && !settings->style.shows_places;
 	listing->counts_branch_ends = choice_or(settings->branch_ends, settings->style.has_labels);
 	listing->skips_empty_events = settings->types.skips_empty;
-	settings->style.uses_colour = session->output.uses_colour;
 	return NULL;
 }
 

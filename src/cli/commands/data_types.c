@@ -1,8 +1,7 @@
 #include "cli/commands/data_types.h"
 
-#include "render/json/types.h"
-#include "render/text/type_stats.h"
-#include "render/text/types.h"
+#include "render/json/documents.h"
+#include "render/text/views.h"
 #include "view/types/choice.h"
 
 #define AT(member) offsetof(struct data_type_settings, member)

@@ -1,7 +1,7 @@
-#include "render/json/diff.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
-#include "render/text/diff.h"
+#include "render/json/documents.h"
+#include "render/text/views.h"
 
 enum { STATUS_UNDECIDED = 1, STATUS_REGRESSED = 3 };
 

@@ -30,12 +30,11 @@ struct html_job {
 
 static void render_page(struct buffer *out, struct html_page *page, double code_megabytes)
 {
-	uint32_t listing_count =
-		render_html_listings(out, page, (size_t)MIN(code_megabytes * 1e6, (double)(SIZE_MAX / 4)));
+	render_html_listings(out, page, (size_t)MIN(code_megabytes * 1e6, (double)(SIZE_MAX / 4)));
 
 	lister_warn(&page->lister);
 	warn_of_missing_code(page->code, page->profile, NEEDS_HOT_CODE);
-	render_html_rest(out, page, listing_count);
+	render_html_rest(out, page);
 }
 
 static struct error *make_page(void *context, struct buffer *out)

@@ -1,8 +1,8 @@
-#include "render/json/layout.h"
 #include "cli/commands/commands.h"
 #include "cli/layout_advice.h"
 #include "cli/options/shared.h"
-#include "render/text/layout.h"
+#include "render/json/documents.h"
+#include "render/text/views.h"
 
 enum { SHORTEST_LINE = 16, LONGEST_LINE = 1024 };
 

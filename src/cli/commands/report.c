@@ -1,11 +1,9 @@
-#include "render/json/report.h"
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
 #include "perfdata/header/pmu.h"
-#include "render/text/about.h"
-#include "render/text/listing.h"
-#include "render/text/report.h"
+#include "render/json/documents.h"
+#include "render/text/views.h"
 
 struct report_settings {
 	struct report_options report;

@@ -2,7 +2,7 @@
 #include "analysis/stacks/unwinder.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
-#include "render/text/about.h"
+#include "render/text/views.h"
 
 struct script_settings {
 	struct script_options options;

@@ -8,8 +8,7 @@
 #include "cli/options/shared.h"
 #include "record/perf/perf.h"
 #include "record/perf/pipe.h"
-#include "render/text/listing.h"
-#include "render/text/report.h"
+#include "render/text/views.h"
 #include "view/cache.h"
 
 #define USUAL_DELAY 2.0

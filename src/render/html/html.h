@@ -7,9 +7,8 @@
 
 #include "view/page/page.h"
 
-/* Starts the page with its listings, the hottest first, until they fill `room` bytes. Returns their number.
- */
-uint32_t render_html_listings(struct buffer *out, struct html_page *page, size_t room);
+/* Starts the page with its listings, the hottest first, until they fill `room` bytes. */
+void render_html_listings(struct buffer *out, struct html_page *page, size_t room);
 
 /* Ends it with the other views, and the warnings so far. */
-void render_html_rest(struct buffer *out, struct html_page *page, uint32_t listing_count);
+void render_html_rest(struct buffer *out, struct html_page *page);

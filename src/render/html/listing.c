@@ -1,39 +1,47 @@
 /* One function: its source, its instructions and its control flow. */
-#include "base/text.h"
 #include "render/html/parts.h"
-#include "view/listing/notes.h"
-#include "view/listing/rows.h"
+#include "view/listing/cells.h"
 #include "view/page/flow.h"
 
+static const struct listing_style style = { .has_labels = true, .hides_extremes = true };
+
 struct code_writer {
-	const struct html_writer *html;
+	struct html_writer *html;
 	struct json *json;
 	const struct listing_costs *costs;
 	const struct listing *listing;
-	uint32_t
-		*row_of_source; /* its own row, or else that of the call that it is inlined at; or NO_INDEX */
-	struct buffer text;
+	uint32_t *row_of; /* by source: its own row, or else that of the call that it is inlined at; or
+			     NO_INDEX */
+	struct cells *cells;
 };
 
 static void write_cost(const struct code_writer *writer, struct tally tally)
 {
 	json_count(writer->json, NULL, tally.samples);
-	json_number(writer->json, NULL, costs_percent(writer->costs, tally, 0, (struct percent_type){ 0 }));
+	json_hundredths(writer->json, NULL,
+			costs_percent(writer->costs, tally, 0, (struct percent_type){ 0 }));
 }
 
-/* Writes the text that was put together, and empties it. A member is left out if it has none. */
-static void write_text(struct code_writer *writer, const char *key)
+/* An empty text, for write_text(). */
+static struct buffer *new_text(const struct code_writer *writer)
 {
-	if (writer->text.size || !key)
-		json_string(writer->json, key, buffer_string(&writer->text));
-	writer->text.size = 0;
+	return cell_add(cells_clear(writer->cells), CELL_TEXT);
+}
+
+/* The last cell's. A member is left out if that is empty. */
+static void write_text(const struct code_writer *writer, const char *key)
+{
+	struct span text = cell_span(writer->cells, vec_last(&writer->cells->list));
+
+	if (text.size || !key)
+		json_span(writer->json, key, text);
 }
 
 static void write_source(struct code_writer *writer, struct arena *arena)
 {
 	const struct listing *listing = writer->listing;
 	struct listing_rows rows = listing_source_rows(writer->costs, (struct row_options){ 0 }, arena);
-	uint32_t *row_of = writer->row_of_source = arena_array(arena, uint32_t, listing->source_count);
+	uint32_t *row_of = writer->row_of = arena_array(arena, uint32_t, listing->source_count);
 	struct json *json = writer->json;
 
 	for (uint32_t i = 0; i < listing->source_count; i++)
@@ -60,24 +68,11 @@ static void write_source(struct code_writer *writer, struct arena *arena)
 			row_of[i] = row_of[listing->sources[i]->caller->index];
 }
 
-static const char *without_keyword(const char *name)
-{
-	static const char *const keywords[] = { "struct ", "class ", "union " };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
-		if (text_starts_with(name, keywords[i]))
-			return name + strlen(keywords[i]);
-	return name;
-}
-
 static void write_access(struct code_writer *writer, const struct data_access *access)
 {
 	const struct type_section *types = writer->html->event->types;
 
-	if (access->path)
-		buffer_printf(&writer->text, "%s.%s", without_keyword(access->type->name), access->path);
-	else
-		buffer_text(&writer->text, access->type->name);
+	data_access_format(new_text(writer), access);
 	write_text(writer, "field");
 	for (size_t i = 0; types && i < types->type_count; i++) {
 		if (types->types[i].type != access->type)
@@ -85,16 +80,6 @@ static void write_access(struct code_writer *writer, const struct data_access *a
 		json_count(writer->json, "type", i);
 		json_count(writer->json, "member", outline_find(&types->types[i].outline, access));
 	}
-}
-
-static void write_branches(const struct code_writer *writer, uint32_t index)
-{
-	struct line_paths paths = line_paths_of(writer->costs, index);
-
-	if (paths.executed)
-		json_count(writer->json, "executed", paths.executed);
-	if (paths.cycles > 0)
-		json_number(writer->json, "cycles", paths.cycles);
 }
 
 static void write_details(struct code_writer *writer, uint32_t index)
@@ -106,7 +91,7 @@ static void write_details(struct code_writer *writer, uint32_t index)
 	if (line->target != NO_INDEX) {
 		json_count(json, "jump", line->target);
 	} else if (insn_has_target(line->insn)) {
-		note_reference(&writer->text, &line->reference);
+		note_reference(new_text(writer), &line->reference);
 		write_text(writer, "callee");
 		html_write_link(writer->html, "listing",
 				(struct resolved_address){ writer->listing->function.image,
@@ -114,21 +99,23 @@ static void write_details(struct code_writer *writer, uint32_t index)
 	}
 	if (line->access && line->access->class == CLASS_TYPED)
 		write_access(writer, line->access);
-	note_line(&writer->text, writer->costs, index, NOTE_ALL & ~NOTE_TYPE);
+	note_line(new_text(writer), writer->costs, index, TYPE_NOTE_NONE);
 	write_text(writer, "note");
-	if (writer->costs->paths)
-		write_branches(writer, index);
+	listing_figure_cells(cells_clear(writer->cells), writer->costs,
+			     &(struct listing_row){ ROW_LINE, .index = index }, &style);
+	if (writer->cells->list.count > 1)
+		html_write_texts(json, "figures", writer->cells, 1);
 	json_end_object(json);
 }
 
 static void write_instruction(struct code_writer *writer, uint32_t index)
 {
 	const struct listing_line *line = &writer->listing->lines[index];
-	uint32_t row = line->source ? writer->row_of_source[line->source->index] : NO_INDEX;
+	uint32_t row = line->source ? writer->row_of[line->source->index] : NO_INDEX;
 	struct json *json = writer->json;
 
 	json_begin_array(json, NULL);
-	buffer_hex(&writer->text, line->insn->address, 0);
+	buffer_hex(new_text(writer), line->insn->address, 0);
 	write_text(writer, NULL);
 	json_string(json, NULL, line->text.mnemonic);
 	json_string(json, NULL, line->text.operands);
@@ -141,7 +128,6 @@ static void write_instruction(struct code_writer *writer, uint32_t index)
 /* What stands between the instructions: where a part or a loop begins. */
 static void write_headings(struct code_writer *writer, struct arena *arena)
 {
-	const struct listing *listing = writer->listing;
 	struct listing_rows rows =
 		listing_rows(writer->costs, (struct row_options){ .without_source = true }, arena);
 	uint32_t next_line = 0;
@@ -150,12 +136,9 @@ static void write_headings(struct code_writer *writer, struct arena *arena)
 	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
 		if (row->kind == ROW_LINE)
 			next_line = row->index + 1;
-		else if (row->kind == ROW_PART)
-			buffer_text(&writer->text, listing->part_names[row->index]);
-		else if (row->kind == ROW_LOOP)
-			note_loop(&writer->text, writer->costs, row->index, false);
-		if (!writer->text.size)
+		if (row->kind != ROW_PART && row->kind != ROW_LOOP)
 			continue;
+		listing_word_cells(cells_clear(writer->cells), writer->costs, row, &style);
 		json_begin_array(writer->json, NULL);
 		json_count(writer->json, NULL, next_line);
 		write_text(writer, NULL);
@@ -177,7 +160,7 @@ static void write_flow(const struct code_writer *writer, struct arena *arena)
 		json_begin_array(json, NULL);
 		json_count(json, NULL, graph->blocks[i].first);
 		json_count(json, NULL, graph->blocks[i].count);
-		json_number(json, NULL, flow.shares[i]);
+		json_hundredths(json, NULL, flow.shares[i]);
 		json_end_array(json);
 	}
 	json_end_array(json);
@@ -193,21 +176,20 @@ static void write_flow(const struct code_writer *writer, struct arena *arena)
 	json_end_array(json);
 }
 
-void html_write_listing(const struct html_writer *writer, const struct listing_costs *costs,
-			struct arena *arena)
+void html_write_listing(struct html_writer *writer, const struct listing_costs *costs, struct arena *arena)
 {
 	const struct listing *listing = costs->listing;
 	struct json *json = writer->json;
-	struct code_writer code = { writer, json, costs, listing, NULL, { 0 } };
+	struct code_writer code = { writer, json, costs, listing, NULL, &writer->cells };
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", listing->name);
 	json_string(json, "binary", listing->function.image->name);
 	json_count(json, "samples", costs->of_function->samples);
-	json_number(json, "percent",
-		    costs_percent(costs, *costs->of_function, 0, (struct percent_type){ .is_global = true }));
-	note_function_paths(&code.text, costs);
-	write_text(&code, "note");
+	listing_title_cells(code.cells, costs, &style);
+	write_text(&code, "facts");
+	listing_figure_cells(cells_clear(code.cells), costs, &(struct listing_row){ 0 }, &style);
+	html_write_texts(json, "figures", cells_to_titles(code.cells), 1);
 	write_source(&code, arena);
 	json_begin_array(json, "instructions");
 	for (uint32_t i = 0; i < listing->function.insn_count; i++)
@@ -216,5 +198,4 @@ void html_write_listing(const struct html_writer *writer, const struct listing_c
 	write_headings(&code, arena);
 	write_flow(&code, arena);
 	json_end_object(json);
-	buffer_deinit(&code.text);
 }

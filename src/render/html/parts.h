@@ -1,8 +1,7 @@
 /* The writers of the page's data. */
 #pragma once
 
-#include "render/json/json.h"
-#include "view/listing/costs.h"
+#include "render/json/documents.h"
 #include "view/page/page.h"
 
 /* The data of one event. */
@@ -10,7 +9,7 @@ struct html_writer {
 	struct json *json;
 	const struct html_page *page;
 	const struct page_event *event;
-	uint32_t listing_count; /* how many of the selection there was room for */
+	struct cells cells; /* of what is being written */
 };
 
 static inline const struct event *html_event(const struct html_writer *writer)
@@ -19,26 +18,22 @@ static inline const struct event *html_event(const struct html_writer *writer)
 }
 
 /* The number of the listing that holds `resolved`; null if it has none. */
-static inline void html_write_link(const struct html_writer *writer, const char *key,
-				   struct resolved_address resolved)
-{
-	uint32_t number = page_listing_at(writer->page, html_event(writer), resolved);
+void html_write_link(const struct html_writer *writer, const char *key, struct resolved_address resolved);
 
-	if (number < writer->listing_count)
-		json_count(writer->json, key, number);
-	else
-		json_null(writer->json, key);
-}
+/* What is shown in place of a name that is longer than `room`; null for any other. */
+void html_write_fitted(struct html_writer *writer, const char *key, const char *name, size_t room);
 
-void html_write_listing(const struct html_writer *writer, const struct listing_costs *costs,
-			struct arena *arena);
+/* An array of the texts of the cells from `first` on. */
+void html_write_texts(struct json *json, const char *key, struct cells *cells, size_t first);
+
+/* A Table of page/data.js, with no more than `most` rows. */
+void html_write_table(struct html_writer *writer, const char *key, struct cell_table table, size_t most);
+
+void html_write_listing(struct html_writer *writer, const struct listing_costs *costs, struct arena *arena);
 
 /* These write members of the event's object. */
-void html_write_functions(const struct html_writer *writer);
-void html_write_types(const struct html_writer *writer);
+void html_write_flame(struct html_writer *writer, const char *key, struct flame flame);
+void html_write_types(struct html_writer *writer);
 
 /* The member "layout" of the profile's object. It links to the listings of the writer's event. */
-void html_write_layout(const struct html_writer *writer);
-
-/* Adds a sentence to an open array. */
-PRINTF_LIKE(2, 3) void html_write_remark(struct json *json, const char *format, ...);
+void html_write_layout(struct html_writer *writer);

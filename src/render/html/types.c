@@ -1,113 +1,67 @@
 /* The hot types, with the code that touches each member. */
-#include "code/symbol_names.h"
 #include "render/html/parts.h"
+#include "view/types/cells.h"
 
 enum { MOST_USES = 12 }; /* of one member */
 
-static void write_cost(struct json *json, const struct hot_type *type, const struct data_cost *cost)
+/* The first cell as a Cost, and the texts of the others. */
+static void write_cells(struct html_writer *writer, const struct data_cost *cost)
 {
-	json_count(json, "samples", cost->all.samples);
-	json_number(json, "percent", hot_type_percent(type, 0, cost->all));
-	json_count(json, "reads", cost->reads.samples);
-	json_count(json, "writes", cost->writes.samples);
+	json_count(writer->json, "samples", cost->all.samples);
+	json_hundredths(writer->json, "percent", writer->cells.list.items->percent);
+	html_write_texts(writer->json, "cells", &writer->cells, 1);
 }
 
-static void write_use(const struct html_writer *writer, const struct hot_type *type,
-		      const struct member_use *use)
+static void write_member(struct html_writer *writer, const struct shown_type *type, uint32_t index)
 {
-	enum { ROOM_FOR_A_NAME = 48 };
-	struct json *json = writer->json;
-	struct buffer scratch = { 0 };
-
-	json_begin_object(json, NULL);
-	json_string(json, "name", name_fitted(use->function, ROOM_FOR_A_NAME, &scratch));
-	json_string(json, "inlined",
-		    use->inlined ? name_fitted(use->inlined, ROOM_FOR_A_NAME, &scratch) : NULL);
-	buffer_deinit(&scratch);
-	json_string(json, "file", use->file);
-	json_count(json, "line", use->line.line);
-	json_address(json, "address", use->instructions->resolved.address);
-	html_write_link(writer, "listing", use->instructions->resolved);
-	write_cost(json, type, use->costs);
-	json_end_object(json);
-}
-
-static void write_member(const struct html_writer *writer, const struct hot_type *type, uint32_t index)
-{
-	const struct outline_row *row = &type->outline.rows[index];
-	const struct member_costs *member = &type->members[index];
+	const struct outline_row *row = &type->outline->rows[index];
+	const struct member_costs *member = &type->hot->members[index];
 	struct json *json = writer->json;
 
-	json_begin_array(json, NULL);
-	json_count(json, NULL, row->depth);
-	json_count(json, NULL, row->offset);
-	json_count(json, NULL, row->size);
-	json_count(json, NULL, row->bit_offset);
-	json_count(json, NULL, row->bit_size);
-	json_string(json, NULL, row->declaration);
-	json_string(json, NULL, row->path);
-	if (row->type && member->costs->all.samples) {
-		json_begin_object(json, NULL);
-		write_cost(json, type, member->costs);
-		json_count(json, "useCount", member->use_count);
-		json_begin_array(json, "uses");
-		for (uint32_t i = 0; i < MIN(member->use_count, MOST_USES); i++)
-			write_use(writer, type, &member->uses[i]);
-		json_end_array(json);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
+	json_count(json, "depth", row->depth);
+	json_count(json, "offset", row->offset);
+	json_count(json, "size", row->size);
+	json_bit_field(json, row->bit_offset, row->bit_size);
+	json_string(json, "declaration", row->declaration);
+	json_string(json, "path", row->path);
+	member_cells(cells_clear(&writer->cells), type, index);
+	write_cells(writer, member->costs);
+	json_count(json, "useCount", member->use_count);
+	json_each_inline (json, "uses", i, MIN(member->use_count, MOST_USES)) {
+		const struct member_use *use = &member->uses[i];
 
-static double share_of(const struct type_section *section, struct tally tally)
-{
-	return percent_of((double)tally.period, (double)section->totals->period);
-}
-
-static void write_type(const struct html_writer *writer, const struct hot_type *type)
-{
-	struct json *json = writer->json;
-
-	json_begin_object(json, NULL);
-	json_string(json, "name", type->type->name);
-	json_string(json, "binary", type->image->name);
-	json_count(json, "size", type->type->size);
-	json_number(json, "percent", share_of(writer->event->types, type->members[0].costs->all));
-	json_begin_array(json, "members");
-	for (uint32_t i = 0; i < type->outline.count; i++)
-		write_member(writer, type, i);
-	json_end_array(json);
-	json_end_object(json);
-}
-
-static void write_untyped(struct json *json, const struct type_section *section)
-{
-	for (enum access_class kind = 0; kind < CLASS_COUNT; kind++) {
-		if (kind == CLASS_TYPED || !section->classes[kind]->samples)
-			continue;
-		json_begin_array(json, NULL);
-		json_string(json, NULL, data_access_type_name(&(struct data_access){ .class = kind }));
-		json_number(json, NULL, share_of(section, *section->classes[kind]));
-		json_end_array(json);
+		json_address(json, "address", use->instructions->resolved.address);
+		html_write_link(writer, "listing", use->instructions->resolved);
+		member_cost_cells(cells_clear(&writer->cells), type, use->costs);
+		word_use_place(cell_add(&writer->cells, CELL_TEXT), use);
+		write_cells(writer, use->costs);
 	}
 }
 
-void html_write_types(const struct html_writer *writer)
+void html_write_types(struct html_writer *writer)
 {
 	const struct type_section *section = writer->event->types;
+	struct cells *cells = &writer->cells;
 	struct json *json = writer->json;
 
-	json_begin_array(json, "types");
-	for (size_t i = 0; section && i < section->type_count; i++)
-		write_type(writer, &section->types[i]);
-	json_end_array(json);
-	json_begin_array(json, "untyped");
+	json_each_index (json, "types", i, section ? section->type_count : 0) {
+		const struct hot_type *hot = &section->types[i];
+		const struct shown_type type = { &hot->outline, section, .hot = hot };
+
+		json_string(json, "name", hot->type->name);
+		json_string(json, "binary", hot->image->name);
+		json_hundredths(json, "percent", section_percent(section, 0, hot->members->costs->all));
+		word_type_cost(cell_add(cells_clear(cells), CELL_TEXT), section, hot);
+		json_string(json, "cost", cell_text(cells, cells->list.items));
+		member_cells(cells_clear(cells), &type, 0);
+		html_write_texts(json, "titles", cells_to_titles(cells), 1);
+		json_each_index (json, "members", row, hot->outline.count)
+			write_member(writer, &type, row);
+	}
 	if (section)
-		write_untyped(json, section);
-	json_end_array(json);
-	json_begin_array(json, "omittedTypes");
-	if (section && section->hidden_types)
-		html_write_remark(json, "The %zu coldest types. hotlens annotate --data-type shows them.",
-				  section->hidden_types);
-	json_end_array(json);
+		access_class_cells(cells_clear(cells), section);
+	json_each_inline (json, "classes", i, section ? cells->list.count / 2 : 0) {
+		json_string(json, "name", cell_text(cells, &cells->list.items[2 * i]));
+		json_hundredths(json, "percent", cells->list.items[2 * i + 1].percent);
+	}
 }

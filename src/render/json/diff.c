@@ -1,22 +1,14 @@
-#include "render/json/diff.h"
-
-#include <math.h>
-
-#include "render/json/parts.h"
-#include "render/json/report.h"
+/* The views of `hotlens diff`. */
+#include "render/json/documents.h"
 
 void render_recordings_json(struct json *json, const struct comparison *comparison)
 {
-	json_begin_array(json, "recordings");
-	for (uint32_t i = 0; i < comparison->side_count; i++) {
+	json_each_index (json, "recordings", i, comparison->side_count) {
 		const struct recording_info *recording = comparison->sides[i].recording;
 
-		json_begin_object(json, NULL);
 		json_string(json, "path", recording->path);
 		json_count(json, "lost_samples", recording->lost_samples);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_change(struct json *json, const struct change *change)
@@ -39,15 +31,13 @@ static void write_result(struct json *json, enum diff_method method, double resu
 
 static void write_sides(struct json *json, const struct diff *diff, const struct diff_row *row)
 {
-	json_begin_array(json, "sides");
-	for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
+	json_each_index (json, "sides", i, diff->comparison->side_count) {
 		const struct diff_entry *entry = &row->entries[i];
 
-		json_begin_object(json, NULL);
 		json_tally(json, entry->tally);
 		json_number(json, "percent", entry->percent);
 		if (row->cells) {
-			render_keys_json(json, diff->plan, entry->cells);
+			json_keys(json, diff->plan, entry->cells);
 			json_count(json, "joined_rows", entry->row_count);
 		}
 		if (row->cells && diff->options->normalizes)
@@ -58,9 +48,7 @@ static void write_sides(struct json *json, const struct diff *diff, const struct
 			write_change(json, &entry->change);
 			json_bool(json, "regression", entry->is_regression);
 		}
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 void render_diff_json(struct json *json, struct output *output, const struct diff *diff)
@@ -70,24 +58,15 @@ void render_diff_json(struct json *json, struct output *output, const struct dif
 	json_count(json, "regressions", diff->regressions);
 	if (diff->doubt)
 		json_string(json, "undecided", diff->doubt);
-	json_begin_array(json, "tables");
-	vec_for_each (table, &diff->tables) {
-		json_begin_object(json, NULL);
+	json_each (json, "tables", table, &diff->tables) {
 		json_string(json, "event", table->events[0]->name);
 		json_begin_object(json, "total");
 		write_sides(json, diff, &table->sum);
 		json_end_object(json);
 		json_count(json, "hidden_rows", table->hidden_rows);
-		json_begin_array(json, "rows");
-		for (size_t i = 0; i < table->rows.count && output_trickle(output); i++) {
-			json_begin_object(json, NULL);
+		json_each_index (json, "rows", i, output_trickle(output) ? table->rows.count : 0)
 			write_sides(json, diff, &table->rows.items[i]);
-			json_end_object(json);
-		}
-		json_end_array(json);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_block(struct json *json, const struct cycles_diff *diff, const struct cycles_table *table,
@@ -116,13 +95,9 @@ static void write_block(struct json *json, const struct cycles_diff *diff, const
 
 void render_cycles_diff_json(struct json *json, const struct cycles_diff *diff)
 {
-	json_begin_array(json, "tables");
-	vec_for_each (table, &diff->tables) {
-		json_begin_object(json, NULL);
+	json_each (json, "tables", table, &diff->tables) {
 		json_string(json, "event", table->events[0]->name);
-		json_begin_array(json, "blocks");
-		vec_for_each (row, &table->rows) {
-			json_begin_object(json, NULL);
+		json_each (json, "blocks", row, &table->rows) {
 			json_string(json, "dso", row->block->binary);
 			json_string(json, "symbol", row->block->function);
 			json_number(json, "baseline_percent", row->baseline_percent);
@@ -134,12 +109,8 @@ void render_cycles_diff_json(struct json *json, const struct cycles_diff *diff)
 					json_null(json, NULL);
 			}
 			json_end_array(json);
-			json_end_object(json);
 		}
-		json_end_array(json);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_frame(struct json *json, const char *key, struct stream_frame frame)
@@ -170,23 +141,15 @@ static void write_stream(struct json *json, const struct hot_stream *stream)
 
 void render_stream_diff_json(struct json *json, const struct stream_diff *diff)
 {
-	json_begin_array(json, "tables");
-	vec_for_each (table, &diff->tables) {
-		json_begin_object(json, NULL);
+	json_each (json, "tables", table, &diff->tables) {
 		json_string(json, "event", table->events[0]->name);
-		json_begin_array(json, "streams");
-		vec_for_each (pair, &table->pairs) {
-			json_begin_object(json, NULL);
+		json_each (json, "streams", pair, &table->pairs) {
 			json_begin_array(json, "sides");
 			write_stream(json, &pair->sides[OLD]);
 			write_stream(json, &pair->sides[NEW]);
 			json_end_array(json);
-			json_end_object(json);
 		}
-		json_end_array(json);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_instruction(struct json *json, const struct listing_costs *costs, uint32_t index)
@@ -212,41 +175,30 @@ static void write_function(struct json *json, const struct paired_listing *paire
 {
 	const struct listing *listing = paired->costs[side].listing;
 
-	json_begin_object(json, NULL);
 	json_string(json, "dso", listing ? listing->function.image->name : NULL);
 	json_string(json, "symbol", listing ? listing->name : NULL);
 	json_string(json, "asked_for_inlined", paired->costs[side].only_inlined);
 	json_tally(json, paired->totals[side]);
 	if (side)
 		write_change(json, &paired->change);
-	json_end_object(json);
 }
 
 void render_listing_diff_json(struct json *json, const struct listing_diff *diff)
 {
 	static const char *const fates[] = { "same", "changed", "removed", "added" };
 
-	json_begin_array(json, "functions");
-	vec_for_each (paired, &diff->functions) {
-		json_begin_object(json, NULL);
+	json_each (json, "functions", paired, &diff->functions) {
 		json_string(json, "event", paired->events[0]->name);
-		json_begin_array(json, "sides");
-		write_function(json, paired, OLD);
-		write_function(json, paired, NEW);
-		json_end_array(json);
-		json_begin_array(json, "instructions");
-		for (const struct paired_line *line = paired->lines;
-		     line < paired->lines + paired->line_count; line++) {
-			json_begin_object(json, NULL);
+		json_each_index (json, "sides", side, SIDES)
+			write_function(json, paired, side);
+		json_each_index (json, "instructions", i, paired->line_count) {
+			const struct paired_line *line = &paired->lines[i];
+
 			json_string(json, "match", fates[line->fate]);
 			json_begin_array(json, "sides");
 			write_instruction(json, &paired->costs[OLD], line->lines[OLD]);
 			write_instruction(json, &paired->costs[NEW], line->lines[NEW]);
 			json_end_array(json);
-			json_end_object(json);
 		}
-		json_end_array(json);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }

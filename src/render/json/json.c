@@ -106,6 +106,19 @@ void json_end_array(struct json *json)
 	end(json, "]");
 }
 
+bool json_next(struct json *json, const char *key, size_t index, size_t count, bool is_inline)
+{
+	if (index)
+		json_end_object(json);
+	else
+		json_begin_array(json, key);
+	if (index < count)
+		begin(json, NULL, is_inline ? "{" : "\n{");
+	else
+		json_end_array(json);
+	return index < count;
+}
+
 void json_string(struct json *json, const char *key, const char *text)
 {
 	if (text)
@@ -137,6 +150,14 @@ void json_number(struct json *json, const char *key, double value)
 		buffer_printf(begin_value(json, key), "%.9g", value);
 	else
 		json_null(json, key);
+}
+
+void json_hundredths(struct json *json, const char *key, double value)
+{
+	if (value > 0 && isfinite(value))
+		buffer_hundredths(begin_value(json, key), value, 0);
+	else
+		json_number(json, key, value);
 }
 
 void json_bool(struct json *json, const char *key, bool value)

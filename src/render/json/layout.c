@@ -1,6 +1,5 @@
-#include "render/json/layout.h"
-
-#include "render/json/parts.h"
+/* Layout advice and contended cache lines. */
+#include "render/json/documents.h"
 
 static void write_names(struct json *json, const char *key, struct member_names list)
 {
@@ -36,7 +35,6 @@ static void write_size(struct json *json, const char *key, struct layout_size si
 
 static void write_region(struct json *json, const struct layout_region *region)
 {
-	json_begin_object(json, NULL);
 	write_code(json, &region->code);
 	json_address(json, "address", region->code.resolved.address);
 	json_bool(json, "loop", region->is_loop);
@@ -45,25 +43,35 @@ static void write_region(struct json *json, const struct layout_region *region)
 	write_lines(json, "lines_before", region->before);
 	write_lines(json, "lines_after", region->after);
 	write_names(json, "members", region->members);
-	json_end_object(json);
 }
 
-static void write_member(struct json *json, const struct layout_member *member)
+void json_layout_sizes(struct json *json, const struct layout_type *type)
 {
-	json_begin_object(json, NULL);
-	json_string(json, "name", member->name);
-	json_string(json, "declaration", member->declaration);
-	json_count(json, "old_offset", member->old_offset);
-	json_count(json, "offset", member->offset);
-	json_count(json, "size", member->size);
-	if (member->bit_size) {
-		json_count(json, "bit_offset", member->bit_offset);
-		json_count(json, "bit_size", member->bit_size);
+	write_size(json, "before", type->before);
+	write_size(json, "after", type->after);
+}
+
+void json_layout_members(struct json *json, const struct layout_type *type)
+{
+	json_each (json, "members", member, &type->members) {
+		json_string(json, "name", member->name);
+		json_string(json, "declaration", member->declaration);
+		json_count(json, "old_offset", member->old_offset);
+		json_count(json, "offset", member->offset);
+		json_count(json, "size", member->size);
+		json_bit_field(json, member->bit_offset, member->bit_size);
+		if (member->alignment)
+			json_count(json, "alignas", member->alignment);
+		json_bool(json, "hot", member->is_hot);
+		json_string(json, "held", member->held);
 	}
-	if (member->alignment)
-		json_count(json, "alignas", member->alignment);
-	json_bool(json, "hot", member->is_hot);
-	json_string(json, "held", member->held);
+}
+
+void json_layout_notes(struct json *json, const struct layout_type *type)
+{
+	json_begin_object(json, "notes");
+	vec_for_each (note, &type->notes)
+		json_string(json, note->key, note->text);
 	json_end_object(json);
 }
 
@@ -85,39 +93,27 @@ static void write_split(struct json *json, const struct layout_type *type)
 
 static void write_type(struct json *json, const struct layout_type *type)
 {
-	json_begin_object(json, NULL);
 	json_string(json, "name", type->name);
 	json_source_place(json, type->declaration.place);
 	json_count(json, "samples", type->samples);
 	json_number(json, "percent", type->percent);
 	json_string(json, "verdict", verdict_key(type->verdict));
 	json_string(json, "summary", type->summary);
-	write_size(json, "before", type->before);
-	write_size(json, "after", type->after);
+	json_layout_sizes(json, type);
 	write_lines(json, "percent_saved", type->saved);
-	json_begin_array(json, "regions");
-	vec_for_each (region, &type->regions)
+	json_each (json, "regions", region, &type->regions)
 		write_region(json, region);
-	json_end_array(json);
-	json_begin_array(json, "members");
-	vec_for_each (member, &type->members)
-		write_member(json, member);
-	json_end_array(json);
+	json_layout_members(json, type);
 	write_split(json, type);
-	json_begin_object(json, "notes");
-	vec_for_each (note, &type->notes)
-		json_string(json, note->key, note->text);
-	json_end_object(json);
+	json_layout_notes(json, type);
 	json_string(json, "declaration", type->declaration.text);
 	json_string(json, "original", type->declaration.original);
-	json_end_object(json);
 }
 
 static void write_party(struct json *json, const struct layout_party *row)
 {
 	const struct party *party = row->party;
 
-	json_begin_object(json, NULL);
 	json_address(json, "address", party->address);
 	json_count(json, "size", party->size);
 	json_count(json, "tid", party->tid);
@@ -130,14 +126,12 @@ static void write_party(struct json *json, const struct layout_party *row)
 	json_string(json, "variable", party->variable);
 	json_data_access(json, "access", &party->access);
 	write_code(json, &row->code);
-	json_end_object(json);
 }
 
 static void write_line(struct json *json, const struct layout_line *row)
 {
 	const struct shared_line *line = row->line;
 
-	json_begin_object(json, NULL);
 	json_string(json, "kind", sharing_key(line->kind));
 	json_string(json, "between", neighbours_key(line->neighbours));
 	json_bool(json, "contended_lock", line->on_lock);
@@ -149,11 +143,8 @@ static void write_line(struct json *json, const struct layout_line *row)
 	json_count(json, "samples", line->samples);
 	json_count(json, "hitm_samples", line->hitm_samples);
 	json_number(json, "percent", line->heat);
-	json_begin_array(json, "uses");
-	for (size_t i = 0; i < line->parties.count; i++)
+	json_each_index (json, "uses", i, line->parties.count)
 		write_party(json, &row->parties[i]);
-	json_end_array(json);
-	json_end_object(json);
 }
 
 void render_layout_json(struct json *json, const struct layout_view *view)
@@ -161,19 +152,15 @@ void render_layout_json(struct json *json, const struct layout_view *view)
 	json_count(json, "cache_line", view->cache_line);
 	json_string(json, "skid", view->skid_note);
 	json_count(json, "hidden_types", view->hidden_types);
-	json_begin_array(json, "types");
-	vec_for_each (type, &view->types)
+	json_each (json, "types", type, &view->types)
 		write_type(json, type);
-	json_end_array(json);
 	json_begin_object(json, "sharing");
 	json_count(json, "samples_with_address", view->sharing.known_samples);
 	json_count(json, "samples_without_address", view->sharing.unknown_samples);
 	json_string(json, "note", view->sharing_note);
 	json_count(json, "unproven_lines", view->sharing.unproven_lines);
 	json_count(json, "hidden_lines", view->hidden_lines);
-	json_begin_array(json, "lines");
-	vec_for_each (line, &view->lines)
+	json_each (json, "lines", line, &view->lines)
 		write_line(json, line);
-	json_end_array(json);
 	json_end_object(json);
 }

@@ -1,7 +1,5 @@
 #include "render/json/parts.h"
 
-#include <math.h>
-
 void json_tally(struct json *json, struct tally tally)
 {
 	json_count(json, "samples", tally.samples);
@@ -41,22 +39,50 @@ void json_run_sums(struct json *json, const struct run *sums, const struct profi
 	json_count(json, "count", sums->count);
 	json_count(json, "timed_count", sums->timed_count);
 	json_count(json, "cycles", sums->cycles);
-	json_number(json, "average_cycles",
-		    sums->timed_count ? (double)sums->cycles / (double)sums->timed_count : NAN);
+	json_number(json, "average_cycles", run_average_cycles(sums));
 	json_count(json, "min_cycles", sums->min_cycles);
 	json_count(json, "max_cycles", sums->max_cycles);
 	if (!sums->counters)
 		return;
-	json_begin_array(json, "counters");
-	for (uint32_t i = 0; i < layout.count; i++) {
+	json_each_index (json, "counters", i, layout.count) {
 		const struct branch_counter *counter = &profile->counters.items[layout.first + i];
 
-		json_begin_object(json, NULL);
 		json_string(json, "event", counter->event->name);
 		json_string(json, "letter", counter->letter);
 		json_count(json, "sum", sums->counters[i].sum);
 		json_bool(json, "saturated", sums->counters[i].is_saturated);
-		json_end_object(json);
 	}
-	json_end_array(json);
+}
+
+void json_keys(struct json *json, const struct report_plan *plan, const char *const *cells)
+{
+	if (!cells) {
+		json_null(json, "keys");
+		return;
+	}
+	json_begin_object(json, "keys");
+	for (uint32_t i = 0; i < plan->keys.count; i++) {
+		const char *cell = cells[i];
+
+		cell += plan->keys.items[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
+								       : strspn(cell, " ");
+		json_string(json, plan->keys.items[i]->name, cell);
+	}
+	json_end_object(json);
+}
+
+void json_bit_field(struct json *json, unsigned offset, unsigned size)
+{
+	if (!size)
+		return;
+	json_count(json, "bit_offset", offset);
+	json_count(json, "bit_size", size);
+}
+
+void json_index(struct json *json, const char *key, uint32_t index)
+{
+	if (index == NO_INDEX)
+		json_null(json, key);
+	else
+		json_count(json, key, index);
 }

@@ -1,9 +1,12 @@
 /* Pieces that several JSON documents share, so that they spell them alike. */
 #pragma once
 
-#include "code/store.h"
-#include "profile/profile.h"
 #include "render/json/json.h"
+#include "view/report/blocks.h"
+#include "view/report/call_tree.h"
+
+/* null for NO_INDEX. */
+void json_index(struct json *json, const char *key, uint32_t index);
 
 /* "samples" and "period", in the open object. */
 void json_tally(struct json *json, struct tally tally);
@@ -15,3 +18,9 @@ void json_data_access(struct json *json, const char *key, const struct data_acce
 
 /* Counts, cycles and branch counters, in the open object. */
 void json_run_sums(struct json *json, const struct run *sums, const struct profile *profile, uint32_t event);
+
+/* A row's "keys": its cells by the names of their keys; null if `cells` is NULL. */
+void json_keys(struct json *json, const struct report_plan *plan, const char *const *cells);
+
+/* "bit_offset" and "bit_size", in the open object, of a member that is a bit-field. */
+void json_bit_field(struct json *json, unsigned offset, unsigned size);

@@ -1,6 +1,5 @@
-#include "render/json/types.h"
-
-#include "render/json/parts.h"
+/* Hot types. */
+#include "render/json/documents.h"
 
 struct types_json_writer {
 	struct json *json;
@@ -18,51 +17,39 @@ static void write_tally(struct json *json, const char *key, struct tally tally)
 static void write_tallies(const struct types_json_writer *writer, const char *key,
 			  const struct tally *tallies)
 {
-	json_begin_array(writer->json, key);
-	for (uint32_t i = 0; i < writer->section->events.count; i++)
-		write_tally(writer->json, NULL, tallies[i]);
-	json_end_array(writer->json);
+	json_each_index (writer->json, key, i, writer->section->events.count)
+		json_tally(writer->json, tallies[i]);
 }
 
 static void write_costs(const struct types_json_writer *writer, const struct data_cost *costs)
 {
 	struct json *json = writer->json;
 
-	json_begin_array(json, "costs");
-	for (uint32_t i = 0; i < writer->section->events.count; i++) {
-		json_begin_object(json, NULL);
+	json_each_index (json, "costs", i, writer->section->events.count) {
 		json_tally(json, costs[i].all);
 		json_number(json, "percent", hot_type_percent(writer->type, i, costs[i].all));
 		write_tally(json, "reads", costs[i].reads);
 		write_tally(json, "writes", costs[i].writes);
 		if (writer->section->has_weights)
 			json_count(json, "weight", costs[i].weight);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_use(const struct types_json_writer *writer, const struct member_use *use)
 {
 	struct json *json = writer->json;
 
-	json_begin_object(json, NULL);
 	json_string(json, "function", use->function);
 	json_string(json, "dso", use->instructions->resolved.image->name);
 	json_string(json, "inlined", use->inlined);
 	json_source_place(json, use->line);
 	write_costs(writer, use->costs);
-	json_begin_array(json, "instructions");
-	for (uint32_t i = 0; i < use->instruction_count; i++) {
-		json_begin_object(json, NULL);
+	json_each_index (json, "instructions", i, use->instruction_count) {
 		json_address(json, "address", use->instructions[i].resolved.address);
 		json_bool(json, "reads", use->instructions[i].reads);
 		json_bool(json, "writes", use->instructions[i].writes);
 		write_tallies(writer, "costs", use->instructions[i].tallies);
-		json_end_object(json);
 	}
-	json_end_array(json);
-	json_end_object(json);
 }
 
 static void write_member(const struct types_json_writer *writer, const struct member_costs *member)
@@ -70,21 +57,15 @@ static void write_member(const struct types_json_writer *writer, const struct me
 	struct json *json = writer->json;
 
 	write_costs(writer, member->costs);
-	json_begin_array(json, "uses");
-	for (uint32_t i = 0; i < member->use_count; i++)
+	json_each_index (json, "uses", i, member->use_count)
 		write_use(writer, &member->uses[i]);
-	json_end_array(json);
 	if (!member->level_count)
 		return;
-	json_begin_array(json, "levels");
-	for (uint32_t i = 0; i < member->level_count; i++) {
-		json_begin_object(json, NULL);
+	json_each_index (json, "levels", i, member->level_count) {
 		json_string(json, "level", member->levels[i].name);
 		json_count(json, "samples", member->levels[i].samples);
 		json_count(json, "weight", member->levels[i].weight);
-		json_end_object(json);
 	}
-	json_end_array(json);
 }
 
 static void write_row(const struct types_json_writer *writer, uint32_t index)
@@ -97,10 +78,7 @@ static void write_row(const struct types_json_writer *writer, uint32_t index)
 	json_count(json, "depth", row->depth);
 	json_count(json, "offset", row->offset);
 	json_count(json, "size", row->size);
-	if (row->bit_size) {
-		json_count(json, "bit_offset", row->bit_offset);
-		json_count(json, "bit_size", row->bit_size);
-	}
+	json_bit_field(json, row->bit_offset, row->bit_size);
 	if (row->type) {
 		json_string(json, "name", row->name);
 		json_string(json, "path", row->path);
@@ -115,7 +93,6 @@ static void write_type(const struct types_json_writer *writer, bool skips_empty)
 	const struct hot_type *type = writer->type;
 	struct json *json = writer->json;
 
-	json_begin_object(json, NULL);
 	json_string(json, "name", type->type->name);
 	json_string(json, "dso", type->image->name);
 	json_count(json, "size", type->type->size);
@@ -124,42 +101,31 @@ static void write_type(const struct types_json_writer *writer, bool skips_empty)
 		if (!skips_empty || member_is_sampled(writer->section, &type->members[i]))
 			write_row(writer, i);
 	json_end_array(json);
-	json_end_object(json);
 }
 
 static void write_section(struct json *json, const struct type_section *section, bool skips_empty)
 {
 	struct types_json_writer writer = { json, section, NULL };
 
-	json_begin_object(json, NULL);
-	json_begin_array(json, "events");
-	for (uint32_t i = 0; i < section->events.count; i++) {
-		json_begin_object(json, NULL);
+	json_each_index (json, "events", i, section->events.count) {
 		json_string(json, "name", section->events.events[i]->name);
 		json_tally(json, section->totals[i]);
-		json_end_object(json);
 	}
-	json_end_array(json);
 	json_begin_object(json, "classes");
 	for (enum access_class each = 0; each < CLASS_COUNT; each++)
 		write_tallies(&writer, access_class_key(each), section->classes[each]);
 	json_end_object(json);
 	json_count(json, "hidden_types", section->hidden_types);
-	json_begin_array(json, "types");
-	for (size_t i = 0; i < section->type_count; i++) {
+	json_each_index (json, "types", i, section->type_count) {
 		writer.type = &section->types[i];
 		write_type(&writer, skips_empty);
 	}
-	json_end_array(json);
-	json_end_object(json);
 }
 
 void render_types_json(struct json *json, const struct type_view *view, bool skips_empty)
 {
 	json_count(json, "cache_line", view->cache_line);
 	json_string(json, "skid", view->skid_note);
-	json_begin_array(json, "sections");
-	for (size_t i = 0; i < view->section_count; i++)
+	json_each_index (json, "sections", i, view->section_count)
 		write_section(json, &view->sections[i], skips_empty);
-	json_end_array(json);
 }

@@ -27,26 +27,30 @@ static size_t limit_of(const char *widths, size_t column)
 }
 
 /* As in perf, -w cuts names and never numbers. */
-void grid_add_column(struct grid *grid, const char *title, bool is_right_aligned, size_t width)
+void grid_init(struct grid *grid, struct cells row, const struct grid_style *style)
 {
-	size_t limit = limit_of(grid->style.widths, grid->columns.count);
+	*grid = (struct grid){ *style, row, xcalloc(row.list.count, sizeof *grid->columns) };
+	cells_to_titles(&grid->titles);
+	for (size_t i = 0; i < row.list.count; i++) {
+		const struct cell *title = &grid->titles.list.items[i];
+		size_t limit = limit_of(style->widths, i),
+		       width = MAX((size_t)title->width, cell_span(&grid->titles, title).size);
 
-	width = MAX(width, strlen(title));
-	if (is_right_aligned)
-		vec_push(&grid->columns, (struct grid_column){ title, true, MAX(width, limit), 0 });
-	else
-		vec_push(&grid->columns, (struct grid_column){ title, false, limit ? limit : width, limit });
+		grid->columns[i] = cell_is_number(title)
+					   ? (struct grid_column){ MAX(width, limit), 0 }
+					   : (struct grid_column){ limit ? limit : width, limit };
+	}
 }
 
 void grid_deinit(struct grid *grid)
 {
-	vec_deinit(&grid->columns);
-	buffer_deinit(&grid->scratch);
+	cells_deinit(&grid->titles);
+	free(grid->columns);
 }
 
 void grid_fit(struct grid *grid, size_t column, const char *text)
 {
-	struct grid_column *own = &grid->columns.items[column];
+	struct grid_column *own = &grid->columns[column];
 
 	if (!own->limit && !grid->style.separator && 4 * strlen(text) > own->width) {
 		size_t width = escaped_width(text);
@@ -55,66 +59,89 @@ void grid_fit(struct grid *grid, size_t column, const char *text)
 	}
 }
 
-static void write_separated(struct grid *grid, struct buffer *out, const char *text, size_t limit,
-			    bool is_first)
+static const char *without_separators(const char *text, const char *separator, struct buffer *scratch)
 {
-	const char *separator = grid->style.separator;
-
-	if (!is_first)
-		buffer_text(out, separator);
-	grid->scratch.size = 0;
+	scratch->size = 0;
 	text += strspn(text, " ");
 	for (const char *found; (found = strstr(text, separator)); text = found + strlen(separator)) {
-		buffer_add(&grid->scratch, text, (size_t)(found - text));
-		buffer_char(&grid->scratch, '.');
+		buffer_add(scratch, text, (size_t)(found - text));
+		buffer_char(scratch, '.');
 	}
-	buffer_text(&grid->scratch, text);
-	escape_limited(out, buffer_string(&grid->scratch), limit);
+	buffer_text(scratch, text);
+	return buffer_string(scratch);
 }
 
-static void write_cell(struct grid *grid, struct buffer *out, size_t column, const char *text,
-		       enum colour colour)
+static void print_grid_line(const struct grid *grid, struct buffer *out, struct cells *cells,
+			    const struct cell *cell)
 {
-	const struct grid_column *own = &grid->columns.items[column];
-	size_t limit = own->limit ? own->limit : SIZE_MAX;
-	bool is_last = column + 1 == grid->columns.count;
+	for (size_t i = 0, count = grid->titles.list.count; i < count; i++, cell++) {
+		const struct grid_column *column = &grid->columns[i];
+		size_t limit = column->limit ? column->limit : SIZE_MAX, width = cell_span(cells, cell).size;
 
-	if (grid->style.separator) {
-		write_separated(grid, out, text, limit, column == 0);
-	} else {
-		buffer_repeat(out, ' ', column ? 2 : 0);
-		buffer_repeat(out, ' ', own->is_right_aligned ? (ptrdiff_t)(own->width - strlen(text)) : 0);
-		colour_begin(out, grid->style.uses_colour, colour);
-		size_t width = escape_limited(out, text, limit);
-		colour_end(out, grid->style.uses_colour, colour);
+		if (grid->style.separator) {
+			buffer_text(out, i ? grid->style.separator : "");
+			escape_limited(out,
+				       without_separators(cell_text(cells, cell), grid->style.separator,
+							  &cells->scratch),
+				       limit);
+			continue;
+		}
 		buffer_repeat(out, ' ',
-			      own->is_right_aligned || is_last ? 0 : (ptrdiff_t)(own->width - width));
+			      (i ? 2 : 0) + (cell_is_number(cell)
+						     ? (ptrdiff_t)(MAX(column->width, width) - width)
+						     : 0));
+		colour_begin(out, grid->style.uses_colour, cell->style);
+		if (cell_is_number(cell))
+			buffer_add(out, cell_span(cells, cell).data, width);
+		else
+			width = column->limit ? escape_limited(out, cell_text(cells, cell), limit)
+					      : escape_sized(out, cell_text(cells, cell), width);
+		colour_end(out, grid->style.uses_colour, cell->style);
+		if (!cell_is_number(cell) && i + 1 < count)
+			buffer_repeat(out, ' ', (ptrdiff_t)(column->width - width));
 	}
-	if (is_last)
-		buffer_char(out, '\n');
+	buffer_char(out, '\n');
 }
 
-void grid_write_cell(struct grid *grid, struct buffer *out, size_t column, const char *text,
-		     enum colour colour)
+void grid_print_row(const struct grid *grid, struct buffer *out, struct cells *cells)
 {
-	if (!column && !grid->style.separator)
-		buffer_text(out, "  ");
-	write_cell(grid, out, column, text, colour);
+	assert(cells->list.count % grid->titles.list.count == 0);
+	for (size_t first = 0; first < cells->list.count; first += grid->titles.list.count) {
+		if (!grid->style.separator)
+			buffer_text(out, "  ");
+		print_grid_line(grid, out, cells, &cells->list.items[first]);
+	}
 }
 
-void grid_write_heading(struct grid *grid, struct buffer *out)
+void grid_print_heading(struct grid *grid, struct buffer *out)
 {
 	if (grid->style.is_quiet)
 		return;
 	buffer_text(out, "# ");
-	for (size_t i = 0; i < grid->columns.count; i++)
-		write_cell(grid, out, i, grid->columns.items[i].title, COLOUR_NONE);
+	print_grid_line(grid, out, &grid->titles, grid->titles.list.items);
 	if (grid->style.separator)
 		return;
-	buffer_char(out, '#');
-	for (size_t i = 0; i < grid->columns.count; i++) {
-		buffer_text(out, i ? "  " : " ");
-		buffer_repeat(out, '.', (ptrdiff_t)grid->columns.items[i].width);
+	for (size_t i = 0; i < grid->titles.list.count; i++) {
+		buffer_text(out, i ? "  " : "# ");
+		buffer_repeat(out, '.', (ptrdiff_t)grid->columns[i].width);
 	}
 	buffer_text(out, "\n#\n");
+}
+
+void grid_print(struct output *output, struct cell_table table, const struct grid_style *style)
+{
+	struct cells cells = { .is_bare = style->separator };
+	struct grid grid;
+
+	grid_init(&grid, *cell_table_row(&table, table.count, &(struct cells){ 0 }), style);
+	for (size_t row = 0; row < table.count && !style->separator; row++) {
+		cell_table_row(&table, row, &cells);
+		for (size_t i = 0; i < cells.list.count; i++)
+			grid_fit(&grid, i % grid.titles.list.count, cell_text(&cells, &cells.list.items[i]));
+	}
+	grid_print_heading(&grid, &output->text);
+	for (size_t row = 0; row < table.count && output_trickle(output); row++)
+		grid_print_row(&grid, &output->text, cell_table_row(&table, row, &cells));
+	cells_deinit(&cells);
+	grid_deinit(&grid);
 }

@@ -1,12 +1,11 @@
 /*
  * A table as text in perf's layout: padded columns under a heading of comments or, with -t, bare cells
- * between separators. The caller supplies the cells twice, once for their widths and once to be written.
+ * between separators.
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
-#include "render/text/colour.h"
+#include "render/output.h"
+#include "render/text/lines.h"
 
 struct grid_style {
 	const char *separator; /* -t; may be NULL */
@@ -14,31 +13,29 @@ struct grid_style {
 	bool is_quiet, uses_colour;
 };
 
-struct grid_column {
-	const char *title;
-	bool is_right_aligned;
-	size_t width; /* at least */
-	size_t limit; /* 0 for none */
-};
-
-struct grid {
-	struct grid_style style;
-	VEC(struct grid_column) columns;
-	struct buffer scratch;
-};
-
 /* Of the style's separator and widths. */
 MUST_USE struct error *grid_style_check(const struct grid_style *style);
 
-void grid_add_column(struct grid *grid, const char *title, bool is_right_aligned, size_t width);
+/* With its heading, and columns as wide as their cells. */
+void grid_print(struct output *output, struct cell_table table, const struct grid_style *style);
+
+/* The rest is for a table that is too long to be made twice. */
+struct grid {
+	struct grid_style style;
+	struct cells titles;
+	struct grid_column {
+		size_t width; /* at least */
+		size_t limit; /* 0 for none */
+	} * columns; /* one for each title */
+};
+
+/* Takes over the cells of any row, for their titles. */
+void grid_init(struct grid *grid, struct cells row, const struct grid_style *style);
 void grid_deinit(struct grid *grid);
 
-/* Makes room for a cell. */
+/* Makes room for a cell's text. */
 void grid_fit(struct grid *grid, size_t column, const char *text);
+void grid_print_heading(struct grid *grid, struct buffer *out);
 
-/* The column titles. */
-void grid_write_heading(struct grid *grid, struct buffer *out);
-
-/* Cells are written in order; the last one ends the line. */
-void grid_write_cell(struct grid *grid, struct buffer *out, size_t column, const char *text,
-		     enum colour colour);
+/* From any thread. The cells may be those of several lines. */
+void grid_print_row(const struct grid *grid, struct buffer *out, struct cells *cells);

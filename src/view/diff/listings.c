@@ -35,6 +35,8 @@ static void add_line(struct paired_listing *paired, uint32_t old, uint32_t new, 
 	old = old != NO_INDEX && costs_cover(&paired->costs[OLD], old) ? old : NO_INDEX;
 	new = new != NO_INDEX &&costs_cover(&paired->costs[NEW], new) ? new : NO_INDEX;
 	fate = old == NO_INDEX ? LINE_ADDED : new == NO_INDEX ? LINE_REMOVED : fate;
+	paired->side_counts[OLD] += old != NO_INDEX;
+	paired->side_counts[NEW] += new != NO_INDEX;
 	if (old != NO_INDEX || new != NO_INDEX)
 		paired->lines[paired->line_count++] = (struct paired_line){ { old, new }, fate };
 }
@@ -73,9 +75,8 @@ static void add_function(struct listing_diff *diff, const struct function_pair *
 			listing_decode(&listings[i], &diff->listers[i], pair->sides[i].image,
 				       pair->sides[i].symbol, 0, &diff->arena);
 			listings_add_text(&listings[i], 1, 0, &diff->arena);
-			listing_count_inlined(&paired.costs[i], &listings[i],
-					      (struct event_set){ &events[i], 1 }, pair->only_inlined[i],
-					      &diff->arena);
+			listing_count(&paired.costs[i], &listings[i], (struct event_set){ &events[i], 1 },
+				      pair->only_inlined[i], &diff->arena);
 			paired.totals[i] = *paired.costs[i].of_function;
 		}
 		measures[i] = side_measure(side, events[i], paired.totals[i],

@@ -20,7 +20,7 @@ struct paired_listing {
 	struct tally totals[SIDES];
 	struct change change;
 	struct paired_line *lines;
-	uint32_t line_count;
+	uint32_t line_count, side_counts[SIDES]; /* of all of those, and of those that each side has */
 };
 
 struct listing_diff {

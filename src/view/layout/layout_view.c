@@ -126,6 +126,7 @@ static void add_type(struct layout_builder *builder, const struct struct_usage *
 		.samples = usage->samples,
 		.percent = usage->heat,
 		.verdict = advice.verdict,
+		.changes_layout = verdict_changes_layout(advice.verdict),
 		.before = size_of(&advice.before, &advice.shape),
 		.after = size_of(&advice.after, &advice.shape),
 		.saved = advice.saved,

@@ -57,6 +57,7 @@ struct layout_type {
 	uint64_t samples;
 	double percent;
 	enum verdict verdict;
+	bool changes_layout; /* by that verdict */
 	const char *summary; /* the verdict as a sentence */
 	struct layout_size before, after;
 	struct line_count saved; /* in percent */
@@ -81,6 +82,12 @@ struct layout_line {
 	const char *remedy;
 	struct layout_party *parties; /* one for each of the line's */
 };
+
+/* Where in the cache line its access begins. */
+static inline uint64_t party_offset(const struct shared_line *line, const struct party *party)
+{
+	return party->address - line->address;
+}
 
 struct layout_view {
 	unsigned cache_line;

@@ -39,7 +39,7 @@ static struct tally *new_tallies(const struct listing_costs *costs, size_t count
 /* NO_INDEX unless the address is in a line that is counted. */
 static uint32_t line_at(const struct listing_costs *costs, uint64_t address)
 {
-	uint32_t index = function_insn_at(&costs->listing->function, address);
+	uint32_t index = listing_line_at(costs->listing, address);
 
 	return index != NO_INDEX && costs_cover(costs, index) ? index : NO_INDEX;
 }
@@ -215,13 +215,7 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 }
 
 void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
-		   struct arena *arena)
-{
-	listing_count_inlined(costs, listing, events, NULL, arena);
-}
-
-void listing_count_inlined(struct listing_costs *costs, const struct listing *listing,
-			   struct event_set events, const char *name, struct arena *arena)
+		   const char *name, struct arena *arena)
 {
 	const struct function *function = &listing->function;
 	struct lister *lister = listing->lister;

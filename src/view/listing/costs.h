@@ -53,13 +53,12 @@ struct listing_costs {
 	const struct paths *paths;
 };
 
-/* All lies in `arena`. A function without samples gets zeros. */
+/*
+ * Unless `name` is NULL, of just the copies of the inlined function that answers to it. A function without
+ * samples gets zeros. All lies in `arena`.
+ */
 void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
-		   struct arena *arena);
-
-/* The same for just the copies of the inlined function that answers to `name`, unless that is NULL. */
-void listing_count_inlined(struct listing_costs *costs, const struct listing *listing,
-			   struct event_set events, const char *name, struct arena *arena);
+		   const char *name, struct arena *arena);
 
 static inline bool costs_cover(const struct listing_costs *costs, uint32_t line)
 {

@@ -54,6 +54,12 @@ void listing_decode(struct listing *listing, struct lister *lister, struct image
 /* Fills in each line's `text`. Some disassemblers are costly to start, so pass many listings at once. */
 void listings_add_text(struct listing *listings, size_t count, unsigned worker, struct arena *arena);
 
+/* The line whose instruction holds that address of the function's binary, or NO_INDEX. */
+static inline uint32_t listing_line_at(const struct listing *listing, uint64_t address)
+{
+	return function_insn_at(&listing->function, address);
+}
+
 /* A line's label, as jumps show it: its offset in hex, after "cold+" in a cold part. */
 void listing_label(struct buffer *out, const struct listing *listing, uint32_t line);
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "code/symbol_names.h"
-#include "view/report/blocks.h"
 
 /* Any instruction takes a little time; it takes more to call one that touches no memory a stall. */
 #define STALL_OF_ACCESS 0.05
@@ -17,6 +16,8 @@ struct noter {
 	const struct listing_costs *costs;
 	const struct listing_line *line;
 	uint32_t index;
+	const struct path_insn *counts; /* NULL without branch stacks */
+	enum type_note type;
 };
 
 void note_reference(struct buffer *out, const struct reference *reference)
@@ -84,38 +85,30 @@ void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t l
 		buffer_printf(out, ", in loop %u", parent + 1);
 	if (!counted || !counted->trips)
 		return;
+	struct loop_paths averages = loop_paths_of(counted);
 	if (counted->exits)
-		buffer_printf(out, ": %.1f trips", (double)counted->trips / (double)counted->exits);
+		buffer_printf(out, ": %.1f trips", averages.trips);
 	else
 		buffer_printf(out, ": no exit seen in %" PRIu64 " trips", counted->trips);
 	if (counted->timed_trips > 0)
-		buffer_printf(out, ", %.2f cycles each", counted->cycles / counted->timed_trips);
+		buffer_printf(out, ", %.2f cycles each", averages.cycles);
 }
 
-void note_function_paths(struct buffer *out, const struct listing_costs *costs)
+void note_line_address(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels)
 {
-	if (!costs->paths || costs->only_inlined) /* these are figures of the whole function */
-		return;
-	if (costs->paths->cycles)
-		buffer_printf(out, "Average IPC: %.2f, IPC ", paths_ipc(costs->paths));
-	if (costs->paths->covered)
-		buffer_printf(out, "Coverage: %.1f%%",
-			      percent_of(costs->paths->covered, costs->listing->function.insn_count));
+	if (has_labels)
+		listing_label(out, listing, index);
+	else
+		buffer_hex(out, listing->lines[index].insn->address, 0);
+	buffer_char(out, ':');
 }
 
-struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line)
+void note_bytes(struct buffer *out, const struct listing_line *line)
 {
-	if (!costs->paths)
-		return (struct line_paths){ 0 };
-	const struct path_insn *own = &costs->paths->insns[line];
-	const struct path_insn *end = own->run_count || own->last_covering == NO_INDEX
-					      ? own
-					      : &costs->paths->insns[own->last_covering];
-	struct run sum = path_runs_sum(own->runs, own->run_count, 0, NULL);
-
-	return (struct line_paths){ own->executed, path_runs_ipc(end->runs, end->run_count),
-				    sum.timed_count ? (double)sum.cycles / (double)sum.timed_count : 0,
-				    sum.min_cycles, sum.max_cycles };
+	for (unsigned i = 0; i < line->insn->length; i++) {
+		buffer_repeat(out, ' ', i > 0);
+		buffer_hex_zeros(out, line->bytes[i], 2);
+	}
 }
 
 bool line_probably_stalled(const struct listing_costs *costs, uint32_t line)
@@ -149,10 +142,13 @@ static void note_type(const struct noter *noter)
 {
 	const struct data_access *access = noter->line->access;
 
-	if (!access || access->class == CLASS_STACK_OPERATION)
+	if (!access || access->class == CLASS_STACK_OPERATION || noter->type == TYPE_NOTE_NONE)
 		return;
 	/* Scripts look for "# data-type:", so after another note it is a comment of its own, as in perf. */
-	buffer_text(noter->out, noter->out->size > noter->start ? "  # data-type: " : "data-type: ");
+	if (noter->out->size > noter->start)
+		buffer_text(noter->out, "  # data-type: ");
+	else if (noter->type == TYPE_NOTE_LABELLED)
+		buffer_text(noter->out, "data-type: ");
 	if (access->class == CLASS_TYPED)
 		data_access_format(noter->out, access);
 	else
@@ -163,7 +159,7 @@ static void note_stall(const struct noter *noter)
 {
 	if (line_probably_stalled(noter->costs, noter->index))
 		buffer_printf(next_note(noter), "probably stalled: %.1f%%",
-			      100 * noter->costs->stalls[noter->index]);
+			      line_stalled_percent(noter->costs, noter->index));
 }
 
 static void note_memory(const struct noter *noter)
@@ -208,8 +204,7 @@ static void note_targets(const struct noter *noter, const struct path_insn *coun
 
 static void note_branch(const struct noter *noter)
 {
-	const struct path_insn *counts =
-		noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+	const struct path_insn *counts = noter->counts;
 
 	if (!counts)
 		return;
@@ -224,8 +219,7 @@ static void note_branch(const struct noter *noter)
 
 static void note_cycles(const struct noter *noter)
 {
-	const struct path_insn *counts =
-		noter->costs->paths ? &noter->costs->paths->insns[noter->index] : NULL;
+	const struct path_insn *counts = noter->counts;
 	uint32_t timed = 0, shown = 0;
 
 	for (uint32_t i = 0; counts && i < counts->run_count; i++)
@@ -237,8 +231,7 @@ static void note_cycles(const struct noter *noter)
 			continue;
 		buffer_text(next_note(noter), "from +");
 		listing_label(noter->out, noter->costs->listing, run->first);
-		buffer_printf(noter->out, ": %.2f cycles, IPC %.2f",
-			      (double)run->sums.cycles / (double)run->sums.timed_count,
+		buffer_printf(noter->out, ": %.2f cycles, IPC %.2f", run_average_cycles(&run->sums),
 			      path_runs_ipc(run, 1));
 		shown++;
 	}
@@ -254,8 +247,8 @@ static void note_counters(const struct noter *noter)
 
 	if (!paths || !paths->counter_count)
 		return;
-	struct run sum = path_runs_sum(paths->insns[noter->index].runs, paths->insns[noter->index].run_count,
-				       paths->counter_count, &arena);
+	struct run sum =
+		path_runs_sum(noter->counts->runs, noter->counts->run_count, paths->counter_count, &arena);
 	if (sum.counters)
 		branch_counters_text(next_note(noter), lister->profile,
 				     noter->costs->events.events[noter->costs->branches_column]->index, &sum,
@@ -263,17 +256,19 @@ static void note_counters(const struct noter *noter)
 	arena_deinit(&arena);
 }
 
-void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t line, unsigned kinds)
+void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t line, enum type_note type)
 {
-	/* In the order of enum note_kind. */
-	static void (*const writers[])(const struct noter *) = {
-		note_address, note_type,   note_stall,	note_memory,
-		note_call,    note_branch, note_cycles, note_counters,
-	};
-	struct noter noter = { out, out->size, costs, &costs->listing->lines[line], line };
+	const struct noter noter = { out,   out->size,
+				     costs, &costs->listing->lines[line],
+				     line,  costs->paths ? &costs->paths->insns[line] : NULL,
+				     type };
 
-#pragma GCC unroll 8 /* the calls become direct ones, for the many lines that have no note */
-	for (unsigned i = 0; i < ARRAY_SIZE(writers); i++)
-		if (kinds & BIT(i))
-			writers[i](&noter);
+	note_address(&noter);
+	note_type(&noter);
+	note_stall(&noter);
+	note_memory(&noter);
+	note_call(&noter);
+	note_branch(&noter);
+	note_cycles(&noter);
+	note_counters(&noter);
 }

@@ -1,6 +1,6 @@
 #include "view/listing/rows.h"
 
-#define HOT_LINE_PERCENT 0.5
+#include "view/cell.h"
 
 enum {
 	CONTEXT_LINES = 3, /* shown on both sides of a hot one */
@@ -20,13 +20,8 @@ struct row_maker {
 
 static struct listing_rows finish(struct row_maker *maker)
 {
-	struct listing_rows rows = { arena_copy(maker->arena, maker->rows.items,
-						maker->rows.count * sizeof *rows.items),
-				     maker->rows.count };
-
-	vec_deinit(&maker->rows);
 	vec_deinit(&maker->open);
-	return rows;
+	return (struct listing_rows){ vec_move_to_arena(&maker->rows, maker->arena), maker->rows.count };
 }
 
 static struct tally *new_tallies(const struct row_maker *maker)
@@ -44,8 +39,8 @@ static void add_line_cost(const struct row_maker *maker, const struct tally *to,
 
 static bool is_hot(const struct listing_costs *costs, uint32_t line)
 {
-	return costs_heat(costs, costs_at(costs, costs->of_lines, line)) >= HOT_LINE_PERCENT ||
-	       (costs->of_calls && costs_inclusive_percent(costs, line) >= HOT_LINE_PERCENT);
+	return costs_heat(costs, costs_at(costs, costs->of_lines, line)) >= WARM_PERCENT ||
+	       (costs->of_calls && costs_inclusive_percent(costs, line) >= WARM_PERCENT);
 }
 
 /* NULL if all are. */
@@ -100,14 +95,33 @@ static void add_line(struct row_maker *maker, uint32_t index)
 		vec_push(&maker->rows, (struct listing_row){ ROW_LINE, index, 1, NULL, tallies });
 }
 
-/* Returns how many lines it took. */
-static uint32_t add_fold(struct row_maker *maker, const bool *is_shown, uint32_t first, uint32_t end)
+static uint32_t count_hidden(const bool *is_shown, uint32_t first, uint32_t end)
 {
 	uint32_t count = 0;
 
 	while (is_shown && first + count < end && !is_shown[first + count])
 		count++;
-	if (count < (maker->costs->only_inlined ? 1 : SHORTEST_FOLD))
+	return count;
+}
+
+/* A fold would save no room there. */
+static void show_short_stretches(const struct function *function, bool *is_shown)
+{
+	for (uint32_t part = 0; part < function->part_count; part++) {
+		uint32_t end = function->parts[part].first + function->parts[part].count;
+
+		for (uint32_t i = function->parts[part].first, count; i < end; i += count + 1)
+			if ((count = count_hidden(is_shown, i, end)) < SHORTEST_FOLD)
+				memset(is_shown + i, true, count);
+	}
+}
+
+/* Returns how many lines it took. */
+static uint32_t add_fold(struct row_maker *maker, const bool *is_shown, uint32_t first, uint32_t end)
+{
+	uint32_t count = count_hidden(is_shown, first, end);
+
+	if (!count)
 		return 0;
 	vec_push(&maker->rows, (struct listing_row){ ROW_FOLD, first, count, NULL, new_tallies(maker) });
 	for (uint32_t i = first; i < first + count; i++)
@@ -191,7 +205,10 @@ struct listing_rows listing_rows(const struct listing_costs *costs, struct row_o
 {
 	struct row_maker maker = { costs, costs->listing, options, arena, { 0 }, { 0 } };
 	const struct function *function = &costs->listing->function;
-	const bool *is_shown = shown_lines(&maker);
+	bool *is_shown = shown_lines(&maker);
+
+	if (is_shown && !costs->only_inlined)
+		show_short_stretches(function, is_shown);
 	const struct range *extents = loop_extents(&maker, is_shown);
 	struct loop_borders starts = find_borders(&maker, extents, ROW_LOOP),
 			    ends = find_borders(&maker, extents, ROW_LOOP_END);
@@ -291,8 +308,7 @@ struct listing_rows listing_source_rows(const struct listing_costs *costs, struc
 		const struct tally *tallies = costs_at(costs, costs->of_sources, source->index);
 		double heat = costs_heat(costs, tallies);
 
-		if ((is_shown && !is_shown[source->index]) ||
-		    (options.folds_cold && heat < HOT_LINE_PERCENT) ||
+		if ((is_shown && !is_shown[source->index]) || (options.folds_cold && heat < WARM_PERCENT) ||
 		    (heat == 0 && !is_shown && (source->caller || !source->place.line)))
 			continue;
 		if (!source->caller && source->place.line && !is_shown && !options.folds_cold) {
@@ -337,9 +353,40 @@ struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct 
 		add_line_cost(&maker, place->row.tallies, i);
 	}
 	table_for_each (const struct place_row, place, &places)
-		if (costs_heat(costs, place->row.tallies) > HOT_LINE_PERCENT)
+		if (costs_heat(costs, place->row.tallies) > WARM_PERCENT)
 			vec_push(&maker.rows, place->row);
 	table_deinit(&places);
 	vec_sort(&maker.rows, hottest_first);
 	return finish(&maker);
+}
+
+bool line_comes_from(const struct listing_line *line, const struct listing_source *source)
+{
+	for (const struct listing_source *own = line->source; own; own = own->caller)
+		if (own == source)
+			return true;
+	return false;
+}
+
+static bool is_in_loop(const struct listing *listing, const struct listing_line *line, uint32_t wanted)
+{
+	uint32_t loop = line->loop;
+
+	while (loop != NO_INDEX && loop != wanted)
+		loop = listing->graph.loops[loop].parent;
+	return loop == wanted;
+}
+
+bool row_folds_line(const struct listing *listing, const struct listing_row *row,
+		    const struct listing_line *line)
+{
+	if (row->kind == ROW_PART)
+		return line->part == row->index;
+	if (row->kind == ROW_LOOP || row->kind == ROW_LOOP_END)
+		return is_in_loop(listing, line, row->index);
+	const struct listing_source *source =
+		row->kind == ROW_SOURCE ? row->source : listing->lines[row->index].source;
+	if (!source || !source->caller)
+		return row->kind == ROW_SOURCE && line_comes_from(line, source);
+	return line->source != source->caller && line_comes_from(line, source->caller);
 }

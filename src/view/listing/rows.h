@@ -50,3 +50,10 @@ struct listing_rows listing_source_rows(const struct listing_costs *costs, struc
 
 /* -l: the innermost lines that cost over half a percent, the hottest first. */
 struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct arena *arena);
+
+/* Whether a line was compiled from `source`, or from what is inlined there. */
+bool line_comes_from(const struct listing_line *line, const struct listing_source *source);
+
+/* Whether a line is a part of what a row begins, or of the inlined call that the row is in. */
+bool row_folds_line(const struct listing *listing, const struct listing_row *row,
+		    const struct listing_line *line);

@@ -19,6 +19,11 @@ struct selection {
 	uint64_t unlisted_samples, hidden_samples, all_samples;
 };
 
+static inline double selection_share(const struct selection *selection, uint64_t samples)
+{
+	return percent_of((double)samples, (double)selection->all_samples);
+}
+
 /*
  * Fails if a name fits no sampled function that can be listed, and offers the nearest. Also reads ahead the
  * debug data that the listings will need. Deinitialise `functions` in any case.

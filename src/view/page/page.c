@@ -1,8 +1,10 @@
 #include "view/page/page.h"
 
+#include <inttypes.h>
+
 #include "base/sort.h"
 
-enum { MOST_FLAME_NODES = 10000 };
+enum { MOST_FLAME_NODES = 10000, MOST_FUNCTIONS = 3000 /* besides those that have a listing */ };
 
 #define FINEST_FLAME 0.02 /* percent */
 #define COLDEST_TYPE 0.05
@@ -60,14 +62,16 @@ static void add_events(struct html_page *page)
 	for (size_t i = 0; i < page->types.section_count; i++)
 		types[page->types.sections[i].events.events[0]->index] = &page->types.sections[i];
 	vec_for_each (table, &page->report.tables)
-		vec_push(&page->events, (struct page_event){ table, flame_of(page, table, chains, true),
-							     flame_of(page, table, chains, false),
-							     types[table->events.events[0]->index] });
+		vec_push(&page->events,
+			 (struct page_event){ table, flame_of(page, table, chains, true),
+					      flame_of(page, table, chains, false),
+					      .types = types[table->events.events[0]->index] });
 	free(chains);
 	free((void *)types);
 }
 
-double page_share_of(const struct html_page *page, const struct chosen *function)
+/* A function's share of its event, in percent. */
+static double share_of(const struct html_page *page, const struct chosen *function)
 {
 	return percent_of((double)function->period,
 			  (double)lister_event_total(&page->lister, function->events, 0).period);
@@ -84,8 +88,8 @@ static void number_listings(struct html_page *page)
 	for (size_t i = 0; i < count; i++) {
 		const struct chosen *function = &page->selection.functions.items[i];
 
-		ranked[i] = (struct ranked_function){ ~(uint64_t)(page_share_of(page, function) * 1e9),
-						      *function };
+		ranked[i] =
+			(struct ranked_function){ ~(uint64_t)(share_of(page, function) * 1e9), *function };
 	}
 	sort_by_key(ranked, count, sizeof *ranked);
 	for (size_t i = 0; i < count; i++) {
@@ -119,20 +123,23 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 {
 	const struct report_options report = { .sort = "dso,sym",
 					       .call_graph = "none",
+					       .shows_samples = true,
 					       .branches = CHOICE_NO,
 					       .groups = CHOICE_NO,
 					       .skid = options->listing.skid,
 					       .percent_limit = options->percent_limit };
 	struct listing_options listing = options->listing;
+	struct recording_info unfiltered = *recording; /* a filter on one name would take away its column */
 	struct error *error;
 
-	*page = (struct html_page){ code, .options = options,
+	unfiltered.filters = &(struct filter_options){ 0 };
+	*page = (struct html_page){ code, .options = options, .listing_count = NO_INDEX,
 				    .listing_numbers = TABLE_OF(struct listing_number, key) };
 	code->keeps_functions = true;
 	listing.groups = CHOICE_NO;
 	listing.with_types = true;
 	if ((error = lister_init(&page->lister, code, recording->header, &listing)) ||
-	    (error = report_plan_make(&page->plan, &report, recording)))
+	    (error = report_plan_make(&page->plan, &report, &unfiltered)))
 		return error;
 	spec_add(&page->spec, &page->plan.spec);
 	lister_ask(&page->lister, recording->header, &page->spec);
@@ -156,6 +163,87 @@ struct error *page_build(struct html_page *page, const struct profile *profile,
 	return error;
 }
 
+static void choose_functions(const struct html_page *page, struct page_event *event)
+{
+	const struct report_table *table = event->table;
+	double share = 0;
+
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct report_row *row = table->rows.items[i];
+
+		if (i < MOST_FUNCTIONS ||
+		    (row->sums->self.samples && page_listing_at(page, table->events.events[0],
+								row->item.location->resolved) != NO_INDEX))
+			vec_push(&event->functions, row);
+		else
+			share += report_measure(&page->report, table, row, COLUMN_OVERHEAD, 0);
+	}
+	if (event->functions.count < table->rows.count)
+		buffer_printf(cell_add(&event->omitted_functions, CELL_TEXT),
+			      "The %zu coldest rows of the table (%.2f%% of their own).",
+			      table->rows.count - event->functions.count, share);
+	if (table->hidden_rows)
+		buffer_printf(cell_add(&event->omitted_functions, CELL_TEXT),
+			      "%zu row%s of the table under --percent-limit.", table->hidden_rows,
+			      plural(table->hidden_rows));
+}
+
+static void word_omitted_code(const struct html_page *page, struct page_event *event)
+{
+	const struct selection *selection = &page->selection;
+	size_t count = 0;
+	double share = 0;
+
+	for (size_t i = page->listing_count; i < selection->functions.count; i++) {
+		if (selection->functions.items[i].events.events[0] != event->table->events.events[0])
+			continue;
+		count++;
+		share += share_of(page, &selection->functions.items[i]);
+	}
+	if (count)
+		buffer_printf(cell_add(&event->omitted_code, CELL_TEXT),
+			      "The code of the %zu coldest function%s (%.2f%%), to keep the page small. "
+			      "--code-size makes room for more.",
+			      count, plural(count), share);
+	if (selection->hidden_samples)
+		buffer_printf(cell_add(&event->omitted_code, CELL_TEXT),
+			      "The code of functions under --percent-limit (%" PRIu64 " samples).",
+			      selection->hidden_samples);
+	if (selection->unlisted_samples)
+		buffer_printf(cell_add(&event->omitted_code, CELL_TEXT),
+			      "Code that has no symbol or was not found (%" PRIu64 " samples).",
+			      selection->unlisted_samples);
+}
+
+void page_make_listings(struct html_page *page, listing_formatter *format, const struct text_sink *sink)
+{
+	page->listing_count =
+		sink ? listings_stream(&page->lister, &page->selection, format, page, *sink) : 0;
+	vec_for_each (event, &page->events) {
+		size_t types = event->types ? event->types->hidden_types : 0;
+
+		choose_functions(page, event);
+		word_omitted_code(page, event);
+		if (types)
+			buffer_printf(cell_add(&event->omitted_types, CELL_TEXT),
+				      "The %zu coldest type%s. hotlens annotate --data-type shows them.",
+				      types, plural(types));
+	}
+}
+
+static void fill_function(struct cells *cells, const struct cell_table *table, size_t row)
+{
+	const struct page_event *event = table->part;
+
+	report_row_cells(cells, table->view, event->table,
+			 row < table->count ? event->functions.items[row] : NULL);
+}
+
+struct cell_table page_function_table(const struct html_page *page, const struct page_event *event)
+{
+	return (struct cell_table){ fill_function, event->functions.count, &page->report, event };
+}
+
 void page_deinit(struct html_page *page)
 {
 	if (page->profile) {
@@ -167,6 +255,12 @@ void page_deinit(struct html_page *page)
 	report_plan_deinit(&page->plan);
 	spec_deinit(&page->spec);
 	vec_deinit(&page->selection.functions);
+	vec_for_each (event, &page->events) {
+		vec_deinit(&event->functions);
+		cells_deinit(&event->omitted_functions);
+		cells_deinit(&event->omitted_code);
+		cells_deinit(&event->omitted_types);
+	}
 	vec_deinit(&page->events);
 	table_deinit(&page->listing_numbers);
 	arena_deinit(&page->arena);
@@ -179,7 +273,7 @@ uint32_t page_listing_at(const struct html_page *page, const struct event *event
 		return NO_INDEX;
 	struct listing_key key = { function_key_of(resolved.image, resolved.symbol), event };
 	const struct listing_number *found = table_find(&page->listing_numbers, &key);
-	return found ? found->number : NO_INDEX;
+	return found && found->number < page->listing_count ? found->number : NO_INDEX;
 }
 
 const struct page_event *page_event_of(const struct html_page *page, const struct event *event)

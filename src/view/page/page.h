@@ -1,12 +1,12 @@
 /*
  * All the views of one profile together, from one count, with the links between them. Each event stands by
- * itself. Listings are only chosen and numbered here: whoever shows them makes as many as there is room for.
+ * itself. Listings are numbered at first, and then as many are made as there is room for.
  */
 #pragma once
 
 #include "view/layout/layout_view.h"
-#include "view/listing/selection.h"
-#include "view/report/call_tree.h"
+#include "view/listing/stream.h"
+#include "view/report/cells.h"
 #include "view/types/type_view.h"
 
 struct page_options {
@@ -24,6 +24,10 @@ struct page_event {
 	const struct report_table *table; /* by binary and function */
 	struct flame from_callers, from_samples;
 	const struct type_section *types; /* may be NULL */
+
+	/* Set by page_make_listings(). The last three have a cell for each sentence on what is left out. */
+	VEC(const struct report_row *) functions;
+	struct cells omitted_functions, omitted_code, omitted_types;
 };
 
 /* It holds pointers into itself, so it stays where it was built. */
@@ -37,6 +41,7 @@ struct html_page {
 	struct type_view types;
 	struct layout_view layout; /* of all events together */
 	VEC(struct page_event) events;
+	uint32_t listing_count; /* how many of the selection are in the page; NO_INDEX until that is known */
 
 	/* Private. */
 	struct report_plan plan;
@@ -52,11 +57,13 @@ MUST_USE struct error *page_build(struct html_page *page, const struct profile *
 				  struct observations *observations);
 void page_deinit(struct html_page *page);
 
-/* Where in the selection the function around `resolved` is, or NO_INDEX. */
+/* Makes listings, the hottest first, until the sink is full, and settles what the page leaves out. With no
+ * sink, there is no room. */
+void page_make_listings(struct html_page *page, listing_formatter *format, const struct text_sink *sink);
+
+/* The number of the listing that holds `resolved`; NO_INDEX if it is known to have none. */
 uint32_t page_listing_at(const struct html_page *page, const struct event *event,
 			 struct resolved_address resolved);
 
 const struct page_event *page_event_of(const struct html_page *page, const struct event *event);
-
-/* A function's share of its event, in percent. */
-double page_share_of(const struct html_page *page, const struct chosen *function);
+struct cell_table page_function_table(const struct html_page *page, const struct page_event *event);

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "view/dimensions/code.h"
 
 struct block_run {
@@ -44,6 +46,12 @@ struct blocks {
 MUST_USE struct error *blocks_build(struct blocks *blocks, struct code_store *code,
 				    const struct profile *profile, double percent_limit, bool full_paths);
 void blocks_deinit(struct blocks *blocks);
+
+/* NAN if none of the runs was timed. */
+static inline double run_average_cycles(const struct run *sums)
+{
+	return sums->timed_count ? (double)sums->cycles / (double)sums->timed_count : NAN;
+}
 
 /*
  * Adds the branch counters of some runs: a histogram such as "|AA  |-   |CCC+|", or with `as_numbers` the

@@ -266,5 +266,5 @@ size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
 		(*paths)[i] = ranked[i].path;
 	vec_deinit(&finder.above);
 	vec_deinit(&finder.paths);
-	return count;
+	return chains_shown(options, count);
 }

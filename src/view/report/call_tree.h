@@ -30,6 +30,24 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 				  const struct report_row *row, const struct chain_options *options,
 				  struct arena *arena);
 
-/* The chains that reach the threshold, the largest first. Returns their number. */
+/* The chains that reach the threshold and the print limit, the largest first. Returns their number. */
 size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
 		       const struct chain_options *options, struct call_path **paths, struct arena *arena);
+
+static inline bool chains_are_paths(const struct chain_options *options)
+{
+	return options->style == CHAIN_FLAT || options->style == CHAIN_FOLDED;
+}
+
+/* How many of `count` branches or paths are shown. */
+static inline size_t chains_shown(const struct chain_options *options, size_t count)
+{
+	return options->print_limit ? MIN(count, options->print_limit) : count;
+}
+
+/* The frame that follows in all chains through a node; NULL if they part or end there. */
+static inline const struct call_node *call_node_sole_child(const struct call_node *node)
+{
+	return node->child_count == 1 && node->children->total.period == node->total.period ? node->children
+											    : NULL;
+}

@@ -147,6 +147,10 @@ void report_build(struct report *report, struct code_store *code, const struct p
 	add_tables(report);
 	report_gather_rows(report);
 	vec_for_each (table, &report->tables) {
+		for (uint32_t i = 0; i < table->events.count; i++) {
+			tally_add(&table->sum.self, table->totals[i].self);
+			table->sum.weight += table->totals[i].weight;
+		}
 		report_order_rows(report, table);
 		if (plan->of_branches && plan->spec.keep & KEEP_RUNS)
 			add_ipc(report, table);

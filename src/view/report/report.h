@@ -59,6 +59,7 @@ struct report_table {
 	const char *title;
 	uint32_t main_column; /* the first of its events that has samples */
 	struct row_sums *totals; /* for each event: what the shares are of */
+	struct row_sums sum; /* of those */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	size_t hidden_rows;
 	struct shown_values *values; /* for each key */

@@ -101,12 +101,8 @@ struct outline outline_of(const struct data_type *type, struct arena *arena)
 				       .type = typer_layout(type) });
 	open_row(&outliner, 0);
 
-	struct outline outline = { arena_copy(arena, outliner.rows.items,
-					      outliner.rows.count * sizeof *outliner.rows.items),
-				   outliner.rows.count };
-	vec_deinit(&outliner.rows);
 	buffer_deinit(&outliner.text);
-	return outline;
+	return (struct outline){ vec_move_to_arena(&outliner.rows, arena), outliner.rows.count };
 }
 
 static const char *after_indices(const char *path)

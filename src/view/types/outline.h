@@ -43,3 +43,8 @@ const char *member_declaration(const struct member *member, struct arena *arena)
 
 /* "member", "base", "hole". */
 const char *outline_kind_key(enum outline_row_kind kind);
+
+static inline bool outline_has_members(const struct outline *outline, uint32_t row)
+{
+	return outline->rows[row].end > row + 1;
+}

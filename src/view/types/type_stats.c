@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-struct instruction {
+struct sampled_instruction {
 	struct instruction_key {
 		const struct image *image;
 		uint64_t address;
@@ -54,8 +54,17 @@ static void add(struct event_stats *stats, const struct hit_detail *detail, stru
 		mnemonic_of(stats, detail->mnemonic ? detail->mnemonic : "(no code)");
 	count_add(&stats->accesses, count);
 	count_add(outcome == OUTCOME_UNKNOWN ? &mnemonic->unknown : &mnemonic->resolved, count);
-	if (outcome == OUTCOME_UNKNOWN)
-		count_add(&stats->reasons[detail->access.reason], count);
+	count_add(outcome == OUTCOME_UNKNOWN ? &stats->reasons[detail->access.reason] : &stats->resolved,
+		  count);
+}
+
+static void set_shares(struct stat_count *counts, size_t count, struct stat_count whole)
+{
+	for (struct stat_count *part = counts; part < counts + count; part++) {
+		part->instruction_percent =
+			percent_of((double)part->instructions, (double)whole.instructions);
+		part->period_percent = percent_of((double)part->tally.period, (double)whole.tally.period);
+	}
 }
 
 static int compare_mnemonics(const void *left, const void *right)
@@ -70,7 +79,7 @@ static int compare_mnemonics(const void *left, const void *right)
 static void count_event(struct event_stats *stats, struct code_store *code,
 			const struct attribution *attribution)
 {
-	struct table instructions = TABLE_OF(struct instruction, key);
+	struct table instructions = TABLE_OF(struct sampled_instruction, key);
 
 	for (size_t i = 0; i < attribution->profile.hit_count; i++) {
 		const struct hit *hit = &attribution->profile.hits[i];
@@ -80,15 +89,22 @@ static void count_event(struct event_stats *stats, struct code_store *code,
 			continue;
 		struct resolved_address resolved = code_resolve(code, hit->key.ip);
 		struct instruction_key key = { resolved.image, resolved.address };
-		struct instruction *instruction = table_insert(&instructions, &key, NULL);
+		struct sampled_instruction *instruction = table_insert(&instructions, &key, NULL);
 		/* Data addresses can type some of an instruction's samples alone; it counts by its best. */
 		if (!instruction->detail ||
 		    outcome_of(detail->access.class) < outcome_of(instruction->detail->access.class))
 			instruction->detail = detail;
 		add(stats, detail, (struct stat_count){ .tally = hit->tally });
 	}
-	table_for_each (const struct instruction, instruction, &instructions)
+	table_for_each (const struct sampled_instruction, instruction, &instructions)
 		add(stats, instruction->detail, (struct stat_count){ .instructions = 1 });
+	set_shares(&stats->accesses, 1, stats->accesses);
+	set_shares(&stats->resolved, 1, stats->accesses);
+	set_shares(stats->classes, CLASS_COUNT, stats->accesses);
+	set_shares(stats->reasons, UNKNOWN_REASON_COUNT, stats->accesses);
+	for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+		set_shares(&stats->outcomes[outcome], 1,
+			   outcome <= OUTCOME_UNKNOWN ? stats->accesses : stats->all);
 	vec_sort(&stats->mnemonics, compare_mnemonics);
 	table_deinit(&instructions);
 }

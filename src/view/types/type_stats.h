@@ -10,6 +10,7 @@
 struct stat_count {
 	uint64_t instructions;
 	struct tally tally;
+	double instruction_percent, period_percent; /* of the accesses; for what is none, of all */
 };
 
 enum outcome {
@@ -29,6 +30,7 @@ struct mnemonic_stats {
 struct event_stats {
 	const struct event *event;
 	struct stat_count all, accesses; /* the accesses are the first three outcomes */
+	struct stat_count resolved; /* the first two */
 	struct stat_count outcomes[OUTCOME_COUNT];
 	struct stat_count classes[CLASS_COUNT];
 	struct stat_count reasons[UNKNOWN_REASON_COUNT];

@@ -53,11 +53,6 @@ bool member_is_sampled(const struct type_section *section, const struct member_c
 	return false;
 }
 
-static double share_of(const struct type_view_builder *builder, uint32_t column, struct tally part)
-{
-	return percent_of((double)part.period, (double)builder->section->totals[column].period);
-}
-
 #define per_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
 
 static void sum_types(struct type_view_builder *builder)
@@ -106,8 +101,9 @@ static void choose_types(struct type_view_builder *builder)
 		if (builder->options->name && !type_answers_to(sum->type, builder->options->name))
 			continue;
 		for (uint32_t i = 0; i < section->events.count; i++) {
-			type.heat += share_of(builder, i, sum->tallies[i]);
-			is_hot |= share_of(builder, i, sum->tallies[i]) >= builder->options->percent_limit;
+			type.heat += section_percent(builder->section, i, sum->tallies[i]);
+			is_hot |= section_percent(builder->section, i, sum->tallies[i]) >=
+				  builder->options->percent_limit;
 		}
 		if (is_hot)
 			section->types[section->type_count++] = type;
@@ -239,7 +235,7 @@ static struct member_instruction instruction_of(struct type_view_builder *builde
 		tally_add(&instruction.tallies[visit->column], visit->hit->tally);
 	}
 	for (uint32_t i = 0; i < builder->section->events.count; i++)
-		instruction.heat += share_of(builder, i, instruction.tallies[i]);
+		instruction.heat += section_percent(builder->section, i, instruction.tallies[i]);
 	return instruction;
 }
 

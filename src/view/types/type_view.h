@@ -91,6 +91,12 @@ void type_view_build(struct type_view *view, struct code_store *code, const stru
 		     const struct type_view_options *options);
 void type_view_deinit(struct type_view *view);
 
+/* A cost's share of its event's, in percent. */
+static inline double section_percent(const struct type_section *section, uint32_t event, struct tally part)
+{
+	return percent_of((double)part.period, (double)section->totals[event].period);
+}
+
 /* A cost's share of its type's, in percent. */
 static inline double hot_type_percent(const struct hot_type *type, uint32_t event, struct tally part)
 {

@@ -12,8 +12,7 @@ function showAbout({ main, event }) {
 
 	main.append(html(".scroll.prose", {},
 		section("Warnings", profile.warnings),
-		section("Left out", [...event.omittedFunctions, ...event.omittedCode, ...event.omittedTypes,
-			...profile.layout.omitted]),
+		section("Left out", [...event.omittedFunctions, ...event.omittedCode, ...event.omittedTypes]),
 		section("Skid", [codeSkid && `Code: ${codeSkid}`, typeSkid && `Data: ${typeSkid}`]),
 		html("h2", {}, "The recording"),
 		html("dl", {}, ...profile.header.flatMap(({ name, value }) => [html("dt", {}, name), html("dd", {}, value)])),

@@ -35,7 +35,6 @@ class AssemblyPane {
 		this.listing = listing;
 		this.pick = pick;
 		this.top = topPercent(instructions);
-		this.hasBranches = instructions.some(instruction => instruction.executed);
 		this.rows = [...headings.map(heading => ({ at: heading.before, row: heading })),
 			...instructions.map(instruction => ({ at: instruction.index, row: instruction }))]
 			.sort((a, b) => a.at - b.at).map(({ row }) => row);
@@ -59,8 +58,7 @@ class AssemblyPane {
 
 	drawHeads() {
 		return html(".row.heads", {}, html("span.cost", {}, "%"), html("span.gutter"),
-			this.hasBranches && html("span.count", {}, "Executed"),
-			this.hasBranches && html("span.count", {}, "Cycles"),
+			...figureCells(this.listing.figures),
 			html("span.text", {}, counted(this.listing.instructions.length, "instruction")));
 	}
 
@@ -99,13 +97,12 @@ class AssemblyPane {
 
 	/** @param {Instruction} instruction */
 	drawInstruction(instruction) {
-		const { mnemonic, operands, jump, field, type, member, note, executed, cycles } = instruction;
+		const { mnemonic, operands, jump, field, type, member, note, figures = [] } = instruction;
 		const target = targetText(this.listing, instruction);
 		const row = html(".row", { click: onPick(() => this.pick(instruction)) },
 			costCell(instruction, this.top),
 			html("span.gutter"),
-			this.hasBranches && html("span.count", {}, executed ? countText(executed) : ""),
-			this.hasBranches && html("span.count", {}, cycles ? cycles.toFixed(1) : ""),
+			...figureCells(figures),
 			html("span.address", {}, addressText(instruction)),
 			html("span.code", {}, html("b", {}, mnemonic.padEnd(6)), ` ${operands}`,
 				jump === undefined ? codeLink(target, instruction.listing)

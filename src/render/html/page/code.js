@@ -10,10 +10,10 @@ function showNoCode(scene) {
  * @param {Child[]} controls
  */
 function listingTitle(listing, ...controls) {
-	const facts = [listing.binary, percentText(listing.percent), counted(listing.samples, "sample"), listing.note];
+	const facts = [listing.facts.trim(), counted(listing.samples, "sample"), listing.binary];
 
 	return html(".title", {}, html(".status", {}, html("h1", { title: listing.name }, listing.name),
-		html("span.faint", {}, facts.filter(Boolean).join(" · "))), ...controls);
+		html("span.faint", {}, facts.join(" · "))), ...controls);
 }
 
 /**

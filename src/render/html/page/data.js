@@ -1,6 +1,6 @@
 /*
  * The data that the C files beside this folder write. What is numerous comes as arrays, and gets its names here.
- * Every figure is hotlens's own; the scripts only draw them.
+ * Every figure is hotlens's own, with percentages rounded as in its text; the scripts only draw them.
  */
 
 /**
@@ -19,24 +19,28 @@
  * @property {string} name
  * @property {number} samples
  * @property {number[]} listings the hottest first
- * @property {[string, string, number, number, number, ?number, ?string][]} functions
+ * @property {Table} functions
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {HotType[]} types
- * @property {[name: string, percent: number][]} untyped
+ * @property {{name: string, percent: number}[]} classes where the samples went, typed or not
  * @property {string[]} omittedFunctions
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes
  *
- * @typedef {[number, string, string, number, number, ?number, ?string]} FrameData
+ * @typedef {{text: string, percent?: ?number, fitted?: ?string, listing?: ?number, address?: string}} TableCell
+ * @typedef {{columns: {title: string, isNumber: boolean}[], rows: TableCell[][], count: number}} Table
+ *
+ * @typedef {[number, string, string, number, number, number, ?number, ?string]} FrameData
  * @typedef {{threshold: number, frames: FrameData[]}} Flame
  *
  * @typedef {{samples: number, percent: number}} Cost
- * @typedef {Cost & {reads: number, writes: number}} DataCost
- * @typedef {{name: string, inlined: ?string, file: ?string, line: number, address: string, listing: ?number}} UsePlace
- * @typedef {DataCost & {useCount: number, uses: (UsePlace & DataCost)[]}} MemberCost
- * @typedef {[number, number, number, number, number, ?string, ?string, MemberCost|undefined]} MemberData
- * @typedef {{name: string, binary: string, size: number, percent: number, members: MemberData[]}} HotType
+ * @typedef {Cost & {cells: string[]}} DataRow its cells are those after the cost
+ * @typedef {{offset: number, size: number, bit_offset?: number, bit_size?: number}} Extent
+ * @typedef {DataRow & {address: string, listing: ?number}} Use
+ * @typedef {{depth: number, declaration: ?string, path: ?string}} Declared a hole has no declaration
+ * @typedef {DataRow & Extent & Declared & {useCount: number, uses: Use[]}} Member
+ * @typedef {{name: string, binary: string, percent: number, cost: string, titles: string[], members: Member[]}} HotType
  *
  * @typedef {object} Details of an instruction
  * @property {number} [jump] the instruction that it jumps to
@@ -46,15 +50,14 @@
  * @property {number} [type]
  * @property {number} [member]
  * @property {string} [note]
- * @property {number} [executed]
- * @property {number} [cycles]
+ * @property {string[]} [figures]
  *
  * @typedef {object} ListingData
  * @property {string} name
  * @property {string} binary
  * @property {number} samples
- * @property {number} percent
- * @property {string} [note]
+ * @property {string} facts what follows its name
+ * @property {string[]} figures the titles of the columns after the cost
  * @property {boolean} edgesAreCounted
  * @property {[number, string, number, string, number, number, string|undefined][]} source
  * @property {[string, string, string, number, number, number, Details][]} instructions
@@ -65,7 +68,6 @@
  * @typedef {Awaited<ReturnType<typeof readListing>>} Listing
  * @typedef {Listing["source"][0]} SourceLine
  * @typedef {Listing["instructions"][0]} Instruction
- * @typedef {ReturnType<typeof readMembers>[0]} Member
  */
 
 /** @param {string} id */
@@ -125,13 +127,11 @@ async function readListing(number) {
 }
 
 /**
- * A hole has no declaration. `start` and `end` are in bytes, with fractions for bit-fields.
- * @param {HotType} type
+ * In bytes, with fractions for a bit-field.
+ * @param {Extent} extent
  */
-function readMembers(type) {
-	return type.members.map(([depth, offset, size, bitOffset, bitSize, declaration, path, cost], index) => {
-		const start = offset + bitOffset / 8, end = start + (bitSize ? bitSize / 8 : size);
+function bytesOf(extent) {
+	const start = extent.offset + (extent.bit_offset || 0) / 8;
 
-		return { index, depth, offset, size, start, end, declaration, path, cost };
-	});
+	return { start, end: start + (extent.bit_size ? extent.bit_size / 8 : extent.size) };
 }

@@ -112,7 +112,7 @@ function holds(wanted, ...texts) {
 	return wanted !== "" && texts.some(text => text && text.toLowerCase().includes(wanted));
 }
 
-/** @param {number} percent */
+/** @param {number} percent which hotlens has rounded */
 const percentText = percent => `${percent.toFixed(2)}%`;
 
 /** @param {number} count */
@@ -160,6 +160,9 @@ function costCell(cost, top) {
 			cost.percent.toFixed(2))
 		: html("span.cost");
 }
+
+/** @param {string[]} texts of numbers, or of their titles */
+const figureCells = texts => texts.map(text => html("span.count", {}, text.trim()));
 
 /** @param {string[]} remarks */
 function omissions(remarks) {

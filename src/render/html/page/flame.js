@@ -7,8 +7,8 @@ const NARROWEST_FRAME = 0.1; /* percent of the width */
  * @param {Flame} flame
  */
 function readFrames(flame) {
-	const frames = flame.frames.map(([depth, name, binary, samples, percent, listing, fitted], index) => (
-		{ index, depth, name, binary, samples, percent, listing, fitted, left: 0, end: 0 }));
+	const frames = flame.frames.map(([depth, name, binary, samples, percent, rounded, listing, fitted], index) => (
+		{ index, depth, name, binary, samples, percent, rounded, listing, fitted, left: 0, end: 0 }));
 	/** @type {typeof frames} */
 	const path = [];
 
@@ -43,7 +43,9 @@ function frameHue(name, binary, binaries) {
 function showFlame(scene) {
 	const { main, event, place } = scene;
 	const flame = place.inverted ? event.fromSamples : event.fromCallers, frames = readFrames(flame);
-	const binaries = [...new Set([...event.functions].sort((a, b) => b[3] - a[3]).map(row => row[1]))];
+	const self = selfColumn(event.functions), binary = event.functions.columns.map(columnKey).indexOf("shared-object");
+	const binaries = [...new Set([...event.functions.rows]
+		.sort((a, b) => Number(b[self].percent) - Number(a[self].percent)).map(row => row[binary].text))];
 	const canvas = html(".frames"), status = html(".status");
 	let zoomed = frames[Number(place.frame)] || frames[0], wanted = "";
 
@@ -54,7 +56,7 @@ function showFlame(scene) {
 	const matches = frame => holds(wanted, frame.name);
 
 	/** @param {typeof zoomed} frame */
-	const costOf = frame => `${percentText(frame.percent)}, ${counted(frame.samples, "sample")}`;
+	const costOf = frame => `${percentText(frame.rounded)}, ${counted(frame.samples, "sample")}`;
 
 	/** @param {typeof zoomed} frame */
 	function drawFrame(frame) {

@@ -1,57 +1,58 @@
 /* The table of functions. */
 
 /**
+ * A column's name in an address and in the style, as "shared-object".
+ * @param {Table["columns"][0]} column
+ */
+const columnKey = ({ title }) => title.toLowerCase().replace(/\W+/g, "-");
+
+/**
+ * Which column has the samples of a function itself.
+ * @param {Table} table
+ */
+const selfColumn = ({ columns }) => columns.findIndex(column => ["self", "overhead"].includes(columnKey(column)));
+
+/**
  * @param {Scene} scene
  * @returns {View}
  */
 function showFunctions({ main, event, place }) {
-	const all = event.functions.map(([name, binary, samples, self, total, listing, fitted]) => (
-		{ name, binary, samples, self, total, listing, fitted }));
-	/** @type {{key: "self"|"total"|"samples"|"name"|"binary", title: string}[]} */
-	const columns = [
-		{ key: "self", title: "Self" },
-		{ key: "total", title: "With callees" },
-		{ key: "samples", title: "Samples" },
-		{ key: "name", title: "Function" },
-		{ key: "binary", title: "Binary" },
-	];
-	const hasChains = event.fromCallers.frames.length > 0;
-	const topSelf = all.reduce((top, row) => Math.max(top, row.self), 0);
+	const { columns, rows: all } = event.functions, keys = columns.map(columnKey);
+	const tops = columns.map((_, i) => all.reduce((top, row) => Math.max(top, row[i].percent || 0), 0));
 	const heads = html(".row.heads");
-	let sorted = columns.find(column => column.key === place.sort) || columns[0];
+	let sorted = keys.includes(String(place.sort)) ? keys.indexOf(String(place.sort)) : selfColumn(event.functions);
 	let isReversed = Boolean(place.reversed), wanted = "";
 
-	/** @type {(key: string, percent: ?number, top: number) => HTMLElement} */
-	const bar = (key, percent, top) =>
-		html(`span.bar.${key}`, { style: `--part:${(percent || 0) / top}` },
-			(percent === null ? "N/A" : percentText(percent)).padStart(7));
+	/** @param {string} text a symbol, after the level that it ran at, such as "[.] " */
+	const nameIn = text => text.replace(/^\[.\] /, "");
 
-	const list = new LongList((/** @type {typeof all[0]} */ row) => html(".row", {},
-		bar("self", row.self, topSelf),
-		hasChains && bar("total", row.total, 100),
-		html("span.samples", {}, countText(row.samples)),
-		html("span.name", { title: row.name }, codeLink(row.name, row.listing, {}, row.fitted || row.name)),
-		html("span.binary", { title: row.binary }, row.binary)));
+	/** @type {(cell: TableCell, i: number) => HTMLElement} */
+	const drawCell = ({ text, percent, fitted, listing }, i) => percent === undefined ?
+		html(`span.${keys[i]}`, { title: text },
+			listing === undefined ? text : codeLink(nameIn(text), listing, {}, nameIn(fitted || text)))
+		: html(`span.bar.${keys[i]}`, { style: `--part:${(percent || 0) / tops[i]}` }, text.padStart(7));
+	const list = new LongList((/** @type {TableCell[]} */ row) => html(".row", {}, ...row.map(drawCell)));
 
-	/** @param {typeof sorted} column */
+	/** @param {number} column */
 	function sortBy(column) {
 		isReversed = column === sorted && !isReversed;
 		sorted = column;
-		remember({ sort: column.key, reversed: isReversed ? 1 : null });
+		remember({ sort: keys[column], reversed: isReversed ? 1 : null });
 		update();
 	}
 
 	/* Figures start with the largest, and names with A. */
 	function update() {
-		const { key } = sorted, ascends = (key === "name" || key === "binary") !== isReversed;
-		const rows = all.filter(row => !wanted || holds(wanted, row.name, row.binary));
+		const isNumber = sorted >= 0 && columns[sorted].isNumber, ascends = isNumber === isReversed;
+		const rows = all
+			.filter(row => !wanted || row.some((cell, i) => !columns[i].isNumber && holds(wanted, cell.text)))
+			.map(row => ({ row, key: isNumber ? parseFloat(row[sorted].text) || 0 : nameIn(row[sorted].text) }));
 
-		rows.sort((a, b) => (Number(a[key] > b[key]) - Number(a[key] < b[key])) * (ascends ? 1 : -1));
-		refill(heads, columns.filter(column => hasChains || column.key !== "total").map(column =>
-			html(`button.${column.key}`, { click: () => sortBy(column) },
-				column.title, column === sorted && (ascends ? " ▴" : " ▾"))));
+		rows.sort((a, b) => (Number(a.key > b.key) - Number(a.key < b.key)) * (ascends ? 1 : -1));
+		refill(heads, columns.map(({ title }, i) =>
+			html(`button.${keys[i]}`, { click: () => sortBy(i) }, title, i === sorted && (ascends ? " ▴" : " ▾"))));
 		list.element.scrollTop = 0;
-		list.show(rows);
+		list.show(rows.map(({ row }) => row));
 	}
 
 	fill(main, {}, [html(".pane.functions", {}, heads, list.element),

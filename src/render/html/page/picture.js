@@ -31,7 +31,7 @@ function drawCacheLine(cells, start, top) {
 			title: `${cell.name === null ? "hole" : cell.name}\nbytes ${cell.start} to ${cell.end}` +
 				(cell.percent ? `\n${percentText(cell.percent)}` : ""),
 			...cell.attributes,
-		}, html("span", {}, cell.name), cell.percent > 0 && html("small", {}, `${cell.percent.toFixed(1)}%`));
+		}, html("span", {}, cell.name), cell.percent > 0 && html("small", {}, percentText(cell.percent)));
 	});
 
 	return html(".cache-line", {}, html("span.number", {}, String(start)),

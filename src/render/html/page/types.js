@@ -18,67 +18,59 @@ function innermost(members) {
 	});
 }
 
-/** @param {DataCost} cost */
-function accessText({ reads, writes }) {
-	return [reads && `${countText(reads)} reading`, writes && `${countText(writes)} writing`]
-		.filter(Boolean).join(", ");
-}
-
 /**
- * @param {MemberCost} cost
+ * @param {Member} member
  * @param {number} top
  */
 function drawUses({ uses, useCount }, top) {
-	return html(".uses", {}, ...uses.map(use => html(".row", {}, costCell(use, top),
-		html("span.text", {}, codeLink(use.name, use.listing, { address: use.address })),
-		html("span.note", {}, use.inlined && `${use.inlined}, `, use.file && `${use.file}:${use.line}`),
-		html("span.note", {}, accessText(use)))),
-	useCount > uses.length && html("p.faint", {}, `Left out: ${counted(useCount - uses.length, "colder line")}.`));
+	return html(".uses", {}, ...uses.map(({ cells, listing, address, ...cost }) => html(".row", {}, costCell(cost, top),
+		...figureCells(cells.slice(0, -1)),
+		html("span.text", {}, codeLink(cells[cells.length - 1], listing, { address })))),
+	useCount > uses.length && html("p.faint", {}, `and ${useCount - uses.length} more`));
 }
+
+/**
+ * @param {string[]} cells figures, and then a declaration
+ * @param {number} depth
+ */
+const memberCells = (cells, depth) => [...figureCells(cells.slice(0, -1)),
+	html("span.text", { style: `padding-left:${2 * depth + 1}ch` }, cells[cells.length - 1])];
 
 /**
  * @param {HotType} type
  * @param {string|undefined} wanted the member to select
  */
 function drawType(type, wanted) {
-	const members = readMembers(type), cells = innermost(members);
-	const top = topPercent(cells.flatMap(member => member.cost || [])) || 100;
-	const rows = members.map(member => html(member.declaration === null ? ".row.faint" : ".row",
-		{ click: onPick(() => select(member)) },
-		costCell(member.cost, top),
-		html("span.number", {}, String(member.offset)),
-		html("span.number", {}, String(member.size)),
-		html("span.text", { style: `padding-left:${2 * member.depth + 1}ch` }, member.declaration || "(hole)"),
-		member.cost && html("span.note", {}, accessText(member.cost))));
-	const uses = html("");
+	const { members } = type, cells = innermost(members), top = topPercent(cells) || 100;
+	const rows = members.map((member, index) => html(member.declaration === null ? ".row.faint" : ".row",
+		{ click: onPick(() => select(index)) }, costCell(member, top), ...memberCells(member.cells, member.depth)));
+	const uses = html(""), indices = new Map(members.map((member, index) => [member, index]));
 	const element = html(".type", {},
-		html(".title", {}, html(".status", {}, html("h1", {}, type.name), html("span.faint", {},
-			`${type.binary} · ${percentText(type.percent)} · ${counted(type.size, "byte")}`))),
+		html(".title", {}, html(".status", {}, html("h1", {}, type.name),
+			html("span.faint", {}, [type.binary, type.cost, counted(members[0].size, "byte")].join(" · ")))),
 		html(".scroll.picture", {}, drawStruct(cells.map(member => ({
-			...member,
+			...bytesOf(member),
 			name: member.declaration && (member.path || member.declaration),
-			percent: member.cost ? member.cost.percent : 0,
-			attributes: { click: () => select(member), "data-member": member.index },
+			percent: member.percent,
+			attributes: { click: () => select(Number(indices.get(member))), "data-member": indices.get(member) },
 		})))),
-		html(".row.heads", {}, html("span.cost", {}, "%"), html("span.number", {}, "Offset"),
-			html("span.number", {}, "Size"), html("span.text", {}, " Member")),
+		html(".row.heads", {}, html("span.cost", {}, "%"), ...memberCells(type.titles, 0)),
 		fill(html(".scroll.members"), {}, rows));
 
-	/** @param {Member} member */
-	function select(member) {
+	/** @param {number} index */
+	function select(index) {
 		element.querySelectorAll(".selected").forEach(each => each.classList.remove("selected"));
-		[rows[member.index], ...element.querySelectorAll(`[data-member="${member.index}"]`)]
+		[rows[index], ...element.querySelectorAll(`[data-member="${index}"]`)]
 			.forEach(each => each.classList.add("selected"));
-		refill(uses, [member.cost && drawUses(member.cost, top)]);
-		rows[member.index].after(uses);
-		[uses, rows[member.index]].forEach(each => each.scrollIntoView({ block: "nearest" }));
-		remember({ member: member.index });
+		refill(uses, [drawUses(members[index], top)]);
+		rows[index].after(uses);
+		[uses, rows[index]].forEach(each => each.scrollIntoView({ block: "nearest" }));
+		remember({ member: index });
 	}
 
-	const hottest = largest(members.filter(member => member.cost && member.cost.useCount),
-		member => member.cost ? member.cost.percent : 0);
+	const hottest = largest(members.filter(member => member.useCount), member => member.percent);
 
-	return { element, rows, open: () => select(members[Number(wanted)] || hottest || members[0]) };
+	return { element, rows, open: () => select(members.indexOf(members[Number(wanted)] || hottest || members[0])) };
 }
 
 /**
@@ -96,7 +88,7 @@ function showTypes(scene) {
 		html("span.cost", { style: heatStyle(percent, top) }, percent.toFixed(2)), html("span.text", {}, name)];
 	const links = event.types.map((each, index) => html(each === type ? "a.row.selected" : "a.row",
 		{ href: linkTo({ view: "data", type: index }), title: each.name }, ...cells(each.name, each.percent)));
-	const untyped = [...event.untyped].sort((a, b) => b[1] - a[1]).map(([name, percent]) =>
+	const untyped = [...event.classes].sort((a, b) => b.percent - a.percent).map(({ name, percent }) =>
 		html(".row.untyped", {}, ...cells(name, percent)));
 
 	fill(main, {}, [
@@ -110,7 +102,7 @@ function showTypes(scene) {
 	return {
 		search(text) {
 			event.types.forEach(({ name, members }, index) => {
-				links[index].hidden = text !== "" && !holds(text, name, ...members.map(member => member[5]));
+				links[index].hidden = text !== "" && !holds(text, name, ...members.map(member => member.declaration));
 			});
 			for (const row of drawn.rows)
 				row.classList.toggle("match", holds(text, row.textContent));

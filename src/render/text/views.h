@@ -1,0 +1,54 @@
+/* Each view as text. Those that perf has keep its layout. */
+#pragma once
+
+#include "render/text/grid.h"
+#include "view/diff/cells.h"
+#include "view/diff/listings.h"
+#include "view/diff/streams.h"
+#include "view/layout/cells.h"
+#include "view/listing/cells.h"
+#include "view/listing/selection.h"
+#include "view/report/cells.h"
+#include "view/types/cells.h"
+#include "view/types/type_stats.h"
+
+/* --header and --stats. */
+void render_about(struct buffer *out, const struct recording_info *recording);
+void render_stats(struct buffer *out, const struct profile *profile);
+
+void render_report(struct output *output, struct report *report, const struct grid_style *style);
+void render_blocks(struct output *output, const struct blocks *blocks, const struct grid_style *style);
+
+/* The call chains under a row of a report. */
+void render_call_graph(struct buffer *out, struct report *report, const struct report_table *table,
+		       const struct report_row *row, bool uses_colour);
+
+/* Which letter stands for which branch counter, as comment lines; nothing if there are none. */
+void render_counter_legend(struct buffer *out, const struct profile *profile);
+
+void render_listings(struct output *output, struct lister *lister, const struct selection *selection,
+		     struct row_options rows, const struct listing_style *style);
+
+/* --data-type, --type-stat and --insn-stat. */
+void render_types(struct output *output, const struct type_view *view, const struct types_style *style);
+void render_type_stats(struct buffer *out, const struct type_stats *stats);
+void render_instruction_stats(struct buffer *out, const struct type_stats *stats);
+
+void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour);
+
+/* Source text for a compiler. With `keeps_bytes`, for a file: only control characters are escaped. */
+void render_declaration(struct buffer *out, const char *text, bool keeps_bytes);
+
+struct diff_style {
+	struct grid_style grid;
+	bool shows_period, shows_formula;
+};
+
+void render_diff(struct output *output, const struct diff *diff, const struct diff_style *style);
+void render_cycles_diff(struct output *output, const struct cycles_diff *diff,
+			const struct grid_style *style);
+void render_stream_diff(struct output *output, const struct stream_diff *diff);
+void render_listing_diff(struct output *output, const struct listing_diff *diff);
+
+/* The comments that name the event and the recordings. */
+void render_diff_heading(struct buffer *out, const struct comparison *comparison, const struct event *event);

@@ -1,0 +1,58 @@
+#include "view/cell.h"
+
+#include "code/symbol_names.h"
+
+void cells_deinit(struct cells *cells)
+{
+	vec_deinit(&cells->list);
+	buffer_deinit(&cells->scratch);
+	buffer_deinit(&cells->text);
+}
+
+struct cells *cells_to_titles(struct cells *cells)
+{
+	size_t count = cells->list.count;
+
+	cells_clear(cells);
+	for (size_t i = 0; i < count; i++) {
+		struct cell cell = cells->list.items[i];
+
+		assert(cell.title);
+		cell.style = STYLE_PLAIN;
+		buffer_text(cells_push(cells, cell), cell.title);
+		if (cell.title_number)
+			buffer_printf(&cells->text, "/%u", cell.title_number - 1);
+	}
+	return cells;
+}
+
+struct cells *cell_table_row(const struct cell_table *table, size_t row, struct cells *cells)
+{
+	assert(row <= table->count);
+	cells_clear(cells);
+	if (table->fill)
+		table->fill(cells, table, row);
+	return cells;
+}
+
+void word_percent(struct buffer *out, double percent)
+{
+	buffer_hundredths(out, percent, 0);
+	buffer_char(out, '%');
+}
+
+void word_name(struct buffer *out, const char *name)
+{
+	enum { ROOM = 60 };
+	struct buffer scratch = { 0 };
+
+	buffer_text(out, name_fitted(name, ROOM, &scratch));
+	buffer_deinit(&scratch);
+}
+
+struct span without_indent(struct span line)
+{
+	while (line.size && (*line.data == ' ' || *line.data == '\t'))
+		line = (struct span){ line.data + 1, line.size - 1 };
+	return line;
+}

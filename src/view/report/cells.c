@@ -1,0 +1,139 @@
+#include "view/report/cells.h"
+
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
+
+static void add_key_cell(struct cells *cells, const struct report_plan *plan, const struct column *column,
+			 const struct report_row *row)
+{
+	unsigned traits = plan->keys.items[column->key]->traits;
+	enum cell_kind kind = traits & (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES) ? CELL_NAME
+			      : traits & KEY_SHOWS_BINARY		    ? CELL_PATH
+									    : CELL_TEXT;
+	bool is_link = row && traits & KEY_SHOWS_SYMBOL && !(traits & KEY_OF_SOURCE);
+
+	buffer_text(cell_add(cells, kind, .title = column->title,
+			     .code = is_link ? &row->item.location->resolved : NULL),
+		    row ? row->cells[column->key] : "");
+}
+
+static void add_measure_cell(struct cells *cells, const struct report *report,
+			     const struct report_table *table, const struct column *column,
+			     const struct report_row *row)
+{
+	enum column_kind kind = column->kind;
+	bool is_share = kind == COLUMN_OVERHEAD || kind == COLUMN_CHILDREN;
+	int each = is_share ? PERCENT_WIDTH : COUNT_WIDTH, width = cells->is_bare ? 0 : each - 1;
+	double percent = is_share && row ? report_measure(report, table, row, kind, table->main_column) : 0;
+	struct buffer *text = cell_add(cells, is_share ? CELL_SHARE : CELL_NUMBER, style_of_percent(percent),
+				       column->title, each * (int)table->events.count, .percent = percent);
+
+	for (uint32_t i = 0; row && i < table->events.count; i++) {
+		double value = is_share && i == table->main_column
+				       ? percent
+				       : report_measure(report, table, row, kind, i);
+
+		buffer_repeat(text, ' ', width || i);
+		if (isnan(value)) {
+			buffer_printf(text, "%*s", width, "N/A");
+		} else if (is_share) {
+			buffer_hundredths(text, value, MAX(width - 1, 0));
+			buffer_char(text, '%');
+		} else if (kind == COLUMN_WEIGHT) {
+			buffer_printf(text, "%*.1f", width, value);
+		} else {
+			buffer_decimal(text,
+				       kind == COLUMN_SAMPLES ? row->sums[i].self.samples
+							      : row->sums[i].self.period,
+				       width);
+		}
+	}
+}
+
+void report_row_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		      const struct report_row *row)
+{
+	vec_for_each (column, &report->plan->shown) {
+		if (column->kind == COLUMN_KEY)
+			add_key_cell(cells, report->plan, column, row);
+		else if (column->kind != COLUMN_IPC)
+			add_measure_cell(cells, report, table, column, row);
+		else if (row && row->ipc > 0)
+			buffer_printf(cell_add(cells, CELL_TEXT, .title = column->title), "%-5.2f [%5.1f%%]",
+				      row->ipc, row->coverage);
+		else
+			buffer_text(cell_add(cells, CELL_TEXT, .title = column->title), "-      -");
+	}
+}
+
+void call_cost_cell(struct cells *cells, const struct chain_options *options, struct tally tally,
+		    double percent)
+{
+	struct buffer *text = cell_add(cells, CELL_SHARE, style_of_percent(percent), .percent = percent);
+
+	if (options->value == CHAIN_PERCENT)
+		word_percent(text, percent);
+	else
+		buffer_decimal(text, options->value == CHAIN_COUNT ? tally.samples : tally.period, 0);
+}
+
+void call_frame_cells(struct cells *cells, const char *lead, const struct call_node *node)
+{
+	if (*lead)
+		buffer_text(cell_add(cells, CELL_TEXT), lead);
+	buffer_text(cell_add(cells, CELL_NAME, .code = &node->location->resolved), node->text);
+	if (node->history)
+		buffer_printf(cell_add(cells, CELL_TEXT), " (%s)", node->history);
+}
+
+static void word_cycles(struct buffer *text, uint64_t cycles)
+{
+	if (cycles < 1000)
+		buffer_decimal(text, cycles, 0);
+	else
+		buffer_printf(text, cycles < 1000000 ? "%.1fK" : "%.1fM",
+			      (double)cycles / (cycles < 1000000 ? 1e3 : 1e6));
+}
+
+/* With `run`, the line for one of the row's starts, which has its share in brackets. */
+static void add_block_line(struct cells *cells, const struct blocks *blocks, const struct block_table *table,
+			   const struct block_row *row, const struct block_run *run)
+{
+	const struct run *sums = run ? &run->sums : &row->sums;
+	enum style style = run ? STYLE_FAINT : STYLE_PLAIN;
+
+	buffer_printf(cell_add(cells, CELL_SHARE, run ? style : style_of_percent(row->percent),
+			       "Sampled Cycles%", .percent = row->percent),
+		      run ? "(%.2f%%)" : "%.2f%%", run ? run->percent : row->percent);
+	word_cycles(cell_add(cells, CELL_NUMBER, style, "Sampled Cycles"), sums->cycles);
+	struct buffer *text = cell_add(cells, CELL_NUMBER, style, "Avg Cycles%");
+	if (!run)
+		word_percent(text, row->average_percent);
+	text = cell_add(cells, CELL_NUMBER, style, "Avg Cycles");
+	if (sums->timed_count)
+		word_cycles(text, sums->cycles / sums->timed_count);
+	if (table->counted->counters.count)
+		branch_counters_text(cell_add(cells, CELL_TEXT, style, "Branch Counter"),
+				     blocks->keys.profile, table->event->index, sums,
+				     blocks->keys.code->is_verbose);
+	buffer_printf(cell_add(cells, CELL_TEXT, style, "[Program Block Range]",
+			       .code = row->last ? &row->last->resolved : NULL),
+		      run ? "  %s" : "%s", run ? run->range : row->range);
+	buffer_text(cell_add(cells, CELL_PATH, style, "Shared Object"), run ? "" : row->binary);
+	buffer_text(cell_add(cells, CELL_NAME, style, "Symbol"), run ? "" : row->function);
+}
+
+static void fill_block(struct cells *cells, const struct cell_table *rows, size_t index)
+{
+	static const struct block_row blank = { .range = "", .binary = "", .function = "" };
+	const struct block_table *table = rows->part;
+	const struct block_row *row = index < rows->count ? &table->rows.items[index] : &blank;
+
+	add_block_line(cells, rows->view, table, row, NULL);
+	for (size_t i = 0; row->run_count > 1 && !cells->is_bare && i < row->run_count; i++)
+		add_block_line(cells, rows->view, table, row, &row->runs[i]);
+}
+
+struct cell_table block_cell_table(const struct blocks *blocks, const struct block_table *table)
+{
+	return (struct cell_table){ fill_block, table->rows.count, blocks, table };
+}

@@ -1,0 +1,20 @@
+/* The cells of a report, of its call graphs, and of the blocks of --total-cycles. */
+#pragma once
+
+#include "view/cell.h"
+#include "view/report/blocks.h"
+#include "view/report/call_tree.h"
+
+/* A group's events stand side by side in one cell. With no `row`, the cells have only their titles. */
+void report_row_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		      const struct report_row *row);
+
+/* What the chains through a frame, or one whole chain, cost. */
+void call_cost_cell(struct cells *cells, const struct chain_options *options, struct tally tally,
+		    double percent);
+
+/* A frame with its history, after `lead`. */
+void call_frame_cells(struct cells *cells, const char *lead, const struct call_node *node);
+
+/* A block that has several starts has a line for each under its own, unless the cells are bare. */
+struct cell_table block_cell_table(const struct blocks *blocks, const struct block_table *table);
