@@ -91,3 +91,19 @@ void buffer_deinit(struct buffer *buffer)
 	free(buffer->data);
 	*buffer = (struct buffer){ 0 };
 }
+
+const char *buffer_drain(struct buffer *buffer, struct arena *arena)
+{
+	const char *text = arena_strdup(arena, buffer_string(buffer));
+
+	buffer->size = 0;
+	return text;
+}
+
+const char *buffer_move_to_arena(struct buffer *buffer, struct arena *arena)
+{
+	const char *text = buffer_drain(buffer, arena);
+
+	buffer_deinit(buffer);
+	return text;
+}

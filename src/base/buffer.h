@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/arena.h"
 
 struct buffer {
 	char *data;
@@ -72,6 +72,13 @@ void buffer_decimal(struct buffer *buffer, uint64_t value, int width);
 void buffer_hex(struct buffer *buffer, uint64_t value, int width);
 void buffer_hex_zeros(struct buffer *buffer, uint64_t value, int digits);
 
+/* "0x1f". */
+static inline void buffer_address(struct buffer *buffer, uint64_t value)
+{
+	buffer_text(buffer, "0x");
+	buffer_hex(buffer, value, 0);
+}
+
 /* As printf's "%*.2f". */
 void buffer_hundredths(struct buffer *buffer, double value, int width);
 
@@ -89,6 +96,10 @@ static inline char *buffer_release(struct buffer *buffer)
 {
 	return (char *)buffer_string(buffer);
 }
+
+/* The same string, in `arena`. The first leaves the buffer empty, and the second deinitialises it. */
+const char *buffer_drain(struct buffer *buffer, struct arena *arena);
+const char *buffer_move_to_arena(struct buffer *buffer, struct arena *arena);
 
 static inline struct span buffer_span(const struct buffer *buffer)
 {

@@ -11,8 +11,12 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define BIT(n) (UINT64_C(1) << (n))
 
-/* -1, 0 or 1, for sort callbacks. */
+/* -1, 0 or 1, for sort callbacks. In `COMPARE(a, b) ?: COMPARE(c, d)` the second breaks a tie. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Declares `item` as a pointer to each of `count` items in turn. An empty array may be NULL. */
+#define array_for_each(item, array, count) \
+	for (__typeof__(*(array)) *item = (array); (item) && (item) < (array) + (count); (item)++)
 
 /* The size of a cache line on the machine that hotlens runs on; a wrong guess costs only time. */
 enum { HOST_CACHE_LINE = 64 };

@@ -43,8 +43,6 @@ NEVER_NULL void *vec_grown(void *items, size_t *capacity, size_t wanted, size_t 
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
-#define vec_for_each(item, vec) \
-	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
-	     (item)++)
+#define vec_for_each(item, vec) array_for_each (item, (vec)->items, (vec)->count)
 
 #define vec_deinit(vec) (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
