@@ -17,7 +17,7 @@ struct boundary_walker {
 	struct insn_walk walk;
 	const struct symbol *symbol;
 	struct insn last;
-	bool is_astray;
+	bool is_out_of_step;
 };
 
 /* Code may jump over a prefix, as glibc's does over `lock` while there is one thread. */
@@ -47,11 +47,11 @@ static enum boundary_verdict judge(struct boundary_walker *walker, uint64_t addr
 		*walker = (struct boundary_walker){ { walker->walk.isa, binary,
 						      binary_bytes(binary, symbol->start), symbol->start, 0 },
 						    .symbol = symbol };
-	while (walker->walk.address < address && walker->walk.code.size && !walker->is_astray) {
+	while (walker->walk.address < address && walker->walk.code.size && !walker->is_out_of_step) {
 		insn_walk_next(&walker->walk, &walker->last);
-		walker->is_astray = walker->last.flags & INSN_INVALID;
+		walker->is_out_of_step = walker->last.flags & INSN_INVALID;
 	}
-	if (walker->is_astray || walker->walk.address < address)
+	if (walker->is_out_of_step || walker->walk.address < address)
 		return UNJUDGED;
 	return walker->walk.address == address || follows_prefix(walker, address) ? HIT : MISS;
 }

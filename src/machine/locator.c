@@ -19,7 +19,7 @@ void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid)
 	} else {
 		locator->stamps = stamps;
 		locator->oldest = 0;
-		for (unsigned i = 0; i < LOCATOR_MEMORY; i++)
+		for (unsigned i = 0; i < LOCATOR_CACHE_SIZE; i++)
 			locator->recent[i].size = 0;
 	}
 }
@@ -77,9 +77,9 @@ static struct space_answer find(const struct locator *locator, uint64_t address,
 	return answer;
 }
 
-static struct remembered learn(struct locator *locator, uint64_t address, enum cpu_mode mode)
+static struct cached_range learn(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
-	struct remembered found = { .asked = mode };
+	struct cached_range found = { .asked = mode };
 	struct space_answer answer = find(locator, address, &mode);
 
 	found.mode = mode;
@@ -95,14 +95,14 @@ static struct remembered learn(struct locator *locator, uint64_t address, enum c
 	return found;
 }
 
-const struct remembered *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode)
+const struct cached_range *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
 	unsigned at = 0;
 
-	while (at < LOCATOR_MEMORY && !remembered_answers(&locator->recent[at], address, mode))
+	while (at < LOCATOR_CACHE_SIZE && !cached_range_answers(&locator->recent[at], address, mode))
 		at++;
-	if (at == LOCATOR_MEMORY) {
-		at = locator->oldest++ % LOCATOR_MEMORY;
+	if (at == LOCATOR_CACHE_SIZE) {
+		at = locator->oldest++ % LOCATOR_CACHE_SIZE;
 		locator->recent[at] = learn(locator, address, mode);
 	}
 	*locator_hint(locator, address) = at;
@@ -118,7 +118,7 @@ uint64_t locator_strip_signature(struct locator *locator, uint64_t address, enum
 	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
 		uint64_t bare = address % BIT(widths[i]) | fill << widths[i];
 
-		if (locator_stretch(locator, bare, mode)->module != MODULE_UNKNOWN)
+		if (locator_range(locator, bare, mode)->module != MODULE_UNKNOWN)
 			return bare;
 	}
 	return address;

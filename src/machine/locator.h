@@ -9,7 +9,7 @@
 #include "machine/machine.h"
 #include "perfdata/records/sample.h"
 
-enum { LOCATOR_MEMORY = 16, LOCATOR_HINTS = 256 };
+enum { LOCATOR_CACHE_SIZE = 16, LOCATOR_HINTS = 256 };
 
 struct locator {
 	const struct machine *machine;
@@ -17,14 +17,14 @@ struct locator {
 	uint64_t stamp;
 
 	/* Private. */
-	struct range stamps; /* for which all that is remembered holds */
+	struct range stamps; /* for which all of `recent` holds */
 	const struct process *process;
-	struct remembered {
+	struct cached_range {
 		uint64_t start, size;
 		uint64_t bias; /* the offset less the address */
 		uint32_t module;
 		uint8_t asked, mode;
-	} recent[LOCATOR_MEMORY];
+	} recent[LOCATOR_CACHE_SIZE];
 	unsigned oldest;
 	uint8_t hints[LOCATOR_HINTS]; /* by a hash of the address: which of `recent` answered last */
 };
@@ -35,7 +35,7 @@ static inline struct locator locator_of(const struct machine *machine)
 }
 
 void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid);
-const struct remembered *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode);
+const struct cached_range *locator_search(struct locator *locator, uint64_t address, enum cpu_mode mode);
 
 /* Later questions are about this thread at this time. */
 static inline void locator_enter(struct locator *locator, uint32_t pid, uint32_t tid, uint64_t stamp)
@@ -58,23 +58,24 @@ static inline uint8_t *locator_hint(struct locator *locator, uint64_t address)
 	return &locator->hints[(address >> REGION_BITS) * UINT64_C(0x9e3779b97f4a7c15) >> HASH_SHIFT];
 }
 
-static inline bool remembered_answers(const struct remembered *known, uint64_t address, enum cpu_mode mode)
+static inline bool cached_range_answers(const struct cached_range *known, uint64_t address,
+					enum cpu_mode mode)
 {
 	return address - known->start < known->size && known->asked == mode;
 }
 
-static inline struct code_address remembered_address(const struct remembered *known, uint64_t address)
+static inline struct code_address cached_range_address(const struct cached_range *known, uint64_t address)
 {
 	return (struct code_address){ address + known->bias, known->module, known->mode, false };
 }
 
-/* What is known of the stretch around an address of code, good until the next question. */
-static inline const struct remembered *locator_stretch(struct locator *locator, uint64_t address,
+/* What is known of the range around an address of code, good until the next question. */
+static inline const struct cached_range *locator_range(struct locator *locator, uint64_t address,
 						       enum cpu_mode mode)
 {
-	const struct remembered *known = &locator->recent[*locator_hint(locator, address)];
+	const struct cached_range *known = &locator->recent[*locator_hint(locator, address)];
 
-	return __builtin_expect(remembered_answers(known, address, mode), true)
+	return __builtin_expect(cached_range_answers(known, address, mode), true)
 		       ? known
 		       : locator_search(locator, address, mode);
 }
@@ -84,7 +85,7 @@ static inline const struct remembered *locator_stretch(struct locator *locator, 
  */
 static inline struct code_address locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
-	return remembered_address(locator_stretch(locator, address, mode), address);
+	return cached_range_address(locator_range(locator, address, mode), address);
 }
 
 /*

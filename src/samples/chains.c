@@ -2,7 +2,7 @@
 
 static inline bool is_unmapped(struct locator *locator, uint64_t address)
 {
-	return locator_stretch(locator, address, MODE_USER)->module == MODULE_UNKNOWN;
+	return locator_range(locator, address, MODE_USER)->module == MODULE_UNKNOWN;
 }
 
 bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator)
@@ -24,11 +24,11 @@ bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *loca
 			return false;
 	}
 	for (uint32_t i = SHORT_CHAIN; i < count; i++) {
-		const struct remembered *stretch = locator_stretch(locator, words_at(chain, i), MODE_USER);
+		const struct cached_range *cached = locator_range(locator, words_at(chain, i), MODE_USER);
 
-		if (stretch->module != MODULE_UNKNOWN)
+		if (cached->module != MODULE_UNKNOWN)
 			return false;
-		i = chain_last_within(chain, i, stretch);
+		i = chain_last_within(chain, i, cached);
 	}
 	return true;
 }

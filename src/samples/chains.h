@@ -18,12 +18,13 @@ static inline bool sample_link_register(const struct sample *sample, uint64_t *a
 }
 
 /*
- * A linked list that is taken for frames fills the whole chain with addresses from one stretch of the heap.
- * Returns the index of the last in a row that lies in `stretch`, as the one at `index` does.
+ * A linked list that is taken for frames fills the whole chain with addresses from one part of the heap.
+ * Returns the index of the last in a row that lies in `around`, as the one at `index` does.
  */
-static inline uint32_t chain_last_within(struct words chain, uint32_t index, const struct remembered *stretch)
+static inline uint32_t chain_last_within(struct words chain, uint32_t index,
+					 const struct cached_range *around)
 {
-	struct range range = { stretch->start, MIN(stretch->start + stretch->size, CHAIN_FIRST_MARKER) };
+	struct range range = { around->start, MIN(around->start + around->size, CHAIN_FIRST_MARKER) };
 
 	while (index + 1 < chain.count && words_at(chain, index + 1) - range.start < range.end - range.start)
 		index++;

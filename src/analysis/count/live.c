@@ -75,7 +75,7 @@ bool live_read(struct live *live)
 }
 
 /* This copies all that is left, so it waits until enough has happened. */
-static void forget_the_dead(struct live *live)
+static void forget_ended_tasks(struct live *live)
 {
 	struct machine *machine = &live->source->machine;
 	const struct profile *profile = live->profile;
@@ -103,7 +103,7 @@ void live_refresh(struct live *live, bool forgets)
 	/* The last interval is a part of one, and what it leaves stays on show. */
 	live->decay.kept = live->source->has_ended ? 1 : forgets ? 0 : KEPT_SHARE;
 	decay_advance(&live->decay, live->profile, &fresh);
-	forget_the_dead(live);
+	forget_ended_tasks(live);
 	start_interval(live);
 	live->is_final = live->source->has_ended;
 	live->due = 0;

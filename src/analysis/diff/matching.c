@@ -29,11 +29,11 @@ struct located_function {
 	const struct frame **frames;
 };
 
-struct job {
+struct aligning_job {
 	struct function_key functions[SIDES]; /* either may have no symbol */
 };
 
-struct job_result {
+struct aligned_pair {
 	struct located_function sides[SIDES];
 	struct code_pair pair;
 	VEC(struct declaration) declarations;
@@ -44,7 +44,7 @@ struct aligning {
 	struct matching *matching;
 	bool with_lines;
 	struct table jobs, declarations;
-	struct job_result results[JOBS_AHEAD];
+	struct aligned_pair results[JOBS_AHEAD];
 };
 
 void matching_init(struct matching *matching, struct matched_side old, struct matched_side new,
@@ -106,7 +106,7 @@ static void add_job(struct aligning *aligning, struct image_pair pair, int side,
 	struct image *images[SIDES] = { pair.old, pair.new };
 	const struct symbol *other =
 		symbol_matcher_find(aligning->matching->matcher, images[side], symbol, images[!side]);
-	struct job job = { 0 };
+	struct aligning_job job = { 0 };
 
 	job.functions[side] = function_key_of(images[side], symbol);
 	if (other)
@@ -138,7 +138,7 @@ static struct line line_of(struct source_location place)
 	return (struct line){ place.file ? place.file->path : NULL, place.line };
 }
 
-static void locate(struct job_result *result, int side)
+static void locate(struct aligned_pair *result, int side)
 {
 	struct located_function *own = &result->sides[side];
 	const struct function *function = &own->function;
@@ -173,8 +173,8 @@ static void locate(struct job_result *result, int side)
 static void align_one(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct aligning *aligning = context;
-	const struct job *job = table_at(&aligning->jobs, index);
-	struct job_result *result = &aligning->results[index % JOBS_AHEAD];
+	const struct aligning_job *job = table_at(&aligning->jobs, index);
+	struct aligned_pair *result = &aligning->results[index % JOBS_AHEAD];
 
 	for (int side = OLD; side < SIDES; side++) {
 		struct function_key key = job->functions[side];
@@ -192,7 +192,7 @@ static void align_one(void *context, size_t index, UNUSED unsigned worker)
 }
 
 /* The longer a run of aligned instructions, the surer each one's vote. */
-static void vote_by_code(struct line_map *lines, const struct job_result *result)
+static void vote_by_code(struct line_map *lines, const struct aligned_pair *result)
 {
 	const struct located_function *old = &result->sides[OLD], *new = &result->sides[NEW];
 	const uint32_t *partners = result->pair.partners;
@@ -231,7 +231,7 @@ static bool gather_one(void *context, size_t index)
 {
 	struct aligning *aligning = context;
 	struct matching *matching = aligning->matching;
-	struct job_result *result = &aligning->results[index % JOBS_AHEAD];
+	struct aligned_pair *result = &aligning->results[index % JOBS_AHEAD];
 	const struct function *old = &result->sides[OLD].function, *new = &result->sides[NEW].function;
 
 	for (uint32_t i = 0; i < new->insn_count; i++) {
@@ -260,7 +260,7 @@ void matching_align(struct matching *matching, bool with_lines)
 	struct aligning aligning = {
 		.matching = matching,
 		.with_lines = with_lines,
-		.jobs = TABLE_OF(struct job, functions),
+		.jobs = TABLE_OF(struct aligning_job, functions),
 		.declarations = TABLE_OF(struct declaration, name),
 	};
 

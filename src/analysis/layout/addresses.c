@@ -14,8 +14,8 @@ enum { STORE_DISTANCE = 8 };
 enum { NANOSECONDS = 1000000000 };
 
 /* How to get from a sample at one instruction to the access behind it. */
-struct recipe {
-	struct recipe_key {
+struct address_formula {
+	struct formula_key {
 		const struct image *image;
 		uint64_t address;
 		uint64_t has_skid;
@@ -27,8 +27,8 @@ struct recipe {
 
 struct finder_worker {
 	const struct code_store *code;
-	struct table functions; /* those whose recipes are made */
-	struct table recipes;
+	struct table functions; /* those whose formulas are made */
+	struct table formulas;
 	struct observations found;
 	struct arena scratch;
 };
@@ -79,30 +79,30 @@ static bool undo_writes(const struct insn *insn, struct memory_access *access)
 	return false;
 }
 
-static void add_recipe(struct finder_worker *worker, const struct skid *skid, uint32_t sampled, uint32_t ran,
-		       bool has_skid)
+static void add_formula(struct finder_worker *worker, const struct skid *skid, uint32_t sampled, uint32_t ran,
+			bool has_skid)
 {
 	const struct function *function = skid->function;
 	const struct insn *insn = &function->insns[ran];
-	struct recipe_key key = { function->image, function->insns[sampled].address, has_skid };
+	struct formula_key key = { function->image, function->insns[sampled].address, has_skid };
 	struct memory_access access = insn->accesses[0];
 
 	if (!insn->access_count ||
 	    access.flags & (ACCESS_STACK | ACCESS_THREAD | ACCESS_PER_CPU | ACCESS_PREFETCH))
 		return;
-	struct recipe *recipe = table_insert(&worker->recipes, &key, NULL);
+	struct address_formula *formula = table_insert(&worker->formulas, &key, NULL);
 	/* Processors differ in whether an exact sample has the registers from before or after. */
-	recipe->is_computable = has_skid ? undo_writes(insn, &access)
-					 : !overwrites(insn, access.base) && !overwrites(insn, access.index);
+	formula->is_computable = has_skid ? undo_writes(insn, &access)
+					  : !overwrites(insn, access.base) && !overwrites(insn, access.index);
 	if (access.flags & ACCESS_PC_RELATIVE)
 		access.displacement = (int64_t)((uint64_t)access.displacement - key.address);
 	if (is_stored_soon(function, skid->graph, ran))
 		access.flags |= ACCESS_WRITE;
-	recipe->access = access;
-	recipe->distance = (int64_t)(insn->address - key.address);
+	formula->access = access;
+	formula->distance = (int64_t)(insn->address - key.address);
 }
 
-static void make_recipes(struct finder_worker *worker, struct resolved_address resolved, bool has_skid)
+static void make_formulas(struct finder_worker *worker, struct resolved_address resolved, bool has_skid)
 {
 	struct skid_share shares[SKID_MAX_SHARES];
 
@@ -116,23 +116,23 @@ static void make_recipes(struct finder_worker *worker, struct resolved_address r
 	skid_init(&skid, &model->function, &model->graph, NULL, &worker->scratch);
 	for (uint32_t i = 0; i < model->function.insn_count; i++) {
 		if (!has_skid)
-			add_recipe(worker, &skid, i, i, false);
+			add_formula(worker, &skid, i, i, false);
 		else if (skid_shares(&skid, i, shares) && shares[0].share >= LIKELY_SHARE)
-			add_recipe(worker, &skid, i, shares[0].insn, true);
+			add_formula(worker, &skid, i, shares[0].insn, true);
 	}
 }
 
-static const struct recipe *recipe_for(struct finder_worker *worker, struct resolved_address resolved,
-				       bool has_skid)
+static const struct address_formula *formula_for(struct finder_worker *worker,
+						 struct resolved_address resolved, bool has_skid)
 {
-	struct recipe_key key = { resolved.image, resolved.symbol->start, has_skid };
+	struct formula_key key = { resolved.image, resolved.symbol->start, has_skid };
 	bool is_new;
 
 	table_insert(&worker->functions, &key, &is_new);
 	if (is_new)
-		make_recipes(worker, resolved, has_skid);
+		make_formulas(worker, resolved, has_skid);
 	key.address = resolved.address;
-	return table_find(&worker->recipes, &key);
+	return table_find(&worker->formulas, &key);
 }
 
 static bool register_value(const struct sample *sample, const struct isa *isa, uint8_t reg, uint64_t *value)
@@ -148,16 +148,17 @@ static bool register_value(const struct sample *sample, const struct isa *isa, u
 		(sample->mode == MODE_USER && registers_get(&sample->user_registers, number, value)));
 }
 
-static bool compute_address(const struct recipe *recipe, const struct sample *sample, uint64_t *address)
+static bool compute_address(const struct address_formula *formula, const struct sample *sample,
+			    uint64_t *address)
 {
-	const struct isa *isa = recipe->key.image->isa;
-	const struct memory_access *access = &recipe->access;
+	const struct isa *isa = formula->key.image->isa;
+	const struct memory_access *access = &formula->access;
 	uint64_t base, index;
 
 	if (sample->is_exact && sample->event->has_late_registers &&
 	    (access->base != REG_NONE || access->index != REG_NONE))
 		return false;
-	if (!recipe->is_computable || !register_value(sample, isa, access->base, &base) ||
+	if (!formula->is_computable || !register_value(sample, isa, access->base, &base) ||
 	    !register_value(sample, isa, access->index, &index))
 		return false;
 	*address = base + index * access->scale + access->displacement +
@@ -191,38 +192,40 @@ static void observe(struct finder_worker *worker, const struct located_sample *l
 	struct code_address ip = located->ip;
 	struct resolved_address resolved = code_resolve(worker->code, ip);
 	bool has_skid = !sample->is_exact;
-	const struct recipe *recipe = resolved.symbol ? recipe_for(worker, resolved, has_skid) : NULL;
+	const struct address_formula *formula =
+		resolved.symbol ? formula_for(worker, resolved, has_skid) : NULL;
 	uint64_t address = sample->address;
 
-	if (!address && !recipe)
+	if (!address && !formula)
 		return;
-	if (!address && !compute_address(recipe, sample, &address)) {
+	if (!address && !compute_address(formula, sample, &address)) {
 		worker->found.unknown_samples++;
 		return;
 	}
 	worker->found.has_addresses |= sample->address != 0;
-	struct recipe unknown = { .access.size = 1 };
-	recipe = recipe ? recipe : &unknown;
-	ip.offset += recipe->distance;
-	vec_push(&worker->found.list, (struct observation){
-					      .address = address,
-					      .time = sample->time,
-					      .period = reading.period,
-					      .from_code = (int64_t)(address - sample->ip - recipe->distance),
-					      .ip = ip,
-					      .pid = address >> 63 ? 0 : sample->pid,
-					      .tid = sample->tid,
-					      .comm = located->comm.comm,
-					      .cpu = sample->cpu,
-					      .run = located->locator->machine->restarts,
-					      .interval = interval_of(reading),
-					      .displacement = displacement_of(&recipe->access),
-					      .event = reading.event->counted_as,
-					      .size = MIN(MAX(recipe->access.size, 1), UINT8_MAX),
-					      .writes = recipe->access.flags & ACCESS_WRITE ||
-							data_source_is_store(sample->data_source),
-					      .is_hitm = data_source_is_hitm(sample->data_source),
-				      });
+	struct address_formula unknown = { .access.size = 1 };
+	formula = formula ? formula : &unknown;
+	ip.offset += formula->distance;
+	vec_push(&worker->found.list,
+		 (struct observation){
+			 .address = address,
+			 .time = sample->time,
+			 .period = reading.period,
+			 .from_code = (int64_t)(address - sample->ip - formula->distance),
+			 .ip = ip,
+			 .pid = address >> 63 ? 0 : sample->pid,
+			 .tid = sample->tid,
+			 .comm = located->comm.comm,
+			 .cpu = sample->cpu,
+			 .run = located->locator->machine->restarts,
+			 .interval = interval_of(reading),
+			 .displacement = displacement_of(&formula->access),
+			 .event = reading.event->counted_as,
+			 .size = MIN(MAX(formula->access.size, 1), UINT8_MAX),
+			 .writes = formula->access.flags & ACCESS_WRITE ||
+				   data_source_is_store(sample->data_source),
+			 .is_hitm = data_source_is_hitm(sample->data_source),
+		 });
 }
 
 static void take_sample(void *context, unsigned worker, struct located_sample *located)
@@ -244,7 +247,7 @@ static void retire_worker(struct finder_worker *worker, struct observations *all
 	all->unknown_samples += worker->found.unknown_samples;
 	vec_deinit(&worker->found.list);
 	table_deinit(&worker->functions);
-	table_deinit(&worker->recipes);
+	table_deinit(&worker->formulas);
 	arena_deinit(&worker->scratch);
 	free(worker);
 }
@@ -259,8 +262,9 @@ struct error *count_with_addresses(struct profile *profile, struct observations 
 
 	for (unsigned i = 0; i < source->threads; i++) {
 		finder.workers[i] = xmalloc(sizeof *finder.workers[i]);
-		*finder.workers[i] = (struct finder_worker){ code, TABLE_OF_KEYS(struct recipe_key),
-							     .recipes = TABLE_OF(struct recipe, key) };
+		*finder.workers[i] =
+			(struct finder_worker){ code, TABLE_OF_KEYS(struct formula_key),
+						.formulas = TABLE_OF(struct address_formula, key) };
 	}
 	struct error *error =
 		count_samples(profile, source, code, (struct count_request){ spec, .observer = &observer });

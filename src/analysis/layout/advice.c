@@ -20,14 +20,14 @@ enum { FEWEST_SAMPLES = 30 };
 
 static struct line_count lines_saved(const struct advice *advice)
 {
-	const struct demand *demand = &advice->demand;
+	const struct access_pattern *pattern = &advice->pattern;
 	struct line_count saved = { 0 };
 
-	for (const struct region_demand *region = demand->regions;
-	     region < demand->regions + demand->region_count; region++) {
-		struct line_count before = demand_lines(demand, region, &advice->before),
-				  after = demand_lines(demand, region, &advice->after);
-		double share = percent_of(region->region->heat, demand->heat);
+	for (const struct region_pattern *region = pattern->regions;
+	     region < pattern->regions + pattern->region_count; region++) {
+		struct line_count before = pattern_lines(pattern, region, &advice->before),
+				  after = pattern_lines(pattern, region, &advice->after);
+		double share = percent_of(region->region->heat, pattern->heat);
 
 		saved.aligned += share * (1 - after.aligned / before.aligned);
 		saved.average += share * (1 - after.average / before.average);
@@ -37,7 +37,7 @@ static struct line_count lines_saved(const struct advice *advice)
 
 static void reorder(struct advice *advice, struct arena *arena)
 {
-	advice->after = search_best_order(&advice->demand, arena);
+	advice->after = search_best_order(&advice->pattern, arena);
 
 	struct line_count saved = lines_saved(advice);
 	double shrunk = 100 - percent_of((double)advice->after.size, (double)advice->before.size);
@@ -64,13 +64,13 @@ static uint64_t packed_size(const struct shape *shape, const bool *is_chosen)
 	return align_up(size, alignment);
 }
 
-static double scanned_lines(const struct demand *demand, const struct region_demand *region,
+static double scanned_lines(const struct access_pattern *pattern, const struct region_pattern *region,
 			    const struct arrangement *arrangement)
 {
-	struct line_count lines = demand_lines(demand, region, arrangement);
+	struct line_count lines = pattern_lines(pattern, region, arrangement);
 
-	return MIN((double)arrangement->size / demand->cache_line,
-		   arrangement->size % demand->cache_line ? lines.average : lines.aligned);
+	return MIN((double)arrangement->size / pattern->cache_line,
+		   arrangement->size % pattern->cache_line ? lines.average : lines.aligned);
 }
 
 /* A region counts for a split if it has one part in so many of the struct's cost. */
@@ -78,38 +78,38 @@ enum { SPLIT_REGION_RATIO = 20 };
 
 static void consider_split(struct advice *advice, struct arena *arena)
 {
-	const struct demand *demand = &advice->demand;
+	const struct access_pattern *pattern = &advice->pattern;
 	const struct shape *shape = &advice->shape;
 	struct split split = { .is_hot = arena_array(arena, bool, shape->count) };
 	double scanning = 0, array_lines = 0;
 
 	for (uint32_t i = 0; i < shape->count; i++)
-		split.is_hot[i] = shape->pieces[i].hold != HOLD_NONE;
-	for (const struct region_demand *region = demand->regions;
-	     region < demand->regions + demand->region_count; region++) {
+		split.is_hot[i] = shape->pieces[i].pin != PIN_NONE;
+	for (const struct region_pattern *region = pattern->regions;
+	     region < pattern->regions + pattern->region_count; region++) {
 		double heat = region->region->heat;
 
-		if (heat * SPLIT_REGION_RATIO < demand->heat)
+		if (heat * SPLIT_REGION_RATIO < pattern->heat)
 			break;
 		for (uint32_t i = 0; i < region->piece_count; i++)
 			split.is_hot[region->pieces[i]] = true;
 		if (!region->region->scans)
 			continue;
 		scanning += heat;
-		split.lines_today += heat * scanned_lines(demand, region, &advice->before);
-		split.lines_reordered += heat * scanned_lines(demand, region, &advice->after);
+		split.lines_today += heat * scanned_lines(pattern, region, &advice->before);
+		split.lines_reordered += heat * scanned_lines(pattern, region, &advice->after);
 		for (uint32_t i = 0; i < region->piece_count; i++)
 			array_lines +=
-				heat * (double)shape->pieces[region->pieces[i]].size / demand->cache_line;
+				heat * (double)shape->pieces[region->pieces[i]].size / pattern->cache_line;
 	}
-	if (2 * scanning <= demand->heat)
+	if (2 * scanning <= pattern->heat)
 		return;
 	split.lines_today /= scanning;
 	split.lines_reordered /= scanning;
 	split.hot_size = packed_size(shape, split.is_hot);
 
-	double factor = WORTHWHILE_SPLIT * (shape->type->size > demand->cache_line ? 1 : 2);
-	double hot_lines = (double)split.hot_size / demand->cache_line;
+	double factor = WORTHWHILE_SPLIT * (shape->type->size > pattern->cache_line ? 1 : 2);
+	double hot_lines = (double)split.hot_size / pattern->cache_line;
 	if (array_lines / scanning * factor <= MIN(hot_lines, split.lines_reordered))
 		split.kind = SPLIT_ARRAYS;
 	else if (hot_lines * factor <= split.lines_reordered)
@@ -121,11 +121,11 @@ static void consider_split(struct advice *advice, struct arena *arena)
 /* Threads take the bits in turn, since their ids may agree in any digits. The last says "truly shared". */
 enum { THREAD_BITS = 63 };
 
-static uint64_t sharer_bits(struct table *tids, const struct party *party)
+static uint64_t sharer_bits(struct table *tids, const struct sharer *sharer)
 {
-	size_t number = table_number(tids, &party->tid);
+	size_t number = table_number(tids, &sharer->tid);
 
-	return BIT(number % THREAD_BITS) | (party->is_truly_shared ? BIT(THREAD_BITS) : 0);
+	return BIT(number % THREAD_BITS) | (sharer->is_truly_shared ? BIT(THREAD_BITS) : 0);
 }
 
 /* For each piece, the set of the threads that use it in a falsely shared line. */
@@ -136,16 +136,16 @@ static uint64_t *find_sharers(const struct advice *advice, const struct sharing 
 	struct table tids = TABLE_OF_KEYS(uint32_t);
 
 	vec_for_each (line, &sharing->lines) {
-		vec_for_each (party, &line->parties) {
+		vec_for_each (sharer, &line->sharers) {
 			if (line->kind == SHARING_TRUE || line->in_foreign ||
-			    party->access.class != CLASS_TYPED ||
-			    type_identity(typer_layout(party->access.type)->bare) != identity)
+			    sharer->access.class != CLASS_TYPED ||
+			    type_identity(typer_layout(sharer->access.type)->bare) != identity)
 				continue;
-			const struct piece *piece = shape_piece_at(&advice->shape, party->access.offset);
+			const struct piece *piece = shape_piece_at(&advice->shape, sharer->access.offset);
 
 			*has_neighbours |= line->neighbours == NEIGHBOURS_OBJECTS;
 			if (piece && line->neighbours == NEIGHBOURS_MEMBERS)
-				threads[piece - advice->shape.pieces] |= sharer_bits(&tids, party);
+				threads[piece - advice->shape.pieces] |= sharer_bits(&tids, sharer);
 		}
 	}
 	table_deinit(&tids);
@@ -164,13 +164,13 @@ static bool pad(struct advice *advice, const struct struct_usage *usage, const s
 	for (uint32_t i = shape->inherited; i < shape->count; i++) {
 		if (!threads[i] || threads[i] == last || shape->pieces[i].members->bit_size)
 			continue;
-		shape->pieces[i].raised_alignment = advice->demand.cache_line;
+		shape->pieces[i].raised_alignment = advice->pattern.cache_line;
 		last = threads[i];
 		raised++;
 	}
 	if (has_neighbours && shape->inherited < shape->count &&
 	    !shape->pieces[shape->inherited].members->bit_size)
-		shape->pieces[shape->inherited].raised_alignment = advice->demand.cache_line;
+		shape->pieces[shape->inherited].raised_alignment = advice->pattern.cache_line;
 	else
 		has_neighbours = false;
 
@@ -189,8 +189,8 @@ static void apply_pins(struct shape *shape, const struct advice_options *options
 	for (size_t i = 0; i < options->pin_count; i++) {
 		struct piece *piece = shape_piece_named(shape, options->pins[i]);
 
-		if (piece && piece->hold == HOLD_NONE)
-			piece->hold = HOLD_OFFSET;
+		if (piece && piece->pin == PIN_NONE)
+			piece->pin = PIN_OFFSET;
 	}
 }
 
@@ -211,7 +211,7 @@ static void withdraw(struct advice *advice)
 {
 	if (advice->verdict != VERDICT_REORDER && !advice->split.kind)
 		return;
-	*advice = (struct advice){ VERDICT_NO_STALLS, advice->shape,  advice->demand,
+	*advice = (struct advice){ VERDICT_NO_STALLS, advice->shape,  advice->pattern,
 				   advice->before,    advice->before, .saved = { 0 } };
 }
 
@@ -222,7 +222,7 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 	bool is_understood =
 		shape_init(&advice->shape, usage->type, arena) && advice->shape.count <= MOST_PIECES;
 
-	demand_init(&advice->demand, &advice->shape, usage, options->cache_line, arena);
+	pattern_init(&advice->pattern, &advice->shape, usage, options->cache_line, arena);
 	apply_pins(&advice->shape, options);
 	advice->before = advice->after = arrangement_of(&advice->shape, arena);
 	if (type_as_lock(usage->type)) {
@@ -235,17 +235,17 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 		advice->verdict = VERDICT_INTERFACE;
 	} else if (pad(advice, usage, sharing, arena)) {
 		advice->verdict = VERDICT_PAD;
-	} else if (usage->samples < FEWEST_SAMPLES || advice->demand.heat <= 0) {
+	} else if (usage->samples < FEWEST_SAMPLES || advice->pattern.heat <= 0) {
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;
 	} else {
 		reorder(advice, arena);
 		/* Padding is no waste where it keeps threads apart. */
-		if (!advice->demand.has_many_writers)
+		if (!advice->pattern.has_many_writers)
 			consider_split(advice, arena);
 		if (usage->stall <= 0 && usage->worst_stall < WORTHWHILE_STALL)
 			withdraw(advice);
-		for (uint32_t i = 0; !sharing->has_addresses && i < advice->demand.rivalry_count; i++)
-			advice->has_rivals_together |= rivalry_shares_line(
-				&advice->demand, advice->demand.rivalries[i], &advice->after);
+		for (uint32_t i = 0; !sharing->has_addresses && i < advice->pattern.conflict_count; i++)
+			advice->has_conflict_in_line |= conflict_shares_line(
+				&advice->pattern, advice->pattern.conflicts[i], &advice->after);
 	}
 }

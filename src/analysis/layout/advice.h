@@ -1,7 +1,7 @@
 /* What to do about one struct's layout, if anything, and what that should gain. */
 #pragma once
 
-#include "analysis/layout/demand.h"
+#include "analysis/layout/access_pattern.h"
 #include "analysis/layout/sharing.h"
 
 enum verdict {
@@ -34,12 +34,12 @@ struct split {
 struct advice {
 	enum verdict verdict;
 	struct shape shape;
-	struct demand demand;
+	struct access_pattern pattern;
 	struct arrangement before, after; /* alike, unless the verdict is to reorder or to pad */
 	struct line_count saved; /* the percentage of lines that `after` saves, weighted by cost */
 	bool depends_on_alignment;
 	/* Members that different threads use share a line, and it is not known of which objects. */
-	bool has_rivals_together;
+	bool has_conflict_in_line;
 	struct split split;
 };
 

@@ -8,13 +8,13 @@
 #define SIZE_WEIGHT 0.1
 #define PADDING_WEIGHT 0.01 /* for each member that has to be made up */
 #define FRONT_WEIGHT 0.001 /* other things equal, hot members come first */
-#define RIVALRY_WEIGHT 10 /* no gain in lines is worth new false sharing */
+#define CONFLICT_WEIGHT 10 /* no gain in lines is worth new false sharing */
 #define LEAST_GAIN 1e-6
 
 enum { MOST_WORK = 3000000, MOST_SPACERS = 16 };
 
 struct order_search {
-	const struct demand *demand;
+	const struct access_pattern *pattern;
 	const struct shape *shape;
 	struct arrangement today, best, trial;
 	struct line_count *lines_today; /* for each region */
@@ -25,30 +25,30 @@ struct order_search {
 
 static double score_of(struct order_search *search, const struct arrangement *arrangement)
 {
-	const struct demand *demand = search->demand;
+	const struct access_pattern *pattern = search->pattern;
 	double score = SIZE_WEIGHT * (double)arrangement->size / (double)MAX(search->today.size, 1);
 
-	for (uint32_t i = 0; i < demand->region_count; i++) {
-		const struct region_demand *region = &demand->regions[i];
-		struct line_count lines = demand_lines(demand, region, arrangement),
+	for (uint32_t i = 0; i < pattern->region_count; i++) {
+		const struct region_pattern *region = &pattern->regions[i];
+		struct line_count lines = pattern_lines(pattern, region, arrangement),
 				  today = search->lines_today[i];
 		double aligned = lines.aligned +
-				 OCCASIONAL_WEIGHT * demand_occasional_lines(demand, region, arrangement);
+				 OCCASIONAL_WEIGHT * pattern_occasional_lines(pattern, region, arrangement);
 
-		score += region->region->heat / demand->heat *
+		score += region->region->heat / pattern->heat *
 			 (aligned / today.aligned + UNALIGNED_WEIGHT * lines.average / today.average);
 		search->work += region->use_count;
 	}
-	for (uint32_t i = 0; i < demand->rivalry_count; i++)
-		if (rivalry_shares_line(demand, demand->rivalries[i], arrangement) &&
-		    !rivalry_shares_line(demand, demand->rivalries[i], &search->today))
-			score += RIVALRY_WEIGHT;
+	for (uint32_t i = 0; i < pattern->conflict_count; i++)
+		if (conflict_shares_line(pattern, pattern->conflicts[i], arrangement) &&
+		    !conflict_shares_line(pattern, pattern->conflicts[i], &search->today))
+			score += CONFLICT_WEIGHT;
 	for (uint32_t i = 0; i < search->shape->count; i++) {
 		uint64_t line = arrangement_offset(arrangement, search->shape, &search->shape->pieces[i]) /
-				demand->cache_line;
+				pattern->cache_line;
 
 		score += arrangement->padding[i] ? PADDING_WEIGHT : 0;
-		score += FRONT_WEIGHT * demand->piece_heat[i] / demand->heat * (double)line /
+		score += FRONT_WEIGHT * pattern->piece_heat[i] / pattern->heat * (double)line /
 			 (double)(line + 1);
 	}
 	return score;
@@ -95,19 +95,19 @@ static void sort_by_alignment(const struct shape *shape, uint32_t *order, uint32
 /* Each region's pieces together, the hottest region first, and then the rest. Returns how many are hot. */
 static uint32_t cluster(const struct order_search *search, uint32_t *order, struct arena *arena)
 {
-	const struct demand *demand = search->demand;
+	const struct access_pattern *pattern = search->pattern;
 	bool *is_placed = arena_array(arena, bool, search->shape->count);
 	uint32_t count = 0;
 
-	for (const struct region_demand *region = demand->regions;
-	     region < demand->regions + demand->region_count; region++) {
+	for (const struct region_pattern *region = pattern->regions;
+	     region < pattern->regions + pattern->region_count; region++) {
 		for (int with_occasional = 0; with_occasional < 2; with_occasional++) {
 			uint32_t first = count;
 
 			for (const struct piece_use *use = region->uses;
 			     use < region->uses + region->use_count; use++) {
 				if (is_placed[use->piece] || use->is_occasional > with_occasional ||
-				    search->shape->pieces[use->piece].size > demand->cache_line)
+				    search->shape->pieces[use->piece].size > pattern->cache_line)
 					continue;
 				is_placed[use->piece] = true;
 				order[count++] = use->piece;
@@ -146,7 +146,7 @@ static void try_rules(struct order_search *search, struct arena *arena)
 
 static bool is_hot_at(const struct order_search *search, uint32_t at)
 {
-	return search->demand->piece_heat[search->best.order[at]] > 0;
+	return search->pattern->piece_heat[search->best.order[at]] > 0;
 }
 
 static bool try_moves(struct order_search *search)
@@ -155,7 +155,7 @@ static bool try_moves(struct order_search *search)
 	bool has_improved = false;
 
 	for (uint32_t from = 0; from < count; from++) {
-		if (search->shape->pieces[search->best.order[from]].hold != HOLD_NONE)
+		if (search->shape->pieces[search->best.order[from]].pin != PIN_NONE)
 			continue;
 		for (uint32_t to = 0; to < count && search->work < MOST_WORK; to++) {
 			if (to == from || !(is_hot_at(search, to) || to + 1 == count))
@@ -168,21 +168,21 @@ static bool try_moves(struct order_search *search)
 	return has_improved;
 }
 
-struct arrangement search_best_order(const struct demand *demand, struct arena *arena)
+struct arrangement search_best_order(const struct access_pattern *pattern, struct arena *arena)
 {
-	const struct shape *shape = demand->shape;
+	const struct shape *shape = pattern->shape;
 	struct order_search search = {
-		.demand = demand,
+		.pattern = pattern,
 		.shape = shape,
 		.today = arrangement_of(shape, arena),
 		.best = arrangement_of(shape, arena),
 		.trial = arrangement_of(shape, arena),
-		.lines_today = arena_array(arena, struct line_count, demand->region_count),
+		.lines_today = arena_array(arena, struct line_count, pattern->region_count),
 		.wanted = arena_array(arena, uint32_t, shape->count),
 	};
 
-	for (uint32_t i = 0; i < demand->region_count; i++)
-		search.lines_today[i] = demand_lines(demand, &demand->regions[i], &search.today);
+	for (uint32_t i = 0; i < pattern->region_count; i++)
+		search.lines_today[i] = pattern_lines(pattern, &pattern->regions[i], &search.today);
 	search.score = score_of(&search, &search.today);
 	try_rules(&search, arena);
 	while (try_moves(&search))

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/layout/demand.h"
+#include "analysis/layout/access_pattern.h"
 
 /* Today's arrangement, unless there is a better. */
-struct arrangement search_best_order(const struct demand *demand, struct arena *arena);
+struct arrangement search_best_order(const struct access_pattern *pattern, struct arena *arena);

@@ -74,7 +74,7 @@ static void place(struct placing *placing, uint32_t index)
 
 static bool is_waiting(const struct placing *placing, uint32_t index)
 {
-	return placing->shape->pieces[index].hold == HOLD_NONE && *bits_of(placing, index) == UNPLACED;
+	return placing->shape->pieces[index].pin == PIN_NONE && *bits_of(placing, index) == UNPLACED;
 }
 
 static bool fits_before(const struct placing *placing, uint32_t index, uint64_t limit)
@@ -114,7 +114,7 @@ static void place_pinned(struct placing *placing, uint32_t index)
 
 static uint32_t next_pinned(const struct shape *shape, uint32_t from)
 {
-	while (from < shape->count && shape->pieces[from].hold != HOLD_OFFSET)
+	while (from < shape->count && shape->pieces[from].pin != PIN_OFFSET)
 		from++;
 	return from;
 }
@@ -148,7 +148,7 @@ static bool is_foretold(const struct placing *placing)
 	uint64_t end = 8 * shape->earliest_start;
 
 	for (uint32_t i = 0; i < shape->count; i++)
-		if (shape->pieces[i].hold == HOLD_OFFSET &&
+		if (shape->pieces[i].pin == PIN_OFFSET &&
 		    *bits_of(placing, i) != present_bit(shape->pieces[i].members))
 			return false;
 	if (shape->inherited == shape->count || shape->earliest_start == shape->latest_start)
@@ -169,10 +169,10 @@ bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills
 		result->alignment = MAX(result->alignment, shape->pieces[i].raised_alignment);
 		*bits_of(&placing, i) = i < shape->inherited ? 8 * shape->pieces[i].offset : UNPLACED;
 	}
-	for (uint32_t i = shape->inherited; i < shape->count && shape->pieces[i].hold == HOLD_FIRST; i++)
+	for (uint32_t i = shape->inherited; i < shape->count && shape->pieces[i].pin == PIN_FIRST; i++)
 		place(&placing, i);
 	place_loose(&placing, fills_holes);
-	if (shape->count && shape->pieces[shape->count - 1].hold == HOLD_LAST)
+	if (shape->count && shape->pieces[shape->count - 1].pin == PIN_LAST)
 		place(&placing, shape->count - 1);
 	result->size = align_up((placing.end + 7) / 8, result->alignment);
 	return is_foretold(&placing);
@@ -243,7 +243,7 @@ static void find_start(struct shape *shape)
 
 		if (!member->is_base && !member->is_artificial)
 			break;
-		piece->hold = HOLD_FIRST;
+		piece->pin = PIN_FIRST;
 		uint64_t size = member->is_base ? data_size(member->type->bare, 0) : piece->size;
 		if (!size)
 			continue;
@@ -261,15 +261,15 @@ static void find_start(struct shape *shape)
 		shape->earliest_start = shape->latest_start;
 }
 
-static void hold_ends(struct shape *shape)
+static void pin_ends(struct shape *shape)
 {
 	struct piece *first = shape->pieces, *last = &shape->pieces[shape->count - 1];
 	const struct type *head = first->members->type->bare, *tail = last->members->type->bare;
 
 	if (shape->type->language == LANGUAGE_C && head->kind == TYPE_STRUCT && head->name)
-		first->hold = HOLD_FIRST;
-	if (last->hold == HOLD_NONE && tail->kind == TYPE_ARRAY && tail->count <= 1)
-		last->hold = HOLD_LAST;
+		first->pin = PIN_FIRST;
+	if (last->pin == PIN_NONE && tail->kind == TYPE_ARRAY && tail->count <= 1)
+		last->pin = PIN_LAST;
 }
 
 bool shape_init(struct shape *shape, const struct type *type, struct arena *arena)
@@ -279,7 +279,7 @@ bool shape_init(struct shape *shape, const struct type *type, struct arena *aren
 	if (!shape->count)
 		return false;
 	find_start(shape);
-	hold_ends(shape);
+	pin_ends(shape);
 
 	struct arrangement today = arrangement_of(shape, arena), derived = arrangement_of(shape, arena);
 	return !type->is_packed && !type->has_virtual_base && !type->has_undescribed_member &&
@@ -300,8 +300,8 @@ struct piece *shape_piece_at(const struct shape *shape, uint64_t offset)
 
 		*(pieces[middle].members <= member ? &low : &high) = middle;
 	}
-	return offset - pieces[low].offset < pieces[low].size || pieces[low].hold == HOLD_LAST ? &pieces[low]
-											       : NULL;
+	return offset - pieces[low].offset < pieces[low].size || pieces[low].pin == PIN_LAST ? &pieces[low]
+											     : NULL;
 }
 
 static bool has_name(const struct member *member, const char *name, unsigned *budget)

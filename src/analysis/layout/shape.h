@@ -7,17 +7,17 @@
 
 #include "debuginfo/types/type.h"
 
-enum hold {
-	HOLD_NONE,
-	HOLD_FIRST, /* a base class, a vtable pointer, or the struct that a C struct may be cast to */
-	HOLD_LAST, /* an array that may be allocated longer than it is declared */
-	HOLD_OFFSET, /* --pin */
+enum pin {
+	PIN_NONE,
+	PIN_FIRST, /* a base class, a vtable pointer, or the struct that a C struct may be cast to */
+	PIN_LAST, /* an array that may be allocated longer than it is declared */
+	PIN_OFFSET, /* --pin */
 };
 
 struct piece {
 	const struct member *members;
 	uint32_t count;
-	enum hold hold;
+	enum pin pin;
 	uint64_t offset, size; /* today */
 	uint32_t alignment;
 	uint32_t raised_alignment; /* what the advice asks for in its place, or 0 */
@@ -55,7 +55,7 @@ struct arrangement arrangement_of(const struct shape *shape, struct arena *arena
 void arrangement_copy(struct arrangement *to, const struct arrangement *from, const struct shape *shape);
 
 /*
- * Lays the pieces out in the order `wanted`, as far as their holds allow. With `fills_holes`, later pieces
+ * Lays the pieces out in the order `wanted`, as far as their pins allow. With `fills_holes`, later pieces
  * are brought forward into what would be holes. False if the layout cannot be foretold.
  */
 bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills_holes,

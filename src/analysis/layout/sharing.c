@@ -12,10 +12,10 @@
 /* Work that is handed from thread to thread passes a line on once or twice, and contention all the time. */
 enum { FEWEST_PASSES = 8, FEWEST_HITMS = 2 };
 
-/* A party has one in so many of the samples of its thread on the line; a kind, of the line's. */
-enum { PARTY_RATIO = 50, KIND_RATIO = 10 };
+/* A sharer has one in so many of the samples of its thread on the line; a kind, of the line's. */
+enum { SHARER_RATIO = 50, KIND_RATIO = 10 };
 
-enum { MOST_PARTIES = 1024 };
+enum { MOST_SHARERS = 1024 };
 
 struct placed_access {
 	struct code_address ip;
@@ -72,25 +72,25 @@ static bool is_pass(const struct observation *from, const struct observation *to
 }
 
 /* Whether enough of a line's passes are between threads that ran side by side. */
-static bool passes_are_proven(struct sharing_search *finding, struct observed line)
+static bool passes_are_proven(struct sharing_search *search, struct observed line)
 {
 	unsigned proven = 0;
 
-	if (!finding->concurrency.pairs.key_size)
-		concurrency_init(&finding->concurrency, finding->observations);
+	if (!search->concurrency.pairs.key_size)
+		concurrency_init(&search->concurrency, search->observations);
 	for (const struct observation *at = line.first + 1; at < line.end && proven < FEWEST_PASSES; at++)
-		proven += is_pass(at - 1, at) && concurrency_is_shown(&finding->concurrency, at - 1, at);
+		proven += is_pass(at - 1, at) && concurrency_is_shown(&search->concurrency, at - 1, at);
 	return proven == FEWEST_PASSES;
 }
 
 /* Keeps those of a line's samples, which are in time order, that lie near a pass to another thread. */
-static bool find_contended(struct sharing_search *finding, struct observed line)
+static bool find_contended(struct sharing_search *search, struct observed line)
 {
 	const struct observation *kept = line.first; /* the first that is neither kept nor passed over */
 	uint64_t passes = 0, hitms = 0, last_pass = 0;
 	bool has_writer = false;
 
-	finding->contended.count = 0;
+	search->contended.count = 0;
 	for (const struct observation *at = line.first; at < line.end; at++) {
 		hitms += at->is_hitm;
 		if (at > line.first && is_pass(at - 1, at)) {
@@ -102,7 +102,7 @@ static bool find_contended(struct sharing_search *finding, struct observed line)
 		for (; kept <= at; kept++) {
 			if (at->time - kept->time > SAME_TIME)
 				continue;
-			vec_push(&finding->contended, *kept);
+			vec_push(&search->contended, *kept);
 			has_writer |= kept->writes;
 		}
 	}
@@ -110,56 +110,56 @@ static bool find_contended(struct sharing_search *finding, struct observed line)
 		return true;
 	if (!has_writer || passes < FEWEST_PASSES)
 		return false;
-	bool is_proven = passes_are_proven(finding, line);
-	finding->sharing->unproven_lines += !is_proven;
+	bool is_proven = passes_are_proven(search, line);
+	search->sharing->unproven_lines += !is_proven;
 	return is_proven;
 }
 
-static void name_party(const struct sharing_search *finding, struct party *party,
-		       const struct observation *hottest)
+static void name_sharer(const struct sharing_search *search, struct sharer *sharer,
+			const struct observation *hottest)
 {
-	const struct placed_access *placed = table_find(&finding->accesses, &hottest->ip);
-	struct resolved_address resolved = code_resolve(finding->code, hottest->ip);
+	const struct placed_access *placed = table_find(&search->accesses, &hottest->ip);
+	struct resolved_address resolved = code_resolve(search->code, hottest->ip);
 	uint64_t linked = resolved.address + hottest->from_code;
 
-	party->ip = hottest->ip;
-	party->size = hottest->size;
-	party->access =
+	sharer->ip = hottest->ip;
+	sharer->size = hottest->size;
+	sharer->access =
 		placed ? *placed->access : (struct data_access){ CLASS_UNKNOWN, UNKNOWN_NO_TYPE, .size = 0 };
 	bool is_global = binary_section_at(resolved.image->binary, linked);
 	if (is_global) {
-		struct data_access global = typer_global_at(finding->code->typer, resolved.image, 0, linked,
-							    party->size, &party->variable);
+		struct data_access global = typer_global_at(search->code->typer, resolved.image, 0, linked,
+							    sharer->size, &sharer->variable);
 
-		party->access = global.class == CLASS_TYPED ? global : party->access;
+		sharer->access = global.class == CLASS_TYPED ? global : sharer->access;
 	}
-	enclosures_find(party, finding->code, resolved, hottest->displacement, is_global);
+	enclosures_find(sharer, search->code, resolved, hottest->displacement, is_global);
 }
 
-/* Takes one party's samples from the start of `rest`. */
-static struct party take_party(const struct sharing_search *finding, struct observed *rest,
-			       const struct observation **hottest)
+/* Takes one sharer's samples from the start of `rest`. */
+static struct sharer take_sharer(const struct sharing_search *search, struct observed *rest,
+				 const struct observation **hottest)
 {
-	struct party party = { .address = rest->first->address,
-			       .tid = rest->first->tid,
-			       .comm = rest->first->comm };
+	struct sharer sharer = { .address = rest->first->address,
+				 .tid = rest->first->tid,
+				 .comm = rest->first->comm };
 	const struct observation *run = rest->first, *at = run;
 	ptrdiff_t longest = 0;
 
-	for (; at < rest->end && at->address == party.address && at->tid == party.tid; at++) {
+	for (; at < rest->end && at->address == sharer.address && at->tid == sharer.tid; at++) {
 		if (memcmp(&at->ip, &run->ip, sizeof at->ip) != 0)
 			run = at;
 		if (at - run >= longest) {
 			longest = at - run + 1;
 			*hottest = run;
 		}
-		party.samples++;
-		party.hitm_samples += at->is_hitm;
-		party.writes |= at->writes;
-		party.heat += hit_heat(finding->profile, at->event, at->period);
+		sharer.samples++;
+		sharer.hitm_samples += at->is_hitm;
+		sharer.writes |= at->writes;
+		sharer.heat += hit_heat(search->profile, at->event, at->period);
 	}
-	rest->first += party.samples;
-	return party;
+	rest->first += sharer.samples;
+	return sharer;
 }
 
 struct thread_count {
@@ -167,32 +167,32 @@ struct thread_count {
 	uint64_t samples;
 };
 
-static void find_parties(struct sharing_search *finding, struct shared_line *line)
+static void find_sharers(struct sharing_search *search, struct shared_line *line)
 {
 	struct table threads = TABLE_OF(struct thread_count, tid);
 
-	vec_for_each (observation, &finding->contended)
+	vec_for_each (observation, &search->contended)
 		((struct thread_count *)table_insert(&threads, &observation->tid, NULL))->samples++;
-	vec_sort(&finding->contended, compare_uses);
-	for (struct observed rest = { finding->contended.items, vec_last(&finding->contended) + 1 };
-	     rest.first < rest.end && line->parties.count < MOST_PARTIES;) {
+	vec_sort(&search->contended, compare_uses);
+	for (struct observed rest = { search->contended.items, vec_last(&search->contended) + 1 };
+	     rest.first < rest.end && line->sharers.count < MOST_SHARERS;) {
 		const struct observation *hottest = rest.first;
-		struct party party = take_party(finding, &rest, &hottest);
-		const struct thread_count *thread = table_insert(&threads, &party.tid, NULL);
+		struct sharer sharer = take_sharer(search, &rest, &hottest);
+		const struct thread_count *thread = table_insert(&threads, &sharer.tid, NULL);
 
 		/* A stray sample, as of the thread that set things up, must not make it look true. */
-		if (!party.hitm_samples &&
-		    (party.samples < 2 || party.samples * PARTY_RATIO < thread->samples))
+		if (!sharer.hitm_samples &&
+		    (sharer.samples < 2 || sharer.samples * SHARER_RATIO < thread->samples))
 			continue;
-		name_party(finding, &party, hottest);
-		vec_push(&line->parties, party);
+		name_sharer(search, &sharer, hottest);
+		vec_push(&line->sharers, sharer);
 	}
-	enclosures_widen(line, finding->code);
+	enclosures_widen(line, search->code);
 	table_deinit(&threads);
 }
 
 /* A load that finds the line modified elsewhere proves a writer, even if none was sampled. */
-static bool are_at_odds(const struct party *a, const struct party *b)
+static bool are_at_odds(const struct sharer *a, const struct sharer *b)
 {
 	return a->tid != b->tid && (a->writes || b->writes || a->hitm_samples || b->hitm_samples);
 }
@@ -202,41 +202,41 @@ static bool ranges_meet(struct range a, struct range b)
 	return a.start < b.end && b.start < a.end;
 }
 
-static struct range bytes_of(const struct party *party)
+static struct range bytes_of(const struct sharer *sharer)
 {
-	return party->lock.addresses.end ? party->lock.addresses
-					 : (struct range){ party->address, party->address + party->size };
+	return sharer->lock.addresses.end ? sharer->lock.addresses
+					  : (struct range){ sharer->address, sharer->address + sharer->size };
 }
 
-static bool overlap(const struct party *a, const struct party *b)
+static bool overlap(const struct sharer *a, const struct sharer *b)
 {
 	return ranges_meet(bytes_of(a), bytes_of(b));
 }
 
-/* False if no two of the parties are at odds. */
+/* False if no two of the sharers are at odds. */
 static bool judge(struct shared_line *line)
 {
 	uint64_t truly = 0;
 	bool has_conflict = false, has_writer = false;
 
-	vec_for_each (party, &line->parties)
-		has_writer |= party->writes;
-	vec_for_each (party, &line->parties) {
-		vec_for_each (other, &line->parties) {
-			has_conflict |= are_at_odds(party, other);
-			party->is_truly_shared |= are_at_odds(party, other) && overlap(party, other) &&
-						  (party->writes || other->writes || !has_writer);
+	vec_for_each (sharer, &line->sharers)
+		has_writer |= sharer->writes;
+	vec_for_each (sharer, &line->sharers) {
+		vec_for_each (other, &line->sharers) {
+			has_conflict |= are_at_odds(sharer, other);
+			sharer->is_truly_shared |= are_at_odds(sharer, other) && overlap(sharer, other) &&
+						   (sharer->writes || other->writes || !has_writer);
 			/* Threads that use one lock write to it, though perhaps on another line. */
-			party->is_truly_shared |= party->tid != other->tid &&
-						  ranges_meet(party->lock.addresses, other->lock.addresses);
+			sharer->is_truly_shared |= sharer->tid != other->tid &&
+						   ranges_meet(sharer->lock.addresses, other->lock.addresses);
 		}
-		if (party->is_truly_shared && party->lock.addresses.end &&
-		    (!line->on_lock || party->samples > line->on_lock->samples))
-			line->on_lock = party;
-		truly += party->is_truly_shared ? party->samples : 0;
-		line->samples += party->samples;
-		line->hitm_samples += party->hitm_samples;
-		line->heat += party->heat;
+		if (sharer->is_truly_shared && sharer->lock.addresses.end &&
+		    (!line->on_lock || sharer->samples > line->on_lock->samples))
+			line->on_lock = sharer;
+		truly += sharer->is_truly_shared ? sharer->samples : 0;
+		line->samples += sharer->samples;
+		line->hitm_samples += sharer->hitm_samples;
+		line->heat += sharer->heat;
 	}
 	line->kind = truly * KIND_RATIO < line->samples			    ? SHARING_FALSE
 		     : (line->samples - truly) * KIND_RATIO < line->samples ? SHARING_TRUE
@@ -246,14 +246,14 @@ static bool judge(struct shared_line *line)
 }
 
 /* Whether the whole type of the access is a lock, or foreign. */
-static bool is_closed_object(const struct party *party)
+static bool is_closed_object(const struct sharer *sharer)
 {
-	struct range lock = party->lock.addresses, foreign = party->foreign.addresses;
+	struct range lock = sharer->lock.addresses, foreign = sharer->foreign.addresses;
 
-	return MAX(lock.end - lock.start, foreign.end - foreign.start) == party->access.type->size;
+	return MAX(lock.end - lock.start, foreign.end - foreign.start) == sharer->access.type->size;
 }
 
-static enum neighbours relation_of(const struct party *a, const struct party *b)
+static enum neighbours relation_of(const struct sharer *a, const struct sharer *b)
 {
 	if (a->variable && b->variable && strcmp(a->variable, b->variable) != 0)
 		return NEIGHBOURS_VARIABLES;
@@ -275,13 +275,13 @@ static enum neighbours relation_of(const struct party *a, const struct party *b)
 									      : NEIGHBOURS_OBJECTS;
 }
 
-/* By the costliest two parties that are at odds over different bytes. */
+/* By the costliest two sharers that are at odds over different bytes. */
 static void find_neighbours(struct shared_line *line)
 {
 	uint64_t most = 0;
 
-	vec_for_each (a, &line->parties) {
-		for (const struct party *b = line->parties.items; b < a; b++) {
+	vec_for_each (a, &line->sharers) {
+		for (const struct sharer *b = line->sharers.items; b < a; b++) {
 			if (!are_at_odds(a, b) || overlap(a, b) || a->samples + b->samples <= most)
 				continue;
 			most = a->samples + b->samples;
@@ -291,33 +291,33 @@ static void find_neighbours(struct shared_line *line)
 	}
 }
 
-static void examine_line(struct sharing_search *finding, struct observed samples)
+static void examine_line(struct sharing_search *search, struct observed samples)
 {
-	struct shared_line line = { .address = samples.first->address & -(uint64_t)finding->cache_line,
+	struct shared_line line = { .address = samples.first->address & -(uint64_t)search->cache_line,
 				    .pid = samples.first->pid,
 				    .line_count = 1 };
 
-	if (!find_contended(finding, samples) || !finding->contended.count)
+	if (!find_contended(search, samples) || !search->contended.count)
 		return;
-	find_parties(finding, &line);
+	find_sharers(search, &line);
 	if (!judge(&line)) {
-		vec_deinit(&line.parties);
+		vec_deinit(&line.sharers);
 		return;
 	}
 	if (line.kind != SHARING_TRUE)
 		find_neighbours(&line);
-	vec_push(&finding->sharing->lines, line);
+	vec_push(&search->sharing->lines, line);
 }
 
-static void examine_all(struct sharing_search *finding, struct observed rest)
+static void examine_all(struct sharing_search *search, struct observed rest)
 {
 	sort_by_key(rest.first, rest.end - rest.first, sizeof *rest.first);
 	while (rest.first < rest.end) {
-		uint64_t line = rest.first->address / finding->cache_line;
+		uint64_t line = rest.first->address / search->cache_line;
 		struct observation *end = rest.first;
 		bool has_threads = false;
 
-		for (; end < rest.end && end->address / finding->cache_line == line; end++)
+		for (; end < rest.end && end->address / search->cache_line == line; end++)
 			has_threads |= end->tid != rest.first->tid;
 		if (has_threads)
 			qsort(rest.first, end - rest.first, sizeof *end, compare_moments);
@@ -327,7 +327,7 @@ static void examine_all(struct sharing_search *finding, struct observed rest)
 			while (process.end < end && process.end->pid == process.first->pid &&
 			       process.end->run == process.first->run)
 				process.end++;
-			examine_line(finding, process);
+			examine_line(search, process);
 			rest.first = process.end;
 		}
 		rest.first = end;
@@ -348,18 +348,19 @@ struct likeness {
 	size_t line;
 };
 
-/* Of the set of members that the parties use; of their code, where the members are unknown. */
+/* Of the set of members that the sharers use; of their code, where the members are unknown. */
 static uint64_t likeness_of(const struct shared_line *line)
 {
 	uint64_t least = UINT64_MAX, greatest = 0;
 
-	vec_for_each (party, &line->parties) {
-		uint64_t hash = party->access.class == CLASS_TYPED
-					? hash_mix(party->access.type->identity, party->access.offset)
-					: hash_bytes(&party->ip, sizeof party->ip);
+	vec_for_each (sharer, &line->sharers) {
+		uint64_t hash = sharer->access.class == CLASS_TYPED
+					? hash_mix(sharer->access.type->identity, sharer->access.offset)
+					: hash_bytes(&sharer->ip, sizeof sharer->ip);
 
-		hash = party->variable ? hash_mix(hash, hash_bytes(party->variable, strlen(party->variable)))
-				       : hash;
+		hash = sharer->variable
+			       ? hash_mix(hash, hash_bytes(sharer->variable, strlen(sharer->variable)))
+			       : hash;
 		least = MIN(least, hash);
 		greatest = MAX(greatest, hash);
 	}
@@ -386,7 +387,7 @@ static void merge_alike(struct sharing *sharing)
 		first->samples += line->samples;
 		first->hitm_samples += line->hitm_samples;
 		first->heat += line->heat;
-		vec_deinit(&line->parties);
+		vec_deinit(&line->sharers);
 	}
 	sharing->lines.count = kept;
 	vec_sort(&sharing->lines, compare_lines);
@@ -397,7 +398,7 @@ struct first_thread {
 	uint32_t pid, tid;
 };
 
-static void index_attribution(struct sharing_search *finding, const struct attribution *attribution)
+static void index_attribution(struct sharing_search *search, const struct attribution *attribution)
 {
 	struct table processes = TABLE_OF(struct first_thread, pid);
 
@@ -409,11 +410,11 @@ static void index_attribution(struct sharing_search *finding, const struct attri
 		struct first_thread *first = table_insert(&processes, &task.pid, &is_new);
 
 		first->tid = is_new ? task.tid : first->tid;
-		finding->sharing->has_threads |= first->tid != task.tid;
+		search->sharing->has_threads |= first->tid != task.tid;
 		/* What a recorded address showed holds for that address alone. */
 		if (!detail->variable && detail->access.class != CLASS_NO_ACCESS &&
 		    detail->access.class != CLASS_INSTRUCTION_FETCH)
-			((struct placed_access *)table_insert(&finding->accesses, &key->ip, NULL))->access =
+			((struct placed_access *)table_insert(&search->accesses, &key->ip, NULL))->access =
 				&detail->access;
 	}
 	table_deinit(&processes);
@@ -422,29 +423,29 @@ static void index_attribution(struct sharing_search *finding, const struct attri
 void sharing_build(struct sharing *sharing, struct observations *observations, struct code_store *code,
 		   const struct attribution *attribution, unsigned cache_line)
 {
-	struct sharing_search finding = { sharing,
-					  code,
-					  &attribution->profile,
-					  cache_line,
-					  TABLE_OF(struct placed_access, ip),
-					  .observations = observations };
+	struct sharing_search search = { sharing,
+					 code,
+					 &attribution->profile,
+					 cache_line,
+					 TABLE_OF(struct placed_access, ip),
+					 .observations = observations };
 
 	*sharing = (struct sharing){ .known_samples = observations->list.count,
 				     .unknown_samples = observations->unknown_samples,
 				     .has_addresses = observations->has_addresses };
-	index_attribution(&finding, attribution);
+	index_attribution(&search, attribution);
 	if (observations->list.count)
-		examine_all(&finding,
+		examine_all(&search,
 			    (struct observed){ observations->list.items, vec_last(&observations->list) + 1 });
 	merge_alike(sharing);
-	concurrency_deinit(&finding.concurrency);
-	table_deinit(&finding.accesses);
-	vec_deinit(&finding.contended);
+	concurrency_deinit(&search.concurrency);
+	table_deinit(&search.accesses);
+	vec_deinit(&search.contended);
 }
 
 void sharing_deinit(struct sharing *sharing)
 {
 	vec_for_each (line, &sharing->lines)
-		vec_deinit(&line->parties);
+		vec_deinit(&line->sharers);
 	vec_deinit(&sharing->lines);
 }

@@ -21,7 +21,7 @@ enum neighbours {
 };
 
 /* One thread's use of one address. */
-struct party {
+struct sharer {
 	uint64_t address;
 	uint32_t tid, comm;
 	uint8_t size;
@@ -45,9 +45,9 @@ struct shared_line {
 	uint32_t pid; /* 0 in the kernel */
 	enum sharing_kind kind;
 	enum neighbours neighbours;
-	VEC(struct party) parties; /* by address */
-	const struct party *on_lock; /* the costliest that is at odds with another over a lock, or NULL */
-	const struct party *in_foreign; /* one of two that falsely share a foreign object, or NULL */
+	VEC(struct sharer) sharers; /* by address */
+	const struct sharer *on_lock; /* the costliest that is at odds with another over a lock, or NULL */
+	const struct sharer *in_foreign; /* one of two that falsely share a foreign object, or NULL */
 
 	/* Lines alike in their types and members are told once, by the costliest, with these sums. */
 	uint32_t line_count;

@@ -1,14 +1,14 @@
 #include "analysis/layout/usage.h"
 
 #include "analysis/layout/ownership.h"
-#include "analysis/layout/routines.h"
+#include "analysis/layout/summaries.h"
 #include "base/sort.h"
 #include "profile/fields.h"
 
 /* Only so many of a struct's regions get their uses listed: each has those of all the loops inside it. */
 enum { MOST_REGIONS = 64 };
 
-/* A region of a routine, for one struct. */
+/* A region of a function, for one struct. */
 struct region_sum {
 	struct region_key {
 		uint32_t owner, region;
@@ -22,8 +22,8 @@ struct ranked_use {
 	struct byte_use use;
 };
 
-/* What a routine's own code does. */
-struct routine_usage {
+/* What a function's own code does. */
+struct summary_usage {
 	VEC(struct ranked_use) uses; /* in order */
 	VEC(struct region_sum) outside_loops; /* those with heat, which the loops that call it take on */
 };
@@ -31,9 +31,9 @@ struct routine_usage {
 struct usage_builder {
 	const struct profile *profile;
 	unsigned cache_line;
-	struct table structs, routines;
-	struct routine_usage *of_routines;
-	struct table sums; /* of the routine in hand */
+	struct table structs, summaries;
+	struct summary_usage *of_summaries;
+	struct table sums; /* of the function in hand */
 };
 
 /* An access as one of the structs around it sees it. */
@@ -52,7 +52,7 @@ double hit_heat(const struct profile *profile, uint32_t event, uint64_t period)
 }
 
 /* The structs that the access counts for, outermost first. Returns their number. */
-static size_t levels_of(const struct usage_builder *builder, const struct routine_access *from,
+static size_t levels_of(const struct usage_builder *builder, const struct summary_access *from,
 			struct level levels[TYPE_MAX_DEPTH])
 {
 	const struct type *type = typer_layout(from->access.type)->bare;
@@ -104,7 +104,7 @@ static uint64_t use_key(uint32_t owner, uint32_t rank)
 }
 
 static void add_samples(const struct profile *profile, struct struct_usage *usage,
-			const struct routine_access *access, uint64_t offset, double heat)
+			const struct summary_access *access, uint64_t offset, double heat)
 {
 	const struct hit *hit = access->hit;
 	struct task_ids task = profile_task(profile, &hit->key.context);
@@ -115,8 +115,8 @@ static void add_samples(const struct profile *profile, struct struct_usage *usag
 						       access->access.writes });
 }
 
-static void add_access(struct usage_builder *builder, const struct routine *routine,
-		       struct routine_usage *own, const struct routine_access *access)
+static void add_access(struct usage_builder *builder, const struct function_summary *summary,
+		       struct summary_usage *own, const struct summary_access *access)
 {
 	const struct hit *hit = access->hit;
 	double heat = hit ? hit_heat(builder->profile, hit->key.context.event, hit->tally.period) : 0;
@@ -134,21 +134,21 @@ static void add_access(struct usage_builder *builder, const struct routine *rout
 		if (hit)
 			add_samples(builder->profile, usage, access, level->use.offset, heat);
 		vec_push(&own->uses,
-			 (struct ranked_use){ use_key(owner, routine->regions.items[access->region].rank),
+			 (struct ranked_use){ use_key(owner, summary->regions.items[access->region].rank),
 					      level->use });
 	}
 }
 
 /* Keeps the sums in `sums`, for add_regions(). */
-static void add_routine(struct usage_builder *builder, uint32_t index, struct table *sums)
+static void add_summary(struct usage_builder *builder, uint32_t index, struct table *sums)
 {
-	const struct routine *routine = table_at(&builder->routines, index);
-	struct routine_usage *own = &builder->of_routines[index];
-	bool is_own = routine->accesses.count && !image_is_foreign(routine->key.image);
+	const struct function_summary *summary = table_at(&builder->summaries, index);
+	struct summary_usage *own = &builder->of_summaries[index];
+	bool is_own = summary->accesses.count && !image_is_foreign(summary->key.image);
 
 	builder->sums = TABLE_OF(struct region_sum, key);
-	vec_for_each (access, &routine->accesses)
-		add_access(builder, routine, own, access);
+	vec_for_each (access, &summary->accesses)
+		add_access(builder, summary, own, access);
 	sort_by_key(own->uses.items, own->uses.count, sizeof *own->uses.items);
 	table_for_each (const struct region_sum, sum, &builder->sums) {
 		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
@@ -162,19 +162,20 @@ static void add_routine(struct usage_builder *builder, uint32_t index, struct ta
 	*sums = builder->sums;
 }
 
-/* NULL for a routine that calls itself. */
-static const struct routine *callee_of(const struct usage_builder *builder, const struct routine *routine,
-				       const struct routine_call *call)
+/* NULL for a function that calls itself. */
+static const struct function_summary *callee_of(const struct usage_builder *builder,
+						const struct function_summary *summary,
+						const struct summary_call *call)
 {
-	const struct routine *callee = table_find(&builder->routines, &call->callee);
+	const struct function_summary *callee = table_find(&builder->summaries, &call->callee);
 
-	return callee && callee != routine && callee->callers ? callee : NULL;
+	return callee && callee != summary && callee->callers ? callee : NULL;
 }
 
-static const struct routine_usage *usage_of(const struct usage_builder *builder,
-					    const struct routine *routine)
+static const struct summary_usage *usage_of(const struct usage_builder *builder,
+					    const struct function_summary *summary)
 {
-	return &builder->of_routines[table_index(&builder->routines, routine)];
+	return &builder->of_summaries[table_index(&builder->summaries, summary)];
 }
 
 /*
@@ -183,10 +184,10 @@ static const struct routine_usage *usage_of(const struct usage_builder *builder,
  */
 static void add_regions(struct usage_builder *builder, uint32_t index)
 {
-	const struct routine *routine = table_at(&builder->routines, index);
+	const struct function_summary *summary = table_at(&builder->summaries, index);
 
-	vec_for_each (call, &routine->calls) {
-		const struct routine *callee = callee_of(builder, routine, call);
+	vec_for_each (call, &summary->calls) {
+		const struct function_summary *callee = callee_of(builder, summary, call);
 
 		if (!callee)
 			continue;
@@ -195,16 +196,16 @@ static void add_regions(struct usage_builder *builder, uint32_t index)
 	}
 	table_for_each (const struct region_sum, sum, &builder->sums) {
 		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
-		uint64_t address = routine->regions.items[sum->key.region].address;
+		uint64_t address = summary->regions.items[sum->key.region].address;
 
 		if (sum->heat > 0)
 			vec_push(&usage->regions,
 				 (struct code_region){
-					 .resolved = { routine->key.image, routine->key.symbol, address },
+					 .resolved = { summary->key.image, summary->key.symbol, address },
 					 .is_loop = sum->key.region != 0,
 					 .scans = sum->scans,
 					 .heat = sum->heat,
-					 .routine = index,
+					 .summary = index,
 					 .number = sum->key.region });
 	}
 	table_deinit(&builder->sums);
@@ -234,7 +235,7 @@ static void drop_repeats(struct code_region *region)
 }
 
 /* Returns whether there were any. */
-static bool add_uses(struct code_region *region, const struct routine_usage *from, uint32_t owner,
+static bool add_uses(struct code_region *region, const struct summary_usage *from, uint32_t owner,
 		     uint32_t rank, uint32_t ranks)
 {
 	const struct ranked_use *uses = from->uses.items;
@@ -248,15 +249,15 @@ static bool add_uses(struct code_region *region, const struct routine_usage *fro
 
 static void list_uses(const struct usage_builder *builder, struct code_region *region, uint32_t owner)
 {
-	const struct routine *routine = table_at(&builder->routines, region->routine);
-	const struct routine_region *own = &routine->regions.items[region->number];
+	const struct function_summary *summary = table_at(&builder->summaries, region->summary);
+	const struct summary_region *own = &summary->regions.items[region->number];
 	struct table callees = TABLE_OF_KEYS(void *);
 
-	add_uses(region, usage_of(builder, routine), owner, own->rank, own->count);
-	vec_for_each (call, &routine->calls) {
-		bool is_inside = routine->regions.items[call->region].rank - own->rank < own->count,
+	add_uses(region, usage_of(builder, summary), owner, own->rank, own->count);
+	vec_for_each (call, &summary->calls) {
+		bool is_inside = summary->regions.items[call->region].rank - own->rank < own->count,
 		     is_new = false;
-		const struct routine *callee = is_inside ? callee_of(builder, routine, call) : NULL;
+		const struct function_summary *callee = is_inside ? callee_of(builder, summary, call) : NULL;
 
 		if (callee)
 			table_insert(&callees, &callee, &is_new);
@@ -294,11 +295,11 @@ static int compare_structs(const void *left, const void *right)
 
 static void gather(struct usage_builder *builder)
 {
-	size_t count = builder->routines.count;
+	size_t count = builder->summaries.count;
 	struct table *sums = xcalloc(count, sizeof *sums);
 
 	for (uint32_t i = 0; i < count; i++)
-		add_routine(builder, i, &sums[i]);
+		add_summary(builder, i, &sums[i]);
 	for (uint32_t i = 0; i < count; i++) {
 		builder->sums = sums[i];
 		add_regions(builder, i);
@@ -310,11 +311,11 @@ void usage_build(struct usage *usage, struct code_store *code, const struct attr
 		 unsigned cache_line)
 {
 	struct usage_builder builder = { &attribution->profile, cache_line,
-					 TABLE_OF(struct struct_usage, identity), .of_routines = NULL };
+					 TABLE_OF(struct struct_usage, identity), .of_summaries = NULL };
 
 	*usage = (struct usage){ 0 };
-	routines_build(&builder.routines, code, attribution);
-	builder.of_routines = xcalloc(builder.routines.count, sizeof *builder.of_routines);
+	summaries_build(&builder.summaries, code, attribution);
+	builder.of_summaries = xcalloc(builder.summaries.count, sizeof *builder.of_summaries);
 	gather(&builder);
 	table_for_each (struct struct_usage, one, &builder.structs) {
 		one->heat = settled(one->heat);
@@ -328,12 +329,12 @@ void usage_build(struct usage *usage, struct code_store *code, const struct attr
 			vec_push(&usage->structs, *one);
 	}
 	vec_sort(&usage->structs, compare_structs);
-	for (size_t i = 0; i < builder.routines.count; i++) {
-		vec_deinit(&builder.of_routines[i].uses);
-		vec_deinit(&builder.of_routines[i].outside_loops);
+	for (size_t i = 0; i < builder.summaries.count; i++) {
+		vec_deinit(&builder.of_summaries[i].uses);
+		vec_deinit(&builder.of_summaries[i].outside_loops);
 	}
-	free(builder.of_routines);
-	routines_deinit(&builder.routines);
+	free(builder.of_summaries);
+	summaries_deinit(&builder.summaries);
 	table_deinit(&builder.structs);
 }
 

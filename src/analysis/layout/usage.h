@@ -22,7 +22,7 @@ struct code_region {
 	VEC(struct byte_use) uses; /* by offset */
 
 	/* Private. */
-	uint32_t routine, number;
+	uint32_t summary, number;
 };
 
 /* One thread's samples on some bytes. */

@@ -3,7 +3,7 @@
 #include "base/vec.h"
 
 /* Registers to look for, backwards from just before `end`. */
-struct quest {
+struct register_search {
 	uint32_t block, end;
 	uint64_t registers;
 };
@@ -13,33 +13,34 @@ void feeders_find(const struct function *function, const struct graph *graph, ui
 	const struct isa *isa = function->image->isa;
 	uint64_t ignored = isa->stack_pointer < REG_COUNT ? BIT(isa->stack_pointer) : 0;
 	uint64_t *sought = xcalloc(graph->block_count, sizeof *sought); /* from each block's end */
-	VEC(struct quest) quests = { 0 };
+	VEC(struct register_search) pending = { 0 };
 
 	memset(fed, 0, function->insn_count * sizeof *fed);
-	vec_push(&quests,
-		 (struct quest){ graph->block_of[insn], insn, function->insns[insn].reads & ~ignored });
-	while (quests.count) {
-		struct quest quest = quests.items[--quests.count];
-		const struct block *block = &graph->blocks[quest.block];
+	vec_push(&pending, (struct register_search){ graph->block_of[insn], insn,
+						     function->insns[insn].reads & ~ignored });
+	while (pending.count) {
+		struct register_search search = pending.items[--pending.count];
+		const struct block *block = &graph->blocks[search.block];
 
-		for (uint32_t i = quest.end; quest.registers && i-- > block->first;) {
+		for (uint32_t i = search.end; search.registers && i-- > block->first;) {
 			const struct insn *before = &function->insns[i];
 			uint64_t written =
 				before->writes | (before->flow == FLOW_CALL ? isa->abi.call_clobbers : 0);
 
-			fed[i] |= quest.registers & written;
-			quest.registers &= ~written;
+			fed[i] |= search.registers & written;
+			search.registers &= ~written;
 		}
 		for (uint32_t i = 0; i < block->predecessor_count; i++) {
 			uint32_t from = block->predecessors[i];
-			uint64_t unsought = quest.registers & ~sought[from];
+			uint64_t unsought = search.registers & ~sought[from];
 
 			sought[from] |= unsought;
 			if (unsought)
-				vec_push(&quests, (struct quest){ from, block_last(&graph->blocks[from]) + 1,
-								  unsought });
+				vec_push(&pending,
+					 (struct register_search){ from, block_last(&graph->blocks[from]) + 1,
+								   unsought });
 		}
 	}
-	vec_deinit(&quests);
+	vec_deinit(&pending);
 	free(sought);
 }

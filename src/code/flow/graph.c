@@ -27,7 +27,7 @@ struct graph_builder {
 	uint8_t *marks; /* for each instruction, and one more */
 	uint32_t *targets; /* for each instruction: where its direct jump, or its exception, goes */
 	uint32_t indirect_jumps;
-	index_list strays; /* instructions that no known edge leads to */
+	index_list unreached; /* instructions that no known edge leads to */
 };
 
 static void add_target(struct graph_builder *builder, uint32_t from, uint32_t to)
@@ -180,10 +180,10 @@ static void add_successors(struct graph_builder *builder, uint32_t from, uint32_
 	const struct jump_table *table = graph_table_of(graph, last);
 	const uint32_t direct[] = { builder->marks[last] & (STOPS | IS_PADDING) ? NO_INDEX : last + 1,
 				    builder->targets[last] };
-	const uint32_t *indirect = table ? table->targets : builder->strays.items;
+	const uint32_t *indirect = table ? table->targets : builder->unreached.items;
 
-	if (table || (builder->strays.count && ends_in_computed_goto(builder, block))) {
-		uint32_t more = table ? table->count : builder->strays.count;
+	if (table || (builder->unreached.count && ends_in_computed_goto(builder, block))) {
+		uint32_t more = table ? table->count : builder->unreached.count;
 
 		*budget -= more;
 		count += *budget < 0 ? 0 : more;
@@ -252,7 +252,7 @@ static void rebuild(struct graph_builder *builder)
 }
 
 /* Threaded code keeps its labels in data of its own making. They are the code that nothing else reaches. */
-static void connect_strays(struct graph_builder *builder)
+static void connect_unreached(struct graph_builder *builder)
 {
 	const struct graph *graph = builder->graph;
 	bool has_goto = false;
@@ -267,11 +267,11 @@ static void connect_strays(struct graph_builder *builder)
 		    builder->function->insns[start].flow == FLOW_TRAP)
 			continue;
 		builder->marks[start] |= STARTS_BLOCK | IS_TARGET;
-		vec_push(&builder->strays, start);
+		vec_push(&builder->unreached, start);
 	}
-	if (builder->strays.count)
+	if (builder->unreached.count)
 		rebuild(builder);
-	vec_deinit(&builder->strays);
+	vec_deinit(&builder->unreached);
 }
 
 void graph_build(struct graph *graph, const struct function *function, struct arena *arena)
@@ -298,6 +298,6 @@ void graph_build(struct graph *graph, const struct function *function, struct ar
 		rebuild(&builder);
 	}
 	if (graph->table_count < builder.indirect_jumps)
-		connect_strays(&builder);
+		connect_unreached(&builder);
 	loops_find(graph, arena);
 }

@@ -130,12 +130,12 @@ static void flush(struct branch_tables *tables, struct batch *batch, const struc
 }
 
 /* Most branches stay in one mapping, and `last` is the caller's own copy of what is known of that. */
-static ALWAYS_INLINE struct code_address locate_end(struct locator *locator, struct remembered *last,
+static ALWAYS_INLINE struct code_address locate_end(struct locator *locator, struct cached_range *last,
 						    uint64_t address)
 {
 	if (address - last->start >= last->size)
-		*last = *locator_stretch(locator, address, MODE_UNKNOWN);
-	return remembered_address(last, address);
+		*last = *locator_range(locator, address, MODE_UNKNOWN);
+	return cached_range_address(last, address);
 }
 
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
@@ -144,7 +144,7 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 	struct code_address landed = { .module = MODULE_UNKNOWN };
 	bool knows_starts = event_has_all_branches(sample->event);
 	uint32_t context = table_number(&tables->contexts, &job->context), trusted = 0;
-	struct remembered stretch = { 0 };
+	struct cached_range cached = { 0 };
 	struct batch batch;
 
 	batch.count = 0;
@@ -154,8 +154,8 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 		/* Slots that the processor never filled are zero. */
 		if ((!branch.from && !branch.to) || !branch_was_executed(&branch))
 			continue;
-		struct code_address from = locate_end(locator, &stretch, branch.from);
-		struct code_address to = locate_end(locator, &stretch, branch.to);
+		struct code_address from = locate_end(locator, &cached, branch.from);
+		struct code_address to = locate_end(locator, &cached, branch.to);
 		if (!is_trusted(&tables->faults, sample, i, from, to)) {
 			landed.module = MODULE_UNKNOWN;
 			continue;

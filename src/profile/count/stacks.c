@@ -55,13 +55,13 @@ static inline uint32_t push_from(struct stacks *stacks, struct words chain, uint
 				 enum cpu_mode mode, bool is_return, struct locator *locator)
 {
 	uint64_t address = words_at(chain, index);
-	const struct remembered *stretch = locator_stretch(locator, address, mode);
-	struct code_address ip = remembered_address(stretch, address);
+	const struct cached_range *cached = locator_range(locator, address, mode);
+	struct code_address ip = cached_range_address(cached, address);
 
 	push(stacks, ip, is_return);
 	if (ip.module != MODULE_UNKNOWN || chain.count - index <= LONG_REST)
 		return index;
-	uint32_t last = chain_last_within(chain, index, stretch);
+	uint32_t last = chain_last_within(chain, index, cached);
 	for (uint32_t i = index + 1;
 	     stacks->with_unmapped && i <= last && stacks->depth + (i - index) <= stacks->max_depth; i++) {
 		/* A list that leads back into itself repeats its addresses, and they count once. */

@@ -2,7 +2,7 @@
 #include "render/html/parts.h"
 #include "view/layout/cells.h"
 
-enum { MOST_REGIONS = 16, MOST_PARTIES = 32 };
+enum { MOST_REGIONS = 16, MOST_SHARERS = 32 };
 
 static void write_contention(struct html_writer *writer, const struct layout_line *row)
 {
@@ -12,12 +12,12 @@ static void write_contention(struct html_writer *writer, const struct layout_lin
 	layout_line_title_cells(cells_clear(&writer->cells), row);
 	html_write_texts(json, "title", &writer->cells, 0);
 	json_string(json, "summary", row->remedy);
-	html_write_table(writer, "table", layout_party_table(row), MOST_PARTIES);
-	json_each_inline (json, "parties", i, MIN(line->parties.count, MOST_PARTIES)) {
-		json_count(json, "tid", line->parties.items[i].tid);
-		json_count(json, "offset", party_offset(line, &line->parties.items[i]));
-		json_count(json, "size", line->parties.items[i].size);
-		json_hundredths(json, "percent", line->parties.items[i].heat);
+	html_write_table(writer, "table", layout_sharer_table(row), MOST_SHARERS);
+	json_each_inline (json, "parties", i, MIN(line->sharers.count, MOST_SHARERS)) {
+		json_count(json, "tid", line->sharers.items[i].tid);
+		json_count(json, "offset", sharer_offset(line, &line->sharers.items[i]));
+		json_count(json, "size", line->sharers.items[i].size);
+		json_hundredths(json, "percent", line->sharers.items[i].heat);
 	}
 }
 

@@ -110,21 +110,21 @@ static void write_type(struct json *json, const struct layout_type *type)
 	json_string(json, "original", type->declaration.original);
 }
 
-static void write_party(struct json *json, const struct layout_party *row)
+static void write_sharer(struct json *json, const struct layout_sharer *row)
 {
-	const struct party *party = row->party;
+	const struct sharer *sharer = row->sharer;
 
-	json_address(json, "address", party->address);
-	json_count(json, "size", party->size);
-	json_count(json, "tid", party->tid);
+	json_address(json, "address", sharer->address);
+	json_count(json, "size", sharer->size);
+	json_count(json, "tid", sharer->tid);
 	json_string(json, "comm", row->thread);
-	json_bool(json, "writes", party->writes);
-	json_bool(json, "truly_shared", party->is_truly_shared);
-	json_count(json, "samples", party->samples);
-	json_count(json, "hitm_samples", party->hitm_samples);
-	json_number(json, "percent", party->heat);
-	json_string(json, "variable", party->variable);
-	json_data_access(json, "access", &party->access);
+	json_bool(json, "writes", sharer->writes);
+	json_bool(json, "truly_shared", sharer->is_truly_shared);
+	json_count(json, "samples", sharer->samples);
+	json_count(json, "hitm_samples", sharer->hitm_samples);
+	json_number(json, "percent", sharer->heat);
+	json_string(json, "variable", sharer->variable);
+	json_data_access(json, "access", &sharer->access);
 	write_code(json, &row->code);
 }
 
@@ -143,8 +143,8 @@ static void write_line(struct json *json, const struct layout_line *row)
 	json_count(json, "samples", line->samples);
 	json_count(json, "hitm_samples", line->hitm_samples);
 	json_number(json, "percent", line->heat);
-	json_each_index (json, "uses", i, line->parties.count)
-		write_party(json, &row->parties[i]);
+	json_each_index (json, "uses", i, line->sharers.count)
+		write_sharer(json, &row->sharers[i]);
 }
 
 void render_layout_json(struct json *json, const struct layout_view *view)

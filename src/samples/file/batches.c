@@ -65,14 +65,12 @@ static void keep_change(void *context, struct record record, uint64_t stamp)
 						  memcpy(xmalloc(record.size), record.data, record.size) });
 }
 
-/*
- * The chunks up to the round before this one are ripe: every record that is as old as they are has been read.
- */
+/* The chunks up to the round before this one become ready: every record as old as they are has been read. */
 static void end_round(struct record_batches *batches)
 {
-	batches->ripe_count = batches->round_count;
-	batches->ripe_bytes = batches->round_bytes;
-	batches->ripe_latest = batches->round_latest;
+	batches->ready_count = batches->round_count;
+	batches->ready_bytes = batches->round_bytes;
+	batches->ready_latest = batches->round_latest;
 	batches->round_count = batches->waiting.count;
 	batches->round_bytes = batches->waiting_bytes;
 	batches->round_latest = batches->latest;
@@ -113,7 +111,7 @@ static void read_batch(struct record_batches *batches)
 	size_t size = is_first ? MIN(batches->batch_size, FIRST_BATCH_SIZE) : batches->batch_size;
 	struct chunk chunk;
 
-	while (!batches->is_at_end && batches->ripe_bytes <= size) {
+	while (!batches->is_at_end && batches->ready_bytes <= size) {
 		if (!recording_read(batches->recording, &chunk, keep_change, batches)) {
 			if (recording_awaits_input(batches->recording))
 				break;
@@ -157,7 +155,7 @@ static void apply_changes(struct record_batches *batches)
 	struct stamped_record *changes = batches->changes.items;
 
 	sort_by_key(changes, batches->changes.count, sizeof *changes);
-	size_t due = count_up_to(changes, batches->changes.count, sizeof *changes, batches->ripe_latest);
+	size_t due = count_up_to(changes, batches->changes.count, sizeof *changes, batches->ready_latest);
 	if (batches->recording->header.is_timed)
 		note_stamps(batches, due);
 	for (size_t i = 0; i < due; i++)
@@ -172,22 +170,22 @@ static void apply_changes(struct record_batches *batches)
 	vec_drop_first(&batches->changes, due);
 }
 
-/* Moves ripe chunks to the batch: all of them, or as many as make about `limit` bytes. */
-static void take_ripe(struct record_batches *batches, size_t limit)
+/* Moves ready chunks to the batch: all of them, or as many as make about `limit` bytes. */
+static void take_ready(struct record_batches *batches, size_t limit)
 {
 	size_t count = 0, bytes = 0;
 
-	for (; count < batches->ripe_count && bytes <= limit; count++) {
+	for (; count < batches->ready_count && bytes <= limit; count++) {
 		vec_push(&batches->batch, batches->waiting.items[count]);
 		bytes += batches->waiting.items[count].records.size;
 	}
 	if (count && !batches->is_at_end)
-		batches->given_latest = batches->ripe_latest;
+		batches->given_latest = batches->ready_latest;
 	vec_drop_first(&batches->waiting, count);
-	batches->ripe_count -= count;
+	batches->ready_count -= count;
 	batches->round_count -= count;
 	batches->waiting_bytes -= bytes;
-	batches->ripe_bytes -= bytes;
+	batches->ready_bytes -= bytes;
 	batches->round_bytes -= bytes;
 	spot_check(batches->machine, batches->batch.items, count, batches->spot_check_size);
 	if (count)
@@ -199,7 +197,7 @@ bool batches_next(struct record_batches *batches, const struct chunk **chunks, s
 	release_batch(batches);
 	read_batch(batches);
 	apply_changes(batches);
-	take_ripe(batches, 2 * (size_t)BATCH_SIZE);
+	take_ready(batches, 2 * (size_t)BATCH_SIZE);
 	*chunks = batches->batch.items;
 	*count = batches->batch.count;
 	return *count;
@@ -215,7 +213,7 @@ static void list_records(struct record_batches *batches, const struct chunk *chu
 				 (struct stamped_record){ record_stamp(header, chunk, record), record.data });
 }
 
-/* Chunks that are not ripe yet may hold records as old as those in the ripe ones. */
+/* Chunks that are not ready yet may hold records as old as those in the ready ones. */
 static void order_waiting(struct record_batches *batches)
 {
 	if (batches->listed_count == batches->waiting.count)
@@ -244,12 +242,12 @@ bool batches_next_ordered(struct record_batches *batches, const struct stamped_r
 	order_waiting(batches);
 	batches->was_overtaken |=
 		batches->ordered.count && batches->ordered.items->stamp < batches->given_latest;
-	take_ripe(batches, SIZE_MAX);
+	take_ready(batches, SIZE_MAX);
 	batches->listed_count = batches->waiting.count;
 
 	struct stamped_records all = batches->ordered;
 	*records = all.items;
-	*count = count_up_to(all.items, all.count, sizeof *all.items, batches->ripe_latest);
+	*count = count_up_to(all.items, all.count, sizeof *all.items, batches->ready_latest);
 	batches->ordered = batches->given;
 	batches->given = all;
 	batches->ordered.count = 0;

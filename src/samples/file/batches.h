@@ -25,8 +25,8 @@ struct record_batches {
 
 	/* Private. */
 	VEC(struct chunk) waiting, batch;
-	size_t waiting_bytes, ripe_count, ripe_bytes, round_count, round_bytes;
-	uint64_t latest, round_latest, ripe_latest, given_latest;
+	size_t waiting_bytes, ready_count, ready_bytes, round_count, round_bytes;
+	uint64_t latest, round_latest, ready_latest, given_latest;
 	uint64_t latest_read; /* as `latest`, but always a true stamp */
 	size_t spot_check_size;
 	bool is_at_end, has_rounds, assumes_rounds, was_overtaken;

@@ -78,21 +78,21 @@ struct cell_table layout_region_table(const struct layout_type *type)
 				    NULL };
 }
 
-static void fill_party(struct cells *cells, const struct cell_table *rows, size_t index)
+static void fill_sharer(struct cells *cells, const struct cell_table *rows, size_t index)
 {
 	const struct layout_line *line = rows->view;
-	const struct layout_party *row = &line->parties[index < rows->count ? index : 0];
-	const struct party *party = row->party;
+	const struct layout_sharer *row = &line->sharers[index < rows->count ? index : 0];
+	const struct sharer *sharer = row->sharer;
 
-	word_percent(cell_add(cells, CELL_SHARE, .title = "Cost", 7, 2, party->heat), party->heat);
-	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "Offset", 7, 1), party_offset(line->line, party),
-		       0);
-	buffer_text(cell_add(cells, CELL_TEXT, .title = "Access", 6, 2), party->writes ? "writes" : "reads");
+	word_percent(cell_add(cells, CELL_SHARE, .title = "Cost", 7, 2, sharer->heat), sharer->heat);
+	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "Offset", 7, 1),
+		       sharer_offset(line->line, sharer), 0);
+	buffer_text(cell_add(cells, CELL_TEXT, .title = "Access", 6, 2), sharer->writes ? "writes" : "reads");
 	buffer_text(cell_add(cells, CELL_TEXT, .title = "Kind", 5, 2),
-		    party->is_truly_shared ? "true" : "false");
+		    sharer->is_truly_shared ? "true" : "false");
 	if (line->line->hitm_samples)
-		buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "HITM", 6, 1), party->hitm_samples, 0);
-	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "Thread", 8, 1), party->tid, 0);
+		buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "HITM", 6, 1), sharer->hitm_samples, 0);
+	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = "Thread", 8, 1), sharer->tid, 0);
 	struct buffer *text =
 		cell_add(cells, CELL_TEXT, .title = "Data and code", .gap = 2, .code = &row->code.resolved);
 	buffer_printf(text, "%s, by %s in ", row->data, row->thread);
@@ -100,10 +100,10 @@ static void fill_party(struct cells *cells, const struct cell_table *rows, size_
 	word_place(text, " at ", row->code.line);
 }
 
-struct cell_table layout_party_table(const struct layout_line *line)
+struct cell_table layout_sharer_table(const struct layout_line *line)
 {
-	assert(line->line->parties.count);
-	return (struct cell_table){ fill_party, line->line->parties.count, line, NULL };
+	assert(line->line->sharers.count);
+	return (struct cell_table){ fill_sharer, line->line->sharers.count, line, NULL };
 }
 
 void layout_footnote_cells(struct cells *cells, const struct layout_view *view)

@@ -12,7 +12,7 @@ void layout_line_title_cells(struct cells *cells, const struct layout_line *line
 struct cell_table layout_region_table(const struct layout_type *type);
 
 /* The accesses to a line. */
-struct cell_table layout_party_table(const struct layout_line *line);
+struct cell_table layout_sharer_table(const struct layout_line *line);
 
 /* Adds a cell for each of the remarks that end the advice. */
 void layout_footnote_cells(struct cells *cells, const struct layout_view *view);

@@ -49,18 +49,18 @@ static struct member_names empty_list(const struct shape *shape, struct arena *a
 
 static void add_regions(struct layout_type *type, const struct advice *advice, struct arena *arena)
 {
-	const struct demand *demand = &advice->demand;
+	const struct access_pattern *pattern = &advice->pattern;
 
-	for (const struct region_demand *region = demand->regions;
-	     region < demand->regions + demand->region_count; region++) {
+	for (const struct region_pattern *region = pattern->regions;
+	     region < pattern->regions + pattern->region_count; region++) {
 		struct layout_region *row = vec_add(&type->regions);
 
 		*row = (struct layout_region){ label_of(region->region->resolved),
 					       region->region->is_loop,
 					       region->region->has_callees,
 					       region->region->heat,
-					       demand_lines(demand, region, &advice->before),
-					       demand_lines(demand, region, &advice->after),
+					       pattern_lines(pattern, region, &advice->before),
+					       pattern_lines(pattern, region, &advice->after),
 					       empty_list(&advice->shape, arena) };
 		for (uint32_t i = 0; i < region->piece_count; i++)
 			add_names(&row->members, &advice->shape.pieces[region->pieces[i]], arena);
@@ -95,7 +95,7 @@ static void add_members(struct layout_type *type, const struct advice *advice, s
 					 .bit_size = member->bit_size,
 					 .bit_offset = bit % 8,
 					 .alignment = piece->raised_alignment,
-					 .is_hot = advice->demand.piece_heat[index] > 0,
+					 .is_hot = advice->pattern.piece_heat[index] > 0,
 					 .held = wording_of_hold(piece),
 				 });
 		}
@@ -188,14 +188,14 @@ static void add_line(struct layout_builder *builder, const struct shared_line *s
 	char room[COMM_TEXT_SIZE];
 
 	line->line = shared;
-	line->parties = arena_array(builder->arena, struct layout_party, shared->parties.count);
-	vec_for_each (party, &shared->parties)
-		line->parties[party - shared->parties.items] = (struct layout_party){
-			party,
+	line->sharers = arena_array(builder->arena, struct layout_sharer, shared->sharers.count);
+	vec_for_each (sharer, &shared->sharers)
+		line->sharers[sharer - shared->sharers.items] = (struct layout_sharer){
+			sharer,
 			arena_strdup(builder->arena,
-				     machine_comm(builder->machine, party->comm, party->tid, room)),
-			wording_of_data(party, builder->arena),
-			label_of(code_resolve(builder->code, party->ip)),
+				     machine_comm(builder->machine, sharer->comm, sharer->tid, room)),
+			wording_of_data(sharer, builder->arena),
+			label_of(code_resolve(builder->code, sharer->ip)),
 		};
 	wording_of_line(line, builder->view->cache_line, builder->arena);
 }
@@ -215,8 +215,8 @@ static void add_all(struct layout_builder *builder, const struct usage *usage)
 	vec_for_each (line, &view->sharing.lines) {
 		bool is_wanted = false;
 
-		vec_for_each (party, &line->parties)
-			is_wanted |= is_asked_for(options, data_access_type_name(&party->access));
+		vec_for_each (sharer, &line->sharers)
+			is_wanted |= is_asked_for(options, data_access_type_name(&sharer->access));
 		if (is_wanted && (options->name || line->heat >= options->percent_limit))
 			add_line(builder, line);
 		else

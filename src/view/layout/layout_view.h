@@ -69,8 +69,8 @@ struct layout_type {
 	struct layout_declaration declaration;
 };
 
-struct layout_party {
-	const struct party *party;
+struct layout_sharer {
+	const struct sharer *sharer;
 	const char *thread; /* its name */
 	const char *data; /* "stats.hits", "struct slot.count" */
 	struct code_label code;
@@ -80,13 +80,13 @@ struct layout_line {
 	const struct shared_line *line;
 	const char *title; /* "False sharing between members of struct stats" */
 	const char *remedy;
-	struct layout_party *parties; /* one for each of the line's */
+	struct layout_sharer *sharers; /* one for each of the line's */
 };
 
 /* Where in the cache line its access begins. */
-static inline uint64_t party_offset(const struct shared_line *line, const struct party *party)
+static inline uint64_t sharer_offset(const struct shared_line *line, const struct sharer *sharer)
 {
-	return party->address - line->address;
+	return sharer->address - line->address;
 }
 
 struct layout_view {

@@ -167,7 +167,7 @@ static void write_body(struct definition_writer *writer)
 	size_t count = writer->definition->statements.count,
 	       last = vec_last(&writer->definition->declarators)->statement;
 	bool is_c = shape->type->language == LANGUAGE_C,
-	     has_tail = shape->pieces[shape->count - 1].hold == HOLD_LAST;
+	     has_tail = shape->pieces[shape->count - 1].pin == PIN_LAST;
 
 	write_others(writer, 0, last + 1, is_c ? is_directive : NULL);
 	for (uint32_t i = shape->inherited; i < shape->count - has_tail; i++)

@@ -48,11 +48,11 @@ const char *neighbours_key(enum neighbours neighbours)
 
 const char *wording_of_hold(const struct piece *piece)
 {
-	if (piece->hold == HOLD_FIRST)
+	if (piece->pin == PIN_FIRST)
 		return piece->members->is_base	       ? "base class"
 		       : piece->members->is_artificial ? "vtable pointer"
 						       : "may be cast to";
-	return piece->hold == HOLD_LAST ? "may be longer" : piece->hold == HOLD_OFFSET ? "pinned" : NULL;
+	return piece->pin == PIN_LAST ? "may be longer" : piece->pin == PIN_OFFSET ? "pinned" : NULL;
 }
 
 static const char *summary_of_order(const struct layout_type *type, struct arena *arena)
@@ -144,7 +144,7 @@ static void note_changes(struct layout_type *type, const struct advice *advice, 
 		[LANGUAGE_FORTRAN] = " Constructors that go by position must follow the new order.",
 		[LANGUAGE_OTHER] = "",
 	};
-	unsigned line = advice->demand.cache_line;
+	unsigned line = advice->pattern.cache_line;
 
 	if (advice->depends_on_alignment)
 		add_note(type, "alignment",
@@ -172,7 +172,7 @@ void wording_of_type(struct layout_type *type, const struct advice *advice, stru
 	type->summary = summary_of(type, advice, arena);
 	if (type->split.kind)
 		note_split(type, arena);
-	if (advice->has_rivals_together)
+	if (advice->has_conflict_in_line)
 		add_note(type, "threads",
 			 "Different threads use members that share a cache line, and one writes. To see "
 			 "whether they do so in the same object, record with `hotlens run --memory`.");
@@ -180,12 +180,12 @@ void wording_of_type(struct layout_type *type, const struct advice *advice, stru
 		note_changes(type, advice, arena);
 }
 
-const char *wording_of_data(const struct party *party, struct arena *arena)
+const char *wording_of_data(const struct sharer *sharer, struct arena *arena)
 {
-	const char *path = party->access.class == CLASS_TYPED ? party->access.path : NULL;
+	const char *path = sharer->access.class == CLASS_TYPED ? sharer->access.path : NULL;
 
 	return arena_printf(arena, "%s%s%s",
-			    party->variable ? party->variable : data_access_type_name(&party->access),
+			    sharer->variable ? sharer->variable : data_access_type_name(&sharer->access),
 			    path ? "." : "", path ? path : "");
 }
 
@@ -220,12 +220,12 @@ static const char *remedy_of(const struct shared_line *line, unsigned cache_line
 					    : " That will not help the bytes that are truly shared.");
 }
 
-static const char *title_of_lock(const struct party *party, struct arena *arena)
+static const char *title_of_lock(const struct sharer *sharer, struct arena *arena)
 {
-	const char *lock = party->lock.name;
-	const char *owner = party->variable ? party->variable
-			    : party->access.class == CLASS_TYPED && party->access.path
-				    ? party->access.type->name
+	const char *lock = sharer->lock.name;
+	const char *owner = sharer->variable ? sharer->variable
+			    : sharer->access.class == CLASS_TYPED && sharer->access.path
+				    ? sharer->access.type->name
 				    : NULL;
 
 	if (!lock)
@@ -241,10 +241,10 @@ void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena
 		[SHARING_FALSE] = "False", [SHARING_TRUE] = "True", [SHARING_MIXED] = "False and true"
 	};
 	const struct shared_line *shared = line->line;
-	const struct party *hottest = shared->parties.items;
+	const struct sharer *hottest = shared->sharers.items;
 
-	vec_for_each (party, &shared->parties)
-		hottest = party->samples > hottest->samples ? party : hottest;
+	vec_for_each (sharer, &shared->sharers)
+		hottest = sharer->samples > hottest->samples ? sharer : hottest;
 	bool names_type =
 		shared->neighbours == NEIGHBOURS_MEMBERS || shared->neighbours == NEIGHBOURS_OBJECTS;
 	line->title = arena_printf(

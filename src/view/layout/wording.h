@@ -6,11 +6,11 @@
 /* Sets the summary and the notes of a type whose other members are filled in. */
 void wording_of_type(struct layout_type *type, const struct advice *advice, struct arena *arena);
 
-/* Sets the title and the remedy of a line whose parties are filled in. */
+/* Sets the title and the remedy of a line whose sharers are filled in. */
 void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena *arena);
 
-/* What a party touches, by name. */
-const char *wording_of_data(const struct party *party, struct arena *arena);
+/* What a sharer touches, by name. */
+const char *wording_of_data(const struct sharer *sharer, struct arena *arena);
 
 /* NULL for a program of one thread. */
 const char *wording_of_sharing(const struct sharing *sharing, struct arena *arena);

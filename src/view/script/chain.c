@@ -18,11 +18,11 @@ void chain_deinit(struct sample_chain *chain)
 static inline void push(struct sample_chain *chain, uint64_t address, enum cpu_mode mode, bool is_return,
 			unsigned marks, struct locator *locator)
 {
-	const struct remembered *stretch = locator_stretch(locator, address, mode);
+	const struct cached_range *cached = locator_range(locator, address, mode);
 
 	vec_reserve(&chain->frames, chain->frames.count + 1);
 	chain->frames.items[chain->frames.count++] = (struct chain_frame){
-		address, { address + stretch->bias, stretch->module, stretch->mode | marks, is_return }, false
+		address, { address + cached->bias, cached->module, cached->mode | marks, is_return }, false
 	};
 }
 

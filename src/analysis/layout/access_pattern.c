@@ -1,8 +1,8 @@
-#include "analysis/layout/demand.h"
+#include "analysis/layout/access_pattern.h"
 
 #include "base/sort.h"
 
-enum { MOST_REGIONS = 32, MOST_STARTS = 8, MOST_RIVALRIES = 256 };
+enum { MOST_REGIONS = 32, MOST_STARTS = 8, MOST_CONFLICTS = 256 };
 
 /* A thread is one of a piece's users if it has one in so many of its samples, and this many at least. */
 enum { USER_RATIO = 20, USER_SAMPLES = 5 };
@@ -28,17 +28,17 @@ static bool shares_line_with_usual(struct usual_lines *usual, const struct code_
 }
 
 /* A wide access may cover several pieces. One to a bit-field is wide for convenience, and means no other. */
-static void add_use(const struct demand *demand, struct region_demand *region, const struct byte_use *use,
-		    size_t room)
+static void add_use(const struct access_pattern *pattern, struct region_pattern *region,
+		    const struct byte_use *use, size_t room)
 {
-	const struct shape *shape = demand->shape;
+	const struct shape *shape = pattern->shape;
 	uint64_t end = use->offset + MAX(use->size, 1);
 
 	for (const struct piece *piece = shape_piece_at(shape, use->offset);
 	     piece && piece < shape->pieces + shape->count && piece->offset < end && region->use_count < room;
 	     piece++) {
 		uint64_t from = MAX(use->offset, piece->offset);
-		uint64_t to = piece->hold == HOLD_LAST ? end : MIN(end, piece->offset + piece->size);
+		uint64_t to = piece->pin == PIN_LAST ? end : MIN(end, piece->offset + piece->size);
 
 		if (to > from)
 			region->uses[region->use_count++] =
@@ -49,28 +49,28 @@ static void add_use(const struct demand *demand, struct region_demand *region, c
 	}
 }
 
-static void read_region(struct demand *demand, struct region_demand *result, const struct code_region *region,
-			struct arena *arena)
+static void read_region(struct access_pattern *pattern, struct region_pattern *result,
+			const struct code_region *region, struct arena *arena)
 {
-	const struct shape *shape = demand->shape;
+	const struct shape *shape = pattern->shape;
 	size_t room = 4 * region->uses.count + shape->count;
 	bool *is_touched = arena_array(arena, bool, shape->count);
 	struct usual_lines usual = { 0 };
 
-	*result = (struct region_demand){ region, arena_array(arena, struct piece_use, room),
-					  .pieces = arena_array(arena, uint32_t, shape->count) };
+	*result = (struct region_pattern){ region, arena_array(arena, struct piece_use, room),
+					   .pieces = arena_array(arena, uint32_t, shape->count) };
 	vec_for_each (use, &region->uses) {
 		const struct piece *piece = shape_piece_at(shape, use->offset);
 
 		if (use->is_indexed &&
-		    (use->size > demand->cache_line || (piece && piece->hold == HOLD_LAST))) {
+		    (use->size > pattern->cache_line || (piece && piece->pin == PIN_LAST))) {
 			result->long_arrays += !use->is_occasional;
 			if (piece && !use->is_occasional)
 				is_touched[piece - shape->pieces] = true;
 		} else if (!use->is_occasional ||
-			   shares_line_with_usual(&usual, region, use, demand->cache_line)) {
+			   shares_line_with_usual(&usual, region, use, pattern->cache_line)) {
 			/* One on a line of its own would have drawn samples, had it run often. */
-			add_use(demand, result, use, room);
+			add_use(pattern, result, use, room);
 		}
 	}
 	for (uint32_t i = 0; i < result->use_count; i++)
@@ -124,10 +124,10 @@ static void add_users(struct users *users, struct user *list, size_t count)
 	}
 }
 
-static struct users *users_of(const struct demand *demand, const struct struct_usage *usage,
+static struct users *users_of(const struct access_pattern *pattern, const struct struct_usage *usage,
 			      struct arena *arena)
 {
-	const struct shape *shape = demand->shape;
+	const struct shape *shape = pattern->shape;
 	struct users *users = arena_array(arena, struct users, shape->count);
 	struct table table = TABLE_OF(struct user, key);
 
@@ -147,65 +147,67 @@ static struct users *users_of(const struct demand *demand, const struct struct_u
 	return users;
 }
 
-static void find_rivalries(struct demand *demand, const struct struct_usage *usage, struct arena *arena)
+static void find_conflicts(struct access_pattern *pattern, const struct struct_usage *usage,
+			   struct arena *arena)
 {
-	const struct users *users = users_of(demand, usage, arena);
+	const struct users *users = users_of(pattern, usage, arena);
 	struct users writers = { 0 };
 	uint64_t common = UINT64_MAX;
 
-	demand->rivalries = arena_array(arena, struct rivalry, MOST_RIVALRIES);
-	for (uint32_t a = 0; a < demand->shape->count; a++) {
+	pattern->conflicts = arena_array(arena, struct conflict, MOST_CONFLICTS);
+	for (uint32_t a = 0; a < pattern->shape->count; a++) {
 		if (!users[a].threads)
 			continue;
 		writers.threads |= users[a].writes ? users[a].threads : 0;
 		writers.processes |= users[a].writes ? users[a].processes : 0;
-		/* If one thread uses them all, no two are rivals. */
+		/* If one thread uses them all, no two conflict. */
 		common &= users[a].threads;
 		for (uint32_t b = 0;
-		     !common && b < a && a < MOST_PIECES && demand->rivalry_count < MOST_RIVALRIES; b++)
+		     !common && b < a && a < MOST_PIECES && pattern->conflict_count < MOST_CONFLICTS; b++)
 			if ((users[a].writes || users[b].writes) && users[a].processes & users[b].processes &&
 			    !(users[a].threads & users[b].threads))
-				demand->rivalries[demand->rivalry_count++] = (struct rivalry){ b, a };
+				pattern->conflicts[pattern->conflict_count++] = (struct conflict){ b, a };
 	}
-	demand->has_many_writers =
+	pattern->has_many_writers =
 		__builtin_popcountll(writers.threads) > __builtin_popcountll(writers.processes);
 }
 
-void demand_init(struct demand *demand, const struct shape *shape, const struct struct_usage *usage,
-		 unsigned cache_line, struct arena *arena)
+void pattern_init(struct access_pattern *pattern, const struct shape *shape, const struct struct_usage *usage,
+		  unsigned cache_line, struct arena *arena)
 {
 	size_t most_uses = 0;
 
-	*demand = (struct demand){ shape, cache_line, arena_array(arena, struct region_demand, MOST_REGIONS),
-				   .piece_heat = arena_array(arena, double, shape->count) };
-	for (size_t i = 0; i < usage->regions.count && demand->region_count < MOST_REGIONS; i++) {
-		struct region_demand *region = &demand->regions[demand->region_count];
+	*pattern = (struct access_pattern){ shape, cache_line,
+					    arena_array(arena, struct region_pattern, MOST_REGIONS),
+					    .piece_heat = arena_array(arena, double, shape->count) };
+	for (size_t i = 0; i < usage->regions.count && pattern->region_count < MOST_REGIONS; i++) {
+		struct region_pattern *region = &pattern->regions[pattern->region_count];
 
-		read_region(demand, region, &usage->regions.items[i], arena);
+		read_region(pattern, region, &usage->regions.items[i], arena);
 		if (!region->piece_count)
 			continue;
-		demand->region_count++;
-		demand->heat += region->region->heat;
+		pattern->region_count++;
+		pattern->heat += region->region->heat;
 		most_uses = MAX(most_uses, region->use_count);
 		for (uint32_t j = 0; j < region->piece_count; j++)
-			demand->piece_heat[region->pieces[j]] += region->region->heat;
+			pattern->piece_heat[region->pieces[j]] += region->region->heat;
 	}
-	demand->scratch = arena_array(arena, struct range, most_uses);
-	find_rivalries(demand, usage, arena);
+	pattern->scratch = arena_array(arena, struct range, most_uses);
+	find_conflicts(pattern, usage, arena);
 }
 
 /* Puts the bytes that the region touches in `scratch`, in order. Returns the number of ranges. */
-static size_t sort_uses(const struct demand *demand, const struct region_demand *region,
+static size_t sort_uses(const struct access_pattern *pattern, const struct region_pattern *region,
 			const struct arrangement *arrangement, bool with_occasional)
 {
-	struct range *ranges = demand->scratch;
+	struct range *ranges = pattern->scratch;
 	size_t count = 0;
 
 	for (const struct piece_use *use = region->uses; use < region->uses + region->use_count; use++) {
 		if (use->is_occasional && !with_occasional)
 			continue;
 		uint64_t start =
-			arrangement_offset(arrangement, demand->shape, &demand->shape->pieces[use->piece]) +
+			arrangement_offset(arrangement, pattern->shape, &pattern->shape->pieces[use->piece]) +
 			use->offset;
 
 		ranges[count++] = (struct range){ start, start + use->size };
@@ -214,12 +216,12 @@ static size_t sort_uses(const struct demand *demand, const struct region_demand 
 	return count;
 }
 
-static double count_lines(const struct demand *demand, size_t count, uint64_t object)
+static double count_lines(const struct access_pattern *pattern, size_t count, uint64_t object)
 {
-	unsigned shift = __builtin_ctz(demand->cache_line);
+	unsigned shift = __builtin_ctz(pattern->cache_line);
 	uint64_t lines = 0, next = 0;
 
-	for (const struct range *range = demand->scratch; range < demand->scratch + count; range++) {
+	for (const struct range *range = pattern->scratch; range < pattern->scratch + count; range++) {
 		uint64_t first = MAX((object + range->start) >> shift, next);
 
 		next = MAX(((object + range->end - 1) >> shift) + 1, first);
@@ -228,34 +230,34 @@ static double count_lines(const struct demand *demand, size_t count, uint64_t ob
 	return (double)lines;
 }
 
-struct line_count demand_lines(const struct demand *demand, const struct region_demand *region,
-			       const struct arrangement *arrangement)
+struct line_count pattern_lines(const struct access_pattern *pattern, const struct region_pattern *region,
+				const struct arrangement *arrangement)
 {
-	size_t count = sort_uses(demand, region, arrangement, false);
-	unsigned step = MAX(arrangement->alignment, demand->cache_line / MOST_STARTS), starts = 1;
-	double aligned = count_lines(demand, count, 0), sum = aligned;
+	size_t count = sort_uses(pattern, region, arrangement, false);
+	unsigned step = MAX(arrangement->alignment, pattern->cache_line / MOST_STARTS), starts = 1;
+	double aligned = count_lines(pattern, count, 0), sum = aligned;
 
-	for (; starts * step < demand->cache_line; starts++)
-		sum += count_lines(demand, count, starts * step);
+	for (; starts * step < pattern->cache_line; starts++)
+		sum += count_lines(pattern, count, starts * step);
 	return (struct line_count){ aligned + region->long_arrays, sum / starts + region->long_arrays };
 }
 
-double demand_occasional_lines(const struct demand *demand, const struct region_demand *region,
-			       const struct arrangement *arrangement)
+double pattern_occasional_lines(const struct access_pattern *pattern, const struct region_pattern *region,
+				const struct arrangement *arrangement)
 {
-	double all = count_lines(demand, sort_uses(demand, region, arrangement, true), 0);
+	double all = count_lines(pattern, sort_uses(pattern, region, arrangement, true), 0);
 
-	return all - count_lines(demand, sort_uses(demand, region, arrangement, false), 0);
+	return all - count_lines(pattern, sort_uses(pattern, region, arrangement, false), 0);
 }
 
-bool rivalry_shares_line(const struct demand *demand, struct rivalry rivalry,
-			 const struct arrangement *arrangement)
+bool conflict_shares_line(const struct access_pattern *pattern, struct conflict conflict,
+			  const struct arrangement *arrangement)
 {
-	const struct piece *a = &demand->shape->pieces[rivalry.first],
-			   *b = &demand->shape->pieces[rivalry.second];
-	uint64_t at_a = arrangement_offset(arrangement, demand->shape, a),
-		 at_b = arrangement_offset(arrangement, demand->shape, b);
-	unsigned line = demand->cache_line;
+	const struct piece *a = &pattern->shape->pieces[conflict.first],
+			   *b = &pattern->shape->pieces[conflict.second];
+	uint64_t at_a = arrangement_offset(arrangement, pattern->shape, a),
+		 at_b = arrangement_offset(arrangement, pattern->shape, b);
+	unsigned line = pattern->cache_line;
 
 	return at_a / line <= (at_b + MAX(b->size, 1) - 1) / line &&
 	       at_b / line <= (at_a + MAX(a->size, 1) - 1) / line;

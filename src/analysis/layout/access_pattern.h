@@ -1,4 +1,4 @@
-/* What the hot regions ask of a struct's pieces, and how many cache lines that comes to in some layout. */
+/* Which pieces of a struct the hot regions touch, and how many cache lines that comes to in some layout. */
 #pragma once
 
 #include "analysis/layout/shape.h"
@@ -13,7 +13,7 @@ struct piece_use {
 	bool is_occasional;
 };
 
-struct region_demand {
+struct region_pattern {
 	const struct code_region *region;
 	struct piece_use *uses;
 	uint32_t use_count;
@@ -23,19 +23,19 @@ struct region_demand {
 };
 
 /* Two pieces that different threads use, and that at least one of them writes. */
-struct rivalry {
+struct conflict {
 	uint32_t first, second;
 };
 
-struct demand {
+struct access_pattern {
 	const struct shape *shape;
 	unsigned cache_line;
-	struct region_demand *regions; /* the hottest, first */
+	struct region_pattern *regions; /* the hottest, first */
 	uint32_t region_count;
 	double heat; /* of those */
 	double *piece_heat; /* for each piece, that of the regions that usually touch it */
-	struct rivalry *rivalries;
-	uint32_t rivalry_count;
+	struct conflict *conflicts;
+	uint32_t conflict_count;
 	bool has_many_writers; /* threads of one process */
 	struct range *scratch;
 };
@@ -45,16 +45,16 @@ struct line_count {
 	double average; /* over all the starts that its alignment allows */
 };
 
-void demand_init(struct demand *demand, const struct shape *shape, const struct struct_usage *usage,
-		 unsigned cache_line, struct arena *arena);
+void pattern_init(struct access_pattern *pattern, const struct shape *shape, const struct struct_usage *usage,
+		  unsigned cache_line, struct arena *arena);
 
 /* The lines of one object that a region usually touches. */
-struct line_count demand_lines(const struct demand *demand, const struct region_demand *region,
-			       const struct arrangement *arrangement);
+struct line_count pattern_lines(const struct access_pattern *pattern, const struct region_pattern *region,
+				const struct arrangement *arrangement);
 
 /* How many more the occasional uses add, in an aligned object. */
-double demand_occasional_lines(const struct demand *demand, const struct region_demand *region,
-			       const struct arrangement *arrangement);
+double pattern_occasional_lines(const struct access_pattern *pattern, const struct region_pattern *region,
+				const struct arrangement *arrangement);
 
-bool rivalry_shares_line(const struct demand *demand, struct rivalry rivalry,
-			 const struct arrangement *arrangement);
+bool conflict_shares_line(const struct access_pattern *pattern, struct conflict conflict,
+			  const struct arrangement *arrangement);
