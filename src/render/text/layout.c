@@ -4,7 +4,7 @@
 #include "render/escape.h"
 #include "render/text/views.h"
 
-enum { TEXT_WIDTH = 100, REGIONS_SHOWN = 8, PARTIES_SHOWN = 16, DECLARATION_WIDTH = 40, PLACES_WIDTH = 26 };
+enum { TEXT_WIDTH = 100, REGIONS_SHOWN = 8, SHARERS_SHOWN = 16, DECLARATION_WIDTH = 40, PLACES_WIDTH = 26 };
 
 /* A large program has many hot structs; only the first few get all their members listed. */
 enum { ORDERS_SHOWN = 3 };
@@ -111,7 +111,7 @@ void render_layout(struct buffer *out, const struct layout_view *view, bool uses
 		layout_line_title_cells(&printer.cells, line);
 		end_row(&printer);
 		print_paragraph(&printer, line->remedy, STYLE_NOTE);
-		print_table(&printer, layout_party_table(line), PARTIES_SHOWN);
+		print_table(&printer, layout_sharer_table(line), SHARERS_SHOWN);
 		buffer_char(out, '\n');
 	}
 	vec_for_each (type, &view->types)
