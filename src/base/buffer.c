@@ -107,3 +107,11 @@ const char *buffer_move_to_arena(struct buffer *buffer, struct arena *arena)
 	buffer_deinit(buffer);
 	return text;
 }
+
+void buffer_bytes(struct buffer *buffer, struct span bytes, const char *between)
+{
+	for (size_t i = 0; i < bytes.size; i++) {
+		buffer_text(buffer, i ? between : "");
+		buffer_hex_zeros(buffer, bytes.data[i], 2);
+	}
+}

@@ -55,6 +55,13 @@ static inline void buffer_repeat(struct buffer *buffer, char c, ptrdiff_t count)
 	buffer->size += size;
 }
 
+/* Drops the spaces at its end. */
+static inline void buffer_trim(struct buffer *buffer)
+{
+	while (buffer->size && buffer->data[buffer->size - 1] == ' ')
+		buffer->size--;
+}
+
 static inline int digit_count(uint64_t value, unsigned base)
 {
 	int count = 1;
@@ -71,6 +78,9 @@ void buffer_decimal(struct buffer *buffer, uint64_t value, int width);
 /* Lower case, with no "0x". */
 void buffer_hex(struct buffer *buffer, uint64_t value, int width);
 void buffer_hex_zeros(struct buffer *buffer, uint64_t value, int digits);
+
+/* Each as two digits. */
+void buffer_bytes(struct buffer *buffer, struct span bytes, const char *between);
 
 /* "0x1f". */
 static inline void buffer_address(struct buffer *buffer, uint64_t value)

@@ -113,7 +113,7 @@ void browser_write_progress(const struct browser *browser, struct pen *pen)
 
 	pen_printf(pen, STYLE_ACCENT, "  %s...", work ? work->stage : "working");
 	if (done < total)
-		pen_printf(pen, STYLE_ACCENT, " %.0f%%", percent_of((double)done, (double)total));
+		pen_printf(pen, STYLE_ACCENT, " %.0f%%", percent_of(done, total));
 }
 
 static void draw_title(struct browser *browser, struct page *page)

@@ -218,16 +218,16 @@ static void show_warnings(struct page *page, UNUSED int key)
 }
 
 const struct binding page_bindings[] = {
-	{ { KEY_UP, KEY_DOWN }, "Up Down", NULL, "move by a row", page_move },
-	{ { KEY_PPAGE, KEY_NPAGE, ' ' }, "PgUp PgDn Space", NULL, "move by a screen", page_move },
-	{ { KEY_HOME, KEY_END }, "Home End", NULL, "go to the first or the last row", page_move },
-	{ { '<', '>' }, "< >", NULL, "scroll sideways", page_shift },
-	{ { KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE }, "Left Esc", NULL, "go back", go_back },
-	{ { 'W' }, "W", NULL, "show the warnings", show_warnings },
-	{ { KEY_CONTROL('L') }, "Ctrl-L", NULL, "draw the screen again", redraw },
-	{ { 'h', '?', KEY_F(1) }, "h F1", "help", "show these keys", show_help },
-	{ { 'q' }, "q", NULL, "close this page; from the first one, quit", go_back },
-	{ { 'Q' }, "Q Ctrl-C", NULL, "quit", quit },
+	{ KEYS(KEY_UP, KEY_DOWN), "Up Down", NULL, "move by a row", page_move },
+	{ KEYS(KEY_PPAGE, KEY_NPAGE, ' '), "PgUp PgDn Space", NULL, "move by a screen", page_move },
+	{ KEYS(KEY_HOME, KEY_END), "Home End", NULL, "go to the first or the last row", page_move },
+	{ KEYS('<', '>'), "< >", NULL, "scroll sideways", page_shift },
+	{ KEYS(KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE), "Left Esc", NULL, "go back", go_back },
+	{ KEYS('W'), "W", NULL, "show the warnings", show_warnings },
+	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
+	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", show_help },
+	{ KEYS('q'), "q", NULL, "close this page; from the first one, quit", go_back },
+	{ KEYS('Q'), "Q Ctrl-C", NULL, "quit", quit },
 	{ .act = NULL },
 };
 
@@ -245,7 +245,7 @@ static void switch_fading(struct page *page, UNUSED int key)
 }
 
 const struct binding live_bindings[] = {
-	{ { 'f' }, "f", "pause", "stop refreshing, or go on; samples are still counted", switch_pause },
-	{ { 'z' }, "z", NULL, "forget old samples at each refresh, or let them fade", switch_fading },
+	{ KEYS('f'), "f", "pause", "stop refreshing, or go on; samples are still counted", switch_pause },
+	{ KEYS('z'), "z", NULL, "forget old samples at each refresh, or let them fade", switch_fading },
 	{ .act = NULL },
 };

@@ -16,6 +16,14 @@ struct binding {
 	void (*act)(struct page *page, int key);
 };
 
+/* clang-format off */
+#define KEYS(...) { __VA_ARGS__ }
+#define PAGE_SEARCH_BINDING(act) \
+	{ KEYS('/', 'n', 'N'), "/ n N", "search", "search; find the next match, or the one before", act }
+#define PAGE_EVENT_BINDING(act) \
+	{ KEYS('\t', KEY_BTAB), "Tab Shift-Tab", NULL, "show the next event, or the one before", act }
+/* clang-format on */
+
 struct page_kind {
 	const char *name;
 	const struct binding *bindings; /* ends with a zeroed one */
@@ -66,18 +74,8 @@ int page_ask_search(struct page *page, int key);
 /* The action of /, n and N. */
 void page_search(struct page *page, int key);
 
-#define PAGE_SEARCH_BINDING(act) \
-	{ \
-		{ '/', 'n', 'N' }, "/ n N", "search", "search; find the next match, or the one before", act \
-	}
-
 /* Moves the browser on to the next event that has samples; with Shift-Tab, back. */
 void page_switch_event(struct page *page, int key);
-
-#define PAGE_EVENT_BINDING(act) \
-	{ \
-		{ '\t', KEY_BTAB }, "Tab Shift-Tab", NULL, "show the next event, or the one before", act \
-	}
 
 /* These write the page as text to a new file, and say so. A number ends its name if that is taken. */
 void page_save(struct page *page, int key);

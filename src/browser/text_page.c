@@ -102,9 +102,9 @@ static void close_page(struct page *page, UNUSED int key)
 }
 
 static const struct binding bindings[] = {
-	{ { 'q', '\n', 'h', 'W' }, "q", "close", "close this page", close_page },
+	{ KEYS('q', '\n', 'h', 'W'), "q", "close", "close this page", close_page },
 	PAGE_SEARCH_BINDING(page_search),
-	{ { 'P' }, "P", NULL, "write this text to perf.txt", page_save },
+	{ KEYS('P'), "P", NULL, "write this text to perf.txt", page_save },
 	{ .act = NULL },
 };
 

@@ -1,15 +1,6 @@
 #include "cli/input.h"
 
 #include "base/text.h"
-#include "isa/elf/abi.h"
-
-static struct file_source_options file_options(const struct input_request *request)
-{
-	struct file_source_options options = request->files;
-
-	options.search.abi_of = isa_elf_abi;
-	return options;
-}
 
 /* `error` is that of opening the source. */
 static struct error *open_code(struct input *input, const struct input_request *request, struct error *error)
@@ -29,21 +20,18 @@ static struct error *open_code(struct input *input, const struct input_request *
 
 struct error *input_open(struct input *input, const struct input_request *request)
 {
-	struct file_source_options options = file_options(request);
-
 	*input = (struct input){ 0 };
-	return open_code(input, request,
-			 file_source_open(&input->file, &options, request->warnings, request->progress));
+	return open_code(
+		input, request,
+		file_source_open(&input->file, &request->files, request->warnings, request->progress));
 }
 
 struct error *input_open_live(struct input *input, int fd, const struct input_request *request)
 {
-	struct file_source_options options = file_options(request);
-
 	*input = (struct input){ 0 };
-	return open_code(
-		input, request,
-		file_source_open_live(&input->file, fd, &options, request->warnings, request->progress));
+	return open_code(input, request,
+			 file_source_open_live(&input->file, fd, &request->files, request->warnings,
+					       request->progress));
 }
 
 void input_close(struct input *input)

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "isa/elf/abi.h"
 #include "render/escape.h"
+#include "render/json/parts.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #define LOOKS_FOR_LEAKS true
@@ -57,7 +59,8 @@ void session_init(struct session *session)
 {
 	*session = (struct session){ 0 };
 	warnings_init(&session->warnings);
-	session->request = (struct input_request){ .warnings = &session->warnings,
+	session->request = (struct input_request){ .files.search.abi_of = isa_elf_abi,
+						   .warnings = &session->warnings,
 						   .progress = &session->meter.progress };
 }
 
@@ -132,17 +135,11 @@ void session_begin_json(struct session *session, struct json *json, const char *
 
 void session_end_json(struct session *session, struct json *json)
 {
-	size_t taken = session->warnings.taken;
-
 	if (session->has_input) {
 		warn_of_missing_code(&session->input.code, &session->input.profile, session->code_need);
 		json_count(json, "lost_samples", input_info(&session->input)->lost_samples);
 	}
-	json_begin_array(json, "warnings");
-	for (const char *warning; (warning = warnings_take(&session->warnings));)
-		json_string(json, NULL, warning);
-	session->warnings.taken = taken;
-	json_end_array(json);
+	json_warnings(json, &session->warnings);
 	json_end_document(json);
 }
 

@@ -4,18 +4,18 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 #define WIPE_LINE "\r\033[K"
 
-enum { QUIET_MILLISECONDS = 1000, TICK_MILLISECONDS = 200, MILLION = 1000000, BILLION = 1000000000 };
+enum { QUIET_MILLISECONDS = 1000, TICK_MILLISECONDS = 200 };
 
 /* False once the meter is stopped. Called with the lock held. */
 static bool pause_for(struct meter *meter, long milliseconds)
 {
-	struct timespec until;
+	uint64_t end = clock_now() + milliseconds * MILLISECOND;
+	const struct timespec until = { end / SECOND, end % SECOND };
 
-	clock_gettime(CLOCK_MONOTONIC, &until);
-	long nanoseconds = until.tv_nsec + milliseconds * MILLION;
-	until = (struct timespec){ until.tv_sec + nanoseconds / BILLION, nanoseconds % BILLION };
 	while (meter->is_running &&
 	       pthread_cond_clockwait(&meter->stopped, &meter->lock, CLOCK_MONOTONIC, &until) == 0)
 		continue;
@@ -34,7 +34,7 @@ static void *show(void *argument)
 
 		if (stage && total)
 			fprintf(stderr, WIPE_LINE "hotlens: %s, %.0f%%", stage,
-				percent_of((double)MIN(done, total), (double)total));
+				percent_of(MIN(done, total), total));
 		else if (stage)
 			fprintf(stderr, WIPE_LINE "hotlens: %s", stage);
 		has_shown |= stage != NULL;

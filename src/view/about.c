@@ -3,9 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "perfdata/header/features.h"
-
-enum { NANOSECONDS = 1000000000 };
 
 PRINTF_LIKE(3, 4) static void add(struct about *about, const char *name, const char *format, ...)
 {
@@ -105,10 +104,8 @@ static void add_times(struct about *about, const struct header *header)
 
 	if (!feature_sample_times(header, &first, &last))
 		return;
-	add(about, "time of first sample", "%" PRIu64 ".%06" PRIu64, first / NANOSECONDS,
-	    first % NANOSECONDS / 1000);
-	add(about, "time of last sample", "%" PRIu64 ".%06" PRIu64, last / NANOSECONDS,
-	    last % NANOSECONDS / 1000);
+	add(about, "time of first sample", "%" PRIu64 ".%06" PRIu64, first / SECOND, first % SECOND / 1000);
+	add(about, "time of last sample", "%" PRIu64 ".%06" PRIu64, last / SECOND, last % SECOND / 1000);
 	add(about, "sample duration", "%.3f ms", (double)(last - first) / 1e6);
 }
 
@@ -154,6 +151,6 @@ struct record_stats record_stats_of(const struct record_counts *counts)
 		stats.total += counts->by_type[type];
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(stats.types); i++)
-		stats.types[i].percent = percent_of((double)stats.types[i].count, (double)stats.total);
+		stats.types[i].percent = percent_of(stats.types[i].count, stats.total);
 	return stats;
 }

@@ -11,9 +11,8 @@ const char *events_title(const struct event *const *events, size_t count, struct
 	buffer_printf(&title, "%s {", events[0]->group_name ? events[0]->group_name : "anon group");
 	for (size_t i = 0; i < count; i++)
 		buffer_printf(&title, "%s %s", i ? "," : "", events[i]->name);
-	const char *text = arena_printf(arena, "%s }", buffer_string(&title));
-	buffer_deinit(&title);
-	return text;
+	buffer_text(&title, " }");
+	return buffer_move_to_arena(&title, arena);
 }
 
 size_t event_sets_of(const struct header *header, enum grouping grouping, struct event_set **sets,

@@ -38,6 +38,7 @@ sources += files(
   'listing/selection.c',
   'listing/source_tree.c',
   'listing/stream.c',
+  'memory_levels.c',
   'nearest.c',
   'page/flow.c',
   'page/page.c',

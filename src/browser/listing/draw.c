@@ -74,7 +74,7 @@ static void write_address(struct listing_page *self, struct pen *pen, const stru
 	text = cell_add(cells, CELL_TEXT, STYLE_FAINT, .width = self->widths.bytes - 2,
 			.gap = self->widths.bytes > 0);
 	if (line && self->widths.bytes)
-		note_bytes(text, line);
+		buffer_bytes(text, line->bytes, " ");
 	pen_cells(pen, cells);
 }
 

@@ -310,7 +310,7 @@ static void leave(struct page *page, UNUSED int key)
 }
 
 static const struct binding bindings[] = {
-	{ { '\n', KEY_RIGHT, 'S' }, "Enter S", "assembly", "go to this line's hottest instruction", leave },
+	{ KEYS('\n', KEY_RIGHT, 'S'), "Enter S", "assembly", "go to this line's hottest instruction", leave },
 	PAGE_SEARCH_BINDING(page_search),
 	{ .act = NULL },
 };

@@ -111,9 +111,7 @@ struct tally listing_page_cost(const struct listing_page *self, uint32_t line)
 
 static int hotter_first(const struct listing_page *self, uint32_t a, uint32_t b)
 {
-	uint64_t first = listing_page_cost(self, a).period, second = listing_page_cost(self, b).period;
-
-	return first != second ? COMPARE(second, first) : COMPARE(a, b);
+	return COMPARE(listing_page_cost(self, b).period, listing_page_cost(self, a).period) ?: COMPARE(a, b);
 }
 
 uint32_t listing_page_next_hot(const struct listing_page *self, uint32_t line, bool is_backwards)

@@ -34,13 +34,10 @@ static void write_title(struct page *page, struct pen *pen)
 }
 
 static const struct binding bindings[] = {
-	{ { '\n', 'a', KEY_RIGHT },
-	  "Enter a",
-	  "annotate",
-	  "annotate the function, at the block's end",
+	{ KEYS('\n', 'a', KEY_RIGHT), "Enter a", "annotate", "annotate the function, at the block's end",
 	  table_page_annotate },
 	PAGE_SEARCH_BINDING(page_search),
-	{ { 'P' }, "P", NULL, "write these rows to perf.blocks", page_save },
+	{ KEYS('P'), "P", NULL, "write these rows to perf.blocks", page_save },
 	{ .act = NULL },
 };
 

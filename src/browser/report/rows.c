@@ -41,7 +41,7 @@ void report_rows_set_table(struct report_rows *rows, struct report *report, cons
 
 static uint64_t with_text(uint64_t identity, const char *text)
 {
-	return hash_mix(identity, hash_bytes(text, strlen(text)));
+	return hash_mix(identity, text_hash(text));
 }
 
 static const struct row_tree *tree_of(struct report_rows *rows, const struct report_row *row)

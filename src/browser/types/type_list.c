@@ -100,11 +100,11 @@ static void advise(struct page *page, UNUSED int key)
 }
 
 static const struct binding bindings[] = {
-	{ { '\n', 'a', KEY_RIGHT }, "Enter a", "open", "show the type's members", open_type },
-	{ { 'L' }, "L", "layout", "advise on the order of members, and look for false sharing", advise },
+	{ KEYS('\n', 'a', KEY_RIGHT), "Enter a", "open", "show the type's members", open_type },
+	{ KEYS('L'), "L", "layout", "advise on the order of members, and look for false sharing", advise },
 	PAGE_SEARCH_BINDING(page_search),
 	PAGE_EVENT_BINDING(page_switch_event),
-	{ { 'P' }, "P", NULL, "write these rows to perf.types", page_save },
+	{ KEYS('P'), "P", NULL, "write these rows to perf.types", page_save },
 	{ .act = NULL },
 };
 

@@ -256,18 +256,16 @@ static void save(struct page *page, UNUSED int key)
 }
 
 static const struct binding bindings[] = {
-	{ { '\n', 'a', KEY_RIGHT },
-	  "Enter a",
-	  "instructions",
-	  "list the instructions that touch this member",
-	  open_uses },
-	{ { 'L' }, "L", "layout", "advise on the order of its members, and look for false sharing", advise },
-	{ { '+', '-', 'e' }, "+ - e", "fold", "open or close a nested struct", fold },
-	{ { 'u' }, "u", "cold", "leave out the members without samples, or show them", fold },
-	{ { 'H' }, "H", "hottest", "go to the hottest member", go_to_hottest },
+	{ KEYS('\n', 'a', KEY_RIGHT), "Enter a", "instructions",
+	  "list the instructions that touch this member", open_uses },
+	{ KEYS('L'), "L", "layout", "advise on the order of its members, and look for false sharing",
+	  advise },
+	{ KEYS('+', '-', 'e'), "+ - e", "fold", "open or close a nested struct", fold },
+	{ KEYS('u'), "u", "cold", "leave out the members without samples, or show them", fold },
+	{ KEYS('H'), "H", "hottest", "go to the hottest member", go_to_hottest },
 	PAGE_SEARCH_BINDING(page_search),
 	PAGE_EVENT_BINDING(page_switch_event),
-	{ { 'P' }, "P", NULL, "write these rows to NAME.annotation", save },
+	{ KEYS('P'), "P", NULL, "write these rows to NAME.annotation", save },
 	{ .act = NULL },
 };
 
@@ -302,7 +300,7 @@ static struct outline copy_outline(struct outline outline, struct arena *arena)
 {
 	struct outline_row *rows = arena_copy(arena, outline.rows, outline.count * sizeof *rows);
 
-	for (struct outline_row *row = rows; row < rows + outline.count; row++) {
+	array_for_each (row, rows, outline.count) {
 		row->name = copy_text(row->name, arena);
 		row->path = copy_text(row->path, arena);
 		row->declaration = copy_text(row->declaration, arena);

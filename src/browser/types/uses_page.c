@@ -53,10 +53,7 @@ static void deinit(struct page *page)
 }
 
 static const struct binding bindings[] = {
-	{ { '\n', 'a', KEY_RIGHT },
-	  "Enter a",
-	  "annotate",
-	  "annotate the function, at this instruction",
+	{ KEYS('\n', 'a', KEY_RIGHT), "Enter a", "annotate", "annotate the function, at this instruction",
 	  table_page_annotate },
 	PAGE_SEARCH_BINDING(page_search),
 	PAGE_EVENT_BINDING(page_switch_event),

@@ -5,6 +5,7 @@
 #include "cli/options/shared.h"
 #include "cli/output_file.h"
 #include "render/escape.h"
+#include "view/cell.h"
 
 struct archive_settings {
 	struct source_search sources;
@@ -25,7 +26,7 @@ static void tell_of(struct buffer *out, const struct archive *archive, const cha
 {
 	size_t files = archive->tar.file_count, binaries = archive->binary_count;
 
-	buffer_printf(out, "Packed %zu file%s of %zu binar%s into ", files, files == 1 ? "" : "s", binaries,
+	buffer_printf(out, "Packed %zu file%s of %zu binar%s into ", files, plural(files), binaries,
 		      binaries == 1 ? "y" : "ies");
 	escape_text(out, path);
 	buffer_text(out, ".\n"

@@ -47,15 +47,13 @@ static struct error *emit(struct session *session, const struct layout_view *vie
 	struct buffer *out = &session->output.text;
 
 	vec_for_each (type, &view->types) {
-		bool has_changed = verdict_changes_layout(type->verdict);
-
-		if (!is_named && (!has_changed || !type->declaration.text))
+		if (!is_named && (!type->changes_layout || !type->declaration.text))
 			continue;
 		if (!type->declaration.text)
 			return error_create("--emit writes C and C++, and %s is neither. Without it the new "
 					    "order is listed",
 					    type->name);
-		if (!has_changed)
+		if (!type->changes_layout)
 			warnings_add(&session->warnings, "%s is printed as it is. %s", type->name,
 				     type->summary);
 		if (!type->declaration.original)

@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
 #include "record/build_cache.h"
@@ -11,7 +10,7 @@
 
 struct run_settings {
 	struct record_request request;
-	const char *sampler;
+	enum { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE } sampler;
 	bool only_records, is_text;
 };
 
@@ -25,8 +24,7 @@ static const struct option options[] = {
 	  "record callers too, by frame pointers" },
 	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
 	  "record what `hotlens layout` needs to find false sharing" },
-	{ 0, "sampler", OPTION_TEXT, AT(sampler), "WHICH",
-	  "perf, ptrace, or auto: perf where it can record" },
+	{ 0, "sampler", OPTION_WORD, AT(sampler), "auto|perf|ptrace", "auto is perf where it can record" },
 	{ 0, "record-only", OPTION_FLAG, AT(only_records), NULL, "do not open the recording" },
 	STDIO_OPTION(AT(is_text)),
 	{ 0 },
@@ -54,13 +52,13 @@ static struct error *record(struct session *session, const struct run_settings *
 	struct error *refusal = NULL;
 
 	request.buildid_dir = session->request.files.search.buildid_dir;
-	if (!text_equal(settings->sampler, "ptrace")) {
+	if (settings->sampler != SAMPLER_PTRACE) {
 		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
 		if (!(refusal = perf_choose(&request, &way))) {
 			announce(session, way.description, "perf", NULL);
 			return perf_record(&request, &way, &session->exit_code);
 		}
-		if (text_equal(settings->sampler, "perf"))
+		if (settings->sampler == SAMPLER_PERF)
 			return refusal;
 	}
 	announce(session, request.wants_memory ? "CPU time and registers" : "CPU time", "ptrace", refusal);
@@ -70,12 +68,9 @@ static struct error *record(struct session *session, const struct run_settings *
 
 static struct error *check(const struct run_settings *settings)
 {
-	const char *sampler = settings->sampler;
-
 	if (!settings->request.command[0])
 		return error_usage("name a command to record: hotlens run -- ./program");
-	if (!text_equal(sampler, "auto") && !text_equal(sampler, "perf") && !text_equal(sampler, "ptrace"))
-		return error_usage("--sampler %s: write perf, ptrace or auto", sampler);
+
 	struct error *error = record_request_check(&settings->request);
 	return error ? error : destination_check(&settings->request);
 }
@@ -101,7 +96,7 @@ static struct error *record_and_open(struct session *session, const struct run_s
 
 struct error *run_command(struct session *session, char **words)
 {
-	struct run_settings settings = { .request.output = "perf.data", .sampler = "auto" };
+	struct run_settings settings = { .request.output = "perf.data" };
 	const struct option_group groups[] = {
 		{ "Recording", options, &settings },
 		LAST_GROUPS(session),

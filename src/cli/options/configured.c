@@ -45,7 +45,7 @@ static const char *const handled_elsewhere[] = { "report.sort_order", "report.qu
 static const char *word_for(struct perfconfig *config, const struct config_setting *setting,
 			    const char *command)
 {
-	for (const struct meaning *meaning = meanings; meaning < meanings + ARRAY_SIZE(meanings); meaning++) {
+	array_for_each (meaning, meanings, ARRAY_SIZE(meanings)) {
 		enum choice truth = perfconfig_truth(setting->value);
 
 		if (!text_equal(meaning->name, setting->name))
@@ -58,9 +58,8 @@ static const char *word_for(struct perfconfig *config, const struct config_setti
 		       : truth == CHOICE_YES  ? meaning->if_true
 					      : meaning->if_false;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(handled_elsewhere); i++)
-		if (text_equal(handled_elsewhere[i], setting->name))
-			return "";
+	if (text_any(text_equal, setting->name, handled_elsewhere))
+		return "";
 	return text_starts_with(setting->name, command) && setting->name[strlen(command)] == '.' ? NULL : "";
 }
 

@@ -31,7 +31,7 @@ enum choice perfconfig_truth(const char *value)
 	return CHOICE_UNMADE;
 }
 
-const struct config_setting *perfconfig_find(const struct perfconfig *config, const char *name)
+static struct config_setting *find_setting(const struct perfconfig *config, const char *name)
 {
 	vec_for_each (setting, &config->settings)
 		if (text_equal(setting->name, name))
@@ -41,7 +41,7 @@ const struct config_setting *perfconfig_find(const struct perfconfig *config, co
 
 const char *perfconfig_value(const struct perfconfig *config, const char *name)
 {
-	const struct config_setting *setting = perfconfig_find(config, name);
+	const struct config_setting *setting = find_setting(config, name);
 
 	return setting ? setting->value : NULL;
 }
@@ -90,7 +90,7 @@ static bool read_setting(struct config_file *file, char *line)
 						       in_lower_case(&config->memory, line, length)),
 					  has_value ? arena_strdup(&config->memory, rest + 1) : "true",
 					  file->place };
-	struct config_setting *earlier = (struct config_setting *)perfconfig_find(config, setting.name);
+	struct config_setting *earlier = find_setting(config, setting.name);
 	if (earlier)
 		*earlier = setting;
 	else if (config->settings.count < MOST_SETTINGS)

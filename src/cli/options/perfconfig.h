@@ -24,7 +24,6 @@ void perfconfig_read(struct perfconfig *config, struct warnings *warnings);
 void perfconfig_deinit(struct perfconfig *config);
 
 /* NULL if it is not set. */
-const struct config_setting *perfconfig_find(const struct perfconfig *config, const char *name);
 const char *perfconfig_value(const struct perfconfig *config, const char *name);
 
 /* CHOICE_UNMADE if `value` is neither a yes nor a no. */

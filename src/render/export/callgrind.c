@@ -3,6 +3,7 @@
  * in their chain. Those also stand for the number of calls, which sampling cannot know.
  */
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/names.h"
 #include "render/escape.h"
@@ -82,17 +83,15 @@ static int compare_locations(const struct code_location *a, const struct code_lo
 {
 	if (!a || !b)
 		return COMPARE(!b, !a);
-	int order = COMPARE(a->resolved.image->index, b->resolved.image->index);
-	order = order ? order : COMPARE(a->resolved.address, b->resolved.address);
-	return order ? order : memcmp(&a->ip, &b->ip, sizeof a->ip);
+	return resolved_compare(a->resolved, b->resolved) ?: memcmp(&a->ip, &b->ip, sizeof a->ip);
 }
 
 static int by_address(const void *left, const void *right)
 {
 	const struct cost *a = left, *b = right;
-	int order = compare_locations(a->key.location, b->key.location);
 
-	return order ? order : compare_locations(a->key.callee, b->key.callee);
+	return compare_locations(a->key.location, b->key.location)
+		       ?: compare_locations(a->key.callee, b->key.callee);
 }
 
 /* Takes the name from `text`. */
@@ -145,14 +144,10 @@ static void write_cost(struct callgrind *writer, const struct cost *cost)
 		for (size_t i = 0; i < writer->export->events.count; i++)
 			samples += cost->tallies[i].samples;
 		write_function(writer, function_of(writer, cost->key.callee), true);
-		buffer_text(out, "calls=");
-		buffer_decimal(out, samples, 0);
-		buffer_text(out, " 0x");
-		buffer_hex(out, callee->symbol ? callee->symbol->start : callee->address, 0);
-		buffer_text(out, " 0\n");
+		buffer_printf(out, "calls=%" PRIu64 " 0x%" PRIx64 " 0\n", samples,
+			      callee->symbol ? callee->symbol->start : callee->address);
 	}
-	buffer_text(out, "0x");
-	buffer_hex(out, location->resolved.address, 0);
+	buffer_address(out, location->resolved.address);
 	buffer_char(out, ' ');
 	buffer_decimal(out, location->line.line, 0);
 	write_tallies(writer, cost->tallies);

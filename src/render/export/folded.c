@@ -35,14 +35,13 @@ static const char **location_texts(const struct code_locations *locations, struc
 	for (size_t i = 0; i < locations->table.count; i++) {
 		const struct code_location *location = table_at(&locations->table, i);
 
-		text.size = 0;
 		for (uint32_t j = location->frame_count; j--;) {
 			buffer_char(&text, ';');
 			size_t start = text.size;
 			export_frame_name(&text, &location->frames[j]);
 			replace_semicolons(&text, start);
 		}
-		texts[i] = arena_strdup(arena, buffer_string(&text));
+		texts[i] = buffer_drain(&text, arena);
 	}
 	buffer_deinit(&text);
 	return texts;

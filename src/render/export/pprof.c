@@ -150,8 +150,7 @@ static uint64_t location_id(struct pprof *pprof, const struct code_location *loc
 		put_number(&pprof->location, LOCATION_MAPPING,
 			   table_index(&pprof->mappings, mapping_of(pprof, location)) + 1);
 	put_number(&pprof->location, LOCATION_ADDRESS, location->resolved.address);
-	for (const struct code_location *frame = location->frames;
-	     frame < location->frames + location->frame_count; frame++) {
+	array_for_each (frame, location->frames, location->frame_count) {
 		if (!location_function_name(frame))
 			continue;
 		uint64_t function = function_id(pprof, frame);

@@ -90,15 +90,14 @@ static void write_csv_text(struct buffer *out, const char *text)
 
 static void write_csv_row(struct buffer *out, const struct row *row)
 {
-	for (const struct export_field *field = row->fields; field < row->fields + FIELDS; field++) {
+	array_for_each (field, row->fields, FIELDS) {
 		buffer_repeat(out, ',', field > row->fields);
 		if (field->kind == FIELD_TEXT) {
 			write_csv_text(out, field->text);
 		} else if (field->kind == FIELD_COUNT) {
 			buffer_decimal(out, field->number, 0);
 		} else if (field->kind == FIELD_ADDRESS) {
-			buffer_text(out, "0x");
-			buffer_hex(out, field->number, 0);
+			buffer_address(out, field->number);
 		}
 	}
 }
@@ -117,7 +116,7 @@ static void write_json_row(struct buffer *out, const struct row *row)
 	struct json json = { .out = out };
 
 	json_begin_inline_object(&json);
-	for (const struct export_field *field = row->fields; field < row->fields + FIELDS; field++) {
+	array_for_each (field, row->fields, FIELDS) {
 		if (field->kind == FIELD_COUNT)
 			json_count(&json, field->name, field->number);
 		else if (field->kind == FIELD_ADDRESS)

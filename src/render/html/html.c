@@ -66,19 +66,6 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 	html_write_texts(json, "omittedTypes", &event->omitted_types, 0);
 }
 
-/* They stay to be shown on the terminal too. */
-static void write_warnings(struct json *json, struct html_page *page)
-{
-	struct warnings *warnings = page->code->warnings;
-	size_t taken = warnings->taken;
-
-	json_begin_array(json, "warnings");
-	for (const char *warning; (warning = warnings_take(warnings));)
-		json_string(json, NULL, warning);
-	json_end_array(json);
-	warnings->taken = taken;
-}
-
 void render_html_listings(struct buffer *out, struct html_page *page, size_t room)
 {
 	buffer_text(out, head);
@@ -103,7 +90,7 @@ void render_html_rest(struct buffer *out, struct html_page *page)
 		write_event(&writer, event);
 	writer.event = page->events.items;
 	html_write_layout(&writer);
-	write_warnings(&json, page);
+	json_warnings(&json, page->code->warnings);
 	json_end_object(&json);
 	html_pack(out, "profile", &text);
 	cells_deinit(&writer.cells);

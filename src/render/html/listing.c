@@ -133,7 +133,7 @@ static void write_headings(struct code_writer *writer, struct arena *arena)
 	uint32_t next_line = 0;
 
 	json_begin_array(writer->json, "headings");
-	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
+	array_for_each (row, rows.items, rows.count) {
 		if (row->kind == ROW_LINE)
 			next_line = row->index + 1;
 		if (row->kind != ROW_PART && row->kind != ROW_LOOP)
@@ -165,7 +165,7 @@ static void write_flow(const struct code_writer *writer, struct arena *arena)
 	}
 	json_end_array(json);
 	json_begin_array(json, "edges");
-	for (const struct flow_edge *edge = flow.edges; edge < flow.edges + flow.edge_count; edge++) {
+	array_for_each (edge, flow.edges, flow.edge_count) {
 		json_begin_array(json, NULL);
 		json_count(json, NULL, edge->from);
 		json_count(json, NULL, edge->to);

@@ -74,7 +74,8 @@ static void write_block(struct json *json, const struct cycles_diff *diff, const
 {
 	const struct cycles_entry *entry = &row->entries[side];
 
-	json_begin_object(json, NULL);
+	if (!json_begin_object_if(json, NULL, entry->block))
+		return;
 	json_string(json, "range", entry->block->range);
 	json_address(json, "address", entry->block->last->resolved.address);
 	json_source_place(json, entry->block->last->line);
@@ -102,12 +103,8 @@ void render_cycles_diff_json(struct json *json, const struct cycles_diff *diff)
 			json_string(json, "symbol", row->block->function);
 			json_number(json, "baseline_percent", row->baseline_percent);
 			json_begin_array(json, "sides");
-			for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
-				if (row->entries[i].block)
-					write_block(json, diff, table, row, i);
-				else
-					json_null(json, NULL);
-			}
+			for (uint32_t i = 0; i < diff->comparison->side_count; i++)
+				write_block(json, diff, table, row, i);
 			json_end_array(json);
 		}
 	}
@@ -123,11 +120,8 @@ static void write_frame(struct json *json, const char *key, struct stream_frame 
 
 static void write_stream(struct json *json, const struct hot_stream *stream)
 {
-	if (!stream->tally.samples) {
-		json_null(json, NULL);
+	if (!json_begin_object_if(json, NULL, stream->tally.samples))
 		return;
-	}
-	json_begin_object(json, NULL);
 	json_tally(json, stream->tally);
 	json_number(json, "percent", stream->percent);
 	json_count(json, "cycles", stream->cycles);
@@ -154,12 +148,9 @@ void render_stream_diff_json(struct json *json, const struct stream_diff *diff)
 
 static void write_instruction(struct json *json, const struct listing_costs *costs, uint32_t index)
 {
-	if (index == NO_INDEX) {
-		json_null(json, NULL);
+	if (!json_begin_object_if(json, NULL, index != NO_INDEX))
 		return;
-	}
 	const struct listing_line *line = &costs->listing->lines[index];
-	json_begin_object(json, NULL);
 	json_address(json, "address", line->insn->address);
 	json_string(json, "mnemonic", line->text.mnemonic);
 	json_string(json, "operands", line->text.operands);

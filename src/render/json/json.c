@@ -91,6 +91,12 @@ void json_begin_inline_object(struct json *json)
 	begin(json, NULL, "{");
 }
 
+bool json_begin_object_if(struct json *json, const char *key, bool exists)
+{
+	(exists ? json_begin_object : json_null)(json, key);
+	return exists;
+}
+
 void json_end_object(struct json *json)
 {
 	end(json, "}");

@@ -20,6 +20,7 @@ void json_end_document(struct json *json);
 
 void json_begin_object(struct json *json, const char *key);
 void json_begin_inline_object(struct json *json); /* a small one in an array, which starts no line */
+bool json_begin_object_if(struct json *json, const char *key, bool exists); /* else null; returns `exists` */
 void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
 void json_end_array(struct json *json);

@@ -77,11 +77,8 @@ void json_layout_notes(struct json *json, const struct layout_type *type)
 
 static void write_split(struct json *json, const struct layout_type *type)
 {
-	if (!type->split.kind) {
-		json_null(json, "split");
+	if (!json_begin_object_if(json, "split", type->split.kind))
 		return;
-	}
-	json_begin_object(json, "split");
 	json_string(json, "kind", split_key(type->split.kind));
 	write_names(json, "hot", type->hot_members);
 	write_names(json, "cold", type->cold_members);

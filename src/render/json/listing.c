@@ -121,8 +121,8 @@ static void write_memory(struct json *json, const struct line_memory *memory)
 	json_count(json, "samples", memory->samples);
 	json_count(json, "weight", memory->weight);
 	json_begin_object(json, "levels");
-	for (const struct level_share *share = memory->levels; share; share = share->next)
-		json_count(json, share->level, share->samples);
+	vec_for_each (level, &memory->levels)
+		json_count(json, level->name, level->samples);
 	json_end_object(json);
 	json_end_object(json);
 }
@@ -156,8 +156,7 @@ static void write_instruction(struct listing_json_writer *writer, uint32_t index
 
 	json_address(json, "address", line->insn->address);
 	writer->text.size = 0;
-	for (unsigned i = 0; i < line->insn->length; i++)
-		buffer_hex_zeros(&writer->text, line->bytes[i], 2);
+	buffer_bytes(&writer->text, line->bytes, "");
 	json_string(json, "bytes", buffer_string(&writer->text));
 	json_string(json, "mnemonic", line->text.mnemonic);
 	json_string(json, "operands", line->text.operands);

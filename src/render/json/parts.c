@@ -56,18 +56,11 @@ void json_run_sums(struct json *json, const struct run *sums, const struct profi
 
 void json_keys(struct json *json, const struct report_plan *plan, const char *const *cells)
 {
-	if (!cells) {
-		json_null(json, "keys");
+	if (!json_begin_object_if(json, "keys", cells))
 		return;
-	}
-	json_begin_object(json, "keys");
-	for (uint32_t i = 0; i < plan->keys.count; i++) {
-		const char *cell = cells[i];
-
-		cell += plan->keys.items[i]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
-								       : strspn(cell, " ");
-		json_string(json, plan->keys.items[i]->name, cell);
-	}
+	for (uint32_t i = 0; i < plan->keys.count; i++)
+		json_string(json, plan->keys.items[i]->name,
+			    sort_key_bare_text(plan->keys.items[i], cells[i]));
 	json_end_object(json);
 }
 
@@ -85,4 +78,15 @@ void json_index(struct json *json, const char *key, uint32_t index)
 		json_null(json, key);
 	else
 		json_count(json, key, index);
+}
+
+void json_warnings(struct json *json, struct warnings *warnings)
+{
+	size_t taken = warnings->taken;
+
+	json_begin_array(json, "warnings");
+	for (const char *warning; (warning = warnings_take(warnings));)
+		json_string(json, NULL, warning);
+	json_end_array(json);
+	warnings->taken = taken;
 }

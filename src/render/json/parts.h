@@ -5,6 +5,9 @@
 #include "view/report/blocks.h"
 #include "view/report/call_tree.h"
 
+/* "warnings", in the open object. They stay to be shown on the terminal too. */
+void json_warnings(struct json *json, struct warnings *warnings);
+
 /* null for NO_INDEX. */
 void json_index(struct json *json, const char *key, uint32_t index);
 

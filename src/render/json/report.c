@@ -63,11 +63,8 @@ void render_report_json(struct json *json, struct output *output, struct report 
 
 static void write_end(struct json *json, const char *key, const struct code_location *location)
 {
-	if (!location) {
-		json_null(json, key);
+	if (!json_begin_object_if(json, key, location))
 		return;
-	}
-	json_begin_object(json, key);
 	json_address(json, "address", location->resolved.address);
 	json_source_place(json, location->line);
 	json_end_object(json);

@@ -59,12 +59,12 @@ static void write_member(const struct types_json_writer *writer, const struct me
 	write_costs(writer, member->costs);
 	json_each_index (json, "uses", i, member->use_count)
 		write_use(writer, &member->uses[i]);
-	if (!member->level_count)
+	if (!member->levels.count)
 		return;
-	json_each_index (json, "levels", i, member->level_count) {
-		json_string(json, "level", member->levels[i].name);
-		json_count(json, "samples", member->levels[i].samples);
-		json_count(json, "weight", member->levels[i].weight);
+	json_each (json, "levels", level, &member->levels) {
+		json_string(json, "level", level->name);
+		json_count(json, "samples", level->samples);
+		json_count(json, "weight", level->weight);
 	}
 }
 

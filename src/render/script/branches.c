@@ -35,30 +35,25 @@ static void print_flags(struct buffer *out, const struct branch *branch)
 	buffer_char(out, ' ');
 }
 
-static void print_number(struct buffer *out, uint64_t number)
-{
-	buffer_text(out, "0x");
-	buffer_hex(out, number, 0);
-}
-
 static void print_end(struct printer *printer, uint64_t address, struct code_address ip)
 {
 	struct code_store *code = printer->script->code;
 	const struct binary_request *request = &code_module(code, ip.module)->request;
 
 	if (printer->fields & SHOW_BRSTACK)
-		print_number(printer->out, address);
+		buffer_address(printer->out, address);
 	else if (printer->fields & SHOW_BRSTACKSYM)
 		print_symbol(printer, code_resolve(code, ip), true);
 	else
-		print_number(printer->out, ip.offset - (request->kind == BINARY_KERNEL ? request->start : 0));
+		buffer_address(printer->out,
+			       ip.offset - (request->kind == BINARY_KERNEL ? request->start : 0));
 	print_module(printer, ip);
 }
 
 static void print_end_at(struct printer *printer, uint64_t address)
 {
 	if (printer->fields & SHOW_BRSTACK && !(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
-		print_number(printer->out, address);
+		buffer_address(printer->out, address);
 	else
 		print_remembered(printer, MEMO_BRANCH_END, print_end, address,
 				 locator_code(printer->locator, address, MODE_UNKNOWN));

@@ -30,13 +30,8 @@ static size_t decode(struct printer *printer, const struct stretch *stretch, boo
 
 static void print_bytes(struct printer *printer, const struct insn *insn)
 {
-	struct span bytes = steps_bytes(&printer->steps, insn);
-
-	buffer_text(printer->out, "insn:");
-	for (size_t i = 0; i < bytes.size; i++) {
-		buffer_char(printer->out, ' ');
-		buffer_hex_zeros(printer->out, bytes.data[i], 2);
-	}
+	buffer_text(printer->out, "insn: ");
+	buffer_bytes(printer->out, steps_bytes(&printer->steps, insn), " ");
 }
 
 static void print_target(struct printer *printer, uint64_t target)

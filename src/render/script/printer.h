@@ -64,7 +64,7 @@ struct printer {
 	struct buffer *out;
 	uint32_t fields; /* of the record at hand */
 	struct locator own_locator; /* for records that are no samples */
-	const struct sample *sample; /* the one at hand */
+
 	struct task_text tasks[REMEMBERED_TASKS];
 	struct locator *locator; /* of the task at hand */
 	struct known_function functions[KNOWN_FUNCTIONS];

@@ -1,18 +1,11 @@
 /* A sample's fields, in perf's order. */
-#include "base/text.h"
+#include "base/clock.h"
 #include "perfdata/records/data_source.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
 #include "samples/chains.h"
 
-enum {
-	COMM_WIDTH = 16,
-	ID_WIDTH = 7,
-	SECONDS_WIDTH = 5,
-	PERIOD_WIDTH = 10,
-	NUMBER_WIDTH = 16,
-	NANOSECONDS = 1000000000,
-};
+enum { COMM_WIDTH = 16, ID_WIDTH = 7, SECONDS_WIDTH = 5, PERIOD_WIDTH = 10, NUMBER_WIDTH = 16 };
 
 static void describe_task(struct task_text *task, const struct machine *machine)
 {
@@ -49,9 +42,9 @@ static void print_cpu(struct buffer *out, uint32_t cpu)
 static void print_time(struct buffer *out, uint64_t time, bool shows_nanoseconds)
 {
 	size_t digits = shows_nanoseconds ? 9 : 6;
-	uint32_t fraction = shows_nanoseconds ? time % NANOSECONDS : time % NANOSECONDS / 1000;
+	uint32_t fraction = shows_nanoseconds ? time % SECOND : time % SECOND / 1000;
 
-	buffer_decimal(out, time / NANOSECONDS, SECONDS_WIDTH);
+	buffer_decimal(out, time / SECOND, SECONDS_WIDTH);
 	char *point = buffer_room(out, 1 + digits);
 	for (size_t place = digits; place; place--, fraction /= 10)
 		point[place] = (char)('0' + fraction % 10);
@@ -226,7 +219,7 @@ void print_sample(struct printer *printer, const struct located_sample *located)
 {
 	if (!admits(printer->script->code, located->ip))
 		return;
-	printer->sample = &located->sample;
+
 	printer->locator = located->locator;
 	vec_for_each (reading, &located->readings)
 		print_fields(printer, located, *reading);

@@ -42,9 +42,8 @@ static const char *padded_name(const char *name, size_t width, struct arena *are
 
 	buffer_repeat(&text, ' ', (ptrdiff_t)(width - escaped_width(name)));
 	escape_text(&text, name);
-	const char *padded = arena_printf(arena, "%s: ", buffer_string(&text));
-	buffer_deinit(&text);
-	return padded;
+	buffer_text(&text, ": ");
+	return buffer_move_to_arena(&text, arena);
 }
 
 /* A pipe may bring new events at any time. */

@@ -22,8 +22,7 @@ void render_stats(struct buffer *out, const struct profile *profile)
 	const struct record_stats stats = record_stats_of(&profile->recording.counts);
 
 	buffer_printf(out, "\nAggregated stats:\n" COUNT_FORMAT "\n", "TOTAL", stats.total);
-	for (const struct record_share *type = stats.types; type < stats.types + ARRAY_SIZE(stats.types);
-	     type++)
+	array_for_each (type, stats.types, ARRAY_SIZE(stats.types))
 		if (type->count)
 			print_line(out, COUNT_FORMAT "  (%4.1f%%)", type->name, type->count, type->percent);
 	for (size_t i = 0; i < profile->event_count; i++) {

@@ -4,20 +4,8 @@
 #include "render/escape.h"
 #include "render/text/views.h"
 
-enum { SAMPLES_WIDTH = 8, LABEL_WIDTH = 9, MNEMONIC_WIDTH = 7, CODE_WIDTH = 44 };
+enum { SAMPLES_WIDTH = 8, LABEL_WIDTH = 9, CODE_WIDTH = 44 };
 enum { SIDE_WIDTH = SAMPLES_WIDTH + LABEL_WIDTH + 2 + CODE_WIDTH };
-
-static void add_instruction(struct buffer *text, const struct listing *listing,
-			    const struct listing_line *line)
-{
-	buffer_printf(text, "%-*s %s", MNEMONIC_WIDTH - 1, line->text.mnemonic, line->text.operands);
-	if (line->target != NO_INDEX)
-		listing_label(text, listing, line->target);
-	else if (insn_has_target(line->insn))
-		note_reference(text, &line->reference);
-	while (text->size && text->data[text->size - 1] == ' ')
-		text->size--;
-}
 
 /* Returns the columns that it filled. */
 static size_t write_side(struct output *output, struct cells *cells, const struct listing_costs *costs,
@@ -33,7 +21,8 @@ static size_t write_side(struct output *output, struct cells *cells, const struc
 	buffer_text(text, ": ");
 	print_cells(&output->text, cells, output->uses_colour);
 	cells->scratch.size = 0;
-	add_instruction(&cells->scratch, costs->listing, &costs->listing->lines[index]);
+	note_instruction(&cells->scratch, costs->listing, index, true);
+	buffer_trim(&cells->scratch);
 	return SIDE_WIDTH - CODE_WIDTH +
 	       escape_limited(&output->text, buffer_string(&cells->scratch), code_width);
 }
@@ -60,15 +49,13 @@ static void write_heading(struct buffer *out, const struct paired_listing *paire
 			buffer_text(out, "no such function, or no code for it\n");
 			continue;
 		}
-		if (paired->costs[i].only_inlined) {
-			escape_text(out, paired->costs[i].only_inlined);
-			buffer_text(out, ", as inlined in: ");
-		}
-		escape_text(out, listing->name);
-		buffer_text(out, " in ");
-		escape_text(out, listing->function.image->name);
-		buffer_printf(out, ", %" PRIu32 " instructions, %" PRIu64 " samples, ",
-			      paired->side_counts[i], paired->totals[i].samples);
+		size_t start = out->size;
+		if (paired->costs[i].only_inlined)
+			buffer_printf(out, "%s, as inlined in: ", paired->costs[i].only_inlined);
+		buffer_printf(out, "%s in %s, %u instructions, %" PRIu64 " samples, ", listing->name,
+			      listing->function.image->name, paired->side_counts[i],
+			      paired->totals[i].samples);
+		escape_since(out, start);
 		word_cost(out, paired->events[i], (double)paired->totals[i].period);
 		buffer_char(out, '\n');
 	}
@@ -85,8 +72,7 @@ static void write_lines(struct output *output, struct cells *cells, const struct
 	};
 	const struct listing_source *shown = NULL;
 
-	for (const struct paired_line *line = paired->lines; line < paired->lines + paired->line_count;
-	     line++) {
+	array_for_each (line, paired->lines, paired->line_count) {
 		const struct listing_source *source =
 			line->lines[NEW] == NO_INDEX
 				? NULL

@@ -36,7 +36,6 @@ void print_rule(struct buffer *out, char character, int width);
 /* Ends a line, without the spaces at its end. */
 static inline void print_line_end(struct buffer *out)
 {
-	while (out->size && out->data[out->size - 1] == ' ')
-		out->size--;
+	buffer_trim(out);
 	buffer_char(out, '\n');
 }

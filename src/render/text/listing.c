@@ -85,7 +85,7 @@ static void print_lead(struct listing_printer *printer, const struct listing_row
 	size_t start = out->size;
 
 	if (printer->bytes_width && row->kind == ROW_LINE)
-		note_bytes(out, &listing->lines[row->index]);
+		buffer_bytes(out, listing->lines[row->index].bytes, " ");
 	if (printer->bytes_width)
 		buffer_repeat(out, ' ', printer->bytes_width - (ptrdiff_t)(out->size - start));
 	if (!printer->style.has_labels || printer->style.by_source)
@@ -175,7 +175,7 @@ static void print_hot_lines(struct listing_printer *printer, struct listing_rows
 	print_line(printer->out, "Sorted summary for file %s",
 		   printer->costs->listing->function.image->request.path);
 	buffer_text(printer->out, "----------------------------------------------\n\n");
-	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
+	array_for_each (row, rows.items, rows.count) {
 		listing_cost_cells(&printer->cells, printer->costs, row->tallies, false, &printer->style);
 		note_source_place(cell_add(&printer->cells, CELL_TEXT, STYLE_SOURCE), row->source);
 		print_cell_line(printer->out, &printer->cells, printer->uses_colour);

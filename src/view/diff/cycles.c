@@ -56,7 +56,7 @@ static void describe_spread(struct cycles_entry *entry, struct histogram *histog
 	uint64_t count = 0, sum = 0, squares = 0, below = 0;
 	unsigned next = 0;
 
-	sort_by_key(histogram->bars.items, histogram->bars.count, sizeof(struct bar));
+	vec_sort_by_key(&histogram->bars);
 	vec_for_each (bar, &histogram->bars) {
 		count += bar->count;
 		sum += bar->count * bar->cycles;
@@ -160,14 +160,14 @@ static bool compute(const struct joining *joining, struct cycles_row *row)
 static int by_function_and_difference(const void *left, const void *right)
 {
 	const struct cycles_row *a = left, *b = right;
-	int order = COMPARE(b->baseline_percent, a->baseline_percent);
+	int order = COMPARE(b->baseline_percent, a->baseline_percent)
+			    ?: strcmp(a->block->binary, b->block->binary);
 
-	order = order ? order : strcmp(a->block->binary, b->block->binary);
-	order = order ? order : strcmp(a->block->function, b->block->function);
-	order = order ? order : COMPARE(b->largest_difference, a->largest_difference);
-	order = order ? order : COMPARE(b->block->sums.cycles, a->block->sums.cycles);
-	order = order ? order : COMPARE(a->block->last->resolved.address, b->block->last->resolved.address);
-	return order ? order : COMPARE(!a->entries->block, !b->entries->block);
+	order = order ?: strcmp(a->block->function, b->block->function);
+	order = order ?: COMPARE(b->largest_difference, a->largest_difference);
+	order = order ?: COMPARE(b->block->sums.cycles, a->block->sums.cycles);
+	order = order ?: COMPARE(a->block->last->resolved.address, b->block->last->resolved.address);
+	return order ?: COMPARE(!a->entries->block, !b->entries->block);
 }
 
 static void add_table(struct cycles_diff *diff, const struct event *const *events,
@@ -184,8 +184,7 @@ static void add_table(struct cycles_diff *diff, const struct event *const *event
 	table_for_each (struct joined_block, joined, &joining.blocks) {
 		const struct function_cost *function = table_find(&joining.functions, &joined->function);
 
-		joined->row.baseline_percent =
-			function ? percent_of((double)function->period, (double)total) : 0;
+		joined->row.baseline_percent = function ? percent_of(function->period, total) : 0;
 		if (compute(&joining, &joined->row))
 			vec_push(&table.rows, joined->row);
 	}

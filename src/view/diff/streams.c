@@ -38,10 +38,7 @@ static void resolve_side(struct stream_side *side, struct code_store *code, cons
 		for (uint32_t j = 0; is_stream(hit) && j < hit->key.stack->depth; j++)
 			locations_add(&side->locations, hit->key.stack->frames[j]);
 	}
-	locations_resolve(&side->locations, code, DEBUG_LINES);
-	table_for_each (const struct code_location, location, &side->locations.table)
-		key_context_add(&side->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
-	labels_settle(&side->keys.labels);
+	key_context_resolve(&side->keys, &side->locations, DEBUG_LINES, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 }
 
 static void identify_lines(struct stream_diff *diff, struct stream_side *side, uint32_t index)
@@ -102,7 +99,7 @@ static int hottest_first(const void *left, const void *right)
 {
 	const struct gathered_stream *a = left, *b = right;
 
-	return a->percent != b->percent ? COMPARE(b->percent, a->percent) : COMPARE(a->hash, b->hash);
+	return COMPARE(b->percent, a->percent) ?: COMPARE(a->hash, b->hash);
 }
 
 static void mark_hottest(struct gathered_stream *streams, size_t count, uint32_t side)
@@ -121,12 +118,10 @@ static struct stream_frame frame_of(struct stream_side *side, struct code_addres
 	struct buffer *text = &side->keys.scratch;
 	struct stream_frame frame;
 
-	text->size = 0;
 	location_function_text(&side->keys, location, text);
-	frame.function = arena_strdup(arena, buffer_string(text));
-	text->size = 0;
+	frame.function = buffer_drain(text, arena);
 	location_line_text(&side->keys, location, text);
-	frame.line = arena_strdup(arena, buffer_string(text));
+	frame.line = buffer_drain(text, arena);
 	return frame;
 }
 
@@ -138,7 +133,7 @@ static struct hot_stream stream_of(struct stream_side *side, const struct gather
 	const struct stack *stack = own->hit->key.stack;
 	struct hot_stream stream = {
 		.tally = own->tally,
-		.percent = percent_of((double)own->tally.period, (double)total),
+		.percent = percent_of(own->tally.period, total),
 		.sampled = frame_of(side, own->hit->key.ip, arena),
 		.frames = arena_array(arena, struct stream_frame, stack->depth),
 		.depth = stack->depth,
@@ -164,9 +159,8 @@ static void add_table(struct stream_diff *diff, struct stream_side *sides, const
 	for (uint32_t i = 0; i < SIDES; i++)
 		mark_hottest(streams, count, i);
 	for (size_t i = 0; i < count; i++) {
-		streams[i].percent =
-			fmax(percent_of((double)streams[i].sides[OLD].tally.period, (double)totals[OLD]),
-			     percent_of((double)streams[i].sides[NEW].tally.period, (double)totals[NEW]));
+		streams[i].percent = fmax(percent_of(streams[i].sides[OLD].tally.period, totals[OLD]),
+					  percent_of(streams[i].sides[NEW].tally.period, totals[NEW]));
 		if (streams[i].is_hot)
 			streams[hot++] = streams[i];
 	}

@@ -174,7 +174,7 @@ static void compute(const struct diff *diff, const struct diff_table *table, str
 	for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
 		struct diff_entry *entry = &entries[i];
 
-		entry->percent = percent_of((double)entry->tally.period, (double)table->totals[i].period);
+		entry->percent = percent_of(entry->tally.period, table->totals[i].period);
 		entry->cost = normalizes && i ? entry->percent / 100 * (double)table->totals[0].period
 					      : (double)entry->tally.period;
 		entry->change = change_between(
@@ -203,9 +203,8 @@ static const char *joint_cell(struct diff *diff, const struct diff_entry *entrie
 	}
 	if (!first || text_equal(first, last))
 		return first;
-	last += diff->plan->keys.items[key]->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH
-								       : strspn(last, " ");
-	return arena_printf(&diff->arena, "%s -> %s", first, last);
+	return arena_printf(&diff->arena, "%s -> %s", first,
+			    sort_key_bare_text(diff->plan->keys.items[key], last));
 }
 
 /* Rows that have no result come last, as in perf. */

@@ -68,7 +68,7 @@ struct key_value location_function_value(struct key_context *context, const stru
 uint64_t location_function_hash(const struct code_location *location)
 {
 	if (location->inlined)
-		return hash_bytes(location->inlined->name, strlen(location->inlined->name));
+		return text_hash(location->inlined->name);
 	if (location->ip.module == MODULE_UNKNOWN)
 		return hash_mix(0, location->ip.offset);
 	return hash_mix(0, location->resolved.symbol ? location->resolved.symbol->start

@@ -66,7 +66,7 @@ void key_context_deinit_for_thread(struct key_context *context)
 	buffer_deinit(&context->scratch);
 }
 
-void key_context_add(struct key_context *context, const struct code_location *location, unsigned traits)
+static void add_labels(struct key_context *context, const struct code_location *location, unsigned traits)
 {
 	if (traits & KEY_SHOWS_SYMBOL && location->resolved.symbol)
 		labels_add_symbol(&context->labels, location->resolved.image, location->resolved.symbol);
@@ -75,6 +75,15 @@ void key_context_add(struct key_context *context, const struct code_location *lo
 	for (uint32_t i = 0; traits & KEY_SHOWS_FILE && i < location->frame_count; i++)
 		if (location->frames[i].line.file)
 			labels_add_path(&context->labels, location->frames[i].line.file->path);
+}
+
+void key_context_resolve(struct key_context *context, struct code_locations *locations, unsigned needs,
+			 unsigned traits)
+{
+	locations_resolve(locations, context->code, needs);
+	table_for_each (const struct code_location, location, &locations->table)
+		add_labels(context, location, traits);
+	labels_settle(&context->labels);
 }
 
 static const uint64_t *value_in(const struct dimension *key, const struct key_context *context,

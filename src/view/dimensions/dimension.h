@@ -115,8 +115,9 @@ void key_context_deinit(struct key_context *context);
 struct key_context key_context_for_thread(const struct key_context *context);
 void key_context_deinit_for_thread(struct key_context *context);
 
-/* Tells the labels of what keys with these traits will show of a location. */
-void key_context_add(struct key_context *context, const struct code_location *location, unsigned traits);
+/* As locations_resolve(); and settles the labels of what keys with these traits will show of them. */
+void key_context_resolve(struct key_context *context, struct code_locations *locations, unsigned needs,
+			 unsigned traits);
 
 /* The end of a branch that the key is about, or else the item's own location. */
 static inline const struct code_location *sort_key_location(const struct dimension *key,
@@ -129,6 +130,12 @@ struct key_value sort_key_value(const struct dimension *key, struct key_context 
 				const struct item *item);
 void sort_key_text(const struct dimension *key, struct key_context *context, const struct item *item,
 		   struct buffer *out);
+
+/* Such a text without its level or its padding. */
+static inline const char *sort_key_bare_text(const struct dimension *key, const char *text)
+{
+	return text + (key->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH : strspn(text, " "));
+}
 
 /* For the tables. */
 

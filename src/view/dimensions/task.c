@@ -1,6 +1,7 @@
 /* Who took the sample, when, and in what state. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "perfdata/header/features.h"
 #include "profile/fields.h"
 #include "view/dimensions/dimension.h"
@@ -74,16 +75,12 @@ static void print_cgroup(const struct located_sample *located, struct buffer *ou
 		      machine_cgroup_path(machine, machine_cgroup(machine, located->sample.cgroup)));
 }
 
-enum { NANOSECONDS = 1000000000 };
-
-static const struct profile_field field_time = { FIELD_OF(sample.time, SAMPLE_TIME),
-						 .quantum = NANOSECONDS / 10 };
+static const struct profile_field field_time = { FIELD_OF(sample.time, SAMPLE_TIME), .quantum = SECOND / 10 };
 
 static void time_text(KEY_INPUTS, struct buffer *out)
 {
 	if (context->profile->recording.header->events.items[item->context->event]->time_at)
-		buffer_printf(out, "%" PRIu64 ".%06" PRIu64, *value / NANOSECONDS,
-			      *value % NANOSECONDS / 1000);
+		buffer_printf(out, "%" PRIu64 ".%06" PRIu64, *value / SECOND, *value % SECOND / 1000);
 	else
 		buffer_text(out, "N/A");
 }

@@ -41,9 +41,8 @@ static int compare_images(const struct image *a, const struct image *b)
 
 static int compare_locations(const struct code_location *a, const struct code_location *b)
 {
-	int order = compare_images(a->resolved.image, b->resolved.image);
-
-	return order ? order : COMPARE(a->resolved.address, b->resolved.address);
+	return compare_images(a->resolved.image, b->resolved.image)
+		       ?: COMPARE(a->resolved.address, b->resolved.address);
 }
 
 static int compare_accesses(const struct data_access *a, const struct data_access *b)
@@ -64,9 +63,8 @@ static int compare_samples(const struct export_sample *a, const struct export_sa
 		order = a->locations[i] == b->locations[i]
 				? 0
 				: compare_locations(a->locations[i], b->locations[i]);
-	order = order ? order : COMPARE(a->depth, b->depth);
-	order = order ? order : compare_accesses(a->access, b->access);
-	return order ? order : compare_texts(a->comm, b->comm);
+	order = order ?: COMPARE(a->depth, b->depth);
+	return order ?: compare_accesses(a->access, b->access) ?: compare_texts(a->comm, b->comm);
 }
 
 /* Of samples that become one, the first lends it its paths. */

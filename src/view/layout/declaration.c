@@ -173,7 +173,6 @@ struct layout_declaration declaration_of(const struct advice *advice, struct sou
 	if (!source || !source_text_file(source) ||
 	    !rewrite_source(&declaration, &text, advice, source, arena))
 		write_from_debug_data(&text, advice);
-	declaration.text = arena_strdup(arena, buffer_string(&text));
-	buffer_deinit(&text);
+	declaration.text = buffer_move_to_arena(&text, arena);
 	return declaration;
 }

@@ -38,7 +38,7 @@ static struct code_label label_of(struct resolved_address resolved)
 
 static void add_names(struct member_names *list, const struct piece *piece, struct arena *arena)
 {
-	for (const struct member *member = piece->members; member < piece->members + piece->count; member++)
+	array_for_each (member, piece->members, piece->count)
 		list->names[list->count++] = member->name ? member->name : member_declaration(member, arena);
 }
 
@@ -51,8 +51,7 @@ static void add_regions(struct layout_type *type, const struct advice *advice, s
 {
 	const struct access_pattern *pattern = &advice->pattern;
 
-	for (const struct region_pattern *region = pattern->regions;
-	     region < pattern->regions + pattern->region_count; region++) {
+	array_for_each (region, pattern->regions, pattern->region_count) {
 		struct layout_region *row = vec_add(&type->regions);
 
 		*row = (struct layout_region){ label_of(region->region->resolved),
@@ -80,8 +79,7 @@ static void add_members(struct layout_type *type, const struct advice *advice, s
 		if (advice->split.kind)
 			add_names(advice->split.is_hot[index] ? &type->hot_members : &type->cold_members,
 				  piece, arena);
-		for (const struct member *member = piece->members; member < piece->members + piece->count;
-		     member++) {
+		array_for_each (member, piece->members, piece->count) {
 			uint64_t bit = advice->after.bits[member - shape->type->members];
 
 			vec_push(&type->members,

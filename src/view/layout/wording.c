@@ -69,9 +69,7 @@ static const char *summary_of_order(const struct layout_type *type, struct arena
 		buffer_printf(&text, " the size would go from %" PRIu64 " to %" PRIu64 " bytes.",
 			      type->before.size, type->after.size);
 
-	const char *summary = arena_strdup(arena, buffer_string(&text));
-	buffer_deinit(&text);
-	return summary;
+	return buffer_move_to_arena(&text, arena);
 }
 
 static const char *summary_of(const struct layout_type *type, const struct advice *advice,
@@ -257,8 +255,7 @@ void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena
 
 const char *wording_of_sharing(const struct sharing *sharing, struct arena *arena)
 {
-	double known = percent_of((double)sharing->known_samples,
-				  (double)(sharing->known_samples + sharing->unknown_samples));
+	double known = percent_of(sharing->known_samples, sharing->known_samples + sharing->unknown_samples);
 
 	if (!sharing->has_threads && !sharing->lines.count)
 		return NULL;

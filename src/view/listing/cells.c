@@ -206,7 +206,7 @@ struct listing_widths listing_widths_of(const struct listing *listing, struct li
 
 		widths.address = MAX(widths.address, width);
 	}
-	for (const struct listing_row *row = rows.items; row < rows.items + rows.count; row++) {
+	array_for_each (row, rows.items, rows.count) {
 		if (row->kind == ROW_SOURCE)
 			widths.place = MAX(widths.place, source_place_width(row->source));
 		else if (row->kind == ROW_LINE && style->shows_bytes)

@@ -1,7 +1,6 @@
 #include "view/listing/costs.h"
 
 #include "base/text.h"
-#include "perfdata/records/data_source.h"
 #include "profile/fields.h"
 #include "view/listing/inlined.h"
 
@@ -93,33 +92,10 @@ static void count_branch_ends(struct listing_costs *costs, const struct sampled_
 	}
 }
 
-/* Keeps the list in order, the most frequent first. */
-static void add_level(struct line_memory *memory, const char *level, uint64_t samples, struct arena *arena)
-{
-	struct level_share **link = &memory->levels, *share;
-
-	while (*link && !text_equal((*link)->level, level))
-		link = &(*link)->next;
-	if ((share = *link))
-		*link = share->next;
-	else
-		share = arena_copy(arena, &(struct level_share){ arena_strdup(arena, level), 0, NULL },
-				   sizeof *share);
-	share->samples += samples;
-	for (link = &memory->levels; *link; link = &(*link)->next)
-		if ((*link)->samples < share->samples ||
-		    ((*link)->samples == share->samples && strcmp((*link)->level, level) > 0))
-			break;
-	share->next = *link;
-	*link = share;
-}
-
 static void count_memory(struct listing_costs *costs, const struct counted_item *counted, struct arena *arena)
 {
 	const struct hit *hit = counted->item;
 	uint32_t index = line_at(costs, counted->address);
-	uint64_t source = profile_data_source(costs->listing->lister->profile, hit);
-	struct buffer level = { 0 };
 
 	if (index == NO_INDEX || event_set_column(costs->events, hit->key.context.event) == NO_INDEX)
 		return;
@@ -127,11 +103,7 @@ static void count_memory(struct listing_costs *costs, const struct counted_item 
 		costs->memory = arena_array(arena, struct line_memory, costs->listing->function.insn_count);
 	costs->memory[index].samples += hit->tally.samples;
 	costs->memory[index].weight += hit->weight;
-	if (source)
-		data_source_level(&level, source);
-	if (level.size && !text_equal(buffer_string(&level), "N/A"))
-		add_level(&costs->memory[index], level.data, hit->tally.samples, arena);
-	buffer_deinit(&level);
+	memory_levels_add(&costs->memory[index].levels, costs->listing->lister->profile, hit, false, arena);
 }
 
 static void count_hits(struct listing_costs *costs, const struct sampled_function *sampled,
@@ -269,9 +241,9 @@ double costs_inclusive_percent(const struct listing_costs *costs, uint32_t line)
 {
 	const struct profile *profile = costs->listing->lister->profile;
 
-	return percent_of((double)costs->of_calls[line].period,
-			  (double)period_with_callers(
-				  &profile->events[costs->events.events[costs->calls_column]->index]));
+	return percent_of(
+		costs->of_calls[line].period,
+		period_with_callers(&profile->events[costs->events.events[costs->calls_column]->index]));
 }
 
 double costs_heat(const struct listing_costs *costs, const struct tally *tallies)

@@ -6,6 +6,7 @@
 
 #include "analysis/branch_paths.h"
 #include "view/listing/listing.h"
+#include "view/memory_levels.h"
 
 /* --percent-type. */
 struct percent_type {
@@ -18,16 +19,10 @@ MUST_USE struct error *percent_type_parse(const char *text, struct percent_type 
 /* "local period". */
 const char *percent_type_name(struct percent_type type);
 
-struct level_share {
-	const char *level; /* "L1 hit" */
-	uint64_t samples;
-	struct level_share *next; /* the next most frequent */
-};
-
 /* The memory samples of one line. */
 struct line_memory {
 	uint64_t samples, weight;
-	struct level_share *levels;
+	struct memory_levels levels;
 };
 
 struct listing_costs {
@@ -77,8 +72,8 @@ static inline double costs_percent(const struct listing_costs *costs, struct tal
 {
 	struct tally whole = type.is_global ? costs->of_events[column] : costs->of_function[column];
 
-	return type.by_hits ? percent_of((double)tally.samples, (double)whole.samples)
-			    : percent_of((double)tally.period, (double)whole.period);
+	return type.by_hits ? percent_of(tally.samples, whole.samples)
+			    : percent_of(tally.period, whole.period);
 }
 
 /* The largest local share, in percent, among an item's tallies. */

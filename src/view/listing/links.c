@@ -26,7 +26,7 @@ void line_destination_cells(struct cells *cells, const struct listing_costs *cos
 		struct buffer *text =
 			add_destination(cells, code_resolve(listing->lister->code, target->ip), arena);
 
-		buffer_printf(text, "%6.2f%%  ", percent_of((double)target->count, (double)counts->branches));
+		buffer_printf(text, "%6.2f%%  ", percent_of(target->count, counts->branches));
 		note_reference(text, &reference);
 	}
 	for (uint32_t i = 0; table && i < table->count; i++) {

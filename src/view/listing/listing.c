@@ -36,14 +36,15 @@ static void add_lines(struct listing *listing, struct arena *arena)
 	listing->part_names = arena_array(arena, const char *, function->part_count);
 	for (uint32_t number = 0; number < function->part_count; number++) {
 		const struct function_part *part = &function->parts[number];
+		uint64_t start = part->count ? function->insns[part->first].address : 0;
 
 		listing->part_names[number] = symbol_shown_name(function->image, part->symbol);
 		for (uint32_t i = part->first; i < part->first + part->count; i++) {
 			struct listing_line *line = &listing->lines[i];
 
 			line->insn = &function->insns[i];
-			line->bytes = part->code.data +
-				      (line->insn->address - function->insns[part->first].address);
+			line->bytes = (struct span){ part->code.data + (line->insn->address - start),
+						     line->insn->length };
 			line->part = number;
 			line->loop = listing->graph.blocks[listing->graph.block_of[i]].loop;
 			line->target = NO_INDEX;
@@ -65,27 +66,25 @@ struct table_entry {
  * speaks for all.
  */
 static void note_table_target(struct listing *listing, const struct jump_table *table,
-			      const struct table_entry *entries, size_t count, struct buffer *text,
-			      struct arena *arena)
+			      const struct table_entry *entries, size_t count, struct arena *arena)
 {
 	struct listing_line *line = &listing->lines[entries->target];
+	struct buffer text = { 0 };
 
 	line->jumps_here++;
 	if (line->table_note)
 		return;
-	text->size = 0;
 	for (size_t i = 0; i < MIN(count, MOST_ENTRIES_NAMED); i++)
-		buffer_printf(text, "%s%u", i ? ", " : "case ", entries[i].number);
+		buffer_printf(&text, "%s%u", i ? ", " : "case ", entries[i].number);
 	if (count > MOST_ENTRIES_NAMED)
-		buffer_printf(text, " and %zu more", count - MOST_ENTRIES_NAMED);
-	buffer_printf(text, " of the table at %" PRIx64, table->addresses.start);
-	line->table_note = arena_strdup(arena, buffer_string(text));
+		buffer_printf(&text, " and %zu more", count - MOST_ENTRIES_NAMED);
+	buffer_printf(&text, " of the table at %" PRIx64, table->addresses.start);
+	line->table_note = buffer_move_to_arena(&text, arena);
 }
 
 static void note_table(struct listing *listing, const struct jump_table *table, struct arena *arena)
 {
 	struct table_entry *entries = xcalloc(table->count, sizeof *entries);
-	struct buffer text = { 0 };
 	uint32_t targets = 0;
 
 	for (uint32_t i = 0; i < table->count; i++)
@@ -95,12 +94,11 @@ static void note_table(struct listing *listing, const struct jump_table *table, 
 	     first = end, targets++) {
 		for (end = first + 1; end < table->count && entries[end].target == entries[first].target;)
 			end++;
-		note_table_target(listing, table, entries + first, end - first, &text, arena);
+		note_table_target(listing, table, entries + first, end - first, arena);
 	}
 	listing->lines[table->jump].table_note =
 		arena_printf(arena, "through the table at %" PRIx64 ": %u cases, %u targets",
 			     table->addresses.start, table->count, targets);
-	buffer_deinit(&text);
 	free(entries);
 }
 
@@ -120,9 +118,8 @@ static void add_types(struct listing *listing, unsigned worker, struct arena *ar
 		listing->lines[i].access = arena_copy(arena, &access, sizeof access);
 		if (!listing->lister->options.explains || access.class == CLASS_STACK_OPERATION)
 			continue;
-		text.size = 0;
 		typing_explain(typing, i, 0, &text);
-		listing->lines[i].explanation = arena_strdup(arena, buffer_string(&text));
+		listing->lines[i].explanation = buffer_drain(&text, arena);
 	}
 	buffer_deinit(&text);
 }
@@ -152,11 +149,10 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 {
 	VEC(struct text_request) requests = { 0 };
 
-	for (const struct listing *listing = listings; listing < listings + count; listing++) {
+	array_for_each (listing, listings, count) {
 		const struct function *function = &listing->function;
 
-		for (const struct function_part *part = function->parts;
-		     part < function->parts + function->part_count; part++)
+		array_for_each (part, function->parts, function->part_count)
 			vec_push(&requests,
 				 (struct text_request){ function->image->isa, part->code,
 							function->insns + part->first, part->count,
@@ -167,7 +163,7 @@ void listings_add_text(struct listing *listings, size_t count, unsigned worker, 
 	disassembler_format(listings->lister->disassembler, worker, requests.items, requests.count, arena);
 
 	const struct text_request *request = requests.items;
-	for (struct listing *listing = listings; listing < listings + count; listing++)
+	array_for_each (listing, listings, count)
 		for (uint32_t part = 0; part < listing->function.part_count; part++, request++)
 			for (size_t i = 0; i < request->count; i++)
 				listing->lines[listing->function.parts[part].first + i].text =

@@ -23,7 +23,7 @@ struct reference {
 
 struct listing_line {
 	const struct insn *insn;
-	const uint8_t *bytes;
+	struct span bytes;
 	struct insn_text text;
 	const struct listing_source *source; /* the innermost; NULL if the function has no lines */
 	struct reference reference; /* a direct jump's or call's target, or else an address in the operands */

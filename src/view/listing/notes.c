@@ -28,8 +28,7 @@ void note_reference(struct buffer *out, const struct reference *reference)
 			return;
 		buffer_char(out, '+');
 	}
-	buffer_text(out, "0x");
-	buffer_hex(out, reference->name ? reference->offset : reference->address, 0);
+	buffer_address(out, reference->name ? reference->offset : reference->address);
 }
 
 void note_instruction(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels)
@@ -103,14 +102,6 @@ void note_line_address(struct buffer *out, const struct listing *listing, uint32
 	buffer_char(out, ':');
 }
 
-void note_bytes(struct buffer *out, const struct listing_line *line)
-{
-	for (unsigned i = 0; i < line->insn->length; i++) {
-		buffer_repeat(out, ' ', i > 0);
-		buffer_hex_zeros(out, line->bytes[i], 2);
-	}
-}
-
 bool line_probably_stalled(const struct listing_costs *costs, uint32_t line)
 {
 	const struct insn *insn = costs->listing->lines[line].insn;
@@ -165,14 +156,14 @@ static void note_stall(const struct noter *noter)
 static void note_memory(const struct noter *noter)
 {
 	const struct line_memory *memory = noter->costs->memory ? &noter->costs->memory[noter->index] : NULL;
-	const struct level_share *share = memory ? memory->levels : NULL;
 
 	if (memory && memory->weight)
 		buffer_printf(next_note(noter), "latency %.0f",
 			      (double)memory->weight / (double)memory->samples);
-	for (unsigned i = 0; share && i < MOST_LEVELS; i++, share = share->next)
-		buffer_printf(i ? noter->out : next_note(noter), "%s%s %.0f%%", i ? ", " : "", share->level,
-			      percent_of((double)share->samples, (double)memory->samples));
+	for (unsigned i = 0; memory && i < MIN(memory->levels.count, MOST_LEVELS); i++)
+		buffer_printf(i ? noter->out : next_note(noter), "%s%s %.0f%%", i ? ", " : "",
+			      memory->levels.items[i].name,
+			      percent_of(memory->levels.items[i].samples, memory->samples));
 }
 
 static void note_call(const struct noter *noter)
@@ -195,8 +186,7 @@ static void note_targets(const struct noter *noter, const struct path_insn *coun
 
 		buffer_text(i ? noter->out : next_note(noter), i ? ", " : "to ");
 		note_reference(noter->out, &target);
-		buffer_printf(noter->out, " %.1f%%",
-			      percent_of((double)counts->targets[i].count, (double)counts->branches));
+		buffer_printf(noter->out, " %.1f%%", percent_of(counts->targets[i].count, counts->branches));
 	}
 	if (counts->target_count > MOST_TARGETS)
 		buffer_printf(noter->out, " and %u more", counts->target_count - MOST_TARGETS);
@@ -209,11 +199,10 @@ static void note_branch(const struct noter *noter)
 	if (!counts)
 		return;
 	if (counts->executed && noter->line->insn->flags & INSN_CONDITIONAL)
-		buffer_printf(next_note(noter), "taken %.2f%%",
-			      percent_of((double)counts->taken, (double)counts->executed));
+		buffer_printf(next_note(noter), "taken %.2f%%", percent_of(counts->taken, counts->executed));
 	if (counts->mispredicted)
 		buffer_printf(next_note(noter), "mispredicted %.2f%%",
-			      percent_of((double)counts->mispredicted, (double)counts->branches));
+			      percent_of(counts->mispredicted, counts->branches));
 	note_targets(noter, counts);
 }
 

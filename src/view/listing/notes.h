@@ -26,9 +26,6 @@ void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t l
 /* "4f:" with labels, else "114f:". */
 void note_line_address(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels);
 
-/* "48 8b 07". */
-void note_bytes(struct buffer *out, const struct listing_line *line);
-
 /* How a line's notes name the field that it touches. */
 enum type_note { TYPE_NOTE_LABELLED, TYPE_NOTE_SHORT, TYPE_NOTE_NONE };
 

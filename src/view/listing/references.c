@@ -31,6 +31,7 @@ static struct reference reference_to(const struct listing *listing, uint64_t add
 	bool keeps_mangled = listing->lister->code->search->keep_mangled;
 	struct reference reference = { .address = address, .function = function };
 	struct binary_slot slot;
+	const struct binary_section *section;
 	const char *raw_name;
 
 	if (symbol) {
@@ -41,9 +42,9 @@ static struct reference reference_to(const struct listing *listing, uint64_t add
 					       : readable(slot.symbol, "@got", arena);
 	} else if ((raw_name = binary_outside_name(image->binary, address, &reference.offset))) {
 		reference.name = raw_name;
-	} else if (binary_section_at(image->binary, address)) {
-		reference.name = binary_section_at(image->binary, address)->name;
-		reference.offset = address - binary_section_at(image->binary, address)->addresses.start;
+	} else if ((section = binary_section_at(image->binary, address))) {
+		reference.name = section->name;
+		reference.offset = address - section->addresses.start;
 	}
 	return reference;
 }

@@ -152,8 +152,7 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 	 * An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
 	 * do.
 	 */
-	for (const struct loop *loop = listing->graph.loops;
-	     loop && loop < listing->graph.loops + listing->graph.loop_count; loop++)
+	array_for_each (loop, listing->graph.loops, listing->graph.loop_count)
 		if (loop->depth > DEEPEST_OUTER_LOOP + 1)
 			extents[loop->parent] = (struct range){ 0 };
 	return extents;
@@ -332,8 +331,7 @@ static int hottest_first(const void *left, const void *right)
 {
 	const struct listing_row *a = left, *b = right;
 
-	return a->tallies->period != b->tallies->period ? COMPARE(b->tallies->period, a->tallies->period)
-							: COMPARE(a->index, b->index);
+	return COMPARE(b->tallies->period, a->tallies->period) ?: COMPARE(a->index, b->index);
 }
 
 struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct arena *arena)

@@ -29,14 +29,9 @@ static int in_order(const void *left, const void *right)
 {
 	const struct chosen *a = left, *b = right;
 
-	if (a->events.events != b->events.events)
-		return COMPARE(a->events.events[0]->index, b->events.events[0]->index);
-	if (a->column != b->column)
-		return COMPARE(a->column, b->column);
-	if (a->period != b->period)
-		return COMPARE(b->period, a->period);
-	return a->image != b->image ? COMPARE(a->image->index, b->image->index)
-				    : COMPARE(a->symbol->start, b->symbol->start);
+	int order = COMPARE(a->events.events[0]->index, b->events.events[0]->index);
+	order = order ?: COMPARE(a->column, b->column) ?: COMPARE(b->period, a->period);
+	return order ?: COMPARE(a->image->index, b->image->index) ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
 /*
@@ -88,9 +83,9 @@ static void consider(struct selection *selection, const struct selector *selecto
 		struct tally total = total_of(selector, candidate, events, column);
 
 		samples += total.samples;
-		reaches_limit |= percent_of((double)total.period,
-					    (double)lister_event_total(lister, events, column).period) >=
-				 percent_limit;
+		reaches_limit |=
+			percent_of(total.period, lister_event_total(lister, events, column).period) >=
+			percent_limit;
 		if (total.samples) {
 			chosen.period = total.period;
 			chosen.column = column;

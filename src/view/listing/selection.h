@@ -21,7 +21,7 @@ struct selection {
 
 static inline double selection_share(const struct selection *selection, uint64_t samples)
 {
-	return percent_of((double)samples, (double)selection->all_samples);
+	return percent_of(samples, selection->all_samples);
 }
 
 /*

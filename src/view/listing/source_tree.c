@@ -38,7 +38,7 @@ static struct frame_entry entry_of(struct source_tree *tree, const struct frame 
 	if (known)
 		return *known;
 	struct frame_entry entry = { frame, node_for(tree, frame->caller, frame->call),
-				     (uint32_t)hash_bytes(frame->name, strlen(frame->name)) };
+				     text_hash(frame->name) };
 	return *(struct frame_entry *)table_insert(&tree->frames, &frame, NULL) = entry;
 }
 

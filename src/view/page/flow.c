@@ -33,7 +33,7 @@ struct flow flow_of(const struct listing_costs *costs, struct arena *arena)
 	}
 	flow.is_counted = largest;
 	for (edge = flow.edges; edge < flow.edges + flow.edge_count; edge++)
-		edge->heat = largest ? percent_of((double)edge->count, (double)largest)
+		edge->heat = largest ? percent_of(edge->count, largest)
 				     : MIN(flow.shares[edge->from], flow.shares[edge->to]);
 	return flow;
 }

@@ -73,27 +73,21 @@ static void add_events(struct html_page *page)
 /* A function's share of its event, in percent. */
 static double share_of(const struct html_page *page, const struct chosen *function)
 {
-	return percent_of((double)function->period,
-			  (double)lister_event_total(&page->lister, function->events, 0).period);
+	return percent_of(function->period, lister_event_total(&page->lister, function->events, 0).period);
 }
 
 static void number_listings(struct html_page *page)
 {
 	size_t count = page->selection.functions.count;
-	struct ranked_function {
-		uint64_t key;
-		struct chosen function;
-	} *ranked = arena_array(&page->arena, struct ranked_function, count);
+	struct chosen *functions = page->selection.functions.items;
+	const struct chosen *unsorted = arena_copy(&page->arena, functions, count * sizeof *functions);
+	struct ordered *order = arena_array(&page->arena, struct ordered, count);
 
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct ordered){ ~(uint64_t)(share_of(page, &functions[i]) * 1e9), i };
+	sort_ordered(order, count);
 	for (size_t i = 0; i < count; i++) {
-		const struct chosen *function = &page->selection.functions.items[i];
-
-		ranked[i] =
-			(struct ranked_function){ ~(uint64_t)(share_of(page, function) * 1e9), *function };
-	}
-	sort_by_key(ranked, count, sizeof *ranked);
-	for (size_t i = 0; i < count; i++) {
-		struct chosen function = page->selection.functions.items[i] = ranked[i].function;
+		struct chosen function = functions[i] = unsorted[order[i].index];
 		struct listing_key key = { { function.image, function.symbol }, function.events.events[0] };
 
 		((struct listing_number *)table_insert(&page->listing_numbers, &key, NULL))->number = i;

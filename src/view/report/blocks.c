@@ -1,6 +1,5 @@
 #include "view/report/blocks.h"
 
-
 enum { MOST_LETTERS = 3 };
 
 /* A run with its ends resolved. */
@@ -24,25 +23,20 @@ static uint64_t start_address(const struct placed_run *run)
 
 static int by_end(const struct placed_run *a, const struct placed_run *b)
 {
-	if (a->last->resolved.image != b->last->resolved.image)
-		return COMPARE(a->last->resolved.image->index, b->last->resolved.image->index);
-	return COMPARE(a->last->resolved.address, b->last->resolved.address);
+	return resolved_compare(a->last->resolved, b->last->resolved);
 }
 
 static int by_both_ends(const void *left, const void *right)
 {
-	int order = by_end(left, right);
-
-	return order ? order : COMPARE(start_address(left), start_address(right));
+	return by_end(left, right) ?: COMPARE(start_address(left), start_address(right));
 }
 
 static int costliest_first(const void *left, const void *right)
 {
 	const struct block_row *a = left, *b = right;
 
-	if (a->sums.cycles != b->sums.cycles)
-		return COMPARE(b->sums.cycles, a->sums.cycles);
-	return by_end(&(struct placed_run){ .last = a->last }, &(struct placed_run){ .last = b->last });
+	return COMPARE(b->sums.cycles, a->sums.cycles)
+		       ?: resolved_compare(a->last->resolved, b->last->resolved);
 }
 
 static void add_end(struct blocks *blocks, const struct code_location *location, bool has_lines,
@@ -65,13 +59,12 @@ static const char *range_text(struct blocks *blocks, const struct code_location 
 	struct buffer *text = &blocks->keys.scratch;
 	bool has_lines = last->line.file && (!first || first->line.file);
 
-	text->size = 0;
 	buffer_char(text, '[');
 	add_end(blocks, first, has_lines, text);
 	buffer_text(text, " -> ");
 	add_end(blocks, last, has_lines, text);
 	buffer_char(text, ']');
-	return arena_strdup(&blocks->arena, buffer_string(text));
+	return buffer_drain(text, &blocks->arena);
 }
 
 static void add_row(struct blocks *blocks, struct block_table *table, const struct placed_run *placed,
@@ -92,14 +85,13 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
 		}
 		run_add(&run->sums, placed[i].run, counter_count, &blocks->arena);
 		run_add(&row->sums, placed[i].run, counter_count, &blocks->arena);
-		run->percent = percent_of((double)run->sums.cycles, (double)table->cycles);
+		run->percent = percent_of(run->sums.cycles, table->cycles);
 	}
 	row->range = runs->range;
-	row->percent = percent_of((double)row->sums.cycles, (double)table->cycles);
+	row->percent = percent_of(row->sums.cycles, table->cycles);
 	row->average = row->sums.timed_count ? row->sums.cycles / row->sums.timed_count : 0;
-	blocks->keys.scratch.size = 0;
 	location_function_text(&blocks->keys, row->last, &blocks->keys.scratch);
-	row->function = arena_strdup(&blocks->arena, buffer_string(&blocks->keys.scratch));
+	row->function = buffer_drain(&blocks->keys.scratch, &blocks->arena);
 }
 
 /*
@@ -111,7 +103,7 @@ static size_t place_runs(struct blocks *blocks, struct block_table *table, struc
 	const struct profile *profile = blocks->keys.profile;
 	size_t count = 0;
 
-	for (const struct run *run = profile->runs; run < profile->runs + profile->run_count; run++) {
+	array_for_each (run, profile->runs, profile->run_count) {
 		if (run->key.event != table->event->index)
 			continue;
 		const struct code_location *last = locations_find(&blocks->locations, run->key.last);
@@ -143,7 +135,7 @@ static void fill_table(struct blocks *blocks, struct block_table *table, double 
 		averages += vec_last(&table->rows)->average;
 	}
 	vec_for_each (row, &table->rows)
-		row->average_percent = percent_of((double)row->average, (double)averages);
+		row->average_percent = percent_of(row->average, averages);
 	vec_sort(&table->rows, costliest_first);
 	while (table->rows.count &&
 	       (vec_last(&table->rows)->percent < percent_limit || !vec_last(&table->rows)->sums.cycles))
@@ -170,10 +162,8 @@ struct error *blocks_build(struct blocks *blocks, struct code_store *code, const
 		if (profile->runs[i].key.first != RUN_START_UNKNOWN)
 			locations_add(&blocks->locations, start_of(&profile->runs[i]));
 	}
-	locations_resolve(&blocks->locations, code, DEBUG_LINES);
-	table_for_each (const struct code_location, location, &blocks->locations.table)
-		key_context_add(&blocks->keys, location, KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
-	labels_settle(&blocks->keys.labels);
+	key_context_resolve(&blocks->keys, &blocks->locations, DEBUG_LINES,
+			    KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE);
 	for (size_t i = 0; i < profile->event_count; i++) {
 		if (!profile->events[i].branches)
 			continue;

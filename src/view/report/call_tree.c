@@ -54,12 +54,8 @@ static int largest_first(const void *left, const void *right)
 	const struct call_node *a = ((const struct pending *)left)->node,
 			       *b = ((const struct pending *)right)->node;
 
-	if (a->total.period != b->total.period)
-		return COMPARE(b->total.period, a->total.period);
-	int order = strcmp(a->text, b->text);
-	if (!order)
-		order = COMPARE(a->location->resolved.image->index, b->location->resolved.image->index);
-	return order ? order : COMPARE(a->location->resolved.address, b->location->resolved.address);
+	int order = COMPARE(b->total.period, a->total.period) ?: strcmp(a->text, b->text);
+	return order ?: resolved_compare(a->location->resolved, b->location->resolved);
 }
 
 static void add_figure(struct buffer *out, const char *name, uint64_t sum, uint64_t count)
@@ -78,21 +74,20 @@ static const char *history_text(struct grower *grower, const struct chain_walker
 	struct buffer *text = &grower->keys.scratch;
 	struct history_sums sums = { 0 };
 
-	for (const struct chain_walker *walker = walkers; walker < walkers + count; walker++)
+	array_for_each (walker, walkers, count)
 		if (walker->chain->hit->key.stack->history)
 			history_sums_add(&sums, &walker->chain->hit->key.stack->history[walker->position]);
 	if (!sums.count)
 		return "calltrace";
 	uint64_t as_target = sums.count - sums.as_source;
-	text->size = 0;
 	if (sums.predicted < as_target)
-		add_share(text, "predicted", percent_of((double)sums.predicted, (double)as_target));
+		add_share(text, "predicted", percent_of(sums.predicted, as_target));
 	if (sums.aborted)
-		add_share(text, "abort", percent_of((double)sums.aborted, (double)as_target));
+		add_share(text, "abort", percent_of(sums.aborted, as_target));
 	add_figure(text, "cycles", sums.cycles, sums.as_source);
 	add_figure(text, "iter", sums.iterations, sums.as_source);
 	add_figure(text, "avg_cycles", sums.iteration_cycles, sums.iterations);
-	return text->size ? arena_strdup(grower->arena, buffer_string(text)) : NULL;
+	return text->size ? buffer_drain(text, grower->arena) : NULL;
 }
 
 /* Makes a child for walkers that stand on one frame, if they reach the threshold. */
@@ -104,18 +99,17 @@ static void add_child(struct grower *grower, const struct call_node *parent, str
 
 	for (size_t i = 0; i < count; i++)
 		tally_add(&child.total, walkers[i].chain->hit->tally);
-	child.percent = percent_of((double)child.total.period, grower->options->style == CHAIN_FRACTAL
-								       ? (double)parent->total.period
-								       : grower->total);
+	child.percent = percent_of(child.total.period, grower->options->style == CHAIN_FRACTAL
+							       ? (double)parent->total.period
+							       : grower->total);
 	if (child.percent < grower->options->threshold)
 		return;
-	keys->scratch.size = 0;
 	location_function_text(keys, child.location, &keys->scratch);
 	if (grower->options->key != CHAIN_BY_FUNCTION) {
 		buffer_char(&keys->scratch, ' ');
 		location_line_text(keys, child.location, &keys->scratch);
 	}
-	child.text = arena_strdup(grower->arena, buffer_string(&keys->scratch));
+	child.text = buffer_drain(&keys->scratch, grower->arena);
 	if (grower->options->with_history)
 		child.history = history_text(grower, walkers, count);
 	for (size_t i = 0; i < count; i++)
@@ -146,7 +140,7 @@ static void grow(struct grower *grower, struct pending at)
 	const struct code_location *last_site = NULL;
 	size_t going_on = 0;
 
-	for (struct chain_walker *walker = at.walkers; walker < at.walkers + at.count; walker++) {
+	array_for_each (walker, at.walkers, at.count) {
 		if (walker->position < 0 || walker->position >= walker->chain->depth) {
 			tally_add(&at.node->ending, walker->chain->hit->tally);
 			continue;
@@ -206,7 +200,7 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 						   .position = start_of(&grower, occurrence, chain) };
 		tally_add(&root->total, chain->hit->tally);
 	}
-	root->percent = percent_of((double)root->total.period, grower.total);
+	root->percent = percent_of(root->total.period, grower.total);
 	if (root->percent >= options->threshold || options->style == CHAIN_FRACTAL)
 		vec_push(&grower.pending, (struct pending){ root, walkers, row->occurrences.count });
 	while (grower.pending.count)
@@ -228,14 +222,14 @@ struct path_finder {
 /* No deeper than a stack with its inlined frames. */
 static void find_paths(struct path_finder *finder, const struct call_node *node)
 {
-	for (const struct call_node *child = node->children;
-	     child && child < node->children + node->child_count; child++) {
-		double percent = percent_of((double)child->ending.period, finder->total);
+	array_for_each (child, node->children, node->child_count) {
+		double percent = percent_of(child->ending.period, finder->total);
 
 		vec_push(&finder->above, child);
 		if (child->ending.samples && percent >= finder->threshold)
 			vec_push(&finder->paths,
-				 (struct call_path){ arena_copy(finder->arena, finder->above.items,
+				 (struct call_path){ ~child->ending.period,
+						     arena_copy(finder->arena, finder->above.items,
 								finder->above.count * sizeof child),
 						     finder->above.count, child->ending, percent });
 		find_paths(finder, child);
@@ -249,22 +243,10 @@ size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
 	struct path_finder finder = { .total = (double)total_period,
 				      .threshold = options->threshold,
 				      .arena = arena };
-	struct ranked_node {
-		uint64_t key;
-		struct call_path path;
-	} * ranked;
 
 	find_paths(&finder, root);
-	size_t count = finder.paths.count;
-	ranked = arena_array(arena, struct ranked_node, count);
-	for (size_t i = 0; i < count; i++)
-		ranked[i] =
-			(struct ranked_node){ ~finder.paths.items[i].tally.period, finder.paths.items[i] };
-	sort_by_key(ranked, count, sizeof *ranked);
-	*paths = arena_array(arena, struct call_path, count);
-	for (size_t i = 0; i < count; i++)
-		(*paths)[i] = ranked[i].path;
+	vec_sort_by_key(&finder.paths);
+	*paths = vec_move_to_arena(&finder.paths, arena);
 	vec_deinit(&finder.above);
-	vec_deinit(&finder.paths);
-	return chains_shown(options, count);
+	return chains_shown(options, finder.paths.count);
 }

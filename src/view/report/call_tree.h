@@ -19,6 +19,7 @@ struct call_node {
 
 /* One whole chain, for the flat and folded forms. */
 struct call_path {
+	uint64_t order; /* what they are sorted by */
 	const struct call_node **nodes;
 	uint32_t depth;
 	struct tally tally;

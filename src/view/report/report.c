@@ -23,7 +23,7 @@ static void add_tables(struct report *report)
 				     &report->arena);
 
 	vec_reserve(&report->tables, count);
-	for (const struct event_set *set = sets; set < sets + count; set++) {
+	array_for_each (set, sets, count) {
 		struct report_table *table = vec_add(&report->tables);
 		uint64_t samples = 0;
 
@@ -57,11 +57,11 @@ double report_measure(const struct report *report, const struct report_table *ta
 		if (!sums->with_children &&
 		    (sums->self.period || (total->self.period && !total->with_children)))
 			return NAN;
-		return percent_of((double)sums->with_children, (double)total->with_children);
+		return percent_of(sums->with_children, total->with_children);
 	default:
 		if (report->plan->by_weight && total->weight)
-			return percent_of((double)sums->weight, (double)total->weight);
-		return percent_of((double)sums->self.period, (double)total->self.period);
+			return percent_of(sums->weight, total->weight);
+		return percent_of(sums->self.period, total->self.period);
 	}
 }
 

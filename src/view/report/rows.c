@@ -199,7 +199,7 @@ static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
 	shard->keys = key_context_for_thread(&report->keys);
 	shard->values = arena_array(&shard->arena, union row_value, summing->plan->keys.count);
 	shard->parts = xcalloc(report->tables.count, sizeof *shard->parts);
-	for (struct part *part = shard->parts; part < shard->parts + report->tables.count; part++) {
+	array_for_each (part, shard->parts, report->tables.count) {
 		part->rows = TABLE_OF(struct row_entry, hash);
 		part->values = arena_array(&shard->arena, struct table, summing->plan->keys.count);
 		for (uint32_t i = 0; i < summing->plan->keys.count; i++)
@@ -307,10 +307,7 @@ static void resolve_locations(struct row_summing *summing)
 		for (uint32_t j = 0; stack && j < stack->depth; j++)
 			vec_push(&summing->locations, locations_add(&report->locations, stack->frames[j]));
 	}
-	locations_resolve(&report->locations, report->code, summing->plan->needs);
-	table_for_each (const struct code_location, location, &report->locations.table)
-		key_context_add(&report->keys, location, summing->plan->traits);
-	labels_settle(&report->keys.labels);
+	key_context_resolve(&report->keys, &report->locations, summing->plan->needs, summing->plan->traits);
 }
 
 static void make_totals_relative(struct row_summing *summing, size_t number)

@@ -209,8 +209,7 @@ struct chosen_fields field_choice_for(const struct field_choice *choice, const s
 			vec_push(&columns, field.column);
 	}
 	vec_push(&columns, NULL);
-	chosen.columns = arena_copy(arena, columns.items, columns.count * sizeof *columns.items);
-	vec_deinit(&columns);
+	chosen.columns = vec_move_to_arena(&columns, arena);
 	return chosen;
 }
 

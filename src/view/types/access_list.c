@@ -23,7 +23,6 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 
 		if (!line->access || line->access->class != CLASS_TYPED)
 			continue;
-		text.size = 0;
 		note_instruction(&text, listing, i, true);
 		struct listed_access access = {
 			.resolved = { listing->function.image, listing->function.parts[line->part].symbol,
@@ -31,7 +30,7 @@ static void add_accesses(struct access_list *list, const struct listing *listing
 			.access = *line->access,
 			.function =
 				symbol_shown_name(listing->function.image, listing->function.parts->symbol),
-			.instruction = arena_strdup(&list->arena, buffer_string(&text)),
+			.instruction = buffer_drain(&text, &list->arena),
 		};
 		if (line->source && line->source->place.file) {
 			access.file = arena_strdup(&list->arena, line->source->file_label);

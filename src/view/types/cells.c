@@ -112,11 +112,11 @@ static void word_levels(struct buffer *out, const struct member_costs *member)
 {
 	uint64_t samples = 0;
 
-	for (uint32_t i = 0; i < member->level_count; i++)
-		samples += member->levels[i].samples;
-	for (uint32_t i = 0; i < member->level_count; i++)
-		buffer_printf(out, "%s%s %.1f%%", i ? ", " : "", member->levels[i].name,
-			      percent_of((double)member->levels[i].samples, (double)samples));
+	vec_for_each (level, &member->levels)
+		samples += level->samples;
+	vec_for_each (level, &member->levels)
+		buffer_printf(out, "%s%s %.1f%%", level > member->levels.items ? ", " : "", level->name,
+			      percent_of(level->samples, samples));
 }
 
 void member_note_cells(struct cells *cells, const struct shown_type *type, uint32_t index)
@@ -127,7 +127,7 @@ void member_note_cells(struct cells *cells, const struct shown_type *type, uint3
 
 	if (is_cold(type, member->costs))
 		return;
-	if (member->level_count)
+	if (member->levels.count)
 		word_levels(cell_add(cells, CELL_TEXT, STYLE_SOURCE), member);
 	for (; shown < MIN(member->use_count, USES_SHOWN) &&
 	       !(shown && is_cold(type, member->uses[shown].costs));

@@ -5,9 +5,7 @@
 
 int data_type_compare(const struct data_type *a, const struct data_type *b)
 {
-	int order = strcmp(a->name, b->name);
-
-	return order ? order : COMPARE(a->identity, b->identity);
+	return strcmp(a->name, b->name) ?: COMPARE(a->identity, b->identity);
 }
 
 struct error *choice_require_type(const struct attribution *attribution, const char *typed)
@@ -34,8 +32,7 @@ struct error *choice_require_type(const struct attribution *attribution, const c
 
 static bool location_answers_to(const struct code_location *location, const char *typed)
 {
-	for (const struct code_location *frame = location->frames;
-	     frame < location->frames + location->frame_count; frame++)
+	array_for_each (frame, location->frames, location->frame_count)
 		if (frame->inlined && frame_answers_to(frame->inlined, typed))
 			return true;
 	return location->resolved.symbol &&

@@ -28,14 +28,13 @@ static const char *path_of(struct outliner *outliner, const struct outline_row *
 {
 	struct buffer *text = &outliner->text;
 
-	text->size = 0;
 	buffer_text(text, parent->path ? parent->path : "");
 	for (const struct type *type = parent->type->bare; type->kind == TYPE_ARRAY;
 	     type = type->target->bare)
 		buffer_text(text, "[]");
 	if (name)
 		buffer_printf(text, "%s%s", text->size ? "." : "", name);
-	return text->size ? arena_strdup(outliner->arena, buffer_string(text)) : NULL;
+	return text->size ? buffer_drain(text, outliner->arena) : NULL;
 }
 
 const char *member_declaration(const struct member *member, struct arena *arena)
@@ -46,9 +45,7 @@ const char *member_declaration(const struct member *member, struct arena *arena)
 	if (member->bit_size)
 		buffer_printf(&text, ":%u", member->bit_size);
 
-	const char *declaration = arena_strdup(arena, buffer_string(&text));
-	buffer_deinit(&text);
-	return declaration;
+	return buffer_move_to_arena(&text, arena);
 }
 
 static void open_row(struct outliner *outliner, uint32_t index)

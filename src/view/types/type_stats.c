@@ -60,10 +60,9 @@ static void add(struct event_stats *stats, const struct hit_detail *detail, stru
 
 static void set_shares(struct stat_count *counts, size_t count, struct stat_count whole)
 {
-	for (struct stat_count *part = counts; part < counts + count; part++) {
-		part->instruction_percent =
-			percent_of((double)part->instructions, (double)whole.instructions);
-		part->period_percent = percent_of((double)part->tally.period, (double)whole.tally.period);
+	array_for_each (part, counts, count) {
+		part->instruction_percent = percent_of(part->instructions, whole.instructions);
+		part->period_percent = percent_of(part->tally.period, whole.tally.period);
 	}
 }
 

@@ -4,7 +4,6 @@
 #include "code/locations.h"
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
-#include "perfdata/records/data_source.h"
 #include "profile/fields.h"
 #include "view/labels.h"
 #include "view/types/choice.h"
@@ -55,29 +54,35 @@ bool member_is_sampled(const struct type_section *section, const struct member_c
 
 #define per_event(builder, type) arena_array((builder)->arena, type, (builder)->section->events.count)
 
+/* The hit at a place in the order by event, before it is known what it touches. */
+static struct member_hit hit_at(const struct type_view_builder *builder, size_t at)
+{
+	size_t index = builder->by_event ? builder->by_event[at].index : at;
+	const struct hit *hit = &builder->attribution->profile.hits[index];
+
+	return (struct member_hit){ hit, &builder->attribution->details[index].access,
+				    .column = builder->columns[hit->key.context.event] };
+}
+
 static void sum_types(struct type_view_builder *builder)
 {
-	const struct profile *profile = &builder->attribution->profile;
 	struct type_section *section = builder->section;
 
 	for (enum access_class each = 0; each < CLASS_COUNT; each++)
 		section->classes[each] = per_event(builder, struct tally);
 	for (size_t at = builder->hits.start; at < builder->hits.end; at++) {
-		size_t i = builder->by_event ? builder->by_event[at].index : at;
-		const struct hit *hit = &profile->hits[i];
-		const struct data_access *access = &builder->attribution->details[i].access;
-		uint32_t column = builder->columns[hit->key.context.event];
+		struct member_hit visit = hit_at(builder, at);
 
-		if (column == NO_INDEX)
+		if (visit.column == NO_INDEX)
 			continue;
-		tally_add(&section->classes[access->class][column], hit->tally);
-		section->has_weights |= hit->weight != 0;
-		if (access->class != CLASS_TYPED)
+		tally_add(&section->classes[visit.access->class][visit.column], visit.hit->tally);
+		section->has_weights |= visit.hit->weight != 0;
+		if (visit.access->class != CLASS_TYPED)
 			continue;
-		struct type_sum *sum = table_insert(&builder->sums, &access->type, NULL);
+		struct type_sum *sum = table_insert(&builder->sums, &visit.access->type, NULL);
 		if (!sum->tallies)
 			sum->tallies = per_event(builder, struct tally);
-		tally_add(&sum->tallies[column], hit->tally);
+		tally_add(&sum->tallies[visit.column], visit.hit->tally);
 	}
 }
 
@@ -85,7 +90,7 @@ static int compare_types(const void *left, const void *right)
 {
 	const struct hot_type *a = left, *b = right;
 
-	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : data_type_compare(a->type, b->type);
+	return COMPARE(b->heat, a->heat) ?: data_type_compare(a->type, b->type);
 }
 
 static void choose_types(struct type_view_builder *builder)
@@ -124,7 +129,7 @@ static void choose_types(struct type_view_builder *builder)
 
 static int compare_members(const struct member_hit *a, const struct member_hit *b)
 {
-	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->row, b->row);
+	return COMPARE(a->type, b->type) ?: COMPARE(a->row, b->row);
 }
 
 static int compare_lines(const struct member_hit *left, const struct member_hit *right)
@@ -148,31 +153,23 @@ static int compare_addresses(const struct member_hit *a, const struct member_hit
 
 static int compare_visits(const void *a, const void *b)
 {
-	int order = compare_members(a, b);
-
-	order = order ? order : compare_lines(a, b);
-	return order ? order : compare_addresses(a, b);
+	return compare_members(a, b) ?: compare_lines(a, b) ?: compare_addresses(a, b);
 }
 
 static void gather_visits(struct type_view_builder *builder)
 {
-	const struct profile *profile = &builder->attribution->profile;
-
 	for (size_t at = builder->hits.start; at < builder->hits.end; at++) {
-		size_t i = builder->by_event ? builder->by_event[at].index : at;
-		const struct hit *hit = &profile->hits[i];
-		const struct data_access *access = &builder->attribution->details[i].access;
-		uint32_t column = builder->columns[hit->key.context.event];
-		const struct type_sum *sum =
-			access->class == CLASS_TYPED ? table_find(&builder->sums, &access->type) : NULL;
+		struct member_hit visit = hit_at(builder, at);
+		const struct type_sum *sum = visit.access->class == CLASS_TYPED
+						     ? table_find(&builder->sums, &visit.access->type)
+						     : NULL;
 
-		if (column == NO_INDEX || !sum || sum->shown == NO_INDEX)
+		if (visit.column == NO_INDEX || !sum || sum->shown == NO_INDEX)
 			continue;
-		vec_push(&builder->visits,
-			 (struct member_hit){
-				 hit, access, NULL, column, sum->shown,
-				 outline_find(&builder->section->types[sum->shown].outline, access) });
-		locations_add(&builder->locations, hit->key.ip);
+		visit.type = sum->shown;
+		visit.row = outline_find(&builder->section->types[sum->shown].outline, visit.access);
+		vec_push(&builder->visits, visit);
+		locations_add(&builder->locations, visit.hit->key.ip);
 	}
 	locations_resolve(&builder->locations, builder->code, DEBUG_LINES | DEBUG_FRAMES);
 	vec_for_each (visit, &builder->visits) {
@@ -243,11 +240,7 @@ static int compare_instructions(const void *left, const void *right)
 {
 	const struct member_instruction *a = left, *b = right;
 
-	if (a->heat != b->heat)
-		return COMPARE(b->heat, a->heat);
-	if (a->resolved.image != b->resolved.image)
-		return COMPARE(a->resolved.image->index, b->resolved.image->index);
-	return COMPARE(a->resolved.address, b->resolved.address);
+	return COMPARE(b->heat, a->heat) ?: resolved_compare(a->resolved, b->resolved);
 }
 
 static struct member_use use_of(struct type_view_builder *builder, struct member_hits visits)
@@ -282,47 +275,7 @@ static int compare_uses(const void *left, const void *right)
 {
 	const struct member_use *a = left, *b = right;
 
-	return a->heat != b->heat ? COMPARE(b->heat, a->heat)
-				  : compare_instructions(a->instructions, b->instructions);
-}
-
-static int compare_levels(const void *left, const void *right)
-{
-	const struct member_level *a = left, *b = right;
-
-	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->name, b->name);
-}
-
-static void add_levels(struct type_view_builder *builder, struct member_costs *member,
-		       struct member_hits visits)
-{
-	VEC(struct member_level) levels = { 0 };
-	struct buffer name = { 0 };
-
-	for (const struct member_hit *visit = visits.first; visit < visits.end; visit++) {
-		uint64_t source = profile_data_source(&builder->attribution->profile, visit->hit);
-		size_t at = 0;
-
-		if (!source)
-			continue;
-		name.size = 0;
-		data_source_level(&name, source);
-		while (at < levels.count && !text_equal(levels.items[at].name, buffer_string(&name)))
-			at++;
-		if (at == levels.count)
-			vec_add(&levels)->name = arena_strdup(builder->arena, buffer_string(&name));
-		levels.items[at].samples += visit->hit->tally.samples;
-		levels.items[at].weight += visit->hit->weight;
-	}
-	vec_sort(&levels, compare_levels);
-	/* With -d, events that know nothing of caches carry a source too. */
-	if (levels.count > 1 || (levels.count && !text_equal(levels.items[0].name, "N/A"))) {
-		member->levels =
-			arena_copy(builder->arena, levels.items, levels.count * sizeof *levels.items);
-		member->level_count = levels.count;
-	}
-	vec_deinit(&levels);
-	buffer_deinit(&name);
+	return COMPARE(b->heat, a->heat) ?: compare_instructions(a->instructions, b->instructions);
 }
 
 static void fill_member(struct type_view_builder *builder, struct member_hits visits)
@@ -333,7 +286,11 @@ static void fill_member(struct type_view_builder *builder, struct member_hits vi
 	for (uint32_t row = visits.first->row; row; row = type->outline.rows[row].parent)
 		add_costs(type->members[row].costs, visits);
 	add_costs(type->members[0].costs, visits);
-	add_levels(builder, member, visits);
+	for (const struct member_hit *visit = visits.first; visit < visits.end; visit++)
+		memory_levels_add(&member->levels, &builder->attribution->profile, visit->hit, true,
+				  builder->arena);
+	if (member->levels.count == 1 && text_equal(member->levels.items->name, LEVEL_UNKNOWN))
+		member->levels.count = 0;
 	member->uses = arena_array(builder->arena, struct member_use, count_kinds(visits, compare_lines));
 	while (visits.first < visits.end)
 		member->uses[member->use_count++] = use_of(builder, take_alike(&visits, compare_lines));
@@ -344,8 +301,7 @@ static const struct image *hottest_image(const struct hot_type *type)
 {
 	const struct member_use *hottest = NULL;
 
-	for (const struct member_costs *member = type->members; member < type->members + type->outline.count;
-	     member++)
+	array_for_each (member, type->members, type->outline.count)
 		if (member->use_count && (!hottest || compare_uses(member->uses, hottest) < 0))
 			hottest = member->uses;
 	return hottest ? hottest->instructions->resolved.image : NULL;

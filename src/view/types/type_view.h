@@ -6,6 +6,7 @@
 
 #include "analysis/attribution/attribution.h"
 #include "view/event_sets.h"
+#include "view/memory_levels.h"
 #include "view/types/outline.h"
 
 /* What one event charged to something. An instruction that reads and writes counts in both. */
@@ -34,17 +35,11 @@ struct member_use {
 	double heat;
 };
 
-/* Where memory samples found their data. */
-struct member_level {
-	const char *name; /* "L1 hit" */
-	uint64_t samples, weight;
-};
-
 struct member_costs {
 	struct data_cost *costs; /* with all that lies inside the row */
 	struct member_use *uses; /* of the row itself, the hottest first */
-	struct member_level *levels; /* likewise; of all events together */
-	uint32_t use_count, level_count;
+	struct memory_levels levels; /* likewise; of all events together */
+	uint32_t use_count;
 };
 
 struct hot_type {
@@ -94,13 +89,13 @@ void type_view_deinit(struct type_view *view);
 /* A cost's share of its event's, in percent. */
 static inline double section_percent(const struct type_section *section, uint32_t event, struct tally part)
 {
-	return percent_of((double)part.period, (double)section->totals[event].period);
+	return percent_of(part.period, section->totals[event].period);
 }
 
 /* A cost's share of its type's, in percent. */
 static inline double hot_type_percent(const struct hot_type *type, uint32_t event, struct tally part)
 {
-	return percent_of((double)part.period, (double)type->members[0].costs[event].all.period);
+	return percent_of(part.period, type->members[0].costs[event].all.period);
 }
 
 /* Whether the row has samples of any event. */

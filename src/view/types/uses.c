@@ -6,12 +6,8 @@ static int hottest_first(const void *left, const void *right)
 {
 	const struct use_row *a = left, *b = right;
 
-	if (a->tally.period != b->tally.period)
-		return COMPARE(b->tally.period, a->tally.period);
-	if (a->key.image != b->key.image)
-		return COMPARE(a->key.image, b->key.image);
-	return a->key.address != b->key.address ? COMPARE(a->key.address, b->key.address)
-						: COMPARE(a->key.member, b->key.member);
+	int order = COMPARE(b->tally.period, a->tally.period);
+	return order ?: resolved_compare(a->listed.resolved, b->listed.resolved) ?: COMPARE(a->key.member, b->key.member);
 }
 
 static struct use_row *row_for(struct table *rows, struct resolved_address resolved, uint32_t member)
@@ -23,7 +19,7 @@ static struct use_row *row_for(struct table *rows, struct resolved_address resol
 
 static void add_sampled(struct table *rows, const struct member_costs *costs, uint32_t member)
 {
-	for (const struct member_use *use = costs->uses; use && use < costs->uses + costs->use_count; use++) {
+	array_for_each (use, costs->uses, costs->use_count) {
 		for (uint32_t i = 0; i < use->instruction_count; i++) {
 			const struct member_instruction *each = &use->instructions[i];
 			struct use_row *row = row_for(rows, each->resolved, member);
