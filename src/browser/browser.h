@@ -38,8 +38,7 @@ struct browser_host {
 	void (*advise)(void *context, const struct layout_options *options, struct progress *progress,
 		       struct buffer *text);
 
-	/* For a live profile, and else NULL. The first is called often, and returns whether the second is
-	 * due. */
+	/* NULL unless the profile is live. The first is called often, and says if the second is due. */
 	bool (*read_live)(struct browser_host *host);
 	void (*refresh)(struct browser_host *host);
 	bool forgets; /* a refresh drops the old samples, which would otherwise fade */
@@ -63,9 +62,7 @@ struct browser {
 	struct buffer message;
 };
 
-/*
- * Takes over the terminal. Push at least one page, run, and close; after a failure there is nothing to close.
- */
+/* Takes over the terminal. Push at least one page, run, and close. If it fails, do not close. */
 MUST_USE struct error *browser_open(struct browser *browser, struct view_cache *views,
 				    struct browser_host *host, bool uses_colour);
 void browser_run(struct browser *browser);

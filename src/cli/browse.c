@@ -159,9 +159,7 @@ static struct error *show(struct session *session, struct view_cache *views, str
 	return error;
 }
 
-/*
- * Makes the first page's view while the meter still runs, and a mistake can be told as the text output would.
- */
+/* Makes the first page's view while the meter still runs and errors can be printed as text. */
 static struct error *prepare(struct view_cache *views, const struct profile *profile,
 			     const struct browse_request *request, struct selection *selection)
 {

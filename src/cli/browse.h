@@ -28,14 +28,9 @@ struct browse_request {
 /* Whether the input and the output are a terminal that can show the browser. */
 bool browse_is_possible(void);
 
-/*
- * Counts the recording and browses it until the user quits. The session is open, and nothing is counted yet.
- */
+/* Counts the recording of an open session, and browses it until the user quits. */
 MUST_USE struct error *browse(struct session *session, const struct browse_request *request);
 
-/*
- * The same for a live profile, from its list of functions on. The view cache was made with the request's
- * options.
- */
+/* The same for a live profile, whose view cache was made with the request's options. */
 MUST_USE struct error *browse_live(struct session *session, struct view_cache *views, struct live *live,
 				   const struct browse_request *request);

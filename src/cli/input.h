@@ -19,8 +19,7 @@ struct input_request {
 	struct progress *progress;
 };
 
-/* Each reads the header; the second from the pipe of a running recorder. Close the input even if they fail.
- */
+/* Each reads the header; the second from a running recorder's pipe. Close the input even if they fail. */
 MUST_USE struct error *input_open(struct input *input, const struct input_request *request);
 MUST_USE struct error *input_open_live(struct input *input, int fd, const struct input_request *request);
 void input_close(struct input *input);

@@ -53,14 +53,9 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 /* Opens the `input` that the options name. */
 MUST_USE struct error *session_open(struct session *session);
 
-/*
- * Opens a JSON document on the output, and closes it with the warnings so far, which still go to stderr too.
- */
+/* Opens a JSON document on the output, and closes it with the warnings so far, which go to stderr too. */
 void session_begin_json(struct session *session, struct json *json, const char *kind);
 void session_end_json(struct session *session, struct json *json);
 
-/*
- * Ends the output, shows the warnings and `error`, which may be NULL, frees everything, and returns the exit
- * code.
- */
+/* Ends the output, shows the warnings and any `error`, frees everything, and returns the exit code. */
 int session_finish(struct session *session, struct error *error);

@@ -19,8 +19,7 @@ size_t escape_limited(struct buffer *out, const char *text, size_t limit);
 /* A line of source, with its tabs as spaces. */
 size_t escape_source(struct buffer *out, struct span line);
 
-/* For a file that takes source text back: in whatever encoding it is, with only control characters escaped.
- */
+/* For source text that goes back into a file: any encoding stays, and only controls are escaped. */
 void escape_controls(struct buffer *out, const char *text, size_t length);
 
 /* The columns that escape_text() would fill. */

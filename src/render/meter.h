@@ -1,6 +1,4 @@
-/*
- * A line on standard error that shows how far work has come, once it has taken a second. On a terminal only.
- */
+/* A line on standard error, if that is a terminal, that shows the progress of work that takes a second. */
 #pragma once
 
 #include <pthread.h>

@@ -21,15 +21,11 @@ struct output {
 	int fd, write_errno;
 };
 
-/*
- * `colour` is "always", "never", "auto" or NULL. The meter is stopped before anything reaches the terminal.
- */
+/* `colour` is "always", "never", "auto" or NULL. The meter is stopped before text reaches the terminal. */
 MUST_USE struct error *output_init(struct output *output, const char *colour, bool allows_pager,
 				   struct meter *meter);
 
-/*
- * These return false once nobody reads any more, or writing has failed: there is then no point in going on.
- */
+/* These return false once nobody reads any more, or writing has failed. The caller can stop then. */
 bool output_flush(struct output *output);
 bool output_write(struct output *output, const struct buffer *text);
 

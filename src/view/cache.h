@@ -57,7 +57,5 @@ void view_cache_type_listing(struct view_cache *views, const struct listing *lis
 /* The events that are shown side by side with this one. */
 struct event_set view_cache_events(struct view_cache *views, uint32_t event);
 
-/*
- * The sampled function that a PLT entry or GOT slot, "name@plt" or "name@got", stands for. No symbol if none.
- */
+/* The sampled function that "name@plt" or "name@got" stands for. No symbol if there is none. */
 struct resolved_address view_cache_imported(struct view_cache *views, const char *name);

@@ -29,8 +29,7 @@ static inline enum style style_of_percent(double percent)
 	return percent >= HOT_PERCENT ? STYLE_HOT : percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
 }
 
-/* The first two are printable ASCII, and stand at the right of their column. The others may hold any bytes.
- */
+/* Numbers are printable ASCII, and stand at the right of their column. The others may hold any bytes. */
 enum cell_kind {
 	CELL_NUMBER,
 	CELL_SHARE, /* a number whose `percent` can be drawn as a bar */
@@ -85,8 +84,7 @@ static inline struct span cell_span(const struct cells *cells, const struct cell
 /* Like the span, good until the cells next change. Source text may hold NULs before its end. */
 static inline const char *cell_text(struct cells *cells, const struct cell *cell)
 {
-	assert(cells->text.size <
-	       cells->text.capacity); /* a buffer keeps room for this, so it does not move */
+	assert(cells->text.size < cells->text.capacity); /* a buffer keeps room for a NUL */
 	cells->text.data[cells->text.size] = '\0';
 	return cells->text.data + cell->start;
 }

@@ -49,10 +49,7 @@ void listing_page_show(struct listing_page *self, uint32_t line);
 /* For the browser's event. */
 struct tally listing_page_cost(const struct listing_page *self, uint32_t line);
 
-/*
- * The next line in order of cost, or with `is_backwards` the one before. NO_INDEX stands before and after
- * all.
- */
+/* The next line in order of cost, or the one before. NO_INDEX stands before and after all lines. */
 uint32_t listing_page_next_hot(const struct listing_page *self, uint32_t line, bool is_backwards);
 
 /* folds.c */

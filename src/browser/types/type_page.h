@@ -19,10 +19,7 @@ void uses_page_open(struct browser *browser, const struct data_type *type, const
 /* What `hotlens layout` says of one type or, with NULL, of all. */
 void layout_page_open(struct browser *browser, const struct data_type *type);
 
-/*
- * What the browser's event charged to types, and to one of them. NULL if nothing, or if that is not known
- * yet.
- */
+/* What the browser's event charged to types, and to one of them. NULL if nothing, or not yet known. */
 const struct type_section *browser_types(struct browser *browser);
 const struct hot_type *browser_hot_type(struct browser *browser, const struct data_type *type,
 					const struct outline *outline);

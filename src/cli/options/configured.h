@@ -1,5 +1,4 @@
-/* What the settings of perf's configuration mean to each command. The command line goes before all of them.
- */
+/* What the settings of perf's configuration mean to each command. The command line overrides them. */
 #pragma once
 
 #include "cli/options/options.h"

@@ -10,8 +10,7 @@ struct code_writer {
 	struct json *json;
 	const struct listing_costs *costs;
 	const struct listing *listing;
-	uint32_t *row_of; /* by source: its own row, or else that of the call that it is inlined at; or
-			     NO_INDEX */
+	uint32_t *row_of; /* by source: its row, that of the call that it is inlined at, or NO_INDEX */
 	struct cells *cells;
 };
 

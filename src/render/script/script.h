@@ -42,6 +42,5 @@ MUST_USE struct error *script_create(struct script **created, struct output *out
 				     struct script_input input, const struct script_options *options);
 struct sample_consumer script_consumer(struct script *script);
 
-/* Warns of what was left out, and destroys the script. Returns whether any field needed the bytes of
- * binaries. */
+/* Warns of what was left out, and destroys the script. Returns whether any field needed machine code. */
 bool script_finish(struct script *script);

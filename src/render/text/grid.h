@@ -1,7 +1,4 @@
-/*
- * A table as text in perf's layout: padded columns under a heading of comments or, with -t, bare cells
- * between separators.
- */
+/* A table in perf's layout: padded columns under a heading of comments or, with -t, separated cells. */
 #pragma once
 
 #include "render/output.h"

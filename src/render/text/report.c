@@ -62,8 +62,7 @@ static void fit_keys(struct grid *grid, const struct report_plan *plan, const st
 	}
 }
 
-/* A call graph is taken to cost as much as a row for each chain in it. Only the first rows have large ones.
- */
+/* A call graph costs about as much as a row for each chain in it. Only the first rows have large ones. */
 static uint64_t row_cost(void *context, size_t index)
 {
 	const struct report_printer *printer = context;

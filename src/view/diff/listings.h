@@ -34,8 +34,7 @@ struct listing_diff {
 	struct arena arena;
 };
 
-/* Of two sides. Adds to `spec` what they must be counted with. Deinitialise the diff whether or not this
- * fails. */
+/* Adds to `spec` what the two sides must be counted with. Deinitialise the diff even if this fails. */
 MUST_USE struct error *listing_diff_init(struct listing_diff *diff, struct comparison *comparison,
 					 const struct listing_options *options, bool normalizes,
 					 struct profile_spec *spec);

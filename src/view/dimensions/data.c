@@ -115,8 +115,7 @@ static void compute_address(const struct located_sample *located, void *value)
 static const struct profile_field field_address = { SAMPLE_ADDR, .size = sizeof(struct data_address),
 						    .is_of_access = true, .compute = compute_address };
 
-/* The zeroed end of a binary's data is mapped as anonymous memory, so it is found by its distance from the
- * code. */
+/* A binary's zeroed data is mapped as anonymous memory, so it is found by its distance from the code. */
 static struct resolved_address resolve_data(KEY_INPUTS)
 {
 	struct data_address data;

@@ -119,10 +119,7 @@ static void count_hits(struct listing_costs *costs, const struct sampled_functio
 	}
 }
 
-/*
- * A chain without frame pointers holds addresses that merely look like return addresses; those follow no
- * call.
- */
+/* Without frame pointers, chains hold words that only look like return addresses: they follow no call. */
 static void count_calls(struct listing_costs *costs, const struct sampled_function *sampled,
 			struct arena *arena)
 {
@@ -220,8 +217,7 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 	for (uint32_t column = events.count; column--;)
 		if (costs->of_function[column].samples)
 			costs->samples_column = column;
-	/* Where samples stay in place but skid is not denied, the instructions that they belong to are
-	 * marked. */
+	/* With --skid=auto samples stay in place, and the instructions that caused them are marked. */
 	if (!costs->counts_branch_ends && !skid_is_corrected(lister->options.skid, false) &&
 	    skid_is_corrected(lister->options.skid, true))
 		find_stalls(costs, sampled, arena);

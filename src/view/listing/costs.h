@@ -32,8 +32,7 @@ struct listing_costs {
 	/* Of each of these, the first event that has any in this function; else the first of all. */
 	uint32_t samples_column, calls_column, branches_column;
 
-	/* If only an inlined function is counted, its name and which lines are its own. Else both are NULL.
-	 */
+	/* If only an inlined function is counted, its name and which lines are its own; else NULL. */
 	const char *only_inlined;
 	const bool *is_counted;
 

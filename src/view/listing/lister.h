@@ -86,6 +86,5 @@ static inline uint32_t event_set_column(struct event_set events, uint64_t event)
 /* The first of the events that has branch records; NO_INDEX if there is none, or if they are not wanted. */
 uint32_t lister_branches_column(const struct lister *lister, struct event_set events);
 
-/* Of one of the lister's functions: its counts of these events, and of any numbered between them.
- */
+/* A sampled function's counts of these events, and of any that are numbered between them. */
 struct sampled_function lister_function_part(const struct sampled_function *sampled, struct event_set events);

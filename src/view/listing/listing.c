@@ -61,10 +61,7 @@ struct table_entry {
 	uint32_t number;
 };
 
-/*
- * Cases are numbered as the table is, from 0. With computed gotos many jumps share one table, and the first
- * speaks for all.
- */
+/* Cases count from 0, as in the table. If many jumps share one table, the first names its targets. */
 static void note_table_target(struct listing *listing, const struct jump_table *table,
 			      const struct table_entry *entries, size_t count, struct arena *arena)
 {

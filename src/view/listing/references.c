@@ -91,9 +91,7 @@ static bool is_half_an_address(const struct isa *isa, const struct insn *insn, u
 		(address - insn->address) % PAGE_SIZE_OF_ADDRESSES == 0);
 }
 
-/*
- * In code that is not position-independent, a constant that is exactly some symbol's address surely means it.
- */
+/* In code that is not position-independent, a constant that equals a symbol's address means it. */
 static uint64_t address_in_constant(struct binary *binary, const struct insn *insn)
 {
 	const struct effect *effect = insn->effects;

@@ -63,9 +63,7 @@ static bool *shown_lines(const struct row_maker *maker)
 	return is_shown;
 }
 
-/*
- * Opens rows for the source line, and for those of its callers that are not open. No deeper than frames are.
- */
+/* Opens rows for the source line, and for its callers that are not open. No deeper than frames are. */
 static void open_source(struct row_maker *maker, const struct listing_source *source, uint32_t line,
 			bool is_innermost)
 {
@@ -148,18 +146,14 @@ static struct range *loop_extents(const struct row_maker *maker, const bool *is_
 	for (uint32_t loop = listing->graph.loop_count; loop--;)
 		if (extents[loop].end && listing->graph.loops[loop].parent != NO_INDEX)
 			widen(&extents[listing->graph.loops[loop].parent], extents[loop]);
-	/*
-	 * An interpreter's jumps make dozens of loops inside each other. Of the deep ones, the innermost will
-	 * do.
-	 */
+	/* An interpreter's jumps nest dozens of loops. Of the deep ones, the innermost will do. */
 	array_for_each (loop, listing->graph.loops, listing->graph.loop_count)
 		if (loop->depth > DEEPEST_OUTER_LOOP + 1)
 			extents[loop->parent] = (struct range){ 0 };
 	return extents;
 }
 
-/* For each line, the loops that begin with it, outermost first, or those that end with it, innermost first.
- */
+/* For each line, the loops that begin with it, outermost first, or that end with it, innermost first. */
 struct loop_borders {
 	uint32_t *first, *next; /* by line and by loop: one more than a loop, or 0 */
 };

@@ -19,10 +19,7 @@ struct listing_row {
 	uint32_t count; /* the lines in a fold */
 	const struct listing_source *source; /* of ROW_SOURCE */
 
-	/*
-	 * One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines that follow under
-	 * it.
-	 */
+	/* One for each event; NULL for ROW_LOOP_END. A ROW_SOURCE has those of the lines under it. */
 	const struct tally *tallies;
 };
 

@@ -34,9 +34,7 @@ static int in_order(const void *left, const void *right)
 	return order ?: COMPARE(a->image->index, b->image->index) ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
-/*
- * A function that was asked for by name is listed even if it only calls the sampled ones, or only branches.
- */
+/* A function asked for by name is listed even if it only calls the sampled ones, or only branches. */
 static bool is_involved(const struct lister *lister, const struct sampled_function *sampled,
 			struct event_set events)
 {

@@ -57,8 +57,7 @@ MUST_USE struct error *page_build(struct html_page *page, const struct profile *
 				  struct observations *observations);
 void page_deinit(struct html_page *page);
 
-/* Makes listings, the hottest first, until the sink is full, and settles what the page leaves out. With no
- * sink, there is no room. */
+/* Makes listings, the hottest first, until the sink (if any) is full, and settles what is left out. */
 void page_make_listings(struct html_page *page, listing_formatter *format, const struct text_sink *sink);
 
 /* The number of the listing that holds `resolved`; NO_INDEX if it is known to have none. */

@@ -94,10 +94,7 @@ static void add_row(struct blocks *blocks, struct block_table *table, const stru
 	row->function = buffer_drain(&blocks->keys.scratch, &blocks->arena);
 }
 
-/*
- * A start in another function is a record gone missing, or a fall into this one; either way it is not this
- * block's.
- */
+/* A start in another function, from a missing record or a fall into this one, is not this block's. */
 static size_t place_runs(struct blocks *blocks, struct block_table *table, struct placed_run *placed)
 {
 	const struct profile *profile = blocks->keys.profile;

@@ -1,7 +1,4 @@
-/*
- * --total-cycles: the code between taken branches, by what it cost. A block is all the runs that one branch
- * ends.
- */
+/* --total-cycles: what the code between taken branches cost. A block is all runs that one branch ends. */
 #pragma once
 
 #include <math.h>

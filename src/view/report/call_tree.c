@@ -170,9 +170,7 @@ static void grow(struct grower *grower, struct pending at)
 	}
 }
 
-/*
- * As in perf: a row's own samples show their whole chain, and those of its callees the part from the row on.
- */
+/* As in perf: a row's own samples show their whole chain, and its callees' the part from the row on. */
 static int64_t start_of(const struct grower *grower, const struct occurrence *occurrence,
 			const struct chain *chain)
 {

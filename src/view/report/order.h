@@ -1,7 +1,4 @@
-/*
- * The order of a report's rows. It is total, so that it depends neither on threads nor on addresses in
- * memory.
- */
+/* The order of a report's rows. It is total, so neither threads nor addresses in memory affect it. */
 #pragma once
 
 #include "view/report/report.h"

@@ -178,9 +178,7 @@ static void add_usual_measures(const struct report_plan *plan, struct columns *c
 	add_column(columns, measures[COLUMN_OVERHEAD]);
 }
 
-/*
- * As in perf: -F without "+" replaces the usual columns, and then rows go by the -s keys first, not by cost.
- */
+/* As in perf: -F without "+" replaces the usual columns, and rows then go by the -s keys, not by cost. */
 static void arrange_columns(struct report_plan *plan, const struct report_options *options,
 			    const struct columns *sorted, const struct columns *fields)
 {

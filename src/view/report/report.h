@@ -1,6 +1,4 @@
-/*
- * A report: for each event or group of events, a table with a row for each distinct value of the sort keys.
- */
+/* A report: a table for each event or group, with a row for each distinct value of the sort keys. */
 #pragma once
 
 #include "view/report/plan.h"

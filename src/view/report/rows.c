@@ -2,9 +2,7 @@
 
 #include "base/threads/parallel.h"
 
-/*
- * The number of shards depends on the profile alone, since the order of rows that read alike follows from it.
- */
+/* The number of shards depends on the profile alone, since it decides the order of rows that read alike. */
 enum { SHARDS = 8, FEWEST_ITEMS_TO_SHARE = 1 << 14 };
 
 /* What is to be added to a row. */
