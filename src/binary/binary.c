@@ -340,25 +340,12 @@ const struct binary_section *binary_section_at(const struct binary *binary, uint
 	return below && range_contains(sections[below - 1].addresses, address) ? &sections[below - 1] : NULL;
 }
 
-static const GElf_Phdr *thread_segment(const struct binary *binary)
+bool binary_thread_block(const struct binary *binary, struct thread_block *block)
 {
-	return main_file(binary) ? elf_file_segment(main_file(binary), PT_TLS) : NULL;
-}
+	const GElf_Phdr *segment = main_file(binary) ? elf_file_segment(main_file(binary), PT_TLS) : NULL;
 
-bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment)
-{
-	const GElf_Phdr *segment = thread_segment(binary);
-
-	if (segment) {
-		*size = segment->p_memsz;
-		*alignment = MAX(segment->p_align, 1);
-	}
+	if (segment)
+		*block =
+			(struct thread_block){ segment->p_vaddr, segment->p_memsz, MAX(segment->p_align, 1) };
 	return segment;
-}
-
-uint64_t binary_thread_block_address(const struct binary *binary)
-{
-	const GElf_Phdr *segment = thread_segment(binary);
-
-	return segment ? segment->p_vaddr : 0;
 }

@@ -104,8 +104,8 @@ struct binary_cache_file {
 
 enum { BINARY_CACHE_FILES_MAX = 3 };
 
-/* Stores at most `room` of its files, and returns how many. None if it was recorded without a build id. */
-size_t binary_cache_files(struct binary *binary, struct binary_cache_file *files, size_t room);
+/* Stores its files, and returns how many. None if it was recorded without a build id. */
+size_t binary_cache_files(struct binary *binary, struct binary_cache_file files[BINARY_CACHE_FILES_MAX]);
 
 struct binary_format {
 	uint16_t machine; /* of ELF; 0 if no file says */
@@ -205,11 +205,13 @@ struct binary_slot {
 /* False if no dynamic relocation applies at `address`. */
 bool binary_slot_at(struct binary *binary, uint64_t address, struct binary_slot *slot);
 
-/* The size and alignment of the thread-local block; false if there is none. */
-bool binary_thread_block(const struct binary *binary, uint64_t *size, uint64_t *alignment);
+struct thread_block {
+	uint64_t address; /* of its first copy, which split DWARF counts from */
+	uint64_t size, alignment;
+};
 
-/* Where the first copy of that block lies, which split DWARF counts from; 0 if there is none. */
-uint64_t binary_thread_block_address(const struct binary *binary);
+/* The block of thread-local variables; false if there is none. */
+bool binary_thread_block(const struct binary *binary, struct thread_block *block);
 
 /* A range of code whose exceptions go to `pad`. */
 struct landing_pad {

@@ -17,23 +17,20 @@ static struct span whole_kallsyms(struct kernel_view *view)
 	return buffer_span(&view->copy);
 }
 
-size_t binary_cache_files(struct binary *binary, struct binary_cache_file *files, size_t room)
+size_t binary_cache_files(struct binary *binary, struct binary_cache_file files[BINARY_CACHE_FILES_MAX])
 {
-	struct binary_cache_file all[BINARY_CACHE_FILES_MAX];
 	size_t count = 0;
 
 	if (!binary->request.build_id.size)
 		return 0;
 	const struct elf_file *debug = binary_dwarf_file(binary) ? binary->dwarf_file : binary->symbol_file;
 	if (binary->code)
-		all[count++] =
+		files[count++] =
 			cache_file_of(binary->request.kind == BINARY_VDSO ? "vdso" : "elf", binary->code);
 	if (debug && debug != binary->code)
-		all[count++] = cache_file_of("debug", debug);
+		files[count++] = cache_file_of("debug", debug);
 	if (binary->request.kind == BINARY_KERNEL && binary->kernel)
-		all[count++] =
+		files[count++] =
 			(struct binary_cache_file){ "kallsyms", .bytes = whole_kallsyms(binary->kernel) };
-	count = MIN(count, room);
-	memcpy(files, all, count * sizeof *all);
 	return count;
 }

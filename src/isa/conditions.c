@@ -75,7 +75,7 @@ struct flag_use insn_flag_use(const struct isa *isa, const struct insn *insn, st
 	struct flag_use use = { TEST_UNKNOWN, FLAGS_LOST };
 
 	if (isa->elf_machine == EM_X86_64 || isa->elf_machine == EM_386)
-		return x86_flag_use(isa->mnemonic_name(insn->mnemonic));
+		return x86_flag_use(isa->mnemonic_name(isa, insn->mnemonic));
 	if (isa->elf_machine == EM_AARCH64 && code.size >= sizeof(uint32_t))
 		use = arm64_flag_use(load_u32(code.data, HOST_IS_BIG_ENDIAN));
 	/* Elsewhere a branch is followed only if it compares, or comes right after what does. */

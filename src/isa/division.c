@@ -8,7 +8,7 @@ bool insn_divides(const struct isa *isa, const struct insn *insn)
 	static const char *const short_names[] = { "mod", "fprem", "fprem1", "d",   "dr",   "dl",
 						   "dlr", "dlg",   "dlgr",   "dsg", "dsgr", "dsgf",
 						   "deb", "ddb",   "sqeb",   "sqdb" };
-	const char *name = isa->mnemonic_name(insn->mnemonic);
+	const char *name = isa->mnemonic_name(isa, insn->mnemonic);
 
 	for (size_t i = 0; i < ARRAY_SIZE(short_names); i++)
 		if (*name == *short_names[i] && text_equal(name, short_names[i]))

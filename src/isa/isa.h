@@ -9,6 +9,7 @@
 struct binary;
 struct insn_walk;
 struct isa_syntax;
+struct pattern_list;
 
 /* How functions are called. Lists of registers end with REG_NONE. */
 struct abi {
@@ -70,8 +71,9 @@ struct isa {
 	 */
 	void (*decode_in_context)(struct insn_walk *walk, struct insn *insn);
 
-	const char *(*mnemonic_name)(uint16_t mnemonic);
-	const char *(*register_name)(uint8_t reg); /* as assembly shows it */
+	const struct pattern_list *const *patterns; /* that `decode` goes by, up to a NULL; x86 has none */
+	const char *(*mnemonic_name)(const struct isa *isa, uint16_t mnemonic);
+	const char (*register_names)[8]; /* of those in `registers`, as assembly shows them */
 
 	/* REG_OTHER for a register that is not followed. */
 	uint8_t (*register_from_dwarf)(unsigned number);
@@ -87,6 +89,11 @@ const struct isa *isa_for_elf(uint16_t machine, bool is_64_bit, bool big_endian)
 
 /* By the name that `uname -m` prints, which is what a recording holds. NULL if unknown. */
 const struct isa *isa_for_name(const char *machine);
+
+static inline const char *isa_register_name(const struct isa *isa, uint8_t reg)
+{
+	return reg < REG_COUNT && isa->registers & BIT(reg) ? isa->register_names[reg] : "?";
+}
 
 /* An iterator over the instructions in a range of code. The caller fills the first four members. */
 struct insn_walk {

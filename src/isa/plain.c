@@ -5,11 +5,6 @@
 
 const uint8_t isa_no_registers[] = { REG_NONE };
 
-static const char *register_name(UNUSED uint8_t reg)
-{
-	return "?";
-}
-
 static int perf_register(UNUSED uint8_t reg)
 {
 	return -1;
@@ -20,10 +15,7 @@ static uint8_t register_from_dwarf(UNUSED unsigned number)
 	return REG_OTHER;
 }
 
-static const char *mnemonic_name(UNUSED uint16_t mnemonic)
-{
-	return "(other)";
-}
+static const struct pattern_list *const no_patterns[] = { NULL };
 
 static void decode(const struct isa *isa, struct span code, uint64_t address, struct insn *insn)
 {
@@ -38,10 +30,10 @@ enum { LITTLE, BIG };
 	{ \
 		ISA_WITHOUT_TYPES, \
 			.stack_pointer = REG_NONE, .frame_pointer = REG_NONE, .link_register = REG_NONE, \
-			.register_name = register_name, .register_from_dwarf = register_from_dwarf, \
+			.patterns = no_patterns, .register_from_dwarf = register_from_dwarf, \
 			.perf_register = perf_register, .name = name_, .elf_machine = machine, \
 			.pointer_size = word, .alignment = unit, .big_endian = order, .decode = decode, \
-			.mnemonic_name = mnemonic_name, \
+			.mnemonic_name = patterns_name, \
 			.spelling = \
 				&(const struct isa_syntax){ .big_endian = order, .triple = __VA_ARGS__ }, \
 	}

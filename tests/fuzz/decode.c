@@ -25,7 +25,7 @@ static void check(const struct isa *isa, const struct insn *insn, size_t left)
 	     effect++)
 		assert(is_operand(insn, effect->to) && is_operand(insn, effect->a) &&
 		       is_operand(insn, effect->b));
-	fuzz_use_text(isa->mnemonic_name(insn->mnemonic));
+	fuzz_use_text(isa->mnemonic_name(isa, insn->mnemonic));
 }
 
 static void spell(struct text_request request, const char *style, struct arena *arena)

@@ -25,7 +25,7 @@ static void unwind(const struct frame_rules *rules, uint64_t address, struct spa
 
 static void survey_rules(struct image *image, struct span stack)
 {
-	struct rule_reader *reader = rule_reader_create(image->binary);
+	struct rule_reader *reader = rule_reader_create(image->binary, (struct binary_format){ 0 });
 	size_t count;
 	const struct symbol *symbols = binary_symbols(image->binary, &count);
 

@@ -62,7 +62,7 @@ void survey_binary(struct binary *binary)
 		fuzz_use_text(sections[i].name);
 		survey_address(binary, sections[i].addresses.start);
 	}
-	for (count = binary_cache_files(binary, pieces, ARRAY_SIZE(pieces)); count; count--)
+	for (count = binary_cache_files(binary, pieces); count; count--)
 		fuzz_use_bytes(pieces[count - 1].bytes);
 	fuzz_use_text(binary_problem(binary));
 	binary_thread_object_at(binary, 0);

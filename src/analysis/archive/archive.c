@@ -112,8 +112,7 @@ static void add_image(struct archive *archive, struct image *image)
 	const char *jit_file =
 		request->kind == BINARY_JIT ? binary_path(image->binary) : binary_map_path(image->binary);
 	struct binary_cache_file pieces[BINARY_CACHE_FILES_MAX];
-	size_t count = binary_cache_files(image->binary, pieces, ARRAY_SIZE(pieces)),
-	       before = archive->tar.file_count;
+	size_t count = binary_cache_files(image->binary, pieces), before = archive->tar.file_count;
 
 	if (count) {
 		const char *folder = add_build(archive, request->path, &request->build_id);
@@ -144,7 +143,7 @@ static void add_source(struct archive *archive, struct function_key function,
 		source && folder ? sources_open(archive->sources, image_debuginfo(function.image), source,
 						function.symbol)
 				 : NULL;
-	const struct mapped_file *file = text ? source_text_file(text) : NULL;
+	const struct mapped_file *file = text ? text->file : NULL;
 
 	if (file && text_starts_with(source->path, "../"))
 		warnings_add(archive->code->warnings,

@@ -73,7 +73,7 @@ void attribution_ask(struct profile_spec *spec, const struct header *header,
 
 enum precision hit_precision(const struct hit *hit, const struct header *header)
 {
-	enum precision usual = event_precision(header->events.items[hit->key.context.event]);
+	enum precision usual = header->events.items[hit->key.context.event]->precision;
 
 	/* A merged recording may be of an architecture on which the event is less exact. */
 	return hit->key.context.is_exact ? PRECISION_EXACT : MAX(usual, PRECISION_NEXT);
@@ -158,9 +158,9 @@ static struct attributed_hit *add_part(struct function_attribution *work, const 
 	part->hit = *(const struct hit *)counted->item;
 	part->detail.access = otherwise;
 	part->detail.sampled = part->hit.key.ip;
-	if (insn != NO_INDEX)
-		part->detail.mnemonic =
-			work->function.image->isa->mnemonic_name(work->function.insns[insn].mnemonic);
+	const struct isa *isa = insn == NO_INDEX ? NULL : work->function.image->isa;
+	if (isa)
+		part->detail.mnemonic = isa->mnemonic_name(isa, work->function.insns[insn].mnemonic);
 	if (!work->job->options.finds_types)
 		return part;
 	if (insn != NO_INDEX && address_is_in_instruction(work, counted, insn))

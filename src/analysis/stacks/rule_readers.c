@@ -18,13 +18,12 @@ const struct frame_rules *rule_readers_find(struct rule_readers *readers, struct
 	struct rule_reader **reader = &readers->by_image.items[image->index];
 	if (!*reader) {
 		const struct isa *isa = image->isa;
+		struct binary_format format = { 0 };
 
-		*reader = rule_reader_create(image->binary);
 		if (isa)
-			rule_reader_set_format(*reader,
-					       (struct binary_format){ .machine = isa->elf_machine,
-								       .is_64_bit = isa->pointer_size == 8,
-								       .big_endian = isa->big_endian });
+			format = (struct binary_format){ isa->elf_machine, isa->pointer_size == 8,
+							 .big_endian = isa->big_endian };
+		*reader = rule_reader_create(image->binary, format);
 	}
 	const struct frame_rules *rules = rules_from_eh_frame(*reader, resolved.address);
 	if (!rules && reads_debug_frame && rule_reader_has_debug_frame(*reader))

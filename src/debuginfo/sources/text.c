@@ -82,11 +82,6 @@ bool source_text_has_md5(const struct source_text *text, const uint8_t md5[16])
 	       has_md5_with(text, "\n", md5) || has_md5_with(text, "\r\n", md5);
 }
 
-const struct mapped_file *source_text_file(const struct source_text *text)
-{
-	return text->file;
-}
-
 uint32_t source_text_line_count(const struct source_text *text)
 {
 	return text->recorded.count ? vec_last(&text->recorded)->number : text->starts.count - 1;

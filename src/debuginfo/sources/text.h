@@ -10,8 +10,9 @@ struct numbered_line {
 };
 
 struct source_text {
+	const struct mapped_file *file; /* NULL for lines that came with the code */
+
 	/* Private. */
-	const struct mapped_file *file;
 	VEC(size_t) starts; /* of each line, and of one past the last */
 	/* In place of a file: the lines that a recording holds, in order. */
 	VEC(struct numbered_line) recorded;
@@ -29,9 +30,6 @@ bool has_lone_carriage_return(const struct mapped_file *file);
 
 /* Whether the file has this MD5, as it is or with the line ends and the byte order mark of another system. */
 bool source_text_has_md5(const struct source_text *text, const uint8_t md5[16]);
-
-/* NULL for lines that came with the code. */
-const struct mapped_file *source_text_file(const struct source_text *text);
 
 uint32_t source_text_line_count(const struct source_text *text);
 

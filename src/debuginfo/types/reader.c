@@ -238,17 +238,17 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 static bool thread_local_in(struct type_reader *reader, struct die_index *index, uint64_t offset,
 			    struct global *global)
 {
-	uint64_t block = binary_thread_block_address(reader->binary), size, alignment;
+	struct thread_block block;
 
-	if (!index || !binary_thread_block(reader->binary, &size, &alignment) || offset >= size)
+	if (!index || !binary_thread_block(reader->binary, &block) || offset >= block.size)
 		return false;
 	if (die_index_variable_at(index, &reader->types, VARIABLE_THREAD_LOCAL, offset, global))
 		return true;
 	/* In split DWARF, gcc gives the variable's address in the file instead of its offset. */
-	if (block < size ||
-	    !die_index_variable_at(index, &reader->types, VARIABLE_THREAD_LOCAL, block + offset, global))
+	if (block.address < block.size || !die_index_variable_at(index, &reader->types, VARIABLE_THREAD_LOCAL,
+								 block.address + offset, global))
 		return false;
-	global->address -= block;
+	global->address -= block.address;
 	return true;
 }
 

@@ -27,17 +27,12 @@ struct frame_rules {
 	struct rule registers[]; /* those that change */
 };
 
-struct rule_reader *rule_reader_create(struct binary *binary)
+struct rule_reader *rule_reader_create(struct binary *binary, struct binary_format format)
 {
 	struct rule_reader *reader = xcalloc(1, sizeof *reader);
 
-	reader->tables.binary = binary;
+	reader->tables = (struct frame_tables){ binary, .format = format };
 	return reader;
-}
-
-void rule_reader_set_format(struct rule_reader *reader, struct binary_format format)
-{
-	reader->tables.format = format;
 }
 
 void rule_reader_destroy(struct rule_reader *reader)

@@ -12,11 +12,10 @@
 struct rule_reader;
 struct frame_rules;
 
-NEVER_NULL struct rule_reader *rule_reader_create(struct binary *binary);
+/* `format` is for generated code, whose jitdump file may name no machine. If it is zero, that has no rules.
+ */
+NEVER_NULL struct rule_reader *rule_reader_create(struct binary *binary, struct binary_format format);
 void rule_reader_destroy(struct rule_reader *reader);
-
-/* Names the machine of generated code, which a jitdump file may not. Until then that has no rules. */
-void rule_reader_set_format(struct rule_reader *reader, struct binary_format format);
 
 /* These give NULL if there are no rules. What they return lives as long as the reader. */
 const struct frame_rules *rules_from_eh_frame(struct rule_reader *reader, uint64_t address);

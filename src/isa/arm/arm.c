@@ -122,7 +122,7 @@ static const struct pattern_list *const lists[] = { &list, NULL };
 
 static void describe(const struct isa *isa, uint64_t bits, struct insn *insn)
 {
-	patterns_describe(lists, isa, bits, insn);
+	patterns_describe(isa, bits, insn);
 	insn->writes = isa->registers;
 }
 
@@ -172,17 +172,7 @@ static void decode_in_context(struct insn_walk *walk, struct insn *insn)
 	}
 }
 
-static const char *mnemonic_name(uint16_t mnemonic)
-{
-	return patterns_name(lists, mnemonic);
-}
-
-static const char *register_name(uint8_t reg)
-{
-	static const char names[][4] = { NAMES_0_TO_15("r") };
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
-}
+static const char register_names[][8] = { NAMES_0_TO_15("r") };
 
 static uint8_t register_from_dwarf(unsigned number)
 {
@@ -203,13 +193,14 @@ static const struct isa_syntax thumb = { SPELLING, .llvm_triple = "thumbv8a-linu
 
 /* Since ARMv6, instructions are little-endian whatever the order of data. */
 #define ARM_32 \
-	ISA_WITHOUT_TYPES, \
-		.frame_pointer = 11, .frame_chain = FRAME_CHAIN_RECORDS, .stack_pointer = 13, \
-		.link_register = 14, .registers = REGISTERS(0, PC), .register_name = register_name, \
-		.register_from_dwarf = register_from_dwarf, .perf_register = perf_register, \
-		.perf_program_counter = PC, .return_address_tags = 1, .name = "arm", .elf_machine = EM_ARM, \
-		.pointer_size = 4, .alignment = 2, .spelling = &arm, .second_spelling = &thumb, \
-		.decode = decode_arm, .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name
+	ISA_WITHOUT_TYPES, .frame_pointer = 11, .frame_chain = FRAME_CHAIN_RECORDS, .stack_pointer = 13, \
+			   .link_register = 14, .registers = REGISTERS(0, PC), \
+			   .register_names = register_names, .register_from_dwarf = register_from_dwarf, \
+			   .perf_register = perf_register, .perf_program_counter = PC, \
+			   .return_address_tags = 1, .name = "arm", .elf_machine = EM_ARM, \
+			   .pointer_size = 4, .alignment = 2, .spelling = &arm, .second_spelling = &thumb, \
+			   .decode = decode_arm, .decode_in_context = decode_in_context, .patterns = lists, \
+			   .mnemonic_name = patterns_name
 
 const struct isa isa_arm = { ARM_32 };
 const struct isa isa_arm_big = { ARM_32, .big_endian = true };

@@ -58,13 +58,6 @@ static void return_to_register(const struct insn_word *w)
 	insn_reads(w->insn, w->argument ? w->argument : x_or_zero(w, RN));
 }
 
-/* The argument is the last register that comes back changed. */
-static void call_above(const struct insn_word *w)
-{
-	w->insn->flags |= INSN_SYSCALL;
-	w->insn->writes |= REGISTERS(0, w->argument);
-}
-
 static void read_thread_pointer(const struct insn_word *w)
 {
 	insn_thread_pointer(w->insn, x_or_zero(w, RD), 8);
@@ -98,8 +91,8 @@ static const struct pattern patterns[] = {
 	{ 0xffdff000, 0xd69f0000, "eret", word_has_flow, FLOW_RETURN },
 	{ 0xffffffff, 0xd503201f, "nop", word_has_flags, INSN_NOP },
 	{ 0xffffff3f, 0xd503241f, "bti", word_has_flags, INSN_NOP },
-	{ 0xffe0001f, 0xd4000001, "svc", call_above, 0 },
-	{ 0xffe0001e, 0xd4000002, "hvc", call_above, 17 },
+	{ 0xffe0001f, 0xd4000001, "svc", word_is_system_call, BIT(0) },
+	{ 0xffe0001e, 0xd4000002, "hvc", word_is_system_call, REGISTERS(0, 17) },
 	{ 0xffe0001f, 0xd4200000, "brk", word_has_flow, FLOW_TRAP },
 	{ 0xffe0001f, 0xd4400000, "hlt", word_has_flow, FLOW_TRAP },
 	{ 0xffff0000, 0x00000000, "udf", word_has_flow, FLOW_TRAP },
@@ -116,7 +109,7 @@ static const struct pattern_list *const lists[] = { &control, &arm64_memory, &ar
 static void decode(const struct isa *isa, struct span code, uint64_t address, struct insn *insn)
 {
 	if (insn_begin_within(insn, isa, code, address, 4))
-		patterns_describe(lists, isa, load_u32(code.data, HOST_IS_BIG_ENDIAN), insn);
+		patterns_describe(isa, load_u32(code.data, HOST_IS_BIG_ENDIAN), insn);
 }
 
 /*
@@ -140,17 +133,7 @@ static void decode_in_context(struct insn_walk *walk, struct insn *insn)
 			     (int64_t)((uint64_t)field(&w, 5, 16) << (16 * field(&w, 21, 2))), 8);
 }
 
-static const char *mnemonic_name(uint16_t mnemonic)
-{
-	return patterns_name(lists, mnemonic);
-}
-
-static const char *register_name(uint8_t reg)
-{
-	static const char names[][4] = { NAMES_0_TO_30("x"), "sp", NAMES_0_TO_31("v") };
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
-}
+static const char register_names[][8] = { NAMES_0_TO_30("x"), "sp", NAMES_0_TO_31("v") };
 
 static uint8_t register_from_dwarf(unsigned number)
 {
@@ -204,8 +187,8 @@ static const struct isa_syntax spelling = {
 	}, \
 	.spelling = &spelling, \
 	.perf_register = perf_register, .perf_program_counter = 32, .return_address_tags = UINT64_MAX << 48, \
-	.decode = decode, .decode_in_context = decode_in_context, .mnemonic_name = mnemonic_name, \
-	.register_name = register_name, \
+	.decode = decode, .decode_in_context = decode_in_context, .patterns = lists, \
+	.mnemonic_name = patterns_name, .register_names = register_names, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_arm64 = { ARM64 };

@@ -1,9 +1,10 @@
 #include "isa/decoding/patterns.h"
 
 /* A mnemonic's number is its pattern's place in all the lists, from 1. */
-void patterns_describe(const struct pattern_list *const *lists, const struct isa *isa, uint64_t bits,
-		       struct insn *insn)
+void patterns_describe(const struct isa *isa, uint64_t bits, struct insn *insn)
 {
+	const struct pattern_list *const *lists = isa->patterns;
+
 	for (size_t before = 1; *lists; before += (*lists++)->count) {
 		const struct pattern *first = (*lists)->patterns;
 
@@ -19,8 +20,10 @@ void patterns_describe(const struct pattern_list *const *lists, const struct isa
 	insn_opaque(insn, isa);
 }
 
-const char *patterns_name(const struct pattern_list *const *lists, uint16_t mnemonic)
+const char *patterns_name(const struct isa *isa, uint16_t mnemonic)
 {
+	const struct pattern_list *const *lists = isa->patterns;
+
 	for (size_t index = (size_t)mnemonic - 1; mnemonic && *lists; index -= (*lists++)->count)
 		if (index < (*lists)->count)
 			return (*lists)->patterns[index].name;
@@ -46,6 +49,12 @@ void word_has_flags(const struct insn_word *w)
 void word_has_flow(const struct insn_word *w)
 {
 	w->insn->flow = w->argument;
+}
+
+void word_is_system_call(const struct insn_word *w)
+{
+	w->insn->flags |= INSN_SYSCALL;
+	w->insn->writes |= w->argument;
 }
 
 void word_is_opaque(const struct insn_word *w)

@@ -115,22 +115,11 @@ static void decode(const struct isa *isa, struct span code, uint64_t address, st
 	if (bits >> 26 == PREFIX_OPCODE)
 		bits = bits << 32 | reader_u32(&in);
 	if (insn_begin_within(insn, isa, code, address, bits >> 32 ? 8 : 4))
-		patterns_describe(lists, isa, bits, insn);
+		patterns_describe(isa, bits, insn);
 }
 
-static const char *mnemonic_name(uint16_t mnemonic)
-{
-	return patterns_name(lists, mnemonic);
-}
-
-static const char *register_name(uint8_t reg)
-{
-	static const char names[][4] = { NAMES_0_TO_31("r"), NAMES_0_TO_15("f"), NAMES_0_TO_15("v") };
-
-	if (reg == POWER_LR || reg == POWER_CTR)
-		return reg == POWER_LR ? "lr" : "ctr";
-	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
-}
+static const char register_names[][8] = { NAMES_0_TO_31("r"), NAMES_0_TO_15("f"), NAMES_0_TO_13("v"), "lr",
+					  "ctr" };
 
 static uint8_t register_from_dwarf(unsigned number)
 {
@@ -205,8 +194,8 @@ static const uint8_t float_arguments[] = { 33, 34, 35, 36, 37, 38, 39, 40, 41, 4
 #define POWER \
 	.alignment = 4, .stack_pointer = POWER_SP, .frame_pointer = 31, .frame_chain = FRAME_CHAIN_STACK, \
 	.link_register = POWER_LR, .registers = UINT64_MAX, .perf_register = perf_register, \
-	.perf_program_counter = 32, .decode = decode, .mnemonic_name = mnemonic_name, \
-	.register_name = register_name, .register_from_dwarf = register_from_dwarf
+	.perf_program_counter = 32, .decode = decode, .patterns = lists, .mnemonic_name = patterns_name, \
+	.register_names = register_names, .register_from_dwarf = register_from_dwarf
 
 #define POWER_64 \
 	POWER, .elf_machine = EM_PPC64, .pointer_size = 8, .thread_pointer = POWER_TP, \

@@ -246,12 +246,6 @@ static void return_to_caller(const struct insn_word *w)
 	insn_reads(w->insn, RISCV_RA);
 }
 
-static void system_call(const struct insn_word *w)
-{
-	w->insn->flags |= INSN_SYSCALL;
-	w->insn->writes |= REGISTERS(RISCV_A0, RISCV_A0 + 1);
-}
-
 static const struct pattern patterns[] = {
 	{ 0xffffffff, 0x00000013, "nop", word_has_flags, INSN_NOP },
 	{ 0x0000707f, 0x00000013, "addi", with_immediate, EFFECT_SUM },
@@ -323,7 +317,7 @@ static const struct pattern patterns[] = {
 	{ 0x0000007f, 0x00000053, "(float)", float_result, 0 },
 	{ 0x00000073, 0x00000043, "fmadd", float_result, 0 },
 	{ 0x0000007f, 0x0000000f, "fence", NULL, 0 },
-	{ 0xffffffff, 0x00000073, "ecall", system_call, 0 },
+	{ 0xffffffff, 0x00000073, "ecall", word_is_system_call, REGISTERS(RISCV_A0, RISCV_A0 + 1) },
 	{ 0xffffffff, 0x00100073, "ebreak", word_has_flow, FLOW_TRAP },
 	{ 0xffffffff, 0xc0001073, "unimp", word_has_flow, FLOW_TRAP },
 	{ 0xdfffffff, 0x10200073, "sret", word_has_flow, FLOW_RETURN },
@@ -346,11 +340,11 @@ static void decode(const struct isa *isa, struct span code, uint64_t address, st
 	if (!insn_begin_within(insn, isa, code, address, is_compressed ? 2 : 4))
 		return;
 	if (!is_compressed)
-		patterns_describe(lists, isa, load_u32(code.data, HOST_IS_BIG_ENDIAN), insn);
+		patterns_describe(isa, load_u32(code.data, HOST_IS_BIG_ENDIAN), insn);
 	else if (code.data[0] || code.data[1])
 		patterns_describe(
-			lists, isa,
-			riscv_expand(load_u16(code.data, HOST_IS_BIG_ENDIAN), isa->pointer_size == 8), insn);
+			isa, riscv_expand(load_u16(code.data, HOST_IS_BIG_ENDIAN), isa->pointer_size == 8),
+			insn);
 	else
 		insn->flow = FLOW_TRAP;
 }
@@ -371,24 +365,13 @@ static void decode_in_context(struct insn_walk *walk, struct insn *insn)
 	walk->state = field(&w, 0, 7) == AUIPC ? (uint32_t)w.bits : 0;
 }
 
-static const char *mnemonic_name(uint16_t mnemonic)
-{
-	return patterns_name(lists, mnemonic);
-}
-
-static const char *register_name(uint8_t reg)
-{
-	static const char names[][5] = {
-		"zero", "ra",  "sp",  "gp",   "tp",   "t0",  "t1",  "t2",   "s0",   "s1",  "a0",
-		"a1",	"a2",  "a3",  "a4",   "a5",   "a6",  "a7",  "s2",   "s3",   "s4",  "s5",
-		"s6",	"s7",  "s8",  "s9",   "s10",  "s11", "t3",  "t4",   "t5",   "t6",  "ft0",
-		"ft1",	"ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1",  "fa0", "fa1",
-		"fa2",	"fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4",  "fs5", "fs6",
-		"fs7",	"fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
-	};
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
-}
+static const char register_names[][8] = {
+	"zero", "ra",  "sp",  "gp",  "tp",  "t0",  "t1",   "t2",   "s0",  "s1",	 "a0",	 "a1",	 "a2",
+	"a3",	"a4",  "a5",  "a6",  "a7",  "s2",  "s3",   "s4",   "s5",  "s6",	 "s7",	 "s8",	 "s9",
+	"s10",	"s11", "t3",  "t4",  "t5",  "t6",  "ft0",  "ft1",  "ft2", "ft3", "ft4",	 "ft5",	 "ft6",
+	"ft7",	"fs0", "fs1", "fa0", "fa1", "fa2", "fa3",  "fa4",  "fa5", "fa6", "fa7",	 "fs2",	 "fs3",
+	"fs4",	"fs5", "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
+};
 
 static uint8_t register_from_dwarf(unsigned number)
 {
@@ -433,7 +416,7 @@ static const uint8_t float_arguments[] = { 42, 43, 44, 45, 46, 47, 48, 49, REG_N
 	}, \
 	.thread_offset_bias = 0x800, .table_address = global_pointer, .perf_register = perf_register, \
 	.perf_program_counter = 0, .decode = decode, .decode_in_context = decode_in_context, \
-	.mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.patterns = lists, .mnemonic_name = patterns_name, .register_names = register_names, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_riscv64 = {

@@ -136,12 +136,6 @@ static void compare_constant_and_branch(const struct insn_word *w)
 	s390_operate(w, gpr(w, R1), gpr(w, R1), REG_NONE, immediate(w, 8, 8));
 }
 
-static void system_call(const struct insn_word *w)
-{
-	w->insn->flags |= INSN_SYSCALL;
-	insn_writes(w->insn, 2);
-}
-
 /* Compilers use it to give a length to a move, a comparison or a clearing of memory. */
 static void execute(const struct insn_word *w)
 {
@@ -172,7 +166,7 @@ static const struct pattern patterns[] = {
 	{ RIE(0x7d), "clgij", compare_constant_and_branch, EFFECT_COMPARE | G },
 	{ RIE(0x7e), "cij", compare_constant_and_branch, EFFECT_COMPARE | W | SIGNED },
 	{ RIE(0x7f), "clij", compare_constant_and_branch, EFFECT_COMPARE | W },
-	{ OP8(0x0a), "svc", system_call, 0 },
+	{ OP8(0x0a), "svc", word_is_system_call, BIT(2) },
 	{ OP12(0xc6, 0x0), "exrl", execute, 0 },
 	{ OP8(0x44), "ex", execute, 0 },
 	{ OP8(0x00), "(bad)", word_has_flow, FLOW_TRAP },
@@ -191,20 +185,10 @@ static void decode(const struct isa *isa, struct span code, uint64_t address, st
 		return;
 	for (unsigned i = 0; i < 6; i++)
 		bits = bits << 8 | (i < length ? code.data[i] : 0);
-	patterns_describe(lists, isa, bits, insn);
+	patterns_describe(isa, bits, insn);
 }
 
-static const char *mnemonic_name(uint16_t mnemonic)
-{
-	return patterns_name(lists, mnemonic);
-}
-
-static const char *register_name(uint8_t reg)
-{
-	static const char names[][7] = { NAMES_0_TO_15("%r"), NAMES_0_TO_31("%v"), "target" };
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : "?";
-}
+static const char register_names[][8] = { NAMES_0_TO_15("%r"), NAMES_0_TO_31("%v"), "target" };
 
 /* DWARF numbers the even registers of each eight before the odd ones. */
 static uint8_t register_from_dwarf(unsigned number)
@@ -249,7 +233,7 @@ static const struct isa_syntax spelling = {
 				 REGISTERS(S390_V0 + 16, S390_TARGET), \
 	}, \
 	.spelling = &spelling, .perf_register = perf_register, .perf_program_counter = 33, .decode = decode, \
-	.mnemonic_name = mnemonic_name, .register_name = register_name, \
+	.patterns = lists, .mnemonic_name = patterns_name, .register_names = register_names, \
 	.register_from_dwarf = register_from_dwarf
 
 const struct isa isa_s390x = { S390, .name = "s390x", .pointer_size = 8,

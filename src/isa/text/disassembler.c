@@ -95,7 +95,6 @@ struct error *disassembler_create(const struct disassembler_options *options, st
 {
 	struct disassembler *made = xcalloc(1, sizeof *made);
 
-	pthread_mutex_init(&made->lock, NULL);
 	made->settings = (struct text_settings){ .objdump = options->objdump, .lock = &made->lock };
 	made->warnings = warnings;
 
@@ -119,7 +118,6 @@ void disassembler_destroy(struct disassembler *disassembler)
 		table_deinit(&disassembler->memories[i].texts);
 		arena_deinit(&disassembler->memories[i].arena);
 	}
-	pthread_mutex_destroy(&disassembler->lock);
 	free(disassembler);
 }
 

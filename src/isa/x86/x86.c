@@ -6,26 +6,19 @@
 #include "isa/decoding/describe.h"
 #include "isa/decoding/patterns.h"
 
-static const char *vector_name(uint8_t reg)
+/* clang-format off */
+static const char register_names_64[][8] = {
+	"%rax", "%rcx", "%rdx", "%rbx", "%rsp", "%rbp", "%rsi", "%rdi",
+	"%r8", "%r9", "%r10", "%r11", "%r12", "%r13", "%r14", "%r15", NAMES_0_TO_31("%xmm"),
+};
+static const char register_names_32[][8] = {
+	"%eax", "%ecx", "%edx", "%ebx", "%esp", "%ebp", "%esi", "%edi", [X86_XMM0] = NAMES_0_TO_31("%xmm"),
+};
+/* clang-format on */
+
+static const char *mnemonic_name(UNUSED const struct isa *isa, uint16_t mnemonic)
 {
-	static const char names[][7] = { NAMES_0_TO_31("%xmm") };
-
-	return reg >= X86_XMM0 && reg < X86_REGISTER_COUNT ? names[reg - X86_XMM0] : "?";
-}
-
-static const char *register_name_64(uint8_t reg)
-{
-	static const char names[][5] = { "%rax", "%rcx", "%rdx", "%rbx", "%rsp", "%rbp", "%rsi", "%rdi",
-					 "%r8",	 "%r9",	 "%r10", "%r11", "%r12", "%r13", "%r14", "%r15" };
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : vector_name(reg);
-}
-
-static const char *register_name_32(uint8_t reg)
-{
-	static const char names[][5] = { "%eax", "%ecx", "%edx", "%ebx", "%esp", "%ebp", "%esi", "%edi" };
-
-	return reg < ARRAY_SIZE(names) ? names[reg] : vector_name(reg);
+	return x86_mnemonic_name(mnemonic);
 }
 
 static uint8_t register_from_dwarf_64(unsigned number)
@@ -73,12 +66,12 @@ static const struct isa_syntax spelling_32 = SPELLING("i686-linux-gnu", CAPSTONE
 	.alignment = 1, .stack_pointer = X86_SP, .frame_pointer = X86_BP, \
 	.frame_chain = FRAME_CHAIN_RECORDS, .link_register = REG_NONE, .thread_pointer = REG_NONE, \
 	.table_pointer = REG_NONE, .thread_block_below = true, .perf_register = perf_register, \
-	.perf_program_counter = 8, .decode = x86_decode, .mnemonic_name = x86_mnemonic_name
+	.perf_program_counter = 8, .decode = x86_decode, .mnemonic_name = mnemonic_name
 
 #define LONG_MODE \
 	.elf_machine = EM_X86_64, .spelling = &spelling_64, \
 	.registers = REGISTERS(0, 15) | VECTOR_REGISTERS, .integer_registers = REGISTERS(0, 15), \
-	.register_name = register_name_64, .register_from_dwarf = register_from_dwarf_64, \
+	.register_names = register_names_64, .register_from_dwarf = register_from_dwarf_64, \
 	.abi = { \
 		.integer_arguments = integer_arguments, \
 		.float_arguments = float_arguments, \
@@ -112,7 +105,7 @@ const struct isa isa_i386 = {
 		.entry_cfa = 4,
 		.call_clobbers = REGISTERS(X86_AX, X86_DX) | VECTOR_REGISTERS,
 	},
-	.register_name = register_name_32,
+	.register_names = register_names_32,
 	.register_from_dwarf = register_from_dwarf_32,
 	EVERY_MODE,
 };

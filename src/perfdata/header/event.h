@@ -40,7 +40,7 @@ struct event {
 	bool overwrites; /* its buffer kept only the newest samples, and was written newest first */
 
 	/* What follows from its PMU; see pmu.h. */
-	uint8_t precision; /* enum precision */
+	uint8_t precision; /* enum precision, of those of its samples that are not flagged as exact */
 	uint16_t call_stack_size; /* how many calls its branch stacks can hold; 0 if they hold none */
 	uint8_t link_register; /* its number among the sampled user registers; 0 if it is not there */
 	bool has_link_in_chains; /* a chain's second address is the link register, even a stale one */
@@ -101,10 +101,4 @@ static inline bool event_has_all_branches(const struct event *event)
 {
 	return event_has_branches(event) &&
 	       (event->branch_filter & BRANCH_ANY || !(event->branch_filter & BRANCH_SOME_KINDS));
-}
-
-/* The precision of those of its samples that are not flagged as exact. */
-static inline enum precision event_precision(const struct event *event)
-{
-	return event->precision;
 }

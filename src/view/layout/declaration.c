@@ -170,8 +170,7 @@ struct layout_declaration declaration_of(const struct advice *advice, struct sou
 	if (language != LANGUAGE_C && language != LANGUAGE_CXX)
 		return declaration;
 	/* Lines that a recording holds are no whole file. */
-	if (!source || !source_text_file(source) ||
-	    !rewrite_source(&declaration, &text, advice, source, arena))
+	if (!source || !source->file || !rewrite_source(&declaration, &text, advice, source, arena))
 		write_from_debug_data(&text, advice);
 	declaration.text = buffer_move_to_arena(&text, arena);
 	return declaration;

@@ -273,7 +273,7 @@ static const char *check(const struct architecture *architecture, const struct i
 	if (!fault)
 		fault = check_writes(architecture, insn, traits, operands);
 	if (!fault && architecture->names_accesses_as_objdump && insn->access_count &&
-	    !text_starts_with(name, isa->mnemonic_name(insn->mnemonic)))
+	    !text_starts_with(name, isa->mnemonic_name(isa, insn->mnemonic)))
 		fault = "the name";
 	return fault;
 }

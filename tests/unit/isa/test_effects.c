@@ -20,7 +20,7 @@ static void add_operand(struct writer *w, const char *before, uint8_t operand)
 	else if (operand >= REG_MEMORY)
 		buffer_printf(&w->text, "%sM%d", before, operand - REG_MEMORY);
 	else
-		buffer_printf(&w->text, "%s%s", before, w->isa->register_name(operand));
+		buffer_printf(&w->text, "%s%s", before, isa_register_name(w->isa, operand));
 }
 
 static void add_constant(struct writer *w, int64_t constant)
@@ -156,7 +156,7 @@ static void assert_operand(const struct isa *isa, const struct insn *insn, uint8
 static void assert_well_formed(const struct isa *isa, const struct insn *insn, size_t room)
 {
 	assert_in_range(insn->length, 1, room);
-	assert_non_null(isa->mnemonic_name(insn->mnemonic));
+	assert_non_null(isa->mnemonic_name(isa, insn->mnemonic));
 	assert_int_equal(insn->writes & ~isa->registers, 0);
 	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
 	     effect++) {
@@ -210,7 +210,7 @@ static void dwarf_numbers_name_the_right_registers(UNUSED void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct isa *isa = isa_for_name(cases[i].machine);
 
-		assert_string_equal(isa->register_name(isa->register_from_dwarf(cases[i].number)),
+		assert_string_equal(isa_register_name(isa, isa->register_from_dwarf(cases[i].number)),
 				    cases[i].name);
 	}
 }

@@ -370,17 +370,16 @@ bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fa
 bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact)
 {
 	const struct isa *isa = typing->subject.isa;
-	uint64_t size, alignment;
+	struct thread_block block;
 
-	if (!binary_thread_block(typing->subject.binary, &size, &alignment))
+	if (!binary_thread_block(typing->subject.binary, &block))
 		return false;
-	alignment = MAX(alignment, 1);
 	if (isa->thread_block_below)
-		fact->offset = offset_sum(fact->offset, (int64_t)align_up(size, alignment));
+		fact->offset = offset_sum(fact->offset, (int64_t)align_up(block.size, block.alignment));
 	else
-		fact->offset = offset_sum(fact->offset,
-					  isa->thread_block_offset > 0
-						  ? -(int64_t)align_up(isa->thread_block_offset, alignment)
-						  : -isa->thread_block_offset);
+		fact->offset = offset_sum(
+			fact->offset, isa->thread_block_offset > 0
+					      ? -(int64_t)align_up(isa->thread_block_offset, block.alignment)
+					      : -isa->thread_block_offset);
 	return true;
 }

@@ -156,7 +156,7 @@ static uint8_t thunk_register(const struct isa *isa, const char *name)
 	const char *wanted = strrchr(name, '_') + 1;
 
 	for (unsigned reg = 0; reg < REG_COUNT; reg++) {
-		const char *own = isa->integer_registers & BIT(reg) ? isa->register_name(reg) : "";
+		const char *own = isa->integer_registers & BIT(reg) ? isa_register_name(isa, reg) : "";
 
 		if (*wanted && text_equal(own + (*own == '%'), wanted))
 			return reg;

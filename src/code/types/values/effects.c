@@ -64,14 +64,15 @@ static int64_t pooled_thread_offset(const struct value_numbering *numbering,
 	const struct typed_function *subject = numbering->subject;
 	const struct ssa_value *base = &numbering->list.items[access->base];
 	bool is_sum = base->kind == VALUE_SUM && base->a == VALUE_IMAGE && base->b == VALUE_ZERO;
-	uint64_t address = (uint64_t)access->offset + (is_sum ? base->constant : 0), size, alignment;
+	uint64_t address = (uint64_t)access->offset + (is_sum ? base->constant : 0);
+	struct thread_block block;
 	struct binary_slot slot;
 
 	if ((access->base != VALUE_IMAGE && !is_sum) || !subject->isa->thread_block_below ||
-	    !binary_thread_block(subject->binary, &size, &alignment))
+	    !binary_thread_block(subject->binary, &block))
 		return 0;
 	int64_t offset = (int64_t)pointer_in_binary(subject, address);
-	if (offset >= 0 || magnitude(offset) > size + alignment)
+	if (offset >= 0 || magnitude(offset) > block.size + block.alignment)
 		return 0;
 	bool is_variable = binary_object_at(subject->binary, address);
 	return is_variable || binary_slot_at(subject->binary, address, &slot) ? 0 : offset;
