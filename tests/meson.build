@@ -21,6 +21,7 @@ unit_tests = [
   'unit/perfdata/test_sample.c',
   'unit/profile/test_decay.c',
   'unit/samples/test_stream.c',
+  'unit/view/test_cells.c',
   'unit/view/test_report_rows.c',
 ]
 

@@ -371,7 +371,7 @@ def test_where_a_sampler_is_insisted_on_and_denied(confined):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ([], 2, "name a command"),
-    (["--sampler", "gdb", "true"], 2, "write perf, ptrace or auto"),
+    (["--sampler", "gdb", "true"], 2, "write auto, perf or ptrace"),
     (["-o", "-", "true"], 2, "name a regular file"),
     (["--sampler=ptrace", "-F", "1000000", "true"], 2, "at most 20000"),
     (["-o", "no/folder", "true"], 1, "cannot write no/folder"),

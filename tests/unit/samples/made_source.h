@@ -1,5 +1,4 @@
-/* A source that reads no file, as a decoder of traces would be: it delivers a list of samples, one a batch.
- */
+/* A source that reads no file, like a decoder of traces: it delivers a list of samples, one a batch. */
 #pragma once
 
 #include "../perfdata/bytes.h"
