@@ -65,6 +65,7 @@ static void remove_segment(const struct edit *edit, struct segment *removed)
 	struct segment *below = history_latest(&removed->below), *above = history_latest(&removed->above);
 	struct history *link = &edit->space->root;
 
+	assert(removed->stamps.end == UINT64_MAX); /* it is in the latest tree */
 	while (history_latest(link) != removed)
 		link = link_towards(history_latest(link), removed);
 	/* Its two subtrees are zipped together. */
@@ -125,11 +126,6 @@ void space_add(struct address_space *space, const struct mapping *mapping, uint6
 	insert_segment(&edit, added, arena_copy(arena, mapping, sizeof *mapping));
 }
 
-static struct range overlap(struct range a, struct range b)
-{
-	return (struct range){ MAX(a.start, b.start), MIN(a.end, b.end) };
-}
-
 struct space_answer space_find(const struct address_space *space, uint64_t address, uint64_t stamp)
 {
 	const struct range all = { 0, UINT64_MAX };
@@ -142,7 +138,7 @@ struct space_answer space_find(const struct address_space *space, uint64_t addre
 		if (next && next->addresses.start <= address)
 			found = (struct space_answer){ next->mapping, next->addresses, next->stamps };
 		answer.mapping = found.mapping;
-		answer.addresses = overlap(answer.addresses, found.addresses);
+		answer.addresses = range_overlap(answer.addresses, found.addresses);
 		if (is_own)
 			answer.stamps = found.stamps;
 		stamp = space->forked_at;
@@ -154,10 +150,8 @@ struct space_answer space_find(const struct address_space *space, uint64_t addre
 static void copy_segment(struct address_space *copy, const struct segment *segment, uint64_t stamp,
 			 struct arena *arena)
 {
-	struct mapping part = *segment->mapping;
+	struct mapping part = mapping_part(segment->mapping, segment->addresses);
 
-	part.offset += segment->addresses.start - part.addresses.start;
-	part.addresses = segment->addresses;
 	space_add(copy, &part, stamp, arena);
 }
 
@@ -177,6 +171,7 @@ struct address_space space_fork(const struct address_space *parent, uint64_t sta
 {
 	if (!space_has_own_mappings(parent))
 		return *parent;
+	assert(parent->ancestors <= MOST_ANCESTORS);
 	if (parent->ancestors == MOST_ANCESTORS)
 		return snapshot(parent, stamp, arena);
 	return (struct address_space){ .parent = parent,
@@ -208,7 +203,7 @@ struct address_space space_copy_since(const struct address_space *space, uint64_
 		if (segment->stamps.start > horizon && segment->stamps.start < segment->stamps.end)
 			vec_push(&later, (struct ordered){ segment->stamps.start, i });
 	}
-	sort_by_key(later.items, later.count, sizeof *later.items);
+	vec_sort_by_key(&later);
 	vec_for_each (each, &later)
 		copy_segment(&copy, *(void **)table_at(&segments, each->index), each->key, arena);
 	vec_deinit(&later);

@@ -14,6 +14,21 @@ struct mapping {
 	bool is_anonymous;
 };
 
+static inline struct range range_overlap(struct range a, struct range b)
+{
+	return (struct range){ MAX(a.start, b.start), MIN(a.end, b.end) };
+}
+
+/* The same mapping, narrowed or widened to `addresses`. */
+static inline struct mapping mapping_part(const struct mapping *whole, struct range addresses)
+{
+	struct mapping part = *whole;
+
+	part.offset += addresses.start - whole->addresses.start;
+	part.addresses = addresses;
+	return part;
+}
+
 struct address_space {
 	/* Private. What is not mapped here is as it was in `parent` at `forked_at`. */
 	const struct address_space *parent;

@@ -28,12 +28,12 @@ struct ordered *order_by_address(const void *items, size_t count, size_t item_si
 	return order;
 }
 
-void *sorted_by_address(void *items, size_t count, size_t item_size)
+void *table_release_by_address(struct table *table, size_t *count)
 {
-	struct ordered *order = order_by_address(items, count, item_size);
-	void *sorted = items_in_order(items, item_size, order, count);
+	struct ordered *order = order_by_address(table->entries, table->count, table->entry_size);
+	void *sorted = items_in_order(table->entries, table->entry_size, order, table->count);
 
 	free(order);
-	free(items);
+	free(table_release(table, count));
 	return sorted;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/sort.h"
+#include "base/table.h"
 
 /* It has no padding, so that it can be part of a table's key. */
 struct code_address {
@@ -17,5 +18,5 @@ struct code_address {
 /* The order of items that start with a code address, by module and offset; to be freed. */
 struct ordered *order_by_address(const void *items, size_t count, size_t item_size);
 
-/* Takes such items, and returns them in that order. */
-void *sorted_by_address(void *items, size_t count, size_t item_size);
+/* As table_release(), for a table of such items, which come in that order. */
+void *table_release_by_address(struct table *table, size_t *count);

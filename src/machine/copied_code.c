@@ -29,15 +29,6 @@ static bool are_of_one_load(const struct machine *machine, const struct mapping 
 	       a->addresses.start - a->offset == b->addresses.start - b->offset;
 }
 
-static struct mapping part_of(const struct mapping *file, struct range addresses)
-{
-	struct mapping part = *file;
-
-	part.offset += addresses.start - file->addresses.start;
-	part.addresses = addresses;
-	return part;
-}
-
 static bool has_jit_compiler(const struct machine *machine, const struct process *process,
 			     const struct mapping *anonymous)
 {
@@ -52,14 +43,14 @@ static bool has_jit_compiler(const struct machine *machine, const struct process
 static struct mapping copied_part(struct machine *machine, const struct process *process,
 				  const struct mapping *anonymous, bool is_writable, uint64_t stamp)
 {
-	struct range range = anonymous->addresses, program = process->program.addresses;
-	struct range of_program = { MAX(range.start, program.start), MIN(range.end, program.end) };
+	struct range range = anonymous->addresses;
+	struct range of_program = range_overlap(range, process->program.addresses);
 	bool is_huge = (range.start | range.end) % HUGE_PAGE == 0;
 
 	/* The program itself is never closed. */
 	if (of_program.start < of_program.end)
 		return is_huge || !has_jit_compiler(machine, process, anonymous)
-			       ? part_of(&process->program, of_program)
+			       ? mapping_part(&process->program, of_program)
 			       : (struct mapping){ 0 };
 
 	const struct mapping *library =
@@ -68,7 +59,7 @@ static struct mapping copied_part(struct machine *machine, const struct process 
 	    !are_of_one_load(machine, library, file_code_at(machine, process, range.end - 1, stamp)) ||
 	    (!is_huge && has_jit_compiler(machine, process, anonymous)))
 		return (struct mapping){ 0 };
-	struct mapping part = part_of(library, range);
+	struct mapping part = mapping_part(library, range);
 	if (!is_huge)
 		part.module = modules_add_presumed_copy(&machine->modules, library->module);
 	return part;
@@ -92,7 +83,7 @@ void map_file_code(struct machine *machine, struct process *process, const struc
 		process->program = *file;
 	if (gap && gap->is_anonymous && gap->is_code && gap->addresses.end == file->addresses.start &&
 	    are_of_one_load(machine, file, file_code_at(machine, process, gap->addresses.start - 1, stamp))) {
-		struct mapping part = part_of(file, gap->addresses);
+		struct mapping part = mapping_part(file, gap->addresses);
 
 		space_add(&process->mappings, &part, stamp, &machine->mapping_arena);
 	}

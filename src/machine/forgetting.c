@@ -10,6 +10,7 @@ static struct history copy_names(const struct history *names, uint64_t horizon, 
 {
 	struct history copy = { 0 };
 
+	assert(names->count && !names->versions[0].since); /* the first holds from the start */
 	for (uint32_t i = history_count_at(names, horizon) - 1; i < names->count; i++)
 		history_set(&copy, copy.count ? names->versions[i].since : 0,
 			    arena_copy(arena, names->versions[i].value, sizeof(struct thread_name)), arena);

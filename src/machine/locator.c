@@ -1,10 +1,5 @@
 #include "machine/locator.h"
 
-static struct range overlap(struct range a, struct range b)
-{
-	return (struct range){ MAX(a.start, b.start), MIN(a.end, b.end) };
-}
-
 void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid)
 {
 	const struct process *before = locator->process;
@@ -15,7 +10,7 @@ void locator_change_task(struct locator *locator, uint32_t pid, uint32_t tid)
 	locator->comm = machine_comm_at(locator->machine, tid, locator->stamp, &stamps);
 	locator->process = machine_process_at(locator->machine, pid, locator->stamp, &stamps);
 	if (locator->process == before && range_contains(locator->stamps, locator->stamp)) {
-		locator->stamps = overlap(locator->stamps, stamps);
+		locator->stamps = range_overlap(locator->stamps, stamps);
 	} else {
 		locator->stamps = stamps;
 		locator->oldest = 0;
@@ -42,8 +37,8 @@ static bool look_in(const struct address_space *space, uint64_t address, uint64_
 {
 	struct space_answer found = space_find(space, address, stamp);
 
-	answer->addresses = overlap(answer->addresses, found.addresses);
-	answer->stamps = overlap(answer->stamps, found.stamps);
+	answer->addresses = range_overlap(answer->addresses, found.addresses);
+	answer->stamps = range_overlap(answer->stamps, found.stamps);
 	if (found.mapping)
 		answer->mapping = found.mapping;
 	return found.mapping;
@@ -68,7 +63,7 @@ static struct space_answer find(const struct locator *locator, uint64_t address,
 		struct range half =
 			address >> 63 ? (struct range){ BIT(63), UINT64_MAX } : (struct range){ 0, BIT(63) };
 
-		answer.addresses = overlap(answer.addresses, half);
+		answer.addresses = range_overlap(answer.addresses, half);
 		if (look_in(&locator->machine->kernel, address, locator->stamp, &answer) &&
 		    !answer.mapping->addresses.start && !half.start)
 			answer.mapping = NULL;
@@ -90,7 +85,7 @@ static struct cached_range learn(struct locator *locator, uint64_t address, enum
 	if (range_contains(answer.addresses, address)) {
 		found.start = answer.addresses.start;
 		found.size = answer.addresses.end - found.start;
-		locator->stamps = overlap(locator->stamps, answer.stamps);
+		locator->stamps = range_overlap(locator->stamps, answer.stamps);
 	}
 	return found;
 }

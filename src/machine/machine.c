@@ -8,11 +8,6 @@
 #include "machine/listed_ids.h"
 #include "machine/tasks.h"
 
-struct comm_number {
-	uint64_t name; /* the address of its interned copy */
-	uint32_t comm;
-};
-
 struct cgroup_entry {
 	uint64_t id;
 	uint32_t path; /* numbered along with the comms */
@@ -21,14 +16,14 @@ struct cgroup_entry {
 static uint32_t comm_number(struct machine *machine, struct span text)
 {
 	const char *name = names_intern_sized(&machine->comm_names, (const char *)text.data, text.size);
-	uint64_t key = (uintptr_t)name;
-	struct comm_number *number = table_insert(&machine->comm_numbers, &key, NULL);
 
-	if (!number->comm) {
-		number->comm = machine->comms.count;
-		vec_push(&machine->comms, name);
-	}
-	return number->comm;
+	return table_number(&machine->comms, &name);
+}
+
+static const char *comm_text(const struct machine *machine, uint32_t comm)
+{
+	assert(comm < machine->comms.count);
+	return ((const char *const *)machine->comms.entries)[comm];
 }
 
 static void name_thread(struct machine *machine, uint32_t pid, uint32_t tid, uint32_t comm, uint64_t stamp)
@@ -48,14 +43,6 @@ static void name_thread(struct machine *machine, uint32_t pid, uint32_t tid, uin
 	thread->ended_at = 0;
 }
 
-static void name_idle_thread(struct machine *machine)
-{
-	static const char name[] = "swapper";
-
-	name_thread(machine, 0, 0, comm_number(machine, (struct span){ (const uint8_t *)name, strlen(name) }),
-		    0);
-}
-
 void machine_init(struct machine *machine, const struct header *header, struct binary_finder *finder,
 		  struct warnings *warnings)
 {
@@ -66,10 +53,10 @@ void machine_init(struct machine *machine, const struct header *header, struct b
 		.threads = TABLE_OF(struct thread_entry, tid),
 		.processes = TABLE_OF(struct process_entry, pid),
 		.cgroups = TABLE_OF(struct cgroup_entry, id),
-		.comm_numbers = TABLE_OF(struct comm_number, name),
+		.comms = TABLE_OF_KEYS(const char *),
 	};
 	modules_init(&machine->modules);
-	vec_push(&machine->comms, NULL);
+	table_insert(&machine->comms, &(const char *){ NULL }, NULL); /* COMM_UNNAMED */
 }
 
 void machine_drop_mappings(struct machine *machine)
@@ -81,12 +68,14 @@ void machine_drop_mappings(struct machine *machine)
 
 void machine_start(struct machine *machine, const struct header *header, const char *path)
 {
+	static const uint8_t idle_name[] = "swapper";
+
 	machine_drop_mappings(machine);
 	table_deinit(&machine->cgroups);
 	modules_start(&machine->modules, header, path);
 	machine->header = header;
 	machine->restarts++;
-	name_idle_thread(machine);
+	name_thread(machine, 0, 0, comm_number(machine, (struct span){ idle_name, sizeof idle_name }), 0);
 }
 
 void machine_deinit(struct machine *machine)
@@ -95,8 +84,7 @@ void machine_deinit(struct machine *machine)
 	modules_deinit(&machine->modules);
 	table_deinit(&machine->threads);
 	table_deinit(&machine->cgroups);
-	table_deinit(&machine->comm_numbers);
-	vec_deinit(&machine->comms);
+	table_deinit(&machine->comms);
 	names_deinit(&machine->comm_names);
 	arena_deinit(&machine->arena);
 }
@@ -259,7 +247,7 @@ uint32_t machine_cgroup(const struct machine *machine, uint64_t id)
 
 const char *machine_cgroup_path(const struct machine *machine, uint32_t cgroup)
 {
-	return cgroup ? machine->comms.items[cgroup] : "unknown";
+	return cgroup ? comm_text(machine, cgroup) : "unknown";
 }
 
 static void (*const appliers[])(struct machine *, struct record, uint64_t) = {
@@ -303,7 +291,7 @@ const char *machine_comm(const struct machine *machine, uint32_t comm, uint32_t 
 			 char room[COMM_TEXT_SIZE])
 {
 	if (comm != COMM_UNNAMED)
-		return machine->comms.items[comm];
+		return comm_text(machine, comm);
 	snprintf(room, COMM_TEXT_SIZE, ":%d", (int)tid);
 	return room;
 }

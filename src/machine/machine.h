@@ -26,8 +26,8 @@ struct machine {
 
 	/* Private. */
 	struct warnings *warnings;
-	struct table threads, processes, cgroups, comm_numbers;
-	VEC(const char *) comms;
+	struct table threads, processes, cgroups;
+	struct table comms; /* of interned names; a comm is an index */
 	struct names comm_names;
 	struct arena arena, mapping_arena;
 };

@@ -169,10 +169,7 @@ static bool has_no_file(const char *path)
 		"//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon", "/SYSV", "/memfd:",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		if (text_starts_with(path, starts[i]))
-			return true;
-	return !*path;
+	return !*path || text_any(text_starts_with, path, starts);
 }
 
 static const char *jit_name(struct modules *modules, uint32_t pid)

@@ -96,7 +96,7 @@ static void add_hit(struct blend *blend, const struct hit *hit)
 
 	key.context.values = value_sets_keep(&blend->values, key.context.values);
 	if (key.stack)
-		key.stack = stacks_adopt(&blend->stacks, &key, &blend->arena);
+		key.stack = stacks_intern(&blend->stacks, key.stack, &key, &blend->arena);
 	struct hit *sum = table_insert(&blend->hits, &key, NULL);
 	tally_add(&sum->tally, hit->tally);
 	sum->weight += hit->weight;
@@ -107,13 +107,9 @@ static void add_profile(struct blend *blend, const struct profile *profile)
 	for (size_t i = 0; i < profile->hit_count; i++)
 		if (profile->hits[i].tally.samples)
 			add_hit(blend, &profile->hits[i]);
-	for (size_t i = 0; i < profile->call_count; i++) {
-		const struct call_cost *call = &profile->calls[i];
-
-		if (call->tally.samples)
-			tally_add(&((struct call_cost *)table_insert(&blend->calls, &call->key, NULL))->tally,
-				  call->tally);
-	}
+	for (size_t i = 0; i < profile->call_count; i++)
+		if (profile->calls[i].tally.samples)
+			call_costs_add(&blend->calls, profile->calls[i].key, profile->calls[i].tally);
 	for (size_t i = 0; i < profile->edge_count; i++) {
 		struct edge edge = profile->edges[i];
 
@@ -161,18 +157,18 @@ void decay_advance(struct decay *decay, struct profile *profile, struct profile 
 	blend.edges = TABLE_OF(struct edge, key);
 	blend.runs = TABLE_OF(struct run, key);
 	value_sets_init(&blend.values, &fresh->spec);
-	stacks_init(&blend.stacks, DEFAULT_MAX_STACK, false);
+	stacks_init(&blend.stacks, DEFAULT_MAX_STACK, 0);
 	fade(decay, profile);
 	add_profile(&blend, profile);
 	add_profile(&blend, fresh);
 	take_totals(&next, profile, fresh);
-	next.hits = table_release(&blend.hits, &next.hit_count);
-	next.calls = table_release(&blend.calls, &next.call_count);
-	next.edges = table_release(&blend.edges, &next.edge_count);
-	next.runs = table_release(&blend.runs, &next.run_count);
+	next.hits = table_release_by_address(&blend.hits, &next.hit_count);
+	next.calls = table_release_by_address(&blend.calls, &next.call_count);
+	next.edges = table_release_by_address(&blend.edges, &next.edge_count);
+	next.runs = table_release_by_address(&blend.runs, &next.run_count);
 	next.arena = blend.arena;
 	arena_adopt(&next.arena, &blend.values.arena);
-	profile_sort(&next);
+	profile_order_within_addresses(&next);
 
 	value_sets_deinit(&blend.values);
 	stacks_deinit(&blend.stacks);

@@ -35,20 +35,11 @@ void profile_order_within_addresses(struct profile *profile)
 		ranked.count = 0;
 		for (size_t i = first; end - first > 1 && i < end; i++)
 			vec_push(&ranked, (struct ranked_hit){ rank_of_hit(profile, &hits[i].key), hits[i] });
-		sort_by_key(ranked.items, ranked.count, sizeof *ranked.items);
+		vec_sort_by_key(&ranked);
 		for (size_t i = 0; i < ranked.count; i++)
 			hits[first + i] = ranked.items[i].hit;
 	}
 	vec_deinit(&ranked);
-}
-
-void profile_sort(struct profile *profile)
-{
-	profile->hits = sorted_by_address(profile->hits, profile->hit_count, sizeof *profile->hits);
-	profile_order_within_addresses(profile);
-	profile->calls = sorted_by_address(profile->calls, profile->call_count, sizeof *profile->calls);
-	profile->edges = sorted_by_address(profile->edges, profile->edge_count, sizeof *profile->edges);
-	profile->runs = sorted_by_address(profile->runs, profile->run_count, sizeof *profile->runs);
 }
 
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)

@@ -69,8 +69,14 @@ struct call_cost {
 		uint64_t event;
 	} key;
 	struct tally tally;
-	uint64_t last_sample; /* private: recursion counts once */
+	uint64_t last_sample; /* the last sample added, so that a recursive call is counted once for it */
 };
+
+/* For a table of struct call_cost. */
+static inline void call_costs_add(struct table *calls, struct call_key key, struct tally tally)
+{
+	tally_add(&((struct call_cost *)table_insert(calls, &key, NULL))->tally, tally);
+}
 
 /*
  * The samples that had an address in no mapping among their callers. Stacks do not keep such addresses: where
@@ -178,8 +184,7 @@ struct profile {
 	struct arena arena;
 };
 
-/* Puts the arrays in their order. The second is for hits that are sorted by address already. */
-void profile_sort(struct profile *profile);
+/* Puts hits that are sorted by address in their order within each. */
 void profile_order_within_addresses(struct profile *profile);
 void profile_deinit(struct profile *profile);
 

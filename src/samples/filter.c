@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/header/features.h"
 
-enum { NANOSECOND_DIGITS = 9, NANOSECONDS = 1000000000 };
+enum { NANOSECOND_DIGITS = 9 };
 
 struct error *filter_options_read(struct filter_options *options)
 {
@@ -32,7 +33,7 @@ static void sort_and_join(struct number_list *list)
 	struct range *ranges = list->ranges.items;
 	size_t kept = 0;
 
-	sort_by_key(ranges, list->ranges.count, sizeof *ranges);
+	vec_sort_by_key(&list->ranges);
 	for (size_t i = 0; i < list->ranges.count; i++) {
 		if (kept && ranges[i].start <= ranges[kept - 1].end)
 			ranges[kept - 1].end = MAX(ranges[kept - 1].end, ranges[i].end);
@@ -73,12 +74,12 @@ static bool parse_seconds(char *text, uint64_t *nanoseconds)
 	uint64_t seconds = 0, fraction = 0;
 	size_t digits = text ? strlen(text) : 0;
 
-	if ((*whole && !text_to_u64(whole, 10, &seconds)) || seconds >= UINT64_MAX / NANOSECONDS ||
+	if ((*whole && !text_to_u64(whole, 10, &seconds)) || seconds >= UINT64_MAX / SECOND ||
 	    digits > NANOSECOND_DIGITS || (digits && !text_to_u64(text, 10, &fraction)))
 		return false;
 	for (; digits < NANOSECOND_DIGITS; digits++)
 		fraction *= 10;
-	*nanoseconds = seconds * NANOSECONDS + fraction;
+	*nanoseconds = seconds * SECOND + fraction;
 	return true;
 }
 

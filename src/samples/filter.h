@@ -34,8 +34,8 @@ static inline bool number_list_admits(const struct number_list *list, uint64_t n
 {
 	if (!list->ranges.count)
 		return true;
-	size_t below = count_up_to(list->ranges.items, list->ranges.count, sizeof(struct range), number);
-	return below && number <= list->ranges.items[below - 1].end;
+	const struct range *range = vec_last_up_to(&list->ranges, number);
+	return range && number <= range->end;
 }
 
 /* --cpu and --time. As in perf, what these leave out is not part of the total. */

@@ -66,10 +66,8 @@ static bool has_place(const struct code_address *frames, size_t count, struct co
 
 static void change_call(struct repair_job *job, const struct hit *hit, struct code_address ip, uint64_t sign)
 {
-	struct call_key key = { ip, hit->key.context.event };
-
-	tally_add(&((struct call_cost *)table_insert(&job->call_changes, &key, NULL))->tally,
-		  (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
+	call_costs_add(&job->call_changes, (struct call_key){ ip, hit->key.context.event },
+		       (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
 }
 
 /*
@@ -174,17 +172,14 @@ static void apply_call_changes(struct repair_job *job)
 	size_t count;
 
 	for (size_t i = 0; i < profile->call_count; i++)
-		tally_add(
-			&((struct call_cost *)table_insert(&job->call_changes, &profile->calls[i].key, NULL))
-				 ->tally,
-			profile->calls[i].tally);
-	struct call_cost *calls = table_release(&job->call_changes, &count);
+		call_costs_add(&job->call_changes, profile->calls[i].key, profile->calls[i].tally);
+	struct call_cost *calls = table_release_by_address(&job->call_changes, &count);
 	free(profile->calls);
 	profile->call_count = 0;
 	for (size_t i = 0; i < count; i++)
 		if ((int64_t)calls[i].tally.samples > 0)
 			calls[profile->call_count++] = calls[i];
-	profile->calls = sorted_by_address(calls, profile->call_count, sizeof *calls);
+	profile->calls = calls;
 }
 
 static void repair_hits(struct repair_job *job)

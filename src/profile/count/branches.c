@@ -246,8 +246,7 @@ void branch_tables_finish(struct branch_tables *tables, struct profile *profile,
 	profile->edges = unpacking.edges;
 	parallel_for(threads, (count + EDGES_IN_A_JOB - 1) / EDGES_IN_A_JOB, unpack_edges, &unpacking);
 	free(unpacking.order);
-	profile->runs = table_release(&tables->runs, &profile->run_count);
-	profile->runs = sorted_by_address(profile->runs, profile->run_count, sizeof *profile->runs);
+	profile->runs = table_release_by_address(&tables->runs, &profile->run_count);
 	profile->branch_faults = tables->faults;
 	arena_adopt(&profile->arena, &tables->arena);
 }

@@ -240,8 +240,7 @@ static void merge_worker(struct counting *counting, struct count_worker *first, 
 	hit_table_merge(&first->hits, &worker->hits, &first->values);
 	hit_table_merge(&first->chain_starts, &worker->chain_starts, &first->values);
 	table_for_each (const struct call_cost, call, &worker->calls)
-		tally_add(&((struct call_cost *)table_insert(&first->calls, &call->key, NULL))->tally,
-			  call->tally);
+		call_costs_add(&first->calls, call->key, call->tally);
 	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events, &first->values);
 }
 
@@ -282,8 +281,7 @@ void counting_finish(struct counting *counting, struct profile *profile)
 	if (!(profile->spec.keep & KEEP_STACKS) || profile->spec.keep & KEEP_HISTORY)
 		profile_order_within_addresses(profile);
 	branch_tables_finish(&first->branches, profile, counting->source->threads);
-	profile->calls = table_release(&first->calls, &profile->call_count);
-	profile->calls = sorted_by_address(profile->calls, profile->call_count, sizeof *profile->calls);
+	profile->calls = table_release_by_address(&first->calls, &profile->call_count);
 	arena_adopt(&profile->arena, &first->values.arena);
 	retire_worker(profile, first);
 	free(counting->workers);

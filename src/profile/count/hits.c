@@ -10,8 +10,7 @@ void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep)
 		.contexts = TABLE_OF_KEYS(struct hit_key),
 		.unmapped_contexts = TABLE_OF_KEYS(struct sample_context),
 	};
-	stacks_init(&table->stacks, max_depth, keep & KEEP_HISTORY);
-	table->stacks.with_unmapped = keep & KEEP_UNMAPPED_CALLERS;
+	stacks_init(&table->stacks, max_depth, keep);
 }
 
 void hit_table_deinit(struct hit_table *table)
@@ -123,7 +122,7 @@ static void merge_counts(struct hit_table *into, struct hit_table *from, struct 
 	table_for_each (struct hit_key, key, &from->contexts) {
 		key->context.values = value_sets_keep(values, key->context.values);
 		if (key->stack)
-			key->stack = stacks_adopt(&into->stacks, key, &into->arena);
+			key->stack = stacks_intern(&into->stacks, key->stack, key, &into->arena);
 		*number++ = hit_table_context(into, key);
 	}
 	table_for_each (const struct hit_count, count, &from->counts) {

@@ -7,10 +7,11 @@ struct stack_entry {
 	struct stack *stack;
 };
 
-void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history)
+void stacks_init(struct stacks *stacks, unsigned max_depth, unsigned keep)
 {
 	*stacks = (struct stacks){ .max_depth = max_depth,
-				   .with_history = with_history,
+				   .with_history = keep & KEEP_HISTORY,
+				   .with_unmapped = keep & KEEP_UNMAPPED_CALLERS,
 				   .by_hash = TABLE_OF(struct stack_entry, hash) };
 }
 
@@ -299,7 +300,7 @@ bool stacks_cut_to_start(struct stacks *stacks)
 	return needs_repair;
 }
 
-static const struct stack *intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
+const struct stack *stacks_intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
 				  struct arena *arena)
 {
 	size_t size = stack->depth * sizeof(struct code_address);
@@ -328,13 +329,8 @@ const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key
 {
 	size_t first = !stacks->with_history;
 
-	return intern(stacks,
-		      &(struct stack){ stacks->frames.count - first, stacks->frames.items + first,
-				       stacks->history.items },
-		      key, arena);
-}
-
-const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena)
-{
-	return intern(stacks, key->stack, key, arena);
+	return stacks_intern(stacks,
+			     &(struct stack){ stacks->frames.count - first, stacks->frames.items + first,
+					      stacks->history.items },
+			     key, arena);
 }

@@ -37,7 +37,7 @@ struct stacks {
 	VEC(struct branch) branches;
 };
 
-void stacks_init(struct stacks *stacks, unsigned max_depth, bool with_history);
+void stacks_init(struct stacks *stacks, unsigned max_depth, unsigned keep);
 void stacks_deinit(struct stacks *stacks);
 
 /*
@@ -61,4 +61,5 @@ bool stacks_cut_to_start(struct stacks *stacks);
 const struct stack *stacks_keep(struct stacks *stacks, const struct hit_key *key, struct arena *arena);
 
 /* The kept copy of a stack that is kept elsewhere. */
-const struct stack *stacks_adopt(struct stacks *stacks, const struct hit_key *key, struct arena *arena);
+const struct stack *stacks_intern(struct stacks *stacks, const struct stack *stack, const struct hit_key *key,
+				  struct arena *arena);

@@ -27,11 +27,11 @@ static void release_batch(struct record_batches *batches)
 	struct chunk joined = { 0 };
 
 	vec_for_each (chunk, &batches->batch) {
-		if (!chunk->block && joined.records.data &&
-		    joined.records.data + joined.records.size == chunk->records.data) {
-			joined.records.size += chunk->records.size;
-		} else if (chunk->block) {
+		if (chunk->block) {
 			chunk_release(chunk);
+		} else if (joined.records.data &&
+			   joined.records.data + joined.records.size == chunk->records.data) {
+			joined.records.size += chunk->records.size;
 		} else {
 			chunk_release(&joined);
 			joined = *chunk;
@@ -66,7 +66,7 @@ static void keep_change(void *context, struct record record, uint64_t stamp)
 }
 
 /* The chunks up to the round before this one become ready: every record as old as they are has been read. */
-static void end_round(struct record_batches *batches)
+void batches_end_round(struct record_batches *batches)
 {
 	batches->ready_count = batches->round_count;
 	batches->ready_bytes = batches->round_bytes;
@@ -117,8 +117,8 @@ static void read_batch(struct record_batches *batches)
 				break;
 			batches->is_at_end = true;
 			batches->latest = UINT64_MAX;
-			end_round(batches);
-			end_round(batches);
+			batches_end_round(batches);
+			batches_end_round(batches);
 			break;
 		}
 		vec_push(&batches->waiting, chunk);
@@ -132,13 +132,8 @@ static void read_batch(struct record_batches *batches)
 			refuse_past_memory(batches);
 		batches->has_rounds |= chunk.ends_round;
 		if (chunk.ends_round || assume_round(batches, &chunk))
-			end_round(batches);
+			batches_end_round(batches);
 	}
-}
-
-void batches_note_silence(struct record_batches *batches)
-{
-	end_round(batches);
 }
 
 static void note_stamps(const struct record_batches *batches, size_t due)
@@ -154,8 +149,8 @@ static void apply_changes(struct record_batches *batches)
 {
 	struct stamped_record *changes = batches->changes.items;
 
-	sort_by_key(changes, batches->changes.count, sizeof *changes);
-	size_t due = count_up_to(changes, batches->changes.count, sizeof *changes, batches->ready_latest);
+	vec_sort_by_key(&batches->changes);
+	size_t due = vec_count_up_to(&batches->changes, batches->ready_latest);
 	if (batches->recording->header.is_timed)
 		note_stamps(batches, due);
 	for (size_t i = 0; i < due; i++)
@@ -220,7 +215,7 @@ static void order_waiting(struct record_batches *batches)
 		return;
 	for (; batches->listed_count < batches->waiting.count; batches->listed_count++)
 		list_records(batches, &batches->waiting.items[batches->listed_count]);
-	sort_by_key(batches->ordered.items, batches->ordered.count, sizeof *batches->ordered.items);
+	vec_sort_by_key(&batches->ordered);
 }
 
 void batches_read_ahead(struct record_batches *batches)
@@ -247,7 +242,7 @@ bool batches_next_ordered(struct record_batches *batches, const struct stamped_r
 
 	struct stamped_records all = batches->ordered;
 	*records = all.items;
-	*count = count_up_to(all.items, all.count, sizeof *all.items, batches->ready_latest);
+	*count = vec_count_up_to(&all, batches->ready_latest);
 	batches->ordered = batches->given;
 	batches->given = all;
 	batches->ordered.count = 0;

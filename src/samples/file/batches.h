@@ -56,7 +56,7 @@ void batches_read_ahead(struct record_batches *batches);
 void batches_warn(const struct record_batches *batches, struct warnings *warnings);
 
 /* A live recorder marks no round in which it found nothing. This stands in for that mark. */
-void batches_note_silence(struct record_batches *batches);
+void batches_end_round(struct record_batches *batches);
 
 /*
  * In place of batches_next(): the next of the kernel's records, samples and all, in time order, good until

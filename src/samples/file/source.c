@@ -102,7 +102,7 @@ static struct error *finish(struct sample_source *source)
 
 static void flush(struct sample_source *source)
 {
-	batches_note_silence(&file_of(source)->batches);
+	batches_end_round(&file_of(source)->batches);
 }
 
 static void describe_machine(struct binary_search *search, const struct recording *recording)
