@@ -52,7 +52,7 @@ static size_t gather_runs(struct paths *paths, const struct sampled_function *sa
 	size_t count = 0, distinct = 0;
 
 	vec_for_each (counted, &sampled->counted[COUNTED_RUN]) {
-		const struct run *run = counted->item;
+		const struct run *run = counted->run;
 		uint32_t last = function_insn_at(function, counted->address), first = NO_INDEX;
 
 		if (run->key.event != event || last == NO_INDEX)
@@ -95,67 +95,59 @@ static void spread_run(struct paths *paths, const struct path_run *run, uint64_t
 	}
 }
 
-struct sourced_target {
-	uint32_t source;
-	struct path_target target;
+struct target_count {
+	struct target_key {
+		uint64_t source;
+		struct code_address ip;
+	} key;
+	uint64_t count;
 };
 
-static int by_place(const void *left, const void *right)
+/* By source, and then the most frequent first. */
+static int compare_targets(const void *left, const void *right)
 {
-	const struct sourced_target *a = left, *b = right;
+	const struct target_count *a = left, *b = right;
 
-	if (a->source != b->source)
-		return COMPARE(a->source, b->source);
-	return memcmp(&a->target.ip, &b->target.ip, sizeof a->target.ip);
-}
-
-static int most_frequent_first(const void *left, const void *right)
-{
-	const struct path_target *a = left, *b = right;
-
-	return a->count != b->count ? COMPARE(b->count, a->count) : memcmp(&a->ip, &b->ip, sizeof a->ip);
+	if (a->key.source != b->key.source)
+		return COMPARE(a->key.source, b->key.source);
+	return a->count != b->count ? COMPARE(b->count, a->count)
+				    : memcmp(&a->key.ip, &b->key.ip, sizeof a->key.ip);
 }
 
 static void gather_edges(struct paths *paths, const struct sampled_function *sampled, uint32_t event,
 			 struct arena *arena)
 {
-	struct sourced_target *all =
-		arena_array(arena, struct sourced_target, sampled->counted[COUNTED_EXIT].count);
-	size_t count = 0;
+	struct table indirect = TABLE_OF(struct target_count, key);
+	size_t count;
 
 	vec_for_each (counted, &sampled->counted[COUNTED_EXIT]) {
-		const struct edge *edge = counted->item;
+		const struct edge *edge = counted->edge;
 		uint32_t source = function_insn_at(paths->function, counted->address);
 
 		if (edge->key.context.event != event || source == NO_INDEX)
 			continue;
 		const struct insn *insn = &paths->function->insns[source];
+		struct target_key key = { source, edge->key.to };
 		paths->insns[source].branches += edge->count;
 		paths->insns[source].mispredicted += edge->key.flags & EDGE_MISPREDICTED ? edge->count : 0;
 		if (insn->flags & INSN_INDIRECT && insn->flow != FLOW_RETURN)
-			all[count++] = (struct sourced_target){ source, { edge->key.to, edge->count } };
+			((struct target_count *)table_insert(&indirect, &key, NULL))->count += edge->count;
 	}
-	qsort(all, count, sizeof *all, by_place);
-
+	struct target_count *all = table_release(&indirect, &count);
 	struct path_target *targets = arena_array(arena, struct path_target, count);
-	for (size_t i = 0; i < count;) {
-		uint32_t source = all[i].source, distinct = 0;
 
-		for (; i < count && all[i].source == source; i++) {
-			if (!distinct || by_place(&all[i - 1], &all[i]) != 0)
-				targets[distinct++].ip = all[i].target.ip;
-			targets[distinct - 1].count += all[i].target.count;
-		}
-		qsort(targets, distinct, sizeof *targets, most_frequent_first);
-		paths->insns[source].targets = targets;
-		paths->insns[source].target_count = distinct;
-		targets += distinct;
+	if (count)
+		qsort(all, count, sizeof *all, compare_targets);
+	for (size_t i = 0; i < count; i++) {
+		targets[i] = (struct path_target){ all[i].key.ip, all[i].count };
+		if (!paths->insns[all[i].key.source].target_count++)
+			paths->insns[all[i].key.source].targets = &targets[i];
 	}
+	free(all);
 }
 
-uint64_t paths_flow(const void *context, uint32_t from, uint32_t to)
+uint64_t paths_flow(const struct paths *paths, uint32_t from, uint32_t to)
 {
-	const struct paths *paths = context;
 	const struct insn *source = &paths->function->insns[from];
 	const struct path_insn *counts = &paths->insns[from];
 	uint64_t address = paths->function->insns[to].address, flow = 0;

@@ -49,8 +49,8 @@ struct paths {
 void paths_build(struct paths *paths, const struct sampled_function *sampled, const struct function *function,
 		 const struct graph *graph, uint32_t event, struct arena *arena);
 
-/* How often control went from one instruction straight to another; an edge_counter over a struct paths. */
-uint64_t paths_flow(const void *context, uint32_t from, uint32_t to);
+/* How often control went from one instruction straight to another. */
+uint64_t paths_flow(const struct paths *paths, uint32_t from, uint32_t to);
 
 /* Instructions a cycle in the whole function; 0 if unknown. */
 static inline double paths_ipc(const struct paths *paths)

@@ -47,10 +47,8 @@ static int hottest_first(const void *left, const void *right)
 static bool lacks_something(const struct image *image, enum code_need need, double percent)
 {
 	bool needs_code = need == NEEDS_ALL_CODE || (need == NEEDS_HOT_CODE && percent >= 1);
-	size_t symbol_count;
 
-	binary_symbols(image->binary, &symbol_count);
-	return binary_problem(image->binary) && (needs_code || !symbol_count) &&
+	return binary_problem(image->binary) && (needs_code || !image->symbol_count) &&
 	       strcmp(image->name, UNSAMPLED_PATH) != 0;
 }
 
@@ -68,7 +66,7 @@ void warn_of_missing_code(const struct code_store *code, const struct profile *p
 	for (uint32_t module = MODULE_UNKNOWN + 1; module < code_module_count(code); module++) {
 		const struct image *image = code_opened_image(code, module);
 
-		if (!image || image->index != module)
+		if (!image)
 			continue;
 		if (binary_rewritten_path(image->binary))
 			warnings_add(code->warnings,

@@ -9,15 +9,6 @@ struct function_sorter {
 	struct sampled_function *sampled; /* that of the last symbol, or NULL if it is filtered out */
 };
 
-struct function_key function_key_of(struct image *image, const struct symbol *symbol)
-{
-	const struct symbol *parts[FUNCTION_MAX_PARTS] = { NULL };
-
-	if (symbol)
-		binary_function_parts(image->binary, symbol, parts, FUNCTION_MAX_PARTS);
-	return (struct function_key){ image, parts[0] };
-}
-
 static void add(struct function_sorter *sorter, enum counted_kind kind, struct code_address ip,
 		const void *item)
 {
@@ -38,7 +29,8 @@ static void add(struct function_sorter *sorter, enum counted_kind kind, struct c
 		sorter->last_binary = resolved.image->binary;
 	}
 	if (sorter->sampled)
-		vec_push(&sorter->sampled->counted[kind], (struct counted_item){ resolved.address, item });
+		vec_push(&sorter->sampled->counted[kind],
+			 (struct counted_item){ resolved.address, { item } });
 }
 
 /* Each item starts with its place. */
@@ -90,13 +82,13 @@ uint32_t counted_event(enum counted_kind kind, const struct counted_item *counte
 {
 	switch (kind) {
 	case COUNTED_HIT:
-		return ((const struct hit *)counted->item)->key.context.event;
+		return counted->hit->key.context.event;
 	case COUNTED_CALL:
-		return ((const struct call_cost *)counted->item)->key.event;
+		return counted->call->key.event;
 	case COUNTED_RUN:
-		return ((const struct run *)counted->item)->key.event;
+		return counted->run->key.event;
 	default:
-		return ((const struct edge *)counted->item)->key.context.event;
+		return counted->edge->key.context.event;
 	}
 }
 

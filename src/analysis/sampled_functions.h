@@ -11,7 +11,13 @@
 /* Something that was counted, at a link-time address. */
 struct counted_item {
 	uint64_t address;
-	const void *item;
+	union {
+		const void *item;
+		const struct hit *hit;
+		const struct call_cost *call;
+		const struct run *run;
+		const struct edge *edge;
+	};
 };
 
 enum counted_kind {
@@ -24,10 +30,7 @@ enum counted_kind {
 };
 
 struct sampled_function {
-	struct function_key {
-		struct image *image;
-		const struct symbol *symbol; /* the main part; NULL for all of the image that has no symbol */
-	} key;
+	struct function_key key;
 	const struct code_store *code;
 	const struct profile *profile; /* which the items are from */
 	VEC(struct counted_item) counted[COUNTED_KINDS];
@@ -54,9 +57,6 @@ struct sampled_function sampled_function_of_events(const struct sampled_function
 /* The function that `symbol` is a part of; NULL if nothing was counted in it. */
 struct sampled_function *sampled_functions_find(const struct sampled_functions *functions,
 						struct image *image, const struct symbol *symbol);
-
-/* For a function of any image. */
-struct function_key function_key_of(struct image *image, const struct symbol *symbol);
 
 /*
  * Samples that lie inside an instruction prove that the code is not what was recorded. Warns of them, and

@@ -88,7 +88,7 @@ void input_list_files(const struct input *input, struct input_files *inputs)
 
 		if (*recorded == '/')
 			input_files_add(inputs, recorded, INPUT_NAMED);
-		if (image && image->index == module)
+		if (image)
 			image_list_inputs(image, inputs);
 	}
 }

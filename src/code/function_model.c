@@ -16,9 +16,8 @@ static const struct function_model *make_model(struct image *image, const struct
 /* NULL if there is no room for another. */
 static struct kept_function *place_to_keep(struct image *image, const struct symbol *symbol)
 {
-	const struct symbol *body;
+	const struct symbol *body = function_key_of(image, symbol).symbol;
 
-	binary_function_parts(image->binary, symbol, &body, 1);
 	pthread_mutex_lock(&image->lock);
 	struct kept_entry *entry = table_insert(&image->functions, &body, NULL);
 	if (!entry->kept && image->kept_code_size < KEPT_CODE_SIZE) {

@@ -22,9 +22,8 @@ void image_init(struct image *image, struct binary_finder *finder, const struct 
 	if (refusal)
 		image->binary = binary_reject(image->binary, refusal);
 
-	size_t symbol_count;
-	binary_symbols(image->binary, &symbol_count);
-	image->callee_kinds = xcalloc(symbol_count + 1, sizeof *image->callee_kinds);
+	image->symbols = binary_symbols(image->binary, &image->symbol_count);
+	image->callee_kinds = xcalloc(image->symbol_count + 1, sizeof *image->callee_kinds);
 }
 
 void image_deinit(struct image *image)
@@ -68,15 +67,19 @@ void image_list_inputs(const struct image *image, struct input_files *inputs)
 		debuginfo_list_inputs(image->debuginfo, inputs);
 }
 
-struct source_location symbol_source(struct image *image, const struct symbol *symbol)
+struct source_location symbol_declaration(struct image *image, const struct symbol *symbol)
 {
 	struct debuginfo *debuginfo = image_debuginfo(image);
 	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
-	struct source_location place = { 0 };
 
 	while (frame && frame->caller)
 		frame = frame->caller;
-	if (frame)
-		place = debuginfo_frame_declaration(debuginfo, frame);
-	return place.file || !debuginfo ? place : debuginfo_line_at(debuginfo, symbol->start);
+	return frame ? debuginfo_frame_declaration(debuginfo, frame) : (struct source_location){ 0 };
+}
+
+struct source_location symbol_source(struct image *image, const struct symbol *symbol)
+{
+	struct source_location place = symbol_declaration(image, symbol);
+
+	return place.file || !image->debuginfo ? place : debuginfo_line_at(image->debuginfo, symbol->start);
 }

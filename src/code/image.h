@@ -34,6 +34,8 @@ struct image {
 	const char *name; /* as reports show it */
 	struct binary *binary;
 	const struct isa *isa; /* NULL if its code cannot be listed */
+	const struct symbol *symbols; /* as binary_symbols() gives them */
+	size_t symbol_count;
 
 	/* Private. */
 	struct warnings *warnings;
@@ -57,7 +59,8 @@ struct debuginfo *image_debuginfo(struct image *image);
 /* The recorded id, or else that of the file that was found. */
 struct build_id image_build_id(const struct image *image);
 
-/* Where a function's code begins in the source; no file if that is unknown. */
+/* Where a function is declared; no file if that is unknown. The second falls back on its first line. */
+struct source_location symbol_declaration(struct image *image, const struct symbol *symbol);
 struct source_location symbol_source(struct image *image, const struct symbol *symbol);
 
 /* Adds the files that were read for it so far. */

@@ -4,15 +4,11 @@
 
 enum { LOCATIONS_IN_A_JOB = 512 };
 
-struct ordered_location {
-	uint64_t key;
-	struct code_location *location;
-};
-
 struct resolution {
 	struct code_store *code;
 	unsigned needs;
-	struct ordered_location *order;
+	const struct table *table;
+	struct ordered *order; /* by module and offset; within a job, by address once that is known */
 	VEC(struct range) jobs; /* each is some locations of one module */
 	struct arena arenas[MAX_THREADS];
 };
@@ -42,10 +38,10 @@ static void expand_frames(struct code_location *location, const struct frame *in
 	location->frame_count = count;
 }
 
-static void locate(struct resolution *resolution, const struct ordered_location *order, size_t count,
-		   unsigned worker)
+static void locate(struct resolution *resolution, const struct ordered *order, size_t count, unsigned worker)
 {
-	struct debuginfo *debuginfo = image_debuginfo(order[0].location->resolved.image);
+	struct code_location *locations = resolution->table->entries;
+	struct debuginfo *debuginfo = image_debuginfo(locations[order[0].index].resolved.image);
 	struct source_location lines[LOCATIONS_IN_A_JOB] = { 0 };
 	const struct frame *frames[LOCATIONS_IN_A_JOB] = { 0 };
 	uint64_t addresses[LOCATIONS_IN_A_JOB];
@@ -57,9 +53,9 @@ static void locate(struct resolution *resolution, const struct ordered_location 
 	debuginfo_locate(debuginfo, addresses, count, resolution->needs & DEBUG_LINES ? lines : NULL,
 			 resolution->needs & DEBUG_FRAMES ? frames : NULL);
 	for (size_t i = 0; i < count; i++) {
-		order[i].location->line = lines[i];
+		locations[order[i].index].line = lines[i];
 		if (frames[i] && frames[i]->caller)
-			expand_frames(order[i].location, frames[i], &resolution->arenas[worker]);
+			expand_frames(&locations[order[i].index], frames[i], &resolution->arenas[worker]);
 	}
 }
 
@@ -67,11 +63,11 @@ static void resolve_some(void *context, size_t index, unsigned worker)
 {
 	struct resolution *resolution = context;
 	struct range job = resolution->jobs.items[index];
-	struct ordered_location *order = resolution->order + job.start;
+	struct ordered *order = resolution->order + job.start;
 	size_t count = job.end - job.start;
 
 	for (size_t i = 0; i < count; i++) {
-		struct code_location *location = order[i].location;
+		struct code_location *location = table_at(resolution->table, order[i].index);
 
 		location->resolved = code_resolve(resolution->code, location->ip);
 		location->frames = location;
@@ -79,37 +75,33 @@ static void resolve_some(void *context, size_t index, unsigned worker)
 		order[i].key = location->resolved.address;
 	}
 	if (resolution->needs & (DEBUG_LINES | DEBUG_FRAMES)) {
-		sort_by_key(order, count, sizeof *order);
+		sort_ordered(order, count);
 		locate(resolution, order, count, worker);
 	}
 	resolution->code->progress->done++;
 }
 
-static void plan_jobs(struct resolution *resolution, const struct table *table, bool *modules)
+static void plan_jobs(struct resolution *resolution, bool *modules)
 {
-	struct ordered_location *order = resolution->order = xreallocarray(NULL, table->count, sizeof *order);
-	struct ordered *by_place =
-		order_by_address(table->entries, table->count, sizeof(struct code_location));
+	const struct code_location *locations = resolution->table->entries;
 
-	for (size_t i = 0; i < table->count; i++) {
-		struct code_location *location = table_at(table, by_place[i].index);
+	resolution->order = order_by_address(locations, resolution->table->count, sizeof *locations);
+	for (size_t i = 0; i < resolution->table->count; i++) {
+		uint32_t module = locations[resolution->order[i].index].ip.module;
 
-		order[i] = (struct ordered_location){ location->ip.module, location };
-		if (!i || !modules[order[i].key] ||
-		    i - vec_last(&resolution->jobs)->start == LOCATIONS_IN_A_JOB)
+		if (!i || !modules[module] || i - vec_last(&resolution->jobs)->start == LOCATIONS_IN_A_JOB)
 			vec_push(&resolution->jobs, (struct range){ i, i });
-		modules[order[i].key] = true;
+		modules[module] = true;
 		vec_last(&resolution->jobs)->end++;
 	}
-	free(by_place);
 }
 
 void locations_resolve(struct code_locations *locations, struct code_store *code, unsigned needs)
 {
-	struct resolution resolution = { .code = code, .needs = needs };
+	struct resolution resolution = { .code = code, .needs = needs, .table = &locations->table };
 	bool *modules = code_module_set(code);
 
-	plan_jobs(&resolution, &locations->table, modules);
+	plan_jobs(&resolution, modules);
 	code_prepare(code, modules, needs);
 	progress_begin(code->progress, "resolving addresses", resolution.jobs.count);
 	parallel_for(code->threads, resolution.jobs.count, resolve_some, &resolution);

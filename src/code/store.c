@@ -167,7 +167,7 @@ struct image *code_opened_image(const struct code_store *code, uint32_t module)
 {
 	struct image_slot *slot = code->slots.items[module];
 
-	return slot->is_open ? &slot->image : NULL;
+	return slot->is_open && slot->module == module ? &slot->image : NULL;
 }
 
 struct resolved_address code_resolve(const struct code_store *code, struct code_address ip)

@@ -74,7 +74,7 @@ static inline const struct module *code_module(const struct code_store *code, ui
 NEVER_NULL struct image *code_image(const struct code_store *code, uint32_t module);
 struct resolved_address code_resolve(const struct code_store *code, struct code_address ip);
 
-/* The image of a module if it has been opened, else NULL. */
+/* The image of a module; NULL if it has not been opened, or if it is an earlier module's. */
 struct image *code_opened_image(const struct code_store *code, uint32_t module);
 
 /* --dsos, by a module's name or its path; and that with --symbols. */

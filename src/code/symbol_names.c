@@ -229,14 +229,6 @@ bool frame_answers_to(const struct frame *frame, const char *typed)
 	return match_frame((struct matcher){ .typed = typed }, frame);
 }
 
-bool name_answers_to(const char *name, const char *typed)
-{
-	struct matcher matcher = { .typed = typed };
-
-	try_forms(&matcher, name, NAME_STYLE_COLONS, MATCH_SHORT);
-	return matcher.best;
-}
-
 static void note_taken(void *context, size_t index, UNUSED enum name_match match)
 {
 	((bool *)context)[index] = true;
@@ -246,14 +238,14 @@ static void note_taken(void *context, size_t index, UNUSED enum name_match match
 static void find_taken_names(struct image *image, const struct name_list *list, struct listed_symbols *listed)
 {
 	bool has_scopes = false;
-	size_t count;
 
 	listed->name_count = list->names.count;
 	listed->is_taken = xcalloc(list->names.count, sizeof *listed->is_taken);
 	vec_for_each (name, &list->names)
 		has_scopes |= strstr(*name, "::") != NULL;
 	struct matcher matcher = { list, .visit = note_taken, .context = listed->is_taken };
-	for (const struct symbol *symbol = binary_symbols(image->binary, &count); count--; symbol++) {
+	for (const struct symbol *symbol = image->symbols; symbol < image->symbols + image->symbol_count;
+	     symbol++) {
 		/* Nearly all of a large program's names are nested ones, which are slow to demangle. */
 		if (symbol->is_plt)
 			try_exact(&matcher, symbol->raw_name, symbol);
@@ -285,7 +277,7 @@ static void admit_unless_taken(void *context, size_t index, enum name_match matc
 
 bool symbol_is_listed(struct image *image, const struct symbol *symbol, const struct name_list *list)
 {
-	size_t count, index = (size_t)(symbol - binary_symbols(image->binary, &count));
+	size_t count = image->symbol_count, index = (size_t)(symbol - image->symbols);
 	struct admission admission = { image, list, false };
 
 	/* Not remembered, since `diff` adds the raw names of clones as it meets them. */
@@ -369,5 +361,8 @@ const char *name_fitted(const char *name, size_t room, struct buffer *out)
 
 bool type_name_answers_to(const char *name, const char *typed)
 {
-	return name_answers_to(type_name_without_keyword(name), type_name_without_keyword(typed));
+	struct matcher matcher = { .typed = type_name_without_keyword(typed) };
+
+	try_forms(&matcher, type_name_without_keyword(name), NAME_STYLE_COLONS, MATCH_SHORT);
+	return matcher.best;
 }

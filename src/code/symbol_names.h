@@ -32,9 +32,6 @@ bool symbol_is_called(struct image *image, const struct symbol *symbol, const ch
 bool symbol_answers_to(struct image *image, const struct symbol *symbol, const char *typed);
 bool frame_answers_to(const struct frame *frame, const char *typed);
 
-/* The same for a C, C++ or Rust name without parameters. */
-bool name_answers_to(const char *name, const char *typed);
-
 /*
  * For --symbols, whose list is the same whenever an image is asked. As in perf, a name that one of the
  * binary's symbols has means that symbol alone; any other may be a shorter form.

@@ -158,27 +158,25 @@ static void add_source(struct archive *archive, struct function_key function,
 /* The files of its lines, of the calls that those are inlined at, and of its declaration. */
 static void add_sources(struct archive *archive, struct function_key key, struct arena *scratch)
 {
-	struct debuginfo *debuginfo = image_debuginfo(key.image);
 	const struct function_model *model =
-		debuginfo ? code_function(archive->code, key.image, key.symbol, scratch) : NULL;
-	const struct source_file *last_file = NULL;
-	const struct frame *last_frame = NULL;
+		image_debuginfo(key.image) ? code_function(archive->code, key.image, key.symbol, scratch)
+					   : NULL;
 
 	if (!model)
 		return;
-	add_source(archive, key, symbol_source(key.image, key.symbol).file);
-	for (uint32_t i = 0; i < model->function.insn_count; i++) {
-		struct source_location line;
-		const struct frame *frame;
+	uint32_t count = model->function.insn_count;
+	struct source_location *lines = arena_array(scratch, struct source_location, count);
+	const struct frame **frames = arena_array(scratch, const struct frame *, count);
 
-		debuginfo_locate(debuginfo, &model->function.insns[i].address, 1, &line, &frame);
-		for (const struct frame *inlined = frame; frame != last_frame && inlined && inlined->caller;
-		     inlined = inlined->caller)
-			add_source(archive, key, inlined->call.file);
-		if (line.file != last_file)
-			add_source(archive, key, line.file);
-		last_file = line.file;
-		last_frame = frame;
+	add_source(archive, key, symbol_source(key.image, key.symbol).file);
+	function_locate(&model->function, lines, frames, scratch);
+	for (uint32_t i = 0; i < count; i++) {
+		if (!i || frames[i] != frames[i - 1])
+			for (const struct frame *frame = frames[i]; frame && frame->caller;
+			     frame = frame->caller)
+				add_source(archive, key, frame->call.file);
+		if (!i || lines[i].file != lines[i - 1].file)
+			add_source(archive, key, lines[i].file);
 	}
 }
 

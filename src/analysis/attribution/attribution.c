@@ -30,13 +30,9 @@ struct attribution_job {
 
 /* A function's model, which is NULL if it has no code, and its types if they were asked for. */
 struct function_types {
+	struct function_key key;
 	const struct function_model *model;
 	struct typing *typing;
-};
-
-struct cached_typing {
-	struct function_key key;
-	struct function_types typed;
 };
 
 /* One function being worked on. */
@@ -53,7 +49,7 @@ struct function_attribution {
 
 void typing_cache_init(struct typing_cache *cache)
 {
-	*cache = (struct typing_cache){ .functions = TABLE_OF(struct cached_typing, key) };
+	*cache = (struct typing_cache){ .functions = TABLE_OF(struct function_types, key) };
 }
 
 void typing_cache_deinit(struct typing_cache *cache)
@@ -89,24 +85,23 @@ void attribution_prepare_skid(struct skid *skid, const struct sampled_function *
 		uint32_t insn = function_insn_at(function, counted->address);
 
 		if (insn != NO_INDEX)
-			samples[insn] += ((const struct hit *)counted->item)->tally.samples;
+			samples[insn] += counted->hit->tally.samples;
 	}
 	skid_init(skid, function, graph, samples, arena);
 	vec_for_each (counted, &sampled->counted[COUNTED_RUN])
-		event = MIN(event, ((const struct run *)counted->item)->key.event);
+		event = MIN(event, counted->run->key.event);
 	if (event == UINT64_MAX)
 		return;
 	struct paths *paths = arena_new(arena, struct paths);
 	paths_build(paths, sampled, function, NULL, event, arena);
-	skid->count_edge = paths_flow;
-	skid->context = paths;
+	skid->paths = paths;
 }
 
 /* A recorded address inside a global is a fact, and outranks whatever was inferred. */
 static void apply_data_address(struct function_attribution *work, const struct counted_item *counted,
 			       struct hit_detail *detail)
 {
-	struct data_distance use = profile_data_distance(work->job->profile, counted->item);
+	struct data_distance use = profile_data_distance(work->job->profile, counted->hit);
 	struct image *image = work->sampled->key.image;
 
 	if (!use.is_near_code || !binary_section_at(image->binary, counted->address + use.from_code))
@@ -142,7 +137,7 @@ static void check_data_address(struct function_attribution *work, const struct h
 static bool address_is_in_instruction(const struct function_attribution *work,
 				      const struct counted_item *counted, uint32_t insn)
 {
-	struct data_distance use = profile_data_distance(work->job->profile, counted->item);
+	struct data_distance use = profile_data_distance(work->job->profile, counted->hit);
 	const struct insn *decoded = &work->function.insns[insn];
 
 	return use.is_near_code && range_contains((struct range){ decoded->address, insn_end(decoded) },
@@ -155,7 +150,7 @@ static struct attributed_hit *add_part(struct function_attribution *work, const 
 {
 	struct attributed_hit *part = vec_add(&work->result->parts);
 
-	part->hit = *(const struct hit *)counted->item;
+	part->hit = *counted->hit;
 	part->detail.access = otherwise;
 	part->detail.sampled = part->hit.key.ip;
 	const struct isa *isa = insn == NO_INDEX ? NULL : work->function.image->isa;
@@ -185,7 +180,7 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 static void share_out(struct function_attribution *work, const struct counted_item *counted,
 		      const struct skid_share *shares, size_t count)
 {
-	const struct hit *hit = counted->item;
+	const struct hit *hit = counted->hit;
 	uint64_t all = hit->tally.samples, given = 0;
 	double share = 0;
 
@@ -209,13 +204,13 @@ static void share_out(struct function_attribution *work, const struct counted_it
 		part->weight = part_of(hit->weight, up_to, all) - part_of(hit->weight, given, all);
 		given = up_to;
 	}
+	assert(given == all); /* every view keeps the same totals */
 }
 
 static void attribute_hit(struct function_attribution *work, const struct counted_item *counted)
 {
-	enum precision precision = hit_precision(counted->item, work->job->profile->recording.header);
-	uint32_t insn =
-		work->function.insn_count ? function_insn_at(&work->function, counted->address) : NO_INDEX;
+	enum precision precision = hit_precision(counted->hit, work->job->profile->recording.header);
+	uint32_t insn = function_insn_at(&work->function, counted->address);
 	struct data_access unknown = { .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_DEBUG_DATA };
 	struct skid_share shares[SKID_MAX_SHARES + 1];
 
@@ -232,7 +227,8 @@ static void attribute_hit(struct function_attribution *work, const struct counte
 static struct function_types analyse(const struct function_attribution *work, struct arena *arena)
 {
 	struct function_key key = work->sampled->key;
-	struct function_types typed = { code_function(work->job->code, key.image, key.symbol, arena), NULL };
+	struct function_types typed = { key, code_function(work->job->code, key.image, key.symbol, arena),
+					NULL };
 
 	if (typed.model && work->job->options.finds_types)
 		typed.typing = typer_analyse(work->job->code->typer, &typed.model->function,
@@ -243,22 +239,16 @@ static struct function_types analyse(const struct function_attribution *work, st
 static struct function_types analyse_once(const struct function_attribution *work, struct typing_cache *cache)
 {
 	bool is_new;
-	struct cached_typing *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
+	struct function_types *cached = table_insert(&cache->functions, &work->sampled->key, &is_new);
 
 	if (is_new)
-		cached->typed = analyse(work, &cache->arena);
-	return cached->typed;
-}
-
-static uint64_t samples_of(const struct counted_item *counted)
-{
-	return ((const struct hit *)counted->item)->tally.samples;
+		*cached = analyse(work, &cache->arena);
+	return *cached;
 }
 
 static bool is_same_instruction(const struct counted_item *a, const struct counted_item *b)
 {
-	const struct sample_context *first = &((const struct hit *)a->item)->key.context,
-				    *second = &((const struct hit *)b->item)->key.context;
+	const struct sample_context *first = &a->hit->key.context, *second = &b->hit->key.context;
 
 	return a->address == b->address && first->event == second->event &&
 	       first->is_exact == second->is_exact;
@@ -282,8 +272,8 @@ static void attribute_function(struct function_attribution *work, struct arena *
 	for (size_t first = 0, end, count = sampled->counted[COUNTED_HIT].count; first < count; first = end) {
 		work->insn_samples = work->insn_done = 0;
 		for (end = first; end < count && is_same_instruction(&hits[first], &hits[end]); end++)
-			work->insn_samples += samples_of(&hits[end]);
-		for (size_t i = first; i < end; work->insn_done += samples_of(&hits[i++]))
+			work->insn_samples += hits[end].hit->tally.samples;
+		for (size_t i = first; i < end; work->insn_done += hits[i++].hit->tally.samples)
 			attribute_hit(work, &hits[i]);
 	}
 }
@@ -316,8 +306,7 @@ static void prepare_types(struct attribution_job *job)
 	table_for_each (const struct sampled_function, sampled, &job->functions.table) {
 		vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
 			modules[sampled->key.image->index] = true;
-			samples[sampled->key.image->index] +=
-				((const struct hit *)counted->item)->tally.samples;
+			samples[sampled->key.image->index] += counted->hit->tally.samples;
 		}
 	}
 	code_prepare(code, modules, DEBUG_TYPES | DEBUG_OBJECTS);

@@ -9,14 +9,12 @@ void delays_init(struct delays *delays, const struct function *function, const s
 
 	*delays = (struct delays){ function, graph, loops };
 	for (uint32_t i = 0; graph->loop_count && i < function->insn_count; i++) {
-		uint32_t loop = graph->blocks[graph->block_of[i]].loop;
-		bool is_call = function->insns[i].flow == FLOW_CALL;
+		uint32_t loop = graph_block_at(graph, i)->loop;
 
 		if (loop == NO_INDEX)
 			continue;
-		loops[loop].changed |=
-			function->insns[i].writes | (is_call ? function->image->isa->abi.call_clobbers : 0);
-		loops[loop].has_call |= is_call;
+		loops[loop].changed |= insn_changes(function->image->isa, &function->insns[i]);
+		loops[loop].has_call |= function->insns[i].flow == FLOW_CALL;
 	}
 	for (uint32_t i = graph->loop_count; i--;) {
 		uint32_t parent = graph->loops[i].parent;
@@ -31,25 +29,19 @@ void delays_init(struct delays *delays, const struct function *function, const s
 			graph->loops[i].parent == NO_INDEX ? i : loops[graph->loops[i].parent].outermost;
 }
 
-static bool is_kept(uint8_t reg, uint64_t changed)
-{
-	return reg == REG_NONE || (reg < REG_COUNT && !(changed & BIT(reg)));
-}
-
 static bool keeps_address(const struct memory_access *access, uint64_t changed)
 {
-	return is_kept(access->base, changed) && is_kept(access->index, changed);
+	return register_is_kept(access->base, changed) && register_is_kept(access->index, changed);
 }
 
 enum delay delay_of(const struct delays *delays, uint32_t insn)
 {
 	const struct insn *decoded = &delays->function->insns[insn];
 	const struct isa *isa = delays->function->image->isa;
-	uint32_t loop = delays->graph->blocks[delays->graph->block_of[insn]].loop;
+	uint32_t loop = graph_block_at(delays->graph, insn)->loop;
 	uint64_t changed = loop == NO_INDEX ? UINT64_MAX : delays->loops[loop].changed;
 
-	if (isa->stack_pointer < REG_COUNT)
-		changed &= ~BIT(isa->stack_pointer);
+	changed &= ~register_bit(isa->stack_pointer);
 	if (decoded->flow == FLOW_CALL || decoded->flags & (INSN_ATOMIC | INSN_SYSCALL) ||
 	    insn_divides(isa, decoded))
 		return DELAY_WORK;
@@ -62,7 +54,7 @@ enum delay delay_of(const struct delays *delays, uint32_t insn)
 
 bool delays_access_stays_cached(const struct delays *delays, uint32_t insn)
 {
-	uint32_t loop = delays->graph->blocks[delays->graph->block_of[insn]].loop;
+	uint32_t loop = graph_block_at(delays->graph, insn)->loop;
 
 	if (loop == NO_INDEX)
 		return false;

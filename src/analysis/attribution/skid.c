@@ -87,8 +87,7 @@ static uint32_t charged_insn(const struct skid *skid, uint32_t at)
 	if (insn->flow == FLOW_CALL)
 		return NO_INDEX;
 	bool is_fused = insn->flow == FLOW_JUMP && insn->flags & INSN_CONDITIONAL &&
-			at > skid->graph->blocks[skid->graph->block_of[at]].first &&
-			insn[-1].flags & INSN_FUSIBLE;
+			at > graph_block_at(skid->graph, at)->first && insn[-1].flags & INSN_FUSIBLE;
 	return at - is_fused;
 }
 
@@ -141,7 +140,7 @@ static struct way way_in(const struct skid *skid, uint32_t from, uint32_t to, bo
 	struct way way = { charged_insn(skid, last), .usual = estimate_edge(skid, from, to) };
 
 	if (by_counts)
-		way.taken = (double)skid->count_edge(skid->context, last, blocks[to].first);
+		way.taken = (double)paths_flow(skid->paths, last, blocks[to].first);
 	else
 		way.taken = way.usual + UNSEEN_HEAT / (enters_loop(skid->graph, from, to) ? USUAL_TRIPS : 1);
 	double chance = stall_chance(skid, from);
@@ -183,7 +182,7 @@ static size_t add_share(struct skid_share *shares, size_t count, struct skid_sha
 static size_t share_among_ways(const struct skid *skid, uint32_t to, struct skid_share *shares)
 {
 	const struct block *block = &skid->graph->blocks[to];
-	bool by_counts = skid->count_edge;
+	bool by_counts = skid->paths;
 	struct way all = all_ways_in(skid, to, by_counts);
 	size_t count = 0;
 

@@ -7,22 +7,18 @@
 #pragma once
 
 #include "analysis/attribution/delays.h"
-
-/* How often control went from one instruction to another, by branch records. */
-typedef uint64_t edge_counter(const void *context, uint32_t from, uint32_t to);
+#include "analysis/branch_paths.h"
 
 struct skid {
 	const struct function *function;
 	const struct graph *graph;
 	const uint64_t *samples;
-	double *heat; /* for each block, the samples that one of its instructions draws if it does not stall
-		       */
+	double *heat; /* for each block, what one of its instructions draws if it does not stall */
 	double *stall_chances; /* for each block; 0 until it is first needed */
 	struct delays delays;
 
 	/* Optional, and set by the caller after skid_init(). Counts are preferred to estimates. */
-	edge_counter *count_edge;
-	const void *context;
+	const struct paths *paths;
 };
 
 struct skid_share {

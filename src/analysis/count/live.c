@@ -1,8 +1,7 @@
 #include "analysis/count/live.h"
 
-#include <time.h>
-
 #include "analysis/stacks/unwinder.h"
+#include "base/clock.h"
 #include "profile/count/counting.h"
 #include "profile/fields.h"
 
@@ -12,20 +11,12 @@
 
 enum {
 	CHANGES_BEFORE_FORGETTING = 8192,
-	LATEST_SAMPLE = 2000 * 1000 * 1000, /* in nanoseconds after the end of its task */
+	LATEST_SAMPLE = 2 * SECOND, /* after the end of its task */
 };
 
 static double now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static void start_interval(struct live *live)
-{
-	live->counting = counting_create(live->source, live->spec, live->code->warnings);
+	return (double)clock_now() / SECOND;
 }
 
 void live_init(struct live *live, struct profile *profile, struct sample_source *source,
@@ -35,10 +26,10 @@ void live_init(struct live *live, struct profile *profile, struct sample_source 
 			       source,
 			       code,
 			       spec,
-			       .unwinder = unwinder_for_spec(code, spec, source->info.header),
+			       counting_create(source, spec, code->warnings),
+			       unwinder_for_spec(code, spec, source->info.header),
 			       .delay = delay };
 	repairer_init(&live->repairer, code);
-	start_interval(live);
 	live_refresh(live, false);
 	live->due = now() + MIN(delay, FIRST_DELAY);
 }
@@ -79,7 +70,7 @@ static void forget_ended_tasks(struct live *live)
 {
 	struct machine *machine = &live->source->machine;
 	const struct profile *profile = live->profile;
-	struct table named = { .key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t) };
+	struct table named = TABLE_OF_KEYS(uint32_t);
 
 	if (machine->change_count - live->changes_seen < CHANGES_BEFORE_FORGETTING)
 		return;
@@ -104,7 +95,7 @@ void live_refresh(struct live *live, bool forgets)
 	live->decay.kept = live->source->has_ended ? 1 : forgets ? 0 : KEPT_SHARE;
 	decay_advance(&live->decay, live->profile, &fresh);
 	forget_ended_tasks(live);
-	start_interval(live);
+	live->counting = counting_create(live->source, live->spec, live->code->warnings);
 	live->is_final = live->source->has_ended;
 	live->due = 0;
 	/* The last samples of a program that has gone to sleep would wait for a round that never comes. */

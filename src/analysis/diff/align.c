@@ -1,5 +1,6 @@
 #include "analysis/diff/align.h"
 
+#include "base/sort.h"
 #include "base/table.h"
 #include "base/vec.h"
 
@@ -73,29 +74,20 @@ static struct token_range *stretch_at(struct table *stretches, const struct alig
 static uint32_t chain_anchors(struct table *stretches)
 {
 	struct token_range *all = stretches->entries;
-	VEC(uint32_t) ends = { 0 }; /* of the best chain of each length */
+	VEC(struct ordered) ends = { 0 }; /* of the best chain of each length, by its place in the new */
 
 	/* Those that count were first met in the old sequence, so they come in its order. */
 	for (uint32_t i = 0; i < stretches->count; i++) {
-		size_t low = 0, high = ends.count;
-
 		if (all[i].in_old != 1 || all[i].in_new != 1)
 			continue;
-		while (low < high) {
-			size_t middle = (low + high) / 2;
+		size_t length = vec_count_below(&ends, all[i].new);
 
-			if (all[ends.items[middle]].new < all[i].new)
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		all[i].before = low ? ends.items[low - 1] : UNALIGNED;
-		if (low == ends.count)
-			vec_push(&ends, i);
-		else
-			ends.items[low] = i;
+		all[i].before = length ? ends.items[length - 1].index : UNALIGNED;
+		if (length == ends.count)
+			(void)vec_add(&ends);
+		ends.items[length] = (struct ordered){ all[i].new, i };
 	}
-	uint32_t last = ends.count ? *vec_last(&ends) : UNALIGNED;
+	uint32_t last = ends.count ? vec_last(&ends)->index : UNALIGNED;
 	vec_deinit(&ends);
 	return last;
 }

@@ -111,10 +111,8 @@ static void admit_clones(struct code_store *code, const struct profile *profile)
 		if (!resolved.symbol || resolved.symbol == last)
 			continue;
 		last = resolved.symbol;
-		const struct symbol *body;
-		binary_function_parts(resolved.image->binary, resolved.symbol, &body, 1);
 		stem.size = 0;
-		symbol_stem(&stem, resolved.image, body);
+		symbol_stem(&stem, resolved.image, function_key_of(resolved.image, resolved.symbol).symbol);
 		if (name_list_has(names, buffer_string(&stem)))
 			name_list_add(names, resolved.symbol->raw_name);
 	}
@@ -134,7 +132,7 @@ static uint64_t event_key(const struct event *event, bool by_name)
 	/* The upper half of a generic event's config says which kind of core counted. */
 	bool is_generic = event->type == EVENT_HARDWARE || event->type == EVENT_CACHE;
 
-	return by_name ? hash_bytes(event->name, strlen(event->name))
+	return by_name ? text_hash(event->name)
 		       : hash_mix(hash_mix(0, event->type),
 				  is_generic ? (uint32_t)event->config : event->config);
 }

@@ -7,7 +7,8 @@ enum { PIECE_END = '\x1f' };
 
 static struct matching *matching_of(const struct identity *identity)
 {
-	return identity->side ? &identity->comparison->sides[identity->side].matching : NULL;
+	assert(identity->side); /* the baseline has none */
+	return &identity->comparison->sides[identity->side].matching;
 }
 
 void identity_add_text(struct identity *identity, const char *text)
@@ -42,14 +43,6 @@ void identity_add_binary(struct identity *identity, const struct code_location *
 										     : image->name);
 }
 
-static bool has_names(const struct image *image)
-{
-	size_t count;
-
-	binary_symbols(image->binary, &count);
-	return count;
-}
-
 bool identity_is_lumped(const struct identity *identity, const struct code_location *location)
 {
 	const struct comparison *comparison = identity->comparison;
@@ -64,7 +57,7 @@ bool identity_is_lumped(const struct identity *identity, const struct code_locat
 		if (old.differs_in_names || (!is_named && old.was_rebuilt))
 			return true;
 	}
-	return !location->resolved.symbol && !has_names(first);
+	return !location->resolved.symbol && !first->symbol_count;
 }
 
 void identity_add_function(struct identity *identity, const struct code_location *location)
@@ -123,15 +116,11 @@ void identity_add_line(struct identity *identity, const struct code_location *lo
 		return;
 	}
 	struct line line = { location->line.file->path, location->line.line };
-	uint32_t side = identity->side;
-	struct line old = side ? line_map_line(&matching_of(identity)->lines, line) : (struct line){ 0 };
-	if (old.path) {
-		line = old;
-		side = 0;
-	}
-	identity_add_text(identity, line.path);
-	identity_add_number(identity, side);
-	identity_add_number(identity, line.number);
+	struct line old = identity->side ? line_map_line(&matching_of(identity)->lines, line) : line;
+
+	identity_add_text(identity, old.path ? old.path : line.path);
+	identity_add_number(identity, old.path ? 0 : identity->side);
+	identity_add_number(identity, old.path ? old.number : line.number);
 }
 
 uint64_t identity_take(struct identity *identity, struct names *known)

@@ -23,16 +23,11 @@ struct pairing {
 	struct table by_key;
 };
 
-static uint64_t hash_text(const char *text)
-{
-	return hash_bytes(text, strlen(text));
-}
-
 static size_t function_keys(struct image *image, uint64_t keys[MOST_KEYS])
 {
 	struct buffer stem = { 0 };
-	size_t count, kept = 0;
-	const struct symbol *symbols = binary_symbols(image->binary, &count);
+	size_t count = image->symbol_count, kept = 0;
+	const struct symbol *symbols = image->symbols;
 	uint64_t *hashes = xcalloc(count + 1, sizeof *hashes);
 
 	for (size_t i = 0; i < count; i++) {
@@ -54,7 +49,7 @@ static size_t function_keys(struct image *image, uint64_t keys[MOST_KEYS])
 static size_t keys_of(struct image *image, enum round round, uint64_t keys[MOST_KEYS])
 {
 	struct build_id id = image_build_id(image);
-	uint64_t of_id = hash_bytes(id.bytes, sizeof id.bytes), of_path = hash_text(image->request.path);
+	uint64_t of_id = hash_bytes(id.bytes, sizeof id.bytes), of_path = text_hash(image->request.path);
 
 	switch (round) {
 	case BY_PATH_AND_ID:
@@ -68,7 +63,7 @@ static size_t keys_of(struct image *image, enum round round, uint64_t keys[MOST_
 		*keys = of_id;
 		return id.size != 0;
 	case BY_NAME:
-		*keys = hash_text(image->name);
+		*keys = text_hash(image->name);
 		return 1;
 	default:
 		return function_keys(image, keys);
@@ -80,20 +75,13 @@ static bool is_taken(const struct pairing *pairing, const struct image *old)
 	return pairing->pairs->of_old[old->index].pairs;
 }
 
-static struct image *own_image(const struct code_store *code, uint32_t module)
-{
-	struct image *image = code_opened_image(code, module);
-
-	return image && image->index == module ? image : NULL;
-}
-
 /* One path may stand for several images, so only the later rounds are one to one. */
 static void index_old(struct pairing *pairing, const struct code_store *old, enum round round)
 {
 	uint64_t keys[MOST_KEYS];
 
 	for (uint32_t module = 0; module < pairing->pairs->old_count; module++) {
-		struct image *image = own_image(old, module);
+		struct image *image = code_opened_image(old, module);
 		size_t count = image && (round <= BY_PATH || !is_taken(pairing, image))
 				       ? keys_of(image, round, keys)
 				       : 0;
@@ -134,15 +122,17 @@ static candidate_list candidates_for(struct pairing *pairing, struct image *new,
 	for (size_t i = 0; i < count; i++) {
 		struct keyed *keyed = table_find(&pairing->by_key, &keys[i]);
 
-		while (keyed && round > BY_PATH && keyed->taken < keyed->images.count &&
+		if (!keyed)
+			continue;
+		while (round > BY_PATH && keyed->taken < keyed->images.count &&
 		       is_taken(pairing, keyed->images.items[keyed->taken]))
 			keyed->taken++;
-		for (size_t at = keyed ? keyed->taken : 0;
-		     keyed && at < MIN(keyed->images.count, keyed->taken + TRIED_FOR_A_KEY); at++)
+		for (size_t at = keyed->taken; at < MIN(keyed->images.count, keyed->taken + TRIED_FOR_A_KEY);
+		     at++)
 			if (round <= BY_PATH || !is_taken(pairing, keyed->images.items[at]))
 				add_candidate(&candidates, keyed->images.items[at]);
 	}
-	sort_by_key(candidates.items, candidates.count, sizeof *candidates.items);
+	vec_sort_by_key(&candidates);
 	return candidates;
 }
 
@@ -165,14 +155,6 @@ static struct image *find_old(struct pairing *pairing, struct image *new, enum r
 	return found;
 }
 
-static bool has_names(const struct image *image)
-{
-	size_t count;
-
-	binary_symbols(image->binary, &count);
-	return count;
-}
-
 static void pair_with(struct image_pairs *pairs, struct image_pair *pair, struct image *old)
 {
 	struct build_id old_id = image_build_id(old), new_id = image_build_id(pair->new);
@@ -186,7 +168,7 @@ static void pair_with(struct image_pairs *pairs, struct image_pair *pair, struct
 	pair->next_of_old = paired->pairs;
 	paired->pairs = pair;
 	paired->was_rebuilt |= !pair->is_same_build;
-	paired->differs_in_names |= has_names(old) != has_names(pair->new);
+	paired->differs_in_names |= !old->symbol_count != !pair->new->symbol_count;
 }
 
 void image_pairs_init(struct image_pairs *pairs, const struct code_store *old, const struct code_store *new,
@@ -195,12 +177,12 @@ void image_pairs_init(struct image_pairs *pairs, const struct code_store *old, c
 	struct pairing pairing = { pairs, matcher, TABLE_OF(struct keyed, key) };
 	size_t unpaired = 0;
 
-	pairs->old_count = old->machine->modules.list.count;
-	pairs->new_count = new->machine->modules.list.count;
+	pairs->old_count = code_module_count(old);
+	pairs->new_count = code_module_count(new);
 	pairs->of_old = xcalloc(pairs->old_count, sizeof *pairs->of_old);
 	pairs->of_new = xcalloc(pairs->new_count, sizeof *pairs->of_new);
 	for (uint32_t module = 0; module < pairs->new_count; module++) {
-		pairs->of_new[module].new = own_image(new, module);
+		pairs->of_new[module].new = code_opened_image(new, module);
 		unpaired += pairs->of_new[module].new != NULL;
 	}
 	for (enum round round = 0; round < ROUNDS && unpaired; round++) {

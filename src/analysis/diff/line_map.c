@@ -6,16 +6,16 @@
 enum { COST_OF_A_SHIFT = 3, COST_OF_A_LINE = 1, MOST_FOR_A_LINE = 12, DECLARATION_VOTE = 100 };
 enum { FARTHEST_SHIFT = 100, NEIGHBOURS = 32 };
 
-/* Paths are interned, so these keys hold their addresses. */
+/* A line whose path is interned. It has no padding. */
 struct line_key {
-	uint64_t path, number;
+	const char *path;
+	uintptr_t number;
 };
 
 struct vote {
 	struct vote_key {
 		struct line_key old, new;
 	} key;
-	const char *old_path;
 	uint64_t weight;
 	bool is_declared;
 };
@@ -35,8 +35,7 @@ struct line_anchor {
 };
 
 struct new_file {
-	uint64_t path;
-	const char *old_path;
+	const char *path, *old_path;
 	VEC(struct line_anchor) anchors;
 };
 
@@ -64,7 +63,7 @@ void line_map_deinit(struct line_map *map)
 
 static struct line_key key_of(struct line_map *map, struct line line)
 {
-	return (struct line_key){ (uintptr_t)names_intern(&map->paths, line.path), line.number };
+	return (struct line_key){ names_intern(&map->paths, line.path), line.number };
 }
 
 /* NULL unless both lines are known. */
@@ -73,10 +72,7 @@ static struct vote *vote_for(struct line_map *map, struct line old, struct line 
 	if (!old.path || !new.path || !old.number || !new.number)
 		return NULL;
 	struct vote_key key = { key_of(map, old), key_of(map, new) };
-	struct vote *vote = table_insert(&map->votes, &key, NULL);
-	if (!vote->old_path)
-		vote->old_path = names_intern(&map->paths, old.path);
-	return vote;
+	return table_insert(&map->votes, &key, NULL);
 }
 
 void line_map_vote(struct line_map *map, struct line old, struct line new, unsigned weight)
@@ -187,7 +183,7 @@ static void choose_shifts(struct line_map *map, struct new_file *file)
 	/* The series is gathered at the end of the array, behind the place that is being read. */
 	while (next) {
 		struct line_anchor anchor = *next;
-		struct line_key old = { (uintptr_t)file->old_path, anchor.line + anchor.shift };
+		struct line_key old = { file->old_path, anchor.line + anchor.shift };
 
 		((struct old_line *)table_insert(&map->old_lines, &old, NULL))->is_taken = true;
 		file->anchors.items[--first] = anchor;
@@ -202,10 +198,11 @@ void line_map_settle(struct line_map *map)
 		struct new_file *file = table_insert(&map->files, &vote->key.new.path, NULL);
 
 		vec_push(&file->anchors,
-			 (struct line_anchor){
-				 vote->key.new.number, (int64_t)(vote->key.old.number - vote->key.new.number),
-				 vote->old_path, vote->is_declared ? DECLARATION_VOTE : (int64_t)vote->weight,
-				 NULL, vote->is_declared });
+			 (struct line_anchor){ vote->key.new.number,
+					       (int64_t)vote->key.old.number - (int64_t)vote->key.new.number,
+					       vote->key.old.path,
+					       vote->is_declared ? DECLARATION_VOTE : (int64_t)vote->weight,
+					       NULL, vote->is_declared });
 	}
 	table_for_each (struct new_file, file, &map->files) {
 		choose_old_file(file);
@@ -215,7 +212,7 @@ void line_map_settle(struct line_map *map)
 
 static const struct new_file *file_named(struct line_map *map, const char *path)
 {
-	uint64_t key = (uintptr_t)names_intern(&map->paths, path);
+	const char *key = names_intern(&map->paths, path);
 
 	return table_find(&map->files, &key);
 }
@@ -234,9 +231,9 @@ struct line line_map_line(struct line_map *map, struct line new)
 	if (!file || !new.number)
 		return (struct line){ line_map_file(map, new.path), new.number };
 	const struct line_anchor *anchors = file->anchors.items;
-	size_t after = count_up_to(anchors, file->anchors.count, sizeof *anchors, new.number);
+	size_t after = vec_count_up_to(&file->anchors, new.number);
 	for (size_t i = after ? after - 1 : 0; i <= after && i < file->anchors.count; i++) {
-		struct line_key key = { (uintptr_t)file->old_path, new.number + anchors[i].shift };
+		struct line_key key = { file->old_path, new.number + anchors[i].shift };
 		const struct old_line *old = table_find(&map->old_lines, &key);
 
 		if (old && (!old->is_taken || anchors[i].line == new.number))

@@ -143,18 +143,12 @@ static void locate(struct aligned_pair *result, int side)
 	struct located_function *own = &result->sides[side];
 	const struct function *function = &own->function;
 	struct debuginfo *debuginfo = image_debuginfo(function->image);
-	uint64_t *addresses = arena_array(&result->arena, uint64_t, function->insn_count);
 	struct table seen = TABLE_OF_KEYS(struct frame *);
 	bool is_new;
 
 	own->lines = arena_array(&result->arena, struct source_location, function->insn_count);
 	own->frames = arena_array(&result->arena, const struct frame *, function->insn_count);
-	for (uint32_t i = 0; i < function->insn_count; i++)
-		addresses[i] = function->insns[i].address;
-	for (const struct function_part *part = function->parts;
-	     debuginfo && part < function->parts + function->part_count; part++)
-		debuginfo_locate(debuginfo, addresses + part->first, part->count, own->lines + part->first,
-				 own->frames + part->first);
+	function_locate(function, own->lines, own->frames, &result->arena);
 	for (uint32_t i = 0; i < function->insn_count; i++) {
 		for (const struct frame *frame = own->frames[i]; frame; frame = frame->caller) {
 			const char *name = frame->linkage_name ? frame->linkage_name : frame->name;
@@ -163,7 +157,7 @@ static void locate(struct aligned_pair *result, int side)
 			if (!is_new)
 				break;
 			struct declaration *declaration = vec_add(&result->declarations);
-			declaration->name = hash_bytes(name, strlen(name));
+			declaration->name = text_hash(name);
 			declaration->places[side] = line_of(debuginfo_frame_declaration(debuginfo, frame));
 		}
 	}

@@ -24,7 +24,7 @@ struct stem {
 
 void symbol_matcher_init(struct symbol_matcher *matcher)
 {
-	*matcher = (struct symbol_matcher){ .images = TABLE_OF_KEYS(uint64_t),
+	*matcher = (struct symbol_matcher){ .images = TABLE_OF_KEYS(struct image *),
 					    .stems = TABLE_OF(struct stem, key) };
 }
 
@@ -96,13 +96,11 @@ static struct stem_key key_of(struct symbol_matcher *matcher, struct image *imag
 
 static void index_image(struct symbol_matcher *matcher, struct image *image)
 {
-	uint64_t id = (uintptr_t)image;
-	size_t count;
+	const struct symbol *symbols = image->symbols;
 	bool is_new;
 
-	table_insert(&matcher->images, &id, &is_new);
-	const struct symbol *symbols = binary_symbols(image->binary, &count);
-	for (size_t i = 0; is_new && i < count; i++) {
+	table_insert(&matcher->images, &image, &is_new);
+	for (size_t i = 0; is_new && i < image->symbol_count; i++) {
 		if (symbols[i].is_nameless)
 			continue;
 		struct stem_key key = key_of(matcher, image, &symbols[i], image);
@@ -123,13 +121,9 @@ static struct stem *stem_in(struct symbol_matcher *matcher, struct image *image,
 
 static const char *file_of(struct image *image, const struct symbol *symbol)
 {
-	struct debuginfo *debuginfo = image_debuginfo(image);
-	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, symbol->start) : NULL;
-
-	while (frame && frame->caller)
-		frame = frame->caller;
-	const struct source_file *file = frame ? debuginfo_frame_declaration(debuginfo, frame).file : NULL;
+	const struct source_file *file = symbol_declaration(image, symbol).file;
 	const char *path = file ? file->path : binary_symbol_file(image->binary, symbol);
+
 	return path ? path : "";
 }
 
@@ -278,11 +272,9 @@ const struct symbol *symbol_matcher_find(struct symbol_matcher *matcher, struct 
 
 double symbol_matcher_similarity(struct symbol_matcher *matcher, struct image *a, struct image *b)
 {
-	size_t a_count, b_count, shared = 0;
-	const struct symbol *symbols = binary_symbols(a->binary, &a_count);
+	size_t shared = 0;
 
-	binary_symbols(b->binary, &b_count);
-	for (size_t i = 0; i < a_count; i++)
-		shared += stem_in(matcher, a, &symbols[i], b) != NULL;
-	return shared ? (double)shared / (double)MAX(a_count, b_count) : 0;
+	for (size_t i = 0; i < a->symbol_count; i++)
+		shared += stem_in(matcher, a, &a->symbols[i], b) != NULL;
+	return shared ? (double)shared / (double)MAX(a->symbol_count, b->symbol_count) : 0;
 }

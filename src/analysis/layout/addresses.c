@@ -1,6 +1,7 @@
 #include "analysis/layout/addresses.h"
 
 #include "analysis/attribution/skid.h"
+#include "base/clock.h"
 #include "base/threads/parallel.h"
 #include "code/function_model.h"
 #include "perfdata/records/data_source.h"
@@ -10,8 +11,6 @@
 
 /* How far to look for a store to an address that was loaded from. */
 enum { STORE_DISTANCE = 8 };
-
-enum { NANOSECONDS = 1000000000 };
 
 /* How to get from a sample at one instruction to the access behind it. */
 struct address_formula {
@@ -40,14 +39,14 @@ struct address_finder {
 
 static bool overwrites(const struct insn *insn, uint8_t reg)
 {
-	return reg < REG_COUNT && insn->writes & BIT(reg);
+	return insn->writes & register_bit(reg);
 }
 
 /* A load stalls for a line that the store after it then finds at hand, so the store may draw no samples. */
 static bool is_stored_soon(const struct function *function, const struct graph *graph, uint32_t at)
 {
 	const struct memory_access *loaded = &function->insns[at].accesses[0];
-	uint32_t last = MIN(block_last(&graph->blocks[graph->block_of[at]]), at + STORE_DISTANCE);
+	uint32_t last = MIN(block_last(graph_block_at(graph, at)), at + STORE_DISTANCE);
 
 	for (const struct insn *insn = &function->insns[at]; insn <= &function->insns[last]; insn++) {
 		const struct memory_access *access = &insn->accesses[0];
@@ -172,7 +171,7 @@ static uint32_t interval_of(struct event_reading reading)
 {
 	const struct event *event = reading.event;
 	uint64_t interval = event_is_clock(event)		   ? reading.period
-			    : event->is_frequency && event->period ? NANOSECONDS / event->period
+			    : event->is_frequency && event->period ? SECOND / event->period
 								   : 0;
 
 	return MIN(interval, UINT32_MAX);

@@ -37,10 +37,12 @@ static void enclose_by_type(struct code_store *code, struct sharer *sharer, cons
 	}
 }
 
-/* Without types, the function may still tell that its pointer is to a lock. */
-static void enclose_by_code(struct sharer *sharer, struct resolved_address resolved, unsigned displacement,
-			    bool is_global)
+void enclosures_find(struct sharer *sharer, struct code_store *code, struct resolved_address resolved,
+		     unsigned displacement, bool is_global)
 {
+	if (sharer->access.class == CLASS_TYPED)
+		enclose_by_type(code, sharer, resolved.image);
+	/* Without types, the function may still tell that its pointer is to a lock. */
 	if (!sharer->lock.addresses.end && resolved.symbol &&
 	    (sharer->access.class != CLASS_TYPED || !sharer->access.path) &&
 	    function_works_on_lock(binary_symbol_name(resolved.image->binary, resolved.symbol)))
@@ -48,14 +50,6 @@ static void enclose_by_code(struct sharer *sharer, struct resolved_address resol
 			(struct range){ sharer->address - displacement, sharer->address + sharer->size };
 	if (is_global && image_is_foreign(resolved.image) && !sharer->foreign.addresses.end)
 		sharer->foreign = (struct enclosure){ { 0, UINT64_MAX }, resolved.image->name };
-}
-
-void enclosures_find(struct sharer *sharer, struct code_store *code, struct resolved_address resolved,
-		     unsigned displacement, bool is_global)
-{
-	if (sharer->access.class == CLASS_TYPED)
-		enclose_by_type(code, sharer, resolved.image);
-	enclose_by_code(sharer, resolved, displacement, is_global);
 }
 
 /* The bytes of the struct that a sharer's access is in; none where an index hides its start. */

@@ -343,11 +343,6 @@ static int compare_lines(const void *left, const void *right)
 	return COMPARE(a->pid, b->pid);
 }
 
-struct likeness {
-	uint64_t hash;
-	size_t line;
-};
-
 /* Of the set of members that the sharers use; of their code, where the members are unknown. */
 static uint64_t likeness_of(const struct shared_line *line)
 {
@@ -358,9 +353,7 @@ static uint64_t likeness_of(const struct shared_line *line)
 					? hash_mix(sharer->access.type->identity, sharer->access.offset)
 					: hash_bytes(&sharer->ip, sizeof sharer->ip);
 
-		hash = sharer->variable
-			       ? hash_mix(hash, hash_bytes(sharer->variable, strlen(sharer->variable)))
-			       : hash;
+		hash = sharer->variable ? hash_mix(hash, text_hash(sharer->variable)) : hash;
 		least = MIN(least, hash);
 		greatest = MAX(greatest, hash);
 	}
@@ -369,27 +362,26 @@ static uint64_t likeness_of(const struct shared_line *line)
 
 static void merge_alike(struct sharing *sharing)
 {
-	struct table seen = TABLE_OF(struct likeness, hash);
-	size_t kept = 0;
+	struct table seen = TABLE_OF_KEYS(uint64_t);
 
 	vec_sort(&sharing->lines, compare_lines);
 	vec_for_each (line, &sharing->lines) {
 		uint64_t hash = likeness_of(line);
 		bool is_new;
-		struct likeness *likeness = table_insert(&seen, &hash, &is_new);
+		struct shared_line *first =
+			&sharing->lines.items[table_index(&seen, table_insert(&seen, &hash, &is_new))];
 
 		if (is_new) {
-			sharing->lines.items[likeness->line = kept++] = *line;
+			*first = *line;
 			continue;
 		}
-		struct shared_line *first = &sharing->lines.items[likeness->line];
 		first->line_count++;
 		first->samples += line->samples;
 		first->hitm_samples += line->hitm_samples;
 		first->heat += line->heat;
 		vec_deinit(&line->sharers);
 	}
-	sharing->lines.count = kept;
+	sharing->lines.count = seen.count;
 	vec_sort(&sharing->lines, compare_lines);
 	table_deinit(&seen);
 }

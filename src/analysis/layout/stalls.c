@@ -71,8 +71,8 @@ void stalls_init(struct stalls *stalls, const struct profile *profile, const enu
 		uint32_t insn = function_insn_at(function, counted->address);
 
 		if (insn != NO_INDEX && is_plain(&function->insns[insn]) &&
-		    meaning_of(stalls, counted->item) == MEANS_TIME)
-			stalls->own[graph->block_of[insn]].heat += heat_of(stalls, counted->item);
+		    meaning_of(stalls, counted->hit) == MEANS_TIME)
+			stalls->own[graph->block_of[insn]].heat += heat_of(stalls, counted->hit);
 	}
 	for (uint32_t i = 0; i < graph->block_count; i++) {
 		for (uint32_t j = 0; j < graph->blocks[i].predecessor_count; j++) {
@@ -88,7 +88,7 @@ void stalls_init(struct stalls *stalls, const struct profile *profile, const enu
 static bool follows_branch(const struct stalls *stalls, uint32_t insn)
 {
 	const struct graph *graph = stalls->delays.graph;
-	const struct block *block = &graph->blocks[graph->block_of[insn]];
+	const struct block *block = graph_block_at(graph, insn);
 
 	if (insn != block->first)
 		return stalls->delays.function->insns[insn - 1].flow == FLOW_CALL;

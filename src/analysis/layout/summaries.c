@@ -47,8 +47,7 @@ static void add_samples(const struct summary_reader *reader, const struct sample
 		uint32_t insn = function_insn_at(&reader->function, counted->address);
 
 		if (insn != NO_INDEX)
-			samples[reader->graph.block_of[insn]] +=
-				((const struct hit *)counted->item)->tally.samples;
+			samples[reader->graph.block_of[insn]] += counted->hit->tally.samples;
 	}
 }
 
@@ -93,25 +92,15 @@ static void find_usual_blocks(struct summary_reader *reader, const struct sample
 			mark_usual(reader, i, stack);
 }
 
-static uint64_t register_bit(uint8_t reg)
-{
-	return reg < REG_COUNT ? BIT(reg) : 0;
-}
-
-static bool is_even(uint8_t reg, uint64_t uneven)
-{
-	return reg == REG_NONE || (reg < REG_COUNT && !(uneven & BIT(reg)));
-}
-
 /* The registers that an instruction gives anything but a linear function of even ones. */
 static uint64_t uneven_writes(const struct isa *isa, const struct insn *insn, uint64_t uneven)
 {
-	uint64_t writes = insn->writes | (insn->flow == FLOW_CALL ? isa->abi.call_clobbers : 0);
+	uint64_t writes = insn_changes(isa, insn);
 
 	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
 	     effect++)
-		if (effect->kind <= EFFECT_MULTIPLY && is_even(effect->a, uneven) &&
-		    is_even(effect->b, uneven))
+		if (effect->kind <= EFFECT_MULTIPLY && register_is_kept(effect->a, uneven) &&
+		    register_is_kept(effect->b, uneven))
 			writes &= ~register_bit(effect->to);
 	return writes;
 }
@@ -214,7 +203,7 @@ static void read_samples(struct summary_reader *reader, const struct sampled_fun
 			 const struct attribution *attribution)
 {
 	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
-		const struct hit *hit = counted->item;
+		const struct hit *hit = counted->hit;
 		uint32_t insn = function_insn_at(&reader->function, counted->address);
 
 		if (insn != NO_INDEX)

@@ -24,6 +24,7 @@ struct ranked_use {
 
 /* What a function's own code does. */
 struct summary_usage {
+	struct table sums; /* of struct region_sum */
 	VEC(struct ranked_use) uses; /* in order */
 	VEC(struct region_sum) outside_loops; /* those with heat, which the loops that call it take on */
 };
@@ -33,7 +34,6 @@ struct usage_builder {
 	unsigned cache_line;
 	struct table structs, summaries;
 	struct summary_usage *of_summaries;
-	struct table sums; /* of the function in hand */
 };
 
 /* An access as one of the structs around it sees it. */
@@ -93,9 +93,9 @@ static struct struct_usage *struct_of(struct usage_builder *builder, const struc
 	return usage;
 }
 
-static struct region_sum *sum_of(struct usage_builder *builder, uint32_t owner, uint32_t region)
+static struct region_sum *sum_of(struct summary_usage *own, uint32_t owner, uint32_t region)
 {
-	return table_insert(&builder->sums, &((struct region_key){ owner, region }), NULL);
+	return table_insert(&own->sums, &((struct region_key){ owner, region }), NULL);
 }
 
 static uint64_t use_key(uint32_t owner, uint32_t rank)
@@ -126,7 +126,7 @@ static void add_access(struct usage_builder *builder, const struct function_summ
 	for (const struct level *level = levels; level < levels + count; level++) {
 		struct struct_usage *usage = struct_of(builder, level->type);
 		uint32_t owner = table_index(&builder->structs, usage);
-		struct region_sum *sum = sum_of(builder, owner, access->region);
+		struct region_sum *sum = sum_of(own, owner, access->region);
 
 		sum->heat += heat;
 		sum->stall += access->stall;
@@ -139,18 +139,17 @@ static void add_access(struct usage_builder *builder, const struct function_summ
 	}
 }
 
-/* Keeps the sums in `sums`, for add_regions(). */
-static void add_summary(struct usage_builder *builder, uint32_t index, struct table *sums)
+static void add_summary(struct usage_builder *builder, uint32_t index)
 {
 	const struct function_summary *summary = table_at(&builder->summaries, index);
 	struct summary_usage *own = &builder->of_summaries[index];
 	bool is_own = summary->accesses.count && !image_is_foreign(summary->key.image);
 
-	builder->sums = TABLE_OF(struct region_sum, key);
+	own->sums = TABLE_OF(struct region_sum, key);
 	vec_for_each (access, &summary->accesses)
 		add_access(builder, summary, own, access);
-	sort_by_key(own->uses.items, own->uses.count, sizeof *own->uses.items);
-	table_for_each (const struct region_sum, sum, &builder->sums) {
+	vec_sort_by_key(&own->uses);
+	table_for_each (const struct region_sum, sum, &own->sums) {
 		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
 
 		usage->stall += sum->stall;
@@ -159,7 +158,6 @@ static void add_summary(struct usage_builder *builder, uint32_t index, struct ta
 		if (!sum->key.region && sum->heat > 0)
 			vec_push(&own->outside_loops, *sum);
 	}
-	*sums = builder->sums;
 }
 
 /* NULL for a function that calls itself. */
@@ -185,6 +183,7 @@ static const struct summary_usage *usage_of(const struct usage_builder *builder,
 static void add_regions(struct usage_builder *builder, uint32_t index)
 {
 	const struct function_summary *summary = table_at(&builder->summaries, index);
+	struct summary_usage *own = &builder->of_summaries[index];
 
 	vec_for_each (call, &summary->calls) {
 		const struct function_summary *callee = callee_of(builder, summary, call);
@@ -192,9 +191,9 @@ static void add_regions(struct usage_builder *builder, uint32_t index)
 		if (!callee)
 			continue;
 		vec_for_each (sum, &usage_of(builder, callee)->outside_loops)
-			sum_of(builder, sum->key.owner, call->region)->heat += sum->heat / callee->callers;
+			sum_of(own, sum->key.owner, call->region)->heat += sum->heat / callee->callers;
 	}
-	table_for_each (const struct region_sum, sum, &builder->sums) {
+	table_for_each (const struct region_sum, sum, &own->sums) {
 		struct struct_usage *usage = table_at(&builder->structs, sum->key.owner);
 		uint64_t address = summary->regions.items[sum->key.region].address;
 
@@ -208,7 +207,7 @@ static void add_regions(struct usage_builder *builder, uint32_t index)
 					 .summary = index,
 					 .number = sum->key.region });
 	}
-	table_deinit(&builder->sums);
+	table_deinit(&own->sums);
 }
 
 static int compare_uses(const void *left, const void *right)
@@ -238,12 +237,11 @@ static void drop_repeats(struct code_region *region)
 static bool add_uses(struct code_region *region, const struct summary_usage *from, uint32_t owner,
 		     uint32_t rank, uint32_t ranks)
 {
-	const struct ranked_use *uses = from->uses.items;
-	size_t first = count_below(uses, from->uses.count, sizeof *uses, use_key(owner, rank)),
-	       end = count_below(uses, from->uses.count, sizeof *uses, use_key(owner, rank + ranks));
+	size_t first = vec_count_below(&from->uses, use_key(owner, rank)),
+	       end = vec_count_below(&from->uses, use_key(owner, rank + ranks));
 
 	for (size_t i = first; i < end; i++)
-		vec_push(&region->uses, uses[i].use);
+		vec_push(&region->uses, from->uses.items[i].use);
 	return first < end;
 }
 
@@ -293,20 +291,6 @@ static int compare_structs(const void *left, const void *right)
 	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->identity, b->identity);
 }
 
-static void gather(struct usage_builder *builder)
-{
-	size_t count = builder->summaries.count;
-	struct table *sums = xcalloc(count, sizeof *sums);
-
-	for (uint32_t i = 0; i < count; i++)
-		add_summary(builder, i, &sums[i]);
-	for (uint32_t i = 0; i < count; i++) {
-		builder->sums = sums[i];
-		add_regions(builder, i);
-	}
-	free(sums);
-}
-
 void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,
 		 unsigned cache_line)
 {
@@ -316,7 +300,10 @@ void usage_build(struct usage *usage, struct code_store *code, const struct attr
 	*usage = (struct usage){ 0 };
 	summaries_build(&builder.summaries, code, attribution);
 	builder.of_summaries = xcalloc(builder.summaries.count, sizeof *builder.of_summaries);
-	gather(&builder);
+	for (uint32_t i = 0; i < builder.summaries.count; i++)
+		add_summary(&builder, i);
+	for (uint32_t i = 0; i < builder.summaries.count; i++)
+		add_regions(&builder, i);
 	table_for_each (struct struct_usage, one, &builder.structs) {
 		one->heat = settled(one->heat);
 		vec_for_each (region, &one->regions)

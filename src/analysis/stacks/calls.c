@@ -13,8 +13,7 @@ enum {
 /* What one pass over a function's code finds. */
 struct body {
 	const struct symbol *symbol;
-	const struct call
-		*calls; /* but for the jumps through a register, which are mostly those of a switch */
+	const struct call *calls; /* without the jumps through a register, which are mostly switches */
 	uint32_t call_count;
 	bool has_code, has_indirect_jump, sets_frame_pointer;
 };
@@ -65,15 +64,15 @@ static const struct symbol *main_part_of(struct calls *calls, struct image *imag
 	struct main_part *part = table_insert(&calls->main_parts, &symbol, NULL);
 
 	if (!part->main)
-		binary_function_parts(image->binary, symbol, &part->main, 1);
+		part->main = function_key_of(image, symbol).symbol;
 	return part->main;
 }
 
-struct function_id calls_function_at(struct calls *calls, struct resolved_address resolved)
+struct function_key calls_function_at(struct calls *calls, struct resolved_address resolved)
 {
-	return (struct function_id){ resolved.image,
-				     resolved.symbol ? main_part_of(calls, resolved.image, resolved.symbol)
-						     : NULL };
+	return (struct function_key){ resolved.image,
+				      resolved.symbol ? main_part_of(calls, resolved.image, resolved.symbol)
+						      : NULL };
 }
 
 /* A JIT compiler patches its calls after it has logged the code, so those prove nothing. */
@@ -170,7 +169,7 @@ static bool is_known_as(const char *own, const char *called)
 	return false;
 }
 
-bool call_leads_to(const struct call *call, const struct image *image, struct function_id callee)
+bool call_leads_to(const struct call *call, const struct image *image, struct function_key callee)
 {
 	if (!callee.symbol)
 		return false;
@@ -186,12 +185,12 @@ static struct name_key name_key_of(const struct image *image, const char *name)
 
 const struct symbol *calls_resolve_name(struct calls *calls, const struct call *call, struct image *image)
 {
-	size_t count;
 	bool is_new;
 
 	table_insert(&calls->named_images, &image, &is_new);
-	for (const struct symbol *symbol = binary_symbols(image->binary, &count); is_new && count--;
-	     symbol++) {
+	for (size_t i = 0; is_new && i < image->symbol_count; i++) {
+		const struct symbol *symbol = &image->symbols[i];
+
 		if (symbol->is_plt || symbol->is_local || symbol->is_nameless)
 			continue;
 		struct name_key key = name_key_of(image, symbol->raw_name);
@@ -202,15 +201,7 @@ const struct symbol *calls_resolve_name(struct calls *calls, const struct call *
 	return found && is_known_as(found->symbol->raw_name, call->name) ? found->symbol : NULL;
 }
 
-static bool lies_within(uint64_t address, const struct symbol *const *parts, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (address >= parts[i]->start && address < parts[i]->end)
-			return true;
-	return false;
-}
-
-static struct body read_body(struct calls *calls, struct function_id function)
+static struct body read_body(struct calls *calls, struct function_key function)
 {
 	struct image *image = function.image;
 	const struct symbol *parts[FUNCTION_MAX_PARTS];
@@ -232,8 +223,7 @@ static struct body read_body(struct calls *calls, struct function_id function)
 			body.sets_frame_pointer |=
 				frame_pointer >= REG_COUNT || insn.writes & BIT(frame_pointer);
 			if ((insn.flow != FLOW_CALL && insn.flow != FLOW_JUMP) ||
-			    (insn.flow == FLOW_JUMP && insn_has_target(&insn) &&
-			     lies_within(insn.target, parts, count)))
+			    (insn.flow == FLOW_JUMP && insn_targets_parts(&insn, parts, count)))
 				continue;
 			struct call call = call_of(calls, image, &insn);
 			if (call.is_jump && call.kind == CALL_INDIRECT)
@@ -242,14 +232,12 @@ static struct body read_body(struct calls *calls, struct function_id function)
 				vec_push(&found, call);
 		}
 	}
-	body.calls = found.count ? arena_copy(&calls->arena, found.items, found.count * sizeof *found.items)
-				 : NULL;
+	body.calls = vec_move_to_arena(&found, &calls->arena);
 	body.call_count = found.count;
-	vec_deinit(&found);
 	return body;
 }
 
-static struct body body_of(struct calls *calls, struct function_id function)
+static struct body body_of(struct calls *calls, struct function_key function)
 {
 	bool is_new;
 	struct body *body = table_insert(&calls->bodies, &function.symbol, &is_new);
@@ -264,7 +252,7 @@ static bool is_thunk_name(const char *name)
 	return strstr(name, "indirect_thunk") || strstr(name, "llvm_retpoline");
 }
 
-bool calls_is_thunk(struct calls *calls, struct function_id function)
+bool calls_is_thunk(struct calls *calls, struct function_key function)
 {
 	const struct symbol *symbol = function.symbol;
 
@@ -276,7 +264,7 @@ bool calls_is_thunk(struct calls *calls, struct function_id function)
 	return body.has_indirect_jump && !body.call_count;
 }
 
-bool calls_may_set_frame_pointer(struct calls *calls, struct function_id function)
+bool calls_may_set_frame_pointer(struct calls *calls, struct function_key function)
 {
 	struct body body = body_of(calls, function);
 
@@ -302,11 +290,11 @@ static void offer(struct route *best, struct route route)
 }
 
 static void offer_routes_through(struct calls *calls, struct route *best, const struct call *call,
-				 struct image *image, struct function_id to)
+				 struct image *image, struct function_key to)
 {
 	if (call->kind != CALL_DIRECT || call->callee->end - call->callee->start > LONGEST_GO_BETWEEN)
 		return;
-	struct body body = body_of(calls, (struct function_id){ image, call->callee });
+	struct body body = body_of(calls, (struct function_key){ image, call->callee });
 	for (uint32_t i = 0; i < body.call_count; i++)
 		if (call_leads_to(&body.calls[i], image, to))
 			offer(best,
@@ -314,7 +302,7 @@ static void offer_routes_through(struct calls *calls, struct route *best, const 
 					      call, &body.calls[i], call->callee });
 }
 
-static struct route find_route(struct calls *calls, struct function_id from, struct function_id to)
+static struct route find_route(struct calls *calls, struct function_key from, struct function_key to)
 {
 	struct body body = body_of(calls, from);
 	struct route best = { .kind = body.call_count || body.has_indirect_jump || !body.has_code
@@ -332,7 +320,7 @@ static struct route find_route(struct calls *calls, struct function_id from, str
 	return best;
 }
 
-struct route calls_route(struct calls *calls, struct function_id from, struct function_id to)
+struct route calls_route(struct calls *calls, struct function_key from, struct function_key to)
 {
 	struct route_key key = { from.symbol, to.symbol };
 	bool is_new;
@@ -343,8 +331,8 @@ struct route calls_route(struct calls *calls, struct function_id from, struct fu
 	return known->route;
 }
 
-const struct call *calls_last_before(struct calls *calls, struct function_id from, uint64_t address,
-				     const struct function_id *to)
+const struct call *calls_last_before(struct calls *calls, struct function_key from, uint64_t address,
+				     const struct function_key *to)
 {
 	struct body body = body_of(calls, from);
 	const struct call *last = NULL;

@@ -4,13 +4,8 @@
  */
 #pragma once
 
+#include "code/flow/function.h"
 #include "code/store.h"
-
-/* A function with its cold parts. */
-struct function_id {
-	struct image *image;
-	const struct symbol *symbol; /* the main part; NULL where there is no symbol */
-};
 
 enum call_kind {
 	CALL_NONE, /* the instruction is no call */
@@ -52,26 +47,26 @@ struct calls {
 void calls_init(struct calls *calls);
 void calls_deinit(struct calls *calls);
 
-struct function_id calls_function_at(struct calls *calls, struct resolved_address resolved);
+struct function_key calls_function_at(struct calls *calls, struct resolved_address resolved);
 
 /* The instruction whose last byte is at `resolved`. */
 struct call calls_ending_at(struct calls *calls, struct resolved_address resolved);
 
 /* Whether `call`, an instruction of `image`, is seen to lead straight to `callee`. */
-bool call_leads_to(const struct call *call, const struct image *image, struct function_id callee);
+bool call_leads_to(const struct call *call, const struct image *image, struct function_key callee);
 
 /* The function that a CALL_BY_NAME leads to, if `image` has one of that name; else NULL. */
 const struct symbol *calls_resolve_name(struct calls *calls, const struct call *call, struct image *image);
 
 /* These take functions that have a symbol. */
-struct route calls_route(struct calls *calls, struct function_id from, struct function_id to);
+struct route calls_route(struct calls *calls, struct function_key from, struct function_key to);
 
 /* The last call that ends at or before `address`: of `to`, or without one through a pointer. May be NULL. */
-const struct call *calls_last_before(struct calls *calls, struct function_id from, uint64_t address,
-				     const struct function_id *to);
+const struct call *calls_last_before(struct calls *calls, struct function_key from, uint64_t address,
+				     const struct function_key *to);
 
 /* Whether the function is a stub that only passes control on through a register. */
-bool calls_is_thunk(struct calls *calls, struct function_id function);
+bool calls_is_thunk(struct calls *calls, struct function_key function);
 
 /* False if the function's code is there, and none of it writes the frame pointer. */
-bool calls_may_set_frame_pointer(struct calls *calls, struct function_id function);
+bool calls_may_set_frame_pointer(struct calls *calls, struct function_key function);

@@ -16,7 +16,7 @@ struct frame_state {
 
 struct known_frame {
 	struct resolved_address resolved;
-	struct function_id function;
+	struct function_key function;
 	struct call call; /* before a return address */
 	bool has_read_state;
 	struct frame_state state;
@@ -133,6 +133,7 @@ static void keep(struct repairer *repairer, const struct code_address *frames, u
 
 static void add_gap(struct repairer *repairer)
 {
+	assert(repairer->frames.count); /* the sampled frame is always kept first */
 	struct repaired_frame last = *vec_last(&repairer->frames);
 
 	if (last.ip.module != MODULE_UNKNOWN)
@@ -173,7 +174,7 @@ static void add_route(struct repairer *repairer, struct repair_anchor anchor, co
 }
 
 /* The route by which `skipped` can have reached `callee` and left no frame record on the way. */
-static struct route route_of_skipped(struct repairer *repairer, struct function_id skipped,
+static struct route route_of_skipped(struct repairer *repairer, struct function_key skipped,
 				     const struct known_frame *callee)
 {
 	struct route route = calls_route(&repairer->calls, skipped, callee->function);
@@ -194,8 +195,8 @@ static void add_skipped(struct repairer *repairer, struct known_frame *callee, s
 {
 	const struct call *call = &caller.known->call;
 	struct repair_anchor anchor = caller;
-	struct function_id skipped = { caller.known->resolved.image,
-				       call->kind == CALL_DIRECT ? call->callee : NULL };
+	struct function_key skipped = { caller.known->resolved.image,
+					call->kind == CALL_DIRECT ? call->callee : NULL };
 
 	if (call->kind == CALL_NONE || call->kind == CALL_UNREADABLE || !callee->function.symbol ||
 	    has_called(caller.known, callee))
@@ -366,7 +367,7 @@ static struct interrupt interrupt_of(struct repairer *repairer, const struct cod
 /* How many bytes of code lie between a frame and the last call of `callee` before it; UINT64_MAX if none
  * does. */
 static uint64_t distance_from_call(struct repairer *repairer, const struct known_frame *frame,
-				   const struct function_id *callee, const struct call **call)
+				   const struct function_key *callee, const struct call **call)
 {
 	*call = calls_last_before(&repairer->calls, frame->function, frame->resolved.address, callee);
 	return *call ? frame->resolved.address - ((*call)->address + (*call)->length) : UINT64_MAX;
@@ -409,7 +410,7 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct code_addr
 	const struct known_frame *sampled = learn(repairer, frames[0]), *top = learn(repairer, frames[1]);
 	struct interrupt interrupt = interrupt_of(repairer, frames);
 	const struct call *call = NULL;
-	uint32_t depth;
+	uint32_t depth, own_depth = 0;
 
 	if (frames[0].module == frames[1].module &&
 	    (!sampled || (!sampled->function.symbol && !top->function.symbol)))
@@ -421,17 +422,14 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct code_addr
 		return 1;
 	if (!sampled || !sampled->function.symbol)
 		interrupt.count = 0;
+	while (own_depth < interrupt.count && !is_same_function(sampled, interrupt.frames[own_depth].known))
+		own_depth++;
+	bool is_in_chain = own_depth < interrupt.count;
 	/* The interrupt came in the sampled function, or in one that this called. */
-	for (depth = 0; depth < MIN(interrupt.count, 2); depth++)
-		if (is_same_function(sampled, interrupt.frames[depth].known))
-			return depth + 1;
-	for (; depth < interrupt.count; depth++)
-		if (is_same_function(sampled, interrupt.frames[depth].known))
-			break;
-	uint32_t own_depth = depth;
-	bool is_in_chain = depth < interrupt.count;
+	if (is_in_chain && own_depth < 2)
+		return own_depth + 1;
 	/* It had returned, and its caller may have gone on to call another. */
-	interrupt.count = MIN(interrupt.count, own_depth);
+	interrupt.count = own_depth;
 	if (find_direct_caller(repairer, &interrupt, sampled, &depth, &call)) {
 		add_caller(repairer, interrupt.frames[depth], interrupt.frames[depth].known->function.symbol,
 			   call);
@@ -443,10 +441,9 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct code_addr
 		const struct known_frame *frame = interrupt.frames[depth].known;
 		struct route route = calls_route(&repairer->calls, frame->function, sampled->function);
 
-		if (route.kind == ROUTE_INDIRECT &&
-		    distance_from_call(repairer, frame, NULL, &route.call) > JUST_RETURNED)
-			continue;
-		if (route.kind < ROUTE_INDIRECT)
+		if (route.kind < ROUTE_INDIRECT ||
+		    (route.kind == ROUTE_INDIRECT &&
+		     distance_from_call(repairer, frame, NULL, &route.call) > JUST_RETURNED))
 			continue;
 		add_route(repairer, interrupt.frames[depth], frame->function.symbol, route);
 		return depth + 1;

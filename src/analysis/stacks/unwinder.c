@@ -4,7 +4,7 @@
 
 #define PERCENT_WORTH_A_WARNING 1.0
 
-enum { NO_NUMBER = UNWOUND_REGISTERS, CACHE_LINE = 64 };
+enum { NO_NUMBER = UNWOUND_REGISTERS };
 
 enum ending { END_OUTERMOST, END_OF_COPY, END_LOST, ENDINGS };
 
@@ -24,12 +24,13 @@ struct known_code {
 };
 
 struct unwinding_worker {
+	const struct unwinder *unwinder;
 	struct table code;
 	struct rule_readers readers;
 	struct numbering numbering;
 	VEC(uint64_t) frames;
 	uint64_t endings[ENDINGS];
-	char apart[CACHE_LINE];
+	char apart[HOST_CACHE_LINE];
 };
 
 struct unwinder {
@@ -45,7 +46,8 @@ struct unwinder *unwinder_create(struct code_store *code, unsigned max_stack)
 	*unwinder = (struct unwinder){ code, max_stack ? max_stack : DEFAULT_MAX_STACK,
 				       xcalloc(code->threads, sizeof *unwinder->workers) };
 	for (unsigned i = 0; i < code->threads; i++)
-		unwinder->workers[i].code = TABLE_OF(struct known_code, ip);
+		unwinder->workers[i] =
+			(struct unwinding_worker){ unwinder, .code = TABLE_OF(struct known_code, ip) };
 	return unwinder;
 }
 
@@ -88,10 +90,9 @@ void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
 	free(unwinder);
 }
 
-static void learn(struct unwinder *unwinder, unsigned number, struct known_code *code)
+static void learn(struct unwinding_worker *worker, struct known_code *code)
 {
-	struct unwinding_worker *worker = &unwinder->workers[number];
-	struct resolved_address resolved = code_resolve(unwinder->code, code->ip);
+	struct resolved_address resolved = code_resolve(worker->unwinder->code, code->ip);
 	struct image *image = resolved.image;
 
 	code->rules = rule_readers_find(&worker->readers, resolved, true);
@@ -102,7 +103,7 @@ static void learn(struct unwinder *unwinder, unsigned number, struct known_code 
 }
 
 /* NULL if `address` is not in code. Good until the next call. */
-static const struct known_code *code_at(struct unwinder *unwinder, unsigned worker, struct locator *locator,
+static const struct known_code *code_at(struct unwinding_worker *worker, struct locator *locator,
 					uint64_t address, bool is_return)
 {
 	struct code_address ip = locator_code(locator, address, MODE_USER);
@@ -111,9 +112,9 @@ static const struct known_code *code_at(struct unwinder *unwinder, unsigned work
 	if (ip.module == MODULE_UNKNOWN)
 		return NULL;
 	ip.is_return = is_return;
-	struct known_code *code = table_insert(&unwinder->workers[worker].code, &ip, &is_new);
+	struct known_code *code = table_insert(&worker->code, &ip, &is_new);
 	if (is_new)
-		learn(unwinder, worker, code);
+		learn(worker, code);
 	return code;
 }
 
@@ -241,13 +242,12 @@ static inline uint64_t without_tags(uint64_t address, const struct isa *isa, str
  * A chain holds return addresses, which stand for the byte before them. A signal's trampoline and the code
  * that it interrupted follow no call, so they are entered one byte further on.
  */
-static enum ending walk(struct unwinder *unwinder, unsigned number, struct locator *locator,
-			struct thread_state *state, const struct known_code *code)
+static enum ending walk(struct unwinding_worker *worker, struct locator *locator, struct thread_state *state,
+			const struct known_code *code)
 {
-	struct unwinding_worker *worker = &unwinder->workers[number];
 	const struct numbering *numbering = &worker->numbering;
 
-	while (worker->frames.count < unwinder->max_stack) {
+	while (worker->frames.count < worker->unwinder->max_stack) {
 		uint64_t pc = state->pc, stack_pointer = state->registers[numbering->stack_pointer];
 		bool was_signal = code->rules && rules_are_of_signal(code->rules);
 
@@ -261,7 +261,7 @@ static enum ending walk(struct unwinder *unwinder, unsigned number, struct locat
 		uint64_t outer = state->registers[numbering->stack_pointer];
 		if (!was_signal && (outer < stack_pointer || (outer == stack_pointer && state->pc == pc)))
 			return END_LOST;
-		if (!(code = code_at(unwinder, number, locator, state->pc, !was_signal)))
+		if (!(code = code_at(worker, locator, state->pc, !was_signal)))
 			return END_LOST;
 		vec_push(&worker->frames,
 			 state->pc + (was_signal || (code->rules && rules_are_of_signal(code->rules))));
@@ -270,16 +270,16 @@ static enum ending walk(struct unwinder *unwinder, unsigned number, struct locat
 }
 
 /* The recording's own architecture says where the program counter is; the code there, what it runs as. */
-static const struct known_code *first_code(struct unwinder *unwinder, unsigned worker,
-					   const struct sample *sample, struct locator *locator, uint64_t *pc)
+static const struct known_code *first_code(struct unwinding_worker *worker, const struct sample *sample,
+					   struct locator *locator, uint64_t *pc)
 {
-	const struct isa *isa = code_image(unwinder->code, MODULE_UNKNOWN)->isa;
+	const struct isa *isa = code_image(worker->unwinder->code, MODULE_UNKNOWN)->isa;
 
 	if (!isa || !isa->perf_register ||
 	    !registers_get(&sample->user_registers, isa->perf_program_counter, pc))
 		return NULL;
-	vec_push(&unwinder->workers[worker].frames, *pc);
-	return code_at(unwinder, worker, locator, *pc, false);
+	vec_push(&worker->frames, *pc);
+	return code_at(worker, locator, *pc, false);
 }
 
 struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const struct sample *sample,
@@ -290,12 +290,12 @@ struct words unwinder_unwind(struct unwinder *unwinder, unsigned worker, const s
 	enum ending ending = END_LOST;
 
 	own->frames.count = 0;
-	const struct known_code *code = first_code(unwinder, worker, sample, locator, &state.pc);
+	const struct known_code *code = first_code(own, sample, locator, &state.pc);
 	if (code && code->isa) {
 		if (own->numbering.isa != code->isa)
 			number_registers(&own->numbering, code->isa);
 		if (load_state(&state, &own->numbering, sample))
-			ending = walk(unwinder, worker, locator, &state, code);
+			ending = walk(own, locator, &state, code);
 	}
 	own->endings[ending]++;
 	return (struct words){ (const uint8_t *)own->frames.items, own->frames.count, false };

@@ -56,10 +56,7 @@ static bool is_way_out(const struct insn *insn, const struct symbol *const *part
 {
 	if (insn->flow != FLOW_JUMP)
 		return insn->flow == FLOW_RETURN || insn->flags & INSN_INVALID;
-	for (size_t i = 0; i < count && insn_has_target(insn); i++)
-		if (range_contains((struct range){ parts[i]->start, parts[i]->end }, insn->target))
-			return false;
-	return true;
+	return !insn_targets_parts(insn, parts, count);
 }
 
 /* Whether there is a return, a tail call, or a last instruction that runs on into the next symbol. */
@@ -126,14 +123,13 @@ const char *callee_name(const struct image *image, const struct insn *insn)
 bool callee_returns(struct image *image, const struct insn *call)
 {
 	const struct symbol *symbol = callee_symbol(image, call);
-	size_t count;
 
 	if (!symbol) {
 		const char *name = callee_name(image, call);
 
 		return !name || !name_never_returns(name);
 	}
-	_Atomic uint8_t *kind = &image->callee_kinds[symbol - binary_symbols(image->binary, &count)];
+	_Atomic uint8_t *kind = &image->callee_kinds[symbol - image->symbols];
 	if (*kind == CALLEE_NOT_SEEN) {
 		bool returns = !name_never_returns(symbol->raw_name) && has_way_out(image, symbol);
 

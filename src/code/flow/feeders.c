@@ -11,7 +11,7 @@ struct register_search {
 void feeders_find(const struct function *function, const struct graph *graph, uint32_t insn, uint64_t *fed)
 {
 	const struct isa *isa = function->image->isa;
-	uint64_t ignored = isa->stack_pointer < REG_COUNT ? BIT(isa->stack_pointer) : 0;
+	uint64_t ignored = register_bit(isa->stack_pointer);
 	uint64_t *sought = xcalloc(graph->block_count, sizeof *sought); /* from each block's end */
 	VEC(struct register_search) pending = { 0 };
 
@@ -23,9 +23,7 @@ void feeders_find(const struct function *function, const struct graph *graph, ui
 		const struct block *block = &graph->blocks[search.block];
 
 		for (uint32_t i = search.end; search.registers && i-- > block->first;) {
-			const struct insn *before = &function->insns[i];
-			uint64_t written =
-				before->writes | (before->flow == FLOW_CALL ? isa->abi.call_clobbers : 0);
+			uint64_t written = insn_changes(isa, &function->insns[i]);
 
 			fed[i] |= search.registers & written;
 			search.registers &= ~written;

@@ -83,3 +83,34 @@ uint32_t function_insn_at(const struct function *function, uint64_t address)
 	}
 	return NO_INDEX;
 }
+
+struct function_key function_key_of(struct image *image, const struct symbol *symbol)
+{
+	struct function_key key = { image, NULL };
+
+	if (symbol)
+		binary_function_parts(image->binary, symbol, &key.symbol, 1);
+	return key;
+}
+
+void function_locate(const struct function *function, struct source_location *lines,
+		     const struct frame **frames, struct arena *scratch)
+{
+	struct debuginfo *debuginfo = image_debuginfo(function->image);
+	uint64_t *addresses = arena_array(scratch, uint64_t, function->insn_count);
+
+	for (uint32_t i = 0; i < function->insn_count; i++)
+		addresses[i] = function->insns[i].address;
+	for (const struct function_part *part = function->parts;
+	     debuginfo && part < function->parts + function->part_count; part++)
+		debuginfo_locate(debuginfo, addresses + part->first, part->count,
+				 lines ? lines + part->first : NULL, frames ? frames + part->first : NULL);
+}
+
+bool insn_targets_parts(const struct insn *insn, const struct symbol *const *parts, size_t count)
+{
+	for (size_t i = 0; i < count && insn_has_target(insn); i++)
+		if (insn->target >= parts[i]->start && insn->target < parts[i]->end)
+			return true;
+	return false;
+}

@@ -1,5 +1,6 @@
 #include "code/flow/graph.h"
 
+#include "base/sort.h"
 #include "base/vec.h"
 #include "code/flow/callees.h"
 #include "code/flow/jump_tables.h"
@@ -140,17 +141,7 @@ static void make_blocks(struct graph_builder *builder)
 
 const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump)
 {
-	uint32_t low = 0, high = graph->table_count;
-
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (graph->tables[middle].jump < jump)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < graph->table_count && graph->tables[low].jump == jump ? &graph->tables[low] : NULL;
+	return first_with_key(graph->tables, graph->table_count, sizeof *graph->tables, jump);
 }
 
 /*

@@ -15,7 +15,7 @@ struct block {
 };
 
 struct jump_table {
-	uint32_t jump; /* the instruction */
+	uint64_t jump; /* the instruction; the key for searching */
 	struct range addresses; /* of the table itself */
 	const uint32_t *targets; /* an instruction for each entry; NO_INDEX if it leaves the function */
 	uint32_t count;
@@ -44,6 +44,11 @@ void graph_build(struct graph *graph, const struct function *function, struct ar
 static inline uint32_t block_last(const struct block *block)
 {
 	return block->first + block->count - 1;
+}
+
+static inline const struct block *graph_block_at(const struct graph *graph, uint32_t insn)
+{
+	return &graph->blocks[graph->block_of[insn]];
 }
 
 /* The table that the instruction jumps through, or NULL. */

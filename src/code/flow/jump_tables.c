@@ -44,8 +44,8 @@ struct tracer {
 	const struct graph *graph;
 	uint32_t *seen_in, *queue; /* for each block */
 	uint32_t search;
-	int64_t budget,
-		reserve; /* the latter is kept for short searches, so that a few long ones cost no table */
+	int64_t budget;
+	int64_t reserve; /* kept for short searches, so that a few long ones cost no table */
 };
 
 static struct term constant_term(uint64_t value)
@@ -105,7 +105,7 @@ static bool defines(const struct tracer *tracer, const struct insn *insn, struct
  */
 static uint32_t find_definition(struct tracer *tracer, uint32_t at, struct place place)
 {
-	const struct block *block = &tracer->graph->blocks[tracer->graph->block_of[at]];
+	const struct block *block = graph_block_at(tracer->graph, at);
 	uint32_t taken = 0, queued = 0;
 	int64_t least = tracer->budget > tracer->reserve ? tracer->reserve - SHORT_SEARCH
 							 : tracer->budget - SHORT_SEARCH;
@@ -312,7 +312,7 @@ static uint64_t guarded_length(struct tracer *tracer, const struct table_shape *
 	uint32_t at = table->load;
 
 	for (unsigned step = 0; step < MAX_GUARD_DISTANCE; step++) {
-		const struct block *block = &graph->blocks[graph->block_of[at]];
+		const struct block *block = graph_block_at(graph, at);
 		uint32_t next = at;
 
 		if (at == block->first && !block->predecessor_count)
@@ -414,7 +414,7 @@ static void read_tables(struct tracer *tracer, struct table_candidate *candidate
 	for (size_t i = 0; i < count; i++) {
 		struct jump_table *table = &tables[candidates[i].slot];
 		size_t next = count_up_to(candidates, count, sizeof *candidates, candidates[i].address);
-		uint32_t jump = table->jump;
+		uint64_t jump = table->jump;
 
 		if (i && same_table(&candidates[i], &candidates[i - 1]))
 			*table = tables[candidates[i - 1].slot];
@@ -455,11 +455,10 @@ void jump_tables_find(struct graph *graph, const struct function *function, stru
 	}
 	read_tables(&tracer, candidates.items, candidates.count, tables.items, arena);
 
-	graph->tables = arena_array(arena, struct jump_table, tables.count);
 	graph->table_count = 0;
 	vec_for_each (table, &tables)
 		if (table->count)
-			graph->tables[graph->table_count++] = *table;
+			tables.items[graph->table_count++] = *table;
+	graph->tables = vec_move_to_arena(&tables, arena);
 	vec_deinit(&candidates);
-	vec_deinit(&tables);
 }

@@ -84,11 +84,8 @@ static uint64_t spelling_of(const struct type *type)
 {
 	uint64_t hash = text_hash(type->name);
 
-	for (uint32_t i = 0; type_is_aggregate(type) && i < type->member_count; i++) {
-		const char *name = type->members[i].type->name;
-
-		hash = hash_mix(hash, text_hash(name));
-	}
+	for (uint32_t i = 0; type_is_aggregate(type) && i < type->member_count; i++)
+		hash = hash_mix(hash, text_hash(type->members[i].type->name));
 	return hash_mix(hash, type->language);
 }
 

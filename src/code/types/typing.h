@@ -218,11 +218,6 @@ static inline bool fact_steps_by_objects(const struct type_fact *fact)
 	       magnitude(fact->offset) <= 4 * (uint64_t)fact->stride;
 }
 
-static inline int64_t offset_sum(int64_t a, int64_t b)
-{
-	return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
 static inline struct linear form_of(const struct typing *typing, uint32_t value)
 {
 	return typing->values.list[value].form;

@@ -13,16 +13,10 @@ bool frame_is_within(const struct frame *frame, const char *name)
 const bool *listing_lines_within(const struct listing *listing, const char *name, struct arena *arena)
 {
 	const struct function *function = &listing->function;
-	struct debuginfo *debuginfo = image_debuginfo(function->image);
 	bool *is_within = arena_array(arena, bool, function->insn_count);
-	uint64_t *addresses = arena_array(arena, uint64_t, function->insn_count);
 	const struct frame **frames = arena_array(arena, const struct frame *, function->insn_count);
 
-	for (uint32_t i = 0; i < function->insn_count; i++)
-		addresses[i] = function->insns[i].address;
-	for (const struct function_part *part = function->parts;
-	     debuginfo && part < function->parts + function->part_count; part++)
-		debuginfo_locate(debuginfo, addresses + part->first, part->count, NULL, frames + part->first);
+	function_locate(function, NULL, frames, arena);
 	for (uint32_t i = 0; i < function->insn_count; i++)
 		is_within[i] =
 			i && frames[i] == frames[i - 1] ? is_within[i - 1] : frame_is_within(frames[i], name);

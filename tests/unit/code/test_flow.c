@@ -134,11 +134,6 @@ static void computed_gotos_share_one_jump(UNUSED void **state)
 	arena_deinit(&arena);
 }
 
-static uint64_t three_to_one(UNUSED const void *context, uint32_t from, UNUSED uint32_t to)
-{
-	return from == 1 ? 3 : 1;
-}
-
 /* Block 0 falls into block 1, a loop that ends in a fused compare and branch. Block 2 starts with a call. */
 static void skid_goes_back_to_what_ran(UNUSED void **state)
 {
@@ -162,7 +157,16 @@ static void skid_goes_back_to_what_ran(UNUSED void **state)
 	assert_int_equal(skid_shares(&skid, 2, shares), 2);
 	assert_true(shares[0].insn == 2 && shares[0].share > 0.95 && shares[1].insn == 1);
 
-	skid.count_edge = three_to_one;
+	/* Branch records show the loop entered three times for each time that it went round. */
+	for (size_t i = 0; i < ARRAY_SIZE(insns); i++) {
+		insns[i].address = i;
+		insns[i].length = 1;
+	}
+	insns[3].target = 2;
+	struct path_insn counts[ARRAY_SIZE(insns)] = {
+		[1].executed = 3, [3] = { .executed = 4, .taken = 1 }
+	};
+	skid.paths = &(struct paths){ counts, .function = &function };
 	assert_int_equal(skid_shares(&skid, 2, shares), 2);
 	assert_true(shares[0].insn == 1 && shares[0].share > 0.7 && shares[0].share < 0.76);
 	arena_deinit(&arena);

@@ -89,10 +89,10 @@ static void add_pointer_to(const struct type *target, struct type_fact like, str
 static void add_resident_variables(struct typing *typing, uint32_t access, struct type_fact like,
 				   struct facts *facts)
 {
-	const struct access_values *values = &typing->values.accesses[access];
 	struct facts address;
 
-	facts_gather(typing, values_address(&typing->values, values), values->insn, &address);
+	facts_gather(typing, values_address(&typing->values, access), typing->values.accesses[access].insn,
+		     &address);
 	for (const struct type_fact *fact = address.list; fact < address.list + address.count; fact++) {
 		like.trust = MIN(fact->trust, TRUST_FIRM);
 		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset &&

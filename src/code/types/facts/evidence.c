@@ -12,32 +12,13 @@ struct variable_binder {
 	int64_t budget;
 };
 
-static struct linear form_plus(const struct typing *typing, uint32_t value, int64_t offset)
-{
-	struct linear form = form_of(typing, value);
-
-	form.offset = offset_sum(form.offset, offset);
-	return form;
-}
-
 static void bind(const struct variable_binder *binder, uint32_t value, uint32_t first, uint32_t last)
 {
 	if (value != VALUE_UNKNOWN)
-		facts_give(binder->typing, form_plus(binder->typing, value, binder->offset),
+		facts_give(binder->typing, values_plus(&binder->typing->values, value, binder->offset),
 			   binder->pointer->target,
 			   (struct fact_site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
 					       binder->pointer->depth, binder->pointer->is_single, NULL });
-}
-
-/* The location's value after an instruction, given its value before. */
-static uint32_t value_after(const struct values *values, uint32_t insn, uint32_t location, uint32_t value)
-{
-	const struct definition *definitions = values->definitions + values->insns[insn].first_definition;
-
-	for (uint32_t i = 0; i < values->insns[insn].definition_count; i++)
-		if (definitions[i].location == location)
-			value = definitions[i].value;
-	return value;
 }
 
 /* Binds each value that the location has before any of the instructions from `first` to `last`. */
@@ -45,7 +26,7 @@ static void bind_insns(struct variable_binder *binder, uint32_t first, uint32_t 
 {
 	const struct values *values = &binder->typing->values;
 	const struct graph *graph = binder->typing->subject.graph;
-	uint32_t value = VALUE_UNKNOWN, since = first, start = graph->blocks[graph->block_of[first]].first;
+	uint32_t value = VALUE_UNKNOWN, since = first, start = graph_block_at(graph, first)->first;
 
 	binder->budget -= last - start + 1;
 	for (uint32_t at = start; at <= last && binder->budget > 0; at++) {
@@ -53,7 +34,7 @@ static void bind_insns(struct variable_binder *binder, uint32_t first, uint32_t 
 		uint32_t now =
 			at == start || block != graph->block_of[at - 1]
 				? values->at_blocks[(size_t)block * values->location_count + binder->location]
-				: value_after(values, at - 1, binder->location, value);
+				: values_after(values, at - 1, binder->location, value);
 
 		if (now != value && at > first) {
 			bind(binder, value, since, at - 1);
@@ -74,7 +55,7 @@ static void bind_range(struct variable_binder *binder, struct range range)
 		return;
 	if (range.start == range.end) {
 		/* It holds between two instructions. At a join, DWARF does not say on which path. */
-		const struct block *block = &subject->graph->blocks[subject->graph->block_of[first]];
+		const struct block *block = graph_block_at(subject->graph, first);
 		bool is_in_doubt = first && first == block->first &&
 				   (block->predecessor_count != 1 ||
 				    block->predecessors[0] + 1 != subject->graph->block_of[first]);
@@ -93,8 +74,8 @@ static void give_at_entry(struct typing *typing, uint32_t location, int64_t offs
 			  struct fact_site site)
 {
 	if (location != NO_INDEX)
-		facts_give(typing, form_plus(typing, typing->values.at_entry[location], offset), target,
-			   site);
+		facts_give(typing, values_plus(&typing->values, typing->values.at_entry[location], offset),
+			   target, site);
 }
 
 static void bind_pointer(struct variable_binder *binder, const struct known_pointer *pointer)
@@ -167,6 +148,6 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 	for (size_t i = 0; i < count; i++)
 		for (uint32_t j = 0; j < call->passed_count; j++)
 			if (passed[j].place == arguments[i].place)
-				facts_give(typing, form_plus(typing, passed[j].value, 0), arguments[i].target,
+				facts_give(typing, form_of(typing, passed[j].value), arguments[i].target,
 					   site);
 }

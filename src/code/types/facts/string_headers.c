@@ -21,7 +21,7 @@ static bool has_wide_use(struct typing *typing, uint32_t root, int64_t root_offs
 
 	for (uint32_t use = typing->known[root].first_use; use && seen++ < MAX_USES_SEEN;
 	     use = typing->answers[use - 1].next_use) {
-		struct linear there = values_address(&typing->values, &typing->values.accesses[use - 1]);
+		struct linear there = values_address(&typing->values, use - 1);
 
 		if (there.root == root && typing_operand(typing, use - 1)->size > 1 &&
 		    header_at(typing, offset_sum(root_offset, there.offset), use - 1))

@@ -95,8 +95,7 @@ static uint64_t bits_used(const struct typed_function *subject, uint32_t at, uns
 	struct loaded_word word = { REG_MEMORY + which, 0, all };
 	bool is_stored_back =
 		access->flags & ACCESS_WRITE || find_partner(subject, at, access, 1) != NO_INDEX;
-	uint32_t last =
-		MIN(block_last(&subject->graph->blocks[subject->graph->block_of[at]]), at + MAX_DISTANCE);
+	uint32_t last = MIN(block_last(graph_block_at(subject->graph, at)), at + MAX_DISTANCE);
 
 	for (uint32_t i = at; i <= last && (i == at || word.holder < REG_COUNT); i++) {
 		const struct effect *effect = insns[i].effects, *end = effect + insns[i].effect_count;

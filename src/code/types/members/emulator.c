@@ -44,14 +44,11 @@ static uint32_t numbered_value(const struct emulator *emulator, uint32_t at, uin
 		 first = emulator->subject->graph->blocks[block].first;
 
 	for (uint32_t i = at; i-- > first;) {
-		const struct definition *definitions =
-			values->definitions + values->insns[i].first_definition;
+		uint32_t value = at - i > FARTHEST_DEFINITION ? VALUE_UNKNOWN
+							      : values_after(values, i, location, NO_INDEX);
 
-		if (at - i > FARTHEST_DEFINITION)
-			return VALUE_UNKNOWN;
-		for (uint32_t j = values->insns[i].definition_count; j--;)
-			if (definitions[j].location == location)
-				return definitions[j].value;
+		if (value != NO_INDEX)
+			return value;
 	}
 	return values->at_blocks[(size_t)block * values->location_count + location];
 }
@@ -270,8 +267,7 @@ static struct known_flags flags_after(const struct emulator *emulator, uint32_t 
 static void forget_changed(struct emulator *emulator, uint32_t at)
 {
 	const struct insn *insn = insn_at(emulator, at);
-	uint64_t changed =
-		insn->writes | (insn->flow == FLOW_CALL ? emulator->subject->isa->abi.call_clobbers : 0);
+	uint64_t changed = insn_changes(emulator->subject->isa, insn);
 
 	for (unsigned i = emulator->count; i--;)
 		if (emulator->known[i].place < REG_COUNT ? changed & BIT(emulator->known[i].place)

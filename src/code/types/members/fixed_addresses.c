@@ -287,7 +287,7 @@ static enum access_class class_in_image(const struct typing *typing, uint64_t ad
 	return !section->is_writable && is_compilers ? CLASS_LITERAL : CLASS_UNKNOWN;
 }
 
-static bool is_canary(const struct typing *typing, const struct access_values *access)
+static bool is_canary(const struct typing *typing, uint32_t access)
 {
 	struct linear address = values_address(&typing->values, access);
 	const struct symbol *object =
@@ -305,7 +305,7 @@ static enum access_class class_in_frame(const struct typing *typing, uint32_t in
 	const struct ssa_value *moved =
 		&values->list[values->list[access->stored ? access->stored : access->loaded].form.root];
 
-	if (moved->kind == VALUE_LOAD && is_canary(typing, &values->accesses[moved->a]))
+	if (moved->kind == VALUE_LOAD && is_canary(typing, moved->a))
 		return CLASS_STACK_CANARY;
 	if (moved->kind == VALUE_ENTRY && moved->a < values->register_count) {
 		uint8_t reg = values->registers[moved->a];
@@ -320,10 +320,9 @@ static enum access_class class_in_frame(const struct typing *typing, uint32_t in
 /* What an access touches if no variable is there. `fact` may be NULL. */
 enum access_class spaces_class_of(const struct typing *typing, const struct type_fact *fact, uint32_t access)
 {
-	struct linear address = values_address(&typing->values, &typing->values.accesses[access]);
+	struct linear address = values_address(&typing->values, access);
 
-	if ((address.root == VALUE_THREAD || address.root == VALUE_PER_CPU) &&
-	    is_canary(typing, &typing->values.accesses[access]))
+	if ((address.root == VALUE_THREAD || address.root == VALUE_PER_CPU) && is_canary(typing, access))
 		return CLASS_STACK_CANARY;
 	if (address.root == VALUE_THREAD && !address.offset &&
 	    typing_operand(typing, access)->flags & ACCESS_THREAD)

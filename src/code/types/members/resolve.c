@@ -156,7 +156,7 @@ static unsigned count_misfits(struct typing *typing, const struct fact_candidate
 	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_COMPARED;
 	     use = typing->answers[use - 1].next_use) {
 		struct fact_candidate other = { .original = candidate->original };
-		struct linear there = values_address(&typing->values, &typing->values.accesses[use - 1]);
+		struct linear there = values_address(&typing->values, use - 1);
 
 		other.original.offset =
 			offset_sum(other.original.offset, (int64_t)((uint64_t)there.offset - address.offset));
@@ -321,7 +321,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 const struct access_answer *resolve_access(struct typing *typing, uint32_t access)
 {
 	struct access_answer *answer = &typing->answers[access];
-	struct linear address = values_address(&typing->values, &typing->values.accesses[access]);
+	struct linear address = values_address(&typing->values, access);
 	bool is_settled = answer->class == CLASS_TYPED && !answer->is_decided;
 
 	if (answer->found_at > typing->known[address.root].changed_at &&

@@ -79,7 +79,7 @@ static struct address address_of(const struct typing *typing, uint32_t access)
 {
 	struct address address = { .count = 0 };
 
-	add_form(typing, &address, values_address(&typing->values, &typing->values.accesses[access]), 1);
+	add_form(typing, &address, values_address(&typing->values, access), 1);
 	return address;
 }
 
@@ -253,7 +253,7 @@ static bool enters_and_reaches_end(struct tag_region *region, const struct emula
 static bool reaches_end(struct tag_region *region, struct emulator emulator, uint32_t first, bool is_start)
 {
 	const struct graph *graph = emulator.subject->graph;
-	const struct block *block = &graph->blocks[graph->block_of[first]];
+	const struct block *block = graph_block_at(graph, first);
 	uint32_t next = NO_INDEX;
 
 	for (uint32_t at = first; at <= block_last(block); at++, is_start = false) {
@@ -263,7 +263,7 @@ static bool reaches_end(struct tag_region *region, struct emulator emulator, uin
 			return false;
 		next = emulator_step(&emulator, at);
 	}
-	if (next != NO_INDEX && graph->blocks[graph->block_of[next]].first == next)
+	if (next != NO_INDEX && graph_block_at(graph, next)->first == next)
 		return enters_and_reaches_end(region, &emulator, graph->block_of[next]);
 	for (uint32_t i = 0; i < block->successor_count; i++)
 		if (enters_and_reaches_end(region, &emulator, block->successors[i]))

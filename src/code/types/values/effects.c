@@ -44,7 +44,7 @@ static struct access_values number_access(struct value_numbering *numbering,
 					.offset = access->displacement };
 
 	if (in_frame != NOT_IN_FRAME)
-		result.offset = (int64_t)((uint64_t)result.offset + in_frame);
+		result.offset = offset_sum(result.offset, in_frame);
 	else
 		result.base = access->flags & ACCESS_PC_RELATIVE ? VALUE_IMAGE
 								 : read_register(numbering, access->base);
@@ -98,7 +98,7 @@ static uint32_t read_memory(struct value_numbering *numbering, unsigned which)
 	if (!numbered->loaded && slot != NO_INDEX)
 		numbered->loaded = read_location(numbering, slot);
 	if (!numbered->loaded)
-		numbered->loaded = add_value(numbering, (struct ssa_value){ .kind = VALUE_LOAD, .a = index });
+		numbered->loaded = add_operation(numbering, VALUE_LOAD, index, 0, 0);
 	return numbered->loaded;
 }
 
@@ -117,9 +117,7 @@ static uint32_t add_second_word(struct value_numbering *numbering, uint32_t vect
 		return whole.b;
 	if (whole.kind != VALUE_LOAD)
 		return VALUE_UNKNOWN;
-	return add_value(numbering, (struct ssa_value){ .kind = VALUE_LOAD,
-							.a = whole.a,
-							.constant = numbering->isa->pointer_size });
+	return add_operation(numbering, VALUE_LOAD, whole.a, 0, numbering->isa->pointer_size);
 }
 
 static uint32_t add_choice(struct value_numbering *numbering, uint32_t a, uint32_t b)
@@ -159,38 +157,26 @@ static uint32_t number_effect(struct value_numbering *numbering, const struct ef
 		return number_sum(numbering, effect, a, b);
 	case EFFECT_MULTIPLY:
 		if (effect->constant != (int32_t)effect->constant && b == VALUE_ZERO)
-			return add_value(numbering, (struct ssa_value){ .kind = VALUE_PRODUCT,
-									.a = a,
-									.b = add_offset(numbering, VALUE_ZERO,
-											effect->constant) });
+			return add_operation(numbering, VALUE_PRODUCT, a,
+					     add_offset(numbering, VALUE_ZERO, effect->constant), 0);
 		return add_sum(numbering, b, a, effect->constant, 0);
 	case EFFECT_ROTATE_AND:
-		return add_value(numbering, (struct ssa_value){ .kind = VALUE_AND,
-								.a = VALUE_UNKNOWN,
-								.constant = effect->constant });
+		return add_operation(numbering, VALUE_AND, VALUE_UNKNOWN, 0, effect->constant);
 	case EFFECT_HIGH_PRODUCT:
-		return add_value(
-			numbering,
-			(struct ssa_value){ .kind = VALUE_HIGH_PRODUCT, .a = a, .b = b, .constant = 32 });
+		return add_operation(numbering, VALUE_HIGH_PRODUCT, a, b, 32);
 	case EFFECT_PRODUCT:
-		a = add_value(numbering, (struct ssa_value){ .kind = VALUE_PRODUCT,
-							     .a = a,
-							     .b = read_operand(numbering, effect->factor) });
+		a = add_operation(numbering, VALUE_PRODUCT, a, read_operand(numbering, effect->factor), 0);
 		return add_sum(numbering, a, b, 1, 0);
 	case EFFECT_AND:
 	case EFFECT_OR:
 	case EFFECT_SHIFT_RIGHT:
 		if (effect->b != REG_NONE)
 			return VALUE_UNKNOWN;
-		return add_value(numbering, (struct ssa_value){ .kind = with_constant[effect->kind],
-								.a = a,
-								.constant = effect->constant });
+		return add_operation(numbering, with_constant[effect->kind], a, 0, effect->constant);
 	case EFFECT_SELECT:
 		return add_choice(numbering, a, b);
 	case EFFECT_PACK:
-		return is_word ? add_value(numbering,
-					   (struct ssa_value){ .kind = VALUE_PAIR, .a = a, .b = b })
-			       : VALUE_UNKNOWN;
+		return is_word ? add_operation(numbering, VALUE_PAIR, a, b, 0) : VALUE_UNKNOWN;
 	case EFFECT_UNPACK:
 		return is_word ? add_second_word(numbering, a) : VALUE_UNKNOWN;
 	default:
@@ -346,8 +332,7 @@ static bool leaves_function(const struct typed_function *subject, uint32_t at)
 
 	if (insn->flow != FLOW_JUMP)
 		return insn->flow == FLOW_CALL || insn->flow == FLOW_RETURN;
-	return subject->graph->blocks[subject->graph->block_of[at]].successor_count ==
-	       !!(insn->flags & INSN_CONDITIONAL);
+	return graph_block_at(subject->graph, at)->successor_count == !!(insn->flags & INSN_CONDITIONAL);
 }
 
 void numbering_insn(struct value_numbering *numbering)

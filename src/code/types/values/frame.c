@@ -58,7 +58,7 @@ static struct frame_pointers step(const struct follower *follower, uint32_t at, 
 		ask_rules(follower, insn_end(insn), &after);
 	if (insn->flow != FLOW_NEXT)
 		return after;
-	if (isa->frame_pointer < REG_COUNT && insn->writes & BIT(isa->frame_pointer))
+	if (insn->writes & register_bit(isa->frame_pointer))
 		after.frame = offset_after(isa, insn, &before, isa->frame_pointer);
 	if (insn->writes & BIT(isa->stack_pointer))
 		after.stack = offset_after(isa, insn, &before, isa->stack_pointer);

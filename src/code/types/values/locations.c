@@ -58,7 +58,7 @@ void values_choose_locations(struct values *values, const struct typed_function 
 	offset_list words = { 0 }, exposed = { 0 };
 	size_t most = MIN(MAX(MOST_STATES / subject->graph->block_count, FEWEST_SLOTS), MOST_SLOTS),
 	       count = 0;
-	size_t next_exposed = 0, next_shared = 0;
+	size_t next_shared = 0;
 	uint64_t used = 0;
 
 	for (uint32_t i = 0; i < subject->function->insn_count; i++) {
@@ -73,12 +73,9 @@ void values_choose_locations(struct values *values, const struct typed_function 
 	for (size_t i = 0; i < words.count && count < most; i++) {
 		uint64_t slot = words.items[i];
 
-		while (next_exposed < exposed.count && exposed.items[next_exposed] < slot)
-			next_exposed++;
 		while (next_shared < shared_count && shared[next_shared].end <= slot)
 			next_shared++;
-		if ((i && slot == words.items[i - 1]) ||
-		    (next_exposed < exposed.count && exposed.items[next_exposed] == slot) ||
+		if ((i && slot == words.items[i - 1]) || vec_first_with_key(&exposed, slot) ||
 		    (next_shared < shared_count && shared[next_shared].start <= slot))
 			continue;
 		values->slots[count++] = slot;

@@ -34,6 +34,13 @@ static inline uint32_t add_value(struct value_numbering *numbering, struct ssa_v
 	return numbering->list.count - 1;
 }
 
+/* A value of any kind but a sum; enum value_kind says what the other three mean to it. */
+static inline uint32_t add_operation(struct value_numbering *numbering, enum value_kind kind, uint32_t a,
+				     uint32_t b, int64_t constant)
+{
+	return add_value(numbering, (struct ssa_value){ .kind = kind, .a = a, .b = b, .constant = constant });
+}
+
 static inline uint32_t add_sum(struct value_numbering *numbering, uint32_t a, uint32_t b, int64_t scale,
 			       int64_t constant)
 {

@@ -112,12 +112,35 @@ void values_number(struct values *values, const struct typed_function *subject,
 uint32_t values_register_location(const struct values *values, uint8_t reg);
 uint32_t values_slot_location(const struct values *values, int64_t offset);
 
-static inline struct linear values_address(const struct values *values, const struct access_values *access)
+static inline int64_t offset_sum(int64_t a, int64_t b)
 {
-	struct linear form = values->list[access->base].form;
+	return (int64_t)((uint64_t)a + (uint64_t)b);
+}
 
-	form.offset = (int64_t)((uint64_t)form.offset + access->offset);
+/* The form of a value plus a constant. */
+static inline struct linear values_plus(const struct values *values, uint32_t value, int64_t offset)
+{
+	struct linear form = values->list[value].form;
+
+	form.offset = offset_sum(form.offset, offset);
 	return form;
+}
+
+static inline struct linear values_address(const struct values *values, uint32_t access)
+{
+	return values_plus(values, values->accesses[access].base, values->accesses[access].offset);
+}
+
+/* The value that an instruction leaves in a location; `otherwise` if it does not change it. */
+static inline uint32_t values_after(const struct values *values, uint32_t insn, uint32_t location,
+				    uint32_t otherwise)
+{
+	const struct insn_values *own = &values->insns[insn];
+
+	for (uint32_t i = own->first_definition + own->definition_count; i-- > own->first_definition;)
+		if (values->definitions[i].location == location)
+			return values->definitions[i].value;
+	return otherwise;
 }
 
 /* The steps of values_number(). */
