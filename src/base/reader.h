@@ -89,6 +89,13 @@ static inline bool reader_seek(struct reader *in, uint64_t offset)
 	return reader_skip(in, offset);
 }
 
+/* A copy of a reader that stands at `offset` from the start. */
+static inline struct reader reader_from(struct reader in, uint64_t offset)
+{
+	reader_seek(&in, offset);
+	return in;
+}
+
 /* The next `count` items of `size` bytes; empty if they are not all there. */
 static inline struct span reader_array(struct reader *in, uint64_t count, size_t size)
 {

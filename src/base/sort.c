@@ -56,18 +56,10 @@ static void radix_sort(struct ordered *items, size_t count, uint64_t varying)
 	free(spare);
 }
 
-static uint64_t key_at(const void *items, size_t index, size_t item_size)
-{
-	uint64_t key;
-
-	memcpy(&key, (const uint8_t *)items + index * item_size, sizeof key);
-	return key;
-}
-
 static bool is_in_order(const void *items, size_t count, size_t item_size)
 {
 	for (size_t i = 1; i < count; i++)
-		if (key_at(items, i - 1, item_size) > key_at(items, i, item_size))
+		if (item_key(items, i - 1, item_size) > item_key(items, i, item_size))
 			return false;
 	return true;
 }
@@ -106,7 +98,7 @@ void sort_by_key(void *items, size_t count, size_t item_size)
 	}
 	struct ordered *order = xreallocarray(NULL, count, sizeof *order);
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct ordered){ key_at(items, i, item_size), i };
+		order[i] = (struct ordered){ item_key(items, i, item_size), i };
 	sort_ordered(order, count);
 	void *sorted = items_in_order(items, item_size, order, count);
 	memcpy(items, sorted, count * item_size);

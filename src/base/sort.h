@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/reader.h"
 #include "base/util.h"
 
 /* Stable, and several times faster than qsort on large arrays. */
@@ -22,21 +23,22 @@ void sort_by_text(struct ordered *order, size_t count, const char *const *texts)
 /* A new array of the items that `order` picks, to be freed. */
 void *items_in_order(const void *items, size_t item_size, const struct ordered *order, size_t count);
 
+static inline uint64_t item_key(const void *items, size_t index, size_t item_size)
+{
+	return load_u64((const uint8_t *)items + index * item_size, false);
+}
+
 /* In sorted `items`, how many have a key of at most `key`. */
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {
 	size_t low = 0;
-	uint64_t found;
 
 	if (!count)
 		return 0;
 	/* Without branches, since which half holds the key cannot be predicted. */
-	for (size_t half; (half = count / 2); count -= half) {
-		memcpy(&found, (const uint8_t *)items + (low + half) * item_size, sizeof found);
-		low += half & -(size_t)(found <= key);
-	}
-	memcpy(&found, (const uint8_t *)items + low * item_size, sizeof found);
-	return low + (found <= key);
+	for (size_t half; (half = count / 2); count -= half)
+		low += half & -(size_t)(item_key(items, low + half, item_size) <= key);
+	return low + (item_key(items, low, item_size) <= key);
 }
 
 /* In sorted `items`, the index of the first with a key of at least `key`, or `count`. */
@@ -57,9 +59,8 @@ static inline void *last_up_to(const void *items, size_t count, size_t item_size
 static inline void *first_with_key(const void *items, size_t count, size_t item_size, uint64_t key)
 {
 	size_t at = count_below(items, count, item_size, key);
-	uint8_t *item = at < count ? (uint8_t *)items + at * item_size : NULL;
 
-	return item && memcmp(item, &key, sizeof key) == 0 ? item : NULL;
+	return at < count && item_key(items, at, item_size) == key ? (uint8_t *)items + at * item_size : NULL;
 }
 
 /* The same for a vector (see vec.h). */

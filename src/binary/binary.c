@@ -28,7 +28,8 @@ void binary_finder_destroy(struct binary_finder *finder)
 	if (!finder)
 		return;
 	binary_close(finder->btf_kernel);
-	folders_destroy(finder->folders);
+	vec_deinit(&finder->folder_files);
+	arena_deinit(&finder->folder_paths);
 	debuginfod_destroy(finder->debuginfod);
 	kernel_view_destroy(finder->kernel);
 	jitdumps_deinit(&finder->dumps);
@@ -76,6 +77,7 @@ void binary_close(struct binary *binary)
 	vec_deinit(&binary->sections);
 	vec_deinit(&binary->marks);
 	vec_deinit(&binary->exception_tables);
+	vec_deinit(&binary->jit_frames);
 	vec_deinit(&binary->lines);
 	names_deinit(&binary->file_names);
 	vec_deinit(&binary->slots);

@@ -5,7 +5,17 @@
 #pragma once
 
 #include "binary/debug_files.h"
+#include "binary/jit/jitdump.h"
 #include "binary/symbols/table.h"
+
+/* A file under a --search-path folder. */
+struct folder_file {
+	const char *path;
+	struct build_id build_id;
+	uint64_t inode;
+};
+
+typedef VEC(struct folder_file) folder_file_list;
 
 struct binary_finder {
 	const struct binary_search *search;
@@ -13,7 +23,8 @@ struct binary_finder {
 	char *cache_folder; /* perf's build-id cache; may be NULL */
 
 	struct once folders_read, debuginfod_loaded, kernel_sought, btf_kernel_opened;
-	struct folder_index *folders;
+	folder_file_list folder_files;
+	struct arena folder_paths;
 	struct debuginfod *debuginfod;
 	struct kernel_view *kernel;
 	struct binary *btf_kernel; /* opened for the modules whose BTF builds on its own */
@@ -76,6 +87,10 @@ struct binary {
 	VEC(struct binary_section) sections;
 	VEC(struct code_mark) marks;
 	VEC(struct exception_table) exception_tables;
+	VEC(struct logged_frames {
+		struct range code;
+		struct jit_frames frames;
+	}) jit_frames;
 	VEC(struct code_line) lines;
 	struct names file_names; /* those of `lines` that lie in no input */
 	struct symbol_table *symbols; /* `own_symbols`, or the kernel's list, which its modules share */

@@ -56,10 +56,10 @@ struct debuginfo {
 	pthread_mutex_t lock; /* for these three */
 	struct table die_indexes; /* by unit; see types/die_index.h */
 	struct table line_tables;
-	VEC(struct split_file *) split_files;
+	VEC(struct dwarf_file *) split_files; /* each owns its ELF file */
 
 	struct once package_found;
-	struct split_file *package; /* may be NULL */
+	struct dwarf_file *package; /* may be NULL */
 
 	struct once lines_listed, lines_indexed;
 	atomic_size_t next_lines; /* of `all_lines`, for a thread to index */

@@ -4,11 +4,6 @@
 /* Where an archive has the package, whatever it calls the binary. */
 #define PACKAGE_IN_ARCHIVE "dwp"
 
-struct split_file {
-	struct dwarf_file dwarf;
-	struct elf_file *elf;
-};
-
 /* What a skeleton says of its split unit. `name` is NULL for any other unit. */
 struct split_link {
 	const char *name, *folder;
@@ -27,16 +22,15 @@ static struct split_link link_of(struct dwarf_unit *unit)
 }
 
 /* Takes `path`. NULL if that is no ELF file. */
-static struct split_file *open_split_file(struct debuginfo *debuginfo, char *path)
+static struct dwarf_file *open_split_file(struct debuginfo *debuginfo, char *path)
 {
 	struct elf_file *elf = elf_file_open(path, NULL);
 
 	free(path);
 	if (!elf)
 		return NULL;
-	struct split_file *file = xcalloc(1, sizeof *file);
-	file->elf = elf;
-	dwarf_file_init(&file->dwarf, elf, true, debuginfo->warnings);
+	struct dwarf_file *file = xcalloc(1, sizeof *file);
+	dwarf_file_init(file, elf, true, debuginfo->warnings);
 	pthread_mutex_lock(&debuginfo->lock);
 	vec_push(&debuginfo->split_files, file);
 	pthread_mutex_unlock(&debuginfo->lock);
@@ -46,8 +40,8 @@ static struct split_file *open_split_file(struct debuginfo *debuginfo, char *pat
 void split_files_deinit(struct debuginfo *debuginfo)
 {
 	vec_for_each (file, &debuginfo->split_files) {
-		dwarf_file_deinit(&(*file)->dwarf);
-		elf_file_close((*file)->elf);
+		dwarf_file_deinit(*file);
+		elf_file_close((struct elf_file *)(*file)->sections.file);
 		free(*file);
 	}
 	vec_deinit(&debuginfo->split_files);
@@ -67,7 +61,7 @@ static char *path_from_own(const struct debuginfo *debuginfo, const char *folder
 	return whole;
 }
 
-static struct split_file *package_of(struct debuginfo *debuginfo)
+static struct dwarf_file *package_of(struct debuginfo *debuginfo)
 {
 	if (once_begin(&debuginfo->package_found)) {
 		const char *paths[] = { debuginfo->own.sections.file->path, binary_path(debuginfo->binary) };
@@ -85,14 +79,14 @@ static struct split_file *package_of(struct debuginfo *debuginfo)
 }
 
 /* Before DWARF 5 a unit has its id in its root, and not in its header. */
-static struct dwarf_unit *unit_in(struct split_file *file, uint64_t id)
+static struct dwarf_unit *unit_in(struct dwarf_file *file, uint64_t id)
 {
-	struct dwarf_unit *unit = file ? dwarf_file_unit_signed(&file->dwarf, id) : NULL;
+	struct dwarf_unit *unit = file ? dwarf_file_unit_signed(file, id) : NULL;
 	size_t count;
 
 	if (unit || !file)
 		return unit;
-	unit = dwarf_file_units(&file->dwarf, &count);
+	unit = dwarf_file_units(file, &count);
 	return count && link_of(unit).id == id ? unit : NULL;
 }
 
@@ -136,17 +130,17 @@ void debuginfo_split_files(struct debuginfo *debuginfo, split_file_visitor *visi
 		const struct dwarf_file *file = follow_skeleton(debuginfo, &units[i])->file;
 		const char *name = link_of(&units[i]).name;
 
-		if (debuginfo->package && file == &debuginfo->package->dwarf)
+		if (file == debuginfo->package)
 			uses_package = true;
 		else if (file->sections.is_split && name && *name != '/' && !strstr(name, "../"))
 			visit(context, name, file->sections.file->path);
 	}
 	if (uses_package)
-		visit(context, PACKAGE_IN_ARCHIVE, debuginfo->package->elf->path);
+		visit(context, PACKAGE_IN_ARCHIVE, debuginfo->package->sections.file->path);
 }
 
 void split_files_list(const struct debuginfo *debuginfo, struct input_files *inputs)
 {
 	vec_for_each (file, &debuginfo->split_files)
-		input_files_add(inputs, (*file)->elf->path, INPUT_READ);
+		input_files_add(inputs, (*file)->sections.file->path, INPUT_READ);
 }

@@ -136,12 +136,12 @@ void writer_name(struct recording_writer *writer, struct sample_id id, const cha
 }
 
 /* A build id takes the place of the device and inode: a path may stand for several builds in one run. */
-void writer_mapping(struct recording_writer *writer, struct sample_id id,
-		    const struct written_mapping *mapping)
+void writer_mapping(struct recording_writer *writer, struct sample_id id, const struct proc_mapping *mapping,
+		    struct build_id build)
 {
 	struct buffer *out = &writer->pending;
 	size_t start = begin_record(out, RECORD_MMAP2,
-				    MODE_USER | (mapping->id.size ? MISC_MMAP_BUILD_ID : 0) |
+				    MODE_USER | (build.size ? MISC_MMAP_BUILD_ID : 0) |
 					    (mapping->protection & PROT_EXEC ? 0 : MISC_MMAP_DATA));
 
 	put_u32(out, id.pid);
@@ -149,9 +149,9 @@ void writer_mapping(struct recording_writer *writer, struct sample_id id,
 	put_u64(out, mapping->addresses.start);
 	put_u64(out, mapping->addresses.end - mapping->addresses.start);
 	put_u64(out, mapping->offset);
-	if (mapping->id.size) {
-		buffer_add(out, (uint8_t[4]){ mapping->id.size }, 4);
-		buffer_add(out, mapping->id.bytes, BUILD_ID_MAX);
+	if (build.size) {
+		buffer_add(out, (uint8_t[4]){ build.size }, 4);
+		buffer_add(out, build.bytes, BUILD_ID_MAX);
 	} else {
 		put_u32(out, mapping->major);
 		put_u32(out, mapping->minor);

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/io/atomic_file.h"
+#include "base/io/proc.h"
 #include "base/vec.h"
 
 /* What every sample holds besides its address, thread, time, processor and period. */
@@ -23,14 +24,6 @@ struct sample_id {
 	uint32_t pid, tid;
 	uint64_t time;
 	uint32_t processor;
-};
-
-struct written_mapping {
-	struct range addresses;
-	uint64_t offset, inode;
-	uint32_t major, minor, protection, flags;
-	const char *path;
-	struct build_id id;
 };
 
 struct written_sample {
@@ -58,8 +51,8 @@ MUST_USE struct error *writer_open(struct recording_writer *writer, const char *
 void writer_fork(struct recording_writer *writer, struct sample_id child, uint32_t parent);
 void writer_exit(struct recording_writer *writer, struct sample_id id);
 void writer_name(struct recording_writer *writer, struct sample_id id, const char *name, bool is_exec);
-void writer_mapping(struct recording_writer *writer, struct sample_id id,
-		    const struct written_mapping *mapping);
+void writer_mapping(struct recording_writer *writer, struct sample_id id, const struct proc_mapping *mapping,
+		    struct build_id build);
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample);
 
 /* Adds a binary to the header's list. */

@@ -18,17 +18,6 @@ static void make_folders(char *path)
 	}
 }
 
-/* NULL if there is no such file, or if it is of another build. */
-static struct elf_file *open_build(const char *path, const struct build_id *id)
-{
-	struct elf_file *file = elf_file_open(path, NULL);
-
-	if (file && build_id_matches(id, &file->build_id))
-		return file;
-	elf_file_close(file);
-	return NULL;
-}
-
 /*
  * Whether the cache has a good copy at `path`. perf makes hard links where it can, and a link to a file of
  * the user's own is no copy: `cp` and some linkers write the next build into the same file. A copy that more
@@ -36,7 +25,7 @@ static struct elf_file *open_build(const char *path, const struct build_id *id)
  */
 static bool is_kept(const char *path, const struct elf_file *original, const struct input_files *inputs)
 {
-	struct elf_file *kept = open_build(path, &original->build_id);
+	struct elf_file *kept = elf_file_open_build(path, &original->build_id, NULL);
 	struct stat status;
 	bool is_whole = kept && kept->bytes.size >= original->bytes.size && stat(path, &status) == 0;
 
@@ -87,7 +76,7 @@ static struct error *keep_linked_debug_file(const char *folder, const struct elf
 		char *name = xasprintf("%s%s", places[i], reader_string(&in)),
 		     *path = path_beside(code->path, name);
 
-		debug = open_build(path, &code->build_id);
+		debug = elf_file_open_build(path, &code->build_id, NULL);
 		free(path);
 		free(name);
 	}
@@ -133,7 +122,8 @@ void build_cache_fill(const char *cache, const char *recording_path, struct warn
 	error_destroy(recording_open(&recording, recording_path));
 	vec_for_each (build, &recording.header.build_ids) {
 		bool is_file = *build->path == '/' && !strstr(build->path, "/../") && build->id.size > 1;
-		struct elf_file *code = is_file && !error ? open_build(build->path, &build->id) : NULL;
+		struct elf_file *code =
+			is_file && !error ? elf_file_open_build(build->path, &build->id, NULL) : NULL;
 
 		if (code)
 			error = keep_build(cache, code);

@@ -12,7 +12,8 @@ enum { CHILD_INHERIT = -1, CHILD_NULL = -2 };
 /* `arguments` ends with NULL; its first is looked up in PATH. The child's SIGPIPE is back at the default. */
 MUST_USE struct error *child_start(const char *const *arguments, const int streams[3], pid_t *child);
 
-enum { CHILD_SIGNALLED = 128 };
+/* Exit codes, as shells have them. */
+enum { CHILD_CANNOT_RUN = 127, CHILD_SIGNALLED = 128 };
 
 /* Of a status from waitpid(): the exit code, or CHILD_SIGNALLED plus the signal that ended the child. */
 int child_exit_code(int status);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,12 +12,16 @@
 bool proc_next_mapping(char **rest, struct proc_mapping *mapping)
 {
 	for (const char *line; (line = strsep(rest, "\n"));) {
+		char rights[5]; /* as in "r-xp" */
 		int path_at = 0;
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-			   &mapping->addresses.start, &mapping->addresses.end, mapping->permissions,
-			   &mapping->offset, &mapping->major, &mapping->minor, &mapping->inode,
-			   &path_at) == 7) {
+			   &mapping->addresses.start, &mapping->addresses.end, rights, &mapping->offset,
+			   &mapping->major, &mapping->minor, &mapping->inode, &path_at) == 7) {
+			mapping->protection = (strchr(rights, 'r') ? PROT_READ : 0) |
+					      (strchr(rights, 'w') ? PROT_WRITE : 0) |
+					      (strchr(rights, 'x') ? PROT_EXEC : 0);
+			mapping->flags = strchr(rights, 's') ? MAP_SHARED : MAP_PRIVATE;
 			mapping->path = line + path_at;
 			return true;
 		}

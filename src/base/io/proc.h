@@ -8,7 +8,7 @@ struct proc_mapping {
 	struct range addresses;
 	uint64_t offset, inode;
 	uint32_t major, minor;
-	char permissions[5]; /* as in "r-xp" */
+	uint32_t protection, flags; /* as for mmap() */
 	const char *path; /* "" for anonymous memory */
 };
 

@@ -74,6 +74,9 @@ static bool add_member(struct tar *tar, const char *path, const char *target, st
 
 	if (!names_add_new(&tar->paths, path))
 		return false;
+	/* tar complains of a time of zero. */
+	if (modified.tv_sec <= 0)
+		modified = (struct timespec){ .tv_sec = 1 };
 	add_record(&records, "path", path);
 	if (target)
 		add_record(&records, "linkpath", target);
@@ -88,23 +91,17 @@ static bool add_member(struct tar *tar, const char *path, const char *target, st
 	return true;
 }
 
-/* tar complains of a time of zero. */
-static struct timespec plausible(struct timespec time)
-{
-	return time.tv_sec > 0 ? time : (struct timespec){ .tv_sec = 1 };
-}
-
 /* A group means nothing on the machine that unpacks it, so a file is for everyone or for its owner. */
 void tar_add_file(struct tar *tar, const char *path, struct span bytes, struct timespec modified, mode_t mode)
 {
 	tar->has_private_file |= !mode_is_public(mode);
-	tar->file_count += add_member(tar, path, NULL, bytes, plausible(modified),
+	tar->file_count += add_member(tar, path, NULL, bytes, modified,
 				      mode_is_public(mode) ? PUBLIC_MODE : PRIVATE_MODE);
 }
 
 void tar_add_link(struct tar *tar, const char *path, const char *target)
 {
-	add_member(tar, path, target, (struct span){ 0 }, plausible((struct timespec){ 0 }), PUBLIC_MODE);
+	add_member(tar, path, target, (struct span){ 0 }, (struct timespec){ 0 }, PUBLIC_MODE);
 }
 
 /* Two empty blocks end the file. */

@@ -3,10 +3,9 @@
 #include "base/text.h"
 #include "binary/elf/inflate.h"
 
-enum packing { PACKED_NOT = 0, PACKED_ZLIB = 1, PACKED_ZSTD = 2, PACKED_UNKNOWN };
-
 struct packed {
-	enum packing packing;
+	bool is_packed;
+	uint32_t method;
 	uint64_t size;
 	struct span data;
 };
@@ -14,21 +13,19 @@ struct packed {
 static struct packed packed_of(const struct elf_file *file, const struct elf_section *section)
 {
 	struct reader in = elf_file_reader(file, section->bytes);
-	struct packed packed = { PACKED_NOT, section->bytes.size, section->bytes };
+	struct packed packed = { .size = section->bytes.size };
 
 	if (section->header.sh_flags & SHF_COMPRESSED) {
 		unsigned word = elf_file_word_size(file);
-		uint32_t type = reader_u32(&in);
 
-		packed.packing = type == PACKED_ZLIB || type == PACKED_ZSTD ? type : PACKED_UNKNOWN;
+		packed = (struct packed){ true, .method = reader_u32(&in) };
 		reader_seek(&in, word);
 		packed.size = reader_uint(&in, word);
 		reader_skip(&in, word);
 	} else if (text_starts_with(section->name, ".zdebug")) {
 		in = reader_of(section->bytes, true);
 		reader_skip(&in, strlen("ZLIB"));
-		packed.packing = PACKED_ZLIB;
-		packed.size = reader_u64(&in);
+		packed = (struct packed){ true, INFLATE_ZLIB, .size = reader_u64(&in) };
 	}
 	packed.data = reader_span(&in, reader_left(&in));
 	if (packed.size > inflate_limit(packed.data.size))
@@ -38,7 +35,7 @@ static struct packed packed_of(const struct elf_file *file, const struct elf_sec
 
 bool elf_contents_are_plain(const struct elf_file *file, const struct elf_section *section)
 {
-	return file->header.e_type != ET_REL && packed_of(file, section).packing == PACKED_NOT;
+	return file->header.e_type != ET_REL && !packed_of(file, section).is_packed;
 }
 
 size_t elf_contents_size(const struct elf_file *file, const struct elf_section *section)
@@ -91,26 +88,13 @@ static void relocate(const struct elf_file *file, const struct elf_section *tabl
 	}
 }
 
-static bool unpack(const struct packed *packed, uint8_t *out)
-{
-	switch (packed->packing) {
-	case PACKED_NOT:
-		memcpy(out, packed->data.data, packed->size);
-		return true;
-	case PACKED_ZLIB:
-		return inflate_zlib(packed->data, out, packed->size);
-	case PACKED_ZSTD:
-		return inflate_zstd(packed->data, out, packed->size);
-	default:
-		return false;
-	}
-}
-
 bool elf_contents_read(const struct elf_file *file, const struct elf_section *section, uint8_t *out)
 {
 	struct packed packed = packed_of(file, section);
 
-	if (!unpack(&packed, out))
+	if (!packed.is_packed)
+		memcpy(out, packed.data.data, packed.size);
+	else if (!inflate_section(packed.method, packed.data, out, packed.size))
 		return false;
 	elf_file_evict(file, packed.data);
 	if (file->header.e_type == ET_REL)

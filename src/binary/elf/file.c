@@ -170,6 +170,16 @@ struct elf_file *elf_file_open(const char *path, elf_abi_lookup *abi_of)
 	return parse(file, file->mapping.bytes, strstr(path, ".ko") || strstr(path, "vmlinux"), abi_of);
 }
 
+struct elf_file *elf_file_open_build(const char *path, const struct build_id *id, elf_abi_lookup *abi_of)
+{
+	struct elf_file *file = elf_file_open(path, abi_of);
+
+	if (file && build_id_matches(id, &file->build_id))
+		return file;
+	elf_file_close(file);
+	return NULL;
+}
+
 struct elf_file *elf_file_of_bytes(const char *name, struct span bytes, elf_abi_lookup *abi_of)
 {
 	struct elf_file *file = xcalloc(1, sizeof *file);

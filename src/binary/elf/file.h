@@ -46,6 +46,9 @@ struct elf_file *elf_file_open(const char *path, elf_abi_lookup *abi_of);
 struct elf_file *elf_file_of_bytes(const char *name, struct span bytes, elf_abi_lookup *abi_of);
 void elf_file_close(struct elf_file *file);
 
+/* As elf_file_open(), but NULL too for a file that does not have this build id. */
+struct elf_file *elf_file_open_build(const char *path, const struct build_id *id, elf_abi_lookup *abi_of);
+
 /* Takes a part of the file out of resident memory, if it can be read back. */
 void elf_file_evict(const struct elf_file *file, struct span part);
 

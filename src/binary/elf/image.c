@@ -29,13 +29,6 @@ static void add_section_header(struct buffer *out, struct binary_format format, 
 void elf_image_write(struct buffer *out, struct binary_format format, const struct image_section *sections,
 		     size_t count)
 {
-	const uint8_t ident[EI_NIDENT] = { ELFMAG0,
-					   ELFMAG1,
-					   ELFMAG2,
-					   ELFMAG3,
-					   format.is_64_bit ? ELFCLASS64 : ELFCLASS32,
-					   format.big_endian ? ELFDATA2MSB : ELFDATA2LSB,
-					   EV_CURRENT };
 	size_t start = format.is_64_bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
 	size_t each = format.is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	size_t total = OWN_SECTIONS + count, names_at = start + total * each, names_size = 1;
@@ -44,7 +37,10 @@ void elf_image_write(struct buffer *out, struct binary_format format, const stru
 	for (size_t i = 0; i < count; i++)
 		names_size += strlen(sections[i].name) + 1;
 	out->size = 0;
-	buffer_add(out, ident, sizeof ident);
+	buffer_text(out, ELFMAG);
+	add_fields(out, format, "11118",
+		   (uint64_t[]){ format.is_64_bit ? ELFCLASS64 : ELFCLASS32,
+				 format.big_endian ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT, 0, 0 });
 	add_fields(out, format, "224www4222222",
 		   (uint64_t[]){ ET_EXEC, format.machine, EV_CURRENT, 0, 0, start, 0, start, 0, 0, each,
 				 is_many ? 0 : total, SECTION_OF_NAMES });

@@ -56,18 +56,16 @@ static enum inflate_result run_xz(struct span packed, uint8_t *out, size_t *size
 	return result == LZMA_BUF_ERROR ? NEEDS_ROOM : DAMAGED;
 }
 
-bool inflate_zlib(struct span packed, uint8_t *out, size_t size)
+bool inflate_section(uint32_t method, struct span packed, uint8_t *out, size_t size)
 {
 	size_t written = size;
 
-	return run_deflate(libdeflate_zlib_decompress, packed, out, &written) == INFLATED && written == size;
-}
-
-bool inflate_zstd(struct span packed, uint8_t *out, size_t size)
-{
-	size_t written = size;
-
-	return run_zstd(packed, out, &written) == INFLATED && written == size;
+	if (method != INFLATE_ZLIB && method != INFLATE_ZSTD)
+		return false;
+	enum inflate_result result = method == INFLATE_ZLIB
+					     ? run_deflate(libdeflate_zlib_decompress, packed, out, &written)
+					     : run_zstd(packed, out, &written);
+	return result == INFLATED && written == size;
 }
 
 static inflater *inflater_for(struct span packed)

@@ -3,9 +3,11 @@
 
 #include "base/buffer.h"
 
-/* False unless the data gives exactly `size` bytes. */
-bool inflate_zlib(struct span packed, uint8_t *out, size_t size);
-bool inflate_zstd(struct span packed, uint8_t *out, size_t size);
+/* As ELF numbers them. */
+enum { INFLATE_ZLIB = 1, INFLATE_ZSTD = 2 };
+
+/* False unless the method is one of those, and the data gives exactly `size` bytes. */
+bool inflate_section(uint32_t method, struct span packed, uint8_t *out, size_t size);
 
 /* The most that data of this size is believed to hold. It is about the best that zlib can do. */
 static inline uint64_t inflate_limit(size_t packed_size)

@@ -19,7 +19,7 @@ static void try_path(struct jit_file_search *search, char *path, enum file_place
 
 	if (!found->path && search_map_if_there(&found->file, path, &error)) {
 		const char *rejection =
-			identity_of_jit_file(search->request, path, place, search->process.started).rejection;
+			identity_objection_to_jit_file(search->request, path, place, search->process.started);
 
 		if (!rejection)
 			found->path = xstrdup(path);

@@ -17,7 +17,6 @@ struct jitdump {
 	bool big_endian, in_cycles, is_from_v8;
 	VEC(struct jit_load) loads;
 	VEC(struct jit_code) codes; /* one for each load */
-	struct table frames; /* of struct logged_frames */
 	struct ordered *by_generation; /* the loads' indices */
 	struct jit_load *by_time;
 	struct once named;
@@ -29,13 +28,6 @@ struct jitdump_parsing {
 	struct jitdump *dump;
 	struct table lines_by_address, loads_by_index;
 	struct span frames; /* for the next load */
-};
-
-struct logged_frames {
-	struct frames_key {
-		uint64_t start, generation;
-	} key;
-	struct jit_frames frames;
 };
 
 struct pending_lines {
@@ -162,7 +154,6 @@ static void assign_generations(struct jitdump *dump)
 			starts[i].generations = load->generation + 1;
 	}
 	free(starts);
-	table_deinit(&distinct);
 }
 
 /* Threads log their loads a little out of order. */
@@ -178,22 +169,6 @@ static void order_loads(struct jitdump *dump)
 	for (size_t i = 0; i < count; i++)
 		order[i] = (struct ordered){ dump->loads.items[i].generation, i };
 	sort_ordered(order, count);
-}
-
-/* The format has a function's frames follow its code, at the next multiple of eight bytes from its start. */
-static void index_frames(struct jitdump *dump)
-{
-	dump->frames = TABLE_OF(struct logged_frames, key);
-	for (size_t i = 0; i < dump->loads.count; i++) {
-		const struct jit_code *code = &dump->codes.items[i];
-		struct frames_key key = { dump->loads.items[i].addresses.start,
-					  dump->loads.items[i].generation };
-
-		if (code->frames.size)
-			((struct logged_frames *)table_insert(&dump->frames, &key, NULL))->frames =
-				(struct jit_frames){ code->frames, key.start + align_up(code->bytes.size,
-											sizeof(uint64_t)) };
-	}
 }
 
 static void parse(struct jitdump *dump, struct warnings *warnings)
@@ -217,7 +192,6 @@ static void parse(struct jitdump *dump, struct warnings *warnings)
 			     "program exit by itself",
 			     dump->source.path, dump->loads.count);
 	assign_generations(dump);
-	index_frames(dump);
 	order_loads(dump);
 }
 
@@ -273,7 +247,6 @@ void jitdumps_deinit(struct table *dumps)
 		symbol_table_deinit(&dump->unambiguous);
 		vec_deinit(&dump->loads);
 		vec_deinit(&dump->codes);
-		table_deinit(&dump->frames);
 		jit_file_close(&dump->source);
 		free(dump->by_generation);
 		free(dump->by_time);
@@ -291,15 +264,18 @@ struct jit_loads jitdump_loads(struct binary_finder *finder, const struct binary
 
 struct jit_frames jitdump_frames_at(const struct binary *binary, uint64_t address)
 {
-	const struct symbol *symbol =
-		binary->request.kind == BINARY_JIT ? binary_symbol_at(binary, address) : NULL;
+	const struct logged_frames *found = vec_last_up_to(&binary->jit_frames, address);
 
-	if (!symbol)
-		return (struct jit_frames){ 0 };
-	struct frames_key key = { symbol->start, binary->request.generation };
-	const struct logged_frames *found =
-		table_find(&dump_for(binary->finder, &binary->request)->frames, &key);
-	return found ? found->frames : (struct jit_frames){ 0 };
+	return found && address < found->code.end ? found->frames : (struct jit_frames){ 0 };
+}
+
+/* The format has a function's frames follow its code, at the next multiple of eight bytes from its start. */
+static void add_frames(struct binary *binary, const struct jit_code *code, struct range addresses)
+{
+	struct jit_frames frames = { code->frames, addresses.start + align_up(code->bytes.size, 8) };
+
+	if (frames.bytes.size)
+		vec_push(&binary->jit_frames, (struct logged_frames){ addresses, frames });
 }
 
 void load_jit(struct binary *binary)
@@ -323,7 +299,9 @@ void load_jit(struct binary *binary)
 
 		add_generated_function(binary, code->name, load->addresses, code->bytes);
 		add_jit_lines(binary, code, load->addresses.start, dump->is_from_v8);
+		add_frames(binary, code, load->addresses);
 	}
+	vec_sort_by_key(&binary->jit_frames);
 	finish_generated_code(binary);
 	if (abi)
 		binary->format = (struct binary_format){ dump->machine, abi->is_64_bit, dump->big_endian,

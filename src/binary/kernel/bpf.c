@@ -7,8 +7,8 @@
 
 #include "binary/kernel/kernel.h"
 
-#define INFO_U32(program, member) field(program, offsetof(struct bpf_prog_info, member), 4)
-#define INFO_U64(program, member) field(program, offsetof(struct bpf_prog_info, member), 8)
+#define INFO_U32(program, member) field((program)->info, offsetof(struct bpf_prog_info, member), 4)
+#define INFO_U64(program, member) field((program)->info, offsetof(struct bpf_prog_info, member), 8)
 
 /* The arrays that a program may come with, by their bits in `present`. */
 enum bpf_array {
@@ -26,20 +26,17 @@ struct bpf_program_info {
 	uint64_t present;
 };
 
-static uint64_t field(const struct bpf_program_info *program, size_t offset, unsigned size)
+static uint64_t field(struct reader structure, size_t offset, unsigned size)
 {
-	struct reader info = program->info;
-
-	reader_seek(&info, offset);
-	return reader_uint(&info, size);
+	reader_seek(&structure, offset);
+	return reader_uint(&structure, size);
 }
 
 static struct reader array(const struct bpf_program_info *program, enum bpf_array which, uint64_t offset,
 			   uint64_t size)
 {
-	struct reader data = program->data;
+	struct reader data = reader_from(program->data, offset);
 
-	reader_seek(&data, offset);
 	return reader_part(&data, program->present & BIT(which) ? size : 0);
 }
 
@@ -66,9 +63,8 @@ static struct span btf_strings(const struct binary_search *search, uint32_t want
 
 static const char *btf_string_at(struct span strings, uint32_t offset)
 {
-	struct reader in = reader_of(strings, false);
+	struct reader in = reader_from(reader_of(strings, false), offset);
 
-	reader_seek(&in, offset);
 	return reader_string(&in);
 }
 

@@ -63,16 +63,14 @@ static void search_by_name(struct binary *binary, const char *name)
 
 static void find_module(struct binary *binary, const char *name)
 {
-	size_t count = 0;
-
 	if (binary->request.path[0] == '/')
 		search_installed(binary, binary->request.path);
 	if (!binary->code)
 		search_by_name(binary, name);
-	const struct folder_file *files = binary->code ? NULL : folders_files(binary->finder, &count);
-	for (size_t i = 0; i < count; i++)
-		if (is_file_of(files[i].path, name))
-			search_named(binary, "%s", files[i].path);
+	if (!binary->code)
+		vec_for_each (file, folders_files(binary->finder))
+			if (is_file_of(file->path, name))
+				search_named(binary, "%s", file->path);
 	search_everywhere(binary);
 	/* The code's relocations go by the numbers of its own symbols. */
 	if (elf_file_section_of_type(binary->code, SHT_SYMTAB))

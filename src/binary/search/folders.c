@@ -4,17 +4,13 @@
 
 #include "binary/search/search.h"
 
-struct folder_index {
-	VEC(struct folder_file) files;
-};
-
 static int compare_names(const FTSENT **a, const FTSENT **b)
 {
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
 /* A compressed module is not inflated here: it is listed without an id, and found by its name. */
-static void add_file(struct folder_index *index, const char *path)
+static void add_file(struct binary_finder *finder, const char *path)
 {
 	struct mapped_file mapping;
 
@@ -22,15 +18,17 @@ static void add_file(struct folder_index *index, const char *path)
 	struct elf_file *file =
 		elf_is_magic(mapping.bytes) ? elf_file_of_bytes(path, mapping.bytes, NULL) : NULL;
 	if (file)
-		vec_push(&index->files, (struct folder_file){ xstrdup(path), file->build_id, mapping.inode });
+		vec_push(&finder->folder_files,
+			 (struct folder_file){ arena_strdup(&finder->folder_paths, path), file->build_id,
+					       mapping.inode });
 	else if (strstr(path, ".ko."))
-		vec_add(&index->files)->path = xstrdup(path);
+		vec_add(&finder->folder_files)->path = arena_strdup(&finder->folder_paths, path);
 	elf_file_close(file);
 	mapped_file_close(&mapping);
 }
 
 /* Links to files are followed. Links to folders are not: a sysroot's may lead to the root of this machine. */
-static void add_folder(struct folder_index *index, const char *folder, struct warnings *warnings)
+static void add_folder(struct binary_finder *finder, const char *folder)
 {
 	char *roots[] = { (char *)folder, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
@@ -39,33 +37,21 @@ static void add_folder(struct folder_index *index, const char *folder, struct wa
 		return;
 	for (const FTSENT *entry; (entry = fts_read(walk));) {
 		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
-			add_file(index, entry->fts_path);
+			add_file(finder, entry->fts_path);
 		else if (entry->fts_level == FTS_ROOTLEVEL &&
 			 (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR))
-			warnings_add(warnings, "--search-path %s cannot be read: %s", folder,
+			warnings_add(finder->warnings, "--search-path %s cannot be read: %s", folder,
 				     strerror(entry->fts_errno));
 	}
 	fts_close(walk);
 }
 
-const struct folder_file *folders_files(struct binary_finder *finder, size_t *count)
+const folder_file_list *folders_files(struct binary_finder *finder)
 {
 	if (once_begin(&finder->folders_read)) {
-		finder->folders = xcalloc(1, sizeof *finder->folders);
 		for (size_t i = 0; i < finder->search->folder_count; i++)
-			add_folder(finder->folders, finder->search->folders[i], finder->warnings);
+			add_folder(finder, finder->search->folders[i]);
 		once_end(&finder->folders_read);
 	}
-	*count = finder->folders->files.count;
-	return finder->folders->files.items;
-}
-
-void folders_destroy(struct folder_index *folders)
-{
-	if (!folders)
-		return;
-	vec_for_each (file, &folders->files)
-		free(file->path);
-	vec_deinit(&folders->files);
-	free(folders);
+	return &finder->folder_files;
 }

@@ -92,8 +92,8 @@ static bool was_rewritten(const struct file_facts *facts, const struct recording
 
 static bool has_build_id(const char *path, const struct build_id *id)
 {
-	struct elf_file *file = elf_file_open(path, NULL);
-	bool matches = file && build_id_matches(&file->build_id, id);
+	struct elf_file *file = elf_file_open_build(path, id, NULL);
+	bool matches = file;
 
 	elf_file_close(file);
 	return matches;
@@ -145,28 +145,25 @@ static bool changed_after_mapping(const struct binary_request *request, const st
 		(facts->changed > origin_end_date(request->origin) && !facts->has_other_links));
 }
 
-static struct identity_verdict rejected(const char *why)
+const char *identity_objection(const struct binary_request *request, const struct elf_file *file,
+			       enum file_place place, bool *needs_proof)
 {
-	return (struct identity_verdict){ .rejection = why };
-}
-
-struct identity_verdict identity_of_binary(const struct binary_request *request, const struct elf_file *file,
-					   enum file_place place)
-{
+	*needs_proof = false;
 	if (!placement_fits(file, request))
-		return rejected("has code of another size than was mapped");
+		return "has code of another size than was mapped";
 	if (place != PLACE_RECORDED || !request->origin)
-		return (struct identity_verdict){ 0 };
+		return NULL;
 
 	struct file_facts facts = file_facts_of(file->path, &request->file);
-	if (facts.match != FILE_IS_MAPPED && request->file.inode && !request->origin->has_this_hostname)
-		return (struct identity_verdict){ .needs_proof = true };
+	*needs_proof =
+		facts.match != FILE_IS_MAPPED && request->file.inode && !request->origin->has_this_hostname;
+	if (*needs_proof)
+		return NULL;
 	if (facts.match == FILE_IS_ANOTHER)
-		return rejected("is another file than the one that ran, which was replaced "
-				"or lay in a container");
+		return "is another file than the one that ran, which was replaced or lay in a container";
 	if (changed_after_mapping(request, &facts))
-		return rejected("has changed since it ran");
-	return (struct identity_verdict){ 0 };
+		return "has changed since it ran";
+	return NULL;
 }
 
 /* A copy has any date, so only a file where the process wrote it, or as old as the process, is too new. */
@@ -176,26 +173,24 @@ static bool is_of_later_process(const struct binary_request *request, const stru
 	int64_t end = origin_end_date(request->origin);
 
 	return request->process.has_ended && origin_is_this_machine(request->origin) &&
-	       facts->modified - DATE_SECOND > end && (place == PLACE_RECORDED || facts->created <= end);
+	       facts->modified - SECOND > end && (place == PLACE_RECORDED || facts->created <= end);
 }
 
-struct identity_verdict identity_of_jit_file(const struct binary_request *request, const char *path,
-					     enum file_place place, int64_t started)
+const char *identity_objection_to_jit_file(const struct binary_request *request, const char *path,
+					   enum file_place place, int64_t started)
 {
 	if (request->process.is_superseded)
-		return rejected("is that of a later process with the same id");
+		return "is that of a later process with the same id";
 	if (place == PLACE_GIVEN || !request->origin)
-		return (struct identity_verdict){ 0 };
+		return NULL;
 
 	struct file_facts facts = file_facts_of(path, &request->file);
 	if (facts.modified < MAX(started, origin_earliest_date(request->origin, request->process.started_at)))
-		return rejected("is older than the process, so an earlier one with the "
-				"same id left it");
+		return "is older than the process, so an earlier one with the same id left it";
 	if (is_of_later_process(request, &facts, place))
-		return rejected("was written after the process had ended, by a later "
-				"one with the same id");
+		return "was written after the process had ended, by a later one with the same id";
 	if (place == PLACE_RECORDED && facts.match == FILE_IS_ANOTHER &&
 	    origin_is_this_machine(request->origin))
-		return rejected("is another file than the one that the process wrote");
-	return (struct identity_verdict){ 0 };
+		return "is another file than the one that the process wrote";
+	return NULL;
 }

@@ -39,15 +39,13 @@ enum file_place {
 	PLACE_GIVEN, /* in a folder that the user named, so it is taken on trust */
 };
 
-struct identity_verdict {
-	const char *rejection; /* NULL, or why it is not the one, as a clause that follows its path */
-	bool needs_proof; /* it is another machine's file, and only many samples can show that it is a copy */
-};
+/*
+ * Why a file is not the program or library that was recorded without a build id, as a clause that follows its
+ * path; or NULL. Another machine's file `needs_proof`: only many samples can show that it is a copy.
+ */
+const char *identity_objection(const struct binary_request *request, const struct elf_file *file,
+			       enum file_place place, bool *needs_proof);
 
-/* For a program or a library that was recorded without a build id. */
-struct identity_verdict identity_of_binary(const struct binary_request *request, const struct elf_file *file,
-					   enum file_place place);
-
-/* For a perf map or a jitdump file. `started` is when its process did, if that still runs, or else 0. */
-struct identity_verdict identity_of_jit_file(const struct binary_request *request, const char *path,
-					     enum file_place place, int64_t started);
+/* The same for a perf map or a jitdump. `started` is when its process did, if that still runs, or else 0. */
+const char *identity_objection_to_jit_file(const struct binary_request *request, const char *path,
+					   enum file_place place, int64_t started);

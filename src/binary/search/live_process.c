@@ -42,7 +42,7 @@ static uint32_t own_pid_in(char *status, uint32_t pid)
 static int64_t start_in(const char *stat, const struct recording_origin *origin)
 {
 	return *proc_stat_field(stat, STAT_START_TIME)
-		       ? origin->booted + (int64_t)proc_stat_time(stat, STAT_START_TIME) - DATE_SECOND
+		       ? origin->booted + (int64_t)proc_stat_time(stat, STAT_START_TIME) - SECOND
 		       : 0;
 }
 

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define SECONDS(count) ((int64_t)((count) * (double)DATE_SECOND))
+#define SECONDS(count) ((int64_t)((count) * (double)SECOND))
 
 /* perf's clock starts a little before the monotonic one, and nothing corrects its rate. */
 #define CLOCK_LAG SECONDS(0.1)

@@ -10,6 +10,7 @@
 
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/util.h"
 
 /* Stamps from here on are marks, as those of off-CPU sums are, or damage. */
@@ -47,10 +48,8 @@ int64_t origin_latest_date(const struct recording_origin *origin, uint64_t stamp
 /* A date that a stamp is not before; 0 if there is none. A stamp of 0 stands for the time of booting. */
 int64_t origin_earliest_date(const struct recording_origin *origin, uint64_t stamp);
 
-enum { DATE_SECOND = 1000 * 1000 * 1000 };
-
 /* Dates that no file honestly has are brought within what the arithmetic can take. */
 static inline int64_t date_of(struct statx_timestamp time)
 {
-	return MAX(MIN(time.tv_sec, INT64_C(1) << 32), 0) * DATE_SECOND + time.tv_nsec;
+	return MAX(MIN(time.tv_sec, INT64_C(1) << 32), 0) * SECOND + time.tv_nsec;
 }

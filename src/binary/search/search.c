@@ -136,11 +136,10 @@ static bool is_rejected(struct binary *binary, const struct elf_file *file, enum
 {
 	if (binary->wanted_id.size || binary->files.count || binary->request.kind != BINARY_FILE)
 		return false;
-	struct identity_verdict identity = identity_of_binary(&binary->request, file, place);
-	if (identity.rejection && may_note(binary, file->path))
-		buffer_printf(&binary->rejections, "; %s %s", file->path, identity.rejection);
-	binary->needs_proof = identity.needs_proof;
-	return identity.rejection;
+	const char *objection = identity_objection(&binary->request, file, place, &binary->needs_proof);
+	if (objection && may_note(binary, file->path))
+		buffer_printf(&binary->rejections, "; %s %s", file->path, objection);
+	return objection;
 }
 
 void search_at(struct binary *binary, const char *path, enum file_place place)
@@ -296,26 +295,23 @@ static bool is_satisfied(const struct binary *binary, bool needs_dwarf)
 void search_by_inode(struct binary *binary)
 {
 	const struct file_id *recorded = &binary->request.file;
-	size_t count = 0;
-	const struct folder_file *files = recorded->inode ? folders_files(binary->finder, &count) : NULL;
 
-	for (size_t i = 0; i < count; i++)
-		if (files[i].inode == recorded->inode && !binary->code &&
-		    file_facts_of(files[i].path, recorded).match == FILE_IS_MAPPED)
-			search_at(binary, files[i].path, PLACE_GIVEN);
+	if (!recorded->inode)
+		return;
+	vec_for_each (file, folders_files(binary->finder))
+		if (file->inode == recorded->inode && !binary->code &&
+		    file_facts_of(file->path, recorded).match == FILE_IS_MAPPED)
+			search_at(binary, file->path, PLACE_GIVEN);
 }
 
 /* The places that cost a walk through folders, or a download. */
 static void search_costly_places(struct binary *binary, bool needs_dwarf)
 {
-	size_t count;
-
 	if (!binary->wanted_id.size || is_satisfied(binary, needs_dwarf))
 		return;
-	const struct folder_file *files = folders_files(binary->finder, &count);
-	for (size_t i = 0; i < count; i++)
-		if (build_id_matches(&binary->wanted_id, &files[i].build_id))
-			search_guess(binary, "%s", files[i].path);
+	vec_for_each (file, folders_files(binary->finder))
+		if (build_id_matches(&binary->wanted_id, &file->build_id))
+			search_guess(binary, "%s", file->path);
 	if (!is_satisfied(binary, needs_dwarf) && !binary->dwarf_file)
 		offer_path(binary, debuginfod_fetch(binary->finder, FETCH_DWARF, whole_id(binary), NULL),
 			   false);
@@ -367,7 +363,7 @@ void search_give_up(struct binary *binary, const char *places, const char *remed
 }
 
 struct shared_search {
-	struct binary *binary;
+	elf_abi_lookup *abi_of;
 	struct build_id id;
 	struct elf_file *found;
 };
@@ -375,12 +371,8 @@ struct shared_search {
 /* Takes `path`, which may be NULL. */
 static void offer_shared(struct shared_search *search, char *path)
 {
-	struct elf_file *file = search->found ? NULL : open_file(search->binary, path);
-
-	if (file && build_id_matches(&search->id, &file->build_id))
-		search->found = file;
-	else
-		elf_file_close(file);
+	if (path && !search->found)
+		search->found = elf_file_open_build(path, &search->id, search->abi_of);
 	free(path);
 }
 
@@ -401,13 +393,12 @@ struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct el
 {
 	struct binary_finder *finder = binary->finder;
 	struct elf_supplement link;
-	size_t count = 0;
 
 	if (!find_shared_link(dwarf, &link))
 		return NULL;
 	const char *name = link.path, *root = search_own_root(binary);
 	struct span id = link.checksum;
-	struct shared_search search = { binary, build_id_of(id), NULL };
+	struct shared_search search = { finder->search->abi_of, build_id_of(id), NULL };
 	char *found_in = folder_of(dwarf->path), *recorded_in = folder_of(binary->request.path);
 	char *by_id = path_for_id(root, SYSTEM_DEBUG, id);
 
@@ -416,10 +407,10 @@ struct elf_file *binary_open_shared_dwarf(struct binary *binary, const struct el
 	offer_shared(&search, xasprintf("%s%s/%s", root, recorded_in, name));
 	offer_shared(&search, xasprintf("%s.debug", by_id));
 	offer_shared(&search, xstrdup(name));
-	const struct folder_file *files = search.found ? NULL : folders_files(finder, &count);
-	for (size_t i = 0; i < count; i++)
-		if (build_id_matches(&search.id, &files[i].build_id))
-			offer_shared(&search, xstrdup(files[i].path));
+	if (!search.found)
+		vec_for_each (file, folders_files(finder))
+			if (build_id_matches(&search.id, &file->build_id))
+				offer_shared(&search, xstrdup(file->path));
 	if (!search.found)
 		offer_shared(&search, debuginfod_fetch(finder, FETCH_DWARF, id, NULL));
 	if (!search.found)

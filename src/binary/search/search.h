@@ -47,13 +47,7 @@ const char *search_root(const struct binary_finder *finder);
 bool search_is_on_recorded_machine(const struct binary_finder *finder);
 
 /* folders.c: every file under the --search-path folders. */
-struct folder_file {
-	char *path;
-	struct build_id build_id;
-	uint64_t inode;
-};
-const struct folder_file *folders_files(struct binary_finder *finder, size_t *count);
-void folders_destroy(struct folder_index *folders);
+const folder_file_list *folders_files(struct binary_finder *finder);
 
 /* debuginfod.c: the path of a fetched file, to be freed, or NULL. `source` is for FETCH_SOURCE. */
 enum fetch { FETCH_CODE, FETCH_DWARF, FETCH_SOURCE };

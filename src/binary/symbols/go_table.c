@@ -44,10 +44,7 @@ bool elf_file_has_go(const struct elf_file *file)
 
 static struct reader reader_at(const struct go_table *table, struct span bytes, uint64_t offset)
 {
-	struct reader in = reader_of(bytes, table->big_endian);
-
-	reader_seek(&in, offset);
-	return in;
+	return reader_from(reader_of(bytes, table->big_endian), offset);
 }
 
 /* NULL unless a string starts there. */

@@ -190,9 +190,7 @@ bool die_next_child(struct die *parent, struct die *child)
 
 static bool read_die(struct dwarf_unit *unit, uint64_t offset, struct die *die)
 {
-	struct reader in = reader_in(unit, unit->bytes.data);
-
-	reader_seek(&in, offset);
+	struct reader in = reader_from(reader_in(unit, unit->bytes.data), offset);
 	const struct abbreviation *abbreviation = read_code(unit, &in);
 	*die = (struct die){ in.at, unit, abbreviation, NULL };
 	return abbreviation;

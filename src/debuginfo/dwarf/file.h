@@ -95,8 +95,6 @@ static inline bool unit_is_of_type(const struct dwarf_unit *unit)
 /* A reader of a section, at `offset`. */
 static inline struct reader dwarf_file_reader(struct dwarf_file *file, enum section_id id, uint64_t offset)
 {
-	struct reader in = elf_file_reader(file->sections.file, dwarf_sections_get(&file->sections, id));
-
-	reader_seek(&in, offset);
-	return in;
+	return reader_from(elf_file_reader(file->sections.file, dwarf_sections_get(&file->sections, id)),
+			   offset);
 }

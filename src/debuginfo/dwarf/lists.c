@@ -86,6 +86,12 @@ static uint64_t read_address(struct list_walk *walk)
 	return reader_uint(&walk->in, walk->unit->format.address_size);
 }
 
+/* An offset or a length, in DWARF 5's form or in GNU's. */
+static uint64_t read_distance(struct list_walk *walk)
+{
+	return walk->kind == LIST_OF_ENTRIES ? reader_uleb(&walk->in) : reader_u32(&walk->in);
+}
+
 static uint64_t read_indexed_address(struct list_walk *walk)
 {
 	uint64_t address;
@@ -124,9 +130,8 @@ static bool read_entry(struct list_walk *walk)
 							 : entry - 1;
 	switch (entry) {
 	case DW_RLE_offset_pair:
-		range->start =
-			walk->base + (walk->kind == LIST_OF_ENTRIES ? reader_uleb(in) : reader_u32(in));
-		range->end = walk->base + (walk->kind == LIST_OF_ENTRIES ? reader_uleb(in) : reader_u32(in));
+		range->start = walk->base + read_distance(walk);
+		range->end = walk->base + read_distance(walk);
 		return true;
 	case DW_RLE_startx_endx:
 		range->start = read_indexed_address(walk);
@@ -134,8 +139,7 @@ static bool read_entry(struct list_walk *walk)
 		return true;
 	case DW_RLE_startx_length:
 		range->start = read_indexed_address(walk);
-		range->end =
-			range->start + (walk->kind == LIST_OF_ENTRIES ? reader_uleb(in) : reader_u32(in));
+		range->end = range->start + read_distance(walk);
 		return true;
 	case DW_RLE_start_end:
 		range->start = read_address(walk);

@@ -117,11 +117,10 @@ void line_table_index(struct line_table *table, const struct binary *binary)
 static size_t replay(struct line_table *table, const struct bookmark *from, uint64_t limit,
 		     const uint64_t *addresses, size_t count, struct source_location *locations)
 {
-	struct line_machine machine = { table->program, from->row, 0 };
+	struct line_machine machine = { reader_from(table->program, from->next_opcode), from->row, 0 };
 	struct line_row row = from->row;
 	size_t done = 0;
 
-	reader_seek(&machine.in, from->next_opcode);
 	enum line_event event = run(table, &machine);
 	do {
 		while (event == ROW && machine.row.address <= addresses[done]) {
@@ -149,7 +148,8 @@ void line_table_locate(struct line_table *table, const uint64_t *addresses, size
 	}
 }
 
-void line_table_visit(struct line_table *table, struct range addresses, row_visitor *visit, void *context)
+void line_table_positions(struct line_table *table, struct range addresses, const struct source_file *file,
+			  code_positions *positions)
 {
 	uint64_t limit = UINT64_MAX;
 	const struct mapped_range *range = range_map_find(&table->ranges, addresses.start, &limit);
@@ -157,15 +157,15 @@ void line_table_visit(struct line_table *table, struct range addresses, row_visi
 	if (!range)
 		return;
 	const struct bookmark *from = &table->bookmarks.items[range->value];
-	struct line_machine machine = { table->program, from->row, 0 };
-	reader_seek(&machine.in, from->next_opcode);
+	struct line_machine machine = { reader_from(table->program, from->next_opcode), from->row, 0 };
 	do {
 		struct line_machine at = machine;
 		enum line_event event = run(table, &machine);
 
 		/* Rows without code may belong to the function before, or to statements that left none. */
-		if (at.row.address >= addresses.start && machine.row.address > at.row.address)
-			visit(context, &at.row, line_table_file(table, at.row.file), at.column);
+		if (at.row.address >= addresses.start && machine.row.address > at.row.address &&
+		    line_table_file(table, at.row.file) == file && at.row.line)
+			vec_push(positions, (struct code_position){ at.row.address, at.row.line, at.column });
 		if (event != ROW)
 			return;
 	} while (machine.row.address < addresses.end);

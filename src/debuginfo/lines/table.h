@@ -6,6 +6,7 @@
 
 #include "debuginfo/dwarf/sections.h"
 #include "debuginfo/range_map.h"
+#include "debuginfo/sources/declarations.h"
 #include "debuginfo/sources/files.h"
 
 /* The registers of the line machine that matter here. */
@@ -57,8 +58,6 @@ void line_table_index(struct line_table *table, const struct binary *binary);
 void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
 		       struct source_location *locations);
 
-typedef void row_visitor(void *context, const struct line_row *row, const struct source_file *file,
-			 uint32_t column);
-
-/* Visits the rows at `addresses`. The table must be indexed. A column is 0 where it is not known. */
-void line_table_visit(struct line_table *table, struct range addresses, row_visitor *visit, void *context);
+/* Adds the places in `file` that the rows at `addresses` name. The table must be indexed. */
+void line_table_positions(struct line_table *table, struct range addresses, const struct source_file *file,
+			  code_positions *positions);

@@ -97,20 +97,6 @@ static void add_spread_positions(struct debuginfo *debuginfo, struct range addre
 	}
 }
 
-struct position_search {
-	const struct source_file *file;
-	code_positions *positions;
-};
-
-static void add_position(void *context, const struct line_row *row, const struct source_file *file,
-			 uint32_t column)
-{
-	struct position_search *search = context;
-
-	if (file == search->file && row->line)
-		vec_push(search->positions, (struct code_position){ row->address, row->line, column });
-}
-
 void positions_of_code(struct debuginfo *debuginfo, struct range addresses, const struct source_file *file,
 		       code_positions *positions)
 {
@@ -122,5 +108,5 @@ void positions_of_code(struct debuginfo *debuginfo, struct range addresses, cons
 		return;
 	}
 	line_table_index(table, debuginfo->binary);
-	line_table_visit(table, addresses, add_position, &(struct position_search){ file, positions });
+	line_table_positions(table, addresses, file, positions);
 }

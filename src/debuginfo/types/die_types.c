@@ -88,20 +88,15 @@ static void fill_array(struct die_types *types, struct type *type, struct die di
 		attributes_read(&bounds, &child);
 		counts[dimensions++] = count_of(&bounds, type->language);
 	}
-	for (unsigned i = 0; type->language == LANGUAGE_FORTRAN && i < dimensions / 2; i++) {
-		uint64_t count = counts[i];
+	for (unsigned level = 0; level < dimensions; level++) {
+		if (level) {
+			struct type *row = arena_copy(types->arena, type, sizeof *type);
 
-		counts[i] = counts[dimensions - 1 - i];
-		counts[dimensions - 1 - i] = count;
+			type_finish(row);
+			type->target = row;
+		}
+		type->count = counts[type->language == LANGUAGE_FORTRAN ? level : dimensions - 1 - level];
 	}
-	while (dimensions > 1) {
-		struct type *row = arena_copy(types->arena, type, sizeof *type);
-
-		row->count = counts[--dimensions];
-		type_finish(row);
-		type->target = row;
-	}
-	type->count = counts[0];
 }
 
 /* A struct with no name of its own takes that of its typedef. */

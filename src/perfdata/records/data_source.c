@@ -24,7 +24,7 @@ enum {
 	SNOOP_HITM = 0x10
 };
 
-/* The names of the set bits, with "or" between. False if there are none. */
+/* The names of the set bits, with "or" between. If there are none it adds "N/A", and is false. */
 static bool add_flags(struct buffer *out, uint64_t bits, const char *const *names, size_t count)
 {
 	bool has_any = false;
@@ -35,6 +35,7 @@ static bool add_flags(struct buffer *out, uint64_t bits, const char *const *name
 		buffer_printf(out, "%s%s", has_any ? " or " : "", names[i]);
 		has_any = true;
 	}
+	buffer_text(out, has_any ? "" : "N/A");
 	return has_any;
 }
 
@@ -93,25 +94,21 @@ void data_source_level(struct buffer *out, uint64_t source)
 	if (add_numbered_level(out, source) ||
 	    add_flags(out, bits >> FIRST_LEVEL_BIT, names, ARRAY_SIZE(names)))
 		add_outcome(out, bits);
-	else
-		buffer_text(out, "N/A");
 }
 
 void data_source_snoop(struct buffer *out, uint64_t source)
 {
 	static const char *const names[] = { NULL, "None", "Hit", "Miss", "HitM", "Fwd", "Peer" };
 
-	if (!add_flags(out, (source >> SNOOP_AT & 0x1f) | (source >> MORE_SNOOP_AT & 3) << 5, names,
-		       ARRAY_SIZE(names)))
-		buffer_text(out, "N/A");
+	add_flags(out, (source >> SNOOP_AT & 0x1f) | (source >> MORE_SNOOP_AT & 3) << 5, names,
+		  ARRAY_SIZE(names));
 }
 
 void data_source_tlb(struct buffer *out, uint64_t source)
 {
 	static const char *const names[] = { "L1", "L2", "Walker", "Fault" };
 
-	if (!add_flags(out, source >> (TLB_AT + FIRST_LEVEL_BIT), names, ARRAY_SIZE(names)))
-		buffer_text(out, "N/A");
+	add_flags(out, source >> (TLB_AT + FIRST_LEVEL_BIT), names, ARRAY_SIZE(names));
 	add_outcome(out, source >> TLB_AT);
 }
 
@@ -126,8 +123,7 @@ void data_source_blocked(struct buffer *out, uint64_t source)
 {
 	static const char *const names[] = { NULL, "Data", "Addr" };
 
-	if (!add_flags(out, source >> BLOCKED_AT, names, ARRAY_SIZE(names)))
-		buffer_text(out, "N/A");
+	add_flags(out, source >> BLOCKED_AT, names, ARRAY_SIZE(names));
 }
 
 enum choice data_source_missed(uint64_t source)

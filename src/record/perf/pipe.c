@@ -19,7 +19,6 @@ enum {
 	GRACE_STEP = 10,
 	MESSAGES_KEPT = 16 << 10,
 	MESSAGES_LIMIT = 1 << 20,
-	CANNOT_RUN = 127,
 };
 
 struct supervisor {
@@ -107,7 +106,7 @@ static _Noreturn void supervise(struct supervisor *supervisor, const char *const
 	if (error || (error = start_perf(supervisor, options))) {
 		dprintf(supervisor->messages < 0 ? STDERR_FILENO : supervisor->messages, "%s\n",
 			error->message);
-		_exit(CANNOT_RUN);
+		_exit(CHILD_CANNOT_RUN);
 	}
 	close(supervisor->recording);
 	while (reap(supervisor) && supervisor->exit_code < 0 && poll(&lifeline, 1, WAKE_MILLISECONDS) <= 0) {

@@ -17,7 +17,7 @@
 
 enum { LONGEST_WAIT = 20 * MILLISECOND }; /* between two readings of a busy process's list */
 
-typedef VEC(struct written_mapping) mapping_list;
+typedef VEC(struct proc_mapping) mapping_list;
 
 struct traced_process {
 	uint32_t pid;
@@ -66,7 +66,7 @@ void mappings_forget(struct mappings *mappings, uint32_t pid)
  * The path is looked up under the thread's own root, which in a container is not ours. If another file has
  * taken the mapped one's place there, the mapping gets no id.
  */
-static struct build_id find_build_id(struct mappings *mappings, const struct written_mapping *mapping,
+static struct build_id find_build_id(struct mappings *mappings, const struct proc_mapping *mapping,
 				     uint32_t tid)
 {
 	struct file_id id = { mapping->inode, mapping->major, mapping->minor, 0 };
@@ -92,32 +92,15 @@ static struct build_id find_build_id(struct mappings *mappings, const struct wri
 	return file->id;
 }
 
-static struct written_mapping mapping_of(struct mappings *mappings, const struct proc_mapping *line)
+static const struct proc_mapping *mapping_at(const mapping_list *list, uint64_t address)
 {
-	const char *rights = line->permissions;
-
-	return (struct written_mapping){
-		line->addresses,
-		line->offset,
-		line->inode,
-		line->major,
-		line->minor,
-		.protection = (strchr(rights, 'r') ? PROT_READ : 0) | (strchr(rights, 'w') ? PROT_WRITE : 0) |
-			      (strchr(rights, 'x') ? PROT_EXEC : 0),
-		.flags = strchr(rights, 's') ? MAP_SHARED : MAP_PRIVATE,
-		.path = names_intern_sized(&mappings->paths, *line->path ? line->path : "//anon", PATH_MAX),
-	};
-}
-
-static const struct written_mapping *mapping_at(const mapping_list *list, uint64_t address)
-{
-	const struct written_mapping *mapping = vec_last_up_to(list, address);
+	const struct proc_mapping *mapping = vec_last_up_to(list, address);
 
 	return mapping && address < mapping->addresses.end ? mapping : NULL;
 }
 
 /* The path is left aside: it changes when a mapped file is deleted, and the mapping does not. */
-static bool is_same(const struct written_mapping *a, const struct written_mapping *b)
+static bool is_same(const struct proc_mapping *a, const struct proc_mapping *b)
 {
 	return a && a->addresses.start == b->addresses.start && a->addresses.end == b->addresses.end &&
 	       a->offset == b->offset && a->inode == b->inode && a->protection == b->protection;
@@ -126,19 +109,20 @@ static bool is_same(const struct written_mapping *a, const struct written_mappin
 static void read_list(struct mappings *mappings, struct traced_process *process, struct sample_id id)
 {
 	mapping_list list = { 0 };
-	struct proc_mapping line;
+	struct proc_mapping mapping;
 
 	for (char *rest = task_read_file((pid_t)id.tid, "maps", &mappings->scratch);
-	     proc_next_mapping(&rest, &line);) {
-		struct written_mapping mapping = mapping_of(mappings, &line);
+	     proc_next_mapping(&rest, &mapping);) {
+		bool is_code = mapping.protection & PROT_EXEC;
 
-		if (!(mapping.protection & PROT_EXEC || mappings->includes_data))
+		if (!is_code && !mappings->includes_data)
 			continue;
-		if (!is_same(mapping_at(&process->list, mapping.addresses.start), &mapping)) {
-			if (mapping.protection & PROT_EXEC)
-				mapping.id = find_build_id(mappings, &mapping, id.tid);
-			writer_mapping(mappings->writer, id, &mapping);
-		}
+		mapping.path = names_intern_sized(&mappings->paths, *mapping.path ? mapping.path : "//anon",
+						  PATH_MAX);
+		if (!is_same(mapping_at(&process->list, mapping.addresses.start), &mapping))
+			writer_mapping(mappings->writer, id, &mapping,
+				       is_code ? find_build_id(mappings, &mapping, id.tid)
+					       : (struct build_id){ 0 });
 		vec_push(&list, mapping);
 	}
 	vec_deinit(&process->list);
@@ -147,7 +131,7 @@ static void read_list(struct mappings *mappings, struct traced_process *process,
 }
 
 /* Whether a known mapping still holds the same code, and not that of a library opened since. */
-static bool is_still_there(const struct written_mapping *mapping, uint32_t tid)
+static bool is_still_there(const struct proc_mapping *mapping, uint32_t tid)
 {
 	char link[80], path[PATH_MAX + 1] = "";
 
@@ -172,14 +156,14 @@ void mappings_update(struct mappings *mappings, struct sample_id id, uint64_t ad
 /* No program has anything in its first page. */
 uint64_t mappings_unsampled(struct mappings *mappings, struct sample_id id)
 {
-	static const struct written_mapping nowhere = { { 0x800, 0x1000 },
-							.protection = PROT_READ | PROT_EXEC,
-							.flags = MAP_PRIVATE,
-							.path = UNSAMPLED_PATH };
+	static const struct proc_mapping nowhere = { { 0x800, 0x1000 },
+						     .protection = PROT_READ | PROT_EXEC,
+						     .flags = MAP_PRIVATE,
+						     .path = UNSAMPLED_PATH };
 	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
 
 	if (!process->has_unsampled)
-		writer_mapping(mappings->writer, id, &nowhere);
+		writer_mapping(mappings->writer, id, &nowhere, (struct build_id){ 0 });
 	process->has_unsampled = true;
 	return nowhere.addresses.start;
 }

@@ -15,8 +15,6 @@
 #include "record/ptrace/accounting.h"
 #include "record/ptrace/cpu.h"
 
-enum { CANNOT_RUN = 127 };
-
 struct sampler {
 	const struct record_request *request;
 	struct accounting accounting;
@@ -141,7 +139,7 @@ static _Noreturn void become_command(const char *const *command, int channel, co
 		execvp(command[0], (char *const *)command);
 		send(channel, &errno, sizeof errno, 0);
 	}
-	_exit(CANNOT_RUN);
+	_exit(CHILD_CANNOT_RUN);
 }
 
 static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)

@@ -1,8 +1,7 @@
 #include "../samples/made_source.h"
 
+#include "base/clock.h"
 #include "view/report/report.h"
-
-enum { SECOND = 1000000000 };
 
 static const struct made_sample samples[] = {
 	{ 0x10, 1, 10, 7 },
