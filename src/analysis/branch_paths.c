@@ -31,7 +31,7 @@ static int by_ends(const void *left, const void *right)
 {
 	const struct path_run *a = left, *b = right;
 
-	return a->last != b->last ? COMPARE(a->last, b->last) : COMPARE(a->first, b->first);
+	return COMPARE(a->last, b->last) ?: COMPARE(a->first, b->first);
 }
 
 struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t counter_count,
@@ -107,11 +107,9 @@ struct target_count {
 static int compare_targets(const void *left, const void *right)
 {
 	const struct target_count *a = left, *b = right;
+	int order = COMPARE(a->key.source, b->key.source) ?: COMPARE(b->count, a->count);
 
-	if (a->key.source != b->key.source)
-		return COMPARE(a->key.source, b->key.source);
-	return a->count != b->count ? COMPARE(b->count, a->count)
-				    : memcmp(&a->key.ip, &b->key.ip, sizeof a->key.ip);
+	return order ?: memcmp(&a->key.ip, &b->key.ip, sizeof a->key.ip);
 }
 
 static void gather_edges(struct paths *paths, const struct sampled_function *sampled, uint32_t event,
@@ -181,10 +179,10 @@ static void count_trips(struct paths *paths, const struct graph *graph)
 {
 	for (uint32_t i = 0; i < graph->loop_count; i++)
 		paths->loops[i].trips = paths->insns[graph->blocks[graph->loops[i].header].first].executed;
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		for (uint32_t i = 0; block->loop != NO_INDEX && paths->insns[block_last(block)].executed &&
-				     i < block->successor_count;
-		     i++) {
+	array_for_each (block, graph->blocks, graph->block_count) {
+		if (block->loop == NO_INDEX || !paths->insns[block_last(block)].executed)
+			continue;
+		for (uint32_t i = 0; i < block->successor_count; i++) {
 			uint32_t next = block->successors[i];
 			uint64_t flow = paths_flow(paths, block_last(block), graph->blocks[next].first);
 
@@ -243,7 +241,7 @@ double path_runs_ipc(const struct path_run *runs, size_t count)
 {
 	double insns = 0, cycles = 0;
 
-	for (const struct path_run *run = runs; run && run < runs + count; run++) {
+	array_for_each (run, runs, count) {
 		if (run->first == NO_INDEX)
 			continue;
 		insns += (double)run->sums.timed_count * (run->last - run->first + 1);

@@ -41,7 +41,7 @@ static int hottest_first(const void *left, const void *right)
 {
 	const struct missing_binary *a = left, *b = right;
 
-	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : strcmp(a->problem, b->problem);
+	return COMPARE(b->samples, a->samples) ?: strcmp(a->problem, b->problem);
 }
 
 static bool lacks_something(const struct image *image, enum code_need need, double percent)
@@ -57,7 +57,7 @@ void warn_of_missing_code(const struct code_store *code, const struct profile *p
 	uint64_t *samples = xcalloc(code_module_count(code), sizeof *samples), total = 0;
 	VEC(struct missing_binary) list = { 0 };
 
-	for (const struct hit *hit = profile->hits; hit && hit < profile->hits + profile->hit_count; hit++) {
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		samples[hit->key.ip.module] += hit->tally.samples;
 		total += hit->tally.samples;
 	}

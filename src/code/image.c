@@ -45,12 +45,9 @@ void image_deinit(struct image *image)
 
 struct debuginfo *image_debuginfo(struct image *image)
 {
-	if (!image->debuginfo_tried) {
-		pthread_mutex_lock(&image->lock);
-		if (!image->debuginfo_tried)
-			image->debuginfo = debuginfo_open(image->binary, image->warnings);
-		image->debuginfo_tried = true;
-		pthread_mutex_unlock(&image->lock);
+	if (once_begin(&image->debuginfo_opened)) {
+		image->debuginfo = debuginfo_open(image->binary, image->warnings);
+		once_end(&image->debuginfo_opened);
 	}
 	return image->debuginfo;
 }

@@ -39,11 +39,11 @@ struct image {
 
 	/* Private. */
 	struct warnings *warnings;
-	pthread_mutex_t lock;
-	_Atomic bool debuginfo_tried;
+	struct once debuginfo_opened;
 	struct debuginfo *debuginfo;
 	_Atomic uint8_t *callee_kinds; /* for each symbol; see flow/callees.h */
 	struct listed_symbols listed;
+	pthread_mutex_t lock; /* for these two */
 	struct table functions; /* of struct kept_entry */
 	uint64_t kept_code_size;
 };

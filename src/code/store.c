@@ -9,8 +9,7 @@
 struct image_slot {
 	uint32_t module; /* the first that has it */
 	const char *path; /* that module's, or another's that exists here */
-	pthread_mutex_t lock;
-	_Atomic bool is_open;
+	struct once opened;
 	struct image image;
 };
 
@@ -64,9 +63,8 @@ static void close_images(struct code_store *code)
 
 		if (slot->module != module)
 			continue;
-		if (slot->is_open)
+		if (slot->opened.done)
 			image_deinit(&slot->image);
-		pthread_mutex_destroy(&slot->lock);
 		free(slot);
 	}
 }
@@ -91,7 +89,6 @@ static struct image_slot *new_slot(uint32_t module, const char *path)
 
 	slot->module = module;
 	slot->path = path;
-	pthread_mutex_init(&slot->lock, NULL);
 	return slot;
 }
 
@@ -146,19 +143,14 @@ struct image *code_image(const struct code_store *code, uint32_t module)
 {
 	struct image_slot *slot = code->slots.items[module];
 
-	if (!slot->is_open) {
-		pthread_mutex_lock(&slot->lock);
-		if (!slot->is_open) {
-			struct module first = *code_module(code, slot->module);
+	if (once_begin(&slot->opened)) {
+		struct module first = *code_module(code, slot->module);
 
-			first.request.path = slot->path;
-			image_init(&slot->image, code->finder, &first.request, code->search->machine,
-				   code->warnings);
-			slot->image.index = slot->module;
-			slot->image.name = first.name;
-			slot->is_open = true;
-		}
-		pthread_mutex_unlock(&slot->lock);
+		first.request.path = slot->path;
+		image_init(&slot->image, code->finder, &first.request, code->search->machine, code->warnings);
+		slot->image.index = slot->module;
+		slot->image.name = first.name;
+		once_end(&slot->opened);
 	}
 	return &slot->image;
 }
@@ -167,7 +159,7 @@ struct image *code_opened_image(const struct code_store *code, uint32_t module)
 {
 	struct image_slot *slot = code->slots.items[module];
 
-	return slot->is_open && slot->module == module ? &slot->image : NULL;
+	return slot->opened.done && slot->module == module ? &slot->image : NULL;
 }
 
 struct resolved_address code_resolve(const struct code_store *code, struct code_address ip)

@@ -244,8 +244,7 @@ static void find_taken_names(struct image *image, const struct name_list *list, 
 	vec_for_each (name, &list->names)
 		has_scopes |= strstr(*name, "::") != NULL;
 	struct matcher matcher = { list, .visit = note_taken, .context = listed->is_taken };
-	for (const struct symbol *symbol = image->symbols; symbol < image->symbols + image->symbol_count;
-	     symbol++) {
+	array_for_each (symbol, image->symbols, image->symbol_count) {
 		/* Nearly all of a large program's names are nested ones, which are slow to demangle. */
 		if (symbol->is_plt)
 			try_exact(&matcher, symbol->raw_name, symbol);

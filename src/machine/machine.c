@@ -115,8 +115,7 @@ static void map_jit_code(struct machine *machine, struct process *process, uint3
 	bool shares_clock = machine->header->is_timed &&
 			    machine->header->events.items[0]->uses_monotonic_clock && !dump.in_cycles;
 
-	for (size_t i = 0; i < dump.count; i++) {
-		const struct jit_load *load = &dump.items[i];
+	vec_for_each (load, &dump) {
 		uint32_t module = MODULE_UNKNOWN;
 
 		/* Without a common clock there is no telling which of the functions at one address ran. */

@@ -35,17 +35,15 @@ static double thin(uint64_t *count, double kept, double *owed)
 /* A total is its parts and what the filters left out. The parts are taken out, faded, and put back. */
 static void move_parts(struct profile *profile, uint64_t sign)
 {
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		const struct hit *hit = &profile->hits[i];
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		struct event_profile *event = &profile->events[hit->key.context.event];
 
 		tally_add(&event->total,
 			  (struct tally){ sign * hit->tally.samples, sign * hit->tally.period });
 		event->weight += sign * hit->weight;
 	}
-	for (size_t i = 0; i < profile->edge_count; i++)
-		profile->events[profile->edges[i].key.context.event].branches +=
-			sign * profile->edges[i].count;
+	array_for_each (edge, profile->edges, profile->edge_count)
+		profile->events[edge->key.context.event].branches += sign * edge->count;
 }
 
 static void fade_run(struct run *run, const struct profile *profile, struct decay *decay)
@@ -62,26 +60,23 @@ static void fade_run(struct run *run, const struct profile *profile, struct deca
 static void fade(struct decay *decay, struct profile *profile)
 {
 	move_parts(profile, -UINT64_C(1));
-	for (size_t i = 0; i < profile->event_count; i++) {
-		struct event_profile *event = &profile->events[i];
+	array_for_each (event, profile->events, profile->event_count) {
 		uint64_t *rests[] = { &event->total.samples, &event->total.period, &event->weight,
 				      &event->branches };
 
 		for (size_t j = 0; j < ARRAY_SIZE(rests); j++)
 			*rests[j] = (uint64_t)((double)*rests[j] * decay->kept);
 	}
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		struct hit *hit = &profile->hits[i];
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		double left = thin(&hit->tally.samples, decay->kept, &decay->owed[OWED_BY_HITS]);
 
 		hit->tally.period = scaled(hit->tally.period, left);
 		hit->weight = scaled(hit->weight, left);
 	}
-	for (size_t i = 0; i < profile->call_count; i++) {
-		struct tally *tally = &profile->calls[i].tally;
+	array_for_each (call, profile->calls, profile->call_count) {
+		double left = thin(&call->tally.samples, decay->kept, &decay->owed[OWED_BY_CALLS]);
 
-		tally->period = scaled(tally->period,
-				       thin(&tally->samples, decay->kept, &decay->owed[OWED_BY_CALLS]));
+		call->tally.period = scaled(call->tally.period, left);
 	}
 	for (size_t i = 0; i < profile->edge_count; i++)
 		thin(&profile->edges[i].count, decay->kept, &decay->owed[OWED_BY_EDGES]);
@@ -107,9 +102,9 @@ static void add_profile(struct blend *blend, const struct profile *profile)
 	for (size_t i = 0; i < profile->hit_count; i++)
 		if (profile->hits[i].tally.samples)
 			add_hit(blend, &profile->hits[i]);
-	for (size_t i = 0; i < profile->call_count; i++)
-		if (profile->calls[i].tally.samples)
-			call_costs_add(&blend->calls, profile->calls[i].key, profile->calls[i].tally);
+	array_for_each (call, profile->calls, profile->call_count)
+		if (call->tally.samples)
+			call_costs_add(&blend->calls, call->key, call->tally);
 	for (size_t i = 0; i < profile->edge_count; i++) {
 		struct edge edge = profile->edges[i];
 
@@ -118,13 +113,10 @@ static void add_profile(struct blend *blend, const struct profile *profile)
 		edge.key.context.values = value_sets_keep(&blend->values, edge.key.context.values);
 		((struct edge *)table_insert(&blend->edges, &edge.key, NULL))->count += edge.count;
 	}
-	for (size_t i = 0; i < profile->run_count; i++) {
-		const struct run *run = &profile->runs[i];
-
+	array_for_each (run, profile->runs, profile->run_count)
 		if (run->count)
 			run_add(table_insert(&blend->runs, &run->key, NULL), run,
 				profile->events[run->key.event].counters.count, &blend->arena);
-	}
 }
 
 /* The fresh profile knows of every event that the old one does. */

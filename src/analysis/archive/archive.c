@@ -19,9 +19,7 @@ static const char *confined(struct archive *archive, const char *path)
 	for (char *part = strtok_r(copy, "/", &rest); part; part = strtok_r(NULL, "/", &rest))
 		if (!text_equal(part, ".") && !text_equal(part, ".."))
 			buffer_printf(&kept, "%s%s", kept.size ? "/" : "", part);
-	const char *result = arena_strdup(&archive->arena, kept.size ? buffer_string(&kept) : "unnamed");
-	buffer_deinit(&kept);
-	return result;
+	return kept.size ? buffer_move_to_arena(&kept, &archive->arena) : "unnamed";
 }
 
 static void add_in(struct archive *archive, const char *folder, const char *name, struct span bytes,

@@ -342,7 +342,7 @@ static void collect(struct attribution *attribution, struct attribution_job *job
 	attribution->profile.hit_count = 0;
 	if (job->options.finds_types)
 		attribution->details = arena_array(&attribution->arena, struct hit_detail, count);
-	for (struct attribution_result *result = job->results; result < job->results + jobs; result++) {
+	array_for_each (result, job->results, jobs) {
 		vec_for_each (part, &result->parts) {
 			if (attribution->details)
 				attribution->details[attribution->profile.hit_count] = part->detail;

@@ -29,10 +29,10 @@ static uint64_t detail_of(const struct function *function, const struct insn *in
 	struct image *image = function->image;
 	uint64_t hash = hash_mix(hash_mix(hash_mix(1, insn->mnemonic), insn->reads), insn->writes);
 
-	for (const struct memory_access *at = insn->accesses; at < insn->accesses + insn->access_count; at++)
+	array_for_each (at, insn->accesses, insn->access_count)
 		hash = hash_mix(hash_mix(hash, at->size << 8 | at->scale),
 				at->flags & ACCESS_PC_RELATIVE ? 0 : unless_address(image, at->displacement));
-	for (const struct effect *at = insn->effects; at < insn->effects + insn->effect_count; at++)
+	array_for_each (at, insn->effects, insn->effect_count)
 		hash = hash_mix(hash_mix(hash, at->to << 16 | at->scale << 8 | at->width),
 				at->pc_relative ? 0 : unless_address(image, at->constant));
 	if (!insn_has_target(insn) || function_insn_at(function, insn->target) != NO_INDEX)

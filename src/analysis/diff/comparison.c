@@ -15,8 +15,7 @@ void comparison_init(struct comparison *comparison, struct side *sides, size_t c
 
 void comparison_deinit(struct comparison *comparison)
 {
-	for (struct side *side = comparison->sides; side < comparison->sides + comparison->side_count;
-	     side++) {
+	array_for_each (side, comparison->sides, comparison->side_count) {
 		for (size_t i = 0; i < MAX_THREADS; i++)
 			vec_deinit(&side->periods[i]);
 		matching_deinit(&side->matching);
@@ -58,12 +57,12 @@ static double unevenness_of(const struct side *side, const struct event *event)
 	enum { STEPS = 1024 };
 	struct period_sums all = { 0 };
 
-	for (unsigned i = 0; i < side->source->threads; i++) {
-		if (event->index >= side->periods[i].count)
+	array_for_each (periods, side->periods, side->source->threads) {
+		if (event->index >= periods->count)
 			continue;
-		all.count += side->periods[i].items[event->index].count;
-		all.sum += side->periods[i].items[event->index].sum;
-		all.squares += side->periods[i].items[event->index].squares;
+		all.count += periods->items[event->index].count;
+		all.sum += periods->items[event->index].sum;
+		all.squares += periods->items[event->index].squares;
 	}
 	return all.sum > 0 ? round(STEPS * all.count * all.squares / (all.sum * all.sum)) / STEPS : 1;
 }
@@ -199,9 +198,8 @@ static void match_events(struct comparison *comparison, bool by_name)
 	free(indexes);
 }
 
-static struct error *check_side(const struct comparison *comparison, uint32_t index)
+static struct error *check_side(const struct side *side)
 {
-	const struct side *side = &comparison->sides[index];
 
 	uint64_t compared = 0;
 
@@ -224,8 +222,7 @@ struct error *comparison_count(struct comparison *comparison, const struct profi
 {
 	struct error *error = NULL;
 
-	for (struct side *side = comparison->sides; side < comparison->sides + comparison->side_count;
-	     side++) {
+	array_for_each (side, comparison->sides, comparison->side_count) {
 		const struct sample_consumer observer = { side, .take = add_periods };
 
 		error = count_samples(side->profile, side->source, side->code,
@@ -238,8 +235,8 @@ struct error *comparison_count(struct comparison *comparison, const struct profi
 	}
 	match_events(comparison, true);
 	match_events(comparison, false);
-	for (uint32_t i = 0; i < comparison->side_count; i++) {
-		struct error *own = check_side(comparison, i);
+	array_for_each (side, comparison->sides, comparison->side_count) {
+		struct error *own = check_side(side);
 
 		error_destroy(error ? own : NULL);
 		error = error ? error : own;
@@ -249,8 +246,7 @@ struct error *comparison_count(struct comparison *comparison, const struct profi
 
 void comparison_match(struct comparison *comparison, enum match_depth depth)
 {
-	for (struct side *side = comparison->sides + 1; side < comparison->sides + comparison->side_count;
-	     side++) {
+	array_for_each (side, comparison->sides + 1, comparison->side_count - 1) {
 		matching_init(&side->matching,
 			      (struct matched_side){ comparison->sides->code, comparison->sides->profile },
 			      (struct matched_side){ side->code, side->profile }, &comparison->matcher);

@@ -187,8 +187,7 @@ void image_pairs_init(struct image_pairs *pairs, const struct code_store *old, c
 	}
 	for (enum round round = 0; round < ROUNDS && unpaired; round++) {
 		index_old(&pairing, old, round);
-		for (struct image_pair *pair = pairs->of_new; pair < pairs->of_new + pairs->new_count;
-		     pair++) {
+		array_for_each (pair, pairs->of_new, pairs->new_count) {
 			struct image *found =
 				pair->new && !pair->old ? find_old(&pairing, pair->new, round) : NULL;
 

@@ -105,7 +105,7 @@ static int by_file_and_line(const void *left, const void *right)
 
 	if (a->old_path != b->old_path)
 		return strcmp(a->old_path, b->old_path);
-	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->shift, b->shift);
+	return COMPARE(a->line, b->line) ?: COMPARE(a->shift, b->shift);
 }
 
 /* Keeps the anchors into the old file that has the most votes. */

@@ -176,7 +176,7 @@ static int compare_namesakes(const void *left, const void *right)
 	if (!a->symbol || !b->symbol)
 		return COMPARE(!b->symbol, !a->symbol);
 	uint64_t a_size = a->symbol->end - a->symbol->start, b_size = b->symbol->end - b->symbol->start;
-	return a_size != b_size ? COMPARE(b_size, a_size) : COMPARE(a->symbol->start, b->symbol->start);
+	return COMPARE(b_size, a_size) ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
 static void sort_stem(struct symbol_matcher *matcher, struct image *image, struct stem *stem)

@@ -99,7 +99,7 @@ static int by_thread(const void *left, const void *right)
 {
 	const struct user *a = left, *b = right;
 
-	return a->key.pid != b->key.pid ? COMPARE(a->key.pid, b->key.pid) : COMPARE(a->key.tid, b->key.tid);
+	return COMPARE(a->key.pid, b->key.pid) ?: COMPARE(a->key.tid, b->key.tid);
 }
 
 static void add_users(struct users *users, struct user *list, size_t count)
@@ -109,8 +109,7 @@ static void add_users(struct users *users, struct user *list, size_t count)
 
 	if (count)
 		qsort(list, count, sizeof *list, by_thread);
-	for (size_t i = 0; i < count; i++) {
-		const struct user *user = &list[i];
+	array_for_each (user, list, count) {
 		struct users *all = &users[user->key.piece];
 
 		if (user->samples < USER_SAMPLES || user->samples * USER_RATIO < all->samples)
@@ -203,7 +202,7 @@ static size_t sort_uses(const struct access_pattern *pattern, const struct regio
 	struct range *ranges = pattern->scratch;
 	size_t count = 0;
 
-	for (const struct piece_use *use = region->uses; use < region->uses + region->use_count; use++) {
+	array_for_each (use, region->uses, region->use_count) {
 		if (use->is_occasional && !with_occasional)
 			continue;
 		uint64_t start =
@@ -221,7 +220,7 @@ static double count_lines(const struct access_pattern *pattern, size_t count, ui
 	unsigned shift = __builtin_ctz(pattern->cache_line);
 	uint64_t lines = 0, next = 0;
 
-	for (const struct range *range = pattern->scratch; range < pattern->scratch + count; range++) {
+	array_for_each (range, pattern->scratch, count) {
 		uint64_t first = MAX((object + range->start) >> shift, next);
 
 		next = MAX(((object + range->end - 1) >> shift) + 1, first);

@@ -67,8 +67,7 @@ static bool undo_writes(const struct insn *insn, struct memory_access *access)
 		return false;
 	if (!overwrites(insn, access->base))
 		return true;
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++) {
+	array_for_each (effect, insn->effects, insn->effect_count) {
 		if (effect->to == access->base && effect->kind == EFFECT_SUM && effect->a == access->base &&
 		    effect->b == REG_NONE) {
 			access->displacement = (int64_t)((uint64_t)access->displacement - effect->constant);

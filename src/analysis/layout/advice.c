@@ -23,8 +23,7 @@ static struct line_count lines_saved(const struct advice *advice)
 	const struct access_pattern *pattern = &advice->pattern;
 	struct line_count saved = { 0 };
 
-	for (const struct region_pattern *region = pattern->regions;
-	     region < pattern->regions + pattern->region_count; region++) {
+	array_for_each (region, pattern->regions, pattern->region_count) {
 		struct line_count before = pattern_lines(pattern, region, &advice->before),
 				  after = pattern_lines(pattern, region, &advice->after);
 		double share = percent_of(region->region->heat, pattern->heat);
@@ -85,8 +84,7 @@ static void consider_split(struct advice *advice, struct arena *arena)
 
 	for (uint32_t i = 0; i < shape->count; i++)
 		split.is_hot[i] = shape->pieces[i].pin != PIN_NONE;
-	for (const struct region_pattern *region = pattern->regions;
-	     region < pattern->regions + pattern->region_count; region++) {
+	array_for_each (region, pattern->regions, pattern->region_count) {
 		double heat = region->region->heat;
 
 		if (heat * SPLIT_REGION_RATIO < pattern->heat)

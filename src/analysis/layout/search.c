@@ -99,13 +99,11 @@ static uint32_t cluster(const struct order_search *search, uint32_t *order, stru
 	bool *is_placed = arena_array(arena, bool, search->shape->count);
 	uint32_t count = 0;
 
-	for (const struct region_pattern *region = pattern->regions;
-	     region < pattern->regions + pattern->region_count; region++) {
+	array_for_each (region, pattern->regions, pattern->region_count) {
 		for (int with_occasional = 0; with_occasional < 2; with_occasional++) {
 			uint32_t first = count;
 
-			for (const struct piece_use *use = region->uses;
-			     use < region->uses + region->use_count; use++) {
+			array_for_each (use, region->uses, region->use_count) {
 				if (is_placed[use->piece] || use->is_occasional > with_occasional ||
 				    search->shape->pieces[use->piece].size > pattern->cache_line)
 					continue;

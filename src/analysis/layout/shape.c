@@ -223,8 +223,7 @@ static void cut_into_pieces(struct shape *shape)
 {
 	const struct type *type = shape->type;
 
-	for (const struct member *member = type->members;
-	     member && member < type->members + type->member_count; member++) {
+	array_for_each (member, type->members, type->member_count) {
 		if (!shape->count || !member->bit_size || !member[-1].bit_size)
 			shape->pieces[shape->count++] = (struct piece){ member, .offset = member->offset };
 
@@ -322,7 +321,7 @@ struct piece *shape_piece_named(const struct shape *shape, const char *name)
 {
 	unsigned budget = 1 << 16; /* damaged types can nest anonymous members exponentially */
 
-	for (struct piece *piece = shape->pieces; piece < shape->pieces + shape->count; piece++)
+	array_for_each (piece, shape->pieces, shape->count)
 		for (uint32_t i = 0; i < piece->count; i++)
 			if (has_name(&piece->members[i], name, &budget))
 				return piece;

@@ -38,30 +38,21 @@ struct observed {
 	struct observation *first, *end;
 };
 
-#define RETURN_IF_UNEQUAL(a, b) \
-	if ((a) != (b)) \
-	return COMPARE(a, b)
-
 static int compare_uses(const void *left, const void *right)
 {
 	const struct observation *a = left, *b = right;
+	int by_sharer = COMPARE(a->address, b->address) ?: COMPARE(a->tid, b->tid);
+	int by_code = COMPARE(a->ip.module, b->ip.module) ?: COMPARE(a->ip.offset, b->ip.offset);
 
-	RETURN_IF_UNEQUAL(a->address, b->address);
-	RETURN_IF_UNEQUAL(a->tid, b->tid);
-	RETURN_IF_UNEQUAL(a->ip.module, b->ip.module);
-	RETURN_IF_UNEQUAL(a->ip.offset, b->ip.offset);
-	RETURN_IF_UNEQUAL(a->time, b->time);
-	return COMPARE(a->event, b->event);
+	return by_sharer ?: by_code ?: COMPARE(a->time, b->time) ?: COMPARE(a->event, b->event);
 }
 
 static int compare_moments(const void *left, const void *right)
 {
 	const struct observation *a = left, *b = right;
+	int by_process = COMPARE(a->run, b->run) ?: COMPARE(a->pid, b->pid);
 
-	RETURN_IF_UNEQUAL(a->run, b->run);
-	RETURN_IF_UNEQUAL(a->pid, b->pid);
-	RETURN_IF_UNEQUAL(a->time, b->time);
-	return compare_uses(a, b);
+	return by_process ?: COMPARE(a->time, b->time) ?: compare_uses(a, b);
 }
 
 /* Threads that take turns on one processor share its cache. */
@@ -338,9 +329,7 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct shared_line *a = left, *b = right;
 
-	RETURN_IF_UNEQUAL(b->heat, a->heat);
-	RETURN_IF_UNEQUAL(a->address, b->address);
-	return COMPARE(a->pid, b->pid);
+	return COMPARE(b->heat, a->heat) ?: COMPARE(a->address, b->address) ?: COMPARE(a->pid, b->pid);
 }
 
 /* Of the set of members that the sharers use; of their code, where the members are unknown. */

@@ -97,8 +97,7 @@ static uint64_t uneven_writes(const struct isa *isa, const struct insn *insn, ui
 {
 	uint64_t writes = insn_changes(isa, insn);
 
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++)
+	array_for_each (effect, insn->effects, insn->effect_count)
 		if (effect->kind <= EFFECT_MULTIPLY && register_is_kept(effect->a, uneven) &&
 		    register_is_kept(effect->b, uneven))
 			writes &= ~register_bit(effect->to);
@@ -166,7 +165,7 @@ static void add_regions(struct summary_reader *reader)
 	uint32_t *taken = arena_array(reader->arena, uint32_t, graph->loop_count + 1);
 
 	vec_push(&reader->summary->regions, (struct summary_region){ insns[0].address, 0, 1 });
-	for (const struct loop *loop = graph->loops; loop < graph->loops + graph->loop_count; loop++)
+	array_for_each (loop, graph->loops, graph->loop_count)
 		vec_push(&reader->summary->regions,
 			 (struct summary_region){ insns[graph->blocks[loop->header].first].address, 0, 1 });
 

@@ -123,7 +123,7 @@ static void add_access(struct usage_builder *builder, const struct function_summ
 	struct level levels[TYPE_MAX_DEPTH];
 	size_t count = levels_of(builder, access, levels);
 
-	for (const struct level *level = levels; level < levels + count; level++) {
+	array_for_each (level, levels, count) {
 		struct struct_usage *usage = struct_of(builder, level->type);
 		uint32_t owner = table_index(&builder->structs, usage);
 		struct region_sum *sum = sum_of(own, owner, access->region);
@@ -213,10 +213,9 @@ static void add_regions(struct usage_builder *builder, uint32_t index)
 static int compare_uses(const void *left, const void *right)
 {
 	const struct byte_use *a = left, *b = right;
+	int by_bytes = COMPARE(a->offset, b->offset) ?: COMPARE(a->size, b->size);
 
-	if (a->offset != b->offset)
-		return COMPARE(a->offset, b->offset);
-	return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->is_indexed, b->is_indexed);
+	return by_bytes ?: COMPARE(a->is_indexed, b->is_indexed);
 }
 
 static void drop_repeats(struct code_region *region)
@@ -275,20 +274,16 @@ static double settled(double heat)
 static int compare_regions(const void *left, const void *right)
 {
 	const struct code_region *a = left, *b = right;
+	int order = COMPARE(b->heat, a->heat) ?: COMPARE(a->resolved.image->index, b->resolved.image->index);
 
-	if (a->heat != b->heat)
-		return COMPARE(b->heat, a->heat);
-	if (a->resolved.image != b->resolved.image)
-		return COMPARE(a->resolved.image->index, b->resolved.image->index);
-	return a->resolved.address != b->resolved.address ? COMPARE(a->resolved.address, b->resolved.address)
-							  : COMPARE(a->is_loop, b->is_loop);
+	return order ?: COMPARE(a->resolved.address, b->resolved.address) ?: COMPARE(a->is_loop, b->is_loop);
 }
 
 static int compare_structs(const void *left, const void *right)
 {
 	const struct struct_usage *a = left, *b = right;
 
-	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->identity, b->identity);
+	return COMPARE(b->heat, a->heat) ?: COMPARE(a->identity, b->identity);
 }
 
 void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,

@@ -295,11 +295,10 @@ static void offer_routes_through(struct calls *calls, struct route *best, const 
 	if (call->kind != CALL_DIRECT || call->callee->end - call->callee->start > LONGEST_GO_BETWEEN)
 		return;
 	struct body body = body_of(calls, (struct function_key){ image, call->callee });
-	for (uint32_t i = 0; i < body.call_count; i++)
-		if (call_leads_to(&body.calls[i], image, to))
-			offer(best,
-			      (struct route){ body.calls[i].is_jump ? ROUTE_THROUGH_JUMP : ROUTE_THROUGH_CALL,
-					      call, &body.calls[i], call->callee });
+	array_for_each (next, body.calls, body.call_count)
+		if (call_leads_to(next, image, to))
+			offer(best, (struct route){ next->is_jump ? ROUTE_THROUGH_JUMP : ROUTE_THROUGH_CALL,
+						    call, next, call->callee });
 }
 
 static struct route find_route(struct calls *calls, struct function_key from, struct function_key to)
@@ -337,13 +336,10 @@ const struct call *calls_last_before(struct calls *calls, struct function_key fr
 	struct body body = body_of(calls, from);
 	const struct call *last = NULL;
 
-	for (uint32_t i = 0; i < body.call_count; i++) {
-		const struct call *call = &body.calls[i];
-
+	array_for_each (call, body.calls, body.call_count)
 		if (!call->is_jump && call->address + call->length <= address &&
 		    (!last || call->address > last->address) &&
 		    (to ? call_leads_to(call, from.image, *to) : goes_through_pointer(call)))
 			last = call;
-	}
 	return last;
 }

@@ -187,9 +187,9 @@ static void repair_hits(struct repair_job *job)
 	struct profile *profile = job->profile;
 
 	open_modules(job, profile->hits, profile->hit_count);
-	for (size_t i = 0; i < profile->hit_count; i++)
-		if (profile->hits[i].key.stack)
-			profile->hits[i].key.stack = repaired_stack(job, &profile->hits[i], &profile->arena);
+	array_for_each (hit, profile->hits, profile->hit_count)
+		if (hit->key.stack)
+			hit->key.stack = repaired_stack(job, hit, &profile->arena);
 	profile_order_within_addresses(profile);
 	if (job->has_changed)
 		merge_hits(profile);

@@ -76,9 +76,7 @@ void unwinder_finish(struct unwinder *unwinder, const char *recording_name)
 
 	if (!unwinder)
 		return;
-	for (unsigned i = 0; i < unwinder->code->threads; i++) {
-		struct unwinding_worker *worker = &unwinder->workers[i];
-
+	array_for_each (worker, unwinder->workers, unwinder->code->threads) {
 		for (size_t j = 0; j < ENDINGS; j++)
 			endings[j] += worker->endings[j];
 		rule_readers_deinit(&worker->readers);

@@ -45,7 +45,7 @@ const struct graph *graph_factor_gotos(const struct graph *graph, uint32_t insn_
 	copy->blocks = memcpy(arena_array(arena, struct block, ++copy->block_count), graph->blocks,
 			      hub * sizeof *jump);
 	copy->block_of = arena_copy(arena, graph->block_of, insn_count * sizeof *graph->block_of);
-	for (struct block *block = copy->blocks; block < copy->blocks + hub; block++) {
+	array_for_each (block, copy->blocks, hub) {
 		if (same_successors(block, jump)) {
 			block->successors = to_hub;
 			block->successor_count = 1;

@@ -70,8 +70,7 @@ bool function_decode(struct function *function, struct image *image, const struc
 
 uint32_t function_insn_at(const struct function *function, uint64_t address)
 {
-	for (uint32_t i = 0; i < function->part_count; i++) {
-		const struct function_part *part = &function->parts[i];
+	array_for_each (part, function->parts, function->part_count) {
 		uint64_t offset = address - part->symbol->start;
 
 		if (offset >= part->code.size)

@@ -76,9 +76,8 @@ static struct term term_sum(struct term a, struct term b, uint32_t at)
 
 static const struct effect *effect_on(const struct insn *insn, struct place place)
 {
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++) {
-		if (effect->kind == EFFECT_COMPARE || effect->kind == EFFECT_TEST)
+	array_for_each (effect, insn->effects, insn->effect_count) {
+		if (effect_is_comparison(effect))
 			continue;
 		if (!place.is_memory && effect->to == place.reg)
 			return effect;

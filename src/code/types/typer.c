@@ -47,7 +47,7 @@ struct typer *typer_create(void)
 
 void typer_destroy(struct typer *typer)
 {
-	for (struct typer_worker *worker = typer->workers; worker < typer->workers + MAX_THREADS; worker++) {
+	array_for_each (worker, typer->workers, MAX_THREADS) {
 		table_for_each (struct image_reader, entry, &worker->readers)
 			type_reader_destroy(entry->reader);
 		table_deinit(&worker->readers);

@@ -55,8 +55,7 @@ struct counting *counting_create(const struct sample_source *source, const struc
 	spec_add(&counting->profile.spec, spec);
 	vec_for_each (field, &spec->fields)
 		counting->has_access_fields |= field->is_of_access;
-	for (struct count_worker *worker = counting->workers; worker < counting->workers + source->threads;
-	     worker++) {
+	array_for_each (worker, counting->workers, source->threads) {
 		value_sets_init(&worker->values, &counting->profile.spec);
 		hit_table_init(&worker->hits, spec_max_stack(spec), spec->keep);
 		hit_table_init(&worker->chain_starts, 0, 0);

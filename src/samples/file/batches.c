@@ -240,7 +240,7 @@ bool batches_next_ordered(struct record_batches *batches, const struct stamped_r
 	take_ready(batches, SIZE_MAX);
 	batches->listed_count = batches->waiting.count;
 
-	struct stamped_records all = batches->ordered;
+	__auto_type all = batches->ordered;
 	*records = all.items;
 	*count = vec_count_up_to(&all, batches->ready_latest);
 	batches->ordered = batches->given;

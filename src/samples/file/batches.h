@@ -31,10 +31,7 @@ struct record_batches {
 	size_t spot_check_size;
 	bool is_at_end, has_rounds, assumes_rounds, was_overtaken;
 	VEC(struct stamped_record) changes; /* copies of the records that the machine has yet to see */
-	struct stamped_records {
-		struct stamped_record *items;
-		size_t count, capacity;
-	} ordered, given; /* those of the waiting chunks that are listed; and those of the batch */
+	VEC(struct stamped_record) ordered, given; /* those of the listed chunks, and of the batch */
 	size_t listed_count; /* of `waiting` */
 	bool is_ordered;
 };

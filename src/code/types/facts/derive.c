@@ -93,7 +93,7 @@ static void add_resident_variables(struct typing *typing, uint32_t access, struc
 
 	facts_gather(typing, values_address(&typing->values, access), typing->values.accesses[access].insn,
 		     &address);
-	for (const struct type_fact *fact = address.list; fact < address.list + address.count; fact++) {
+	array_for_each (fact, address.list, address.count) {
 		like.trust = MIN(fact->trust, TRUST_FIRM);
 		if (fact->type && fact->type->kind == TYPE_POINTER && !fact->offset &&
 		    fact->trust == TRUST_HERE && type_target(fact->type)->bare->kind != TYPE_VOID)

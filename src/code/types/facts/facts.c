@@ -12,7 +12,7 @@ static bool same_claim(const struct type_fact *a, const struct type_fact *b)
 
 void facts_add(struct facts *facts, const struct type_fact *fact)
 {
-	for (struct type_fact *old = facts->list; old < facts->list + facts->count; old++) {
+	array_for_each (old, facts->list, facts->count) {
 		if (!same_claim(old, fact))
 			continue;
 		const struct type *defined = old->type && old->type->is_declaration ? fact->type : old->type;

@@ -38,8 +38,7 @@ static void gather_inputs(struct typing *typing, uint32_t root, struct join_fact
 	const struct ssa_value *join = &typing->values.list[root];
 	struct facts facts;
 
-	for (const struct join_input *input = typing->values.inputs + join->a;
-	     input < typing->values.inputs + join->a + join->b; input++) {
+	array_for_each (input, typing->values.inputs + join->a, join->b) {
 		struct linear form = typing->values.list[input->value].form;
 		bool is_new = true;
 

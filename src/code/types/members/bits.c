@@ -4,6 +4,8 @@
  */
 #include "code/types/typing.h"
 
+#include "code/types/members/emulator.h"
+
 enum { MAX_DISTANCE = 8 };
 
 /* A loaded word on its way through registers. */
@@ -27,8 +29,7 @@ static bool same_place(const struct memory_access *a, const struct memory_access
 /* Follows one effect on the word. Returns true once its bits are settled. */
 static bool follow(struct loaded_word *word, const struct effect *effect, bool is_stored_back)
 {
-	uint64_t constant = effect->constant,
-		 width = effect->width < 8 ? BIT(8 * effect->width) - 1 : UINT64_MAX;
+	uint64_t constant = effect->constant, width = low_bytes(UINT64_MAX, effect->width);
 	bool has_constant = effect->b == REG_NONE;
 
 	if (effect->a != word->holder) { /* a move into the low part of a register */

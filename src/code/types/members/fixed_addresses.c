@@ -47,8 +47,7 @@ void spaces_find_frame_variables(struct typing *typing, const struct frame_point
 
 	typing->frame_base = frame_base_offset(&typing->subject, frame);
 	typing->variables = arena_array(typing->subject.arena, struct frame_variable, debug->pointer_count);
-	for (const struct known_pointer *pointer = debug->pointers;
-	     pointer < debug->pointers + debug->pointer_count; pointer++) {
+	array_for_each (pointer, debug->pointers, debug->pointer_count) {
 		int64_t offset =
 			pointer->is_loaded ? NOT_IN_FRAME : spaces_frame_offset(typing, frame, pointer);
 
@@ -73,8 +72,7 @@ size_t spaces_shared_frame(const struct typing *typing, struct range **shared)
 	size_t count = 0;
 
 	*shared = arena_array(typing->subject.arena, struct range, typing->variable_count);
-	for (const struct frame_variable *variable = typing->variables;
-	     variable < typing->variables + typing->variable_count; variable++) {
+	array_for_each (variable, typing->variables, typing->variable_count) {
 		const struct type *type = variable->pointer->target->bare;
 
 		if (variable->pointer->is_address && !variable->pointer->piece_size &&

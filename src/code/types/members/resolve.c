@@ -189,7 +189,7 @@ static const struct fact_candidate *choose(struct typing *typing, const struct f
 	}
 	if (is_tied)
 		return NULL;
-	for (const struct fact_candidate *other = list; other < list + count; other++)
+	array_for_each (other, list, count)
 		if (other->fact.type->size >= best->fact.type->size &&
 		    other->fact.trust >= MIN(best->fact.trust, TRUST_FIRM) &&
 		    (other->is_wrapped <= best->is_wrapped || facts_is_arrayed(typing, other->fact.type)) &&
@@ -206,7 +206,7 @@ static bool is_contested(const struct fact_candidate *best, const struct facts *
 {
 	if (best->fact.trust > TRUST_GUESS)
 		return false;
-	for (const struct type_fact *fact = facts->list; fact < facts->list + facts->count; fact++)
+	array_for_each (fact, facts->list, facts->count)
 		if (fact->type && type_is_aggregate(fact->type) && fact->offset == best->original.offset &&
 		    !type_same(fact->type, best->fact.type) &&
 		    (best->fact.trust == TRUST_REMOTE ||
@@ -226,7 +226,7 @@ static bool is_in_known_container(struct typing *typing, const struct fact_candi
 	if (!candidate->is_wrapped || inner->space != SPACE_TYPE || inner->stride ||
 	    facts_is_arrayed(typing, inner->type))
 		return false;
-	for (const struct type_fact *fact = facts->list; fact < facts->list + facts->count; fact++) {
+	array_for_each (fact, facts->list, facts->count) {
 		if (!fact->type || !type_is_aggregate(fact->type) || type_same(fact->type, inner->type))
 			continue;
 		const struct type *outer = type_reader_definition(typing->subject.reader, fact->type);
@@ -263,7 +263,7 @@ static void find_inner(const struct fact_candidate *list, unsigned count, const 
 {
 	const struct type_fact *found = NULL;
 
-	for (const struct fact_candidate *other = list; other < list + count; other++) {
+	array_for_each (other, list, count) {
 		const struct type_fact *fact = &other->fact;
 
 		if (fact->trust < TRUST_FIRM || other->is_wrapped || !type_is_aggregate(fact->type) ||

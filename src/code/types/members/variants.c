@@ -18,7 +18,7 @@ struct address {
 	uint64_t offset;
 };
 
-struct question {
+struct variant_query {
 	const struct typing *typing;
 	const struct type *type;
 	const struct member *tag;
@@ -27,7 +27,7 @@ struct question {
 
 /* The code between an instruction and the reads of the tag that come last before it. */
 struct tag_region {
-	struct question *question;
+	struct variant_query *query;
 	uint32_t end;
 	bool may_cross_calls;
 	struct region_block {
@@ -103,8 +103,7 @@ static bool address_on_way(const struct typing *typing, const struct address *ad
 	const struct graph *graph = typing->subject.graph;
 
 	*result = (struct address){ .offset = address->offset };
-	for (const struct address_term *term = address->terms; term < address->terms + address->count;
-	     term++) {
+	array_for_each (term, address->terms, address->count) {
 		const struct ssa_value *root = &typing->values.list[term->root];
 		struct linear form = { term->root, 1, 0 };
 
@@ -122,11 +121,11 @@ static bool address_on_way(const struct typing *typing, const struct address *ad
 }
 
 /* The member that is meant where the tag has this value; the number of members if there is none. */
-static uint32_t variant_for(const struct question *question, uint64_t value)
+static uint32_t variant_for(const struct variant_query *query, uint64_t value)
 {
-	const struct type *type = question->type;
+	const struct type *type = query->type;
 	uint32_t found = type->member_count;
-	unsigned size = question->tag->type->size;
+	unsigned size = query->tag->type->size;
 
 	for (uint32_t i = 0; i < type->member_count; i++) {
 		const struct member *member = &type->members[i];
@@ -141,14 +140,14 @@ static uint32_t variant_for(const struct question *question, uint64_t value)
 enum meeting { MEETS_NOTHING, MEETS_READ, MEETS_STORE, MEETS_UNKNOWN_STORE };
 
 /* What an instruction does to the tag. Sets `*access` for a read, and adds to `stored` for a store. */
-static enum meeting meet_tag(struct question *question, const struct address *tag, uint32_t at,
+static enum meeting meet_tag(struct variant_query *query, const struct address *tag, uint32_t at,
 			     uint32_t *access, struct variant_set *stored)
 {
-	const struct typing *typing = question->typing;
+	const struct typing *typing = query->typing;
 	const struct insn *insn = &typing->subject.function->insns[at];
-	uint64_t size = question->tag->type->size, value;
+	uint64_t size = query->tag->type->size, value;
 
-	question->steps--;
+	query->steps--;
 	for (unsigned which = 0; which < insn->access_count; which++) {
 		const struct memory_access *operand = &insn->accesses[which];
 		struct address address =
@@ -164,7 +163,7 @@ static enum meeting meet_tag(struct question *question, const struct address *ta
 			if (!is_at_tag || operand->size != size ||
 			    !emulator_stored(&emulator, at, which, &value))
 				return MEETS_UNKNOWN_STORE;
-			variant_set_add(stored, variant_for(question, value));
+			variant_set_add(stored, variant_for(query, value));
 			return MEETS_STORE;
 		}
 		/* A tag that is small enough is often read by its low bytes. */
@@ -198,15 +197,15 @@ static bool add_block(struct tag_region *region, uint32_t index, const struct ad
 /* Goes back from before `end` through its block. False if the tag may be anything on that way. */
 static bool search_block(struct tag_region *region, uint32_t index, uint32_t end, const struct address *tag)
 {
-	const struct typing *typing = region->question->typing;
+	const struct typing *typing = region->query->typing;
 	const struct block *block = &typing->subject.graph->blocks[index];
 	struct address before;
 	uint32_t access;
 
 	for (uint32_t at = end; at-- > block->first;) {
-		enum meeting meeting = meet_tag(region->question, tag, at, &access, &region->stored);
+		enum meeting meeting = meet_tag(region->query, tag, at, &access, &region->stored);
 
-		if (meeting == MEETS_UNKNOWN_STORE || region->question->steps < 0 ||
+		if (meeting == MEETS_UNKNOWN_STORE || region->query->steps < 0 ||
 		    region->read_count == MOST_READS ||
 		    (typing->subject.function->insns[at].flow == FLOW_CALL && !region->may_cross_calls))
 			return false;
@@ -224,24 +223,21 @@ static bool search_block(struct tag_region *region, uint32_t index, uint32_t end
 
 static bool find_stretch(struct tag_region *region, const struct address *tag)
 {
-	const struct graph *graph = region->question->typing->subject.graph;
+	const struct graph *graph = region->query->typing->subject.graph;
 
 	if (!search_block(region, graph->block_of[region->end], region->end, tag))
 		return false;
-	for (unsigned i = 0; i < region->block_count; i++) {
-		const struct region_block *block = &region->blocks[i];
-
+	array_for_each (block, region->blocks, region->block_count)
 		if (!search_block(region, block->index, block_last(&graph->blocks[block->index]) + 1,
 				  &block->address))
 			return false;
-	}
 	return true;
 }
 
 static bool is_read_of_tag(const struct tag_region *region, uint32_t at)
 {
 	for (unsigned i = 0; i < region->read_count; i++)
-		if (region->question->typing->values.accesses[region->reads[i].access].insn == at)
+		if (region->query->typing->values.accesses[region->reads[i].access].insn == at)
 			return true;
 	return false;
 }
@@ -257,7 +253,7 @@ static bool reaches_end(struct tag_region *region, struct emulator emulator, uin
 	uint32_t next = NO_INDEX;
 
 	for (uint32_t at = first; at <= block_last(block); at++, is_start = false) {
-		if ((at == region->end && !is_start) || region->question->steps-- < 0)
+		if ((at == region->end && !is_start) || region->query->steps-- < 0)
 			return true;
 		if (!is_start && is_read_of_tag(region, at))
 			return false;
@@ -287,7 +283,7 @@ static bool enters_and_reaches_end(struct tag_region *region, const struct emula
 
 static bool value_gets_through(struct tag_region *region, uint32_t access, uint64_t value)
 {
-	const struct typing *typing = region->question->typing;
+	const struct typing *typing = region->query->typing;
 	struct emulator emulator = { &typing->subject, &typing->values, access, .value = value };
 
 	for (unsigned i = 0; i < region->block_count; i++)
@@ -304,7 +300,7 @@ static bool data_gets_through(struct tag_region *region, uint32_t access, uint32
 	static const uint64_t values[] = { 0, 1, 2, 3, 4, 5, 6, 7, 0x61, 0x10000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		if (variant_for(region->question, values[i]) == variant &&
+		if (variant_for(region->query, values[i]) == variant &&
 		    value_gets_through(region, access, values[i]))
 			return true;
 	return false;
@@ -312,7 +308,7 @@ static bool data_gets_through(struct tag_region *region, uint32_t access, uint32
 
 static struct variant_set variants_from_read(struct tag_region *region, uint32_t access)
 {
-	const struct type *type = region->question->type;
+	const struct type *type = region->query->type;
 	struct variant_set set = { 0 };
 
 	for (uint32_t i = 0; i < type->member_count; i++)
@@ -329,12 +325,12 @@ static struct variant_set variants_from_read(struct tag_region *region, uint32_t
 /*
  * Tests may come in a row, each with its own read. A call before the last of them may have changed the enum.
  */
-static bool variants_before(struct question *question, uint32_t end, const struct address *tag,
+static bool variants_before(struct variant_query *query, uint32_t end, const struct address *tag,
 			    unsigned depth, struct variant_set *set)
 {
 	struct tag_region region;
 
-	region.question = question;
+	region.query = query;
 	region.end = end;
 	region.may_cross_calls = !depth;
 	region.block_count = region.read_count = 0;
@@ -342,12 +338,11 @@ static bool variants_before(struct question *question, uint32_t end, const struc
 	if (depth == DEEPEST_TESTS || !find_stretch(&region, tag))
 		return false;
 	*set = region.stored;
-	for (const struct tag_read *read = region.reads; read < region.reads + region.read_count; read++) {
+	array_for_each (read, region.reads, region.read_count) {
 		struct variant_set own = variants_from_read(&region, read->access), earlier;
-		bool is_narrowed =
-			variant_set_count(&own) > 1 &&
-			variants_before(question, question->typing->values.accesses[read->access].insn,
-					&read->address, depth + 1, &earlier);
+		bool is_narrowed = variant_set_count(&own) > 1 &&
+				   variants_before(query, query->typing->values.accesses[read->access].insn,
+						   &read->address, depth + 1, &earlier);
 
 		for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)
 			set->words[i] |= own.words[i] & (is_narrowed ? earlier.words[i] : UINT64_MAX);
@@ -356,10 +351,10 @@ static bool variants_before(struct question *question, uint32_t end, const struc
 }
 
 /* A store may be a part of a new variant, whose tag is stored after it. */
-static enum meeting find_later_store(struct question *question, uint32_t insn, const struct address *tag,
+static enum meeting find_later_store(struct variant_query *query, uint32_t insn, const struct address *tag,
 				     struct variant_set *set)
 {
-	const struct graph *graph = question->typing->subject.graph;
+	const struct graph *graph = query->typing->subject.graph;
 	uint32_t blocks[MOST_READS] = { graph->block_of[insn] }, count = 1, access;
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -367,8 +362,8 @@ static enum meeting find_later_store(struct question *question, uint32_t insn, c
 		enum meeting meeting = MEETS_NOTHING;
 
 		for (uint32_t at = i ? block->first : insn; at <= block_last(block) && !meeting; at++)
-			meeting = question->steps < 0 ? MEETS_UNKNOWN_STORE
-						      : meet_tag(question, tag, at, &access, set);
+			meeting = query->steps < 0 ? MEETS_UNKNOWN_STORE
+						   : meet_tag(query, tag, at, &access, set);
 		if (meeting >= MEETS_STORE)
 			return i ? MEETS_UNKNOWN_STORE : meeting;
 		for (uint32_t j = 0; !meeting && j < block->successor_count && count < MOST_READS; j++)
@@ -381,21 +376,21 @@ static bool find_variants(const struct variant_finder *finder, const struct type
 			  struct variant_set *set)
 {
 	const struct variant_search *search = (const struct variant_search *)finder;
-	struct question question = { search->typing, type, NULL, MOST_STEPS };
+	struct variant_query query = { search->typing, type, NULL, MOST_STEPS };
 	uint32_t insn = search->typing->values.accesses[search->access].insn;
 	struct address tag = address_of(search->typing, search->access);
 
 	for (uint32_t i = 0; i < type->member_count && type->member_count < MOST_VARIANTS; i++)
 		if (type->members[i].is_artificial && type->members[i].type->size - 1 < sizeof(uint64_t))
-			question.tag = &type->members[i];
-	if (!question.tag || tag.count > MOST_TERMS)
+			query.tag = &type->members[i];
+	if (!query.tag || tag.count > MOST_TERMS)
 		return false;
-	tag.offset += search->shift - offset + question.tag->offset;
+	tag.offset += search->shift - offset + query.tag->offset;
 	*set = (struct variant_set){ 0 };
 
 	bool only_writes = !(typing_operand(search->typing, search->access)->flags & ACCESS_READ);
-	enum meeting later = only_writes ? find_later_store(&question, insn, &tag, set) : MEETS_NOTHING;
-	return later == MEETS_NOTHING ? variants_before(&question, insn, &tag, 0, set) : later == MEETS_STORE;
+	enum meeting later = only_writes ? find_later_store(&query, insn, &tag, set) : MEETS_NOTHING;
+	return later == MEETS_NOTHING ? variants_before(&query, insn, &tag, 0, set) : later == MEETS_STORE;
 }
 
 struct variant_search variant_search_at(const struct typing *typing, uint32_t access, uint64_t shift)

@@ -205,8 +205,7 @@ static void store_in_frame(struct value_numbering *numbering, const struct acces
 
 static void note_comparison(struct value_numbering *numbering, const struct insn *insn)
 {
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++) {
+	array_for_each (effect, insn->effects, insn->effect_count) {
 		if (!effect_is_comparison(effect))
 			continue;
 		bool is_with_zero = effect->kind == EFFECT_TEST ? effect->a == effect->b

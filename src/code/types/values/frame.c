@@ -37,8 +37,7 @@ static void ask_rules(const struct follower *follower, uint64_t address, struct 
 static int64_t offset_after(const struct isa *isa, const struct insn *insn,
 			    const struct frame_pointers *before, uint8_t reg)
 {
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++) {
+	array_for_each (effect, insn->effects, insn->effect_count) {
 		if (effect->to != reg || effect->kind != EFFECT_SUM || effect->b != REG_NONE ||
 		    effect->constant != (int32_t)effect->constant)
 			continue;

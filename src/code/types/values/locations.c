@@ -30,8 +30,7 @@ static void note_frame_uses(const struct isa *isa, const struct insn *insn,
 {
 	bool passes_on_stack = isa->abi.integer_arguments[0] == REG_NONE;
 
-	for (const struct memory_access *access = insn->accesses;
-	     access < insn->accesses + insn->access_count; access++) {
+	array_for_each (access, insn->accesses, insn->access_count) {
 		int64_t base = frame_offset_in(isa, pointers, access->base);
 		bool is_of_use = access->flags & ACCESS_STACK
 					 ? passes_on_stack
@@ -41,8 +40,7 @@ static void note_frame_uses(const struct isa *isa, const struct insn *insn,
 		    is_of_use)
 			vec_push(words, SLOT_BIAS + base + access->displacement);
 	}
-	for (const struct effect *effect = insn->effects; effect < insn->effects + insn->effect_count;
-	     effect++) {
+	array_for_each (effect, insn->effects, insn->effect_count) {
 		int64_t base = frame_offset_in(isa, pointers, effect->a);
 		bool moves_frame = effect->to == isa->stack_pointer ||
 				   (effect->to == isa->frame_pointer && !effect->constant);

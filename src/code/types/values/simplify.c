@@ -38,8 +38,7 @@ static struct linear join_form(const struct values *values, uint32_t id)
 	const struct ssa_value *join = &values->list[id];
 	struct linear common = { .root = NOT_YET };
 
-	for (const struct join_input *input = &values->inputs[join->a];
-	     input < &values->inputs[join->a + join->b]; input++) {
+	array_for_each (input, values->inputs + join->a, join->b) {
 		struct linear form = values->list[input->value].form;
 
 		if (form.root == NOT_YET || same_form(form, own_form(id)))
