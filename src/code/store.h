@@ -48,8 +48,7 @@ struct code_store {
 void code_store_init(struct code_store *code, struct machine *machine);
 void code_store_deinit(struct code_store *code);
 
-/* Takes in the modules that the machine has met since the last call. Not while other threads use the handle.
- */
+/* Takes in the modules that are new in the machine. Not while other threads use the handle. */
 void code_store_follow(struct code_store *code);
 
 /*

@@ -73,8 +73,7 @@ bool listed_ids_cover(struct modules *modules, const struct module *module)
 	return entry_for(modules, module);
 }
 
-/* The recorder reads the ids when it ends, so of files that replaced each other the last has the listed one.
- */
+/* The recorder reads the ids as it ends, so of files that replaced each other the last has that id. */
 static bool is_presumed_owner(const struct listed_id *entry, const struct file_id *file)
 {
 	const struct file_id *last = &entry->last;

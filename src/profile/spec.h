@@ -23,12 +23,10 @@ enum { MAX_FIELD_WORDS = 4 };
 struct profile_field {
 	uint64_t recorded_as; /* the SAMPLE_ bits that it reads */
 	uint16_t offset, size; /* of a number of 2, 4 or 8 bytes in struct located_sample */
-	bool is_of_access; /* it is about the sampled access, and so not about the sample's callers or
-			      branches */
+	bool is_of_access; /* it is about the sampled access, not about callers or branches */
 	uint64_t quantum; /* unless 0, the number is rounded down to a multiple of it */
 
-	/* For a value that has to be computed, in place of `offset`. It fills `size` bytes, which are zeroed.
-	 */
+	/* For a computed value, in place of `offset`. It fills `size` bytes, which are zeroed. */
 	void (*compute)(const struct located_sample *sample, void *value);
 };
 

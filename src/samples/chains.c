@@ -7,16 +7,13 @@ static inline bool is_unmapped(struct locator *locator, uint64_t address)
 
 bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator)
 {
-	enum {
-		FIRST_CALLER = 2,
-		SHORT_CHAIN = 4
-	}; /* callers come after the marker and the sample's own address */
+	/* Callers come after the marker and the sample's own address. */
+	enum { FIRST_CALLER = 2, SHORT_CHAIN = 4 };
 	const struct words chain = { words, count, false };
 
 	if (!count || words_at(chain, 0) != CHAIN_USER)
 		return false;
-	/* Garbage mostly ends within two frames, but when cannot be foreseen. Address 0 fills up for the
-	 * rest. */
+	/* Garbage mostly ends within two frames, but unpredictably. Address 0 fills up for the rest. */
 	for (uint32_t i = FIRST_CALLER; i < SHORT_CHAIN; i++) {
 		uint64_t is_there = -(uint64_t)(i < count);
 

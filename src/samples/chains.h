@@ -38,8 +38,7 @@ static inline struct code_address locate_signed_caller(uint64_t address, enum cp
 	return locator_code(locator, locator_strip_signature(locator, address, mode), mode);
 }
 
-/* A quick test, true only of a chain of user code that has no mapped caller. It is in the host's byte order.
- */
+/* A quick test, true only of a user chain with no mapped caller. `words` are in the host's byte order. */
 bool chain_is_garbage(const uint8_t *words, uint32_t count, struct locator *locator);
 
 /* For chain_is_cut() alone. */

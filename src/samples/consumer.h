@@ -57,19 +57,17 @@ struct time_order {
 	bool (*end_piece)(void *context, size_t slot); /* false ends the stream */
 };
 
-/* Only `take` is required. Calls with a `worker` come on any of the source's threads, the others on the
- * caller's. */
+/* Only `take` is required. Calls with a `worker` come on any thread, the others on the caller's. */
 struct sample_consumer {
 	void *context;
-	const struct time_order
-		*in_order; /* NULL if any order will do, which is faster; only the first consumer may ask */
+	/* NULL if any order will do, which is faster. Only the first consumer may ask. */
+	const struct time_order *in_order;
 
 	/* The machine is ready for the next batch, and stays as it is until the next call. */
 	void (*begin_batch)(void *context);
 	void (*take)(void *context, unsigned worker, struct located_sample *sample);
 
-	/* A sample of a task that the filter leaves out, which is still part of the totals. It has no `ip`.
-	 */
+	/* A sample of a task that the filter leaves out. It counts in the totals, and has no `ip`. */
 	void (*take_filtered)(void *context, unsigned worker, const struct located_sample *sample);
 
 	/*

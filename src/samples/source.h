@@ -29,8 +29,7 @@ struct sample_source {
 	/* After the last step: warns of all that was lost or damaged, and fails if reading did. */
 	struct error *(*finish)(struct sample_source *source);
 
-	/* Tells a live source that nothing came for a while, so that it holds back no sample for its order.
-	 */
+	/* Tells a live source that nothing came for a while, so that it holds no sample back. */
 	void (*flush)(struct sample_source *source);
 };
 

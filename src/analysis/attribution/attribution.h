@@ -38,8 +38,7 @@ struct attribution {
 	struct arena arena;
 };
 
-/* Functions keep their types here, for a profile that is attributed again and again, always with the same
- * options. */
+/* The types of functions, kept for a profile that is attributed again and again with the same options. */
 struct typing_cache {
 	struct table functions;
 	struct arena arena;

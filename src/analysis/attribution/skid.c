@@ -11,8 +11,7 @@
 /* An instruction has stalled if it drew this many times the samples that are usual around it. */
 #define STALL_RATIO 2.0
 
-/* With no samples to go by, a loop is taken to run so many times, and a stall to cost so many instructions.
- */
+/* With no samples to go by: how many times a loop runs, and how many instructions a stall costs. */
 enum { USUAL_TRIPS = 64, USUAL_STALL = 64 };
 
 /* A way into a block. */
@@ -119,8 +118,7 @@ static bool enters_loop(const struct graph *graph, uint32_t from, uint32_t to)
 	       (outer == NO_INDEX || graph->loops[outer].depth < graph->loops[inner].depth);
 }
 
-/* It falls steeply below 1 where the join has more samples than mispredictions on the way could well explain.
- */
+/* A factor that falls steeply below 1 where the join has more samples than mispredictions could explain. */
 static double credibility_without_miss(const struct skid *skid, const struct way *way, uint32_t to)
 {
 	const struct block *block = &skid->graph->blocks[to];

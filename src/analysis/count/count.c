@@ -77,8 +77,7 @@ struct error *count_samples(struct profile *profile, struct sample_source *sourc
 	if (request.observer)
 		consumers[count++] = *request.observer;
 	struct error *error = source_read(source, (struct consumers){ consumers, count }, "counting samples");
-	/* Not sooner, if that can be helped: only now is it known which file of one path has the listed build
-	 * id. */
+	/* Not sooner, if possible: only now is it known which file of one path has the listed build id. */
 	code_store_follow(code);
 	counting_finish(counting, profile);
 

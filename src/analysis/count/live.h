@@ -34,6 +34,5 @@ MUST_USE struct error *live_finish(struct live *live);
 /* Counts what has arrived, and returns whether a refresh is due. Call it many times a second. */
 bool live_read(struct live *live);
 
-/* Replaces the profile. Old samples fade or, with `forgets`, are dropped. Nothing may still read the old one.
- */
+/* Replaces the profile, which nothing may still read. Old samples fade or, with `forgets`, are dropped. */
 void live_refresh(struct live *live, bool forgets);

@@ -118,8 +118,7 @@ static void admit_clones(struct code_store *code, const struct profile *profile)
 	buffer_deinit(&stem);
 }
 
-/* The events of one side that are still to be paired, by their names or else, as in perf, by what they count.
- */
+/* The events of one side that are still to be paired: by name or else, as in perf, by what they count. */
 struct unmatched {
 	uint64_t key;
 	VEC(const struct event *) events;

@@ -32,8 +32,7 @@ struct sharer {
 	struct data_access access;
 	const char *variable; /* NULL unless the address lies in a global */
 
-	/* The lock, and the outermost object that the user cannot change, which the address lies in, if any.
-	 */
+	/* What the address lies in, if any: a lock, and the outermost object that is not the user's. */
 	struct enclosure {
 		struct range addresses; /* empty if there is none */
 		const char *name; /* of its type, or of its binary; may be NULL */

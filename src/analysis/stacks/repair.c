@@ -239,8 +239,7 @@ static bool is_live_link(struct repairer *repairer, struct known_frame *top, con
 	return link->call.kind != CALL_NONE;
 }
 
-/* The frame of a function that never saved its link register has an old value where the kernel looks for it.
- */
+/* A function that never saved its link register has an old value where the kernel looks for it. */
 static bool is_stale_slot(struct repairer *repairer, struct known_frame *top, const struct known_frame *link,
 			  const struct known_frame *slot)
 {
@@ -364,8 +363,7 @@ static struct interrupt interrupt_of(struct repairer *repairer, const struct cod
 	return interrupt;
 }
 
-/* How many bytes of code lie between a frame and the last call of `callee` before it; UINT64_MAX if none
- * does. */
+/* The bytes of code between a frame and the last call of `callee` before it; UINT64_MAX if there is none. */
 static uint64_t distance_from_call(struct repairer *repairer, const struct known_frame *frame,
 				   const struct function_key *callee, const struct call **call)
 {

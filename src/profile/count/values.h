@@ -20,8 +20,7 @@ void value_sets_deinit(struct value_sets *sets);
 /* The kept copy of a set that lies elsewhere. NULL for NULL, and if the spec has no fields. */
 const uint64_t *value_sets_keep(struct value_sets *sets, const uint64_t *values);
 
-/* The kept set of a sample's values. Unless `with_access`, those that are about the sampled access are zero.
- */
+/* The kept set of a sample's values. Unless `with_access`, those about the sampled access are zero. */
 const uint64_t *value_sets_take(struct value_sets *sets, const struct located_sample *sample,
 				bool with_access);
 

@@ -20,8 +20,7 @@ struct file_source_options {
 /* It holds pointers into itself, so it stays where it was opened. */
 struct file_source {
 	struct sample_source source;
-	struct file_source_options
-		options; /* `search` is completed with what the recording says of its machine */
+	struct file_source_options options; /* the recording completes their `search` */
 	struct recording_paths inputs;
 	struct recording first; /* whose events and counts take in the others' */
 
@@ -39,8 +38,7 @@ struct file_source {
 MUST_USE struct error *file_source_open(struct file_source *file, const struct file_source_options *options,
 					struct warnings *warnings, struct progress *progress);
 
-/* The same for the pipe of a recorder that still runs; `options->input` is its name in messages. No step
- * waits. */
+/* The same for the pipe of a running recorder; `options->input` is its name in messages. No step waits. */
 MUST_USE struct error *file_source_open_live(struct file_source *file, int fd,
 					     const struct file_source_options *options,
 					     struct warnings *warnings, struct progress *progress);
