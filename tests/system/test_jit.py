@@ -145,6 +145,18 @@ def test_address_reused_over_time(hotlens, tmp_path, order):
         "adds": 1, "multiplies": 2, "moves": 1, "overlaps": 1}
 
 
+def test_call_to_code_of_another_generation_is_named(hotlens, tmp_path):
+    """Only if nothing else ever lay there."""
+    dump = Dump()
+    dump.load(100, "stub", CODE + 0x100, ADD)
+    dump.load(100, "earlier", CODE + 0x200, ADD)
+    dump.load(100, "replaced", CODE, ADD)
+    dump.load(200, "caller", CODE, struct.pack("<BiBiB", 0xe8, 0x100 - 5, 0xe8, 0x200 - 10, 0xc3))
+    dump.load(300, "later", CODE + 0x201, ADD)
+    listing = annotate(hotlens, dump.recording(tmp_path, [(250, CODE)])).stdout
+    assert "stub" in listing and "earlier" not in listing
+
+
 def test_jitted_code_and_lines(hotlens, tmp_path):
     script = tmp_path / "job.lua"
     script.write_text("function multiplies(a, b) local product = a * b\nreturn product end\n")

@@ -330,6 +330,7 @@ static void find_unambiguous_code(struct jitdump *dump)
 			symbols->items[kept++] = *symbol;
 	}
 	symbols->count = kept;
+	symbol_table_settle(&dump->unambiguous, NULL, 0);
 }
 
 const char *jit_outside_name(const struct binary *binary, uint64_t address, uint64_t *offset)
