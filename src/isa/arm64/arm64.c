@@ -54,8 +54,7 @@ static void branch_on_bit(const struct insn_word *w)
 
 static void return_to_register(const struct insn_word *w)
 {
-	w->insn->flow = FLOW_RETURN;
-	insn_reads(w->insn, w->argument ? w->argument : x_or_zero(w, RN));
+	insn_return(w->insn, w->argument ? w->argument : x_or_zero(w, RN));
 }
 
 static void read_thread_pointer(const struct insn_word *w)

@@ -208,6 +208,13 @@ static inline void insn_branch_via(struct insn *insn, enum insn_flow flow, uint8
 	insn_reads(insn, via);
 }
 
+/* `via` holds the return address. */
+static inline void insn_return(struct insn *insn, uint8_t via)
+{
+	insn->flow = FLOW_RETURN;
+	insn_reads(insn, via);
+}
+
 static inline void insn_only_if(struct insn *insn, enum insn_condition condition)
 {
 	insn->flags |= INSN_CONDITIONAL;

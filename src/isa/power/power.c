@@ -60,12 +60,10 @@ static void learn_own_address(const struct insn_word *w)
 
 static void branch_to_register(const struct insn_word *w)
 {
-	if (w->argument == POWER_LR && !field(w, 0, 1)) {
-		w->insn->flow = FLOW_RETURN;
-		insn_reads(w->insn, POWER_LR);
-	} else {
+	if (w->argument == POWER_LR && !field(w, 0, 1))
+		insn_return(w->insn, POWER_LR);
+	else
 		insn_branch_via(w->insn, jump_or_link(w), w->argument);
-	}
 	add_condition(w);
 }
 

@@ -242,8 +242,7 @@ static void jump_to_register(const struct insn_word *w)
 
 static void return_to_caller(const struct insn_word *w)
 {
-	w->insn->flow = FLOW_RETURN;
-	insn_reads(w->insn, RISCV_RA);
+	insn_return(w->insn, RISCV_RA);
 }
 
 static const struct pattern patterns[] = {

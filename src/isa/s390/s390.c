@@ -43,12 +43,10 @@ static void branch_relative(const struct insn_word *w)
 
 static void branch_through(const struct insn_word *w, uint8_t via)
 {
-	if (via == S390_RETURN) {
-		w->insn->flow = FLOW_RETURN;
-		insn_reads(w->insn, via);
-	} else {
+	if (via == S390_RETURN)
+		insn_return(w->insn, via);
+	else
 		insn_branch_via(w->insn, FLOW_JUMP, via);
-	}
 	add_condition(w, field(w, R1, 4));
 }
 
