@@ -120,9 +120,8 @@ static int by_text(const void *left, const void *right, void *context)
 {
 	const struct ordered *a = left, *b = right;
 	const char *const *texts = context;
-	int order = strcmp(texts[a->index], texts[b->index]);
 
-	return order ? order : COMPARE(a->index, b->index);
+	return strcmp(texts[a->index], texts[b->index]) ?: COMPARE(a->index, b->index);
 }
 
 /* The texts agree in their first `depth` bytes. */

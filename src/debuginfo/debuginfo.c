@@ -31,8 +31,7 @@ void debuginfo_close(struct debuginfo *debuginfo)
 	units_deinit(debuginfo);
 	lines_deinit(debuginfo);
 	go_frames_destroy(debuginfo->go);
-	for (struct debuginfo_worker *worker = debuginfo->workers; worker < debuginfo->workers + MAX_THREADS;
-	     worker++) {
+	array_for_each (worker, debuginfo->workers, MAX_THREADS) {
 		table_deinit(&worker->function_names);
 		scope_finder_deinit(&worker->scopes);
 		arena_deinit(&worker->memory);

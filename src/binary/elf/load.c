@@ -19,8 +19,7 @@ static int compare_sections(const void *left, const void *right)
 {
 	const struct binary_section *a = left, *b = right;
 
-	return a->addresses.start != b->addresses.start ? COMPARE(a->addresses.start, b->addresses.start)
-							: COMPARE(a->addresses.end, b->addresses.end);
+	return COMPARE(a->addresses.start, b->addresses.start) ?: COMPARE(a->addresses.end, b->addresses.end);
 }
 
 void sort_sections(struct binary *binary)

@@ -202,7 +202,7 @@ struct name_tally tally_names(const struct source_text *text, const struct decla
 {
 	struct name_tally tally = { 0 };
 
-	for (const struct declared_name *declared = names; declared < names + count; declared++) {
+	array_for_each (declared, names, count) {
 		struct span name = written_name(declared->name), line = line_of(text, declared->line);
 
 		/* The copies of a template, or all that one macro makes, count as one. */
@@ -233,9 +233,7 @@ static int compare_positions(const void *left, const void *right)
 {
 	const struct code_position *a = left, *b = right;
 
-	if (a->line != b->line)
-		return COMPARE(a->line, b->line);
-	return a->column != b->column ? COMPARE(a->column, b->column) : COMPARE(a->address, b->address);
+	return COMPARE(a->line, b->line) ?: COMPARE(a->column, b->column) ?: COMPARE(a->address, b->address);
 }
 
 static bool starts_token(struct span line, uint32_t column)

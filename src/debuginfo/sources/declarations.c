@@ -26,8 +26,7 @@ static int compare_declarations(const void *left, const void *right)
 {
 	const struct declared_name *a = left, *b = right;
 
-	return a->file != b->file ? COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
-				  : COMPARE(a->line, b->line);
+	return COMPARE((uintptr_t)a->file, (uintptr_t)b->file) ?: COMPARE(a->line, b->line);
 }
 
 void declarations_of_unit(struct debuginfo *debuginfo, uint64_t address, declared_names *names)

@@ -91,8 +91,7 @@ struct sources *sources_create(const struct source_search *search, struct warnin
 
 static void file_search_deinit(struct file_search *search)
 {
-	for (struct source_candidate *candidate = search->candidates; candidate < search->candidates + PLACES;
-	     candidate++) {
+	array_for_each (candidate, search->candidates, PLACES) {
 		for (unsigned i = 0; i < candidate->text_count; i++)
 			source_text_deinit(&candidate->texts[i]);
 		mapped_file_close(&candidate->mapping);
@@ -266,8 +265,7 @@ static enum source_finding check(struct sources *sources, const struct source_ca
 
 	question.is_newer = is_newer(candidate, debuginfo->own.sections.file) ||
 			    is_newer(candidate, binary_code_file(debuginfo->binary));
-	for (const struct source_text *text = candidate->texts;
-	     text < candidate->texts + candidate->text_count; text++) {
+	array_for_each (text, candidate->texts, candidate->text_count) {
 		question.of_unit = tally_of_unit(sources, &question, text);
 		enum source_verdict verdict = source_check(text, &question);
 

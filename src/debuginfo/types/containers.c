@@ -40,7 +40,7 @@ static void redirect_members(struct type *type, const struct type *element, unsi
 	struct member *members = arena_copy(arena, type->members, type->member_count * sizeof *members);
 
 	type->members = members;
-	for (struct member *member = members; member < members + type->member_count; member++) {
+	array_for_each (member, members, type->member_count) {
 		if (member->name && (text_equal(member->name, "inner") || text_equal(member->name, "ptr") ||
 				     text_equal(member->name, "pointer"))) {
 			member->type = pointing_to(member->type, element, depth + 1, arena);

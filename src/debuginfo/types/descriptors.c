@@ -107,9 +107,7 @@ static const char *name_of(const struct descriptor_builder *builder, unsigned ra
 		buffer_text(&text, ",:");
 	buffer_text(&text, ") descriptor");
 
-	const char *name = arena_strdup(builder->arena, type_name_without_keyword(buffer_string(&text)));
-	buffer_deinit(&text);
-	return name;
+	return type_name_without_keyword(buffer_move_to_arena(&text, builder->arena));
 }
 
 const struct type *descriptor_of(const struct type *array, struct die die, struct arena *arena)

@@ -43,9 +43,7 @@ static const char *qualified_name(struct die_types *types, const struct die *die
 		template_add_scopes(&text, &types->scopes, place);
 		template_add_name(&text, &types->scopes, place, name);
 	}
-	name = arena_strdup(types->arena, buffer_string(&text));
-	buffer_deinit(&text);
-	return name;
+	return buffer_move_to_arena(&text, types->arena);
 }
 
 static const struct type *convert(struct die_types *types, const struct die *die, unsigned depth);

@@ -138,8 +138,7 @@ uint64_t type_identity(const struct type *type)
 	if (type_is_aggregate(type)) {
 		const struct member *members = type_members(type);
 
-		for (const struct member *member = members; member && member < members + type->member_count;
-		     member++) {
+		array_for_each (member, members, type->member_count) {
 			hash = hash_mix(hash_name(hash, member->name),
 					8 * member->offset + member->bit_offset);
 			hash = hash_mix(hash, member_size(member));

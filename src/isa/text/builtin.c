@@ -90,7 +90,7 @@ static struct error *spell(const struct text_job *job)
 		return error_create("it spells x86 only");
 	if (!job->memory->texts.count)
 		job->memory->texts = TABLE_OF(struct spelled, key);
-	for (const struct text_run *run = job->runs; run < job->runs + job->count; run++)
+	array_for_each (run, job->runs, job->count)
 		for (size_t first = 0; first < run->count; first += TABLE_BATCH)
 			spell_batch(job, run, first, MIN(TABLE_BATCH, run->count - first), &scratch);
 	buffer_deinit(&scratch);

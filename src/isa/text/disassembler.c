@@ -219,11 +219,9 @@ static struct insn_text raw_text(const struct text_request *request, const struc
 
 	if (insn->length == 4 && (isa->alignment == 4 || (insn->flags & INSN_DATA)))
 		return (struct insn_text){ ".long", arena_printf(arena, "0x%x", reader_u32(&in)) };
-	for (size_t i = 0; i < bytes.size; i++)
-		buffer_printf(&text, "%s0x%02x", i ? "," : "", bytes.data[i]);
-	struct insn_text raw = { ".byte", arena_strdup(arena, buffer_string(&text)) };
-	buffer_deinit(&text);
-	return raw;
+	buffer_text(&text, "0x");
+	buffer_bytes(&text, bytes, ",0x");
+	return (struct insn_text){ ".byte", buffer_move_to_arena(&text, arena) };
 }
 
 static bool is_first_of_its_isa(const struct text_request *requests, size_t index)

@@ -103,7 +103,7 @@ static void *create_for(const struct llvm *llvm, const struct isa_syntax *spelli
 	struct buffer features = { 0 };
 
 	buffer_text(&features, spelling->llvm_features ? spelling->llvm_features : "");
-	for (const struct addition *more = additions; more < additions + ARRAY_SIZE(additions); more++) {
+	array_for_each (more, additions, ARRAY_SIZE(additions)) {
 		if (more->version > llvm->version || !text_equal(more->target, spelling->llvm_target))
 			continue;
 		if (more->cpu)
@@ -141,7 +141,7 @@ static struct error *spell(const struct text_job *job)
 	void *context = NULL;
 	char line[256];
 
-	for (const struct text_run *run = job->runs; run < job->runs + job->count; run++) {
+	array_for_each (run, job->runs, job->count) {
 		if (!context && !(context = create_context(job)))
 			return error_create("this libLLVM does not know the architecture");
 		for (size_t i = 0; i < run->count;) {

@@ -11,12 +11,6 @@ struct x86_writer {
 	bool intel;
 };
 
-static void add_number(struct buffer *out, uint64_t value)
-{
-	buffer_add(out, "0x", 2);
-	buffer_hex(out, value, 0);
-}
-
 static void add_register_name(const struct x86_writer *w, const char *name)
 {
 	char *at = buffer_room(w->out, LONGEST_REGISTER_NAME);
@@ -78,7 +72,7 @@ static void add_displacement(const struct x86_writer *w, const ZydisDecodedOpera
 		return;
 	if (is_negative || w->intel)
 		buffer_char(w->out, is_negative ? '-' : '+');
-	add_number(w->out, is_negative ? -(uint64_t)memory->disp.value : (uint64_t)memory->disp.value);
+	buffer_address(w->out, is_negative ? -(uint64_t)memory->disp.value : (uint64_t)memory->disp.value);
 }
 
 static void add_scale(const struct x86_writer *w, char separator)
@@ -161,7 +155,7 @@ static void add_memory(const struct x86_writer *w, const ZydisDecodedOperand *op
 		buffer_char(w->out, ':');
 	}
 	if (is_absolute)
-		add_number(w->out, (uint64_t)memory->disp.value & low_mask(head->address_width));
+		buffer_address(w->out, (uint64_t)memory->disp.value & low_mask(head->address_width));
 	else if (w->intel)
 		add_intel_address(w, memory, index);
 	else
@@ -183,7 +177,8 @@ static void add_immediate(const struct x86_writer *w, const ZydisDecodedOperand 
 	} else {
 		if (!w->intel)
 			buffer_char(w->out, '$');
-		add_number(w->out, operand->imm.is_signed ? value & low_mask(head->operand_width) : value);
+		buffer_address(w->out,
+			       operand->imm.is_signed ? value & low_mask(head->operand_width) : value);
 	}
 }
 
