@@ -12,8 +12,7 @@ const char *symbol_shown_name(struct image *image, const struct symbol *symbol);
 enum name_match {
 	MATCH_NONE,
 	MATCH_GUESSED, /* if the function is in Fortran or Ada, which its symbol does not prove */
-	MATCH_SHORT, /* as in the source, or with less than that: see debuginfo/dwarf/forms.h
-./base/naming/forms.h */
+	MATCH_SHORT, /* as in the source, or with less than that: see base/naming/forms.h */
 	MATCH_EXACT, /* a symbol at its address: mangled or not, with or without parameters and version */
 };
 

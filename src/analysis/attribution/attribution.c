@@ -210,7 +210,8 @@ static void share_out(struct function_attribution *work, const struct counted_it
 static void attribute_hit(struct function_attribution *work, const struct counted_item *counted)
 {
 	enum precision precision = hit_precision(counted->hit, work->job->profile->recording.header);
-	uint32_t insn = function_insn_at(&work->function, counted->address);
+	uint32_t insn =
+		work->function.insn_count ? function_insn_at(&work->function, counted->address) : NO_INDEX;
 	struct data_access unknown = { .class = CLASS_UNKNOWN, .reason = UNKNOWN_NO_DEBUG_DATA };
 	struct skid_share shares[SKID_MAX_SHARES + 1];
 

@@ -80,12 +80,12 @@ static uint32_t chain_anchors(struct table *stretches)
 	for (uint32_t i = 0; i < stretches->count; i++) {
 		if (all[i].in_old != 1 || all[i].in_new != 1)
 			continue;
+		vec_reserve(&ends, ends.count + 1);
 		size_t length = vec_count_below(&ends, all[i].new);
 
 		all[i].before = length ? ends.items[length - 1].index : UNALIGNED;
-		if (length == ends.count)
-			(void)vec_add(&ends);
 		ends.items[length] = (struct ordered){ all[i].new, i };
+		ends.count = MAX(ends.count, length + 1);
 	}
 	uint32_t last = ends.count ? vec_last(&ends)->index : UNALIGNED;
 	vec_deinit(&ends);

@@ -116,11 +116,14 @@ void identity_add_line(struct identity *identity, const struct code_location *lo
 		return;
 	}
 	struct line line = { location->line.file->path, location->line.line };
-	struct line old = identity->side ? line_map_line(&matching_of(identity)->lines, line) : line;
+	struct line old =
+		identity->side ? line_map_line(&matching_of(identity)->lines, line) : (struct line){ 0 };
 
-	identity_add_text(identity, old.path ? old.path : line.path);
+	if (old.path)
+		line = old;
+	identity_add_text(identity, line.path);
 	identity_add_number(identity, old.path ? 0 : identity->side);
-	identity_add_number(identity, old.path ? old.number : line.number);
+	identity_add_number(identity, line.number);
 }
 
 uint64_t identity_take(struct identity *identity, struct names *known)

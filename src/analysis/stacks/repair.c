@@ -408,7 +408,7 @@ static uint32_t join_interrupt(struct repairer *repairer, const struct code_addr
 	const struct known_frame *sampled = learn(repairer, frames[0]), *top = learn(repairer, frames[1]);
 	struct interrupt interrupt = interrupt_of(repairer, frames);
 	const struct call *call = NULL;
-	uint32_t depth, own_depth = 0;
+	uint32_t depth = 0, own_depth = 0;
 
 	if (frames[0].module == frames[1].module &&
 	    (!sampled || (!sampled->function.symbol && !top->function.symbol)))
