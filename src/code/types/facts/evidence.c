@@ -141,7 +141,7 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 	if (call->callee.is_return) {
 		arguments[0] =
 			(struct argument){ isa->abi.integer_result, result_target(isa, prototype, false) };
-		count = arguments[0].target && prototype->follows_abi;
+		count = arguments[0].target && prototype->follows_abi ? 1 : 0;
 	} else {
 		count = call->passed_count ? arguments_place(isa, prototype, arguments) : 0;
 	}
