@@ -134,8 +134,7 @@ static void gather_edges(struct paths *paths, const struct sampled_function *sam
 	struct target_count *all = table_release(&indirect, &count);
 	struct path_target *targets = arena_array(arena, struct path_target, count);
 
-	if (count)
-		qsort(all, count, sizeof *all, compare_targets);
+	array_sort(all, count, compare_targets);
 	for (size_t i = 0; i < count; i++) {
 		targets[i] = (struct path_target){ all[i].key.ip, all[i].count };
 		if (!paths->insns[all[i].key.source].target_count++)

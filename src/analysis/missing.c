@@ -73,7 +73,7 @@ void warn_of_missing_code(const struct code_store *code, const struct profile *p
 				     "%s was written to while it was read, so what was shown of it may be of "
 				     "either version. Run the command again.",
 				     binary_rewritten_path(image->binary));
-		if (lacks_something(image, need, percent_of((double)samples[module], (double)total)))
+		if (lacks_something(image, need, percent_of(samples[module], total)))
 			vec_push(&list,
 				 (struct missing_binary){ samples[module], binary_problem(image->binary) });
 	}

@@ -111,8 +111,7 @@ static struct error *add_lines_of(struct name_list *list, char *path)
 			    ". Give a text file with one on each line");
 }
 
-/* Where the names end: at the end of the text, and at each comma or line end that is in no pair of brackets.
- */
+/* Where the names end: at the text's end, and at each comma or line end that is not between brackets. */
 static void find_ends(const char *text, offset_list *ends)
 {
 	offset_list opened = { 0 };

@@ -39,8 +39,10 @@ NEVER_NULL void *vec_grown(void *items, size_t *capacity, size_t wanted, size_t 
 				   ((vec)->count -= (dropped)) * sizeof *(vec)->items) \
 		   : (void)0)
 
-#define vec_sort(vec, compare) \
-	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
+/* As qsort(), but an empty array may be NULL. */
+#define array_sort(array, count, compare) \
+	((count) > 1 ? qsort(array, count, sizeof *(array), compare) : (void)0)
+#define vec_sort(vec, compare) array_sort((vec)->items, (vec)->count, compare)
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
 #define vec_for_each(item, vec) array_for_each (item, (vec)->items, (vec)->count)

@@ -162,10 +162,7 @@ uint64_t word_in_file(const struct binary *binary, uint64_t address);
 void read_code_symbols(struct binary *binary);
 void read_data_symbols(struct binary *binary);
 
-/*
- * elf/eh_frame.c: adds a nameless symbol for each function that can be unwound, and notes the
- * exception_tables.
- */
+/* elf/eh_frame.c: adds a nameless symbol for each function that can be unwound; notes exception_tables. */
 void read_unwind_entries(struct binary *binary);
 
 /* elf/slots.c: reads them in address order. `for_calls` leaves out the relative ones, which serve no PLT. */

@@ -65,3 +65,16 @@ struct source_location symbol_source(struct image *image, const struct symbol *s
 
 /* Adds the files that were read for it so far. */
 void image_list_inputs(const struct image *image, struct input_files *inputs);
+
+/* A code address with its binary and symbol. */
+struct resolved_address {
+	struct image *image;
+	const struct symbol *symbol; /* NULL if there is none */
+	uint64_t address; /* as linked; of a return address, the last byte of the call before it */
+};
+
+/* By binary and address: an order that is the same in every run. */
+static inline int resolved_compare(struct resolved_address a, struct resolved_address b)
+{
+	return COMPARE(a.image->index, b.image->index) ?: COMPARE(a.address, b.address);
+}

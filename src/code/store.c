@@ -99,9 +99,7 @@ static struct image_slot **known_slot(struct code_store *code, const char *path,
 	return &((struct known_binary *)table_insert(&code->by_build_id, &key, NULL))->slot;
 }
 
-/*
- * Within a recording, copies under two paths are two binaries, as in perf. Across recordings the id decides.
- */
+/* In one recording, copies under two paths are two binaries, as in perf. Across them the id decides. */
 static struct image_slot *slot_for(struct code_store *code, uint32_t module)
 {
 	const struct binary_request *request = &code->machine->modules.list.items[module].request;

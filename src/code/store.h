@@ -11,19 +11,6 @@
 #include "machine/code_address.h"
 #include "machine/machine.h"
 
-/* A code address with its binary and symbol. */
-struct resolved_address {
-	struct image *image;
-	const struct symbol *symbol; /* NULL if there is none */
-	uint64_t address; /* as linked; of a return address, the last byte of the call before it */
-};
-
-/* By binary and address: an order that is the same in every run. */
-static inline int resolved_compare(struct resolved_address a, struct resolved_address b)
-{
-	return COMPARE(a.image->index, b.image->index) ?: COMPARE(a.address, b.address);
-}
-
 struct code_store {
 	/* The caller's, before code_store_init(). */
 	struct binary_search *search; /* the machine's finder's; it is told here of the recorded kernel */

@@ -8,6 +8,11 @@
 /* As binary_symbol_title(). */
 const char *symbol_shown_name(struct image *image, const struct symbol *symbol);
 
+static inline const char *resolved_function_name(struct resolved_address resolved)
+{
+	return resolved.symbol ? symbol_shown_name(resolved.image, resolved.symbol) : "[unknown]";
+}
+
 /* How surely a name means a function. */
 enum name_match {
 	MATCH_NONE,

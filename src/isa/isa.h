@@ -1,7 +1,4 @@
-/*
- * All that the rest of hotlens knows of an architecture: one constant table for each. Nothing outside this
- * folder names one.
- */
+/* All that the rest of hotlens knows of an architecture: a constant table. No other folder names one. */
 #pragma once
 
 #include "isa/insn.h"
@@ -65,10 +62,7 @@ struct isa {
 	 */
 	void (*decode)(const struct isa *isa, struct span code, uint64_t address, struct insn *insn);
 
-	/*
-	 * Where an instruction's meaning depends on more than its bytes, this stands in for `decode` in a
-	 * walk.
-	 */
+	/* Stands in for `decode` in a walk, where a meaning depends on more than the bytes. */
 	void (*decode_in_context)(struct insn_walk *walk, struct insn *insn);
 
 	const struct pattern_list *const *patterns; /* that `decode` goes by, up to a NULL; x86 has none */

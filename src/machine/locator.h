@@ -80,9 +80,7 @@ static inline const struct cached_range *locator_range(struct locator *locator, 
 		       : locator_search(locator, address, mode);
 }
 
-/*
- * An address of code. With MODE_UNKNOWN, as for the ends of a branch, it may be the user's or the kernel's.
- */
+/* An address of code. With MODE_UNKNOWN, as for a branch's ends, it may be the user's or the kernel's. */
 static inline struct code_address locator_code(struct locator *locator, uint64_t address, enum cpu_mode mode)
 {
 	return cached_range_address(locator_range(locator, address, mode), address);

@@ -364,7 +364,7 @@ static void warn_of_cut(const struct recording *recording, uint64_t cut_bytes, s
 			     " of %" PRIu64
 			     " bytes of records (%.1f%%), and the build ids. Copy it again, or record again.",
 			     recording->name, sections->stated_data_size - used, sections->stated_data_size,
-			     100 - percent_of((double)used, (double)sections->stated_data_size));
+			     100 - percent_of(used, sections->stated_data_size));
 	else if (cut_bytes)
 		warnings_add(
 			warnings,
@@ -389,7 +389,7 @@ static void warn_of_losses(const struct recording *recording, struct warnings *w
 			     "%s: %" PRIu64 " samples (%.2f%%) were lost while recording. Record at a lower "
 			     "frequency (-F) or with larger buffers (-m).",
 			     recording->name, lost,
-			     percent_of((double)lost, (double)lost + (double)counts->by_type[RECORD_SAMPLE]));
+			     percent_of(lost, (double)lost + (double)counts->by_type[RECORD_SAMPLE]));
 	if (recording->gaps & GAP_THROTTLING)
 		warnings_add(warnings,
 			     "%s: the kernel throttled sampling %" PRIu64

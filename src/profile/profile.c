@@ -5,9 +5,7 @@ struct ranked_hit {
 	struct hit hit;
 };
 
-/*
- * By event and exactness, and then by what the hit holds, which unlike its address is the same in every run.
- */
+/* By event and exactness, then by what the hit holds: unlike its address, that is the same in each run. */
 static uint64_t rank_of_hit(const struct profile *profile, const struct hit_key *key)
 {
 	enum { HASH_BITS = 48 };

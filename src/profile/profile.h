@@ -108,6 +108,12 @@ struct edge {
 	uint64_t count;
 };
 
+/* Where branches are counted, each is a sample of period 1. */
+static inline struct tally edge_tally(const struct edge *edge)
+{
+	return (struct tally){ edge->count, edge->count };
+}
+
 #define RUN_START_UNKNOWN UINT64_MAX
 
 struct counter_sum {

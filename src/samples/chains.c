@@ -52,7 +52,7 @@ bool chain_fills_limit(const struct sample *sample, struct locator *locator)
 
 void warn_of_cut_chains(const struct recording_info *recording, uint64_t count, struct warnings *warnings)
 {
-	double cut = percent_of((double)count, (double)recording->counts.by_type[RECORD_SAMPLE]);
+	double cut = percent_of(count, recording->counts.by_type[RECORD_SAMPLE]);
 
 	if (cut >= 1)
 		warnings_add(warnings,

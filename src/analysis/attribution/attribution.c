@@ -173,10 +173,7 @@ static uint64_t part_of(uint64_t amount, uint64_t samples, uint64_t all_samples)
 	       (uint64_t)((double)(amount % all_samples) * (double)samples / (double)all_samples);
 }
 
-/*
- * The samples of an instruction are rounded together, so that keys that split them, such as stacks, change
- * nothing.
- */
+/* An instruction's samples are rounded together, so keys that split them, like stacks, change nothing. */
 static void share_out(struct function_attribution *work, const struct counted_item *counted,
 		      const struct skid_share *shares, size_t count)
 {
@@ -323,12 +320,12 @@ static void prepare_types(struct attribution_job *job)
 		if (hottest == MODULE_UNKNOWN || samples[module] > samples[hottest])
 			hottest = module;
 	}
-	if (hottest != MODULE_UNKNOWN && percent_of((double)untyped, (double)all) >= UNTYPED_WORTH_WARNING)
+	if (hottest != MODULE_UNKNOWN && percent_of(untyped, all) >= UNTYPED_WORTH_WARNING)
 		warnings_add(code->warnings,
 			     "%s%s no DWARF debug data, so %.2f%% of the samples can have no "
 			     "type. " DEBUG_DATA_REMEDY,
 			     code_module(code, hottest)->request.path, others ? " and others have" : " has",
-			     percent_of((double)untyped, (double)all));
+			     percent_of(untyped, all));
 	free(samples);
 	free(modules);
 }

@@ -34,8 +34,7 @@ static void warn_of_samples_without_callers(const struct profile *profile, struc
 				"%.0f%% of %s was recorded without call chains, so its callers are unknown. "
 				"Children, call graphs and inclusive costs are shares of the rest. Record "
 				"all with -g.",
-				percent_of((double)event->without_callers.period,
-					   (double)event->total.period),
+				percent_of(event->without_callers.period, event->total.period),
 				profile->recording.header->events.items[i]->name);
 	}
 }

@@ -144,7 +144,6 @@ static void locate(struct aligned_pair *result, int side)
 	const struct function *function = &own->function;
 	struct debuginfo *debuginfo = image_debuginfo(function->image);
 	struct table seen = TABLE_OF_KEYS(struct frame *);
-	bool is_new;
 
 	own->lines = arena_array(&result->arena, struct source_location, function->insn_count);
 	own->frames = arena_array(&result->arena, const struct frame *, function->insn_count);
@@ -153,8 +152,7 @@ static void locate(struct aligned_pair *result, int side)
 		for (const struct frame *frame = own->frames[i]; frame; frame = frame->caller) {
 			const char *name = frame->linkage_name ? frame->linkage_name : frame->name;
 
-			table_insert(&seen, &frame, &is_new);
-			if (!is_new)
+			if (!table_add(&seen, &frame))
 				break;
 			struct declaration *declaration = vec_add(&result->declarations);
 			declaration->name = text_hash(name);

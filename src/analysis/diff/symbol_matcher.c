@@ -97,9 +97,8 @@ static struct stem_key key_of(struct symbol_matcher *matcher, struct image *imag
 static void index_image(struct symbol_matcher *matcher, struct image *image)
 {
 	const struct symbol *symbols = image->symbols;
-	bool is_new;
+	bool is_new = table_add(&matcher->images, &image);
 
-	table_insert(&matcher->images, &image, &is_new);
 	for (size_t i = 0; is_new && i < image->symbol_count; i++) {
 		if (symbols[i].is_nameless)
 			continue;

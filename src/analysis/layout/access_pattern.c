@@ -107,8 +107,7 @@ static void add_users(struct users *users, struct user *list, size_t count)
 	const struct user *last = NULL;
 	unsigned thread = 0, process = 0;
 
-	if (count)
-		qsort(list, count, sizeof *list, by_thread);
+	array_sort(list, count, by_thread);
 	array_for_each (user, list, count) {
 		struct users *all = &users[user->key.piece];
 

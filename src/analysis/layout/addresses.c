@@ -124,10 +124,8 @@ static const struct address_formula *formula_for(struct finder_worker *worker,
 						 struct resolved_address resolved, bool has_skid)
 {
 	struct formula_key key = { resolved.image, resolved.symbol->start, has_skid };
-	bool is_new;
 
-	table_insert(&worker->functions, &key, &is_new);
-	if (is_new)
+	if (table_add(&worker->functions, &key))
 		make_formulas(worker, resolved, has_skid);
 	key.address = resolved.address;
 	return table_find(&worker->formulas, &key);

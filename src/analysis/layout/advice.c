@@ -39,7 +39,7 @@ static void reorder(struct advice *advice, struct arena *arena)
 	advice->after = search_best_order(&advice->pattern, arena);
 
 	struct line_count saved = lines_saved(advice);
-	double shrunk = 100 - percent_of((double)advice->after.size, (double)advice->before.size);
+	double shrunk = 100 - percent_of(advice->after.size, advice->before.size);
 	bool saves_lines = saved.aligned >= WORTHWHILE_LINES;
 
 	if (!saves_lines && !(shrunk >= WORTHWHILE_SIZE && saved.aligned >= 0)) {

@@ -151,10 +151,8 @@ static void add_call(struct summary_reader *reader, const struct insn *insn, uin
 	if (!callee || callee->is_plt)
 		return;
 	struct summary_call added = { function_key_of(image, callee), region };
-	bool is_new;
 
-	table_insert(&reader->calls, &((struct range){ added.callee.symbol->start, region }), &is_new);
-	if (is_new)
+	if (table_add(&reader->calls, &((struct range){ added.callee.symbol->start, region })))
 		vec_push(&reader->summary->calls, added);
 }
 

@@ -48,7 +48,7 @@ double hit_heat(const struct profile *profile, uint32_t event, uint64_t period)
 
 	for (size_t i = 0; i < profile->event_count; i++)
 		sampled_events += profile->events[i].total.samples != 0;
-	return percent_of((double)period, (double)profile->events[event].total.period * sampled_events);
+	return percent_of(period, (double)profile->events[event].total.period * sampled_events);
 }
 
 /* The structs that the access counts for, outermost first. Returns their number. */
@@ -252,13 +252,10 @@ static void list_uses(const struct usage_builder *builder, struct code_region *r
 
 	add_uses(region, usage_of(builder, summary), owner, own->rank, own->count);
 	vec_for_each (call, &summary->calls) {
-		bool is_inside = summary->regions.items[call->region].rank - own->rank < own->count,
-		     is_new = false;
+		bool is_inside = summary->regions.items[call->region].rank - own->rank < own->count;
 		const struct function_summary *callee = is_inside ? callee_of(builder, summary, call) : NULL;
 
-		if (callee)
-			table_insert(&callees, &callee, &is_new);
-		if (is_new)
+		if (callee && table_add(&callees, &callee))
 			region->has_callees |= add_uses(region, usage_of(builder, callee), owner, 0, 1);
 	}
 	table_deinit(&callees);

@@ -185,11 +185,9 @@ static struct name_key name_key_of(const struct image *image, const char *name)
 
 const struct symbol *calls_resolve_name(struct calls *calls, const struct call *call, struct image *image)
 {
-	bool is_new;
+	size_t unlisted = table_add(&calls->named_images, &image) ? image->symbol_count : 0;
 
-	table_insert(&calls->named_images, &image, &is_new);
-	for (size_t i = 0; is_new && i < image->symbol_count; i++) {
-		const struct symbol *symbol = &image->symbols[i];
+	array_for_each (symbol, image->symbols, unlisted) {
 
 		if (symbol->is_plt || symbol->is_local || symbol->is_nameless)
 			continue;

@@ -54,8 +54,7 @@ struct unwinder *unwinder_create(struct code_store *code, unsigned max_stack)
 static void warn_of_endings(struct warnings *warnings, const char *name, const uint64_t *endings)
 {
 	double all = (double)(endings[END_OUTERMOST] + endings[END_OF_COPY] + endings[END_LOST]);
-	double cut = percent_of((double)endings[END_OF_COPY], all),
-	       lost = percent_of((double)endings[END_LOST], all);
+	double cut = percent_of(endings[END_OF_COPY], all), lost = percent_of(endings[END_LOST], all);
 
 	if (cut >= PERCENT_WORTH_A_WARNING)
 		warnings_add(warnings,

@@ -179,10 +179,7 @@ static void add_go_functions(struct binary *binary)
 						  .is_function = true });
 }
 
-/*
- * Which tool may have merged functions of equal code. GNU ld does not, and is the one linker that leaves no
- * mark.
- */
+/* Which tool may have merged equal functions. GNU ld does not, and alone of the linkers leaves no mark. */
 static enum folding folding_of(const struct binary *binary)
 {
 	const struct elf_file *file = binary->dwarf_file;

@@ -10,9 +10,6 @@ struct jit_file {
 	char *rejection; /* if not, and another process's file was: its path, and why it is not the one */
 };
 
-/*
- * Finds and maps the file. `request->path` is where the process wrote it, named by its id outside any
- * container.
- */
+/* Finds and maps the file. `request->path` is where the process wrote it, by its id outside containers. */
 struct jit_file jit_file_open(const struct binary_finder *finder, const struct binary_request *request);
 void jit_file_close(struct jit_file *file);

@@ -12,10 +12,7 @@ struct btf_file {
 	struct table names;
 };
 
-/*
- * Parses BTF that builds on `base`, or that stands on its own if `base` is NULL. NULL if the bytes are not
- * that.
- */
+/* Parses BTF that builds on `base`, or stands alone if that is NULL. NULL if the bytes are not that. */
 struct btf_file *btf_file_create(struct span bytes, const struct btf_file *base);
 void btf_file_destroy(struct btf_file *file);
 

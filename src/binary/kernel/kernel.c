@@ -18,10 +18,7 @@ static const struct {
 	{ "/boot/vmlinux-", ".gz" },
 };
 
-/*
- * Whether the "Linux version" banner in a vmlinux is of another release. It serves where there is no build
- * id.
- */
+/* Whether a vmlinux's "Linux version" banner is of another release. It serves in place of a build id. */
 static bool is_other_release(const struct elf_file *file, const char *release)
 {
 	static const char opening[] = "Linux version ";

@@ -3,8 +3,5 @@
 
 #include <stdbool.h>
 
-/*
- * To be freed. NULL if `name` is not mangled, or would be absurdly long. A suffix such as ".cold" is left
- * out.
- */
+/* To be freed; without a suffix such as ".cold". NULL if `name` is not mangled, or absurdly long. */
 char *demangle_with_llvm(const char *name, bool with_parameters);

@@ -130,10 +130,7 @@ static size_t bucket_of(const struct symbol_table *table, uint64_t address)
 		   table->bucket_count - 1);
 }
 
-/*
- * A few symbols may lie far from the rest, as a kernel's per-CPU data does, so the outermost do not set the
- * range.
- */
+/* The outermost symbols do not set the range: a few, as a kernel's per-CPU data, may lie far off. */
 static void make_buckets(struct symbol_table *table)
 {
 	enum { OUTERMOST = 32 };

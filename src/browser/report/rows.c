@@ -95,8 +95,7 @@ static void add_paths(struct report_rows *rows, struct shown_row parent, const s
 {
 	bool is_flat = rows->report->plan->chains.style == CHAIN_FLAT;
 
-	for (size_t i = 0; i < tree->path_count; i++) {
-		const struct call_path *path = &tree->paths[i];
+	array_for_each (path, tree->paths, tree->path_count) {
 		uint64_t identity = parent.identity;
 
 		for (uint32_t j = 0; j < path->depth; j++)

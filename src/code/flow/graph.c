@@ -144,10 +144,7 @@ const struct jump_table *graph_table_of(const struct graph *graph, uint32_t jump
 	return first_with_key(graph->tables, graph->table_count, sizeof *graph->tables, jump);
 }
 
-/*
- * Whether the block ends in an indirect jump that has no table and, leaving the frame in place, is no tail
- * call.
- */
+/* Whether the block ends in an indirect jump without a table that keeps its frame, so is no tail call. */
 static bool ends_in_computed_goto(const struct graph_builder *builder, const struct block *block)
 {
 	const struct function *function = builder->function;

@@ -98,10 +98,7 @@ static bool defines(const struct tracer *tracer, const struct insn *insn, struct
 	       (insn->flow == FLOW_CALL && callee_address_register(image, insn) == place.reg);
 }
 
-/*
- * The nearest instruction before `at` that sets `place`. One path is enough: a table's address is the same on
- * all.
- */
+/* The nearest instruction before `at` that sets `place`. Any path will do: all agree on a table's address. */
 static uint32_t find_definition(struct tracer *tracer, uint32_t at, struct place place)
 {
 	const struct block *block = graph_block_at(tracer->graph, at);
@@ -261,10 +258,7 @@ static struct term trace(struct tracer *tracer, uint32_t at, uint8_t operand, un
 	return trace_place(tracer, at, (struct place){ .reg = operand }, depth + 1);
 }
 
-/*
- * Whether `operand` of the instruction `at` is the table's index, or the memory that the index is then read
- * from.
- */
+/* Whether `operand` of the instruction `at` is the table's index, or the memory that it is read from. */
 static bool is_index(struct tracer *tracer, uint32_t at, uint8_t operand, const struct table_shape *table)
 {
 	const struct insn *insns = tracer->function->insns;

@@ -48,10 +48,7 @@ void typing_explain(struct typing *typing, uint32_t insn, unsigned access, struc
 struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker,
 				   uint64_t address, unsigned size, const char **variable);
 
-/*
- * The member at an offset in a type. `reads` and `writes` are left false. For one thread, as the next two
- * are.
- */
+/* The member at an offset in a type; `reads` and `writes` are false. For one thread, like the next two. */
 struct data_access typer_member_at(struct typer *typer, const struct image *image,
 				   const struct data_type *type, uint64_t offset, unsigned size);
 

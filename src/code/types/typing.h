@@ -30,10 +30,7 @@ enum fact_source {
 	SOURCE_RETURNED,
 };
 
-/*
- * How much a fact says about one instruction. A void * may be cast to one type on this path and to another on
- * that.
- */
+/* How much a fact says about one instruction. A void * may be cast to another type on each path. */
 enum trust {
 	TRUST_REMOTE = 1, /* it was given on some other path */
 	TRUST_GUESS, /* one of a union's arms, or of a join's inputs */
@@ -188,10 +185,7 @@ struct variant_search {
 
 struct variant_search variant_search_at(const struct typing *typing, uint32_t access, uint64_t shift);
 
-/*
- * members/bits.c: the first bit that an access is after, counted from its start as bit-fields are allotted;
- * or -1.
- */
+/* members/bits.c: the first bit that an access is after, counted as bit-fields are allotted; or -1. */
 int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigned access);
 
 static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)

@@ -59,10 +59,7 @@ void attributes_read(struct attributes *attributes, const struct die *die);
 /* Those of a unit's root. False if it has none. */
 bool unit_root_attributes(struct dwarf_unit *unit, struct attributes *attributes);
 
-/*
- * As attributes_read(), with the names, type, convention and place that its origins and its specification
- * give it.
- */
+/* As attributes_read(), with the names, type, convention and place from its origins and specification. */
 void attributes_read_inherited(struct attributes *attributes, const struct die *die);
 
 /* NULL if it is absent. */

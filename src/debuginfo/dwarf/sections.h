@@ -61,10 +61,7 @@ static inline struct span dwarf_sections_get(struct dwarf_sections *sections, en
 	return sections->all[id].bytes;
 }
 
-/*
- * Reads the length with which a unit or a table begins. Returns the rest of it, and leaves `section` at the
- * next.
- */
+/* Reads the length that begins a unit or a table. Returns its rest, and leaves `section` at the next. */
 static inline struct reader dwarf_next_table(struct reader *section, unsigned *offset_size)
 {
 	uint32_t length = reader_u32(section);

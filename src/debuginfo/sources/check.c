@@ -279,17 +279,12 @@ static bool positions_contradict(struct position_tally tally, const struct sourc
 
 	if (!is_in_c(question->file->path))
 		return (tally.on_no_code + tally.past_end) * 3 > tally.count;
-	/*
-	 * A compiler that was given preprocessed text has that text's columns, so they count only after an
-	 * edit.
-	 */
+	/* Columns count only after an edit, since those of preprocessed input are not the file's. */
 	return tally.past_end || tally.on_no_code * 16 > tally.count ||
 	       (question->is_newer && off_token * 8 > tally.with_column);
 }
 
-/*
- * Whether a function's name stands on its first line of code or above it. A JIT's names have several words.
- */
+/* Whether a function's name is on its first line of code or above. A JIT's names have several words. */
 static bool is_named_above(const struct source_text *text, uint32_t first_line, const char *name)
 {
 	struct span rest = { (const uint8_t *)name, strcspn(name, "<[") }, word, after;
@@ -367,9 +362,7 @@ static bool is_proven_otherwise(const struct source_text *text, const struct sou
 		positions.like_instruction * 2 > positions.count);
 }
 
-/*
- * Go's debug data may have no line for a declaration, but it is the last `func` above the function's entry.
- */
+/* Go's debug data may lack a declaration's line. It is the last `func` above the function's entry. */
 static struct declared_name own_declaration(const struct source_text *text,
 					    const struct source_question *question)
 {

@@ -1,7 +1,4 @@
-/*
- * Types from BTF, which a kernel carries even where its DWARF is not installed: structs, prototypes and
- * per-cpu variables.
- */
+/* Structs, prototypes and per-cpu variables from BTF, which a kernel carries even without its DWARF. */
 #pragma once
 
 #include "binary/kernel/btf_file.h"

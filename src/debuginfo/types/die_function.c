@@ -156,7 +156,7 @@ static void add_location(struct scope_walk *walk, const struct location *locatio
 	size_t count = operations.count;
 	uint64_t offset = 0;
 
-	for (const struct operation *op = ops; op < ops + count; op++) {
+	array_for_each (op, ops, count) {
 		if (op->code == DW_OP_bit_piece)
 			return;
 		if (op->code != DW_OP_piece)

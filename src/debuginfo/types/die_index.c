@@ -160,12 +160,11 @@ static void walk_unit(struct index_walk *walk, struct dwarf_unit *unit, unsigned
 static void walk_import(struct index_walk *walk, const struct die *die, unsigned depth)
 {
 	struct die root;
-	bool is_new;
+
 	if (!walk->index->unit || walk->part <= STATICS || depth == TYPE_MAX_DEPTH ||
 	    !die_follow(die, AT_IMPORT, &root))
 		return;
-	table_insert(&walk->imported, &root.unit, &is_new);
-	if (is_new)
+	if (table_add(&walk->imported, &root.unit))
 		walk_unit(walk, root.unit, depth + 1);
 }
 
@@ -335,11 +334,9 @@ const struct type *die_index_definition(struct die_index *index, struct die_type
 					const struct type *declaration)
 {
 	uint64_t name = plain_name_hash(declaration->name);
-	bool is_new;
 
 	/* An entry under the plain name says that its namesakes are listed. */
-	table_insert(&types->definitions, &name, &is_new);
-	if (is_new)
+	if (table_add(&types->definitions, &name))
 		list_definitions(index, types, name);
 	const struct defined_type *known = table_find(&types->definitions, &declaration->key);
 	return known ? known->type : NULL;

@@ -69,10 +69,7 @@ static uint64_t count_of(const struct attributes *bounds, enum type_language lan
 											 : upper - lower + 1);
 }
 
-/*
- * An array of several dimensions is one DIE, and becomes an array of arrays. Fortran's first is the
- * innermost.
- */
+/* One DIE with several dimensions becomes an array of arrays. Fortran's first is the innermost. */
 static void fill_array(struct die_types *types, struct type *type, struct die die)
 {
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };

@@ -80,10 +80,7 @@ bool type_reader_has_types(struct type_reader *reader);
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function);
 
-/*
- * The prototype of what `call`, an instruction of `function`, leads to; or NULL. `callee` and `name` may be
- * NULL.
- */
+/* The prototype of what `call`, in `function`, leads to; or NULL. `callee` and `name` may be NULL. */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
 

@@ -26,10 +26,7 @@ static bool push_register(struct evaluator *evaluator, uint64_t number, uint64_t
 	return thread_register(evaluator->state, number, &value) && push(evaluator, value + offset);
 }
 
-/*
- * Applies an operation to the two values on top of the stack, of which `b` was the upper. False if it is
- * unknown.
- */
+/* Applies an operation to the stack's top two values, of which `b` was the upper. False if unknown. */
 static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
 {
 	int order = COMPARE((int64_t)*a, (int64_t)b);

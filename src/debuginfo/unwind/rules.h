@@ -12,8 +12,7 @@
 struct rule_reader;
 struct frame_rules;
 
-/* `format` is for generated code, whose jitdump file may name no machine. If it is zero, that has no rules.
- */
+/* `format` is for generated code, whose jitdump may name no machine. If zero, that code has no rules. */
 NEVER_NULL struct rule_reader *rule_reader_create(struct binary *binary, struct binary_format format);
 void rule_reader_destroy(struct rule_reader *reader);
 

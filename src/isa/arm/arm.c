@@ -8,9 +8,7 @@
 #include "isa/architectures.h"
 #include "isa/decoding/patterns.h"
 
-/*
- * Which encoding a word is in, above its own bits. A short Thumb instruction is the upper half of a long one.
- */
+/* A word's encoding, above its own bits. A short Thumb instruction is the upper half of a long one. */
 #define THUMB BIT(32)
 #define ARM(mask, value) THUMB | (mask), (value)
 #define LONG(mask, value) THUMB | (mask), THUMB | (value)

@@ -147,10 +147,7 @@ static int perf_register(uint8_t reg)
 	return reg < POWER_F0 ? reg : reg == POWER_CTR ? 35 : reg == POWER_LR ? 36 : -1;
 }
 
-/*
- * LLVM writes "bf 4*cr7+lt" and "bclr 12, eq" where compilers, manuals and objdump write "bge cr7" and
- * "beqlr".
- */
+/* LLVM writes "bf 4*cr7+lt" and "bclr 12, eq" for the usual "bge cr7" and "beqlr". */
 static void name_condition(struct insn_text *text, UNUSED const struct insn *insn, struct arena *arena)
 {
 	static const char *const names[][3] = {

@@ -99,9 +99,7 @@ static inline uint8_t data_register(const struct insn_word *w, unsigned low)
 	return (w->argument & FLOAT ? S390_V0 : 0) + field(w, low, 4);
 }
 
-/*
- * Does the argument's operation: first = source OP second, where the second is `constant` if it is REG_NONE.
- */
+/* Does the argument's operation: first = source OP second. `constant` stands for a second of REG_NONE. */
 void s390_operate(const struct insn_word *w, uint8_t first, uint8_t source, uint8_t second, int64_t constant);
 
 extern const struct pattern_list s390_memory, s390_registers;

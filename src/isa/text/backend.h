@@ -47,10 +47,7 @@ struct backend {
 	/* what it cannot spell in an encoding that it knows is most likely no instruction */
 	bool is_complete;
 
-	/*
-	 * Called once, before the first job. The library is freed with free(). NULL if there is nothing to
-	 * load.
-	 */
+	/* Called once, before the first job; NULL if there is nothing to load. free() the library. */
 	struct error *(*load)(void **library);
 
 	/* An error if it can do nothing for this encoding. */

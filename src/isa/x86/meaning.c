@@ -327,8 +327,7 @@ static void string_operation(struct decoding *d)
 		insn->flags |= INSN_REPEATED;
 	else if (!may_stop_early)
 		move(d, d->operands[0], d->operands[1], false);
-	for (unsigned i = 0; i < insn->access_count; i++) {
-		struct memory_access *access = &insn->accesses[i];
+	array_for_each (access, insn->accesses, insn->access_count) {
 		struct effect advance =
 			effect_of(EFFECT_SUM, access->base, access->base, REG_NONE, access->size, d->word);
 

@@ -22,10 +22,7 @@ struct x86_parts {
 bool x86_split_any(const struct isa *isa, struct span code, bool with_hidden_operands,
 		   struct x86_parts *parts);
 
-/*
- * The same, several times faster, for the plain integer forms that most code is made of; false for all
- * others.
- */
+/* The same, several times faster, for the plain integer forms that make most code; false for others. */
 bool x86_split_common(const struct isa *isa, struct span code, struct x86_parts *parts);
 
 static inline bool x86_split(const struct isa *isa, struct span code, bool with_hidden_operands,

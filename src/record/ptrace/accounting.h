@@ -33,8 +33,7 @@ struct accounting {
 	VEC(struct traced_thread) threads;
 	bool has_started; /* the child has executed the command */
 	uint64_t ticks; /* so far */
-	uint64_t pause; /* the recent time between ticks, which is longer than `interval` if ticks are costly
-			 */
+	uint64_t pause; /* the recent time between ticks; over `interval` if ticks are costly */
 };
 
 MUST_USE struct error *accounting_open(struct accounting *accounting, const char *path,

@@ -216,8 +216,7 @@ void export_callgrind(struct buffer *out, const struct export_view *export)
 		writer.numbers[i] = TABLE_OF_KEYS(char *);
 	vec_for_each (sample, &export->samples)
 		add_costs(&writer, sample);
-	if (writer.costs.count)
-		qsort(writer.costs.entries, writer.costs.count, sizeof(struct cost), by_address);
+	array_sort((struct cost *)writer.costs.entries, writer.costs.count, by_address);
 	write_header(&writer);
 	write_costs(&writer);
 

@@ -71,8 +71,7 @@ static void fold(struct buffer *out, const struct export_view *export, bool coun
 		((struct folded_stack *)table_insert(&stacks, &key, NULL))->value +=
 			counts_samples ? sample->tally.samples : sample->tally.period;
 	}
-	if (stacks.count)
-		qsort(stacks.entries, stacks.count, sizeof(struct folded_stack), by_text);
+	array_sort((struct folded_stack *)stacks.entries, stacks.count, by_text);
 	table_for_each (const struct folded_stack, stack, &stacks) {
 		buffer_text(out, stack->text);
 		buffer_char(out, ' ');

@@ -34,12 +34,8 @@ static void print_offset(struct buffer *out, uint64_t offset)
 
 void print_symbol(struct printer *printer, struct resolved_address resolved, bool with_offset)
 {
-	if (!resolved.symbol) {
-		buffer_text(printer->out, "[unknown]");
-		return;
-	}
-	escape_text(printer->out, symbol_shown_name(resolved.image, resolved.symbol));
-	if (with_offset)
+	escape_text(printer->out, resolved_function_name(resolved));
+	if (with_offset && resolved.symbol)
 		print_offset(printer->out, resolved.address - resolved.symbol->start);
 }
 

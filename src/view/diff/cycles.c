@@ -39,9 +39,7 @@ static void gather_histograms(struct table *histograms, const struct side *side,
 {
 	const struct profile *profile = side->profile;
 
-	for (size_t i = 0; i < profile->edge_count; i++) {
-		const struct edge *edge = &profile->edges[i];
-
+	array_for_each (edge, profile->edges, profile->edge_count) {
 		if (edge->key.context.event != event->index || !edge->key.cycles)
 			continue;
 		struct resolved_address resolved = code_resolve(side->code, edge->key.from);
@@ -123,9 +121,7 @@ static void weigh_functions(struct joining *joining, const struct event *event)
 	struct code_store *code = identity.comparison->sides->code;
 	const struct profile *profile = identity.comparison->sides->profile;
 
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		const struct hit *hit = &profile->hits[i];
-
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		if (hit->key.context.event != event->index)
 			continue;
 		identity_add_function(&identity,
@@ -143,9 +139,7 @@ static bool compute(const struct joining *joining, struct cycles_row *row)
 	const struct cycles_entry *old = row->entries;
 	bool reaches_limit = false;
 
-	for (uint32_t i = 0; i < joining->diff->comparison->side_count; i++) {
-		struct cycles_entry *entry = &row->entries[i];
-
+	array_for_each (entry, row->entries, joining->diff->comparison->side_count) {
 		reaches_limit |= entry->block && entry->block->percent >= joining->options.percent_limit;
 		if (!entry->block || !old->block)
 			continue;

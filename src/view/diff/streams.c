@@ -31,9 +31,7 @@ static void resolve_side(struct stream_side *side, struct code_store *code, cons
 {
 	locations_init(&side->locations);
 	key_context_init(&side->keys, code, profile, full_paths);
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		const struct hit *hit = &profile->hits[i];
-
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		locations_add(&side->locations, hit->key.ip);
 		for (uint32_t j = 0; is_stream(hit) && j < hit->key.stack->depth; j++)
 			locations_add(&side->locations, hit->key.stack->frames[j]);
@@ -66,8 +64,7 @@ static uint64_t gather(struct table *streams, const struct stream_side *side, ui
 	const struct profile *profile = side->keys.profile;
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		const struct hit *hit = &profile->hits[i];
+	array_for_each (hit, profile->hits, profile->hit_count) {
 		const struct stack *stack = hit->key.stack;
 
 		if (hit->key.context.event != event->index || !is_stream(hit) ||
@@ -106,8 +103,7 @@ static void mark_hottest(struct gathered_stream *streams, size_t count, uint32_t
 {
 	for (size_t i = 0; i < count; i++)
 		streams[i].percent = (double)streams[i].sides[side].tally.period;
-	if (count)
-		qsort(streams, count, sizeof *streams, hottest_first);
+	array_sort(streams, count, hottest_first);
 	for (size_t i = 0; i < MIN(count, HOT_STREAMS); i++)
 		streams[i].is_hot |= streams[i].sides[side].hit != NULL;
 }
@@ -164,8 +160,7 @@ static void add_table(struct stream_diff *diff, struct stream_side *sides, const
 		if (streams[i].is_hot)
 			streams[hot++] = streams[i];
 	}
-	if (hot)
-		qsort(streams, hot, sizeof *streams, hottest_first);
+	array_sort(streams, hot, hottest_first);
 	for (size_t i = 0; i < hot; i++) {
 		struct stream_pair *pair = vec_add(&table.pairs);
 

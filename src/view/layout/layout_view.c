@@ -22,10 +22,7 @@ struct layout_builder {
 static struct code_label label_of(struct resolved_address resolved)
 {
 	struct debuginfo *debuginfo = image_debuginfo(resolved.image);
-	struct code_label label = { resolved,
-				    resolved.symbol ? symbol_shown_name(resolved.image, resolved.symbol)
-						    : "[unknown]",
-				    { 0 } };
+	struct code_label label = { resolved, .function = resolved_function_name(resolved) };
 
 	if (!debuginfo)
 		return label;

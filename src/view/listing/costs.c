@@ -82,19 +82,15 @@ static void sum_outwards(struct listing_costs *costs)
 
 static void count_branch_ends(struct listing_costs *costs, const struct sampled_function *sampled)
 {
-	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++) {
-		vec_for_each (counted, &sampled->counted[kind]) {
-			const struct edge *edge = counted->item;
-
-			add(costs, counted->address, edge->key.context.event,
-			    (struct tally){ edge->count, edge->count });
-		}
-	}
+	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++)
+		vec_for_each (counted, &sampled->counted[kind])
+			add(costs, counted->address, counted->edge->key.context.event,
+			    edge_tally(counted->edge));
 }
 
 static void count_memory(struct listing_costs *costs, const struct counted_item *counted, struct arena *arena)
 {
-	const struct hit *hit = counted->item;
+	const struct hit *hit = counted->hit;
 	uint32_t index = line_at(costs, counted->address);
 
 	if (index == NO_INDEX || event_set_column(costs->events, hit->key.context.event) == NO_INDEX)
@@ -110,7 +106,7 @@ static void count_hits(struct listing_costs *costs, const struct sampled_functio
 		       struct arena *arena)
 {
 	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
-		const struct hit *hit = counted->item;
+		const struct hit *hit = counted->hit;
 
 		if (!costs->counts_branch_ends)
 			add(costs, counted->address, hit->key.context.event, hit->tally);
@@ -127,8 +123,7 @@ static void count_calls(struct listing_costs *costs, const struct sampled_functi
 	uint32_t column = NO_INDEX;
 
 	vec_for_each (counted, &sampled->counted[COUNTED_CALL]) {
-		uint32_t own =
-			event_set_column(costs->events, ((const struct call_cost *)counted->item)->key.event);
+		uint32_t own = event_set_column(costs->events, counted->call->key.event);
 
 		column = MIN(column, own);
 	}
@@ -136,7 +131,7 @@ static void count_calls(struct listing_costs *costs, const struct sampled_functi
 		return;
 	costs->calls_column = column;
 	vec_for_each (counted, &sampled->counted[COUNTED_CALL]) {
-		const struct call_cost *call = counted->item;
+		const struct call_cost *call = counted->call;
 		uint32_t index = line_at(costs, counted->address);
 
 		if (call->key.event != costs->events.events[column]->index || index == NO_INDEX)
@@ -161,7 +156,7 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 	struct skid skid;
 
 	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
-		const struct hit *hit = counted->item;
+		const struct hit *hit = counted->hit;
 		uint32_t index = line_at(costs, counted->address);
 
 		if (index == NO_INDEX ||

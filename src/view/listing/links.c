@@ -20,8 +20,7 @@ void line_destination_cells(struct cells *cells, const struct listing_costs *cos
 	const struct path_insn *counts = costs->paths ? &costs->paths->insns[line] : &(struct path_insn){ 0 };
 	const struct jump_table *table = counts->target_count ? NULL : line_jump_table(listing, line);
 
-	for (uint32_t i = 0; i < counts->target_count; i++) {
-		const struct path_target *target = &counts->targets[i];
+	array_for_each (target, counts->targets, counts->target_count) {
 		struct reference reference = reference_to_place(listing->lister, target->ip);
 		struct buffer *text =
 			add_destination(cells, code_resolve(listing->lister->code, target->ip), arena);

@@ -177,16 +177,12 @@ struct tally lister_function_total(const struct lister *lister, const struct sam
 
 	if (!lister_counts_branch_ends(lister, events)) {
 		vec_for_each (counted, &own.counted[COUNTED_HIT])
-			tally_add(&total, ((const struct hit *)counted->item)->tally);
+			tally_add(&total, counted->hit->tally);
 		return total;
 	}
-	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++) {
-		vec_for_each (counted, &own.counted[kind]) {
-			const struct edge *edge = counted->item;
-
-			tally_add(&total, (struct tally){ edge->count, edge->count });
-		}
-	}
+	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++)
+		vec_for_each (counted, &own.counted[kind])
+			tally_add(&total, edge_tally(counted->edge));
 	return total;
 }
 

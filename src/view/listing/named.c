@@ -81,19 +81,16 @@ static void try_inlined(struct name_search *search)
 {
 	struct table tried = TABLE_OF_KEYS(const struct frame *);
 	struct sampled_functions *functions = &search->lister->functions;
-	bool is_new;
 
 	table_for_each (const struct sampled_function, sampled, &functions->table)
 		vec_for_each (counted, &sampled->counted[COUNTED_HIT])
-			locations_add(search->locations, ((const struct hit *)counted->item)->key.ip);
+			locations_add(search->locations, counted->hit->key.ip);
 	locations_resolve(search->locations, search->lister->code, DEBUG_FRAMES);
 	search->fit = FIT_INLINED;
 	table_for_each (const struct code_location, location, &search->locations->table) {
 		for (const struct code_location *frame = location->frames;
-		     frame->inlined && location->resolved.symbol; frame++) {
-			table_insert(&tried, &frame->inlined, &is_new);
-			if (!is_new)
-				break;
+		     frame->inlined && location->resolved.symbol && table_add(&tried, &frame->inlined);
+		     frame++) {
 			search->sampled = sampled_functions_find(functions, location->resolved.image,
 								 location->resolved.symbol);
 			frame_visit_matches(frame->inlined, &search->names, note, search);
@@ -123,16 +120,12 @@ static void try_debug_names(struct name_search *search)
 static bool exists_unsampled(const struct lister *lister, const char *name)
 {
 	struct table seen = TABLE_OF_KEYS(struct image *);
-	bool exists = false, is_new;
+	bool exists = false;
 
-	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
-		size_t count;
-
-		table_insert(&seen, &sampled->key.image, &is_new);
-		for (const struct symbol *symbol = binary_symbols(sampled->key.image->binary, &count);
-		     is_new && !exists && count--; symbol++)
-			exists = !symbol->is_plt && text_equal(symbol->raw_name, name);
-	}
+	table_for_each (const struct sampled_function, sampled, &lister->functions.table)
+		if (table_add(&seen, &sampled->key.image))
+			array_for_each (symbol, sampled->key.image->symbols, sampled->key.image->symbol_count)
+				exists |= !symbol->is_plt && text_equal(symbol->raw_name, name);
 	table_deinit(&seen);
 	return exists;
 }

@@ -41,7 +41,7 @@ static bool is_involved(const struct lister *lister, const struct sampled_functi
 	struct sampled_function own = lister_function_part(sampled, events);
 
 	vec_for_each (call, &own.counted[COUNTED_CALL])
-		if (event_set_column(events, ((const struct call_cost *)call->item)->key.event) != NO_INDEX)
+		if (event_set_column(events, call->call->key.event) != NO_INDEX)
 			return true;
 	return lister_branches_column(lister, events) != NO_INDEX &&
 	       sampled->counted[COUNTED_EXIT].count + sampled->counted[COUNTED_ENTRY].count;
@@ -56,7 +56,7 @@ static struct tally total_of(const struct selector *selector, const struct funct
 		return lister_function_total(selector->lister, candidate->sampled, events, column);
 	struct sampled_function own = lister_function_part(candidate->sampled, events);
 	vec_for_each (counted, &own.counted[COUNTED_HIT]) {
-		const struct hit *hit = counted->item;
+		const struct hit *hit = counted->hit;
 
 		if (event_set_column(events, hit->key.context.event) == column &&
 		    frame_is_within(locations_find(&selector->locations, hit->key.ip)->frames->inlined,

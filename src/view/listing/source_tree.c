@@ -65,27 +65,24 @@ static const struct listing_source *node_for(struct source_tree *tree, const str
 	return entry->node;
 }
 
-static bool add_part(struct listing *listing, struct source_tree *tree, const struct function_part *part)
+static bool add_lines(struct listing *listing, struct source_tree *tree)
 {
-	uint64_t *addresses = xreallocarray(NULL, part->count, sizeof *addresses);
-	struct source_location *places = xcalloc(part->count, sizeof *places);
-	const struct frame **frames = xcalloc(part->count, sizeof *frames);
-	struct listing_line *lines = listing->lines + part->first;
+	uint32_t count = listing->function.insn_count;
+	struct arena scratch = { 0 };
+	struct source_location *places = arena_array(&scratch, struct source_location, count);
+	const struct frame **frames = arena_array(&scratch, const struct frame *, count);
+	struct listing_line *lines = listing->lines;
 	bool has_lines = false;
 
-	for (uint32_t i = 0; i < part->count; i++)
-		addresses[i] = lines[i].insn->address;
-	debuginfo_locate(image_debuginfo(listing->function.image), addresses, part->count, places, frames);
-	for (uint32_t i = 0; i < part->count; i++) {
+	function_locate(&listing->function, places, frames, &scratch);
+	for (uint32_t i = 0; i < count; i++) {
 		bool is_as_before = i && frames[i] == frames[i - 1] && places[i].file == places[i - 1].file &&
 				    places[i].line == places[i - 1].line;
 
 		lines[i].source = is_as_before ? lines[i - 1].source : node_for(tree, frames[i], places[i]);
 		has_lines |= places[i].file != NULL;
 	}
-	free(addresses);
-	free(places);
-	free(frames);
+	arena_deinit(&scratch);
 	return has_lines;
 }
 
@@ -125,12 +122,10 @@ void listing_add_sources(struct listing *listing, struct arena *arena)
 	struct source_tree tree = { TABLE_OF(struct node_entry, key), TABLE_OF(struct frame_entry, frame),
 				    arena };
 	const struct function *function = &listing->function;
-	bool has_lines = false;
 
 	table_reserve(&tree.nodes, function->insn_count / 2);
 	table_reserve(&tree.frames, function->insn_count / 8);
-	for (uint32_t i = 0; image_debuginfo(function->image) && i < function->part_count; i++)
-		has_lines |= add_part(listing, &tree, &function->parts[i]);
+	bool has_lines = image_debuginfo(function->image) && add_lines(listing, &tree);
 	if (has_lines) {
 		add_texts(listing, &tree.nodes);
 		listing->sources = arena_array(arena, const struct listing_source *, tree.nodes.count);

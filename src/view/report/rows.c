@@ -162,8 +162,7 @@ static void add_edge(const struct row_summing *summing, struct shard *shard, siz
 	struct item item = { &edge->key.context, location_numbered(summing, 2 * index + 1),
 			     location_numbered(summing, 2 * index), .edge = &edge->key };
 
-	tally_add(&sums_in(summing, row_for(summing, shard, &item), &item)->self,
-		  (struct tally){ edge->count, edge->count });
+	tally_add(&sums_in(summing, row_for(summing, shard, &item), &item)->self, edge_tally(edge));
 }
 
 static bool admits(const struct report *report, const struct code_location *location)

@@ -65,18 +65,17 @@ void access_list_extend(struct access_list *list, struct lister *lister, struct 
 {
 	struct code_store *code = lister->code;
 	struct access_search reading = { .lister = lister, .is_called_off = is_called_off };
-	bool *modules = code_module_set(code), is_new;
+	bool *modules = code_module_set(code);
 
 	table_for_each (const struct sampled_function, sampled, &lister->functions.table) {
 		struct function_key key = sampled->key;
 
 		if (!sampled->counted[COUNTED_HIT].count || !function_has_code(key.image, key.symbol) ||
-		    !typer_has_types(lister->code->typer, key.image, 0))
+		    !typer_has_types(lister->code->typer, key.image, 0) || !table_add(seen, &key))
 			continue;
-		table_insert(seen, &key, &is_new);
-		modules[key.image->index] |= is_new;
-		if (is_new)
-			vec_push(&reading.functions, key);
+		modules[key.image->index] = true;
+
+		vec_push(&reading.functions, key);
 	}
 	code_prepare(code, modules, lister_needs(lister));
 

@@ -12,15 +12,12 @@ struct error *choice_require_type(const struct attribution *attribution, const c
 {
 	struct nearest nearest = { .typed = typed };
 	struct table seen = TABLE_OF_KEYS(void *);
-	bool is_found = false, is_new;
+	bool is_found = false;
 
 	for (size_t i = 0; i < attribution->profile.hit_count && !is_found; i++) {
 		const struct data_access *access = &attribution->details[i].access;
 
-		if (access->class != CLASS_TYPED)
-			continue;
-		table_insert(&seen, &access->type, &is_new);
-		if (!is_new)
+		if (access->class != CLASS_TYPED || !table_add(&seen, &access->type))
 			continue;
 		is_found = type_answers_to(access->type, typed);
 		nearest_offer(&nearest, access->type->name);
@@ -49,15 +46,10 @@ static struct error *mark_function(const struct code_locations *locations, const
 			is_found = is_chosen[table_index(&locations->table, location)] = true;
 	if (is_found)
 		return NULL;
-	table_for_each (const struct code_location, location, &locations->table) {
-		const char *name = location->resolved.symbol
-					   ? binary_symbol_name(location->resolved.image->binary,
-								location->resolved.symbol)
-					   : NULL;
-
-		if (name)
-			nearest_offer(&nearest, name);
-	}
+	table_for_each (const struct code_location, location, &locations->table)
+		if (location->resolved.symbol)
+			nearest_offer(&nearest, binary_symbol_name(location->resolved.image->binary,
+								   location->resolved.symbol));
 	return nearest_error(&nearest, "function");
 }
 

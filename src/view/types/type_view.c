@@ -247,9 +247,7 @@ static struct member_use use_of(struct type_view_builder *builder, struct member
 {
 	const struct code_location *location = visits.first->location;
 	struct member_use use = {
-		.function = location->resolved.symbol
-				    ? symbol_shown_name(location->resolved.image, location->resolved.symbol)
-				    : "[unknown]",
+		.function = resolved_function_name(location->resolved),
 		.inlined = location->frames[0].inlined ? location->frames[0].inlined->name : NULL,
 		.line = location->line,
 		.file = location->line.file

@@ -20,8 +20,7 @@ static struct use_row *row_for(struct table *rows, struct resolved_address resol
 static void add_sampled(struct table *rows, const struct member_costs *costs, uint32_t member)
 {
 	array_for_each (use, costs->uses, costs->use_count) {
-		for (uint32_t i = 0; i < use->instruction_count; i++) {
-			const struct member_instruction *each = &use->instructions[i];
+		array_for_each (each, use->instructions, use->instruction_count) {
 			struct use_row *row = row_for(rows, each->resolved, member);
 
 			row->listed = (struct listed_access){

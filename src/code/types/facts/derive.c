@@ -1,7 +1,4 @@
-/*
- * Carries facts forwards from how values are made, and backwards from how they are used, until nothing
- * changes.
- */
+/* Carries facts forwards from how values are made and back from how they are used, until none changes. */
 #include "code/types/typing.h"
 
 #include "base/text.h"

@@ -1,7 +1,4 @@
-/*
- * Which bits of a word an access is after, by the masks and shifts that go with it. That tells bit-fields
- * apart.
- */
+/* Tells bit-fields apart: which bits of a word an access is after, by the masks and shifts near it. */
 #include "code/types/typing.h"
 
 #include "code/types/members/emulator.h"

@@ -59,10 +59,7 @@ struct probe {
 	uint64_t inner_offset;
 };
 
-/*
- * Turns an offset from some element of an array, even a negative one, into one inside the element where it
- * lands.
- */
+/* Turns an offset from an array's element, even a negative one, into one in the element where it lands. */
 static inline int64_t offset_in_element(int64_t offset, uint64_t size)
 {
 	assert(size);
@@ -98,10 +95,7 @@ struct pointers_found {
 void fit_pointers(const struct type *type, uint64_t offset, const struct variant_finder *variants,
 		  struct pointers_found *found);
 
-/*
- * For an offset plus an unknown multiple of `stride`: finds the array inside the type that it runs through,
- * and moves the offset into element 0.
- */
+/* Moves an offset past the type's end into element 0 of its flexible array, if it ends in one. */
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
 
 /*

@@ -215,9 +215,7 @@ static bool is_contested(const struct fact_candidate *best, const struct facts *
 	return false;
 }
 
-/*
- * Whether the value is also known to point into a larger struct, which the candidate is or may be a part of.
- */
+/* Whether the value also points into a larger struct, which the candidate is or may be a part of. */
 static bool is_in_known_container(struct typing *typing, const struct fact_candidate *candidate,
 				  const struct facts *facts)
 {

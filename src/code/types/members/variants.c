@@ -322,9 +322,7 @@ static struct variant_set variants_from_read(struct tag_region *region, uint32_t
 	return set;
 }
 
-/*
- * Tests may come in a row, each with its own read. A call before the last of them may have changed the enum.
- */
+/* Tests may come in a row, each with its own read. A call before the last may have changed the enum. */
 static bool variants_before(struct variant_query *query, uint32_t end, const struct address *tag,
 			    unsigned depth, struct variant_set *set)
 {
