@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
 #include <sanitizer/asan_interface.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { FIRST_BLOCK = 4096, LARGEST_BLOCK = 1 << 20 };

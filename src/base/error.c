@@ -1,6 +1,5 @@
 #include "base/error.h"
 
-#include <errno.h>
 #include <string.h>
 
 static struct error *error_from(enum status status, char *message)

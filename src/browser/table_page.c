@@ -1,7 +1,5 @@
 #include "browser/table_page.h"
 
-#include <math.h>
-
 #include "browser/listing/page.h"
 #include "render/escape.h"
 

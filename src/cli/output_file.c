@@ -1,12 +1,10 @@
 #include "cli/output_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "binary/elf/file.h"
-#include "cli/input.h"
 
 static bool is_elf(const char *path)
 {

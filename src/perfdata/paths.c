@@ -1,7 +1,6 @@
 #include "perfdata/paths.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/io/file.h"

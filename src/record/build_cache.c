@@ -1,6 +1,5 @@
 #include "record/build_cache.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/io/atomic_file.h"

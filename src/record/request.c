@@ -1,7 +1,5 @@
 #include "record/request.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 #include "render/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/header/features.h"
 

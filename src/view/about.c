@@ -1,9 +1,7 @@
 #include "view/about.h"
 
 #include <inttypes.h>
-#include <time.h>
 
-#include "base/clock.h"
 #include "perfdata/header/features.h"
 
 PRINTF_LIKE(3, 4) static void add(struct about *about, const char *name, const char *format, ...)

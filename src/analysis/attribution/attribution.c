@@ -1,7 +1,5 @@
 #include "analysis/attribution/attribution.h"
 
-#include "analysis/branch_paths.h"
-#include "base/threads/parallel.h"
 #include "code/function_model.h"
 #include "profile/fields.h"
 

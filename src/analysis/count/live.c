@@ -1,7 +1,6 @@
 #include "analysis/count/live.h"
 
 #include "analysis/stacks/unwinder.h"
-#include "base/clock.h"
 #include "profile/count/counting.h"
 #include "profile/fields.h"
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/missing.h"
-#include "base/text.h"
 
 void comparison_init(struct comparison *comparison, struct side *sides, size_t count)
 {

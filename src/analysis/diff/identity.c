@@ -1,7 +1,5 @@
 #include "analysis/diff/identity.h"
 
-#include "analysis/sampled_functions.h"
-
 /* Ends each piece; no name holds it. */
 enum { PIECE_END = '\x1f' };
 

@@ -1,8 +1,6 @@
 /* Images are paired in rounds. In each, an image has some keys, and those with a key in common are tried. */
 #include "analysis/diff/image_pairs.h"
 
-#include "base/sort.h"
-
 /* Binaries of different names are one program if they share this part of their functions. */
 #define LEAST_LIKENESS 0.5
 

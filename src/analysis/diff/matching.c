@@ -3,7 +3,6 @@
 #include "analysis/diff/code_pair.h"
 #include "analysis/sampled_functions.h"
 #include "base/text.h"
-#include "base/threads/parallel.h"
 #include "code/function_model.h"
 
 /* Fewer aligned instructions in a row are chance, and say nothing of lines. */

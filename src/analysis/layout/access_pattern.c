@@ -1,7 +1,5 @@
 #include "analysis/layout/access_pattern.h"
 
-#include "base/sort.h"
-
 enum { MOST_REGIONS = 32, MOST_STARTS = 8, MOST_CONFLICTS = 256 };
 
 /* A thread is one of a piece's users if it has one in so many of its samples, and this many at least. */

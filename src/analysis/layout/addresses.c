@@ -1,8 +1,6 @@
 #include "analysis/layout/addresses.h"
 
 #include "analysis/attribution/skid.h"
-#include "base/clock.h"
-#include "base/threads/parallel.h"
 #include "code/function_model.h"
 #include "perfdata/records/data_source.h"
 

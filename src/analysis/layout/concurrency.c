@@ -1,7 +1,5 @@
 #include "analysis/layout/concurrency.h"
 
-#include "base/sort.h"
-
 /* In nanoseconds. No scheduler goes from one thread to another and back this quickly, time and again. */
 enum { SHORTEST_TURNS = 100000 };
 

@@ -3,7 +3,6 @@
 #include "analysis/layout/concurrency.h"
 #include "analysis/layout/enclosures.h"
 #include "analysis/layout/usage.h"
-#include "base/sort.h"
 #include "profile/fields.h"
 
 /* Two samples are at about the same time within this many nanoseconds: two periods of a timer at 100 Hz. */

@@ -1,7 +1,6 @@
 #include "analysis/layout/summaries.h"
 
 #include "analysis/layout/stalls.h"
-#include "base/threads/parallel.h"
 #include "code/function_model.h"
 
 /* A block is on a region's usual path if it has a sample for so many of the hottest block's. */

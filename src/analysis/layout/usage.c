@@ -2,7 +2,6 @@
 
 #include "analysis/layout/ownership.h"
 #include "analysis/layout/summaries.h"
-#include "base/sort.h"
 #include "profile/fields.h"
 
 /* Only so many of a struct's regions get their uses listed: each has those of all the loops inside it. */

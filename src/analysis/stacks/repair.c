@@ -1,7 +1,5 @@
 #include "analysis/stacks/repair.h"
 
-#include <assert.h>
-
 enum {
 	LATEST_INTERRUPT = 3, /* how many calls deep it is looked for */
 	JUST_RETURNED = 64, /* in bytes after a call */

@@ -1,6 +1,5 @@
 #include "base/io/child.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>

@@ -1,9 +1,7 @@
 #include "base/io/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/proc.h"

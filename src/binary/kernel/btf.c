@@ -1,5 +1,4 @@
 /* Where the BTF of the kernel and of its modules comes from. */
-#include "base/io/file.h"
 #include "binary/kernel/btf_file.h"
 #include "binary/kernel/kernel.h"
 

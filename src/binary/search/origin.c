@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 

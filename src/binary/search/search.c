@@ -1,6 +1,5 @@
 #include "binary/search/search.h"
 
-#include <errno.h>
 #include <libdeflate.h>
 #include <sys/utsname.h>
 

@@ -1,7 +1,5 @@
 #include "code/flow/factor.h"
 
-#include <string.h>
-
 enum { FEWEST_JUMPS = 3, FEWEST_CASES = 8 };
 
 static bool same_successors(const struct block *a, const struct block *b)

@@ -1,7 +1,5 @@
 #include "code/flow/feeders.h"
 
-#include "base/vec.h"
-
 /* Registers to look for, backwards from just before `end`. */
 struct register_search {
 	uint32_t block, end;

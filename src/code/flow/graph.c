@@ -1,7 +1,6 @@
 #include "code/flow/graph.h"
 
 #include "base/sort.h"
-#include "base/vec.h"
 #include "code/flow/callees.h"
 #include "code/flow/jump_tables.h"
 #include "code/flow/loops.h"

@@ -2,7 +2,6 @@
 
 #include "base/reader.h"
 #include "base/sort.h"
-#include "base/vec.h"
 #include "code/flow/callees.h"
 
 enum {

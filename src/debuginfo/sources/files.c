@@ -1,7 +1,5 @@
 #include "debuginfo/sources/files.h"
 
-#include "base/buffer.h"
-
 struct source_file_entry {
 	const char *path;
 	struct spelled_file *known;

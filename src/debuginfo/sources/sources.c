@@ -1,7 +1,5 @@
 #include "debuginfo/sources/sources.h"
 
-#include <errno.h>
-
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/debug_files.h"

@@ -1,6 +1,5 @@
 #include "perfdata/reading/stream.h"
 
-#include <errno.h>
 #include <unistd.h>
 #include <zstd_errors.h>
 

@@ -1,7 +1,5 @@
 #include "profile/count/branches.h"
 
-#include "base/threads/parallel.h"
-
 enum {
 	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
 	EDGES_IN_A_JOB = 1 << 14,

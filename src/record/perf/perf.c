@@ -1,6 +1,5 @@
 #include "record/perf/perf.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -4,11 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/io/proc.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/search/identity.h"

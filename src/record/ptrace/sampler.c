@@ -1,6 +1,5 @@
 #include "record/ptrace/sampler.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>

@@ -8,7 +8,6 @@
 #include "base/names.h"
 #include "render/escape.h"
 #include "render/export/formats.h"
-#include "view/labels.h"
 
 #define UNKNOWN_FILE "???"
 

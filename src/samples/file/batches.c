@@ -1,6 +1,5 @@
 #include "samples/file/batches.h"
 
-#include "base/sort.h"
 #include "samples/file/spot_check.h"
 
 enum {

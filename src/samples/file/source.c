@@ -1,7 +1,6 @@
 #include "samples/file/source.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "machine/listed_ids.h"

@@ -1,9 +1,6 @@
 #include "view/diff/cycles.h"
 
-#include <math.h>
-
 #include "analysis/diff/identity.h"
-#include "base/sort.h"
 
 struct joined_block {
 	uint64_t identity;

@@ -1,7 +1,6 @@
 #include "view/layout/declaration.h"
 
 #include "base/text.h"
-#include "code/symbol_names.h"
 #include "view/layout/rewrite.h"
 
 /* Debug data gives the line of the name or of the brace, and the keyword may stand a little before. */

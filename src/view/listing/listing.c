@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/sort.h"
 #include "code/function_model.h"
 #include "code/symbol_names.h"
 #include "view/listing/references.h"

@@ -1,7 +1,5 @@
 #include "view/listing/stream.h"
 
-#include "base/threads/parallel.h"
-
 enum { BATCH_CODE_SIZE = 24 << 10 };
 
 struct listing_stream {

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/sort.h"
-
 enum { MOST_FLAME_NODES = 10000, MOST_FUNCTIONS = 3000 /* besides those that have a listing */ };
 
 #define FINEST_FLAME 0.02 /* percent */

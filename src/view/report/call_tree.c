@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/sort.h"
-
 /* A chain on its way through the tree. */
 struct chain_walker {
 	struct key_value value; /* of the frame that it stands on */

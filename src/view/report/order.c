@@ -1,8 +1,5 @@
 #include "view/report/order.h"
 
-#include "base/sort.h"
-#include "base/threads/parallel.h"
-
 enum { ROWS_IN_A_JOB = 8192 };
 
 /* One thing that rows are ordered by. */

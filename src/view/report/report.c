@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/branch_paths.h"
 #include "code/function_model.h"
 #include "view/report/order.h"
 #include "view/report/rows.h"

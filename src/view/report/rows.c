@@ -1,7 +1,5 @@
 #include "view/report/rows.h"
 
-#include "base/threads/parallel.h"
-
 /* The number of shards depends on the profile alone, since it decides the order of rows that read alike. */
 enum { SHARDS = 8, FEWEST_ITEMS_TO_SHARE = 1 << 14 };
 

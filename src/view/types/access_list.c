@@ -1,6 +1,5 @@
 #include "view/types/access_list.h"
 
-#include "base/threads/parallel.h"
 #include "code/symbol_names.h"
 #include "view/listing/notes.h"
 

@@ -1,6 +1,5 @@
 #include "code/types/members/emulator.h"
 
-#include "base/reader.h"
 #include "isa/conditions.h"
 
 /* How far back in a block to look for the constant in a register. */

@@ -1,7 +1,5 @@
 #include "code/types/values/frame.h"
 
-#include "base/table.h"
-
 enum { MAX_PASSES = 6 };
 
 #define MADE_UP_DISTANCE (INT64_C(1) << 32)
