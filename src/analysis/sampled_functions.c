@@ -119,17 +119,8 @@ void sampled_functions_order_by_event(struct sampled_functions *functions)
 static size_t count_before_event(const struct sampled_function *sampled, enum counted_kind kind,
 				 uint64_t event)
 {
-	size_t low = 0, high = sampled->counted[kind].count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (counted_event(kind, &sampled->counted[kind].items[middle]) < event)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_while(i, sampled->counted[kind].count,
+			   counted_event(kind, &sampled->counted[kind].items[i]) < event);
 }
 
 struct sampled_function sampled_function_of_events(const struct sampled_function *sampled,

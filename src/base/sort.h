@@ -63,10 +63,25 @@ static inline void *first_with_key(const void *items, size_t count, size_t item_
 	return at < count && item_key(items, at, item_size) == key ? (uint8_t *)items + at * item_size : NULL;
 }
 
-/* The same for a vector (see vec.h). */
+/* Those for a vector (see vec.h). */
 #define VEC_ARRAY(vec) (vec)->items, (vec)->count, sizeof *(vec)->items
 #define vec_sort_by_key(vec) sort_by_key(VEC_ARRAY(vec))
 #define vec_count_up_to(vec, key) count_up_to(VEC_ARRAY(vec), key)
 #define vec_count_below(vec, key) count_below(VEC_ARRAY(vec), key)
 #define vec_last_up_to(vec, key) ((__typeof__((vec)->items))last_up_to(VEC_ARRAY(vec), key))
 #define vec_first_with_key(vec, key) ((__typeof__((vec)->items))first_with_key(VEC_ARRAY(vec), key))
+
+/* For any other order: how many of the indices below `count` meet a condition that only the first ones meet.
+ */
+#define count_while(index, count, condition) \
+	({ \
+		size_t low_ = 0; \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (condition) \
+				low_ = index + 1; \
+			else \
+				high_ = index; \
+		} \
+		low_; \
+	})

@@ -60,16 +60,14 @@ unsigned text_distance(const char *a, const char *b)
 	return row[b_length];
 }
 
-bool text_has_word(const char *words, const char *word)
+int text_word_number(const char *words, const char *word, size_t length)
 {
-	size_t length = strlen(word);
+	for (int number = 0; *words; number++) {
+		size_t own = strcspn(words, " |");
 
-	for (const char *at = words; *at; at += strspn(at, " ")) {
-		size_t own = strcspn(at, " ");
-
-		if (own == length && strncmp(at, word, length) == 0)
-			return true;
-		at += own;
+		if (own == length && memcmp(words, word, length) == 0)
+			return number;
+		words += own + (words[own] != '\0');
 	}
-	return false;
+	return -1;
 }

@@ -58,5 +58,11 @@ bool text_to_double(const char *text, double *value);
 /* How many insertions, deletions and changes, case aside, turn the start of one into that of the other. */
 unsigned text_distance(const char *a, const char *b);
 
-/* Whether `word` is one of `words`, which have spaces between them. */
-bool text_has_word(const char *words, const char *word);
+/* The place of `word` among `words`, which have a space or a bar between any two; -1 if it is none of them.
+ */
+int text_word_number(const char *words, const char *word, size_t length);
+
+static inline bool text_has_word(const char *words, const char *word)
+{
+	return text_word_number(words, word, strlen(word)) >= 0;
+}

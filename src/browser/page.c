@@ -207,25 +207,15 @@ static void redraw(UNUSED struct page *page, UNUSED int key)
 	clearok(curscr, true);
 }
 
-static void show_help(struct page *page, UNUSED int key)
-{
-	text_page_open_help(page);
-}
-
-static void show_warnings(struct page *page, UNUSED int key)
-{
-	text_page_open_warnings(page->browser);
-}
-
 const struct binding page_bindings[] = {
 	{ KEYS(KEY_UP, KEY_DOWN), "Up Down", NULL, "move by a row", page_move },
 	{ KEYS(KEY_PPAGE, KEY_NPAGE, ' '), "PgUp PgDn Space", NULL, "move by a screen", page_move },
 	{ KEYS(KEY_HOME, KEY_END), "Home End", NULL, "go to the first or the last row", page_move },
 	{ KEYS('<', '>'), "< >", NULL, "scroll sideways", page_shift },
 	{ KEYS(KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE), "Left Esc", NULL, "go back", go_back },
-	{ KEYS('W'), "W", NULL, "show the warnings", show_warnings },
+	{ KEYS('W'), "W", NULL, "show the warnings", text_page_open_warnings },
 	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
-	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", show_help },
+	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", text_page_open_help },
 	{ KEYS('q'), "q", NULL, "close this page; from the first one, quit", go_back },
 	{ KEYS('Q'), "Q Ctrl-C", NULL, "quit", quit },
 	{ .act = NULL },

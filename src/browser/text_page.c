@@ -143,7 +143,7 @@ static void add_bindings(struct buffer *text, const char *where, const struct bi
 	buffer_char(text, '\n');
 }
 
-void text_page_open_help(const struct page *page)
+void text_page_open_help(struct page *page, UNUSED int key)
 {
 	struct buffer text = { 0 };
 
@@ -155,8 +155,9 @@ void text_page_open_help(const struct page *page)
 }
 
 /* They stay in the list, to be printed when the browser has gone. */
-void text_page_open_warnings(struct browser *browser)
+void text_page_open_warnings(struct page *page, UNUSED int key)
 {
+	struct browser *browser = page->browser;
 	struct warnings *warnings = browser->views->code->warnings;
 	struct buffer text = { 0 };
 

@@ -12,9 +12,9 @@ typedef const char *text_source(struct browser *browser, const void *subject);
 void text_page_open_later(struct browser *browser, const char *title, text_source *source,
 			  const void *subject);
 
-/* The keys of a page. */
-void text_page_open_help(const struct page *page);
-void text_page_open_warnings(struct browser *browser);
+/* Actions for any page: they show its keys, and the warnings. */
+void text_page_open_help(struct page *page, int key);
+void text_page_open_warnings(struct page *page, int key);
 
 /* What the recording says of itself. */
 void text_page_open_header(struct browser *browser);

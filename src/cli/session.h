@@ -35,6 +35,8 @@ extern const struct option input_options[], force_options[], code_options[], ter
 /* clang-format off */
 #define INPUT_GROUPS(session) { "Input", input_options, session }, { "Input", force_options, session }
 #define FILTER_GROUP(table, session) { "Filters", table, &(session)->request.files.filter }
+#define LISTING_GROUPS(title, listing) \
+	{ title, source_options, &(listing).sources }, { title, disassembler_options, &(listing).disassembler }
 #define LAST_GROUPS(session) \
 	{ "Finding code", code_options, session }, { "Messages and the terminal", terminal_options, session }, { 0 }
 #define SESSION_GROUPS(session) \

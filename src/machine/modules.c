@@ -296,9 +296,7 @@ static struct mapping map_kernel_image(struct modules *modules, const struct mma
 {
 	struct range addresses = range_of(mmap->start, mmap->size);
 
-	/*
-	 * Without the right to see kernel addresses, perf records zeros; old versions record a false start.
-	 */
+	/* Where kernel addresses are hidden, perf records zeros, and old versions a false start. */
 	if (!mmap->size)
 		addresses.end = UINT64_MAX;
 	else if (range_contains(addresses, mmap->offset))

@@ -79,10 +79,7 @@ void signals_release(const sigset_t *before)
 	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-/*
- * The terminal sends its signals to the child as well, but for its hangup, which goes to the leader of the
- * session alone.
- */
+/* The terminal signals the child as well, except that its hangup goes only to the session's leader. */
 int signals_await(pid_t child, const struct timespec *timeout)
 {
 	sigset_t held = held_signals();

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "binary/symbols/demangle.h"
 #include "binary/symbols/source_names.h"
@@ -209,17 +210,8 @@ const char *symbol_matcher_source_file(struct symbol_matcher *matcher, struct im
 static size_t place_of(const struct stem *stem, const char *name, const char *origin)
 {
 	struct namesake key = { name, origin, NULL };
-	size_t low = 0, high = 2 * stem->symbols.count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_namesakes(&stem->sorted[middle], &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_while(i, 2 * stem->symbols.count, compare_namesakes(&stem->sorted[i], &key) < 0);
 }
 
 /* Of those listed under `name`, the largest whose origin ends most like `origin`; NULL if there is none. */

@@ -1,5 +1,6 @@
 #include "analysis/layout/shape.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #define UNPLACED UINT64_MAX
@@ -289,18 +290,12 @@ bool shape_init(struct shape *shape, const struct type *type, struct arena *aren
 struct piece *shape_piece_at(const struct shape *shape, uint64_t offset)
 {
 	const struct member *member = type_member_at(shape->type, offset);
-	struct piece *pieces = shape->pieces;
-	uint32_t low = 0;
 
 	if (!member || !shape->count)
 		return NULL;
-	for (uint32_t high = shape->count; high - low > 1;) {
-		uint32_t middle = low + (high - low) / 2;
-
-		*(pieces[middle].members <= member ? &low : &high) = middle;
-	}
-	return offset - pieces[low].offset < pieces[low].size || pieces[low].pin == PIN_LAST ? &pieces[low]
-											     : NULL;
+	struct piece *piece =
+		shape->pieces + count_while(i, shape->count - 1, shape->pieces[i + 1].members <= member);
+	return offset - piece->offset < piece->size || piece->pin == PIN_LAST ? piece : NULL;
 }
 
 static bool has_name(const struct member *member, const char *name, unsigned *budget)

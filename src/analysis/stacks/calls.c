@@ -188,7 +188,6 @@ const struct symbol *calls_resolve_name(struct calls *calls, const struct call *
 	size_t unlisted = table_add(&calls->named_images, &image) ? image->symbol_count : 0;
 
 	array_for_each (symbol, image->symbols, unlisted) {
-
 		if (symbol->is_plt || symbol->is_local || symbol->is_nameless)
 			continue;
 		struct name_key key = name_key_of(image, symbol->raw_name);

@@ -1,5 +1,6 @@
 #include "binary/symbols/go_table.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "binary/internal.h"
 
@@ -25,10 +26,7 @@ bool elf_file_has_go(const struct elf_file *file)
 		    text_equal(section->name, ".go.buildinfo") ||
 		    text_equal(section->name, ".note.go.buildid"))
 			return true;
-	/*
-	 * Without section headers: the note lies before the code, and the build's description starts the
-	 * data.
-	 */
+	/* Without section headers: the note is before the code, and the build's info starts the data. */
 	vec_for_each (segment, &file->segments) {
 		struct span start;
 
@@ -238,20 +236,11 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 
 bool go_table_find(const struct go_table *table, uint64_t address, size_t *index)
 {
-	size_t low = 0, high = table->function_count;
 	uint64_t offset = address - table->text;
 
-	if (offset < entry_offset(table, low) || offset >= entry_offset(table, high))
+	if (offset < entry_offset(table, 0) || offset >= entry_offset(table, table->function_count))
 		return false;
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (entry_offset(table, middle) <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	*index = low;
+	*index = count_while(i, table->function_count - 1, entry_offset(table, i + 1) <= offset);
 	return true;
 }
 

@@ -102,10 +102,8 @@ static struct error *show_types(struct session *session, struct annotate_setting
 	struct data_type_settings *types = &settings->types;
 
 	types->is_json = settings->is_json;
-	types->shows_samples = settings->style.shows_samples;
-	types->shows_period = settings->style.shows_period;
-	types->groups = settings->listing.groups;
-	types->skid = settings->listing.skid;
+	types->style = &settings->style;
+	types->listing = &settings->listing;
 	types->percent_limit = settings->percent_limit;
 	types->functions = settings->functions;
 	return data_types_show(session, types);
@@ -217,8 +215,7 @@ struct error *annotate_command(struct session *session, char **words)
 	struct annotate_settings settings = { 0 };
 	const struct option_group groups[] = {
 		{ "The listing", options, &settings },
-		{ "The listing", source_options, &settings.listing.sources },
-		{ "The listing", disassembler_options, &settings.listing.disassembler },
+		LISTING_GROUPS("The listing", settings.listing),
 		{ "Costs", cost_options, &settings },
 		{ "Data types", data_type_options, &settings.types },
 		{ "Data types", type_options, &settings },

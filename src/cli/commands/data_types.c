@@ -39,11 +39,11 @@ static void show_types(struct session *session, const struct data_type_settings 
 {
 	const struct type_view_options options = {
 		.name = *settings->type ? settings->type : NULL,
-		.grouping = grouping_of(settings->groups),
+		.grouping = grouping_of(settings->listing->groups),
 		.percent_limit = settings->percent_limit,
 		.skips_empty_events = settings->skips_empty,
 	};
-	const struct types_style style = { settings->shows_samples, settings->shows_period,
+	const struct types_style style = { settings->style->shows_samples, settings->style->shows_period,
 					   settings->skips_empty, session->is_quiet };
 	struct type_view view;
 
@@ -75,6 +75,7 @@ struct error *data_types_show(struct session *session, const struct data_type_se
 	struct input *input = &session->input;
 	struct profile_spec spec = { 0 };
 	struct attribution attribution;
+	bool is_named = settings->type && *settings->type;
 
 	type_view_ask(&spec, input_info(input)->header);
 	struct error *error = input_count(input, &spec);
@@ -82,12 +83,11 @@ struct error *data_types_show(struct session *session, const struct data_type_se
 	if (error)
 		return error;
 	attribution_init(&attribution, &input->code, &input->profile,
-			 (struct attribution_options){ settings->skid, .finds_types = true });
+			 (struct attribution_options){ settings->listing->skid, .finds_types = true });
 	error = choice_keep_functions(&attribution, &input->code, settings->functions.items,
 				      settings->functions.count);
-	if (!error && settings->type && *settings->type)
+	if (!error && is_named)
 		error = choice_require_type(&attribution, settings->type);
-	bool is_named = settings->type && *settings->type;
 	session->code_need = error || settings->functions.count ? NEEDS_ALL_CODE
 			     : is_named				? NEEDS_NAMES
 								: NEEDS_HOT_CODE;

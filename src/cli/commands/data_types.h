@@ -10,9 +10,9 @@ struct data_type_settings {
 	bool shows_type_stat, shows_insn_stat, skips_empty;
 
 	/* Flags that `annotate` shares with its listings. */
-	bool is_json, shows_samples, shows_period;
-	enum choice groups;
-	enum skid_mode skid;
+	bool is_json;
+	const struct listing_style *style;
+	const struct listing_options *listing;
 	double percent_limit;
 	struct words_given functions; /* only their samples, if there are any */
 };

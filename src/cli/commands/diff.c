@@ -310,8 +310,7 @@ struct error *diff_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "What to compare", options, &settings },
 		{ "Output", output_options, &settings },
-		{ "With --annotate", source_options, &settings.listing.sources },
-		{ "With --annotate", disassembler_options, &settings.listing.disassembler },
+		LISTING_GROUPS("With --annotate", settings.listing),
 		{ "Input", force_options, session },
 		FILTER_GROUP(own_filter_options, session),
 		FILTER_GROUP(filter_options, session),

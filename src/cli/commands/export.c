@@ -78,6 +78,7 @@ static struct error *make_file(void *context, struct buffer *out)
 		.with_comms = format->traits & HOLDS_COMMS,
 		.with_lines = format->traits & HOLDS_LINES,
 		.with_inlines = format->traits & HOLDS_INLINES && choice_or(settings->inlining, true),
+		.counts_samples = settings->counts_samples,
 	};
 	struct profile_spec spec = { 0 };
 	struct export_view export;
@@ -93,7 +94,7 @@ static struct error *make_file(void *context, struct buffer *out)
 	if (settings->event || format->traits & HOLDS_ONE_NUMBER)
 		error = export_keep_event(&export, settings->event);
 	if (!error)
-		(settings->counts_samples ? export_folded_samples : format->write)(out, &export);
+		format->write(out, &export);
 	export_deinit(&export);
 	return error;
 }

@@ -62,8 +62,7 @@ struct error *html_command(struct session *session, char **words)
 	struct html_settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
 	const struct option_group groups[] = {
 		{ "The page", options, &settings },
-		{ "The page", source_options, &settings.page.listing.sources },
-		{ "The page", disassembler_options, &settings.page.listing.disassembler },
+		LISTING_GROUPS("The page", settings.page.listing),
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {

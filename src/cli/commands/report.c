@@ -170,8 +170,7 @@ struct error *report_command(struct session *session, char **words)
 		{ "Callers and branches", chain_options, &settings },
 		{ "Output", output_options, &settings },
 		{ "Listings in the browser", browser_options, &settings },
-		{ "Listings in the browser", source_options, &settings.listing.sources },
-		{ "Listings in the browser", disassembler_options, &settings.listing.disassembler },
+		LISTING_GROUPS("Listings in the browser", settings.listing),
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {

@@ -244,8 +244,7 @@ struct error *top_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "What to record", recording_options, &settings },
 		{ "What to show", showing_options, &settings },
-		{ "What to show", source_options, &settings.listing.sources },
-		{ "What to show", disassembler_options, &settings.listing.disassembler },
+		LISTING_GROUPS("What to show", settings.listing),
 		FILTER_GROUP(filters, session),
 		LAST_GROUPS(session),
 	};

@@ -113,14 +113,9 @@ static void set_switch(struct option_match match, bool is_on)
 static struct error *set_word(struct option_match match, const char *word)
 {
 	const char *words = match.option->value;
-	unsigned number = 0;
 
-	for (const char *at = words; *at; at += strcspn(at, "|"), at += *at == '|', number++) {
-		if (strcspn(at, "|") == strlen(word) && text_starts_with(at, word)) {
-			*(unsigned *)match.target = number;
-			return NULL;
-		}
-	}
+	if ((*(int *)match.target = text_word_number(words, word, strlen(word))) >= 0)
+		return NULL;
 	struct error *error = error_usage("--%s %s: write ", match.option->name, word);
 	for (const char *at = words; *at; at++)
 		error = *at != '|' ? error_append(error, "%c", *at)

@@ -96,10 +96,7 @@ static uint32_t skip_padding(const struct graph_builder *builder, uint32_t at)
 	return at;
 }
 
-/*
- * Only a call that some other path joins right after is in doubt: code that it alone leads to shows that it
- * returns.
- */
+/* Only a call that another path joins right after is in doubt: code that it alone reaches shows a return. */
 static void mark_dead_ends(struct graph_builder *builder)
 {
 	const struct function *function = builder->function;

@@ -22,10 +22,7 @@ void typer_destroy(struct typer *typer);
 /* Whether there is DWARF or BTF for the image. Without, only the named classes are told. */
 bool typer_has_types(struct typer *typer, struct image *image, unsigned worker);
 
-/*
- * Starts the analysis of a function, which goes on as questions are asked. It lies in `arena`, for this
- * worker alone.
- */
+/* Starts a function's analysis, which goes on as it is asked. It lies in `arena`, for this worker alone. */
 NEVER_NULL struct typing *typer_analyse(struct typer *typer, const struct function *function,
 					const struct graph *graph, unsigned worker, struct arena *arena);
 

@@ -202,10 +202,7 @@ static inline uint32_t as_stride(uint64_t stride)
 	return stride <= INT32_MAX ? stride : 1;
 }
 
-/*
- * Whether a fact steps by whole objects. Far from the object, it is more likely an array in a struct around
- * it.
- */
+/* Whether a fact steps by whole objects. Far from the object, an array in an outer struct is likelier. */
 static inline bool fact_steps_by_objects(const struct type_fact *fact)
 {
 	return fact->type && fact->stride && fact->type->size && fact->stride % fact->type->size == 0 &&

@@ -391,10 +391,7 @@ enum source_verdict source_check(const struct source_text *text, const struct so
 	if (of_unit.moved || of_own.moved || of_unit.absent * 3 > of_unit.found + of_unit.absent ||
 	    (of_own.absent && is_in_c(question->file->path) && of_unit.absent * 16 > of_unit.found))
 		return SOURCE_CONTRADICTED;
-	/*
-	 * A function has code from dozens of headers, and each look at its lines costs a walk through them
-	 * all.
-	 */
+	/* A function has code from dozens of headers, and each look at its lines walks them all. */
 	if (is_proven && own.file != question->file)
 		return SOURCE_FITS;
 	struct position_tally positions = tally_positions(text, question);

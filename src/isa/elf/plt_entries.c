@@ -54,9 +54,7 @@ size_t i386_plt_entry(struct plt_site site, uint64_t *slot)
 	take_bytes(&in, "\xf3\x0f\x1e\xfb"); /* endbr32 */
 	if (take_bytes(&in, "\xb9")) /* mold's mov $NUMBER,%ecx */
 		reader_u32(&in);
-	/*
-	 * jmp *SLOT(%ebx), or before a retpoline, push %eax and mov SLOT(%ebx),%eax; then both without %ebx.
-	 */
+	/* jmp *SLOT(%ebx); before a retpoline, push %eax and mov SLOT(%ebx),%eax; both without %ebx. */
 	if (take_bytes(&in, "\xff\xa3") || take_bytes(&in, "\x50\x8b\x83"))
 		*slot = (uint32_t)(site.got + reader_u32(&in));
 	else if (take_bytes(&in, "\xff\x25") || take_bytes(&in, "\x50\xa1"))

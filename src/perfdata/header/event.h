@@ -51,10 +51,7 @@ struct event {
 	bool is_off_cpu; /* its samples are waits */
 	bool is_auxiliary; /* it measures nothing, and leads a group only because the PMU needs that */
 
-	/*
-	 * Where its fields lie, from the start of a sample and from the end of any other record; 0 if it
-	 * lacks one.
-	 */
+	/* Where its fields lie, from a sample's start and from other records' ends; 0 if it lacks one. */
 	uint8_t ip_at, tid_at, time_at, address_at, id_at, cpu_at, period_at, fixed_size;
 	uint8_t time_from_end, id_from_end, trailer_size;
 };

@@ -23,10 +23,7 @@ struct cost {
 };
 
 struct callgrind_function {
-	struct callgrind_name {
-		const struct image *image;
-		const struct symbol *symbol;
-	} key;
+	struct function_key key;
 	const struct code_location *location;
 	const char *file;
 };
@@ -46,7 +43,7 @@ struct callgrind {
 static const struct callgrind_function *function_of(struct callgrind *writer,
 						    const struct code_location *location)
 {
-	struct callgrind_name key = { location->resolved.image, location->resolved.symbol };
+	struct function_key key = { location->resolved.image, location->resolved.symbol };
 	struct callgrind_function *function = table_insert(&writer->functions, &key, NULL);
 
 	if (!function->location) {

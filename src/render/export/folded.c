@@ -52,7 +52,7 @@ static int by_text(const void *left, const void *right)
 	return strcmp(((const struct folded_stack *)left)->text, ((const struct folded_stack *)right)->text);
 }
 
-static void fold(struct buffer *out, const struct export_view *export, bool counts_samples)
+void export_folded(struct buffer *out, const struct export_view *export)
 {
 	struct table stacks = TABLE_OF(struct folded_stack, text);
 	struct arena arena = { 0 };
@@ -69,7 +69,7 @@ static void fold(struct buffer *out, const struct export_view *export, bool coun
 				    texts[table_index(&export->locations.table, sample->locations[i])]);
 		const char *key = names_intern(&known, buffer_string(&text));
 		((struct folded_stack *)table_insert(&stacks, &key, NULL))->value +=
-			counts_samples ? sample->tally.samples : sample->tally.period;
+			export->counts_samples ? sample->tally.samples : sample->tally.period;
 	}
 	array_sort((struct folded_stack *)stacks.entries, stacks.count, by_text);
 	table_for_each (const struct folded_stack, stack, &stacks) {
@@ -82,14 +82,4 @@ static void fold(struct buffer *out, const struct export_view *export, bool coun
 	names_deinit(&known);
 	buffer_deinit(&text);
 	arena_deinit(&arena);
-}
-
-void export_folded(struct buffer *out, const struct export_view *export)
-{
-	fold(out, export, false);
-}
-
-void export_folded_samples(struct buffer *out, const struct export_view *export)
-{
-	fold(out, export, true);
 }

@@ -11,7 +11,6 @@ void export_json_lines(struct buffer *out, const struct export_view *export);
 
 /* Of one event. Each stack ends with its period, or with its number of samples. */
 void export_folded(struct buffer *out, const struct export_view *export);
-void export_folded_samples(struct buffer *out, const struct export_view *export);
 
 /* Escaped. A frame without a name gets its binary's, in brackets. */
 void export_frame_name(struct buffer *out, const struct code_location *frame);

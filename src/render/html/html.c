@@ -1,7 +1,6 @@
 #include "render/html/html.h"
 
 #include "base/text.h"
-#include "render/html/packing.h"
 #include "render/html/parts.h"
 
 /* The policy lets the page fetch nothing, whatever a name or a line of source may hold. */

@@ -1,4 +1,5 @@
-#include "render/html/packing.h"
+/* The page's data is mostly repetition: deflated and in base 64, it takes about a fifth of the room. */
+#include "render/html/parts.h"
 
 #include <libdeflate.h>
 

@@ -29,6 +29,9 @@ void html_write_texts(struct json *json, const char *key, struct cells *cells, s
 /* A Table of page/data.js, with no more than `most` rows. */
 void html_write_table(struct html_writer *writer, const char *key, struct cell_table table, size_t most);
 
+/* Adds an element with this id that holds `json`, for readElement() in page/data.js. */
+void html_pack(struct buffer *out, const char *id, const struct buffer *json);
+
 void html_write_listing(struct html_writer *writer, const struct listing_costs *costs, struct arena *arena);
 
 /* These write members of the event's object. */

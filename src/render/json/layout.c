@@ -1,6 +1,25 @@
 /* Layout advice and contended cache lines. */
 #include "render/json/documents.h"
 
+static const char *const verdicts[] = {
+	[VERDICT_REORDER] = "reorder",
+	[VERDICT_PAD] = "pad",
+	[VERDICT_NOTHING_TO_GAIN] = "nothing_to_gain",
+	[VERDICT_TOO_FEW_SAMPLES] = "too_few_samples",
+	[VERDICT_FIXED] = "fixed",
+	[VERDICT_INTERFACE] = "interface",
+	[VERDICT_FOREIGN] = "foreign",
+	[VERDICT_LOCK] = "lock",
+	[VERDICT_NO_STALLS] = "no_stalls",
+};
+static const char *const kinds[] = {
+	[SHARING_FALSE] = "false", [SHARING_TRUE] = "true", [SHARING_MIXED] = "mixed"
+};
+static const char *const neighbours[] = { [NEIGHBOURS_MEMBERS] = "members",
+					  [NEIGHBOURS_ELEMENTS] = "elements",
+					  [NEIGHBOURS_OBJECTS] = "objects",
+					  [NEIGHBOURS_VARIABLES] = "variables" };
+
 static void write_names(struct json *json, const char *key, struct member_names list)
 {
 	json_begin_array(json, key);
@@ -79,7 +98,7 @@ static void write_split(struct json *json, const struct layout_type *type)
 {
 	if (!json_begin_object_if(json, "split", type->split.kind))
 		return;
-	json_string(json, "kind", split_key(type->split.kind));
+	json_string(json, "kind", type->split.kind == SPLIT_ARRAYS ? "array_per_member" : "hot_cold");
 	write_names(json, "hot", type->hot_members);
 	write_names(json, "cold", type->cold_members);
 	json_number(json, "lines_before", type->split.lines_today);
@@ -94,7 +113,7 @@ static void write_type(struct json *json, const struct layout_type *type)
 	json_source_place(json, type->declaration.place);
 	json_count(json, "samples", type->samples);
 	json_number(json, "percent", type->percent);
-	json_string(json, "verdict", verdict_key(type->verdict));
+	json_string(json, "verdict", verdicts[type->verdict]);
 	json_string(json, "summary", type->summary);
 	json_layout_sizes(json, type);
 	write_lines(json, "percent_saved", type->saved);
@@ -129,8 +148,8 @@ static void write_line(struct json *json, const struct layout_line *row)
 {
 	const struct shared_line *line = row->line;
 
-	json_string(json, "kind", sharing_key(line->kind));
-	json_string(json, "between", neighbours_key(line->neighbours));
+	json_string(json, "kind", kinds[line->kind]);
+	json_string(json, "between", neighbours[line->neighbours]);
 	json_bool(json, "contended_lock", line->on_lock);
 	json_string(json, "summary", row->title);
 	json_string(json, "remedy", row->remedy);

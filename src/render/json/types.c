@@ -70,11 +70,12 @@ static void write_member(const struct types_json_writer *writer, const struct me
 
 static void write_row(const struct types_json_writer *writer, uint32_t index)
 {
+	static const char *const kinds[] = { "type", "member", "base", "hole", "padding" };
 	const struct outline_row *row = &writer->type->outline.rows[index];
 	struct json *json = writer->json;
 
 	json_begin_object(json, NULL);
-	json_string(json, "kind", outline_kind_key(row->kind));
+	json_string(json, "kind", kinds[row->kind]);
 	json_count(json, "depth", row->depth);
 	json_count(json, "offset", row->offset);
 	json_count(json, "size", row->size);

@@ -19,9 +19,7 @@ struct bar {
 
 /* How often the runs that one branch ends took each number of cycles. */
 struct histogram {
-	struct branch_key {
-		uint64_t image, address;
-	} key;
+	struct resolved_address key;
 	VEC(struct bar) bars;
 };
 
@@ -39,8 +37,7 @@ static void gather_histograms(struct table *histograms, const struct side *side,
 	array_for_each (edge, profile->edges, profile->edge_count) {
 		if (edge->key.context.event != event->index || !edge->key.cycles)
 			continue;
-		struct resolved_address resolved = code_resolve(side->code, edge->key.from);
-		struct branch_key key = { (uintptr_t)resolved.image, resolved.address };
+		struct resolved_address key = code_resolve(side->code, edge->key.from);
 		struct histogram *histogram = table_insert(histograms, &key, NULL);
 		vec_push(&histogram->bars, (struct bar){ edge->key.cycles, edge->count });
 	}
@@ -90,8 +87,7 @@ static void join_block(struct joining *joining, struct identity *identity, const
 			arena_array(&diff->arena, struct cycles_entry, diff->comparison->side_count);
 	}
 	struct cycles_entry *entry = &joined->row.entries[identity->side];
-	struct branch_key branch = { (uintptr_t)block->last->resolved.image, block->last->resolved.address };
-	struct histogram *histogram = table_find(histograms, &branch);
+	struct histogram *histogram = table_find(histograms, &block->last->resolved);
 	*entry = (struct cycles_entry){ .block = block, .variance_of_mean = NAN };
 	if (histogram)
 		describe_spread(entry, histogram);

@@ -155,7 +155,7 @@ void export_ask(struct profile_spec *spec, const struct header *header, struct e
 void export_build(struct export_view *export, struct code_store *code, const struct profile *profile,
 		  struct export_options options)
 {
-	*export = (struct export_view){ code, .profile = profile };
+	*export = (struct export_view){ code, profile, .counts_samples = options.counts_samples };
 	attribution_init(&export->attribution, code, profile, attribution_of(options));
 	locations_init(&export->locations);
 

@@ -10,7 +10,7 @@
 struct export_options {
 	enum skid_mode skid; /* with auto, fields are corrected and addresses are not, as in a report */
 	unsigned max_stack;
-	bool with_types, with_callers, with_comms, with_lines, with_inlines;
+	bool with_types, with_callers, with_comms, with_lines, with_inlines, counts_samples;
 };
 
 struct export_sample {
@@ -28,6 +28,7 @@ struct export_view {
 	const struct profile *profile;
 	VEC(struct export_sample) samples; /* by event, binary and address; no two are alike */
 	VEC(const struct event *) events; /* those that have any */
+	bool counts_samples; /* in place of periods, where a format holds one number */
 	struct code_locations locations;
 	struct arena arena;
 

@@ -122,9 +122,3 @@ MUST_USE struct error *layout_view_build(struct layout_view *view, struct code_s
 					 struct observations *observations,
 					 const struct layout_options *options);
 void layout_view_deinit(struct layout_view *view);
-
-/* Words for JSON: "reorder", "hot_cold", "false", "members". */
-const char *verdict_key(enum verdict verdict);
-const char *split_key(enum split_kind kind);
-const char *sharing_key(enum sharing_kind kind);
-const char *neighbours_key(enum neighbours neighbours);

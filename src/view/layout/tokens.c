@@ -76,13 +76,3 @@ const char *token_trail(const char *at, const char *end)
 		at = after_comment(start, end);
 	}
 }
-
-bool token_is_among(const struct token *token, const char *words)
-{
-	size_t length = token->end - token->start;
-
-	for (; *words; words += strcspn(words, " "), words += *words == ' ')
-		if (strcspn(words, " ") == length && memcmp(words, token->start, length) == 0)
-			return true;
-	return false;
-}

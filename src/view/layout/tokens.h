@@ -1,6 +1,7 @@
 /* C and C++ source cut into tokens, finely enough to tell where declarations begin and end. */
 #pragma once
 
+#include "base/text.h"
 #include "base/vec.h"
 
 enum token_kind {
@@ -29,4 +30,7 @@ static inline bool token_is(const struct token *token, const char *text)
 }
 
 /* `words` has a space between any two. */
-bool token_is_among(const struct token *token, const char *words);
+static inline bool token_is_among(const struct token *token, const char *words)
+{
+	return text_word_number(words, token->start, token->end - token->start) >= 0;
+}

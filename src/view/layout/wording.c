@@ -4,48 +4,6 @@
 
 #include "base/text.h"
 
-const char *verdict_key(enum verdict verdict)
-{
-	static const char *const keys[] = {
-		[VERDICT_REORDER] = "reorder",
-		[VERDICT_PAD] = "pad",
-		[VERDICT_NOTHING_TO_GAIN] = "nothing_to_gain",
-		[VERDICT_TOO_FEW_SAMPLES] = "too_few_samples",
-		[VERDICT_FIXED] = "fixed",
-		[VERDICT_INTERFACE] = "interface",
-		[VERDICT_FOREIGN] = "foreign",
-		[VERDICT_LOCK] = "lock",
-		[VERDICT_NO_STALLS] = "no_stalls",
-	};
-
-	return keys[verdict];
-}
-
-const char *split_key(enum split_kind kind)
-{
-	return kind == SPLIT_HOT_COLD ? "hot_cold" : kind == SPLIT_ARRAYS ? "array_per_member" : NULL;
-}
-
-const char *sharing_key(enum sharing_kind kind)
-{
-	return kind == SHARING_FALSE ? "false" : kind == SHARING_TRUE ? "true" : "mixed";
-}
-
-static const struct {
-	const char *key, *phrase;
-} kinds_of_neighbour[] = {
-	[NEIGHBOURS_UNKNOWN] = { NULL, "in" },
-	[NEIGHBOURS_MEMBERS] = { "members", "between members of one" },
-	[NEIGHBOURS_ELEMENTS] = { "elements", "between neighbouring elements of" },
-	[NEIGHBOURS_OBJECTS] = { "objects", "between neighbouring objects of" },
-	[NEIGHBOURS_VARIABLES] = { "variables", "between its neighbours and" },
-};
-
-const char *neighbours_key(enum neighbours neighbours)
-{
-	return kinds_of_neighbour[neighbours].key;
-}
-
 const char *wording_of_hold(const struct piece *piece)
 {
 	if (piece->pin == PIN_FIRST)
@@ -129,8 +87,8 @@ static void note_split(struct layout_type *type, struct arena *arena)
 		      split->lines_split, split->lines_today);
 	if (type->verdict == VERDICT_REORDER)
 		buffer_printf(&text, " and %.2f in the new order", split->lines_reordered);
-	add_note(type, "split", arena_printf(arena, "%s.", buffer_string(&text)));
-	buffer_deinit(&text);
+	buffer_char(&text, '.');
+	add_note(type, "split", buffer_move_to_arena(&text, arena));
 }
 
 static void note_changes(struct layout_type *type, const struct advice *advice, struct arena *arena)
@@ -238,6 +196,13 @@ void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena
 	static const char *const kinds[] = {
 		[SHARING_FALSE] = "False", [SHARING_TRUE] = "True", [SHARING_MIXED] = "False and true"
 	};
+	static const char *const phrases[] = {
+		[NEIGHBOURS_UNKNOWN] = "in",
+		[NEIGHBOURS_MEMBERS] = "between members of one",
+		[NEIGHBOURS_ELEMENTS] = "between neighbouring elements of",
+		[NEIGHBOURS_OBJECTS] = "between neighbouring objects of",
+		[NEIGHBOURS_VARIABLES] = "between its neighbours and",
+	};
 	const struct shared_line *shared = line->line;
 	const struct sharer *hottest = shared->sharers.items;
 
@@ -246,7 +211,7 @@ void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena
 	bool names_type =
 		shared->neighbours == NEIGHBOURS_MEMBERS || shared->neighbours == NEIGHBOURS_OBJECTS;
 	line->title = arena_printf(
-		arena, "%s sharing %s %s", kinds[shared->kind], kinds_of_neighbour[shared->neighbours].phrase,
+		arena, "%s sharing %s %s", kinds[shared->kind], phrases[shared->neighbours],
 		names_type ? data_access_type_name(&hottest->access) : wording_of_data(hottest, arena));
 	if (shared->kind == SHARING_TRUE && shared->on_lock)
 		line->title = title_of_lock(shared->on_lock, arena);

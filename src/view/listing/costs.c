@@ -6,18 +6,13 @@
 
 struct error *percent_type_parse(const char *text, struct percent_type *type)
 {
-	static const char *const spellings[][2] = {
-		{ "local-period", "period-local" },
-		{ "global-period", "period-global" },
-		{ "local-hits", "hits-local" },
-		{ "global-hits", "hits-global" },
-	};
+	static const char spellings[] = "local-period global-period local-hits global-hits "
+					"period-local period-global hits-local hits-global";
+	int number = text ? text_word_number(spellings, text, strlen(text)) : 0;
 
-	for (unsigned i = 0; i < ARRAY_SIZE(spellings); i++) {
-		*type = (struct percent_type){ .is_global = i & 1, .by_hits = i & 2 };
-		if (!text || text_equal(text, spellings[i][0]) || text_equal(text, spellings[i][1]))
-			return NULL;
-	}
+	*type = (struct percent_type){ .is_global = number & 1, .by_hits = number & 2 };
+	if (number >= 0)
+		return NULL;
 	return error_usage("--percent-type %s: write local-period, global-period, local-hits or global-hits",
 			   text);
 }
@@ -28,11 +23,6 @@ const char *percent_type_name(struct percent_type type)
 						 { "global period", "global hits" } };
 
 	return names[type.is_global][type.by_hits];
-}
-
-static struct tally *new_tallies(const struct listing_costs *costs, size_t count, struct arena *arena)
-{
-	return arena_array(arena, struct tally, count * costs->events.count);
 }
 
 /* NO_INDEX unless the address is in a line that is counted. */
@@ -192,12 +182,12 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 					 .only_inlined = name,
 					 .is_counted =
 						 name ? listing_lines_within(listing, name, arena) : NULL };
-	costs->of_events = new_tallies(costs, 1, arena);
-	costs->of_function = new_tallies(costs, 1, arena);
-	costs->of_parts = new_tallies(costs, function->part_count, arena);
-	costs->of_lines = new_tallies(costs, function->insn_count, arena);
-	costs->of_sources = new_tallies(costs, listing->source_count, arena);
-	costs->of_loops = new_tallies(costs, listing->graph.loop_count, arena);
+	costs->of_events = costs_new(costs, 1, arena);
+	costs->of_function = costs_new(costs, 1, arena);
+	costs->of_parts = costs_new(costs, function->part_count, arena);
+	costs->of_lines = costs_new(costs, function->insn_count, arena);
+	costs->of_sources = costs_new(costs, listing->source_count, arena);
+	costs->of_loops = costs_new(costs, listing->graph.loop_count, arena);
 	for (uint32_t column = 0; column < events.count; column++)
 		costs->of_events[column] = lister_event_total(lister, events, column);
 	if (!whole)

@@ -59,6 +59,12 @@ static inline bool costs_cover(const struct listing_costs *costs, uint32_t line)
 	return !costs->is_counted || costs->is_counted[line];
 }
 
+/* Zeroed, for so many items. */
+static inline struct tally *costs_new(const struct listing_costs *costs, size_t count, struct arena *arena)
+{
+	return arena_array(arena, struct tally, count * costs->events.count);
+}
+
 /* The tallies of item `index` in one of the arrays. */
 static inline const struct tally *costs_at(const struct listing_costs *costs, const struct tally *array,
 					   size_t index)

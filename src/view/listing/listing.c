@@ -4,8 +4,7 @@
 
 #include "code/function_model.h"
 #include "code/symbol_names.h"
-#include "view/listing/references.h"
-#include "view/listing/source_tree.h"
+#include "view/listing/steps.h"
 
 enum { MOST_ENTRIES_NAMED = 8 };
 

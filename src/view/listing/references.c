@@ -1,4 +1,4 @@
-#include "view/listing/references.h"
+#include "view/listing/steps.h"
 
 #include "binary/symbols/demangle.h"
 #include "code/symbol_names.h"

@@ -24,12 +24,7 @@ static struct listing_rows finish(struct row_maker *maker)
 	return (struct listing_rows){ vec_move_to_arena(&maker->rows, maker->arena), maker->rows.count };
 }
 
-static struct tally *new_tallies(const struct row_maker *maker)
-{
-	return arena_array(maker->arena, struct tally, maker->costs->events.count);
-}
-
-/* `to` came from new_tallies(). */
+/* `to` came from costs_new(). */
 static void add_line_cost(const struct row_maker *maker, const struct tally *to, uint32_t line)
 {
 	for (uint32_t column = 0; column < maker->costs->events.count; column++)
@@ -77,7 +72,8 @@ static void open_source(struct row_maker *maker, const struct listing_source *so
 		open_source(maker, source->caller, line, false);
 	maker->open.count = source->depth;
 	vec_push(&maker->open, maker->rows.count);
-	vec_push(&maker->rows, (struct listing_row){ ROW_SOURCE, line, 0, source, new_tallies(maker) });
+	vec_push(&maker->rows, (struct listing_row){ ROW_SOURCE, line, 0, source,
+						     costs_new(maker->costs, 1, maker->arena) });
 }
 
 static void add_line(struct row_maker *maker, uint32_t index)
@@ -121,7 +117,8 @@ static uint32_t add_fold(struct row_maker *maker, const bool *is_shown, uint32_t
 
 	if (!count)
 		return 0;
-	vec_push(&maker->rows, (struct listing_row){ ROW_FOLD, first, count, NULL, new_tallies(maker) });
+	vec_push(&maker->rows, (struct listing_row){ ROW_FOLD, first, count, NULL,
+						     costs_new(maker->costs, 1, maker->arena) });
 	for (uint32_t i = first; i < first + count; i++)
 		add_line_cost(maker, vec_last(&maker->rows)->tallies, i);
 	maker->open.count = 0;
@@ -266,7 +263,7 @@ static void fill_gap(struct row_maker *maker, struct source_location after, cons
 
 		vec_push(&maker->rows, (struct listing_row){ ROW_SOURCE, NO_INDEX, 0,
 							     arena_copy(maker->arena, &filler, sizeof filler),
-							     new_tallies(maker) });
+							     costs_new(maker->costs, 1, maker->arena) });
 	}
 }
 
@@ -341,7 +338,8 @@ struct listing_rows listing_hot_lines(const struct listing_costs *costs, struct 
 		struct place_row *place = table_insert(
 			&places, &((struct place_key){ source->place.file, source->place.line }), NULL);
 		if (!place->row.source)
-			place->row = (struct listing_row){ ROW_SOURCE, i, 0, source, new_tallies(&maker) };
+			place->row =
+				(struct listing_row){ ROW_SOURCE, i, 0, source, costs_new(costs, 1, arena) };
 		add_line_cost(&maker, place->row.tallies, i);
 	}
 	table_for_each (const struct place_row, place, &places)

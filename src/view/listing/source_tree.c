@@ -1,4 +1,4 @@
-#include "view/listing/source_tree.h"
+#include "view/listing/steps.h"
 
 /* Two copies of a function that are inlined at one line share their nodes. */
 struct node_entry {

@@ -1,4 +1,4 @@
-#include "view/report/order.h"
+#include "view/report/steps.h"
 
 enum { ROWS_IN_A_JOB = 8192 };
 

@@ -84,31 +84,25 @@ static struct error *add_list(struct report_plan *plan, struct columns *columns,
 	return error;
 }
 
-static bool set_by_word(const char *word, const char *const *words, size_t count, unsigned *chosen)
+static bool set_by_word(const char *word, const char *words, unsigned *chosen)
 {
-	for (unsigned i = 0; i < count; i++) {
-		if (text_equal(words[i], word)) {
-			*chosen = i;
-			return true;
-		}
-	}
-	return false;
+	int number = text_word_number(words, word, strlen(word));
+
+	*chosen = number < 0 ? *chosen : (unsigned)number;
+	return number >= 0;
 }
 
 static struct error *parse_chain_options(struct chain_options *chains, const char *text)
 {
-	static const char *const styles[] = { "none", "graph", "fractal", "flat", "folded" };
-	static const char *const keys[] = { "function", "address", "srcline" };
-	static const char *const values[] = { "percent", "period", "count" };
 	char *copy = xstrdup(text), *rest;
 	struct error *error = NULL;
 	unsigned numbers = 0;
 	double number;
 
 	for (char *word = strtok_r(copy, ",", &rest); word && !error; word = strtok_r(NULL, ",", &rest)) {
-		if (set_by_word(word, styles, ARRAY_SIZE(styles), &chains->style) ||
-		    set_by_word(word, keys, ARRAY_SIZE(keys), &chains->key) ||
-		    set_by_word(word, values, ARRAY_SIZE(values), &chains->value))
+		if (set_by_word(word, "none graph fractal flat folded", &chains->style) ||
+		    set_by_word(word, "function address srcline", &chains->key) ||
+		    set_by_word(word, "percent period count", &chains->value))
 			continue;
 		if (text_equal(word, "caller") || text_equal(word, "callee"))
 			chains->callers_first = text_equal(word, "caller");

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "code/function_model.h"
-#include "view/report/order.h"
-#include "view/report/rows.h"
+#include "view/report/steps.h"
 
 static struct row_sums total_of(const struct report *report, const struct event *event)
 {

@@ -1,4 +1,8 @@
-#include "view/report/rows.h"
+/*
+ * Sums a profile into the rows of a report's tables. Where one key is the function, two items of different
+ * functions never share a row, so items are dealt out by function to shards that are summed side by side.
+ */
+#include "view/report/steps.h"
 
 /* The number of shards depends on the profile alone, since it decides the order of rows that read alike. */
 enum { SHARDS = 8, FEWEST_ITEMS_TO_SHARE = 1 << 14 };

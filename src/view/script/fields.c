@@ -2,20 +2,20 @@
 
 #include "base/text.h"
 
-enum event_kind { KIND_HARDWARE, KIND_SOFTWARE, KIND_TRACEPOINT, KIND_RAW, KIND_BREAKPOINT };
-
 #define WHO_AND_WHEN "comm tid cpu time event "
 #define WHERE "ip sym symoff dso "
 #define USUAL WHO_AND_WHEN WHERE "period "
 
-static const struct event_kind_row {
+/* The first is also for events of any other type. */
+static const struct event_kind {
+	uint32_t type;
 	const char *prefix, *defaults;
 } kinds[] = {
-	[KIND_HARDWARE] = { "hw:", USUAL },
-	[KIND_SOFTWARE] = { "sw:", USUAL },
-	[KIND_TRACEPOINT] = { "trace:", WHO_AND_WHEN "trace" },
-	[KIND_RAW] = { "raw:", USUAL "addr data_src weight ins_lat retire_lat" },
-	[KIND_BREAKPOINT] = { "break:", USUAL },
+	{ EVENT_HARDWARE, "hw:", USUAL },
+	{ EVENT_SOFTWARE, "sw:", USUAL },
+	{ EVENT_TRACEPOINT, "trace:", WHO_AND_WHEN "trace" },
+	{ EVENT_RAW, "raw:", USUAL "addr data_src weight ins_lat retire_lat" },
+	{ EVENT_BREAKPOINT, "break:", USUAL },
 };
 
 static const struct script_field {
@@ -139,20 +139,13 @@ struct error *field_choice_parse(struct field_choice *choice, const char *text)
 	return error_prepend(error, "-F %s: ", text);
 }
 
-static enum event_kind kind_of(const struct event *event)
+static size_t kind_of(const struct event *event)
 {
-	switch (event->type) {
-	case EVENT_SOFTWARE:
-		return KIND_SOFTWARE;
-	case EVENT_TRACEPOINT:
-		return KIND_TRACEPOINT;
-	case EVENT_RAW:
-		return KIND_RAW;
-	case EVENT_BREAKPOINT:
-		return KIND_BREAKPOINT;
-	default:
-		return KIND_HARDWARE;
-	}
+	size_t kind = ARRAY_SIZE(kinds) - 1;
+
+	while (kind && kinds[kind].type != event->type)
+		kind--;
+	return kind;
 }
 
 static bool group_counts_at_branches(const struct header *header, const struct event *event)

@@ -189,14 +189,3 @@ uint32_t outline_find(const struct outline *outline, const struct data_access *a
 	}
 	return row;
 }
-
-const char *outline_kind_key(enum outline_row_kind kind)
-{
-	static const char *const keys[] = { [OUTLINE_TYPE] = "type",
-					    [OUTLINE_MEMBER] = "member",
-					    [OUTLINE_BASE] = "base",
-					    [OUTLINE_HOLE] = "hole",
-					    [OUTLINE_PADDING] = "padding" };
-
-	return keys[kind];
-}

@@ -41,9 +41,6 @@ uint32_t outline_find(const struct outline *outline, const struct data_access *a
 /* "char note[32]", "unsigned int dirty:1". */
 const char *member_declaration(const struct member *member, struct arena *arena);
 
-/* "member", "base", "hole". */
-const char *outline_kind_key(enum outline_row_kind kind);
-
 static inline bool outline_has_members(const struct outline *outline, uint32_t row)
 {
 	return outline->rows[row].end > row + 1;

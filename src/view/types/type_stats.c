@@ -3,10 +3,7 @@
 #include "base/text.h"
 
 struct sampled_instruction {
-	struct instruction_key {
-		const struct image *image;
-		uint64_t address;
-	} key;
+	struct resolved_address key;
 	const struct hit_detail *detail;
 };
 
@@ -86,8 +83,7 @@ static void count_event(struct event_stats *stats, struct code_store *code,
 
 		if (hit->key.context.event != stats->event->index)
 			continue;
-		struct resolved_address resolved = code_resolve(code, hit->key.ip);
-		struct instruction_key key = { resolved.image, resolved.address };
+		struct resolved_address key = code_resolve(code, hit->key.ip);
 		struct sampled_instruction *instruction = table_insert(&instructions, &key, NULL);
 		/* Data addresses can type some of an instruction's samples alone; it counts by its best. */
 		if (!instruction->detail ||

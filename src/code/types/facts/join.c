@@ -116,10 +116,7 @@ static void add_common(struct typing *typing, const struct join_facts *inputs, s
 {
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
 		struct type_fact common = fact;
-		/*
-		 * Of a pointer into a struct and one that nothing is known of, only the member's type is
-		 * likely.
-		 */
+		/* Of a pointer into a struct and an unknown one, only the member's type is likely. */
 		bool agrees =
 			!inputs->has_untyped || (fact.type && (!fact.offset || fact.stride || inputs->step));
 		bool is_wrapped;

@@ -221,10 +221,7 @@ static bool precedes_fortran_array(struct typing *typing, const struct type_fact
 	       next.type->bare->kind == TYPE_ARRAY && (int64_t)(fact->offset - next.address) < 0;
 }
 
-/*
- * Turns a fact about a space into one about the variable there. An index's constant part may lead just
- * outside it.
- */
+/* Turns a fact about a space into one about the variable there, which an index's constant may just miss. */
 bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_t insn)
 {
 	static const uint8_t sources[] = { [SPACE_IMAGE] = SOURCE_GLOBAL,

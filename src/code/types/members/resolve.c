@@ -65,10 +65,7 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
 	if (stride && type_is_aggregate(type)) {
 		if (fit_array(type, &fact->offset, stride))
 			return true;
-		/*
-		 * Fortran's descriptors hold the size of an element, which may be of a type that extends this
-		 * one.
-		 */
+		/* A Fortran descriptor holds the size of its elements, whose type may extend this one. */
 		if (stride == 1 && type->language == LANGUAGE_FORTRAN)
 			return (uint64_t)fact->offset < type->size;
 		/* An index whose scale the code does not show, such as a stored byte offset. */
