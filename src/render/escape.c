@@ -85,6 +85,11 @@ static inline size_t escape(struct buffer *out, const char *text, size_t length,
 	return length;
 }
 
+bool is_plain_text(struct span text)
+{
+	return plain_length((const char *)text.data, text.size) == text.size;
+}
+
 size_t escape_text(struct buffer *out, const char *text)
 {
 	return escape(out, text, strlen(text), SIZE_MAX, false);

@@ -22,6 +22,9 @@ size_t escape_source(struct buffer *out, struct span line);
 /* For source text that goes back into a file: any encoding stays, and only controls are escaped. */
 void escape_controls(struct buffer *out, const char *text, size_t length);
 
+/* Whether all of it is printable ASCII, and so needs no escaping. */
+bool is_plain_text(struct span text);
+
 /* The columns that escape_text() would fill. */
 size_t escaped_width(const char *text);
 

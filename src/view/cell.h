@@ -58,14 +58,12 @@ struct cells {
 	VEC(struct cell) list;
 	bool is_bare; /* set by whoever asks for them: a program will read them, so no padding and no units */
 	struct buffer scratch; /* for whoever is adding or writing a cell */
-
-	/* Private. */
-	struct buffer text; /* of each, with a NUL between them */
+	struct buffer text; /* of each, after a space that cell_text() may make the NUL of the one before */
 };
 
 static inline struct buffer *cells_push(struct cells *cells, struct cell cell)
 {
-	buffer_char(&cells->text, '\0');
+	buffer_char(&cells->text, ' ');
 	cell.start = cells->text.size;
 	vec_push(&cells->list, cell);
 	return &cells->text;
@@ -85,7 +83,7 @@ static inline struct span cell_span(const struct cells *cells, const struct cell
 static inline const char *cell_text(struct cells *cells, const struct cell *cell)
 {
 	assert(cells->text.size < cells->text.capacity); /* a buffer keeps room for a NUL */
-	cells->text.data[cells->text.size] = '\0';
+	cells->text.data[cell->start + cell_span(cells, cell).size] = '\0';
 	return cells->text.data + cell->start;
 }
 

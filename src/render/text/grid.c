@@ -71,34 +71,37 @@ static const char *without_separators(const char *text, const char *separator, s
 	return buffer_string(scratch);
 }
 
-static void print_grid_line(const struct grid *grid, struct buffer *out, struct cells *cells,
+static void print_separated(const struct grid *grid, struct buffer *out, struct cells *cells,
 			    const struct cell *cell)
 {
-	for (size_t i = 0, count = grid->titles.list.count; i < count; i++, cell++) {
-		const struct grid_column *column = &grid->columns[i];
-		size_t limit = column->limit ? column->limit : SIZE_MAX, width = cell_span(cells, cell).size;
+	const char *separator = grid->style.separator;
 
-		if (grid->style.separator) {
-			buffer_text(out, i ? grid->style.separator : "");
-			escape_limited(out,
-				       without_separators(cell_text(cells, cell), grid->style.separator,
-							  &cells->scratch),
-				       limit);
-			continue;
-		}
-		buffer_repeat(out, ' ',
-			      (i ? 2 : 0) + (cell_is_number(cell)
-						     ? (ptrdiff_t)(MAX(column->width, width) - width)
-						     : 0));
-		colour_begin(out, grid->style.uses_colour, cell->style);
-		if (cell_is_number(cell))
-			buffer_add(out, cell_span(cells, cell).data, width);
+	for (size_t i = 0; i < grid->titles.list.count; i++, cell++) {
+		buffer_text(out, i ? separator : "");
+		escape_limited(out, without_separators(cell_text(cells, cell), separator, &cells->scratch),
+			       grid->columns[i].limit ?: SIZE_MAX);
+	}
+	buffer_char(out, '\n');
+}
+
+/* `blanks` come first. */
+static void print_padded(const struct grid *grid, struct buffer *out, struct cells *cells,
+			 const struct cell *cell, size_t blanks)
+{
+	bool is_plain = is_plain_text(buffer_span(&cells->text)), uses_colour = grid->style.uses_colour;
+
+	array_for_each (column, grid->columns, grid->titles.list.count) {
+		struct span text = cell_span(cells, cell);
+		size_t width = text.size, lead = cell_is_number(cell) ? MAX(column->width, width) - width : 0;
+
+		buffer_repeat(out, ' ', blanks + lead);
+		colour_begin(out, uses_colour, cell->style);
+		if (is_plain && !column->limit)
+			buffer_add(out, text.data, text.size);
 		else
-			width = column->limit ? escape_limited(out, cell_text(cells, cell), limit)
-					      : escape_sized(out, cell_text(cells, cell), width);
-		colour_end(out, grid->style.uses_colour, cell->style);
-		if (!cell_is_number(cell) && i + 1 < count)
-			buffer_repeat(out, ' ', (ptrdiff_t)(column->width - width));
+			width = escape_limited(out, cell_text(cells, cell), column->limit ?: SIZE_MAX);
+		colour_end(out, uses_colour, cell++->style);
+		blanks = 2 + MAX(column->width, lead + width) - (lead + width);
 	}
 	buffer_char(out, '\n');
 }
@@ -107,9 +110,10 @@ void grid_print_row(const struct grid *grid, struct buffer *out, struct cells *c
 {
 	assert(cells->list.count % grid->titles.list.count == 0);
 	for (size_t first = 0; first < cells->list.count; first += grid->titles.list.count) {
-		if (!grid->style.separator)
-			buffer_text(out, "  ");
-		print_grid_line(grid, out, cells, &cells->list.items[first]);
+		if (grid->style.separator)
+			print_separated(grid, out, cells, &cells->list.items[first]);
+		else
+			print_padded(grid, out, cells, &cells->list.items[first], 2);
 	}
 }
 
@@ -118,9 +122,11 @@ void grid_print_heading(struct grid *grid, struct buffer *out)
 	if (grid->style.is_quiet)
 		return;
 	buffer_text(out, "# ");
-	print_grid_line(grid, out, &grid->titles, grid->titles.list.items);
-	if (grid->style.separator)
+	if (grid->style.separator) {
+		print_separated(grid, out, &grid->titles, grid->titles.list.items);
 		return;
+	}
+	print_padded(grid, out, &grid->titles, grid->titles.list.items, 0);
 	for (size_t i = 0; i < grid->titles.list.count; i++) {
 		buffer_text(out, i ? "  " : "# ");
 		buffer_repeat(out, '.', (ptrdiff_t)grid->columns[i].width);

@@ -100,12 +100,14 @@ static void add_block_line(struct cells *cells, const struct blocks *blocks, con
 {
 	const struct run *sums = run ? &run->sums : &row->sums;
 	enum style style = run ? STYLE_FAINT : STYLE_PLAIN;
+	struct buffer *text = cell_add(cells, CELL_SHARE, run ? style : style_of_percent(row->percent),
+				       "Sampled Cycles%", .percent = row->percent);
 
-	buffer_printf(cell_add(cells, CELL_SHARE, run ? style : style_of_percent(row->percent),
-			       "Sampled Cycles%", .percent = row->percent),
-		      run ? "(%.2f%%)" : "%.2f%%", run ? run->percent : row->percent);
+	buffer_repeat(text, '(', run != NULL);
+	word_percent(text, run ? run->percent : row->percent);
+	buffer_repeat(text, ')', run != NULL);
 	word_cycles(cell_add(cells, CELL_NUMBER, style, "Sampled Cycles"), sums->cycles);
-	struct buffer *text = cell_add(cells, CELL_NUMBER, style, "Avg Cycles%");
+	text = cell_add(cells, CELL_NUMBER, style, "Avg Cycles%");
 	if (!run)
 		word_percent(text, row->average_percent);
 	text = cell_add(cells, CELL_NUMBER, style, "Avg Cycles");
@@ -115,9 +117,10 @@ static void add_block_line(struct cells *cells, const struct blocks *blocks, con
 		branch_counters_text(cell_add(cells, CELL_TEXT, style, "Branch Counter"),
 				     blocks->keys.profile, table->event->index, sums,
 				     blocks->keys.code->is_verbose);
-	buffer_printf(cell_add(cells, CELL_TEXT, style, "[Program Block Range]",
-			       .code = row->last ? &row->last->resolved : NULL),
-		      run ? "  %s" : "%s", run ? run->range : row->range);
+	text = cell_add(cells, CELL_TEXT, style, "[Program Block Range]",
+			.code = row->last ? &row->last->resolved : NULL);
+	buffer_repeat(text, ' ', run ? 2 : 0);
+	buffer_text(text, run ? run->range : row->range);
 	buffer_text(cell_add(cells, CELL_PATH, style, "Shared Object"), run ? "" : row->binary);
 	buffer_text(cell_add(cells, CELL_NAME, style, "Symbol"), run ? "" : row->function);
 }
