@@ -58,7 +58,7 @@ struct cells {
 	VEC(struct cell) list;
 	bool is_bare; /* set by whoever asks for them: a program will read them, so no padding and no units */
 	struct buffer scratch; /* for whoever is adding or writing a cell */
-	struct buffer text; /* of each, after a space that cell_text() may make the NUL of the one before */
+	struct buffer text; /* the last cell's ends it. Each follows a space, or a NUL from cell_text() */
 };
 
 static inline struct buffer *cells_push(struct cells *cells, struct cell cell)

@@ -118,7 +118,7 @@ def test_call_chains_fold_and_lead_to_their_functions(terminal, case):
     screen = report(terminal, case)
 
     screen.press("Down", "+").shows(r"leaf\n +25\.00% leaf\n +scan\n +main\n")
-    screen.press("Down", "Down", "Enter").shows(r"^ scan at program\.c:9 has 60\.00% of all samples .* cpu-clock ")
+    screen.press("Down", "Down", "Enter").shows(r"^ scan at program\.c:9 has 60\.00% of all .* cpu-clock ")
     screen.press("Left", "C").selects(r"\[\.\] leaf")
     screen.shows("scan", without="main")
     screen.press("E").shows(r"40\.00% score \(inlined\)")

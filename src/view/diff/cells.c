@@ -154,8 +154,9 @@ static void fill_diff_row(struct cells *cells, const struct cell_table *rows, si
 		if (columns->shows_formula && side)
 			add_formula_cell(cells, diff->options, table, row->entries, side);
 		if (columns->shows_period)
-			buffer_printf(cell_add(cells, CELL_NUMBER, .title = side ? "Period" : "Base period"),
-				      entry->row_count || !side ? "%" PRIu64 : "", entry->tally.period);
+			cell_add(cells, CELL_NUMBER, .title = side ? "Period" : "Base period");
+		if (columns->shows_period && (entry->row_count || !side))
+			buffer_decimal(&cells->text, entry->tally.period, 0);
 		number_titles(cells, first, diff->comparison, side);
 	}
 	for (uint32_t key = 0; key < diff->plan->keys.count; key++)

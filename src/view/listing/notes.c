@@ -234,7 +234,7 @@ static void note_counters(const struct noter *noter)
 	const struct lister *lister = noter->costs->listing->lister;
 	struct arena arena = { 0 };
 
-	if (!paths || !paths->counter_count)
+	if (!noter->counts || !paths->counter_count)
 		return;
 	struct run sum =
 		path_runs_sum(noter->counts->runs, noter->counts->run_count, paths->counter_count, &arena);

@@ -36,8 +36,9 @@ void member_cost_cells(struct cells *cells, const struct shown_type *type, const
 				word_part(text, style, parts[i], percent, width);
 		}
 		if (type->section && type->section->has_weights)
-			buffer_printf(cell_add(cells, CELL_NUMBER, .title = "Latency", width, 1),
-				      cost.weight ? "%.1f" : "",
+			cell_add(cells, CELL_NUMBER, .title = "Latency", width, 1);
+		if (cost.weight)
+			buffer_printf(&cells->text, "%.1f",
 				      (double)cost.weight / (double)MAX(cost.all.samples, 1));
 	}
 }

@@ -72,8 +72,9 @@ static void fill_row(struct cells *cells, const struct cell_table *table, size_t
 	double percent = row->tally.samples ? hot_type_percent(uses->hot, 0, row->tally) : 0;
 	struct span source = without_indent(listed->source);
 
-	buffer_printf(cell_add(cells, CELL_SHARE, style_of_percent(percent), "Percent", .percent = percent),
-		      row->tally.samples ? "%.2f" : "", percent);
+	cell_add(cells, CELL_SHARE, style_of_percent(percent), "Percent", .percent = percent);
+	if (row->tally.samples)
+		buffer_hundredths(&cells->text, percent, 0);
 	buffer_printf(cell_add(cells, CELL_TEXT, STYLE_NOTE, ""), "%c%c", listed->access.reads ? 'R' : ' ',
 		      listed->access.writes ? 'W' : ' ');
 	buffer_text(cell_add(cells, CELL_NAME, row->tally.samples ? STYLE_BOLD : STYLE_PLAIN, "Function",
@@ -84,8 +85,9 @@ static void fill_row(struct cells *cells, const struct cell_table *table, size_t
 		    listed->instruction);
 	if (outline_has_members(uses->outline, uses->member))
 		buffer_text(cell_add(cells, CELL_TEXT, STYLE_NOTE, "Member", PLACE_WIDTH), path ? path : "");
-	buffer_printf(cell_add(cells, CELL_PATH, STYLE_FAINT, "Line", PLACE_WIDTH),
-		      listed->file ? "%s:%u" : "", listed->file, listed->line);
+	cell_add(cells, CELL_PATH, STYLE_FAINT, "Line", PLACE_WIDTH);
+	if (listed->file)
+		buffer_printf(&cells->text, "%s:%u", listed->file, listed->line);
 	buffer_add(cell_add(cells, CELL_SOURCE, STYLE_SOURCE, "Source", SOURCE_WIDTH), source.data,
 		   source.size);
 }
