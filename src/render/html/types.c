@@ -59,8 +59,8 @@ void html_write_types(struct html_writer *writer)
 			write_member(writer, &type, row);
 	}
 	if (section)
-		access_class_cells(cells_clear(cells), section);
-	json_each_inline (json, "classes", i, section ? cells->list.count / 2 : 0) {
+		access_class_cells(cells_clear(cells), section, false);
+	json_each_inline (json, "untyped", i, section ? cells->list.count / 2 : 0) {
 		json_string(json, "name", cell_text(cells, &cells->list.items[2 * i]));
 		json_hundredths(json, "percent", cells->list.items[2 * i + 1].percent);
 	}

@@ -72,7 +72,7 @@ static void print_preamble(struct buffer *out, const struct type_section *sectio
 			   struct cells *classes)
 {
 	print_line(out, "# Samples of '%s':", section->title);
-	access_class_cells(cells_clear(classes), section);
+	access_class_cells(cells_clear(classes), section, true);
 	for (const struct cell *name = classes->list.items; name < vec_last(&classes->list); name += 2)
 		print_line(out, "#   %-*s%s", name->width, cell_text(classes, name),
 			   cell_text(classes, name + 1));

@@ -160,7 +160,7 @@ void word_type_cost(struct buffer *out, const struct type_section *section, cons
 		buffer_printf(out, "%s%.2f%%", i ? " / " : ", ", section_percent(section, i, costs[i].all));
 }
 
-void access_class_cells(struct cells *cells, const struct type_section *section)
+void access_class_cells(struct cells *cells, const struct type_section *section, bool with_typed)
 {
 	for (enum access_class each = 0; each < CLASS_COUNT; each++) {
 		const struct tally *tallies = section->classes[each];
@@ -168,7 +168,7 @@ void access_class_cells(struct cells *cells, const struct type_section *section)
 
 		for (uint32_t i = 0; i < section->events.count; i++)
 			is_shown |= tallies[i].samples > 0;
-		if (!is_shown)
+		if (!is_shown || (each == CLASS_TYPED && !with_typed))
 			continue;
 		buffer_text(cell_add(cells, CELL_TEXT, .width = CLASS_WIDTH),
 			    each == CLASS_TYPED

@@ -40,8 +40,8 @@ void member_note_cells(struct cells *cells, const struct shown_type *type, uint3
 /* "77 samples, 34.39%". */
 void word_type_cost(struct buffer *out, const struct type_section *section, const struct hot_type *type);
 
-/* Adds two cells, a name and its shares, for the typed accesses and each other class that has samples. */
-void access_class_cells(struct cells *cells, const struct type_section *section);
+/* Adds two cells, a name and its shares, for each class of access that has samples. */
+void access_class_cells(struct cells *cells, const struct type_section *section, bool with_typed);
 
 /* A type in a list of those of the first event. With no `type`, the cells have only their titles. */
 void hot_type_cells(struct cells *cells, const struct type_section *section, const struct hot_type *type);

@@ -13,7 +13,7 @@ const VIEWS = [
 
 /** @type {ProfileEvent} stands in where a recording has no samples */
 const NO_EVENT = {
-	name: "", samples: 0, listings: [], functions: { columns: [], rows: [], count: 0 }, types: [], classes: [],
+	name: "", samples: 0, listings: [], functions: { columns: [], rows: [], count: 0 }, types: [], untyped: [],
 	fromCallers: { threshold: 0, frames: [] }, fromSamples: { threshold: 0, frames: [] },
 	omittedFunctions: [], omittedCode: [], omittedTypes: [],
 };

@@ -23,7 +23,7 @@
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {HotType[]} types
- * @property {{name: string, percent: number}[]} classes where the samples went, typed or not
+ * @property {{name: string, percent: number}[]} untyped where the other samples went
  * @property {string[]} omittedFunctions
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes

@@ -88,7 +88,7 @@ function showTypes(scene) {
 		html("span.cost", { style: heatStyle(percent, top) }, percent.toFixed(2)), html("span.text", {}, name)];
 	const links = event.types.map((each, index) => html(each === type ? "a.row.selected" : "a.row",
 		{ href: linkTo({ view: "data", type: index }), title: each.name }, ...cells(each.name, each.percent)));
-	const untyped = [...event.classes].sort((a, b) => b.percent - a.percent).map(({ name, percent }) =>
+	const untyped = [...event.untyped].sort((a, b) => b.percent - a.percent).map(({ name, percent }) =>
 		html(".row.untyped", {}, ...cells(name, percent)));
 
 	fill(main, {}, [
