@@ -13,7 +13,7 @@ static void write_contention(struct html_writer *writer, const struct layout_lin
 	html_write_texts(json, "title", &writer->cells, 0);
 	json_string(json, "summary", row->remedy);
 	html_write_table(writer, "table", layout_sharer_table(row), MOST_SHARERS);
-	json_each_inline (json, "parties", i, MIN(line->sharers.count, MOST_SHARERS)) {
+	json_each_inline (json, "sharers", i, MIN(line->sharers.count, MOST_SHARERS)) {
 		json_count(json, "tid", line->sharers.items[i].tid);
 		json_count(json, "offset", sharer_offset(line, &line->sharers.items[i]));
 		json_count(json, "size", line->sharers.items[i].size);

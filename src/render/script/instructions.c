@@ -1,4 +1,4 @@
-/* The instruction at a sample, and those that ran before it: insn, disasm, brstackinsn and their kin. */
+/* The instruction at a sample, and those that ran before it: insn, disasm, brstackinsn and the like. */
 #include "render/escape.h"
 #include "render/script/printer.h"
 

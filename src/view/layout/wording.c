@@ -147,7 +147,7 @@ const char *wording_of_data(const struct sharer *sharer, struct arena *arena)
 
 static const char *remedy_of(const struct shared_line *line, unsigned cache_line, struct arena *arena)
 {
-	static const char *const subjects[] = {
+	static const char *const remedies[] = {
 		[NEIGHBOURS_UNKNOWN] = "Align each thread's data",
 		[NEIGHBOURS_MEMBERS] = "Align the first member that each thread uses",
 		[NEIGHBOURS_ELEMENTS] = "Wrap each element in a struct, and align that",
@@ -169,7 +169,7 @@ static const char *remedy_of(const struct shared_line *line, unsigned cache_line
 			"its own, or use this one less often.",
 			line->in_foreign->foreign.name ? line->in_foreign->foreign.name
 						       : "a library's struct");
-	return arena_printf(arena, "%s to %u bytes, with alignas(%u).%s", subjects[line->neighbours],
+	return arena_printf(arena, "%s to %u bytes, with alignas(%u).%s", remedies[line->neighbours],
 			    cache_line, cache_line,
 			    line->kind == SHARING_FALSE ? ""
 			    : line->on_lock		? " That will not help the lock, which is contended."

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{title: [string, string], summary: string, table: Table}} Finding
- * @typedef {Finding & {parties: (Extent & {tid: number, percent: number})[]}} Contention
+ * @typedef {Finding & {sharers: (Extent & {tid: number, percent: number})[]}} Contention
  * @typedef {Extent & {name: ?string, declaration: string, old_offset: number, hot: boolean}} AdvisedMember
  * @typedef {{size: number, holes: number}} Size
  * @typedef {{before: Size, after: Size, members: AdvisedMember[], declaration: ?string}} Change
@@ -34,8 +34,8 @@ function drawFinding({ title: [heading, facts], summary, table }, pictures, rema
 }
 
 /** @param {Contention} line */
-const drawContention = line => drawFinding(line, [drawStruct(line.parties.map(party => (
-	{ ...bytesOf(party), name: `thread ${party.tid}`, percent: party.percent })))], []);
+const drawContention = line => drawFinding(line, [drawStruct(line.sharers.map(sharer => (
+	{ ...bytesOf(sharer), name: `thread ${sharer.tid}`, percent: sharer.percent })))], []);
 
 /**
  * @param {Change} change
