@@ -71,8 +71,7 @@ static inline void *first_with_key(const void *items, size_t count, size_t item_
 #define vec_last_up_to(vec, key) ((__typeof__((vec)->items))last_up_to(VEC_ARRAY(vec), key))
 #define vec_first_with_key(vec, key) ((__typeof__((vec)->items))first_with_key(VEC_ARRAY(vec), key))
 
-/* For any other order: how many of the indices below `count` meet a condition that only the first ones meet.
- */
+/* For any other order: how many indices below `count` meet a condition that only the first ones meet. */
 #define count_while(index, count, condition) \
 	({ \
 		size_t low_ = 0; \

@@ -103,8 +103,16 @@ static inline void *table_insert_sized(struct table *table, const void *key, siz
 /* The key's entry, zeroed but for the key if it is new. `is_new` may be NULL. */
 #define table_insert(table, key, is_new) table_insert_sized(table, key, sizeof *(key), is_new)
 
-/* The same for a set: returns whether the key is new. */
-#define table_add(table, key) (!table_find(table, key) && table_insert(table, key, NULL))
+static inline bool table_add_sized(struct table *table, const void *key, size_t key_size)
+{
+	bool is_new;
+
+	table_insert_sized(table, key, key_size, &is_new);
+	return is_new;
+}
+
+/* Inserts into a set, and returns whether the key is new. */
+#define table_add(table, key) table_add_sized(table, key, sizeof *(key))
 
 static ALWAYS_INLINE uint32_t table_number_sized(struct table *table, const void *key, size_t key_size)
 {

@@ -58,8 +58,7 @@ bool text_to_double(const char *text, double *value);
 /* How many insertions, deletions and changes, case aside, turn the start of one into that of the other. */
 unsigned text_distance(const char *a, const char *b);
 
-/* The place of `word` among `words`, which have a space or a bar between any two; -1 if it is none of them.
- */
+/* The place of `word` among `words`, which are separated by spaces or bars; -1 if it is none of them. */
 int text_word_number(const char *words, const char *word, size_t length);
 
 static inline bool text_has_word(const char *words, const char *word)

@@ -177,7 +177,7 @@ def test_the_listings_switches(terminal, case):
     screen.press("p").shows(r"\[global period\](.|\n)* 75\.00 ")
     screen.press("b").shows(r"\[global hits\](.|\n)* 25\.00 ")
     screen.press("E", "H", "T").selects(r"# data-type: struct item \+0 \(key\)")
-    screen.press("k").shows(r"program\.c:6 +\[score\] return item->key")
+    screen.press("k").shows(r"program\.c:6   \[score\] return item->key")
     screen.press("k", "s").shows("mov", without="return item")
     screen.press("o").selects(f"{load.address:x}:")
     screen.press("x").selects(f"{load.address:x}: 4. 8b")

@@ -185,7 +185,7 @@ def test_an_open_listing_and_an_open_struct_follow_the_program(terminal, running
     screen.press("Enter").shows(r"1 sampled, 0 more(.|\n)*before +lock")
     screen.press("q", "z")
     running.send_signal(signal.SIGUSR1)
-    screen.shows(r"100\.00 .*late", without=r"[1-9]\d*\.\d\d .*early")
+    screen.shows(r"100\.00 .*late", without=r"\b(?!0\.00)\d+\.\d\d .*early")
     screen.press("L").shows("needs a recording in a file")
     screen.press("Left").shows(r"before at \S+ has 0\.00% of")
     screen.selects("lock")

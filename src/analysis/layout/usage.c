@@ -270,9 +270,9 @@ static double settled(double heat)
 static int compare_regions(const void *left, const void *right)
 {
 	const struct code_region *a = left, *b = right;
-	int order = COMPARE(b->heat, a->heat) ?: COMPARE(a->resolved.image->index, b->resolved.image->index);
+	int order = COMPARE(b->heat, a->heat) ?: resolved_compare(a->resolved, b->resolved);
 
-	return order ?: COMPARE(a->resolved.address, b->resolved.address) ?: COMPARE(a->is_loop, b->is_loop);
+	return order ?: COMPARE(a->is_loop, b->is_loop);
 }
 
 static int compare_structs(const void *left, const void *right)

@@ -119,7 +119,7 @@ static void every_back_end_spells_x86_in_both_syntaxes(void **state)
 }
 
 /* Jumps that differ in their opcodes alone, and the same bytes in both modes. */
-static void text_that_is_cached_range_is_that_of_the_same_instruction(void **state)
+static void text_that_is_remembered_is_that_of_the_same_instruction(void **state)
 {
 	static const struct sample samples[] = {
 		{ "x86_64", "750274020f85010000000f8401000000e801000000e901000000" },
@@ -251,7 +251,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(every_back_end_spells_x86_in_both_syntaxes),
-		TEST(text_that_is_cached_range_is_that_of_the_same_instruction),
+		TEST(text_that_is_remembered_is_that_of_the_same_instruction),
 		TEST(the_next_back_end_supplies_what_one_lacks),
 		TEST(conditions_on_power_have_their_usual_names),
 		TEST(addresses_on_arm64_are_shown_whole),
