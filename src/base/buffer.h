@@ -79,6 +79,14 @@ void buffer_decimal(struct buffer *buffer, uint64_t value, int width);
 void buffer_hex(struct buffer *buffer, uint64_t value, int width);
 void buffer_hex_zeros(struct buffer *buffer, uint64_t value, int digits);
 
+/* As unsigned LEB128, which is also protobuf's varint. */
+static inline void buffer_uleb(struct buffer *buffer, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_char(buffer, (char)(value | 0x80));
+	buffer_char(buffer, (char)value);
+}
+
 /* Each as two digits. */
 void buffer_bytes(struct buffer *buffer, struct span bytes, const char *between);
 

@@ -10,6 +10,7 @@ sources += files(
   'reading/stream.c',
   'reading/throttling.c',
   'recording.c',
+  'records/burst.c',
   'records/data_source.c',
   'records/records.c',
   'records/sample.c',

@@ -1,4 +1,10 @@
-/* The mapping in which the ptrace sampler puts time that it could not place. There is no code to look for. */
+/* The mappings in which the ptrace sampler puts time that is no instruction's. They have no code to look for.
+ */
 #pragma once
 
+/* Time that it could not place. */
 #define UNSAMPLED_PATH "[unsampled]"
+
+/* With --deep: the kernel's time on a page fault. The call chain goes on with the instruction that took it.
+ */
+#define PAGE_FAULT_PATH "[page-fault]"

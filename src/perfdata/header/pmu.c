@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "perfdata/header/features.h"
+#include "perfdata/records/burst.h"
 
 enum {
 	HARDWARE_CYCLES = 0,
@@ -158,6 +159,9 @@ void pmu_interpret_event(const struct header *header, struct event *event)
 	event->is_from_spe = family != FAMILY_POWER && family != FAMILY_OTHER && is_from_spe(header, event);
 	event->precision = precision_of(header, event, family);
 	event->is_off_cpu = event_is_software(event, SOFTWARE_BPF_OUTPUT) && is_called(event, "offcpu-time");
+	event->is_traced = event->type == EVENT_SOFTWARE &&
+			   text_equal(event->recorded_name, BURST_EVENT_NAME) &&
+			   event->sample_type & SAMPLE_RAW && event->sample_type & SAMPLE_BRANCH_STACK;
 	event->is_auxiliary = strstr(event->recorded_name, "mem-loads-aux") ||
 			      (family == FAMILY_OTHER && event->type == EVENT_RAW && event->group_size > 1 &&
 			       event->config == INTEL_MEM_LOADS_AUX);

@@ -58,26 +58,19 @@ struct pprof {
 	struct buffer sample, location, part, text;
 };
 
-static void put_varint(struct buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		buffer_char(out, (char)(value | 0x80));
-	buffer_char(out, (char)value);
-}
-
 static void put_number(struct buffer *out, unsigned field, uint64_t value)
 {
 	if (!value)
 		return;
-	put_varint(out, field << 3 | WIRE_NUMBER);
-	put_varint(out, value);
+	buffer_uleb(out, field << 3 | WIRE_NUMBER);
+	buffer_uleb(out, value);
 }
 
 /* Empties `bytes`. */
 static void put_bytes(struct buffer *out, unsigned field, struct buffer *bytes)
 {
-	put_varint(out, field << 3 | WIRE_BYTES);
-	put_varint(out, bytes->size);
+	buffer_uleb(out, field << 3 | WIRE_BYTES);
+	buffer_uleb(out, bytes->size);
 	buffer_add(out, bytes->data, bytes->size);
 	bytes->size = 0;
 }
@@ -174,11 +167,11 @@ static void put_sample(struct pprof *pprof, const struct export_sample *sample, 
 	const struct data_access *access = sample->access;
 
 	for (uint32_t i = 0; i < sample->depth; i++)
-		put_varint(scratch, location_id(pprof, sample->locations[i]));
+		buffer_uleb(scratch, location_id(pprof, sample->locations[i]));
 	put_bytes(&pprof->sample, SAMPLE_LOCATIONS, scratch);
 	vec_for_each (event, &pprof->export->events) {
-		put_varint(scratch, *event == sample->event ? sample->tally.samples : 0);
-		put_varint(scratch, *event == sample->event ? sample->tally.period : 0);
+		buffer_uleb(scratch, *event == sample->event ? sample->tally.samples : 0);
+		buffer_uleb(scratch, *event == sample->event ? sample->tally.period : 0);
 	}
 	put_bytes(&pprof->sample, SAMPLE_VALUES, scratch);
 	put_label(pprof, "comm", sample->comm);
