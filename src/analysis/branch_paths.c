@@ -1,5 +1,7 @@
 #include "analysis/branch_paths.h"
 
+#include <math.h>
+
 static bool always_leaves(const struct insn *insn)
 {
 	return insn->flow != FLOW_NEXT && !(insn->flags & INSN_CONDITIONAL);
@@ -44,6 +46,26 @@ struct run path_runs_sum(const struct path_run *runs, size_t count, uint32_t cou
 	return sum;
 }
 
+static void add_executions(struct paths *paths, uint32_t first, uint32_t last, const struct run *run)
+{
+	for (uint32_t i = first; i <= last; i++) {
+		paths->covered += !paths->insns[i].executed;
+		paths->insns[i].executed += run->count;
+		paths->insns[i].bursts += run->bursts;
+	}
+}
+
+static void add_end_of_burst(struct paths *paths, uint32_t first, uint32_t last, const struct run *run)
+{
+	if (run->key.kind == RUN_BURST_START)
+		paths->insns[last].starts += run->count;
+	else if (run->key.kind == RUN_BURST_STOP)
+		paths->insns[last].stops += run->count;
+	else if (first != NO_INDEX)
+		add_executions(paths, first, last, run);
+}
+
+/* Returns the number of those that end in a branch. The others are done with here. */
 static size_t gather_runs(struct paths *paths, const struct sampled_function *sampled, uint32_t event,
 			  struct path_run *runs, struct arena *arena)
 {
@@ -60,8 +82,12 @@ static size_t gather_runs(struct paths *paths, const struct sampled_function *sa
 		if (run->key.first != RUN_START_UNKNOWN)
 			first = insn_starting_at(function,
 						 counted->address - (run->key.last.offset - run->key.first));
-		runs[count++] = (struct path_run){ first >= starts[last] && first <= last ? first : NO_INDEX,
-						   last, *run };
+		if (first < starts[last] || first > last)
+			first = NO_INDEX;
+		if (run->key.kind == RUN_TO_BRANCH)
+			runs[count++] = (struct path_run){ first, last, *run };
+		else
+			add_end_of_burst(paths, first, last, run);
 	}
 	qsort(runs, count, sizeof *runs, by_ends);
 	for (size_t i = 0, same; i < count; i += same) {
@@ -85,9 +111,8 @@ static void spread_run(struct paths *paths, const struct path_run *run, uint64_t
 	insns[run->last].taken += run->sums.count;
 	paths->timed_insns += run->sums.timed_count * (run->last - run->first + 1);
 	paths->cycles += run->sums.cycles;
+	add_executions(paths, run->first, run->last, &run->sums);
 	for (uint32_t i = run->first; i <= run->last; i++) {
-		paths->covered += !insns[i].executed;
-		insns[i].executed += run->sums.count;
 		if (run->sums.timed_count > most_frequent[i]) {
 			most_frequent[i] = run->sums.timed_count;
 			insns[i].last_covering = run->last;
@@ -192,6 +217,58 @@ static void count_trips(struct paths *paths, const struct graph *graph)
 	}
 }
 
+/* A burst that starts or stops in a callee cannot be told from one that does so elsewhere. */
+static void count_cuts(struct paths *paths, const struct graph *graph, uint64_t all_bursts,
+		       struct arena *arena)
+{
+	bool *calls = arena_array(arena, bool, graph->loop_count);
+
+	for (uint32_t i = 0; i < paths->function->insn_count; i++) {
+		const struct path_insn *counts = &paths->insns[i];
+
+		for (uint32_t loop = graph_block_at(graph, i)->loop; loop != NO_INDEX;
+		     loop = graph->loops[loop].parent) {
+			paths->loops[loop].cut_starts += counts->starts;
+			paths->loops[loop].cut_ends += counts->stops;
+			calls[loop] |= paths->function->insns[i].flow == FLOW_CALL;
+		}
+	}
+	for (uint32_t i = 0; i < graph->loop_count; i++) {
+		const struct block *header = &graph->blocks[graph->loops[i].header];
+		const struct path_insn *first = &paths->insns[header->first];
+		struct path_loop *loop = &paths->loops[i];
+
+		loop->entries = (int64_t)(first->executed + first->stops - first->starts);
+		array_for_each (from, header->predecessors, header->predecessor_count)
+			if (is_in_loop(graph, *from, i))
+				loop->entries -= (int64_t)paths_flow(paths, block_last(&graph->blocks[*from]),
+								     header->first);
+		if (calls[i])
+			loop->cut_starts = loop->cut_ends = MIN(first->bursts, all_bursts);
+	}
+}
+
+/*
+ * Trips over exits is the average if few passes were cut. It also tends to that where they were cut at
+ * random, which shows in as many entries as exits. Bursts that start in a loop and stop at a system call
+ * after it are not so. What always holds is that the trips seen belong to so many passes, of which some had
+ * more.
+ */
+struct trip_count path_loop_trips(const struct path_loop *loop)
+{
+	enum { EXITS_FOR_A_CUT = 5, EXITS_FOR_ESTIMATE = 20, EXITS_FOR_A_MISSING_ENTRY = 5 };
+	uint64_t cuts = loop->cut_starts + loop->cut_ends, passes = loop->exits + loop->cut_ends;
+	double exits = (double)loop->exits;
+
+	if (loop->exits && loop->exits >= EXITS_FOR_A_CUT * cuts)
+		return (struct trip_count){ TRIPS_COUNTED, (double)loop->trips / exits };
+	if (loop->exits >= EXITS_FOR_ESTIMATE &&
+	    EXITS_FOR_A_MISSING_ENTRY * fabs(exits - (double)loop->entries) <= exits)
+		return (struct trip_count){ TRIPS_ESTIMATED, (double)loop->trips / exits };
+	uint64_t fewer = cuts && passes && loop->trips ? (loop->trips - 1) / passes : 0;
+	return (struct trip_count){ fewer ? TRIPS_MORE_THAN : TRIPS_UNKNOWN, (double)fewer };
+}
+
 /* A run that crosses a loop's edge shares its cycles out by instructions. */
 static void time_trips(struct paths *paths, const struct graph *graph, const struct path_run *run)
 {
@@ -218,6 +295,7 @@ void paths_build(struct paths *paths, const struct sampled_function *sampled, co
 	*paths = (struct paths){
 		.insns = arena_array(arena, struct path_insn, function->insn_count),
 		.counter_count = sampled->profile->events[event].counters.count,
+		.is_traced = branches_are_traced(&sampled->profile->events[event]),
 		.function = function,
 		.code = sampled->code,
 	};
@@ -231,6 +309,8 @@ void paths_build(struct paths *paths, const struct sampled_function *sampled, co
 		return;
 	paths->loops = arena_array(arena, struct path_loop, graph->loop_count);
 	count_trips(paths, graph);
+	if (paths->is_traced)
+		count_cuts(paths, graph, sampled->profile->events[event].bursts, arena);
 	for (size_t i = 0; i < count; i++)
 		if (runs[i].first != NO_INDEX)
 			time_trips(paths, graph, &runs[i]);

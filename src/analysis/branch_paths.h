@@ -2,6 +2,7 @@
  * What branch stacks say about one function: how often each instruction ran, where control went, and what the
  * code between two taken branches cost. Every run is used. One whose start is unknown, or from whose start
  * its end cannot be reached in a straight line, still has its cycles, but is not counted as executed.
+ * Bursts give the same but for cycles and predictions, and their last stretch is executed too.
  */
 #pragma once
 
@@ -22,6 +23,8 @@ struct path_insn {
 	uint64_t executed;
 	uint64_t taken; /* of `executed`: how many ended a run here */
 	uint64_t branches, mispredicted; /* of all the records with this as their source */
+	uint64_t bursts; /* no more than this many ran it */
+	uint64_t starts, stops; /* of bursts: it is their first, or the first that they did not reach */
 	const struct path_run *runs; /* those that end here, by start */
 	const struct path_target *targets; /* of an indirect jump or call, the most frequent first */
 	uint32_t run_count, target_count;
@@ -30,6 +33,9 @@ struct path_insn {
 
 struct path_loop {
 	uint64_t trips, exits;
+	/* Where bursts cut it. With calls in the loop these are the most that there can be. */
+	uint64_t cut_starts, cut_ends; /* passes whose entry, or whose exit, was not seen */
+	int64_t entries; /* those that were seen */
 	double cycles, timed_trips; /* spent in the loop's own instructions */
 };
 
@@ -39,6 +45,7 @@ struct paths {
 	uint32_t covered; /* instructions that ran */
 	uint64_t timed_insns, cycles; /* of the runs that have a start and cycles */
 	uint32_t counter_count;
+	bool is_traced; /* they are from bursts: nothing is known of cycles or predictions */
 
 	/* Private. */
 	const struct function *function;
@@ -51,6 +58,14 @@ void paths_build(struct paths *paths, const struct sampled_function *sampled, co
 
 /* How often control went from one instruction straight to another. */
 uint64_t paths_flow(const struct paths *paths, uint32_t from, uint32_t to);
+
+/* What can be said of the trips from a loop's entry to its exit, on average. */
+struct trip_count {
+	enum { TRIPS_UNKNOWN, TRIPS_COUNTED, TRIPS_ESTIMATED, TRIPS_MORE_THAN } kind;
+	double trips;
+};
+
+struct trip_count path_loop_trips(const struct path_loop *loop);
 
 /* Instructions a cycle in the whole function; 0 if unknown. */
 static inline double paths_ipc(const struct paths *paths)

@@ -25,7 +25,7 @@ static bool admits_any_hit(const struct code_store *code, const struct profile *
 
 void warn_if_empty(const struct code_store *code, const struct profile *profile)
 {
-	uint64_t samples = profile->recording.counts.by_type[RECORD_SAMPLE];
+	uint64_t samples = profile_sample_records(profile);
 
 	if (!samples)
 		warnings_add(code->warnings,

@@ -127,10 +127,8 @@ static void take_totals(struct profile *next, const struct profile *old, struct 
 	fresh->events = NULL;
 	spec_add(&next->spec, &fresh->spec);
 	next->cut_chains = old->cut_chains + fresh->cut_chains;
-	next->branch_faults =
-		(struct branch_faults){ old->branch_faults.unmapped + fresh->branch_faults.unmapped,
-					old->branch_faults.crossing + fresh->branch_faults.crossing,
-					old->branch_faults.repeated + fresh->branch_faults.repeated };
+	next->branch_faults = old->branch_faults;
+	branch_faults_add(&next->branch_faults, &fresh->branch_faults);
 	vec_for_each (counter, &fresh->counters)
 		vec_push(&next->counters, *counter);
 	for (size_t i = 0; i < old->event_count; i++) {
@@ -138,6 +136,7 @@ static void take_totals(struct profile *next, const struct profile *old, struct 
 		next->events[i].has_callers |= old->events[i].has_callers;
 		next->events[i].weight += old->events[i].weight;
 		next->events[i].branches += old->events[i].branches;
+		next->events[i].bursts += old->events[i].bursts;
 	}
 }
 

@@ -40,9 +40,20 @@ void profile_order_within_addresses(struct profile *profile)
 	vec_deinit(&ranked);
 }
 
+uint64_t profile_sample_records(const struct profile *profile)
+{
+	uint64_t records = profile->recording.counts.by_type[RECORD_SAMPLE];
+
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (profile->recording.header->events.items[i]->is_traced)
+			records -= MIN(profile->events[i].bursts, records);
+	return records;
+}
+
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
 {
 	to->count += from->count;
+	to->bursts += from->bursts;
 	run_add_timing(to, from->timed_count, from->cycles, from->min_cycles, from->max_cycles);
 	if (from->counters && !to->counters && counter_count)
 		to->counters = arena_array(arena, struct counter_sum, counter_count);

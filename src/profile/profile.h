@@ -121,6 +121,14 @@ struct counter_sum {
 	bool is_saturated;
 };
 
+/* Only bursts have the last three. */
+enum run_kind {
+	RUN_TO_BRANCH,
+	RUN_TO_STOP, /* it ends with its burst, and `last` is its last byte */
+	RUN_BURST_START, /* no code: `last` is the first instruction that a burst is known to have run */
+	RUN_BURST_STOP, /* no code: `last` is the first that it did not reach */
+};
+
 /*
  * A straight stretch of code from where one taken branch landed to the next one, and what it cost. Runs are
  * keyed by both ends: a loop's first trip and its later ones end alike but differ in length.
@@ -129,10 +137,13 @@ struct run {
 	struct run_key {
 		struct code_address last; /* the branch */
 		uint64_t first; /* an offset in the same module, or RUN_START_UNKNOWN */
-		uint64_t event;
+		uint32_t event;
+		uint32_t kind; /* enum run_kind */
 	} key;
 	uint64_t count;
 	uint64_t timed_count, cycles; /* of those that had a cycle count */
+	uint32_t bursts; /* how many had it */
+	uint32_t last_burst; /* the last one added, so that each counts once */
 	uint16_t min_cycles, max_cycles;
 	struct counter_sum *counters; /* one for each in the event's counter_layout; NULL if it has none */
 };
@@ -154,8 +165,15 @@ struct event_profile {
 	bool has_callers; /* there are others */
 	uint64_t weight;
 	uint64_t branches; /* likewise, those that were not left out */
+	uint64_t bursts; /* likewise: those of this event, or those whose branches count for it */
 	struct counter_layout counters;
 };
+
+/* Whether its branches come from bursts, and so say nothing of cycles or predictions. */
+static inline bool branches_are_traced(const struct event_profile *event)
+{
+	return event->bursts;
+}
 
 /* What inclusive costs are shares of: the period of the samples that say who called. */
 static inline uint64_t period_with_callers(const struct event_profile *event)
@@ -168,7 +186,16 @@ static inline uint64_t period_with_callers(const struct event_profile *event)
 /* Branch records that cannot be trusted. */
 struct branch_faults {
 	uint64_t unmapped, crossing, repeated;
+	uint64_t unread_bursts; /* their branches are counted, but where they start is not known */
 };
+
+static inline void branch_faults_add(struct branch_faults *to, const struct branch_faults *from)
+{
+	to->unmapped += from->unmapped;
+	to->crossing += from->crossing;
+	to->repeated += from->repeated;
+	to->unread_bursts += from->unread_bursts;
+}
 
 struct profile {
 	struct recording_info recording;
@@ -189,6 +216,19 @@ struct profile {
 	uint64_t cut_chains; /* that the kernel did not follow to their end */
 	struct arena arena;
 };
+
+/* All the samples of an event. Bursts are in no total, since they stand for no time. */
+static inline struct tally profile_recorded(const struct profile *profile, size_t event)
+{
+	const struct event_profile *counted = &profile->events[event];
+
+	return profile->recording.header->events.items[event]->is_traced
+		       ? (struct tally){ counted->bursts, counted->bursts }
+		       : counted->total;
+}
+
+/* How many of the recording's sample records are no bursts. */
+uint64_t profile_sample_records(const struct profile *profile);
 
 /* Puts hits that are sorted by address in their order within each. */
 void profile_order_within_addresses(struct profile *profile);

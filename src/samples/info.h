@@ -32,3 +32,18 @@ MUST_USE static inline struct error *recording_require_branches(const struct rec
 	return error_create("%s needs branch stacks, and %s has none. Record with `perf record -b`", need,
 			    recording->name);
 }
+
+/* What bursts lack, for the function below. */
+#define BURSTS_HAVE_NO_CYCLES "have no cycles"
+#define BURSTS_HAVE_NO_HISTORY "are not the way to any sample"
+
+/* The same, where traced bursts will not do because they `lack` something. */
+MUST_USE static inline struct error *
+recording_require_sampled_branches(const struct recording_info *recording, const char *need, const char *lack)
+{
+	if (header_has_sampled_branches(recording->header) || !header_has_bursts(recording->header))
+		return recording_require_branches(recording, need);
+	return error_create("%s needs the processor's branch stacks. The branches in %s are from traced "
+			    "bursts, which %s. Record with `perf record -b`",
+			    need, recording->name, lack);
+}

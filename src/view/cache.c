@@ -103,7 +103,8 @@ struct report *view_cache_report(struct view_cache *views)
 
 struct error *view_cache_blocks(struct view_cache *views, const struct blocks **blocks)
 {
-	struct error *error = recording_require_branches(&views->profile->recording, "a list of blocks");
+	struct error *error = recording_require_sampled_branches(&views->profile->recording,
+								 "a list of blocks", BURSTS_HAVE_NO_CYCLES);
 
 	if (!error && !views->has_blocks)
 		error = blocks_build(&views->blocks, views->code, views->profile,

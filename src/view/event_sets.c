@@ -25,7 +25,7 @@ size_t event_sets_of(const struct header *header, enum grouping grouping, struct
 	vec_for_each (entry, &header->events) {
 		const struct event *event = *entry;
 
-		if (event->counted_as != event->index || event->is_auxiliary)
+		if (event->counted_as != event->index || event->is_auxiliary || event->timer)
 			continue;
 		if (!listed || grouping == GROUP_NEVER || events[listed - 1]->leader != event->leader)
 			(*sets)[count++].events = events + listed;

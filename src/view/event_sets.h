@@ -25,6 +25,6 @@ static inline enum grouping grouping_of(enum choice groups)
 	return groups == CHOICE_YES ? GROUP_ALWAYS : groups == CHOICE_NO ? GROUP_NEVER : GROUP_AS_RECORDED;
 }
 
-/* Every measurement is in one set, by its first event. Returns their number. */
+/* Every measurement is in one set, by its first event; bursts measure nothing. Returns their number. */
 size_t event_sets_of(const struct header *header, enum grouping grouping, struct event_set **sets,
 		     struct arena *arena);

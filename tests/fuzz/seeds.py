@@ -24,7 +24,7 @@ import test_reading as reading  # noqa: E402
 import test_unwinding as unwinding  # noqa: E402
 from support import Branch, Event, Lab, Recording, code  # noqa: E402
 from support.elf import output_of  # noqa: E402
-from support.perfdata import CONTEXT_USER, data_source  # noqa: E402
+from support.perfdata import CONTEXT_USER, burst_data, data_source, deep_events  # noqa: E402
 
 SMALL = "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"
 COMMANDS, THROUGH_PIPE = 11, 0x80  # as in recording.c
@@ -234,10 +234,24 @@ def grouped_recording(program):
     return recording
 
 
+def deep_recording(program):
+    """Bursts: a whole one, one without branches, and one of a later version."""
+    recording = Recording(*deep_events())
+    base = recording.load(program, 0x10000)
+    main, hot = base + program.address("main"), base + program.find("hidden", "imul").address
+    recording.sample(hot, callchain=[CONTEXT_USER, hot, main])
+    recording.burst(main, hot + 4, [(main, hot), (hot + 5, hot)], instructions=5, ending="system_call",
+                    facts=[(hot, "address", base), (hot, "address", base + 8), (hot + 4, "value", 1)])
+    recording.burst(hot, hot + 4, instructions=1)
+    recording.burst(main, hot, [(main, hot)], raw=burst_data(main, version=2))
+    return recording
+
+
 def seed_recording(lab):
     program = lab.compile(code.SOURCE, f"-O2 -g {SMALL}")
     busy = busy_recording(program)
-    recordings = [busy, grouped_recording(program), busy_recording(program, big_endian=True, word_size=4)]
+    recordings = [busy, grouped_recording(program), busy_recording(program, big_endian=True, word_size=4),
+                  deep_recording(program)]
 
     def written(recording, *how):
         return recording.write(lab.root / "perf.data", *how).read_bytes()

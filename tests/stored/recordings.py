@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from support import Elf, Event, Recording, Trace
 from support.elf import output_of
-from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, data_source
+from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, data_source, deep_events
 
 PROGRAMS = Path(__file__).parent / "programs"
 FLAGS = "-O2 -g -nostdlib -fno-omit-frame-pointer -fno-optimize-sibling-calls"
@@ -164,6 +164,15 @@ class Shop:
                 branch._replace(cycles=branch.cycles * slowness) for branch in window.branch_stack])
         return recording
 
+    def deep(self, count, bursts, length):
+        """Timer samples with callers. At the first few a burst of so many instructions starts."""
+        recording = self.start(*deep_events())
+        for moment in self.chosen(count):
+            recording.sample(moment.following, callchain=[CONTEXT_USER, moment.following, *moment.returns])
+        for first in random.Random(1).sample(range(len(self.moments) - length), bursts):
+            self.trace.add_burst(recording, first, length)
+        return recording
+
     def memory(self, count):
         """Loads and stores with their addresses. Two threads write to the two members of `tally`."""
         recording = self.start(Event("mem-loads", "ip tid time cpu period addr data_src weight_struct",
@@ -211,7 +220,7 @@ def write_all(lab, folder):
         "counted": old.counted(60), "memory": old.memory(120), "misses": old.misses(600),
         "branches": old.branches(), "branches-slow": old.branches(slowness=2),
         "counters": old.branches(counters=True), "stacks": old.stacks(), "empty": old.start(),
-        "cgroups": old.cgroups(6),
+        "cgroups": old.cgroups(6), "deep": old.deep(200, 30, 300), "few-deep": old.deep(2, 2, 16),
         "few-timer": old.timer(5), "few-calls": old.calls(4), "few-events": old.events(4, False),
         "few-counted": old.counted(3), "few-memory": old.memory(8), "few-branches": old.branches(2),
         "few-counters": old.branches(2, counters=True),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .elf import Elf, output_of
-from .perfdata import Branch, Event, Recording
+from .perfdata import Branch, Event, Recording, deep_events
 
 TRACER = Path(__file__).resolve().parent.parent / "tools/tracer.c"
 BRANCH_TYPES = "plain cond uncond ind call ind_call ret".split()  # in the order of PERF_BR_*
@@ -75,6 +75,11 @@ class Window(NamedTuple):
         return [self.oldest.steps[-1], *(step for run in self.runs for step in run.steps), *self.tail]
 
 
+def is_taken(step, following):
+    falls_through = following.address == step.address + len(step.code)
+    return step.kind != "plain" and not (step.kind == "cond" and falls_through)
+
+
 def counters_of(steps):
     """Made up, but checkable: A counts a run's instructions and B its conditional branches."""
     counts = len(steps), sum(step.kind == "cond" for step in steps)
@@ -102,8 +107,7 @@ class Trace:
         runs, steps, chance = [], [], random.Random(1)
         for step, following in zip(self.steps, self.steps[1:]):
             steps.append(step)
-            falls_through = following.address == step.address + len(step.code)
-            if step.kind == "plain" or step.kind == "cond" and falls_through:
+            if not is_taken(step, following):
                 continue
             runs.append(Run(steps, Branch(
                 step.address, following.address, cycles=1 + len(steps) // 2 + chance.randrange(4),
@@ -130,10 +134,26 @@ class Trace:
             recording.capabilities(branch_counter_nr=4, branch_counter_width=COUNTER_WIDTH)
         else:
             recording = Recording(Event("cycles:u", fields, branch_filter="any user type_save"))
+        self._load(recording)
+        for window in self.windows(depth):
+            recording.sample(window.tail[-1].address, branch_stack=window.branch_stack)
+        return recording
+
+    def _load(self, recording):
         recording.comm(self.program.path.name)
         for addresses, _, offset, _, _, path in self._maps:
             start, end = (int(address, 16) for address in addresses.split("-"))
             recording.mmap2(path, start, end - start, int(offset, 16), build_id=Elf(path).build_id)
-        for window in self.windows(depth):
-            recording.sample(window.tail[-1].address, branch_stack=window.branch_stack)
+
+    def deep_recording(self):
+        """Has the events of `run --deep` and the program's mappings, and no samples yet."""
+        recording = Recording(*deep_events())
+        self._load(recording)
         return recording
+
+    def add_burst(self, recording, first, count, **more):
+        """A burst of `count` steps from steps[first], or of all but the last. `more` is for burst()."""
+        steps = self.steps[first:first + count + 1]
+        branches = [(step.address, following.address) for step, following in zip(steps, steps[1:])
+                    if is_taken(step, following)]
+        recording.burst(steps[0].address, steps[-1].address, branches, instructions=len(steps) - 1, **more)

@@ -25,12 +25,13 @@ void comparison_deinit(struct comparison *comparison)
 	arena_deinit(&comparison->arena);
 }
 
-struct error *comparison_require_branches(const struct comparison *comparison, const char *need)
+struct error *comparison_require_branches(const struct comparison *comparison, const char *need,
+					  const char *bursts_lack)
 {
 	struct error *error = NULL;
 
 	for (uint32_t i = 0; i < comparison->side_count && !error; i++)
-		error = recording_require_branches(comparison->sides[i].recording, need);
+		error = recording_require_sampled_branches(comparison->sides[i].recording, need, bursts_lack);
 	return error;
 }
 
@@ -74,7 +75,7 @@ struct measure side_measure(const struct side *side, const struct event *event, 
 
 double side_lost_share(const struct side *side)
 {
-	uint64_t samples = side->recording->counts.by_type[RECORD_SAMPLE],
+	uint64_t samples = profile_sample_records(side->profile),
 		 unreadable = MIN(side->recording->unreadable_samples, samples);
 
 	return ((double)side->recording->lost_samples + (double)unreadable) /
@@ -170,6 +171,11 @@ static void match_event(struct comparison *comparison, const struct table *index
 		comparison->sides[i].is_matched[events[i]->index] = true;
 }
 
+static bool is_comparable(const struct event *event)
+{
+	return event->counted_as == event->index && !event->is_traced;
+}
+
 static void match_events(struct comparison *comparison, bool by_name)
 {
 	struct table *indexes = xcalloc(comparison->side_count, sizeof *indexes);
@@ -180,13 +186,12 @@ static void match_events(struct comparison *comparison, bool by_name)
 			struct unmatched *alike =
 				table_insert(&indexes[i], &(uint64_t){ event_key(*event, by_name) }, NULL);
 
-			if ((*event)->counted_as == (*event)->index)
+			if (is_comparable(*event))
 				vec_push(&alike->events, *event);
 		}
 	}
 	vec_for_each (event, &comparison->sides->recording->header->events)
-		if ((*event)->counted_as == (*event)->index &&
-		    !comparison->sides->is_matched[(*event)->index])
+		if (is_comparable(*event) && !comparison->sides->is_matched[(*event)->index])
 			match_event(comparison, indexes, *event, by_name);
 	for (uint32_t i = 1; i < comparison->side_count; i++) {
 		table_for_each (struct unmatched, alike, &indexes[i])

@@ -41,7 +41,8 @@ struct comparison {
 void comparison_init(struct comparison *comparison, struct side *sides, size_t count);
 void comparison_deinit(struct comparison *comparison);
 
-MUST_USE struct error *comparison_require_branches(const struct comparison *comparison, const char *need);
+MUST_USE struct error *comparison_require_branches(const struct comparison *comparison, const char *need,
+						   const char *bursts_lack);
 
 /* Counts every side, and pairs their events.  */
 MUST_USE struct error *comparison_count(struct comparison *comparison, const struct profile_spec *spec);

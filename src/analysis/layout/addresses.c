@@ -224,6 +224,8 @@ static void observe(struct finder_worker *worker, const struct located_sample *l
 
 static void take_sample(void *context, unsigned worker, struct located_sample *located)
 {
+	if (located->sample.event->is_traced)
+		return;
 	vec_for_each (reading, &located->readings)
 		observe(((struct address_finder *)context)->workers[worker], located, *reading);
 }

@@ -243,6 +243,9 @@ static void toggle(struct page *page, int key)
 	}
 	if (key == 'c' && !self->costs.paths)
 		browser_tell(page->browser, "Cycles need branch stacks. Record with `perf record -b`");
+	else if (key == 'c' && costs_are_traced(&self->costs))
+		browser_tell(page->browser,
+			     "Traced bursts " BURSTS_HAVE_NO_CYCLES ". Record with `perf record -b`");
 	else if (strchr("skv", key) && !self->listing->source_count)
 		browser_tell(page->browser, "This function has no source lines. Build with -g");
 	vec_for_each (other, &page->browser->pages)

@@ -45,7 +45,9 @@ void report_page_write_title(struct page *page, struct pen *pen)
 		pen_printf(pen, STYLE_PLAIN, " (%td of %zu: Tab)", table - report->tables.items + 1,
 			   report->tables.count);
 	pen_printf(pen, STYLE_PLAIN, "  %" PRIu64 " %s", table->sum.self.samples,
-		   report->plan->of_branches ? "branches" : "samples");
+		   table->bursts	       ? "traced branches"
+		   : report->plan->of_branches ? "branches"
+					       : "samples");
 	if (lost)
 		pen_printf(pen, STYLE_HOT, "  %" PRIu64 " lost", lost);
 	for (uint32_t i = 0; i < report->plan->elided_count; i++)

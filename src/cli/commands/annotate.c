@@ -82,6 +82,7 @@ static struct error *complete(struct annotate_settings *settings, const struct s
 		choice_or(settings->with_types, session->output.is_terminal && !settings->style.by_source);
 	listing->without_source = settings->rows.without_source && !settings->style.shows_places;
 	listing->counts_branch_ends = choice_or(settings->branch_ends, settings->style.has_labels);
+	listing->asks_for_branch_ends = settings->branch_ends == CHOICE_YES;
 	listing->skips_empty_events = settings->types.skips_empty;
 	return NULL;
 }

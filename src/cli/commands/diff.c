@@ -177,9 +177,10 @@ static struct error *open_inputs(struct run_of_diff *run)
 }
 
 /* For the views of branch stacks. `need` names the option that asks. */
-static struct error *count_branches(struct run_of_diff *run, const char *need, unsigned keep)
+static struct error *count_branches(struct run_of_diff *run, const char *need, const char *bursts_lack,
+				    unsigned keep)
 {
-	struct error *error = comparison_require_branches(&run->comparison, need);
+	struct error *error = comparison_require_branches(&run->comparison, need, bursts_lack);
 
 	run->spec.keep = keep;
 	return error ? error : comparison_count(&run->comparison, &run->spec);
@@ -228,7 +229,8 @@ static struct error *show_cycles(struct run_of_diff *run)
 					      settings->diff.report.full_paths,
 					      settings->diff.only_baseline };
 	struct cycles_diff diff;
-	struct error *error = count_branches(run, "-c cycles", cycles_diff_keep(asked));
+	struct error *error =
+		count_branches(run, "-c cycles", BURSTS_HAVE_NO_CYCLES, cycles_diff_keep(asked));
 
 	if (error)
 		return error;
@@ -244,7 +246,7 @@ static struct error *show_cycles(struct run_of_diff *run)
 static struct error *show_streams(struct run_of_diff *run)
 {
 	struct stream_diff diff;
-	struct error *error = count_branches(run, "--stream", STREAM_DIFF_KEEP);
+	struct error *error = count_branches(run, "--stream", BURSTS_HAVE_NO_HISTORY, STREAM_DIFF_KEEP);
 
 	if (error)
 		return error;

@@ -117,7 +117,8 @@ static struct error *show_blocks(struct session *session, const struct report_se
 	if (settings->report.sort || settings->report.fields || settings->report.branches == CHOICE_NO)
 		return error_usage("--total-cycles has columns of its own. Leave out --sort, --fields and "
 				   "--no-branch-stack");
-	if ((error = recording_require_branches(input_info(input), "--total-cycles")) ||
+	if ((error = recording_require_sampled_branches(input_info(input), "--total-cycles",
+							BURSTS_HAVE_NO_CYCLES)) ||
 	    (error = count_only(input, KEEP_RUNS)) ||
 	    (error = blocks_build(&blocks, &input->code, &input->profile, settings->report.percent_limit,
 				  settings->report.full_paths)))

@@ -24,6 +24,7 @@ struct event {
 	uint32_t group_size; /* of a leader; 1 if it has no group */
 	const char *group_name; /* of a leader; may be NULL */
 	const char *pmu; /* may be NULL */
+	const struct event *timer; /* of bursts: the event that their branches count for; may be NULL */
 
 	uint32_t type, attr_size;
 	uint64_t config;
@@ -92,6 +93,12 @@ static inline bool event_has_call_chains(const struct event *event)
 static inline bool event_has_branches(const struct event *event)
 {
 	return (event->sample_type & SAMPLE_BRANCH_STACK) && !(event->branch_filter & BRANCH_CALL_STACK);
+}
+
+/* The index of the event that its branches count for. */
+static inline uint32_t event_branches_counted_as(const struct event *event)
+{
+	return event->timer ? event->timer->counted_as : event->counted_as;
 }
 
 /* Whether that history has every taken branch, so that the code between two of them ran straight through. */

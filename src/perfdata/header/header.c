@@ -222,6 +222,18 @@ static void read_groups(struct header *header)
 	}
 }
 
+/* Bursts count for the first event that takes samples, which `run --deep` makes its timer. */
+static void find_timer_of_bursts(struct header *header)
+{
+	const struct event *timer = NULL;
+
+	vec_for_each (event, &header->events)
+		if (!timer && !(*event)->is_traced && !(*event)->is_auxiliary)
+			timer = *event;
+	vec_for_each (event, &header->events)
+		(*event)->timer = (*event)->is_traced ? timer : NULL;
+}
+
 struct error *header_finish(struct header *header)
 {
 	if (!header->events.count)
@@ -236,6 +248,7 @@ struct error *header_finish(struct header *header)
 	vec_for_each (event, &header->events)
 		pmu_interpret_event(header, *event);
 	pmu_join_hybrid_events(header);
+	find_timer_of_bursts(header);
 
 	header->is_timed = true;
 	vec_for_each (entry, &header->events) {
@@ -254,6 +267,7 @@ void header_expect_merge(struct header *header, const struct header *other)
 	header->merged_fields |= (header_sample_type(other) & SAMPLE_STACK_USER) |
 				 (header_has_call_chains(other) ? SAMPLE_CALLCHAIN : 0);
 	header->merges_without_branches |= !header_has_branches(other);
+	header->merges_bursts |= header_has_bursts(other);
 }
 
 struct error *header_merge_events(struct header *header, struct header *other)
@@ -287,6 +301,7 @@ struct error *header_merge_events(struct header *header, struct header *other)
 		copy->group_name = NULL;
 		vec_push(&header->events, copy);
 	}
+	find_timer_of_bursts(header);
 	return NULL;
 }
 
@@ -299,12 +314,25 @@ uint64_t header_sample_type(const struct header *header)
 	return fields;
 }
 
-bool header_has_branches(const struct header *header)
+bool header_has_bursts(const struct header *header)
 {
 	vec_for_each (event, &header->events)
-		if (event_has_branches(*event))
+		if ((*event)->is_traced)
+			return true;
+	return header->merges_bursts;
+}
+
+bool header_has_sampled_branches(const struct header *header)
+{
+	vec_for_each (event, &header->events)
+		if (event_has_branches(*event) && !(*event)->is_traced)
 			return true;
 	return false;
+}
+
+bool header_has_branches(const struct header *header)
+{
+	return header_has_sampled_branches(header) || header_has_bursts(header);
 }
 
 bool header_has_call_chains(const struct header *header)

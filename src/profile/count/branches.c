@@ -1,5 +1,7 @@
 #include "profile/count/branches.h"
 
+#include "perfdata/records/burst.h"
+
 enum {
 	LONGEST_RUN = 64 << 10, /* in bytes; a longer one means that a record is missing */
 	EDGES_IN_A_JOB = 1 << 14,
@@ -78,7 +80,8 @@ static bool can_run_straight(struct code_address first, struct code_address last
 /* Some processors report their newest branch twice. Only a loop can really take one twice in a row. */
 static bool is_repeated_top(const struct sample *sample, struct code_address from, struct code_address to)
 {
-	if (sample_branch_count(sample) < 2 || !event_has_all_branches(sample->event))
+	if (sample_branch_count(sample) < 2 || !event_has_all_branches(sample->event) ||
+	    sample->event->is_traced)
 		return false;
 	struct branch top = sample_branch(sample, 0), next = sample_branch(sample, 1);
 	return branch_was_executed(&next) && top.from == next.from && top.to == next.to &&
@@ -97,6 +100,12 @@ static bool is_trusted(struct branch_faults *faults, const struct sample *sample
 	else
 		return true;
 	return false;
+}
+
+static void note_burst(const struct branch_tables *tables, struct run *run)
+{
+	run->bursts += run->last_burst != tables->bursts;
+	run->last_burst = tables->bursts;
 }
 
 static void flush(struct branch_tables *tables, struct batch *batch, const struct sample *sample,
@@ -118,7 +127,10 @@ static void flush(struct branch_tables *tables, struct batch *batch, const struc
 			struct run *run = entries[i];
 
 			run->count++;
-			run_add_timing(run, cycles != 0, cycles, cycles, cycles);
+			if (sample->event->is_traced)
+				note_burst(tables, run);
+			else
+				run_add_timing(run, cycles != 0, cycles, cycles, cycles);
 			if (sample->branch_counters.count && job->counters.count)
 				add_counters(run, words_at(sample->branch_counters, batch->indices[i]),
 					     job->counters, &tables->arena);
@@ -136,10 +148,52 @@ static ALWAYS_INLINE struct code_address locate_end(struct locator *locator, str
 	return cached_range_address(last, address);
 }
 
+static void add_burst_run(struct branch_tables *tables, const struct branch_job *job, enum run_kind kind,
+			  uint64_t first, struct code_address last)
+{
+	if (!(job->keep & KEEP_RUNS) || last.module == MODULE_UNKNOWN)
+		return;
+	struct run *run = table_insert(&tables->runs,
+				       &((struct run_key){ last, first, job->context.event, kind }), NULL);
+
+	run->count++;
+	note_burst(tables, run);
+}
+
+/* Returns where its first run starts, which is in no module if the raw data do not tell. */
+static struct code_address begin_burst(struct branch_tables *tables, const struct sample *sample,
+				       const struct branch_job *job, struct locator *locator)
+{
+	uint32_t count = sample_branch_count(sample);
+	struct burst_reader reader;
+	bool has_head = burst_open(&reader, sample->raw);
+	uint64_t known_from = has_head ? reader.head.start
+			      : count  ? sample_branch(sample, count - 1).to
+				       : sample->ip;
+	struct code_address start = locator_code(locator, known_from, MODE_UNKNOWN);
+
+	tables->bursts++;
+	tables->faults.unread_bursts += !has_head;
+	add_burst_run(tables, job, RUN_BURST_START, RUN_START_UNKNOWN, start);
+	return has_head ? start : (struct code_address){ .module = MODULE_UNKNOWN };
+}
+
+static void end_burst(struct branch_tables *tables, const struct branch_job *job, struct code_address landed,
+		      struct code_address stop)
+{
+	add_burst_run(tables, job, RUN_BURST_STOP, RUN_START_UNKNOWN, stop);
+	if (!can_run_straight(landed, stop) || landed.offset == stop.offset)
+		return;
+	stop.offset--;
+	add_burst_run(tables, job, RUN_TO_STOP, landed.offset, stop);
+}
+
 uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sample,
 			   const struct branch_job *job, struct locator *locator)
 {
-	struct code_address landed = { .module = MODULE_UNKNOWN };
+	struct code_address landed = sample->event->is_traced
+					     ? begin_burst(tables, sample, job, locator)
+					     : (struct code_address){ .module = MODULE_UNKNOWN };
 	bool knows_starts = event_has_all_branches(sample->event);
 	uint32_t context = table_number(&tables->contexts, &job->context), trusted = 0;
 	struct cached_range cached = { 0 };
@@ -163,7 +217,7 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 			batch.edges[batch.count] = pack_edge(&branch, from, to, context, job->keep);
 		batch.runs[batch.count] =
 			(struct run_key){ from, has_start ? landed.offset : RUN_START_UNKNOWN,
-					  job->context.event };
+					  job->context.event, RUN_TO_BRANCH };
 		batch.indices[batch.count++] = i;
 		if (batch.count == TABLE_BATCH)
 			flush(tables, &batch, sample, job);
@@ -171,6 +225,8 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 		trusted++;
 	}
 	flush(tables, &batch, sample, job);
+	if (sample->event->is_traced)
+		end_burst(tables, job, landed, locate_end(locator, &cached, sample->ip));
 	return trusted;
 }
 
@@ -200,9 +256,7 @@ void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
 	table_for_each (const struct run, run, &from->runs)
 		run_add(table_insert(&into->runs, &run->key, NULL), run,
 			events[run->key.event].counters.count, &into->arena);
-	into->faults.unmapped += from->faults.unmapped;
-	into->faults.crossing += from->faults.crossing;
-	into->faults.repeated += from->faults.repeated;
+	branch_faults_add(&into->faults, &from->faults);
 }
 
 struct unpacking {

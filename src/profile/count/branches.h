@@ -8,6 +8,7 @@ struct branch_tables {
 	struct table runs, edge_counts;
 	struct table contexts; /* those of the edges, numbered */
 	struct branch_faults faults;
+	uint32_t bursts; /* so far */
 	struct arena arena;
 };
 

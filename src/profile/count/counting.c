@@ -143,7 +143,7 @@ static void count_branches(struct counting *counting, struct count_worker *worke
 			   const struct located_sample *located, unsigned keep)
 {
 	const struct sample *sample = &located->sample;
-	uint32_t event = sample->event->counted_as;
+	uint32_t event = event_branches_counted_as(sample->event);
 
 	if (!(counting->profile.spec.keep & (KEEP_EDGES | KEEP_RUNS)) || !event_has_branches(sample->event))
 		return;
@@ -152,6 +152,18 @@ static void count_branches(struct counting *counting, struct count_worker *worke
 				  counting->profile.events[event].counters };
 	worker->events.items[event].branches +=
 		branch_tables_add(&worker->branches, sample, &job, located->locator);
+}
+
+/* A burst stands for no time, so it is no hit and adds to no total. */
+static void count_burst(struct counting *counting, struct count_worker *worker,
+			const struct located_sample *located, unsigned keep)
+{
+	const struct event *event = located->sample.event;
+
+	worker->events.items[event->counted_as].bursts++;
+	if (event->timer)
+		worker->events.items[event->timer->counted_as].bursts++;
+	count_branches(counting, worker, located, keep);
 }
 
 static void add_to_total(struct event_profile *event, struct tally tally, uint64_t weight, bool has_callers)
@@ -175,6 +187,10 @@ static void take_filtered(void *context, unsigned number, const struct located_s
 {
 	struct counting *counting = context;
 
+	if (located->sample.event->is_traced) {
+		count_burst(counting, &counting->workers[number], located, 0);
+		return;
+	}
 	if (located->sample.branches.count)
 		count_branches(counting, &counting->workers[number], located, 0);
 	count_totals(&counting->workers[number], located, event_has_call_chains(located->sample.event));
@@ -188,6 +204,10 @@ static void take_sample(void *context, unsigned number, struct located_sample *l
 	unsigned keep = counting->profile.spec.keep;
 	bool has_callers = event_has_call_chains(sample->event);
 
+	if (sample->event->is_traced) {
+		count_burst(counting, worker, located, keep);
+		return;
+	}
 	if (sample->branches.count)
 		count_branches(counting, worker, located, keep);
 	count_totals(worker, located, has_callers);
@@ -251,6 +271,7 @@ static void retire_worker(struct profile *profile, struct count_worker *worker)
 		profile->events[i].has_callers |= worker->events.items[i].has_callers;
 		profile->events[i].weight += worker->events.items[i].weight;
 		profile->events[i].branches += worker->events.items[i].branches;
+		profile->events[i].bursts += worker->events.items[i].bursts;
 	}
 	profile->cut_chains += worker->cut_chains;
 	value_sets_deinit(&worker->values);

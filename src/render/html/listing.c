@@ -154,6 +154,8 @@ static void write_flow(const struct code_writer *writer, struct arena *arena)
 	struct json *json = writer->json;
 
 	json_bool(json, "edgesAreCounted", flow.is_counted);
+	if (costs_are_traced(writer->costs))
+		json_bool(json, "isTraced", true);
 	json_begin_array(json, "blocks");
 	for (uint32_t i = 0; i < graph->block_count; i++) {
 		json_begin_array(json, NULL);

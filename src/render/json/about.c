@@ -25,7 +25,7 @@ void render_stats_json(struct json *json, const struct profile *profile)
 	json_end_object(json);
 	json_each_index (json, "events", i, profile->event_count) {
 		json_string(json, "name", profile->recording.header->events.items[i]->name);
-		json_tally(json, profile->events[i].total);
+		json_tally(json, profile_recorded(profile, i));
 		json_count(json, "lost_samples", lost_samples_of(&profile->recording.counts, i));
 	}
 }

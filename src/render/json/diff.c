@@ -60,6 +60,8 @@ void render_diff_json(struct json *json, struct output *output, const struct dif
 		json_string(json, "undecided", diff->doubt);
 	json_each (json, "tables", table, &diff->tables) {
 		json_string(json, "event", table->events[0]->name);
+		if (table->is_traced)
+			json_bool(json, "traced", true);
 		json_begin_object(json, "total");
 		write_sides(json, diff, &table->sum);
 		json_end_object(json);

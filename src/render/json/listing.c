@@ -67,6 +67,10 @@ static void write_loops(const struct listing_json_writer *writer)
 			json_count(json, "exits", loop->exits);
 			json_number(json, "average_trips", loop_paths_of(loop).trips);
 			json_number(json, "cycles_per_trip", loop_paths_of(loop).cycles);
+			if (costs_are_traced(writer->costs)) {
+				json_bool(json, "trips_estimated", loop_paths_of(loop).is_estimate);
+				json_number(json, "more_than_trips", loop_paths_of(loop).more_than);
+			}
 		}
 	}
 }
@@ -102,7 +106,7 @@ static void write_paths(const struct listing_json_writer *writer, uint32_t index
 	json_begin_object(json, "branch");
 	json_count(json, "taken", counts->taken);
 	json_count(json, "records", counts->branches);
-	json_count(json, "mispredicted", counts->mispredicted);
+	json_measured(json, "mispredicted", counts->mispredicted, costs_are_traced(writer->costs));
 	json_number(json, "average_cycles", line_paths_of(writer->costs, index).cycles);
 	json_each_inline (json, "runs", i, counts->run_count) {
 		json_index(json, "first", counts->runs[i].first);
@@ -215,6 +219,8 @@ static void write_listing(const void *percent, struct buffer *out, size_t index,
 		json_number(json, "ipc", function_paths_of(costs).ipc);
 		json_number(json, "coverage", function_paths_of(costs).coverage);
 	}
+	if (costs_are_traced(costs))
+		json_bool(json, "traced", true);
 	write_parts(&writer);
 	write_sources(&writer);
 	write_loops(&writer);

@@ -32,16 +32,25 @@ void json_data_access(struct json *json, const char *key, const struct data_acce
 	json_end_object(json);
 }
 
+void json_measured(struct json *json, const char *key, uint64_t count, bool is_traced)
+{
+	if (is_traced)
+		json_null(json, key);
+	else
+		json_count(json, key, count);
+}
+
 void json_run_sums(struct json *json, const struct run *sums, const struct profile *profile, uint32_t event)
 {
 	struct counter_layout layout = profile->events[event].counters;
+	bool is_traced = branches_are_traced(&profile->events[event]);
 
 	json_count(json, "count", sums->count);
 	json_count(json, "timed_count", sums->timed_count);
-	json_count(json, "cycles", sums->cycles);
+	json_measured(json, "cycles", sums->cycles, is_traced);
 	json_number(json, "average_cycles", run_average_cycles(sums));
-	json_count(json, "min_cycles", sums->min_cycles);
-	json_count(json, "max_cycles", sums->max_cycles);
+	json_measured(json, "min_cycles", sums->min_cycles, is_traced);
+	json_measured(json, "max_cycles", sums->max_cycles, is_traced);
 	if (!sums->counters)
 		return;
 	json_each_index (json, "counters", i, layout.count) {

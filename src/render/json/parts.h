@@ -19,6 +19,9 @@ void json_source_place(struct json *json, struct source_location place);
 
 void json_data_access(struct json *json, const char *key, const struct data_access *access);
 
+/* What only a processor can count of branches. It is null for traced ones. */
+void json_measured(struct json *json, const char *key, uint64_t count, bool is_traced);
+
 /* Counts, cycles and branch counters, in the open object. */
 void json_run_sums(struct json *json, const struct run *sums, const struct profile *profile, uint32_t event);
 

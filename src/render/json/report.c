@@ -55,6 +55,8 @@ void render_report_json(struct json *json, struct output *output, struct report 
 			json_tally(json, table->totals[i].self);
 			json_count(json, "weight", table->totals[i].weight);
 		}
+		if (table->bursts)
+			json_bool(json, "traced", true);
 		json_count(json, "hidden_rows", table->hidden_rows);
 		json_each_index (json, "rows", i, output_trickle(output) ? table->rows.count : 0)
 			write_row(json, report, table, table->rows.items[i]);

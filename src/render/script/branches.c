@@ -18,7 +18,7 @@ static const char *type_name(const struct branch *branch)
 	return branch->extended_type < ARRAY_SIZE(extended) ? extended[branch->extended_type] : "";
 }
 
-static void print_flags(struct buffer *out, const struct branch *branch)
+static void print_flags(struct buffer *out, const struct branch *branch, bool is_traced)
 {
 	static const char *const speculations[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
 						    "SPEC_CORRECT_PATH" };
@@ -27,7 +27,10 @@ static void print_flags(struct buffer *out, const struct branch *branch)
 	buffer_add(out, prediction, 2);
 	buffer_add(out, branch->in_transaction ? "/X" : "/-", 2);
 	buffer_add(out, branch->aborted ? "/A/" : "/-/", 3);
-	buffer_decimal(out, branch->cycles, 0);
+	if (is_traced)
+		buffer_char(out, '-');
+	else
+		buffer_decimal(out, branch->cycles, 0);
 	buffer_char(out, '/');
 	buffer_text(out, type_name(branch));
 	buffer_char(out, '/');
@@ -71,6 +74,6 @@ void print_branch_stack(struct printer *printer, const struct sample *sample)
 		print_end_at(printer, branch.from);
 		buffer_char(printer->out, '/');
 		print_end_at(printer, branch.to);
-		print_flags(printer->out, &branch);
+		print_flags(printer->out, &branch, sample->event->is_traced);
 	}
 }

@@ -275,7 +275,7 @@ void print_path(struct printer *printer, const struct sample *recorded)
 	uint64_t total_cycles = 0;
 
 	sample_drop_wrong_path(&executed, &printer->executed_branches);
-	if (!sample_branch_count(sample))
+	if (!sample_branch_count(sample) && !sample->event->is_traced)
 		return;
 	path_plan(&printer->path, sample, printer->script->options->max_blocks, printer->locator);
 	buffer_char(printer->out, '\n');
@@ -288,8 +288,11 @@ void print_path(struct printer *printer, const struct sample *recorded)
 		total_cycles += branch.cycles;
 		if (printer->fields & SHOW_BRCNTR && sample->branch_counters.count)
 			print_counters(printer, sample, stretch->branch);
-		print_branch_record(printer->out, branch, stretch->kind == STRETCH_RUN ? facts.count : 0,
-				    total_cycles);
+		if (sample->event->is_traced)
+			buffer_text(printer->out, "\t# TRACED");
+		else
+			print_branch_record(printer->out, branch,
+					    stretch->kind == STRETCH_RUN ? facts.count : 0, total_cycles);
 		buffer_char(printer->out, '\n');
 		if (printer->fields & SHOW_SRCCODE)
 			print_source_text(printer,

@@ -26,7 +26,7 @@ void render_stats(struct buffer *out, const struct profile *profile)
 		if (type->count)
 			print_line(out, COUNT_FORMAT "  (%4.1f%%)", type->name, type->count, type->percent);
 	for (size_t i = 0; i < profile->event_count; i++) {
-		uint64_t samples = profile->events[i].total.samples,
+		uint64_t samples = profile_recorded(profile, i).samples,
 			 lost = lost_samples_of(&profile->recording.counts, i);
 
 		if (samples || lost)

@@ -24,6 +24,8 @@ static void print_summary(struct buffer *out, const struct diff *diff, const str
 		word_change(out, &sums[i].change);
 		buffer_text(out, sums[i].is_regression ? ": FAIL\n" : "\n");
 	}
+	if (table->is_traced)
+		buffer_text(out, "# Branches: traced, so their numbers say nothing of time.\n");
 	if (diff->options->normalizes)
 		buffer_text(out, "# New costs are scaled to the old total.\n");
 	if (table->hidden_rows)

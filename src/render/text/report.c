@@ -37,6 +37,9 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 	for (uint32_t i = 0; i < plan->elided_count; i++)
 		print_line(out, "# %s: %s", plan->elided[i].name, plan->elided[i].value);
 	print_totals(out, table->title, table->events.count, table->sum.self);
+	if (table->bursts)
+		print_line(out, "# Branches: traced, in %" PRIu64 " burst%s", table->bursts,
+			   plural(table->bursts));
 	if (plan->by_weight)
 		print_line(out, "# Total weight : %" PRIu64, table->sum.weight);
 	if (report->skid_note)

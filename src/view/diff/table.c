@@ -125,6 +125,7 @@ static void join_side(struct diff *diff, struct diff_table *table, uint32_t side
 	if (!own)
 		return;
 	table->totals[side] = own->totals->self;
+	table->is_traced |= own->bursts != 0;
 	vec_for_each (row, &own->rows) {
 		struct tally tally = (*row)->sums->self;
 

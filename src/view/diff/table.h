@@ -49,6 +49,7 @@ struct diff_table {
 	struct diff_row sum; /* of all rows, hidden ones too; it has no cells, and is never normalized */
 	VEC(struct diff_row) rows;
 	size_t hidden_rows;
+	bool is_traced; /* it counts branches, and some side has them from bursts */
 };
 
 struct diff {

@@ -37,10 +37,11 @@ static void cycles_text(KEY_INPUTS, struct buffer *out)
 }
 
 const struct dimension branch_dimensions[] = {
-	{ "mispredict", "Branch Mispredicted", flags_value, mispredict_text, .traits = KEY_NEEDS_BRANCHES },
+	{ "mispredict", "Branch Mispredicted", flags_value, mispredict_text,
+	  .traits = KEY_NEEDS_BRANCHES | KEY_NEEDS_PROCESSOR },
 	{ "abort", "Transaction abort", NULL, abort_text, .traits = KEY_NEEDS_BRANCHES },
 	{ "in_tx", "Branch in transaction", NULL, transaction_text, .traits = KEY_NEEDS_BRANCHES },
-	{ "cycles", "Basic Block Cycles", cycles_value, cycles_text, KEY_NEEDS_BRANCHES | KEY_IS_NUMBER,
-	  .keep = KEEP_EDGE_CYCLES },
+	{ "cycles", "Basic Block Cycles", cycles_value, cycles_text,
+	  KEY_NEEDS_BRANCHES | KEY_NEEDS_PROCESSOR | KEY_IS_NUMBER, .keep = KEEP_EDGE_CYCLES },
 	{ 0 },
 };

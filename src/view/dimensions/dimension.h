@@ -46,6 +46,7 @@ enum key_trait {
 	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
 	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
 	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal location_function_hash() */
+	KEY_NEEDS_PROCESSOR = 1 << 10, /* it is what the processor measured of a branch, which no burst has */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };

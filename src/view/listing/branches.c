@@ -16,8 +16,14 @@ struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line
 
 struct loop_paths loop_paths_of(const struct path_loop *loop)
 {
-	return (struct loop_paths){ loop->exits ? (double)loop->trips / (double)loop->exits : NAN,
-				    loop->timed_trips > 0 ? loop->cycles / loop->timed_trips : NAN };
+	struct trip_count count = path_loop_trips(loop);
+
+	return (struct loop_paths){
+		.trips = count.kind == TRIPS_COUNTED || count.kind == TRIPS_ESTIMATED ? count.trips : NAN,
+		.cycles = loop->timed_trips > 0 ? loop->cycles / loop->timed_trips : NAN,
+		.more_than = count.kind == TRIPS_MORE_THAN ? count.trips : NAN,
+		.is_estimate = count.kind == TRIPS_ESTIMATED,
+	};
 }
 
 struct function_paths function_paths_of(const struct listing_costs *costs)

@@ -13,12 +13,19 @@ struct line_paths {
 
 struct loop_paths {
 	double trips, cycles; /* from an entry to an exit; of one trip */
+	double more_than; /* in place of `trips`, where bursts saw too little of the loop */
+	bool is_estimate;
 };
 
 /* Not known of an inlined function. */
 struct function_paths {
 	double ipc, coverage; /* the second is the percentage of the instructions that ran */
 };
+
+static inline bool costs_are_traced(const struct listing_costs *costs)
+{
+	return costs->paths && costs->paths->is_traced;
+}
 
 struct line_paths line_paths_of(const struct listing_costs *costs, uint32_t line);
 struct loop_paths loop_paths_of(const struct path_loop *loop);

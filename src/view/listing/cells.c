@@ -35,6 +35,13 @@ void listing_title_cells(struct cells *cells, const struct listing_costs *costs,
 						 (struct percent_type){ true, style->percent.by_hits }));
 	}
 	buffer_text(text, costs->counts_branch_ends ? " of all branch ends" : " of all samples");
+	if (costs_are_traced(costs)) {
+		buffer_text(text, paths.coverage == 0 ? " (no traced burst reached it" : " (branches traced");
+		if (paths.coverage > 0)
+			buffer_printf(text, ", Coverage: %.1f%%", paths.coverage);
+		buffer_char(text, ')');
+		return;
+	}
 	if (!isnan(paths.ipc))
 		buffer_printf(text, " (Average IPC: %.2f, IPC ", paths.ipc);
 	if (paths.coverage > 0)
@@ -66,12 +73,16 @@ void listing_cost_cells(struct cells *cells, const struct listing_costs *costs, 
 	}
 }
 
-static void add_branch_cells(struct cells *cells, struct line_paths paths, const struct listing_style *style)
+static void add_branch_cells(struct cells *cells, struct line_paths paths, bool is_traced,
+			     const struct listing_style *style)
 {
-	struct buffer *text = style->is_narrow ? NULL : cell_add(cells, CELL_NUMBER, .title = "Executed", 9);
+	struct buffer *text =
+		style->is_narrow && !is_traced ? NULL : cell_add(cells, CELL_NUMBER, .title = "Executed", 9);
 
 	if (text && paths.executed)
 		buffer_decimal(text, paths.executed, 0);
+	if (is_traced)
+		return;
 	text = cell_add(cells, CELL_NUMBER, .title = "IPC", 6);
 	if (paths.ipc > 0)
 		buffer_hundredths(text, paths.ipc, 0);
@@ -94,7 +105,7 @@ void listing_figure_cells(struct cells *cells, const struct listing_costs *costs
 		add_branch_cells(cells,
 				 row->kind == ROW_LINE ? line_paths_of(costs, row->index)
 						       : (struct line_paths){ 0 },
-				 style);
+				 costs_are_traced(costs), style);
 }
 
 bool listing_row_has_figures(const struct listing_costs *costs, const struct listing_row *row)

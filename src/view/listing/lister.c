@@ -12,6 +12,7 @@ struct error *lister_init(struct lister *lister, struct code_store *code, const 
 		return error;
 	lister->options.sources.symfs = code->search->symfs;
 	lister->options.without_branches |= !header_has_branches(header);
+	lister->options.counts_branch_ends &= options->asks_for_branch_ends || !header_has_bursts(header);
 	lister->sources = sources_create(&lister->options.sources, code->warnings);
 	return disassembler_create(&lister->options.disassembler, code->warnings, &lister->disassembler);
 }
@@ -134,7 +135,9 @@ uint32_t lister_branches_column(const struct lister *lister, struct event_set ev
 	uint32_t first = NO_INDEX;
 
 	for (uint32_t column = 0; column < events.count && !lister->options.without_branches; column++) {
-		if (lister->profile->events[events.events[column]->index].branches)
+		const struct event_profile *counted = &lister->profile->events[events.events[column]->index];
+
+		if (counted->branches || branches_are_traced(counted))
 			return column;
 		if (first == NO_INDEX && event_has_branches(events.events[column]))
 			first = column;

@@ -21,6 +21,7 @@ struct listing_options {
 	bool without_source; /* no lines and no inlined frames */
 	bool with_types, explains; /* each access's field, and the evidence for it */
 	bool counts_branch_ends; /* where there are branch stacks, count their ends and not the samples */
+	bool asks_for_branch_ends; /* even those of bursts, which say nothing of time */
 	bool without_branches, without_calls;
 	bool full_paths, skips_empty_events;
 };

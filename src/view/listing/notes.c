@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "code/symbol_names.h"
+#include "view/cell.h"
 
 /* Any instruction takes a little time; it takes more to call one that touches no memory a stall. */
 #define STALL_OF_ACCESS 0.05
@@ -73,6 +74,19 @@ void note_source_place(struct buffer *out, const struct listing_source *source)
 	buffer_decimal(out, source->place.line, 0);
 }
 
+/* To two digits. */
+static void note_estimate(struct buffer *out, double trips)
+{
+	double unit = 1;
+
+	while (trips >= 100 * unit)
+		unit *= 10;
+	if (trips < 10)
+		buffer_printf(out, ": about %.1f trips", trips);
+	else
+		buffer_printf(out, ": about %.0f trips", round(trips / unit) * unit);
+}
+
 void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t loop, bool is_end)
 {
 	uint32_t parent = costs->listing->graph.loops[loop].parent;
@@ -85,8 +99,15 @@ void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t l
 	if (!counted || !counted->trips)
 		return;
 	struct loop_paths averages = loop_paths_of(counted);
-	if (counted->exits)
+	if (averages.is_estimate)
+		note_estimate(out, averages.trips);
+	else if (!isnan(averages.trips))
 		buffer_printf(out, ": %.1f trips", averages.trips);
+	else if (!isnan(averages.more_than))
+		buffer_printf(out, ": more than %.0f trip%s", averages.more_than,
+			      plural((uint64_t)averages.more_than));
+	else if (costs->paths->is_traced)
+		buffer_text(out, ": too few trips traced");
 	else
 		buffer_printf(out, ": no exit seen in %" PRIu64 " trips", counted->trips);
 	if (counted->timed_trips > 0)

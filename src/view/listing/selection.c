@@ -44,7 +44,8 @@ static bool is_involved(const struct lister *lister, const struct sampled_functi
 		if (event_set_column(events, call->call->key.event) != NO_INDEX)
 			return true;
 	return lister_branches_column(lister, events) != NO_INDEX &&
-	       sampled->counted[COUNTED_EXIT].count + sampled->counted[COUNTED_ENTRY].count;
+	       sampled->counted[COUNTED_EXIT].count + sampled->counted[COUNTED_ENTRY].count +
+		       sampled->counted[COUNTED_RUN].count;
 }
 
 static struct tally total_of(const struct selector *selector, const struct function_candidate *candidate,

@@ -164,6 +164,13 @@ struct error *blocks_build(struct blocks *blocks, struct code_store *code, const
 	for (size_t i = 0; i < profile->event_count; i++) {
 		if (!profile->events[i].branches)
 			continue;
+		if (branches_are_traced(&profile->events[i])) {
+			warnings_add(code->warnings,
+				     "the branches of %s are from traced bursts, which " BURSTS_HAVE_NO_CYCLES
+				     ", and are left out.",
+				     profile->recording.header->events.items[i]->name);
+			continue;
+		}
 		vec_push(&blocks->tables,
 			 (struct block_table){
 				 profile->recording.header->events.items[i], &profile->events[i], 0, { 0 } });

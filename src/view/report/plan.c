@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
-#define BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+#define BURST_KEYS "comm,dso_from,symbol_from,symbol_to"
+#define BRANCH_KEYS BURST_KEYS ",cycles"
 #define HISTORY_KEYS "srcline,symbol,dso"
 #define MEMORY_KEYS \
 	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
@@ -145,7 +146,8 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	if (!error && options->call_graph)
 		error = parse_chain_options(chains, options->call_graph);
 	if (!error && chains->with_history)
-		error = recording_require_branches(recording, "--branch-history");
+		error = recording_require_sampled_branches(recording, "--branch-history",
+							   BURSTS_HAVE_NO_HISTORY);
 	if (!error && !chains->with_history && !has_chains) {
 		if (options->call_graph && chains->style != CHAIN_NONE &&
 		    !header_has_call_chains(recording->header))
@@ -192,7 +194,7 @@ static void arrange_columns(struct report_plan *plan, const struct report_option
 	add_columns(&plan->shown, fields);
 	add_columns(&plan->shown, sorted);
 	for (uint32_t i = 0; i < sorted->count; i++)
-		if (plan->of_branches && options->sort && text_equal(sorted->items[i].name, "symbol"))
+		if (plan->has_cycles && options->sort && text_equal(sorted->items[i].name, "symbol"))
 			add_column(&plan->shown, measures[COLUMN_IPC]);
 	for (uint32_t i = 0; plan->with_children && i < plan->shown.count; i++)
 		if (plan->shown.items[i].kind == COLUMN_OVERHEAD)
@@ -228,13 +230,20 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 
 	vec_for_each (field, &plan->spec.fields)
 		wants_samples |= field->is_of_access;
-	plan->of_branches =
-		choice_or(options->branches,
-			  header_has_branches(header) && !header->merges_without_branches && !wants_samples);
+	/* A recording with bursts is a profile of time, unless a key asks for its branches. */
+	bool suggests_branches = header_has_bursts(header)
+					 ? plan->traits & KEY_NEEDS_BRANCHES
+					 : header_has_branches(header) && !header->merges_without_branches;
+	plan->of_branches = choice_or(options->branches, suggests_branches && !wants_samples);
+	plan->has_cycles = plan->of_branches && header_has_sampled_branches(header);
 	if (plan->of_branches || plan->traits & KEY_NEEDS_BRANCHES) {
 		struct error *error = recording_require_branches(
 			recording, options->branches == CHOICE_YES ? "-b" : "a key about branches");
 
+		if (!error && plan->traits & KEY_NEEDS_PROCESSOR)
+			error = recording_require_sampled_branches(recording, "the key cycles or mispredict",
+								   BURSTS_HAVE_NO_CYCLES
+								   " and no predictions");
 		if (error)
 			return error;
 		if (wants_samples || !plan->of_branches)
@@ -279,7 +288,8 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 	if ((error = plan_mode(plan, options, recording)) || (error = plan_chains(plan, options, recording)))
 		return error;
 
-	const char *usual = plan->of_branches	       ? BRANCH_KEYS
+	const char *usual = plan->has_cycles	       ? BRANCH_KEYS
+			    : plan->of_branches	       ? BURST_KEYS
 			    : options->in_memory_mode  ? MEMORY_KEYS
 			    : options->with_history    ? HISTORY_KEYS
 			    : options->configured_sort ? options->configured_sort

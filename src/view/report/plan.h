@@ -61,6 +61,7 @@ struct report_plan {
 	uint32_t elided_count;
 
 	bool of_branches; /* rows count branch records, not samples */
+	bool has_cycles; /* and not all of those are traced */
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
 	bool with_children, is_relative, hides_unresolved, full_paths;
 	enum grouping grouping;

@@ -34,6 +34,8 @@ static void add_tables(struct report *report)
 			if (!samples)
 				table->main_column = i;
 			samples += table->totals[i].self.samples;
+			if (report->plan->of_branches)
+				table->bursts += report->profile->events[set->events[i]->index].bursts;
 		}
 		report->tables.count -= !samples;
 	}
@@ -97,7 +99,7 @@ static void warn_of_samples_without_branches(const struct report *report)
 		const struct event *event = profile->recording.header->events.items[i];
 
 		if (profile->events[i].total.samples && !profile->events[i].branches &&
-		    !event_has_branches(event))
+		    !branches_are_traced(&profile->events[i]) && !event_has_branches(event))
 			warnings_add(report->code->warnings,
 				     "%s has no branch stacks, so its samples are not in this report. "
 				     "--no-branch-stack reports them.",

@@ -59,6 +59,7 @@ struct report_table {
 	struct row_sums *totals; /* for each event: what the shares are of */
 	struct row_sums sum; /* of those */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
+	uint64_t bursts; /* if its rows count branches, and these are traced; else 0 */
 	size_t hidden_rows;
 	struct shown_values *values; /* for each key */
 };

@@ -1,5 +1,7 @@
 #include "view/script/path.h"
 
+#include "perfdata/records/burst.h"
+
 /* In bytes. Both are perf's limits. */
 enum { LONGEST_STRETCH = 16 << 10, ASTRAY_LENGTH = 128 };
 
@@ -47,16 +49,32 @@ static void add_tail(struct path *path, const struct sample *sample, struct loca
 	vec_push(&path->stretches, tail);
 }
 
+/* A burst's own address is the first that it did not reach. */
+static void add_burst_tail(struct path *path, uint64_t first, const struct sample *sample,
+			   struct locator *locator)
+{
+	struct stretch tail = stretch_between(first, sample->ip - 1, STRETCH_TAIL, 0, locator);
+
+	if (first != sample->ip)
+		add_run(path, &tail, locator);
+}
+
 void path_plan(struct path *path, const struct sample *sample, unsigned max_runs, struct locator *locator)
 {
 	uint32_t count = sample_branch_count(sample);
+	struct burst_reader burst;
+	bool has_start = sample->event->is_traced && (!max_runs || count <= max_runs) &&
+			 burst_open(&burst, sample->raw);
 
 	path->stretches.count = 0;
+	if (!count && has_start)
+		add_burst_tail(path, burst.head.start, sample, locator);
 	if (!count)
 		return;
 	uint32_t next = max_runs ? MIN(count - 1, max_runs) : count - 1;
 	uint64_t oldest = sample_branch(sample, next).from;
-	struct stretch run = stretch_between(oldest, oldest, STRETCH_OLDEST, next, locator);
+	struct stretch run = has_start ? stretch_between(burst.head.start, oldest, STRETCH_RUN, next, locator)
+				       : stretch_between(oldest, oldest, STRETCH_OLDEST, next, locator);
 
 	add_run(path, &run, locator);
 	while (next--) {
@@ -69,7 +87,10 @@ void path_plan(struct path *path, const struct sample *sample, unsigned max_runs
 		}
 		add_run(path, &run, locator);
 	}
-	add_tail(path, sample, locator);
+	if (sample->event->is_traced)
+		add_burst_tail(path, sample_branch(sample, 0).to, sample, locator);
+	else
+		add_tail(path, sample, locator);
 }
 
 static bool always_branches(const struct insn *insn)

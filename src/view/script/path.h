@@ -17,7 +17,7 @@ enum stretch_kind {
 };
 
 struct stretch {
-	uint64_t first, last; /* the run-time addresses of instructions, both inside it */
+	uint64_t first, last; /* the run-time addresses of instructions, or a burst's last byte */
 	struct code_address ip; /* of `first` */
 	enum stretch_kind kind;
 	uint32_t branch; /* the number of the record that ends it, unless it is a tail */

@@ -8,9 +8,10 @@ versions of perf, and exact counts.
     recording.write(tmp_path / "perf.data")
 """
 
+from .burst import Fact, burst_data, deep_events
 from .event import Event
 from .recording import Recording
 from .sample import CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_USER_DEFERRED, Branch, data_source
 
-__all__ = ["CONTEXT_KERNEL", "CONTEXT_USER", "CONTEXT_USER_DEFERRED", "Branch", "Event", "Recording",
-           "data_source"]
+__all__ = ["CONTEXT_KERNEL", "CONTEXT_USER", "CONTEXT_USER_DEFERRED", "Branch", "Event", "Fact", "Recording",
+           "burst_data", "data_source", "deep_events"]

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from . import forms
+from . import burst, forms
 from .event import Event
 from .packer import Packer, c_string, padded
-from .sample import SAMPLE_ORDER, TRAILER_ORDER, SampleEncoder
+from .sample import SAMPLE_ORDER, TRAILER_ORDER, Branch, SampleEncoder
 
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, LOST_SAMPLES, KSYMBOL = 1, 2, 3, 4, 7, 9, 10, 13, 17
 CALLCHAIN_DEFERRED, HEADER_BUILD_ID, FINISHED_ROUND = 22, 67, 68
@@ -85,7 +85,8 @@ class Recording:
         derived = {
             "build_id": b"".join(self.build_ids) or None,
             "event_desc": pack("II", len(self.events), self.attr_size) + b"".join(descriptions),
-            "branch_stack": b"" if any("branch_stack" in event.fields for event in self.events) else None,
+            "branch_stack": b"" if any("branch_stack" in event.fields and event.name != burst.EVENT_NAME
+                                       for event in self.events) else None,
             "group_desc": pack.counted(groups) if groups else None,
         }
         return {FEATURES[name]: body for name, body in derived.items()} | self.features
@@ -126,6 +127,16 @@ class Recording:
             values = self._values(event, fields | {"ip": ip})
             body = SampleEncoder(self.pack, self.word_size, event, values).encode(SAMPLE_ORDER)
             self.raw_record(SAMPLE, body, misc, values["cpu"])
+
+    def burst(self, start, stop, branches=(), *, instructions=0, ending="full", facts=(), raw=None, **who):
+        """
+        For a recording of deep_events(). It ran from `start` up to `stop`, which it did not reach, and took
+        `branches`: (source, target), oldest first. `raw` takes the place of what burst_data() would make.
+        """
+        (event,) = (each for each in self.events if each.name == burst.EVENT_NAME)
+        stack = [Branch(source, target, mispredicted=None) for source, target, *_ in reversed(branches)]
+        self.sample(stop, event, branch_stack=stack,
+                    raw=burst.burst_data(start, instructions, ending, facts) if raw is None else raw, **who)
 
     def deferred_callchain(self, cookie, addresses, **who):
         """The user frames of the samples whose chains ended with CONTEXT_USER_DEFERRED and `cookie`."""

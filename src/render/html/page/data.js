@@ -59,6 +59,7 @@
  * @property {string} facts what follows its name
  * @property {string[]} figures the titles of the columns after the cost
  * @property {boolean} edgesAreCounted
+ * @property {boolean} [isTraced] its branches are from bursts
  * @property {[number, string, number, string, number, number, string|undefined][]} source
  * @property {[string, string, string, number, number, number, Details][]} instructions
  * @property {[number, string, number, number][]} headings

@@ -211,7 +211,7 @@ function showGraph(scene) {
 		listingTitle(listing, zoomButton("Zoom out", 1 / 1.4), zoomButton("Zoom in", 1.4)),
 		html(".scroll", {}, graph),
 		html("footer", {}, `${blocks.length} of ${counted(listing.blocks.length, "block")}. `,
-			listing.edgesAreCounted ? "Edges are counted from branch stacks."
+			listing.edgesAreCounted ? `Edges are counted from ${listing.isTraced ? "traced bursts" : "branch stacks"}.`
 				: "Without branch stacks, an edge is drawn as hot as the colder of its ends.",
 			" Dashed edges close a loop."),
 	]);
