@@ -1,8 +1,10 @@
 /* What is known of a recording as a whole. Views show this, and never open the recording itself. */
 #pragma once
 
+#include <inttypes.h>
 #include <time.h>
 
+#include "base/warnings.h"
 #include "perfdata/counts.h"
 #include "samples/filter.h"
 
@@ -46,4 +48,16 @@ recording_require_sampled_branches(const struct recording_info *recording, const
 	return error_create("%s needs the processor's branch stacks. The branches in %s are from traced "
 			    "bursts, which %s. Record with `perf record -b`",
 			    need, recording->name, lack);
+}
+
+/* For bursts that burst_open() refused. It says nothing if there are none. */
+static inline void warn_of_unread_bursts(const struct recording_info *recording, uint64_t count,
+					 struct warnings *warnings)
+{
+	if (count)
+		warnings_add(
+			warnings,
+			"%s: the details of %" PRIu64
+			" of its bursts are damaged, or from a later hotlens. Only the branches are used.",
+			recording->name, count);
 }

@@ -186,7 +186,8 @@ def test_diff_compares_only_the_timer(hotlens, make, loops):
         assert "traced" not in table and "bursts" not in result.stderr
     assert "jne" in hotlens("diff", plain.write("plain"), loops.write(), "--annotate", "work").stdout
     by_branches = hotlens("diff", "-s", "symbol_from", loops.write(), loops.write("again"))
-    assert "# Branches: traced" in by_branches.stdout
+    assert "# Total: 10 -> 10," in by_branches.stdout and "# Branches: traced" in by_branches.stdout
+    assert " ms " not in by_branches.stdout
 
 
 # Their branches
@@ -355,8 +356,9 @@ def test_without_its_details_a_burst_counts_from_its_first_branch(hotlens, make,
     data = loops.write()
     assert executed(hotlens, data) == [0, 3, 3, 1]
     assert "the details of 1 of its bursts are damaged" in hotlens("annotate", "-i", data, "--stdio").stderr
-    text = hotlens("script", "-i", data, "-G", "-F", "ip,brstackinsn").stdout
-    assert printed_steps(text) == [loops.at[label] for label in call(4)[3:-1]]
+    script = hotlens("script", "-i", data, "-G", "-F", "ip,brstackinsn")
+    assert printed_steps(script.stdout) == [loops.at[label] for label in call(4)[3:-1]]
+    assert "the details of 1 of its bursts are damaged" in script.stderr
 
 
 @pytest.mark.parametrize("start, stop", [(0, 0), (2**64 - 1, 2**63), ("leave_", "work"), ("main", "done")])

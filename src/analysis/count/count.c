@@ -21,12 +21,7 @@ void warn_of_left_out(const struct profile *profile, struct warnings *warnings)
 			     " repeated at the top of their stack.",
 			     profile->recording.name, left_out, faults->unmapped, faults->crossing,
 			     faults->repeated);
-	if (faults->unread_bursts)
-		warnings_add(
-			warnings,
-			"%s: the details of %" PRIu64
-			" of its bursts are damaged, or from a later hotlens. Only the branches are used.",
-			profile->recording.name, faults->unread_bursts);
+	warn_of_unread_bursts(&profile->recording, faults->unread_bursts, warnings);
 }
 
 static void warn_of_samples_without_callers(const struct profile *profile, struct warnings *warnings)

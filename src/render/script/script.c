@@ -161,13 +161,14 @@ static void warn_of_omissions(const struct script *script)
 {
 	struct warnings *warnings = script->code->warnings;
 	const char *name = script->input.recording->name;
-	uint64_t left_out = 0, cut_chains = 0;
+	uint64_t left_out = 0, cut_chains = 0, unread_bursts = 0;
 
 	for (unsigned worker = 0; worker < script->code->threads; worker++) {
 		const struct printer *printer = script->printers[worker];
 
 		cut_chains += printer->cut_chains;
 		left_out += printer->path.left_out;
+		unread_bursts += printer->path.unread_bursts;
 		if (printer->met_tracepoint)
 			warnings_add(warnings,
 				     "%s: the arguments of tracepoints are not decoded. `perf script` prints "
@@ -181,6 +182,7 @@ static void warn_of_omissions(const struct script *script)
 			     "mapping, cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
 	warn_of_cut_chains(script->input.recording, cut_chains, warnings);
+	warn_of_unread_bursts(script->input.recording, unread_bursts, warnings);
 	sources_warn_missing(script->sources);
 }
 

@@ -17,9 +17,9 @@ static void print_summary(struct buffer *out, const struct diff *diff, const str
 
 	for (uint32_t i = 1; i < diff->comparison->side_count; i++) {
 		buffer_text(out, "# Total: ");
-		word_cost(out, table->events[0], sums[0].cost);
+		word_cost(out, diff_table_counts_time(table, 0), sums[0].cost);
 		buffer_text(out, " -> ");
-		word_cost(out, table->events[i], sums[i].cost);
+		word_cost(out, diff_table_counts_time(table, i), sums[i].cost);
 		buffer_text(out, ", ");
 		word_change(out, &sums[i].change);
 		buffer_text(out, sums[i].is_regression ? ": FAIL\n" : "\n");

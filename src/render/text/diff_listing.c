@@ -56,7 +56,7 @@ static void write_heading(struct buffer *out, const struct paired_listing *paire
 			      listing->function.image->name, paired->side_counts[i],
 			      paired->totals[i].samples);
 		escape_since(out, start);
-		word_cost(out, paired->events[i], (double)paired->totals[i].period);
+		word_cost(out, event_counts_time(paired->events[i]), (double)paired->totals[i].period);
 		buffer_char(out, '\n');
 	}
 	buffer_text(out, "# Change: ");

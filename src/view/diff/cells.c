@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-void word_cost(struct buffer *out, const struct event *event, double cost)
+void word_cost(struct buffer *out, bool is_time, double cost)
 {
-	if (event_counts_time(event))
+	if (is_time)
 		buffer_printf(out, "%.2f ms", cost / 1e6);
 	else
 		buffer_printf(out, "%.0f", cost);
@@ -52,15 +52,14 @@ static void add_change_cells(struct cells *cells, const struct diff_entry *entry
 											      : "less");
 }
 
-static void add_cost_cells(struct cells *cells, const struct event *event, const struct diff_entry *entry,
-			   bool is_new)
+static void add_cost_cells(struct cells *cells, bool is_time, const struct diff_entry *entry, bool is_new)
 {
 	struct buffer *text = cell_add(cells, CELL_NUMBER, .title = is_new ? "New" : "Old");
 
 	if (cells->is_bare)
 		buffer_printf(text, "%.0f", entry->cost);
 	else
-		word_cost(text, event, entry->cost);
+		word_cost(text, is_time, entry->cost);
 	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = is_new ? "New samples" : "Old samples"),
 		       entry->tally.samples, 0);
 	if (is_new)
@@ -146,7 +145,7 @@ static void fill_diff_row(struct cells *cells, const struct cell_table *rows, si
 		size_t first = cells->list.count;
 
 		if (diff->options->method == DIFF_CHANGE)
-			add_cost_cells(cells, table->events[side], entry, side);
+			add_cost_cells(cells, diff_table_counts_time(table, side), entry, side);
 		else if (side)
 			add_result_cell(cells, diff->options->method, entry);
 		else

@@ -14,8 +14,8 @@ struct diff_columns {
 struct cell_table diff_cell_table(const struct diff_columns *columns, const struct diff_table *table);
 struct cell_table cycles_cell_table(const struct cycles_diff *diff, const struct cycles_table *table);
 
-/* A period: as a time, if the event is a clock. */
-void word_cost(struct buffer *out, const struct event *event, double cost);
+/* A period, which is a count unless it is in nanoseconds. */
+void word_cost(struct buffer *out, bool is_time, double cost);
 
 /* "-37.0% (95% interval: -42.9% to -30.5%)", and whether that is noise. */
 void word_change(struct buffer *out, const struct change *change);

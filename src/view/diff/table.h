@@ -52,6 +52,12 @@ struct diff_table {
 	bool is_traced; /* it counts branches, and some side has them from bursts */
 };
 
+/* A clock's branches are a count, and no time. */
+static inline bool diff_table_counts_time(const struct diff_table *table, uint32_t side)
+{
+	return event_counts_time(table->events[side]) && !table->is_traced;
+}
+
 struct diff {
 	struct comparison *comparison;
 	const struct diff_options *options;

@@ -63,9 +63,10 @@ void path_plan(struct path *path, const struct sample *sample, unsigned max_runs
 {
 	uint32_t count = sample_branch_count(sample);
 	struct burst_reader burst;
-	bool has_start = sample->event->is_traced && (!max_runs || count <= max_runs) &&
-			 burst_open(&burst, sample->raw);
+	bool has_head = sample->event->is_traced && burst_open(&burst, sample->raw);
+	bool has_start = has_head && (!max_runs || count <= max_runs);
 
+	path->unread_bursts += sample->event->is_traced && !has_head;
 	path->stretches.count = 0;
 	if (!count && has_start)
 		add_burst_tail(path, burst.head.start, sample, locator);

@@ -26,6 +26,7 @@ struct stretch {
 struct path {
 	VEC(struct stretch) stretches; /* oldest first */
 	uint64_t left_out; /* runs that cannot have been straight code, summed over all plans */
+	uint64_t unread_bursts; /* likewise, bursts whose raw data do not tell where they start */
 };
 
 /* Replaces the stretches. `max_runs` is 0 for all. */
