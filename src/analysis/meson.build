@@ -33,6 +33,5 @@ sources += files(
   'stacks/calls.c',
   'stacks/repair.c',
   'stacks/repair_profile.c',
-  'stacks/rule_readers.c',
   'stacks/unwinder.c',
 )

@@ -49,7 +49,7 @@ static bool lacks_something(const struct image *image, enum code_need need, doub
 	bool needs_code = need == NEEDS_ALL_CODE || (need == NEEDS_HOT_CODE && percent >= 1);
 
 	return binary_problem(image->binary) && (needs_code || !image->symbol_count) &&
-	       strcmp(image->name, UNSAMPLED_PATH) != 0;
+	       !is_pseudo_path(image->name);
 }
 
 void warn_of_missing_code(const struct code_store *code, const struct profile *profile, enum code_need need)

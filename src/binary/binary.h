@@ -22,6 +22,7 @@ struct binary_search {
 	const char *const *folders; /* --search-path */
 	size_t folder_count;
 	bool ignore_vmlinux;
+	bool stays_offline; /* no debuginfod server is asked */
 	bool keep_mangled; /* --no-demangle */
 	elf_abi_lookup *abi_of; /* without it, PLT entries have no names and modules are not relocated */
 

@@ -34,4 +34,6 @@ sources += files(
   'types/values/locations.c',
   'types/values/simplify.c',
   'types/values/values.c',
+  'unwind/rule_readers.c',
+  'unwind/walk.c',
 )

@@ -28,6 +28,8 @@ sources += files(
   'text/llvm.c',
   'text/objdump.c',
   'text/objdump_listing.c',
+  'x86/ahead/plan.c',
+  'x86/ahead/stubs.c',
   'x86/common.c',
   'x86/meaning.c',
   'x86/names.c',

@@ -254,7 +254,7 @@ struct mapping modules_map_user(struct modules *modules, const struct mmap_recor
 			module.name = jit_name(modules, mmap->pid);
 		}
 		mapping.module = mmap->is_code ? add_jit_file(modules, &module) : add(modules, &module, 0);
-	} else if (text_equal(path, UNSAMPLED_PATH)) {
+	} else if (is_pseudo_path(path)) {
 		request->kind = BINARY_ANONYMOUS;
 		mapping.module = add(modules, &module, 0);
 	} else if (text_equal(path, "[vdso]")) {

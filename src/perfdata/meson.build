@@ -15,4 +15,6 @@ sources += files(
   'records/records.c',
   'records/sample.c',
   'writer.c',
+  'writing/compaction.c',
+  'writing/header.c',
 )

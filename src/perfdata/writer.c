@@ -1,67 +1,14 @@
 #include "perfdata/writer.h"
 
-#include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "perfdata/format.h"
+#include "base/sort.h"
+#include "perfdata/writing/compaction.h"
+#include "perfdata/writing/fields.h"
+#include "perfdata/writing/header.h"
 
 enum { FLUSH_SIZE = 1 << 18, WORD = sizeof(uint64_t) };
-
-#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" on a little-endian machine */
-#define EVENT_NAME "cpu-clock:u"
-
-/* All that comes before the records. */
-struct preamble {
-	uint64_t magic, header_size, attr_size;
-	struct file_section attrs, data, event_types;
-	unsigned long features[FEATURE_COUNT / (8 * sizeof(long))];
-	struct perf_event_attr attr;
-	struct file_section ids;
-};
-
-static void put_u32(struct buffer *out, uint32_t value)
-{
-	buffer_add(out, &value, sizeof value);
-}
-
-static void put_u64(struct buffer *out, uint64_t value)
-{
-	buffer_add(out, &value, sizeof value);
-}
-
-static size_t padded_size(const char *text)
-{
-	return align_up(strlen(text) + 1, WORD);
-}
-
-static void put_padded(struct buffer *out, const char *text)
-{
-	buffer_text(out, text);
-	buffer_repeat(out, 0, (ptrdiff_t)(padded_size(text) - strlen(text)));
-}
-
-static void put_string(struct buffer *out, const char *text)
-{
-	put_u32(out, padded_size(text));
-	put_padded(out, text);
-}
-
-/* Returns where the record starts, for end_record(). */
-static size_t begin_record(struct buffer *out, uint32_t type, uint16_t misc)
-{
-	buffer_add(out, &(struct perf_event_header){ type, misc, 0 }, RECORD_HEADER_SIZE);
-	return out->size - RECORD_HEADER_SIZE;
-}
-
-static void end_record(struct buffer *out, size_t start)
-{
-	uint16_t size = out->size - start;
-
-	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof size);
-}
 
 static void flush(struct recording_writer *writer)
 {
@@ -91,6 +38,8 @@ static void put_sample_id(struct buffer *out, struct sample_id id)
 static void end_with_sample_id(struct recording_writer *writer, size_t start, struct sample_id id)
 {
 	put_sample_id(&writer->pending, id);
+	if (writer->event.is_deep)
+		put_u64(&writer->pending, ID_OF_TIME);
 	end_record(&writer->pending, start);
 }
 
@@ -99,7 +48,7 @@ struct error *writer_open(struct recording_writer *writer, const char *path, str
 	*writer = (struct recording_writer){ .event = event };
 	struct error *error = atomic_file_open(&writer->file, path);
 
-	if (!error && lseek(writer->file.descriptor, sizeof(struct preamble), SEEK_SET) < 0)
+	if (!error && lseek(writer->file.descriptor, (off_t)written_header_size(&event), SEEK_SET) < 0)
 		return atomic_file_close(&writer->file, error_errno("cannot write a recording to %s", path));
 	return error;
 }
@@ -164,14 +113,34 @@ void writer_mapping(struct recording_writer *writer, struct sample_id id, const 
 	end_with_sample_id(writer, start, id);
 }
 
+/* Puts the fields that the samples of all events have. */
+static size_t begin_sample(struct recording_writer *writer, unsigned event, uint16_t misc,
+			   struct sample_id id, uint64_t address, uint64_t period)
+{
+	struct buffer *out = &writer->pending;
+	size_t start = begin_record(out, RECORD_SAMPLE, MODE_USER | misc);
+
+	if (writer->event.is_deep)
+		put_u64(out, event);
+	put_u64(out, address);
+	put_sample_id(out, id);
+	put_u64(out, period);
+	writer->first_time = writer->sample_count++ ? MIN(writer->first_time, id.time) : id.time;
+	writer->last_time = MAX(writer->last_time, id.time);
+	return start;
+}
+
+void writer_flush_if_due(struct recording_writer *writer)
+{
+	if (writer->pending.size >= FLUSH_SIZE)
+		end_round(writer);
+}
+
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample)
 {
 	struct buffer *out = &writer->pending;
-	size_t start = begin_record(out, RECORD_SAMPLE, MODE_USER);
+	size_t start = begin_sample(writer, ID_OF_TIME, 0, id, sample->address, sample->period);
 
-	put_u64(out, sample->address);
-	put_sample_id(out, id);
-	put_u64(out, sample->period);
 	if (writer->event.has_call_chains) {
 		put_u64(out, sample->depth + 1);
 		put_u64(out, CHAIN_USER);
@@ -185,11 +154,58 @@ void writer_sample(struct recording_writer *writer, struct sample_id id, const s
 		put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	}
 	end_record(out, start);
-	if (!writer->sample_count++)
-		writer->first_time = id.time;
-	writer->last_time = id.time;
-	if (out->size >= FLUSH_SIZE)
-		end_round(writer);
+	if (!writer->event.is_deep)
+		writer_flush_if_due(writer);
+}
+
+struct file_section writer_burst(struct recording_writer *writer, struct sample_id id,
+				 const struct written_burst *burst)
+{
+	struct buffer *out = &writer->pending;
+	size_t start = begin_sample(writer, ID_OF_BURSTS, 0, id, burst->end, 1);
+	size_t padded = align_up(sizeof(uint32_t) + burst->raw.size, WORD) - sizeof(uint32_t);
+
+	put_u32(out, padded);
+	buffer_add(out, burst->raw.data, burst->raw.size);
+	buffer_repeat(out, 0, (ptrdiff_t)(padded - burst->raw.size));
+	put_u64(out, burst->branch_count);
+	buffer_add(out, burst->branches, burst->branch_count * sizeof *burst->branches);
+	assert(out->size - start <= RECORD_MAX_SIZE);
+	end_record(out, start);
+	return (struct file_section){ written_header_size(&writer->event) + writer->data_size + start,
+				      out->size - start };
+}
+
+void writer_withdraw(struct recording_writer *writer, struct file_section record)
+{
+	vec_push(&writer->withdrawn, record);
+}
+
+unsigned writer_add_counter(struct recording_writer *writer, struct written_counter counter)
+{
+	assert(writer->event.is_deep && writer->counter_count < WRITTEN_COUNTERS);
+	writer->counters[writer->counter_count] = counter;
+	return ID_OF_FIRST_COUNTER + writer->counter_count++;
+}
+
+void writer_counter_sample(struct recording_writer *writer, unsigned counter, struct sample_id id,
+			   const struct written_sample *sample, bool is_exact)
+{
+	end_record(&writer->pending, begin_sample(writer, counter, is_exact ? MISC_EXACT_IP : 0, id,
+						  sample->address, sample->period));
+}
+
+void writer_counter_lost(struct recording_writer *writer, unsigned counter, struct sample_id id,
+			 uint64_t count)
+{
+	struct buffer *out = &writer->pending;
+	size_t start = begin_record(out, RECORD_LOST, 0);
+
+	put_u64(out, counter);
+	put_u64(out, count);
+	put_sample_id(out, id);
+	put_u64(out, counter);
+	end_record(out, start);
 }
 
 void writer_build_id(struct recording_writer *writer, const char *path, const struct build_id *id)
@@ -204,103 +220,31 @@ void writer_build_id(struct recording_writer *writer, const char *path, const st
 	end_record(out, start);
 }
 
-static struct perf_event_attr attr_of(const struct written_event *event)
+static void cut_out_withdrawn(struct recording_writer *writer)
 {
-	return (struct perf_event_attr){
-		.type = EVENT_SOFTWARE,
-		.size = sizeof(struct perf_event_attr),
-		.config = SOFTWARE_CPU_CLOCK,
-		.sample_freq = event->frequency,
-		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
-			       (event->has_call_chains ? SAMPLE_CALLCHAIN : 0) |
-			       (event->registers ? SAMPLE_REGS_USER : 0),
-		.sample_regs_user = event->registers,
-		.inherit = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.mmap_data = event->registers != 0,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.freq = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
-}
-
-static void describe_run(const struct recording_writer *writer, const char *const *command,
-			 struct buffer *features)
-{
-	struct perf_event_attr attr = attr_of(&writer->event);
-	struct buffer *events = &features[FEATURE_EVENT_DESCRIPTIONS];
-	struct utsname machine;
-	uint32_t count = 0;
-
-	uname(&machine);
-	put_string(&features[FEATURE_HOSTNAME], machine.nodename);
-	put_string(&features[FEATURE_OS_RELEASE], machine.release);
-	put_string(&features[FEATURE_VERSION], "hotlens " HOTLENS_VERSION);
-	put_string(&features[FEATURE_ARCH], machine.machine);
-	put_u32(&features[FEATURE_CPU_COUNT], sysconf(_SC_NPROCESSORS_CONF));
-	put_u32(&features[FEATURE_CPU_COUNT], sysconf(_SC_NPROCESSORS_ONLN));
-	while (command[count])
-		count++;
-	put_u32(&features[FEATURE_COMMAND_LINE], count);
-	for (; *command; command++)
-		put_string(&features[FEATURE_COMMAND_LINE], *command);
-	put_u32(events, 1);
-	put_u32(events, sizeof attr);
-	buffer_add(events, &attr, sizeof attr);
-	put_u32(events, 0); /* it has no ids */
-	put_string(events, EVENT_NAME);
-	put_u64(&features[FEATURE_SAMPLE_TIMES], writer->first_time);
-	put_u64(&features[FEATURE_SAMPLE_TIMES], writer->last_time);
-}
-
-/* After the records: where each feature lies, and then the features, which this frees. */
-static void put_features(struct recording_writer *writer, struct buffer *features, struct preamble *preamble)
-{
-	const unsigned bits = 8 * sizeof *preamble->features;
-	uint64_t offset = sizeof *preamble + writer->data_size;
-
-	for (size_t i = 0; i < FEATURE_COUNT; i++)
-		offset += features[i].size ? sizeof(struct file_section) : 0;
-	for (size_t i = 0; i < FEATURE_COUNT; offset += features[i++].size) {
-		if (!features[i].size)
-			continue;
-		preamble->features[i / bits] |= 1UL << i % bits;
-		buffer_add(&writer->pending, &(struct file_section){ offset, features[i].size },
-			   sizeof(struct file_section));
-	}
-	for (size_t i = 0; i < FEATURE_COUNT; i++) {
-		buffer_add(&writer->pending, features[i].data, features[i].size);
-		buffer_deinit(&features[i]);
-	}
-	flush(writer);
+	vec_sort_by_key(&writer->withdrawn);
+	if (writer->withdrawn.count && !writer->failure)
+		writer->failure =
+			compact_file(&writer->file, writer->withdrawn.items, writer->withdrawn.count,
+				     written_header_size(&writer->event) + writer->data_size);
+	vec_for_each (record, &writer->withdrawn)
+		writer->data_size -= record->size;
+	vec_deinit(&writer->withdrawn);
 }
 
 struct error *writer_finish(struct recording_writer *writer, const char *const *command)
 {
-	struct buffer features[FEATURE_COUNT] = { [FEATURE_BUILD_ID] = writer->build_ids };
-	const size_t header_size = offsetof(struct preamble, attr);
+	struct buffer start = { 0 };
 
 	end_round(writer);
-	struct preamble preamble = {
-		.magic = MAGIC,
-		.header_size = header_size,
-		.attr_size = sizeof preamble - header_size,
-		.attrs = { header_size, sizeof preamble - header_size },
-		.data = { sizeof preamble, writer->data_size },
-		.attr = attr_of(&writer->event),
-	};
-	describe_run(writer, command, features);
-	put_features(writer, features, &preamble);
-	lseek(writer->file.descriptor, 0, SEEK_SET);
-	buffer_add(&writer->pending, &preamble, sizeof preamble);
+	cut_out_withdrawn(writer);
+	written_header_make(writer, command, &start, &writer->pending);
 	flush(writer);
 	buffer_deinit(&writer->pending);
+	writer->pending = start;
+	lseek(writer->file.descriptor, 0, SEEK_SET);
+	flush(writer);
+	buffer_deinit(&writer->pending);
+	buffer_deinit(&writer->build_ids);
 	return writer->failure;
 }

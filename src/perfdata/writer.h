@@ -1,9 +1,11 @@
 /*
- * Writes a perf.data file of one event, the user's CPU time, in the host's byte order. Records go out as they
- * come; the header, which holds their size, is filled in last.
+ * Writes a perf.data file of the user's CPU time, in the host's byte order. A deep one has more events:
+ * bursts, and any counters. Records go out as they come; the header, which holds their size, is filled in
+ * last.
  */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -11,13 +13,26 @@
 #include "base/io/atomic_file.h"
 #include "base/io/proc.h"
 #include "base/vec.h"
+#include "perfdata/format.h"
+
+enum {
+	DEEP_MAX_STACK = 1024,
+	WRITTEN_COUNTERS = 2, /* at most */
+	BURST_RECORD_ROOM = RECORD_MAX_SIZE - 96, /* for a burst's raw data and branches together */
+};
 
 /* What every sample holds besides its address, thread, time, processor and period. */
 struct written_event {
 	unsigned frequency;
 	bool has_call_chains;
 	uint64_t registers; /* a mask in perf's numbering */
+	bool is_deep;
 };
+
+static inline bool written_event_has_data_mappings(const struct written_event *event)
+{
+	return event->registers || event->is_deep;
+}
 
 /* The thread, time and processor of a record. */
 struct sample_id {
@@ -34,13 +49,30 @@ struct written_sample {
 	bool is_32_bit;
 };
 
+/* See records/burst.h. */
+struct written_burst {
+	uint64_t end;
+	struct span raw;
+	const struct perf_branch_entry *branches; /* the newest first */
+	size_t branch_count;
+};
+
+struct written_counter {
+	const char *name;
+	uint64_t config; /* of a hardware event */
+	unsigned frequency, precise_ip;
+};
+
 struct recording_writer {
 	struct atomic_file file;
 	struct written_event event;
 	uint64_t sample_count;
 
 	/* Private. */
+	struct written_counter counters[WRITTEN_COUNTERS];
+	unsigned counter_count;
 	struct buffer pending, build_ids;
+	VEC(struct file_section) withdrawn;
 	uint64_t data_size, first_time, last_time;
 	struct error *failure; /* the first; nothing is written after it */
 };
@@ -54,6 +86,24 @@ void writer_name(struct recording_writer *writer, struct sample_id id, const cha
 void writer_mapping(struct recording_writer *writer, struct sample_id id, const struct proc_mapping *mapping,
 		    struct build_id build);
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample);
+
+/* The rest is for a deep recording. This returns where the record lies, by which it can be withdrawn. */
+struct file_section writer_burst(struct recording_writer *writer, struct sample_id id,
+				 const struct written_burst *burst);
+void writer_withdraw(struct recording_writer *writer, struct file_section record);
+
+/* Returns the number that its samples are written under. */
+unsigned writer_add_counter(struct recording_writer *writer, struct written_counter counter);
+void writer_counter_sample(struct recording_writer *writer, unsigned counter, struct sample_id id,
+			   const struct written_sample *sample, bool is_exact);
+void writer_counter_lost(struct recording_writer *writer, unsigned counter, struct sample_id id,
+			 uint64_t count);
+
+/*
+ * A deep recording's records stay in memory until this is called. None that come later may be older than
+ * those before the last call but one.
+ */
+void writer_flush_if_due(struct recording_writer *writer);
 
 /* Adds a binary to the header's list. */
 void writer_build_id(struct recording_writer *writer, const char *path, const struct build_id *id);

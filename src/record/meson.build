@@ -1,5 +1,12 @@
 sources += files(
   'build_cache.c',
+  'deep/bursts.c',
+  'deep/elements.c',
+  'deep/host.c',
+  'deep/live_unwinder.c',
+  'deep/plans.c',
+  'deep/run_ahead.c',
+  'deep/shadow.c',
   'destination.c',
   'perf/memory_events.c',
   'perf/perf.c',

@@ -13,6 +13,7 @@ struct record_request {
 	bool wants_call_chains;
 	bool omits_kernel_chains; /* see perf_refuses_kernel_chains() */
 	bool wants_memory; /* data addresses, or the registers that they follow from */
+	bool is_deep; /* whole stacks, page faults and bursts; only the ptrace sampler does this */
 };
 
 /* Checks that the command can be run and the output written, before anything is recorded or moved. */

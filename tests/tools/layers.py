@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = """base perfdata binary debuginfo isa record machine code samples profile analysis view render
+LAYERS = """base perfdata binary debuginfo isa machine code record samples profile analysis view render
     browser cli""".split()
 
 # Each of these is a list of patterns for the start of a header's name or, with "()", for a whole function's.
@@ -24,9 +24,9 @@ NEVER_TOUCHES = {
     "binary": {"recordings": "perfdata/"},
     "debuginfo": {"recordings": "perfdata/"},
     "isa": {"recordings": "perfdata/", "DWARF": "debuginfo/"},
-    "record": {"DWARF": "debuginfo/", "instructions": "isa/"},
     "machine": {"symbols": SYMBOLS},
     "code": {"samples": f"{RECORDINGS} perfdata/records/sample.h machine/locator.h"},
+    "record": {"a recording's machine": "machine/ code/store.h"},
     "samples": {"symbols": SYMBOLS, "text": TEXT},
     "profile": {"DWARF or symbols": f"{SYMBOLS} binary/", "text": TEXT, "recordings": RECORDINGS},
     "analysis": {"recordings": RECORDINGS, "printing": "stdio.h f?(printf|puts|putc|write)()"},

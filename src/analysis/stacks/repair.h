@@ -12,7 +12,7 @@
 #pragma once
 
 #include "analysis/stacks/calls.h"
-#include "analysis/stacks/rule_readers.h"
+#include "code/unwind/rule_readers.h"
 #include "profile/count/stacks.h"
 
 struct repaired_frame {

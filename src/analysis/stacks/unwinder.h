@@ -1,7 +1,6 @@
 /*
  * Turns the registers and the copy of the stack that `perf record --call-graph dwarf` saves into a call
  * chain. Each worker keeps what it has learned of each address, so a frame costs one look-up and a few loads.
- * Code without call frame information, as a JIT compiler's, is followed by its frame pointer.
  */
 #pragma once
 

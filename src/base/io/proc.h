@@ -16,7 +16,14 @@ struct proc_mapping {
 bool proc_next_mapping(char **rest, struct proc_mapping *mapping);
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum proc_stat_field { STAT_STATE = 3, STAT_SYSTEM_TIME = 15, STAT_START_TIME = 22, STAT_PROCESSOR = 39 };
+enum proc_stat_field {
+	STAT_STATE = 3,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_SYSTEM_TIME = 15,
+	STAT_START_TIME = 22,
+	STAT_PROCESSOR = 39,
+};
 
 /* Where a field starts in the text of that file; "" if there is no such field. */
 const char *proc_stat_field(const char *stat, enum proc_stat_field field);

@@ -49,7 +49,7 @@ char *debuginfod_fetch(struct binary_finder *finder, enum fetch what, struct spa
 	char *path = NULL;
 	int fd, size = (int)build_id.size;
 
-	if (!size || !debuginfod_is_configured())
+	if (!size || finder->search->stays_offline || !debuginfod_is_configured())
 		return NULL;
 	if (once_begin(&finder->debuginfod_loaded)) {
 		finder->debuginfod = load(finder->warnings);

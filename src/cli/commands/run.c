@@ -22,6 +22,8 @@ static const struct option options[] = {
 	  "samples a second (perf 4000, ptrace 1000)" },
 	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
 	  "record callers too, by frame pointers" },
+	{ 0, "deep", OPTION_FLAG, AT(request.is_deep), NULL,
+	  "record whole stacks, and bursts of branches and data addresses" },
 	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
 	  "record what `hotlens layout` needs to find false sharing" },
 	{ 0, "sampler", OPTION_WORD, AT(sampler), "auto|perf|ptrace", "auto is perf where it can record" },
@@ -45,6 +47,14 @@ static void announce(const struct session *session, const char *what, const char
 	buffer_deinit(&line);
 }
 
+static const char *sampled_by_ptrace(const struct record_request *request)
+{
+	if (request->is_deep)
+		return request->wants_memory ? "CPU time, registers, stacks and bursts"
+					     : "CPU time, stacks and bursts";
+	return request->wants_memory ? "CPU time and registers" : "CPU time";
+}
+
 static struct error *record(struct session *session, const struct run_settings *settings)
 {
 	struct record_request request = settings->request;
@@ -52,7 +62,7 @@ static struct error *record(struct session *session, const struct run_settings *
 	struct error *refusal = NULL;
 
 	request.buildid_dir = session->request.files.search.buildid_dir;
-	if (settings->sampler != SAMPLER_PTRACE) {
+	if (settings->sampler != SAMPLER_PTRACE && !request.is_deep) {
 		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
 		if (!(refusal = perf_choose(&request, &way))) {
 			announce(session, way.description, "perf", NULL);
@@ -61,15 +71,18 @@ static struct error *record(struct session *session, const struct run_settings *
 		if (settings->sampler == SAMPLER_PERF)
 			return refusal;
 	}
-	announce(session, request.wants_memory ? "CPU time and registers" : "CPU time", "ptrace", refusal);
+	announce(session, sampled_by_ptrace(&request), "ptrace", refusal);
 	error_destroy(refusal);
-	return sampler_record(&request, &session->exit_code);
+	return sampler_record(&request, &session->warnings, &session->exit_code);
 }
 
 static struct error *check(const struct run_settings *settings)
 {
 	if (!settings->request.command[0])
 		return error_usage("name a command to record: hotlens run -- ./program");
+	if (settings->request.is_deep && settings->sampler == SAMPLER_PERF)
+		return error_usage("--deep cannot record through perf: bursts are taken of threads that "
+				   "ptrace has stopped. Leave out --sampler perf");
 
 	struct error *error = record_request_check(&settings->request);
 	return error ? error : destination_check(&settings->request);
@@ -107,6 +120,7 @@ struct error *run_command(struct session *session, char **words)
 		"Records a command in the best way that this machine offers, and opens the recording.",
 		"  hotlens run -- ./program input.txt\n"
 		"  hotlens run -g -o before.data --record-only -- ./program\n"
+		"  hotlens run --deep -- ./program\n"
 		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
 		groups,
 		.stops_at_operand = true,

@@ -18,6 +18,10 @@ struct thread_state {
 	uint8_t word_size;
 	bool swap;
 	bool ran_out; /* something was wanted from beyond the copy */
+
+	/* Of a thread that is still there: reads what the copy lacks. May be NULL. */
+	bool (*read_beyond)(void *reader, uint64_t address, size_t size, struct span *bytes);
+	void *reader;
 };
 
 static inline bool thread_register(const struct thread_state *state, uint64_t number, uint64_t *value)
@@ -39,7 +43,8 @@ static inline bool thread_load(struct thread_state *state, uint64_t address, uin
 {
 	struct span word;
 
-	if (!span_slice(state->stack, address - state->stack_address, state->word_size, &word)) {
+	if (!span_slice(state->stack, address - state->stack_address, state->word_size, &word) &&
+	    !(state->read_beyond && state->read_beyond(state->reader, address, state->word_size, &word))) {
 		state->ran_out |= address >= state->stack_address;
 		return false;
 	}

@@ -162,6 +162,9 @@ void pmu_interpret_event(const struct header *header, struct event *event)
 	event->is_traced = event->type == EVENT_SOFTWARE &&
 			   text_equal(event->recorded_name, BURST_EVENT_NAME) &&
 			   event->sample_type & SAMPLE_RAW && event->sample_type & SAMPLE_BRANCH_STACK;
+	event->has_unwound_chains =
+		event_is_clock(event) && event->index + 1 < header->events.count &&
+		text_equal(header->events.items[event->index + 1]->recorded_name, BURST_EVENT_NAME);
 	event->is_auxiliary = strstr(event->recorded_name, "mem-loads-aux") ||
 			      (family == FAMILY_OTHER && event->type == EVENT_RAW && event->group_size > 1 &&
 			       event->config == INTEL_MEM_LOADS_AUX);

@@ -102,6 +102,16 @@ static uint32_t push_link(struct stacks *stacks, const struct sample *sample, ui
 	return index;
 }
 
+static inline struct code_address unwound_caller(const struct stacks *stacks, uint64_t address,
+						 struct locator *locator)
+{
+	struct code_address ip = locator_code(locator, address, MODE_USER);
+
+	if (ip.module != MODULE_UNKNOWN && !stacks->with_history)
+		ip.mode |= FRAME_UNWOUND;
+	return ip;
+}
+
 /*
  * Pushes the callers in a chain. Its first address is where the interrupt came, which as a rule is the
  * sample's own; its first in another mode is where that was interrupted. Returns the mode of the last frame.
@@ -123,7 +133,9 @@ static enum cpu_mode push_chain(struct stacks *stacks, const struct sample *samp
 		if (kernel_only && mode == MODE_USER && last_mode == MODE_USER)
 			break;
 		if (!is_first && mode == last_mode) {
-			if (is_signed)
+			if (sample->event->has_unwound_chains)
+				push(stacks, unwound_caller(stacks, address, locator), true);
+			else if (is_signed)
 				push(stacks, locate_signed_caller(address, mode, locator), true);
 			else
 				i = push_from(stacks, chain, i, mode, true, locator);
@@ -146,13 +158,10 @@ static enum cpu_mode push_chain(struct stacks *stacks, const struct sample *samp
 static void push_unwound(struct stacks *stacks, const struct sample *sample, struct words unwound,
 			 enum cpu_mode last_mode, struct locator *locator)
 {
-	uint16_t mark = stacks->with_history ? 0 : FRAME_UNWOUND;
-
 	for (uint32_t i = 0; i < unwound.count; i++) {
-		struct code_address ip = locator_code(locator, words_at(unwound, i), MODE_USER);
+		struct code_address ip = i ? unwound_caller(stacks, words_at(unwound, i), locator)
+					   : locator_code(locator, words_at(unwound, 0), MODE_USER);
 
-		if (i && ip.module != MODULE_UNKNOWN)
-			ip.mode |= mark;
 		if (i || last_mode != MODE_USER)
 			push(stacks, ip, i > 0);
 		else if (sample->mode == MODE_USER && words_at(unwound, 0) != sample->ip &&

@@ -19,7 +19,7 @@ enum {
 struct error *accounting_open(struct accounting *accounting, const char *path, struct written_event event)
 {
 	*accounting = (struct accounting){ .interval = SECOND / event.frequency };
-	mappings_init(&accounting->mappings, &accounting->writer, event.registers != 0);
+	mappings_init(&accounting->mappings, &accounting->writer, written_event_has_data_mappings(&event));
 	return writer_open(&accounting->writer, path, event);
 }
 
@@ -40,22 +40,17 @@ static void read_state(struct accounting *accounting, struct traced_thread *thre
 	thread->state = state;
 }
 
-static void write_sample(struct accounting *accounting, struct traced_thread *thread,
-			 struct written_sample *sample)
-{
-	writer_sample(&accounting->writer, sample_id_of(thread), sample);
-	thread->accounted += sample->period;
-}
-
 /* Writes the thread's CPU time up to `until`, for which there is no stop, as unsampled. */
 static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, uint64_t until)
 {
 	if (until <= thread->accounted || !accounting->has_started)
 		return;
-	uint64_t address = mappings_unsampled(&accounting->mappings, sample_id_of(thread));
-	write_sample(accounting, thread,
-		     &(struct written_sample){ address, until - thread->accounted, .chain = &address,
-					       .depth = 1 });
+	uint64_t address =
+		mappings_pseudo_address(&accounting->mappings, sample_id_of(thread), MAPPING_UNSAMPLED);
+	writer_sample(&accounting->writer, sample_id_of(thread),
+		      &(struct written_sample){ address, until - thread->accounted, .chain = &address,
+						.depth = 1 });
+	thread->accounted = until;
 }
 
 static void write_remainder(struct accounting *accounting, struct traced_thread *thread)
@@ -130,7 +125,7 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 	if (caller)
 		write_unsampled(accounting, caller, usage.nanoseconds);
 	thread->accounted = usage.nanoseconds;
-	thread->accounted_in_calls = 0;
+	thread->accounted_in_kernel = 0;
 	thread->state = task_read_state(&thread->task);
 	thread->is_idle = false;
 	writer_name(&accounting->writer, sample_id_of(thread), thread->state.name, true);
@@ -144,20 +139,61 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
  * How much more time a sample inside a system call may get. Stops land in calls too often: one that the
  * thread was woken from, one in which its time slice ended, or one that it entered while the interrupt was on
  * its way. So calls get no more than the kernel's own estimate of system time. That estimate comes late,
- * which is allowed for unless the thread was waiting for a processor.
+ * which is allowed for unless the thread was waiting for a processor. The same goes for page faults.
  */
-static uint64_t left_for_calls(const struct traced_thread *thread, bool was_waiting)
+static uint64_t left_for_kernel(const struct traced_thread *thread, bool was_waiting)
 {
 	uint64_t allowed = thread->state.system_nanoseconds + (was_waiting ? 0 : SYSTEM_TIME_STEP);
 
-	return allowed - MIN(allowed, thread->accounted_in_calls);
+	return allowed - MIN(allowed, thread->accounted_in_kernel);
+}
+
+/* A repeated string operation resumes too, and so does an instruction that faulted only in the hypervisor. */
+static bool is_after_page_fault(struct accounting *accounting, struct traced_thread *thread,
+				const struct cpu_state *cpu)
+{
+	uint64_t before = thread->page_faults;
+	bool may_be = accounting->writer.event.is_deep && cpu->is_resuming && !cpu->is_in_system_call;
+
+	if (may_be)
+		read_state(accounting, thread);
+	thread->page_faults = thread->state.page_faults;
+	return may_be && thread->page_faults != before;
+}
+
+/* A page fault is a frame of its own. Its instruction is then entered one byte on, as if it had made a call.
+ */
+static void write_stop(struct accounting *accounting, struct traced_thread *thread,
+		       const struct cpu_state *cpu, uint64_t period, bool is_in_fault)
+{
+	struct sample_id id = sample_id_of(thread);
+	uint64_t chain[DEEP_MAX_STACK];
+	struct written_sample sample = {
+		cpu->pc, period, chain, is_in_fault, cpu->registers, cpu->is_32_bit
+	};
+
+	mappings_update(&accounting->mappings, id, cpu->pc);
+	if (accounting->unwinder)
+		sample.depth += live_unwinder_unwind(accounting->unwinder, id, cpu, chain + is_in_fault,
+						     ARRAY_SIZE(chain) - is_in_fault);
+	else if (accounting->writer.event.has_call_chains)
+		sample.depth = cpu_walk_frames(thread->task.tid, cpu, chain);
+	if (is_in_fault) {
+		sample.address = chain[0] =
+			mappings_pseudo_address(&accounting->mappings, id, MAPPING_PAGE_FAULT);
+		sample.registers = NULL;
+		chain[1] = cpu->pc + 1;
+	}
+	writer_sample(&accounting->writer, id, &sample);
+	thread->accounted += period;
+	if (thread->round)
+		bursts_take(accounting->bursts, thread->round, id, thread->state.name);
 }
 
 void accounting_sample(struct accounting *accounting, struct traced_thread *thread)
 {
 	struct task_usage usage = task_read_usage(&thread->task);
-	uint64_t chain[MAX_CHAIN], period = accounting->interval,
-				   longest = MOST_PAUSES * accounting->pause + USUAL_WAIT;
+	uint64_t period = accounting->interval, longest = MOST_PAUSES * accounting->pause + USUAL_WAIT;
 	bool was_waiting = usage.slices != thread->usage.slices;
 	struct cpu_state cpu;
 
@@ -168,16 +204,13 @@ void accounting_sample(struct accounting *accounting, struct traced_thread *thre
 	}
 	if (!cpu_read(thread->task.tid, &cpu))
 		return;
-	if (cpu.is_in_system_call)
-		period = MIN(period, left_for_calls(thread, was_waiting));
+	bool is_in_fault = is_after_page_fault(accounting, thread, &cpu);
+	if (cpu.is_in_system_call || is_in_fault)
+		period = MIN(period, left_for_kernel(thread, was_waiting));
 	if (period < accounting->interval / 2)
 		return;
-	struct written_sample sample = { cpu.pc, period, chain, 0, cpu.registers, cpu.is_32_bit };
-	if (accounting->writer.event.has_call_chains)
-		sample.depth = cpu_walk_frames(thread->task.tid, &cpu, chain);
-	mappings_update(&accounting->mappings, sample_id_of(thread), cpu.pc);
-	write_sample(accounting, thread, &sample);
-	thread->accounted_in_calls += cpu.is_in_system_call ? period : 0;
+	write_stop(accounting, thread, &cpu, period, is_in_fault);
+	thread->accounted_in_kernel += cpu.is_in_system_call || is_in_fault ? period : 0;
 }
 
 /* One that has not run since its last stop is left alone, or it would never get back to sleep. */
@@ -192,10 +225,27 @@ static void stop_if_running(struct accounting *accounting, struct traced_thread 
 	}
 	thread->usage = usage;
 	thread->ran_at = time;
+	thread->round = 0;
 	thread->is_idle = false;
 	read_state(accounting, thread);
 	thread->is_stopping =
 		thread->state.is_runnable && ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
+}
+
+/* If more threads were stopped at this tick than a round may have, a different lot is taken each time. */
+static void start_round(struct accounting *accounting, uint64_t time)
+{
+	uint64_t round = bursts_start_round(accounting->bursts, time), first = hash_mix(round, time) / 2;
+	size_t count = accounting->threads.count, taken = 0;
+
+	for (size_t i = 0; round && i < count && taken < BURSTS_IN_A_ROUND; i++) {
+		struct traced_thread *thread = &accounting->threads.items[(first + i) % count];
+
+		if (thread->is_stopping && thread->ran_at == time) {
+			thread->round = round;
+			taken++;
+		}
+	}
 }
 
 /* Ticks are uneven, or they would keep step with a program that has a rhythm. */
@@ -210,6 +260,8 @@ uint64_t accounting_tick(struct accounting *accounting)
 		if (!thread->is_stopping && (!thread->is_idle || i % stride == turn))
 			stop_if_running(accounting, thread, time);
 	}
+	if (accounting->bursts)
+		start_round(accounting, time);
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
 	uint64_t pause = MAX(accounting->interval, PAUSE_FACTOR * cost);
 	/* The stops that follow also stand for a long pause that may have come before. */

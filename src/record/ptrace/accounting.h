@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "record/deep/bursts.h"
+#include "record/deep/live_unwinder.h"
 #include "record/ptrace/mappings.h"
 #include "record/ptrace/task.h"
 #include "record/request.h"
@@ -21,15 +23,19 @@ struct traced_thread {
 	uint64_t ran_at;
 	bool is_idle;
 	uint64_t accounted; /* how much of its CPU time is in samples, or came before the command */
-	uint64_t accounted_in_calls; /* how much of that is in samples inside system calls */
+	uint64_t accounted_in_kernel; /* how much of that is in samples inside system calls and page faults */
+	uint64_t page_faults; /* as known at its last stop */
+	uint64_t round; /* of bursts, that it is stopping for; or 0 */
 };
 
 struct accounting {
 	struct recording_writer writer;
 	uint64_t interval; /* between ticks, as asked for */
+	struct mappings mappings;
+	struct live_unwinder *unwinder; /* of a deep recording; the caller sets and frees these two */
+	struct bursts *bursts; /* may be NULL even so */
 
 	/* Private. */
-	struct mappings mappings;
 	VEC(struct traced_thread) threads;
 	bool has_started; /* the child has executed the command */
 	uint64_t ticks; /* so far */
@@ -57,5 +63,5 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 /* Tells the threads that are running to stop. Returns the time for the next tick, on the monotonic clock. */
 uint64_t accounting_tick(struct accounting *accounting);
 
-/* Writes a sample of a thread that has stopped as it was told to. */
+/* Writes a sample, and perhaps a burst, of a thread that has stopped as it was told to. */
 void accounting_sample(struct accounting *accounting, struct traced_thread *thread);

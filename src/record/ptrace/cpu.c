@@ -8,11 +8,14 @@
 #include "base/reader.h"
 
 enum { NONE = UINT8_MAX, RESTART_WITHOUT_HANDLER = 514 /* the kernel's ERESTARTNOHAND */ };
+enum { RESUME_FLAG = 1 << 16 };
 
 /* Where things are among the words of NT_PRSTATUS, whose size tells the layouts of one machine apart. */
 struct register_layout {
 	uint8_t word_size, word_count;
+	uint16_t machine;
 	uint8_t pc, frame_pointer;
+	uint8_t flags; /* x86's; elsewhere 0 */
 	uint8_t call_number, call_result; /* the number is -1 outside a system call */
 	int8_t frame_record; /* in words from the frame pointer: the caller's, and then the return address */
 	const uint8_t *order; /* of the registers in perf's order; NULL if that is the same */
@@ -25,17 +28,19 @@ static const uint8_t order_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20
 static const uint8_t order_32[] = { 6,	0,  1,	  2,	3,    4,    5,	  15,	12,   14,
 				    13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
 static const struct register_layout layouts[] = {
-	{ 8, 27, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10, .order = order_64 },
-	{ 4, 17, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6, .order = order_32 },
+	{ 8, 27, EM_X86_64, .flags = 18, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10,
+	  .order = order_64 },
+	{ 4, 17, EM_386, .flags = 14, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6,
+	  .order = order_32 },
 };
 #elif defined(__aarch64__)
 #define REGISTER_MASK (BIT(33) - 1)
-static const struct register_layout layouts[] = { { 8, 34, .pc = 32, .frame_pointer = 29,
+static const struct register_layout layouts[] = { { 8, 34, EM_AARCH64, .pc = 32, .frame_pointer = 29,
 						    .call_number = NONE } };
 #elif defined(__riscv) && __riscv_xlen == 64
 #define REGISTER_MASK (BIT(32) - 1)
-static const struct register_layout layouts[] = { { 8, 32, .pc = 0, .frame_pointer = 8, .call_number = NONE,
-						    .frame_record = -2 } };
+static const struct register_layout layouts[] = { { 8, 32, EM_RISCV, .pc = 0, .frame_pointer = 8,
+						    .call_number = NONE, .frame_record = -2 } };
 #else
 #define REGISTER_MASK 0
 static const struct register_layout layouts[] = { { 0 } };
@@ -93,8 +98,11 @@ bool cpu_read(pid_t tid, struct cpu_state *state)
 	const struct register_layout *layout = words.layout;
 	*state = (struct cpu_state){ .pc = word(&words, layout->pc),
 				     .frame_pointer = word(&words, layout->frame_pointer),
+				     .machine = layout->machine,
 				     .is_32_bit = layout->word_size == sizeof(uint32_t),
-				     .is_in_system_call = is_in_system_call(&words) };
+				     .is_in_system_call = is_in_system_call(&words),
+				     .is_resuming =
+					     layout->flags && word(&words, layout->flags) & RESUME_FLAG };
 	for (int i = 0; i < __builtin_popcountll(REGISTER_MASK); i++)
 		state->registers[i] = word(&words, layout->order ? layout->order[i] : i);
 	return true;

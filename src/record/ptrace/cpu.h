@@ -10,7 +10,10 @@ enum { MAX_REGISTERS = 40, MAX_CHAIN = 127 };
 struct cpu_state {
 	uint64_t pc, frame_pointer;
 	uint64_t registers[MAX_REGISTERS]; /* those of cpu_register_mask(), in its order */
+	uint16_t machine; /* of ELF */
 	bool is_32_bit, is_in_system_call;
+	bool is_resuming; /* its instruction was begun before: it took a fault, or it repeats. x86 alone tells
+			   */
 };
 
 /* The registers that are read, in perf's numbering. 0 on an architecture that cannot be sampled. */

@@ -15,11 +15,11 @@
 
 enum { LONGEST_WAIT = 20 * MILLISECOND }; /* between two readings of a busy process's list */
 
-typedef VEC(struct proc_mapping) mapping_list;
+typedef VEC(struct traced_mapping) mapping_list;
 
 struct traced_process {
 	uint32_t pid;
-	bool has_unsampled;
+	unsigned pseudo_mappings; /* the set of those that were written */
 	uint64_t read_at;
 	mapping_list list; /* by address */
 };
@@ -57,7 +57,7 @@ void mappings_forget(struct mappings *mappings, uint32_t pid)
 	if (!process)
 		return;
 	vec_deinit(&process->list);
-	process->has_unsampled = false;
+	process->pseudo_mappings = 0;
 }
 
 /*
@@ -90,17 +90,24 @@ static struct build_id find_build_id(struct mappings *mappings, const struct pro
 	return file->id;
 }
 
-static const struct proc_mapping *mapping_at(const mapping_list *list, uint64_t address)
+static const struct traced_mapping *mapping_at(const mapping_list *list, uint64_t address)
 {
-	const struct proc_mapping *mapping = vec_last_up_to(list, address);
+	const struct traced_mapping *traced = vec_last_up_to(list, address);
 
-	return mapping && address < mapping->addresses.end ? mapping : NULL;
+	return traced && address < traced->mapping.addresses.end ? traced : NULL;
+}
+
+static const struct traced_mapping *code_at(const mapping_list *list, uint64_t address)
+{
+	const struct traced_mapping *traced = mapping_at(list, address);
+
+	return traced && traced->mapping.protection & PROT_EXEC ? traced : NULL;
 }
 
 /* The path is left aside: it changes when a mapped file is deleted, and the mapping does not. */
 static bool is_same(const struct proc_mapping *a, const struct proc_mapping *b)
 {
-	return a && a->addresses.start == b->addresses.start && a->addresses.end == b->addresses.end &&
+	return a->addresses.start == b->addresses.start && a->addresses.end == b->addresses.end &&
 	       a->offset == b->offset && a->inode == b->inode && a->protection == b->protection;
 }
 
@@ -117,11 +124,17 @@ static void read_list(struct mappings *mappings, struct traced_process *process,
 			continue;
 		mapping.path = names_intern_sized(&mappings->paths, *mapping.path ? mapping.path : "//anon",
 						  PATH_MAX);
-		if (!is_same(mapping_at(&process->list, mapping.addresses.start), &mapping))
-			writer_mapping(mappings->writer, id, &mapping,
-				       is_code ? find_build_id(mappings, &mapping, id.tid)
-					       : (struct build_id){ 0 });
-		vec_push(&list, mapping);
+		const struct traced_mapping *known = mapping_at(&process->list, mapping.addresses.start);
+		struct build_id build = { 0 };
+
+		if (known && is_same(&known->mapping, &mapping)) {
+			build = known->build;
+		} else {
+			if (is_code)
+				build = find_build_id(mappings, &mapping, id.tid);
+			writer_mapping(mappings->writer, id, &mapping, build);
+		}
+		vec_push(&list, (struct traced_mapping){ mapping, build });
 	}
 	vec_deinit(&process->list);
 	process->list = list;
@@ -133,8 +146,6 @@ static bool is_still_there(const struct proc_mapping *mapping, uint32_t tid)
 {
 	char link[80], path[PATH_MAX + 1] = "";
 
-	if (!mapping || !(mapping->protection & PROT_EXEC))
-		return false;
 	if (!mapping->inode)
 		return true;
 	snprintf(link, sizeof link, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->addresses.start,
@@ -145,23 +156,39 @@ static bool is_still_there(const struct proc_mapping *mapping, uint32_t tid)
 void mappings_update(struct mappings *mappings, struct sample_id id, uint64_t address)
 {
 	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
+	const struct traced_mapping *known = code_at(&process->list, address);
 
-	if (id.time - process->read_at > LONGEST_WAIT ||
-	    !is_still_there(mapping_at(&process->list, address), id.tid))
+	if (id.time - process->read_at > LONGEST_WAIT || !known || !is_still_there(&known->mapping, id.tid))
 		read_list(mappings, process, id);
 }
 
-/* No program has anything in its first page. */
-uint64_t mappings_unsampled(struct mappings *mappings, struct sample_id id)
+const struct traced_mapping *mappings_code_at(struct mappings *mappings, struct sample_id id,
+					      uint64_t address)
 {
-	static const struct proc_mapping nowhere = { { 0x800, 0x1000 },
-						     .protection = PROT_READ | PROT_EXEC,
-						     .flags = MAP_PRIVATE,
-						     .path = UNSAMPLED_PATH };
 	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
 
-	if (!process->has_unsampled)
-		writer_mapping(mappings->writer, id, &nowhere, (struct build_id){ 0 });
-	process->has_unsampled = true;
-	return nowhere.addresses.start;
+	if (!code_at(&process->list, address) && process->read_at < id.time)
+		read_list(mappings, process, id);
+	return code_at(&process->list, address);
+}
+
+/* No program has anything in its first page. */
+uint64_t mappings_pseudo_address(struct mappings *mappings, struct sample_id id, enum pseudo_mapping which)
+{
+	static const struct proc_mapping pseudo[] = {
+		[MAPPING_UNSAMPLED] = { { 0x800, 0x1000 },
+					.protection = PROT_READ | PROT_EXEC,
+					.flags = MAP_PRIVATE,
+					.path = UNSAMPLED_PATH },
+		[MAPPING_PAGE_FAULT] = { { 0x400, 0x800 },
+					 .protection = PROT_READ | PROT_EXEC,
+					 .flags = MAP_PRIVATE,
+					 .path = PAGE_FAULT_PATH },
+	};
+	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
+
+	if (!(process->pseudo_mappings & BIT(which)))
+		writer_mapping(mappings->writer, id, &pseudo[which], (struct build_id){ 0 });
+	process->pseudo_mappings |= BIT(which);
+	return pseudo[which].addresses.start;
 }

@@ -16,7 +16,9 @@
 
 struct sampler {
 	const struct record_request *request;
+	struct warnings *warnings;
 	struct accounting accounting;
+	uint64_t due; /* the next tick */
 	pid_t command;
 	int channel; /* to the command, until it has started */
 	bool has_ended;
@@ -24,8 +26,19 @@ struct sampler {
 	struct error *error;
 };
 
-static void handle_stop(struct accounting *accounting, pid_t tid, int status)
+/* A burst is long beside the time between ticks, so the next tick waits as long as the thread did. */
+static void take_sample(struct sampler *sampler, struct traced_thread *thread)
 {
+	uint64_t start = clock_now();
+
+	accounting_sample(&sampler->accounting, thread);
+	if (sampler->request->is_deep)
+		sampler->due += clock_now() - start;
+}
+
+static void handle_stop(struct sampler *sampler, pid_t tid, int status)
+{
+	struct accounting *accounting = &sampler->accounting;
 	struct traced_thread *thread = accounting_thread(accounting, tid);
 	int event = status >> 16, signal = WSTOPSIG(status);
 	bool was_asked_for = thread->is_stopping;
@@ -42,7 +55,7 @@ static void handle_stop(struct accounting *accounting, pid_t tid, int status)
 	else if (event == PTRACE_EVENT_EXIT)
 		accounting_note_leaving(thread);
 	else if (event == PTRACE_EVENT_STOP && was_asked_for)
-		accounting_sample(accounting, thread);
+		take_sample(sampler, thread);
 	if (!event || event == PTRACE_EVENT_STOP)
 		cpu_restart_system_call(tid);
 	ptrace(PTRACE_CONT, tid, 0L, event ? 0L : (long)signal);
@@ -65,7 +78,7 @@ static bool handle_event(struct sampler *sampler)
 	if (waitpid(tid, &status, __WALL | WNOHANG) != tid)
 		return true;
 	if (WIFSTOPPED(status)) {
-		handle_stop(&sampler->accounting, tid, status);
+		handle_stop(sampler, tid, status);
 	} else if (tid == sampler->command) {
 		sampler->has_ended = true;
 		sampler->exit_code = child_exit_code(status);
@@ -75,17 +88,30 @@ static bool handle_event(struct sampler *sampler)
 
 static void follow(struct sampler *sampler)
 {
-	for (uint64_t due = 0; !sampler->has_ended;) {
-		if (clock_now() >= due)
-			due = accounting_tick(&sampler->accounting);
+	while (!sampler->has_ended) {
+		if (clock_now() >= sampler->due)
+			sampler->due = accounting_tick(&sampler->accounting);
 		if (handle_event(sampler))
 			continue;
-		uint64_t time = clock_now(), left = due > time ? due - time : 0;
+		/* Now no thread waits for it. */
+		writer_flush_if_due(&sampler->accounting.writer);
+		uint64_t time = clock_now(), left = sampler->due - MIN(sampler->due, time);
 		int missed = signals_await(sampler->command, &(struct timespec){ (time_t)(left / SECOND),
 										 (long)(left % SECOND) });
 		if (missed)
 			kill(sampler->command, missed);
 	}
+}
+
+static void follow_deeply(struct sampler *sampler)
+{
+	struct accounting *accounting = &sampler->accounting;
+
+	accounting->unwinder = live_unwinder_create(&accounting->mappings);
+	accounting->bursts = bursts_create(&accounting->mappings, sampler->warnings);
+	follow(sampler);
+	bursts_destroy(accounting->bursts);
+	live_unwinder_finish(accounting->unwinder, sampler->request->output, sampler->warnings);
 }
 
 /*
@@ -123,7 +149,10 @@ static void *trace(void *context)
 		return NULL;
 	}
 	ask_for_short_slices();
-	follow(sampler);
+	if (sampler->request->is_deep)
+		follow_deeply(sampler);
+	else
+		follow(sampler);
 	return NULL;
 }
 
@@ -168,12 +197,12 @@ static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)
 	return cause ? error_errno("cannot run %s", command[0]) : sampler->error;
 }
 
-struct error *sampler_record(const struct record_request *request, int *exit_code)
+struct error *sampler_record(const struct record_request *request, struct warnings *warnings, int *exit_code)
 {
 	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
-				       request->wants_call_chains,
-				       request->wants_memory ? cpu_register_mask() : 0 };
-	struct sampler sampler = { .request = request };
+				       request->wants_call_chains || request->is_deep,
+				       request->wants_memory ? cpu_register_mask() : 0, request->is_deep };
+	struct sampler sampler = { .request = request, .warnings = warnings };
 	struct error *error;
 
 	if (!cpu_register_mask())

@@ -4,9 +4,11 @@
  */
 #pragma once
 
+#include "base/warnings.h"
 #include "record/request.h"
 
 enum { SAMPLER_FREQUENCY = 1000, SAMPLER_MAX_FREQUENCY = 20000 };
 
 /* `exit_code` is the command's. Children that outlive it are let go. */
-MUST_USE struct error *sampler_record(const struct record_request *request, int *exit_code);
+MUST_USE struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
+				      int *exit_code);

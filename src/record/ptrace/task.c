@@ -78,6 +78,8 @@ struct task_state task_read_state(struct proc_task *task)
 		.is_runnable = *proc_stat_field(text, STAT_STATE) == 'R',
 		.processor = strtoul(proc_stat_field(text, STAT_PROCESSOR), NULL, 10),
 		.system_nanoseconds = proc_stat_time(text, STAT_SYSTEM_TIME),
+		.page_faults = strtoull(proc_stat_field(text, STAT_MINOR_FAULTS), NULL, 10) +
+			       strtoull(proc_stat_field(text, STAT_MAJOR_FAULTS), NULL, 10),
 	};
 	snprintf(state.name, sizeof state.name, "%.*s", (int)(right - left - 1), left + 1);
 	return state;

@@ -21,6 +21,7 @@ struct task_state {
 	bool is_runnable; /* on a processor, or waiting for one */
 	uint32_t processor; /* the one that it is on, or last was */
 	uint64_t system_nanoseconds; /* the kernel's estimate, in whole hundredths of a second */
+	uint64_t page_faults;
 };
 
 /* Exact while the thread is off the processor, and up to a timer tick behind while it is on one. */

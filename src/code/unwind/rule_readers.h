@@ -1,7 +1,7 @@
 /* The call frame information of any image, for one thread. A zeroed one is ready. */
 #pragma once
 
-#include "code/store.h"
+#include "code/image.h"
 #include "debuginfo/unwind/rules.h"
 
 struct rule_readers {

@@ -1,4 +1,4 @@
-#include "analysis/stacks/rule_readers.h"
+#include "code/unwind/rule_readers.h"
 
 void rule_readers_deinit(struct rule_readers *readers)
 {
