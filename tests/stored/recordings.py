@@ -165,10 +165,12 @@ class Shop:
         return recording
 
     def deep(self, count, bursts, length):
-        """Timer samples with callers. At the first few a burst of so many instructions starts."""
+        """Timer samples with whole stacks, and bursts of `length` instructions from random places."""
         recording = self.start(*deep_events())
+        returns = {each.address: each.returns for each in self.moments}
         for moment in self.chosen(count):
-            recording.sample(moment.following, callchain=[CONTEXT_USER, moment.following, *moment.returns])
+            ip = moment.following if moment.following in returns else moment.address
+            recording.sample(ip, callchain=[CONTEXT_USER, ip, *returns[ip]])
         for first in random.Random(1).sample(range(len(self.moments) - length), bursts):
             self.trace.add_burst(recording, first, length)
         return recording
