@@ -118,7 +118,7 @@ static size_t begin_sample(struct recording_writer *writer, unsigned event, uint
 			   struct sample_id id, uint64_t address, uint64_t period)
 {
 	struct buffer *out = &writer->pending;
-	size_t start = begin_record(out, RECORD_SAMPLE, MODE_USER | misc);
+	size_t start = begin_record(out, RECORD_SAMPLE, misc);
 
 	if (writer->event.is_deep)
 		put_u64(out, event);
@@ -139,7 +139,7 @@ void writer_flush_if_due(struct recording_writer *writer)
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample)
 {
 	struct buffer *out = &writer->pending;
-	size_t start = begin_sample(writer, ID_OF_TIME, 0, id, sample->address, sample->period);
+	size_t start = begin_sample(writer, ID_OF_TIME, MODE_USER, id, sample->address, sample->period);
 
 	if (writer->event.has_call_chains) {
 		put_u64(out, sample->depth + 1);
@@ -162,7 +162,7 @@ struct file_section writer_burst(struct recording_writer *writer, struct sample_
 				 const struct written_burst *burst)
 {
 	struct buffer *out = &writer->pending;
-	size_t start = begin_sample(writer, ID_OF_BURSTS, 0, id, burst->end, 1);
+	size_t start = begin_sample(writer, ID_OF_BURSTS, MODE_USER, id, burst->end, 1);
 	size_t padded = align_up(sizeof(uint32_t) + burst->raw.size, WORD) - sizeof(uint32_t);
 
 	put_u32(out, padded);
@@ -189,10 +189,10 @@ unsigned writer_add_counter(struct recording_writer *writer, struct written_coun
 }
 
 void writer_counter_sample(struct recording_writer *writer, unsigned counter, struct sample_id id,
-			   const struct written_sample *sample, bool is_exact)
+			   const struct written_sample *sample, uint16_t misc)
 {
-	end_record(&writer->pending, begin_sample(writer, counter, is_exact ? MISC_EXACT_IP : 0, id,
-						  sample->address, sample->period));
+	end_record(&writer->pending,
+		   begin_sample(writer, counter, misc, id, sample->address, sample->period));
 }
 
 void writer_counter_lost(struct recording_writer *writer, unsigned counter, struct sample_id id,

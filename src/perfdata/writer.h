@@ -95,7 +95,7 @@ void writer_withdraw(struct recording_writer *writer, struct file_section record
 /* Returns the number that its samples are written under. */
 unsigned writer_add_counter(struct recording_writer *writer, struct written_counter counter);
 void writer_counter_sample(struct recording_writer *writer, unsigned counter, struct sample_id id,
-			   const struct written_sample *sample, bool is_exact);
+			   const struct written_sample *sample, uint16_t misc);
 void writer_counter_lost(struct recording_writer *writer, unsigned counter, struct sample_id id,
 			 uint64_t count);
 

@@ -1,6 +1,7 @@
 sources += files(
   'build_cache.c',
   'deep/bursts.c',
+  'deep/counters.c',
   'deep/elements.c',
   'deep/host.c',
   'deep/live_unwinder.c',

@@ -3,6 +3,7 @@
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
 #include "record/build_cache.h"
+#include "record/deep/counters.h"
 #include "record/destination.h"
 #include "record/perf/perf.h"
 #include "record/ptrace/sampler.h"
@@ -47,12 +48,13 @@ static void announce(const struct session *session, const char *what, const char
 	buffer_deinit(&line);
 }
 
-static const char *sampled_by_ptrace(const struct record_request *request)
+/* To be freed. */
+static char *sampled_by_ptrace(const struct record_request *request)
 {
-	if (request->is_deep)
-		return request->wants_memory ? "CPU time, registers, stacks and bursts"
-					     : "CPU time, stacks and bursts";
-	return request->wants_memory ? "CPU time and registers" : "CPU time";
+	if (!request->is_deep)
+		return xstrdup(request->wants_memory ? "CPU time and registers" : "CPU time");
+	return xasprintf("CPU time, %s%sstacks and bursts", request->wants_memory ? "registers, " : "",
+			 miss_counters_are_available() ? "cache and branch misses, " : "");
 }
 
 static struct error *record(struct session *session, const struct run_settings *settings)
@@ -71,7 +73,9 @@ static struct error *record(struct session *session, const struct run_settings *
 		if (settings->sampler == SAMPLER_PERF)
 			return refusal;
 	}
-	announce(session, sampled_by_ptrace(&request), "ptrace", refusal);
+	char *what = sampled_by_ptrace(&request);
+	announce(session, what, "ptrace", refusal);
+	free(what);
 	error_destroy(refusal);
 	return sampler_record(&request, &session->warnings, &session->exit_code);
 }

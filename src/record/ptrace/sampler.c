@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/io/child.h"
+#include "record/deep/counters.h"
 #include "record/destination.h"
 #include "record/ptrace/accounting.h"
 #include "record/ptrace/cpu.h"
@@ -18,6 +19,7 @@ struct sampler {
 	const struct record_request *request;
 	struct warnings *warnings;
 	struct accounting accounting;
+	struct miss_counters *counters; /* may be NULL */
 	uint64_t due; /* the next tick */
 	pid_t command;
 	int channel; /* to the command, until it has started */
@@ -73,6 +75,7 @@ static bool handle_event(struct sampler *sampler)
 	if (waitid(P_ALL, 0, &about, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !about.si_pid)
 		return false;
 	pid_t tid = about.si_pid;
+	miss_counters_drain(sampler->counters); /* while the process still has its mappings */
 	if (about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED)
 		accounting_note_exit(&sampler->accounting, tid);
 	if (waitpid(tid, &status, __WALL | WNOHANG) != tid)
@@ -89,8 +92,10 @@ static bool handle_event(struct sampler *sampler)
 static void follow(struct sampler *sampler)
 {
 	while (!sampler->has_ended) {
-		if (clock_now() >= sampler->due)
+		if (clock_now() >= sampler->due) {
+			miss_counters_drain(sampler->counters);
 			sampler->due = accounting_tick(&sampler->accounting);
+		}
 		if (handle_event(sampler))
 			continue;
 		/* Now no thread waits for it. */
@@ -103,15 +108,21 @@ static void follow(struct sampler *sampler)
 	}
 }
 
-static void follow_deeply(struct sampler *sampler)
+static void begin_deep(struct sampler *sampler)
 {
 	struct accounting *accounting = &sampler->accounting;
 
 	accounting->unwinder = live_unwinder_create(&accounting->mappings);
 	accounting->bursts = bursts_create(&accounting->mappings, sampler->warnings);
-	follow(sampler);
-	bursts_destroy(accounting->bursts);
-	live_unwinder_finish(accounting->unwinder, sampler->request->output, sampler->warnings);
+	sampler->counters = miss_counters_open(sampler->command, &accounting->mappings, sampler->warnings);
+}
+
+/* It does nothing after a plain recording. */
+static void end_deep(struct sampler *sampler)
+{
+	miss_counters_close(sampler->counters);
+	bursts_destroy(sampler->accounting.bursts);
+	live_unwinder_finish(sampler->accounting.unwinder, sampler->request->output, sampler->warnings);
 }
 
 /*
@@ -141,18 +152,18 @@ static void *trace(void *context)
 			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 	struct sampler *sampler = context;
 
+	if (sampler->request->is_deep)
+		begin_deep(sampler);
 	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
 		sampler->error = error_append(
 			error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
 			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on hotlens) or "
 			"perf_event_open (kernel.perf_event_paranoid at most 2)");
-		return NULL;
-	}
-	ask_for_short_slices();
-	if (sampler->request->is_deep)
-		follow_deeply(sampler);
-	else
+	} else {
+		ask_for_short_slices();
 		follow(sampler);
+	}
+	end_deep(sampler);
 	return NULL;
 }
 

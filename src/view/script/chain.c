@@ -147,7 +147,7 @@ void chain_of_sample(struct sample_chain *chain, const struct sample *sample, un
 		push(chain, sample_branch(sample, i).from, MODE_USER, false, 0, locator);
 	if (!chain->frames.count)
 		push(chain, sample->ip, sample->mode, false, 0, locator);
-	if (!is_sound(chain))
+	if (!sample->event->has_unwound_chains && !is_sound(chain))
 		repair(chain);
 	chain->frames.count = MIN(chain->frames.count, max_depth);
 }

@@ -51,7 +51,7 @@ void x86_stubs_deinit(struct x86_stubs *stubs)
 	table_deinit(&stubs->by_bytes);
 }
 
-uint16_t x86_flags_written(const struct x86_parts *parts)
+static uint16_t flags_named(const struct x86_parts *parts)
 {
 	const ZydisAccessedFlags *flags = parts->head.cpu_flags;
 
@@ -59,12 +59,23 @@ uint16_t x86_flags_written(const struct x86_parts *parts)
 		     : 0;
 }
 
-/* A shift by 0 leaves the flags as they were. */
+/* Zydis names too few for some instructions, such as vptest. Only inc and dec are worth trusting it for. */
+uint16_t x86_flags_written(const struct x86_parts *parts)
+{
+	ZydisMnemonic mnemonic = parts->head.mnemonic;
+	uint16_t named = flags_named(parts);
+
+	return !named || mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC ? named
+											  : FLAGS_ARITHMETIC;
+}
+
+/* Whether it reads flags, or may pass some on. A shift by 0 leaves the flags as they were. */
 static bool needs_flags(const struct x86_parts *parts)
 {
 	const ZydisDecodedInstruction *head = &parts->head;
 
-	if (head->cpu_flags && head->cpu_flags->tested & FLAGS_ARITHMETIC)
+	if ((head->cpu_flags && head->cpu_flags->tested & FLAGS_ARITHMETIC) ||
+	    flags_named(parts) != x86_flags_written(parts))
 		return true;
 	return (head->meta.category == ZYDIS_CATEGORY_SHIFT ||
 		head->meta.category == ZYDIS_CATEGORY_ROTATE) &&

@@ -40,5 +40,5 @@ static inline bool x86_stubs_are_full(const struct x86_stubs *stubs)
  */
 x86_stub *x86_stub_of(struct x86_stubs *stubs, const struct x86_parts *parts, const uint8_t *bytes);
 
-/* The arithmetic flags that an instruction may change. */
+/* The arithmetic flags that are to be taken from what its stub returns. */
 uint16_t x86_flags_written(const struct x86_parts *parts);
