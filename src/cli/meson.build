@@ -11,6 +11,8 @@ sources += files(
   'commands/run.c',
   'commands/script.c',
   'commands/top.c',
+  'commands/why.c',
+  'findings.c',
   'input.c',
   'layout_advice.c',
   'options/configured.c',

@@ -28,6 +28,7 @@ sources += files(
   'text/llvm.c',
   'text/objdump.c',
   'text/objdump_listing.c',
+  'work.c',
   'x86/ahead/plan.c',
   'x86/ahead/stubs.c',
   'x86/common.c',

@@ -22,6 +22,7 @@ sources += files(
   'json/report.c',
   'json/type_stats.c',
   'json/types.c',
+  'json/why.c',
   'meter.c',
   'output.c',
   'script/branches.c',
@@ -43,4 +44,5 @@ sources += files(
   'text/report.c',
   'text/type_stats.c',
   'text/types.c',
+  'text/why.c',
 )

@@ -60,4 +60,7 @@ sources += files(
   'types/type_stats.c',
   'types/type_view.c',
   'types/uses.c',
+  'why/remedies.c',
+  'why/why_view.c',
+  'why/wording.c',
 )

@@ -1,7 +1,7 @@
 #include "analysis/layout/enclosures.h"
 
 #include "analysis/layout/locks.h"
-#include "analysis/layout/ownership.h"
+#include "analysis/ownership.h"
 
 /* Goes down from the access's type to its member, for the outermost lock and the outermost foreign struct. */
 static void enclose_by_type(struct code_store *code, struct sharer *sharer, const struct image *image)

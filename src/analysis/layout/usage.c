@@ -1,7 +1,7 @@
 #include "analysis/layout/usage.h"
 
-#include "analysis/layout/ownership.h"
 #include "analysis/layout/summaries.h"
+#include "analysis/ownership.h"
 #include "profile/fields.h"
 
 /* Only so many of a struct's regions get their uses listed: each has those of all the loops inside it. */

@@ -14,6 +14,7 @@
 #include "view/listing/selection.h"
 #include "view/types/type_stats.h"
 #include "view/types/type_view.h"
+#include "view/why/why_view.h"
 
 /* --header and --stats. */
 void render_about_json(struct json *json, const struct recording_info *recording);
@@ -29,6 +30,8 @@ void render_listings_json(struct json *json, struct output *output, struct liste
 void render_types_json(struct json *json, const struct type_view *view, bool skips_empty);
 void render_type_stats_json(struct json *json, const struct type_stats *stats);
 void render_instruction_stats_json(struct json *json, const struct type_stats *stats);
+
+void render_why_json(struct json *json, const struct why_view *view);
 
 void render_layout_json(struct json *json, const struct layout_view *view);
 

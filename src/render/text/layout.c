@@ -4,7 +4,7 @@
 #include "render/escape.h"
 #include "render/text/views.h"
 
-enum { TEXT_WIDTH = 100, REGIONS_SHOWN = 8, SHARERS_SHOWN = 16, DECLARATION_WIDTH = 40, PLACES_WIDTH = 26 };
+enum { REGIONS_SHOWN = 8, SHARERS_SHOWN = 16, DECLARATION_WIDTH = 40, PLACES_WIDTH = 26 };
 
 /* A large program has many hot structs; only the first few get all their members listed. */
 enum { ORDERS_SHOWN = 3 };
@@ -19,19 +19,6 @@ struct layout_printer {
 static void end_row(struct layout_printer *printer)
 {
 	print_cell_line(printer->out, &printer->cells, printer->uses_colour);
-}
-
-static void print_paragraph(struct layout_printer *printer, const char *text, enum style style)
-{
-	while (*text) {
-		size_t length = strlen(text);
-
-		for (size_t at = TEXT_WIDTH; length > TEXT_WIDTH && at; at--)
-			length = text[at] == ' ' ? at : length;
-		buffer_add(cell_add(&printer->cells, CELL_TEXT, style, .gap = 2), text, length);
-		end_row(printer);
-		text += length + (text[length] == ' ');
-	}
 }
 
 static void print_table(struct layout_printer *printer, struct cell_table table, size_t most)
@@ -89,7 +76,8 @@ static void print_type(struct layout_printer *printer, const struct layout_type 
 {
 	layout_type_title_cells(&printer->cells, type);
 	end_row(printer);
-	print_paragraph(printer, type->summary, type->changes_layout ? STYLE_NOTE : STYLE_PLAIN);
+	print_paragraph(printer->out, type->summary, type->changes_layout ? STYLE_NOTE : STYLE_PLAIN, 2,
+			printer->uses_colour);
 	print_table(printer, layout_region_table(type), REGIONS_SHOWN);
 	if (type->changes_layout && with_order)
 		print_order(printer, type);
@@ -97,7 +85,7 @@ static void print_type(struct layout_printer *printer, const struct layout_type 
 		buffer_text(printer->out, "\n  Name the type to see its new order.\n");
 	vec_for_each (note, &type->notes) {
 		buffer_char(printer->out, '\n');
-		print_paragraph(printer, note->text, STYLE_PLAIN);
+		print_paragraph(printer->out, note->text, STYLE_PLAIN, 2, printer->uses_colour);
 	}
 	buffer_char(printer->out, '\n');
 }
@@ -110,7 +98,7 @@ void render_layout(struct buffer *out, const struct layout_view *view, bool uses
 	vec_for_each (line, &view->lines) {
 		layout_line_title_cells(&printer.cells, line);
 		end_row(&printer);
-		print_paragraph(&printer, line->remedy, STYLE_NOTE);
+		print_paragraph(out, line->remedy, STYLE_NOTE, 2, uses_colour);
 		print_table(&printer, layout_sharer_table(line), SHARERS_SHOWN);
 		buffer_char(out, '\n');
 	}

@@ -53,3 +53,21 @@ void print_rule(struct buffer *out, char character, int width)
 	buffer_repeat(out, character, width);
 	buffer_char(out, '\n');
 }
+
+void print_paragraph(struct buffer *out, const char *text, enum style style, int indent, bool uses_colour)
+{
+	enum { LINE_WIDTH = 102 };
+	size_t width = LINE_WIDTH - indent;
+	struct cells cells = { 0 };
+
+	while (*text) {
+		size_t length = strlen(text);
+
+		for (size_t at = width; length > width && at; at--)
+			length = text[at] == ' ' ? at : length;
+		buffer_add(cell_add(&cells, CELL_TEXT, style, .gap = indent), text, length);
+		print_cell_line(out, &cells, uses_colour);
+		text += length + (text[length] == ' ');
+	}
+	cells_deinit(&cells);
+}

@@ -30,6 +30,9 @@ void print_cell_line(struct buffer *out, struct cells *cells, bool uses_colour);
 /* One line. All of it is escaped, so the format has no newline. */
 PRINTF_LIKE(2, 3) void print_line(struct buffer *out, const char *format, ...);
 
+/* Sentences, broken into lines that each start with `indent` spaces. */
+void print_paragraph(struct buffer *out, const char *text, enum style style, int indent, bool uses_colour);
+
 /* A line of `width` times one character. */
 void print_rule(struct buffer *out, char character, int width);
 

@@ -11,6 +11,7 @@
 #include "view/report/cells.h"
 #include "view/types/cells.h"
 #include "view/types/type_stats.h"
+#include "view/why/why_view.h"
 
 /* --header and --stats. */
 void render_about(struct buffer *out, const struct recording_info *recording);
@@ -33,6 +34,9 @@ void render_listings(struct output *output, struct lister *lister, const struct 
 void render_types(struct output *output, const struct type_view *view, const struct types_style *style);
 void render_type_stats(struct buffer *out, const struct type_stats *stats);
 void render_instruction_stats(struct buffer *out, const struct type_stats *stats);
+
+/* No more than `most` findings, and as many that are undecided. */
+void render_why(struct buffer *out, const struct why_view *view, size_t most, bool uses_colour);
 
 void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour);
 

@@ -1,6 +1,6 @@
 #include "view/layout/layout_view.h"
 
-#include "analysis/layout/ownership.h"
+#include "analysis/ownership.h"
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "profile/fields.h"

@@ -6,6 +6,9 @@
 /* A header of the system or of a toolchain, or a packaged source. `file` may be NULL. */
 bool file_is_foreign(const struct source_file *file);
 
+/* The kernel, or the library of a language or an allocator: code that works at the request of other code. */
+bool request_is_runtime(const struct binary_request *request);
+
 /* A program or a library that a distribution or a toolchain installed. */
 bool image_is_foreign(const struct image *image);
 

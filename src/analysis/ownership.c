@@ -1,8 +1,10 @@
-#include "analysis/layout/ownership.h"
+#include "analysis/ownership.h"
 
 #include <unistd.h>
 
 #include "base/patterns.h"
+#include "base/text.h"
+#include "perfdata/unsampled.h"
 
 bool file_is_foreign(const struct source_file *file)
 {
@@ -15,36 +17,38 @@ bool file_is_foreign(const struct source_file *file)
 	return file && text_matches_any(file->path, places, ARRAY_SIZE(places));
 }
 
+/* They are also shipped beside programs. */
+static bool is_runtime_library(const char *path)
+{
+	static const char *const names[] = {
+		"libc.so*",	    "libc-2.*.so",     "ld-linux*.so*", "ld-musl-*",	 "libpthread[.-]*",
+		"libm.so*",	    "libstdc++.so*",   "libc++.so*",	"libc++abi.so*", "libgcc_s.so*",
+		"libgfortran.so*",  "libgomp.so*",     "libomp.so*",	"libstd-*.so",	 "libjemalloc.so*",
+		"libtcmalloc*.so*", "libmimalloc.so*",
+	};
+
+	return text_matches_any(path_base(path), names, ARRAY_SIZE(names));
+}
+
+bool request_is_runtime(const struct binary_request *request)
+{
+	if (request->kind == BINARY_FILE)
+		return request->path && is_runtime_library(request->path);
+	return request->kind != BINARY_JIT && (request->kind != BINARY_ANONYMOUS ||
+					       (request->path && text_equal(request->path, PAGE_FAULT_PATH)));
+}
+
 bool image_is_foreign(const struct image *image)
 {
 	static const char *const places[] = {
-		"/usr/lib*/*",
-		"/lib*/*",
-		"/usr/bin/*",
-		"/usr/sbin/*",
-		"/bin/*",
-		"/sbin/*",
-		"/usr/*-linux-*/*",
-		"/nix/store/*",
-		/* Runtimes are also shipped beside programs. */
-		"*/libc.so*",
-		"*/libc-2.*.so",
-		"*/ld-linux*.so*",
-		"*/ld-musl-*",
-		"*/libpthread[.-]*",
-		"*/libm.so*",
-		"*/libstdc++.so*",
-		"*/libc++.so*",
-		"*/libgcc_s.so*",
-		"*/libgfortran.so*",
-		"*/libgomp.so*",
-		"*/libomp.so*",
-		"*/libstd-*.so",
+		"/usr/lib*/*", "/lib*/*", "/usr/bin/*",	      "/usr/sbin/*",
+		"/bin/*",      "/sbin/*", "/usr/*-linux-*/*", "/nix/store/*",
 	};
 
 	/* Whoever profiles a kernel for its structs builds it too. */
 	return !binary_format(image->binary).is_kernel &&
-	       text_matches_any(image->request.path, places, ARRAY_SIZE(places));
+	       (text_matches_any(image->request.path, places, ARRAY_SIZE(places)) ||
+		is_runtime_library(image->request.path));
 }
 
 /* Rust and Go do not say where a type is declared. */

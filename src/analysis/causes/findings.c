@@ -1,0 +1,183 @@
+#include "analysis/causes/findings.h"
+
+#include "analysis/causes/claims/claims.h"
+#include "analysis/causes/details.h"
+#include "analysis/causes/grouping.h"
+#include "analysis/causes/model/bursts.h"
+#include "analysis/causes/requests.h"
+#include "analysis/causes/unoptimised.h"
+#include "analysis/ownership.h"
+#include "code/symbol_names.h"
+
+/*
+ * The part of the limit that a function needs to be searched, since many may add up to one finding. Bursts
+ * can blame one branch for the time of many small callees.
+ */
+#define LEAST_PART 0.125
+#define LEAST_TRACED_PART 0.025
+
+/* A binary's short functions are taken for unoptimised if the sure ones have this part of its other time. */
+#define LEAST_UNOPTIMISED 0.25
+
+struct hot_function {
+	const struct sampled_function *sampled;
+	const struct function_rest *rest;
+	const struct function_model *model;
+	double percent;
+	enum optimisation optimisation;
+};
+
+struct cause_search {
+	struct code_store *code;
+	const struct evidence *evidence;
+	struct measure measure;
+	struct sampled_functions functions;
+	struct trace trace;
+	struct owners owners;
+	struct requests requests;
+	VEC(struct hot_function) hot;
+	double (*shares)[UNOPTIMISED +
+			 1]; /* for each module: the time of its functions by their optimisation */
+	claim_list claims;
+	double limit;
+	struct arena arena;
+};
+
+/* Time if any event measures it; failing that, the first whose samples are causes themselves. */
+static struct measure choose_measure(const struct profile *profile)
+{
+	struct measure best = { .kind = MEASURES_OTHER };
+
+	for (size_t i = 0; i < profile->event_count; i++) {
+		const struct event *event = profile->recording.header->events.items[i];
+		enum measure_kind kind = measure_kind_of(event);
+
+		if (profile->events[i].total.period && kind != MEASURES_OTHER &&
+		    (!best.event || (kind == MEASURES_TIME && best.kind != MEASURES_TIME)))
+			best = (struct measure){ event, kind, profile->events[i].total.period };
+	}
+	return best;
+}
+
+static void find_hot_functions(struct cause_search *search)
+{
+	double least = search->limit * (search->trace.stretches ? LEAST_TRACED_PART : LEAST_PART);
+
+	search->shares = arena_alloc(&search->arena, code_module_count(search->code), sizeof *search->shares);
+	table_for_each (const struct function_rest, rest, &search->requests.rests) {
+		struct hot_function hot = {
+			sampled_functions_find(&search->functions, rest->key.image, rest->key.symbol), rest,
+			.percent = percent_of(rest->period, search->measure.period)
+		};
+
+		if (hot.percent >= least && hot.sampled && !binary_format(rest->key.image->binary).is_kernel)
+			hot.model = code_function(search->code, rest->key.image, rest->key.symbol,
+						  &search->arena);
+		if (!hot.model ||
+		    sampled_function_warn_if_stale(hot.sampled, &hot.model->function, search->code->warnings))
+			continue;
+		hot.optimisation = request_is_runtime(&rest->key.image->request) ? OPTIMISED
+										 : optimisation_of(hot.model);
+		search->shares[rest->key.image->index][hot.optimisation] += hot.percent;
+		vec_push(&search->hot, hot);
+	}
+}
+
+static bool is_unoptimised(const struct cause_search *search, const struct hot_function *hot)
+{
+	const double *shares = search->shares[hot->rest->key.image->index];
+
+	return hot->optimisation == UNOPTIMISED ||
+	       (hot->optimisation == MAYBE_UNOPTIMISED &&
+		shares[UNOPTIMISED] > LEAST_UNOPTIMISED * shares[OPTIMISED]);
+}
+
+static void search_functions(struct cause_search *search)
+{
+	struct arena scratch = { 0 };
+
+	vec_for_each (hot, &search->hot) {
+		struct function_time ft = { .sampled = hot->sampled,
+					    .measure = &search->measure,
+					    .trace = &search->trace,
+					    .least_percent = search->limit * LEAST_PART,
+					    .is_threaded = hot->rest->is_threaded,
+					    .may_be_threaded = search->evidence->has_threads,
+					    .claims = &search->claims,
+					    .arena = &scratch };
+
+		function_time_init(&ft, hot->model, hot->percent);
+		function_claims(&ft, is_unoptimised(search, hot));
+		arena_reset(&scratch);
+	}
+	arena_deinit(&scratch);
+}
+
+/* What the named functions take themselves, or the whole if they are only inlined or only call. */
+static double percent_of_named(const struct cause_search *search, const char *name)
+{
+	uint64_t period = 0;
+
+	table_for_each (const struct sampled_function, sampled, &search->functions.table) {
+		if (!sampled->key.symbol || !symbol_answers_to(sampled->key.image, sampled->key.symbol, name))
+			continue;
+		vec_for_each (counted, &sampled->counted[COUNTED_HIT])
+			period += counted->hit->key.context.event == search->measure.event->index
+					  ? counted->hit->tally.period
+					  : 0;
+	}
+	return period ? percent_of(period, search->measure.period) : 100;
+}
+
+static void search_all(struct findings *findings, struct cause_search *search, const struct profile *profile,
+		       struct findings_request request)
+{
+	search->limit = request.percent_limit *
+			(request.function ? percent_of_named(search, request.function) / 100 : 1);
+	if (findings->measures_time)
+		bursts_model(&search->trace, search->evidence, search->code, profile->recording.name);
+	search->requests =
+		(struct requests){ &search->owners,  &search->functions,
+				   search->evidence, &search->trace,
+				   &search->measure, .least_percent = search->limit * LEAST_TRACED_PART };
+	requests_claim(&search->requests, profile, &search->claims);
+	find_hot_functions(search);
+	search_functions(search);
+	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);
+	vec_for_each (finding, &findings->decided)
+		finding_add_details(finding, search->code, request.names_data, &findings->arena);
+	findings->bursts = search->trace.stretches;
+	requests_deinit(&search->requests);
+}
+
+void findings_init(struct findings *findings, struct code_store *code, const struct profile *profile,
+		   const struct evidence *evidence, struct findings_request request)
+{
+	struct cause_search search = { code, evidence, .measure = choose_measure(profile) };
+
+	*findings = (struct findings){ .event = search.measure.event,
+				       .measures_time = search.measure.kind == MEASURES_TIME };
+	if (!findings->event)
+		return;
+	sampled_functions_init(&search.functions, code, profile);
+	trace_init(&search.trace);
+	owners_init(&search.owners, code);
+	search_all(findings, &search, profile, request);
+	owners_deinit(&search.owners);
+	trace_deinit(&search.trace);
+	sampled_functions_deinit(&search.functions);
+	vec_deinit(&search.hot);
+	vec_deinit(&search.claims);
+	arena_deinit(&search.arena);
+}
+
+void findings_deinit(struct findings *findings)
+{
+	vec_for_each (finding, &findings->decided)
+		vec_deinit(&finding->sites);
+	vec_for_each (finding, &findings->undecided)
+		vec_deinit(&finding->sites);
+	vec_deinit(&findings->decided);
+	vec_deinit(&findings->undecided);
+	arena_deinit(&findings->arena);
+}

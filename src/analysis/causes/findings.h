@@ -1,0 +1,51 @@
+/*
+ * Why the hot code is slow. Time that code asked others for goes to its call (requests.h). The rest is
+ * searched function by function (claims/claims.h), with the model of the bursts (model/bursts.h) where there
+ * are any. The claims with one cause at one line of the user's, or at a few that lie together, are a finding.
+ */
+#pragma once
+
+#include "analysis/causes/cause.h"
+#include "analysis/causes/evidence.h"
+#include "analysis/causes/owners.h"
+
+/* An instruction that a finding is about: the slow one, or the call that asks for the work. */
+struct finding_site {
+	struct resolved_address at;
+	struct source_location line; /* the user's */
+	double percent;
+};
+
+struct finding {
+	enum symptom symptom;
+	unsigned candidates; /* as in a claim */
+	double percent;
+	enum placing placing;
+	struct own_code own;
+	struct resolved_address at; /* the main site of that line */
+	struct cause_figures figures; /* of that site */
+	const char *data; /* what that touches, as "order.next" or "prices"; may be NULL */
+	VEC(struct finding_site) sites; /* the largest first */
+};
+
+typedef VEC(struct finding) finding_list;
+
+struct findings {
+	finding_list decided, undecided; /* the largest first */
+	double small_percent; /* of the findings under the limit */
+	const struct event *event; /* that the percentages are of; NULL if none will do */
+	bool measures_time;
+	uint32_t bursts;
+	struct arena arena;
+};
+
+struct findings_request {
+	double percent_limit;
+	const char *function; /* only what lies in the functions that answer to this, or is asked for there */
+	bool names_data;
+};
+
+/* The profile was counted with evidence_ask(), and the evidence beside it. */
+void findings_init(struct findings *findings, struct code_store *code, const struct profile *profile,
+		   const struct evidence *evidence, struct findings_request request);
+void findings_deinit(struct findings *findings);

@@ -1,0 +1,40 @@
+/* Whose line some code is: the innermost frame, inlined or called, that the user can change. */
+#pragma once
+
+#include "code/store.h"
+#include "profile/profile.h"
+
+/* The higher, the more likely it is to be what the user came to change. */
+enum owner_rank {
+	RANK_RUNTIME, /* the kernel, or a language's library */
+	RANK_HEADER, /* what such a library put into another binary */
+	RANK_INSTALLED,
+	RANK_OWN,
+};
+
+struct own_code {
+	struct resolved_address at;
+	struct source_location line; /* no file if unknown */
+	const struct frame *frame; /* that has the line; NULL without debug data */
+	enum owner_rank rank;
+};
+
+struct owners {
+	const struct code_store *code;
+
+	/* Private. */
+	struct table known;
+};
+
+void owners_init(struct owners *owners, const struct code_store *code);
+void owners_deinit(struct owners *owners);
+
+/* Of the frames that are inlined at one instruction. */
+struct own_code owners_at(struct owners *owners, struct resolved_address at);
+
+/*
+ * Of a stack's frames from `first` up to any gap: the innermost of those with the highest rank, and its index
+ * in `*found`.
+ */
+struct own_code owners_of_stack(struct owners *owners, const struct stack *stack, uint32_t first,
+				uint32_t *found);

@@ -1,0 +1,325 @@
+#include "analysis/causes/requests.h"
+
+#include "analysis/causes/askers.h"
+#include "analysis/ownership.h"
+#include "base/text.h"
+#include "code/function_model.h"
+#include "code/symbol_names.h"
+#include "perfdata/unsampled.h"
+#include "profile/fields.h"
+
+/* A lock is contended if its slow path has this part of its time, or this part of its atomics met a rival. */
+#define LEAST_WAITING 5.0
+#define LEAST_SHARED 30.0
+#define MOST_SHARED_BY_CHANCE 2.0
+
+/* What one place asked for. */
+struct request {
+	struct request_key {
+		struct image *image;
+		uint64_t address;
+		uint16_t routine, entry; /* enum routine_kind and kernel_entry */
+		uint32_t is_placed; /* if not, the address is only in the asking function, or is no asker's at
+				       all */
+	} key;
+	struct own_code asker;
+	uint64_t period, largest;
+	struct resolved_address callee; /* of the largest of its hits: the frame inside the asker's */
+};
+
+struct symbol_kind {
+	const struct symbol *symbol;
+	uint8_t routine, entry;
+};
+
+static struct symbol_kind kind_of(struct requests *requests, struct resolved_address resolved, bool is_kernel)
+{
+	bool is_new;
+
+	if (!resolved.symbol)
+		return (struct symbol_kind){ 0 };
+	struct symbol_kind *kind = table_insert(&requests->kinds, &resolved.symbol, &is_new);
+	if (is_new && is_kernel)
+		kind->entry = kernel_entry_of(resolved.symbol->raw_name);
+	else if (is_new)
+		kind->routine = routine_kind_of(resolved.symbol->raw_name);
+	/* These are ordinary words, too. */
+	if (is_new && kind->routine == ROUTINE_DIVIDE &&
+	    owners_at(requests->owners, resolved).rank >= RANK_INSTALLED)
+		kind->routine = ROUTINE_NONE;
+	return *kind;
+}
+
+/* A sampler that cannot see into the kernel finds the thread there. */
+static bool follows_system_call(struct requests *requests, struct resolved_address at)
+{
+	const struct isa *isa = at.image->isa;
+	uint64_t length = isa ? MAX(isa->alignment, 2) : 0;
+	struct span code =
+		isa && at.symbol ? binary_bytes(at.image->binary, at.address - length) : (struct span){ 0 };
+	struct insn insn;
+
+	if (!code.size)
+		return false;
+	isa->decode(isa, code, at.address - length, &insn);
+	if (!(insn.flags & INSN_SYSCALL) || insn.length != length)
+		return false;
+	const struct function_model *model =
+		code_function(requests->owners->code, at.image, at.symbol, &requests->scratch);
+	uint32_t index = model ? function_insn_at(&model->function, insn.address) : NO_INDEX;
+	bool is_whole = index != NO_INDEX && model->function.insns[index].address == insn.address;
+
+	arena_reset(&requests->scratch);
+	return is_whole;
+}
+
+/* Why the kernel ran, if it did. `*user` gets the index of the first frame that is not the kernel's. */
+static enum kernel_entry entry_of(struct requests *requests, const struct stack *stack, uint32_t *user)
+{
+	const struct code_store *code = requests->owners->code;
+	enum kernel_entry entry = ENTRY_NONE;
+
+	if (text_equal(code_module(code, stack->frames[0].module)->request.path ?: "", PAGE_FAULT_PATH)) {
+		*user = 1;
+		return ENTRY_FAULT;
+	}
+	/* An interrupt is nobody's request, whatever it came upon. */
+	for (*user = 0; *user < stack->depth && stack->frames[*user].mode == MODE_KERNEL; ++*user) {
+		enum kernel_entry here =
+			kind_of(requests, code_resolve(code, stack->frames[*user]), true).entry;
+
+		entry = here && entry != ENTRY_INTERRUPT ? here : entry;
+	}
+	if (entry || *user == stack->depth)
+		return entry || stack->depth > 1 ? entry : ENTRY_CALL;
+	if (follows_system_call(requests, code_resolve(code, stack->frames[*user])))
+		return ENTRY_CALL;
+	return *user ? ENTRY_FAULT : ENTRY_NONE;
+}
+
+/* The routine that the frames from `first` on are in. `*end` gets the index after the outermost such. */
+static enum routine_kind routine_of(struct requests *requests, const struct stack *stack, uint32_t first,
+				    uint32_t *end)
+{
+	enum routine_kind routine = ROUTINE_NONE;
+
+	*end = first;
+	for (uint32_t i = first; i < stack->depth && stack->frames[i].module != MODULE_UNKNOWN; i++) {
+		struct resolved_address at = code_resolve(requests->owners->code, stack->frames[i]);
+		enum routine_kind here = kind_of(requests, at, false).routine;
+
+		/* Without its debug data, a library's inner functions have no names. The call to it has. */
+		if (!here && i > first && stack->frames[i].is_return &&
+		    !request_is_runtime(&at.image->request) && i != *end)
+			routine = MAX(routine, routine_kind_of(name_called_at(at)));
+		if (!here && !request_is_runtime(&at.image->request) &&
+		    (!routine || owners_at(requests->owners, at).rank >= RANK_INSTALLED))
+			break;
+		routine = MAX(routine, here);
+		*end = here ? i + 1 : *end;
+	}
+	return routine;
+}
+
+/* Returns whether the stack is a request's. */
+static bool add_request(struct requests *requests, const struct stack *stack, uint64_t period)
+{
+	uint32_t user, end, found;
+	enum kernel_entry entry = entry_of(requests, stack, &user);
+
+	if (entry == ENTRY_INTERRUPT || entry == ENTRY_IDLE || (user == stack->depth && stack->depth > 1))
+		return false;
+	enum routine_kind routine = routine_of(requests, stack, user, &end);
+	if (!entry && !routine)
+		return false;
+	struct own_code asker = owners_of_stack(requests->owners, stack, end, &found);
+	if (!asker.at.image) {
+		found = end - (end != 0);
+		asker = (struct own_code){ code_resolve(requests->owners->code, stack->frames[found]),
+					   .rank = RANK_RUNTIME };
+	}
+	/* A caller that a repair added is at its function's start if the code does not tell which call it
+	 * made. */
+	bool is_placed =
+		asker.rank >= RANK_INSTALLED && (stack->frames[found].is_return || !asker.at.symbol ||
+						 asker.at.address != asker.at.symbol->start);
+	struct request_key key = { asker.at.image,
+				   is_placed || !asker.at.symbol ? asker.at.address : asker.at.symbol->start,
+				   routine, entry, is_placed };
+	struct request *request = table_insert(&requests->asked, &key, NULL);
+
+	request->asker = asker;
+	request->period += period;
+	if (period > request->largest) {
+		request->largest = period;
+		request->callee =
+			code_resolve(requests->owners->code,
+				     stack->frames[found - (found > user && asker.rank != RANK_RUNTIME)]);
+	}
+	return true;
+}
+
+static void add_rest(struct requests *requests, struct resolved_address at, const struct hit *hit,
+		     uint64_t period)
+{
+	struct function_key key = function_key_of(at.image, at.symbol);
+	struct function_rest *rest = table_insert(&requests->rests, &key, NULL);
+
+	rest->period += period;
+	if (!hit)
+		return;
+	uint32_t tid = profile_task(&requests->evidence->stacks, &hit->key.context).tid;
+	rest->is_threaded |= rest->stacks.count && tid != rest->tid;
+	rest->tid = tid;
+	vec_push(&rest->stacks, hit);
+}
+
+static int compare_places(struct code_address a, struct code_address b)
+{
+	return COMPARE(a.module, b.module) ?: COMPARE(a.offset, b.offset);
+}
+
+/* Both profiles are in the order of addresses. What the second lacks of the first has no known callers. */
+static void sort_samples(struct requests *requests, const struct profile *profile)
+{
+	const struct profile *stacks = &requests->evidence->stacks;
+	uint32_t event = requests->measure->event->index;
+
+	for (size_t i = 0, j = 0; i < profile->hit_count;) {
+		struct code_address ip = profile->hits[i].key.ip;
+		struct resolved_address at = code_resolve(requests->owners->code, ip);
+		bool is_wanted = sampled_functions_find(requests->functions, at.image, at.symbol);
+		uint64_t period = 0;
+
+		for (; i < profile->hit_count && !compare_places(profile->hits[i].key.ip, ip); i++)
+			period += profile->hits[i].key.context.event == event ? profile->hits[i].tally.period
+									      : 0;
+		for (; j < stacks->hit_count && compare_places(stacks->hits[j].key.ip, ip) <= 0; j++) {
+			const struct hit *hit = &stacks->hits[j];
+
+			if (!is_wanted || !hit->key.stack || hit->key.context.event != event ||
+			    compare_places(hit->key.ip, ip))
+				continue;
+			period -= MIN(period, hit->tally.period);
+			if (!add_request(requests, hit->key.stack, hit->tally.period))
+				add_rest(requests, at, hit, hit->tally.period);
+		}
+		if (is_wanted && period && !add_request(requests, &(struct stack){ 1, &ip, NULL }, period))
+			add_rest(requests, at, NULL, period);
+	}
+}
+
+static bool is_wait(const struct request_key *key)
+{
+	return key->routine == ROUTINE_WAIT || (key->routine == ROUTINE_LOCK && key->entry == ENTRY_CALL);
+}
+
+/* The percentage of the time that one function spends on locks that is on their slow paths. */
+static double waiting_beside(const struct requests *requests, const struct request *lock)
+{
+	uint64_t waiting = 0, all = 0;
+
+	table_for_each (const struct request, request, &requests->asked) {
+		if (request->asker.at.symbol != lock->asker.at.symbol && request->key.is_placed &&
+		    lock->key.is_placed)
+			continue;
+		waiting += is_wait(&request->key) ? request->period : 0;
+		all += request->key.routine == ROUTINE_WAIT || request->key.routine == ROUTINE_LOCK
+			       ? request->period
+			       : 0;
+	}
+	return percent_of(waiting, all);
+}
+
+/* The percentage of the locks' atomics that the bursts saw on a shared line; negative if they saw none. */
+static double sharing_of_locks(struct requests *requests)
+{
+	uint64_t shared = 0, all = 0;
+
+	vec_for_each (entry, &requests->trace->insns) {
+		const struct traced_insn *traced = *entry;
+		struct resolved_address at = { traced->image, NULL, traced->insn.address };
+
+		at.symbol = traced->insn.flags & INSN_ATOMIC ? binary_symbol_at(at.image->binary, at.address)
+							     : NULL;
+		if (kind_of(requests, at, false).routine == ROUTINE_LOCK) {
+			shared += traced->access.shared;
+			all += traced->access.count;
+		}
+	}
+	return all ? percent_of(shared, all) : -1;
+}
+
+static void judge_lock(struct requests *requests, const struct request *request, double sharing,
+		       struct claim *claim)
+{
+	claim->symptom = SHARED_LOCK;
+	claim->figures.waiting = waiting_beside(requests, request);
+	claim->figures.rate = MAX(sharing, 0);
+	if (is_wait(&request->key) || claim->figures.waiting >= LEAST_WAITING || sharing >= LEAST_SHARED)
+		return;
+	claim->symptom = SLOW_LOCK;
+	if (requests->evidence->has_threads && (sharing < 0 || sharing > MOST_SHARED_BY_CHANCE))
+		claim->candidates = BIT(CAUSE_SLOW_INSTRUCTION) | BIT(CAUSE_CONTENTION);
+}
+
+/* The kernel's work for the allocator is the allocator's, but a fault in memcpy is not the copy's. */
+static enum symptom symptom_of(const struct request_key *key)
+{
+	static const enum symptom symptoms[] = {
+		[ROUTINE_DIVIDE] = SLOW_ROUTINE,   [ROUTINE_COPY] = COPY_BYTES,
+		[ROUTINE_FILL] = COPY_FILL,	   [ROUTINE_LOCK] = SLOW_LOCK,
+		[ROUTINE_WAIT] = SHARED_LOCK,	   [ROUTINE_ALLOCATE] = ALLOCATION_CALLS,
+		[ROUTINE_GROW] = ALLOCATION_GROWTH
+	};
+
+	if (key->entry &&
+	    (key->routine < ROUTINE_LOCK || (key->entry == ENTRY_FAULT && key->routine < ROUTINE_ALLOCATE)))
+		return key->entry == ENTRY_FAULT ? KERNEL_FAULT : KERNEL_CALL;
+	return symptoms[key->routine];
+}
+
+static void claim_request(struct requests *requests, const struct request *request, double sharing,
+			  claim_list *claims)
+{
+	struct claim claim = { symptom_of(&request->key), 0,
+			       percent_of(request->period, requests->measure->period), request->asker.at,
+			       .figures.basis = BASIS_STACKS };
+
+	if (claim.symptom == SLOW_LOCK || claim.symptom == SHARED_LOCK)
+		judge_lock(requests, request, sharing, &claim);
+	if (request->callee.symbol && request->callee.address != claim.at.address)
+		claim.figures.routine =
+			binary_symbol_name(request->callee.image->binary, request->callee.symbol);
+	struct askers askers = { requests->owners, requests->functions, requests->trace, requests->measure,
+				 &requests->scratch };
+	if (request->key.is_placed)
+		askers_add_claim(&askers, claim, claims);
+	else
+		askers_infer_claims(&askers, claim, request->key.routine,
+				    request->asker.rank >= RANK_INSTALLED, claims);
+	arena_reset(&requests->scratch);
+}
+
+void requests_claim(struct requests *requests, const struct profile *profile, claim_list *claims)
+{
+	requests->rests = TABLE_OF(struct function_rest, key);
+	requests->asked = TABLE_OF(struct request, key);
+	requests->kinds = TABLE_OF(struct symbol_kind, symbol);
+	sort_samples(requests, profile);
+
+	double sharing = sharing_of_locks(requests);
+	table_for_each (const struct request, request, &requests->asked)
+		if (percent_of(request->period, requests->measure->period) >= requests->least_percent)
+			claim_request(requests, request, sharing, claims);
+}
+
+void requests_deinit(struct requests *requests)
+{
+	table_for_each (struct function_rest, rest, &requests->rests)
+		vec_deinit(&rest->stacks);
+	table_deinit(&requests->rests);
+	table_deinit(&requests->asked);
+	table_deinit(&requests->kinds);
+	arena_deinit(&requests->scratch);
+}

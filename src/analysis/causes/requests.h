@@ -1,0 +1,38 @@
+/*
+ * The time that code spends through others: in the allocator, in copying, in locks and in the kernel. Each
+ * such sample is charged to the call, or the faulting instruction, that asked for the work.
+ */
+#pragma once
+
+#include "analysis/causes/claims/function_time.h"
+#include "analysis/causes/owners.h"
+#include "analysis/causes/routines.h"
+
+/* A function's samples that are no request's. */
+struct function_rest {
+	struct function_key key;
+	uint64_t period;
+	VEC(const struct hit *) stacks; /* those of them whose callers are known */
+	uint32_t tid; /* of one of those */
+	bool is_threaded; /* another has another */
+};
+
+struct requests {
+	/* The caller's. */
+	struct owners *owners;
+	const struct sampled_functions *functions;
+	const struct evidence *evidence;
+	const struct trace *trace;
+	const struct measure *measure;
+	double least_percent; /* a request with less makes no claim */
+
+	struct table rests; /* of struct function_rest */
+
+	/* Private. */
+	struct table asked, kinds;
+	struct arena scratch;
+};
+
+/* Sorts all samples of the measure into `rests`, and into claims. */
+void requests_claim(struct requests *requests, const struct profile *profile, claim_list *claims);
+void requests_deinit(struct requests *requests);

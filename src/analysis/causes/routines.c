@@ -1,0 +1,162 @@
+#include "analysis/causes/routines.h"
+
+#include "base/patterns.h"
+#include "code/flow/callees.h"
+
+static const char *const growing[] = {
+	"*_M_realloc_insert*",
+	"*_M_realloc_append*",
+	"*_M_default_append*",
+	"*9_M_mutate*",
+	"*__push_back_slow_path*",
+	"*__emplace_back_slow_path*",
+	"*__grow_by*",
+	"*finish_grow*",
+	"*grow_amortized*",
+	"*grow_one*",
+	"*do_reserve_and_handle*",
+	"realloc",
+	"libc_realloc",
+	"int_realloc",
+	"runtime.growslice",
+};
+static const char *const allocating[] = {
+	"malloc",
+	"calloc",
+	"free",
+	"cfree",
+	"memalign",
+	"posix_memalign",
+	"aligned_alloc",
+	"strdup",
+	"strndup",
+	"libc_[mc]alloc*",
+	"libc_free",
+	"libc_memalign",
+	"int_malloc",
+	"int_free*",
+	"int_memalign",
+	"mid_memalign*",
+	"malloc_consolidate*",
+	"unlink_chunk*",
+	"sysmalloc*",
+	"systrim*",
+	"munmap_chunk*",
+	"tcache_*",
+	"Zn[wa][mj]*",
+	"Zd[la]Pv*",
+	"*__rust_alloc*",
+	"*__rust_dealloc*",
+	"*__rust_realloc*",
+	"*__rdl_*alloc*",
+	"*__rust_no_alloc_shim*",
+	"rust_*alloc*",
+	"rdl_*alloc*",
+	"je_*alloc*",
+	"je_*free*",
+	"mi_*alloc*",
+	"mi_*free*",
+	"tc_*alloc*",
+	"tc_free*",
+	"tc_new*",
+	"tc_delete*",
+	"runtime.mallocgc*",
+	"runtime.gcBgMarkWorker*",
+	"runtime.gcAssistAlloc*",
+};
+static const char *const waiting[] = {
+	"lll_lock_wait*",      "lll_lock_wake*",       "lll_unlock_wake*",	  "futex_abstimed_wait*",
+	"pthread_cond_*wait*", "pthread_cond_signal*", "pthread_cond_broadcast*", "pthread_barrier_wait*",
+	"new_sem_wait_slow*",  "sched_yield",	       "*lock_contended*",	  "*read_contended*",
+	"*write_contended*",   "*3sys*futex_wa[ik]*",  "*5futex5Mutex4wake*",	  "gomp_*barrier_wait*",
+	"runtime.futex*",      "sync.*lockSlow",
+};
+static const char *const locking[] = {
+	"pthread_mutex_*lock*", "pthread_rwlock_*lock*", "pthread_spin_*lock", "mtx_*lock",
+	"lll_mutex_*lock*",
+};
+static const char *const filling[] = { "memset*",	 "wmemset*",	    "bzero*",
+				       "explicit_bzero", "runtime.memclr*", "runtime.duffzero" };
+static const char *const copying[] = {
+	"memcpy*", "memmove*", "mempcpy*",  "bcopy",	       "st[rp]cpy*",	   "st[rp]ncpy*",
+	"strcat*", "wmemcpy*", "wmemmove*", "runtime.memmove", "runtime.duffcopy",
+};
+static const char *const dividing[] = {
+	"div[dt]i3",  "udiv[dt]i3",  "mod[dt]i3", "umod[dt]i3", "udivmod[dt]i4", "divmod[dt]i4",
+	"div[sdt]c3", "aeabi_*div*", "fmod",	  "fmod[fl]",	"fmod*_finite",	 "ieee754_fmod*",
+	"remainder",  "sqrt",	     "sqrtf",	  "hypot",	"hypotf",
+};
+
+/* C libraries call one function malloc, __libc_malloc and __GI___libc_malloc. */
+static const char *without_prefixes(const char *name)
+{
+	name += strspn(name, "_");
+	if (strncmp(name, "GI_", 3) == 0)
+		name += 2 + strspn(name + 2, "_");
+	return name;
+}
+
+/* A symbol's version is no part of its name. */
+static bool is_among(const char *name, const char *const *patterns, size_t count)
+{
+	char plain[64];
+	size_t length = strcspn(name, "@");
+
+	if (!name[length] || length >= sizeof plain)
+		return text_matches_any(name, patterns, count);
+	memcpy(plain, name, length);
+	plain[length] = '\0';
+	return text_matches_any(plain, patterns, count);
+}
+
+#define IS_AMONG(name, patterns) is_among(name, patterns, ARRAY_SIZE(patterns))
+
+enum routine_kind routine_kind_of(const char *name)
+{
+	if (!name)
+		return ROUTINE_NONE;
+	name = without_prefixes(name);
+	return IS_AMONG(name, growing)	    ? ROUTINE_GROW
+	       : IS_AMONG(name, allocating) ? ROUTINE_ALLOCATE
+	       : IS_AMONG(name, waiting)    ? ROUTINE_WAIT
+	       : IS_AMONG(name, locking)    ? ROUTINE_LOCK
+	       : IS_AMONG(name, filling)    ? ROUTINE_FILL
+	       : IS_AMONG(name, copying)    ? ROUTINE_COPY
+	       : IS_AMONG(name, dividing)   ? ROUTINE_DIVIDE
+					    : ROUTINE_NONE;
+}
+
+int routine_size_argument(const char *name)
+{
+	static const char *const first[] = { "malloc", "Zn[wa][mj]*", "*__rust_alloc*" };
+	static const char *const second[] = { "realloc", "bzero", "mmap", "mmap64", "munmap" };
+	static const char *const third[] = { "memcpy*", "memmove*", "mempcpy*", "memset*", "read",
+					     "write",	"pread*",   "pwrite*",	"send",	   "recv" };
+
+	name = without_prefixes(name);
+	return IS_AMONG(name, first) ? 0 : IS_AMONG(name, second) ? 1 : IS_AMONG(name, third) ? 2 : -1;
+}
+
+enum kernel_entry kernel_entry_of(const char *name)
+{
+	static const char *const idle[] = { "*_idle", "*idle_enter*", "cpu_startup_entry", "*safe_halt",
+					    "mwait_idle*" };
+	static const char *const interrupt[] = { "*sysvec_*", "*common_interrupt", "el?_interrupt",
+						 "el?t_64_irq*", "do_IRQ" };
+	static const char *const fault[] = { "*page_fault", "do_mem_abort", "el0_[di]a",
+					     "do_user_addr_fault" };
+	static const char *const call[] = { "entry_SYSCALL*", "do_syscall_*", "el0_svc*", "system_call_*" };
+
+	return IS_AMONG(name, call)	   ? ENTRY_CALL
+	       : IS_AMONG(name, fault)	   ? ENTRY_FAULT
+	       : IS_AMONG(name, interrupt) ? ENTRY_INTERRUPT
+	       : IS_AMONG(name, idle)	   ? ENTRY_IDLE
+					   : ENTRY_NONE;
+}
+
+const char *routine_called(struct image *image, const struct insn *call)
+{
+	const struct symbol *callee = callee_symbol(image, call);
+
+	return callee ? binary_symbol_name(image->binary, callee) : callee_name(image, call);
+}

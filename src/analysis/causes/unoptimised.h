@@ -1,0 +1,18 @@
+/*
+ * Whether a function was compiled without optimisation, by its code: such code keeps every variable in its
+ * stack frame, so that no value stays in a register from one block to the next.
+ */
+#pragma once
+
+#include "code/function_model.h"
+
+enum optimisation {
+	OPTIMISED,
+	MAYBE_UNOPTIMISED, /* it looks so, and is too short to tell by itself */
+	UNOPTIMISED,
+};
+
+enum optimisation optimisation_of(const struct function_model *model);
+
+/* The percentage of its instructions that read or write a slot of its frame. */
+double frame_traffic(const struct function *function);

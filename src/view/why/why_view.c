@@ -1,0 +1,203 @@
+#include "view/why/why_view.h"
+
+#include <inttypes.h>
+
+#include "analysis/attribution/attribution.h"
+#include "base/text.h"
+#include "code/locations.h"
+#include "code/symbol_names.h"
+#include "view/nearest.h"
+#include "view/why/wording.h"
+
+enum { CAUSE_WIDTH = 16, SHARE_WIDTH = 7, FEW_SAMPLES = 100 };
+
+#define WORTH_A_NOTE 0.5
+
+static bool location_answers_to(const struct code_location *location, const char *name,
+				struct nearest *nearest)
+{
+	struct resolved_address at = location->resolved;
+	const struct symbol *function = at.symbol ? function_key_of(at.image, at.symbol).symbol : NULL;
+
+	array_for_each (frame, location->frames, location->frame_count)
+		if (frame->inlined && frame_answers_to(frame->inlined, name))
+			return true;
+	if (function && symbol_answers_to(at.image, function, name))
+		return true;
+	if (function)
+		nearest_offer(nearest, symbol_shown_name(at.image, function));
+	return false;
+}
+
+static struct error *check_function(struct code_store *code, const struct profile *profile, const char *name)
+{
+	static const unsigned needs[] = { 0, DEBUG_FRAMES };
+	struct nearest nearest = { .typed = name };
+	bool is_found = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs) && !is_found; i++) {
+		struct code_locations locations;
+		const struct symbol *last = NULL;
+
+		locations_init(&locations);
+		array_for_each (hit, profile->hits, profile->hit_count)
+			locations_add(&locations, hit->key.ip);
+		array_for_each (call, profile->calls, profile->call_count)
+			locations_add(&locations, call->key.ip);
+		locations_resolve(&locations, code, needs[i]);
+		table_for_each (const struct code_location, location, &locations.table) {
+			if (!is_found && (location->resolved.symbol != last || location->frame_count > 1))
+				is_found = location_answers_to(location, name, &nearest);
+			last = location->resolved.symbol;
+		}
+		locations_deinit(&locations);
+	}
+	return is_found ? NULL : nearest_error(&nearest, "function");
+}
+
+static const char *source_of(struct sources *sources, struct own_code own, struct arena *arena)
+{
+	const struct source_text *text =
+		sources && own.line.file && own.at.symbol
+			? sources_open(sources, image_debuginfo(own.at.image), own.line.file, own.at.symbol)
+			: NULL;
+	struct span line = text ? without_indent(source_text_line(text, own.line.line)) : (struct span){ 0 };
+
+	return line.size ? arena_strndup(arena, (const char *)line.data, line.size) : NULL;
+}
+
+static struct why_row row_of(const struct why_view *view, const struct finding *finding,
+			     struct sources *sources, struct arena *arena)
+{
+	struct own_code own = finding->own;
+	bool is_inlined = own.line.file && own.frame && own.frame->caller && own.frame->name;
+	struct why_row row = { finding,
+			       word_causes(finding, arena),
+			       is_inlined ? own.frame->name : resolved_function_name(own.at),
+			       .source = source_of(sources, own, arena),
+			       .evidence = word_evidence(finding, arena),
+			       .remedy = word_remedy(finding, view->findings.bursts != 0) };
+
+	if (finding->at.symbol != own.at.symbol || finding->at.image != own.at.image)
+		row.inside = resolved_function_name(finding->at);
+	return row;
+}
+
+static double sum_of(const finding_list *findings)
+{
+	double sum = 0;
+
+	vec_for_each (finding, findings)
+		sum += finding->percent;
+	return sum;
+}
+
+static void add_notes(struct why_view *view, const struct profile *profile, const struct why_options *options)
+{
+	const struct findings *findings = &view->findings;
+	double rest =
+		100 - sum_of(&findings->decided) - sum_of(&findings->undecided) - findings->small_percent;
+	bool lacks_callers = false, lacks_lines = false;
+
+	if (findings->small_percent >= WORTH_A_NOTE)
+		vec_push(&view->notes,
+			 arena_printf(&view->arena,
+				      "%.0f%% is in smaller findings, which a lower --percent-limit shows.",
+				      findings->small_percent));
+	if (!options->request.function && rest >= WORTH_A_NOTE)
+		vec_push(&view->notes, arena_printf(&view->arena,
+						    "%.0f%% shows none of the causes: it is the work itself, "
+						    "or too thinly spread to judge.",
+						    rest));
+	vec_for_each (finding, &findings->decided) {
+		lacks_callers |= finding->own.rank <= RANK_HEADER || finding->placing >= PLACE_IN_FUNCTION;
+		lacks_lines |= finding->own.rank >= RANK_INSTALLED && finding->placing < PLACE_IN_FUNCTION &&
+			       !finding->own.line.file;
+	}
+	if (lacks_lines)
+		vec_push(&view->notes, "Some code has no line numbers. " DEBUG_DATA_REMEDY);
+	if (view->samples < FEW_SAMPLES)
+		vec_push(&view->notes,
+			 "These are few samples, so the shares are rough. Record a longer run.");
+	if (findings->bursts)
+		return;
+	if (lacks_callers)
+		vec_push(&view->notes,
+			 header_has_call_chains(profile->recording.header)
+				 ? "Some call chains end before the line that asked for the work."
+				 : "The recording has no callers, so work in libraries may lack the line "
+				   "that asked for it.");
+	if (findings->event->excludes_kernel && findings->measures_time)
+		vec_push(&view->notes, "The kernel was not sampled, so its time may be missing.");
+	vec_push(&view->notes, "`hotlens run --deep` records whole stacks, and the branches and addresses "
+			       "that decide more.");
+}
+
+struct error *why_view_build(struct why_view *view, struct code_store *code, const struct profile *profile,
+			     const struct evidence *evidence, const struct why_options *options)
+{
+	struct findings *findings = &view->findings;
+	struct error *error =
+		options->request.function ? check_function(code, profile, options->request.function) : NULL;
+
+	*view = (struct why_view){ .heading = "No samples" };
+	if (error || !profile->hit_count)
+		return error;
+	findings_init(findings, code, profile, evidence, options->request);
+	if (!findings->event)
+		return error_create(
+			"%s has no samples of time, misses or page faults, so it says nothing of causes. "
+			"Record with `hotlens run --deep`",
+			profile->recording.name);
+	struct sources *sources =
+		options->reads_sources ? sources_create(&options->sources, code->warnings) : NULL;
+
+	view->samples = profile->events[findings->event->index].total.samples;
+	view->heading = arena_printf(&view->arena, "Shares of %s: %" PRIu64 " sample%s",
+				     findings->event->name, view->samples, plural(view->samples));
+	if (findings->bursts)
+		view->heading = arena_printf(&view->arena, "%s, and %u traced burst%s", view->heading,
+					     findings->bursts, plural(findings->bursts));
+	vec_for_each (finding, &findings->decided)
+		vec_push(&view->rows, row_of(view, finding, sources, &view->arena));
+	vec_for_each (finding, &findings->undecided)
+		vec_push(&view->undecided, row_of(view, finding, sources, &view->arena));
+	add_notes(view, profile, options);
+	if (sources) {
+		sources_warn_missing(sources);
+		sources_destroy(sources);
+	}
+	return NULL;
+}
+
+void why_view_deinit(struct why_view *view)
+{
+	findings_deinit(&view->findings);
+	vec_deinit(&view->rows);
+	vec_deinit(&view->undecided);
+	vec_deinit(&view->notes);
+	arena_deinit(&view->arena);
+}
+
+void why_title_cells(struct cells *cells, const struct why_row *row)
+{
+	const struct finding *finding = row->finding;
+	const struct own_code *own = &finding->own;
+
+	buffer_printf(cell_add(cells, CELL_SHARE, style_of_percent(finding->percent), "Share", SHARE_WIDTH,
+			       .percent = finding->percent),
+		      "%.1f%%", finding->percent);
+	buffer_text(cell_add(cells, CELL_TEXT, STYLE_BOLD, "Cause", CAUSE_WIDTH, .gap = 2), row->cause);
+	struct buffer *place = cell_add(cells, CELL_PATH, STYLE_SOURCE, "Line", .gap = 2, .code = &own->at);
+	if (own->line.file)
+		buffer_printf(place, "%s:%u", path_base(own->line.file->path), own->line.line);
+	else
+		buffer_text(place, own->at.image->name);
+	struct buffer *function =
+		cell_add(cells, CELL_NAME, STYLE_PLAIN, "Function", .gap = 2, .code = &finding->at);
+	word_name(function, row->function);
+	if (row->inside) {
+		buffer_text(function, ", in ");
+		word_name(function, row->inside);
+	}
+}

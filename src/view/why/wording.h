@@ -1,0 +1,17 @@
+/* The words for a finding. */
+#pragma once
+
+#include "analysis/causes/findings.h"
+
+/* "cache_miss". */
+const char *cause_key(enum cause cause);
+
+/* "bursts": what the verdict rests on, for programs. */
+const char *basis_key(enum basis basis);
+
+/* Its cause, or its candidates. */
+const char *word_causes(const struct finding *finding, struct arena *arena);
+
+/* Sentences. */
+const char *word_evidence(const struct finding *finding, struct arena *arena);
+const char *word_remedy(const struct finding *finding, bool has_bursts);
