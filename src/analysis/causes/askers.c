@@ -11,12 +11,12 @@
 #define LEAST_INFERRED_PERCENT 1.0
 enum { FEWEST_SAMPLES = 2, MOST_FUNCTIONS = 2000 };
 
-struct call_site {
+struct asking_call {
 	struct resolved_address at;
 	double weight;
 };
 
-typedef VEC(struct call_site) site_list;
+typedef VEC(struct asking_call) site_list;
 
 /* Calls are few lengths long, and only one that ends there will do. */
 static bool call_ending_at(struct resolved_address at, struct insn *call)
@@ -103,7 +103,7 @@ static double find_sites(const struct askers *askers, const struct sampled_funct
 		if (i == block_last(block) && i + 1 < model->function.insn_count)
 			weight += (double)samples[model->graph.block_of[i + 1]];
 		if (weight > 0 && serves(routine_kind_of(callee_name(sampled->key.image, insn)), routine)) {
-			vec_push(sites, (struct call_site){
+			vec_push(sites, (struct asking_call){
 						{ sampled->key.image,
 						  binary_symbol_at(sampled->key.image->binary, insn->address),
 						  insn->address },

@@ -9,7 +9,7 @@ struct askers {
 	struct owners *owners;
 	const struct sampled_functions *functions;
 	const struct trace *trace;
-	const struct measure *measure;
+	const struct measured_event *measure;
 	struct arena *scratch;
 };
 

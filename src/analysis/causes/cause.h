@@ -83,7 +83,7 @@ struct cause_figures {
 	int64_t stride;
 	uint64_t footprint, size; /* in bytes; the second of an element, or of what a call asks for */
 	uint64_t divisor; /* if it is always the same */
-	uint32_t count; /* of a branch's targets, or of threads */
+	uint32_t targets, threads;
 	const char *routine; /* the function that is called, or the instruction's mnemonic */
 	const char *event; /* that counted it */
 	const char *chain[CHAIN_NAMES]; /* the slowest instructions on it */
@@ -91,7 +91,7 @@ struct cause_figures {
 };
 
 /* How well it is known which instruction asked for some work. */
-enum placing { PLACE_KNOWN, PLACE_INFERRED, PLACE_IN_FUNCTION, PLACE_UNKNOWN };
+enum asker_certainty { PLACE_KNOWN, PLACE_INFERRED, PLACE_IN_FUNCTION, PLACE_UNKNOWN };
 
 /* Some time at one instruction, and what it is put down to. */
 struct claim {
@@ -100,7 +100,7 @@ struct claim {
 	double percent;
 	struct resolved_address at;
 	struct cause_figures figures;
-	enum placing placing;
+	enum asker_certainty placing;
 };
 
 typedef VEC(struct claim) claim_list;

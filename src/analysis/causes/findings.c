@@ -30,7 +30,7 @@ struct hot_function {
 struct cause_search {
 	struct code_store *code;
 	const struct evidence *evidence;
-	struct measure measure;
+	struct measured_event measure;
 	struct sampled_functions functions;
 	struct trace trace;
 	struct owners owners;
@@ -44,9 +44,9 @@ struct cause_search {
 };
 
 /* Time if any event measures it; failing that, the first whose samples are causes themselves. */
-static struct measure choose_measure(const struct profile *profile)
+static struct measured_event choose_measure(const struct profile *profile)
 {
-	struct measure best = { .kind = MEASURES_OTHER };
+	struct measured_event best = { .kind = MEASURES_OTHER };
 
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event *event = profile->recording.header->events.items[i];
@@ -54,7 +54,7 @@ static struct measure choose_measure(const struct profile *profile)
 
 		if (profile->events[i].total.period && kind != MEASURES_OTHER &&
 		    (!best.event || (kind == MEASURES_TIME && best.kind != MEASURES_TIME)))
-			best = (struct measure){ event, kind, profile->events[i].total.period };
+			best = (struct measured_event){ event, kind, profile->events[i].total.period };
 	}
 	return best;
 }

@@ -20,7 +20,7 @@ struct finding {
 	enum symptom symptom;
 	unsigned candidates; /* as in a claim */
 	double percent;
-	enum placing placing;
+	enum asker_certainty placing;
 	struct own_code own;
 	struct resolved_address at; /* the main site of that line */
 	struct cause_figures figures; /* of that site */

@@ -31,7 +31,7 @@ struct function_callers {
 	VEC(struct caller_share) shares;
 };
 
-struct grouping {
+struct claim_grouping {
 	const struct requests *requests;
 	const char *function;
 	struct table lines, callers;
@@ -59,7 +59,7 @@ static void add_site(struct finding *finding, struct finding_site site)
 	vec_push(&finding->sites, site);
 }
 
-static void add_to_line(struct grouping *grouping, const struct claim *claim, struct own_code own,
+static void add_to_line(struct claim_grouping *grouping, const struct claim *claim, struct own_code own,
 			double percent)
 {
 	if (grouping->function && !answers_to(claim->at, grouping->function) &&
@@ -116,7 +116,7 @@ static void find_callers(const struct requests *requests, const struct function_
 	table_deinit(&sums);
 }
 
-static const struct function_callers *callers_of(struct grouping *grouping, struct resolved_address at)
+static const struct function_callers *callers_of(struct claim_grouping *grouping, struct resolved_address at)
 {
 	struct function_key key = function_key_of(at.image, at.symbol);
 	const struct function_rest *rest = table_find(&grouping->requests->rests, &key);
@@ -128,7 +128,7 @@ static const struct function_callers *callers_of(struct grouping *grouping, stru
 	return callers;
 }
 
-static void add_claim(struct grouping *grouping, const struct claim *claim)
+static void add_claim(struct claim_grouping *grouping, const struct claim *claim)
 {
 	struct own_code own = owners_at(grouping->requests->owners, claim->at);
 	double rest = 1;
@@ -212,8 +212,8 @@ static void merge_neighbours(finding_list *all, double limit)
 void group_claims(struct findings *findings, const claim_list *claims, const struct requests *requests,
 		  const char *function, double percent_limit)
 {
-	struct grouping grouping = { requests, function, TABLE_OF(struct line_finding, key),
-				     TABLE_OF(struct function_callers, key) };
+	struct claim_grouping grouping = { requests, function, TABLE_OF(struct line_finding, key),
+					   TABLE_OF(struct function_callers, key) };
 	finding_list all = { 0 };
 
 	vec_for_each (claim, claims)

@@ -23,7 +23,7 @@ struct requests {
 	const struct sampled_functions *functions;
 	const struct evidence *evidence;
 	const struct trace *trace;
-	const struct measure *measure;
+	const struct measured_event *measure;
 	double least_percent; /* a request with less makes no claim */
 
 	struct table rests; /* of struct function_rest */

@@ -142,10 +142,10 @@ static void word_branch(struct buffer *out, const struct finding *finding)
 		buffer_text(out, "The branch depends on data");
 	else
 		buffer_printf(out, "An indirect %s", finding->symptom == BRANCH_CALL ? "call" : "jump");
-	if (figures->count > 1)
-		buffer_printf(out, " to %u%s targets", figures->count,
-			      figures->count == TARGETS_KEPT && figures->basis == BASIS_BURSTS ? " or more"
-											       : "");
+	if (figures->targets > 1)
+		buffer_printf(out, " to %u%s targets", figures->targets,
+			      figures->targets == TARGETS_KEPT && figures->basis == BASIS_BURSTS ? " or more"
+												 : "");
 	if (figures->rate > 0)
 		buffer_printf(out, "; %s %.0f%% of its runs",
 			      figures->basis == BASIS_BURSTS ? "a model of the predictor misses"
@@ -226,7 +226,7 @@ static void word_shared(struct buffer *out, const struct finding *finding)
 			buffer_printf(out, "; %.0f%% of the function's time on locks is on their slow paths",
 				      figures->waiting);
 	} else {
-		buffer_printf(out, figures->count ? "%u threads" : "Several threads", figures->count);
+		buffer_printf(out, figures->threads ? "%u threads" : "Several threads", figures->threads);
 		buffer_text(out, finding->symptom == SHARED_LINE
 					 ? " use different bytes of one cache line (false sharing)"
 					 : " use the same bytes");

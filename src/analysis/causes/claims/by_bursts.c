@@ -28,7 +28,7 @@ static struct claim mispredicted(const struct traced_insn *branch, double percen
 					 .taken = symptom == BRANCH_TWO_WAY
 							  ? percent_of(record->taken, branch->executed)
 							  : 0,
-					 .count = record->target_count };
+					 .targets = record->target_count };
 
 	return (struct claim){ symptom, 0, percent, traced_place(branch), figures, PLACE_KNOWN };
 }
@@ -107,9 +107,9 @@ static struct claim shared(const struct traced_insn *traced)
 			       : 2 * access->falsely_shared > access->shared ? SHARED_LINE
 									     : SHARED_DATA;
 
-	return (struct claim){ symptom,
-			       .figures = { BASIS_BURSTS, percent_of(access->shared, access->count),
-					    .count = access->threads, .data = data_in_own_binary(traced) } };
+	return (struct claim){ symptom, .figures = { BASIS_BURSTS, percent_of(access->shared, access->count),
+						     .threads = access->threads,
+						     .data = data_in_own_binary(traced) } };
 }
 
 static struct claim slow(const struct function_time *ft, uint32_t insn)

@@ -31,7 +31,7 @@ static const struct event *event_of(const struct function_time *ft, const struct
 /* In percent of the measure. */
 static double cost_of_mispredictions(const struct function_time *ft, const struct hit *hit)
 {
-	const struct measure *measure = ft->measure;
+	const struct measured_event *measure = ft->measure;
 	double each = event_of(ft, hit) == measure->event ? 1
 		      : measure->kind != MEASURES_TIME	  ? 0
 		      : event_is_clock(measure->event)	  ? MISPREDICTION_NANOSECONDS
@@ -118,7 +118,7 @@ static double blame_by_records(const struct function_time *ft, uint32_t insn, do
 	double missed =
 		(double)path->mispredicted * (ft->function->insns[insn].flags & INSN_CONDITIONAL ? 2 : 1);
 	figures->rate = percent_of(path->mispredicted, path->branches);
-	figures->count = path->target_count;
+	figures->targets = path->target_count;
 	figures->taken = ft->function->insns[insn].flags & INSN_CONDITIONAL
 				 ? percent_of(path->taken, path->executed)
 				 : 0;

@@ -90,7 +90,8 @@ static bool is_suspect(const struct loop_walk *walk, const struct walked_insn *w
 	return walked_scatters(walked) && walked->traced->insn.accesses[0].flags & ACCESS_READ;
 }
 
-static void claim_misses(struct function_time *ft, const struct region *region, const struct loop_walk *walk)
+static void claim_misses(struct function_time *ft, const struct loop_region *region,
+			 const struct loop_walk *walk)
 {
 	double piled = 0, chain = 0, work = 0;
 	size_t scattered = 0;
@@ -154,7 +155,7 @@ static double wait_after(const struct function_time *ft, const struct block *blo
 	return sum - most >= LEAST_OTHER_WAYS * most ? sum : 0;
 }
 
-static void claim_mispredictions(struct function_time *ft, const struct region *region,
+static void claim_mispredictions(struct function_time *ft, const struct loop_region *region,
 				 const struct loop_walk *walk)
 {
 	const struct walked_insn *worst = NULL;
@@ -180,13 +181,14 @@ static void claim_mispredictions(struct function_time *ft, const struct region *
 	struct claim claim = { branch_symptom(&worst->traced->insn),
 			       .percent = region_take(ft, region, left > most ? most / left : 1),
 			       .figures = { .stalled = percent_of(most, region->time),
-					    .count = block->successor_count > 2 ? block->successor_count
-										: 0 } };
+					    .targets = block->successor_count > 2 ? block->successor_count
+										  : 0 } };
 
 	function_time_claim(ft, worst->index, claim);
 }
 
-void claim_by_pattern(struct function_time *ft, const struct region *region, const struct loop_walk *walk)
+void claim_by_pattern(struct function_time *ft, const struct loop_region *region,
+		      const struct loop_walk *walk)
 {
 	claim_misses(ft, region, walk);
 	claim_mispredictions(ft, region, walk);
@@ -220,7 +222,7 @@ unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *w
 	return candidates | (chain > work ? BIT(CAUSE_DEPENDENCY_CHAIN) : 0);
 }
 
-static unsigned candidates_of_code(const struct function_time *ft, const struct region *region,
+static unsigned candidates_of_code(const struct function_time *ft, const struct loop_region *region,
 				   uint32_t hottest)
 {
 	unsigned candidates = 0;
@@ -240,7 +242,7 @@ static unsigned candidates_of_code(const struct function_time *ft, const struct 
 	return candidates;
 }
 
-void claim_undecided(struct function_time *ft, const struct region *region, const struct loop_walk *walk)
+void claim_undecided(struct function_time *ft, const struct loop_region *region, const struct loop_walk *walk)
 {
 	double left = region_left(ft, region);
 

@@ -62,14 +62,14 @@ static struct claim describe(const struct function_time *ft, const link_list *li
 }
 
 /* Without bursts, a chain counts only where nothing else could be the cause. */
-static bool is_only_suspect(const struct function_time *ft, const struct region *region,
+static bool is_only_suspect(const struct function_time *ft, const struct loop_region *region,
 			    const struct loop_walk *walk)
 {
 	return !walk->has_call && loop_is_long(ft, region, FEWEST_TRIPS) &&
 	       loop_suspects(ft, walk) == BIT(CAUSE_DEPENDENCY_CHAIN);
 }
 
-static link_list links_of(const struct function_time *ft, const struct region *region,
+static link_list links_of(const struct function_time *ft, const struct loop_region *region,
 			  const struct loop_walk *walk)
 {
 	link_list links = { 0 };
@@ -86,7 +86,7 @@ static link_list links_of(const struct function_time *ft, const struct region *r
 	return links;
 }
 
-bool claim_chain(struct function_time *ft, const struct region *region, const struct loop_walk *walk)
+bool claim_chain(struct function_time *ft, const struct loop_region *region, const struct loop_walk *walk)
 {
 	link_list links = links_of(ft, region, walk);
 	double chain = 0, work = 0, all = 0, on_chain = 0;

@@ -21,13 +21,13 @@ enum symptom branch_symptom(const struct insn *insn)
 					      : BRANCH_JUMP;
 }
 
-struct trip_count loop_trips(const struct function_time *ft, const struct region *region)
+struct trip_count loop_trips(const struct function_time *ft, const struct loop_region *region)
 {
 	return ft->paths ? path_loop_trips(&ft->paths->loops[region->loop])
 			 : (struct trip_count){ TRIPS_UNKNOWN, 0 };
 }
 
-bool loop_is_long(const struct function_time *ft, const struct region *region, double fewest_trips)
+bool loop_is_long(const struct function_time *ft, const struct loop_region *region, double fewest_trips)
 {
 	struct trip_count count = loop_trips(ft, region);
 
@@ -55,7 +55,7 @@ static void claim_unoptimised(struct function_time *ft)
 	}
 }
 
-static void claim_region(struct function_time *ft, const struct region *region)
+static void claim_region(struct function_time *ft, const struct loop_region *region)
 {
 	struct loop_walk made;
 	const struct loop_walk *walk = loop_walk_init(&made, ft, region) ? &made : NULL;
@@ -74,7 +74,7 @@ void function_claims(struct function_time *ft, bool is_unoptimised)
 		claim_by_counters(ft);
 		return;
 	}
-	const struct region *regions = function_regions(ft);
+	const struct loop_region *regions = function_regions(ft);
 
 	claim_inlined_routines(ft);
 	if (ft->is_traced)

@@ -23,15 +23,18 @@ double counted_mispredictions(const struct function_time *ft);
 void claim_slow_instructions(struct function_time *ft);
 
 /* Without bursts: misses and mispredictions, where the pattern of the samples leaves no doubt. */
-void claim_by_pattern(struct function_time *ft, const struct region *region, const struct loop_walk *walk);
+void claim_by_pattern(struct function_time *ft, const struct loop_region *region,
+		      const struct loop_walk *walk);
 
 /* Without bursts: names the candidates for what a hot loop has left. `walk` may be NULL, here and in the
  * next. */
-void claim_undecided(struct function_time *ft, const struct region *region, const struct loop_walk *walk);
+void claim_undecided(struct function_time *ft, const struct loop_region *region,
+		     const struct loop_walk *walk);
 
 /* These return whether they claimed anything. */
-bool claim_chain(struct function_time *ft, const struct region *region, const struct loop_walk *walk);
-bool claim_scalar_loop(struct function_time *ft, const struct region *region, const struct loop_walk *walk);
+bool claim_chain(struct function_time *ft, const struct loop_region *region, const struct loop_walk *walk);
+bool claim_scalar_loop(struct function_time *ft, const struct loop_region *region,
+		       const struct loop_walk *walk);
 
 /* The growing of containers, where that is inlined. */
 void claim_inlined_routines(struct function_time *ft);
@@ -45,10 +48,10 @@ enum symptom slow_symptom(struct insn_work work);
 /* That of a mispredicted branch. */
 enum symptom branch_symptom(const struct insn *insn);
 
-struct trip_count loop_trips(const struct function_time *ft, const struct region *region);
+struct trip_count loop_trips(const struct function_time *ft, const struct loop_region *region);
 
 /* Whether it goes round that often each time: by its count or, without one, by the samples around it. */
-bool loop_is_long(const struct function_time *ft, const struct region *region, double fewest_trips);
+bool loop_is_long(const struct function_time *ft, const struct loop_region *region, double fewest_trips);
 
 /* The set of causes that the code of a loop allows for, and that only bursts can prove or rule out. */
 unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *walk);

@@ -146,13 +146,13 @@ double function_time_near(const struct function_time *ft, uint32_t insn)
 	return sum;
 }
 
-struct region *function_regions(const struct function_time *ft)
+struct loop_region *function_regions(const struct function_time *ft)
 {
 	const struct graph *graph = ft->graph;
-	struct region *regions = arena_array(ft->arena, struct region, graph->loop_count + 1);
+	struct loop_region *regions = arena_array(ft->arena, struct loop_region, graph->loop_count + 1);
 
 	for (uint32_t i = 0; i < graph->block_count; i++) {
-		struct region *region = &regions[MIN(graph->blocks[i].loop, graph->loop_count)];
+		struct loop_region *region = &regions[MIN(graph->blocks[i].loop, graph->loop_count)];
 
 		vec_push(&region->blocks, i);
 		region->time += ft->left[i];
@@ -163,7 +163,7 @@ struct region *function_regions(const struct function_time *ft)
 		vec_move_to_arena(&regions[i].blocks, ft->arena);
 	}
 	for (uint32_t i = 0; i < graph->loop_count; i++) {
-		struct region *around = &regions[MIN(graph->loops[i].parent, graph->loop_count)];
+		struct loop_region *around = &regions[MIN(graph->loops[i].parent, graph->loop_count)];
 
 		around->is_innermost = false;
 		regions[i].outside = around->time;
@@ -171,7 +171,7 @@ struct region *function_regions(const struct function_time *ft)
 	return regions;
 }
 
-double region_left(const struct function_time *ft, const struct region *region)
+double region_left(const struct function_time *ft, const struct loop_region *region)
 {
 	double sum = 0;
 
@@ -180,7 +180,7 @@ double region_left(const struct function_time *ft, const struct region *region)
 	return sum;
 }
 
-double region_take(struct function_time *ft, const struct region *region, double share)
+double region_take(struct function_time *ft, const struct loop_region *region, double share)
 {
 	double sum = 0;
 
@@ -189,7 +189,7 @@ double region_take(struct function_time *ft, const struct region *region, double
 	return sum;
 }
 
-uint32_t region_hottest(const struct function_time *ft, const struct region *region)
+uint32_t region_hottest(const struct function_time *ft, const struct loop_region *region)
 {
 	uint32_t hottest = ft->graph->blocks[region->blocks.items[0]].first;
 

@@ -6,7 +6,7 @@
 #include "analysis/causes/model/trace.h"
 
 /* The event that shares are taken of: time if there is any, else one whose samples are causes themselves. */
-struct measure {
+struct measured_event {
 	const struct event *event;
 	enum measure_kind {
 		MEASURES_TIME,
@@ -24,7 +24,7 @@ struct function_time {
 	const struct sampled_function *sampled;
 	const struct function *function;
 	const struct graph *graph;
-	const struct measure *measure;
+	const struct measured_event *measure;
 	struct skid skid;
 	const struct paths *paths; /* NULL without branch stacks or bursts */
 
@@ -58,7 +58,7 @@ void function_time_claim(struct function_time *ft, uint32_t insn, struct claim c
 double function_time_near(const struct function_time *ft, uint32_t insn);
 
 /* Of the blocks whose innermost loop is `loop`, which may be NO_INDEX: their time, or what is left of it. */
-struct region {
+struct loop_region {
 	uint32_t loop;
 	VEC(uint32_t) blocks;
 	double time;
@@ -67,14 +67,14 @@ struct region {
 };
 
 /* One for each loop, and a last for the rest. Their blocks lie in the arena. */
-struct region *function_regions(const struct function_time *ft);
-double region_left(const struct function_time *ft, const struct region *region);
+struct loop_region *function_regions(const struct function_time *ft);
+double region_left(const struct function_time *ft, const struct loop_region *region);
 
 /* Takes that share of what is left in each block, and returns the sum. */
-double region_take(struct function_time *ft, const struct region *region, double share);
+double region_take(struct function_time *ft, const struct loop_region *region, double share);
 
 /* The instruction with the most time. */
-uint32_t region_hottest(const struct function_time *ft, const struct region *region);
+uint32_t region_hottest(const struct function_time *ft, const struct loop_region *region);
 
 /* Whether the processor's own records say which of its branches were mispredicted. */
 static inline bool function_has_predictions(const struct function_time *ft)

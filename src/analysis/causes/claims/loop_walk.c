@@ -121,7 +121,7 @@ static uint64_t result_of(const struct made_state *state, const struct effect *e
 	}
 }
 
-static struct made_value load(struct made_state *state, const struct step *step, bool moves)
+static struct made_value load(struct made_state *state, const struct trace_step *step, bool moves)
 {
 	const struct made_word *word = table_find(&state->memory, &step->address);
 	struct made_value value = { cut_to(hash_mix(step->address, 1), step->traced->insn.accesses[0].size),
@@ -130,7 +130,7 @@ static struct made_value load(struct made_state *state, const struct step *step,
 	return word ? word->value : value;
 }
 
-static void execute(struct made_state *state, struct step *step, struct walked_insn *walked,
+static void execute(struct made_state *state, struct trace_step *step, struct walked_insn *walked,
 		    const struct isa *isa)
 {
 	const struct insn *insn = &step->traced->insn;
@@ -182,8 +182,8 @@ static void go_round(struct loop_walk *walk, const struct function *function)
 		const struct insn *insn = &function->insns[walked->index];
 		struct traced_insn *traced = trace_add(&walk->trace, function->image, insn);
 		bool falls_through = walk->path.items[(i + 1) % walk->path.count].index == walked->index + 1;
-		struct step step = { traced, .has_address = traced->operand_count != 0,
-				     .is_taken = insn->flow == FLOW_CALL || !falls_through };
+		struct trace_step step = { traced, .has_address = traced->operand_count != 0,
+					   .is_taken = insn->flow == FLOW_CALL || !falls_through };
 
 		walked->traced = traced;
 		traced->executed++;
@@ -193,7 +193,7 @@ static void go_round(struct loop_walk *walk, const struct function *function)
 	table_deinit(&state.memory);
 }
 
-bool loop_walk_init(struct loop_walk *walk, const struct function_time *ft, const struct region *region)
+bool loop_walk_init(struct loop_walk *walk, const struct function_time *ft, const struct loop_region *region)
 {
 	*walk = (struct loop_walk){ 0 };
 	trace_init(&walk->trace);

@@ -24,7 +24,7 @@ struct loop_walk {
 };
 
 /* False if the loop has another inside, or is too long to judge. Deinitialise the walk in either case. */
-bool loop_walk_init(struct loop_walk *walk, const struct function_time *ft, const struct region *region);
+bool loop_walk_init(struct loop_walk *walk, const struct function_time *ft, const struct loop_region *region);
 void loop_walk_deinit(struct loop_walk *walk);
 
 /* Whether the instruction touches memory at addresses that change. */

@@ -16,7 +16,7 @@ enum { FEWEST_TRIPS = 24, VECTOR_SIZE = 16, MOST_BRANCHES = 4, SMALL_FUNCTION = 
 
 struct scalar_loop {
 	struct function_time *ft;
-	const struct region *region;
+	const struct loop_region *region;
 	const struct loop_walk *walk;
 	unsigned element, stores,
 		loads; /* the first is the size of the widest; the others count the accesses that move */
@@ -270,7 +270,8 @@ static const struct walked_insn *main_access(const struct scalar_loop *loop)
 	return found;
 }
 
-bool claim_scalar_loop(struct function_time *ft, const struct region *region, const struct loop_walk *walk)
+bool claim_scalar_loop(struct function_time *ft, const struct loop_region *region,
+		       const struct loop_walk *walk)
 {
 	struct scalar_loop loop = { ft, region, walk, .call = NULL };
 

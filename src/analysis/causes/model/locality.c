@@ -21,7 +21,7 @@ struct line_use {
 };
 
 struct cache_line {
-	struct line_key {
+	struct cache_line_key {
 		uint64_t number, pid;
 	} key;
 	struct line_use last, rival; /* the second is another thread's at the same time, if there was one */
@@ -83,7 +83,7 @@ static void begin_use(struct locality *locality, struct cache_line *line, struct
 	traced->access.new_lines++;
 }
 
-static void use_bytes(struct cache_line *line, const struct step *step)
+static void use_bytes(struct cache_line *line, const struct trace_step *step)
 {
 	const struct memory_access *access = step->traced->insn.accesses;
 	uint64_t bytes = (access->size < LINE_SIZE ? BIT(access->size) - 1 : UINT64_MAX)
@@ -120,7 +120,7 @@ void locality_collect(struct locality *locality, struct trace *trace, const stru
 			access->pid = burst->pid;
 		}
 		trace_count_access(step, number);
-		struct line_key key = { step->address / LINE_SIZE, burst->pid };
+		struct cache_line_key key = { step->address / LINE_SIZE, burst->pid };
 		uint32_t index = table_number(&locality->lines, &key);
 		struct cache_line *line = table_at(&locality->lines, index);
 
@@ -169,9 +169,9 @@ static double chance_of_touch(const struct access_record *access, uint32_t burst
 	return MAX(again / others, (double)access->new_lines / access->bursts / lines);
 }
 
-static enum memory_level level_of_new_line(const struct access_record *access, const struct cache_line *line)
+static enum cache_level level_of_new_line(const struct access_record *access, const struct cache_line *line)
 {
-	enum memory_level level = LEVEL_1;
+	enum cache_level level = LEVEL_1;
 
 	if (access->bursts < FEWEST_BURSTS)
 		return level;
@@ -210,7 +210,7 @@ static bool is_in_first(const struct locality *locality, uint64_t line)
 }
 
 /* Pages lie anywhere in physical memory. */
-static enum memory_level simulate(struct locality *locality, uint64_t line)
+static enum cache_level simulate(struct locality *locality, uint64_t line)
 {
 	if (cache_touch(locality->first[line % FIRST_SETS], line))
 		return LEVEL_1;
@@ -218,7 +218,7 @@ static enum memory_level simulate(struct locality *locality, uint64_t line)
 	return cache_touch(locality->second[set], line) ? LEVEL_2 : LEVEL_3;
 }
 
-static void judge_sharing(struct step *step, const struct cache_line *line)
+static void judge_sharing(struct trace_step *step, const struct cache_line *line)
 {
 	struct access_record *access = &step->traced->access;
 	unsigned threads = __builtin_popcount(line->threads);

@@ -72,7 +72,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	free(pipeline);
 }
 
-static unsigned access_flags(const struct step *step)
+static unsigned access_flags(const struct trace_step *step)
 {
 	return step->traced->insn.access_count ? step->traced->insn.accesses[0].flags : 0;
 }
@@ -86,7 +86,7 @@ static void use_port(struct pipeline *pipeline, enum port port, float cycles)
 }
 
 /* What the step adds to the time of whichever part of the core has the most to do. */
-static float work_of(struct pipeline *pipeline, const struct step *step)
+static float work_of(struct pipeline *pipeline, const struct trace_step *step)
 {
 	const struct traced_insn *traced = step->traced;
 	float before = pipeline->busiest;
@@ -126,7 +126,7 @@ static struct memory_cell *cell_of(struct memory_cell *cells, uint64_t address)
 }
 
 /* How long after `start` a line that is not in the first cache arrives. */
-static float fetch(struct core *core, const struct step *step, float start)
+static float fetch(struct core *core, const struct trace_step *step, float start)
 {
 	float busy = step->is_streamed ? levels[step->level].busy_streaming : levels[step->level].busy;
 
@@ -138,7 +138,8 @@ static float fetch(struct core *core, const struct step *step, float start)
 
 /* When the step has its operand from memory. `*special` gets the part of the wait that a hit would not have.
  */
-static struct result load(struct core *core, const struct step *step, struct result address, float *special)
+static struct result load(struct core *core, const struct trace_step *step, struct result address,
+			  float *special)
 {
 	struct memory_cell *line = cell_of(core->lines, step->address / LINE_SIZE);
 	const struct memory_cell *stored = cell_of(core->stores, step->address);
@@ -164,7 +165,7 @@ static struct result load(struct core *core, const struct step *step, struct res
 }
 
 /* The time that a slow step takes from `start` beyond a plain one's, with its kind. */
-static float slowness(struct core *core, const struct step *step, float start, uint8_t *kind)
+static float slowness(struct core *core, const struct trace_step *step, float start, uint8_t *kind)
 {
 	const struct traced_insn *traced = step->traced;
 	float until_oldest = MAX(core->retired - start, 0);
@@ -186,7 +187,8 @@ static float slowness(struct core *core, const struct step *step, float start, u
 	return MAX(core->divider - start, (float)traced->work.latency);
 }
 
-static void publish(struct core *core, const struct step *step, struct result result, struct result address)
+static void publish(struct core *core, const struct trace_step *step, struct result result,
+		    struct result address)
 {
 	const struct traced_insn *traced = step->traced;
 	uint64_t written = traced->insn.writes & ~register_bit(traced->image->isa->stack_pointer);
@@ -208,7 +210,7 @@ static void publish(struct core *core, const struct step *step, struct result re
 		*cell_of(core->stores, step->address) = (struct memory_cell){ step->address, result };
 }
 
-static void execute(struct core *core, const struct step *step, uint32_t index, struct step_time *time)
+static void execute(struct core *core, const struct trace_step *step, uint32_t index, struct step_time *time)
 {
 	const struct traced_insn *traced = step->traced;
 	const struct memory_access *access = traced->insn.accesses;
@@ -266,7 +268,7 @@ static void mark_chain(const struct pipeline *pipeline, struct trace *trace, dou
 	}
 }
 
-static void add_refill(struct trace *trace, struct traced_insn *traced, const struct step *branch,
+static void add_refill(struct trace *trace, struct traced_insn *traced, const struct trace_step *branch,
 		       double cycles)
 {
 	struct refill_key key = { traced->number, branch->traced->number };
@@ -282,10 +284,10 @@ static void add_refill(struct trace *trace, struct traced_insn *traced, const st
 
 static void add_times(const struct pipeline *pipeline, struct trace *trace, double weight)
 {
-	const struct step *branch = NULL;
+	const struct trace_step *branch = NULL;
 
 	for (size_t i = 0; i < trace->steps.count; i++) {
-		const struct step *step = &trace->steps.items[i];
+		const struct trace_step *step = &trace->steps.items[i];
 		const struct step_time *time = &pipeline->times.items[i];
 		double *cycles = step->traced->cycles, rest = time->held - time->special;
 
@@ -312,7 +314,7 @@ void pipeline_run(struct pipeline *pipeline, struct trace *trace)
 		pipeline->ideal.registers[i].step = NO_STEP;
 	vec_reserve(&pipeline->times, trace->steps.count);
 	for (uint32_t i = 0; i < trace->steps.count; i++) {
-		const struct step *step = &trace->steps.items[i];
+		const struct trace_step *step = &trace->steps.items[i];
 		struct step_time *time = &pipeline->times.items[i];
 
 		time->work = work_of(pipeline, step);

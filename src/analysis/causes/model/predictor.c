@@ -136,7 +136,7 @@ void predictor_run(struct predictor *predictor, struct trace *trace)
 	while (predictor->lessons.count < trace->insns.count)
 		vec_push(&predictor->lessons, 0);
 	for (size_t i = 0; i + 1 < trace->steps.count; i++) {
-		struct step *step = &trace->steps.items[i];
+		struct trace_step *step = &trace->steps.items[i];
 		struct traced_insn *traced = step->traced;
 		bool is_indirect = traced->insn.flags & INSN_INDIRECT && traced->insn.flow != FLOW_RETURN;
 

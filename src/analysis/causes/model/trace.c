@@ -107,7 +107,7 @@ static void count_value(struct value_record *record, unsigned index, uint64_t va
 
 static void add_step(struct replay *replay, struct traced_insn *traced, uint64_t ip, bool is_taken)
 {
-	struct step step = { traced, .is_taken = is_taken };
+	struct trace_step step = { traced, .is_taken = is_taken };
 	uint64_t other;
 
 	step.has_address = traced->operand_count && take_fact(replay, ip, FACT_ADDRESS, &step.address);
@@ -168,7 +168,7 @@ bool trace_replay(struct trace *trace, const struct code_store *code, const stru
 	return true;
 }
 
-void trace_count_access(const struct step *step, uint32_t stretch)
+void trace_count_access(const struct trace_step *step, uint32_t stretch)
 {
 	struct access_record *access = &step->traced->access;
 	int64_t stride = (int64_t)(step->address - access->last);

@@ -70,16 +70,16 @@ struct traced_insn {
 	struct traced_insn *next, *target;
 };
 
-struct step {
+struct trace_step {
 	struct traced_insn *traced;
 	uint64_t address; /* of its first access, if it `has_address` */
 	uint64_t value;
 	bool has_address, is_taken;
 	bool is_mispredicted, is_shared, is_streamed;
-	uint8_t level; /* enum memory_level */
+	uint8_t level; /* enum cache_level */
 };
 
-enum memory_level { LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_MEMORY, LEVEL_COUNT };
+enum cache_level { LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_MEMORY, LEVEL_COUNT };
 
 /* How much of one instruction's CYCLES_REFILL one branch is to blame for. */
 struct refill {
@@ -91,7 +91,7 @@ struct refill {
 };
 
 struct trace {
-	VEC(struct step) steps; /* of the stretch at hand */
+	VEC(struct trace_step) steps; /* of the stretch at hand */
 	VEC(struct traced_insn *) insns; /* by number */
 	struct table refills;
 	uint32_t stretches; /* that the pipeline was run on */
@@ -117,7 +117,7 @@ NEVER_NULL struct traced_insn *trace_add(struct trace *trace, struct image *imag
 bool trace_replay(struct trace *trace, const struct code_store *code, const struct burst *burst, bool counts);
 
 /* Adds a step to the strides and the span of its instruction. `stretch` counts from 1. */
-void trace_count_access(const struct step *step, uint32_t stretch);
+void trace_count_access(const struct trace_step *step, uint32_t stretch);
 
 static inline double traced_cycles(const struct traced_insn *traced)
 {
