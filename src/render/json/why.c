@@ -26,8 +26,8 @@ static void write_figures(struct json *json, const struct finding *finding)
 	write_if_known(json, "footprint", (double)figures->footprint);
 	write_if_known(json, "size", (double)figures->size);
 	write_if_known(json, "divisor", (double)figures->divisor);
-	write_if_known(json, cause_of(finding->symptom) == CAUSE_CONTENTION ? "threads" : "targets",
-		       figures->count);
+	write_if_known(json, "threads", figures->threads);
+	write_if_known(json, "targets", figures->targets);
 	json_end_object(json);
 }
 
