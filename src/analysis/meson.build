@@ -14,6 +14,7 @@ sources += files(
   'causes/claims/function_time.c',
   'causes/claims/inlined.c',
   'causes/claims/loop_walk.c',
+  'causes/claims/refills.c',
   'causes/claims/scalar_loops.c',
   'causes/details.c',
   'causes/evidence.c',

@@ -18,26 +18,6 @@ struct asking_call {
 
 typedef VEC(struct asking_call) site_list;
 
-/* Calls are few lengths long, and only one that ends there will do. */
-static bool call_ending_at(struct resolved_address at, struct insn *call)
-{
-	static const uint8_t lengths[] = { 5, 6, 4 };
-	const struct isa *isa = at.image->isa;
-
-	array_for_each (length, lengths, isa ? ARRAY_SIZE(lengths) : 0) {
-		uint64_t start = at.address + 1 - *length;
-		struct span code =
-			*length % isa->alignment ? (struct span){ 0 } : binary_bytes(at.image->binary, start);
-
-		if (code.size)
-			isa->decode(isa, code, start, call);
-		if (code.size && call->flow == FLOW_CALL && call->length == *length &&
-		    callee_name(at.image, call))
-			return true;
-	}
-	return false;
-}
-
 const char *name_called_at(struct resolved_address at)
 {
 	struct insn call;
@@ -68,8 +48,19 @@ void askers_add_claim(const struct askers *askers, struct claim claim, claim_lis
 	vec_push(claims, claim);
 }
 
-static bool serves(enum routine_kind called, enum routine_kind sampled)
+/* Without a routine, the time is the kernel's, and any other function of a library may have asked for it. */
+static bool serves(const struct askers *askers, struct image *image, const struct insn *call,
+		   enum routine_kind sampled)
 {
+	const char *name = callee_name(image, call);
+	const struct symbol *callee = callee_symbol(image, call);
+	enum routine_kind called = routine_kind_of(name);
+
+	if (!sampled)
+		return name && !called &&
+		       (!callee ||
+			owners_at(askers->owners, (struct resolved_address){ image, callee, callee->start })
+					.rank < RANK_INSTALLED);
 	return called == sampled || (sampled == ROUTINE_ALLOCATE && called == ROUTINE_GROW) ||
 	       (sampled == ROUTINE_WAIT && called == ROUTINE_LOCK);
 }
@@ -102,7 +93,7 @@ static double find_sites(const struct askers *askers, const struct sampled_funct
 		/* What follows a call may be a block of its own. */
 		if (i == block_last(block) && i + 1 < model->function.insn_count)
 			weight += (double)samples[model->graph.block_of[i + 1]];
-		if (weight > 0 && serves(routine_kind_of(callee_name(sampled->key.image, insn)), routine)) {
+		if (weight > 0 && serves(askers, sampled->key.image, insn, routine)) {
 			vec_push(sites, (struct asking_call){
 						{ sampled->key.image,
 						  binary_symbol_at(sampled->key.image->binary, insn->address),
@@ -123,6 +114,10 @@ static double find_clear_asker(const struct askers *askers, enum routine_kind ro
 	table_for_each (const struct sampled_function, sampled, &askers->functions->table) {
 		if (askers->functions->table.count > MOST_FUNCTIONS || !sampled->counted[COUNTED_HIT].count ||
 		    !sampled->key.symbol || request_is_runtime(&sampled->key.image->request) ||
+		    owners_at(askers->owners,
+			      (struct resolved_address){ sampled->key.image, sampled->key.symbol,
+							 sampled->key.symbol->start })
+				    .rank < RANK_INSTALLED ||
 		    routine_kind_of(sampled->key.symbol->raw_name))
 			continue;
 		sites.count = 0;
@@ -149,11 +144,12 @@ void askers_infer_claims(const struct askers *askers, struct claim claim, enum r
 		is_in_asker ? sampled_functions_find(askers->functions, claim.at.image, claim.at.symbol)
 			    : NULL;
 	double percent = claim.percent, weight = 0;
+	bool is_called = routine || claim.symptom == KERNEL_CALL;
 	site_list sites = { 0 };
 
-	if (routine && known)
+	if (is_called && known)
 		weight = find_sites(askers, known, routine, &sites);
-	else if (routine && !is_in_asker && percent >= LEAST_INFERRED_PERCENT)
+	else if (is_called && !is_in_asker && percent >= LEAST_INFERRED_PERCENT)
 		weight = find_clear_asker(askers, routine, &sites);
 	claim.placing = weight > 0 ? PLACE_INFERRED : is_in_asker ? PLACE_IN_FUNCTION : PLACE_UNKNOWN;
 	array_for_each (site, sites.items, weight > 0 ? sites.count : 0) {

@@ -80,6 +80,8 @@ struct cause_figures {
 	double of_event; /* its percentage of `event` */
 	double in_memory; /* the percentage of instructions that touch the stack frame */
 	double waiting; /* the percentage of a lock's time that is spent on its slow path */
+	bool has_large_data; /* by the time of its page faults */
+	bool took_turns; /* threads that share the line were only seen on one processor */
 	int64_t stride;
 	uint64_t footprint, size; /* in bytes; the second of an element, or of what a call asks for */
 	uint64_t divisor; /* if it is always the same */

@@ -103,6 +103,8 @@ static void search_functions(struct cause_search *search)
 					    .least_percent = search->limit * LEAST_PART,
 					    .is_threaded = hot->rest->is_threaded,
 					    .may_be_threaded = search->evidence->has_threads,
+					    .data_size = requests_data_size(&search->requests,
+									    hot->rest->key.image),
 					    .claims = &search->claims,
 					    .arena = &scratch };
 
@@ -136,11 +138,14 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 			(request.function ? percent_of_named(search, request.function) / 100 : 1);
 	if (findings->measures_time)
 		bursts_model(&search->trace, search->evidence, search->code, profile->recording.name);
-	search->requests =
-		(struct requests){ &search->owners,  &search->functions,
-				   search->evidence, &search->trace,
-				   &search->measure, .least_percent = search->limit * LEAST_TRACED_PART };
-	requests_claim(&search->requests, profile, &search->claims);
+	search->requests = (struct requests){ &search->owners,
+					      &search->functions,
+					      profile,
+					      search->evidence,
+					      &search->trace,
+					      &search->measure,
+					      .least_percent = search->limit * LEAST_TRACED_PART };
+	requests_claim(&search->requests, &search->claims);
 	find_hot_functions(search);
 	search_functions(search);
 	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);

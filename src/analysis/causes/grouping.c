@@ -173,6 +173,8 @@ static bool belong_together(const struct finding *a, const struct finding *b)
 	if (a->candidates != b->candidates ||
 	    (!a->candidates && cause_of(a->symptom) != cause_of(b->symptom)))
 		return false;
+	if (a->placing == PLACE_UNKNOWN || b->placing == PLACE_UNKNOWN)
+		return a->placing == b->placing;
 	if (a->symptom == UNOPTIMISED_CODE)
 		return a->at.image == b->at.image;
 	const struct frame *first = a->own.frame, *second = b->own.frame;

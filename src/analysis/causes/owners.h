@@ -32,8 +32,11 @@ void owners_deinit(struct owners *owners);
 /* Of the frames that are inlined at one instruction. */
 struct own_code owners_at(struct owners *owners, struct resolved_address at);
 
+/* The index of the next frame from `index` on that can be trusted, past a gap if need be; else the depth. */
+uint32_t owners_trusted_frame(const struct owners *owners, const struct stack *stack, uint32_t index);
+
 /*
- * Of a stack's frames from `first` up to any gap: the innermost of those with the highest rank, and its index
+ * Of a stack's trusted frames from `first` on: the innermost of those with the highest rank, and its index
  * in `*found`.
  */
 struct own_code owners_of_stack(struct owners *owners, const struct stack *stack, uint32_t first,

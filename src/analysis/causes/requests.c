@@ -2,6 +2,7 @@
 
 #include "analysis/causes/askers.h"
 #include "analysis/ownership.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "code/function_model.h"
 #include "code/symbol_names.h"
@@ -104,7 +105,7 @@ static enum routine_kind routine_of(struct requests *requests, const struct stac
 	enum routine_kind routine = ROUTINE_NONE;
 
 	*end = first;
-	for (uint32_t i = first; i < stack->depth && stack->frames[i].module != MODULE_UNKNOWN; i++) {
+	for (uint32_t i = first; (i = owners_trusted_frame(requests->owners, stack, i)) < stack->depth; i++) {
 		struct resolved_address at = code_resolve(requests->owners->code, stack->frames[i]);
 		enum routine_kind here = kind_of(requests, at, false).routine;
 
@@ -148,6 +149,8 @@ static bool add_request(struct requests *requests, const struct stack *stack, ui
 				   routine, entry, is_placed };
 	struct request *request = table_insert(&requests->asked, &key, NULL);
 
+	requests->faulting[asker.at.image->index] += entry == ENTRY_FAULT ? period : 0;
+	requests->in_kernel += entry ? period : 0;
 	request->asker = asker;
 	request->period += period;
 	if (period > request->largest) {
@@ -180,15 +183,17 @@ static int compare_places(struct code_address a, struct code_address b)
 }
 
 /* Both profiles are in the order of addresses. What the second lacks of the first has no known callers. */
-static void sort_samples(struct requests *requests, const struct profile *profile)
+static void sort_samples(struct requests *requests)
 {
-	const struct profile *stacks = &requests->evidence->stacks;
+	const struct profile *profile = requests->profile, *stacks = &requests->evidence->stacks;
 	uint32_t event = requests->measure->event->index;
 
 	for (size_t i = 0, j = 0; i < profile->hit_count;) {
 		struct code_address ip = profile->hits[i].key.ip;
-		struct resolved_address at = code_resolve(requests->owners->code, ip);
-		bool is_wanted = sampled_functions_find(requests->functions, at.image, at.symbol);
+		struct resolved_address at = code_admits_module(requests->owners->code, ip.module)
+						     ? code_resolve(requests->owners->code, ip)
+						     : (struct resolved_address){ 0 };
+		bool is_wanted = at.image && sampled_functions_find(requests->functions, at.image, at.symbol);
 		uint64_t period = 0;
 
 		for (; i < profile->hit_count && !compare_places(profile->hits[i].key.ip, ip); i++)
@@ -231,10 +236,10 @@ static double waiting_beside(const struct requests *requests, const struct reque
 	return percent_of(waiting, all);
 }
 
-/* The percentage of the locks' atomics that the bursts saw on a shared line; negative if they saw none. */
-static double sharing_of_locks(struct requests *requests)
+/* What the bursts saw of the atomics in all lock functions. */
+static struct access_record use_of_locks(struct requests *requests)
 {
-	uint64_t shared = 0, all = 0;
+	struct access_record sum = { 0 };
 
 	vec_for_each (entry, &requests->trace->insns) {
 		const struct traced_insn *traced = *entry;
@@ -242,24 +247,30 @@ static double sharing_of_locks(struct requests *requests)
 
 		at.symbol = traced->insn.flags & INSN_ATOMIC ? binary_symbol_at(at.image->binary, at.address)
 							     : NULL;
-		if (kind_of(requests, at, false).routine == ROUTINE_LOCK) {
-			shared += traced->access.shared;
-			all += traced->access.count;
-		}
+		if (kind_of(requests, at, false).routine != ROUTINE_LOCK)
+			continue;
+		sum.count += traced->access.count;
+		sum.shared += traced->access.shared;
+		sum.visited += traced->access.visited;
+		sum.in_turns += traced->access.in_turns;
 	}
-	return all ? percent_of(shared, all) : -1;
+	return sum;
 }
 
-static void judge_lock(struct requests *requests, const struct request *request, double sharing,
-		       struct claim *claim)
+static void judge_lock(const struct requests *requests, const struct request *request,
+		       const struct access_record *locks, struct claim *claim)
 {
 	claim->symptom = SHARED_LOCK;
 	claim->figures.waiting = waiting_beside(requests, request);
-	claim->figures.rate = MAX(sharing, 0);
-	if (is_wait(&request->key) || claim->figures.waiting >= LEAST_WAITING || sharing >= LEAST_SHARED)
+	claim->figures.rate = percent_of(locks->shared, locks->count);
+	if (is_wait(&request->key) || claim->figures.waiting >= LEAST_WAITING ||
+	    claim->figures.rate >= LEAST_SHARED)
 		return;
 	claim->symptom = SLOW_LOCK;
-	if (requests->evidence->has_threads && (sharing < 0 || sharing > MOST_SHARED_BY_CHANCE))
+	claim->figures.took_turns = 2 * locks->in_turns > locks->count;
+	if (requests->evidence->has_threads &&
+	    (!locks->count || claim->figures.rate > MOST_SHARED_BY_CHANCE ||
+	     2 * locks->visited > locks->count))
 		claim->candidates = BIT(CAUSE_SLOW_INSTRUCTION) | BIT(CAUSE_CONTENTION);
 }
 
@@ -279,15 +290,15 @@ static enum symptom symptom_of(const struct request_key *key)
 	return symptoms[key->routine];
 }
 
-static void claim_request(struct requests *requests, const struct request *request, double sharing,
-			  claim_list *claims)
+static void claim_request(struct requests *requests, const struct request *request,
+			  const struct access_record *locks, claim_list *claims)
 {
 	struct claim claim = { symptom_of(&request->key), 0,
 			       percent_of(request->period, requests->measure->period), request->asker.at,
 			       .figures.basis = BASIS_STACKS };
 
 	if (claim.symptom == SLOW_LOCK || claim.symptom == SHARED_LOCK)
-		judge_lock(requests, request, sharing, &claim);
+		judge_lock(requests, request, locks, &claim);
 	if (request->callee.symbol && request->callee.address != claim.at.address)
 		claim.figures.routine =
 			binary_symbol_name(request->callee.image->binary, request->callee.symbol);
@@ -301,17 +312,18 @@ static void claim_request(struct requests *requests, const struct request *reque
 	arena_reset(&requests->scratch);
 }
 
-void requests_claim(struct requests *requests, const struct profile *profile, claim_list *claims)
+void requests_claim(struct requests *requests, claim_list *claims)
 {
 	requests->rests = TABLE_OF(struct function_rest, key);
 	requests->asked = TABLE_OF(struct request, key);
 	requests->kinds = TABLE_OF(struct symbol_kind, symbol);
-	sort_samples(requests, profile);
+	requests->faulting = xcalloc(code_module_count(requests->owners->code), sizeof *requests->faulting);
+	sort_samples(requests);
 
-	double sharing = sharing_of_locks(requests);
+	struct access_record locks = use_of_locks(requests);
 	table_for_each (const struct request, request, &requests->asked)
 		if (percent_of(request->period, requests->measure->period) >= requests->least_percent)
-			claim_request(requests, request, sharing, claims);
+			claim_request(requests, request, &locks, claims);
 }
 
 void requests_deinit(struct requests *requests)
@@ -321,5 +333,30 @@ void requests_deinit(struct requests *requests)
 	table_deinit(&requests->rests);
 	table_deinit(&requests->asked);
 	table_deinit(&requests->kinds);
+	free(requests->faulting);
 	arena_deinit(&requests->scratch);
+}
+
+/* A fault takes one or two microseconds for a page of 4 KiB. A system call can fill memory too, so data is
+ * small only if the kernel was sampled from the start, and hardly ran. */
+enum data_size requests_data_size(const struct requests *requests, const struct image *image)
+{
+	enum {
+		MOST_FOR_SMALL = 2 * MILLISECOND,
+		LEAST_FOR_LARGE = 8 * MILLISECOND,
+		LONGEST_PERIOD = MILLISECOND / 2
+	};
+	const struct event *event = requests->measure->event;
+	const struct profile *profile = requests->profile;
+	const struct filter_options *filters = profile->recording.filters;
+	struct tally total = profile->events[event->index].total;
+
+	if (!event_is_clock(event) || event->excludes_kernel || !event_has_call_chains(event))
+		return DATA_UNKNOWN;
+	if (requests->faulting[image->index] >= LEAST_FOR_LARGE)
+		return DATA_LARGE;
+	bool saw_all = image->request.process.mapped_at && total.period <= LONGEST_PERIOD * total.samples &&
+		       !filters->pids && !filters->tids && !filters->cpus && !filters->times &&
+		       !filters->comms && !filters->dsos && !filters->symbols;
+	return saw_all && requests->in_kernel <= MOST_FOR_SMALL ? DATA_SMALL : DATA_UNKNOWN;
 }

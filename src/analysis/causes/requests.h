@@ -21,6 +21,7 @@ struct requests {
 	/* The caller's. */
 	struct owners *owners;
 	const struct sampled_functions *functions;
+	const struct profile *profile;
 	const struct evidence *evidence;
 	const struct trace *trace;
 	const struct measured_event *measure;
@@ -30,9 +31,14 @@ struct requests {
 
 	/* Private. */
 	struct table asked, kinds;
+	uint64_t *faulting; /* by module: the period of the page faults that it asked for */
+	uint64_t in_kernel; /* that of all faults and system calls */
 	struct arena scratch;
 };
 
 /* Sorts all samples of the measure into `rests`, and into claims. */
-void requests_claim(struct requests *requests, const struct profile *profile, claim_list *claims);
+void requests_claim(struct requests *requests, claim_list *claims);
 void requests_deinit(struct requests *requests);
+
+/* Of the program that a binary is in. */
+enum data_size requests_data_size(const struct requests *requests, const struct image *image);

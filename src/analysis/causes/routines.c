@@ -160,3 +160,22 @@ const char *routine_called(struct image *image, const struct insn *call)
 
 	return callee ? binary_symbol_name(image->binary, callee) : callee_name(image, call);
 }
+
+bool call_ending_at(struct resolved_address at, struct insn *call)
+{
+	const uint8_t lengths[] = { 5, 6, 4 };
+	const struct isa *isa = at.image->isa;
+
+	array_for_each (length, lengths, isa ? ARRAY_SIZE(lengths) : 0) {
+		uint64_t start = at.address + 1 - *length;
+		struct span code =
+			*length % isa->alignment ? (struct span){ 0 } : binary_bytes(at.image->binary, start);
+
+		if (code.size)
+			isa->decode(isa, code, start, call);
+		if (code.size && call->flow == FLOW_CALL && call->length == *length &&
+		    callee_name(at.image, call))
+			return true;
+	}
+	return false;
+}

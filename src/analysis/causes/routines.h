@@ -28,3 +28,6 @@ enum kernel_entry kernel_entry_of(const char *name);
 
 /* The name to show for what a call leads to; NULL if unknown. */
 const char *routine_called(struct image *image, const struct insn *call);
+
+/* Decodes the call whose last byte is `at`. False unless there is one, of a function whose name is known. */
+bool call_ending_at(struct resolved_address at, struct insn *call);

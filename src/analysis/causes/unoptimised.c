@@ -33,13 +33,18 @@ static bool touches_slot(const struct insn *insn, uint64_t frame)
 	       register_bit(insn->accesses[0].base) & frame && insn->accesses[0].index == REG_NONE;
 }
 
+static bool takes_address(const struct insn *insn, uint64_t frame)
+{
+	return !insn->access_count && insn->reads & frame && insn->writes & ~frame;
+}
+
 double frame_traffic(const struct function *function)
 {
 	uint64_t frame = frame_registers(function);
 	uint32_t slots = 0, all = 0;
 
 	array_for_each (insn, function->insns, function->insn_count) {
-		slots += touches_slot(insn, frame);
+		slots += touches_slot(insn, frame) || takes_address(insn, frame);
 		all += !(insn->flags & INSN_NOP) && insn->flow != FLOW_TRAP;
 	}
 	return percent_of(slots, all);

@@ -14,5 +14,5 @@ enum optimisation {
 
 enum optimisation optimisation_of(const struct function_model *model);
 
-/* The percentage of its instructions that read or write a slot of its frame. */
+/* The percentage of its instructions that use a slot of its frame. */
 double frame_traffic(const struct function *function);

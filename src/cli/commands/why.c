@@ -36,7 +36,6 @@ static struct error *show(struct session *session, struct why_settings *settings
 
 	settings->why.request.function = settings->functions.count ? settings->functions.items[0] : NULL;
 	settings->why.sources.symfs = session->request.files.search.symfs;
-	session->code_need = NEEDS_HOT_CODE;
 
 	struct error *error = findings_make(&view, &session->input, &settings->why);
 	if (!error)

@@ -67,6 +67,8 @@ static const char *const remedies[SYMPTOM_LIMIT] = {
 
 const char *word_remedy(const struct finding *finding, bool has_bursts)
 {
+	if (finding->candidates && finding->figures.took_turns)
+		return "`hotlens run --deep` with two idle processors would decide.";
 	if (finding->candidates)
 		return has_bursts ? "`hotlens run --memory` and then `hotlens layout` show which threads "
 				    "share the line."

@@ -125,6 +125,9 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		buffer_printf(out, "; %.0f%% of them need a line that is not in the first cache",
 			      figures->rate);
 	add_stalled(out, figures, "at such accesses");
+	if (figures->has_large_data)
+		buffer_text(out,
+			    ", and its page faults show that the program has more data than the caches hold");
 }
 
 static void word_branch(struct buffer *out, const struct finding *finding)
@@ -153,7 +156,7 @@ static void word_branch(struct buffer *out, const struct finding *finding)
 			      figures->rate);
 	if (figures->event)
 		buffer_printf(out, "; its share is estimated from %s", figures->event);
-	add_stalled(out, figures, "at the start of its targets, as after a misprediction");
+	add_stalled(out, figures, "at the start of branches' targets, as after mispredictions");
 }
 
 static void word_chain(struct buffer *out, const struct finding *finding)
@@ -270,7 +273,7 @@ static void word_unoptimised(struct buffer *out, const struct finding *finding)
 	buffer_printf(out,
 		      "No value stays in a register from one block to the next, and %.0f%% of the function's "
 		      "instructions "
-		      "read or write its stack frame. The share is that of all such code in %s",
+		      "use its stack frame. The share is that of all such code in %s",
 		      finding->figures.in_memory, finding->at.image->name);
 }
 
@@ -307,6 +310,9 @@ const char *word_evidence(const struct finding *finding, struct arena *arena)
 
 	if (!finding->candidates)
 		worders[cause_of(finding->symptom)](&out, finding);
+	else if (finding->figures.took_turns)
+		buffer_text(&out, "Threads write to one cache line, but took turns on one processor while "
+				  "they were recorded");
 	else if (finding->candidates & BIT(CAUSE_SLOW_INSTRUCTION))
 		buffer_text(&out,
 			    "An atomic operation or a lock, which other threads may or may not be after");

@@ -125,6 +125,7 @@ static struct claim slow(const struct function_time *ft, uint32_t insn)
 	if (traced->insn.flags & INSN_ATOMIC &&
 	    (traced->access.has_processes || 2 * traced->access.visited > traced->access.count))
 		claim.candidates = BIT(CAUSE_SLOW_INSTRUCTION) | BIT(CAUSE_CONTENTION);
+	claim.figures.took_turns = 2 * traced->access.in_turns > traced->access.count;
 	claim.figures.data = traced->insn.flags & INSN_ATOMIC ? data_in_own_binary(traced) : 0;
 	return claim;
 }
@@ -190,6 +191,22 @@ static void claim_spins(struct function_time *ft, const struct block *block)
 										 ft->time[i]) });
 }
 
+/* On a busy machine the threads may never have run side by side. */
+static void claim_turns(struct function_time *ft, const struct block *block)
+{
+	for_each_insn_of (i, block) {
+		const struct traced_insn *traced = ft->traced[i];
+
+		if (!traced || 2 * traced->access.in_turns <= traced->access.count || ft->is_claimed[i])
+			continue;
+		function_time_claim(ft, i,
+				    (struct claim){ .candidates = BIT(CAUSE_CONTENTION),
+						    .percent = function_time_take(ft, ft->graph->block_of[i],
+										  ft->time[i]),
+						    .figures = { BASIS_BURSTS, .took_turns = true } });
+	}
+}
+
 void claim_by_bursts(struct function_time *ft)
 {
 	double *refilling = arena_array(ft->arena, double, ft->graph->block_count), all_refilling = 0;
@@ -208,6 +225,7 @@ void claim_by_bursts(struct function_time *ft)
 		for_each_insn_of (i, block)
 			if (ft->traced[i])
 				claim_stalls(ft, i, time / cycles);
+		claim_turns(ft, block);
 		if (refill > 0)
 			refilling[index] = MIN(time * refill / cycles,
 					       MOST_SURPRISE * percent_of(refill, ft->trace->stretches));

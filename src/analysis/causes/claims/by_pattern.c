@@ -5,12 +5,10 @@
 #include "analysis/causes/claims/claims.h"
 
 /* Shares of a loop's time. */
-#define PILED_ON_LOADS 0.7
-#define PILED_ON_TARGETS 0.25
-#define PILED_ON_ONE 0.3
+#define PILED_ON_STRIDES 0.6
+#define PILED_ON_SCATTERED 0.75
 
-/* The other ways out of a branch must have this part of the wait that its commonest has. */
-#define LEAST_OTHER_WAYS 0.2
+#define PILED_ON_ONE 0.3
 
 /* Accesses that hit would leave samples to the rest of a loop, if it has this many instructions for each. */
 enum { INSNS_A_SUSPECT = 6, WIDE_STRIDE = 2 * LINE_SIZE };
@@ -21,12 +19,14 @@ static struct claim atomic_claim(const struct function_time *ft, uint32_t insn)
 {
 	const struct memory_access *access = ft->function->insns[insn].accesses;
 	struct claim claim = { SLOW_ATOMIC, .figures.routine = function_mnemonic(ft->function, insn) };
+	/* Compilers make a fence of an atomic on the free end of the stack. */
+	bool is_fence = access->base == ft->function->image->isa->stack_pointer && access->displacement <= 0;
 	bool is_global = access->flags & ACCESS_PC_RELATIVE;
 
 	claim.figures.data = is_global ? (uint64_t)access->displacement : 0;
 	if (is_global && ft->is_threaded)
 		claim.symptom = SHARED_DATA;
-	else if (ft->may_be_threaded && access->base != ft->function->image->isa->stack_pointer)
+	else if (ft->may_be_threaded && !is_fence)
 		claim.candidates = BIT(CAUSE_SLOW_INSTRUCTION) | BIT(CAUSE_CONTENTION);
 	return claim;
 }
@@ -82,33 +82,48 @@ static int64_t gap_of(const struct loop_walk *walk, const struct walked_insn *wa
 	return access->stride / (int64_t)MAX(count, 1);
 }
 
-/* A load that the next trip waits for is as slow in a chain of hits, as far as samples show. */
-static bool is_suspect(const struct loop_walk *walk, const struct walked_insn *walked)
+static bool is_suspect(const struct function_time *ft, const struct loop_walk *walk,
+		       const struct walked_insn *walked)
 {
 	if (strides_widely(walked))
 		return llabs(gap_of(walk, walked)) >= WIDE_STRIDE;
-	return walked_scatters(walked) && walked->traced->insn.accesses[0].flags & ACCESS_READ;
+	return ft->data_size != DATA_SMALL && walked_scatters(walked) &&
+	       walked->traced->insn.accesses[0].flags & ACCESS_READ;
 }
 
-static void claim_misses(struct function_time *ft, const struct loop_region *region,
-			 const struct loop_walk *walk)
+/* A load that the next trip waits for is just as slow in a chain of hits, so that takes large data as well.
+ */
+static bool scatter_explains(const struct function_time *ft, const struct loop_walk *walk, size_t suspects)
 {
-	double piled = 0, chain = 0, work = 0;
+	double chain = 0, work = 0;
+
+	vec_for_each (walked, &walk->path) {
+		if (work_is_slow(walked->traced->work))
+			return false;
+		chain += walked->traced->cycles[CYCLES_CHAIN];
+		work += walked->traced->cycles[CYCLES_WORK];
+	}
+	return ft->data_size == DATA_LARGE ||
+	       (chain <= work / 2 && walk->path.count >= INSNS_A_SUSPECT * suspects);
+}
+
+void claim_piled_misses(struct function_time *ft, const struct loop_region *region,
+			const struct loop_walk *walk)
+{
+	double piled = 0;
 	size_t scattered = 0;
 
 	vec_for_each (walked, &walk->path) {
-		chain += walked->traced->cycles[CYCLES_CHAIN];
-		work += walked->traced->cycles[CYCLES_WORK];
-		if (!is_suspect(walk, walked) || ft->is_claimed[walked->index])
+		if (!is_suspect(ft, walk, walked) || ft->is_claimed[walked->index])
 			continue;
 		piled += ft->time[walked->index];
 		scattered += !strides_widely(walked) && ft->time[walked->index] > region->time / 20;
 	}
-	if (piled < PILED_ON_LOADS * region->time || walk->has_call ||
-	    (scattered && (chain > work / 2 || walk->path.count < INSNS_A_SUSPECT * scattered)))
+	if (piled < (scattered ? PILED_ON_SCATTERED : PILED_ON_STRIDES) * region->time ||
+	    (scattered && !scatter_explains(ft, walk, scattered)))
 		return;
 	vec_for_each (walked, &walk->path) {
-		if (!is_suspect(walk, walked) || ft->is_claimed[walked->index])
+		if (!is_suspect(ft, walk, walked) || ft->is_claimed[walked->index])
 			continue;
 		int64_t gap = strides_widely(walked) ? gap_of(walk, walked) : 0;
 		struct claim claim = {
@@ -116,6 +131,7 @@ static void claim_misses(struct function_time *ft, const struct loop_region *reg
 			.percent = function_time_take(ft, ft->graph->block_of[walked->index],
 						      ft->time[walked->index]),
 			.figures = { .stalled = percent_of(piled, region->time),
+				     .has_large_data = ft->data_size == DATA_LARGE,
 				     .stride =
 					     llabs(walked->traced->access.stride) < UNKNOWN_STRIDE ? gap : 0,
 				     .size = walked->traced->insn.accesses[0].size }
@@ -123,75 +139,6 @@ static void claim_misses(struct function_time *ft, const struct loop_region *reg
 
 		function_time_claim(ft, walked->index, claim);
 	}
-}
-
-/*
- * After a misprediction the pipeline is empty, and the first instruction on the right way retires alone. So
- * it is sampled, or the one after it, although it may be too simple to take any time.
- */
-static double wait_at_start(const struct function *function, const double *sampled_at,
-			    const struct block *block)
-{
-	const struct insn *first = &function->insns[block->first];
-	bool may_be_slow = (first->access_count && first->accesses[0].flags & ACCESS_READ) ||
-			   insn_work_of(function->image->isa, first).latency > 1;
-
-	return block->count > 1 && !may_be_slow ? sampled_at[block->first + 1] : 0;
-}
-
-/* The time that the branch's targets wait; 0 unless it leads several ways within the loop. */
-static double wait_after(const struct function_time *ft, const struct block *block)
-{
-	double sum = 0, most = 0;
-
-	array_for_each (to, block->successors, block->successor_count) {
-		const struct block *target = &ft->graph->blocks[*to];
-		double wait =
-			target->loop == block->loop ? wait_at_start(ft->function, ft->sampled_at, target) : 0;
-
-		sum += wait;
-		most = MAX(most, wait);
-	}
-	return sum - most >= LEAST_OTHER_WAYS * most ? sum : 0;
-}
-
-static void claim_mispredictions(struct function_time *ft, const struct loop_region *region,
-				 const struct loop_walk *walk)
-{
-	const struct walked_insn *worst = NULL;
-	double most = 0;
-
-	vec_for_each (walked, &walk->path) {
-		const struct block *block = graph_block_at(ft->graph, walked->index);
-		double wait = walked->index == block_last(block) && walked->depends_on_data
-				      ? wait_after(ft, block)
-				      : 0;
-
-		if (wait > most) {
-			most = wait;
-			worst = walked;
-		}
-	}
-	/* Branch stacks would have shown it. */
-	if (!worst || most < PILED_ON_TARGETS * region->time || function_has_predictions(ft) ||
-	    counted_mispredictions(ft) >= 0)
-		return;
-	const struct block *block = graph_block_at(ft->graph, worst->index);
-	double left = region_left(ft, region);
-	struct claim claim = { branch_symptom(&worst->traced->insn),
-			       .percent = region_take(ft, region, left > most ? most / left : 1),
-			       .figures = { .stalled = percent_of(most, region->time),
-					    .targets = block->successor_count > 2 ? block->successor_count
-										  : 0 } };
-
-	function_time_claim(ft, worst->index, claim);
-}
-
-void claim_by_pattern(struct function_time *ft, const struct loop_region *region,
-		      const struct loop_walk *walk)
-{
-	claim_misses(ft, region, walk);
-	claim_mispredictions(ft, region, walk);
 }
 
 unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *walk)
@@ -212,10 +159,10 @@ unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *w
 		if (walked->depends_on_data &&
 		    (ways > 1 || (insn->flow == FLOW_CALL && insn->flags & INSN_INDIRECT)))
 			candidates |= BIT(CAUSE_MISPREDICT);
-		if (walked_scatters(walked) || is_suspect(walk, walked))
+		if ((ft->data_size != DATA_SMALL && walked_scatters(walked)) || is_suspect(ft, walk, walked))
 			candidates |= BIT(CAUSE_CACHE_MISS);
 		if (ft->may_be_threaded && insn->access_count && insn->accesses[0].flags & ACCESS_WRITE &&
-		    !walked_moves(walked) &&
+		    !(walked_moves(walked) && access_has_stride(&walked->traced->access)) &&
 		    insn->accesses[0].base != ft->function->image->isa->stack_pointer)
 			candidates |= BIT(CAUSE_CONTENTION);
 	}
@@ -225,16 +172,16 @@ unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *w
 static unsigned candidates_of_code(const struct function_time *ft, const struct loop_region *region,
 				   uint32_t hottest)
 {
-	unsigned candidates = 0;
+	unsigned candidates = 0, missing = ft->data_size == DATA_SMALL ? 0 : BIT(CAUSE_CACHE_MISS);
 
-	if (ft->time[hottest] >= PILED_ON_ONE * region->time &&
-	    delay_of(&ft->skid.delays, hottest) == DELAY_MISS)
-		return BIT(CAUSE_CACHE_MISS) | (region->blocks.count > 1 ? BIT(CAUSE_MISPREDICT) : 0);
+	/* The call that led here may have been mispredicted. */
+	if (!hottest && ft->time[hottest] >= PILED_ON_ONE * region->time)
+		candidates = BIT(CAUSE_MISPREDICT);
 	vec_for_each (block, &region->blocks) {
 		for_each_insn_of (i, &ft->graph->blocks[*block]) {
 			enum delay delay = ft->time[i] > 0 ? delay_of(&ft->skid.delays, i) : DELAY_NONE;
 
-			candidates |= delay == DELAY_MISS     ? BIT(CAUSE_CACHE_MISS)
+			candidates |= delay == DELAY_MISS     ? missing
 				      : delay == DELAY_BRANCH ? BIT(CAUSE_MISPREDICT)
 							      : 0;
 		}

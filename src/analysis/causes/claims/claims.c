@@ -61,7 +61,7 @@ static void claim_region(struct function_time *ft, const struct loop_region *reg
 	const struct loop_walk *walk = loop_walk_init(&made, ft, region) ? &made : NULL;
 
 	if (walk && !ft->is_traced)
-		claim_by_pattern(ft, region, walk);
+		claim_piled_misses(ft, region, walk);
 	if (!claim_chain(ft, region, walk) && !(walk && claim_scalar_loop(ft, region, walk)) &&
 	    !ft->is_traced)
 		claim_undecided(ft, region, walk);
@@ -87,6 +87,8 @@ void function_claims(struct function_time *ft, bool is_unoptimised)
 		return;
 	}
 	claim_inline_copies(ft);
+	if (!ft->is_traced)
+		claim_refill_piles(ft);
 	array_for_each (region, regions, ft->graph->loop_count + 1)
 		if (region->blocks.count && region->time > ft->least_percent)
 			claim_region(ft, region);

@@ -22,9 +22,10 @@ double counted_mispredictions(const struct function_time *ft);
 /* Without bursts: instructions that are slow by their kind. */
 void claim_slow_instructions(struct function_time *ft);
 
-/* Without bursts: misses and mispredictions, where the pattern of the samples leaves no doubt. */
-void claim_by_pattern(struct function_time *ft, const struct loop_region *region,
-		      const struct loop_walk *walk);
+/* Without bursts: mispredictions and misses, where the samples pile up as only those make them. */
+void claim_refill_piles(struct function_time *ft);
+void claim_piled_misses(struct function_time *ft, const struct loop_region *region,
+			const struct loop_walk *walk);
 
 /* Without bursts: names the candidates for what a hot loop has left. `walk` may be NULL, here and in the
  * next. */

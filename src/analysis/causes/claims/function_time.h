@@ -20,6 +20,9 @@ struct measured_event {
 
 enum measure_kind measure_kind_of(const struct event *event);
 
+/* How much memory the program has, by the kernel's time on its page faults. Small fits in the caches. */
+enum data_size { DATA_UNKNOWN, DATA_SMALL, DATA_LARGE };
+
 struct function_time {
 	const struct sampled_function *sampled;
 	const struct function *function;
@@ -40,12 +43,13 @@ struct function_time {
 	bool is_traced; /* the bursts saw enough of it to judge by */
 	bool is_threaded, may_be_threaded; /* several threads were seen to run it, or may have */
 
+	enum data_size data_size;
+
 	claim_list *claims;
 	struct arena *arena;
 };
 
-/* The caller has set `sampled`, `measure`, `least_percent`, `trace`, `claims`, `arena` and those on threads.
- */
+/* The caller has set `sampled`, `measure`, `least_percent`, `trace`, and the members after `is_traced`. */
 void function_time_init(struct function_time *ft, const struct function_model *model, double percent);
 
 /* Takes up to `percent` from what a block has left, and returns how much that was. */

@@ -8,7 +8,14 @@
 #include "code/flow/callees.h"
 #include "code/function_model.h"
 
-enum { FEWEST_TRIPS = 24, VECTOR_SIZE = 16, MOST_BRANCHES = 4, SMALL_FUNCTION = 24, HAND_UNROLLED = 3 };
+enum {
+	FEWEST_TRIPS = 24,
+	VECTOR_SIZE = 16,
+	MOST_BRANCHES = 4,
+	SMALL_FUNCTION = 24,
+	HAND_UNROLLED = 3,
+	LONGEST_DELAY = 8
+};
 
 /* The parts of its stride that a loop must touch, and of its time that nothing else may have claimed. */
 #define LEAST_COVERED 0.7
@@ -163,7 +170,33 @@ static bool may_skip_write(const struct scalar_loop *loop, uint64_t reg)
 	return may_skip;
 }
 
-enum carried { CARRIES_COUNTER, CARRIES_SUM, CARRIES_OTHER };
+/* Whether the value that a register brings into a trip has a bearing on what it brings into a later one. */
+static bool feeds_itself(const struct scalar_loop *loop, uint64_t reg)
+{
+	const struct isa *isa = loop->ft->function->image->isa;
+	uint64_t reached = reg;
+
+	for (int trip = 0; trip < LONGEST_DELAY && reached; trip++) {
+		bool are_flags_reached = false;
+
+		vec_for_each (walked, &loop->walk->path) {
+			const struct insn *insn = &walked->traced->insn;
+			unsigned flags = walked->traced->work.flags;
+			bool is_reached =
+				(insn->flow == FLOW_CALL ? isa->abi.call_clobbers : insn->reads) & reached ||
+				(flags & WORK_READS_FLAGS && are_flags_reached);
+
+			reached = is_reached ? reached | insn_changes(isa, insn)
+					     : reached & ~insn_changes(isa, insn);
+			are_flags_reached = flags & WORK_WRITES_FLAGS ? is_reached : are_flags_reached;
+		}
+		if (reached & reg)
+			return true;
+	}
+	return reached != 0;
+}
+
+enum carried { CARRIES_COUNTER, CARRIES_SUM, CARRIES_ELEMENT, CARRIES_OTHER };
 
 /* What the value is that a register brings into each trip. */
 static enum carried carried_in(const struct scalar_loop *loop, uint64_t reg)
@@ -172,6 +205,10 @@ static enum carried carried_in(const struct scalar_loop *loop, uint64_t reg)
 	unsigned families[REG_COUNT] = { 0 }; /* of the operations between that value and each register */
 	uint64_t reached = reg, of_data = 0;
 	bool is_address = false, is_stored = false;
+
+	/* A neighbouring element, or a bound that is read again. With branches it may be a state. */
+	if (!feeds_itself(loop, reg))
+		return loop->branches ? CARRIES_OTHER : CARRIES_ELEMENT;
 
 	vec_for_each (walked, &loop->walk->path) {
 		const struct insn *insn = &walked->traced->insn;

@@ -18,6 +18,7 @@ enum {
 struct line_use {
 	uint64_t touched, written;
 	uint32_t burst;
+	uint32_t cpu;
 };
 
 struct cache_line {
@@ -29,6 +30,7 @@ struct cache_line {
 	uint32_t owner; /* the instruction that touched it first */
 	uint32_t met_in; /* the last burst that counted as a meeting */
 	uint16_t meetings, overlaps; /* of threads of which one wrote; and of those, on the same bytes */
+	bool has_met_across; /* on two processors. Threads that take turns on one do not slow each other */
 	uint32_t threads; /* a set of hashes */
 };
 
@@ -65,8 +67,7 @@ void locality_destroy(struct locality *locality)
 
 static bool are_side_by_side(const struct burst_place *earlier, const struct burst_place *later)
 {
-	return earlier->tid != later->tid && earlier->cpu != later->cpu &&
-	       later->time - earlier->time <= SAME_TIME;
+	return earlier->tid != later->tid && later->time - earlier->time <= SAME_TIME;
 }
 
 static void begin_use(struct locality *locality, struct cache_line *line, struct traced_insn *traced,
@@ -77,7 +78,7 @@ static void begin_use(struct locality *locality, struct cache_line *line, struct
 		line->bursts && are_side_by_side(&locality->bursts.items[line->last.burst - 1], place);
 
 	line->rival = has_rival ? line->last : (struct line_use){ 0 };
-	line->last = (struct line_use){ .burst = number };
+	line->last = (struct line_use){ .burst = number, .cpu = place->cpu };
 	line->owner = line->bursts++ ? line->owner : traced->number;
 	line->threads |= UINT32_C(1) << place->tid % 32;
 	traced->access.new_lines++;
@@ -95,6 +96,7 @@ static void use_bytes(struct cache_line *line, const struct trace_step *step)
 		return;
 	line->meetings += line->met_in != line->last.burst;
 	line->met_in = line->last.burst;
+	line->has_met_across |= line->last.cpu != line->rival.cpu;
 	if (line->last.written & line->rival.touched || line->last.touched & line->rival.written) {
 		line->overlaps++;
 		line->rival.burst = 0;
@@ -223,7 +225,8 @@ static void judge_sharing(struct trace_step *step, const struct cache_line *line
 	struct access_record *access = &step->traced->access;
 	unsigned threads = __builtin_popcount(line->threads);
 
-	step->is_shared = line->meetings >= FEWEST_MEETINGS;
+	step->is_shared = line->meetings >= FEWEST_MEETINGS && line->has_met_across;
+	access->in_turns += line->meetings >= FEWEST_MEETINGS && !line->has_met_across;
 	access->shared += step->is_shared;
 	access->falsely_shared += step->is_shared && 2 * line->overlaps < line->meetings;
 	access->visited += !step->is_shared && threads > 1;

@@ -31,6 +31,7 @@ enum port { PORT_ANY, PORT_LOAD, PORT_STORE, PORT_TAKEN, PORT_MULTIPLY, PORT_FLO
 struct result {
 	float ready;
 	uint32_t step;
+	uint32_t delayer; /* the last miss or slow step on the way to it, plus one; 0 if there is none */
 	bool is_missed; /* it comes of a load that waited for memory */
 };
 
@@ -52,6 +53,7 @@ struct step_time {
 	float held, special; /* on the real one; the second is a part of the first */
 	float latency; /* on the ideal one */
 	uint32_t waited_for; /* likewise: the step that gave its last operand, or NO_STEP */
+	uint32_t delayer; /* on the real one: that of its last operand */
 	uint8_t kind; /* of `special` */
 };
 
@@ -138,20 +140,21 @@ static float fetch(struct core *core, const struct trace_step *step, float start
 
 /* When the step has its operand from memory. `*special` gets the part of the wait that a hit would not have.
  */
-static struct result load(struct core *core, const struct trace_step *step, struct result address,
-			  float *special)
+static struct result load(struct core *core, const struct trace_step *step, uint32_t index,
+			  struct result address, float *special)
 {
 	struct memory_cell *line = cell_of(core->lines, step->address / LINE_SIZE);
 	const struct memory_cell *stored = cell_of(core->stores, step->address);
 	bool reads = access_flags(step) & ACCESS_READ;
-	struct result data = { address.ready, address.step, false };
+	struct result data = { address.ready, address.step, address.delayer, false };
 
 	if (step->has_address && !core->is_ideal && step->level != LEVEL_1) {
 		*special = fetch(core, step, address.ready);
 		data.is_missed = !step->is_streamed;
 		step->traced->access.chased += address.is_missed && data.is_missed && !step->is_shared;
 		*line = (struct memory_cell){ step->address / LINE_SIZE,
-					      { address.ready + *special, NO_STEP, data.is_missed } };
+					      { address.ready + *special, NO_STEP, index + 1,
+						data.is_missed } };
 		data.ready += *special;
 	} else if (step->has_address && reads && line->address == step->address / LINE_SIZE) {
 		wait_for(&data, line->result);
@@ -199,7 +202,7 @@ static void publish(struct core *core, const struct trace_step *step, struct res
 		    effect->a == traced->insn.accesses[0].base && effect->b == REG_NONE &&
 		    written & BIT(effect->to)) {
 			core->registers[effect->to] =
-				(struct result){ address.ready + 1, result.step, false };
+				(struct result){ address.ready + 1, .step = result.step };
 			written &= ~BIT(effect->to);
 		}
 	for (; written; written &= written - 1)
@@ -218,14 +221,14 @@ static void execute(struct core *core, const struct trace_step *step, uint32_t i
 	uint8_t kind = CYCLES_MISS;
 
 	core->issued = MAX(core->issued + time->work, core->window[index % WINDOW]);
-	struct result address = { core->issued, NO_STEP, false }, start = address;
+	struct result address = { core->issued, .step = NO_STEP }, start = address;
 	wait_for_registers(core, &start, traced->insn.reads);
 	if (traced->work.flags & WORK_READS_FLAGS)
 		wait_for(&start, core->registers[FLAGS]);
 	float operands = start.ready;
 	if (traced->insn.access_count) {
 		wait_for_registers(core, &address, register_bit(access->base) | register_bit(access->index));
-		struct result data = load(core, step, address, &missing);
+		struct result data = load(core, step, index, address, &missing);
 
 		start.is_missed &= traced->work.kind != WORK_MOVE || !(access->flags & ACCESS_READ);
 		wait_for(&start, data);
@@ -236,7 +239,10 @@ static void execute(struct core *core, const struct trace_step *step, uint32_t i
 	float latency = is_slow ? 1 : (float)traced->work.latency, done = start.ready + MAX(latency, slow);
 	float held = MAX(done - core->retired - time->work, 0);
 
-	publish(core, step, (struct result){ done, index, start.is_missed }, address);
+	publish(core, step,
+		(struct result){ done, index, missing + slow > 0 ? index + 1 : start.delayer,
+				 start.is_missed },
+		address);
 	core->window[index % WINDOW] = core->retired += time->work + held;
 	if (core->is_ideal) {
 		time->chain = held;
@@ -245,8 +251,9 @@ static void execute(struct core *core, const struct trace_step *step, uint32_t i
 		return;
 	}
 	time->held = held;
+	time->delayer = start.delayer;
 	time->special = MIN(held, missing + slow);
-	time->kind = missing > MIN(slow, held) && !step->is_shared ? CYCLES_MISS : kind;
+	time->kind = missing > slow && !step->is_shared ? CYCLES_MISS : kind;
 	if (step->is_mispredicted)
 		core->issued = done + REFILL;
 }
@@ -282,6 +289,7 @@ static void add_refill(struct trace *trace, struct traced_insn *traced, const st
 	}
 }
 
+/* What a step waits beyond its ideal time is due to the delay that it depends on, or else to a refill. */
 static void add_times(const struct pipeline *pipeline, struct trace *trace, double weight)
 {
 	const struct trace_step *branch = NULL;
@@ -290,16 +298,22 @@ static void add_times(const struct pipeline *pipeline, struct trace *trace, doub
 		const struct trace_step *step = &trace->steps.items[i];
 		const struct step_time *time = &pipeline->times.items[i];
 		double *cycles = step->traced->cycles, rest = time->held - time->special;
+		bool is_refilling = branch && step - branch < WINDOW;
+		bool is_delayed = time->delayer && i - time->delayer < WINDOW && rest > time->chain &&
+				  (!is_refilling || trace->steps.items + time->delayer > branch);
 
 		cycles[CYCLES_WORK] += weight * time->work;
 		cycles[time->kind] += weight * time->special;
-		if (branch && step - branch < WINDOW) {
-			cycles[CYCLES_CHAIN] += weight * time->chain;
+		cycles[CYCLES_CHAIN] += weight * (is_refilling ? time->chain : MIN(rest, time->chain));
+		if (is_delayed) {
+			uint32_t delayer = time->delayer - 1;
+
+			trace->steps.items[delayer].traced->cycles[pipeline->times.items[delayer].kind] +=
+				weight * (rest - time->chain);
+		} else if (is_refilling) {
 			cycles[CYCLES_REFILL] += weight * (rest - time->chain);
 			if (rest - time->chain >= 1)
 				add_refill(trace, step->traced, branch, weight * (rest - time->chain));
-		} else {
-			cycles[CYCLES_CHAIN] += weight * rest;
 		}
 		branch = step->is_mispredicted ? step : branch;
 	}

@@ -108,17 +108,16 @@ static void count_value(struct value_record *record, unsigned index, uint64_t va
 static void add_step(struct replay *replay, struct traced_insn *traced, uint64_t ip, bool is_taken)
 {
 	struct trace_step step = { traced, .is_taken = is_taken };
+	unsigned values = traced->insn.flow == FLOW_CALL ? BURST_ARGUMENTS : 1;
 	uint64_t other;
 
 	step.has_address = traced->operand_count && take_fact(replay, ip, FACT_ADDRESS, &step.address);
 	for (unsigned i = 1; i < traced->operand_count; i++)
 		take_fact(replay, ip, FACT_ADDRESS, &other);
-	for (unsigned i = 0; i < BURST_ARGUMENTS && take_fact(replay, ip, FACT_VALUE, &step.value); i++)
+	for (unsigned i = 0; i < values && take_fact(replay, ip, FACT_VALUE, &step.value); i++)
 		if (replay->counts)
 			count_value(&traced->values, i, step.value);
-	/* The recorder may have seen an access where the decoder sees none. */
-	while (!is_taken && take_fact(replay, ip, FACT_ADDRESS, &other))
-		continue;
+
 	traced->bias = ip - traced->insn.address;
 	traced->executed += replay->counts;
 	traced->branch.taken += replay->counts && is_taken;
@@ -165,7 +164,8 @@ bool trace_replay(struct trace *trace, const struct code_store *code, const stru
 			return false;
 		branch = trace->steps.count ? vec_last(&trace->steps)->traced : NULL;
 	}
-	return true;
+	/* All facts are used, but for the number of a system call. */
+	return !replay.has_fact || !burst_next_fact(&replay.reader, &replay.fact);
 }
 
 void trace_count_access(const struct trace_step *step, uint32_t stretch)

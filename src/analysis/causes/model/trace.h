@@ -42,6 +42,7 @@ struct access_record {
 	uint64_t missed, streamed, chased; /* the last two are parts of the first */
 	uint64_t forwarded; /* it read what had just been stored */
 	uint64_t shared, falsely_shared, visited; /* the last: other threads had the line at other times */
+	uint64_t in_turns; /* it would be shared, but that the threads ran on one processor */
 	uint32_t threads; /* the most that shared one of its lines */
 };
 
