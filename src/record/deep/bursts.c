@@ -6,8 +6,11 @@
 enum {
 	FIRST_INTERVAL = 2 * MILLISECOND,
 	MOST_BURSTS = 600,
-	REVIEWED_ROUNDS = 64, /* the cost is judged over so many */
-	MOST_COST_PERCENT = 30, /* of the wall time */
+	REVIEWED_ROUNDS = 32, /* the cost is judged over so many */
+	/* Of the wall time. More is allowed at first, or a short program would get few. */
+	MOST_COST_PERCENT = 18,
+	MOST_EARLY_COST_PERCENT = 40,
+	EARLY = 700 * MILLISECOND,
 };
 
 struct kept_burst {
@@ -21,7 +24,7 @@ struct bursts {
 	struct run_ahead *ahead;
 	VEC(struct kept_burst) kept;
 	uint64_t step; /* a power of two: only the rounds whose numbers it divides are kept */
-	uint64_t round, due;
+	uint64_t start, round, due;
 	struct {
 		uint64_t start, rounds, cost;
 	} review;
@@ -39,7 +42,8 @@ struct bursts *bursts_create(struct mappings *mappings, struct warnings *warning
 		return NULL;
 	}
 	struct bursts *bursts = xmalloc(sizeof *bursts);
-	*bursts = (struct bursts){ mappings, warnings, ahead, .step = 1, .review.start = clock_now() };
+	*bursts = (struct bursts){ mappings, warnings, ahead, .step = 1, .start = clock_now() };
+	bursts->review.start = bursts->start;
 	return bursts;
 }
 
@@ -70,7 +74,8 @@ static bool cost_too_much(struct bursts *bursts, uint64_t time)
 {
 	if (++bursts->review.rounds < REVIEWED_ROUNDS)
 		return false;
-	bool is_too_much = 100 * bursts->review.cost > MOST_COST_PERCENT * (time - bursts->review.start);
+	uint64_t most = time - bursts->start < EARLY ? MOST_EARLY_COST_PERCENT : MOST_COST_PERCENT;
+	bool is_too_much = 100 * bursts->review.cost > most * (time - bursts->review.start);
 	bursts->review.start = time;
 	bursts->review.rounds = bursts->review.cost = 0;
 	return is_too_much;

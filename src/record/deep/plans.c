@@ -40,7 +40,7 @@ static bool is_current(const struct planned_insn *insn, struct shadow *memory)
 		memcmp(bytes, insn->bytes, length) == 0);
 }
 
-struct planned_insn *plans_find(struct plans *plans, struct shadow *memory, uint64_t address)
+static struct planned_insn *insn_at(struct plans *plans, uint64_t address)
 {
 	struct plan_entry *entry = table_insert(&plans->by_address, &address, NULL);
 
@@ -48,7 +48,14 @@ struct planned_insn *plans_find(struct plans *plans, struct shadow *memory, uint
 		entry->insn = arena_new(&plans->arena, struct planned_insn);
 		*entry->insn = (struct planned_insn){ address, .plan.action = PLAN_FAULT };
 	}
-	struct planned_insn *insn = entry->insn;
+	return entry->insn;
+}
+
+struct planned_insn *plans_find(struct plans *plans, struct shadow *memory, struct planned_insn *guess,
+				uint64_t address)
+{
+	struct planned_insn *insn = guess && guess->address == address ? guess : insn_at(plans, address);
+
 	if (!is_current(insn, memory)) {
 		if (x86_stubs_are_full(&plans->stubs)) {
 			memory->refusal = BURST_FULL;

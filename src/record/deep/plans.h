@@ -29,14 +29,15 @@ void plans_deinit(struct plans *plans);
 /* For the start of a burst: drops all plans if they have become too many. */
 void plans_make_room(struct plans *plans);
 
-/* NULL, with the reason in `memory`, if the code cannot be read or there is no room. */
-struct planned_insn *plans_find(struct plans *plans, struct shadow *memory, uint64_t address);
+/* NULL, with the reason in `memory`, if the code cannot be read or there is no room. `guess` may be NULL. */
+struct planned_insn *plans_find(struct plans *plans, struct shadow *memory, struct planned_insn *guess,
+				uint64_t address);
 
 /* The same, by way of a link that remembers the answer. */
 static inline struct planned_insn *plans_follow(struct plans *plans, struct shadow *memory,
 						struct planned_insn **link, uint64_t address)
 {
 	if (!*link || (*link)->address != address || (*link)->checked != memory->code_version)
-		*link = plans_find(plans, memory, address);
+		*link = plans_find(plans, memory, *link, address);
 	return *link;
 }

@@ -110,8 +110,12 @@ static ALWAYS_INLINE enum insn_outcome branch(struct run_ahead *ahead, uint64_t 
 {
 	if (target <= ahead->pc && (type == PERF_BR_COND || type == PERF_BR_UNCOND))
 		check_for_spin(ahead);
-	ahead->branches[ARRAY_SIZE(ahead->branches) - ++ahead->branch_count] =
-		(struct perf_branch_entry){ .from = ahead->pc, .to = target, .type = type };
+	/* Field by field: a whole entry would be put together on the stack, and stall when it is copied. */
+	struct perf_branch_entry *entry =
+		&ahead->branches[ARRAY_SIZE(ahead->branches) - ++ahead->branch_count];
+	entry->from = ahead->pc;
+	entry->to = target;
+	entry->type = type;
 	ahead->pc = target;
 	return BRANCHED;
 }

@@ -94,11 +94,12 @@ static void follow(struct sampler *sampler)
 	while (!sampler->has_ended) {
 		if (clock_now() >= sampler->due) {
 			miss_counters_drain(sampler->counters);
+			writer_flush_if_due(&sampler->accounting.writer);
 			sampler->due = accounting_tick(&sampler->accounting);
 		}
 		if (handle_event(sampler))
 			continue;
-		/* Now no thread waits for it. */
+		/* The best moment, since no thread waits for it. */
 		writer_flush_if_due(&sampler->accounting.writer);
 		uint64_t time = clock_now(), left = sampler->due - MIN(sampler->due, time);
 		int missed = signals_await(sampler->command, &(struct timespec){ (time_t)(left / SECOND),
