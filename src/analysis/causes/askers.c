@@ -1,13 +1,14 @@
 #include "analysis/causes/askers.h"
 
-#include "analysis/ownership.h"
+#include <math.h>
+
 #include "code/flow/callees.h"
 #include "code/function_model.h"
 
 /* Of the samples beside such calls, one function must have this part. */
 #define CLEAR_MAJORITY 0.8
 
-/* Less is not worth a search of all sampled code, which goes through no more than the hottest functions. */
+/* Less is not worth a search of all sampled code, and more functions than this never give a clear answer. */
 #define LEAST_INFERRED_PERCENT 1.0
 enum { FEWEST_SAMPLES = 2, MOST_FUNCTIONS = 2000 };
 
@@ -16,19 +17,23 @@ struct asking_call {
 	double weight;
 };
 
-typedef VEC(struct asking_call) site_list;
+typedef VEC(struct asking_call) call_list;
 
-const char *name_called_at(struct resolved_address at)
+struct asker_search {
+	const struct askers *askers;
+	enum routine_kind routine; /* none for the kernel, which any function of a library may have asked */
+	VEC(const char *) helpers; /* the sampled functions of libraries that call the routine */
+};
+
+static const struct function_model *model_of(const struct askers *askers, struct image *image,
+					     const struct symbol *symbol)
 {
-	struct insn call;
-
-	return call_ending_at(at, &call) ? callee_name(at.image, &call) : NULL;
+	return code_function(askers->owners->code, image, symbol, askers->scratch);
 }
 
 void askers_add_claim(const struct askers *askers, struct claim claim, claim_list *claims)
 {
-	const struct function_model *model =
-		code_function(askers->owners->code, claim.at.image, claim.at.symbol, askers->scratch);
+	const struct function_model *model = model_of(askers, claim.at.image, claim.at.symbol);
 	uint32_t index = model ? function_insn_at(&model->function, claim.at.address) : NO_INDEX;
 	const struct insn *insn = index == NO_INDEX ? NULL : &model->function.insns[index];
 	const char *name = insn && insn->flow != FLOW_NEXT ? callee_name(claim.at.image, insn) : NULL;
@@ -41,123 +46,169 @@ void askers_add_claim(const struct askers *askers, struct claim claim, claim_lis
 
 		claim.figures.routine = routine_called(claim.at.image, insn);
 		if (traced && traced->values.count && argument >= 0)
-			claim.figures.size =
-				(uint64_t)(traced->values.sums[argument] / (double)traced->values.count +
-					   0.5);
+			claim.figures.size = (uint64_t)llround(traced->values.sums[argument] /
+							       (double)traced->values.count);
 	}
 	vec_push(claims, claim);
 }
 
-/* Without a routine, the time is the kernel's, and any other function of a library may have asked for it. */
-static bool serves(const struct askers *askers, struct image *image, const struct insn *call,
-		   enum routine_kind sampled)
+static bool leads_to(enum routine_kind called, enum routine_kind sampled)
 {
-	const char *name = callee_name(image, call);
-	const struct symbol *callee = callee_symbol(image, call);
-	enum routine_kind called = routine_kind_of(name);
-
-	if (!sampled)
-		return name && !called &&
-		       (!callee ||
-			owners_at(askers->owners, (struct resolved_address){ image, callee, callee->start })
-					.rank < RANK_INSTALLED);
-	return called == sampled || (sampled == ROUTINE_ALLOCATE && called == ROUTINE_GROW) ||
+	return called == sampled || (sampled >= ROUTINE_ALLOCATE && called == ROUTINE_GROW) ||
 	       (sampled == ROUTINE_WAIT && called == ROUTINE_LOCK);
 }
 
-/* Each weighs what its block was sampled: the code around a call runs as often as the call. Returns the sum.
- */
-static double find_sites(const struct askers *askers, const struct sampled_function *sampled,
-			 enum routine_kind routine, site_list *sites)
+static bool is_of_library(const struct askers *askers, struct image *image, const struct symbol *symbol)
 {
-	const struct function_model *model =
-		code_function(sampled->code, sampled->key.image, sampled->key.symbol, askers->scratch);
-	double sum = 0;
+	return owners_at(askers->owners, (struct resolved_address){ image, symbol, symbol->start }).rank <
+	       RANK_INSTALLED;
+}
 
-	if (!model)
-		return 0;
-	uint64_t *samples = arena_array(askers->scratch, uint64_t, model->graph.block_count);
-	vec_for_each (counted, &sampled->counted[COUNTED_HIT]) {
-		uint32_t insn = function_insn_at(&model->function, counted->address);
+static void find_helpers(struct asker_search *search)
+{
+	table_for_each (const struct sampled_function, sampled, &search->askers->functions->table) {
+		const struct symbol *symbol = sampled->key.symbol;
+		bool is_helper = false;
 
-		if (insn != NO_INDEX)
-			samples[model->graph.block_of[insn]] += counted->hit->tally.samples;
-	}
-	for (uint32_t i = 0; i < model->function.insn_count; i++) {
-		const struct insn *insn = &model->function.insns[i];
-		const struct block *block = graph_block_at(&model->graph, i);
-		double weight = (double)samples[model->graph.block_of[i]];
-
-		if (insn->flow != FLOW_CALL)
+		if (!symbol || routine_kind_of(symbol->raw_name) ||
+		    !is_of_library(search->askers, sampled->key.image, symbol))
 			continue;
-		/* What follows a call may be a block of its own. */
-		if (i == block_last(block) && i + 1 < model->function.insn_count)
-			weight += (double)samples[model->graph.block_of[i + 1]];
-		if (weight > 0 && serves(askers, sampled->key.image, insn, routine)) {
-			vec_push(sites, (struct asking_call){
-						{ sampled->key.image,
-						  binary_symbol_at(sampled->key.image->binary, insn->address),
-						  insn->address },
-						weight });
-			sum += weight;
+		const struct function_model *model = model_of(search->askers, sampled->key.image, symbol);
+		if (!model)
+			continue;
+		array_for_each (insn, model->function.insns, model->function.insn_count)
+			is_helper |= insn->flow != FLOW_NEXT &&
+				     leads_to(routine_kind_of(callee_name(sampled->key.image, insn)),
+					      search->routine);
+		if (is_helper)
+			vec_push(&search->helpers, symbol->raw_name);
+		arena_reset(search->askers->scratch);
+	}
+}
+
+static bool may_have_asked(const struct asker_search *search, struct image *image, const struct insn *call)
+{
+	const char *name = callee_name(image, call);
+	const struct symbol *callee = callee_symbol(image, call);
+
+	if (!name || routine_kind_of(name))
+		return name && leads_to(routine_kind_of(name), search->routine);
+	vec_for_each (helper, &search->helpers)
+		if (strcmp(*helper, name) == 0)
+			return true;
+	return !search->routine && (!callee || is_of_library(search->askers, image, callee));
+}
+
+/* For each instruction, the samples of its block, which runs as often as it does, and the stacks that name
+ * it. */
+static double *weigh_calls(const struct sampled_function *sampled, const struct function_model *model,
+			   struct arena *arena)
+{
+	double *blocks = arena_array(arena, double, model->graph.block_count);
+	double *weights = arena_array(arena, double, model->function.insn_count);
+	const uint32_t *block_of = model->graph.block_of;
+
+	for (enum counted_kind kind = COUNTED_HIT; kind <= COUNTED_CALL; kind++) {
+		vec_for_each (counted, &sampled->counted[kind]) {
+			uint32_t insn = function_insn_at(&model->function, counted->address);
+
+			if (insn != NO_INDEX && kind == COUNTED_HIT)
+				blocks[block_of[insn]] += (double)counted->hit->tally.samples;
+			else if (insn != NO_INDEX)
+				weights[insn] += (double)counted->call->tally.samples;
 		}
 	}
+	/* What follows a call may be a block of its own. */
+	for (uint32_t i = 0; i < model->function.insn_count; i++)
+		weights[i] += blocks[block_of[i]] +
+			      (i + 1 < model->function.insn_count && block_of[i + 1] != block_of[i]
+				       ? blocks[block_of[i + 1]]
+				       : 0);
+	return weights;
+}
+
+/* Returns their weight. */
+static double find_calls(const struct asker_search *search, const struct sampled_function *sampled,
+			 call_list *calls)
+{
+	struct image *image = sampled->key.image;
+	const struct function_model *model = model_of(search->askers, image, sampled->key.symbol);
+	const double *weights = model ? weigh_calls(sampled, model, search->askers->scratch) : NULL;
+	double sum = 0;
+
+	calls->count = 0;
+	for (uint32_t i = 0; model && i < model->function.insn_count; i++) {
+		const struct insn *insn = &model->function.insns[i];
+
+		if (insn->flow != FLOW_CALL || weights[i] <= 0 || !may_have_asked(search, image, insn))
+			continue;
+		vec_push(calls, (struct asking_call){ { image, binary_symbol_at(image->binary, insn->address),
+							insn->address },
+						      weights[i] });
+		sum += weights[i];
+	}
+	arena_reset(search->askers->scratch);
 	return sum;
 }
 
-/* Leaves the sites of the function that has most, if that is clear. Returns their weight. */
-static double find_clear_asker(const struct askers *askers, enum routine_kind routine, site_list *best)
+/* The function whose calls weigh nearly all; NULL if there is none. */
+static const struct sampled_function *find_clear_asker(const struct asker_search *search)
 {
-	site_list sites = { 0 };
+	const struct sampled_function *best = NULL;
+	call_list calls = { 0 };
 	double most = 0, all = 0;
 
-	table_for_each (const struct sampled_function, sampled, &askers->functions->table) {
-		if (askers->functions->table.count > MOST_FUNCTIONS || !sampled->counted[COUNTED_HIT].count ||
-		    !sampled->key.symbol || request_is_runtime(&sampled->key.image->request) ||
-		    owners_at(askers->owners,
-			      (struct resolved_address){ sampled->key.image, sampled->key.symbol,
-							 sampled->key.symbol->start })
-				    .rank < RANK_INSTALLED ||
-		    routine_kind_of(sampled->key.symbol->raw_name))
+	table_for_each (const struct sampled_function, sampled, &search->askers->functions->table) {
+		const struct symbol *symbol = sampled->key.symbol;
+
+		if (!symbol || routine_kind_of(symbol->raw_name) ||
+		    is_of_library(search->askers, sampled->key.image, symbol))
 			continue;
-		sites.count = 0;
-		double weight = find_sites(askers, sampled, routine, &sites);
+		double weight = find_calls(search, sampled, &calls);
 
 		all += weight;
-		if (weight > most) {
-			site_list other = *best;
-
-			*best = sites;
-			sites = other;
-			most = weight;
-		}
-		arena_reset(askers->scratch);
+		best = weight > most ? sampled : best;
+		most = MAX(most, weight);
 	}
-	vec_deinit(&sites);
-	return most >= FEWEST_SAMPLES && most >= CLEAR_MAJORITY * all ? most : 0;
+	vec_deinit(&calls);
+	return most >= FEWEST_SAMPLES && most >= CLEAR_MAJORITY * all ? best : NULL;
+}
+
+static double find_askers(const struct askers *askers, const struct claim *claim, enum routine_kind routine,
+			  bool is_in_asker, call_list *calls)
+{
+	struct asker_search search = { askers, .routine = routine };
+	const struct sampled_function *asker =
+		is_in_asker ? sampled_functions_find(askers->functions, claim->at.image, claim->at.symbol)
+			    : NULL;
+
+	if (claim->percent >= LEAST_INFERRED_PERCENT && askers->functions->table.count <= MOST_FUNCTIONS) {
+		if (routine)
+			find_helpers(&search);
+		asker = is_in_asker ? asker : find_clear_asker(&search);
+	}
+	double weight = asker ? find_calls(&search, asker, calls) : 0;
+
+	vec_deinit(&search.helpers);
+	return weight;
 }
 
 void askers_infer_claims(const struct askers *askers, struct claim claim, enum routine_kind routine,
 			 bool is_in_asker, claim_list *claims)
 {
-	const struct sampled_function *known =
-		is_in_asker ? sampled_functions_find(askers->functions, claim.at.image, claim.at.symbol)
-			    : NULL;
-	double percent = claim.percent, weight = 0;
-	bool is_called = routine || claim.symptom == KERNEL_CALL;
-	site_list sites = { 0 };
+	call_list calls = { 0 };
+	double percent = claim.percent;
+	double weight = routine || claim.symptom == KERNEL_CALL
+				? find_askers(askers, &claim, routine, is_in_asker, &calls)
+				: 0;
 
-	if (is_called && known)
-		weight = find_sites(askers, known, routine, &sites);
-	else if (is_called && !is_in_asker && percent >= LEAST_INFERRED_PERCENT)
-		weight = find_clear_asker(askers, routine, &sites);
-	claim.placing = weight > 0 ? PLACE_INFERRED : is_in_asker ? PLACE_IN_FUNCTION : PLACE_UNKNOWN;
-	array_for_each (site, sites.items, weight > 0 ? sites.count : 0) {
-		claim.at = site->at;
-		claim.percent = percent * site->weight / weight;
+	claim.placing = calls.count ? PLACE_INFERRED : is_in_asker ? PLACE_IN_FUNCTION : PLACE_UNKNOWN;
+	vec_for_each (call, &calls) {
+		claim.at = call->at;
+		claim.percent = percent * call->weight / weight;
 		askers_add_claim(askers, claim, claims);
 	}
-	if (weight <= 0)
+	if (!calls.count)
 		vec_push(claims, claim);
-	vec_deinit(&sites);
+	vec_deinit(&calls);
 }

@@ -13,9 +13,6 @@ struct askers {
 	struct arena *scratch;
 };
 
-/* The raw name of what the call that ends at a return address leads to; NULL if unknown. */
-const char *name_called_at(struct resolved_address at);
-
 /* Adds a claim that is at the asking instruction, with what the code and the bursts say of the call. */
 void askers_add_claim(const struct askers *askers, struct claim claim, claim_list *claims);
 

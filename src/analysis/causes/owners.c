@@ -17,12 +17,14 @@ struct known_owner {
 
 void owners_init(struct owners *owners, const struct code_store *code)
 {
-	*owners = (struct owners){ code, TABLE_OF(struct known_owner, key) };
+	*owners = (struct owners){ code, .known = TABLE_OF(struct known_owner, key) };
+	calls_init(&owners->calls);
 }
 
 void owners_deinit(struct owners *owners)
 {
 	table_deinit(&owners->known);
+	calls_deinit(&owners->calls);
 }
 
 static bool is_named_as_library(const struct symbol *symbol)
@@ -102,9 +104,7 @@ static struct own_code find_tail_call(struct owners *owners, struct own_code own
 {
 	struct arena scratch = { 0 };
 	struct own_code found = { 0 };
-	struct insn call;
-	const struct symbol *callee =
-		call_ending_at(own.at, &call) ? callee_symbol(own.at.image, &call) : NULL;
+	const struct symbol *callee = calls_ending_at(&owners->calls, own.at).callee;
 
 	if (!callee || callee->is_plt || callee == function_key_of(inner.image, inner.symbol).symbol)
 		return own;
@@ -141,16 +141,15 @@ static struct own_code through_tail_call(struct owners *owners, struct own_code 
 }
 
 /* Code without frame pointers leaves garbage in a chain, which hardly ever follows a call. */
-uint32_t owners_trusted_frame(const struct owners *owners, const struct stack *stack, uint32_t index)
+uint32_t owners_trusted_frame(struct owners *owners, const struct stack *stack, uint32_t index)
 {
-	struct insn call;
-
 	if (index >= stack->depth || stack->frames[index].module != MODULE_UNKNOWN)
 		return MIN(index, stack->depth);
 	if (++index == stack->depth || stack->frames[index].module == MODULE_UNKNOWN)
 		return stack->depth;
-	return !stack->frames[index].is_return ||
-			       call_ending_at(code_resolve(owners->code, stack->frames[index]), &call)
+	struct resolved_address at = code_resolve(owners->code, stack->frames[index]);
+
+	return !stack->frames[index].is_return || calls_ending_at(&owners->calls, at).kind >= CALL_DIRECT
 		       ? index
 		       : stack->depth;
 }

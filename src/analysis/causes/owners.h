@@ -1,6 +1,7 @@
 /* Whose line some code is: the innermost frame, inlined or called, that the user can change. */
 #pragma once
 
+#include "analysis/stacks/calls.h"
 #include "code/store.h"
 #include "profile/profile.h"
 
@@ -21,6 +22,7 @@ struct own_code {
 
 struct owners {
 	const struct code_store *code;
+	struct calls calls;
 
 	/* Private. */
 	struct table known;
@@ -33,7 +35,7 @@ void owners_deinit(struct owners *owners);
 struct own_code owners_at(struct owners *owners, struct resolved_address at);
 
 /* The index of the next frame from `index` on that can be trusted, past a gap if need be; else the depth. */
-uint32_t owners_trusted_frame(const struct owners *owners, const struct stack *stack, uint32_t index);
+uint32_t owners_trusted_frame(struct owners *owners, const struct stack *stack, uint32_t index);
 
 /*
  * Of a stack's trusted frames from `first` on: the innermost of those with the highest rank, and its index

@@ -28,6 +28,11 @@ struct request {
 	struct resolved_address callee; /* of the largest of its hits: the frame inside the asker's */
 };
 
+struct process_faults {
+	uint32_t pid;
+	uint64_t period;
+};
+
 struct symbol_kind {
 	const struct symbol *symbol;
 	uint8_t routine, entry;
@@ -98,6 +103,13 @@ static enum kernel_entry entry_of(struct requests *requests, const struct stack 
 	return *user ? ENTRY_FAULT : ENTRY_NONE;
 }
 
+static const char *name_called_at(struct requests *requests, struct resolved_address at)
+{
+	struct call call = calls_ending_at(&requests->owners->calls, at);
+
+	return call.name ? call.name : call.callee ? call.callee->raw_name : NULL;
+}
+
 /* The routine that the frames from `first` on are in. `*end` gets the index after the outermost such. */
 static enum routine_kind routine_of(struct requests *requests, const struct stack *stack, uint32_t first,
 				    uint32_t *end)
@@ -112,7 +124,7 @@ static enum routine_kind routine_of(struct requests *requests, const struct stac
 		/* Without its debug data, a library's inner functions have no names. The call to it has. */
 		if (!here && i > first && stack->frames[i].is_return &&
 		    !request_is_runtime(&at.image->request) && i != *end)
-			routine = MAX(routine, routine_kind_of(name_called_at(at)));
+			routine = MAX(routine, routine_kind_of(name_called_at(requests, at)));
 		if (!here && !request_is_runtime(&at.image->request) &&
 		    (!routine || owners_at(requests->owners, at).rank >= RANK_INSTALLED))
 			break;
@@ -123,7 +135,7 @@ static enum routine_kind routine_of(struct requests *requests, const struct stac
 }
 
 /* Returns whether the stack is a request's. */
-static bool add_request(struct requests *requests, const struct stack *stack, uint64_t period)
+static bool add_request(struct requests *requests, const struct stack *stack, uint64_t period, uint32_t pid)
 {
 	uint32_t user, end, found;
 	enum kernel_entry entry = entry_of(requests, stack, &user);
@@ -149,7 +161,8 @@ static bool add_request(struct requests *requests, const struct stack *stack, ui
 				   routine, entry, is_placed };
 	struct request *request = table_insert(&requests->asked, &key, NULL);
 
-	requests->faulting[asker.at.image->index] += entry == ENTRY_FAULT ? period : 0;
+	if (entry == ENTRY_FAULT)
+		((struct process_faults *)table_insert(&requests->faulting, &pid, NULL))->period += period;
 	requests->in_kernel += entry ? period : 0;
 	request->asker = asker;
 	request->period += period;
@@ -206,10 +219,12 @@ static void sort_samples(struct requests *requests)
 			    compare_places(hit->key.ip, ip))
 				continue;
 			period -= MIN(period, hit->tally.period);
-			if (!add_request(requests, hit->key.stack, hit->tally.period))
+			if (!add_request(requests, hit->key.stack, hit->tally.period,
+					 profile_task(stacks, &hit->key.context).pid))
 				add_rest(requests, at, hit, hit->tally.period);
 		}
-		if (is_wanted && period && !add_request(requests, &(struct stack){ 1, &ip, NULL }, period))
+		if (is_wanted && period &&
+		    !add_request(requests, &(struct stack){ 1, &ip, NULL }, period, NO_ID))
 			add_rest(requests, at, NULL, period);
 	}
 }
@@ -281,7 +296,7 @@ static enum symptom symptom_of(const struct request_key *key)
 		[ROUTINE_DIVIDE] = SLOW_ROUTINE,   [ROUTINE_COPY] = COPY_BYTES,
 		[ROUTINE_FILL] = COPY_FILL,	   [ROUTINE_LOCK] = SLOW_LOCK,
 		[ROUTINE_WAIT] = SHARED_LOCK,	   [ROUTINE_ALLOCATE] = ALLOCATION_CALLS,
-		[ROUTINE_GROW] = ALLOCATION_GROWTH
+		[ROUTINE_FREE] = ALLOCATION_CALLS, [ROUTINE_GROW] = ALLOCATION_GROWTH
 	};
 
 	if (key->entry &&
@@ -317,7 +332,7 @@ void requests_claim(struct requests *requests, claim_list *claims)
 	requests->rests = TABLE_OF(struct function_rest, key);
 	requests->asked = TABLE_OF(struct request, key);
 	requests->kinds = TABLE_OF(struct symbol_kind, symbol);
-	requests->faulting = xcalloc(code_module_count(requests->owners->code), sizeof *requests->faulting);
+	requests->faulting = TABLE_OF(struct process_faults, pid);
 	sort_samples(requests);
 
 	struct access_record locks = use_of_locks(requests);
@@ -333,7 +348,7 @@ void requests_deinit(struct requests *requests)
 	table_deinit(&requests->rests);
 	table_deinit(&requests->asked);
 	table_deinit(&requests->kinds);
-	free(requests->faulting);
+	table_deinit(&requests->faulting);
 	arena_deinit(&requests->scratch);
 }
 
@@ -353,7 +368,8 @@ enum data_size requests_data_size(const struct requests *requests, const struct 
 
 	if (!event_is_clock(event) || event->excludes_kernel || !event_has_call_chains(event))
 		return DATA_UNKNOWN;
-	if (requests->faulting[image->index] >= LEAST_FOR_LARGE)
+	const struct process_faults *faults = table_find(&requests->faulting, &image->request.process.pid);
+	if (faults && faults->period >= LEAST_FOR_LARGE)
 		return DATA_LARGE;
 	bool saw_all = image->request.process.mapped_at && total.period <= LONGEST_PERIOD * total.samples &&
 		       !filters->pids && !filters->tids && !filters->cpus && !filters->times &&

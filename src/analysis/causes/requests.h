@@ -31,7 +31,7 @@ struct requests {
 
 	/* Private. */
 	struct table asked, kinds;
-	uint64_t *faulting; /* by module: the period of the page faults that it asked for */
+	struct table faulting; /* the period of page faults, by process */
 	uint64_t in_kernel; /* that of all faults and system calls */
 	struct arena scratch;
 };
@@ -40,5 +40,5 @@ struct requests {
 void requests_claim(struct requests *requests, claim_list *claims);
 void requests_deinit(struct requests *requests);
 
-/* Of the program that a binary is in. */
+/* Of the first process that ran a binary. */
 enum data_size requests_data_size(const struct requests *requests, const struct image *image);

@@ -20,46 +20,37 @@ static const char *const growing[] = {
 	"int_realloc",
 	"runtime.growslice",
 };
+static const char *const freeing[] = {
+	"free",		 "cfree",     "libc_free",	  "int_free*",	     "systrim*",
+	"munmap_chunk*", "Zd[la]Pv*", "*__rust_dealloc*", "*__rdl_dealloc*", "rust_dealloc*",
+	"rdl_dealloc*",	 "je_*free*", "mi_*free*",	  "tc_free*",	     "tc_delete*",
+};
 static const char *const allocating[] = {
 	"malloc",
 	"calloc",
-	"free",
-	"cfree",
 	"memalign",
 	"posix_memalign",
 	"aligned_alloc",
 	"strdup",
 	"strndup",
 	"libc_[mc]alloc*",
-	"libc_free",
 	"libc_memalign",
 	"int_malloc",
-	"int_free*",
 	"int_memalign",
 	"mid_memalign*",
 	"malloc_consolidate*",
 	"unlink_chunk*",
 	"sysmalloc*",
-	"systrim*",
-	"munmap_chunk*",
 	"tcache_*",
 	"Zn[wa][mj]*",
-	"Zd[la]Pv*",
-	"*__rust_alloc*",
-	"*__rust_dealloc*",
-	"*__rust_realloc*",
+	"*__rust_*alloc*",
 	"*__rdl_*alloc*",
-	"*__rust_no_alloc_shim*",
 	"rust_*alloc*",
 	"rdl_*alloc*",
 	"je_*alloc*",
-	"je_*free*",
 	"mi_*alloc*",
-	"mi_*free*",
 	"tc_*alloc*",
-	"tc_free*",
 	"tc_new*",
-	"tc_delete*",
 	"runtime.mallocgc*",
 	"runtime.gcBgMarkWorker*",
 	"runtime.gcAssistAlloc*",
@@ -117,6 +108,7 @@ enum routine_kind routine_kind_of(const char *name)
 		return ROUTINE_NONE;
 	name = without_prefixes(name);
 	return IS_AMONG(name, growing)	    ? ROUTINE_GROW
+	       : IS_AMONG(name, freeing)    ? ROUTINE_FREE
 	       : IS_AMONG(name, allocating) ? ROUTINE_ALLOCATE
 	       : IS_AMONG(name, waiting)    ? ROUTINE_WAIT
 	       : IS_AMONG(name, locking)    ? ROUTINE_LOCK
@@ -159,23 +151,4 @@ const char *routine_called(struct image *image, const struct insn *call)
 	const struct symbol *callee = callee_symbol(image, call);
 
 	return callee ? binary_symbol_name(image->binary, callee) : callee_name(image, call);
-}
-
-bool call_ending_at(struct resolved_address at, struct insn *call)
-{
-	const uint8_t lengths[] = { 5, 6, 4 };
-	const struct isa *isa = at.image->isa;
-
-	array_for_each (length, lengths, isa ? ARRAY_SIZE(lengths) : 0) {
-		uint64_t start = at.address + 1 - *length;
-		struct span code =
-			*length % isa->alignment ? (struct span){ 0 } : binary_bytes(at.image->binary, start);
-
-		if (code.size)
-			isa->decode(isa, code, start, call);
-		if (code.size && call->flow == FLOW_CALL && call->length == *length &&
-		    callee_name(at.image, call))
-			return true;
-	}
-	return false;
 }

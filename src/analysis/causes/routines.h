@@ -12,6 +12,7 @@ enum routine_kind {
 	ROUTINE_LOCK, /* it may well find the lock free */
 	ROUTINE_WAIT, /* it runs only when threads get in each other's way */
 	ROUTINE_ALLOCATE,
+	ROUTINE_FREE,
 	ROUTINE_GROW,
 };
 
@@ -28,6 +29,3 @@ enum kernel_entry kernel_entry_of(const char *name);
 
 /* The name to show for what a call leads to; NULL if unknown. */
 const char *routine_called(struct image *image, const struct insn *call);
-
-/* Decodes the call whose last byte is `at`. False unless there is one, of a function whose name is known. */
-bool call_ending_at(struct resolved_address at, struct insn *call);

@@ -105,10 +105,11 @@ static void add_notes(struct why_view *view, const struct profile *profile, cons
 				      "%.0f%% is in smaller findings, which a lower --percent-limit shows.",
 				      findings->small_percent));
 	if (!options->request.function && rest >= WORTH_A_NOTE)
-		vec_push(&view->notes, arena_printf(&view->arena,
-						    "%.0f%% shows none of the causes: it is the work itself, "
-						    "or too thinly spread to judge.",
-						    rest));
+		vec_push(&view->notes,
+			 arena_printf(&view->arena, "%.0f%% shows none of the causes%s.", rest,
+				      findings->bursts
+					      ? ": it is the work itself, or too thinly spread to judge"
+					      : " in its samples and its code"));
 	vec_for_each (finding, &findings->decided) {
 		lacks_callers |= finding->own.rank <= RANK_HEADER || finding->placing >= PLACE_IN_FUNCTION;
 		lacks_lines |= finding->own.rank >= RANK_INSTALLED && finding->placing < PLACE_IN_FUNCTION &&

@@ -91,7 +91,7 @@ static void add_name(struct buffer *out, const char *lead, const char *name)
 static void add_stalled(struct buffer *out, const struct cause_figures *figures, const char *where)
 {
 	if (figures->stalled > 0)
-		buffer_printf(out, "; %.0f%% of the loop's samples lie %s", figures->stalled, where);
+		buffer_printf(out, "; %.0f%% of the samples around it lie %s", figures->stalled, where);
 }
 
 static void word_miss(struct buffer *out, const struct finding *finding)

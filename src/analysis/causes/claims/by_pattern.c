@@ -141,6 +141,27 @@ void claim_piled_misses(struct function_time *ft, const struct loop_region *regi
 	}
 }
 
+/* Where there is no simple loop to go by, only a load that has most of the time to itself counts. */
+void claim_lone_miss(struct function_time *ft, const struct loop_region *region)
+{
+	uint32_t hottest = region_hottest(ft, region);
+	const struct memory_access *access = ft->function->insns[hottest].accesses;
+
+	if (ft->data_size != DATA_LARGE || ft->is_claimed[hottest] ||
+	    ft->time[hottest] < PILED_ON_SCATTERED * region->time ||
+	    ft->time[hottest] < LEAST_UNDECIDED_PERCENT ||
+	    delay_of(&ft->skid.delays, hottest) != DELAY_MISS || !(access->flags & ACCESS_READ))
+		return;
+	struct claim claim = { MISS_SCATTERED,
+			       .percent = function_time_take(ft, ft->graph->block_of[hottest],
+							     ft->time[hottest]),
+			       .figures = { .stalled = percent_of(ft->time[hottest], region->time),
+					    .has_large_data = true,
+					    .size = access->size } };
+
+	function_time_claim(ft, hottest, claim);
+}
+
 unsigned loop_suspects(const struct function_time *ft, const struct loop_walk *walk)
 {
 	double chain = 0, work = 0;

@@ -62,6 +62,8 @@ static void claim_region(struct function_time *ft, const struct loop_region *reg
 
 	if (walk && !ft->is_traced)
 		claim_piled_misses(ft, region, walk);
+	else if (!ft->is_traced)
+		claim_lone_miss(ft, region);
 	if (!claim_chain(ft, region, walk) && !(walk && claim_scalar_loop(ft, region, walk)) &&
 	    !ft->is_traced)
 		claim_undecided(ft, region, walk);

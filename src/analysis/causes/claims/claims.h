@@ -24,6 +24,7 @@ void claim_slow_instructions(struct function_time *ft);
 
 /* Without bursts: mispredictions and misses, where the samples pile up as only those make them. */
 void claim_refill_piles(struct function_time *ft);
+void claim_lone_miss(struct function_time *ft, const struct loop_region *region);
 void claim_piled_misses(struct function_time *ft, const struct loop_region *region,
 			const struct loop_walk *walk);
 
