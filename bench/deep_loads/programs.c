@@ -1,5 +1,4 @@
 /* programs KIND [THREADS]: the loads that `run --deep` is timed on. Each takes two or three seconds. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>

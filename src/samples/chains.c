@@ -53,8 +53,16 @@ bool chain_fills_limit(const struct sample *sample, struct locator *locator)
 void warn_of_cut_chains(const struct recording_info *recording, uint64_t count, struct warnings *warnings)
 {
 	double cut = percent_of(count, recording->counts.by_type[RECORD_SAMPLE]);
+	const struct event *first =
+		recording->header->events.count ? recording->header->events.items[0] : NULL;
 
-	if (cut >= 1)
+	if (cut >= 1 && first && first->has_unwound_chains)
+		warnings_add(
+			warnings,
+			"%s: %.0f%% of the stacks fill the %u frames that `run --deep` keeps, and may lack "
+			"their outer callers.",
+			recording->name, MIN(cut, 100), first->max_stack);
+	else if (cut >= 1)
 		warnings_add(warnings,
 			     "%s: %.0f%% of the call chains are as long as the recording allows, and may "
 			     "lack their outer callers. Record with --call-graph dwarf, or for frame "

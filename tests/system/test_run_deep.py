@@ -57,19 +57,36 @@ def loops(lab):
 
 
 @pytest.fixture(scope="module")
-def recorded(hotlens, lab, loops):
-    """By an ordinary user to whom perf is refused."""
+def confined(hotlens, lab):
+    """Records a program as an ordinary user to whom perf is refused. Returns the messages and the file."""
     confine = lab.compile((TOOLS / "confine.c").read_text(), "-O2 -D_GNU_SOURCE", name="confine").path
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o777)
         shutil.copy(hotlens.path, folder / "hotlens")
-        shutil.copy(loops.path, folder)
-        result = Hotlens(confine)("perf_event_open", "./hotlens", *DEEP, "./program", cwd=folder,
-                                  env={"HOME": folder})
-        assert result.stderr == "hotlens: recording CPU time, stacks and bursts, through ptrace.\n"
-        assert (folder / "perf.data").stat().st_uid != 0
-        yield folder / "perf.data"
+
+        def record(program, data):
+            shutil.copy(program.path, folder)
+            result = Hotlens(confine)("perf_event_open", "./hotlens", *DEEP, "-o", data, "./program",
+                                      cwd=folder, env={"HOME": folder})
+            assert (folder / data).stat().st_uid != 0
+            return result.stderr, folder / data
+
+        yield record
+
+
+@pytest.fixture(scope="module")
+def recorded(confined, loops):
+    messages, data = confined(loops, "loops.data")
+    assert messages == "hotlens: recording CPU time, stacks and bursts, through ptrace.\n"
+    return data
+
+
+def test_a_program_that_hides_its_memory_is_timed_and_told_of(confined, lab):
+    source = PRELUDE + "#include <sys/prctl.h>\n" \
+        "int main(void) { prctl(PR_SET_DUMPABLE, 0); WATCHED(30, SPIN(1000000)) }"
+    messages, _ = confined(lab.compile(source, FLAGS), "hidden.data")
+    assert "program has times, but no stacks or bursts" in messages and messages.count("warning") == 1
 
 
 def test_bursts_have_the_addresses_and_values_of_the_program(recorded, loops):
@@ -188,6 +205,15 @@ def test_stacks_are_whole_without_frame_pointers(hotlens, lab, tmp_path):
     assert all(re.search(";(main|worker|recurse);", stack) for stack in inside if "_dl_" not in stack)
     for stack in scripted(hotlens, tmp_path / "perf.data"):
         assert not stack.endswith(";in_big") or re.fullmatch(expected["in_big"] + ";in_big", stack)
+
+
+def test_stacks_that_are_cut_are_reported(hotlens, lab, tmp_path):
+    source = BURN + r"""
+        BURNER(last)
+        __attribute__((noipa)) void recurse(int left) { left ? recurse(left - 1) : last(); __asm__(""); }
+        int main(void) { recurse(1100); }"""
+    hotlens(*DEEP, lab.compile(source, FLAGS).path, cwd=tmp_path)
+    assert "fill the 1024 frames" in hotlens("report", "--stdio", "-i", tmp_path / "perf.data").stderr
 
 
 def test_stacks_that_end_early_are_reported(hotlens, lab, tmp_path):

@@ -9,19 +9,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-long syscall(long number,
-	     ...) // NOLINT(readability-inconsistent-declaration-parameter-name): glibc's is reserved
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
 	struct perf_event_attr attr;
 	void *words[6];
 	va_list list;
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < 6; i++)
 		words[i] = va_arg(list, void *);
 	va_end(list);
-	if (number == SYS_perf_event_open) {
+	if (sysno == SYS_perf_event_open) {
 		attr = *(struct perf_event_attr *)words[0];
 		if (attr.precise_ip > 1) {
 			errno = EOPNOTSUPP;
@@ -34,5 +33,5 @@ long syscall(long number,
 		attr.precise_ip = 0;
 		words[0] = &attr;
 	}
-	return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	return real(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

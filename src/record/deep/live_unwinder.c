@@ -44,7 +44,7 @@ struct live_unwinder {
 
 	/* Of the thread in hand. */
 	struct sample_id id;
-	bool is_32_bit;
+	bool is_32_bit, is_forbidden; /* to read its memory, which the bursts warn of */
 	struct range last_mapping;
 	struct image_offset last_start;
 	uint64_t window_address;
@@ -177,6 +177,7 @@ static void move_window(struct live_unwinder *unwinder, uint64_t address)
 			(struct iovec){ (void *)(uintptr_t)address, SMALLEST_PAGE - address % SMALLEST_PAGE };
 	ssize_t size = process_vm_readv((pid_t)unwinder->id.tid, &here, 1, there, PIECES, 0);
 	unwinder->window_size = MAX(size, 0);
+	unwinder->is_forbidden = size < 0 && (errno == EPERM || errno == ENOSYS);
 }
 
 static bool read_stack(void *context, uint64_t address, size_t size, struct span *bytes)
@@ -218,11 +219,13 @@ size_t live_unwinder_unwind(struct live_unwinder *unwinder, struct sample_id id,
 	unwinder->id = id;
 	unwinder->is_32_bit = cpu->is_32_bit;
 	unwinder->last_mapping = (struct range){ 0 };
-	unwinder->window_size = walk->frames.count = 0;
+	move_window(unwinder, cpu->stack_pointer);
+	walk->frames.count = 0;
 	walk->max_stack = room;
 	vec_push(&walk->frames, cpu->pc);
 	unwinder->stacks++;
-	unwinder->lost += walk_from(unwinder, cpu) != WALK_OUTERMOST;
+	if (!unwinder->is_forbidden)
+		unwinder->lost += walk_from(unwinder, cpu) != WALK_OUTERMOST;
 	memcpy(chain, walk->frames.items, walk->frames.count * sizeof *chain);
 	return walk->frames.count;
 }

@@ -205,7 +205,10 @@ void accounting_sample(struct accounting *accounting, struct traced_thread *thre
 	if (!cpu_read(thread->task.tid, &cpu))
 		return;
 	bool is_in_fault = is_after_page_fault(accounting, thread, &cpu);
-	if (cpu.is_in_system_call || is_in_fault)
+	/* A fill of fresh memory always looks so. What is not the kernel's share of it is its own. */
+	if (is_in_fault && cpu_is_repeating(thread->task.tid, &cpu))
+		is_in_fault = period <= left_for_kernel(thread, false);
+	else if (cpu.is_in_system_call || is_in_fault)
 		period = MIN(period, left_for_kernel(thread, was_waiting));
 	if (period < accounting->interval / 2)
 		return;

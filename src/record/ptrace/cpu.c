@@ -14,7 +14,7 @@ enum { RESUME_FLAG = 1 << 16 };
 struct register_layout {
 	uint8_t word_size, word_count;
 	uint16_t machine;
-	uint8_t pc, frame_pointer;
+	uint8_t pc, stack_pointer, frame_pointer;
 	uint8_t flags; /* x86's; elsewhere 0 */
 	uint8_t call_number, call_result; /* the number is -1 outside a system call */
 	int8_t frame_record; /* in words from the frame pointer: the caller's, and then the return address */
@@ -28,19 +28,20 @@ static const uint8_t order_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20
 static const uint8_t order_32[] = { 6,	0,  1,	  2,	3,    4,    5,	  15,	12,   14,
 				    13, 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE };
 static const struct register_layout layouts[] = {
-	{ 8, 27, EM_X86_64, .flags = 18, .pc = 16, .frame_pointer = 4, .call_number = 15, .call_result = 10,
-	  .order = order_64 },
-	{ 4, 17, EM_386, .flags = 14, .pc = 12, .frame_pointer = 5, .call_number = 11, .call_result = 6,
-	  .order = order_32 },
+	{ 8, 27, EM_X86_64, .flags = 18, .pc = 16, .stack_pointer = 19, .frame_pointer = 4, .call_number = 15,
+	  .call_result = 10, .order = order_64 },
+	{ 4, 17, EM_386, .flags = 14, .pc = 12, .stack_pointer = 15, .frame_pointer = 5, .call_number = 11,
+	  .call_result = 6, .order = order_32 },
 };
 #elif defined(__aarch64__)
 #define REGISTER_MASK (BIT(33) - 1)
-static const struct register_layout layouts[] = { { 8, 34, EM_AARCH64, .pc = 32, .frame_pointer = 29,
-						    .call_number = NONE } };
+static const struct register_layout layouts[] = { { 8, 34, EM_AARCH64, .pc = 32, .stack_pointer = 31,
+						    .frame_pointer = 29, .call_number = NONE } };
 #elif defined(__riscv) && __riscv_xlen == 64
 #define REGISTER_MASK (BIT(32) - 1)
-static const struct register_layout layouts[] = { { 8, 32, EM_RISCV, .pc = 0, .frame_pointer = 8,
-						    .call_number = NONE, .frame_record = -2 } };
+static const struct register_layout layouts[] = { { 8, 32, EM_RISCV, .pc = 0, .stack_pointer = 2,
+						    .frame_pointer = 8, .call_number = NONE,
+						    .frame_record = -2 } };
 #else
 #define REGISTER_MASK 0
 static const struct register_layout layouts[] = { { 0 } };
@@ -97,6 +98,7 @@ bool cpu_read(pid_t tid, struct cpu_state *state)
 		return false;
 	const struct register_layout *layout = words.layout;
 	*state = (struct cpu_state){ .pc = word(&words, layout->pc),
+				     .stack_pointer = word(&words, layout->stack_pointer),
 				     .frame_pointer = word(&words, layout->frame_pointer),
 				     .machine = layout->machine,
 				     .is_32_bit = layout->word_size == sizeof(uint32_t),
@@ -106,6 +108,23 @@ bool cpu_read(pid_t tid, struct cpu_state *state)
 	for (int i = 0; i < __builtin_popcountll(REGISTER_MASK); i++)
 		state->registers[i] = word(&words, layout->order ? layout->order[i] : i);
 	return true;
+}
+
+/* A repeat prefix, perhaps with an operand size on either side of it, and a string operation's opcode. */
+bool cpu_is_repeating(pid_t tid, const struct cpu_state *state)
+{
+	uint8_t code[4] = { 0 };
+	struct iovec here = { code, sizeof code }, there = { (void *)(uintptr_t)state->pc, sizeof code };
+	bool has_prefix = false;
+
+	process_vm_readv(tid, &here, 1, &there, 1, 0);
+	array_for_each (byte, code, sizeof code) {
+		if (*byte == 0xf2 || *byte == 0xf3)
+			has_prefix = true;
+		else if (*byte != 0x66 && (*byte & 0xf0) != 0x40)
+			return has_prefix && *byte >= 0xa4 && *byte <= 0xaf;
+	}
+	return false;
 }
 
 /* A caller's frame lies higher than its callee's; anything else is not a frame pointer. */

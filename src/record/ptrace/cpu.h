@@ -8,7 +8,7 @@
 enum { MAX_REGISTERS = 40, MAX_CHAIN = 127 };
 
 struct cpu_state {
-	uint64_t pc, frame_pointer;
+	uint64_t pc, stack_pointer, frame_pointer;
 	uint64_t registers[MAX_REGISTERS]; /* those of cpu_register_mask(), in its order */
 	uint16_t machine; /* of ELF */
 	bool is_32_bit, is_in_system_call;
@@ -20,6 +20,9 @@ struct cpu_state {
 uint64_t cpu_register_mask(void);
 
 bool cpu_read(pid_t tid, struct cpu_state *state);
+
+/* For a thread that `is_resuming`: whether that is a repeated string operation. */
+bool cpu_is_repeating(pid_t tid, const struct cpu_state *state);
 
 /* The sampled address and then return addresses. Returns how many. */
 size_t cpu_walk_frames(pid_t tid, const struct cpu_state *state, uint64_t chain[MAX_CHAIN]);
