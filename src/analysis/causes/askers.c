@@ -86,6 +86,14 @@ static void find_helpers(struct asker_search *search)
 	}
 }
 
+/* But for their versions. */
+static bool is_same_name(const char *a, const char *b)
+{
+	size_t length = strcspn(a, "@");
+
+	return length == strcspn(b, "@") && strncmp(a, b, length) == 0;
+}
+
 static bool may_have_asked(const struct asker_search *search, struct image *image, const struct insn *call)
 {
 	const char *name = callee_name(image, call);
@@ -94,7 +102,7 @@ static bool may_have_asked(const struct asker_search *search, struct image *imag
 	if (!name || routine_kind_of(name))
 		return name && leads_to(routine_kind_of(name), search->routine);
 	vec_for_each (helper, &search->helpers)
-		if (strcmp(*helper, name) == 0)
+		if (is_same_name(*helper, name))
 			return true;
 	return !search->routine && (!callee || is_of_library(search->askers, image, callee));
 }
@@ -118,12 +126,16 @@ static double *weigh_calls(const struct sampled_function *sampled, const struct 
 				weights[insn] += (double)counted->call->tally.samples;
 		}
 	}
-	/* What follows a call may be a block of its own. */
-	for (uint32_t i = 0; i < model->function.insn_count; i++)
-		weights[i] += blocks[block_of[i]] +
-			      (i + 1 < model->function.insn_count && block_of[i + 1] != block_of[i]
-				       ? blocks[block_of[i + 1]]
-				       : 0);
+	for (uint32_t i = 0; i < model->function.insn_count; i++) {
+		const struct block *block = graph_block_at(&model->graph, i);
+
+		weights[i] += blocks[block_of[i]];
+		/* A block may be little more than its call, and the samples after the return lie in the next.
+		 */
+		array_for_each (to, block->successors,
+				model->function.insns[i].flow == FLOW_CALL ? block->successor_count : 0)
+			weights[i] += blocks[*to] / model->graph.blocks[*to].predecessor_count;
+	}
 	return weights;
 }
 

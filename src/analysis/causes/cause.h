@@ -66,6 +66,8 @@ static inline enum cause cause_of(enum symptom symptom)
 /* What a verdict rests on, beside the samples of time. */
 enum basis { BASIS_CODE, BASIS_STACKS, BASIS_BURSTS, BASIS_COUNTERS };
 
+enum cache_level { LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_MEMORY, LEVEL_COUNT };
+
 enum { CHAIN_NAMES = 4, TARGETS_KEPT = 16 };
 
 /* Each is 0 or NULL where it is unknown, or has no bearing on the symptom. */
@@ -86,10 +88,11 @@ struct cause_figures {
 	uint64_t footprint, size; /* in bytes; the second of an element, or of what a call asks for */
 	uint64_t divisor; /* if it is always the same */
 	uint32_t targets, threads;
+	enum cache_level level; /* that serves its misses, as a rule */
 	const char *routine; /* the function that is called, or the instruction's mnemonic */
 	const char *event; /* that counted it */
 	const char *chain[CHAIN_NAMES]; /* the slowest instructions on it */
-	uint64_t data; /* an address that was touched, as linked, if it lies in the code's own binary */
+	struct range data; /* the first and last address that it touched, as linked, if in its own binary */
 };
 
 /* How well it is known which instruction asked for some work. */

@@ -24,16 +24,19 @@ static void find_loop_exit(struct finding *finding, const struct graph *graph, u
 	}
 }
 
-static const char *name_of_global(struct code_store *code, struct image *image, uint64_t address,
+static const char *name_of_global(struct code_store *code, struct image *image, struct range touched,
 				  struct arena *arena)
 {
 	const char *variable = NULL;
-	struct data_access access = typer_global_at(code->typer, image, 0, address, 0, &variable);
-	const struct symbol *object = binary_object_at(image->binary, address);
+	const struct symbol *object = binary_object_at(image->binary, touched.start);
+
+	if (!object || touched.end >= object->end)
+		return NULL;
+	struct data_access access = typer_global_at(code->typer, image, 0, touched.start, 0, &variable);
 
 	if (access.class != CLASS_TYPED || !variable)
-		return object ? binary_symbol_name(image->binary, object) : NULL;
-	bool is_array = object && object->end - object->start > access.type->size;
+		return binary_symbol_name(image->binary, object);
+	bool is_array = object->end - object->start > access.type->size;
 	return access.path ? arena_printf(arena, "%s%s.%s", variable, is_array ? "[]" : "", access.path)
 			   : variable;
 }
@@ -69,7 +72,7 @@ void finding_add_details(struct finding *finding, struct code_store *code, bool 
 	if (insn != NO_INDEX && symptom == BRANCH_TWO_WAY) {
 		find_loop_exit(finding, &model->graph, insn);
 	} else if (insn != NO_INDEX && model->function.insns[insn].access_count) {
-		if (finding->figures.data)
+		if (finding->figures.data.start)
 			finding->data = name_of_global(code, finding->at.image, finding->figures.data, arena);
 		if (!finding->data)
 			finding->data = name_of_access(code, model, insn, &scratch, arena);

@@ -50,7 +50,8 @@ static struct own_code find_owner(struct resolved_address at)
 		own.line = debuginfo_line_at(debuginfo, at.address);
 		own.frame = debuginfo_frame_at(debuginfo, at.address);
 	}
-	for (; own.frame && own.frame->caller && (file_is_foreign(own.line.file) || !own.line.line);
+	for (; own.frame && own.frame->caller &&
+	       (file_is_foreign(own.line.file) || !own.line.line || routine_wrapped_by(own.frame->name));
 	     own.frame = own.frame->caller)
 		own.line = own.frame->call;
 	/* Code that the compiler made up has no line, and belongs with the code before it. */
@@ -106,7 +107,8 @@ static struct own_code find_tail_call(struct owners *owners, struct own_code own
 	struct own_code found = { 0 };
 	const struct symbol *callee = calls_ending_at(&owners->calls, own.at).callee;
 
-	if (!callee || callee->is_plt || callee == function_key_of(inner.image, inner.symbol).symbol)
+	if (!callee || callee->is_plt || routine_wrapped_by(callee->raw_name) ||
+	    callee == function_key_of(inner.image, inner.symbol).symbol)
 		return own;
 	const struct function_model *model = code_function(owners->code, own.at.image, callee, &scratch);
 	bool is_clear = true;

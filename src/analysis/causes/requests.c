@@ -38,6 +38,19 @@ struct symbol_kind {
 	uint8_t routine, entry;
 };
 
+/* A function with a loop in it may be named for what it tests or uses, and not for what it is. */
+static enum routine_kind wrapped_routine(struct requests *requests, struct resolved_address at)
+{
+	enum routine_kind routine = routine_wrapped_by(at.symbol->raw_name);
+	struct arena scratch = { 0 };
+	const struct function_model *model =
+		routine ? code_function(requests->owners->code, at.image, at.symbol, &scratch) : NULL;
+
+	routine = model && (!model->graph.loop_count || image_is_foreign(at.image)) ? routine : ROUTINE_NONE;
+	arena_deinit(&scratch);
+	return routine;
+}
+
 static struct symbol_kind kind_of(struct requests *requests, struct resolved_address resolved, bool is_kernel)
 {
 	bool is_new;
@@ -49,6 +62,8 @@ static struct symbol_kind kind_of(struct requests *requests, struct resolved_add
 		kind->entry = kernel_entry_of(resolved.symbol->raw_name);
 	else if (is_new)
 		kind->routine = routine_kind_of(resolved.symbol->raw_name);
+	if (is_new && !is_kernel && !kind->routine)
+		kind->routine = wrapped_routine(requests, resolved);
 	/* These are ordinary words, too. */
 	if (is_new && kind->routine == ROUTINE_DIVIDE &&
 	    owners_at(requests->owners, resolved).rank >= RANK_INSTALLED)

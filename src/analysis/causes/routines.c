@@ -152,3 +152,20 @@ const char *routine_called(struct image *image, const struct insn *call)
 
 	return callee ? binary_symbol_name(image->binary, callee) : callee_name(image, call);
 }
+
+enum routine_kind routine_wrapped_by(const char *name)
+{
+	static const char *const of_realloc[] = { "*[Rr]ealloc", "*[Rr]ealloc[_.]", "*[Rr]ealloc.*" };
+	static const char *const of_malloc[] = { "*[MmCc]alloc", "*[MmCc]alloc[_.]", "*[MmCc]alloc.*",
+						 "*MallocRaw*",	 "*MallocZero",	     "xstrdup",
+						 "l_alloc" };
+	static const char *const of_free[] = { "*[Mm]em*[Ff]ree", "*[Mm]em*[Ff]ree.*", "[xz]free",
+					       "g_free",	  "*Object_Free",      "*Object_Free.*",
+					       "sqlite3_free",	  "*DbFree*",	       "luaM_free_" };
+
+	return !name			    ? ROUTINE_NONE
+	       : IS_AMONG(name, of_realloc) ? ROUTINE_GROW
+	       : IS_AMONG(name, of_malloc)  ? ROUTINE_ALLOCATE
+	       : IS_AMONG(name, of_free)    ? ROUTINE_FREE
+					    : ROUTINE_NONE;
+}

@@ -19,6 +19,9 @@ enum routine_kind {
 /* By a raw name, or that of an inlined function. `name` may be NULL. */
 enum routine_kind routine_kind_of(const char *name);
 
+/* For a name such as programs give to their own front for the allocator: xmalloc, PyMem_Free. May be NULL. */
+enum routine_kind routine_wrapped_by(const char *name);
+
 /* Which argument is a count of bytes, from 0; -1 if none is known to be. */
 int routine_size_argument(const char *name);
 

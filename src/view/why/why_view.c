@@ -78,7 +78,7 @@ static struct why_row row_of(const struct why_view *view, const struct finding *
 			       .evidence = word_evidence(finding, arena),
 			       .remedy = word_remedy(finding, view->findings.bursts != 0) };
 
-	if (finding->at.symbol != own.at.symbol || finding->at.image != own.at.image)
+	if (is_inlined || finding->at.symbol != own.at.symbol || finding->at.image != own.at.image)
 		row.inside = resolved_function_name(finding->at);
 	return row;
 }

@@ -14,7 +14,7 @@ struct why_row {
 	const char
 		*cause; /* as cause_key(); of an undecided one, its candidates: "cache_miss or mispredict" */
 	const char *function; /* that has the user's line */
-	const char *inside; /* the function that has the slow instruction, if that is another; else NULL */
+	const char *inside; /* the function whose code has the instruction, if that is another; else NULL */
 	const char *source; /* the line's text, without its indent; NULL if it was not found */
 	const char *evidence,
 		*remedy; /* of an undecided one, the second is the recording that would decide */

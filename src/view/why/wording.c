@@ -110,20 +110,21 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		add_number(out, (uint64_t)llabs(figures->stride));
 		buffer_text(out, " bytes");
 	} else {
-		buffer_text(out, finding->symptom == MISS_STRIDED    ? "A stride that is set at run time"
+		buffer_text(out, finding->symptom == MISS_STRIDED    ? "Strides by a variable"
 				 : finding->symptom == MISS_STREAMED ? "Goes in order"
-				 : finding->symptom == MISS_CHASED
-					 ? "Pointers are chased, each miss after the last,"
-					 : "Scattered accesses");
+				 : finding->symptom == MISS_CHASED   ? "Chases pointers"
+								     : "Jumps about");
 	}
 	if (figures->footprint) {
 		buffer_text(out, " over ");
 		add_size(out, figures->footprint);
 	}
-	add_name(out, figures->footprint ? " of " : " through ", finding->data);
+	add_name(out, figures->footprint ? " of " : " at ", finding->data);
 	if (figures->rate > 0)
-		buffer_printf(out, "; %.0f%% of them need a line that is not in the first cache",
-			      figures->rate);
+		buffer_printf(out, "; by a model of the caches, %.0f%% miss L1 and go to %s", figures->rate,
+			      figures->level == LEVEL_MEMORY ? "memory"
+			      : figures->level == LEVEL_3    ? "L3"
+							     : "L2");
 	add_stalled(out, figures, "at such accesses");
 	if (figures->has_large_data)
 		buffer_text(out,

@@ -1,4 +1,6 @@
 /* Each block's measured time is shared out as the model of the pipeline shares out its cycles. */
+#include <math.h>
+
 #include "analysis/causes/claims/claims.h"
 #include "analysis/causes/model/locality.h"
 
@@ -11,6 +13,7 @@
 /* Below these a branch or an access is working as it should, whatever its block costs. */
 #define LEAST_MISPREDICTED 2.0
 #define LEAST_MISSED 1.0
+enum { FEWEST_SEEN = 8 };
 
 static struct resolved_address traced_place(const struct traced_insn *traced)
 {
@@ -47,11 +50,12 @@ static void claim_refills(struct function_time *ft, uint32_t index, double perce
 		for (uint32_t next = ft->traced[i] ? ft->traced[i]->first_refill : 0; next;
 		     next = refills[next - 1].next) {
 			const struct refill *refill = &refills[next - 1];
-			struct claim claim =
-				mispredicted(ft->trace->insns.items[refill->key.branch],
-					     function_time_take(ft, index, percent * refill->cycles / sum));
+			const struct traced_insn *branch = ft->trace->insns.items[refill->key.branch];
+			struct claim claim = mispredicted(
+				branch, function_time_take(ft, index, percent * refill->cycles / sum));
 
-			if (claim.percent > 0 && claim.figures.rate >= LEAST_MISPREDICTED)
+			if (claim.percent > 0 && claim.figures.rate >= LEAST_MISPREDICTED &&
+			    branch->branch.mispredicted >= FEWEST_SEEN)
 				vec_push(ft->claims, claim);
 		}
 	}
@@ -77,11 +81,14 @@ static int64_t stride_as_written(const struct function_time *ft, uint32_t insn)
 						    : traced->access.stride;
 }
 
-static uint64_t data_in_own_binary(const struct traced_insn *traced)
+static struct range data_in_own_binary(const struct traced_insn *traced)
 {
-	uint64_t address = traced->access.last - traced->bias;
+	struct range span = { traced->access.span.start - traced->bias,
+			      traced->access.span.end - traced->bias };
 
-	return binary_section_at(traced->image->binary, address) ? address : 0;
+	return traced->access.count && binary_section_at(traced->image->binary, span.start)
+		       ? span
+		       : (struct range){ 0 };
 }
 
 static struct claim missed(const struct function_time *ft, uint32_t insn)
@@ -93,11 +100,14 @@ static struct claim missed(const struct function_time *ft, uint32_t insn)
 			       : 2 * access->chased > access->missed ? MISS_CHASED
 								     : MISS_SCATTERED;
 
-	return (struct claim){ symptom, .figures = { BASIS_BURSTS, percent_of(access->missed, access->count),
-						     .stride = is_even ? stride_as_written(ft, insn) : 0,
-						     .footprint = access_footprint(access),
-						     .size = ft->function->insns[insn].accesses[0].size,
-						     .data = data_in_own_binary(ft->traced[insn]) } };
+	return (struct claim){ symptom,
+			       .figures = { BASIS_BURSTS, percent_of(access->missed, access->count),
+					    .stride = is_even ? stride_as_written(ft, insn) : 0,
+					    .footprint = access_footprint(access),
+					    .level = (unsigned)llround((double)access->levels /
+								       (double)MAX(access->missed, 1)),
+					    .size = ft->function->insns[insn].accesses[0].size,
+					    .data = data_in_own_binary(ft->traced[insn]) } };
 }
 
 static struct claim shared(const struct traced_insn *traced)
@@ -126,7 +136,7 @@ static struct claim slow(const struct function_time *ft, uint32_t insn)
 	    (traced->access.has_processes || 2 * traced->access.visited > traced->access.count))
 		claim.candidates = BIT(CAUSE_SLOW_INSTRUCTION) | BIT(CAUSE_CONTENTION);
 	claim.figures.took_turns = 2 * traced->access.in_turns > traced->access.count;
-	claim.figures.data = traced->insn.flags & INSN_ATOMIC ? data_in_own_binary(traced) : 0;
+	claim.figures.data = data_in_own_binary(traced);
 	return claim;
 }
 
@@ -171,7 +181,8 @@ static void claim_stalls(struct function_time *ft, uint32_t insn, double scale)
 			continue;
 		struct claim claim = claim_of_kind(ft, insn, kind);
 
-		if (kind == CYCLES_MISS && claim.figures.rate < LEAST_MISSED)
+		if (kind == CYCLES_MISS &&
+		    (claim.figures.rate < LEAST_MISSED || traced->access.missed < FEWEST_SEEN))
 			continue;
 		claim.percent =
 			function_time_take(ft, ft->graph->block_of[insn], percent * cycles[kind] / stalled);

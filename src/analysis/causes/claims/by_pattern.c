@@ -23,7 +23,8 @@ static struct claim atomic_claim(const struct function_time *ft, uint32_t insn)
 	bool is_fence = access->base == ft->function->image->isa->stack_pointer && access->displacement <= 0;
 	bool is_global = access->flags & ACCESS_PC_RELATIVE;
 
-	claim.figures.data = is_global ? (uint64_t)access->displacement : 0;
+	if (is_global)
+		claim.figures.data = (struct range){ access->displacement, access->displacement };
 	if (is_global && ft->is_threaded)
 		claim.symptom = SHARED_DATA;
 	else if (ft->may_be_threaded && !is_fence)

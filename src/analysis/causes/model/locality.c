@@ -10,6 +10,7 @@ static const double capacities[] = { (32 << 10) / LINE_SIZE, (512 << 10) / LINE_
 enum {
 	SAME_TIME = 10 * MILLISECOND, /* two bursts that are no further apart show threads side by side */
 	FEWEST_MEETINGS = 2,
+	SPARSEST = 32, /* a footprint has at least one line in so many touched */
 	FEWEST_BURSTS = 3, /* for a line that is not seen again to be called cold */
 
 };
@@ -257,6 +258,7 @@ void locality_judge(struct locality *locality, struct trace *trace, uint32_t num
 		step->is_streamed = is_in_first(locality, line->key.number - 1) ||
 				    is_in_first(locality, line->key.number + 1);
 		access->missed++;
+		access->levels += step->level;
 		access->streamed += step->is_streamed;
 	}
 }
@@ -264,14 +266,13 @@ void locality_judge(struct locality *locality, struct trace *trace, uint32_t num
 uint64_t access_footprint(const struct access_record *access)
 {
 	uint64_t span = access->span.end - access->span.start;
-	const uint64_t *seen = access->seen_in;
 
 	if (access->bursts < FEWEST_BURSTS || !access->new_lines)
-		return span;
-	/* A span that takes in two mappings says nothing, so the count of lines bounds it. */
+		return 0;
+	/* A span may take in two mappings, and the void between them. The count of lines tells. */
 	double lines = (double)access->new_lines / access->bursts / chance_of_touch(access, 1);
 	double step = access_has_stride(access) ? (double)llabs(access->stride) : 0;
-	double estimate = MAX(lines, (double)(seen[0] + seen[1] / 2)) * MAX(step, LINE_SIZE);
 
-	return (double)span <= 8 * estimate ? span : (uint64_t)estimate;
+	return (double)span <= SPARSEST * MAX(lines, (double)access->seen_in[0]) * MAX(step, LINE_SIZE) ? span
+													: 0;
 }

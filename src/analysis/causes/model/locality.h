@@ -25,5 +25,5 @@ void locality_judge(struct locality *locality, struct trace *trace, uint32_t num
 /* Between the two. */
 void locality_settle(struct locality *locality, struct trace *trace);
 
-/* The bytes that an instruction ranges over. */
+/* The bytes that an instruction ranges over; 0 if that is unknown. */
 uint64_t access_footprint(const struct access_record *access);

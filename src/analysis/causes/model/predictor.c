@@ -1,7 +1,7 @@
 #include "analysis/causes/model/predictor.h"
 
 enum {
-	TABLES = 6,
+	TABLES = 6, /* the first stands for struct known_branch */
 	ENTRY_BITS = 12,
 	HISTORY = 256, /* a power of two above the longest */
 	MOST_CONFIDENCE = 3,
@@ -22,12 +22,19 @@ struct prediction {
 	bool is_useful;
 };
 
+/* What is known without history is never forgotten: a processor needs no entry for a branch that goes one
+ * way. */
+struct known_branch {
+	struct prediction usual;
+	uint8_t lessons; /* up to LESSONS */
+};
+
 struct predictor {
-	struct prediction tables[TABLES][1 << ENTRY_BITS];
+	struct prediction tables[TABLES - 1][1 << ENTRY_BITS];
 	uint64_t powers[TABLES]; /* of HISTORY_FACTOR, by the lengths */
 	uint64_t hashes[HISTORY]; /* of all outcomes up to each of the last ones */
 	uint64_t seen; /* branches in this stretch */
-	VEC(uint8_t) lessons; /* for each instruction, up to LESSONS */
+	VEC(struct known_branch) known; /* by instruction */
 };
 
 struct predictor *predictor_create(void)
@@ -44,7 +51,7 @@ struct predictor *predictor_create(void)
 
 void predictor_destroy(struct predictor *predictor)
 {
-	vec_deinit(&predictor->lessons);
+	vec_deinit(&predictor->known);
 	free(predictor);
 }
 
@@ -52,19 +59,19 @@ struct lookup {
 	struct prediction *entries[TABLES];
 	uint16_t tags[TABLES];
 	int count; /* of the tables for which there is enough history */
-	int longest, second; /* of those that know the situation; -1 if none does */
+	int longest, second; /* of those that know the situation; the second is -1 if only one does */
 };
 
 static struct lookup look_up(struct predictor *predictor, uint32_t branch)
 {
 	uint64_t now = predictor->hashes[predictor->seen % HISTORY];
-	struct lookup found = { .longest = -1, .second = -1 };
+	struct lookup found = { { &predictor->known.items[branch].usual }, .count = 1, .second = -1 };
 
-	for (int i = 0; i < TABLES && lengths[i] <= predictor->seen; i++, found.count++) {
+	for (int i = 1; i < TABLES && lengths[i] <= predictor->seen; i++, found.count++) {
 		uint64_t then = predictor->hashes[(predictor->seen - lengths[i]) % HISTORY];
 		uint64_t hash = hash_mix(hash_mix(branch + 1, 0), now - then * predictor->powers[i]);
 
-		found.entries[i] = &predictor->tables[i][hash >> (64 - ENTRY_BITS)];
+		found.entries[i] = &predictor->tables[i - 1][hash >> (64 - ENTRY_BITS)];
 		found.tags[i] = (uint16_t)hash | 1;
 		if (found.entries[i]->tag == found.tags[i]) {
 			found.second = found.longest;
@@ -101,10 +108,6 @@ static bool guess(struct predictor *predictor, uint32_t branch, uint32_t outcome
 {
 	struct lookup found = look_up(predictor, branch);
 
-	if (found.longest < 0) {
-		make_room(&found, outcome);
-		return false;
-	}
 	struct prediction *best = found.entries[found.longest];
 	struct prediction *other = found.second < 0 ? NULL : found.entries[found.second];
 	/* A new entry may stand for a single exception. */
@@ -133,8 +136,8 @@ static void count_target(struct branch_record *branch, uint32_t target)
 void predictor_run(struct predictor *predictor, struct trace *trace)
 {
 	predictor->seen = 0;
-	while (predictor->lessons.count < trace->insns.count)
-		vec_push(&predictor->lessons, 0);
+	while (predictor->known.count < trace->insns.count)
+		vec_push(&predictor->known, (struct known_branch){ 0 });
 	for (size_t i = 0; i + 1 < trace->steps.count; i++) {
 		struct trace_step *step = &trace->steps.items[i];
 		struct traced_insn *traced = step->traced;
@@ -143,15 +146,17 @@ void predictor_run(struct predictor *predictor, struct trace *trace)
 		if (!is_indirect && !(traced->insn.flags & INSN_CONDITIONAL))
 			continue;
 		uint32_t outcome = step[1].traced->number;
-		uint8_t *lessons = &predictor->lessons.items[traced->number];
+		struct known_branch *known = &predictor->known.items[traced->number];
+
+		known->usual.outcome = known->lessons ? known->usual.outcome : outcome;
 		bool is_right = guess(predictor, traced->number, outcome);
 
-		if (predictor->seen >= FIRST_JUDGED && *lessons == LESSONS) {
+		if (predictor->seen >= FIRST_JUDGED && known->lessons == LESSONS) {
 			step->is_mispredicted = !is_right;
 			traced->branch.judged++;
 			traced->branch.mispredicted += !is_right;
 		}
-		*lessons += *lessons < LESSONS;
+		known->lessons += known->lessons < LESSONS;
 		if (is_indirect)
 			count_target(&traced->branch, outcome);
 		uint64_t history = predictor->hashes[predictor->seen++ % HISTORY];

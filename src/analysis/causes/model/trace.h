@@ -40,6 +40,7 @@ struct access_record {
 	uint64_t seen_in[3]; /* those of them that 1, 2 and 3 bursts touched */
 	uint64_t lines_around; /* that all instructions touched in its bursts */
 	uint64_t missed, streamed, chased; /* the last two are parts of the first */
+	uint64_t levels; /* the sum of those that served the misses */
 	uint64_t forwarded; /* it read what had just been stored */
 	uint64_t shared, falsely_shared, visited; /* the last: other threads had the line at other times */
 	uint64_t in_turns; /* it would be shared, but that the threads ran on one processor */
@@ -79,8 +80,6 @@ struct trace_step {
 	bool is_mispredicted, is_shared, is_streamed;
 	uint8_t level; /* enum cache_level */
 };
-
-enum cache_level { LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_MEMORY, LEVEL_COUNT };
 
 /* How much of one instruction's CYCLES_REFILL one branch is to blame for. */
 struct refill {
