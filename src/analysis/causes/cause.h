@@ -54,6 +54,7 @@ enum symptom {
 	COPY_FILL,
 	KERNEL_CALL = CAUSE_KERNEL * SYMPTOMS_A_CAUSE,
 	KERNEL_FAULT,
+	KERNEL_OTHER, /* there is no stack to tell why it ran */
 	UNOPTIMISED_CODE = CAUSE_UNOPTIMISED * SYMPTOMS_A_CAUSE,
 	SYMPTOM_LIMIT,
 };
@@ -106,6 +107,7 @@ struct claim {
 	struct resolved_address at;
 	struct cause_figures figures;
 	enum asker_certainty placing;
+	struct resolved_address callee; /* if it asks another function for the work: a place in that one */
 };
 
 typedef VEC(struct claim) claim_list;

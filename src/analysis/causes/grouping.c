@@ -1,5 +1,6 @@
 #include "analysis/causes/grouping.h"
 
+#include "base/text.h"
 #include "code/symbol_names.h"
 
 /* Lines that are no further apart are one piece of code to a reader. */
@@ -20,6 +21,14 @@ struct line_finding {
 	double largest; /* of its claims */
 };
 
+struct known_site {
+	struct site_key {
+		uint64_t address;
+		uint32_t image, line; /* the second is the index of its line_finding */
+	} key;
+	size_t index; /* among that one's sites */
+};
+
 struct caller_share {
 	struct own_code own;
 	double share;
@@ -34,7 +43,8 @@ struct function_callers {
 struct claim_grouping {
 	const struct requests *requests;
 	const char *function;
-	struct table lines, callers;
+	struct table lines, sites, callers;
+	VEC(const struct claim *) scalar_calls; /* their time includes that of the callee */
 };
 
 static bool answers_to(struct resolved_address at, const char *name)
@@ -48,22 +58,34 @@ static bool answers_to(struct resolved_address at, const char *name)
 	return at.symbol && symbol_answers_to(at.image, function_key_of(at.image, at.symbol).symbol, name);
 }
 
-static void add_site(struct finding *finding, struct finding_site site)
+static void add_site(struct claim_grouping *grouping, struct line_finding *line, struct finding_site site)
 {
-	vec_for_each (known, &finding->sites) {
-		if (known->at.image == site.at.image && known->at.address == site.at.address) {
-			known->percent += site.percent;
-			return;
-		}
+	struct site_key key = { site.at.address, site.at.image->index, table_index(&grouping->lines, line) };
+	bool is_new;
+	struct known_site *known = table_insert(&grouping->sites, &key, &is_new);
+
+	if (!is_new) {
+		line->finding.sites.items[known->index].percent += site.percent;
+		return;
 	}
-	vec_push(&finding->sites, site);
+	known->index = line->finding.sites.count;
+	vec_push(&line->finding.sites, site);
+}
+
+static bool is_wanted(const struct claim_grouping *grouping, const struct claim *claim, struct own_code own)
+{
+	const char *name = grouping->function, *routine = claim->figures.routine;
+
+	return !name || answers_to(claim->at, name) || answers_to(own.at, name) ||
+	       (claim->callee.image &&
+		(answers_to(claim->callee, name) ||
+		 (routine && strcspn(routine, "@") == strlen(name) && text_starts_with(routine, name))));
 }
 
 static void add_to_line(struct claim_grouping *grouping, const struct claim *claim, struct own_code own,
 			double percent)
 {
-	if (grouping->function && !answers_to(claim->at, grouping->function) &&
-	    !answers_to(own.at, grouping->function))
+	if (!is_wanted(grouping, claim, own))
 		return;
 	if (claim->placing >= PLACE_IN_FUNCTION || own.rank <= RANK_HEADER)
 		own.line = (struct source_location){ 0 };
@@ -78,7 +100,7 @@ static void add_to_line(struct claim_grouping *grouping, const struct claim *cla
 	struct finding *finding = &line->finding;
 
 	finding->percent += percent;
-	add_site(finding, (struct finding_site){ claim->at, own.line, percent });
+	add_site(grouping, line, (struct finding_site){ claim->at, own.line, percent });
 	if (percent <= line->largest)
 		return;
 	line->largest = percent;
@@ -128,17 +150,29 @@ static const struct function_callers *callers_of(struct claim_grouping *grouping
 	return callers;
 }
 
+/* `at` is a call's last byte, and a claim is at its first. */
+static bool is_claimed_call(const struct claim_grouping *grouping, struct resolved_address at)
+{
+	enum { LONGEST_CALL = 6 };
+
+	vec_for_each (claim, &grouping->scalar_calls)
+		if ((*claim)->at.image == at.image && at.address - (*claim)->at.address < LONGEST_CALL)
+			return true;
+	return false;
+}
+
 static void add_claim(struct claim_grouping *grouping, const struct claim *claim)
 {
 	struct own_code own = owners_at(grouping->requests->owners, claim->at);
 	double rest = 1;
 
-	if (own.rank != RANK_OWN && claim->placing != PLACE_UNKNOWN) {
+	if ((own.rank != RANK_OWN || grouping->scalar_calls.count) && claim->placing != PLACE_UNKNOWN) {
 		vec_for_each (caller, &callers_of(grouping, claim->at)->shares) {
-			if (caller->own.rank <= own.rank)
-				continue;
-			add_to_line(grouping, claim, caller->own, caller->share * claim->percent);
-			rest -= caller->share;
+			bool is_claimed = is_claimed_call(grouping, caller->own.at);
+
+			if (!is_claimed && caller->own.rank > own.rank)
+				add_to_line(grouping, claim, caller->own, caller->share * claim->percent);
+			rest -= is_claimed || caller->own.rank > own.rank ? caller->share : 0;
 		}
 	}
 	if (rest > LEAST_CALLER_SHARE / 100)
@@ -215,9 +249,13 @@ void group_claims(struct findings *findings, const claim_list *claims, const str
 		  const char *function, double percent_limit)
 {
 	struct claim_grouping grouping = { requests, function, TABLE_OF(struct line_finding, key),
-					   TABLE_OF(struct function_callers, key) };
+					   TABLE_OF(struct known_site, key),
+					   .callers = TABLE_OF(struct function_callers, key) };
 	finding_list all = { 0 };
 
+	vec_for_each (claim, claims)
+		if (claim->symptom == SCALAR_CALL)
+			vec_push(&grouping.scalar_calls, claim);
 	vec_for_each (claim, claims)
 		add_claim(&grouping, claim);
 	table_for_each (const struct line_finding, line, &grouping.lines)
@@ -238,5 +276,7 @@ void group_claims(struct findings *findings, const claim_list *claims, const str
 		vec_deinit(&callers->shares);
 	table_deinit(&grouping.callers);
 	table_deinit(&grouping.lines);
+	table_deinit(&grouping.sites);
+	vec_deinit(&grouping.scalar_calls);
 	vec_deinit(&all);
 }

@@ -72,12 +72,13 @@ static struct symbol_kind kind_of(struct requests *requests, struct resolved_add
 }
 
 /* A sampler that cannot see into the kernel finds the thread there. */
-static bool follows_system_call(struct requests *requests, struct resolved_address at)
+static bool is_after_system_call(struct requests *requests, struct resolved_address at, uint64_t length)
 {
 	const struct isa *isa = at.image->isa;
-	uint64_t length = isa ? MAX(isa->alignment, 2) : 0;
-	struct span code =
-		isa && at.symbol ? binary_bytes(at.image->binary, at.address - length) : (struct span){ 0 };
+
+	struct span code = isa && at.symbol && length % isa->alignment == 0
+				   ? binary_bytes(at.image->binary, at.address - length)
+				   : (struct span){ 0 };
 	struct insn insn;
 
 	if (!code.size)
@@ -112,8 +113,9 @@ static enum kernel_entry entry_of(struct requests *requests, const struct stack 
 		entry = here && entry != ENTRY_INTERRUPT ? here : entry;
 	}
 	if (entry || *user == stack->depth)
-		return entry || stack->depth > 1 ? entry : ENTRY_CALL;
-	if (follows_system_call(requests, code_resolve(code, stack->frames[*user])))
+		return entry || stack->depth > 1 ? entry : ENTRY_UNKNOWN;
+	struct resolved_address at = code_resolve(code, stack->frames[*user]);
+	if (is_after_system_call(requests, at, 2) || is_after_system_call(requests, at, 4))
 		return ENTRY_CALL;
 	return *user ? ENTRY_FAULT : ENTRY_NONE;
 }
@@ -316,16 +318,22 @@ static enum symptom symptom_of(const struct request_key *key)
 
 	if (key->entry &&
 	    (key->routine < ROUTINE_LOCK || (key->entry == ENTRY_FAULT && key->routine < ROUTINE_ALLOCATE)))
-		return key->entry == ENTRY_FAULT ? KERNEL_FAULT : KERNEL_CALL;
+		return key->entry == ENTRY_FAULT  ? KERNEL_FAULT
+		       : key->entry == ENTRY_CALL ? KERNEL_CALL
+						  : KERNEL_OTHER;
 	return symptoms[key->routine];
 }
 
 static void claim_request(struct requests *requests, const struct request *request,
 			  const struct access_record *locks, claim_list *claims)
 {
-	struct claim claim = { symptom_of(&request->key), 0,
-			       percent_of(request->period, requests->measure->period), request->asker.at,
-			       .figures.basis = BASIS_STACKS };
+	struct claim claim = { symptom_of(&request->key),
+			       0,
+			       percent_of(request->period, requests->measure->period),
+			       request->asker.at,
+			       .figures.basis = BASIS_STACKS,
+			       .callee = request->callee };
+	bool is_small = claim.percent < requests->least_percent;
 
 	if (claim.symptom == SLOW_LOCK || claim.symptom == SHARED_LOCK)
 		judge_lock(requests, request, locks, &claim);
@@ -334,11 +342,17 @@ static void claim_request(struct requests *requests, const struct request *reque
 			binary_symbol_name(request->callee.image->binary, request->callee.symbol);
 	struct askers askers = { requests->owners, requests->functions, requests->trace, requests->measure,
 				 &requests->scratch };
-	if (request->key.is_placed)
+	if (is_small) {
+		claim.placing = request->key.is_placed			? PLACE_KNOWN
+				: request->asker.rank >= RANK_INSTALLED ? PLACE_IN_FUNCTION
+									: PLACE_UNKNOWN;
+		vec_push(claims, claim);
+	} else if (request->key.is_placed) {
 		askers_add_claim(&askers, claim, claims);
-	else
+	} else {
 		askers_infer_claims(&askers, claim, request->key.routine,
 				    request->asker.rank >= RANK_INSTALLED, claims);
+	}
 	arena_reset(&requests->scratch);
 }
 
@@ -352,8 +366,7 @@ void requests_claim(struct requests *requests, claim_list *claims)
 
 	struct access_record locks = use_of_locks(requests);
 	table_for_each (const struct request, request, &requests->asked)
-		if (percent_of(request->period, requests->measure->period) >= requests->least_percent)
-			claim_request(requests, request, &locks, claims);
+		claim_request(requests, request, &locks, claims);
 }
 
 void requests_deinit(struct requests *requests)

@@ -25,7 +25,7 @@ struct requests {
 	const struct evidence *evidence;
 	const struct trace *trace;
 	const struct measured_event *measure;
-	double least_percent; /* a request with less makes no claim */
+	double least_percent; /* the call of a request with less is not looked into */
 
 	struct table rests; /* of struct function_rest */
 

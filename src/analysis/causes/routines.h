@@ -25,7 +25,7 @@ enum routine_kind routine_wrapped_by(const char *name);
 /* Which argument is a count of bytes, from 0; -1 if none is known to be. */
 int routine_size_argument(const char *name);
 
-enum kernel_entry { ENTRY_NONE, ENTRY_CALL, ENTRY_FAULT, ENTRY_INTERRUPT, ENTRY_IDLE };
+enum kernel_entry { ENTRY_NONE, ENTRY_CALL, ENTRY_FAULT, ENTRY_INTERRUPT, ENTRY_IDLE, ENTRY_UNKNOWN };
 
 /* What a kernel function on a stack says about why the kernel runs. */
 enum kernel_entry kernel_entry_of(const char *name);

@@ -62,6 +62,7 @@ static const char *const remedies[SYMPTOM_LIMIT] = {
 	[KERNEL_CALL] = "Make fewer and larger calls: buffer, batch, or keep the result.",
 	[KERNEL_FAULT] = "Keep the memory and reuse it, instead of getting new pages. For one large area, "
 			 "ask for huge pages or MAP_POPULATE.",
+	[KERNEL_OTHER] = "Record with callers to see which line asks for it.",
 	[UNOPTIMISED_CODE] = "Build with -O2 (cargo: --release; CMake: RelWithDebInfo), and profile again.",
 };
 

@@ -254,6 +254,7 @@ static void word_request(struct buffer *out, const struct finding *finding)
 		[COPY_BYTES] = "Copying",
 		[COPY_FILL] = "Filling memory",
 		[KERNEL_CALL] = "System calls",
+		[KERNEL_OTHER] = "System calls, page faults or interrupts",
 		[KERNEL_FAULT] = "Page faults, at the first touch of new memory",
 	};
 	const struct cause_figures *figures = &finding->figures;

@@ -15,6 +15,9 @@
 #define LEAST_MISSED 1.0
 enum { FEWEST_SEEN = 8 };
 
+/* The copies of an unrolled loop lie within so many instructions. */
+enum { UNROLLED = 128 };
+
 static struct resolved_address traced_place(const struct traced_insn *traced)
 {
 	uint64_t address = traced->insn.address;
@@ -33,7 +36,7 @@ static struct claim mispredicted(const struct traced_insn *branch, double percen
 							  : 0,
 					 .targets = record->target_count };
 
-	return (struct claim){ symptom, 0, percent, traced_place(branch), figures, PLACE_KNOWN };
+	return (struct claim){ symptom, 0, percent, traced_place(branch), .figures = figures };
 }
 
 static void claim_refills(struct function_time *ft, uint32_t index, double percent)
@@ -65,9 +68,11 @@ static void claim_refills(struct function_time *ft, uint32_t index, double perce
 static int64_t stride_as_written(const struct function_time *ft, uint32_t insn)
 {
 	const struct traced_insn *traced = ft->traced[insn];
+	const struct block *block = graph_block_at(ft->graph, insn);
 	uint64_t stride = (uint64_t)llabs(traced->access.stride), nearest = stride, copies = 0;
 
-	for_each_insn_of (i, graph_block_at(ft->graph, insn)) {
+	for (uint32_t i = MAX(block->first, insn - MIN(insn, UNROLLED));
+	     i <= MIN(block_last(block), insn + UNROLLED); i++) {
 		const struct traced_insn *other = ft->traced[i];
 
 		if (!other || other->insn.mnemonic != traced->insn.mnemonic ||

@@ -145,25 +145,30 @@ static bool replay_run(struct replay *replay, struct traced_insn *traced, const 
 	return true;
 }
 
+/* The first instruction of the run that follows the last step; NULL if its branch cannot lead there. */
+static struct traced_insn *target_of(struct trace *trace, const struct code_store *code,
+				     const struct burst_run *run)
+{
+	struct traced_insn *branch = trace->steps.count ? vec_last(&trace->steps)->traced : NULL;
+
+	if (!branch || !insn_has_target(&branch->insn))
+		return first_of_run(trace, code, run);
+	if (!branch->target)
+		branch->target = decode(trace, branch->image, branch->insn.target);
+	return run->address == branch->insn.target + branch->bias ? branch->target : NULL;
+}
+
 bool trace_replay(struct trace *trace, const struct code_store *code, const struct burst *burst, bool counts)
 {
 	struct replay replay = { trace, .counts = counts };
-	struct traced_insn *branch = NULL;
 
 	trace->steps.count = 0;
 	replay.has_fact =
 		burst_open(&replay.reader, burst->raw) && burst_next_fact(&replay.reader, &replay.fact);
-	for (uint32_t i = 0; i < burst->run_count; i++) {
-		struct traced_insn *first = branch && branch->target
-						    ? branch->target
-						    : first_of_run(trace, code, &burst->runs[i]);
-
-		if (branch && insn_has_target(&branch->insn))
-			branch->target = first;
-		if (!replay_run(&replay, first, &burst->runs[i], i + 1 == burst->run_count))
+	for (uint32_t i = 0; i < burst->run_count; i++)
+		if (!replay_run(&replay, target_of(trace, code, &burst->runs[i]), &burst->runs[i],
+				i + 1 == burst->run_count))
 			return false;
-		branch = trace->steps.count ? vec_last(&trace->steps)->traced : NULL;
-	}
 	/* All facts are used, but for the number of a system call. */
 	return !replay.has_fact || !burst_next_fact(&replay.reader, &replay.fact);
 }
