@@ -141,6 +141,7 @@ def measure_rates(loads: dict[str, Command], runs: int, folder: Path) -> None:
             print(f"  {f'{Path(binary).name}+{address:#x}':32}", *(f"{rate:6.1f}" for rate in rates))
         errors = [[abs(a - b) for a, b in zip(exact, rates)] for rates in traced]
         print(f"{name + ': largest error':41}", *(f"{max(run):6.1f}" for run in errors))
+        print(f"{name + ': within 5':41}", *(f"{sum(error <= 5 for error in run):6}" for run in errors))
         print(f"{name + ': mean error':41}", *(f"{statistics.mean(run):6.1f}" for run in errors))
 
 
@@ -159,7 +160,7 @@ def shares(data: Path) -> Counter[str]:
     """Of the user's time."""
     text = output_of(HOTLENS, "script", "-i", data, "-G", "-F", "event,period,ip,sym")
     periods = Counter[str]()
-    for period, name in re.findall(r"(\d+) +cpu-clock:u: +\w+ (compute|mispredict|chase)$", text, re.M):
+    for period, name in re.findall(r"(\d+) +cpu-clock:u: +\w+ (compute|mispredict|chase)\b", text, re.M):
         periods[name] += int(period)
     return periods
 
