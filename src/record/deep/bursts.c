@@ -5,7 +5,7 @@
 
 enum {
 	FIRST_INTERVAL = 2 * MILLISECOND,
-	MOST_BURSTS = 600,
+	MOST_BURSTS = 1000,
 	REVIEWED_ROUNDS = 32, /* the cost is judged over so many */
 	/* Of the wall time. More is allowed at first, or a short program would get few. */
 	MOST_COST_PERCENT = 18,

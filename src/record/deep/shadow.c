@@ -12,8 +12,7 @@
 #include "record/ptrace/task.h"
 
 enum {
-	X86_PAGE_SIZE = 4096,
-	GROUP_PAGES = 16, /* whose entries in /proc/PID/pagemap are read together */
+	GROUP_PAGES = 8, /* whose entries in /proc/PID/pagemap are read together */
 	MOST_UNKNOWN_RANGES = 32,
 };
 
@@ -100,7 +99,7 @@ static bool is_anonymous(struct shadow *shadow, uint64_t address)
 
 static bool load(struct shadow *shadow, uint64_t address, struct shadow_block *block)
 {
-	uint64_t page = address / X86_PAGE_SIZE, bit = BIT(page % GROUP_PAGES);
+	uint64_t page = address / SHADOW_BLOCK_SIZE, bit = BIT(page % GROUP_PAGES);
 	const struct page_group *group = group_of(shadow, page);
 	struct iovec here = { block->bytes, SHADOW_BLOCK_SIZE },
 		     there = { (void *)(uintptr_t)address, SHADOW_BLOCK_SIZE };

@@ -14,7 +14,7 @@
 #include "perfdata/records/burst.h"
 
 enum {
-	SHADOW_BLOCK_SIZE = 1024,
+	SHADOW_BLOCK_SIZE = 4096, /* a page; the cost is in the system call, so less is no cheaper */
 	SHADOW_BLOCKS = 512, /* each costs a system call or two, so this bounds the time of a burst */
 	SHADOW_RECENT = 256,
 };
