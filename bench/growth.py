@@ -19,6 +19,7 @@ COMMANDS = {
     "annotate": "annotate --stdio",
     "types": "annotate --stdio --data-type",
     "layout": "layout",
+    "why": "why",
     "script": "script",
     "diff": "diff -s dso,sym,srcline",
     "html": "html -o -",

@@ -62,6 +62,9 @@ void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, si
 /* Where a frame's function is declared. */
 struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
 
+/* The compiler of the function at an address and, as GCC writes it, its flags. NULL if unknown. */
+const char *debuginfo_producer_at(struct debuginfo *debuginfo, uint64_t address);
+
 /* Gets a split DWARF file's path, and its name relative to the folder of the main DWARF file. */
 typedef void split_file_visitor(void *context, const char *name, const char *path);
 

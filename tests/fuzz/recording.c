@@ -23,6 +23,7 @@ static const struct {
 	{ script_command, "-F ip,sym,brstacksym,brstackinsn,brcntr" },
 	{ export_command, "--format callgrind" },
 	{ layout_command, "--stdio" },
+	{ why_command, "--stdio --percent-limit 0" },
 };
 
 static void run(size_t choice, const char *path)

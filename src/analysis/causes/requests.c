@@ -65,7 +65,7 @@ static struct symbol_kind kind_of(struct requests *requests, struct resolved_add
 	if (is_new && !is_kernel && !kind->routine)
 		kind->routine = wrapped_routine(requests, resolved);
 	/* These are ordinary words, too. */
-	if (is_new && kind->routine == ROUTINE_DIVIDE &&
+	if (is_new && kind->routine == ROUTINE_COMPUTE &&
 	    owners_at(requests->owners, resolved).rank >= RANK_INSTALLED)
 		kind->routine = ROUTINE_NONE;
 	return *kind;
@@ -170,9 +170,9 @@ static bool add_request(struct requests *requests, const struct stack *stack, ui
 	}
 	/* A caller that a repair added is at its function's start if the code does not tell which call it
 	 * made. */
-	bool is_placed =
-		asker.rank >= RANK_INSTALLED && (stack->frames[found].is_return || !asker.at.symbol ||
-						 asker.at.address != asker.at.symbol->start);
+	bool is_placed = asker.rank >= RANK_INSTALLED &&
+			 (stack->frames[found].is_return || found == user || !asker.at.symbol ||
+			  asker.at.address != asker.at.symbol->start);
 	struct request_key key = { asker.at.image,
 				   is_placed || !asker.at.symbol ? asker.at.address : asker.at.symbol->start,
 				   routine, entry, is_placed };
@@ -310,7 +310,7 @@ static void judge_lock(const struct requests *requests, const struct request *re
 static enum symptom symptom_of(const struct request_key *key)
 {
 	static const enum symptom symptoms[] = {
-		[ROUTINE_DIVIDE] = SLOW_ROUTINE,   [ROUTINE_COPY] = COPY_BYTES,
+		[ROUTINE_COMPUTE] = SLOW_ROUTINE,  [ROUTINE_COPY] = COPY_BYTES,
 		[ROUTINE_FILL] = COPY_FILL,	   [ROUTINE_LOCK] = SLOW_LOCK,
 		[ROUTINE_WAIT] = SHARED_LOCK,	   [ROUTINE_ALLOCATE] = ALLOCATION_CALLS,
 		[ROUTINE_FREE] = ALLOCATION_CALLS, [ROUTINE_GROW] = ALLOCATION_GROWTH

@@ -1,6 +1,7 @@
 #include "analysis/causes/routines.h"
 
 #include "base/patterns.h"
+#include "base/text.h"
 #include "code/flow/callees.h"
 
 static const char *const growing[] = {
@@ -56,11 +57,11 @@ static const char *const allocating[] = {
 	"runtime.gcAssistAlloc*",
 };
 static const char *const waiting[] = {
-	"lll_lock_wait*",      "lll_lock_wake*",       "lll_unlock_wake*",	  "futex_abstimed_wait*",
-	"pthread_cond_*wait*", "pthread_cond_signal*", "pthread_cond_broadcast*", "pthread_barrier_wait*",
-	"new_sem_wait_slow*",  "sched_yield",	       "*lock_contended*",	  "*read_contended*",
-	"*write_contended*",   "*3sys*futex_wa[ik]*",  "*5futex5Mutex4wake*",	  "gomp_*barrier_wait*",
-	"runtime.futex*",      "sync.*lockSlow",
+	"lll_lock_wait*",	"lll_lock_wake*",	   "lll_unlock_wake*",	    "pthread_cond_*wait*",
+	"pthread_cond_signal*", "pthread_cond_broadcast*", "pthread_barrier_wait*", "new_sem_wait_slow*",
+	"sched_yield",		"*lock_contended*",	   "*read_contended*",	    "*write_contended*",
+	"*3sys*futex_wa[ik]*",	"*5futex5Mutex4wake*",	   "gomp_*barrier_wait*",   "runtime.futex*",
+	"sync.*lockSlow",
 };
 static const char *const locking[] = {
 	"pthread_mutex_*lock*", "pthread_rwlock_*lock*", "pthread_spin_*lock", "mtx_*lock",
@@ -72,11 +73,14 @@ static const char *const copying[] = {
 	"memcpy*", "memmove*", "mempcpy*",  "bcopy",	       "st[rp]cpy*",	   "st[rp]ncpy*",
 	"strcat*", "wmemcpy*", "wmemmove*", "runtime.memmove", "runtime.duffcopy",
 };
-static const char *const dividing[] = {
-	"div[dt]i3",  "udiv[dt]i3",  "mod[dt]i3", "umod[dt]i3", "udivmod[dt]i4", "divmod[dt]i4",
-	"div[sdt]c3", "aeabi_*div*", "fmod",	  "fmod[fl]",	"fmod*_finite",	 "ieee754_fmod*",
-	"remainder",  "sqrt",	     "sqrtf",	  "hypot",	"hypotf",
+static const char *const computing[] = {
+	"div[dt]i3",	 "udiv[dt]i3",	 "mod[dt]i3",  "umod[dt]i3",
+	"udivmod[dt]i4", "divmod[dt]i4", "div[sdt]c3", "aeabi_*div*",
 };
+/* Each also with the ending of another type, as powf, and of a variant, as pow_fma. */
+static const char mathematics[] =
+	"fmod remainder sqrt cbrt hypot pow exp exp2 exp10 expm1 log log2 log10 log1p "
+	"sin cos tan sincos asin acos atan atan2 sinh cosh tanh erf erfc lgamma tgamma";
 
 /* C libraries call one function malloc, __libc_malloc and __GI___libc_malloc. */
 static const char *without_prefixes(const char *name)
@@ -102,20 +106,30 @@ static bool is_among(const char *name, const char *const *patterns, size_t count
 
 #define IS_AMONG(name, patterns) is_among(name, patterns, ARRAY_SIZE(patterns))
 
+static bool is_mathematics(const char *name)
+{
+	name += text_starts_with(name, "ieee754_") ? strlen("ieee754_") : 0;
+	size_t length = strcspn(name, "_@");
+
+	return text_word_number(mathematics, name, length) >= 0 ||
+	       (length > 1 && strchr("fl", name[length - 1]) &&
+		text_word_number(mathematics, name, length - 1) >= 0);
+}
+
 enum routine_kind routine_kind_of(const char *name)
 {
 	if (!name)
 		return ROUTINE_NONE;
 	name = without_prefixes(name);
-	return IS_AMONG(name, growing)	    ? ROUTINE_GROW
-	       : IS_AMONG(name, freeing)    ? ROUTINE_FREE
-	       : IS_AMONG(name, allocating) ? ROUTINE_ALLOCATE
-	       : IS_AMONG(name, waiting)    ? ROUTINE_WAIT
-	       : IS_AMONG(name, locking)    ? ROUTINE_LOCK
-	       : IS_AMONG(name, filling)    ? ROUTINE_FILL
-	       : IS_AMONG(name, copying)    ? ROUTINE_COPY
-	       : IS_AMONG(name, dividing)   ? ROUTINE_DIVIDE
-					    : ROUTINE_NONE;
+	return IS_AMONG(name, growing)				   ? ROUTINE_GROW
+	       : IS_AMONG(name, freeing)			   ? ROUTINE_FREE
+	       : IS_AMONG(name, allocating)			   ? ROUTINE_ALLOCATE
+	       : IS_AMONG(name, waiting)			   ? ROUTINE_WAIT
+	       : IS_AMONG(name, locking)			   ? ROUTINE_LOCK
+	       : IS_AMONG(name, filling)			   ? ROUTINE_FILL
+	       : IS_AMONG(name, copying)			   ? ROUTINE_COPY
+	       : IS_AMONG(name, computing) || is_mathematics(name) ? ROUTINE_COMPUTE
+								   : ROUTINE_NONE;
 }
 
 int routine_size_argument(const char *name)

@@ -6,7 +6,7 @@
 /* Where a stack has several, the later in this list tells what was asked for. */
 enum routine_kind {
 	ROUTINE_NONE,
-	ROUTINE_DIVIDE, /* a division that is too wide or too exact for an instruction */
+	ROUTINE_COMPUTE, /* arithmetic that no instruction does: a wide division, a power, a sine */
 	ROUTINE_COPY,
 	ROUTINE_FILL,
 	ROUTINE_LOCK, /* it may well find the lock free */

@@ -1,5 +1,7 @@
 #include "analysis/causes/unoptimised.h"
 
+#include "base/patterns.h"
+
 #define LEAST_TRAFFIC 20.0
 
 /* Of its blocks. Both arms of a ?: leave their value in a register, and so does the way to the return. */
@@ -86,6 +88,34 @@ static uint32_t count_reloads(const struct function *function, const struct bloc
 	return count;
 }
 
+/*
+ * Volatile variables live in the frame however the code was built. But only an optimiser aligns loops and, on
+ * x86, only it or rustc does without a frame pointer.
+ */
+static bool shows_optimiser(const struct function *function)
+{
+	static const char *const of_rust[] = { "_R*", "_ZN*17h????????????????E*" };
+
+	array_for_each (insn, function->insns, function->insn_count - 1)
+		if (insn->flags & INSN_NOP && insn->length > function->image->isa->alignment &&
+		    !(insn[1].flags & INSN_NOP) && insn > function->insns)
+			return true;
+	return function->image->isa->link_register == REG_NONE && !sets_frame_pointer(function) &&
+	       !text_matches_any(function->parts[0].symbol->raw_name, of_rust, ARRAY_SIZE(of_rust));
+}
+
+/* By the last -O among the flags, where the debug data has those. */
+static bool was_built_optimised(const struct function *function)
+{
+	struct debuginfo *debuginfo = image_debuginfo(function->image);
+	const char *last = NULL,
+		   *flag = debuginfo ? debuginfo_producer_at(debuginfo, function->insns[0].address) : NULL;
+
+	while (flag && (flag = strstr(flag, " -O")))
+		last = flag += strlen(" -O");
+	return last && *last != '0';
+}
+
 enum optimisation optimisation_of(const struct function_model *model)
 {
 	const struct function *function = &model->function;
@@ -94,8 +124,7 @@ enum optimisation optimisation_of(const struct function_model *model)
 	uint64_t ignored = frame | register_bit(isa->link_register) | register_bit(isa->table_pointer);
 	uint32_t blocks = 0, with_values = 0, reloads = 0;
 
-	/* 32-bit x86 has so few registers that any code looks much like this. */
-	if (!isa->integer_registers ||
+	if (!isa->integer_registers || shows_optimiser(function) ||
 	    frame_traffic(function) < (model->graph.block_count > 1 ? LEAST_TRAFFIC : 1))
 		return OPTIMISED;
 	array_for_each (block, model->graph.blocks, model->graph.block_count) {
@@ -108,7 +137,8 @@ enum optimisation optimisation_of(const struct function_model *model)
 		blocks++;
 		with_values += (brought_into(function, block) & ~ignored & ~expected) != 0;
 	}
-	if (with_values > MOST_WITH_VALUES * blocks + (blocks < FEWEST_BLOCKS))
+	if (with_values > MOST_WITH_VALUES * blocks + (blocks < FEWEST_BLOCKS) ||
+	    was_built_optimised(function))
 		return OPTIMISED;
 	bool is_sure = (model->graph.loop_count && !with_values) || blocks >= FEWEST_BLOCKS ||
 		       (reloads >= FEWEST_RELOADS && frame_traffic(function) >= 2 * LEAST_TRAFFIC);

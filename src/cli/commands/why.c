@@ -45,6 +45,10 @@ static struct error *show(struct session *session, struct why_settings *settings
 		render_why_json(&json, &view);
 		session_end_json(session, &json);
 	} else if (!error) {
+		if (session->is_quiet) {
+			view.heading = NULL;
+			view.notes.count = 0;
+		}
 		render_why(&session->output.text, &view, settings->most ? settings->most : SIZE_MAX,
 			   session->output.uses_colour);
 	}

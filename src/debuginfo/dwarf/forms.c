@@ -37,6 +37,7 @@ const uint8_t standard_attributes[STANDARD_ATTRIBUTES] = {
 	[DW_AT_call_origin] = AT_CALL_ORIGIN,
 	[DW_AT_call_return_pc] = AT_RETURN_PC,
 	[DW_AT_language] = AT_LANGUAGE,
+	[DW_AT_producer] = AT_PRODUCER,
 	[DW_AT_comp_dir] = AT_FOLDER,
 	[DW_AT_stmt_list] = AT_LINES,
 	[DW_AT_str_offsets_base] = AT_STRINGS_BASE,

@@ -54,3 +54,14 @@ void function_index_deinit(struct function_index *index)
 	range_map_deinit(&index->ranges);
 	vec_deinit(&index->functions);
 }
+
+const char *debuginfo_producer_at(struct debuginfo *debuginfo, uint64_t address)
+{
+	struct attributes attributes;
+	struct die function;
+
+	return debuginfo_function_die(debuginfo, address, &function) &&
+			       unit_root_attributes(function.unit, &attributes)
+		       ? attribute_text(&attributes, AT_PRODUCER)
+		       : NULL;
+}

@@ -27,12 +27,13 @@ static void print_rows(struct buffer *out, const why_rows *rows, size_t most, bo
 
 void render_why(struct buffer *out, const struct why_view *view, size_t most, bool uses_colour)
 {
-	print_line(out, "# %s", view->heading);
+	if (view->heading)
+		print_line(out, "# %s", view->heading);
 	print_rows(out, &view->rows, most, uses_colour);
 	if (!view->rows.count)
 		buffer_text(out, "\nNo finding.\n");
 	if (view->undecided.count)
-		buffer_text(out, "\n# Undecided\n");
+		buffer_text(out, "\nUndecided:\n");
 	print_rows(out, &view->undecided, most, uses_colour);
 	buffer_char(out, '\n');
 	size_t more = view->rows.count - MIN(most, view->rows.count) + view->undecided.count -

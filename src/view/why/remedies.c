@@ -36,7 +36,8 @@ static const char *const remedies[SYMPTOM_LIMIT] = {
 	[SLOW_ATOMIC] = "Count in a plain local variable and publish it now and then; borrow shared pointers "
 			"instead of copying them.",
 	[SLOW_LOCK] = "Take the lock once for many items, or not at all where one thread has the data.",
-	[SLOW_ROUTINE] = "Use a narrower type, or a reciprocal that is computed once.",
+	[SLOW_ROUTINE] = "Compute it once and keep it, look it up in a table, or use a narrower type or a "
+			 "cheaper formula.",
 	[SCALAR_PLAIN] = "Build with -O3, and with -march= for the target; -fopt-info-vec-missed or "
 			 "-Rpass-analysis=loop-vectorize says what else stops the compiler.",
 	[SCALAR_ALIASING] = "Mark the pointers restrict, copy bounds and pointers into local variables, and "

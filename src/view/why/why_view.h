@@ -25,7 +25,7 @@ typedef VEC(struct why_row) why_rows;
 struct why_view {
 	struct findings findings;
 	why_rows rows, undecided; /* the largest first */
-	const char *heading; /* what was measured */
+	const char *heading; /* what was measured; NULL if no comments are wanted */
 	VEC(const char *) notes; /* on the time that no row has, and on what the recording cannot show */
 	uint64_t samples;
 	struct arena arena;

@@ -279,6 +279,24 @@ static void word_unoptimised(struct buffer *out, const struct finding *finding)
 		      finding->figures.in_memory, finding->at.image->name);
 }
 
+static void word_suspects(struct buffer *out, unsigned candidates)
+{
+	static const char *const suspects[CAUSE_COUNT] = {
+		[CAUSE_CACHE_MISS] = "an access that may range over much memory",
+		[CAUSE_MISPREDICT] = "a branch that may follow no pattern",
+		[CAUSE_DEPENDENCY_CHAIN] = "a value that each trip waits for",
+		[CAUSE_CONTENTION] = "a store that may meet another thread's",
+	};
+
+	for (unsigned set = candidates; set; set &= set - 1)
+		buffer_printf(out, "%s%s",
+			      set == candidates ? "It has "
+			      : set & (set - 1) ? ", "
+						: " and ",
+			      suspects[__builtin_ctz(set)]);
+	buffer_text(out, "; the samples alone do not tell whether the time goes there");
+}
+
 static void add_other_lines(struct buffer *out, const struct finding *finding)
 {
 	uint32_t lines[OTHER_LINES_SHOWN];
@@ -319,7 +337,7 @@ const char *word_evidence(const struct finding *finding, struct arena *arena)
 		buffer_text(&out,
 			    "An atomic operation or a lock, which other threads may or may not be after");
 	else
-		buffer_text(&out, "The code allows for that, and the samples alone do not tell");
+		word_suspects(&out, finding->candidates);
 	buffer_char(&out, '.');
 	add_other_lines(&out, finding);
 	if (finding->placing == PLACE_INFERRED)

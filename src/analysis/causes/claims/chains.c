@@ -58,6 +58,9 @@ static struct claim describe(const struct function_time *ft, const link_list *li
 	for (enum symptom symptom = CHAIN_INTEGER; symptom <= CHAIN_STORES; symptom++)
 		if (weights[symptom - CHAIN_INTEGER] > weights[claim.symptom - CHAIN_INTEGER])
 			claim.symptom = symptom;
+	/* The way through memory is the part that is easiest to do without. */
+	if (3 * weights[CHAIN_STORES - CHAIN_INTEGER] > weights[claim.symptom - CHAIN_INTEGER])
+		claim.symptom = CHAIN_STORES;
 	return claim;
 }
 
