@@ -7,10 +7,10 @@ enum {
 	FIRST_INTERVAL = 2 * MILLISECOND,
 	MOST_BURSTS = 1000,
 	REVIEWED_ROUNDS = 32, /* the cost is judged over so many */
-	/* Of the wall time. More is allowed at first, or a short program would get few. */
+	/* Of the time. More is allowed at first, or a short program would get few. */
 	MOST_COST_PERCENT = 18,
-	MOST_EARLY_COST_PERCENT = 40,
-	EARLY = 700 * MILLISECOND,
+	MOST_EARLY_COST_PERCENT = 30,
+	EARLY = 500 * MILLISECOND,
 };
 
 struct kept_burst {
@@ -26,7 +26,7 @@ struct bursts {
 	uint64_t step; /* a power of two: only the rounds whose numbers it divides are kept */
 	uint64_t start, round, due;
 	struct {
-		uint64_t start, rounds, cost;
+		uint64_t start, used, rounds, cost;
 	} review;
 };
 
@@ -70,23 +70,26 @@ static void thin_out(struct bursts *bursts)
 	bursts->kept.count = count;
 }
 
-static bool cost_too_much(struct bursts *bursts, uint64_t time)
+/* On a busy machine the command has less than the wall time, and bursts must not take more for that. */
+static bool cost_too_much(struct bursts *bursts, uint64_t time, uint64_t used)
 {
 	if (++bursts->review.rounds < REVIEWED_ROUNDS)
 		return false;
-	uint64_t most = time - bursts->start < EARLY ? MOST_EARLY_COST_PERCENT : MOST_COST_PERCENT;
-	bool is_too_much = 100 * bursts->review.cost > most * (time - bursts->review.start);
+	uint64_t most = MIN(time - bursts->start, used) < EARLY ? MOST_EARLY_COST_PERCENT : MOST_COST_PERCENT;
+	uint64_t whole = MIN(time - bursts->review.start, used - bursts->review.used + bursts->review.cost);
+	bool is_too_much = 100 * bursts->review.cost > most * whole;
 	bursts->review.start = time;
+	bursts->review.used = used;
 	bursts->review.rounds = bursts->review.cost = 0;
 	return is_too_much;
 }
 
 /* The intervals are uneven, as the ticks are. */
-uint64_t bursts_start_round(struct bursts *bursts, uint64_t time)
+uint64_t bursts_start_round(struct bursts *bursts, uint64_t time, uint64_t used)
 {
 	if (time < bursts->due)
 		return 0;
-	if (cost_too_much(bursts, time) || bursts->kept.count > MOST_BURSTS)
+	if (cost_too_much(bursts, time, used) || bursts->kept.count > MOST_BURSTS)
 		thin_out(bursts);
 	uint64_t interval = bursts->step * FIRST_INTERVAL;
 	bursts->due =

@@ -17,8 +17,8 @@ struct bursts;
 struct bursts *bursts_create(struct mappings *mappings, struct warnings *warnings);
 void bursts_destroy(struct bursts *bursts);
 
-/* At each tick: the number of the round that starts now, or 0. */
-uint64_t bursts_start_round(struct bursts *bursts, uint64_t time);
+/* At each tick: the number of the round that starts now, or 0. `used` is the command's CPU time so far. */
+uint64_t bursts_start_round(struct bursts *bursts, uint64_t time, uint64_t used);
 
 /* Writes a burst of a stopped thread, if it can have one now. */
 void bursts_take(struct bursts *bursts, uint64_t round, struct sample_id id, const char *thread_name);

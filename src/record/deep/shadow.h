@@ -15,7 +15,7 @@
 
 enum {
 	SHADOW_BLOCK_SIZE = 4096, /* a page; the cost is in the system call, so less is no cheaper */
-	SHADOW_BLOCKS = 512, /* each costs a system call or two, so this bounds the time of a burst */
+	SHADOW_BLOCKS = 256, /* each costs a system call or two, so this bounds the time of a burst */
 	SHADOW_RECENT = 256,
 };
 

@@ -50,6 +50,7 @@ static void write_unsampled(struct accounting *accounting, struct traced_thread 
 	writer_sample(&accounting->writer, sample_id_of(thread),
 		      &(struct written_sample){ address, until - thread->accounted, .chain = &address,
 						.depth = 1 });
+	accounting->accounted += until - thread->accounted;
 	thread->accounted = until;
 }
 
@@ -185,6 +186,7 @@ static void write_stop(struct accounting *accounting, struct traced_thread *thre
 		chain[1] = cpu->pc + 1;
 	}
 	writer_sample(&accounting->writer, id, &sample);
+	accounting->accounted += period;
 	thread->accounted += period;
 	if (thread->round)
 		bursts_take(accounting->bursts, thread->round, id, thread->state.name);
@@ -238,7 +240,8 @@ static void stop_if_running(struct accounting *accounting, struct traced_thread 
 /* If more threads were stopped at this tick than a round may have, a different lot is taken each time. */
 static void start_round(struct accounting *accounting, uint64_t time)
 {
-	uint64_t round = bursts_start_round(accounting->bursts, time), first = hash_mix(round, time) / 2;
+	uint64_t round = bursts_start_round(accounting->bursts, time, accounting->accounted),
+		 first = hash_mix(round, time) / 2;
 	size_t count = accounting->threads.count, taken = 0;
 
 	for (size_t i = 0; round && i < count && taken < BURSTS_IN_A_ROUND; i++) {

@@ -38,6 +38,7 @@ struct accounting {
 	/* Private. */
 	VEC(struct traced_thread) threads;
 	bool has_started; /* the child has executed the command */
+	uint64_t accounted; /* the periods of all samples */
 	uint64_t ticks; /* so far */
 	uint64_t pause; /* the recent time between ticks; over `interval` if ticks are costly */
 };
