@@ -71,6 +71,12 @@ static inline int64_t sign_extend(uint64_t value, unsigned bits)
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
+/* The size of a difference, whichever its sign. Unlike llabs(), it takes any value. */
+static inline uint64_t magnitude(uint64_t difference)
+{
+	return difference >> 63 ? -difference : difference;
+}
+
 static inline double percent_of(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;

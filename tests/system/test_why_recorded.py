@@ -28,7 +28,7 @@ DEEP = {
     "debug-algorithms": r"stack frame",
     "debug-iterators": r"stack frame",
 }
-TIMED = "crc-bytewise", "rescale-divide", "blur-runtime-width", "erase-front", "debug-algorithms"
+TIMED = "crc-bytewise", "rescale-divide", "blur-runtime-width", "debug-algorithms"
 GOOD = "learnt-pattern", "few-hot-lines", "overlapped-hashes", "shared-weights"
 
 

@@ -1,7 +1,5 @@
 #include "analysis/causes/askers.h"
 
-#include <math.h>
-
 #include "code/flow/callees.h"
 #include "code/function_model.h"
 
@@ -45,9 +43,8 @@ void askers_add_claim(const struct askers *askers, struct claim claim, claim_lis
 		int argument = routine_size_argument(name);
 
 		claim.figures.routine = routine_called(claim.at.image, insn);
-		if (traced && traced->values.count && argument >= 0)
-			claim.figures.size = (uint64_t)llround(traced->values.sums[argument] /
-							       (double)traced->values.count);
+		if (traced && argument >= 0)
+			claim.figures.size = traced_average(traced, argument);
 	}
 	vec_push(claims, claim);
 }

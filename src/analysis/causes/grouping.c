@@ -214,7 +214,7 @@ static bool belong_together(const struct finding *a, const struct finding *b)
 	const struct frame *first = a->own.frame, *second = b->own.frame;
 	return a->own.line.file && a->own.line.file == b->own.line.file && first && second && first->name &&
 	       second->name && strcmp(first->name, second->name) == 0 &&
-	       llabs((int64_t)a->own.line.line - b->own.line.line) <= NEARBY_LINES;
+	       magnitude((int64_t)a->own.line.line - b->own.line.line) <= NEARBY_LINES;
 }
 
 /* Only a finding with this part of the limit takes others in, which keeps their number small. */

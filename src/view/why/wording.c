@@ -107,7 +107,7 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 	}
 	if (finding->symptom == MISS_STRIDED && figures->stride) {
 		buffer_text(out, "Stride ");
-		add_number(out, (uint64_t)llabs(figures->stride));
+		add_number(out, magnitude(figures->stride));
 		buffer_text(out, " bytes");
 	} else {
 		buffer_text(out, finding->symptom == MISS_STRIDED    ? "Strides by a variable"

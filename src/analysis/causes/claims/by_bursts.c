@@ -69,7 +69,7 @@ static int64_t stride_as_written(const struct function_time *ft, uint32_t insn)
 {
 	const struct traced_insn *traced = ft->traced[insn];
 	const struct block *block = graph_block_at(ft->graph, insn);
-	uint64_t stride = (uint64_t)llabs(traced->access.stride), nearest = stride, copies = 0;
+	uint64_t stride = magnitude(traced->access.stride), nearest = stride, copies = 0;
 
 	for (uint32_t i = MAX(block->first, insn - MIN(insn, UNROLLED));
 	     i <= MIN(block_last(block), insn + UNROLLED); i++) {
@@ -78,7 +78,7 @@ static int64_t stride_as_written(const struct function_time *ft, uint32_t insn)
 		if (!other || other->insn.mnemonic != traced->insn.mnemonic ||
 		    other->access.stride != traced->access.stride)
 			continue;
-		uint64_t apart = (uint64_t)llabs((int64_t)(other->access.last - traced->access.last));
+		uint64_t apart = magnitude(other->access.last - traced->access.last);
 		copies += apart < stride;
 		nearest = apart ? MIN(nearest, apart) : nearest;
 	}
@@ -100,10 +100,10 @@ static struct claim missed(const struct function_time *ft, uint32_t insn)
 {
 	const struct access_record *access = &ft->traced[insn]->access;
 	bool is_even = access_has_stride(access) && access->stride;
-	enum symptom symptom = 2 * access->streamed > access->missed ? MISS_STREAMED
-			       : is_even			     ? MISS_STRIDED
-			       : 2 * access->chased > access->missed ? MISS_CHASED
-								     : MISS_SCATTERED;
+	enum symptom symptom = 2 * access->streamed > access->missed	       ? MISS_STREAMED
+			       : is_even				       ? MISS_STRIDED
+			       : 2 * ft->traced[insn]->chased > access->missed ? MISS_CHASED
+									       : MISS_SCATTERED;
 
 	return (struct claim){ symptom,
 			       .figures = { BASIS_BURSTS, percent_of(access->missed, access->count),
@@ -148,13 +148,10 @@ static struct claim slow(const struct function_time *ft, uint32_t insn)
 static struct claim copied(const struct function_time *ft, uint32_t insn)
 {
 	const struct traced_insn *traced = ft->traced[insn];
-	const struct value_record *values = &traced->values;
 
-	return (struct claim){
-		traced->insn.access_count > 1 ? COPY_BYTES : COPY_FILL,
-		.figures = { BASIS_BURSTS, .routine = function_mnemonic(ft->function, insn),
-			     .size = values->count ? (uint64_t)(values->sums[0] / (double)values->count) : 0 }
-	};
+	return (struct claim){ traced->insn.access_count > 1 ? COPY_BYTES : COPY_FILL,
+			       .figures = { BASIS_BURSTS, .routine = function_mnemonic(ft->function, insn),
+					    .size = traced_average(traced, 0) } };
 }
 
 static struct claim claim_of_kind(const struct function_time *ft, uint32_t insn, enum cycle_kind kind)

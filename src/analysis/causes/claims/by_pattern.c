@@ -60,23 +60,23 @@ static bool strides_widely(const struct walked_insn *walked)
 {
 	const struct access_record *access = &walked->traced->access;
 
-	return access_has_stride(access) && llabs(access->stride) >= WIDE_STRIDE;
+	return access_has_stride(access) && magnitude(access->stride) >= WIDE_STRIDE;
 }
 
 /* The bytes that all copies of the access in an unrolled loop leave between them. */
 static int64_t gap_of(const struct loop_walk *walk, const struct walked_insn *walked)
 {
 	const struct access_record *access = &walked->traced->access;
-	uint64_t lines[LINE_SIZE], stride = (uint64_t)llabs(access->stride);
+	uint64_t lines[LINE_SIZE], stride = magnitude(access->stride);
 	size_t count = 0;
 
 	vec_for_each (other, &walk->path) {
 		uint64_t last = other->traced->access.last;
 		bool is_new = other->traced->access.stride == access->stride &&
-			      (uint64_t)llabs((int64_t)(last - access->last)) < stride;
+			      magnitude(last - access->last) < stride;
 
 		for (size_t i = 0; i < count; i++)
-			is_new &= llabs((int64_t)(lines[i] - last)) >= LINE_SIZE;
+			is_new &= magnitude(lines[i] - last) >= LINE_SIZE;
 		if (is_new && count < ARRAY_SIZE(lines))
 			lines[count++] = last;
 	}
@@ -87,7 +87,7 @@ static bool is_suspect(const struct function_time *ft, const struct loop_walk *w
 		       const struct walked_insn *walked)
 {
 	if (strides_widely(walked))
-		return llabs(gap_of(walk, walked)) >= WIDE_STRIDE;
+		return magnitude(gap_of(walk, walked)) >= WIDE_STRIDE;
 	return ft->data_size != DATA_SMALL && walked_scatters(walked) &&
 	       walked->traced->insn.accesses[0].flags & ACCESS_READ;
 }
@@ -133,8 +133,8 @@ void claim_piled_misses(struct function_time *ft, const struct loop_region *regi
 						      ft->time[walked->index]),
 			.figures = { .stalled = percent_of(piled, region->time),
 				     .has_large_data = ft->data_size == DATA_LARGE,
-				     .stride =
-					     llabs(walked->traced->access.stride) < UNKNOWN_STRIDE ? gap : 0,
+				     .stride = magnitude(walked->traced->access.stride) < UNKNOWN_STRIDE ? gap
+													 : 0,
 				     .size = walked->traced->insn.accesses[0].size }
 		};
 

@@ -28,7 +28,7 @@ static bool loads(const struct traced_insn *traced)
 
 static enum symptom symptom_of_link(const struct traced_insn *traced)
 {
-	if (loads(traced) && 2 * traced->access.forwarded > traced->access.count)
+	if (loads(traced) && 2 * traced->forwarded > traced->access.count)
 		return CHAIN_STORES;
 	if (traced->work.kind == WORK_FLOAT)
 		return CHAIN_FLOAT;

@@ -205,7 +205,7 @@ bool loop_walk_init(struct loop_walk *walk, const struct function_time *ft, cons
 	go_round(walk, ft->function);
 
 	struct pipeline *pipeline = pipeline_create();
-	pipeline_run(pipeline, &walk->trace);
+	pipeline_run(pipeline, &walk->trace, &walk->trace.steps);
 	pipeline_destroy(pipeline);
 	return true;
 }

@@ -35,7 +35,7 @@ struct scalar_loop {
 static bool is_dense(const struct loop_walk *walk, const struct walked_insn *walked)
 {
 	const struct access_record *access = &walked->traced->access;
-	uint64_t stride = (uint64_t)llabs(access->stride), covered = 0;
+	uint64_t stride = magnitude(access->stride), covered = 0;
 
 	if (!access_has_stride(access) || !stride || stride > 4 * LINE_SIZE)
 		return false;
@@ -43,12 +43,11 @@ static bool is_dense(const struct loop_walk *walk, const struct walked_insn *wal
 		bool is_touched = false;
 
 		vec_for_each (other, &walk->path) {
-			int64_t apart = (int64_t)(access->last + byte - other->traced->access.last);
+			uint64_t apart = access->last + byte - other->traced->access.last;
 
 			is_touched |= other->traced->access.stride == access->stride &&
-				      llabs(apart) < 2 * (int64_t)stride &&
-				      (uint64_t)(apart + 2 * (int64_t)stride) % stride <
-					      other->traced->insn.accesses[0].size;
+				      magnitude(apart) < 2 * stride &&
+				      (apart + 2 * stride) % stride < other->traced->insn.accesses[0].size;
 		}
 		covered += is_touched;
 	}
@@ -64,7 +63,7 @@ static bool carries_through_memory(const struct loop_walk *walk, const struct wa
 		if (other->traced->access.count && other->traced->insn.accesses[0].flags & ACCESS_WRITE &&
 		    other->traced->access.last == read->last && other < load)
 			return false;
-	return read->forwarded != 0;
+	return load->traced->forwarded != 0;
 }
 
 static bool admits_access(struct scalar_loop *loop, const struct walked_insn *walked)

@@ -4,8 +4,8 @@
 
 enum { WAYS = 8, FIRST_SETS = 64, SECOND_SETS = 1024, LINES_A_PAGE = 64 };
 
-/* What each level holds for one thread, in lines. */
-static const double capacities[] = { (32 << 10) / LINE_SIZE, (512 << 10) / LINE_SIZE, (8 << 20) / LINE_SIZE };
+/* What each level holds for one thread, in bytes. */
+static const double capacities[] = { 32 << 10, 512 << 10, 8 << 20 };
 
 enum {
 	SAME_TIME = 10 * MILLISECOND, /* two bursts that are no further apart show threads side by side */
@@ -179,7 +179,7 @@ static enum cache_level level_of_new_line(const struct access_record *access, co
 	if (access->bursts < FEWEST_BURSTS)
 		return level;
 	double chance = chance_of_touch(access, line->bursts);
-	double between = (double)access->lines_around / access->bursts / MIN(chance, 1);
+	double between = LINE_SIZE * (double)access->lines_around / access->bursts / MIN(chance, 1);
 
 	if (between * crowding(access) <= capacities[LEVEL_1])
 		return LEVEL_1;
@@ -271,7 +271,7 @@ uint64_t access_footprint(const struct access_record *access)
 		return 0;
 	/* A span may take in two mappings, and the void between them. The count of lines tells. */
 	double lines = (double)access->new_lines / access->bursts / chance_of_touch(access, 1);
-	double step = access_has_stride(access) ? (double)llabs(access->stride) : 0;
+	double step = access_has_stride(access) ? (double)magnitude(access->stride) : 0;
 
 	return (double)span <= SPARSEST * MAX(lines, (double)access->seen_in[0]) * MAX(step, LINE_SIZE) ? span
 													: 0;

@@ -151,7 +151,7 @@ static struct result load(struct core *core, const struct trace_step *step, uint
 	if (step->has_address && !core->is_ideal && step->level != LEVEL_1) {
 		*special = fetch(core, step, address.ready);
 		data.is_missed = !step->is_streamed;
-		step->traced->access.chased += address.is_missed && data.is_missed && !step->is_shared;
+		step->traced->chased += address.is_missed && data.is_missed && !step->is_shared;
 		*line = (struct memory_cell){ step->address / LINE_SIZE,
 					      { address.ready + *special, NO_STEP, index + 1,
 						data.is_missed } };
@@ -161,7 +161,7 @@ static struct result load(struct core *core, const struct trace_step *step, uint
 	}
 	if (step->has_address && reads && stored->address == step->address) {
 		wait_for(&data, stored->result);
-		step->traced->access.forwarded += core->is_ideal;
+		step->traced->forwarded += core->is_ideal;
 	}
 	data.ready += reads ? LOAD_LATENCY : 0;
 	return data;
@@ -259,16 +259,16 @@ static void execute(struct core *core, const struct trace_step *step, uint32_t i
 }
 
 /* Goes back from the end, from each step that was held up to the one that it waited for. */
-static void mark_chain(const struct pipeline *pipeline, struct trace *trace, double weight)
+static void mark_chain(const struct pipeline *pipeline, const step_list *steps, double weight)
 {
-	for (uint32_t i = trace->steps.count - 1; i != NO_STEP;) {
+	for (uint32_t i = steps->count - 1; i != NO_STEP;) {
 		if (pipeline->times.items[i].chain <= 0) {
 			i--;
 			continue;
 		}
 		uint32_t first = i;
 		for (; i != NO_STEP; i = pipeline->times.items[i].waited_for) {
-			trace->steps.items[i].traced->on_chain += weight * pipeline->times.items[i].latency;
+			steps->items[i].traced->on_chain += weight * pipeline->times.items[i].latency;
 			first = i;
 		}
 		i = first - 1;
@@ -290,17 +290,18 @@ static void add_refill(struct trace *trace, struct traced_insn *traced, const st
 }
 
 /* What a step waits beyond its ideal time is due to the delay that it depends on, or else to a refill. */
-static void add_times(const struct pipeline *pipeline, struct trace *trace, double weight)
+static void add_times(const struct pipeline *pipeline, struct trace *trace, const step_list *steps,
+		      double weight)
 {
 	const struct trace_step *branch = NULL;
 
-	for (size_t i = 0; i < trace->steps.count; i++) {
-		const struct trace_step *step = &trace->steps.items[i];
+	for (size_t i = 0; i < steps->count; i++) {
+		const struct trace_step *step = &steps->items[i];
 		const struct step_time *time = &pipeline->times.items[i];
 		double *cycles = step->traced->cycles, rest = time->held - time->special;
 		bool is_refilling = branch && step - branch < WINDOW;
 		bool is_delayed = time->delayer && i - time->delayer < WINDOW && rest > time->chain &&
-				  (!is_refilling || trace->steps.items + time->delayer > branch);
+				  (!is_refilling || steps->items + time->delayer > branch);
 
 		cycles[CYCLES_WORK] += weight * time->work;
 		cycles[time->kind] += weight * time->special;
@@ -308,7 +309,7 @@ static void add_times(const struct pipeline *pipeline, struct trace *trace, doub
 		if (is_delayed) {
 			uint32_t delayer = time->delayer - 1;
 
-			trace->steps.items[delayer].traced->cycles[pipeline->times.items[delayer].kind] +=
+			steps->items[delayer].traced->cycles[pipeline->times.items[delayer].kind] +=
 				weight * (rest - time->chain);
 		} else if (is_refilling) {
 			cycles[CYCLES_REFILL] += weight * (rest - time->chain);
@@ -319,16 +320,16 @@ static void add_times(const struct pipeline *pipeline, struct trace *trace, doub
 	}
 }
 
-void pipeline_run(struct pipeline *pipeline, struct trace *trace)
+void pipeline_run(struct pipeline *pipeline, struct trace *trace, const step_list *steps)
 {
-	if (!trace->steps.count)
+	if (!steps->count)
 		return;
 	*pipeline = (struct pipeline){ .ideal.is_ideal = true, .times = pipeline->times };
 	for (size_t i = 0; i <= FLAGS; i++)
 		pipeline->ideal.registers[i].step = NO_STEP;
-	vec_reserve(&pipeline->times, trace->steps.count);
-	for (uint32_t i = 0; i < trace->steps.count; i++) {
-		const struct trace_step *step = &trace->steps.items[i];
+	vec_reserve(&pipeline->times, steps->count);
+	for (uint32_t i = 0; i < steps->count; i++) {
+		const struct trace_step *step = &steps->items[i];
 		struct step_time *time = &pipeline->times.items[i];
 
 		time->work = work_of(pipeline, step);
@@ -337,7 +338,7 @@ void pipeline_run(struct pipeline *pipeline, struct trace *trace)
 	}
 	/* Bursts start at ticks of the timer, so each stands for the same time. */
 	double weight = 1 / (double)pipeline->real.retired;
-	add_times(pipeline, trace, weight);
-	mark_chain(pipeline, trace, weight);
+	add_times(pipeline, trace, steps, weight);
+	mark_chain(pipeline, steps, weight);
 	trace->stretches++;
 }

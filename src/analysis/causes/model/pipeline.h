@@ -13,5 +13,5 @@ struct pipeline;
 NEVER_NULL struct pipeline *pipeline_create(void);
 void pipeline_destroy(struct pipeline *pipeline);
 
-/* Adds the stretch at hand to its instructions' `cycles` and `on_chain`, and to the trace's `refills`. */
-void pipeline_run(struct pipeline *pipeline, struct trace *trace);
+/* Adds a stretch to its instructions' `cycles` and `on_chain`, and to the trace's `refills`. */
+void pipeline_run(struct pipeline *pipeline, struct trace *trace, const step_list *steps);

@@ -118,9 +118,11 @@ static void add_step(struct replay *replay, struct traced_insn *traced, uint64_t
 		if (replay->counts)
 			count_value(&traced->values, i, step.value);
 
-	traced->bias = ip - traced->insn.address;
-	traced->executed += replay->counts;
-	traced->branch.taken += replay->counts && is_taken;
+	if (replay->counts) {
+		traced->bias = ip - traced->insn.address;
+		traced->executed++;
+		traced->branch.taken += is_taken;
+	}
 	vec_push(&replay->trace->steps, step);
 }
 
@@ -155,7 +157,9 @@ static struct traced_insn *target_of(struct trace *trace, const struct code_stor
 		return first_of_run(trace, code, run);
 	if (!branch->target)
 		branch->target = decode(trace, branch->image, branch->insn.target);
-	return run->address == branch->insn.target + branch->bias ? branch->target : NULL;
+	return run->address - (run[-1].address + run[-1].size) == branch->insn.target - branch->insn.address
+		       ? branch->target
+		       : NULL;
 }
 
 bool trace_replay(struct trace *trace, const struct code_store *code, const struct burst *burst, bool counts)

@@ -39,9 +39,8 @@ struct access_record {
 	uint64_t new_lines; /* that it was the first in their burst to touch */
 	uint64_t seen_in[3]; /* those of them that 1, 2 and 3 bursts touched */
 	uint64_t lines_around; /* that all instructions touched in its bursts */
-	uint64_t missed, streamed, chased; /* the last two are parts of the first */
+	uint64_t missed, streamed; /* the second is a part of the first */
 	uint64_t levels; /* the sum of those that served the misses */
-	uint64_t forwarded; /* it read what had just been stored */
 	uint64_t shared, falsely_shared, visited; /* the last: other threads had the line at other times */
 	uint64_t in_turns; /* it would be shared, but that the threads ran on one processor */
 	uint32_t threads; /* the most that shared one of its lines */
@@ -59,17 +58,20 @@ struct traced_insn {
 	struct insn_work work;
 	uint32_t number;
 	uint8_t operand_count; /* of its accesses, those that a burst gives an address for */
+	struct traced_insn *next, *target; /* private: those that follow, once they are known */
 	uint64_t bias; /* the run-time address less the linked one, when it last ran */
 	uint64_t executed;
 	struct branch_record branch;
 	struct access_record access;
 	struct value_record values;
+
+	/* The pipeline's, which runs on a thread of its own. */
+	char apart[HOST_CACHE_LINE];
+	uint64_t chased; /* misses whose address came of another */
+	uint64_t forwarded; /* loads of what had just been stored */
 	double cycles[CYCLE_KINDS]; /* in units of a whole burst's time */
 	uint32_t first_refill; /* as struct refill's `next` */
 	double on_chain; /* its latency where that held all else up, likewise */
-
-	/* Private. */
-	struct traced_insn *next, *target;
 };
 
 struct trace_step {
@@ -90,8 +92,10 @@ struct refill {
 	uint32_t next; /* of the same instruction: its index plus one, or 0 */
 };
 
+typedef VEC(struct trace_step) step_list;
+
 struct trace {
-	VEC(struct trace_step) steps; /* of the stretch at hand */
+	step_list steps; /* of the stretch at hand */
 	VEC(struct traced_insn *) insns; /* by number */
 	struct table refills;
 	uint32_t stretches; /* that the pipeline was run on */
@@ -126,6 +130,15 @@ static inline double traced_cycles(const struct traced_insn *traced)
 	for (size_t i = 0; i < CYCLE_KINDS; i++)
 		sum += traced->cycles[i];
 	return sum;
+}
+
+/* The average of its values, or of a call's argument; 0 if none was seen. */
+static inline uint64_t traced_average(const struct traced_insn *traced, unsigned argument)
+{
+	double average =
+		traced->values.count ? traced->values.sums[argument] / (double)traced->values.count : 0;
+
+	return (uint64_t)MIN(average + 0.5, (double)INT64_MAX);
 }
 
 /* Whether most of its accesses lie `stride` bytes after the one before. */

@@ -158,8 +158,3 @@ static inline uint64_t common_divisor(uint64_t a, uint64_t b)
 	}
 	return a;
 }
-
-static inline uint64_t magnitude(int64_t number)
-{
-	return number < 0 ? -(uint64_t)number : (uint64_t)number;
-}
