@@ -304,6 +304,10 @@ static struct outline copy_outline(struct outline outline, struct arena *arena)
 		row->name = copy_text(row->name, arena);
 		row->path = copy_text(row->path, arena);
 		row->declaration = copy_text(row->declaration, arena);
+		if (row->member_rows)
+			row->member_rows =
+				arena_copy(arena, row->member_rows,
+					   type_element(row->type)->member_count * sizeof *row->member_rows);
 	}
 	return (struct outline){ rows, outline.count };
 }
