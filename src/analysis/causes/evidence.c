@@ -37,7 +37,8 @@ static void begin_batch(void *context)
 		const struct module *module = code_module(evidence->code, evidence->is_kept.count);
 
 		vec_push(&evidence->is_kept,
-			 evidence->kept == STACKS_OF_ALL || request_is_runtime(&module->request));
+			 code_admits_module(evidence->code, evidence->is_kept.count) &&
+				 (evidence->kept == STACKS_OF_ALL || request_is_runtime(&module->request)));
 	}
 }
 

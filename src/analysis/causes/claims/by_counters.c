@@ -28,6 +28,12 @@ static const struct event *event_of(const struct function_time *ft, const struct
 	return ft->sampled->profile->recording.header->events.items[hit->key.context.event];
 }
 
+/* It is asked for each hit, and most are the measure's. */
+static enum measure_kind kind_of(const struct function_time *ft, const struct event *event)
+{
+	return event == ft->measure->event ? ft->measure->kind : measure_kind_of(event);
+}
+
 /* In percent of the measure. */
 static double cost_of_mispredictions(const struct function_time *ft, const struct hit *hit)
 {
@@ -53,7 +59,7 @@ double counted_mispredictions(const struct function_time *ft)
 				FEWEST_SAMPLES * cost_of_mispredictions(ft, &one) / (double)one.tally.samples;
 	}
 	vec_for_each (counted, &ft->sampled->counted[COUNTED_HIT])
-		if (unseen >= 0 && measure_kind_of(event_of(ft, counted->hit)) == MEASURES_BRANCH_MISSES)
+		if (unseen >= 0 && kind_of(ft, event_of(ft, counted->hit)) == MEASURES_BRANCH_MISSES)
 			sum += cost_of_mispredictions(ft, counted->hit);
 	return unseen < 0 ? unseen : DEAREST_MISPREDICTION * (sum + unseen);
 }
@@ -148,7 +154,7 @@ static void claim_branches(struct function_time *ft)
 	vec_for_each (counted, &ft->sampled->counted[COUNTED_HIT]) {
 		uint32_t insn = function_insn_at(ft->function, counted->address);
 
-		if (insn == NO_INDEX || measure_kind_of(event_of(ft, counted->hit)) != MEASURES_BRANCH_MISSES)
+		if (insn == NO_INDEX || kind_of(ft, event_of(ft, counted->hit)) != MEASURES_BRANCH_MISSES)
 			continue;
 		counter = event_of(ft, counted->hit);
 		blame_branch(ft, insn, hit_precision(counted->hit, header) == PRECISION_EXACT,
@@ -175,7 +181,8 @@ static void count_access(const struct function_time *ft, const struct hit *hit, 
 	const struct profile *profile = ft->sampled->profile;
 	uint64_t source = profile_data_source(profile, hit);
 	const struct event *event = event_of(ft, hit);
-	bool has_missed = choice_or(data_source_missed(source), !(event->sample_type & SAMPLE_DATA_SRC));
+	bool has_missed = choice_or(data_source_missed(source), !(event->sample_type & SAMPLE_DATA_SRC) ||
+									strcasestr(event->name, "miss"));
 	double samples = share * (double)hit->tally.samples;
 
 	access->hit += data_source_missed(source) == CHOICE_NO ? samples : 0;
@@ -199,7 +206,7 @@ static struct counted_access *count_accesses(const struct function_time *ft)
 
 		if (insn == NO_INDEX ||
 		    !(event->sample_type & SAMPLE_DATA_SRC ? event->type != EVENT_SOFTWARE
-							   : measure_kind_of(event) == MEASURES_MISSES))
+							   : kind_of(ft, event) == MEASURES_MISSES))
 			continue;
 		size_t count = hit_precision(counted->hit, header) == PRECISION_EXACT
 				       ? 1
