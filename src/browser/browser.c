@@ -31,6 +31,9 @@ void browser_close(struct browser *browser)
 	terminal_close(&browser->terminal);
 	background_job_collect(&browser->advice.job, true);
 	buffer_deinit(&browser->advice.text);
+	background_job_collect(&browser->why.job, true);
+	error_destroy(browser->why.error);
+	browser->views->lister.causes.known = NULL;
 }
 
 void *browser_push(struct browser *browser, const struct page_kind *kind, size_t size)
@@ -103,7 +106,9 @@ static const struct progress *current_work(const struct browser *browser)
 
 	if (browser->advice.job.is_pending)
 		return &browser->advice.progress;
-	return background_is_busy(background) ? &background->progress : NULL;
+	if (background_is_busy(background))
+		return &background->progress;
+	return browser->why.job.is_pending ? &browser->why.progress : NULL;
 }
 
 void browser_write_progress(const struct browser *browser, struct pen *pen)
@@ -196,6 +201,10 @@ static bool catch_up(struct browser *browser, bool is_due)
 	bool was_busy = current_work(browser), has_changed = background_collect(background, false);
 
 	has_changed |= background_job_collect(&browser->advice.job, false);
+	if (background_job_collect(&browser->why.job, false)) {
+		browser->views->lister.causes.known = browser->why.sites;
+		has_changed = true;
+	}
 	if (is_due)
 		browser->host->refresh(browser->host);
 	if (is_due || has_changed)

@@ -10,6 +10,7 @@
 #include "view/cache.h"
 #include "view/layout/layout_view.h"
 #include "view/listing/cells.h"
+#include "view/why/why_view.h"
 
 /* How listings are shown. As in perf, a change holds for all of them. */
 struct listing_settings {
@@ -28,21 +29,34 @@ struct advising {
 	struct buffer text;
 };
 
+/* The findings. They are sought once, in the background; all but the first two members are then the job's. */
+struct explaining {
+	struct background_job job;
+	bool was_asked_for;
+	struct progress progress;
+	struct error *error;
+	const struct why_view *view; /* these two are the host's, and have a code store of their own */
+	const struct cause_sites *sites;
+};
+
 /* What the browser cannot do with views alone, and asks of the command that opened it. */
 struct browser_host {
 	void *context;
 	struct error *(*save)(void *context, const char *path, const struct buffer *text);
 
-	/* The second reads the recording again, in the background, unless the first says why it cannot. */
-	struct error *(*check_advice)(void *context);
+	/* The other two read the recording again, in the background, unless the first says why they cannot.
+	 */
+	struct error *(*check_rereading)(void *context, const char *purpose, const char *recorder);
 	void (*advise)(void *context, const struct layout_options *options, struct progress *progress,
 		       struct buffer *text);
+	void (*explain)(void *context, struct explaining *why);
 
 	/* NULL unless the profile is live. The first is called often, and says if the second is due. */
 	bool (*read_live)(struct browser_host *host);
 	void (*refresh)(struct browser_host *host);
 	bool forgets; /* a refresh drops the old samples, which would otherwise fade */
 	bool has_ended;
+	bool explains_listings; /* opening one is reason enough to seek the findings */
 };
 
 struct browser {
@@ -55,6 +69,7 @@ struct browser {
 	struct listing_settings listing;
 	struct buffer search; /* the last one */
 	struct advising advice;
+	struct explaining why;
 	size_t warnings_seen;
 	bool is_done, is_paused;
 

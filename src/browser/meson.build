@@ -18,4 +18,5 @@ sources += files(
   'types/type_list.c',
   'types/type_page.c',
   'types/uses_page.c',
+  'why_page.c',
 )

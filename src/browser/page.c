@@ -4,6 +4,7 @@
 
 #include "browser/browser.h"
 #include "browser/text_page.h"
+#include "browser/why_page.h"
 #include "render/text/lines.h"
 
 enum { SCROLL_MARGIN = 3, SHIFT_STEP = 16, LONGEST_SHIFT = 4096, LONGEST_FILE_NAME = 200 };
@@ -216,6 +217,7 @@ const struct binding page_bindings[] = {
 	{ KEYS('W'), "W", NULL, "show the warnings", text_page_open_warnings },
 	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
 	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", text_page_open_help },
+	{ KEYS('w'), "w", "why", "say why the hot code is slow, and what to change", why_page_open },
 	{ KEYS('q'), "q", NULL, "close this page; from the first one, quit", go_back },
 	{ KEYS('Q'), "Q Ctrl-C", NULL, "quit", quit },
 	{ .act = NULL },

@@ -5,9 +5,13 @@
 #include "browser/listing/page.h"
 #include "browser/report/page.h"
 #include "browser/types/type_page.h"
+#include "cli/findings.h"
 #include "cli/layout_advice.h"
 #include "render/text/views.h"
 #include "view/listing/selection.h"
+
+/* In bytes. Quitting waits for a second reading, so a larger recording gets one only if the user asks. */
+enum { LARGEST_REREAD_UNASKED = 1 << 29 };
 
 bool browse_is_possible(void)
 {
@@ -63,6 +67,8 @@ struct browsing {
 	struct session *session;
 	struct view_cache *views;
 	struct live *live; /* may be NULL */
+	struct second_reading findings;
+	bool has_findings; /* they were sought, at least */
 };
 
 static struct error *save(void *context, const char *path, const struct buffer *text)
@@ -75,6 +81,8 @@ static struct error *save(void *context, const char *path, const struct buffer *
 	if (error)
 		return error;
 	input_list_files(&browsing->session->input, &inputs);
+	if (browsing->views->lister.causes.known)
+		input_list_files(&browsing->findings.input, &inputs);
 	atomic_file_limit_mode(&file, &inputs);
 	input_files_deinit(&inputs);
 	/* A live profile has no file to go by. */
@@ -83,13 +91,13 @@ static struct error *save(void *context, const char *path, const struct buffer *
 	return atomic_file_close(&file, atomic_file_write(&file, text->data, text->size));
 }
 
-static struct error *check_advice(void *context)
+static struct error *check_rereading(void *context, const char *purpose, const char *recorder)
 {
 	const struct input *input = &((const struct browsing *)context)->session->input;
 
-	return input_info(input)->size ? file_source_require_one(&input->file, "layout advice")
-				       : error_create("layout advice needs a recording in a file. Make one "
-						      "with `hotlens run --memory`");
+	return input_info(input)->size ? file_source_require_one(&input->file, purpose)
+				       : error_create("%s needs a recording in a file. Make one with `%s`",
+						      purpose, recorder);
 }
 
 static void advise(void *context, const struct layout_options *options, struct progress *progress,
@@ -108,6 +116,28 @@ static void advise(void *context, const struct layout_options *options, struct p
 	error_destroy(error);
 	layout_view_deinit(&view);
 	input_close(&input);
+}
+
+static void explain(void *context, struct explaining *why)
+{
+	struct browsing *browsing = context;
+	struct input_request request = browsing->session->request;
+	const struct why_options options = { { USUAL_FINDING_PERCENT, .names_data = true },
+					     browsing->views->lister.options.sources,
+					     .reads_sources = true };
+
+	request.progress = &why->progress;
+	browsing->has_findings = true;
+	why->error = second_reading_open(&browsing->findings, &request, &options);
+	why->view = why->error ? NULL : &browsing->findings.view;
+	why->sites = why->error ? NULL : &browsing->findings.sites;
+}
+
+static bool is_quick_to_reread(const struct input *input)
+{
+	uint64_t size = input_info(input)->size;
+
+	return size && size <= LARGEST_REREAD_UNASKED && input->file.inputs.paths.count <= 1;
 }
 
 static bool read_live(struct browser_host *host)
@@ -130,14 +160,17 @@ static void refresh_live(struct browser_host *host)
 static struct error *show(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request, const struct selection *selection)
 {
-	struct browser_host host = { &(struct browsing){ session, views, live },
+	struct browsing browsing = { session, views, .live = live };
+	struct browser_host host = { &browsing,
 				     save,
-				     check_advice,
+				     check_rereading,
 				     advise,
+				     explain,
 				     live ? read_live : NULL,
 				     live ? refresh_live : NULL,
 				     request->forgets,
-				     live && live->source->has_ended };
+				     live && live->source->has_ended,
+				     !request->hides_causes && is_quick_to_reread(&session->input) };
 	struct browser browser;
 
 	meter_stop(&session->meter);
@@ -156,6 +189,8 @@ static struct error *show(struct session *session, struct view_cache *views, str
 	if (!error)
 		browser_run(&browser);
 	browser_close(&browser);
+	if (browsing.has_findings)
+		second_reading_close(&browsing.findings);
 	return error;
 }
 

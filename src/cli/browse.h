@@ -15,6 +15,7 @@ struct browse_request {
 	const struct listing_options *listing;
 	const struct listing_style *style;
 	bool folds_cold;
+	bool hides_causes; /* listings get no findings until the user asks for those */
 
 	/* What to open first. Leaving that leads to the list of functions. */
 	const char *const *functions; /* as the user typed them */

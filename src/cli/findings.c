@@ -11,7 +11,7 @@ struct error *findings_make(struct why_view *view, struct input *input, const st
 	struct sample_consumer observer =
 		evidence_begin(&evidence, &input->file.source, &input->code, STACKS_OF_ALL);
 	struct error *error = count_samples(&input->profile, &input->file.source, &input->code,
-					    (struct count_request){ &spec, .observer = &observer });
+					    (struct count_request){ &spec, .observers = { &observer } });
 
 	evidence_end(&evidence);
 	if (!error)
@@ -19,4 +19,24 @@ struct error *findings_make(struct why_view *view, struct input *input, const st
 	evidence_deinit(&evidence);
 	spec_deinit(&spec);
 	return error;
+}
+
+struct error *second_reading_open(struct second_reading *reading, const struct input_request *request,
+				  const struct why_options *options)
+{
+	struct error *error;
+
+	*reading = (struct second_reading){ 0 };
+	if ((error = input_open(&reading->input, request)) ||
+	    (error = findings_make(&reading->view, &reading->input, options)))
+		return error;
+	cause_sites_init(&reading->sites, &reading->view.findings);
+	return NULL;
+}
+
+void second_reading_close(struct second_reading *reading)
+{
+	cause_sites_deinit(&reading->sites);
+	why_view_deinit(&reading->view);
+	input_close(&reading->input);
 }

@@ -15,11 +15,13 @@ sources += files(
   'findings.c',
   'input.c',
   'layout_advice.c',
+  'listing_causes.c',
   'options/configured.c',
   'options/options.c',
   'options/perfconfig.c',
   'options/shared.c',
   'output_file.c',
+  'run_summary.c',
   'session.c',
   'signals.c',
 )

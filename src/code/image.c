@@ -57,6 +57,15 @@ struct build_id image_build_id(const struct image *image)
 	return image->request.build_id.size ? image->request.build_id : binary_build_id(image->binary);
 }
 
+bool images_are_alike(const struct image *a, const struct image *b)
+{
+	if (a == b)
+		return true;
+	struct build_id first = image_build_id(a), second = image_build_id(b);
+	return a->index == b->index && strcmp(a->request.path, b->request.path) == 0 &&
+	       (first.size || second.size ? build_id_matches(&first, &second) : true);
+}
+
 void image_list_inputs(const struct image *image, struct input_files *inputs)
 {
 	binary_list_inputs(image->binary, inputs);

@@ -59,6 +59,9 @@ struct debuginfo *image_debuginfo(struct image *image);
 /* The recorded id, or else that of the file that was found. */
 struct build_id image_build_id(const struct image *image);
 
+/* Whether they are one, or stand for one binary in two readings of a recording. */
+bool images_are_alike(const struct image *a, const struct image *b);
+
 /* Where a function is declared; no file if that is unknown. The second falls back on its first line. */
 struct source_location symbol_declaration(struct image *image, const struct symbol *symbol);
 struct source_location symbol_source(struct image *image, const struct symbol *symbol);

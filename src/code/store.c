@@ -172,6 +172,17 @@ struct resolved_address code_resolve(const struct code_store *code, struct code_
 	return (struct resolved_address){ image, binary_symbol_at(image->binary, address), address };
 }
 
+struct resolved_address code_counterpart(const struct code_store *code, struct resolved_address other)
+{
+	struct image *image =
+		other.image->index < code_module_count(code) ? code_image(code, other.image->index) : NULL;
+
+	if (!image || !images_are_alike(image, other.image))
+		return (struct resolved_address){ 0 };
+	return (struct resolved_address){ image, binary_symbol_at(image->binary, other.address),
+					  other.address };
+}
+
 bool code_admits_module(const struct code_store *code, uint32_t module)
 {
 	const struct module *asked = code_module(code, module);

@@ -60,6 +60,9 @@ static inline const struct module *code_module(const struct code_store *code, ui
 NEVER_NULL struct image *code_image(const struct code_store *code, uint32_t module);
 struct resolved_address code_resolve(const struct code_store *code, struct code_address ip);
 
+/* The same place as one from another reading of the recording. No image if that has changed meanwhile. */
+struct resolved_address code_counterpart(const struct code_store *code, struct resolved_address other);
+
 /* The image of a module; NULL if it has not been opened, or if it is an earlier module's. */
 struct image *code_opened_image(const struct code_store *code, uint32_t module);
 

@@ -13,6 +13,7 @@ sources += files(
   'html/packing.c',
   'html/parts.c',
   'html/types.c',
+  'html/why.c',
   'json/about.c',
   'json/diff.c',
   'json/json.c',
@@ -45,4 +46,5 @@ sources += files(
   'text/type_stats.c',
   'text/types.c',
   'text/why.c',
+  'text/why_summary.c',
 )

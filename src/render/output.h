@@ -25,6 +25,12 @@ struct output {
 MUST_USE struct error *output_init(struct output *output, const char *colour, bool allows_pager,
 				   struct meter *meter);
 
+/* Starts none from here on. One that runs goes on taking the text. */
+static inline void output_forgo_pager(struct output *output)
+{
+	output->wants_pager = false;
+}
+
 /* These return false once nobody reads any more, or writing has failed. The caller can stop then. */
 bool output_flush(struct output *output);
 bool output_write(struct output *output, const struct buffer *text);

@@ -60,6 +60,7 @@ sources += files(
   'types/type_stats.c',
   'types/type_view.c',
   'types/uses.c',
+  'why/margin.c',
   'why/remedies.c',
   'why/why_view.c',
   'why/wording.c',

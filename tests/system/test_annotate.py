@@ -293,7 +293,7 @@ def test_skid_is_marked_or_corrected(hotlens, three, loaded, counts, tmp_path):
             if f"{insns[load].address:x}:" in line
         )
 
-    assert re.match(r" +0.00 .*probably stalled: 100.0%", line_of_the_load())
+    assert re.match(r" +0.00 .*probably stalled: 100.0%", line_of_the_load("--no-why"))
     assert re.match(r" +100.00 ", line_of_the_load("--skid=on")) and "stalled" not in line_of_the_load(
         "--skid=off"
     )

@@ -36,7 +36,7 @@ int main(void) {
 }
 """.replace("MARKUP", MARKUP)
 CALL_SIZE = 5
-VIEWS = "Functions", "Flame graph", "Code", "Control flow", "Data", "Layout", "About"
+VIEWS = "Functions", "Flame graph", "Why", "Code", "Control flow", "Data", "Layout", "About"
 
 
 @pytest.fixture(scope="module")

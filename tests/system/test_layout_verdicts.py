@@ -184,6 +184,7 @@ def test_what_lies_beside_a_lock_is(two_threads, name):
     document = two_threads(name)
     [line], [found] = document["sharing"]["lines"], document["types"]
     assert (line["kind"], line["contended_lock"], found["verdict"]) == ("false", False, "pad")
+    assert line["max_gain_percent"] == line["percent"] and found["max_gain_percent"] == found["percent"]
 
 
 def test_a_lock_that_was_handed_on_is_still_a_member(two_threads):

@@ -216,6 +216,14 @@ def test_perf_and_the_command_are_gone_when_hotlens_is(terminal, program, number
         screen.ends(128 + number if number else 0)
 
 
+def test_causes_need_a_recording(terminal, program):
+    screen = terminal("top", *FAST, "--", program)
+
+    screen.shows("before")
+    screen.press("w").shows("needs a recording in a file. Make one with `hotlens run --deep`")
+    screen.press("Q").ends()
+
+
 def test_random_keys_while_the_profile_changes(terminal, program):
     chance = random.Random(1)
     keys = [*"adtkTsePuiSvzE+", *["Enter", "Down", "Left"] * 4, "Tab", "End"]

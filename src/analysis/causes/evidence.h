@@ -24,7 +24,7 @@ struct burst {
 	struct span raw;
 };
 
-/* A listing needs no callers of the code that it shows, and they cost more than all the rest. */
+/* Layout advice needs no callers of the program's code, and they may cost more than all the rest. */
 enum kept_stacks { STACKS_OF_RUNTIME, STACKS_OF_ALL };
 
 struct evidence {

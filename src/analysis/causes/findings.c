@@ -92,7 +92,7 @@ static bool is_unoptimised(const struct cause_search *search, const struct hot_f
 		shares[UNOPTIMISED] > LEAST_UNOPTIMISED * shares[OPTIMISED]);
 }
 
-static void search_functions(struct cause_search *search)
+static void search_functions(struct cause_search *search, struct table *searched)
 {
 	struct arena scratch = { 0 };
 
@@ -109,6 +109,8 @@ static void search_functions(struct cause_search *search)
 					    .arena = &scratch };
 
 		function_time_init(&ft, hot->model, hot->percent);
+		((struct searched_function *)table_insert(searched, &hot->rest->key, NULL))->is_traced =
+			ft.is_traced;
 		function_claims(&ft, is_unoptimised(search, hot));
 		arena_reset(&scratch);
 	}
@@ -147,7 +149,7 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 					      .least_percent = search->limit * LEAST_TRACED_PART };
 	requests_claim(&search->requests, &search->claims);
 	find_hot_functions(search);
-	search_functions(search);
+	search_functions(search, &findings->searched);
 	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);
 	vec_for_each (finding, &findings->decided)
 		finding_add_details(finding, search->code, request.names_data, &findings->arena);
@@ -161,7 +163,8 @@ void findings_init(struct findings *findings, struct code_store *code, const str
 	struct cause_search search = { code, evidence, .measure = choose_measure(profile) };
 
 	*findings = (struct findings){ .event = search.measure.event,
-				       .measures_time = search.measure.kind == MEASURES_TIME };
+				       .measures_time = search.measure.kind == MEASURES_TIME,
+				       .searched = TABLE_OF(struct searched_function, key) };
 	if (!findings->event)
 		return;
 	sampled_functions_init(&search.functions, code, profile);
@@ -184,5 +187,6 @@ void findings_deinit(struct findings *findings)
 		vec_deinit(&finding->sites);
 	vec_deinit(&findings->decided);
 	vec_deinit(&findings->undecided);
+	table_deinit(&findings->searched);
 	arena_deinit(&findings->arena);
 }

@@ -30,12 +30,18 @@ struct finding {
 
 typedef VEC(struct finding) finding_list;
 
+struct searched_function {
+	struct function_key key;
+	bool is_traced; /* the bursts saw enough of it to judge by */
+};
+
 struct findings {
 	finding_list decided, undecided; /* the largest first */
 	double small_percent; /* of the findings under the limit */
 	const struct event *event; /* that the percentages are of; NULL if none will do */
 	bool measures_time;
 	uint32_t bursts;
+	struct table searched; /* of struct searched_function */
 	struct arena arena;
 };
 

@@ -68,14 +68,15 @@ struct error *count_samples(struct profile *profile, struct sample_source *sourc
 {
 	struct unwinder *unwinder = unwinder_for_spec(code, request.spec, source->info.header);
 	struct counting *counting = counting_create(source, request.spec, code->warnings);
-	struct sample_consumer consumers[3];
+	struct sample_consumer consumers[2 + MOST_OBSERVERS];
 	size_t count = 0;
 
 	if (unwinder)
 		consumers[count++] = unwinder_consumer(unwinder);
 	consumers[count++] = counting_consumer(counting);
-	if (request.observer)
-		consumers[count++] = *request.observer;
+	for (size_t i = 0; i < MOST_OBSERVERS; i++)
+		if (request.observers[i])
+			consumers[count++] = *request.observers[i];
 	struct error *error = source_read(source, (struct consumers){ consumers, count }, "counting samples");
 	/* Not sooner, if possible: only now is it known which file of one path has the listed build id. */
 	code_store_follow(code);

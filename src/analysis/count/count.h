@@ -5,9 +5,11 @@
 #include "profile/profile.h"
 #include "samples/source.h"
 
+enum { MOST_OBSERVERS = 2 };
+
 struct count_request {
 	const struct profile_spec *spec;
-	const struct sample_consumer *observer; /* sees the samples too; may be NULL */
+	const struct sample_consumer *observers[MOST_OBSERVERS]; /* see the samples too; any may be NULL */
 
 	/*
 	 * Optional work that follows a count without KEEP_STACKS, unless that fails. The two run side by

@@ -229,7 +229,7 @@ struct error *comparison_count(struct comparison *comparison, const struct profi
 		const struct sample_consumer observer = { side, .take = add_periods };
 
 		error = count_samples(side->profile, side->source, side->code,
-				      (struct count_request){ spec, .observer = &observer });
+				      (struct count_request){ spec, .observers = { &observer } });
 		if (error)
 			return error;
 		admit_clones(side->code, side->profile);

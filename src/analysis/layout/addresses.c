@@ -250,7 +250,7 @@ static void retire_worker(struct finder_worker *worker, struct observations *all
 
 struct error *count_with_addresses(struct profile *profile, struct observations *observations,
 				   struct sample_source *source, struct code_store *code,
-				   const struct profile_spec *spec)
+				   const struct profile_spec *spec, const struct sample_consumer *other)
 {
 	struct address_finder finder = { .code = code };
 	const struct sample_consumer observer = { &finder, .begin_batch = follow_modules,
@@ -262,8 +262,8 @@ struct error *count_with_addresses(struct profile *profile, struct observations 
 			(struct finder_worker){ code, TABLE_OF_KEYS(struct formula_key),
 						.formulas = TABLE_OF(struct address_formula, key) };
 	}
-	struct error *error =
-		count_samples(profile, source, code, (struct count_request){ spec, .observer = &observer });
+	struct error *error = count_samples(
+		profile, source, code, (struct count_request){ spec, .observers = { &observer, other } });
 	*observations = (struct observations){ .has_addresses = header_sample_type(source->info.header) &
 								(SAMPLE_REGS_USER | SAMPLE_REGS_INTR) };
 	for (unsigned i = 0; i < source->threads; i++)

@@ -27,7 +27,9 @@ struct observations {
 	bool has_addresses; /* or registers; without, only those of globals are known */
 };
 
-/* As count_samples(), and finds the addresses too. The caller frees their list, also after a failure. */
+/* As count_samples(), and finds the addresses too. The caller frees their list, also after a failure.
+ * `other` sees the samples too. */
 MUST_USE struct error *count_with_addresses(struct profile *profile, struct observations *observations,
 					    struct sample_source *source, struct code_store *code,
-					    const struct profile_spec *spec);
+					    const struct profile_spec *spec,
+					    const struct sample_consumer *other);

@@ -1,5 +1,6 @@
 #include "analysis/layout/advice.h"
 
+#include "analysis/layout/gain.h"
 #include "analysis/layout/locks.h"
 #include "analysis/layout/search.h"
 
@@ -14,9 +15,6 @@ enum { FEWEST_SAMPLES = 30 };
 
 /* A split changes code, so it must divide the lines by this much; twice that for what fits in one already. */
 #define WORTHWHILE_SPLIT 2.0
-
-/* Stalls in one region that take this percentage of the profile count, however much else is no stall. */
-#define WORTHWHILE_STALL 10.0
 
 static struct line_count lines_saved(const struct advice *advice)
 {
@@ -205,12 +203,32 @@ static bool is_function_table(const struct type *type)
 	return 3 * functions > 2 * type->member_count;
 }
 
-static void withdraw(struct advice *advice)
+static void withdraw(struct advice *advice, const struct struct_usage *usage)
 {
-	if (advice->verdict != VERDICT_REORDER && !advice->split.kind)
+	if (!verdict_changes_layout(advice->verdict) && !advice->split.kind)
 		return;
-	*advice = (struct advice){ VERDICT_NO_STALLS, advice->shape,  advice->pattern,
-				   advice->before,    advice->before, .saved = { 0 } };
+	for (uint32_t i = 0; i < advice->shape.count; i++)
+		advice->shape.pieces[i].raised_alignment = 0;
+	*advice = (struct advice){ VERDICT_NO_STALLS,
+				   advice->shape,
+				   advice->pattern,
+				   advice->before,
+				   advice->before,
+				   .other_cause = struct_other_cause(usage),
+				   .is_judged = struct_is_judged(usage) };
+}
+
+/* Where objects lie side by side, the lines fall as the size does. */
+static void bound_gains(struct advice *advice, double time)
+{
+	struct split *split = &advice->split;
+	double shrunk = 100 - percent_of(advice->after.size, advice->before.size);
+
+	if (advice->verdict == VERDICT_REORDER)
+		advice->most_gain =
+			most_gain(time, MAX(shrunk, MAX(advice->saved.aligned, advice->saved.average)));
+	if (split->kind)
+		split->most_gain = most_gain(time, 100 - percent_of(split->lines_split, split->lines_today));
 }
 
 void advice_make(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
@@ -233,6 +251,9 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 		advice->verdict = VERDICT_INTERFACE;
 	} else if (pad(advice, usage, sharing, arena)) {
 		advice->verdict = VERDICT_PAD;
+		advice->most_gain = struct_time_on_sharing(usage);
+		if (usage->time.judged > 0 && advice->most_gain <= 0)
+			withdraw(advice, usage);
 	} else if (usage->samples < FEWEST_SAMPLES || advice->pattern.heat <= 0) {
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;
 	} else {
@@ -240,8 +261,9 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 		/* Padding is no waste where it keeps threads apart. */
 		if (!advice->pattern.has_many_writers)
 			consider_split(advice, arena);
-		if (usage->stall <= 0 && usage->worst_stall < WORTHWHILE_STALL)
-			withdraw(advice);
+		bound_gains(advice, struct_time_on_misses(usage));
+		if (!struct_stalls(usage))
+			withdraw(advice, usage);
 		for (uint32_t i = 0; !sharing->has_addresses && i < advice->pattern.conflict_count; i++)
 			advice->has_conflict_in_line |= conflict_shares_line(
 				&advice->pattern, advice->pattern.conflicts[i], &advice->after);

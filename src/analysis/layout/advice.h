@@ -29,6 +29,7 @@ struct split {
 	bool *is_hot; /* for each piece */
 	uint64_t hot_size;
 	double lines_today, lines_reordered, lines_split;
+	double most_gain; /* as that of the advice */
 };
 
 struct advice {
@@ -37,6 +38,9 @@ struct advice {
 	struct access_pattern pattern;
 	struct arrangement before, after; /* alike, unless the verdict is to reorder or to pad */
 	struct line_count saved; /* the percentage of lines that `after` saves, weighted by cost */
+	double most_gain; /* an upper bound on what `after` saves, in percent of the findings' event */
+	enum cause other_cause; /* with VERDICT_NO_STALLS, why it is slow; CAUSE_COUNT if that is not known */
+	bool is_judged; /* with that verdict: bursts or counters gave it */
 	bool depends_on_alignment;
 	/* Members that different threads use share a line, and it is not known of which objects. */
 	bool has_conflict_in_line;

@@ -56,10 +56,13 @@ static bool is_plain(const struct insn *insn)
 }
 
 void stalls_init(struct stalls *stalls, const struct profile *profile, const enum sample_meaning *meanings,
-		 const struct sampled_function *sampled, const struct function *function,
-		 const struct graph *graph, struct arena *arena)
+		 const struct sampled_function *sampled, const struct access_causes *causes,
+		 struct arena *arena)
 {
-	*stalls = (struct stalls){ profile, meanings,
+	const struct function *function = &causes->model->function;
+	const struct graph *graph = &causes->model->graph;
+
+	*stalls = (struct stalls){ profile, meanings, causes,
 				   .own = arena_array(arena, struct plain_cost, graph->block_count),
 				   .before = arena_array(arena, struct plain_cost, graph->block_count) };
 	delays_init(&stalls->delays, function, graph, arena);
@@ -99,7 +102,7 @@ static bool follows_branch(const struct stalls *stalls, uint32_t insn)
 static bool is_slow_anyway(const struct stalls *stalls, uint32_t insn)
 {
 	return delay_of(&stalls->delays, insn) == DELAY_WORK ||
-	       delays_access_stays_cached(&stalls->delays, insn);
+	       delays_access_stays_cached(&stalls->delays, insn) || access_is_explained(stalls->causes, insn);
 }
 
 double stalls_of_code(const struct stalls *stalls, uint32_t insn)
@@ -112,7 +115,7 @@ double stalls_of_code(const struct stalls *stalls, uint32_t insn)
 		plain.heat += stalls->before[block].heat;
 		plain.count += stalls->before[block].count;
 	}
-	if (plain.heat <= 0 || is_slow_anyway(stalls, insn))
+	if (plain.heat <= 0 || access_is_judged(stalls->causes, insn) || is_slow_anyway(stalls, insn))
 		return 0;
 	return -plain.heat / plain.count * (is_after_branch ? COST_AFTER_BRANCH : COST_OF_HIT);
 }
@@ -121,6 +124,8 @@ double stalls_of_hit(const struct stalls *stalls, uint32_t insn, const struct hi
 {
 	double heat = heat_of(stalls, hit);
 
+	if (access_is_judged(stalls->causes, insn))
+		return 0;
 	switch (meaning_of(stalls, hit)) {
 	case MEANS_MISS:
 		return heat;

@@ -5,11 +5,12 @@
  *
  * Each access gives a balance, in the unit of hit_heat(): its samples, less what it would draw without a
  * miss. Where the balances of a struct's accesses add up to less than nothing, no layout would make it
- * cheaper.
+ * cheaper. An access that bursts or counters have judged has no balance; see access_causes.h.
  */
 #pragma once
 
 #include "analysis/attribution/attribution.h"
+#include "analysis/layout/access_causes.h"
 
 enum sample_meaning { MEANS_TIME, MEANS_MISS, MEANS_HIT, MEANS_NO_STALL };
 
@@ -19,6 +20,7 @@ enum sample_meaning *stalls_event_meanings(const struct header *header);
 struct stalls {
 	const struct profile *profile;
 	const enum sample_meaning *meanings;
+	const struct access_causes *causes;
 	struct delays delays;
 	struct plain_cost {
 		double heat;
@@ -28,8 +30,8 @@ struct stalls {
 
 /* `sampled` has the function's hits, moved for skid; it may be NULL. */
 void stalls_init(struct stalls *stalls, const struct profile *profile, const enum sample_meaning *meanings,
-		 const struct sampled_function *sampled, const struct function *function,
-		 const struct graph *graph, struct arena *arena);
+		 const struct sampled_function *sampled, const struct access_causes *causes,
+		 struct arena *arena);
 
 /* The part of an instruction's balance that it has without any samples. It is never positive. */
 double stalls_of_code(const struct stalls *stalls, uint32_t insn);

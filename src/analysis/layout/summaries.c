@@ -9,6 +9,7 @@ enum { USUAL_PATH_RATIO = 32 };
 struct summary_search {
 	struct code_store *code;
 	const struct attribution *attribution;
+	const struct layout_causes *causes;
 	struct sampled_functions attributed, sampled;
 	enum sample_meaning *meanings;
 	struct table *summaries;
@@ -21,6 +22,7 @@ struct summary_reader {
 	struct arena *arena;
 	struct function function;
 	struct graph graph;
+	struct access_causes causes;
 	struct stalls stalls;
 	struct table calls; /* those that the function has so far */
 	bool *is_usual; /* for each block */
@@ -137,9 +139,17 @@ static void add_access(struct summary_reader *reader, uint32_t insn, unsigned wh
 	double stall = hit     ? stalls_of_hit(&reader->stalls, insn, hit)
 		       : which ? 0
 			       : stalls_of_code(&reader->stalls, insn);
+	struct memory_time time = which ? (struct memory_time){ 0 } : access_time(&reader->causes, insn, hit);
+	uint32_t number = NO_INDEX;
+
+	time.open = stall > 0 ? time.all : 0;
+	if (time.all + time.missed + time.contended > 0) {
+		number = reader->summary->times.count;
+		vec_push(&reader->summary->times, time);
+	}
 	vec_push(&reader->summary->accesses,
 		 (struct summary_access){ access, region, !reader->is_usual[block],
-					  (registers & reader->stepped[region]) != 0, stall, hit });
+					  (registers & reader->stepped[region]) != 0, stall, number, hit });
 }
 
 static void add_call(struct summary_reader *reader, const struct insn *insn, uint32_t region)
@@ -232,8 +242,9 @@ static void read_summary(void *context, size_t index, unsigned worker)
 			  sampled_functions_find(&search->sampled, key.image, key.symbol));
 	find_stepped_registers(&reader);
 	add_regions(&reader);
+	access_causes_init(&reader.causes, search->causes, attributed, model, reader.arena);
 	stalls_init(&reader.stalls, &search->attribution->profile, search->meanings, attributed,
-		    &reader.function, &reader.graph, reader.arena);
+		    &reader.causes, reader.arena);
 	read_code(&reader, typer_analyse(typer, &reader.function, &reader.graph, worker, reader.arena));
 	if (attributed)
 		read_samples(&reader, attributed, search->attribution);
@@ -249,9 +260,12 @@ static void read_new_summaries(struct summary_search *search)
 	search->first += count;
 }
 
-void summaries_build(struct table *summaries, struct code_store *code, const struct attribution *attribution)
+void summaries_build(struct table *summaries, struct code_store *code, const struct attribution *attribution,
+		     const struct layout_causes *causes)
 {
-	struct summary_search search = { .code = code, .attribution = attribution, .summaries = summaries };
+	struct summary_search search = {
+		.code = code, .attribution = attribution, .causes = causes, .summaries = summaries
+	};
 
 	*summaries = TABLE_OF(struct function_summary, key);
 	search.meanings = stalls_event_meanings(attribution->profile.recording.header);
@@ -280,6 +294,7 @@ void summaries_deinit(struct table *summaries)
 	table_for_each (struct function_summary, summary, summaries) {
 		vec_deinit(&summary->regions);
 		vec_deinit(&summary->accesses);
+		vec_deinit(&summary->times);
 		vec_deinit(&summary->calls);
 	}
 	table_deinit(summaries);

@@ -130,6 +130,8 @@ static void add_access(struct usage_builder *builder, const struct function_summ
 		sum->heat += heat;
 		sum->stall += access->stall;
 		sum->scans |= access->steps && !level->use.is_indexed;
+		if (access->time != NO_INDEX)
+			memory_time_add(&usage->time, &summary->times.items[access->time]);
 		if (hit)
 			add_samples(builder->profile, usage, access, level->use.offset, heat);
 		vec_push(&own->uses,
@@ -283,13 +285,13 @@ static int compare_structs(const void *left, const void *right)
 }
 
 void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,
-		 unsigned cache_line)
+		 const struct layout_causes *causes, unsigned cache_line)
 {
 	struct usage_builder builder = { &attribution->profile, cache_line,
 					 TABLE_OF(struct struct_usage, identity), .of_summaries = NULL };
 
 	*usage = (struct usage){ 0 };
-	summaries_build(&builder.summaries, code, attribution);
+	summaries_build(&builder.summaries, code, attribution, causes);
 	builder.of_summaries = xcalloc(builder.summaries.count, sizeof *builder.of_summaries);
 	for (uint32_t i = 0; i < builder.summaries.count; i++)
 		add_summary(&builder, i);

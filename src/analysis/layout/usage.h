@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/attribution/attribution.h"
+#include "analysis/layout/access_causes.h"
 
 struct byte_use {
 	uint64_t offset, size;
@@ -39,6 +40,7 @@ struct struct_usage {
 	double heat;
 	double stall; /* the sum of its accesses' balances; see stalls.h */
 	double worst_stall; /* the same in one region, where that is highest */
+	struct memory_time time;
 	bool has_own_user; /* it is sampled in a binary that is not foreign */
 	VEC(struct code_region) regions; /* the hottest, first */
 	VEC(struct thread_use) threads;
@@ -53,7 +55,7 @@ struct usage {
  * for each one inside it that is an array's element or longer than a cache line.
  */
 void usage_build(struct usage *usage, struct code_store *code, const struct attribution *attribution,
-		 unsigned cache_line);
+		 const struct layout_causes *causes, unsigned cache_line);
 void usage_deinit(struct usage *usage);
 
 /* A hit's share of its event, in percent, divided among the events that have samples. */

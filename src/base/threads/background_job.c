@@ -14,20 +14,26 @@ static void *run(void *context)
 	return NULL;
 }
 
-void background_job_start(struct background_job *job, void (*work)(void *context), void *context)
+bool background_job_try_start(struct background_job *job, void (*work)(void *context), void *context)
 {
 	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGNAL_BEFORE_HALT };
 	sigset_t held, before;
 
 	assert(!job->is_pending);
-	*job = (struct background_job){ .is_pending = true, .work = work, .context = context };
+	*job = (struct background_job){ .work = work, .context = context };
 	sigfillset(&held);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		sigdelset(&held, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &held, &before);
-	if (pthread_create(&job->thread, NULL, run, job) != 0)
-		memory_exhausted();
+	job->is_pending = pthread_create(&job->thread, NULL, run, job) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return job->is_pending;
+}
+
+void background_job_start(struct background_job *job, void (*work)(void *context), void *context)
+{
+	if (!background_job_try_start(job, work, context))
+		memory_exhausted();
 }
 
 bool background_job_collect(struct background_job *job, bool waits)

@@ -22,5 +22,8 @@ struct background_job {
 /* Starts `work` on an idle job. Signals from outside go to the program's other threads. */
 void background_job_start(struct background_job *job, void (*work)(void *context), void *context);
 
+/* The same, for work that can do without a thread. If none can be had, the job stays idle. */
+bool background_job_try_start(struct background_job *job, void (*work)(void *context), void *context);
+
 /* Makes the job idle again if its work is done, and says whether it did. With `waits` it blocks for that. */
 bool background_job_collect(struct background_job *job, bool waits);

@@ -3,6 +3,7 @@
 #include "browser/listing/state.h"
 #include "browser/text_page.h"
 #include "browser/types/type_page.h"
+#include "browser/why_page.h"
 #include "render/text/views.h"
 
 static uint32_t cursor_line(const struct listing_page *self)
@@ -353,6 +354,8 @@ static struct listing_page *open_page(struct browser *browser, struct resolved_a
 	self->inputs_of = NO_INDEX;
 	self->source_pane.browser = browser;
 	listing_page_recount(&self->page);
+	if (browser->host->explains_listings)
+		browser_seek_findings(browser);
 	return self;
 }
 

@@ -37,6 +37,7 @@ static const char *ask_for_advice(struct browser *browser, const void *type)
 
 void layout_page_open(struct browser *browser, const struct data_type *type)
 {
-	if (browser_check(browser, browser->host->check_advice(browser->host->context)))
+	if (browser_check(browser, browser->host->check_rereading(browser->host->context, "layout advice",
+								  "hotlens run --memory")))
 		text_page_open_later(browser, "Layout advice", ask_for_advice, type);
 }

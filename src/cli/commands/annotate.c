@@ -1,6 +1,7 @@
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/data_types.h"
+#include "cli/listing_causes.h"
 #include "cli/options/shared.h"
 #include "render/json/documents.h"
 #include "render/text/views.h"
@@ -14,7 +15,7 @@ struct annotate_settings {
 	const char *percent_type;
 	double percent_limit;
 	enum choice with_types, branch_ends;
-	bool is_text, is_json, is_browser, skips_missing;
+	bool is_text, is_json, is_browser, skips_missing, hides_causes;
 };
 
 #define AT(member) offsetof(struct annotate_settings, member)
@@ -46,6 +47,8 @@ static const struct option cost_options[] = {
 	  "not the samples (with --stdio2, as perf does)" },
 	{ 0, "inclusive", OPTION_CLEAR, AT(listing.without_calls), NULL,
 	  "with call chains, show what each call costs (yes)" },
+	{ 0, "why", OPTION_CLEAR, AT(hides_causes), NULL,
+	  "note the findings of `hotlens why` in the margin (yes)" },
 	{ 0 },
 };
 
@@ -111,7 +114,7 @@ static struct error *show_types(struct session *session, struct annotate_setting
 }
 
 static struct error *show_selected(struct session *session, const struct annotate_settings *settings,
-				   struct lister *lister)
+				   struct lister *lister, struct listing_causes *causes)
 {
 	struct selection selection;
 	struct error *error = selection_make(&selection, lister, settings->functions.items,
@@ -127,6 +130,7 @@ static struct error *show_selected(struct session *session, const struct annotat
 		session_begin_json(session, &json, "annotate");
 		render_listings_json(&json, &session->output, lister, &selection, settings->style.percent);
 		lister_warn(lister);
+		listing_causes_finish(causes);
 		session_end_json(session, &json);
 	} else if (!error) {
 		render_listings(&session->output, lister, &selection, settings->rows, &settings->style);
@@ -138,6 +142,7 @@ static struct error *show_selected(struct session *session, const struct annotat
 /* What happens while the count ends. */
 struct listing_start {
 	struct lister lister;
+	struct listing_causes causes;
 	const struct profile *profile;
 	bool knows_functions; /* all that were sampled are listed, or `function` is */
 	const char *function;
@@ -155,6 +160,7 @@ static void take_profile(void *context)
 {
 	struct listing_start *start = context;
 
+	listing_causes_start(&start->causes);
 	lister_take_profile(&start->lister, start->profile);
 }
 
@@ -169,17 +175,20 @@ static struct error *show_listings(struct session *session, const struct annotat
 	struct error *error =
 		lister_init(&start.lister, &input->code, input_info(input)->header, &settings->listing);
 	struct profile_spec spec = { 0 };
+	struct count_request request = { &spec, { NULL }, read_ahead, take_profile, &start };
 
-	input->code.keeps_functions = skid_is_corrected(settings->listing.skid, false);
+	/* The search for causes decodes the hot functions too. Among all, those are too few to keep all for.
+	 */
+	input->code.keeps_functions =
+		skid_is_corrected(settings->listing.skid, false) || (function && !settings->hides_causes);
 	lister_ask(&start.lister, input_info(input)->header, &spec);
-	if (!error)
-		error = count_samples(
-			&input->profile, &input->file.source, &input->code,
-			(struct count_request){ &spec, NULL, read_ahead, take_profile, &start });
-	if (!error) {
+	if (!error && !settings->hides_causes)
+		request.observers[0] = listing_causes_begin(&start.causes, input, &start.lister, &spec);
+	if (!error && !(error = count_samples(&input->profile, &input->file.source, &input->code, request))) {
 		warn_if_empty(&input->code, &input->profile);
-		error = show_selected(session, settings, &start.lister);
+		error = show_selected(session, settings, &start.lister, &start.causes);
 	}
+	listing_causes_deinit(&start.causes);
 	lister_deinit(&start.lister);
 	spec_deinit(&spec);
 	return error;
@@ -208,6 +217,7 @@ static struct error *show(struct session *session, struct annotate_settings *set
 			.function_count = settings->functions.count,
 			.type = settings->types.type,
 			.opens_hottest = true,
+			.hides_causes = settings->hides_causes,
 		});
 }
 

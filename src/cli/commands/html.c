@@ -37,21 +37,33 @@ static void render_page(struct buffer *out, struct html_page *page, double code_
 	render_html_rest(out, page);
 }
 
+static struct error *count_and_build(struct html_page *page, struct input *input)
+{
+	struct observations observations;
+	struct evidence evidence;
+	struct sample_consumer observer =
+		evidence_begin(&evidence, &input->file.source, &input->code, STACKS_OF_ALL);
+	struct error *error = count_with_addresses(&input->profile, &observations, &input->file.source,
+						   &input->code, &page->spec, &observer);
+
+	evidence_end(&evidence);
+	if (!error) {
+		warn_if_empty(&input->code, &input->profile);
+		error = page_build(page, &input->profile, &observations, &evidence);
+	}
+	evidence_deinit(&evidence);
+	vec_deinit(&observations.list);
+	return error;
+}
+
 static struct error *make_page(void *context, struct buffer *out)
 {
 	const struct html_job *job = context;
 	struct input *input = job->input;
-	struct observations observations = { 0 };
 	struct html_page page;
 	struct error *error = page_init(&page, &input->code, input_info(input), &job->settings->page);
 
-	if (!error && !(error = count_with_addresses(&input->profile, &observations, &input->file.source,
-						     &input->code, &page.spec))) {
-		warn_if_empty(&input->code, &input->profile);
-		error = page_build(&page, &input->profile, &observations);
-	}
-	vec_deinit(&observations.list);
-	if (!error)
+	if (!error && !(error = count_and_build(&page, input)))
 		render_page(out, &page, job->settings->code_megabytes);
 	page_deinit(&page);
 	return error;
@@ -68,8 +80,8 @@ struct error *html_command(struct session *session, char **words)
 	const struct command_line line = {
 		"html",
 		"[OPTIONS]",
-		"Writes the profile as one page that opens offline: functions, flame graph, source and\n"
-		"assembly, control flow and structs.",
+		"Writes the profile as one page that opens offline: functions, flame graph, causes, source\n"
+		"and assembly, control flow and structs.",
 		"  hotlens html -i perf.data -o page.html\n"
 		"  hotlens html --no-source --code-size 1 -o small.html\n",
 		.groups = groups,

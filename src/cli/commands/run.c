@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
+#include "cli/run_summary.h"
 #include "record/build_cache.h"
 #include "record/deep/counters.h"
 #include "record/destination.h"
@@ -107,8 +108,11 @@ static struct error *record_and_open(struct session *session, const struct run_s
 			     session->exit_code);
 	if (settings->only_records)
 		return NULL;
-	return report_command(session,
-			      (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
+	error = report_command(session,
+			       (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
+	if (!error && !session->is_quiet)
+		run_summary_show(session, settings->request.is_deep);
+	return error;
 }
 
 struct error *run_command(struct session *session, char **words)

@@ -89,6 +89,7 @@ void render_html_rest(struct buffer *out, struct html_page *page)
 		write_event(&writer, event);
 	writer.event = page->events.items;
 	html_write_layout(&writer);
+	html_write_why(&writer);
 	json_warnings(&json, page->code->warnings);
 	json_end_object(&json);
 	html_pack(out, "profile", &text);

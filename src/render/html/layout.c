@@ -11,7 +11,7 @@ static void write_contention(struct html_writer *writer, const struct layout_lin
 
 	layout_line_title_cells(cells_clear(&writer->cells), row);
 	html_write_texts(json, "title", &writer->cells, 0);
-	json_string(json, "summary", row->remedy);
+	json_string(json, "summary", row->summary);
 	html_write_table(writer, "table", layout_sharer_table(row), MOST_SHARERS);
 	json_each_inline (json, "sharers", i, MIN(line->sharers.count, MOST_SHARERS)) {
 		json_count(json, "tid", line->sharers.items[i].tid);

@@ -40,3 +40,6 @@ void html_write_types(struct html_writer *writer);
 
 /* The member "layout" of the profile's object. It links to the listings of the writer's event. */
 void html_write_layout(struct html_writer *writer);
+
+/* The member "why", which links to the listings of the findings' event. */
+void html_write_why(struct html_writer *writer);

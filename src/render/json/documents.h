@@ -33,6 +33,9 @@ void render_instruction_stats_json(struct json *json, const struct type_stats *s
 
 void render_why_json(struct json *json, const struct why_view *view);
 
+/* The member "cause" or, of one that is undecided, "candidates". */
+void json_finding_causes(struct json *json, const struct finding *finding);
+
 void render_layout_json(struct json *json, const struct layout_view *view);
 
 /* Parts of one type's object in that, which the page has too: "before" and "after", "members", "notes". */

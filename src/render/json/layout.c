@@ -104,6 +104,7 @@ static void write_split(struct json *json, const struct layout_type *type)
 	json_number(json, "lines_before", type->split.lines_today);
 	json_number(json, "lines_reordered", type->split.lines_reordered);
 	json_number(json, "lines_split", type->split.lines_split);
+	json_number(json, "max_gain_percent", type->split.most_gain);
 	json_end_object(json);
 }
 
@@ -115,6 +116,8 @@ static void write_type(struct json *json, const struct layout_type *type)
 	json_number(json, "percent", type->percent);
 	json_string(json, "verdict", verdicts[type->verdict]);
 	json_string(json, "summary", type->summary);
+	json_string(json, "cause", type->cause);
+	json_number(json, "max_gain_percent", type->changes_layout ? type->most_gain : NAN);
 	json_layout_sizes(json, type);
 	write_lines(json, "percent_saved", type->saved);
 	json_each (json, "regions", region, &type->regions)
@@ -159,6 +162,7 @@ static void write_line(struct json *json, const struct layout_line *row)
 	json_count(json, "samples", line->samples);
 	json_count(json, "hitm_samples", line->hitm_samples);
 	json_number(json, "percent", line->heat);
+	json_number(json, "max_gain_percent", row->most_gain);
 	json_each_index (json, "uses", i, line->sharers.count)
 		write_sharer(json, &row->sharers[i]);
 }
@@ -167,6 +171,7 @@ void render_layout_json(struct json *json, const struct layout_view *view)
 {
 	json_count(json, "cache_line", view->cache_line);
 	json_string(json, "skid", view->skid_note);
+	json_string(json, "gain_event", view->gain_event ? view->gain_event->name : NULL);
 	json_count(json, "hidden_types", view->hidden_types);
 	json_each (json, "types", type, &view->types)
 		write_type(json, type);

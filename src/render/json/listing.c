@@ -3,6 +3,7 @@
 #include "view/listing/links.h"
 #include "view/listing/notes.h"
 #include "view/listing/stream.h"
+#include "view/why/margin.h"
 
 struct listing_json_writer {
 	struct json *json;
@@ -149,6 +150,21 @@ static void write_jump(const struct listing_json_writer *writer, uint32_t index)
 	json_end_array(json);
 }
 
+static void write_causes(struct listing_json_writer *writer, struct cause_site_run causes)
+{
+	struct json *json = writer->json;
+
+	json_each_inline (json, "why", i, causes.count) {
+		const struct cause_site *site = &causes.items[i];
+
+		json_finding_causes(json, site->finding);
+		json_number(json, "percent", site->percent);
+		writer->text.size = 0;
+		word_site(&writer->text, site);
+		json_string(json, "note", buffer_string(&writer->text));
+	}
+}
+
 static void write_instruction(struct listing_json_writer *writer, uint32_t index)
 {
 	static const char *const flows[] = {
@@ -177,6 +193,8 @@ static void write_instruction(struct listing_json_writer *writer, uint32_t index
 		json_string(json, "explanation", line->explanation);
 	if (line_probably_stalled(costs, index))
 		json_number(json, "stalled_percent", line_stalled_percent(costs, index));
+	if (costs_causes(costs, index).count)
+		write_causes(writer, costs_causes(costs, index));
 	if (costs->of_calls && costs->of_calls[index].samples) {
 		json_begin_object(json, "inclusive");
 		json_tally(json, costs->of_calls[index]);

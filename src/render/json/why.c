@@ -1,6 +1,7 @@
 /* The findings of `why`. */
 #include "code/symbol_names.h"
 #include "render/json/documents.h"
+#include "view/why/margin.h"
 #include "view/why/wording.h"
 
 static void write_if_known(struct json *json, const char *key, double value)
@@ -31,18 +32,23 @@ static void write_figures(struct json *json, const struct finding *finding)
 	json_end_object(json);
 }
 
-static void write_row(struct json *json, const struct why_row *row)
+void json_finding_causes(struct json *json, const struct finding *finding)
 {
-	const struct finding *finding = row->finding;
-
 	if (finding->candidates) {
 		json_begin_array(json, "candidates");
 		for (unsigned set = finding->candidates; set; set &= set - 1)
 			json_string(json, NULL, cause_key(__builtin_ctz(set)));
 		json_end_array(json);
 	} else {
-		json_string(json, "cause", row->cause);
+		json_string(json, "cause", decided_cause_key(finding));
 	}
+}
+
+static void write_row(struct json *json, const struct why_row *row)
+{
+	const struct finding *finding = row->finding;
+
+	json_finding_causes(json, finding);
 	json_number(json, "percent", finding->percent);
 	json_source_place(json, finding->own.line);
 	json_string(json, "function", row->function);

@@ -98,7 +98,7 @@ void render_layout(struct buffer *out, const struct layout_view *view, bool uses
 	vec_for_each (line, &view->lines) {
 		layout_line_title_cells(&printer.cells, line);
 		end_row(&printer);
-		print_paragraph(out, line->remedy, STYLE_NOTE, 2, uses_colour);
+		print_paragraph(out, line->summary, STYLE_NOTE, 2, uses_colour);
 		print_table(&printer, layout_sharer_table(line), SHARERS_SHOWN);
 		buffer_char(out, '\n');
 	}

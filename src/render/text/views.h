@@ -38,6 +38,10 @@ void render_instruction_stats(struct buffer *out, const struct type_stats *stats
 /* No more than `most` findings, and as many that are undecided. */
 void render_why(struct buffer *out, const struct why_view *view, size_t most, bool uses_colour);
 
+/* The largest three as comment lines, to end `hotlens run` with. `command` is the one that shows all. */
+void render_why_summary(struct buffer *out, const struct why_view *view, const char *command, bool is_deep,
+			bool uses_colour);
+
 void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour);
 
 /* Source text for a compiler. With `keeps_bytes`, for a file: only control characters are escaped. */

@@ -1,5 +1,6 @@
 #include "view/layout/layout_view.h"
 
+#include "analysis/layout/gain.h"
 #include "analysis/ownership.h"
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
@@ -8,12 +9,13 @@
 #include "view/layout/wording.h"
 #include "view/nearest.h"
 #include "view/types/outline.h"
+#include "view/why/wording.h"
 
 struct layout_builder {
 	struct layout_view *view;
 	struct code_store *code;
-	const struct machine *machine;
-
+	const struct profile *profile; /* moved for skid */
+	const struct layout_causes *causes;
 	const struct layout_options *options;
 	struct sources *sources;
 	struct arena *arena;
@@ -125,6 +127,10 @@ static void add_type(struct layout_builder *builder, const struct struct_usage *
 		.before = size_of(&advice.before, &advice.shape),
 		.after = size_of(&advice.after, &advice.shape),
 		.saved = advice.saved,
+		.most_gain = advice.most_gain,
+		.cause = advice.verdict == VERDICT_NO_STALLS && advice.other_cause != CAUSE_COUNT
+				 ? cause_key(advice.other_cause)
+				 : NULL,
 		.split = advice.split,
 		.declaration = declaration_of(
 			&advice, place,
@@ -133,7 +139,7 @@ static void add_type(struct layout_builder *builder, const struct struct_usage *
 	};
 	add_regions(type, &advice, builder->arena);
 	add_members(type, &advice, builder->arena);
-	wording_of_type(type, &advice, builder->arena);
+	wording_of_type(type, &advice, builder->view->whole, builder->arena);
 }
 
 static bool is_asked_for(const struct layout_options *options, const char *type)
@@ -183,16 +189,17 @@ static void add_line(struct layout_builder *builder, const struct shared_line *s
 	char room[COMM_TEXT_SIZE];
 
 	line->line = shared;
+	line->most_gain = shared_line_time(shared, builder->causes, builder->profile);
 	line->sharers = arena_array(builder->arena, struct layout_sharer, shared->sharers.count);
 	vec_for_each (sharer, &shared->sharers)
 		line->sharers[sharer - shared->sharers.items] = (struct layout_sharer){
 			sharer,
-			arena_strdup(builder->arena,
-				     machine_comm(builder->machine, sharer->comm, sharer->tid, room)),
+			arena_strdup(builder->arena, machine_comm(builder->profile->machine, sharer->comm,
+								  sharer->tid, room)),
 			wording_of_data(sharer, builder->arena),
 			label_of(code_resolve(builder->code, sharer->ip)),
 		};
-	wording_of_line(line, builder->view->cache_line, builder->arena);
+	wording_of_line(line, builder->view, builder->arena);
 }
 
 static void add_all(struct layout_builder *builder, const struct usage *usage)
@@ -222,14 +229,14 @@ static void add_all(struct layout_builder *builder, const struct usage *usage)
 
 struct error *layout_view_build(struct layout_view *view, struct code_store *code,
 				const struct attribution *attribution, struct observations *observations,
-				const struct layout_options *options)
+				const struct evidence *evidence, const struct layout_options *options)
 {
-	struct layout_builder builder = { view,
-					  code,
-					  attribution->profile.machine,
-					  options,
-					  sources_create(&options->sources, code->warnings),
-					  &view->arena };
+	struct layout_causes causes;
+	struct layout_builder builder = {
+		view,	     code,    &attribution->profile,
+		&causes,     options, sources_create(&options->sources, code->warnings),
+		&view->arena
+	};
 	struct usage usage;
 
 	*view = (struct layout_view){
@@ -237,7 +244,10 @@ struct error *layout_view_build(struct layout_view *view, struct code_store *cod
 						  : feature_cache_line(attribution->profile.recording.header),
 		.skid_note = attribution_skid_note(attribution),
 	};
-	usage_build(&usage, code, attribution, view->cache_line);
+	layout_causes_init(&causes, code, attribution->sampled, evidence);
+	view->gain_event = causes.findings.event;
+	view->whole = wording_of_whole(&causes.findings, &view->arena);
+	usage_build(&usage, code, attribution, &causes, view->cache_line);
 	sharing_build(&view->sharing, observations, code, attribution, view->cache_line);
 
 	struct error *error = check_names(&builder, &usage);
@@ -247,6 +257,7 @@ struct error *layout_view_build(struct layout_view *view, struct code_store *cod
 		sources_warn_missing(builder.sources);
 	sources_destroy(builder.sources);
 	usage_deinit(&usage);
+	layout_causes_deinit(&causes);
 	return error;
 }
 
@@ -255,6 +266,7 @@ void layout_view_ask(struct profile_spec *spec, const struct header *header)
 	attribution_ask(spec, header, (struct attribution_options){ .finds_types = true });
 	spec_add_field(spec, &field_task);
 	spec_add_if_recorded(spec, &field_data_source, header);
+	layout_causes_ask(spec, header);
 }
 
 void layout_view_deinit(struct layout_view *view)

@@ -61,6 +61,8 @@ struct layout_type {
 	const char *summary; /* the verdict as a sentence */
 	struct layout_size before, after;
 	struct line_count saved; /* in percent */
+	double most_gain; /* of the new layout, in percent of the view's `whole` */
+	const char *cause; /* of VERDICT_NO_STALLS: what its time is put down to, as cause_key(); or NULL */
 	VEC(struct layout_region) regions; /* the hottest first */
 	VEC(struct layout_member) members; /* in the new order; today's if the verdict changes nothing */
 	struct split split; /* its sentence is among the notes */
@@ -80,6 +82,8 @@ struct layout_line {
 	const struct shared_line *line;
 	const char *title; /* "False sharing between members of struct stats" */
 	const char *remedy;
+	const char *summary; /* that, and the most that it could gain */
+	double most_gain;
 	struct layout_sharer *sharers; /* one for each of the line's */
 };
 
@@ -92,6 +96,8 @@ static inline uint64_t sharer_offset(const struct shared_line *line, const struc
 struct layout_view {
 	unsigned cache_line;
 	const char *skid_note; /* may be NULL */
+	const struct event *gain_event; /* that gains are shares of; NULL for all events together */
+	const char *whole; /* that in words: "the whole time" */
 	VEC(struct layout_type) types; /* the hottest first */
 	VEC(struct layout_line) lines; /* the costliest first */
 	size_t hidden_types, hidden_lines; /* under the limit */
@@ -110,7 +116,7 @@ struct layout_options {
 	bool warns_of_sources; /* that are missing or were edited */
 };
 
-/* Adds what the profile must be counted with, by count_with_addresses(). */
+/* Adds what the profile must be counted with, by count_with_addresses() and beside the evidence. */
 void layout_view_ask(struct profile_spec *spec, const struct header *header);
 
 /*
@@ -119,6 +125,6 @@ void layout_view_ask(struct profile_spec *spec, const struct header *header);
  */
 MUST_USE struct error *layout_view_build(struct layout_view *view, struct code_store *code,
 					 const struct attribution *attribution,
-					 struct observations *observations,
+					 struct observations *observations, const struct evidence *evidence,
 					 const struct layout_options *options);
 void layout_view_deinit(struct layout_view *view);

@@ -1,6 +1,7 @@
 #include "view/layout/wording.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 
@@ -11,6 +12,50 @@ const char *wording_of_hold(const struct piece *piece)
 		       : piece->members->is_artificial ? "vtable pointer"
 						       : "may be cast to";
 	return piece->pin == PIN_LAST ? "may be longer" : piece->pin == PIN_OFFSET ? "pinned" : NULL;
+}
+
+const char *wording_of_whole(const struct findings *findings, struct arena *arena)
+{
+	return findings->measures_time
+		       ? "the whole time"
+		       : arena_printf(arena, "all %s", findings->event ? findings->event->name : "samples");
+}
+
+/* Rounded up, as befits a bound. The samples of time may have missed what another event shows. */
+static const char *with_gain(const char *advice, double percent, const char *whole, struct arena *arena)
+{
+	double tenths = ceil(10 * percent - 1e-6);
+
+	if (percent <= 0)
+		return arena_printf(arena, "%s No share of %s was seen that this could save.", advice, whole);
+	return arena_printf(arena, "%s That would save at most %.*f%% of %s (an upper bound).", advice,
+			    tenths < 100, tenths < 100 ? tenths / 10 : ceil(tenths / 10), whole);
+}
+
+static const char *summary_without_stalls(const struct layout_type *type, const struct advice *advice,
+					  struct arena *arena)
+{
+	static const char *const causes[CAUSE_COUNT] = {
+		[CAUSE_MISPREDICT] = "mispredicted branches",
+		[CAUSE_DEPENDENCY_CHAIN] = "a chain of steps that wait for each other",
+		[CAUSE_SLOW_INSTRUCTION] = "slow instructions, such as divisions or uncontended atomics",
+		[CAUSE_NOT_VECTORISED] = "a loop that takes one element at a time",
+		[CAUSE_CONTENTION] = "threads that contend for its data",
+		[CAUSE_ALLOCATION] = "growing containers",
+		[CAUSE_COPYING] = "copying",
+		[CAUSE_UNOPTIMISED] = "unoptimised code",
+	};
+
+	if (type->cause)
+		return arena_printf(arena,
+				    "No advice: its time is put down to %s (%s), and not to cache misses. "
+				    "`hotlens why` has the remedy.",
+				    causes[advice->other_cause], type->cause);
+	if (advice->is_judged)
+		return "No advice: its accesses were seen to hit the cache, or to cost little where they "
+		       "miss, so another layout would gain nothing.";
+	return "No advice: nothing shows that its samples are stalls on memory, and only those would gain "
+	       "from fewer cache lines.";
 }
 
 static const char *summary_of_order(const struct layout_type *type, struct arena *arena)
@@ -50,8 +95,7 @@ static const char *summary_of(const struct layout_type *type, const struct advic
 	case VERDICT_LOCK:
 		return "No advice: it is a lock, whose members belong together.";
 	case VERDICT_NO_STALLS:
-		return "No advice: nothing shows that its samples are stalls on memory, and only those would "
-		       "gain from fewer cache lines.";
+		return summary_without_stalls(type, advice, arena);
 	case VERDICT_FIXED:
 		if (advice->shape.type->has_undescribed_member)
 			return "No advice: the debug data only declares the class of a member or a base. "
@@ -71,7 +115,7 @@ static void add_note(struct layout_type *type, const char *key, const char *text
 	vec_push(&type->notes, (struct layout_note){ key, text });
 }
 
-static void note_split(struct layout_type *type, struct arena *arena)
+static void note_split(struct layout_type *type, const char *whole, struct arena *arena)
 {
 	const struct split *split = &type->split;
 	struct buffer text = { 0 };
@@ -88,7 +132,8 @@ static void note_split(struct layout_type *type, struct arena *arena)
 	if (type->verdict == VERDICT_REORDER)
 		buffer_printf(&text, " and %.2f in the new order", split->lines_reordered);
 	buffer_char(&text, '.');
-	add_note(type, "split", buffer_move_to_arena(&text, arena));
+	add_note(type, "split",
+		 with_gain(buffer_move_to_arena(&text, arena), split->most_gain, whole, arena));
 }
 
 static void note_changes(struct layout_type *type, const struct advice *advice, struct arena *arena)
@@ -123,11 +168,14 @@ static void note_changes(struct layout_type *type, const struct advice *advice, 
 			     type->verdict == VERDICT_REORDER ? cautions[advice->shape.type->language] : ""));
 }
 
-void wording_of_type(struct layout_type *type, const struct advice *advice, struct arena *arena)
+void wording_of_type(struct layout_type *type, const struct advice *advice, const char *whole,
+		     struct arena *arena)
 {
 	type->summary = summary_of(type, advice, arena);
+	if (type->changes_layout)
+		type->summary = with_gain(type->summary, type->most_gain, whole, arena);
 	if (type->split.kind)
-		note_split(type, arena);
+		note_split(type, whole, arena);
 	if (advice->has_conflict_in_line)
 		add_note(type, "threads",
 			 "Different threads use members that share a cache line, and one writes. To see "
@@ -191,7 +239,7 @@ static const char *title_of_lock(const struct sharer *sharer, struct arena *aren
 	return arena_printf(arena, "Contended lock, a %s in %s", lock, owner);
 }
 
-void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena *arena)
+void wording_of_line(struct layout_line *line, const struct layout_view *view, struct arena *arena)
 {
 	static const char *const kinds[] = {
 		[SHARING_FALSE] = "False", [SHARING_TRUE] = "True", [SHARING_MIXED] = "False and true"
@@ -215,7 +263,8 @@ void wording_of_line(struct layout_line *line, unsigned cache_line, struct arena
 		names_type ? data_access_type_name(&hottest->access) : wording_of_data(hottest, arena));
 	if (shared->kind == SHARING_TRUE && shared->on_lock)
 		line->title = title_of_lock(shared->on_lock, arena);
-	line->remedy = remedy_of(shared, cache_line, arena);
+	line->remedy = remedy_of(shared, view->cache_line, arena);
+	line->summary = with_gain(line->remedy, line->most_gain, view->whole, arena);
 }
 
 const char *wording_of_sharing(const struct sharing *sharing, struct arena *arena)

@@ -168,6 +168,34 @@ static void find_stalls(struct listing_costs *costs, const struct sampled_functi
 				(double)costs->of_function[costs->samples_column].period;
 }
 
+/* Their shares are of one event, so they stand beside no other. */
+static void find_causes(struct listing_costs *costs, struct arena *arena)
+{
+	const struct function *function = &costs->listing->function;
+	struct cause_source source = costs->listing->lister->causes;
+	const struct cause_sites *sites = source.get ? source.get(source.context) : source.known;
+
+	if (!sites || !sites->list.count ||
+	    event_set_column(costs->events, sites->findings->event->index) == NO_INDEX)
+		return;
+	array_for_each (part, function->parts, function->part_count) {
+		struct cause_site_run all = cause_sites_in(
+			sites, function->image, (struct range){ part->symbol->start, part->symbol->end });
+
+		array_for_each (site, all.items, all.count) {
+			uint32_t index = line_at(costs, site->address);
+
+			if (index == NO_INDEX)
+				continue;
+			if (!costs->causes)
+				costs->causes =
+					arena_array(arena, struct cause_site_run, function->insn_count);
+			if (!costs->causes[index].count++)
+				costs->causes[index].items = site;
+		}
+	}
+}
+
 void listing_count(struct listing_costs *costs, const struct listing *listing, struct event_set events,
 		   const char *name, struct arena *arena)
 {
@@ -196,7 +224,8 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 	const struct sampled_function *sampled = &part;
 	sampled_function_warn_if_stale(sampled, function, lister->code->warnings);
 	count_hits(costs, sampled, arena);
-	count_calls(costs, sampled, arena);
+	if (!lister->options.without_calls)
+		count_calls(costs, sampled, arena);
 	if (costs->counts_branch_ends)
 		count_branch_ends(costs, sampled);
 	for (uint32_t column = events.count; column--;)
@@ -216,6 +245,7 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 			    arena);
 		costs->paths = paths;
 	}
+	find_causes(costs, arena);
 }
 
 double costs_inclusive_percent(const struct listing_costs *costs, uint32_t line)

@@ -44,6 +44,7 @@ struct listing_costs {
 	struct tally *of_calls; /* the samples that have this call in their chain */
 	double *stalls; /* the share of the function's period, from 0 to 1, that this probably caused */
 	struct line_memory *memory;
+	struct cause_site_run *causes;
 	const struct paths *paths;
 };
 
@@ -57,6 +58,12 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 static inline bool costs_cover(const struct listing_costs *costs, uint32_t line)
 {
 	return !costs->is_counted || costs->is_counted[line];
+}
+
+/* The findings that have a site at a line. */
+static inline struct cause_site_run costs_causes(const struct listing_costs *costs, uint32_t line)
+{
+	return costs->causes ? costs->causes[line] : (struct cause_site_run){ 0 };
 }
 
 /* Zeroed, for so many items. */

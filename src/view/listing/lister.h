@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/attribution/attribution.h"
+#include "analysis/cause_sites.h"
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
 #include "view/about.h"
@@ -26,6 +27,13 @@ struct listing_options {
 	bool full_paths, skips_empty_events;
 };
 
+/* The findings for the margin: those that are known or, with `get`, a way to wait for them. */
+struct cause_source {
+	const struct cause_sites *known;
+	const struct cause_sites *(*get)(void *context);
+	void *context;
+};
+
 struct lister {
 	struct code_store *code;
 	const struct profile *profile; /* NULL until lister_take_profile() */
@@ -34,6 +42,7 @@ struct lister {
 	struct event_set *event_sets;
 	size_t event_set_count;
 	const char *skid_note; /* may be NULL */
+	struct cause_source causes; /* the caller's; zeroed while there is none */
 
 	/* Private. */
 	struct disassembler *disassembler;

@@ -4,6 +4,7 @@
 
 #include "code/symbol_names.h"
 #include "view/cell.h"
+#include "view/why/margin.h"
 
 /* Any instruction takes a little time; it takes more to call one that touches no memory a stall. */
 #define STALL_OF_ACCESS 0.05
@@ -167,9 +168,20 @@ static void note_type(const struct noter *noter)
 		buffer_text(noter->out, data_access_type_name(access));
 }
 
+/* A finding says more than that an instruction stalled. One that is undecided does not. */
 static void note_stall(const struct noter *noter)
 {
-	if (line_probably_stalled(noter->costs, noter->index))
+	struct cause_site_run causes = costs_causes(noter->costs, noter->index);
+	bool is_explained = false;
+
+	array_for_each (site, causes.items, causes.count) {
+		if (!site_is_noted(site))
+			continue;
+		buffer_text(next_note(noter), "why: ");
+		word_site(noter->out, site);
+		is_explained |= !site->finding->candidates;
+	}
+	if (!is_explained && line_probably_stalled(noter->costs, noter->index))
 		buffer_printf(next_note(noter), "probably stalled: %.1f%%",
 			      line_stalled_percent(noter->costs, noter->index));
 }

@@ -74,15 +74,52 @@ static double share_of(const struct html_page *page, const struct chosen *functi
 	return percent_of(function->period, lister_event_total(&page->lister, function->events, 0).period);
 }
 
+/* A function that only asks for work has no samples, and would have no listing for its finding to lead to. */
+static void add_askers(struct html_page *page)
+{
+	vec_for_each (finding, &page->why.findings.decided) {
+		struct function_key key = function_key_of(finding->own.at.image, finding->own.at.symbol);
+		const struct page_event *event = page_event_of(page, page->why.findings.event);
+		const struct sampled_function *sampled =
+			sampled_functions_find(&page->lister.functions, key.image, key.symbol);
+		bool is_wanted =
+			event && sampled && function_has_code(key.image, key.symbol) &&
+			finding->percent >= page->options->percent_limit &&
+			!lister_function_total(&page->lister, sampled, event->table->events, 0).samples;
+
+		vec_for_each (chosen, &page->selection.functions)
+			is_wanted = is_wanted && (chosen->symbol != key.symbol ||
+						  chosen->events.events[0] != page->why.findings.event);
+		if (is_wanted)
+			vec_push(&page->selection.functions,
+				 (struct chosen){ key.image, key.symbol, .events = event->table->events });
+	}
+}
+
+/* One with a finding is kept as if it were as hot as that, but does not come before the hottest. */
+static double rank_of(const struct html_page *page, const struct chosen *function, double hottest)
+{
+	double rank = share_of(page, function);
+
+	vec_for_each (finding, &page->why.findings.decided)
+		if (function->events.events[0] == page->why.findings.event &&
+		    function_key_of(finding->own.at.image, finding->own.at.symbol).symbol == function->symbol)
+			rank = MAX(rank, MIN(finding->percent, hottest));
+	return rank;
+}
+
 static void number_listings(struct html_page *page)
 {
 	size_t count = page->selection.functions.count;
 	struct chosen *functions = page->selection.functions.items;
 	const struct chosen *unsorted = arena_copy(&page->arena, functions, count * sizeof *functions);
 	struct ordered *order = arena_array(&page->arena, struct ordered, count);
+	double hottest = 0;
 
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct ordered){ ~(uint64_t)(share_of(page, &functions[i]) * 1e9), i };
+		hottest = MAX(hottest, share_of(page, &functions[i]));
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct ordered){ ~(uint64_t)(rank_of(page, &functions[i], hottest) * 1e9), i };
 	sort_ordered(order, count);
 	for (size_t i = 0; i < count; i++) {
 		struct chosen function = functions[i] = unsorted[order[i].index];
@@ -92,7 +129,21 @@ static void number_listings(struct html_page *page)
 	}
 }
 
-static struct error *build_data_views(struct html_page *page, struct observations *observations)
+static void find_causes(struct html_page *page, const struct evidence *evidence)
+{
+	const struct why_options options = { { USUAL_FINDING_PERCENT, .names_data = true },
+					     page->lister.options.sources,
+					     .reads_sources = !page->lister.options.without_source };
+	struct error *error = why_view_build(&page->why, page->code, page->profile, evidence, &options);
+
+	page->why_problem = error ? arena_printf(&page->arena, "%s.", error->message) : NULL;
+	error_destroy(error);
+	cause_sites_init(&page->causes, &page->why.findings);
+	page->lister.causes.known = &page->causes;
+}
+
+static struct error *build_data_views(struct html_page *page, struct observations *observations,
+				      const struct evidence *evidence)
 {
 	const struct page_options *options = page->options;
 	const struct layout_options layout = { .percent_limit = MAX(options->percent_limit, COLDEST_ADVICE),
@@ -105,7 +156,7 @@ static struct error *build_data_views(struct html_page *page, struct observation
 		&page->types, page->code, &attribution,
 		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
 	struct error *error =
-		layout_view_build(&page->layout, page->code, &attribution, observations, &layout);
+		layout_view_build(&page->layout, page->code, &attribution, observations, evidence, &layout);
 	attribution_deinit(&attribution);
 	return error;
 }
@@ -137,20 +188,23 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 	lister_ask(&page->lister, recording->header, &page->spec);
 	type_view_ask(&page->spec, recording->header);
 	layout_view_ask(&page->spec, recording->header);
+	evidence_ask(&page->spec, recording->header);
 	return NULL;
 }
 
 struct error *page_build(struct html_page *page, const struct profile *profile,
-			 struct observations *observations)
+			 struct observations *observations, const struct evidence *evidence)
 {
 	page->profile = profile;
 	report_build(&page->report, page->code, profile, &page->plan);
-	struct error *error = build_data_views(page, observations);
+	struct error *error = build_data_views(page, observations, evidence);
 	if (error)
 		return error;
 	add_events(page);
+	find_causes(page, evidence);
 	lister_take_profile(&page->lister, profile);
 	error = selection_make(&page->selection, &page->lister, NULL, 0, page->options->percent_limit);
+	add_askers(page);
 	number_listings(page);
 	return error;
 }
@@ -244,6 +298,8 @@ void page_deinit(struct html_page *page)
 		layout_view_deinit(&page->layout);
 	}
 	lister_deinit(&page->lister);
+	cause_sites_deinit(&page->causes);
+	why_view_deinit(&page->why);
 	report_plan_deinit(&page->plan);
 	spec_deinit(&page->spec);
 	vec_deinit(&page->selection.functions);
@@ -266,6 +322,12 @@ uint32_t page_listing_at(const struct html_page *page, const struct event *event
 	struct listing_key key = { function_key_of(resolved.image, resolved.symbol), event };
 	const struct listing_number *found = table_find(&page->listing_numbers, &key);
 	return found && found->number < page->listing_count ? found->number : NO_INDEX;
+}
+
+struct resolved_address page_place_of(const struct html_page *page, const struct finding *finding)
+{
+	return page_listing_at(page, page->why.findings.event, finding->own.at) != NO_INDEX ? finding->own.at
+											    : finding->at;
 }
 
 const struct page_event *page_event_of(const struct html_page *page, const struct event *event)

@@ -8,6 +8,7 @@
 #include "view/listing/stream.h"
 #include "view/report/cells.h"
 #include "view/types/type_view.h"
+#include "view/why/why_view.h"
 
 struct page_options {
 	struct listing_options listing;
@@ -40,11 +41,14 @@ struct html_page {
 	struct selection selection; /* of all events together, the largest share first */
 	struct type_view types;
 	struct layout_view layout; /* of all events together */
+	struct why_view why;
+	const char *why_problem; /* why the recording says nothing of causes; NULL if it does */
 	VEC(struct page_event) events;
 	uint32_t listing_count; /* how many of the selection are in the page; NO_INDEX until that is known */
 
 	/* Private. */
 	struct report_plan plan;
+	struct cause_sites causes;
 	struct table listing_numbers;
 	struct arena arena;
 	const struct page_options *options;
@@ -54,7 +58,7 @@ struct html_page {
 MUST_USE struct error *page_init(struct html_page *page, struct code_store *code,
 				 const struct recording_info *recording, const struct page_options *options);
 MUST_USE struct error *page_build(struct html_page *page, const struct profile *profile,
-				  struct observations *observations);
+				  struct observations *observations, const struct evidence *evidence);
 void page_deinit(struct html_page *page);
 
 /* Makes listings, the hottest first, until the sink (if any) is full, and settles what is left out. */
@@ -63,6 +67,9 @@ void page_make_listings(struct html_page *page, listing_formatter *format, const
 /* The number of the listing that holds `resolved`; NO_INDEX if it is known to have none. */
 uint32_t page_listing_at(const struct html_page *page, const struct event *event,
 			 struct resolved_address resolved);
+
+/* Where a finding's link leads: to the user's own line or, if the page lacks that, to the instruction. */
+struct resolved_address page_place_of(const struct html_page *page, const struct finding *finding);
 
 const struct page_event *page_event_of(const struct html_page *page, const struct event *event);
 struct cell_table page_function_table(const struct html_page *page, const struct page_event *event);

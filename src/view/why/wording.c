@@ -58,8 +58,7 @@ static void add_number(struct buffer *out, uint64_t number)
 		buffer_printf(out, ",%03" PRIu64, number % unit / (unit / 1000));
 }
 
-/* "64 MB". */
-static void add_size(struct buffer *out, uint64_t bytes)
+void word_size(struct buffer *out, uint64_t bytes)
 {
 	static const char *const units[] = { "KB", "MB", "GB", "TB" };
 	double size = (double)bytes / 1024;
@@ -117,7 +116,7 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 	}
 	if (figures->footprint) {
 		buffer_text(out, " over ");
-		add_size(out, figures->footprint);
+		word_size(out, figures->footprint);
 	}
 	add_name(out, figures->footprint ? " of " : " at ", finding->data);
 	if (figures->rate > 0)
@@ -131,17 +130,21 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 			    ", and its page faults show that the program has more data than the caches hold");
 }
 
+bool branch_is_patternless(const struct cause_figures *figures)
+{
+	return figures->rate >= PATTERNLESS * MIN(figures->taken, 100 - figures->taken);
+}
+
 static void word_branch(struct buffer *out, const struct finding *finding)
 {
 	const struct cause_figures *figures = &finding->figures;
-	double rarer = MIN(figures->taken, 100 - figures->taken);
 
 	if (finding->symptom == BRANCH_LOOP_EXIT)
 		buffer_printf(out, "The loop ends after %.1f trips on average, but not after the same number",
 			      figures->trips);
 	else if (finding->symptom == BRANCH_TWO_WAY && figures->taken > 0)
 		buffer_printf(out, "Taken %.0f%% of the time with %s pattern", figures->taken,
-			      figures->rate >= PATTERNLESS * rarer ? "no" : "little");
+			      branch_is_patternless(figures) ? "no" : "little");
 	else if (finding->symptom == BRANCH_TWO_WAY)
 		buffer_text(out, "The branch depends on data");
 	else
@@ -265,7 +268,7 @@ static void word_request(struct buffer *out, const struct finding *finding)
 		buffer_text(out, ", with inlined moves");
 	if (figures->size) {
 		buffer_text(out, ": ");
-		add_size(out, figures->size);
+		word_size(out, figures->size);
 		buffer_text(out, " at a time");
 	}
 }

@@ -12,6 +12,11 @@ const char *basis_key(enum basis basis);
 /* Its cause, or its candidates. */
 const char *word_causes(const struct finding *finding, struct arena *arena);
 
+/* "64 MB". */
+void word_size(struct buffer *out, uint64_t bytes);
+
+bool branch_is_patternless(const struct cause_figures *figures);
+
 /* Sentences. */
 const char *word_evidence(const struct finding *finding, struct arena *arena);
 const char *word_remedy(const struct finding *finding, bool has_bursts);

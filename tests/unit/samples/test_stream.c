@@ -83,9 +83,9 @@ static void test_a_filtered_task_reaches_no_observer_and_stays_in_the_total(UNUS
 	struct made_source *made = made_source_create(samples, ARRAY_SIZE(samples), "7");
 	uint64_t seen = 0;
 
-	made_source_count(made, (struct count_request){
-					&(struct profile_spec){ 0 },
-					.observer = &(struct sample_consumer){ &seen, .take = add_period } });
+	made_source_count(made, (struct count_request){ &(struct profile_spec){ 0 },
+							.observers = { &(struct sample_consumer){
+								&seen, .take = add_period } } });
 	assert_int_equal(seen, 27);
 	assert_int_equal(period_of(&made->profile, 0x10, &field_task, 0), 11);
 	assert_int_equal(made->profile.events[0].total.period, 31);

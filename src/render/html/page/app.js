@@ -4,6 +4,7 @@
 const VIEWS = [
 	{ name: "functions", title: "Functions", show: showFunctions },
 	{ name: "flame", title: "Flame graph", show: showFlame },
+	{ name: "why", title: "Why", show: showWhy },
 	{ name: "code", title: "Code", isOfCode: true, show: showCode },
 	{ name: "graph", title: "Control flow", isOfCode: true, show: showGraph },
 	{ name: "data", title: "Data", show: showTypes },

@@ -14,6 +14,7 @@
  * @property {string[]} warnings
  * @property {ProfileEvent[]} events
  * @property {Layout} layout
+ * @property {Why} why
  *
  * @typedef {object} ProfileEvent
  * @property {string} name
