@@ -161,6 +161,30 @@ def test_the_kernel_works_for_calls_and_faults_but_not_interrupts(hotlens, askin
     assert [found["evidence"].split()[0] for found in findings] == ["System", "Page", "Page"]
 
 
+def test_an_allocator_that_keeps_faulting_gets_its_own_remedy(hotlens, asking, tmp_path):
+    options, stack = asking.with_kernel(tmp_path), ["_int_malloc", "malloc", "make"]
+    asking.kernel("asm_exc_page_fault", [asking.program.address(stack[0]), *asking.returns(stack)], 80)
+    asking.call(*stack, count=20)
+    (found,) = why(hotlens, asking.write(tmp_path), *options)["findings"]
+    assert found["cause"] == "allocation" and found["figures"]["kernel_percent"] == 80
+    assert "M_TRIM_THRESHOLD" in found["remedy"]
+
+
+def test_time_without_a_cause_is_named_with_the_line_that_calls(hotlens, lab, tmp_path):
+    source = """
+        __attribute__((noipa)) long __inner(long a) { return a + 1; }
+        __attribute__((noipa)) long __compare(long a) { return __inner(a) + 1; }"""
+    caller = "long __compare(long);\nint main(void) {\n return __compare(1) + 3; }"
+    library = lab.compile(source, "-O2 -c -fno-omit-frame-pointer", name="library.o")
+    asking = Asking(lab.compile(caller, f"{FLAGS} {library}"))
+    asking.stall("__inner", "lea", 70, asking.returns(["__inner", "__compare", "main"]))
+    asking.stall("main", r"add +\$0x3", 30)
+    answer = why(hotlens, asking.write(tmp_path))
+    assert [(row["function"], row["line"], round(row["percent"])) for row in answer["unexplained"]] == [
+        ("__compare", 3, 70), ("main", None, 30)]
+    assert not answer["findings"] and set(answer["totals"].values()) == {0}
+
+
 @pytest.mark.parametrize("threads, waits, expected", [(1, 0, "slow_instruction"), (2, 20, "contention"),
                                                       (2, 0, ["slow_instruction", "contention"])])
 def test_a_lock_is_contended_only_on_evidence(hotlens, asking, tmp_path, threads, waits, expected):
@@ -203,7 +227,7 @@ def loops(lab):
     ("scale", "mulss", "not_vectorised", "elements of 4 bytes.*Its stores may"),
     ("find", r"cmpb", "not_vectorised", "may leave at any element"),
     ("divide", "idiv", "slow_instruction", "A division, `idiv`"),
-    ("stride", r"add .*\(", "cache_miss", r"Stride 256 bytes at `wide.value`"),
+    ("stride", r"add .*\(", "cache_miss", r"Stride 256 bytes, at `wide.value`"),
     ("count", "lock", "slow_instruction", "on `counter`"),
     ("assign", r"movups.*0x40", "copying", "192 bytes"),
 ])
@@ -286,7 +310,8 @@ def test_text(hotlens, three):
     place = f"program.c:{line_of(LOOPS, ' divide(')}"
     assert lines[2].split() == ["69.0%", "slow_instruction", place, "divide"]
     assert lines[3].lstrip().startswith("| APART long divide(")
-    assert "# 1% is in smaller findings, which a lower --percent-limit shows." in lines
+    assert ("# 1% is in smaller findings, which a lower --percent-limit shows. "
+            "In all: slow_instruction 70%, not_vectorised 30%.") in lines
     assert "# And 1 more, which --top 0 shows." in hotlens("why", "-i", three, "--top", "1").lines
 
 

@@ -66,7 +66,7 @@ def test_the_footprint_decides_between_misses_and_hits(hotlens, lab, tmp_path, f
     assert causes(answer) == expected and answer["bursts"] == 30
     if expected == ["cache_miss"]:
         (found,) = answer["findings"]
-        assert found["evidence"].startswith("Chases pointers over 64 MB" if function == "chase" else "Jumps")
+        assert found["evidence"].startswith("Pointer chasing over 64 MB" if function == "chase" else "Scat")
         assert found["figures"]["rate_percent"] > 99 and found["basis"] == "bursts"
 
 

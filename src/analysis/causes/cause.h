@@ -84,6 +84,7 @@ struct cause_figures {
 	double in_memory; /* the percentage of instructions that touch the stack frame */
 	double waiting; /* the percentage of a lock's time that is spent on its slow path */
 	bool has_large_data; /* by the time of its page faults */
+	bool is_in_kernel; /* the time is the kernel's */
 	bool took_turns; /* threads that share the line were only seen on one processor */
 	int64_t stride;
 	uint64_t footprint, size; /* in bytes; the second of an element, or of what a call asks for */
@@ -91,6 +92,7 @@ struct cause_figures {
 	uint32_t targets, threads;
 	enum cache_level level; /* that serves its misses, as a rule */
 	const char *routine; /* the function that is called, or the instruction's mnemonic */
+	const char *system_call; /* the function that makes it */
 	const char *event; /* that counted it */
 	const char *chain[CHAIN_NAMES]; /* the slowest instructions on it */
 	struct range data; /* the first and last address that it touched, as linked, if in its own binary */

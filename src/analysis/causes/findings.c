@@ -5,6 +5,7 @@
 #include "analysis/causes/grouping.h"
 #include "analysis/causes/model/bursts.h"
 #include "analysis/causes/requests.h"
+#include "analysis/causes/unexplained.h"
 #include "analysis/causes/unoptimised.h"
 #include "analysis/ownership.h"
 #include "code/symbol_names.h"
@@ -19,9 +20,12 @@
 /* A binary's short functions are taken for unoptimised if the sure ones have this part of its other time. */
 #define LEAST_UNOPTIMISED 0.25
 
+/* Time without a cause is named from this many times the limit on. */
+#define UNEXPLAINED_FACTOR 2.5
+
 struct hot_function {
 	const struct sampled_function *sampled;
-	const struct function_rest *rest;
+	struct function_rest *rest;
 	const struct function_model *model;
 	double percent;
 	enum optimisation optimisation;
@@ -64,7 +68,7 @@ static void find_hot_functions(struct cause_search *search)
 	double least = search->limit * (search->trace.stretches ? LEAST_TRACED_PART : LEAST_PART);
 
 	search->shares = arena_alloc(&search->arena, code_module_count(search->code), sizeof *search->shares);
-	table_for_each (const struct function_rest, rest, &search->requests.rests) {
+	table_for_each (struct function_rest, rest, &search->requests.rests) {
 		struct hot_function hot = {
 			sampled_functions_find(&search->functions, rest->key.image, rest->key.symbol), rest,
 			.percent = percent_of(rest->period, search->measure.period)
@@ -92,6 +96,17 @@ static bool is_unoptimised(const struct cause_search *search, const struct hot_f
 		shares[UNOPTIMISED] > LEAST_UNOPTIMISED * shares[OPTIMISED]);
 }
 
+static bool is_called_directly(struct cause_search *search, const struct function_rest *rest)
+{
+	const struct stack *stack = rest->stacks.count ? rest->stacks.items[0]->key.stack : NULL;
+
+	if (!stack || stack->depth < 2 || !stack->frames[1].is_return)
+		return false;
+	enum call_kind kind =
+		calls_ending_at(&search->owners.calls, code_resolve(search->code, stack->frames[1])).kind;
+	return kind == CALL_DIRECT || kind == CALL_BY_NAME;
+}
+
 static void search_functions(struct cause_search *search, struct table *searched)
 {
 	struct arena scratch = { 0 };
@@ -103,6 +118,7 @@ static void search_functions(struct cause_search *search, struct table *searched
 					    .least_percent = search->limit * LEAST_PART,
 					    .is_threaded = hot->rest->is_threaded,
 					    .may_be_threaded = search->evidence->has_threads,
+					    .is_called_directly = is_called_directly(search, hot->rest),
 					    .data_size = requests_data_size(&search->requests,
 									    hot->rest->key.image),
 					    .claims = &search->claims,
@@ -112,6 +128,8 @@ static void search_functions(struct cause_search *search, struct table *searched
 		((struct searched_function *)table_insert(searched, &hot->rest->key, NULL))->is_traced =
 			ft.is_traced;
 		function_claims(&ft, is_unoptimised(search, hot));
+		array_for_each (left, ft.left, ft.graph->block_count)
+			hot->rest->unclaimed += hot->percent > 0 ? *left / hot->percent : 0;
 		arena_reset(&scratch);
 	}
 	arena_deinit(&scratch);
@@ -153,6 +171,9 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);
 	vec_for_each (finding, &findings->decided)
 		finding_add_details(finding, search->code, request.names_data, &findings->arena);
+	if (request.names_data && findings->measures_time)
+		find_unexplained(findings, &search->requests, request.function,
+				 UNEXPLAINED_FACTOR * search->limit);
 	findings->bursts = search->trace.stretches;
 	requests_deinit(&search->requests);
 }
@@ -187,6 +208,7 @@ void findings_deinit(struct findings *findings)
 		vec_deinit(&finding->sites);
 	vec_deinit(&findings->decided);
 	vec_deinit(&findings->undecided);
+	vec_deinit(&findings->unexplained);
 	table_deinit(&findings->searched);
 	arena_deinit(&findings->arena);
 }

@@ -24,6 +24,7 @@ struct finding {
 	struct own_code own;
 	struct resolved_address at; /* the main site of that line */
 	struct cause_figures figures; /* of that site */
+	double kernel_percent; /* the part of `percent` that is the kernel's */
 	const char *data; /* what that touches, as "order.next" or "prices"; may be NULL */
 	VEC(struct finding_site) sites; /* the largest first */
 };
@@ -35,8 +36,19 @@ struct searched_function {
 	bool is_traced; /* the bursts saw enough of it to judge by */
 };
 
+/* A function's time that has no cause. */
+struct unexplained {
+	struct function_key function;
+	double percent;
+	struct own_code
+		caller; /* of a library's function: the line that asks for most of it; else no image */
+	double caller_percent;
+};
+
 struct findings {
 	finding_list decided, undecided; /* the largest first */
+	VEC(struct unexplained) unexplained; /* likewise, and only a few */
+	double totals[CAUSE_COUNT]; /* with the findings under the limit */
 	double small_percent; /* of the findings under the limit */
 	const struct event *event; /* that the percentages are of; NULL if none will do */
 	bool measures_time;
@@ -48,7 +60,7 @@ struct findings {
 struct findings_request {
 	double percent_limit;
 	const char *function; /* only what lies in the functions that answer to this, or is asked for there */
-	bool names_data;
+	bool names_data; /* and the functions whose time is unexplained */
 };
 
 /* The profile was counted with evidence_ask(), and the evidence beside it. */

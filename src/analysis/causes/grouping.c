@@ -1,7 +1,6 @@
 #include "analysis/causes/grouping.h"
 
 #include "base/text.h"
-#include "code/symbol_names.h"
 
 /* Lines that are no further apart are one piece of code to a reader. */
 enum { NEARBY_LINES = 8 };
@@ -47,17 +46,6 @@ struct claim_grouping {
 	VEC(const struct claim *) scalar_calls; /* their time includes that of the callee */
 };
 
-static bool answers_to(struct resolved_address at, const char *name)
-{
-	struct debuginfo *debuginfo = image_debuginfo(at.image);
-
-	for (const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, at.address) : NULL; frame;
-	     frame = frame->caller)
-		if (frame_answers_to(frame, name))
-			return true;
-	return at.symbol && symbol_answers_to(at.image, function_key_of(at.image, at.symbol).symbol, name);
-}
-
 static void add_site(struct claim_grouping *grouping, struct line_finding *line, struct finding_site site)
 {
 	struct site_key key = { site.at.address, site.at.image->index, table_index(&grouping->lines, line) };
@@ -76,9 +64,9 @@ static bool is_wanted(const struct claim_grouping *grouping, const struct claim 
 {
 	const char *name = grouping->function, *routine = claim->figures.routine;
 
-	return !name || answers_to(claim->at, name) || answers_to(own.at, name) ||
+	return !name || resolved_answers_to(claim->at, name) || resolved_answers_to(own.at, name) ||
 	       (claim->callee.image &&
-		(answers_to(claim->callee, name) ||
+		(resolved_answers_to(claim->callee, name) ||
 		 (routine && strcspn(routine, "@") == strlen(name) && text_starts_with(routine, name))));
 }
 
@@ -100,14 +88,20 @@ static void add_to_line(struct claim_grouping *grouping, const struct claim *cla
 	struct finding *finding = &line->finding;
 
 	finding->percent += percent;
+	finding->kernel_percent += claim->figures.is_in_kernel ? percent : 0;
 	add_site(grouping, line, (struct finding_site){ claim->at, own.line, percent });
 	if (percent <= line->largest)
 		return;
 	line->largest = percent;
-	*finding = (struct finding){
-		claim->symptom, claim->candidates, finding->percent,	   claim->placing, own,
-		claim->at,	claim->figures,	   .sites = finding->sites
-	};
+	*finding = (struct finding){ claim->symptom,
+				     claim->candidates,
+				     finding->percent,
+				     claim->placing,
+				     own,
+				     claim->at,
+				     claim->figures,
+				     .kernel_percent = finding->kernel_percent,
+				     .sites = finding->sites };
 }
 
 static void find_callers(const struct requests *requests, const struct function_rest *rest,
@@ -238,6 +232,7 @@ static void merge_neighbours(finding_list *all, double limit)
 			continue;
 		}
 		leader->percent += finding->percent;
+		leader->kernel_percent += finding->kernel_percent;
 		vec_for_each (site, &finding->sites)
 			vec_push(&leader->sites, *site);
 		finding->percent = 0;
@@ -264,6 +259,7 @@ void group_claims(struct findings *findings, const claim_list *claims, const str
 	vec_sort(&all, compare_findings);
 	vec_for_each (finding, &all) {
 		vec_sort(&finding->sites, compare_sites);
+		findings->totals[cause_of(finding->symptom)] += finding->candidates ? 0 : finding->percent;
 		if (finding->percent > 0 &&
 		    finding->percent >= percent_limit * (finding->candidates ? UNDECIDED_FACTOR : 1)) {
 			vec_push(finding->candidates ? &findings->undecided : &findings->decided, *finding);

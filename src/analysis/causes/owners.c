@@ -3,8 +3,10 @@
 #include "analysis/causes/routines.h"
 #include "analysis/ownership.h"
 #include "base/patterns.h"
+#include "base/text.h"
 #include "code/flow/callees.h"
 #include "code/function_model.h"
+#include "code/symbol_names.h"
 
 struct known_owner {
 	struct owner_key {
@@ -37,6 +39,27 @@ static bool is_named_as_library(const struct symbol *symbol)
 	return symbol && (symbol->is_plt || text_matches_any(symbol->raw_name, names, ARRAY_SIZE(names)));
 }
 
+/* Some distributions keep the sources of their programs there. */
+static bool is_of_library(const struct source_file *file)
+{
+	return file_is_foreign(file) && !text_starts_with(file->path, "/usr/src/debug/");
+}
+
+/* Code that the compiler made up has no line, and belongs with the code before it. */
+static uint32_t line_before(struct debuginfo *debuginfo, struct resolved_address at,
+			    const struct source_file *file)
+{
+	enum { FURTHEST = 64 };
+
+	for (uint64_t back = 1; at.symbol && back <= MIN(at.address - at.symbol->start, FURTHEST); back++) {
+		struct source_location before = debuginfo_line_at(debuginfo, at.address - back);
+
+		if (before.file == file && before.line)
+			return before.line;
+	}
+	return 0;
+}
+
 static struct own_code find_owner(struct resolved_address at)
 {
 	struct own_code own = { at, .rank = RANK_RUNTIME };
@@ -51,17 +74,12 @@ static struct own_code find_owner(struct resolved_address at)
 		own.frame = debuginfo_frame_at(debuginfo, at.address);
 	}
 	for (; own.frame && own.frame->caller &&
-	       (file_is_foreign(own.line.file) || !own.line.line || routine_wrapped_by(own.frame->name));
+	       (is_of_library(own.line.file) || !own.line.line || routine_wrapped_by(own.frame->name));
 	     own.frame = own.frame->caller)
 		own.line = own.frame->call;
-	/* Code that the compiler made up has no line, and belongs with the code before it. */
-	for (uint64_t back = 1;
-	     own.line.file && !own.line.line && at.symbol && back <= MIN(at.address - at.symbol->start, 64);
-	     back++)
-		own.line.line = debuginfo_line_at(debuginfo, at.address - back).file == own.line.file
-					? debuginfo_line_at(debuginfo, at.address - back).line
-					: 0;
-	own.rank = (own.line.file ? file_is_foreign(own.line.file) : is_named_as_library(at.symbol))
+	if (own.line.file && !own.line.line)
+		own.line.line = line_before(debuginfo, at, own.line.file);
+	own.rank = (own.line.file ? is_of_library(own.line.file) : is_named_as_library(at.symbol))
 			   ? RANK_HEADER
 			   : rank;
 	return own;
@@ -174,4 +192,15 @@ struct own_code owners_of_stack(struct owners *owners, const struct stack *stack
 	if (best.rank < RANK_INSTALLED || !*found || !stack->frames[*found].is_return)
 		return best;
 	return through_tail_call(owners, best, code_resolve(owners->code, stack->frames[*found - 1]));
+}
+
+bool resolved_answers_to(struct resolved_address at, const char *name)
+{
+	struct debuginfo *debuginfo = image_debuginfo(at.image);
+
+	for (const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, at.address) : NULL; frame;
+	     frame = frame->caller)
+		if (frame_answers_to(frame, name))
+			return true;
+	return at.symbol && symbol_answers_to(at.image, function_key_of(at.image, at.symbol).symbol, name);
 }

@@ -43,3 +43,6 @@ uint32_t owners_trusted_frame(struct owners *owners, const struct stack *stack, 
  */
 struct own_code owners_of_stack(struct owners *owners, const struct stack *stack, uint32_t first,
 				uint32_t *found);
+
+/* Whether the code lies in a function, inlined or not, that the user may mean by `name`. */
+bool resolved_answers_to(struct resolved_address at, const char *name);

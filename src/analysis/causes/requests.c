@@ -1,12 +1,7 @@
 #include "analysis/causes/requests.h"
 
 #include "analysis/causes/askers.h"
-#include "analysis/ownership.h"
 #include "base/clock.h"
-#include "base/text.h"
-#include "code/function_model.h"
-#include "code/symbol_names.h"
-#include "perfdata/unsampled.h"
 #include "profile/fields.h"
 
 /* A lock is contended if its slow path has this part of its time, or this part of its atomics met a rival. */
@@ -20,12 +15,12 @@ struct request {
 		struct image *image;
 		uint64_t address;
 		uint16_t routine, entry; /* enum routine_kind and kernel_entry */
-		uint32_t is_placed; /* if not, the address is only in the asking function, or is no asker's at
-				       all */
+		uint32_t is_placed; /* the address is that of the asking instruction */
 	} key;
 	struct own_code asker;
 	uint64_t period, largest;
-	struct resolved_address callee; /* of the largest of its hits: the frame inside the asker's */
+	/* Of the largest of its hits: the frame that the asker called, and the user's innermost. */
+	struct resolved_address callee, innermost;
 };
 
 struct process_faults {
@@ -33,162 +28,39 @@ struct process_faults {
 	uint64_t period;
 };
 
-struct symbol_kind {
-	const struct symbol *symbol;
-	uint8_t routine, entry;
-};
-
-/* A function with a loop in it may be named for what it tests or uses, and not for what it is. */
-static enum routine_kind wrapped_routine(struct requests *requests, struct resolved_address at)
-{
-	enum routine_kind routine = routine_wrapped_by(at.symbol->raw_name);
-	struct arena scratch = { 0 };
-	const struct function_model *model =
-		routine ? code_function(requests->owners->code, at.image, at.symbol, &scratch) : NULL;
-
-	routine = model && (!model->graph.loop_count || image_is_foreign(at.image)) ? routine : ROUTINE_NONE;
-	arena_deinit(&scratch);
-	return routine;
-}
-
-static struct symbol_kind kind_of(struct requests *requests, struct resolved_address resolved, bool is_kernel)
-{
-	bool is_new;
-
-	if (!resolved.symbol)
-		return (struct symbol_kind){ 0 };
-	struct symbol_kind *kind = table_insert(&requests->kinds, &resolved.symbol, &is_new);
-	if (is_new && is_kernel)
-		kind->entry = kernel_entry_of(resolved.symbol->raw_name);
-	else if (is_new)
-		kind->routine = routine_kind_of(resolved.symbol->raw_name);
-	if (is_new && !is_kernel && !kind->routine)
-		kind->routine = wrapped_routine(requests, resolved);
-	/* These are ordinary words, too. */
-	if (is_new && kind->routine == ROUTINE_COMPUTE &&
-	    owners_at(requests->owners, resolved).rank >= RANK_INSTALLED)
-		kind->routine = ROUTINE_NONE;
-	return *kind;
-}
-
-/* A sampler that cannot see into the kernel finds the thread there. */
-static bool is_after_system_call(struct requests *requests, struct resolved_address at, uint64_t length)
-{
-	const struct isa *isa = at.image->isa;
-
-	struct span code = isa && at.symbol && length % isa->alignment == 0
-				   ? binary_bytes(at.image->binary, at.address - length)
-				   : (struct span){ 0 };
-	struct insn insn;
-
-	if (!code.size)
-		return false;
-	isa->decode(isa, code, at.address - length, &insn);
-	if (!(insn.flags & INSN_SYSCALL) || insn.length != length)
-		return false;
-	const struct function_model *model =
-		code_function(requests->owners->code, at.image, at.symbol, &requests->scratch);
-	uint32_t index = model ? function_insn_at(&model->function, insn.address) : NO_INDEX;
-	bool is_whole = index != NO_INDEX && model->function.insns[index].address == insn.address;
-
-	arena_reset(&requests->scratch);
-	return is_whole;
-}
-
-/* Why the kernel ran, if it did. `*user` gets the index of the first frame that is not the kernel's. */
-static enum kernel_entry entry_of(struct requests *requests, const struct stack *stack, uint32_t *user)
-{
-	const struct code_store *code = requests->owners->code;
-	enum kernel_entry entry = ENTRY_NONE;
-
-	if (text_equal(code_module(code, stack->frames[0].module)->request.path ?: "", PAGE_FAULT_PATH)) {
-		*user = 1;
-		return ENTRY_FAULT;
-	}
-	/* An interrupt is nobody's request, whatever it came upon. */
-	for (*user = 0; *user < stack->depth && stack->frames[*user].mode == MODE_KERNEL; ++*user) {
-		enum kernel_entry here =
-			kind_of(requests, code_resolve(code, stack->frames[*user]), true).entry;
-
-		entry = here && entry != ENTRY_INTERRUPT ? here : entry;
-	}
-	if (entry || *user == stack->depth)
-		return entry || stack->depth > 1 ? entry : ENTRY_UNKNOWN;
-	struct resolved_address at = code_resolve(code, stack->frames[*user]);
-	if (is_after_system_call(requests, at, 2) || is_after_system_call(requests, at, 4))
-		return ENTRY_CALL;
-	return *user ? ENTRY_FAULT : ENTRY_NONE;
-}
-
-static const char *name_called_at(struct requests *requests, struct resolved_address at)
-{
-	struct call call = calls_ending_at(&requests->owners->calls, at);
-
-	return call.name ? call.name : call.callee ? call.callee->raw_name : NULL;
-}
-
-/* The routine that the frames from `first` on are in. `*end` gets the index after the outermost such. */
-static enum routine_kind routine_of(struct requests *requests, const struct stack *stack, uint32_t first,
-				    uint32_t *end)
-{
-	enum routine_kind routine = ROUTINE_NONE;
-
-	*end = first;
-	for (uint32_t i = first; (i = owners_trusted_frame(requests->owners, stack, i)) < stack->depth; i++) {
-		struct resolved_address at = code_resolve(requests->owners->code, stack->frames[i]);
-		enum routine_kind here = kind_of(requests, at, false).routine;
-
-		/* Without its debug data, a library's inner functions have no names. The call to it has. */
-		if (!here && i > first && stack->frames[i].is_return &&
-		    !request_is_runtime(&at.image->request) && i != *end)
-			routine = MAX(routine, routine_kind_of(name_called_at(requests, at)));
-		if (!here && !request_is_runtime(&at.image->request) &&
-		    (!routine || owners_at(requests->owners, at).rank >= RANK_INSTALLED))
-			break;
-		routine = MAX(routine, here);
-		*end = here ? i + 1 : *end;
-	}
-	return routine;
-}
-
 /* Returns whether the stack is a request's. */
 static bool add_request(struct requests *requests, const struct stack *stack, uint64_t period, uint32_t pid)
 {
-	uint32_t user, end, found;
-	enum kernel_entry entry = entry_of(requests, stack, &user);
+	const struct code_store *code = requests->owners->code;
+	struct purpose purpose = purposes_of_stack(&requests->purposes, stack);
+	uint32_t found;
 
-	if (entry == ENTRY_INTERRUPT || entry == ENTRY_IDLE || (user == stack->depth && stack->depth > 1))
+	if (!purpose.entry && !purpose.routine)
 		return false;
-	enum routine_kind routine = routine_of(requests, stack, user, &end);
-	if (!entry && !routine)
-		return false;
-	struct own_code asker = owners_of_stack(requests->owners, stack, end, &found);
+	struct own_code asker = owners_of_stack(requests->owners, stack, purpose.end, &found);
 	if (!asker.at.image) {
-		found = end - (end != 0);
-		asker = (struct own_code){ code_resolve(requests->owners->code, stack->frames[found]),
-					   .rank = RANK_RUNTIME };
+		found = purpose.end - (purpose.end != 0);
+		asker = (struct own_code){ code_resolve(code, stack->frames[found]), .rank = RANK_RUNTIME };
 	}
-	/* A caller that a repair added is at its function's start if the code does not tell which call it
-	 * made. */
-	bool is_placed = asker.rank >= RANK_INSTALLED &&
-			 (stack->frames[found].is_return || found == user || !asker.at.symbol ||
-			  asker.at.address != asker.at.symbol->start);
-	struct request_key key = { asker.at.image,
-				   is_placed || !asker.at.symbol ? asker.at.address : asker.at.symbol->start,
-				   routine, entry, is_placed };
+	/* A repair puts a caller at its function's start if the code does not tell which call it made. */
+	uint64_t start = asker.at.symbol ? asker.at.symbol->start : asker.at.address;
+	bool is_placed = asker.rank >= RANK_INSTALLED && (stack->frames[found].is_return ||
+							  found == purpose.user || asker.at.address != start);
+	struct request_key key = { asker.at.image, is_placed ? asker.at.address : start, purpose.routine,
+				   purpose.entry, is_placed };
 	struct request *request = table_insert(&requests->asked, &key, NULL);
 
-	if (entry == ENTRY_FAULT)
+	if (purpose.entry == ENTRY_FAULT)
 		((struct process_faults *)table_insert(&requests->faulting, &pid, NULL))->period += period;
-	requests->in_kernel += entry ? period : 0;
+	requests->in_kernel += purpose.entry ? period : 0;
 	request->asker = asker;
 	request->period += period;
-	if (period > request->largest) {
-		request->largest = period;
-		request->callee =
-			code_resolve(requests->owners->code,
-				     stack->frames[found - (found > user && asker.rank != RANK_RUNTIME)]);
-	}
+	if (period <= request->largest)
+		return true;
+	request->largest = period;
+	request->callee = code_resolve(
+		code, stack->frames[found - (found > purpose.user && asker.rank != RANK_RUNTIME)]);
+	request->innermost = code_resolve(code, stack->frames[MIN(purpose.user, found)]);
 	return true;
 }
 
@@ -279,7 +151,7 @@ static struct access_record use_of_locks(struct requests *requests)
 
 		at.symbol = traced->insn.flags & INSN_ATOMIC ? binary_symbol_at(at.image->binary, at.address)
 							     : NULL;
-		if (kind_of(requests, at, false).routine != ROUTINE_LOCK)
+		if (purposes_routine_at(&requests->purposes, at) != ROUTINE_LOCK)
 			continue;
 		sum.count += traced->access.count;
 		sum.shared += traced->access.shared;
@@ -340,6 +212,11 @@ static void claim_request(struct requests *requests, const struct request *reque
 	if (request->callee.symbol && request->callee.address != claim.at.address)
 		claim.figures.routine =
 			binary_symbol_name(request->callee.image->binary, request->callee.symbol);
+	if (request->key.entry == ENTRY_CALL && request->innermost.symbol &&
+	    request->innermost.address != claim.at.address)
+		claim.figures.system_call = routine_plain_name(request->innermost.symbol->raw_name);
+	claim.figures.is_in_kernel = request->key.entry != ENTRY_NONE;
+
 	struct askers askers = { requests->owners, requests->functions, requests->trace, requests->measure,
 				 &requests->scratch };
 	if (is_small) {
@@ -360,7 +237,7 @@ void requests_claim(struct requests *requests, claim_list *claims)
 {
 	requests->rests = TABLE_OF(struct function_rest, key);
 	requests->asked = TABLE_OF(struct request, key);
-	requests->kinds = TABLE_OF(struct symbol_kind, symbol);
+	purposes_init(&requests->purposes, requests->owners);
 	requests->faulting = TABLE_OF(struct process_faults, pid);
 	sort_samples(requests);
 
@@ -375,13 +252,15 @@ void requests_deinit(struct requests *requests)
 		vec_deinit(&rest->stacks);
 	table_deinit(&requests->rests);
 	table_deinit(&requests->asked);
-	table_deinit(&requests->kinds);
+	purposes_deinit(&requests->purposes);
 	table_deinit(&requests->faulting);
 	arena_deinit(&requests->scratch);
 }
 
-/* A fault takes one or two microseconds for a page of 4 KiB. A system call can fill memory too, so data is
- * small only if the kernel was sampled from the start, and hardly ran. */
+/*
+ * A fault takes one or two microseconds for a page of 4 KiB. A system call can fill memory too, so data is
+ * small only if the kernel was sampled from the start, and hardly ran.
+ */
 enum data_size requests_data_size(const struct requests *requests, const struct image *image)
 {
 	enum {

@@ -5,13 +5,13 @@
 #pragma once
 
 #include "analysis/causes/claims/function_time.h"
-#include "analysis/causes/owners.h"
-#include "analysis/causes/routines.h"
+#include "analysis/causes/purposes.h"
 
 /* A function's samples that are no request's. */
 struct function_rest {
 	struct function_key key;
 	uint64_t period;
+	double unclaimed; /* the part of that which has no cause; 0 if it was not searched */
 	VEC(const struct hit *) stacks; /* those of them whose callers are known */
 	uint32_t tid; /* of one of those */
 	bool is_threaded; /* another has another */
@@ -30,7 +30,8 @@ struct requests {
 	struct table rests; /* of struct function_rest */
 
 	/* Private. */
-	struct table asked, kinds;
+	struct purposes purposes;
+	struct table asked;
 	struct table faulting; /* the period of page faults, by process */
 	uint64_t in_kernel; /* that of all faults and system calls */
 	struct arena scratch;

@@ -132,6 +132,14 @@ enum routine_kind routine_kind_of(const char *name)
 								   : ROUTINE_NONE;
 }
 
+const char *routine_plain_name(const char *name)
+{
+	if (text_starts_with(name, "_Z") || text_starts_with(name, "_R"))
+		return NULL;
+	name = without_prefixes(name);
+	return name + (text_starts_with(name, "libc_") ? strlen("libc_") : 0);
+}
+
 int routine_size_argument(const char *name)
 {
 	static const char *const first[] = { "malloc", "Zn[wa][mj]*", "*__rust_alloc*" };
@@ -170,9 +178,9 @@ const char *routine_called(struct image *image, const struct insn *call)
 enum routine_kind routine_wrapped_by(const char *name)
 {
 	static const char *const of_realloc[] = { "*[Rr]ealloc", "*[Rr]ealloc[_.]", "*[Rr]ealloc.*" };
-	static const char *const of_malloc[] = { "*[MmCc]alloc", "*[MmCc]alloc[_.]", "*[MmCc]alloc.*",
-						 "*MallocRaw*",	 "*MallocZero",	     "xstrdup",
-						 "l_alloc" };
+	static const char *const of_malloc[] = { "*[MmCc]alloc",  "*[MmCc]alloc[_.]", "*[MmCc]alloc.*",
+						 "*[Mm]em_alloc", "*MemAlloc",	      "*MallocRaw*",
+						 "*MallocZero",	  "xstrdup",	      "l_alloc" };
 	static const char *const of_free[] = { "*[Mm]em*[Ff]ree", "*[Mm]em*[Ff]ree.*", "[xz]free",
 					       "g_free",	  "*Object_Free",      "*Object_Free.*",
 					       "sqlite3_free",	  "*DbFree*",	       "luaM_free_" };

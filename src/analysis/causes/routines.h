@@ -22,6 +22,9 @@ enum routine_kind routine_kind_of(const char *name);
 /* For a name such as programs give to their own front for the allocator: xmalloc, PyMem_Free. May be NULL. */
 enum routine_kind routine_wrapped_by(const char *name);
 
+/* "write" for "__GI___libc_write"; NULL for a name that is mangled. */
+const char *routine_plain_name(const char *name);
+
 /* Which argument is a count of bytes, from 0; -1 if none is known to be. */
 int routine_size_argument(const char *name);
 

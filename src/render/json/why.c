@@ -23,6 +23,7 @@ static void write_figures(struct json *json, const struct finding *finding)
 	write_if_known(json, "chain_ratio", figures->times);
 	write_if_known(json, "frame_percent", figures->in_memory);
 	write_if_known(json, "waiting_percent", figures->waiting);
+	write_if_known(json, "kernel_percent", percent_of(finding->kernel_percent, finding->percent));
 	write_if_known(json, "stride", (double)figures->stride);
 	write_if_known(json, "footprint", (double)figures->footprint);
 	write_if_known(json, "size", (double)figures->size);
@@ -79,6 +80,17 @@ void render_why_json(struct json *json, const struct why_view *view)
 		write_row(json, row);
 	json_each (json, "undecided", row, &view->undecided)
 		write_row(json, row);
+	json_begin_object(json, "totals");
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		json_number(json, cause_key(cause), view->findings.totals[cause]);
+	json_end_object(json);
+	json_each (json, "unexplained", piece, &view->findings.unexplained) {
+		json_string(json, "function",
+			    symbol_shown_name(piece->function.image, piece->function.symbol));
+		json_string(json, "dso", piece->function.image->name);
+		json_number(json, "percent", piece->percent);
+		json_source_place(json, piece->caller.line);
+	}
 	json_begin_array(json, "notes");
 	vec_for_each (note, &view->notes)
 		json_string(json, NULL, *note);

@@ -24,7 +24,7 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		return;
 	}
 	if (finding->symptom == MISS_STRIDED && figures->stride)
-		buffer_printf(out, ", stride %lld", llabs(figures->stride));
+		buffer_printf(out, ", stride %" PRIu64, magnitude(figures->stride));
 	else
 		buffer_text(out, finding->symptom == MISS_STRIDED    ? ", strided"
 				 : finding->symptom == MISS_STREAMED ? ", in order"

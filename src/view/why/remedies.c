@@ -1,6 +1,8 @@
 /* What usually helps. */
 #include "view/why/wording.h"
 
+#include "analysis/ownership.h"
+
 static const char *const remedies[SYMPTOM_LIMIT] = {
 	[MISS_SCATTERED] = "Make the data smaller, or visit it in the order in which it lies: sort or "
 			   "partition the work by address. "
@@ -75,6 +77,19 @@ const char *word_remedy(const struct finding *finding, bool has_bursts)
 		return has_bursts ? "`hotlens run --memory` and then `hotlens layout` show which threads "
 				    "share the line."
 				  : "`hotlens run --deep` would decide.";
+	enum cause cause = cause_of(finding->symptom);
+	bool is_in_library =
+		request_is_runtime(&finding->at.image->request) && finding->figures.basis != BASIS_STACKS;
+
+	if (is_in_library && finding->symptom == SLOW_ATOMIC)
+		return "The library locks for each call: make fewer and larger ones, or use stdio's "
+		       "_unlocked functions.";
+	if (is_in_library && cause >= CAUSE_MISPREDICT && cause <= CAUSE_NOT_VECTORISED)
+		return "This lies in a library: call it less often, or write out the special case that you "
+		       "need.";
+	if (cause == CAUSE_ALLOCATION && 2 * finding->kernel_percent > finding->percent)
+		return "The allocator gives memory back to the system and asks for it again. Keep it for "
+		       "reuse, or raise M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.";
 	if (finding->symptom == SLOW_DIVISION && finding->figures.divisor)
 		return finding->figures.divisor & (finding->figures.divisor - 1)
 			       ? "Make the divisor a constant that the compiler sees, or multiply by a "

@@ -9,7 +9,7 @@
 #include "view/nearest.h"
 #include "view/why/wording.h"
 
-enum { CAUSE_WIDTH = 16, SHARE_WIDTH = 7, FEW_SAMPLES = 100 };
+enum { CAUSE_WIDTH = 16, SHARE_WIDTH = 7, FEW_SAMPLES = 100, TOTALS_SHOWN = 4 };
 
 #define WORTH_A_NOTE 0.5
 
@@ -66,20 +66,38 @@ static const char *source_of(struct sources *sources, struct own_code own, struc
 	return line.size ? arena_strndup(arena, (const char *)line.data, line.size) : NULL;
 }
 
+/* Without parameters, and without what a compiler adds to its copies. */
+static const char *short_name(struct resolved_address at, struct arena *arena)
+{
+	const char *name =
+		at.symbol ? binary_symbol_name(at.image->binary, function_key_of(at.image, at.symbol).symbol)
+			  : "[unknown]";
+	static const char *const endings[] = { " [clone", ".isra.", ".part.", ".constprop.", ".lto_priv." };
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		const char *found = strstr(name, endings[i]);
+
+		length = found ? MIN(length, (size_t)(found - name)) : length;
+	}
+	return arena_strndup(arena, name, length);
+}
+
 static struct why_row row_of(const struct why_view *view, const struct finding *finding,
 			     struct sources *sources, struct arena *arena)
 {
 	struct own_code own = finding->own;
 	bool is_inlined = own.line.file && own.frame && own.frame->caller && own.frame->name;
+	const char *host = short_name(finding->at, arena);
 	struct why_row row = { finding,
 			       word_causes(finding, arena),
-			       is_inlined ? own.frame->name : resolved_function_name(own.at),
+			       is_inlined ? own.frame->name : short_name(own.at, arena),
 			       .source = source_of(sources, own, arena),
 			       .evidence = word_evidence(finding, arena),
 			       .remedy = word_remedy(finding, view->findings.bursts != 0) };
 
-	if (is_inlined || finding->at.symbol != own.at.symbol || finding->at.image != own.at.image)
-		row.inside = resolved_function_name(finding->at);
+	row.is_called = finding->at.symbol != own.at.symbol || finding->at.image != own.at.image;
+	row.inside = text_equal(host, row.function) || !(is_inlined || row.is_called) ? NULL : host;
 	return row;
 }
 
@@ -92,6 +110,43 @@ static double sum_of(const finding_list *findings)
 	return sum;
 }
 
+static void note_totals(struct why_view *view)
+{
+	double totals[CAUSE_COUNT];
+	struct buffer out = { 0 };
+
+	memcpy(totals, view->findings.totals, sizeof totals);
+	buffer_printf(&out, "%.0f%% is in smaller findings, which a lower --percent-limit shows. In all",
+		      view->findings.small_percent);
+	for (size_t i = 0; i < TOTALS_SHOWN; i++) {
+		enum cause largest = 0;
+
+		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+			largest = totals[cause] > totals[largest] ? cause : largest;
+		if (!i || totals[largest] >= WORTH_A_NOTE)
+			buffer_printf(&out, "%s %s %.0f%%", i ? "," : ":", cause_key(largest),
+				      totals[largest]);
+		totals[largest] = 0;
+	}
+	buffer_char(&out, '.');
+	vec_push(&view->notes, buffer_move_to_arena(&out, &view->arena));
+}
+
+static void note_unexplained(struct why_view *view, const struct unexplained *piece)
+{
+	struct function_key key = piece->function;
+	struct buffer out = { 0 };
+
+	buffer_printf(&out, "No cause was found for %.0f%% in `", piece->percent);
+	word_name(&out, short_name((struct resolved_address){ key.image, key.symbol, 0 }, &view->arena));
+	buffer_char(&out, '`');
+	if (piece->caller.line.file)
+		buffer_printf(&out, ", %.0f%% for %s:%u", piece->caller_percent,
+			      path_base(piece->caller.line.file->path), piece->caller.line.line);
+	buffer_text(&out, piece->caller.at.image ? ". Call it less often." : ".");
+	vec_push(&view->notes, buffer_move_to_arena(&out, &view->arena));
+}
+
 static void add_notes(struct why_view *view, const struct profile *profile, const struct why_options *options)
 {
 	const struct findings *findings = &view->findings;
@@ -100,16 +155,12 @@ static void add_notes(struct why_view *view, const struct profile *profile, cons
 	bool lacks_callers = false, lacks_lines = false;
 
 	if (findings->small_percent >= WORTH_A_NOTE)
-		vec_push(&view->notes,
-			 arena_printf(&view->arena,
-				      "%.0f%% is in smaller findings, which a lower --percent-limit shows.",
-				      findings->small_percent));
+		note_totals(view);
 	if (!options->request.function && rest >= WORTH_A_NOTE)
-		vec_push(&view->notes,
-			 arena_printf(&view->arena, "%.0f%% shows none of the causes%s.", rest,
-				      findings->bursts
-					      ? ": it is the work itself, or too thinly spread to judge"
-					      : " in its samples and its code"));
+		vec_push(&view->notes, arena_printf(&view->arena, "%.0f%% shows none of the causes%s.", rest,
+						    findings->bursts ? "" : " in its samples and its code"));
+	vec_for_each (piece, &findings->unexplained)
+		note_unexplained(view, piece);
 	vec_for_each (finding, &findings->decided) {
 		lacks_callers |= finding->own.rank <= RANK_HEADER || finding->placing >= PLACE_IN_FUNCTION;
 		lacks_lines |= finding->own.rank >= RANK_INSTALLED && finding->placing < PLACE_IN_FUNCTION &&
@@ -198,7 +249,7 @@ void why_title_cells(struct cells *cells, const struct why_row *row)
 		cell_add(cells, CELL_NAME, STYLE_PLAIN, "Function", .gap = 2, .code = &finding->at);
 	word_name(function, row->function);
 	if (row->inside) {
-		buffer_text(function, ", in ");
+		buffer_text(function, row->is_called ? ", calling " : ", inlined in ");
 		word_name(function, row->inside);
 	}
 }

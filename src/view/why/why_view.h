@@ -1,5 +1,4 @@
-/* The findings, ready to be shown: each with its place, its source line, and its evidence and remedy in
- * words. */
+/* The findings, ready to be shown: each with its source line, and its evidence and remedy in words. */
 #pragma once
 
 #include "analysis/causes/findings.h"
@@ -9,15 +8,15 @@
 /* Under this a finding is not shown, unless the user asks. */
 #define USUAL_FINDING_PERCENT 2.0
 
+/* An undecided one has its candidates for a cause, and for a remedy the recording that would decide. */
 struct why_row {
 	const struct finding *finding;
-	const char
-		*cause; /* as cause_key(); of an undecided one, its candidates: "cache_miss or mispredict" */
+	const char *cause;
 	const char *function; /* that has the user's line */
 	const char *inside; /* the function whose code has the instruction, if that is another; else NULL */
+	bool is_called; /* `function` calls that one, and is not inlined in it */
 	const char *source; /* the line's text, without its indent; NULL if it was not found */
-	const char *evidence,
-		*remedy; /* of an undecided one, the second is the recording that would decide */
+	const char *evidence, *remedy;
 };
 
 typedef VEC(struct why_row) why_rows;

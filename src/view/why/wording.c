@@ -10,6 +10,9 @@ enum { OTHER_LINES_SHOWN = 4 };
 /* Under this, most guesses are right, and a branch can be said to have a pattern with exceptions. */
 #define PATTERNLESS 0.6
 
+/* A branch has a usual way if it goes the other less often than this. */
+#define LOPSIDED 30.0
+
 const char *cause_key(enum cause cause)
 {
 	static const char *const keys[CAUSE_COUNT] = {
@@ -109,21 +112,20 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		add_number(out, magnitude(figures->stride));
 		buffer_text(out, " bytes");
 	} else {
-		buffer_text(out, finding->symptom == MISS_STRIDED    ? "Strides by a variable"
-				 : finding->symptom == MISS_STREAMED ? "Goes in order"
-				 : finding->symptom == MISS_CHASED   ? "Chases pointers"
-								     : "Jumps about");
+		buffer_text(out, finding->symptom == MISS_STRIDED    ? "A variable stride"
+				 : finding->symptom == MISS_STREAMED ? "Sequential accesses"
+				 : finding->symptom == MISS_CHASED   ? "Pointer chasing"
+								     : "Scattered accesses");
 	}
 	if (figures->footprint) {
 		buffer_text(out, " over ");
 		word_size(out, figures->footprint);
 	}
-	add_name(out, figures->footprint ? " of " : " at ", finding->data);
+	add_name(out, figures->footprint && finding->data && !strchr(finding->data, '.') ? " of " : ", at ",
+		 finding->data);
 	if (figures->rate > 0)
-		buffer_printf(out, "; by a model of the caches, %.0f%% miss L1 and go to %s", figures->rate,
-			      figures->level == LEVEL_MEMORY ? "memory"
-			      : figures->level == LEVEL_3    ? "L3"
-							     : "L2");
+		buffer_printf(out, "; by a model of the caches, about %.0f%% miss L1 and go to %s",
+			      figures->rate, figures->level == LEVEL_MEMORY ? "memory" : "L2 or L3");
 	add_stalled(out, figures, "at such accesses");
 	if (figures->has_large_data)
 		buffer_text(out,
@@ -143,8 +145,10 @@ static void word_branch(struct buffer *out, const struct finding *finding)
 		buffer_printf(out, "The loop ends after %.1f trips on average, but not after the same number",
 			      figures->trips);
 	else if (finding->symptom == BRANCH_TWO_WAY && figures->taken > 0)
-		buffer_printf(out, "Taken %.0f%% of the time with %s pattern", figures->taken,
-			      branch_is_patternless(figures) ? "no" : "little");
+		buffer_printf(out, "Taken %.0f%% of the time with %s pattern%s", figures->taken,
+			      branch_is_patternless(figures) ? "no" : "little",
+			      MIN(figures->taken, 100 - figures->taken) < LOPSIDED ? " to the exceptions"
+										   : "");
 	else if (finding->symptom == BRANCH_TWO_WAY)
 		buffer_text(out, "The branch depends on data");
 	else
@@ -249,6 +253,11 @@ static void word_shared(struct buffer *out, const struct finding *finding)
 			figures->rate);
 }
 
+static bool is_same_routine(const char *called, const char *plain)
+{
+	return called && plain && text_starts_with(called, plain) && strchr("@", called[strlen(plain)]);
+}
+
 static void word_request(struct buffer *out, const struct finding *finding)
 {
 	static const char *const leads[SYMPTOM_LIMIT] = {
@@ -263,7 +272,10 @@ static void word_request(struct buffer *out, const struct finding *finding)
 	const struct cause_figures *figures = &finding->figures;
 
 	buffer_text(out, leads[finding->symptom]);
-	add_name(out, ", through ", figures->routine);
+	if (finding->symptom == KERNEL_CALL)
+		add_name(out, ", mostly ", figures->system_call);
+	if (finding->symptom != KERNEL_CALL || !is_same_routine(figures->routine, figures->system_call))
+		add_name(out, ", through ", figures->routine);
 	if (!figures->routine && cause_of(finding->symptom) == CAUSE_COPYING)
 		buffer_text(out, ", with inlined moves");
 	if (figures->size) {
@@ -271,6 +283,11 @@ static void word_request(struct buffer *out, const struct finding *finding)
 		word_size(out, figures->size);
 		buffer_text(out, " at a time");
 	}
+	if (cause_of(finding->symptom) == CAUSE_ALLOCATION &&
+	    finding->kernel_percent >= finding->percent / 10)
+		buffer_printf(out,
+			      "; %.0f%% of that is the kernel's, for memory that is mapped and touched anew",
+			      percent_of(finding->kernel_percent, finding->percent));
 }
 
 static void word_unoptimised(struct buffer *out, const struct finding *finding)
@@ -318,8 +335,8 @@ static void add_other_lines(struct buffer *out, const struct finding *finding)
 	for (size_t i = 0; i < count; i++)
 		buffer_printf(out, "%s%u%s",
 			      i		  ? ", "
-			      : count > 1 ? " With lines "
-					  : " With line ",
+			      : count > 1 ? " Includes lines "
+					  : " Includes line ",
 			      lines[i], i + 1 == count ? "." : "");
 }
 

@@ -197,7 +197,7 @@ static unsigned candidates_of_code(const struct function_time *ft, const struct 
 	unsigned candidates = 0, missing = ft->data_size == DATA_SMALL ? 0 : BIT(CAUSE_CACHE_MISS);
 
 	/* The call that led here may have been mispredicted. */
-	if (!hottest && ft->time[hottest] >= PILED_ON_ONE * region->time)
+	if (!hottest && !ft->is_called_directly && ft->time[hottest] >= PILED_ON_ONE * region->time)
 		candidates = BIT(CAUSE_MISPREDICT);
 	vec_for_each (block, &region->blocks) {
 		for_each_insn_of (i, &ft->graph->blocks[*block]) {

@@ -43,6 +43,7 @@ struct function_time {
 	bool is_traced; /* the bursts saw enough of it to judge by */
 	bool is_threaded, may_be_threaded; /* several threads were seen to run it, or may have */
 
+	bool is_called_directly; /* as far as its stacks show */
 	enum data_size data_size;
 
 	claim_list *claims;

@@ -32,7 +32,7 @@ struct result {
 	float ready;
 	uint32_t step;
 	uint32_t delayer; /* the last miss or slow step on the way to it, plus one; 0 if there is none */
-	bool is_missed; /* it comes of a load that waited for memory */
+	bool is_missed; /* it is what a load that waited for memory found, or a sum with that */
 };
 
 struct memory_cell {
@@ -237,11 +237,13 @@ static void execute(struct core *core, const struct trace_step *step, uint32_t i
 		slow = slowness(core, step, start.ready, &kind);
 	bool is_slow = work_is_slow(traced->work) || traced->work.kind == WORK_PAUSE;
 	float latency = is_slow ? 1 : (float)traced->work.latency, done = start.ready + MAX(latency, slow);
+	bool keeps_pointer = traced->work.kind == WORK_MOVE || traced->work.fold == FOLD_SUM ||
+			     traced->work.fold == FOLD_EXTREME;
 	float held = MAX(done - core->retired - time->work, 0);
 
 	publish(core, step,
 		(struct result){ done, index, missing + slow > 0 ? index + 1 : start.delayer,
-				 start.is_missed },
+				 start.is_missed && keeps_pointer },
 		address);
 	core->window[index % WINDOW] = core->retired += time->work + held;
 	if (core->is_ideal) {
