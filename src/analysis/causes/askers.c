@@ -10,6 +10,10 @@
 #define LEAST_INFERRED_PERCENT 1.0
 enum { FEWEST_SAMPLES = 2, MOST_FUNCTIONS = 2000 };
 
+/* To decode this many functions takes longer than a whole listing, so it takes more to be worth it. */
+enum { MANY_FUNCTIONS = 500 };
+#define LEAST_INFERRED_OF_MANY 5.0
+
 struct asking_call {
 	struct resolved_address at;
 	double weight;
@@ -191,7 +195,9 @@ static double find_askers(const struct askers *askers, const struct claim *claim
 		is_in_asker ? sampled_functions_find(askers->functions, claim->at.image, claim->at.symbol)
 			    : NULL;
 
-	if (claim->percent >= LEAST_INFERRED_PERCENT && askers->functions->table.count <= MOST_FUNCTIONS) {
+	size_t count = askers->functions->table.count;
+	if (claim->percent >= (count > MANY_FUNCTIONS ? LEAST_INFERRED_OF_MANY : LEAST_INFERRED_PERCENT) &&
+	    count <= MOST_FUNCTIONS) {
 		if (routine)
 			find_helpers(&search);
 		asker = is_in_asker ? asker : find_clear_asker(&search);
