@@ -2,6 +2,7 @@
 
 import argparse
 import bisect
+import os
 import re
 import statistics
 import struct
@@ -41,6 +42,11 @@ def seconds(command: Command) -> float:
     start = time.perf_counter()
     subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def wall_and_cpu(command: Command) -> tuple[float, float]:
+    before = sum(os.times()[2:4])
+    return seconds(command), sum(os.times()[2:4]) - before
 
 
 def recording(command: Command, data: Path, *options: str) -> Command:
@@ -147,12 +153,13 @@ def measure_rates(loads: dict[str, Command], runs: int, folder: Path) -> None:
 
 def measure_cost(loads: dict[str, Command], runs: int, folder: Path) -> None:
     data = folder / "perf.data"
-    print(f"Wall time, the median of {runs} runs in turn\n{'':14}   plain s  ptrace    deep  bursts      MB")
+    print(f"Wall time, and CPU time with hotlens's own: the medians of {runs} runs in turn")
+    print(f"{'':14}   plain s  ptrace    deep deep CPU  bursts      MB")
     for name, command in loads.items():
-        times = [[seconds(command), seconds(recording(command, data, "--sampler", "ptrace")),
-                  seconds(recording(command, data))] for _ in range(runs)]
-        plain, sampled, deep = (statistics.median(run[i] for run in times) for i in range(3))
-        print(f"{name:14}{plain:10.2f}{sampled / plain:8.2f}{deep / plain:8.2f}"
+        times = [[*wall_and_cpu(command), seconds(recording(command, data, "--sampler", "ptrace")),
+                  *wall_and_cpu(recording(command, data))] for _ in range(runs)]
+        plain, cpu, sampled, deep, deep_cpu = (statistics.median(run[i] for run in times) for i in range(5))
+        print(f"{name:14}{plain:10.2f}{sampled / plain:8.2f}{deep / plain:8.2f}{deep_cpu / cpu:9.2f}"
               f"{sum(1 for _ in bursts(data)):8}{data.stat().st_size / 1e6:8.1f}", flush=True)
 
 

@@ -128,12 +128,12 @@ def test_the_branch_views_read_it(hotlens, recorded):
 
 
 def test_a_long_run_is_thinned_out_evenly(hotlens, lab, tmp_path):
-    """Its 3,500 stops take more than 3 s, in which there would be 1,500 bursts."""
-    source = PRELUDE + "int main(void) { WATCHED(3500, SPIN(20000) getppid()) }"
+    """Its 2,500 stops take more than 2 s, in which there would be 1,000 bursts."""
+    source = PRELUDE + "int main(void) { WATCHED(2500, SPIN(20000) getppid()) }"
     hotlens(*DEEP, lab.compile(source, FLAGS).path, cwd=tmp_path)
     events = hotlens("script", "-G", "-F", "event", "-i", tmp_path / "perf.data").stdout.split()
     events = [event for event in events if event in ("cpu-clock:u:", "bursts:u:")]
-    assert 0 < events.count("bursts:u:") == len(written_bursts(tmp_path / "perf.data")) <= 1001
+    assert 0 < events.count("bursts:u:") == len(written_bursts(tmp_path / "perf.data")) <= 601
     assert "bursts:u:" in events[:len(events) // 2] and "bursts:u:" in events[len(events) // 2:]
     output_of(REFERENCE_PERF, "report", "--stdio", "-i", tmp_path / "perf.data")
 
