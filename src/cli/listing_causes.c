@@ -12,7 +12,8 @@ static const struct cause_sites *sites_of(void *context)
 		evidence_end(&causes->evidence);
 		if (causes->is_counted)
 			findings_init(&causes->findings, &input->code, &input->profile, &causes->evidence,
-				      (struct findings_request){ .percent_limit = USUAL_FINDING_PERCENT });
+				      (struct findings_request){ USUAL_FINDING_PERCENT,
+								 .listed = causes->function });
 		cause_sites_init(&causes->sites, &causes->findings);
 		once_end(&causes->found);
 	}

@@ -11,6 +11,8 @@
 
 /* Zeroed, it does nothing. It holds pointers into itself, so it stays where it was begun. */
 struct listing_causes {
+	const char *function; /* the only one that is listed, if the caller sets this */
+
 	/* Private. */
 	struct input *input;
 	struct evidence evidence;

@@ -63,28 +63,51 @@ static struct measured_event choose_measure(const struct profile *profile)
 	return best;
 }
 
-static void find_hot_functions(struct cause_search *search)
+static void add_hot_function(struct cause_search *search, struct function_rest *rest)
 {
 	double least = search->limit * (search->trace.stretches ? LEAST_TRACED_PART : LEAST_PART);
+	struct image *image = rest->key.image;
+	struct hot_function hot = { table_find(&search->functions.table, &rest->key), rest,
+				    .percent = percent_of(rest->period, search->measure.period) };
+
+	if (hot.percent >= least && !binary_format(image->binary).is_kernel)
+		hot.model = code_function(search->code, image, rest->key.symbol, &search->arena);
+	if (!hot.model ||
+	    sampled_function_warn_if_stale(hot.sampled, &hot.model->function, search->code->warnings))
+		return;
+	hot.optimisation = request_is_runtime(&image->request) ? OPTIMISED : optimisation_of(hot.model);
+	search->shares[image->index][hot.optimisation] += hot.percent;
+	vec_push(&search->hot, hot);
+}
+
+static bool is_listed(const struct function_rest *rest, const char *name)
+{
+	return name && rest->key.symbol && symbol_answers_to(rest->key.image, rest->key.symbol, name);
+}
+
+/* With bursts, or without optimisation, what is said of one function depends on the others. */
+static void find_hot_functions(struct cause_search *search, const char *listed)
+{
+	size_t count = search->requests.rests.count;
+	bool *is_added = arena_array(&search->arena, bool, count), needs_all = search->trace.stretches;
+	bool has_listed = false;
 
 	search->shares = arena_alloc(&search->arena, code_module_count(search->code), sizeof *search->shares);
-	table_for_each (struct function_rest, rest, &search->requests.rests) {
-		struct hot_function hot = {
-			sampled_functions_find(&search->functions, rest->key.image, rest->key.symbol), rest,
-			.percent = percent_of(rest->period, search->measure.period)
-		};
+	for (size_t i = 0; i < count && !needs_all; i++) {
+		struct function_rest *rest = table_at(&search->requests.rests, i);
 
-		if (hot.percent >= least && hot.sampled && !binary_format(rest->key.image->binary).is_kernel)
-			hot.model = code_function(search->code, rest->key.image, rest->key.symbol,
-						  &search->arena);
-		if (!hot.model ||
-		    sampled_function_warn_if_stale(hot.sampled, &hot.model->function, search->code->warnings))
-			continue;
-		hot.optimisation = request_is_runtime(&rest->key.image->request) ? OPTIMISED
-										 : optimisation_of(hot.model);
-		search->shares[rest->key.image->index][hot.optimisation] += hot.percent;
-		vec_push(&search->hot, hot);
+		is_added[i] =
+			percent_of(rest->period, search->measure.period) >= search->limit * LEAST_PART &&
+			is_listed(rest, listed);
+		if (is_added[i])
+			add_hot_function(search, rest);
+		has_listed |= is_added[i];
 	}
+	vec_for_each (hot, &search->hot)
+		needs_all |= hot->optimisation != OPTIMISED;
+	for (size_t i = 0; i < count && (needs_all || !has_listed); i++)
+		if (!is_added[i])
+			add_hot_function(search, table_at(&search->requests.rests, i));
 }
 
 static bool is_unoptimised(const struct cause_search *search, const struct hot_function *hot)
@@ -166,7 +189,7 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 					      &search->measure,
 					      .least_percent = search->limit * LEAST_TRACED_PART };
 	requests_claim(&search->requests, &search->claims);
-	find_hot_functions(search);
+	find_hot_functions(search, request.listed);
 	search_functions(search, &findings->searched);
 	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);
 	vec_for_each (finding, &findings->decided)

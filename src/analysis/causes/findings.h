@@ -60,6 +60,7 @@ struct findings {
 struct findings_request {
 	double percent_limit;
 	const char *function; /* only what lies in the functions that answer to this, or is asked for there */
+	const char *listed; /* no other function is of interest than those that answer to this; may be NULL */
 	bool names_data; /* and the functions whose time is unexplained */
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/causes/requests.h"
 
 #include "analysis/causes/askers.h"
+#include "analysis/ownership.h"
 #include "base/clock.h"
 #include "profile/fields.h"
 
@@ -64,11 +65,10 @@ static bool add_request(struct requests *requests, const struct stack *stack, ui
 	return true;
 }
 
-static void add_rest(struct requests *requests, struct resolved_address at, const struct hit *hit,
+static void add_rest(struct requests *requests, struct function_key key, const struct hit *hit,
 		     uint64_t period)
 {
-	struct function_key key = function_key_of(at.image, at.symbol);
-	struct function_rest *rest = table_insert(&requests->rests, &key, NULL);
+	struct function_rest *rest = table_at(&requests->rests, table_number(&requests->rests, &key));
 
 	rest->period += period;
 	if (!hit)
@@ -84,37 +84,65 @@ static int compare_places(struct code_address a, struct code_address b)
 	return COMPARE(a.module, b.module) ?: COMPARE(a.offset, b.offset);
 }
 
+/* The symbol that the last address lay in, which the next mostly does too. */
+struct sampled_symbol {
+	uint32_t module;
+	struct resolved_address at;
+	const struct sampled_function *function; /* NULL if it is filtered out */
+	bool serves; /* it is a routine, or code that routines may call */
+};
+
+static void move_to(struct requests *requests, struct sampled_symbol *last, struct code_address ip)
+{
+	const struct code_store *code = requests->owners->code;
+	const struct symbol *symbol = last->at.symbol;
+
+	if (symbol && last->module == ip.module &&
+	    range_contains((struct range){ symbol->start, symbol->end },
+			   binary_address(last->at.image->binary, ip.offset)))
+		return;
+	*last = (struct sampled_symbol){ .module = ip.module };
+	if (!code_admits_module(code, ip.module))
+		return;
+	last->at = code_resolve(code, ip);
+	last->function = sampled_functions_find(requests->functions, last->at.image, last->at.symbol);
+	last->serves = ip.mode == MODE_KERNEL || requests->is_runtime[ip.module] ||
+		       purposes_routine_at(&requests->purposes, last->at);
+}
+
 /* Both profiles are in the order of addresses. What the second lacks of the first has no known callers. */
 static void sort_samples(struct requests *requests)
 {
 	const struct profile *profile = requests->profile, *stacks = &requests->evidence->stacks;
 	uint32_t event = requests->measure->event->index;
+	struct sampled_symbol symbol = { 0 };
 
 	for (size_t i = 0, j = 0; i < profile->hit_count;) {
 		struct code_address ip = profile->hits[i].key.ip;
-		struct resolved_address at = code_admits_module(requests->owners->code, ip.module)
-						     ? code_resolve(requests->owners->code, ip)
-						     : (struct resolved_address){ 0 };
-		bool is_wanted = at.image && sampled_functions_find(requests->functions, at.image, at.symbol);
 		uint64_t period = 0;
 
 		for (; i < profile->hit_count && !compare_places(profile->hits[i].key.ip, ip); i++)
 			period += profile->hits[i].key.context.event == event ? profile->hits[i].tally.period
 									      : 0;
+		move_to(requests, &symbol, ip);
+		/* Any other code makes a request only by a system call, which is looked for where it could
+		 * matter. */
+		bool may_ask = symbol.serves ||
+			       percent_of(period, requests->measure->period) >= requests->least_percent;
 		for (; j < stacks->hit_count && compare_places(stacks->hits[j].key.ip, ip) <= 0; j++) {
 			const struct hit *hit = &stacks->hits[j];
 
-			if (!is_wanted || !hit->key.stack || hit->key.context.event != event ||
+			if (!symbol.function || !hit->key.stack || hit->key.context.event != event ||
 			    compare_places(hit->key.ip, ip))
 				continue;
 			period -= MIN(period, hit->tally.period);
-			if (!add_request(requests, hit->key.stack, hit->tally.period,
-					 profile_task(stacks, &hit->key.context).pid))
-				add_rest(requests, at, hit, hit->tally.period);
+			if (!may_ask || !add_request(requests, hit->key.stack, hit->tally.period,
+						     profile_task(stacks, &hit->key.context).pid))
+				add_rest(requests, symbol.function->key, hit, hit->tally.period);
 		}
-		if (is_wanted && period &&
-		    !add_request(requests, &(struct stack){ 1, &ip, NULL }, period, NO_ID))
-			add_rest(requests, at, NULL, period);
+		if (symbol.function && period &&
+		    (!may_ask || !add_request(requests, &(struct stack){ 1, &ip, NULL }, period, NO_ID)))
+			add_rest(requests, symbol.function->key, NULL, period);
 	}
 }
 
@@ -235,10 +263,15 @@ static void claim_request(struct requests *requests, const struct request *reque
 
 void requests_claim(struct requests *requests, claim_list *claims)
 {
+	const struct code_store *code = requests->owners->code;
+
 	requests->rests = TABLE_OF(struct function_rest, key);
 	requests->asked = TABLE_OF(struct request, key);
 	purposes_init(&requests->purposes, requests->owners);
 	requests->faulting = TABLE_OF(struct process_faults, pid);
+	requests->is_runtime = code_module_set(code);
+	for (uint32_t i = 0; i < code_module_count(code); i++)
+		requests->is_runtime[i] = request_is_runtime(&code_module(code, i)->request);
 	sort_samples(requests);
 
 	struct access_record locks = use_of_locks(requests);
@@ -254,6 +287,7 @@ void requests_deinit(struct requests *requests)
 	table_deinit(&requests->asked);
 	purposes_deinit(&requests->purposes);
 	table_deinit(&requests->faulting);
+	free(requests->is_runtime);
 	arena_deinit(&requests->scratch);
 }
 

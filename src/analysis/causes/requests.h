@@ -31,6 +31,7 @@ struct requests {
 
 	/* Private. */
 	struct purposes purposes;
+	bool *is_runtime; /* by module */
 	struct table asked;
 	struct table faulting; /* the period of page faults, by process */
 	uint64_t in_kernel; /* that of all faults and system calls */

@@ -171,7 +171,8 @@ static struct error *show_listings(struct session *session, const struct annotat
 	struct listing_start start = { .profile = &input->profile,
 				       .knows_functions = function || (settings->percent_limit <= 0 &&
 								       !input->code.symbols.names.count),
-				       .function = function };
+				       .function = function,
+				       .causes.function = settings->functions.count == 1 ? function : NULL };
 	struct error *error =
 		lister_init(&start.lister, &input->code, input_info(input)->header, &settings->listing);
 	struct profile_spec spec = { 0 };
