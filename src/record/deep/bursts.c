@@ -5,10 +5,10 @@
 
 enum {
 	FIRST_INTERVAL = 2 * MILLISECOND,
-	MOST_BURSTS = 600,
+	MOST_BURSTS = 2000,
 	REVIEWED_ROUNDS = 32, /* the cost is judged over so many */
 	/* Of the time. More is allowed at first, or a short program would get few. */
-	MOST_COST_PERCENT = 15,
+	MOST_COST_PERCENT = 19,
 	MOST_EARLY_COST_PERCENT = 30,
 	EARLY = 500 * MILLISECOND,
 };

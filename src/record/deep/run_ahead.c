@@ -310,7 +310,7 @@ static void run(void *context)
 	struct run_ahead *ahead = context;
 	struct planned_insn *first = NULL, **link = &first;
 
-	while (ahead->head.instructions < ahead->most &&
+	while (ahead->head.instructions + PAGE_WEIGHT * shadow_page_count(&ahead->memory) < ahead->most &&
 	       ahead->facts.facts.size + ahead->branch_count * sizeof *ahead->branches <= ROOM) {
 		struct planned_insn *insn = plans_follow(&ahead->plans, &ahead->memory, link, ahead->pc);
 		enum insn_outcome outcome = insn ? run_insn(ahead, &insn->plan) : end_as_refused(ahead);

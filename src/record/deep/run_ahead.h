@@ -8,7 +8,11 @@
 #include "perfdata/writer.h"
 #include "record/deep/host.h"
 
-enum { LONGEST_BURST = 32768 }; /* instructions */
+/*
+ * In instructions. Many short bursts give truer rates than a few long ones. Bursts start where the time goes,
+ * so those in slow code should be shorter: each page that one touches counts as some instructions.
+ */
+enum { LONGEST_BURST = 4500, PAGE_WEIGHT = 8 };
 
 struct run_ahead;
 
@@ -18,7 +22,7 @@ void run_ahead_destroy(struct run_ahead *ahead);
 
 enum ahead_result { AHEAD_DONE, AHEAD_NOT_NOW, AHEAD_NOT_64_BIT, AHEAD_UNREADABLE };
 
-/* Runs up to `most` instructions. What `burst` points to is good until the next call. */
+/* Runs up to `most` instructions, counted as above. What `burst` points to is good until the next call. */
 enum ahead_result run_ahead(struct run_ahead *ahead, pid_t tid, uint64_t most, struct written_burst *burst);
 
 /* Those of the copy, where the last burst ended. */

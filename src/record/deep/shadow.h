@@ -51,6 +51,11 @@ void shadow_deinit(struct shadow *shadow);
 void shadow_begin(struct shadow *shadow, pid_t tid);
 void shadow_end(struct shadow *shadow);
 
+static inline size_t shadow_page_count(const struct shadow *shadow)
+{
+	return shadow->blocks.count;
+}
+
 /* Private: the general cases of the two below. */
 bool shadow_read_slowly(struct shadow *shadow, uint64_t address, void *bytes, size_t size);
 bool shadow_write_slowly(struct shadow *shadow, uint64_t address, const void *bytes, size_t size);

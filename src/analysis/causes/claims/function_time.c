@@ -9,6 +9,9 @@ enum { NEAR = 4, FEWEST_BURSTS = 3 };
 /* The bursts must have spent this part of a function's due in it. They end early at some instructions. */
 #define LEAST_COVERAGE 0.1
 
+/* Of the ways into a block. */
+#define ONLY_WAY 0.9
+
 enum measure_kind measure_kind_of(const struct event *event)
 {
 	static const char *const of_time[] = { "*cycles*", "*CLK_UNHALTED*", "*clk_unhalted*", "ibs_op*" };
@@ -90,6 +93,28 @@ static void add_time(struct function_time *ft, uint32_t insn, double percent, bo
 	ft->left[ft->graph->block_of[insn]] += MAX(rest, 0);
 }
 
+/*
+ * A stall's samples may also fall on the instructions that wait for its result. If its block runs on into
+ * another that has hardly any other way in, the time of the first one there is taken back.
+ */
+static void take_back_stalls(struct function_time *ft)
+{
+	for (uint32_t index = 0; ft->is_traced && index + 1 < ft->graph->block_count; index++) {
+		uint32_t last = block_last(&ft->graph->blocks[index]);
+		const struct block *next = &ft->graph->blocks[index + 1];
+
+		if (ft->function->insns[last].flow != FLOW_NEXT || !ft->traced[last] ||
+		    !ft->traced[next->first] || !may_stall(ft, last) || may_stall(ft, next->first) ||
+		    (double)ft->traced[last]->executed < ONLY_WAY * (double)ft->traced[next->first]->executed)
+			continue;
+		double taken = function_time_take(ft, index + 1, ft->time[next->first]);
+
+		ft->left[index] += taken;
+		ft->time[last] += taken;
+		ft->time[next->first] -= taken;
+	}
+}
+
 void function_time_init(struct function_time *ft, const struct function_model *model, double percent)
 {
 	const struct header *header = ft->sampled->profile->recording.header;
@@ -115,6 +140,7 @@ void function_time_init(struct function_time *ft, const struct function_model *m
 			add_time(ft, insn, percent * (double)counted->hit->tally.period / (double)period,
 				 hit_precision(counted->hit, header) == PRECISION_EXACT);
 	}
+	take_back_stalls(ft);
 }
 
 double function_time_take(struct function_time *ft, uint32_t block, double percent)
