@@ -269,7 +269,9 @@ def test_mistakes(hotlens, lab, tmp_path, words, status, message):
 def test_a_real_timer_recording(hotlens, lab):
     source = (EXAMPLES / "scattered.c").read_text()
     found = advice(hotlens, lab.record(lab.compile(source)))
-    assert found["name"] == "struct session" and (4, 1) in lines_of(found)
+    # Whether its samples look like stalls depends on the caches, and on who else is using them.
+    assert found["name"] == "struct session"
+    assert {"reorder": (4, 1), "no_stalls": (4, 4)}[found["verdict"]] in lines_of(found)
 
 
 # False sharing

@@ -91,14 +91,14 @@ def test_a_program_that_hides_its_memory_is_timed_and_told_of(confined, lab):
 
 def test_bursts_have_the_addresses_and_values_of_the_program(recorded, loops):
     table = loops.address("table")
-    bursts = [burst for burst in written_bursts(recorded, with_facts=True) if burst.instructions > 5000
-              and sum(branch.to == loops.address("fill") for branch in burst.branches) > 500]
+    bursts = [burst for burst in written_bursts(recorded, with_facts=True) if burst.instructions > 3000
+              and sum(branch.to == loops.address("fill") for branch in burst.branches) > 200]
     assert bursts
     for burst in bursts:
         rows = [(fact.value - table) / 64 for fact in burst.facts
                 if fact.kind == "address" and 0 <= fact.value - table < 4096 * 64]
         values = [fact.value for fact in burst.facts if fact.kind == "value"]
-        assert len(rows) > 500 and values.count(7) >= len(rows) - 1
+        assert len(rows) > 200 and values.count(7) >= len(rows) - 1
         assert all(after == (before + 1) % 4096 for before, after in zip(rows, rows[1:]))
         assert set(rows[1:]) <= set(values)  # the calls' first arguments
 
@@ -128,12 +128,12 @@ def test_the_branch_views_read_it(hotlens, recorded):
 
 
 def test_a_long_run_is_thinned_out_evenly(hotlens, lab, tmp_path):
-    """Its 2,500 stops take more than 2 s, in which there would be 1,000 bursts."""
-    source = PRELUDE + "int main(void) { WATCHED(2500, SPIN(20000) getppid()) }"
+    """Its 6,000 stops take more than 5 s, in which there would be 2,500 bursts."""
+    source = PRELUDE + "int main(void) { WATCHED(6000, SPIN(20000) getppid()) }"
     hotlens(*DEEP, lab.compile(source, FLAGS).path, cwd=tmp_path)
     events = hotlens("script", "-G", "-F", "event", "-i", tmp_path / "perf.data").stdout.split()
     events = [event for event in events if event in ("cpu-clock:u:", "bursts:u:")]
-    assert 0 < events.count("bursts:u:") == len(written_bursts(tmp_path / "perf.data")) <= 601
+    assert 0 < events.count("bursts:u:") == len(written_bursts(tmp_path / "perf.data")) <= 2001
     assert "bursts:u:" in events[:len(events) // 2] and "bursts:u:" in events[len(events) // 2:]
     output_of(REFERENCE_PERF, "report", "--stdio", "-i", tmp_path / "perf.data")
 

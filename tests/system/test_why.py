@@ -245,6 +245,18 @@ def test_loops_that_vectors_cannot_do_get_no_finding(hotlens, loops, tmp_path, f
     assert why(hotlens, loops.write(tmp_path))["findings"] == []
 
 
+def test_a_few_members_on_every_line_of_a_wide_struct(hotlens, lab, tmp_path):
+    source = """struct wide { int a[64]; };
+        int sum(const struct wide *w, long n)
+        { int s = 0; for (long i = 0; i < n; i++) s += w[i].a[0] ^ w[i].a[16] ^ w[i].a[32] ^ w[i].a[48];
+          return s; }
+        int main(void) { return 0; }"""
+    loops = Sampled(lab.compile(source, FLAGS), Event("cpu-clock"))
+    loops.stall("sum", r"xor .*\(", 100)
+    (found,) = why(hotlens, loops.write(tmp_path))["findings"]
+    assert (found["cause"], found["figures"]["stride"]) == ("cache_miss", 256)
+
+
 def test_a_global_atomic_in_two_threads_is_contended(hotlens, loops, tmp_path):
     for tid in 100, 101:
         loops.stall("count", "lock", 50, [loops.program.address("main") + 1], tid=tid)

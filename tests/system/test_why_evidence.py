@@ -232,3 +232,14 @@ def test_without_time_the_shares_are_of_the_event(hotlens, lab, tmp_path, event,
     answer = why(hotlens, traced.write(tmp_path))
     assert answer["event"] == event
     assert [row[::2] for row in summary(answer["findings"])] == [(cause, 75), (cause, 25)]
+
+
+def test_a_mispredicted_loop_has_no_stalls_left_in_its_listing(hotlens, lab, tmp_path):
+    traced, chance = Traced(lab, "choose"), random.Random(8)
+    for _ in range(20):
+        traced.burst(chance.random() < 0.5 for _ in range(1000))
+    traced.stall("choose", "lea", 100)
+    traced.stall("choose", "rol", 100)
+    listing = "annotate", "--stdio", "-i", traced.write(tmp_path)
+    assert "probably stalled" in hotlens(*listing, "--no-why").stdout
+    assert "why: mispredict" in hotlens(*listing).stdout and "stalled" not in hotlens(*listing).stdout

@@ -168,6 +168,18 @@ static void note_type(const struct noter *noter)
 		buffer_text(noter->out, data_access_type_name(access));
 }
 
+static bool loop_is_explained(const struct listing_costs *costs, uint32_t loop)
+{
+	for (uint32_t i = 0; loop != NO_INDEX && i < costs->listing->function.insn_count; i++) {
+		struct cause_site_run causes = costs_causes(costs, i);
+
+		array_for_each (site, causes.items, costs->listing->lines[i].loop == loop ? causes.count : 0)
+			if (site_explains_loop(site))
+				return true;
+	}
+	return false;
+}
+
 /* A finding says more than that an instruction stalled. One that is undecided does not. */
 static void note_stall(const struct noter *noter)
 {
@@ -181,7 +193,8 @@ static void note_stall(const struct noter *noter)
 		word_site(noter->out, site);
 		is_explained |= !site->finding->candidates;
 	}
-	if (!is_explained && line_probably_stalled(noter->costs, noter->index))
+	if (!is_explained && line_probably_stalled(noter->costs, noter->index) &&
+	    !loop_is_explained(noter->costs, noter->line->loop))
 		buffer_printf(next_note(noter), "probably stalled: %.1f%%",
 			      line_stalled_percent(noter->costs, noter->index));
 }

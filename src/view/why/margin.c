@@ -10,6 +10,16 @@ bool site_is_noted(const struct cause_site *site)
 	return site->is_main || site->percent >= WARM_PERCENT;
 }
 
+bool site_explains_loop(const struct cause_site *site)
+{
+	enum { LARGE_PERCENT = 40 };
+	const uint64_t spread = BIT(CAUSE_MISPREDICT) | BIT(CAUSE_DEPENDENCY_CHAIN) |
+				BIT(CAUSE_NOT_VECTORISED) | BIT(CAUSE_UNOPTIMISED);
+
+	return !site->finding->candidates && finding_causes(site->finding) & spread &&
+	       site->finding->percent >= LARGE_PERCENT;
+}
+
 const char *decided_cause_key(const struct finding *finding)
 {
 	return cause_key(cause_of(finding->symptom));

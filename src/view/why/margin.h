@@ -7,6 +7,9 @@
 /* A finding may have a sliver at every instruction of a function. Those get no note. */
 bool site_is_noted(const struct cause_site *site);
 
+/* Whether it is so large, and its samples so spread, that it accounts for the piles all over its loop. */
+bool site_explains_loop(const struct cause_site *site);
+
 /* Of a finding that has no candidates. */
 const char *decided_cause_key(const struct finding *finding);
 

@@ -13,6 +13,9 @@
 /* Accesses that hit would leave samples to the rest of a loop, if it has this many instructions for each. */
 enum { INSNS_A_SUSPECT = 6, WIDE_STRIDE = 2 * LINE_SIZE };
 
+/* A loop uses little of what it steps over if it touches one byte in so many. */
+enum { SPARSE = 8 };
+
 #define LEAST_UNDECIDED_PERCENT 5.0
 
 static struct claim atomic_claim(const struct function_time *ft, uint32_t insn)
@@ -83,11 +86,31 @@ static int64_t gap_of(const struct loop_walk *walk, const struct walked_insn *wa
 	return access->stride / (int64_t)MAX(count, 1);
 }
 
+/* A few members of a wide struct may lie on all its lines. */
+static bool uses_little(const struct loop_walk *walk, const struct walked_insn *walked)
+{
+	const struct access_record *access = &walked->traced->access;
+	uint64_t bytes = 0, stride = magnitude(access->stride);
+
+	vec_for_each (other, &walk->path)
+		if (other->traced->access.stride == access->stride &&
+		    magnitude(other->traced->access.last - access->last) < stride)
+			bytes += other->traced->insn.accesses[0].size;
+	return SPARSE * bytes <= stride;
+}
+
+/* It is one block, so that no branch can be to blame. */
+static bool is_straight(const struct function_time *ft, const struct loop_walk *walk)
+{
+	return walk->path.count == graph_block_at(ft->graph, walk->path.items[0].index)->count;
+}
+
 static bool is_suspect(const struct function_time *ft, const struct loop_walk *walk,
 		       const struct walked_insn *walked)
 {
 	if (strides_widely(walked))
-		return magnitude(gap_of(walk, walked)) >= WIDE_STRIDE;
+		return magnitude(gap_of(walk, walked)) >= WIDE_STRIDE ||
+		       (ft->data_size != DATA_SMALL && is_straight(ft, walk) && uses_little(walk, walked));
 	return ft->data_size != DATA_SMALL && walked_scatters(walked) &&
 	       walked->traced->insn.accesses[0].flags & ACCESS_READ;
 }
@@ -127,6 +150,8 @@ void claim_piled_misses(struct function_time *ft, const struct loop_region *regi
 		if (!is_suspect(ft, walk, walked) || ft->is_claimed[walked->index])
 			continue;
 		int64_t gap = strides_widely(walked) ? gap_of(walk, walked) : 0;
+
+		gap = gap && magnitude(gap) < WIDE_STRIDE ? walked->traced->access.stride : gap;
 		struct claim claim = {
 			gap ? MISS_STRIDED : MISS_SCATTERED,
 			.percent = function_time_take(ft, ft->graph->block_of[walked->index],
