@@ -339,6 +339,14 @@ def test_limits_functions_and_filters(hotlens, three):
     assert functions("--tid", "7") == []
 
 
+def test_time_that_was_not_sampled_is_not_called_work(hotlens, loops, tmp_path):
+    loops.recording.mmap2("[unsampled]", 0x800, 0x800)
+    loops.sample(0x800, 60)
+    loops.stall("divide", "idiv", 40)
+    notes = why(hotlens, loops.write(tmp_path))["notes"]
+    assert notes[0].startswith("60% was not sampled") and "none of the causes" not in " ".join(notes)
+
+
 def test_a_pipe_and_any_number_of_threads_give_the_same(hotlens, three):
     expected = why(hotlens, three)["findings"]
     assert why(hotlens, three, "--threads", "1")["findings"] == expected

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "code/locations.h"
 #include "code/symbol_names.h"
+#include "perfdata/unsampled.h"
 #include "view/nearest.h"
 #include "view/why/wording.h"
 
@@ -147,11 +148,28 @@ static void note_unexplained(struct why_view *view, const struct unexplained *pi
 	vec_push(&view->notes, buffer_move_to_arena(&out, &view->arena));
 }
 
-static void add_notes(struct why_view *view, const struct profile *profile, const struct why_options *options)
+static double unsampled_percent(const struct code_store *code, const struct profile *profile,
+				const struct event *event)
+{
+	uint64_t period = 0;
+
+	array_for_each (hit, profile->hits, profile->hit_count) {
+		const struct binary_request *request = &code_module(code, hit->key.ip.module)->request;
+
+		if (hit->key.context.event == event->index && request->kind == BINARY_ANONYMOUS &&
+		    request->path && text_equal(request->path, UNSAMPLED_PATH))
+			period += hit->tally.period;
+	}
+	return percent_of(period, profile->events[event->index].total.period);
+}
+
+static void add_notes(struct why_view *view, const struct code_store *code, const struct profile *profile,
+		      const struct why_options *options)
 {
 	const struct findings *findings = &view->findings;
-	double rest =
-		100 - sum_of(&findings->decided) - sum_of(&findings->undecided) - findings->small_percent;
+	double unsampled = unsampled_percent(code, profile, findings->event);
+	double rest = 100 - unsampled - sum_of(&findings->decided) - sum_of(&findings->undecided) -
+		      findings->small_percent;
 	bool lacks_callers = false, lacks_lines = false;
 
 	if (findings->small_percent >= WORTH_A_NOTE)
@@ -159,6 +177,11 @@ static void add_notes(struct why_view *view, const struct profile *profile, cons
 	if (!options->request.function && rest >= WORTH_A_NOTE)
 		vec_push(&view->notes, arena_printf(&view->arena, "%.0f%% shows none of the causes%s.", rest,
 						    findings->bursts ? "" : " in its samples and its code"));
+	if (unsampled >= USUAL_FINDING_PERCENT)
+		vec_push(&view->notes, arena_printf(&view->arena,
+						    "%.0f%% was not sampled, as between frequent system "
+						    "calls. `perf record -g` can place it.",
+						    unsampled));
 	vec_for_each (piece, &findings->unexplained)
 		note_unexplained(view, piece);
 	vec_for_each (finding, &findings->decided) {
@@ -214,7 +237,7 @@ struct error *why_view_build(struct why_view *view, struct code_store *code, con
 		vec_push(&view->rows, row_of(view, finding, sources, &view->arena));
 	vec_for_each (finding, &findings->undecided)
 		vec_push(&view->undecided, row_of(view, finding, sources, &view->arena));
-	add_notes(view, profile, options);
+	add_notes(view, code, profile, options);
 	if (sources) {
 		sources_warn_missing(sources);
 		sources_destroy(sources);
