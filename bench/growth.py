@@ -11,6 +11,7 @@ from writer import ATTR, ATTR_SIZE, COMM, EXEC, EXIT, FORK, MMAP, SAMPLE, USER, 
 
 FIELDS = 1 | 2 | 4 | 8 | 1 << 5 | 1 << 8 | 1 << 16  # ip, tid, time, addr, callchain, period, identifier
 STAMPS_ALL_RECORDS, USES_CLOCK_ID, DATA, CONTEXT_USER = 1 << 18, 1 << 25, 1 << 13, 2**64 - 512
+HARDWARE, RAW = 0, 4
 ANONYMOUS, JITDUMP_MAGIC = 0x10000000, 0x4A695444
 
 COMMANDS = {
@@ -36,7 +37,8 @@ class Recording:
         self.data = bytearray(b"PERFILE2" + struct.pack("<Q", 16))
         for number in range(events):
             flags = STAMPS_ALL_RECORDS | USES_CLOCK_ID
-            attr = struct.pack("<IIQQQQQ44xi", 4, ATTR_SIZE, number, 1000, FIELDS, 0, flags,
+            kind = RAW if number else HARDWARE  # the first counts cycles
+            attr = struct.pack("<IIQQQQQ44xi", kind, ATTR_SIZE, number, 1000, FIELDS, 0, flags,
                                time.CLOCK_MONOTONIC)
             self._add(ATTR, 0, attr.ljust(ATTR_SIZE, b"\0") + struct.pack("<Q", number + 1))
 
