@@ -42,41 +42,30 @@ static const char *name_of(const struct recording_writer *writer, unsigned id)
 	return id == ID_OF_TIME ? "cpu-clock:u" : BURST_EVENT_NAME;
 }
 
-static struct perf_event_attr attr_of_time(const struct written_event *event)
+static void describe_time(struct perf_event_attr *attr, const struct written_event *event)
 {
-	return (struct perf_event_attr){
-		.type = EVENT_SOFTWARE,
-		.size = sizeof(struct perf_event_attr),
-		.config = SOFTWARE_CPU_CLOCK,
-		.sample_freq = event->frequency,
-		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
-			       (event->has_call_chains ? SAMPLE_CALLCHAIN : 0) |
-			       (event->registers ? SAMPLE_REGS_USER : 0) |
-			       (event->is_deep ? SAMPLE_IDENTIFIER : 0),
-		.sample_max_stack = event->is_deep ? DEEP_MAX_STACK : 0,
-		.sample_regs_user = event->registers,
-		.inherit = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.mmap_data = written_event_has_data_mappings(event),
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.freq = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
+	attr->type = EVENT_SOFTWARE;
+	attr->config = SOFTWARE_CPU_CLOCK;
+	attr->freq = 1;
+	attr->sample_freq = event->frequency;
+	attr->sample_type |=
+		(event->has_call_chains ? SAMPLE_CALLCHAIN : 0) | (event->registers ? SAMPLE_REGS_USER : 0);
+	attr->sample_max_stack = event->is_deep ? DEEP_MAX_STACK : 0;
+	attr->sample_regs_user = event->registers;
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->mmap_data = written_event_has_data_mappings(event);
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
 }
 
 static struct perf_event_attr attr_of(const struct recording_writer *writer, unsigned id)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof attr,
-		.sample_type =
-			SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD,
+		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
+			       (writer->event.is_deep ? SAMPLE_IDENTIFIER : 0),
 		.inherit = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -85,8 +74,10 @@ static struct perf_event_attr attr_of(const struct recording_writer *writer, uns
 		.clockid = CLOCK_MONOTONIC,
 	};
 
-	if (id == ID_OF_TIME)
-		return attr_of_time(&writer->event);
+	if (id == ID_OF_TIME) {
+		describe_time(&attr, &writer->event);
+		return attr;
+	}
 	if (id == ID_OF_BURSTS) {
 		/* Any would do that readers make nothing special of, as they do of dummy and bpf-output. */
 		attr.type = EVENT_SOFTWARE;
