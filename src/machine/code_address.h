@@ -15,7 +15,13 @@ struct code_address {
 	uint16_t is_return; /* in a call chain: the call is the instruction before */
 };
 
-/* The order of items that start with a code address, by module and offset; to be freed. */
+/* By module and offset. */
+static inline int code_address_compare(struct code_address a, struct code_address b)
+{
+	return COMPARE(a.module, b.module) ?: COMPARE(a.offset, b.offset);
+}
+
+/* That order, for items that start with a code address; to be freed. */
 struct ordered *order_by_address(const void *items, size_t count, size_t item_size);
 
 /* As table_release(), for a table of such items, which come in that order. */

@@ -79,11 +79,6 @@ static void add_rest(struct requests *requests, struct function_key key, const s
 	vec_push(&rest->stacks, hit);
 }
 
-static int compare_places(struct code_address a, struct code_address b)
-{
-	return COMPARE(a.module, b.module) ?: COMPARE(a.offset, b.offset);
-}
-
 /* The symbol that the last address lay in, which the next mostly does too. */
 struct sampled_symbol {
 	uint32_t module;
@@ -121,7 +116,7 @@ static void sort_samples(struct requests *requests)
 		struct code_address ip = profile->hits[i].key.ip;
 		uint64_t period = 0;
 
-		for (; i < profile->hit_count && !compare_places(profile->hits[i].key.ip, ip); i++)
+		for (; i < profile->hit_count && !code_address_compare(profile->hits[i].key.ip, ip); i++)
 			period += profile->hits[i].key.context.event == event ? profile->hits[i].tally.period
 									      : 0;
 		move_to(requests, &symbol, ip);
@@ -129,11 +124,11 @@ static void sort_samples(struct requests *requests)
 		 * matter. */
 		bool may_ask = symbol.serves ||
 			       percent_of(period, requests->measure->period) >= requests->least_percent;
-		for (; j < stacks->hit_count && compare_places(stacks->hits[j].key.ip, ip) <= 0; j++) {
+		for (; j < stacks->hit_count && code_address_compare(stacks->hits[j].key.ip, ip) <= 0; j++) {
 			const struct hit *hit = &stacks->hits[j];
 
 			if (!symbol.function || !hit->key.stack || hit->key.context.event != event ||
-			    compare_places(hit->key.ip, ip))
+			    code_address_compare(hit->key.ip, ip))
 				continue;
 			period -= MIN(period, hit->tally.period);
 			if (!may_ask || !add_request(requests, hit->key.stack, hit->tally.period,

@@ -41,7 +41,7 @@ static int compare_uses(const void *left, const void *right)
 {
 	const struct observation *a = left, *b = right;
 	int by_sharer = COMPARE(a->address, b->address) ?: COMPARE(a->tid, b->tid);
-	int by_code = COMPARE(a->ip.module, b->ip.module) ?: COMPARE(a->ip.offset, b->ip.offset);
+	int by_code = code_address_compare(a->ip, b->ip);
 
 	return by_sharer ?: by_code ?: COMPARE(a->time, b->time) ?: COMPARE(a->event, b->event);
 }
