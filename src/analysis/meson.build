@@ -1,3 +1,5 @@
+subdir('feedback')
+
 sources += files(
   'archive/archive.c',
   'attribution/attribution.c',

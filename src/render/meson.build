@@ -1,3 +1,4 @@
+subdir('feedback')
 subdir('html')
 
 sources += files(

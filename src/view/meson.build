@@ -1,3 +1,5 @@
+subdir('feedback')
+
 sources += files(
   'about.c',
   'batches.c',
