@@ -16,10 +16,12 @@ static const struct command {
 	{ "script", script_command, "the samples one by one, in time order" },
 	{ "layout", layout_command, "a better order for a hot struct, and false sharing" },
 	{ "diff", diff_command, "what got faster or slower between two recordings" },
+	{ "compare", compare_command, "run two commands in turns, and show the difference" },
 	{ "top", top_command, "a live profile" },
 	{ "run", run_command, "record a command and open the result" },
 	{ "html", html_command, "the whole profile as one page" },
-	{ "export", export_command, "the profile for other tools: pprof, folded, callgrind, csv, jsonl" },
+	{ "export", export_command,
+	  "the profile for other tools: compilers, pprof, flame graphs, databases" },
 	{ "archive", archive_command, "pack the binaries that a recording needs" },
 };
 

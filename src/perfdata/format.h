@@ -116,6 +116,13 @@ enum event_type {
 	EVENT_BREAKPOINT,
 };
 
+enum hardware_event {
+	HARDWARE_CYCLES = 0,
+	HARDWARE_INSTRUCTIONS = 1,
+	HARDWARE_BRANCHES = 4,
+	HARDWARE_REFERENCE_CYCLES = 9,
+};
+
 enum software_event {
 	SOFTWARE_CPU_CLOCK = 0,
 	SOFTWARE_TASK_CLOCK = 1,

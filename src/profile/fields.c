@@ -30,6 +30,7 @@ const struct profile_field field_data_source = { FIELD_OF(sample.data_source, SA
 						 .is_of_access = true };
 const struct profile_field field_data_distance = { SAMPLE_ADDR, .size = sizeof(struct data_distance),
 						   .is_of_access = true, .compute = compute_distance };
+const struct profile_field field_recording = { FIELD_OF(recording, 0) };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,
 		       const struct profile_field *field)
@@ -52,6 +53,11 @@ struct task_ids profile_task(const struct profile *profile, const struct sample_
 
 	read_value(&ids, profile, context, &field_task);
 	return ids;
+}
+
+uint32_t profile_recording(const struct profile *profile, const struct sample_context *context)
+{
+	return *spec_value(&profile->spec, context->values, &field_recording);
 }
 
 uint64_t profile_data_source(const struct profile *profile, const struct hit *hit)

@@ -3,7 +3,8 @@
 
 #include "profile/profile.h"
 
-extern const struct profile_field field_comm, field_task, field_data_source, field_data_distance;
+extern const struct profile_field field_comm, field_task, field_data_source, field_data_distance,
+	field_recording;
 
 struct task_ids {
 	uint32_t pid, tid;
@@ -25,6 +26,7 @@ struct data_distance data_distance_of(const struct sample *sample);
 const char *profile_comm(const struct profile *profile, const struct sample_context *context,
 			 char room[COMM_TEXT_SIZE]);
 struct task_ids profile_task(const struct profile *profile, const struct sample_context *context);
+uint32_t profile_recording(const struct profile *profile, const struct sample_context *context);
 uint64_t profile_data_source(const struct profile *profile, const struct hit *hit); /* a perf_mem_data_src */
 struct data_distance profile_data_distance(const struct profile *profile, const struct hit *hit);
 

@@ -1,5 +1,6 @@
 sources += files(
   'build_cache.c',
+  'command.c',
   'deep/bursts.c',
   'deep/counters.c',
   'deep/elements.c',
@@ -18,5 +19,9 @@ sources += files(
   'ptrace/mappings.c',
   'ptrace/sampler.c',
   'ptrace/task.c',
+  'recorder.c',
+  'repeated_input.c',
   'request.c',
+  'runs_folder.c',
+  'signals.c',
 )

@@ -1,9 +1,8 @@
 /* What to record, whichever way it is done. */
 #pragma once
 
-#include <signal.h>
-
-#include "base/error.h"
+#include "base/io/child.h"
+#include "record/signals.h"
 
 struct record_request {
 	const char *const *command; /* ends with NULL */
@@ -14,20 +13,18 @@ struct record_request {
 	bool omits_kernel_chains; /* see perf_refuses_kernel_chains() */
 	bool wants_memory; /* data addresses, or the registers that they follow from */
 	bool is_deep; /* whole stacks, page faults and bursts; only the ptrace sampler does this */
+	bool measures_usage; /* the outcome has it then */
+	int streams[3]; /* the command's: CHILD_INHERIT, or a descriptor */
+	struct held_signals *signals;
 };
+
+struct record_outcome {
+	int exit_code; /* the command's */
+	struct child_usage usage;
+};
+
+/* Checks that a program can be run. */
+MUST_USE struct error *record_command_check(const char *name);
 
 /* Checks that the command can be run and the output written, before anything is recorded or moved. */
 MUST_USE struct error *record_request_check(const struct record_request *request);
-
-/*
- * While the command runs, the signals that would end hotlens are for the command, and the recording is still
- * finished. This blocks them and SIGCHLD, and returns the mask to go back to.
- */
-sigset_t signals_hold(void);
-void signals_release(const sigset_t *before);
-
-/*
- * Waits for one of those signals, or for `timeout` unless that is NULL. Returns the signal if `child` has
- * missed it, so that it is to be passed on, and otherwise 0.
- */
-int signals_await(pid_t child, const struct timespec *timeout);

@@ -38,6 +38,7 @@ sources += files(
   'text/call_graph.c',
   'text/diff.c',
   'text/diff_listing.c',
+  'text/diff_markdown.c',
   'text/diff_streams.c',
   'text/grid.c',
   'text/layout.c',

@@ -26,6 +26,7 @@ struct located_sample {
 	struct code_address ip;
 	struct thread_comm comm;
 	struct locator *locator; /* for its other addresses */
+	uint32_t recording; /* which of those that are merged it is from */
 
 	/* Its own event or, with leader sampling, each event of the group that has advanced. */
 	VEC(struct event_reading) readings;

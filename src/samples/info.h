@@ -18,6 +18,8 @@ struct recording_info {
 	struct timespec modified; /* likewise */
 	bool is_pipe;
 	uint64_t data_offset, data_size; /* as its header states them, unless it is a pipe */
+	const char *folder; /* the one that the user named, if they all lie in it; else NULL */
+	uint32_t merged_count; /* 1 or more */
 
 	/* Of what has been read so far. */
 	struct record_counts counts;

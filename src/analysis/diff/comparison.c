@@ -3,6 +3,12 @@
 #include <math.h>
 
 #include "analysis/missing.h"
+#include "base/text.h"
+#include "perfdata/header/features.h"
+#include "profile/fields.h"
+
+/* Where the other runs have this many samples of an event each, a run without any did not record it. */
+enum { SAMPLES_THAT_NO_RUN_LACKS = 20 };
 
 void comparison_init(struct comparison *comparison, struct side *sides, size_t count)
 {
@@ -16,7 +22,7 @@ void comparison_deinit(struct comparison *comparison)
 {
 	array_for_each (side, comparison->sides, comparison->side_count) {
 		for (size_t i = 0; i < MAX_THREADS; i++)
-			vec_deinit(&side->periods[i]);
+			vec_deinit(&side->watches[i].periods);
 		matching_deinit(&side->matching);
 	}
 	free(comparison->sides);
@@ -35,16 +41,27 @@ struct error *comparison_require_branches(const struct comparison *comparison, c
 	return error;
 }
 
-static void add_periods(void *context, unsigned worker, struct located_sample *located)
+bool comparison_has_runs(const struct comparison *comparison)
 {
-	struct side *side = context;
+	array_for_each (side, comparison->sides, comparison->side_count)
+		if (side_run_count(side) > 1)
+			return true;
+	return false;
+}
 
+static void watch_sample(void *context, unsigned worker, struct located_sample *located)
+{
+	struct side_watch *watch = &((struct side *)context)->watches[worker];
+	uint64_t time = located->sample.event->sample_type & SAMPLE_TIME ? located->sample.time : 0;
+
+	watch->first_time = watch->first_time ? MIN(watch->first_time, time) : time;
+	watch->last_time = MAX(watch->last_time, time);
 	vec_for_each (reading, &located->readings) {
 		double period = (double)reading->period;
 
-		while (side->periods[worker].count <= reading->event->counted_as)
-			vec_push(&side->periods[worker], (struct period_sums){ 0 });
-		struct period_sums *sums = &side->periods[worker].items[reading->event->counted_as];
+		while (watch->periods.count <= reading->event->counted_as)
+			vec_push(&watch->periods, (struct period_sums){ 0 });
+		struct period_sums *sums = &watch->periods.items[reading->event->counted_as];
 		sums->count++;
 		sums->sum += period;
 		sums->squares += period * period;
@@ -57,20 +74,82 @@ static double unevenness_of(const struct side *side, const struct event *event)
 	enum { STEPS = 1024 };
 	struct period_sums all = { 0 };
 
-	array_for_each (periods, side->periods, side->source->threads) {
-		if (event->index >= periods->count)
+	array_for_each (watch, side->watches, side->source->threads) {
+		if (event->index >= watch->periods.count)
 			continue;
-		all.count += periods->items[event->index].count;
-		all.sum += periods->items[event->index].sum;
-		all.squares += periods->items[event->index].squares;
+		all.count += watch->periods.items[event->index].count;
+		all.sum += watch->periods.items[event->index].sum;
+		all.squares += watch->periods.items[event->index].squares;
 	}
 	return all.sum > 0 ? round(STEPS * all.count * all.squares / (all.sum * all.sum)) / STEPS : 1;
 }
 
-struct measure side_measure(const struct side *side, const struct event *event, struct tally own,
-			    struct tally total)
+struct time_span {
+	uint64_t first, last;
+};
+
+static struct time_span time_span_of(const struct side *side)
 {
-	return (struct measure){ own, total, unevenness_of(side, event), side_lost_share(side) };
+	struct time_span span = { UINT64_MAX, 0 };
+
+	array_for_each (watch, side->watches, side->source->threads) {
+		if (watch->last_time) {
+			span.first = MIN(span.first, watch->first_time);
+			span.last = MAX(span.last, watch->last_time);
+		}
+	}
+	return span;
+}
+
+static const char *host_of(const struct side *side)
+{
+	const char *name = feature_string(side->recording->header, FEATURE_HOSTNAME);
+
+	return name ? name : "";
+}
+
+static bool took_turns(const struct side *one, const struct side *other)
+{
+	struct time_span a = time_span_of(one), b = time_span_of(other);
+
+	return a.first <= b.last && b.first <= a.last && text_equal(host_of(one), host_of(other));
+}
+
+static struct side_runs runs_of(struct comparison *comparison, const struct side *side,
+				const struct event *event)
+{
+	uint32_t count = side_run_count(side), sampled = 0;
+	double *totals = arena_array(&comparison->arena, double, count), counted = 0;
+	struct tally total = side->profile->events[event->index].total;
+
+	array_for_each (hit, side->profile->hits, side->profile->hit_count)
+		if (hit->key.context.event == event->index)
+			totals[profile_recording(side->profile, &hit->key.context)] +=
+				(double)hit->tally.period;
+	for (uint32_t run = 0; run < count; run++) {
+		sampled += totals[run] > 0;
+		counted += totals[run];
+	}
+	/* The tasks that a filter leaves out are in the total too, but not run by run. */
+	for (uint32_t run = 0; run < count && counted > 0; run++)
+		totals[run] *= (double)total.period / counted;
+	if (sampled && sampled < count && total.samples >= (uint64_t)sampled * SAMPLES_THAT_NO_RUN_LACKS) {
+		warnings_add(
+			side->code->warnings,
+			"%s: %u of its %u recordings have no samples of %s, and are not counted as runs.",
+			side_name(side), count - sampled, count, event->name);
+		count = sampled;
+	}
+	return (struct side_runs){
+		count, NULL, totals, total, unevenness_of(side, event), side_lost_share(side)
+	};
+}
+
+struct conditions comparison_conditions(const struct comparison *comparison, const struct event_match *match,
+					uint32_t side, double risk)
+{
+	return (struct conditions){ risk, event_counts_work(match->events[0]),
+				    .is_in_blocks = comparison->sides[side].is_in_blocks };
 }
 
 double side_lost_share(const struct side *side)
@@ -166,9 +245,12 @@ static void match_event(struct comparison *comparison, const struct table *index
 	}
 	if (!samples)
 		return;
-	vec_push(&comparison->events, (struct event_match){ events });
-	for (uint32_t i = 0; i < comparison->side_count; i++)
+	struct side_runs *runs = arena_array(&comparison->arena, struct side_runs, comparison->side_count);
+	vec_push(&comparison->events, (struct event_match){ events, runs });
+	for (uint32_t i = 0; i < comparison->side_count; i++) {
 		comparison->sides[i].is_matched[events[i]->index] = true;
+		runs[i] = runs_of(comparison, &comparison->sides[i], events[i]);
+	}
 }
 
 static bool is_comparable(const struct event *event)
@@ -203,7 +285,6 @@ static void match_events(struct comparison *comparison, bool by_name)
 
 static struct error *check_side(const struct side *side)
 {
-
 	uint64_t compared = 0;
 
 	warn_if_empty(side->code, side->profile);
@@ -221,18 +302,21 @@ static struct error *check_side(const struct side *side)
 				       side->recording->name);
 }
 
-struct error *comparison_count(struct comparison *comparison, const struct profile_spec *spec)
+struct error *comparison_count(struct comparison *comparison, struct profile_spec *spec)
 {
 	struct error *error = NULL;
 
+	if (comparison_has_runs(comparison))
+		spec_add_field(spec, &field_recording);
 	array_for_each (side, comparison->sides, comparison->side_count) {
-		const struct sample_consumer observer = { side, .take = add_periods };
+		const struct sample_consumer observer = { side, .take = watch_sample };
 
 		error = count_samples(side->profile, side->source, side->code,
 				      (struct count_request){ spec, .observers = { &observer } });
 		if (error)
 			return error;
 		admit_clones(side->code, side->profile);
+		side->is_in_blocks = !took_turns(comparison->sides, side);
 		side->is_matched =
 			arena_array(&comparison->arena, bool, side->recording->header->events.count);
 	}
@@ -241,8 +325,10 @@ struct error *comparison_count(struct comparison *comparison, const struct profi
 	array_for_each (side, comparison->sides, comparison->side_count) {
 		struct error *own = check_side(side);
 
-		error_destroy(error ? own : NULL);
-		error = error ? error : own;
+		if (error || comparison->may_be_empty)
+			error_destroy(own);
+		else
+			error = own;
 	}
 	return error;
 }

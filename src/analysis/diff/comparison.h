@@ -1,4 +1,7 @@
-/* Recordings side by side, each resolved against its own binaries. The first is the baseline. */
+/*
+ * Recordings side by side, each resolved against its own binaries. The first side is the baseline. Where a
+ * side is a folder, each of its recordings is a run.
+ */
 #pragma once
 
 #include "analysis/count/count.h"
@@ -10,28 +13,39 @@ struct period_sums {
 	double count, sum, squares;
 };
 
+/* What one thread saw of a side's samples. */
+struct side_watch {
+	VEC(struct period_sums) periods; /* by event */
+	uint64_t first_time, last_time; /* 0 if unknown */
+	char apart[HOST_CACHE_LINE];
+};
+
 struct side {
 	/* The caller's, before comparison_init(). */
 	struct sample_source *source;
 	struct code_store *code;
 	struct profile *profile; /* zeroed until comparison_count() */
+	const char *command; /* that was run for it; NULL unless that stands for its recordings */
 
 	const struct recording_info *recording;
+	bool is_in_blocks; /* after comparison_count(): its runs did not take turns with the baseline's */
 	struct matching matching; /* with the baseline, after comparison_match(); the baseline has none */
 
 	/* Private. */
-	VEC(struct period_sums) periods[MAX_THREADS]; /* by event */
+	struct side_watch watches[MAX_THREADS];
 	bool *is_matched; /* by event */
 };
 
 /* One event as each side calls it. */
 struct event_match {
 	const struct event **events;
+	struct side_runs *runs; /* for each side */
 };
 
 struct comparison {
 	struct side *sides;
 	uint32_t side_count;
+	bool may_be_empty; /* the caller's: a side without samples is no error */
 	VEC(struct event_match) events; /* after comparison_count(): those that all sides recorded */
 	struct symbol_matcher matcher;
 	struct arena arena;
@@ -44,16 +58,33 @@ void comparison_deinit(struct comparison *comparison);
 MUST_USE struct error *comparison_require_branches(const struct comparison *comparison, const char *need,
 						   const char *bursts_lack);
 
-/* Counts every side, and pairs their events.  */
-MUST_USE struct error *comparison_count(struct comparison *comparison, const struct profile_spec *spec);
+/* Counts every side run by run, and pairs their events. */
+MUST_USE struct error *comparison_count(struct comparison *comparison, struct profile_spec *spec);
 
 enum match_depth { MATCH_FUNCTIONS, MATCH_INSTRUCTIONS, MATCH_LINES };
 
 /* Once, when the binaries that matter have been opened. */
 void comparison_match(struct comparison *comparison, enum match_depth depth);
 
-struct measure side_measure(const struct side *side, const struct event *event, struct tally own,
-			    struct tally total);
+static inline uint32_t side_run_count(const struct side *side)
+{
+	return side->recording->merged_count;
+}
+
+/* Whether any side has more than one. */
+bool comparison_has_runs(const struct comparison *comparison);
+
+/* The command, the folder or the file, as the user named it. */
+static inline const char *side_name(const struct side *side)
+{
+	if (side->command)
+		return side->command;
+	return side->recording->folder ? side->recording->folder : side->recording->name;
+}
+
+/* For the change of an event from the baseline to `side`. */
+struct conditions comparison_conditions(const struct comparison *comparison, const struct event_match *match,
+					uint32_t side, double risk);
 
 /* How many samples were lost for each that was kept. */
 double side_lost_share(const struct side *side);

@@ -21,5 +21,11 @@ int child_exit_code(int status);
 /* Waits for its end, and returns its child_exit_code(). */
 int child_wait(pid_t child);
 
+/* What a child used, with the children that it waited for. */
+struct child_usage {
+	uint64_t wall_time, cpu_time; /* in nanoseconds */
+	uint64_t peak_memory; /* resident bytes, of the largest process */
+};
+
 /* Runs a program to its end and appends its standard output. Any exit code but 0 is an error. */
 MUST_USE struct error *child_output(const char *const *arguments, struct buffer *output);

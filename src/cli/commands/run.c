@@ -1,18 +1,16 @@
-#include <stdio.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
+#include "cli/recording.h"
 #include "cli/run_summary.h"
-#include "record/build_cache.h"
-#include "record/deep/counters.h"
 #include "record/destination.h"
-#include "record/perf/perf.h"
-#include "record/ptrace/sampler.h"
-#include "render/escape.h"
 
 struct run_settings {
 	struct record_request request;
-	enum { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE } sampler;
+	enum sampler_choice sampler;
+	unsigned repeats;
 	bool only_records, is_text;
 };
 
@@ -20,92 +18,118 @@ struct run_settings {
 
 static const struct option options[] = {
 	OUTPUT_OPTION(AT(request.output), " (perf.data)"),
-	{ 'F', "freq", OPTION_COUNT, AT(request.frequency), "HZ",
-	  "samples a second (perf 4000, ptrace 1000)" },
+	{ 0, "repeat", OPTION_COUNT, AT(repeats), "N", "record so many runs, into the folder that -o names" },
+	FREQUENCY_OPTION('F', AT(request.frequency)),
 	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
 	  "record callers too, by frame pointers" },
 	{ 0, "deep", OPTION_FLAG, AT(request.is_deep), NULL,
 	  "record whole stacks, and bursts of branches and data addresses" },
 	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
 	  "record what `hotlens layout` needs to find false sharing" },
-	{ 0, "sampler", OPTION_WORD, AT(sampler), "auto|perf|ptrace", "auto is perf where it can record" },
+	SAMPLER_OPTION(AT(sampler)),
 	{ 0, "record-only", OPTION_FLAG, AT(only_records), NULL, "do not open the recording" },
 	STDIO_OPTION(AT(is_text)),
 	{ 0 },
 };
 
-static void announce(const struct session *session, const char *what, const char *sampler,
-		     const struct error *why)
+static void note_exit_code(struct session *session, const struct run_settings *settings, int exit_code)
 {
-	struct buffer line = { 0 };
-
-	buffer_printf(&line, "hotlens: recording %s, through %s", what, sampler);
-	if (why) {
-		buffer_text(&line, "; ");
-		escape_text(&line, why->message);
-	}
-	if (!session->is_quiet)
-		fprintf(stderr, "%s.\n", buffer_string(&line));
-	buffer_deinit(&line);
+	if (exit_code)
+		warnings_add(&session->warnings, "%s ended with code %d", settings->request.command[0],
+			     exit_code);
+	session->exit_code = session->exit_code ? session->exit_code : exit_code;
 }
 
-/* To be freed. */
-static char *sampled_by_ptrace(const struct record_request *request)
+static struct error *record_once(struct session *session, const struct run_settings *settings)
 {
-	if (!request->is_deep)
-		return xstrdup(request->wants_memory ? "CPU time and registers" : "CPU time");
-	return xasprintf("CPU time, %s%sstacks and bursts", request->wants_memory ? "registers, " : "",
-			 miss_counters_are_available() ? "cache and branch misses, " : "");
-}
-
-static struct error *record(struct session *session, const struct run_settings *settings)
-{
-	struct record_request request = settings->request;
-	struct perf_method way;
-	struct error *refusal = NULL;
-
-	request.buildid_dir = session->request.files.search.buildid_dir;
-	if (settings->sampler != SAMPLER_PTRACE && !request.is_deep) {
-		request.omits_kernel_chains = request.wants_call_chains && perf_refuses_kernel_chains();
-		if (!(refusal = perf_choose(&request, &way))) {
-			announce(session, way.description, "perf", NULL);
-			return perf_record(&request, &way, &session->exit_code);
-		}
-		if (settings->sampler == SAMPLER_PERF)
-			return refusal;
-	}
-	char *what = sampled_by_ptrace(&request);
-	announce(session, what, "ptrace", refusal);
-	free(what);
-	error_destroy(refusal);
-	return sampler_record(&request, &session->warnings, &session->exit_code);
-}
-
-static struct error *check(const struct run_settings *settings)
-{
-	if (!settings->request.command[0])
-		return error_usage("name a command to record: hotlens run -- ./program");
-	if (settings->request.is_deep && settings->sampler == SAMPLER_PERF)
-		return error_usage("--deep cannot record through perf: bursts are taken of threads that "
-				   "ptrace has stopped. Leave out --sampler perf");
-
-	struct error *error = record_request_check(&settings->request);
-	return error ? error : destination_check(&settings->request);
-}
-
-static struct error *record_and_open(struct session *session, const struct run_settings *settings)
-{
-	const char *path = settings->request.output;
+	const struct record_request *request = &settings->request;
+	struct record_outcome outcome = { 0 };
+	struct recorder recorder;
 	struct error *error;
 
-	if ((error = check(settings)) || (error = record(session, settings)))
+	if ((error = record_request_check(request)) || (error = destination_check(request)))
 		return error;
-	char *cache = binary_cache_folder(&session->request.files.search);
-	build_cache_fill(cache, path, &session->warnings);
-	free(cache);
-	if (session->exit_code)
-		warnings_add(&session->warnings, "%s ended with code %d", settings->request.command[0],
-			     session->exit_code);
+	if (!(error = recording_start(session, &recorder, *request, settings->sampler)))
+		error = recorder_run(&recorder, request->command, request->output, &outcome);
+	recorder_close(&recorder);
+	if (!error) {
+		recording_keep_builds(session, request->output);
+		note_exit_code(session, settings, outcome.exit_code);
+	}
+	return error;
+}
+
+/* A run that a signal cut short would not compare with the others, and is dropped. */
+static struct error *fill_folder(struct session *session, const struct run_settings *settings,
+				 struct recorder *recorder, struct runs_folder *folder,
+				 struct repeated_input *input)
+{
+	while (folder->count < settings->repeats) {
+		struct record_outcome outcome;
+
+		recording_tell(session, "run %u of %u", folder->count + 1, settings->repeats);
+		repeated_input_rewind(input);
+
+		struct error *error =
+			recording_add_run(recorder, settings->request.command, folder, &outcome);
+		if (error)
+			return error;
+		if (recorder->signals.received) {
+			runs_folder_drop_next(folder);
+			session->exit_code = CHILD_SIGNALLED + recorder->signals.received;
+			warnings_add(&session->warnings, "a signal stopped run %u of %u, which is not kept",
+				     folder->count + 1, settings->repeats);
+			break;
+		}
+		note_exit_code(session, settings, outcome.exit_code);
+		folder->count++;
+	}
+	return folder->count ? recording_keep_runs(session, folder) : NULL;
+}
+
+/* Sets `*count` to the runs that were kept. */
+static struct error *record_repeatedly(struct session *session, const struct run_settings *settings,
+				       unsigned *count)
+{
+	struct record_request request = settings->request;
+	struct runs_folder folder = { 0 };
+	struct recorder recorder;
+	struct error *error;
+
+	if (!request.output)
+		return error_usage("--repeat needs a folder for the runs. Name one with -o");
+	if ((error = recording_check_runs("--repeat", settings->repeats, 1)) ||
+	    (error = record_command_check(request.command[0])))
+		return error;
+
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	struct repeated_input input = repeated_input_of(null, true, &session->warnings);
+	request.streams[STDIN_FILENO] = input.stream;
+	if (!(error = recording_start(session, &recorder, request, settings->sampler)) &&
+	    !(error = runs_folder_open(&folder, request.output, "-o", settings->repeats)))
+		error = fill_folder(session, settings, &recorder, &folder, &input);
+	*count = folder.count;
+	runs_folder_close(&folder);
+	recorder_close(&recorder);
+	close(null);
+	return error;
+}
+
+static struct error *record_and_open(struct session *session, struct run_settings *settings)
+{
+	bool repeats = settings->repeats != RUNS_NOT_GIVEN;
+	unsigned count = 1;
+
+	if (!settings->request.command[0])
+		return error_usage("name a command to record: hotlens run -- ./program");
+	if (!settings->request.output && !repeats)
+		settings->request.output = "perf.data";
+
+	const char *path = settings->request.output;
+	struct error *error =
+		repeats ? record_repeatedly(session, settings, &count) : record_once(session, settings);
+	if (error || !count)
+		return error;
 	if (settings->only_records)
 		return NULL;
 	error = report_command(session,
@@ -117,7 +141,8 @@ static struct error *record_and_open(struct session *session, const struct run_s
 
 struct error *run_command(struct session *session, char **words)
 {
-	struct run_settings settings = { .request.output = "perf.data" };
+	struct run_settings settings = { .request.streams = { CHILD_INHERIT, CHILD_INHERIT, CHILD_INHERIT },
+					 .repeats = RUNS_NOT_GIVEN };
 	const struct option_group groups[] = {
 		{ "Recording", options, &settings },
 		LAST_GROUPS(session),
@@ -128,6 +153,7 @@ struct error *run_command(struct session *session, char **words)
 		"Records a command in the best way that this machine offers, and opens the recording.",
 		"  hotlens run -- ./program input.txt\n"
 		"  hotlens run -g -o before.data --record-only -- ./program\n"
+		"  hotlens run --repeat 5 -o before --record-only -- ./program\n"
 		"  hotlens run --deep -- ./program\n"
 		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
 		groups,

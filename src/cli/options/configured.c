@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define LISTERS "annotate report top diff html"
+#define LISTERS "annotate report top diff compare html"
 
 static const struct meaning {
 	const char *name;

@@ -83,6 +83,17 @@ static inline bool event_counts_time(const struct event *event)
 	return event_is_clock(event) || event->is_off_cpu;
 }
 
+/* Whether it counts what the program did, which is the same on a slow machine as on a fast one. */
+static inline bool event_counts_work(const struct event *event)
+{
+	uint32_t generic = (uint32_t)event->config; /* the upper half says which kind of core counted */
+
+	return event->type == EVENT_BREAKPOINT || event_is_software(event, SOFTWARE_PAGE_FAULTS) ||
+	       event_is_software(event, SOFTWARE_MINOR_FAULTS) ||
+	       (event->type == EVENT_HARDWARE &&
+		(generic == HARDWARE_INSTRUCTIONS || generic == HARDWARE_BRANCHES));
+}
+
 /* Whether its samples say who called, in any form. */
 static inline bool event_has_call_chains(const struct event *event)
 {

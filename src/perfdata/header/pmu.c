@@ -7,9 +7,6 @@
 #include "perfdata/records/burst.h"
 
 enum {
-	HARDWARE_CYCLES = 0,
-	HARDWARE_INSTRUCTIONS = 1,
-	HARDWARE_REFERENCE_CYCLES = 9,
 	BREAKPOINT_ON_EXECUTION = 4,
 	POWER_MARK = 1 << 8, /* in a raw event's code */
 	INTEL_MEM_LOADS_AUX = 0x8203,

@@ -1,11 +1,13 @@
 #include "record/perf/perf.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/io/child.h"
 #include "base/io/file.h"
 #include "perfdata/recording.h"
+#include "record/command.h"
 #include "record/destination.h"
 #include "record/perf/wait.h"
 
@@ -198,25 +200,78 @@ static void turn_into_samples(struct atomic_file *trace, const char *output)
 	*trace = samples;
 }
 
-struct error *perf_record(const struct record_request *request, const struct perf_method *method,
-			  int *exit_code)
+/* perf starts the command. */
+static struct error *record_as_child(const struct record_request *request, const struct perf_method *method,
+				     const struct atomic_file *file, struct record_outcome *outcome)
 {
-	struct atomic_file file;
-	struct error *error = atomic_file_open(&file, request->output);
 	pid_t perf;
+	struct error *error = start(request, method, (const char *[]){ "-o", file->temporary, "--", NULL },
+				    request->streams, &perf);
 
 	if (error)
 		return error;
-	sigset_t before = signals_hold();
-	error = start(request, method, (const char *[]){ "-o", file.temporary, "--", NULL },
-		      (int[]){ CHILD_INHERIT, CHILD_INHERIT, CHILD_INHERIT }, &perf);
-	if (!error) {
-		*exit_code = perf_wait(perf, file.descriptor);
-		error = check_written(&file, *exit_code);
-	}
+	outcome->exit_code = perf_wait(perf, file->descriptor, request->signals);
+	return check_written(file, outcome->exit_code);
+}
+
+/*
+ * Only its parent learns what a command used, so here that is hotlens, and perf attaches to it. perf records
+ * for as long as a `cat` of its own runs, whose echo says that it has begun.
+ */
+static struct error *attach(const struct record_request *request, const struct perf_method *method,
+			    const struct atomic_file *file, struct waiting_command *command,
+			    struct record_outcome *outcome)
+{
+	struct record_request of_cat = *request;
+	char echo;
+	int ends[2];
+	pid_t perf;
+
+	of_cat.command = (const char *[]){ "cat", NULL };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_errno("cannot run perf");
+
+	char *pid = xasprintf("--pid=%d", (int)command->pid);
+	struct error *error =
+		start(&of_cat, method, (const char *[]){ pid, "-o", file->temporary, "--", NULL },
+		      (int[]){ ends[1], ends[1], CHILD_INHERIT }, &perf);
+	free(pid);
+	close(ends[1]);
+	bool has_run = !error && write(ends[0], "", 1) == 1 && read(ends[0], &echo, 1) == 1 &&
+		       command_release(command);
+	if (has_run)
+		command_await(command, request, outcome);
+	close(ends[0]);
+	if (error)
+		return error;
+	int code = child_wait(perf);
+	return has_run ? check_written(file, code)
+		       : error_create("perf record could not attach to %s, and ended with code %d. Try "
+				      "--sampler ptrace",
+				      request->command[0], code);
+}
+
+static struct error *record_attached(const struct record_request *request, const struct perf_method *method,
+				     const struct atomic_file *file, struct record_outcome *outcome)
+{
+	struct waiting_command command;
+	struct error *error = command_fork(&command, request);
+
+	return error ? error
+		     : command_close(&command, request, attach(request, method, file, &command, outcome));
+}
+
+struct error *perf_record(const struct record_request *request, const struct perf_method *method,
+			  struct record_outcome *outcome)
+{
+	struct atomic_file file;
+	struct error *error = atomic_file_open(&file, request->output);
+
+	if (error)
+		return error;
+	error = (request->measures_usage ? record_attached : record_as_child)(request, method, &file,
+									      outcome);
 	if (!error && method->events.is_trace)
 		turn_into_samples(&file, request->output);
-	error = destination_close(request, &file, error);
-	signals_release(&before);
-	return error;
+	return destination_close(request, &file, error);
 }

@@ -21,6 +21,6 @@ bool perf_refuses_kernel_chains(void);
 /* Finds the best method that works here. The error says why perf cannot record at all. */
 MUST_USE struct error *perf_choose(const struct record_request *request, struct perf_method *method);
 
-/* Runs the command under perf. `exit_code` is the command's. */
+/* Runs the command under perf. */
 MUST_USE struct error *perf_record(const struct record_request *request, const struct perf_method *method,
-				   int *exit_code);
+				   struct record_outcome *outcome);

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/io/child.h"
 #include "record/ptrace/task.h"
-#include "record/request.h"
 
 struct perf_watch {
 	pid_t perf;
@@ -76,7 +75,7 @@ static void pass_on(const struct perf_watch *watch, int signal)
 		kill(watch->command, signal);
 }
 
-int perf_wait(pid_t perf, int output)
+int perf_wait(pid_t perf, int output, struct held_signals *held)
 {
 	const struct timespec moment = { 0, 5 * MILLISECOND };
 	struct perf_watch watch = { perf, .command_handle = -1 };
@@ -89,13 +88,13 @@ int perf_wait(pid_t perf, int output)
 			resume(perf, status);
 			continue;
 		}
-		missed = signals_await(perf, watch.has_started ? NULL : &moment);
+		missed = signals_await(held, perf, watch.has_started ? NULL : &moment);
 		notice_start(&watch, output);
 		if (missed)
 			pass_on(&watch, missed);
 	}
 	while (!has_ended(watch.command_handle))
-		if ((missed = signals_await(watch.command, &moment)))
+		if ((missed = signals_await(held, watch.command, &moment)))
 			kill(watch.command, missed);
 	if (watch.command_handle >= 0)
 		close(watch.command_handle);

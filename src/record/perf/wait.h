@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include "record/signals.h"
 
 /*
  * Call it with the signals held. `output` is the descriptor of the file that perf writes. Returns perf's exit
  * code, as child_wait() does. Should perf die, this still waits for the command.
  */
-int perf_wait(pid_t perf, int output);
+int perf_wait(pid_t perf, int output, struct held_signals *held);

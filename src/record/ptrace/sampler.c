@@ -3,13 +3,12 @@
 #include <pthread.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/io/child.h"
+#include "record/command.h"
 #include "record/deep/counters.h"
 #include "record/destination.h"
 #include "record/ptrace/accounting.h"
@@ -21,10 +20,8 @@ struct sampler {
 	struct accounting accounting;
 	struct miss_counters *counters; /* may be NULL */
 	uint64_t due; /* the next tick */
-	pid_t command;
-	int channel; /* to the command, until it has started */
-	bool has_ended;
-	int exit_code;
+	struct waiting_command command;
+	struct record_outcome *outcome;
 	struct error *error;
 };
 
@@ -70,6 +67,7 @@ static void handle_stop(struct sampler *sampler, pid_t tid, int status)
 static bool handle_event(struct sampler *sampler)
 {
 	siginfo_t about = { 0 };
+	struct rusage usage;
 	int status;
 
 	if (waitid(P_ALL, 0, &about, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !about.si_pid)
@@ -78,20 +76,19 @@ static bool handle_event(struct sampler *sampler)
 	miss_counters_drain(sampler->counters); /* while the process still has its mappings */
 	if (about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED)
 		accounting_note_exit(&sampler->accounting, tid);
-	if (waitpid(tid, &status, __WALL | WNOHANG) != tid)
+	if (wait4(tid, &status, __WALL | WNOHANG, &usage) != tid)
 		return true;
 	if (WIFSTOPPED(status)) {
 		handle_stop(sampler, tid, status);
-	} else if (tid == sampler->command) {
-		sampler->has_ended = true;
-		sampler->exit_code = child_exit_code(status);
+	} else if (tid == sampler->command.pid) {
+		command_note_end(&sampler->command, status, &usage, sampler->outcome);
 	}
 	return true;
 }
 
 static void follow(struct sampler *sampler)
 {
-	while (!sampler->has_ended) {
+	while (!sampler->command.has_ended) {
 		if (clock_now() >= sampler->due) {
 			miss_counters_drain(sampler->counters);
 			writer_flush_if_due(&sampler->accounting.writer);
@@ -102,10 +99,11 @@ static void follow(struct sampler *sampler)
 		/* The best moment, since no thread waits for it. */
 		writer_flush_if_due(&sampler->accounting.writer);
 		uint64_t time = clock_now(), left = sampler->due - MIN(sampler->due, time);
-		int missed = signals_await(sampler->command, &(struct timespec){ (time_t)(left / SECOND),
-										 (long)(left % SECOND) });
+		int missed =
+			signals_await(sampler->request->signals, sampler->command.pid,
+				      &(struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) });
 		if (missed)
-			kill(sampler->command, missed);
+			kill(sampler->command.pid, missed);
 	}
 }
 
@@ -115,7 +113,8 @@ static void begin_deep(struct sampler *sampler)
 
 	accounting->unwinder = live_unwinder_create(&accounting->mappings);
 	accounting->bursts = bursts_create(&accounting->mappings, sampler->warnings);
-	sampler->counters = miss_counters_open(sampler->command, &accounting->mappings, sampler->warnings);
+	sampler->counters =
+		miss_counters_open(sampler->command.pid, &accounting->mappings, sampler->warnings);
 }
 
 /* It does nothing after a plain recording. */
@@ -155,7 +154,8 @@ static void *trace(void *context)
 
 	if (sampler->request->is_deep)
 		begin_deep(sampler);
-	if (ptrace(PTRACE_SEIZE, sampler->command, 0L, options) != 0 || write(sampler->channel, "", 1) != 1) {
+	if (ptrace(PTRACE_SEIZE, sampler->command.pid, 0L, options) != 0 ||
+	    !command_release(&sampler->command)) {
 		sampler->error = error_append(
 			error_errno("cannot sample %s through ptrace", sampler->request->command[0]),
 			". Allow ptrace (kernel.yama.ptrace_scope at most 1, and no debugger on hotlens) or "
@@ -168,53 +168,27 @@ static void *trace(void *context)
 	return NULL;
 }
 
-/* Waits until it is traced. Should exec fail, the reason goes back through the channel. */
-static _Noreturn void become_command(const char *const *command, int channel, const sigset_t *mask)
+static struct error *run_traced(struct sampler *sampler)
 {
-	char go;
+	struct error *error = command_fork(&sampler->command, sampler->request);
+	pthread_t tracer;
 
-	if (read(channel, &go, 1) == 1) {
-		signal(SIGPIPE, SIG_DFL);
-		sigprocmask(SIG_SETMASK, mask, NULL);
-		execvp(command[0], (char *const *)command);
-		send(channel, &errno, sizeof errno, 0);
-	}
-	_exit(CHILD_CANNOT_RUN);
-}
-
-static struct error *run_traced(struct sampler *sampler, const sigset_t *mask)
-{
-	const char *const *command = sampler->request->command;
-	pthread_t tracer = { 0 };
-	int ends[2], cause;
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_errno("cannot run %s", command[0]);
-	sampler->channel = ends[0];
-	sampler->command = fork();
-	if (sampler->command == 0) {
-		close(ends[0]);
-		become_command(command, ends[1], mask);
-	}
-	cause = sampler->command < 0 ? errno : pthread_create(&tracer, NULL, trace, sampler);
-	close(ends[1]);
-	if (!cause) {
+	if (error)
+		return error;
+	if ((errno = pthread_create(&tracer, NULL, trace, sampler)))
+		sampler->error = error_errno("cannot run %s", sampler->request->command[0]);
+	else
 		pthread_join(tracer, NULL);
-		recv(ends[0], &cause, sizeof cause, MSG_DONTWAIT);
-	}
-	close(ends[0]);
-	if (sampler->command > 0 && !sampler->has_ended)
-		child_wait(sampler->command);
-	errno = cause;
-	return cause ? error_errno("cannot run %s", command[0]) : sampler->error;
+	return command_close(&sampler->command, sampler->request, sampler->error);
 }
 
-struct error *sampler_record(const struct record_request *request, struct warnings *warnings, int *exit_code)
+struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
+			     struct record_outcome *outcome)
 {
 	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
 				       request->wants_call_chains || request->is_deep,
 				       request->wants_memory ? cpu_register_mask() : 0, request->is_deep };
-	struct sampler sampler = { .request = request, .warnings = warnings };
+	struct sampler sampler = { .request = request, .warnings = warnings, .outcome = outcome };
 	struct error *error;
 
 	if (!cpu_register_mask())
@@ -225,14 +199,10 @@ struct error *sampler_record(const struct record_request *request, struct warnin
 				   SAMPLER_MAX_FREQUENCY);
 	if ((error = accounting_open(&sampler.accounting, request->output, event)))
 		return error;
-	sigset_t before = signals_hold();
-	error = run_traced(&sampler, &before);
+	error = run_traced(&sampler);
 	accounting_finish(&sampler.accounting);
 	struct error *unwritten = writer_finish(&sampler.accounting.writer, request->command);
 	if (error)
 		error_destroy(unwritten);
-	error = destination_close(request, &sampler.accounting.writer.file, error ? error : unwritten);
-	signals_release(&before);
-	*exit_code = sampler.exit_code;
-	return error;
+	return destination_close(request, &sampler.accounting.writer.file, error ? error : unwritten);
 }

@@ -9,6 +9,6 @@
 
 enum { SAMPLER_FREQUENCY = 1000, SAMPLER_MAX_FREQUENCY = 20000 };
 
-/* `exit_code` is the command's. Children that outlive it are let go. */
+/* Children that outlive the command are let go. */
 MUST_USE struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
-				      int *exit_code);
+				      struct record_outcome *outcome);

@@ -1,5 +1,6 @@
 /* The views of `hotlens diff`. */
 #include "render/json/documents.h"
+#include "view/diff/notes.h"
 
 void render_recordings_json(struct json *json, const struct comparison *comparison)
 {
@@ -8,6 +9,11 @@ void render_recordings_json(struct json *json, const struct comparison *comparis
 
 		json_string(json, "path", recording->path);
 		json_count(json, "lost_samples", recording->lost_samples);
+		json_count(json, "runs", recording->merged_count);
+		if (recording->folder)
+			json_string(json, "folder", recording->folder);
+		if (comparison->sides[i].command)
+			json_string(json, "command", comparison->sides[i].command);
 	}
 }
 
@@ -36,6 +42,8 @@ static void write_sides(struct json *json, const struct diff *diff, const struct
 
 		json_tally(json, entry->tally);
 		json_number(json, "percent", entry->percent);
+		json_number(json, "cost", entry->cost);
+		json_count(json, "runs", entry->kept.runs);
 		if (row->cells) {
 			json_keys(json, diff->plan, entry->cells);
 			json_count(json, "joined_rows", entry->row_count);
@@ -51,6 +59,36 @@ static void write_sides(struct json *json, const struct diff *diff, const struct
 	}
 }
 
+void render_run_figures_json(struct json *json, const struct run_figures *figures, bool is_clear)
+{
+	json_bool(json, "clear", is_clear);
+	json_each_index (json, "measures", i, RUN_FIGURES) {
+		const struct run_figure *figure = &figures->items[i];
+
+		json_string(json, "name", figure->name);
+		json_each_index (json, "sides", side, SIDES) {
+			json_number(json, "value", figure->change.sides[side].mean);
+			json_count(json, "runs", figure->change.sides[side].runs);
+			if (side) {
+				write_change(json, &figure->change);
+				json_bool(json, "regression", figure->is_regression);
+			}
+		}
+	}
+}
+
+static void write_notes(struct json *json, const struct diff *diff, const struct diff_table *table)
+{
+	struct diff_notes notes = { 0 };
+
+	diff_note_table(&notes, diff, table);
+	json_begin_array(json, "notes");
+	vec_for_each (sentence, &notes.sentences)
+		json_string(json, NULL, *sentence);
+	json_end_array(json);
+	diff_notes_deinit(&notes);
+}
+
 void render_diff_json(struct json *json, struct output *output, const struct diff *diff)
 {
 	json_string(json, "compute", diff_method_name(diff->options->method));
@@ -59,7 +97,8 @@ void render_diff_json(struct json *json, struct output *output, const struct dif
 	if (diff->doubt)
 		json_string(json, "undecided", diff->doubt);
 	json_each (json, "tables", table, &diff->tables) {
-		json_string(json, "event", table->events[0]->name);
+		json_string(json, "event", table->match->events[0]->name);
+		write_notes(json, diff, table);
 		if (table->is_traced)
 			json_bool(json, "traced", true);
 		json_begin_object(json, "total");
@@ -181,7 +220,7 @@ void render_listing_diff_json(struct json *json, const struct listing_diff *diff
 	static const char *const fates[] = { "same", "changed", "removed", "added" };
 
 	json_each (json, "functions", paired, &diff->functions) {
-		json_string(json, "event", paired->events[0]->name);
+		json_string(json, "event", paired->match->events[0]->name);
 		json_each_index (json, "sides", side, SIDES)
 			write_function(json, paired, side);
 		json_each_index (json, "instructions", i, paired->line_count) {

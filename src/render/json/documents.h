@@ -45,6 +45,7 @@ void json_layout_notes(struct json *json, const struct layout_type *type);
 
 /* The first names the recordings that any of the others compares. */
 void render_recordings_json(struct json *json, const struct comparison *comparison);
+void render_run_figures_json(struct json *json, const struct run_figures *figures, bool is_clear);
 void render_diff_json(struct json *json, struct output *output, const struct diff *diff);
 void render_cycles_diff_json(struct json *json, const struct cycles_diff *diff);
 void render_stream_diff_json(struct json *json, const struct stream_diff *diff);

@@ -56,7 +56,9 @@ static void write_heading(struct buffer *out, const struct paired_listing *paire
 			      listing->function.image->name, paired->side_counts[i],
 			      paired->totals[i].samples);
 		escape_since(out, start);
-		word_cost(out, event_counts_time(paired->events[i]), (double)paired->totals[i].period);
+		word_cost(out, event_counts_time(paired->match->events[i]), (double)paired->totals[i].period);
+		if (paired->match->runs[i].count > 1)
+			buffer_printf(out, " in %u runs", paired->match->runs[i].count);
 		buffer_char(out, '\n');
 	}
 	buffer_text(out, "# Change: ");
@@ -96,8 +98,13 @@ void render_listing_diff(struct output *output, const struct listing_diff *diff)
 		const struct paired_listing *paired = &diff->functions.items[i];
 
 		buffer_repeat(&output->text, '\n', i > 0);
-		if (!i || paired->events != paired[-1].events)
-			render_diff_heading(&output->text, diff->comparison, paired->events[0]);
+		if (!i || paired->match != paired[-1].match) {
+			struct diff_notes notes = { 0 };
+
+			render_diff_heading(&output->text, diff->comparison, paired->match->events[0]);
+			diff_note_runs(&notes, diff->comparison, paired->match);
+			render_diff_notes(&output->text, &notes);
+		}
 		write_heading(&output->text, paired);
 		write_lines(output, &cells, paired);
 	}

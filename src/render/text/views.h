@@ -4,6 +4,7 @@
 #include "render/text/grid.h"
 #include "view/diff/cells.h"
 #include "view/diff/listings.h"
+#include "view/diff/notes.h"
 #include "view/diff/streams.h"
 #include "view/layout/cells.h"
 #include "view/listing/cells.h"
@@ -52,7 +53,9 @@ struct diff_style {
 	bool shows_period, shows_formula;
 };
 
+void render_run_figures(struct buffer *out, const struct run_figures *figures);
 void render_diff(struct output *output, const struct diff *diff, const struct diff_style *style);
+void render_diff_markdown(struct buffer *out, const struct diff *diff);
 void render_cycles_diff(struct output *output, const struct cycles_diff *diff,
 			const struct grid_style *style);
 void render_stream_diff(struct output *output, const struct stream_diff *diff);
@@ -60,3 +63,6 @@ void render_listing_diff(struct output *output, const struct listing_diff *diff)
 
 /* The comments that name the event and the recordings. */
 void render_diff_heading(struct buffer *out, const struct comparison *comparison, const struct event *event);
+
+/* As comments. It deinitialises them. */
+void render_diff_notes(struct buffer *out, struct diff_notes *notes);

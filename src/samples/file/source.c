@@ -28,8 +28,10 @@ static void update_info(struct file_source *file)
 void file_source_begin_batch(struct file_source *file, struct consumers consumers)
 {
 	consumers_begin_batch(consumers);
-	for (unsigned i = 0; i < file->source.threads; i++)
+	for (unsigned i = 0; i < file->source.threads; i++) {
 		delivery_begin(&file->workers[i].delivery, &file->source, consumers, i);
+		file->workers[i].delivery.located.recording = file->begun_count - 1;
+	}
 }
 
 static struct error *end_recording(struct file_source *file)
@@ -120,11 +122,15 @@ static void describe_machine(struct binary_search *search, const struct recordin
 static struct error *start(struct file_source *file, unsigned threads, struct progress *progress)
 {
 	const struct recording *first = &file->first;
+	const struct recording_paths *inputs = &file->inputs;
+	bool is_folder = inputs->paths.count && !file->options.more_input_count &&
+			 !text_equal(inputs->paths.items[0], file->options.input);
 
 	file->source = (struct sample_source){
 		.info = { first->path, first->name, &first->header, &file->options.filter, first->size,
 			  first->modified, first->is_pipe, first->sections.data_offset,
-			  first->sections.stated_data_size, .counts = first->counts },
+			  first->sections.stated_data_size, is_folder ? file->options.input : NULL,
+			  MAX(inputs->paths.count, 1), .counts = first->counts },
 		.threads = threads,
 		.progress = progress,
 		.step = step,

@@ -10,6 +10,16 @@ void word_cost(struct buffer *out, bool is_time, double cost)
 		buffer_printf(out, "%.0f", cost);
 }
 
+void word_figure(struct buffer *out, const struct run_figure *figure, int side)
+{
+	double value = figure->change.sides[side].mean;
+
+	if (figure->is_time)
+		word_cost(out, true, value);
+	else
+		buffer_printf(out, "%.1f MiB", value / (1 << 20));
+}
+
 static void word_growth(struct buffer *out, double percent)
 {
 	if (isinf(percent))
@@ -33,9 +43,8 @@ void word_change(struct buffer *out, const struct change *change)
 	buffer_text(out, change->is_significant ? ")" : "; within the noise)");
 }
 
-static void add_change_cells(struct cells *cells, const struct diff_entry *entry)
+void add_change_cells(struct cells *cells, const struct change *change, bool is_regression)
 {
-	const struct change *change = &entry->change;
 	enum style style = !change->is_significant ? STYLE_FAINT
 			   : change->percent > 0   ? STYLE_HOT
 						   : STYLE_WARM;
@@ -46,7 +55,7 @@ static void add_change_cells(struct cells *cells, const struct diff_entry *entry
 	else
 		word_growth(text, change->percent);
 	word_interval(cell_add(cells, CELL_NUMBER, .title = "95% interval"), change);
-	buffer_text(cell_add(cells, CELL_NUMBER, style, "Verdict"), entry->is_regression      ? "FAIL"
+	buffer_text(cell_add(cells, CELL_NUMBER, style, "Verdict"), is_regression	      ? "FAIL"
 								    : !change->is_significant ? "noise"
 								    : change->percent > 0     ? "more"
 											      : "less");
@@ -63,7 +72,7 @@ static void add_cost_cells(struct cells *cells, bool is_time, const struct diff_
 	buffer_decimal(cell_add(cells, CELL_NUMBER, .title = is_new ? "New samples" : "Old samples"),
 		       entry->tally.samples, 0);
 	if (is_new)
-		add_change_cells(cells, entry);
+		add_change_cells(cells, &entry->change, entry->is_regression);
 }
 
 static void add_baseline_cell(struct cells *cells, const struct diff_entry *entry)
@@ -99,21 +108,24 @@ static void add_result_cell(struct cells *cells, enum diff_method method, const 
 static void add_formula_cell(struct cells *cells, const struct diff_options *options,
 			     const struct diff_table *table, const struct diff_entry *entries, uint32_t side)
 {
-	uint64_t old = entries[0].tally.period, new = entries[side].tally.period;
+	double old = entries[0].mean_period, new = entries[side].mean_period;
+	int digits = table->runs[0].count > 1 || table->runs[side].count > 1;
 	struct buffer *text = cell_add(cells, CELL_NUMBER, .title = "Formula");
 
 	if (!entries[side].row_count)
 		return;
 	if (options->method == DIFF_RATIO)
-		buffer_printf(text, "%" PRIu64 " / %" PRIu64, new, old);
+		buffer_printf(text, "%.*f / %.*f", digits, new, digits, old);
 	else if (options->method == DIFF_WEIGHTED)
-		buffer_printf(text, "(%" PRIu64 " * %.0f) - (%" PRIu64 " * %.0f)", new, options->new_weight,
+		buffer_printf(text, "(%.*f * %.0f) - (%.*f * %.0f)", digits, new, options->new_weight, digits,
 			      old, options->old_weight);
 	else if (options->method == DIFF_CHANGE)
-		buffer_printf(text, "(%.0f * 100 / %" PRIu64 ") - 100", entries[side].cost, old);
+		buffer_printf(text, "(%.*f * 100 / %.*f) - 100", digits, entries[side].cost, digits,
+			      entries[0].cost);
 	else
 		buffer_printf(text, "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64 ")",
-			      new, table->totals[side].period, old, table->totals[0].period);
+			      entries[side].tally.period, table->runs[side].total.period,
+			      entries[0].tally.period, table->runs[0].total.period);
 }
 
 /* Of more than two recordings, titles say which one the cells from `first` on are about. */

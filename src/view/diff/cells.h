@@ -19,3 +19,9 @@ void word_cost(struct buffer *out, bool is_time, double cost);
 
 /* "-37.0% (95% interval: -42.9% to -30.5%)", and whether that is noise. */
 void word_change(struct buffer *out, const struct change *change);
+
+/* What a side had in one run. */
+void word_figure(struct buffer *out, const struct run_figure *figure, int side);
+
+/* The change, its interval and the verdict. */
+void add_change_cells(struct cells *cells, const struct change *change, bool is_regression);

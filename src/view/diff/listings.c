@@ -1,6 +1,7 @@
 #include "view/diff/listings.h"
 
 #include "analysis/diff/code_pair.h"
+#include "analysis/diff/pace.h"
 #include "view/listing/selection.h"
 
 struct function_pair {
@@ -61,28 +62,39 @@ static void pair_lines(struct paired_listing *paired, const struct listing *list
 	}
 }
 
+static struct run_costs costs_by_run(const struct listing_costs *costs, const struct side *side,
+				     struct arena *arena)
+{
+	struct run_cost_list list = { 0 };
+
+	for (uint32_t run = 0; costs->listing && run < side_run_count(side); run++)
+		run_cost_add(&list, 0, run, costs->of_recordings[run]);
+	return *run_costs_take(&list, 1, arena);
+}
+
 static void add_function(struct listing_diff *diff, const struct function_pair *pair,
-			 const struct event *const *events)
+			 const struct event_match *match)
 {
 	struct listing *listings = arena_array(&diff->arena, struct listing, SIDES);
-	struct paired_listing paired = { .events = events };
-	struct measure measures[SIDES];
+	struct paired_listing paired = { .match = match };
+	struct conditions conditions = comparison_conditions(diff->comparison, match, NEW, FALSE_ALARMS);
+	struct run_costs by_run[SIDES];
 
 	for (int i = OLD; i < SIDES; i++) {
-		const struct side *side = &diff->comparison->sides[i];
-
 		if (pair->sides[i].symbol) {
 			listing_decode(&listings[i], &diff->listers[i], pair->sides[i].image,
 				       pair->sides[i].symbol, 0, &diff->arena);
 			listings_add_text(&listings[i], 1, 0, &diff->arena);
-			listing_count(&paired.costs[i], &listings[i], (struct event_set){ &events[i], 1 },
-				      pair->only_inlined[i], &diff->arena);
+			listing_count(&paired.costs[i], &listings[i],
+				      (struct event_set){ &match->events[i], 1 }, pair->only_inlined[i],
+				      &diff->arena);
 			paired.totals[i] = *paired.costs[i].of_function;
 		}
-		measures[i] = side_measure(side, events[i], paired.totals[i],
-					   side->profile->events[events[i]->index].total);
+		by_run[i] = costs_by_run(&paired.costs[i], &diff->comparison->sides[i], &diff->arena);
 	}
-	paired.change = change_between(measures[OLD], measures[NEW], diff->normalizes);
+	conditions.of_shares = diff->normalizes;
+	paired.change = change_of_costs((const struct side_runs *[]){ &match->runs[OLD], &match->runs[NEW] },
+					by_run, conditions);
 	pair_lines(&paired, listings, &diff->arena);
 	vec_push(&diff->functions, paired);
 }
@@ -104,10 +116,10 @@ static const struct chosen *only_chosen(const struct selection *selection, const
 
 /* Pairs a function that one build inlined, in one place, with its body in the other. */
 static bool add_moved(struct listing_diff *diff, const struct selection *selections,
-		      const struct event *const *events)
+		      const struct event_match *match)
 {
-	const struct chosen *old = only_chosen(&selections[OLD], events[OLD]),
-			    *new = only_chosen(&selections[NEW], events[NEW]);
+	const struct chosen *old = only_chosen(&selections[OLD], match->events[OLD]),
+			    *new = only_chosen(&selections[NEW], match->events[NEW]);
 
 	if (!old || !new || !old->only_inlined == !new->only_inlined)
 		return false;
@@ -115,27 +127,27 @@ static bool add_moved(struct listing_diff *diff, const struct selection *selecti
 		     &(struct function_pair){ { function_key_of(old->image, old->symbol),
 						function_key_of(new->image, new->symbol) },
 					      { old->only_inlined, new->only_inlined } },
-		     events);
+		     match);
 	return true;
 }
 
 static void add_functions(struct listing_diff *diff, const struct selection *selections,
-			  const struct event *const *events)
+			  const struct event_match *match)
 {
 	struct table listed = TABLE_OF_KEYS(struct function_key);
 
-	if (add_moved(diff, selections, events))
+	if (add_moved(diff, selections, match))
 		return;
 	for (int side = NEW; side >= OLD; side--) {
 		vec_for_each (chosen, &selections[side].functions) {
 			struct function_pair pair = pair_of(diff->comparison, side, chosen);
 
-			if (chosen->events.events[0] != events[side] ||
+			if (chosen->events.events[0] != match->events[side] ||
 			    table_find(&listed, &pair.sides[side]))
 				continue;
 			table_insert(&listed, &pair.sides[OLD], NULL);
 			table_insert(&listed, &pair.sides[NEW], NULL);
-			add_function(diff, &pair, events);
+			add_function(diff, &pair, match);
 		}
 	}
 	table_deinit(&listed);
@@ -168,7 +180,7 @@ struct error *listing_diff_init(struct listing_diff *diff, struct comparison *co
 		struct listing_options own = *options;
 
 		own.groups = CHOICE_NO;
-		own.without_branches = own.without_calls = true;
+		own.without_branches = own.without_calls = own.tells_recordings = true;
 		own.without_source |= i == OLD;
 		if ((error = lister_init(&diff->listers[diff->lister_count++], comparison->sides[i].code,
 					 comparison->sides[i].recording->header, &own)))
@@ -186,8 +198,9 @@ struct error *listing_diff_build(struct listing_diff *diff, const char *name)
 
 	if (!error) {
 		comparison_match(comparison, MATCH_FUNCTIONS);
+		comparison_find_paces(comparison);
 		vec_for_each (match, &comparison->events)
-			add_functions(diff, selections, match->events);
+			add_functions(diff, selections, match);
 	}
 	for (int i = OLD; i < SIDES; i++) {
 		lister_warn(&diff->listers[i]);

@@ -15,7 +15,7 @@ struct paired_line {
 };
 
 struct paired_listing {
-	const struct event *const *events;
+	const struct event_match *match;
 	struct listing_costs costs[SIDES]; /* without a listing where the side lacks the function */
 	struct tally totals[SIDES];
 	struct change change;

@@ -33,16 +33,16 @@ static bool add_member(struct identity *identity, const struct dimension *key,
 	return true;
 }
 
-void identity_add_row(struct identity *identity, struct report *report, const struct report_row *row)
+void identity_add_row(struct identity *identity, const struct report_plan *plan, struct key_context *keys,
+		      const struct report_row *row)
 {
-	for (uint32_t i = 0; i < report->plan->keys.count; i++) {
-		const struct dimension *key = report->plan->keys.items[i];
+	for (uint32_t i = 0; i < plan->keys.count; i++) {
+		const struct dimension *key = plan->keys.items[i];
 
 		if (code_keys[key->subject].add)
 			code_keys[key->subject].add(identity, sort_key_location(key, &row->item));
 		else if (key->traits & KEY_IS_NUMBER)
-			identity_add_number(identity,
-					    sort_key_value(key, &report->keys, &row->item).words[0]);
+			identity_add_number(identity, sort_key_value(key, keys, &row->item).words[0]);
 		else if (!add_member(identity, key, row->item.detail))
 			identity_add_text(identity, row->cells[i]);
 	}

@@ -7,7 +7,8 @@
 /* What the plan's keys need. */
 enum match_depth plan_match_depth(const struct report_plan *plan);
 
-void identity_add_row(struct identity *identity, struct report *report, const struct report_row *row);
+void identity_add_row(struct identity *identity, const struct report_plan *plan, struct key_context *keys,
+		      const struct report_row *row);
 
 /* Whether one key of the row stands for all of a binary's code that cannot be matched. */
 bool row_key_is_lumped(const struct identity *identity, const struct dimension *key,

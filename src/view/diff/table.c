@@ -3,15 +3,21 @@
 #include <float.h>
 #include <math.h>
 
+#include "analysis/diff/pace.h"
 #include "base/text.h"
+#include "profile/fields.h"
+#include "view/diff/judging.h"
 #include "view/diff/row_identity.h"
 
 #define USUAL_KEYS "dso,symbol"
-#define TRIFLING_LOSS 1.0 /* in percent of the samples */
 
 enum { HEAVIEST_WEIGHT = 1000000 };
 
 static const char *const method_names[] = { "change", "delta", "delta-abs", "ratio", "wdiff", "cycles" };
+
+static const struct dimension run_key = {
+	.value = field_value, .text = field_text, .traits = KEY_IS_NUMBER, .field = &field_recording
+};
 
 struct joined_row {
 	uint64_t identity;
@@ -79,7 +85,7 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 	options.branches = wants_branches(options.sort, &diff->arena);
 	options.children = options.groups = CHOICE_NO;
 	options.call_graph = "none";
-	diff->plan = diff->plans = arena_array(&diff->arena, struct report_plan, comparison->side_count);
+	diff->plans = arena_array(&diff->arena, struct report_plan, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
 		struct error *error =
 			report_plan_make(&diff->plans[i], &options, comparison->sides[i].recording);
@@ -87,7 +93,11 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 		if (error)
 			return error;
 		spec_add(spec, &diff->plans[i].spec);
+		vec_push(&diff->plans[i].keys, &run_key);
 	}
+	struct report_plan *shown = arena_copy(&diff->arena, diff->plans, sizeof *shown);
+	shown->keys.count--;
+	diff->plan = shown;
 	return diff->plan->keys.count ? NULL
 				      : error_usage("--sort needs a key to match rows by, such as sym");
 }
@@ -116,73 +126,75 @@ static const char *const *cells_of(struct diff *diff, const struct identity *ide
 	return cells;
 }
 
-static void join_side(struct diff *diff, struct diff_table *table, uint32_t side, struct table *joined,
-		      struct names *known)
+/* The rows of all sides' reports, and what they cost in each run. */
+struct joining {
+	struct table rows; /* of struct joined_row */
+	struct names identities;
+	struct run_cost_list *costs; /* for each side: of the sum, and then of each row */
+};
+
+static void join_side(struct diff *diff, struct diff_table *table, uint32_t side, struct joining *joining)
 {
-	const struct report_table *own = table_of(&diff->reports[side], table->events[side]);
+	struct report *report = &diff->reports[side];
+	const struct report_table *own = table_of(report, table->match->events[side]);
 	struct identity identity = { diff->comparison, side, diff->options->method != DIFF_CHANGE, { 0 } };
 
+	table->runs[side].total = own ? own->totals->self : (struct tally){ 0 };
 	if (!own)
 		return;
-	table->totals[side] = own->totals->self;
 	table->is_traced |= own->bursts != 0;
 	vec_for_each (row, &own->rows) {
 		struct tally tally = (*row)->sums->self;
+		uint32_t run = profile_recording(report->profile, (*row)->item.context);
 
-		identity_add_row(&identity, &diff->reports[side], *row);
-		uint64_t key = identity_take(&identity, known);
-		struct joined_row *found = table_insert(joined, &key, NULL);
+		identity_add_row(&identity, diff->plan, &report->keys, *row);
+		uint32_t number = table_number(&joining->rows,
+					       &(uint64_t){ identity_take(&identity, &joining->identities) });
+		struct joined_row *found = table_at(&joining->rows, number);
 		if (!found->entries)
 			found->entries =
 				arena_array(&diff->arena, struct diff_entry, diff->comparison->side_count);
 		struct diff_entry *entry = &found->entries[side];
-		if (!entry->row_count++ || tally.period > entry->costliest) {
+		if (!entry->cells || tally.period > entry->costliest) {
 			entry->cells = cells_of(diff, &identity, *row);
 			entry->costliest = tally.period;
 		}
-		tally_add(&entry->tally, tally);
-		tally_add(&table->sum.entries[side].tally, tally);
+		run_cost_add(&joining->costs[side], 0, run, tally);
+		run_cost_add(&joining->costs[side], number + 1, run, tally);
 	}
 	buffer_deinit(&identity.text);
 }
 
-static double result_of(const struct diff_options *options, const struct diff_entry *old,
-			const struct diff_entry *new)
+static void take_costs(struct diff_entry *entry, struct run_costs costs)
 {
-	double before = (double)old->tally.period, after = (double)new->tally.period;
-
-	if (!new->row_count)
-		return NAN;
-	switch (options->method) {
-	case DIFF_DELTA:
-	case DIFF_DELTA_ABS:
-		return new->percent - old->percent;
-	case DIFF_RATIO:
-		return before > 0 ? after / before : NAN;
-	case DIFF_WEIGHTED:
-		return old->row_count ? after * options->new_weight - before * options->old_weight : NAN;
-	default:
-		return NAN;
-	}
+	entry->by_run = costs;
+	entry->tally = run_costs_sum(costs);
+	array_for_each (cost, costs.items, costs.count)
+		entry->row_count = MAX(entry->row_count, cost->parts);
 }
 
-static void compute(const struct diff *diff, const struct diff_table *table, struct diff_entry *entries,
-		    bool normalizes)
+/* Shares of branches, and those by --percentage relative, are not of the event's samples. */
+static void total_rows_by_run(struct diff *diff, struct diff_table *table, uint32_t side)
 {
-	const struct side *sides = diff->comparison->sides;
-	struct measure baseline = side_measure(sides, table->events[0], entries->tally, table->totals[0]);
+	const struct diff_entry *sum = &table->sum.entries[side];
+	double *totals = arena_array(&diff->arena, double, side_run_count(&diff->comparison->sides[side]));
 
-	for (uint32_t i = 0; i < diff->comparison->side_count; i++) {
-		struct diff_entry *entry = &entries[i];
+	array_for_each (cost, sum->by_run.items, sum->by_run.count)
+		totals[cost->run] = (double)cost->tally.period * (double)table->runs[side].total.period /
+				    (double)MAX(sum->tally.period, 1);
+	table->runs[side].totals = totals;
+}
 
-		entry->percent = percent_of(entry->tally.period, table->totals[i].period);
-		entry->cost = normalizes && i ? entry->percent / 100 * (double)table->totals[0].period
-					      : (double)entry->tally.period;
-		entry->change = change_between(
-			baseline, side_measure(&sides[i], table->events[i], entry->tally, table->totals[i]),
-			normalizes);
-		entry->result = result_of(diff->options, entries, entry);
-	}
+static void finish_side(struct diff *diff, struct diff_table *table, uint32_t side, struct joining *joining)
+{
+	const struct run_costs *costs =
+		run_costs_take(&joining->costs[side], joining->rows.count + 1, &diff->arena);
+
+	take_costs(&table->sum.entries[side], *costs++);
+	table_for_each (struct joined_row, row, &joining->rows)
+		take_costs(&row->entries[side], *costs++);
+	if (diff->plan->of_branches || diff->plan->is_relative)
+		total_rows_by_run(diff, table, side);
 }
 
 static bool is_shown(const struct diff *diff, const struct diff_entry *entries)
@@ -234,9 +246,9 @@ static int highest_first(const void *left, const void *right)
 	return order;
 }
 
-static void add_row(struct diff *diff, struct diff_table *table, struct diff_entry *entries)
+static void add_row(struct diff *diff, struct diff_table *table, struct diff_entry *entries, size_t rows)
 {
-	compute(diff, table, entries, diff->options->normalizes);
+	diff_compare_row(diff, table, entries, rows);
 	if (!is_shown(diff, entries)) {
 		table->hidden_rows++;
 		return;
@@ -247,78 +259,26 @@ static void add_row(struct diff *diff, struct diff_table *table, struct diff_ent
 	vec_push(&table->rows, (struct diff_row){ cells, entries, diff, rank_of(diff->options, entries) });
 }
 
-static void add_table(struct diff *diff, const struct event *const *events)
+static void add_table(struct diff *diff, const struct event_match *match)
 {
 	uint32_t side_count = diff->comparison->side_count;
-	struct table joined = TABLE_OF(struct joined_row, identity);
+	struct joining joining = { TABLE_OF(struct joined_row, identity),
+				   .costs = arena_array(&diff->arena, struct run_cost_list, side_count) };
 	struct diff_table *table = vec_add(&diff->tables);
-	struct names known = { 0 };
 
-	table->events = events;
-	table->totals = arena_array(&diff->arena, struct tally, side_count);
+	table->match = match;
+	table->runs = arena_copy(&diff->arena, match->runs, side_count * sizeof *match->runs);
 	table->sum.entries = arena_array(&diff->arena, struct diff_entry, side_count);
 	for (uint32_t i = 0; i < side_count; i++)
-		join_side(diff, table, i, &joined, &known);
-	table_for_each (struct joined_row, row, &joined)
-		add_row(diff, table, row->entries);
-	compute(diff, table, table->sum.entries, false);
+		join_side(diff, table, i, &joining);
+	for (uint32_t i = 0; i < side_count; i++)
+		finish_side(diff, table, i, &joining);
+	diff_compare_row(diff, table, table->sum.entries, joining.rows.count);
+	table_for_each (struct joined_row, row, &joining.rows)
+		add_row(diff, table, row->entries, joining.rows.count);
 	vec_sort(&table->rows, highest_first);
-	table_deinit(&joined);
-	names_deinit(&known);
-}
-
-static void judge_row(struct diff *diff, struct diff_row *row, size_t comparisons)
-{
-	for (struct diff_entry *entry = row->entries + 1; entry < row->entries + diff->comparison->side_count;
-	     entry++) {
-		entry->is_regression =
-			change_is_regression(&entry->change, diff->options->fail_above, comparisons) &&
-			!side_gap(diff->comparison->sides, diff->options->normalizes);
-		diff->regressions += entry->is_regression;
-	}
-}
-
-static bool losses_may_hide_rise(const struct diff *diff, uint32_t side)
-{
-	vec_for_each (table, &diff->tables) {
-		const struct change *change = &table->sum.entries[side].change;
-
-		if (side && !diff->options->normalizes && change->percent <= diff->options->fail_above &&
-		    change->most > diff->options->fail_above &&
-		    side_lost_share(&diff->comparison->sides[side]) > 0)
-			return true;
-	}
-	return false;
-}
-
-/* What is missing from a recording may be the very rise that is looked for, or may feign one. */
-static const char *doubt_of(struct diff *diff, uint32_t index)
-{
-	const struct side *side = &diff->comparison->sides[index];
-	const char *name = side->recording->name, *gap = side_gap(side, diff->options->normalizes);
-	double lost = side_lost_share(side), percent = percent_of(lost, 1 + lost);
-
-	if (gap)
-		return arena_printf(&diff->arena, "%s %s", name, gap);
-	if (percent > TRIFLING_LOSS || losses_may_hide_rise(diff, index))
-		return arena_printf(&diff->arena, "%s lost %.2f%% of its samples", name, percent);
-	return NULL;
-}
-
-static void judge(struct diff *diff)
-{
-	size_t comparisons = 0;
-
-	vec_for_each (table, &diff->tables)
-		comparisons += (table->rows.count + 1) * (diff->comparison->side_count - 1);
-	vec_for_each (table, &diff->tables) {
-		vec_for_each (row, &table->rows)
-			judge_row(diff, row, comparisons);
-		if (!diff->options->normalizes)
-			judge_row(diff, &table->sum, comparisons);
-	}
-	for (uint32_t i = 0; i < diff->comparison->side_count && !diff->doubt; i++)
-		diff->doubt = doubt_of(diff, i);
+	table_deinit(&joining.rows);
+	names_deinit(&joining.identities);
 }
 
 struct error *diff_init(struct diff *diff, struct comparison *comparison, const struct diff_options *options,
@@ -337,10 +297,11 @@ void diff_build(struct diff *diff)
 		report_build(&diff->reports[i], comparison->sides[i].code, comparison->sides[i].profile,
 			     &diff->plans[i]);
 	comparison_match(comparison, plan_match_depth(diff->plan));
+	comparison_find_paces(comparison);
 	vec_for_each (match, &comparison->events)
-		add_table(diff, match->events);
+		add_table(diff, match);
 	if (diff->options->fail_above >= 0)
-		judge(diff);
+		diff_judge(diff);
 }
 
 void diff_deinit(struct diff *diff)

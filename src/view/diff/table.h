@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
+#include "view/diff/figures.h"
 #include "view/report/report.h"
 
 /* -c. All but the first are perf's. */
@@ -15,15 +16,18 @@ struct diff_options {
 	double percent_limit;
 	double fail_above; /* negative if there is no limit */
 	bool normalizes, only_baseline;
+	struct run_figures *figures; /* NULL unless hotlens ran the commands; --fail-above judges them too */
 };
 
 /* What one side has for a row. */
 struct diff_entry {
 	const char *const *cells; /* those of its costliest row; NULL if it has none */
 	uint32_t row_count; /* of its report: more than one where clones or parts were joined */
-	struct tally tally;
+	struct tally tally; /* of all runs */
 	double percent; /* of its total */
-	double cost; /* its period, scaled by --normalize */
+	double mean_period; /* of all runs */
+	struct spread kept; /* the runs that were not disturbed */
+	double cost; /* its period in one of those, scaled by --normalize */
 
 	/* Against the baseline. */
 	struct change change;
@@ -32,6 +36,7 @@ struct diff_entry {
 
 	/* Private. */
 	uint64_t costliest;
+	struct run_costs by_run;
 };
 
 struct diff_row {
@@ -44,8 +49,8 @@ struct diff_row {
 };
 
 struct diff_table {
-	const struct event *const *events;
-	struct tally *totals; /* for each side: what the shares are of */
+	const struct event_match *match;
+	struct side_runs *runs; /* for each side, with the totals that the shares are of */
 	struct diff_row sum; /* of all rows, hidden ones too; it has no cells, and is never normalized */
 	VEC(struct diff_row) rows;
 	size_t hidden_rows;
@@ -55,7 +60,7 @@ struct diff_table {
 /* A clock's branches are a count, and no time. */
 static inline bool diff_table_counts_time(const struct diff_table *table, uint32_t side)
 {
-	return event_counts_time(table->events[side]) && !table->is_traced;
+	return event_counts_time(table->match->events[side]) && !table->is_traced;
 }
 
 struct diff {
@@ -64,10 +69,11 @@ struct diff {
 	const struct report_plan *plan; /* the baseline's; all have the same keys */
 	VEC(struct diff_table) tables;
 	size_t regressions; /* beyond `fail_above` */
+	size_t suspects; /* costs that look as high, by more than sampling explains, and are none of those */
 	const char *doubt; /* why finding none would prove nothing, as in "new.data is cut short"; or NULL */
 
 	/* Private. */
-	struct report_plan *plans;
+	struct report_plan *plans; /* each has the run as one more key */
 	struct report *reports;
 	struct arena arena;
 };
@@ -83,3 +89,6 @@ MUST_USE struct error *diff_init(struct diff *diff, struct comparison *compariso
 /* Once they are counted. */
 void diff_build(struct diff *diff);
 void diff_deinit(struct diff *diff);
+
+/* Whether more runs are unlikely to change the answer of --fail-above. */
+bool diff_gate_is_clear(const struct diff *diff);

@@ -34,15 +34,21 @@ static uint32_t line_at(const struct listing_costs *costs, uint64_t address)
 }
 
 /* Adds to a line, and to the part, source line and loop that hold it directly. */
-static void add(struct listing_costs *costs, uint64_t address, uint32_t event, struct tally tally)
+static void add(struct listing_costs *costs, uint64_t address, const struct sample_context *context,
+		struct tally tally)
 {
-	uint32_t index = line_at(costs, address), column = event_set_column(costs->events, event);
+	uint32_t index = line_at(costs, address), column = event_set_column(costs->events, context->event);
 	size_t width = costs->events.count;
 
 	if (index == NO_INDEX || column == NO_INDEX)
 		return;
 	const struct listing_line *line = &costs->listing->lines[index];
 	tally_add(&costs->of_function[column], tally);
+	if (costs->of_recordings)
+		tally_add(&costs->of_recordings[profile_recording(costs->listing->lister->profile, context) *
+							width +
+						column],
+			  tally);
 	tally_add(&costs->of_parts[line->part * width + column], tally);
 	tally_add(&costs->of_lines[index * width + column], tally);
 	if (line->source)
@@ -74,8 +80,7 @@ static void count_branch_ends(struct listing_costs *costs, const struct sampled_
 {
 	for (enum counted_kind kind = COUNTED_EXIT; kind <= COUNTED_ENTRY; kind++)
 		vec_for_each (counted, &sampled->counted[kind])
-			add(costs, counted->address, counted->edge->key.context.event,
-			    edge_tally(counted->edge));
+			add(costs, counted->address, &counted->edge->key.context, edge_tally(counted->edge));
 }
 
 static void count_memory(struct listing_costs *costs, const struct counted_item *counted, struct arena *arena)
@@ -99,7 +104,7 @@ static void count_hits(struct listing_costs *costs, const struct sampled_functio
 		const struct hit *hit = counted->hit;
 
 		if (!costs->counts_branch_ends)
-			add(costs, counted->address, hit->key.context.event, hit->tally);
+			add(costs, counted->address, &hit->key.context, hit->tally);
 		if (hit->weight || profile_data_source(sampled->profile, hit))
 			count_memory(costs, counted, arena);
 	}
@@ -212,6 +217,8 @@ void listing_count(struct listing_costs *costs, const struct listing *listing, s
 						 name ? listing_lines_within(listing, name, arena) : NULL };
 	costs->of_events = costs_new(costs, 1, arena);
 	costs->of_function = costs_new(costs, 1, arena);
+	if (lister->options.tells_recordings)
+		costs->of_recordings = costs_new(costs, lister->profile->recording.merged_count, arena);
 	costs->of_parts = costs_new(costs, function->part_count, arena);
 	costs->of_lines = costs_new(costs, function->insn_count, arena);
 	costs->of_sources = costs_new(costs, listing->source_count, arena);

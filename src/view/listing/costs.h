@@ -37,6 +37,7 @@ struct listing_costs {
 	const bool *is_counted;
 
 	struct tally *of_events, *of_function, *of_parts, *of_lines;
+	struct tally *of_recordings; /* the function's, in each that is merged; NULL unless the options ask */
 	struct tally *of_sources; /* with what is inlined at them */
 	struct tally *of_loops; /* with the loops inside */
 

@@ -24,6 +24,7 @@ struct listing_options {
 	bool counts_branch_ends; /* where there are branch stacks, count their ends and not the samples */
 	bool asks_for_branch_ends; /* even those of bursts, which say nothing of time */
 	bool without_branches, without_calls;
+	bool tells_recordings; /* count a function in each of the merged recordings too */
 	bool full_paths, skips_empty_events;
 };
 
