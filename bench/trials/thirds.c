@@ -1,15 +1,16 @@
 /*
  * Three functions that take about a third of the time each, and that a busy machine slows in different ways.
  *
- *     thirds ROUNDS COMPUTE CHASE BRANCH
+ *     thirds ROUNDS LINKS COMPUTE CHASE BRANCH
  *
  * Each function gets its number of thousand steps, spread over the rounds. One round makes three phases.
+ * LINKS, a power of two, is how many 4-byte links the chase goes through.
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LINKS = 1 << 20 };
+enum { ROUNDS, LINKS, COMPUTE, CHASE, BRANCH, NUMBERS };
 
 __attribute__((noinline)) static uint64_t compute(long steps, uint64_t seed)
 {
@@ -43,22 +44,26 @@ __attribute__((noinline)) static uint64_t branch(long steps, uint64_t state)
 
 int main(int count, char **words)
 {
-	static uint32_t links[LINKS];
-	long numbers[4];
+	long numbers[NUMBERS];
 	uint64_t state = 1;
 	uint32_t at = 0;
 
-	if (count != 5)
+	if (count != NUMBERS + 1)
 		return 2;
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < NUMBERS; i++)
 		numbers[i] = strtol(words[i + 1], NULL, 10);
-	for (uint32_t i = 0; i < LINKS; i++)
-		links[i] = (i * 1664525U + 1013904223U) % LINKS;
-	for (long round = 0; round < numbers[0]; round++) {
-		state = compute(1000 * numbers[1] / numbers[0], state);
-		at = chase(1000 * numbers[2] / numbers[0], links, at);
-		state = branch(1000 * numbers[3] / numbers[0], state + at);
+
+	uint32_t *links = calloc(numbers[LINKS], sizeof *links);
+	if (!links)
+		return 1;
+	for (uint32_t i = 0; i < numbers[LINKS]; i++)
+		links[i] = (i * 1664525U + 1013904223U) % numbers[LINKS];
+	for (long round = 0; round < numbers[ROUNDS]; round++) {
+		state = compute(1000 * numbers[COMPUTE] / numbers[ROUNDS], state);
+		at = chase(1000 * numbers[CHASE] / numbers[ROUNDS], links, at);
+		state = branch(1000 * numbers[BRANCH] / numbers[ROUNDS], state + at);
 	}
 	printf("%lu\n", (unsigned long)state);
+	free(links);
 	return 0;
 }

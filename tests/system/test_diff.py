@@ -65,11 +65,11 @@ def pairs(hotlens, key, *arguments):
 
 
 def test_a_fall_is_a_fall_although_its_share_rose(hotlens, old, write):
-    files = write("a", old, {"mix": 1030, "idle": 100, "main": 4}), write("b", old,
-                                                                          {"mix": 649, "idle": 47, "main": 6})
+    files = [write(name, old, counts, event="instructions") for name, counts in (
+        ("a", {"mix": 1030, "idle": 100, "main": 4}), ("b", {"mix": 649, "idle": 47, "main": 6}))]
     mix, idle, main = table(hotlens, *files)
     assert (mix["Symbol"], mix["Old"], mix["New"]) == ("[.] mix", "1030000", "649000")
-    assert (mix["Change"], mix["95% interval"], mix["Verdict"]) == ("-37.0%", "-42.9% to -30.5%", "less")
+    assert (mix["Change"], mix["95% interval"], mix["Verdict"]) == ("-37.0%", "-44.3% to -28.7%", "less")
     assert (main["Change"], main["Verdict"]) == ("+50.0%", "noise")
     assert [row["Delta Abs"]
             for row in table(hotlens, "-c", "delta-abs", *files) if "mix" in row["Symbol"]] == ["+1.62%"]
@@ -89,9 +89,9 @@ def test_uneven_periods_widen_the_interval(hotlens, old, write, tmp_path):
     recording = Recording()
     address = recording.load(old) + old.address("mix")
     recording.sample(address, count=198, period=1)
-    recording.sample(address, count=2, period=150000)
+    recording.sample(address, count=2, period=250000)
     first = write("a", old, {"mix": 200})
-    assert table(hotlens, first, write("b", old, {"mix": 200}, 1500))[0]["Verdict"] == "more"
+    assert table(hotlens, first, write("b", old, {"mix": 200}, 2500))[0]["Verdict"] == "more"
     assert table(hotlens, first, recording.write(tmp_path / "uneven"))[0]["Verdict"] == "noise"
 
 
@@ -116,26 +116,26 @@ def test_three_recordings_and_the_usual_names(hotlens, old, write, tmp_path):
             for row in rows] == [("1.000000", "3.000000"), ("4.000000", "1.000000")]
 
 
-def test_about_one_interval_in_twenty_excludes_zero(hotlens, lab, write):
+def test_the_intervals_of_many_rows_hold_together(hotlens, lab, write):
     names = [f"f{number}" for number in range(600)]
     function = ".globl {0}\n.type {0},@function\n{0}: ret\n.size {0},1\n"
     program = lab.compile({"many.s": "".join(map(function.format, ["main", *names]))}, "-Wl,-z,noexecstack")
     chance = random.Random(7)
     files = []
-    for name in "ab":
-        drawn = chance.choices(names, k=15000)
-        files.append(write(name, program, Counter(drawn)))
-    rows = table(hotlens, "--fail-above", "0", *files)
-    assert len(rows) == 600 and 18 <= sum(row["Verdict"] != "noise" for row in rows) <= 42
+    for name, more in ("a", 0), ("b", 70):
+        drawn = chance.choices(names, k=15000) + ["f7"] * more
+        files.append(write(name, program, Counter(drawn), event="instructions"))
+    rows = table(hotlens, *files)
+    assert len(rows) == 600 and [row["Symbol"] for row in rows if row["Verdict"] != "noise"] == ["[.] f7"]
 
 
 def test_fail_above(hotlens, old, write):
-    files = write("a", old, {"mix": 1000, "idle": 1000, "main": 2}), write("b", old, {"mix": 1300,
+    files = write("a", old, {"mix": 1000, "idle": 1000, "main": 2}), write("b", old, {"mix": 2000,
                                                                                       "idle": 700, "main": 6})
     document = hotlens("diff", "--json", "--fail-above", "10", *files, status=3).json()
     assert [row["sides"][1]["keys"]["symbol"] for row in document["tables"][0]["rows"]
             if row["sides"][1]["regression"]] == ["mix"]
-    assert "FAIL" not in hotlens("diff", "--fail-above", "35", *files).stdout
+    assert "FAIL" not in hotlens("diff", "--fail-above", "105", *files).stdout
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -78,7 +78,7 @@ PLAIN = [
     "script --header --show-mmap-events --show-task-events -F +srcline,+srccode,+addr,+disasm --inline",
     "script -G -F +srcline,+srccode,+dsoff",
     "layout", "layout --emit", "layout --json",
-    "diff -s comm,dso,sym,srcline,type", "diff --json", "diff -c ratio -t ,",
+    "diff -s comm,dso,sym,srcline,type", "diff --json", "diff -c ratio -t ,", "diff --format markdown",
     "html -o -", *(f"export --format {format}" for format in ("folded", "callgrind", "csv", "jsonl")),
     "export --format csv -e none", *TO_A_FILE,
 ]

@@ -5,6 +5,11 @@
 /* With fewer runs on a side, their spread says so little that the allowance for one run may be the less. */
 enum { ENOUGH_RUNS = 4 };
 
+/* Beside that allowance, a spread is trusted as if it had so many more degrees of freedom. */
+enum { FREEDOM_OF_ALLOWANCE = 4 };
+
+#define WIDEST 12.0 /* the logarithm of a ratio that is as good as infinite */
+
 /* A row that changed beside the others must also have changed in itself, with 90% confidence. */
 #define WEAK_Z 1.2816
 
@@ -56,13 +61,18 @@ static double square(double number)
 	return number * number;
 }
 
-/* The width in Wilson's formula that gives an interval from one over the factor to the factor. */
-static double allowed_width(const struct allowance *allowance, struct level level)
+/* The width in Wilson's formula that gives an interval of this half width in the logarithm of the ratio. */
+static double width_of(double logarithm)
 {
-	return 2 * sinh(level.part * log(level.is_common ? allowance->common : allowance->own) / 2);
+	return 2 * sinh(MIN(logarithm, WIDEST) / 2);
 }
 
-/* The half width of an interval for the logarithm of the ratio, and the allowance that it holds. */
+static double allowed_width(const struct allowance *allowance, struct level level)
+{
+	return width_of(level.part * log(level.is_common ? allowance->common : allowance->own));
+}
+
+/* The width of an interval, as above, and the allowance that it holds. */
 struct reach {
 	double squared;
 	const struct allowance *allowance; /* may be NULL */
@@ -83,14 +93,17 @@ static struct reach reach_of(const struct spread sides[2], double sampling, stru
 		variance += own;
 		spread_of_variance += square(own) / MAX(sides[i].runs - 1.0, 1);
 	}
-	struct reach lone = { square(level.z) * MAX(sampling, variance) +
+	double freedom = variance > 0 ? square(variance) / spread_of_variance : 1;
+	double least = square(level.z) * sampling, deviation = sqrt(variance);
+	double lone_width = width_of(student_quantile(level.z, freedom + FREEDOM_OF_ALLOWANCE) * deviation);
+	struct reach lone = { MAX(least, square(lone_width)) +
 				      square(allowed_width(&allowances->one_run, level)),
 			      &allowances->one_run };
 	if (fewest < 2)
 		return lone;
 
-	double t = variance > 0 ? student_quantile(level.z, square(variance) / spread_of_variance) : 0;
-	struct reach measured = { .squared = MAX(square(level.z) * sampling, square(t) * variance) };
+	double width = width_of(student_quantile(level.z, freedom) * deviation);
+	struct reach measured = { .squared = MAX(least, square(width)) };
 	if (conditions.is_in_blocks) {
 		measured.allowance = &allowances->blocks;
 		measured.squared += square(allowed_width(measured.allowance, level));
@@ -185,7 +198,7 @@ static struct interval interval_of(const struct estimate *estimate, struct condi
 	double sampling = (before > 0 ? 1 / before : 0) + (after > 0 ? 1 / after : 0);
 	struct reach reach = reach_of(estimate->sides, sampling, conditions, level);
 	double stray = reach.allowance ? level.part * reach.allowance->of_total * estimate->all_samples : 0;
-	double z2 = MIN(reach.squared / sampling + square(stray) / all, 1e6 * all);
+	double z2 = reach.squared / sampling + square(stray) / all;
 	double middle = (after + z2 / 2) / (all + z2),
 	       half = sqrt(z2 * (before * after / all + z2 / 4)) / (all + z2);
 	struct interval interval = {
@@ -268,7 +281,7 @@ struct change change_of_figures(const struct series series[2], struct conditions
 
 	struct level level = { normal_quantile(conditions.risk), .part = 1 };
 	double ratio = change.sides[1].mean / change.sides[0].mean;
-	double factor = exp(sqrt(reach_of(change.sides, 0, conditions, level).squared));
+	double factor = exp(2 * asinh(sqrt(reach_of(change.sides, 0, conditions, level).squared) / 2));
 
 	change.percent = change.least = change.most = 100 * (ratio - 1);
 	change.low = 100 * (ratio / factor - 1);

@@ -78,20 +78,25 @@ void spreads_of(struct spread spreads[2], const struct series series[2])
 			freedom += others->runs - 1;
 		}
 	}
+	double between = freedom > 0 ? student_quantile(DISTURBED_Z, freedom) * sqrt(squares / freedom) : 0;
+
 	for (int i = 0; i < 2; i++) {
-		const struct spread *others = &suspicions[i].others;
-		bool is_disturbed = false;
+		struct spread others = suspicions[i].others;
+		double sampling = series[i].grain > 0 ? series[i].grain / (others.mean + series[i].grain) : 0;
+		double reach = MAX(between, DISTURBED_Z * MAX(sqrt(sampling), FINEST_SPREAD)) *
+			       sqrt(1 + 1.0 / MAX(others.runs, 1));
 
-		if (suspicions[i].distance > 0) {
-			double sampling = series[i].grain / (others->mean + series[i].grain);
-			double between =
-				freedom > 0 ? student_quantile(DISTURBED_Z, freedom) * sqrt(squares / freedom)
-					    : 0;
-			double reach = MAX(between, DISTURBED_Z * MAX(sqrt(sampling), FINEST_SPREAD));
-
-			is_disturbed = suspicions[i].distance > reach * sqrt(1 + 1.0 / others->runs);
+		if (suspicions[i].distance <= reach) {
+			spreads[i] = spread_without(&series[i], NULL);
+			continue;
 		}
-		spreads[i] = is_disturbed ? *others : spread_without(&series[i], NULL);
+		/*
+		 * A run also stands out where the others agree by chance, and to leave it out would make too
+		 * much of that. So one that only just stands out keeps its part of the variance, and loses it
+		 * further out.
+		 */
+		others.variance += reach * reach / series[i].runs * pow(reach / suspicions[i].distance, 3);
+		spreads[i] = others;
 	}
 }
 
