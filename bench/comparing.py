@@ -47,7 +47,8 @@ class Trials:
         """The thousands of steps that give each function its time."""
         runs, steps = 3, 10000
         self.record("calibration", runs, ["./thirds", "1", str(links), *[str(steps)] * len(FUNCTIONS)])
-        rows = json.loads(self.call("report", "--json", "-s", "sym", "-i", "calibration"))["tables"][0]["rows"]
+        report = json.loads(self.call("report", "--json", "-s", "sym", "-i", "calibration"))
+        rows = report["tables"][0]["rows"]
         periods = {row["keys"]["symbol"].split(".")[0]: row["counts"][0]["period"] / runs for row in rows}
         return [steps * MILLISECONDS_A_FUNCTION * 1e6 / periods[name] for name in FUNCTIONS]
 
@@ -83,6 +84,12 @@ class Trials:
         yield from false_alarms(name, self.compare(same, same, *options))
         yield f"{name}: 30% is caught", is_caught(self.compare(same, slower, *options), number)
 
+    def one_turn(self, number: int) -> Findings:
+        same, doubled = self.thirds(number), self.thirds(number, 2)
+        yield from false_alarms("compare, one run", self.compare(same, same, "--runs", "1"))
+        yield ("compare, one run: doubling is caught",
+               is_caught(self.compare(same, doubled, "--runs", "1"), number))
+
     def until_clear(self, number: int) -> Findings:
         return self.turns(number, "compare, until clear", ())
 
@@ -107,8 +114,8 @@ def is_caught(document: Any, number: int) -> bool:
 
 
 KINDS: dict[str, Callable[[Trials, int], Findings]] = {
-    "folders": Trials.folders, "turns": Trials.turns, "until-clear": Trials.until_clear,
-    "cache": Trials.cache, "sqlite": Trials.sqlite}
+    "folders": Trials.folders, "turns": Trials.turns, "one-turn": Trials.one_turn,
+    "until-clear": Trials.until_clear, "cache": Trials.cache, "sqlite": Trials.sqlite}
 
 
 def main() -> None:

@@ -27,8 +27,9 @@ int main(int count, char **words) {
         if (!strcmp(*word, "old")) in_old();
         if (!strcmp(*word, "child")) { if (!fork()) { in_new(); return 0; } wait(0); }
         if (!strcmp(*word, "sleep")) usleep(1000 * number);
-        if (!strcmp(*word, "touch")) for (volatile char *at = malloc(number << 20), *end = at + (number << 20);
-                                          at < end; at += 4096) *at = 1;
+        if (!strcmp(*word, "touch"))
+            for (volatile char *at = malloc(number << 20), *end = at + (number << 20); at < end; at += 4096)
+                *at = 1;
         if (!strcmp(*word, "echo")) for (int c; (c = getchar()) != EOF;) fputc(c, log);
         if (!strcmp(*word, "print")) { puts("printed"); fputs("first\ncomplained\n", stderr); }
         if (!strcmp(*word, "exit")) return number;
@@ -52,7 +53,7 @@ def compare(hotlens, program, tmp_path):
     (tmp_path / "scratch").mkdir()
 
     def compare(options, old="", new="", **more):
-        result = hotlens("compare", *([] if "--sampler" in options else ["--sampler", "ptrace"]), *options.split(),
+        result = hotlens("compare", "--sampler", "ptrace", *options.split(),
                          "--", program, "o", *old.split(), ":::", program, "n", *new.split(),
                          cwd=tmp_path, env={"TMPDIR": tmp_path / "scratch"}, **more)
         assert os.listdir(tmp_path / "scratch") == []
@@ -63,13 +64,14 @@ def compare(hotlens, program, tmp_path):
 @pytest.fixture
 def repeat(hotlens, program, tmp_path):
     def repeat(options, words="", **more):
-        return hotlens("run", "--sampler", "ptrace", *options.split(), program, "r", *words.split(), cwd=tmp_path,
-                       **more)
+        return hotlens("run", "--sampler", "ptrace", *options.split(), program, "r", *words.split(),
+                       cwd=tmp_path, **more)
     return repeat
 
 
 def in_own_session(hotlens, folder, *words, **streams):
-    return subprocess.run([hotlens.path, *words], cwd=folder, env=hotlens.environment(folder) | {"TMPDIR": folder},
+    return subprocess.run([hotlens.path, *words], cwd=folder,
+                          env=hotlens.environment(folder) | {"TMPDIR": folder},
                           capture_output=True, text=True, start_new_session=True, timeout=120,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **streams)
 
@@ -80,15 +82,18 @@ def measures(document):
 
 @SAMPLERS
 def test_the_commands_take_turns_and_are_measured(compare, hotlens, tmp_path, sampler):
-    result = compare(f"--sampler {sampler} --runs 2 --json --keep kept", "old print", "child sleep 300 touch 400")
+    result = compare(f"--sampler {sampler} --runs 2 --json --keep kept",
+                     "old print", "child sleep 300 touch 400")
     assert (tmp_path / "log").read_text() == "on" * 3
-    assert "warming up" in result.stderr and "run 2 of 2: old" in result.stderr and "burnt" not in result.stderr
+    assert "warming up" in result.stderr and "run 2 of 2: old" in result.stderr
+    assert "burnt" not in result.stderr
     document = result.json()
     wall, cpu, memory = measures(document).values()
     assert wall[1] - cpu[1] >= 0.25e9 and cpu[0] > 0
     assert 400 <= memory[1] / 2**20 < 440 and memory[0] < memory[1] / 2
     [table] = document["tables"]
-    sides = {tuple(side["keys"] and side["keys"]["symbol"] for side in row["sides"]) for row in table["rows"]}
+    sides = {tuple(side["keys"] and side["keys"]["symbol"] for side in row["sides"])
+             for row in table["rows"]}
     assert {("in_old", None), (None, "in_new")} <= sides
     assert table["total"]["sides"][0]["cost"] == pytest.approx(cpu[0], rel=0.5)
     again = hotlens("diff", "--json", "kept/old", "kept/new", cwd=tmp_path).json()
@@ -120,7 +125,8 @@ def test_it_stops_at_a_limit(compare, tmp_path, limit, runs):
 
 def test_a_command_that_fails_ends_it(compare, tmp_path):
     said = compare("--keep kept", "", "print exit 4", status=1).stderr
-    assert "the new command" in said and 'code 4 after "complained"' in said and not (tmp_path / "kept").exists()
+    assert "the new command" in said and 'code 4 after "complained"' in said
+    assert not (tmp_path / "kept").exists()
     result = compare("--runs 1 --ignore-failure --show-output", "", "print exit 4")
     assert "printed" in result.stderr and "printed" not in result.stdout and "code 4" in result.stderr
 
@@ -131,7 +137,8 @@ def test_a_wrong_option_does_not_cost_all_the_runs(compare, tmp_path):
 
 
 @pytest.mark.parametrize("words, status, said", [
-    ("true", 2, "two commands"), ("::: true", 2, "two commands"), ("true ::: true ::: true", 2, "two commands"),
+    ("true", 2, "two commands"), ("::: true", 2, "two commands"),
+    ("true ::: true ::: true", 2, "two commands"),
     ("--runs 0 true ::: true", 2, "from 1 to 1000"), ("--max-runs 2 true ::: true", 2, "from 5 to"),
     ("--runs 3 --max-time 9 true ::: true", 2, "does not go with"), ("true ::: ./missing", 1, "cannot run"),
 ])
@@ -142,8 +149,8 @@ def test_mistakes(hotlens, words, status, said):
 @SAMPLERS
 def test_ctrl_c_shows_the_whole_runs_so_far(hotlens, program, tmp_path, sampler):
     """The command takes the signal and ends as if all were well."""
-    done = in_own_session(hotlens, tmp_path, "compare", "--sampler", sampler, "--warmup", "0", program, "o", ":::",
-                          program, "n", "interrupt", "4", stdin=subprocess.DEVNULL)
+    done = in_own_session(hotlens, tmp_path, "compare", "--sampler", sampler, "--warmup", "0",
+                          program, "o", ":::", program, "n", "interrupt", "4", stdin=subprocess.DEVNULL)
     assert done.returncode == 128 + signal.SIGINT and "after 2 runs of each" in done.stderr
     assert done.stdout.startswith("# Wall time: ") and not list(tmp_path.glob(".hotlens*"))
 
@@ -154,7 +161,8 @@ def test_every_run_reads_the_same_input(hotlens, compare, program, tmp_path):
     for words in ["compare", "--runs", "1"], ["run", "--repeat", "2", "-o", "runs", "--record-only"]:
         other = [":::", program, "n", "echo"] if words[0] == "compare" else []
         with open(tmp_path / "input") as given:
-            assert in_own_session(hotlens, tmp_path, *words, program, "o", "echo", *other, stdin=given).returncode == 0
+            done = in_own_session(hotlens, tmp_path, *words, program, "o", "echo", *other, stdin=given)
+        assert done.returncode == 0
     assert (tmp_path / "log").read_text() == "on" * 2 + "oxnx" * 2 + "ox" * 2
 
 

@@ -45,8 +45,8 @@ def steady(*costs, count=5):
 
 
 def verdicts(hotlens, *arguments, status=0):
-    rows = report_rows(hotlens("diff", "-t", "\x1f", "--fail-above", 5, *arguments, status=status).stdout, "\x1f")
-    return {row["Symbol"][4:]: (row["Change"], row["Verdict"]) for row in rows}
+    text = hotlens("diff", "-t", "\x1f", "--fail-above", 5, *arguments, status=status).stdout
+    return {row["Symbol"][4:]: (row["Change"], row["Verdict"]) for row in report_rows(text, "\x1f")}
 
 
 def failing(hotlens, *arguments):
@@ -75,7 +75,7 @@ class TestOneRun:
 
     def test_it_says_what_it_cannot_tell_and_how_to_know(self, hotlens, runs):
         result = hotlens("diff", "--fail-above", 5, runs("old", [500] * 3), runs("new", [700] * 3))
-        assert "Most functions cost 40% more on the new side, as on a machine that was slower" in result.stdout
+        assert "the new side costs 40% more, as on a machine that was slower" in result.stdout
         assert "hotlens compare" in result.stdout and "--repeat" in result.stdout
         assert "4 of the costs look more than 5% higher" in result.stderr
 
@@ -102,11 +102,13 @@ class TestFolders:
         assert {row["Ratio"] for row in report_rows(hotlens("diff", "-c", "ratio", "-t", ",", *sides).stdout,
                                                     ",")} == {"1.000000"}
         assert "Change: +0.0%" in hotlens("diff", "--annotate", "parse", *sides).stdout
-        assert set(verdicts(hotlens, "--normalize", *sides).values()) <= {("+0.0%", "noise"), ("-0.0%", "noise")}
+        assert {(change[1:], verdict) for change, verdict in verdicts(hotlens, "--normalize", *sides).values()
+                } == {("0.0%", "noise")}
 
     def test_the_spread_between_runs_makes_the_interval(self, hotlens, runs):
         new = runs("new", *steady(600, 500, 500), start=2)
-        assert verdicts(hotlens, runs("old", *steady(500, 500, 500)), new, status=3)["parse"] == ("+20.0%", "FAIL")
+        old = runs("old", *steady(500, 500, 500))
+        assert verdicts(hotlens, old, new, status=3)["parse"] == ("+20.0%", "FAIL")
         unsteady = runs("unsteady", *([cost, 500, 500] for cost in (350, 650, 400, 600, 500)))
         assert verdicts(hotlens, unsteady, new)["parse"] == ("+20.0%", "noise")
 
@@ -124,14 +126,16 @@ class TestFolders:
             return [[round(pace * cost) for cost in costs] for pace in paces]
 
         old = runs("old", *paced([1, 1.5, 1.1, 1.4, 1], 400, 400, 400))
-        assert failing(hotlens, old, runs("new", *paced([1.5, 1, 1.1, 1, 1.4], 520, 400, 400), start=2)) == ["parse"]
-        assert failing(hotlens, old, runs("tuned", *paced([1.5, 1, 1.2, 1, 1.4], 400, 200, 200), start=2)) == []
+        slower = runs("slower", *paced([1.5, 1, 1.1, 1, 1.4], 520, 400, 400), start=2)
+        tuned = runs("tuned", *paced([1.5, 1, 1.2, 1, 1.4], 400, 200, 200), start=2)
+        assert (failing(hotlens, old, slower), failing(hotlens, old, tuned)) == (["parse"], [])
 
     @pytest.mark.parametrize("place, fails", [({"start": 2}, True), ({"start": 20}, False),
                                               ({"start": 2, "host": "another"}, False)])
     def test_only_runs_that_took_turns_show_a_small_common_change(self, hotlens, runs, place, fails):
         sides = runs("old", *steady(500, 500, 500)), runs("new", *steady(570, 570, 570), **place)
-        assert ("allow for drift" in hotlens("diff", "--fail-above", 5, *sides, status=3 * fails).stdout) != fails
+        text = hotlens("diff", "--fail-above", 5, *sides, status=3 * fails).stdout
+        assert ("allow for drift" in text) != fails
 
     def test_a_recording_of_another_event_is_no_run(self, hotlens, runs):
         old = runs("old", *steady(300, 300, 300, count=3))
@@ -163,7 +167,8 @@ class TestMarkdown:
     def test_it_is_short_and_starts_with_what_failed(self, hotlens, runs):
         old = runs("old", *[{"parse": 100, "hash": 900} | dict.fromkeys(SMALL, 30)] * 5)
         new = runs("new", *[{"parse": 200, "hash": 300} | dict.fromkeys(SMALL, 30)] * 5)
-        text = hotlens("diff", "--format", "markdown", "-s", "sym", "--fail-above", 5, old, new, status=3).stdout
+        text = hotlens("diff", "--format", "markdown", "-s", "sym", "--fail-above", 5, old, new,
+                       status=3).stdout
         total, failed, faster, *noise = self.cells(text)
         assert total[:3] == ["Total", "2200.00 ms", "1700.00 ms"] and len(noise) == 3
         assert (failed[0], failed[3], failed[5]) == (

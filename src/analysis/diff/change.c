@@ -41,7 +41,7 @@ struct estimate {
 };
 
 /* Which interval of an estimate is wanted. */
-struct level {
+struct confidence {
 	double z;
 	bool is_common; /* the allowance is that for all rows together */
 	double part; /* of the allowance */
@@ -67,9 +67,9 @@ static double width_of(double logarithm)
 	return 2 * sinh(MIN(logarithm, WIDEST) / 2);
 }
 
-static double allowed_width(const struct allowance *allowance, struct level level)
+static double allowed_width(const struct allowance *allowance, struct confidence confidence)
 {
-	return width_of(level.part * log(level.is_common ? allowance->common : allowance->own));
+	return width_of(confidence.part * log(confidence.is_common ? allowance->common : allowance->own));
 }
 
 /* The width of an interval, as above, and the allowance that it holds. */
@@ -78,10 +78,9 @@ struct reach {
 	const struct allowance *allowance; /* may be NULL */
 };
 
-/* `sampling` is the variance that the logarithm would have if runs did not differ. Otherwise it is Welch's.
- */
+/* By Welch's t. `sampling` is the variance that the logarithm would have if runs did not differ. */
 static struct reach reach_of(const struct spread sides[2], double sampling, struct conditions conditions,
-			     struct level level)
+			     struct confidence confidence)
 {
 	const struct allowances *allowances = allowances_of(conditions);
 	uint32_t fewest = MIN(sides[0].runs, sides[1].runs);
@@ -94,19 +93,20 @@ static struct reach reach_of(const struct spread sides[2], double sampling, stru
 		spread_of_variance += square(own) / MAX(sides[i].runs - 1.0, 1);
 	}
 	double freedom = variance > 0 ? square(variance) / spread_of_variance : 1;
-	double least = square(level.z) * sampling, deviation = sqrt(variance);
-	double lone_width = width_of(student_quantile(level.z, freedom + FREEDOM_OF_ALLOWANCE) * deviation);
+	double least = square(confidence.z) * sampling, deviation = sqrt(variance);
+	double lone_width =
+		width_of(student_quantile(confidence.z, freedom + FREEDOM_OF_ALLOWANCE) * deviation);
 	struct reach lone = { MAX(least, square(lone_width)) +
-				      square(allowed_width(&allowances->one_run, level)),
+				      square(allowed_width(&allowances->one_run, confidence)),
 			      &allowances->one_run };
 	if (fewest < 2)
 		return lone;
 
-	double width = width_of(student_quantile(level.z, freedom) * deviation);
+	double width = width_of(student_quantile(confidence.z, freedom) * deviation);
 	struct reach measured = { .squared = MAX(least, square(width)) };
 	if (conditions.is_in_blocks) {
 		measured.allowance = &allowances->blocks;
-		measured.squared += square(allowed_width(measured.allowance, level));
+		measured.squared += square(allowed_width(measured.allowance, confidence));
 	}
 	return fewest < ENOUGH_RUNS && lone.squared < measured.squared ? lone : measured;
 }
@@ -191,13 +191,14 @@ static bool is_beyond_sampling(const struct estimate *estimate, double unit_rati
  * as much wider as the runs and the allowance demand, is turned into one for the ratio of the costs.
  */
 static struct interval interval_of(const struct estimate *estimate, struct conditions conditions,
-				   struct level level)
+				   struct confidence confidence)
 {
 	double before = estimate->counts[0].samples, after = estimate->counts[1].samples,
 	       all = before + after;
 	double sampling = (before > 0 ? 1 / before : 0) + (after > 0 ? 1 / after : 0);
-	struct reach reach = reach_of(estimate->sides, sampling, conditions, level);
-	double stray = reach.allowance ? level.part * reach.allowance->of_total * estimate->all_samples : 0;
+	struct reach reach = reach_of(estimate->sides, sampling, conditions, confidence);
+	double stray =
+		reach.allowance ? confidence.part * reach.allowance->of_total * estimate->all_samples : 0;
 	double z2 = reach.squared / sampling + square(stray) / all;
 	double middle = (after + z2 / 2) / (all + z2),
 	       half = sqrt(z2 * (before * after / all + z2 / 4)) / (all + z2);
@@ -206,9 +207,9 @@ static struct interval interval_of(const struct estimate *estimate, struct condi
 		before > 0 ? percent_at(middle + half, estimate->highest_ratio) : INFINITY,
 	};
 
-	if (interval.low > 0 && !is_beyond_sampling(estimate, estimate->lowest_ratio, level.z))
+	if (interval.low > 0 && !is_beyond_sampling(estimate, estimate->lowest_ratio, confidence.z))
 		interval.low = 0;
-	if (interval.high < 0 && !is_beyond_sampling(estimate, estimate->highest_ratio, level.z))
+	if (interval.high < 0 && !is_beyond_sampling(estimate, estimate->highest_ratio, confidence.z))
 		interval.high = 0;
 	return interval;
 }
@@ -221,8 +222,9 @@ static struct interval interval_of(const struct estimate *estimate, struct condi
 static void narrow_by_pace(struct change *change, const struct estimate *recorded,
 			   const struct estimate *paced, struct conditions conditions, double z)
 {
-	struct interval beside = interval_of(paced, conditions, (struct level){ z, .part = 1 }),
-			itself = interval_of(recorded, conditions, (struct level){ WEAK_Z, .part = 0.5 });
+	struct interval beside = interval_of(paced, conditions, (struct confidence){ z, .part = 1 }),
+			itself =
+				interval_of(recorded, conditions, (struct confidence){ WEAK_Z, .part = 0.5 });
 
 	if (beside.low > 0 && itself.low > 0)
 		change->low = MAX(change->low, MIN(beside.low, itself.low));
@@ -251,24 +253,24 @@ struct change change_of_costs(const struct side_runs *const sides[2], const stru
 	if (all <= 0)
 		return change;
 	bool has_pace = sides[0]->paces && sides[1]->paces && !conditions.of_shares;
-	struct level level = { normal_quantile(conditions.risk), has_pace, 1 };
+	struct confidence confidence = { normal_quantile(conditions.risk), has_pace, 1 };
 	double unit_ratio = estimate.lowest_ratio * (conditions.of_shares ? 1 : 1 + sides[0]->lost);
 
 	/* A row that grows by some factor grows its total too, and so its share by less. */
 	if (conditions.of_shares)
-		level.part = 1 - (estimate.sides[0].mean + estimate.sides[1].mean) / 2;
-	struct interval interval = interval_of(&estimate, conditions, level);
+		confidence.part = 1 - (estimate.sides[0].mean + estimate.sides[1].mean) / 2;
+	struct interval interval = interval_of(&estimate, conditions, confidence);
 	change.percent = percent_at(after / all, unit_ratio);
 	change.low = interval.low;
 	change.high = interval.high;
 	change.least = percent_at(after / all, estimate.lowest_ratio);
 	change.most = percent_at(after / all, estimate.highest_ratio);
-	change.is_beyond_sampling = is_beyond_sampling(&estimate, unit_ratio, level.z);
+	change.is_beyond_sampling = is_beyond_sampling(&estimate, unit_ratio, confidence.z);
 	if (has_pace && change.is_beyond_sampling) {
 		struct estimate paced = estimate_of(sides, costs, AT_EVEN_PACE);
 
 		if (paced.counts[0].samples + paced.counts[1].samples > 0)
-			narrow_by_pace(&change, &estimate, &paced, conditions, level.z);
+			narrow_by_pace(&change, &estimate, &paced, conditions, confidence.z);
 	}
 	return finished(change);
 }
@@ -279,9 +281,10 @@ struct change change_of_figures(const struct series series[2], struct conditions
 
 	spreads_of(change.sides, series);
 
-	struct level level = { normal_quantile(conditions.risk), .part = 1 };
+	struct confidence confidence = { normal_quantile(conditions.risk), true,
+					 conditions.has_waiting ? 2 : 1 };
 	double ratio = change.sides[1].mean / change.sides[0].mean;
-	double factor = exp(2 * asinh(sqrt(reach_of(change.sides, 0, conditions, level).squared) / 2));
+	double factor = exp(2 * asinh(sqrt(reach_of(change.sides, 0, conditions, confidence).squared) / 2));
 
 	change.percent = change.least = change.most = 100 * (ratio - 1);
 	change.low = 100 * (ratio / factor - 1);

@@ -26,6 +26,7 @@ struct side_runs {
 struct conditions {
 	double risk; /* that this interval misses the truth */
 	bool counts_work; /* the figure does not depend on the machine's speed */
+	bool has_waiting; /* it includes waiting for a processor, which may take as long again */
 	bool is_in_blocks; /* all runs of one side came before those of the other */
 	bool of_shares; /* each cost counts as a share of its run's total */
 };

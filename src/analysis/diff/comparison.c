@@ -14,8 +14,13 @@ void comparison_init(struct comparison *comparison, struct side *sides, size_t c
 {
 	*comparison = (struct comparison){ .sides = sides, .side_count = count };
 	symbol_matcher_init(&comparison->matcher);
-	for (size_t i = 0; i < count; i++)
-		sides[i].recording = &sides[i].source->info;
+	array_for_each (side, sides, count) {
+		const struct recording_info *recording = side->recording = &side->source->info;
+
+		side->name = side->command	 ? side->command
+			     : recording->folder ? recording->folder
+						 : recording->name;
+	}
 }
 
 void comparison_deinit(struct comparison *comparison)
@@ -137,7 +142,7 @@ static struct side_runs runs_of(struct comparison *comparison, const struct side
 		warnings_add(
 			side->code->warnings,
 			"%s: %u of its %u recordings have no samples of %s, and are not counted as runs.",
-			side_name(side), count - sampled, count, event->name);
+			side->name, count - sampled, count, event->name);
 		count = sampled;
 	}
 	return (struct side_runs){

@@ -28,6 +28,7 @@ struct side {
 	const char *command; /* that was run for it; NULL unless that stands for its recordings */
 
 	const struct recording_info *recording;
+	const char *name; /* the command, the folder or the file, as the user named it */
 	bool is_in_blocks; /* after comparison_count(): its runs did not take turns with the baseline's */
 	struct matching matching; /* with the baseline, after comparison_match(); the baseline has none */
 
@@ -73,14 +74,6 @@ static inline uint32_t side_run_count(const struct side *side)
 
 /* Whether any side has more than one. */
 bool comparison_has_runs(const struct comparison *comparison);
-
-/* The command, the folder or the file, as the user named it. */
-static inline const char *side_name(const struct side *side)
-{
-	if (side->command)
-		return side->command;
-	return side->recording->folder ? side->recording->folder : side->recording->name;
-}
 
 /* For the change of an event from the baseline to `side`. */
 struct conditions comparison_conditions(const struct comparison *comparison, const struct event_match *match,

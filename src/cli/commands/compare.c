@@ -120,13 +120,13 @@ static struct error *show(struct comparing *comparing, bool *is_clear)
 	return diff_show(comparing->session, &settings, is_clear);
 }
 
-enum look { LOOK_UNCLEAR, LOOK_CLEAR, LOOK_FAILED };
+enum look_result { LOOK_UNCLEAR, LOOK_CLEAR, LOOK_FAILED };
 
 /*
  * Makes the diff of the runs so far, unseen. A child does that: a command's peak memory starts at that of the
  * process which forked it, so hotlens must stay small.
  */
-static enum look look(struct comparing *comparing)
+static enum look_result look(struct comparing *comparing)
 {
 	pid_t child = fork();
 

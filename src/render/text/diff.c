@@ -6,7 +6,7 @@ void render_diff_heading(struct buffer *out, const struct comparison *comparison
 	print_line(out, "# Event '%s'", event->name);
 	buffer_text(out, comparison->sides->command ? "#\n# Commands:\n" : "#\n# Data files:\n");
 	for (uint32_t i = 0; i < comparison->side_count; i++)
-		print_line(out, "#  [%u] %s%s", i, side_name(&comparison->sides[i]), i ? "" : " (Baseline)");
+		print_line(out, "#  [%u] %s%s", i, comparison->sides[i].name, i ? "" : " (Baseline)");
 	print_line(out, "#");
 }
 

@@ -107,9 +107,9 @@ void render_diff_markdown(struct buffer *out, const struct diff *diff)
 {
 	struct brief_diff brief;
 
-	write_code(out, side_name(&diff->comparison->sides[0]), false);
+	write_code(out, diff->comparison->sides[0].name, false);
 	buffer_text(out, " → ");
-	write_code(out, side_name(&diff->comparison->sides[1]), false);
+	write_code(out, diff->comparison->sides[1].name, false);
 	buffer_char(out, '\n');
 	vec_for_each (table, &diff->tables) {
 		buffer_text(out, "\nEvent ");

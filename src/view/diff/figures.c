@@ -3,7 +3,8 @@
 #define TRIFLING_CHANGE 2.0 /* in percent */
 
 static const struct run_figure kinds[RUN_FIGURES] = {
-	{ "wall_time", "Wall time", offsetof(struct child_usage, wall_time), .is_time = true },
+	{ "wall_time", "Wall time", offsetof(struct child_usage, wall_time), .is_time = true,
+	  .has_waiting = true },
 	{ "cpu_time", "CPU time", offsetof(struct child_usage, cpu_time), .is_time = true },
 	{ "peak_memory", "Peak memory", offsetof(struct child_usage, peak_memory), .is_time = false },
 };
@@ -27,7 +28,8 @@ void run_figures_compare(struct run_figures *figures, const struct child_usage *
 		/* The two times share one risk. */
 		figure->change =
 			change_of_figures(series, (struct conditions){ risk_of_a_look(figures) / RUN_TIMES,
-								       .counts_work = !figure->is_time });
+								       .counts_work = !figure->is_time,
+								       .has_waiting = figure->has_waiting });
 	}
 }
 

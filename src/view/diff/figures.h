@@ -8,6 +8,7 @@ struct run_figure {
 	const char *name, *title;
 	size_t offset; /* in struct child_usage */
 	bool is_time; /* else it is bytes */
+	bool has_waiting;
 	struct change change;
 	bool is_regression;
 };

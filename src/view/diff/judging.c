@@ -112,7 +112,7 @@ static bool losses_may_hide_rise(const struct diff *diff, uint32_t side)
 static const char *doubt_of(struct diff *diff, uint32_t index)
 {
 	const struct side *side = &diff->comparison->sides[index];
-	const char *name = side_name(side), *gap = side_gap(side, diff->options->normalizes);
+	const char *name = side->name, *gap = side_gap(side, diff->options->normalizes);
 	double lost = side_lost_share(side), percent = percent_of(lost, 1 + lost);
 
 	if (gap)

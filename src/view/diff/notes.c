@@ -4,7 +4,7 @@
 
 #include "analysis/diff/pace.h"
 
-#define NOTABLE_PACE 5.0 /* in percent */
+#define NOTABLE_PACE 10.0 /* in percent */
 
 #define note(notes, ...) vec_push(&(notes)->sentences, arena_printf(&(notes)->arena, __VA_ARGS__))
 
@@ -37,8 +37,9 @@ static void note_pace(struct diff_notes *notes, const struct comparison *compari
 	double percent = pace_change(comparison, match, side);
 
 	if (fabs(percent) >= NOTABLE_PACE)
-		note(notes, "Most functions cost %.0f%% %s on %s, as on a machine that was %s throughout.",
-		     fabs(percent), percent > 0 ? "more" : "less", side_word(notes, comparison, side),
+		note(notes,
+		     "Across its functions %s costs %.0f%% %s, as on a machine that was %s throughout.",
+		     side_word(notes, comparison, side), fabs(percent), percent > 0 ? "more" : "less",
 		     percent > 0 ? "slower" : "faster");
 }
 
@@ -61,8 +62,10 @@ void diff_note_runs(struct diff_notes *notes, const struct comparison *compariso
 	if (fewest == 1) {
 		note(notes, "One run cannot show how runs differ, so the intervals allow for %s.",
 		     depends_on_machine ? "a noisy machine" : "a little of that");
-		note(notes, "For a firm answer: `hotlens compare -- OLD ::: NEW`, or folders from `hotlens "
-			    "run --repeat 5`.");
+		note(notes, "For a firm answer: %s.",
+		     comparison->sides->command
+			     ? "more --runs"
+			     : "`hotlens compare -- OLD ::: NEW`, or folders from `hotlens run --repeat 5`");
 	} else if (is_in_blocks && depends_on_machine) {
 		note(notes, "The sides did not take turns, so the intervals allow for drift. `hotlens "
 			    "compare` needs none.");

@@ -127,13 +127,13 @@ static const char *const *cells_of(struct diff *diff, const struct identity *ide
 }
 
 /* The rows of all sides' reports, and what they cost in each run. */
-struct joining {
+struct row_joining {
 	struct table rows; /* of struct joined_row */
 	struct names identities;
 	struct run_cost_list *costs; /* for each side: of the sum, and then of each row */
 };
 
-static void join_side(struct diff *diff, struct diff_table *table, uint32_t side, struct joining *joining)
+static void join_side(struct diff *diff, struct diff_table *table, uint32_t side, struct row_joining *joining)
 {
 	struct report *report = &diff->reports[side];
 	const struct report_table *own = table_of(report, table->match->events[side]);
@@ -185,7 +185,8 @@ static void total_rows_by_run(struct diff *diff, struct diff_table *table, uint3
 	table->runs[side].totals = totals;
 }
 
-static void finish_side(struct diff *diff, struct diff_table *table, uint32_t side, struct joining *joining)
+static void finish_side(struct diff *diff, struct diff_table *table, uint32_t side,
+			struct row_joining *joining)
 {
 	const struct run_costs *costs =
 		run_costs_take(&joining->costs[side], joining->rows.count + 1, &diff->arena);
@@ -262,8 +263,8 @@ static void add_row(struct diff *diff, struct diff_table *table, struct diff_ent
 static void add_table(struct diff *diff, const struct event_match *match)
 {
 	uint32_t side_count = diff->comparison->side_count;
-	struct joining joining = { TABLE_OF(struct joined_row, identity),
-				   .costs = arena_array(&diff->arena, struct run_cost_list, side_count) };
+	struct row_joining joining = { TABLE_OF(struct joined_row, identity),
+				       .costs = arena_array(&diff->arena, struct run_cost_list, side_count) };
 	struct diff_table *table = vec_add(&diff->tables);
 
 	table->match = match;
