@@ -292,6 +292,16 @@ const struct symbol *binary_symbol_aliases(const struct binary *binary, const st
 	return symbol_table_aliases(table_of(binary, symbol), symbol, count);
 }
 
+bool binary_symbol_is_folded(const struct binary *binary, const struct symbol *symbol)
+{
+	return symbol_table_is_folded(table_of(binary, symbol), symbol);
+}
+
+bool binary_has_section(struct binary *binary, const char *name)
+{
+	return elf_file_section(binary->code, name) || elf_file_section(binary_dwarf_file(binary), name);
+}
+
 bool binary_has_go(const struct binary *binary)
 {
 	return binary->symbols->has_go;

@@ -158,6 +158,13 @@ const char *binary_symbol_title(struct binary *binary, const struct symbol *symb
 const struct symbol *binary_symbol_aliases(const struct binary *binary, const struct symbol *symbol,
 					   size_t *count);
 
+/* Whether a linker has folded other functions into this one. Its lines may then be those of any of them. */
+bool binary_symbol_is_folded(const struct binary *binary, const struct symbol *symbol);
+
+/* Visits each local symbol in the symbol table, of code or data. */
+typedef void local_symbol_visitor(void *context, const char *raw_name, uint64_t address);
+void binary_visit_locals(const struct binary *binary, local_symbol_visitor *visit, void *context);
+
 /* Whether Go's compiler made some of the code. */
 bool binary_has_go(const struct binary *binary);
 
@@ -192,6 +199,9 @@ struct binary_section {
 /* The loaded sections in address order. */
 const struct binary_section *binary_sections(const struct binary *binary, size_t *count);
 const struct binary_section *binary_section_at(const struct binary *binary, uint64_t address);
+
+/* Whether the code's file or the debug file has a section of this name, loaded or not. */
+bool binary_has_section(struct binary *binary, const char *name);
 
 /* The BTF that describes a kernel or a module; NULL if there is none. */
 const struct btf_file *binary_btf(struct binary *binary);

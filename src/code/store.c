@@ -153,6 +153,11 @@ struct image *code_image(const struct code_store *code, uint32_t module)
 	return &slot->image;
 }
 
+uint32_t code_image_index(const struct code_store *code, uint32_t module)
+{
+	return code->slots.items[module]->module;
+}
+
 struct image *code_opened_image(const struct code_store *code, uint32_t module)
 {
 	struct image_slot *slot = code->slots.items[module];

@@ -63,6 +63,9 @@ struct resolved_address code_resolve(const struct code_store *code, struct code_
 /* The same place as one from another reading of the recording. No image if that has changed meanwhile. */
 struct resolved_address code_counterpart(const struct code_store *code, struct resolved_address other);
 
+/* The `index` that a module's image has, or will have when it is opened. */
+uint32_t code_image_index(const struct code_store *code, uint32_t module);
+
 /* The image of a module; NULL if it has not been opened, or if it is an earlier module's. */
 struct image *code_opened_image(const struct code_store *code, uint32_t module);
 

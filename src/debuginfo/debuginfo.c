@@ -133,16 +133,23 @@ void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, si
 		      struct source_location *lines, const struct frame **frames)
 {
 	if (lines)
-		locate_lines(debuginfo, addresses, count, lines);
+		locate_lines(debuginfo, addresses, count, lines, NULL);
 	if (frames)
 		locate_frames(debuginfo, addresses, count, frames);
+}
+
+void debuginfo_discriminated_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
+				   struct source_location *lines, uint32_t *discriminators)
+{
+	memset(discriminators, 0, count * sizeof *discriminators);
+	locate_lines(debuginfo, addresses, count, lines, discriminators);
 }
 
 struct source_location debuginfo_line_at(struct debuginfo *debuginfo, uint64_t address)
 {
 	struct source_location place;
 
-	locate_lines(debuginfo, &address, 1, &place);
+	locate_lines(debuginfo, &address, 1, &place, NULL);
 	return place;
 }
 

@@ -59,8 +59,22 @@ const struct frame *debuginfo_frame_at(struct debuginfo *debuginfo, uint64_t add
 void debuginfo_locate(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		      struct source_location *lines, const struct frame **frames);
 
+/* Those lines, with the numbers by which the compiler tells apart the blocks of one line. */
+void debuginfo_discriminated_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
+				   struct source_location *lines, uint32_t *discriminators);
+
 /* Where a frame's function is declared. */
 struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
+
+/* What a compiler needs to find a frame again. All of it is zero for a frame that is not from DWARF. */
+struct frame_origin {
+	const char *plain_name; /* without scopes; may be NULL */
+	uint32_t declared_line;
+	uint32_t call_discriminator;
+	bool is_artificial; /* the compiler made the function up, and may have given it line 0 */
+};
+
+struct frame_origin debuginfo_frame_origin(const struct frame *frame);
 
 /* The compiler of the function at an address and, as GCC writes it, its flags. NULL if unknown. */
 const char *debuginfo_producer_at(struct debuginfo *debuginfo, uint64_t address);

@@ -115,7 +115,7 @@ bool index_all_lines(struct debuginfo *debuginfo);
 
 /* The two halves of debuginfo_locate(), in lines.c and frames.c. */
 void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
-		  struct source_location *locations);
+		  struct source_location *locations, uint32_t *discriminators);
 void locate_frames(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
 		   const struct frame **frames);
 

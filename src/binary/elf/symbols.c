@@ -246,6 +246,16 @@ void read_data_symbols(struct binary *binary)
 	vec_sort_by_key(&binary->thread_objects);
 }
 
+void binary_visit_locals(const struct binary *binary, local_symbol_visitor *visit, void *context)
+{
+	const struct elf_section *entries = elf_file_section_of_type(binary->symbol_file, SHT_SYMTAB);
+	struct elf_symbol found;
+
+	for (size_t i = 1; elf_file_symbol(binary->symbol_file, entries, i, &found); i++)
+		if (GELF_ST_BIND(found.entry.st_info) == STB_LOCAL && names_memory(&found))
+			visit(context, found.name, found.address);
+}
+
 static uint64_t find_value(const struct elf_file *file, uint32_t table_type, const char *name)
 {
 	const struct elf_section *entries = elf_file_section_of_type(file, table_type);

@@ -98,6 +98,17 @@ static void add_folded(struct buffer *title, const struct symbol_table *table, c
 	names_deinit(&known);
 }
 
+bool symbol_table_is_folded(const struct symbol_table *table, const struct symbol *symbol)
+{
+	struct buffer others = { 0 };
+
+	if (symbol->has_aliases && table->folding == FOLDING_BY_LINKER)
+		add_folded(&others, table, symbol, false);
+	bool is_folded = others.size;
+	buffer_deinit(&others);
+	return is_folded;
+}
+
 /* To be freed; NULL if it is the raw name. */
 static char *make_name(const struct symbol_table *table, const struct symbol *symbol, bool demangled,
 		       enum name_length length)

@@ -63,6 +63,9 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t 
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol, bool demangled,
 			      enum name_length length);
 
+/* naming.c: as binary_symbol_is_folded(). */
+bool symbol_table_is_folded(const struct symbol_table *table, const struct symbol *symbol);
+
 /* As binary_symbol_aliases(). */
 const struct symbol *symbol_table_aliases(const struct symbol_table *table, const struct symbol *symbol,
 					  size_t *count);

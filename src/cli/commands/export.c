@@ -4,6 +4,7 @@
 #include "cli/output_file.h"
 #include "perfdata/header/pmu.h"
 #include "render/export/formats.h"
+#include "render/feedback/formats.h"
 
 struct export_settings {
 	const char *format, *output, *event;
@@ -23,25 +24,81 @@ enum format_trait {
 	IS_BINARY = 1 << 6,
 };
 
+#define FORMAT_NAMES "pprof, folded, callgrind, csv, jsonl, llvm-sample, gcc-afdo, bolt or symbol-order"
+
+static struct error *write_by_lines(struct buffer *out, const struct executions *executions,
+				    enum compiler reader)
+{
+	struct source_view view;
+	struct error *error = source_view_build(&view, executions, reader);
+
+	if (!error)
+		(reader == COMPILER_GCC ? feedback_gcc_afdo : feedback_llvm_sample)(out, &view);
+	source_view_deinit(&view);
+	return error;
+}
+
+static struct error *write_llvm_sample(struct buffer *out, const struct executions *executions)
+{
+	return write_by_lines(out, executions, COMPILER_LLVM);
+}
+
+static struct error *write_gcc_afdo(struct buffer *out, const struct executions *executions)
+{
+	return write_by_lines(out, executions, COMPILER_GCC);
+}
+
+static struct error *write_bolt(struct buffer *out, const struct executions *executions)
+{
+	struct branch_view view;
+	struct error *error = branch_view_build(&view, executions);
+
+	if (!error)
+		feedback_bolt(out, &view);
+	branch_view_deinit(&view);
+	return error;
+}
+
+static struct error *write_symbol_order(struct buffer *out, const struct executions *executions)
+{
+	struct order_view view;
+	struct error *error = order_view_build(&view, executions);
+
+	if (!error)
+		feedback_symbol_order(out, &view);
+	order_view_deinit(&view);
+	return error;
+}
+
+/* Each is written from the samples, or else from the executions of one binary. */
 static const struct format {
 	const char *name;
-	void (*write)(struct buffer *out, const struct export_view *export);
 	unsigned traits;
+	void (*write_samples)(struct buffer *out, const struct export_view *export);
+	struct error *(*write_executions)(struct buffer *out, const struct executions *executions);
 } formats[] = {
-	{ "pprof", export_pprof,
-	  HOLDS_TYPES | HOLDS_CALLERS | HOLDS_COMMS | HOLDS_LINES | HOLDS_INLINES | IS_BINARY },
-	{ "folded", export_folded, HOLDS_CALLERS | HOLDS_COMMS | HOLDS_INLINES | HOLDS_ONE_NUMBER },
-	{ "callgrind", export_callgrind, HOLDS_CALLERS | HOLDS_LINES },
-	{ "csv", export_csv, HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES },
-	{ "jsonl", export_json_lines, HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES },
+	{ "pprof", HOLDS_TYPES | HOLDS_CALLERS | HOLDS_COMMS | HOLDS_LINES | HOLDS_INLINES | IS_BINARY,
+	  .write_samples = export_pprof },
+	{ "folded", HOLDS_CALLERS | HOLDS_COMMS | HOLDS_INLINES | HOLDS_ONE_NUMBER,
+	  .write_samples = export_folded },
+	{ "callgrind", HOLDS_CALLERS | HOLDS_LINES, .write_samples = export_callgrind },
+	{ "csv", HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES, .write_samples = export_csv },
+	{ "jsonl", HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES, .write_samples = export_json_lines },
+	{ "llvm-sample", .write_executions = write_llvm_sample },
+	{ "gcc-afdo", IS_BINARY, .write_executions = write_gcc_afdo },
+	{ "bolt", .write_executions = write_bolt },
+	{ "symbol-order", .write_executions = write_symbol_order },
 };
 
 #define AT(member) offsetof(struct export_settings, member)
 
 static const struct option options[] = {
-	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT", "pprof, folded, callgrind, csv or jsonl" },
+	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT",
+	  "pprof, folded, callgrind, csv or jsonl; for one binary (-d),\nllvm-sample, gcc-afdo, bolt or "
+	  "symbol-order" },
 	OUTPUT_OPTION(AT(output), " (standard output)"),
-	{ 'e', "event", OPTION_TEXT, AT(event), "NAME", "only this event (all; for folded, the first)" },
+	{ 'e', "event", OPTION_TEXT, AT(event), "NAME",
+	  "only this event (all, or the one that a format holds best)" },
 	SAMPLES_OPTION(AT(counts_samples), " in place of periods, for folded"),
 	{ 0, "types", OPTION_CLEAR, AT(without_types), NULL, "find each sample's type and field (yes)" },
 	INLINE_OPTION(AT(inlining)),
@@ -64,9 +121,8 @@ struct export_job {
 	const struct format *format;
 };
 
-static struct error *make_file(void *context, struct buffer *out)
+static struct error *export_samples(const struct export_job *job, struct buffer *out)
 {
-	const struct export_job *job = context;
 	const struct export_settings *settings = job->settings;
 	const struct format *format = job->format;
 	struct input *input = job->input;
@@ -83,8 +139,6 @@ static struct error *make_file(void *context, struct buffer *out)
 	struct profile_spec spec = { 0 };
 	struct export_view export;
 
-	if (settings->event && pmu_is_hybrid_part(input_info(input)->header, settings->event))
-		pmu_part_hybrid_events(&input->file.first.header);
 	export_ask(&spec, input_info(input)->header, wanted);
 	struct error *error = input_count(input, &spec);
 	spec_deinit(&spec);
@@ -94,9 +148,58 @@ static struct error *make_file(void *context, struct buffer *out)
 	if (settings->event || format->traits & HOLDS_ONE_NUMBER)
 		error = export_keep_event(&export, settings->event);
 	if (!error)
-		format->write(out, &export);
+		format->write_samples(out, &export);
 	export_deinit(&export);
 	return error;
+}
+
+static struct error *export_executions(const struct export_job *job, struct buffer *out)
+{
+	struct input *input = job->input;
+	struct profile_spec spec = { 0 };
+	struct executions executions;
+
+	executions_ask(&spec, input_info(input)->header);
+	struct error *error = input_count(input, &spec);
+	spec_deinit(&spec);
+	if (error)
+		return error;
+	error = executions_count(&executions, &input->code, &input->profile, job->settings->event);
+	if (!error)
+		error = job->format->write_executions(out, &executions);
+	executions_deinit(&executions);
+	return error;
+}
+
+static struct error *make_file(void *context, struct buffer *out)
+{
+	const struct export_job *job = context;
+	const char *event = job->settings->event;
+
+	if (event && pmu_is_hybrid_part(input_info(job->input)->header, event))
+		pmu_part_hybrid_events(&job->input->file.first.header);
+	return job->format->write_samples ? export_samples(job, out) : export_executions(job, out);
+}
+
+/* One that was given, and is only for the formats that hold samples; or NULL. */
+static const char *option_for_samples(const struct export_settings *settings)
+{
+	const struct {
+		bool is_given;
+		const char *name;
+	} given[] = {
+		{ settings->counts_samples, "-n" },
+		{ settings->without_types, "--no-types" },
+		{ settings->inlining == CHOICE_YES, "--inline" },
+		{ settings->inlining == CHOICE_NO, "--no-inline" },
+		{ settings->max_stack, "--max-stack" },
+		{ settings->skid != SKID_MODE_AUTO, "--skid" },
+	};
+
+	array_for_each (option, given, ARRAY_SIZE(given))
+		if (option->is_given)
+			return option->name;
+	return NULL;
 }
 
 static struct error *export_as_asked(struct session *session, const struct export_settings *settings)
@@ -106,7 +209,10 @@ static struct error *export_as_asked(struct session *session, const struct expor
 	struct error *error;
 
 	if (!format)
-		return error_usage("give --format with pprof, folded, callgrind, csv or jsonl");
+		return error_usage("give --format with " FORMAT_NAMES);
+	if (format->write_executions && option_for_samples(settings))
+		return error_usage("%s holds how often code ran, and no samples. Leave out %s", format->name,
+				   option_for_samples(settings));
 	if (settings->counts_samples && !(format->traits & HOLDS_ONE_NUMBER))
 		return error_usage("%s holds both samples and periods. Leave out -n", format->name);
 	if (format->traits & IS_BINARY && !has_file && session->output.is_terminal)
@@ -126,10 +232,12 @@ struct error *export_command(struct session *session, char **words)
 	const struct command_line line = {
 		"export",
 		"--format FORMAT [OPTIONS]",
-		"Writes the profile for pprof, a flame graph, KCachegrind or a database.",
+		"Writes the profile for pprof, a flame graph, KCachegrind, a database, a compiler or a "
+		"linker.",
 		"  hotlens export --format pprof -o profile.pb.gz\n"
 		"  hotlens export --format folded | flamegraph.pl >flame.svg\n"
-		"  hotlens export --format csv -i recordings/ -o fleet.csv\n",
+		"  hotlens export --format csv -i recordings/ -o fleet.csv\n"
+		"  hotlens export --format llvm-sample -d app -o app.prof\n",
 		.groups = groups,
 	};
 	struct error *error;

@@ -49,6 +49,8 @@ const uint8_t standard_attributes[STANDARD_ATTRIBUTES] = {
 
 enum attribute vendor_attribute(uint64_t name)
 {
+	enum { GNU_DISCRIMINATOR = 0x2136 }; /* which older copies of dwarf.h lack */
+
 	switch (name) {
 	case DW_AT_MIPS_linkage_name:
 		return AT_LINKAGE_NAME;
@@ -56,6 +58,8 @@ enum attribute vendor_attribute(uint64_t name)
 		return AT_TEMPLATE_NAME;
 	case DW_AT_GNU_vector:
 		return AT_VECTOR;
+	case GNU_DISCRIMINATOR:
+		return AT_DISCRIMINATOR;
 	case DW_AT_GNU_addr_base:
 		return AT_ADDRESSES_BASE;
 	case DW_AT_GNU_ranges_base:

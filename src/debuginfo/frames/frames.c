@@ -163,3 +163,17 @@ struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, 
 
 	return known->die.unit ? debuginfo_declaration(debuginfo, &known->die) : known->declared;
 }
+
+struct frame_origin debuginfo_frame_origin(const struct frame *frame)
+{
+	const struct declared_frame *known = (const struct declared_frame *)frame;
+	struct attributes attributes;
+
+	if (!known->die.unit)
+		return (struct frame_origin){ 0 };
+	attributes_read_inherited(&attributes, &known->die);
+	return (struct frame_origin){ attribute_text(&attributes, AT_NAME),
+				      attribute_number(&attributes, AT_DECL_LINE, 0),
+				      attribute_number(&attributes, AT_DISCRIMINATOR, 0),
+				      attribute(&attributes, AT_ARTIFICIAL) };
+}

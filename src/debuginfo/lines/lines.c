@@ -109,7 +109,7 @@ static struct source_location listed_location(struct debuginfo *debuginfo, uint6
 }
 
 void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t count,
-		  struct source_location *locations)
+		  struct source_location *locations, uint32_t *discriminators)
 {
 	for (size_t first = 0, end; first < count; first = end) {
 		uint64_t limit = UINT64_MAX;
@@ -125,6 +125,7 @@ void locate_lines(struct debuginfo *debuginfo, const uint64_t *addresses, size_t
 		while (end < count && addresses[end] < limit)
 			end++;
 		line_table_index(table, debuginfo->binary);
-		line_table_locate(table, addresses + first, end - first, locations + first);
+		line_table_locate(table, addresses + first, end - first, locations + first,
+				  discriminators ? discriminators + first : NULL);
 	}
 }

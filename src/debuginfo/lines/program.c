@@ -22,6 +22,8 @@ static bool run_extended(struct line_machine *machine)
 
 	if (opcode == DW_LNE_set_address)
 		machine->row.address = reader_uint(&operands, reader_left(&operands));
+	else if (opcode == DW_LNE_set_discriminator)
+		machine->row.discriminator = reader_uleb(&operands);
 	return opcode == DW_LNE_end_sequence;
 }
 
@@ -31,6 +33,7 @@ static ALWAYS_INLINE enum line_event run(const struct line_table *table, struct 
 	struct reader *in = &machine->in;
 	struct line_row *row = &machine->row;
 
+	row->discriminator = 0;
 	while (reader_left(in)) {
 		uint8_t opcode = reader_u8(in);
 
@@ -115,7 +118,8 @@ void line_table_index(struct line_table *table, const struct binary *binary)
 
 /* Answers for the first of `addresses`, and for those after it that are below `limit`. Returns how many. */
 static size_t replay(struct line_table *table, const struct bookmark *from, uint64_t limit,
-		     const uint64_t *addresses, size_t count, struct source_location *locations)
+		     const uint64_t *addresses, size_t count, struct source_location *locations,
+		     uint32_t *discriminators)
 {
 	struct line_machine machine = { reader_from(table->program, from->next_opcode), from->row, 0 };
 	struct line_row row = from->row;
@@ -128,12 +132,14 @@ static size_t replay(struct line_table *table, const struct bookmark *from, uint
 			event = run(table, &machine);
 		}
 		locations[done] = (struct source_location){ line_table_file(table, row.file), row.line };
+		if (discriminators)
+			discriminators[done] = row.discriminator;
 	} while (++done < count && addresses[done] < limit);
 	return done;
 }
 
 void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
-		       struct source_location *locations)
+		       struct source_location *locations, uint32_t *discriminators)
 {
 	assert(table->indexed.done);
 	for (size_t i = 0; i < count;) {
@@ -142,7 +148,7 @@ void line_table_locate(struct line_table *table, const uint64_t *addresses, size
 
 		if (range)
 			i += replay(table, &table->bookmarks.items[range->value], limit, addresses + i,
-				    count - i, locations + i);
+				    count - i, locations + i, discriminators ? discriminators + i : NULL);
 		else
 			locations[i++] = (struct source_location){ 0 };
 	}

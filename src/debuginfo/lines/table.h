@@ -12,7 +12,7 @@
 /* The registers of the line machine that matter here. */
 struct line_row {
 	uint64_t address;
-	uint32_t file, line;
+	uint32_t file, line, discriminator;
 };
 
 struct line_table {
@@ -54,9 +54,10 @@ const struct source_file *line_table_file(struct line_table *table, uint64_t num
 /* program.c: fills `ranges`, less the code that the linker dropped, which `binary` does not have. */
 void line_table_index(struct line_table *table, const struct binary *binary);
 
-/* Finds the line at each of `addresses`, which ascend. The table must be indexed. */
+/* Finds the line at each of `addresses`, which ascend. The table must be indexed. `discriminators` may be
+ * NULL. */
 void line_table_locate(struct line_table *table, const uint64_t *addresses, size_t count,
-		       struct source_location *locations);
+		       struct source_location *locations, uint32_t *discriminators);
 
 /* Adds the places in `file` that the rows at `addresses` name. The table must be indexed. */
 void line_table_positions(struct line_table *table, struct range addresses, const struct source_file *file,

@@ -1,1 +1,5 @@
-sources += files()
+sources += files(
+  'branch_view.c',
+  'order_view.c',
+  'source_view.c',
+)

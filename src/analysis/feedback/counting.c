@@ -1,0 +1,129 @@
+#include "analysis/feedback/counting.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "code/flow/callees.h"
+
+struct function_key callee_behind(const struct binary_evidence *evidence, struct image *image,
+				  const struct symbol *symbol)
+{
+	if (symbol->is_plt && image == evidence->selection.image) {
+		size_t at = count_while(i, evidence->exported_count,
+					strcmp(evidence->exported[i]->raw_name, symbol->raw_name) < 0);
+
+		if (at < evidence->exported_count &&
+		    text_equal(evidence->exported[at]->raw_name, symbol->raw_name))
+			symbol = binary_symbol_at(image->binary, evidence->exported[at]->start) ?: symbol;
+	}
+	return (struct function_key){ image, symbol };
+}
+
+double expected_calls(const struct binary_evidence *evidence, const struct observed_call *call)
+{
+	const struct image *image = evidence->selection.image;
+
+	if (evidence->observed.are_records)
+		return call->seen * evidence->calls_a_record;
+	return call->key.callee.image == image
+		       ? call->share * (double)evidence->entries[call->key.callee.symbol - image->symbols]
+		       : 0;
+}
+
+struct transfer *counting_add_transfer(struct function_counting *counting, const struct insn *source,
+				       struct transfer_key key, uint64_t count)
+{
+	struct transfer *transfer = table_insert(&counting->transfers, &key, NULL);
+
+	transfer->count += count;
+	transfer->is_indirect = source && source->flags & INSN_INDIRECT &&
+				!callee_name(counting->model->function.image, source);
+	return transfer;
+}
+
+struct transfer_key counting_edge(const struct function_counting *counting, uint32_t from, uint32_t to)
+{
+	const struct insn *insns = counting->model->function.insns;
+	const struct block *source = &counting->model->graph.blocks[from];
+	const struct block *target = &counting->model->graph.blocks[to];
+	uint32_t last = block_last(source);
+
+	/* It is the unwinder that jumps to a landing pad. */
+	if (target->is_landing_pad && insns[last].flow == FLOW_CALL)
+		return (struct transfer_key){ .to = insns[target->first].address };
+	while (last > source->first && insns[last].flags & INSN_NOP)
+		last--;
+	return (struct transfer_key){ insns[last].address, .to = insns[target->first].address };
+}
+
+/* Call chains measure a callee's time, so its entries are the better guide, if all the targets have any. */
+static void share_among_targets(struct function_counting *counting, const struct insn *insn, uint64_t count)
+{
+	const struct binary_evidence *evidence = counting->evidence;
+	size_t target_count;
+	const struct observed_call *targets = observed_calls_at(&evidence->observed, insn, &target_count);
+	double seen = 0, expected = 0;
+	bool all_are_expected = true;
+
+	array_for_each (target, targets, target_count) {
+		seen += target->seen;
+		expected += expected_calls(evidence, target);
+		all_are_expected &= expected_calls(evidence, target) > 0;
+	}
+	array_for_each (target, targets, target_count) {
+		struct function_key callee = target->key.callee;
+		double share =
+			all_are_expected ? expected_calls(evidence, target) / expected : target->seen / seen;
+		struct transfer_key key = { insn->address,
+					    callee.image == evidence->selection.image ? callee.symbol->start
+										      : 0,
+					    callee_behind(evidence, callee.image, callee.symbol) };
+
+		counting_add_transfer(counting, insn, key, MAX(llround(share * (double)count), 1));
+	}
+}
+
+/* For a call, or a jump out of the function. */
+static void add_departures(struct function_counting *counting, const struct insn *insn, uint64_t count)
+{
+	struct image *image = counting->model->function.image;
+	const struct symbol *symbol = callee_symbol(image, insn);
+
+	if (!symbol) {
+		if (insn->flags & INSN_INDIRECT)
+			share_among_targets(counting, insn, count);
+		return;
+	}
+	struct transfer_key key = { insn->address,
+				    .to = insn_has_target(insn) ? insn->target : symbol->start };
+	if (is_function_entry((struct resolved_address){ image, symbol, key.to }))
+		key.callee = callee_behind(counting->evidence, image, symbol);
+	counting_add_transfer(counting, insn, key, count);
+}
+
+void counting_add_executions(struct function_counting *counting, uint32_t insn, uint64_t count)
+{
+	const struct insn *decoded = &counting->model->function.insns[insn];
+
+	counting->executed[insn] += count;
+	if (count && decoded->flow == FLOW_CALL)
+		add_departures(counting, decoded, count);
+}
+
+void counting_add_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count)
+{
+	const struct function_model *model = counting->model;
+	uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
+
+	if (from == NO_INDEX)
+		counting->entries += to == 0 ? count : 0;
+	if (from == NO_INDEX || !count)
+		return;
+	const struct insn *last = &model->function.insns[block_last(&model->graph.blocks[from])];
+	if (to != NO_INDEX)
+		counting_add_transfer(counting, last, counting_edge(counting, from, to), count);
+	else if (last->flow == FLOW_JUMP &&
+		 (!insn_has_target(last) || function_insn_at(&model->function, last->target) == NO_INDEX))
+		add_departures(counting, last, count);
+}
