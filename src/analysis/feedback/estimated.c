@@ -1,63 +1,84 @@
 /*
  * A function's counts from samples. A block draws samples in proportion to its runs times its cost, and as
- * much enters a block as leaves it: the likeliest flow under those two rules is taken. Stalls are discounted,
- * since they are time without executions, and a branch is not taken for one-sided on few samples.
+ * much enters a block as leaves it: the likeliest flow under those two rules is taken. A load may stall,
+ * which is time without executions, so it counts for far less than the plain instructions around it do.
  */
 #include <math.h>
 
 #include "analysis/attribution/attribution.h"
-#include "analysis/feedback/counting.h"
+#include "analysis/feedback/function_counting.h"
 #include "isa/work.h"
 
-#define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+/* Something that draws samples whenever an arc is taken. */
+struct witness {
+	double samples;
+	double cost; /* of one run, as a multiple of that of a plain instruction */
+	double spread; /* the variance of the true cost, as a share of the square of `cost` */
+};
 
-/* Costs, as multiples of that of a plain instruction. */
-#define COST_OF_ACCESS T("ACC", 1.0)
-#define COST_OF_JUMP T("JMP", 1.0)
-#define COST_OF_CALL T("CALL", 3.0) /* also of a return, or of an indirect jump */
-#define COST_OF_CYCLE T("CYC", 1.0) /* of latency, beyond the first */
-#define COST_OF_ATOMIC 40.0
-#define LEAST_COST 0.1
-
-/* An instruction has stalled if it drew more samples than so many times its due, and so many more. */
-#define STALL_RATIO T("SR", 4.0)
-#define STALL_MARGIN T("SM", 2.0)
-
-/* Each edge is credited with this share of the samples that an instruction before it is due, up to a limit.
+/* These were fitted to the exact counts of SQLite, Lua and yaml-cpp. Twice or half of any does about as well.
  */
-#define CREDIT_SHARE T("CS", 2.0)
-#define MOST_CREDIT T("MC", 0.3)
+static const struct witness plain_insn = { .cost = 1, .spread = 0.03 };
+static const struct witness cached_access = { .cost = 1,
+					      .spread = 0.2 }; /* a store, or a load from the frame */
+static const struct witness load = { .cost = 2, .spread = 1 };
+static const struct witness direct_jump = { .cost = 1, .spread = 0.2 };
+static const struct witness far_branch = { .cost = 3,
+					   .spread = 0.2 }; /* a call, a return, an indirect jump */
+static const struct witness unbounded_insn = { .cost = 40, .spread = 1 };
+
+/* How much of an instruction's distrust comes from the samples that it drew, and not from those that it is
+ * due. */
+#define BY_SAMPLES 0.3
+
+/* The count of a caller or a callee is worth so many samples at most. */
+#define WORTH_OF_NEIGHBOUR 10.0
+
+/*
+ * So that few samples make no branch one-sided, a block's edges are credited with the samples that one
+ * instruction of it is due, up to a limit for each. It is far less for an edge that is seldom taken, or that
+ * no burst took.
+ */
+#define MOST_CREDIT 0.05
 #define LEAST_CREDIT 1e-9
-
-/* The credit is so much less for an edge that is seldom taken, or that bursts could have shown and did not.
- */
 #define SELDOM 0.01
 
-/* What the count of a caller or of a callee is worth at most, in samples. */
-#define WORTH_OF_NEIGHBOUR T("WN", 2.0)
-
-#define ROUNDS T("RO", 8)
+enum {
+	ROUNDS = 8,
+	SLOW_LATENCY = 8,
+	MOST_UNSEEN_CALLS =
+		4, /* with more entries than so many for each known call, the callers tell nothing */
+};
 
 struct estimate {
 	struct function_counting *counting;
-	double *samples, *costs; /* for each instruction */
-	struct arc *hints; /* for each block, and the entry: samples and cost that stand for other evidence */
+	struct witness *insns;
+	struct witness *hints; /* for each block, and then the entry: what callers and callees say */
 	bool has_records; /* bursts have counted the function, and the estimate only adds to that */
 };
 
-static double cost_of(const struct isa *isa, const struct insn *insn, enum sample_unit unit)
+static struct witness witness_of(const struct isa *isa, const struct insn *insn, enum sample_unit unit)
 {
+	const double cost_by_skid = 0.1;
+	const struct memory_access *access = insn->accesses;
+
 	if (unit == SAMPLES_OF_INSTRUCTIONS)
-		return 1;
+		return plain_insn;
 	if (unit == SAMPLES_OF_BRANCHES)
-		return insn->flow == FLOW_NEXT ? LEAST_COST : 1;
+		return insn->flow == FLOW_NEXT ? (struct witness){ .cost = cost_by_skid, .spread = 1 }
+					       : plain_insn;
 	if (insn->flags & (INSN_ATOMIC | INSN_SYSCALL | INSN_REPEATED))
-		return COST_OF_ATOMIC;
+		return unbounded_insn;
 	if (insn->flow != FLOW_NEXT)
-		return insn->flow == FLOW_JUMP && insn_has_target(insn) ? COST_OF_JUMP : COST_OF_CALL;
+		return insn->flow == FLOW_JUMP && insn_has_target(insn) ? direct_jump : far_branch;
+	bool may_miss = access->flags & ACCESS_READ && !(access->flags & ACCESS_STACK) &&
+			access->base != isa->stack_pointer;
+	struct witness witness = !insn->access_count ? plain_insn : may_miss ? load : cached_access;
 	unsigned latency = insn_work_of(isa, insn).latency;
-	return 1 + (insn->access_count ? COST_OF_ACCESS : 0) +
-	       (latency > 1 ? (latency - 1) * COST_OF_CYCLE : 0);
+
+	witness.cost += MAX(latency, 1) - 1;
+	witness.spread = latency > SLOW_LATENCY ? load.spread : witness.spread;
+	return witness;
 }
 
 /* Returns whether there were any. */
@@ -81,29 +102,26 @@ static bool gather_samples(struct estimate *estimate)
 		struct skid_share shares[SKID_MAX_SHARES];
 		bool is_exact = hit_precision(counted->hit, counting->evidence->profile->recording.header) ==
 				PRECISION_EXACT;
-		size_t count = is_exact || estimate->has_records || T("NOSKID", 0)
-				       ? 0
-				       : skid_shares(&skid, insn, shares);
+		size_t count = is_exact || estimate->has_records ? 0 : skid_shares(&skid, insn, shares);
 
 		for (size_t i = 0; i < count; i++) {
-			estimate->samples[shares[i].insn] += samples * shares[i].share;
+			estimate->insns[shares[i].insn].samples += samples * shares[i].share;
 			left -= samples * shares[i].share;
 		}
-		estimate->samples[insn] += MAX(left, 0);
+		estimate->insns[insn].samples += MAX(left, 0);
 		has_samples = true;
 	}
 	return has_samples;
 }
 
-static void add_hint(struct estimate *estimate, uint32_t arc, double count, double worth)
+static void add_hint(struct estimate *estimate, uint32_t arc, double count, double samples)
 {
-	if (count <= 0)
-		return;
-	estimate->hints[arc].samples += worth;
-	estimate->hints[arc].cost += worth * estimate->counting->evidence->insns_a_sample / count;
+	estimate->hints[arc].samples += samples;
+	estimate->hints[arc].cost += samples * estimate->counting->evidence->insns_a_sample / count;
+	estimate->hints[arc].spread = 1 / WORTH_OF_NEIGHBOUR;
 }
 
-/* What the function's callers and callees say of it. Returns whether they say anything. */
+/* Returns whether there were any. */
 static bool gather_hints(struct estimate *estimate)
 {
 	const struct function_counting *counting = estimate->counting;
@@ -111,9 +129,8 @@ static bool gather_hints(struct estimate *estimate)
 	const struct function *function = &counting->model->function;
 	const struct graph *graph = &counting->model->graph;
 	size_t index = counting->sampled->key.symbol - function->image->symbols;
-	bool has_hints = evidence->calls[index] > evidence->entries[index] * T("LB", 1);
+	bool has_hints = evidence->calls[index] > evidence->entries[index] / MOST_UNSEEN_CALLS;
 
-	/* There may be callers that nothing shows, so those that are known only raise the entries. */
 	if (has_hints)
 		add_hint(estimate, graph->block_count, (double)evidence->calls[index], WORTH_OF_NEIGHBOUR);
 	for (uint32_t i = 0; i < function->insn_count; i++) {
@@ -128,54 +145,53 @@ static bool gather_hints(struct estimate *estimate)
 			seen += call->seen;
 			expected += expected_calls(evidence, call);
 		}
-		add_hint(estimate, graph->block_of[i], expected,
-			 evidence->observed.are_records ? seen : MIN(seen, WORTH_OF_NEIGHBOUR));
+		if (expected > 0)
+			add_hint(estimate, graph->block_of[i], expected, MIN(seen, WORTH_OF_NEIGHBOUR));
 		has_hints |= expected > 0;
 	}
 	return has_hints;
 }
 
-/* Past a limit, more samples count ever less. */
-static double without_stall(double samples, double due)
+/* However many samples a witness has, or lacks, it weighs no more than the inverse of its spread. */
+static void add_witness(struct arc *arc, struct witness witness)
 {
-	double limit = STALL_RATIO * due + STALL_MARGIN;
+	double size = BY_SAMPLES * witness.samples + (1 - BY_SAMPLES) * arc->flow * witness.cost;
+	double trust = 1 / (1 + witness.spread * size);
 
-	return samples > limit ? limit * (1 + T("LG", 1) * log(samples / limit)) : samples;
+	arc->samples += trust * witness.samples;
+	arc->cost += trust * witness.cost;
 }
 
-/* Sets the arcs' samples and costs; with `has_flows`, in the light of the flows so far. */
-static void weigh_arcs(struct estimate *estimate, bool has_flows)
+static void credit_edge(const struct estimate *estimate, struct arc *edge, uint32_t from)
 {
 	const struct function_counting *counting = estimate->counting;
-	const struct graph *graph = &counting->model->graph;
-	struct arc *arcs = counting->network.arcs;
-	bool may_stall = has_flows && counting->evidence->selection.unit != SAMPLES_OF_INSTRUCTIONS;
+	struct arc *block = &counting->network.arcs[from];
+	double due = block->flow / MAX(counting->model->graph.blocks[from].successor_count, 1);
+	double credit = MIN(due, MOST_CREDIT) * (edge->is_preferred ? 1 : SELDOM) *
+			(estimate->has_records ? SELDOM : 1);
 
-	for (uint32_t i = 0; i <= graph->block_count; i++) {
-		arcs[i].samples = estimate->hints[i].samples + LEAST_CREDIT;
-		arcs[i].cost = estimate->hints[i].cost;
+	edge->samples += credit;
+	/* A credit moves flow between a block's edges, and must not draw more into the block. */
+	block->cost += credit / block->flow;
+}
+
+/* Sets the arcs' samples and costs, in the light of the flows so far if there are any. */
+static void weigh_arcs(const struct estimate *estimate, bool has_flows)
+{
+	const struct function_model *model = estimate->counting->model;
+	const struct network *network = &estimate->counting->network;
+
+	array_for_each (arc, network->arcs, network->arc_count) {
+		arc->samples = LEAST_CREDIT;
+		arc->cost = 0;
 	}
-	for (uint32_t i = 0; i < counting->model->function.insn_count; i++) {
-		struct arc *arc = &arcs[graph->block_of[i]];
-
-		arc->cost += estimate->costs[i];
-		arc->samples += may_stall && estimate->samples[i] > 0
-					? without_stall(estimate->samples[i], arc->flow * estimate->costs[i])
-					: estimate->samples[i];
-	}
-	for (uint32_t i = graph->block_count + 1; i < counting->network.arc_count; i++) {
-		uint32_t from = block_of_node(arcs[i].from);
-
-		arcs[i].samples = LEAST_CREDIT;
-		arcs[i].cost = 0;
-		if (from == NO_INDEX || !has_flows)
-			continue;
-		double share = CREDIT_SHARE / MAX(graph->blocks[from].successor_count, 1);
-		double credit = MIN(share * arcs[from].flow, MOST_CREDIT);
-		credit *= (arcs[i].is_preferred ? 1 : SELDOM) * (estimate->has_records ? SELDOM : 1);
-		arcs[i].samples += credit;
-		/* A credit moves flow between a block's edges, and must not draw more into the block. */
-		arcs[from].cost += credit / arcs[from].flow;
+	for (uint32_t i = 0; i < model->function.insn_count; i++)
+		add_witness(&network->arcs[model->graph.block_of[i]], estimate->insns[i]);
+	for (uint32_t i = 0; has_flows && i < network->arc_count; i++) {
+		if (i <= model->graph.block_count)
+			add_witness(&network->arcs[i], estimate->hints[i]);
+		else if (network->arcs[i].from)
+			credit_edge(estimate, &network->arcs[i], block_of_node(network->arcs[i].from));
 	}
 }
 
@@ -189,28 +205,28 @@ static void add_flows(struct function_counting *counting)
 		uint64_t count = llround(fmin(arc->flow * counting->evidence->insns_a_sample, most));
 
 		if (i >= graph->block_count)
-			counting_add_crossings(counting, arc, count);
+			count_crossings(counting, arc, count);
 		for (uint32_t j = 0; i < graph->block_count && j < graph->blocks[i].count; j++)
-			counting_add_executions(counting, graph->blocks[i].first + j, count);
+			count_executions(counting, graph->blocks[i].first + j, count);
 	}
 }
 
 void count_estimated(struct function_counting *counting)
 {
 	const struct function *function = &counting->model->function;
-	struct estimate estimate = { counting, arena_array(counting->scratch, double, function->insn_count),
-				     arena_array(counting->scratch, double, function->insn_count),
-				     arena_array(counting->scratch, struct arc,
-						 counting->model->graph.block_count + 1),
-				     .has_records = counting->runs };
+	struct estimate estimate = {
+		counting, arena_array(counting->scratch, struct witness, function->insn_count),
+		arena_array(counting->scratch, struct witness, counting->model->graph.block_count + 1),
+		counting->runs
+	};
+
+	for (uint32_t i = 0; i < function->insn_count; i++)
+		estimate.insns[i] = witness_of(function->image->isa, &function->insns[i],
+					       counting->evidence->selection.unit);
 	bool has_samples = gather_samples(&estimate);
 	bool has_hints = !estimate.has_records && gather_hints(&estimate);
-
 	if (!has_samples && !has_hints)
 		return;
-	for (uint32_t i = 0; i < function->insn_count; i++)
-		estimate.costs[i] = cost_of(function->image->isa, &function->insns[i],
-					    counting->evidence->selection.unit);
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		weigh_arcs(&estimate, round > 0);
 		if (!round)

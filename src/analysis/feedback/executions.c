@@ -7,8 +7,7 @@
 
 #include <linux/perf_event.h>
 
-#include "analysis/feedback/counting.h"
-#include "base/sort.h"
+#include "analysis/feedback/function_counting.h"
 
 enum {
 	MOST_ROUNDS = 8,
@@ -44,41 +43,6 @@ void executions_ask(struct profile_spec *spec, const struct header *header)
 	spec->keep |= (has_all_branches ? KEEP_RUNS : 0) | (lacks_branches ? KEEP_STACKS : 0);
 }
 
-static int compare_transfers(const void *left, const void *right)
-{
-	const struct transfer_key *a = left, *b = right;
-	int order = COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
-
-	if (order || !a->callee.symbol || !b->callee.symbol)
-		return order ?: COMPARE(!b->callee.symbol, !a->callee.symbol);
-	return COMPARE(a->callee.image->index, b->callee.image->index)
-		       ?: COMPARE(a->callee.symbol->start, b->callee.symbol->start);
-}
-
-static struct function_counts keep_counts(struct function_counting *counting, struct arena *arena)
-{
-	const struct function *function = &counting->model->function;
-	struct function_counts counts = { counting->sampled->key.symbol, counting->entries,
-					  .insns =
-						  arena_array(arena, struct insn_count, function->insn_count),
-					  .insn_count = function->insn_count };
-	size_t count;
-	struct transfer *transfers = table_release(&counting->transfers, &count);
-
-	for (uint32_t i = 0; i < function->insn_count; i++) {
-		const struct insn *insn = &function->insns[i];
-
-		counts.insns[i] = (struct insn_count){ insn->address, counting->executed[i], insn->length };
-		counts.executed += counting->executed[i];
-	}
-	if (function->part_count > 1)
-		sort_by_key(counts.insns, counts.insn_count, sizeof *counts.insns);
-	array_sort(transfers, count, compare_transfers);
-	counts.transfers = arena_move(arena, transfers, count * sizeof *transfers);
-	counts.transfer_count = count;
-	return counts;
-}
-
 static void count_function(void *context, size_t index, unsigned worker)
 {
 	struct binary_counting *all = context;
@@ -111,7 +75,7 @@ static void count_function(void *context, size_t index, unsigned worker)
 	if (evidence->selection.basis != BASIS_SAMPLES)
 		connect_recorded(&counting);
 	job->runs = counting.runs;
-	job->counts = keep_counts(&counting, &all->executions->arenas[worker]);
+	job->counts = finish_function_counts(&counting, &all->executions->arenas[worker]);
 }
 
 /* Unless the function has one, or is filtered out. */

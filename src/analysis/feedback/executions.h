@@ -14,7 +14,7 @@ struct insn_count {
 	uint8_t length;
 };
 
-/* From an instruction to one in another block. Returns are left out. */
+/* A jump, a call, or the way from one block into the next. Returns are left out, and a call ends no block. */
 struct transfer {
 	struct transfer_key {
 		uint64_t from, to; /* either is 0 if it lies outside the binary */

@@ -1,10 +1,10 @@
 sources += files(
   'block_network.c',
   'call_clusters.c',
-  'counting.c',
   'discriminators.c',
   'estimated.c',
   'executions.c',
+  'function_counting.c',
   'network.c',
   'observed_calls.c',
   'recorded.c',

@@ -1,6 +1,6 @@
 /* A function's counts from branch stacks or bursts. */
 #include "analysis/branch_paths.h"
-#include "analysis/feedback/counting.h"
+#include "analysis/feedback/function_counting.h"
 
 static bool is_inside(const struct function *function, struct resolved_address place)
 {
@@ -27,7 +27,7 @@ static void add_exit(struct function_counting *counting, const struct counted_it
 				    .to = target.image == function->image ? target.address : 0 };
 	if ((source->flow == FLOW_CALL || !is_inside(function, target)) && is_function_entry(target))
 		key.callee = callee_behind(evidence, target.image, target.symbol);
-	counting_add_transfer(counting, source, key, edge->count)->mispredicted +=
+	count_transfer(counting, source, key, edge->count)->mispredicted +=
 		edge->key.flags & EDGE_MISPREDICTED ? edge->count : 0;
 }
 
@@ -46,7 +46,7 @@ static void add_entry(struct function_counting *counting, const struct counted_i
 
 static uint64_t edge_count(const struct function_counting *counting, uint32_t from, uint32_t to)
 {
-	struct transfer_key key = counting_edge(counting, from, to);
+	struct transfer_key key = edge_transfer(counting, from, to);
 	const struct transfer *transfer = table_find(&counting->transfers, &key);
 
 	return transfer ? transfer->count : 0;
@@ -67,13 +67,11 @@ static void add_silent_edges(struct function_counting *counting, const struct pa
 			before->flow == FLOW_CALL ? counts->executed : counts->executed - counts->taken, ran);
 
 		if (block->is_landing_pad && ran)
-			counting_add_transfer(counting, NULL, (struct transfer_key){ .to = first->address },
-					      ran);
+			count_transfer(counting, NULL, (struct transfer_key){ .to = first->address }, ran);
 		array_for_each (from, block->predecessors, block->predecessor_count)
 			if (*from == i - 1 && fell && insn_end(before) == first->address &&
 			    !block->is_landing_pad)
-				counting_add_transfer(counting, NULL, counting_edge(counting, i - 1, i),
-						      fell);
+				count_transfer(counting, NULL, edge_transfer(counting, i - 1, i), fell);
 	}
 }
 
@@ -146,9 +144,9 @@ void connect_recorded(struct function_counting *counting)
 
 		for (uint32_t insn = block->first; insn < end; insn++)
 			if (!counting->executed[insn])
-				counting_add_executions(counting, insn, 1);
+				count_executions(counting, insn, 1);
 	}
 	for (uint32_t i = graph->block_count; i < network->arc_count; i++)
 		if (loads[i] > 0 && !network->arcs[i].is_preferred)
-			counting_add_crossings(counting, &network->arcs[i], 1);
+			count_crossings(counting, &network->arcs[i], 1);
 }

@@ -1,4 +1,4 @@
-#include "analysis/feedback/counting.h"
+#include "analysis/feedback/function_counting.h"
 
 #include <math.h>
 
@@ -31,8 +31,8 @@ double expected_calls(const struct binary_evidence *evidence, const struct obser
 		       : 0;
 }
 
-struct transfer *counting_add_transfer(struct function_counting *counting, const struct insn *source,
-				       struct transfer_key key, uint64_t count)
+struct transfer *count_transfer(struct function_counting *counting, const struct insn *source,
+				struct transfer_key key, uint64_t count)
 {
 	struct transfer *transfer = table_insert(&counting->transfers, &key, NULL);
 
@@ -42,7 +42,7 @@ struct transfer *counting_add_transfer(struct function_counting *counting, const
 	return transfer;
 }
 
-struct transfer_key counting_edge(const struct function_counting *counting, uint32_t from, uint32_t to)
+struct transfer_key edge_transfer(const struct function_counting *counting, uint32_t from, uint32_t to)
 {
 	const struct insn *insns = counting->model->function.insns;
 	const struct block *source = &counting->model->graph.blocks[from];
@@ -80,7 +80,7 @@ static void share_among_targets(struct function_counting *counting, const struct
 										      : 0,
 					    callee_behind(evidence, callee.image, callee.symbol) };
 
-		counting_add_transfer(counting, insn, key, MAX(llround(share * (double)count), 1));
+		count_transfer(counting, insn, key, MAX(llround(share * (double)count), 1));
 	}
 }
 
@@ -99,10 +99,10 @@ static void add_departures(struct function_counting *counting, const struct insn
 				    .to = insn_has_target(insn) ? insn->target : symbol->start };
 	if (is_function_entry((struct resolved_address){ image, symbol, key.to }))
 		key.callee = callee_behind(counting->evidence, image, symbol);
-	counting_add_transfer(counting, insn, key, count);
+	count_transfer(counting, insn, key, count);
 }
 
-void counting_add_executions(struct function_counting *counting, uint32_t insn, uint64_t count)
+void count_executions(struct function_counting *counting, uint32_t insn, uint64_t count)
 {
 	const struct insn *decoded = &counting->model->function.insns[insn];
 
@@ -111,7 +111,7 @@ void counting_add_executions(struct function_counting *counting, uint32_t insn, 
 		add_departures(counting, decoded, count);
 }
 
-void counting_add_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count)
+void count_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count)
 {
 	const struct function_model *model = counting->model;
 	uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
@@ -122,8 +122,56 @@ void counting_add_crossings(struct function_counting *counting, const struct arc
 		return;
 	const struct insn *last = &model->function.insns[block_last(&model->graph.blocks[from])];
 	if (to != NO_INDEX)
-		counting_add_transfer(counting, last, counting_edge(counting, from, to), count);
+		count_transfer(counting, last, edge_transfer(counting, from, to), count);
 	else if (last->flow == FLOW_JUMP &&
 		 (!insn_has_target(last) || function_insn_at(&model->function, last->target) == NO_INDEX))
 		add_departures(counting, last, count);
+}
+
+static int compare_transfers(const void *left, const void *right)
+{
+	const struct transfer_key *a = left, *b = right;
+	int order = COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
+
+	if (order || !a->callee.symbol || !b->callee.symbol)
+		return order ?: COMPARE(!b->callee.symbol, !a->callee.symbol);
+	return COMPARE(a->callee.image->index, b->callee.image->index)
+		       ?: COMPARE(a->callee.symbol->start, b->callee.symbol->start);
+}
+
+/* Whether it only goes on after a call that might have thrown, to code that nothing else leads to. */
+static bool is_continuation(const struct function_model *model, const struct transfer *transfer)
+{
+	uint32_t to = function_insn_at(&model->function, transfer->key.to);
+
+	if (!to || to == NO_INDEX || transfer->key.callee.symbol)
+		return false;
+	const struct insn *before = &model->function.insns[to - 1];
+	return before->flow == FLOW_CALL && before->address == transfer->key.from &&
+	       graph_block_at(&model->graph, to)->predecessor_count == 1;
+}
+
+struct function_counts finish_function_counts(struct function_counting *counting, struct arena *arena)
+{
+	const struct function *function = &counting->model->function;
+	struct function_counts counts = { counting->sampled->key.symbol, counting->entries,
+					  .insns =
+						  arena_array(arena, struct insn_count, function->insn_count),
+					  .insn_count = function->insn_count };
+
+	for (uint32_t i = 0; i < function->insn_count; i++) {
+		const struct insn *insn = &function->insns[i];
+
+		counts.insns[i] = (struct insn_count){ insn->address, counting->executed[i], insn->length };
+		counts.executed += counting->executed[i];
+	}
+	if (function->part_count > 1)
+		sort_by_key(counts.insns, counts.insn_count, sizeof *counts.insns);
+	counts.transfers = arena_array(arena, struct transfer, counting->transfers.count);
+	table_for_each (const struct transfer, transfer, &counting->transfers)
+		if (!is_continuation(counting->model, transfer))
+			counts.transfers[counts.transfer_count++] = *transfer;
+	array_sort(counts.transfers, counts.transfer_count, compare_transfers);
+	table_deinit(&counting->transfers);
+	return counts;
 }

@@ -34,7 +34,7 @@ struct function_counting {
 	uint64_t runs; /* those that fit the code */
 };
 
-/* counting.c */
+/* function_counting.c */
 
 /* The function that a call to `symbol` ends up in, as far as this binary tells. */
 struct function_key callee_behind(const struct binary_evidence *evidence, struct image *image,
@@ -44,17 +44,20 @@ struct function_key callee_behind(const struct binary_evidence *evidence, struct
 double expected_calls(const struct binary_evidence *evidence, const struct observed_call *call);
 
 /* `source` is NULL if the function's own code does not jump there. */
-struct transfer *counting_add_transfer(struct function_counting *counting, const struct insn *source,
-				       struct transfer_key key, uint64_t count);
+struct transfer *count_transfer(struct function_counting *counting, const struct insn *source,
+				struct transfer_key key, uint64_t count);
 
 /* The transfer along an edge of the graph. */
-struct transfer_key counting_edge(const struct function_counting *counting, uint32_t from, uint32_t to);
+struct transfer_key edge_transfer(const struct function_counting *counting, uint32_t from, uint32_t to);
 
 /* Adds runs of an instruction that no record shows, and the calls that they make. */
-void counting_add_executions(struct function_counting *counting, uint32_t insn, uint64_t count);
+void count_executions(struct function_counting *counting, uint32_t insn, uint64_t count);
 
 /* Likewise for an arc of the network that is no block. */
-void counting_add_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count);
+void count_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count);
+
+/* Ends the counting. The result lies in `arena`. */
+struct function_counts finish_function_counts(struct function_counting *counting, struct arena *arena);
 
 /* recorded.c: adds what branch stacks or bursts show. */
 void count_recorded(struct function_counting *counting);
