@@ -25,6 +25,7 @@ COMMANDS = {
     "diff": "diff -s dso,sym,srcline",
     "html": "html -o -",
     "export": "export --format pprof -o -",
+    "feedback": "export --format llvm-sample -o -",
     "archive": "archive --source -o -",
 }
 

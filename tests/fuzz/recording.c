@@ -24,6 +24,7 @@ static const struct {
 	{ export_command, "--format callgrind" },
 	{ layout_command, "--stdio" },
 	{ why_command, "--stdio --percent-limit 0" },
+	{ export_command, "--format llvm-sample" },
 };
 
 static void run(size_t choice, const char *path)

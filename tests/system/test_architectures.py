@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support import Branch, Event, Recording
+from support.profiles import read_llvm_sample
 
 SOURCE = """\
 struct item {
@@ -191,3 +192,11 @@ def test_without_a_back_end_there_are_bytes_and_a_hint(hotlens, lab):
 @pytest.mark.parametrize("option, named", [("--disassembler=gdb", "'gdb'"), ("-Mmasm", "'masm'")])
 def test_unknown_choices_are_errors(hotlens, lab, option, named):
     assert named in hotlens("annotate", "-i", Foreign(lab, "x86-64").data, option, status=2).stderr
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_profile_for_the_compiler_has_lines_and_calls(hotlens, lab, target):
+    result = hotlens("export", "--format", "llvm-sample", "-i", Foreign(lab, target).data)
+    functions = read_llvm_sample(result.output)
+    assert set(functions) == set(FUNCTIONS)
+    assert functions["walk"].calls(5) == {"account": functions["walk"].count(5)}

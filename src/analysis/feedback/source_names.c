@@ -5,16 +5,16 @@
 #include <ctype.h>
 
 #include "analysis/feedback/compiler.h"
+#include "analysis/feedback/controls.h"
 #include "base/text.h"
 
-/* LLVM's text has no escapes. A line is told by its first character, and a count by the colon before it. */
+/* In LLVM's text a line is told by its first character, and a count by the colon before it. */
 static bool fits_llvm_text(const char *name, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
-		if (iscntrl((unsigned char)name[i]) ||
-		    (name[i] == ':' && isdigit((unsigned char)name[i + 1])))
+		if (name[i] == ':' && isdigit((unsigned char)name[i + 1]))
 			return false;
-	return !strchr("0123456789 [#!", name[0]);
+	return !has_controls(name) && !strchr("0123456789 [#!", name[0]);
 }
 
 /* Without a version, and without the suffixes of clones. Rust's names and LLVM's unique ones keep their dots.

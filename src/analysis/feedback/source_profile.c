@@ -2,7 +2,12 @@
 
 #include "base/sort.h"
 
-enum { FUNCTIONS_AHEAD = 64, OLDEST_GCC = 12, NEWEST_GCC = 15 };
+enum {
+	FUNCTIONS_AHEAD = 64,
+	OLDEST_GCC = 12,
+	NEWEST_GCC = 15,
+	LINES_WITH_A_DISCRIMINATOR = 200, /* among so many, some have one if the compiler wrote any */
+};
 
 enum omission_kind { NO_DEBUG_DATA, NO_DECLARATION, UNFIT_NAME, FOLDED, OMISSION_KINDS };
 
@@ -191,7 +196,17 @@ static bool add_function(void *context, size_t index)
 	return true;
 }
 
-static void warn_of_other_compiler(const struct executions *executions, enum compiler reader)
+static bool lacks_discriminators(const struct source_profile *profile)
+{
+	table_for_each (const struct line_counts, line, &profile->lines)
+		if (line->key.position.discriminator)
+			return false;
+	return profile->lines.count >= LINES_WITH_A_DISCRIMINATOR;
+}
+
+/* Goes by the compiler of the hottest function. */
+static void warn_of_build(const struct source_profile *profile, const struct executions *executions,
+			  enum compiler reader)
 {
 	const struct function_counts *hottest = executions->functions.items;
 
@@ -212,6 +227,12 @@ static void warn_of_other_compiler(const struct executions *executions, enum com
 			     "Use one "
 			     "of those.",
 			     executions->image->name, gcc_version, OLDEST_GCC, NEWEST_GCC);
+	else if (!gcc_version && lacks_discriminators(profile))
+		warnings_add(
+			executions->code->warnings,
+			"%s has no discriminators, so the blocks of a line share one count. A build with "
+			"-fdebug-info-for-profiling gives a better profile.",
+			executions->image->name);
 }
 
 struct error *source_profile_build(struct source_profile *profile, const struct executions *executions,
@@ -242,7 +263,7 @@ struct error *source_profile_build(struct source_profile *profile, const struct 
 				  executions->code->threads);
 		parallel_ordered(executions->code->threads, executions->functions.count, FUNCTIONS_AHEAD,
 				 locate_function, add_function, &builder);
-		warn_of_other_compiler(executions, reader);
+		warn_of_build(profile, executions, reader);
 	} else {
 		builder.omissions[NO_DEBUG_DATA].executed = executions->executed;
 	}

@@ -1,5 +1,7 @@
 #include "view/feedback/branch_view.h"
 
+#include "analysis/feedback/controls.h"
+
 struct local_symbol {
 	const char *name;
 	uint64_t address;
@@ -41,7 +43,7 @@ static uint32_t rank_of(struct branch_namer *namer, const struct symbol *symbol)
 
 static bool can_be_named(const struct symbol *symbol)
 {
-	return symbol && !symbol->is_nameless && !strchr(symbol->raw_name, '\n');
+	return symbol && !symbol->is_nameless && !has_controls(symbol->raw_name);
 }
 
 static struct branch_end end_at(struct branch_namer *namer, uint64_t address)

@@ -3,12 +3,13 @@
 #include <ctype.h>
 
 #include "analysis/feedback/call_clusters.h"
+#include "analysis/feedback/controls.h"
 #include "base/sort.h"
 
 /* The linker reads a name from each line, less the spaces around it, and takes "#" for a comment. */
 static bool fits_a_line(const char *name, size_t length)
 {
-	return length && !memchr(name, '\n', length) && name[0] != '#' && !isspace((unsigned char)name[0]) &&
+	return length && !has_controls(name) && name[0] != '#' && !isspace((unsigned char)name[0]) &&
 	       !isspace((unsigned char)name[length - 1]);
 }
 
