@@ -137,6 +137,17 @@ def test_records_of_calls_alone_give_the_targets(make):
     assert flows["indirect", "quick"] + flows["indirect", "slow"] == pytest.approx(flows["direct", "leaf"], abs=2)
 
 
+def test_threaded_code_goes_from_each_handler_to_the_busy_ones(make):
+    handlers = "".join(f"h{n}: {ADD * 8} j{n}: jmp *%rdx\n" for n in range(300))
+    samples = make(program=assembly(main=f"jmp *%rdx\n{handlers} ret"))
+    for number, count in (7, 30), (250, 10):
+        samples.cover("main", f"h{number}", f"h{number + 1}", count)
+    flows = samples.flows()
+    assert [edge for edge, _ in flows.most_common(1)] == [("j7", "h7")]
+    assert flows["j7", "h7"] / flows["j7", "h250"] == pytest.approx(3, rel=0.2)
+    assert flows["j7", "h250"] == pytest.approx(flows["j250", "h7"], rel=0.01)
+
+
 @pytest.mark.parametrize("seed, blocks", [(1, 12), (2, 60), (3, 60), (4, 3000)])
 def test_as_much_leaves_each_block_as_enters_it(make, seed, blocks):
     """Of any graph, with loops that overlap and samples that contradict it."""

@@ -1,7 +1,15 @@
 #include "analysis/feedback/block_network.h"
 
+enum { FEWEST_TARGETS_OF_A_HUB = 8 };
+
+struct known_hub {
+	uint64_t hash; /* of its successors */
+	uint32_t block;
+};
+
 struct network_builder {
 	const struct function_model *model;
+	const uint32_t *hubs;
 	VEC(struct arc) arcs;
 	bool *is_reached, *can_leave; /* for each block */
 	uint32_t *stack;
@@ -63,6 +71,10 @@ static void add_edges(struct network_builder *builder, uint32_t index)
 	const struct function_model *model = builder->model;
 	const struct block *blocks = model->graph.blocks, *block = &blocks[index];
 
+	if (builder->hubs && builder->hubs[index] != index) {
+		add_arc(builder, node_after(index), node_after(builder->hubs[index]), true);
+		return;
+	}
 	array_for_each (next, block->successors, block->successor_count)
 		add_arc(builder, node_after(index), node_before(*next),
 			!blocks[*next].is_landing_pad && !is_dead_end(model, &blocks[*next]));
@@ -72,11 +84,12 @@ static void add_edges(struct network_builder *builder, uint32_t index)
 	}
 }
 
-struct network block_network_of(const struct function_model *model, struct arena *scratch)
+struct network block_network_of(const struct function_model *model, const uint32_t *hubs,
+				struct arena *scratch)
 {
 	const struct graph *graph = &model->graph;
 	uint32_t count = graph->block_count;
-	struct network_builder builder = { model, .is_reached = arena_array(scratch, bool, count),
+	struct network_builder builder = { model, hubs, .is_reached = arena_array(scratch, bool, count),
 					   arena_array(scratch, bool, count),
 					   arena_array(scratch, uint32_t, count) };
 
@@ -103,4 +116,29 @@ struct network block_network_of(const struct function_model *model, struct arena
 	}
 	struct arc *arcs = vec_move_to_arena(&builder.arcs, scratch);
 	return (struct network){ arcs, builder.arcs.count, 2 * count + 1 };
+}
+
+const uint32_t *block_hubs(const struct graph *graph, struct arena *scratch)
+{
+	uint32_t *hubs = arena_array(scratch, uint32_t, graph->block_count);
+	struct table known = TABLE_OF(struct known_hub, hash);
+
+	for (uint32_t i = 0; i < graph->block_count; i++) {
+		const struct block *block = &graph->blocks[i];
+		size_t size = block->successor_count * sizeof *block->successors;
+		bool is_new;
+
+		hubs[i] = i;
+		if (block->successor_count < FEWEST_TARGETS_OF_A_HUB)
+			continue;
+		uint64_t hash = hash_bytes(block->successors, size);
+		struct known_hub *hub = table_insert(&known, &hash, &is_new);
+		if (is_new)
+			hub->block = i;
+		else if (graph->blocks[hub->block].successor_count == block->successor_count &&
+			 memcmp(graph->blocks[hub->block].successors, block->successors, size) == 0)
+			hubs[i] = hub->block;
+	}
+	table_deinit(&known);
+	return hubs;
 }

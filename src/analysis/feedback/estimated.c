@@ -55,6 +55,8 @@ struct estimate {
 	struct witness *insns;
 	struct witness *hints; /* for each block, and then the entry: what callers and callees say */
 	bool has_records; /* bursts have counted the function, and the estimate only adds to that */
+	const uint32_t *hubs;
+	struct network network;
 };
 
 static struct witness witness_of(const struct isa *isa, const struct insn *insn, enum sample_unit unit)
@@ -165,7 +167,7 @@ static void add_witness(struct arc *arc, struct witness witness)
 static void credit_edge(const struct estimate *estimate, struct arc *edge, uint32_t from)
 {
 	const struct function_counting *counting = estimate->counting;
-	struct arc *block = &counting->network.arcs[from];
+	struct arc *block = &estimate->network.arcs[from];
 	double due = block->flow / MAX(counting->model->graph.blocks[from].successor_count, 1);
 	double credit = MIN(due, MOST_CREDIT) * (edge->is_preferred ? 1 : SELDOM) *
 			(estimate->has_records ? SELDOM : 1);
@@ -179,7 +181,7 @@ static void credit_edge(const struct estimate *estimate, struct arc *edge, uint3
 static void weigh_arcs(const struct estimate *estimate, bool has_flows)
 {
 	const struct function_model *model = estimate->counting->model;
-	const struct network *network = &estimate->counting->network;
+	const struct network *network = &estimate->network;
 
 	array_for_each (arc, network->arcs, network->arc_count) {
 		arc->samples = LEAST_CREDIT;
@@ -195,19 +197,47 @@ static void weigh_arcs(const struct estimate *estimate, bool has_flows)
 	}
 }
 
-static void add_flows(struct function_counting *counting)
+static uint64_t count_of(const struct estimate *estimate, double flow)
 {
 	const double most = 1e15;
+
+	return llround(fmin(flow * estimate->counting->evidence->insns_a_sample, most));
+}
+
+/* The blocks that share a hub each get a part of its arcs, by their own flows. */
+static void add_flows(const struct estimate *estimate)
+{
+	struct function_counting *counting = estimate->counting;
 	const struct graph *graph = &counting->model->graph;
+	const struct arc *arcs = estimate->network.arcs;
+	double *hub_flows = arena_array(counting->scratch, double, graph->block_count);
+	uint32_t *next_at_hub =
+		arena_array(counting->scratch, uint32_t, graph->block_count); /* 0 after the last */
 
-	for (uint32_t i = 0; i < counting->network.arc_count; i++) {
-		const struct arc *arc = &counting->network.arcs[i];
-		uint64_t count = llround(fmin(arc->flow * counting->evidence->insns_a_sample, most));
+	for (uint32_t i = 0; i < graph->block_count; i++) {
+		uint32_t hub = estimate->hubs[i];
 
-		if (i >= graph->block_count)
-			count_crossings(counting, arc, count);
-		for (uint32_t j = 0; i < graph->block_count && j < graph->blocks[i].count; j++)
-			count_executions(counting, graph->blocks[i].first + j, count);
+		for (uint32_t insn = graph->blocks[i].first; insn <= block_last(&graph->blocks[i]); insn++)
+			count_executions(counting, insn, count_of(estimate, arcs[i].flow));
+		hub_flows[hub] += arcs[i].flow;
+		if (hub != i) {
+			next_at_hub[i] = next_at_hub[hub];
+			next_at_hub[hub] = i;
+		}
+	}
+	array_for_each (arc, arcs + graph->block_count, estimate->network.arc_count - graph->block_count) {
+		uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
+
+		if (from == NO_INDEX || to == NO_INDEX) {
+			count_crossings(counting, from, to, count_of(estimate, arc->flow));
+		} else if (arc->to == node_before(to)) {
+			double share = arc->flow / hub_flows[from];
+
+			do
+				count_crossings(counting, from, to,
+						count_of(estimate, share * arcs[from].flow));
+			while ((from = next_at_hub[from]));
+		}
 	}
 }
 
@@ -217,7 +247,7 @@ void count_estimated(struct function_counting *counting)
 	struct estimate estimate = {
 		counting, arena_array(counting->scratch, struct witness, function->insn_count),
 		arena_array(counting->scratch, struct witness, counting->model->graph.block_count + 1),
-		counting->runs
+		.has_records = counting->runs
 	};
 
 	for (uint32_t i = 0; i < function->insn_count; i++)
@@ -227,11 +257,13 @@ void count_estimated(struct function_counting *counting)
 	bool has_hints = !estimate.has_records && gather_hints(&estimate);
 	if (!has_samples && !has_hints)
 		return;
+	estimate.hubs = block_hubs(&counting->model->graph, counting->scratch);
+	estimate.network = block_network_of(counting->model, estimate.hubs, counting->scratch);
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		weigh_arcs(&estimate, round > 0);
 		if (!round)
-			network_seed(&counting->network, counting->scratch);
-		network_fit(&counting->network);
+			network_seed(&estimate.network, counting->scratch);
+		network_fit(&estimate.network);
 	}
-	add_flows(counting);
+	add_flows(&estimate);
 }

@@ -62,7 +62,6 @@ static void count_function(void *context, size_t index, unsigned worker)
 	struct function_counting counting = { evidence,
 					      &job->sampled,
 					      model,
-					      block_network_of(model, scratch),
 					      scratch,
 					      .executed = arena_array(scratch, uint64_t,
 								      model->function.insn_count),

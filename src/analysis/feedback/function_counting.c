@@ -111,10 +111,9 @@ void count_executions(struct function_counting *counting, uint32_t insn, uint64_
 		add_departures(counting, decoded, count);
 }
 
-void count_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count)
+void count_crossings(struct function_counting *counting, uint32_t from, uint32_t to, uint64_t count)
 {
 	const struct function_model *model = counting->model;
-	uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
 
 	if (from == NO_INDEX)
 		counting->entries += to == 0 ? count : 0;

@@ -25,7 +25,6 @@ struct function_counting {
 	const struct binary_evidence *evidence;
 	const struct sampled_function *sampled;
 	const struct function_model *model;
-	struct network network;
 	struct arena *scratch;
 
 	uint64_t entries;
@@ -53,8 +52,8 @@ struct transfer_key edge_transfer(const struct function_counting *counting, uint
 /* Adds runs of an instruction that no record shows, and the calls that they make. */
 void count_executions(struct function_counting *counting, uint32_t insn, uint64_t count);
 
-/* Likewise for an arc of the network that is no block. */
-void count_crossings(struct function_counting *counting, const struct arc *arc, uint64_t count);
+/* Likewise for the way from one block to another. Either is NO_INDEX for what lies outside the function. */
+void count_crossings(struct function_counting *counting, uint32_t from, uint32_t to, uint64_t count);
 
 /* Ends the counting. The result lies in `arena`. */
 struct function_counts finish_function_counts(struct function_counting *counting, struct arena *arena);

@@ -124,20 +124,20 @@ static uint32_t *find_reached(const struct function_counting *counting)
 void connect_recorded(struct function_counting *counting)
 {
 	const struct graph *graph = &counting->model->graph;
-	struct network *network = &counting->network;
+	struct network network = block_network_of(counting->model, NULL, counting->scratch);
 	const uint32_t *reached = find_reached(counting);
-	double *demands = arena_array(counting->scratch, double, network->node_count);
-	double *loads = arena_array(counting->scratch, double, network->arc_count);
+	double *demands = arena_array(counting->scratch, double, network.node_count);
+	double *loads = arena_array(counting->scratch, double, network.arc_count);
 
 	for (uint32_t i = 0; i < graph->block_count; i++)
 		demands[node_before(i)] = reached[i] > 0;
-	array_for_each (arc, network->arcs + graph->block_count, network->arc_count - graph->block_count) {
+	array_for_each (arc, network.arcs + graph->block_count, network.arc_count - graph->block_count) {
 		uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
 
 		arc->is_preferred = from == NO_INDEX ? to == 0 && counting->entries
 						     : to != NO_INDEX && edge_count(counting, from, to);
 	}
-	network_route(network, false, demands, loads, counting->scratch);
+	network_route(&network, false, demands, loads, counting->scratch);
 	for (uint32_t i = 0; i < graph->block_count; i++) {
 		const struct block *block = &graph->blocks[i];
 		uint32_t end = loads[i] > 0 ? block_last(block) + 1 : reached[i];
@@ -146,7 +146,8 @@ void connect_recorded(struct function_counting *counting)
 			if (!counting->executed[insn])
 				count_executions(counting, insn, 1);
 	}
-	for (uint32_t i = graph->block_count; i < network->arc_count; i++)
-		if (loads[i] > 0 && !network->arcs[i].is_preferred)
-			count_crossings(counting, &network->arcs[i], 1);
+	for (uint32_t i = graph->block_count; i < network.arc_count; i++)
+		if (loads[i] > 0 && !network.arcs[i].is_preferred)
+			count_crossings(counting, block_of_node(network.arcs[i].from),
+					block_of_node(network.arcs[i].to), 1);
 }

@@ -244,7 +244,7 @@ struct error *source_profile_build(struct source_profile *profile, const struct 
 		.callee_names = TABLE_OF(struct known_callee, function),
 		.omissions = {
 			[NO_DEBUG_DATA].why = "it has no debug data. Build with -g, or give the debug file with --search-path",
-			[NO_DECLARATION].why = "its debug data do not say where its functions start. Build with -g, or add -fdebug-info-for-profiling to -gline-tables-only",
+			[NO_DECLARATION].why = "its debug data do not say on which line a function starts. Unless it is assembly code, build with -g, or add -fdebug-info-for-profiling to -gline-tables-only",
 			[UNFIT_NAME].why = "the format cannot hold the names of its functions",
 			[FOLDED].why = "the linker folded functions of equal code into one. Link without --icf",
 		},
