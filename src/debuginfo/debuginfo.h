@@ -71,10 +71,10 @@ struct frame_origin {
 	const char *plain_name; /* without scopes; may be NULL */
 	uint32_t declared_line;
 	uint32_t call_discriminator;
-	bool is_artificial; /* the compiler made the function up, and may have given it line 0 */
+	bool is_artificial; /* the compiler made the function up, and if it is LLVM counts its lines from 0 */
 };
 
-struct frame_origin debuginfo_frame_origin(const struct frame *frame);
+struct frame_origin debuginfo_frame_origin(struct debuginfo *debuginfo, const struct frame *frame);
 
 /* The compiler of the function at an address and, as GCC writes it, its flags. NULL if unknown. */
 const char *debuginfo_producer_at(struct debuginfo *debuginfo, uint64_t address);

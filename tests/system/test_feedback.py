@@ -6,6 +6,7 @@ import pytest
 
 from support import Branch, Event, Recording, Trace
 from support.elf import output_of
+from support.perfdata import CONTEXT_USER
 from support.profiles import (COUNTED_PROGRAM, line_offset, read_bolt, read_gcc_afdo, read_llvm_sample,
                               whole_burst)
 
@@ -122,6 +123,28 @@ def test_what_has_samples_and_no_burst_is_not_cold(export, counted, tmp_path):
     assert functions["work"].calls(in_work("calls never"))["never"] > 1
 
 
+def test_a_call_that_only_a_chain_shows_is_not_cold(export, counted, tmp_path):
+    recording = counted.deep_recording()
+    counted.add_burst(recording, 0, len(counted.steps))
+    call, never = counted.program.find("work", "call.*<never>"), counted.base + counted.program.address("never")
+    recording.sample(never, callchain=[CONTEXT_USER, never, counted.base + call.address + len(call.code)])
+    work = export("llvm-sample", recording.write(tmp_path / "perf.data"))["work"]
+    assert work.calls(in_work("calls never"))["never"] > 1
+
+
+def test_bursts_are_used_in_a_folder_that_also_has_plain_samples(hotlens, counted, tmp_path):
+    timer, misses = Event("cpu-clock:u"), Event("cache-misses:u")
+    plain = Recording(timer, misses)
+    work = plain.load(counted.program) + counted.program.address("work")
+    for event in timer, misses:
+        plain.sample(work, event)
+    plain.write(tmp_path / "a.data")
+    whole_burst(counted, tmp_path / "b.data")
+    result = hotlens("export", "--format", "gcc-afdo", "-i", tmp_path)
+    assert_counts(read_gcc_afdo(result.output), has_direct_calls=False)
+    assert "one event" not in result.stderr
+
+
 BLOCKS_OF_A_LINE = """\
 volatile long sink, limit = 64;
 volatile char flag;
@@ -187,6 +210,25 @@ def test_cpp_goes_by_linkage_names_and_definitions(export, burst, compiler, form
     assert set(functions) == {"main", "_ZN4shop4CartC2Ev", "_ZN4shopL4fillERNS_4CartEl"}
     add = functions["_ZN4shopL4fillERNS_4CartEl"].inlined_at(2)["_ZN4shop4Cart3addEl"]
     assert add.count(2) == 5
+
+
+LAMBDA = """\
+volatile long sink;
+template <class F> __attribute__((noinline)) void each(F f) { for (long i = 0; i < 50 + sink % 1; i++) f(i); }
+int main()
+{
+    each([](long i)
+    {
+        sink += i;
+    });
+}
+"""
+
+
+@pytest.mark.parametrize("compiler, format", [("g++", "gcc-afdo"), ("clang++-19", "llvm-sample")])
+def test_a_lambda_counts_from_its_first_line(export, burst, compiler, format):
+    [each] = (body for name, body in export(format, burst(LAMBDA, "-O1 -g", compiler)).items() if "each" in name)
+    assert [body.count(2) for body in each.inlined_at(0).values()] == [50]
 
 
 CLONES = """\

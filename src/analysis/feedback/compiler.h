@@ -33,7 +33,8 @@ unsigned gcc_version_at(struct image *image, uint64_t address);
  * hold. */
 
 const char *source_name_of_function(struct names *names, struct function_key function, enum compiler reader);
-const char *source_name_of_inlined(struct names *names, const struct frame *frame, enum compiler reader);
+const char *source_name_of_inlined(struct names *names, const struct frame *frame, struct frame_origin origin,
+				   enum compiler reader);
 
 /* Whether GCC split it off from a function, so that a call to it is no call in the source. */
 bool is_split_off(const struct symbol *symbol);

@@ -131,7 +131,8 @@ static bool gather_hints(struct estimate *estimate)
 	const struct function *function = &counting->model->function;
 	const struct graph *graph = &counting->model->graph;
 	size_t index = counting->sampled->key.symbol - function->image->symbols;
-	bool has_hints = evidence->calls[index] > evidence->entries[index] / MOST_UNSEEN_CALLS;
+	bool has_hints = !estimate->has_records &&
+			 evidence->calls[index] > evidence->entries[index] / MOST_UNSEEN_CALLS;
 
 	if (has_hints)
 		add_hint(estimate, graph->block_count, (double)evidence->calls[index], WORTH_OF_NEIGHBOUR);
@@ -139,7 +140,7 @@ static bool gather_hints(struct estimate *estimate)
 		size_t count;
 		double seen = 0, expected = 0;
 
-		if (function->insns[i].flow != FLOW_CALL)
+		if (function->insns[i].flow != FLOW_CALL || counting->executed[i])
 			continue;
 		const struct observed_call *calls =
 			observed_calls_at(&evidence->observed, &function->insns[i], &count);
@@ -254,7 +255,7 @@ void count_estimated(struct function_counting *counting)
 		estimate.insns[i] = witness_of(function->image->isa, &function->insns[i],
 					       counting->evidence->selection.unit);
 	bool has_samples = gather_samples(&estimate);
-	bool has_hints = !estimate.has_records && gather_hints(&estimate);
+	bool has_hints = gather_hints(&estimate);
 	if (!has_samples && !has_hints)
 		return;
 	estimate.hubs = block_hubs(&counting->model->graph, counting->scratch);

@@ -162,7 +162,7 @@ static void count_in_rounds(struct binary_counting *all)
 		if (round == 1) {
 			scale_records(evidence);
 			vec_for_each (job, &all->jobs)
-				job->is_due = !job->runs;
+				job->is_due = true;
 		}
 		if (!add_neighbours(all) && round > 1)
 			return;

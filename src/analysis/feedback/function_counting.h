@@ -61,7 +61,8 @@ struct function_counts finish_function_counts(struct function_counting *counting
 /* recorded.c: adds what branch stacks or bursts show. */
 void count_recorded(struct function_counting *counting);
 
-/* Gives what has samples a count of 1 at least, and likewise a way from the entry to all that has a count. */
+/* Gives what samples show to have run a count of 1 at least, and likewise a way from the entry to all that
+ * has a count. */
 void connect_recorded(struct function_counting *counting);
 
 /* estimated.c: adds the likeliest flow for the samples of instructions that have no count yet. */

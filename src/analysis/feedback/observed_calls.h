@@ -26,7 +26,7 @@ void observed_calls_init(struct observed_calls *observed, const struct code_stor
 			 const struct profile *profile, const struct feedback_selection *selection);
 void observed_calls_deinit(struct observed_calls *observed);
 
-/* Those of one instruction. */
+/* Those of one instruction; NULL if it has none. */
 const struct observed_call *observed_calls_at(const struct observed_calls *observed, const struct insn *insn,
 					      size_t *count);
 

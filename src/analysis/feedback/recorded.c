@@ -108,9 +108,15 @@ static uint32_t *find_reached(const struct function_counting *counting)
 	uint32_t *reached = arena_array(counting->scratch, uint32_t, graph->block_count);
 
 	reached[0] = counting->entries > 0;
-	for (uint32_t i = 0; i < function->insn_count; i++)
-		if (counting->executed[i])
+	for (uint32_t i = 0; i < function->insn_count; i++) {
+		const struct insn *insn = &function->insns[i];
+		size_t chains;
+
+		if (counting->executed[i] ||
+		    (insn->flow == FLOW_CALL &&
+		     observed_calls_at(&counting->evidence->observed, insn, &chains)))
 			reached[graph->block_of[i]] = i + 1;
+	}
 	vec_for_each (counted, &counting->sampled->counted[COUNTED_HIT]) {
 		uint32_t insn = function_insn_at(function, counted->address);
 

@@ -9,6 +9,8 @@
 /* The percentage from which a binary that was not chosen is worth a word. */
 #define RIVAL_WORTH_WARNING 10.0
 
+enum { LEAST_MERIT = 1, MERIT_OF_BRANCHES = 8, MERIT_OF_ALL_BRANCHES = 16 };
+
 static enum sample_unit unit_of(const struct event *event)
 {
 	static const char *const of_other[] = {
@@ -35,7 +37,7 @@ static enum sample_unit unit_of(const struct event *event)
 /* How well an event tells how often code ran; 0 if it has no samples. */
 static unsigned merit_of(const struct profile *profile, const struct event *event)
 {
-	static const unsigned of_units[] = { [SAMPLES_OF_OTHER] = 1,
+	static const unsigned of_units[] = { [SAMPLES_OF_OTHER] = LEAST_MERIT,
 					     [SAMPLES_OF_TIME] = 2,
 					     [SAMPLES_OF_BRANCHES] = 3,
 					     [SAMPLES_OF_INSTRUCTIONS] = 4 };
@@ -44,7 +46,8 @@ static unsigned merit_of(const struct profile *profile, const struct event *even
 
 	if (event->is_traced || (!counted->total.samples && !counted->bursts))
 		return 0;
-	return (has_all ? 16 : 0) + (counted->branches ? 8 : 0) + of_units[unit_of(event)];
+	return (has_all ? MERIT_OF_ALL_BRANCHES : 0) + (counted->branches ? MERIT_OF_BRANCHES : 0) +
+	       of_units[unit_of(event)];
 }
 
 static struct error *choose_event(struct feedback_selection *selection, const struct profile *profile,
@@ -52,13 +55,14 @@ static struct error *choose_event(struct feedback_selection *selection, const st
 {
 	struct buffer known = { 0 };
 	struct error *error = NULL;
-	unsigned best = 0, count = 0;
+	unsigned best = 0, count = 0, telling = 0;
 
 	vec_for_each (event, &profile->recording.header->events) {
 		unsigned merit = merit_of(profile, *event);
 
 		if (!merit)
 			continue;
+		telling += merit > LEAST_MERIT;
 		buffer_printf(&known, "%s%s", count++ ? ", " : "", (*event)->name);
 		if (merit > best && (!name || text_equal(name, (*event)->name))) {
 			best = merit;
@@ -71,7 +75,7 @@ static struct error *choose_event(struct feedback_selection *selection, const st
 	else if (!best)
 		error = error_create("%s has no samples of an event \"%s\". It has %s",
 				     profile->recording.name, name, buffer_string(&known));
-	else if (!name && count > 1)
+	else if (!name && (best >= MERIT_OF_ALL_BRANCHES ? telling : count) > 1)
 		warnings_add(
 			warnings,
 			"this format holds one event, so only %s is exported. Choose another with --event.",

@@ -58,13 +58,14 @@ const char *source_name_of_function(struct names *names, struct function_key fun
 		frame = frame->caller;
 	/* GCC gives no linkage name to what C++ keeps within a file. */
 	if (frame && (frame->linkage_name || !name || !text_starts_with(name, "_Z")))
-		name = frame->linkage_name ?: debuginfo_frame_origin(frame).plain_name ?: name;
+		name = frame->linkage_name ?: debuginfo_frame_origin(debuginfo, frame).plain_name ?: name;
 	return intern_for(names, name, reader);
 }
 
-const char *source_name_of_inlined(struct names *names, const struct frame *frame, enum compiler reader)
+const char *source_name_of_inlined(struct names *names, const struct frame *frame, struct frame_origin origin,
+				   enum compiler reader)
 {
-	return intern_for(names, frame->linkage_name ?: debuginfo_frame_origin(frame).plain_name, reader);
+	return intern_for(names, frame->linkage_name ?: origin.plain_name, reader);
 }
 
 bool is_split_off(const struct symbol *symbol)

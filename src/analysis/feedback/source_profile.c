@@ -90,7 +90,7 @@ static struct known_frame know_frame(struct source_builder *builder, const struc
 
 	if (found)
 		return *found;
-	struct frame_origin origin = debuginfo_frame_origin(frame);
+	struct frame_origin origin = debuginfo_frame_origin(builder->debuginfo, frame);
 	struct known_frame known = { frame, NO_INDEX, origin.declared_line, NO_DECLARATION };
 	struct body_key key = { .caller = NO_INDEX };
 
@@ -100,7 +100,8 @@ static struct known_frame know_frame(struct source_builder *builder, const struc
 		if (caller.body == NO_INDEX)
 			return caller;
 		key = (struct body_key){
-			source_name_of_inlined(&builder->profile->names, frame, builder->reader), caller.body,
+			source_name_of_inlined(&builder->profile->names, frame, origin, builder->reader),
+			caller.body,
 			position_in(&caller, frame->call.line,
 				    discriminator_decode(origin.call_discriminator, builder->form).block)
 		};
@@ -110,7 +111,7 @@ static struct known_frame know_frame(struct source_builder *builder, const struc
 	}
 	if (!key.name)
 		known.omission = UNFIT_NAME;
-	else if (origin.declared_line || origin.is_artificial)
+	else if (origin.declared_line || (origin.is_artificial && builder->reader == COMPILER_LLVM))
 		known.body = table_number(&builder->profile->bodies, &key);
 	*(struct known_frame *)table_insert(&builder->frames, &frame, NULL) = known;
 	return known;

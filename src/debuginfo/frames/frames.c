@@ -164,7 +164,26 @@ struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, 
 	return known->die.unit ? debuginfo_declaration(debuginfo, &known->die) : known->declared;
 }
 
-struct frame_origin debuginfo_frame_origin(const struct frame *frame)
+/* The line of the class that a function is a member of; 0 if there is none. */
+static uint32_t line_of_class(struct debuginfo *debuginfo, struct die function)
+{
+	struct attributes attributes;
+	struct die scope, next;
+
+	for (unsigned hops = 0; hops < DEEPEST_DIE && die_follow(&function, AT_ORIGIN, &next); hops++)
+		function = next;
+	if (!unit_root(function.unit, &scope))
+		return 0;
+	struct debuginfo_worker *worker = take_worker(debuginfo);
+	for (unsigned depth = 0;
+	     depth < DEEPEST_DIE && scope_step_towards(&worker->scopes, &scope, &function);)
+		depth++;
+	worker->is_taken = false;
+	attributes_read(&attributes, &scope);
+	return tag_is_aggregate(die_tag(&scope)) ? attribute_number(&attributes, AT_DECL_LINE, 0) : 0;
+}
+
+struct frame_origin debuginfo_frame_origin(struct debuginfo *debuginfo, const struct frame *frame)
 {
 	const struct declared_frame *known = (const struct declared_frame *)frame;
 	struct attributes attributes;
@@ -172,8 +191,10 @@ struct frame_origin debuginfo_frame_origin(const struct frame *frame)
 	if (!known->die.unit)
 		return (struct frame_origin){ 0 };
 	attributes_read_inherited(&attributes, &known->die);
+	uint32_t line = attribute_number(&attributes, AT_DECL_LINE, 0);
+	/* GCC gives a lambda's line only to its class. */
 	return (struct frame_origin){ attribute_text(&attributes, AT_NAME),
-				      attribute_number(&attributes, AT_DECL_LINE, 0),
+				      line ?: line_of_class(debuginfo, known->die),
 				      attribute_number(&attributes, AT_DISCRIMINATOR, 0),
 				      attribute(&attributes, AT_ARTIFICIAL) };
 }
