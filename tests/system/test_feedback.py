@@ -123,6 +123,16 @@ def test_what_has_samples_and_no_burst_is_not_cold(export, counted, tmp_path):
     assert functions["work"].calls(in_work("calls never"))["never"] > 1
 
 
+def test_few_bursts_count_for_more_among_many_samples(export, counted, tmp_path):
+    recording = counted.deep_recording()
+    counted.add_burst(recording, 0, len(counted.steps))
+    recording.sample(counted.base + counted.program.address("usual"), count=799)
+    recording.sample(counted.base + counted.program.address("never"))
+    functions = export("llvm-sample", recording.write(tmp_path / "perf.data"))
+    assert (functions["usual"].entries, functions["rare"].entries) == (7500, 1000)
+    assert 1 < functions["never"].entries < 1000
+
+
 def test_a_call_that_only_a_chain_shows_is_not_cold(export, counted, tmp_path):
     recording = counted.deep_recording()
     counted.add_burst(recording, 0, len(counted.steps))

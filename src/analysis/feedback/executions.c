@@ -13,6 +13,8 @@ enum {
 	MOST_ROUNDS = 8,
 	INSNS_A_SAMPLE = 1000, /* without bursts, any scale would do at which little is lost by rounding */
 	USUAL_INSN_BYTES = 4,
+	MOST_SAMPLES_A_BURST =
+		8, /* a long run has few bursts, which count for more, or its samples would round to 0 */
 	FEWEST_CALLS_BELIEVED = 10, /* an estimate of less than a sample in so many instructions is a guess */
 };
 
@@ -33,14 +35,12 @@ struct binary_counting {
 
 void executions_ask(struct profile_spec *spec, const struct header *header)
 {
-	bool has_all_branches = false, lacks_branches = false;
+	bool needs_chains = header_has_call_chains(header);
 
-	vec_for_each (event, &header->events) {
-		has_all_branches |= event_has_all_branches(*event);
-		lacks_branches |= !event_has_all_branches(*event) && event_has_call_chains(*event);
-	}
-	spec->keep |= header_has_branches(header) ? KEEP_EDGES : 0;
-	spec->keep |= (has_all_branches ? KEEP_RUNS : 0) | (lacks_branches ? KEEP_STACKS : 0);
+	vec_for_each (event, &header->events)
+		needs_chains &= (*event)->is_traced || !event_has_all_branches(*event);
+	spec->keep |=
+		(header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0) | (needs_chains ? KEEP_STACKS : 0);
 }
 
 static void count_function(void *context, size_t index, unsigned worker)
@@ -201,13 +201,19 @@ static void list_exported(struct binary_evidence *evidence, struct arena *arena)
 static void gather_evidence(struct binary_evidence *evidence, struct arena *arena)
 {
 	const struct feedback_selection *selection = &evidence->selection;
+	const struct event_profile *event = &evidence->profile->events[selection->event->index];
 	double run_insns = (double)selection->run_bytes / USUAL_INSN_BYTES + (double)selection->runs;
 
 	evidence->entries = arena_array(arena, uint64_t, selection->image->symbol_count);
 	evidence->calls = arena_array(arena, uint64_t, selection->image->symbol_count);
+	evidence->record_weight =
+		selection->basis == BASIS_BURSTS
+			? MAX(event->total.samples / event->bursts / MOST_SAMPLES_A_BURST, 1)
+			: 1;
 	evidence->insns_a_sample = selection->basis == BASIS_SAMPLES
 					   ? INSNS_A_SAMPLE
-					   : run_insns / (double)MAX(selection->tally.samples, 1);
+					   : (double)evidence->record_weight * run_insns /
+						     (double)MAX(selection->tally.samples, 1);
 	list_exported(evidence, arena);
 	if (selection->basis != BASIS_BRANCH_STACKS)
 		observed_calls_init(&evidence->observed, evidence->code, evidence->profile, selection);

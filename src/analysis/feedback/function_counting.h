@@ -14,6 +14,7 @@ struct binary_evidence {
 	struct observed_calls observed;
 	const struct symbol **exported; /* the functions that the PLT can lead back to, by name */
 	size_t exported_count;
+	uint64_t record_weight; /* what a recorded run or branch counts for */
 	double insns_a_sample; /* how many plain instructions one sample stands for */
 	double calls_a_record; /* likewise, for observed calls that are records of all calls; else 0 */
 

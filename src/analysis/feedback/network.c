@@ -10,7 +10,7 @@
 /* A step that gains less than this, in the logarithm of the likelihood, is the last of its kind. */
 #define SMALL_GAIN 1e-4
 
-enum { MOST_SWEEPS = 6, MOST_STEPS = 4, VISITS_FOR_AN_ARC = 200 };
+enum { MOST_SWEEPS = 6, MOST_STEPS = 4, VISITS_FOR_AN_ARC = 50 };
 
 /* The arcs at each node. A link is twice an arc's index, plus one if the node is that arc's end. */
 struct links {

@@ -75,6 +75,19 @@ static void add_silent_edges(struct function_counting *counting, const struct pa
 	}
 }
 
+static void weigh_records(struct function_counting *counting)
+{
+	uint64_t weight = counting->evidence->record_weight;
+
+	counting->entries *= weight;
+	array_for_each (executed, counting->executed, counting->model->function.insn_count)
+		*executed *= weight;
+	table_for_each (struct transfer, transfer, &counting->transfers) {
+		transfer->count *= weight;
+		transfer->mispredicted *= weight;
+	}
+}
+
 void count_recorded(struct function_counting *counting)
 {
 	const struct sampled_function *sampled = counting->sampled;
@@ -98,6 +111,7 @@ void count_recorded(struct function_counting *counting)
 	/* The call is not recorded where it came from the kernel, or from code in no mapping. */
 	if (!entry->predecessor_count)
 		counting->entries = MAX(counting->entries, counting->executed[0]);
+	weigh_records(counting);
 }
 
 /* For each block, one more than its last instruction that is known to have been reached. */
