@@ -30,7 +30,8 @@ ROOT = Path(__file__).resolve().parent.parent
 HOTLENS, WORK = ROOT / "build/hotlens", ROOT / "build/bench/feedback"
 PAGE = 4096
 SQLITE_FLAGS = ["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "-lm"]
-CLANG_FLAGS = ["-gline-tables-only", "-fdebug-info-for-profiling", "-ffunction-sections", "--ld-path=ld.lld-19", "-Wl,-q"]
+CLANG_FLAGS = ["-gline-tables-only", "-fdebug-info-for-profiling", "-ffunction-sections",
+               "--ld-path=ld.lld-19", "-Wl,-q"]
 BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 
 Words = Sequence[str | Path]
@@ -43,14 +44,16 @@ def unpacked(sources: Path, package: str) -> Path:
 def sqlite_with(sources: Path, folder: Path, main: str) -> Words:
     source = unpacked(sources, "sqlite")
     if not (folder / "shell.c").exists():
-        for command in [source / "configure", "--disable-tcl"], ["make", "sqlite3.c", "shell.c"]:
+        for command in [f"{source}/configure", "--disable-tcl"], ["make", "sqlite3.c", "shell.c"]:
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return [f"-I{folder}", folder / "sqlite3.c", folder / main if main == "shell.c" else source / main, *SQLITE_FLAGS]
+    return [f"-I{folder}", folder / "sqlite3.c", folder / main if main == "shell.c" else source / main,
+            *SQLITE_FLAGS]
 
 
 def yaml_cpp(sources: Path, folder: Path) -> Words:
     """Its `parse` tool reads a document, which is written here, and prints it again."""
-    chance, names = random.Random(1), "alpha beta gamma service replica port image volume secret region".split()
+    chance = random.Random(1)
+    names = "alpha beta gamma service replica port image volume secret region".split()
 
     def words(count: int, between: str = " ") -> str:
         return between.join(chance.choices(names, k=count))
@@ -69,9 +72,11 @@ def yaml_cpp(sources: Path, folder: Path) -> Words:
 
 def leveldb(sources: Path, _: Path) -> Words:
     source = unpacked(sources, "leveldb")
-    files = [path for part in ("db", "table", "util", "helpers/memenv") for path in sorted(source.glob(f"{part}/*.cc"))
+    files = [path for part in ("db", "table", "util", "helpers/memenv")
+             for path in sorted(source.glob(f"{part}/*.cc"))
              if not re.search("test|windows|leveldbutil", path.name)]
-    return ["-DNDEBUG", "-DLEVELDB_PLATFORM_POSIX", "-DHAVE_FDATASYNC", f"-I{source}", f"-I{source}/include", *files,
+    return ["-DNDEBUG", "-DLEVELDB_PLATFORM_POSIX", "-DHAVE_FDATASYNC", f"-I{source}", f"-I{source}/include",
+            *files,
             ROOT / "bench/feedback_loads/leveldb_load.cc", "-pthread"]
 
 
@@ -110,13 +115,16 @@ class Builder:
         program = self.built(build)
         data = program.with_suffix(".deep.data" if is_deep else ".timer.data")
         if not data.exists():
-            output_of(HOTLENS, "run", "-q", "--record-only", "--buildid-dir", self.folder / "cache", "-o", data,
+            output_of(HOTLENS, "run", "-q", "--record-only", "--buildid-dir", self.folder / "cache", "-o",
+                      data,
                       *["--deep"] * is_deep, "--", program, *self.program.load)
-        output_of(HOTLENS, "export", "-q", "--format", format, "-d", build, "-i", data, "-o", data.with_suffix(f".{format}"))
+        output_of(HOTLENS, "export", "-q", "--format", format, "-d", build, "-i", data, "-o",
+                  data.with_suffix(f".{format}"))
         return data.with_suffix(f".{format}")
 
     def clang(self, out: Path, *flags: str) -> None:
-        output_of("clang++-19" if self.program.is_cpp else "clang-19", "-O2", "-w", *self.inputs, *CLANG_FLAGS, *flags, "-o", out)
+        output_of("clang++-19" if self.program.is_cpp else "clang-19", "-O2", "-w", *self.inputs,
+                  *CLANG_FLAGS, *flags, "-o", out)
 
     def clang_instrumented(self, out: Path) -> None:
         raw, merged = self.folder / "raw", self.folder / "instrumented.profdata"
@@ -133,7 +141,8 @@ class Builder:
         self.clang(out, f"-fprofile-sample-use={self.profile('llvm-sample', 'clang', is_deep=False)}")
 
     def clang_bolt(self, out: Path) -> None:
-        output_of("llvm-bolt-19", self.built("clang"), "-data", self.profile("bolt", "clang"), *BOLT_FLAGS, "-o", out)
+        output_of("llvm-bolt-19", self.built("clang"), "-data", self.profile("bolt", "clang"), *BOLT_FLAGS,
+                  "-o", out)
 
     def clang_ordered(self, out: Path) -> None:
         self.clang(out, f"-Wl,--symbol-ordering-file={self.profile('symbol-order', 'clang')}")
@@ -150,7 +159,8 @@ class Builder:
         self.gcc(out, f"-fauto-profile={self.profile('gcc-afdo', 'gcc')}", "-g0")
 
 
-BUILDS = [f"clang-{how}" for how in ("instrumented", "deep", "timer", "bolt", "ordered")] + ["gcc-instrumented", "gcc-deep"]
+BUILDS = [f"clang-{how}"
+          for how in ("instrumented", "deep", "timer", "bolt", "ordered")] + ["gcc-instrumented", "gcc-deep"]
 
 
 def build(arguments: argparse.Namespace) -> None:
@@ -168,9 +178,12 @@ def compare(arguments: argparse.Namespace) -> None:
     for name in arguments.programs:
         load = PROGRAMS[name].load
         for each in arguments.builds:
-            document = json.loads(output_of(HOTLENS, "compare", "-q", "--json", "--runs", str(arguments.runs), "--",
-                                            WORK / name / each.split("-")[0], *load, ":::", WORK / name / each, *load))
-            old, new = next(measure["sides"] for measure in document["measures"] if measure["name"] == "wall_time")
+            document = json.loads(output_of(HOTLENS, "compare", "-q", "--json", "--runs", str(arguments.runs),
+                                            "--",
+                                            WORK / name / each.split("-")[0], *load, ":::",
+                                            WORK / name / each, *load))
+            old, new = next(measure["sides"]
+                            for measure in document["measures"] if measure["name"] == "wall_time")
             change = new["change"]
             print(f"{name:10}{each:20}{old['value'] / 1e9:6.2f} s ->{new['value'] / 1e9:6.2f} s "
                   f"{change['percent']:+6.1f}% ({change['low']:+.1f} to {change['high']:+.1f})", flush=True)
@@ -182,7 +195,8 @@ def pages(arguments: argparse.Namespace) -> None:
         for each in "clang", "clang-ordered":
             symbols = re.findall(r"^(\w+) (\w+) . (\S+)$", output_of("nm", "-S", WORK / name / each), re.M)
             touched = {page for start, size, symbol in symbols if symbol in ran
-                       for page in range(int(start, 16) // PAGE, (int(start, 16) + int(size, 16) - 1) // PAGE + 1)}
+                       for page in range(int(start, 16) // PAGE, (int(start, 16) + int(size, 16) - 1) // PAGE
+                                         + 1)}
             print(f"{name:10}{each:20}{len(ran)} functions on {len(touched)} pages")
 
 
@@ -200,13 +214,15 @@ def overlap(arguments: argparse.Namespace) -> None:
                 subprocess.run([*command, "-o", name], cwd=folder, check=True, capture_output=True)
                 seconds.append(time.perf_counter() - start)
             print(f"{name:14}{statistics.median(seconds):6.2f} s")
-        said = output_of("llvm-profdata-19", "overlap", "--sample", *(Path(folder, name) for name in commands))
+        said = output_of("llvm-profdata-19", "overlap", "--sample",
+                         *(Path(folder, name) for name in commands))
         print(*re.findall("Whole program.*", said), sep="\n")
 
 
 def main() -> None:
     steps = {"build": build, "compare": compare, "pages": pages, "overlap": overlap}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("step", choices=steps)
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--sources", type=Path, default=Path.cwd())

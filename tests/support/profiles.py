@@ -56,7 +56,8 @@ class Body:
         return max(count for (offset, _), count in self.counts.items() if offset == line)
 
     def calls(self, line):
-        return dict(sum((Counter(each) for (offset, _), each in self.callees.items() if offset == line), Counter()))
+        return dict(sum((Counter(each) for (offset, _), each in self.callees.items() if offset == line),
+                        Counter()))
 
     def inlined_at(self, line):
         return {name: body for ((offset, _), name), body in self.inlined.items() if offset == line}
@@ -119,7 +120,8 @@ class BoltBranch(NamedTuple):
 def read_bolt(data):
     end = r"[01] ((?:\\.|\S)+) ([0-9a-f]+)"
     rows = (re.fullmatch(rf"{end} {end} (\d+) (\d+)", line).groups() for line in data.decode().splitlines())
-    return [BoltBranch(source, int(source_offset, 16), target, int(target_offset, 16), int(missed), int(count))
+    return [BoltBranch(source, int(source_offset, 16), target, int(target_offset, 16), int(missed),
+                       int(count))
             for source, source_offset, target, target_offset, missed, count in rows]
 
 

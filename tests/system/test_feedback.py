@@ -43,7 +43,8 @@ def assert_counts(functions, runs=1, has_direct_calls=True):
     assert {name: body.entries / runs for name, body in functions.items()} == {
         "main": 1, "work": 1, "rare": 10, "usual": 75, "unusual": 25}
     work = functions["work"]
-    assert [work.count(in_work(each)) / runs for each in ("calls rare", "calls never", "calls a target", "returns")] == [
+    assert [work.count(in_work(each)) / runs
+            for each in ("calls rare", "calls never", "calls a target", "returns")] == [
         10, 0, 100, 1]
     assert work.calls(in_work("calls a target")) == {"usual": 75 * runs, "unusual": 25 * runs}
     assert work.calls(in_work("calls rare")) == ({"rare": 10 * runs} if has_direct_calls else {})
@@ -51,7 +52,8 @@ def assert_counts(functions, runs=1, has_direct_calls=True):
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-g"), ("gcc", "-gdwarf-4 -no-pie"), ("gcc", "-g -gsplit-dwarf"), ("gcc", "-g -m32 -fno-pie -no-pie"),
+    ("gcc", "-g"), ("gcc", "-gdwarf-4 -no-pie"), ("gcc", "-g -gsplit-dwarf"),
+    ("gcc", "-g -m32 -fno-pie -no-pie"),
     ("clang-19", "-g"), ("clang-19", "-gline-tables-only -fdebug-info-for-profiling"),
     ("clang-19", "-gdwarf-4 -gsplit-dwarf -fdebug-info-for-profiling"),
     ("clang-19", "-g -fdebug-info-for-profiling -mllvm -enable-fs-discriminator"),
@@ -87,8 +89,9 @@ def test_branch_stacks_are_counted(export, counted, tmp_path):
 def test_an_interrupt_is_no_branch_of_the_program(hotlens, counted, tmp_path):
     recording = counted.recording(depth=len(counted.runs))
     work, usual = (counted.base + counted.program.address(name) for name in ("work", "usual"))
-    recording.sample(usual, count=5, branch_stack=[Branch(0xffffffff81000000, work), Branch(usual, 0xffffffff81000100),
-                                                   Branch(usual, work + 1, abort=True)])
+    kernel = 0xffffffff81000000
+    stack = [Branch(kernel, work), Branch(usual, kernel + 256), Branch(usual, work + 1, abort=True)]
+    recording.sample(usual, count=5, branch_stack=stack)
     result = hotlens("export", "--format", "bolt", "-i", recording.write(tmp_path / "perf.data"))
     assert "10 branch records are left out" in result.stderr
     assert "usual" not in {row.source for row in read_bolt(result.output)}
@@ -96,10 +99,12 @@ def test_an_interrupt_is_no_branch_of_the_program(hotlens, counted, tmp_path):
 
 def test_runs_that_do_not_fit_the_code_are_told(hotlens, counted, tmp_path):
     recording = counted.recording(depth=len(counted.runs))
-    call = next(run.branch for run in counted.runs if run.branch.target == counted.base + counted.program.address("rare"))
+    call = next(run.branch for run in counted.runs if run.branch.target == counted.base
+                + counted.program.address("rare"))
     into_work = counted.runs[0].branch
     recording.sample(call.target, count=len(counted.runs) - 1,
-                     branch_stack=[call, into_work._replace(target=counted.base + counted.program.find("never", "ret").address)])
+                     branch_stack=[call, into_work._replace(target=counted.base
+                                                            + counted.program.find("never", "ret").address)])
     result = hotlens("export", "--format", "llvm-sample", "-i", recording.write(tmp_path / "perf.data"))
     assert "50% of the runs between its branches are left out" in result.stderr
     assert "never" not in read_llvm_sample(result.output)
@@ -136,7 +141,8 @@ def test_few_bursts_count_for_more_among_many_samples(export, counted, tmp_path)
 def test_a_call_that_only_a_chain_shows_is_not_cold(export, counted, tmp_path):
     recording = counted.deep_recording()
     counted.add_burst(recording, 0, len(counted.steps))
-    call, never = counted.program.find("work", "call.*<never>"), counted.base + counted.program.address("never")
+    call, never = counted.program.find("work",
+                                       "call.*<never>"), counted.base + counted.program.address("never")
     recording.sample(never, callchain=[CONTEXT_USER, never, counted.base + call.address + len(call.code)])
     work = export("llvm-sample", recording.write(tmp_path / "perf.data"))["work"]
     assert work.calls(in_work("calls never"))["never"] > 1
@@ -189,7 +195,8 @@ def test_only_a_later_gcc_is_given_discriminators(hotlens, lab, tmp_path, versio
     own = output_of("gcc", "-dumpversion").strip().encode()
     program.path.write_bytes(program.path.read_bytes().replace(b" " + own + b".", b" " + version + b"."))
     result = hotlens("export", "--format", "gcc-afdo", "-i", data)
-    assert any(discriminator for _, discriminator in read_gcc_afdo(result.output)["work"].counts) == has_discriminators
+    assert any(discriminator
+               for _, discriminator in read_gcc_afdo(result.output)["work"].counts) == has_discriminators
     assert ("built by GCC 11, but" in result.stderr) == (version == b"11")
 
 
@@ -237,7 +244,8 @@ int main()
 
 @pytest.mark.parametrize("compiler, format", [("g++", "gcc-afdo"), ("clang++-19", "llvm-sample")])
 def test_a_lambda_counts_from_its_first_line(export, burst, compiler, format):
-    [each] = (body for name, body in export(format, burst(LAMBDA, "-O1 -g", compiler)).items() if "each" in name)
+    [each] = (body
+              for name, body in export(format, burst(LAMBDA, "-O1 -g", compiler)).items() if "each" in name)
     assert [body.count(2) for body in each.inlined_at(0).values()] == [50]
 
 
@@ -267,7 +275,8 @@ def test_clones_and_cold_parts_are_their_function(export, burst, lab, format):
     flags = "-O3 -g --param ipa-cp-eval-threshold=1"
     assert {"scale.constprop.0", "scale.constprop.1.cold"} <= set(lab.compile(CLONES, flags).symbols)
     functions = export(format, burst(CLONES, flags))
-    assert {name: body.entries for name, body in functions.items()} == {"main": 1, "tail": 4, "scale": 8, "complain": 2}
+    assert {name: body.entries
+            for name, body in functions.items()} == {"main": 1, "tail": 4, "scale": 8, "complain": 2}
     assert functions["scale"].count(line_offset(CLONES, "scale", "complains")) == 2
     assert functions["tail"].calls(0) == ({"scale": 4} if format == "llvm-sample" else {})
 
@@ -278,13 +287,15 @@ def test_cold_parts_that_ran_are_ordered_last(export, burst):
 
 
 def test_unique_names_keep_their_suffix(export, burst):
-    functions = export("llvm-sample", burst(COUNTED_PROGRAM, "-O2 -g -funique-internal-linkage-names", "clang-19"))
+    functions = export("llvm-sample",
+                       burst(COUNTED_PROGRAM, "-O2 -g -funique-internal-linkage-names", "clang-19"))
     [rare] = (name for name in functions if ".__uniq." in name)
     assert functions["work"].calls(in_work("calls rare")) == {rare: 10}
 
 
 def test_a_library_is_entered_from_outside_and_through_its_plt(export, lab, tmp_path):
-    library = lab.compile(COUNTED_PROGRAM.replace("static void rare", "void rare").replace("int main", "int start"),
+    library = lab.compile(COUNTED_PROGRAM.replace("static void rare", "void rare").replace("int main",
+                                                                                           "int start"),
                           "-O2 -g -fPIC -shared -Wl,-z,now", name="libwork.so")
     program = lab.compile("long work(long);\nint main(void) { return work(100) + work(100) == 1; }\n",
                           f"-O2 -g -Wl,-z,now {library}")
@@ -305,9 +316,11 @@ def test_recursion_enters_and_a_jump_table_is_followed(export, traced, tmp_path)
     for name in "fibonacci", "compare", "dispatch":
         assert functions[name].entries == ran.count(program.address(name))
     jump = program.find("dispatch", r"jmp +\*").address
-    assert {row.target_offset + program.address("dispatch"): row.count for row in export("bolt", data, "-d", "program")
+    assert {row.target_offset + program.address("dispatch"): row.count
+            for row in export("bolt", data, "-d", "program")
             if (row.source, row.source_offset) == ("dispatch", jump - program.address("dispatch"))} == {
-        after: list(zip(ran, ran[1:])).count((jump, after)) for before, after in zip(ran, ran[1:]) if before == jump}
+        after: list(zip(ran, ran[1:])).count((jump, after))
+        for before, after in zip(ran, ran[1:]) if before == jump}
 
 
 def test_folded_functions_are_left_out_of_lines(hotlens, burst):
@@ -381,7 +394,8 @@ def test_the_hottest_binary_and_the_most_telling_event_are_chosen(hotlens, count
     result = hotlens(*command, "-e", "page-faults")
     assert "work" in result.lines and "says little of how often code ran" in result.stderr
     assert "It has page-faults, cycles" in hotlens(*command, "-e", "other", status=1).stderr
-    assert "no samples in a program or library of that name" in hotlens(*command, "-d", "other", status=1).stderr
+    assert "no samples in a program or library of that name" in hotlens(*command, "-d", "other",
+                                                                        status=1).stderr
 
 
 def test_builds_under_one_path_are_not_mixed(hotlens, lab, counted, tmp_path):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import Elf, Trace
+from support import Elf, Recording, Trace
 from support.elf import output_of
 from support.lab import find_tool
 from support.profiles import COUNTED_PROGRAM, line_offset, read_bolt, read_llvm_sample, whole_burst
@@ -66,7 +66,8 @@ def test_clang_applies_a_real_deep_recording(hotlens, lab, tmp_path):
 
 def test_clang_applies_real_timer_samples(hotlens, lab, tmp_path):
     program = lab.compile(COUNTED_PROGRAM, FOR_PROFILING, "clang-19")
-    result = hotlens("export", "--format", "llvm-sample", "-i", lab.record(program, "long"), "-o", tmp_path / "profile")
+    result = hotlens("export", "--format", "llvm-sample", "-i", lab.record(program, "long"), "-o",
+                     tmp_path / "profile")
     assert "estimated from" in result.stderr
     never, other = weights_before(clang_ir(program, tmp_path / "profile"), "never")
     assert other > 10 * never
@@ -111,7 +112,8 @@ def test_rustc_finds_its_functions(export, lab, tmp_path):
     program = lab.compile(RUST_PROGRAM, RUST_FLAGS, "rustc")
     profile = export(program, "llvm-sample", "work")
     [step] = (body for name, body in read_llvm_sample(profile.read_bytes()).items() if "4step" in name)
-    assert ["3mix" in name for name in step.inlined_at(line_offset(RUST_PROGRAM, "step", "calls mix"))] == [True]
+    assert ["3mix" in name
+            for name in step.inlined_at(line_offset(RUST_PROGRAM, "step", "calls mix"))] == [True]
     output_of(find_tool("rustc"), *RUST_FLAGS.split(), f"-Zprofile-sample-use={profile}",
               "--emit=llvm-ir", "-o", tmp_path / "ir", "program.rs", cwd=program.path.parent,
               env=os.environ | {"RUSTC_BOOTSTRAP": "1"})
@@ -120,7 +122,8 @@ def test_rustc_finds_its_functions(export, lab, tmp_path):
 
 def test_gcc_counts_blocks_and_promotes_the_usual_target(export, lab, tmp_path):
     program = lab.compile(COUNTED_PROGRAM)
-    output_of("gcc", "-O2", f"-fauto-profile={export(program, 'gcc-afdo')}", "-Werror", "-fdump-ipa-afdo=counts",
+    output_of("gcc", "-O2", f"-fauto-profile={export(program, 'gcc-afdo')}", "-Werror",
+              "-fdump-ipa-afdo=counts",
               "-fdump-ipa-profile_estimate=targets", "-c", program.path.parent / "program.c", cwd=tmp_path)
     dump = (tmp_path / "counts").read_text()
     blocks = re.findall(r"<bb \d+> \[count: (\d+)\]:\n((?:  .*\n)+)", dump)
@@ -132,7 +135,8 @@ def test_gcc_counts_blocks_and_promotes_the_usual_target(export, lab, tmp_path):
 def bolt(program, profile, folder, *options):
     """What it says. The new program must run, and no function's profile may be taken for a stale one."""
     said = output_of("sh", "-c", '"$@" 2>&1', "sh", "llvm-bolt-19", program, "-o", "bolted", "-data", profile,
-                     "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", *options, cwd=folder)
+                     "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", *options,
+                     cwd=folder)
     assert "stale" not in said and "no LBR" not in said
     output_of(folder / "bolted")
     return said
@@ -149,6 +153,15 @@ def test_bolt_counts_and_splits(export, lab, tmp_path, flags):
     said = bolt(program, export(program, "bolt"), tmp_path, "-print-cfg")
     assert bolt_counts(said).items() >= {"work": 1, "rare/1": 10, "usual": 75, "unusual": 25}.items()
     assert "work.cold.0" in Elf(tmp_path / "bolted").symbols
+
+
+def test_what_bolt_made_gets_no_profile_for_bolt(hotlens, export, lab, tmp_path):
+    program = lab.compile(COUNTED_PROGRAM, "-O2 -Wl,-q")
+    bolt(program, export(program, "bolt"), tmp_path)
+    recording, bolted = Recording(), Elf(tmp_path / "bolted")
+    recording.sample(recording.load(bolted) + bolted.address("work"))
+    result = hotlens("export", "--format", "bolt", "-i", recording.write(tmp_path / "again.data"), status=1)
+    assert "was made by BOLT" in result.stderr
 
 
 def test_bolt_takes_an_estimate(hotlens, lab, tmp_path):

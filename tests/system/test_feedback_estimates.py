@@ -50,7 +50,8 @@ class Samples:
         """`count` samples on each instruction from one label up to another, or to the function's end."""
         for each in self.program.instructions(function):
             if self.at(first) <= self.base + each.address < (self.at(end) if end else 2**64):
-                more = {"callchain": [CONTEXT_USER, self.base + each.address, *fields["callers"]]} if fields else {}
+                more = {"callchain": [CONTEXT_USER, self.base + each.address,
+                                      *fields["callers"]]} if fields else {}
                 self.recording.sample(self.base + each.address, count=count, **more)
 
     def flows(self):
@@ -74,7 +75,8 @@ def make(hotlens, lab, tmp_path):
 def loop_samples(make, **options):
     """The short arm is taken three times as often as the long one, and yet has a third of its time."""
     samples = make(**options)
-    for first, end, count in ("top", "short", 40), ("short", "other", 30), ("other", "join", 10), ("join", None, 40):
+    for first, end, count in ("top", "short", 40), ("short", "other", 30), ("other", "join", 10), ("join",
+                                                                                                   None, 40):
         samples.cover("main", first, "back" if end is None else end, count)
     return samples
 
@@ -98,7 +100,8 @@ def test_a_block_without_samples_gets_what_the_graph_demands(make):
         samples.cover("main", first, end, count)
     flows = samples.flows()
     assert flows["choice", "short"] > 0
-    assert flows["back", "top"] == pytest.approx(flows["choice", "short"] + flows["choice", "other"], rel=0.05)
+    assert flows["back", "top"] == pytest.approx(flows["choice", "short"] + flows["choice", "other"],
+                                                 rel=0.05)
 
 
 def test_a_callee_without_samples_has_its_calls(make, hotlens):
@@ -134,7 +137,8 @@ def test_records_of_calls_alone_give_the_targets(make):
         samples.recording.sample(samples.base + each.address, count=5, branch_stack=stack)
     flows = samples.flows()
     assert flows["indirect", "quick"] / flows["indirect", "slow"] == pytest.approx(3, rel=0.01)
-    assert flows["indirect", "quick"] + flows["indirect", "slow"] == pytest.approx(flows["direct", "leaf"], abs=2)
+    assert flows["indirect", "quick"] + flows["indirect", "slow"] == pytest.approx(flows["direct", "leaf"],
+                                                                                   abs=2)
 
 
 def test_threaded_code_goes_from_each_handler_to_the_busy_ones(make):
@@ -152,11 +156,14 @@ def test_threaded_code_goes_from_each_handler_to_the_busy_ones(make):
 def test_as_much_leaves_each_block_as_enters_it(make, seed, blocks):
     """Of any graph, with loops that overlap and samples that contradict it."""
     chance = random.Random(seed)
-    body = "".join(f"b{n}: {ADD * chance.randrange(1, 4)} e{n}: jne b{chance.choice([each for each in near if each != n + 1])}\n"
-                   for n in range(blocks) for near in [range(max(1, n - 9), min(blocks, n + 20))])
+    body = ""
+    for n in range(blocks):
+        target = chance.choice([each for each in range(max(1, n - 9), min(blocks, n + 20)) if each != n + 1])
+        body += f"b{n}: {ADD * chance.randrange(1, 4)} e{n}: jne b{target}\n"
     samples = make(program=assembly(main=f"{ADD}{body} b{blocks}: ret"))
     for _ in range(3 * blocks):
-        samples.recording.sample(samples.at(f"b{chance.randrange(blocks)}"), count=chance.choice([1, 1, 2, 12]))
+        samples.recording.sample(samples.at(f"b{chance.randrange(blocks)}"),
+                                 count=chance.choice([1, 1, 2, 12]))
     entering, leaving, edges = Counter(), Counter(), Counter()
     for (source, target), count in samples.flows().items():
         for ends, label in (entering, target.replace("main", "b0")), (leaving, source):

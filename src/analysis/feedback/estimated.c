@@ -10,7 +10,7 @@
 #include "isa/work.h"
 
 /* Something that draws samples whenever an arc is taken. */
-struct witness {
+struct flow_witness {
 	double samples;
 	double cost; /* of one run, as a multiple of that of a plain instruction */
 	double spread; /* the variance of the true cost, as a share of the square of `cost` */
@@ -18,14 +18,14 @@ struct witness {
 
 /* These were fitted to the exact counts of SQLite, Lua and yaml-cpp. Twice or half of any does about as well.
  */
-static const struct witness plain_insn = { .cost = 1, .spread = 0.03 };
-static const struct witness cached_access = { .cost = 1,
-					      .spread = 0.2 }; /* a store, or a load from the frame */
-static const struct witness load = { .cost = 2, .spread = 1 };
-static const struct witness direct_jump = { .cost = 1, .spread = 0.2 };
-static const struct witness far_branch = { .cost = 3,
-					   .spread = 0.2 }; /* a call, a return, an indirect jump */
-static const struct witness unbounded_insn = { .cost = 40, .spread = 1 };
+static const struct flow_witness plain_insn = { .cost = 1, .spread = 0.03 };
+static const struct flow_witness cached_access = { .cost = 1,
+						   .spread = 0.2 }; /* a store, or a load from the frame */
+static const struct flow_witness load = { .cost = 2, .spread = 1 };
+static const struct flow_witness direct_jump = { .cost = 1, .spread = 0.2 };
+static const struct flow_witness far_branch = { .cost = 3,
+						.spread = 0.2 }; /* a call, a return, an indirect jump */
+static const struct flow_witness unbounded_insn = { .cost = 40, .spread = 1 };
 
 /* How much of an instruction's distrust comes from the samples that it drew, and not from those that it is
  * due. */
@@ -50,16 +50,16 @@ enum {
 		4, /* with more entries than so many for each known call, the callers tell nothing */
 };
 
-struct estimate {
+struct count_estimate {
 	struct function_counting *counting;
-	struct witness *insns;
-	struct witness *hints; /* for each block, and then the entry: what callers and callees say */
+	struct flow_witness *insns;
+	struct flow_witness *hints; /* for each block, and then the entry: what callers and callees say */
 	bool has_records; /* bursts have counted the function, and the estimate only adds to that */
 	const uint32_t *hubs;
 	struct network network;
 };
 
-static struct witness witness_of(const struct isa *isa, const struct insn *insn, enum sample_unit unit)
+static struct flow_witness witness_of(const struct isa *isa, const struct insn *insn, enum sample_unit unit)
 {
 	const double cost_by_skid = 0.1;
 	const struct memory_access *access = insn->accesses;
@@ -67,7 +67,7 @@ static struct witness witness_of(const struct isa *isa, const struct insn *insn,
 	if (unit == SAMPLES_OF_INSTRUCTIONS)
 		return plain_insn;
 	if (unit == SAMPLES_OF_BRANCHES)
-		return insn->flow == FLOW_NEXT ? (struct witness){ .cost = cost_by_skid, .spread = 1 }
+		return insn->flow == FLOW_NEXT ? (struct flow_witness){ .cost = cost_by_skid, .spread = 1 }
 					       : plain_insn;
 	if (insn->flags & (INSN_ATOMIC | INSN_SYSCALL | INSN_REPEATED))
 		return unbounded_insn;
@@ -75,7 +75,7 @@ static struct witness witness_of(const struct isa *isa, const struct insn *insn,
 		return insn->flow == FLOW_JUMP && insn_has_target(insn) ? direct_jump : far_branch;
 	bool may_miss = access->flags & ACCESS_READ && !(access->flags & ACCESS_STACK) &&
 			access->base != isa->stack_pointer;
-	struct witness witness = !insn->access_count ? plain_insn : may_miss ? load : cached_access;
+	struct flow_witness witness = !insn->access_count ? plain_insn : may_miss ? load : cached_access;
 	unsigned latency = insn_work_of(isa, insn).latency;
 
 	witness.cost += MAX(latency, 1) - 1;
@@ -84,7 +84,7 @@ static struct witness witness_of(const struct isa *isa, const struct insn *insn,
 }
 
 /* Returns whether there were any. */
-static bool gather_samples(struct estimate *estimate)
+static bool gather_samples(struct count_estimate *estimate)
 {
 	const struct function_counting *counting = estimate->counting;
 	const struct feedback_selection *selection = &counting->evidence->selection;
@@ -116,7 +116,7 @@ static bool gather_samples(struct estimate *estimate)
 	return has_samples;
 }
 
-static void add_hint(struct estimate *estimate, uint32_t arc, double count, double samples)
+static void add_hint(struct count_estimate *estimate, uint32_t arc, double count, double samples)
 {
 	estimate->hints[arc].samples += samples;
 	estimate->hints[arc].cost += samples * estimate->counting->evidence->insns_a_sample / count;
@@ -124,7 +124,7 @@ static void add_hint(struct estimate *estimate, uint32_t arc, double count, doub
 }
 
 /* Returns whether there were any. */
-static bool gather_hints(struct estimate *estimate)
+static bool gather_hints(struct count_estimate *estimate)
 {
 	const struct function_counting *counting = estimate->counting;
 	const struct binary_evidence *evidence = counting->evidence;
@@ -156,7 +156,7 @@ static bool gather_hints(struct estimate *estimate)
 }
 
 /* However many samples a witness has, or lacks, it weighs no more than the inverse of its spread. */
-static void add_witness(struct arc *arc, struct witness witness)
+static void add_witness(struct arc *arc, struct flow_witness witness)
 {
 	double size = BY_SAMPLES * witness.samples + (1 - BY_SAMPLES) * arc->flow * witness.cost;
 	double trust = 1 / (1 + witness.spread * size);
@@ -165,7 +165,7 @@ static void add_witness(struct arc *arc, struct witness witness)
 	arc->cost += trust * witness.cost;
 }
 
-static void credit_edge(const struct estimate *estimate, struct arc *edge, uint32_t from)
+static void credit_edge(const struct count_estimate *estimate, struct arc *edge, uint32_t from)
 {
 	const struct function_counting *counting = estimate->counting;
 	struct arc *block = &estimate->network.arcs[from];
@@ -179,7 +179,7 @@ static void credit_edge(const struct estimate *estimate, struct arc *edge, uint3
 }
 
 /* Sets the arcs' samples and costs, in the light of the flows so far if there are any. */
-static void weigh_arcs(const struct estimate *estimate, bool has_flows)
+static void weigh_arcs(const struct count_estimate *estimate, bool has_flows)
 {
 	const struct function_model *model = estimate->counting->model;
 	const struct network *network = &estimate->network;
@@ -198,7 +198,7 @@ static void weigh_arcs(const struct estimate *estimate, bool has_flows)
 	}
 }
 
-static uint64_t count_of(const struct estimate *estimate, double flow)
+static uint64_t count_of(const struct count_estimate *estimate, double flow)
 {
 	const double most = 1e15;
 
@@ -206,7 +206,7 @@ static uint64_t count_of(const struct estimate *estimate, double flow)
 }
 
 /* The blocks that share a hub each get a part of its arcs, by their own flows. */
-static void add_flows(const struct estimate *estimate)
+static void add_flows(const struct count_estimate *estimate)
 {
 	struct function_counting *counting = estimate->counting;
 	const struct graph *graph = &counting->model->graph;
@@ -245,9 +245,9 @@ static void add_flows(const struct estimate *estimate)
 void count_estimated(struct function_counting *counting)
 {
 	const struct function *function = &counting->model->function;
-	struct estimate estimate = {
-		counting, arena_array(counting->scratch, struct witness, function->insn_count),
-		arena_array(counting->scratch, struct witness, counting->model->graph.block_count + 1),
+	struct count_estimate estimate = {
+		counting, arena_array(counting->scratch, struct flow_witness, function->insn_count),
+		arena_array(counting->scratch, struct flow_witness, counting->model->graph.block_count + 1),
 		.has_records = counting->runs
 	};
 

@@ -5,16 +5,10 @@
  */
 #include "analysis/feedback/executions.h"
 
-#include <linux/perf_event.h>
-
 #include "analysis/feedback/function_counting.h"
 
 enum {
 	MOST_ROUNDS = 8,
-	INSNS_A_SAMPLE = 1000, /* without bursts, any scale would do at which little is lost by rounding */
-	USUAL_INSN_BYTES = 4,
-	MOST_SAMPLES_A_BURST =
-		8, /* a long run has few bursts, which count for more, or its samples would round to 0 */
 	FEWEST_CALLS_BELIEVED = 10, /* an estimate of less than a sample in so many instructions is a guess */
 };
 
@@ -116,24 +110,6 @@ static void sum_calls(struct binary_counting *all)
 	}
 }
 
-/* Records of all calls are in proportion to the entries, which the samples have given a scale. */
-static void scale_records(struct binary_evidence *evidence)
-{
-	const struct image *image = evidence->selection.image;
-	double entries = 0, seen = 0;
-
-	if (!evidence->observed.are_records ||
-	    !(evidence->selection.event->branch_filter & PERF_SAMPLE_BRANCH_ANY_CALL))
-		return;
-	array_for_each (call, evidence->observed.calls, evidence->observed.count) {
-		if (call->key.callee.image != image)
-			continue;
-		entries += call->share * (double)evidence->entries[call->key.callee.symbol - image->symbols];
-		seen += call->seen;
-	}
-	evidence->calls_a_record = seen > 0 ? entries / seen : 0;
-}
-
 /* Adds the functions that call what ran, or are often called by it. Returns whether there were any. */
 static bool add_neighbours(struct binary_counting *all)
 {
@@ -160,63 +136,13 @@ static void count_in_rounds(struct binary_counting *all)
 		if (evidence->selection.basis == BASIS_BRANCH_STACKS || round == MOST_ROUNDS)
 			return;
 		if (round == 1) {
-			scale_records(evidence);
+			binary_evidence_scale_records(evidence);
 			vec_for_each (job, &all->jobs)
 				job->is_due = true;
 		}
 		if (!add_neighbours(all) && round > 1)
 			return;
 	}
-}
-
-static int compare_names(const void *left, const void *right)
-{
-	const struct symbol *const *a = left, *const *b = right;
-
-	return strcmp((*a)->raw_name, (*b)->raw_name) ?: COMPARE((*a)->start, (*b)->start);
-}
-
-static void list_exported(struct binary_evidence *evidence, struct arena *arena)
-{
-	const struct image *image = evidence->selection.image;
-	VEC(const struct symbol *) list = { 0 };
-
-	array_for_each (symbol, image->symbols, image->symbol_count) {
-		size_t count;
-		const struct symbol *aliases = binary_symbol_aliases(image->binary, symbol, &count);
-
-		if (symbol->is_plt || symbol->is_ifunc)
-			continue;
-		if (!symbol->is_local)
-			vec_push(&list, symbol);
-		array_for_each (alias, aliases, count)
-			if (!alias->is_local && !alias->is_ifunc)
-				vec_push(&list, alias);
-	}
-	vec_sort(&list, compare_names);
-	evidence->exported = vec_move_to_arena(&list, arena);
-	evidence->exported_count = list.count;
-}
-
-static void gather_evidence(struct binary_evidence *evidence, struct arena *arena)
-{
-	const struct feedback_selection *selection = &evidence->selection;
-	const struct event_profile *event = &evidence->profile->events[selection->event->index];
-	double run_insns = (double)selection->run_bytes / USUAL_INSN_BYTES + (double)selection->runs;
-
-	evidence->entries = arena_array(arena, uint64_t, selection->image->symbol_count);
-	evidence->calls = arena_array(arena, uint64_t, selection->image->symbol_count);
-	evidence->record_weight =
-		selection->basis == BASIS_BURSTS
-			? MAX(event->total.samples / event->bursts / MOST_SAMPLES_A_BURST, 1)
-			: 1;
-	evidence->insns_a_sample = selection->basis == BASIS_SAMPLES
-					   ? INSNS_A_SAMPLE
-					   : (double)evidence->record_weight * run_insns /
-						     (double)MAX(selection->tally.samples, 1);
-	list_exported(evidence, arena);
-	if (selection->basis != BASIS_BRANCH_STACKS)
-		observed_calls_init(&evidence->observed, evidence->code, evidence->profile, selection);
 }
 
 /* For "%.3g", which would write a lower one with an exponent. */
@@ -304,7 +230,7 @@ struct error *executions_count(struct executions *executions, struct code_store 
 	if (error)
 		return error;
 	struct image *image = executions->image = all.evidence.selection.image;
-	gather_evidence(&all.evidence, executions->arenas);
+	binary_evidence_gather(&all.evidence, executions->arenas);
 	all.has_job = arena_array(executions->arenas, bool, image->symbol_count);
 	sampled_functions_init(&functions, code, profile);
 	table_for_each (const struct sampled_function, sampled, &functions.table)

@@ -3,33 +3,7 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "base/text.h"
 #include "code/flow/callees.h"
-
-struct function_key callee_behind(const struct binary_evidence *evidence, struct image *image,
-				  const struct symbol *symbol)
-{
-	if (symbol->is_plt && image == evidence->selection.image) {
-		size_t at = count_while(i, evidence->exported_count,
-					strcmp(evidence->exported[i]->raw_name, symbol->raw_name) < 0);
-
-		if (at < evidence->exported_count &&
-		    text_equal(evidence->exported[at]->raw_name, symbol->raw_name))
-			symbol = binary_symbol_at(image->binary, evidence->exported[at]->start) ?: symbol;
-	}
-	return (struct function_key){ image, symbol };
-}
-
-double expected_calls(const struct binary_evidence *evidence, const struct observed_call *call)
-{
-	const struct image *image = evidence->selection.image;
-
-	if (evidence->observed.are_records)
-		return call->seen * evidence->calls_a_record;
-	return call->key.callee.image == image
-		       ? call->share * (double)evidence->entries[call->key.callee.symbol - image->symbols]
-		       : 0;
-}
 
 struct transfer *count_transfer(struct function_counting *counting, const struct insn *source,
 				struct transfer_key key, uint64_t count)

@@ -1,26 +1,10 @@
 /* What the files that count one function share. */
 #pragma once
 
+#include "analysis/feedback/binary_evidence.h"
 #include "analysis/feedback/block_network.h"
 #include "analysis/feedback/executions.h"
-#include "analysis/feedback/observed_calls.h"
 #include "analysis/sampled_functions.h"
-
-/* What is known of the binary as a whole. It does not change while functions are counted. */
-struct binary_evidence {
-	const struct code_store *code;
-	const struct profile *profile;
-	struct feedback_selection selection;
-	struct observed_calls observed;
-	const struct symbol **exported; /* the functions that the PLT can lead back to, by name */
-	size_t exported_count;
-	uint64_t record_weight; /* what a recorded run or branch counts for */
-	double insns_a_sample; /* how many plain instructions one sample stands for */
-	double calls_a_record; /* likewise, for observed calls that are records of all calls; else 0 */
-
-	/* For each symbol, from the rounds so far. */
-	uint64_t *entries, *calls;
-};
 
 struct function_counting {
 	const struct binary_evidence *evidence;
@@ -35,13 +19,6 @@ struct function_counting {
 };
 
 /* function_counting.c */
-
-/* The function that a call to `symbol` ends up in, as far as this binary tells. */
-struct function_key callee_behind(const struct binary_evidence *evidence, struct image *image,
-				  const struct symbol *symbol);
-
-/* How often an observed call is thought to have been made; 0 if nothing tells. */
-double expected_calls(const struct binary_evidence *evidence, const struct observed_call *call);
 
 /* `source` is NULL if the function's own code does not jump there. */
 struct transfer *count_transfer(struct function_counting *counting, const struct insn *source,

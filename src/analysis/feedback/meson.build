@@ -1,4 +1,5 @@
 sources += files(
+  'binary_evidence.c',
   'block_network.c',
   'call_clusters.c',
   'discriminators.c',

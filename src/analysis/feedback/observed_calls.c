@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 struct seen_pair {
-	struct pair_key {
+	struct call_ends {
 		struct code_address caller, callee;
 	} key;
 	double seen;
@@ -29,7 +29,7 @@ bool is_function_entry(struct resolved_address target)
 	       function_key_of(target.image, symbol).symbol == symbol;
 }
 
-static void add_pair(struct call_observer *observer, struct pair_key key, double seen)
+static void add_pair(struct call_observer *observer, struct call_ends key, double seen)
 {
 	if (key.callee.module != MODULE_UNKNOWN &&
 	    (selection_has(observer->selection, observer->code, key.caller) ||
@@ -46,7 +46,7 @@ static void add_chains(struct call_observer *observer, const struct profile *pro
 			continue;
 		/* Whole samples, whose sum does not depend on the order. */
 		for (uint32_t i = 1; i < stack->depth; i++)
-			add_pair(observer, (struct pair_key){ stack->frames[i], stack->frames[i - 1] },
+			add_pair(observer, (struct call_ends){ stack->frames[i], stack->frames[i - 1] },
 				 (double)hit->tally.samples);
 	}
 }
@@ -55,7 +55,7 @@ static void add_records(struct call_observer *observer, const struct profile *pr
 {
 	array_for_each (edge, profile->edges, profile->edge_count)
 		if (edge->key.context.event == observer->selection->event->index)
-			add_pair(observer, (struct pair_key){ edge->key.from, edge->key.to },
+			add_pair(observer, (struct call_ends){ edge->key.from, edge->key.to },
 				 (double)edge->count);
 }
 

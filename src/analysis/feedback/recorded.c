@@ -23,6 +23,8 @@ static void add_exit(struct function_counting *counting, const struct counted_it
 	if (insn_has_target(source) && target.image == function->image && target.address != source->target &&
 	    !binary_format(target.image->binary).is_kernel) /* which patches its own code */
 		return;
+	/* The oldest branch of a stack ends no run that is counted. */
+	counting->executed[index] = MAX(counting->executed[index], 1);
 	struct transfer_key key = { source->address,
 				    .to = target.image == function->image ? target.address : 0 };
 	if ((source->flow == FLOW_CALL || !is_inside(function, target)) && is_function_entry(target))
@@ -59,12 +61,12 @@ static void add_silent_edges(struct function_counting *counting, const struct pa
 
 	for (uint32_t i = 1; i < graph->block_count; i++) {
 		const struct block *block = &graph->blocks[i];
-		const struct insn *first = &counting->model->function.insns[block->first],
-				  *before = first - 1;
+		const struct insn *first = &counting->model->function.insns[block->first];
+		const struct insn *before = first - 1;
 		const struct path_insn *counts = &paths->insns[block->first - 1];
 		uint64_t ran = paths->insns[block->first].executed;
-		uint64_t fell = MIN(
-			before->flow == FLOW_CALL ? counts->executed : counts->executed - counts->taken, ran);
+		uint64_t went_on = counts->executed - (before->flow == FLOW_CALL ? 0 : counts->taken);
+		uint64_t fell = MIN(went_on, ran);
 
 		if (block->is_landing_pad && ran)
 			count_transfer(counting, NULL, (struct transfer_key){ .to = first->address }, ran);

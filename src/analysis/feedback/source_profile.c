@@ -12,7 +12,7 @@ enum {
 enum omission_kind { NO_DEBUG_DATA, NO_DECLARATION, UNFIT_NAME, FOLDED, OMISSION_KINDS };
 
 /* The debug data of one function's instructions. */
-struct located_function {
+struct function_lines {
 	struct source_location *lines;
 	const struct frame **frames;
 	uint32_t *discriminators;
@@ -20,7 +20,7 @@ struct located_function {
 	struct arena arena;
 };
 
-struct known_frame {
+struct frame_body {
 	const struct frame *frame;
 	uint32_t body; /* NO_INDEX if it is left out */
 	uint32_t declared_line;
@@ -37,21 +37,21 @@ struct source_builder {
 	const struct executions *executions;
 	struct debuginfo *debuginfo;
 	enum compiler reader;
-	struct located_function located[FUNCTIONS_AHEAD];
+	struct function_lines located[FUNCTIONS_AHEAD];
 	struct table callee_names; /* of struct known_callee */
 	struct omission omissions[OMISSION_KINDS];
 
 	/* Of the function that is being added. */
 	const struct function_counts *function;
 	enum discriminator_form form;
-	struct table frames; /* of struct known_frame */
+	struct table frames; /* of struct frame_body */
 };
 
 static void locate_function(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct source_builder *builder = context;
 	const struct function_counts *function = &builder->executions->functions.items[index];
-	struct located_function *located = &builder->located[index % FUNCTIONS_AHEAD];
+	struct function_lines *located = &builder->located[index % FUNCTIONS_AHEAD];
 	uint32_t count = function->insn_count;
 
 	arena_reset(&located->arena);
@@ -78,24 +78,23 @@ static const char *name_of(struct source_builder *builder, struct function_key f
 	return known->name;
 }
 
-static struct body_position position_in(const struct known_frame *frame, uint32_t line,
-					uint32_t discriminator)
+static struct body_position position_in(const struct frame_body *frame, uint32_t line, uint32_t discriminator)
 {
 	return (struct body_position){ (uint16_t)(line - frame->declared_line), (uint16_t)discriminator };
 }
 
-static struct known_frame know_frame(struct source_builder *builder, const struct frame *frame)
+static struct frame_body know_frame(struct source_builder *builder, const struct frame *frame)
 {
-	const struct known_frame *found = table_find(&builder->frames, &frame);
+	const struct frame_body *found = table_find(&builder->frames, &frame);
 
 	if (found)
 		return *found;
 	struct frame_origin origin = debuginfo_frame_origin(builder->debuginfo, frame);
-	struct known_frame known = { frame, NO_INDEX, origin.declared_line, NO_DECLARATION };
+	struct frame_body known = { frame, NO_INDEX, origin.declared_line, NO_DECLARATION };
 	struct body_key key = { .caller = NO_INDEX };
 
 	if (frame->caller) {
-		struct known_frame caller = know_frame(builder, frame->caller);
+		struct frame_body caller = know_frame(builder, frame->caller);
 
 		if (caller.body == NO_INDEX)
 			return caller;
@@ -113,7 +112,7 @@ static struct known_frame know_frame(struct source_builder *builder, const struc
 		known.omission = UNFIT_NAME;
 	else if (origin.declared_line || (origin.is_artificial && builder->reader == COMPILER_LLVM))
 		known.body = table_number(&builder->profile->bodies, &key);
-	*(struct known_frame *)table_insert(&builder->frames, &frame, NULL) = known;
+	*(struct frame_body *)table_insert(&builder->frames, &frame, NULL) = known;
 	return known;
 }
 
@@ -123,13 +122,11 @@ static struct body_counts *body_at(const struct source_builder *builder, uint32_
 }
 
 /* Returns the index of its line; NO_INDEX if it is left out. */
-static uint32_t add_insn(struct source_builder *builder, const struct located_function *located,
-			 uint32_t index)
+static uint32_t add_insn(struct source_builder *builder, const struct function_lines *located, uint32_t index)
 {
 	const struct insn_count *insn = &builder->function->insns[index];
-	struct known_frame frame = { .body = NO_INDEX,
-				     .omission =
-					     located->lines[index].file ? NO_DECLARATION : NO_DEBUG_DATA };
+	struct frame_body frame = { .body = NO_INDEX,
+				    .omission = located->lines[index].file ? NO_DECLARATION : NO_DEBUG_DATA };
 
 	if (located->frames[index] && located->lines[index].file)
 		frame = know_frame(builder, located->frames[index]);
@@ -171,7 +168,7 @@ static bool add_function(void *context, size_t index)
 	struct source_builder *builder = context;
 	const struct function_counts *function = builder->function =
 		&builder->executions->functions.items[index];
-	const struct located_function *located = &builder->located[index % FUNCTIONS_AHEAD];
+	const struct function_lines *located = &builder->located[index % FUNCTIONS_AHEAD];
 	struct function_key key = { builder->executions->image, function->symbol };
 	uint32_t next = 0;
 
@@ -249,7 +246,7 @@ struct error *source_profile_build(struct source_profile *profile, const struct 
 			[UNFIT_NAME].why = "the format cannot hold the names of its functions",
 			[FOLDED].why = "the linker folded functions of equal code into one. Link without --icf",
 		},
-		.frames = TABLE_OF(struct known_frame, frame),
+		.frames = TABLE_OF(struct frame_body, frame),
 	};
 
 	*profile =
