@@ -178,7 +178,7 @@ static struct error *make_file(void *context, struct buffer *out)
 
 	if (event && pmu_is_hybrid_part(input_info(job->input)->header, event))
 		pmu_part_hybrid_events(&job->input->file.first.header);
-	return job->format->write_samples ? export_samples(job, out) : export_executions(job, out);
+	return job->format->write_executions ? export_executions(job, out) : export_samples(job, out);
 }
 
 /* One that was given, and is only for the formats that hold samples; or NULL. */
