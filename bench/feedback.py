@@ -67,7 +67,9 @@ def yaml_cpp(sources: Path, folder: Path) -> Words:
             for _ in range(chance.randrange(1, 4)):
                 out.write(f"    - port: {chance.randrange(65536)}\n      open: {chance.random() < 0.5}\n")
     source = unpacked(sources, "yaml")
-    return ["-DNDEBUG", f"-I{source}/include", *sorted(source.glob("src/*.cpp")), source / "util/parse.cpp"]
+    # The library has a parse.cpp too, and GCC would keep the counts of both in one file.
+    main = shutil.copy(source / "util/parse.cpp", folder / "main.cpp")
+    return ["-DNDEBUG", f"-I{source}/include", *sorted(source.glob("src/*.cpp")), main]
 
 
 def leveldb(sources: Path, _: Path) -> Words:
