@@ -1,5 +1,3 @@
-subdir('feedback')
-
 sources += files(
   'archive/archive.c',
   'attribution/attribution.c',
@@ -48,6 +46,19 @@ sources += files(
   'diff/run_costs.c',
   'diff/spread.c',
   'diff/symbol_matcher.c',
+  'feedback/binary_evidence.c',
+  'feedback/block_network.c',
+  'feedback/call_clusters.c',
+  'feedback/discriminators.c',
+  'feedback/estimated.c',
+  'feedback/executions.c',
+  'feedback/function_counting.c',
+  'feedback/network.c',
+  'feedback/observed_calls.c',
+  'feedback/recorded.c',
+  'feedback/selection.c',
+  'feedback/source_names.c',
+  'feedback/source_profile.c',
   'layout/access_causes.c',
   'layout/access_pattern.c',
   'layout/addresses.c',

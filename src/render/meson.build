@@ -1,4 +1,3 @@
-subdir('feedback')
 subdir('html')
 
 sources += files(
@@ -7,6 +6,10 @@ sources += files(
   'export/folded.c',
   'export/pprof.c',
   'export/rows.c',
+  'feedback/bolt.c',
+  'feedback/gcc_afdo.c',
+  'feedback/llvm_sample.c',
+  'feedback/symbol_order.c',
   'html/flame.c',
   'html/html.c',
   'html/layout.c',

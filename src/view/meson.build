@@ -1,5 +1,3 @@
-subdir('feedback')
-
 sources += files(
   'about.c',
   'batches.c',
@@ -22,6 +20,9 @@ sources += files(
   'dimensions/task.c',
   'event_sets.c',
   'export/export.c',
+  'feedback/branch_view.c',
+  'feedback/order_view.c',
+  'feedback/source_view.c',
   'labels.c',
   'layout/cells.c',
   'layout/declaration.c',
