@@ -13,6 +13,8 @@ from transcript import Transcript
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 # Sentences for people, and an estimate that every listing has. Their values may change, but not their types.
 LOOSE = {"warnings", "explanation", "undecided", "summary", "notes", "stalled_percent"}
+# The intervals of 0.1.0 cover sampling alone, and are too narrow. test_diff.py pins the right ones.
+CORRECTED = ".change.low", ".change.high"
 
 
 def printed(name):
@@ -53,7 +55,7 @@ def differences(old, new, path="", is_loose=False):
     elif isinstance(old, list) and isinstance(new, list) and (is_loose or len(old) == len(new)):
         for index, pair in enumerate(zip(old, new)):
             yield from differences(*pair, f"{path}[{index}]", is_loose)
-    elif kind(old) != kind(new) or old != new and not is_loose:
+    elif kind(old) != kind(new) or old != new and not is_loose and not path.endswith(CORRECTED):
         yield f"{path} was {old!r:.200} and is {new!r:.200}"
 
 
