@@ -4,6 +4,7 @@ unit_tests = [
   'unit/analysis/test_align.c',
   'unit/analysis/test_change.c',
   'unit/base/test_base.c',
+  'unit/base/test_short_names.c',
   'unit/binary/test_demangle.c',
   'unit/binary/test_symbol_table.c',
   'unit/code/test_flow.c',

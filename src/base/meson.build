@@ -15,6 +15,8 @@ sources += files(
   'name_list.c',
   'names.c',
   'naming/forms.c',
+  'naming/short_names.c',
+  'naming/standard_names.c',
   'naming/syntax.c',
   'reader.c',
   'sort.c',

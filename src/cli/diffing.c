@@ -133,6 +133,7 @@ struct error *diff_settings_complete(struct diff_settings *settings, size_t reco
 	if (settings->format == FORMAT_MARKDOWN)
 		return check_markdown(settings, recordings);
 	settings->is_json |= settings->format == FORMAT_JSON;
+	settings->diff.report.full_names = settings->is_json;
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/naming/short_names.h"
 #include "base/text.h"
 #include "binary/symbols/demangle.h"
 #include "binary/symbols/source_names.h"
@@ -358,10 +359,20 @@ const char *name_fitted(const char *name, size_t room, struct buffer *out)
 	return strlen(fitted) < strlen(name) ? fitted : name;
 }
 
-bool type_name_answers_to(const char *name, const char *typed)
+static bool has_form(const char *name, const char *typed)
 {
 	struct matcher matcher = { .typed = type_name_without_keyword(typed) };
 
 	try_forms(&matcher, type_name_without_keyword(name), NAME_STYLE_COLONS, MATCH_SHORT);
 	return matcher.best;
+}
+
+bool type_name_answers_to(const char *name, const char *typed)
+{
+	struct arena arena = { 0 };
+	bool answers = has_form(name, typed) ||
+		       has_form(name_shorten_in(&arena, name), name_shorten_in(&arena, typed));
+
+	arena_deinit(&arena);
+	return answers;
 }

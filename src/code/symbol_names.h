@@ -55,5 +55,5 @@ const char *name_shortened(const char *name, struct buffer *out);
  */
 const char *name_fitted(const char *name, size_t room, struct buffer *out);
 
-/* By its whole name, or without its keyword, its outer namespaces or its template arguments. */
+/* By its full or its short name, and without its keyword, its outer namespaces or its template arguments. */
 bool type_name_answers_to(const char *name, const char *typed);

@@ -1,5 +1,6 @@
-/* A symbol of any language, through demangling and the forms that it is found by. */
+/* A symbol of any language, through demangling, shortening and the forms that it is found by. */
 #include "base/naming/forms.h"
+#include "base/naming/short_names.h"
 #include "binary/symbols/demangle.h"
 #include "binary/symbols/source_names.h"
 #include "fuzz.h"
@@ -10,8 +11,19 @@ static void check_form(UNUSED void *context, const char *form, size_t length)
 		abort();
 }
 
+static void check_shortened(const char *name)
+{
+	struct buffer shortened = { 0 };
+
+	name_shorten(&shortened, name);
+	if (strlen(buffer_string(&shortened)) != shortened.size || shortened.size > strlen(name))
+		abort();
+	buffer_deinit(&shortened);
+}
+
 static void visit_forms(const char *name)
 {
+	check_shortened(name);
 	name_visit_forms(name, NAME_STYLE_COLONS, check_form, NULL);
 	name_visit_forms(name, NAME_STYLE_DOTS, check_form, NULL);
 }

@@ -11,7 +11,7 @@ static void advise(void *context)
 {
 	struct browser *browser = context;
 	struct advising *advice = &browser->advice;
-	const struct layout_options options = { .name = advice->type ? advice->type->name : NULL,
+	const struct layout_options options = { .name = advice->type ? advice->type->full_name : NULL,
 						.percent_limit = advice->type ? 0 : PERCENT_LIMIT,
 						.sources = browser->views->lister.options.sources };
 

@@ -304,6 +304,7 @@ static struct outline copy_outline(struct outline outline, struct arena *arena)
 		row->name = copy_text(row->name, arena);
 		row->path = copy_text(row->path, arena);
 		row->declaration = copy_text(row->declaration, arena);
+		row->full_declaration = copy_text(row->full_declaration, arena);
 		if (row->member_rows)
 			row->member_rows =
 				arena_copy(arena, row->member_rows,

@@ -203,6 +203,7 @@ struct error *report_command(struct session *session, char **words)
 								 .style = &settings.listing_style,
 								 .shows_blocks = settings.shows_blocks });
 	settings.report.lists_unmapped = true;
+	settings.report.full_names = settings.is_json;
 	settings.style.is_quiet = session->is_quiet;
 	settings.style.uses_colour = session->output.uses_colour;
 	if (settings.shows_only_header)

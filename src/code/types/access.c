@@ -37,9 +37,19 @@ const char *data_access_type_name(const struct data_access *access)
 	return access->class == CLASS_TYPED ? access->type->name : classes[access->class].name;
 }
 
+const char *data_access_full_type_name(const struct data_access *access)
+{
+	return access->class == CLASS_TYPED ? access->type->full_name : classes[access->class].name;
+}
+
 void data_access_format(struct buffer *out, const struct data_access *access)
 {
 	buffer_text(out, data_access_type_name(access));
+	data_access_format_member(out, access);
+}
+
+void data_access_format_member(struct buffer *out, const struct data_access *access)
+{
 	buffer_text(out, access->offset ? " +0x" : " +");
 	buffer_hex(out, access->offset, 0);
 	buffer_text(out, " (");

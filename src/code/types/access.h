@@ -41,7 +41,8 @@ enum unknown_reason {
  */
 struct data_type {
 	uint64_t identity; /* the same in every run; orders types of one name */
-	const char *name; /* as perf spells it: "struct order", "char*" */
+	const char *name; /* for people: `full_name` after name_shorten() */
+	const char *full_name; /* as perf spells it: "struct order", "char*" */
 	uint64_t size;
 
 	/* Private. */
@@ -72,9 +73,13 @@ struct data_access {
 
 /* The name of its type, or what stands in for one: "(stack operation)", "(unknown)". */
 const char *data_access_type_name(const struct data_access *access);
+const char *data_access_full_type_name(const struct data_access *access);
 
 /* Adds perf's `typeoff` cell: "struct order +0x80 (price)", "(unknown) +0 (no field)". */
 void data_access_format(struct buffer *out, const struct data_access *access);
+
+/* Adds what follows the type's name there. */
+void data_access_format_member(struct buffer *out, const struct data_access *access);
 
 /* Words for JSON and statistics, such as "stack_canary" and "no_type". */
 const char *access_class_key(enum access_class class);

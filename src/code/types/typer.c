@@ -1,5 +1,6 @@
 #include "code/types/typer.h"
 
+#include "base/naming/short_names.h"
 #include "base/threads/parallel.h"
 #include "code/flow/factor.h"
 #include "code/types/typing.h"
@@ -99,13 +100,14 @@ static const struct data_type *intern_type(struct typer *typer, struct typer_wor
 	worker->text.size = 0;
 	type_declare(&worker->text, type, NULL);
 	const char *name = buffer_string(&worker->text);
-	struct data_type own = { hash_mix(type_identity(type), text_hash(name)), NULL, type->size, type,
-				 spelling_of(type) };
+	struct data_type own = { hash_mix(type_identity(type), text_hash(name)), .size = type->size,
+				 .described = type, .spelling = spelling_of(type) };
 
 	pthread_mutex_lock(&typer->lock);
 	struct shared_type *entry = table_insert(&typer->shared_types, &own.identity, NULL);
 	if (!entry->data_type) {
-		own.name = arena_strdup(&typer->arena, name);
+		own.full_name = arena_strdup(&typer->arena, name);
+		own.name = name_shorten_in(&typer->arena, own.full_name);
 		entry->data_type = arena_copy(&typer->arena, &own, sizeof own);
 	} else if (own.spelling < entry->data_type->spelling) {
 		entry->data_type->spelling = own.spelling;

@@ -176,9 +176,9 @@ static void put_sample(struct pprof *pprof, const struct export_sample *sample, 
 	put_bytes(&pprof->sample, SAMPLE_VALUES, scratch);
 	put_label(pprof, "comm", sample->comm);
 	if (access)
-		put_label(pprof, "type", data_access_type_name(access));
+		put_label(pprof, "type", data_access_full_type_name(access));
 	if (access && access->class == CLASS_TYPED && access->path) {
-		buffer_printf(scratch, "%s.%s", access->type->name, access->path);
+		buffer_printf(scratch, "%s.%s", access->type->full_name, access->path);
 		put_label(pprof, "field", buffer_string(scratch));
 		scratch->size = 0;
 	}

@@ -50,7 +50,7 @@ static struct row row_of(const struct export_sample *sample, const char *build_i
 		text_field("inlined", location->frames->inlined ? location->frames->inlined->name : NULL),
 		text_field("file", location->line.file ? location->line.file->path : NULL),
 		count_field("line", location->line.file, location->line.line),
-		text_field("type", access ? data_access_type_name(access) : NULL),
+		text_field("type", access ? data_access_full_type_name(access) : NULL),
 		text_field("field", is_typed ? access->path : NULL),
 		count_field("field_offset", is_typed, is_typed ? access->offset : 0),
 		count_field("samples", true, sample->tally.samples),

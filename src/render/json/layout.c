@@ -74,7 +74,8 @@ void json_layout_members(struct json *json, const struct layout_type *type)
 {
 	json_each (json, "members", member, &type->members) {
 		json_string(json, "name", member->name);
-		json_string(json, "declaration", member->declaration);
+		json_string(json, "declaration", member->full_declaration);
+		json_string(json, "short_declaration", member->declaration);
 		json_count(json, "old_offset", member->old_offset);
 		json_count(json, "offset", member->offset);
 		json_count(json, "size", member->size);
@@ -110,7 +111,8 @@ static void write_split(struct json *json, const struct layout_type *type)
 
 static void write_type(struct json *json, const struct layout_type *type)
 {
-	json_string(json, "name", type->name);
+	json_string(json, "name", type->full_name);
+	json_string(json, "short_name", type->name);
 	json_source_place(json, type->declaration.place);
 	json_count(json, "samples", type->samples);
 	json_number(json, "percent", type->percent);

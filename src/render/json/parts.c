@@ -22,7 +22,8 @@ void json_data_access(struct json *json, const char *key, const struct data_acce
 	if (access->class == CLASS_UNKNOWN)
 		json_string(json, "reason", unknown_reason_key(access->reason));
 	if (access->class == CLASS_TYPED) {
-		json_string(json, "type", access->type->name);
+		json_string(json, "type", access->type->full_name);
+		json_string(json, "short_type", access->type->name);
 		json_count(json, "offset", access->offset);
 		json_string(json, "field", access->path);
 	}

@@ -83,7 +83,8 @@ static void write_row(const struct types_json_writer *writer, uint32_t index)
 	if (row->type) {
 		json_string(json, "name", row->name);
 		json_string(json, "path", row->path);
-		json_string(json, "declaration", row->declaration);
+		json_string(json, "declaration", row->full_declaration);
+		json_string(json, "short_declaration", row->declaration);
 		write_member(writer, &writer->type->members[index]);
 	}
 	json_end_object(json);
@@ -94,7 +95,8 @@ static void write_type(const struct types_json_writer *writer, bool skips_empty)
 	const struct hot_type *type = writer->type;
 	struct json *json = writer->json;
 
-	json_string(json, "name", type->type->name);
+	json_string(json, "name", type->type->full_name);
+	json_string(json, "short_name", type->type->name);
 	json_string(json, "dso", type->image->name);
 	json_count(json, "size", type->type->size);
 	json_begin_array(json, "rows");

@@ -24,7 +24,8 @@ static struct key_value type_value(KEY_INPUTS)
 
 static void type_text(KEY_INPUTS, struct buffer *out)
 {
-	buffer_text(out, data_access_type_name(access_of(item)));
+	buffer_text(out, (context->full_names ? data_access_full_type_name
+					      : data_access_type_name)(access_of(item)));
 }
 
 static struct key_value member_value(KEY_INPUTS)
@@ -39,7 +40,8 @@ static struct key_value member_value(KEY_INPUTS)
 
 static void member_text(KEY_INPUTS, struct buffer *out)
 {
-	data_access_format(out, access_of(item));
+	type_text(context, item, location, value, out);
+	data_access_format_member(out, access_of(item));
 }
 
 static struct key_value cache_line_value(KEY_INPUTS)
@@ -53,7 +55,8 @@ static struct key_value cache_line_value(KEY_INPUTS)
 
 static void cache_line_text(KEY_INPUTS, struct buffer *out)
 {
-	buffer_printf(out, "%s: cache-line %" PRIu64, data_access_type_name(access_of(item)),
+	type_text(context, item, location, value, out);
+	buffer_printf(out, ": cache-line %" PRIu64,
 		      cache_line_value(context, item, location, value).words[1]);
 }
 

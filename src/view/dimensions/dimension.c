@@ -57,7 +57,7 @@ void key_context_deinit(struct key_context *context)
 struct key_context key_context_for_thread(const struct key_context *context)
 {
 	return (struct key_context){ context->code, context->profile, context->labels,
-				     .full_paths = context->full_paths };
+				     .full_paths = context->full_paths, .full_names = context->full_names };
 }
 
 void key_context_deinit_for_thread(struct key_context *context)

@@ -33,6 +33,7 @@ struct key_context {
 	struct names names; /* for values that are texts */
 	struct buffer scratch;
 	bool full_paths;
+	bool full_names; /* of types, as the debug data spells them */
 };
 
 enum key_trait {

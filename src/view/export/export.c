@@ -49,7 +49,7 @@ static int compare_accesses(const struct data_access *a, const struct data_acces
 {
 	if (!a || !b)
 		return COMPARE(!b, !a);
-	int order = strcmp(data_access_type_name(a), data_access_type_name(b));
+	int order = strcmp(data_access_full_type_name(a), data_access_full_type_name(b));
 	if (order || a->class != CLASS_TYPED || b->class != CLASS_TYPED)
 		return order;
 	return a->offset != b->offset ? COMPARE(a->offset, b->offset) : compare_texts(a->path, b->path);

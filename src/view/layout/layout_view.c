@@ -2,6 +2,7 @@
 
 #include "analysis/layout/gain.h"
 #include "analysis/ownership.h"
+#include "base/naming/short_names.h"
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
 #include "profile/fields.h"
@@ -80,11 +81,13 @@ static void add_members(struct layout_type *type, const struct advice *advice, s
 				  piece, arena);
 		array_for_each (member, piece->members, piece->count) {
 			uint64_t bit = advice->after.bits[member - shape->type->members];
+			const char *declaration = member_declaration(member, arena);
 
 			vec_push(&type->members,
 				 (struct layout_member){
 					 .name = member->name,
-					 .declaration = member_declaration(member, arena),
+					 .declaration = name_shorten_in(arena, declaration),
+					 .full_declaration = declaration,
 					 .old_offset = member->offset,
 					 .offset = bit / 8,
 					 .size = member->bit_size ? (bit % 8 + member->bit_size + 7) / 8
@@ -119,7 +122,8 @@ static void add_type(struct layout_builder *builder, const struct struct_usage *
 
 	advice_make(&advice, usage, &builder->view->sharing, &asked, builder->arena);
 	*type = (struct layout_type){
-		.name = usage->type->name,
+		.name = name_shorten_in(builder->arena, usage->type->name),
+		.full_name = usage->type->name,
 		.samples = usage->samples,
 		.percent = usage->heat,
 		.verdict = advice.verdict,
@@ -174,7 +178,7 @@ static struct error *check_names(const struct layout_builder *builder, const str
 	vec_for_each (one, &usage->structs) {
 		is_found |= is_asked_for(options, one->type->name);
 		if (!is_found)
-			nearest_offer(&nearest, one->type->name);
+			nearest_offer(&nearest, name_shorten_in(builder->arena, one->type->name));
 	}
 	if (!is_found)
 		return nearest_error(&nearest, "struct");
@@ -218,7 +222,7 @@ static void add_all(struct layout_builder *builder, const struct usage *usage)
 		bool is_wanted = false;
 
 		vec_for_each (sharer, &line->sharers)
-			is_wanted |= is_asked_for(options, data_access_type_name(&sharer->access));
+			is_wanted |= is_asked_for(options, data_access_full_type_name(&sharer->access));
 		if (is_wanted && (options->name || line->heat >= options->percent_limit))
 			add_line(builder, line);
 		else

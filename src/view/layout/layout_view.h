@@ -27,7 +27,7 @@ struct layout_region {
 
 struct layout_member {
 	const char *name; /* NULL for a base class or an anonymous member */
-	const char *declaration;
+	const char *declaration, *full_declaration; /* after name_shorten(), and before */
 	uint64_t old_offset, offset, size;
 	uint16_t bit_size;
 	uint8_t bit_offset;
@@ -53,7 +53,7 @@ struct layout_declaration {
 };
 
 struct layout_type {
-	const char *name;
+	const char *name, *full_name;
 	uint64_t samples;
 	double percent;
 	enum verdict verdict;

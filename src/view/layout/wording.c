@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/naming/short_names.h"
 #include "base/text.h"
 
 const char *wording_of_hold(const struct piece *piece)
@@ -215,8 +216,9 @@ static const char *remedy_of(const struct shared_line *line, unsigned cache_line
 			arena,
 			"The bytes lie inside %s, which is not yours to pad. Give each thread an object of "
 			"its own, or use this one less often.",
-			line->in_foreign->foreign.name ? line->in_foreign->foreign.name
-						       : "a library's struct");
+			line->in_foreign->foreign.name
+				? name_shorten_in(arena, line->in_foreign->foreign.name)
+				: "a library's struct");
 	return arena_printf(arena, "%s to %u bytes, with alignas(%u).%s", remedies[line->neighbours],
 			    cache_line, cache_line,
 			    line->kind == SHARING_FALSE ? ""
@@ -226,7 +228,7 @@ static const char *remedy_of(const struct shared_line *line, unsigned cache_line
 
 static const char *title_of_lock(const struct sharer *sharer, struct arena *arena)
 {
-	const char *lock = sharer->lock.name;
+	const char *lock = sharer->lock.name ? name_shorten_in(arena, sharer->lock.name) : NULL;
 	const char *owner = sharer->variable ? sharer->variable
 			    : sharer->access.class == CLASS_TYPED && sharer->access.path
 				    ? sharer->access.type->name

@@ -316,6 +316,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.is_relative = options->percentage && text_equal(options->percentage, "relative"),
 		.hides_unresolved = options->hides_unresolved,
 		.full_paths = options->full_paths,
+		.full_names = options->full_names,
 		.grouping = grouping_of(options->groups),
 		.percent_limit = options->percent_limit,
 		.slices = options->slices,

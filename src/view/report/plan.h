@@ -30,6 +30,7 @@ struct report_options {
 	unsigned max_stack;
 	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
 		hides_unresolved;
+	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 };
 
@@ -63,7 +64,7 @@ struct report_plan {
 	bool of_branches; /* rows count branch records, not samples */
 	bool has_cycles; /* and not all of those are traced */
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
-	bool with_children, is_relative, hides_unresolved, full_paths;
+	bool with_children, is_relative, hides_unresolved, full_paths, full_names;
 	enum grouping grouping;
 	double percent_limit;
 	struct chain_options chains;

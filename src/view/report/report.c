@@ -141,6 +141,7 @@ void report_build(struct report *report, struct code_store *code, const struct p
 {
 	*report = (struct report){ .plan = plan, .code = code, .profile = profile };
 	key_context_init(&report->keys, code, profile, plan->full_paths);
+	report->keys.full_names = plan->full_names;
 	locations_init(&report->locations);
 	attribution_init(&report->attribution, code, profile, plan->attributing);
 	report->skid_note = attribution_skid_note(&report->attribution);

@@ -6,7 +6,7 @@
 
 static inline bool type_answers_to(const struct data_type *type, const char *typed)
 {
-	return type_name_answers_to(type->name, typed);
+	return type_name_answers_to(type->full_name, typed);
 }
 
 /* An order that is the same in every run. */

@@ -1,5 +1,6 @@
 #include "view/types/outline.h"
 
+#include "base/naming/short_names.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "code/types/typer.h"
@@ -20,6 +21,8 @@ static uint32_t add_row(struct outliner *outliner, uint32_t parent, struct outli
 	row.parent = parent;
 	row.depth = outliner->rows.items[parent].depth + 1;
 	row.end = index + 1;
+	if (row.full_declaration)
+		row.declaration = name_shorten_in(outliner->arena, row.full_declaration);
 	vec_push(&outliner->rows, row);
 	return index;
 }
@@ -68,18 +71,19 @@ static void open_row(struct outliner *outliner, uint32_t index)
 						      .size = member->offset - used });
 		used = MAX(used, member->offset + member_size(member));
 		member_rows[i] = outliner->rows.count;
-		open_row(outliner, add_row(outliner, index,
-					   (struct outline_row){
-						   .kind = member->is_base ? OUTLINE_BASE : OUTLINE_MEMBER,
-						   .offset = row.offset + member->offset,
-						   .size = member_size(member),
-						   .bit_size = member->bit_size,
-						   .bit_offset = member->bit_offset,
-						   .name = member->name,
-						   .path = path_of(outliner, &row, member->name),
-						   .declaration = member_declaration(member, outliner->arena),
-						   .type = member->type,
-					   }));
+		open_row(outliner,
+			 add_row(outliner, index,
+				 (struct outline_row){
+					 .kind = member->is_base ? OUTLINE_BASE : OUTLINE_MEMBER,
+					 .offset = row.offset + member->offset,
+					 .size = member_size(member),
+					 .bit_size = member->bit_size,
+					 .bit_offset = member->bit_offset,
+					 .name = member->name,
+					 .path = path_of(outliner, &row, member->name),
+					 .full_declaration = member_declaration(member, outliner->arena),
+					 .type = member->type,
+				 }));
 	}
 	/* What follows a base's members may be the derived class's, and a virtual base is no padding. */
 	if (used && used < type->size && row.kind != OUTLINE_BASE && !type->has_virtual_base)
@@ -95,7 +99,7 @@ struct outline outline_of(const struct data_type *type, struct arena *arena)
 
 	vec_push(&outliner.rows,
 		 (struct outline_row){ OUTLINE_TYPE, .end = 1, .size = type->size, .declaration = type->name,
-				       .type = typer_layout(type) });
+				       .full_declaration = type->full_name, .type = typer_layout(type) });
 	open_row(&outliner, 0);
 
 	buffer_deinit(&outliner.text);

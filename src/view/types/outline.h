@@ -24,6 +24,7 @@ struct outline_row {
 	const char *name; /* NULL if it has none */
 	const char *path; /* "head.next", "slots[].key"; that of its parent if it has no name */
 	const char *declaration; /* "char note[32]", "unsigned int dirty:1", "class Base"; NULL for a hole */
+	const char *full_declaration; /* the same before name_shorten() */
 	const struct type *type; /* NULL for a hole */
 	const uint32_t *member_rows; /* for each member of its innermost element; NULL if it is not opened */
 };
