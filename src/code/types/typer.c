@@ -184,12 +184,14 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 }
 
 /* Put off until an answer needs it: a rarely sampled function often has no sample on an access. */
-static void analyse(struct typing *typing)
+void typing_finish(struct typing *typing)
 {
 	struct typed_function *subject = &typing->subject;
 	struct arena *arena = subject->arena;
 	struct range *shared;
 
+	if (typing->known)
+		return;
 	subject->graph = graph_factor_gotos(subject->graph, subject->function->insn_count, arena);
 	block_order_find(&subject->order, subject->graph, arena);
 	type_reader_function(subject->reader, subject->function->parts[0].symbol, arena, &subject->debug);
@@ -224,6 +226,21 @@ static enum unknown_reason reason_for(struct typing *typing, enum unknown_reason
 	return debug->has_variables || (debug->prototype && !debug->unit) ? reason : UNKNOWN_NO_FUNCTION;
 }
 
+struct probe typing_probe(const struct typing *typing, uint32_t access, const struct variant_finder *variants)
+{
+	const struct memory_access *operand = typing_operand(typing, access);
+	const struct access_answer *answer = &typing->answers[access];
+
+	return (struct probe){ answer->fact.offset,
+			       operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
+			       operand->flags & ACCESS_FLOAT,
+			       answer->is_indexed,
+			       target_moved(typing, &typing->values.accesses[access]),
+			       variants,
+			       answer->inner,
+			       answer->inner_offset };
+}
+
 struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned access)
 {
 	const struct insn *decoded = &typing->subject.function->insns[insn];
@@ -245,8 +262,7 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 
 	if (operand->flags & ACCESS_STACK)
 		return result;
-	if (!typing->known)
-		analyse(typing);
+	typing_finish(typing);
 
 	uint32_t index = typing->values.insns[insn].first_access + access;
 	const struct access_answer *answer = resolve_access(typing, index);
@@ -255,17 +271,10 @@ struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned 
 		result.reason = reason_for(typing, answer->reason);
 	if (answer->class == CLASS_TYPED) {
 		struct variant_search variants = variant_search_at(typing, index, 0);
-		struct probe probe = { answer->fact.offset,
-				       operand->flags & ACCESS_PREFETCH ? 0 : operand->size,
-				       operand->flags & ACCESS_FLOAT,
-				       answer->is_indexed,
-				       target_moved(typing, &typing->values.accesses[index]),
-				       &variants.finder,
-				       answer->inner,
-				       answer->inner_offset };
 
 		describe(typing->typer, typing->subject.function->image, typing->worker, answer->fact.type,
-			 probe, bits_first_used(&typing->subject, insn, access), &result);
+			 typing_probe(typing, index, &variants.finder),
+			 bits_first_used(&typing->subject, insn, access), &result);
 	}
 	return result;
 }

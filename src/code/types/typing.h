@@ -47,6 +47,7 @@ struct fact_site {
 	uint8_t depth; /* of a variable's scope */
 	bool is_single;
 	struct fact_site *next;
+	const struct known_pointer *variable; /* of SOURCE_VARIABLE */
 };
 
 /* The value is `offset`, plus any multiple of `stride`, bytes into an object of the type. */
@@ -139,7 +140,20 @@ bool facts_know_type(const struct typing *typing, uint32_t root, const struct ty
 void facts_note_arrayed(struct typing *typing, const struct type *type);
 bool facts_is_arrayed(const struct typing *typing, const struct type *type);
 
+/* A variable in memory. */
+struct placed_variable {
+	struct global global;
+	const struct known_pointer *local; /* NULL unless it is in the frame */
+};
+
+/* typer.c: does the analysis, unless that is done; and how a typed access is tried against its type. */
+void typing_finish(struct typing *typing);
+struct probe typing_probe(const struct typing *typing, uint32_t access,
+			  const struct variant_finder *variants);
+
 /* members/fixed_addresses.c: what lies at a fixed address, in each `enum fact_space`. */
+bool spaces_place_variable(struct typing *typing, struct type_fact *fact, uint32_t insn,
+			   struct placed_variable *placed);
 void spaces_find_frame_variables(struct typing *typing, const struct frame_pointers *frame);
 size_t spaces_shared_frame(const struct typing *typing, struct range **shared);
 int64_t spaces_frame_offset(const struct typing *typing, const struct frame_pointers *frame,

@@ -8,7 +8,7 @@
 enum { MAX_SCOPE_DEPTH = UINT8_MAX, MAX_PARAMETERS = 16 };
 
 struct scope {
-	const struct die *die;
+	const struct die *die, *function;
 	unsigned depth;
 	const struct range *ranges; /* read on first use */
 	uint32_t range_count;
@@ -180,6 +180,7 @@ static void add_variable(struct scope_walk *walk, const struct die *die, struct 
 	struct location location = { die->unit,
 				     die_types_of(walk->types, &attributes),
 				     { .name = attribute_text(&attributes, AT_NAME),
+				       .function = scope->function,
 				       .depth = scope->depth } };
 	enum type_kind kind = location.type->bare->kind;
 	struct list_walk list = list_of_locations(attribute(&attributes, AT_LOCATION));
@@ -213,9 +214,11 @@ static void add_call(struct scope_walk *walk, const struct die *die)
 		vec_push(&walk->calls, call);
 }
 
-static void walk_scope(struct scope_walk *walk, struct die *die, unsigned depth)
+static void walk_scope(struct scope_walk *walk, struct die *die, const struct die *function, unsigned depth)
 {
-	struct scope scope = { .die = die, .depth = depth };
+	if (!function || die_tag(die) == DW_TAG_inlined_subroutine)
+		function = arena_copy(walk->arena, die, sizeof *die);
+	struct scope scope = { .die = die, .function = function, .depth = depth };
 
 	die_for_each_child (child, die) {
 		unsigned tag = die_tag(&child);
@@ -227,7 +230,7 @@ static void walk_scope(struct scope_walk *walk, struct die *die, unsigned depth)
 		else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
 			  tag == DW_TAG_GNU_formal_parameter_pack) &&
 			 depth < MAX_SCOPE_DEPTH)
-			walk_scope(walk, &child, depth + 1);
+			walk_scope(walk, &child, function, depth + 1);
 	}
 }
 
@@ -253,7 +256,7 @@ void die_read_function(struct die_types *types, struct die *die, struct arena *a
 {
 	struct scope_walk walk = { .types = types, .arena = arena };
 
-	walk_scope(&walk, die, 0);
+	walk_scope(&walk, die, NULL, 0);
 	vec_sort_by_key(&walk.calls);
 	function->pointers = vec_move_to_arena(&walk.pointers, arena);
 	function->pointer_count = walk.pointers.count;

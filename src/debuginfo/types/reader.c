@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "debuginfo/dwarf/templates.h"
 #include "debuginfo/types/btf.h"
 #include "debuginfo/types/die_function.h"
 #include "debuginfo/types/die_index.h"
@@ -141,6 +142,20 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 	function->source_unit = die_follow(&die, AT_ORIGIN, &origin)
 					? die_index_of(reader->debuginfo, origin.unit)
 					: function->unit;
+}
+
+void type_reader_variable_function(struct type_reader *reader, const struct known_pointer *variable,
+				   struct buffer *out)
+{
+	enum { MOST_ORIGINS = 16 };
+	struct die declaration = *variable->function, next;
+	const char *name = die_name(&declaration);
+
+	for (unsigned i = 0; i < MOST_ORIGINS && die_follow(&declaration, AT_ORIGIN, &next); i++)
+		declaration = next;
+	if (declaration.unit->family != UNIT_C)
+		template_add_scopes(out, &reader->types.scopes, &declaration);
+	buffer_text(out, name ? name : "[unknown]");
 }
 
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,

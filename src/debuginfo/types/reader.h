@@ -32,6 +32,7 @@ struct known_pointer {
 	const struct type *target;
 	uint32_t piece_offset, piece_size; /* if only that part of the target is there; else both 0 */
 	const char *name; /* of the variable; may be NULL */
+	const struct die *function; /* private: that declares it, inlined or not */
 };
 
 struct parameter {
@@ -79,6 +80,10 @@ bool type_reader_has_types(struct type_reader *reader);
 
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function);
+
+/* Adds the name of the function that declares a variable, with its namespaces and classes. */
+void type_reader_variable_function(struct type_reader *reader, const struct known_pointer *variable,
+				   struct buffer *out);
 
 /* The prototype of what `call`, in `function`, leads to; or NULL. `callee` and `name` may be NULL. */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,

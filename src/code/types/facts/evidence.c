@@ -18,7 +18,8 @@ static void bind(const struct variable_binder *binder, uint32_t value, uint32_t 
 		facts_give(binder->typing, values_plus(&binder->typing->values, value, binder->offset),
 			   binder->pointer->target,
 			   (struct fact_site){ first, last, binder->pointer->name, SOURCE_VARIABLE,
-					       binder->pointer->depth, binder->pointer->is_single, NULL });
+					       binder->pointer->depth, binder->pointer->is_single,
+					       .variable = binder->pointer });
 }
 
 /* Binds each value that the location has before any of the instructions from `first` to `last`. */
@@ -96,7 +97,7 @@ static void bind_pointer(struct variable_binder *binder, const struct known_poin
 	if (pointer->base == BASE_ENTRY_REGISTER)
 		give_at_entry(typing, binder->location, binder->offset, pointer->target,
 			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_single,
-						  NULL });
+						  .variable = pointer });
 	for (uint32_t i = 0;
 	     pointer->base != BASE_ENTRY_REGISTER && binder->location != NO_INDEX && i < pointer->range_count;
 	     i++)
@@ -123,7 +124,7 @@ void evidence_from_variables(struct typing *typing)
 
 		give_at_entry(
 			typing, location, 0, arguments[i].target,
-			(struct fact_site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, 0, false, NULL });
+			(struct fact_site){ 0, 0, debug->prototype->name, SOURCE_PARAMETER, .next = NULL });
 	}
 }
 

@@ -290,6 +290,17 @@ struct path_end fit_path(struct buffer *out, const struct type *type, struct pro
 	return walk.others ? (struct path_end){ NULL, probe.offset, walk.end.is_too_deep } : walk.end;
 }
 
+const struct member *fit_enter(const struct type *type, struct probe *probe, int bit)
+{
+	struct best_members best = best_members(type, *probe, bit);
+
+	if (best.count != 1)
+		return NULL;
+	*probe = within_element(best.list[0], *probe);
+	probe->offset -= best.list[0]->offset;
+	return best.list[0];
+}
+
 static void add_pointer(struct pointers_found *found, const struct type *type)
 {
 	const struct type *target = type->kind == TYPE_POINTER ? type_target(type) : &type_void;

@@ -82,6 +82,12 @@ struct path_end {
  */
 struct path_end fit_path(struct buffer *out, const struct type *type, struct probe probe, int bit);
 
+/*
+ * One step of that path: the member of an aggregate that suits best, with the probe moved into its innermost
+ * element. NULL if there is none, or several.
+ */
+const struct member *fit_enter(const struct type *type, struct probe *probe, int bit);
+
 enum { MAX_POINTERS = 20 };
 
 struct pointers_found {

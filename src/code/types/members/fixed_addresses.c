@@ -185,16 +185,19 @@ static const struct frame_variable *frame_variable_at(const struct typing *typin
 
 /* The variable at `offset`, which is the fact's own offset or near it. */
 static bool variable_at(struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,
-			struct global *found, enum trust *trust)
+			struct placed_variable *placed, enum trust *trust)
 {
 	struct typed_function *subject = &typing->subject;
+	struct global *found = &placed->global;
 
+	placed->local = NULL;
 	if (fact->space == SPACE_FRAME) {
 		const struct frame_variable *variable = frame_variable_at(typing, fact, offset, insn, trust);
 
 		if (variable)
-			*found = (struct global){ variable->pointer->name, variable->origin,
-						  variable->pointer->target };
+			*placed = (struct placed_variable){ { variable->pointer->name, variable->origin,
+							      variable->pointer->target },
+							    variable->pointer };
 		return variable;
 	}
 	bool exists = fact->space == SPACE_THREAD_BLOCK
@@ -213,16 +216,18 @@ static bool precedes_fortran_array(struct typing *typing, const struct type_fact
 {
 	const struct prototype *prototype = typing->subject.debug.prototype;
 	enum trust trust;
-	struct global next;
+	struct placed_variable next;
 
 	return fact->stride > 1 && prototype && prototype->language == LANGUAGE_FORTRAN &&
 	       fact->space != SPACE_VTABLE &&
 	       variable_at(typing, fact, offset_sum(fact->offset, fact->stride), insn, &next, &trust) &&
-	       next.type->bare->kind == TYPE_ARRAY && (int64_t)(fact->offset - next.address) < 0;
+	       next.global.type->bare->kind == TYPE_ARRAY &&
+	       (int64_t)(fact->offset - next.global.address) < 0;
 }
 
 /* Turns a fact about a space into one about the variable there, which an index's constant may just miss. */
-bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_t insn)
+bool spaces_place_variable(struct typing *typing, struct type_fact *fact, uint32_t insn,
+			   struct placed_variable *placed)
 {
 	static const uint8_t sources[] = { [SPACE_IMAGE] = SOURCE_GLOBAL,
 					   [SPACE_FRAME] = SOURCE_LOCAL,
@@ -230,13 +235,14 @@ bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_
 					   [SPACE_PER_CPU] = SOURCE_GLOBAL };
 	static const int8_t steps[] = { 0, 1, -1 };
 	enum trust trust = TRUST_FIRM;
-	struct global found;
 
 	for (size_t i = precedes_fortran_array(typing, fact, insn);
 	     fact->space != SPACE_VTABLE && i < (fact->stride > 1 ? ARRAY_SIZE(steps) : 1); i++) {
 		if (!variable_at(typing, fact, offset_sum(fact->offset, steps[i] * (int64_t)fact->stride),
-				 insn, &found, &trust))
+				 insn, placed, &trust))
 			continue;
+		struct global found = placed->global;
+
 		fact->type = type_element(found.type);
 		fact->offset = (int64_t)(fact->offset - found.address);
 		if (fact->type != found.type->bare && fact->type->size) {
@@ -252,6 +258,13 @@ bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_
 		return true;
 	}
 	return false;
+}
+
+bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_t insn)
+{
+	struct placed_variable placed;
+
+	return spaces_place_variable(typing, fact, insn, &placed);
 }
 
 static bool is_offset_table(const struct binary_section *section)
