@@ -47,7 +47,7 @@ static void give_back(struct typing *typing, const struct given_fact *given, str
 		   (struct fact_site){ insn, insn, given->sites->name,
 				       given->sites->source == SOURCE_VARIABLE ? SOURCE_NAMED_LATER
 									       : given->sites->source,
-				       0, is_single, NULL });
+				       0, is_single, .next = NULL });
 }
 
 static void pass_back_through_sum(struct typing *typing, const struct ssa_value *sum,
