@@ -17,6 +17,24 @@ static struct type *writable(const struct type *type)
 	return (struct type *)type;
 }
 
+/* NonNull, Cell, MaybeUninit, AtomicU32 and the like have just one member that takes room. */
+static void mark_wrapped_member(const struct type *type)
+{
+	static const char *const libraries[] = { "core::", "alloc::", "std::" };
+	struct member *only = NULL;
+
+	if (!type_is_aggregate(type) || !type->name || type->has_variants || type->is_variant ||
+	    !text_any(text_starts_with, type_name_without_keyword(type->name), libraries))
+		return;
+	for (uint32_t i = 0; i < type->member_count; i++) {
+		if (type->members[i].type->size && only)
+			return;
+		only = type->members[i].type->size ? (struct member *)&type->members[i] : only;
+	}
+	if (only)
+		only->is_wrapped = true;
+}
+
 void type_load(const struct type *type)
 {
 	writable(type)->is_loaded = true;
@@ -29,7 +47,11 @@ void type_load(const struct type *type)
 
 		member->reach = reach =
 			MAX(reach, member->offset + (size ? size : type_element(member->type)->size));
+		if (member->is_variant && type_is_aggregate(member->type))
+			writable(member->type)->is_variant = true;
 	}
+	if (type->language == LANGUAGE_RUST)
+		mark_wrapped_member(type);
 }
 
 const struct member *type_members_from(const struct type *type, uint64_t offset)

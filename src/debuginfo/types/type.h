@@ -41,6 +41,7 @@ struct member {
 	bool is_artificial : 1; /* a vtable pointer, or the tag of a Rust enum */
 	bool is_variant : 1; /* of a Rust enum; variants overlap each other and the tag */
 	bool has_tag_value : 1; /* one variant may have none: it keeps data in the place of the tag */
+	bool is_wrapped : 1; /* all that one of Rust's library types holds, so that paths leave it out */
 };
 
 struct type {
@@ -70,7 +71,7 @@ struct type {
 	bool is_packed : 1; /* set by type_complete(): some member is not where its alignment would put it */
 
 	/* Private. */
-	bool is_loaded : 1, is_complete : 1;
+	bool is_loaded : 1, is_complete : 1, is_variant : 1;
 	uint64_t key; /* a hash of the name, or of the shape if there is none */
 	uint64_t identity;
 	struct type_loader *loader;

@@ -27,11 +27,12 @@ static uint32_t add_row(struct outliner *outliner, uint32_t parent, struct outli
 	return index;
 }
 
-static const char *path_of(struct outliner *outliner, const struct outline_row *parent, const char *name)
+static const char *path_of(struct outliner *outliner, const struct outline_row *parent, const char *start,
+			   const char *name)
 {
 	struct buffer *text = &outliner->text;
 
-	buffer_text(text, parent->path ? parent->path : "");
+	buffer_text(text, start ? start : "");
 	for (const struct type *type = parent->type->bare; type->kind == TYPE_ARRAY;
 	     type = type->target->bare)
 		buffer_text(text, "[]");
@@ -80,8 +81,11 @@ static void open_row(struct outliner *outliner, uint32_t index)
 					 .bit_size = member->bit_size,
 					 .bit_offset = member->bit_offset,
 					 .name = member->name,
-					 .path = path_of(outliner, &row, member->name),
 					 .full_declaration = member_declaration(member, outliner->arena),
+					 .path = path_of(outliner, &row, row.path, member->name),
+					 .access_path = path_of(outliner, &row, row.access_path,
+								member->is_wrapped ? NULL : member->name),
+					 .declaration = member_declaration(member, outliner->arena),
 					 .type = member->type,
 				 }));
 	}
@@ -133,6 +137,13 @@ static bool row_holds(const struct outline_row *row, uint64_t offset)
 	return row->type && offset >= row->offset && (offset - row->offset < row->size || is_flexible);
 }
 
+static bool is_wrapper(const struct type *type)
+{
+	const struct member *member = type_is_aggregate(type) ? type_member_at(type, 0) : NULL;
+
+	return member && member->is_wrapped;
+}
+
 struct outline_match {
 	uint32_t row;
 	enum { MATCH_NONE, MATCH_ENCLOSING, MATCH_OFFSET, MATCH_BITS, MATCH_NAME } quality;
@@ -146,7 +157,7 @@ static struct outline_match find_in(const struct outline *outline, uint32_t inde
 	uint64_t stride = type_element(row->type)->size;
 	struct outline_match best = { index, row->end == index + 1 ? MATCH_OFFSET : MATCH_ENCLOSING };
 
-	if (row->name && paths_agree(row->path, access->path))
+	if (row->name && !is_wrapper(type_element(row->type)) && paths_agree(row->access_path, access->path))
 		return (struct outline_match){ index, MATCH_NAME };
 	if (access->bit_size && row->bit_size == access->bit_size && row->offset == offset &&
 	    row->bit_offset == access->bit_offset)
@@ -165,7 +176,7 @@ static struct outline_match find_in(const struct outline *outline, uint32_t inde
 		uint32_t i = row->member_rows[member - type->members];
 		const struct outline_row *inner = &outline->rows[i];
 		/* A bit-field may be reached through a wider word that starts before it. */
-		bool is_meant = inner->bit_size && paths_agree(inner->path, access->path);
+		bool is_meant = inner->bit_size && paths_agree(inner->access_path, access->path);
 		struct outline_match match = is_meant ? (struct outline_match){ i, MATCH_NAME }
 					     : row_holds(inner, offset) ? find_in(outline, i, offset, access)
 									: best;

@@ -23,6 +23,7 @@ struct outline_row {
 	uint8_t bit_offset;
 	const char *name; /* NULL if it has none */
 	const char *path; /* "head.next", "slots[].key"; that of its parent if it has no name */
+	const char *access_path; /* the same as an access has it, without Rust's wrappers */
 	const char *declaration; /* "char note[32]", "unsigned int dirty:1", "class Base"; NULL for a hole */
 	const char *full_declaration; /* the same before name_shorten() */
 	const struct type *type; /* NULL for a hole */

@@ -75,6 +75,32 @@ pub fn nested_vector(graphs: &[Graph], i: usize) -> u64 {
     sum
 }
 
+pub struct Metres(u64);
+
+pub struct Wrappers {
+    cell: std::cell::Cell<u64>,
+    atomic: std::sync::atomic::AtomicU32,
+    maybe: std::mem::MaybeUninit<Pair>,
+    positive: std::num::NonZeroU16,
+    own: Metres,
+}
+
+// struct cases::Wrappers: cell; struct cases::Wrappers: atomic; struct cases::Wrappers: maybe.key
+#[no_mangle]
+#[inline(never)]
+pub fn wrapped(all: &Wrappers) -> u64 {
+    let atomic = all.atomic.load(std::sync::atomic::Ordering::Relaxed);
+    all.cell.get() * u64::from(atomic) * unsafe { (*all.maybe.as_ptr()).key }
+}
+
+// struct cases::Wrappers: positive; struct cases::Wrappers: own.__0
+#[no_mangle]
+#[inline(never)]
+pub fn newtypes(all: &Wrappers) -> u64 {
+    u64::from(all.positive.get()) * all.own.0
+}
+
 fn main() {
+    black_box([wrapped as *const (), newtypes as _]);
     black_box([reference as *const (), slice as _, vector as _, boxed as _, variant as _, nested_vector as _]);
 }

@@ -191,7 +191,7 @@ static void add_step(struct buffer *out, size_t start, const struct member *memb
 	/* Nothing inside such a base can be named. */
 	if (member->is_base && type->is_declaration && type->name)
 		name = type_name_without_keyword(type->name);
-	if (!name)
+	if (!name || member->is_wrapped)
 		return;
 	if (out->size > start)
 		buffer_char(out, '.');
@@ -235,7 +235,11 @@ static void add_through(struct path_walk *walk, size_t start, const struct membe
 {
 	const struct type *element = enter_member(walk->out, start, member, &probe);
 
-	add_path(walk, start, element, probe, depth + 1, member->name);
+	add_path(walk, start, element, probe, depth + 1,
+		 member->is_wrapped ? walk->out->size > start : member->name != NULL);
+	/* A wrapper with nothing around it has no other name for what it holds. */
+	if (!depth && member->is_wrapped && member->name && walk->out->size == start)
+		buffer_text(walk->out, member->name);
 }
 
 static void add_other_arm(struct path_walk *walk, const struct member *member, struct probe probe,
