@@ -208,12 +208,23 @@ static void redraw(UNUSED struct page *page, UNUSED int key)
 	clearok(curscr, true);
 }
 
+static void show_full_name(struct page *page, UNUSED int key)
+{
+	const char *name = page->kind->full_name ? page->kind->full_name(page) : NULL;
+
+	if (name)
+		text_page_open(page->browser, "Full name", name);
+	else
+		browser_tell(page->browser, "There is no type here to spell out");
+}
+
 const struct binding page_bindings[] = {
 	{ KEYS(KEY_UP, KEY_DOWN), "Up Down", NULL, "move by a row", page_move },
 	{ KEYS(KEY_PPAGE, KEY_NPAGE, ' '), "PgUp PgDn Space", NULL, "move by a screen", page_move },
 	{ KEYS(KEY_HOME, KEY_END), "Home End", NULL, "go to the first or the last row", page_move },
 	{ KEYS('<', '>'), "< >", NULL, "scroll sideways", page_shift },
 	{ KEYS(KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE), "Left Esc", NULL, "go back", go_back },
+	{ KEYS('F'), "F", NULL, "show the full name of this row's type", show_full_name },
 	{ KEYS('W'), "W", NULL, "show the warnings", text_page_open_warnings },
 	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
 	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", text_page_open_help },

@@ -36,6 +36,7 @@ struct page_kind {
 	void (*recount)(struct page *page); /* the view cache's views are gone, and must be asked for again */
 	void (*deinit)(struct page *page);
 	const char *file_name; /* for page_save() */
+	const char *(*full_name)(struct page *page); /* of the type under the cursor; NULL if there is none */
 };
 
 /* It is the first member of each kind's own struct, which is allocated. */

@@ -108,8 +108,9 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "text", bindings, write_title, write_row, NULL,
-				       draw,   recount,	 deinit,      "perf.txt" };
+static const struct page_kind kind = { "text",	  bindings, write_title,
+				       write_row, NULL,	    draw,
+				       recount,	  deinit,   .file_name = "perf.txt" };
 
 void text_page_open_later(struct browser *browser, const char *title, text_source *source,
 			  const void *subject)

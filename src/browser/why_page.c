@@ -186,7 +186,8 @@ static const struct binding bindings[] = {
 };
 
 static const struct page_kind kind = {
-	"Among the findings", bindings, write_title, write_row, NULL, draw, recount, deinit, "perf.why"
+	"Among the findings",	bindings, write_title, write_row, NULL, draw, recount, deinit,
+	.file_name = "perf.why"
 };
 
 void why_page_open(struct page *page, UNUSED int key)

@@ -48,6 +48,7 @@ struct cell {
 	double percent; /* of CELL_SHARE */
 	unsigned title_number; /* if not 0, the title ends in "/0" for 1, "/1" for 2, and so on */
 	const struct resolved_address *code; /* where a reader can go from here; may be NULL */
+	const char *full_name; /* of the type that it names; may be NULL */
 
 	/* Private. */
 	size_t start; /* of its text */

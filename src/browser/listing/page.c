@@ -326,6 +326,14 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
+static const char *full_name(struct page *page)
+{
+	const struct listing_line *line = selected_access((struct listing_page *)page);
+
+	return line && line->access && line->access->class == CLASS_TYPED ? line->access->type->full_name
+									  : NULL;
+}
+
 static const struct page_kind kind = {
 	"In a listing",
 	bindings,
@@ -335,6 +343,7 @@ static const struct page_kind kind = {
 	listing_page_draw,
 	listing_page_recount,
 	.deinit = listing_page_deinit,
+	.full_name = full_name,
 };
 
 static struct listing_page *open_page(struct browser *browser, struct resolved_address resolved,

@@ -41,9 +41,9 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "Among the blocks", bindings, write_title,
-				       TABLE_PAGE_DRAWING, recount,  table_page_deinit,
-				       "perf.blocks" };
+static const struct page_kind kind = { "Among the blocks",	  bindings, write_title,
+				       TABLE_PAGE_DRAWING,	  recount,  table_page_deinit,
+				       .file_name = "perf.blocks" };
 
 struct error *blocks_page_open(struct browser *browser)
 {

@@ -279,6 +279,14 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
+static const char *full_name(struct page *page)
+{
+	struct report_page *self = (struct report_page *)page;
+	const struct shown_row *shown = selected_row(self);
+
+	return shown && rows_tell(self, KEY_NEEDS_TYPES) ? item_full_type_name(&shown->row->item) : NULL;
+}
+
 static const struct page_kind kind = {
 	"In the list",
 	bindings,
@@ -289,6 +297,7 @@ static const struct page_kind kind = {
 	recount,
 	deinit,
 	"perf.hist",
+	full_name,
 };
 
 void report_page_open(struct browser *browser)

@@ -108,8 +108,14 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "Among the types", bindings, write_title, TABLE_PAGE_DRAWING,
-				       recount,		  deinit,   "perf.types" };
+static const char *full_name(struct page *page)
+{
+	return page->row_count ? ((struct type_list *)page)->identities.items[page->selected]->full_name
+			       : NULL;
+}
+
+static const struct page_kind kind = { "Among the types", bindings, write_title,  TABLE_PAGE_DRAWING,
+				       recount,		  deinit,   "perf.types", full_name };
 
 void type_list_open(struct browser *browser, const char *name)
 {

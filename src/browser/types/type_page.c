@@ -269,8 +269,16 @@ static const struct binding bindings[] = {
 	{ .act = NULL },
 };
 
-static const struct page_kind kind = { "In a type",   bindings, write_title, write_row,
-				       write_heading, draw,	recount,     .deinit = deinit };
+static const char *full_name(struct page *page)
+{
+	const struct type_page *self = (struct type_page *)page;
+
+	return self->outline.rows[selected_member(self)].full_declaration;
+}
+
+static const struct page_kind kind = { "In a type", bindings,	      write_title,
+				       write_row,   write_heading,    draw,
+				       recount,	    .deinit = deinit, .full_name = full_name };
 
 static void open_page(struct type_page *self, const struct data_type *type, struct outline outline)
 {

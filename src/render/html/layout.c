@@ -27,6 +27,7 @@ static void write_advice(struct html_writer *writer, const struct layout_type *t
 
 	layout_type_title_cells(cells_clear(&writer->cells), type);
 	html_write_texts(json, "title", &writer->cells, 0);
+	html_write_full_name(json, type->full_name, type->name);
 	json_string(json, "summary", type->summary);
 	html_write_table(writer, "table", layout_region_table(type), MOST_REGIONS);
 	json_layout_notes(json, type);

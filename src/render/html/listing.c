@@ -73,6 +73,7 @@ static void write_access(struct code_writer *writer, const struct data_access *a
 
 	data_access_format(new_text(writer), access);
 	write_text(writer, "field");
+	html_write_full_name(writer->json, access->type->full_name, access->type->name);
 	for (size_t i = 0; types && i < types->type_count; i++) {
 		if (types->types[i].type != access->type)
 			continue;

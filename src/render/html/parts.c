@@ -16,6 +16,12 @@ void html_write_fitted(struct html_writer *writer, const char *key, const char *
 	json_string(writer->json, key, fitted == name ? NULL : fitted);
 }
 
+void html_write_full_name(struct json *json, const char *full, const char *shown)
+{
+	if (full && !strstr(shown, full))
+		json_string(json, "full", full);
+}
+
 void html_write_texts(struct json *json, const char *key, struct cells *cells, size_t first)
 {
 	json_begin_array(json, key);
@@ -33,6 +39,7 @@ static void write_cell(struct html_writer *writer, const struct cell *cell)
 		json_hundredths(writer->json, "percent", cell->percent);
 	if (cell->kind == CELL_NAME)
 		html_write_fitted(writer, "fitted", text, ROOM_IN_A_ROW);
+	html_write_full_name(writer->json, cell->full_name, text);
 	if (cell->code)
 		html_write_link(writer, "listing", *cell->code);
 	/* A function's name leads to its hottest instruction. */

@@ -23,6 +23,9 @@ void html_write_link(const struct html_writer *writer, const char *key, struct r
 /* What is shown in place of a name that is longer than `room`; null for any other. */
 void html_write_fitted(struct html_writer *writer, const char *key, const char *name, size_t room);
 
+/* "full", for a tooltip, unless the text that is shown has it already. `full` may be NULL. */
+void html_write_full_name(struct json *json, const char *full, const char *shown);
+
 /* An array of the texts of the cells from `first` on. */
 void html_write_texts(struct json *json, const char *key, struct cells *cells, size_t first);
 

@@ -23,6 +23,7 @@ static void write_member(struct html_writer *writer, const struct shown_type *ty
 	json_count(json, "size", row->size);
 	json_bit_field(json, row->bit_offset, row->bit_size);
 	json_string(json, "declaration", row->declaration);
+	html_write_full_name(json, row->full_declaration, row->declaration);
 	json_string(json, "path", row->path);
 	member_cells(cells_clear(&writer->cells), type, index);
 	write_cells(writer, member->costs);
@@ -49,6 +50,7 @@ void html_write_types(struct html_writer *writer)
 		const struct shown_type type = { &hot->outline, section, .hot = hot };
 
 		json_string(json, "name", hot->type->name);
+		html_write_full_name(json, hot->type->full_name, hot->type->name);
 		json_string(json, "binary", hot->image->name);
 		json_hundredths(json, "percent", section_percent(section, 0, hot->members->costs->all));
 		word_type_cost(cell_add(cells_clear(cells), CELL_TEXT), section, hot);

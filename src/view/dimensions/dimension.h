@@ -20,6 +20,14 @@ struct item {
 	bool is_hit; /* only then do the fields about the sampled access apply */
 };
 
+/* Of the type that the item touched; NULL if it has none. */
+static inline const char *item_full_type_name(const struct item *item)
+{
+	return item->detail && item->detail->access.class == CLASS_TYPED
+		       ? item->detail->access.type->full_name
+		       : NULL;
+}
+
 /* Items with equal values share a row. Values are compared as bytes, and differ from run to run. */
 struct key_value {
 	uint64_t words[3];

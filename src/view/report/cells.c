@@ -12,7 +12,9 @@ static void add_key_cell(struct cells *cells, const struct report_plan *plan, co
 	bool is_link = row && traits & KEY_SHOWS_SYMBOL && !(traits & KEY_OF_SOURCE);
 
 	buffer_text(cell_add(cells, kind, .title = column->title,
-			     .code = is_link ? &row->item.location->resolved : NULL),
+			     .code = is_link ? &row->item.location->resolved : NULL,
+			     .full_name = row && traits & KEY_NEEDS_TYPES ? item_full_type_name(&row->item)
+									  : NULL),
 		    row ? row->cells[column->key] : "");
 }
 

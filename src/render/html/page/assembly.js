@@ -97,7 +97,7 @@ class AssemblyPane {
 
 	/** @param {Instruction} instruction */
 	drawInstruction(instruction) {
-		const { mnemonic, operands, jump, field, type, member, note, figures = [] } = instruction;
+		const { mnemonic, operands, jump, field, full, type, member, note, figures = [] } = instruction;
 		const target = targetText(this.listing, instruction);
 		const row = html(".row", { click: onPick(() => this.pick(instruction)) },
 			costCell(instruction, this.top),
@@ -107,8 +107,8 @@ class AssemblyPane {
 			html("span.code", {}, html("b", {}, mnemonic.padEnd(6)), ` ${operands}`,
 				jump === undefined ? codeLink(target, instruction.listing)
 					: codeLink(target, this.listing.number, { address: this.listing.instructions[jump].address })),
-			field && (type === undefined ? html("span.field", {}, field)
-				: html("a.field", { href: linkTo({ view: "data", type, member }) }, field)),
+			field && (type === undefined ? html("span.field", { title: full }, field)
+				: html("a.field", { href: linkTo({ view: "data", type, member }), title: full }, field)),
 			note && html("span.note", {}, note));
 
 		row.classList.toggle("selected", instruction.index === this.selected);

@@ -29,7 +29,8 @@
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes
  *
- * @typedef {{text: string, percent?: ?number, fitted?: ?string, listing?: ?number, address?: string}} TableCell
+ * @typedef {{full?: string}} Named with a type's full name, where a shorter one is shown
+ * @typedef {{text: string, percent?: ?number, fitted?: ?string, listing?: ?number, address?: string} & Named} TableCell
  * @typedef {{columns: {title: string, isNumber: boolean}[], rows: TableCell[][], count: number}} Table
  *
  * @typedef {[number, string, string, number, number, number, ?number, ?string]} FrameData
@@ -40,14 +41,16 @@
  * @typedef {{offset: number, size: number, bit_offset?: number, bit_size?: number}} Extent
  * @typedef {DataRow & {address: string, listing: ?number}} Use
  * @typedef {{depth: number, declaration: ?string, path: ?string}} Declared a hole has no declaration
- * @typedef {DataRow & Extent & Declared & {useCount: number, uses: Use[]}} Member
- * @typedef {{name: string, binary: string, percent: number, cost: string, titles: string[], members: Member[]}} HotType
+ * @typedef {DataRow & Extent & Declared & Named & {useCount: number, uses: Use[]}} Member
+ * @typedef {{name: string, binary: string, percent: number, cost: string, titles: string[], members: Member[]}
+ *   & Named} HotType
  *
  * @typedef {object} Details of an instruction
  * @property {number} [jump] the instruction that it jumps to
  * @property {string} [callee]
  * @property {?number} [listing] the callee's
  * @property {string} [field]
+ * @property {string} [full] the name of that field's type, if it is shortened there
  * @property {number} [type]
  * @property {number} [member]
  * @property {string} [note]

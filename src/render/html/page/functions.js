@@ -27,8 +27,8 @@ function showFunctions({ main, event, place }) {
 	const nameIn = text => text.replace(/^\[.\] /, "");
 
 	/** @type {(cell: TableCell, i: number) => HTMLElement} */
-	const drawCell = ({ text, percent, fitted, listing }, i) => percent === undefined ?
-		html(`span.${keys[i]}`, { title: text },
+	const drawCell = ({ text, percent, fitted, full, listing }, i) => percent === undefined ?
+		html(`span.${keys[i]}`, { title: full || text },
 			listing === undefined ? text : codeLink(nameIn(text), listing, {}, nameIn(fitted || text)))
 		: html(`span.bar.${keys[i]}`, { style: `--part:${(percent || 0) / tops[i]}` }, text.padStart(7));
 	const list = new LongList((/** @type {TableCell[]} */ row) => html(".row", {}, ...row.map(drawCell)));

@@ -1,9 +1,9 @@
 /* Cache lines that threads fight over, and better orders for the hot structs. */
 
 /**
- * @typedef {{title: [string, string], summary: string, table: Table}} Finding
+ * @typedef {{title: [string, string], summary: string, table: Table} & Named} Finding
  * @typedef {Finding & {sharers: (Extent & {tid: number, percent: number})[]}} Contention
- * @typedef {Extent & {name: ?string, declaration: string, old_offset: number, hot: boolean}} AdvisedMember
+ * @typedef {Extent & {name: ?string, short_declaration: string, old_offset: number, hot: boolean}} AdvisedMember
  * @typedef {{size: number, holes: number}} Size
  * @typedef {{before: Size, after: Size, members: AdvisedMember[], declaration: ?string}} Change
  * @typedef {Finding & {notes: Record<string, string>} & (Change|{members: undefined})} Advice
@@ -28,9 +28,9 @@ function drawTable({ columns, rows, count }) {
  * @param {Child[]} pictures
  * @param {Child[]} remarks
  */
-function drawFinding({ title: [heading, facts], summary, table }, pictures, remarks) {
-	return html("section", {}, html("h2", {}, heading, html("small.faint", {}, facts)), html("p", {}, summary),
-		...pictures, drawTable(table), ...remarks);
+function drawFinding({ title: [heading, facts], full, summary, table }, pictures, remarks) {
+	return html("section", {}, html("h2", { title: full }, heading, html("small.faint", {}, facts)),
+		html("p", {}, summary), ...pictures, drawTable(table), ...remarks);
 }
 
 /** @param {Contention} line */
@@ -45,7 +45,7 @@ function drawOrder({ before, after, members }, isToday) {
 	const { size, holes } = isToday ? before : after;
 	const cells = members.map(member => ({
 		...bytesOf(isToday ? { ...member, offset: member.old_offset } : member),
-		name: member.name || member.declaration, percent: 0, isHot: member.hot,
+		name: member.name || member.short_declaration, percent: 0, isHot: member.hot,
 	}));
 
 	return html("", {}, html("h3", {}, `${isToday ? "Today" : "Advised"}: ${counted(size, "byte")}, ${holes} in holes`),

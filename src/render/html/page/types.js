@@ -43,10 +43,11 @@ const memberCells = (cells, depth) => [...figureCells(cells.slice(0, -1)),
 function drawType(type, wanted) {
 	const { members } = type, cells = innermost(members), top = topPercent(cells) || 100;
 	const rows = members.map((member, index) => html(member.declaration === null ? ".row.faint" : ".row",
-		{ click: onPick(() => select(index)) }, costCell(member, top), ...memberCells(member.cells, member.depth)));
+		{ click: onPick(() => select(index)), title: member.full },
+		costCell(member, top), ...memberCells(member.cells, member.depth)));
 	const uses = html(""), indices = new Map(members.map((member, index) => [member, index]));
 	const element = html(".type", {},
-		html(".title", {}, html(".status", {}, html("h1", {}, type.name),
+		html(".title", {}, html(".status", {}, html("h1", { title: type.full }, type.name),
 			html("span.faint", {}, [type.binary, type.cost, counted(members[0].size, "byte")].join(" · ")))),
 		html(".scroll.picture", {}, drawStruct(cells.map(member => ({
 			...bytesOf(member),
@@ -87,7 +88,8 @@ function showTypes(scene) {
 	const cells = (name, percent) => [
 		html("span.cost", { style: heatStyle(percent, top) }, percent.toFixed(2)), html("span.text", {}, name)];
 	const links = event.types.map((each, index) => html(each === type ? "a.row.selected" : "a.row",
-		{ href: linkTo({ view: "data", type: index }), title: each.name }, ...cells(each.name, each.percent)));
+		{ href: linkTo({ view: "data", type: index }), title: each.full || each.name },
+		...cells(each.name, each.percent)));
 	const untyped = [...event.untyped].sort((a, b) => b.percent - a.percent).map(({ name, percent }) =>
 		html(".row.untyped", {}, ...cells(name, percent)));
 
