@@ -25,6 +25,7 @@ sources += files(
   'types/members/explain.c',
   'types/members/fit.c',
   'types/members/fixed_addresses.c',
+  'types/members/occupants.c',
   'types/members/resolve.c',
   'types/members/variants.c',
   'types/typer.c',

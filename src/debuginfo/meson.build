@@ -25,6 +25,7 @@ sources += files(
   'sources/text.c',
   'split.c',
   'types/btf.c',
+  'types/classes.c',
   'types/containers.c',
   'types/descriptors.c',
   'types/die_function.c',

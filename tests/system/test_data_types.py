@@ -44,7 +44,8 @@ def cells_by_function(hotlens, program, functions, folder, *options):
 
 def members(cells):
     """Those of the program's own structs; the standard library's differ from release to release."""
-    named = {re.sub(r"\.(buf|len)\b.*", "", "%s: %s" % CELL.fullmatch(cell).groups()) for cell in cells}
+    named = {re.sub(r"\.(buf|len)\b.*|(?<=_vptr).*", "", "%s: %s" % CELL.fullmatch(cell).groups())
+             for cell in cells}
     return {each for each in named
             if not re.search(r"no field|std::|alloc::|core::|__gnu_cxx|&\[|Vec<", each)}
 

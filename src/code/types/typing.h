@@ -22,6 +22,7 @@ enum fact_source {
 	SOURCE_PARAMETER,
 	SOURCE_GLOBAL,
 	SOURCE_LOCAL,
+	SOURCE_TEMPORARY,
 	SOURCE_THREAD_LOCAL,
 	SOURCE_LOADED,
 	SOURCE_RESULT,
@@ -109,6 +110,18 @@ struct frame_variable {
 	const struct known_pointer *pointer;
 };
 
+/* An object that some instructions show to be in the frame. */
+struct frame_occupant {
+	uint64_t start, end, reach; /* as in struct frame_variable */
+	const struct type *type; /* bare, and an aggregate */
+	struct fact_site site;
+};
+
+struct frame_occupants {
+	struct frame_occupant *list;
+	size_t count, room, sorted_count;
+};
+
 enum { MAX_ARRAYED = 16 };
 
 struct typing {
@@ -121,6 +134,7 @@ struct typing {
 	const struct prototype **callees; /* by call, where a typed pointer tells */
 	struct frame_variable *variables; /* by offset */
 	size_t variable_count;
+	struct frame_occupants occupants;
 	int64_t frame_base;
 	bool constants_are_addresses, is_kernel;
 	uint32_t clock; /* goes up whenever a fact changes, so that only what is stale is derived again */
@@ -143,7 +157,7 @@ bool facts_is_arrayed(const struct typing *typing, const struct type *type);
 /* A variable in memory. */
 struct placed_variable {
 	struct global global;
-	const struct known_pointer *local; /* NULL unless it is in the frame */
+	const struct known_pointer *local; /* NULL unless it is a variable in the frame */
 };
 
 /* typer.c: does the analysis, unless that is done; and how a typed access is tried against its type. */
@@ -163,6 +177,14 @@ enum access_class spaces_class_of(const struct typing *typing, const struct type
 bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fact *fact);
 bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact);
 bool spaces_is_address(const struct typing *typing, int64_t constant);
+
+/* members/occupants.c. What is noted counts once it is sorted. */
+void occupants_note(struct typing *typing, int64_t offset, const struct type *type, struct fact_site site);
+void occupants_sort(struct typing *typing);
+/* NULL if none is seen near the instruction, or all lie within `variable`, which may be NULL. */
+const struct frame_occupant *occupant_at(const struct typing *typing, int64_t offset, uint32_t insn,
+					 const struct frame_variable *variable);
+bool occupant_is_in(const struct frame_occupant *occupant, const struct type *type, int64_t origin);
 
 /* facts/evidence.c */
 void evidence_from_variables(struct typing *typing);

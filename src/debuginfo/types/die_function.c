@@ -314,6 +314,7 @@ struct prototype *die_read_prototype(struct die_types *types, struct die *die, u
 		struct parameter *parameter = &parameters[prototype->parameter_count++];
 		attributes_read_inherited(&attributes, &child);
 		parameter->type = die_types_of(types, &attributes);
+		parameter->is_this = prototype->parameter_count == 1 && attribute(&attributes, AT_ARTIFICIAL);
 		read_passing(attribute(&attributes, AT_LOCATION), entry, base_is_cfa, parameter);
 	}
 	prototype->parameters =

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "debuginfo/dwarf/templates.h"
 #include "debuginfo/types/btf.h"
+#include "debuginfo/types/classes.h"
 #include "debuginfo/types/die_function.h"
 #include "debuginfo/types/die_index.h"
 #include "debuginfo/unwind/tables.h"
@@ -183,6 +184,15 @@ const struct prototype *type_reader_callee(struct type_reader *reader, const str
 	if (name && function->unit && die_index_named(function->source_unit, name, DW_TAG_subprogram, &die))
 		return prototype_of_declaration(reader, &die);
 	return NULL;
+}
+
+const struct prototype *type_reader_virtual(struct type_reader *reader, const struct type *type,
+					    uint64_t offset, uint64_t slot)
+{
+	struct die method;
+
+	return class_virtual_method(type, offset, slot, &method) ? prototype_of_declaration(reader, &method)
+								 : NULL;
 }
 
 static const struct type *variable_named_in(struct type_reader *reader, struct die_index *index,

@@ -39,6 +39,7 @@ struct parameter {
 	const struct type *type;
 	enum { PASSED_UNSAID, PASSED_IN_REGISTER, PASSED_ON_STACK } passed;
 	int32_t where; /* a DWARF register, or an offset from the CFA */
+	bool is_this;
 };
 
 struct prototype {
@@ -88,6 +89,10 @@ void type_reader_variable_function(struct type_reader *reader, const struct know
 /* The prototype of what `call`, in `function`, leads to; or NULL. `callee` and `name` may be NULL. */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);
+
+/* Likewise for a call through a slot of the vtable whose pointer lies at `offset` in a class. */
+const struct prototype *type_reader_virtual(struct type_reader *reader, const struct type *type,
+					    uint64_t offset, uint64_t slot);
 
 /* In these three, `function` tells which unit to try first. Only the first takes NULL for it. */
 bool type_reader_global_at(struct type_reader *reader, const struct function_debug *function,

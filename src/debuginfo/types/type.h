@@ -72,6 +72,7 @@ struct type {
 
 	/* Private. */
 	bool is_loaded : 1, is_complete : 1, is_variant : 1;
+	uint8_t passing;
 	uint64_t key; /* a hash of the name, or of the shape if there is none */
 	uint64_t identity;
 	struct type_loader *loader;

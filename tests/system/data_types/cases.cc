@@ -19,7 +19,7 @@ struct Item {
 
 class Shape
 {
-public:
+      public:
 	virtual long area() const;
 	long colour;
 };
@@ -32,7 +32,7 @@ struct Square : Shape, Named {
 	long side;
 	struct Corner {
 		int x, y;
-	} *corner;
+	} * corner;
 	long area() const override;
 };
 
@@ -88,6 +88,44 @@ CASE long vector_elements(const std::vector<b::Item> &items)
 CASE long virtual_call(const Shape &shape)
 {
 	return shape.area() + 1;
+}
+
+struct Handle {
+	long *slot;
+	~Handle()
+	{
+		delete slot;
+	}
+};
+
+struct View {
+	const char *start;
+	long length;
+};
+
+struct Store {
+	virtual ~Store();
+	virtual Handle open(long key) = 0;
+	virtual a::Item *find(const View &key) = 0;
+};
+
+Store::~Store() = default;
+
+long (*volatile weigh)(View key, const View &other);
+
+// struct Store: _vptr; struct a::Item: price; struct View: start; struct View: length
+CASE long virtual_result(Store *store, const char *text, long length)
+{
+	return store->find({ text, length })->price;
+}
+
+// struct Store: _vptr; struct Handle: slot; struct View: start; struct View: length
+CASE long temporaries_in_one_place(Store *store, const char *text, long length)
+{
+	store->open(1);
+	length = weigh({ text, 1 }, { text, length });
+	store->open(length);
+	return length;
 }
 
 void may_throw(long);

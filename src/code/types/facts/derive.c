@@ -223,22 +223,49 @@ static void derive(struct typing *typing, uint32_t root)
 	known->derived_at = typing->clock;
 }
 
-static void type_indirect_calls(struct typing *typing)
+/* The target is loaded from a vtable, whose address is loaded from an object. */
+static const struct prototype *virtual_callee(struct typing *typing, struct linear target)
+{
+	const struct ssa_value *method = &typing->values.list[target.root];
+
+	if (method->kind != VALUE_LOAD)
+		return NULL;
+	struct linear slot = values_address(&typing->values, method->a);
+	const struct ssa_value *table = &typing->values.list[slot.root];
+	const struct access_answer *object =
+		table->kind == VALUE_LOAD ? resolve_access(typing, table->a) : NULL;
+
+	if (!object || object->class != CLASS_TYPED ||
+	    resolve_access(typing, method->a)->class != CLASS_VTABLE)
+		return NULL;
+	return type_reader_virtual(typing->subject.reader, object->fact.type, object->fact.offset,
+				   slot.offset / typing->subject.isa->pointer_size);
+}
+
+static const struct prototype *indirect_callee(struct typing *typing, const struct call_values *call)
 {
 	struct facts facts;
 
+	facts_gather(typing, form_of(typing, call->target), call->insn, &facts);
+	if (facts.count == 1 && facts.list[0].type && facts.list[0].type->kind == TYPE_FUNCTION)
+		return prototype_of_type(facts.list[0].type, NULL, typing->subject.arena);
+	return virtual_callee(typing, form_of(typing, call->target));
+}
+
+static void type_indirect_calls(struct typing *typing)
+{
 	for (uint32_t i = 0; i < typing->values.call_count; i++) {
 		const struct call_values *call = &typing->values.calls[i];
 
 		if (typing->callees[i] || call->target < FIRST_OWN_VALUE)
 			continue;
-		facts_gather(typing, form_of(typing, call->target), call->insn, &facts);
-		if (facts.count != 1 || !facts.list[0].type || facts.list[0].type->kind != TYPE_FUNCTION)
+		typing->callees[i] = indirect_callee(typing, call);
+		if (!typing->callees[i])
 			continue;
-		typing->callees[i] = prototype_of_type(facts.list[0].type, NULL, typing->subject.arena);
 		evidence_from_call(typing, call, typing->callees[i]);
 		typing->clock++;
 	}
+	occupants_sort(typing);
 }
 
 static void link_uses(struct typing *typing)
@@ -271,6 +298,7 @@ void derive_all(struct typing *typing)
 		if (typing->callees[i])
 			evidence_from_call(typing, call, typing->callees[i]);
 	}
+	occupants_sort(typing);
 	for (uint32_t round = 0, before = 0; round < MAX_ROUNDS && before != typing->clock; round++) {
 		before = typing->clock;
 		for (uint32_t i = 0; i < count; i++)

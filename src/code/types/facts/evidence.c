@@ -4,6 +4,9 @@
 /* A variable may be in one place over the whole function, and there may be very many. */
 enum { STEPS_PER_INSN = 256, SPARE_STEPS = 1 << 20 };
 
+/* In place of a location: the pointer is a fixed offset into the frame. */
+#define IN_FRAME (NO_INDEX - 1)
+
 struct variable_binder {
 	struct typing *typing;
 	const struct known_pointer *pointer;
@@ -25,6 +28,10 @@ static void bind(const struct variable_binder *binder, uint32_t value, uint32_t 
 /* Binds each value that the location has before any of the instructions from `first` to `last`. */
 static void bind_insns(struct variable_binder *binder, uint32_t first, uint32_t last)
 {
+	if (binder->location == IN_FRAME) {
+		bind(binder, VALUE_FRAME, first, last);
+		return;
+	}
 	const struct values *values = &binder->typing->values;
 	const struct graph *graph = binder->typing->subject.graph;
 	uint32_t value = VALUE_UNKNOWN, since = first, start = graph_block_at(graph, first)->first;
@@ -92,8 +99,12 @@ static void bind_pointer(struct variable_binder *binder, const struct known_poin
 	else if (in_frame == NOT_IN_FRAME && pointer->base != BASE_FRAME)
 		binder->location = values_register_location(
 			&typing->values, typing->subject.isa->register_from_dwarf(pointer->reg));
+	else if (in_frame != NOT_IN_FRAME && !pointer->is_address)
+		binder->location = IN_FRAME;
 	else
 		return;
+	if (binder->location == IN_FRAME)
+		binder->offset = in_frame;
 	if (pointer->base == BASE_ENTRY_REGISTER)
 		give_at_entry(typing, binder->location, binder->offset, pointer->target,
 			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_single,
@@ -128,6 +139,17 @@ void evidence_from_variables(struct typing *typing)
 	}
 }
 
+static void give_argument(struct typing *typing, struct linear form, const struct argument *argument,
+			  struct fact_site site)
+{
+	/* A pointer that is passed as a reference may still step through an array. */
+	if (form.root == VALUE_FRAME) {
+		site.is_single = argument->is_single;
+		site.source = argument->is_result ? SOURCE_RESULT : site.source;
+	}
+	facts_give(typing, form, argument->target, site);
+}
+
 /* For a return, `prototype` is the function's own. */
 void evidence_from_call(struct typing *typing, const struct call_values *call,
 			const struct prototype *prototype)
@@ -140,8 +162,8 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 	size_t count;
 
 	if (call->callee.is_return) {
-		arguments[0] =
-			(struct argument){ isa->abi.integer_result, result_target(isa, prototype, false) };
+		arguments[0] = (struct argument){ isa->abi.integer_result,
+						  .target = result_target(isa, prototype, false) };
 		count = arguments[0].target && prototype->follows_abi ? 1 : 0;
 	} else {
 		count = call->passed_count ? arguments_place(isa, prototype, arguments) : 0;
@@ -149,6 +171,5 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 	for (size_t i = 0; i < count; i++)
 		for (uint32_t j = 0; j < call->passed_count; j++)
 			if (passed[j].place == arguments[i].place)
-				facts_give(typing, form_of(typing, passed[j].value), arguments[i].target,
-					   site);
+				give_argument(typing, form_of(typing, passed[j].value), &arguments[i], site);
 }

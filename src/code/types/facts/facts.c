@@ -163,6 +163,8 @@ void facts_give(struct typing *typing, struct linear form, const struct type *ta
 	struct root_facts *known = &typing->known[form.root];
 	struct given_fact **link = &known->given;
 
+	if (form.root == VALUE_FRAME && form.factor == 1)
+		occupants_note(typing, form.offset, target, site);
 	if (form.root < FIRST_OWN_VALUE || form.factor != 1 || magnitude(form.offset) > LARGEST_OFFSET)
 		return;
 	struct type_fact fact = { .type = type_element(target),

@@ -15,6 +15,7 @@ static const struct {
 	[SOURCE_PARAMETER] = { "the calling convention makes it a parameter of the function", false },
 	[SOURCE_GLOBAL] = { "it is the address of the global", false },
 	[SOURCE_LOCAL] = { "it is the address of the local variable", false },
+	[SOURCE_TEMPORARY] = { "that place in the frame is passed as one to", false },
 	[SOURCE_THREAD_LOCAL] = { "it is the address of the thread-local variable", false },
 	[SOURCE_LOADED] = { "it is loaded", true },
 	[SOURCE_RESULT] = { "it is the result of the call", true },

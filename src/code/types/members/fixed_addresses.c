@@ -183,6 +183,38 @@ static const struct frame_variable *frame_variable_at(const struct typing *typin
 	return is_tied && best_rank == 1 ? NULL : best;
 }
 
+/* Whether an object that is seen nearby says more than the variable that the scopes choose. */
+static bool displaces(const struct frame_occupant *occupant, const struct frame_variable *variable,
+		      enum trust trust)
+{
+	if (!variable)
+		return true;
+	if (occupant_is_in(occupant, variable->pointer->target, variable->origin))
+		return false;
+	/* A plain pointer may be a cast. */
+	return occupant->site.is_single || trust < TRUST_FIRM;
+}
+
+static bool local_at(const struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,
+		     struct placed_variable *placed, enum trust *trust)
+{
+	const struct frame_variable *variable = frame_variable_at(typing, fact, offset, insn, trust);
+	const struct frame_occupant *occupant = occupant_at(typing, offset, insn, variable);
+	int64_t start = occupant ? (int64_t)(occupant->start - SLOT_BIAS) : 0;
+
+	if (occupant && displaces(occupant, variable, *trust) &&
+	    suits_stride(occupant->type, offset_sum(fact->offset, -start), fact->stride)) {
+		*placed = (struct placed_variable){ { occupant->site.name, start, occupant->type }, NULL };
+		*trust = TRUST_FIRM;
+		return true;
+	}
+	if (variable)
+		*placed = (struct placed_variable){ { variable->pointer->name, variable->origin,
+						      variable->pointer->target },
+						    variable->pointer };
+	return variable;
+}
+
 /* The variable at `offset`, which is the fact's own offset or near it. */
 static bool variable_at(struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,
 			struct placed_variable *placed, enum trust *trust)
@@ -191,15 +223,8 @@ static bool variable_at(struct typing *typing, const struct type_fact *fact, int
 	struct global *found = &placed->global;
 
 	placed->local = NULL;
-	if (fact->space == SPACE_FRAME) {
-		const struct frame_variable *variable = frame_variable_at(typing, fact, offset, insn, trust);
-
-		if (variable)
-			*placed = (struct placed_variable){ { variable->pointer->name, variable->origin,
-							      variable->pointer->target },
-							    variable->pointer };
-		return variable;
-	}
+	if (fact->space == SPACE_FRAME)
+		return local_at(typing, fact, offset, insn, placed, trust);
 	bool exists = fact->space == SPACE_THREAD_BLOCK
 			      ? type_reader_thread_local_at(subject->reader, &subject->debug, offset, found)
 			      : type_reader_global_at(subject->reader, &subject->debug,
@@ -251,7 +276,8 @@ bool spaces_place_variable(struct typing *typing, struct type_fact *fact, uint32
 			    !fit_array(fact->type, &(int64_t){ fact->offset }, fact->stride))
 				fact->stride = fact->type->size;
 		}
-		fact->source = sources[fact->space];
+		fact->source = fact->space == SPACE_FRAME && !placed->local ? SOURCE_TEMPORARY
+									    : sources[fact->space];
 		fact->space = SPACE_TYPE;
 		fact->trust = MIN(fact->trust, trust);
 		fact->name = found.name;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/flow/callees.h"
+#include "debuginfo/types/classes.h"
 
 /* A call may skip the instructions that set up a table pointer. */
 enum { MAX_ENTRY_OFFSET = 16 };
@@ -39,14 +40,14 @@ static bool is_plain_words(const struct type *type, unsigned depth)
 }
 
 /* Steps over a parameter that is no pointer. False if the places of those after it are then in doubt. */
-static bool skip_parameter(struct placer *placer, const struct type *type, enum type_language language)
+static bool skip_parameter(struct placer *placer, const struct type *type)
 {
 	const struct isa *isa = placer->isa;
 	bool all_on_stack = isa->abi.integer_arguments[0] == REG_NONE;
 
-	/* A class with a copy constructor is passed by address, and DWARF does not say which have one. */
+	/* Conventions differ on whether an empty class takes a place. */
 	if (!type->size || type->size > INT16_MAX || type->is_vector ||
-	    (type_is_aggregate(type) && language == LANGUAGE_CXX))
+	    (type_is_aggregate(type) && type->language == LANGUAGE_CXX && type->size == 1))
 		return false;
 	if (all_on_stack) {
 		take_stack(placer, type->size);
@@ -56,8 +57,13 @@ static bool skip_parameter(struct placer *placer, const struct type *type, enum 
 		if (isa->abi.floats_shadow_integers)
 			take_word(placer);
 	} else {
-		if (type->size > isa->pointer_size || !is_plain_words(type, 0))
+		bool is_pair = type_is_aggregate(type) && type->size <= isa->abi.largest_register_result &&
+			       placer->next_integer[0] != REG_NONE && placer->next_integer[1] != REG_NONE;
+
+		if ((type->size > isa->pointer_size && !is_pair) || !is_plain_words(type, 0))
 			return false;
+		if (type->size > isa->pointer_size)
+			take_word(placer);
 		take_word(placer);
 	}
 	return true;
@@ -80,7 +86,8 @@ static uint32_t stated_place(const struct isa *isa, const struct parameter *para
 
 static bool returns_in_memory(const struct isa *isa, const struct type *result)
 {
-	return type_is_aggregate(result) && result->size > isa->abi.largest_register_result;
+	return type_is_aggregate(result) &&
+	       (result->size > isa->abi.largest_register_result || class_is_passed_by_address(result));
 }
 
 /* Fills `places` as the convention has it, and returns for how many parameters that is certain. */
@@ -96,13 +103,14 @@ static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prot
 	if (returns_in_memory(isa, result))
 		*result_place =
 			isa->abi.result_address == REG_NONE ? take_word(&placer) : isa->abi.result_address;
-	else if (type_is_aggregate(result) && prototype->language == LANGUAGE_CXX)
+	else if (result->is_declaration)
 		return 0;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct parameter *parameter = &prototype->parameters[i];
 
-		if (parameter->type->bare->kind != TYPE_POINTER) {
-			if (!skip_parameter(&placer, parameter->type->bare, prototype->language))
+		if (parameter->type->bare->kind != TYPE_POINTER &&
+		    !class_is_passed_by_address(parameter->type->bare)) {
+			if (!skip_parameter(&placer, parameter->type->bare))
 				return i;
 			continue;
 		}
@@ -125,13 +133,18 @@ size_t arguments_place(const struct isa *isa, const struct prototype *prototype,
 	size_t count = 0;
 
 	if (result_place != REG_NONE)
-		arguments[count++] = (struct argument){ result_place, prototype->result };
+		arguments[count++] = (struct argument){ result_place, prototype->result, true, true };
 	for (uint32_t i = 0; i < parameters; i++) {
-		const struct type *target = pointer_target(prototype->parameters[i].type);
+		const struct type *type = prototype->parameters[i].type->bare;
+		bool is_object = i < certain && class_is_passed_by_address(type);
+		const struct type *target = is_object ? type : pointer_target(type);
 		uint32_t place = i < certain ? places[i] : stated_place(isa, &prototype->parameters[i]);
 
 		if (target && (place < REG_COUNT || place >= PLACE_STACK))
-			arguments[count++] = (struct argument){ place, target };
+			arguments[count++] =
+				(struct argument){ place, target,
+						   .is_single = is_object || *type->name == '&' ||
+								prototype->parameters[i].is_this };
 	}
 	return count;
 }

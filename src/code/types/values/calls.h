@@ -9,6 +9,8 @@ enum { PLACE_STACK = 256 };
 struct argument {
 	uint32_t place;
 	const struct type *target; /* what it points to */
+	bool is_single; /* as in struct known_pointer */
+	bool is_result; /* the callee makes its result there */
 };
 
 enum { MAX_ARGUMENTS = 20 };
