@@ -18,6 +18,14 @@ void recording_tell(const struct session *session, const char *format, ...)
 	buffer_deinit(&line);
 }
 
+struct error *recording_choose_call_graph(const struct call_graph_options *options,
+					  struct call_graph *call_graph)
+{
+	*call_graph =
+		(struct call_graph){ .mode = options->by_frame_pointers ? CALL_GRAPH_FP : CALL_GRAPH_NONE };
+	return options->mode ? call_graph_parse(options->mode, call_graph) : NULL;
+}
+
 struct error *recording_start(struct session *session, struct recorder *recorder,
 			      struct record_request request, enum sampler_choice choice)
 {

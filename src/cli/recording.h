@@ -13,8 +13,27 @@
 	}
 #define FREQUENCY_OPTION(letter, offset) \
 	{ \
-		letter, "freq", OPTION_COUNT, offset, "HZ", "samples a second (perf 4000, ptrace 1000)" \
+		letter, "freq", OPTION_COUNT, offset, "HZ", \
+			"samples a second (perf 4000; ptrace and dwarf 1000)" \
 	}
+
+/* As typed. */
+struct call_graph_options {
+	bool by_frame_pointers;
+	const char *mode;
+};
+
+/* clang-format off */
+#define CALL_GRAPH_OPTIONS(offset) \
+	{ 'g', "call-chains", OPTION_FLAG, (offset) + offsetof(struct call_graph_options, by_frame_pointers), \
+	  NULL, "record callers too, by frame pointers" }, \
+	{ 0, "call-graph", OPTION_TEXT, (offset) + offsetof(struct call_graph_options, mode), "HOW", \
+	  "record callers by fp, or by dwarf[,SIZE], which needs no frame pointers" }
+/* clang-format on */
+
+/* As in perf, --call-graph decides the mode wherever -g stands. */
+MUST_USE struct error *recording_choose_call_graph(const struct call_graph_options *options,
+						   struct call_graph *call_graph);
 
 /* As recorder_open(), and says what will be recorded. */
 MUST_USE struct error *recording_start(struct session *session, struct recorder *recorder,

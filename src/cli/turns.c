@@ -38,6 +38,7 @@ struct error *turns_open(struct turns *turns, struct session *session, const str
 
 	struct record_request request = {
 		.frequency = options->frequency,
+		.call_graph = options->call_graph,
 		.streams = { turns->input.stream, options->shows_output ? STDERR_FILENO : turns->null,
 			     options->shows_output ? CHILD_INHERIT : turns->messages },
 		.measures_usage = true,

@@ -8,6 +8,7 @@ struct turn_options {
 	const char *const *commands[SIDES]; /* each ends with NULL */
 	const char *keep; /* the folder for old/ and new/; NULL keeps no recording */
 	unsigned frequency, most_runs;
+	struct call_graph call_graph;
 	enum sampler_choice sampler;
 	bool ignores_failure, shows_output;
 };

@@ -27,6 +27,7 @@ struct written_event {
 	bool has_call_chains;
 	uint64_t registers; /* a mask in perf's numbering */
 	bool is_deep;
+	bool has_unwound_chains; /* readers tell that by their limit, DEEP_MAX_STACK */
 };
 
 static inline bool written_event_has_data_mappings(const struct written_event *event)

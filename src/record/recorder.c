@@ -11,6 +11,8 @@ static void describe_ptrace(struct buffer *out, const struct record_request *req
 			      miss_counters_are_available() ? "cache and branch misses, " : "");
 	else
 		buffer_text(out, request->wants_memory ? "CPU time and registers" : "CPU time");
+	if (!request->is_deep && request->call_graph.mode == CALL_GRAPH_DWARF)
+		buffer_text(out, ", with whole stacks");
 	buffer_text(out, ", through ptrace");
 }
 
@@ -23,7 +25,7 @@ static struct error *choose(struct recorder *recorder, enum sampler_choice choic
 		return error_usage("--deep cannot record through perf: bursts are taken of threads that "
 				   "ptrace has stopped. Leave out --sampler perf");
 	if (choice != SAMPLER_PTRACE && !request->is_deep) {
-		request->omits_kernel_chains = request->wants_call_chains && perf_refuses_kernel_chains();
+		request->omits_kernel_chains = request->call_graph.mode && perf_refuses_kernel_chains();
 		refusal = perf_choose(request, &recorder->method);
 		recorder->uses_perf = !refusal;
 	}

@@ -5,6 +5,24 @@
 
 #include "base/text.h"
 
+struct error *call_graph_parse(const char *text, struct call_graph *call_graph)
+{
+	enum { MOST_COPIED = UINT16_MAX / 8 * 8 }; /* the kernel's limit */
+	uint64_t size = 0;
+
+	if (text_starts_with(text, "dwarf,")) {
+		if (!text_to_u64(text + strlen("dwarf,"), 0, &size) || !size || size > MOST_COPIED)
+			return error_usage("--call-graph %s: write the bytes of stack to copy, from 1 to %d",
+					   text, MOST_COPIED);
+	} else if (!text_has_word("fp dwarf", text)) {
+		return error_usage("--call-graph %s: write fp, dwarf or dwarf,SIZE. For other modes, use "
+				   "`perf record` itself",
+				   text);
+	}
+	*call_graph = (struct call_graph){ text_equal(text, "fp") ? CALL_GRAPH_FP : CALL_GRAPH_DWARF, size };
+	return NULL;
+}
+
 static bool is_program(const char *path)
 {
 	struct stat status;

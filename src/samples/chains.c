@@ -59,7 +59,7 @@ void warn_of_cut_chains(const struct recording_info *recording, uint64_t count, 
 	if (cut >= 1 && first && first->has_unwound_chains)
 		warnings_add(
 			warnings,
-			"%s: %.0f%% of the stacks fill the %u frames that `run --deep` keeps, and may lack "
+			"%s: %.0f%% of the stacks fill the %u frames that `hotlens run` keeps, and may lack "
 			"their outer callers.",
 			recording->name, MIN(cut, 100), first->max_stack);
 	else if (cut >= 1)

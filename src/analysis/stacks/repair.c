@@ -112,6 +112,17 @@ static bool is_surely_frameless(struct repairer *repairer, struct known_frame *f
 	return state.is_known && !state.is_walked;
 }
 
+bool repairer_is_broken_at(struct repairer *repairer, struct code_address callee,
+			   const struct code_address *caller)
+{
+	const struct known_frame *next = caller ? learn(repairer, *caller) : NULL;
+
+	if (next && (!caller->is_return || next->call.kind != CALL_NONE))
+		return false;
+	struct known_frame *frame = learn(repairer, callee);
+	return frame && is_surely_frameless(repairer, frame);
+}
+
 static bool is_same_function(const struct known_frame *a, const struct known_frame *b)
 {
 	return a && b && a->function.symbol && a->function.symbol == b->function.symbol &&

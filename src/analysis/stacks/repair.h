@@ -52,6 +52,13 @@ void repairer_deinit(struct repairer *repairer);
 /* `frames` may have the marks of enum frame_mark. Returns whether the result differs by more than those. */
 bool repairer_run(struct repairer *repairer, const struct code_address *frames, uint32_t count);
 
+/*
+ * Whether `callee` keeps no frame pointer at that place, and has no true caller in a repaired chain. `caller`
+ * is the next frame there, or NULL.
+ */
+bool repairer_is_broken_at(struct repairer *repairer, struct code_address callee,
+			   const struct code_address *caller);
+
 static inline struct known_edge *repairer_edge_slot(const struct repairer *repairer,
 						    const struct code_address *callee,
 						    const struct code_address *caller)

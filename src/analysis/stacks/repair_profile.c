@@ -227,3 +227,32 @@ void repair_profile(struct repairer *repairer, struct profile *profile)
 	table_deinit(&job.call_changes);
 	vec_deinit(&job.given);
 }
+
+/* At its first frame in user code. The frames far out are no measure: the C library ends most chains so. */
+static bool is_broken(struct repairer *repairer, const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (stack->frames[i].mode == MODE_USER)
+			return repairer_is_broken_at(repairer, stack->frames[i],
+						     i + 1 < stack->depth ? &stack->frames[i + 1] : NULL);
+	return false;
+}
+
+void warn_of_missing_frame_pointers(struct code_store *code, const struct profile *profile)
+{
+	enum { LEAST_PERCENT = 20, FEWEST_SAMPLES = 10 };
+	uint64_t all = 0, broken = 0;
+	struct repairer repairer;
+
+	repairer_init(&repairer, code);
+	array_for_each (hit, profile->hits, profile->hit_count) {
+		all += hit->tally.samples;
+		broken += hit->key.stack && is_broken(&repairer, hit->key.stack) ? hit->tally.samples : 0;
+	}
+	repairer_deinit(&repairer);
+	if (broken >= FEWEST_SAMPLES && percent_of(broken, all) >= LEAST_PERCENT)
+		warnings_add(code->warnings,
+			     "%.0f%% of the samples lack their callers, since they lie in code that keeps no "
+			     "frame pointer. Record with `hotlens run --call-graph dwarf`, which needs none.",
+			     percent_of(broken, all));
+}

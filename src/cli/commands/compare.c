@@ -15,6 +15,7 @@ enum { USUAL_MOST_RUNS = 40, USUAL_MOST_SECONDS = 120 };
 
 struct compare_settings {
 	struct turn_options turns;
+	struct call_graph_options call_graph;
 	struct diff_settings diff;
 	unsigned runs, most_runs, warm_ups;
 	double most_seconds; /* negative if not given */
@@ -36,6 +37,7 @@ static const struct option options[] = {
 	{ 0, "show-output", OPTION_FLAG, AT(turns.shows_output), NULL,
 	  "show what the commands print, on standard error" },
 	FREQUENCY_OPTION(0, AT(turns.frequency)),
+	CALL_GRAPH_OPTIONS(AT(call_graph)),
 	SAMPLER_OPTION(AT(turns.sampler)),
 	{ 0 },
 };
@@ -102,6 +104,8 @@ static struct error *complete(struct compare_settings *settings, const struct se
 	}
 	if (!error)
 		error = recording_check_runs("--warmup", settings->warm_ups, 0);
+	if (!error)
+		error = recording_choose_call_graph(&settings->call_graph, &settings->turns.call_graph);
 	return error ? error : diff_settings_complete(&settings->diff, SIDES, session);
 }
 

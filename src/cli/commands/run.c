@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "analysis/stacks/repair_profile.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
 #include "cli/recording.h"
@@ -9,6 +10,7 @@
 
 struct run_settings {
 	struct record_request request;
+	struct call_graph_options call_graph;
 	enum sampler_choice sampler;
 	unsigned repeats;
 	bool only_records, is_text;
@@ -20,8 +22,7 @@ static const struct option options[] = {
 	OUTPUT_OPTION(AT(request.output), " (perf.data)"),
 	{ 0, "repeat", OPTION_COUNT, AT(repeats), "N", "record so many runs, into the folder that -o names" },
 	FREQUENCY_OPTION('F', AT(request.frequency)),
-	{ 'g', "call-chains", OPTION_FLAG, AT(request.wants_call_chains), NULL,
-	  "record callers too, by frame pointers" },
+	CALL_GRAPH_OPTIONS(AT(call_graph)),
 	{ 0, "deep", OPTION_FLAG, AT(request.is_deep), NULL,
 	  "record whole stacks, and bursts of branches and data addresses" },
 	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
@@ -127,13 +128,18 @@ static struct error *record_and_open(struct session *session, struct run_setting
 
 	const char *path = settings->request.output;
 	struct error *error =
-		repeats ? record_repeatedly(session, settings, &count) : record_once(session, settings);
+		recording_choose_call_graph(&settings->call_graph, &settings->request.call_graph);
+	if (!error)
+		error = repeats ? record_repeatedly(session, settings, &count)
+				: record_once(session, settings);
 	if (error || !count)
 		return error;
 	if (settings->only_records)
 		return NULL;
 	error = report_command(session,
 			       (char *[]){ "-i", (char *)path, settings->is_text ? "--stdio" : NULL, NULL });
+	if (!error && settings->request.call_graph.mode == CALL_GRAPH_FP && !settings->request.is_deep)
+		warn_of_missing_frame_pointers(&session->input.code, &session->input.profile);
 	if (!error && !session->is_quiet)
 		run_summary_show(session, settings->request.is_deep);
 	return error;
@@ -154,6 +160,7 @@ struct error *run_command(struct session *session, char **words)
 		"  hotlens run -- ./program input.txt\n"
 		"  hotlens run -g -o before.data --record-only -- ./program\n"
 		"  hotlens run --repeat 5 -o before --record-only -- ./program\n"
+		"  hotlens run --call-graph dwarf -- ./program\n"
 		"  hotlens run --deep -- ./program\n"
 		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
 		groups,

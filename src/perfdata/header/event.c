@@ -29,8 +29,6 @@ enum attr_flag {
 	FLAG_DEFER_CALLCHAIN = 38,
 };
 
-enum { USUAL_MAX_STACK = 127 }; /* kernel.perf_event_max_stack */
-
 /* Zero where an old attr ends before the field. */
 static uint64_t attr_word(struct span attr, enum attr_offset offset, bool swap)
 {

@@ -11,6 +11,8 @@ enum precision {
 	PRECISION_ROUGH, /* it is some instructions later */
 };
 
+enum { USUAL_MAX_STACK = 127 }; /* kernel.perf_event_max_stack */
+
 struct event {
 	const char *name; /* as it is shown; on a hybrid processor, the same for each kind of core */
 	const char *recorded_name;
@@ -50,7 +52,8 @@ struct event {
 	bool has_late_registers; /* sampled registers are those of that later moment, even if exact */
 	bool is_from_spe;
 	bool is_traced; /* its samples are bursts (see records/burst.h), and stand for no time */
-	bool has_unwound_chains; /* by call frame information, as `run --deep` does: they skip no caller */
+	bool has_unwound_chains; /* by call frame information, as our ptrace sampler can: they skip no caller
+				  */
 	bool is_off_cpu; /* its samples are waits */
 	bool is_auxiliary; /* it measures nothing, and leads a group only because the PMU needs that */
 

@@ -145,6 +145,18 @@ static uint16_t call_stack_size(const struct header *header, const struct event 
 	return stated && text_to_u64(stated, 10, &size) && size <= UINT16_MAX ? size : USUAL_SIZE;
 }
 
+/* Our own sampler raises the limit of a chain only where it unwinds, and always unwinds beside bursts. */
+static bool has_unwound_chains(const struct header *header, const struct event *event)
+{
+	const char *writer = feature_string(header, FEATURE_VERSION);
+
+	if (!event_is_clock(event))
+		return false;
+	return (writer && text_starts_with(writer, "hotlens ") && event->max_stack > USUAL_MAX_STACK) ||
+	       (event->index + 1 < header->events.count &&
+		text_equal(header->events.items[event->index + 1]->recorded_name, BURST_EVENT_NAME));
+}
+
 void pmu_interpret_event(const struct header *header, struct event *event)
 {
 	enum family family = family_of(header);
@@ -159,9 +171,7 @@ void pmu_interpret_event(const struct header *header, struct event *event)
 	event->is_traced = event->type == EVENT_SOFTWARE &&
 			   text_equal(event->recorded_name, BURST_EVENT_NAME) &&
 			   event->sample_type & SAMPLE_RAW && event->sample_type & SAMPLE_BRANCH_STACK;
-	event->has_unwound_chains =
-		event_is_clock(event) && event->index + 1 < header->events.count &&
-		text_equal(header->events.items[event->index + 1]->recorded_name, BURST_EVENT_NAME);
+	event->has_unwound_chains = has_unwound_chains(header, event);
 	event->is_auxiliary = strstr(event->recorded_name, "mem-loads-aux") ||
 			      (family == FAMILY_OTHER && event->type == EVENT_RAW && event->group_size > 1 &&
 			       event->config == INTEL_MEM_LOADS_AUX);

@@ -50,7 +50,7 @@ static void describe_time(struct perf_event_attr *attr, const struct written_eve
 	attr->sample_freq = event->frequency;
 	attr->sample_type |=
 		(event->has_call_chains ? SAMPLE_CALLCHAIN : 0) | (event->registers ? SAMPLE_REGS_USER : 0);
-	attr->sample_max_stack = event->is_deep ? DEEP_MAX_STACK : 0;
+	attr->sample_max_stack = event->has_unwound_chains ? DEEP_MAX_STACK : 0;
 	attr->sample_regs_user = event->registers;
 	attr->mmap = 1;
 	attr->mmap2 = 1;

@@ -22,18 +22,34 @@ static const struct perf_method methods[] = {
 	  .is_for_memory = true },
 };
 
+/* A sample with a copy of the stack is a hundred times as large, so perf's usual rate would fill a disk. */
+enum { FREQUENCY_WITH_STACKS = 1000 };
+
+/* To be freed; NULL if no callers are wanted. A bare -g would leave the mode to perf's configuration. */
+static char *call_graph_option(struct call_graph call_graph)
+{
+	if (call_graph.mode != CALL_GRAPH_DWARF)
+		return call_graph.mode ? xstrdup("--call-graph=fp") : NULL;
+	return call_graph.stack_size ? xasprintf("--call-graph=dwarf,%u", call_graph.stack_size)
+				     : xstrdup("--call-graph=dwarf");
+}
+
 /* Starts perf. `ending` has the options that say where the recording goes. */
 static struct error *start(const struct record_request *request, const struct perf_method *method,
 			   const char *const *ending, const int streams[3], pid_t *perf)
 {
-	char *frequency = request->frequency ? xasprintf("--freq=%u", request->frequency) : NULL;
+	unsigned rate = request->frequency
+				?: request->call_graph.mode == CALL_GRAPH_DWARF ? FREQUENCY_WITH_STACKS
+										: 0;
+	char *frequency = rate ? xasprintf("--freq=%u", rate) : NULL;
+	char *call_graph = call_graph_option(request->call_graph);
 	/* Following BPF programs takes a side thread, which perf waits a whole second for. */
 	const char *const *parts[] = {
 		(const char *[]){ "perf", request->buildid_dir ? "--buildid-dir" : NULL, request->buildid_dir,
 				  NULL },
 		(const char *[]){ "record", "--quiet", "--no-bpf-event", frequency, NULL },
-		(const char *[]){ request->wants_call_chains ? "-g" : NULL,
-				  request->omits_kernel_chains ? "--user-callchains" : NULL, NULL },
+		(const char *[]){ call_graph, request->omits_kernel_chains ? "--user-callchains" : NULL,
+				  NULL },
 		(const char *[]){ *method->events.list ? "-e" : NULL, method->events.list, NULL },
 		method->options,
 		ending,
@@ -48,6 +64,7 @@ static struct error *start(const struct record_request *request, const struct pe
 	struct error *error = child_start(words.items, streams, perf);
 	vec_deinit(&words);
 	free(frequency);
+	free(call_graph);
 	return error;
 }
 
@@ -86,7 +103,7 @@ bool perf_refuses_kernel_chains(void)
 {
 	bool works = false;
 
-	error_destroy(try_method(&(struct record_request){ .wants_call_chains = true },
+	error_destroy(try_method(&(struct record_request){ .call_graph.mode = CALL_GRAPH_FP },
 				 &(struct perf_method){ .options = { "-e", "cpu-clock" } }, &works));
 	return !works;
 }
@@ -129,7 +146,7 @@ static struct error *try_memory_events(const struct record_request *request, str
 						.needs_hardware = true,
 						.events = choices[i] };
 		/* A trace has no callers. */
-		if (!choices[i].is_trace || !request->wants_call_chains)
+		if (!choices[i].is_trace || !request->call_graph.mode)
 			error = try_method(request, method, works);
 	}
 	return error;

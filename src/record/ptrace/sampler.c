@@ -25,13 +25,14 @@ struct sampler {
 	struct error *error;
 };
 
-/* A burst is long beside the time between ticks, so the next tick waits as long as the thread did. */
+/* A burst or a deep stack is long beside the time between ticks, so the next waits as long as the thread did.
+ */
 static void take_sample(struct sampler *sampler, struct traced_thread *thread)
 {
 	uint64_t start = clock_now();
 
 	accounting_sample(&sampler->accounting, thread);
-	if (sampler->request->is_deep)
+	if (sampler->accounting.unwinder)
 		sampler->due += clock_now() - start;
 }
 
@@ -107,18 +108,21 @@ static void follow(struct sampler *sampler)
 	}
 }
 
-static void begin_deep(struct sampler *sampler)
+static void begin_extras(struct sampler *sampler)
 {
 	struct accounting *accounting = &sampler->accounting;
 
-	accounting->unwinder = live_unwinder_create(&accounting->mappings);
+	if (accounting->writer.event.has_unwound_chains)
+		accounting->unwinder = live_unwinder_create(&accounting->mappings);
+	if (!sampler->request->is_deep)
+		return;
 	accounting->bursts = bursts_create(&accounting->mappings, sampler->warnings);
 	sampler->counters =
 		miss_counters_open(sampler->command.pid, &accounting->mappings, sampler->warnings);
 }
 
 /* It does nothing after a plain recording. */
-static void end_deep(struct sampler *sampler)
+static void end_extras(struct sampler *sampler)
 {
 	miss_counters_close(sampler->counters);
 	bursts_destroy(sampler->accounting.bursts);
@@ -152,8 +156,7 @@ static void *trace(void *context)
 			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 	struct sampler *sampler = context;
 
-	if (sampler->request->is_deep)
-		begin_deep(sampler);
+	begin_extras(sampler);
 	if (ptrace(PTRACE_SEIZE, sampler->command.pid, 0L, options) != 0 ||
 	    !command_release(&sampler->command)) {
 		sampler->error = error_append(
@@ -164,7 +167,7 @@ static void *trace(void *context)
 		ask_for_short_slices();
 		follow(sampler);
 	}
-	end_deep(sampler);
+	end_extras(sampler);
 	return NULL;
 }
 
@@ -186,8 +189,9 @@ struct error *sampler_record(const struct record_request *request, struct warnin
 			     struct record_outcome *outcome)
 {
 	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
-				       request->wants_call_chains || request->is_deep,
-				       request->wants_memory ? cpu_register_mask() : 0, request->is_deep };
+				       request->call_graph.mode || request->is_deep,
+				       request->wants_memory ? cpu_register_mask() : 0, request->is_deep,
+				       request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep };
 	struct sampler sampler = { .request = request, .warnings = warnings, .outcome = outcome };
 	struct error *error;
 
