@@ -11,6 +11,7 @@ unit_tests = [
   'unit/code/test_symbol_names.c',
   'unit/code/test_typer.c',
   'unit/debuginfo/test_range_map.c',
+  'unit/debuginfo/test_places.c',
   'unit/debuginfo/test_source_files.c',
   'unit/isa/test_decoders.c',
   'unit/isa/test_disassembler.c',

@@ -11,14 +11,21 @@ struct missing_binary {
 	const char *problem;
 };
 
+static bool admits(const struct code_store *code, struct code_address ip)
+{
+	return code_admits_module(code, ip.module) &&
+	       (!code->symbols.names.count || code_admits(code, code_resolve(code, ip)));
+}
+
+/* Where frames are filtered, a caller may be what is shown. */
 static bool admits_any_hit(const struct code_store *code, const struct profile *profile)
 {
-	for (size_t i = 0; i < profile->hit_count; i++) {
-		struct code_address ip = profile->hits[i].key.ip;
-
-		if (code_admits_module(code, ip.module) &&
-		    (!code->symbols.names.count || code_admits(code, code_resolve(code, ip))))
+	array_for_each (hit, profile->hits, profile->hit_count) {
+		if (admits(code, hit->key.ip))
 			return true;
+		for (uint32_t i = 1; code->lists_inlined && hit->key.stack && i < hit->key.stack->depth; i++)
+			if (admits(code, hit->key.stack->frames[i]))
+				return true;
 	}
 	return false;
 }

@@ -4,17 +4,20 @@
 
 #include "base/patterns.h"
 #include "base/text.h"
+#include "debuginfo/sources/owner.h"
+#include "debuginfo/sources/places.h"
 #include "perfdata/unsampled.h"
 
 bool file_is_foreign(const struct source_file *file)
 {
-	static const char *const places[] = {
-		"*/usr/include/*", "/usr/*/include/*",	  "/usr/lib*/*",   "/usr/src/debug/*",
-		"*/include/c++/*", "*/lib/gcc/*",	  "*/lib/clang/*", "/nix/store/*",
-		"/rustc/*",	   "*/.cargo/registry/*",
-	};
+	return file && source_file_owner(file) == SOURCE_OF_OTHERS;
+}
 
-	return file && text_matches_any(file->path, places, ARRAY_SIZE(places));
+/* What a distribution installs under /usr is for reading. */
+static bool is_checked_out(const struct source_file *file)
+{
+	return *file->path == '/' && !text_starts_with(file->path, "/usr/src/debug/") &&
+	       !text_starts_with(file->path, "/usr/share/") && access(file->path, F_OK) == 0;
 }
 
 /* They are also shipped beside programs. */
@@ -38,17 +41,59 @@ bool request_is_runtime(const struct binary_request *request)
 					       (request->path && text_equal(request->path, PAGE_FAULT_PATH)));
 }
 
-bool image_is_foreign(const struct image *image)
+static bool is_installed(const struct image *image)
 {
 	static const char *const places[] = {
 		"/usr/lib*/*", "/lib*/*", "/usr/bin/*",	      "/usr/sbin/*",
-		"/bin/*",      "/sbin/*", "/usr/*-linux-*/*", "/nix/store/*",
+		"/bin/*",      "/sbin/*", "/usr/*-linux-*/*",
 	};
+	const struct binary_request *request = &image->request;
+
+	return text_matches_any(request->path, places, ARRAY_SIZE(places)) ||
+	       is_runtime_library(request->path) ||
+	       path_is_packaged(request->path, (struct program_places){ .executable = request->program });
+}
+
+bool image_is_foreign(struct image *image)
+{
+	const struct binary_search *search = binary_search_of(image->binary);
 
 	/* Whoever profiles a kernel for its structs builds it too. */
-	return !binary_format(image->binary).is_kernel &&
-	       (text_matches_any(image->request.path, places, ARRAY_SIZE(places)) ||
-		is_runtime_library(image->request.path));
+	if (image->is_foreign == CHOICE_UNMADE)
+		image->is_foreign = !binary_format(image->binary).is_kernel && is_installed(image) &&
+						    !path_is_one_of(image->request.path, search->own_paths,
+								    search->own_path_count)
+					    ? CHOICE_YES
+					    : CHOICE_NO;
+	return image->is_foreign == CHOICE_YES;
+}
+
+/* The program, or a library that is named after it, as libpython3.so is after python3. */
+static bool is_of_program(const struct binary_request *request)
+{
+	const char *name = path_base(request->path),
+		   *program = request->program ? path_base(request->program) : "";
+	size_t length = strcspn(program, "0123456789-._");
+
+	return !path_is_of_library(request->path) ||
+	       (length && text_starts_with(name, "lib") &&
+		strcspn(name + strlen("lib"), "0123456789-._") == length &&
+		strncmp(name + strlen("lib"), program, length) == 0);
+}
+
+enum owner_rank source_rank(struct image *image, const struct source_file *file)
+{
+	enum source_owner owner = file ? source_file_owner(file) : SOURCE_OF_BINARY;
+
+	if (owner == SOURCE_NAMED_OWN)
+		return RANK_OWN;
+	if (request_is_runtime(&image->request))
+		return RANK_RUNTIME;
+	if (owner == SOURCE_OF_OTHERS)
+		return RANK_HEADER;
+	if (!image_is_foreign(image) || (file && is_checked_out(file)))
+		return RANK_OWN;
+	return is_of_program(&image->request) ? RANK_PROGRAM : RANK_INSTALLED;
 }
 
 /* Rust and Go do not say where a type is declared. */
@@ -80,6 +125,7 @@ bool type_is_foreign(struct typer *typer, const struct type *type, bool has_only
 		return true;
 	const struct source_file *file = typer_declared_at(typer, type, &debuginfo).file;
 
-	return file_is_foreign(file) ||
-	       (has_only_foreign_users && !(file && *file->path == '/' && access(file->path, F_OK) == 0));
+	if (file && source_file_owner(file) != SOURCE_OF_BINARY)
+		return file_is_foreign(file);
+	return has_only_foreign_users && !(file && is_checked_out(file));
 }

@@ -4,6 +4,7 @@ struct function_sorter {
 	struct sampled_functions *functions;
 	struct code_store *code;
 	const struct profile *profile;
+	bool is_unfiltered;
 	const struct binary *last_binary;
 	const struct symbol *last_symbol; /* neighbours in the profile are mostly in one symbol */
 	struct sampled_function *sampled; /* that of the last symbol, or NULL if it is filtered out */
@@ -14,11 +15,13 @@ static void add(struct function_sorter *sorter, enum counted_kind kind, struct c
 {
 	struct resolved_address resolved = code_resolve(sorter->code, ip);
 
-	if (resolved.symbol != sorter->last_symbol || resolved.image->binary != sorter->last_binary) {
+	if (resolved.symbol != sorter->last_symbol || resolved.image->binary != sorter->last_binary ||
+	    code_filters_by_frame(sorter->code)) {
 		struct function_key key = function_key_of(resolved.image, resolved.symbol);
 		bool is_wanted =
-			code_admits(sorter->code, resolved) ||
-			code_admits(sorter->code, (struct resolved_address){ key.image, key.symbol, 0 });
+			sorter->is_unfiltered || code_admits(sorter->code, resolved) ||
+			code_admits_frame(sorter->code, (struct resolved_address){ key.image, key.symbol, 0 },
+					  NULL);
 
 		sorter->sampled = is_wanted ? table_insert(&sorter->functions->table, &key, NULL) : NULL;
 		if (sorter->sampled) {
@@ -43,7 +46,8 @@ static void add_all(struct function_sorter *sorter, enum counted_kind kind, cons
 	for (size_t i = 0; i < count; i++) {
 		const struct code_address *ip = (const void *)((const uint8_t *)items + i * item_size);
 
-		modules[ip->module] = modules[ip->module] || code_admits_module(code, ip->module);
+		modules[ip->module] =
+			modules[ip->module] || sorter->is_unfiltered || code_admits_module(code, ip->module);
 	}
 	code_prepare(code, modules, 0);
 	for (size_t i = 0; i < count; i++) {
@@ -55,10 +59,10 @@ static void add_all(struct function_sorter *sorter, enum counted_kind kind, cons
 	free(modules);
 }
 
-void sampled_functions_init(struct sampled_functions *functions, struct code_store *code,
-			    const struct profile *profile)
+static void sort_by_function(struct sampled_functions *functions, struct code_store *code,
+			     const struct profile *profile, bool is_unfiltered)
 {
-	struct function_sorter sorter = { .functions = functions, .code = code, .profile = profile };
+	struct function_sorter sorter = { functions, code, profile, .is_unfiltered = is_unfiltered };
 
 	functions->table = TABLE_OF(struct sampled_function, key);
 	add_all(&sorter, COUNTED_HIT, profile->hits, profile->hit_count, sizeof *profile->hits);
@@ -68,6 +72,18 @@ void sampled_functions_init(struct sampled_functions *functions, struct code_sto
 	for (size_t i = 0; i < profile->edge_count; i++)
 		if (code_admits_module(code, profile->edges[i].key.to.module))
 			add(&sorter, COUNTED_ENTRY, profile->edges[i].key.to, &profile->edges[i]);
+}
+
+void sampled_functions_init(struct sampled_functions *functions, struct code_store *code,
+			    const struct profile *profile)
+{
+	sort_by_function(functions, code, profile, false);
+}
+
+void sampled_functions_init_unfiltered(struct sampled_functions *functions, struct code_store *code,
+				       const struct profile *profile)
+{
+	sort_by_function(functions, code, profile, true);
 }
 
 void sampled_functions_deinit(struct sampled_functions *functions)

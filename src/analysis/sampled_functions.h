@@ -40,9 +40,11 @@ struct sampled_functions {
 	struct table table; /* of struct sampled_function */
 };
 
-/* Takes in all of `profile` that --dsos and --symbols let through. */
+/* Takes in all of `profile` that --dsos and --symbols let through; or all of it. */
 void sampled_functions_init(struct sampled_functions *functions, struct code_store *code,
 			    const struct profile *profile);
+void sampled_functions_init_unfiltered(struct sampled_functions *functions, struct code_store *code,
+				       const struct profile *profile);
 void sampled_functions_deinit(struct sampled_functions *functions);
 
 uint32_t counted_event(enum counted_kind kind, const struct counted_item *counted);

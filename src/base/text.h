@@ -49,6 +49,12 @@ static inline const char *path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+/* By its name, as in "libz.so" or "libz.so.1". */
+static inline bool path_is_of_library(const char *path)
+{
+	return text_ends_with(path, ".so") || strstr(path_base(path), ".so.");
+}
+
 /* False unless all of `text` is one number without a sign. Base 0 also takes "0x". */
 bool text_to_u64(const char *text, int base, uint64_t *value);
 

@@ -118,6 +118,16 @@ const char *binary_problem(const struct binary *binary)
 	return binary->problem;
 }
 
+const struct binary_request *binary_request_of(const struct binary *binary)
+{
+	return &binary->request;
+}
+
+const struct binary_search *binary_search_of(const struct binary *binary)
+{
+	return binary->finder->search;
+}
+
 const char *binary_path(const struct binary *binary)
 {
 	return binary->path;

@@ -21,6 +21,8 @@ struct binary_search {
 	const char *symfs, *buildid_dir, *vmlinux, *kallsyms;
 	const char *const *folders; /* --search-path */
 	size_t folder_count;
+	const char *const *own_paths; /* --own */
+	size_t own_path_count;
 	bool ignore_vmlinux;
 	bool stays_offline; /* no debuginfod server is asked */
 	bool keep_mangled; /* --no-demangle */
@@ -68,6 +70,10 @@ void binary_close(struct binary *binary);
  * kallsyms.
  */
 const char *binary_problem(const struct binary *binary);
+
+/* What it was opened by, and how it was looked for. */
+const struct binary_request *binary_request_of(const struct binary *binary);
+const struct binary_search *binary_search_of(const struct binary *binary);
 
 /* The file that the bytes come from, or NULL. */
 const char *binary_path(const struct binary *binary);

@@ -40,6 +40,7 @@ struct binary_request {
 	/* Where it lay at run time. Of a file or anonymous memory, this is the first mapping of its code. */
 	uint64_t start, size, offset;
 	struct mapping_process process;
+	const char *program; /* the path of what that process ran; NULL if unknown */
 	uint32_t last_pid; /* of the last process that mapped it */
 
 	/* A few distinct sampled offsets, to check the file by if it has no build id. */

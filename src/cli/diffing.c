@@ -13,6 +13,8 @@ const struct option diff_options[] = {
 	  "change (the default): absolute costs, with intervals;\n"
 	  "perf's delta, delta-abs, ratio or wdiff:OLD,NEW;\n"
 	  "or cycles, for the blocks of branch recordings" },
+	{ 0, "children", OPTION_CHOICE, AT(diff.report.children), NULL,
+	  "add what a row's callees cost (no)" },
 	{ 0, "normalize", OPTION_FLAG, AT(diff.normalizes), NULL,
 	  "scale to equal totals, for runs of different length" },
 	{ 0, "fail-above", OPTION_NUMBER, AT(diff.fail_above), "PERCENT",
@@ -94,6 +96,7 @@ static struct error *check_view(const struct diff_settings *settings, size_t rec
 		{ is_paired && diff->percent_limit > 0, "--percent-limit" },
 		{ !settings->function && diff->normalizes, "--normalize" },
 		{ diff->report.sort, "--sort" },
+		{ diff->report.children == CHOICE_YES, "--children" },
 		{ diff->report.percentage, "--percentage" },
 		{ diff->order != 1, "--order" },
 		{ diff->fail_above >= 0, "--fail-above" },

@@ -40,6 +40,9 @@ const struct option code_options[] = {
 	  "read the kernel's modules; hotlens always does" },
 	{ 0, "demangle", OPTION_CLEAR, SEARCH(keep_mangled), NULL,
 	  "show C++, Rust, D and OCaml names as in the source (yes)" },
+	{ 0, "own", OPTION_LIST, AT(own_paths), "PATH",
+	  "your own code is this folder, source file or binary\n"
+	  "(all but the system's, libraries' and dependencies')" },
 	{ 0, "threads", OPTION_COUNT, AT(request.files.threads), "N",
 	  "work on this many threads (one a processor)" },
 	{ 0 },
@@ -77,6 +80,8 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 		search->buildid_dir = configured_cache(&session->config);
 	search->folders = session->search_path.items;
 	search->folder_count = session->search_path.count;
+	search->own_paths = session->own_paths.items;
+	search->own_path_count = session->own_paths.count;
 	if (session->inputs.count) {
 		session->request.files.input = session->inputs.items[0];
 		session->request.files.more_inputs = session->inputs.items + 1;
@@ -181,5 +186,6 @@ int session_finish(struct session *session, struct error *error)
 	perfconfig_deinit(&session->config);
 	vec_deinit(&session->inputs);
 	vec_deinit(&session->search_path);
+	vec_deinit(&session->own_paths);
 	return code;
 }

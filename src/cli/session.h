@@ -10,7 +10,7 @@
 struct session {
 	/* Settings, which the tables below fill. */
 	struct input_request request;
-	struct words_given inputs, search_path;
+	struct words_given inputs, search_path, own_paths;
 	const char *colour;
 	bool is_quiet, is_forced, reads_modules, has_no_pager;
 

@@ -39,6 +39,7 @@ void image_deinit(struct image *image)
 	free((void *)image->callee_kinds);
 	free((void *)image->listed.answers);
 	free(image->listed.is_taken);
+	table_deinit(&image->listed.frames);
 	binary_close(image->binary);
 	pthread_mutex_destroy(&image->lock);
 }

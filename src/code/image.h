@@ -14,6 +14,7 @@ struct listed_symbols {
 	struct once answers_made, names_found;
 	bool *is_taken; /* for each name in the list: whether it is exactly a symbol's */
 	size_t name_count;
+	struct table frames; /* what frame_is_listed() remembers, under the image's lock */
 };
 
 /* A function that code_function() has decoded for good. */
@@ -36,6 +37,7 @@ struct image {
 	const struct isa *isa; /* NULL if its code cannot be listed */
 	const struct symbol *symbols; /* as binary_symbols() gives them */
 	size_t symbol_count;
+	_Atomic uint8_t is_foreign; /* an enum choice, which image_is_foreign() keeps here */
 
 	/* Private. */
 	struct warnings *warnings;

@@ -33,7 +33,8 @@ static void expand_frames(struct code_location *location, const struct frame *in
 	for (const struct frame *frame = innermost; frame; line = frame->call, frame = frame->caller, count++)
 		frames[count] = (struct code_location){ location->ip,	location->resolved,
 							line,		frame->caller ? frame : NULL,
-							&frames[count], 1 };
+							&frames[count], 1,
+							frame };
 	location->frames = frames;
 	location->frame_count = count;
 }
@@ -54,6 +55,7 @@ static void locate(struct resolution *resolution, const struct ordered *order, s
 			 resolution->needs & DEBUG_FRAMES ? frames : NULL);
 	for (size_t i = 0; i < count; i++) {
 		locations[order[i].index].line = lines[i];
+		locations[order[i].index].frame = frames[i];
 		if (frames[i] && frames[i]->caller)
 			expand_frames(&locations[order[i].index], frames[i], &resolution->arenas[worker]);
 	}

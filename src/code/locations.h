@@ -19,6 +19,7 @@ struct code_location {
 	 */
 	const struct code_location *frames;
 	uint32_t frame_count;
+	const struct frame *frame; /* DEBUG_FRAMES: the one that `line` is in, inlined or not; may be NULL */
 };
 
 struct code_locations {

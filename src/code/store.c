@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/threads/parallel.h"
 #include "code/symbol_names.h"
 #include "machine/listed_ids.h"
@@ -9,6 +10,7 @@
 struct image_slot {
 	uint32_t module; /* the first that has it */
 	const char *path; /* that module's, or another's that exists here */
+	const char *program; /* as in the request */
 	struct once opened;
 	struct image image;
 };
@@ -19,6 +21,11 @@ struct known_binary {
 		struct build_id build_id;
 	} key;
 	struct image_slot *slot;
+};
+
+struct process_program {
+	uint32_t pid;
+	const char *path;
 };
 
 struct preparation {
@@ -33,6 +40,7 @@ void code_store_init(struct code_store *code, struct machine *machine)
 	code->finder = machine->finder;
 	code->typer = typer_create();
 	code->by_build_id = TABLE_OF(struct known_binary, key);
+	code->programs = TABLE_OF(struct process_program, pid);
 	code_store_follow(code);
 }
 
@@ -47,6 +55,7 @@ void code_store_share(struct code_store *second, const struct code_store *code, 
 					       code->threads,
 					       code->is_verbose,
 					       code->keeps_functions,
+					       code->lists_inlined,
 					       typer_create(),
 					       .finder = code->finder };
 	second->progress = progress;
@@ -81,6 +90,7 @@ void code_store_deinit(struct code_store *code)
 	vec_deinit(&code->slots);
 	vec_deinit(&code->modules);
 	table_deinit(&code->by_build_id);
+	table_deinit(&code->programs);
 }
 
 static struct image_slot *new_slot(uint32_t module, const char *path)
@@ -121,6 +131,17 @@ static struct image_slot *slot_for(struct code_store *code, uint32_t module)
 	return slot;
 }
 
+/* A process maps its program before its libraries. */
+static void note_program(struct code_store *code, struct image_slot *slot,
+			 const struct binary_request *request)
+{
+	struct process_program *program = table_insert(&code->programs, &request->process.pid, NULL);
+
+	if (!path_is_of_library(request->path))
+		program->path = request->path;
+	slot->program = program->path;
+}
+
 void code_store_follow(struct code_store *code)
 {
 	struct modules *modules = &code->machine->modules;
@@ -130,6 +151,9 @@ void code_store_follow(struct code_store *code)
 	listed_ids_apply(modules, code->machine->header);
 	for (uint32_t module = code->slots.count; module < modules->list.count; module++) {
 		vec_push(&code->slots, slot_for(code, module));
+		if (code->slots.items[module]->module == module &&
+		    modules->list.items[module].request.kind == BINARY_FILE)
+			note_program(code, code->slots.items[module], &modules->list.items[module].request);
 		if (modules->list.items[module].request.kind == BINARY_KERNEL && !code->search->kernel) {
 			code->kernel = modules->list.items[module].request;
 			code->search->kernel = &code->kernel;
@@ -145,6 +169,7 @@ struct image *code_image(const struct code_store *code, uint32_t module)
 		struct module first = *code_module(code, slot->module);
 
 		first.request.path = slot->path;
+		first.request.program = slot->program;
 		image_init(&slot->image, code->finder, &first.request, code->search->machine, code->warnings);
 		slot->image.index = slot->module;
 		slot->image.name = first.name;
@@ -197,11 +222,21 @@ bool code_admits_module(const struct code_store *code, uint32_t module)
 	       (asked->request.kind == BINARY_KERNEL && name_list_admits(&code->dsos, VMLINUX_NAME));
 }
 
-bool code_admits(const struct code_store *code, struct resolved_address resolved)
+bool code_admits_frame(const struct code_store *code, struct resolved_address resolved,
+		       const struct frame *frame)
 {
 	return code_admits_module(code, resolved.image->index) &&
 	       (!code->symbols.names.count ||
-		(resolved.symbol && symbol_is_listed(resolved.image, resolved.symbol, &code->symbols)));
+		(resolved.symbol && symbol_is_listed(resolved.image, resolved.symbol, &code->symbols)) ||
+		(frame && frame_is_listed(resolved.image, frame, &code->symbols)));
+}
+
+bool code_admits(const struct code_store *code, struct resolved_address resolved)
+{
+	struct debuginfo *debuginfo = code_filters_by_frame(code) ? image_debuginfo(resolved.image) : NULL;
+
+	return code_admits_frame(code, resolved,
+				 debuginfo ? debuginfo_frame_at(debuginfo, resolved.address) : NULL);
 }
 
 bool *code_module_set(const struct code_store *code)

@@ -21,6 +21,7 @@ struct code_store {
 	bool is_verbose;
 
 	bool keeps_functions; /* set it for a command that comes back to them; see code_function() */
+	bool lists_inlined; /* set it if --symbols is to select the inlined copies of its functions too */
 	struct typer *typer;
 
 	/* Private. */
@@ -30,6 +31,7 @@ struct code_store {
 	VEC(struct image_slot *) slots; /* by module; modules with one build id share one */
 	VEC(struct module) modules; /* a second handle's copy of the machine's */
 	struct table by_build_id;
+	struct table programs; /* by process */
 };
 
 void code_store_init(struct code_store *code, struct machine *machine);
@@ -69,9 +71,19 @@ uint32_t code_image_index(const struct code_store *code, uint32_t module);
 /* The image of a module; NULL if it has not been opened, or if it is an earlier module's. */
 struct image *code_opened_image(const struct code_store *code, uint32_t module);
 
+/* Whether the filters may admit a part of a symbol. */
+static inline bool code_filters_by_frame(const struct code_store *code)
+{
+	return code->lists_inlined && code->symbols.names.count;
+}
+
 /* --dsos, by a module's name or its path; and that with --symbols. */
 bool code_admits_module(const struct code_store *code, uint32_t module);
 bool code_admits(const struct code_store *code, struct resolved_address resolved);
+
+/* The same for one of the frames there, which may be NULL. Those that it is inlined into count too. */
+bool code_admits_frame(const struct code_store *code, struct resolved_address resolved,
+		       const struct frame *frame);
 
 /*
  * Opens the modules for which `wanted` is set, side by side, and reads ahead what `needs` (enum debug_need)

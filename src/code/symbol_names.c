@@ -295,6 +295,43 @@ bool symbol_is_listed(struct image *image, const struct symbol *symbol, const st
 	return admission.is_admitted;
 }
 
+struct listed_frame {
+	const struct frame *frame;
+	bool is_listed;
+};
+
+static bool frame_is_named(struct image *image, const struct frame *frame, const struct name_list *list)
+{
+	char *signature = frame->linkage_name ? demangle(frame->linkage_name, true) : NULL;
+	struct admission admission = {
+		image, list, name_list_has(list, frame->name) || (signature && name_list_has(list, signature))
+	};
+
+	free(signature);
+	if (!admission.is_admitted)
+		frame_visit_matches(frame, list, admit_unless_taken, &admission);
+	return admission.is_admitted;
+}
+
+bool frame_is_listed(struct image *image, const struct frame *frame, const struct name_list *list)
+{
+	struct table *frames = &image->listed.frames;
+	bool is_listed = false, is_new;
+
+	pthread_mutex_lock(&image->lock);
+	if (!frames->key_size)
+		*frames = TABLE_OF(struct listed_frame, frame);
+	for (; frame && !is_listed; frame = frame->caller) {
+		struct listed_frame *known = table_insert(frames, &frame, &is_new);
+
+		if (is_new)
+			known->is_listed = frame_is_named(image, frame, list);
+		is_listed = known->is_listed;
+	}
+	pthread_mutex_unlock(&image->lock);
+	return is_listed;
+}
+
 struct nearness {
 	const char *typed;
 	unsigned distance;

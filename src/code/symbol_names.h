@@ -43,6 +43,9 @@ bool frame_answers_to(const struct frame *frame, const char *typed);
  */
 bool symbol_is_listed(struct image *image, const struct symbol *symbol, const struct name_list *list);
 
+/* Likewise: whether the list has the frame's function, or one that it is inlined into. */
+bool frame_is_listed(struct image *image, const struct frame *frame, const struct name_list *list);
+
 /* How far `typed` is from the nearest of those forms of `name`, in edits. */
 unsigned name_distance(const char *name, const char *typed);
 

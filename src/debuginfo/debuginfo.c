@@ -16,6 +16,7 @@ struct debuginfo *debuginfo_open(struct binary *binary, struct warnings *warning
 	debuginfo->warnings = warnings;
 	debuginfo->shared_file = binary_open_shared_dwarf(binary, file);
 	source_files_init(&debuginfo->files);
+	debuginfo->files.debuginfo = debuginfo;
 	debuginfo->go = binary_has_go(binary) ? go_frames_create(binary, &debuginfo->files) : NULL;
 	debuginfo->line_tables = TABLE_OF(struct line_table_entry, key);
 	dwarf_file_init(&debuginfo->own, file, false, warnings);

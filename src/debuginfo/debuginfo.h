@@ -66,6 +66,15 @@ void debuginfo_discriminated_lines(struct debuginfo *debuginfo, const uint64_t *
 /* Where a frame's function is declared. */
 struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, const struct frame *frame);
 
+/* The same, also for a lambda, and with what tells the functions of one line apart. */
+struct frame_definition {
+	struct source_location place;
+	uint32_t column; /* 0 if unknown */
+	const char *plain_name; /* without scopes; may be NULL */
+};
+
+struct frame_definition debuginfo_frame_definition(struct debuginfo *debuginfo, const struct frame *frame);
+
 /* What a compiler needs to find a frame again. All of it is zero for a frame that is not from DWARF. */
 struct frame_origin {
 	const char *plain_name; /* without scopes; may be NULL */

@@ -40,12 +40,19 @@ struct unit {
 	struct function_index outer, nested;
 };
 
+/* The source files that tell whose the others are; see sources/owner.c. Either may be NULL. */
+struct source_landmarks {
+	struct once found;
+	const char *main, *go_runtime;
+};
+
 struct debuginfo {
 	struct binary *binary;
 	struct warnings *warnings;
 	struct dwarf_file own, shared; /* the second is the dwz file */
 	struct elf_file *shared_file;
 	struct source_files files;
+	struct source_landmarks landmarks;
 	struct go_frames *go; /* NULL unless the binary has Go code */
 
 	struct once indexed;

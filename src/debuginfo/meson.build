@@ -21,6 +21,8 @@ sources += files(
   'sources/check.c',
   'sources/declarations.c',
   'sources/files.c',
+  'sources/owner.c',
+  'sources/places.c',
   'sources/sources.c',
   'sources/text.c',
   'split.c',

@@ -35,6 +35,7 @@ struct error *view_cache_init(struct view_cache *views, struct code_store *code,
 	if ((error = lister_init(&views->lister, code, recording->header, &options)) ||
 	    (error = report_plan_make(&views->plan, &views->options, recording)))
 		return error;
+	code->lists_inlined = views->plan.traits & KEY_AS_WRITTEN;
 	spec_add(&views->spec, &views->plan.spec);
 	spec_add_field(&views->spec, &field_comm);
 	lister_ask(&views->lister, recording->header, &views->spec);

@@ -15,9 +15,9 @@ struct view_cache {
 	struct profile_spec spec; /* what that has to be counted with */
 	struct lister lister;
 	struct background_types background; /* the types */
+	struct report_options options; /* of the first report */
 
 	/* Private. */
-	struct report_options options;
 	struct report_plan plan;
 	struct report report;
 	struct blocks blocks;

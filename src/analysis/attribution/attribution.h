@@ -51,6 +51,7 @@ struct attribution_options {
 	enum skid_mode skid;
 	bool finds_types;
 	struct typing_cache *cache; /* may be NULL; with one, a single thread does the work */
+	bool is_unfiltered; /* the caller applies --dsos and --symbols, to more than the sampled symbol */
 };
 
 /* Whether hits are attributed at all, which takes the code's bytes. */

@@ -1,9 +1,7 @@
 #include "analysis/causes/owners.h"
 
 #include "analysis/causes/routines.h"
-#include "analysis/ownership.h"
 #include "base/patterns.h"
-#include "base/text.h"
 #include "code/flow/callees.h"
 #include "code/function_model.h"
 #include "code/symbol_names.h"
@@ -39,12 +37,6 @@ static bool is_named_as_library(const struct symbol *symbol)
 	return symbol && (symbol->is_plt || text_matches_any(symbol->raw_name, names, ARRAY_SIZE(names)));
 }
 
-/* Some distributions keep the sources of their programs there. */
-static bool is_of_library(const struct source_file *file)
-{
-	return file_is_foreign(file) && !text_starts_with(file->path, "/usr/src/debug/");
-}
-
 /* Code that the compiler made up has no line, and belongs with the code before it. */
 static uint32_t line_before(struct debuginfo *debuginfo, struct resolved_address at,
 			    const struct source_file *file)
@@ -64,24 +56,23 @@ static struct own_code find_owner(struct resolved_address at)
 {
 	struct own_code own = { at, .rank = RANK_RUNTIME };
 
-	if (request_is_runtime(&at.image->request))
+	if (request_is_runtime(&at.image->request) && !binary_search_of(at.image->binary)->own_path_count)
 		return own;
 	struct debuginfo *debuginfo = image_debuginfo(at.image);
-	enum owner_rank rank = image_is_foreign(at.image) ? RANK_INSTALLED : RANK_OWN;
 
 	if (debuginfo) {
 		own.line = debuginfo_line_at(debuginfo, at.address);
 		own.frame = debuginfo_frame_at(debuginfo, at.address);
 	}
 	for (; own.frame && own.frame->caller &&
-	       (is_of_library(own.line.file) || !own.line.line || routine_wrapped_by(own.frame->name));
+	       (file_is_foreign(own.line.file) || !own.line.line || routine_wrapped_by(own.frame->name));
 	     own.frame = own.frame->caller)
 		own.line = own.frame->call;
 	if (own.line.file && !own.line.line)
 		own.line.line = line_before(debuginfo, at, own.line.file);
-	own.rank = (own.line.file ? is_of_library(own.line.file) : is_named_as_library(at.symbol))
-			   ? RANK_HEADER
-			   : rank;
+	own.rank = source_rank(at.image, own.line.file);
+	if (!own.line.file && is_named_as_library(at.symbol))
+		own.rank = MIN(own.rank, RANK_HEADER);
 	return own;
 }
 

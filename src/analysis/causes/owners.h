@@ -1,17 +1,10 @@
 /* Whose line some code is: the innermost frame, inlined or called, that the user can change. */
 #pragma once
 
+#include "analysis/ownership.h"
 #include "analysis/stacks/calls.h"
 #include "code/store.h"
 #include "profile/profile.h"
-
-/* The higher, the more likely it is to be what the user came to change. */
-enum owner_rank {
-	RANK_RUNTIME, /* the kernel, or a language's library */
-	RANK_HEADER, /* what such a library put into another binary */
-	RANK_INSTALLED,
-	RANK_OWN,
-};
 
 struct own_code {
 	struct resolved_address at;

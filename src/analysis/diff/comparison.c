@@ -345,6 +345,6 @@ void comparison_match(struct comparison *comparison, enum match_depth depth)
 			      (struct matched_side){ comparison->sides->code, comparison->sides->profile },
 			      (struct matched_side){ side->code, side->profile }, &comparison->matcher);
 		if (depth != MATCH_FUNCTIONS)
-			matching_align(&side->matching, depth == MATCH_LINES);
+			matching_align(&side->matching, depth);
 	}
 }

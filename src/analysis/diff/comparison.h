@@ -62,8 +62,6 @@ MUST_USE struct error *comparison_require_branches(const struct comparison *comp
 /* Counts every side run by run, and pairs their events. */
 MUST_USE struct error *comparison_count(struct comparison *comparison, struct profile_spec *spec);
 
-enum match_depth { MATCH_FUNCTIONS, MATCH_INSTRUCTIONS, MATCH_LINES };
-
 /* Once, when the binaries that matter have been opened. */
 void comparison_match(struct comparison *comparison, enum match_depth depth);
 

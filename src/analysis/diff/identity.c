@@ -1,5 +1,7 @@
 #include "analysis/diff/identity.h"
 
+#include "base/text.h"
+
 /* Ends each piece; no name holds it. */
 enum { PIECE_END = '\x1f' };
 
@@ -122,6 +124,16 @@ void identity_add_line(struct identity *identity, const struct code_location *lo
 	identity_add_text(identity, line.path);
 	identity_add_number(identity, old.path ? 0 : identity->side);
 	identity_add_number(identity, line.number);
+}
+
+void identity_add_definition(struct identity *identity, struct source_location place, bool is_exact)
+{
+	struct line line = { place.file ? place.file->path : "", place.line };
+
+	if (identity->side)
+		line = line_map_shifted(&matching_of(identity)->lines, line);
+	identity_add_text(identity, is_exact ? line.path : path_base(line.path));
+	identity_add_number(identity, is_exact ? line.number : 0);
 }
 
 uint64_t identity_take(struct identity *identity, struct names *known)

@@ -224,6 +224,16 @@ const char *line_map_file(struct line_map *map, const char *new_path)
 	return file ? file->old_path : new_path;
 }
 
+struct line line_map_shifted(struct line_map *map, struct line new)
+{
+	const struct new_file *file = file_named(map, new.path);
+
+	if (!file || !file->anchors.count || !new.number)
+		return (struct line){ line_map_file(map, new.path), new.number };
+	size_t after = vec_count_up_to(&file->anchors, new.number);
+	return (struct line){ file->old_path, new.number + file->anchors.items[after ? after - 1 : 0].shift };
+}
+
 struct line line_map_line(struct line_map *map, struct line new)
 {
 	const struct new_file *file = file_named(map, new.path);

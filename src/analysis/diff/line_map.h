@@ -39,5 +39,8 @@ void line_map_settle(struct line_map *map);
 /* A file that no vote was about is taken to be unchanged. */
 const char *line_map_file(struct line_map *map, const char *new_path);
 
+/* Where the line would have stood, by the shift of the lines before it; it need not have code. */
+struct line line_map_shifted(struct line_map *map, struct line new);
+
 /* No path if the line is new. */
 struct line line_map_line(struct line_map *map, struct line new);

@@ -41,7 +41,7 @@ struct aligned_pair {
 
 struct aligning {
 	struct matching *matching;
-	bool with_lines;
+	enum match_depth depth;
 	struct table jobs, declarations;
 	struct aligned_pair results[JOBS_AHEAD];
 };
@@ -113,23 +113,51 @@ static void add_job(struct aligning *aligning, struct image_pair pair, int side,
 	table_insert(&aligning->jobs, &job, NULL);
 }
 
-static void add_jobs(struct aligning *aligning, int side)
+static void add_function(struct aligning *aligning, int side, struct function_key function)
 {
 	const struct image_pairs *pairs = &aligning->matching->images;
+	struct image_pair of_new = image_pairs_of_new(pairs, function.image);
+	const struct image_pair *pair =
+		side == NEW ? &of_new : image_pairs_of_old(pairs, function.image).pairs;
+
+	for (; pair && function.symbol; pair = side == OLD ? pair->next_of_old : NULL)
+		if (pair->old && !pair->is_same_build)
+			add_job(aligning, *pair, side, function.symbol);
+}
+
+static void add_callers(struct aligning *aligning, int side)
+{
+	struct matched_side own = aligning->matching->sides[side];
+	struct table addresses = TABLE_OF_KEYS(struct code_address),
+		     functions = TABLE_OF_KEYS(struct function_key);
+
+	array_for_each (hit, own.profile->hits, own.profile->hit_count) {
+		const struct stack *stack = hit->key.stack;
+
+		for (uint32_t i = 0; stack && !stack->history && i < stack->depth; i++) {
+			if (!table_add(&addresses, &stack->frames[i]))
+				continue;
+			struct resolved_address at = code_resolve(own.code, stack->frames[i]);
+			struct function_key function = function_key_of(at.image, at.symbol);
+
+			if (table_add(&functions, &function))
+				add_function(aligning, side, function);
+		}
+	}
+	table_deinit(&addresses);
+	table_deinit(&functions);
+}
+
+static void add_jobs(struct aligning *aligning, int side)
+{
 	struct sampled_functions functions;
 
 	sampled_functions_init(&functions, aligning->matching->sides[side].code,
 			       aligning->matching->sides[side].profile);
-	table_for_each (const struct sampled_function, sampled, &functions.table) {
-		struct image_pair of_new = image_pairs_of_new(pairs, sampled->key.image);
-		const struct image_pair *pair =
-			side == NEW ? &of_new : image_pairs_of_old(pairs, sampled->key.image).pairs;
-
-		for (; pair && sampled->key.symbol; pair = side == OLD ? pair->next_of_old : NULL)
-			if (pair->old && !pair->is_same_build)
-				add_job(aligning, *pair, side, sampled->key.symbol);
-	}
+	table_for_each (const struct sampled_function, sampled, &functions.table)
+		add_function(aligning, side, sampled->key);
 	sampled_functions_deinit(&functions);
+	add_callers(aligning, side);
 }
 
 static struct line line_of(struct source_location place)
@@ -155,7 +183,8 @@ static void locate(struct aligned_pair *result, int side)
 				break;
 			struct declaration *declaration = vec_add(&result->declarations);
 			declaration->name = text_hash(name);
-			declaration->places[side] = line_of(debuginfo_frame_declaration(debuginfo, frame));
+			declaration->places[side] =
+				line_of(debuginfo_frame_definition(debuginfo, frame).place);
 		}
 	}
 	table_deinit(&seen);
@@ -175,15 +204,35 @@ static void align_one(void *context, size_t index, UNUSED unsigned worker)
 		result->sides[side] = (struct located_function){ 0 };
 		if (model)
 			result->sides[side].function = model->function;
-		if (model && aligning->with_lines)
+		if (model && aligning->depth >= MATCH_LINES)
 			locate(result, side);
 	}
 	code_pair_align(&result->pair, &result->sides[OLD].function, &result->sides[NEW].function,
 			&result->arena);
 }
 
+static void add_old_calls(struct line_map *lines, const struct located_function *old)
+{
+	struct table seen = TABLE_OF_KEYS(struct frame *);
+
+	for (uint32_t i = 0; i < old->function.insn_count; i++)
+		for (const struct frame *frame = old->frames[i]; frame && table_add(&seen, &frame);
+		     frame = frame->caller)
+			line_map_add_old(lines, line_of(frame->call));
+	table_deinit(&seen);
+}
+
+/* Aligned instructions that were inlined by way of the same functions vote for the lines of those calls. */
+static void vote_by_calls(struct line_map *lines, const struct frame *old, const struct frame *new,
+			  unsigned weight)
+{
+	for (; old && new && old->caller &&text_equal(old->name, new->name);
+	     old = old->caller, new = new->caller)
+		line_map_vote(lines, line_of(old->call), line_of(new->call), weight);
+}
+
 /* The longer a run of aligned instructions, the surer each one's vote. */
-static void vote_by_code(struct line_map *lines, const struct aligned_pair *result)
+static void vote_by_code(struct line_map *lines, const struct aligned_pair *result, bool with_calls)
 {
 	const struct located_function *old = &result->sides[OLD], *new = &result->sides[NEW];
 	const uint32_t *partners = result->pair.partners;
@@ -191,15 +240,22 @@ static void vote_by_code(struct line_map *lines, const struct aligned_pair *resu
 
 	for (uint32_t i = 0; i < old->function.insn_count; i++)
 		line_map_add_old(lines, line_of(old->lines[i]));
+	if (with_calls)
+		add_old_calls(lines, old);
 	for (uint32_t first = 0, end = 1; first < count; first = end++) {
 		if (partners[first] == UNALIGNED)
 			continue;
 		while (end < count && partners[end] == partners[end - 1] + 1)
 			end++;
-		for (uint32_t i = first; end - first >= MIN(SHORTEST_TELLING_RUN, count) && i < end; i++)
+		for (uint32_t i = first; end - first >= MIN(SHORTEST_TELLING_RUN, count) && i < end; i++) {
+			unsigned weight =
+				MIN(end - first, SURE_VOTE) / (code_pair_is_equal(&result->pair, i) ? 1 : 2);
+
 			line_map_vote(lines, line_of(old->lines[partners[i]]), line_of(new->lines[i]),
-				      MIN(end - first, SURE_VOTE) /
-					      (code_pair_is_equal(&result->pair, i) ? 1 : 2));
+				      weight);
+			if (with_calls && (i == first || new->frames[i] != new->frames[i - 1]))
+				vote_by_calls(lines, old->frames[partners[i]], new->frames[i], weight);
+		}
 	}
 }
 
@@ -235,8 +291,8 @@ static bool gather_one(void *context, size_t index)
 		if (is_new)
 			moved->old_address = old->insns[result->pair.partners[i]].address;
 	}
-	if (aligning->with_lines)
-		vote_by_code(&matching->lines, result);
+	if (aligning->depth >= MATCH_LINES)
+		vote_by_code(&matching->lines, result, aligning->depth == MATCH_INLINED_CALLS);
 	vec_for_each (declaration, &result->declarations)
 		add_declaration(&aligning->declarations, declaration);
 	vec_deinit(&result->declarations);
@@ -245,12 +301,12 @@ static bool gather_one(void *context, size_t index)
 	return true;
 }
 
-void matching_align(struct matching *matching, bool with_lines)
+void matching_align(struct matching *matching, enum match_depth depth)
 {
 	struct code_store *code = matching->sides[NEW].code;
 	struct aligning aligning = {
 		.matching = matching,
-		.with_lines = with_lines,
+		.depth = depth,
 		.jobs = TABLE_OF(struct aligning_job, functions),
 		.declarations = TABLE_OF(struct declaration, name),
 	};

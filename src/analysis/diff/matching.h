@@ -32,8 +32,15 @@ void matching_init(struct matching *matching, struct matched_side old, struct ma
 		   struct symbol_matcher *matcher);
 void matching_deinit(struct matching *matching);
 
-/* Aligns every function in which either profile has anything. */
-void matching_align(struct matching *matching, bool with_lines);
+enum match_depth {
+	MATCH_FUNCTIONS,
+	MATCH_INSTRUCTIONS,
+	MATCH_LINES,
+	MATCH_INLINED_CALLS, /* their lines too, which may have no code of their own */
+};
+
+/* Aligns every function in which either profile has anything, or which is in one of its call chains. */
+void matching_align(struct matching *matching, enum match_depth depth);
 
 /* NULL if the function is new. */
 const struct symbol *matching_symbol(const struct matching *matching, struct image *new,

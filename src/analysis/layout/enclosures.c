@@ -4,7 +4,7 @@
 #include "analysis/ownership.h"
 
 /* Goes down from the access's type to its member, for the outermost lock and the outermost foreign struct. */
-static void enclose_by_type(struct code_store *code, struct sharer *sharer, const struct image *image)
+static void enclose_by_type(struct code_store *code, struct sharer *sharer, struct image *image)
 {
 	const struct type *type = typer_layout(sharer->access.type);
 	uint64_t offset = sharer->access.offset;
@@ -74,7 +74,7 @@ void enclosures_widen(struct shared_line *line, struct code_store *code)
 			if (!range_contains(object, sharer->address) || sharer->variable ||
 			    (own.class == CLASS_TYPED && own.type->size >= outer->access.type->size))
 				continue;
-			const struct image *image = code_resolve(code, outer->ip).image;
+			struct image *image = code_resolve(code, outer->ip).image;
 
 			sharer->access = typer_member_at(code->typer, image, outer->access.type,
 							 sharer->address - object.start, sharer->size);

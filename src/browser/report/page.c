@@ -89,6 +89,14 @@ static void annotate_branch(struct report_page *self, const struct item *item)
 	cells_deinit(&menu);
 }
 
+/* An inlined function is shown in the one that has its costliest place. */
+static void annotate_written(struct browser *browser, const struct code_location *location)
+{
+	const struct frame *frame = location->frame;
+
+	listing_page_open_inlined(browser, location->resolved, frame && frame->caller ? frame->name : NULL);
+}
+
 static void annotate(struct page *page, UNUSED int key)
 {
 	static const char *const exact_keys[] = { "srcline", "symoff", NULL };
@@ -106,6 +114,10 @@ static void annotate(struct page *page, UNUSED int key)
 	else if (item->detail && item->detail->access.class == CLASS_TYPED &&
 		 rows_tell(self, KEY_NEEDS_TYPES))
 		type_page_open(page->browser, &item->detail->access);
+	else if (item->own_line)
+		listing_page_open(page->browser, item->own_line->resolved, true);
+	else if (!is_exact && plan->traits & KEY_IS_WRITTEN_FUNCTION)
+		annotate_written(page->browser, item->location);
 	else if (!is_exact &&
 		 !rows_tell(self, item->source ? KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE : KEY_SHOWS_SYMBOL))
 		browser_tell(page->browser, "This row is not one function. Press s, and sort by sym too");
@@ -113,7 +125,7 @@ static void annotate(struct page *page, UNUSED int key)
 		annotate_branch(self, item);
 	else
 		listing_page_open(page->browser, item->location->resolved,
-				  is_exact || item->location->inlined);
+				  is_exact || (item->location->inlined && !item->is_as_written));
 }
 
 static void fold(struct page *page, int key)
@@ -215,20 +227,38 @@ static void limit(struct page *page, UNUSED int key)
 	buffer_deinit(&text);
 }
 
-static void sort(struct page *page, UNUSED int key)
+/* `keys` is NULL for the usual ones. */
+static void sort_by(struct page *page, const char *keys)
 {
 	struct browser *browser = page->browser;
+
+	if (!browser_check(browser, view_cache_sort(browser->views, keys)))
+		return;
+	report_rows_unzoom(&((struct report_page *)page)->rows, ZOOM_COLUMN);
+	page->selected = 0;
+	browser_tell_busy(browser, "Sorting");
+	browser_outdate_pages(browser);
+}
+
+static void sort(struct page *page, UNUSED int key)
+{
 	struct buffer keys = { 0 };
 
-	if (browser_ask(browser, "Sort by (as in dso,sym or srcline): ", &keys) &&
-	    browser_check(browser,
-			  view_cache_sort(browser->views, keys.size ? buffer_string(&keys) : NULL))) {
-		report_rows_unzoom(&((struct report_page *)page)->rows, ZOOM_COLUMN);
-		page->selected = 0;
-		browser_tell_busy(browser, "Sorting");
-		browser_outdate_pages(browser);
-	}
+	if (browser_ask(page->browser, "Sort by (as in dso,sym or srcline): ", &keys))
+		sort_by(page, keys.size ? buffer_string(&keys) : NULL);
 	buffer_deinit(&keys);
+}
+
+/* The same key again leads back to the first rows, unless those were of its kind. */
+static void sort_as_written(struct page *page, int key)
+{
+	const char *first = page->browser->views->options.sort;
+	unsigned trait = key == 'I' ? KEY_IS_WRITTEN_FUNCTION : KEY_IS_OWN_LINE;
+
+	if (!rows_tell((struct report_page *)page, trait))
+		sort_by(page, key == 'I' ? "inline" : "ownline");
+	else
+		sort_by(page, first && !(sort_keys_traits(first) & trait) ? first : NULL);
 }
 
 static void switch_event(struct page *page, int key)
@@ -272,6 +302,10 @@ static const struct binding bindings[] = {
 	{ KEYS('L'), "L", NULL, "leave out the rows under a percentage", limit },
 	{ KEYS('T'), "T", "types", "list the hot types", open_other },
 	{ KEYS('s'), "s", "sort", "sort by other keys", sort },
+	{ KEYS('I'), "I", NULL, "list the functions as written, inlined or not; or go back",
+	  sort_as_written },
+	{ KEYS('O'), "O", NULL, "list your own lines, with what they call in libraries; or go back",
+	  sort_as_written },
 	PAGE_EVENT_BINDING(switch_event),
 	{ KEYS('b'), "b", NULL, "list blocks of code by their cycles", open_other },
 	{ KEYS('i'), "i", NULL, "show what the recording says of itself", open_other },
@@ -284,7 +318,9 @@ static const char *full_name(struct page *page)
 	struct report_page *self = (struct report_page *)page;
 	const struct shown_row *shown = selected_row(self);
 
-	return shown && rows_tell(self, KEY_NEEDS_TYPES) ? item_full_type_name(&shown->row->item) : NULL;
+	return shown ? item_full_name(&self->rows.report->keys, &shown->row->item,
+				      self->rows.report->plan->traits)
+		     : NULL;
 }
 
 static const struct page_kind kind = {

@@ -140,6 +140,7 @@ static struct error *show_report(struct session *session, const struct report_se
 	struct report report;
 	struct error *error = report_plan_make(&plan, &settings->report, input_info(input));
 
+	input->code.lists_inlined = plan.traits & KEY_AS_WRITTEN;
 	if (!error && !(error = input_count(input, &plan.spec))) {
 		session->code_need = attribution_is_needed(plan.attributing) ? NEEDS_HOT_CODE : NEEDS_NAMES;
 		report_build(&report, &input->code, &input->profile, &plan);

@@ -4,7 +4,7 @@ enum { MOST_ORIGINS = 8, PREFETCH_DISTANCE = 2048 };
 
 #define INHERITED \
 	(BIT(AT_NAME) | BIT(AT_LINKAGE_NAME) | BIT(AT_TYPE) | BIT(AT_CONVENTION) | BIT(AT_ARTIFICIAL) | \
-	 BIT(AT_DECL_FILE) | BIT(AT_DECL_LINE))
+	 BIT(AT_DECL_FILE) | BIT(AT_DECL_LINE) | BIT(AT_DECL_COLUMN))
 
 static inline struct reader reader_in(const struct dwarf_unit *unit, const uint8_t *at)
 {

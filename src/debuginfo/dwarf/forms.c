@@ -12,6 +12,7 @@ const uint8_t standard_attributes[STANDARD_ATTRIBUTES] = {
 	[DW_AT_declaration] = AT_DECLARATION,
 	[DW_AT_decl_file] = AT_DECL_FILE,
 	[DW_AT_decl_line] = AT_DECL_LINE,
+	[DW_AT_decl_column] = AT_DECL_COLUMN,
 	[DW_AT_byte_size] = AT_BYTE_SIZE,
 	[DW_AT_bit_size] = AT_BIT_SIZE,
 	[DW_AT_bit_offset] = AT_BIT_OFFSET,

@@ -164,23 +164,40 @@ struct source_location debuginfo_frame_declaration(struct debuginfo *debuginfo, 
 	return known->die.unit ? debuginfo_declaration(debuginfo, &known->die) : known->declared;
 }
 
-/* The line of the class that a function is a member of; 0 if there is none. */
-static uint32_t line_of_class(struct debuginfo *debuginfo, struct die function)
+/* Reads the attributes of the class that a function is a member of; false if there is none. */
+static bool read_class(struct debuginfo *debuginfo, struct die function, struct attributes *attributes)
 {
-	struct attributes attributes;
 	struct die scope, next;
 
 	for (unsigned hops = 0; hops < DEEPEST_DIE && die_follow(&function, AT_ORIGIN, &next); hops++)
 		function = next;
 	if (!unit_root(function.unit, &scope))
-		return 0;
+		return false;
 	struct debuginfo_worker *worker = take_worker(debuginfo);
 	for (unsigned depth = 0;
 	     depth < DEEPEST_DIE && scope_step_towards(&worker->scopes, &scope, &function);)
 		depth++;
 	worker->is_taken = false;
-	attributes_read(&attributes, &scope);
-	return tag_is_aggregate(die_tag(&scope)) ? attribute_number(&attributes, AT_DECL_LINE, 0) : 0;
+	attributes_read(attributes, &scope);
+	return tag_is_aggregate(die_tag(&scope));
+}
+
+struct frame_definition debuginfo_frame_definition(struct debuginfo *debuginfo, const struct frame *frame)
+{
+	const struct declared_frame *known = (const struct declared_frame *)frame;
+	struct attributes own, of_class;
+
+	if (!known->die.unit)
+		return (struct frame_definition){ .place = known->declared };
+	attributes_read_inherited(&own, &known->die);
+	/* GCC gives a lambda's line only to its class. */
+	const struct attributes *placed =
+		!attribute(&own, AT_DECL_LINE) && read_class(debuginfo, known->die, &of_class) ? &of_class
+											       : &own;
+	return (struct frame_definition){ { declared_location(debuginfo, placed).file,
+					    attribute_number(placed, AT_DECL_LINE, 0) },
+					  attribute_number(placed, AT_DECL_COLUMN, 0),
+					  attribute_text(&own, AT_NAME) };
 }
 
 struct frame_origin debuginfo_frame_origin(struct debuginfo *debuginfo, const struct frame *frame)
@@ -190,11 +207,9 @@ struct frame_origin debuginfo_frame_origin(struct debuginfo *debuginfo, const st
 
 	if (!known->die.unit)
 		return (struct frame_origin){ 0 };
+	struct frame_definition defined = debuginfo_frame_definition(debuginfo, frame);
 	attributes_read_inherited(&attributes, &known->die);
-	uint32_t line = attribute_number(&attributes, AT_DECL_LINE, 0);
-	/* GCC gives a lambda's line only to its class. */
-	return (struct frame_origin){ attribute_text(&attributes, AT_NAME),
-				      line ?: line_of_class(debuginfo, known->die),
+	return (struct frame_origin){ defined.plain_name, defined.place.line,
 				      attribute_number(&attributes, AT_DISCRIMINATOR, 0),
 				      attribute(&attributes, AT_ARTIFICIAL) };
 }

@@ -30,7 +30,7 @@ static void join(const char *const *parts, size_t count, struct buffer *path)
 	}
 }
 
-static void simplify(const char *path, struct buffer *simple)
+void path_simplify(const char *path, struct buffer *simple)
 {
 	if (*path == '/')
 		buffer_char(simple, '/');
@@ -62,7 +62,7 @@ const struct source_file *source_files_intern(struct source_files *files, const 
 	struct buffer spelling = { 0 }, simple = { 0 };
 
 	join(parts, count, &spelling);
-	simplify(buffer_string(&spelling), &simple);
+	path_simplify(buffer_string(&spelling), &simple);
 
 	pthread_mutex_lock(&files->lock);
 	const char *path = names_intern(&files->paths, buffer_string(&simple));
@@ -71,6 +71,7 @@ const struct source_file *source_files_intern(struct source_files *files, const 
 	if (!known) {
 		known = entry->known = arena_new(&files->memory, struct spelled_file);
 		known->file = (struct source_file){ .path = path, .has_md5 = md5 };
+		known->debuginfo = files->debuginfo;
 		known->spelling = names_intern(&files->paths, spelling.data);
 		if (md5)
 			memcpy(known->file.md5, md5, sizeof known->file.md5);

@@ -7,9 +7,12 @@
 struct spelled_file {
 	struct source_file file;
 	const char *spelling; /* with its "..", which matter where a folder is a link */
+	struct debuginfo *debuginfo;
+	_Atomic uint8_t owner; /* see owner.h; 0 until it is asked for */
 };
 
 struct source_files {
+	struct debuginfo *debuginfo; /* that they are of; set by that */
 	pthread_mutex_t lock;
 	struct names paths;
 	struct table by_path;
@@ -19,6 +22,9 @@ struct source_files {
 
 void source_files_init(struct source_files *files);
 void source_files_deinit(struct source_files *files);
+
+/* Adds `path` without "." and ".." where they can go. */
+void path_simplify(const char *path, struct buffer *simple);
 
 /* Each of the `count` `parts` is relative to those before it, unless it is absolute. `md5` may be NULL. */
 const struct source_file *source_files_intern(struct source_files *files, const char *const *parts,

@@ -93,6 +93,8 @@ void render_diff_json(struct json *json, struct output *output, const struct dif
 {
 	json_string(json, "compute", diff_method_name(diff->options->method));
 	json_bool(json, "normalized", diff->options->normalizes);
+	if (diff_has_children(diff))
+		json_bool(json, "children", true);
 	json_count(json, "regressions", diff->regressions);
 	if (diff->doubt)
 		json_string(json, "undecided", diff->doubt);

@@ -15,12 +15,31 @@ static void write_calls(struct json *json, const struct call_node *node)
 	}
 }
 
+/* The cells of `inline` and `ownline` have only the ends of paths. */
+static void write_sources(struct json *json, const struct report *report, const struct item *item)
+{
+	const struct written_function *function = written_function_at(&report->keys.written, item->location);
+
+	if (report->plan->traits & KEY_IS_WRITTEN_FUNCTION &&
+	    json_begin_object_if(json, "function", function)) {
+		json_string(json, "name", function->name);
+		json_source_place(json, function->definition);
+		json_end_object(json);
+	}
+	if (report->plan->traits & KEY_IS_OWN_LINE &&
+	    json_begin_object_if(json, "own_line", item->own_line)) {
+		json_source_place(json, item->own_line->line);
+		json_end_object(json);
+	}
+}
+
 static void write_row(struct json *json, struct report *report, const struct report_table *table,
 		      const struct report_row *row)
 {
 	const struct report_plan *plan = report->plan;
 
 	json_keys(json, plan, row->cells);
+	write_sources(json, report, &row->item);
 	json_each_inline (json, "counts", i, table->events.count) {
 		json_tally(json, row->sums[i].self);
 		json_count(json, "weight", row->sums[i].weight);

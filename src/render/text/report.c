@@ -44,6 +44,8 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 		print_line(out, "# Total weight : %" PRIu64, table->sum.weight);
 	if (report->skid_note)
 		print_line(out, "# Skid: %s", report->skid_note);
+	if (table->unowned_percent > 0)
+		print_line(out, "# No own line, in the last rows: %.2f%%", table->unowned_percent);
 	if (table->hidden_rows)
 		print_line(out, "# Rows under %g%%, not shown: %zu", plan->percent_limit, table->hidden_rows);
 	print_line(out, "#");

@@ -17,14 +17,12 @@ static double risk_of(const struct diff *diff, const struct diff_table *table,
 	const struct comparison *comparison = diff->comparison;
 	double risk = risk_of_a_look(diff->options->figures) /
 		      (double)(comparison->events.count * (comparison->side_count - 1));
-	double own = 0, all = 0;
+	double own = 0, all = (double)table->row_samples;
 
 	if (entries == table->sum.entries)
 		return risk * RISK_OF_TOTAL;
-	for (uint32_t i = 0; i < comparison->side_count; i++) {
+	for (uint32_t i = 0; i < comparison->side_count; i++)
 		own += (double)entries[i].tally.samples;
-		all += (double)table->sum.entries[i].tally.samples;
-	}
 	return risk * (1 - RISK_OF_TOTAL) * (own / MAX(all, 1) + 1 / (double)rows) / 2;
 }
 

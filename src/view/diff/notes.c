@@ -107,6 +107,8 @@ void diff_note_table(struct diff_notes *notes, const struct diff *diff, const st
 	} else if (comparison_has_runs(diff->comparison)) {
 		note(notes, "Results are of the periods for one run.");
 	}
+	if (diff_has_children(diff))
+		note(notes, "A row's cost includes that of its callees.");
 	if (table->is_traced)
 		note(notes, "Branches: traced, so their numbers say nothing of time.");
 	if (diff->options->normalizes)

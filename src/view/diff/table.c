@@ -62,16 +62,23 @@ struct error *diff_method_parse(const char *text, struct diff_options *options)
 	return error_usage("-c %s: write change, delta, delta-abs, ratio, wdiff:OLD,NEW or cycles", text);
 }
 
-/* As in perf, samples are compared, unless a key is about branches. */
-static enum choice wants_branches(const char *sort, struct arena *arena)
+/* Callers must be on every side or on none, or a row would seem to change by all that it calls. */
+static struct error *check_callers(const struct diff *diff, unsigned traits)
 {
-	char *rest;
+	const struct comparison *comparison = diff->comparison;
+	const struct side *with = NULL, *without = NULL;
 
-	for (char *name = strtok_r(arena_strdup(arena, sort), ", ", &rest); name;
-	     name = strtok_r(NULL, ", ", &rest))
-		if (sort_key_named(name) && sort_key_named(name)->traits & KEY_NEEDS_BRANCHES)
-			return CHOICE_UNMADE;
-	return CHOICE_NO;
+	array_for_each (side, comparison->sides, comparison->side_count)
+		*(header_has_call_chains(side->recording->header) ? &with : &without) = side;
+	if (without && diff_has_children(diff) && (with || !(traits & KEY_AS_WRITTEN)))
+		return error_create("--children needs call chains, and %s has none. Record with -g",
+				    without->name);
+	if (without && with && traits & KEY_IS_OWN_LINE)
+		return error_create(
+			"%s has call chains and %s has none, so their own lines cannot be compared. "
+			"Record both with -g",
+			with->name, without->name);
+	return NULL;
 }
 
 static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
@@ -82,16 +89,23 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 	if (!options.sort || *options.sort == '+')
 		options.sort =
 			arena_printf(&diff->arena, USUAL_KEYS ",%s", options.sort ? options.sort + 1 : "");
-	options.branches = wants_branches(options.sort, &diff->arena);
-	options.children = options.groups = CHOICE_NO;
+	unsigned traits = sort_keys_traits(options.sort);
+	if (diff_has_children(diff) && traits & KEY_NEEDS_BRANCHES)
+		return error_usage("--children does not go with keys about branches. Leave one of them out");
+	struct error *error = check_callers(diff, traits);
+	if (error)
+		return error;
+	/* As in perf, samples are compared, unless a key is about branches. */
+	options.branches = traits & KEY_NEEDS_BRANCHES ? CHOICE_UNMADE : CHOICE_NO;
+	options.keeps_occurrences = diff_has_children(diff);
+	options.children = diff_has_children(diff) ? CHOICE_YES : CHOICE_NO;
+	options.groups = options.inlining = CHOICE_NO;
 	options.call_graph = "none";
 	diff->plans = arena_array(&diff->arena, struct report_plan, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
-		struct error *error =
-			report_plan_make(&diff->plans[i], &options, comparison->sides[i].recording);
-
-		if (error)
+		if ((error = report_plan_make(&diff->plans[i], &options, comparison->sides[i].recording)))
 			return error;
+		comparison->sides[i].code->lists_inlined = traits & KEY_AS_WRITTEN;
 		spec_add(spec, &diff->plans[i].spec);
 		vec_push(&diff->plans[i].keys, &run_key);
 	}
@@ -118,7 +132,7 @@ static const char *const *cells_of(struct diff *diff, const struct identity *ide
 	for (uint32_t i = 0; i < diff->plan->keys.count; i++) {
 		const struct dimension *key = diff->plan->keys.items[i];
 
-		if (row_key_is_lumped(identity, key, row))
+		if (row_key_is_lumped(identity, key, &diff->reports[identity->side].keys, row))
 			cells[i] = arena_printf(&diff->arena, "%.*s(unmatched code)",
 						key->traits & KEY_SHOWS_SYMBOL ? LEVEL_PREFIX_LENGTH : 0,
 						cells[i]);
@@ -133,6 +147,28 @@ struct row_joining {
 	struct run_cost_list *costs; /* for each side: of the sum, and then of each row */
 };
 
+struct numbered_row {
+	uint64_t number; /* of its joined row */
+	const struct report_row *row;
+};
+
+/*
+ * What a row adds with its callees. A sample counts once for a joined row, even if its chain has several of
+ * the rows that are joined, as a function and its clone. `counted_for` has the last such for each chain.
+ */
+static struct tally inclusive_tally(const struct report *report, struct numbered_row own,
+				    uint32_t *counted_for)
+{
+	struct tally tally = { 0 };
+
+	vec_for_each (occurrence, &own.row->occurrences) {
+		if (counted_for[occurrence->chain] != own.number + 1)
+			tally_add(&tally, report->chains.items[occurrence->chain].hit->tally);
+		counted_for[occurrence->chain] = own.number + 1;
+	}
+	return tally;
+}
+
 static void join_side(struct diff *diff, struct diff_table *table, uint32_t side, struct row_joining *joining)
 {
 	struct report *report = &diff->reports[side];
@@ -143,25 +179,37 @@ static void join_side(struct diff *diff, struct diff_table *table, uint32_t side
 	if (!own)
 		return;
 	table->is_traced |= own->bursts != 0;
+	VEC(struct numbered_row) rows = { 0 };
 	vec_for_each (row, &own->rows) {
-		struct tally tally = (*row)->sums->self;
-		uint32_t run = profile_recording(report->profile, (*row)->item.context);
+		identity_add_row(&identity, diff->plan, &report->keys, *row, &diff->crowded);
+		uint64_t name = identity_take(&identity, &joining->identities);
+		vec_push(&rows, (struct numbered_row){ table_number(&joining->rows, &name), *row });
+	}
+	if (diff_has_children(diff))
+		vec_sort_by_key(&rows);
+	uint32_t *counted_for = xcalloc(report->chains.count, sizeof *counted_for);
+	vec_for_each (each, &rows) {
+		const struct report_row *row = each->row;
+		struct tally tally = diff_has_children(diff) ? inclusive_tally(report, *each, counted_for)
+							     : row->sums->self;
+		uint32_t run = profile_recording(report->profile, row->item.context);
+		struct joined_row *found = table_at(&joining->rows, each->number);
 
-		identity_add_row(&identity, diff->plan, &report->keys, *row);
-		uint32_t number = table_number(&joining->rows,
-					       &(uint64_t){ identity_take(&identity, &joining->identities) });
-		struct joined_row *found = table_at(&joining->rows, number);
 		if (!found->entries)
 			found->entries =
 				arena_array(&diff->arena, struct diff_entry, diff->comparison->side_count);
 		struct diff_entry *entry = &found->entries[side];
 		if (!entry->cells || tally.period > entry->costliest) {
-			entry->cells = cells_of(diff, &identity, *row);
+			entry->cells = cells_of(diff, &identity, row);
 			entry->costliest = tally.period;
 		}
-		run_cost_add(&joining->costs[side], 0, run, tally);
-		run_cost_add(&joining->costs[side], number + 1, run, tally);
+		if (row->sums->self.samples)
+			run_cost_add(&joining->costs[side], 0, run, row->sums->self);
+		run_cost_add(&joining->costs[side], each->number + 1, run, tally);
+		table->row_samples += tally.samples;
 	}
+	free(counted_for);
+	vec_deinit(&rows);
 	buffer_deinit(&identity.text);
 }
 
@@ -299,6 +347,12 @@ void diff_build(struct diff *diff)
 			     &diff->plans[i]);
 	comparison_match(comparison, plan_match_depth(diff->plan));
 	comparison_find_paces(comparison);
+	for (uint32_t i = 0; i < comparison->side_count; i++) {
+		struct identity identity = { comparison, .side = i };
+
+		find_crowded_functions(&identity, &diff->reports[i], &diff->crowded);
+		buffer_deinit(&identity.text);
+	}
 	vec_for_each (match, &comparison->events)
 		add_table(diff, match);
 	if (diff->options->fail_above >= 0)
@@ -314,5 +368,6 @@ void diff_deinit(struct diff *diff)
 	vec_for_each (table, &diff->tables)
 		vec_deinit(&table->rows);
 	vec_deinit(&diff->tables);
+	names_deinit(&diff->crowded);
 	arena_deinit(&diff->arena);
 }

@@ -54,6 +54,7 @@ struct diff_table {
 	struct diff_row sum; /* of all rows, hidden ones too; it has no cells, and is never normalized */
 	VEC(struct diff_row) rows;
 	size_t hidden_rows;
+	uint64_t row_samples; /* of all rows and sides; with --children a sample is in several rows */
 	bool is_traced; /* it counts branches, and some side has them from bursts */
 };
 
@@ -75,8 +76,15 @@ struct diff {
 	/* Private. */
 	struct report_plan *plans; /* each has the run as one more key */
 	struct report *reports;
+	struct names crowded; /* see row_identity.h */
 	struct arena arena;
 };
+
+/* Whether a row's cost includes that of its callees. */
+static inline bool diff_has_children(const struct diff *diff)
+{
+	return diff->options->report.children == CHOICE_YES;
+}
 
 /* `text` may be NULL. */
 MUST_USE struct error *diff_method_parse(const char *text, struct diff_options *options);

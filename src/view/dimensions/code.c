@@ -92,15 +92,44 @@ void location_function_text(struct key_context *context, const struct code_locat
 	}
 }
 
+static struct code_location named_location(const struct item *item, const struct code_location *location)
+{
+	struct code_location named = *location;
+
+	named.inlined = item->is_as_written ? NULL : named.inlined;
+	return named;
+}
+
 static struct key_value symbol_value(KEY_INPUTS)
 {
-	return location_function_value(context, location);
+	struct code_location named = named_location(item, location);
+
+	return location_function_value(context, &named);
 }
 
 static void symbol_text(KEY_INPUTS, struct buffer *out)
 {
+	struct code_location named = named_location(item, location);
+
 	key_add_level(location->ip.mode, out);
-	location_function_text(context, location, out);
+	location_function_text(context, &named, out);
+}
+
+static struct key_value written_value(KEY_INPUTS)
+{
+	const struct written_function *function = written_function_at(&context->written, location);
+
+	return function ? key_value_of((uintptr_t)function, 0) : location_function_value(context, location);
+}
+
+static void written_text(KEY_INPUTS, struct buffer *out)
+{
+	const struct written_function *function = written_function_at(&context->written, location);
+
+	if (function)
+		buffer_text(out, function->label);
+	else
+		location_function_text(context, location, out);
 }
 
 static struct key_value address_value(KEY_INPUTS)
@@ -168,6 +197,21 @@ static void line_text(KEY_INPUTS, struct buffer *out)
 	location_line_text(context, location, out);
 }
 
+static struct key_value own_line_value(KEY_INPUTS)
+{
+	return item->own_line ? line_value(context, item, location, value)
+			      : (struct key_value){ { binary_value(context, item, location, value).words[0],
+						      0, 1 } };
+}
+
+static void own_line_text(KEY_INPUTS, struct buffer *out)
+{
+	if (item->own_line)
+		location_line_text(context, location, out);
+	else
+		buffer_printf(out, "(no own line) %s", binary_label(context, location->resolved.image));
+}
+
 static struct key_value size_value(KEY_INPUTS)
 {
 	const struct symbol *symbol = location->resolved.symbol;
@@ -199,6 +243,10 @@ const struct dimension code_dimensions[] = {
 	{ "symoff", "Symbol Offset", INSTRUCTION(KEY_TELLS_ADDRESSES) },
 	{ "srcline", "Source:Line", LINE(0) },
 	{ "srcfile", "Source File", file_value, file_text, KEY_SHOWS_FILE, OF_FILE, .needs = DEBUG_LINES },
+	{ "inline", "Function", written_value, written_text, KEY_IS_WRITTEN_FUNCTION, OF_WRITTEN_FUNCTION,
+	  .needs = DEBUG_LINES | DEBUG_FRAMES },
+	{ "ownline", "Own Source:Line", own_line_value, own_line_text, KEY_IS_OWN_LINE | KEY_SHOWS_FILE,
+	  OF_OWN_LINE, .needs = DEBUG_LINES | DEBUG_FRAMES },
 	{ "dso_from", "Source Shared Object", BINARY(FROM) },
 	{ "dso_to", "Target Shared Object", BINARY(TO) },
 	{ "symbol_from", "Source Symbol", FUNCTION(FROM) },

@@ -34,6 +34,17 @@ const struct dimension *sort_key_named(const char *name)
 	return found;
 }
 
+unsigned sort_keys_traits(const char *list)
+{
+	char *copy = xstrdup(list), *rest;
+	unsigned traits = 0;
+
+	for (char *name = strtok_r(copy, "+, ", &rest); name; name = strtok_r(NULL, "+, ", &rest))
+		traits |= sort_key_named(name) ? sort_key_named(name)->traits : 0;
+	free(copy);
+	return traits;
+}
+
 void sort_keys_list(struct buffer *out)
 {
 	for_each_dimension (key)
@@ -46,18 +57,24 @@ void key_context_init(struct key_context *context, struct code_store *code, cons
 {
 	*context = (struct key_context){ code, profile, .full_paths = full_paths };
 	labels_init(&context->labels);
+	written_functions_init(&context->written);
 }
 
 void key_context_deinit(struct key_context *context)
 {
 	labels_deinit(&context->labels);
+	written_functions_deinit(&context->written);
 	key_context_deinit_for_thread(context);
 }
 
 struct key_context key_context_for_thread(const struct key_context *context)
 {
-	return (struct key_context){ context->code, context->profile, context->labels,
-				     .full_paths = context->full_paths, .full_names = context->full_names };
+	return (struct key_context){ context->code,
+				     context->profile,
+				     context->labels,
+				     .full_paths = context->full_paths,
+				     .full_names = context->full_names,
+				     .written = context->written };
 }
 
 void key_context_deinit_for_thread(struct key_context *context)
@@ -70,7 +87,10 @@ static void add_labels(struct key_context *context, const struct code_location *
 {
 	if (traits & KEY_SHOWS_SYMBOL && location->resolved.symbol)
 		labels_add_symbol(&context->labels, location->resolved.image, location->resolved.symbol);
-	if (traits & KEY_SHOWS_BINARY && location->resolved.image->request.kind == BINARY_FILE)
+	if (traits & KEY_IS_WRITTEN_FUNCTION)
+		written_functions_add(&context->written, location);
+	if (traits & (KEY_SHOWS_BINARY | KEY_IS_OWN_LINE) &&
+	    location->resolved.image->request.kind == BINARY_FILE)
 		labels_add_path(&context->labels, location->resolved.image->request.path);
 	for (uint32_t i = 0; traits & KEY_SHOWS_FILE && i < location->frame_count; i++)
 		if (location->frames[i].line.file)
@@ -84,6 +104,7 @@ void key_context_resolve(struct key_context *context, struct code_locations *loc
 	table_for_each (const struct code_location, location, &locations->table)
 		add_labels(context, location, traits);
 	labels_settle(&context->labels);
+	written_functions_settle(&context->written, context->full_names);
 }
 
 static const uint64_t *value_in(const struct dimension *key, const struct key_context *context,
@@ -110,6 +131,16 @@ struct key_value sort_key_value(const struct dimension *key, struct key_context 
 	context->scratch.size = 0;
 	sort_key_text(key, context, item, &context->scratch);
 	return key_value_of(key_word_of(context, buffer_string(&context->scratch)), 0);
+}
+
+const char *item_full_name(const struct key_context *context, const struct item *item, unsigned traits)
+{
+	const char *type = traits & KEY_NEEDS_TYPES ? item_full_type_name(item) : NULL;
+	const struct written_function *function =
+		traits & KEY_IS_WRITTEN_FUNCTION ? written_function_at(&context->written, item->location)
+						 : NULL;
+
+	return type || !function ? type : function->name;
 }
 
 struct key_value field_value(KEY_INPUTS)

@@ -8,6 +8,7 @@
 
 #include "analysis/attribution/attribution.h"
 #include "code/locations.h"
+#include "view/dimensions/written.h"
 #include "view/labels.h"
 
 /* One thing that was counted: a hit, one of its callers, or a branch. */
@@ -18,6 +19,9 @@ struct item {
 	const struct edge_key *edge; /* likewise */
 	const struct hit_detail *detail; /* may be NULL */
 	bool is_hit; /* only then do the fields about the sampled access apply */
+	bool is_as_written; /* the report has such a key, so that of a symbol means the symbol even for an
+			       inlined frame */
+	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
 };
 
 /* Of the type that the item touched; NULL if it has none. */
@@ -41,7 +45,8 @@ struct key_context {
 	struct names names; /* for values that are texts */
 	struct buffer scratch;
 	bool full_paths;
-	bool full_names; /* of types, as the debug data spells them */
+	bool full_names; /* of types and functions as written, as the debug data spells them */
+	struct written_functions written; /* KEY_IS_WRITTEN_FUNCTION */
 };
 
 enum key_trait {
@@ -56,12 +61,26 @@ enum key_trait {
 	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
 	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal location_function_hash() */
 	KEY_NEEDS_PROCESSOR = 1 << 10, /* it is what the processor measured of a branch, which no burst has */
+	KEY_IS_WRITTEN_FUNCTION = 1 << 11,
+	KEY_IS_OWN_LINE = 1 << 12,
+	KEY_AS_WRITTEN =
+		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
 };
 
 enum { LEVEL_PREFIX_LENGTH = 4 };
 
 /* What in the code a value stands for, so that `diff` can find it in another build. */
-enum key_subject { OF_NO_CODE, OF_BINARY, OF_FUNCTION, OF_INSTRUCTION, OF_FILE, OF_LINE, OF_MEMBER };
+enum key_subject {
+	OF_NO_CODE,
+	OF_BINARY,
+	OF_FUNCTION,
+	OF_INSTRUCTION,
+	OF_FILE,
+	OF_LINE,
+	OF_WRITTEN_FUNCTION,
+	OF_OWN_LINE,
+	OF_MEMBER
+};
 
 /* The parameters of a dimension's two functions. `value` is that of its field, if it has one. */
 #define KEY_INPUTS \
@@ -104,6 +123,9 @@ const struct dimension *dimension_after(const struct dimension *dimension);
 /* By its name or, as in perf, by a start of it. NULL if there is none. */
 const struct dimension *sort_key_named(const char *name);
 
+/* The traits of the keys in a list, as -s takes it. Unknown names have none. */
+unsigned sort_keys_traits(const char *list);
+
 /* How the key `time` cuts a recording. */
 struct time_slices {
 	uint64_t quantum; /* in nanoseconds; 0 for the default */
@@ -129,12 +151,17 @@ void key_context_deinit_for_thread(struct key_context *context);
 void key_context_resolve(struct key_context *context, struct code_locations *locations, unsigned needs,
 			 unsigned traits);
 
-/* The end of a branch that the key is about, or else the item's own location. */
+/* The end of a branch or the user's line that the key is about, or else the item's own location. */
 static inline const struct code_location *sort_key_location(const struct dimension *key,
 							    const struct item *item)
 {
+	if (key->traits & KEY_IS_OWN_LINE && item->own_line)
+		return item->own_line;
 	return key->traits & KEY_OF_SOURCE ? item->source : item->location;
 }
+
+/* Of the type or the function that keys with these traits show shortened; NULL if there is none. */
+const char *item_full_name(const struct key_context *context, const struct item *item, unsigned traits);
 
 struct key_value sort_key_value(const struct dimension *key, struct key_context *context,
 				const struct item *item);

@@ -2,19 +2,20 @@
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 
-static void add_key_cell(struct cells *cells, const struct report_plan *plan, const struct column *column,
+static void add_key_cell(struct cells *cells, const struct report *report, const struct column *column,
 			 const struct report_row *row)
 {
-	unsigned traits = plan->keys.items[column->key]->traits;
-	enum cell_kind kind = traits & (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES) ? CELL_NAME
-			      : traits & KEY_SHOWS_BINARY		    ? CELL_PATH
-									    : CELL_TEXT;
-	bool is_link = row && traits & KEY_SHOWS_SYMBOL && !(traits & KEY_OF_SOURCE);
+	const struct dimension *key = report->plan->keys.items[column->key];
+	unsigned traits = key->traits;
+	enum cell_kind kind = traits & (KEY_SHOWS_SYMBOL | KEY_NEEDS_TYPES | KEY_IS_WRITTEN_FUNCTION)
+				      ? CELL_NAME
+			      : traits & KEY_SHOWS_BINARY ? CELL_PATH
+							  : CELL_TEXT;
+	bool is_link = row && traits & (KEY_SHOWS_SYMBOL | KEY_AS_WRITTEN) && !(traits & KEY_OF_SOURCE);
 
 	buffer_text(cell_add(cells, kind, .title = column->title,
-			     .code = is_link ? &row->item.location->resolved : NULL,
-			     .full_name = row && traits & KEY_NEEDS_TYPES ? item_full_type_name(&row->item)
-									  : NULL),
+			     .code = is_link ? &sort_key_location(key, &row->item)->resolved : NULL,
+			     .full_name = row ? item_full_name(&report->keys, &row->item, traits) : NULL),
 		    row ? row->cells[column->key] : "");
 }
 
@@ -56,7 +57,7 @@ void report_row_cells(struct cells *cells, const struct report *report, const st
 {
 	vec_for_each (column, &report->plan->shown) {
 		if (column->kind == COLUMN_KEY)
-			add_key_cell(cells, report->plan, column, row);
+			add_key_cell(cells, report, column, row);
 		else if (column->kind != COLUMN_IPC)
 			add_measure_cell(cells, report, table, column, row);
 		else if (row && row->ipc > 0)

@@ -147,7 +147,7 @@ static void choose_criteria(struct row_sorter *sorter)
 {
 	const struct report_plan *plan = sorter->report->plan;
 
-	if (!plan->of_branches && plan->traits & (KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE))
+	if (!plan->of_branches && plan->traits & (KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE | KEY_AS_WRITTEN))
 		add_criterion(sorter, COLUMN_IPC, 0);
 	if (plan->order.items[0].kind != COLUMN_OVERHEAD) {
 		add_criterion(sorter, COLUMN_CHILDREN, 0);
@@ -157,6 +157,18 @@ static void choose_criteria(struct row_sorter *sorter)
 		add_criterion(sorter, COLUMN_SAMPLES, 0);
 	for (uint32_t i = plan->order.count; i--;)
 		add_criterion(sorter, plan->order.items[i].kind, plan->order.items[i].key);
+}
+
+/* They are what is left over, and no line to work on. */
+static void put_unowned_last(struct row_sorter *sorter)
+{
+	size_t count = sorter->table->rows.count;
+	uint64_t *numbers = xreallocarray(NULL, count, sizeof *numbers);
+
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = !sorter->table->rows.items[i]->item.own_line;
+	add_numbers(sorter, numbers);
+	free(numbers);
 }
 
 void report_order_rows(const struct report *report, struct report_table *table)
@@ -177,6 +189,8 @@ void report_order_rows(const struct report *report, struct report_table *table)
 		add_numbers(&sorter, criterion->numbers);
 		free(criterion->numbers);
 	}
+	if (report->plan->traits & KEY_IS_OWN_LINE)
+		put_unowned_last(&sorter);
 	sort_by_words(&sorter);
 
 	struct report_row **unsorted = table->rows.items;

@@ -130,7 +130,12 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		header_has_call_chains(recording->header) && !plan->of_branches && !options->in_memory_mode;
 	struct chain_options *chains = &plan->chains;
 
-	plan->with_children = has_chains && !options->with_history && choice_or(options->children, true);
+	/* Inlined frames are callers too. The point of an own line is that it takes its callees' samples
+	 * itself. */
+	plan->with_children =
+		(has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
+		choice_or(options->children, !(plan->traits & KEY_IS_OWN_LINE) &&
+						     (has_chains || !(plan->traits & KEY_NEEDS_TYPES)));
 	*chains = (struct chain_options){
 		.style = CHAIN_GRAPH,
 		.key = options->with_history ? CHAIN_BY_ADDRESS : CHAIN_BY_FUNCTION,
@@ -145,6 +150,9 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	chains->callers_first |= options->is_inverted;
 	if (!error && options->call_graph)
 		error = parse_chain_options(chains, options->call_graph);
+	if (!error && chains->with_history && plan->traits & KEY_AS_WRITTEN)
+		error = error_usage(
+			"the keys inline and ownline follow calls, not a history of branches. Leave one out");
 	if (!error && chains->with_history)
 		error = recording_require_sampled_branches(recording, "--branch-history",
 							   BURSTS_HAVE_NO_HISTORY);
@@ -157,7 +165,8 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		chains->style = CHAIN_NONE;
 	}
 	plan->with_children &= !chains->with_history;
-	if (plan->with_children || chains->style != CHAIN_NONE) {
+	if ((plan->with_children && has_chains) || chains->style != CHAIN_NONE ||
+	    (plan->traits & KEY_IS_OWN_LINE && header_has_call_chains(recording->header))) {
 		plan->spec.keep |= KEEP_STACKS | (chains->with_history ? KEEP_HISTORY : 0);
 		plan->spec.max_stack = options->max_stack;
 		plan->needs |= options->inlining == CHOICE_NO || chains->with_history ? 0 : DEBUG_FRAMES;
@@ -224,8 +233,7 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 {
 	const struct header *header = recording->header;
 	bool wants_samples = options->with_history || options->in_memory_mode ||
-			     plan->traits & KEY_NEEDS_TYPES ||
-
+			     plan->traits & (KEY_NEEDS_TYPES | KEY_AS_WRITTEN) ||
 			     (options->call_graph && strstr(options->call_graph, "branch"));
 
 	vec_for_each (field, &plan->spec.fields)
@@ -249,7 +257,8 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 		if (wants_samples || !plan->of_branches)
 			return error_usage(
 				"one report counts either branches or samples. Leave out -b and the keys "
-				"about branches, or the keys and options about data and call history");
+				"about branches, or the keys and options about data, inlining and call "
+				"history");
 	}
 	if (options->in_memory_mode && !(header_sample_type(header) & SAMPLE_DATA_SRC))
 		return error_create(
@@ -285,6 +294,8 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 	    (options->fields && (error = add_list(plan, &lists->fields, options->fields, "--fields"))))
 		return error;
 	note_what_keys_need(plan);
+	if (!options->sort && !options->fields && options->configured_sort)
+		plan->traits |= sort_keys_traits(options->configured_sort) & KEY_AS_WRITTEN;
 	if ((error = plan_mode(plan, options, recording)) || (error = plan_chains(plan, options, recording)))
 		return error;
 
@@ -320,6 +331,8 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.grouping = grouping_of(options->groups),
 		.percent_limit = options->percent_limit,
 		.slices = options->slices,
+		.keeps_occurrences = options->keeps_occurrences,
+		.holds_hint_back = options->holds_hint_back,
 	};
 	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))
 		return error_usage("--percentage %s: write relative or absolute", options->percentage);
@@ -336,10 +349,11 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 
 	for (uint32_t i = 0; i < plan->keys.count; i++)
 		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
-		    plan->keys.items[i]->traits & KEY_TELLS_ADDRESSES)
+		    !(plan->traits & KEY_AS_WRITTEN) && plan->keys.items[i]->traits & KEY_TELLS_ADDRESSES)
 			plan->spec.keep |= KEEP_UNMAPPED_CALLERS;
 	plan->attributing = (struct attribution_options){ plan->of_branches ? SKID_MODE_OFF : options->skid,
-							  .finds_types = plan->traits & KEY_NEEDS_TYPES };
+							  .finds_types = plan->traits & KEY_NEEDS_TYPES,
+							  .is_unfiltered = plan->traits & KEY_AS_WRITTEN };
 	attribution_ask(&plan->spec, recording->header, plan->attributing);
 	if (plan->of_branches)
 		plan->spec.keep |=

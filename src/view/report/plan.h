@@ -32,6 +32,8 @@ struct report_options {
 		hides_unresolved;
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
+	bool keeps_occurrences; /* rows list their chains even without a call graph */
+	bool holds_hint_back; /* the caller shows the hint on own lines, which is otherwise a warning */
 };
 
 enum column_kind {
@@ -65,6 +67,7 @@ struct report_plan {
 	bool has_cycles; /* and not all of those are traced */
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
 	bool with_children, is_relative, hides_unresolved, full_paths, full_names;
+	bool keeps_occurrences, holds_hint_back;
 	enum grouping grouping;
 	double percent_limit;
 	struct chain_options chains;

@@ -11,7 +11,9 @@ static struct row_sums total_of(const struct report *report, const struct event 
 	struct tally branches = { counted->branches, counted->branches };
 
 	return (struct row_sums){ report->plan->of_branches ? branches : counted->total, counted->weight,
-				  period_with_callers(counted) };
+				  report_counts_inlined_only(report, event->index)
+					  ? counted->total.period
+					  : period_with_callers(counted) };
 }
 
 static void add_tables(struct report *report)
@@ -153,11 +155,17 @@ void report_build(struct report *report, struct code_store *code, const struct p
 			table->sum.weight += table->totals[i].weight;
 		}
 		report_order_rows(report, table);
+		for (size_t i = table->rows.count;
+		     plan->traits & KEY_IS_OWN_LINE && i-- && !table->rows.items[i]->item.own_line;)
+			table->unowned_percent += report_measure(report, table, table->rows.items[i],
+								 COLUMN_OVERHEAD, table->main_column);
 		if (plan->of_branches && plan->spec.keep & KEEP_RUNS)
 			add_ipc(report, table);
 	}
 	if (plan->of_branches)
 		warn_of_samples_without_branches(report);
+	if (report->own_line_hint && !plan->holds_hint_back)
+		warnings_add(code->warnings, "%s", report->own_line_hint);
 	if (profile->has_too_many_unmapped)
 		warnings_add(report->code->warnings,
 			     "the call chains in %s hold over %d addresses that are in no mapping, so these "

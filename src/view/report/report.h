@@ -30,7 +30,8 @@ struct shown_values {
 };
 
 struct report_row {
-	struct item item; /* one of those that it stands for */
+	struct item
+		item; /* one of those that it stands for; with KEY_AS_WRITTEN, that of its costliest place */
 	const char **cells; /* for each of the plan's keys */
 	struct row_sums *sums; /* for each event of the table */
 	double ipc, coverage; /* COLUMN_IPC; 0 if unknown */
@@ -50,6 +51,7 @@ struct chain {
 	const struct hit *hit;
 	const struct code_location **frames;
 	uint32_t depth;
+	const struct code_location **own_lines; /* KEY_IS_OWN_LINE: see own_lines_of() */
 };
 
 struct report_table {
@@ -61,6 +63,7 @@ struct report_table {
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	uint64_t bursts; /* if its rows count branches, and these are traced; else 0 */
 	size_t hidden_rows;
+	double unowned_percent; /* KEY_IS_OWN_LINE: of the rows without one, which come last */
 	struct shown_values *values; /* for each key */
 };
 
@@ -69,7 +72,7 @@ struct report {
 	struct code_store *code;
 	const struct profile *profile;
 	VEC(struct report_table) tables; /* of the events that have samples */
-	const char *skid_note; /* may be NULL */
+	const char *skid_note, *own_line_hint; /* may be NULL */
 	VEC(struct chain) chains;
 	struct key_context keys;
 
@@ -94,6 +97,12 @@ double report_measure(const struct report *report, const struct report_table *ta
 /* The largest percentage that any event gives the row, with its children if those are shown. */
 double report_row_percent(const struct report *report, const struct report_table *table,
 			  const struct report_row *row);
+
+/* Without call chains, the inlined frames are all the callers that any sample has. */
+static inline bool report_counts_inlined_only(const struct report *report, uint32_t event)
+{
+	return report->plan->traits & KEY_AS_WRITTEN && !report->profile->events[event].has_callers;
+}
 
 /* What the percentages in a row's call graph are of. */
 uint64_t report_graph_total(const struct report *report, const struct report_table *table,

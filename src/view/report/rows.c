@@ -27,6 +27,15 @@ struct value_entry {
 	struct shown_value *shown;
 };
 
+/* What one place has added to a row. Without a place, the most that any has. */
+struct place_cost {
+	struct row_place {
+		const struct report_row *row;
+		const struct code_location *place;
+	} key;
+	uint64_t period;
+};
+
 /* One shard's part of a table. */
 struct part {
 	struct table rows;
@@ -39,6 +48,7 @@ struct shard {
 	struct part *parts; /* one for each table */
 	struct key_context keys;
 	union row_value *values; /* of the item at hand, for each key */
+	struct table place_costs;
 	struct arena arena;
 	char apart[HOST_CACHE_LINE];
 };
@@ -53,12 +63,7 @@ struct row_summing {
 	const struct report_plan *plan;
 	const struct profile *profile;
 	struct column_of_event *events;
-	VEC(uint32_t)
-	locations; /* the numbers of each edge's two, or of each hit's and then those of its stack */
-	struct hit_places {
-		const struct code_location *own;
-		uint32_t chain;
-	} * hits;
+	struct report_places places;
 	struct shard shards[SHARDS];
 	unsigned shard_count;
 	bool is_dealt_by_source;
@@ -112,11 +117,6 @@ static struct row_sums *sums_in(const struct row_summing *summing, struct report
 	return &row->sums[summing->events[item->context->event].member];
 }
 
-static const struct code_location *location_numbered(const struct row_summing *summing, size_t index)
-{
-	return table_at(&summing->report->locations.table, summing->locations.items[index]);
-}
-
 static void add_occurrence(struct report_row *row, uint32_t column, struct occurrence occurrence)
 {
 	if (!row->occurrences.count || column < row->graph_column) {
@@ -127,24 +127,61 @@ static void add_occurrence(struct report_row *row, uint32_t column, struct occur
 		vec_push(&row->occurrences, occurrence);
 }
 
-static void add_hit(const struct row_summing *summing, struct shard *shard, struct row_task task)
+/* A function as written lies in many places, and a reader is led to the costliest. */
+static void keep_costliest_item(struct shard *shard, struct report_row *row, const struct item *item,
+				uint64_t period)
+{
+	struct row_place place = { row, item->own_line ? item->own_line : item->location },
+			 any = { row, NULL };
+
+	period = ((struct place_cost *)table_insert(&shard->place_costs, &place, NULL))->period += period;
+	struct place_cost *most = table_insert(&shard->place_costs, &any, NULL);
+	if (period > most->period) {
+		most->period = period;
+		row->item = *item;
+	}
+}
+
+/* Where in its chain the hit itself is. */
+static uint32_t own_position(const struct report_plan *plan, struct hit_places places)
+{
+	return plan->traits & KEY_AS_WRITTEN ? 0 : places.own->frame_count - 1;
+}
+
+static struct item item_of(const struct row_summing *summing, struct row_task task)
 {
 	const struct report *report = summing->report;
-	const struct hit *hit = &summing->profile->hits[task.index];
-	struct hit_places places = summing->hits[task.index];
-	struct occurrence occurrence = { places.chain, task.position, task.position == OF_HIT };
-	struct item item = { .context = &hit->key.context, .location = places.own };
+	struct hit_places places = summing->places.hits[task.index];
+	const struct chain *chain = places.chain == NO_INDEX ? NULL : &report->chains.items[places.chain];
+	struct item item = { .context = &summing->profile->hits[task.index].key.context,
+			     .location = places.own,
+			     .is_hit = task.position == OF_HIT,
+			     .is_as_written = summing->plan->traits & KEY_AS_WRITTEN };
 
-	if (occurrence.is_self) {
-		item.is_hit = true;
-		item.detail = report->attribution.details ? &report->attribution.details[task.index] : NULL;
-		occurrence.position = places.own->frame_count - 1;
-	} else {
-		item.location = report->chains.items[places.chain].frames[task.position];
-	}
+	if (item.is_hit && report->attribution.details)
+		item.detail = &report->attribution.details[task.index];
+	if (chain && !item.is_hit)
+		item.location = chain->frames[task.position];
+	if (chain && chain->own_lines)
+		item.own_line = chain->own_lines[item.is_hit ? 0 : task.position];
+	return item;
+}
+
+static bool counts_for_children(const struct report *report, const struct hit *hit)
+{
+	return !hit->key.context.lacks_callers || report_counts_inlined_only(report, hit->key.context.event);
+}
+
+static void add_hit(const struct row_summing *summing, struct shard *shard, struct row_task task)
+{
+	const struct report_plan *plan = summing->plan;
+	const struct hit *hit = &summing->profile->hits[task.index];
+	struct hit_places places = summing->places.hits[task.index];
+	struct item item = item_of(summing, task);
 	struct report_row *row = row_for(summing, shard, &item);
 	struct row_sums *sums = sums_in(summing, row, &item);
-	if (occurrence.is_self) {
+
+	if (item.is_hit) {
 		tally_add(&sums->self, hit->tally);
 		sums->weight += hit->weight;
 	}
@@ -152,28 +189,26 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	if (row->last_hit == task.index + 1)
 		return;
 	row->last_hit = task.index + 1;
-	if (!hit->key.context.lacks_callers)
+	if (item.is_as_written)
+		keep_costliest_item(shard, row, &item, hit->tally.period);
+	if (counts_for_children(summing->report, hit))
 		sums->with_children += hit->tally.period;
-	if (hit->key.stack && summing->plan->chains.style != CHAIN_NONE)
-		add_occurrence(row, sums - row->sums, occurrence);
+	if (plan->keeps_occurrences || (hit->key.stack && plan->chains.style != CHAIN_NONE))
+		add_occurrence(row, sums - row->sums,
+			       (struct occurrence){ places.chain,
+						    item.is_hit ? own_position(plan, places) : task.position,
+						    item.is_hit });
 }
 
 static void add_edge(const struct row_summing *summing, struct shard *shard, size_t index)
 {
 	const struct edge *edge = &summing->profile->edges[index];
-	struct item item = { &edge->key.context, location_numbered(summing, 2 * index + 1),
-			     location_numbered(summing, 2 * index), .edge = &edge->key };
+	struct item item = { &edge->key.context,
+			     location_numbered(summing->report, &summing->places, 2 * index + 1),
+			     location_numbered(summing->report, &summing->places, 2 * index),
+			     .edge = &edge->key };
 
 	tally_add(&sums_in(summing, row_for(summing, shard, &item), &item)->self, edge_tally(edge));
-}
-
-static bool admits(const struct report *report, const struct code_location *location)
-{
-	const struct code_store *code = report->code;
-
-	return (location->resolved.symbol || !report->plan->hides_unresolved) &&
-	       (code->dsos.names.count + code->symbols.names.count == 0 ||
-		code_admits(code, location->resolved));
 }
 
 /* It has no call graph: the one row that all unmapped callers share has that. */
@@ -185,7 +220,7 @@ static void add_unmapped(const struct row_summing *summing, struct shard *shard,
 
 	*location = (struct code_location){ caller->ip, code_resolve(summing->report->code, caller->ip),
 					    .frames = location, .frame_count = 1 };
-	if (admits(summing->report, location))
+	if (report_admits(summing->report, location))
 		sums_in(summing, row_for(summing, shard, &item), &item)->with_children += caller->period;
 }
 
@@ -196,6 +231,7 @@ static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
 	struct shard *shard = &summing->shards[index];
 
 	shard->keys = key_context_for_thread(&report->keys);
+	shard->place_costs = TABLE_OF(struct place_cost, key);
 	shard->values = arena_array(&shard->arena, union row_value, summing->plan->keys.count);
 	shard->parts = xcalloc(report->tables.count, sizeof *shard->parts);
 	array_for_each (part, shard->parts, report->tables.count) {
@@ -213,6 +249,7 @@ static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
 			add_hit(summing, shard, *task);
 	}
 	vec_deinit(&shard->tasks);
+	table_deinit(&shard->place_costs);
 }
 
 static void deal(struct row_summing *summing, const struct code_location *location, size_t index,
@@ -223,52 +260,36 @@ static void deal(struct row_summing *summing, const struct code_location *locati
 	vec_push(&summing->shards[shard].tasks, (struct row_task){ index, position });
 }
 
-/* `next` is where the stack's locations begin. */
-static const struct chain *add_chain(struct row_summing *summing, const struct hit *hit,
-				     const struct code_location *own, size_t next)
+/* The callers beyond the last line of the user's are nobody's cost. */
+static bool admits_task(const struct row_summing *summing, struct row_task task,
+			const struct code_location **location)
 {
-	struct report *report = summing->report;
-	const struct stack *stack = hit->key.stack;
-	struct chain *chain = vec_add(&report->chains);
+	struct item item = item_of(summing, task);
 
-	/* The first frame follows the hit where that was moved for skid. */
-	const struct code_location *first = stack->history ? location_numbered(summing, next) : own;
-	*chain = (struct chain){ .hit = hit, .depth = first->frame_count };
-	for (uint32_t i = 1; i < stack->depth; i++)
-		chain->depth += location_numbered(summing, next + i)->frame_count;
-	const struct code_location **frame = chain->frames =
-		arena_array(&report->arena, const struct code_location *, chain->depth);
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct code_location *location = i ? location_numbered(summing, next + i) : first;
-
-		for (uint32_t j = 0; j < location->frame_count; j++)
-			*frame++ = &location->frames[j];
-	}
-	return chain;
+	*location = item.location;
+	return (item.is_hit || item.own_line || !(summing->plan->traits & KEY_IS_OWN_LINE)) &&
+	       report_admits_with_line(summing->report, item.location, item.own_line);
 }
 
 static void deal_hits(struct row_summing *summing)
 {
-	struct report *report = summing->report;
 	const struct report_plan *plan = summing->plan;
+	const struct code_location *location;
 
-	summing->hits = xreallocarray(NULL, summing->profile->hit_count, sizeof *summing->hits);
-	for (size_t index = 0, next = 0; index < summing->profile->hit_count; index++) {
-		const struct hit *hit = &summing->profile->hits[index];
-		const struct code_location *own = location_numbered(summing, next++);
+	for (size_t index = 0; index < summing->profile->hit_count; index++) {
+		struct hit_places places = summing->places.hits[index];
+		uint32_t depth = plan->with_children && places.chain != NO_INDEX
+					 ? summing->report->chains.items[places.chain].depth
+					 : 0;
 
-		summing->hits[index] = (struct hit_places){ own, report->chains.count };
-		if (admits(report, own))
-			deal(summing, own, index, OF_HIT);
-		if (!hit->key.stack)
-			continue;
-		const struct chain *chain = add_chain(summing, hit, own, next);
-		next += hit->key.stack->depth;
-		for (uint32_t i = 0; plan->with_children && i < chain->depth; i++) {
-			uint32_t position = plan->chains.callers_first ? chain->depth - 1 - i : i;
+		if (admits_task(summing, (struct row_task){ index, OF_HIT }, &location))
+			deal(summing, location, index, OF_HIT);
+		for (uint32_t i = 0; i < depth; i++) {
+			uint32_t position = plan->chains.callers_first ? depth - 1 - i : i;
 
-			if (position != own->frame_count - 1 && admits(report, chain->frames[position]))
-				deal(summing, chain->frames[position], index, position);
+			if (position != own_position(plan, places) &&
+			    admits_task(summing, (struct row_task){ index, position }, &location))
+				deal(summing, location, index, position);
 		}
 	}
 	for (size_t index = 0; index < summing->profile->unmapped_count; index++)
@@ -280,33 +301,14 @@ static void deal_hits(struct row_summing *summing)
 static void deal_edges(struct row_summing *summing)
 {
 	for (size_t index = 0; index < summing->profile->edge_count; index++) {
-		const struct code_location *from = location_numbered(summing, 2 * index),
-					   *to = location_numbered(summing, 2 * index + 1);
+		const struct code_location *from = location_numbered(summing->report, &summing->places,
+								     2 * index),
+					   *to = location_numbered(summing->report, &summing->places,
+								   2 * index + 1);
 
-		if (admits(summing->report, from) || admits(summing->report, to))
+		if (report_admits(summing->report, from) || report_admits(summing->report, to))
 			deal(summing, summing->is_dealt_by_source ? from : to, index, OF_EDGE);
 	}
-}
-
-static void resolve_locations(struct row_summing *summing)
-{
-	struct report *report = summing->report;
-	const struct profile *profile = summing->profile;
-
-	vec_reserve(&summing->locations,
-		    summing->plan->of_branches ? 2 * profile->edge_count : profile->hit_count);
-	for (size_t i = 0; summing->plan->of_branches && i < profile->edge_count; i++) {
-		vec_push(&summing->locations, locations_add(&report->locations, profile->edges[i].key.from));
-		vec_push(&summing->locations, locations_add(&report->locations, profile->edges[i].key.to));
-	}
-	for (size_t i = 0; !summing->plan->of_branches && i < profile->hit_count; i++) {
-		const struct stack *stack = profile->hits[i].key.stack;
-
-		vec_push(&summing->locations, locations_add(&report->locations, profile->hits[i].key.ip));
-		for (uint32_t j = 0; stack && j < stack->depth; j++)
-			vec_push(&summing->locations, locations_add(&report->locations, stack->frames[j]));
-	}
-	key_context_resolve(&report->keys, &report->locations, summing->plan->needs, summing->plan->traits);
 }
 
 static void make_totals_relative(struct row_summing *summing, size_t number)
@@ -327,11 +329,13 @@ static void make_totals_relative(struct row_summing *summing, size_t number)
 /* After the above, since rows do not tell which of their own samples have callers. */
 static void total_callers_relative(struct row_summing *summing)
 {
-	for (size_t i = 0; summing->hits && i < summing->profile->hit_count; i++) {
+	for (size_t i = 0; summing->places.hits && i < summing->profile->hit_count; i++) {
 		const struct hit *hit = &summing->profile->hits[i];
 		struct column_of_event column = summing->events[hit->key.context.event];
+		const struct code_location *location;
 
-		if (!hit->key.context.lacks_callers && admits(summing->report, summing->hits[i].own))
+		if (counts_for_children(summing->report, hit) &&
+		    admits_task(summing, (struct row_task){ i, OF_HIT }, &location))
 			summing->report->tables.items[column.table].totals[column.member].with_children +=
 				hit->tally.period;
 	}
@@ -427,8 +431,9 @@ static void plan_shards(struct row_summing *summing)
 	for (uint32_t i = summing->plan->keys.count; i--;) {
 		unsigned traits = summing->plan->keys.items[i]->traits;
 
-		if (traits & KEY_IS_FUNCTION &&
-		    summing->locations.count + summing->profile->unmapped_count >= FEWEST_ITEMS_TO_SHARE) {
+		if (traits & KEY_IS_FUNCTION && !(summing->plan->traits & KEY_AS_WRITTEN) &&
+		    summing->places.numbers.count + summing->profile->unmapped_count >=
+			    FEWEST_ITEMS_TO_SHARE) {
 			summing->shard_count = SHARDS;
 			summing->is_dealt_by_source = traits & KEY_OF_SOURCE;
 		}
@@ -449,8 +454,7 @@ void report_gather_rows(struct report *report)
 
 	if (!report->tables.count)
 		return;
-	resolve_locations(&summing);
-	progress_begin(code->progress, "making the report", 0);
+	report_find_places(report, &summing.places);
 	plan_shards(&summing);
 	if (report->plan->of_branches)
 		deal_edges(&summing);
@@ -464,7 +468,6 @@ void report_gather_rows(struct report *report)
 	parallel_for(code->threads, summing.shard_count, write_shard, &summing);
 	for (unsigned i = 0; i < summing.shard_count; i++)
 		take_shard(report, &summing.shards[i]);
-	vec_deinit(&summing.locations);
-	free(summing.hits);
+	report_places_deinit(&summing.places);
 	free(summing.events);
 }
