@@ -3,6 +3,7 @@
  * first line of the input names the struct and then its members.
  */
 #include "fuzz.h"
+#include "view/layout/dependencies.h"
 #include "view/layout/rewrite.h"
 
 enum { MOST_MEMBERS = 32, WORD = 8 };
@@ -47,7 +48,7 @@ static void rewrite_reversed(const struct type_definition *definition, const str
 	for (uint32_t i = 0; i < shape.count; i++)
 		order[i] = shape.count - 1 - i;
 	if (shape_arrange(&shape, order, false, &arrangement))
-		definition_rewrite(&text, definition, &shape, &arrangement);
+		definition_rewrite(&text, definition, &shape, &arrangement, arena);
 	buffer_deinit(&text);
 }
 
@@ -59,8 +60,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct type_definition definition;
 	const struct type *type = struct_of(names, size % 2 ? LANGUAGE_C : LANGUAGE_CXX, &arena);
 
-	if (definition_read(&definition, type, start, start + source.size, &arena))
+	if (definition_read(&definition, type, start, start + source.size, &arena)) {
+		struct member_dependencies dependencies;
+
+		dependencies_init(&dependencies, &definition);
+		dependencies_add_file(&dependencies, start, start + source.size);
+		dependencies_deinit(&dependencies);
 		rewrite_reversed(&definition, type, &arena);
+	}
 	definition_deinit(&definition);
 	arena_deinit(&arena);
 	return 0;

@@ -231,6 +231,18 @@ static void bound_gains(struct advice *advice, double time)
 		split->most_gain = most_gain(time, 100 - percent_of(split->lines_split, split->lines_today));
 }
 
+static void apply_orders(struct shape *shape, const struct advice_options *options, struct arena *arena)
+{
+	array_for_each (order, options->orders, options->order_count) {
+		struct piece *earlier = shape_piece_of(shape, order->earlier),
+			     *later = shape_piece_of(shape, order->later);
+		struct piece_link need = { earlier - shape->pieces, later->needs };
+
+		if (earlier != later)
+			later->needs = arena_copy(arena, &need, sizeof need);
+	}
+}
+
 void advice_make(struct advice *advice, const struct struct_usage *usage, const struct sharing *sharing,
 		 const struct advice_options *options, struct arena *arena)
 {
@@ -240,6 +252,7 @@ void advice_make(struct advice *advice, const struct struct_usage *usage, const 
 
 	pattern_init(&advice->pattern, &advice->shape, usage, options->cache_line, arena);
 	apply_pins(&advice->shape, options);
+	apply_orders(&advice->shape, options, arena);
 	advice->before = advice->after = arrangement_of(&advice->shape, arena);
 	if (type_as_lock(usage->type)) {
 		advice->verdict = VERDICT_LOCK;

@@ -47,11 +47,18 @@ struct advice {
 	struct split split;
 };
 
+/* Two of a type's members, by index, that must keep their order. */
+struct member_order {
+	uint32_t earlier, later;
+};
+
 struct advice_options {
 	unsigned cache_line;
 	const char *const *pins; /* those that the struct lacks are passed over */
 	size_t pin_count;
 	bool is_foreign;
+	const struct member_order *orders;
+	size_t order_count;
 };
 
 /* `advice` points into itself, so it stays where it was made. */

@@ -11,6 +11,7 @@ struct placing {
 	struct arrangement *result;
 	uint32_t placed;
 	uint64_t end; /* in bits */
+	bool has_unmet_need;
 };
 
 static uint32_t member_alignment(const struct member *member)
@@ -67,8 +68,17 @@ static uint64_t present_bit(const struct member *member)
 	return 8 * member->offset + member->bit_offset;
 }
 
+static bool is_ready(const struct placing *placing, uint32_t index)
+{
+	for (const struct piece_link *need = placing->shape->pieces[index].needs; need; need = need->next)
+		if (*bits_of(placing, need->piece) == UNPLACED)
+			return false;
+	return true;
+}
+
 static void place(struct placing *placing, uint32_t index)
 {
+	placing->has_unmet_need |= !is_ready(placing, index);
 	placing->result->order[placing->placed++] = index;
 	fit_piece(&placing->shape->pieces[index], &placing->end, bits_of(placing, index));
 }
@@ -97,7 +107,7 @@ static void fill_up_to(struct placing *placing, uint64_t limit)
 {
 	for (uint32_t i = 0; i < placing->shape->count && placing->end + 8 <= limit; i++)
 		if (is_waiting(placing, placing->wanted[i]) &&
-		    fits_before(placing, placing->wanted[i], limit))
+		    fits_before(placing, placing->wanted[i], limit) && is_ready(placing, placing->wanted[i]))
 			place(placing, placing->wanted[i]);
 }
 
@@ -120,25 +130,33 @@ static uint32_t next_pinned(const struct shape *shape, uint32_t from)
 	return from;
 }
 
+/* After what it needs, and after the pinned pieces from `*pinned` on that leave it no room. */
+static void place_wanted(struct placing *placing, uint32_t index, uint32_t *pinned, bool fills_holes)
+{
+	const struct shape *shape = placing->shape;
+
+	if (!is_waiting(placing, index))
+		return;
+	for (const struct piece_link *need = shape->pieces[index].needs; need; need = need->next)
+		place_wanted(placing, need->piece, pinned, fills_holes);
+	for (; *pinned < shape->count &&
+	       (!fits_before(placing, index, present_bit(shape->pieces[*pinned].members)) ||
+		!is_ready(placing, index));
+	     *pinned = next_pinned(shape, *pinned + 1))
+		place_pinned(placing, *pinned);
+	if (fills_holes && is_waiting(placing, index))
+		fill_up_to(placing, start_of(placing, index));
+	if (is_waiting(placing, index))
+		place(placing, index);
+}
+
 static void place_loose(struct placing *placing, bool fills_holes)
 {
 	const struct shape *shape = placing->shape;
 	uint32_t pinned = next_pinned(shape, 0);
 
-	for (uint32_t i = 0; i < shape->count; i++) {
-		uint32_t index = placing->wanted[i];
-
-		if (!is_waiting(placing, index))
-			continue;
-		for (; pinned < shape->count &&
-		       !fits_before(placing, index, present_bit(shape->pieces[pinned].members));
-		     pinned = next_pinned(shape, pinned + 1))
-			place_pinned(placing, pinned);
-		if (fills_holes && is_waiting(placing, index))
-			fill_up_to(placing, start_of(placing, index));
-		if (is_waiting(placing, index))
-			place(placing, index);
-	}
+	for (uint32_t i = 0; i < shape->count; i++)
+		place_wanted(placing, placing->wanted[i], &pinned, fills_holes);
 	for (; pinned < shape->count; pinned = next_pinned(shape, pinned + 1))
 		place_pinned(placing, pinned);
 }
@@ -161,7 +179,7 @@ static bool is_foretold(const struct placing *placing)
 bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills_holes,
 		   struct arrangement *result)
 {
-	struct placing placing = { shape, wanted, result, shape->inherited, 8 * shape->latest_start };
+	struct placing placing = { shape, wanted, result, shape->inherited, .end = 8 * shape->latest_start };
 
 	result->alignment = MAX(shape->type->alignment, 1);
 	for (uint32_t i = 0; i < shape->count; i++) {
@@ -176,7 +194,7 @@ bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills
 	if (shape->count && shape->pieces[shape->count - 1].pin == PIN_LAST)
 		place(&placing, shape->count - 1);
 	result->size = align_up((placing.end + 7) / 8, result->alignment);
-	return is_foretold(&placing);
+	return !placing.has_unmet_need && is_foretold(&placing);
 }
 
 struct arrangement arrangement_of(const struct shape *shape, struct arena *arena)
@@ -287,14 +305,19 @@ bool shape_init(struct shape *shape, const struct type *type, struct arena *aren
 	       memcmp(derived.bits, today.bits, type->member_count * sizeof *today.bits) == 0;
 }
 
+struct piece *shape_piece_of(const struct shape *shape, uint32_t member)
+{
+	return shape->pieces + count_while(i, shape->count - 1,
+					   shape->pieces[i + 1].members <= &shape->type->members[member]);
+}
+
 struct piece *shape_piece_at(const struct shape *shape, uint64_t offset)
 {
 	const struct member *member = type_member_at(shape->type, offset);
 
 	if (!member || !shape->count)
 		return NULL;
-	struct piece *piece =
-		shape->pieces + count_while(i, shape->count - 1, shape->pieces[i + 1].members <= member);
+	struct piece *piece = shape_piece_of(shape, member - shape->type->members);
 	return offset - piece->offset < piece->size || piece->pin == PIN_LAST ? piece : NULL;
 }
 

@@ -21,6 +21,10 @@ struct piece {
 	uint64_t offset, size; /* today */
 	uint32_t alignment;
 	uint32_t raised_alignment; /* what the advice asks for in its place, or 0 */
+	const struct piece_link {
+		uint32_t piece;
+		const struct piece_link *next;
+	} * needs; /* earlier pieces that it must stay after */
 };
 
 struct shape {
@@ -50,13 +54,16 @@ bool shape_init(struct shape *shape, const struct type *type, struct arena *aren
 struct piece *shape_piece_at(const struct shape *shape, uint64_t offset);
 struct piece *shape_piece_named(const struct shape *shape, const char *name);
 
+/* The piece that holds the type's member of that index. */
+struct piece *shape_piece_of(const struct shape *shape, uint32_t member);
+
 /* Today's. */
 struct arrangement arrangement_of(const struct shape *shape, struct arena *arena);
 void arrangement_copy(struct arrangement *to, const struct arrangement *from, const struct shape *shape);
 
 /*
- * Lays the pieces out in the order `wanted`, as far as their pins allow. With `fills_holes`, later pieces
- * are brought forward into what would be holes. False if the layout cannot be foretold.
+ * Lays the pieces out in the order `wanted`, as far as their pins and needs allow. With `fills_holes`, later
+ * pieces are brought forward into what would be holes. False if the layout cannot be foretold.
  */
 bool shape_arrange(const struct shape *shape, const uint32_t *wanted, bool fills_holes,
 		   struct arrangement *result);

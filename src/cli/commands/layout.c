@@ -59,8 +59,11 @@ static struct error *emit(struct session *session, const struct layout_view *vie
 		if (!type->declaration.original)
 			warnings_add(&session->warnings,
 				     "%s is written from debug data, since its members were not found in its "
-				     "source. Methods, comments and types that it defines are not in it.",
+				     "source, or cannot be moved there. Methods, comments and types that it "
+				     "defines are not in it.",
 				     type->name);
+		if (type->caution)
+			warnings_add(&session->warnings, "%s: %s", type->name, type->caution);
 		buffer_text(out, out->size ? "\n" : "");
 		render_declaration(out, type->declaration.text,
 				   type->declaration.original && !session->output.is_terminal);

@@ -9,29 +9,34 @@ enum { LINES_BEFORE = 2 };
 /* Damaged types can nest nameless ones exponentially. */
 enum { LONGEST_DECLARATION = 1 << 22 };
 
-static bool rewrite_source(struct layout_declaration *declaration, struct buffer *text,
-			   const struct advice *advice, const struct source_text *source, struct arena *arena)
+struct whole_source source_text_whole(const struct source_text *source)
 {
+	/* Lines that a recording holds are no whole file. */
+	if (!source || !source->file || !source_text_line_count(source))
+		return (struct whole_source){ 0 };
 	struct span last = source_text_line(source, source_text_line_count(source));
-	bool is_done = false;
 
-	for (uint32_t back = 0; !is_done && back <= LINES_BEFORE && back < declaration->place.line; back++) {
-		struct span line = source_text_line(source, declaration->place.line - back);
-		struct type_definition definition = { 0 };
+	return (struct whole_source){ (const char *)source_text_line(source, 1).data,
+				      (const char *)last.data + last.size };
+}
 
-		is_done =
-			line.size && definition_read(&definition, advice->shape.type, (const char *)line.data,
-						     (const char *)last.data + last.size, arena);
-		if (is_done && verdict_changes_layout(advice->verdict))
-			is_done = definition_rewrite(text, &definition, &advice->shape, &advice->after);
-		else if (is_done)
-			buffer_add(text, definition.start, definition.end - definition.start);
-		if (is_done)
-			declaration->original =
-				arena_strndup(arena, definition.start, definition.end - definition.start);
-		definition_deinit(&definition);
+bool declaration_find(struct type_definition *definition, const struct type *type, uint32_t line_number,
+		      const struct source_text *source, struct arena *arena)
+{
+	if (type->language != LANGUAGE_C && type->language != LANGUAGE_CXX)
+		return false;
+	const char *end = source_text_whole(source).end;
+
+	for (uint32_t back = 0; end && back <= LINES_BEFORE && back < line_number; back++) {
+		struct span line = source_text_line(source, line_number - back);
+
+		if (!line.size)
+			continue;
+		if (definition_read(definition, type, (const char *)line.data, end, arena))
+			return true;
+		definition_deinit(definition);
 	}
-	return is_done;
+	return false;
 }
 
 static void write_member(struct buffer *out, const struct member *member, unsigned depth);
@@ -160,7 +165,7 @@ static void write_from_debug_data(struct buffer *out, const struct advice *advic
 }
 
 struct layout_declaration declaration_of(const struct advice *advice, struct source_location place,
-					 const struct source_text *source, struct arena *arena)
+					 const struct type_definition *definition, struct arena *arena)
 {
 	struct layout_declaration declaration = { .place = place };
 	enum type_language language = advice->shape.type->language;
@@ -168,8 +173,14 @@ struct layout_declaration declaration_of(const struct advice *advice, struct sou
 
 	if (language != LANGUAGE_C && language != LANGUAGE_CXX)
 		return declaration;
-	/* Lines that a recording holds are no whole file. */
-	if (!source || !source->file || !rewrite_source(&declaration, &text, advice, source, arena))
+	if (definition && !verdict_changes_layout(advice->verdict))
+		buffer_add(&text, definition->start, definition->end - definition->start);
+	else if (definition)
+		definition_rewrite(&text, definition, &advice->shape, &advice->after, arena);
+	if (definition && text.size)
+		declaration.original =
+			arena_strndup(arena, definition->start, definition->end - definition->start);
+	else
 		write_from_debug_data(&text, advice);
 	declaration.text = buffer_move_to_arena(&text, arena);
 	return declaration;

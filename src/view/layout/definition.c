@@ -1,16 +1,13 @@
 #include "view/layout/definition.h"
 
-#include "base/table.h"
 #include "code/flow/function.h"
 #include "code/symbol_names.h"
+#include "view/layout/comments.h"
 
-enum { MOST_TOKENS = 1 << 18, DEEPEST_GUARD = 16 };
+enum { MOST_TOKENS = 1 << 18 };
 
 /* Between the brace that closes a definition and its semicolon. */
 enum { MOST_TRAILING_TOKENS = 256 };
-
-#define ATTRIBUTE_WORDS \
-	"__attribute__ __attribute alignas _Alignas __declspec decltype typeof __typeof__ _Atomic"
 
 struct named_member {
 	uint64_t hash; /* of the name that the source knows it by, and of whether it is anonymous */
@@ -23,37 +20,10 @@ struct definition_parser {
 	struct arena *arena;
 	const char *end; /* of the file */
 	const char *read; /* all before this belongs to some statement */
-	const char *lead; /* comments that wait for the next statement */
 	const char *access;
 	struct guard guards[DEEPEST_GUARD + 1];
 	unsigned depth;
-	struct table members;
 };
-
-static int nesting(const struct token *token)
-{
-	return token_is_among(token, "{ ( [") - token_is_among(token, "} ) ]");
-}
-
-/* The bracket that closes the one at `open`, or the end of the tokens. Any other token is its own. */
-static const struct token *closing(const struct token *open)
-{
-	for (int depth = 0; open->kind != TOKEN_END; open++)
-		if ((depth += nesting(open)) <= 0)
-			break;
-	return open;
-}
-
-static const struct token *after(const struct token *token)
-{
-	token = closing(token);
-	return token + (token->kind != TOKEN_END);
-}
-
-static bool opens_parameters(const struct token *token)
-{
-	return token_is(token, "(") && !token_is_among(token - 1, ATTRIBUTE_WORDS);
-}
 
 /* A statement ends at a semicolon, or with the body of a function. NULL if it does not end before `limit`. */
 static const struct token *statement_end(const struct token *first, const struct token *limit)
@@ -61,14 +31,14 @@ static const struct token *statement_end(const struct token *first, const struct
 	bool is_function = false, has_value = false;
 
 	for (const struct token *token = first; token < limit && token->kind != TOKEN_DIRECTIVE;
-	     token = after(token)) {
+	     token = token_after(token)) {
 		if (token_is(token, ";"))
 			return token;
 		has_value = (has_value || token_is(token, "=")) && !(token_is(token, "(") && is_function);
-		is_function |= token_is(token, "operator") || (!has_value && opens_parameters(token));
+		is_function |= token_is(token, "operator") || (!has_value && token_opens_parameters(token));
 		if (token_is(token, "{") && is_function && !has_value &&
-		    !token_is_among(after(token), "; , {"))
-			return closing(token);
+		    !token_is_among(token_after(token), "; , {"))
+			return token_closing(token);
 	}
 	return NULL;
 }
@@ -84,11 +54,6 @@ static const char *source_name(const struct member *member)
 	return member->name;
 }
 
-static bool is_in_body(const struct member *member)
-{
-	return !member->is_base && !member->is_artificial;
-}
-
 static uint64_t name_hash(const char *name, size_t length, bool is_anonymous)
 {
 	return hash_mix(hash_bytes(name, length), is_anonymous);
@@ -96,25 +61,33 @@ static uint64_t name_hash(const char *name, size_t length, bool is_anonymous)
 
 static void list_members(struct definition_parser *parser)
 {
-	parser->members = TABLE_OF(struct named_member, hash);
+	parser->definition->members = TABLE_OF(struct named_member, hash);
 	for (uint32_t i = parser->type->member_count; i--;) {
 		const struct member *member = &parser->type->members[i];
-		const char *name = is_in_body(member) ? source_name(member) : NULL;
+		const char *name = member_is_in_body(member) ? source_name(member) : NULL;
 		uint64_t hash = name ? name_hash(name, strlen(name), !member->name) : 0;
 
 		if (name)
-			((struct named_member *)table_insert(&parser->members, &hash, NULL))->index = i;
+			((struct named_member *)table_insert(&parser->definition->members, &hash, NULL))
+				->index = i;
 	}
 }
 
-static uint32_t member_called(const struct definition_parser *parser, const struct token *token,
+static uint32_t member_called(const struct type_definition *definition, const struct token *token,
 			      bool is_anonymous)
 {
 	uint64_t hash = name_hash(token->start, token->end - token->start, is_anonymous);
 	const struct named_member *found =
-		token->kind == TOKEN_WORD ? table_find(&parser->members, &hash) : NULL;
+		token->kind == TOKEN_WORD ? table_find(&definition->members, &hash) : NULL;
 
 	return found ? found->index : NO_INDEX;
+}
+
+uint32_t definition_member_called(const struct type_definition *definition, const struct token *token)
+{
+	uint32_t member = member_called(definition, token, false);
+
+	return member != NO_INDEX ? member : member_called(definition, token, true);
 }
 
 /* The token, if it may be the name in a declarator; the one in `(*name)`; or NULL. */
@@ -155,7 +128,7 @@ static void add_declarator(struct definition_parser *parser, struct statement *s
 static void find_anonymous(struct definition_parser *parser, struct statement *statement)
 {
 	for (const struct token *token = statement->open + 1; token < statement->close; token++) {
-		uint32_t member = member_called(parser, token, true);
+		uint32_t member = member_called(parser->definition, token, true);
 
 		if (member != NO_INDEX) {
 			add_declarator(
@@ -174,13 +147,13 @@ static void find_declarators(struct definition_parser *parser, struct statement 
 			   "static typedef using friend template static_assert _Static_assert"))
 		return;
 	for (const struct token *token = statement->first + 1; token < statement->last;
-	     token = after(token)) {
+	     token = token_after(token)) {
 		const struct token *name = declared_name(token), *first = declarator_start(token);
-		uint32_t member = name ? member_called(parser, name, false) : NO_INDEX;
+		uint32_t member = name ? member_called(parser->definition, name, false) : NO_INDEX;
 
 		if (member != NO_INDEX) {
 			while (token < statement->last && !token_is(token, ","))
-				token = after(token);
+				token = token_after(token);
 			add_declarator(parser, statement, (struct declarator){ member, 0, first, token - 1 });
 		} else if (token_is(token, ":") && token[1].kind == TOKEN_LITERAL &&
 			   !statement->declarator_count &&
@@ -190,32 +163,25 @@ static void find_declarators(struct definition_parser *parser, struct statement 
 			return;
 		} else if (token_is(token, "{") && !statement->open) {
 			statement->open = token;
-			statement->close = closing(token);
+			statement->close = token_closing(token);
 		}
-		has_parameters |= opens_parameters(token);
+		has_parameters |= token_opens_parameters(token);
 	}
 	if (statement->open && !statement->declarator_count &&
 	    token_is_among(statement->open - 1, "struct union"))
 		find_anonymous(parser, statement);
 }
 
-/* Everything up to the token, with what waits. */
-static const char *take_lead(struct definition_parser *parser, const struct token *token)
+static void add_statement(struct definition_parser *parser, enum statement_kind kind,
+			  const struct token *first, const struct token *last)
 {
-	const char *lead = arena_printf(parser->arena, "%s%.*s", parser->lead,
-					(int)(token->start - parser->read), parser->read);
-
-	parser->lead = "";
-	return lead;
-}
-
-static void add_statement(struct definition_parser *parser, const struct token *first,
-			  const struct token *last)
-{
-	struct statement statement = { .first = first,
-				       .last = last,
-				       .lead = take_lead(parser, first),
-				       .trail_end = token_trail(last->end, parser->end),
+	struct statement statement = { kind,
+				       first,
+				       last,
+				       .lead = parser->read,
+				       .comment = comment_above(parser->read, first->start),
+				       .trail_end = comment_beside(parser->definition->start, last->end,
+								   parser->end),
 				       .guard = parser->guards[parser->depth],
 				       .access = parser->access };
 
@@ -225,25 +191,13 @@ static void add_statement(struct definition_parser *parser, const struct token *
 	vec_push(&parser->definition->statements, statement);
 }
 
-/* Drops the tokens, which are written anew where they are needed, and keeps the comments before them. */
-static void pass_over(struct definition_parser *parser, const struct token *first, const struct token *last)
-{
-	const char *lead = take_lead(parser, first);
-	size_t length = strlen(lead);
-
-	while (length && strchr(" \t\r\n", lead[length - 1]))
-		length--;
-	parser->lead = arena_strndup(parser->arena, lead, length);
-	parser->read = last->end;
-}
-
 static bool read_directive(struct definition_parser *parser, const struct token *token)
 {
 	struct token word = token_next(token->start + 1, token->end);
 	bool opens = token_is_among(&word, "if ifdef ifndef"), closes = token_is(&word, "endif");
 
 	if (!opens && !closes && !token_is_among(&word, "else elif elifdef elifndef")) {
-		add_statement(parser, token, token);
+		add_statement(parser, STATEMENT_OTHER, token, token);
 		return !token_is_among(&word, "pragma include");
 	}
 	if (opens ? parser->depth == DEEPEST_GUARD : !parser->depth)
@@ -255,7 +209,7 @@ static bool read_directive(struct definition_parser *parser, const struct token 
 			(struct guard){ arena_printf(parser->arena, "%s\n%.*s", before,
 						     (int)(token->end - token->start), token->start),
 					parser->depth };
-	pass_over(parser, token, token);
+	add_statement(parser, opens ? STATEMENT_IF : closes ? STATEMENT_ENDIF : STATEMENT_ELSE, token, token);
 	return true;
 }
 
@@ -278,9 +232,9 @@ static bool read_body(struct definition_parser *parser, const struct token *open
 				return false;
 		} else if (parser->type->language == LANGUAGE_CXX && access_of(token)) {
 			parser->access = access_of(token);
-			pass_over(parser, token, ++last);
+			add_statement(parser, STATEMENT_LABEL, token, ++last);
 		} else if ((last = statement_end(token, close)) && last < close) {
-			add_statement(parser, token, last);
+			add_statement(parser, STATEMENT_OTHER, token, last);
 		} else {
 			return false;
 		}
@@ -294,7 +248,7 @@ static bool has_all_members(const struct type_definition *definition, const stru
 {
 	uint32_t next = 0;
 
-	while (next < type->member_count && !is_in_body(&type->members[next]))
+	while (next < type->member_count && !member_is_in_body(&type->members[next]))
 		next++;
 	vec_for_each (declarator, &definition->declarators) {
 		if (declarator->member == next)
@@ -303,6 +257,47 @@ static bool has_all_members(const struct type_definition *definition, const stru
 			return false;
 	}
 	return next == type->member_count;
+}
+
+const struct token *statement_defining_keyword(const struct statement *statement)
+{
+	const struct token *keyword = statement->open ? statement->open - 2 : NULL;
+
+	return keyword && keyword >= statement->first && token_is_among(keyword, "struct union enum class")
+		       ? keyword
+		       : NULL;
+}
+
+static void mark_shared_types(struct type_definition *definition)
+{
+	struct table later_words = TABLE_OF_KEYS(uint64_t);
+
+	for (size_t i = definition->statements.count; i--;) {
+		struct statement *statement = &definition->statements.items[i];
+		const struct token *keyword =
+			statement->kind == STATEMENT_MEMBERS ? statement_defining_keyword(statement) : NULL;
+
+		statement->is_type_shared =
+			keyword && (statement->declarator_count > 1 ||
+				    table_find(&later_words, &(uint64_t){ token_hash(keyword + 1) }));
+		for (const struct token *token = statement->first; token < statement->last; token++)
+			table_add(&later_words, &(uint64_t){ token_hash(token) });
+	}
+	table_deinit(&later_words);
+}
+
+/* Takes from members the comments that head a section. */
+static void leave_headings(struct type_definition *definition)
+{
+	vec_for_each (statement, &definition->statements) {
+		const struct statement *next =
+			statement < vec_last(&definition->statements) ? statement + 1 : NULL;
+		bool starts_group = next && next->kind == STATEMENT_MEMBERS &&
+				    !text_has_blank_line(next->lead, next->comment);
+
+		statement->comment =
+			comment_after_heading(statement->comment, statement->first->start, starts_group);
+	}
 }
 
 static bool mentions_name(const struct token *first, const struct token *end, const struct type *type,
@@ -323,20 +318,19 @@ static bool read_from_keyword(struct definition_parser *parser, const struct tok
 	const struct token *open = keyword, *last;
 
 	while (open->kind != TOKEN_END && !token_is_among(open, "{ ; = }"))
-		open = after(open);
+		open = token_after(open);
 	for (last = open; last->kind != TOKEN_END && !token_is(last, ";");)
-		last = after(last);
+		last = token_after(last);
 	if (!token_is(open, "{") || !token_is(last, ";") ||
 	    !(mentions_name(keyword, open, parser->type, parser->arena) ||
-	      mentions_name(closing(open), last, parser->type, parser->arena)))
+	      mentions_name(token_closing(open), last, parser->type, parser->arena)))
 		return false;
 	definition->start = first->start;
 	definition->end = last->end;
 	definition->body = parser->read = token_trail(open->end, parser->end);
 	definition->access = parser->access = token_is(keyword, "class") ? "private" : "public";
 	definition->statements.count = definition->declarators.count = parser->depth = 0;
-	parser->lead = "";
-	return read_body(parser, open, closing(open)) && has_all_members(definition, parser->type);
+	return read_body(parser, open, token_closing(open)) && has_all_members(definition, parser->type);
 }
 
 /* Up to the first semicolon outside braces that lies past the first line, between tokens that end walks. */
@@ -353,7 +347,7 @@ static void read_tokens(struct type_definition *definition, const char *start, c
 		is_done = depth <= 0 && token_is(&token, ";");
 		token = token_next(token.end, end);
 		is_done = token.kind == TOKEN_END || (is_done && token.start > line_end);
-		depth += nesting(&token);
+		depth += token_nesting(&token);
 	}
 	for (int i = 0; i < 3; i++)
 		vec_push(&definition->tokens, (struct token){ TOKEN_END, token.start, token.start });
@@ -366,7 +360,7 @@ bool definition_read(struct type_definition *definition, const struct type *type
 	const char *line_end = memchr(start, '\n', end - start);
 	bool is_read = false;
 
-	*definition = (struct type_definition){ 0 };
+	*definition = (struct type_definition){ .type = type };
 	line_end = line_end ? line_end : end;
 	read_tokens(definition, start, line_end, end);
 	list_members(&parser);
@@ -375,12 +369,16 @@ bool definition_read(struct type_definition *definition, const struct type *type
 		is_read = token_is_among(token, "struct class") && read_from_keyword(&parser, first, token);
 		first = token_is_among(token, "; { }") ? token + 1 : first;
 	}
-	table_deinit(&parser.members);
+	if (is_read) {
+		mark_shared_types(definition);
+		leave_headings(definition);
+	}
 	return is_read;
 }
 
 void definition_deinit(struct type_definition *definition)
 {
+	table_deinit(&definition->members);
 	vec_deinit(&definition->tokens);
 	vec_deinit(&definition->statements);
 	vec_deinit(&definition->declarators);

@@ -108,18 +108,62 @@ static struct layout_size size_of(const struct arrangement *arrangement, const s
 				     arrangement->alignment };
 }
 
+static void add_file(struct member_dependencies *dependencies, const struct source_text *source,
+		     struct table *seen)
+{
+	struct whole_source text = source_text_whole(source);
+
+	if (text.start && table_add(seen, &text.start))
+		dependencies_add_file(dependencies, text.start, text.end);
+}
+
+/* Those outside the class lie in its own file, or where the lines of their symbols say. */
+static void add_constructors(struct layout_builder *builder, struct member_dependencies *dependencies,
+			     const struct struct_usage *usage, const struct source_text *own)
+{
+	struct image *image = usage->regions.count ? usage->regions.items->resolved.image : NULL;
+	struct table seen = TABLE_OF_KEYS(void *);
+	size_t count = 0;
+	const struct symbol *symbols = image ? binary_symbols(image->binary, &count) : NULL;
+
+	add_file(dependencies, own, &seen);
+	for (size_t i = 0; i < count && dependencies->unseen_constructors; i++) {
+		if (!dependencies_is_constructor(dependencies, symbols[i].raw_name))
+			continue;
+		const struct source_file *file =
+			label_of((struct resolved_address){ image, &symbols[i], symbols[i].start }).line.file;
+		if (file)
+			add_file(dependencies,
+				 sources_open_unchecked(builder->sources, image_debuginfo(image), file),
+				 &seen);
+	}
+	table_deinit(&seen);
+}
+
 static void add_type(struct layout_builder *builder, const struct struct_usage *usage)
 {
 	const struct layout_options *options = builder->options;
 	struct debuginfo *debuginfo = NULL;
 	struct source_location place = typer_declared_at(builder->code->typer, usage->type, &debuginfo);
-	const struct advice_options asked = {
-		builder->view->cache_line, options->pins, options->pin_count,
-		!options->name && type_is_foreign(builder->code->typer, usage->type, !usage->has_own_user)
-	};
+	const struct source_text *source =
+		place.file ? sources_open_unchecked(builder->sources, debuginfo, place.file) : NULL;
+	struct advice_options asked = { builder->view->cache_line, options->pins, options->pin_count,
+					.is_foreign = !options->name &&
+						      type_is_foreign(builder->code->typer, usage->type,
+								      !usage->has_own_user) };
+	struct type_definition definition;
+	struct member_dependencies dependencies;
+	bool is_found = declaration_find(&definition, usage->type, place.line, source, builder->arena);
 	struct layout_type *type = vec_add(&builder->view->types);
 	struct advice advice;
 
+	if (is_found) {
+		dependencies_init(&dependencies, &definition);
+		if (dependencies.unseen_constructors && !asked.is_foreign)
+			add_constructors(builder, &dependencies, usage, source);
+		asked.orders = dependencies.orders.items;
+		asked.order_count = dependencies.orders.count;
+	}
 	advice_make(&advice, usage, &builder->view->sharing, &asked, builder->arena);
 	*type = (struct layout_type){
 		.name = name_shorten_in(builder->arena, usage->type->name),
@@ -136,14 +180,16 @@ static void add_type(struct layout_builder *builder, const struct struct_usage *
 				 ? cause_key(advice.other_cause)
 				 : NULL,
 		.split = advice.split,
-		.declaration = declaration_of(
-			&advice, place,
-			place.file ? sources_open_unchecked(builder->sources, debuginfo, place.file) : NULL,
-			builder->arena),
+		.declaration = declaration_of(&advice, place, is_found ? &definition : NULL, builder->arena),
 	};
 	add_regions(type, &advice, builder->arena);
 	add_members(type, &advice, builder->arena);
 	wording_of_type(type, &advice, builder->view->whole, builder->arena);
+	if (is_found) {
+		wording_of_construction(type, &advice, &dependencies, builder->arena);
+		dependencies_deinit(&dependencies);
+		definition_deinit(&definition);
+	}
 }
 
 static bool is_asked_for(const struct layout_options *options, const char *type)

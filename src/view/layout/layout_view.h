@@ -69,6 +69,7 @@ struct layout_type {
 	struct member_names hot_members, cold_members; /* of a split */
 	VEC(struct layout_note) notes;
 	struct layout_declaration declaration;
+	const char *caution; /* the note on construction, for whoever pastes that; may be NULL */
 };
 
 struct layout_sharer {

@@ -12,7 +12,7 @@ static bool is_word_char(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
 
-static const char *after_comment(const char *at, const char *end)
+const char *after_comment(const char *at, const char *end)
 {
 	bool is_block = starts(at, end, "/*");
 
@@ -75,4 +75,25 @@ const char *token_trail(const char *at, const char *end)
 			return at;
 		at = after_comment(start, end);
 	}
+}
+
+const struct token *token_closing(const struct token *open)
+{
+	for (int depth = 0; open->kind != TOKEN_END; open++)
+		if ((depth += token_nesting(open)) <= 0)
+			break;
+	return open;
+}
+
+const struct token *token_after(const struct token *token)
+{
+	token = token_closing(token);
+	return token + (token->kind != TOKEN_END);
+}
+
+bool token_opens_parameters(const struct token *token)
+{
+	return token_is(token, "(") &&
+	       !token_is_among(token - 1, "__attribute__ __attribute alignas _Alignas __declspec decltype "
+					  "typeof __typeof__ _Atomic");
 }

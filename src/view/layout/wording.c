@@ -185,6 +185,58 @@ void wording_of_type(struct layout_type *type, const struct advice *advice, cons
 		note_changes(type, advice, arena);
 }
 
+static const char *member_name(const struct advice *advice, uint32_t index)
+{
+	return advice->shape.type->members[index].name ?: "an anonymous member";
+}
+
+/* Those that hold back a hot member explain the advice. */
+static void word_orders(struct buffer *text, const struct advice *advice,
+			const struct member_dependencies *dependencies)
+{
+	enum { MOST_NAMED = 4 };
+	unsigned count = 0;
+
+	vec_for_each (order, &dependencies->orders)
+		if (advice->pattern.piece_heat[shape_piece_of(&advice->shape, order->later) -
+					       advice->shape.pieces] > 0 &&
+		    count++ < MOST_NAMED)
+			buffer_printf(text,
+				      count > 1 ? ", %s after %s"
+						: " A member stays after those that its initialiser or "
+						  "declaration uses: %s after %s",
+				      member_name(advice, order->later), member_name(advice, order->earlier));
+	if (count > MOST_NAMED)
+		buffer_printf(text, ", and %u more", count - MOST_NAMED);
+	buffer_text(text, count ? "." : "");
+}
+
+void wording_of_construction(struct layout_type *type, const struct advice *advice,
+			     const struct member_dependencies *dependencies, struct arena *arena)
+{
+	struct buffer text = { 0 };
+	bool is_reordered = advice->verdict == VERDICT_REORDER;
+
+	if (is_reordered || advice->verdict == VERDICT_NOTHING_TO_GAIN)
+		word_orders(&text, advice, dependencies);
+	if (is_reordered && dependencies->unseen_constructors)
+		buffer_text(&text, " A constructor's source was not found: check that its initialisers read "
+				   "no member that now comes later.");
+	if (is_reordered && dependencies->given_this != NO_INDEX)
+		buffer_printf(
+			&text,
+			" %s is initialised with `this`: check that it reads no member that now comes later.",
+			member_name(advice, dependencies->given_this));
+	if (is_reordered && dependencies->has_initialiser_lists)
+		buffer_text(&text, " Constructors' initialisers will run in the new order, whatever their "
+				   "lists say; sort those to quiet -Wreorder.");
+	if (text.size) {
+		add_note(type, "construction", buffer_drain(&text, arena) + 1);
+		type->caution = is_reordered ? vec_last(&type->notes)->text : NULL;
+	}
+	buffer_deinit(&text);
+}
+
 const char *wording_of_data(const struct sharer *sharer, struct arena *arena)
 {
 	const char *path = sharer->access.class == CLASS_TYPED ? sharer->access.path : NULL;

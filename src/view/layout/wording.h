@@ -1,6 +1,7 @@
 /* The sentences of layout advice. */
 #pragma once
 
+#include "view/layout/dependencies.h"
 #include "view/layout/layout_view.h"
 
 /* Sets the summary and the notes of a type whose other members are filled in. */
@@ -21,3 +22,7 @@ const char *wording_of_hold(const struct piece *piece);
 
 /* What gains are shares of. */
 const char *wording_of_whole(const struct findings *findings, struct arena *arena);
+
+/* Adds a note on what the order means for a class's constructors, if it means anything. */
+void wording_of_construction(struct layout_type *type, const struct advice *advice,
+			     const struct member_dependencies *dependencies, struct arena *arena);
