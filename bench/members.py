@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from workloads import BASE, PID, output_of
-from writer import Mapping, Writer
+from workloads import PID, output_of
+from writer import KERNEL, USER, Mapping, Writer
 
 ROOT = Path(__file__).resolve().parent.parent
 EVERY_NTH_FUNCTION = 23
@@ -60,15 +60,18 @@ def functions_of(program: Path) -> dict[str, range]:
 def answers_at(hotlens: Path, program: Path, addresses: Iterable[int]) -> dict[int, Answer]:
     segment = re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", output_of("readelf", "-lW", program))[0]
     offset, start, size = (int(number, 16) for number in segment)
-    with tempfile.NamedTemporaryFile() as data:
-        writer = Writer(data.file)
+    mode = KERNEL if start >> 63 else USER
+    mapping = (Mapping("[kernel.kallsyms]_text", start, size, start) if mode == KERNEL
+               else Mapping(str(program.resolve()), start, size, offset))
+    with tempfile.NamedTemporaryFile() as scratch, open(scratch.name, "wb") as data:
+        writer = Writer(data)
         writer.start(PID, program.name)
-        writer.map(PID, Mapping(str(program.resolve()), BASE, size, offset))
-        writer.write(writer.block(PID, [[BASE + address - start] for address in addresses]))
+        writer.map(PID, mapping, mode)
+        writer.write(writer.block(PID, [[address] for address in addresses], mode))
         writer.finish()
         data.flush()
         report = output_of(hotlens, "report", "-i", data.name, "-q", "--skid", "off", "--no-demangle",
-                           "-s", "symoff,typeoff", "-t", "\t")
+                           "-s", "symoff,typeoff", "-t", "\t", *(["-k", program] * (mode == KERNEL)))
     functions = functions_of(program)
     rows = re.findall(r"(\S+)\+(0x\w+) *\t(.*) \+(\w+) \((.*)\) *$", report, re.M)
     return {functions[name].start + int(place, 16): Answer(kind, int(offset, 0), path)
@@ -98,14 +101,14 @@ def last_member(expression: str) -> str:
     while before != expression:
         before, expression = expression, re.sub(r"\[[^\[\]]*\]", "", expression)
     names = re.findall(r"(?:->|\.)([A-Za-z_]\w*)", re.sub(r"\bD\.\d+|(?<=_vptr)\.\w+", "", expression))
-    return names[-1] if names else ""
+    return str(names[-1]) if names else ""
 
 
 def build(source: Path, name: str, folder: Path) -> None:
     """Makes `program`, and `accesses` with the address and the expressions of each case."""
     flags, files = PROGRAMS[name]
     expressions: list[str] = []
-    objects = []
+    objects: list[Path] = []
     folder.mkdir(parents=True, exist_ok=True)
     for file in sorted(source.glob("*/*")):
         if not re.fullmatch(files, str(file.relative_to(source))):

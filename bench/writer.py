@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 MMAP, COMM, EXIT, FORK, SAMPLE, ATTR, FINISHED_ROUND = 1, 3, 4, 7, 9, 64, 68
-USER, EXEC = 2, 1 << 13
+KERNEL, USER, EXEC = 1, 2, 1 << 13
 IP, TID, TIME, PERIOD, BRANCH_STACK = 1, 2, 4, 1 << 8, 1 << 11
 ANY_USER_BRANCH, STAMPS_ALL_RECORDS, BRANCH_FEATURE = 9, 1 << 18, 15
 ATTR_SIZE, FILE_HEADER_SIZE, NANOSECONDS_APART = 128, 104, 1000
@@ -62,14 +62,14 @@ class Writer:
     def end(self, pid: int) -> None:
         self._record(EXIT, 0, pid, struct.pack("<IIIIQ", pid, 1, pid, 1, self.time))
 
-    def map(self, pid: int, mapping: Mapping) -> None:
-        self._record(MMAP, USER, pid, struct.pack("<IIQQQ", pid, pid, mapping.start, mapping.size,
+    def map(self, pid: int, mapping: Mapping, mode: int = USER) -> None:
+        self._record(MMAP, mode, pid, struct.pack("<IIQQQ", pid, pid, mapping.start, mapping.size,
                                                   mapping.offset) + padded(mapping.path))
 
-    def block(self, pid: int, samples: Sequence[Sequence[int]]) -> "array[int]":
+    def block(self, pid: int, samples: Sequence[Sequence[int]], mode: int = USER) -> "array[int]":
         """For write(). A sample is its address, and then three words for each of its branches."""
         size = 40 + (8 + 24 * self.branches if self.branches else 0)
-        head = SAMPLE | USER << 32 | size << 48
+        head = SAMPLE | mode << 32 | size << 48
         count = [self.branches] if self.branches else []
         words = array("Q")
         for address, *branches in samples:

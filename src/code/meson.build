@@ -18,6 +18,7 @@ sources += files(
   'types/facts/evidence.c',
   'types/facts/facts.c',
   'types/facts/join.c',
+  'types/facts/shapes.c',
   'types/facts/string_headers.c',
   'types/facts/uses.c',
   'types/members/bits.c',

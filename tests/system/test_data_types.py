@@ -115,6 +115,8 @@ struct __attribute__((packed)) long_text { unsigned length, room; unsigned char 
 CASE long length_of(const char *text) {
     return text[-1] ? HEADER(long_text, text)->length : HEADER(short_text, text)->length;
 }
+struct __attribute__((packed)) huge_text { long length, room; unsigned char kind; char bytes[]; };
+CASE int low_half(const char *text) { return HEADER(huge_text, text)->length; }
 CASE long character_before(const char *text) { return text[-3]; }
 
 struct object { long kind, size; };
@@ -125,10 +127,46 @@ int main(void) {}
 
 
 def test_casts_that_no_variable_names(hotlens, lab, tmp_path):
-    cells = cells_by_function(hotlens, lab.compile(HEADERS), ["length_of", "character_before", "beyond"],
-                              tmp_path)
+    cells = cells_by_function(hotlens, lab.compile(HEADERS), re.findall(r"CASE \w+ (\w+)", HEADERS), tmp_path)
+    assert members(cells["low_half"]) == {"struct huge_text: length"}
     assert members(cells["length_of"]) == {"struct short_text: length", "struct long_text: length"}
     assert members(cells["character_before"]) == members(cells["beyond"]) == set()
+
+
+OBJECTS = """
+#define CASE __attribute__((noipa))
+struct header { int kind, marks; };
+struct code { long size; };
+struct table { struct header header; long count; struct table *meta; } table;
+struct closure { struct header header; long count; struct code *code; } closure;
+struct list { struct code *first; long length; };
+struct range { struct table *over; long step; };
+union value { struct list *list; struct range *range; };
+union object { struct table *table; struct closure *closure; };
+union cell { long number; struct code *code; const short *text; };
+CASE void run(struct code *code) {}
+CASE void by_target(struct header *header) { run(((struct closure *)header)->code); }
+CASE long alike(struct header *header) { return ((struct closure *)header)->count; }
+CASE void by_arm(union value *value) { run(value->list->first); }
+CASE int common(union object *object) { return object->table->header.marks; }
+struct letters { long total; struct range counts[26]; };
+CASE long biased(struct letters *letters, int letter) { return letters->counts[letter - 'a'].step; }
+CASE int compared(union cell *cell) { return cell->number > 1000; }
+int main(void) {}
+"""
+
+
+def test_how_a_word_is_used_tells_the_struct_or_the_arm(hotlens, lab, tmp_path):
+    expected = {
+        "by_target": {"struct closure: code"},
+        "alike": set(),
+        "by_arm": {"union value: list", "struct list: first"},
+        "common": {"union object: table|closure", "struct header: marks"},
+        "biased": {"struct letters: counts[].step"},
+        "compared": {"union cell: number"},
+    }
+    cells = cells_by_function(hotlens, lab.compile(OBJECTS), expected, tmp_path)
+    assert {name: members(cells[name]) for name in expected} == expected
 
 
 APART = {

@@ -42,6 +42,24 @@ struct task_struct *by_container(struct list_head *entry) {
     task->state = 1;
     return task;
 }
+struct work { long pending; void (*run)(struct work *); };
+struct device { long id; unsigned long flags[1]; };
+struct disk { long sectors; struct work work; struct mm_struct *owner; } disk;
+struct port { long speed; struct work work; struct rq *queue; } port;
+struct bus { struct device device; long width; struct rq *queue; } bus;
+struct lane { long width, depth; struct list_head users; };
+__attribute__((noipa)) void release(struct mm_struct *mm) {}
+__attribute__((noipa)) void wake(struct rq *queue) {}
+__attribute__((noipa)) void unlink(struct list_head *entry) {}
+void by_shape(struct work *work) { release(((struct disk *)((char *)work - 8))->owner); }
+long port_speed(struct work *work) { return ((struct port *)((char *)work - 8))->speed; }
+void past_one_element(struct device *device) { wake(((struct bus *)device)->queue); }
+long among_elements(void *lanes, long i) {
+    unlink(&((struct lane *)lanes)[i].users);
+    return ((struct lane *)lanes)[i].width;
+}
+asm(".data; .type jiffies, @object; jiffies: .quad 1; .size jiffies, 8; .text");
+long unnamed(void) { volatile long local; asm("mov jiffies(%%rip), %0" : "=r"(local)); return local; }
 asm(".text; .type __x86_return_thunk, @function; __x86_return_thunk: ret; .size __x86_return_thunk, 1;"
     ".type __x86_indirect_thunk_rax, @function; __x86_indirect_thunk_rax: jmp *%rax;"
     ".size __x86_indirect_thunk_rax, 2");
@@ -51,22 +69,31 @@ EXPECTED = {
     "by_cpu": {"struct rq +0x8 (nr_running)"},
     "by_thunk": {"struct operations +0x8 (find)", "struct mm_struct +0x8 (total_vm)"},
     "by_container": {"struct list_head +0 (next)", "struct task_struct +0 (state)"},
+    "among_elements": set(),
+}
+KINDS = "struct", "(stack frame)", "(global variable)"
+BY_BTF_ALONE = {
+    "by_shape": {"struct disk +0x18 (owner)"},
+    "port_speed": {"struct port +0 (speed)"},
+    "past_one_element": {"struct bus +0x18 (queue)"},
+    "unnamed": {"(stack frame) +0 (no field)", "(global variable) +0 (no field)"},
 }
 
 
 @pytest.mark.parametrize("debug_data", ["-g", "-gbtf"])
 def test_per_cpu_variables_thunks_and_containers(hotlens, lab, tmp_path, debug_data):
     vmlinux = lab.compile({"core.c": KERNEL, "layout": LAYOUT}, f"{FLAGS} {debug_data}", name="vmlinux")
+    expected = EXPECTED if debug_data == "-g" else EXPECTED | BY_BTF_ALONE
     recording = Recording(Event("cycles", "ip tid time period", precise=2, exact=True))
     recording.kernel(LINKED, 0x1000, vmlinux.build_id)
-    for function in EXPECTED:
+    for function in expected:
         for instruction in vmlinux.instructions(function):
             recording.sample(instruction.address)
     rows = hotlens.report(recording.write(tmp_path / "perf.data"), "-k", vmlinux, "-s", "sym,typeoff")
     found = {name: {row["Data Type Offset"] for row in rows
-                    if row["Symbol"] == f"[k] {name}" and row["Data Type Offset"].startswith("struct")}
-             for name in EXPECTED}
-    assert found == EXPECTED
+                    if row["Symbol"] == f"[k] {name}" and row["Data Type Offset"].startswith(KINDS)}
+             for name in expected}
+    assert found == expected
 
 
 MODULE_BASE = 0xffffffffc0123000

@@ -9,6 +9,8 @@ static const struct {
 	[CLASS_STACK_OPERATION] = { "stack_operation", "(stack operation)" },
 	[CLASS_SAVED_REGISTER] = { "saved_register", "(saved register)" },
 	[CLASS_SPILL] = { "spill", "(spill)" },
+	[CLASS_FRAME] = { "frame", "(stack frame)" },
+	[CLASS_GLOBAL] = { "global", "(global variable)" },
 	[CLASS_STACK_CANARY] = { "stack_canary", "(stack canary)" },
 	[CLASS_LITERAL] = { "literal", "(literal)" },
 	[CLASS_JUMP_TABLE] = { "jump_table", "(jump table)" },

@@ -12,6 +12,8 @@ enum access_class {
 	CLASS_STACK_OPERATION, /* push, pop, call, return */
 	CLASS_SAVED_REGISTER,
 	CLASS_SPILL, /* any other part of the frame that no variable claims */
+	CLASS_FRAME, /* a local variable or a spill, which BTF does not tell apart */
+	CLASS_GLOBAL, /* a variable that has a symbol, and of which BTF says nothing */
 	CLASS_STACK_CANARY,
 	CLASS_LITERAL,
 	CLASS_JUMP_TABLE,

@@ -214,7 +214,15 @@ static const struct type *target_moved(const struct typing *typing, const struct
 
 	if (known->given)
 		return known->given->fact.type;
-	return access->stored && known->derived_count == 1 ? known->derived->type : NULL;
+	if (access->stored)
+		return known->derived_count == 1 ? known->derived->type : NULL;
+	/* Of a union's pointers, the one whose target the next access goes to. */
+	const struct access_answer *use = known->first_use ? &typing->answers[known->first_use - 1] : NULL;
+
+	if (!use || use->class != CLASS_TYPED || use->is_decided)
+		return NULL;
+	/* The word of an Option<Box<T>> is read for its tag as well. */
+	return use->fact.type->language == LANGUAGE_RUST ? NULL : use->fact.type;
 }
 
 static enum unknown_reason reason_for(struct typing *typing, enum unknown_reason reason)
@@ -238,7 +246,8 @@ struct probe typing_probe(const struct typing *typing, uint32_t access, const st
 			       target_moved(typing, &typing->values.accesses[access]),
 			       variants,
 			       answer->inner,
-			       answer->inner_offset };
+			       answer->inner_offset,
+			       bits_are_number(&typing->subject, typing->values.accesses[access].insn) };
 }
 
 struct data_access typing_access(struct typing *typing, uint32_t insn, unsigned access)

@@ -29,6 +29,7 @@ enum fact_source {
 	SOURCE_ARGUMENT,
 	SOURCE_STORED,
 	SOURCE_RETURNED,
+	SOURCE_SHAPE,
 };
 
 /* How much a fact says about one instruction. A void * may be cast to another type on each path. */
@@ -83,7 +84,7 @@ struct root_facts {
 	struct given_fact *given;
 	struct type_fact *derived;
 	uint8_t given_count, derived_count, derived_room;
-	uint32_t changed_at, derived_at, passed_back_at;
+	uint32_t changed_at, derived_at, passed_back_at, recognised_at;
 	uint32_t first_use; /* one more than the first access whose address has this root */
 };
 
@@ -205,6 +206,9 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
  */
 bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
 
+/* facts/shapes.c: gives facts for accesses that are unknown. False if it has none. */
+bool shapes_recognise(struct typing *typing);
+
 /* facts/join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
 
@@ -223,6 +227,8 @@ struct variant_search variant_search_at(const struct typing *typing, uint32_t ac
 
 /* members/bits.c: the first bit that an access is after, counted as bit-fields are allotted; or -1. */
 int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigned access);
+/* Whether the word that an instruction reads is soon compared with a small number. */
+bool bits_are_number(const struct typed_function *subject, uint32_t insn);
 
 static inline const struct memory_access *typing_operand(const struct typing *typing, uint32_t access)
 {

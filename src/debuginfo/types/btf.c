@@ -2,6 +2,8 @@
 
 #include <bpf/btf.h>
 
+#include "base/sort.h"
+
 enum { MAX_CHAIN = 64 };
 
 /* What has been made of a BTF type. */
@@ -11,11 +13,18 @@ struct btf_converted {
 	const struct prototype *prototype; /* of a function */
 };
 
+/* A member that is a struct or a union, or points to one. */
+struct btf_holding {
+	uint64_t key; /* see holding_key() */
+	uint32_t outer, offset;
+};
+
 struct btf_types {
 	struct type_loader loader;
 	const struct btf_file *file;
 	struct arena *arena;
 	struct table converted;
+	VEC(struct btf_holding) holdings; /* by key; made on first use */
 };
 
 static const struct {
@@ -172,6 +181,53 @@ const struct type *btf_types_definition(struct btf_types *types, const struct ty
 	return id ? convert(types, id, 0) : NULL;
 }
 
+static uint64_t holding_key(const struct btf_type *held, bool by_pointer)
+{
+	return (uintptr_t)held + by_pointer;
+}
+
+/* Without typedefs and qualifiers; may be NULL. */
+static const struct btf_type *bare_source(const struct btf_types *types, uint32_t id)
+{
+	const struct btf_type *source = btf__type_by_id(types->file->btf, id);
+
+	for (unsigned i = 0; source && i < MAX_CHAIN && (btf_is_mod(source) || btf_is_typedef(source)); i++)
+		source = btf__type_by_id(types->file->btf, source->type);
+	return source;
+}
+
+static void list_holdings(struct btf_types *types)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(types->file->btf); id++) {
+		const struct btf_type *outer = btf__type_by_id(types->file->btf, id);
+
+		for (uint32_t i = 0; btf_is_composite(outer) && i < btf_vlen(outer); i++) {
+			const struct btf_type *held = bare_source(types, btf_members(outer)[i].type);
+			bool by_pointer = held && btf_is_ptr(held);
+
+			held = by_pointer ? bare_source(types, held->type) : held;
+			if (held && btf_is_composite(held))
+				vec_push(&types->holdings,
+					 (struct btf_holding){ holding_key(held, by_pointer), id,
+							       btf_member_bit_offset(outer, i) / 8 });
+		}
+	}
+	vec_sort_by_key(&types->holdings);
+}
+
+void btf_types_holders(struct btf_types *types, const struct type *type, bool by_pointer,
+		       type_holders *holders)
+{
+	uint64_t key = holding_key(type->origin[0], by_pointer);
+
+	if (!types->holdings.count)
+		list_holdings(types);
+	for (size_t i = vec_count_below(&types->holdings, key);
+	     i < types->holdings.count && types->holdings.items[i].key == key; i++)
+		vec_push(holders, (struct type_holder){ convert(types, types->holdings.items[i].outer, 0),
+							types->holdings.items[i].offset });
+}
+
 struct btf_types *btf_types_create(const struct btf_file *file, struct binary_format format,
 				   struct arena *arena)
 {
@@ -192,5 +248,6 @@ void btf_types_destroy(struct btf_types *types)
 	if (!types)
 		return;
 	table_deinit(&types->converted);
+	vec_deinit(&types->holdings);
 	free(types);
 }

@@ -18,3 +18,7 @@ void btf_types_destroy(struct btf_types *types);
 const struct prototype *btf_types_function(struct btf_types *types, const char *name, bool is_local);
 const struct type *btf_types_variable(struct btf_types *types, const char *name);
 const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration);
+
+/* See type_reader_holders(). */
+void btf_types_holders(struct btf_types *types, const struct type *type, bool by_pointer,
+		       type_holders *holders);

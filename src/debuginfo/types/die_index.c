@@ -24,10 +24,11 @@ struct keyed_die {
 
 typedef VEC(struct keyed_die) keyed_dies;
 
-/* How far the structs that hold a type reach before and after its start. */
+/* A struct that holds a type, by that type's key or by a hash of its members. */
 struct embedding {
 	uint64_t key;
-	uint64_t before, after;
+	uint64_t offset, size; /* of the type in the struct, and of the struct */
+	const struct die *die;
 };
 
 struct die_index {
@@ -45,7 +46,7 @@ struct die_index {
 		} * shares;
 		atomic_size_t next_share;
 	} parts[PART_COUNT];
-	struct table embeddings;
+	VEC(struct embedding) embeddings;
 	/* The structs that end in a flexible array of bytes; made with the embeddings. */
 	VEC(struct die) headers;
 };
@@ -69,7 +70,7 @@ void die_indexes_deinit(struct debuginfo *debuginfo)
 			vec_deinit(&known->index->parts[part].dies);
 			free(known->index->parts[part].shares);
 		}
-		table_deinit(&known->index->embeddings);
+		vec_deinit(&known->index->embeddings);
 		vec_deinit(&known->index->headers);
 		free(known->index);
 	}
@@ -86,7 +87,6 @@ struct die_index *die_index_of(struct debuginfo *debuginfo, struct dwarf_unit *u
 		known->index = xcalloc(1, sizeof *known->index);
 		known->index->debuginfo = debuginfo;
 		known->index->unit = unit;
-		known->index->embeddings = TABLE_OF(struct embedding, key);
 	}
 	struct die_index *index = known->index;
 	pthread_mutex_unlock(&debuginfo->lock);
@@ -225,7 +225,7 @@ static uint64_t with_member(uint64_t hash, const struct member *member)
 }
 
 /* C also builds on a struct by repeating its members, so each start of `outer` is listed as well. */
-static void add_embeddings(struct die_index *index, const struct type *outer)
+static void add_embeddings(struct die_index *index, const struct type *outer, const struct die *die)
 {
 	uint64_t start = 0;
 
@@ -233,15 +233,11 @@ static void add_embeddings(struct die_index *index, const struct type *outer)
 		const struct member *member = &outer->members[i];
 
 		if (i > 1 && member->offset && outer->language == LANGUAGE_C)
-			((struct embedding *)table_insert(&index->embeddings, &start, NULL))->after =
-				UINT64_MAX;
+			vec_push(&index->embeddings, (struct embedding){ start, 0, outer->size, die });
 		start = with_member(start, member);
-		if (!type_is_aggregate(member->type->bare) || member->type->size >= outer->size)
-			continue;
-		struct embedding *entry = table_insert(&index->embeddings, &member->type->bare->key, NULL);
-		entry->before = MAX(entry->before, member->offset);
-		/* As a first member it may be the header of something of any size. */
-		entry->after = member->offset ? MAX(entry->after, outer->size - member->offset) : UINT64_MAX;
+		if (type_is_aggregate(member->type->bare))
+			vec_push(&index->embeddings, (struct embedding){ member->type->bare->key,
+									 member->offset, outer->size, die });
 	}
 }
 
@@ -277,10 +273,12 @@ static const keyed_dies *build(struct die_index *index, enum index_part part, st
 	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++) {
 		const struct type *type = die_types_get(types, &state->dies.items[i].die);
 
-		add_embeddings(index, type);
+		add_embeddings(index, type, &state->dies.items[i].die);
 		if (ends_in_bytes(type))
 			vec_push(&index->headers, state->dies.items[i].die);
 	}
+	if (part == EMBEDDINGS)
+		vec_sort_by_key(&index->embeddings);
 	once_end(&state->built);
 	return &state->dies;
 }
@@ -342,22 +340,47 @@ const struct type *die_index_definition(struct die_index *index, struct die_type
 	return known ? known->type : NULL;
 }
 
-static bool reaches(const struct die_index *index, uint64_t key, int64_t offset)
-{
-	const struct embedding *entry = table_find(&index->embeddings, &key);
+#define for_each_embedding(entry, index, wanted) \
+	for (const struct embedding *entry = vec_first_with_key(&(index)->embeddings, wanted); \
+	     (entry) && (entry) <= vec_last(&(index)->embeddings) && (entry)->key == (wanted); (entry)++)
 
-	return entry && (offset < 0 ? -(uint64_t)offset <= entry->before : (uint64_t)offset < entry->after);
+static uint64_t hash_of_members(const struct type *type)
+{
+	uint64_t hash = 0;
+
+	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++)
+		hash = with_member(hash, &type->members[i]);
+	return hash;
+}
+
+/* As a first member, a type may be the header of something of any size. */
+static bool reaches(const struct die_index *index, uint64_t key, uint64_t least_size, int64_t offset)
+{
+	for_each_embedding (entry, index, key)
+		if (entry->size >= least_size &&
+		    (entry->offset + offset < entry->size || (offset >= 0 && !entry->offset)))
+			return true;
+	return false;
 }
 
 bool die_index_embeds(struct die_index *index, struct die_types *types, const struct type *type,
 		      int64_t offset)
 {
-	uint64_t members = 0;
+	build(index, EMBEDDINGS, types);
+	return reaches(index, type->key, type->size + 1, offset) ||
+	       reaches(index, hash_of_members(type), 0, offset);
+}
+
+void die_index_holders(struct die_index *index, struct die_types *types, const struct type *type,
+		       type_holders *holders)
+{
+	const uint64_t keys[] = { type->key, hash_of_members(type) };
 
 	build(index, EMBEDDINGS, types);
-	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++)
-		members = with_member(members, &type->members[i]);
-	return reaches(index, type->key, offset) || reaches(index, members, offset);
+	array_for_each (key, keys, ARRAY_SIZE(keys))
+		for_each_embedding (entry, index, *key)
+			vec_push(holders,
+				 (struct type_holder){ die_types_get(types, entry->die), entry->offset });
 }
 
 static bool has_member_before_end(const struct type *type, uint64_t distance, uint64_t size)

@@ -30,6 +30,10 @@ const struct type *die_index_definition(struct die_index *index, struct die_type
 bool die_index_embeds(struct die_index *index, struct die_types *types, const struct type *type,
 		      int64_t offset);
 
+/* See type_reader_holders(). */
+void die_index_holders(struct die_index *index, struct die_types *types, const struct type *type,
+		       type_holders *holders);
+
 /* See type_reader_header(). */
 const struct type *die_index_header(struct die_index *index, struct die_types *types, uint64_t distance,
 				    uint64_t size);

@@ -75,6 +75,11 @@ bool type_reader_has_types(struct type_reader *reader)
 	return reader->debuginfo || btf_of(reader);
 }
 
+bool type_reader_has_btf_alone(struct type_reader *reader)
+{
+	return !reader->debuginfo && btf_of(reader);
+}
+
 /* gcc changes the parameters of the clones that it names "f.isra.0", "f.constprop.0" and "f.part.0". */
 static bool is_clone(const char *name)
 {
@@ -318,6 +323,15 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 	/* A kernel embeds nearly everything in something. */
 	return reader->is_kernel || !function->unit ||
 	       die_index_embeds(function->source_unit, &reader->types, type, offset);
+}
+
+void type_reader_holders(struct type_reader *reader, const struct function_debug *function,
+			 const struct type *type, bool by_pointer, type_holders *holders)
+{
+	if (function->unit && !by_pointer)
+		die_index_holders(function->source_unit, &reader->types, type, holders);
+	else if (!function->unit && btf_of(reader))
+		btf_types_holders(reader->btf, type, by_pointer, holders);
 }
 
 const struct type *type_reader_header(struct type_reader *reader, const struct function_debug *function,

@@ -78,6 +78,7 @@ struct type_reader;
 NEVER_NULL struct type_reader *type_reader_create(struct binary *binary, struct debuginfo *debuginfo);
 void type_reader_destroy(struct type_reader *reader);
 bool type_reader_has_types(struct type_reader *reader);
+bool type_reader_has_btf_alone(struct type_reader *reader);
 
 void type_reader_function(struct type_reader *reader, const struct symbol *symbol, struct arena *arena,
 			  struct function_debug *function);
@@ -111,6 +112,13 @@ const struct type *type_reader_definition(struct type_reader *reader, const stru
  */
 bool type_reader_may_be_embedded(struct type_reader *reader, const struct function_debug *function,
 				 const struct type *type, int64_t offset);
+
+/*
+ * Adds the types of the function's source that have a member of this type, or start with its members. With
+ * `by_pointer` it is those that point to one, which only BTF is asked for.
+ */
+void type_reader_holders(struct type_reader *reader, const struct function_debug *function,
+			 const struct type *type, bool by_pointer, type_holders *holders);
 
 /*
  * The one struct of the function's source that ends in a flexible array of bytes, and has a member of `size`

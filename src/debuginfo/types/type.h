@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/vec.h"
 
 enum type_kind {
 	TYPE_VOID, /* also what could not be read */
@@ -78,6 +79,14 @@ struct type {
 	struct type_loader *loader;
 	const void *origin[3];
 };
+
+/* A struct or a union that has some other type, or a pointer to it, at `offset`. */
+struct type_holder {
+	const struct type *type;
+	uint64_t offset;
+};
+
+typedef VEC(struct type_holder) type_holders;
 
 /* Reads the lazy half of a type. Each format of debug data has one. */
 struct type_loader {

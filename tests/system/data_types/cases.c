@@ -253,6 +253,17 @@ stop:
 	return sum;
 }
 
+struct stack {
+	struct slot *bottom, *top;
+};
+
+/* Though other structs have slots in them, this is no way to one of those. */
+// struct stack: top; struct slot: value
+CASE long below_the_top(struct stack *stack)
+{
+	return stack->top[-1].value;
+}
+
 struct message {
 	long id;
 	union {

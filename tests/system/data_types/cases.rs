@@ -75,6 +75,19 @@ pub fn nested_vector(graphs: &[Graph], i: usize) -> u64 {
     sum
 }
 
+pub struct Span {
+    start: u64,
+    end: u64,
+    line: u32,
+}
+
+// struct cases::Span: start; struct cases::Span: end; struct cases::Span: line
+#[no_mangle]
+#[inline(never)]
+pub fn returned(at: u64) -> Span {
+    Span { start: at, end: at * 3, line: 1 }
+}
+
 pub struct Metres(u64);
 
 pub struct Wrappers {
@@ -101,6 +114,6 @@ pub fn newtypes(all: &Wrappers) -> u64 {
 }
 
 fn main() {
-    black_box([wrapped as *const (), newtypes as _]);
+    black_box([wrapped as *const (), newtypes as _, returned as _]);
     black_box([reference as *const (), slice as _, vector as _, boxed as _, variant as _, nested_vector as _]);
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 /* Each round follows chains of any length in both directions, so real code needs three or four. */
-enum { MAX_ROUNDS = 10 };
+enum { MAX_ROUNDS = 10, MAX_RECOGNITIONS = 3 };
 
 /* Adds the facts of one term of a sum, taking the other term as an index. */
 static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index,
@@ -280,6 +280,19 @@ static void link_uses(struct typing *typing)
 	}
 }
 
+static void settle(struct typing *typing, const uint32_t *roots, uint32_t count)
+{
+	for (uint32_t round = 0, before = 0; round < MAX_ROUNDS && before != typing->clock; round++) {
+		before = typing->clock;
+		for (uint32_t i = 0; i < count; i++)
+			derive(typing, roots[i]);
+		type_indirect_calls(typing);
+		uses_type_stored(typing, before);
+		for (uint32_t i = count; i--;)
+			uses_pass_back(typing, roots[i]);
+	}
+}
+
 void derive_all(struct typing *typing)
 {
 	const struct values *values = &typing->values;
@@ -299,13 +312,7 @@ void derive_all(struct typing *typing)
 			evidence_from_call(typing, call, typing->callees[i]);
 	}
 	occupants_sort(typing);
-	for (uint32_t round = 0, before = 0; round < MAX_ROUNDS && before != typing->clock; round++) {
-		before = typing->clock;
-		for (uint32_t i = 0; i < count; i++)
-			derive(typing, roots[i]);
-		type_indirect_calls(typing);
-		uses_type_stored(typing, before);
-		for (uint32_t i = count; i--;)
-			uses_pass_back(typing, roots[i]);
-	}
+	settle(typing, roots, count);
+	for (unsigned i = 0; i < MAX_RECOGNITIONS && shapes_recognise(typing); i++)
+		settle(typing, roots, count);
 }

@@ -94,7 +94,8 @@ void facts_gather(struct typing *typing, struct linear form, uint32_t insn, stru
 		for (const struct given_fact *given = known->given; given; given = given->next) {
 			struct type_fact fact = weigh(typing, given, insn);
 
-			facts_add(facts, &fact);
+			if (fact.source != SOURCE_SHAPE || fact.trust > TRUST_REMOTE || typing->is_kernel)
+				facts_add(facts, &fact);
 		}
 		for (unsigned i = 0; i < facts->count; i++)
 			facts->list[i].offset = offset_sum(facts->list[i].offset, form.offset);

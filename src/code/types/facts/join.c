@@ -80,6 +80,10 @@ static bool widen(struct typing *typing, struct type_fact *fact, struct type_fac
 			return false;
 		fact->stride = stride;
 	} else if (type_same(fact->type, other.type)) {
+		/* Two list heads of one struct are no array. */
+		if (typing->is_kernel && fact->offset != other.offset && !fact->stride && !other.stride &&
+		    type_is_aggregate(fact->type))
+			return false;
 		fact->stride = stride_between(fact, &other);
 		fact->type = fact->type->is_declaration ? other.type : fact->type;
 	} else {

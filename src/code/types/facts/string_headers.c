@@ -9,9 +9,19 @@ enum { MAX_USES_SEEN = 64 };
 
 static const struct type *header_at(struct typing *typing, int64_t offset, uint32_t access)
 {
-	return offset < 0 ? type_reader_header(typing->subject.reader, &typing->subject.debug,
-					       magnitude(offset), typing_operand(typing, access)->size)
-			  : NULL;
+	struct typed_function *subject = &typing->subject;
+	unsigned size = typing_operand(typing, access)->size;
+
+	if (offset >= 0)
+		return NULL;
+	const struct type *header =
+		type_reader_header(subject->reader, &subject->debug, magnitude(offset), size);
+
+	/* A length that goes into an int is read by its low half. */
+	if (!header && size == sizeof(uint32_t) && !subject->isa->big_endian)
+		header = type_reader_header(subject->reader, &subject->debug, magnitude(offset),
+					    sizeof(uint64_t));
+	return header;
 }
 
 /* One byte before the pointer may simply be the character before. A wider access there cannot be. */

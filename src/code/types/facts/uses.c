@@ -60,7 +60,7 @@ static void pass_back_through_sum(struct typing *typing, const struct ssa_value 
 		const struct ssa_value *index = &typing->values.list[terms[!i].root];
 		uint64_t stride = magnitude(terms[!i].factor) * index->stride, size = given->fact.type->size;
 
-		if (stride <= 1 || !size || stride % size)
+		if (stride <= 1 || !size || stride % size || (typing->is_kernel && stride != size))
 			continue;
 		terms[i].offset = (int64_t)((uint64_t)index->remainder * terms[!i].factor);
 		facts_note_arrayed(typing, given->fact.type);

@@ -1,4 +1,4 @@
-/* Tells bit-fields apart: which bits of a word an access is after, by the masks and shifts near it. */
+/* What the instructions near an access tell of its word: which bit-field is meant, or that it is a number. */
 #include "code/types/typing.h"
 
 #include "code/types/members/emulator.h"
@@ -123,4 +123,34 @@ int bits_first_used(const struct typed_function *subject, uint32_t insn, unsigne
 		return -1;
 	return subject->isa->big_endian ? 8 * operand->size - 64 + __builtin_clzll(bits)
 					: __builtin_ctzll(bits);
+}
+
+bool bits_are_number(const struct typed_function *subject, uint32_t insn)
+{
+	/* Pointers are compared with 0, and with a few values beside it that stand for no object. */
+	enum { LARGEST_SENTINEL = 4, LARGEST_NUMBER = 1 << 20 };
+	const struct insn *insns = subject->function->insns;
+	uint32_t last = MIN(block_last(graph_block_at(subject->graph, insn)), insn + MAX_DISTANCE);
+	uint64_t holders = 0;
+
+	if (insns[insn].accesses[0].size != subject->isa->pointer_size)
+		return false;
+	for (uint32_t i = insn; i <= last && (holders || i == insn); i++) {
+		uint64_t sums = 0;
+
+		array_for_each (effect, insns[i].effects, insns[i].effect_count) {
+			bool has_word = effect->a < REG_COUNT ? holders & BIT(effect->a)
+							      : i == insn && effect->a == REG_MEMORY;
+
+			if (!has_word || effect->b != REG_NONE)
+				continue;
+			if (effect->kind == EFFECT_COMPARE)
+				return magnitude(effect->constant) > LARGEST_SENTINEL &&
+				       magnitude(effect->constant) < LARGEST_NUMBER;
+			if (effect->kind == EFFECT_SUM && effect->to < REG_COUNT)
+				sums |= BIT(effect->to);
+		}
+		holders = (holders & ~insn_changes(subject->isa, &insns[i])) | sums;
+	}
+	return false;
 }

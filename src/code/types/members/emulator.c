@@ -52,6 +52,14 @@ static uint32_t numbered_value(const struct emulator *emulator, uint32_t at, uin
 	return values->at_blocks[(size_t)block * values->location_count + location];
 }
 
+static bool is_constant(const struct emulator *emulator, uint32_t numbered, uint64_t *value)
+{
+	struct linear form = emulator->values->list[numbered].form;
+
+	*value = form.offset;
+	return form.root == VALUE_ZERO || (form.root == VALUE_IMAGE && form.factor == 1);
+}
+
 static bool read_register(const struct emulator *emulator, uint32_t at, uint8_t reg, uint64_t *value)
 {
 	uint32_t location = values_register_location(emulator->values, reg);
@@ -59,12 +67,7 @@ static bool read_register(const struct emulator *emulator, uint32_t at, uint8_t 
 	*value = 0;
 	if (reg == REG_NONE || recall(emulator, reg, value))
 		return true;
-	if (location == NO_INDEX)
-		return false;
-	struct linear form = emulator->values->list[numbered_value(emulator, at, location)].form;
-
-	*value = form.offset;
-	return form.root == VALUE_ZERO || (form.root == VALUE_IMAGE && form.factor == 1);
+	return location != NO_INDEX && is_constant(emulator, numbered_value(emulator, at, location), value);
 }
 
 /* 0 unless the access is at a fixed place in the frame. */
@@ -82,14 +85,16 @@ static bool read_memory(const struct emulator *emulator, uint32_t at, unsigned w
 {
 	const struct memory_access *access = &insn_at(emulator, at)->accesses[which];
 	int64_t place = frame_place(emulator, at, which);
+	uint32_t numbered = emulator->values->insns[at].first_access + which;
 	uint64_t base, index;
 
-	if (emulator->values->insns[at].first_access + which == emulator->access) {
+	if (numbered == emulator->access) {
 		*value = low_bytes(emulator->value, access->size);
 		return true;
 	}
 	if (place)
-		return recall(emulator, place, value);
+		return recall(emulator, place, value) ||
+		       is_constant(emulator, emulator->values->accesses[numbered].loaded, value);
 	if (!access->size || access->size > sizeof *value ||
 	    !read_register(emulator, at, access->base, &base) ||
 	    !read_register(emulator, at, access->index, &index))

@@ -55,8 +55,15 @@ static struct probe within_element(const struct member *member, struct probe pro
 	return probe;
 }
 
-/* A grade is a fit, with points for the struct and the pointer that the probe expects. */
-enum { FOR_POINTER = 1, FOR_STRUCT = 2, FOR_FIT = 4 };
+/* A grade is a fit, with points for the struct and the value that the probe expects. */
+enum { FOR_VALUE = 1, FOR_STRUCT = 2, FOR_FIT = 4 };
+
+static bool holds_such_value(const struct type *type, const struct probe *probe)
+{
+	if (type->kind == TYPE_POINTER)
+		return probe->target && type_same(type_target(type)->bare, probe->target);
+	return probe->is_number && type->kind == TYPE_INTEGER;
+}
 
 static unsigned grade_of(const struct type *type, struct probe probe, unsigned *budget);
 
@@ -78,9 +85,7 @@ static unsigned grade_of(const struct type *type, struct probe probe, unsigned *
 	if (probe.offset >= type->size && !type_is_aggregate(type))
 		probe.offset %= type->size;
 	if (!type_is_aggregate(type))
-		return FOR_FIT * scalar_fit(type, probe) +
-		       FOR_POINTER * (probe.target && type->kind == TYPE_POINTER &&
-				      type_same(type_target(type)->bare, probe.target));
+		return FOR_FIT * scalar_fit(type, probe) + FOR_VALUE * holds_such_value(type, &probe);
 	if (type->is_declaration) /* a member of which only the extent is known */
 		return FOR_FIT * FIT_SPAN;
 	for_each_member_from (member, type, probe.offset) {

@@ -57,6 +57,7 @@ struct probe {
 	/* A struct that the access is known to lie in, and where. That tells arms apart too. May be NULL. */
 	const struct type *inner;
 	uint64_t inner_offset;
+	bool is_number; /* the word is used as no pointer would be */
 };
 
 /* Turns an offset from an array's element, even a negative one, into one in the element where it lands. */

@@ -318,6 +318,8 @@ static enum access_class class_in_image(const struct typing *typing, uint64_t ad
 		return CLASS_VTABLE;
 	bool is_compilers =
 		!object || text_starts_with(object->raw_name, "CSWTCH.") || object->raw_name[0] == '.';
+	if (!is_compilers && type_reader_has_btf_alone(typing->subject.reader))
+		return CLASS_GLOBAL;
 	return !section->is_writable && is_compilers ? CLASS_LITERAL : CLASS_UNKNOWN;
 }
 
@@ -348,6 +350,8 @@ static enum access_class class_in_frame(const struct typing *typing, uint32_t in
 		    reg == typing->subject.isa->link_register)
 			return CLASS_SAVED_REGISTER;
 	}
+	if (type_reader_has_btf_alone(typing->subject.reader))
+		return CLASS_FRAME;
 	return typing->subject.debug.has_variables ? CLASS_SPILL : CLASS_UNKNOWN;
 }
 
@@ -365,7 +369,9 @@ enum access_class spaces_class_of(const struct typing *typing, const struct type
 	case SPACE_IMAGE:
 		return class_in_image(typing, as_address(typing, fact->offset));
 	case SPACE_FRAME:
-		return fact->stride ? CLASS_UNKNOWN : class_in_frame(typing, access);
+		return fact->stride && !type_reader_has_btf_alone(typing->subject.reader)
+			       ? CLASS_UNKNOWN
+			       : class_in_frame(typing, access);
 	case SPACE_VTABLE:
 		return CLASS_VTABLE;
 	default:

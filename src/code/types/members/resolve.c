@@ -22,6 +22,30 @@ static bool may_wrap(const struct typing *typing, const struct type_fact *fact)
 		(fact->trust > TRUST_GUESS || facts_is_arrayed(typing, fact->type)));
 }
 
+static unsigned count_pointers_to(const struct type *holder, const struct type *target)
+{
+	unsigned count = 0;
+
+	for (uint32_t i = 0; type_is_aggregate(holder) && i < holder->member_count; i++) {
+		const struct type *member = holder->members[i].type->bare;
+
+		count += member->kind == TYPE_POINTER && type_same(type_target(member)->bare, target);
+	}
+	return count;
+}
+
+/* A struct that has several pointers to a type, which is no link of a list, marks off a stack or a buffer. */
+static bool is_loaded_from_bounds(const struct typing *typing, const struct type_fact *fact)
+{
+	if (fact->source != SOURCE_LOADED || typing->is_kernel)
+		return false;
+	const struct access_answer *load = &typing->answers[typing->values.insns[fact->insn].first_access];
+
+	return load->class == CLASS_TYPED && load->fact.type &&
+	       count_pointers_to(load->fact.type, fact->type) > 1 &&
+	       !count_pointers_to(fact->type, fact->type);
+}
+
 /* It may as well be in a larger struct around this one. Finding out is slow, so only a winner is checked. */
 static bool may_be_in_container(struct typing *typing, const struct fact_candidate *candidate,
 				struct linear address)
@@ -32,6 +56,9 @@ static bool may_be_in_container(struct typing *typing, const struct fact_candida
 
 	if (!candidate->is_wrapped || !type_is_aggregate(type) || facts_is_arrayed(typing, type))
 		return false;
+	if (candidate->original.offset < 0 && !container_is_node(type) &&
+	    is_loaded_from_bounds(typing, &candidate->fact))
+		return false;
 	/* C++ compilers may only declare the class around it. The nodes of containers are such classes. */
 	if (type->language == LANGUAGE_CXX &&
 	    ((start > 0 && start % (int64_t)type->size && candidate->original.offset < 0) ||
@@ -39,6 +66,26 @@ static bool may_be_in_container(struct typing *typing, const struct fact_candida
 		return true;
 	return type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, type,
 					   candidate->original.offset);
+}
+
+static bool type_ends_in_one_element(const struct type *type)
+{
+	for (unsigned i = 0; i < TYPE_MAX_DEPTH && type_is_aggregate(type) && type->member_count; i++)
+		type = type->members[type->member_count - 1].type->bare;
+	return type->count == 1;
+}
+
+/*
+ * A kernel embeds small structs in the elements of its arrays, and declares flexible arrays as such: one that
+ * takes room is no longer than it says.
+ */
+static bool is_beside_kernel_struct(const struct type *type, int64_t offset, uint64_t stride)
+{
+	int64_t end = (int64_t)type->size;
+
+	if (!fit_flexible_end(type, &end))
+		return stride >= type->size && (uint64_t)offset >= type->size;
+	return !stride && (uint64_t)offset >= type->size && type_ends_in_one_element(type);
 }
 
 /* Brings a fact's offset inside its type, and takes its stride away. */
@@ -53,6 +100,9 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
 	*is_wrapped = false;
 	fact->stride = 0;
 	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
+		return false;
+	if (typing->is_kernel && type_is_aggregate(type) &&
+	    is_beside_kernel_struct(type, fact->offset, stride))
 		return false;
 	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
 		*is_wrapped = !steps;
@@ -272,6 +322,33 @@ static void find_inner(const struct fact_candidate *list, unsigned count, const 
 	answer->inner_offset = found ? found->offset : 0;
 }
 
+/* Structs that tie may all have the same one at that place, such as a header. */
+static const struct fact_candidate *narrow_to_common_part(struct fact_candidate *list, unsigned count)
+{
+	struct fact_candidate *best = list;
+
+	array_for_each (other, list, count)
+		best = other->score > best->score ? other : best;
+	struct fact_candidate part = *best;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && !part.is_indexed; depth++) {
+		bool is_common = true;
+
+		part.fact.type = fit_step_in(part.fact.type, &part.fact.offset);
+		if (!part.fact.type || !type_is_aggregate(part.fact.type))
+			break;
+		array_for_each (other, list, count)
+			is_common &= other->score < best->score ||
+				     fit_holds(other->fact.type, other->fact.offset - part.fact.offset,
+					       part.fact.type);
+		if (is_common) {
+			*best = part;
+			return best;
+		}
+	}
+	return NULL;
+}
+
 static void find_answer(struct typing *typing, uint32_t access, struct linear address,
 			struct access_answer *answer)
 {
@@ -294,6 +371,8 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 		}
 	}
 	const struct fact_candidate *best = choose_safely(typing, list, &count, address, &facts, answer);
+	if (!best && count)
+		best = narrow_to_common_part(list, count);
 	if (count && (!best || is_contested(best, &facts))) {
 		answer->class = CLASS_UNKNOWN;
 		answer->reason = UNKNOWN_AMBIGUOUS;
@@ -313,6 +392,21 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 	}
 }
 
+/* What the constant in an index such as `letter - 'a'` adds to an address. It may lead far out of the array.
+ */
+static int64_t index_bias(const struct typing *typing, uint32_t access)
+{
+	const struct ssa_value *sum = &typing->values.list[typing->values.accesses[access].base];
+
+	if (sum->kind != VALUE_SUM)
+		return 0;
+	struct linear base = form_of(typing, sum->a), index = form_of(typing, sum->b);
+
+	if (index.root >= FIRST_OWN_VALUE && magnitude((int64_t)index.factor * sum->scale) > 1)
+		return index.offset % index.factor ? 0 : (int32_t)index.offset * (int64_t)sum->scale;
+	return base.factor > 1 && base.offset % base.factor == 0 ? (int32_t)base.offset : 0;
+}
+
 const struct access_answer *resolve_access(struct typing *typing, uint32_t access)
 {
 	struct access_answer *answer = &typing->answers[access];
@@ -328,5 +422,14 @@ const struct access_answer *resolve_access(struct typing *typing, uint32_t acces
 		answer->class = CLASS_STACK_OPERATION;
 	else
 		find_answer(typing, access, address, answer);
+	int64_t bias = answer->class == CLASS_UNKNOWN ? index_bias(typing, access) : 0;
+
+	if (bias) {
+		struct access_answer second = *answer;
+
+		address.offset = offset_sum(address.offset, -bias);
+		find_answer(typing, access, address, &second);
+		*answer = second.class == CLASS_TYPED && second.is_indexed ? second : *answer;
+	}
 	return answer;
 }

@@ -90,6 +90,18 @@ static bool returns_in_memory(const struct isa *isa, const struct type *result)
 	       (result->size > isa->abi.largest_register_result || class_is_passed_by_address(result));
 }
 
+/* Rust keeps to the convention for a result of more than two words, unless it finds that nobody uses that. */
+static bool is_large_rust_result(const struct isa *isa, const struct prototype *prototype, uint32_t place)
+{
+	if (prototype->language != LANGUAGE_RUST || prototype->result->size <= 2U * isa->pointer_size ||
+	    isa->pointer_size < sizeof(uint64_t))
+		return false;
+	for (uint32_t i = 0; i < prototype->parameter_count; i++)
+		if (stated_place(isa, &prototype->parameters[i]) == place)
+			return false;
+	return true;
+}
+
 /* Fills `places` as the convention has it, and returns for how many parameters that is certain. */
 static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prototype, uint32_t count,
 			     uint32_t *places, uint32_t *result_place)
@@ -98,12 +110,14 @@ static uint32_t place_by_abi(const struct isa *isa, const struct prototype *prot
 				 isa->abi.stack_arguments };
 	const struct type *result = prototype->result->bare;
 
-	if (!prototype->follows_abi)
-		return 0;
+	uint32_t in_memory = REG_NONE;
+
 	if (returns_in_memory(isa, result))
-		*result_place =
+		in_memory =
 			isa->abi.result_address == REG_NONE ? take_word(&placer) : isa->abi.result_address;
-	else if (result->is_declaration)
+	if (prototype->follows_abi || is_large_rust_result(isa, prototype, in_memory))
+		*result_place = in_memory;
+	if (!prototype->follows_abi || result->is_declaration)
 		return 0;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct parameter *parameter = &prototype->parameters[i];

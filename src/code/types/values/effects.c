@@ -213,11 +213,12 @@ static void note_comparison(struct value_numbering *numbering, const struct insn
 		uint32_t location =
 			is_with_zero ? values_register_location(numbering->values, effect->a) : NO_INDEX;
 
-		/* The constants that a Rust enum's tag is compared with may be kept in registers. */
+		/* The constants that a Rust enum's tag is compared with may be kept in registers, or spilled.
+		 */
 		if (numbering->subject->debug.prototype &&
 		    numbering->subject->debug.prototype->language == LANGUAGE_RUST) {
-			read_location(numbering, values_register_location(numbering->values, effect->a));
-			read_location(numbering, values_register_location(numbering->values, effect->b));
+			read_operand(numbering, effect->a);
+			read_operand(numbering, effect->b);
 		}
 		numbering->tested[numbering->subject->graph->block_of[numbering->at]] =
 			read_location(numbering, location);
