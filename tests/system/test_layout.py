@@ -201,7 +201,7 @@ def test_a_class_keeps_its_base_methods_and_access(advised, compiler):
         }"""
     found = advised(walker(definition, "p->total()", "shop::Item"), "Item", compiler=compiler)
     assert lines_of(found) == [(3, 1)] and found["members"][0]["held"] == "base class"
-    assert re.search(r"private:\s+(char c = 'c';\s+)?long b;", found["declaration"])
+    assert re.search(r"private:\s+static int count;\s+(char c = 'c';\s+)?long b;", found["declaration"])
 
 
 def test_random_structs_are_laid_out_as_foretold(hotlens, lab, tmp_path):

@@ -193,6 +193,6 @@ def test_a_parameter_is_no_member(emit):
 
 
 def test_what_cannot_be_seen_is_told(emit):
-    _, warnings = emit(CHAINED % ("Item();", " = this != nullptr"), other_file="Item::Item() {}",
-                       hides_other=True)
-    assert "constructor's source was not found" in warnings and "b is initialised with `this`" in warnings
+    inside = "struct Part { Part(Item *) {} }; Item(); Part part{ this }; Item *self = this;"
+    _, warnings = emit(CHAINED % (inside, " = 2"), other_file="Item::Item() {}", hides_other=True)
+    assert "constructor's source was not found" in warnings and "part is initialised with `this`" in warnings

@@ -52,7 +52,8 @@ static void note_word(struct member_dependencies *dependencies, uint32_t member,
 				 ? definition_member_called(definition, token)
 				 : NO_INDEX;
 
-	if (token_is(token, "this") && !token_is(token + 1, "-"))
+	if (token_is(token, "this") && !token_is(token + 1, "-") &&
+	    type_is_aggregate(type_element(definition->type->members[member].type)))
 		dependencies->given_this = member;
 	if ((!word && named == NO_INDEX) ||
 	    (follows_arrow ? !token_is(token - 3, "this")
@@ -92,7 +93,9 @@ static void read_declarator(struct member_dependencies *dependencies, const stru
 	 * GUARDED_BY(lock). */
 	for (const struct token *token = declarator->first; token <= declarator->last;
 	     token = token_after(token))
-		if (token_is_among(token, "= { [ :")) {
+		if (token_is(token, "[")) {
+			note_words(dependencies, declarator->member, token, token_closing(token), none);
+		} else if (token_is_among(token, "= { :")) {
 			note_words(dependencies, declarator->member, token, declarator->last + 1, none);
 			break;
 		}

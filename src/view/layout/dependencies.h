@@ -11,7 +11,7 @@ struct member_dependencies {
 	VEC(struct member_order) orders; /* each once */
 	uint32_t unseen_constructors; /* that the class declares, and no text has defined so far */
 	bool has_initialiser_lists; /* of several members */
-	uint32_t given_this; /* a member that is initialised with `this`; or NO_INDEX */
+	uint32_t given_this; /* a member of class type that is initialised with `this`; or NO_INDEX */
 
 	/* Private. */
 	const struct type_definition *definition;
