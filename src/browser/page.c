@@ -224,7 +224,7 @@ const struct binding page_bindings[] = {
 	{ KEYS(KEY_HOME, KEY_END), "Home End", NULL, "go to the first or the last row", page_move },
 	{ KEYS('<', '>'), "< >", NULL, "scroll sideways", page_shift },
 	{ KEYS(KEY_LEFT, KEY_ESCAPE, KEY_BACKSPACE), "Left Esc", NULL, "go back", go_back },
-	{ KEYS('F'), "F", NULL, "show the full name of this row's type", show_full_name },
+	{ KEYS('F'), "F", NULL, "show the full name of this row's type or function", show_full_name },
 	{ KEYS('W'), "W", NULL, "show the warnings", text_page_open_warnings },
 	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
 	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", text_page_open_help },

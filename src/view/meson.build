@@ -53,6 +53,7 @@ sources += files(
   'nearest.c',
   'page/flow.c',
   'page/page.c',
+  'page/source_tables.c',
   'report/blocks.c',
   'report/call_tree.c',
   'report/cells.c',

@@ -8,11 +8,24 @@ C_HEAD = MARK + """#define INLINE static inline __attribute__((always_inline))
 #define KEEP __attribute__((noinline))
 """
 
-
-def line_of(sources, file, text):
-    """As a report names the first line of `file` that holds `text`."""
-    number = next(n for n, line in enumerate(sources[file].splitlines(), 1) if text in line)
-    return f"{file.rsplit('/', 1)[-1]}:{number}"
+WITH_LIBRARY = {
+    "head.h": C_HEAD,
+    "third_party/lib/lib.h": '#include "../../head.h"\nINLINE void lib_inlined(void) { MARK(1); }\n',
+    "third_party/lib/lib.c": '#include "lib.h"\n'
+                             'KEEP void lib_called(void (*f)(void)) { MARK(2); f(); MARK(9); }\n',
+    "src/main.c": """#include "../third_party/lib/lib.h"
+void lib_called(void (*)(void));
+INLINE void helper(void) {
+    lib_inlined();
+}
+KEEP void called_back(void) { MARK(3); }
+int main(void) {
+    helper();
+    lib_called(called_back);
+    MARK(4);
+}
+""",
+}
 
 
 def compared(hotlens, *words):

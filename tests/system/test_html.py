@@ -7,6 +7,7 @@ from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
 from support.browser import Browser
+from support.marked import WITH_LIBRARY, Marked
 from support.page import unpacked
 
 MARKUP = "</script><img src=//example.invalid/x onerror=alert(1)><!--"
@@ -36,7 +37,8 @@ int main(void) {
 }
 """.replace("MARKUP", MARKUP)
 CALL_SIZE = 5
-VIEWS = "Functions", "Flame graph", "Why", "Code", "Control flow", "Data", "Layout", "About"
+VIEWS = ("Functions", "As written", "Own lines", "Flame graph", "Why", "Code", "Control flow", "Data",
+         "Layout", "About")
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +120,31 @@ def test_the_table_has_the_figures_of_the_report_and_sorts_and_searches(browser,
     assert browser.texts(".rows .symbol") == sorted(names, reverse=True)
     browser.press("/", "LENGTH")
     assert browser.texts(".rows .symbol") == ["lengthy"] and browser.texts("output") == ["1 function"]
+
+
+def test_a_function_as_written_leads_to_its_line(browser, page, hotlens, data):
+    rows = hotlens.report(data, "-s", "inline", "-g", "none")
+    browser.open(page)
+    browser.click("nav a", "As written")
+    shown = zip(*([text.strip() for text in browser.texts(f".rows .{column}")]
+                  for column in ("function", "self", "children")))
+    assert set(shown) == {(row["Function"], row["Self"], row["Children"]) for row in rows}
+    browser.click(".function a", "weigh")
+    assert browser.texts("h1") == ["total"]
+    assert "return item->weight * 3;" in browser.texts(".source .selected")[0]
+
+
+def test_an_own_line_leads_to_the_call_in_a_function_without_samples(browser, make_page, lab, tmp_path):
+    marked = Marked(lab.compile(WITH_LIBRARY, "-O1 -g"), chains=True)
+    marked.mark("lib_called", 2, marked.after_call("main", "lib_called"), count=9)
+    marked.mark("lib_called", 2)
+    browser.open(make_page(marked.write(tmp_path / "perf.data")))
+    browser.click("nav a", "Own lines")
+    assert browser.texts(".rows .own-source-line") == ["main.c:9", "(no own line) program"]
+    assert "10.00% of the samples" in browser.texts("footer")[0]
+    browser.click(".own-source-line a", "main.c:9")
+    assert browser.texts("h1") == ["main"]
+    assert "lib_called(called_back);" in browser.texts(".source .selected")[0]
 
 
 def test_markup_in_names_and_source_stays_text(browser, page):

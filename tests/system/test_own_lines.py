@@ -6,28 +6,11 @@ import pytest
 
 from support import Elf
 from support.elf import output_of
-from support.marked import C_HEAD, Marked, compared, line_of
+from support.marked import C_HEAD, WITH_LIBRARY, Marked, compared
+from support.terminal import Terminals
+from support.why import Sampled, after, why
 
-C = {
-    "head.h": C_HEAD,
-    "third_party/lib/lib.h": '#include "../../head.h"\nINLINE void lib_inlined(void) { MARK(1); }\n',
-    "third_party/lib/lib.c": '#include "lib.h"\n'
-                             'KEEP void lib_called(void (*f)(void)) { MARK(2); f(); MARK(9); }\n',
-    "src/main.c": """#include "../third_party/lib/lib.h"
-void lib_called(void (*)(void));
-INLINE void helper(void) {
-    lib_inlined();
-}
-KEEP void called_back(void) { MARK(3); }
-int main(void) {
-    helper();
-    lib_called(called_back);
-    MARK(4);
-}
-""",
-}
-INLINED, CALLED, CALLED_BACK = (line_of(C, "src/main.c", text)
-                                for text in ("lib_inlined(", "lib_called(called", "MARK(3)"))
+CALLER, INLINED, CALLED, CALLED_BACK = (f"main.c:{line}" for line in (8, 4, 9, 6))
 FLAGS = "-O1 -g -fno-omit-frame-pointer"
 NOWHERE = "(no own line) program"
 
@@ -48,7 +31,7 @@ def lines(hotlens, data, *options, **more):
 
 @pytest.fixture(scope="module")
 def program(lab):
-    return lab.compile(C, FLAGS)
+    return lab.compile(WITH_LIBRARY, FLAGS)
 
 
 @pytest.fixture
@@ -64,8 +47,7 @@ def test_the_innermost_frame_of_ones_own_is_charged(hotlens, data):
 def test_children_are_of_own_lines_alone(hotlens, data):
     rows = hotlens.report(data, "-s", "ownline", "--children", "-g", "none")
     assert {row["Own Source:Line"]: row["Children"] for row in rows} == {
-        CALLED: "90.00%", CALLED_BACK: "30.00%", INLINED: "10.00%",
-        line_of(C, "src/main.c", "helper();"): "10.00%"}
+        CALLED: "90.00%", CALLED_BACK: "30.00%", INLINED: "10.00%", CALLER: "10.00%"}
 
 
 def test_without_chains_the_rest_is_said_to_have_no_line(hotlens, program, tmp_path):
@@ -111,7 +93,7 @@ def test_a_name_selects_by_the_sampled_function_or_by_the_charged_one(hotlens, d
     ".", "/home/me/external/app", "/usr/src/debug/app-1.0", "/usr/share/cargo/registry/app-1.0",
     "/usr/src/app"])
 def test_the_program_may_lie_anywhere_and_be_installed(hotlens, lab, tmp_path, top):
-    program = lab.compile(C, f"{FLAGS} -ffile-prefix-map={tmp_path}={top}", folder=tmp_path)
+    program = lab.compile(WITH_LIBRARY, f"{FLAGS} -ffile-prefix-map={tmp_path}={top}", folder=tmp_path)
     data = record(program, tmp_path / "perf.data", path="/usr/bin/program")
     assert lines(hotlens, data, "--search-path", tmp_path) == {CALLED: 60, CALLED_BACK: 30, INLINED: 10}
 
@@ -140,13 +122,14 @@ def test_the_kernels_time_goes_to_the_line_that_asked(hotlens, program, tmp_path
 
 
 def test_a_program_without_debug_data_is_told_so(hotlens, lab, tmp_path):
-    data = record(lab.compile(C, "-O1"), tmp_path / "perf.data")
+    data = record(lab.compile(WITH_LIBRARY, "-O1"), tmp_path / "perf.data")
     assert lines(hotlens, data) == {NOWHERE: 100}
     assert "Build with -g" in hotlens("report", "-i", data, "-s", "ownline").stderr
 
 
 def test_diff_follows_lines_that_moved(hotlens, lab, program, data, tmp_path):
-    edited = C | {"src/main.c": "\n\n" + C["src/main.c"].replace("int main", "\n\n\nint main")}
+    main = WITH_LIBRARY["src/main.c"].replace("int main", "\n\n\nint main")
+    edited = WITH_LIBRARY | {"src/main.c": "\n\n" + main}
     new = record(lab.compile(edited, FLAGS), tmp_path / "new.data", scale=5)
 
     def changes(*options):
@@ -158,6 +141,51 @@ def test_diff_follows_lines_that_moved(hotlens, lab, program, data, tmp_path):
                                                  "main.c:8 -> main.c:13": [10, 50]}
     bare = record(program, tmp_path / "bare.data", chains=False)
     assert "cannot be compared" in hotlens("diff", "-s", "ownline", data, bare, status=1).stderr
+
+
+def test_the_browser_has_both_on_keys_and_leads_to_the_code(hotlens, data):
+    with Terminals(hotlens) as terminal:
+        screen = terminal("report", "-i", data, "--no-children")
+        screen.selects("lib_called")
+        screen.press("O")
+        screen.selects(rf"60\.00% .*{CALLED}")
+        screen.press("Enter")
+        screen.selects("call .*lib_called")
+        screen.press("q", "I")
+        screen.shows(r"10\.00% .*lib_inlined")
+        screen.press("Down", "Down", "Enter")
+        screen.selects("0x5a01")
+        screen.press("q", "I")
+        screen.shows("Shared Object")
+
+
+DIVIDING = {
+    "vendor/lib.h": "struct item { long key; char cold[200]; long weight; };\n"
+                    "static inline long ratio(struct item *item) { return item->key / item->weight; }\n",
+    "main.c": """#include "vendor/lib.h"
+long total(struct item *items, long count) {
+    long sum = 0;
+    while (count--) sum += ratio(&items[count]);
+    return sum;
+}
+int main(void) {}
+""",
+}
+
+
+def test_why_and_layout_go_by_the_same_rule(hotlens, lab, tmp_path):
+    sampled = Sampled(lab.compile(DIVIDING, "-O1 -g -no-pie"))
+    sampled.sample(after(sampled.program.find("total", "^idiv")), 500)
+    sampled.sample(after(sampled.program.find("total", r"^mov .*\(%r")), 100)
+    data = sampled.write(tmp_path)
+
+    def answers(*options):
+        finding = why(hotlens, data, *options)["findings"][0]
+        [item] = hotlens("layout", "--json", "-i", data, *options).json()["types"]
+        return os.path.basename(finding["file"]), finding["line"], item["verdict"] == "foreign"
+
+    assert answers() == ("main.c", 4, True)
+    assert answers("--own", "vendor") == ("lib.h", 2, False)
 
 
 SKIDDING = {

@@ -44,6 +44,24 @@ static bool take_listing(void *context, const struct buffer *text)
 	return room->out->size < room->limit;
 }
 
+/* A row's place is an address, and how deep its line is inlined there. */
+static void write_source_table(struct html_writer *writer, const char *key, struct source_table *table)
+{
+	struct json *json = writer->json;
+
+	json_begin_object(json, key);
+	html_write_table(writer, "table", source_table_cells(table), SIZE_MAX);
+	json_each_inline (json, "places", i, table->rows.count) {
+		const struct code_location *place = source_row_place(table->rows.items[i]);
+
+		json_address(json, "address", place->resolved.address);
+		json_count(json, "depth", place->frame ? place->frame->depth : 0);
+	}
+	html_write_texts(json, "omitted", &table->omitted, 0);
+	json_string(json, "hint", table->report->own_line_hint);
+	json_end_object(json);
+}
+
 static void write_event(struct html_writer *writer, struct page_event *event)
 {
 	struct json *json = writer->json;
@@ -57,6 +75,8 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 			json_count(json, NULL, i);
 	json_end_array(json);
 	html_write_table(writer, "functions", page_function_table(writer->page, event), SIZE_MAX);
+	write_source_table(writer, "asWritten", &event->by_source[TABLE_AS_WRITTEN]);
+	write_source_table(writer, "ownLines", &event->by_source[TABLE_OF_OWN_LINES]);
 	html_write_flame(writer, "fromCallers", event->from_callers);
 	html_write_flame(writer, "fromSamples", event->from_samples);
 	html_write_types(writer);

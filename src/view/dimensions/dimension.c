@@ -135,12 +135,14 @@ struct key_value sort_key_value(const struct dimension *key, struct key_context 
 
 const char *item_full_name(const struct key_context *context, const struct item *item, unsigned traits)
 {
-	const char *type = traits & KEY_NEEDS_TYPES ? item_full_type_name(item) : NULL;
+	const struct hit_detail *detail = traits & KEY_NEEDS_TYPES ? item->detail : NULL;
 	const struct written_function *function =
 		traits & KEY_IS_WRITTEN_FUNCTION ? written_function_at(&context->written, item->location)
 						 : NULL;
 
-	return type || !function ? type : function->name;
+	if (detail && detail->access.class == CLASS_TYPED)
+		return detail->access.type->full_name;
+	return function ? function->name : NULL;
 }
 
 struct key_value field_value(KEY_INPUTS)

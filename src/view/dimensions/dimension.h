@@ -24,14 +24,6 @@ struct item {
 	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
 };
 
-/* Of the type that the item touched; NULL if it has none. */
-static inline const char *item_full_type_name(const struct item *item)
-{
-	return item->detail && item->detail->access.class == CLASS_TYPED
-		       ? item->detail->access.type->full_name
-		       : NULL;
-}
-
 /* Items with equal values share a row. Values are compared as bytes, and differ from run to run. */
 struct key_value {
 	uint64_t words[3];

@@ -16,6 +16,11 @@ struct listing_number {
 	uint32_t number;
 };
 
+struct wanted_listing {
+	struct listing_key key;
+	double percent; /* of the costliest thing that leads to it */
+};
+
 /* No deeper than a stack with its inlined frames. */
 static size_t count_nodes(const struct call_node *node, double threshold)
 {
@@ -61,9 +66,13 @@ static void add_events(struct html_page *page)
 		types[page->types.sections[i].events.events[0]->index] = &page->types.sections[i];
 	vec_for_each (table, &page->report.tables)
 		vec_push(&page->events,
-			 (struct page_event){ table, flame_of(page, table, chains, true),
-					      flame_of(page, table, chains, false),
+			 (struct page_event){ table, .from_callers = flame_of(page, table, chains, true),
+					      .from_samples = flame_of(page, table, chains, false),
 					      .types = types[table->events.events[0]->index] });
+	for (size_t i = 0; i < page->events.count; i++)
+		for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
+			source_table_init(&page->events.items[i].by_source[kind],
+					  &page->by_source.reports[kind], i);
 	free(chains);
 	free((void *)types);
 }
@@ -74,42 +83,65 @@ static double share_of(const struct html_page *page, const struct chosen *functi
 	return percent_of(function->period, lister_event_total(&page->lister, function->events, 0).period);
 }
 
-/* A function that only asks for work has no samples, and would have no listing for its finding to lead to. */
-static void add_askers(struct html_page *page)
+static struct listing_key listing_key_of(struct resolved_address at, const struct event *event)
 {
-	vec_for_each (finding, &page->why.findings.decided) {
-		struct function_key key = function_key_of(finding->own.at.image, finding->own.at.symbol);
-		const struct page_event *event = page_event_of(page, page->why.findings.event);
-		const struct sampled_function *sampled =
-			sampled_functions_find(&page->lister.functions, key.image, key.symbol);
-		bool is_wanted =
-			event && sampled && function_has_code(key.image, key.symbol) &&
-			finding->percent >= page->options->percent_limit &&
-			!lister_function_total(&page->lister, sampled, event->table->events, 0).samples;
+	return (struct listing_key){ function_key_of(at.image, at.symbol), event };
+}
 
-		vec_for_each (chosen, &page->selection.functions)
-			is_wanted = is_wanted && (chosen->symbol != key.symbol ||
-						  chosen->events.events[0] != page->why.findings.event);
-		if (is_wanted)
-			vec_push(&page->selection.functions,
-				 (struct chosen){ key.image, key.symbol, .events = event->table->events });
+/* A function that only asks for work has no samples, and would have no listing for a link to lead to. */
+static void want_listing(struct html_page *page, struct table *wanted, const struct page_event *event,
+			 struct resolved_address at, double percent)
+{
+	struct listing_key key = listing_key_of(at, event->table->events.events[0]);
+	struct function_key function = key.function;
+	const struct sampled_function *sampled =
+		sampled_functions_find(&page->lister.functions, function.image, function.symbol);
+	bool is_new;
+	struct wanted_listing *known = table_insert(wanted, &key, &is_new);
+
+	known->percent = MAX(known->percent, percent);
+	if (is_new && sampled && function_has_code(function.image, function.symbol) &&
+	    percent >= page->options->percent_limit &&
+	    !lister_function_total(&page->lister, sampled, event->table->events, 0).samples)
+		vec_push(&page->selection.functions,
+			 (struct chosen){ function.image, function.symbol, .events = event->table->events });
+}
+
+/* Those that findings and the user's own lines lead to. */
+static void want_listings(struct html_page *page, struct table *wanted)
+{
+	const struct page_event *explained = page_event_of(page, page->why.findings.event);
+
+	vec_for_each (finding, &page->why.findings.decided)
+		if (explained)
+			want_listing(page, wanted, explained, finding->own.at, finding->percent);
+	vec_for_each (event, &page->events) {
+		const struct source_table *lines = &event->by_source[TABLE_OF_OWN_LINES];
+
+		vec_for_each (row, &lines->rows)
+			if ((*row)->item.own_line)
+				want_listing(page, wanted, event, (*row)->item.own_line->resolved,
+					     report_row_percent(lines->report, lines->table, *row));
 	}
 }
 
-/* One with a finding is kept as if it were as hot as that, but does not come before the hottest. */
-static double rank_of(const struct html_page *page, const struct chosen *function, double hottest)
+/* One that is wanted is kept as if it were as hot as what leads to it, but does not come before the hottest.
+ */
+static double rank_of(const struct html_page *page, const struct table *wanted, const struct chosen *function,
+		      double hottest)
 {
-	double rank = share_of(page, function);
+	struct listing_key key = { { function->image, function->symbol }, function->events.events[0] };
+	const struct wanted_listing *known = table_find(wanted, &key);
+	double share = share_of(page, function);
 
-	vec_for_each (finding, &page->why.findings.decided)
-		if (function->events.events[0] == page->why.findings.event &&
-		    function_key_of(finding->own.at.image, finding->own.at.symbol).symbol == function->symbol)
-			rank = MAX(rank, MIN(finding->percent, hottest));
-	return rank;
+	return known ? MAX(share, MIN(known->percent, hottest)) : share;
 }
 
 static void number_listings(struct html_page *page)
 {
+	struct table wanted = TABLE_OF(struct wanted_listing, key);
+
+	want_listings(page, &wanted);
 	size_t count = page->selection.functions.count;
 	struct chosen *functions = page->selection.functions.items;
 	const struct chosen *unsorted = arena_copy(&page->arena, functions, count * sizeof *functions);
@@ -119,7 +151,9 @@ static void number_listings(struct html_page *page)
 	for (size_t i = 0; i < count; i++)
 		hottest = MAX(hottest, share_of(page, &functions[i]));
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct ordered){ ~(uint64_t)(rank_of(page, &functions[i], hottest) * 1e9), i };
+		order[i] =
+			(struct ordered){ ~(uint64_t)(rank_of(page, &wanted, &functions[i], hottest) * 1e9),
+					  i };
 	sort_ordered(order, count);
 	for (size_t i = 0; i < count; i++) {
 		struct chosen function = functions[i] = unsorted[order[i].index];
@@ -127,6 +161,7 @@ static void number_listings(struct html_page *page)
 
 		((struct listing_number *)table_insert(&page->listing_numbers, &key, NULL))->number = i;
 	}
+	table_deinit(&wanted);
 }
 
 static void find_causes(struct html_page *page, const struct evidence *evidence)
@@ -178,11 +213,12 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 	unfiltered.filters = &(struct filter_options){ 0 };
 	*page = (struct html_page){ code, .options = options, .listing_count = NO_INDEX,
 				    .listing_numbers = TABLE_OF(struct listing_number, key) };
-	code->keeps_functions = true;
+	code->keeps_functions = code->lists_inlined = true;
 	listing.groups = CHOICE_NO;
 	listing.with_types = true;
 	if ((error = lister_init(&page->lister, code, recording->header, &listing)) ||
-	    (error = report_plan_make(&page->plan, &report, &unfiltered)))
+	    (error = report_plan_make(&page->plan, &report, &unfiltered)) ||
+	    (error = source_tables_init(&page->by_source, report, &unfiltered, &page->spec)))
 		return error;
 	spec_add(&page->spec, &page->plan.spec);
 	lister_ask(&page->lister, recording->header, &page->spec);
@@ -200,11 +236,11 @@ struct error *page_build(struct html_page *page, const struct profile *profile,
 	struct error *error = build_data_views(page, observations, evidence);
 	if (error)
 		return error;
+	source_tables_build(&page->by_source, page->code, profile);
 	add_events(page);
 	find_causes(page, evidence);
 	lister_take_profile(&page->lister, profile);
 	error = selection_make(&page->selection, &page->lister, NULL, 0, page->options->percent_limit);
-	add_askers(page);
 	number_listings(page);
 	return error;
 }
@@ -224,14 +260,7 @@ static void choose_functions(const struct html_page *page, struct page_event *ev
 		else
 			share += report_measure(&page->report, table, row, COLUMN_OVERHEAD, 0);
 	}
-	if (event->functions.count < table->rows.count)
-		buffer_printf(cell_add(&event->omitted_functions, CELL_TEXT),
-			      "The %zu coldest rows of the table (%.2f%% of their own).",
-			      table->rows.count - event->functions.count, share);
-	if (table->hidden_rows)
-		buffer_printf(cell_add(&event->omitted_functions, CELL_TEXT),
-			      "%zu row%s of the table under --percent-limit.", table->hidden_rows,
-			      plural(table->hidden_rows));
+	report_word_omitted_rows(&event->omitted_functions, table, event->functions.count, share);
 }
 
 static void word_omitted_code(const struct html_page *page, struct page_event *event)
@@ -301,10 +330,13 @@ void page_deinit(struct html_page *page)
 	cause_sites_deinit(&page->causes);
 	why_view_deinit(&page->why);
 	report_plan_deinit(&page->plan);
+	source_tables_deinit(&page->by_source);
 	spec_deinit(&page->spec);
 	vec_deinit(&page->selection.functions);
 	vec_for_each (event, &page->events) {
 		vec_deinit(&event->functions);
+		array_for_each (table, event->by_source, SOURCE_TABLES)
+			source_table_deinit(table);
 		cells_deinit(&event->omitted_functions);
 		cells_deinit(&event->omitted_code);
 		cells_deinit(&event->omitted_types);
@@ -319,7 +351,7 @@ uint32_t page_listing_at(const struct html_page *page, const struct event *event
 {
 	if (!resolved.symbol)
 		return NO_INDEX;
-	struct listing_key key = { function_key_of(resolved.image, resolved.symbol), event };
+	struct listing_key key = listing_key_of(resolved, event);
 	const struct listing_number *found = table_find(&page->listing_numbers, &key);
 	return found && found->number < page->listing_count ? found->number : NO_INDEX;
 }

@@ -6,7 +6,7 @@
 
 #include "view/layout/layout_view.h"
 #include "view/listing/stream.h"
-#include "view/report/cells.h"
+#include "view/page/source_tables.h"
 #include "view/types/type_view.h"
 #include "view/why/why_view.h"
 
@@ -23,6 +23,7 @@ struct flame {
 
 struct page_event {
 	const struct report_table *table; /* by binary and function */
+	struct source_table by_source[SOURCE_TABLES];
 	struct flame from_callers, from_samples;
 	const struct type_section *types; /* may be NULL */
 
@@ -48,6 +49,7 @@ struct html_page {
 
 	/* Private. */
 	struct report_plan plan;
+	struct source_tables by_source;
 	struct cause_sites causes;
 	struct table listing_numbers;
 	struct arena arena;

@@ -68,6 +68,18 @@ void report_row_cells(struct cells *cells, const struct report *report, const st
 	}
 }
 
+void report_word_omitted_rows(struct cells *sentences, const struct report_table *table, size_t shown,
+			      double share)
+{
+	if (shown < table->rows.count)
+		buffer_printf(cell_add(sentences, CELL_TEXT),
+			      "The %zu coldest rows of the table (%.2f%% of their own).",
+			      table->rows.count - shown, share);
+	if (table->hidden_rows)
+		buffer_printf(cell_add(sentences, CELL_TEXT), "%zu row%s of the table under --percent-limit.",
+			      table->hidden_rows, plural(table->hidden_rows));
+}
+
 void call_cost_cell(struct cells *cells, const struct chain_options *options, struct tally tally,
 		    double percent)
 {

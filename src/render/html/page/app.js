@@ -3,6 +3,8 @@
 /** @type {{name: string, title: string, isOfCode?: boolean, show: (scene: Scene) => View}[]} */
 const VIEWS = [
 	{ name: "functions", title: "Functions", show: showFunctions },
+	{ name: "inline", title: "As written", show: scene => showRanking(scene, scene.event.asWritten, "function") },
+	{ name: "ownline", title: "Own lines", show: scene => showRanking(scene, scene.event.ownLines, "line") },
 	{ name: "flame", title: "Flame graph", show: showFlame },
 	{ name: "why", title: "Why", show: showWhy },
 	{ name: "code", title: "Code", isOfCode: true, show: showCode },
@@ -12,9 +14,13 @@ const VIEWS = [
 	{ name: "about", title: "About", show: showAbout },
 ];
 
+/** @type {SourceTable} */
+const NO_TABLE = { table: { columns: [], rows: [], count: 0 }, places: [], omitted: [] };
+
 /** @type {ProfileEvent} stands in where a recording has no samples */
 const NO_EVENT = {
-	name: "", samples: 0, listings: [], functions: { columns: [], rows: [], count: 0 }, types: [], untyped: [],
+	name: "", samples: 0, listings: [], functions: NO_TABLE.table, asWritten: NO_TABLE, ownLines: NO_TABLE,
+	types: [], untyped: [],
 	fromCallers: { threshold: 0, frames: [] }, fromSamples: { threshold: 0, frames: [] },
 	omittedFunctions: [], omittedCode: [], omittedTypes: [],
 };

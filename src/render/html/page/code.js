@@ -17,13 +17,32 @@ function listingTitle(listing, ...controls) {
 }
 
 /**
- * The instruction that the address names, or else the hottest.
+ * The instruction that the address lies in, or else the hottest.
  * @param {Listing} listing
  * @param {Scene["place"]} place
  */
 function instructionAt({ instructions }, { address = "" }) {
-	return instructions.find(each => each.address === address.replace(/^0x/, "")) ||
-		largest(instructions, each => each.percent);
+	const LONGEST_INSTRUCTION = 15, digits = address.replace(/^0x/, "");
+	/** @param {Instruction} each */
+	const distance = each => Number(BigInt(`0x${digits}`) - BigInt(`0x${each.address}`));
+	const before = /^[0-9a-f]+$/.test(digits) ?
+		instructions.filter(each => distance(each) >= 0 && distance(each) < LONGEST_INSTRUCTION) : [];
+
+	return before.length > 0 ? before[before.length - 1] : largest(instructions, each => each.percent);
+}
+
+/**
+ * Of the lines that an instruction is inlined at, the one of that depth.
+ * @param {Listing} listing
+ * @param {Instruction|undefined} instruction
+ * @param {number} depth
+ */
+function lineAround({ source }, instruction, depth) {
+	let line = instruction && source[instruction.source];
+
+	while (line && line.depth > depth)
+		line = source[line.parent];
+	return line;
 }
 
 /**
@@ -37,7 +56,9 @@ const copiesOf = (listing, text) => listing.source.filter(line => placeText(line
  * @param {Listing} listing
  * @param {Scene["place"]} place
  */
-function lineAt(listing, { line, copy, inlined }) {
+function lineAt(listing, { line, copy, inlined, address, depth }) {
+	if (depth)
+		return lineAround(listing, instructionAt(listing, { address }), Number(depth));
 	return line ? copiesOf(listing, line)[Number(copy || 0)]
 		: inlined ? largest(listing.source.filter(each => each.inlined === inlined), each => each.percent) : undefined;
 }
@@ -65,7 +86,8 @@ function showListing({ main, place }, listing) {
 
 	/** @type {(where: Place, facts: (string|undefined)[]) => void} */
 	const note = (where, facts) => {
-		remember({ listing: listing.number, address: null, line: null, copy: null, inlined: null, ...where });
+		remember({ listing: listing.number, address: null, line: null, copy: null, inlined: null, depth: null,
+			...where });
 		footer.textContent = facts.filter(Boolean).join(" · ");
 	};
 

@@ -21,6 +21,8 @@
  * @property {number} samples
  * @property {number[]} listings the hottest first
  * @property {Table} functions
+ * @property {SourceTable} asWritten
+ * @property {SourceTable} ownLines
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {HotType[]} types
@@ -32,6 +34,7 @@
  * @typedef {{full?: string}} Named with a type's full name, where a shorter one is shown
  * @typedef {{text: string, percent?: ?number, fitted?: ?string, listing?: ?number, address?: string} & Named} TableCell
  * @typedef {{columns: {title: string, isNumber: boolean}[], rows: TableCell[][], count: number}} Table
+ * @typedef {{table: Table, places: Place[], omitted: string[], hint?: ?string}} SourceTable a place for each row
  *
  * @typedef {[number, string, string, number, number, number, ?number, ?string]} FrameData
  * @typedef {{threshold: number, frames: FrameData[]}} Flame

@@ -1,4 +1,4 @@
-/* The table of functions. */
+/* The tables of functions and of the user's own lines. */
 
 /**
  * A column's name in an address and in the style, as "shared-object".
@@ -16,20 +16,33 @@ const selfColumn = ({ columns }) => columns.findIndex(column => ["self", "overhe
  * @param {Scene} scene
  * @returns {View}
  */
-function showFunctions({ main, event, place }) {
-	const { columns, rows: all } = event.functions, keys = columns.map(columnKey);
+function showFunctions(scene) {
+	const { functions, omittedFunctions } = scene.event;
+
+	return showRanking(scene, { table: functions, places: [], omitted: omittedFunctions }, "function");
+}
+
+/**
+ * @param {Scene} scene
+ * @param {SourceTable} ranking
+ * @param {string} thing what a row is
+ * @returns {View}
+ */
+function showRanking({ main, event, place }, { table, places, omitted, hint }, thing) {
+	const { columns, rows: all } = table, keys = columns.map(columnKey);
+	const placeOf = new Map(places.map((each, i) => [all[i], each]));
 	const tops = columns.map((_, i) => all.reduce((top, row) => Math.max(top, row[i].percent || 0), 0));
 	const heads = html(".row.heads");
-	let sorted = keys.includes(String(place.sort)) ? keys.indexOf(String(place.sort)) : selfColumn(event.functions);
+	let sorted = keys.includes(String(place.sort)) ? keys.indexOf(String(place.sort)) : selfColumn(table);
 	let isReversed = Boolean(place.reversed), wanted = "";
 
 	/** @param {string} text a symbol, after the level that it ran at, such as "[.] " */
 	const nameIn = text => text.replace(/^\[.\] /, "");
 
-	/** @type {(cell: TableCell, i: number) => HTMLElement} */
-	const drawCell = ({ text, percent, fitted, full, listing }, i) => percent === undefined ?
+	/** @type {(cell: TableCell, i: number, row: TableCell[]) => HTMLElement} */
+	const drawCell = ({ text, percent, fitted, full, listing }, i, row) => percent === undefined ?
 		html(`span.${keys[i]}`, { title: full || text },
-			listing === undefined ? text : codeLink(nameIn(text), listing, {}, nameIn(fitted || text)))
+			listing === undefined ? text : codeLink(nameIn(text), listing, placeOf.get(row), nameIn(fitted || text)))
 		: html(`span.bar.${keys[i]}`, { style: `--part:${(percent || 0) / tops[i]}` }, text.padStart(7));
 	const list = new LongList((/** @type {TableCell[]} */ row) => html(".row", {}, ...row.map(drawCell)));
 
@@ -56,13 +69,13 @@ function showFunctions({ main, event, place }) {
 	}
 
 	fill(main, {}, [html(".pane.functions", {}, heads, list.element),
-		omissions([...event.omittedFunctions, ...event.omittedCode])]);
+		hint && html("footer", {}, hint), omissions([...omitted, ...event.omittedCode])]);
 	update();
 	return {
 		search(text) {
 			wanted = text;
 			update();
-			return counted(list.items.length, "function");
+			return counted(list.items.length, thing);
 		},
 	};
 }
