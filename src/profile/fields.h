@@ -10,9 +10,6 @@ struct task_ids {
 	uint32_t pid, tid;
 };
 
-/* The most that an object can be trusted to be aligned to: programs put stricter types in malloc's blocks. */
-enum { DATA_ALIGNMENT = 16 };
-
 /* As much of a data address as it takes to find a global variable, and to check a type's alignment. */
 struct data_distance {
 	int32_t from_code; /* the address less the sample's, if it `is_near_code` */

@@ -50,6 +50,16 @@ uint64_t profile_sample_records(const struct profile *profile)
 	return records;
 }
 
+const struct traced_access *profile_traced_access(const struct profile *profile, struct code_address ip)
+{
+	const struct traced_access *all = profile->traced_accesses;
+	size_t before = count_while(i, profile->traced_access_count, code_address_compare(all[i].ip, ip) < 0);
+
+	return before < profile->traced_access_count && !code_address_compare(all[before].ip, ip)
+		       ? &all[before]
+		       : NULL;
+}
+
 void run_add(struct run *to, const struct run *from, uint32_t counter_count, struct arena *arena)
 {
 	to->count += from->count;
@@ -72,6 +82,7 @@ void profile_deinit(struct profile *profile)
 	free(profile->calls);
 	free(profile->edges);
 	free(profile->runs);
+	free(profile->traced_accesses);
 	vec_deinit(&profile->counters);
 	arena_deinit(&profile->arena);
 	*profile = (struct profile){ 0 };

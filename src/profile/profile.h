@@ -148,6 +148,15 @@ struct run {
 	struct counter_sum *counters; /* one for each in the event's counter_layout; NULL if it has none */
 };
 
+/* The most that an object can be trusted to be aligned to: programs put stricter types in malloc's blocks. */
+enum { DATA_ALIGNMENT = 16 };
+
+/* The data addresses that bursts saw one instruction touch. */
+struct traced_access {
+	struct code_address ip;
+	uint64_t by_remainder[DATA_ALIGNMENT]; /* how many left each when divided by that */
+};
+
 /* The branch counters in the samples of one event. */
 struct counter_layout {
 	uint32_t first, count; /* in the profile's `counters` */
@@ -207,9 +216,11 @@ struct profile {
 	struct call_cost *calls;
 	struct edge *edges;
 	struct run *runs;
+	struct traced_access *traced_accesses;
 	struct unmapped_caller *unmapped; /* none if there are too many */
 	struct hit *chain_starts; /* KEEP_CALLS without KEEP_STACKS, until the calls are repaired */
-	size_t hit_count, call_count, edge_count, run_count, unmapped_count, chain_start_count;
+	size_t hit_count, call_count, edge_count, run_count, traced_access_count, unmapped_count,
+		chain_start_count;
 	bool has_too_many_unmapped;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
@@ -229,6 +240,9 @@ static inline struct tally profile_recorded(const struct profile *profile, size_
 
 /* How many of the recording's sample records are no bursts. */
 uint64_t profile_sample_records(const struct profile *profile);
+
+/* NULL if no burst ran the instruction. */
+const struct traced_access *profile_traced_access(const struct profile *profile, struct code_address ip);
 
 /* Puts hits that are sorted by address in their order within each. */
 void profile_order_within_addresses(struct profile *profile);

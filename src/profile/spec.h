@@ -15,6 +15,7 @@ enum keep {
 	KEEP_EDGES = 1 << 4,
 	KEEP_EDGE_CYCLES = 1 << 5,
 	KEEP_RUNS = 1 << 6,
+	KEEP_TRACED_ACCESSES = 1 << 7,
 };
 
 enum { MAX_FIELD_WORDS = 4 };

@@ -119,6 +119,20 @@ def test_stats_and_header_list_the_event(hotlens, loops, form):
     assert executed(hotlens, data) == [2, 8, 8, 2]
 
 
+@pytest.mark.parametrize("misaligned, field", [(0, "struct pair"), (10, "struct pair"), (11, "(unknown)")])
+def test_traced_addresses_check_the_inferred_field(hotlens, lab, tmp_path, misaligned, field):
+    source = "struct pair { long a; int b, c; }; int get(struct pair *p) { return p->c; } int main(void) {}"
+    program = lab.compile(source, "-O1 -g -no-pie")
+    load, leave = (each.address for each in program.instructions("get")[-2:])
+    recording = Recording(*deep_events())
+    recording.load(program)
+    recording.sample(leave, callchain=[CONTEXT_USER, leave])
+    for trip in range(100):
+        recording.burst(load, leave, facts=[(load, "address", 0x7000 + (8 if trip < misaligned else 12))])
+    assert [row["Data Type"] for row in hotlens.report(recording.write(tmp_path / "perf.data"), "-s", "type",
+                                                       "--no-children", "-g", "none")] == [field]
+
+
 def test_they_are_no_column_beside_counters(hotlens, make):
     misses = Event("cache-misses:u", "ip tid time cpu period")
     loops = make(*deep_events(), misses)

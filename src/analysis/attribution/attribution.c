@@ -63,6 +63,7 @@ void attribution_ask(struct profile_spec *spec, const struct header *header,
 		return;
 	spec_add_if_recorded(spec, &field_data_distance, header);
 	spec->keep |= header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0;
+	spec->keep |= options.finds_types && header_has_bursts(header) ? KEEP_TRACED_ACCESSES : 0;
 }
 
 enum precision hit_precision(const struct hit *hit, const struct header *header)
@@ -120,13 +121,35 @@ static void apply_data_address(struct function_attribution *work, const struct c
 	detail->access = global;
 }
 
-static void check_data_address(struct function_attribution *work, const struct hit *hit, uint32_t insn,
-			       struct data_access *access)
+/* A burst's accesses are not the sample's own, so a stray one says nothing of it. */
+static bool bursts_allow_type(struct function_attribution *work, const struct counted_item *counted,
+			      uint32_t insn)
 {
-	struct data_distance use = profile_data_distance(work->job->profile, hit);
+	enum { STRAYS_ARE_ONE_IN = 10 };
+	struct code_address ip = counted->hit->key.ip;
+	uint64_t all = 0, against = 0;
 
-	if (use.has_remainder && access->class == CLASS_TYPED &&
-	    !typing_allows_address(work->typing, insn, use.remainder, DATA_ALIGNMENT))
+	ip.offset += work->function.insns[insn].address - counted->address;
+	const struct traced_access *traced = profile_traced_access(work->job->profile, ip);
+	for (unsigned remainder = 0; traced && remainder < DATA_ALIGNMENT; remainder++) {
+		uint64_t count = traced->by_remainder[remainder];
+
+		all += count;
+		against += count && !typing_allows_address(work->typing, insn, remainder, DATA_ALIGNMENT)
+				   ? count
+				   : 0;
+	}
+	return against <= all / STRAYS_ARE_ONE_IN;
+}
+
+static void check_data_address(struct function_attribution *work, const struct counted_item *counted,
+			       uint32_t insn, struct data_access *access)
+{
+	struct data_distance use = profile_data_distance(work->job->profile, counted->hit);
+
+	if (access->class == CLASS_TYPED &&
+	    !(use.has_remainder ? typing_allows_address(work->typing, insn, use.remainder, DATA_ALIGNMENT)
+				: bursts_allow_type(work, counted, insn)))
 		*access = (struct data_access){ CLASS_UNKNOWN, UNKNOWN_BAD_ADDRESS, access->size,
 						access->reads, .writes = access->writes };
 }
@@ -160,7 +183,7 @@ static struct attributed_hit *add_part(struct function_attribution *work, const 
 		part->detail.access = (struct data_access){ .class = CLASS_INSTRUCTION_FETCH, .reads = true };
 	else if (insn != NO_INDEX && otherwise.class != CLASS_NO_ACCESS)
 		part->detail.access = typing_access(work->typing, insn, 0);
-	check_data_address(work, &part->hit, insn, &part->detail.access);
+	check_data_address(work, counted, insn, &part->detail.access);
 	apply_data_address(work, counted, &part->detail);
 	return part;
 }

@@ -25,6 +25,7 @@ void branch_tables_init(struct branch_tables *tables)
 {
 	*tables = (struct branch_tables){ .runs = TABLE_OF(struct run, key),
 					  .edge_counts = TABLE_OF(struct edge_count, key),
+					  .traced_accesses = TABLE_OF(struct traced_access, ip),
 					  .contexts = TABLE_OF_KEYS(struct sample_context) };
 }
 
@@ -32,6 +33,7 @@ void branch_tables_deinit(struct branch_tables *tables)
 {
 	table_deinit(&tables->runs);
 	table_deinit(&tables->edge_counts);
+	table_deinit(&tables->traced_accesses);
 	table_deinit(&tables->contexts);
 	arena_deinit(&tables->arena);
 }
@@ -160,6 +162,20 @@ static void add_burst_run(struct branch_tables *tables, const struct branch_job 
 	note_burst(tables, run);
 }
 
+static void add_traced_accesses(struct branch_tables *tables, struct burst_reader *reader,
+				struct locator *locator)
+{
+	struct cached_range cached = { 0 };
+
+	for (struct burst_fact fact; burst_next_fact(reader, &fact);) {
+		struct code_address ip = locate_end(locator, &cached, fact.ip);
+
+		if (fact.kind == FACT_ADDRESS && ip.module != MODULE_UNKNOWN)
+			((struct traced_access *)table_insert(&tables->traced_accesses, &ip, NULL))
+				->by_remainder[fact.value % DATA_ALIGNMENT]++;
+	}
+}
+
 /* Returns where its first run starts, which is in no module if the raw data do not tell. */
 static struct code_address begin_burst(struct branch_tables *tables, const struct sample *sample,
 				       const struct branch_job *job, struct locator *locator)
@@ -175,6 +191,8 @@ static struct code_address begin_burst(struct branch_tables *tables, const struc
 	tables->bursts++;
 	tables->faults.unread_bursts += !has_head;
 	add_burst_run(tables, job, RUN_BURST_START, RUN_START_UNKNOWN, start);
+	if (has_head && job->keep & KEEP_TRACED_ACCESSES)
+		add_traced_accesses(tables, &reader, locator);
 	return has_head ? start : (struct code_address){ .module = MODULE_UNKNOWN };
 }
 
@@ -256,6 +274,12 @@ void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
 	table_for_each (const struct run, run, &from->runs)
 		run_add(table_insert(&into->runs, &run->key, NULL), run,
 			events[run->key.event].counters.count, &into->arena);
+	table_for_each (const struct traced_access, access, &from->traced_accesses) {
+		struct traced_access *sum = table_insert(&into->traced_accesses, &access->ip, NULL);
+
+		for (size_t i = 0; i < DATA_ALIGNMENT; i++)
+			sum->by_remainder[i] += access->by_remainder[i];
+	}
 	branch_faults_add(&into->faults, &from->faults);
 }
 
@@ -299,6 +323,8 @@ void branch_tables_finish(struct branch_tables *tables, struct profile *profile,
 	parallel_for(threads, (count + EDGES_IN_A_JOB - 1) / EDGES_IN_A_JOB, unpack_edges, &unpacking);
 	free(unpacking.order);
 	profile->runs = table_release_by_address(&tables->runs, &profile->run_count);
+	profile->traced_accesses =
+		table_release_by_address(&tables->traced_accesses, &profile->traced_access_count);
 	profile->branch_faults = tables->faults;
 	arena_adopt(&profile->arena, &tables->arena);
 }

@@ -5,7 +5,7 @@
 
 /* One worker's. All of it is private. */
 struct branch_tables {
-	struct table runs, edge_counts;
+	struct table runs, edge_counts, traced_accesses;
 	struct table contexts; /* those of the edges, numbered */
 	struct branch_faults faults;
 	uint32_t bursts; /* so far */
@@ -28,5 +28,5 @@ uint32_t branch_tables_add(struct branch_tables *tables, const struct sample *sa
 void branch_tables_merge(struct branch_tables *into, struct branch_tables *from,
 			 const struct event_profile *events, struct value_sets *values);
 
-/* Sets the profile's edges, runs and faults, in their order. */
+/* Sets the profile's edges, runs, traced accesses and faults, in their order. */
 void branch_tables_finish(struct branch_tables *tables, struct profile *profile, unsigned threads);
