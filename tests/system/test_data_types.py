@@ -151,6 +151,20 @@ CASE void by_arm(union value *value) { run(value->list->first); }
 CASE int common(union object *object) { return object->table->header.marks; }
 struct letters { long total; struct range counts[26]; };
 CASE long biased(struct letters *letters, int letter) { return letters->counts[letter - 'a'].step; }
+typedef struct { long length; int users; char bytes[2]; } text;
+text empty;
+CASE void show(const char *bytes) {}
+CASE int like_a_global(void *any) { return any == &empty ? 7 : ++((text *)any)->users; }
+CASE long before_its_bytes(void *any) { show(((text *)any)->bytes); return ((text *)any)->length; }
+typedef struct { struct header header; long count, more; struct list *list; } untagged;
+untagged one;
+CASE void walk(struct list *list) {}
+CASE void by_typedef(struct header *header) { walk(((untagged *)header)->list); }
+struct node { struct node *left, *right; };
+struct timer { long id; void *room[2]; long due; };
+static inline long is_leaf(struct node *node) { return !node->right; }
+CASE long kept_in_room(struct timer *timer) { return is_leaf((struct node *)timer->room); }
+CASE long beyond_a_link(struct node *node) { return ((long *)node)[2]; }
 CASE int compared(union cell *cell) { return cell->number > 1000; }
 int main(void) {}
 """
@@ -163,6 +177,11 @@ def test_how_a_word_is_used_tells_the_struct_or_the_arm(hotlens, lab, tmp_path):
         "by_arm": {"union value: list", "struct list: first"},
         "common": {"union object: table|closure", "struct header: marks"},
         "biased": {"struct letters: counts[].step"},
+        "like_a_global": {"text: users"},
+        "before_its_bytes": {"text: length"},
+        "by_typedef": {"untagged: list"},
+        "kept_in_room": {"struct node: right"},
+        "beyond_a_link": set(),
         "compared": {"union cell: number"},
     }
     cells = cells_by_function(hotlens, lab.compile(OBJECTS), expected, tmp_path)

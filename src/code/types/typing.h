@@ -29,6 +29,7 @@ enum fact_source {
 	SOURCE_ARGUMENT,
 	SOURCE_STORED,
 	SOURCE_RETURNED,
+	SOURCE_COMPARED,
 	SOURCE_SHAPE,
 };
 
@@ -194,11 +195,18 @@ void evidence_from_call(struct typing *typing, const struct call_values *call,
 
 /* facts/uses.c */
 void uses_type_stored(struct typing *typing, uint32_t since);
+bool uses_type_compared(struct typing *typing);
 void uses_pass_back(struct typing *typing, uint32_t root);
 
 /* members/resolve.c */
 const struct access_answer *resolve_access(struct typing *typing, uint32_t access);
+
+/* members/neighbours.c */
 bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
+/* Whether an access `offset` bytes from the fact's struct may be to a larger one around it. It is slow to
+ * tell. */
+bool may_be_in_container(struct typing *typing, const struct type_fact *fact, int64_t offset,
+			 struct linear address);
 
 /*
  * facts/string_headers.c: turns a fact about characters into one about the struct that they end, if the

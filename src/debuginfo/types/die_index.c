@@ -137,8 +137,10 @@ static bool key_of(enum index_part part, const struct die *die, uint64_t *key)
 	struct attributes attributes;
 	const char *name;
 
-	if (part == EMBEDDINGS)
+	if (part == EMBEDDINGS) {
+		*key = (uintptr_t)die->at;
 		return true;
+	}
 	if (part == DEFINITIONS) {
 		name = die_name(die);
 		*key = name ? plain_name_hash(name) : 0;
@@ -241,13 +243,32 @@ static void add_embeddings(struct die_index *index, const struct type *outer, co
 	}
 }
 
+/* Before C had flexible arrays, they were declared with a byte or two. */
 static bool ends_in_bytes(const struct type *type)
 {
 	const struct type *last = type->kind == TYPE_STRUCT && type_members(type) && type->member_count > 1
 					  ? type->members[type->member_count - 1].type->bare
 					  : &type_void;
 
-	return last->kind == TYPE_ARRAY && !last->count && last->target->size == 1;
+	return last->kind == TYPE_ARRAY && last->count <= 2 && last->target->size == 1;
+}
+
+/* Puts its typedef in the place of each struct that has no name of its own. */
+static void name_by_typedefs(struct dwarf_unit *unit, keyed_dies *structs)
+{
+	struct die root, target;
+
+	if (unit->family != UNIT_C || !unit_root(unit, &root))
+		return;
+	die_for_each_child (child, &root) {
+		if (die_tag(&child) != DW_TAG_typedef || !die_follow(&child, AT_TYPE, &target) ||
+		    die_has(&target, AT_NAME))
+			continue;
+		struct keyed_die *found = vec_first_with_key(structs, (uintptr_t)target.at);
+
+		if (found && found->die.at == target.at)
+			found->die = child;
+	}
 }
 
 /* One part of the index, which is built on first use. `types` is needed for EMBEDDINGS alone. */
@@ -270,6 +291,8 @@ static const keyed_dies *build(struct die_index *index, enum index_part part, st
 		vec_deinit(share);
 	}
 	vec_sort_by_key(&state->dies);
+	if (part == EMBEDDINGS)
+		name_by_typedefs(index->unit, &state->dies);
 	for (size_t i = 0; part == EMBEDDINGS && i < state->dies.count; i++) {
 		const struct type *type = die_types_get(types, &state->dies.items[i].die);
 

@@ -313,6 +313,9 @@ void derive_all(struct typing *typing)
 	}
 	occupants_sort(typing);
 	settle(typing, roots, count);
+	/* Weaker evidence is only for what is still unknown. */
+	if (uses_type_compared(typing))
+		settle(typing, roots, count);
 	for (unsigned i = 0; i < MAX_RECOGNITIONS && shapes_recognise(typing); i++)
 		settle(typing, roots, count);
 }

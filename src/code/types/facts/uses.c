@@ -36,6 +36,43 @@ void uses_type_stored(struct typing *typing, uint32_t since)
 	}
 }
 
+static bool give_compared(struct typing *typing, struct linear form, struct linear other, uint32_t insn)
+{
+	const struct root_facts *known = &typing->known[form.root];
+	uint8_t kind = typing->values.list[form.root].kind;
+	struct facts facts;
+
+	if (!known->first_use || known->derived_count ||
+	    (known->given && type_is_aggregate(known->given->fact.type)))
+		return false;
+	facts_gather(typing, other, insn, &facts);
+	struct type_fact *fact = facts.list;
+
+	if (facts.count != 1 || fact->trust < TRUST_FIRM)
+		return false;
+	/* A loop may stop at the end of one variable, which is the start of another. */
+	if (!fact->type &&
+	    (kind == VALUE_JOIN || kind == VALUE_SUM || !spaces_find_variable(typing, fact, insn)))
+		return false;
+	if (fact->offset || !type_is_aggregate(fact->type))
+		return false;
+	facts_give(typing, form, fact->type,
+		   (struct fact_site){ insn, insn, NULL, SOURCE_COMPARED, .next = NULL });
+	return true;
+}
+
+/* Gives an untyped pointer the struct of one that it is compared with. False if there is none such. */
+bool uses_type_compared(struct typing *typing)
+{
+	bool has_given = false;
+
+	array_for_each (pair, typing->values.comparisons, typing->values.comparison_count)
+		for (unsigned i = 0; i < 2; i++)
+			has_given |= give_compared(typing, form_of(typing, pair->values[i]),
+						   form_of(typing, pair->values[!i]), pair->insn);
+	return has_given;
+}
+
 /* Gives `form`, from which a value was made at `insn`, the type that the value was given. */
 static void give_back(struct typing *typing, const struct given_fact *given, struct linear form,
 		      uint32_t insn, bool is_single)

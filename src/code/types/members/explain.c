@@ -22,6 +22,7 @@ static const struct {
 	[SOURCE_ARGUMENT] = { "it is passed as one to the function", true },
 	[SOURCE_STORED] = { "it is stored in a pointer of that type", true },
 	[SOURCE_RETURNED] = { "it is returned as one from the function", true },
+	[SOURCE_COMPARED] = { "it is compared with a pointer of that type", true },
 	[SOURCE_SHAPE] = { "no other struct suits as well how it is used", true },
 };
 

@@ -1,26 +1,7 @@
 #include "code/types/members/fit.h"
 
 #include "base/text.h"
-
-/* Bounds every walk, since damaged debug data can nest unions without end. */
-enum { WALK_BUDGET = 512 };
-
-/* How far before an array's start, or past its end, compilers put the constant part of an index. */
-enum { BIAS_ELEMENTS = 2, BIAS_BYTES = 4 };
-
-/* Declares `member` as each member, from the first that may hold the byte at `offset`. */
-#define for_each_member_from(member, type, offset) \
-	for (const struct member *member = type_members_from(type, offset); \
-	     (member) && (member) < (type)->members + (type)->member_count; (member)++)
-
-/* C's older ways to write a flexible array are [0] and [1]. */
-static bool is_flexible(const struct type *outer, const struct member *member)
-{
-	const struct type *type = member->type->bare;
-
-	return type->kind == TYPE_ARRAY && type->count <= 1 &&
-	       (outer->kind == TYPE_UNION || member == &outer->members[outer->member_count - 1]);
-}
+#include "code/types/members/walks.h"
 
 static bool covers(const struct type *outer, const struct member *member, uint64_t offset)
 {
@@ -360,94 +341,6 @@ void fit_pointers(const struct type *type, uint64_t offset, const struct variant
 	unsigned budget = WALK_BUDGET;
 
 	find_pointers(type, offset, variants, found, &budget);
-}
-
-struct array_search {
-	uint64_t stride;
-	int64_t slack;
-	bool is_strict; /* an element or a row must be of just that size */
-	unsigned budget;
-};
-
-static bool suits(const struct type *array, const struct array_search *search)
-{
-	for (; array->kind == TYPE_ARRAY; array = array->target->bare)
-		if (array->target->size == search->stride)
-			return true;
-	return !search->is_strict &&
-	       (search->stride % array->size == 0 || (array->size % search->stride == 0 && !search->slack));
-}
-
-static bool find_array(const struct type *type, int64_t *offset, struct array_search *search)
-{
-	if (!type_is_aggregate(type) || !search->budget)
-		return false;
-	search->budget--;
-	/* The last member may go on past the end. */
-	uint64_t start = MAX(*offset - search->slack, 0);
-	if (type_members(type) && type->member_count)
-		start = MIN(start, type->members[type->member_count - 1].offset);
-	for_each_member_from (member, type, start) {
-		const struct type *element = type_element(member->type);
-		int64_t inner = *offset - (int64_t)member->offset;
-		bool is_array = element != member->type->bare;
-		bool is_open = is_array ? is_flexible(type, member)
-					: member == &type->members[type->member_count - 1];
-
-		if (inner < -search->slack)
-			break;
-		if (!element->size || (!is_open && inner >= (int64_t)member->type->size + search->slack))
-			continue;
-		if (is_array)
-			inner = offset_in_element(inner, element->size);
-		if ((is_array && suits(member->type->bare, search)) || find_array(element, &inner, search)) {
-			*offset = (int64_t)member->offset + inner;
-			return true;
-		}
-	}
-	return false;
-}
-
-bool fit_array(const struct type *type, int64_t *offset, uint64_t stride)
-{
-	int64_t slack = (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES);
-	/* A stride of 1 may be any that the code does not show. */
-	struct array_search searches[] = {
-		{ stride, 0, stride > 1, WALK_BUDGET },
-		{ stride, slack, true, WALK_BUDGET },
-		{ stride, 0, false, WALK_BUDGET },
-		{ stride, slack, false, WALK_BUDGET },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
-		if (find_array(type, offset, &searches[i]))
-			return true;
-	return false;
-}
-
-bool fit_flexible_end(const struct type *type, int64_t *offset)
-{
-	int64_t start = 0;
-
-	for (unsigned depth = 0;
-	     depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT && type_members(type) && type->member_count;
-	     depth++) {
-		const struct member *last = &type->members[type->member_count - 1];
-		uint64_t element = type_element(last->type)->size;
-
-		start += (int64_t)last->offset;
-		if (is_flexible(type, last) && element && *offset >= start) {
-			*offset = start + offset_in_element(*offset - start, element);
-			return true;
-		}
-		type = last->type->bare;
-	}
-	return false;
-}
-
-bool fit_has_open_end(const struct type *type)
-{
-	return fit_flexible_end(type, &(int64_t){ (int64_t)type->size });
 }
 
 const struct type *fit_step_in(const struct type *type, int64_t *offset)

@@ -191,8 +191,10 @@ static bool displaces(const struct frame_occupant *occupant, const struct frame_
 		return true;
 	if (occupant_is_in(occupant, variable->pointer->target, variable->origin))
 		return false;
-	/* A plain pointer may be a cast. */
-	return occupant->site.is_single || trust < TRUST_FIRM;
+	/* A plain pointer may be a cast of the variable, or of a part of it. */
+	return occupant->site.is_single || trust < TRUST_FIRM || occupant->start < variable->start ||
+	       (occupant->start > variable->start && occupant->end > variable->end &&
+		!variable->pointer->piece_size);
 }
 
 static bool local_at(const struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,

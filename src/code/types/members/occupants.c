@@ -32,7 +32,7 @@ void occupants_note(struct typing *typing, int64_t offset, const struct type *ty
 		return;
 	type = type_reader_definition(typing->subject.reader, type->bare);
 	/* An empty class shares its address with whatever comes next. */
-	if (!type_members(type) || !type->member_count || (type->size == 1 && type->language == LANGUAGE_CXX))
+	if (!type_members(type) || !type->member_count || (type->size == 1 && type->members[0].is_base))
 		return;
 	if (all->count == all->room) {
 		struct frame_occupant *more = arena_array(typing->subject.arena, struct frame_occupant,

@@ -1,8 +1,7 @@
 /* Chooses, among the facts about an access's address, the one that fits it best. */
 #include "code/types/typing.h"
-#include "debuginfo/types/containers.h"
 
-enum { MAX_USES_COMPARED = 24, FARTHEST_NEIGHBOUR = 1 << 16 };
+enum { MAX_USES_COMPARED = 24 };
 
 struct fact_candidate {
 	struct type_fact fact; /* with the offset inside the type */
@@ -11,128 +10,6 @@ struct fact_candidate {
 	bool is_wrapped, is_indexed;
 	int score;
 };
-
-/* Whether an offset outside a type can be in a neighbour of the same type. */
-static bool may_wrap(const struct typing *typing, const struct type_fact *fact)
-{
-	if (fact->is_single && !facts_is_arrayed(typing, fact->type))
-		return false;
-	return !type_is_aggregate(fact->type) ||
-	       (magnitude(fact->offset) < FARTHEST_NEIGHBOUR && !fit_has_open_end(fact->type) &&
-		(fact->trust > TRUST_GUESS || facts_is_arrayed(typing, fact->type)));
-}
-
-static unsigned count_pointers_to(const struct type *holder, const struct type *target)
-{
-	unsigned count = 0;
-
-	for (uint32_t i = 0; type_is_aggregate(holder) && i < holder->member_count; i++) {
-		const struct type *member = holder->members[i].type->bare;
-
-		count += member->kind == TYPE_POINTER && type_same(type_target(member)->bare, target);
-	}
-	return count;
-}
-
-/* A struct that has several pointers to a type, which is no link of a list, marks off a stack or a buffer. */
-static bool is_loaded_from_bounds(const struct typing *typing, const struct type_fact *fact)
-{
-	if (fact->source != SOURCE_LOADED || typing->is_kernel)
-		return false;
-	const struct access_answer *load = &typing->answers[typing->values.insns[fact->insn].first_access];
-
-	return load->class == CLASS_TYPED && load->fact.type &&
-	       count_pointers_to(load->fact.type, fact->type) > 1 &&
-	       !count_pointers_to(fact->type, fact->type);
-}
-
-/* It may as well be in a larger struct around this one. Finding out is slow, so only a winner is checked. */
-static bool may_be_in_container(struct typing *typing, const struct fact_candidate *candidate,
-				struct linear address)
-{
-	const struct type *type = candidate->fact.type;
-	int64_t start =
-		offset_sum(address.offset, -candidate->original.offset); /* of the object, from the root */
-
-	if (!candidate->is_wrapped || !type_is_aggregate(type) || facts_is_arrayed(typing, type))
-		return false;
-	if (candidate->original.offset < 0 && !container_is_node(type) &&
-	    is_loaded_from_bounds(typing, &candidate->fact))
-		return false;
-	/* C++ compilers may only declare the class around it. The nodes of containers are such classes. */
-	if (type->language == LANGUAGE_CXX &&
-	    ((start > 0 && start % (int64_t)type->size && candidate->original.offset < 0) ||
-	     container_is_node(type)))
-		return true;
-	return type_reader_may_be_embedded(typing->subject.reader, &typing->subject.debug, type,
-					   candidate->original.offset);
-}
-
-static bool type_ends_in_one_element(const struct type *type)
-{
-	for (unsigned i = 0; i < TYPE_MAX_DEPTH && type_is_aggregate(type) && type->member_count; i++)
-		type = type->members[type->member_count - 1].type->bare;
-	return type->count == 1;
-}
-
-/*
- * A kernel embeds small structs in the elements of its arrays, and declares flexible arrays as such: one that
- * takes room is no longer than it says.
- */
-static bool is_beside_kernel_struct(const struct type *type, int64_t offset, uint64_t stride)
-{
-	int64_t end = (int64_t)type->size;
-
-	if (!fit_flexible_end(type, &end))
-		return stride >= type->size && (uint64_t)offset >= type->size;
-	return !stride && (uint64_t)offset >= type->size && type_ends_in_one_element(type);
-}
-
-/* Brings a fact's offset inside its type, and takes its stride away. */
-bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped)
-{
-	const struct type *type = fact->type;
-	uint64_t stride = fact->stride;
-	bool steps = fact_steps_by_objects(fact);
-	int64_t flexible = fact->offset;
-	bool is_in_flexible = type_is_aggregate(type) && fit_flexible_end(type, &flexible);
-
-	*is_wrapped = false;
-	fact->stride = 0;
-	if (!type->size || magnitude(fact->offset) > INT64_MAX / 16)
-		return false;
-	if (typing->is_kernel && type_is_aggregate(type) &&
-	    is_beside_kernel_struct(type, fact->offset, stride))
-		return false;
-	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
-		*is_wrapped = !steps;
-		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size &&
-		    !may_wrap(typing, fact))
-			return false;
-		fact->offset = offset_in_element(fact->offset, type->size);
-		return true;
-	}
-	if (stride && type_is_aggregate(type)) {
-		if (fit_array(type, &fact->offset, stride))
-			return true;
-		/* A Fortran descriptor holds the size of its elements, whose type may extend this one. */
-		if (stride == 1 && type->language == LANGUAGE_FORTRAN)
-			return (uint64_t)fact->offset < type->size;
-		/* An index whose scale the code does not show, such as a stored byte offset. */
-		if (stride > 1 || !facts_is_arrayed(typing, type))
-			return false;
-	} else if (is_in_flexible) {
-		fact->offset = flexible;
-		return true;
-	} else if (!stride && (uint64_t)fact->offset < type->size) {
-		return true;
-	}
-	*is_wrapped = true;
-	if (!may_wrap(typing, fact))
-		return false;
-	fact->offset = offset_in_element(fact->offset, type->size);
-	return true;
-}
 
 /* Whether resolve_offset() will move the offset to the first element of an array inside the type. */
 static bool is_in_inner_array(const struct type_fact *fact)
@@ -293,7 +170,8 @@ static const struct fact_candidate *choose_safely(struct typing *typing, struct 
 		const struct fact_candidate *best = choose(typing, list, *count, address);
 
 		if (!best || (!is_in_known_container(typing, best, facts) &&
-			      !may_be_in_container(typing, best, address)))
+			      !(best->is_wrapped &&
+				may_be_in_container(typing, &best->fact, best->original.offset, address))))
 			return best;
 		answer->reason = UNKNOWN_BAD_OFFSET;
 		answer->fact = best->fact;
@@ -320,6 +198,43 @@ static void find_inner(const struct fact_candidate *list, unsigned count, const 
 	}
 	answer->inner = found ? found->type : NULL;
 	answer->inner_offset = found ? found->offset : 0;
+}
+
+/* Whether the place is in an array of bytes or of `void *`. */
+static bool is_in_room(const struct type_fact *fact)
+{
+	const struct type *type = fact->type;
+	uint64_t offset = fact->offset;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT; depth++) {
+		const struct member *member = type_member_at(type, offset);
+
+		if (!member || !(type = type_element(member->type))->size)
+			return false;
+		if (member->type->bare->kind == TYPE_ARRAY && !type_is_aggregate(type))
+			return type->size == 1 ||
+			       (type->kind == TYPE_POINTER && type_target(type)->bare->kind == TYPE_VOID);
+		offset = (offset - member->offset) % type->size;
+	}
+	return false;
+}
+
+/* A struct that is known to be kept in such an array says more than the array does. Returns the new count. */
+static unsigned drop_mere_room(struct fact_candidate *list, unsigned count)
+{
+	bool is_room[MAX_FACTS], has_struct = false;
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < count && count > 1; i++) {
+		is_room[i] = is_in_room(&list[i].fact);
+		has_struct |= !is_room[i] && type_is_aggregate(list[i].fact.type) &&
+			      list[i].fact.trust >= TRUST_FIRM && list[i].fit >= FIT_SPAN &&
+			      !list[i].is_wrapped;
+	}
+	for (unsigned i = 0; i < count; i++)
+		if (!has_struct || !is_room[i])
+			list[kept++] = list[i];
+	return kept;
 }
 
 /* Structs that tie may all have the same one at that place, such as a header. */
@@ -370,6 +285,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 			answer->fact = list[count].fact;
 		}
 	}
+	count = drop_mere_room(list, count);
 	const struct fact_candidate *best = choose_safely(typing, list, &count, address, &facts, answer);
 	if (!best && count)
 		best = narrow_to_common_part(list, count);

@@ -214,23 +214,25 @@ static uint64_t clobbers_of(const struct typed_function *subject, const struct p
 struct callee callee_find(const struct typed_function *subject, const struct insn *insn)
 {
 	const struct symbol *symbol = callee_symbol(subject->function->image, insn);
+	struct range call = { insn->address, insn_end(insn) };
 	struct callee callee = {
 		.name = symbol ? symbol->raw_name : callee_name(subject->function->image, insn),
 		.via = REG_NONE,
 		.clobbers = clobbers_of(subject, NULL),
 	};
 
-	if (!callee.name) {
-		callee.via = insn_has_target(insn) ? REG_NONE : insn->via;
+	if (!callee.name && !insn_has_target(insn)) {
+		callee.via = insn->via;
+	} else if (!callee.name) {
+		callee.prototype = type_reader_callee(subject->reader, &subject->debug, call, NULL, NULL);
 	} else if (text_starts_with(callee.name, "__") && strstr(callee.name, "_thunk")) {
 		callee.is_return = strstr(callee.name, "_return_thunk");
 		callee.via = thunk_register(subject->isa, callee.name);
 	} else if (text_equal(callee.name, "__fentry__") || text_ends_with(callee.name, "mcount")) {
 		callee.clobbers = 0;
 	} else if (!symbol || !insn_has_target(insn) || insn->target - symbol->start <= MAX_ENTRY_OFFSET) {
-		callee.prototype = type_reader_callee(subject->reader, &subject->debug,
-						      (struct range){ insn->address, insn_end(insn) }, symbol,
-						      callee.name);
+		callee.prototype =
+			type_reader_callee(subject->reader, &subject->debug, call, symbol, callee.name);
 		callee.clobbers = clobbers_of(subject, callee.prototype);
 	}
 	return callee;

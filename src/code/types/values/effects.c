@@ -203,6 +203,23 @@ static void store_in_frame(struct value_numbering *numbering, const struct acces
 	}
 }
 
+static void note_equality(struct value_numbering *numbering, const struct effect *effect)
+{
+	const struct typed_function *subject = numbering->subject;
+	uint8_t condition =
+		subject->function->insns[block_last(graph_block_at(subject->graph, numbering->at))].condition;
+
+	if (effect->kind != EFFECT_COMPARE || effect->width != numbering->isa->pointer_size ||
+	    (condition != CONDITION_EQUAL && condition != CONDITION_NOT_EQUAL) ||
+	    (effect->b == REG_NONE && magnitude(effect->constant) <= UINT16_MAX))
+		return;
+	uint32_t a = read_operand(numbering, effect->a);
+	uint32_t b = effect->b == REG_NONE ? add_offset(numbering, VALUE_ZERO, effect->constant)
+					   : read_operand(numbering, effect->b);
+
+	vec_push(&numbering->comparisons, (struct compared_values){ numbering->at, { a, b } });
+}
+
 static void note_comparison(struct value_numbering *numbering, const struct insn *insn)
 {
 	array_for_each (effect, insn->effects, insn->effect_count) {
@@ -213,6 +230,7 @@ static void note_comparison(struct value_numbering *numbering, const struct insn
 		uint32_t location =
 			is_with_zero ? values_register_location(numbering->values, effect->a) : NO_INDEX;
 
+		note_equality(numbering, effect);
 		/* The constants that a Rust enum's tag is compared with may be kept in registers, or spilled.
 		 */
 		if (numbering->subject->debug.prototype &&

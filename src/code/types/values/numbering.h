@@ -17,6 +17,7 @@ struct value_numbering {
 	VEC(struct join_input) inputs;
 	VEC(struct call_values) calls;
 	VEC(struct passed_value) passed;
+	VEC(struct compared_values) comparisons;
 	VEC(struct definition) definitions;
 	VEC(struct definition) open_joins;
 };

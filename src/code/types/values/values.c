@@ -196,6 +196,8 @@ void values_number(struct values *values, const struct typed_function *subject,
 	values->inputs = vec_move_to_arena(&numbering.inputs, arena);
 	values->calls = vec_move_to_arena(&numbering.calls, arena);
 	values->passed = vec_move_to_arena(&numbering.passed, arena);
+	values->comparison_count = numbering.comparisons.count;
+	values->comparisons = vec_move_to_arena(&numbering.comparisons, arena);
 	values->definitions = vec_move_to_arena(&numbering.definitions, arena);
 	order_values(values, subject);
 	values_simplify(values);

@@ -71,6 +71,12 @@ struct call_values {
 	struct callee callee;
 };
 
+/* Two words that are tested for equality. */
+struct compared_values {
+	uint32_t insn;
+	uint32_t values[2];
+};
+
 struct definition {
 	uint32_t location, value;
 };
@@ -86,6 +92,8 @@ struct values {
 	struct call_values *calls;
 	uint32_t call_count;
 	struct passed_value *passed;
+	struct compared_values *comparisons;
+	uint32_t comparison_count;
 	const struct frame_pointers *frame;
 
 	/* A location is a register that the function uses, or a word of its frame that only it can change. */
