@@ -183,10 +183,9 @@ bool spaces_is_address(const struct typing *typing, int64_t constant);
 /* members/occupants.c. What is noted counts once it is sorted. */
 void occupants_note(struct typing *typing, int64_t offset, const struct type *type, struct fact_site site);
 void occupants_sort(struct typing *typing);
-/* NULL if none is seen near the instruction, or all lie within `variable`, which may be NULL. */
+/* NULL unless one is seen nearby that says more than the scopes' choice, `variable`, which may be NULL. */
 const struct frame_occupant *occupant_at(const struct typing *typing, int64_t offset, uint32_t insn,
-					 const struct frame_variable *variable);
-bool occupant_is_in(const struct frame_occupant *occupant, const struct type *type, int64_t origin);
+					 const struct frame_variable *variable, enum trust trust);
 
 /* facts/evidence.c */
 void evidence_from_variables(struct typing *typing);
@@ -214,8 +213,9 @@ bool may_be_in_container(struct typing *typing, const struct type_fact *fact, in
  */
 bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
 
-/* facts/shapes.c: gives facts for accesses that are unknown. False if it has none. */
-bool shapes_recognise(struct typing *typing);
+/* facts/shapes.c: gives facts for unknown accesses whose roots changed at `since` or later. False if it has
+ * none. */
+bool shapes_recognise(struct typing *typing, uint32_t since);
 
 /* facts/join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);

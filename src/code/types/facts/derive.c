@@ -316,6 +316,8 @@ void derive_all(struct typing *typing)
 	/* Weaker evidence is only for what is still unknown. */
 	if (uses_type_compared(typing))
 		settle(typing, roots, count);
-	for (unsigned i = 0; i < MAX_RECOGNITIONS && shapes_recognise(typing); i++)
+	for (uint32_t i = 0, since = 0; i < MAX_RECOGNITIONS && shapes_recognise(typing, since); i++) {
+		since = typing->clock;
 		settle(typing, roots, count);
+	}
 }

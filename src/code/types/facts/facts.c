@@ -28,13 +28,11 @@ void facts_add(struct facts *facts, const struct type_fact *fact)
 		facts->list[facts->count++] = *fact;
 }
 
-static enum trust site_trust(const struct typing *typing, const struct fact_site *site, uint32_t insn)
+static enum trust trust_elsewhere(const struct typing *typing, const struct fact_site *site, uint32_t insn)
 {
 	const uint32_t *block_of = typing->subject.graph->block_of;
 	uint32_t here = block_of[insn], there = block_of[site->first];
 
-	if (site->first <= insn && insn <= site->last)
-		return site->source == SOURCE_VARIABLE ? TRUST_HERE : TRUST_FIRM;
 	if (block_dominates(&typing->subject.order, there, here) ||
 	    block_dominates(&typing->subject.order, block_of[site->last], here))
 		return TRUST_FIRM;
@@ -44,18 +42,33 @@ static enum trust site_trust(const struct typing *typing, const struct fact_site
 static struct type_fact weigh(const struct typing *typing, const struct given_fact *given, uint32_t insn)
 {
 	struct type_fact fact = given->fact;
+	const struct fact_site *best = NULL;
+	enum trust most = fact.trust;
 
+	/* The sites that cover the instruction beat all others, and take less time to find. */
 	for (const struct fact_site *site = given->sites; site; site = site->next) {
-		enum trust trust = site_trust(typing, site, insn);
-
-		if (trust < fact.trust ||
-		    (trust == fact.trust && (trust < TRUST_HERE || site->depth <= fact.depth)))
+		if (insn < site->first || insn > site->last)
 			continue;
-		fact.depth = trust == TRUST_HERE ? site->depth : 0;
-		fact.trust = trust;
-		fact.source = site->source;
-		fact.name = site->name;
-		fact.insn = site->first;
+		enum trust trust = site->source == SOURCE_VARIABLE ? TRUST_HERE : TRUST_FIRM;
+
+		if (trust > most ||
+		    (trust == TRUST_HERE && site->depth > (best ? best->depth : fact.depth))) {
+			best = site;
+			most = trust;
+		}
+	}
+	for (const struct fact_site *site = given->sites; site && most < TRUST_FIRM; site = site->next) {
+		enum trust trust = trust_elsewhere(typing, site, insn);
+
+		best = trust > most ? site : best;
+		most = MAX(most, trust);
+	}
+	if (best) {
+		fact.depth = most == TRUST_HERE ? best->depth : 0;
+		fact.trust = most;
+		fact.source = best->source;
+		fact.name = best->name;
+		fact.insn = best->first;
 	}
 	return fact;
 }

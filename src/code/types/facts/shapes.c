@@ -35,7 +35,7 @@ struct shape_search {
 	unsigned count;
 	const struct shape_clue *anchor;
 	struct placed_struct best;
-	int second_points;
+	int second_points, most_points; /* the most is what a perfect match would have */
 	int trials; /* that are left */
 };
 
@@ -199,8 +199,13 @@ static void rank(struct shape_search *search, struct placed_struct shape)
 		search->best = shape;
 }
 
-/* Tries the structs that hold, or point to, a `type` at `start`; and where one is too small, those around it.
- */
+static bool is_hopeless(const struct shape_search *search)
+{
+	return search->most_points < LEAST_POINTS ||
+	       (search->second_points >= 0 && search->most_points - search->second_points < LEAST_LEAD);
+}
+
+/* Tries the structs that hold, or point to, a `type` at `start`, and those around any that is too small. */
 static void try_holders(struct shape_search *search, const struct type *type, int64_t start, bool by_pointer,
 			unsigned depth)
 {
@@ -211,12 +216,11 @@ static void try_holders(struct shape_search *search, const struct type *type, in
 	vec_for_each (holder, &holders) {
 		struct placed_struct shape = { holder->type, offset_sum(start, -(int64_t)holder->offset), 0 };
 
-		if (search->trials-- < 0)
+		if (search->trials-- < 0 || is_hopeless(search))
 			break;
 		enum shape_verdict verdict = judge(search, &shape);
 
-		/* With no known part, it is a `void *` or a fresh block, and those point to a struct's start.
-		 */
+		/* With no known part it is a `void *` or a fresh block, and points to the start. */
 		if (verdict == SHAPE_FITS && !search->anchor->held && shape.start)
 			continue;
 		if (verdict == SHAPE_FITS && shape.type->kind == TYPE_STRUCT)
@@ -265,7 +269,11 @@ static bool recognise(struct typing *typing, uint32_t access, uint32_t root)
 	gather_clues(&search, access, root, &facts);
 	const struct shape_clue *anchor = search.anchor = choose_anchor(&search);
 
-	if (anchor)
+	search.most_points = typing->is_kernel ? FOR_NAME : 0;
+	array_for_each (clue, search.clues, search.count)
+		search.most_points += clue->held ? FOR_TYPE * (clue != anchor)
+						 : FOR_WIDTH + FOR_TYPE * (clue->target != NULL);
+	if (anchor && !is_hopeless(&search))
 		try_holders(&search, anchor->held ? anchor->held : anchor->target, anchor->offset,
 			    !anchor->held, 0);
 	int least = search.best.type && !anchor->held ? LEAST_POINTS_UNHELD : LEAST_POINTS;
@@ -281,7 +289,7 @@ static bool recognise(struct typing *typing, uint32_t access, uint32_t root)
 	return true;
 }
 
-bool shapes_recognise(struct typing *typing)
+bool shapes_recognise(struct typing *typing, uint32_t since)
 {
 	bool has_found = false;
 
@@ -291,8 +299,10 @@ bool shapes_recognise(struct typing *typing)
 	for (uint32_t i = 0; i < typing->values.access_count; i++) {
 		struct linear address = values_address(&typing->values, i);
 		struct root_facts *known = &typing->known[address.root];
+		bool has_facts = known->given || known->derived_count;
 
-		if (address.root < FIRST_OWN_VALUE || resolve_access(typing, i)->class != CLASS_UNKNOWN ||
+		if (address.root < FIRST_OWN_VALUE || known->changed_at < since ||
+		    !(has_facts || typing->is_kernel) || resolve_access(typing, i)->class != CLASS_UNKNOWN ||
 		    address.factor != 1 || (typing->is_kernel && known->recognised_at > known->changed_at))
 			continue;
 		has_found |= recognise(typing, i, address.root);

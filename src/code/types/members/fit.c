@@ -388,3 +388,12 @@ bool fit_holds(const struct type *outer, int64_t offset, const struct type *inne
 		fit_flexible_end(outer, &offset);
 	return offset >= 0 && holds(outer, offset, inner, &budget);
 }
+
+bool fit_holds_in_elements(const struct type *outer, int64_t offset, const struct type *inner)
+{
+	const struct type *element = type_element(outer);
+
+	if (element != outer->bare && element->size && offset >= 0)
+		offset = offset_in_element(offset, element->size);
+	return fit_holds(element, offset, inner);
+}

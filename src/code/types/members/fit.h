@@ -119,3 +119,6 @@ const struct type *fit_step_in(const struct type *type, int64_t *offset);
 
 /* Whether an `inner` starts at `offset` in `outer`. */
 bool fit_holds(const struct type *outer, int64_t offset, const struct type *inner);
+
+/* Likewise, where `outer` is as declared, and may be an array. */
+bool fit_holds_in_elements(const struct type *outer, int64_t offset, const struct type *inner);

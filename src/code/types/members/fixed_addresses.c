@@ -122,12 +122,8 @@ static unsigned scope_rank(const struct frame_variable *variable, const struct i
 
 static bool variable_holds(const struct frame_variable *outer, const struct frame_variable *inner)
 {
-	const struct type *type = outer->pointer->target, *element = type_element(type);
-	int64_t offset = inner->origin - outer->origin;
-
-	if (element != type->bare && element->size && offset >= 0)
-		offset = offset_in_element(offset, element->size);
-	return fit_holds(element, offset, type_element(inner->pointer->target));
+	return fit_holds_in_elements(outer->pointer->target, inner->origin - outer->origin,
+				     type_element(inner->pointer->target));
 }
 
 /* 0 unless the variable may be what the fact points to, at this offset in the frame. */
@@ -183,29 +179,14 @@ static const struct frame_variable *frame_variable_at(const struct typing *typin
 	return is_tied && best_rank == 1 ? NULL : best;
 }
 
-/* Whether an object that is seen nearby says more than the variable that the scopes choose. */
-static bool displaces(const struct frame_occupant *occupant, const struct frame_variable *variable,
-		      enum trust trust)
-{
-	if (!variable)
-		return true;
-	if (occupant_is_in(occupant, variable->pointer->target, variable->origin))
-		return false;
-	/* A plain pointer may be a cast of the variable, or of a part of it. */
-	return occupant->site.is_single || trust < TRUST_FIRM || occupant->start < variable->start ||
-	       (occupant->start > variable->start && occupant->end > variable->end &&
-		!variable->pointer->piece_size);
-}
-
 static bool local_at(const struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,
 		     struct placed_variable *placed, enum trust *trust)
 {
 	const struct frame_variable *variable = frame_variable_at(typing, fact, offset, insn, trust);
-	const struct frame_occupant *occupant = occupant_at(typing, offset, insn, variable);
+	const struct frame_occupant *occupant = occupant_at(typing, offset, insn, variable, *trust);
 	int64_t start = occupant ? (int64_t)(occupant->start - SLOT_BIAS) : 0;
 
-	if (occupant && displaces(occupant, variable, *trust) &&
-	    suits_stride(occupant->type, offset_sum(fact->offset, -start), fact->stride)) {
+	if (occupant && suits_stride(occupant->type, offset_sum(fact->offset, -start), fact->stride)) {
 		*placed = (struct placed_variable){ { occupant->site.name, start, occupant->type }, NULL };
 		*trust = TRUST_FIRM;
 		return true;

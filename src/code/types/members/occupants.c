@@ -99,8 +99,14 @@ static bool is_destroyed(const struct frame_occupant *occupant)
 static bool walk_block(const struct occupant_search *search, struct occupant_walk *walk,
 		       const struct block *block, uint32_t at)
 {
+	bool has_any = false;
+
+	array_for_each (rival, search->rivals, search->count)
+		has_any |= (*rival)->site.first <= block_last(block) && (*rival)->site.last >= block->first;
+	if (!has_any && walk->passes_stores)
+		return true;
 	for (; at - block->first < block->count; at += walk->direction) {
-		const struct frame_occupant *seen = seen_at(search, at);
+		const struct frame_occupant *seen = has_any ? seen_at(search, at) : NULL;
 
 		if (seen) {
 			bool is_other =
@@ -143,18 +149,24 @@ static const struct frame_occupant *walk_from(const struct occupant_search *sear
 	return walk.found;
 }
 
-bool occupant_is_in(const struct frame_occupant *occupant, const struct type *type, int64_t origin)
+static bool displaces(const struct frame_occupant *occupant, const struct frame_variable *variable,
+		      enum trust trust)
 {
-	const struct type *element = type_element(type);
-	int64_t offset = (int64_t)(occupant->start - SLOT_BIAS) - origin;
+	if (!variable)
+		return true;
+	/* A plain pointer may be a cast of the variable, or of a part of it. */
+	bool is_no_cast = occupant->site.is_single || trust < TRUST_FIRM ||
+			  occupant->start < variable->start ||
+			  (occupant->start > variable->start && occupant->end > variable->end &&
+			   !variable->pointer->piece_size);
 
-	if (element != type->bare && element->size && offset >= 0)
-		offset = offset_in_element(offset, element->size);
-	return fit_holds(element, offset, occupant->type);
+	return is_no_cast && !fit_holds_in_elements(variable->pointer->target,
+						    (int64_t)(occupant->start - SLOT_BIAS) - variable->origin,
+						    occupant->type);
 }
 
 const struct frame_occupant *occupant_at(const struct typing *typing, int64_t offset, uint32_t insn,
-					 const struct frame_variable *variable)
+					 const struct frame_variable *variable, enum trust trust)
 {
 	const struct frame_occupants *all = &typing->occupants;
 	struct occupant_search search;
@@ -171,8 +183,7 @@ const struct frame_occupant *occupant_at(const struct typing *typing, int64_t of
 		if (key >= all->list[i].end)
 			continue;
 		search.rivals[search.count++] = &all->list[i];
-		is_contested = is_contested || !variable ||
-			       !occupant_is_in(&all->list[i], variable->pointer->target, variable->origin);
+		is_contested = is_contested || displaces(&all->list[i], variable, trust);
 	}
 	if (!is_contested)
 		return NULL;
@@ -182,5 +193,7 @@ const struct frame_occupant *occupant_at(const struct typing *typing, int64_t of
 		found = walk_from(&search, insn, -1, false);
 	if (!found)
 		found = walk_from(&search, insn, 1, false);
-	return found ? found : walk_from(&search, insn, -1, true);
+	if (!found)
+		found = walk_from(&search, insn, -1, true);
+	return found && displaces(found, variable, trust) ? found : NULL;
 }

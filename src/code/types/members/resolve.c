@@ -327,7 +327,9 @@ const struct access_answer *resolve_access(struct typing *typing, uint32_t acces
 {
 	struct access_answer *answer = &typing->answers[access];
 	struct linear address = values_address(&typing->values, access);
-	bool is_settled = answer->class == CLASS_TYPED && !answer->is_decided;
+	bool is_settled = answer->class == CLASS_TYPED ? !answer->is_decided
+						       : answer->reason == UNKNOWN_NO_TYPE ||
+								 answer->reason == UNKNOWN_NO_VARIABLE;
 
 	if (answer->found_at > typing->known[address.root].changed_at &&
 	    (is_settled || answer->found_at > typing->arrayed_at))

@@ -65,13 +65,16 @@ static struct linear shift_form(const struct values *values, uint32_t id, struct
 	return sum_form(id, own_form(VALUE_ZERO), values->list[product->a].form, (int64_t)scale, 0);
 }
 
+static bool has_operands(const struct ssa_value *value)
+{
+	return value->kind >= VALUE_SUM && value->kind != VALUE_LOAD && value->kind != VALUE_RESULT;
+}
+
 static struct linear form_of(const struct values *values, uint32_t id)
 {
 	const struct ssa_value *value = &values->list[id];
 
-	if (value->kind == VALUE_JOIN)
-		return join_form(values, id);
-	if (value->kind < VALUE_SUM || value->kind == VALUE_LOAD || value->kind == VALUE_RESULT)
+	if (!has_operands(value))
 		return own_form(id);
 	struct linear a = values->list[value->a].form, b = values->list[value->b].form,
 		      zero = own_form(VALUE_ZERO);
@@ -106,25 +109,40 @@ static struct linear form_of(const struct values *values, uint32_t id)
 	}
 }
 
-static void find_forms(struct values *values)
+/* A join that has become a root stays one, so each pass has fewer values to go through. */
+static void find_forms(struct values *values, uint32_t *unsettled, bool *is_final)
 {
+	uint32_t count = values->order_count;
 	bool changed = true;
 
-	for (uint32_t id = 0; id < values->count; id++)
-		values->list[id].form = own_form(id < FIRST_OWN_VALUE ? id : NOT_YET);
+	for (uint32_t id = 0; id < values->count; id++) {
+		is_final[id] = id < FIRST_OWN_VALUE;
+		values->list[id].form = own_form(is_final[id] ? id : NOT_YET);
+	}
 	for (unsigned pass = 0; changed; pass++) {
-		changed = false;
-		for (uint32_t i = 0; i < values->order_count; i++) {
-			uint32_t id = values->order[i];
-			struct ssa_value *value = &values->list[id];
-			struct linear form = pass >= MAX_PASSES && value->kind == VALUE_JOIN
-						     ? own_form(id)
-						     : form_of(values, id);
+		uint32_t kept = 0;
 
-			/* Only a join can depend on what comes after it. */
-			changed |= value->kind == VALUE_JOIN && !same_form(form, value->form);
-			value->form = form;
+		changed = false;
+		for (uint32_t i = 0; i < count; i++) {
+			uint32_t id = pass ? unsettled[i] : values->order[i];
+			struct ssa_value *value = &values->list[id];
+
+			if (value->kind == VALUE_JOIN) {
+				struct linear form = pass < MAX_PASSES ? join_form(values, id) : own_form(id);
+
+				/* Only a join can depend on what comes after it. */
+				changed |= !same_form(form, value->form);
+				value->form = form;
+				is_final[id] = pass && form.root == id;
+			} else {
+				value->form = form_of(values, id);
+				is_final[id] =
+					!has_operands(value) || (is_final[value->a] && is_final[value->b]);
+			}
+			if (!is_final[id])
+				unsettled[kept++] = id;
 		}
+		count = kept;
 	}
 }
 
@@ -189,31 +207,41 @@ static struct congruence root_congruence(const struct values *values, const stru
 				    a.remainder + b.remainder - value->form.offset };
 }
 
-static void find_strides(struct values *values)
+/* A stride of 1 is final, so each pass has fewer roots to go through. */
+static void find_strides(struct values *values, uint32_t *unsettled)
 {
+	uint32_t count = 0;
 	bool changed = true;
 
+	array_for_each (id, values->order, values->order_count)
+		if (values->list[*id].form.root == *id)
+			unsettled[count++] = *id;
 	for (uint32_t id = 0; id < values->count; id++)
 		values->list[id].stride = id >= FIRST_OWN_VALUE ? -1 : id != VALUE_ZERO;
 	for (unsigned pass = 0; changed; pass++) {
-		changed = false;
-		for (uint32_t i = 0; i < values->order_count; i++) {
-			struct ssa_value *value = &values->list[values->order[i]];
+		uint32_t kept = 0;
 
-			if (value->form.root != values->order[i] || value->stride == 1)
-				continue;
+		changed = false;
+		for (uint32_t i = 0; i < count; i++) {
+			struct ssa_value *value = &values->list[unsettled[i]];
 			struct congruence found = root_congruence(values, value);
+
 			if (found.stride > LARGEST_STRIDE || pass >= MAX_PASSES)
 				found.stride = 1;
 			changed |= value->kind == VALUE_JOIN && value->stride != (int32_t)found.stride;
 			value->stride = (int32_t)found.stride;
 			value->remainder = found.stride == 1 ? 0 : (int64_t)found.remainder;
+			if (found.stride != 1)
+				unsettled[kept++] = unsettled[i];
 		}
+		count = kept;
 	}
 }
 
-void values_simplify(struct values *values)
+void values_simplify(struct values *values, struct arena *arena)
 {
-	find_forms(values);
-	find_strides(values);
+	uint32_t *unsettled = arena_array(arena, uint32_t, values->order_count);
+
+	find_forms(values, unsettled, arena_array(arena, bool, values->count));
+	find_strides(values, unsettled);
 }

@@ -200,5 +200,5 @@ void values_number(struct values *values, const struct typed_function *subject,
 	values->comparisons = vec_move_to_arena(&numbering.comparisons, arena);
 	values->definitions = vec_move_to_arena(&numbering.definitions, arena);
 	order_values(values, subject);
-	values_simplify(values);
+	values_simplify(values, arena);
 }

@@ -154,7 +154,7 @@ static inline uint32_t values_after(const struct values *values, uint32_t insn, 
 /* The steps of values_number(). */
 void values_choose_locations(struct values *values, const struct typed_function *subject,
 			     const struct range *shared, size_t shared_count);
-void values_simplify(struct values *values);
+void values_simplify(struct values *values, struct arena *arena);
 
 static inline uint64_t common_divisor(uint64_t a, uint64_t b)
 {
