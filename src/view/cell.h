@@ -125,6 +125,10 @@ struct cell_table {
 /* Puts a row in place of what `cells` holds, and returns that. */
 struct cells *cell_table_row(const struct cell_table *table, size_t row, struct cells *cells);
 
+#define UNOPTIMISED_WORDS "Built without optimisation"
+#define UNOPTIMISED_TAG "unoptimised: build with -O2"
+#define UNOPTIMISED_REMEDY "Build with -O2 (cargo: --release), and profile again"
+
 /* The ending of a noun. */
 static inline const char *plural(uint64_t count)
 {

@@ -211,7 +211,8 @@ def test_loops_are_marked_with_their_totals(hotlens, branchy):
     assert samples(inner) == sum(insn["loop"] == 1 for insn in function["instructions"])
     assert samples(outer) == sum(insn["loop"] is not None for insn in function["instructions"])
     assert re.search(
-        rf"\({samples(inner)}\): +-- loop 2, in loop 1\n", hotlens("annotate", "-i", branchy[1], "-n").stdout
+        rf"\({samples(inner)}\): +-- loop 2 at \S+:\d+, in loop 1\n",
+        hotlens("annotate", "-i", branchy[1], "-n").stdout
     )
 
 

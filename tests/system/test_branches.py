@@ -68,7 +68,7 @@ def test_the_worked_example_in_the_listing(hotlens, data):
 
     text = hotlens("annotate", "-i", data, "--stdio2", "work").stdout
     assert "(Average IPC: 1.25, IPC Coverage: 100.0%)" in text and re.search(
-        r"loop 1: 4.0 trips, [\d.]+ cycles each", text
+        r"loop 1 at work.s:\d+: 4.0 trips, [\d.]+ cycles each", text
     )
     assert re.search(
         r"37.50 +40 +1.06 +5.33\(2/12\) .*jne +7 +# taken 75.00%; mispredicted 33.33%; "

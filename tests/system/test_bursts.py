@@ -88,7 +88,8 @@ def executed(hotlens, data, *arguments):
 
 
 def loop_heading(hotlens, data, function):
-    return re.search(r"loop 1: (.*)", hotlens("annotate", "-i", data, "--stdio2", function).stdout)[1]
+    text = hotlens("annotate", "-i", data, "--stdio2", function).stdout
+    return re.search(r"loop 1(?: at \S+)?: (.*)", text)[1]
 
 
 # They stand for no time
@@ -226,7 +227,8 @@ def test_the_listing_is_marked_and_has_no_cycles(hotlens, loops):
     data = loops.write()
     for style in "--stdio", "--stdio2":
         text = hotlens("annotate", "-i", data, style, "work").stdout
-        assert "(branches traced, Coverage: 100.0%)" in text and "loop 1: 4.0 trips\n" in text
+        assert "(branches traced, Coverage: 100.0%)" in text
+        assert re.search(r"loop 1 at \S+: 4.0 trips\n", text)
         assert re.search(r"100.00 +8\b.*jne .*taken 75.00%\n", text)
         assert not re.search("IPC|[Cc]ycles|mispredicted", text)
     work = listing(hotlens, data, "work")

@@ -14,5 +14,8 @@ enum optimisation {
 
 enum optimisation optimisation_of(const struct function_model *model);
 
+/* The same without a model. Most optimised functions are known by their first instructions, and get none. */
+enum optimisation optimisation_at(const struct code_store *code, struct function_key key);
+
 /* The percentage of its instructions that use a slot of its frame. */
 double frame_traffic(const struct function *function);

@@ -31,6 +31,8 @@ void listing_page_write_title(struct page *page, struct pen *pen)
 
 	if (!pen->copy)
 		pen_at_end(pen, STYLE_PLAIN, counted);
+	if (self->listing->is_unoptimised && !pen->copy)
+		pen_at_end(pen, STYLE_HOT, "  " UNOPTIMISED_TAG);
 	listing_title_cells(cells_clear(&page->cells), &self->costs, style);
 	pen_cells(pen, &page->cells);
 	pen_printf(pen, STYLE_SOURCE, "  %s%s", self->listing->function.image->name,

@@ -48,6 +48,8 @@ void report_page_write_title(struct page *page, struct pen *pen)
 		   table->bursts	       ? "traced branches"
 		   : report->plan->of_branches ? "branches"
 					       : "samples");
+	if (self->has_unoptimised)
+		pen_text(pen, STYLE_HOT, "  hot code is " UNOPTIMISED_TAG);
 	if (lost)
 		pen_printf(pen, STYLE_HOT, "  %" PRIu64 " lost", lost);
 	for (uint32_t i = 0; i < report->plan->elided_count; i++)

@@ -7,6 +7,7 @@
 struct report_page {
 	struct table_page list;
 	struct report_rows rows;
+	bool has_unoptimised; /* among its hot functions */
 };
 
 /* Call it when other rows are on show. */

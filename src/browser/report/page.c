@@ -5,6 +5,7 @@
 #include "browser/report/draw.h"
 #include "browser/text_page.h"
 #include "browser/types/type_page.h"
+#include "view/report/unoptimised_note.h"
 
 static const struct shown_row *selected_row(const struct report_page *self)
 {
@@ -35,6 +36,7 @@ static void recount(struct page *page)
 {
 	struct report_page *self = (struct report_page *)page;
 	struct browser *browser = page->browser;
+	struct buffer note = { 0 };
 
 	struct report *report = view_cache_report(browser->views);
 	const struct report_table *shown = report->tables.count ? report->tables.items : NULL;
@@ -44,6 +46,8 @@ static void recount(struct page *page)
 	if (shown && event_set_column(shown->events, browser->event) == NO_INDEX)
 		browser->event = shown->events.events[shown->main_column]->index;
 	report_rows_set_table(&self->rows, report, shown);
+	self->has_unoptimised = shown && report_word_unoptimised(&note, report, shown);
+	buffer_deinit(&note);
 	arrange(self, page->selected);
 }
 

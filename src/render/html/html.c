@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "render/html/parts.h"
+#include "view/report/unoptimised_note.h"
 
 /* The policy lets the page fetch nothing, whatever a name or a line of source may hold. */
 static const char head[] =
@@ -62,6 +63,17 @@ static void write_source_table(struct html_writer *writer, const char *key, stru
 	json_end_object(json);
 }
 
+static void write_unoptimised(struct html_writer *writer)
+{
+	struct buffer *text = cell_add(cells_clear(&writer->cells), CELL_TEXT);
+
+	buffer_text(text, UNOPTIMISED_WORDS ": ");
+	if (!report_word_unoptimised(text, &writer->page->report, writer->event->table))
+		return;
+	buffer_text(text, ". " UNOPTIMISED_REMEDY ".");
+	json_string(writer->json, "caution", cell_text(&writer->cells, writer->cells.list.items));
+}
+
 static void write_event(struct html_writer *writer, struct page_event *event)
 {
 	struct json *json = writer->json;
@@ -69,6 +81,7 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 	writer->event = event;
 	json_string(json, "name", html_event(writer)->name);
 	json_count(json, "samples", event->table->sum.self.samples);
+	write_unoptimised(writer);
 	json_begin_array(json, "listings");
 	for (uint32_t i = 0; i < writer->page->listing_count; i++)
 		if (writer->page->selection.functions.items[i].events.events[0] == html_event(writer))

@@ -190,6 +190,8 @@ void html_write_listing(struct html_writer *writer, const struct listing_costs *
 	json_count(json, "samples", costs->of_function->samples);
 	listing_title_cells(code.cells, costs, &style);
 	write_text(&code, "facts");
+	if (listing->is_unoptimised)
+		json_string(json, "caution", UNOPTIMISED_TAG);
 	listing_figure_cells(cells_clear(code.cells), costs, &(struct listing_row){ 0 }, &style);
 	html_write_texts(json, "figures", cells_to_titles(code.cells), 1);
 	write_source(&code, arena);

@@ -60,6 +60,7 @@ static void write_loops(const struct listing_json_writer *writer)
 	json_each_index (json, "loops", i, graph->loop_count) {
 		json_count(json, "header", graph->blocks[graph->loops[i].header].first);
 		json_index(json, "parent", graph->loops[i].parent);
+		json_source_place(json, writer->listing->loop_lines[i].place);
 		write_counts(writer, writer->costs->of_loops, i);
 		if (writer->costs->paths) {
 			const struct path_loop *loop = &writer->costs->paths->loops[i];
@@ -226,6 +227,8 @@ static void write_listing(const void *percent, struct buffer *out, size_t index,
 	json_string(json, "build_id", id.size ? build_id_text(&id).hex : NULL);
 	json_string(json, "architecture", image->isa->name);
 	json_source_place(json, listing->declared);
+	if (listing->is_unoptimised)
+		json_bool(json, "unoptimised", true);
 	json_string(json, "asked_for_inlined", costs->only_inlined);
 	json_string(json, "counted", costs->counts_branch_ends ? "branch_ends" : "samples");
 	json_each_inline (json, "events", column, costs->events.count) {

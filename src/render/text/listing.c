@@ -136,6 +136,12 @@ static void print_column_titles(struct listing_printer *printer)
 	print_cells(printer->out, cells_to_titles(&printer->cells), false);
 }
 
+static void print_unoptimised(struct listing_printer *printer)
+{
+	if (printer->costs->listing->is_unoptimised)
+		print_line(printer->out, "# " UNOPTIMISED_WORDS ". " UNOPTIMISED_REMEDY ".");
+}
+
 static void print_heading(struct listing_printer *printer, struct arena *arena)
 {
 	const struct listing_costs *costs = printer->costs;
@@ -155,6 +161,7 @@ static void print_heading(struct listing_printer *printer, struct arena *arena)
 		buffer_printf(cell_add(&printer->cells, CELL_TEXT, STYLE_BOLD), ", in %s",
 			      image->request.path);
 		print_cell_line(out, &printer->cells, printer->uses_colour);
+		print_unoptimised(printer);
 		print_column_titles(printer);
 		print_line_end(out);
 		return;
@@ -168,6 +175,7 @@ static void print_heading(struct listing_printer *printer, struct arena *arena)
 	print_figures(printer, &(struct listing_row){ 0 });
 	listing_title_cells(&printer->cells, costs, &printer->style);
 	print_cell_line(out, &printer->cells, printer->uses_colour);
+	print_unoptimised(printer);
 }
 
 static void print_hot_lines(struct listing_printer *printer, struct listing_rows rows)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "render/text/views.h"
+#include "view/report/unoptimised_note.h"
 
 enum { ROWS_A_BATCH = 2048, ROWS_AHEAD = 8 };
 
@@ -30,9 +31,11 @@ static void print_totals(struct buffer *out, const char *title, uint32_t event_c
 	print_line(out, "# Event count (approx.): %" PRIu64, total.period);
 }
 
-static void print_preamble(struct buffer *out, const struct report *report, const struct report_table *table)
+static void print_preamble(struct buffer *out, const struct report *report, const struct report_table *table,
+			   bool is_for_people)
 {
 	const struct report_plan *plan = report->plan;
+	struct buffer note = { 0 };
 
 	for (uint32_t i = 0; i < plan->elided_count; i++)
 		print_line(out, "# %s: %s", plan->elided[i].name, plan->elided[i].value);
@@ -44,6 +47,9 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 		print_line(out, "# Total weight : %" PRIu64, table->sum.weight);
 	if (report->skid_note)
 		print_line(out, "# Skid: %s", report->skid_note);
+	if (is_for_people && report_word_unoptimised(&note, report, table))
+		print_line(out, "# " UNOPTIMISED_WORDS ": %s. " UNOPTIMISED_REMEDY ".", buffer_string(&note));
+	buffer_deinit(&note);
 	if (table->unowned_percent > 0)
 		print_line(out, "# No own line, in the last rows: %.2f%%", table->unowned_percent);
 	if (table->hidden_rows)
@@ -106,7 +112,7 @@ void render_report(struct output *output, struct report *report, const struct gr
 		struct cells blank = { 0 };
 
 		if (!style->is_quiet)
-			print_preamble(&output->text, report, table);
+			print_preamble(&output->text, report, table, !style->separator);
 		report_row_cells(&blank, report, table, NULL);
 		grid_init(&printer.grid, blank, style);
 		fit_keys(&printer.grid, report->plan, table);

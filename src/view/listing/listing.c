@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/causes/unoptimised.h"
+#include "analysis/ownership.h"
 #include "code/function_model.h"
 #include "code/symbol_names.h"
 #include "view/listing/steps.h"
@@ -136,6 +138,9 @@ void listing_decode(struct listing *listing, struct lister *lister, struct image
 		listing->declared = symbol_source(image, symbol);
 		listing_add_sources(listing, arena);
 	}
+	listing_add_loop_lines(listing, arena);
+	listing->is_unoptimised =
+		source_rank(image, NULL) >= RANK_PROGRAM && optimisation_of(model) == UNOPTIMISED;
 	if (lister->options.with_types)
 		add_types(listing, worker, arena);
 }

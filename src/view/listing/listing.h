@@ -35,6 +35,12 @@ struct listing_line {
 	const char *explanation; /* lines, each with its newline; or NULL */
 };
 
+/* Where a loop is written: its `for` or `while` or, if it is a library's, the call. */
+struct loop_line {
+	struct source_location place; /* no file if it is unknown */
+	const char *file_label;
+};
+
 struct listing {
 	struct lister *lister;
 	struct function function;
@@ -45,6 +51,8 @@ struct listing {
 	struct listing_line *lines; /* one for each instruction */
 	const struct listing_source **sources; /* by index; a caller comes before what is inlined at it */
 	uint32_t source_count;
+	struct loop_line *loop_lines; /* for each loop */
+	bool is_unoptimised;
 };
 
 /* Of the function that `symbol` is a part of, which must have code. All lies in `arena` or the code store. */

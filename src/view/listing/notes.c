@@ -91,10 +91,13 @@ static void note_estimate(struct buffer *out, double trips)
 void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t loop, bool is_end)
 {
 	uint32_t parent = costs->listing->graph.loops[loop].parent;
+	const struct loop_line *line = &costs->listing->loop_lines[loop];
 	const struct path_loop *counted = costs->paths && !is_end ? &costs->paths->loops[loop] : NULL;
 
 	buffer_text(out, is_end ? "end of loop " : "loop ");
 	buffer_decimal(out, loop + 1, 0);
+	if (line->place.file && !is_end)
+		buffer_printf(out, " at %s:%u", line->file_label, line->place.line);
 	if (parent != NO_INDEX && !is_end)
 		buffer_printf(out, ", in loop %u", parent + 1);
 	if (!counted || !counted->trips)

@@ -13,7 +13,8 @@ function listingTitle(listing, ...controls) {
 	const facts = [listing.facts.trim(), counted(listing.samples, "sample"), listing.binary];
 
 	return html(".title", {}, html(".status", {}, html("h1", { title: listing.name }, listing.name),
-		html("span.faint", {}, facts.join(" · "))), ...controls);
+		html("span.faint", {}, facts.join(" · "))),
+	listing.caution && html("span.caution", {}, listing.caution), ...controls);
 }
 
 /**

@@ -25,6 +25,7 @@
  * @property {SourceTable} ownLines
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
+ * @property {string} [caution] that its hot code is unoptimised
  * @property {HotType[]} types
  * @property {{name: string, percent: number}[]} untyped where the other samples went
  * @property {string[]} omittedFunctions
@@ -63,6 +64,7 @@
  * @property {string} name
  * @property {string} binary
  * @property {number} samples
+ * @property {string} [caution]
  * @property {string} facts what follows its name
  * @property {string[]} figures the titles of the columns after the cost
  * @property {boolean} edgesAreCounted
