@@ -20,6 +20,7 @@ import test_finding_code as finding_code  # noqa: E402
 import test_jit as jit  # noqa: E402
 import test_kernel as kernel  # noqa: E402
 import test_layout as layout  # noqa: E402
+import test_layout_emit as layout_emit  # noqa: E402
 import test_reading as reading  # noqa: E402
 import test_unwinding as unwinding  # noqa: E402
 from support import Branch, Event, Lab, Recording, code  # noqa: E402
@@ -96,6 +97,7 @@ def seed_definition(_):
         + "level : 9;\n} item;",
         "item a b c d": "class item : base { long a; public: item() : a(1) {} long b = 2, c{};\n"
         'union { long d; }; long f(char = \'}\') const { return *R"(})"; } };',
+        "Item one a two b three c": layout_emit.BEFORE + "\nItem::Item(int a) : b(this->a), c{ a } {}",
     }
     for names, text in texts.items():
         yield from (f"{names}\n{text}{ending}".encode() for ending in ("", "\n"))
@@ -167,7 +169,9 @@ def seed_kernel(lab):
 def seed_names(_):
     yield from b"""_ZN2ns4wideIlQgtstT_Li4EEES1_S1_ _Z1fITk1CJilEEvDpT_.cold@V1 _RNvMCs1_3appNtB2_4Tree6insert
         _ZN28_$LT$T$u20$as$u20$a..Run$GT$3run17h0123456789abcdefE _DTi16_D3app__T3sumTiZQhFNkMPvZi
-        camlM__$2b$40_9 __m.s_MOD_f m_mp_f_ _QMmFgPf p__Oadd__2 a/b.(*T[int]).f.abi0""".split()
+        camlM__$2b$40_9 __m.s_MOD_f m_mp_f_ _QMmFgPf p__Oadd__2 a/b.(*T[int]).f.abi0
+        std::__1::map<a*,b,std::less<a*>,std::allocator<std::pair<a*const,b>>> std::basic_ios<char>
+        alloc::vec::Vec::<u8,alloc::alloc::Global>""".split()
 
 
 def seed_objdump(lab):

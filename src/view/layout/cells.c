@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/naming/short_names.h"
 #include "base/text.h"
 
 enum { NAMES_SHOWN = 8 };
@@ -65,8 +66,10 @@ static void fill_region(struct cells *cells, const struct cell_table *rows, size
 		word_place(text, " at ", region->code.line);
 	}
 	buffer_text(text, region->has_callees ? ", with its callees:" : ":");
-	for (uint32_t i = 0; i < MIN(region->members.count, NAMES_SHOWN); i++)
-		buffer_printf(text, "%s %s", i ? "," : "", region->members.names[i]);
+	for (uint32_t i = 0; i < MIN(region->members.count, NAMES_SHOWN); i++) {
+		buffer_text(text, i ? ", " : " ");
+		name_shorten(text, region->members.names[i]);
+	}
 	if (region->members.count > NAMES_SHOWN)
 		buffer_printf(text, " and %u more", region->members.count - NAMES_SHOWN);
 }

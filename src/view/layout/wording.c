@@ -125,7 +125,8 @@ static void note_split(struct layout_type *type, const char *whole, struct arena
 				   ? "Give each of these members an array of its own:"
 				   : "Move the cold members to a second array, and keep only these:");
 	for (uint32_t i = 0; i < type->hot_members.count; i++)
-		buffer_printf(&text, "%s %s", i ? "," : "", type->hot_members.names[i]);
+		buffer_printf(&text, "%s %s", i ? "," : "",
+			      name_shorten_in(arena, type->hot_members.names[i]));
 	buffer_printf(&text,
 		      ". The loops that step through the objects would then fetch %.2f cache lines for each, "
 		      "against %.2f today",

@@ -1,4 +1,5 @@
 /* Puts the evidence for an answer into words. */
+#include "base/naming/short_names.h"
 #include "code/types/typer.h"
 #include "code/types/typing.h"
 
@@ -36,8 +37,12 @@ static const char *const doubts[] = {
 
 static void explain_fact(const struct typing *typing, const struct type_fact *fact, struct buffer *out)
 {
+	struct buffer type = { 0 };
+
+	type_declare(&type, fact->type, NULL);
 	buffer_text(out, "the pointer is into ");
-	type_declare(out, fact->type, NULL);
+	name_shorten(out, buffer_string(&type));
+	buffer_deinit(&type);
 	buffer_printf(out, ": %s", sources[fact->source].words);
 	if (fact->name)
 		buffer_printf(out, " `%s`", fact->name);

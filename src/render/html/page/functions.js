@@ -68,7 +68,8 @@ function showRanking({ main, event, place }, { table, places, omitted, hint }, t
 		list.show(rows.map(({ row }) => row));
 	}
 
-	fill(main, {}, [event.caution && html("p.caution", {}, event.caution), html(".pane.functions", {}, heads, list.element),
+	fill(main, {}, [event.caution && html("p.caution", {}, event.caution),
+		html(".pane.functions", {}, heads, list.element),
 		hint && html("footer", {}, hint), omissions([...omitted, ...event.omittedCode])]);
 	update();
 	return {
