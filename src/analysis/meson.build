@@ -34,6 +34,8 @@ sources += files(
   'causes/unoptimised.c',
   'count/count.c',
   'count/live.c',
+  'data/callers.c',
+  'data/data_names.c',
   'diff/align.c',
   'diff/change.c',
   'diff/code_pair.c',

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "debuginfo/sources/owner.h"
 #include "debuginfo/sources/places.h"
+#include "debuginfo/types/library.h"
 #include "perfdata/unsampled.h"
 
 bool file_is_foreign(const struct source_file *file)
@@ -99,22 +100,11 @@ enum owner_rank source_rank(struct image *image, const struct source_file *file)
 /* Rust and Go do not say where a type is declared. */
 static bool is_in_standard_library(const struct type *type)
 {
-	static const char *const of_cxx[] = { "std::*", "__gnu_cxx::*" };
-	static const char *const of_rust[] = { "std::*", "core::*", "alloc::*", "hashbrown::*",
-					       "&*",	 "(*",	    "[*]*" };
-	static const char *const of_fortran[] = { "* descriptor", "__*" };
 	static const char *const of_go[] = { "runtime.*", "runtime/*", "internal/*", "sync.*", "sync/*" };
 	const char *name = type_name_without_keyword(type->name);
 
-	if (!name)
-		return false;
-	if (type->language == LANGUAGE_FORTRAN)
-		return text_matches_any(name, of_fortran, ARRAY_SIZE(of_fortran));
-	if (type->language == LANGUAGE_RUST)
-		return text_matches_any(name, of_rust, ARRAY_SIZE(of_rust));
-	/* The units that dwz makes name no language. */
-	return text_matches_any(name, of_cxx, ARRAY_SIZE(of_cxx)) ||
-	       (type->language == LANGUAGE_OTHER && text_matches_any(name, of_go, ARRAY_SIZE(of_go)));
+	return type_is_of_library(type) ||
+	       (name && type->language == LANGUAGE_OTHER && text_matches_any(name, of_go, ARRAY_SIZE(of_go)));
 }
 
 bool type_is_foreign(struct typer *typer, const struct type *type, bool has_only_foreign_users)

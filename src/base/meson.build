@@ -14,6 +14,7 @@ sources += files(
   'memory.c',
   'name_list.c',
   'names.c',
+  'naming/brief_names.c',
   'naming/forms.c',
   'naming/short_names.c',
   'naming/standard_names.c',

@@ -40,6 +40,8 @@ void image_deinit(struct image *image)
 	free((void *)image->listed.answers);
 	free(image->listed.is_taken);
 	table_deinit(&image->listed.frames);
+	vec_deinit(&image->call_sites.calls);
+	free(image->call_sites.is_taken);
 	binary_close(image->binary);
 	pthread_mutex_destroy(&image->lock);
 }

@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "base/threads/once.h"
+#include "base/vec.h"
 #include "debuginfo/debuginfo.h"
 #include "isa/isa.h"
 
@@ -29,6 +30,18 @@ struct kept_entry {
 	struct kept_function *kept;
 };
 
+struct call_site_entry {
+	uint64_t callee; /* the start of its symbol */
+	uint64_t address; /* of a call, or of a jump from another function */
+};
+
+/* What flow/call_sites.h remembers. */
+struct call_sites {
+	struct once found;
+	VEC(struct call_site_entry) calls; /* by callee */
+	bool *is_taken; /* by symbol */
+};
+
 struct image {
 	uint32_t index; /* of its module */
 	struct binary_request request;
@@ -45,6 +58,7 @@ struct image {
 	struct debuginfo *debuginfo;
 	_Atomic uint8_t *callee_kinds; /* for each symbol; see flow/callees.h */
 	struct listed_symbols listed;
+	struct call_sites call_sites;
 	pthread_mutex_t lock; /* for these two */
 	struct table functions; /* of struct kept_entry */
 	uint64_t kept_code_size;

@@ -33,6 +33,7 @@ sources += files(
   'types/die_function.c',
   'types/die_index.c',
   'types/die_types.c',
+  'types/library.c',
   'types/reader.c',
   'types/type.c',
   'units.c',

@@ -38,6 +38,7 @@ sources += files(
   'listing/branches.c',
   'listing/cells.c',
   'listing/costs.c',
+  'listing/data_names.c',
   'listing/inlined.c',
   'listing/links.c',
   'listing/lister.c',

@@ -37,8 +37,8 @@ int main(void) {
 }
 """.replace("MARKUP", MARKUP)
 CALL_SIZE = 5
-VIEWS = ("Functions", "As written", "Own lines", "Flame graph", "Why", "Code", "Control flow", "Data",
-         "Layout", "About")
+VIEWS = ("Functions", "As written", "Own lines", "Buffers", "Flame graph", "Why", "Code", "Control flow",
+         "Data", "Layout", "About")
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +132,18 @@ def test_a_function_as_written_leads_to_its_line(browser, page, hotlens, data):
     browser.click(".function a", "weigh")
     assert browser.texts("h1") == ["total"]
     assert "return item->weight * 3;" in browser.texts(".source .selected")[0]
+
+
+def test_a_buffer_leads_to_its_costliest_access(browser, page, hotlens, data):
+    rows = hotlens.report(data, "-s", "data", "-g", "none")
+    browser.open(page)
+    browser.click("nav a", "Buffers")
+    shown = zip(*([text.strip() for text in browser.texts(f".rows .{column}")]
+                  for column in ("data", "overhead")))
+    assert set(shown) == {(row["Data"], row["Overhead"]) for row in rows}
+    browser.click(".data a", next(row["Data"] for row in rows if "weight" in row["Data"]))
+    assert browser.texts("h1") == ["total"]
+    assert "item" in browser.texts(".source .selected")[0]
 
 
 def test_an_own_line_leads_to_the_call_in_a_function_without_samples(browser, make_page, lab, tmp_path):

@@ -28,6 +28,7 @@ struct hit_detail {
 	struct code_address sampled; /* where the hit was before it was moved */
 	const char *mnemonic; /* NULL if there is no code to decode */
 	const char *variable; /* the global that the sample's data address lies in, or NULL */
+	const struct data_name *data; /* see analysis/data/data_names.h; may be NULL */
 };
 
 struct attribution {

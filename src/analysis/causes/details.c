@@ -1,5 +1,6 @@
 #include "analysis/causes/details.h"
 
+#include "analysis/data/callers.h"
 #include "code/function_model.h"
 
 /* A loop that is left more often than this is hardly one. */
@@ -24,31 +25,37 @@ static void find_loop_exit(struct finding *finding, const struct graph *graph, u
 	}
 }
 
-static const char *name_of_global(struct code_store *code, struct image *image, struct range touched,
-				  struct arena *arena)
+/* The global that holds all the addresses that were seen; no root if there is none. */
+static struct data_path path_of_global(struct data_follower *follower, struct image *image,
+				       struct range touched)
 {
-	const char *variable = NULL;
-	const struct symbol *object = binary_object_at(image->binary, touched.start);
+	const struct symbol *object = touched.start ? binary_object_at(image->binary, touched.start) : NULL;
 
-	if (!object || touched.end >= object->end)
-		return NULL;
-	struct data_access access = typer_global_at(code->typer, image, 0, touched.start, 0, &variable);
-
-	if (access.class != CLASS_TYPED || !variable)
-		return binary_symbol_name(image->binary, object);
-	bool is_array = object->end - object->start > access.type->size;
-	return access.path ? arena_printf(arena, "%s%s.%s", variable, is_array ? "[]" : "", access.path)
-			   : variable;
+	return object && touched.end < object->end
+		       ? origin_of_global(&follower->origins, image, touched.start, 0)
+		       : path_of_kind(ROOT_NONE);
 }
 
-static const char *name_of_access(struct code_store *code, const struct function_model *model, uint32_t insn,
-				  struct arena *scratch, struct arena *arena)
+static const char *name_of_data(struct code_store *code, const struct finding *finding,
+				const struct function_model *model, uint32_t insn, struct arena *scratch,
+				struct arena *arena)
 {
-	struct data_access access = typing_access(
-		typer_analyse(code->typer, &model->function, &model->graph, 0, scratch), insn, 0);
+	struct typing *typing = typer_analyse(code->typer, &model->function, &model->graph, 0, scratch);
+	struct data_access access = typing_access(typing, insn, 0);
+	struct data_follower follower;
 
-	if (access.class != CLASS_TYPED)
-		return NULL;
+	data_follower_init(&follower, code, 0);
+	struct data_path path = path_of_global(&follower, finding->at.image, finding->figures.data);
+	if (!path.root && access_may_have_origin(&access))
+		path = data_follow_access(&follower, &model->function, origins_prepare(typing), insn);
+	/* The layout of a struct is easier to look up than where some variable's array of them came from. */
+	bool says_less = path.kind <= ROOT_VARIABLE && access.class == CLASS_TYPED && access.path &&
+			 !type_is_of_library(typer_layout(access.type));
+	const char *name = says_less ? NULL : path_text(&path, DETAIL_BRIEF, arena);
+
+	data_follower_deinit(&follower);
+	if (name || access.class != CLASS_TYPED)
+		return name;
 	const char *type = type_name_without_keyword(access.type->name);
 	return access.path ? arena_printf(arena, "%s.%s", type, access.path)
 			   : arena_printf(arena, "%s[]", type);
@@ -72,10 +79,7 @@ void finding_add_details(struct finding *finding, struct code_store *code, bool 
 	if (insn != NO_INDEX && symptom == BRANCH_TWO_WAY) {
 		find_loop_exit(finding, &model->graph, insn);
 	} else if (insn != NO_INDEX && model->function.insns[insn].access_count) {
-		if (finding->figures.data.start)
-			finding->data = name_of_global(code, finding->at.image, finding->figures.data, arena);
-		if (!finding->data)
-			finding->data = name_of_access(code, model, insn, &scratch, arena);
+		finding->data = name_of_data(code, finding, model, insn, &scratch, arena);
 	}
 	arena_deinit(&scratch);
 }

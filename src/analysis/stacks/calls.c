@@ -244,6 +244,14 @@ static struct body body_of(struct calls *calls, struct function_key function)
 	return *body;
 }
 
+const struct call *calls_of_function(struct calls *calls, struct function_key function, size_t *count)
+{
+	struct body body = body_of(calls, function);
+
+	*count = body.call_count;
+	return body.calls;
+}
+
 static bool is_thunk_name(const char *name)
 {
 	return strstr(name, "indirect_thunk") || strstr(name, "llvm_retpoline");

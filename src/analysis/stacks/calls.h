@@ -59,6 +59,7 @@ bool call_leads_to(const struct call *call, const struct image *image, struct fu
 const struct symbol *calls_resolve_name(struct calls *calls, const struct call *call, struct image *image);
 
 /* These take functions that have a symbol. */
+const struct call *calls_of_function(struct calls *calls, struct function_key function, size_t *count);
 struct route calls_route(struct calls *calls, struct function_key from, struct function_key to);
 
 /* The last call that ends at or before `address`: of `to`, or without one through a pointer. May be NULL. */

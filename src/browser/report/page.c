@@ -115,6 +115,8 @@ static void annotate(struct page *page, UNUSED int key)
 	if (shown->node)
 		listing_page_open(page->browser, shown->node->location->resolved,
 				  shown->node->location->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
+	else if (plan->traits & KEY_NAMES_DATA && item->detail)
+		listing_page_open(page->browser, item->location->resolved, true);
 	else if (item->detail && item->detail->access.class == CLASS_TYPED &&
 		 rows_tell(self, KEY_NEEDS_TYPES))
 		type_page_open(page->browser, &item->detail->access);
@@ -254,13 +256,14 @@ static void sort(struct page *page, UNUSED int key)
 }
 
 /* The same key again leads back to the first rows, unless those were of its kind. */
-static void sort_as_written(struct page *page, int key)
+static void sort_or_return(struct page *page, int key)
 {
 	const char *first = page->browser->views->options.sort;
-	unsigned trait = key == 'I' ? KEY_IS_WRITTEN_FUNCTION : KEY_IS_OWN_LINE;
+	const char *wanted = key == 'I' ? "inline" : key == 'O' ? "ownline" : "data";
+	unsigned trait = sort_keys_traits(wanted) & (KEY_AS_WRITTEN | KEY_NAMES_DATA);
 
 	if (!rows_tell((struct report_page *)page, trait))
-		sort_by(page, key == 'I' ? "inline" : "ownline");
+		sort_by(page, wanted);
 	else
 		sort_by(page, first && !(sort_keys_traits(first) & trait) ? first : NULL);
 }
@@ -306,10 +309,10 @@ static const struct binding bindings[] = {
 	{ KEYS('L'), "L", NULL, "leave out the rows under a percentage", limit },
 	{ KEYS('T'), "T", "types", "list the hot types", open_other },
 	{ KEYS('s'), "s", "sort", "sort by other keys", sort },
-	{ KEYS('I'), "I", NULL, "list the functions as written, inlined or not; or go back",
-	  sort_as_written },
+	{ KEYS('I'), "I", NULL, "list the functions as written, inlined or not; or go back", sort_or_return },
 	{ KEYS('O'), "O", NULL, "list your own lines, with what they call in libraries; or go back",
-	  sort_as_written },
+	  sort_or_return },
+	{ KEYS('D'), "D", NULL, "list the hot data, by buffer and container; or go back", sort_or_return },
 	PAGE_EVENT_BINDING(switch_event),
 	{ KEYS('b'), "b", NULL, "list blocks of code by their cycles", open_other },
 	{ KEYS('i'), "i", NULL, "show what the recording says of itself", open_other },

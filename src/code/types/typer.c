@@ -62,7 +62,7 @@ void typer_destroy(struct typer *typer)
 	free(typer);
 }
 
-static struct type_reader *reader_for(struct typer *typer, struct image *image, unsigned worker)
+struct type_reader *typer_reader(struct typer *typer, struct image *image, unsigned worker)
 {
 	assert(worker < MAX_THREADS);
 	struct image_reader *entry = table_insert(&typer->workers[worker].readers, &image, NULL);
@@ -74,7 +74,7 @@ static struct type_reader *reader_for(struct typer *typer, struct image *image, 
 
 bool typer_has_types(struct typer *typer, struct image *image, unsigned worker)
 {
-	return type_reader_has_types(reader_for(typer, image, worker));
+	return type_reader_has_types(typer_reader(typer, image, worker));
 }
 
 /*
@@ -173,7 +173,7 @@ struct typing *typer_analyse(struct typer *typer, const struct function *functio
 			     .graph = graph,
 			     .isa = image->isa,
 			     .binary = image->binary,
-			     .reader = reader_for(typer, image, worker),
+			     .reader = typer_reader(typer, image, worker),
 			     .arena = arena },
 		.constants_are_addresses = !format.is_position_independent || format.is_kernel,
 		.is_kernel = format.is_kernel,
@@ -306,7 +306,7 @@ bool typing_allows_address(struct typing *typing, uint32_t insn, unsigned remain
 struct data_access typer_global_at(struct typer *typer, struct image *image, unsigned worker,
 				   uint64_t address, unsigned size, const char **variable)
 {
-	struct type_reader *reader = reader_for(typer, image, worker);
+	struct type_reader *reader = typer_reader(typer, image, worker);
 	struct data_access result = { .class = CLASS_UNKNOWN, .size = size };
 	struct global global;
 

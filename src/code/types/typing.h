@@ -162,8 +162,9 @@ struct placed_variable {
 	const struct known_pointer *local; /* NULL unless it is a variable in the frame */
 };
 
-/* typer.c: does the analysis, unless that is done; and how a typed access is tried against its type. */
+/* typer.c. The first does the analysis unless that is done; the last is how a typed access is tried. */
 void typing_finish(struct typing *typing);
+struct type_reader *typer_reader(struct typer *typer, struct image *image, unsigned worker);
 struct probe typing_probe(const struct typing *typing, uint32_t access,
 			  const struct variant_finder *variants);
 

@@ -19,9 +19,14 @@ static bool is_pointer_to_elements(const struct type *type)
 
 bool container_is_node(const struct type *type)
 {
+	static const char *const of_rust[] = { "alloc::collections::btree::node::LeafNode<",
+					       "alloc::collections::btree::node::InternalNode<",
+					       "alloc::collections::linked_list::Node<" };
 	const char *name = type->name ? type_name_without_keyword(type->name) : "";
 	const char *word = text_starts_with(name, "std::") ? strstr(name, "_node") : NULL;
 
+	if (type->language == LANGUAGE_RUST)
+		return text_any(text_starts_with, name, of_rust);
 	return word && word < strchrnul(name, '<');
 }
 

@@ -164,6 +164,11 @@ void type_reader_variable_function(struct type_reader *reader, const struct know
 	buffer_text(out, name ? name : "[unknown]");
 }
 
+const void *variable_function_key(const struct known_pointer *variable)
+{
+	return variable->function->at;
+}
+
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name)
 {

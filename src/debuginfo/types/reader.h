@@ -87,6 +87,9 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 void type_reader_variable_function(struct type_reader *reader, const struct known_pointer *variable,
 				   struct buffer *out);
 
+/* What the variables of one function, or of one inlined copy of it, have in common. */
+const void *variable_function_key(const struct known_pointer *variable);
+
 /* The prototype of what `call`, in `function`, leads to; or NULL. `callee` and `name` may be NULL. */
 const struct prototype *type_reader_callee(struct type_reader *reader, const struct function_debug *function,
 					   struct range call, const struct symbol *callee, const char *name);

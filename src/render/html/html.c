@@ -90,6 +90,7 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 	html_write_table(writer, "functions", page_function_table(writer->page, event), SIZE_MAX);
 	write_source_table(writer, "asWritten", &event->by_source[TABLE_AS_WRITTEN]);
 	write_source_table(writer, "ownLines", &event->by_source[TABLE_OF_OWN_LINES]);
+	write_source_table(writer, "buffers", &event->by_source[TABLE_OF_DATA]);
 	html_write_flame(writer, "fromCallers", event->from_callers);
 	html_write_flame(writer, "fromSamples", event->from_samples);
 	html_write_types(writer);

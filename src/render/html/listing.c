@@ -99,7 +99,7 @@ static void write_details(struct code_writer *writer, uint32_t index)
 	}
 	if (line->access && line->access->class == CLASS_TYPED)
 		write_access(writer, line->access);
-	note_line(new_text(writer), writer->costs, index, TYPE_NOTE_NONE);
+	note_line(new_text(writer), writer->costs, index, TYPE_NOTE_APART);
 	write_text(writer, "note");
 	listing_figure_cells(cells_clear(writer->cells), writer->costs,
 			     &(struct listing_row){ ROW_LINE, .index = index }, &style);

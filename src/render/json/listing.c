@@ -190,6 +190,8 @@ static void write_instruction(struct listing_json_writer *writer, uint32_t index
 	write_jump(writer, index);
 	if (line->access)
 		json_data_access(json, "access", line->access);
+	if (line->data)
+		json_string(json, "data", line->data);
 	if (line->explanation)
 		json_string(json, "explanation", line->explanation);
 	if (line_probably_stalled(costs, index))

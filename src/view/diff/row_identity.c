@@ -27,6 +27,10 @@ enum match_depth plan_match_depth(const struct report_plan *plan)
 static bool add_member(struct identity *identity, const struct dimension *key,
 		       const struct hit_detail *detail)
 {
+	if (key->traits & KEY_NAMES_DATA && detail && detail->data) {
+		identity_add_text(identity, detail->data->full);
+		return true;
+	}
 	if (key->subject != OF_MEMBER || !detail || detail->access.class != CLASS_TYPED ||
 	    !detail->access.path)
 		return false;

@@ -44,6 +44,23 @@ static void member_text(KEY_INPUTS, struct buffer *out)
 	data_access_format_member(out, access_of(item));
 }
 
+static struct key_value data_value(KEY_INPUTS)
+{
+	const struct data_name *name = item_data_name(item);
+
+	return name ? key_value_of((uintptr_t)name, 0) : member_value(context, item, location, value);
+}
+
+static void data_text(KEY_INPUTS, struct buffer *out)
+{
+	const struct data_name *name = item_data_name(item);
+
+	if (name)
+		buffer_text(out, context->full_names ? name->full : name->text);
+	else
+		(access_of(item)->path ? member_text : type_text)(context, item, location, value, out);
+}
+
 static struct key_value cache_line_value(KEY_INPUTS)
 {
 	const struct data_access *access = access_of(item);
@@ -153,6 +170,7 @@ const struct dimension data_dimensions[] = {
 	{ "type", "Data Type", type_value, type_text, .traits = KEY_NEEDS_TYPES },
 	{ "typeoff", "Data Type Offset", member_value, member_text, KEY_NEEDS_TYPES, .subject = OF_MEMBER },
 	{ "typecln", "Data Type Cacheline", cache_line_value, cache_line_text, .traits = KEY_NEEDS_TYPES },
+	{ "data", "Data", data_value, data_text, KEY_NEEDS_TYPES | KEY_NAMES_DATA, .subject = OF_MEMBER },
 	{ "local_weight", "Local Weight", field_value, field_text, KEY_IS_NUMBER, .field = &field_weight },
 	{ "weight", "Weight", field_value, field_text, KEY_IS_NUMBER | KEY_SHOWS_SUM, .field = &field_weight,
 	  .script = { "weight", SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W", print_weight, false } },

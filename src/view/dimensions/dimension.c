@@ -135,6 +135,8 @@ struct key_value sort_key_value(const struct dimension *key, struct key_context 
 
 const char *item_full_name(const struct key_context *context, const struct item *item, unsigned traits)
 {
+	if (traits & KEY_NAMES_DATA && item_data_name(item))
+		return item_data_name(item)->full;
 	const struct hit_detail *detail = traits & KEY_NEEDS_TYPES ? item->detail : NULL;
 	const struct written_function *function =
 		traits & KEY_IS_WRITTEN_FUNCTION ? written_function_at(&context->written, item->location)

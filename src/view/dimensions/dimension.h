@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/attribution/attribution.h"
+#include "analysis/data/data_names.h"
 #include "code/locations.h"
 #include "view/dimensions/written.h"
 #include "view/labels.h"
@@ -23,6 +23,12 @@ struct item {
 			       inlined frame */
 	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
 };
+
+/* NULL if what it touched has none. */
+static inline const struct data_name *item_data_name(const struct item *item)
+{
+	return item->detail ? item->detail->data : NULL;
+}
 
 /* Items with equal values share a row. Values are compared as bytes, and differ from run to run. */
 struct key_value {
@@ -55,6 +61,7 @@ enum key_trait {
 	KEY_NEEDS_PROCESSOR = 1 << 10, /* it is what the processor measured of a branch, which no burst has */
 	KEY_IS_WRITTEN_FUNCTION = 1 << 11,
 	KEY_IS_OWN_LINE = 1 << 12,
+	KEY_NAMES_DATA = 1 << 13, /* with KEY_NEEDS_TYPES: it follows pointers, along stacks too */
 	KEY_AS_WRITTEN =
 		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
 };

@@ -1,5 +1,6 @@
 #include "view/listing/lister.h"
 
+#include "analysis/data/callers.h"
 #include "base/text.h"
 #include "profile/fields.h"
 
@@ -39,6 +40,11 @@ void lister_deinit(struct lister *lister)
 	if (lister->sources) {
 		lister_warn(lister);
 		sources_destroy(lister->sources);
+	}
+	array_for_each (follower, lister->followers, MAX_THREADS) {
+		if (*follower)
+			data_follower_deinit(*follower);
+		free(*follower);
 	}
 	arena_deinit(&lister->arena);
 }

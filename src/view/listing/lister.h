@@ -8,6 +8,7 @@
 
 #include "analysis/attribution/attribution.h"
 #include "analysis/cause_sites.h"
+#include "base/threads/parallel.h"
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
 #include "view/about.h"
@@ -50,6 +51,7 @@ struct lister {
 	struct sources *sources;
 	struct attribution attribution;
 	struct labels labels;
+	struct data_follower *followers[MAX_THREADS]; /* by worker; made on first use */
 	struct arena arena;
 };
 

@@ -118,6 +118,7 @@ static void add_types(struct listing *listing, unsigned worker, struct arena *ar
 		typing_explain(typing, i, 0, &text);
 		listing->lines[i].explanation = buffer_drain(&text, arena);
 	}
+	listing_add_data_names(listing, typing, worker, arena);
 	buffer_deinit(&text);
 }
 

@@ -32,6 +32,8 @@ struct listing_line {
 	uint32_t part, loop; /* the innermost loop, or NO_INDEX */
 	const char *table_note; /* for a jump through a table, and for its targets; or NULL */
 	const struct data_access *access; /* NULL unless types were asked for and it touches memory */
+	const char *data; /* the full name of that memory, or NULL */
+	const char *data_note; /* its brief name; NULL unless that says more than the type and the operand */
 	const char *explanation; /* lines, each with its newline; or NULL */
 };
 

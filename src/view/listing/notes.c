@@ -158,7 +158,7 @@ static void note_type(const struct noter *noter)
 {
 	const struct data_access *access = noter->line->access;
 
-	if (!access || access->class == CLASS_STACK_OPERATION || noter->type == TYPE_NOTE_NONE)
+	if (!access || access->class == CLASS_STACK_OPERATION || noter->type >= TYPE_NOTE_APART)
 		return;
 	/* Scripts look for "# data-type:", so after another note it is a comment of its own, as in perf. */
 	if (noter->out->size > noter->start)
@@ -169,6 +169,14 @@ static void note_type(const struct noter *noter)
 		data_access_format(noter->out, access);
 	else
 		buffer_text(noter->out, data_access_type_name(access));
+}
+
+static void note_data(const struct noter *noter)
+{
+	if (!noter->line->data_note || noter->type == TYPE_NOTE_NONE)
+		return;
+	buffer_text(next_note(noter), "data: ");
+	buffer_text(noter->out, noter->line->data_note);
 }
 
 static bool loop_is_explained(const struct listing_costs *costs, uint32_t loop)
@@ -303,6 +311,7 @@ void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t l
 
 	note_address(&noter);
 	note_type(&noter);
+	note_data(&noter);
 	note_stall(&noter);
 	note_memory(&noter);
 	note_call(&noter);

@@ -26,8 +26,8 @@ void note_loop(struct buffer *out, const struct listing_costs *costs, uint32_t l
 /* "4f:" with labels, else "114f:". */
 void note_line_address(struct buffer *out, const struct listing *listing, uint32_t index, bool has_labels);
 
-/* How a line's notes name the field that it touches. */
-enum type_note { TYPE_NOTE_LABELLED, TYPE_NOTE_SHORT, TYPE_NOTE_NONE };
+/* How a line's notes name the field that it touches. The page shows that apart, and notes only the data. */
+enum type_note { TYPE_NOTE_LABELLED, TYPE_NOTE_SHORT, TYPE_NOTE_APART, TYPE_NOTE_NONE };
 
 /* All that is said in a line's margin, between semicolons. */
 void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t line, enum type_note type);

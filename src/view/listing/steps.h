@@ -4,6 +4,8 @@
 #include "view/listing/listing.h"
 
 /* references.c: names the addresses in the operands. */
+void listing_add_data_names(struct listing *listing, struct typing *typing, unsigned worker,
+			    struct arena *arena);
 void listing_add_references(struct listing *listing, struct arena *arena);
 
 /* source_tree.c: gives each line its place in the tree of source lines and inlined calls. */

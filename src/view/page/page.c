@@ -183,17 +183,12 @@ static struct error *build_data_views(struct html_page *page, struct observation
 	const struct page_options *options = page->options;
 	const struct layout_options layout = { .percent_limit = MAX(options->percent_limit, COLDEST_ADVICE),
 					       .sources = page->lister.options.sources };
-	struct attribution attribution;
+	const struct attribution *attribution = &page->by_source.reports[TABLE_OF_DATA].attribution;
 
-	attribution_init(&attribution, page->code, page->profile,
-			 (struct attribution_options){ .skid = options->listing.skid, .finds_types = true });
 	type_view_build(
-		&page->types, page->code, &attribution,
+		&page->types, page->code, attribution,
 		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
-	struct error *error =
-		layout_view_build(&page->layout, page->code, &attribution, observations, evidence, &layout);
-	attribution_deinit(&attribution);
-	return error;
+	return layout_view_build(&page->layout, page->code, attribution, observations, evidence, &layout);
 }
 
 struct error *page_init(struct html_page *page, struct code_store *code,
@@ -233,10 +228,10 @@ struct error *page_build(struct html_page *page, const struct profile *profile,
 {
 	page->profile = profile;
 	report_build(&page->report, page->code, profile, &page->plan);
+	source_tables_build(&page->by_source, page->code, profile);
 	struct error *error = build_data_views(page, observations, evidence);
 	if (error)
 		return error;
-	source_tables_build(&page->by_source, page->code, profile);
 	add_events(page);
 	find_causes(page, evidence);
 	lister_take_profile(&page->lister, profile);

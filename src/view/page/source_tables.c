@@ -5,7 +5,7 @@ enum { MOST_SOURCE_ROWS = 1000 }; /* by their own cost; and as many by that with
 struct error *source_tables_init(struct source_tables *tables, struct report_options options,
 				 const struct recording_info *recording, struct profile_spec *spec)
 {
-	static const char *const keys[SOURCE_TABLES] = { "inline", "ownline" };
+	static const char *const keys[SOURCE_TABLES] = { "inline", "ownline", "data" };
 	struct error *error = NULL;
 
 	options.holds_hint_back = true;

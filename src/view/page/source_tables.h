@@ -1,10 +1,9 @@
-/* The page's tables by the source as it is written: of functions, inlined or not, and of the user's own
- * lines. */
+/* The page's tables by the source as it is written: of functions, of the user's own lines, and of data. */
 #pragma once
 
 #include "view/report/cells.h"
 
-enum { TABLE_AS_WRITTEN, TABLE_OF_OWN_LINES, SOURCE_TABLES };
+enum { TABLE_AS_WRITTEN, TABLE_OF_OWN_LINES, TABLE_OF_DATA, SOURCE_TABLES };
 
 struct source_tables {
 	struct report_plan plans[SOURCE_TABLES];

@@ -11,7 +11,8 @@ static void add_key_cell(struct cells *cells, const struct report *report, const
 				      ? CELL_NAME
 			      : traits & KEY_SHOWS_BINARY ? CELL_PATH
 							  : CELL_TEXT;
-	bool is_link = row && traits & (KEY_SHOWS_SYMBOL | KEY_AS_WRITTEN) && !(traits & KEY_OF_SOURCE);
+	bool is_link = row && traits & (KEY_SHOWS_SYMBOL | KEY_AS_WRITTEN | KEY_NAMES_DATA) &&
+		       !(traits & KEY_OF_SOURCE);
 
 	buffer_text(cell_add(cells, kind, .title = column->title,
 			     .code = is_link ? &sort_key_location(key, &row->item)->resolved : NULL,

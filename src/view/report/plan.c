@@ -134,7 +134,7 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	 * itself. */
 	plan->with_children =
 		(has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
-		choice_or(options->children, !(plan->traits & KEY_IS_OWN_LINE) &&
+		choice_or(options->children, !(plan->traits & (KEY_IS_OWN_LINE | KEY_NAMES_DATA)) &&
 						     (has_chains || !(plan->traits & KEY_NEEDS_TYPES)));
 	*chains = (struct chain_options){
 		.style = CHAIN_GRAPH,
@@ -172,6 +172,10 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		plan->needs |= options->inlining == CHOICE_NO || chains->with_history ? 0 : DEBUG_FRAMES;
 		plan->needs |= chains->key == CHAIN_BY_FUNCTION ? 0 : DEBUG_LINES;
 		plan->traits |= KEY_SHOWS_SYMBOL | (chains->key == CHAIN_BY_FUNCTION ? 0 : KEY_SHOWS_FILE);
+	}
+	if (plan->traits & KEY_NAMES_DATA && header_has_call_chains(recording->header)) {
+		plan->spec.keep |= KEEP_STACKS;
+		plan->spec.max_stack = options->max_stack;
 	}
 	return error;
 }

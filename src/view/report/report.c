@@ -146,6 +146,8 @@ void report_build(struct report *report, struct code_store *code, const struct p
 	report->keys.full_names = plan->full_names;
 	locations_init(&report->locations);
 	attribution_init(&report->attribution, code, profile, plan->attributing);
+	if (plan->traits & KEY_NAMES_DATA)
+		attribution_name_data(&report->attribution, code);
 	report->skid_note = attribution_skid_note(&report->attribution);
 	add_tables(report);
 	report_gather_rows(report);

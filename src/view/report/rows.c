@@ -127,7 +127,8 @@ static void add_occurrence(struct report_row *row, uint32_t column, struct occur
 		vec_push(&row->occurrences, occurrence);
 }
 
-/* A function as written lies in many places, and a reader is led to the costliest. */
+/* A function as written lies in many places, as the uses of some data do, and a reader is led to the
+ * costliest. */
 static void keep_costliest_item(struct shard *shard, struct report_row *row, const struct item *item,
 				uint64_t period)
 {
@@ -189,7 +190,7 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	if (row->last_hit == task.index + 1)
 		return;
 	row->last_hit = task.index + 1;
-	if (item.is_as_written)
+	if (item.is_as_written || plan->traits & KEY_NAMES_DATA)
 		keep_costliest_item(shard, row, &item, hit->tally.period);
 	if (counts_for_children(summing->report, hit))
 		sums->with_children += hit->tally.period;

@@ -105,7 +105,9 @@ static void bind_pointer(struct variable_binder *binder, const struct known_poin
 		return;
 	if (binder->location == IN_FRAME)
 		binder->offset = in_frame;
-	if (pointer->base == BASE_ENTRY_REGISTER)
+	/* LLVM ends some lists with an empty entry that has another parameter's register. */
+	if (pointer->base == BASE_ENTRY_REGISTER && pointer->range_count &&
+	    pointer->ranges->start < pointer->ranges->end)
 		give_at_entry(typing, binder->location, binder->offset, pointer->target,
 			      (struct fact_site){ 0, 0, pointer->name, SOURCE_VARIABLE, 0, pointer->is_single,
 						  .variable = pointer });

@@ -5,6 +5,7 @@ const VIEWS = [
 	{ name: "functions", title: "Functions", show: showFunctions },
 	{ name: "inline", title: "As written", show: scene => showRanking(scene, scene.event.asWritten, "function") },
 	{ name: "ownline", title: "Own lines", show: scene => showRanking(scene, scene.event.ownLines, "line") },
+	{ name: "buffers", title: "Buffers", show: scene => showRanking(scene, scene.event.buffers, "name") },
 	{ name: "flame", title: "Flame graph", show: showFlame },
 	{ name: "why", title: "Why", show: showWhy },
 	{ name: "code", title: "Code", isOfCode: true, show: showCode },
@@ -20,7 +21,7 @@ const NO_TABLE = { table: { columns: [], rows: [], count: 0 }, places: [], omitt
 /** @type {ProfileEvent} stands in where a recording has no samples */
 const NO_EVENT = {
 	name: "", samples: 0, listings: [], functions: NO_TABLE.table, asWritten: NO_TABLE, ownLines: NO_TABLE,
-	types: [], untyped: [],
+	buffers: NO_TABLE, types: [], untyped: [],
 	fromCallers: { threshold: 0, frames: [] }, fromSamples: { threshold: 0, frames: [] },
 	omittedFunctions: [], omittedCode: [], omittedTypes: [],
 };

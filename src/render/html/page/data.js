@@ -23,6 +23,7 @@
  * @property {Table} functions
  * @property {SourceTable} asWritten
  * @property {SourceTable} ownLines
+ * @property {SourceTable} buffers
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {string} [caution] that its hot code is unoptimised

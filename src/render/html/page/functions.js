@@ -1,4 +1,4 @@
-/* The tables of functions and of the user's own lines. */
+/* The tables of functions, of the user's own lines and of data by name. */
 
 /**
  * A column's name in an address and in the style, as "shared-object".

@@ -1,0 +1,14 @@
+/* Gives each attributed hit the name of the memory that it touched: the key `data`. */
+#pragma once
+
+#include "analysis/attribution/attribution.h"
+
+/* There is one for each full name, so they can be compared as pointers. */
+struct data_name {
+	const char *text; /* as short as tells it from the other names of its attribution */
+	const char *full; /* with namespaces and template arguments */
+};
+
+/* Sets the `data` of the details, where a name is found. Parameters are followed along stacks, if any were
+ * kept. */
+void attribution_name_data(struct attribution *attribution, struct code_store *code);

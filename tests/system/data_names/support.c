@@ -1,0 +1,6 @@
+void keep(void *pointer);
+
+void keep(void *pointer)
+{
+	(void)pointer;
+}
