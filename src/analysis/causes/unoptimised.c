@@ -214,6 +214,7 @@ enum optimisation optimisation_at(const struct code_store *code, struct function
 				  function_part_code(key.image, key.symbol), key.symbol->start, 0 };
 	while (walk.code.size && start.insn_count < FIRST_INSNS)
 		insn_walk_next(&walk, &insns[start.insn_count++]);
+	assert(start.insn_count);
 	if (shows_optimiser(&start) || (walk.code.size && frame_traffic(&start) < LEAST_TRAFFIC))
 		return OPTIMISED;
 

@@ -165,6 +165,7 @@ static void close_template(struct buffer *out, size_t start, struct argument_lis
 {
 	size_t length = list->starts[0] - 1 - start;
 
+	assert(out->data);
 	/* Rust's `Vec::<u8>`. */
 	if (length > 2 && out->data[start + length - 1] == ':')
 		length -= 2;
