@@ -98,6 +98,27 @@ def test_the_program_may_lie_anywhere_and_be_installed(hotlens, lab, tmp_path, t
     assert lines(hotlens, data, "--search-path", tmp_path) == {CALLED: 60, CALLED_BACK: 30, INLINED: 10}
 
 
+@pytest.mark.parametrize("mangling", ["", "-Csymbol-mangling-version=v0"])
+def test_the_crate_that_has_main_is_own_in_a_registry(hotlens, lab, tmp_path, mangling):
+    source = """#[path = "../dep-1.0/lib.rs"] mod dep;
+        #[no_mangle] #[inline(never)] fn work() { dep::mark() }
+        fn main() { work() }"""
+    dependency = """#[inline(always)]
+        pub fn mark() { unsafe { std::arch::asm!("mov r11d, 0x5a01", out("r11") _) } }"""
+    (tmp_path / "dep-1.0").mkdir()
+    (tmp_path / "dep-1.0/lib.rs").write_text(dependency)
+    flags = f"-O -g {mangling} --remap-path-prefix {tmp_path}=/usr/share/cargo/registry"
+    marked = Marked(lab.compile(source, flags, "rustc", folder=tmp_path / "app-1.0"))
+    marked.mark("work", 1)
+    assert lines(hotlens, marked.write(tmp_path / "perf.data")) == {"program.rs:2": 1}
+
+
+def test_a_frameworks_main_does_not_make_its_folder_own(hotlens, lab, tmp_path):
+    marked = Marked(lab.compile({"vendor/gtest_main.c": C_HEAD + "int main(void) { MARK(1); }"}))
+    marked.mark("main", 1)
+    assert lines(hotlens, marked.write(tmp_path / "perf.data")) == {NOWHERE: 1}
+
+
 @pytest.mark.parametrize("library, is_own", [("libz.so.1", False), ("libprogram2.so.1", True)])
 def test_an_installed_library_may_be_the_programs(hotlens, lab, program, tmp_path, library, is_own):
     shared = lab.compile({"work.c": C_HEAD + "void work(void) { MARK(1); }"},
@@ -214,6 +235,7 @@ def test_all_keys_of_a_report_agree_on_skid(hotlens, lab, tmp_path, chains):
         return list(row["keys"].values())
 
     assert keys() == ["get.h:5", "main.c:3", "get", "struct pair +0x8 (b)"]
+    assert keys("-s", "srcline,ownline,inline,data")[:3] == keys()[:3]
     assert keys("--skid=off") == ["main.c:4", "main.c:4", "read_it", "(no memory access) +0 (no field)"]
 
 

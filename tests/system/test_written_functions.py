@@ -70,7 +70,7 @@ def test_a_name_selects_what_lies_in_its_copies(hotlens, data):
 
 
 def test_the_symbol_beside_it_is_where_it_was_inlined(hotlens, data):
-    rows = hotlens.report(data, "-s", "inline,sym", "-n")
+    rows = hotlens.report(data, "-s", "inline,sym", "-n", "-S", "shared")
     assert {row["Symbol"]: row["Samples"] for row in rows if row["Function"] == "shared"} == {
         "[.] main": "10", "[.] other": "20", "[.] shared": "30"}
     assert not any("inlined" in row["Symbol"] for row in rows)

@@ -87,6 +87,7 @@ static struct error *complete(struct top_settings *settings)
 		return error_usage("-K and -U together leave nothing to show");
 	settings->is_system_wide |= !has_target && !settings->command.count;
 	settings->is_text |= !settings->is_browser && !browse_is_possible();
+	settings->report.holds_hint_back = true; /* each refresh would warn anew */
 	if (!settings->report.sort)
 		settings->report.sort = settings->has_branches || settings->branch_filter
 						? "dso_from,symbol_from,symbol_to"

@@ -23,7 +23,7 @@ static bool is_main(const char *name)
 	char *crate;
 
 	if (text_starts_with(name, "_RNvC"))
-		return text_ends_with(name, "4main");
+		return text_ends_with(name, "4main") || strstr(name, "4main.");
 	if (!text_starts_with(name, "_ZN"))
 		return text_any(text_equal, name, names);
 	size_t length = strtoul(name + strlen("_ZN"), &crate, 10);

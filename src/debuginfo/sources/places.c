@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "debuginfo/sources/files.h"
 
-#define CARGO_HASH "-????????????????"
-
 /*
  * Folders that may lie anywhere in a path, unless they start with a slash. Where one holds many packages, the
  * pattern goes on to that of a single one.
@@ -24,7 +22,7 @@ static const char *const installed_folders[] = {
 	"libcxxabi", "compiler-rt", "glibc-2.*", "sysdeps",
 	/* Rust. */
 	"/rustc", "/rust/deps", "/usr/src/rustc-*", "lib/rustlib", ".rustup", "*cargo/registry/*",
-	"cargo_registry/*", "registry/src/*" CARGO_HASH "/*", "git/checkouts/*" CARGO_HASH,
+	"cargo_registry/*", "registry/src/*-???????????????[0-9a-f]/*", "git/checkouts/*-????????????????",
 	/* Go's modules. */
 	"*@v[0-9]*",
 	/* Other package managers. */

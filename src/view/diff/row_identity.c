@@ -78,7 +78,7 @@ static void add_written(struct identity *identity, const struct written_function
 	size_t start = identity->text.size;
 
 	add_written_name(identity, function);
-	if (strchr(function->stem, '{') || names_contain(crowded, buffer_string(&identity->text) + start)) {
+	if (strpbrk(function->stem, "{$") || names_contain(crowded, buffer_string(&identity->text) + start)) {
 		identity_add_definition(identity, function->definition, true);
 		identity_add_text(identity, function->mark ? function->mark : "");
 	}

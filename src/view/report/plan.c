@@ -123,6 +123,15 @@ static struct error *parse_chain_options(struct chain_options *chains, const cha
 	return error;
 }
 
+/* In a report about code, inlined frames are callers too. An own line already has its callees' samples. */
+static bool shows_children_unasked(const struct report_plan *plan, const struct report_options *options,
+				   bool has_chains)
+{
+	bool is_about_data = plan->traits & KEY_NEEDS_TYPES || options->in_memory_mode;
+
+	return !(plan->traits & (KEY_IS_OWN_LINE | KEY_NAMES_DATA)) && (has_chains || !is_about_data);
+}
+
 static struct error *plan_chains(struct report_plan *plan, const struct report_options *options,
 				 const struct recording_info *recording)
 {
@@ -130,12 +139,8 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		header_has_call_chains(recording->header) && !plan->of_branches && !options->in_memory_mode;
 	struct chain_options *chains = &plan->chains;
 
-	/* Inlined frames are callers too. The point of an own line is that it takes its callees' samples
-	 * itself. */
-	plan->with_children =
-		(has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
-		choice_or(options->children, !(plan->traits & (KEY_IS_OWN_LINE | KEY_NAMES_DATA)) &&
-						     (has_chains || !(plan->traits & KEY_NEEDS_TYPES)));
+	plan->with_children = (has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
+			      choice_or(options->children, shows_children_unasked(plan, options, has_chains));
 	*chains = (struct chain_options){
 		.style = CHAIN_GRAPH,
 		.key = options->with_history ? CHAIN_BY_ADDRESS : CHAIN_BY_FUNCTION,
@@ -347,9 +352,12 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	vec_deinit(&lists.sorted);
 	if (error)
 		return error;
-	elide(plan, "dso", &recording->filters->dso_list);
+	/* As written, a name also admits its hosts, and the libraries that it calls. */
+	if (!(plan->traits & KEY_IS_OWN_LINE))
+		elide(plan, "dso", &recording->filters->dso_list);
 	elide(plan, "comm", &recording->filters->comm_list);
-	elide(plan, "symbol", &recording->filters->symbol_list);
+	if (!(plan->traits & KEY_AS_WRITTEN))
+		elide(plan, "symbol", &recording->filters->symbol_list);
 
 	for (uint32_t i = 0; i < plan->keys.count; i++)
 		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&

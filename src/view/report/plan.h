@@ -33,7 +33,7 @@ struct report_options {
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 	bool keeps_occurrences; /* rows list their chains even without a call graph */
-	bool holds_hint_back; /* the caller shows the hint on own lines, which is otherwise a warning */
+	bool holds_hint_back; /* the hint on own lines is no warning */
 };
 
 enum column_kind {
