@@ -27,6 +27,7 @@ struct placed_struct {
 	const struct type *type;
 	int64_t start; /* from the root */
 	int points;
+	unsigned misfits; /* accesses of another width than their member */
 };
 
 struct shape_search {
@@ -134,16 +135,21 @@ static int points_for_target(const struct type *type, uint64_t offset, const str
 	return found.has_others ? 0 : -1;
 }
 
-/* Negative if the clue rules the type out. */
-static int points_for(const struct type *type, int64_t offset, const struct shape_clue *clue)
+/* Credits a struct for a clue at an offset in it. False if the clue rules it out. */
+static bool credit(struct placed_struct *shape, int64_t offset, const struct shape_clue *clue)
 {
-	if (clue->held)
-		return fit_holds(type, offset, clue->held) ? FOR_TYPE : -1;
-	enum member_fit fit = fit_of(
-		type, (struct probe){ .offset = offset, .size = clue->size, .is_float = clue->is_float });
-	int points = clue->target ? points_for_target(type, offset, clue->target) : 0;
+	if (clue->held) {
+		shape->points += FOR_TYPE;
+		return fit_holds(shape->type, offset, clue->held);
+	}
+	enum member_fit fit =
+		fit_of(shape->type,
+		       (struct probe){ .offset = offset, .size = clue->size, .is_float = clue->is_float });
+	int points = clue->target ? points_for_target(shape->type, offset, clue->target) : 0;
 
-	return fit == FIT_NONE || points < 0 ? -1 : points + FOR_WIDTH * (fit == FIT_EXACT);
+	shape->points += points + FOR_WIDTH * (fit == FIT_EXACT);
+	shape->misfits += fit != FIT_EXACT;
+	return fit != FIT_NONE && points >= 0;
 }
 
 enum shape_verdict { SHAPE_WRONG, SHAPE_TOO_SMALL, SHAPE_FITS };
@@ -159,16 +165,13 @@ static enum shape_verdict judge(const struct shape_search *search, struct placed
 			continue;
 		if (offset >= (int64_t)shape->type->size && !search->typing->is_kernel)
 			fit_flexible_end(shape->type, &offset);
-		if (((uint64_t)offset >= shape->type->size) ||
+		if ((uint64_t)offset >= shape->type->size ||
 		    (clue->held && clue->held->size > shape->type->size)) {
 			verdict = SHAPE_TOO_SMALL;
 			continue;
 		}
-		int points = points_for(shape->type, offset, clue);
-
-		if (points < 0)
+		if (!credit(shape, offset, clue))
 			return SHAPE_WRONG;
-		shape->points += points;
 	}
 	return verdict;
 }
@@ -214,14 +217,16 @@ static void try_holders(struct shape_search *search, const struct type *type, in
 
 	type_reader_holders(subject->reader, &subject->debug, type, by_pointer, &holders);
 	vec_for_each (holder, &holders) {
-		struct placed_struct shape = { holder->type, offset_sum(start, -(int64_t)holder->offset), 0 };
+		struct placed_struct shape = { holder->type,
+					       .start = offset_sum(start, -(int64_t)holder->offset) };
 
 		if (search->trials-- < 0 || is_hopeless(search))
 			break;
 		enum shape_verdict verdict = judge(search, &shape);
 
-		/* With no known part it is a `void *` or a fresh block, and points to the start. */
-		if (verdict == SHAPE_FITS && !search->anchor->held && shape.start)
+		/* With no known part it is a `void *` or a fresh block, which must fit closely from its
+		 * start. */
+		if (verdict == SHAPE_FITS && !search->anchor->held && (shape.start || shape.misfits > 1))
 			continue;
 		if (verdict == SHAPE_FITS && shape.type->kind == TYPE_STRUCT)
 			rank(search, shape);
@@ -235,7 +240,7 @@ static void try_holders(struct shape_search *search, const struct type *type, in
 static void try_rivals(struct shape_search *search, const struct facts *facts)
 {
 	array_for_each (fact, facts->list, facts->count) {
-		struct placed_struct shape = { fact->type, -fact->offset, 0 };
+		struct placed_struct shape = { fact->type, .start = -fact->offset };
 
 		if (is_struct_fact(fact) && !fact->stride && judge(search, &shape) == SHAPE_FITS)
 			rank(search, shape);

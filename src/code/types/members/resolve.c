@@ -246,7 +246,7 @@ static const struct fact_candidate *narrow_to_common_part(struct fact_candidate 
 		best = other->score > best->score ? other : best;
 	struct fact_candidate part = *best;
 
-	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && !part.is_indexed; depth++) {
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && !part.is_indexed && !part.is_wrapped; depth++) {
 		bool is_common = true;
 
 		part.fact.type = fit_step_in(part.fact.type, &part.fact.offset);
@@ -340,7 +340,8 @@ const struct access_answer *resolve_access(struct typing *typing, uint32_t acces
 		answer->class = CLASS_STACK_OPERATION;
 	else
 		find_answer(typing, access, address, answer);
-	int64_t bias = answer->class == CLASS_UNKNOWN ? index_bias(typing, access) : 0;
+	bool is_astray = answer->reason == UNKNOWN_BAD_OFFSET || answer->reason == UNKNOWN_NO_VARIABLE;
+	int64_t bias = answer->class == CLASS_UNKNOWN && is_astray ? index_bias(typing, access) : 0;
 
 	if (bias) {
 		struct access_answer second = *answer;
