@@ -71,7 +71,7 @@ def answers_at(hotlens: Path, program: Path, addresses: Iterable[int]) -> dict[i
         writer.finish()
         data.flush()
         report = output_of(hotlens, "report", "-i", data.name, "-q", "--skid", "off", "--no-demangle",
-                           "-s", "symoff,typeoff", "-t", "\t", *(["-k", program] * (mode == KERNEL)))
+                           "-s", "symoff,typeoff", "-t", "\t", *([f"-k{program}"] * (mode == KERNEL)))
     functions = functions_of(program)
     rows = re.findall(r"(\S+)\+(0x\w+) *\t(.*) \+(\w+) \((.*)\) *$", report, re.M)
     return {functions[name].start + int(place, 16): Answer(kind, int(offset, 0), path)

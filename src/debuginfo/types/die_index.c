@@ -258,7 +258,7 @@ static void name_by_typedefs(struct dwarf_unit *unit, keyed_dies *structs)
 {
 	struct die root, target;
 
-	if (unit->family != UNIT_C || !unit_root(unit, &root))
+	if (!unit || unit->family != UNIT_C || !unit_root(unit, &root))
 		return;
 	die_for_each_child (child, &root) {
 		if (die_tag(&child) != DW_TAG_typedef || !die_follow(&child, AT_TYPE, &target) ||

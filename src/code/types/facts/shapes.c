@@ -281,11 +281,11 @@ static bool recognise(struct typing *typing, uint32_t access, uint32_t root)
 	if (anchor && !is_hopeless(&search))
 		try_holders(&search, anchor->held ? anchor->held : anchor->target, anchor->offset,
 			    !anchor->held, 0);
-	int least = search.best.type && !anchor->held ? LEAST_POINTS_UNHELD : LEAST_POINTS;
+	int least = anchor && search.best.type && !anchor->held ? LEAST_POINTS_UNHELD : LEAST_POINTS;
 
 	if (typing->answers[access].reason == UNKNOWN_AMBIGUOUS)
 		try_rivals(&search, &facts);
-	if (search.trials < 0 || search.best.points < least ||
+	if (!search.best.type || search.trials < 0 || search.best.points < least ||
 	    (search.second_points >= 0 && search.best.points - search.second_points < LEAST_LEAD) ||
 	    !search.best.type->name)
 		return false;

@@ -319,7 +319,9 @@ static int64_t index_bias(const struct typing *typing, uint32_t access)
 	struct linear base = form_of(typing, sum->a), index = form_of(typing, sum->b);
 
 	if (index.root >= FIRST_OWN_VALUE && magnitude((int64_t)index.factor * sum->scale) > 1)
-		return index.offset % index.factor ? 0 : (int32_t)index.offset * (int64_t)sum->scale;
+		return magnitude(index.offset) % magnitude(index.factor)
+			       ? 0
+			       : (int32_t)index.offset * (int64_t)sum->scale;
 	return base.factor > 1 && base.offset % base.factor == 0 ? (int32_t)base.offset : 0;
 }
 
