@@ -294,6 +294,23 @@ static bool recognise(struct typing *typing, uint32_t access, uint32_t root)
 	return true;
 }
 
+/* Whether a root has no struct, or just one that reaches the offset. That is quicker to see than the answer.
+ */
+static bool leaves_no_choice(const struct root_facts *known, int64_t offset)
+{
+	const struct type_fact *only = known->given ? &known->given->fact : known->derived;
+
+	if (!known->given && !known->derived_count)
+		return true;
+	if (known->given_count > 1 || known->derived_count > 1 || !only->type)
+		return !only->type;
+	if (known->derived_count &&
+	    (known->derived->type != only->type || known->derived->offset != only->offset))
+		return false;
+	return !type_is_aggregate(only->type) ||
+	       (uint64_t)offset_sum(only->offset, offset) < only->type->size;
+}
+
 bool shapes_recognise(struct typing *typing, uint32_t since)
 {
 	bool has_found = false;
@@ -304,11 +321,11 @@ bool shapes_recognise(struct typing *typing, uint32_t since)
 	for (uint32_t i = 0; i < typing->values.access_count; i++) {
 		struct linear address = values_address(&typing->values, i);
 		struct root_facts *known = &typing->known[address.root];
-		bool has_facts = known->given || known->derived_count;
 
-		if (address.root < FIRST_OWN_VALUE || known->changed_at < since ||
-		    !(has_facts || typing->is_kernel) || resolve_access(typing, i)->class != CLASS_UNKNOWN ||
-		    address.factor != 1 || (typing->is_kernel && known->recognised_at > known->changed_at))
+		if (address.root < FIRST_OWN_VALUE || address.factor != 1 || known->changed_at < since ||
+		    (typing->is_kernel ? known->recognised_at > known->changed_at
+				       : leaves_no_choice(known, address.offset)) ||
+		    resolve_access(typing, i)->class != CLASS_UNKNOWN)
 			continue;
 		has_found |= recognise(typing, i, address.root);
 		known->recognised_at = ++typing->clock;
