@@ -47,30 +47,21 @@ bool is_part_of_recording(const char *path)
 	return is_part;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
 static struct error *add_folder(struct recording_paths *list, const char *folder, struct warnings *warnings)
 {
-	struct dirent **entries;
-	int count = scandir(folder, &entries, is_visible, alphasort), found = 0;
+	struct arena arena = { 0 };
+	char **paths;
+	int count = folder_list(folder, &paths, &arena), found = 0;
 
 	if (count < 0)
 		return error_errno("cannot list %s", folder);
 	for (int i = 0; i < count; i++) {
-		char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
-
-		if (is_recording_file(path) || is_recording_folder(path)) {
-			vec_push(&list->paths, path);
+		if (is_recording_file(paths[i]) || is_recording_folder(paths[i])) {
+			vec_push(&list->paths, xstrdup(paths[i]));
 			found++;
-		} else {
-			free(path);
 		}
-		free(entries[i]);
 	}
-	free(entries);
+	arena_deinit(&arena);
 	if (!found)
 		return error_create(
 			"the folder %s holds no recording. Give -i a file that `perf record` wrote", folder);

@@ -1,38 +1,27 @@
 #include "record/runs_folder.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io/file.h"
 #include "base/text.h"
 #include "perfdata/paths.h"
 
 typedef struct error *run_action(const char *path, const char *other_folder);
 
-static int is_visible(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
 /* For each entry, until one fails. A folder that is not there has none. */
 static struct error *for_each_entry(const char *folder, run_action *act, const char *other_folder)
 {
-	struct dirent **entries;
-	struct error *error = NULL;
-	int count = scandir(folder, &entries, is_visible, alphasort);
+	struct arena arena = { 0 };
+	char **paths;
+	int count = folder_list(folder, &paths, &arena);
+	struct error *error = count < 0 && errno != ENOENT ? error_errno("cannot list %s", folder) : NULL;
 
-	if (count < 0)
-		return errno == ENOENT ? NULL : error_errno("cannot list %s", folder);
-	for (int i = 0; i < count; i++) {
-		char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
-
-		error = error ? error : act(path, other_folder);
-		free(path);
-		free(entries[i]);
-	}
-	free(entries);
+	for (int i = 0; i < count && !error; i++)
+		error = act(paths[i], other_folder);
+	arena_deinit(&arena);
 	return error;
 }
 

@@ -11,6 +11,12 @@ struct filter_options {
 	struct name_list comm_list, dso_list, symbol_list; /* copies of the options share these */
 };
 
+static inline bool filter_options_select(const struct filter_options *options)
+{
+	return options->pids || options->tids || options->cpus || options->times || options->comms ||
+	       options->dsos || options->symbols;
+}
+
 /* Fills the lists. It is done once for all recordings, since a pipe cannot be read twice. */
 MUST_USE struct error *filter_options_read(struct filter_options *options);
 void filter_options_deinit(struct filter_options *options);

@@ -299,7 +299,6 @@ enum data_size requests_data_size(const struct requests *requests, const struct 
 	};
 	const struct event *event = requests->measure->event;
 	const struct profile *profile = requests->profile;
-	const struct filter_options *filters = profile->recording.filters;
 	struct tally total = profile->events[event->index].total;
 
 	if (!event_is_clock(event) || event->excludes_kernel || !event_has_call_chains(event))
@@ -308,7 +307,6 @@ enum data_size requests_data_size(const struct requests *requests, const struct 
 	if (faults && faults->period >= LEAST_FOR_LARGE)
 		return DATA_LARGE;
 	bool saw_all = image->request.process.mapped_at && total.period <= LONGEST_PERIOD * total.samples &&
-		       !filters->pids && !filters->tids && !filters->cpus && !filters->times &&
-		       !filters->comms && !filters->dsos && !filters->symbols;
+		       !filter_options_select(profile->recording.filters);
 	return saw_all && requests->in_kernel <= MOST_FOR_SMALL ? DATA_SMALL : DATA_UNKNOWN;
 }

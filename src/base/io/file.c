@@ -1,5 +1,6 @@
 #include "base/io/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -129,4 +130,25 @@ char *file_read_text(struct buffer *text, const char *format, ...)
 char *path_beside(const char *path, const char *name)
 {
 	return xasprintf("%.*s%s", (int)(path_base(path) - path), path, name);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+int folder_list(const char *folder, char ***paths, struct arena *arena)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, is_visible, alphasort);
+
+	if (count < 0)
+		return count;
+	*paths = arena_array(arena, char *, count);
+	for (int i = 0; i < count; i++) {
+		(*paths)[i] = arena_printf(arena, "%s/%s", folder, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return count;
 }

@@ -35,6 +35,9 @@ MUST_USE struct error *file_read_named(const char *path, struct buffer *contents
 /* Makes `text` the contents of the file at a formatted path, and returns them; "" if it cannot be read. */
 PRINTF_LIKE(2, 3) char *file_read_text(struct buffer *text, const char *format, ...);
 
+/* The paths of a folder's entries that are not hidden, in order, in `arena`. -1, with errno, on failure. */
+int folder_list(const char *folder, char ***paths, struct arena *arena);
+
 /* The path of `name` in the folder that holds `path`, to be freed. */
 NEVER_NULL char *path_beside(const char *path, const char *name);
 

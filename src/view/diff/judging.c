@@ -124,9 +124,7 @@ static const char *doubt_of(struct diff *diff, uint32_t index)
 /* The times of whole runs are not asked about where the table is of shares, or of a part of the samples. */
 static size_t figures_to_judge(const struct diff *diff)
 {
-	const struct filter_options *filter = diff->comparison->sides->recording->filters;
-	bool is_part = filter->pids || filter->tids || filter->cpus || filter->times || filter->comms ||
-		       filter->dsos || filter->symbols;
+	bool is_part = filter_options_select(diff->comparison->sides->recording->filters);
 
 	return diff->options->figures && !diff->options->normalizes && !is_part ? RUN_TIMES : 0;
 }
