@@ -18,6 +18,7 @@ COMMANDS = {
     "report": "report --stdio",
     "by pid": "report --stdio --no-children -s pid,comm,dso,srcline,typeoff",
     "annotate": "annotate --stdio",
+    "data": "report --stdio -g none -s data",
     "types": "annotate --stdio --data-type",
     "layout": "layout",
     "why": "why",

@@ -1,6 +1,5 @@
 #include "perfdata/paths.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/io/file.h"

@@ -1,7 +1,8 @@
 #include <assert.h>
 
 #include "analysis/attribution/skid.h"
-#include "code/types/typer.h"
+#include "code/flow/call_sites.h"
+#include "code/types/origins/origins.h"
 #include "fuzz.h"
 
 /* A changed symbol can make a function of all the file, and there may be many such. */
@@ -123,7 +124,35 @@ void survey_type(const struct type *type)
 	buffer_deinit(&text);
 }
 
-static void survey_function(struct typer *typer, const struct function *function, struct arena *arena)
+static void survey_origins(struct origin_finder *finder, const struct function *function,
+			   struct typing *typing, struct arena *arena)
+{
+	struct traced_function *traced = NULL;
+	struct function_key key = { function->image, function->parts[0].symbol };
+
+	for (uint32_t insn = 0; insn < function->insn_count; insn++) {
+		struct data_access access = typing_access(typing, insn, 0);
+		size_t count;
+
+		if (!access_may_have_origin(&access))
+			continue;
+		traced = traced ? traced : origins_prepare(typing);
+		struct data_path path = origin_of_access(finder, traced, insn);
+		const struct call_site_entry *site = function_call_sites(key, &count);
+
+		if (path.parameter && count)
+			path = origin_in_caller(
+				finder,
+				(struct resolved_address){ key.image,
+							   binary_symbol_at(key.image->binary, site->address),
+							   site->address },
+				&path);
+		path_text(&path, insn % (DETAIL_FULL + 1), arena);
+	}
+}
+
+static void survey_function(struct typer *typer, struct origin_finder *finder,
+			    const struct function *function, struct arena *arena)
 {
 	struct skid_share shares[SKID_MAX_SHARES];
 	struct buffer text = { 0 };
@@ -145,6 +174,7 @@ static void survey_function(struct typer *typer, const struct function *function
 				survey_type(typer_layout(access.type));
 		}
 	}
+	survey_origins(finder, function, typing, arena);
 	buffer_deinit(&text);
 }
 
@@ -155,13 +185,17 @@ void survey_functions(struct image *image)
 	struct function function;
 	size_t count, instructions = 0;
 	const struct symbol *symbols = first_symbols(image->binary, &count);
+	const struct code_store code = { .typer = typer };
+	struct origin_finder finder;
 
+	origin_finder_init(&finder, &code, 0);
 	for (size_t i = 0; i < count && instructions < MOST_INSTRUCTIONS; i++) {
 		if (function_decode(&function, image, &symbols[i], &arena))
-			survey_function(typer, &function, &arena);
+			survey_function(typer, &finder, &function, &arena);
 		instructions += function.insn_count;
 		arena_reset(&arena);
 	}
+	origin_finder_deinit(&finder);
 	typer_destroy(typer);
 	arena_deinit(&arena);
 }

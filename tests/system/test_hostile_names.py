@@ -71,7 +71,8 @@ def inputs(lab):
 PLAIN = [
     "report --stdio --header -v -s comm,dso,sym,srcline,srcfile,type,typeoff,dso_daddr --full-source-path",
     "report --stdio -g folded,0,caller,srcline -t ,", "report --stdio -g flat -w 9,9,9,9,9", "report --stats",
-    "report --json --header -s comm,dso,sym,srcline,typeoff",
+    "report --stdio -s data",
+    "report --json --header -s comm,dso,sym,srcline,typeoff,data",
     "annotate --stdio -l -P --code-with-type --explain", "annotate --stdio2 --hot", "annotate --by-source",
     "annotate --json --code-with-type", "annotate --data-type", "annotate --data-type --json",
     "annotate --type-stat --insn-stat", "annotate walkQ", "annotate --data-type=itemQ",

@@ -20,7 +20,7 @@ from support.perfdata import CONTEXT_USER
 PID, CODE, KERNEL = 4_300_000, 0x7f00_0000_0000, 0xffffffffc0000000
 AUXTRACE = 71
 WITH_TYPES = ["annotate --data-type", "annotate --data-type --json", "annotate --code-with-type --explain",
-              "layout", "html", "diff -s typeoff"]
+              "layout", "html", "diff -s typeoff,data"]
 
 
 # Paths that are not files

@@ -21,6 +21,7 @@ COMMANDS = {
         "report --stdio",
         "report --json -g none -s srcline,tid,typeoff",
         "report --stdio --no-children -g none -s symoff,cpu --skid=on",
+        "report --stdio -g none -s data,sym",
         "annotate --stdio2 --code-with-type",
         "annotate --json --skid=on",
         "annotate --data-type --type-stat",
@@ -117,9 +118,9 @@ def by_function(pairs):
     ("timer", "comm,pid,tgid,cpu,dso"),
     ("timer", "symoff"),
     ("timer", "srcfile,srcline"),
-    ("timer", "type,typeoff,typecln"),
+    ("timer", "type,typeoff,typecln,data"),
     ("memory", "mem,snoop,tlb,locked,blocked,local_weight"),
-    ("memory", "symbol_daddr,dso_daddr,typeoff"),
+    ("memory", "symbol_daddr,dso_daddr,typeoff,data"),
     ("branches", "typeoff"),
 ])
 def test_any_keys_split_the_same_samples(run, made, kind, keys):

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The functions are external so that compilers keep them, with the usual ABI. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #define CASE __attribute__((noinline, used))
 
 struct rgb {

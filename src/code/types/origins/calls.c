@@ -5,6 +5,7 @@
 
 enum {
 	MOST_KEPT_INSNS = 1 << 18, /* of the functions that a finder keeps analysed */
+	FARTHEST_IN_BLOCK = 128, /* in instructions, of a walk back */
 	LARGEST_CALLEE = 8192, /* in bytes, of one whose result is followed */
 };
 
@@ -80,14 +81,6 @@ struct data_path trace_parameter(struct origin_search *search, uint32_t location
 	return path;
 }
 
-const struct call_values *call_at(const struct values *values, uint32_t insn)
-{
-	array_for_each (call, values->calls, values->call_count)
-		if (call->insn == insn)
-			return call;
-	return NULL;
-}
-
 struct backward_walk {
 	struct origin_search *search;
 	insn_examiner *examine;
@@ -102,9 +95,12 @@ static struct data_path walk_block(const struct backward_walk *walk, uint32_t in
 	const struct block *block = &subject->graph->blocks[index];
 	struct data_path path;
 
-	for (uint32_t insn = end; insn-- > block->first;)
+	for (uint32_t insn = end; insn-- > block->first;) {
 		if (walk->examine(search, insn, walk->what, walk->pointee, &path))
 			return path;
+		if (end - insn > FARTHEST_IN_BLOCK)
+			return path_of_kind(ROOT_NONE);
+	}
 	path = path_of_kind(block->predecessor_count ? ROOT_ANY : ROOT_NONE);
 	if (!index)
 		walk->examine(search, NO_INDEX, walk->what, walk->pointee, &path);
@@ -286,9 +282,8 @@ struct data_path origin_in_caller(struct origin_finder *finder, struct resolved_
 					.number = ++finder->search, .needs_name = true };
 	if (!search.function)
 		return path_of_kind(ROOT_NONE);
-	const struct typing *typing = search.function->typing;
-	const struct call_values *values =
-		call_at(&typing->values, function_insn_at(typing->subject.function, call.address));
+	uint32_t insn = function_insn_at(search.function->typing->subject.function, call.address);
+	const struct call_values *values = insn == NO_INDEX ? NULL : search.function->calls[insn];
 	struct data_path outer = values ? trace_argument(&search, values, *path) : path_of_kind(ROOT_NONE);
 
 	return outer.kind == ROOT_ANY ? path_of_kind(ROOT_NONE) : outer;

@@ -309,8 +309,12 @@ struct traced_function *origins_prepare(struct typing *typing)
 	typing_finish(typing);
 	*function =
 		(struct traced_function){ typing, arena_array(arena, struct pointer_source, values->count),
+					  arena_array(arena, const struct call_values *,
+						      typing->subject.function->insn_count),
 					  arena_array(arena, uint32_t, values->count),
 					  arena_array(arena, uint32_t, typing->subject.graph->block_count) };
+	array_for_each (call, values->calls, values->call_count)
+		function->calls[call->insn] = call;
 	for (uint32_t root = VALUE_IMAGE; root < FIRST_OWN_VALUE; root++)
 		function->sources[root] = (struct pointer_source){ root, .is_sure = true };
 	const bool *is_narrowed = find_narrowed(typing);

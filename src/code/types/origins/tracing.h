@@ -21,6 +21,7 @@ struct pointer_source {
 struct traced_function {
 	struct typing *typing;
 	struct pointer_source *sources; /* by value */
+	const struct call_values **calls; /* by instruction; NULL unless it calls, returns or leaves */
 	uint32_t *value_marks, *block_marks; /* the search that last came by */
 };
 
@@ -90,9 +91,6 @@ void variable_stand_in(struct origin_search *search, uint32_t root, struct point
 		       struct data_path *path);
 
 /* calls.c */
-
-/* NULL unless the instruction calls, returns or leaves the function. */
-const struct call_values *call_at(const struct values *values, uint32_t insn);
 
 /* Whether an instruction settles a search for `what`, and if so with which path. */
 typedef bool insn_examiner(struct origin_search *search, uint32_t insn, uint32_t what, struct pointee pointee,

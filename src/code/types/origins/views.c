@@ -27,10 +27,8 @@ bool type_is_view(const struct type *type, unsigned word, const struct data_path
 	       members[1].type->bare->kind == TYPE_INTEGER && members[1].type->size == word;
 }
 
-static bool may_fill(const struct typing *typing, uint32_t insn, int64_t view)
+static bool may_fill(const struct typing *typing, const struct call_values *call, int64_t view)
 {
-	const struct call_values *call = call_at(&typing->values, insn);
-
 	if (!call || (!call->callee.prototype && call->callee.via == REG_NONE) ||
 	    (call->callee.prototype && !call->callee.prototype->follows_abi))
 		return true;
@@ -53,7 +51,7 @@ static bool find_store(struct origin_search *search, uint32_t insn, UNUSED uint3
 		return true;
 	const struct insn *decoded = &typing->subject.function->insns[insn];
 	if (decoded->flow == FLOW_CALL)
-		return may_fill(typing, insn, view);
+		return may_fill(typing, search->function->calls[insn], view);
 	for (unsigned i = 0; i < decoded->access_count; i++) {
 		uint32_t access = typing->values.insns[insn].first_access + i;
 		struct linear address = values_address(&typing->values, access);
