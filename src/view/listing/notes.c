@@ -308,14 +308,19 @@ void note_line(struct buffer *out, const struct listing_costs *costs, uint32_t l
 				     costs, &costs->listing->lines[line],
 				     line,  costs->paths ? &costs->paths->insns[line] : NULL,
 				     type };
+	/* Beside a member, the name of the data is the first thing that a narrow screen can do without. */
+	bool has_member = noter.line->access && noter.line->access->path;
 
 	note_address(&noter);
 	note_type(&noter);
-	note_data(&noter);
+	if (!has_member)
+		note_data(&noter);
 	note_stall(&noter);
 	note_memory(&noter);
 	note_call(&noter);
 	note_branch(&noter);
 	note_cycles(&noter);
 	note_counters(&noter);
+	if (has_member)
+		note_data(&noter);
 }
