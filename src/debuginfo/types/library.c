@@ -29,6 +29,20 @@ bool type_is_simd(const struct type *type)
 	return type->name && text_matches_any(type->name, names, ARRAY_SIZE(names));
 }
 
+const struct type *library_unwrap_number(const struct type *type)
+{
+	const struct type *inner = type;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type_is_aggregate(inner); depth++) {
+		const struct member *member = type_member_at(inner, 0);
+
+		if (!member || !member->is_wrapped)
+			return type;
+		inner = member->type->bare;
+	}
+	return inner->kind == TYPE_INTEGER || inner->kind == TYPE_FLOAT ? inner : type;
+}
+
 bool library_is_short_string(const struct type *type)
 {
 	return text_ends_with(type->name, ">::__rep");
@@ -109,6 +123,7 @@ static const struct known_members {
 	{ "RawTableInner", "items", LENGTH },
 	{ "RawTableInner", "bucket_mask growth_left", CAPACITY },
 	{ "HashMap", "hash_builder", POINTS("hasher", LINK_PLAIN) },
+	{ "RefCell", "borrow", POINTS("borrow flag", LINK_PLAIN) },
 	{ "RandomState", "k0 k1", HIDDEN },
 	{ "RcBox RcInner ArcInner", "strong weak", COUNT },
 	{ "LeafNode InternalNode Node LinkedList", "parent parent_idx len edges next prev head tail", NODE },

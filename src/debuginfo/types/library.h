@@ -33,6 +33,9 @@ bool type_is_of_library(const struct type *type);
 /* Whether it is one of the structs in which Rust wraps a SIMD value. */
 bool type_is_simd(const struct type *type);
 
+/* The number in a MaybeUninit, a Cell or the like; any other bare type as it is. */
+NEVER_NULL const struct type *library_unwrap_number(const struct type *type);
+
 /* Whether it is the union in which libc++ keeps a string: its length in a byte and then its characters. */
 bool library_is_short_string(const struct type *type);
 

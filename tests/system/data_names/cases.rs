@@ -97,7 +97,7 @@ pub fn reference_count(graph: &Graph) -> usize {
     Rc::strong_count(&graph.shared)
 }
 
-// Graph.shared[]; Graph.shared (length)
+// Graph.shared[]; Graph.shared (length); Graph.shared (borrow flag)
 #[no_mangle]
 #[inline(never)]
 pub fn shared_vector(graph: &Graph, i: usize) -> u16 {

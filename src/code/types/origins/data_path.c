@@ -1,6 +1,5 @@
 #include "code/types/origins/data_path.h"
 
-
 const char *path_texts_take(struct path_texts *texts)
 {
 	size_t size = texts->scratch.size;
@@ -47,8 +46,8 @@ struct data_path path_append(struct path_texts *texts, struct data_path outer, c
 struct data_path path_inside_object(struct path_texts *texts, struct data_path object,
 				    const struct member_path *inside)
 {
-	if (inside->own.kind &&
-	    (path_is_useless(&object) || object.is_loose || object.kind == ROOT_LIBRARY_TYPE))
+	if (inside->own.kind && (object.is_loose || object.kind == ROOT_LIBRARY_TYPE ||
+				 object.kind == ROOT_LIBRARY_VARIABLE || path_is_useless(&object)))
 		return inside->own;
 	return path_append(texts, object, &inside->steps);
 }
@@ -59,7 +58,7 @@ static const struct type *likeliest_target(const struct pointers_found *pointers
 	const struct type *best = NULL;
 
 	array_for_each (each, pointers->targets, pointers->count) {
-		const struct type *target = type_element(*each);
+		const struct type *target = library_unwrap_number(type_element(*each));
 
 		if (!best || (pointee.type && type_same(target, pointee.type)))
 			best = target;
@@ -125,15 +124,16 @@ struct data_path path_merge(struct data_path a, struct data_path b)
 void path_format(struct buffer *out, const struct data_path *path, enum name_detail detail)
 {
 	assert(path->root);
-	if (path->kind == ROOT_VARIABLE)
+	if (path->function)
 		buffer_printf(out, *path->root == '*' && path->members ? "(%s)" : "%s", path->root);
 	else
-		name_add_in_detail(out, path->root, path->kind == ROOT_LIBRARY_TYPE ? MAX(detail, DETAIL_BOTH) : detail);
+		name_add_in_detail(out, path->root,
+				   path->kind == ROOT_LIBRARY_TYPE ? MAX(detail, DETAIL_BOTH) : detail);
 	add_steps(out, path);
 	if (!path->function)
 		return;
 	buffer_text(out, " in ");
-	name_add_in_detail(out, path->function, detail);
+	name_add_in_detail(out, path->function, path->kind == ROOT_LIBRARY_VARIABLE ? DETAIL_FULL : detail);
 }
 
 const char *path_text(const struct data_path *path, enum name_detail detail, struct arena *arena)

@@ -14,6 +14,7 @@
 enum path_root {
 	ROOT_NONE, /* it has no name */
 	ROOT_ANY, /* it agrees with any other, as a null pointer and the way round a loop do */
+	ROOT_LIBRARY_VARIABLE, /* a parameter of one of a standard library's functions */
 	ROOT_LIBRARY_TYPE, /* some container or other */
 	ROOT_VARIABLE, /* a local or a parameter */
 	ROOT_TYPE,
@@ -36,7 +37,7 @@ struct pointee {
 /* Its texts are interned, and it has no padding, so paths can be compared as bytes. */
 struct data_path {
 	const char *root;
-	const char *function; /* that declares a ROOT_VARIABLE */
+	const char *function; /* that declares the root, if that is a variable of a function */
 	const char *members; /* ".edges[].weight"; NULL if there are none */
 	const char *part; /* "length"; may be NULL */
 	struct pointee sought; /* if it has a `parameter`: what the root stands for, for callers to name */

@@ -258,7 +258,10 @@ struct data_path trace_held_pointer(struct origin_search *search, uint32_t acces
 	struct linear start = object_of_access(typing, access, &holder);
 	struct member_path inside = word_in_type(search, access, shift, &pointers);
 
-	if (pointers.is_vtable || (!pointers.count && !inside.steps.link && !type_pointer_at(holder.type, (typing->answers[access].fact.offset + shift) % holder.type->size)))
+	if (pointers.is_vtable ||
+	    (!pointers.count && !inside.steps.link &&
+	     !type_pointer_at(holder.type,
+			      (typing->answers[access].fact.offset + shift) % holder.type->size)))
 		return path_of_kind(ROOT_NONE);
 	/* One node leads to another of the same container. */
 	if (container_is_node(holder.type) && path_is_part(&inside.steps, PART_NODE) && !inside.steps.members)
@@ -333,7 +336,7 @@ static struct data_path trace_join(struct origin_search *search, struct linear f
 static bool points_to_struct(const struct root_facts *known)
 {
 	for (const struct given_fact *given = known->given; given; given = given->next)
-		if (!type_is_aggregate(given->fact.type))
+		if (!type_is_aggregate(library_unwrap_number(given->fact.type)))
 			return false;
 	return known->given;
 }
@@ -403,10 +406,11 @@ struct data_path origin_of_access(struct origin_finder *finder, struct traced_fu
 			     bits_first_used(&typing->subject, insn, 0), NULL);
 
 	budget = inside.own.kind ? OWN_STRUCT_BUDGET : budget;
-	/* A vector register's worth of memory is no object of its own. */
+	/* A vector register's worth of memory is no object of its own, and nor is a number in a wrapper. */
 	if (type_is_simd(pointee.type)) {
 		pointee.type = NULL;
 		return trace_object(&search, start, insn, pointee);
 	}
+	pointee.type = library_unwrap_number(pointee.type);
 	return path_inside_object(&finder->texts, trace_object(&search, start, insn, pointee), &inside);
 }

@@ -113,5 +113,6 @@ enum { SEARCH_BUDGET = 400, OWN_STRUCT_BUDGET = 24, COST_OF_A_CALLEE = 32 };
 
 struct declarer {
 	const void *die;
-	const char *name; /* NULL for a library's function */
+	const char *name; /* without template arguments; may be NULL */
+	bool is_of_library;
 };

@@ -30,39 +30,51 @@ struct data_path variable_named(struct origin_finder *finder, const char *raw_na
 	return path;
 }
 
-/* The function that declares a variable; NULL if the variable's name would tell the user nothing. */
-static const char *function_of(struct origin_search *search, const struct known_pointer *variable)
+static struct declarer declarer_of(struct origin_search *search, const struct known_pointer *variable)
 {
 	static const char *const libraries[] = { "std::*", "__gnu_cxx::*", "core::*", "alloc::*",
 						 "hashbrown::*" };
 	struct path_texts *texts = &search->finder->texts;
-
-	if (!variable->name || text_starts_with(variable->name, "__") ||
-	    text_has_word("this self", variable->name))
-		return NULL;
 	bool is_new;
 	const void *die = variable_function_key(variable);
 	struct declarer *declarer = table_insert(&search->finder->declarers, &die, &is_new);
 
 	if (!is_new)
-		return declarer->name;
+		return *declarer;
 	type_reader_variable_function(search->function->typing->subject.reader, variable, &texts->scratch);
 	const char *function = path_texts_take(texts);
 
 	/* To its author it is one variable in all the instances of a template. */
-	if (function && !text_matches_any(function, libraries, ARRAY_SIZE(libraries)))
-		name_add_in_detail(&texts->scratch, function, DETAIL_NAMESPACES);
-	return declarer->name = path_texts_take(texts);
+	name_add_in_detail(&texts->scratch, function ? function : "", DETAIL_NAMESPACES);
+	declarer->name = path_texts_take(texts);
+	declarer->is_of_library = function && text_matches_any(function, libraries, ARRAY_SIZE(libraries));
+	return *declarer;
+}
+
+/* What a variable's name is worth as a root. That of a library's inlined function would tell the user
+ * nothing. */
+static enum path_root worth_of(struct origin_search *search, const struct known_pointer *variable)
+{
+	if (!variable || !variable->name || text_has_word("this self", variable->name))
+		return ROOT_NONE;
+	struct declarer declarer = declarer_of(search, variable);
+
+	if (!declarer.name)
+		return ROOT_NONE;
+	if (declarer.is_of_library)
+		return variable->depth ? ROOT_NONE : ROOT_LIBRARY_VARIABLE;
+	return text_starts_with(variable->name, "__") ? ROOT_NONE : ROOT_VARIABLE;
 }
 
 static struct data_path local_named(struct origin_search *search, const struct known_pointer *local)
 {
 	struct path_texts *texts = &search->finder->texts;
-	struct data_path path = { .function = local->is_address ? function_of(search, local) : NULL };
+	struct data_path path = { 0 };
 
-	if (!path.function)
+	if (!local->is_address || worth_of(search, local) != ROOT_VARIABLE)
 		return path;
 	path.kind = ROOT_VARIABLE;
+	path.function = declarer_of(search, local).name;
 	path.root = names_intern(&texts->names, local->name);
 	add_dimensions(texts, local->target, &path);
 	path.is_loose = !path.members;
@@ -140,25 +152,38 @@ struct data_path origin_of_global(struct origin_finder *finder, struct image *im
 }
 
 /* Of the variables that hold a root, that of the outermost scope: an inlined helper's says the least. */
-static void find_holder(struct origin_search *search, uint32_t root, const struct known_pointer **best,
-			const char **function)
+static const struct known_pointer *holder_of(struct origin_search *search, uint32_t root,
+					     enum path_root worth)
 {
+	const struct known_pointer *best = NULL;
+
 	for (const struct given_fact *given = search->function->typing->known[root].given; given;
 	     given = given->next) {
 		for (const struct fact_site *site = given->sites; site; site = site->next) {
 			const struct known_pointer *variable = site->variable;
 
 			/* Those that are declared first come first in the list of a function's variables. */
-			if (!variable || (*best && (COMPARE(variable->depth, (*best)->depth)
-							    ?: COMPARE(variable, *best)) >= 0))
-				continue;
-			const char *declarer = function_of(search, variable);
-			if (declarer) {
-				*best = variable;
-				*function = declarer;
-			}
+			if (variable &&
+			    (!best ||
+			     (COMPARE(variable->depth, best->depth) ?: COMPARE(variable, best)) < 0) &&
+			    worth_of(search, variable) == worth)
+				best = variable;
 		}
 	}
+	return best;
+}
+
+/* The same for the root or else for those that it is an offset from. */
+static const struct known_pointer *nearest_holder(struct origin_search *search, uint32_t root,
+						  enum path_root worth)
+{
+	const struct known_pointer *holder = NULL;
+
+	for (unsigned i = 0; i < MOST_TERMS && !holder && root >= FIRST_OWN_VALUE; i++) {
+		holder = holder_of(search, root, worth);
+		root = sources_step_back(search->function, root);
+	}
+	return holder;
 }
 
 /* Whether a pointer leads to one number, as one for a result does: nothing is ever added to it. */
@@ -178,32 +203,29 @@ void variable_stand_in(struct origin_search *search, uint32_t root, struct point
 		       struct data_path *path)
 {
 	struct path_texts *texts = &search->finder->texts;
-	const struct known_pointer *holder = NULL;
-	uint32_t start = root;
 
 	if (path->kind > ROOT_ANY || path_has_steps(path))
 		return;
 	path->kind = ROOT_NONE;
-	for (unsigned i = 0; i < MOST_TERMS && !holder && root >= FIRST_OWN_VALUE; i++) {
-		find_holder(search, root, &holder, &path->function);
-		root = sources_step_back(search->function, root);
-	}
-	const struct type *target = holder ? type_element(holder->target) : NULL;
+	const struct known_pointer *holder = nearest_holder(search, root, ROOT_VARIABLE);
+	if (!holder && !pointee_is_aggregate(pointee))
+		holder = nearest_holder(search, root, ROOT_LIBRARY_VARIABLE);
+	const struct type *target = holder ? library_unwrap_number(type_element(holder->target)) : NULL;
 	bool is_one = holder && (holder->is_single || (type_is_aggregate(target) && !pointee.is_element));
 
 	/* A pointer to a struct does not name the numbers that lie somewhere behind that. */
 	if (holder && type_is_aggregate(target) == pointee_is_aggregate(pointee)) {
 		bool is_lone = !is_one && !pointee.is_element && target->size > 1 &&
-			       is_only_dereferenced(search->function, start);
+			       is_only_dereferenced(search->function, root);
 
 		buffer_printf(&texts->scratch, "%s%s%s", is_lone ? "*" : "", holder->name,
 			      is_one || is_lone ? "" : "[]");
 		path->root = path_texts_take(texts);
-		path->kind = ROOT_VARIABLE;
+		path->kind = worth_of(search, holder);
+		path->function = declarer_of(search, holder).name;
 		path->is_loose = is_one || (!path->parameter && type_is_aggregate(target));
 		return;
 	}
-	path->function = NULL;
 	path->is_loose = !path->parameter || !pointee.is_element;
 	if (pointee_is_aggregate(pointee) && type_is_of_library(pointee.type)) {
 		path->root = names_intern(&texts->names, type_name_without_keyword(pointee.type->name));
