@@ -107,12 +107,13 @@ def test_clones_and_cold_parts_belong_to_their_function(hotlens, lab, tmp_path):
 CXX = C_HEAD + """#include <string>
 template <class T> struct Box { __attribute__((always_inline)) void many() { MARK(1); } };
 template <class T> INLINE void single(T *) { MARK(2); }
+template <class T> INLINE void lengthy(T *) { MARK(7); }
 __attribute__((always_inline)) inline void over(int) { MARK(3); }
 __attribute__((always_inline)) inline void over(double) { MARK(4); }
 int main() {
     Box<int>().many(); Box<char>().many(); single<std::string>(nullptr); over(1); over(1.0);
     auto one = [] { MARK(5); }; auto two = [] { MARK(6); };
-    one(); two();
+    one(); two(); lengthy<std::pair<std::pair<unsigned long, long>, unsigned long long>>(nullptr);
 }
 """
 
@@ -122,12 +123,13 @@ def test_instances_are_merged_and_overloads_and_lambdas_are_not(hotlens, lab, tm
     marked = Marked(lab.compile(CXX, "-O1 -g", compiler))
     for address in marked.marks("main", 1):
         marked.sample(address, count=10)
-    for number in range(2, 7):
+    for number in range(2, 8):
         marked.mark("main", number, count=number)
     found = samples(hotlens, marked.write(tmp_path / "perf.data"))
     lambdas = sorted(found.pop(name) for name in list(found) if "operator()" in name)
     assert lambdas == [5, 6]
-    assert found == {"Box<...>::many": 20, "single<std::string>": 2, "over(int)": 3, "over(double)": 4}
+    assert found == {"Box<...>::many": 20, "single<std::string>": 2, "over(int)": 3, "over(double)": 4,
+                     "lengthy<...>": 7}
 
 
 RUST = """

@@ -272,14 +272,25 @@ static void tell_apart(struct written_function **list, size_t count, size_t step
 	}
 }
 
+/* The arguments of a template's one instance are worth showing, unless they bury its name. */
+static const char *short_label(const struct written_function *function, struct arena *arena)
+{
+	enum { LONGEST_WITH_ARGUMENTS = 60 };
+	const char *label = name_shorten_in(arena, function->name);
+
+	return strlen(label) > LONGEST_WITH_ARGUMENTS && function->stem && !function->signature
+		       ? name_shorten_in(arena, function->stem)
+		       : label;
+}
+
 void written_functions_settle(struct written_functions *functions, bool full_names)
 {
 	vec_for_each (each, &functions->all) {
 		struct written_function *function = *each;
 
 		if (!function->label)
-			function->label = full_names ? function->name
-						     : name_shorten_in(&functions->arena, function->name);
+			function->label =
+				full_names ? function->name : short_label(function, &functions->arena);
 		if (function->signature && !full_names)
 			function->signature = name_shorten_in(&functions->arena, function->signature);
 	}
