@@ -32,6 +32,7 @@ sources += files(
   'types/members/occupants.c',
   'types/members/resolve.c',
   'types/members/variants.c',
+  'types/origins/accesses.c',
   'types/origins/calls.c',
   'types/origins/data_path.c',
   'types/origins/members.c',

@@ -34,6 +34,10 @@ struct text {
 	size_t length;
 };
 
+struct planes {
+	int left[64], right[64];
+};
+
 struct bank {
 	long balance;
 	pthread_mutex_t lock;
@@ -222,6 +226,17 @@ CASE float two_origins(struct image *image, long i, int choice)
 		either = choice & 2 ? either + 1 : others;
 	while (keep(either), (choice -= 3) > 0);
 	return either[i] + (keep(either), 0);
+}
+
+// row[] in either_of_two_members
+CASE static int either_of_two_members(const int *row, long i)
+{
+	return row[i] + 1;
+}
+
+CASE int chooses_a_member(struct planes *planes, long i, int choice)
+{
+	return either_of_two_members(choice ? planes->left : planes->right, i) + 1;
 }
 
 // node.name; node.name[]; to[] in two_arrays_in_step

@@ -71,6 +71,7 @@ struct data_path path_through_pointer(struct path_texts *texts, struct data_path
 {
 	const struct type *target = likeliest_target(pointers, pointee);
 	bool is_to_struct = target && type_is_aggregate(target);
+	bool is_other_type = target && pointee.type && !type_same(target, pointee.type);
 	struct data_path step = { .members = "[]" };
 
 	path.is_loose = false;
@@ -87,12 +88,11 @@ struct data_path path_through_pointer(struct path_texts *texts, struct data_path
 		path.is_loose = true;
 		step = (struct data_path){ .part = pointee_is_aggregate(pointee) ? NULL : PART_COUNT };
 	} else if (path.link == LINK_PLAIN && pointee_is_aggregate(pointee)) {
-		path.is_loose = !pointee.is_element || (target && !type_same(target, pointee.type));
+		path.is_loose = !pointee.is_element || is_other_type;
 		step.members = path.is_loose ? NULL : step.members;
-	} else if (path.link == LINK_PLAIN
-			   ? is_to_struct
-			   : path.link == LINK_ELEMENTS && target && pointee_is_aggregate(pointee) &&
-				     !type_same(target, pointee.type)) {
+	} else if ((path.link == LINK_PLAIN && is_to_struct) ||
+		   (path.link == LINK_ELEMENTS && pointee_is_aggregate(pointee) && is_other_type)) {
+		/* It lies somewhere behind what the pointer is to. */
 		return path_of_kind(ROOT_NONE);
 	}
 	path.part = NULL;

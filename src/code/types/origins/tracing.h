@@ -63,6 +63,8 @@ struct data_path trace_value(struct origin_search *search, uint32_t value, uint3
 struct data_path trace_object(const struct origin_search *outer, struct linear start, uint32_t insn,
 			      struct pointee pointee);
 
+/* accesses.c */
+
 /* What the pointer leads to that an access loads or stores, `shift` bytes into it. */
 struct data_path trace_held_pointer(struct origin_search *search, uint32_t access, int64_t shift,
 				    struct pointee pointee);
