@@ -1,5 +1,4 @@
-/* What `run` and `compare` share: starting a recorder, telling how it goes, and keeping the builds that ran.
- */
+/* What `run` and `compare` share: starting a recorder, telling how it goes, and keeping the builds. */
 #pragma once
 
 #include "cli/session.h"

@@ -40,3 +40,15 @@ def fields_by_function(hotlens, path, program, functions):
             if owner and access.get("type"):
                 found[owner].add((access["type"], access["field"]))
     return found
+
+
+def record_every_instruction(path, program, functions):
+    """One exact sample on each instruction of the functions, and of their cold parts and clones."""
+    recording = Recording(Event("cycles", "ip tid time period", precise=2, exact=True))
+    base = recording.load(program)
+    spans = [symbol for symbol in program.symbols.values() if symbol.name.split(".")[0] in functions]
+    start, end = min(span.address for span in spans), max(span.end for span in spans)
+    for instruction in program.instructions(None, f"--start-address={start}", f"--stop-address={end}"):
+        if any(span.address <= instruction.address < span.end for span in spans):
+            recording.sample(base + instruction.address)
+    return recording.write(path)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import Event, Recording
-from support.accesses import accesses, record_accesses
+from support.accesses import accesses, record_accesses, record_every_instruction
 from support.elf import output_of
 
 SOURCES = Path(__file__).parent / "data_names"
@@ -27,16 +27,9 @@ def expectations(text):
 
 
 def names_by_function(hotlens, program, functions, folder):
-    """What each function's accesses are called, with one exact sample on each of its instructions."""
-    recording = Recording(Event("cycles", "ip tid time period", precise=2, exact=True))
-    base = recording.load(program)
-    spans = [symbol for symbol in program.symbols.values() if symbol.name.split(".")[0] in functions]
-    start, end = min(span.address for span in spans), max(span.end for span in spans)
-    for instruction in program.instructions(None, f"--start-address={start}", f"--stop-address={end}"):
-        if any(span.address <= instruction.address < span.end for span in spans):
-            recording.sample(base + instruction.address)
+    data = record_every_instruction(folder / "perf.data", program, functions)
     names = defaultdict(set)
-    for row in hotlens.report(recording.write(folder / "perf.data"), "-s", "sym,data"):
+    for row in hotlens.report(data, "-s", "sym,data"):
         # Without the parts of the frame, where all variables lie if the code is not optimised.
         if not re.fullmatch(r"\((?!unknown).*|\w+ in \w+", row["Data"]):
             names[row["Symbol"].removeprefix("[.] ").split(".")[0]].add(row["Data"])

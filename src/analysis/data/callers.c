@@ -105,8 +105,7 @@ static struct data_path follow_sites(struct data_follower *follower, struct plac
 	return ((struct sites_step *)table_insert(&follower->by_sites, &key, NULL))->agreed = agreed;
 }
 
-/* What all the calls of `inner` in one function agree on: a repaired stack may not tell which of them it was.
- */
+/* What the calls of `inner` in one function agree on: a repaired stack may not tell which it was. */
 static struct data_path ask_function(struct data_follower *follower, const struct placed_path *inner,
 				     struct resolved_address caller)
 {

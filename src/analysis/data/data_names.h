@@ -9,6 +9,5 @@ struct data_name {
 	const char *full; /* with namespaces and template arguments */
 };
 
-/* Sets the `data` of the details, where a name is found. Parameters are followed along stacks, if any were
- * kept. */
+/* Sets the `data` of the details that have a name. Parameters are followed along any stacks. */
 void attribution_name_data(struct attribution *attribution, struct code_store *code);

@@ -24,8 +24,7 @@ void identity_add_address(struct identity *identity,
 void identity_add_file(struct identity *identity, const struct code_location *location); /* MATCH_LINES */
 void identity_add_line(struct identity *identity, const struct code_location *location); /* MATCH_LINES */
 
-/* Where a function is defined: by the last part of the file's path or, if `is_exact`, by all of it and the
- * line. */
+/* Where a function is defined: by its file's name or, if `is_exact`, by the whole path and the line. */
 void identity_add_definition(struct identity *identity, struct source_location place,
 			     bool is_exact); /* MATCH_LINES */
 

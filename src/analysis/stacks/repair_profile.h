@@ -6,6 +6,5 @@
 /* The last step of a count: gives each hit its whole stack, and corrects the inclusive costs of calls. */
 void repair_profile(struct repairer *repairer, struct profile *profile);
 
-/* For a repaired profile whose chains are walks of frame pointers: warns if many end at once for want of one.
- */
+/* For a repaired profile: warns if many of its chains end at once for want of frame pointers. */
 void warn_of_missing_frame_pointers(struct code_store *code, const struct profile *profile);

@@ -1,5 +1,4 @@
-/* Qualified names without what a reader of one program can do without. Different names may then read alike.
- */
+/* Qualified names without what a reader can do without. Different names may then read alike. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,7 +8,8 @@ struct span name_last_part(const char *name);
 
 /* From the shortest. The comments have that name in each. */
 enum name_detail {
-	DETAIL_BRIEF, /* "SkipList::Node": namespaces and modules are told from classes by their first letter */
+	DETAIL_BRIEF, /* "SkipList::Node": namespaces and modules are told from classes by their first letter
+		       */
 	DETAIL_ARGUMENTS, /* "SkipList<int>::Node<char>" */
 	DETAIL_NAMESPACES, /* "db::SkipList::Node" */
 	DETAIL_BOTH, /* as name_shorten() gives it */

@@ -10,8 +10,7 @@ struct site_scan {
 	struct call_sites *sites;
 	struct range code; /* all of it */
 	bool has_fixed_addresses;
-	uint64_t known; /* the registers that hold a part of an address, for those that make one in two steps
-			 */
+	uint64_t known; /* the registers that hold the first half of an address */
 	uint64_t values[REG_COUNT];
 };
 

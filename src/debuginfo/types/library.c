@@ -48,8 +48,10 @@ bool library_is_short_string(const struct type *type)
 	return text_ends_with(type->name, ">::__rep");
 }
 
-/* Names are separated by spaces. A type goes by the last part of its name, and NULL stands for any. A member
- * with no part only leads on to others. */
+/*
+ * Names are separated by spaces. A type goes by the last part of its name, and NULL stands for any. A member
+ * with no part only leads on to others.
+ */
 static const struct known_members {
 	const char *types, *members;
 	const char *part;

@@ -52,8 +52,7 @@ struct event {
 	bool has_late_registers; /* sampled registers are those of that later moment, even if exact */
 	bool is_from_spe;
 	bool is_traced; /* its samples are bursts (see records/burst.h), and stand for no time */
-	bool has_unwound_chains; /* by call frame information, as our ptrace sampler can: they skip no caller
-				  */
+	bool has_unwound_chains; /* by call frame information, so they skip no caller */
 	bool is_off_cpu; /* its samples are waits */
 	bool is_auxiliary; /* it measures nothing, and leads a group only because the PMU needs that */
 

@@ -25,8 +25,7 @@ struct sampler {
 	struct error *error;
 };
 
-/* A burst or a deep stack is long beside the time between ticks, so the next waits as long as the thread did.
- */
+/* A burst or a deep stack takes long, so the next tick waits as long as the thread did. */
 static void take_sample(struct sampler *sampler, struct traced_thread *thread)
 {
 	uint64_t start = clock_now();

@@ -19,8 +19,7 @@ struct item {
 	const struct edge_key *edge; /* likewise */
 	const struct hit_detail *detail; /* may be NULL */
 	bool is_hit; /* only then do the fields about the sampled access apply */
-	bool is_as_written; /* the report has such a key, so that of a symbol means the symbol even for an
-			       inlined frame */
+	bool is_as_written; /* the report has such a key, so `sym` is never an inlined frame */
 	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
 };
 

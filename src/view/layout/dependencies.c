@@ -89,8 +89,7 @@ static void read_declarator(struct member_dependencies *dependencies, const stru
 
 	note_words(dependencies, declarator->member, statement->first,
 		   statement->open ? statement->open : statement->declarators, none);
-	/* Before its initialiser, brackets hold a function's parameters, or a macro's such as
-	 * GUARDED_BY(lock). */
+	/* Before its initialiser, brackets hold parameters, or a macro's as in GUARDED_BY(lock). */
 	for (const struct token *token = declarator->first; token <= declarator->last;
 	     token = token_after(token))
 		if (token_is(token, "[")) {

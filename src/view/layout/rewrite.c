@@ -236,8 +236,7 @@ static void copy_statement(struct definition_writer *writer, const struct statem
 		conditional->has_content |= statement->kind != STATEMENT_ELSE || has_comment;
 }
 
-/* Copies the blank lines and the comments of sections before a member, and a type that it defines for others.
- */
+/* Copies the blank lines and section comments before a member, and a type that it defines for others. */
 static void open_place(struct definition_writer *writer, const struct statement *statement)
 {
 	const char *line = before_line(statement->lead, statement->comment);

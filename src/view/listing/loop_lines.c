@@ -145,8 +145,7 @@ static bool is_line_of_parent(const struct loop_labeller *labeller, const struct
 	return outer && outer->place.file == source->place.file && outer->place.line == line;
 }
 
-/* A loop that lies in one line without a keyword is a macro's or the compiler's, and not the one around it.
- */
+/* A loop in one line without a keyword is a macro's or the compiler's, not the one around it. */
 static uint32_t line_above(const struct loop_labeller *labeller, const struct listing_source *source)
 {
 	uint32_t line = enclosing_loop_line(labeller->listing, source);

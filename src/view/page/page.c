@@ -125,8 +125,7 @@ static void want_listings(struct html_page *page, struct table *wanted)
 	}
 }
 
-/* One that is wanted is kept as if it were as hot as what leads to it, but does not come before the hottest.
- */
+/* One that is wanted ranks as high as what leads to it, but not before the hottest. */
 static double rank_of(const struct html_page *page, const struct table *wanted, const struct chosen *function,
 		      double hottest)
 {

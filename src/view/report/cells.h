@@ -19,7 +19,6 @@ void call_frame_cells(struct cells *cells, const char *lead, const struct call_n
 /* A block that has several starts has a line for each under its own, unless the cells are bare. */
 struct cell_table block_cell_table(const struct blocks *blocks, const struct block_table *table);
 
-/* Adds a cell for each sentence on what a table that has only so many rows leaves out. `share` is their cost.
- */
+/* Adds a cell for each sentence on what a table of so many rows leaves out. `share` is their cost. */
 void report_word_omitted_rows(struct cells *sentences, const struct report_table *table, size_t shown,
 			      double share);

@@ -1,5 +1,4 @@
-/* Finds the frame that `ownline` charges: in a chain, the innermost of those that are most surely the user's.
- */
+/* Finds the frame that `ownline` charges: the innermost of those that are most surely the user's. */
 #pragma once
 
 #include "analysis/causes/owners.h"

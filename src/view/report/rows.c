@@ -127,8 +127,7 @@ static void add_occurrence(struct report_row *row, uint32_t column, struct occur
 		vec_push(&row->occurrences, occurrence);
 }
 
-/* A function as written lies in many places, as the uses of some data do, and a reader is led to the
- * costliest. */
+/* A function as written, or the use of some data, lies in many places. A row leads to the costliest. */
 static void keep_costliest_item(struct shard *shard, struct report_row *row, const struct item *item,
 				uint64_t period)
 {

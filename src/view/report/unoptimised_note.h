@@ -3,7 +3,6 @@
 
 #include "view/report/report.h"
 
-/* "walk and 2 more, with 93% of the samples", in `out`; false if there is nothing to tell. It decodes code.
- */
+/* Adds "walk and 2 more, with 93% of the samples"; false if there are none. It decodes code. */
 bool report_word_unoptimised(struct buffer *out, const struct report *report,
 			     const struct report_table *table);

@@ -79,8 +79,7 @@ struct data_path trace_held_pointer(struct origin_search *search, uint32_t acces
 	bool is_in_variable =
 		start.root < FIRST_OWN_VALUE || typing->answers[access].fact.source == SOURCE_GLOBAL;
 
-	/* `Node.edges[]` says as much as `Graph.nodes[].edges[]`, and is the same from wherever it is
-	 * reached. */
+	/* `Node.edges[]` says as much as `Graph.nodes[].edges[]`, and is one row. */
 	if (!inside.own.kind || is_in_variable)
 		object = trace_object(search, start, insn, holder);
 	struct data_path path = path_inside_object(texts, object, &inside);

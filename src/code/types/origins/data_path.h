@@ -41,12 +41,10 @@ struct data_path {
 	const char *members; /* ".edges[].weight"; NULL if there are none */
 	const char *part; /* "length"; may be NULL */
 	struct pointee sought; /* if it has a `parameter`: what the root stands for, for callers to name */
-	uint32_t parameter; /* one more than the place (see struct argument) that the pointer arrived in; or 0
-			     */
+	uint32_t parameter; /* 1 plus the place (see struct argument) that the pointer came in; or 0 */
 	uint8_t kind; /* enum path_root */
 	uint8_t link; /* enum container_link, of a pointer that lies there */
-	bool is_loose; /* it only tells how one object was reached, which says less than a struct's own name
-			*/
+	bool is_loose; /* it only tells how one object was reached; its type says more */
 	uint8_t own_length; /* so much of `members` is replaced too, when a caller names the parameter */
 };
 
@@ -117,8 +115,7 @@ struct member_path {
 		own; /* from the first of the program's own structs on the way; ROOT_NONE without one */
 };
 
-/* A struct of the program's own goes by its type, unless it is an element, or lies in a global or a member.
- */
+/* A struct of the program's goes by its type, unless it is an element, a global or a member. */
 struct data_path path_inside_object(struct path_texts *texts, struct data_path object,
 				    const struct member_path *inside);
 

@@ -46,8 +46,7 @@ struct data_path origin_of_access(struct origin_finder *finder, struct traced_fu
 struct data_path origin_of_global(struct origin_finder *finder, struct image *image, uint64_t address,
 				  unsigned size);
 
-/* Whether a raw name is that of one of the C library's functions for strings and bytes, which call no others.
- */
+/* Whether a raw name is that of a function of the C library's for strings, which calls no other. */
 bool routine_works_on_bytes(const char *name);
 
 /* A path that has a `parameter`, as it reads when the call or the jump at `call` has passed that. */

@@ -1,5 +1,4 @@
-/* Tells, in one pass over a function's values, which are pointers, and which pointer each is an offset from.
- */
+/* Tells, in one pass, which of a function's values are pointers, and what each is an offset from. */
 #include "base/text.h"
 #include "code/types/origins/tracing.h"
 
@@ -82,8 +81,7 @@ static struct pointer_source source_of_term(const struct traced_function *functi
 	return term.factor == 1 ? source : (struct pointer_source){ 0 };
 }
 
-/* A location list may go on claiming a register for a pointer when it has an index in it, on some other path.
- */
+/* A location list may still claim a register for a pointer where it holds an index. */
 static struct pointer_source source_at(const struct traced_function *function, struct linear term,
 				       uint32_t insn)
 {

@@ -51,8 +51,7 @@ static struct declarer declarer_of(struct origin_search *search, const struct kn
 	return *declarer;
 }
 
-/* What a variable's name is worth as a root. That of a library's inlined function would tell the user
- * nothing. */
+/* What a variable's name is worth as a root. One of a library's inlined function tells nothing. */
 static enum path_root worth_of(struct origin_search *search, const struct known_pointer *variable)
 {
 	if (!variable || !variable->name || text_has_word("this self", variable->name))
