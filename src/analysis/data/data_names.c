@@ -86,7 +86,7 @@ static void settle_texts(struct naming_job *job)
 	table_for_each (const struct shared_name, shared, &job->names) {
 		enum name_detail detail = DETAIL_BRIEF;
 
-		while (detail < DETAIL_BOTH && *count_of_root(job, &roots, shared->path, detail) > 1)
+		while (detail != DETAIL_BOTH && *count_of_root(job, &roots, shared->path, detail) > 1)
 			detail++;
 		shared->name->text = path_text(shared->path, detail, &job->attribution->arena);
 	}
