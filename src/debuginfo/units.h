@@ -13,6 +13,9 @@ bool debuginfo_has_dwarf(struct debuginfo *debuginfo);
 /* The subprogram, never an inlined copy, that covers `address`. */
 bool debuginfo_function_die(struct debuginfo *debuginfo, uint64_t address, struct die *function);
 
+/* The unit whose code includes the address, or NULL. */
+struct dwarf_unit *debuginfo_unit_covering(struct debuginfo *debuginfo, uint64_t address);
+
 /* Compilation, partial and type units, split ones in place of their skeletons, then those of the dwz file. */
 size_t debuginfo_unit_count(struct debuginfo *debuginfo);
 NEVER_NULL struct dwarf_unit *debuginfo_unit(struct debuginfo *debuginfo, size_t index);

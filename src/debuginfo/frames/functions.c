@@ -49,6 +49,13 @@ bool debuginfo_function_die(struct debuginfo *debuginfo, uint64_t address, struc
 	return found;
 }
 
+struct dwarf_unit *debuginfo_unit_covering(struct debuginfo *debuginfo, uint64_t address)
+{
+	struct unit *unit = unit_at(debuginfo, address, NULL);
+
+	return unit ? follow_skeleton(debuginfo, unit->dwarf) : NULL;
+}
+
 void function_index_deinit(struct function_index *index)
 {
 	range_map_deinit(&index->ranges);

@@ -88,6 +88,21 @@ static bool is_clone(const char *name)
 	return dot && !text_starts_with(dot, ".lto_priv.") && !text_starts_with(dot, ".llvm.");
 }
 
+/*
+ * Where gcc finds two functions alike and still emits both, it describes the second without an address. This
+ * gives the index of the unit that has such a description, or NULL.
+ */
+static struct die_index *find_without_address(struct type_reader *reader, const struct symbol *symbol,
+					      struct die *die)
+{
+	struct dwarf_unit *unit = reader->debuginfo && !reader->is_kernel
+					  ? debuginfo_unit_covering(reader->debuginfo, symbol->start)
+					  : NULL;
+	struct die_index *index = unit ? die_index_of(reader->debuginfo, unit) : NULL;
+
+	return index && die_index_named(index, symbol->raw_name, DW_TAG_subprogram, die) ? index : NULL;
+}
+
 /* By the function's own DIE, which tells where each parameter really arrives. */
 static const struct prototype *prototype_of_code(struct type_reader *reader, const struct symbol *symbol)
 {
@@ -102,6 +117,8 @@ static const struct prototype *prototype_of_code(struct type_reader *reader, con
 
 		prototype->follows_abi &= !is_clone(symbol->raw_name);
 		cached->value = prototype;
+	} else if (find_without_address(reader, symbol, &die)) {
+		cached->value = die_read_prototype(&reader->types, &die, 0);
 	} else if (btf_of(reader)) {
 		cached->value = btf_types_function(reader->btf, symbol->raw_name, symbol->is_local);
 	}
@@ -140,8 +157,10 @@ void type_reader_function(struct type_reader *reader, const struct symbol *symbo
 
 	*function = (struct function_debug){ .prototype = prototype_of_code(reader, symbol),
 					     .frame_base_is_cfa = true };
-	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, symbol->start, &die))
+	if (!reader->debuginfo || !debuginfo_function_die(reader->debuginfo, symbol->start, &die)) {
+		function->unit = function->source_unit = find_without_address(reader, symbol, &die);
 		return;
+	}
 	die_read_function(&reader->types, &die, arena, function);
 	function->unit = die_index_of(reader->debuginfo, die.unit);
 	/* Link-time optimisation leaves a function's declarations in the unit that it was compiled from. */
