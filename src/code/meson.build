@@ -18,6 +18,7 @@ sources += files(
   'types/facts/derive.c',
   'types/facts/evidence.c',
   'types/facts/facts.c',
+  'types/facts/guesses.c',
   'types/facts/join.c',
   'types/facts/shapes.c',
   'types/facts/string_headers.c',

@@ -188,6 +188,62 @@ def test_how_a_word_is_used_tells_the_struct_or_the_arm(hotlens, lab, tmp_path):
     assert {name: members(cells[name]) for name in expected} == expected
 
 
+HANDLES = """
+#define CASE __attribute__((noipa))
+struct handle { char *result; int line; };
+struct session { char *text; int number; long depth, limit, steps, errors; short mode; } session;
+CASE int by_handle(struct handle *handle) { return ((struct session *)handle)->mode; }
+struct pair { long low, high; };
+CASE long far_element(struct pair *pair) { return ((long *)pair)[21]; }
+
+struct counted { int users; };
+struct item { long key, value; };
+struct vector { struct counted head; int length; struct item items[]; } vector;
+struct text { struct counted head; int hash; char bytes[]; } text;
+CASE long after_header(struct counted *any, long i) { return ((struct vector *)any)->items[i].key; }
+struct table { struct counted head; int size; long spare; struct item first; } table;
+struct tree { struct counted head; int depth; long spare; struct item first; } tree;
+CASE void show(struct item *item) {}
+CASE long before_elements(struct counted *any, int more) {
+    if (more)
+        for (struct item *item = &((struct table *)any)->first; item->key; item++)
+            show(item);
+    return ((int *)any)[1];
+}
+
+struct object { long users; union { void *any; struct { void *one, *two; }; struct item *item; }; };
+CASE long by_cast(struct object *object) { return ((struct pair *)object->any)->high; }
+
+struct spare { long size; struct spare *next; int unused; } *spares;
+struct task { long id; void *arguments[2]; } *tasks;
+CASE void reuse(void *argument) {
+    void *block = spares;
+    spares = spares->next;
+    ((struct task *)block)->arguments[1] = argument;
+    tasks = block;
+}
+
+struct account { long id, balance, limit; };
+long first_twin(struct account *a) { return a->balance ? a->balance : a->limit; }
+long second_twin(struct account *a) { return a->balance ? a->balance : a->limit; }
+int main(void) {}
+"""
+
+
+def test_handles_headers_and_blocks_that_change_their_type(hotlens, lab, tmp_path):
+    expected = {
+        "by_handle": {"struct session: mode"},
+        "far_element": set(),
+        "after_header": set(),
+        "before_elements": {"struct item: key"},
+        "by_cast": {"struct object: any|one|item"},
+        "reuse": {"struct spare: next", "struct task: arguments[1]"},
+        "second_twin": {"struct account: balance", "struct account: limit"},
+    }
+    cells = cells_by_function(hotlens, lab.compile(HANDLES, "-O2 -g", "gcc"), expected, tmp_path)
+    assert {name: members(cells[name]) for name in expected} == expected
+
+
 APART = {
     "base.h": "struct Base { virtual ~Base(); long serial; };",
     "base.cc": '#include "base.h"\nBase::~Base() {}',

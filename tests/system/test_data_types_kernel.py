@@ -58,6 +58,20 @@ long among_elements(void *lanes, long i) {
     unlink(&((struct lane *)lanes)[i].users);
     return ((struct lane *)lanes)[i].width;
 }
+struct cpuset { long flags, count; } unused_cpuset;
+struct cpumask { long bits[2]; } unused_cpumask;
+asm(".data; .type top_cpuset, @object; top_cpuset: .quad 1, 2; .size top_cpuset, 16;"
+    ".type __cpu_online_mask, @object; __cpu_online_mask: .quad 1, 2; .size __cpu_online_mask, 16;"
+    ".type small_cpuset, @object; small_cpuset: .quad 1; .size small_cpuset, 8; .text");
+void by_name(void) { asm("incq top_cpuset+8(%rip); incq __cpu_online_mask(%rip); incq small_cpuset(%rip)"); }
+struct ring_stats { int drops; short size; char mode; long bytes, most; } ring_stats_of_boot;
+struct net_device { long index; char priv[]; };
+#define COUNT(stats) ((stats)->bytes += (stats)->drops + (stats)->size + (stats)->mode + (stats)->most)
+void show_ring_stats(void *any) { COUNT((struct ring_stats *)any); }
+void netdev_ring_stats(struct net_device *device) { COUNT((struct ring_stats *)device->priv); }
+void unrelated(struct net_device *device) { COUNT((struct ring_stats *)device->priv); }
+struct probe { long (*run)(void *); void *data; };
+void call_probes(struct probe *probe) { do probe->run(probe->data); while ((++probe)->run); }
 asm(".data; .type jiffies, @object; jiffies: .quad 1; .size jiffies, 8; .text");
 long unnamed(void) { volatile long local; asm("mov jiffies(%%rip), %0" : "=r"(local)); return local; }
 asm(".text; .type __x86_return_thunk, @function; __x86_return_thunk: ret; .size __x86_return_thunk, 1;"
@@ -70,9 +84,17 @@ EXPECTED = {
     "by_thunk": {"struct operations +0x8 (find)", "struct mm_struct +0x8 (total_vm)"},
     "by_container": {"struct list_head +0 (next)", "struct task_struct +0 (state)"},
     "among_elements": set(),
+    "call_probes": {"struct probe +0 (run)", "struct probe +0x8 (data)"},
 }
 KINDS = "struct", "(stack frame)", "(global variable)"
+RING_STATS = {f"struct ring_stats +{member}"
+              for member in ("0 (drops)", "0x4 (size)", "0x6 (mode)", "0x8 (bytes)", "0x10 (most)")}
 BY_BTF_ALONE = {
+    "by_name": {"struct cpuset +0x8 (count)", "struct cpumask +0 (bits[0])",
+                "(global variable) +0 (no field)"},
+    "show_ring_stats": RING_STATS,
+    "netdev_ring_stats": RING_STATS,
+    "unrelated": {"struct net_device +0x8 (priv[])"},
     "by_shape": {"struct disk +0x18 (owner)"},
     "port_speed": {"struct port +0 (speed)"},
     "past_one_element": {"struct bus +0x18 (queue)"},

@@ -202,6 +202,8 @@ void uses_pass_back(struct typing *typing, uint32_t root);
 const struct access_answer *resolve_access(struct typing *typing, uint32_t access);
 
 /* members/neighbours.c */
+/* Whether it is a small C struct that others start with, such as a reference count. */
+bool is_small_header(const struct typing *typing, const struct type *type);
 bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
 /* Whether an access `offset` bytes from the fact's struct may be to a larger one around it. It is slow to
  * tell. */
@@ -217,6 +219,23 @@ bool headers_explain(struct typing *typing, uint32_t access, struct linear addre
 /* facts/shapes.c: gives facts for unknown accesses whose roots changed at `since` or later. False if it has
  * none. */
 bool shapes_recognise(struct typing *typing, uint32_t since);
+/* Whether a root has no struct, or just one that reaches the offset. That is quicker to see than the answer.
+ */
+bool shapes_leave_no_choice(const struct root_facts *known, int64_t offset);
+/* The largest type that the word which an access moves is known to point to the start of, or NULL. */
+const struct type *shapes_target_moved(struct typing *typing, const struct access_values *access);
+/* Whether the first `length` characters of `word` stand between underscores in a name. */
+bool name_has_word(const char *name, const char *word, size_t length);
+
+/* facts/guesses.c: gives a fact for the next access that even that leaves unknown. False if it has none. */
+struct guessing {
+	uint32_t next_access;
+	size_t trials;
+	const struct type *common_header; /* the last that was met */
+	type_holders structs; /* listed for the first trial; the caller frees them */
+};
+
+bool guesses_next(struct typing *typing, struct guessing *guessing);
 
 /* facts/join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);

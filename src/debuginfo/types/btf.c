@@ -3,8 +3,9 @@
 #include <bpf/btf.h>
 
 #include "base/sort.h"
+#include "base/text.h"
 
-enum { MAX_CHAIN = 64 };
+enum { MAX_CHAIN = 64, SMALLEST_NAMESAKE = 16, MOST_PADDING = 64 };
 
 /* What has been made of a BTF type. */
 struct btf_converted {
@@ -25,6 +26,8 @@ struct btf_types {
 	struct arena *arena;
 	struct table converted;
 	VEC(struct btf_holding) holdings; /* by key; made on first use */
+	VEC(struct btf_holding)
+		by_word; /* the structs, by a hash of the first word of their names; likewise */
 };
 
 static const struct {
@@ -172,6 +175,43 @@ const struct type *btf_types_variable(struct btf_types *types, const char *name)
 	return type_of(types, btf_file_named(types->file, name, BTF_KIND_VAR, true));
 }
 
+static const struct type *struct_of_size(struct btf_types *types, const char *name, uint64_t size)
+{
+	const struct type *type = convert(types, btf_file_named(types->file, name, BTF_KIND_STRUCT, true), 0);
+
+	/* The size of a symbol from kallsyms includes the padding after it. */
+	return type->size >= SMALLEST_NAMESAKE && type->size <= size &&
+			       size <= align_up(type->size, MOST_PADDING)
+		       ? type
+		       : NULL;
+}
+
+const struct type *btf_types_namesake(struct btf_types *types, const char *name, uint64_t size)
+{
+	static const struct {
+		const char *start, *end, *type;
+	} known[] = {
+		{ "pv_ops", "", "paravirt_patch_template" },
+		{ "boot_cpu_data", "", "cpuinfo_x86" },
+		{ "init_task", "", "task_struct" },
+		{ "init_mm", "", "mm_struct" },
+		{ "__cpu_", "_mask", "cpumask" },
+		{ "__tracepoint_", "", "tracepoint" },
+		{ "", "_blob_sizes", "lsm_blob_sizes" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (text_starts_with(name, known[i].start) && text_ends_with(name, known[i].end))
+			return struct_of_size(types, known[i].type, size);
+	for (const char *end = name; end; end = strchr(end, '_')) {
+		const struct type *type = struct_of_size(types, end += *end == '_', size);
+
+		if (type)
+			return type;
+	}
+	return NULL;
+}
+
 const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration)
 {
 	const char *space = strchr(declaration->name, ' ');
@@ -228,6 +268,35 @@ void btf_types_holders(struct btf_types *types, const struct type *type, bool by
 							types->holdings.items[i].offset });
 }
 
+static void list_by_word(struct btf_types *types)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(types->file->btf); id++) {
+		const struct btf_type *source = btf__type_by_id(types->file->btf, id);
+		const char *name = btf_is_struct(source) ? name_at(types, source->name_off) : NULL;
+
+		if (name && *name != '_')
+			vec_push(&types->by_word,
+				 (struct btf_holding){ hash_bytes(name, strcspn(name, "_")), .outer = id });
+	}
+	vec_sort_by_key(&types->by_word);
+}
+
+void btf_types_named_like(struct btf_types *types, const char *name, type_holders *structs)
+{
+	if (!types->by_word.count)
+		list_by_word(types);
+	for (const char *word = name; *word && *word != '.'; word += strspn(word, "_")) {
+		size_t length = strcspn(word, "_.");
+		uint64_t key = hash_bytes(word, length);
+
+		for (size_t i = vec_count_below(&types->by_word, key);
+		     i < types->by_word.count && types->by_word.items[i].key == key; i++)
+			vec_push(structs, (struct type_holder){
+						  .type = convert(types, types->by_word.items[i].outer, 0) });
+		word += length;
+	}
+}
+
 struct btf_types *btf_types_create(const struct btf_file *file, struct binary_format format,
 				   struct arena *arena)
 {
@@ -249,5 +318,6 @@ void btf_types_destroy(struct btf_types *types)
 		return;
 	table_deinit(&types->converted);
 	vec_deinit(&types->holdings);
+	vec_deinit(&types->by_word);
 	free(types);
 }

@@ -19,6 +19,15 @@ const struct prototype *btf_types_function(struct btf_types *types, const char *
 const struct type *btf_types_variable(struct btf_types *types, const char *name);
 const struct type *btf_types_definition(struct btf_types *types, const struct type *declaration);
 
+/*
+ * For a global that BTF does not describe: the struct of its size whose name ends its own, as with
+ * `top_cpuset`, or that every kernel gives it, as with `pv_ops`. NULL if there is none.
+ */
+const struct type *btf_types_namesake(struct btf_types *types, const char *name, uint64_t size);
+
 /* See type_reader_holders(). */
 void btf_types_holders(struct btf_types *types, const struct type *type, bool by_pointer,
 		       type_holders *holders);
+
+/* See type_reader_structs(). */
+void btf_types_named_like(struct btf_types *types, const char *name, type_holders *structs);

@@ -406,6 +406,16 @@ void die_index_holders(struct die_index *index, struct die_types *types, const s
 				 (struct type_holder){ die_types_get(types, entry->die), entry->offset });
 }
 
+void die_index_structs(struct die_index *index, struct die_types *types, type_holders *structs)
+{
+	vec_for_each (found, build(index, EMBEDDINGS, types)) {
+		const struct type *type = die_types_get(types, &found->die)->bare;
+
+		if (type->kind == TYPE_STRUCT && type->name)
+			vec_push(structs, (struct type_holder){ .type = type });
+	}
+}
+
 static bool has_member_before_end(const struct type *type, uint64_t distance, uint64_t size)
 {
 	const struct member *last = &type->members[type->member_count - 1];

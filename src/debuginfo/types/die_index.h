@@ -34,6 +34,9 @@ bool die_index_embeds(struct die_index *index, struct die_types *types, const st
 void die_index_holders(struct die_index *index, struct die_types *types, const struct type *type,
 		       type_holders *holders);
 
+/* See type_reader_structs(). */
+void die_index_structs(struct die_index *index, struct die_types *types, type_holders *structs);
+
 /* See type_reader_header(). */
 const struct type *die_index_header(struct die_index *index, struct die_types *types, uint64_t distance,
 				    uint64_t size);

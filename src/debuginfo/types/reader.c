@@ -286,6 +286,9 @@ bool type_reader_global_at(struct type_reader *reader, const struct function_deb
 	*global = (struct global){ symbol->raw_name, symbol->start, NULL };
 	if (!symbol->is_local || !unit)
 		global->type = type_reader_global_named(reader, function, symbol->raw_name);
+	/* What x86 has at address 0 holds the stack canary, which has a class of its own. */
+	if (!global->type && reader->is_kernel && symbol->start && type_reader_has_btf_alone(reader))
+		global->type = btf_types_namesake(reader->btf, symbol->raw_name, symbol->end - symbol->start);
 	return global->type;
 }
 
@@ -356,6 +359,15 @@ void type_reader_holders(struct type_reader *reader, const struct function_debug
 		die_index_holders(function->source_unit, &reader->types, type, holders);
 	else if (!function->unit && btf_of(reader))
 		btf_types_holders(reader->btf, type, by_pointer, holders);
+}
+
+void type_reader_structs(struct type_reader *reader, const struct function_debug *function, const char *name,
+			 type_holders *structs)
+{
+	if (function->unit)
+		die_index_structs(function->source_unit, &reader->types, structs);
+	else if (btf_of(reader))
+		btf_types_named_like(reader->btf, name, structs);
 }
 
 const struct type *type_reader_header(struct type_reader *reader, const struct function_debug *function,

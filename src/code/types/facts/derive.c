@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 /* Each round follows chains of any length in both directions, so real code needs three or four. */
-enum { MAX_ROUNDS = 10, MAX_RECOGNITIONS = 3 };
+enum { MAX_ROUNDS = 10, MAX_RECOGNITIONS = 3, MAX_GUESSES = 24 };
 
 /* Adds the facts of one term of a sum, taking the other term as an index. */
 static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index,
@@ -127,7 +127,7 @@ static void derive_loaded(struct typing *typing, const struct ssa_value *load, s
 	}
 	if (found.count > 1 || found.has_others)
 		fact.trust = MIN(fact.trust, TRUST_GUESS);
-	for (unsigned i = 0; i < found.count; i++)
+	for (unsigned i = 0; i < found.count && !found.is_made_for_casts; i++)
 		add_pointer_to(found.targets[i], fact, facts);
 	if (answer->is_decided && !load->constant)
 		add_resident_variables(typing, load->a, fact, facts);
@@ -320,4 +320,10 @@ void derive_all(struct typing *typing)
 		since = typing->clock;
 		settle(typing, roots, count);
 	}
+	/* One at a time, since each may type the pointers that are loaded through it. */
+	struct guessing guessing = { 0 };
+
+	for (uint32_t i = 0; i < MAX_GUESSES && guesses_next(typing, &guessing); i++)
+		settle(typing, roots, count);
+	vec_deinit(&guessing.structs);
 }

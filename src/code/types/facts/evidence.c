@@ -13,6 +13,7 @@ struct variable_binder {
 	uint32_t location;
 	int64_t offset; /* from the location's value to the pointer */
 	int64_t budget;
+	const uint64_t *changed; /* by block: a bit for each location that it changes, modulo 64 */
 };
 
 static void bind(const struct variable_binder *binder, uint32_t value, uint32_t first, uint32_t last)
@@ -49,6 +50,8 @@ static void bind_insns(struct variable_binder *binder, uint32_t first, uint32_t 
 			since = at;
 		}
 		value = now;
+		if (!(binder->changed[block] & BIT(binder->location % 64)))
+			at = MAX(at, block_last(&graph->blocks[block]));
 	}
 	bind(binder, value, since, last);
 }
@@ -117,11 +120,28 @@ static void bind_pointer(struct variable_binder *binder, const struct known_poin
 		bind_range(binder, pointer->ranges[i]);
 }
 
+static const uint64_t *changed_by_blocks(const struct typing *typing)
+{
+	const struct graph *graph = typing->subject.graph;
+	uint64_t *changed = arena_array(typing->subject.arena, uint64_t, graph->block_count);
+
+	for (uint32_t at = 0; at < typing->subject.function->insn_count; at++) {
+		const struct insn_values *own = &typing->values.insns[at];
+
+		array_for_each (definition, typing->values.definitions + own->first_definition,
+				own->definition_count)
+			changed[graph->block_of[at]] |= BIT(definition->location % 64);
+	}
+	return changed;
+}
+
 void evidence_from_variables(struct typing *typing)
 {
 	const struct function_debug *debug = &typing->subject.debug;
 	struct variable_binder binder = {
-		typing, .budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS
+		typing,
+		.budget = (int64_t)typing->subject.function->insn_count * STEPS_PER_INSN + SPARE_STEPS,
+		.changed = changed_by_blocks(typing)
 	};
 	struct argument arguments[MAX_ARGUMENTS];
 	size_t count =

@@ -129,7 +129,7 @@ void facts_note_arrayed(struct typing *typing, const struct type *type)
 {
 	/* A kernel has arrays of list heads, but an offset outside one is nearly always in its container. */
 	if (typing->is_kernel || !type_is_aggregate(type) || typing->arrayed_count == MAX_ARRAYED ||
-	    facts_is_arrayed(typing, type))
+	    facts_is_arrayed(typing, type) || is_small_header(typing, type))
 		return;
 	typing->arrayed[typing->arrayed_count++] = type->key;
 	typing->arrayed_at = ++typing->clock;

@@ -45,8 +45,7 @@ static bool is_struct_fact(const struct type_fact *fact)
 	return fact->type && type_is_aggregate(fact->type) && fact->source != SOURCE_SHAPE;
 }
 
-/* The struct that the word which an access moves points to the start of, if just one is known. */
-static const struct type *struct_moved(struct typing *typing, const struct access_values *access)
+const struct type *shapes_target_moved(struct typing *typing, const struct access_values *access)
 {
 	const struct type *found = NULL;
 	struct facts facts;
@@ -54,7 +53,8 @@ static const struct type *struct_moved(struct typing *typing, const struct acces
 	facts_gather(typing, form_of(typing, access->stored ? access->stored : access->loaded), access->insn,
 		     &facts);
 	array_for_each (fact, facts.list, facts.count) {
-		if (!is_struct_fact(fact) || fact->offset || fact->trust == TRUST_GUESS ||
+		if (!fact->type || fact->source == SOURCE_SHAPE || fact->offset ||
+		    fact->trust == TRUST_GUESS ||
 		    (fact->source == SOURCE_LOADED && fact->insn == access->insn))
 			continue;
 		if (!found || fact->type->size > found->size)
@@ -79,12 +79,13 @@ static void add_access(struct shape_search *search, uint32_t access)
 {
 	struct typing *typing = search->typing;
 	const struct memory_access *operand = typing_operand(typing, access);
-	bool is_word = operand->size == typing->subject.isa->pointer_size;
+	const struct type *target = operand->size == typing->subject.isa->pointer_size
+					    ? shapes_target_moved(typing, &typing->values.accesses[access])
+					    : NULL;
 
-	add_clue(search,
-		 (struct shape_clue){ values_address(&typing->values, access).offset, NULL,
-				      is_word ? struct_moved(typing, &typing->values.accesses[access]) : NULL,
-				      operand->size, operand->flags & ACCESS_FLOAT });
+	add_clue(search, (struct shape_clue){ values_address(&typing->values, access).offset, NULL,
+					      target && type_is_aggregate(target) ? target : NULL,
+					      operand->size, operand->flags & ACCESS_FLOAT });
 }
 
 /* A guess counts if it is the only one, as where a union has just one pointer to a struct. */
@@ -128,10 +129,8 @@ static int points_for_target(const struct type *type, uint64_t offset, const str
 	struct pointers_found found = { 0 };
 
 	fit_pointers(type, offset, NULL, &found);
-	for (unsigned i = 0; i < found.count; i++)
-		if (fit_holds(target, 0, found.targets[i]->bare) ||
-		    fit_holds(found.targets[i]->bare, 0, target))
-			return FOR_TYPE;
+	if (pointers_lead_to(&found, target))
+		return FOR_TYPE;
 	return found.has_others ? 0 : -1;
 }
 
@@ -176,18 +175,20 @@ static enum shape_verdict judge(const struct shape_search *search, struct placed
 	return verdict;
 }
 
+bool name_has_word(const char *name, const char *word, size_t length)
+{
+	for (const char *at = name; length && *at; at++)
+		if ((at == name || at[-1] == '_') && strcspn(at, "_.") == length && !memcmp(at, word, length))
+			return true;
+	return false;
+}
+
 /* A kernel's names start with their subsystem, as do_tcp_setsockopt() and `struct tcp_sock` nearly do. */
 static bool is_named_alike(const struct typing *typing, const struct type *type)
 {
 	const char *word = type->name ? type_name_without_keyword(type->name) : "";
-	const char *function = typing->subject.function->parts[0].symbol->raw_name;
-	size_t length = strcspn(word, "_");
 
-	for (const char *at = function; length && *at; at++)
-		if ((at == function || at[-1] == '_') && strcspn(at, "_.") == length &&
-		    !memcmp(at, word, length))
-			return true;
-	return false;
+	return name_has_word(typing->subject.function->parts[0].symbol->raw_name, word, strcspn(word, "_"));
 }
 
 static void rank(struct shape_search *search, struct placed_struct shape)
@@ -294,9 +295,7 @@ static bool recognise(struct typing *typing, uint32_t access, uint32_t root)
 	return true;
 }
 
-/* Whether a root has no struct, or just one that reaches the offset. That is quicker to see than the answer.
- */
-static bool leaves_no_choice(const struct root_facts *known, int64_t offset)
+bool shapes_leave_no_choice(const struct root_facts *known, int64_t offset)
 {
 	const struct type_fact *only = known->given ? &known->given->fact : known->derived;
 
@@ -324,7 +323,7 @@ bool shapes_recognise(struct typing *typing, uint32_t since)
 
 		if (address.root < FIRST_OWN_VALUE || address.factor != 1 || known->changed_at < since ||
 		    (typing->is_kernel ? known->recognised_at > known->changed_at
-				       : leaves_no_choice(known, address.offset)) ||
+				       : shapes_leave_no_choice(known, address.offset)) ||
 		    resolve_access(typing, i)->class != CLASS_UNKNOWN)
 			continue;
 		has_found |= recognise(typing, i, address.root);

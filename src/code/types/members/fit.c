@@ -327,6 +327,10 @@ static void find_pointers(const struct type *type, uint64_t offset, const struct
 		if (!covers(type, member, offset) || member->bit_size || !element->size ||
 		    !is_possible(&possible, type, member))
 			continue;
+		if (element->kind == TYPE_POINTER && type_target(element)->bare->kind == TYPE_VOID) {
+			found->is_made_for_casts |= found->void_arm && found->void_arm != member;
+			found->void_arm = member;
+		}
 		if (member->is_artificial && text_starts_with(member->name, "_vptr"))
 			found->is_vtable = true;
 		else
@@ -341,6 +345,15 @@ void fit_pointers(const struct type *type, uint64_t offset, const struct variant
 	unsigned budget = WALK_BUDGET;
 
 	find_pointers(type, offset, variants, found, &budget);
+}
+
+bool pointers_lead_to(const struct pointers_found *found, const struct type *target)
+{
+	for (unsigned i = 0; i < found->count; i++)
+		if (fit_holds(target, 0, found->targets[i]->bare) ||
+		    fit_holds(found->targets[i]->bare, 0, target))
+			return true;
+	return false;
 }
 
 const struct type *fit_step_in(const struct type *type, int64_t *offset)

@@ -96,11 +96,16 @@ struct pointers_found {
 	unsigned count;
 	bool has_others; /* a union has an arm there that is void * or a number */
 	bool is_vtable;
+	bool is_made_for_casts; /* several of the arms are void * */
+	const struct member *void_arm; /* private */
 };
 
 /* Adds what the pointers that start at `offset` point to. A union may have several. */
 void fit_pointers(const struct type *type, uint64_t offset, const struct variant_finder *variants,
 		  struct pointers_found *found);
+
+/* Whether one of them points to the target, to a struct that starts with it, or to its first member. */
+bool pointers_lead_to(const struct pointers_found *found, const struct type *target);
 
 /* Moves an offset past the type's end into element 0 of its flexible array, if it ends in one. */
 bool fit_array(const struct type *type, int64_t *offset, uint64_t stride);
@@ -113,6 +118,17 @@ bool fit_flexible_end(const struct type *type, int64_t *offset);
 
 /* Whether it ends in a flexible array, so that there can be no array of it. */
 bool fit_has_open_end(const struct type *type);
+
+/* An array in which some other struct may be kept: of bytes, of `void *`, or a flexible one of words. */
+struct struct_room {
+	const struct type *array; /* NULL if there is none */
+	uint64_t start;
+};
+
+struct struct_room room_at(const struct type *type, uint64_t offset);
+
+/* Whether an access of several bytes lies in such an array that is flexible, or is one of many bytes. */
+bool room_hides_struct(const struct type *type, uint64_t offset, unsigned size);
 
 /* The member or element that holds `*offset`, which becomes relative to it. NULL in a union or a scalar. */
 const struct type *fit_step_in(const struct type *type, int64_t *offset);

@@ -10,6 +10,7 @@ struct array_search {
 	int64_t slack;
 	bool is_strict; /* an element or a row must be of just that size */
 	unsigned budget;
+	bool has_met_array;
 };
 
 static bool suits(const struct type *array, const struct array_search *search)
@@ -41,6 +42,7 @@ static bool find_array(const struct type *type, int64_t *offset, struct array_se
 			break;
 		if (!element->size || (!is_open && inner >= (int64_t)member->type->size + search->slack))
 			continue;
+		search->has_met_array |= is_array;
 		if (is_array)
 			inner = offset_in_element(inner, element->size);
 		if ((is_array && suits(member->type->bare, search)) || find_array(element, &inner, search)) {
@@ -56,14 +58,15 @@ bool fit_array(const struct type *type, int64_t *offset, uint64_t stride)
 	int64_t slack = (int64_t)MAX(BIAS_ELEMENTS * stride, BIAS_BYTES);
 	/* A stride of 1 may be any that the code does not show. */
 	struct array_search searches[] = {
-		{ stride, 0, stride > 1, WALK_BUDGET },
-		{ stride, slack, true, WALK_BUDGET },
-		{ stride, 0, false, WALK_BUDGET },
-		{ stride, slack, false, WALK_BUDGET },
+		{ stride, 0, stride > 1, .budget = WALK_BUDGET },
+		{ stride, slack, true, .budget = WALK_BUDGET },
+		{ stride, 0, false, .budget = WALK_BUDGET },
+		{ stride, slack, false, .budget = WALK_BUDGET },
 	};
 
+	/* The last two go the ways of the first two, and only ask less of the arrays that they meet. */
 	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
-		if (find_array(type, offset, &searches[i]))
+		if ((i < 2 || searches[i - 2].has_met_array) && find_array(type, offset, &searches[i]))
 			return true;
 	return false;
 }
@@ -91,4 +94,55 @@ bool fit_flexible_end(const struct type *type, int64_t *offset)
 bool fit_has_open_end(const struct type *type)
 {
 	return fit_flexible_end(type, &(int64_t){ (int64_t)type->size });
+}
+
+static const struct member *only_arm_at(const struct type *type, uint64_t offset)
+{
+	const struct member *found = NULL;
+
+	for (uint32_t i = 0; type_members(type) && i < type->member_count; i++) {
+		if (offset >= member_size(&type->members[i]))
+			continue;
+		if (found)
+			return NULL;
+		found = &type->members[i];
+	}
+	return found;
+}
+
+static bool can_hold_structs(const struct type *array)
+{
+	const struct type *element = type_element(array);
+
+	if (element->kind == TYPE_POINTER)
+		return type_target(element)->bare->kind == TYPE_VOID;
+	return element->kind == TYPE_INTEGER &&
+	       (element->size == 1 || (!array->size && element->size == sizeof(uint64_t)));
+}
+
+struct struct_room room_at(const struct type *type, uint64_t offset)
+{
+	uint64_t inner = offset;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type_is_aggregate(type); depth++) {
+		const struct member *member =
+			type->kind == TYPE_STRUCT ? type_member_at(type, inner) : only_arm_at(type, inner);
+
+		if (!member || !(type = type_element(member->type))->size)
+			break;
+		inner -= member->offset;
+		if (member->type->bare->kind == TYPE_ARRAY && can_hold_structs(member->type->bare))
+			return (struct struct_room){ member->type->bare, offset - inner };
+		inner %= type->size;
+	}
+	return (struct struct_room){ .array = NULL };
+}
+
+bool room_hides_struct(const struct type *type, uint64_t offset, unsigned size)
+{
+	enum { LARGEST_PLAIN_ARRAY = 40 }; /* addresses, hashes and short names are copied by words */
+	struct struct_room room = size > 1 ? room_at(type, offset) : (struct struct_room){ .array = NULL };
+
+	return room.array && (!room.array->size || (type_element(room.array)->size == 1 &&
+						    room.array->size > LARGEST_PLAIN_ARRAY));
 }

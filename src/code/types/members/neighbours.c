@@ -3,7 +3,16 @@
 #include "code/types/typing.h"
 #include "debuginfo/types/containers.h"
 
-enum { FARTHEST_NEIGHBOUR = 1 << 16 };
+enum { FARTHEST_NEIGHBOUR = 1 << 16, UNPROVEN_NEIGHBOURS = 6 };
+
+bool is_small_header(const struct typing *typing, const struct type *type)
+{
+	const struct typed_function *subject = &typing->subject;
+
+	return type->kind == TYPE_STRUCT && type->size <= subject->isa->pointer_size &&
+	       type->language == LANGUAGE_C && !typing->is_kernel &&
+	       type_reader_may_be_embedded(subject->reader, &subject->debug, type, FARTHEST_NEIGHBOUR);
+}
 
 /* Whether an offset outside a type can be in a neighbour of the same type. */
 static bool may_wrap(const struct typing *typing, const struct type_fact *fact)
@@ -49,6 +58,10 @@ bool may_be_in_container(struct typing *typing, const struct type_fact *fact, in
 		return false;
 	if (offset < 0 && !container_is_node(type) && is_loaded_from_bounds(typing, fact))
 		return false;
+	/* Code that names so far an element also steps through them. More likely the struct is a mere handle.
+	 */
+	if (offset > 0 && (uint64_t)offset / UNPROVEN_NEIGHBOURS >= type->size)
+		return true;
 	/* A link of a list or a tree is made to be embedded, if only by a cast. */
 	if (count_pointers_to(type, type))
 		return true;
@@ -75,7 +88,8 @@ static bool is_beside_kernel_struct(const struct type *type, int64_t offset, uin
 	int64_t end = (int64_t)type->size;
 
 	if (!fit_flexible_end(type, &end))
-		return stride >= type->size && (uint64_t)offset >= type->size;
+		return stride >= type->size &&
+		       (uint64_t)offset >= (stride == type->size ? 2 : 1) * type->size;
 	return !stride && (uint64_t)offset >= type->size && ends_in_one_element(type);
 }
 
@@ -96,6 +110,10 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
 	    is_beside_kernel_struct(type, fact->offset, stride))
 		return false;
 	if (stride && stride % type->size == 0 && !fit_has_open_end(type)) {
+		/* Its size divides nearly any stride. */
+		if ((stride != type->size || (uint64_t)fact->offset >= type->size) &&
+		    is_small_header(typing, type))
+			return false;
 		*is_wrapped = !steps;
 		if (fact->trust <= TRUST_GUESS && (uint64_t)fact->offset >= type->size &&
 		    !may_wrap(typing, fact))

@@ -45,18 +45,25 @@ static enum unknown_reason try_fact(struct typing *typing, struct fact_candidate
 	if (candidate->is_wrapped && candidate->fit == FIT_PART && type_is_aggregate(fact->type) &&
 	    !facts_is_arrayed(typing, fact->type))
 		return UNKNOWN_BAD_OFFSET;
+	if (typing->is_kernel && !typing->subject.debug.unit && !candidate->original.stride &&
+	    room_hides_struct(fact->type, fact->offset, size))
+		return UNKNOWN_NO_FIT;
 	return candidate->fit == FIT_NONE ? UNKNOWN_NO_FIT : UNKNOWN_REASON_COUNT;
 }
 
-/* A struct says more than a pointer to bytes or words that the same address also is. */
-static int score_of(const struct fact_candidate *candidate)
+/*
+ * A struct says more than a pointer to bytes or words that the same address also is. A block from a free list
+ * is read as what it was, and not as what it is then stored as.
+ */
+static int score_of(const struct fact_candidate *candidate, bool is_read)
 {
 	static const int8_t by_fit[] = { [FIT_PART] = 0, [FIT_SPAN] = 5, [FIT_EXACT] = 25 };
 	int trust = candidate->fact.trust;
 
 	if (!type_is_aggregate(candidate->fact.type))
 		return 20 + 4 * trust + by_fit[candidate->fit] - 2 * candidate->is_wrapped;
-	return (candidate->is_wrapped ? 9 : 22) * trust + by_fit[candidate->fit];
+	return (candidate->is_wrapped ? 9 : 22) * trust + by_fit[candidate->fit] -
+	       (is_read && candidate->fact.source == SOURCE_STORED);
 }
 
 /*
@@ -161,6 +168,24 @@ static bool is_in_known_container(struct typing *typing, const struct fact_candi
 	return false;
 }
 
+/* Whether some other struct is known to start in the place of the neighbour that a candidate has before it.
+ */
+static bool follows_other_struct(const struct fact_candidate *candidate, const struct facts *facts)
+{
+	const struct type_fact *own = &candidate->fact;
+
+	if (!candidate->is_wrapped || candidate->original.offset >= 0 || !type_is_aggregate(own->type))
+		return false;
+	array_for_each (fact, facts->list, facts->count)
+		if (fact->type && type_is_aggregate(fact->type) && !fact->stride &&
+		    fact->trust >= own->trust && fact->offset >= 0 && fact->offset <= own->offset &&
+		    !type_same(fact->type, own->type) &&
+		    !fit_holds(own->type, own->offset - fact->offset, fact->type) &&
+		    !fit_holds(fact->type, fact->offset - own->offset, own->type))
+			return true;
+	return false;
+}
+
 /* Drops winners that may lie in a container instead, until one stands. */
 static const struct fact_candidate *choose_safely(struct typing *typing, struct fact_candidate *list,
 						  unsigned *count, struct linear address,
@@ -169,9 +194,10 @@ static const struct fact_candidate *choose_safely(struct typing *typing, struct 
 	while (*count) {
 		const struct fact_candidate *best = choose(typing, list, *count, address);
 
-		if (!best || (!is_in_known_container(typing, best, facts) &&
-			      !(best->is_wrapped &&
-				may_be_in_container(typing, &best->fact, best->original.offset, address))))
+		if (!best ||
+		    (!is_in_known_container(typing, best, facts) && !follows_other_struct(best, facts) &&
+		     !(best->is_wrapped &&
+		       may_be_in_container(typing, &best->fact, best->original.offset, address))))
 			return best;
 		answer->reason = UNKNOWN_BAD_OFFSET;
 		answer->fact = best->fact;
@@ -200,41 +226,34 @@ static void find_inner(const struct fact_candidate *list, unsigned count, const 
 	answer->inner_offset = found ? found->offset : 0;
 }
 
-/* Whether the place is in an array of bytes or of `void *`. */
 static bool is_in_room(const struct type_fact *fact)
 {
-	const struct type *type = fact->type;
-	uint64_t offset = fact->offset;
+	return room_at(fact->type, fact->offset).array;
+}
 
-	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH && type->kind == TYPE_STRUCT; depth++) {
-		const struct member *member = type_member_at(type, offset);
+static bool is_kept_in(const struct fact_candidate *kept, const struct fact_candidate *room)
+{
+	struct type_fact start = room->fact;
 
-		if (!member || !(type = type_element(member->type))->size)
-			return false;
-		if (member->type->bare->kind == TYPE_ARRAY && !type_is_aggregate(type))
-			return type->size == 1 ||
-			       (type->kind == TYPE_POINTER && type_target(type)->bare->kind == TYPE_VOID);
-		offset = (offset - member->offset) % type->size;
-	}
-	return false;
+	if (!type_is_aggregate(kept->fact.type) || kept->fact.trust < TRUST_FIRM || kept->fit < FIT_SPAN ||
+	    kept->is_wrapped || (!room->is_indexed && kept->fact.offset > start.offset))
+		return false;
+	start.offset -= room->is_indexed ? 0 : kept->fact.offset;
+	return is_in_room(&room->fact) && is_in_room(&start) && !is_in_room(&kept->fact);
 }
 
 /* A struct that is known to be kept in such an array says more than the array does. Returns the new count. */
 static unsigned drop_mere_room(struct fact_candidate *list, unsigned count)
 {
-	bool is_room[MAX_FACTS], has_struct = false;
-	unsigned kept = 0;
+	for (unsigned i = count; i-- && count > 1;) {
+		bool is_room = false;
 
-	for (unsigned i = 0; i < count && count > 1; i++) {
-		is_room[i] = is_in_room(&list[i].fact);
-		has_struct |= !is_room[i] && type_is_aggregate(list[i].fact.type) &&
-			      list[i].fact.trust >= TRUST_FIRM && list[i].fit >= FIT_SPAN &&
-			      !list[i].is_wrapped;
+		for (unsigned j = 0; j < count && !is_room; j++)
+			is_room = j != i && is_kept_in(&list[j], &list[i]);
+		if (is_room)
+			memmove(&list[i], &list[i + 1], (--count - i) * sizeof *list);
 	}
-	for (unsigned i = 0; i < count; i++)
-		if (!has_struct || !is_room[i])
-			list[kept++] = list[i];
-	return kept;
+	return count;
 }
 
 /* Structs that tie may all have the same one at that place, such as a header. */
@@ -278,7 +297,8 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 		enum unknown_reason reason = try_fact(typing, &list[count], access);
 
 		if (reason == UNKNOWN_REASON_COUNT) {
-			list[count].score = score_of(&list[count]);
+			list[count].score =
+				score_of(&list[count], typing_operand(typing, access)->flags & ACCESS_READ);
 			count++;
 		} else if (answer->reason == UNKNOWN_NO_TYPE) {
 			answer->reason = reason;
