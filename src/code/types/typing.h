@@ -124,7 +124,15 @@ struct frame_occupants {
 	size_t count, room, sorted_count;
 };
 
-enum { MAX_ARRAYED = 16 };
+/* What fit_array() has said. An interpreter asks the same thousands of times. */
+struct array_lookup {
+	const struct type *type;
+	int64_t offset, found;
+	uint32_t stride;
+	bool is_found;
+};
+
+enum { MAX_ARRAYED = 16, ARRAY_LOOKUPS = 16 };
 
 struct typing {
 	struct typer *typer;
@@ -145,6 +153,7 @@ struct typing {
 	uint64_t arrayed[MAX_ARRAYED];
 	unsigned arrayed_count;
 	uint32_t arrayed_at;
+	struct array_lookup array_lookups[ARRAY_LOOKUPS];
 };
 
 /* facts/facts.c */

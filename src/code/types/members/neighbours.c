@@ -93,6 +93,19 @@ static bool is_beside_kernel_struct(const struct type *type, int64_t offset, uin
 	return !stride && (uint64_t)offset >= type->size && ends_in_one_element(type);
 }
 
+static bool enter_array(struct typing *typing, const struct type *type, int64_t *offset, uint32_t stride)
+{
+	struct array_lookup *old =
+		&typing->array_lookups[hash_mix(type->key + stride, *offset) % ARRAY_LOOKUPS];
+
+	if (old->type != type || old->offset != *offset || old->stride != stride) {
+		*old = (struct array_lookup){ type, *offset, *offset, .stride = stride };
+		old->is_found = fit_array(type, &old->found, stride);
+	}
+	*offset = old->found;
+	return old->is_found;
+}
+
 /* Brings a fact's offset inside its type, and takes its stride away. */
 bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped)
 {
@@ -122,7 +135,7 @@ bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrap
 		return true;
 	}
 	if (stride && type_is_aggregate(type)) {
-		if (fit_array(type, &fact->offset, stride))
+		if (enter_array(typing, type, &fact->offset, stride))
 			return true;
 		/* A Fortran descriptor holds the size of its elements, whose type may extend this one. */
 		if (stride == 1 && type->language == LANGUAGE_FORTRAN)
