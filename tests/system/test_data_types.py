@@ -223,6 +223,12 @@ CASE void reuse(void *argument) {
     tasks = block;
 }
 
+struct loop { long flags; struct item *test; int rounds; };
+struct branch { long flags; struct item *test; struct item *other; };
+struct command { union { struct loop *loop; struct branch *branch; }; };
+CASE void pause(int rounds) {}
+CASE void reloaded(struct command *command) { pause(command->loop->rounds); show(command->loop->test); }
+
 struct account { long id, balance, limit; };
 long first_twin(struct account *a) { return a->balance ? a->balance : a->limit; }
 long second_twin(struct account *a) { return a->balance ? a->balance : a->limit; }
@@ -238,10 +244,23 @@ def test_handles_headers_and_blocks_that_change_their_type(hotlens, lab, tmp_pat
         "before_elements": {"struct item: key"},
         "by_cast": {"struct object: any|one|item"},
         "reuse": {"struct spare: next", "struct task: arguments[1]"},
+        "reloaded": {"struct command: loop|branch", "struct command: loop",
+                     "struct loop: rounds", "struct loop: test"},
         "second_twin": {"struct account: balance", "struct account: limit"},
     }
     cells = cells_by_function(hotlens, lab.compile(HANDLES, "-O2 -g", "gcc"), expected, tmp_path)
     assert {name: members(cells[name]) for name in expected} == expected
+
+
+def test_a_callee_without_a_symbol_is_known_by_its_call_site(hotlens, lab, tmp_path):
+    program = lab.compile("""
+        struct order { long id, price; } order;
+        __attribute__((noipa)) struct order *newest(void) { return &order; }
+        __attribute__((noipa)) long price(void) { return newest()->price; }
+        int main(void) {}""", "-O2 -g -fno-asynchronous-unwind-tables", "gcc")
+    output_of("objcopy", "--strip-symbol=newest", program, tmp_path / "program")
+    cells = cells_by_function(hotlens, Elf(tmp_path / "program"), ["price"], tmp_path)
+    assert members(cells["price"]) == {"struct order: price"}
 
 
 APART = {

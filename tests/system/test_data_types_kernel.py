@@ -64,6 +64,19 @@ asm(".data; .type top_cpuset, @object; top_cpuset: .quad 1, 2; .size top_cpuset,
     ".type __cpu_online_mask, @object; __cpu_online_mask: .quad 1, 2; .size __cpu_online_mask, 16;"
     ".type small_cpuset, @object; small_cpuset: .quad 1; .size small_cpuset, 8; .text");
 void by_name(void) { asm("incq top_cpuset+8(%rip); incq __cpu_online_mask(%rip); incq small_cpuset(%rip)"); }
+asm(".data; .type pending, @object; pending: .quad 0, 0; .size pending, 16;"
+    ".type listed, @object; listed: .quad 0, 0; .size listed, 16; .text");
+#define AT(symbol) ({ void *at; asm("mov $" #symbol ", %0" : "=r"(at)); at; })
+void by_use(struct task_struct *task) {
+    unlink(AT(pending));
+    task->tasks.next = AT(listed);
+    asm("incq pending+8(%rip); incq listed(%rip)");
+}
+struct packet { long length; struct operations *handler; int flags; short port; char kind; } packet;
+__attribute__((noipa)) void handle(struct operations *operations) {}
+#define SEND(p) ((p)->length = (p)->flags + (p)->port + (p)->kind, handle((p)->handler))
+void from_its_start(void *any) { SEND((struct packet *)any); }
+void from_its_middle(void *any) { SEND((struct packet *)((char *)any + 64)); }
 struct ring_stats { int drops; short size; char mode; long bytes, most; } ring_stats_of_boot;
 struct net_device { long index; char priv[]; };
 #define COUNT(stats) ((stats)->bytes += (stats)->drops + (stats)->size + (stats)->mode + (stats)->most)
@@ -92,6 +105,11 @@ RING_STATS = {f"struct ring_stats +{member}"
 BY_BTF_ALONE = {
     "by_name": {"struct cpuset +0x8 (count)", "struct cpumask +0 (bits[0])",
                 "(global variable) +0 (no field)"},
+    "by_use": {"struct task_struct +0x8 (tasks.next)", "struct list_head +0 (next)",
+               "struct list_head +0x8 (prev)"},
+    "from_its_start": {f"struct packet +{member}" for member in
+                       ("0 (length)", "0x8 (handler)", "0x10 (flags)", "0x14 (port)", "0x16 (kind)")},
+    "from_its_middle": set(),
     "show_ring_stats": RING_STATS,
     "netdev_ring_stats": RING_STATS,
     "unrelated": {"struct net_device +0x8 (priv[])"},

@@ -46,6 +46,27 @@ def test_variants_in_a_layout(hotlens, lab, tmp_path):
         name + field: 100 for name in "BDEGH" for field in ("", ".__0")}
 
 
+SPILLED = """
+#[repr(u64)] pub enum Op { A(u64), B(u64), C(u64) }
+#[no_mangle] #[inline(never)]
+pub fn spilled(op: &Op) -> u64 {
+    let mut found = 0;
+    unsafe {
+        std::arch::asm!("mov qword ptr [rsp - 8], 1", "cmp {op}, 0", "je 2f", "mov {tag}, [{op}]",
+                        "cmp {tag}, [rsp - 8]", "jne 2f", "mov {found}, [{op} + 8]", "2:",
+                        op = in(reg) op, tag = out(reg) _, found = inout(reg) found);
+    }
+    found
+}
+fn main() { std::hint::black_box(spilled as fn(&Op) -> u64); }"""
+
+
+def test_a_tag_that_is_compared_with_a_spilled_constant(hotlens, lab, tmp_path):
+    program = lab.compile(SPILLED, "-g -O -Awarnings", "rustc")
+    found = fields_by_function(hotlens, tmp_path / "all", program, ["spilled"])
+    assert own_fields(found["spilled"]) == {"B.__0"}
+
+
 UNIONS = """
 union shape { struct { long kind, size; } ring; struct { long kind, size; } box; double area; };
 struct value { long kind; union { long count; long handle; int small; }; };

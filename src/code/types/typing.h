@@ -132,7 +132,7 @@ struct array_lookup {
 	bool is_found;
 };
 
-enum { MAX_ARRAYED = 16, ARRAY_LOOKUPS = 16 };
+enum { MAX_ARRAYED = 16, ARRAY_LOOKUPS = 16, MAX_PASSED_GLOBALS = 16 };
 
 struct typing {
 	struct typer *typer;
@@ -145,6 +145,8 @@ struct typing {
 	struct frame_variable *variables; /* by offset */
 	size_t variable_count;
 	struct frame_occupants occupants;
+	struct global passed_globals[MAX_PASSED_GLOBALS]; /* that only their use gives a type */
+	unsigned passed_global_count;
 	int64_t frame_base;
 	bool constants_are_addresses, is_kernel;
 	uint32_t clock; /* goes up whenever a fact changes, so that only what is stale is derived again */
@@ -188,6 +190,7 @@ bool spaces_find_variable(struct typing *typing, struct type_fact *fact, uint32_
 enum access_class spaces_class_of(const struct typing *typing, const struct type_fact *fact, uint32_t access);
 bool spaces_read_pointer(struct typing *typing, uint64_t address, struct type_fact *fact);
 bool spaces_thread_fact(const struct typing *typing, struct type_fact *fact);
+void spaces_note_global(struct typing *typing, int64_t address, const struct type *type);
 bool spaces_is_address(const struct typing *typing, int64_t constant);
 
 /* members/occupants.c. What is noted counts once it is sorted. */

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 /* Each round follows chains of any length in both directions, so real code needs three or four. */
-enum { MAX_ROUNDS = 10, MAX_RECOGNITIONS = 3, MAX_GUESSES = 24 };
+enum { MAX_ROUNDS = 10, MAX_RECOGNITIONS = 3, MAX_GUESSES = 24, MAX_USES_SEEN = 64 };
 
 /* Adds the facts of one term of a sum, taking the other term as an index. */
 static void add_indexed(struct typing *typing, const struct facts *pointer, struct linear index,
@@ -98,6 +98,37 @@ static void add_resident_variables(struct typing *typing, uint32_t access, struc
 	}
 }
 
+/* The struct that was used through the same word when it was last loaded, on every path to here; or NULL. */
+static const struct type *arm_used_before(struct typing *typing, uint32_t access)
+{
+	const struct values *values = &typing->values;
+	const uint32_t *block_of = typing->subject.graph->block_of;
+	struct linear address = values_address(values, access);
+	uint32_t insn = values->accesses[access].insn, seen = 0;
+	const struct type *found = NULL;
+
+	for (uint32_t use = typing->known[address.root].first_use; use && seen++ < MAX_USES_SEEN;
+	     use = typing->answers[use - 1].next_use) {
+		const struct access_values *other = &values->accesses[use - 1];
+		uint32_t here = block_of[insn], there = block_of[other->insn];
+
+		if (values_address(values, use - 1).offset != address.offset ||
+		    (here == there ? other->insn >= insn
+				   : !block_dominates(&typing->subject.order, there, here)))
+			continue;
+		if (!other->loaded)
+			return NULL;
+		uint32_t first_use = typing->known[form_of(typing, other->loaded).root].first_use;
+		const struct access_answer *first = first_use ? resolve_access(typing, first_use - 1) : NULL;
+		const struct type *own = first && first->class == CLASS_TYPED ? first->fact.type : NULL;
+
+		if (own && found && !type_same(own, found))
+			return NULL;
+		found = own ? own : found;
+	}
+	return found;
+}
+
 static void derive_loaded(struct typing *typing, const struct ssa_value *load, struct facts *facts)
 {
 	const struct access_answer *answer = resolve_access(typing, load->a);
@@ -127,6 +158,14 @@ static void derive_loaded(struct typing *typing, const struct ssa_value *load, s
 	}
 	if (found.count > 1 || found.has_others)
 		fact.trust = MIN(fact.trust, TRUST_GUESS);
+	const struct type *arm = found.count > 1 && !load->constant ? arm_used_before(typing, load->a) : NULL;
+
+	for (unsigned i = 0; arm && i < found.count; i++) {
+		if (type_same(found.targets[i]->bare, arm)) {
+			found.targets[0] = found.targets[i];
+			found.count = 1;
+		}
+	}
 	for (unsigned i = 0; i < found.count && !found.is_made_for_casts; i++)
 		add_pointer_to(found.targets[i], fact, facts);
 	if (answer->is_decided && !load->constant)

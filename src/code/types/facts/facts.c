@@ -179,6 +179,8 @@ void facts_give(struct typing *typing, struct linear form, const struct type *ta
 
 	if (form.root == VALUE_FRAME && form.factor == 1)
 		occupants_note(typing, form.offset, target, site);
+	if (typing->is_kernel && (form.root == VALUE_ZERO || form.root == VALUE_IMAGE) && form.factor == 1)
+		spaces_note_global(typing, form.offset, target->bare);
 	if (form.root < FIRST_OWN_VALUE || form.factor != 1 || magnitude(form.offset) > LARGEST_OFFSET)
 		return;
 	struct type_fact fact = { .type = type_element(target),

@@ -1,12 +1,20 @@
 /* The facts that flow backwards, from how a value is used to where it came from. */
 #include "code/types/typing.h"
 
+static bool can_be_typed(const struct typing *typing, struct linear form)
+{
+	bool is_fixed = form.root == VALUE_ZERO || form.root == VALUE_IMAGE;
+
+	return form.root >= FIRST_OWN_VALUE || (typing->is_kernel && !typing->subject.debug.unit &&
+						is_fixed && spaces_is_address(typing, form.offset));
+}
+
 static void give_stored(struct typing *typing, const struct access_answer *answer, uint64_t offset,
 			uint32_t value, uint32_t insn)
 {
 	struct pointers_found found = { 0 };
 
-	if (form_of(typing, value).root < FIRST_OWN_VALUE ||
+	if (!can_be_typed(typing, form_of(typing, value)) ||
 	    offset >= answer->fact.type->size + typing->subject.isa->pointer_size)
 		return;
 	fit_pointers(answer->fact.type, offset, NULL, &found);
@@ -22,7 +30,7 @@ void uses_type_stored(struct typing *typing, uint32_t since)
 		const struct access_values *access = &typing->values.accesses[i];
 		const struct ssa_value *stored = &typing->values.list[access->stored];
 
-		if (stored->form.root < FIRST_OWN_VALUE && stored->kind != VALUE_PAIR)
+		if (!can_be_typed(typing, stored->form) && stored->kind != VALUE_PAIR)
 			continue;
 		const struct access_answer *answer = resolve_access(typing, i);
 		if (answer->class != CLASS_TYPED || answer->found_at < since ||

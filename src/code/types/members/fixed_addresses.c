@@ -198,6 +198,36 @@ static bool local_at(const struct typing *typing, const struct type_fact *fact, 
 	return variable;
 }
 
+static bool passed_global_at(const struct typing *typing, uint64_t address, struct global *found)
+{
+	array_for_each (global, typing->passed_globals, typing->passed_global_count) {
+		if (address - global->address < global->type->size) {
+			*found = *global;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* BTF has no globals. One whose address is used as that of a struct of just its size is such a struct. */
+void spaces_note_global(struct typing *typing, int64_t address, const struct type *type)
+{
+	struct global global = { .address = as_address(typing, address), .type = type }, old;
+
+	if (!type_is_aggregate(type) || typing->passed_global_count == MAX_PASSED_GLOBALS ||
+	    !type_reader_has_btf_alone(typing->subject.reader) ||
+	    passed_global_at(typing, global.address, &old))
+		return;
+	const struct symbol *symbol = binary_object_at(typing->subject.binary, global.address);
+
+	if (!symbol || !symbol->start || symbol->start != global.address ||
+	    symbol->end - symbol->start != type->size)
+		return;
+	global.name = symbol->raw_name;
+	typing->passed_globals[typing->passed_global_count++] = global;
+	typing->known[VALUE_ZERO].changed_at = typing->known[VALUE_IMAGE].changed_at = ++typing->clock;
+}
+
 /* The variable at `offset`, which is the fact's own offset or near it. */
 static bool variable_at(struct typing *typing, const struct type_fact *fact, int64_t offset, uint32_t insn,
 			struct placed_variable *placed, enum trust *trust)
@@ -212,7 +242,7 @@ static bool variable_at(struct typing *typing, const struct type_fact *fact, int
 			      ? type_reader_thread_local_at(subject->reader, &subject->debug, offset, found)
 			      : type_reader_global_at(subject->reader, &subject->debug,
 						      as_address(typing, offset), found);
-	if (!exists)
+	if (!exists && !passed_global_at(typing, as_address(typing, offset), found))
 		return false;
 	found->address += offset - as_address(typing, offset);
 	return found->type->bare->is_declaration ||
