@@ -206,7 +206,7 @@ struct tree { struct counted head; int depth; long spare; struct item first; } t
 CASE void show(struct item *item) {}
 CASE long before_elements(struct counted *any, int more) {
     if (more)
-        for (struct item *item = &((struct table *)any)->first; item->key; item++)
+        for (struct item *item = &((struct table *)any)->first; item->value; item++)
             show(item);
     return ((int *)any)[1];
 }
@@ -241,7 +241,7 @@ def test_handles_headers_and_blocks_that_change_their_type(hotlens, lab, tmp_pat
         "by_handle": {"struct session: mode"},
         "far_element": set(),
         "after_header": set(),
-        "before_elements": {"struct item: key"},
+        "before_elements": {"struct item: value"},
         "by_cast": {"struct object: any|one|item"},
         "reuse": {"struct spare: next", "struct task: arguments[1]"},
         "reloaded": {"struct command: loop|branch", "struct command: loop",

@@ -83,8 +83,8 @@ struct net_device { long index; char priv[]; };
 void show_ring_stats(void *any) { COUNT((struct ring_stats *)any); }
 void netdev_ring_stats(struct net_device *device) { COUNT((struct ring_stats *)device->priv); }
 void unrelated(struct net_device *device) { COUNT((struct ring_stats *)device->priv); }
-struct probe { long (*run)(void *); void *data; };
-void call_probes(struct probe *probe) { do probe->run(probe->data); while ((++probe)->run); }
+struct probe { long (*run)(void *); long is_used; };
+void call_probes(struct probe *probe) { do probe->run(0); while ((++probe)->is_used); }
 asm(".data; .type jiffies, @object; jiffies: .quad 1; .size jiffies, 8; .text");
 long unnamed(void) { volatile long local; asm("mov jiffies(%%rip), %0" : "=r"(local)); return local; }
 asm(".text; .type __x86_return_thunk, @function; __x86_return_thunk: ret; .size __x86_return_thunk, 1;"
@@ -97,7 +97,7 @@ EXPECTED = {
     "by_thunk": {"struct operations +0x8 (find)", "struct mm_struct +0x8 (total_vm)"},
     "by_container": {"struct list_head +0 (next)", "struct task_struct +0 (state)"},
     "among_elements": set(),
-    "call_probes": {"struct probe +0 (run)", "struct probe +0x8 (data)"},
+    "call_probes": {"struct probe +0 (run)", "struct probe +0x8 (is_used)"},
 }
 KINDS = "struct", "(stack frame)", "(global variable)"
 RING_STATS = {f"struct ring_stats +{member}"

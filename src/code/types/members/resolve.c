@@ -45,7 +45,9 @@ static enum unknown_reason try_fact(struct typing *typing, struct fact_candidate
 	if (candidate->is_wrapped && candidate->fit == FIT_PART && type_is_aggregate(fact->type) &&
 	    !facts_is_arrayed(typing, fact->type))
 		return UNKNOWN_BAD_OFFSET;
-	if (typing->is_kernel && !typing->subject.debug.unit && !candidate->original.stride &&
+	/* With BTF alone, nothing names the struct that is kept in an array such as `priv[]`. */
+	if (typing->is_kernel && !typing->subject.debug.unit &&
+	    (!candidate->original.stride || candidate->original.stride > sizeof(uint64_t)) &&
 	    room_hides_struct(fact->type, fact->offset, size))
 		return UNKNOWN_NO_FIT;
 	return candidate->fit == FIT_NONE ? UNKNOWN_NO_FIT : UNKNOWN_REASON_COUNT;
