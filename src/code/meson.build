@@ -20,6 +20,7 @@ sources += files(
   'types/facts/facts.c',
   'types/facts/guesses.c',
   'types/facts/join.c',
+  'types/facts/nodes.c',
   'types/facts/shapes.c',
   'types/facts/string_headers.c',
   'types/facts/uses.c',

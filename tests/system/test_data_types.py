@@ -277,6 +277,7 @@ APART = {
         CASE long of_base(Derived *d) { return d->serial + d->twins[1].serial; }
         CASE long of_undescribed(Log *log) { return *(long *)&log->text + log->lines; }
         CASE long of_map(std::map<int, long> &items, int key) { return items.count(key); }
+        CASE long of_iterator(std::_Rb_tree_node_base *links) { return ((long *)links)[5]; }
         int main() {}""",
 }
 
@@ -284,10 +285,11 @@ APART = {
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_classes_that_a_unit_only_declares_or_keeps_in_bytes(hotlens, lab, tmp_path, compiler):
     program = lab.compile(APART, "-O2 -g", compiler)
-    cells = cells_by_function(hotlens, program, ["of_base", "of_undescribed", "of_map"], tmp_path)
+    cells = cells_by_function(hotlens, program, re.findall(r"CASE long (\w+)", APART["main.cc"]), tmp_path)
     assert members(cells["of_base"]) == {"struct Derived: serial", "struct Derived: twins[1].serial"}
     assert members(cells["of_undescribed"]) == {"struct Log: text", "struct Log: lines"}
     assert any(cell.endswith("+0x20 (_M_storage.first)") for cell in cells["of_map"])
+    assert any(cell.endswith("+0x28 (_M_storage.second)") for cell in cells["of_iterator"])
 
 
 def test_rust(hotlens, lab, tmp_path):

@@ -249,6 +249,9 @@ struct guessing {
 
 bool guesses_next(struct typing *typing, struct guessing *guessing);
 
+/* facts/nodes.c: gives the links of a C++ container's nodes their whole node. False if there are none. */
+bool nodes_recognise(struct typing *typing);
+
 /* facts/join.c */
 void join_derive(struct typing *typing, uint32_t root, struct facts *facts);
 

@@ -359,6 +359,8 @@ void derive_all(struct typing *typing)
 		since = typing->clock;
 		settle(typing, roots, count);
 	}
+	if (nodes_recognise(typing))
+		settle(typing, roots, count);
 	/* One at a time, since each may type the pointers that are loaded through it. */
 	struct guessing guessing = { 0 };
 
