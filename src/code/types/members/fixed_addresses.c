@@ -153,6 +153,7 @@ static const struct frame_variable *frame_variable_at(const struct typing *typin
 	       first = end;
 	const struct frame_variable *best = NULL;
 	unsigned best_rank = 0;
+	size_t first_in_scope = 0, end_in_scope = 0;
 	bool is_tied = false;
 
 	while (first && typing->variables[first - 1].reach > key && end - first < MAX_VARIABLES_TRIED)
@@ -161,13 +162,17 @@ static const struct frame_variable *frame_variable_at(const struct typing *typin
 		const struct frame_variable *variable = &typing->variables[i];
 		unsigned rank = rank_at(variable, fact, key, at);
 
+		if (rank > 1) {
+			first_in_scope = i;
+			end_in_scope = MAX(end_in_scope, i + 1);
+		}
 		if (!rank || rank < best_rank || (rank == best_rank && variable_holds(best, variable)))
 			continue;
 		is_tied = rank == best_rank && !variable_holds(variable, best);
 		best = variable;
 		best_rank = rank;
 	}
-	for (size_t i = end; best_rank > 1 && i-- > first;) {
+	for (size_t i = end_in_scope; i-- > first_in_scope;) {
 		const struct frame_variable *variable = &typing->variables[i];
 
 		if (variable != best && rank_at(variable, fact, key, at) > 1 &&
