@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import Elf, Event, Recording
+from support import Elf
+from support.accesses import record_every_instruction
 from support.elf import output_of
 
 SOURCES = Path(__file__).parent / "data_types"
@@ -28,14 +29,7 @@ def expectations(text):
 
 def cells_by_function(hotlens, program, functions, folder, *options):
     """The typeoff cells of each function, with one exact sample on each of its instructions."""
-    recording = Recording(Event("cycles", "ip tid time period", precise=2, exact=True))
-    base = recording.load(program)
-    spans = [symbol for symbol in program.symbols.values() if symbol.name.split(".")[0] in functions]
-    start, end = min(span.address for span in spans), max(span.end for span in spans)
-    for instruction in program.instructions(None, f"--start-address={start}", f"--stop-address={end}"):
-        if any(span.address <= instruction.address < span.end for span in spans):
-            recording.sample(base + instruction.address)
-    recording.write(folder / "perf.data")
+    record_every_instruction(folder / "perf.data", program, functions)
     cells = defaultdict(set)
     for row in hotlens.report(folder / "perf.data", "-s", "sym,typeoff", *options):
         cells[row["Symbol"].removeprefix("[.] ").split(".")[0]].add(row["Data Type Offset"])
@@ -355,3 +349,30 @@ def test_explain_gives_the_chain_of_evidence(hotlens, lab, tmp_path):
     load = program.address("loaded_pointer")
     assert f"the pointer is into struct customer: it is loaded at {load:x}" in text
     assert "the pointer is into struct order: the debug data has it in the variable `order`" in text
+
+
+# The struct that each cast is to is in no debug data, since no variable has its type. Another would fit.
+LOOKALIKES = """
+struct count { int value; };
+struct counted { struct count count; char letter; } counted;
+struct other { unsigned kind; long *first, *second; } other;
+struct wide { long a, b, c, d, e; };
+struct owner { long *before; struct wide wide; long after; int flags; } owner;
+
+__attribute__((noipa)) long after_a_count(struct count *count) {
+    return count->value + **(long **)((char *)count + 8) + **(long **)((char *)count + 16);
+}
+
+__attribute__((noipa)) long after_a_large_struct(struct wide *wide) {
+    return wide->a + wide->e + *(long *)((char *)wide + 40) + *(int *)((char *)wide + 48);
+}
+
+int main(void) { return 0; }
+"""
+
+
+def test_a_struct_is_not_guessed_from_a_lone_count_or_from_a_large_member(hotlens, lab, tmp_path):
+    functions = "after_a_count", "after_a_large_struct"
+    cells = cells_by_function(hotlens, lab.compile(LOOKALIKES), functions, tmp_path)
+    assert [members(cells[name]) for name in functions] == [
+        {"struct count: value"}, {"struct wide: a", "struct wide: e"}]

@@ -113,10 +113,11 @@ static int points_for_use(const struct type *type, const struct pointer_use *use
 	return FOR_WIDTH + (found.count ? FOR_POINTER : 0);
 }
 
-/* Whether a struct starts with members like those of `part`, whatever their names. */
+/* Whether a struct starts with members like those of `part`, whatever their names. One is no sign. */
 static bool starts_like(const struct type *type, const struct type *part)
 {
-	if (!type_members(part) || !type_members(type) || part->member_count > type->member_count)
+	if (!type_members(part) || !type_members(type) || part->member_count < 2 ||
+	    part->member_count > type->member_count)
 		return false;
 	for (uint32_t i = 0; i < part->member_count; i++) {
 		const struct member *own = &type->members[i], *other = &part->members[i];

@@ -5,7 +5,7 @@
  */
 #include "code/types/typing.h"
 
-enum { MOST_CLUES = 48, MOST_USES_SEEN = 256, MOST_TRIALS = 1 << 14, DEEPEST_HOLDER = 6 };
+enum { MOST_CLUES = 48, MOST_USES_SEEN = 256, MOST_TRIALS = 1 << 14, DEEPEST_HOLDER = 6, LARGEST_LINK = 32 };
 
 /* What a struct earns for a member of the right width, for one of the right type, and for its name. */
 enum { FOR_WIDTH = 1, FOR_TYPE = 3, FOR_NAME = 3 };
@@ -228,6 +228,11 @@ static void try_holders(struct shape_search *search, const struct type *type, in
 		/* With no known part it is a `void *` or a fresh block, which must fit closely from its
 		 * start. */
 		if (verdict == SHAPE_FITS && !search->anchor->held && (shape.start || shape.misfits > 1))
+			continue;
+		/* Outside a kernel, container_of() is for a small link, never for a struct with a life of its
+		 * own. */
+		if (!search->typing->is_kernel && shape.start != search->anchor->offset &&
+		    search->anchor->held && search->anchor->held->size > LARGEST_LINK)
 			continue;
 		if (verdict == SHAPE_FITS && shape.type->kind == TYPE_STRUCT)
 			rank(search, shape);
