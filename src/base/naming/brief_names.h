@@ -8,8 +8,7 @@ struct span name_last_part(const char *name);
 
 /* From the shortest. The comments have that name in each. */
 enum name_detail {
-	DETAIL_BRIEF, /* "SkipList::Node": namespaces and modules are told from classes by their first letter
-		       */
+	DETAIL_BRIEF, /* "SkipList::Node": a capital tells a class from a namespace */
 	DETAIL_ARGUMENTS, /* "SkipList<int>::Node<char>" */
 	DETAIL_NAMESPACES, /* "db::SkipList::Node" */
 	DETAIL_BOTH, /* as name_shorten() gives it */

@@ -217,8 +217,7 @@ const struct access_answer *resolve_access(struct typing *typing, uint32_t acces
 /* Whether it is a small C struct that others start with, such as a reference count. */
 bool is_small_header(const struct typing *typing, const struct type *type);
 bool resolve_offset(struct typing *typing, struct type_fact *fact, bool *is_wrapped);
-/* Whether an access `offset` bytes from the fact's struct may be to a larger one around it. It is slow to
- * tell. */
+/* Whether an access `offset` bytes from the fact's struct may be to one around it. Slow to tell. */
 bool may_be_in_container(struct typing *typing, const struct type_fact *fact, int64_t offset,
 			 struct linear address);
 
@@ -228,11 +227,9 @@ bool may_be_in_container(struct typing *typing, const struct type_fact *fact, in
  */
 bool headers_explain(struct typing *typing, uint32_t access, struct linear address, struct type_fact *fact);
 
-/* facts/shapes.c: gives facts for unknown accesses whose roots changed at `since` or later. False if it has
- * none. */
+/* facts/shapes.c: gives facts for unknown accesses whose roots changed from `since` on, if it can. */
 bool shapes_recognise(struct typing *typing, uint32_t since);
-/* Whether a root has no struct, or just one that reaches the offset. That is quicker to see than the answer.
- */
+/* Whether a root has no struct, or just one that reaches the offset. Quicker than the answer. */
 bool shapes_leave_no_choice(const struct root_facts *known, int64_t offset);
 /* The largest type that the word which an access moves is known to point to the start of, or NULL. */
 const struct type *shapes_target_moved(struct typing *typing, const struct access_values *access);

@@ -3,8 +3,7 @@
 
 #include "debuginfo/types/type.h"
 
-/* Whether a bare type is a class that has code for copying or destroying, and so never travels in registers.
- */
+/* Whether a bare type has code for copying or destroying, and so never travels in registers. */
 bool class_is_passed_by_address(const struct type *type);
 
 struct die;

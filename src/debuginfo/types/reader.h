@@ -123,8 +123,7 @@ bool type_reader_may_be_embedded(struct type_reader *reader, const struct functi
 void type_reader_holders(struct type_reader *reader, const struct function_debug *function,
 			 const struct type *type, bool by_pointer, type_holders *holders);
 
-/* Adds the named structs of the function's source. By BTF, it is those whose name starts with a word of
- * `name`. */
+/* Adds the named structs of the function's source; by BTF, those that start with a word of `name`. */
 void type_reader_structs(struct type_reader *reader, const struct function_debug *function, const char *name,
 			 type_holders *structs);
 

@@ -10,8 +10,7 @@ enum { MOST_CLUES = 48, MOST_USES_SEEN = 256, MOST_TRIALS = 1 << 14, DEEPEST_HOL
 /* What a struct earns for a member of the right width, for one of the right type, and for its name. */
 enum { FOR_WIDTH = 1, FOR_TYPE = 3, FOR_NAME = 3 };
 
-/* What the winner needs. It needs more if no part of it is known, but only where one of its pointers leads.
- */
+/* What the winner needs: more if all that is known is where one of its pointers leads. */
 enum { LEAST_LEAD = 3, LEAST_POINTS = 3, LEAST_POINTS_UNHELD = 7 };
 
 /* Something that lies at an offset from the root. */
@@ -225,12 +224,10 @@ static void try_holders(struct shape_search *search, const struct type *type, in
 			break;
 		enum shape_verdict verdict = judge(search, &shape);
 
-		/* With no known part it is a `void *` or a fresh block, which must fit closely from its
-		 * start. */
+		/* With no known part, it must fit closely from its start. */
 		if (verdict == SHAPE_FITS && !search->anchor->held && (shape.start || shape.misfits > 1))
 			continue;
-		/* Outside a kernel, container_of() is for a small link, never for a struct with a life of its
-		 * own. */
+		/* Outside a kernel, container_of() is used on small links. */
 		if (!search->typing->is_kernel && shape.start != search->anchor->offset &&
 		    search->anchor->held && search->anchor->held->size > LARGEST_LINK)
 			continue;

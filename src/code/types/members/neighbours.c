@@ -1,5 +1,4 @@
-/* What an offset outside a type leads to: a neighbour in an array, a flexible array, or a struct around it.
- */
+/* What an offset outside a type leads to: a neighbour, a flexible array, or a struct around it. */
 #include "code/types/typing.h"
 #include "debuginfo/types/containers.h"
 
@@ -58,8 +57,7 @@ bool may_be_in_container(struct typing *typing, const struct type_fact *fact, in
 		return false;
 	if (offset < 0 && !container_is_node(type) && is_loaded_from_bounds(typing, fact))
 		return false;
-	/* Code that names so far an element also steps through them. More likely the struct is a mere handle.
-	 */
+	/* Code that names so far an element would step through them. This is likelier a handle. */
 	if (offset > 0 && (uint64_t)offset / UNPROVEN_NEIGHBOURS >= type->size)
 		return true;
 	/* A link of a list or a tree is made to be embedded, if only by a cast. */

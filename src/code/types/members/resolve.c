@@ -170,8 +170,7 @@ static bool is_in_known_container(struct typing *typing, const struct fact_candi
 	return false;
 }
 
-/* Whether some other struct is known to start in the place of the neighbour that a candidate has before it.
- */
+/* Whether another struct is known to start where the candidate's earlier neighbour would. */
 static bool follows_other_struct(const struct fact_candidate *candidate, const struct facts *facts)
 {
 	const struct type_fact *own = &candidate->fact;
@@ -330,8 +329,7 @@ static void find_answer(struct typing *typing, uint32_t access, struct linear ad
 	}
 }
 
-/* What the constant in an index such as `letter - 'a'` adds to an address. It may lead far out of the array.
- */
+/* What the constant in an index such as `letter - 'a'` adds. It may lead far out of the array. */
 static int64_t index_bias(const struct typing *typing, uint32_t access)
 {
 	const struct ssa_value *sum = &typing->values.list[typing->values.accesses[access].base];

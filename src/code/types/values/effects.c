@@ -231,8 +231,7 @@ static void note_comparison(struct value_numbering *numbering, const struct insn
 			is_with_zero ? values_register_location(numbering->values, effect->a) : NO_INDEX;
 
 		note_equality(numbering, effect);
-		/* The constants that a Rust enum's tag is compared with may be kept in registers, or spilled.
-		 */
+		/* The constants that a Rust tag is compared with may be in registers, or spilled. */
 		if (numbering->subject->debug.prototype &&
 		    numbering->subject->debug.prototype->language == LANGUAGE_RUST) {
 			read_operand(numbering, effect->a);
