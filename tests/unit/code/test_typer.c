@@ -253,7 +253,8 @@ static void what_does_not_fit_is_unknown_with_its_reason(UNUSED void **state)
 		{ "mov (%rsi),%rax", "incomplete_type" },
 		{ "mov (%rdx),%rax", "no_type" },
 		{ "mov 0x10(%rcx),%eax", "bad_offset" }, /* a link may be part of an item */
-		{ "mov 0x1004(%r8),%eax", "struct point +0x4 (y)" }, /* a point can only be in an array */
+		{ "mov 0x14(%r8),%eax", "struct point +0x4 (y)" }, /* a point can only be in an array */
+		{ "mov 0x1004(%r8),%eax", "bad_offset" }, /* but so far off it is likelier a cast */
 	};
 
 	CHECK("void f(struct item *item, union hidden *hidden, void *any, struct link *link, "
