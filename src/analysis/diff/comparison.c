@@ -120,17 +120,39 @@ static bool took_turns(const struct side *one, const struct side *other)
 	return a.first <= b.last && b.first <= a.last && text_equal(host_of(one), host_of(other));
 }
 
+static void index_hits(struct side *side, struct arena *arena)
+{
+	const struct profile *profile = side->profile;
+
+	side->hits = arena_array(arena, struct ordered, profile->hit_count);
+	for (size_t i = 0; i < profile->hit_count; i++)
+		side->hits[i] = (struct ordered){ profile->hits[i].key.context.event, i };
+	sort_ordered(side->hits, profile->hit_count);
+	side->sample_records = profile_sample_records(profile);
+}
+
+const struct ordered *side_hits_of(const struct side *side, const struct event *event, size_t *count)
+{
+	size_t first = count_below(side->hits, side->profile->hit_count, sizeof *side->hits, event->index);
+
+	*count = count_up_to(side->hits, side->profile->hit_count, sizeof *side->hits, event->index) - first;
+	return side->hits + first;
+}
+
 static struct side_runs runs_of(struct comparison *comparison, const struct side *side,
 				const struct event *event)
 {
 	uint32_t count = side_run_count(side), sampled = 0;
 	double *totals = arena_array(&comparison->arena, double, count), counted = 0;
 	struct tally total = side->profile->events[event->index].total;
+	size_t hit_count;
+	const struct ordered *hits = side_hits_of(side, event, &hit_count);
 
-	array_for_each (hit, side->profile->hits, side->profile->hit_count)
-		if (hit->key.context.event == event->index)
-			totals[profile_recording(side->profile, &hit->key.context)] +=
-				(double)hit->tally.period;
+	array_for_each (each, hits, hit_count) {
+		const struct hit *hit = &side->profile->hits[each->index];
+
+		totals[profile_recording(side->profile, &hit->key.context)] += (double)hit->tally.period;
+	}
 	for (uint32_t run = 0; run < count; run++) {
 		sampled += totals[run] > 0;
 		counted += totals[run];
@@ -159,7 +181,7 @@ struct conditions comparison_conditions(const struct comparison *comparison, con
 
 double side_lost_share(const struct side *side)
 {
-	uint64_t samples = profile_sample_records(side->profile),
+	uint64_t samples = side->sample_records,
 		 unreadable = MIN(side->recording->unreadable_samples, samples);
 
 	return ((double)side->recording->lost_samples + (double)unreadable) /
@@ -321,6 +343,7 @@ struct error *comparison_count(struct comparison *comparison, struct profile_spe
 		if (error)
 			return error;
 		admit_clones(side->code, side->profile);
+		index_hits(side, &comparison->arena);
 		side->is_in_blocks = !took_turns(comparison->sides, side);
 		side->is_matched =
 			arena_array(&comparison->arena, bool, side->recording->header->events.count);

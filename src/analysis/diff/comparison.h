@@ -35,7 +35,12 @@ struct side {
 	/* Private. */
 	struct side_watch watches[MAX_THREADS];
 	bool *is_matched; /* by event */
+	struct ordered *hits; /* the indices of the profile's, by event */
+	uint64_t sample_records;
 };
+
+/* The hits of one event, as indices into the side's profile. */
+const struct ordered *side_hits_of(const struct side *side, const struct event *event, size_t *count);
 
 /* One event as each side calls it. */
 struct event_match {

@@ -38,10 +38,11 @@ static void list_costs(struct pace_search *search, uint32_t side, struct run_cos
 	struct identity identity = { search->comparison, .side = side };
 	struct resolved_address last = { 0 };
 	uint32_t function = 0;
+	size_t count;
+	const struct ordered *hits = side_hits_of(own, search->match->events[side], &count);
 
-	array_for_each (hit, own->profile->hits, own->profile->hit_count) {
-		if (hit->key.context.event != search->match->events[side]->index)
-			continue;
+	array_for_each (each, hits, count) {
+		const struct hit *hit = &own->profile->hits[each->index];
 		struct code_location location = { hit->key.ip,
 						  .resolved = code_resolve(own->code, hit->key.ip) };
 

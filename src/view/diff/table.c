@@ -116,12 +116,19 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 				      : error_usage("--sort needs a key to match rows by, such as sym");
 }
 
+/* As event_sets_of() lists them. */
+static int by_event(const void *event, const void *table)
+{
+	const struct event *a = event, *b = ((const struct report_table *)table)->events.events[0];
+
+	return COMPARE(a->is_auxiliary, b->is_auxiliary) ?: COMPARE(a->index, b->index);
+}
+
 static const struct report_table *table_of(const struct report *report, const struct event *event)
 {
-	vec_for_each (table, &report->tables)
-		if (table->events.events[0] == event)
-			return table;
-	return NULL;
+	return report->tables.count ? bsearch(event, report->tables.items, report->tables.count,
+					      sizeof *report->tables.items, by_event)
+				    : NULL;
 }
 
 static const char *const *cells_of(struct diff *diff, const struct identity *identity,

@@ -37,7 +37,9 @@ static void gather(struct table *functions, const struct report_table *table)
 		struct resolved_address resolved = (*row)->item.location->resolved;
 		if (!resolved.symbol || source_rank(resolved.image, NULL) < RANK_PROGRAM)
 			continue;
-		struct function_key key = function_key_of(resolved.image, resolved.symbol);
+		/* Only optimised functions have cold parts, and finding whose they are reads every name. */
+		struct function_key key = { resolved.image, resolved.symbol };
+
 		((struct function_share *)table_insert(functions, &key, NULL))->percent += percent;
 	}
 }
