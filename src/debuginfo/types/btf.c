@@ -26,8 +26,7 @@ struct btf_types {
 	struct arena *arena;
 	struct table converted;
 	VEC(struct btf_holding) holdings; /* by key; made on first use */
-	VEC(struct btf_holding)
-		by_word; /* the structs, by a hash of the first word of their names; likewise */
+	VEC(struct btf_holding) by_word; /* the structs, by their names' first word; likewise */
 };
 
 static const struct {
