@@ -382,8 +382,10 @@ void attribution_init(struct attribution *attribution, struct code_store *code, 
 	*attribution = (struct attribution){ .sampled = profile, .profile = *profile };
 	if (!attribution_is_needed(options))
 		return;
-	(options.is_unfiltered ? sampled_functions_init_unfiltered : sampled_functions_init)(&job.functions,
-											     code, profile);
+	if (options.is_unfiltered)
+		sampled_functions_init_unfiltered(&job.functions, code, profile);
+	else
+		sampled_functions_init(&job.functions, code, profile);
 	if (options.finds_types && !(options.cache && options.cache->functions.count))
 		prepare_types(&job);
 

@@ -20,13 +20,15 @@ struct btf_holding {
 	uint32_t outer, offset;
 };
 
+typedef VEC(struct btf_holding) btf_holdings;
+
 struct btf_types {
 	struct type_loader loader;
 	const struct btf_file *file;
 	struct arena *arena;
 	struct table converted;
-	VEC(struct btf_holding) holdings; /* by key; made on first use */
-	VEC(struct btf_holding) by_word; /* the structs, by their names' first word; likewise */
+	btf_holdings holdings; /* by key; made on first use */
+	btf_holdings by_word; /* the structs, by their names' first word; likewise */
 };
 
 static const struct {
@@ -254,17 +256,20 @@ static void list_holdings(struct btf_types *types)
 	vec_sort_by_key(&types->holdings);
 }
 
+static void add_with_key(struct btf_types *types, const btf_holdings *sorted, uint64_t key,
+			 type_holders *holders)
+{
+	for (size_t i = vec_count_below(sorted, key); i < sorted->count && sorted->items[i].key == key; i++)
+		vec_push(holders, (struct type_holder){ convert(types, sorted->items[i].outer, 0),
+							sorted->items[i].offset });
+}
+
 void btf_types_holders(struct btf_types *types, const struct type *type, bool by_pointer,
 		       type_holders *holders)
 {
-	uint64_t key = holding_key(type->origin[0], by_pointer);
-
 	if (!types->holdings.count)
 		list_holdings(types);
-	for (size_t i = vec_count_below(&types->holdings, key);
-	     i < types->holdings.count && types->holdings.items[i].key == key; i++)
-		vec_push(holders, (struct type_holder){ convert(types, types->holdings.items[i].outer, 0),
-							types->holdings.items[i].offset });
+	add_with_key(types, &types->holdings, holding_key(type->origin[0], by_pointer), holders);
 }
 
 static void list_by_word(struct btf_types *types)
@@ -286,12 +291,8 @@ void btf_types_named_like(struct btf_types *types, const char *name, type_holder
 		list_by_word(types);
 	for (const char *word = name; *word && *word != '.'; word += strspn(word, "_")) {
 		size_t length = strcspn(word, "_.");
-		uint64_t key = hash_bytes(word, length);
 
-		for (size_t i = vec_count_below(&types->by_word, key);
-		     i < types->by_word.count && types->by_word.items[i].key == key; i++)
-			vec_push(structs, (struct type_holder){
-						  .type = convert(types, types->by_word.items[i].outer, 0) });
+		add_with_key(types, &types->by_word, hash_bytes(word, length), structs);
 		word += length;
 	}
 }
