@@ -30,6 +30,8 @@ const struct profile_field field_data_source = { FIELD_OF(sample.data_source, SA
 						 .is_of_access = true };
 const struct profile_field field_data_distance = { SAMPLE_ADDR, .size = sizeof(struct data_distance),
 						   .is_of_access = true, .compute = compute_distance };
+const struct profile_field field_state = { FIELD_OF(stretch.state, 0) };
+const struct profile_field field_wait = { FIELD_OF(stretch.wait, 0) };
 const struct profile_field field_recording = { FIELD_OF(recording, 0) };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,

@@ -7,6 +7,7 @@
 
 #include "base/threads/parallel.h"
 #include "machine/locator.h"
+#include "samples/stretch.h"
 
 /* What one event counted since its last sample. */
 struct event_reading {
@@ -33,6 +34,8 @@ struct located_sample {
 
 	/* The user's frames, if an earlier consumer has unwound its copy of the stack. */
 	struct words unwound;
+
+	struct stretch stretch;
 };
 
 /* A sample that is like the one before in all but this, as far as any consumer reads it. */

@@ -25,6 +25,7 @@ enum attr_flag {
 	FLAG_PRECISE_IP = 15,
 	FLAG_SAMPLE_ID_ALL = 18,
 	FLAG_USE_CLOCK_ID = 25,
+	FLAG_CONTEXT_SWITCH = 26,
 	FLAG_WRITE_BACKWARD = 27,
 	FLAG_DEFER_CALLCHAIN = 38,
 };
@@ -90,6 +91,7 @@ void event_parse(struct event *event, struct span attr, bool swap)
 		.breakpoint_address = attr_word(attr, ATTR_BREAKPOINT_ADDRESS, swap),
 		.breakpoint_type = load_u32(attr.data + ATTR_BREAKPOINT_TYPE, swap),
 		.overwrites = bit_field(flags, FLAG_WRITE_BACKWARD, 1, swap),
+		.records_switches = bit_field(flags, FLAG_CONTEXT_SWITCH, 1, swap),
 		.precise_ip = bit_field(flags, FLAG_PRECISE_IP, 2, swap),
 		.is_frequency = bit_field(flags, FLAG_FREQUENCY, 1, swap),
 		.inherits = bit_field(flags, FLAG_INHERIT, 1, swap),

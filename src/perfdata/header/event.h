@@ -40,6 +40,7 @@ struct event {
 	bool is_frequency, inherits, stamps_all_records, defers_call_chains;
 	bool excludes_user, excludes_kernel;
 	bool uses_monotonic_clock;
+	bool records_switches; /* as --switch-events asks */
 	bool overwrites; /* its buffer kept only the newest samples, and was written newest first */
 
 	/* What follows from its PMU; see pmu.h. */
@@ -54,6 +55,7 @@ struct event {
 	bool is_traced; /* its samples are bursts (see records/burst.h), and stand for no time */
 	bool has_unwound_chains; /* by call frame information, so they skip no caller */
 	bool is_off_cpu; /* its samples are waits */
+	bool is_wall; /* it was not recorded: its samples are stretches (see samples/stretch.h) */
 	bool is_auxiliary; /* it measures nothing, and leads a group only because the PMU needs that */
 
 	/* Where its fields lie, from a sample's start and from other records' ends; 0 if it lacks one. */

@@ -1,0 +1,25 @@
+/* The places at which threads were blocked, with what the whole recording tells of each. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct wait_site {
+	uint64_t id; /* a stretch's `wait` */
+	enum wait_kind kind;
+	bool is_idle; /* it held nothing up: the thread waited for work, or for other threads that were
+			 recorded */
+	const char *lock; /* what was waited on, as in the source; NULL unless its state is STATE_LOCK */
+};
+
+/* NULL for 0. */
+static inline const struct wait_site *profile_wait_site(const struct profile *profile, uint64_t wait)
+{
+	return wait && profile->wait_sites ? table_find(profile->wait_sites, &wait) : NULL;
+}
+
+static inline bool profile_wait_is_idle(const struct profile *profile, uint64_t wait)
+{
+	const struct wait_site *site = profile_wait_site(profile, wait);
+
+	return site && site->is_idle;
+}
