@@ -35,7 +35,7 @@ struct located_sample {
 	/* The user's frames, if an earlier consumer has unwound its copy of the stack. */
 	struct words unwound;
 
-	struct stretch stretch;
+	struct wall_stretch stretch;
 };
 
 /* A sample that is like the one before in all but this, as far as any consumer reads it. */

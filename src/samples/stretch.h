@@ -31,7 +31,7 @@ static inline const char *state_name(enum thread_state_kind state)
 }
 
 /* What a located sample has if it is a stretch. It is zero for any other. */
-struct stretch {
+struct wall_stretch {
 	uint64_t wait; /* for profile_wait_site(), once all is counted; 0 unless the thread was blocked */
 	uint16_t state; /* enum thread_state_kind */
 	bool is_untimed; /* the recording has only a sum of such, and `time` says nothing */
