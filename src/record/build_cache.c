@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/debug_files.h"
 #include "perfdata/recording.h"
+#include "perfdata/records/records.h"
 
 /* Makes the folders that `path` lies in. A failure shows when the file is made. */
 static void make_folders(char *path)
@@ -110,6 +111,42 @@ static struct error *keep_build(const char *cache, const struct elf_file *code)
 	return error;
 }
 
+struct seen_build {
+	uint64_t hash; /* of its id */
+};
+
+struct mapped_builds {
+	struct header *header;
+	struct table seen;
+};
+
+static void add_mapped_build(void *context, struct record record, UNUSED uint64_t stamp)
+{
+	struct mapped_builds *mapped = context;
+	struct header *header = mapped->header;
+	struct mmap_record mmap;
+	bool is_new = false;
+
+	if (record.type == RECORD_MMAP2 && mmap_record_parse(&mmap, header, record) && mmap.is_code)
+		table_insert(&mapped->seen,
+			     &(uint64_t){ hash_bytes(mmap.build_id.bytes, mmap.build_id.size) }, &is_new);
+	if (is_new)
+		vec_push(&header->build_ids,
+			 (struct recorded_build_id){ arena_printf(&header->arena, "%.*s", (int)mmap.path.size,
+								  (const char *)mmap.path.data),
+						     mmap.build_id, MODE_USER });
+}
+
+/* perf lists no builds in the header if the mappings have their ids. */
+static void list_mapped_builds(struct recording *recording)
+{
+	struct mapped_builds mapped = { &recording->header, TABLE_OF(struct seen_build, hash) };
+
+	for (struct chunk chunk; recording_read(recording, &chunk, add_mapped_build, &mapped);)
+		chunk_release(&chunk);
+	table_deinit(&mapped.seen);
+}
+
 void build_cache_fill(const char *cache, const char *recording_path, struct warnings *warnings)
 {
 	struct recording recording;
@@ -118,7 +155,10 @@ void build_cache_fill(const char *cache, const char *recording_path, struct warn
 	/* To name /dev/null is how perf is told to keep nothing. */
 	if (!cache || text_equal(cache, "/dev/null"))
 		return;
-	error_destroy(recording_open(&recording, recording_path));
+	struct error *unread = recording_open(&recording, recording_path);
+	if (!unread && !recording.header.build_ids.count)
+		list_mapped_builds(&recording);
+	error_destroy(unread);
 	vec_for_each (build, &recording.header.build_ids) {
 		bool is_file = *build->path == '/' && !strstr(build->path, "/../") && build->id.size > 1;
 		struct elf_file *code =

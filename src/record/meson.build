@@ -14,6 +14,7 @@ sources += files(
   'perf/perf.c',
   'perf/pipe.c',
   'perf/wait.c',
+  'perf/wait_options.c',
   'ptrace/accounting.c',
   'ptrace/cpu.c',
   'ptrace/mappings.c',

@@ -25,14 +25,17 @@ static struct error *choose(struct recorder *recorder, enum sampler_choice choic
 		return error_usage("--deep cannot record through perf: bursts are taken of threads that "
 				   "ptrace has stopped. Leave out --sampler perf");
 	if (choice != SAMPLER_PTRACE && !request->is_deep) {
-		request->omits_kernel_chains = request->call_graph.mode && perf_refuses_kernel_chains();
+		/* Whoever may sample waits may see the kernel's frames. */
+		request->omits_kernel_chains =
+			request->call_graph.mode && !request->wants_waits && perf_refuses_kernel_chains();
 		refusal = perf_choose(request, &recorder->method);
 		recorder->uses_perf = !refusal;
 	}
 	if (refusal && choice == SAMPLER_PERF)
 		return refusal;
 	if (recorder->uses_perf)
-		buffer_printf(&recorder->description, "%s, through perf", recorder->method.description);
+		buffer_printf(&recorder->description, "%s%s, through perf", recorder->method.description,
+			      recorder->method.extras.has_wakers ? " and wake-up" : "");
 	else
 		describe_ptrace(&recorder->description, request);
 	if (refusal)
@@ -46,6 +49,9 @@ struct error *recorder_open(struct recorder *recorder, const struct record_reque
 {
 	*recorder = (struct recorder){ *request, .warnings = warnings };
 	recorder->request.signals = &recorder->signals;
+	/* The C library has no frame pointers, so they would skip the line that waited. */
+	if (request->wants_waits && !request->call_graph.mode)
+		recorder->request.call_graph.mode = CALL_GRAPH_DWARF;
 
 	struct error *error = choose(recorder, choice);
 	signals_hold(&recorder->signals);

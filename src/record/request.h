@@ -19,6 +19,7 @@ struct record_request {
 	bool omits_kernel_chains; /* see perf_refuses_kernel_chains() */
 	bool wants_memory; /* data addresses, or the registers that they follow from */
 	bool is_deep; /* whole stacks, page faults and bursts; only the ptrace sampler does this */
+	bool wants_waits; /* each thread's whole life, and not only its CPU time */
 	bool measures_usage; /* the outcome has it then */
 	int streams[3]; /* the command's: CHILD_INHERIT, or a descriptor */
 	struct held_signals *signals;

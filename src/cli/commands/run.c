@@ -23,6 +23,8 @@ static const struct option options[] = {
 	{ 0, "repeat", OPTION_COUNT, AT(repeats), "N", "record so many runs, into the folder that -o names" },
 	FREQUENCY_OPTION('F', AT(request.frequency)),
 	CALL_GRAPH_OPTIONS(AT(call_graph)),
+	{ 0, "wall", OPTION_FLAG, AT(request.wants_waits), NULL,
+	  "record waiting too: each thread's whole life, with stacks" },
 	{ 0, "deep", OPTION_FLAG, AT(request.is_deep), NULL,
 	  "record whole stacks, and bursts of branches and data addresses" },
 	{ 0, "memory", OPTION_FLAG, AT(request.wants_memory), NULL,
@@ -161,6 +163,7 @@ struct error *run_command(struct session *session, char **words)
 		"  hotlens run -g -o before.data --record-only -- ./program\n"
 		"  hotlens run --repeat 5 -o before --record-only -- ./program\n"
 		"  hotlens run --call-graph dwarf -- ./program\n"
+		"  hotlens run --wall -- ./server\n"
 		"  hotlens run --deep -- ./program\n"
 		"  hotlens run --memory --record-only -- ./server && hotlens layout\n",
 		groups,

@@ -6,7 +6,9 @@
 
 #include "base/io/child.h"
 #include "base/io/file.h"
+#include "base/text.h"
 #include "perfdata/recording.h"
+#include "perfdata/records/wait.h"
 #include "record/command.h"
 #include "record/destination.h"
 #include "record/perf/wait.h"
@@ -38,10 +40,13 @@ static char *call_graph_option(struct call_graph call_graph)
 static struct error *start(const struct record_request *request, const struct perf_method *method,
 			   const char *const *ending, const int streams[3], pid_t *perf)
 {
-	unsigned rate = request->frequency
-				?: request->call_graph.mode == CALL_GRAPH_DWARF ? FREQUENCY_WITH_STACKS
-										: 0;
-	char *frequency = rate ? xasprintf("--freq=%u", rate) : NULL;
+	bool is_costly = request->call_graph.mode == CALL_GRAPH_DWARF || request->wants_waits;
+	unsigned rate = request->frequency ?: is_costly ? FREQUENCY_WITH_STACKS : 0;
+	struct wait_options waits = { 0 };
+
+	if (request->wants_waits)
+		wait_options_make(&waits, rate, method->extras);
+	char *frequency = rate && !request->wants_waits ? xasprintf("--freq=%u", rate) : NULL;
 	char *call_graph = call_graph_option(request->call_graph);
 	/* Following BPF programs takes a side thread, which perf waits a whole second for. */
 	const char *const *parts[] = {
@@ -52,6 +57,7 @@ static struct error *start(const struct record_request *request, const struct pe
 				  NULL },
 		(const char *[]){ *method->events.list ? "-e" : NULL, method->events.list, NULL },
 		method->options,
+		waits.words,
 		ending,
 		request->command,
 	};
@@ -68,15 +74,41 @@ static struct error *start(const struct record_request *request, const struct pe
 	return error;
 }
 
-/* Whether perf did as it was asked: without hardware counters it silently takes cpu-clock. */
-static bool is_as_asked(int fd, const struct perf_method *method)
+static void ignore_record(UNUSED void *context, UNUSED struct record record, UNUSED uint64_t stamp)
+{
+}
+
+static bool has_wait_samples(struct recording *recording)
+{
+	bool has_any = false;
+
+	for (struct chunk chunk; !has_any && recording_read(recording, &chunk, ignore_record, NULL);) {
+		chunk_for_each (record, &chunk, recording->header.swap) {
+			const struct event *event = record.type == RECORD_SAMPLE
+							    ? header_event_of(&recording->header, record)
+							    : NULL;
+
+			has_any |= event && text_equal(event->name, PERF_WAITS_NAME);
+		}
+		chunk_release(&chunk);
+	}
+	return has_any;
+}
+
+/*
+ * Whether perf did as it was asked. Without hardware counters it silently takes cpu-clock, and without
+ * privilege it counts only the context switches in user mode, of which there are none.
+ */
+static bool is_as_asked(int fd, const struct record_request *request, const struct perf_method *method)
 {
 	struct recording recording;
 
 	lseek(fd, 0, SEEK_SET);
 	struct error *error = recording_open_pipe(&recording, fd, "perf");
-	bool is_good = !error &&
-		       (!method->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE);
+	bool is_good =
+		!error &&
+		(!method->needs_hardware || recording.header.events.items[0]->type != EVENT_SOFTWARE) &&
+		(!request->wants_waits || has_wait_samples(&recording));
 	error_destroy(error);
 	recording_close(&recording);
 	return is_good;
@@ -91,10 +123,11 @@ static struct error *try_method(const struct record_request *request, const stru
 
 	if (fd < 0)
 		return error_errno("cannot try perf");
-	trial.command = (const char *[]){ "true", NULL };
+	trial.command = request->wants_waits ? (const char *[]){ "sleep", "0.005", NULL }
+					     : (const char *[]){ "true", NULL };
 	struct error *error = start(&trial, method, (const char *[]){ "-o", "-", "--", NULL },
 				    (int[]){ CHILD_NULL, fd, CHILD_NULL }, &perf);
-	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, method);
+	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, request, method);
 	close(fd);
 	return error;
 }
@@ -109,24 +142,24 @@ bool perf_refuses_kernel_chains(void)
 }
 
 /* perf's own message runs to a page, and names the setting even where that is not the cause. */
-static struct error *explain_refusal(void)
+static struct error *explain_refusal(const struct record_request *request)
 {
-	enum { HIGHEST_LEVEL = 2 };
+	const int highest_level = request->wants_waits ? 1 : 2;
 	struct buffer text = { 0 };
 	struct error *unread = file_read("/proc/sys/kernel/perf_event_paranoid", &text);
 	long level = strtol(buffer_string(&text), NULL, 10);
-	struct error *error = error_create("perf cannot record here");
+	struct error *error = error_create("perf cannot record %shere", request->wants_waits ? "waits " : "");
 
 	buffer_deinit(&text);
 	if (unread) {
 		error_destroy(unread);
 		return error_append(error, ": the kernel has no perf events");
 	}
-	if (level > HIGHEST_LEVEL)
+	if (level > highest_level)
 		return error_append(error,
 				    ": kernel.perf_event_paranoid is %ld, and `sudo sysctl "
 				    "kernel.perf_event_paranoid=%d` would let it",
-				    level, HIGHEST_LEVEL);
+				    level, highest_level);
 	return error_append(
 		error, ", though kernel.perf_event_paranoid allows it. A container must allow "
 		       "perf_event_open too (docker run --cap-add PERFMON); `perf record true` says more");
@@ -152,17 +185,64 @@ static struct error *try_memory_events(const struct record_request *request, str
 	return error;
 }
 
+static struct error *choose_for_time(const struct record_request *request, struct perf_method *method,
+				     bool *works)
+{
+	struct error *error = request->wants_memory ? try_memory_events(request, method, works) : NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(methods) && !error && !*works; i++) {
+		*method = methods[i];
+		if (method->is_for_memory == request->wants_memory)
+			error = try_method(request, method, works);
+	}
+	return error;
+}
+
+/* The method takes these extras if it works with them. */
+static bool adopt_extras(const struct record_request *request, struct perf_method *method,
+			 struct wait_extras extras)
+{
+	struct perf_method richer = *method;
+	bool works = false;
+
+	richer.extras = extras;
+	error_destroy(try_method(request, &richer, &works));
+	if (works)
+		*method = richer;
+	return works;
+}
+
+/* Usually all extras work, or no waits can be recorded at all. Otherwise they are added one by one. */
+static struct error *choose_for_waits(const struct record_request *request, struct perf_method *method,
+				      bool *works)
+{
+	const struct wait_extras best = wait_extras_best();
+
+	*method = (struct perf_method){ .description = "cpu-clock and every wait" };
+	if ((*works = adopt_extras(request, method, best)))
+		return NULL;
+	struct error *error = try_method(request, method, works);
+	if (error || !*works)
+		return error;
+	adopt_extras(request, method, (struct wait_extras){ .compresses = true });
+
+	struct wait_extras extras = method->extras;
+	for (extras.ring_megabytes = best.ring_megabytes;
+	     extras.ring_megabytes && !adopt_extras(request, method, extras);)
+		extras.ring_megabytes /= 2;
+	extras.has_wakers = best.has_wakers;
+	if (extras.has_wakers)
+		adopt_extras(request, method, extras);
+	return NULL;
+}
+
 struct error *perf_choose(const struct record_request *request, struct perf_method *method)
 {
 	bool works = false;
-	struct error *error = request->wants_memory ? try_memory_events(request, method, &works) : NULL;
+	struct error *error =
+		(request->wants_waits ? choose_for_waits : choose_for_time)(request, method, &works);
 
-	for (size_t i = 0; i < ARRAY_SIZE(methods) && !error && !works; i++) {
-		*method = methods[i];
-		if (method->is_for_memory == request->wants_memory)
-			error = try_method(request, method, &works);
-	}
-	return error || works ? error : explain_refusal();
+	return error || works ? error : explain_refusal(request);
 }
 
 /*

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/perf/memory_events.h"
+#include "record/perf/wait_options.h"
 #include "record/request.h"
 
 /* One set of options to record with. */
@@ -13,6 +14,7 @@ struct perf_method {
 	const char *description;
 	bool is_for_memory, needs_hardware;
 	struct memory_events events; /* if the options name none */
+	struct wait_extras extras; /* if the request wants waits */
 };
 
 /* Newer kernels refuse an ordinary user any call chains, unless perf is given --user-callchains. */
