@@ -33,6 +33,7 @@ const struct profile_field field_data_distance = { SAMPLE_ADDR, .size = sizeof(s
 const struct profile_field field_state = { FIELD_OF(stretch.state, 0) };
 const struct profile_field field_wait = { FIELD_OF(stretch.wait, 0) };
 const struct profile_field field_recording = { FIELD_OF(recording, 0) };
+const struct profile_field field_parallelism = { FIELD_OF(parallelism, SAMPLE_TIME) };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,
 		       const struct profile_field *field)
@@ -60,6 +61,11 @@ struct task_ids profile_task(const struct profile *profile, const struct sample_
 uint32_t profile_recording(const struct profile *profile, const struct sample_context *context)
 {
 	return *spec_value(&profile->spec, context->values, &field_recording);
+}
+
+uint32_t profile_parallelism(const struct profile *profile, const struct sample_context *context)
+{
+	return *spec_value(&profile->spec, context->values, &field_parallelism);
 }
 
 uint64_t profile_data_source(const struct profile *profile, const struct hit *hit)

@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 extern const struct profile_field field_comm, field_task, field_data_source, field_data_distance,
-	field_recording, field_state, field_wait;
+	field_recording, field_parallelism, field_state, field_wait;
 
 struct task_ids {
 	uint32_t pid, tid;
@@ -24,6 +24,7 @@ const char *profile_comm(const struct profile *profile, const struct sample_cont
 			 char room[COMM_TEXT_SIZE]);
 struct task_ids profile_task(const struct profile *profile, const struct sample_context *context);
 uint32_t profile_recording(const struct profile *profile, const struct sample_context *context);
+uint32_t profile_parallelism(const struct profile *profile, const struct sample_context *context);
 uint64_t profile_data_source(const struct profile *profile, const struct hit *hit); /* a perf_mem_data_src */
 struct data_distance profile_data_distance(const struct profile *profile, const struct hit *hit);
 

@@ -168,11 +168,19 @@ struct branch_counter {
 	char letter[3];
 };
 
+/* A period's part of the elapsed time, in thousandths of its unit. The idle task has none. */
+static inline uint64_t latency_of(uint64_t period, uint32_t parallelism)
+{
+	return parallelism ? period * 1000 / parallelism : 0;
+}
+
 struct event_profile {
 	struct tally total; /* of all samples that --cpu and --time let through */
 	struct tally without_callers; /* those of them whose event records no call chains */
 	bool has_callers; /* there are others */
 	uint64_t weight;
+	uint64_t latency, latency_with_callers; /* sums of latency_of(), if field_parallelism is kept */
+	uint64_t parallel_samples; /* likewise: those taken while another thread ran */
 	uint64_t branches; /* likewise, those that were not left out */
 	uint64_t bursts; /* likewise: those of this event, or those whose branches count for it */
 	struct counter_layout counters;

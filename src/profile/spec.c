@@ -14,10 +14,15 @@ static size_t position_of(const struct profile_spec *spec, const struct profile_
 	return position;
 }
 
+bool spec_has_field(const struct profile_spec *spec, const struct profile_field *field)
+{
+	return position_of(spec, field) < spec->value_words;
+}
+
 void spec_add_field(struct profile_spec *spec, const struct profile_field *field)
 {
 	assert(field->size && field_words(field) <= (field->compute ? MAX_FIELD_WORDS : 1));
-	if (position_of(spec, field) < spec->value_words)
+	if (spec_has_field(spec, field))
 		return;
 	vec_push(&spec->fields, *field);
 	spec->value_words += field_words(field);
@@ -40,7 +45,7 @@ void spec_deinit(struct profile_spec *spec)
 bool spec_covers(const struct profile_spec *spec, const struct profile_spec *other)
 {
 	vec_for_each (field, &other->fields)
-		if (position_of(spec, field) == spec->value_words)
+		if (!spec_has_field(spec, field))
 			return false;
 	return !(other->keep & ~spec->keep);
 }

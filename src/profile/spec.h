@@ -50,6 +50,8 @@ void spec_add_field(struct profile_spec *spec, const struct profile_field *field
 void spec_add(struct profile_spec *spec, const struct profile_spec *more);
 void spec_deinit(struct profile_spec *spec);
 
+bool spec_has_field(const struct profile_spec *spec, const struct profile_field *field);
+
 /* Whether a profile that was counted for `spec` will do for `other` too. */
 bool spec_covers(const struct profile_spec *spec, const struct profile_spec *other);
 

@@ -28,6 +28,7 @@ struct located_sample {
 	struct thread_comm comm;
 	struct locator *locator; /* for its other addresses */
 	uint32_t recording; /* which of those that are merged it is from */
+	uint32_t parallelism; /* see parallelism.h; 0 for the idle task, and unless someone reads it */
 
 	/* Its own event or, with leader sampling, each event of the group that has advanced. */
 	VEC(struct event_reading) readings;
@@ -82,4 +83,6 @@ struct sample_consumer {
 	void (*take_alike)(void *context, unsigned worker, const struct alike_sample *samples, size_t count);
 	uint64_t reads; /* SAMPLE_ bits */
 	bool reads_mapped_callers;
+
+	bool reads_parallelism;
 };

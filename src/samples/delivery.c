@@ -4,6 +4,7 @@ void delivery_begin(struct delivery *delivery, const struct sample_source *sourc
 		    unsigned worker)
 {
 	delivery->source = source;
+	delivery->parallelism = source->parallelism;
 	delivery->consumers = consumers;
 	delivery->worker = worker;
 	vec_reserve(&delivery->located.readings, 1);
@@ -40,7 +41,8 @@ bool delivery_filters_out(struct delivery *delivery)
 	const struct located_sample *located = &delivery->located;
 
 	if (filter_admits_task(&source->filter, &source->machine, located->sample.pid, located->sample.tid,
-			       located->comm.comm))
+			       located->comm.comm) &&
+	    number_list_admits(&source->filter.parallelisms, located->parallelism))
 		return false;
 	for_each_consumer (consumer, delivery->consumers)
 		if (consumer->take_filtered)

@@ -12,6 +12,7 @@ struct delivery {
 
 	/* Private. */
 	const struct sample_source *source;
+	const struct parallelism *parallelism;
 	struct consumers consumers;
 	unsigned worker, locator_mask;
 	bool filters_moments, filters_tasks;
@@ -46,6 +47,8 @@ static ALWAYS_INLINE bool deliver_sample(struct delivery *delivery, uint64_t sta
 	located->readings.count = 1;
 	if (sample->counters.count)
 		delivery_read_group(delivery);
+	if (delivery->parallelism)
+		located->parallelism = sample->tid ? parallelism_at(delivery->parallelism, stamp) : 0;
 	if (delivery->filters_tasks && delivery_filters_out(delivery))
 		return false;
 	located->ip = locator_code(locator, sample->ip, sample->mode);

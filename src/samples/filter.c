@@ -152,8 +152,12 @@ struct error *filter_init(struct filter *filter, const struct filter_options *op
 	*filter = (struct filter){ 0 };
 	if ((error = parse_number_option(&filter->pids, "--pid", options->pids)) ||
 	    (error = parse_number_option(&filter->tids, "--tid", options->tids)) ||
-	    (error = parse_number_option(&filter->cpus, "--cpu", options->cpus)))
+	    (error = parse_number_option(&filter->cpus, "--cpu", options->cpus)) ||
+	    (error = parse_number_option(&filter->parallelisms, "--parallelism", options->parallelisms)))
 		return error;
+	if (options->parallelisms && !filter->parallelisms.ranges.items->start)
+		return error_usage("--parallelism %s: a sample's own thread is running, so the least is 1",
+				   options->parallelisms);
 	name_list_add_all(&filter->comms, &options->comm_list);
 	if (options->cpus && !(header_sample_type(header) & SAMPLE_CPU))
 		return error_create(
@@ -167,6 +171,7 @@ void filter_deinit(struct filter *filter)
 	vec_deinit(&filter->tids.ranges);
 	vec_deinit(&filter->cpus.ranges);
 	vec_deinit(&filter->times.ranges);
+	vec_deinit(&filter->parallelisms.ranges);
 	name_list_deinit(&filter->comms);
 }
 

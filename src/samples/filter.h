@@ -7,14 +7,15 @@
 #include "perfdata/records/sample.h"
 
 struct filter_options {
-	const char *pids, *tids, *cpus, *times, *comms, *dsos, *symbols; /* as typed; any may be NULL */
+	const char *pids, *tids, *cpus, *times, *parallelisms, *comms, *dsos,
+		*symbols; /* as typed, or NULL */
 	struct name_list comm_list, dso_list, symbol_list; /* copies of the options share these */
 };
 
 static inline bool filter_options_select(const struct filter_options *options)
 {
-	return options->pids || options->tids || options->cpus || options->times || options->comms ||
-	       options->dsos || options->symbols;
+	return options->pids || options->tids || options->cpus || options->times || options->parallelisms ||
+	       options->comms || options->dsos || options->symbols;
 }
 
 /* Fills the lists. It is done once for all recordings, since a pipe cannot be read twice. */
@@ -27,7 +28,7 @@ struct number_list {
 };
 
 struct filter {
-	struct number_list pids, tids, cpus, times;
+	struct number_list pids, tids, cpus, times, parallelisms;
 	struct name_list comms;
 };
 
@@ -51,9 +52,11 @@ static inline bool filter_admits_moment(const struct filter *filter, const struc
 	       number_list_admits(&filter->times, sample->time);
 }
 
+/* Or moments by their parallelism. What is left out so is part of the total. */
 static inline bool filter_selects_tasks(const struct filter *filter)
 {
-	return filter->pids.ranges.count || filter->tids.ranges.count || filter->comms.names.count;
+	return filter->pids.ranges.count || filter->tids.ranges.count || filter->comms.names.count ||
+	       filter->parallelisms.ranges.count;
 }
 
 /* --pid, --tid and --comms. */

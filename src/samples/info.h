@@ -37,6 +37,18 @@ MUST_USE static inline struct error *recording_require_branches(const struct rec
 			    recording->name);
 }
 
+/* The same for the context switches that parallelism is counted from. */
+MUST_USE static inline struct error *recording_require_switches(const struct recording_info *recording,
+								const char *need)
+{
+	if (header_has_switches(recording->header))
+		return NULL;
+	return error_create(
+		"%s needs context switches, and %s has none. Record with `perf record --latency` "
+		"or `perf record --switch-events`",
+		need, recording->header->merges_without_switches ? "one of the recordings" : recording->name);
+}
+
 /* What bursts lack, for the function below. */
 #define BURSTS_HAVE_NO_CYCLES "have no cycles"
 #define BURSTS_HAVE_NO_HISTORY "are not the way to any sample"

@@ -7,5 +7,6 @@ sources += files(
   'file/spot_check.c',
   'file/unordered.c',
   'filter.c',
+  'parallelism.c',
   'source.c',
 )

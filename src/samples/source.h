@@ -8,6 +8,7 @@
 #include "base/threads/progress.h"
 #include "samples/consumer.h"
 #include "samples/info.h"
+#include "samples/parallelism.h"
 
 /* Each sample goes to them in this order. */
 struct consumers {
@@ -19,6 +20,7 @@ struct sample_source {
 	struct recording_info info; /* as of the last batch */
 	struct machine machine;
 	struct filter filter;
+	const struct parallelism *parallelism; /* for this batch's samples; NULL if nothing reads it */
 	unsigned threads;
 	struct progress *progress;
 	bool has_ended;

@@ -95,6 +95,7 @@ struct error *view_cache_sort(struct view_cache *views, const char *keys)
 struct report *view_cache_report(struct view_cache *views)
 {
 	if (!views->has_report) {
+		report_plan_settle(&views->plan, views->profile);
 		report_build(&views->report, views->code, views->profile, &views->plan);
 		warn_of_missing_code(views->code, views->profile, NEEDS_NAMES);
 	}

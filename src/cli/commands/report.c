@@ -29,6 +29,7 @@ static const struct option options[] = {
 	  "leave out addresses that have no symbol" },
 	FULL_PATHS_OPTION(AT(report.full_paths)),
 	SKID_OPTION(AT(report.skid)),
+	{ 0, "latency", OPTION_FLAG, AT(report.by_latency), NULL, "order by shares of the elapsed time" },
 	{ 0, "mem-mode", OPTION_FLAG, AT(report.in_memory_mode), NULL, "memory samples, by weight" },
 	{ 0 },
 };
@@ -114,9 +115,11 @@ static struct error *show_blocks(struct session *session, const struct report_se
 	struct blocks blocks;
 	struct error *error;
 
-	if (settings->report.sort || settings->report.fields || settings->report.branches == CHOICE_NO)
-		return error_usage("--total-cycles has columns of its own. Leave out --sort, --fields and "
-				   "--no-branch-stack");
+	if (settings->report.sort || settings->report.fields || settings->report.by_latency ||
+	    settings->report.branches == CHOICE_NO)
+		return error_usage(
+			"--total-cycles has columns of its own. Leave out --sort, --fields, --latency "
+			"and --no-branch-stack");
 	if ((error = recording_require_sampled_branches(input_info(input), "--total-cycles",
 							BURSTS_HAVE_NO_CYCLES)) ||
 	    (error = count_only(input, KEEP_RUNS)) ||
@@ -143,6 +146,7 @@ static struct error *show_report(struct session *session, const struct report_se
 	input->code.lists_inlined = plan.traits & KEY_AS_WRITTEN;
 	if (!error && !(error = input_count(input, &plan.spec))) {
 		session->code_need = attribution_is_needed(plan.attributing) ? NEEDS_HOT_CODE : NEEDS_NAMES;
+		report_plan_settle(&plan, &input->profile);
 		report_build(&report, &input->code, &input->profile, &plan);
 		begin(session, settings, json, "report");
 		if (settings->is_json)
@@ -198,6 +202,8 @@ struct error *report_command(struct session *session, char **words)
 	settings.listing.skid = settings.report.skid;
 	settings.report.configured_sort = perfconfig_value(&session->config, "report.sort_order");
 	settings.report.configured_call_graph = configured_call_graph(&session->config);
+	/* A program that reads cells by their place must get the columns that it always got. */
+	settings.report.offers_latency = !settings.style.separator;
 	if (wants_browser(&settings))
 		return browse(session, &(struct browse_request){ .report = &settings.report,
 								 .listing = &settings.listing,

@@ -12,6 +12,7 @@ const struct option filter_options[] = {
 	FILTER_OPTION(0, "tid", tids, "only these threads"),
 	CPU_OPTION('C'),
 	TIME_OPTION(""),
+	FILTER_OPTION(0, "parallelism", parallelisms, "only while so many threads ran, as in 1-2"),
 	{ 0 },
 };
 

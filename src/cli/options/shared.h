@@ -14,7 +14,7 @@
 #define COLUMNS_OPTION(at, letter) \
 	{ letter, "fields", OPTION_TEXT, at, "KEYS", \
 	  "the columns: sort keys, and overhead overhead_children\n" \
-	  "sample period weight1; a + adds to the usual ones" }
+	  "latency sample period weight1; a + adds to the usual ones" }
 #define SAMPLES_OPTION(at, where) \
 	{ 'n', "show-nr-samples", OPTION_FLAG, at, NULL, "show numbers of samples" where }
 #define PERIOD_OPTION(at, where) \

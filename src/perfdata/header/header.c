@@ -267,6 +267,7 @@ void header_expect_merge(struct header *header, const struct header *other)
 	header->merged_fields |= (header_sample_type(other) & SAMPLE_STACK_USER) |
 				 (header_has_call_chains(other) ? SAMPLE_CALLCHAIN : 0);
 	header->merges_without_branches |= !header_has_branches(other);
+	header->merges_without_switches |= !header_has_switches(other);
 	header->merges_bursts |= header_has_bursts(other);
 }
 
@@ -333,6 +334,14 @@ bool header_has_sampled_branches(const struct header *header)
 bool header_has_branches(const struct header *header)
 {
 	return header_has_sampled_branches(header) || header_has_bursts(header);
+}
+
+bool header_has_switches(const struct header *header)
+{
+	vec_for_each (event, &header->events)
+		if ((*event)->records_switches && (*event)->tid_at)
+			return header->is_timed && !header->merges_without_switches;
+	return false;
 }
 
 bool header_has_call_chains(const struct header *header)

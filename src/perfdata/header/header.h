@@ -30,7 +30,7 @@ struct header {
 
 	/* What header_expect_merge() has noted of the recordings that are to be merged into this one. */
 	uint64_t merged_fields; /* those of their sample fields that give callers */
-	bool merges_without_branches, merges_bursts;
+	bool merges_without_branches, merges_without_switches, merges_bursts;
 
 	struct table events_by_id;
 	struct arena arena;
@@ -98,6 +98,9 @@ uint64_t header_sample_type(const struct header *header);
 /* Whether any event has a history of branches, or call chains of any kind. */
 bool header_has_branches(const struct header *header);
 bool header_has_call_chains(const struct header *header);
+
+/* Whether it says when each thread got and left a processor, as do all that are merged into it. */
+bool header_has_switches(const struct header *header);
 
 /* The two sources of branches: traced bursts, and the stacks that a processor adds to samples. */
 bool header_has_bursts(const struct header *header);

@@ -14,6 +14,7 @@ struct chunk {
 	void *block; /* the memory that holds them, or NULL if they lie in a mapped file */
 	uint64_t position; /* grows through the recording; stands in for time where records have none */
 	uint64_t latest; /* the highest stamp in it */
+	uint64_t floor; /* for whoever follows the rounds: no stamp in it is lower */
 	uint64_t sample_count;
 	bool ends_round; /* nothing after the next round is older than anything up to here */
 };
@@ -100,5 +101,6 @@ void stream_skip(struct stream *stream, uint64_t size);
 /* How many bytes follow a record without being counted in its size. */
 uint64_t record_payload_size(struct record record, bool swap);
 
-/* Sets all of `chunk` but its position, and its latest stamp only if records are timed. False at the end. */
+/* Sets all of `chunk` but its position and floor, and its latest stamp only if records are timed. False at
+ * the end. */
 bool stream_read(struct stream *stream, struct chunk *chunk);

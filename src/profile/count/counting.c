@@ -2,6 +2,7 @@
 
 #include "profile/count/branches.h"
 #include "profile/count/hits.h"
+#include "profile/fields.h"
 
 struct recent_call {
 	struct code_address frame;
@@ -175,12 +176,26 @@ static void add_to_total(struct event_profile *event, struct tally tally, uint64
 		tally_add(&event->without_callers, tally);
 }
 
+static void add_latency(struct event_profile *event, uint64_t period, uint32_t parallelism, bool has_callers)
+{
+	uint64_t latency = latency_of(period, parallelism);
+
+	event->latency += latency;
+	event->latency_with_callers += has_callers ? latency : 0;
+	event->parallel_samples += parallelism > 1;
+}
+
 /* A group's callers are recorded as its leader's event says. */
 static void count_totals(struct count_worker *worker, const struct located_sample *located, bool has_callers)
 {
-	vec_for_each (reading, &located->readings)
-		add_to_total(&worker->events.items[reading->event->counted_as],
-			     (struct tally){ 1, reading->period }, located->sample.weight, has_callers);
+	vec_for_each (reading, &located->readings) {
+		struct event_profile *event = &worker->events.items[reading->event->counted_as];
+
+		add_to_total(event, (struct tally){ 1, reading->period }, located->sample.weight,
+			     has_callers);
+		if (located->parallelism)
+			add_latency(event, reading->period, located->parallelism, has_callers);
+	}
 }
 
 static void take_filtered(void *context, unsigned number, const struct located_sample *located)
@@ -247,6 +262,7 @@ struct sample_consumer counting_consumer(struct counting *counting)
 		.take_alike = take_alike,
 		.reads = spec->keep & KEEP_STACKS ? SAMPLE_CALLCHAIN : 0,
 		.reads_mapped_callers = spec->keep & KEEP_CALLS,
+		.reads_parallelism = spec_has_field(spec, &field_parallelism),
 	};
 
 	vec_for_each (field, &spec->fields)
@@ -270,6 +286,9 @@ static void retire_worker(struct profile *profile, struct count_worker *worker)
 		tally_add(&profile->events[i].without_callers, worker->events.items[i].without_callers);
 		profile->events[i].has_callers |= worker->events.items[i].has_callers;
 		profile->events[i].weight += worker->events.items[i].weight;
+		profile->events[i].latency += worker->events.items[i].latency;
+		profile->events[i].latency_with_callers += worker->events.items[i].latency_with_callers;
+		profile->events[i].parallel_samples += worker->events.items[i].parallel_samples;
 		profile->events[i].branches += worker->events.items[i].branches;
 		profile->events[i].bursts += worker->events.items[i].bursts;
 	}

@@ -49,6 +49,12 @@ static void write_row(struct json *json, struct report *report, const struct rep
 			json_number(json, "children_percent",
 				    report_measure(report, table, row, COLUMN_CHILDREN, i));
 		}
+		if (plan->latency != LATENCY_NONE)
+			json_number(json, "latency_percent",
+				    report_measure(report, table, row, COLUMN_LATENCY, i));
+		if (plan->latency != LATENCY_NONE && plan->with_children)
+			json_number(json, "children_latency_percent",
+				    report_measure(report, table, row, COLUMN_LATENCY_CHILDREN, i));
 	}
 	if (row->ipc > 0) {
 		json_number(json, "ipc", row->ipc);

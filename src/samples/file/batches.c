@@ -17,6 +17,7 @@ void batches_init(struct record_batches *batches, struct recording *recording, s
 					    .machine = machine,
 					    .batch_size = BATCH_SIZE,
 					    .spot_check_size = FIRST_SPOT_CHECK };
+	parallelism_init(&batches->parallelism, &recording->header);
 	machine_start(machine, &recording->header, recording->path);
 }
 
@@ -52,6 +53,7 @@ void batches_deinit(struct record_batches *batches)
 	vec_deinit(&batches->changes);
 	vec_deinit(&batches->ordered);
 	vec_deinit(&batches->given);
+	parallelism_deinit(&batches->parallelism);
 }
 
 static void keep_change(void *context, struct record record, uint64_t stamp)
@@ -78,7 +80,8 @@ void batches_end_round(struct record_batches *batches)
 /* A mapped file can wait whole for nothing, unless its records have to be listed. */
 static bool assume_round(struct record_batches *batches, const struct chunk *last)
 {
-	bool is_due = !batches->has_rounds && (last->block || batches->is_ordered) &&
+	bool is_due = !batches->has_rounds &&
+		      (last->block || batches->is_ordered || batches->follows_switches) &&
 		      batches->waiting_bytes - batches->round_bytes > (size_t)ASSUMED_ROUND_MIB << 20;
 
 	batches->assumes_rounds |= is_due;
@@ -120,6 +123,9 @@ static void read_batch(struct record_batches *batches)
 			batches_end_round(batches);
 			break;
 		}
+		if (batches->follows_switches)
+			parallelism_read(&batches->parallelism, &chunk);
+		chunk.floor = batches->ready_latest;
 		vec_push(&batches->waiting, chunk);
 		batches->waiting_bytes += chunk.records.size;
 		batches->latest = MAX(batches->latest, chunk.latest);
@@ -162,6 +168,9 @@ static void apply_changes(struct record_batches *batches)
 		free((void *)changes[i].data);
 	}
 	vec_drop_first(&batches->changes, due);
+	if (batches->follows_switches && batches->waiting.count)
+		parallelism_advance(&batches->parallelism,
+				    (struct range){ batches->waiting.items->floor, batches->ready_latest });
 }
 
 /* Moves ready chunks to the batch: all of them, or as many as make about `limit` bytes. */

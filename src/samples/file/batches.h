@@ -11,6 +11,7 @@
 
 #include "machine/machine.h"
 #include "perfdata/recording.h"
+#include "samples/parallelism.h"
 
 /* A record with its place in time. */
 struct stamped_record {
@@ -22,6 +23,8 @@ struct record_batches {
 	struct recording *recording;
 	struct machine *machine;
 	size_t batch_size; /* in bytes; 0 makes a batch of every round, for live views */
+	bool follows_switches; /* set it before the first batch; each then has its `parallelism` */
+	struct parallelism parallelism;
 
 	/* Private. */
 	VEC(struct chunk) waiting, batch;

@@ -65,11 +65,23 @@ static struct error *begin_next_recording(struct file_source *file)
 	return NULL;
 }
 
+/* Switches are sorted only for whoever needs that. */
+static void follow_switches(struct file_source *file, struct consumers consumers)
+{
+	bool is_needed = file->source.filter.parallelisms.ranges.count;
+
+	for_each_consumer (consumer, consumers)
+		is_needed |= consumer->reads_parallelism;
+	file->batches.follows_switches = is_needed;
+	file->source.parallelism = is_needed ? &file->batches.parallelism : NULL;
+}
+
 static bool step(struct sample_source *source, struct consumers consumers)
 {
 	struct file_source *file = file_of(source);
 
 	while (!source->has_ended) {
+		follow_switches(file, consumers);
 		if ((consumers.items->in_order ? read_in_order : read_unordered)(file, consumers)) {
 			source->progress->done = file->batches.recording->bytes_read;
 			source->has_ended = file->is_abandoned;
@@ -143,7 +155,10 @@ static struct error *start(struct file_source *file, unsigned threads, struct pr
 	machine_init(&file->source.machine, &first->header,
 		     binary_finder_create(&file->options.search, file->warnings), file->warnings);
 	batches_init(&file->batches, &file->first, &file->source.machine);
-	return filter_init(&file->source.filter, &file->options.filter, &first->header);
+	struct error *error = filter_init(&file->source.filter, &file->options.filter, &first->header);
+	return error || !file->options.filter.parallelisms
+		       ? error
+		       : recording_require_switches(&file->source.info, "--parallelism");
 }
 
 /* A pipe can be read only once. A file that cannot be read is reported when its turn comes. */

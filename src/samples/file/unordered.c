@@ -127,7 +127,7 @@ bool read_unordered(struct file_source *file, struct consumers consumers)
 
 	if (!batches_next(&file->batches, &batch.chunks, &count))
 		return false;
-	batch.allows_alike = header->is_timed && !header->swap;
+	batch.allows_alike = header->is_timed && !header->swap && !file->source.parallelism;
 	for (size_t i = 0; i < consumers.count; i++) {
 		batch.allows_alike &= consumers.items[i].take_alike != NULL;
 		batch.reads |= consumers.items[i].reads;

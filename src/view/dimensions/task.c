@@ -51,6 +51,11 @@ static void cpu_text(KEY_INPUTS, struct buffer *out)
 	buffer_printf(out, "%.3d", (int)*value);
 }
 
+static void parallelism_text(KEY_INPUTS, struct buffer *out)
+{
+	buffer_decimal(out, *value, sizeof "Parallelism" - 1);
+}
+
 static void compute_cgroup(const struct located_sample *located, void *value)
 {
 	*(uint64_t *)value = machine_cgroup(located->locator->machine, located->sample.cgroup);
@@ -133,6 +138,8 @@ const struct dimension task_dimensions[] = {
 	{ "tid", "    Tid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "tgid", "   Tgid:Command", process_value, process_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "time", "Time", field_value, time_text, KEY_IS_NUMBER, .field = &field_time },
+	{ "parallelism", "Parallelism", field_value, parallelism_text, KEY_IS_NUMBER,
+	  .field = &field_parallelism },
 	{ "cgroup", "Cgroup", field_value, cgroup_text, .field = &field_cgroup,
 	  .script = { "cgroup", SAMPLE_CGROUP, "--all-cgroups", print_cgroup, false } },
 	{ .script = { "uregs", SAMPLE_REGS_USER, "--user-regs", print_user_registers, true } },

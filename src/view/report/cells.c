@@ -25,7 +25,7 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 			     const struct report_row *row)
 {
 	enum column_kind kind = column->kind;
-	bool is_share = kind == COLUMN_OVERHEAD || kind == COLUMN_CHILDREN;
+	bool is_share = kind == COLUMN_OVERHEAD || kind == COLUMN_CHILDREN || column_is_latency(kind);
 	int each = is_share ? PERCENT_WIDTH : COUNT_WIDTH, width = cells->is_bare ? 0 : each - 1;
 	double percent = is_share && row ? report_measure(report, table, row, kind, table->main_column) : 0;
 	struct buffer *text = cell_add(cells, is_share ? CELL_SHARE : CELL_NUMBER, style_of_percent(percent),

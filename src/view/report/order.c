@@ -80,14 +80,13 @@ static void rank_values(void *context, size_t key, UNUSED unsigned worker)
 }
 
 /* A row that no call chain passes through goes by its own samples, on the scale of those that have chains. */
-static uint64_t children_amount(const struct row_sums *sums, const struct row_sums *total)
+static uint64_t children_amount(uint64_t self, uint64_t with_children, uint64_t total, uint64_t with_chains)
 {
-	if (sums->with_children || !sums->self.period)
-		return sums->with_children;
-	return total->with_children && total->with_children < total->self.period
-		       ? (uint64_t)((double)sums->self.period / (double)total->self.period *
-				    (double)total->with_children)
-		       : sums->self.period;
+	if (with_children || !self)
+		return with_children;
+	return with_chains && with_chains < total
+		       ? (uint64_t)((double)self / (double)total * (double)with_chains)
+		       : self;
 }
 
 static uint64_t amount(const struct report *report, const struct row_sums *sums, const struct row_sums *total,
@@ -97,7 +96,13 @@ static uint64_t amount(const struct report *report, const struct row_sums *sums,
 
 	switch (kind) {
 	case COLUMN_CHILDREN:
-		return children_amount(sums, total);
+		return children_amount(sums->self.period, sums->with_children, total->self.period,
+				       total->with_children);
+	case COLUMN_LATENCY:
+		return sums->latency;
+	case COLUMN_LATENCY_CHILDREN:
+		return children_amount(sums->latency, sums->latency_with_children, total->latency,
+				       total->latency_with_children);
 	case COLUMN_SAMPLES:
 		return sums->self.samples;
 	case COLUMN_WEIGHT:

@@ -1,6 +1,7 @@
 #include "view/report/plan.h"
 
 #include "base/text.h"
+#include "profile/fields.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
 #define BURST_KEYS "comm,dso_from,symbol_from,symbol_to"
@@ -13,6 +14,8 @@
 static const struct column measures[] = {
 	[COLUMN_OVERHEAD] = { COLUMN_OVERHEAD, "overhead", "Overhead", 0 },
 	[COLUMN_CHILDREN] = { COLUMN_CHILDREN, "overhead_children", "Children", 0 },
+	[COLUMN_LATENCY] = { COLUMN_LATENCY, "latency", "Latency", 0 },
+	[COLUMN_LATENCY_CHILDREN] = { COLUMN_LATENCY_CHILDREN, "latency_children", "Latency", 0 },
 	[COLUMN_SAMPLES] = { COLUMN_SAMPLES, "sample", "Samples", 0 },
 	[COLUMN_PERIOD] = { COLUMN_PERIOD, "period", "Period", 0 },
 	[COLUMN_WEIGHT] = { COLUMN_WEIGHT, "weight1", "Weight1", 0 },
@@ -56,9 +59,10 @@ static struct error *add_named(struct report_plan *plan, struct columns *columns
 		struct buffer all = { 0 };
 
 		sort_keys_list(&all);
-		struct error *error = error_usage("%s has no key \"%s\". There are: overhead "
-						  "overhead_children sample period weight1 %s",
-						  option, name, buffer_string(&all));
+		struct error *error =
+			error_usage("%s has no key \"%s\". There are: overhead "
+				    "overhead_children latency latency_children sample period weight1 %s",
+				    option, name, buffer_string(&all));
 		buffer_deinit(&all);
 		return error;
 	}
@@ -185,11 +189,25 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	return error;
 }
 
-static void add_usual_measures(const struct report_plan *plan, struct columns *columns)
+static bool has_latency(const struct columns *columns)
 {
-	if (plan->with_children)
-		add_column(columns, measures[COLUMN_CHILDREN]);
-	add_column(columns, measures[COLUMN_OVERHEAD]);
+	return has_column(columns, measures[COLUMN_LATENCY]) ||
+	       has_column(columns, measures[COLUMN_LATENCY_CHILDREN]);
+}
+
+/* Each overhead has its latency before it, after it, or not at all. */
+enum latency_place { WITHOUT_LATENCY, LATENCY_BEFORE, LATENCY_AFTER };
+
+static void add_usual_measures(const struct report_plan *plan, struct columns *columns,
+			       enum latency_place place)
+{
+	static const enum column_kind pairs[][2] = { { COLUMN_CHILDREN, COLUMN_LATENCY_CHILDREN },
+						     { COLUMN_OVERHEAD, COLUMN_LATENCY } };
+
+	for (size_t i = !plan->with_children; i < ARRAY_SIZE(pairs); i++) {
+		add_column(columns, measures[pairs[i][place == LATENCY_BEFORE]]);
+		add_column(columns, measures[pairs[i][place == LATENCY_AFTER]]);
+	}
 }
 
 /* As in perf: -F without "+" replaces the usual columns, and rows then go by the -s keys, not by cost. */
@@ -197,14 +215,23 @@ static void arrange_columns(struct report_plan *plan, const struct report_option
 			    const struct columns *sorted, const struct columns *fields)
 {
 	bool replaces = options->fields && *options->fields != '+';
+	bool names_overhead = has_column(sorted, measures[COLUMN_OVERHEAD]);
+	bool is_latency_alone = has_latency(sorted) && !names_overhead && !options->by_latency;
+	bool has_usual = !replaces && !is_latency_alone;
+	enum latency_place place = options->by_latency		   ? LATENCY_BEFORE
+				   : plan->latency == LATENCY_NONE ? WITHOUT_LATENCY
+								   : LATENCY_AFTER;
 
-	if (!replaces && !has_column(sorted, measures[COLUMN_OVERHEAD]))
-		add_usual_measures(plan, &plan->order);
+	if (has_usual && (options->by_latency || !names_overhead))
+		add_usual_measures(plan, &plan->order, place);
 	add_columns(&plan->order, sorted);
 	add_columns(&plan->order, fields);
 
-	if (!replaces)
-		add_usual_measures(plan, &plan->shown);
+	if (has_usual)
+		add_usual_measures(plan, &plan->shown, place);
+	vec_for_each (column, sorted)
+		if (!replaces && column_is_latency(column->kind))
+			add_column(&plan->shown, *column);
 	if (!replaces && options->shows_samples)
 		add_column(&plan->shown, measures[COLUMN_SAMPLES]);
 	if (!replaces && options->shows_period)
@@ -241,8 +268,8 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 			       const struct recording_info *recording)
 {
 	const struct header *header = recording->header;
-	bool wants_samples = options->with_history || options->in_memory_mode ||
-			     plan->traits & (KEY_NEEDS_TYPES | KEY_AS_WRITTEN) ||
+	bool wants_samples = options->with_history || plan->latency == LATENCY_ASKED ||
+			     options->in_memory_mode || plan->traits & (KEY_NEEDS_TYPES | KEY_AS_WRITTEN) ||
 			     (options->call_graph && strstr(options->call_graph, "branch"));
 
 	vec_for_each (field, &plan->spec.fields)
@@ -266,8 +293,8 @@ static struct error *plan_mode(struct report_plan *plan, const struct report_opt
 		if (wants_samples || !plan->of_branches)
 			return error_usage(
 				"one report counts either branches or samples. Leave out -b and the keys "
-				"about branches, or the keys and options about data, inlining and call "
-				"history");
+				"about branches, or the keys and options about data, inlining, latency and "
+				"call history");
 	}
 	if (options->in_memory_mode && !(header_sample_type(header) & SAMPLE_DATA_SRC))
 		return error_create(
@@ -294,6 +321,29 @@ struct named_columns {
 	struct columns named, fields, sorted;
 };
 
+/* Once the keys are known. As in perf, latency is not offered to whoever names the columns or the overhead.
+ */
+static struct error *plan_latency(struct report_plan *plan, const struct report_options *options,
+				  const struct recording_info *recording, const struct columns *sorted)
+{
+	bool is_free = !has_column(sorted, measures[COLUMN_OVERHEAD]) &&
+		       (!options->fields || *options->fields == '+');
+
+	if (has_latency(sorted) && !plan->of_branches)
+		plan->latency = LATENCY_ASKED;
+	if (plan->latency == LATENCY_NONE && options->offers_latency && is_free && !plan->of_branches &&
+	    !options->in_memory_mode && header_has_switches(recording->header))
+		plan->latency = LATENCY_OFFERED;
+	if (plan->latency != LATENCY_NONE)
+		spec_add_field(&plan->spec, &field_parallelism);
+	if (!spec_has_field(&plan->spec, &field_parallelism))
+		return NULL;
+	return recording_require_switches(recording, options->by_latency ? "--latency"
+						     : plan->latency == LATENCY_ASKED
+							     ? "the key latency"
+							     : "the key parallelism");
+}
+
 static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, struct named_columns *lists)
 {
@@ -303,6 +353,8 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 	    (options->fields && (error = add_list(plan, &lists->fields, options->fields, "--fields"))))
 		return error;
 	note_what_keys_need(plan);
+	if (options->by_latency || has_latency(&lists->named) || has_latency(&lists->fields))
+		plan->latency = LATENCY_ASKED;
 	if (!options->sort && !options->fields && options->configured_sort)
 		plan->traits |= sort_keys_traits(options->configured_sort) & KEY_AS_WRITTEN;
 	if ((error = plan_mode(plan, options, recording)) || (error = plan_chains(plan, options, recording)))
@@ -322,10 +374,15 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 		return error;
 	add_columns(&lists->sorted, &lists->named);
 	note_what_keys_need(plan);
+	if ((error = plan_latency(plan, options, recording, &lists->sorted)))
+		return error;
 	arrange_columns(plan, options, &lists->sorted, &lists->fields);
-	if (has_column(&plan->shown, measures[COLUMN_CHILDREN]) && !plan->with_children)
-		return error_usage(
-			"overhead_children needs call chains and --children. Record with `perf record -g`");
+	vec_for_each (column, &plan->shown)
+		if ((column->kind == COLUMN_CHILDREN || column->kind == COLUMN_LATENCY_CHILDREN) &&
+		    !plan->with_children)
+			return error_usage(
+				"%s needs call chains and --children. Record with `perf record -g`",
+				column->name);
 	return NULL;
 }
 
@@ -371,6 +428,24 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		plan->spec.keep |=
 			KEEP_EDGES | (has_column(&plan->shown, measures[COLUMN_IPC]) ? KEEP_RUNS : 0);
 	return NULL;
+}
+
+void report_plan_settle(struct report_plan *plan, const struct profile *profile)
+{
+	uint64_t samples = 0, parallel = 0;
+	size_t kept = 0;
+
+	array_for_each (event, profile->events, profile->event_count) {
+		samples += event->total.samples;
+		parallel += event->parallel_samples;
+	}
+	/* perf's threshold. */
+	if (plan->latency != LATENCY_OFFERED || parallel * 100 > samples)
+		return;
+	vec_for_each (column, &plan->shown)
+		if (!column_is_latency(column->kind))
+			plan->shown.items[kept++] = *column;
+	plan->shown.count = kept;
 }
 
 void report_plan_deinit(struct report_plan *plan)

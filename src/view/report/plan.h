@@ -30,6 +30,8 @@ struct report_options {
 	unsigned max_stack;
 	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
 		hides_unresolved;
+	bool by_latency; /* --latency */
+	bool offers_latency; /* its columns come unasked, if threads ran side by side */
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 	bool keeps_occurrences; /* rows list their chains even without a call graph */
@@ -40,11 +42,18 @@ enum column_kind {
 	COLUMN_KEY,
 	COLUMN_OVERHEAD,
 	COLUMN_CHILDREN,
+	COLUMN_LATENCY,
+	COLUMN_LATENCY_CHILDREN,
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
 	COLUMN_WEIGHT,
 	COLUMN_IPC
 };
+
+static inline bool column_is_latency(enum column_kind kind)
+{
+	return kind == COLUMN_LATENCY || kind == COLUMN_LATENCY_CHILDREN;
+}
 
 struct column {
 	enum column_kind kind;
@@ -66,6 +75,7 @@ struct report_plan {
 	bool of_branches; /* rows count branch records, not samples */
 	bool has_cycles; /* and not all of those are traced */
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
+	enum { LATENCY_NONE, LATENCY_OFFERED, LATENCY_ASKED } latency;
 	bool with_children, is_relative, hides_unresolved, full_paths, full_names;
 	bool keeps_occurrences, holds_hint_back;
 	enum grouping grouping;
@@ -85,4 +95,7 @@ struct report_plan {
 /* Deinitialise the plan whether or not this fails. */
 MUST_USE struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
 					const struct recording_info *recording);
+
+/* Once the samples are counted: takes out latency that was only offered, if it would repeat the overhead. */
+void report_plan_settle(struct report_plan *plan, const struct profile *profile);
 void report_plan_deinit(struct report_plan *plan);

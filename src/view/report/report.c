@@ -9,11 +9,12 @@ static struct row_sums total_of(const struct report *report, const struct event 
 {
 	const struct event_profile *counted = &report->profile->events[event->index];
 	struct tally branches = { counted->branches, counted->branches };
+	bool counts_all = report_counts_inlined_only(report, event->index);
 
 	return (struct row_sums){ report->plan->of_branches ? branches : counted->total, counted->weight,
-				  report_counts_inlined_only(report, event->index)
-					  ? counted->total.period
-					  : period_with_callers(counted) };
+				  counts_all ? counted->total.period : period_with_callers(counted),
+				  counted->latency,
+				  counts_all ? counted->latency : counted->latency_with_callers };
 }
 
 static void add_tables(struct report *report)
@@ -55,16 +56,35 @@ double report_measure(const struct report *report, const struct report_table *ta
 		return (double)sums->self.period;
 	case COLUMN_WEIGHT:
 		return sums->self.samples ? (double)sums->weight / (double)sums->self.samples : 0;
+	case COLUMN_LATENCY:
+		return percent_of(sums->latency, total->latency);
 	case COLUMN_CHILDREN:
+	case COLUMN_LATENCY_CHILDREN:
 		if (!sums->with_children &&
 		    (sums->self.period || (total->self.period && !total->with_children)))
 			return NAN;
-		return percent_of(sums->with_children, total->with_children);
+		return kind == COLUMN_CHILDREN
+			       ? percent_of(sums->with_children, total->with_children)
+			       : percent_of(sums->latency_with_children, total->latency_with_children);
 	default:
 		if (report->plan->by_weight && total->weight)
 			return percent_of(sums->weight, total->weight);
 		return percent_of(sums->self.period, total->self.period);
 	}
+}
+
+static double inclusive_measure(const struct report *report, const struct report_table *table,
+				const struct report_row *row, bool is_latency, uint32_t event)
+{
+	double percent =
+		report->plan->with_children
+			? report_measure(report, table, row,
+					 is_latency ? COLUMN_LATENCY_CHILDREN : COLUMN_CHILDREN, event)
+			: NAN;
+
+	return isnan(percent) ? report_measure(report, table, row,
+					       is_latency ? COLUMN_LATENCY : COLUMN_OVERHEAD, event)
+			      : percent;
 }
 
 double report_row_percent(const struct report *report, const struct report_table *table,
@@ -73,13 +93,9 @@ double report_row_percent(const struct report *report, const struct report_table
 	double largest = 0;
 
 	for (uint32_t i = 0; i < table->events.count; i++) {
-		double percent = report->plan->with_children
-					 ? report_measure(report, table, row, COLUMN_CHILDREN, i)
-					 : NAN;
-
-		if (isnan(percent))
-			percent = report_measure(report, table, row, COLUMN_OVERHEAD, i);
-		largest = MAX(largest, percent);
+		largest = fmax(largest, inclusive_measure(report, table, row, false, i));
+		if (report->plan->latency == LATENCY_ASKED)
+			largest = fmax(largest, inclusive_measure(report, table, row, true, i));
 	}
 	return largest;
 }

@@ -8,6 +8,7 @@ struct row_sums {
 	struct tally self;
 	uint64_t weight;
 	uint64_t with_children; /* a period; in a table's totals, that of all samples that have callers */
+	uint64_t latency, latency_with_children; /* the two periods through latency_of() */
 };
 
 /* A hit in whose call chain a row occurs, and where. */
@@ -88,13 +89,13 @@ void report_build(struct report *report, struct code_store *code, const struct p
 void report_deinit(struct report *report);
 
 /*
- * A cell of any column but COLUMN_KEY and COLUMN_IPC: a percentage, a count or an average. COLUMN_CHILDREN is
+ * A cell of any column but COLUMN_KEY and COLUMN_IPC: a percentage, a count or an average. The children's are
  * NAN where no sample says who called.
  */
 double report_measure(const struct report *report, const struct report_table *table,
 		      const struct report_row *row, enum column_kind kind, uint32_t event);
 
-/* The largest percentage that any event gives the row, with its children if those are shown. */
+/* The largest percentage that any event gives the row: with its children, and as latency, if asked for. */
 double report_row_percent(const struct report *report, const struct report_table *table,
 			  const struct report_row *row);
 

@@ -2,6 +2,7 @@
  * Sums a profile into the rows of a report's tables. Where one key is the function, two items of different
  * functions never share a row, so items are dealt out by function to shards that are summed side by side.
  */
+#include "profile/fields.h"
 #include "view/report/steps.h"
 
 /* The number of shards depends on the profile alone, since it decides the order of rows that read alike. */
@@ -172,6 +173,21 @@ static bool counts_for_children(const struct report *report, const struct hit *h
 	return !hit->key.context.lacks_callers || report_counts_inlined_only(report, hit->key.context.event);
 }
 
+static uint64_t latency_in(const struct row_summing *summing, const struct sample_context *context,
+			   uint64_t period)
+{
+	return summing->plan->latency == LATENCY_NONE
+		       ? 0
+		       : latency_of(period, profile_parallelism(summing->profile, context));
+}
+
+static void add_to_children(const struct row_summing *summing, struct row_sums *sums,
+			    const struct sample_context *context, uint64_t period)
+{
+	sums->with_children += period;
+	sums->latency_with_children += latency_in(summing, context, period);
+}
+
 static void add_hit(const struct row_summing *summing, struct shard *shard, struct row_task task)
 {
 	const struct report_plan *plan = summing->plan;
@@ -184,6 +200,7 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	if (item.is_hit) {
 		tally_add(&sums->self, hit->tally);
 		sums->weight += hit->weight;
+		sums->latency += latency_in(summing, item.context, hit->tally.period);
 	}
 	/* A sample counts once for a row, however often recursion brings that up. */
 	if (row->last_hit == task.index + 1)
@@ -192,7 +209,7 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	if (item.is_as_written || plan->traits & KEY_NAMES_DATA)
 		keep_costliest_item(shard, row, &item, hit->tally.period);
 	if (counts_for_children(summing->report, hit))
-		sums->with_children += hit->tally.period;
+		add_to_children(summing, sums, item.context, hit->tally.period);
 	if (plan->keeps_occurrences || (hit->key.stack && plan->chains.style != CHAIN_NONE))
 		add_occurrence(row, sums - row->sums,
 			       (struct occurrence){ places.chain,
@@ -221,7 +238,8 @@ static void add_unmapped(const struct row_summing *summing, struct shard *shard,
 	*location = (struct code_location){ caller->ip, code_resolve(summing->report->code, caller->ip),
 					    .frames = location, .frame_count = 1 };
 	if (report_admits(summing->report, location))
-		sums_in(summing, row_for(summing, shard, &item), &item)->with_children += caller->period;
+		add_to_children(summing, sums_in(summing, row_for(summing, shard, &item), &item),
+				caller->context, caller->period);
 }
 
 static void sum_shard(void *context, size_t index, UNUSED unsigned worker)
@@ -321,6 +339,7 @@ static void make_totals_relative(struct row_summing *summing, size_t number)
 			for (uint32_t i = 0; i < table->events.count; i++) {
 				tally_add(&table->totals[i].self, entry->row->sums[i].self);
 				table->totals[i].weight += entry->row->sums[i].weight;
+				table->totals[i].latency += entry->row->sums[i].latency;
 			}
 		}
 	}
@@ -336,8 +355,9 @@ static void total_callers_relative(struct row_summing *summing)
 
 		if (counts_for_children(summing->report, hit) &&
 		    admits_task(summing, (struct row_task){ i, OF_HIT }, &location))
-			summing->report->tables.items[column.table].totals[column.member].with_children +=
-				hit->tally.period;
+			add_to_children(summing,
+					&summing->report->tables.items[column.table].totals[column.member],
+					&hit->key.context, hit->tally.period);
 	}
 }
 
