@@ -68,7 +68,6 @@ sources += files(
   'layout/concurrency.c',
   'layout/enclosures.c',
   'layout/gain.c',
-  'layout/locks.c',
   'layout/search.c',
   'layout/shape.c',
   'layout/sharing.c',
@@ -82,4 +81,9 @@ sources += files(
   'stacks/repair.c',
   'stacks/repair_profile.c',
   'stacks/unwinder.c',
+  'waiting/idle.c',
+  'waiting/kinds.c',
+  'waiting/lock_names.c',
+  'waiting/sites.c',
+  'waiting/usage.c',
 )

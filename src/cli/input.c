@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/text.h"
+#include "profile/waits.h"
 
 /* `error` is that of opening the source. */
 static struct error *open_code(struct input *input, const struct input_request *request, struct error *error)
@@ -18,12 +19,40 @@ static struct error *open_code(struct input *input, const struct input_request *
 	return NULL;
 }
 
-struct error *input_open(struct input *input, const struct input_request *request)
+static struct error *open_file(struct input *input, const struct input_request *request)
 {
 	*input = (struct input){ 0 };
 	return open_code(
 		input, request,
 		file_source_open(&input->file, &request->files, request->warnings, request->progress));
+}
+
+/* Which waits are idle is known only at the end, so they are found by a reading of their own. */
+static struct error *hide_idle_waits(struct input *input, const struct input_request *request)
+{
+	struct input first;
+
+	if (!input_info(input)->size)
+		return error_usage("--no-idle reads the recording twice, and %s is a pipe. Save it as a file",
+				   input_info(input)->name);
+	struct error *error = open_file(&first, request);
+
+	if (!error &&
+	    !(error = count_samples(&first.profile, &first.file.source, &first.code,
+				    (struct count_request){ .spec = &(struct profile_spec){ 0 } }))) {
+		table_for_each (const struct wait_site, site, first.profile.wait_sites)
+			if (site->is_idle)
+				table_add(&input->file.source.filter.hidden_waits, &site->id);
+	}
+	input_close(&first);
+	return error;
+}
+
+struct error *input_open(struct input *input, const struct input_request *request)
+{
+	struct error *error = open_file(input, request);
+
+	return error || !request->files.filter.hides_idle ? error : hide_idle_waits(input, request);
 }
 
 struct error *input_open_live(struct input *input, int fd, const struct input_request *request)

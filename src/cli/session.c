@@ -23,6 +23,16 @@ const struct option input_options[] = {
 	{ 0 },
 };
 
+const struct option wall_options[] = {
+	{ 0, "wall", OPTION_CHOICE, AT(request.files.wall), NULL,
+	  "weigh by elapsed time, waiting included (after run --wall)" },
+	{ 0, "state", OPTION_TEXT, AT(request.files.filter.states), "LIST",
+	  "only running, runnable, sleep, lock, io or other" },
+	{ 0, "idle", OPTION_CLEAR, AT(request.files.filter.hides_idle), NULL,
+	  "count the waits of threads that have nothing to do (yes)" },
+	{ 0 },
+};
+
 const struct option force_options[] = {
 	{ 'f', "force", OPTION_FLAG, AT(is_forced), NULL, "read it whoever owns it; hotlens always does" },
 	{ 0 },
@@ -66,6 +76,14 @@ void session_init(struct session *session)
 						   .progress = &session->meter.progress };
 }
 
+struct error *session_need_wall(struct session *session, const char *need)
+{
+	if (session->request.files.wall == CHOICE_NO)
+		return error_usage("%s is about elapsed time. Leave out --no-wall", need);
+	session->request.files.wall = CHOICE_YES;
+	return NULL;
+}
+
 bool session_parse(struct session *session, const struct command_line *line, char **words,
 		   struct words_given *operands, struct error **error)
 {
@@ -82,6 +100,8 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 	search->folder_count = session->search_path.count;
 	search->own_paths = session->own_paths.items;
 	search->own_path_count = session->own_paths.count;
+	for (const struct option_group *group = line->groups; group->options; group++)
+		session->request.files.may_choose_wall |= group->options == wall_options;
 	if (session->inputs.count) {
 		session->request.files.input = session->inputs.items[0];
 		session->request.files.more_inputs = session->inputs.items + 1;
@@ -92,6 +112,9 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 			     session->colour && !*session->colour ? "always" : session->colour,
 			     !session->has_no_pager && !help.size, &session->meter);
 	session->output.text = help;
+	if (!*error && (session->request.files.filter.states || session->request.files.filter.hides_idle))
+		*error = session_need_wall(session,
+					   session->request.files.filter.states ? "--state" : "--no-idle");
 	if (!*error && !help.size)
 		*error = filter_options_read(&session->request.files.filter);
 	return !*error && !help.size;

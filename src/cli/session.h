@@ -29,12 +29,14 @@ struct session {
 };
 
 /* Their settings are a struct session. */
-extern const struct option input_options[], force_options[], code_options[], terminal_options[];
+extern const struct option input_options[], force_options[], wall_options[], code_options[],
+	terminal_options[];
 
 /* The groups of most commands, to end a list with; and parts of that. */
 /* clang-format off */
 #define INPUT_GROUPS(session) { "Input", input_options, session }, { "Input", force_options, session }
 #define FILTER_GROUP(table, session) { "Filters", table, &(session)->request.files.filter }
+#define WALL_GROUP(session) { "Elapsed time", wall_options, session }
 #define LISTING_GROUPS(title, listing) \
 	{ title, source_options, &(listing).sources }, { title, disassembler_options, &(listing).disassembler }
 #define LAST_GROUPS(session) \
@@ -51,6 +53,9 @@ void session_init(struct session *session);
  */
 bool session_parse(struct session *session, const struct command_line *line, char **words,
 		   struct words_given *operands, struct error **error);
+
+/* Turns --wall on for something that has no meaning without, which `need` names. */
+MUST_USE struct error *session_need_wall(struct session *session, const char *need);
 
 /* Opens the `input` that the options name. */
 MUST_USE struct error *session_open(struct session *session);

@@ -37,6 +37,7 @@ sources += files(
   'types/origins/accesses.c',
   'types/origins/calls.c',
   'types/origins/data_path.c',
+  'types/origins/locks.c',
   'types/origins/members.c',
   'types/origins/pointers.c',
   'types/origins/sources.c',

@@ -34,6 +34,7 @@ sources += files(
   'types/die_index.c',
   'types/die_types.c',
   'types/library.c',
+  'types/locks.c',
   'types/reader.c',
   'types/type.c',
   'units.c',

@@ -43,7 +43,16 @@ static struct error *read_leading_records(struct recording *recording, struct st
 		struct error *error = header_add_record(header, record);
 		if (error)
 			return error;
-		stream_skip(stream, record.size + record_payload_size(record, header->swap));
+		uint64_t payload_size = record_payload_size(record, header->swap);
+
+		stream_skip(stream, record.size);
+		if (record.type == RECORD_TRACING_DATA) {
+			struct span formats = stream_peek(stream, payload_size);
+
+			formats.data = arena_copy(&header->arena, formats.data, formats.size);
+			header->features[FEATURE_TRACING_DATA] = formats;
+		}
+		stream_skip(stream, payload_size);
 	}
 	return NULL;
 }

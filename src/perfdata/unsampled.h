@@ -6,6 +6,7 @@
 
 /* Time that it could not place. */
 #define UNSAMPLED_PATH "[unsampled]"
+enum { UNSAMPLED_ADDRESS = 0x800 };
 
 /* With --deep: the kernel's time on a page fault. The call chain goes on with the instruction that took it.
  */

@@ -32,6 +32,7 @@ const struct profile_field field_data_distance = { SAMPLE_ADDR, .size = sizeof(s
 						   .is_of_access = true, .compute = compute_distance };
 const struct profile_field field_state = { FIELD_OF(stretch.state, 0) };
 const struct profile_field field_wait = { FIELD_OF(stretch.wait, 0) };
+const struct profile_field field_other = { FIELD_OF(stretch.other, 0) };
 const struct profile_field field_recording = { FIELD_OF(recording, 0) };
 const struct profile_field field_parallelism = { FIELD_OF(parallelism, SAMPLE_TIME) };
 

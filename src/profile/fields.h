@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 extern const struct profile_field field_comm, field_task, field_data_source, field_data_distance,
-	field_recording, field_parallelism, field_state, field_wait;
+	field_recording, field_parallelism, field_state, field_wait, field_other;
 
 struct task_ids {
 	uint32_t pid, tid;

@@ -84,6 +84,8 @@ void profile_deinit(struct profile *profile)
 	free(profile->runs);
 	free(profile->traced_accesses);
 	vec_deinit(&profile->counters);
+	if (profile->wait_sites)
+		table_deinit(profile->wait_sites);
 	arena_deinit(&profile->arena);
 	*profile = (struct profile){ 0 };
 }

@@ -232,7 +232,7 @@ struct profile {
 	bool has_too_many_unmapped;
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
-	const struct table *wait_sites; /* with --wall: of struct wait_site (waits.h); else NULL */
+	struct table *wait_sites; /* with --wall: of struct wait_site (waits.h); else NULL */
 	uint64_t cut_chains; /* that the kernel did not follow to their end */
 	struct arena arena;
 };

@@ -10,7 +10,8 @@ void delivery_begin(struct delivery *delivery, const struct sample_source *sourc
 	vec_reserve(&delivery->located.readings, 1);
 	delivery->filters_moments = source->filter.cpus.ranges.count || source->filter.times.ranges.count;
 	delivery->filters_tasks = filter_selects_tasks(&source->filter);
-	delivery->locator_mask = consumers.items->in_order ? KEPT_LOCATORS - 1 : 0;
+	delivery->locator_mask =
+		consumers.items->in_order || source->info.header->wall ? KEPT_LOCATORS - 1 : 0;
 	delivery->located.sample.event = NULL;
 	for (unsigned i = 0; i <= delivery->locator_mask; i++)
 		delivery->locators[i] = locator_of(&source->machine);

@@ -144,12 +144,35 @@ static struct error *parse_number_option(struct number_list *list, const char *o
 	return NULL;
 }
 
+static struct error *parse_states(unsigned *hidden, const char *text)
+{
+	char *copy = xstrdup(text), *rest;
+	unsigned wanted = 0;
+
+	for (char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+		enum thread_state_kind state = STATE_RUNNING;
+
+		while (state < STATE_COUNT && strcasecmp(name, state_name(state)) != 0)
+			state++;
+		wanted |= BIT(state);
+	}
+	free(copy);
+	*hidden = ~wanted;
+	if (!wanted || wanted & BIT(STATE_COUNT))
+		return error_usage(
+			"--state %s: write running, runnable, sleep, lock, io or other, between commas",
+			text);
+	return NULL;
+}
+
 struct error *filter_init(struct filter *filter, const struct filter_options *options,
 			  const struct header *header)
 {
 	struct error *error;
 
-	*filter = (struct filter){ 0 };
+	*filter = (struct filter){ .hidden_waits = TABLE_OF_KEYS(uint64_t) };
+	if (options->states && (error = parse_states(&filter->hidden_states, options->states)))
+		return error;
 	if ((error = parse_number_option(&filter->pids, "--pid", options->pids)) ||
 	    (error = parse_number_option(&filter->tids, "--tid", options->tids)) ||
 	    (error = parse_number_option(&filter->cpus, "--cpu", options->cpus)) ||
@@ -173,6 +196,7 @@ void filter_deinit(struct filter *filter)
 	vec_deinit(&filter->times.ranges);
 	vec_deinit(&filter->parallelisms.ranges);
 	name_list_deinit(&filter->comms);
+	table_deinit(&filter->hidden_waits);
 }
 
 bool filter_admits_task(const struct filter *filter, const struct machine *machine, uint32_t pid,

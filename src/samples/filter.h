@@ -4,18 +4,20 @@
 #include "base/name_list.h"
 #include "base/sort.h"
 #include "machine/machine.h"
-#include "perfdata/records/sample.h"
+#include "samples/stretch.h"
 
 struct filter_options {
 	const char *pids, *tids, *cpus, *times, *parallelisms, *comms, *dsos,
 		*symbols; /* as typed, or NULL */
+	const char *states; /* likewise. This and the next need --wall */
+	bool hides_idle;
 	struct name_list comm_list, dso_list, symbol_list; /* copies of the options share these */
 };
 
 static inline bool filter_options_select(const struct filter_options *options)
 {
 	return options->pids || options->tids || options->cpus || options->times || options->parallelisms ||
-	       options->comms || options->dsos || options->symbols;
+	       options->comms || options->dsos || options->symbols || options->states || options->hides_idle;
 }
 
 /* Fills the lists. It is done once for all recordings, since a pipe cannot be read twice. */
@@ -30,6 +32,8 @@ struct number_list {
 struct filter {
 	struct number_list pids, tids, cpus, times, parallelisms;
 	struct name_list comms;
+	unsigned hidden_states; /* a set of enum thread_state_kind */
+	struct table hidden_waits; /* of uint64_t. For --no-idle, whoever opens the source fills it */
 };
 
 /* Deinitialise the filter whether or not this fails. */
@@ -50,6 +54,14 @@ static inline bool filter_admits_moment(const struct filter *filter, const struc
 {
 	return number_list_admits(&filter->cpus, sample->cpu) &&
 	       number_list_admits(&filter->times, sample->time);
+}
+
+/* --cpu, --state and --no-idle. What these leave out is not part of the total either. */
+static inline bool filter_admits_stretch(const struct filter *filter, struct wall_stretch stretch,
+					 uint32_t cpu)
+{
+	return number_list_admits(&filter->cpus, cpu) && !(filter->hidden_states & BIT(stretch.state)) &&
+	       !(filter->hidden_waits.count && table_find(&filter->hidden_waits, &stretch.wait));
 }
 
 /* Or moments by their parallelism. What is left out so is part of the total. */

@@ -9,4 +9,8 @@ sources += files(
   'filter.c',
   'parallelism.c',
   'source.c',
+  'wall/method.c',
+  'wall/reading.c',
+  'wall/threads.c',
+  'wall/tracker.c',
 )

@@ -16,6 +16,17 @@ struct consumers {
 	size_t count;
 };
 
+/*
+ * Only code tells what a thread waited for. This sees every stretch, on any thread and before any filter. It
+ * sets the `stretch` of a wait, and leaves its sample with the user's frames alone.
+ */
+struct wait_describer {
+	void *context;
+	void (*begin_batch)(void *context);
+	void (*describe)(void *context, unsigned worker, struct located_sample *located,
+			 const struct wait_evidence *evidence);
+};
+
 struct sample_source {
 	struct recording_info info; /* as of the last batch */
 	struct machine machine;
@@ -24,6 +35,10 @@ struct sample_source {
 	unsigned threads;
 	struct progress *progress;
 	bool has_ended;
+
+	/* With --wall, whoever reads the source sets these first. */
+	struct wait_describer describer;
+	uint64_t time_quantum; /* unless 0, stretches are cut at its multiples */
 
 	/* Delivers the next batch. False if there is none, which for a live source may be so only for now. */
 	bool (*step)(struct sample_source *source, struct consumers consumers);

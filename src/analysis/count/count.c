@@ -4,6 +4,7 @@
 
 #include "analysis/stacks/repair_profile.h"
 #include "analysis/stacks/unwinder.h"
+#include "analysis/waiting/sites.h"
 #include "profile/count/counting.h"
 #include "samples/chains.h"
 
@@ -66,12 +67,20 @@ static void end_count(void *context, size_t index, UNUSED unsigned worker)
 struct error *count_samples(struct profile *profile, struct sample_source *source, struct code_store *code,
 			    struct count_request request)
 {
-	struct unwinder *unwinder = unwinder_for_spec(code, request.spec, source->info.header);
+	const struct header *header = source->info.header;
+	/* A wait is told by its whole stack, whatever is counted. */
+	struct unwinder *unwinder = unwinder_for_spec(
+		code, header->wall ? &(struct profile_spec){ .keep = KEEP_STACKS } : request.spec, header);
+	struct wait_sites *waits = header->wall ? wait_sites_create(code, unwinder) : NULL;
 	struct counting *counting = counting_create(source, request.spec, code->warnings);
 	struct sample_consumer consumers[2 + MOST_OBSERVERS];
 	size_t count = 0;
 
-	if (unwinder)
+	if (waits) {
+		source->describer = wait_sites_describer(waits);
+		source->time_quantum = spec_time_quantum(request.spec);
+	}
+	if (unwinder && request.spec->keep & (KEEP_STACKS | KEEP_CALLS))
 		consumers[count++] = unwinder_consumer(unwinder);
 	consumers[count++] = counting_consumer(counting);
 	for (size_t i = 0; i < MOST_OBSERVERS; i++)
@@ -81,6 +90,8 @@ struct error *count_samples(struct profile *profile, struct sample_source *sourc
 	/* Not sooner, if possible: only now is it known which file of one path has the listed build id. */
 	code_store_follow(code);
 	counting_finish(counting, profile);
+	if (waits)
+		wait_sites_finish(waits, profile);
 
 	struct count_ending ending = { profile, code, request.then && !error ? &request : NULL };
 	assert(!request.then || !(request.spec->keep & KEEP_STACKS));

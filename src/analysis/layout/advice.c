@@ -1,8 +1,8 @@
 #include "analysis/layout/advice.h"
 
 #include "analysis/layout/gain.h"
-#include "analysis/layout/locks.h"
 #include "analysis/layout/search.h"
+#include "debuginfo/types/locks.h"
 
 enum { FEWEST_SAMPLES = 30 };
 

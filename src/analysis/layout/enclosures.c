@@ -1,7 +1,7 @@
 #include "analysis/layout/enclosures.h"
 
-#include "analysis/layout/locks.h"
 #include "analysis/ownership.h"
+#include "debuginfo/types/locks.h"
 
 /* Goes down from the access's type to its member, for the outermost lock and the outermost foreign struct. */
 static void enclose_by_type(struct code_store *code, struct sharer *sharer, struct image *image)

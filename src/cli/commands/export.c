@@ -228,6 +228,7 @@ struct error *export_command(struct session *session, char **words)
 {
 	struct export_settings settings = { 0 };
 	const struct option_group groups[] = { { "The export", options, &settings },
+					       WALL_GROUP(session),
 					       SESSION_GROUPS(session) };
 	const struct command_line line = {
 		"export",

@@ -75,6 +75,7 @@ struct error *html_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "The page", options, &settings },
 		LISTING_GROUPS("The page", settings.page.listing),
+		WALL_GROUP(session),
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {

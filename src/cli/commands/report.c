@@ -177,6 +177,7 @@ struct error *report_command(struct session *session, char **words)
 		{ "Output", output_options, &settings },
 		{ "Listings in the browser", browser_options, &settings },
 		LISTING_GROUPS("Listings in the browser", settings.listing),
+		WALL_GROUP(session),
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {

@@ -21,6 +21,7 @@ struct recorded_build_id {
 struct header {
 	bool swap; /* its byte order is not the host's */
 	VEC(struct event *) events;
+	struct event *wall; /* with --wall, the one among them that was not recorded; else NULL */
 	VEC(struct recorded_build_id) build_ids;
 	struct span features[FEATURE_COUNT]; /* with no data where the feature is absent */
 
@@ -60,12 +61,17 @@ MUST_USE struct error *header_merge_events(struct header *header, struct header 
 /* The event with this id, or NULL. */
 struct event *header_event_by_id(const struct header *header, uint64_t id);
 
+static inline bool header_has_one_event(const struct header *header)
+{
+	return header->events.count == (header->wall ? 2 : 1);
+}
+
 /* The event that a record from the kernel belongs to, or NULL. */
 static inline const struct event *header_event_of(const struct header *header, struct record record)
 {
 	const struct event *first = header->events.items[0];
 
-	if (header->events.count == 1)
+	if (header_has_one_event(header))
 		return first;
 	size_t at = record.type == RECORD_SAMPLE ? first->id_at : (size_t)record.size - first->id_from_end;
 	if (at < RECORD_HEADER_SIZE || at >= record.size || record.size - at < sizeof(uint64_t))

@@ -96,7 +96,7 @@ static bool is_marked(const struct event *event)
 	       (event->type == EVENT_RAW && is_named_by_code && event->config & POWER_MARK);
 }
 
-static bool counts_cycles(const struct event *event)
+bool pmu_counts_cycles(const struct event *event)
 {
 	uint32_t number = (uint32_t)event->config;
 
@@ -131,7 +131,7 @@ static enum precision precision_of(const struct header *header, const struct eve
 		return PRECISION_EXACT;
 	/* A PEBS sample that is not flagged as exact is one instruction late. */
 	bool is_pebs = event->precise_ip && !is_arm && family != FAMILY_POWER && !is_ibs(header, event);
-	return is_pebs || counts_cycles(event) ? PRECISION_NEXT : PRECISION_ROUGH;
+	return is_pebs || pmu_counts_cycles(event) ? PRECISION_NEXT : PRECISION_ROUGH;
 }
 
 static uint16_t call_stack_size(const struct header *header, const struct event *event)

@@ -20,3 +20,5 @@ void pmu_part_hybrid_events(struct header *header);
 
 /* Whether `name` is that of one part of a measurement. */
 bool pmu_is_hybrid_part(const struct header *header, const char *name);
+
+bool pmu_counts_cycles(const struct event *event);

@@ -175,7 +175,7 @@ struct counter sample_counter(const struct sample *sample, const struct header *
 
 	if (event->read_format & READ_ID) {
 		counter.id = words_at(sample->counters, first + words - 1 - words_for(event, READ_LOST));
-		counter.event = header->events.count == 1 ? event : header_event_by_id(header, counter.id);
+		counter.event = header_has_one_event(header) ? event : header_event_by_id(header, counter.id);
 	} else if (event->index + index < header->events.count) {
 		counter.id = hash_mix(sample->id, index);
 		counter.event = header->events.items[event->index + index];

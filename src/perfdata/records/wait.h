@@ -34,13 +34,15 @@ enum wait_kind {
 	WAIT_STOPPED, /* by a signal or a tracer */
 	RECORDED_WAIT_KINDS,
 
-	/* What the callers tell of a futex. No recording has these. */
+	/* What only its callers tell of a wait. No recording has these. */
 	WAIT_MUTEX = RECORDED_WAIT_KINDS,
 	WAIT_RWLOCK,
 	WAIT_CONDITION,
 	WAIT_SEMAPHORE,
 	WAIT_BARRIER,
 	WAIT_THREAD, /* a join */
+	WAIT_KERNEL_LOCK,
+	WAIT_WORK, /* a thread of the kernel's, with nothing to do */
 	WAIT_KINDS,
 };
 

@@ -6,6 +6,8 @@
 #include "machine/listed_ids.h"
 #include "perfdata/header/features.h"
 #include "samples/file/reading.h"
+#include "samples/wall/method.h"
+#include "samples/wall/reading.h"
 
 static struct file_source *file_of(struct sample_source *source)
 {
@@ -38,6 +40,8 @@ static struct error *end_recording(struct file_source *file)
 {
 	struct recording *recording = file->batches.recording;
 
+	if (file->wall)
+		wall_end_recording(file);
 	batches_warn(&file->batches, file->warnings);
 	listed_ids_apply(&file->source.machine.modules, &recording->header);
 	struct error *error = recording_finish(recording, file->warnings);
@@ -56,11 +60,15 @@ static struct error *begin_next_recording(struct file_source *file)
 	struct progress *progress = file->source.progress;
 	struct error *error = recording_open(&file->later, file->inputs.paths.items[file->begun_count++]);
 
+	if (!error && file->first.header.wall)
+		error = wall_event_add(&file->later.header, file->later.name);
 	if (error || (error = header_merge_events(&file->first.header, &file->later.header))) {
 		recording_close(&file->later);
 		return error;
 	}
 	batches_init(&file->batches, &file->later, &file->source.machine);
+	if (file->first.header.wall)
+		wall_begin_recording(file);
 	progress_begin(progress, progress->stage, file->later.size);
 	return NULL;
 }
@@ -76,13 +84,20 @@ static void follow_switches(struct file_source *file, struct consumers consumers
 	file->source.parallelism = is_needed ? &file->batches.parallelism : NULL;
 }
 
+static bool read_batch(struct file_source *file, struct consumers consumers)
+{
+	if (file->wall)
+		return read_stretches(file, consumers);
+	return consumers.items->in_order ? read_in_order(file, consumers) : read_unordered(file, consumers);
+}
+
 static bool step(struct sample_source *source, struct consumers consumers)
 {
 	struct file_source *file = file_of(source);
 
 	while (!source->has_ended) {
 		follow_switches(file, consumers);
-		if ((consumers.items->in_order ? read_in_order : read_unordered)(file, consumers)) {
+		if (read_batch(file, consumers)) {
 			source->progress->done = file->batches.recording->bytes_read;
 			source->has_ended = file->is_abandoned;
 			update_info(file);
@@ -155,6 +170,8 @@ static struct error *start(struct file_source *file, unsigned threads, struct pr
 	machine_init(&file->source.machine, &first->header,
 		     binary_finder_create(&file->options.search, file->warnings), file->warnings);
 	batches_init(&file->batches, &file->first, &file->source.machine);
+	if (first->header.wall)
+		wall_begin_recording(file);
 	struct error *error = filter_init(&file->source.filter, &file->options.filter, &first->header);
 	return error || !file->options.filter.parallelisms
 		       ? error
@@ -162,7 +179,7 @@ static struct error *start(struct file_source *file, unsigned threads, struct pr
 }
 
 /* A pipe can be read only once. A file that cannot be read is reported when its turn comes. */
-static void look_ahead(struct file_source *file, const char *path)
+static void look_ahead(struct file_source *file, const char *path, bool *are_wall_runs)
 {
 	struct recording recording;
 	struct stat status;
@@ -170,8 +187,10 @@ static void look_ahead(struct file_source *file, const char *path)
 	if (text_equal(path, "-") || stat(path, &status) != 0 || S_ISFIFO(status.st_mode))
 		return;
 	struct error *error = recording_open(&recording, path);
-	if (!error)
+	if (!error) {
 		header_expect_merge(&file->first.header, &recording.header);
+		*are_wall_runs &= header_is_of_wall_run(&recording.header);
+	}
 	error_destroy(error);
 	recording_close(&recording);
 }
@@ -187,8 +206,12 @@ struct error *file_source_open(struct file_source *file, const struct file_sourc
 		error = file_source_require_one(file, "--time with percentages");
 	if (error || (error = recording_open(&file->first, file->inputs.paths.items[0])))
 		return error;
+	bool are_wall_runs = header_is_of_wall_run(&file->first.header);
 	for (size_t i = 1; i < file->inputs.paths.count; i++)
-		look_ahead(file, file->inputs.paths.items[i]);
+		look_ahead(file, file->inputs.paths.items[i], &are_wall_runs);
+	if (choice_or(options->wall, options->may_choose_wall && are_wall_runs) &&
+	    (error = wall_event_add(&file->first.header, file->first.name)))
+		return error;
 	return start(file, parallel_threads(options->threads), progress);
 }
 
@@ -211,6 +234,7 @@ void file_source_close(struct file_source *file)
 	if (file->workers) {
 		for (unsigned i = 0; i < file->source.threads; i++)
 			delivery_deinit(&file->workers[i].delivery);
+		wall_close(file);
 		free(file->workers);
 		filter_deinit(&file->source.filter);
 		batches_deinit(&file->batches);

@@ -14,6 +14,8 @@ struct file_source_options {
 	size_t more_input_count;
 	struct binary_search search;
 	struct filter_options filter;
+	enum choice wall; /* stretches in place of samples */
+	bool may_choose_wall; /* without a choice, they are delivered if `run --wall` made the recording */
 	unsigned threads; /* 0 for one a processor */
 };
 
@@ -29,6 +31,7 @@ struct file_source {
 	struct record_batches batches;
 	size_t begun_count; /* of `inputs` */
 	struct file_worker *workers;
+	struct wall_reading *wall; /* NULL without --wall */
 	struct warnings *warnings;
 	struct error *failure;
 	bool is_abandoned; /* by a consumer */

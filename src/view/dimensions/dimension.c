@@ -3,7 +3,7 @@
 const struct dimension *dimension_after(const struct dimension *dimension)
 {
 	static const struct dimension *const tables[] = { code_dimensions, branch_dimensions, data_dimensions,
-							  task_dimensions };
+							  task_dimensions, waiting_dimensions };
 	const struct dimension *last = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)

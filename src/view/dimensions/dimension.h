@@ -61,6 +61,7 @@ enum key_trait {
 	KEY_IS_WRITTEN_FUNCTION = 1 << 11,
 	KEY_IS_OWN_LINE = 1 << 12,
 	KEY_NAMES_DATA = 1 << 13, /* with KEY_NEEDS_TYPES: it follows pointers, along stacks too */
+	KEY_NEEDS_WALL = 1 << 20,
 	KEY_AS_WRITTEN =
 		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
 };
@@ -111,7 +112,8 @@ struct dimension {
 };
 
 /* The tables, each of which ends with a zeroed row. */
-extern const struct dimension task_dimensions[], code_dimensions[], branch_dimensions[], data_dimensions[];
+extern const struct dimension task_dimensions[], code_dimensions[], branch_dimensions[], data_dimensions[],
+	waiting_dimensions[];
 
 /* The row after `dimension` in all the tables; the first for NULL, and NULL after the last. */
 const struct dimension *dimension_after(const struct dimension *dimension);

@@ -62,7 +62,7 @@ struct data_path trace_parameter(struct origin_search *search, uint32_t location
 	struct data_path path = { .sought = pointee };
 
 	path.sought.is_moved = path.sought.moves_inside = false;
-	if (!pointee.view && (!pointee_is_aggregate(pointee) || pointee.is_element))
+	if (!pointee.view && !pointee.is_lock && (!pointee_is_aggregate(pointee) || pointee.is_element))
 		path.sought.offset = 0;
 	if (location < values->register_count) {
 		/* Any other register has only what the caller left in it. */
@@ -76,7 +76,7 @@ struct data_path trace_parameter(struct origin_search *search, uint32_t location
 			return path_of_kind(ROOT_NONE);
 		path.parameter = 1 + PLACE_STACK + (slot - SLOT_BIAS);
 	}
-	if (!pointee.view)
+	if (!pointee.view && !pointee.is_lock)
 		variable_stand_in(search, values->at_entry[location], pointee, &path);
 	return path;
 }

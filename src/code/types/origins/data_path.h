@@ -27,7 +27,8 @@ struct pointee {
 	const struct type
 		*view; /* if the pointer leads to one of these, which points on to `type`; see views.c */
 	int64_t offset; /* from the pointer to where it starts */
-	uint32_t view_offset; /* of the pointer in that */
+	uint16_t view_offset; /* of the pointer in that */
+	uint16_t is_lock; /* whatever its type; see locks.c */
 	bool is_element; /* of an array of such */
 	bool is_before; /* some constant on the way was negative */
 	bool is_moved; /* the function that is looked at has added a variable to the pointer */

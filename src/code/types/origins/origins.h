@@ -46,6 +46,12 @@ struct data_path origin_of_access(struct origin_finder *finder, struct traced_fu
 struct data_path origin_of_global(struct origin_finder *finder, struct image *image, uint64_t address,
 				  unsigned size);
 
+/* For an address in a global lock, such as that of its futex. */
+struct data_path lock_of_global(struct origin_finder *finder, struct image *image, uint64_t address);
+
+/* A lock that came as a function's argument, counted from 0, for origin_in_caller() to name. */
+struct data_path lock_passed_in(const struct isa *isa, unsigned argument);
+
 /* Whether a raw name is that of a function of the C library's for strings, which calls no other. */
 bool routine_works_on_bytes(const char *name);
 

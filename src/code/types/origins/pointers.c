@@ -172,6 +172,8 @@ struct data_path trace_pointer(struct origin_search *search, struct linear form,
 	--*search->budget;
 	form.offset = offset_sum(form.offset, pointee.offset);
 	pointee.offset = 0;
+	if (pointee.is_lock)
+		return trace_lock(search, form, insn);
 	if (pointee.view)
 		return trace_view(search, form, insn, pointee);
 	facts_gather(search->function->typing, form, insn, &facts);
@@ -193,7 +195,7 @@ struct data_path trace_value(struct origin_search *search, uint32_t value, uint3
 		return path_of_kind(ROOT_NONE);
 	struct data_path path = trace_pointer(search, form, insn, pointee);
 
-	if (search->needs_name && path_is_useless(&path) && !pointee.view)
+	if (search->needs_name && path_is_useless(&path) && !pointee.view && !pointee.is_lock)
 		variable_stand_in(search, form.root, pointee, &path);
 	return path;
 }
@@ -220,7 +222,7 @@ static struct data_path trace_imported(struct origin_search *search, struct line
 		       : path_of_kind(ROOT_NONE);
 }
 
-static struct data_path trace_join(struct origin_search *search, struct linear form, struct pointee pointee)
+struct data_path trace_join(struct origin_search *search, struct linear form, struct pointee pointee)
 {
 	const struct typing *typing = search->function->typing;
 	const struct ssa_value *join = &typing->values.list[form.root];

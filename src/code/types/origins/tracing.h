@@ -59,6 +59,9 @@ struct data_path trace_pointer(struct origin_search *search, struct linear form,
 struct data_path trace_value(struct origin_search *search, uint32_t value, uint32_t insn,
 			     struct pointee pointee);
 
+/* For a pointer whose root is one of several values. */
+struct data_path trace_join(struct origin_search *search, struct linear form, struct pointee pointee);
+
 /* An object that is not known to lie in a larger one. It is a search of its own. */
 struct data_path trace_object(const struct origin_search *outer, struct linear start, uint32_t insn,
 			      struct pointee pointee);
@@ -68,6 +71,10 @@ struct data_path trace_object(const struct origin_search *outer, struct linear s
 /* What the pointer leads to that an access loads or stores, `shift` bytes into it. */
 struct data_path trace_held_pointer(struct origin_search *search, uint32_t access, int64_t shift,
 				    struct pointee pointee);
+
+/* locks.c */
+
+struct data_path trace_lock(struct origin_search *search, struct linear form, uint32_t insn);
 
 /* views.c */
 
@@ -83,6 +90,9 @@ struct data_path trace_view(struct origin_search *search, struct linear start, u
 struct data_path variable_around(struct origin_search *search, struct type_fact *fact, uint32_t insn);
 
 struct data_path variable_named(struct origin_finder *finder, const char *raw_name, const struct type *type);
+
+struct data_path variable_of_global(struct origin_finder *finder, struct binary *binary,
+				    const struct global *global);
 
 /* A global that the debug data does not describe. */
 struct data_path variable_by_symbol(struct origin_finder *finder, struct binary *binary, uint64_t address,

@@ -98,6 +98,14 @@ static const char *global_name(struct path_texts *texts, struct binary *binary, 
 	return path_texts_take(texts);
 }
 
+struct data_path variable_of_global(struct origin_finder *finder, struct binary *binary,
+				    const struct global *global)
+{
+	const char *name = global_name(&finder->texts, binary, global);
+
+	return name ? variable_named(finder, name, global->type) : path_of_kind(ROOT_NONE);
+}
+
 struct data_path variable_around(struct origin_search *search, struct type_fact *fact, uint32_t insn)
 {
 	struct typing *typing = search->function->typing;
@@ -141,13 +149,13 @@ struct data_path origin_of_global(struct origin_finder *finder, struct image *im
 	if (!type_reader_global_at(reader, NULL, address, &global))
 		return variable_by_symbol(finder, image->binary, address, false);
 	const struct type *type = type_reader_definition(reader, type_element(global.type));
-	const char *name = global_name(&finder->texts, image->binary, &global);
-	if (!name || !type->size)
+	struct data_path variable = variable_of_global(finder, image->binary, &global);
+	if (!variable.root || !type->size)
 		return path_of_kind(ROOT_NONE);
 	struct probe probe = { .offset = (address - global.address) % type->size, .size = size };
 	struct member_path inside = path_through(&finder->texts, type, probe, -1, NULL);
 
-	return path_append(&finder->texts, variable_named(finder, name, global.type), &inside.steps);
+	return path_append(&finder->texts, variable, &inside.steps);
 }
 
 /* Of the variables that hold a root, that of the outermost scope: an inlined helper's says the least. */

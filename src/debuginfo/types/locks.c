@@ -1,4 +1,4 @@
-#include "analysis/layout/locks.h"
+#include "debuginfo/types/locks.h"
 
 #include "base/patterns.h"
 #include "base/text.h"

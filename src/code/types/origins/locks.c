@@ -1,0 +1,214 @@
+/*
+ * Names a lock as its source does: a global, or the innermost of the program's structs around it, with the
+ * member. Unlike other memory a lock is not named by the way to it, since each thread may come another way.
+ */
+#include "debuginfo/types/locks.h"
+
+#include "base/patterns.h"
+#include "code/types/origins/tracing.h"
+
+/* The way into a type, down to a lock or else to the number that is used as one. */
+struct lock_place {
+	const char *members; /* all the steps */
+	const struct type *owner; /* the innermost of the program's structs; may be NULL */
+	const char *owner_members; /* the steps from there */
+	const struct type *lock; /* NULL if the way ends at no lock */
+	bool is_found;
+};
+
+/* A class of the program's that only wraps a condition variable is one too. */
+static bool is_waited_on(const struct type *type)
+{
+	static const char *const patterns[] = { "*[Cc]ond[Vv]ar", "*[Cc]ondition*[Vv]ariable", "*_cond_t" };
+
+	return type_as_lock(type) ||
+	       (type->name && text_matches_any(type->name, patterns, ARRAY_SIZE(patterns)));
+}
+
+static const struct type *pass_arrays(struct path_texts *texts, const struct type *type)
+{
+	for (; type->bare->kind == TYPE_ARRAY; type = type->bare->target)
+		buffer_text(&texts->scratch, "[]");
+	return type;
+}
+
+/* `type` is as declared, and no array. */
+static struct lock_place find_lock(struct path_texts *texts, const struct type *type, uint64_t offset)
+{
+	struct lock_place place = { 0 };
+	struct probe probe = { .offset = offset };
+	bool is_in_library = false;
+	size_t owner_start = 0;
+
+	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
+		place.lock = is_waited_on(type) ? type : NULL;
+		if ((place.is_found = place.lock || !type_is_aggregate(type->bare)))
+			break;
+		type = type->bare;
+		is_in_library = type->name ? type_is_of_library(type) : is_in_library;
+		if (type->name && !is_in_library) {
+			place.owner = type;
+			owner_start = texts->scratch.size;
+		}
+		const struct member *member = fit_enter(type, &probe, -1);
+		if (!member)
+			break;
+		if (member->name && !is_in_library)
+			buffer_printf(&texts->scratch, ".%s",
+				      member->name + (type->language == LANGUAGE_RUST
+							      ? strspn(member->name, "_")
+							      : 0));
+		type = pass_arrays(texts, member->type);
+	}
+	if (place.owner && owner_start < texts->scratch.size)
+		place.owner_members =
+			names_intern(&texts->names, buffer_string(&texts->scratch) + owner_start);
+	place.members = path_texts_take(texts);
+	return place;
+}
+
+static struct data_path path_of_owner(struct path_texts *texts, const struct lock_place *place)
+{
+	if (!place->is_found || !place->owner_members)
+		return path_of_kind(ROOT_NONE);
+	return (struct data_path){ names_intern(&texts->names, place->owner->name),
+				   .members = place->owner_members, .kind = ROOT_TYPE };
+}
+
+static struct data_path path_in_variable(struct path_texts *texts, struct data_path variable,
+					 const struct lock_place *place)
+{
+	if (!variable.root || (variable.kind == ROOT_VARIABLE && place->owner_members))
+		return path_of_owner(texts, place);
+	variable.is_loose = false;
+	return path_append(texts, variable, &(struct data_path){ .members = place->members });
+}
+
+struct data_path lock_of_global(struct origin_finder *finder, struct image *image, uint64_t address)
+{
+	struct type_reader *reader = typer_reader(finder->code->typer, image, finder->worker);
+	struct global global;
+
+	if (!type_reader_global_at(reader, NULL, address, &global))
+		return variable_by_symbol(finder, image->binary, address, false);
+	const struct type *type = pass_arrays(&finder->texts, global.type);
+
+	finder->texts.scratch.size = 0;
+	if (type->bare->is_declaration)
+		type = type_reader_definition(reader, type->bare);
+	struct lock_place place =
+		find_lock(&finder->texts, type, type->size ? (address - global.address) % type->size : 0);
+
+	return path_in_variable(&finder->texts, variable_of_global(finder, image->binary, &global), &place);
+}
+
+/* False unless the fact is about a type, and leads to a place in it. It then becomes a fact about that type.
+ */
+static bool place_fact(struct origin_search *search, struct type_fact *fact, uint32_t insn,
+		       struct data_path *variable, struct lock_place *place)
+{
+	struct typing *typing = search->function->typing;
+	bool is_wrapped;
+
+	*variable = fact->space == SPACE_TYPE ? path_of_kind(ROOT_NONE) : variable_around(search, fact, insn);
+	if (fact->space != SPACE_TYPE)
+		return false;
+	fact->type = type_reader_definition(typing->subject.reader, fact->type);
+	if (!resolve_offset(typing, fact, &is_wrapped) || (is_wrapped && !variable->root))
+		return false;
+	*place = find_lock(&search->finder->texts, fact->type, fact->offset);
+	return true;
+}
+
+/* What the types that are known here say. Failing a name, a Rust lock still has that of what it guards. */
+static struct data_path name_by_facts(struct origin_search *search, struct linear form, uint32_t insn)
+{
+	struct path_texts *texts = &search->finder->texts;
+	struct data_path best = { 0 }, variable;
+	struct lock_place place;
+	struct facts facts;
+
+	facts_gather(search->function->typing, form, insn, &facts);
+	array_for_each (fact, facts.list, facts.count) {
+		struct data_path path = { 0 };
+
+		if (fact->space == SPACE_TYPE && fact->trust < TRUST_LATER)
+			continue;
+		if (place_fact(search, fact, insn, &variable, &place)) {
+			path = path_in_variable(texts, variable, &place);
+			if (!path.root && place.lock && place.lock->language == LANGUAGE_RUST &&
+			    strchr(place.lock->name, '<'))
+				path = (struct data_path){ names_intern(&texts->names,
+									type_name_without_keyword(
+										place.lock->name)),
+							   .kind = ROOT_LIBRARY_TYPE };
+		} else if (fact->space == SPACE_IMAGE && !fact->stride) {
+			path = variable_by_symbol(search->finder, search->function->typing->subject.binary,
+						  fact->offset, false);
+		}
+		if (path.kind == ROOT_TYPE && best.kind == ROOT_TYPE && !path_merge(path, best).root)
+			return path_of_kind(ROOT_NONE);
+		best = path.kind > best.kind ? path : best;
+	}
+	return best;
+}
+
+/* A lock that lies by itself goes by the member or the global that points to it. */
+static struct data_path name_by_pointer(struct origin_search *search, const struct ssa_value *load)
+{
+	struct typing *typing = search->function->typing;
+	const struct access_answer *answer = resolve_access(typing, load->a);
+	struct path_texts *texts = &search->finder->texts;
+
+	if (answer->class != CLASS_TYPED || !answer->fact.type->size)
+		return path_of_kind(ROOT_NONE);
+	struct lock_place place = find_lock(texts, answer->fact.type,
+					    (answer->fact.offset + load->constant) % answer->fact.type->size);
+	struct linear address =
+		values_plus(&typing->values, typing->values.accesses[load->a].base,
+			    offset_sum(typing->values.accesses[load->a].offset, load->constant));
+
+	/* A guard on the stack, or a condition's own pointer to its mutex, stands for any lock. */
+	if (place.lock || address.root == VALUE_FRAME)
+		return path_of_kind(ROOT_NONE);
+	return answer->fact.source == SOURCE_GLOBAL ? name_by_facts(search, address, load->insn)
+						    : path_of_owner(texts, &place);
+}
+
+struct data_path trace_lock(struct origin_search *search, struct linear form, uint32_t insn)
+{
+	const struct values *values = &search->function->typing->values;
+	const struct ssa_value *value = &values->list[form.root];
+	struct pointee pointee = { .offset = form.offset, .is_lock = true };
+	struct data_path here = name_by_facts(search, form, insn), further = { 0 };
+
+	if (here.kind >= ROOT_VARIABLE || form.root < FIRST_OWN_VALUE)
+		return here;
+	if (value->kind == VALUE_ENTRY)
+		further = trace_parameter(search, value->a, pointee);
+	else if (value->kind == VALUE_JOIN)
+		further = trace_join(search, form, pointee);
+	else if (value->kind == VALUE_RESULT && !value->b)
+		further = trace_call(search, &values->calls[value->a],
+				     search->function->typing->subject.isa->abi.integer_result, pointee);
+	else if (value->kind == VALUE_LOAD && (!form.offset || here.root))
+		further = name_by_pointer(search, value);
+	if (further.root || !here.root)
+		return further;
+	here.parameter = further.parameter;
+	here.sought = further.sought;
+	return here;
+}
+
+struct data_path lock_passed_in(const struct isa *isa, unsigned argument)
+{
+	const uint8_t *place = isa->abi.integer_arguments;
+
+	for (; argument && *place != REG_NONE; argument--)
+		place++;
+	return (struct data_path){ .sought.is_lock = true,
+				   .parameter =
+					   1 + (*place != REG_NONE ? *place
+								   : PLACE_STACK + isa->abi.stack_arguments +
+									     argument * isa->pointer_size) };
+}
