@@ -38,7 +38,7 @@ static void put_sample_id(struct buffer *out, struct sample_id id)
 static void end_with_sample_id(struct recording_writer *writer, size_t start, struct sample_id id)
 {
 	put_sample_id(&writer->pending, id);
-	if (writer->event.is_deep)
+	if (written_event_has_company(&writer->event))
 		put_u64(&writer->pending, ID_OF_TIME);
 	end_record(&writer->pending, start);
 }
@@ -120,7 +120,7 @@ static size_t begin_sample(struct recording_writer *writer, unsigned event, uint
 	struct buffer *out = &writer->pending;
 	size_t start = begin_record(out, RECORD_SAMPLE, misc);
 
-	if (writer->event.is_deep)
+	if (written_event_has_company(&writer->event))
 		put_u64(out, event);
 	put_u64(out, address);
 	put_sample_id(out, id);
@@ -136,16 +136,20 @@ void writer_flush_if_due(struct recording_writer *writer)
 		end_round(writer);
 }
 
+static void put_chain(struct buffer *out, const uint64_t *chain, size_t depth)
+{
+	put_u64(out, depth + 1);
+	put_u64(out, CHAIN_USER);
+	buffer_add(out, chain, depth * WORD);
+}
+
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample)
 {
 	struct buffer *out = &writer->pending;
 	size_t start = begin_sample(writer, ID_OF_TIME, MODE_USER, id, sample->address, sample->period);
 
-	if (writer->event.has_call_chains) {
-		put_u64(out, sample->depth + 1);
-		put_u64(out, CHAIN_USER);
-		buffer_add(out, sample->chain, sample->depth * WORD);
-	}
+	if (writer->event.has_call_chains)
+		put_chain(out, sample->chain, sample->depth);
 	if (writer->event.registers && sample->registers) {
 		put_u64(out, sample->is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
 		buffer_add(out, sample->registers,
@@ -154,8 +158,25 @@ void writer_sample(struct recording_writer *writer, struct sample_id id, const s
 		put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	}
 	end_record(out, start);
-	if (!writer->event.is_deep)
+	if (!written_event_has_company(&writer->event))
 		writer_flush_if_due(writer);
+}
+
+void writer_wait(struct recording_writer *writer, struct sample_id id, const struct written_wait *wait)
+{
+	enum { FIXED_RAW_SIZE = 20 }; /* which, with the size before it, fills whole words */
+	struct buffer *out = &writer->pending;
+	size_t start = begin_sample(writer, ID_OF_WAITS, MODE_USER, id, wait->chain.items[0], wait->length);
+
+	put_chain(out, wait->chain.items, wait->chain.count);
+	put_u32(out, FIXED_RAW_SIZE + wait->holder_chain.count * WORD);
+	buffer_add(out, (uint8_t[4]){ WAIT_VERSION, wait->kind, wait->goes_on }, 4);
+	put_u64(out, wait->futex);
+	put_u32(out, wait->holder);
+	put_u32(out, wait->holder_chain.count);
+	vec_for_each (address, &wait->holder_chain)
+		put_u64(out, *address);
+	end_record(out, start);
 }
 
 struct file_section writer_burst(struct recording_writer *writer, struct sample_id id,

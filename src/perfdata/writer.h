@@ -1,7 +1,7 @@
 /*
- * Writes a perf.data file of the user's CPU time, in the host's byte order. A deep one has more events:
- * bursts, and any counters. Records go out as they come; the header, which holds their size, is filled in
- * last.
+ * Writes a perf.data file of the user's CPU time, in the host's byte order. It may have more events: waits,
+ * and in a deep one bursts and any counters. Records go out as they come; the header, which holds their size,
+ * is filled in last.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 #include "base/io/proc.h"
 #include "base/vec.h"
 #include "perfdata/format.h"
+#include "perfdata/records/wait.h"
 
 enum {
 	DEEP_MAX_STACK = 1024,
@@ -28,11 +29,17 @@ struct written_event {
 	uint64_t registers; /* a mask in perf's numbering */
 	bool is_deep;
 	bool has_unwound_chains; /* readers tell that by their limit, DEEP_MAX_STACK */
+	bool has_waits;
 };
+
+static inline bool written_event_has_company(const struct written_event *event)
+{
+	return event->is_deep || event->has_waits;
+}
 
 static inline bool written_event_has_data_mappings(const struct written_event *event)
 {
-	return event->registers || event->is_deep;
+	return event->registers || written_event_has_company(event);
 }
 
 /* The thread, time and processor of a record. */
@@ -48,6 +55,18 @@ struct written_sample {
 	size_t depth;
 	const uint64_t *registers; /* one for each bit of the event's mask; NULL if they are not known */
 	bool is_32_bit;
+};
+
+typedef VEC(uint64_t) address_chain;
+
+/* See records/wait.h. */
+struct written_wait {
+	uint64_t length;
+	enum wait_kind kind;
+	bool goes_on;
+	uint64_t futex;
+	uint32_t holder;
+	address_chain chain, holder_chain; /* the first is not empty */
 };
 
 /* See records/burst.h. */
@@ -87,6 +106,7 @@ void writer_name(struct recording_writer *writer, struct sample_id id, const cha
 void writer_mapping(struct recording_writer *writer, struct sample_id id, const struct proc_mapping *mapping,
 		    struct build_id build);
 void writer_sample(struct recording_writer *writer, struct sample_id id, const struct written_sample *sample);
+void writer_wait(struct recording_writer *writer, struct sample_id id, const struct written_wait *wait);
 
 /* The rest is for a deep recording. This returns where the record lies, by which it can be withdrawn. */
 struct file_section writer_burst(struct recording_writer *writer, struct sample_id id,
@@ -101,7 +121,7 @@ void writer_counter_lost(struct recording_writer *writer, unsigned counter, stru
 			 uint64_t count);
 
 /*
- * A deep recording's records stay in memory until this is called. None that come later may be older than
+ * With several events, records stay in memory until this is called. None that come later may be older than
  * those before the last call but one.
  */
 void writer_flush_if_due(struct recording_writer *writer);

@@ -5,13 +5,18 @@
 
 static void describe_ptrace(struct buffer *out, const struct record_request *request)
 {
+	const char *waits = request->wants_waits ? "waits, " : "";
+
 	if (request->is_deep)
-		buffer_printf(out, "CPU time, %s%sstacks and bursts",
+		buffer_printf(out, "CPU time, %s%s%sstacks and bursts", waits,
 			      request->wants_memory ? "registers, " : "",
 			      miss_counters_are_available() ? "cache and branch misses, " : "");
+	else if (request->wants_waits)
+		buffer_text(out,
+			    request->wants_memory ? "CPU time, registers and waits" : "CPU time and waits");
 	else
 		buffer_text(out, request->wants_memory ? "CPU time and registers" : "CPU time");
-	if (!request->is_deep && request->call_graph.mode == CALL_GRAPH_DWARF)
+	if (!request->is_deep && (request->call_graph.mode == CALL_GRAPH_DWARF || request->wants_waits))
 		buffer_text(out, ", with whole stacks");
 	buffer_text(out, ", through ptrace");
 }

@@ -9,7 +9,7 @@
 
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" on a little-endian machine */
 
-enum { MOST_EVENTS = ID_OF_BURSTS + WRITTEN_COUNTERS };
+enum { MOST_EVENTS = ID_OF_FIRST_COUNTER - ID_OF_TIME + WRITTEN_COUNTERS };
 
 struct preamble {
 	uint64_t magic, header_size, attr_size;
@@ -26,20 +26,31 @@ struct listed_event {
 uint64_t written_header_size(const struct written_event *event)
 {
 	return sizeof(struct preamble) +
-	       (event->is_deep ? MOST_EVENTS * (sizeof(struct listed_event) + sizeof(uint64_t))
-			       : sizeof(struct listed_event));
+	       (written_event_has_company(event)
+			? MOST_EVENTS * (sizeof(struct listed_event) + sizeof(uint64_t))
+			: sizeof(struct listed_event));
 }
 
-static unsigned event_count(const struct recording_writer *writer)
+/* Returns how many there are. */
+static unsigned list_events(const struct recording_writer *writer, unsigned ids[MOST_EVENTS])
 {
-	return writer->event.is_deep ? ID_OF_BURSTS + writer->counter_count : ID_OF_TIME;
+	unsigned count = 0;
+
+	ids[count++] = ID_OF_TIME;
+	if (writer->event.has_waits)
+		ids[count++] = ID_OF_WAITS;
+	if (writer->event.is_deep)
+		ids[count++] = ID_OF_BURSTS;
+	for (unsigned i = 0; i < writer->counter_count; i++)
+		ids[count++] = ID_OF_FIRST_COUNTER + i;
+	return count;
 }
 
 static const char *name_of(const struct recording_writer *writer, unsigned id)
 {
 	if (id >= ID_OF_FIRST_COUNTER)
 		return writer->counters[id - ID_OF_FIRST_COUNTER].name;
-	return id == ID_OF_TIME ? "cpu-clock:u" : BURST_EVENT_NAME;
+	return id == ID_OF_TIME ? "cpu-clock:u" : id == ID_OF_WAITS ? PTRACE_WAITS_NAME : BURST_EVENT_NAME;
 }
 
 static void describe_time(struct perf_event_attr *attr, const struct written_event *event)
@@ -65,7 +76,7 @@ static struct perf_event_attr attr_of(const struct recording_writer *writer, uns
 	struct perf_event_attr attr = {
 		.size = sizeof attr,
 		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
-			       (writer->event.is_deep ? SAMPLE_IDENTIFIER : 0),
+			       (written_event_has_company(&writer->event) ? SAMPLE_IDENTIFIER : 0),
 		.inherit = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -76,6 +87,14 @@ static struct perf_event_attr attr_of(const struct recording_writer *writer, uns
 
 	if (id == ID_OF_TIME) {
 		describe_time(&attr, &writer->event);
+		return attr;
+	}
+	if (id == ID_OF_WAITS) {
+		attr.type = EVENT_SOFTWARE;
+		attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		attr.sample_period = 1;
+		attr.sample_type |= SAMPLE_CALLCHAIN | SAMPLE_RAW;
+		attr.sample_max_stack = DEEP_MAX_STACK;
 		return attr;
 	}
 	if (id == ID_OF_BURSTS) {
@@ -100,16 +119,19 @@ static struct perf_event_attr attr_of(const struct recording_writer *writer, uns
 
 static void describe_events(const struct recording_writer *writer, struct buffer *out)
 {
-	put_u32(out, event_count(writer));
+	const bool has_ids = written_event_has_company(&writer->event);
+	unsigned ids[MOST_EVENTS], count = list_events(writer, ids);
+
+	put_u32(out, count);
 	put_u32(out, sizeof(struct perf_event_attr));
-	for (unsigned id = ID_OF_TIME; id <= event_count(writer); id++) {
-		struct perf_event_attr attr = attr_of(writer, id);
+	array_for_each (id, ids, count) {
+		struct perf_event_attr attr = attr_of(writer, *id);
 
 		buffer_add(out, &attr, sizeof attr);
-		put_u32(out, writer->event.is_deep); /* how many ids it has */
-		put_string(out, name_of(writer, id));
-		if (writer->event.is_deep)
-			put_u64(out, id);
+		put_u32(out, has_ids); /* how many ids it has */
+		put_string(out, name_of(writer, *id));
+		if (has_ids)
+			put_u64(out, *id);
 	}
 }
 
@@ -162,7 +184,8 @@ void written_header_make(const struct recording_writer *writer, const char *cons
 			 struct buffer *start, struct buffer *end)
 {
 	struct buffer features[FEATURE_COUNT] = { 0 };
-	const unsigned count = event_count(writer);
+	const bool has_ids = written_event_has_company(&writer->event);
+	unsigned ids[MOST_EVENTS], count = list_events(writer, ids);
 	struct preamble preamble = {
 		.magic = MAGIC,
 		.header_size = sizeof preamble,
@@ -175,14 +198,14 @@ void written_header_make(const struct recording_writer *writer, const char *cons
 	put_features(end, features, &preamble);
 	buffer_add(start, &preamble, sizeof preamble);
 	for (unsigned i = 0; i < count; i++) {
-		struct listed_event listed = { attr_of(writer, ID_OF_TIME + i), { 0 } };
+		struct listed_event listed = { attr_of(writer, ids[i]), { 0 } };
 
-		if (writer->event.is_deep)
+		if (has_ids)
 			listed.ids = (struct file_section){
 				sizeof preamble + preamble.attrs.size + i * sizeof(uint64_t), sizeof(uint64_t)
 			};
 		buffer_add(start, &listed, sizeof listed);
 	}
-	for (unsigned i = 0; writer->event.is_deep && i < count; i++)
-		put_u64(start, ID_OF_TIME + i);
+	for (unsigned i = 0; has_ids && i < count; i++)
+		put_u64(start, ids[i]);
 }

@@ -3,8 +3,8 @@
 
 #include "perfdata/writer.h"
 
-/* The events in their order. In a deep recording, records name theirs by this id. */
-enum written_id { ID_OF_TIME = 1, ID_OF_BURSTS, ID_OF_FIRST_COUNTER };
+/* The events in their order. Where there are several, records name theirs by this id. */
+enum written_id { ID_OF_TIME = 1, ID_OF_BURSTS, ID_OF_WAITS, ID_OF_FIRST_COUNTER };
 
 /* Where the records start. */
 uint64_t written_header_size(const struct written_event *event);

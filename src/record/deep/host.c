@@ -149,7 +149,7 @@ static bool copy_vectors(struct stub_host *host, pid_t tid, struct x86_registers
 	return true;
 }
 
-/* See also cpu_restart_system_call(). */
+/* See also ptrace/cut_calls.h. */
 static bool will_restart(const struct user_regs_struct *words)
 {
 	int64_t error = (int64_t)-words->rax;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "code/unwind/walk.h"
 #include "isa/elf/abi.h"
+#include "record/deep/frame_search.h"
 
 #define PERCENT_WORTH_A_WARNING 1.0
 
@@ -29,6 +30,7 @@ struct learned_code {
 		uint64_t offset, is_return;
 	} key;
 	struct walked_code code;
+	struct resolved_address resolved;
 };
 
 struct live_unwinder {
@@ -40,6 +42,7 @@ struct live_unwinder {
 	struct table images, code;
 	struct rule_readers readers;
 	struct stack_walk walk;
+	struct frame_search frame_search;
 	uint64_t stacks, lost;
 
 	/* Of the thread in hand. */
@@ -88,10 +91,9 @@ static struct image *image_of(struct live_unwinder *unwinder, const struct trace
 	return binary_problem(opened->image->binary) ? NULL : opened->image;
 }
 
-static const struct walked_code *code_at(void *context, uint64_t address, bool is_return)
+static const struct learned_code *learn(struct live_unwinder *unwinder, uint64_t address, bool is_return)
 {
-	static const struct walked_code without_rules;
-	struct live_unwinder *unwinder = context;
+	static const struct learned_code without_rules;
 	bool is_new;
 
 	if (!range_contains(unwinder->last_mapping, address)) {
@@ -113,11 +115,26 @@ static const struct walked_code *code_at(void *context, uint64_t address, bool i
 	struct learned_code *learned = table_insert(&unwinder->code, &key, &is_new);
 	if (is_new) {
 		uint64_t linked = binary_address(image->binary, key.offset) - is_return;
-		struct resolved_address resolved = { image, binary_symbol_at(image->binary, linked), linked };
 
-		learned->code = walk_learn(&unwinder->readers, resolved, is_return);
+		learned->resolved =
+			(struct resolved_address){ image, binary_symbol_at(image->binary, linked), linked };
+		learned->code = walk_learn(&unwinder->readers, learned->resolved, is_return);
 	}
-	return &learned->code;
+	return learned;
+}
+
+static const struct walked_code *code_at(void *context, uint64_t address, bool is_return)
+{
+	const struct learned_code *learned = learn(context, address, is_return);
+
+	return learned ? &learned->code : NULL;
+}
+
+static struct resolved_address resolve(void *context, uint64_t address, bool is_return)
+{
+	const struct learned_code *learned = learn(context, address, is_return);
+
+	return learned ? learned->resolved : (struct resolved_address){ 0 };
 }
 
 struct live_unwinder *live_unwinder_create(struct mappings *mappings)
@@ -136,6 +153,7 @@ struct live_unwinder *live_unwinder_create(struct mappings *mappings)
 	unwinder->images = TABLE_OF(struct opened_image, key);
 	unwinder->code = TABLE_OF(struct learned_code, key);
 	unwinder->walk = (struct stack_walk){ unwinder, .code_at = code_at };
+	frame_search_init(&unwinder->frame_search, &unwinder->walk, resolve);
 	return unwinder;
 }
 
@@ -160,6 +178,7 @@ void live_unwinder_finish(struct live_unwinder *unwinder, const char *recording_
 	table_deinit(&unwinder->images);
 	table_deinit(&unwinder->code);
 	vec_deinit(&unwinder->walk.frames);
+	frame_search_deinit(&unwinder->frame_search);
 	binary_finder_destroy(unwinder->finder);
 	warnings_deinit(&unwinder->unheard);
 	free(unwinder);
@@ -204,22 +223,30 @@ static enum walk_ending walk_from(struct live_unwinder *unwinder, const struct c
 	for (unsigned number = 0; number < UNWOUND_REGISTERS; number++) {
 		int sampled = unwinder->walk.numbering.sampled_as[number];
 
-		if (sampled >= 0 && mask & BIT(sampled))
-			thread_set_register(&state, number,
-					    cpu->registers[__builtin_popcountll(mask & (BIT(sampled) - 1))]);
+		if (sampled < 0 || !(mask & BIT(sampled)))
+			continue;
+		int index = __builtin_popcountll(mask & (BIT(sampled) - 1));
+		if (!(cpu->unknown & BIT(index)))
+			thread_set_register(&state, number, cpu->registers[index]);
 	}
-	return walk_stack(&unwinder->walk, &state, code);
+	enum walk_ending ending = walk_stack(&unwinder->walk, &state, code);
+	return ending == WALK_LOST && cpu->unknown ? frame_search_go_on(&unwinder->frame_search, &state)
+						   : ending;
 }
 
-size_t live_unwinder_unwind(struct live_unwinder *unwinder, struct sample_id id, const struct cpu_state *cpu,
-			    uint64_t *chain, size_t room)
+void live_unwinder_begin(struct live_unwinder *unwinder, struct sample_id id, const struct cpu_state *cpu)
 {
-	struct stack_walk *walk = &unwinder->walk;
-
 	unwinder->id = id;
 	unwinder->is_32_bit = cpu->is_32_bit;
 	unwinder->last_mapping = (struct range){ 0 };
 	move_window(unwinder, cpu->stack_pointer);
+}
+
+size_t live_unwinder_unwind(struct live_unwinder *unwinder, const struct cpu_state *cpu, uint64_t *chain,
+			    size_t room)
+{
+	struct stack_walk *walk = &unwinder->walk;
+
 	walk->frames.count = 0;
 	walk->max_stack = room;
 	vec_push(&walk->frames, cpu->pc);

@@ -3,7 +3,6 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "record/ptrace/cpu.h"
 
 enum {
@@ -14,101 +13,122 @@ enum {
 	MOST_PAUSES = 8,
 	USUAL_WAIT = 10 * MILLISECOND,
 	SYSTEM_TIME_STEP = 10 * MILLISECOND,
+	/* Waits are settled so often: the longer, the fairer their shares, and the less exact their times. */
+	SETTLING_INTERVAL = 50 * MILLISECOND,
+	LAGGING_PAUSES = 4, /* so much CPU time of a blocked thread may be left for its next stop */
 };
 
 struct error *accounting_open(struct accounting *accounting, const char *path, struct written_event event)
 {
-	*accounting = (struct accounting){ .interval = SECOND / event.frequency };
+	*accounting =
+		(struct accounting){ .interval = SECOND / event.frequency,
+				     .watcher = { &accounting->mappings, .threads = &accounting->threads } };
+	threads_init(&accounting->threads);
 	mappings_init(&accounting->mappings, &accounting->writer, written_event_has_data_mappings(&event));
 	return writer_open(&accounting->writer, path, event);
 }
 
-static struct sample_id sample_id_of(const struct traced_thread *thread)
+/* Writes the thread's CPU time up to `until`, for which there is no stop, and `extra`, as unsampled. */
+static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, uint64_t until,
+			    uint64_t extra)
 {
-	return (struct sample_id){ thread->task.pid, thread->task.tid, clock_now(), thread->state.processor };
-}
+	uint64_t used = until - MIN(until, thread->accounted);
 
-static void read_state(struct accounting *accounting, struct traced_thread *thread)
-{
-	struct task_state state = task_read_state(&thread->task);
-
-	thread->state.is_runnable = false;
-	if (!state.is_there)
-		return;
-	if (!text_equal(state.name, thread->state.name))
-		writer_name(&accounting->writer, sample_id_of(thread), state.name, false);
-	thread->state = state;
-}
-
-/* Writes the thread's CPU time up to `until`, for which there is no stop, as unsampled. */
-static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, uint64_t until)
-{
-	if (until <= thread->accounted || !accounting->has_started)
+	if (!accounting->has_started || !(used + extra))
 		return;
 	uint64_t address =
-		mappings_pseudo_address(&accounting->mappings, sample_id_of(thread), MAPPING_UNSAMPLED);
-	writer_sample(&accounting->writer, sample_id_of(thread),
-		      &(struct written_sample){ address, until - thread->accounted, .chain = &address,
-						.depth = 1 });
-	accounting->accounted += until - thread->accounted;
-	thread->accounted = until;
+		mappings_pseudo_address(&accounting->mappings, thread_sample_id(thread), MAPPING_UNSAMPLED);
+	writer_sample(&accounting->writer, thread_sample_id(thread),
+		      &(struct written_sample){ address, used + extra, .chain = &address, .depth = 1 });
+	accounting->accounted += used;
+	thread->accounted += used;
+}
+
+/* Writes all of a thread's time, up to the moment at which it has used so much. */
+static void write_all(struct accounting *accounting, struct traced_thread *thread, struct task_usage usage)
+{
+	if (accounting_has_waits(accounting))
+		waits_end_life(&accounting->watcher, thread,
+			       usage.slices ? usage : thread->watched.life.usage);
+	write_unsampled(accounting, thread, MAX(usage.nanoseconds, thread->watched.life.usage.nanoseconds),
+			lifetime_take_overhead(&thread->watched.life));
 }
 
 static void write_remainder(struct accounting *accounting, struct traced_thread *thread)
 {
-	read_state(accounting, thread);
-	write_unsampled(accounting, thread, task_read_usage(&thread->task).nanoseconds);
+	thread_read_state(thread, &accounting->writer);
+	write_all(accounting, thread, task_read_usage(&thread->task));
 }
 
 void accounting_finish(struct accounting *accounting)
 {
-	vec_for_each (thread, &accounting->threads) {
+	vec_for_each (thread, &accounting->threads.all)
 		write_remainder(accounting, thread);
-		task_deinit(&thread->task);
-	}
-	vec_deinit(&accounting->threads);
+	threads_deinit(&accounting->threads);
 	mappings_deinit(&accounting->mappings);
 }
 
-static struct traced_thread *find_thread(struct accounting *accounting, pid_t tid)
+/* Waits are written late, but none after a record that is a round younger. */
+void accounting_flush(struct accounting *accounting)
 {
-	vec_for_each (thread, &accounting->threads)
-		if (thread->task.tid == tid)
-			return thread;
-	return NULL;
+	if (accounting_has_waits(accounting)) {
+		if (clock_now() - accounting->settled_at < SETTLING_INTERVAL)
+			return;
+		vec_for_each (thread, &accounting->threads.all)
+			waits_settle(&accounting->watcher, thread);
+		accounting->settled_at = clock_now();
+	}
+	writer_flush_if_due(&accounting->writer);
+}
+
+/* A thread has run, and waited for a processor, before its first stop. Returns when its life began. */
+static uint64_t begin_life(struct traced_thread *thread, uint64_t time)
+{
+	struct task_usage usage = task_read_usage(&thread->task);
+
+	if (usage.nanoseconds + usage.queued < SETTLING_INTERVAL) {
+		time -= usage.nanoseconds + usage.queued;
+		usage = (struct task_usage){ 0 };
+	}
+	thread->accounted = usage.nanoseconds;
+	waits_begin_life(thread, time, usage);
+	return time;
 }
 
 /* A new thread's first stop may be reported before its parent's, so it is /proc that tells whose it is. */
 struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid)
 {
-	struct traced_thread *thread = find_thread(accounting, tid);
+	struct traced_thread *thread = threads_find(&accounting->threads, tid);
 
 	if (thread)
 		return thread;
-	thread = vec_add(&accounting->threads);
-	task_init(&thread->task, tid);
+	thread = threads_add(&accounting->threads, tid);
+
+	struct sample_id id = thread_sample_id(thread);
+	if (accounting_has_waits(accounting))
+		id.time = begin_life(thread, id.time);
 	if (accounting->has_started)
-		writer_fork(&accounting->writer, sample_id_of(thread), thread->task.parent);
+		writer_fork(&accounting->writer, id, thread->task.parent);
 	return thread;
 }
 
 static void remove_thread(struct accounting *accounting, struct traced_thread *thread)
 {
-	writer_exit(&accounting->writer, sample_id_of(thread));
+	writer_exit(&accounting->writer, thread_sample_id(thread));
 	if (thread->task.pid == thread->task.tid)
 		mappings_forget(&accounting->mappings, thread->task.pid);
-	task_deinit(&thread->task);
-	*thread = accounting->threads.items[--accounting->threads.count];
+	threads_remove(&accounting->threads, thread);
 }
 
 void accounting_note_leaving(struct traced_thread *thread)
 {
 	thread->usage = task_read_usage(&thread->task);
+	thread->watched.is_leaving = true;
 }
 
 void accounting_note_exit(struct accounting *accounting, pid_t tid)
 {
-	struct traced_thread *thread = find_thread(accounting, tid);
+	struct traced_thread *thread = threads_find(&accounting->threads, tid);
 
 	if (!thread)
 		return;
@@ -119,18 +139,27 @@ void accounting_note_exit(struct accounting *accounting, pid_t tid)
 void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former)
 {
 	struct traced_thread *thread = accounting_thread(accounting, tid),
-			     *caller = find_thread(accounting, former);
+			     *caller = threads_find(&accounting->threads, former);
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	write_unsampled(accounting, thread, thread->usage.nanoseconds);
+	if (caller != thread)
+		write_all(accounting, thread, thread->usage);
+	else if (accounting_has_waits(accounting))
+		waits_note_stop(&accounting->watcher, thread, thread->is_stopping);
 	if (caller)
-		write_unsampled(accounting, caller, usage.nanoseconds);
+		write_all(accounting, caller, usage);
 	thread->accounted = usage.nanoseconds;
 	thread->accounted_in_kernel = 0;
 	thread->state = task_read_state(&thread->task);
 	thread->is_idle = false;
-	writer_name(&accounting->writer, sample_id_of(thread), thread->state.name, true);
+	thread->watched.is_leaving = false;
+
+	struct sample_id id = thread_sample_id(thread);
+	writer_name(&accounting->writer, id, thread->state.name, true);
 	mappings_forget(&accounting->mappings, tid);
+	if (accounting->writer.event.has_waits)
+		waits_begin_life(thread, accounting->has_started ? thread->watched.life.time : id.time,
+				 usage);
 	accounting->has_started = true;
 	if (caller && caller != thread)
 		remove_thread(accounting, caller);
@@ -157,7 +186,7 @@ static bool is_after_page_fault(struct accounting *accounting, struct traced_thr
 	bool may_be = accounting->writer.event.is_deep && cpu->is_resuming && !cpu->is_in_system_call;
 
 	if (may_be)
-		read_state(accounting, thread);
+		thread_read_state(thread, &accounting->writer);
 	thread->page_faults = thread->state.page_faults;
 	return may_be && thread->page_faults != before;
 }
@@ -167,18 +196,26 @@ static bool is_after_page_fault(struct accounting *accounting, struct traced_thr
 static void write_stop(struct accounting *accounting, struct traced_thread *thread,
 		       const struct cpu_state *cpu, uint64_t period, bool is_in_fault)
 {
-	struct sample_id id = sample_id_of(thread);
+	struct sample_id id = thread_sample_id(thread);
 	uint64_t chain[DEEP_MAX_STACK];
 	struct written_sample sample = {
 		cpu->pc, period, chain, is_in_fault, cpu->registers, cpu->is_32_bit
 	};
 
 	mappings_update(&accounting->mappings, id, cpu->pc);
-	if (accounting->unwinder)
-		sample.depth += live_unwinder_unwind(accounting->unwinder, id, cpu, chain + is_in_fault,
+	if (accounting->unwinder) {
+		live_unwinder_begin(accounting->unwinder, id, cpu);
+		sample.depth += live_unwinder_unwind(accounting->unwinder, cpu, chain + is_in_fault,
 						     ARRAY_SIZE(chain) - is_in_fault);
-	else if (accounting->writer.event.has_call_chains)
+	} else if (accounting->writer.event.has_call_chains) {
 		sample.depth = cpu_walk_frames(thread->task.tid, cpu, chain);
+	}
+	if (accounting_has_waits(accounting)) {
+		waits_note_place(&accounting->watcher, thread, chain + is_in_fault,
+				 sample.depth - is_in_fault);
+		sample.period += lifetime_take_overhead(&thread->watched.life);
+		id.time = clock_now();
+	}
 	if (is_in_fault) {
 		sample.address = chain[0] =
 			mappings_pseudo_address(&accounting->mappings, id, MAPPING_PAGE_FAULT);
@@ -201,7 +238,7 @@ void accounting_sample(struct accounting *accounting, struct traced_thread *thre
 
 	thread->usage = usage;
 	if (usage.slices) {
-		write_unsampled(accounting, thread, usage.nanoseconds - MIN(usage.nanoseconds, longest));
+		write_unsampled(accounting, thread, usage.nanoseconds - MIN(usage.nanoseconds, longest), 0);
 		period = usage.nanoseconds - thread->accounted;
 	}
 	if (!cpu_read(thread->task.tid, &cpu))
@@ -218,23 +255,66 @@ void accounting_sample(struct accounting *accounting, struct traced_thread *thre
 	thread->accounted_in_kernel += cpu.is_in_system_call || is_in_fault ? period : 0;
 }
 
-/* One that has not run since its last stop is left alone, or it would never get back to sleep. */
-static void stop_if_running(struct accounting *accounting, struct traced_thread *thread, uint64_t time)
+/* Returns whether the thread is blocked. Its CPU time must not lag far behind its waits. */
+static bool look_for_wait(struct accounting *accounting, struct traced_thread *thread,
+			  struct task_usage usage)
 {
+	struct lifetime *life = &thread->watched.life;
+
+	if (!usage.slices || !waits_look(&accounting->watcher, thread, usage))
+		return false;
+	if (life->usage.nanoseconds > thread->accounted + LAGGING_PAUSES * accounting->watcher.pause)
+		write_unsampled(accounting, thread, life->usage.nanoseconds, lifetime_take_overhead(life));
+	return true;
+}
+
+/* One that has not run since its last stop is left alone, or it would never get back to sleep. */
+static void look_at(struct accounting *accounting, struct traced_thread *thread, uint64_t time)
+{
+	/* Its usage is not read, since it tells how it has come to its stop. */
+	if (thread->is_stopping) {
+		if (accounting_has_waits(accounting))
+			look_for_wait(accounting, thread, thread->usage);
+		return;
+	}
 	struct task_usage usage = task_read_usage(&thread->task);
+	bool is_blocked = accounting_has_waits(accounting) && look_for_wait(accounting, thread, usage);
 
 	if (usage.slices && usage.slices == thread->usage.slices &&
 	    usage.nanoseconds == thread->usage.nanoseconds) {
 		thread->is_idle = time - thread->ran_at > IDLE_AFTER;
+		if (thread->is_idle)
+			task_note_idle(&thread->task);
 		return;
 	}
-	thread->usage = usage;
+	/* After a leader's end, its id may pass to a thread that calls exec. */
+	if (!thread->watched.is_leaving)
+		thread->usage = usage;
 	thread->ran_at = time;
 	thread->round = 0;
 	thread->is_idle = false;
-	read_state(accounting, thread);
+	thread->has_run = !is_blocked;
+}
+
+static void stop_if_running(struct accounting *accounting, struct traced_thread *thread)
+{
+	thread->has_run = false;
+	thread_read_state(thread, &accounting->writer);
+	thread->watched.asked_at = clock_now();
 	thread->is_stopping =
 		thread->state.is_runnable && ptrace(PTRACE_INTERRUPT, thread->task.tid, 0L, 0L) == 0;
+}
+
+/* The end of a leader is not reported while its other threads go on. */
+static void end_leaders(struct accounting *accounting)
+{
+	for (size_t i = accounting->threads.all.count; i--;) {
+		struct traced_thread *thread = &accounting->threads.all.items[i];
+
+		if (thread->watched.is_leaving && thread->task.tid == thread->task.pid &&
+		    task_read_state(&thread->task).letter == 'Z')
+			accounting_note_exit(accounting, thread->task.tid);
+	}
 }
 
 /* If more threads were stopped at this tick than a round may have, a different lot is taken each time. */
@@ -242,10 +322,10 @@ static void start_round(struct accounting *accounting, uint64_t time)
 {
 	uint64_t round = bursts_start_round(accounting->bursts, time, accounting->accounted),
 		 first = hash_mix(round, time) / 2;
-	size_t count = accounting->threads.count, taken = 0;
+	size_t count = accounting->threads.all.count, taken = 0;
 
 	for (size_t i = 0; round && i < count && taken < BURSTS_IN_A_ROUND; i++) {
-		struct traced_thread *thread = &accounting->threads.items[(first + i) % count];
+		struct traced_thread *thread = &accounting->threads.all.items[(first + i) % count];
 
 		if (thread->is_stopping && thread->ran_at == time) {
 			thread->round = round;
@@ -258,18 +338,24 @@ static void start_round(struct accounting *accounting, uint64_t time)
 uint64_t accounting_tick(struct accounting *accounting)
 {
 	uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), time = clock_now();
-	size_t stride = accounting->threads.count / IDLE_LOOKS + 1, turn = accounting->ticks++ % stride;
+	size_t stride = accounting->threads.all.count / IDLE_LOOKS + 1, turn = accounting->ticks++ % stride;
 
-	for (size_t i = 0; accounting->has_started && i < accounting->threads.count; i++) {
-		struct traced_thread *thread = &accounting->threads.items[i];
-
-		if (!thread->is_stopping && (!thread->is_idle || i % stride == turn))
-			stop_if_running(accounting, thread, time);
-	}
+	accounting->watcher.pause = MAX(accounting->pause, accounting->interval);
+	for (size_t i = 0; accounting->has_started && i < accounting->threads.all.count; i++)
+		if (!accounting->threads.all.items[i].is_idle || i % stride == turn)
+			look_at(accounting, &accounting->threads.all.items[i], time);
+	/* Only now, or the waits that these stops cause would be seen. */
+	vec_for_each (thread, &accounting->threads.all)
+		if (thread->has_run)
+			stop_if_running(accounting, thread);
+	if (accounting_has_waits(accounting))
+		end_leaders(accounting);
 	if (accounting->bursts)
 		start_round(accounting, time);
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-	uint64_t pause = MAX(accounting->interval, PAUSE_FACTOR * cost);
+	/* A tick that opens a binary to unwind a wait is no reason to pause. */
+	uint64_t pause = MAX(accounting->interval, PAUSE_FACTOR * MIN(cost, 2 * accounting->cost));
+	accounting->cost = cost;
 	/* The stops that follow also stand for a long pause that may have come before. */
 	accounting->pause = MAX(pause, accounting->pause / 2);
 	return clock_now() + pause * 3 / 4 + hash_mix(0, time) % (pause / 2);

@@ -3,30 +3,13 @@
  * tells only where the thread is: a sample's period is the time that its thread has used since its last one.
  * So time asleep, or waiting for a processor, counts for nothing. Time that no stop can be trusted to place,
  * because it came too late or never, goes to the mapping "[unsampled]". The periods then add up to the time
- * used.
+ * used. With --wall, wall/waits.h writes the rest of each life.
  */
 #pragma once
 
 #include "record/deep/bursts.h"
-#include "record/deep/live_unwinder.h"
-#include "record/ptrace/mappings.h"
-#include "record/ptrace/task.h"
 #include "record/request.h"
-
-struct traced_thread {
-	struct proc_task task;
-	bool is_stopping; /* for a sample */
-
-	/* Private. */
-	struct task_state state; /* when it last was found to have run */
-	struct task_usage usage; /* at the last look */
-	uint64_t ran_at;
-	bool is_idle;
-	uint64_t accounted; /* how much of its CPU time is in samples, or came before the command */
-	uint64_t accounted_in_kernel; /* how much of that is in samples inside system calls and page faults */
-	uint64_t page_faults; /* as known at its last stop */
-	uint64_t round; /* of bursts, that it is stopping for; or 0 */
-};
+#include "record/wall/waits.h"
 
 struct accounting {
 	struct recording_writer writer;
@@ -34,12 +17,15 @@ struct accounting {
 	struct mappings mappings;
 	struct live_unwinder *unwinder; /* of a deep recording; the caller sets and frees these two */
 	struct bursts *bursts; /* may be NULL even so */
+	struct traced_threads threads;
+	struct wait_watcher watcher; /* the caller sets its unwinder and `woken_at` */
 
 	/* Private. */
-	VEC(struct traced_thread) threads;
 	bool has_started; /* the child has executed the command */
 	uint64_t accounted; /* the periods of all samples */
 	uint64_t ticks; /* so far */
+	uint64_t cost; /* of the last */
+	uint64_t settled_at;
 	uint64_t pause; /* the recent time between ticks; over `interval` if ticks are costly */
 };
 
@@ -51,6 +37,15 @@ void accounting_finish(struct accounting *accounting);
 
 /* Finds a thread, or adds it. The pointer is good until one is added or removed. */
 struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid);
+
+/* Whether waits are being recorded by now. */
+static inline bool accounting_has_waits(const struct accounting *accounting)
+{
+	return accounting->writer.event.has_waits && accounting->has_started;
+}
+
+/* Lets the writer write, if it has enough. */
+void accounting_flush(struct accounting *accounting);
 
 /* For a thread that is about to end. If another's exec is the cause, nothing more may be heard of it. */
 void accounting_note_leaving(struct traced_thread *thread);

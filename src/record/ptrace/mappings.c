@@ -13,7 +13,8 @@
 #include "perfdata/unsampled.h"
 #include "record/ptrace/task.h"
 
-enum { LONGEST_WAIT = 20 * MILLISECOND }; /* between two readings of a busy process's list */
+/* Between two readings of a busy process's list. Thousands of threads make a list that takes long to read. */
+enum { LONGEST_WAIT = 20 * MILLISECOND, WAIT_FOR_A_MAPPING = MILLISECOND / 20 };
 
 typedef VEC(struct traced_mapping) mapping_list;
 
@@ -158,7 +159,8 @@ void mappings_update(struct mappings *mappings, struct sample_id id, uint64_t ad
 	struct traced_process *process = table_insert(&mappings->processes, &id.pid, NULL);
 	const struct traced_mapping *known = code_at(&process->list, address);
 
-	if (id.time - process->read_at > LONGEST_WAIT || !known || !is_still_there(&known->mapping, id.tid))
+	if (id.time - process->read_at > MAX(LONGEST_WAIT, process->list.count * WAIT_FOR_A_MAPPING) ||
+	    !known || !is_still_there(&known->mapping, id.tid))
 		read_list(mappings, process, id);
 }
 

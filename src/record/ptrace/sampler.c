@@ -1,6 +1,7 @@
 #include "record/ptrace/sampler.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -19,6 +20,7 @@ struct sampler {
 	struct warnings *warnings;
 	struct accounting accounting;
 	struct miss_counters *counters; /* may be NULL */
+	struct proc_task self;
 	uint64_t due; /* the next tick */
 	struct waiting_command command;
 	struct record_outcome *outcome;
@@ -35,29 +37,46 @@ static void take_sample(struct sampler *sampler, struct traced_thread *thread)
 		sampler->due += clock_now() - start;
 }
 
+static enum stop_cause cause_of(int status)
+{
+	enum { IS_OF_CALL = 0x80 };
+	int event = status >> 16, signal = WSTOPSIG(status);
+
+	if (event == PTRACE_EVENT_STOP)
+		return signal == SIGTRAP ? STOP_INTERRUPT : STOP_JOB_CONTROL;
+	return event ? STOP_EVENT : signal == (SIGTRAP | IS_OF_CALL) ? STOP_SYSTEM_CALL : STOP_SIGNAL;
+}
+
 static void handle_stop(struct sampler *sampler, pid_t tid, int status)
 {
 	struct accounting *accounting = &sampler->accounting;
-	struct traced_thread *thread = accounting_thread(accounting, tid);
-	int event = status >> 16, signal = WSTOPSIG(status);
-	bool was_asked_for = thread->is_stopping;
+	int event = status >> 16;
 	unsigned long former;
+
+	if (event == PTRACE_EVENT_EXEC && ptrace(PTRACE_GETEVENTMSG, tid, 0L, &former) == 0)
+		accounting_note_exec(accounting, tid, (pid_t)former);
+
+	struct traced_thread *thread = accounting_thread(accounting, tid);
+	struct thread_stop stop = { cause_of(status), WSTOPSIG(status),
+				    .was_asked_for = thread->is_stopping };
 
 	/* Any stop uses up the request for one. */
 	thread->is_stopping = false;
-	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
-		ptrace(PTRACE_LISTEN, tid, 0L, 0L); /* job control: it stays stopped until SIGCONT */
-		return;
-	}
-	if (event == PTRACE_EVENT_EXEC && ptrace(PTRACE_GETEVENTMSG, tid, 0L, &former) == 0)
-		accounting_note_exec(accounting, tid, (pid_t)former);
-	else if (event == PTRACE_EVENT_EXIT)
+	thread->watched.is_job_stopped = stop.cause == STOP_JOB_CONTROL;
+	if (accounting_has_waits(accounting))
+		stop.blocked_since = waits_note_stop(&accounting->watcher, thread, stop.was_asked_for);
+	if (event == PTRACE_EVENT_EXIT)
 		accounting_note_leaving(thread);
-	else if (event == PTRACE_EVENT_STOP && was_asked_for)
+	else if (stop.was_asked_for && (stop.cause == STOP_INTERRUPT || stop.cause == STOP_SYSTEM_CALL))
 		take_sample(sampler, thread);
-	if (!event || event == PTRACE_EVENT_STOP)
-		cpu_restart_system_call(tid);
-	ptrace(PTRACE_CONT, tid, 0L, event ? 0L : (long)signal);
+	cut_call_mend(&thread->cut, tid, &stop);
+	if (accounting_has_waits(accounting))
+		waits_note_resuming(thread);
+	if (stop.cause == STOP_JOB_CONTROL)
+		ptrace(PTRACE_LISTEN, tid, 0L, 0L); /* it stays stopped until SIGCONT */
+	else
+		ptrace(thread->cut.is_finishing ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0L,
+		       stop.cause == STOP_SIGNAL ? (long)stop.signal : 0L);
 }
 
 /*
@@ -86,24 +105,52 @@ static bool handle_event(struct sampler *sampler)
 	return true;
 }
 
+/* It is woken some time before it runs, if it has to wait for a processor. */
+static void sleep_until_due(struct sampler *sampler)
+{
+	bool has_waits = accounting_has_waits(&sampler->accounting);
+	uint64_t queued = has_waits ? task_read_usage(&sampler->self).queued : 0;
+	uint64_t time = clock_now(), left = sampler->due - MIN(sampler->due, time);
+	int missed = signals_await(sampler->request->signals, sampler->command.pid,
+				   &(struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) });
+
+	if (has_waits)
+		sampler->accounting.watcher.woken_at =
+			clock_now() - (task_read_usage(&sampler->self).queued - queued);
+	if (missed)
+		kill(sampler->command.pid, missed);
+}
+
 static void follow(struct sampler *sampler)
 {
 	while (!sampler->command.has_ended) {
 		if (clock_now() >= sampler->due) {
 			miss_counters_drain(sampler->counters);
-			writer_flush_if_due(&sampler->accounting.writer);
+			accounting_flush(&sampler->accounting);
 			sampler->due = accounting_tick(&sampler->accounting);
 		}
 		if (handle_event(sampler))
 			continue;
 		/* The best moment, since no thread waits for it. */
-		writer_flush_if_due(&sampler->accounting.writer);
-		uint64_t time = clock_now(), left = sampler->due - MIN(sampler->due, time);
-		int missed =
-			signals_await(sampler->request->signals, sampler->command.pid,
-				      &(struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) });
-		if (missed)
-			kill(sampler->command.pid, missed);
+		accounting_flush(&sampler->accounting);
+		sleep_until_due(sampler);
+	}
+}
+
+/* A thread that is let go must have the registers of its own system call. */
+static void give_up_calls(struct sampler *sampler)
+{
+	const struct traced_threads *threads = &sampler->accounting.threads;
+
+	for (size_t i = 0; i < threads->all.count; i++) {
+		pid_t tid = threads->all.items[i].task.tid;
+		int status;
+
+		threads->all.items[i].cut.is_given_up = true;
+		while (i < threads->all.count && threads->all.items[i].cut.is_finishing &&
+		       ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0 && waitpid(tid, &status, __WALL) == tid &&
+		       WIFSTOPPED(status))
+			handle_stop(sampler, tid, status);
 	}
 }
 
@@ -112,7 +159,8 @@ static void begin_extras(struct sampler *sampler)
 	struct accounting *accounting = &sampler->accounting;
 
 	if (accounting->writer.event.has_unwound_chains)
-		accounting->unwinder = live_unwinder_create(&accounting->mappings);
+		accounting->watcher.unwinder = accounting->unwinder =
+			live_unwinder_create(&accounting->mappings);
 	if (!sampler->request->is_deep)
 		return;
 	accounting->bursts = bursts_create(&accounting->mappings, sampler->warnings);
@@ -152,7 +200,7 @@ static void ask_for_short_slices(void)
 static void *trace(void *context)
 {
 	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+			     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
 	struct sampler *sampler = context;
 
 	begin_extras(sampler);
@@ -164,7 +212,12 @@ static void *trace(void *context)
 			"perf_event_open (kernel.perf_event_paranoid at most 2)");
 	} else {
 		ask_for_short_slices();
+		/* With slack, ticks would fall together with the ends of the command's sleeps. */
+		prctl(PR_SET_TIMERSLACK, 1L);
+		task_init(&sampler->self, gettid());
 		follow(sampler);
+		give_up_calls(sampler);
+		task_deinit(&sampler->self);
 	}
 	end_extras(sampler);
 	return NULL;
@@ -184,19 +237,36 @@ static struct error *run_traced(struct sampler *sampler)
 	return command_close(&sampler->command, sampler->request, sampler->error);
 }
 
+static bool kernel_counts_slices(void)
+{
+	struct proc_task self;
+
+	task_init(&self, gettid());
+	bool counts = task_read_usage(&self).slices;
+	task_deinit(&self);
+	return counts;
+}
+
 struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
 			     struct record_outcome *outcome)
 {
 	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
 				       request->call_graph.mode || request->is_deep,
-				       request->wants_memory ? cpu_register_mask() : 0, request->is_deep,
-				       request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep };
+				       request->wants_memory ? cpu_register_mask() : 0,
+				       request->is_deep,
+				       request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep ||
+					       request->wants_waits,
+				       request->wants_waits };
 	struct sampler sampler = { .request = request, .warnings = warnings, .outcome = outcome };
 	struct error *error;
 
 	if (!cpu_register_mask())
 		return error_create("sampling through ptrace works on x86-64, arm64 and riscv64 only; here "
 				    "it takes perf");
+	if (request->wants_waits && !kernel_counts_slices())
+		return error_create(
+			"recording waits through ptrace takes /proc/PID/schedstat, which this kernel "
+			"lacks. Use one with CONFIG_SCHED_INFO, or perf");
 	if (event.frequency > SAMPLER_MAX_FREQUENCY)
 		return error_usage("-F %u: ptrace takes at most %d samples a second", event.frequency,
 				   SAMPLER_MAX_FREQUENCY);

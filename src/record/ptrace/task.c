@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/io/file.h"
 #include "base/io/proc.h"
+#include "base/text.h"
 
 enum {
-	START_SIZE = 1024, /* as much of a file as is of use at a tick */
+	START_SIZE = 4096, /* as much of a file as is of use at a tick */
 	MOST_KEPT_FILES = 900, /* within the usual limit of 1024 */
 };
 
@@ -21,11 +24,12 @@ char *task_read_file(pid_t tid, const char *name, struct buffer *text)
 	return file_read_text(text, TASK_FILE, tid, tid, name);
 }
 
-static pid_t number_after(const char *text, const char *label, pid_t otherwise)
+/* 0 if the label is not there. */
+static uint64_t number_after(const char *text, const char *label, int base)
 {
 	const char *found = strstr(text, label);
 
-	return found ? (pid_t)strtol(found + strlen(label), NULL, 10) : otherwise;
+	return found ? strtoull(found + strlen(label), NULL, base) : 0;
 }
 
 void task_init(struct proc_task *task, pid_t tid)
@@ -33,9 +37,10 @@ void task_init(struct proc_task *task, pid_t tid)
 	struct buffer status = { 0 };
 
 	task_read_file(tid, "status", &status);
-	*task = (struct proc_task){ tid, number_after(status.data, "\nTgid:", tid), .stat = -1,
-				    .schedstat = -1 };
-	task->parent = task->pid == tid ? number_after(status.data, "\nPPid:", 0) : task->pid;
+	*task = (struct proc_task){ tid,	   (pid_t)number_after(status.data, "\nTgid:", 10) ?: tid,
+				    .stat = -1,	   .schedstat = -1,
+				    .syscall = -1, .status = -1 };
+	task->parent = task->pid == tid ? (pid_t)number_after(status.data, "\nPPid:", 10) : task->pid;
 	buffer_deinit(&status);
 }
 
@@ -46,9 +51,16 @@ static void close_file(int *fd)
 	*fd = -1;
 }
 
-void task_deinit(struct proc_task *task)
+void task_note_idle(struct proc_task *task)
 {
 	close_file(&task->stat);
+	close_file(&task->syscall);
+	close_file(&task->status);
+}
+
+void task_deinit(struct proc_task *task)
+{
+	task_note_idle(task);
 	close_file(&task->schedstat);
 }
 
@@ -75,6 +87,7 @@ struct task_state task_read_state(struct proc_task *task)
 		return (struct task_state){ 0 };
 	struct task_state state = {
 		.is_there = true,
+		.letter = *proc_stat_field(text, STAT_STATE),
 		.is_runnable = *proc_stat_field(text, STAT_STATE) == 'R',
 		.processor = strtoul(proc_stat_field(text, STAT_PROCESSOR), NULL, 10),
 		.system_nanoseconds = proc_stat_time(text, STAT_SYSTEM_TIME),
@@ -91,6 +104,49 @@ struct task_usage task_read_usage(struct proc_task *task)
 	char text[START_SIZE];
 
 	read_start(task->tid, "schedstat", &task->schedstat, text);
-	sscanf(text, "%" SCNu64 " %*u %" SCNu64, &usage.nanoseconds, &usage.slices);
+	sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &usage.nanoseconds, &usage.queued, &usage.slices);
 	return usage;
+}
+
+uint64_t task_read_blockings(struct proc_task *task)
+{
+	char text[START_SIZE];
+
+	read_start(task->tid, "status", &task->status, text);
+	return number_after(text, "\nvoluntary_ctxt_switches:", 10);
+}
+
+/* The file has "running", or the number, the arguments if there is a call, the stack pointer and the pc. */
+enum call_reading task_read_call(struct proc_task *task, struct system_call *call)
+{
+	char text[START_SIZE], *at;
+
+	read_start(task->tid, "syscall", &task->syscall, text);
+	if (text_starts_with(text, "running"))
+		return CALL_IS_RUNNING;
+	call->number = strtoll(text, &at, 10);
+	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+		call->arguments[i] = call->number < 0 ? 0 : strtoull(at, &at, 16);
+	call->stack_pointer = strtoull(at, &at, 16);
+	call->pc = strtoull(at, &at, 16);
+	return call->pc ? CALL_IS_BLOCKED : CALL_IS_UNREADABLE;
+}
+
+bool task_ignores_signal(pid_t tid, int signal)
+{
+	const uint64_t by_default = BIT(SIGCHLD - 1) | BIT(SIGCONT - 1) | BIT(SIGURG - 1) | BIT(SIGWINCH - 1);
+	struct buffer status = { 0 };
+	const char *text = task_read_file(tid, "status", &status);
+	uint64_t ignored =
+		number_after(text, "\nSigIgn:", 16) | (by_default & ~number_after(text, "\nSigCgt:", 16));
+
+	buffer_deinit(&status);
+	return ignored & BIT(signal - 1);
+}
+
+bool task_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = { bytes, size }, there = { (void *)(uintptr_t)address, size };
+
+	return process_vm_readv(tid, &here, 1, &there, 1, 0) == (ssize_t)size;
 }
