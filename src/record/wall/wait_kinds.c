@@ -132,7 +132,7 @@ static struct waiting_call look_up(const struct system_call *call)
 }
 
 /* Outside a call, only a page fault blocks a thread. */
-enum wait_kind wait_kind_of(const struct system_call *call, bool is_uninterruptible)
+enum wait_kind wait_kind_of_call(const struct system_call *call, bool is_uninterruptible)
 {
 	struct waiting_call known = look_up(call);
 
@@ -144,7 +144,7 @@ enum wait_kind wait_kind_of(const struct system_call *call, bool is_uninterrupti
 	return known.kind;
 }
 
-uint64_t wait_futex_of(const struct system_call *call)
+uint64_t wait_futex_of_call(const struct system_call *call)
 {
 	return look_up(call).rule == RULE_ADDRESS_FIRST ? call->arguments[0] : 0;
 }
@@ -181,7 +181,7 @@ static pid_t read_writer(pid_t tid, uint64_t futex, bool is_32_bit)
 pid_t wait_read_owner(pid_t tid, const struct system_call *call)
 {
 	enum { OF_MUTEX = 2, OF_RWLOCK = 3 };
-	uint64_t futex = wait_futex_of(call);
+	uint64_t futex = wait_futex_of_call(call);
 	uint32_t command = call->arguments[1] & (uint32_t)FUTEX_CMD_MASK, expected = call->arguments[2];
 
 	if (!futex)

@@ -5,10 +5,10 @@
 #include "record/ptrace/cpu.h"
 
 /* `is_uninterruptible` is the state D. */
-enum wait_kind wait_kind_of(const struct system_call *call, bool is_uninterruptible);
+enum wait_kind wait_kind_of_call(const struct system_call *call, bool is_uninterruptible);
 
 /* The address of the futex, or 0. */
-uint64_t wait_futex_of(const struct system_call *call);
+uint64_t wait_futex_of_call(const struct system_call *call);
 
 /*
  * The owner that is written beside the futex, if that looks like a part of glibc's mutex, or of its
