@@ -44,8 +44,8 @@ MUST_USE static inline struct error *recording_require_switches(const struct rec
 	if (header_has_switches(recording->header))
 		return NULL;
 	return error_create(
-		"%s needs context switches, and %s has none. Record with `perf record --latency` "
-		"or `perf record --switch-events`",
+		"%s needs context switches, which only perf records, and %s has none. Record with "
+		"`perf record --latency` or `perf record --switch-events`",
 		need, recording->header->merges_without_switches ? "one of the recordings" : recording->name);
 }
 

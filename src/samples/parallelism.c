@@ -35,6 +35,7 @@ void parallelism_init(struct parallelism *parallelism, const struct header *head
 					     .runners = TABLE_OF(struct runner, id),
 					     .processors = reader_u32(&processors) ?: UINT32_MAX,
 					     .era = 1 };
+	vec_push(&parallelism->steps, (struct parallelism_step){ 0, 1 });
 }
 
 void parallelism_deinit(struct parallelism *parallelism)
@@ -157,8 +158,7 @@ void parallelism_advance(struct parallelism *parallelism, struct range times)
 	vec_sort_by_key(&parallelism->news);
 	size_t due = vec_count_up_to(&parallelism->news, times.end);
 	array_for_each (news, parallelism->news.items, due) {
-		struct parallelism_step last = parallelism->steps.count ? *vec_last(&parallelism->steps)
-									: (struct parallelism_step){ 0, 1 };
+		struct parallelism_step last = *vec_last(&parallelism->steps);
 
 		apply_news(parallelism, news);
 		uint32_t count = MIN(MAX(parallelism->running, 1), parallelism->processors);

@@ -15,7 +15,7 @@ struct parallelism_step {
 
 struct parallelism {
 	const struct header *header;
-	VEC(struct parallelism_step) steps;
+	VEC(struct parallelism_step) steps; /* never empty */
 
 	/* Private. */
 	VEC(struct running_news) news; /* not yet applied */
@@ -36,10 +36,10 @@ void parallelism_read(struct parallelism *parallelism, const struct chunk *chunk
 /* Makes the steps for these times, of which all records have been read, and forgets earlier ones. */
 void parallelism_advance(struct parallelism *parallelism, struct range times);
 
-/* 1 or more. */
+/* 1 or more. A time that is forgotten gets the earliest that is not. */
 static inline uint32_t parallelism_at(const struct parallelism *parallelism, uint64_t time)
 {
 	const struct parallelism_step *step = vec_last_up_to(&parallelism->steps, time);
 
-	return step ? step->count : 1;
+	return (step ?: parallelism->steps.items)->count;
 }

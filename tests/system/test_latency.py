@@ -5,6 +5,7 @@ import pytest
 from support import Event, Recording
 from support.perfdata import CONTEXT_USER
 from support.terminal import Terminals
+from support.waiting import WAITER, Schedule
 
 SWITCH, SWITCH_CPU_WIDE, OUT, MILLISECOND = 14, 15, 1 << 13, 10**6
 
@@ -203,6 +204,21 @@ def test_it_needs_switches_in_every_recording(hotlens, phases, tmp_path, options
                                      "--parallelism=", "-F latency_children", "--latency --total-cycles"])
 def test_mistakes(hotlens, phases, options):
     assert "error" in hotlens("report", "-i", phases(), *options.split(), status=2).stderr
+
+
+def test_a_recording_of_run_wall(hotlens, lab, tmp_path):
+    schedule = Schedule(lab.compile(WAITER), named_as_run=True)
+    schedule.thread().runs(10, "prepare").runs(20, "compute").waits(20, "nap").exits()
+    schedule.thread(101, start=10).runs(40, "compute").exits()
+    schedule.thread(102, start=10).runs(20, "compute").exits()
+    data = schedule.write(tmp_path / "data")
+    assert table(hotlens, data, "-s", "sym", "--latency", "--no-children", "-g", "none")[:3] == [
+        "Latency Overhead Symbol", "80.00% 88.89% compute", "20.00% 11.11% prepare"]
+    assert table(hotlens, data, "-s", "state,parallelism", "--no-children", "-g", "none") == [
+        "Overhead State Parallelism", "54.55% running 3", "27.27% running 1", "18.18% sleep 1"]
+    assert table(hotlens, data, "-s", "sym", "--wall", "--latency", "--parallelism", "1",
+                 "--no-children", "-g", "none")[1:] == [
+        "40.00% 18.18% compute", "20.00% 9.09% prepare", "0.00% 18.18% usleep"]
 
 
 def test_a_real_recording(hotlens, lab, three):

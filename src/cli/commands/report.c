@@ -198,7 +198,10 @@ struct error *report_command(struct session *session, char **words)
 	if (!session_parse(session, &line, words, NULL, &error) ||
 
 	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
-	    (error = grid_style_check(&settings.style)) || (error = session_open(session)))
+	    (error = grid_style_check(&settings.style)))
+		return error;
+	session->request.files.may_choose_wall &= !settings.report.by_latency;
+	if ((error = session_open(session)))
 		return error;
 	settings.listing.skid = settings.report.skid;
 	settings.report.configured_sort = perfconfig_value(&session->config, "report.sort_order");

@@ -193,7 +193,7 @@ static void count_totals(struct count_worker *worker, const struct located_sampl
 
 		add_to_total(event, (struct tally){ 1, reading->period }, located->sample.weight,
 			     has_callers);
-		if (located->parallelism)
+		if (located->parallelism && located->stretch.state == STATE_RUNNING)
 			add_latency(event, reading->period, located->parallelism, has_callers);
 	}
 }

@@ -174,6 +174,7 @@ static void deliver_stretch(struct file_source *file, struct delivery *delivery,
 	sample->pid = cut->pid;
 	sample->tid = cut->tid;
 	sample->cpu = cut->cpu;
+	located->parallelism = cut->parallelism;
 	located->stretch =
 		(struct wall_stretch){ .state = states[cut->activity], .is_untimed = cut->is_untimed };
 	delivery_enter(delivery, event ? cut->sample.stamp : cut->time.start);
@@ -239,6 +240,7 @@ bool read_stretches(struct file_source *file, struct consumers consumers)
 		return false;
 	wall->is_finished = !batches_next_ordered(&file->batches, &records, &count);
 	file->batches.batch_size = BATCH_SIZE;
+	wall->tracker.parallelism = file->source.parallelism;
 	file_source_begin_batch(file, consumers);
 	file->source.describer.begin_batch(file->source.describer.context);
 	array_for_each (record, records, count) {

@@ -23,7 +23,7 @@ void thread_begin(struct wall_thread *thread, uint64_t time, enum activity activ
 {
 	thread->activity = activity;
 	thread->since = thread->born = time;
-	thread->accounted = thread->unplaced = 0;
+	thread->accounted = thread->unplaced = thread->parallelism = 0;
 	thread->has_ended = false;
 	memset(thread->held, 0, sizeof thread->held);
 }
@@ -37,6 +37,11 @@ void thread_hold(struct wall_tracker *tracker, struct wall_thread *thread, enum 
 	thread->is_holding = true;
 }
 
+static uint32_t parallelism_now(const struct wall_tracker *tracker, uint64_t time)
+{
+	return tracker->parallelism ? parallelism_at(tracker->parallelism, time) : 0;
+}
+
 struct cut_stretch *thread_cut(struct wall_tracker *tracker, struct wall_thread *thread, uint64_t end,
 			       enum activity activity, struct held_sample sample)
 {
@@ -44,19 +49,24 @@ struct cut_stretch *thread_cut(struct wall_tracker *tracker, struct wall_thread 
 
 	if (end <= time.start)
 		return NULL;
+	uint32_t parallelism = thread->parallelism;
+
 	thread->since = end;
+	thread->parallelism = parallelism_now(tracker, end);
 	if (!thread->is_recorded)
 		return NULL;
 	thread->accounted = time_sum(thread->accounted, end - time.start);
 	tracker->total = time_sum(tracker->total, end - time.start);
-	vec_push(&tracker->stretches, (struct cut_stretch){ .sample = sample,
-							    .time = time,
-							    .wait_start = time.start,
-							    .pid = thread->pid,
-							    .tid = thread->tid,
-							    .cpu = thread->cpu,
-							    .parent = thread->parent,
-							    .activity = activity });
+	vec_push(&tracker->stretches,
+		 (struct cut_stretch){ .sample = sample,
+				       .time = time,
+				       .wait_start = time.start,
+				       .pid = thread->pid,
+				       .tid = thread->tid,
+				       .cpu = thread->cpu,
+				       .parent = thread->parent,
+				       .parallelism = parallelism ?: parallelism_now(tracker, time.start),
+				       .activity = activity });
 	return vec_last(&tracker->stretches);
 }
 
@@ -142,6 +152,7 @@ void thread_switch_out(struct wall_tracker *tracker, struct wall_thread *thread,
 {
 	thread_reappear(tracker, thread, time);
 	thread_advance(tracker, thread, time);
+	thread->parallelism = parallelism_now(tracker, time);
 	thread->activity = is_preempted ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED;
 }
 

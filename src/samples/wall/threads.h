@@ -11,6 +11,7 @@ struct wall_thread {
 	enum activity activity;
 	enum wait_kind kind; /* as far as its switch tells */
 	uint64_t since; /* all before is in stretches */
+	uint32_t parallelism; /* at that time, which may be long forgotten; 0 before its first stretch */
 	uint64_t wait_start;
 	struct held_sample held[HELD_COUNT];
 	uint8_t *copies[HELD_COUNT]; /* of those that outlived their batch */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "samples/parallelism.h"
 #include "samples/stretch.h"
 #include "samples/wall/method.h"
 
@@ -21,6 +22,7 @@ struct cut_stretch {
 	struct range time;
 	uint64_t wait_start; /* earlier than `time`, if the wait was cut in pieces */
 	uint32_t pid, tid, cpu, parent;
+	uint32_t parallelism; /* at its start */
 	uint8_t activity; /* enum activity */
 	uint8_t kind; /* enum wait_kind, of ACTIVITY_BLOCKED */
 	bool is_untimed, ends_with_an_exit;
@@ -37,6 +39,7 @@ enum activity {
 
 struct wall_tracker {
 	struct wall_method method;
+	const struct parallelism *parallelism; /* the caller's; may be NULL */
 	VEC(struct cut_stretch) stretches; /* for the caller to deliver and empty */
 
 	/* In nanoseconds, of all threads. */

@@ -332,10 +332,12 @@ static struct error *plan_latency(struct report_plan *plan, const struct report_
 	if (has_latency(sorted) && !plan->of_branches)
 		plan->latency = LATENCY_ASKED;
 	if (plan->latency == LATENCY_NONE && options->offers_latency && is_free && !plan->of_branches &&
-	    !options->in_memory_mode && header_has_switches(recording->header))
+	    !options->in_memory_mode && !recording->header->wall && header_has_switches(recording->header))
 		plan->latency = LATENCY_OFFERED;
 	if (plan->latency != LATENCY_NONE)
 		spec_add_field(&plan->spec, &field_parallelism);
+	if (plan->latency != LATENCY_NONE && recording->header->wall)
+		spec_add_field(&plan->spec, &field_state);
 	if (!spec_has_field(&plan->spec, &field_parallelism))
 		return NULL;
 	return recording_require_switches(recording, options->by_latency ? "--latency"

@@ -173,10 +173,12 @@ static bool counts_for_children(const struct report *report, const struct hit *h
 	return !hit->key.context.lacks_callers || report_counts_inlined_only(report, hit->key.context.event);
 }
 
+/* With --wall, a wait has none: the threads that ran meanwhile have that time. */
 static uint64_t latency_in(const struct row_summing *summing, const struct sample_context *context,
 			   uint64_t period)
 {
-	return summing->plan->latency == LATENCY_NONE
+	return summing->plan->latency == LATENCY_NONE || *spec_value(&summing->profile->spec, context->values,
+								     &field_state) != STATE_RUNNING
 		       ? 0
 		       : latency_of(period, profile_parallelism(summing->profile, context));
 }
