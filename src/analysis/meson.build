@@ -32,6 +32,7 @@ sources += files(
   'causes/routines.c',
   'causes/unexplained.c',
   'causes/unoptimised.c',
+  'causes/waiting.c',
   'count/count.c',
   'count/live.c',
   'data/callers.c',
@@ -86,4 +87,5 @@ sources += files(
   'waiting/lock_names.c',
   'waiting/sites.c',
   'waiting/usage.c',
+  'waiting/waited.c',
 )

@@ -174,6 +174,29 @@ static struct error *times_of(struct arena *arena, const char *all, size_t index
 	return NULL;
 }
 
+/* Elapsed time is compared unasked only if every recording is of `run --wall`. */
+static struct error *agree_on_wall(struct run_of_diff *run, size_t count)
+{
+	struct error *error = NULL;
+	bool has_plain = false;
+
+	array_for_each (input, run->inputs, count)
+		has_plain |= !input_info(input)->header->wall;
+	array_for_each (input, run->inputs, has_plain ? count : 0) {
+		struct input_request own = run->session->request;
+
+		if (error || !input_info(input)->header->wall)
+			continue;
+		own.files = input->file.options;
+		own.files.search = run->session->request.files.search;
+		own.files.wall = CHOICE_NO;
+		input_close(input);
+		error = input_open(input, &own);
+		input->code.keeps_functions = true;
+	}
+	return error;
+}
+
 static struct error *open_inputs(struct run_of_diff *run)
 {
 	const struct words_given *paths = &run->settings->recordings;
@@ -193,6 +216,8 @@ static struct error *open_inputs(struct run_of_diff *run)
 		sides[i] = (struct side){ &input->file.source, &input->code, .profile = &input->profile,
 					  .command = i < SIDES ? run->settings->commands[i] : NULL };
 	}
+	if (!error)
+		error = agree_on_wall(run, paths->count);
 	comparison_init(&run->comparison, sides, paths->count);
 	run->comparison.may_be_empty = run->settings->diff.figures;
 	return error;

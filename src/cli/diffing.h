@@ -22,6 +22,7 @@ extern const struct option diff_options[], diff_output_options[], diff_filter_op
 #define DIFF_GROUPS(settings, session) \
 	{ "What to compare", diff_options, &(settings) }, { "Output", diff_output_options, &(settings) }, \
 	LISTING_GROUPS("With --annotate", (settings).listing), { "Input", force_options, session }, \
+	WALL_GROUP(session), \
 	FILTER_GROUP(diff_filter_options, session), FILTER_GROUP(filter_options, session), LAST_GROUPS(session)
 /* clang-format on */
 

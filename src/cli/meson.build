@@ -8,6 +8,7 @@ sources += files(
   'commands/export.c',
   'commands/html.c',
   'commands/layout.c',
+  'commands/locks.c',
   'commands/report.c',
   'commands/run.c',
   'commands/script.c',

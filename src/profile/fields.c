@@ -59,6 +59,16 @@ struct task_ids profile_task(const struct profile *profile, const struct sample_
 	return ids;
 }
 
+enum thread_state_kind profile_state(const struct profile *profile, const struct sample_context *context)
+{
+	return (enum thread_state_kind)*spec_value(&profile->spec, context->values, &field_state);
+}
+
+uint64_t profile_wait(const struct profile *profile, const struct sample_context *context)
+{
+	return *spec_value(&profile->spec, context->values, &field_wait);
+}
+
 uint32_t profile_recording(const struct profile *profile, const struct sample_context *context)
 {
 	return *spec_value(&profile->spec, context->values, &field_recording);

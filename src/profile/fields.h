@@ -23,6 +23,8 @@ struct data_distance data_distance_of(const struct sample *sample);
 const char *profile_comm(const struct profile *profile, const struct sample_context *context,
 			 char room[COMM_TEXT_SIZE]);
 struct task_ids profile_task(const struct profile *profile, const struct sample_context *context);
+enum thread_state_kind profile_state(const struct profile *profile, const struct sample_context *context);
+uint64_t profile_wait(const struct profile *profile, const struct sample_context *context);
 uint32_t profile_recording(const struct profile *profile, const struct sample_context *context);
 uint32_t profile_parallelism(const struct profile *profile, const struct sample_context *context);
 uint64_t profile_data_source(const struct profile *profile, const struct hit *hit); /* a perf_mem_data_src */

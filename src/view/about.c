@@ -124,7 +124,8 @@ void about_init(struct about *about, const struct recording_info *recording)
 	add_machine(about, header);
 	add_command_line(about, header);
 	vec_for_each (event, &header->events)
-		add_event(about, *event);
+		if (!(*event)->is_wall)
+			add_event(about, *event);
 	vec_for_each (event, &header->events)
 		if ((*event)->group_size > 1)
 			add(about, "group", "%s",

@@ -56,3 +56,14 @@ struct span without_indent(struct span line)
 		line = (struct span){ line.data + 1, line.size - 1 };
 	return line;
 }
+
+void word_duration(struct buffer *out, uint64_t nanoseconds)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double amount = (double)nanoseconds;
+	size_t unit = 0;
+
+	for (; amount >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		amount /= 1000;
+	buffer_printf(out, "%.*f %s", unit ? (amount < 9.995) + (amount < 99.95) : 0, amount, units[unit]);
+}

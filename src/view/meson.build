@@ -52,8 +52,10 @@ sources += files(
   'listing/selection.c',
   'listing/source_tree.c',
   'listing/stream.c',
+  'locks/locks_view.c',
   'memory_levels.c',
   'nearest.c',
+  'own_code.c',
   'page/flow.c',
   'page/page.c',
   'page/source_tables.c',
@@ -80,6 +82,7 @@ sources += files(
   'types/uses.c',
   'why/margin.c',
   'why/remedies.c',
+  'why/waiting.c',
   'why/why_view.c',
   'why/wording.c',
 )

@@ -14,6 +14,7 @@ enum cause {
 	CAUSE_COPYING,
 	CAUSE_KERNEL,
 	CAUSE_UNOPTIMISED,
+	CAUSE_WAITING,
 	CAUSE_COUNT,
 };
 
@@ -56,6 +57,14 @@ enum symptom {
 	KERNEL_FAULT,
 	KERNEL_OTHER, /* there is no stack to tell why it ran */
 	UNOPTIMISED_CODE = CAUSE_UNOPTIMISED * SYMPTOMS_A_CAUSE,
+	WAITING_FOR_LOCK = CAUSE_WAITING * SYMPTOMS_A_CAUSE,
+	WAITING_FOR_TURN, /* on a condition or a semaphore that the waiting threads signal themselves */
+	WAITING_AT_BARRIER,
+	WAITING_ASLEEP,
+	WAITING_FOR_DATA,
+	WAITING_FOR_DISK,
+	WAITING_FOR_PROCESSOR,
+	WAITING_OTHER,
 	SYMPTOM_LIMIT,
 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/ownership.h"
 #include "analysis/stacks/repair_profile.h"
+#include "analysis/waiting/waited.h"
 #include "perfdata/records/burst.h"
 #include "profile/count/counting.h"
 #include "profile/fields.h"
@@ -27,11 +28,43 @@ void evidence_ask(struct profile_spec *spec, const struct header *header)
 	spec->keep |= header_has_branches(header) ? KEEP_EDGES | KEEP_RUNS : 0;
 }
 
+/* It deinitialises the spec. */
+static struct evidence_count count_begin(const struct sample_source *source, struct profile_spec *spec,
+					 struct warnings *warnings)
+{
+	struct counting *counting = counting_create(source, spec, warnings);
+
+	spec_deinit(spec);
+	return (struct evidence_count){ counting, counting_consumer(counting) };
+}
+
+static void count_begin_batch(const struct evidence_count *count)
+{
+	if (count->counting)
+		count->consumer.begin_batch(count->consumer.context);
+}
+
+static void count_take(const struct evidence_count *count, unsigned worker, struct located_sample *located)
+{
+	if (count->counting)
+		count->consumer.take(count->consumer.context, worker, located);
+}
+
+static void count_end(const struct evidence_count *count, struct profile *profile, struct repairer *repairer)
+{
+	if (!count->counting)
+		return;
+	counting_finish(count->counting, profile);
+	repair_profile(repairer, profile);
+}
+
 static void begin_batch(void *context)
 {
 	struct evidence *evidence = context;
 
-	evidence->counter.begin_batch(evidence->counter.context);
+	count_begin_batch(&evidence->of_stacks);
+	count_begin_batch(&evidence->of_running);
+	count_begin_batch(&evidence->of_waiting);
 	code_store_follow(evidence->code);
 	while (evidence->is_kept.count < code_module_count(evidence->code)) {
 		const struct module *module = code_module(evidence->code, evidence->is_kept.count);
@@ -81,12 +114,17 @@ static void take(void *context, unsigned number, struct located_sample *located)
 	struct evidence *evidence = context;
 	struct evidence_worker *worker = &evidence->workers[number];
 
+	if (located->stretch.state != STATE_RUNNING) {
+		count_take(&evidence->of_waiting, number, located);
+		return;
+	}
+	count_take(&evidence->of_running, number, located);
 	worker->tid = worker->tid ? worker->tid : located->sample.tid;
 	worker->has_threads |= worker->tid != located->sample.tid;
 	if (located->sample.event->is_traced)
 		take_burst(worker, located);
 	else if (evidence->is_kept.items[located->ip.module] && event_has_call_chains(located->sample.event))
-		evidence->counter.take(evidence->counter.context, number, located);
+		count_take(&evidence->of_stacks, number, located);
 }
 
 /* These have no caller in any mapping. */
@@ -103,10 +141,14 @@ struct sample_consumer evidence_begin(struct evidence *evidence, const struct sa
 	spec_add_field(&spec, &field_task);
 	*evidence = (struct evidence){ .code = code,
 				       .kept = kept,
-				       .counting = counting_create(source, &spec, code->warnings),
+				       .of_stacks = count_begin(source, &spec, code->warnings),
 				       .workers = xcalloc(code->threads, sizeof *evidence->workers) };
-	spec_deinit(&spec);
-	evidence->counter = counting_consumer(evidence->counting);
+	if (source->info.header->wall) {
+		evidence_ask(&spec, source->info.header);
+		evidence->of_running = count_begin(source, &spec, code->warnings);
+		waited_ask(&spec);
+		evidence->of_waiting = count_begin(source, &spec, code->warnings);
+	}
 	return (struct sample_consumer){ evidence, .begin_batch = begin_batch, .take = take,
 					 .take_alike = take_alike, .reads_mapped_callers = true };
 }
@@ -135,9 +177,10 @@ void evidence_end(struct evidence *evidence)
 	free(evidence->workers);
 	vec_deinit(&evidence->is_kept);
 	vec_sort(&evidence->bursts, compare_bursts);
-	counting_finish(evidence->counting, &evidence->stacks);
 	repairer_init(&repairer, evidence->code);
-	repair_profile(&repairer, &evidence->stacks);
+	count_end(&evidence->of_stacks, &evidence->stacks, &repairer);
+	count_end(&evidence->of_running, &evidence->running, &repairer);
+	count_end(&evidence->of_waiting, &evidence->waiting, &repairer);
 	repairer_deinit(&repairer);
 }
 
@@ -145,5 +188,7 @@ void evidence_deinit(struct evidence *evidence)
 {
 	vec_deinit(&evidence->bursts);
 	profile_deinit(&evidence->stacks);
+	profile_deinit(&evidence->running);
+	profile_deinit(&evidence->waiting);
 	arena_deinit(&evidence->arena);
 }

@@ -33,11 +33,16 @@ struct evidence {
 	struct profile stacks; /* of those samples that were kept and have callers, with field_task */
 	bool has_threads; /* more than one was sampled */
 
+	/* With --wall: the stretches on a processor, counted as evidence_ask() says, and the others. */
+	struct profile running, waiting;
+
 	/* Private. */
 	struct code_store *code;
 	enum kept_stacks kept;
-	struct counting *counting;
-	struct sample_consumer counter;
+	struct evidence_count {
+		struct counting *counting; /* NULL if there is none */
+		struct sample_consumer consumer;
+	} of_stacks, of_running, of_waiting;
 	VEC(bool) is_kept; /* by module */
 	struct evidence_worker *workers;
 	struct arena arena;

@@ -7,6 +7,7 @@
 #include "analysis/causes/requests.h"
 #include "analysis/causes/unexplained.h"
 #include "analysis/causes/unoptimised.h"
+#include "analysis/causes/waiting.h"
 #include "analysis/ownership.h"
 #include "code/symbol_names.h"
 
@@ -191,7 +192,9 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 	requests_claim(&search->requests, &search->claims);
 	find_hot_functions(search, request.listed);
 	search_functions(search, &findings->searched);
-	group_claims(findings, &search->claims, &search->requests, request.function, search->limit);
+	finding_list all = group_claims(&search->claims, &search->requests, request.function, search->limit);
+	find_waiting(&all, findings, &search->owners, profile, &search->measure, request.function);
+	keep_findings(findings, &all, search->limit);
 	vec_for_each (finding, &findings->decided)
 		finding_add_details(finding, search->code, request.names_data, &findings->arena);
 	if (request.names_data && findings->measures_time)
@@ -201,19 +204,34 @@ static void search_all(struct findings *findings, struct cause_search *search, c
 	requests_deinit(&search->requests);
 }
 
+/* The causes on a processor are sought in the running time alone. Shares are of all that is not idle. */
+static const struct profile *measure_elapsed(struct findings *findings, struct cause_search *search,
+					     const struct profile *profile)
+{
+	const struct event *wall = profile->recording.header->wall;
+
+	waited_list_init(&findings->waited, &search->owners, &search->evidence->waiting, profile->wait_sites);
+	search->measure = (struct measured_event){ wall, MEASURES_TIME,
+						   profile->events[wall->index].total.period - findings->waited.idle };
+	return &search->evidence->running;
+}
+
 void findings_init(struct findings *findings, struct code_store *code, const struct profile *profile,
 		   const struct evidence *evidence, struct findings_request request)
 {
 	struct cause_search search = { code, evidence, .measure = choose_measure(profile) };
 
-	*findings = (struct findings){ .event = search.measure.event,
-				       .measures_time = search.measure.kind == MEASURES_TIME,
-				       .searched = TABLE_OF(struct searched_function, key) };
-	if (!findings->event)
+	*findings = (struct findings){ .searched = TABLE_OF(struct searched_function, key) };
+	if (!search.measure.event)
 		return;
+	owners_init(&search.owners, code);
+	if (profile->wait_sites)
+		profile = measure_elapsed(findings, &search, profile);
+	findings->event = search.measure.event;
+	findings->period = search.measure.period;
+	findings->measures_time = search.measure.kind == MEASURES_TIME;
 	sampled_functions_init(&search.functions, code, profile);
 	trace_init(&search.trace);
-	owners_init(&search.owners, code);
 	search_all(findings, &search, profile, request);
 	owners_deinit(&search.owners);
 	trace_deinit(&search.trace);
@@ -232,6 +250,7 @@ void findings_deinit(struct findings *findings)
 	vec_deinit(&findings->decided);
 	vec_deinit(&findings->undecided);
 	vec_deinit(&findings->unexplained);
+	waited_list_deinit(&findings->waited);
 	table_deinit(&findings->searched);
 	arena_deinit(&findings->arena);
 }

@@ -7,7 +7,7 @@
 
 #include "analysis/causes/cause.h"
 #include "analysis/causes/evidence.h"
-#include "analysis/causes/owners.h"
+#include "analysis/waiting/waited.h"
 
 /* An instruction that a finding is about: the slow one, or the call that asks for the work. */
 struct finding_site {
@@ -26,6 +26,7 @@ struct finding {
 	struct cause_figures figures; /* of that site */
 	double kernel_percent; /* the part of `percent` that is the kernel's */
 	const char *data; /* what that touches, as "order.next" or "prices"; may be NULL */
+	const struct waited_for *waited; /* of CAUSE_WAITING, but for a processor; else NULL */
 	VEC(struct finding_site) sites; /* the largest first */
 };
 
@@ -51,6 +52,8 @@ struct findings {
 	double totals[CAUSE_COUNT]; /* with the findings under the limit */
 	double small_percent; /* of the findings under the limit */
 	const struct event *event; /* that the percentages are of; NULL if none will do */
+	uint64_t period; /* of that event; with --wall, less the idle waits */
+	struct waited_list waited; /* empty without --wall */
 	bool measures_time;
 	uint32_t bursts;
 	struct table searched; /* of struct searched_function */

@@ -240,8 +240,7 @@ static void merge_neighbours(finding_list *all, double limit)
 	vec_deinit(&leaders);
 }
 
-void group_claims(struct findings *findings, const claim_list *claims, const struct requests *requests,
-		  const char *function, double percent_limit)
+finding_list group_claims(const claim_list *claims, const struct requests *requests, const char *function, double percent_limit)
 {
 	struct claim_grouping grouping = { requests, function, TABLE_OF(struct line_finding, key),
 					   TABLE_OF(struct known_site, key),
@@ -256,8 +255,19 @@ void group_claims(struct findings *findings, const claim_list *claims, const str
 	table_for_each (const struct line_finding, line, &grouping.lines)
 		vec_push(&all, line->finding);
 	merge_neighbours(&all, percent_limit);
-	vec_sort(&all, compare_findings);
-	vec_for_each (finding, &all) {
+	table_for_each (struct function_callers, callers, &grouping.callers)
+		vec_deinit(&callers->shares);
+	table_deinit(&grouping.callers);
+	table_deinit(&grouping.lines);
+	table_deinit(&grouping.sites);
+	vec_deinit(&grouping.scalar_calls);
+	return all;
+}
+
+void keep_findings(struct findings *findings, finding_list *all, double percent_limit)
+{
+	vec_sort(all, compare_findings);
+	vec_for_each (finding, all) {
 		vec_sort(&finding->sites, compare_sites);
 		findings->totals[cause_of(finding->symptom)] += finding->candidates ? 0 : finding->percent;
 		if (finding->percent > 0 &&
@@ -268,11 +278,5 @@ void group_claims(struct findings *findings, const claim_list *claims, const str
 		findings->small_percent += finding->candidates ? 0 : finding->percent;
 		vec_deinit(&finding->sites);
 	}
-	table_for_each (struct function_callers, callers, &grouping.callers)
-		vec_deinit(&callers->shares);
-	table_deinit(&grouping.callers);
-	table_deinit(&grouping.lines);
-	table_deinit(&grouping.sites);
-	vec_deinit(&grouping.scalar_calls);
-	vec_deinit(&all);
+	vec_deinit(all);
 }

@@ -116,6 +116,11 @@ static double divisor_of(const struct side_runs *side, enum scale scale, uint32_
 	return scale == AS_SHARE ? side->totals[run] : scale == AT_EVEN_PACE ? side->paces[run] : 1;
 }
 
+static double samples_in(const struct side_runs *side, struct tally tally)
+{
+	return side->grain > 0 ? (double)tally.period / side->grain : (double)tally.samples;
+}
+
 /* What a sample of the row, or failing that of the side, adds to a run's value. */
 static double grain_of(const struct side_runs *side, struct tally own, enum scale scale)
 {
@@ -123,7 +128,7 @@ static double grain_of(const struct side_runs *side, struct tally own, enum scal
 
 	if (!typical.period)
 		return 0;
-	return (double)typical.period / (double)typical.samples * side->unevenness /
+	return (double)typical.period / samples_in(side, typical) * side->unevenness /
 	       (scale == AS_SHARE ? (double)side->total.period / side->count : 1);
 }
 
@@ -143,20 +148,20 @@ static struct estimate estimate_of(const struct side_runs *const sides[2], const
 					   (struct run_value){ cost->run,
 							       (double)cost->tally.period /
 								       divisor_of(sides[i], scale, cost->run),
-							       (double)cost->tally.samples });
+							       samples_in(sides[i], cost->tally) });
 	}
 	spreads_of(estimate.sides, series);
 	for (int i = 0; i < 2; i++) {
 		const struct spread *kept = &estimate.sides[i];
-		uint64_t all = sides[i]->total.samples;
+		double all = samples_in(sides[i], sides[i]->total);
 		double samples = kept->samples / sides[i]->unevenness;
 
 		/* A share varies less than a count, by the part of the total that it is. */
 		if (scale == AS_SHARE)
-			samples *= (double)all / (double)(all - MIN(own[i].samples, all) + 1);
+			samples *= all / (all - fmin(samples_in(sides[i], own[i]), all) + 1);
 		estimate.counts[i] = samples > 0 ? (struct count){ samples, kept->mean / samples }
 						 : (struct count){ 0, series[i].grain / MAX(kept->runs, 1) };
-		estimate.all_samples += (double)all / sides[i]->unevenness / 2;
+		estimate.all_samples += all / sides[i]->unevenness / 2;
 	}
 	double old_unit = estimate.counts[0].unit, new_unit = estimate.counts[1].unit;
 	double ratio = old_unit > 0 && new_unit > 0 ? new_unit / old_unit : 1;

@@ -20,6 +20,7 @@ struct side_runs {
 	double unevenness; /* how many samples of uneven periods say as much as one of even periods; 1 or more
 			    */
 	double lost; /* samples, for each that was kept */
+	double grain; /* unless 0, a cost is as sure as if it had a sample for each so much of its period */
 };
 
 /* What is known of a comparison beside its figures. */

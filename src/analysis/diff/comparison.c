@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/missing.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/header/features.h"
 #include "profile/fields.h"
@@ -167,9 +168,9 @@ static struct side_runs runs_of(struct comparison *comparison, const struct side
 			side->name, count - sampled, count, event->name);
 		count = sampled;
 	}
-	return (struct side_runs){
-		count, NULL, totals, total, unevenness_of(side, event), side_lost_share(side)
-	};
+	/* A stretch is no sample: one may last for seconds, and be known to the ptrace sampler's tick. */
+	return (struct side_runs){ count, NULL, totals, total, event->is_wall ? 1 : unevenness_of(side, event),
+				   side_lost_share(side), event->is_wall ? MILLISECOND : 0 };
 }
 
 struct conditions comparison_conditions(const struct comparison *comparison, const struct event_match *match,

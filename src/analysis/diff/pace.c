@@ -198,7 +198,8 @@ void comparison_find_paces(struct comparison *comparison)
 	vec_for_each (match, &comparison->events) {
 		struct pace_search search = { comparison, .match = match };
 
-		if (event_counts_work(match->events[0]))
+		/* A slow machine does not sleep longer. */
+		if (event_counts_work(match->events[0]) || match->events[0]->is_wall)
 			continue;
 		count_functions(&search);
 		choose_witnesses(&search);

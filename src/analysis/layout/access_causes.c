@@ -17,6 +17,8 @@ void layout_causes_ask(struct profile_spec *spec, const struct header *header)
 	/* These only serve to place the work of libraries. */
 	evidence_ask(spec, header);
 	spec->keep = (spec->keep & ~KEEP_CALLS) | calls;
+	if (header->wall)
+		spec_add_field(spec, &field_state);
 }
 
 static bool has_counters(const struct profile *profile)
@@ -58,8 +60,8 @@ double hit_time(const struct layout_causes *causes, const struct profile *profil
 
 	if (!causes->findings.event)
 		return hit_heat(profile, event, hit->tally.period);
-	return event == causes->findings.event->index
-		       ? percent_of(hit->tally.period, profile->events[event].total.period)
+	return event == causes->findings.event->index && profile_state(profile, &hit->key.context) == STATE_RUNNING
+		       ? percent_of(hit->tally.period, causes->findings.period)
 		       : 0;
 }
 
@@ -128,7 +130,7 @@ static void add_site(struct access_causes *function, const struct cause_site *si
 		loop->is_judged &= !(site->finding->candidates & OF_MEMORY);
 	else if (cause == CAUSE_CACHE_MISS)
 		function->insns[insn].missed += site->percent;
-	else if (cause != CAUSE_KERNEL)
+	else if (cause != CAUSE_KERNEL && cause != CAUSE_WAITING)
 		loop->of_cause[cause] += site->percent;
 	if (!site->finding->candidates && cause == CAUSE_CONTENTION)
 		function->insns[insn].contended += site->percent;

@@ -64,6 +64,7 @@ struct error *why_command(struct session *session, char **words)
 	const struct option_group groups[] = {
 		{ "Findings", options, &settings },
 		{ "Findings", source_options, &settings.why.sources },
+		WALL_GROUP(session),
 		SESSION_GROUPS(session),
 	};
 	const struct command_line line = {

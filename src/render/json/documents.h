@@ -14,6 +14,7 @@
 #include "view/listing/selection.h"
 #include "view/types/type_stats.h"
 #include "view/types/type_view.h"
+#include "view/locks/locks_view.h"
 #include "view/why/why_view.h"
 
 /* --header and --stats. */
@@ -31,6 +32,7 @@ void render_types_json(struct json *json, const struct type_view *view, bool ski
 void render_type_stats_json(struct json *json, const struct type_stats *stats);
 void render_instruction_stats_json(struct json *json, const struct type_stats *stats);
 
+void render_locks_json(struct json *json, const struct locks_view *view);
 void render_why_json(struct json *json, const struct why_view *view);
 
 /* The member "cause" or, of one that is undecided, "candidates". */

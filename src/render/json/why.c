@@ -29,6 +29,8 @@ static void write_figures(struct json *json, const struct finding *finding)
 	write_if_known(json, "size", (double)figures->size);
 	write_if_known(json, "divisor", (double)figures->divisor);
 	write_if_known(json, "threads", figures->threads);
+	write_if_known(json, "nanoseconds", finding->waited ? (double)finding->waited->time : 0);
+	write_if_known(json, "waits", finding->waited ? (double)finding->waited->count : 0);
 	write_if_known(json, "targets", figures->targets);
 	json_end_object(json);
 }

@@ -9,6 +9,7 @@
 #include "view/layout/cells.h"
 #include "view/listing/cells.h"
 #include "view/listing/selection.h"
+#include "view/locks/locks_view.h"
 #include "view/report/cells.h"
 #include "view/types/cells.h"
 #include "view/types/type_stats.h"
@@ -42,6 +43,9 @@ void render_why(struct buffer *out, const struct why_view *view, size_t most, bo
 /* The largest three as comment lines, to end `hotlens run` with. `command` is the one that shows all. */
 void render_why_summary(struct buffer *out, const struct why_view *view, const char *command, bool is_deep,
 			bool uses_colour);
+
+/* With no more than `most_lines` of each role. */
+void render_locks(struct buffer *out, const struct locks_view *view, size_t most_lines, bool uses_colour);
 
 void render_layout(struct buffer *out, const struct layout_view *view, bool uses_colour);
 

@@ -96,7 +96,7 @@ struct error *wall_event_add(struct header *header, const char *name)
 			name);
 	bool has_chains = header_has_call_chains(header);
 	struct event *wall = arena_new(&header->arena, struct event);
-	const struct event *first = header->events.items[0];
+	const struct event *first = header->events.items[0], *timer = first_event(header, is_timer);
 
 	*wall = (struct event){
 		.name = WALL_EVENT_NAME,
@@ -111,6 +111,7 @@ struct error *wall_event_add(struct header *header, const char *name)
 			       (has_chains ? SAMPLE_CALLCHAIN : 0),
 		.max_stack = UINT16_MAX,
 		.precision = PRECISION_NEXT,
+		.excludes_kernel = timer && timer->excludes_kernel,
 		.is_wall = true,
 		.time_at = first->time_at,
 	};
@@ -185,7 +186,7 @@ struct wall_method wall_method_of(struct header *header)
 				      .events = arena_array(&header->arena, struct wall_event,
 							    header->events.count),
 				      .event_count = header->events.count, .unsampled = header->wall };
-	bool goes_by_switches = method.timing == TIMING_SWITCHES || method.timing == TIMING_LEAVINGS;
+	bool goes_by_switches = method_goes_by_switches(&method);
 	const struct event *timer = first_event(header, is_timer), *leaving = best_leaving(header),
 			   *waking = first_event(header, is_sched_waking)
 					     ?: first_event(header, is_sched_wakeup);

@@ -34,6 +34,11 @@ struct wall_method {
 	const struct event *unsampled; /* of the stretches that no sample speaks for */
 };
 
+static inline bool method_goes_by_switches(const struct wall_method *method)
+{
+	return method->timing == TIMING_SWITCHES || method->timing == TIMING_LEAVINGS;
+}
+
 /* Whether `hotlens run --wall` made it. */
 bool header_is_of_wall_run(const struct header *header);
 

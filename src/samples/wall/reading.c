@@ -144,6 +144,7 @@ static void deliver_pieces(struct delivery *delivery, const struct cut_stretch *
 				(struct event_reading){ located->sample.event, located->sample.period };
 			if (!delivery->filters_tasks || !delivery_filters_out(delivery))
 				delivery_pass_on(delivery);
+			located->sample.weight = 0;
 		}
 	}
 }
@@ -175,6 +176,7 @@ static void deliver_stretch(struct file_source *file, struct delivery *delivery,
 	sample->tid = cut->tid;
 	sample->cpu = cut->cpu;
 	located->parallelism = cut->parallelism;
+	sample->weight = cut->activity == ACTIVITY_BLOCKED && method_goes_by_switches(&file->wall->tracker.method);
 	located->stretch =
 		(struct wall_stretch){ .state = states[cut->activity], .is_untimed = cut->is_untimed };
 	delivery_enter(delivery, event ? cut->sample.stamp : cut->time.start);

@@ -67,11 +67,6 @@ static struct wall_thread *recorded_thread(struct wall_tracker *tracker, uint32_
 	return thread;
 }
 
-static bool goes_by_switches(const struct wall_tracker *tracker)
-{
-	return tracker->method.timing == TIMING_SWITCHES || tracker->method.timing == TIMING_LEAVINGS;
-}
-
 /* What is left of a life that has ended. Sums of waits off the CPU come last, so that is cut at the very end.
  */
 static void cut_remainder(struct wall_tracker *tracker, struct wall_thread *thread)
@@ -88,7 +83,7 @@ static void cut_remainder(struct wall_tracker *tracker, struct wall_thread *thre
 
 static void end_thread(struct wall_tracker *tracker, struct wall_thread *thread, uint64_t time)
 {
-	if (goes_by_switches(tracker))
+	if (method_goes_by_switches(&tracker->method))
 		thread_advance(tracker, thread, time);
 	else if (tracker->method.timing == TIMING_END_TO_END)
 		thread_cut(tracker, thread, time, ACTIVITY_UNKNOWN, (struct held_sample){ 0 });
@@ -129,7 +124,7 @@ static void take_exit(struct wall_tracker *tracker, const struct task_record *ta
 		return;
 	thread->pid = task->pid;
 	thread->is_recorded = true;
-	if (goes_by_switches(tracker))
+	if (method_goes_by_switches(&tracker->method))
 		thread_reappear(tracker, thread, time);
 	end_thread(tracker, thread, time);
 	thread_of(tracker, task->pid)->last_exit = time;
@@ -147,7 +142,7 @@ static void take_exec(struct wall_tracker *tracker, const struct comm_record *co
 	}
 	if (thread->activity == ACTIVITY_NONE) {
 		begin_life(tracker, thread, time, ACTIVITY_RUNNING);
-	} else if (goes_by_switches(tracker)) {
+	} else if (method_goes_by_switches(&tracker->method)) {
 		thread_reappear(tracker, thread, time);
 		thread_advance(tracker, thread, time);
 		thread->held[HELD_RUNNING] = (struct held_sample){ 0 };
@@ -315,7 +310,7 @@ static void take_sample(struct wall_tracker *tracker, struct record record, uint
 		take_off_cpu(tracker, event->role, &sample, held);
 	else if (!event->role || !(thread = recorded_thread(tracker, sample.pid, sample.tid, sample.cpu)))
 		return;
-	else if (goes_by_switches(tracker))
+	else if (method_goes_by_switches(&tracker->method))
 		thread_take_timer(tracker, thread, &sample, held);
 	else
 		take_next_in_line(tracker, thread, event->role, &sample, held);

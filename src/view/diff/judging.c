@@ -89,7 +89,7 @@ static void judge_row(struct diff *diff, struct diff_row *row)
 {
 	bool may_fail = !side_gap(diff->comparison->sides, diff->options->normalizes);
 
-	array_for_each (entry, row->entries + 1, diff->comparison->side_count - 1)
+	array_for_each (entry, row->entries + 1, row->is_idle ? 0 : diff->comparison->side_count - 1)
 		entry->is_regression = judge_change(diff, &entry->change, may_fail);
 }
 

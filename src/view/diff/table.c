@@ -10,6 +10,7 @@
 #include "view/diff/row_identity.h"
 
 #define USUAL_KEYS "dso,symbol"
+#define WALL_KEYS "state,idle,symbol,lock"
 
 enum { HEAVIEST_WEIGHT = 1000000 };
 
@@ -88,7 +89,7 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 
 	if (!options.sort || *options.sort == '+')
 		options.sort =
-			arena_printf(&diff->arena, USUAL_KEYS ",%s", options.sort ? options.sort + 1 : "");
+			arena_printf(&diff->arena, "%s,%s", comparison->sides->recording->header->wall ? WALL_KEYS : USUAL_KEYS, options.sort ? options.sort + 1 : "");
 	unsigned traits = sort_keys_traits(options.sort);
 	if (diff_has_children(diff) && traits & KEY_NEEDS_BRANCHES)
 		return error_usage("--children does not go with keys about branches. Leave one of them out");
@@ -209,6 +210,7 @@ static void join_side(struct diff *diff, struct diff_table *table, uint32_t side
 		if (!entry->cells || tally.period > entry->costliest) {
 			entry->cells = cells_of(diff, &identity, row);
 			entry->costliest = tally.period;
+			entry->is_idle = row->is_idle;
 		}
 		if (row->sums->self.samples)
 			run_cost_add(&joining->costs[side], 0, run, row->sums->self);
@@ -293,7 +295,7 @@ static double rank_of(const struct diff_options *options, const struct diff_entr
 static int highest_first(const void *left, const void *right)
 {
 	const struct diff_row *a = left, *b = right;
-	int order = COMPARE(b->rank, a->rank);
+	int order = COMPARE(a->is_idle, b->is_idle) ?: COMPARE(b->rank, a->rank);
 
 	for (uint32_t i = 0; !order && i < a->diff->comparison->side_count; i++)
 		order = COMPARE(b->entries[i].tally.period, a->entries[i].tally.period);
@@ -312,7 +314,12 @@ static void add_row(struct diff *diff, struct diff_table *table, struct diff_ent
 	const char **cells = arena_array(&diff->arena, const char *, diff->plan->keys.count);
 	for (uint32_t i = 0; i < diff->plan->keys.count; i++)
 		cells[i] = joint_cell(diff, entries, i);
-	vec_push(&table->rows, (struct diff_row){ cells, entries, diff, rank_of(diff->options, entries) });
+	bool is_idle = true;
+
+	array_for_each (entry, entries, diff->comparison->side_count)
+		is_idle &= entry->is_idle || !entry->cells;
+	table->sum.is_idle |= is_idle;
+	vec_push(&table->rows, (struct diff_row){ cells, entries, is_idle, diff, rank_of(diff->options, entries) });
 }
 
 static void add_table(struct diff *diff, const struct event_match *match)

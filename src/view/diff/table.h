@@ -33,6 +33,7 @@ struct diff_entry {
 	struct change change;
 	double result; /* by one of perf's methods; NAN where perf has none */
 	bool is_regression;
+	bool is_idle; /* as its costliest row is */
 
 	/* Private. */
 	uint64_t costliest;
@@ -42,6 +43,7 @@ struct diff_entry {
 struct diff_row {
 	const char **cells; /* for each key; "old -> new" where the sides differ */
 	struct diff_entry *entries; /* for each side */
+	bool is_idle; /* on every side that has it. Such rows come last; they and their sum fail no gate */
 
 	/* Private. */
 	const struct diff *diff;

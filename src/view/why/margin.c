@@ -83,6 +83,12 @@ static void word_figure(struct buffer *out, const struct finding *finding)
 		[COPY_FILL] = "filling",
 		[KERNEL_CALL] = "system calls",
 		[KERNEL_FAULT] = "page faults",
+		[WAITING_FOR_LOCK] = "for a lock",
+		[WAITING_FOR_TURN] = "for its turn",
+		[WAITING_AT_BARRIER] = "at a barrier",
+		[WAITING_ASLEEP] = "asleep",
+		[WAITING_FOR_DATA] = "for I/O",
+		[WAITING_FOR_DISK] = "for the disk",
 	};
 	const struct cause_figures *figures = &finding->figures;
 	enum cause cause = cause_of(finding->symptom);

@@ -8,6 +8,7 @@
 #include "code/symbol_names.h"
 #include "perfdata/unsampled.h"
 #include "view/nearest.h"
+#include "view/own_code.h"
 #include "view/why/wording.h"
 
 enum { CAUSE_WIDTH = 16, SHARE_WIDTH = 7, FEW_SAMPLES = 100, TOTALS_SHOWN = 4 };
@@ -56,44 +57,16 @@ static struct error *check_function(struct code_store *code, const struct profil
 	return is_found ? NULL : nearest_error(&nearest, "function");
 }
 
-static const char *source_of(struct sources *sources, struct own_code own, struct arena *arena)
-{
-	const struct source_text *text =
-		sources && own.line.file && own.at.symbol
-			? sources_open(sources, image_debuginfo(own.at.image), own.line.file, own.at.symbol)
-			: NULL;
-	struct span line = text ? without_indent(source_text_line(text, own.line.line)) : (struct span){ 0 };
-
-	return line.size ? arena_strndup(arena, (const char *)line.data, line.size) : NULL;
-}
-
-/* Without parameters, and without what a compiler adds to its copies. */
-static const char *short_name(struct resolved_address at, struct arena *arena)
-{
-	const char *name =
-		at.symbol ? binary_symbol_name(at.image->binary, function_key_of(at.image, at.symbol).symbol)
-			  : "[unknown]";
-	static const char *const endings[] = { " [clone", ".isra.", ".part.", ".constprop.", ".lto_priv." };
-	size_t length = strlen(name);
-
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		const char *found = strstr(name, endings[i]);
-
-		length = found ? MIN(length, (size_t)(found - name)) : length;
-	}
-	return arena_strndup(arena, name, length);
-}
-
 static struct why_row row_of(const struct why_view *view, const struct finding *finding,
 			     struct sources *sources, struct arena *arena)
 {
 	struct own_code own = finding->own;
-	bool is_inlined = own.line.file && own.frame && own.frame->caller && own.frame->name;
-	const char *host = short_name(finding->at, arena);
+	bool is_inlined = own_code_is_inlined(own);
+	const char *host = plain_function_name(finding->at, arena);
 	struct why_row row = { finding,
 			       word_causes(finding, arena),
-			       is_inlined ? own.frame->name : short_name(own.at, arena),
-			       .source = source_of(sources, own, arena),
+			       own_code_function(own, arena),
+			       .source = own_code_source(sources, own, arena),
 			       .evidence = word_evidence(finding, arena),
 			       .remedy = word_remedy(finding, view->findings.bursts != 0) };
 
@@ -139,7 +112,7 @@ static void note_unexplained(struct why_view *view, const struct unexplained *pi
 	struct buffer out = { 0 };
 
 	buffer_printf(&out, "No cause was found for %.0f%% in `", piece->percent);
-	word_name(&out, short_name((struct resolved_address){ key.image, key.symbol, 0 }, &view->arena));
+	word_name(&out, plain_function_name((struct resolved_address){ key.image, key.symbol, 0 }, &view->arena));
 	buffer_char(&out, '`');
 	if (piece->caller.line.file)
 		buffer_printf(&out, ", %.0f%% for %s:%u", piece->caller_percent,
@@ -148,27 +121,27 @@ static void note_unexplained(struct why_view *view, const struct unexplained *pi
 	vec_push(&view->notes, buffer_move_to_arena(&out, &view->arena));
 }
 
-static double unsampled_percent(const struct code_store *code, const struct profile *profile,
-				const struct event *event)
+static double unsampled_percent(const struct code_store *code, const struct profile *profile, const struct findings *findings)
 {
 	uint64_t period = 0;
 
 	array_for_each (hit, profile->hits, profile->hit_count) {
 		const struct binary_request *request = &code_module(code, hit->key.ip.module)->request;
 
-		if (hit->key.context.event == event->index && request->kind == BINARY_ANONYMOUS &&
+		if (hit->key.context.event == findings->event->index && request->kind == BINARY_ANONYMOUS &&
 		    request->path && text_equal(request->path, UNSAMPLED_PATH))
 			period += hit->tally.period;
 	}
-	return percent_of(period, profile->events[event->index].total.period);
+	return percent_of(period, findings->period);
 }
 
 static void add_notes(struct why_view *view, const struct code_store *code, const struct profile *profile,
 		      const struct why_options *options)
 {
 	const struct findings *findings = &view->findings;
-	double unsampled = unsampled_percent(code, profile, findings->event);
-	double rest = 100 - unsampled - sum_of(&findings->decided) - sum_of(&findings->undecided) -
+	double unsampled = unsampled_percent(code, profile, findings);
+	double unplaced = percent_of(findings->waited.unplaced, findings->period);
+	double rest = 100 - unsampled - unplaced - sum_of(&findings->decided) - sum_of(&findings->undecided) -
 		      findings->small_percent;
 	bool lacks_callers = false, lacks_lines = false;
 
@@ -182,6 +155,8 @@ static void add_notes(struct why_view *view, const struct code_store *code, cons
 						    "%.0f%% was not sampled, as between frequent system "
 						    "calls. `perf record -g` can place it.",
 						    unsampled));
+	if (unplaced >= USUAL_FINDING_PERCENT)
+		vec_push(&view->notes, arena_printf(&view->arena, "%.0f%% was spent waiting in no known place. `hotlens run --wall` can place it.", unplaced));
 	vec_for_each (piece, &findings->unexplained)
 		note_unexplained(view, piece);
 	vec_for_each (finding, &findings->decided) {
@@ -191,10 +166,11 @@ static void add_notes(struct why_view *view, const struct code_store *code, cons
 	}
 	if (lacks_lines)
 		vec_push(&view->notes, "Some code has no line numbers. " DEBUG_DATA_REMEDY);
-	if (view->samples < FEW_SAMPLES)
+	if (view->samples < FEW_SAMPLES && !findings->event->is_wall)
 		vec_push(&view->notes,
 			 "These are few samples, so the shares are rough. Record a longer run.");
-	if (findings->bursts)
+	/* The rest is about time on a processor. */
+	if (findings->bursts || findings->totals[CAUSE_WAITING] + unplaced > 50)
 		return;
 	if (lacks_callers)
 		vec_push(&view->notes,
@@ -206,6 +182,20 @@ static void add_notes(struct why_view *view, const struct code_store *code, cons
 		vec_push(&view->notes, "The kernel was not sampled, so its time may be missing.");
 	vec_push(&view->notes, "`hotlens run --deep` records whole stacks, and the branches and addresses "
 			       "that decide more.");
+}
+
+static const char *word_elapsed(const struct findings *findings, struct arena *arena)
+{
+	struct buffer out = { 0 };
+
+	buffer_text(&out, "Shares of the threads' elapsed time: ");
+	word_duration(&out, findings->period);
+	if (findings->waited.idle) {
+		buffer_text(&out, ", without ");
+		word_duration(&out, findings->waited.idle);
+		buffer_text(&out, " of idle waits");
+	}
+	return buffer_move_to_arena(&out, arena);
 }
 
 struct error *why_view_build(struct why_view *view, struct code_store *code, const struct profile *profile,
@@ -230,6 +220,8 @@ struct error *why_view_build(struct why_view *view, struct code_store *code, con
 	view->samples = profile->events[findings->event->index].total.samples;
 	view->heading = arena_printf(&view->arena, "Shares of %s: %" PRIu64 " sample%s",
 				     findings->event->name, view->samples, plural(view->samples));
+	if (profile->wait_sites)
+		view->heading = word_elapsed(findings, &view->arena);
 	if (findings->bursts)
 		view->heading = arena_printf(&view->arena, "%s, and %u traced burst%s", view->heading,
 					     findings->bursts, plural(findings->bursts));
@@ -237,7 +229,7 @@ struct error *why_view_build(struct why_view *view, struct code_store *code, con
 		vec_push(&view->rows, row_of(view, finding, sources, &view->arena));
 	vec_for_each (finding, &findings->undecided)
 		vec_push(&view->undecided, row_of(view, finding, sources, &view->arena));
-	add_notes(view, code, profile, options);
+	add_notes(view, code, profile->wait_sites ? &evidence->running : profile, options);
 	if (sources) {
 		sources_warn_missing(sources);
 		sources_destroy(sources);
@@ -263,11 +255,7 @@ void why_title_cells(struct cells *cells, const struct why_row *row)
 			       .percent = finding->percent),
 		      "%.1f%%", finding->percent);
 	buffer_text(cell_add(cells, CELL_TEXT, STYLE_BOLD, "Cause", CAUSE_WIDTH, .gap = 2), row->cause);
-	struct buffer *place = cell_add(cells, CELL_PATH, STYLE_SOURCE, "Line", .gap = 2, .code = &own->at);
-	if (own->line.file)
-		buffer_printf(place, "%s:%u", path_base(own->line.file->path), own->line.line);
-	else
-		buffer_text(place, own->at.image->name);
+	word_own_place(cell_add(cells, CELL_PATH, STYLE_SOURCE, "Line", .gap = 2, .code = &own->at), *own);
 	struct buffer *function =
 		cell_add(cells, CELL_NAME, STYLE_PLAIN, "Function", .gap = 2, .code = &finding->at);
 	word_name(function, row->function);

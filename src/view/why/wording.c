@@ -17,7 +17,7 @@ const char *cause_key(enum cause cause)
 {
 	static const char *const keys[CAUSE_COUNT] = {
 		"cache_miss", "mispredict", "dependency_chain", "slow_instruction", "not_vectorised",
-		"contention", "allocation", "copying",		"kernel",	    "unoptimised"
+		"contention", "allocation", "copying",		"kernel",	    "unoptimised", "waiting"
 	};
 
 	return keys[cause];
@@ -77,11 +77,11 @@ void word_size(struct buffer *out, uint64_t bytes)
 	buffer_printf(out, " byte%s", plural(bytes));
 }
 
-static void add_name(struct buffer *out, const char *lead, const char *name)
+void word_quoted(struct buffer *out, const char *lead, const char *name)
 {
 	if (!name)
 		return;
-	size_t length = strlen(name) - (text_ends_with(name, "@plt") ? strlen("@plt") : 0);
+	size_t length = strcspn(name, "@"); /* a version, or "plt" */
 	char *plain = xasprintf("%.*s", (int)length, name);
 
 	buffer_printf(out, "%s`", lead);
@@ -102,7 +102,7 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 
 	if (figures->basis == BASIS_COUNTERS) {
 		buffer_printf(out, "It has %.0f%% of all %s", figures->of_event, figures->event);
-		add_name(out, ", on ", finding->data);
+		word_quoted(out, ", on ", finding->data);
 		if (figures->rate > 0)
 			buffer_printf(out, "; %.0f%% of its samples missed the first cache", figures->rate);
 		return;
@@ -121,7 +121,7 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		buffer_text(out, " over ");
 		word_size(out, figures->footprint);
 	}
-	add_name(out, figures->footprint && finding->data && !strchr(finding->data, '.') ? " of " : ", at ",
+	word_quoted(out, figures->footprint && finding->data && !strchr(finding->data, '.') ? " of " : ", at ",
 		 finding->data);
 	if (figures->rate > 0)
 		buffer_printf(out, "; by a model of the caches, about %.0f%% miss L1 and go to %s",
@@ -176,7 +176,7 @@ static void word_chain(struct buffer *out, const struct finding *finding)
 			 : finding->symptom == CHAIN_STORES
 				 ? "Each step waits to read back what the last one stored"
 				 : "Each step waits for the result of the last");
-	add_name(out, ": ", finding->data);
+	word_quoted(out, ": ", finding->data);
 	for (size_t i = 0; i < CHAIN_NAMES && figures->chain[i]; i++)
 		buffer_printf(out, "%s%s", i ? ", " : " (", figures->chain[i]);
 	buffer_printf(out, "). By a model of the core, that chain is %.1f times as long as the work",
@@ -192,8 +192,8 @@ static void word_slow(struct buffer *out, const struct finding *finding)
 			 : finding->symptom == SLOW_LOCK    ? "Taking and releasing a lock"
 			 : finding->symptom == SLOW_ROUTINE ? "Arithmetic in software"
 							    : "A division");
-	add_name(out, ", ", figures->routine);
-	add_name(out, ", on ", finding->data);
+	word_quoted(out, ", ", figures->routine);
+	word_quoted(out, ", on ", finding->data);
 	if (finding->symptom == SLOW_ATOMIC || finding->symptom == SLOW_LOCK)
 		buffer_text(out, "; no other thread is seen to contend for it");
 	if (figures->divisor) {
@@ -215,7 +215,7 @@ static void word_scalar(struct buffer *out, const struct finding *finding)
 	}
 	buffer_text(out, ", and no trip needs another's result");
 	if (finding->symptom == SCALAR_CALL)
-		add_name(out, ". It calls ", figures->routine);
+		word_quoted(out, ". It calls ", figures->routine);
 	else if (finding->symptom != SCALAR_PLAIN)
 		buffer_text(out,
 			    finding->symptom == SCALAR_EXIT ? ". It may leave at any element"
@@ -232,7 +232,7 @@ static void word_shared(struct buffer *out, const struct finding *finding)
 		buffer_text(out, "It spins while another thread holds what it wants");
 	} else if (finding->symptom == SHARED_LOCK) {
 		buffer_text(out, "Threads wait for each other");
-		add_name(out, " in ", figures->routine);
+		word_quoted(out, " in ", figures->routine);
 		if (figures->waiting > 0)
 			buffer_printf(out, "; %.0f%% of the function's time on locks is on their slow paths",
 				      figures->waiting);
@@ -241,7 +241,7 @@ static void word_shared(struct buffer *out, const struct finding *finding)
 		buffer_text(out, finding->symptom == SHARED_LINE
 					 ? " use different bytes of one cache line (false sharing)"
 					 : " use the same bytes");
-		add_name(out, ", at ", finding->data);
+		word_quoted(out, ", at ", finding->data);
 		buffer_text(out, ", and at least one writes");
 	}
 	if (figures->rate > 0)
@@ -273,9 +273,9 @@ static void word_request(struct buffer *out, const struct finding *finding)
 
 	buffer_text(out, leads[finding->symptom]);
 	if (finding->symptom == KERNEL_CALL)
-		add_name(out, ", mostly ", figures->system_call);
+		word_quoted(out, ", mostly ", figures->system_call);
 	if (finding->symptom != KERNEL_CALL || !is_same_routine(figures->routine, figures->system_call))
-		add_name(out, ", through ", figures->routine);
+		word_quoted(out, ", through ", figures->routine);
 	if (!figures->routine && cause_of(finding->symptom) == CAUSE_COPYING)
 		buffer_text(out, ", with inlined moves");
 	if (figures->size) {
@@ -344,7 +344,7 @@ const char *word_evidence(const struct finding *finding, struct arena *arena)
 {
 	static void (*const worders[CAUSE_COUNT])(struct buffer *, const struct finding *) = {
 		word_miss,   word_branch,  word_chain,	 word_slow,    word_scalar,
-		word_shared, word_request, word_request, word_request, word_unoptimised,
+		word_shared, word_request, word_request, word_request, word_unoptimised, word_waiting,
 	};
 	struct buffer out = { 0 };
 

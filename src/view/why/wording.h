@@ -17,6 +17,12 @@ void word_size(struct buffer *out, uint64_t bytes);
 
 bool branch_is_patternless(const struct cause_figures *figures);
 
+/* Adds `lead` and a name in quotes, unless the name is NULL. */
+void word_quoted(struct buffer *out, const char *lead, const char *name);
+
+/* The evidence of CAUSE_WAITING, for word_evidence(). */
+void word_waiting(struct buffer *out, const struct finding *finding);
+
 /* Sentences. */
 const char *word_evidence(const struct finding *finding, struct arena *arena);
 const char *word_remedy(const struct finding *finding, bool has_bursts);
