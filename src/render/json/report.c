@@ -44,6 +44,8 @@ static void write_row(struct json *json, struct report *report, const struct rep
 		json_tally(json, row->sums[i].self);
 		json_count(json, "weight", row->sums[i].weight);
 		json_number(json, "percent", report_measure(report, table, row, COLUMN_OVERHEAD, i));
+		if (report->profile->wait_sites)
+			json_count(json, "idle_period", row->sums[i].idle);
 		if (plan->with_children) {
 			json_count(json, "children_period", row->sums[i].with_children);
 			json_number(json, "children_percent",

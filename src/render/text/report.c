@@ -40,6 +40,9 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 	for (uint32_t i = 0; i < plan->elided_count; i++)
 		print_line(out, "# %s: %s", plan->elided[i].name, plan->elided[i].value);
 	print_totals(out, table->title, table->events.count, table->sum.self);
+	if (report_word_states(&note, report))
+		print_line(out, "# %s", buffer_string(&note));
+	note.size = 0;
 	if (table->bursts)
 		print_line(out, "# Branches: traced, in %" PRIu64 " burst%s", table->bursts,
 			   plural(table->bursts));
@@ -95,6 +98,10 @@ static void print_rows(void *context, struct range batch, struct buffer *out, UN
 		for (size_t key = 0;
 		     key < printer->report->plan->keys.count && i + ROWS_AHEAD / 2 < batch.end; key++)
 			__builtin_prefetch(rows[i + ROWS_AHEAD / 2]->cells[key]);
+		if (rows[i]->is_idle && (!i || !rows[i - 1]->is_idle) && !printer->grid.style.separator &&
+		    !printer->grid.style.is_quiet)
+			buffer_text(out, "# Mostly idle, waiting for work or for other threads (--no-idle "
+					 "leaves that out):\n");
 		report_row_cells(cells_clear(&cells), printer->report, printer->table, rows[i]);
 		grid_print_row(&printer->grid, out, &cells);
 		if (rows[i]->occurrences.count)

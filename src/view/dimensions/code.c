@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "code/symbol_names.h"
+#include "perfdata/unsampled.h"
 
 static const char *binary_label(const struct key_context *context, const struct image *image)
 {
@@ -85,6 +86,8 @@ void location_function_text(struct key_context *context, const struct code_locat
 	} else if (resolved->symbol) {
 		buffer_text(out, symbol_shown_name(resolved->image, resolved->symbol));
 		add_mark(context, resolved->symbol, out);
+	} else if (context->profile->wait_sites && text_equal(resolved->image->name, UNSAMPLED_PATH)) {
+		buffer_text(out, UNSAMPLED_PATH);
 	} else if (location->ip.module == MODULE_UNKNOWN && !resolved->address) {
 		buffer_text(out, "[unknown]");
 	} else {

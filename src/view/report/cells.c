@@ -69,6 +69,29 @@ void report_row_cells(struct cells *cells, const struct report *report, const st
 	}
 }
 
+bool report_word_states(struct buffer *out, const struct report *report)
+{
+	const char *lead = ";";
+	uint64_t total = 0;
+
+	array_for_each (time, report->by_state, STATE_COUNT)
+		total += *time;
+	if (!total)
+		return false;
+	buffer_text(out, "Elapsed in all threads: ");
+	word_duration(out, total);
+	for (enum thread_state_kind state = 0; state < STATE_COUNT; state++) {
+		if (!report->by_state[state])
+			continue;
+		buffer_printf(out, "%s %s %.1f%%", lead, state_name(state),
+			      percent_of(report->by_state[state], total));
+		lead = ",";
+	}
+	if (report->idle)
+		buffer_printf(out, "; %.1f%% is idle", percent_of(report->idle, total));
+	return true;
+}
+
 void report_word_omitted_rows(struct cells *sentences, const struct report_table *table, size_t shown,
 			      double share)
 {

@@ -22,3 +22,6 @@ struct cell_table block_cell_table(const struct blocks *blocks, const struct blo
 /* Adds a cell for each sentence on what a table of so many rows leaves out. `share` is their cost. */
 void report_word_omitted_rows(struct cells *sentences, const struct report_table *table, size_t shown,
 			      double share);
+
+/* With --wall, adds how the threads' time divides among the states. Returns whether it did. */
+bool report_word_states(struct buffer *out, const struct report *report);

@@ -164,16 +164,39 @@ static void choose_criteria(struct row_sorter *sorter)
 		add_criterion(sorter, plan->order.items[i].kind, plan->order.items[i].key);
 }
 
-/* They are what is left over, and no line to work on. */
-static void put_unowned_last(struct row_sorter *sorter)
+/* Such a row is what is left over, and no line to work on. */
+static bool is_unowned(const struct report_row *row)
+{
+	return !row->item.own_line;
+}
+
+static bool is_idle(const struct report_row *row)
+{
+	return row->is_idle;
+}
+
+static void put_last(struct row_sorter *sorter, bool (*is_last)(const struct report_row *row))
 {
 	size_t count = sorter->table->rows.count;
 	uint64_t *numbers = xreallocarray(NULL, count, sizeof *numbers);
 
 	for (size_t i = 0; i < count; i++)
-		numbers[i] = !sorter->table->rows.items[i]->item.own_line;
+		numbers[i] = is_last(sorter->table->rows.items[i]);
 	add_numbers(sorter, numbers);
 	free(numbers);
+}
+
+/* Only where rows go by their cost. */
+static void mark_idle_rows(const struct report_plan *plan, struct report_table *table)
+{
+	vec_for_each (row, &table->rows) {
+		const struct row_sums *sums = &(*row)->sums[table->main_column];
+
+		(*row)->is_idle = plan->order.items[0].kind != COLUMN_KEY &&
+				  (plan->with_children && sums->with_children
+					   ? sums->idle_with_children > sums->with_children / 2
+					   : sums->idle > sums->self.period / 2);
+	}
 }
 
 void report_order_rows(const struct report *report, struct report_table *table)
@@ -195,7 +218,11 @@ void report_order_rows(const struct report *report, struct report_table *table)
 		free(criterion->numbers);
 	}
 	if (report->plan->traits & KEY_IS_OWN_LINE)
-		put_unowned_last(&sorter);
+		put_last(&sorter, is_unowned);
+	if (report->idle) {
+		mark_idle_rows(report->plan, table);
+		put_last(&sorter, is_idle);
+	}
 	sort_by_words(&sorter);
 
 	struct report_row **unsorted = table->rows.items;

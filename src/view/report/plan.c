@@ -4,6 +4,7 @@
 #include "profile/fields.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
+#define WALL_KEYS "comm,state,idle,symbol,lock"
 #define BURST_KEYS "comm,dso_from,symbol_from,symbol_to"
 #define BRANCH_KEYS BURST_KEYS ",cycles"
 #define HISTORY_KEYS "srcline,symbol,dso"
@@ -129,10 +130,14 @@ static struct error *parse_chain_options(struct chain_options *chains, const cha
 
 /* In a report about code, inlined frames are callers too. An own line already has its callees' samples. */
 static bool shows_children_unasked(const struct report_plan *plan, const struct report_options *options,
-				   bool has_chains)
+				   const struct recording_info *recording, bool has_chains)
 {
 	bool is_about_data = plan->traits & KEY_NEEDS_TYPES || options->in_memory_mode;
 
+	/* With their callers, the usual rows of elapsed time would start with each thread's first function.
+	 */
+	if (recording->header->wall && (!options->sort || *options->sort == '+') && !options->fields)
+		return false;
 	return !(plan->traits & (KEY_IS_OWN_LINE | KEY_NAMES_DATA)) && (has_chains || !is_about_data);
 }
 
@@ -143,8 +148,9 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		header_has_call_chains(recording->header) && !plan->of_branches && !options->in_memory_mode;
 	struct chain_options *chains = &plan->chains;
 
-	plan->with_children = (has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
-			      choice_or(options->children, shows_children_unasked(plan, options, has_chains));
+	plan->with_children =
+		(has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
+		choice_or(options->children, shows_children_unasked(plan, options, recording, has_chains));
 	*chains = (struct chain_options){
 		.style = CHAIN_GRAPH,
 		.key = options->with_history ? CHAIN_BY_ADDRESS : CHAIN_BY_FUNCTION,
@@ -366,6 +372,7 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 			    : plan->of_branches	       ? BURST_KEYS
 			    : options->in_memory_mode  ? MEMORY_KEYS
 			    : options->with_history    ? HISTORY_KEYS
+			    : recording->header->wall  ? WALL_KEYS
 			    : options->configured_sort ? options->configured_sort
 						       : USUAL_KEYS;
 	bool has_usual = options->sort ? *options->sort == '+' : !options->fields || *options->fields == '+';
@@ -425,6 +432,12 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	plan->attributing = (struct attribution_options){ plan->of_branches ? SKID_MODE_OFF : options->skid,
 							  .finds_types = plan->traits & KEY_NEEDS_TYPES,
 							  .is_unfiltered = plan->traits & KEY_AS_WRITTEN };
+	if (recording->header->wall) {
+		spec_add_field(&plan->spec, &field_state);
+		spec_add_field(&plan->spec, &field_wait);
+	} else if (plan->traits & KEY_NEEDS_WALL) {
+		return error_usage("the keys state, lock and idle are about elapsed time. Add --wall");
+	}
 	attribution_ask(&plan->spec, recording->header, plan->attributing);
 	if (plan->of_branches)
 		plan->spec.keep |=

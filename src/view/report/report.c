@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "code/function_model.h"
+#include "profile/fields.h"
+#include "profile/waits.h"
 #include "view/report/steps.h"
 
 static struct row_sums total_of(const struct report *report, const struct event *event)
@@ -14,7 +16,8 @@ static struct row_sums total_of(const struct report *report, const struct event 
 	return (struct row_sums){ report->plan->of_branches ? branches : counted->total, counted->weight,
 				  counts_all ? counted->total.period : period_with_callers(counted),
 				  counted->latency,
-				  counts_all ? counted->latency : counted->latency_with_callers };
+				  .latency_with_children =
+					  counts_all ? counted->latency : counted->latency_with_callers };
 }
 
 static void add_tables(struct report *report)
@@ -154,6 +157,17 @@ static void add_ipc(struct report *report, const struct report_table *table)
 	arena_deinit(&scratch);
 }
 
+static void sum_states(struct report *report)
+{
+	const struct profile *profile = report->profile;
+
+	array_for_each (hit, profile->hits, profile->wait_sites ? profile->hit_count : 0) {
+		report->by_state[profile_state(profile, &hit->key.context)] += hit->tally.period;
+		if (profile_wait_is_idle(profile, profile_wait(profile, &hit->key.context)))
+			report->idle += hit->tally.period;
+	}
+}
+
 void report_build(struct report *report, struct code_store *code, const struct profile *profile,
 		  const struct report_plan *plan)
 {
@@ -165,6 +179,7 @@ void report_build(struct report *report, struct code_store *code, const struct p
 	if (plan->traits & KEY_NAMES_DATA)
 		attribution_name_data(&report->attribution, code);
 	report->skid_note = attribution_skid_note(&report->attribution);
+	sum_states(report);
 	add_tables(report);
 	report_gather_rows(report);
 	vec_for_each (table, &report->tables) {
@@ -173,10 +188,11 @@ void report_build(struct report *report, struct code_store *code, const struct p
 			table->sum.weight += table->totals[i].weight;
 		}
 		report_order_rows(report, table);
-		for (size_t i = table->rows.count;
-		     plan->traits & KEY_IS_OWN_LINE && i-- && !table->rows.items[i]->item.own_line;)
-			table->unowned_percent += report_measure(report, table, table->rows.items[i],
-								 COLUMN_OVERHEAD, table->main_column);
+		array_for_each (row, table->rows.items,
+				plan->traits & KEY_IS_OWN_LINE ? table->rows.count : 0)
+			if (!(*row)->item.own_line)
+				table->unowned_percent += report_measure(report, table, *row, COLUMN_OVERHEAD,
+									 table->main_column);
 		if (plan->of_branches && plan->spec.keep & KEEP_RUNS)
 			add_ipc(report, table);
 	}

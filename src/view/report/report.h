@@ -9,6 +9,7 @@ struct row_sums {
 	uint64_t weight;
 	uint64_t with_children; /* a period; in a table's totals, that of all samples that have callers */
 	uint64_t latency, latency_with_children; /* the two periods through latency_of() */
+	uint64_t idle, idle_with_children; /* the parts of the two periods that are idle waits */
 };
 
 /* A hit in whose call chain a row occurs, and where. */
@@ -37,6 +38,7 @@ struct report_row {
 	struct row_sums *sums; /* for each event of the table */
 	double ipc, coverage; /* COLUMN_IPC; 0 if unknown */
 	VEC(struct occurrence) occurrences; /* of one event: the first that has any */
+	bool is_idle; /* most of it is, and so it comes after the others */
 	uint32_t graph_column; /* which of the table's events that is */
 
 	/* Private. */
@@ -73,6 +75,7 @@ struct report {
 	struct code_store *code;
 	const struct profile *profile;
 	VEC(struct report_table) tables; /* of the events that have samples */
+	uint64_t by_state[STATE_COUNT], idle; /* with --wall: of all that the tasks' filters admit */
 	const char *skid_note, *own_line_hint; /* may be NULL */
 	VEC(struct chain) chains;
 	struct key_context keys;

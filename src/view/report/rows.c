@@ -3,6 +3,7 @@
  * functions never share a row, so items are dealt out by function to shards that are summed side by side.
  */
 #include "profile/fields.h"
+#include "profile/waits.h"
 #include "view/report/steps.h"
 
 /* The number of shards depends on the profile alone, since it decides the order of rows that read alike. */
@@ -183,10 +184,20 @@ static uint64_t latency_in(const struct row_summing *summing, const struct sampl
 		       : latency_of(period, profile_parallelism(summing->profile, context));
 }
 
+static uint64_t idle_in(const struct row_summing *summing, const struct sample_context *context,
+			uint64_t period)
+{
+	return summing->profile->wait_sites &&
+			       profile_wait_is_idle(summing->profile, profile_wait(summing->profile, context))
+		       ? period
+		       : 0;
+}
+
 static void add_to_children(const struct row_summing *summing, struct row_sums *sums,
 			    const struct sample_context *context, uint64_t period)
 {
 	sums->with_children += period;
+	sums->idle_with_children += idle_in(summing, context, period);
 	sums->latency_with_children += latency_in(summing, context, period);
 }
 
@@ -202,6 +213,7 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	if (item.is_hit) {
 		tally_add(&sums->self, hit->tally);
 		sums->weight += hit->weight;
+		sums->idle += idle_in(summing, item.context, hit->tally.period);
 		sums->latency += latency_in(summing, item.context, hit->tally.period);
 	}
 	/* A sample counts once for a row, however often recursion brings that up. */
