@@ -203,6 +203,7 @@ static struct error *open_inputs(struct run_of_diff *run)
 	struct side *sides = xcalloc(paths->count, sizeof *sides);
 	struct error *error = NULL;
 
+	session_note_keys(run->session, run->settings->diff.report.sort);
 	run->inputs = xcalloc(paths->count, sizeof *run->inputs);
 	for (size_t i = 0; i < paths->count; i++) {
 		struct input_request own = run->session->request;

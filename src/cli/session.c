@@ -6,6 +6,7 @@
 #include "isa/elf/abi.h"
 #include "render/escape.h"
 #include "render/json/parts.h"
+#include "view/dimensions/dimension.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #define LOOKS_FOR_LEAKS true
@@ -84,6 +85,12 @@ struct error *session_need_wall(struct session *session, const char *need)
 	return NULL;
 }
 
+void session_note_keys(struct session *session, const char *keys)
+{
+	if (keys && sort_keys_traits(keys) & KEY_NEEDS_WALL)
+		session->request.files.usual_wall = WALL_IF_POSSIBLE;
+}
+
 bool session_parse(struct session *session, const struct command_line *line, char **words,
 		   struct words_given *operands, struct error **error)
 {
@@ -101,7 +108,8 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 	search->own_paths = session->own_paths.items;
 	search->own_path_count = session->own_paths.count;
 	for (const struct option_group *group = line->groups; group->options; group++)
-		session->request.files.may_choose_wall |= group->options == wall_options;
+		if (group->options == wall_options)
+			session->request.files.usual_wall = WALL_AFTER_RUN;
 	if (session->inputs.count) {
 		session->request.files.input = session->inputs.items[0];
 		session->request.files.more_inputs = session->inputs.items + 1;

@@ -57,6 +57,9 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 /* Turns --wall on for something that has no meaning without, which `need` names. */
 MUST_USE struct error *session_need_wall(struct session *session, const char *need);
 
+/* Does so where the recording allows it, if a list of sort keys, which may be NULL, has one about waiting. */
+void session_note_keys(struct session *session, const char *keys);
+
 /* Opens the `input` that the options name. */
 MUST_USE struct error *session_open(struct session *session);
 

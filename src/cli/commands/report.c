@@ -168,6 +168,15 @@ static bool wants_browser(const struct report_settings *settings)
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
 }
 
+/* These views have no meaning for elapsed time. */
+static bool is_about_samples(const struct report_settings *settings)
+{
+	const struct report_options *report = &settings->report;
+
+	return report->by_latency || report->in_memory_mode || report->with_history ||
+	       report->branches == CHOICE_YES || settings->shows_stats || settings->shows_blocks;
+}
+
 struct error *report_command(struct session *session, char **words)
 {
 	struct report_settings settings = { .listing.counts_branch_ends = true };
@@ -200,7 +209,10 @@ struct error *report_command(struct session *session, char **words)
 	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
 	    (error = grid_style_check(&settings.style)))
 		return error;
-	session->request.files.may_choose_wall &= !settings.report.by_latency;
+	if (is_about_samples(&settings))
+		session->request.files.usual_wall = WALL_NEVER;
+	session_note_keys(session, settings.report.sort);
+	session_note_keys(session, settings.report.fields);
 	if ((error = session_open(session)))
 		return error;
 	settings.listing.skid = settings.report.skid;

@@ -209,7 +209,10 @@ struct error *file_source_open(struct file_source *file, const struct file_sourc
 	bool are_wall_runs = header_is_of_wall_run(&file->first.header);
 	for (size_t i = 1; i < file->inputs.paths.count; i++)
 		look_ahead(file, file->inputs.paths.items[i], &are_wall_runs);
-	if (choice_or(options->wall, options->may_choose_wall && are_wall_runs) &&
+	bool is_wall_usual = options->usual_wall == WALL_IF_POSSIBLE
+				     ? header_tells_waits(&file->first.header)
+				     : options->usual_wall == WALL_AFTER_RUN && are_wall_runs;
+	if (choice_or(options->wall, is_wall_usual) &&
 	    (error = wall_event_add(&file->first.header, file->first.name)))
 		return error;
 	return start(file, parallel_threads(options->threads), progress);

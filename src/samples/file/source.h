@@ -15,7 +15,11 @@ struct file_source_options {
 	struct binary_search search;
 	struct filter_options filter;
 	enum choice wall; /* stretches in place of samples */
-	bool may_choose_wall; /* without a choice, they are delivered if `run --wall` made the recording */
+	enum {
+		WALL_NEVER,
+		WALL_AFTER_RUN,
+		WALL_IF_POSSIBLE
+	} usual_wall; /* without a choice; the second is `run --wall` */
 	unsigned threads; /* 0 for one a processor */
 };
 

@@ -49,6 +49,9 @@ static struct error *add_named(struct report_plan *plan, struct columns *columns
 	const struct dimension *key = sort_key_named(name);
 	uint32_t index = 0;
 
+	/* Of ordinary samples it is, as in perf, short for `locked`. */
+	if (!plan->of_stretches && key && text_equal(key->name, "lock"))
+		key = sort_key_named("locked");
 	for (enum column_kind kind = COLUMN_OVERHEAD; kind < COLUMN_IPC; kind++) {
 		if (strcasecmp(measures[kind].name, name) == 0 ||
 		    (kind == COLUMN_SAMPLES && text_equal(name, "samples"))) {
@@ -130,13 +133,13 @@ static struct error *parse_chain_options(struct chain_options *chains, const cha
 
 /* In a report about code, inlined frames are callers too. An own line already has its callees' samples. */
 static bool shows_children_unasked(const struct report_plan *plan, const struct report_options *options,
-				   const struct recording_info *recording, bool has_chains)
+				   bool has_chains)
 {
 	bool is_about_data = plan->traits & KEY_NEEDS_TYPES || options->in_memory_mode;
 
 	/* With their callers, the usual rows of elapsed time would start with each thread's first function.
 	 */
-	if (recording->header->wall && (!options->sort || *options->sort == '+') && !options->fields)
+	if (plan->of_stretches && (!options->sort || *options->sort == '+') && !options->fields)
 		return false;
 	return !(plan->traits & (KEY_IS_OWN_LINE | KEY_NAMES_DATA)) && (has_chains || !is_about_data);
 }
@@ -148,9 +151,8 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 		header_has_call_chains(recording->header) && !plan->of_branches && !options->in_memory_mode;
 	struct chain_options *chains = &plan->chains;
 
-	plan->with_children =
-		(has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
-		choice_or(options->children, shows_children_unasked(plan, options, recording, has_chains));
+	plan->with_children = (has_chains || plan->traits & KEY_AS_WRITTEN) && !options->with_history &&
+			      choice_or(options->children, shows_children_unasked(plan, options, has_chains));
 	*chains = (struct chain_options){
 		.style = CHAIN_GRAPH,
 		.key = options->with_history ? CHAIN_BY_ADDRESS : CHAIN_BY_FUNCTION,
@@ -372,7 +374,7 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 			    : plan->of_branches	       ? BURST_KEYS
 			    : options->in_memory_mode  ? MEMORY_KEYS
 			    : options->with_history    ? HISTORY_KEYS
-			    : recording->header->wall  ? WALL_KEYS
+			    : plan->of_stretches       ? WALL_KEYS
 			    : options->configured_sort ? options->configured_sort
 						       : USUAL_KEYS;
 	bool has_usual = options->sort ? *options->sort == '+' : !options->fields || *options->fields == '+';
@@ -400,6 +402,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 {
 	*plan = (struct report_plan){
 		.is_relative = options->percentage && text_equal(options->percentage, "relative"),
+		.of_stretches = recording->header->wall,
 		.hides_unresolved = options->hides_unresolved,
 		.full_paths = options->full_paths,
 		.full_names = options->full_names,
@@ -432,11 +435,13 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	plan->attributing = (struct attribution_options){ plan->of_branches ? SKID_MODE_OFF : options->skid,
 							  .finds_types = plan->traits & KEY_NEEDS_TYPES,
 							  .is_unfiltered = plan->traits & KEY_AS_WRITTEN };
-	if (recording->header->wall) {
+	if (plan->of_stretches) {
 		spec_add_field(&plan->spec, &field_state);
 		spec_add_field(&plan->spec, &field_wait);
 	} else if (plan->traits & KEY_NEEDS_WALL) {
-		return error_usage("the keys state, lock and idle are about elapsed time. Add --wall");
+		return error_create(
+			"the keys state and idle are about elapsed time, which needs --wall and a recording "
+			"that tells when threads waited. Record with `hotlens run --wall`");
 	}
 	attribution_ask(&plan->spec, recording->header, plan->attributing);
 	if (plan->of_branches)

@@ -73,6 +73,7 @@ struct report_plan {
 	uint32_t elided_count;
 
 	bool of_branches; /* rows count branch records, not samples */
+	bool of_stretches; /* --wall */
 	bool has_cycles; /* and not all of those are traced */
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
 	enum { LATENCY_NONE, LATENCY_OFFERED, LATENCY_ASKED } latency;
