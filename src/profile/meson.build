@@ -9,4 +9,5 @@ sources += files(
   'fields.c',
   'profile.c',
   'spec.c',
+  'times.c',
 )

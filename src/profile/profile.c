@@ -86,6 +86,8 @@ void profile_deinit(struct profile *profile)
 	vec_deinit(&profile->counters);
 	if (profile->wait_sites)
 		table_deinit(profile->wait_sites);
+	thread_times_deinit(&profile->thread_times);
+	time_table_deinit(&profile->hit_times);
 	arena_deinit(&profile->arena);
 	*profile = (struct profile){ 0 };
 }

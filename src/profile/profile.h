@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/spec.h"
+#include "profile/times.h"
 #include "samples/info.h"
 
 /* All that tells samples apart but their addresses and callers. It has no padding. */
@@ -60,6 +61,7 @@ struct hit {
 	} key;
 	struct tally tally;
 	uint64_t weight; /* summed */
+	uint32_t number; /* KEEP_HIT_TIMES: the subject of its moments */
 };
 
 /* The samples that had a call in their chain: its inclusive cost. */
@@ -233,6 +235,8 @@ struct profile {
 	VEC(struct branch_counter) counters;
 	struct branch_faults branch_faults;
 	struct table *wait_sites; /* with --wall: of struct wait_site (waits.h); else NULL */
+	struct thread_times thread_times; /* KEEP_THREAD_TIMES */
+	struct time_table hit_times; /* KEEP_HIT_TIMES; only to be gone through, since keys may repeat */
 	uint64_t cut_chains; /* that the kernel did not follow to their end */
 	struct arena arena;
 };

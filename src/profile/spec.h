@@ -16,6 +16,8 @@ enum keep {
 	KEEP_EDGE_CYCLES = 1 << 5,
 	KEEP_RUNS = 1 << 6,
 	KEEP_TRACED_ACCESSES = 1 << 7,
+	KEEP_THREAD_TIMES = 1 << 8, /* when each thread did what */
+	KEEP_HIT_TIMES = 1 << 9, /* when, and in which thread, each hit's samples came */
 };
 
 enum { MAX_FIELD_WORDS = 4 };

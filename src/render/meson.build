@@ -16,6 +16,8 @@ sources += files(
   'html/listing.c',
   'html/packing.c',
   'html/parts.c',
+  'html/samples.c',
+  'html/timeline.c',
   'html/types.c',
   'html/why.c',
   'json/about.c',

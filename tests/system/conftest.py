@@ -1,10 +1,11 @@
-"""A small program that many tests place made-up samples in."""
+"""A small program that many tests place made-up samples in, and a browser for pages."""
 
 from collections import Counter
 
 import pytest
 
 from support import Recording
+from support.browser import Browser
 
 THREE_FUNCTIONS = r"""
 #define KEEP __attribute__((noipa))
@@ -50,3 +51,26 @@ def counts(hotlens):
         return dict(found)
 
     return count
+
+
+@pytest.fixture(scope="module")
+def make_page(hotlens, tmp_path_factory):
+    def make(data, *options):
+        path = tmp_path_factory.mktemp("page") / "page.html"
+        hotlens("html", "-i", data, "-o", path, *options)
+        return path
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.faults() == []

@@ -7,7 +7,6 @@ from collections import Counter
 import pytest
 
 from support import Branch, Event, Recording
-from support.browser import Browser
 from support.perfdata import CONTEXT_USER, burst_data, deep_events
 from support.terminal import Terminals
 
@@ -399,13 +398,6 @@ def test_the_browser_marks_them(hotlens, loops):
         screen.press("q", "Tab").shows("no other event")
         screen.press("b").shows("traced bursts")
         screen.press("Q").ends()
-
-
-@pytest.fixture
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
 
 
 def test_the_page_marks_them(hotlens, loops, browser, tmp_path):

@@ -6,7 +6,6 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
-from support.browser import Browser
 from support.marked import WITH_LIBRARY, Marked
 from support.page import unpacked
 
@@ -64,31 +63,8 @@ def data(lab, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def make_page(hotlens, tmp_path_factory):
-    def make(data, *options):
-        path = tmp_path_factory.mktemp("page") / "page.html"
-        hotlens("html", "-i", data, "-o", path, *options)
-        return path
-
-    return make
-
-
-@pytest.fixture(scope="module")
 def page(make_page, data):
     return make_page(data)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.faults() == []
 
 
 def open_code(browser, page, function):
@@ -266,7 +242,7 @@ def test_edges_are_counted_from_branch_stacks(browser, make_page, traced, tmp_pa
     steps = [step.address for step in traced.steps]
     taken = [(run.branch.source, run.branch.target) for run in traced.runs[1:]]
     for source, target, count, _ in listing["edges"]:
-        (first, length, _), (start, _, _) = listing["blocks"][source], listing["blocks"][target]
+        (first, length, *_), (start, *_) = listing["blocks"][source], listing["blocks"][target]
         ends = addresses[first + length - 1], addresses[start]
         assert taken.count(ends) <= count <= steps.count(ends[0])
     browser.open(page, f"view=graph&listing={name.removeprefix('listing-')}")

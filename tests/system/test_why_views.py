@@ -6,7 +6,6 @@ import pytest
 
 from support import Event, Recording
 from support.accesses import accesses
-from support.browser import Browser
 from support.burner import BURN
 from support.perfdata import CONTEXT_USER, data_source, deep_events
 from support.terminal import Terminals
@@ -198,13 +197,6 @@ def test_a_recording_that_was_replaced_leads_nowhere(terminal, lab, program, tmp
 
 
 # The page
-
-
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
 
 
 def test_the_page_lists_them_and_links_to_their_lines(hotlens, browser, data, why, tmp_path):

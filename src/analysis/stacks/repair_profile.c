@@ -151,6 +151,7 @@ static bool is_same_hit(const struct hit_key *a, const struct hit_key *b)
 /* Chains that differed only in where their interrupt came, or in a stale link register, are now alike. */
 static void merge_hits(struct profile *profile)
 {
+	uint32_t *numbers = xcalloc(profile->hit_count, sizeof *numbers); /* the new one for each */
 	size_t kept = 0;
 
 	for (size_t i = 0; i < profile->hit_count; i++) {
@@ -162,8 +163,12 @@ static void merge_hits(struct profile *profile)
 		} else {
 			profile->hits[kept++] = profile->hits[i];
 		}
+		numbers[profile->hits[i].number] = profile->hits[kept - 1].number;
 	}
 	profile->hit_count = kept;
+	table_for_each (struct moment, moment, &profile->hit_times.moments)
+		moment->key.subject = numbers[moment->key.subject];
+	free(numbers);
 }
 
 static void apply_call_changes(struct repair_job *job)

@@ -18,6 +18,8 @@ static const struct option options[] = {
 	{ 0, "code-size", OPTION_NUMBER, AT(code_megabytes), "MB",
 	  "add listings, the hottest first, until they fill this (3)" },
 	PERCENT_LIMIT_OPTION(AT(page.percent_limit), "smaller functions and types"),
+	{ 0, "timeline", OPTION_CLEAR, AT(page.without_timeline), NULL,
+	  "--no-timeline leaves it out, for a smaller page" },
 	SOURCE_OPTION(AT(page.listing.without_source)),
 	SKID_OPTION(AT(page.listing.skid)),
 	{ 0 },
@@ -81,8 +83,9 @@ struct error *html_command(struct session *session, char **words)
 	const struct command_line line = {
 		"html",
 		"[OPTIONS]",
-		"Writes the profile as one page that opens offline: functions, flame graph, causes, source\n"
-		"and assembly, control flow and structs.",
+		"Writes the profile as one page that opens offline: timeline, functions, flame graph, "
+		"causes,\n"
+		"source and assembly, control flow and structs.",
 		"  hotlens html -i perf.data -o page.html\n"
 		"  hotlens html --no-source --code-size 1 -o small.html\n",
 		.groups = groups,
@@ -93,6 +96,7 @@ struct error *html_command(struct session *session, char **words)
 
 	    (error = session_open(session)))
 		return error;
+	settings.page.times = &session->input.file.source.filter.times;
 	struct html_job job = { &session->input, &settings };
 	session->code_need = NEEDS_HOT_CODE;
 	return text_equal(settings.output, "-")

@@ -16,6 +16,7 @@ struct count_worker {
 	VEC(struct recent_call) last_calls; /* at each depth, from the outermost in */
 	struct hit_table chain_starts;
 	struct branch_tables branches;
+	struct thread_times thread_times;
 	VEC(struct event_profile) events;
 	uint64_t chains_seen, cut_chains;
 	const struct event *last_event; /* of the last sample, for those that are like it */
@@ -62,6 +63,9 @@ struct counting *counting_create(const struct sample_source *source, const struc
 		hit_table_init(&worker->chain_starts, 0, 0);
 		worker->calls = TABLE_OF(struct call_cost, key);
 		branch_tables_init(&worker->branches);
+		/* The times of one recording say nothing of another's. */
+		time_table_init(&worker->hits.times, source->info.merged_count > 1);
+		thread_times_init(&worker->thread_times, source->info.merged_count > 1);
 	}
 	follow_events(counting);
 	if (spec->keep & KEEP_RUNS)
@@ -209,6 +213,8 @@ static void take_filtered(void *context, unsigned number, const struct located_s
 	if (located->sample.branches.count)
 		count_branches(counting, &counting->workers[number], located, 0);
 	count_totals(&counting->workers[number], located, event_has_call_chains(located->sample.event));
+	if (counting->profile.spec.keep & KEEP_THREAD_TIMES)
+		thread_times_add(&counting->workers[number].thread_times, located, true);
 }
 
 static void take_sample(void *context, unsigned number, struct located_sample *located)
@@ -226,6 +232,8 @@ static void take_sample(void *context, unsigned number, struct located_sample *l
 	if (sample->branches.count)
 		count_branches(counting, worker, located, keep);
 	count_totals(worker, located, has_callers);
+	if (keep & KEEP_THREAD_TIMES)
+		thread_times_add(&worker->thread_times, located, false);
 	const uint64_t *values =
 		counting->profile.spec.value_words ? value_sets_take(&worker->values, located, true) : NULL;
 	vec_for_each (reading, &located->readings) {
@@ -238,6 +246,8 @@ static void take_sample(void *context, unsigned number, struct located_sample *l
 		worker->last_context = hit_table_context(&worker->hits, &key);
 		hit_table_add(&worker->hits, located->ip, worker->last_context, reading->period,
 			      sample->weight);
+		if (keep & KEEP_HIT_TIMES)
+			hit_table_add_time(&worker->hits, located, worker->last_context, reading->period);
 	}
 }
 
@@ -259,7 +269,7 @@ struct sample_consumer counting_consumer(struct counting *counting)
 		.begin_batch = follow_events,
 		.take = take_sample,
 		.take_filtered = take_filtered,
-		.take_alike = take_alike,
+		.take_alike = spec->keep & (KEEP_THREAD_TIMES | KEEP_HIT_TIMES) ? NULL : take_alike,
 		.reads = spec->keep & KEEP_STACKS ? SAMPLE_CALLCHAIN : 0,
 		.reads_mapped_callers = spec->keep & KEEP_CALLS,
 		.reads_parallelism = spec_has_field(spec, &field_parallelism),
@@ -274,6 +284,7 @@ static void merge_worker(struct counting *counting, struct count_worker *first, 
 {
 	hit_table_merge(&first->hits, &worker->hits, &first->values);
 	hit_table_merge(&first->chain_starts, &worker->chain_starts, &first->values);
+	thread_times_merge(&first->thread_times, &worker->thread_times);
 	table_for_each (const struct call_cost, call, &worker->calls)
 		call_costs_add(&first->calls, call->key, call->tally);
 	branch_tables_merge(&first->branches, &worker->branches, counting->profile.events, &first->values);
@@ -299,6 +310,7 @@ static void retire_worker(struct profile *profile, struct count_worker *worker)
 	table_deinit(&worker->calls);
 	vec_deinit(&worker->last_calls);
 	branch_tables_deinit(&worker->branches);
+	thread_times_deinit(&worker->thread_times);
 	vec_deinit(&worker->events);
 }
 
@@ -321,6 +333,8 @@ void counting_finish(struct counting *counting, struct profile *profile)
 		profile_order_within_addresses(profile);
 	branch_tables_finish(&first->branches, profile, counting->source->threads);
 	profile->calls = table_release_by_address(&first->calls, &profile->call_count);
+	profile->thread_times = first->thread_times;
+	first->thread_times = (struct thread_times){ 0 };
 	arena_adopt(&profile->arena, &first->values.arena);
 	retire_worker(profile, first);
 	free(counting->workers);

@@ -16,6 +16,7 @@ void hit_table_init(struct hit_table *table, unsigned max_depth, unsigned keep)
 void hit_table_deinit(struct hit_table *table)
 {
 	stacks_deinit(&table->stacks);
+	time_table_deinit(&table->times);
 	arena_deinit(&table->arena);
 	table_deinit(&table->counts);
 	table_deinit(&table->unmapped);
@@ -57,6 +58,15 @@ uint64_t hit_table_add_alike(struct hit_table *table, const struct alike_sample 
 	for (size_t i = 0; i < count; period += samples[i++].period)
 		tally_add(&((struct hit_count *)entries[i])->tally, (struct tally){ 1, samples[i].period });
 	return period;
+}
+
+void hit_table_add_time(struct hit_table *table, const struct located_sample *located, uint32_t context,
+			uint64_t period)
+{
+	struct hit_address key = hit_address_of(located->ip, context);
+
+	time_table_add(&table->times, table_number(&table->counts, &key), located->sample.tid, located,
+		       period);
 }
 
 void hit_table_flush(struct hit_table *table)
@@ -114,6 +124,20 @@ static struct hit_address renumbered(struct hit_address place, const uint32_t *n
 	return place;
 }
 
+static void merge_times(struct hit_table *into, const struct hit_table *from, const uint32_t *contexts)
+{
+	uint32_t *numbers = xcalloc(from->counts.count, sizeof *numbers), *number = numbers;
+
+	table_for_each (const struct hit_count, count, &from->counts) {
+		struct hit_address key = renumbered(count->key, contexts);
+
+		*number++ = table_number(&into->counts, &key);
+	}
+	time_table_merge(&into->times, &from->times, numbers);
+	time_table_limit(&into->times);
+	free(numbers);
+}
+
 static void merge_counts(struct hit_table *into, struct hit_table *from, struct value_sets *values)
 {
 	uint32_t *numbers = xcalloc(from->contexts.count, sizeof *numbers), *number = numbers;
@@ -131,6 +155,8 @@ static void merge_counts(struct hit_table *into, struct hit_table *from, struct 
 		if (into->queued == TABLE_BATCH)
 			hit_table_flush(into);
 	}
+	if (from->times.moments.count)
+		merge_times(into, from, numbers);
 	free(numbers);
 }
 
@@ -169,7 +195,7 @@ static void finish_hits(struct hit_table *table, struct profile *profile)
 		struct hit *hit = &profile->hits[i];
 
 		*hit = (struct hit){ contexts[counted->key.detail >> HIT_MODE_BITS], counted->tally,
-				     counted->weight };
+				     counted->weight, order[i].index };
 		hit->key.ip = address_of(counted->key);
 	}
 	free(order);
@@ -202,5 +228,7 @@ void hit_table_finish(struct hit_table *table, struct profile *profile)
 	flush_unmapped(table);
 	finish_hits(table, profile);
 	finish_unmapped(table, profile);
+	profile->hit_times = table->times;
+	table->times = (struct time_table){ 0 };
 	arena_adopt(&profile->arena, &table->arena);
 }

@@ -36,6 +36,7 @@ struct unmapped_count {
 
 struct hit_table {
 	struct stacks stacks;
+	struct time_table times; /* for hit_table_add_time(), the caller initialises it */
 	struct arena arena;
 
 	/* Private. */
@@ -67,6 +68,10 @@ static inline void hit_table_add(struct hit_table *table, struct code_address ip
 		hit_table_flush(table);
 }
 
+/* Notes when the sample came, as well as hit_table_add(). */
+void hit_table_add_time(struct hit_table *table, const struct located_sample *located, uint32_t context,
+			uint64_t period);
+
 /* Adds up to TABLE_BATCH samples of one context, and returns the sum of their periods. */
 uint64_t hit_table_add_alike(struct hit_table *table, const struct alike_sample *samples, size_t count,
 			     uint32_t context);
@@ -76,5 +81,5 @@ void hit_table_add_unmapped(struct hit_table *table, struct sample_context conte
 
 void hit_table_merge(struct hit_table *into, struct hit_table *from, struct value_sets *values);
 
-/* Sets the profile's hits and unmapped, sorted by address, and hands it the arena. */
+/* Sets the profile's hits and unmapped, sorted by address, and their times, and hands it the arena. */
 void hit_table_finish(struct hit_table *table, struct profile *profile);

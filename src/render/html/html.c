@@ -81,6 +81,7 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 	writer->event = event;
 	json_string(json, "name", html_event(writer)->name);
 	json_count(json, "samples", event->table->sum.self.samples);
+	json_bool(json, "countsTime", html_event(writer)->is_wall || event_counts_time(html_event(writer)));
 	write_unoptimised(writer);
 	json_begin_array(json, "listings");
 	for (uint32_t i = 0; i < writer->page->listing_count; i++)
@@ -88,9 +89,8 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 			json_count(json, NULL, i);
 	json_end_array(json);
 	html_write_table(writer, "functions", page_function_table(writer->page, event), SIZE_MAX);
-	write_source_table(writer, "asWritten", &event->by_source[TABLE_AS_WRITTEN]);
-	write_source_table(writer, "ownLines", &event->by_source[TABLE_OF_OWN_LINES]);
-	write_source_table(writer, "buffers", &event->by_source[TABLE_OF_DATA]);
+	for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
+		write_source_table(writer, html_table_key(kind), &event->by_source[kind]);
 	html_write_flame(writer, "fromCallers", event->from_callers);
 	html_write_flame(writer, "fromSamples", event->from_samples);
 	html_write_types(writer);
@@ -124,9 +124,16 @@ void render_html_rest(struct buffer *out, struct html_page *page)
 	writer.event = page->events.items;
 	html_write_layout(&writer);
 	html_write_why(&writer);
+	html_write_timeline(&json, page);
 	json_warnings(&json, page->code->warnings);
 	json_end_object(&json);
 	html_pack(out, "profile", &text);
+	if (!page->options->without_timeline) {
+		text.size = 0;
+		json = (struct json){ .out = &text };
+		html_write_samples(&writer, page);
+		html_pack(out, "samples", &text);
+	}
 	cells_deinit(&writer.cells);
 	buffer_deinit(&text);
 	buffer_text(out, tail);

@@ -1,4 +1,5 @@
 /* One function: its source, its instructions and its control flow. */
+#include "base/text.h"
 #include "render/html/parts.h"
 #include "view/listing/cells.h"
 #include "view/page/flow.h"
@@ -82,6 +83,27 @@ static void write_access(struct code_writer *writer, const struct data_access *a
 	}
 }
 
+/* A selection counts the calls anew, and so needs the note without them, and without any figure. */
+static void write_notes(struct code_writer *writer, uint32_t index)
+{
+	struct listing_costs without_calls = *writer->costs,
+			     uncounted = { writer->listing, writer->costs->events,
+					   .of_function = writer->costs->of_function };
+	const struct listing_costs *const costs[] = { writer->costs, &without_calls, &uncounted };
+	static const char *const keys[] = { "note", "noteWithoutCalls", "plainNote" };
+	size_t longer = 0;
+
+	without_calls.of_calls = NULL;
+	for (size_t i = 0; i < (writer->html->page->options->without_timeline ? 1 : ARRAY_SIZE(keys)); i++) {
+		note_line(new_text(writer), costs[i], index, TYPE_NOTE_APART);
+		struct span text = cell_span(writer->cells, writer->cells->list.items);
+		if (text.size != longer)
+			json_span(writer->json, keys[i], text);
+		if (!(longer = text.size))
+			break;
+	}
+}
+
 static void write_details(struct code_writer *writer, uint32_t index)
 {
 	const struct listing_line *line = &writer->listing->lines[index];
@@ -99,8 +121,7 @@ static void write_details(struct code_writer *writer, uint32_t index)
 	}
 	if (line->access && line->access->class == CLASS_TYPED)
 		write_access(writer, line->access);
-	note_line(new_text(writer), writer->costs, index, TYPE_NOTE_APART);
-	write_text(writer, "note");
+	write_notes(writer, index);
 	listing_figure_cells(cells_clear(writer->cells), writer->costs,
 			     &(struct listing_row){ ROW_LINE, .index = index }, &style);
 	if (writer->cells->list.count > 1)
@@ -119,7 +140,7 @@ static void write_instruction(struct code_writer *writer, uint32_t index)
 	write_text(writer, NULL);
 	json_string(json, NULL, line->text.mnemonic);
 	json_string(json, NULL, line->text.operands);
-	json_integer(json, NULL, row == NO_INDEX ? -1 : (int64_t)row);
+	json_integer(json, NULL, html_index(row));
 	write_cost(writer, *costs_at(writer->costs, writer->costs->of_lines, index));
 	write_details(writer, index);
 	json_end_array(json);
@@ -143,6 +164,8 @@ static void write_headings(struct code_writer *writer, struct arena *arena)
 		json_count(writer->json, NULL, next_line);
 		write_text(writer, NULL);
 		write_cost(writer, row->tallies[0]);
+		json_string(writer->json, NULL, row->kind == ROW_LOOP ? "loop" : "part");
+		json_count(writer->json, NULL, row->index);
 		json_end_array(writer->json);
 	}
 	json_end_array(writer->json);
@@ -163,8 +186,14 @@ static void write_flow(const struct code_writer *writer, struct arena *arena)
 		json_count(json, NULL, graph->blocks[i].first);
 		json_count(json, NULL, graph->blocks[i].count);
 		json_hundredths(json, NULL, flow.shares[i]);
+		json_count(json, NULL, writer->listing->lines[graph->blocks[i].first].part);
+		json_integer(json, NULL, html_index(writer->listing->lines[graph->blocks[i].first].loop));
 		json_end_array(json);
 	}
+	json_end_array(json);
+	json_begin_array(json, "outerLoops");
+	array_for_each (loop, graph->loops, graph->loop_count)
+		json_integer(json, NULL, html_index(loop->parent));
 	json_end_array(json);
 	json_begin_array(json, "edges");
 	array_for_each (edge, flow.edges, flow.edge_count) {
@@ -190,6 +219,11 @@ void html_write_listing(struct html_writer *writer, const struct listing_costs *
 	json_count(json, "samples", costs->of_function->samples);
 	listing_title_cells(code.cells, costs, &style);
 	write_text(&code, "facts");
+	if (listing->declared.file) {
+		buffer_printf(new_text(&code), "at %s:%u", path_base(listing->declared.file->path),
+			      listing->declared.line);
+		write_text(&code, "declared");
+	}
 	if (listing->is_unoptimised)
 		json_string(json, "caution", UNOPTIMISED_TAG);
 	listing_figure_cells(cells_clear(code.cells), costs, &(struct listing_row){ 0 }, &style);

@@ -2,7 +2,8 @@
 page_parts = {
   'style': ['page.css'],
   'script': ['data.js', 'dom.js', 'list.js', 'functions.js', 'flame.js', 'arrows.js', 'source.js', 'assembly.js',
-    'code.js', 'layers.js', 'graph.js', 'picture.js', 'types.js', 'layout.js', 'why.js', 'about.js', 'app.js'],
+    'code.js', 'layers.js', 'graph.js', 'picture.js', 'types.js', 'layout.js', 'why.js', 'about.js', 'selection.js',
+    'tally.js', 'tally_stacks.js', 'tally_types.js', 'lanes.js', 'timeline.js', 'app.js'],
 }
 foreach part, names : page_parts
   inputs = ['quote.sed']

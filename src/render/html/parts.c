@@ -4,6 +4,14 @@
 
 enum { ROOM_IN_A_ROW = 80 };
 
+const char *html_table_key(size_t kind)
+{
+	static const char *const keys[SOURCE_TABLES + 1] = { "asWritten", "ownLines", "buffers",
+							     "functions" };
+
+	return keys[kind];
+}
+
 void html_write_link(const struct html_writer *writer, const char *key, struct resolved_address resolved)
 {
 	json_index(writer->json, key, page_listing_at(writer->page, html_event(writer), resolved));

@@ -17,6 +17,15 @@ static inline const struct event *html_event(const struct html_writer *writer)
 	return writer->event->table->events.events[0];
 }
 
+/* An index for the scripts, where -1 stands for none. */
+static inline int64_t html_index(uint32_t index)
+{
+	return index == NO_INDEX ? -1 : (int64_t)index;
+}
+
+/* The name of a source table in the page's data or, for SOURCE_TABLES, that of the functions. */
+const char *html_table_key(size_t kind);
+
 /* The number of the listing that holds `resolved`; null if it has none. */
 void html_write_link(const struct html_writer *writer, const char *key, struct resolved_address resolved);
 
@@ -43,6 +52,10 @@ void html_write_types(struct html_writer *writer);
 
 /* The member "layout" of the profile's object. It links to the listings of the writer's event. */
 void html_write_layout(struct html_writer *writer);
+
+/* The member "timeline" of the profile's object, and the element that selections are summed from. */
+void html_write_timeline(struct json *json, const struct html_page *page);
+void html_write_samples(struct html_writer *writer, struct html_page *page);
 
 /* The member "why", which links to the listings of the findings' event. */
 void html_write_why(struct html_writer *writer);

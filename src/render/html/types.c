@@ -19,6 +19,7 @@ static void write_member(struct html_writer *writer, const struct shown_type *ty
 	struct json *json = writer->json;
 
 	json_count(json, "depth", row->depth);
+	json_count(json, "parent", row->parent);
 	json_count(json, "offset", row->offset);
 	json_count(json, "size", row->size);
 	json_bit_field(json, row->bit_offset, row->bit_size);

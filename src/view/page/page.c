@@ -7,6 +7,7 @@ enum { MOST_FLAME_NODES = 10000, MOST_FUNCTIONS = 3000 /* besides those that hav
 #define FINEST_FLAME 0.02 /* percent */
 #define COLDEST_TYPE 0.05
 #define COLDEST_ADVICE 1
+#define PEAK_IN_RANK 0.1 /* what a share of a phase or a thread counts for, beside one of the whole */
 
 struct listing_number {
 	struct listing_key {
@@ -44,7 +45,9 @@ static struct flame flame_of(struct html_page *page, const struct report_table *
 
 	for (size_t i = count_below(chains, count, sizeof *chains, event);
 	     i < count && chains[i].key == event; i++)
-		vec_push(&all.occurrences, (struct occurrence){ .chain = chains[i].index, .is_self = true });
+		if (page->report.chains.items[chains[i].index].hit->key.stack)
+			vec_push(&all.occurrences,
+				 (struct occurrence){ .chain = chains[i].index, .is_self = true });
 	if (all.occurrences.count)
 		flame.root = call_tree_build(&page->report, table, &all, &options, &page->arena);
 	while (flame.root && count_nodes(flame.root, flame.threshold) > MOST_FLAME_NODES)
@@ -69,12 +72,37 @@ static void add_events(struct html_page *page)
 			 (struct page_event){ table, .from_callers = flame_of(page, table, chains, true),
 					      .from_samples = flame_of(page, table, chains, false),
 					      .types = types[table->events.events[0]->index] });
+	page->event_places = arena_array(&page->arena, uint32_t, page->profile->event_count);
+	for (size_t i = 0; i < page->profile->event_count; i++)
+		page->event_places[i] = NO_INDEX;
 	for (size_t i = 0; i < page->events.count; i++)
-		for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
-			source_table_init(&page->events.items[i].by_source[kind],
-					  &page->by_source.reports[kind], i);
+		page->event_places[page->events.items[i].table->events.events[0]->index] = i;
 	free(chains);
 	free((void *)types);
+}
+
+static struct row_peak *peaks_of(const struct html_page *page, const struct report *report)
+{
+	return page->options->without_timeline ? NULL : hit_times_peaks(&page->hit_times, report);
+}
+
+static void add_source_tables(struct html_page *page, size_t kind)
+{
+	const struct report *report = &page->by_source.reports[kind];
+	struct row_peak *peaks = peaks_of(page, report);
+
+	for (size_t i = 0, first = 0; i < page->events.count; first += report->tables.items[i++].rows.count)
+		source_table_init(&page->events.items[i].by_source[kind], report, i,
+				  peaks ? peaks + first : NULL);
+	free(peaks);
+}
+
+static void add_peaks(struct html_page *page)
+{
+	page->peaks = peaks_of(page, &page->report);
+	for (size_t i = 0, first = 0; page->peaks && i < page->events.count;
+	     first += page->events.items[i++].table->rows.count)
+		page->events.items[i].peaks = page->peaks + first;
 }
 
 /* A function's share of its event, in percent. */
@@ -107,7 +135,7 @@ static void want_listing(struct html_page *page, struct table *wanted, const str
 			 (struct chosen){ function.image, function.symbol, .events = event->table->events });
 }
 
-/* Those that findings and the user's own lines lead to. */
+/* Those that findings and the user's own lines lead to, and those that are hot in a phase or a thread. */
 static void want_listings(struct html_page *page, struct table *wanted)
 {
 	const struct page_event *explained = page_event_of(page, page->why.findings.event);
@@ -122,6 +150,11 @@ static void want_listings(struct html_page *page, struct table *wanted)
 			if ((*row)->item.own_line)
 				want_listing(page, wanted, event, (*row)->item.own_line->resolved,
 					     report_row_percent(lines->report, lines->table, *row));
+		for (size_t i = 0; event->peaks && i < event->table->rows.count; i++)
+			if (event->peaks[i].own > 0)
+				want_listing(page, wanted, event,
+					     event->table->rows.items[i]->item.location->resolved,
+					     PEAK_IN_RANK * event->peaks[i].own);
 	}
 }
 
@@ -176,6 +209,18 @@ static void find_causes(struct html_page *page, const struct evidence *evidence)
 	page->lister.causes.known = &page->causes;
 }
 
+/* Waits must not make every type look cold. */
+static double coldest_type(const struct html_page *page)
+{
+	uint64_t all = 0, running = 0;
+
+	array_for_each (hit, page->profile->hits, page->timeline.is_wall ? page->profile->hit_count : 0) {
+		all += hit->tally.period;
+		running += hit_shade(page->profile, hit) == STATE_RUNNING ? hit->tally.period : 0;
+	}
+	return MAX(page->options->percent_limit, COLDEST_TYPE * (all ? (double)running / (double)all : 1));
+}
+
 static struct error *build_data_views(struct html_page *page, struct observations *observations,
 				      const struct evidence *evidence)
 {
@@ -184,9 +229,8 @@ static struct error *build_data_views(struct html_page *page, struct observation
 					       .sources = page->lister.options.sources };
 	const struct attribution *attribution = &page->by_source.reports[TABLE_OF_DATA].attribution;
 
-	type_view_build(
-		&page->types, page->code, attribution,
-		&(struct type_view_options){ .percent_limit = MAX(options->percent_limit, COLDEST_TYPE) });
+	type_view_build(&page->types, page->code, attribution,
+			&(struct type_view_options){ .percent_limit = coldest_type(page) });
 	return layout_view_build(&page->layout, page->code, attribution, observations, evidence, &layout);
 }
 
@@ -196,6 +240,7 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 	const struct report_options report = { .sort = "dso,sym",
 					       .call_graph = "none",
 					       .shows_samples = true,
+					       .keeps_occurrences = !options->without_timeline,
 					       .branches = CHOICE_NO,
 					       .groups = CHOICE_NO,
 					       .skid = options->listing.skid,
@@ -219,6 +264,10 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 	type_view_ask(&page->spec, recording->header);
 	layout_view_ask(&page->spec, recording->header);
 	evidence_ask(&page->spec, recording->header);
+	if (!options->without_timeline) {
+		timeline_ask(&page->spec, recording->header);
+		page->spec.keep |= KEEP_HIT_TIMES;
+	}
 	return NULL;
 }
 
@@ -226,12 +275,19 @@ struct error *page_build(struct html_page *page, const struct profile *profile,
 			 struct observations *observations, const struct evidence *evidence)
 {
 	page->profile = profile;
+	if (!page->options->without_timeline) {
+		timeline_build(&page->timeline, profile);
+		hit_times_build(&page->hit_times, profile, &page->timeline);
+	}
 	report_build(&page->report, page->code, profile, &page->plan);
 	source_tables_build(&page->by_source, page->code, profile);
 	struct error *error = build_data_views(page, observations, evidence);
 	if (error)
 		return error;
 	add_events(page);
+	add_peaks(page);
+	for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
+		add_source_tables(page, kind);
 	find_causes(page, evidence);
 	lister_take_profile(&page->lister, profile);
 	error = selection_make(&page->selection, &page->lister, NULL, 0, page->options->percent_limit);
@@ -247,7 +303,7 @@ static void choose_functions(const struct html_page *page, struct page_event *ev
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct report_row *row = table->rows.items[i];
 
-		if (i < MOST_FUNCTIONS ||
+		if (i < MOST_FUNCTIONS || (event->peaks && event->peaks[i].inclusive >= LEAST_PEAK) ||
 		    (row->sums->self.samples && page_listing_at(page, table->events.events[0],
 								row->item.location->resolved) != NO_INDEX))
 			vec_push(&event->functions, row);
@@ -320,6 +376,9 @@ void page_deinit(struct html_page *page)
 		type_view_deinit(&page->types);
 		layout_view_deinit(&page->layout);
 	}
+	timeline_deinit(&page->timeline);
+	hit_times_deinit(&page->hit_times);
+	free(page->peaks);
 	lister_deinit(&page->lister);
 	cause_sites_deinit(&page->causes);
 	why_view_deinit(&page->why);
@@ -358,8 +417,7 @@ struct resolved_address page_place_of(const struct html_page *page, const struct
 
 const struct page_event *page_event_of(const struct html_page *page, const struct event *event)
 {
-	vec_for_each (each, &page->events)
-		if (each->table->events.events[0] == event)
-			return each;
-	return NULL;
+	uint32_t place = event ? page->event_places[event->index] : NO_INDEX;
+
+	return place == NO_INDEX ? NULL : &page->events.items[place];
 }

@@ -6,6 +6,7 @@
 
 #include "view/layout/layout_view.h"
 #include "view/listing/stream.h"
+#include "view/page/hit_times.h"
 #include "view/page/source_tables.h"
 #include "view/types/type_view.h"
 #include "view/why/why_view.h"
@@ -13,6 +14,8 @@
 struct page_options {
 	struct listing_options listing;
 	double percent_limit;
+	bool without_timeline;
+	const struct number_list *times; /* what --time lets through */
 };
 
 /* All call chains of an event as one tree. */
@@ -26,6 +29,7 @@ struct page_event {
 	struct source_table by_source[SOURCE_TABLES];
 	struct flame from_callers, from_samples;
 	const struct type_section *types; /* may be NULL */
+	const struct row_peak *peaks; /* of the table's rows; NULL without a timeline */
 
 	/* Set by page_make_listings(). The last three have a cell for each sentence on what is left out. */
 	VEC(const struct report_row *) functions;
@@ -45,6 +49,9 @@ struct html_page {
 	struct why_view why;
 	const char *why_problem; /* why the recording says nothing of causes; NULL if it does */
 	VEC(struct page_event) events;
+	uint32_t *event_places; /* for each of the recording's events, its index in those, or NO_INDEX */
+	struct timeline timeline; /* these two are zeroed `without_timeline` */
+	struct hit_times hit_times;
 	uint32_t listing_count; /* how many of the selection are in the page; NO_INDEX until that is known */
 
 	/* Private. */
@@ -52,6 +59,7 @@ struct html_page {
 	struct source_tables by_source;
 	struct cause_sites causes;
 	struct table listing_numbers;
+	struct row_peak *peaks;
 	struct arena arena;
 	const struct page_options *options;
 };

@@ -47,7 +47,8 @@ static bool *hottest_by_own_cost(const struct report_table *table)
 	return is_hot;
 }
 
-void source_table_init(struct source_table *table, const struct report *report, size_t index)
+void source_table_init(struct source_table *table, const struct report *report, size_t index,
+		       const struct row_peak *peaks)
 {
 	const struct report_table *all = &report->tables.items[index];
 	bool *is_hot = hottest_by_own_cost(all);
@@ -55,7 +56,7 @@ void source_table_init(struct source_table *table, const struct report *report, 
 
 	*table = (struct source_table){ report, .table = all };
 	for (size_t i = 0; i < all->rows.count; i++) {
-		if (i < MOST_SOURCE_ROWS || is_hot[i])
+		if (i < MOST_SOURCE_ROWS || is_hot[i] || (peaks && peaks[i].inclusive >= LEAST_PEAK))
 			vec_push(&table->rows, all->rows.items[i]);
 		else
 			share += report_measure(report, all, all->rows.items[i], COLUMN_OVERHEAD, 0);

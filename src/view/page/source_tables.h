@@ -1,6 +1,7 @@
 /* The page's tables by the source as it is written: of functions, of the user's own lines, and of data. */
 #pragma once
 
+#include "view/page/hit_times.h"
 #include "view/report/cells.h"
 
 enum { TABLE_AS_WRITTEN, TABLE_OF_OWN_LINES, TABLE_OF_DATA, SOURCE_TABLES };
@@ -25,8 +26,9 @@ void source_tables_build(struct source_tables *tables, struct code_store *code,
 			 const struct profile *profile);
 void source_tables_deinit(struct source_tables *tables);
 
-/* `index` is that of the event among those that have samples. */
-void source_table_init(struct source_table *table, const struct report *report, size_t index);
+/* `index` is that of the event among those that have samples. `peaks`, of its rows, may be NULL. */
+void source_table_init(struct source_table *table, const struct report *report, size_t index,
+		       const struct row_peak *peaks);
 void source_table_deinit(struct source_table *table);
 
 struct cell_table source_table_cells(const struct source_table *table);

@@ -108,6 +108,11 @@ static inline bool report_counts_inlined_only(const struct report *report, uint3
 	return report->plan->traits & KEY_AS_WRITTEN && !report->profile->events[event].has_callers;
 }
 
+static inline bool report_counts_for_children(const struct report *report, const struct hit *hit)
+{
+	return !hit->key.context.lacks_callers || report_counts_inlined_only(report, hit->key.context.event);
+}
+
 /* What the percentages in a row's call graph are of. */
 uint64_t report_graph_total(const struct report *report, const struct report_table *table,
 			    const struct report_row *row);

@@ -169,11 +169,6 @@ static struct item item_of(const struct row_summing *summing, struct row_task ta
 	return item;
 }
 
-static bool counts_for_children(const struct report *report, const struct hit *hit)
-{
-	return !hit->key.context.lacks_callers || report_counts_inlined_only(report, hit->key.context.event);
-}
-
 /* With --wall, a wait has none: the threads that ran meanwhile have that time. */
 static uint64_t latency_in(const struct row_summing *summing, const struct sample_context *context,
 			   uint64_t period)
@@ -222,7 +217,7 @@ static void add_hit(const struct row_summing *summing, struct shard *shard, stru
 	row->last_hit = task.index + 1;
 	if (item.is_as_written || plan->traits & KEY_NAMES_DATA)
 		keep_costliest_item(shard, row, &item, hit->tally.period);
-	if (counts_for_children(summing->report, hit))
+	if (report_counts_for_children(summing->report, hit))
 		add_to_children(summing, sums, item.context, hit->tally.period);
 	if (plan->keeps_occurrences || (hit->key.stack && plan->chains.style != CHAIN_NONE))
 		add_occurrence(row, sums - row->sums,
@@ -367,7 +362,7 @@ static void total_callers_relative(struct row_summing *summing)
 		struct column_of_event column = summing->events[hit->key.context.event];
 		const struct code_location *location;
 
-		if (counts_for_children(summing->report, hit) &&
+		if (report_counts_for_children(summing->report, hit) &&
 		    admits_task(summing, (struct row_task){ i, OF_HIT }, &location))
 			add_to_children(summing,
 					&summing->report->tables.items[column.table].totals[column.member],

@@ -1,18 +1,30 @@
 /* The frame around the views. All that is shown follows from the address, so any of it can be linked to. */
 
-/** @type {{name: string, title: string, isOfCode?: boolean, show: (scene: Scene) => View}[]} */
+/**
+ * @typedef {object} ViewKind
+ * @property {string} name
+ * @property {string} title
+ * @property {(scene: Scene) => View} show
+ * @property {string} [command] that has its figures
+ * @property {boolean} [isOfCode]
+ * @property {boolean} [isOfWhole] it cannot follow a selection
+ */
+
+/** @type {ViewKind[]} */
 const VIEWS = [
-	{ name: "functions", title: "Functions", show: showFunctions },
-	{ name: "inline", title: "As written", show: scene => showRanking(scene, scene.event.asWritten, "function") },
-	{ name: "ownline", title: "Own lines", show: scene => showRanking(scene, scene.event.ownLines, "line") },
-	{ name: "buffers", title: "Buffers", show: scene => showRanking(scene, scene.event.buffers, "name") },
-	{ name: "flame", title: "Flame graph", show: showFlame },
-	{ name: "why", title: "Why", show: showWhy },
-	{ name: "code", title: "Code", isOfCode: true, show: showCode },
-	{ name: "graph", title: "Control flow", isOfCode: true, show: showGraph },
-	{ name: "data", title: "Data", show: showTypes },
-	{ name: "layout", title: "Layout", show: showLayout },
-	{ name: "about", title: "About", show: showAbout },
+	{ name: "functions", title: "Functions", show: showFunctions, command: "report -s dso,sym" },
+	{ name: "inline", title: "As written", command: "report -s inline",
+		show: scene => showRanking(scene, scene.event.asWritten, "function") },
+	{ name: "ownline", title: "Own lines", command: "report -s ownline",
+		show: scene => showRanking(scene, scene.event.ownLines, "line") },
+	{ name: "buffers", title: "Buffers", show: showBuffers, command: "report -s data" },
+	{ name: "flame", title: "Flame graph", show: showFlame, command: "report" },
+	{ name: "why", title: "Why", show: showWhy, command: "why", isOfWhole: true },
+	{ name: "code", title: "Code", show: showCode, command: "annotate", isOfCode: true },
+	{ name: "graph", title: "Control flow", show: showGraph, command: "annotate", isOfCode: true },
+	{ name: "data", title: "Data", show: showTypes, command: "annotate --data-type" },
+	{ name: "layout", title: "Layout", show: showLayout, command: "layout", isOfWhole: true },
+	{ name: "about", title: "About", show: showAbout, isOfWhole: true },
 ];
 
 /** @type {SourceTable} */
@@ -20,8 +32,8 @@ const NO_TABLE = { table: { columns: [], rows: [], count: 0 }, places: [], omitt
 
 /** @type {ProfileEvent} stands in where a recording has no samples */
 const NO_EVENT = {
-	name: "", samples: 0, listings: [], functions: NO_TABLE.table, asWritten: NO_TABLE, ownLines: NO_TABLE,
-	buffers: NO_TABLE, types: [], untyped: [],
+	name: "", samples: 0, countsTime: false, listings: [], functions: NO_TABLE.table, asWritten: NO_TABLE,
+	ownLines: NO_TABLE, buffers: NO_TABLE, types: [], untyped: [],
 	fromCallers: { threshold: 0, frames: [] }, fromSamples: { threshold: 0, frames: [] },
 	omittedFunctions: [], omittedCode: [], omittedTypes: [],
 };
@@ -38,7 +50,7 @@ function themeButton() {
 /** @param {ProfileEvent} shown */
 function eventChooser(shown) {
 	/** @param {ProfileEvent} event */
-	const text = event => `${event.name}, ${counted(event.samples, "sample")}`;
+	const text = event => profile.timeline?.isWall ? event.name : `${event.name}, ${counted(event.samples, "sample")}`;
 
 	if (profile.events.length < 2)
 		return html("span.faint", {}, shown.samples ? text(shown) : "no samples");
@@ -62,6 +74,10 @@ class App {
 		/** @type {Place} the code that was last looked at, which its tabs lead back to */
 		this.code = {};
 		this.routes = 0;
+		/** @type {?Timeline} */
+		this.timeline = null;
+		/** @type {?{tally: Tally, event: ProfileEvent}} the last selection that was summed */
+		this.selected = null;
 		document.body.append(html("header", {}, html("b.brand", {}, "hotlens"), this.tabs, this.events, this.found,
 			this.search, themeButton()), this.main);
 		addEventListener("hashchange", () => this.route());
@@ -75,7 +91,7 @@ class App {
 		remember({ search: text });
 	}
 
-	/** @param {typeof VIEWS[0]} view */
+	/** @param {ViewKind} view */
 	linkToTab({ name, isOfCode }) {
 		const { event, listing, address, line, copy } = currentPlace();
 
@@ -84,7 +100,7 @@ class App {
 		return linkTo({ view: name, ...isOfCode ? this.code : {} });
 	}
 
-	/** @param {typeof VIEWS[0]} chosen */
+	/** @param {ViewKind} chosen */
 	drawTabs(chosen) {
 		const warnings = profile.warnings.length;
 		const badge = warnings > 0 && html("span.badge", { title: counted(warnings, "warning") }, String(warnings));
@@ -96,20 +112,63 @@ class App {
 		}, view.title, view.name === "about" && badge)));
 	}
 
+	/**
+	 * @param {number} event
+	 * @param {Choice} choice
+	 */
+	async sum(event, choice) {
+		const samples = await readSamples(), last = this.selected;
+
+		if (last && last.tally.event === event && last.tally.choice.key === choice.key)
+			return last;
+		const tally = new Tally(samples, event, choice);
+
+		return this.selected = { tally, event: selectedEvent(tally) };
+	}
+
+	/**
+	 * @param {number} event
+	 * @param {Choice} choice
+	 * @param {ViewKind} view
+	 */
+	drawTimeline(event, choice, view) {
+		if (!this.timeline || this.timeline.event !== event) {
+			this.timeline?.element.remove();
+			this.timeline = new Timeline(choice.timeline, event);
+			this.main.before(this.timeline.element);
+		}
+		this.timeline.show(choice, view.command);
+		if (view.isOfWhole && view.command && choice.isNarrow) {
+			this.main.append(html("p.caution", {}, `${view.title} is of the whole recording, and does not follow the ` +
+				"selection. The command above does."));
+		}
+	}
+
 	async route() {
-		const place = currentPlace(), event = profile.events[Number(place.event)] || profile.events[0] || NO_EVENT;
+		const place = currentPlace(), whole = profile.events[Number(place.event)] || profile.events[0] || NO_EVENT;
 		const chosen = VIEWS.find(each => each.name === place.view) || VIEWS[0], turn = ++this.routes;
-		const number = place.listing === undefined ? event.listings[0] : Number(place.listing);
+		const index = profile.events.indexOf(whole);
+		const choice = profile.timeline && index >= 0 ? new Choice(profile.timeline, place) : null;
 
 		this.main.setAttribute("aria-busy", "true");
-		const listing = chosen.isOfCode && hasListing(number) ? await readListing(number) : null;
+		const selected = choice && (choice.isNarrow || choice.timeline.isWall) && !chosen.isOfWhole ?
+			await this.sum(index, choice) : null;
+		const event = selected ? selected.event : whole;
+		const number = chosen.isOfCode ? Number(place.listing ?? event.listings[0]) : NaN;
+		const listing = hasListing(number) ? await readListing(number) : null;
 
 		if (turn !== this.routes)
 			return;
 		refill(this.main, []);
-		refill(this.events, [eventChooser(event)]);
+		refill(this.events, [eventChooser(whole)]);
 		this.drawTabs(chosen);
-		this.view = chosen.show({ main: this.main, event, place, listing });
+		if (choice)
+			this.drawTimeline(index, choice, chosen);
+		const scene = { main: this.main, event, whole, place,
+			listing: listing && selected ? selectedListing(selected.tally, listing) : listing };
+
+		this.view = selected?.tally.isEmpty ? showNothing(scene, "Nothing was recorded in this selection.")
+			: chosen.show(scene);
 		this.search.disabled = !this.view.search;
 		this.search.value = place.search || "";
 		this.found.textContent = "";
@@ -120,7 +179,9 @@ class App {
 
 	/** @param {KeyboardEvent} press */
 	handleKey(press) {
-		const action = press.key === "/" ? () => this.search.select() : (this.view.keys || {})[press.key];
+		/** @type {View["keys"]} */
+		const keys = { ...this.view.keys, "/": () => this.search.select(), t: () => this.timeline?.body.focus() };
+		const action = keys[press.key];
 		const isForUs = press.target === this.search ? press.key === "Enter"
 			: !(press.target instanceof HTMLSelectElement) && press.key !== "Enter";
 

@@ -1,5 +1,7 @@
 /* Source and assembly side by side. What is selected in one is marked in the other, and named in the address. */
 
+const LONGEST_INSTRUCTION = 15; /* bytes */
+
 /** @param {Scene} scene */
 function showNoCode(scene) {
 	return showNothing(scene, ["There is no code to show. Left out:", ...scene.event.omittedCode].join(" "));
@@ -10,7 +12,7 @@ function showNoCode(scene) {
  * @param {Child[]} controls
  */
 function listingTitle(listing, ...controls) {
-	const facts = [listing.facts.trim(), counted(listing.samples, "sample"), listing.binary];
+	const facts = [listing.facts.trim(), amountText(listing.samples), listing.binary];
 
 	return html(".title", {}, html(".status", {}, html("h1", { title: listing.name }, listing.name),
 		html("span.faint", {}, facts.join(" · "))),
@@ -23,7 +25,7 @@ function listingTitle(listing, ...controls) {
  * @param {Scene["place"]} place
  */
 function instructionAt({ instructions }, { address = "" }) {
-	const LONGEST_INSTRUCTION = 15, digits = address.replace(/^0x/, "");
+	const digits = address.replace(/^0x/, "");
 	/** @param {Instruction} each */
 	const distance = each => Number(BigInt(`0x${digits}`) - BigInt(`0x${each.address}`));
 	const before = /^[0-9a-f]+$/.test(digits) ?
@@ -100,7 +102,7 @@ function showListing({ main, place }, listing) {
 
 		assembly.select(instruction.index, line);
 		source.select(instruction.source);
-		note({ address }, [address, counted(samples, "sample"), line && originText(line), field, instruction.note]);
+		note({ address }, [address, amountText(samples), line && originText(line), field, instruction.note]);
 	}
 
 	/** @param {SourceLine} line */
@@ -110,7 +112,7 @@ function showListing({ main, place }, listing) {
 		source.select(line.index);
 		assembly.select(hottest ? hottest.index : -1, line);
 		note({ line: placeText(line), copy: copiesOf(listing, placeText(line)).indexOf(line) || null },
-			[originText(line), counted(line.samples, "sample")]);
+			[originText(line), amountText(line.samples)]);
 	}
 
 	const nextHottest = () =>

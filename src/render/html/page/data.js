@@ -1,6 +1,6 @@
 /*
  * The data that the C files beside this folder write. What is numerous comes as arrays, and gets its names here.
- * Every figure is hotlens's own, with percentages rounded as in its text; the scripts only draw them.
+ * The figures of the whole recording are hotlens's own, rounded as in its text; tally.js sums those of a selection.
  */
 
 /**
@@ -15,10 +15,12 @@
  * @property {ProfileEvent[]} events
  * @property {Layout} layout
  * @property {Why} why
+ * @property {?TimelineData} timeline
  *
  * @typedef {object} ProfileEvent
  * @property {string} name
  * @property {number} samples
+ * @property {boolean} countsTime its periods are nanoseconds
  * @property {number[]} listings the hottest first
  * @property {Table} functions
  * @property {SourceTable} asWritten
@@ -32,6 +34,7 @@
  * @property {string[]} omittedFunctions
  * @property {string[]} omittedCode
  * @property {string[]} omittedTypes
+ * @property {string} [estimate] what a selection's figures on data can only estimate
  *
  * @typedef {{full?: string}} Named with a type's full name, where a shorter one is shown
  * @typedef {{text: string, percent?: ?number, fitted?: ?string, listing?: ?number, address?: string} & Named} TableCell
@@ -45,7 +48,7 @@
  * @typedef {Cost & {cells: string[]}} DataRow its cells are those after the cost
  * @typedef {{offset: number, size: number, bit_offset?: number, bit_size?: number}} Extent
  * @typedef {DataRow & {address: string, listing: ?number}} Use
- * @typedef {{depth: number, declaration: ?string, path: ?string}} Declared a hole has no declaration
+ * @typedef {{depth: number, parent: number, declaration: ?string, path: ?string}} Declared a hole has no declaration
  * @typedef {DataRow & Extent & Declared & Named & {useCount: number, uses: Use[]}} Member
  * @typedef {{name: string, binary: string, percent: number, cost: string, titles: string[], members: Member[]}
  *   & Named} HotType
@@ -59,6 +62,8 @@
  * @property {number} [type]
  * @property {number} [member]
  * @property {string} [note]
+ * @property {string} [noteWithoutCalls] these two only where they differ from the one before
+ * @property {string} [plainNote] without any figures
  * @property {string[]} [figures]
  *
  * @typedef {object} ListingData
@@ -67,13 +72,15 @@
  * @property {number} samples
  * @property {string} [caution]
  * @property {string} facts what follows its name
+ * @property {string} [declared] where
  * @property {string[]} figures the titles of the columns after the cost
  * @property {boolean} edgesAreCounted
  * @property {boolean} [isTraced] its branches are from bursts
  * @property {[number, string, number, string, number, number, string|undefined][]} source
  * @property {[string, string, string, number, number, number, Details][]} instructions
- * @property {[number, string, number, number][]} headings
- * @property {[number, number, number][]} blocks
+ * @property {[number, string, number, number, string, number][]} headings
+ * @property {[number, number, number, number, number][]} blocks
+ * @property {number[]} outerLoops for each loop, the one around it, or -1
  * @property {[number, number, number, number][]} edges
  *
  * @typedef {Awaited<ReturnType<typeof readListing>>} Listing
@@ -131,8 +138,10 @@ async function readListing(number) {
 		source: readSource(data.source),
 		instructions: data.instructions.map(([address, mnemonic, operands, source, samples, percent, more], index) => (
 			{ index, address, mnemonic, operands, source, samples, percent, ...more })),
-		headings: data.headings.map(([before, text, samples, percent]) => ({ before, text, samples, percent })),
-		blocks: data.blocks.map(([first, count, percent], index) => ({ index, first, count, percent })),
+		headings: data.headings.map(([before, text, samples, percent, kind, number]) => (
+			{ before, text, samples, percent, kind, number })),
+		blocks: data.blocks.map(([first, count, percent, part, loop], index) => (
+			{ index, first, count, percent, part, loop })),
 		edges: data.edges.map(([from, to, count, heat]) => ({ from, to, count, heat })),
 	};
 }

@@ -7,7 +7,8 @@
  *
  * @typedef {object} Scene what a view is drawn from
  * @property {HTMLElement} main
- * @property {ProfileEvent} event
+ * @property {ProfileEvent} event with the figures of the selection
+ * @property {ProfileEvent} whole
  * @property {Record<string, string|undefined>} place
  * @property {?Listing} listing for the views that show one
  *
@@ -69,16 +70,16 @@ function currentPlace() {
 }
 
 /**
- * The event stays, unless `place` names another.
+ * The event and the timeline's selection stay, unless `place` names others.
  * @param {Place} place
  */
 function linkTo(place) {
-	const parameters = new URLSearchParams();
+	const parameters = new URLSearchParams(), { event, time, tid, state, idle, shut } = currentPlace();
 
-	for (const [name, value] of Object.entries({ event: currentPlace().event, ...place }))
+	for (const [name, value] of Object.entries({ event, time, tid, state, idle, shut, ...place }))
 		if (value !== null && value !== undefined && value !== "")
 			parameters.set(name, String(value));
-	return `#${parameters}`.replace(/%3A/g, ":");
+	return `#${parameters}`.replace(/%3A/g, ":").replace(/%2C/g, ",");
 }
 
 /**
@@ -124,6 +125,16 @@ const countText = count => count.toLocaleString("en-US");
  */
 const counted = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @param {number} nanoseconds */
+function durationText(nanoseconds) {
+	const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, nanoseconds)) / 3));
+
+	return `${Number((nanoseconds / 1000 ** unit).toFixed(3))} ${["ns", "µs", "ms", "s"][unit]}`;
+}
+
+/** @param {number} samples which with --wall are nanoseconds */
+const amountText = samples => profile.timeline?.isWall ? durationText(samples) : counted(samples, "sample");
+
 /**
  * @template T
  * @param {T[]} items
@@ -156,7 +167,7 @@ function heatStyle(percent, top) {
  */
 function costCell(cost, top) {
 	return cost && cost.samples ?
-		html("span.cost", { style: heatStyle(cost.percent, top), title: counted(cost.samples, "sample") },
+		html("span.cost", { style: heatStyle(cost.percent, top), title: amountText(cost.samples) },
 			cost.percent.toFixed(2))
 		: html("span.cost");
 }

@@ -41,10 +41,10 @@ function frameHue(name, binary, binaries) {
  * @returns {View}
  */
 function showFlame(scene) {
-	const { main, event, place } = scene;
+	const { main, event, whole, place } = scene;
 	const flame = place.inverted ? event.fromSamples : event.fromCallers, frames = readFrames(flame);
-	const self = selfColumn(event.functions), binary = event.functions.columns.map(columnKey).indexOf("shared-object");
-	const binaries = [...new Set([...event.functions.rows]
+	const self = selfColumn(whole.functions), binary = whole.functions.columns.map(columnKey).indexOf("shared-object");
+	const binaries = [...new Set([...whole.functions.rows]
 		.sort((a, b) => Number(b[self].percent) - Number(a[self].percent)).map(row => row[binary].text))];
 	const canvas = html(".frames"), status = html(".status");
 	let zoomed = frames[Number(place.frame)] || frames[0], wanted = "";
@@ -56,7 +56,7 @@ function showFlame(scene) {
 	const matches = frame => holds(wanted, frame.name);
 
 	/** @param {typeof zoomed} frame */
-	const costOf = frame => `${percentText(frame.rounded)}, ${counted(frame.samples, "sample")}`;
+	const costOf = frame => `${percentText(frame.rounded)}, ${amountText(frame.samples)}`;
 
 	/** @param {typeof zoomed} frame */
 	function drawFrame(frame) {

@@ -24,6 +24,16 @@ function showFunctions(scene) {
 
 /**
  * @param {Scene} scene
+ * @returns {View}
+ */
+function showBuffers(scene) {
+	const { buffers, estimate } = scene.event;
+
+	return showRanking(scene, { ...buffers, hint: estimate }, "name");
+}
+
+/**
+ * @param {Scene} scene
  * @param {SourceTable} ranking
  * @param {string} thing what a row is
  * @returns {View}

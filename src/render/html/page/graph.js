@@ -212,7 +212,8 @@ function showGraph(scene) {
 		html(".scroll", {}, graph),
 		html("footer", {}, `${blocks.length} of ${counted(listing.blocks.length, "block")}. `,
 			listing.edgesAreCounted ? `Edges are counted from ${listing.isTraced ? "traced bursts" : "branch stacks"}.`
-				: "Without branch stacks, an edge is drawn as hot as the colder of its ends.",
+				: `${listing.figures.length > 0 ? "In a selection" : "Without branch stacks"}, ` +
+					"an edge is drawn as hot as the colder of its ends.",
 			" Dashed edges close a loop."),
 	]);
 	selected.classList.add("selected");

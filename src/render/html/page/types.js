@@ -79,7 +79,9 @@ function drawType(type, wanted) {
  * @returns {View}
  */
 function showTypes(scene) {
-	const { main, event, place } = scene, type = event.types[Number(place.type)] || event.types[0];
+	const { main, event, place } = scene, ranked = [...event.types].sort((a, b) => b.percent - a.percent);
+	const type = event.types[Number(place.type)] || ranked[0];
+	const types = ranked.filter(each => each === type || each.members[0].samples > 0);
 
 	if (!type)
 		return showNothing(scene, "No sample could be tied to a data type. That takes debug data: build with -g.");
@@ -87,8 +89,8 @@ function showTypes(scene) {
 	/** @type {(name: string, percent: number) => HTMLElement[]} */
 	const cells = (name, percent) => [
 		html("span.cost", { style: heatStyle(percent, top) }, percent.toFixed(2)), html("span.text", {}, name)];
-	const links = event.types.map((each, index) => html(each === type ? "a.row.selected" : "a.row",
-		{ href: linkTo({ view: "data", type: index }), title: each.full || each.name },
+	const links = types.map(each => html(each === type ? "a.row.selected" : "a.row",
+		{ href: linkTo({ view: "data", type: event.types.indexOf(each) }), title: each.full || each.name },
 		...cells(each.name, each.percent)));
 	const untyped = [...event.untyped].sort((a, b) => b.percent - a.percent).map(({ name, percent }) =>
 		html(".row.untyped", {}, ...cells(name, percent)));
@@ -97,13 +99,14 @@ function showTypes(scene) {
 		html(".beside", {}, html(".pane.types", {},
 			html(".row.heads", {}, html("span.cost", {}, "%"), html("span.text", {}, "Type")),
 			html(".scroll", {}, ...links, ...untyped)), drawn.element),
+		event.estimate && html("footer", {}, event.estimate),
 		omissions(event.omittedTypes),
 	]);
-	links[event.types.indexOf(type)].scrollIntoView({ block: "nearest" });
+	links[types.indexOf(type)].scrollIntoView({ block: "nearest" });
 	drawn.open();
 	return {
 		search(text) {
-			event.types.forEach(({ name, members }, index) => {
+			types.forEach(({ name, members }, index) => {
 				links[index].hidden = text !== "" && !holds(text, name, ...members.map(member => member.declaration));
 			});
 			for (const row of drawn.rows)
