@@ -4,18 +4,10 @@
 #include "profile/fields.h"
 #include "profile/waits.h"
 
-bool header_is_wall(const struct header *header)
-{
-	vec_for_each (event, &header->events)
-		if ((*event)->is_wall)
-			return true;
-	return false;
-}
-
 void timeline_ask(struct profile_spec *spec, const struct header *header)
 {
 	spec->keep |= KEEP_THREAD_TIMES;
-	if (!header_is_wall(header))
+	if (!header->wall)
 		return;
 	spec_add_field(spec, &field_state);
 	spec_add_field(spec, &field_wait);
@@ -146,10 +138,9 @@ void timeline_build(struct timeline *timeline, const struct profile *profile)
 	time_table_coarsen(&shaded, shortest_interval(profile));
 	uint64_t finest = shaded.quantum;
 	shade_moments(&shaded, profile);
-	*timeline =
-		(struct timeline){ shaded.quantum, shaded.first / shaded.quantum, time_table_slices(&shaded),
-				   .is_wall = header_is_wall(profile->recording.header),
-				   .is_coarse = shaded.quantum > finest };
+	*timeline = (struct timeline){ shaded.quantum, shaded.first / shaded.quantum,
+				       time_table_slices(&shaded), .is_wall = profile->recording.header->wall,
+				       .is_coarse = shaded.quantum > finest };
 	if (!timeline->slice_count)
 		timeline->first_slice = 0;
 	add_lanes(timeline, &shaded, profile->machine);

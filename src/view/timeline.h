@@ -53,6 +53,3 @@ static inline uint32_t timeline_slice_of(const struct timeline *timeline, const 
 
 /* "20 ms", "1.25 s". */
 void word_duration(struct buffer *out, uint64_t nanoseconds);
-
-/* Whether the samples are the stretches of --wall. */
-bool header_is_wall(const struct header *header);

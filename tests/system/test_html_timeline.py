@@ -11,6 +11,7 @@ from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
 from support.page import unpacked
+from support.waiting import WAITER, Schedule
 
 PROGRAM = r"""
 #define KEEP __attribute__((noipa))
@@ -29,7 +30,7 @@ KEEP long total(struct item *item, int count) {
     return sum;
 }
 KEEP long deep(int n) { return n ? deep(n - 1) + 1 : total(items, 9); }
-KEEP void brief(struct item *item) { item->counts.hits += 2; }
+KEEP void brief(struct item *item) { if (item->key) item->counts.hits += 2; }
 int main(void) { total(items, 64); deep(3); brief(items); return 0; }
 """
 MS = 10**6
@@ -52,11 +53,12 @@ def write_phases(program, path, exact=True):
         recording.fork(100, tid=tid)
         recording.comm("worker", tid=tid)
     for time in range(START, START + 1000 * MS, MS // 2):
-        frames = (chain("brief", "main") if 200 * MS <= time - START < 220 * MS
+        is_brief = 200 * MS <= time - START < 220 * MS
+        frames = (chain("brief", "main") if is_brief
                   else chain("total", "main") if dice.random() < (time - START) / (1000 * MS)
                   else chain(*["total"] * dice.randrange(2), *["deep"] * dice.randrange(1, 4), "main"))
         recording.sample(frames[0], callchain=frames, exact=exact, time=time, tid=dice.randrange(100, 103),
-                         period=dice.randrange(1000, 9000))
+                         period=dice.randrange(1000, 9000), count=10 if is_brief else 1)
     return recording.write(path)
 
 
@@ -89,7 +91,9 @@ def shown_rows(browser):
 
 def assert_table_is_the_commands(browser, hotlens, data):
     _, *options = shown_command(browser, data)
-    rows, expected = shown_rows(browser), hotlens.report(data, *options[:2], *options[4:], "-n", "-g", "none")
+    at = options.index("-i")
+    rows = shown_rows(browser)
+    expected = hotlens.report(data, *options[:at], *options[at + 2:], "-n", "-g", "none")
     titles = [title for title in rows[0] if title != "Time"]
     assert len(titles) >= 2 and sorted([row[title] for title in titles] for row in rows) == sorted(
         [row[title].removeprefix("[.] ").removeprefix("[k] ") for title in titles] for row in expected)
@@ -284,3 +288,41 @@ def test_slices_are_the_same_from_a_pipe_and_for_any_threads(hotlens, loaded, tm
     for each in pages[1:]:
         assert (each["profile"]["timeline"], each["samples"]) == (timeline, pages[0]["samples"])
     assert (timeline["quantum"], timeline["slices"]) == (200 * MS, 1080)
+
+
+@pytest.fixture(scope="module")
+def waits(lab, tmp_path_factory):
+    """The main thread joins two that work and contend, while three more have nothing to do."""
+    schedule = Schedule(lab.compile(WAITER, "-O1 -g -fno-omit-frame-pointer"), named_as_run=True)
+    schedule.thread().runs(5, "prepare").waits(300, "finish").runs(1).exits()
+    schedule.thread(101, start=5).runs(60).waits(70.37, "post").runs(20).waits(90, "nap").runs(50).exits()
+    schedule.thread(102, start=5).runs(100).preempted(30).waits(50, "transfer").waits(40, "fetch").exits()
+    for tid in 103, 104, 105:
+        schedule.thread(tid, start=5).runs(1).waits(295, "take_job").runs(1).exits()
+    return schedule.write(tmp_path_factory.mktemp("waits") / "perf.data")
+
+
+def test_waits_have_the_figures_of_the_command_that_is_shown(browser, make_page, hotlens, waits):
+    page = make_page(waits)
+    for selection in "time=1.07,1.2", "time=1.1,1.25&tid=101,103&idle=1", "state=lock,io":
+        for view in "functions", "ownline", "states", "locks":
+            browser.open(page, f"view={view}&{selection}")
+            assert_table_is_the_commands(browser, hotlens, waits)
+    assert {row["Lock"]: row["Time"] for row in shown_rows(browser)} == {
+        "ledger_lock": "70.370 ms", "struct bank.lock": "50.000 ms", "-": "40.000 ms"}
+
+
+def test_idle_waits_are_left_out_until_they_are_asked_for(browser, make_page, waits):
+    browser.open(make_page(waits))
+    assert shown_rows(browser)[0]["Symbol"] == "compute"
+    assert browser.texts(".key") == ["running 242 ms", "runnable 30 ms", "sleep 90 ms", "lock 120.37 ms",
+                                     "io 40 ms", "idle waits 1.185 s, left out"]
+    colours = browser.driver.execute_script("""return [...document.querySelectorAll(".fixed path")]
+        .map(each => getComputedStyle(each).fill + getComputedStyle(each).opacity)""")
+    assert len(set(colours)) == len(colours) > 5
+    browser.click(".key", "idle")
+    assert (shown_rows(browser)[0]["Symbol"], shown_rows(browser)[0]["Time"]) == (
+        "pthread_cond_wait", "885.000 ms")
+    browser.click(".key", "runnable")
+    browser.click("nav a", "Flame graph")
+    assert "100.00%, 30 ms" in browser.texts(".status")[0]

@@ -89,7 +89,7 @@ static void write_event(struct html_writer *writer, struct page_event *event)
 			json_count(json, NULL, i);
 	json_end_array(json);
 	html_write_table(writer, "functions", page_function_table(writer->page, event), SIZE_MAX);
-	for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
+	for (size_t kind = 0; kind < writer->page->by_source.count; kind++)
 		write_source_table(writer, html_table_key(kind), &event->by_source[kind]);
 	html_write_flame(writer, "fromCallers", event->from_callers);
 	html_write_flame(writer, "fromSamples", event->from_samples);

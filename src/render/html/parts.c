@@ -7,7 +7,7 @@ enum { ROOM_IN_A_ROW = 80 };
 const char *html_table_key(size_t kind)
 {
 	static const char *const keys[SOURCE_TABLES + 1] = { "asWritten", "ownLines", "buffers",
-							     "functions" };
+							     "states",	  "locks",    "functions" };
 
 	return keys[kind];
 }

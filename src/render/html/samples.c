@@ -234,8 +234,9 @@ void html_write_samples(struct html_writer *writer, struct html_page *page)
 		     html_index(page->event_places[profile->hits[i].key.context.event]));
 	write_column(json, "shades", i, profile->hit_count, hit_shade(profile, &profile->hits[i]));
 	json_begin_object(json, "tables");
-	for (size_t kind = 0; kind <= SOURCE_TABLES; kind++)
+	for (size_t kind = 0; kind < page->by_source.count; kind++)
 		write_rows(json, page, kind);
+	write_rows(json, page, SOURCE_TABLES);
 	json_end_object(json);
 	write_stacks(writer, page);
 	write_types(writer);

@@ -34,7 +34,9 @@ static void write_filters(struct json *json, const struct html_page *page)
 	json_string(json, "comms", filters->comms);
 	json_string(json, "dsos", filters->dsos);
 	json_string(json, "symbols", filters->symbols);
+	json_string(json, "state", filters->states);
 	json_end_object(json);
+	json_bool(json, "lacksIdle", filters->hides_idle);
 	json_each_inline (json, "ranges", i, page->options->times->ranges.count) {
 		write_time(json, "first", page->options->times->ranges.items[i].start);
 		write_time(json, "last", page->options->times->ranges.items[i].end);

@@ -286,7 +286,7 @@ struct error *page_build(struct html_page *page, const struct profile *profile,
 		return error;
 	add_events(page);
 	add_peaks(page);
-	for (size_t kind = 0; kind < SOURCE_TABLES; kind++)
+	for (size_t kind = 0; kind < page->by_source.count; kind++)
 		add_source_tables(page, kind);
 	find_causes(page, evidence);
 	lister_take_profile(&page->lister, profile);

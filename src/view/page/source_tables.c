@@ -5,11 +5,13 @@ enum { MOST_SOURCE_ROWS = 1000 }; /* by their own cost; and as many by that with
 struct error *source_tables_init(struct source_tables *tables, struct report_options options,
 				 const struct recording_info *recording, struct profile_spec *spec)
 {
-	static const char *const keys[SOURCE_TABLES] = { "inline", "ownline", "data" };
+	static const char *const keys[SOURCE_TABLES] = { "inline", "ownline", "data", "state,idle", "lock" };
 	struct error *error = NULL;
 
 	options.holds_hint_back = true;
-	for (size_t i = 0; i < SOURCE_TABLES && !error; i++) {
+	tables->count = recording->header->wall ? SOURCE_TABLES : TABLE_OF_STATES;
+	for (size_t i = 0; i < tables->count && !error; i++) {
+		options.children = i < TABLE_OF_STATES ? options.children : CHOICE_NO;
 		options.sort = keys[i];
 		error = report_plan_make(&tables->plans[i], &options, recording);
 		spec_add(spec, &tables->plans[i].spec);
@@ -19,7 +21,7 @@ struct error *source_tables_init(struct source_tables *tables, struct report_opt
 
 void source_tables_build(struct source_tables *tables, struct code_store *code, const struct profile *profile)
 {
-	for (size_t i = 0; i < SOURCE_TABLES; i++)
+	for (size_t i = 0; i < tables->count; i++)
 		report_build(&tables->reports[i], code, profile, &tables->plans[i]);
 }
 

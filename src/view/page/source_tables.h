@@ -1,14 +1,15 @@
-/* The page's tables by the source as it is written: of functions, of the user's own lines, and of data. */
+/* The page's other tables: of functions as written, the user's own lines, data, and with --wall of waits. */
 #pragma once
 
 #include "view/page/hit_times.h"
 #include "view/report/cells.h"
 
-enum { TABLE_AS_WRITTEN, TABLE_OF_OWN_LINES, TABLE_OF_DATA, SOURCE_TABLES };
+enum { TABLE_AS_WRITTEN, TABLE_OF_OWN_LINES, TABLE_OF_DATA, TABLE_OF_STATES, TABLE_OF_LOCKS, SOURCE_TABLES };
 
 struct source_tables {
 	struct report_plan plans[SOURCE_TABLES];
 	struct report reports[SOURCE_TABLES];
+	size_t count; /* of those that the recording has */
 };
 
 /* One event's part of one. */

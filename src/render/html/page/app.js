@@ -7,6 +7,7 @@
  * @property {(scene: Scene) => View} show
  * @property {string} [command] that has its figures
  * @property {boolean} [isOfCode]
+ * @property {boolean} [isOfWaits] only a page made with --wall has it
  * @property {boolean} [isOfWhole] it cannot follow a selection
  */
 
@@ -18,6 +19,10 @@ const VIEWS = [
 	{ name: "ownline", title: "Own lines", command: "report -s ownline",
 		show: scene => showRanking(scene, scene.event.ownLines, "line") },
 	{ name: "buffers", title: "Buffers", show: showBuffers, command: "report -s data" },
+	{ name: "states", title: "States", command: "report -s state,idle --no-children", isOfWaits: true,
+		show: scene => showRanking(scene, scene.event.states || NO_TABLE, "state") },
+	{ name: "locks", title: "Locks", command: "report -s lock --no-children", isOfWaits: true,
+		show: scene => showRanking(scene, scene.event.locks || NO_TABLE, "lock") },
 	{ name: "flame", title: "Flame graph", show: showFlame, command: "report" },
 	{ name: "why", title: "Why", show: showWhy, command: "why", isOfWhole: true },
 	{ name: "code", title: "Code", show: showCode, command: "annotate", isOfCode: true },
@@ -74,6 +79,7 @@ class App {
 		/** @type {Place} the code that was last looked at, which its tabs lead back to */
 		this.code = {};
 		this.routes = 0;
+		this.views = VIEWS.filter(view => !view.isOfWaits || profile.events.some(event => event.states));
 		/** @type {?Timeline} */
 		this.timeline = null;
 		/** @type {?{tally: Tally, event: ProfileEvent}} the last selection that was summed */
@@ -105,7 +111,7 @@ class App {
 		const warnings = profile.warnings.length;
 		const badge = warnings > 0 && html("span.badge", { title: counted(warnings, "warning") }, String(warnings));
 
-		refill(this.tabs, VIEWS.map(view => html("a", {
+		refill(this.tabs, this.views.map(view => html("a", {
 			href: this.linkToTab(view),
 			"aria-current": view === chosen,
 			click: click => click.currentTarget.setAttribute("href", this.linkToTab(view)),
@@ -146,7 +152,7 @@ class App {
 
 	async route() {
 		const place = currentPlace(), whole = profile.events[Number(place.event)] || profile.events[0] || NO_EVENT;
-		const chosen = VIEWS.find(each => each.name === place.view) || VIEWS[0], turn = ++this.routes;
+		const chosen = this.views.find(each => each.name === place.view) || VIEWS[0], turn = ++this.routes;
 		const index = profile.events.indexOf(whole);
 		const choice = profile.timeline && index >= 0 ? new Choice(profile.timeline, place) : null;
 

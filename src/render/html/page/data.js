@@ -26,6 +26,8 @@
  * @property {SourceTable} asWritten
  * @property {SourceTable} ownLines
  * @property {SourceTable} buffers
+ * @property {SourceTable} [states] these two with --wall
+ * @property {SourceTable} [locks]
  * @property {Flame} fromCallers
  * @property {Flame} fromSamples
  * @property {string} [caution] that its hot code is unoptimised

@@ -12,6 +12,7 @@
  * @property {{tid: number, name: string, pieces: number[]}[]} lanes the busiest first
  * @property {number[]} filtered the pieces of what only counts in the totals
  * @property {Record<string, ?string>} options the filters that the page was made with
+ * @property {boolean} lacksIdle it was made with --no-idle
  * @property {{first: string, last: string}[]} ranges those of its --time
  *
  * @typedef {object} Piece what a thread did for some slices
@@ -98,7 +99,7 @@ class Choice {
 		/** These two are empty for all. */
 		this.tids = new Set(timeline.lanes.map(lane => lane.tid).filter(each => tids.has(String(each))));
 		this.states = timeline.states.filter(each => timeline.isWall && state.split(",").includes(each));
-		this.hidesIdle = timeline.isWall && !idle;
+		this.hidesIdle = timeline.isWall && (!idle || timeline.lacksIdle);
 		this.isNarrow = this.range !== null || this.tids.size > 0 || this.states.length > 0;
 	}
 
@@ -130,13 +131,14 @@ class Choice {
 		return range ? Math.max(0, Math.min(slice + span, range.end) - Math.max(slice, range.first)) / span : 1;
 	}
 
-	/** As --time takes it, where the end belongs to a range. It stays within the page's own. */
+	/** As --time takes it: a sample at its end is inside, and a stretch is cut there. Within the page's own. */
 	timeOption() {
 		const { timeline, range } = this;
 
 		if (!range)
 			return timeline.options.time;
-		const from = sliceStart(timeline, range.first), to = sliceStart(timeline, range.end) - BigInt(1);
+		const from = sliceStart(timeline, range.first);
+		const to = sliceStart(timeline, range.end) - BigInt(!timeline.isWall);
 		const own = timeline.ranges.map(({ first, last }) => [BigInt(first), BigInt(last)]);
 		const parts = own.map(([first, last]) => [first > from ? first : from, last < to ? last : to])
 			.filter(([first, last]) => first <= last);

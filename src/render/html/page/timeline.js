@@ -211,11 +211,12 @@ class Timeline {
 			const isChosen = choice.states.includes(state), others = choice.states.filter(each => each !== state);
 			const sum = sums[shade] + (choice.hidesIdle ? 0 : sums[shade + states.length]);
 
-			return (isChosen || sums[shade] + sums[shade + states.length] > 0) &&
+			return (isChosen || sum > 0) &&
 				key(state, isChosen, { state: (isChosen ? others : [...others, state]).join(",") },
 					`${state} ${durationText(sum)}`);
-		}), key("other idle", !choice.hidesIdle, { idle: choice.hidesIdle ? 1 : null },
-			`idle waits ${durationText(idle)}, ${choice.hidesIdle ? "left out" : "counted"}`)];
+		}), this.timeline.lacksIdle ? html("span.faint", {}, "Idle waits are left out.")
+			: key("other idle", !choice.hidesIdle, { idle: choice.hidesIdle ? 1 : null },
+				`idle waits ${durationText(idle)}, ${choice.hidesIdle ? "left out" : "counted"}`)];
 	}
 
 	/** @param {number[]} sums */
