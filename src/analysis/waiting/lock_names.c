@@ -31,6 +31,13 @@ struct lock_naming {
 	struct buffer scratch;
 };
 
+/* Without optimisation, this keeps its mutex in the guard, where the type flow cannot follow it. */
+static bool constructs_guard(const char *raw_name)
+{
+	return text_starts_with(raw_name, "_ZNSt") && strstr(raw_name, "11unique_lockI") &&
+	       (strstr(raw_name, "EC1") || strstr(raw_name, "EC2"));
+}
+
 /* The frames of the library's routine that waits, with the helpers that it calls. */
 static uint32_t count_routine_frames(const struct code_store *code, const struct stack *stack)
 {
@@ -39,7 +46,7 @@ static uint32_t count_routine_frames(const struct code_store *code, const struct
 	for (uint32_t i = 1; i < MIN(stack->depth, ROUTINE_FRAMES); i++) {
 		const struct symbol *symbol = code_resolve(code, stack->frames[i]).symbol;
 
-		if (symbol && futex_routine_kind(symbol->raw_name))
+		if (symbol && (futex_routine_kind(symbol->raw_name) || constructs_guard(symbol->raw_name)))
 			count = i + 1;
 	}
 	return count;
@@ -50,7 +57,7 @@ static int lock_argument(const char *name, enum wait_kind kind)
 {
 	enum wait_kind own = futex_routine_kind(name);
 
-	if (text_equal(name, "syscall"))
+	if (text_equal(name, "syscall") || constructs_guard(name))
 		return 1;
 	if (own == WAIT_CONDITION && kind == WAIT_MUTEX)
 		return strstr(name, "pthread_cond_") || text_starts_with(name, "cnd_") ? 1 : -1;

@@ -46,6 +46,25 @@ void waited_ask(struct profile_spec *spec)
 	spec_add_field(spec, &field_task);
 }
 
+/* A C library that is linked into the program passes for the program's own code, but has no lines. */
+static struct own_code owner_of(struct owners *owners, const struct stack *stack, uint32_t *found)
+{
+	enum { LIBRARY_FRAMES = 4 };
+	struct own_code first = owners_of_stack(owners, stack, 0, found);
+	uint32_t at = *found;
+
+	for (unsigned i = 0;
+	     !first.line.file && first.rank == RANK_OWN && i < LIBRARY_FRAMES && at + 1 < stack->depth; i++) {
+		struct own_code next = owners_of_stack(owners, stack, at + 1, &at);
+
+		if (next.rank == RANK_OWN && next.line.file && next.at.image == first.at.image) {
+			*found = at;
+			return next;
+		}
+	}
+	return first;
+}
+
 /* --dsos and --symbols admit a wait by any of its frames, since its own is always a library's. */
 static struct site_line line_of_site(struct waited_search *search, const struct wait_site *site,
 				     struct code_address ip)
@@ -58,7 +77,7 @@ static struct site_line line_of_site(struct waited_search *search, const struct 
 
 	if (!is_new)
 		return *known;
-	known->line.own = owners_of_stack(search->owners, &stack, 0, &found);
+	known->line.own = owner_of(search->owners, &stack, &found);
 	if (!known->line.own.at.image)
 		known->line.own.at = code_resolve(code, ip);
 	if (found)
@@ -75,8 +94,8 @@ static struct line_identity identity_of(const struct own_code *own)
 	return (struct line_identity){ own->at.symbol ? (const void *)own->at.symbol : own->at.image, 0 };
 }
 
-static void add_line(struct waited_search *search, uint32_t waited, enum line_role role, struct waiting_line line,
-		     uint64_t time)
+static void add_line(struct waited_search *search, uint32_t waited, enum line_role role,
+		     struct waiting_line line, uint64_t time)
 {
 	struct known_line_key key = { identity_of(&line.own), waited, role };
 	__auto_type lines = &search->list->items.items[waited].lines[role];
@@ -152,7 +171,8 @@ void waited_list_init(struct waited_list *list, struct owners *owners, const str
 
 	*list = (struct waited_list){ 0 };
 	array_for_each (hit, profile->hits, profile->hit_count) {
-		const struct wait_site *site = table_find(sites, &(uint64_t){ profile_wait(profile, &hit->key.context) });
+		const struct wait_site *site =
+			table_find(sites, &(uint64_t){ profile_wait(profile, &hit->key.context) });
 		enum thread_state_kind state = profile_state(profile, &hit->key.context);
 
 		list->by_state[state] += hit->tally.period;

@@ -12,7 +12,8 @@ struct lock_place {
 	const char *members; /* all the steps */
 	const struct type *owner; /* the innermost of the program's structs; may be NULL */
 	const char *owner_members; /* the steps from there */
-	const struct type *lock; /* NULL if the way ends at no lock */
+	const struct type *end; /* as declared */
+	const struct type *lock; /* the same, if it is one */
 	bool is_found;
 };
 
@@ -41,12 +42,14 @@ static struct lock_place find_lock(struct path_texts *texts, const struct type *
 	size_t owner_start = 0;
 
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
+		place.end = type;
 		place.lock = is_waited_on(type) ? type : NULL;
 		if ((place.is_found = place.lock || !type_is_aggregate(type->bare)))
 			break;
 		type = type->bare;
 		is_in_library = type->name ? type_is_of_library(type) : is_in_library;
-		if (type->name && !is_in_library) {
+		/* Each closure has its own copy of a pointer. */
+		if (type->name && !is_in_library && !strstr(type->name, "{closure_env")) {
 			place.owner = type;
 			owner_start = texts->scratch.size;
 		}
@@ -153,24 +156,60 @@ static struct data_path name_by_facts(struct origin_search *search, struct linea
 	return best;
 }
 
+/* For walk_back(): a guard's constructor stores the lock's address, and may load it again. */
+static bool find_store(struct origin_search *search, uint32_t insn, uint32_t load, struct pointee pointee,
+		       struct data_path *path)
+{
+	const struct typing *typing = search->function->typing;
+	const struct values *values = &typing->values;
+	const struct insn *code = insn == NO_INDEX ? NULL : &typing->subject.function->insns[insn];
+
+	*path = path_of_kind(ROOT_NONE);
+	if (!code || code->flow == FLOW_CALL)
+		return true;
+	uint32_t access = values->insns[insn].first_access;
+
+	if (!code->access_count || !values->accesses[access].stored)
+		return false;
+	struct linear to = values_address(values, access), from = values_address(values, load);
+
+	if (to.root != from.root || to.factor != from.factor || to.offset != from.offset)
+		return false;
+	*path = trace_value(search, values->accesses[access].stored, insn, pointee);
+	return true;
+}
+
+static bool leads_to_lock(struct path_texts *texts, const struct type *pointer, int64_t offset)
+{
+	const struct type *target = pointer->bare->kind == TYPE_POINTER ? type_target(pointer->bare) : NULL;
+
+	return target && offset >= 0 && (uint64_t)offset < MAX(target->size, 1) &&
+	       find_lock(texts, target, offset).lock;
+}
+
 /* A lock that lies by itself goes by the member or the global that points to it. */
-static struct data_path name_by_pointer(struct origin_search *search, const struct ssa_value *load)
+static struct data_path name_by_pointer(struct origin_search *search, const struct ssa_value *load,
+					struct pointee pointee)
 {
 	struct typing *typing = search->function->typing;
 	const struct access_answer *answer = resolve_access(typing, load->a);
 	struct path_texts *texts = &search->finder->texts;
+	struct data_path stored = load->constant
+					  ? path_of_kind(ROOT_NONE)
+					  : walk_back(search, load->insn, find_store, load->a, pointee);
 
+	if (stored.root || stored.parameter)
+		return stored;
 	if (answer->class != CLASS_TYPED || !answer->fact.type->size)
 		return path_of_kind(ROOT_NONE);
 	struct lock_place place = find_lock(texts, answer->fact.type,
 					    (answer->fact.offset + load->constant) % answer->fact.type->size);
-	struct linear address =
-		values_plus(&typing->values, typing->values.accesses[load->a].base,
-			    offset_sum(typing->values.accesses[load->a].offset, load->constant));
+	struct linear address = values_address(&typing->values, load->a);
 
-	/* A guard on the stack, or a condition's own pointer to its mutex, stands for any lock. */
-	if (place.lock || address.root == VALUE_FRAME)
+	/* A guard on the stack stands for any lock, and so does a `void *`. */
+	if (address.root == VALUE_FRAME || !leads_to_lock(texts, place.end, pointee.offset))
 		return path_of_kind(ROOT_NONE);
+	address.offset = offset_sum(address.offset, load->constant);
 	return answer->fact.source == SOURCE_GLOBAL ? name_by_facts(search, address, load->insn)
 						    : path_of_owner(texts, &place);
 }
@@ -191,8 +230,8 @@ struct data_path trace_lock(struct origin_search *search, struct linear form, ui
 	else if (value->kind == VALUE_RESULT && !value->b)
 		further = trace_call(search, &values->calls[value->a],
 				     search->function->typing->subject.isa->abi.integer_result, pointee);
-	else if (value->kind == VALUE_LOAD && (!form.offset || here.root))
-		further = name_by_pointer(search, value);
+	else if (value->kind == VALUE_LOAD)
+		further = name_by_pointer(search, value, pointee);
 	if (further.root || !here.root)
 		return further;
 	here.parameter = further.parameter;
