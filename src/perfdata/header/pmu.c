@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "perfdata/header/features.h"
 #include "perfdata/records/burst.h"
+#include "perfdata/records/wait.h"
 
 enum {
 	BREAKPOINT_ON_EXECUTION = 4,
@@ -150,7 +151,7 @@ static bool has_unwound_chains(const struct header *header, const struct event *
 {
 	const char *writer = feature_string(header, FEATURE_VERSION);
 
-	if (!event_is_clock(event))
+	if (!event_is_clock(event) && !text_equal(event->recorded_name, PTRACE_WAITS_NAME))
 		return false;
 	return (writer && text_starts_with(writer, "hotlens ") && event->max_stack > USUAL_MAX_STACK) ||
 	       (event->index + 1 < header->events.count &&
