@@ -13,7 +13,7 @@ void timeline_ask(struct profile_spec *spec, const struct header *header)
 	spec_add_field(spec, &field_wait);
 }
 
-void word_duration(struct buffer *out, uint64_t nanoseconds)
+void word_exact_time(struct buffer *out, uint64_t nanoseconds)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double value = (double)nanoseconds;

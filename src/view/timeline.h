@@ -51,5 +51,5 @@ static inline uint32_t timeline_slice_of(const struct timeline *timeline, const 
 	return moment->key.slice == SLICE_UNTIMED ? NO_INDEX : moment->key.slice - timeline->first_slice;
 }
 
-/* "20 ms", "1.25 s". */
-void word_duration(struct buffer *out, uint64_t nanoseconds);
+/* "20 ms", "12.345 s": as word_duration(), with the digits that tell one slice from the next. */
+void word_exact_time(struct buffer *out, uint64_t nanoseconds);
