@@ -57,7 +57,7 @@ struct span without_indent(struct span line)
 	return line;
 }
 
-void word_duration(struct buffer *out, uint64_t nanoseconds)
+void word_elapsed_time(struct buffer *out, uint64_t nanoseconds)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double amount = (double)nanoseconds;

@@ -138,8 +138,8 @@ static inline const char *plural(uint64_t count)
 /* "12.34%". */
 void word_percent(struct buffer *out, double percent);
 
-/* "356 ms", "1.25 s". */
-void word_duration(struct buffer *out, uint64_t nanoseconds);
+/* To three digits: "356 ms", "1.20 s". */
+void word_elapsed_time(struct buffer *out, uint64_t nanoseconds);
 
 /* A function's name in the middle of a line: without template arguments, if they would fill the line. */
 void word_name(struct buffer *out, const char *name);

@@ -20,7 +20,8 @@ static struct lock_row row_of(struct locks_view *view, const struct waited_for *
 			lines->items[lines->count++] = (struct lock_line){
 				line, own_code_function(line->own, &view->arena),
 				line->callee.symbol ? plain_function_name(line->callee, &view->arena) : NULL,
-				own_code_source(sources, line->own, &view->arena), percent_of(line->time, view->total)
+				own_code_source(sources, line->own, &view->arena),
+				percent_of(line->time, view->total)
 			};
 	}
 	return row;
@@ -32,19 +33,25 @@ static void add_notes(struct locks_view *view, size_t hidden, double limit)
 	bool has_nameless = false, has_others = false, has_contended = false;
 
 	vec_for_each (row, &view->rows) {
-		has_nameless |= *row->lock->lock == '(' && row->lock->kind != WAIT_FILE_LOCK && row->lock->kind != WAIT_KERNEL_LOCK;
+		has_nameless |= *row->lock->lock == '(' && row->lock->kind != WAIT_FILE_LOCK &&
+				row->lock->kind != WAIT_KERNEL_LOCK;
 		has_others |= row->lines[LINES_THAT_HELD].count || row->lines[LINES_THAT_WOKE].count;
 		has_contended |= !row->is_idle;
 	}
 	if (hidden)
-		vec_push(&view->notes, arena_printf(&view->arena, "Locks under %g%%, not shown: %zu", limit, hidden));
+		vec_push(&view->notes,
+			 arena_printf(&view->arena, "Locks under %g%%, not shown: %zu", limit, hidden));
 	if (unplaced >= 1)
-		vec_push(&view->notes, arena_printf(&view->arena, "The recording does not tell what %.0f%% of the time was "
-						    "spent waiting for. `hotlens run --wall` does.", unplaced));
+		vec_push(&view->notes, arena_printf(&view->arena,
+						    "The recording does not tell what %.0f%% of the time was "
+						    "spent waiting for. `hotlens run --wall` does.",
+						    unplaced));
 	if (has_nameless)
-		vec_push(&view->notes, "A name needs debug data, and whole stacks as `hotlens run --wall` records them.");
+		vec_push(&view->notes,
+			 "A name needs debug data, and whole stacks as `hotlens run --wall` records them.");
 	if (has_contended && !has_others)
-		vec_push(&view->notes, "`hotlens run --wall --sampler ptrace` also records where a mutex's holder is.");
+		vec_push(&view->notes,
+			 "`hotlens run --wall --sampler ptrace` also records where a mutex's holder is.");
 }
 
 static void word_heading(struct locks_view *view)
@@ -52,12 +59,12 @@ static void word_heading(struct locks_view *view)
 	struct buffer out = { 0 };
 
 	buffer_text(&out, "Waiting for locks: ");
-	word_duration(&out, view->waiting);
+	word_elapsed_time(&out, view->waiting);
 	buffer_text(&out, " of the threads' ");
-	word_duration(&out, view->total);
+	word_elapsed_time(&out, view->total);
 	if (view->idle) {
 		buffer_text(&out, ", and another ");
-		word_duration(&out, view->idle);
+		word_elapsed_time(&out, view->idle);
 		buffer_text(&out, " idle");
 	}
 	view->heading = buffer_move_to_arena(&out, &view->arena);
@@ -70,7 +77,9 @@ void locks_view_build(struct locks_view *view, struct code_store *code, const st
 	struct owners owners;
 	size_t hidden = 0;
 
-	*view = (struct locks_view){ .total = profile->events[profile->recording.header->wall->index].total.period };
+	*view = (struct locks_view){
+		.total = profile->events[profile->recording.header->wall->index].total.period
+	};
 	owners_init(&owners, code);
 	waited_list_init(&view->waited, &owners, profile, profile->wait_sites);
 	owners_deinit(&owners);
@@ -102,10 +111,11 @@ void lock_title_cells(struct cells *cells, const struct lock_row *row)
 {
 	const struct waited_for *lock = row->lock;
 
-	word_percent(cell_add(cells, CELL_SHARE, row->is_idle ? STYLE_FAINT : style_of_percent(row->percent), "Share",
-			      SHARE_WIDTH, .percent = row->percent),
+	word_percent(cell_add(cells, CELL_SHARE, row->is_idle ? STYLE_FAINT : style_of_percent(row->percent),
+			      "Share", SHARE_WIDTH, .percent = row->percent),
 		     row->percent);
-	word_duration(cell_add(cells, CELL_NUMBER, STYLE_PLAIN, "Time", TIME_WIDTH, .gap = 1), lock->time);
+	word_elapsed_time(cell_add(cells, CELL_NUMBER, STYLE_PLAIN, "Time", TIME_WIDTH, .gap = 1),
+			  lock->time);
 	buffer_text(cell_add(cells, CELL_NAME, STYLE_BOLD, "Lock", .gap = 2), lock->lock);
 	struct buffer *about = cell_add(cells, CELL_TEXT, STYLE_FAINT, "About", .gap = 2);
 
@@ -118,9 +128,13 @@ void lock_line_cells(struct cells *cells, const struct lock_line *line, enum lin
 {
 	static const char *const roles[LINE_ROLES] = { "waited at", "held at", "woken by" };
 
-	word_duration(cell_add(cells, CELL_NUMBER, STYLE_PLAIN, "Time", TIME_WIDTH, .gap = SHARE_WIDTH + 1), line->line->time);
+	word_elapsed_time(
+		cell_add(cells, CELL_NUMBER, STYLE_PLAIN, "Time", TIME_WIDTH, .gap = SHARE_WIDTH + 1),
+		line->line->time);
 	buffer_text(cell_add(cells, CELL_TEXT, STYLE_PLAIN, "Role", ROLE_WIDTH, .gap = 2), roles[role]);
-	word_own_place(cell_add(cells, CELL_PATH, STYLE_SOURCE, "Line", .gap = 1, .code = &line->line->own.at), line->line->own);
+	word_own_place(
+		cell_add(cells, CELL_PATH, STYLE_SOURCE, "Line", .gap = 1, .code = &line->line->own.at),
+		line->line->own);
 	struct buffer *function = cell_add(cells, CELL_NAME, STYLE_PLAIN, "Function", .gap = 2);
 
 	word_name(function, line->function);

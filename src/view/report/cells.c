@@ -79,7 +79,7 @@ bool report_word_states(struct buffer *out, const struct report *report)
 	if (!total)
 		return false;
 	buffer_text(out, "Elapsed in all threads: ");
-	word_duration(out, total);
+	word_elapsed_time(out, total);
 	for (enum thread_state_kind state = 0; state < STATE_COUNT; state++) {
 		if (!report->by_state[state])
 			continue;

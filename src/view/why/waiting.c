@@ -28,19 +28,22 @@ void word_waiting(struct buffer *out, const struct finding *finding)
 	const struct waited_for *waited = finding->waited;
 
 	if (!waited) {
-		buffer_text(out, "Threads were ready to run, and had no processor. This is where they ran most");
+		buffer_text(out,
+			    "Threads were ready to run, and had no processor. This is where they ran most");
 		return;
 	}
-	buffer_printf(out, "%u thread%s %s", waited->threads, plural(waited->threads), verbs[finding->symptom] ?: "waited");
+	buffer_printf(out, "%u thread%s %s", waited->threads, plural(waited->threads),
+		      verbs[finding->symptom] ?: "waited");
 	if (waited->lock && *waited->lock == '(')
 		buffer_printf(out, " for a %s that has no name", wait_kind_name(waited->kind));
 	else if (waited->lock)
 		buffer_printf(out, " for the %s `%s`", wait_kind_name(waited->kind), waited->lock);
 	else if (waited->kind == WAIT_STOPPED || waited->kind == WAIT_CHILD)
-		buffer_text(out, waited->kind == WAIT_CHILD ? " for a process that was not recorded" : ", stopped by a signal");
+		buffer_text(out, waited->kind == WAIT_CHILD ? " for a process that was not recorded"
+							    : ", stopped by a signal");
 	word_quoted(out, " in ", finding->figures.routine);
 	buffer_text(out, ": ");
-	word_duration(out, waited->time);
+	word_elapsed_time(out, waited->time);
 	if (waited->count)
 		buffer_printf(out, " in %" PRIu64 " wait%s", waited->count, plural(waited->count));
 	if (waited->lines[LINES_THAT_HELD].count)

@@ -112,7 +112,8 @@ static void note_unexplained(struct why_view *view, const struct unexplained *pi
 	struct buffer out = { 0 };
 
 	buffer_printf(&out, "No cause was found for %.0f%% in `", piece->percent);
-	word_name(&out, plain_function_name((struct resolved_address){ key.image, key.symbol, 0 }, &view->arena));
+	word_name(&out,
+		  plain_function_name((struct resolved_address){ key.image, key.symbol, 0 }, &view->arena));
 	buffer_char(&out, '`');
 	if (piece->caller.line.file)
 		buffer_printf(&out, ", %.0f%% for %s:%u", piece->caller_percent,
@@ -121,7 +122,8 @@ static void note_unexplained(struct why_view *view, const struct unexplained *pi
 	vec_push(&view->notes, buffer_move_to_arena(&out, &view->arena));
 }
 
-static double unsampled_percent(const struct code_store *code, const struct profile *profile, const struct findings *findings)
+static double unsampled_percent(const struct code_store *code, const struct profile *profile,
+				const struct findings *findings)
 {
 	uint64_t period = 0;
 
@@ -156,7 +158,10 @@ static void add_notes(struct why_view *view, const struct code_store *code, cons
 						    "calls. `perf record -g` can place it.",
 						    unsampled));
 	if (unplaced >= USUAL_FINDING_PERCENT)
-		vec_push(&view->notes, arena_printf(&view->arena, "%.0f%% was spent waiting in no known place. `hotlens run --wall` can place it.", unplaced));
+		vec_push(&view->notes, arena_printf(&view->arena,
+						    "%.0f%% was spent waiting in no known place. `hotlens "
+						    "run --wall` can place it.",
+						    unplaced));
 	vec_for_each (piece, &findings->unexplained)
 		note_unexplained(view, piece);
 	vec_for_each (finding, &findings->decided) {
@@ -189,10 +194,10 @@ static const char *word_elapsed(const struct findings *findings, struct arena *a
 	struct buffer out = { 0 };
 
 	buffer_text(&out, "Shares of the threads' elapsed time: ");
-	word_duration(&out, findings->period);
+	word_elapsed_time(&out, findings->period);
 	if (findings->waited.idle) {
 		buffer_text(&out, ", without ");
-		word_duration(&out, findings->waited.idle);
+		word_elapsed_time(&out, findings->waited.idle);
 		buffer_text(&out, " of idle waits");
 	}
 	return buffer_move_to_arena(&out, arena);
