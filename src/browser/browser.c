@@ -34,6 +34,10 @@ void browser_close(struct browser *browser)
 	background_job_collect(&browser->why.job, true);
 	error_destroy(browser->why.error);
 	browser->views->lister.causes.known = NULL;
+	background_job_collect(&browser->timing.job, true);
+	error_destroy(browser->timing.error);
+	timeline_deinit(&browser->timing.timeline);
+	selecting_deinit(&browser->selecting);
 }
 
 void *browser_push(struct browser *browser, const struct page_kind *kind, size_t size)
@@ -104,11 +108,15 @@ static const struct progress *current_work(const struct browser *browser)
 {
 	const struct background_types *background = &browser->views->background;
 
+	if (browser->timing.job.is_pending)
+		return &browser->timing.progress;
 	if (browser->advice.job.is_pending)
 		return &browser->advice.progress;
 	if (background_is_busy(background))
 		return &background->progress;
-	return browser->why.job.is_pending ? &browser->why.progress : NULL;
+	if (browser->why.job.is_pending)
+		return &browser->why.progress;
+	return browser->selecting.is_under_way ? &browser->selecting.progress : NULL;
 }
 
 void browser_write_progress(const struct browser *browser, struct pen *pen)
@@ -130,6 +138,7 @@ static void draw_title(struct browser *browser, struct page *page)
 			   browser->is_paused	      ? " paused "
 			   : browser->host->has_ended ? " ended "
 						      : " live ");
+	browser_write_selection(browser, &pen);
 	pen_space(&pen, 1);
 	page->kind->write_title(page, &pen);
 }
@@ -205,6 +214,8 @@ static bool catch_up(struct browser *browser, bool is_due)
 		browser->views->lister.causes.known = browser->why.sites;
 		has_changed = true;
 	}
+	has_changed |= background_job_collect(&browser->timing.job, false);
+	has_changed |= browser_take_selection(browser);
 	if (is_due)
 		browser->host->refresh(browser->host);
 	if (is_due || has_changed)

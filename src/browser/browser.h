@@ -6,10 +6,11 @@
  */
 #pragma once
 
-#include "browser/page.h"
+#include "browser/selection.h"
 #include "view/cache.h"
 #include "view/layout/layout_view.h"
 #include "view/listing/cells.h"
+#include "view/timeline.h"
 #include "view/why/why_view.h"
 
 /* How listings are shown. As in perf, a change holds for all of them. */
@@ -29,7 +30,8 @@ struct advising {
 	struct buffer text;
 };
 
-/* The findings. They are sought once, in the background; all but the first two members are then the job's. */
+/* The findings. They are sought once a selection, in the background; all but the first two members are then
+ * the job's. */
 struct explaining {
 	struct background_job job;
 	bool was_asked_for;
@@ -39,17 +41,33 @@ struct explaining {
 	const struct cause_sites *sites;
 };
 
+/* The timeline, of all that the command line let through. It is read once, in the background. */
+struct timing {
+	struct background_job job;
+	bool was_asked_for;
+	struct progress progress;
+	struct error *error;
+	struct timeline timeline;
+};
+
 /* What the browser cannot do with views alone, and asks of the command that opened it. */
 struct browser_host {
 	void *context;
 	struct error *(*save)(void *context, const char *path, const struct buffer *text);
 
-	/* The other two read the recording again, in the background, unless the first says why they cannot.
+	/* The next four read the recording again, in the background, unless the first says why they cannot.
 	 */
 	struct error *(*check_rereading)(void *context, const char *purpose, const char *recorder);
 	void (*advise)(void *context, const struct layout_options *options, struct progress *progress,
 		       struct buffer *text);
 	void (*explain)(void *context, struct explaining *why);
+	struct error *(*read_timeline)(void *context, struct timeline *timeline, struct progress *progress);
+	struct error *(*count_selection)(void *context, const struct sample_selection *selection,
+					 struct progress *progress);
+
+	/* Gives the views the profile that was last counted, or the whole. `selection` lasts until the next.
+	 */
+	void (*show_selection)(void *context, const struct sample_selection *selection);
 
 	/* NULL unless the profile is live. The first is called often, and says if the second is due. */
 	bool (*read_live)(struct browser_host *host);
@@ -70,6 +88,8 @@ struct browser {
 	struct buffer search; /* the last one */
 	struct advising advice;
 	struct explaining why;
+	struct timing timing;
+	struct selecting selecting;
 	size_t warnings_seen;
 	bool is_done, is_paused;
 

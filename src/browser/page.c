@@ -4,6 +4,7 @@
 
 #include "browser/browser.h"
 #include "browser/text_page.h"
+#include "browser/timeline/page.h"
 #include "browser/why_page.h"
 #include "render/text/lines.h"
 
@@ -157,6 +158,7 @@ static void save_as(struct page *page, const char *name)
 	char *path = unused_path(name);
 
 	page->kind->write_title(page, &pen);
+	browser_write_selection(page->browser, &pen);
 	print_line_end(&text);
 	if (page->kind->write_heading) {
 		page->kind->write_heading(page, &pen);
@@ -229,6 +231,9 @@ const struct binding page_bindings[] = {
 	{ KEYS(KEY_CONTROL('L')), "Ctrl-L", NULL, "draw the screen again", redraw },
 	{ KEYS('h', '?', KEY_F(1)), "h F1", "help", "show these keys", text_page_open_help },
 	{ KEYS('w'), "w", "why", "say why the hot code is slow, and what to change", why_page_open },
+	{ KEYS('l'), "l", NULL, "show the timeline, to select a range, threads or states",
+	  timeline_page_open },
+	{ KEYS('X'), "X", NULL, "clear that selection", browser_clear_selection },
 	{ KEYS('q'), "q", NULL, "close this page; from the first one, quit", go_back },
 	{ KEYS('Q'), "Q Ctrl-C", NULL, "quit", quit },
 	{ .act = NULL },

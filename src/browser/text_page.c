@@ -13,11 +13,11 @@ struct text_row {
 struct text_page {
 	struct page page;
 	const char *title;
-	text_source *source; /* NULL once the text is there */
+	text_source *source; /* NULL if the text is fixed */
 	const void *subject;
 	VEC(struct text_row) entries, rows;
 	int term_width;
-	bool has_terms;
+	bool has_terms, is_waiting;
 	struct arena arena;
 };
 
@@ -26,7 +26,7 @@ static void write_title(struct page *page, struct pen *pen)
 	const struct text_page *self = (struct text_page *)page;
 
 	pen_text(pen, STYLE_BOLD, self->title);
-	if (self->source)
+	if (self->is_waiting)
 		browser_write_progress(page->browser, pen);
 }
 
@@ -67,7 +67,6 @@ static void set_text(struct text_page *self, const char *text)
 {
 	char *rest = arena_strdup(&self->arena, text);
 
-	self->source = NULL;
 	while (rest && *rest) {
 		char *line = strsep(&rest, "\n");
 		const char *term = self->has_terms && strchr(line, '\t') ? strsep(&line, "\t") : NULL;
@@ -81,8 +80,12 @@ static void set_text(struct text_page *self, const char *text)
 static void recount(struct page *page)
 {
 	struct text_page *self = (struct text_page *)page;
-	const char *text = self->source ? self->source(page->browser, self->subject) : NULL;
 
+	if (!self->source)
+		return;
+	const char *text = self->source(page->browser, self->subject);
+	self->is_waiting = !text;
+	self->entries.count = self->rows.count = 0;
 	if (text)
 		set_text(self, text);
 }

@@ -7,6 +7,7 @@
 #include "browser/types/type_page.h"
 #include "cli/findings.h"
 #include "cli/layout_advice.h"
+#include "cli/rereading.h"
 #include "render/text/views.h"
 #include "view/listing/selection.h"
 
@@ -69,6 +70,8 @@ struct browsing {
 	struct live *live; /* may be NULL */
 	struct second_reading findings;
 	bool has_findings; /* they were sought, at least */
+	const struct sample_selection *selection;
+	struct input *selected, *counted; /* the one that is shown, and the next; either may be NULL */
 };
 
 static struct error *save(void *context, const char *path, const struct buffer *text)
@@ -103,13 +106,15 @@ static struct error *check_rereading(void *context, const char *purpose, const c
 static void advise(void *context, const struct layout_options *options, struct progress *progress,
 		   struct buffer *text)
 {
-	struct input_request request = ((const struct browsing *)context)->session->request;
+	const struct browsing *browsing = context;
+	struct input_request request = browsing->session->request;
 	struct layout_view view = { 0 };
 	struct input input;
 	struct error *error;
 
 	request.progress = progress;
-	if ((error = input_open(&input, &request)) || (error = layout_advice_make(&view, &input, options)))
+	if ((error = input_open_selected(&input, request, browsing->selection)) ||
+	    (error = layout_advice_make(&view, &input, options)))
 		buffer_text(text, error->message);
 	else
 		render_layout(text, &view, false);
@@ -128,9 +133,63 @@ static void explain(void *context, struct explaining *why)
 
 	request.progress = &why->progress;
 	browsing->has_findings = true;
-	why->error = second_reading_open(&browsing->findings, &request, &options);
+	browsing->findings = (struct second_reading){ 0 };
+	why->error = input_open_selected(&browsing->findings.input, request, browsing->selection)
+			     ?: second_reading_count(&browsing->findings, &options);
 	why->view = why->error ? NULL : &browsing->findings.view;
 	why->sites = why->error ? NULL : &browsing->findings.sites;
+}
+
+static void forget_findings(struct browsing *browsing)
+{
+	if (browsing->has_findings)
+		second_reading_close(&browsing->findings);
+	browsing->has_findings = false;
+}
+
+static struct error *read_timeline(void *context, struct timeline *timeline, struct progress *progress)
+{
+	struct input_request request = ((const struct browsing *)context)->session->request;
+
+	request.progress = progress;
+	return timeline_read(timeline, &request);
+}
+
+static void discard_input(struct input **input)
+{
+	if (*input)
+		input_close(*input);
+	free(*input);
+	*input = NULL;
+}
+
+static struct error *count_selection(void *context, const struct sample_selection *selection,
+				     struct progress *progress)
+{
+	struct browsing *browsing = context;
+	struct input_request request = browsing->session->request;
+
+	request.progress = progress;
+	browsing->counted = xmalloc(sizeof *browsing->counted);
+	struct error *error =
+		input_open_selected(browsing->counted, request, selection)
+			?: input_count_in_place_of(browsing->counted, &browsing->session->input);
+	if (error)
+		discard_input(&browsing->counted);
+	return error;
+}
+
+static void show_selection(void *context, const struct sample_selection *selection)
+{
+	struct browsing *browsing = context;
+	struct input *shown = browsing->counted ? browsing->counted : &browsing->session->input;
+
+	forget_findings(browsing);
+	view_cache_take_profile(browsing->views, &shown->profile);
+	discard_input(&browsing->selected);
+	browsing->selected = browsing->counted;
+	browsing->counted = NULL;
+	browsing->selection = selection;
 }
 
 static bool is_quick_to_reread(const struct input *input)
@@ -160,12 +219,15 @@ static void refresh_live(struct browser_host *host)
 static struct error *show(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request, const struct selection *selection)
 {
-	struct browsing browsing = { session, views, .live = live };
+	struct browsing browsing = { session, views, live, .selection = &(struct sample_selection){ .states = 0 } };
 	struct browser_host host = { &browsing,
 				     save,
 				     check_rereading,
 				     advise,
 				     explain,
+				     read_timeline,
+				     count_selection,
+				     show_selection,
 				     live ? read_live : NULL,
 				     live ? refresh_live : NULL,
 				     request->forgets,
@@ -189,8 +251,14 @@ static struct error *show(struct session *session, struct view_cache *views, str
 	if (!error)
 		browser_run(&browser);
 	browser_close(&browser);
-	if (browsing.has_findings)
-		second_reading_close(&browsing.findings);
+	forget_findings(&browsing);
+	/* A job for the types may still be reading the selection's profile. */
+	if (browsing.selected) {
+		background_call_off(&views->background);
+		view_cache_take_profile(views, &session->input.profile);
+	}
+	discard_input(&browsing.selected);
+	discard_input(&browsing.counted);
 	return error;
 }
 

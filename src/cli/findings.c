@@ -21,17 +21,20 @@ struct error *findings_make(struct why_view *view, struct input *input, const st
 	return error;
 }
 
+struct error *second_reading_count(struct second_reading *reading, const struct why_options *options)
+{
+	struct error *error = findings_make(&reading->view, &reading->input, options);
+
+	if (!error)
+		cause_sites_init(&reading->sites, &reading->view.findings);
+	return error;
+}
+
 struct error *second_reading_open(struct second_reading *reading, const struct input_request *request,
 				  const struct why_options *options)
 {
-	struct error *error;
-
 	*reading = (struct second_reading){ 0 };
-	if ((error = input_open(&reading->input, request)) ||
-	    (error = findings_make(&reading->view, &reading->input, options)))
-		return error;
-	cause_sites_init(&reading->sites, &reading->view.findings);
-	return NULL;
+	return input_open(&reading->input, request) ?: second_reading_count(reading, options);
 }
 
 void second_reading_close(struct second_reading *reading)

@@ -16,8 +16,10 @@ struct second_reading {
 	struct cause_sites sites;
 };
 
-/* Close the reading whether or not this fails. */
+/* Close the reading whether or not either fails. The second is for one whose input is open already. */
 MUST_USE struct error *second_reading_open(struct second_reading *reading,
 					   const struct input_request *request,
 					   const struct why_options *options);
+MUST_USE struct error *second_reading_count(struct second_reading *reading,
+					    const struct why_options *options);
 void second_reading_close(struct second_reading *reading);

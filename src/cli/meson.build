@@ -25,6 +25,7 @@ sources += files(
   'options/shared.c',
   'output_file.c',
   'recording.c',
+  'rereading.c',
   'run_summary.c',
   'session.c',
   'signals.c',

@@ -1,17 +1,9 @@
 #include "view/timeline.h"
 
-#include "base/clock.h"
-#include "profile/fields.h"
-#include "profile/waits.h"
+#include <ctype.h>
 
-void timeline_ask(struct profile_spec *spec, const struct header *header)
-{
-	spec->keep |= KEEP_THREAD_TIMES;
-	if (!header->wall)
-		return;
-	spec_add_field(spec, &field_state);
-	spec_add_field(spec, &field_wait);
-}
+#include "base/clock.h"
+#include "profile/waits.h"
 
 void word_exact_time(struct buffer *out, uint64_t nanoseconds)
 {
@@ -21,7 +13,11 @@ void word_exact_time(struct buffer *out, uint64_t nanoseconds)
 
 	for (; value >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
 		value /= 1000;
-	buffer_printf(out, "%.*g %s", value < 10000 ? 4 : 11, value, units[unit]);
+	buffer_printf(out, "%.3f", value);
+	while (out->data[out->size - 1] == '0')
+		out->size--;
+	out->size -= !isdigit((unsigned char)out->data[out->size - 1]);
+	buffer_printf(out, " %s", units[unit]);
 }
 
 /* In slices shorter than the time between two samples, a busy thread would seem to pause. */
@@ -48,7 +44,7 @@ static void shade_moments(struct time_table *shaded, const struct profile *profi
 	uint32_t *subjects = xcalloc(threads->activities.count, sizeof *subjects), *subject = subjects;
 
 	table_for_each (const struct thread_activity, activity, &threads->activities)
-		*subject++ = (activity->event * SHADE_COUNT +
+		*subject++ = (activity->event * SHADE_KINDS +
 			      shade_of(activity->state, profile_wait_is_idle(profile, activity->wait))) *
 				     2 +
 			     activity->is_filtered;
@@ -81,8 +77,8 @@ static void add_lanes(struct timeline *timeline, const struct time_table *shaded
 		uint32_t subject = moment->key.subject;
 		struct lane *lane =
 			subject % 2 ? &timeline->filtered : table_insert(&lanes, &moment->key.tid, NULL);
-		struct lane_piece piece = { subject / 2 / SHADE_COUNT,
-					    subject / 2 % SHADE_COUNT,
+		struct lane_piece piece = { subject / 2 / SHADE_KINDS,
+					    subject / 2 % SHADE_KINDS,
 					    timeline_slice_of(timeline, moment),
 					    MAX(moment->key.span, 1),
 					    { moment->samples, moment->period } };
@@ -146,6 +142,15 @@ void timeline_build(struct timeline *timeline, const struct profile *profile)
 	add_lanes(timeline, &shaded, profile->machine);
 	timeline->remark = remark_on_untimed(timeline, profile);
 	time_table_deinit(&shaded);
+}
+
+void lane_add_periods(const struct lane *lane, uint32_t event, struct shade_periods *slices)
+{
+	vec_for_each (piece, &lane->pieces)
+		for (uint32_t i = 0; piece->event == event && piece->slice != NO_INDEX && i < piece->span;
+		     i++)
+			slices[piece->slice + i].of[piece->shade] +=
+				(double)piece->tally.period / piece->span;
 }
 
 void timeline_deinit(struct timeline *timeline)

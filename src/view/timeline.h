@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* A state, with idle waits apart: those have STATE_COUNT added. */
-enum { SHADE_COUNT = 2 * STATE_COUNT };
+enum { SHADE_KINDS = 2 * STATE_COUNT };
 
 static inline unsigned shade_of(enum thread_state_kind state, bool is_idle)
 {
@@ -38,12 +38,22 @@ struct timeline {
 	struct arena arena;
 };
 
-/* Adds what the profile must be counted with. */
-void timeline_ask(struct profile_spec *spec, const struct header *header);
-
-/* Its slices are no shorter than those of the profile's `hit_times`. */
+/* The profile has KEEP_THREAD_TIMES. The slices are no shorter than those of its `hit_times`. */
 void timeline_build(struct timeline *timeline, const struct profile *profile);
 void timeline_deinit(struct timeline *timeline);
+
+/* That of its first slice, in nanoseconds. */
+static inline uint64_t timeline_start(const struct timeline *timeline)
+{
+	return timeline->first_slice * timeline->quantum;
+}
+
+struct shade_periods {
+	double of[SHADE_KINDS];
+};
+
+/* `slices` has an entry for each of the timeline's. */
+void lane_add_periods(const struct lane *lane, uint32_t event, struct shade_periods *slices);
 
 /* A moment's slice as a piece has it. Its table has the timeline's quantum. */
 static inline uint32_t timeline_slice_of(const struct timeline *timeline, const struct moment *moment)

@@ -4,6 +4,7 @@
 #include "browser/listing/page.h"
 #include "browser/report/draw.h"
 #include "browser/text_page.h"
+#include "browser/timeline/page.h"
 #include "browser/types/type_page.h"
 #include "view/report/unoptimised_note.h"
 
@@ -200,6 +201,8 @@ static void zoom_out(struct page *page, int key)
 	} else if (self->rows.zooms.count) {
 		report_rows_unzoom(&self->rows, vec_last(&self->rows.zooms)->kind);
 		arrange(self, true);
+	} else {
+		browser_clear_selection(page, key);
 	}
 }
 
@@ -304,10 +307,11 @@ static const struct binding bindings[] = {
 	{ KEYS('d'), "d", "dso", "zoom into this row's binary, or out again", zoom },
 	{ KEYS('t'), "t", "thread", "zoom into this row's thread or command, or out again", zoom },
 	{ KEYS('k'), "k", NULL, "zoom into the kernel, or out again", zoom },
-	{ KEYS(KEY_LEFT, KEY_ESCAPE), "Left Esc", NULL, "undo the last zoom or filter", zoom_out },
+	{ KEYS(KEY_LEFT, KEY_ESCAPE), "Left Esc", NULL, "undo the last zoom, filter or selection", zoom_out },
 	{ KEYS(KEY_RIGHT), "Right", NULL, "scroll sideways, with every column whole", page_shift },
 	{ KEYS('L'), "L", NULL, "leave out the rows under a percentage", limit },
 	{ KEYS('T'), "T", "types", "list the hot types", open_other },
+	{ KEYS('l'), "l", "timeline", "show the threads through time", timeline_page_open },
 	{ KEYS('s'), "s", "sort", "sort by other keys", sort },
 	{ KEYS('I'), "I", NULL, "list the functions as written, inlined or not; or go back", sort_or_return },
 	{ KEYS('O'), "O", NULL, "list your own lines, with what they call in libraries; or go back",

@@ -49,7 +49,7 @@ void html_write_timeline(struct json *json, const struct html_page *page)
 
 	if (!json_begin_object_if(json, "timeline", !page->options->without_timeline))
 		return;
-	write_time(json, "start", timeline->first_slice * timeline->quantum);
+	write_time(json, "start", timeline_start(timeline));
 	json_count(json, "quantum", timeline->quantum);
 	json_count(json, "slices", timeline->slice_count);
 	json_bool(json, "isWall", timeline->is_wall);

@@ -38,6 +38,7 @@ static inline uint32_t hit_times_origin(const struct hit_times *times, const str
 	return times->indices[part->number];
 }
 
+/* With --wall, the page's tables of states and locks have had the fields counted that this takes. */
 unsigned hit_shade(const struct profile *profile, const struct hit *hit);
 
 /* A row's largest share of a short phase or of a thread, in percent; 0 if that could be chance. */

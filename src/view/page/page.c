@@ -264,10 +264,7 @@ struct error *page_init(struct html_page *page, struct code_store *code,
 	type_view_ask(&page->spec, recording->header);
 	layout_view_ask(&page->spec, recording->header);
 	evidence_ask(&page->spec, recording->header);
-	if (!options->without_timeline) {
-		timeline_ask(&page->spec, recording->header);
-		page->spec.keep |= KEEP_HIT_TIMES;
-	}
+	page->spec.keep |= options->without_timeline ? 0 : KEEP_THREAD_TIMES | KEEP_HIT_TIMES;
 	return NULL;
 }
 

@@ -12,10 +12,15 @@ void background_init(struct background_types *background, struct code_store *cod
 	background->work.listed = TABLE_OF_KEYS(struct function_key);
 }
 
-void background_deinit(struct background_types *background)
+void background_call_off(struct background_types *background)
 {
 	background->is_called_off = true;
 	background_job_collect(&background->job, true);
+}
+
+void background_deinit(struct background_types *background)
+{
+	background_call_off(background);
 	type_view_deinit(&background->types);
 	type_view_deinit(&background->work.types);
 	access_list_deinit(&background->accesses);
@@ -30,6 +35,7 @@ void background_take_profile(struct background_types *background, const struct p
 {
 	assert(!background_is_busy(background));
 	background->profile = profile;
+	background->has_types &= background->is_live;
 	background->types_are_current = background->accesses_are_current = false;
 }
 

@@ -11,7 +11,7 @@
 
 struct background_types {
 	struct progress progress;
-	bool has_types; /* of this profile or an earlier one */
+	bool has_types; /* of this profile or, if it is live, an earlier one */
 	bool is_live; /* set this if the profile will be replaced; functions are then typed only once */
 
 	/* Private. */
@@ -41,6 +41,9 @@ struct background_types {
 void background_init(struct background_types *background, struct code_store *code,
 		     const struct listing_options *options);
 void background_deinit(struct background_types *background);
+
+/* Ends any job as soon as can be. No result is to be asked for afterwards. */
+void background_call_off(struct background_types *background);
 
 /* The profile must not be replaced while it is. */
 static inline bool background_is_busy(const struct background_types *background)
