@@ -41,6 +41,14 @@ ROUTINES = {"post": "pthread_mutex_lock", "transfer": "pthread_mutex_lock", "tak
             "finish": "pthread_join"}
 
 
+def milliseconds(hotlens, data, keys, *options):
+    """The elapsed time of each row of a report, in the report's order."""
+    rows = hotlens.report(data, "--wall", "-s", keys, "--show-total-period", "--no-children", "-g", "none",
+                          *options)
+    return {" ".join(cell.removeprefix("[.] ") for cell in list(row.values())[2:]): int(row["Period"]) / MS
+            for row in rows}
+
+
 def ptrace_wait(kind, futex=0, goes_on=False, holder=0, holder_chain=()):
     """The raw data of a wait that the ptrace sampler writes."""
     return struct.pack(f"<BBBxQII{len(holder_chain)}Q", 1, kind, goes_on, futex, holder, len(holder_chain),
@@ -101,7 +109,8 @@ class Life:
 
     def _add(self, method, *arguments, **fields):
         fields |= self.who | {"time": self.time}
-        self.schedule.steps.append((self.time, len(self.schedule.steps), lambda: method(*arguments, **fields)))
+        self.schedule.steps.append((self.time, len(self.schedule.steps),
+                                    lambda: method(*arguments, **fields)))
 
     def _switch(self, misc):
         self._add(self.recording.kernel_record, SWITCH, b"", misc)

@@ -152,6 +152,11 @@ enum wait_kind futex_routine_kind(const char *raw_name)
 	return kind;
 }
 
+bool routine_waits(const char *raw_name)
+{
+	return kind_of_call(raw_name, 0) || futex_routine_kind(raw_name) || text_equal(raw_name, "syscall");
+}
+
 static enum wait_kind kind_of_inlined(struct resolved_address at)
 {
 	struct debuginfo *debuginfo =

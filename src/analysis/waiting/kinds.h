@@ -28,3 +28,6 @@ const char *wait_kind_name(enum wait_kind kind);
 
 /* Of a function of a library's that waits on a futex, by its raw name; else WAIT_UNKNOWN. */
 enum wait_kind futex_routine_kind(const char *raw_name);
+
+/* Whether it is such a function, or the wrapper of a system call that may wait. */
+bool routine_waits(const char *raw_name);

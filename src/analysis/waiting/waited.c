@@ -1,5 +1,6 @@
 #include "analysis/waiting/waited.h"
 
+#include "analysis/waiting/kinds.h"
 #include "profile/fields.h"
 
 /* What tells lines apart, and the waits that are for no lock. */
@@ -46,23 +47,18 @@ void waited_ask(struct profile_spec *spec)
 	spec_add_field(spec, &field_task);
 }
 
-/* A C library that is linked into the program passes for the program's own code, but has no lines. */
+/* A routine that waits is never the line that asked for it, even if it is linked into the program. */
 static struct own_code owner_of(struct owners *owners, const struct stack *stack, uint32_t *found)
 {
-	enum { LIBRARY_FRAMES = 4 };
-	struct own_code first = owners_of_stack(owners, stack, 0, found);
-	uint32_t at = *found;
+	uint32_t first = 0;
 
-	for (unsigned i = 0;
-	     !first.line.file && first.rank == RANK_OWN && i < LIBRARY_FRAMES && at + 1 < stack->depth; i++) {
-		struct own_code next = owners_of_stack(owners, stack, at + 1, &at);
+	for (; first + 1 < stack->depth; first++) {
+		const struct symbol *symbol = code_resolve(owners->code, stack->frames[first]).symbol;
 
-		if (next.rank == RANK_OWN && next.line.file && next.at.image == first.at.image) {
-			*found = at;
-			return next;
-		}
+		if (!symbol || !routine_waits(symbol->raw_name))
+			break;
 	}
-	return first;
+	return owners_of_stack(owners, stack, first, found);
 }
 
 /* --dsos and --symbols admit a wait by any of its frames, since its own is always a library's. */

@@ -16,14 +16,14 @@ std::mutex log_mutex;
 
 class Mutex
 {
-public:
+      public:
 	KEPT void Lock()
 	{
 		mu_.lock(); // class shop::Store.table_
 		held_ = true;
 	}
 
-private:
+      private:
 	std::mutex mu_;
 	bool held_ = false;
 };
@@ -35,7 +35,7 @@ struct Shard {
 
 class Store
 {
-public:
+      public:
 	KEPT void hold_all()
 	{
 		stock_.lock();
@@ -91,7 +91,7 @@ public:
 		shards_[key].count++;
 	}
 
-private:
+      private:
 	std::mutex first_;
 	long sold_ = 0;
 	std::mutex stock_, quiet_;
