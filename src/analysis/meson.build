@@ -82,6 +82,7 @@ sources += files(
   'stacks/repair.c',
   'stacks/repair_profile.c',
   'stacks/unwinder.c',
+  'waiting/asker.c',
   'waiting/idle.c',
   'waiting/kinds.c',
   'waiting/lock_names.c',

@@ -15,6 +15,8 @@ struct wait_site {
 	uint32_t routine_frames; /* how many of the first are those of the library's routine that waits */
 	struct code_address
 		global; /* the futex's link-time address; MODULE_UNKNOWN unless it is a global's */
+	uint64_t futexes[2]; /* the least and the greatest hash of a process and its futex; 0 if none is known
+			      */
 	const char *lock; /* what was waited on, as in the source; NULL unless its state is STATE_LOCK */
 };
 

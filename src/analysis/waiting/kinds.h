@@ -31,3 +31,9 @@ enum wait_kind futex_routine_kind(const char *raw_name);
 
 /* Whether it is such a function, or the wrapper of a system call that may wait. */
 bool routine_waits(const char *raw_name);
+
+/* Whether it is for a lock in the program's memory. */
+static inline bool wait_is_on_futex(enum wait_kind kind)
+{
+	return wait_kind_state(kind) == STATE_LOCK && kind != WAIT_FILE_LOCK && kind != WAIT_KERNEL_LOCK;
+}

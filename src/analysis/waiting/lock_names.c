@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/causes/owners.h"
 #include "analysis/data/callers.h"
+#include "analysis/waiting/asker.h"
 #include "analysis/waiting/kinds.h"
 #include "code/symbol_names.h"
 
@@ -19,6 +19,12 @@ struct short_lock_name {
 struct named_site {
 	struct wait_site *site;
 	const char *text, *full; /* interned */
+	bool is_nameless;
+};
+
+struct named_futex {
+	uint64_t futex;
+	const char *name; /* NULL if it goes by several */
 };
 
 struct lock_naming {
@@ -139,7 +145,7 @@ static const char *waiting_function(struct lock_naming *naming, const struct wai
 {
 	uint32_t first = MIN(site->routine_frames, site->stack.depth - 1), found;
 	struct resolved_address at = code_resolve(naming->code, site->stack.frames[first]);
-	struct own_code own = owners_of_stack(&naming->owners, &site->stack, first, &found);
+	struct own_code own = asker_of_wait(&naming->owners, &site->stack, &found);
 
 	if (own.at.image && own.rank >= RANK_INSTALLED &&
 	    (!request_is_runtime(&at.image->request) || !at.symbol || at.symbol->is_nameless))
@@ -175,8 +181,13 @@ static void name_site(struct lock_naming *naming, struct wait_site *site)
 	if (site->global.module != MODULE_UNKNOWN)
 		path = lock_of_global(&naming->follower.origins,
 				      code_image(naming->code, site->global.module), site->global.offset);
-	else if (site->kind != WAIT_FILE_LOCK && site->kind != WAIT_KERNEL_LOCK)
-		path = name_by_type(naming, site);
+	/* An object may have been made in a global array of bytes. */
+	if ((!path.root || path.is_loose) && wait_is_on_futex(site->kind)) {
+		struct data_path typed = name_by_type(naming, site);
+
+		path = typed.kind == ROOT_TYPE || !path.root ? typed : path;
+	}
+	named.is_nameless = !path.root;
 	if (path.root) {
 		path_format(&naming->scratch, &path, details[path.kind]);
 		named.text = take_text(naming);
@@ -191,6 +202,31 @@ static void name_site(struct lock_naming *naming, struct wait_site *site)
 	known->full = known->full ? known->full : named.full;
 	known->is_shared |= known->full != named.full;
 	vec_push(&naming->named, named);
+}
+
+/* A site whose own code tells nothing may have waited for the very locks that another one names. */
+static void share_names(struct lock_naming *naming)
+{
+	struct table futexes = TABLE_OF(struct named_futex, futex);
+	bool is_new;
+
+	vec_for_each (named, &naming->named) {
+		array_for_each (futex, named->site->futexes,
+				named->is_nameless ? 0 : ARRAY_SIZE(named->site->futexes)) {
+			struct named_futex *known = table_insert(&futexes, futex, &is_new);
+
+			known->name = is_new || known->name == named->site->lock ? named->site->lock : NULL;
+		}
+	}
+	vec_for_each (named, &naming->named) {
+		const struct named_futex *least = table_find(&futexes, &named->site->futexes[0]),
+					 *most = table_find(&futexes, &named->site->futexes[1]);
+
+		if (named->is_nameless && least && most && least->futex && least->name &&
+		    least->name == most->name)
+			named->site->lock = least->name;
+	}
+	table_deinit(&futexes);
 }
 
 void name_locks(struct table *sites, struct code_store *code, struct arena *arena)
@@ -209,6 +245,7 @@ void name_locks(struct table *sites, struct code_store *code, struct arena *aren
 
 		named->site->lock = known->is_shared ? named->full : named->text;
 	}
+	share_names(&naming);
 	arena_adopt(arena, &naming.texts.text);
 	names_deinit(&naming.texts);
 	table_deinit(&naming.short_names);

@@ -207,6 +207,25 @@ static enum wait_kind judge(const struct wait_sites *sites, struct site_worker *
 	return judged->kind;
 }
 
+/* Two of them, which do not depend on the order in which they come. */
+static void note_futex(struct wait_site *site, uint64_t hash)
+{
+	if (hash && (!site->futexes[0] || hash < site->futexes[0]))
+		site->futexes[0] = hash;
+	site->futexes[1] = MAX(site->futexes[1], hash);
+}
+
+static void merge_site(struct table *sites, const struct wait_site *site)
+{
+	bool is_new;
+	struct wait_site *kept = table_insert(sites, &site->id, &is_new);
+
+	if (is_new)
+		*kept = *site;
+	array_for_each (hash, site->futexes, ARRAY_SIZE(site->futexes))
+		note_futex(kept, *hash);
+}
+
 static void describe_wait(const struct wait_sites *sites, struct site_worker *worker,
 			  struct located_sample *located, const struct wait_evidence *evidence,
 			  struct words user)
@@ -218,14 +237,16 @@ static void describe_wait(const struct wait_sites *sites, struct site_worker *wo
 	located->stretch.state = wait_kind_state(kind);
 	if (kind == WAIT_PROCESSOR)
 		return;
-	if (futex && located->stretch.state == STATE_LOCK && kind != WAIT_FILE_LOCK &&
-	    kind != WAIT_KERNEL_LOCK)
+	futex = wait_is_on_futex(kind) ? futex : 0;
+	if (futex)
 		global = find_global(sites->code, worker, located->locator, user, futex);
 	struct wait_site *site =
 		keep_site(worker, &located->sample, hash_mix(hash_bytes(&global, sizeof global), kind));
 
 	site->kind = kind;
 	site->global = global;
+	if (futex)
+		note_futex(site, hash_mix(hash_mix(located->recording, located->sample.pid), futex));
 	located->stretch.wait = site->id;
 }
 
@@ -281,7 +302,7 @@ void wait_sites_finish(struct wait_sites *sites, struct profile *profile)
 	array_for_each (worker, sites->workers, sites->code->threads) {
 		if (worker != first) {
 			table_for_each (const struct wait_site, site, &worker->sites)
-				*(struct wait_site *)table_insert(&first->sites, &site->id, NULL) = *site;
+				merge_site(&first->sites, site);
 			wait_usage_merge(&first->usage, &worker->usage);
 			wait_usage_deinit(&worker->usage);
 			table_deinit(&worker->sites);

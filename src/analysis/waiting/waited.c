@@ -1,6 +1,6 @@
 #include "analysis/waiting/waited.h"
 
-#include "analysis/waiting/kinds.h"
+#include "analysis/waiting/asker.h"
 #include "profile/fields.h"
 
 /* What tells lines apart, and the waits that are for no lock. */
@@ -47,20 +47,6 @@ void waited_ask(struct profile_spec *spec)
 	spec_add_field(spec, &field_task);
 }
 
-/* A routine that waits is never the line that asked for it, even if it is linked into the program. */
-static struct own_code owner_of(struct owners *owners, const struct stack *stack, uint32_t *found)
-{
-	uint32_t first = 0;
-
-	for (; first + 1 < stack->depth; first++) {
-		const struct symbol *symbol = code_resolve(owners->code, stack->frames[first]).symbol;
-
-		if (!symbol || !routine_waits(symbol->raw_name))
-			break;
-	}
-	return owners_of_stack(owners, stack, first, found);
-}
-
 /* --dsos and --symbols admit a wait by any of its frames, since its own is always a library's. */
 static struct site_line line_of_site(struct waited_search *search, const struct wait_site *site,
 				     struct code_address ip)
@@ -73,7 +59,7 @@ static struct site_line line_of_site(struct waited_search *search, const struct 
 
 	if (!is_new)
 		return *known;
-	known->line.own = owner_of(search->owners, &stack, &found);
+	known->line.own = asker_of_wait(search->owners, &stack, &found);
 	if (!known->line.own.at.image)
 		known->line.own.at = code_resolve(code, ip);
 	if (found)

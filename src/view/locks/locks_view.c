@@ -7,6 +7,14 @@
 
 enum { SHARE_WIDTH = 7, TIME_WIDTH = 9, ROLE_WIDTH = 9 };
 
+/* Without a symbol's version. */
+static const char *callee_name_of(const struct waiting_line *line, struct arena *arena)
+{
+	const char *name = line->callee.symbol ? plain_function_name(line->callee, arena) : NULL;
+
+	return name ? arena_strndup(arena, name, strcspn(name, "@")) : NULL;
+}
+
 static struct lock_row row_of(struct locks_view *view, const struct waited_for *lock, struct sources *sources)
 {
 	struct lock_row row = { lock, wait_kind_name(lock->kind), percent_of(lock->time, view->total),
@@ -17,12 +25,11 @@ static struct lock_row row_of(struct locks_view *view, const struct waited_for *
 
 		lines->items = arena_array(&view->arena, struct lock_line, lock->lines[role].count);
 		vec_for_each (line, &lock->lines[role])
-			lines->items[lines->count++] = (struct lock_line){
-				line, own_code_function(line->own, &view->arena),
-				line->callee.symbol ? plain_function_name(line->callee, &view->arena) : NULL,
-				own_code_source(sources, line->own, &view->arena),
-				percent_of(line->time, view->total)
-			};
+			lines->items[lines->count++] =
+				(struct lock_line){ line, own_code_function(line->own, &view->arena),
+						    callee_name_of(line, &view->arena),
+						    own_code_source(sources, line->own, &view->arena),
+						    percent_of(line->time, view->total) };
 	}
 	return row;
 }
@@ -33,8 +40,7 @@ static void add_notes(struct locks_view *view, size_t hidden, double limit)
 	bool has_nameless = false, has_others = false, has_contended = false;
 
 	vec_for_each (row, &view->rows) {
-		has_nameless |= *row->lock->lock == '(' && row->lock->kind != WAIT_FILE_LOCK &&
-				row->lock->kind != WAIT_KERNEL_LOCK;
+		has_nameless |= *row->lock->lock == '(' && wait_is_on_futex(row->lock->kind);
 		has_others |= row->lines[LINES_THAT_HELD].count || row->lines[LINES_THAT_WOKE].count;
 		has_contended |= !row->is_idle;
 	}

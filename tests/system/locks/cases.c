@@ -199,6 +199,12 @@ static void *nameless(void *lock)
 	return NULL;
 }
 
+static void *named_by_another(void *lock)
+{
+	pthread_mutex_lock(lock); // struct bank.lock
+	return lock;
+}
+
 static pthread_mutex_t *new_held_mutex(void)
 {
 	pthread_mutex_t *mutex = calloc(1, sizeof *mutex);
@@ -235,6 +241,7 @@ int main(void)
 		{ helped, all },
 		{ tail_call, all },
 		{ nameless, new_held_mutex() },
+		{ named_by_another, &bank->lock },
 	};
 	pthread_t thread;
 

@@ -19,7 +19,7 @@ class Mutex
       public:
 	KEPT void Lock()
 	{
-		mu_.lock(); // class shop::Store.table_
+		mu_.lock();
 		held_ = true;
 	}
 
@@ -82,7 +82,7 @@ class Store
 	}
 	KEPT void wrapped()
 	{
-		table_.Lock();
+		table_.Lock(); // class shop::Store.table_
 		sold_++;
 	}
 	KEPT void sharded(size_t key)

@@ -4,6 +4,8 @@
  */
 #include "debuginfo/types/locks.h"
 
+#include <inttypes.h>
+
 #include "base/patterns.h"
 #include "code/types/origins/tracing.h"
 
@@ -83,8 +85,22 @@ static struct data_path path_in_variable(struct path_texts *texts, struct data_p
 {
 	if (!variable.root || (variable.kind == ROOT_VARIABLE && place->owner_members))
 		return path_of_owner(texts, place);
-	variable.is_loose = false;
+	variable.is_loose = !place->lock;
 	return path_append(texts, variable, &(struct data_path){ .members = place->members });
+}
+
+/* Without debug data, only its offset tells a lock from the others in a large variable. */
+static struct data_path lock_by_symbol(struct origin_finder *finder, struct binary *binary, uint64_t address)
+{
+	enum { LARGEST_LOCK = 64 };
+	const struct symbol *symbol = binary_object_at(binary, address);
+	struct data_path path = variable_by_symbol(finder, binary, address, false);
+
+	if (path.root && symbol->end - symbol->start > LARGEST_LOCK) {
+		buffer_printf(&finder->texts.scratch, "+%#" PRIx64, (address - symbol->start) & ~(uint64_t)7);
+		path.members = path_texts_take(&finder->texts);
+	}
+	return path;
 }
 
 struct data_path lock_of_global(struct origin_finder *finder, struct image *image, uint64_t address)
@@ -93,7 +109,7 @@ struct data_path lock_of_global(struct origin_finder *finder, struct image *imag
 	struct global global;
 
 	if (!type_reader_global_at(reader, NULL, address, &global))
-		return variable_by_symbol(finder, image->binary, address, false);
+		return lock_by_symbol(finder, image->binary, address);
 	const struct type *type = pass_arrays(&finder->texts, global.type);
 
 	finder->texts.scratch.size = 0;
@@ -146,8 +162,8 @@ static struct data_path name_by_facts(struct origin_search *search, struct linea
 										place.lock->name)),
 							   .kind = ROOT_LIBRARY_TYPE };
 		} else if (fact->space == SPACE_IMAGE && !fact->stride) {
-			path = variable_by_symbol(search->finder, search->function->typing->subject.binary,
-						  fact->offset, false);
+			path = lock_by_symbol(search->finder, search->function->typing->subject.binary,
+					      fact->offset);
 		}
 		if (path.kind == ROOT_TYPE && best.kind == ROOT_TYPE && !path_merge(path, best).root)
 			return path_of_kind(ROOT_NONE);

@@ -46,7 +46,8 @@ struct data_path origin_of_access(struct origin_finder *finder, struct traced_fu
 struct data_path origin_of_global(struct origin_finder *finder, struct image *image, uint64_t address,
 				  unsigned size);
 
-/* For an address in a global lock, such as that of its futex. */
+/* For an address in a global lock, such as that of its futex. It `is_loose` if the type there is no lock's.
+ */
 struct data_path lock_of_global(struct origin_finder *finder, struct image *image, uint64_t address);
 
 /* A lock that came as a function's argument, counted from 0, for origin_in_caller() to name. */
