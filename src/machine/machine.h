@@ -76,3 +76,12 @@ enum { COMM_TEXT_SIZE = 16 };
 /* A thread's name as perf shows it. `room` is used for one that has none. */
 const char *machine_comm(const struct machine *machine, uint32_t comm, uint32_t tid,
 			 char room[COMM_TEXT_SIZE]);
+
+/* The last name that it had. */
+static inline const char *machine_last_comm(const struct machine *machine, uint32_t tid,
+					    char room[COMM_TEXT_SIZE])
+{
+	return machine_comm(machine,
+			    machine_comm_at(machine, tid, UINT64_MAX, &(struct range){ 0, UINT64_MAX }), tid,
+			    room);
+}

@@ -10,6 +10,11 @@ struct task_ids {
 	uint32_t pid, tid;
 };
 
+static inline int task_ids_compare(struct task_ids a, struct task_ids b)
+{
+	return COMPARE(a.pid, b.pid) ?: COMPARE(a.tid, b.tid);
+}
+
 /* As much of a data address as it takes to find a global variable, and to check a type's alignment. */
 struct data_distance {
 	int32_t from_code; /* the address less the sample's, if it `is_near_code` */

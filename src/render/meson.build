@@ -3,7 +3,10 @@ subdir('html')
 sources += files(
   'escape.c',
   'export/callgrind.c',
+  'export/firefox.c',
+  'export/firefox_tables.c',
   'export/folded.c',
+  'export/perfetto.c',
   'export/pprof.c',
   'export/rows.c',
   'feedback/bolt.c',

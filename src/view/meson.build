@@ -22,6 +22,7 @@ sources += files(
   'dimensions/written.c',
   'event_sets.c',
   'export/export.c',
+  'export/tracks.c',
   'feedback/branch_view.c',
   'feedback/order_view.c',
   'feedback/source_view.c',

@@ -25,6 +25,8 @@ static const struct {
 	{ layout_command, "--stdio" },
 	{ why_command, "--stdio --percent-limit 0" },
 	{ export_command, "--format llvm-sample" },
+	{ export_command, "--format firefox --wall" },
+	{ export_command, "--format perfetto --parallelism 1-2" },
 };
 
 static void run(size_t choice, const char *path)

@@ -8,6 +8,7 @@ import tarfile
 
 from styles import name_styles
 from support.page import unpacked
+from support.protobuf import varint
 
 WIDTH = 200
 # Of each message in pprof's profile.proto: its fields, with the message that each holds if it holds one.
@@ -64,13 +65,6 @@ def json_document(output):
 def page(output):
     """The data alone. The page's script and style are sources, and have their own history."""
     return "".join(f"{name} = {folded(data)}\n" for name, data in unpacked(output.decode()).items())
-
-
-def varint(stream):
-    value = shift = 0
-    while (byte := stream.read(1)[0]) & 128:
-        value, shift = value | (byte & 127) << shift, shift + 7
-    return value | byte << shift
 
 
 def protobuf(data, message):

@@ -81,7 +81,7 @@ PLAIN = [
     "layout", "layout --emit", "layout --json",
     "diff -s comm,dso,sym,srcline,type", "diff --json", "diff -c ratio -t ,", "diff --format markdown",
     "html -o -", *(f"export --format {format}" for format in ("folded", "callgrind", "csv", "jsonl")),
-    "export --format csv -e none", *TO_A_FILE,
+    "export --format firefox", "export --format csv -e none", *TO_A_FILE,
 ]
 BRANCHES = [
     "report --stdio -s dso_from,symbol_from,symbol_to,srcline_from", "report --total-cycles --stdio",

@@ -31,6 +31,8 @@ COMMANDS = {
         "export --format folded",
         "export --format callgrind",
         "export --format csv",
+        "export --format firefox",
+        "export --format perfetto",
         "export --format llvm-sample",
         "export --format bolt",
         "html -o -",

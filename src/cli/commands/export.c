@@ -24,7 +24,9 @@ enum format_trait {
 	IS_BINARY = 1 << 6,
 };
 
-#define FORMAT_NAMES "pprof, folded, callgrind, csv, jsonl, llvm-sample, gcc-afdo, bolt or symbol-order"
+#define FORMAT_NAMES \
+	"pprof, folded, callgrind, firefox, perfetto, csv, jsonl, llvm-sample, gcc-afdo, bolt or " \
+	"symbol-order"
 
 static struct error *write_by_lines(struct buffer *out, const struct executions *executions,
 				    enum compiler reader)
@@ -70,11 +72,12 @@ static struct error *write_symbol_order(struct buffer *out, const struct executi
 	return error;
 }
 
-/* Each is written from the samples, or else from the executions of one binary. */
+/* Each is written from the samples, from the threads' tracks of them, or from one binary's executions. */
 static const struct format {
 	const char *name;
 	unsigned traits;
 	void (*write_samples)(struct buffer *out, const struct export_view *export);
+	void (*write_tracks)(struct buffer *out, const struct export_tracks *tracks);
 	struct error *(*write_executions)(struct buffer *out, const struct executions *executions);
 } formats[] = {
 	{ "pprof", HOLDS_TYPES | HOLDS_CALLERS | HOLDS_COMMS | HOLDS_LINES | HOLDS_INLINES | IS_BINARY,
@@ -82,6 +85,9 @@ static const struct format {
 	{ "folded", HOLDS_CALLERS | HOLDS_COMMS | HOLDS_INLINES | HOLDS_ONE_NUMBER,
 	  .write_samples = export_folded },
 	{ "callgrind", HOLDS_CALLERS | HOLDS_LINES, .write_samples = export_callgrind },
+	{ "firefox", HOLDS_CALLERS | HOLDS_LINES | HOLDS_INLINES, .write_tracks = export_firefox },
+	{ "perfetto", HOLDS_CALLERS | HOLDS_LINES | HOLDS_INLINES | IS_BINARY,
+	  .write_tracks = export_perfetto },
 	{ "csv", HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES, .write_samples = export_csv },
 	{ "jsonl", HOLDS_TYPES | HOLDS_LINES | HOLDS_INLINES, .write_samples = export_json_lines },
 	{ "llvm-sample", .write_executions = write_llvm_sample },
@@ -94,7 +100,8 @@ static const struct format {
 
 static const struct option options[] = {
 	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT",
-	  "pprof, folded, callgrind, csv or jsonl; for one binary (-d),\nllvm-sample, gcc-afdo, bolt or "
+	  "pprof, folded, callgrind, firefox, perfetto, csv or jsonl;\nfor one binary (-d), llvm-sample, "
+	  "gcc-afdo, bolt or\n"
 	  "symbol-order" },
 	OUTPUT_OPTION(AT(output), " (standard output)"),
 	{ 'e', "event", OPTION_TEXT, AT(event), "NAME",
@@ -121,6 +128,15 @@ struct export_job {
 	const struct format *format;
 };
 
+static void write_tracks(const struct format *format, struct buffer *out, const struct export_view *export)
+{
+	struct export_tracks tracks;
+
+	export_tracks_build(&tracks, export);
+	format->write_tracks(out, &tracks);
+	export_tracks_deinit(&tracks);
+}
+
 static struct error *export_samples(const struct export_job *job, struct buffer *out)
 {
 	const struct export_settings *settings = job->settings;
@@ -135,6 +151,7 @@ static struct error *export_samples(const struct export_job *job, struct buffer 
 		.with_lines = format->traits & HOLDS_LINES,
 		.with_inlines = format->traits & HOLDS_INLINES && choice_or(settings->inlining, true),
 		.counts_samples = settings->counts_samples,
+		.with_times = format->write_tracks,
 	};
 	struct profile_spec spec = { 0 };
 	struct export_view export;
@@ -145,9 +162,11 @@ static struct error *export_samples(const struct export_job *job, struct buffer 
 	if (error)
 		return error;
 	export_build(&export, &input->code, &input->profile, wanted);
-	if (settings->event || format->traits & HOLDS_ONE_NUMBER)
+	if (settings->event || format->traits & HOLDS_ONE_NUMBER || format->write_tracks)
 		error = export_keep_event(&export, settings->event);
-	if (!error)
+	if (!error && format->write_tracks)
+		write_tracks(format, out, &export);
+	else if (!error)
 		format->write_samples(out, &export);
 	export_deinit(&export);
 	return error;
@@ -213,11 +232,23 @@ static struct error *export_as_asked(struct session *session, const struct expor
 	if (format->write_executions && option_for_samples(settings))
 		return error_usage("%s holds how often code ran, and no samples. Leave out %s", format->name,
 				   option_for_samples(settings));
+	if (format->write_executions && session->request.files.wall == CHOICE_YES)
+		return error_usage("%s holds how often code ran, and no waiting. Leave out --wall, --state "
+				   "and --no-idle",
+				   format->name);
+	if (format->write_executions)
+		session->request.files.wall = CHOICE_NO;
+	if (format->write_tracks && settings->skid == SKID_MODE_ON)
+		return error_usage("%s holds each sample as it was taken. Leave out --skid", format->name);
 	if (settings->counts_samples && !(format->traits & HOLDS_ONE_NUMBER))
-		return error_usage("%s holds both samples and periods. Leave out -n", format->name);
+		return error_usage("%s holds %s. Leave out -n", format->name,
+				   format->write_tracks ? "samples through time"
+							: "both samples and periods");
 	if (format->traits & IS_BINARY && !has_file && session->output.is_terminal)
 		return error_usage("%s is not text. Name a file with -o", format->name);
-	if ((error = session_open(session)))
+	if ((error = session_open(session)) ||
+	    (format->write_tracks &&
+	     (error = file_source_require_one(&session->input.file, "a format with times"))))
 		return error;
 	struct export_job job = { &session->input, settings, format };
 	return has_file ? output_file_write(settings->output, job.input, make_file, &job)
@@ -233,10 +264,10 @@ struct error *export_command(struct session *session, char **words)
 	const struct command_line line = {
 		"export",
 		"--format FORMAT [OPTIONS]",
-		"Writes the profile for pprof, a flame graph, KCachegrind, a database, a compiler or a "
-		"linker.",
+		"Writes the profile for another viewer, a database, a compiler or a linker.",
 		"  hotlens export --format pprof -o profile.pb.gz\n"
 		"  hotlens export --format folded | flamegraph.pl >flame.svg\n"
+		"  hotlens export --format firefox -o profile.json\n"
 		"  hotlens export --format csv -i recordings/ -o fleet.csv\n"
 		"  hotlens export --format llvm-sample -d app -o app.prof\n",
 		.groups = groups,

@@ -18,7 +18,7 @@ struct cost {
 		const struct code_location
 			*callee; /* some place in it; NULL for the instruction's own cost */
 	} key;
-	struct tally *tallies; /* for each event */
+	struct tally *tallies; /* see new_tallies() */
 	const struct export_sample *last_sample;
 };
 
@@ -56,21 +56,42 @@ static const struct callgrind_function *function_of(struct callgrind *writer,
 	return function;
 }
 
+/* With --wall, each state's time is a cost too. Idle waits are in none of those, but in a last one. */
+static size_t state_columns(const struct callgrind *writer)
+{
+	return writer->export->is_wall ? STATE_COUNT + 1 : 0;
+}
+
+/* One for each event, and then for each of those columns. */
+static struct tally *new_tallies(struct callgrind *writer)
+{
+	return arena_array(&writer->arena, struct tally,
+			   writer->export->events.count + state_columns(writer));
+}
+
+static void add_to_tallies(const struct callgrind *writer, struct tally *tallies,
+			   const struct export_sample *sample)
+{
+	const struct export_view *export = writer->export;
+
+	tally_add(&tallies[export_event_column(export, sample->event)], sample->tally);
+	if (export->is_wall)
+		tally_add(&tallies[export->events.count + (sample->is_idle ? STATE_COUNT : sample->state)],
+			  sample->tally);
+}
+
 /* A sample counts once for a call, however often recursion makes it. */
 static void add_costs(struct callgrind *writer, const struct export_sample *sample)
 {
-	size_t column = export_event_column(writer->export, sample->event);
-
 	for (uint32_t i = 0; i < sample->depth; i++) {
 		struct cost_key key = { sample->locations[i],
 					i ? function_of(writer, sample->locations[i - 1])->location : NULL };
 		struct cost *cost = table_insert(&writer->costs, &key, NULL);
 
 		if (!cost->tallies)
-			cost->tallies =
-				arena_array(&writer->arena, struct tally, writer->export->events.count);
+			cost->tallies = new_tallies(writer);
 		if (cost->last_sample != sample)
-			tally_add(&cost->tallies[column], sample->tally);
+			add_to_tallies(writer, cost->tallies, sample);
 		cost->last_sample = sample;
 	}
 }
@@ -124,6 +145,10 @@ static void write_tallies(struct callgrind *writer, const struct tally *tallies)
 		buffer_decimal(writer->out, tallies[i].period, 0);
 		buffer_char(writer->out, ' ');
 		buffer_decimal(writer->out, tallies[i].samples, 0);
+	}
+	array_for_each (tally, tallies + writer->export->events.count, state_columns(writer)) {
+		buffer_char(writer->out, ' ');
+		buffer_decimal(writer->out, tally->period, 0);
 	}
 	buffer_char(writer->out, '\n');
 }
@@ -187,7 +212,7 @@ static void write_event_name(struct callgrind *writer, size_t column, const char
 static void write_header(struct callgrind *writer)
 {
 	const struct export_view *export = writer->export;
-	struct tally *totals = arena_array(&writer->arena, struct tally, export->events.count);
+	struct tally *totals = new_tallies(writer);
 
 	buffer_text(writer->out,
 		    "# callgrind format\nversion: 1\ncreator: hotlens\npositions: instr line\nevents:");
@@ -195,9 +220,12 @@ static void write_header(struct callgrind *writer)
 		write_event_name(writer, i, "");
 		write_event_name(writer, i, "_samples");
 	}
+	for (size_t i = 0; i < state_columns(writer); i++)
+		buffer_printf(writer->out, " %s", i < STATE_COUNT ? state_name(i) : "idle");
 	vec_for_each (sample, &export->samples)
-		tally_add(&totals[export_event_column(export, sample->event)], sample->tally);
-	buffer_text(writer->out, export->events.count ? "\nsummary:" : " samples\nsummary: 0");
+		add_to_tallies(writer, totals, sample);
+	buffer_text(writer->out,
+		    export->events.count || export->is_wall ? "\nsummary:" : " samples\nsummary: 0");
 	write_tallies(writer, totals);
 }
 

@@ -18,6 +18,15 @@ void export_frame_name(struct buffer *out, const struct code_location *frame)
 	buffer_repeat(out, ']', needs_brackets);
 }
 
+void export_state_name(struct buffer *out, const struct export_sample *sample)
+{
+	buffer_printf(out, "%s%s", sample->is_idle ? "idle: " : "", state_name(sample->state));
+	if (sample->lock) {
+		buffer_char(out, ' ');
+		escape_text(out, sample->lock);
+	}
+}
+
 /* A semicolon, as in Rust's `[u8; 4]`, would split the name. */
 static void replace_semicolons(struct buffer *text, size_t start)
 {
@@ -47,6 +56,15 @@ static const char **location_texts(const struct code_locations *locations, struc
 	return texts;
 }
 
+static void add_state(struct buffer *text, const struct export_sample *sample)
+{
+	buffer_text(text, ";[");
+	size_t start = text->size;
+	export_state_name(text, sample);
+	replace_semicolons(text, start);
+	buffer_char(text, ']');
+}
+
 static int by_text(const void *left, const void *right)
 {
 	return strcmp(((const struct folded_stack *)left)->text, ((const struct folded_stack *)right)->text);
@@ -67,6 +85,8 @@ void export_folded(struct buffer *out, const struct export_view *export)
 		for (uint32_t i = sample->depth; i--;)
 			buffer_text(&text,
 				    texts[table_index(&export->locations.table, sample->locations[i])]);
+		if (export->is_wall)
+			add_state(&text, sample);
 		const char *key = names_intern(&known, buffer_string(&text));
 		((struct folded_stack *)table_insert(&stacks, &key, NULL))->value +=
 			export->counts_samples ? sample->tally.samples : sample->tally.period;

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "render/escape.h"
 #include "render/export/formats.h"
+#include "render/export/protobuf.h"
 
 /* The numbers of each message's fields. */
 enum {
@@ -33,7 +34,7 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
-enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, PAGE = 4096 };
+enum { PAGE = 4096 };
 
 /* Locations have link-time addresses, so each binary is described as if mapped where it was linked. */
 struct pprof_mapping {
@@ -57,23 +58,6 @@ struct pprof {
 	uint32_t location_count;
 	struct buffer sample, location, part, text;
 };
-
-static void put_number(struct buffer *out, unsigned field, uint64_t value)
-{
-	if (!value)
-		return;
-	buffer_uleb(out, field << 3 | WIRE_NUMBER);
-	buffer_uleb(out, value);
-}
-
-/* Empties `bytes`. */
-static void put_bytes(struct buffer *out, unsigned field, struct buffer *bytes)
-{
-	buffer_uleb(out, field << 3 | WIRE_BYTES);
-	buffer_uleb(out, bytes->size);
-	buffer_add(out, bytes->data, bytes->size);
-	bytes->size = 0;
-}
 
 /* A message's fields may come in any order, so a string is written when it is first met. */
 static uint64_t string_id(struct pprof *pprof, const char *text)
@@ -175,6 +159,12 @@ static void put_sample(struct pprof *pprof, const struct export_sample *sample, 
 	}
 	put_bytes(&pprof->sample, SAMPLE_VALUES, scratch);
 	put_label(pprof, "comm", sample->comm);
+	if (pprof->export->is_wall)
+		put_label(pprof, "state", state_name(sample->state));
+	if (sample->lock)
+		put_label(pprof, "lock", sample->lock);
+	if (sample->is_idle)
+		put_label(pprof, "idle", "idle");
 	if (access)
 		put_label(pprof, "type", data_access_full_type_name(access));
 	if (access && access->class == CLASS_TYPED && access->path) {
@@ -194,6 +184,12 @@ static void put_sample_type(struct pprof *pprof, const char *name, const char *u
 	put_bytes(&pprof->profile, PROFILE_SAMPLE_TYPE, &pprof->part);
 }
 
+/* "wall" is what pprof's other writers call it. */
+static const char *type_of(const struct event *event)
+{
+	return event->is_wall ? "wall" : event->name;
+}
+
 static void put_sample_types(struct pprof *pprof)
 {
 	const struct export_view *export = pprof->export;
@@ -203,12 +199,12 @@ static void put_sample_types(struct pprof *pprof)
 							 : xstrdup("samples");
 
 		put_sample_type(pprof, samples, "count");
-		put_sample_type(pprof, (*event)->name, event_counts_time(*event) ? "nanoseconds" : "count");
+		put_sample_type(pprof, type_of(*event), event_counts_time(*event) ? "nanoseconds" : "count");
 		free(samples);
 	}
 	if (export->events.count)
 		put_number(&pprof->profile, PROFILE_DEFAULT_TYPE,
-			   string_id(pprof, export->events.items[0]->name));
+			   string_id(pprof, type_of(export->events.items[0])));
 	else
 		put_sample_type(pprof, "samples", "count");
 }

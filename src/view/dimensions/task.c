@@ -26,12 +26,9 @@ static struct key_value process_value(KEY_INPUTS)
 
 static void add_task(struct key_context *context, uint32_t id, struct buffer *out)
 {
-	const struct machine *machine = context->profile->machine;
-	struct range stamps = { 0, UINT64_MAX };
 	char room[COMM_TEXT_SIZE];
 
-	buffer_printf(out, "%7d:%s", (int)id,
-		      machine_comm(machine, machine_comm_at(machine, id, UINT64_MAX, &stamps), id, room));
+	buffer_printf(out, "%7d:%s", (int)id, machine_last_comm(context->profile->machine, id, room));
 }
 
 static void thread_text(KEY_INPUTS, struct buffer *out)

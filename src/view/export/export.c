@@ -1,8 +1,9 @@
 #include "view/export/export.h"
 
+#include "analysis/ownership.h"
 #include "base/text.h"
 #include "code/symbol_names.h"
-#include "profile/fields.h"
+#include "profile/waits.h"
 
 /* Stands above samples without call chains where others have them, so that those do not seem to be roots. */
 static const struct code_address unknown_caller = { .module = MODULE_UNKNOWN, .mode = MODE_USER };
@@ -55,6 +56,11 @@ static int compare_accesses(const struct data_access *a, const struct data_acces
 	return a->offset != b->offset ? COMPARE(a->offset, b->offset) : compare_texts(a->path, b->path);
 }
 
+static int compare_states(const struct export_sample *a, const struct export_sample *b)
+{
+	return COMPARE(a->state, b->state) ?: COMPARE(a->is_idle, b->is_idle) ?: compare_texts(a->lock, b->lock);
+}
+
 static int compare_samples(const struct export_sample *a, const struct export_sample *b)
 {
 	int order = COMPARE(a->event->index, b->event->index);
@@ -64,7 +70,8 @@ static int compare_samples(const struct export_sample *a, const struct export_sa
 				? 0
 				: compare_locations(a->locations[i], b->locations[i]);
 	order = order ?: COMPARE(a->depth, b->depth);
-	return order ?: compare_accesses(a->access, b->access) ?: compare_texts(a->comm, b->comm);
+	order = order ?: compare_accesses(a->access, b->access) ?: compare_texts(a->comm, b->comm);
+	return order ?: compare_states(a, b) ?: task_ids_compare(a->task, b->task);
 }
 
 /* Of samples that become one, the first lends it its paths. */
@@ -88,13 +95,24 @@ static void merge_samples(struct export_view *export)
 		if (kept && compare_samples(&all[kept - 1], &all[i]) == 0) {
 			tally_add(&all[kept - 1].tally, all[i].tally);
 			all[kept - 1].weight += all[i].weight;
-			continue;
+		} else {
+			if (!kept || all[kept - 1].event != all[i].event)
+				vec_push(&export->events, all[i].event);
+			all[kept++] = all[i];
 		}
-		if (!kept || all[kept - 1].event != all[i].event)
-			vec_push(&export->events, all[i].event);
-		all[kept++] = all[i];
+		while (export->by_hit_number.count <= all[i].hit_number)
+			vec_push(&export->by_hit_number, 0);
+		export->by_hit_number.items[all[i].hit_number] = kept;
 	}
 	export->samples.count = kept;
+}
+
+const struct export_sample *export_sample_of_hit(const struct export_view *export, uint32_t number)
+{
+	size_t place = number < export->by_hit_number.count ? export->by_hit_number.items[number] : 0;
+	size_t index = place - 1 - export->dropped_before;
+
+	return index < export->samples.count ? &export->samples.items[index] : NULL;
 }
 
 static struct code_address place_of(const struct export_view *export, size_t hit, enum skid_mode skid)
@@ -104,6 +122,37 @@ static struct code_address place_of(const struct export_view *export, size_t hit
 	return attribution->details && !skid_is_corrected(skid, false)
 		       ? attribution->details[hit].sampled
 		       : attribution->profile.hits[hit].key.ip;
+}
+
+/* The first frame past the routine that waits, and the C library. The site's own are not repaired. */
+static const struct code_location *waiter_of(const struct export_sample *sample, const struct wait_site *site)
+{
+	bool is_past_routine = false;
+
+	for (uint32_t i = 0; site->routine_frames < site->stack.depth && i < sample->depth; i++) {
+		const struct code_location *location = sample->locations[i];
+		struct code_address caller = site->stack.frames[site->routine_frames];
+
+		is_past_routine |=
+			location->ip.module == caller.module && location->ip.offset == caller.offset;
+		if (is_past_routine && !request_is_runtime(&location->resolved.image->request))
+			return location->resolved.symbol ? &location->frames[location->frame_count - 1]
+							 : NULL;
+	}
+	return NULL;
+}
+
+static void describe_state(struct export_sample *sample, const struct profile *profile,
+			   const struct sample_context *context)
+{
+	const struct wait_site *site = profile_wait_site(profile, profile_wait(profile, context));
+
+	sample->state = profile_state(profile, context);
+	if (!site)
+		return;
+	sample->is_idle = site->is_idle;
+	sample->lock = site->lock;
+	sample->waiter = waiter_of(sample, site);
 }
 
 static void add_sample(struct export_view *export, size_t index, const struct export_options *options)
@@ -124,6 +173,8 @@ static void add_sample(struct export_view *export, size_t index, const struct ex
 		.depth = hit->key.stack ? hit->key.stack->depth : 1,
 		.tally = hit->tally,
 		.weight = hit->weight,
+		.task = options->with_times ? profile_task(export->profile, context) : (struct task_ids){ 0 },
+		.hit_number = hit->number,
 	};
 	bool marks_gap = context->lacks_callers && export->profile->events[context->event].has_callers;
 	sample.depth += marks_gap;
@@ -135,6 +186,7 @@ static void add_sample(struct export_view *export, size_t index, const struct ex
 		sample.locations[i] = locations_find(&export->locations, hit->key.stack->frames[i]);
 	if (marks_gap)
 		sample.locations[1] = locations_find(&export->locations, unknown_caller);
+	describe_state(&sample, export->profile, context);
 	vec_push(&export->samples, sample);
 }
 
@@ -149,13 +201,22 @@ void export_ask(struct profile_spec *spec, const struct header *header, struct e
 	spec->max_stack = options.max_stack;
 	if (options.with_comms)
 		spec_add_field(spec, &field_comm);
+	if (options.with_times) {
+		spec->keep |= KEEP_HIT_TIMES;
+		spec_add_field(spec, &field_task);
+	}
+	if (header->wall) {
+		spec_add_field(spec, &field_state);
+		spec_add_field(spec, &field_wait);
+	}
 	attribution_ask(spec, header, attribution_of(options));
 }
 
 void export_build(struct export_view *export, struct code_store *code, const struct profile *profile,
 		  struct export_options options)
 {
-	*export = (struct export_view){ code, profile, .counts_samples = options.counts_samples };
+	*export = (struct export_view){ code, profile, .counts_samples = options.counts_samples,
+					.is_wall = profile->recording.header->wall };
 	attribution_init(&export->attribution, code, profile, attribution_of(options));
 	locations_init(&export->locations);
 
@@ -180,6 +241,7 @@ void export_deinit(struct export_view *export)
 {
 	vec_deinit(&export->samples);
 	vec_deinit(&export->events);
+	vec_deinit(&export->by_hit_number);
 	locations_deinit(&export->locations);
 	attribution_deinit(&export->attribution);
 	arena_deinit(&export->arena);
@@ -209,9 +271,11 @@ struct error *export_keep_event(struct export_view *export, const char *name)
 			export->code->warnings,
 			"this format holds one event, so only %s is exported. Choose another with --event.",
 			event->name);
-	vec_for_each (sample, &export->samples)
+	vec_for_each (sample, &export->samples) {
 		if (sample->event == event)
 			export->samples.items[kept++] = *sample;
+		export->dropped_before += !kept;
+	}
 	export->samples.count = kept;
 	export->events.items[0] = event;
 	export->events.count = 1;

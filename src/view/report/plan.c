@@ -329,8 +329,7 @@ struct named_columns {
 	struct columns named, fields, sorted;
 };
 
-/* Once the keys are known. As in perf, latency is not offered to whoever names the columns or the overhead.
- */
+/* As in perf, latency is not offered to whoever names the columns, or the overhead as a key. */
 static struct error *plan_latency(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, const struct columns *sorted)
 {

@@ -173,8 +173,8 @@ static struct item item_of(const struct row_summing *summing, struct row_task ta
 static uint64_t latency_in(const struct row_summing *summing, const struct sample_context *context,
 			   uint64_t period)
 {
-	return summing->plan->latency == LATENCY_NONE || *spec_value(&summing->profile->spec, context->values,
-								     &field_state) != STATE_RUNNING
+	return summing->plan->latency == LATENCY_NONE ||
+			       profile_state(summing->profile, context) != STATE_RUNNING
 		       ? 0
 		       : latency_of(period, profile_parallelism(summing->profile, context));
 }
