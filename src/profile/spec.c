@@ -59,10 +59,10 @@ const uint64_t *spec_value(const struct profile_spec *spec, const uint64_t *valu
 	return values && position < spec->value_words ? values + position : zeros;
 }
 
-uint64_t spec_time_quantum(const struct profile_spec *spec)
+struct time_slices spec_time_slices(const struct profile_spec *spec)
 {
 	vec_for_each (field, &spec->fields)
 		if (field->recorded_as & SAMPLE_TIME && field->quantum)
-			return field->quantum;
-	return 0;
+			return (struct time_slices){ field->quantum, field->compute };
+	return (struct time_slices){ 0 };
 }

@@ -61,8 +61,8 @@ bool spec_covers(const struct profile_spec *spec, const struct profile_spec *oth
 NEVER_NULL const uint64_t *spec_value(const struct profile_spec *spec, const uint64_t *values,
 				      const struct profile_field *field);
 
-/* The length of the slices of time that it tells apart; 0 if it has none. */
-uint64_t spec_time_quantum(const struct profile_spec *spec);
+/* Those that it tells apart; their quantum is 0 if it has none. */
+struct time_slices spec_time_slices(const struct profile_spec *spec);
 
 static inline size_t field_words(const struct profile_field *field)
 {

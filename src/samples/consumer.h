@@ -45,6 +45,12 @@ struct alike_sample {
 	uint64_t period;
 };
 
+/* How a recording is cut by time. */
+struct time_slices {
+	uint64_t quantum; /* in nanoseconds */
+	bool from_start; /* of each recording, so that the slices of two can be compared */
+};
+
 /* In time order, a batch is cut into pieces, which are taken side by side and then ended in order. */
 struct piece_plan {
 	size_t records; /* in a piece */

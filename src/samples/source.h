@@ -38,7 +38,7 @@ struct sample_source {
 
 	/* With --wall, whoever reads the source sets these first. */
 	struct wait_describer describer;
-	uint64_t time_quantum; /* unless 0, stretches are cut at its multiples */
+	struct time_slices slices; /* unless their quantum is 0, stretches are cut at their ends */
 
 	/* Delivers the next batch. False if there is none, which for a live source may be so only for now. */
 	bool (*step)(struct sample_source *source, struct consumers consumers);

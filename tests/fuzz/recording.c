@@ -27,6 +27,9 @@ static const struct {
 	{ export_command, "--format llvm-sample" },
 	{ export_command, "--format firefox --wall" },
 	{ export_command, "--format perfetto --parallelism 1-2" },
+	{ report_command, "--stdio --wall -s state,lock,idle,parallelism" },
+	{ locks_command, "--json --time 1,2" },
+	{ why_command, "--stdio --wall" },
 };
 
 static void run(size_t choice, const char *path)

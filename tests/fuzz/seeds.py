@@ -23,12 +23,13 @@ import test_layout as layout  # noqa: E402
 import test_layout_emit as layout_emit  # noqa: E402
 import test_reading as reading  # noqa: E402
 import test_unwinding as unwinding  # noqa: E402
+import test_wall as wall  # noqa: E402
 from support import Branch, Event, Lab, Recording, code  # noqa: E402
 from support.elf import output_of  # noqa: E402
 from support.perfdata import CONTEXT_USER, burst_data, data_source, deep_events  # noqa: E402
 
 SMALL = "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"
-COMMANDS, THROUGH_PIPE = 13, 0x80  # as in recording.c
+COMMANDS, OF_WALL, THROUGH_PIPE = 18, range(13, 18), 0x80  # as in recording.c
 # The standard libraries' containers and a class that is only declared, without the bulk of their headers.
 CONTAINERS = """
 namespace __gnu_cxx { template <class T> struct __aligned_membuf { char bytes[sizeof(T)]; }; }
@@ -215,6 +216,17 @@ def busy_recording(program, **how):
     return recording
 
 
+def waiting_recordings(lab):
+    """One for each way to tell when threads waited."""
+    waiter = lab.compile(wall.WAITER, name="waiter")
+    schedule, traced = wall.bank(waiter), wall.Traced(waiter)
+    schedule.write(lab.root / "perf.data")
+    traced.switch(10, 100, "post", to=101)
+    traced.wake(30, 101, "prepare", 100)
+    traced.switch(34, 101, "take_job", to=100)
+    return schedule.recording, traced.recording, wall.off_cpu_recording(waiter), wall.ptrace_recording(waiter)
+
+
 def bpf_programs(pack):
     """The header's section for one program of one function with one line."""
     info = bytearray(216)
@@ -263,6 +275,8 @@ def seed_recording(lab):
     for command in range(COMMANDS):
         yield from (bytes([command]) + written(recording) for recording in recordings)
         yield bytes([command | THROUGH_PIPE]) + written(busy, "pipe")
+    for recording in waiting_recordings(lab):
+        yield from (bytes([command]) + written(recording) for command in OF_WALL)
     yield from (b"\0" + written(busy, *how) for how in (("unfinished", None), ("file", 81), ("pipe", 83)))
 
 

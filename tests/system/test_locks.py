@@ -102,3 +102,20 @@ def test_each_lock_and_each_other_wait_is_a_finding(hotlens, lab, tmp_path):
     assert of_nap["line"] == line_of("nap")
     assert re.search(r"call .*pthread_mutex_lock.*\n?.*waiting 43%, for a lock",
                      hotlens("annotate", "-i", data, "post").stdout)
+
+
+def test_frame_pointers_skip_the_function_that_locks(hotlens, lab, tmp_path):
+    source = WAITER + """
+    KEPT void __lll_lock_wait(void) { sink = 9; }
+    KEPT void both(struct bank *bank) {
+        pthread_mutex_lock(&bank->lock);
+        sink = pthread_mutex_lock(&ledger_lock);
+    }
+    KEPT void teller(struct bank *bank) { transfer(bank); both(bank); sink++; }
+    """
+    schedule = Schedule(lab.compile(source))
+    schedule.chain = lambda skipped: [schedule.base + schedule.program.address("__lll_lock_wait"),
+                                      schedule.after_call("teller", skipped)]
+    schedule.thread().waits(2, "transfer").waits(1, "both").exits()
+    locks = hotlens("locks", "-i", schedule.write(tmp_path / "perf.data"), "--json").json()["locks"]
+    assert [lock["name"] for lock in locks] == ["struct bank.lock", "(mutex in teller)"]

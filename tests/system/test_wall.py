@@ -12,6 +12,7 @@ from support.perfdata import CONTEXT_USER
 from support.waiting import MS, OUT, START, SWITCH, WAITER, Schedule, milliseconds, ptrace_wait
 
 CHAINS = "ip tid time cpu period callchain"
+SAMPLE_TIMES = 21  # a feature
 OF_NO_USE = 85  # a type of record that says nothing of samples
 
 
@@ -151,6 +152,15 @@ def test_a_lost_switch_leaves_unknown_time(hotlens, waiter, tmp_path):
     assert "switches were lost" in hotlens("report", "-i", data, "--wall").stderr
 
 
+def test_a_sample_just_outside_its_switches_is_no_gap(hotlens, waiter, tmp_path):
+    schedule = Schedule(waiter)
+    schedule.thread().runs(10).waits(20, "nap").runs(10).exits()
+    for time in (START + 10 * MS + 900, START + 30 * MS - 900):
+        schedule.recording.sample(schedule.chain("compute")[0], time=time)
+    assert milliseconds(hotlens, schedule.write(tmp_path / "perf.data"), "state") == {"running": 20,
+                                                                                      "sleep": 20}
+
+
 def test_a_timer_of_user_code_does_not_get_the_kernels_time(hotlens, loaded, tmp_path):
     recording, at = loaded(Event("cpu-clock:u", period=MS,
                                  flags="sample_id_all context_switch exclude_kernel"))
@@ -263,7 +273,7 @@ def test_switch_records_tell_it(hotlens, waiter, tmp_path):
                                                                                              "sleep": 25}
 
 
-def test_off_cpu_samples(hotlens, waiter, tmp_path):
+def off_cpu_recording(waiter):
     timer = Event("cycles", CHAINS, period=1000, flags="sample_id_all freq")
     off_cpu = Event("offcpu-time", CHAINS + " raw", type=1, config=10, period=1)
     recording, chain = Recording(timer, off_cpu), Schedule(waiter).chain
@@ -279,14 +289,18 @@ def test_off_cpu_samples(hotlens, waiter, tmp_path):
     wait(600, "nap", START + 700 * MS, ids=(101, 100))
     recording.exit(tid=101, time=START + 1000 * MS)
     wait(300, "transfer", 0xffffffff00000000)
-    data = recording.write(tmp_path / "perf.data")
+    return recording
+
+
+def test_off_cpu_samples(hotlens, waiter, tmp_path):
+    data = off_cpu_recording(waiter).write(tmp_path / "perf.data")
     assert milliseconds(hotlens, data, "state,lock") == {"running -": 10, "sleep -": 600, "other -": 90,
                                                          "lock struct bank.lock": 300}
     assert milliseconds(hotlens, data, "state", "--time", "1.5,2") == {"sleep": 200}
     assert "only as sums" in hotlens("report", "-i", data, "--wall", "--time", "1.5,2").stderr
 
 
-def test_the_ptrace_samplers_waits(hotlens, waiter, tmp_path):
+def ptrace_recording(waiter):
     timer, waits = Event("cpu-clock:u", CHAINS), Event("waits:u", CHAINS + " raw", type=1, config=8, period=1)
     recording, chain = Recording(timer, waits), Schedule(waiter).chain
     recording.comm("waiter", exec=True, time=START)
@@ -299,7 +313,11 @@ def test_the_ptrace_samplers_waits(hotlens, waiter, tmp_path):
                          time=START + end * MS, callchain=[CONTEXT_USER, *chain(function)],
                          **({"raw": raw} if raw else {}))
     recording.exit(time=START + 70 * MS)
-    data = recording.write(tmp_path / "perf.data")
+    return recording
+
+
+def test_the_ptrace_samplers_waits(hotlens, waiter, tmp_path):
+    data = ptrace_recording(waiter).write(tmp_path / "perf.data")
     assert milliseconds(hotlens, data, "state,lock") == {"running -": 10, "runnable -": 5, "sleep -": 20,
                                                          "lock ledger_lock": 30, "other -": 5}
     [lock] = hotlens("locks", "-i", data, "--json").json()["locks"]
@@ -329,3 +347,35 @@ def test_random_schedules_over_many_rounds(hotlens, waiter, tmp_path, seed):
     assert milliseconds(hotlens, data, "tid,state") == expected
     one, many = (hotlens("report", "-i", data, "--wall", "--threads", count).stdout for count in (1, 4))
     assert one == many
+
+
+def test_slices_that_count_from_the_start_cut_waits_there(hotlens, waiter, tmp_path):
+    schedule = Schedule(waiter, named_as_run=True)
+    schedule.thread().waits(7).runs(1).waits(24, "nap").exits()
+    schedule.recording.feature(SAMPLE_TIMES, struct.pack("<QQ", START + 7 * MS, START + 8 * MS))
+    data = schedule.write(tmp_path / "perf.data")
+    [table] = hotlens("diff", "--json", "-s", "time", "--time-quantum", "10ms", "--state", "sleep", data,
+                      data).json()["tables"]
+    assert sorted(row["sides"][0]["period"] / MS for row in table["rows"]) == [5, 9, 10]
+
+
+def test_too_many_slices_are_refused(hotlens, data):
+    result = hotlens("report", "-i", data, "--wall", "-s", "time", "--time-quantum", "1ns",
+                     "--state", "sleep", status=1)
+    assert "longer --time-quantum" in result.stderr
+
+
+@pytest.mark.parametrize("asleep, has_hint", [(900, True), (50, False)])
+def test_why_points_to_wall_if_the_program_mostly_waited(hotlens, loaded, tmp_path, asleep, has_hint):
+    recording, at = loaded(Event("cpu-clock", period=100 * MS))
+    recording.sample(at("alpha"), time=START, count=3)
+    recording.exit(time=START + (300 + asleep) * MS)
+    recording.feature(SAMPLE_TIMES, struct.pack("<QQ", START, START))
+    text = hotlens("why", "-i", recording.write(tmp_path / "perf.data")).stdout
+    assert ("only 25% of the recording's 1.20 s" in text) == ("hotlens run --wall" in text) == has_hint
+
+
+@pytest.mark.parametrize("name", ["x86-tracepoint-user-events-6.6.data", "x86-switch-namespaces-4.14.data"])
+def test_recordings_from_other_machines(hotlens, corpus, name):
+    states = milliseconds(hotlens, corpus / name, "state")
+    assert states["running"] > 0 and len(states) > 1

@@ -78,7 +78,7 @@ struct error *count_samples(struct profile *profile, struct sample_source *sourc
 
 	if (waits) {
 		source->describer = wait_sites_describer(waits);
-		source->time_quantum = spec_time_quantum(request.spec);
+		source->slices = spec_time_slices(request.spec);
 	}
 	if (unwinder && request.spec->keep & (KEEP_STACKS | KEEP_CALLS))
 		consumers[count++] = unwinder_consumer(unwinder);

@@ -82,20 +82,25 @@ static struct data_path passed_by(struct lock_naming *naming, struct resolved_ad
 	return origin_in_caller(&naming->follower.origins, call, &passed);
 }
 
-/* A function that ends in a jump to the routine is on no stack. This is what all its jumps agree on. */
-static struct data_path passed_by_jump(struct lock_naming *naming, struct function_key function,
-				       enum wait_kind kind)
+/*
+ * A function that ends in a jump to the routine is on no stack, and frame pointers skip one that calls it
+ * too. This is what all its ways to a routine for that kind of wait agree on.
+ */
+static struct data_path passed_by_skipped(struct lock_naming *naming, struct function_key function,
+					  const struct wait_site *site)
 {
 	struct data_path agreed = path_of_kind(ROOT_ANY);
 	size_t count;
 	const struct call *calls = calls_of_function(&naming->owners.calls, function, &count);
 
 	array_for_each (call, calls, count) {
-		struct resolved_address jump = { function.image, function.symbol, call->address };
-		int argument = call->is_jump ? lock_argument(name_called(call, ""), kind) : -1;
+		struct resolved_address at = { function.image, function.symbol, call->address };
+		const char *name = name_called(call, "");
+		int argument = call->is_jump || !site->is_unwound ? lock_argument(name, site->kind) : -1;
 
-		if (argument >= 0)
-			agreed = path_merge(agreed, passed_by(naming, jump, argument));
+		if (argument >= 0 && (site->kind != WAIT_MUTEX || futex_routine_kind(name) == WAIT_MUTEX ||
+				      futex_routine_kind(name) == WAIT_CONDITION))
+			agreed = path_merge(agreed, passed_by(naming, at, argument));
 	}
 	return agreed.kind == ROOT_ANY ? path_of_kind(ROOT_NONE) : agreed;
 }
@@ -123,13 +128,16 @@ static struct data_path name_by_type(struct lock_naming *naming, const struct wa
 	if (argument >= 0)
 		return data_follow(&naming->follower, calls_function_at(&naming->owners.calls, at),
 				   passed_by(naming, at, argument), &outer);
-	if (call.kind != CALL_DIRECT || !call.callee || !site->is_unwound)
+	/* The C library takes its own locks through a routine of that name, and not at the program's call. */
+	if (call.kind != CALL_DIRECT || !call.callee ||
+	    (!site->is_unwound &&
+	     (site->kind != WAIT_MUTEX || !routine || strstr(routine->raw_name, "_private"))))
 		return path_of_kind(ROOT_NONE);
-	struct function_key jumper = { at.image, call.callee };
+	struct function_key skipped = { at.image, call.callee };
 
 	/* The routine's own frame stands in for the one that is missing. */
 	outer = (struct stack){ outer.depth + 1, outer.frames - 1, NULL };
-	return data_follow(&naming->follower, jumper, passed_by_jump(naming, jumper, site->kind), &outer);
+	return data_follow(&naming->follower, skipped, passed_by_skipped(naming, skipped, site), &outer);
 }
 
 static const char *take_text(struct lock_naming *naming)

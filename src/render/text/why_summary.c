@@ -22,6 +22,8 @@ void render_why_summary(struct buffer *out, const struct why_view *view, const c
 	const char *deeper = is_deep ? "" : ", and `hotlens run --deep` decides more";
 	struct cells cells = { 0 };
 
+	if (view->gaps)
+		print_line(out, "# %s", view->gaps);
 	if (!shown) {
 		print_line(out, "# No finding on why it is slow. `%s` says what %s%s.", command,
 			   view->undecided.count ? "is undecided" : "was looked at", deeper);

@@ -40,8 +40,8 @@ static struct error *end_recording(struct file_source *file)
 {
 	struct recording *recording = file->batches.recording;
 
-	if (file->wall)
-		wall_end_recording(file);
+	struct error *unsliced = file->wall ? wall_end_recording(file) : NULL;
+
 	batches_warn(&file->batches, file->warnings);
 	listed_ids_apply(&file->source.machine.modules, &recording->header);
 	struct error *error = recording_finish(recording, file->warnings);
@@ -52,7 +52,9 @@ static struct error *end_recording(struct file_source *file)
 		recording_close(recording);
 		file->source.machine.header = &file->first.header;
 	}
-	return error;
+	if (error)
+		error_destroy(unsliced);
+	return error ? error : unsliced;
 }
 
 static struct error *begin_next_recording(struct file_source *file)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "perfdata/header/features.h"
 #include "perfdata/unsampled.h"
 #include "samples/file/reading.h"
 #include "samples/wall/tracker.h"
@@ -11,7 +12,7 @@ enum {
 	BATCH_SIZE = 4 << 20,
 	MOST_WAITING = 1 << 15, /* stretches, before they are delivered */
 	JOB_SIZE = 256,
-	MOST_PIECES = 1 << 22, /* of one stretch: only a damaged time makes more */
+	MOST_CUTS = 1 << 24, /* of stretches, at the ends of slices of time */
 };
 
 #define PERCENT_WORTH_A_WARNING 1.0
@@ -19,7 +20,9 @@ enum {
 struct wall_reading {
 	struct wall_tracker tracker;
 	struct code_address unsampled;
+	uint64_t slice_start; /* any time at which a slice begins */
 	bool is_finished;
+	_Atomic uint64_t cuts;
 	_Atomic uint64_t untimed; /* what --time had to leave out, in nanoseconds */
 };
 
@@ -56,9 +59,10 @@ static void warn_of_share(struct file_source *file, uint64_t nanoseconds, const 
 			     file->batches.recording->name, MIN(percent, 100), text);
 }
 
-void wall_end_recording(struct file_source *file)
+struct error *wall_end_recording(struct file_source *file)
 {
 	const struct wall_tracker *tracker = &file->wall->tracker;
+	bool has_too_many_slices = file->wall->cuts >= MOST_CUTS;
 
 	warn_of_share(
 		file, tracker->in_gaps,
@@ -79,6 +83,11 @@ void wall_end_recording(struct file_source *file)
 		      "--wall`.");
 	file->workers->unreadable_samples += tracker->unreadable_samples;
 	wall_close(file);
+	return has_too_many_slices
+		       ? error_create("the threads of %s would have over %d slices of time between them. "
+				      "Give a longer --time-quantum, or fewer of them with --time",
+				      file->batches.recording->name, MOST_CUTS)
+		       : NULL;
 }
 
 static void parse_held(struct sample *sample, const struct wall_reading *wall, const struct header *header,
@@ -123,23 +132,29 @@ static void find_other(struct wait_evidence *evidence, const struct wall_reading
 }
 
 /* Delivers what --time admits of the stretch, cut where the consumers' slices of time end. */
-static void deliver_pieces(struct delivery *delivery, const struct cut_stretch *cut)
+static void deliver_pieces(struct wall_reading *wall, struct delivery *delivery,
+			   const struct cut_stretch *cut)
 {
 	const struct number_list *times = &delivery->source->filter.times;
 	const struct range all = { 0, UINT64_MAX };
-	uint64_t quantum = cut->is_untimed ? 0 : delivery->source->time_quantum;
+	uint64_t quantum = cut->is_untimed ? 0 : delivery->source->slices.quantum;
 	struct located_sample *located = &delivery->located;
 
-	if (quantum && (cut->time.end - cut->time.start) / quantum > MOST_PIECES)
-		quantum = 0;
 	array_for_each (range, times->ranges.count ? times->ranges.items : &all,
 			MAX(times->ranges.count, 1)) {
-		uint64_t end = range->end < cut->time.end ? range->end : cut->time.end;
+		struct range part = range_overlap(*range, cut->time);
 
-		for (uint64_t at = MAX(range->start, cut->time.start); at < end;
-		     at += located->sample.period) {
+		if (quantum && part.end > part.start && part.end - part.start > quantum &&
+		    (wall->cuts += MIN((part.end - part.start) / quantum, MOST_CUTS)) >= MOST_CUTS)
+			return;
+		for (uint64_t at = part.start; at < part.end; at += located->sample.period) {
+			uint64_t into_slice =
+				quantum ? (at % quantum + quantum - wall->slice_start % quantum) % quantum
+					: 0;
+
 			located->sample.time = at;
-			located->sample.period = quantum ? MIN(end - at, quantum - at % quantum) : end - at;
+			located->sample.period =
+				quantum ? MIN(part.end - at, quantum - into_slice) : part.end - at;
 			located->readings.items[0] =
 				(struct event_reading){ located->sample.event, located->sample.period };
 			if (!delivery->filters_tasks || !delivery_filters_out(delivery))
@@ -176,7 +191,8 @@ static void deliver_stretch(struct file_source *file, struct delivery *delivery,
 	sample->tid = cut->tid;
 	sample->cpu = cut->cpu;
 	located->parallelism = cut->parallelism;
-	sample->weight = cut->activity == ACTIVITY_BLOCKED && method_goes_by_switches(&file->wall->tracker.method);
+	sample->weight =
+		cut->activity == ACTIVITY_BLOCKED && method_goes_by_switches(&file->wall->tracker.method);
 	located->stretch =
 		(struct wall_stretch){ .state = states[cut->activity], .is_untimed = cut->is_untimed };
 	delivery_enter(delivery, event ? cut->sample.stamp : cut->time.start);
@@ -198,7 +214,7 @@ static void deliver_stretch(struct file_source *file, struct delivery *delivery,
 	if (cut->is_untimed && source->filter.times.ranges.count)
 		file->wall->untimed += cut->time.end - cut->time.start;
 	else if (filter_admits_stretch(&source->filter, located->stretch, sample->cpu))
-		deliver_pieces(delivery, cut);
+		deliver_pieces(file->wall, delivery, cut);
 }
 
 /* The first job may read the next batch, while the others deliver this one. */
@@ -238,8 +254,10 @@ bool read_stretches(struct file_source *file, struct consumers consumers)
 	size_t count;
 
 	assert(file->source.describer.describe && !consumers.items->in_order);
-	if (wall->is_finished)
+	if (wall->is_finished || wall->cuts >= MOST_CUTS)
 		return false;
+	if (file->source.slices.from_start)
+		feature_sample_times(file->source.machine.header, &wall->slice_start, &(uint64_t){ 0 });
 	wall->is_finished = !batches_next_ordered(&file->batches, &records, &count);
 	file->batches.batch_size = BATCH_SIZE;
 	wall->tracker.parallelism = file->source.parallelism;

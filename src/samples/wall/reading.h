@@ -7,8 +7,8 @@
 /* For the recording whose batches come next. Its header has the event of the stretches. */
 void wall_begin_recording(struct file_source *file);
 
-/* Warns of the time that the recording does not explain. */
-void wall_end_recording(struct file_source *file);
+/* Warns of the time that the recording does not explain. It fails if that was too long for its slices. */
+MUST_USE struct error *wall_end_recording(struct file_source *file);
 
 /* Delivers the next batch, and returns false if there was none. */
 bool read_stretches(struct file_source *file, struct consumers consumers);

@@ -5,6 +5,9 @@
 /* A thread that waits for another's end is back on a processor this soon, as a rule. */
 enum { SOON_AFTER_AN_EXIT = 5 * MILLISECOND };
 
+/* A timer runs from a little before the record of a switch in until a little after that of the switch out. */
+enum { SWITCH_TAKES = MILLISECOND / 10 };
+
 static const struct held_sample no_sample;
 
 struct wall_thread *thread_of(struct wall_tracker *tracker, uint32_t tid)
@@ -23,7 +26,7 @@ void thread_begin(struct wall_thread *thread, uint64_t time, enum activity activ
 {
 	thread->activity = activity;
 	thread->since = thread->born = time;
-	thread->accounted = thread->unplaced = thread->parallelism = 0;
+	thread->accounted = thread->unplaced = thread->stray = thread->parallelism = 0;
 	thread->has_ended = false;
 	memset(thread->held, 0, sizeof thread->held);
 }
@@ -124,13 +127,14 @@ void thread_switch_in(struct wall_tracker *tracker, struct wall_thread *thread, 
 	}
 	thread_advance(tracker, thread, time);
 	thread->activity = ACTIVITY_RUNNING;
-	thread->unplaced = 0;
+	thread->unplaced = thread->stray = 0;
 	thread->held[HELD_LEAVING] = thread->held[HELD_WAKING] = no_sample;
 }
 
 /* Without a record of its return, a timer still tells how long it has run, and the rest is the wait. */
 void thread_reappear(struct wall_tracker *tracker, struct wall_thread *thread, uint64_t time)
 {
+	time = thread->stray ? thread->stray : time;
 	uint64_t length = time - MIN(time, thread->since), running = MIN(thread->unplaced, length);
 	uint64_t unplaced = thread->unplaced - running;
 
@@ -173,9 +177,16 @@ static void hold_timer(struct wall_tracker *tracker, struct wall_thread *thread,
 void thread_take_timer(struct wall_tracker *tracker, struct wall_thread *thread, const struct sample *sample,
 		       struct held_sample held)
 {
-	if (tracker->method.timing == TIMING_LEAVINGS && thread->activity != ACTIVITY_RUNNING &&
-	    thread->activity != ACTIVITY_NONE)
+	bool is_off = thread->activity != ACTIVITY_RUNNING && thread->activity != ACTIVITY_NONE;
+
+	if (is_off && tracker->method.timing == TIMING_LEAVINGS) {
 		thread->unplaced = time_sum(thread->unplaced, timer_nanoseconds(sample));
+	} else if (is_off && (!thread->stray || held.stamp - thread->stray < SWITCH_TAKES)) {
+		if (!thread->stray && held.stamp > time_sum(thread->since, SWITCH_TAKES))
+			thread->stray = held.stamp;
+		hold_timer(tracker, thread, sample, held);
+		return;
+	}
 	thread_reappear(tracker, thread, held.stamp);
 	/* The first sample speaks for the time before it too. */
 	if (!thread->held[HELD_RUNNING].record)

@@ -19,6 +19,7 @@ struct wall_thread {
 	uint64_t sample_slack; /* and how much that may be exceeded, since timers are not exact */
 	uint64_t
 		unplaced; /* TIMING_LEAVINGS: running time that samples show, and that is in no stretch yet */
+	uint64_t stray; /* TIMING_SWITCHES: when a timer first found it while it should be off; else 0 */
 	uint64_t born, died;
 	uint64_t accounted; /* the sum of its stretches */
 	uint64_t last_exit; /* of a main thread: when another of its process last ended */

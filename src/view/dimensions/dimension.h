@@ -126,13 +126,7 @@ const struct dimension *sort_key_named(const char *name);
 /* The traits of the keys in a list, as -s takes it. Unknown names have none. */
 unsigned sort_keys_traits(const char *list);
 
-/* How the key `time` cuts a recording. */
-struct time_slices {
-	uint64_t quantum; /* in nanoseconds; 0 for the default */
-	bool from_start; /* of each recording, so that the slices of two can be compared */
-};
-
-/* A copy of `key` that cuts so, if it is that one. */
+/* A copy of `key` that cuts a recording so, if it is the key `time`. A quantum of 0 is the default. */
 const struct dimension *dimension_with_slices(const struct dimension *key, struct time_slices slices,
 					      struct arena *arena);
 

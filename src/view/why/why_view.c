@@ -3,10 +3,13 @@
 #include <inttypes.h>
 
 #include "analysis/attribution/attribution.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "code/locations.h"
 #include "code/symbol_names.h"
+#include "perfdata/header/features.h"
 #include "perfdata/unsampled.h"
+#include "samples/wall/method.h"
 #include "view/nearest.h"
 #include "view/own_code.h"
 #include "view/why/wording.h"
@@ -137,6 +140,31 @@ static double unsampled_percent(const struct code_store *code, const struct prof
 	return percent_of(period, findings->period);
 }
 
+/* A program that is slow because it waits looks idle. NULL unless that seems to be so. */
+static const char *word_gaps(const struct profile *profile, const struct findings *findings,
+			     struct arena *arena)
+{
+	enum { LEAST_LENGTH = 200 * MILLISECOND };
+	const struct recording_info *recording = &profile->recording;
+	struct buffer out = { 0 };
+	uint64_t first, last;
+
+	if (!event_is_clock(findings->event) || findings->event->is_wall || recording->merged_count > 1 ||
+	    filter_options_select(recording->filters) ||
+	    !feature_sample_times(recording->header, &first, &last))
+		return NULL;
+	uint64_t length = MAX(last, profile->machine->latest) - MIN(first, last);
+
+	if (length < LEAST_LENGTH || findings->period >= length / 2)
+		return NULL;
+	buffer_printf(&out, "The samples cover only %.0f%% of the recording's ",
+		      percent_of(findings->period, length));
+	word_elapsed_time(&out, length);
+	buffer_printf(&out, ". `hotlens %s --wall` shows where the rest went.",
+		      header_tells_waits(recording->header) ? "why" : "run");
+	return buffer_move_to_arena(&out, arena);
+}
+
 static void add_notes(struct why_view *view, const struct code_store *code, const struct profile *profile,
 		      const struct why_options *options)
 {
@@ -147,6 +175,8 @@ static void add_notes(struct why_view *view, const struct code_store *code, cons
 		      findings->small_percent;
 	bool lacks_callers = false, lacks_lines = false;
 
+	if ((view->gaps = word_gaps(profile, findings, &view->arena)))
+		vec_push(&view->notes, view->gaps);
 	if (findings->small_percent >= WORTH_A_NOTE)
 		note_totals(view);
 	if (!options->request.function && rest >= WORTH_A_NOTE)

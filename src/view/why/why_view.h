@@ -26,6 +26,7 @@ struct why_view {
 	why_rows rows, undecided; /* the largest first */
 	const char *heading; /* what was measured; NULL if no comments are wanted */
 	VEC(const char *) notes; /* on the time that no row has, and on what the recording cannot show */
+	const char *gaps; /* that of the notes which says that the program mostly waited; may be NULL */
 	uint64_t samples;
 	struct arena arena;
 };
