@@ -37,13 +37,26 @@ static long long clock_of(clockid_t clock)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static struct times read_times(int schedstat)
+static long long read_queued(int schedstat)
 {
-	struct times now = { clock_of(CLOCK_MONOTONIC), clock_of(CLOCK_THREAD_CPUTIME_ID), 0 };
 	char text[96] = "";
+	long long queued = 0;
 
 	if (pread(schedstat, text, sizeof text - 1, 0) > 0)
-		sscanf(text, "%*s %lld", &now.queued);
+		sscanf(text, "%*s %lld", &queued);
+	return queued;
+}
+
+/* Reading a thread's CPU clock often ends its time slice. */
+static struct times read_times(int schedstat)
+{
+	struct times now;
+
+	do {
+		now.queued = read_queued(schedstat);
+		now.run = clock_of(CLOCK_THREAD_CPUTIME_ID);
+		now.passed = clock_of(CLOCK_MONOTONIC);
+	} while (read_queued(schedstat) != now.queued);
 	return now;
 }
 

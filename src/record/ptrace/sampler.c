@@ -250,13 +250,15 @@ static bool kernel_counts_slices(void)
 struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
 			     struct record_outcome *outcome)
 {
-	struct written_event event = { request->frequency ? request->frequency : SAMPLER_FREQUENCY,
-				       request->call_graph.mode || request->is_deep,
-				       request->wants_memory ? cpu_register_mask() : 0,
-				       request->is_deep,
-				       request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep ||
-					       request->wants_waits,
-				       request->wants_waits };
+	bool unwinds = request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep || request->wants_waits;
+	/* Bursts are taken at ticks, and need as many. */
+	unsigned usual = request->wants_waits && !request->is_deep ? SAMPLER_FREQUENCY_WITH_WAITS : SAMPLER_FREQUENCY;
+	struct written_event event = { .frequency = request->frequency ?: usual,
+				       .has_call_chains = request->call_graph.mode || unwinds,
+				       .registers = request->wants_memory ? cpu_register_mask() : 0,
+				       .is_deep = request->is_deep,
+				       .has_unwound_chains = unwinds,
+				       .has_waits = request->wants_waits };
 	struct sampler sampler = { .request = request, .warnings = warnings, .outcome = outcome };
 	struct error *error;
 

@@ -7,7 +7,7 @@
 #include "base/warnings.h"
 #include "record/request.h"
 
-enum { SAMPLER_FREQUENCY = 1000, SAMPLER_MAX_FREQUENCY = 20000 };
+enum { SAMPLER_FREQUENCY = 1000, SAMPLER_FREQUENCY_WITH_WAITS = 500, SAMPLER_MAX_FREQUENCY = 20000 };
 
 /* Children that outlive the command are let go. */
 MUST_USE struct error *sampler_record(const struct record_request *request, struct warnings *warnings,

@@ -150,6 +150,13 @@ void lifetime_settle(struct lifetime *life, struct mappings *mappings, struct sa
 	}
 }
 
+void lifetime_settle_all(struct lifetime *life, struct mappings *mappings, struct sample_id id)
+{
+	lifetime_settle(life, mappings, id, BRIEF_HOLD);
+	life->overhead += life->pool;
+	life->pool = 0;
+}
+
 uint64_t lifetime_take_overhead(struct lifetime *life)
 {
 	int64_t taken = MAX(life->overhead, 0);

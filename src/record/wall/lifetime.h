@@ -62,5 +62,8 @@ void lifetime_write_queued(struct lifetime *life, struct mappings *mappings, str
 void lifetime_settle(struct lifetime *life, struct mappings *mappings, struct sample_id id,
 		     uint64_t most_left);
 
+/* The same for all of the pool. A trifle of it is the sampler's doing. */
+void lifetime_settle_all(struct lifetime *life, struct mappings *mappings, struct sample_id id);
+
 /* Takes `overhead`. */
 uint64_t lifetime_take_overhead(struct lifetime *life);

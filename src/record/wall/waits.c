@@ -318,5 +318,5 @@ void waits_end_life(struct wait_watcher *watcher, struct traced_thread *thread, 
 		note_changed(watcher, &watched->life, usage, time);
 	advance(watcher, thread, usage, time, watched->is_leaving ? NEVER_BLOCKED : 0);
 	write_queued(watcher, thread, 1);
-	lifetime_settle(&watched->life, watcher->mappings, thread_sample_id(thread), 0);
+	lifetime_settle_all(&watched->life, watcher->mappings, thread_sample_id(thread));
 }
