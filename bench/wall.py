@@ -1,4 +1,4 @@
-"""Measures `hotlens run --wall`: how far its states and locks are from a program's own clocks, and its cost."""
+"""Measures `hotlens run --wall`: its states and locks against a program's own clocks, and its cost."""
 
 import argparse
 import os
@@ -16,8 +16,8 @@ NOBODY = 65534
 # Threads, and microseconds of a critical section and of a phase.
 CASES = [(2, 2000, 50000), (2, 200, 20000), (2, 2, 20000), (2, 20, 2000), (4, 2000, 50000), (4, 2, 20000)]
 # The phases of known.c in which a row's time is spent blocked.
-ROWS = {"sleep": ["sleeping", "feeding"], "io": ["reading"], "lock": ["global", "member"], "other": ["joining"],
-        "ledger_lock": ["global"], "struct bank.lock": ["member"]}
+ROWS = {"sleep": ["sleeping", "feeding"], "io": ["reading"], "lock": ["global", "member"],
+        "other": ["joining"], "ledger_lock": ["global"], "struct bank.lock": ["member"]}
 
 
 class Bench:

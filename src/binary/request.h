@@ -51,6 +51,7 @@ struct binary_request {
 	uint64_t anchor_address;
 	const char *image_path; /* the vmlinux that the recorder found; may be NULL */
 	bool is_32_bit; /* a vdso that was mapped below 4 GiB */
+	struct span vdso; /* its bytes, if they were read from the running process */
 	bool is_presumed_copy; /* anonymous memory took the file's place, and may hold a copy of its code */
 	uint32_t generation; /* of BINARY_JIT */
 };

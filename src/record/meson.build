@@ -17,6 +17,7 @@ sources += files(
   'perf/wait.c',
   'perf/wait_options.c',
   'ptrace/accounting.c',
+  'ptrace/call_numbers.c',
   'ptrace/cpu.c',
   'ptrace/cut_calls.c',
   'ptrace/mappings.c',

@@ -100,6 +100,8 @@ void load_vdso(struct binary *binary)
 	const char *release = binary->finder->search->os_release;
 	bool is_like_ours = binary->request.is_32_bit == (sizeof(void *) == 4);
 
+	if (binary->request.vdso.size)
+		search_offer(binary, elf_file_of_bytes("the process's vdso", binary->request.vdso, binary->finder->search->abi_of), true);
 	search_offer(binary, own_vdso(binary),
 		     binary->wanted_id.size ||
 			     (is_like_ours && search_is_on_recorded_machine(binary->finder)));

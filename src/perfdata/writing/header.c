@@ -37,10 +37,10 @@ static unsigned list_events(const struct recording_writer *writer, unsigned ids[
 	unsigned count = 0;
 
 	ids[count++] = ID_OF_TIME;
-	if (writer->event.has_waits)
-		ids[count++] = ID_OF_WAITS;
 	if (writer->event.is_deep)
 		ids[count++] = ID_OF_BURSTS;
+	if (writer->event.has_waits)
+		ids[count++] = ID_OF_WAITS;
 	for (unsigned i = 0; i < writer->counter_count; i++)
 		ids[count++] = ID_OF_FIRST_COUNTER + i;
 	return count;

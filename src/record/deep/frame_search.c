@@ -10,12 +10,15 @@ struct frame_distance {
 	uint64_t bytes;
 };
 
+/* Whether the instruction before a return address has called a function. */
+enum link_verdict { LINK_IMPOSSIBLE, LINK_POSSIBLE, LINK_DIRECT };
+
 struct checked_link {
 	struct frame_link {
 		struct resolved_address caller;
 		const struct symbol *callee;
 	} key;
-	bool is_possible;
+	enum link_verdict verdict;
 };
 
 void frame_search_init(struct frame_search *search, struct stack_walk *walk, frame_resolver *resolve)
@@ -105,7 +108,7 @@ static bool leads_to(const struct image *image, uint64_t target, struct resolved
 
 /* The bytes before a return address may read as several calls. A direct one into a function is the real one.
  */
-static bool can_have_called(struct resolved_address caller, struct resolved_address callee)
+static enum link_verdict judge_call(struct resolved_address caller, struct resolved_address callee)
 {
 	const uint64_t end = caller.address + 1;
 	bool may_be_indirect = false;
@@ -121,10 +124,14 @@ static bool can_have_called(struct resolved_address caller, struct resolved_addr
 			continue;
 		if (insn.flags & INSN_INDIRECT)
 			may_be_indirect = true;
+		else if (callee.symbol && caller.image == callee.image && insn.target == callee.symbol->start)
+			return LINK_DIRECT;
 		else if (binary_bytes(caller.image->binary, insn.target).size)
-			return !callee.symbol || leads_to(caller.image, insn.target, callee, MOST_TAIL_CALLS);
+			return !callee.symbol || leads_to(caller.image, insn.target, callee, MOST_TAIL_CALLS)
+				       ? LINK_POSSIBLE
+				       : LINK_IMPOSSIBLE;
 	}
-	return may_be_indirect;
+	return may_be_indirect ? LINK_POSSIBLE : LINK_IMPOSSIBLE;
 }
 
 static struct resolved_address frame_at(const struct frame_search *search, size_t index)
@@ -140,37 +147,31 @@ static bool is_signal_frame(const struct frame_search *search, size_t index)
 	return code && code->rules && rules_are_of_signal(code->rules);
 }
 
-/* Whether a frame can be the caller of the one before it. */
-static bool is_linked(struct frame_search *search, size_t index)
+/* Of a frame as the caller of the one before it. */
+static enum link_verdict judge_link(struct frame_search *search, size_t index)
 {
 	struct resolved_address callee = frame_at(search, index - 1);
 	struct frame_link key = { frame_at(search, index), callee.symbol };
 	bool is_new;
 
 	if (!key.caller.image || is_signal_frame(search, index) || is_signal_frame(search, index - 1))
-		return true;
+		return LINK_POSSIBLE;
 	struct checked_link *link = table_insert(&search->links, &key, &is_new);
 	if (is_new)
-		link->is_possible = can_have_called(key.caller, callee);
-	return link->is_possible;
+		link->verdict = judge_call(key.caller, callee);
+	return link->verdict;
 }
 
-/*
- * Stale frames of calls that the function itself has made earlier lead back to it, as a caller of its own.
- * Recursion looks the same, but for a direct call.
- */
+/* The stale frames of what the function has called earlier lead back to it, as if it had called itself. */
 static bool are_all_linked(struct frame_search *search, size_t first)
 {
-	const struct symbol *lost_in = frame_at(search, first - 1).symbol;
-	bool has_left = false;
+	const struct symbol *lost_in =
+		judge_link(search, first) == LINK_DIRECT ? NULL : frame_at(search, first - 1).symbol;
 
-	for (size_t i = first; i < search->walk->frames.count; i++) {
-		bool is_back = lost_in && frame_at(search, i).symbol == lost_in;
-
-		if (!is_linked(search, i) || (is_back && has_left))
+	for (size_t i = first; i < search->walk->frames.count; i++)
+		if (judge_link(search, i) == LINK_IMPOSSIBLE ||
+		    (lost_in && frame_at(search, i).symbol == lost_in))
 			return false;
-		has_left |= !is_back;
-	}
 	return true;
 }
 
@@ -183,7 +184,7 @@ static bool try_walk(struct frame_search *search, struct thread_state *guess, co
 
 	*ending = walk_stack(walk, guess, code);
 	if (walk->frames.count > first &&
-	    (is_expected ? is_linked(search, first)
+	    (is_expected ? judge_link(search, first) != LINK_IMPOSSIBLE
 			 : *ending == WALK_OUTERMOST && are_all_linked(search, first)))
 		return true;
 	walk->frames.count = first;
@@ -209,7 +210,7 @@ enum walk_ending frame_search_go_on(struct frame_search *search, const struct th
 		return WALK_LOST;
 	/* The C library's clone() has no rules at its system call, and no frame either. */
 	if (!code.rules && !last &&
-	    try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, false, &ending))
+	    try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, true, &ending))
 		return ending;
 	guess = *state;
 	thread_set_register(&guess, base, start + distance_at(search, frame_at(search, last)));
@@ -219,6 +220,10 @@ enum walk_ending frame_search_go_on(struct frame_search *search, const struct th
 		guess = *state;
 		if (!thread_load(&guess, at, &word))
 			break;
+		/* Code without rules may have no frame at all. One has the caller's frame pointer at its
+		 * base. */
+		if (!code.rules && word - at - 1 >= LARGEST_FRAME)
+			continue;
 		thread_set_register(&guess, base, at);
 		if (try_walk(search, &guess, &code, false, &ending))
 			return ending;

@@ -7,12 +7,14 @@
 #include "code/unwind/walk.h"
 #include "isa/elf/abi.h"
 #include "record/deep/frame_search.h"
+#include "record/ptrace/task.h"
 
 #define PERCENT_WORTH_A_WARNING 1.0
 
 enum {
 	WINDOW_SIZE = 8192, /* of the stack, read at a time */
 	SMALLEST_PAGE = 4096,
+	LARGEST_VDSO = 1 << 16,
 	FEW_STACKS = 5,
 };
 
@@ -40,6 +42,7 @@ struct live_unwinder {
 	struct warnings unheard; /* whoever reads the recording tells what is wrong with its binaries */
 	struct binary_finder *finder;
 	struct table images, code;
+	struct arena arena;
 	struct rule_readers readers;
 	struct stack_walk walk;
 	struct frame_search frame_search;
@@ -55,6 +58,15 @@ struct live_unwinder {
 	uint8_t window[WINDOW_SIZE];
 };
 
+/* A 32-bit program makes its system calls in the vdso, and has another than hotlens. */
+static struct span copy_vdso(struct live_unwinder *unwinder, struct range addresses)
+{
+	size_t size = MIN(addresses.end - addresses.start, LARGEST_VDSO);
+	uint8_t *bytes = arena_array(&unwinder->arena, uint8_t, size);
+
+	return (struct span){ bytes, task_read_memory((pid_t)unwinder->id.tid, addresses.start, bytes, size) ? size : 0 };
+}
+
 static struct image *open_image(struct live_unwinder *unwinder, const struct proc_mapping *mapping,
 				struct build_id build)
 {
@@ -69,6 +81,7 @@ static struct image *open_image(struct live_unwinder *unwinder, const struct pro
 		.offset = mapping->offset,
 		.process.pid = unwinder->id.pid,
 		.is_32_bit = unwinder->is_32_bit,
+		.vdso = !mapping->inode && unwinder->is_32_bit ? copy_vdso(unwinder, mapping->addresses) : (struct span){ 0 },
 	};
 
 	image_init(image, unwinder->finder, &request, NULL, &unwinder->unheard);
@@ -180,6 +193,7 @@ void live_unwinder_finish(struct live_unwinder *unwinder, const char *recording_
 	vec_deinit(&unwinder->walk.frames);
 	frame_search_deinit(&unwinder->frame_search);
 	binary_finder_destroy(unwinder->finder);
+	arena_deinit(&unwinder->arena);
 	warnings_deinit(&unwinder->unheard);
 	free(unwinder);
 }

@@ -11,6 +11,10 @@ struct call_numbers {
 	int16_t native, i386;
 };
 
+/* 32-bit x86 reaches sockets through one call. This gives the one that it stands for, and any other as it is.
+ */
+struct system_call call_unwrapped(pid_t tid, const struct system_call *call);
+
 static inline bool call_is(const struct system_call *call, struct call_numbers numbers)
 {
 	return call->number == (call->is_32_bit ? numbers.i386 : numbers.native);

@@ -190,7 +190,7 @@ static bool is_unfelt(pid_t tid, const struct thread_stop *stop)
 /* Starts a call that stands in for the rest of the program's, if there is any. */
 static bool begin_rest(struct cut_call *cut, pid_t tid, const struct thread_stop *stop)
 {
-	const struct system_call *call = &cut->call;
+	const struct system_call unwrapped = call_unwrapped(tid, &cut->call), *call = &unwrapped;
 	const struct transfer_call *transfer = call->result > 0 ? transfer_of(call) : NULL;
 	struct system_call rest = *call;
 

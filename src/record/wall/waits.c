@@ -233,6 +233,7 @@ static bool look_anew(struct wait_watcher *watcher, struct traced_thread *thread
 		mappings_update(watcher->mappings, id, call.pc);
 		depth = usage.slices == before.slices ? unwind(watcher, thread, &cpu, &call, chain)
 						      : recall_chain(thread, &call, chain);
+		call = call_unwrapped(thread->task.tid, &call);
 		wait.kind = wait.kind ?: wait_kind_of_call(&call, thread->state.letter == 'D');
 		wait.futex = wait.kind == WAIT_FUTEX ? wait_futex_of_call(&call) : 0;
 	}
