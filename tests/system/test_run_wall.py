@@ -91,6 +91,7 @@ int main(void) {
     pid_t stopped = fork();
     if (!stopped) { prctl(PR_SET_NAME, "stopped"); raise(SIGSTOP); _exit(0); }
     waitpid(stopped, 0, WUNTRACED);
+    dprintf(creat("pids", 0644), "%d,%d", getpid(), stopped);
     if (pipe(ends) || mkfifo("fifo", 0600)) abort();
     pthread_mutex_lock(&ledger_lock);
     pthread_rwlock_wrlock(&index_lock);
@@ -148,10 +149,15 @@ def periods(hotlens, data, keys, *options):
              int(row["Period"])) for row in rows]
 
 
+def blocked(data):
+    """The children of vfork() are left out, which have the names of their parents."""
+    return "--state", "sleep,lock,io,other", "--pid", (data.parent / "pids").read_text()
+
+
 def longest_waits(hotlens, data, key):
     """By thread name, the value of a key that most of its blocked time has."""
-    rows = periods(hotlens, data, f"comm,{key}", "--state", "sleep,lock,io,other")
-    return dict(names for names, _ in reversed(rows))
+    rows = periods(hotlens, data, f"comm,{key}", *blocked(data))
+    return dict(names for names, _ in sorted(rows, key=lambda row: row[1]))
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -166,8 +172,7 @@ def test_each_wait_has_its_state_and_its_lock(hotlens, waiters, sampler):
 def test_the_stack_of_a_blocked_thread_is_whole(hotlens, waiters, flags):
     data = waiters("ptrace", flags)
     assert STATES.items() <= longest_waits(hotlens, data, "state").items()
-    lines = hotlens("export", "--format", "folded", "--no-inline", "--state", "sleep,lock,io,other", "-i",
-                    data).lines
+    lines = hotlens("export", "--format", "folded", "--no-inline", *blocked(data), "-i", data).lines
     longest = {}
     for stack, _ in sorted((line.rsplit(" ", 1) for line in lines), key=lambda pair: int(pair[1])):
         thread, *frames = stack.split(";")
@@ -235,7 +240,7 @@ def check_lives(data):
             filled[record.tid] += record.period
         elif record.kind == EXIT:
             life = record.time - born.pop(record.tid)
-            # The kernel's clock is not steered as the monotonic one is.
+            # The kernel's counts may run ahead, since its clock is not steered as the monotonic one is.
             assert filled.pop(record.tid) == pytest.approx(life, rel=0.002, abs=20_000)
             count += 1
         else:

@@ -64,7 +64,9 @@ static struct span copy_vdso(struct live_unwinder *unwinder, struct range addres
 	size_t size = MIN(addresses.end - addresses.start, LARGEST_VDSO);
 	uint8_t *bytes = arena_array(&unwinder->arena, uint8_t, size);
 
-	return (struct span){ bytes, task_read_memory((pid_t)unwinder->id.tid, addresses.start, bytes, size) ? size : 0 };
+	return (struct span){ bytes, task_read_memory((pid_t)unwinder->id.tid, addresses.start, bytes, size)
+					     ? size
+					     : 0 };
 }
 
 static struct image *open_image(struct live_unwinder *unwinder, const struct proc_mapping *mapping,
@@ -81,7 +83,8 @@ static struct image *open_image(struct live_unwinder *unwinder, const struct pro
 		.offset = mapping->offset,
 		.process.pid = unwinder->id.pid,
 		.is_32_bit = unwinder->is_32_bit,
-		.vdso = !mapping->inode && unwinder->is_32_bit ? copy_vdso(unwinder, mapping->addresses) : (struct span){ 0 },
+		.vdso = !mapping->inode && unwinder->is_32_bit ? copy_vdso(unwinder, mapping->addresses)
+							       : (struct span){ 0 },
 	};
 
 	image_init(image, unwinder->finder, &request, NULL, &unwinder->unheard);
@@ -102,6 +105,16 @@ static struct image *image_of(struct live_unwinder *unwinder, const struct trace
 	if (!opened->image)
 		opened->image = open_image(unwinder, mapping, traced->build);
 	return binary_problem(opened->image->binary) ? NULL : opened->image;
+}
+
+/* A handler returns to the first byte of a signal's trampoline. Not all have rules for the byte before it. */
+static const struct frame_rules *trampoline_rules(struct live_unwinder *unwinder, struct image *image,
+						  uint64_t address)
+{
+	const struct frame_rules *rules = rule_readers_find(
+		&unwinder->readers, (struct resolved_address){ image, .address = address }, false);
+
+	return rules && rules_are_of_signal(rules) ? rules : NULL;
 }
 
 static const struct learned_code *learn(struct live_unwinder *unwinder, uint64_t address, bool is_return)
@@ -132,6 +145,8 @@ static const struct learned_code *learn(struct live_unwinder *unwinder, uint64_t
 		learned->resolved =
 			(struct resolved_address){ image, binary_symbol_at(image->binary, linked), linked };
 		learned->code = walk_learn(&unwinder->readers, learned->resolved, is_return);
+		if (!learned->code.rules && is_return)
+			learned->code.rules = trampoline_rules(unwinder, image, linked + 1);
 	}
 	return learned;
 }

@@ -13,8 +13,6 @@ enum {
 	MOST_PAUSES = 8,
 	USUAL_WAIT = 10 * MILLISECOND,
 	SYSTEM_TIME_STEP = 10 * MILLISECOND,
-	/* Waits are settled so often: the longer, the fairer their shares, and the less exact their times. */
-	SETTLING_INTERVAL = 50 * MILLISECOND,
 	LAGGING_PAUSES = 4, /* so much CPU time of a blocked thread may be left for its next stop */
 };
 
@@ -29,35 +27,46 @@ struct error *accounting_open(struct accounting *accounting, const char *path, s
 }
 
 /* Writes the thread's CPU time up to `until`, for which there is no stop, and `extra`, as unsampled. */
-static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, uint64_t until,
-			    uint64_t extra)
+static void write_unsampled(struct accounting *accounting, struct traced_thread *thread, struct sample_id id,
+			    uint64_t until, uint64_t extra)
 {
 	uint64_t used = until - MIN(until, thread->accounted);
 
 	if (!accounting->has_started || !(used + extra))
 		return;
-	uint64_t address =
-		mappings_pseudo_address(&accounting->mappings, thread_sample_id(thread), MAPPING_UNSAMPLED);
-	writer_sample(&accounting->writer, thread_sample_id(thread),
+	uint64_t address = mappings_pseudo_address(&accounting->mappings, id, MAPPING_UNSAMPLED);
+	writer_sample(&accounting->writer, id,
 		      &(struct written_sample){ address, used + extra, .chain = &address, .depth = 1 });
 	accounting->accounted += used;
 	thread->accounted += used;
 }
 
-/* Writes all of a thread's time, up to the moment at which it has used so much. */
-static void write_all(struct accounting *accounting, struct traced_thread *thread, struct task_usage usage)
+/*
+ * Writes all of a thread's time, up to the moment at which it has used so much. Returns the id for the record
+ * that ends its life, or its program's.
+ */
+static struct sample_id write_all(struct accounting *accounting, struct traced_thread *thread,
+				  struct task_usage usage)
 {
+	struct lifetime *life = &thread->watched.life;
+
 	if (accounting_has_waits(accounting))
-		waits_end_life(&accounting->watcher, thread,
-			       usage.slices ? usage : thread->watched.life.usage);
-	write_unsampled(accounting, thread, MAX(usage.nanoseconds, thread->watched.life.usage.nanoseconds),
-			lifetime_take_overhead(&thread->watched.life));
+		waits_end_life(&accounting->watcher, thread, usage.slices ? usage : life->usage);
+
+	struct sample_id id = thread_sample_id(thread);
+	uint64_t extra = accounting_has_waits(accounting)
+				 ? lifetime_take_overhead(life) + id.time + 1 - life->time
+				 : 0;
+
+	write_unsampled(accounting, thread, id, MAX(usage.nanoseconds, life->usage.nanoseconds), extra);
+	id.time++;
+	return id;
 }
 
-static void write_remainder(struct accounting *accounting, struct traced_thread *thread)
+static struct sample_id write_remainder(struct accounting *accounting, struct traced_thread *thread)
 {
 	thread_read_state(thread, &accounting->writer);
-	write_all(accounting, thread, task_read_usage(&thread->task));
+	return write_all(accounting, thread, task_read_usage(&thread->task));
 }
 
 void accounting_finish(struct accounting *accounting)
@@ -112,9 +121,9 @@ struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid
 	return thread;
 }
 
-static void remove_thread(struct accounting *accounting, struct traced_thread *thread)
+static void remove_thread(struct accounting *accounting, struct traced_thread *thread, struct sample_id id)
 {
-	writer_exit(&accounting->writer, thread_sample_id(thread));
+	writer_exit(&accounting->writer, id);
 	if (thread->task.pid == thread->task.tid)
 		mappings_forget(&accounting->mappings, thread->task.pid);
 	threads_remove(&accounting->threads, thread);
@@ -130,10 +139,8 @@ void accounting_note_exit(struct accounting *accounting, pid_t tid)
 {
 	struct traced_thread *thread = threads_find(&accounting->threads, tid);
 
-	if (!thread)
-		return;
-	write_remainder(accounting, thread);
-	remove_thread(accounting, thread);
+	if (thread)
+		remove_thread(accounting, thread, write_remainder(accounting, thread));
 }
 
 void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former)
@@ -142,27 +149,24 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 			     *caller = threads_find(&accounting->threads, former);
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	if (caller != thread)
-		write_all(accounting, thread, thread->usage);
-	else if (accounting_has_waits(accounting))
+	if (caller == thread && accounting_has_waits(accounting))
 		waits_note_stop(&accounting->watcher, thread, thread->is_stopping);
-	if (caller)
-		write_all(accounting, caller, usage);
+	if (caller && caller != thread) {
+		remove_thread(accounting, caller, write_all(accounting, caller, usage));
+		thread = accounting_thread(accounting, tid);
+	}
+	struct sample_id id = write_all(accounting, thread, former == tid ? usage : thread->usage);
+
 	thread->accounted = usage.nanoseconds;
 	thread->accounted_in_kernel = 0;
 	thread->state = task_read_state(&thread->task);
-	thread->is_idle = false;
-	thread->watched.is_leaving = false;
-
-	struct sample_id id = thread_sample_id(thread);
+	thread->is_idle = thread->watched.is_leaving = false;
+	id.processor = thread->state.processor;
 	writer_name(&accounting->writer, id, thread->state.name, true);
 	mappings_forget(&accounting->mappings, tid);
 	if (accounting->writer.event.has_waits)
-		waits_begin_life(thread, accounting->has_started ? thread->watched.life.time : id.time,
-				 usage);
+		waits_begin_life(thread, id.time, usage);
 	accounting->has_started = true;
-	if (caller && caller != thread)
-		remove_thread(accounting, caller);
 }
 
 /*
@@ -238,7 +242,8 @@ void accounting_sample(struct accounting *accounting, struct traced_thread *thre
 
 	thread->usage = usage;
 	if (usage.slices) {
-		write_unsampled(accounting, thread, usage.nanoseconds - MIN(usage.nanoseconds, longest), 0);
+		write_unsampled(accounting, thread, thread_sample_id(thread),
+				usage.nanoseconds - MIN(usage.nanoseconds, longest), 0);
 		period = usage.nanoseconds - thread->accounted;
 	}
 	if (!cpu_read(thread->task.tid, &cpu))
@@ -264,7 +269,8 @@ static bool look_for_wait(struct accounting *accounting, struct traced_thread *t
 	if (!usage.slices || !waits_look(&accounting->watcher, thread, usage))
 		return false;
 	if (life->usage.nanoseconds > thread->accounted + LAGGING_PAUSES * accounting->watcher.pause)
-		write_unsampled(accounting, thread, life->usage.nanoseconds, lifetime_take_overhead(life));
+		write_unsampled(accounting, thread, thread_sample_id(thread), life->usage.nanoseconds,
+				lifetime_take_overhead(life));
 	return true;
 }
 

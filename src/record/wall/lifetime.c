@@ -1,12 +1,12 @@
 #include "record/wall/lifetime.h"
 
-#include "base/clock.h"
-
 enum {
 	/* The sampler takes longer only if it lacks a processor, and much longer only if it is stopped
 	   itself. */
 	BRIEF_HOLD = MILLISECOND / 4,
 	LONGEST_HOLD = 200 * MILLISECOND,
+	/* A wait is dated before whatever the thread did next, such as to change its name. */
+	MOST_BACKDATING = SETTLING_INTERVAL / 2,
 	MOST_FOR_A_WEIGHT = 8, /* by chance, one in 3,000 waits that are seen stands for more */
 };
 
@@ -33,8 +33,10 @@ uint64_t lifetime_note_changed(struct lifetime *life, uint64_t time, uint64_t lo
 {
 	uint64_t gap = MIN(time - life->looked_at, longest);
 
-	if (life->is_waiting && life->looked_at == life->seen_until)
+	if (life->is_waiting && !life->current.ended_at) {
 		life->current.weight += gap / 2;
+		life->current.ended_at = time;
+	}
 	life->looked_at = time;
 	return gap;
 }
@@ -88,7 +90,7 @@ void lifetime_end_wait(struct lifetime *life, uint64_t time)
 {
 	if (!life->is_waiting)
 		return;
-	life->current.ended_at = time;
+	life->current.ended_at = MAX(life->current.ended_at ?: time, time - MOST_BACKDATING);
 	vec_push(&life->ended, life->current);
 	life->current = (struct seen_wait){ 0 };
 	life->is_waiting = false;

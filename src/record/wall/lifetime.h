@@ -11,13 +11,17 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "record/ptrace/mappings.h"
 #include "record/ptrace/task.h"
+
+/* Waits are settled so often: the longer, the fairer their shares, and the less exact their times. */
+enum { SETTLING_INTERVAL = 50 * MILLISECOND };
 
 struct seen_wait {
 	struct written_wait wait;
 	uint64_t weight; /* its claim on the pool */
-	uint64_t ended_at;
+	uint64_t ended_at; /* when that was noticed; or 0 */
 };
 
 struct lifetime {
