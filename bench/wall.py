@@ -14,7 +14,8 @@ LOADS = ROOT / "bench/wall_loads"
 NOBODY = 65534
 
 # Threads, and microseconds of a critical section and of a phase.
-CASES = [(2, 2000, 50000), (2, 200, 20000), (2, 2, 20000), (2, 20, 2000), (4, 2000, 50000), (4, 2, 20000)]
+CASES = [(2, 2000, 50000), (2, 200, 20000), (2, 2, 20000), (2, 20, 8000), (2, 20, 2000), (4, 2000, 50000),
+         (4, 2, 20000)]
 # The phases of known.c in which a row's time is spent blocked.
 ROWS = {"sleep": ["sleeping", "feeding"], "io": ["reading"], "lock": ["global", "member"],
         "other": ["joining"], "ledger_lock": ["global"], "struct bank.lock": ["member"]}

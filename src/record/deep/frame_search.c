@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { LARGEST_FRAME = 1 << 20, MOST_TAIL_CALLS = 2 };
+enum { LARGEST_FRAME = 1 << 20, MOST_TAIL_CALLS = 2, MOST_PUSHED = 3 };
 
 /* From the stack pointer up to the frame pointer, at one address. */
 struct frame_distance {
@@ -191,12 +191,28 @@ static bool try_walk(struct frame_search *search, struct thread_state *guess, co
 	return false;
 }
 
-enum walk_ending frame_search_go_on(struct frame_search *search, const struct thread_state *state)
+/* The C library's clone() has no rules at its system call, and has pushed a few registers at most. */
+static bool try_without_frame(struct frame_search *search, const struct thread_state *state,
+			      enum walk_ending *ending)
+{
+	const struct numbering *numbering = &search->walk->numbering;
+
+	for (uint64_t pushed = 0; pushed <= MOST_PUSHED; pushed++) {
+		struct thread_state guess = *state;
+
+		guess.registers[numbering->stack_pointer] += pushed * numbering->isa->pointer_size;
+		if (try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, true, ending))
+			return true;
+	}
+	return false;
+}
+
+/* For a walk that was lost in `state`. It adds frames only if it finds the base. */
+static enum walk_ending go_on(struct frame_search *search, const struct thread_state *state)
 {
 	struct stack_walk *walk = search->walk;
 	const size_t last = walk->frames.count - 1;
 	const struct walked_code *found = walk->code_at(walk->context, state->pc, last > 0);
-	struct thread_state guess = *state;
 	struct frame_shape shape;
 	enum walk_ending ending;
 	uint64_t start, word;
@@ -208,11 +224,7 @@ enum walk_ending frame_search_go_on(struct frame_search *search, const struct th
 		code.rules && rules_shape(code.rules, &shape) ? shape.base : walk->numbering.frame_pointer;
 	if (base >= UNWOUND_REGISTERS || state->known & BIT(base))
 		return WALK_LOST;
-	/* The C library's clone() has no rules at its system call, and no frame either. */
-	if (!code.rules && !last &&
-	    try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, true, &ending))
-		return ending;
-	guess = *state;
+	struct thread_state guess = *state;
 	thread_set_register(&guess, base, start + distance_at(search, frame_at(search, last)));
 	if (code.rules && try_walk(search, &guess, &code, true, &ending))
 		return ending;
@@ -229,4 +241,15 @@ enum walk_ending frame_search_go_on(struct frame_search *search, const struct th
 			return ending;
 	}
 	return WALK_LOST;
+}
+
+enum walk_ending frame_search_walk(struct frame_search *search, struct thread_state *state,
+				   struct walked_code code)
+{
+	enum walk_ending ending;
+
+	if (!code.rules && try_without_frame(search, state, &ending))
+		return ending;
+	ending = walk_stack(search->walk, state, &code);
+	return ending == WALK_LOST ? go_on(search, state) : ending;
 }

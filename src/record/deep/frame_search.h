@@ -23,5 +23,6 @@ struct frame_search {
 void frame_search_init(struct frame_search *search, struct stack_walk *walk, frame_resolver *resolve);
 void frame_search_deinit(struct frame_search *search);
 
-/* For a walk that was lost in `state`. It adds frames only if it finds the base. */
-enum walk_ending frame_search_go_on(struct frame_search *search, const struct thread_state *state);
+/* As walk_stack(), for a thread that is blocked in `code`. */
+enum walk_ending frame_search_walk(struct frame_search *search, struct thread_state *state,
+				   struct walked_code code);

@@ -258,9 +258,8 @@ static enum walk_ending walk_from(struct live_unwinder *unwinder, const struct c
 		if (!(cpu->unknown & BIT(index)))
 			thread_set_register(&state, number, cpu->registers[index]);
 	}
-	enum walk_ending ending = walk_stack(&unwinder->walk, &state, code);
-	return ending == WALK_LOST && cpu->unknown ? frame_search_go_on(&unwinder->frame_search, &state)
-						   : ending;
+	return cpu->unknown ? frame_search_walk(&unwinder->frame_search, &state, *code)
+			    : walk_stack(&unwinder->walk, &state, code);
 }
 
 void live_unwinder_begin(struct live_unwinder *unwinder, struct sample_id id, const struct cpu_state *cpu)

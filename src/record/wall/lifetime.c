@@ -1,5 +1,7 @@
 #include "record/wall/lifetime.h"
 
+#include <math.h>
+
 enum {
 	/* The sampler takes longer only if it lacks a processor, and much longer only if it is stopped
 	   itself. */
@@ -27,6 +29,7 @@ void lifetime_deinit(struct lifetime *life)
 void lifetime_note_unchanged(struct lifetime *life, uint64_t time)
 {
 	life->seen_until = life->looked_at = time;
+	life->current.is_long = true;
 }
 
 uint64_t lifetime_note_changed(struct lifetime *life, uint64_t time, uint64_t longest)
@@ -83,7 +86,7 @@ void lifetime_begin_wait(struct lifetime *life, struct written_wait wait, uint64
 	life->current = (struct seen_wait){ wait, .weight = gap / 2 };
 	if (!wait.goes_on)
 		life->waiting_since = life->time;
-	lifetime_note_unchanged(life, life->time);
+	life->seen_until = life->looked_at = life->time;
 }
 
 void lifetime_end_wait(struct lifetime *life, uint64_t time)
@@ -123,24 +126,31 @@ void lifetime_write_queued(struct lifetime *life, struct mappings *mappings, str
 
 static void give_share(struct lifetime *life, struct seen_wait *seen, double for_a_weight)
 {
-	int64_t share = clamp((int64_t)((double)seen->weight * for_a_weight + 1), life->pool);
+	int64_t share = clamp((int64_t)ceil((double)seen->weight * for_a_weight), life->pool);
 
-	seen->wait.length += seen->weight ? share : 0;
-	life->pool -= seen->weight ? share : 0;
+	seen->wait.length += share;
+	life->pool -= share;
 	seen->weight = 0;
+}
+
+static double share_of(double time, uint64_t weights, double most)
+{
+	return weights ? MIN(time / (double)weights, most) : 0;
 }
 
 void lifetime_settle(struct lifetime *life, struct mappings *mappings, struct sample_id id,
 		     uint64_t most_left)
 {
-	uint64_t weights = life->current.weight;
+	uint64_t long_weights = life->current.weight, short_weights = 0;
 
 	vec_for_each (seen, &life->ended)
-		weights += seen->weight;
-	double for_a_weight = weights ? MIN((double)life->pool / (double)weights, MOST_FOR_A_WEIGHT) : 0;
-	give_share(life, &life->current, for_a_weight);
+		*(seen->is_long ? &long_weights : &short_weights) += seen->weight;
+	double for_long = share_of((double)life->pool, long_weights, short_weights ? 1 : MOST_FOR_A_WEIGHT);
+	double for_short = share_of((double)life->pool - for_long * (double)long_weights, short_weights,
+				    MOST_FOR_A_WEIGHT);
+	give_share(life, &life->current, for_long);
 	vec_for_each (seen, &life->ended) {
-		give_share(life, seen, for_a_weight);
+		give_share(life, seen, seen->is_long ? for_long : for_short);
 		write_wait(mappings, (struct sample_id){ id.pid, id.tid, seen->ended_at, id.processor },
 			   seen->wait);
 		free_chains(&seen->wait);

@@ -6,7 +6,9 @@
  * A wait that was seen at two ticks, with no run between them, has surely lasted so long. The remaining
  * blocked time is pooled, and now and then shared out over the waits that were seen. Each stands for half the
  * time from the tick before it and half that to the tick after it, however short it was: the chance of being
- * seen is what measures a short wait. Time that those cannot speak for is a wait of no kind, in
+ * seen is what measures a short wait. The shortest are seen less often than is their due, since the sampler
+ * takes a processor from those who contend. So the waits that lasted from tick to tick get just their due,
+ * and the others the rest. Time that those cannot speak for is a wait of no kind, in
  * "[unsampled]".
  */
 #pragma once
@@ -21,6 +23,7 @@ enum { SETTLING_INTERVAL = 50 * MILLISECOND };
 struct seen_wait {
 	struct written_wait wait;
 	uint64_t weight; /* its claim on the pool */
+	bool is_long; /* it was seen at several ticks */
 	uint64_t ended_at; /* when that was noticed; or 0 */
 };
 
