@@ -192,7 +192,7 @@ static bool try_walk(struct frame_search *search, struct thread_state *guess, co
 }
 
 /* The C library's clone() has no rules at its system call, and has pushed a few registers at most. */
-static bool try_without_frame(struct frame_search *search, const struct thread_state *state,
+static bool try_without_frame(struct frame_search *search, struct thread_state *state,
 			      enum walk_ending *ending)
 {
 	const struct numbering *numbering = &search->walk->numbering;
@@ -201,8 +201,10 @@ static bool try_without_frame(struct frame_search *search, const struct thread_s
 		struct thread_state guess = *state;
 
 		guess.registers[numbering->stack_pointer] += pushed * numbering->isa->pointer_size;
-		if (try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, true, ending))
+		if (try_walk(search, &guess, &(struct walked_code){ .is_frameless = true }, true, ending)) {
+			*state = guess;
 			return true;
+		}
 	}
 	return false;
 }
@@ -248,8 +250,7 @@ enum walk_ending frame_search_walk(struct frame_search *search, struct thread_st
 {
 	enum walk_ending ending;
 
-	if (!code.rules && try_without_frame(search, state, &ending))
-		return ending;
-	ending = walk_stack(search->walk, state, &code);
+	if (code.rules || !try_without_frame(search, state, &ending))
+		ending = walk_stack(search->walk, state, &code);
 	return ending == WALK_LOST ? go_on(search, state) : ending;
 }
