@@ -18,6 +18,7 @@ enum keep {
 	KEEP_TRACED_ACCESSES = 1 << 7,
 	KEEP_THREAD_TIMES = 1 << 8, /* when each thread did what */
 	KEEP_HIT_TIMES = 1 << 9, /* when, and in which thread, each hit's samples came */
+	KEEP_FINE_TIMES = 1 << 10, /* with that: in as many slices as the limit on moments allows */
 };
 
 enum { MAX_FIELD_WORDS = 4 };

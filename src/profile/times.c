@@ -9,7 +9,7 @@ enum { FINEST_QUANTUM = 1000, MOST_MOMENTS = 1 << 20, FEWEST_SLICES = 50 };
 void time_table_init(struct time_table *table, bool ignores_times)
 {
 	*table = (struct time_table){ TABLE_OF(struct moment, key), FINEST_QUANTUM, .first = UINT64_MAX,
-				      .ignores_times = ignores_times };
+				      .most_slices = MOST_SLICES, .ignores_times = ignores_times };
 }
 
 void time_table_deinit(struct time_table *table)
@@ -71,7 +71,7 @@ void time_table_coarsen(struct time_table *table, uint64_t quantum)
 	uint64_t old = table->quantum;
 	size_t count;
 
-	while (table->quantum < quantum || time_table_slices(table) > MOST_SLICES)
+	while (table->quantum < quantum || time_table_slices(table) > table->most_slices)
 		table->quantum = next_quantum(table->quantum);
 	if (table->quantum == old)
 		return;

@@ -27,6 +27,7 @@ struct time_table {
 	struct table moments;
 	uint64_t quantum; /* a slice's nanoseconds: 1 or 2 times a power of ten, so that slices nest */
 	uint64_t first, last; /* of all times; `first` is the larger while there are none */
+	uint64_t most_slices; /* MOST_SLICES, unless its owner changes that while it is empty */
 	bool ignores_times;
 };
 

@@ -157,6 +157,15 @@ def test_filters_leave_gaps(exported, waiting, form):
     assert not exported(form, waiting, "-S", "nothing").threads
 
 
+def test_a_short_wait_in_a_long_recording_keeps_its_place(hotlens, lab, tmp_path):
+    schedule = Schedule(lab.compile(WAITER), named_as_run=True)
+    schedule.thread().runs(1.0003).waits(0.0205, "post").runs(0.01).waits(3000, "nap").exits()
+    result = hotlens("export", "--format", "perfetto", "-i", schedule.write(tmp_path / "data"))
+    assert "coarsened" not in result.stderr
+    assert [(each.name, each.start - START) for each in PerfettoTrace(result.output).slices] == [
+        ("running", 0), ("lock ledger_lock", 1000300), ("running", 1020800), ("sleep", 1030800)]
+
+
 @pytest.fixture(scope="module")
 def crowded(program, tmp_path_factory):
     """Over a million samples, two microseconds apart, in two functions and two threads."""

@@ -65,6 +65,8 @@ struct counting *counting_create(const struct sample_source *source, const struc
 		branch_tables_init(&worker->branches);
 		/* The times of one recording say nothing of another's. */
 		time_table_init(&worker->hits.times, source->info.merged_count > 1);
+		if (spec->keep & KEEP_FINE_TIMES)
+			worker->hits.times.most_slices = UINT64_MAX;
 		thread_times_init(&worker->thread_times, source->info.merged_count > 1);
 	}
 	follow_events(counting);

@@ -202,7 +202,7 @@ void export_ask(struct profile_spec *spec, const struct header *header, struct e
 	if (options.with_comms)
 		spec_add_field(spec, &field_comm);
 	if (options.with_times) {
-		spec->keep |= KEEP_HIT_TIMES;
+		spec->keep |= KEEP_HIT_TIMES | KEEP_FINE_TIMES;
 		spec_add_field(spec, &field_task);
 	}
 	if (header->wall) {
