@@ -3,6 +3,7 @@
 import random
 import re
 import shlex
+import struct
 from functools import cache
 
 import pytest
@@ -11,6 +12,7 @@ from selenium.webdriver.common.keys import Keys
 
 from support import Event, Recording
 from support.page import unpacked
+from support.perfdata.sample import CONTEXT_USER
 from support.waiting import WAITER, Schedule
 
 PROGRAM = r"""
@@ -326,3 +328,30 @@ def test_idle_waits_are_left_out_until_they_are_asked_for(browser, make_page, wa
     browser.click(".key", "runnable")
     browser.click("nav a", "Flame graph")
     assert "100.00%, 30 ms" in browser.texts(".status")[0]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-wall", "--skid", "on"]])
+def test_each_command_takes_the_options_that_the_page_gives_it(browser, make_page, hotlens, waits, options):
+    browser.open(make_page(waits, *options), "time=1.05,1.2&tid=101")
+    assert_table_is_the_commands(browser, hotlens, waits)
+    for view in "Why", "Code", "Layout":
+        browser.click("nav a", view)
+        assert hotlens(*shown_command(browser, waits)).stdout
+
+
+def test_sums_without_a_time_are_in_no_range(browser, make_page, hotlens, lab, tmp_path):
+    program, fields = lab.compile(WAITER, "-O1 -g -fno-omit-frame-pointer"), "ip tid time period callchain"
+    off_cpu = Event("offcpu-time", fields + " raw", type=1, config=10, period=1)
+    recording, chain = Recording(Event("cpu-clock", fields, period=MS), off_cpu), Schedule(program).chain
+    recording.load(program)
+    for time in range(10):
+        recording.sample(chain("compute")[0], time=START + time * MS)
+    raw = struct.pack("<IIQQ3QQ", 100, 100, 30 * MS, 3, CONTEXT_USER % 2**64, *chain("nap"), 0)
+    recording.sample(0, off_cpu, pid=0, mode="kernel", raw=raw, time=0xffffffff00000000)
+    data = recording.write(tmp_path / "perf.data")
+    page = make_page(data, "--wall")
+    for selection, first in ("tid=100", "usleep"), ("time=5,5.005", "compute"):
+        browser.open(page, selection)
+        assert "recorded without a time" in browser.texts(".slices")[0]
+        assert shown_rows(browser)[0]["Symbol"] == first
+        assert_table_is_the_commands(browser, hotlens, data)

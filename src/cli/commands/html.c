@@ -97,6 +97,7 @@ struct error *html_command(struct session *session, char **words)
 	    (error = session_open(session)))
 		return error;
 	settings.page.times = &session->input.file.source.filter.times;
+	settings.page.refuses_wall = session->request.files.wall == CHOICE_NO;
 	struct html_job job = { &session->input, &settings };
 	session->code_need = NEEDS_HOT_CODE;
 	return text_equal(settings.output, "-")

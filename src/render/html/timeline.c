@@ -22,9 +22,10 @@ static void write_time(struct json *json, const char *key, uint64_t nanoseconds)
 	json_address(json, key, nanoseconds);
 }
 
-static void write_filters(struct json *json, const struct html_page *page)
+static void write_options(struct json *json, const struct html_page *page)
 {
 	const struct filter_options *filters = page->profile->recording.filters;
+	static const char *const skids[] = { [SKID_MODE_ON] = "on", [SKID_MODE_OFF] = "off" };
 
 	json_begin_object(json, "options");
 	json_string(json, "pid", filters->pids);
@@ -35,7 +36,10 @@ static void write_filters(struct json *json, const struct html_page *page)
 	json_string(json, "dsos", filters->dsos);
 	json_string(json, "symbols", filters->symbols);
 	json_string(json, "state", filters->states);
+	json_string(json, "skid", skids[page->options->listing.skid]);
 	json_end_object(json);
+	json_bool(json, "refusesWall", page->options->refuses_wall);
+	json_count(json, "recordings", page->profile->recording.merged_count);
 	json_bool(json, "lacksIdle", filters->hides_idle);
 	json_each_inline (json, "ranges", i, page->options->times->ranges.count) {
 		write_time(json, "first", page->options->times->ranges.items[i].start);
@@ -60,11 +64,11 @@ void html_write_timeline(struct json *json, const struct html_page *page)
 		json_string(json, NULL, state_name(state));
 	json_end_array(json);
 	json_each (json, "lanes", lane, &timeline->lanes) {
-		json_integer(json, "tid", (int32_t)lane->tid);
+		json_count(json, "tid", lane->tid);
 		json_string(json, "name", lane->name);
 		write_pieces(json, "pieces", page, lane);
 	}
 	write_pieces(json, "filtered", page, &timeline->filtered);
-	write_filters(json, page);
+	write_options(json, page);
 	json_end_object(json);
 }

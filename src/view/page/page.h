@@ -15,7 +15,10 @@ struct page_options {
 	struct listing_options listing;
 	double percent_limit;
 	bool without_timeline;
+
+	/* For the command that the page gives for a selection. */
 	const struct number_list *times; /* what --time lets through */
+	bool refuses_wall; /* --no-wall */
 };
 
 /* All call chains of an event as one tree. */

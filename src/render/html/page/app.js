@@ -6,6 +6,7 @@
  * @property {string} title
  * @property {(scene: Scene) => View} show
  * @property {string} [command] that has its figures
+ * @property {string[]} [lacksOptions] that the command does not take
  * @property {boolean} [isOfCode]
  * @property {boolean} [isOfWaits] only a page made with --wall has it
  * @property {boolean} [isOfWhole] it cannot follow a selection
@@ -24,11 +25,12 @@ const VIEWS = [
 	{ name: "locks", title: "Locks", command: "report -s lock --no-children", isOfWaits: true,
 		show: scene => showRanking(scene, scene.event.locks || NO_TABLE, "lock") },
 	{ name: "flame", title: "Flame graph", show: showFlame, command: "report" },
-	{ name: "why", title: "Why", show: showWhy, command: "why", isOfWhole: true },
+	{ name: "why", title: "Why", show: showWhy, command: "why", lacksOptions: ["skid"], isOfWhole: true },
 	{ name: "code", title: "Code", show: showCode, command: "annotate", isOfCode: true },
 	{ name: "graph", title: "Control flow", show: showGraph, command: "annotate", isOfCode: true },
 	{ name: "data", title: "Data", show: showTypes, command: "annotate --data-type" },
-	{ name: "layout", title: "Layout", show: showLayout, command: "layout", isOfWhole: true },
+	{ name: "layout", title: "Layout", show: showLayout, command: "layout", isOfWhole: true,
+		lacksOptions: ["skid", "state", "wall", "no-wall", "no-idle"] },
 	{ name: "about", title: "About", show: showAbout, isOfWhole: true },
 ];
 
@@ -143,7 +145,7 @@ class App {
 			this.timeline = new Timeline(choice.timeline, event);
 			this.main.before(this.timeline.element);
 		}
-		this.timeline.show(choice, view.command);
+		this.timeline.show(choice, view);
 		if (view.isOfWhole && view.command && choice.isNarrow) {
 			this.main.append(html("p.caution", {}, `${view.title} is of the whole recording, and does not follow the ` +
 				"selection. The command above does."));

@@ -11,8 +11,10 @@
  * @property {string[]} states
  * @property {{tid: number, name: string, pieces: number[]}[]} lanes the busiest first
  * @property {number[]} filtered the pieces of what only counts in the totals
- * @property {Record<string, ?string>} options the filters that the page was made with
+ * @property {Record<string, ?string>} options those that the page was made with
  * @property {boolean} lacksIdle it was made with --no-idle
+ * @property {boolean} refusesWall it was made with --no-wall
+ * @property {number} recordings how many are merged
  * @property {{first: string, last: string}[]} ranges those of its --time
  *
  * @typedef {object} Piece what a thread did for some slices
@@ -148,15 +150,17 @@ class Choice {
 
 	/**
 	 * The command line that has the same figures.
-	 * @param {string} command with its own options
+	 * @param {ViewKind} view
 	 */
-	commandLine(command) {
-		const { options } = this.timeline;
+	commandLine({ command, lacksOptions = [] }) {
+		const { options, isWall, refusesWall, recordings } = this.timeline;
 		const all = { ...options, time: this.timeOption(), tid: [...this.tids].join(",") || options.tid,
-			state: this.states.join(",") || options.state };
+			state: this.states.join(",") || options.state, wall: isWall, "no-wall": refusesWall,
+			"no-idle": this.hidesIdle };
+		const words = Object.entries(all).filter(([name, value]) => value && !lacksOptions.includes(name))
+			.map(([name, value]) => value === true ? ` --${name}` : ` --${name} ${shellWord(String(value))}`);
 
-		return [`hotlens ${command} -i ${shellWord(profile.name)}`,
-			...Object.entries(all).map(([name, value]) => value && `--${name} ${shellWord(value)}`),
-			this.timeline.isWall && "--wall", this.hidesIdle && "--no-idle"].filter(Boolean).join(" ");
+		return `hotlens ${command} -i ${shellWord(profile.name)}${words.join("")}` +
+			(recordings > 1 ? `  # with -i for ${counted(recordings - 1, "other recording")}` : "");
 	}
 }

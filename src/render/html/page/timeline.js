@@ -51,9 +51,11 @@ class Timeline {
 		const power = 10 ** Math.floor(Math.log10(rough));
 		const step = power * ([1, 2, 5].find(n => n * power >= rough) || 10);
 		const ticks = Array.from({ length: Math.ceil(slices * quantum / step) }, (_, i) => i * step);
+		const hint = slices > 0 ? "Drag a range, click a thread" : "Click a thread";
 
-		return html(".fixed.axis", {}, html(".track", {}, ...ticks.map(time =>
-			html("span", { style: `left:${100 * time / quantum / slices}%` }, time ? durationText(time) : "0"))));
+		return html(".fixed.axis", {}, html("small", { title: TIMELINE_HELP }, hint),
+			html(".track", {}, ...ticks.map(time =>
+				html("span", { style: `left:${100 * time / quantum / slices}%` }, time ? durationText(time) : "0"))));
 	}
 
 	/**
@@ -230,17 +232,17 @@ class Timeline {
 		return [
 			choice.isNarrow && html("b.selection", {}, facts.filter(Boolean).join(" · ")),
 			choice.isNarrow && html("button.button.clear", { click: clearSelection }, "Clear"),
-			html("span.faint.slices", { title: TIMELINE_HELP + (isCoarse ? " html --time makes finer slices." : "") },
+			html("span.faint.slices", { title: isCoarse && "hotlens html --time makes a page with finer ones" },
 				slices > 0 && `${isCoarse ? "Time is coarsened to slices" : "Slices"} of ${durationText(quantum)}. `,
-				remark || (!choice.isNarrow && "Drag over a range, or click a thread.")),
+				remark),
 		];
 	}
 
 	/**
 	 * @param {Choice} choice
-	 * @param {string|undefined} command that has the figures of the view
+	 * @param {ViewKind} view
 	 */
-	show(choice, command) {
+	show(choice, view) {
 		const isShut = Boolean(currentPlace().shut), hadFocus = this.summary.contains(document.activeElement);
 
 		this.choice = choice;
@@ -252,8 +254,8 @@ class Timeline {
 			html("button.shut", { click: () => select({ shut: isShut ? null : 1 }), "aria-expanded": String(!isShut) },
 				isShut ? "▸ Timeline" : "▾ Timeline"),
 			...this.describe(sums), ...this.timeline.isWall ? this.drawLegend(sums) : []]);
-		this.command.hidden = !command || !choice.isNarrow;
-		this.command.textContent = command ? choice.commandLine(command) : "";
+		this.command.hidden = !view.command || !choice.isNarrow;
+		this.command.textContent = view.command ? choice.commandLine(view) : "";
 		this.mark(choice.range);
 		this.list.draw();
 		if (hadFocus)
