@@ -332,7 +332,7 @@ def test_idle_waits_are_left_out_until_they_are_asked_for(browser, make_page, wa
 
 @pytest.mark.parametrize("options", [[], ["--no-wall", "--skid", "on"]])
 def test_each_command_takes_the_options_that_the_page_gives_it(browser, make_page, hotlens, waits, options):
-    browser.open(make_page(waits, *options), "time=1.05,1.2&tid=101")
+    browser.open(make_page(waits, *options), "time=1.01,1.05&tid=101")
     assert_table_is_the_commands(browser, hotlens, waits)
     for view in "Why", "Code", "Layout":
         browser.click("nav a", view)

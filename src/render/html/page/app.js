@@ -24,7 +24,7 @@ const VIEWS = [
 		show: scene => showRanking(scene, scene.event.states || NO_TABLE, "state") },
 	{ name: "locks", title: "Locks", command: "report -s lock --no-children", isOfWaits: true,
 		show: scene => showRanking(scene, scene.event.locks || NO_TABLE, "lock") },
-	{ name: "flame", title: "Flame graph", show: showFlame, command: "report" },
+	{ name: "flame", title: "Flame graph", show: showFlame, command: "report -s dso,sym" },
 	{ name: "why", title: "Why", show: showWhy, command: "why", lacksOptions: ["skid"], isOfWhole: true },
 	{ name: "code", title: "Code", show: showCode, command: "annotate", isOfCode: true },
 	{ name: "graph", title: "Control flow", show: showGraph, command: "annotate", isOfCode: true },
