@@ -22,9 +22,10 @@ static struct profile profile_of(uint64_t first, size_t count)
 		struct code_address ip = { .offset = first + i, .module = 1 };
 		struct stack stack = { 1, arena_copy(&profile.arena, &ip, sizeof ip), NULL };
 
-		profile.hits[i] = (struct hit){
-			{ ip, .stack = arena_copy(&profile.arena, &stack, sizeof stack) }, { 1, PERIOD }, 3
-		};
+		profile.hits[i] =
+			(struct hit){ { ip, .stack = arena_copy(&profile.arena, &stack, sizeof stack) },
+				      { 1, PERIOD },
+				      .weight = 3 };
 		profile.edges[i] = (struct edge){ { .from = ip, .to = ip }, 8 };
 		profile.runs[i] = (struct run){ { .last = ip }, .count = 8, .timed_count = 8, .cycles = 40 };
 	}
