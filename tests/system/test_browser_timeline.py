@@ -73,7 +73,7 @@ def test_the_pages_under_the_timeline_follow_it(terminal, data):
     screen.press("l").shows("All threads")
     screen.press("m", ">", "Enter").shows(r"100\.00 .*[ ,]\(%rdi\)")
     screen.press("w").shows(r"Why .*110 samples.*\[0 ns to 110 ms\]")
-    screen.press("q", "q", "T").shows("struct item")
+    screen.press("q", "q", "T").shows(r"100\.00% typed")
     screen.press("Enter").shows(r"100\.00 .*long int key")
     screen.press("L").shows(r"struct item: .* 110 samples")
     screen.press("l").shows("All threads")

@@ -172,7 +172,8 @@ def test_the_flame_graph_is_that_of_a_page_made_of_the_selection(browser, page, 
 
     browser.open(page, f"view=flame&{SELECTIONS[2]}{order}")
     selected, words = frames(), shown_command(browser, data)
-    browser.open(make_page(data, *words[3:], "--no-timeline"), f"view=flame{order}")
+    options = words[words.index(data) + 1:]
+    browser.open(make_page(data, *options, "--no-timeline"), f"view=flame{order}")
     assert selected == frames() and len(selected) > 10 and not browser.all(".timeline")
 
 
