@@ -13,9 +13,9 @@ ROOT = Path(__file__).resolve().parent.parent
 LOADS = ROOT / "bench/wall_loads"
 NOBODY = 65534
 
-# Threads, and microseconds of a critical section and of a phase.
-CASES = [(2, 2000, 50000), (2, 200, 20000), (2, 2, 20000), (2, 20, 8000), (2, 20, 2000), (4, 2000, 50000),
-         (4, 2, 20000)]
+# Threads, microseconds of a critical section and of a phase, and the phases.
+CASES = [(2, 2000, 50000, "srgmc"), (2, 200, 20000, "srgmc"), (2, 2, 20000, "srgmc"), (2, 20, 2000, "srgmc"),
+         (4, 2000, 50000, "srgmc"), (4, 2, 20000, "srgmc"), (2, 1, 20000, "gm"), (2, 20, 20000, "gm")]
 # The phases of known.c in which a row's time is spent blocked.
 ROWS = {"sleep": ["sleeping", "feeding"], "io": ["reading"], "lock": ["global", "member"],
         "other": ["joining"], "ledger_lock": ["global"], "struct bank.lock": ["member"]}
@@ -47,12 +47,12 @@ class Bench:
         return {name.strip(): int(period) for _, period, name in rows}
 
 
-def errors(bench: Bench, sampler: str, user: int | None, case: Sequence[int]) -> dict[str, float]:
+def errors(bench: Bench, sampler: str, user: int | None, case: Sequence[int | str]) -> dict[str, float]:
     """
     By row, in percent of the threads' total. Unless perf has recorded the wake-ups, a wait lasts until the
     thread is back on a processor, so any time up to that is right.
     """
-    lines = bench.record(sampler, ["./known", *map(str, case), "2"], user).splitlines()
+    lines = bench.record(sampler, ["./known", *map(str, case)], user).splitlines()
     passed, run, queued = ({line.split()[0]: int(line.split()[i]) for line in lines} for i in (1, 2, 3))
     slack = sampler == "perf"
     right = {"running": (sum(run.values()), 0),
@@ -70,11 +70,12 @@ def measure_accuracy(bench: Bench, repeats: int) -> None:
     if os.geteuid() == 0:
         ways += [("ptrace", NOBODY), ("perf", None)]
     print("The largest error of each row, in percent of the threads' total")
-    print(f"{'':16} threads   hold  phase", *(f"{row[-11:]:>11}" for row in ["running", "runnable", *ROWS]))
+    print(f"{'':14} threads   hold  phase order",
+          *(f"{row[-11:]:>11}" for row in ["running", "runnable", *ROWS]))
     for sampler, user in ways:
         for case in CASES:
             runs = [errors(bench, sampler, user, case) for _ in range(repeats)]
-            print(f"{sampler + (', nobody' if user else ''):16} {case[0]:7} {case[1]:6} {case[2]:6}",
+            print(f"{sampler + (', nobody' if user else ''):14} {case[0]:7} {case[1]:6} {case[2]:6} {case[3]:5}",
                   *(f"{max((run[row] for run in runs), key=abs):+11.1f}" for row in runs[0]), flush=True)
 
 

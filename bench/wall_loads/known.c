@@ -1,18 +1,19 @@
 /*
- * known THREADS HOLD PHASE SECONDS: threads go through phases of PHASE microseconds, in each of which they
- * wait in one way: they sleep, read a pipe, or contend for a global or a member mutex, which they hold for
- * HOLD microseconds. It prints, for each kind of phase, the nanoseconds that passed, that were run, and that
- * were spent in the queue for a processor.
+ * known THREADS HOLD PHASE ORDER: for two seconds, threads go through phases of PHASE microseconds, in each
+ * of which they wait in one way. ORDER has a letter for each: they sleep, read a pipe, contend for a global
+ * or a member mutex, which they hold for HOLD microseconds, or compute. It prints, for each kind of phase,
+ * the nanoseconds that passed, that were run, and that were spent in the queue for a processor.
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { SLEEPING, READING, GLOBAL, MEMBER, COMPUTING, PHASES, FEEDING = PHASES, JOINING, KINDS };
+enum { SLEEPING, READING, GLOBAL, MEMBER, COMPUTING, FEEDING, JOINING, KINDS };
 
 struct times {
 	long long passed, run, queued;
@@ -27,6 +28,7 @@ pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct bank *the_bank;
 static struct times totals[KINDS];
 static long long start, end, hold, phase;
+static const char *order;
 static int ends[2];
 
 static long long clock_of(clockid_t clock)
@@ -93,6 +95,13 @@ __attribute__((noipa)) static void deposit(struct bank *bank)
 	compute(hold / 4);
 }
 
+static int kind_of_phase(long long number)
+{
+	static const char letters[] = "srgmc";
+
+	return (int)(strchr(letters, order[number % (long long)strlen(order)]) - letters);
+}
+
 static void *work(void *unused)
 {
 	int schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
@@ -100,7 +109,7 @@ static void *work(void *unused)
 
 	for (struct times last = read_times(schedstat); last.passed < end;) {
 		long long number = (last.passed - start) / phase, until = start + (number + 1) * phase;
-		int kind = (int)(number % PHASES);
+		int kind = kind_of_phase(number);
 
 		do {
 			if (kind == SLEEPING)
@@ -132,13 +141,16 @@ int main(int count, char **words)
 	int thread_count = atoi(words[1]);
 	hold = (long long)(atof(words[2]) * 1e3);
 	phase = (long long)(atof(words[3]) * 1e3);
+	order = words[4];
 	start = last.passed;
-	end = start + (long long)(atof(words[4]) * 1e9);
+	end = start + 2000000000;
 	the_bank = calloc(1, sizeof *the_bank);
 	for (int i = 0; i < thread_count; i++)
 		pthread_create(&threads[i], NULL, work, NULL);
 	/* Each reader gets a byte as its phase ends. */
-	for (long long due = start + (READING + 1) * phase; due < end; due += PHASES * phase) {
+	for (long long number = 0, due; (due = start + (number + 1) * phase) < end; number++) {
+		if (kind_of_phase(number) != READING)
+			continue;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
 				&(struct timespec){ due / 1000000000, due % 1000000000 }, NULL);
 		if (write(ends[1], threads, (size_t)thread_count) < 0)

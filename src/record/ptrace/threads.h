@@ -15,7 +15,7 @@ struct recent_wait {
 /* What wall/waits.h knows of a thread. */
 struct watched_thread {
 	struct lifetime life;
-	uint64_t blockings; /* as of its last stop */
+	uint64_t blockings, slices_at_stop; /* as of its last stop */
 	uint64_t asked_at; /* when it was told to stop */
 	bool was_stopped; /* at the last reading of its `life` */
 	bool is_job_stopped, is_leaving;

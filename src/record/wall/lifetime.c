@@ -10,6 +10,8 @@ enum {
 	/* A wait is dated before whatever the thread did next, such as to change its name. */
 	MOST_BACKDATING = SETTLING_INTERVAL / 2,
 	MOST_FOR_A_WEIGHT = 8, /* by chance, one in 3,000 waits that are seen stands for more */
+	MOST_FOR_A_BRIEF_WEIGHT = 32,
+	BRIEF_WAIT = 150 * MILLISECOND / 1000,
 };
 
 static void free_chains(struct written_wait *wait)
@@ -29,7 +31,6 @@ void lifetime_deinit(struct lifetime *life)
 void lifetime_note_unchanged(struct lifetime *life, uint64_t time)
 {
 	life->seen_until = life->looked_at = time;
-	life->current.is_long = true;
 }
 
 uint64_t lifetime_note_changed(struct lifetime *life, uint64_t time, uint64_t longest)
@@ -56,6 +57,17 @@ static void add_hold(struct lifetime *life, int64_t held)
 		*(held > LONGEST_HOLD ? &life->stopped : &life->queued) += held - BRIEF_HOLD;
 }
 
+/* A wait is brief only if the thread had such before it and after it. */
+static void classify(struct lifetime *life, int64_t blocked, uint64_t slices)
+{
+	bool follows_long = life->is_waiting && life->current.group == CLASS_LONG;
+
+	life->had_brief_waits = blocked > 0 && (uint64_t)blocked < slices * BRIEF_WAIT;
+	life->brief_pool += life->had_brief_waits && !follows_long ? blocked : 0;
+	if (life->is_waiting && !follows_long && blocked > 0 && !life->had_brief_waits)
+		life->current.group = CLASS_MIDDLE;
+}
+
 /* A thread that has been woken looks unchanged until it gets a processor, so the rest bounds a wait too. */
 void lifetime_advance(struct lifetime *life, uint64_t time, struct task_usage usage, int64_t held)
 {
@@ -66,8 +78,12 @@ void lifetime_advance(struct lifetime *life, uint64_t time, struct task_usage us
 		int64_t sure = clamp((int64_t)(life->seen_until - life->time), rest);
 
 		life->current.wait.length += sure;
+		life->current.group = sure > BRIEF_WAIT ? CLASS_LONG : life->current.group;
 		rest -= sure;
 	}
+	if (usage.slices != life->usage.slices)
+		classify(life, held == NEVER_BLOCKED ? 0 : rest - clamp(held, rest),
+			 usage.slices - life->usage.slices);
 	held = held == NEVER_BLOCKED ? rest : clamp(held, rest);
 	add_hold(life, held);
 	life->pool += rest - held;
@@ -83,7 +99,8 @@ void lifetime_begin_wait(struct lifetime *life, struct written_wait wait, uint64
 {
 	assert(!life->is_waiting);
 	life->is_waiting = true;
-	life->current = (struct seen_wait){ wait, .weight = gap / 2 };
+	life->current = (struct seen_wait){ wait, gap / 2,
+					    .group = life->had_brief_waits ? CLASS_BRIEF : CLASS_MIDDLE };
 	if (!wait.goes_on)
 		life->waiting_since = life->time;
 	life->seen_until = life->looked_at = life->time;
@@ -97,6 +114,11 @@ void lifetime_end_wait(struct lifetime *life, uint64_t time)
 	vec_push(&life->ended, life->current);
 	life->current = (struct seen_wait){ 0 };
 	life->is_waiting = false;
+}
+
+void lifetime_add_brief_wait(struct lifetime *life, struct written_wait wait, uint64_t weight)
+{
+	vec_push(&life->ended, (struct seen_wait){ wait, weight, CLASS_BRIEF, clock_now() });
 }
 
 /* A `wait` without a chain is in "[unsampled]". */
@@ -133,24 +155,37 @@ static void give_share(struct lifetime *life, struct seen_wait *seen, double for
 	seen->weight = 0;
 }
 
-static double share_of(double time, uint64_t weights, double most)
+/* How much of the pool each class gets for a nanosecond of its claims. A wait that goes on counts as long. */
+static void divide_pool(const struct lifetime *life, double for_a_weight[WAIT_CLASSES])
 {
-	return weights ? MIN(time / (double)weights, most) : 0;
+	const double most[WAIT_CLASSES] = { MOST_FOR_A_WEIGHT, MOST_FOR_A_BRIEF_WEIGHT, MOST_FOR_A_WEIGHT };
+	double weights[WAIT_CLASSES] = { [CLASS_LONG] = (double)life->current.weight },
+	       left = (double)life->pool;
+
+	vec_for_each (seen, &life->ended)
+		weights[seen->group] += (double)seen->weight;
+	const double due[WAIT_CLASSES] = { weights[CLASS_LONG], (double)life->brief_pool, left };
+	for (int group = 0; group < WAIT_CLASSES; group++) {
+		double share = MIN(MIN(due[group], left), most[group] * weights[group]);
+
+		for_a_weight[group] = weights[group] ? share / weights[group] : 0;
+		left -= share;
+	}
+	enum wait_class heir = weights[CLASS_BRIEF] > weights[CLASS_LONG] ? CLASS_BRIEF : CLASS_LONG;
+	if (weights[heir] && !weights[CLASS_MIDDLE])
+		for_a_weight[heir] = MIN(for_a_weight[heir] + left / weights[heir], most[heir]);
 }
 
 void lifetime_settle(struct lifetime *life, struct mappings *mappings, struct sample_id id,
 		     uint64_t most_left)
 {
-	uint64_t long_weights = life->current.weight, short_weights = 0;
+	double for_a_weight[WAIT_CLASSES];
 
-	vec_for_each (seen, &life->ended)
-		*(seen->is_long ? &long_weights : &short_weights) += seen->weight;
-	double for_long = share_of((double)life->pool, long_weights, short_weights ? 1 : MOST_FOR_A_WEIGHT);
-	double for_short = share_of((double)life->pool - for_long * (double)long_weights, short_weights,
-				    MOST_FOR_A_WEIGHT);
-	give_share(life, &life->current, for_long);
+	divide_pool(life, for_a_weight);
+	life->brief_pool = 0;
+	give_share(life, &life->current, for_a_weight[CLASS_LONG]);
 	vec_for_each (seen, &life->ended) {
-		give_share(life, seen, seen->is_long ? for_long : for_short);
+		give_share(life, seen, for_a_weight[seen->group]);
 		write_wait(mappings, (struct sample_id){ id.pid, id.tid, seen->ended_at, id.processor },
 			   seen->wait);
 		free_chains(&seen->wait);

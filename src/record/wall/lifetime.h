@@ -4,12 +4,14 @@
  * rest is known too: it was blocked, or the sampler held it.
  *
  * A wait that was seen at two ticks, with no run between them, has surely lasted so long. The remaining
- * blocked time is pooled, and now and then shared out over the waits that were seen. Each stands for half the
- * time from the tick before it and half that to the tick after it, however short it was: the chance of being
- * seen is what measures a short wait. The shortest are seen less often than is their due, since the sampler
- * takes a processor from those who contend. So the waits that lasted from tick to tick get just their due,
- * and the others the rest. Time that those cannot speak for is a wait of no kind, in
+ * blocked time is pooled, and now and then shared out over the waits that were seen. Each has a claim of half
+ * the time from the tick before it and half that to the tick after it, however short it was: the chance of
+ * being seen is what measures a short wait. Time that those cannot speak for is a wait of no kind, in
  * "[unsampled]".
+ *
+ * Waits of microseconds are seen far less often than is their due: they are over before the sampler has
+ * woken, and while it has a processor there is less contention. The count of time slices tells when a thread
+ * had such waits, and so how much of the pool is theirs alone.
  */
 #pragma once
 
@@ -20,10 +22,18 @@
 /* Waits are settled so often: the longer, the fairer their shares, and the less exact their times. */
 enum { SETTLING_INTERVAL = 50 * MILLISECOND };
 
+/* In the order in which they are served from the pool. */
+enum wait_class {
+	CLASS_LONG, /* it lasted from tick to tick, and gets its claim */
+	CLASS_BRIEF, /* these share the time between readings that had only brief waits */
+	CLASS_MIDDLE, /* these share the rest */
+	WAIT_CLASSES,
+};
+
 struct seen_wait {
 	struct written_wait wait;
 	uint64_t weight; /* its claim on the pool */
-	bool is_long; /* it was seen at several ticks */
+	enum wait_class group;
 	uint64_t ended_at; /* when that was noticed; or 0 */
 };
 
@@ -34,13 +44,14 @@ struct lifetime {
 	struct seen_wait current; /* if it `is_waiting` */
 	uint64_t waiting_since; /* likewise */
 	uint64_t looked_at;
+	bool had_brief_waits; /* and no others, between the last two readings */
 	int64_t overhead; /* the sampler's brief holds. Like perf's interrupts, they go into samples of CPU
 			     time */
 
 	/* Private. */
 	VEC(struct seen_wait) ended;
 	uint64_t seen_until; /* `current` had not ended by then */
-	int64_t pool;
+	int64_t pool, brief_pool; /* the second is a part of the first */
 	uint64_t queued, stopped; /* not yet written */
 };
 
@@ -60,6 +71,9 @@ void lifetime_advance(struct lifetime *life, uint64_t time, struct task_usage us
 /* These follow a reading. The first takes over the chains of `wait`. */
 void lifetime_begin_wait(struct lifetime *life, struct written_wait wait, uint64_t gap);
 void lifetime_end_wait(struct lifetime *life, uint64_t time);
+
+/* Adds a wait of which only the end was seen, if the thread `had_brief_waits`. It takes over the chains. */
+void lifetime_add_brief_wait(struct lifetime *life, struct written_wait wait, uint64_t weight);
 
 /* Writes its time in the queue, if that is `least` or more, as spent in `place`, which may be empty. */
 void lifetime_write_queued(struct lifetime *life, struct mappings *mappings, struct sample_id id,

@@ -149,6 +149,19 @@ uint64_t wait_futex_of_call(const struct system_call *call)
 	return look_up(call).rule == RULE_ADDRESS_FIRST ? call->arguments[0] : 0;
 }
 
+static uint32_t futex_command(const struct system_call *call)
+{
+	return call->arguments[1] & (uint32_t)FUTEX_CMD_MASK;
+}
+
+bool wait_is_on_futex(const struct system_call *call)
+{
+	const uint32_t command = futex_command(call);
+
+	return call->number == FUTEX_WAITV || call->number == FUTEX2_WAIT || command == FUTEX_WAIT ||
+	       command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI;
+}
+
 /* The words of pthread_mutex_t. A robust or priority-inheriting one has its owner in the futex too. */
 static pid_t read_mutex_owner(pid_t tid, uint64_t futex)
 {
@@ -182,11 +195,11 @@ pid_t wait_read_owner(pid_t tid, const struct system_call *call)
 {
 	enum { OF_MUTEX = 2, OF_RWLOCK = 3 };
 	uint64_t futex = wait_futex_of_call(call);
-	uint32_t command = call->arguments[1] & (uint32_t)FUTEX_CMD_MASK, expected = call->arguments[2];
+	uint32_t expected = call->arguments[2];
 
 	if (!futex)
 		return 0;
-	if (command == FUTEX_LOCK_PI || expected == OF_MUTEX || expected & FUTEX_WAITERS)
+	if (futex_command(call) == FUTEX_LOCK_PI || expected == OF_MUTEX || expected & FUTEX_WAITERS)
 		return read_mutex_owner(tid, futex);
 	return expected == OF_RWLOCK ? read_writer(tid, futex, call->is_32_bit) : 0;
 }

@@ -10,6 +10,9 @@ enum wait_kind wait_kind_of_call(const struct system_call *call, bool is_uninter
 /* The address of the futex, or 0. */
 uint64_t wait_futex_of_call(const struct system_call *call);
 
+/* For WAIT_FUTEX: whether the call waits, and does not wake. */
+bool wait_is_on_futex(const struct system_call *call);
+
 /*
  * The owner that is written beside the futex, if that looks like a part of glibc's mutex, or of its
  * read-write lock while a writer has it; or 0. Other memory may look so too.

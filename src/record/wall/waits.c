@@ -278,26 +278,59 @@ static int64_t time_held(const struct wait_watcher *watcher, const struct traced
 	return (int64_t)(time - (was_running ? asked_at : MAX(asked_at, watcher->woken_at)));
 }
 
+/*
+ * A thread that is stopped in a call that waits may have been blocked in it as the tick came. That is sure if
+ * it had to be given a processor to stop, and has not been preempted.
+ */
+static void note_brief_wait(struct wait_watcher *watcher, struct traced_thread *thread, bool was_woken)
+{
+	const pid_t tid = thread->task.tid;
+	uint64_t chain[DEEP_MAX_STACK];
+	struct system_call call;
+	struct cpu_state cpu;
+
+	if (!cpu_read_call(tid, &call) || call.number < 0)
+		return;
+	call = call_unwrapped(tid, &call);
+
+	struct written_wait wait = { .kind = wait_kind_of_call(&call, false),
+				     .futex = wait_futex_of_call(&call) };
+	struct sample_id id = thread_sample_id(thread);
+	if (!(wait.kind == WAIT_FUTEX ? wait_is_on_futex(&call) : was_woken || wait.kind == WAIT_TIMER) ||
+	    !cpu_read(tid, &cpu))
+		return;
+	mappings_update(watcher->mappings, id, cpu.pc);
+	live_unwinder_begin(watcher->unwinder, id, &cpu);
+	chain_set(&wait.chain, chain,
+		  live_unwinder_unwind(watcher->unwinder, &cpu, chain, ARRAY_SIZE(chain)));
+	lifetime_add_brief_wait(&thread->watched.life, wait, watcher->pause);
+}
+
 uint64_t waits_note_stop(struct wait_watcher *watcher, struct traced_thread *thread, bool was_asked_for)
 {
 	struct watched_thread *watched = &thread->watched;
 	struct lifetime *life = &watched->life;
 	struct task_usage usage = task_read_usage(&thread->task);
-	uint64_t time = clock_now(), blockings = watched->blockings + 1;
-	bool had_one_slice = usage.slices == life->usage.slices + 1;
-	uint64_t blocked_since =
-		life->is_waiting && usage.slices == watched->place_slices + 1 ? life->waiting_since : 0;
+	uint64_t time = clock_now(), slices = usage.slices - watched->slices_at_stop;
+	bool has_just_woken = life->is_waiting && usage.slices == watched->place_slices + 1;
+	uint64_t blocked_since = has_just_woken ? life->waiting_since : 0;
 
 	if (!usage.slices)
 		return 0;
-	watched->blockings =
-		watched->was_stopped && had_one_slice ? blockings : task_read_blockings(&thread->task);
+	/* This stop is one of them. */
+	uint64_t blockings = watched->was_stopped && slices == 1
+				     ? 1
+				     : task_read_blockings(&thread->task) - watched->blockings;
 	uint64_t gap = life->is_waiting ? note_changed(watcher, life, usage, time) : 0;
 	advance(watcher, thread, usage, time,
-		watched->was_stopped && watched->blockings == blockings
+		watched->was_stopped && blockings == 1
 			? NEVER_BLOCKED
 			: time_held(watcher, thread, usage, time, was_asked_for));
 	watched->was_stopped = true;
+	watched->blockings += blockings;
+	watched->slices_at_stop = usage.slices;
+	if (was_asked_for && life->had_brief_waits && !has_just_woken)
+		note_brief_wait(watcher, thread, blockings == slices && usage.slices != thread->usage.slices);
 	if (gap > MOST_PAUSES * watcher->pause)
 		waits_settle(watcher, thread);
 	return blocked_since;
