@@ -75,7 +75,8 @@ def measure_accuracy(bench: Bench, repeats: int) -> None:
     for sampler, user in ways:
         for case in CASES:
             runs = [errors(bench, sampler, user, case) for _ in range(repeats)]
-            print(f"{sampler + (', nobody' if user else ''):14} {case[0]:7} {case[1]:6} {case[2]:6} {case[3]:5}",
+            way = sampler + (", nobody" if user else "")
+            print(f"{way:14} {case[0]:7} {case[1]:6} {case[2]:6} {case[3]:5}",
                   *(f"{max((run[row] for run in runs), key=abs):+11.1f}" for row in runs[0]), flush=True)
 
 

@@ -154,7 +154,7 @@ static uint32_t futex_command(const struct system_call *call)
 	return call->arguments[1] & (uint32_t)FUTEX_CMD_MASK;
 }
 
-bool wait_is_on_futex(const struct system_call *call)
+bool futex_call_waits(const struct system_call *call)
 {
 	const uint32_t command = futex_command(call);
 

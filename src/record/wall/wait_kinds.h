@@ -11,7 +11,7 @@ enum wait_kind wait_kind_of_call(const struct system_call *call, bool is_uninter
 uint64_t wait_futex_of_call(const struct system_call *call);
 
 /* For WAIT_FUTEX: whether the call waits, and does not wake. */
-bool wait_is_on_futex(const struct system_call *call);
+bool futex_call_waits(const struct system_call *call);
 
 /*
  * The owner that is written beside the futex, if that looks like a part of glibc's mutex, or of its

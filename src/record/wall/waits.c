@@ -296,7 +296,7 @@ static void note_brief_wait(struct wait_watcher *watcher, struct traced_thread *
 	struct written_wait wait = { .kind = wait_kind_of_call(&call, false),
 				     .futex = wait_futex_of_call(&call) };
 	struct sample_id id = thread_sample_id(thread);
-	if (!(wait.kind == WAIT_FUTEX ? wait_is_on_futex(&call) : was_woken || wait.kind == WAIT_TIMER) ||
+	if (!(wait.kind == WAIT_FUTEX ? futex_call_waits(&call) : was_woken || wait.kind == WAIT_TIMER) ||
 	    !cpu_read(tid, &cpu))
 		return;
 	mappings_update(watcher->mappings, id, cpu.pc);
