@@ -24,6 +24,7 @@ unit_tests = [
   'unit/perfdata/test_sample.c',
   'unit/profile/test_decay.c',
   'unit/profile/test_times.c',
+  'unit/record/test_lifetime.c',
   'unit/record/test_run_ahead.c',
   'unit/samples/test_stream.c',
   'unit/view/test_cells.c',

@@ -44,6 +44,7 @@ struct lifetime {
 	struct seen_wait current; /* if it `is_waiting` */
 	uint64_t waiting_since; /* likewise */
 	uint64_t looked_at;
+	uint64_t queued; /* not yet written */
 	bool had_brief_waits; /* and no others, between the last two readings */
 	int64_t overhead; /* the sampler's brief holds. Like perf's interrupts, they go into samples of CPU
 			     time */
@@ -52,7 +53,7 @@ struct lifetime {
 	VEC(struct seen_wait) ended;
 	uint64_t seen_until; /* `current` had not ended by then */
 	int64_t pool, brief_pool; /* the second is a part of the first */
-	uint64_t queued, stopped; /* not yet written */
+	uint64_t stopped; /* not yet written */
 };
 
 void lifetime_deinit(struct lifetime *life);

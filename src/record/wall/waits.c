@@ -143,7 +143,7 @@ void waits_note_place(struct wait_watcher *watcher, struct traced_thread *thread
 		      size_t depth)
 {
 	set_place(watcher, thread, chain, depth, thread->watched.life.usage.slices);
-	write_queued(watcher, thread, LEAST_QUEUED);
+	write_queued(watcher, thread, watcher->pause);
 }
 
 /* The wait goes on. If it is for a lock, a reading shows how much of it the last holder has caused. */
@@ -280,30 +280,56 @@ static int64_t time_held(const struct wait_watcher *watcher, const struct traced
 
 /*
  * A thread that is stopped in a call that waits may have been blocked in it as the tick came. That is sure if
- * it had to be given a processor to stop, and has not been preempted.
+ * it `was_woken`: it had to be given a processor to stop, and has not been preempted.
  */
-static void note_brief_wait(struct wait_watcher *watcher, struct traced_thread *thread, bool was_woken)
+static bool find_brief_wait(pid_t tid, bool was_woken, struct written_wait *wait)
 {
-	const pid_t tid = thread->task.tid;
-	uint64_t chain[DEEP_MAX_STACK];
 	struct system_call call;
-	struct cpu_state cpu;
 
 	if (!cpu_read_call(tid, &call) || call.number < 0)
-		return;
+		return false;
 	call = call_unwrapped(tid, &call);
+	*wait = (struct written_wait){ .kind = wait_kind_of_call(&call, false),
+				       .futex = wait_futex_of_call(&call) };
+	return wait->kind == WAIT_FUTEX ? futex_call_waits(&call) : was_woken || wait->kind == WAIT_TIMER;
+}
 
-	struct written_wait wait = { .kind = wait_kind_of_call(&call, false),
-				     .futex = wait_futex_of_call(&call) };
+/* Sets the `place` of a stopped thread. */
+static bool find_place(struct wait_watcher *watcher, struct traced_thread *thread)
+{
 	struct sample_id id = thread_sample_id(thread);
-	if (!(wait.kind == WAIT_FUTEX ? futex_call_waits(&call) : was_woken || wait.kind == WAIT_TIMER) ||
-	    !cpu_read(tid, &cpu))
-		return;
+	uint64_t chain[DEEP_MAX_STACK];
+	struct cpu_state cpu;
+
+	if (!cpu_read(thread->task.tid, &cpu))
+		return false;
 	mappings_update(watcher->mappings, id, cpu.pc);
 	live_unwinder_begin(watcher->unwinder, id, &cpu);
-	chain_set(&wait.chain, chain,
-		  live_unwinder_unwind(watcher->unwinder, &cpu, chain, ARRAY_SIZE(chain)));
-	lifetime_add_brief_wait(&thread->watched.life, wait, watcher->pause);
+	set_place(watcher, thread, chain,
+		  live_unwinder_unwind(watcher->unwinder, &cpu, chain, ARRAY_SIZE(chain)),
+		  thread->watched.life.usage.slices);
+	return true;
+}
+
+/* What a stop for a sample tells of waiting. A thread that was in the queue stops just where it waited. */
+static void use_stop(struct wait_watcher *watcher, struct traced_thread *thread, bool may_end_wait,
+		     bool was_preempted)
+{
+	struct watched_thread *watched = &thread->watched;
+	struct written_wait wait;
+	bool was_queued = watched->life.usage.slices != thread->usage.slices;
+	bool ends_wait = may_end_wait && watched->life.had_brief_waits &&
+			 find_brief_wait(thread->task.tid, was_queued && !was_preempted, &wait);
+
+	if (!(ends_wait || (was_queued && watched->life.queued >= LEAST_QUEUED)) ||
+	    !find_place(watcher, thread))
+		return;
+	if (ends_wait) {
+		chain_set(&wait.chain, watched->place.items, watched->place.count);
+		lifetime_add_brief_wait(&watched->life, wait, watcher->pause);
+	}
+	if (was_queued)
+		write_queued(watcher, thread, LEAST_QUEUED);
 }
 
 uint64_t waits_note_stop(struct wait_watcher *watcher, struct traced_thread *thread, bool was_asked_for)
@@ -329,8 +355,8 @@ uint64_t waits_note_stop(struct wait_watcher *watcher, struct traced_thread *thr
 	watched->was_stopped = true;
 	watched->blockings += blockings;
 	watched->slices_at_stop = usage.slices;
-	if (was_asked_for && life->had_brief_waits && !has_just_woken)
-		note_brief_wait(watcher, thread, blockings == slices && usage.slices != thread->usage.slices);
+	if (was_asked_for && !watched->is_job_stopped)
+		use_stop(watcher, thread, !has_just_woken, blockings != slices);
 	if (gap > MOST_PAUSES * watcher->pause)
 		waits_settle(watcher, thread);
 	return blocked_since;
