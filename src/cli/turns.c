@@ -41,6 +41,7 @@ struct error *turns_open(struct turns *turns, struct session *session, const str
 		.call_graph = options->call_graph,
 		.streams = { turns->input.stream, options->shows_output ? STDERR_FILENO : turns->null,
 			     options->shows_output ? CHILD_INHERIT : turns->messages },
+		.wants_waits = options->wants_waits,
 		.measures_usage = true,
 	};
 	turns->has_recorder = true;

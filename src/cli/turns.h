@@ -10,7 +10,7 @@ struct turn_options {
 	unsigned frequency, most_runs;
 	struct call_graph call_graph;
 	enum sampler_choice sampler;
-	bool ignores_failure, shows_output;
+	bool wants_waits, ignores_failure, shows_output;
 };
 
 /* It stays where it was opened. */

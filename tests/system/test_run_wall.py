@@ -434,3 +434,11 @@ def test_several_runs_and_their_builds_are_kept_and_nothing_is_mounted(hotlens, 
     for run in "run-1.data", "run-2.data":
         rows = periods(hotlens, tmp_path / "runs" / run, "lock", "--comms", "locks", *cache)
         assert ["ledger_lock"] in [names for names, _ in rows]
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_compare_records_waits(hotlens, lab, sampler):
+    program = compiled(lab).path
+    result = hotlens("compare", "--wall", "--sampler", sampler, "--runs", "1", "--warmup", "0", "-s", "lock",
+                     "--", program, ":::", program)
+    assert "ledger_lock" in result.stdout

@@ -104,7 +104,9 @@ static struct error *complete(struct compare_settings *settings, const struct se
 	}
 	if (!error)
 		error = recording_check_runs("--warmup", settings->warm_ups, 0);
-	settings->call_graph.by_frame_pointers |= settings->diff.diff.report.children == CHOICE_YES;
+	settings->turns.wants_waits = session->request.files.wall == CHOICE_YES;
+	settings->call_graph.by_frame_pointers |=
+		settings->diff.diff.report.children == CHOICE_YES && !settings->turns.wants_waits;
 	if (!error)
 		error = recording_choose_call_graph(&settings->call_graph, &settings->turns.call_graph);
 	return error ? error : diff_settings_complete(&settings->diff, SIDES, session);

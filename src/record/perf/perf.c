@@ -218,7 +218,7 @@ static struct error *choose_for_waits(const struct record_request *request, stru
 {
 	const struct wait_extras best = wait_extras_best();
 
-	*method = (struct perf_method){ .description = "cpu-clock and every wait" };
+	*method = (struct perf_method){ .description = "cpu-clock and waits" };
 	if ((*works = adopt_extras(request, method, best)))
 		return NULL;
 	struct error *error = try_method(request, method, works);

@@ -77,17 +77,20 @@ void accounting_finish(struct accounting *accounting)
 	mappings_deinit(&accounting->mappings);
 }
 
-/* Waits are written late, but none after a record that is a round younger. */
-void accounting_flush(struct accounting *accounting)
+/* Waits are written late, and ends dated back, but none to before a round that has ended. */
+void accounting_flush(struct accounting *accounting, bool is_quiet)
 {
-	if (accounting_has_waits(accounting)) {
-		if (clock_now() - accounting->settled_at < SETTLING_INTERVAL)
-			return;
-		vec_for_each (thread, &accounting->threads.all)
-			waits_settle(&accounting->watcher, thread);
-		accounting->settled_at = clock_now();
+	if (!accounting_has_waits(accounting)) {
+		writer_flush_if_due(&accounting->writer);
+		return;
 	}
-	writer_flush_if_due(&accounting->writer);
+	if (clock_now() - accounting->settled_at < (is_quiet ? SETTLING_INTERVAL : 2 * SETTLING_INTERVAL))
+		return;
+	vec_for_each (thread, &accounting->threads.all)
+		waits_settle(&accounting->watcher, thread);
+	accounting->settled_at = clock_now();
+	if (is_quiet)
+		writer_flush_if_due(&accounting->writer);
 }
 
 /* A thread has run, and waited for a processor, before its first stop. Returns when its life began. */
@@ -104,6 +107,13 @@ static uint64_t begin_life(struct traced_thread *thread, uint64_t time)
 	return time;
 }
 
+/* A sample that is dated back must not come before its mapping. */
+static void map_unsampled(struct accounting *accounting, struct sample_id id)
+{
+	if (accounting_has_waits(accounting))
+		mappings_pseudo_address(&accounting->mappings, id, MAPPING_UNSAMPLED);
+}
+
 /* A new thread's first stop may be reported before its parent's, so it is /proc that tells whose it is. */
 struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid)
 {
@@ -118,6 +128,7 @@ struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid
 		id.time = begin_life(thread, id.time);
 	if (accounting->has_started)
 		writer_fork(&accounting->writer, id, thread->task.parent);
+	map_unsampled(accounting, id);
 	return thread;
 }
 
@@ -167,6 +178,7 @@ void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former
 	if (accounting->writer.event.has_waits)
 		waits_begin_life(thread, id.time, usage);
 	accounting->has_started = true;
+	map_unsampled(accounting, id);
 }
 
 /*
@@ -298,8 +310,32 @@ static void look_at(struct accounting *accounting, struct traced_thread *thread,
 		thread->usage = usage;
 	thread->ran_at = time;
 	thread->round = 0;
+	thread->has_woken |= thread->is_idle;
 	thread->is_idle = false;
 	thread->has_run = !is_blocked;
+}
+
+/*
+ * Idle threads take turns, and those that have woken before do so apart from those that never have. Returns
+ * the time that went to first looks at new threads.
+ */
+static uint64_t look_at_all(struct accounting *accounting, uint64_t time)
+{
+	size_t counts[2] = { 0 }, seen[2] = { 0 };
+	uint64_t for_new = 0;
+
+	vec_for_each (thread, &accounting->threads.all)
+		counts[thread->has_woken] += thread->is_idle;
+	vec_for_each (thread, &accounting->threads.all) {
+		size_t stride = counts[thread->has_woken] / IDLE_LOOKS + 1;
+		uint64_t start = thread->ran_at ? 0 : clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+		if (!thread->is_idle || seen[thread->has_woken]++ % stride == accounting->ticks % stride)
+			look_at(accounting, thread, time);
+		for_new += start ? clock_read(CLOCK_THREAD_CPUTIME_ID) - start : 0;
+	}
+	accounting->ticks++;
+	return for_new;
 }
 
 static void stop_if_running(struct accounting *accounting, struct traced_thread *thread)
@@ -344,12 +380,10 @@ static void start_round(struct accounting *accounting, uint64_t time)
 uint64_t accounting_tick(struct accounting *accounting)
 {
 	uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), time = clock_now();
-	size_t stride = accounting->threads.all.count / IDLE_LOOKS + 1, turn = accounting->ticks++ % stride;
 
 	accounting->watcher.pause = MAX(accounting->pause, accounting->interval);
-	for (size_t i = 0; accounting->has_started && i < accounting->threads.all.count; i++)
-		if (!accounting->threads.all.items[i].is_idle || i % stride == turn)
-			look_at(accounting, &accounting->threads.all.items[i], time);
+	if (accounting->has_started)
+		start += look_at_all(accounting, time);
 	/* Only now, or the waits that these stops cause would be seen. */
 	vec_for_each (thread, &accounting->threads.all)
 		if (thread->has_run)
@@ -359,7 +393,7 @@ uint64_t accounting_tick(struct accounting *accounting)
 	if (accounting->bursts)
 		start_round(accounting, time);
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-	/* A tick that opens a binary to unwind a wait is no reason to pause. */
+	/* What is done once, for a new thread or to open a binary, is no reason to pause. */
 	uint64_t pause = MAX(accounting->interval, PAUSE_FACTOR * MIN(cost, 2 * accounting->cost));
 	accounting->cost = cost;
 	/* The stops that follow also stand for a long pause that may have come before. */

@@ -44,8 +44,8 @@ static inline bool accounting_has_waits(const struct accounting *accounting)
 	return accounting->writer.event.has_waits && accounting->has_started;
 }
 
-/* Lets the writer write, if it has enough. */
-void accounting_flush(struct accounting *accounting);
+/* Lets the writer write, if it has enough. `is_quiet` says that no stop is pending. */
+void accounting_flush(struct accounting *accounting, bool is_quiet);
 
 /* For a thread that is about to end. If another's exec is the cause, nothing more may be heard of it. */
 void accounting_note_leaving(struct traced_thread *thread);

@@ -57,6 +57,11 @@ static void handle_stop(struct sampler *sampler, pid_t tid, int status)
 		accounting_note_exec(accounting, tid, (pid_t)former);
 
 	struct traced_thread *thread = accounting_thread(accounting, tid);
+	if (event == PTRACE_EVENT_EXIT && waits_date_end_back(&accounting->watcher, thread)) {
+		accounting_note_exit(accounting, tid);
+		ptrace(PTRACE_CONT, tid, 0L, 0L);
+		return;
+	}
 	struct thread_stop stop = { cause_of(status), WSTOPSIG(status),
 				    .was_asked_for = thread->is_stopping };
 
@@ -86,16 +91,19 @@ static void handle_stop(struct sampler *sampler, pid_t tid, int status)
 static bool handle_event(struct sampler *sampler)
 {
 	siginfo_t about = { 0 };
-	struct rusage usage;
+	struct rusage usage = { 0 };
 	int status;
 
 	if (waitid(P_ALL, 0, &about, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !about.si_pid)
 		return false;
 	pid_t tid = about.si_pid;
 	miss_counters_drain(sampler->counters); /* while the process still has its mappings */
-	if (about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED)
+	bool has_ended = about.si_code != CLD_TRAPPED && about.si_code != CLD_STOPPED;
+	if (has_ended)
 		accounting_note_exit(&sampler->accounting, tid);
-	if (wait4(tid, &status, __WALL | WNOHANG, &usage) != tid)
+	/* To add up the usage, the kernel goes through all threads of the process. */
+	if (wait4(tid, &status, __WALL | WNOHANG, tid == sampler->command.pid && has_ended ? &usage : NULL) !=
+	    tid)
 		return true;
 	if (WIFSTOPPED(status)) {
 		handle_stop(sampler, tid, status);
@@ -126,13 +134,13 @@ static void follow(struct sampler *sampler)
 	while (!sampler->command.has_ended) {
 		if (clock_now() >= sampler->due) {
 			miss_counters_drain(sampler->counters);
-			accounting_flush(&sampler->accounting);
+			accounting_flush(&sampler->accounting, false);
 			sampler->due = accounting_tick(&sampler->accounting);
 		}
 		if (handle_event(sampler))
 			continue;
 		/* The best moment, since no thread waits for it. */
-		accounting_flush(&sampler->accounting);
+		accounting_flush(&sampler->accounting, true);
 		sleep_until_due(sampler);
 	}
 }
@@ -250,9 +258,11 @@ static bool kernel_counts_slices(void)
 struct error *sampler_record(const struct record_request *request, struct warnings *warnings,
 			     struct record_outcome *outcome)
 {
-	bool unwinds = request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep || request->wants_waits;
+	bool unwinds =
+		request->call_graph.mode == CALL_GRAPH_DWARF || request->is_deep || request->wants_waits;
 	/* Bursts are taken at ticks, and need as many. */
-	unsigned usual = request->wants_waits && !request->is_deep ? SAMPLER_FREQUENCY_WITH_WAITS : SAMPLER_FREQUENCY;
+	unsigned usual =
+		request->wants_waits && !request->is_deep ? SAMPLER_FREQUENCY_WITH_WAITS : SAMPLER_FREQUENCY;
 	struct written_event event = { .frequency = request->frequency ?: usual,
 				       .has_call_chains = request->call_graph.mode || unwinds,
 				       .registers = request->wants_memory ? cpu_register_mask() : 0,

@@ -65,7 +65,8 @@ void threads_remove(struct traced_threads *threads, struct traced_thread *thread
 
 struct sample_id thread_sample_id(const struct traced_thread *thread)
 {
-	return (struct sample_id){ thread->task.pid, thread->task.tid, clock_now(), thread->state.processor };
+	return (struct sample_id){ thread->task.pid, thread->task.tid,
+				   thread->watched.ended_at ?: clock_now(), thread->state.processor };
 }
 
 void thread_read_state(struct traced_thread *thread, struct recording_writer *writer)

@@ -19,6 +19,7 @@ struct watched_thread {
 	uint64_t asked_at; /* when it was told to stop */
 	bool was_stopped; /* at the last reading of its `life` */
 	bool is_job_stopped, is_leaving;
+	uint64_t ended_at; /* if that is dated back; or 0 */
 	address_chain place; /* where it was last seen */
 	uint64_t place_slices; /* it is still there while it has had so many */
 	struct system_call call; /* that it was last seen blocked in */
@@ -38,6 +39,7 @@ struct traced_thread {
 	struct task_usage usage; /* at the last look */
 	uint64_t ran_at;
 	bool is_idle;
+	bool has_woken; /* it has been idle before, and may well wake again */
 	bool has_run; /* since the last tick, and it is not known to be blocked now */
 	uint64_t accounted; /* how much of its CPU time is in samples, or came before the command */
 	uint64_t accounted_in_kernel; /* how much of that is in samples inside system calls and page faults */
@@ -58,7 +60,7 @@ struct traced_thread *threads_find(const struct traced_threads *threads, pid_t t
 struct traced_thread *threads_add(struct traced_threads *threads, pid_t tid);
 void threads_remove(struct traced_threads *threads, struct traced_thread *thread);
 
-/* For a record of now. */
+/* For a record of now, or of the thread's end. */
 struct sample_id thread_sample_id(const struct traced_thread *thread);
 
 /* Reads `state` again, and writes the thread's name if that has changed. */

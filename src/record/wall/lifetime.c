@@ -110,7 +110,7 @@ void lifetime_end_wait(struct lifetime *life, uint64_t time)
 {
 	if (!life->is_waiting)
 		return;
-	life->current.ended_at = MAX(life->current.ended_at ?: time, time - MOST_BACKDATING);
+	life->current.ended_at = MAX(MIN(life->current.ended_at ?: time, time), time - MOST_BACKDATING);
 	vec_push(&life->ended, life->current);
 	life->current = (struct seen_wait){ 0 };
 	life->is_waiting = false;
@@ -155,11 +155,19 @@ static void give_share(struct lifetime *life, struct seen_wait *seen, double for
 	seen->weight = 0;
 }
 
+/* Of the current wait. Once its end has been noticed, its last part is not in the pool until the next
+ * reading. */
+static bool has_claim_now(const struct lifetime *life)
+{
+	return !life->current.ended_at;
+}
+
 /* How much of the pool each class gets for a nanosecond of its claims. A wait that goes on counts as long. */
 static void divide_pool(const struct lifetime *life, double for_a_weight[WAIT_CLASSES])
 {
 	const double most[WAIT_CLASSES] = { MOST_FOR_A_WEIGHT, MOST_FOR_A_BRIEF_WEIGHT, MOST_FOR_A_WEIGHT };
-	double weights[WAIT_CLASSES] = { [CLASS_LONG] = (double)life->current.weight },
+	double weights[WAIT_CLASSES] = { [CLASS_LONG] =
+						 has_claim_now(life) ? (double)life->current.weight : 0 },
 	       left = (double)life->pool;
 
 	vec_for_each (seen, &life->ended)
@@ -183,7 +191,8 @@ void lifetime_settle(struct lifetime *life, struct mappings *mappings, struct sa
 
 	divide_pool(life, for_a_weight);
 	life->brief_pool = 0;
-	give_share(life, &life->current, for_a_weight[CLASS_LONG]);
+	if (has_claim_now(life))
+		give_share(life, &life->current, for_a_weight[CLASS_LONG]);
 	vec_for_each (seen, &life->ended) {
 		give_share(life, seen, for_a_weight[seen->group]);
 		write_wait(mappings, (struct sample_id){ id.pid, id.tid, seen->ended_at, id.processor },

@@ -43,6 +43,7 @@ struct lifetime {
 	bool is_waiting;
 	struct seen_wait current; /* if it `is_waiting` */
 	uint64_t waiting_since; /* likewise */
+	uint64_t seen_until; /* `current` had not ended by then */
 	uint64_t looked_at;
 	uint64_t queued; /* not yet written */
 	bool had_brief_waits; /* and no others, between the last two readings */
@@ -51,7 +52,6 @@ struct lifetime {
 
 	/* Private. */
 	VEC(struct seen_wait) ended;
-	uint64_t seen_until; /* `current` had not ended by then */
 	int64_t pool, brief_pool; /* the second is a part of the first */
 	uint64_t stopped; /* not yet written */
 };

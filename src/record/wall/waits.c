@@ -42,8 +42,10 @@ static void write_queued(struct wait_watcher *watcher, struct traced_thread *thr
 
 void waits_settle(struct wait_watcher *watcher, struct traced_thread *thread)
 {
-	lifetime_settle(&thread->watched.life, watcher->mappings, thread_sample_id(thread),
-			MOST_PAUSES * watcher->pause);
+	struct sample_id id = { thread->task.pid, thread->task.tid, thread->watched.life.time,
+				thread->state.processor };
+
+	lifetime_settle(&thread->watched.life, watcher->mappings, id, MOST_PAUSES * watcher->pause);
 }
 
 /* Takes a reading, by which any wait is over. The time in the queue that follows a wait is put in its place.
@@ -369,11 +371,24 @@ void waits_note_resuming(struct traced_thread *thread)
 	lifetime_advance(life, clock_now(), life->usage, NEVER_BLOCKED);
 }
 
+bool waits_date_end_back(const struct wait_watcher *watcher, struct traced_thread *thread)
+{
+	struct watched_thread *watched = &thread->watched;
+	uint64_t end =
+		MAX(MAX(watcher->woken_at, watched->life.seen_until), watched->life.time + MILLISECOND);
+
+	if (watched->life.is_waiting && thread->task.tid != thread->task.pid &&
+	    clock_now() > end + watcher->pause)
+		watched->ended_at = end;
+	return watched->ended_at;
+}
+
 void waits_end_life(struct wait_watcher *watcher, struct traced_thread *thread, struct task_usage usage)
 {
 	struct watched_thread *watched = &thread->watched;
-	uint64_t time = clock_now();
+	uint64_t time = thread_sample_id(thread).time;
 
+	watched->life.looked_at = MIN(watched->life.looked_at, time);
 	if (watched->life.is_waiting)
 		note_changed(watcher, &watched->life, usage, time);
 	advance(watcher, thread, usage, time, watched->is_leaving ? NEVER_BLOCKED : 0);

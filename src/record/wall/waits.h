@@ -35,5 +35,11 @@ void waits_note_resuming(struct traced_thread *thread);
 /* Writes the waits that have ended. */
 void waits_settle(struct wait_watcher *watcher, struct traced_thread *thread);
 
+/*
+ * For a thread that is about to end. When a process ends with thousands of blocked threads, it takes long to
+ * get round to each. Their lives then end when that began, and this returns true.
+ */
+bool waits_date_end_back(const struct wait_watcher *watcher, struct traced_thread *thread);
+
 /* Writes all up to now, as before the thread's end or an exec. */
 void waits_end_life(struct wait_watcher *watcher, struct traced_thread *thread, struct task_usage usage);

@@ -108,6 +108,19 @@ static void brief_waits_keep_their_time_beside_longer_ones(UNUSED void **state)
 	assert_int_equal(made.counts[WAIT_UNKNOWN], 0);
 }
 
+static void a_wait_keeps_its_claim_until_the_reading_that_ends_it(UNUSED void **state)
+{
+	struct made_life made;
+
+	begin(&made);
+	lifetime_begin_wait(&made.life, wait_of(WAIT_TIMER), tick(&made, TICK, 0, 1, 0));
+	lifetime_note_changed(&made.life, made.now += 100 * (uint64_t)TICK, UINT64_MAX);
+	lifetime_settle(&made.life, &made.mappings, (struct sample_id){ 0 }, 0);
+	tick(&made, TICK, 0, 1, 0);
+	end(&made);
+	assert_int_equal(made.lengths[WAIT_TIMER], 100 * (uint64_t)TICK);
+}
+
 static void blocked_time_that_no_tick_saw_has_no_kind(UNUSED void **state)
 {
 	struct made_life made;
@@ -139,6 +152,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_long_wait_is_one_sample_and_ends_when_the_thread_is_woken),
 		cmocka_unit_test(brief_waits_keep_their_time_beside_longer_ones),
+		cmocka_unit_test(a_wait_keeps_its_claim_until_the_reading_that_ends_it),
 		cmocka_unit_test(blocked_time_that_no_tick_saw_has_no_kind),
 		cmocka_unit_test(the_samplers_holds_are_no_waits),
 	};
