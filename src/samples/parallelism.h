@@ -41,5 +41,6 @@ static inline uint32_t parallelism_at(const struct parallelism *parallelism, uin
 {
 	const struct parallelism_step *step = vec_last_up_to(&parallelism->steps, time);
 
+	assert(parallelism->steps.items);
 	return (step ?: parallelism->steps.items)->count;
 }

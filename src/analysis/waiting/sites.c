@@ -169,7 +169,8 @@ static struct code_address find_global(const struct code_store *code, const stru
 	const struct code_address *frames = worker->user.items;
 	struct code_address found = { 0 };
 
-	for (uint32_t i = 0; i < MIN(worker->user.count, FRAMES_SEARCHED) && !found.module; i++)
+	for (uint32_t i = 0; i < MIN(MIN(worker->user.count, chain.count), FRAMES_SEARCHED) && !found.module;
+	     i++)
 		if (!i || frames[i].module != frames[i - 1].module)
 			found = place_futex(code, futex, frames[i], words_at(chain, i));
 	if (!found.module && program)

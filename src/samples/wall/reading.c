@@ -131,6 +131,12 @@ static void find_other(struct wait_evidence *evidence, const struct wall_reading
 						   .chain = wait.holder_chain };
 }
 
+static bool has_too_many_cuts(struct wall_reading *wall, uint64_t more)
+{
+	wall->cuts += MIN(more, MOST_CUTS);
+	return wall->cuts >= MOST_CUTS;
+}
+
 /* Delivers what --time admits of the stretch, cut where the consumers' slices of time end. */
 static void deliver_pieces(struct wall_reading *wall, struct delivery *delivery,
 			   const struct cut_stretch *cut)
@@ -145,7 +151,7 @@ static void deliver_pieces(struct wall_reading *wall, struct delivery *delivery,
 		struct range part = range_overlap(*range, cut->time);
 
 		if (quantum && part.end > part.start && part.end - part.start > quantum &&
-		    (wall->cuts += MIN((part.end - part.start) / quantum, MOST_CUTS)) >= MOST_CUTS)
+		    has_too_many_cuts(wall, (part.end - part.start) / quantum))
 			return;
 		for (uint64_t at = part.start; at < part.end; at += located->sample.period) {
 			uint64_t into_slice =

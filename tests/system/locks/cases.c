@@ -5,6 +5,8 @@
 
 #include "stuck.h"
 
+/* These are external so that compilers keep them, with the usual ABI. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #define KEPT __attribute__((noinline))
 
 struct bank {

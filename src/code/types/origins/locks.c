@@ -15,8 +15,7 @@ struct lock_place {
 	const struct type *owner; /* the innermost of the program's structs; may be NULL */
 	const char *owner_members; /* the steps from there */
 	const struct type *end; /* as declared */
-	const struct type *lock; /* the same, if it is one */
-	bool is_found;
+	bool is_lock, is_found; /* the second if that is a lock or a number */
 };
 
 /* A class of the program's that only wraps a condition variable is one too. */
@@ -45,8 +44,9 @@ static struct lock_place find_lock(struct path_texts *texts, const struct type *
 
 	for (unsigned depth = 0; depth < TYPE_MAX_DEPTH; depth++) {
 		place.end = type;
-		place.lock = is_waited_on(type) ? type : NULL;
-		if ((place.is_found = place.lock || !type_is_aggregate(type->bare)))
+		place.is_lock = is_waited_on(type);
+		place.is_found = place.is_lock || !type_is_aggregate(type->bare);
+		if (place.is_found)
 			break;
 		type = type->bare;
 		is_in_library = type->name ? type_is_of_library(type) : is_in_library;
@@ -85,7 +85,7 @@ static struct data_path path_in_variable(struct path_texts *texts, struct data_p
 {
 	if (!variable.root || (variable.kind == ROOT_VARIABLE && place->owner_members))
 		return path_of_owner(texts, place);
-	variable.is_loose = !place->lock;
+	variable.is_loose = !place->is_lock;
 	return path_append(texts, variable, &(struct data_path){ .members = place->members });
 }
 
@@ -155,11 +155,11 @@ static struct data_path name_by_facts(struct origin_search *search, struct linea
 			continue;
 		if (place_fact(search, fact, insn, &variable, &place)) {
 			path = path_in_variable(texts, variable, &place);
-			if (!path.root && place.lock && place.lock->language == LANGUAGE_RUST &&
-			    strchr(place.lock->name, '<'))
+			if (!path.root && place.is_lock && place.end->language == LANGUAGE_RUST &&
+			    strchr(place.end->name, '<'))
 				path = (struct data_path){ names_intern(&texts->names,
 									type_name_without_keyword(
-										place.lock->name)),
+										place.end->name)),
 							   .kind = ROOT_LIBRARY_TYPE };
 		} else if (fact->space == SPACE_IMAGE && !fact->stride) {
 			path = lock_by_symbol(search->finder, search->function->typing->subject.binary,
@@ -200,7 +200,7 @@ static bool leads_to_lock(struct path_texts *texts, const struct type *pointer, 
 	const struct type *target = pointer->bare->kind == TYPE_POINTER ? type_target(pointer->bare) : NULL;
 
 	return target && offset >= 0 && (uint64_t)offset < MAX(target->size, 1) &&
-	       find_lock(texts, target, offset).lock;
+	       find_lock(texts, target, offset).is_lock;
 }
 
 /* A lock that lies by itself goes by the member or the global that points to it. */
