@@ -21,7 +21,8 @@ def recording_of(switches: int) -> Path:
     path, program = FOLDER / f"{switches}.data", FOLDER / "turns"
     FOLDER.mkdir(parents=True, exist_ok=True)
     if not program.exists():
-        output_of("cc", "-O2", "-g", "-pthread", "-o", program, ROOT / "bench/wall_loads/turns.c")
+        output_of("cc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-o", program,
+                  ROOT / "bench/wall_loads/turns.c")
     if not path.exists():
         output_of("perf", "record", "-q", "-N", "--no-bpf-event", "-z", "-m", "4096", "-g", "--switch-events",
                   "-e", "cpu-clock", "-e", "context-switches/period=1/", "-o", path, program, str(switches))

@@ -1,5 +1,4 @@
 /* turns COUNT: four threads hand a turn round on one processor, for about COUNT context switches. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>

@@ -219,7 +219,8 @@ static void refresh_live(struct browser_host *host)
 static struct error *show(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request, const struct selection *selection)
 {
-	struct browsing browsing = { session, views, live, .selection = &(struct sample_selection){ .states = 0 } };
+	struct browsing browsing = { session, views, live,
+				     .selection = &(struct sample_selection){ .states = 0 } };
 	struct browser_host host = { &browsing,
 				     save,
 				     check_rereading,

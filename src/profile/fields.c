@@ -61,7 +61,7 @@ struct task_ids profile_task(const struct profile *profile, const struct sample_
 
 enum thread_state_kind profile_state(const struct profile *profile, const struct sample_context *context)
 {
-	return (enum thread_state_kind)*spec_value(&profile->spec, context->values, &field_state);
+	return (enum thread_state_kind) * spec_value(&profile->spec, context->values, &field_state);
 }
 
 uint64_t profile_wait(const struct profile *profile, const struct sample_context *context)

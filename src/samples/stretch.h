@@ -1,7 +1,8 @@
 /*
  * With --wall a source delivers stretches in place of the recorded samples. A stretch is a sample of the
  * event WALL_EVENT_NAME, which `is_wall`: from its `time` on, for its `period` in nanoseconds, its thread was
- * in one state and in one place. The stretches of a thread do not overlap, and fill its life. They come in no order. Where each switch was recorded, a wait has a `weight` of 1, so that they can be counted.
+ * in one state and in one place. The stretches of a thread do not overlap, and fill its life. They come in no
+ * order. Where each switch was recorded, a wait has a `weight` of 1, so that they can be counted.
  */
 #pragma once
 

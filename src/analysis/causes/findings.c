@@ -211,8 +211,9 @@ static const struct profile *measure_elapsed(struct findings *findings, struct c
 	const struct event *wall = profile->recording.header->wall;
 
 	waited_list_init(&findings->waited, &search->owners, &search->evidence->waiting, profile->wait_sites);
-	search->measure = (struct measured_event){ wall, MEASURES_TIME,
-						   profile->events[wall->index].total.period - findings->waited.idle };
+	search->measure =
+		(struct measured_event){ wall, MEASURES_TIME,
+					 profile->events[wall->index].total.period - findings->waited.idle };
 	return &search->evidence->running;
 }
 

@@ -240,7 +240,8 @@ static void merge_neighbours(finding_list *all, double limit)
 	vec_deinit(&leaders);
 }
 
-finding_list group_claims(const claim_list *claims, const struct requests *requests, const char *function, double percent_limit)
+finding_list group_claims(const claim_list *claims, const struct requests *requests, const char *function,
+			  double percent_limit)
 {
 	struct claim_grouping grouping = { requests, function, TABLE_OF(struct line_finding, key),
 					   TABLE_OF(struct known_site, key),

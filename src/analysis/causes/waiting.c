@@ -5,13 +5,14 @@
 static enum symptom symptom_of(enum wait_kind kind)
 {
 	if (wait_kind_state(kind) == STATE_LOCK)
-		return kind == WAIT_CONDITION || kind == WAIT_SEMAPHORE || kind == WAIT_FUTEX ? WAITING_FOR_TURN
-		       : kind == WAIT_BARRIER						      ? WAITING_AT_BARRIER
-											      : WAITING_FOR_LOCK;
-	return kind == WAIT_TIMER		    ? WAITING_ASLEEP
-	       : kind == WAIT_DISK		    ? WAITING_FOR_DISK
+		return kind == WAIT_CONDITION || kind == WAIT_SEMAPHORE || kind == WAIT_FUTEX
+			       ? WAITING_FOR_TURN
+		       : kind == WAIT_BARRIER ? WAITING_AT_BARRIER
+					      : WAITING_FOR_LOCK;
+	return kind == WAIT_TIMER		   ? WAITING_ASLEEP
+	       : kind == WAIT_DISK		   ? WAITING_FOR_DISK
 	       : wait_kind_state(kind) == STATE_IO ? WAITING_FOR_DATA
-						    : WAITING_OTHER;
+						   : WAITING_OTHER;
 }
 
 /* A line's address is its call's last byte, and a site is at the first. */
@@ -24,8 +25,8 @@ static struct resolved_address start_of_call(struct owners *owners, const struct
 	return at;
 }
 
-static void add_waited(finding_list *all, const struct waited_for *waited, struct owners *owners, uint64_t total,
-		       const char *function)
+static void add_waited(finding_list *all, const struct waited_for *waited, struct owners *owners,
+		       uint64_t total, const char *function)
 {
 	double holding = percent_of(waited->time - waited->idle_time, waited->time) / 100;
 	struct finding finding = { symptom_of(waited->kind), .data = waited->lock, .waited = waited,
@@ -40,9 +41,10 @@ static void add_waited(finding_list *all, const struct waited_for *waited, struc
 		if (!finding.sites.count) {
 			finding.own = line->own;
 			finding.at = site.at;
-			finding.figures.routine = line->callee.symbol
-							  ? binary_symbol_name(line->callee.image->binary, line->callee.symbol)
-							  : NULL;
+			finding.figures.routine =
+				line->callee.symbol
+					? binary_symbol_name(line->callee.image->binary, line->callee.symbol)
+					: NULL;
 		}
 		finding.percent += site.percent;
 		vec_push(&finding.sites, site);
@@ -52,8 +54,8 @@ static void add_waited(finding_list *all, const struct waited_for *waited, struc
 }
 
 /* It is no line's fault, so it is shown at the code that ran most. */
-static void add_runnable(finding_list *all, uint64_t time, struct owners *owners, const struct profile *running,
-			 uint64_t total)
+static void add_runnable(finding_list *all, uint64_t time, struct owners *owners,
+			 const struct profile *running, uint64_t total)
 {
 	const struct hit *hottest = running->hits;
 
@@ -63,8 +65,9 @@ static void add_runnable(finding_list *all, uint64_t time, struct owners *owners
 		return;
 	struct resolved_address at = code_resolve(owners->code, hottest->key.ip);
 
-	vec_push(all, (struct finding){ WAITING_FOR_PROCESSOR, .percent = percent_of(time, total), .placing = PLACE_UNKNOWN,
-					.own = { at, .rank = RANK_OWN }, .at = at, .figures.basis = BASIS_STACKS });
+	vec_push(all, (struct finding){ WAITING_FOR_PROCESSOR, .percent = percent_of(time, total),
+					.placing = PLACE_UNKNOWN, .own = { at, .rank = RANK_OWN }, .at = at,
+					.figures.basis = BASIS_STACKS });
 }
 
 void find_waiting(finding_list *all, const struct findings *findings, struct owners *owners,
@@ -74,5 +77,6 @@ void find_waiting(finding_list *all, const struct findings *findings, struct own
 		if (waited->time > waited->idle_time)
 			add_waited(all, waited, owners, measure->period, function);
 	if (!function)
-		add_runnable(all, findings->waited.by_state[STATE_RUNNABLE], owners, running, measure->period);
+		add_runnable(all, findings->waited.by_state[STATE_RUNNABLE], owners, running,
+			     measure->period);
 }

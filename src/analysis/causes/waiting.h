@@ -1,4 +1,5 @@
-/* The findings about time off the processor: one for each lock, each other line that waits, and want of processors. */
+/* The findings about time off the processor: one for each lock, each other line that waits, and want of
+ * processors. */
 #pragma once
 
 #include "analysis/causes/claims/function_time.h"

@@ -169,8 +169,13 @@ static struct side_runs runs_of(struct comparison *comparison, const struct side
 		count = sampled;
 	}
 	/* A stretch is no sample: one may last for seconds, and be known to the ptrace sampler's tick. */
-	return (struct side_runs){ count, NULL, totals, total, event->is_wall ? 1 : unevenness_of(side, event),
-				   side_lost_share(side), event->is_wall ? MILLISECOND : 0 };
+	return (struct side_runs){ count,
+				   NULL,
+				   totals,
+				   total,
+				   event->is_wall ? 1 : unevenness_of(side, event),
+				   side_lost_share(side),
+				   event->is_wall ? MILLISECOND : 0 };
 }
 
 struct conditions comparison_conditions(const struct comparison *comparison, const struct event_match *match,

@@ -60,7 +60,8 @@ double hit_time(const struct layout_causes *causes, const struct profile *profil
 
 	if (!causes->findings.event)
 		return hit_heat(profile, event, hit->tally.period);
-	return event == causes->findings.event->index && profile_state(profile, &hit->key.context) == STATE_RUNNING
+	return event == causes->findings.event->index &&
+			       profile_state(profile, &hit->key.context) == STATE_RUNNING
 		       ? percent_of(hit->tally.period, causes->findings.period)
 		       : 0;
 }

@@ -1,4 +1,5 @@
-/* What the threads waited for, each with the lines that waited: a lock, or else one kind of wait at one line. */
+/* What the threads waited for, each with the lines that waited: a lock, or else one kind of wait at one line.
+ */
 #pragma once
 
 #include "analysis/causes/owners.h"

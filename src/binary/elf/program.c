@@ -101,7 +101,10 @@ void load_vdso(struct binary *binary)
 	bool is_like_ours = binary->request.is_32_bit == (sizeof(void *) == 4);
 
 	if (binary->request.vdso.size)
-		search_offer(binary, elf_file_of_bytes("the process's vdso", binary->request.vdso, binary->finder->search->abi_of), true);
+		search_offer(binary,
+			     elf_file_of_bytes("the process's vdso", binary->request.vdso,
+					       binary->finder->search->abi_of),
+			     true);
 	search_offer(binary, own_vdso(binary),
 		     binary->wanted_id.size ||
 			     (is_like_ours && search_is_on_recorded_machine(binary->finder)));

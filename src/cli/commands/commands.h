@@ -5,5 +5,6 @@
 
 typedef struct error *command_function(struct session *session, char **words);
 
-command_function report_command, annotate_command, script_command, why_command, locks_command, layout_command, diff_command,
-	compare_command, top_command, run_command, html_command, export_command, archive_command;
+command_function report_command, annotate_command, script_command, why_command, locks_command, layout_command,
+	diff_command, compare_command, top_command, run_command, html_command, export_command,
+	archive_command;

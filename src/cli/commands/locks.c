@@ -42,7 +42,8 @@ static struct error *show(struct session *session, struct locks_settings *settin
 			view.heading = NULL;
 			view.notes.count = 0;
 		}
-		render_locks(&session->output.text, &view, settings->most_lines ? settings->most_lines : SIZE_MAX,
+		render_locks(&session->output.text, &view,
+			     settings->most_lines ? settings->most_lines : SIZE_MAX,
 			     session->output.uses_colour);
 	}
 	locks_view_deinit(&view);
@@ -61,14 +62,16 @@ struct error *locks_command(struct session *session, char **words)
 	const struct command_line line = {
 		"locks",
 		"[OPTIONS]",
-		"Lists the locks that threads waited for, with the lines that waited and those that held them.",
+		"Lists the locks that threads waited for, with the lines that waited and those that held "
+		"them.",
 		"  hotlens run --wall --record-only -- ./server && hotlens locks\n"
 		"  hotlens locks --no-idle --json\n",
 		.groups = groups,
 	};
 	struct error *error;
 
-	if (session_parse(session, &line, words, NULL, &error) && !(error = session_need_wall(session, "`locks`")) &&
+	if (session_parse(session, &line, words, NULL, &error) &&
+	    !(error = session_need_wall(session, "`locks`")) &&
 	    !(error = source_search_check(&settings.locks.sources)) && !(error = session_open(session)))
 		error = show(session, &settings);
 	return error;

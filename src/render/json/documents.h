@@ -12,9 +12,9 @@
 #include "view/diff/table.h"
 #include "view/layout/layout_view.h"
 #include "view/listing/selection.h"
+#include "view/locks/locks_view.h"
 #include "view/types/type_stats.h"
 #include "view/types/type_view.h"
-#include "view/locks/locks_view.h"
 #include "view/why/why_view.h"
 
 /* --header and --stats. */

@@ -11,11 +11,13 @@ static void print_lines(struct buffer *out, struct cells *cells, struct lock_lin
 		print_cell_line(out, cells, uses_colour);
 		if (!line->source)
 			continue;
-		buffer_printf(cell_add(cells, CELL_SOURCE, STYLE_SOURCE, .gap = SOURCE_INDENT), "| %s", line->source);
+		buffer_printf(cell_add(cells, CELL_SOURCE, STYLE_SOURCE, .gap = SOURCE_INDENT), "| %s",
+			      line->source);
 		print_cell_line(out, cells, uses_colour);
 	}
 	if (lines.count > most)
-		print_line(out, "%*sand %zu more, which --lines 0 shows", SOURCE_INDENT, "", lines.count - most);
+		print_line(out, "%*sand %zu more, which --lines 0 shows", SOURCE_INDENT, "",
+			   lines.count - most);
 }
 
 void render_locks(struct buffer *out, const struct locks_view *view, size_t most_lines, bool uses_colour)

@@ -89,7 +89,9 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 
 	if (!options.sort || *options.sort == '+')
 		options.sort =
-			arena_printf(&diff->arena, "%s,%s", comparison->sides->recording->header->wall ? WALL_KEYS : USUAL_KEYS, options.sort ? options.sort + 1 : "");
+			arena_printf(&diff->arena, "%s,%s",
+				     comparison->sides->recording->header->wall ? WALL_KEYS : USUAL_KEYS,
+				     options.sort ? options.sort + 1 : "");
 	unsigned traits = sort_keys_traits(options.sort);
 	if (diff_has_children(diff) && traits & KEY_NEEDS_BRANCHES)
 		return error_usage("--children does not go with keys about branches. Leave one of them out");
@@ -319,7 +321,8 @@ static void add_row(struct diff *diff, struct diff_table *table, struct diff_ent
 	array_for_each (entry, entries, diff->comparison->side_count)
 		is_idle &= entry->is_idle || !entry->cells;
 	table->sum.is_idle |= is_idle;
-	vec_push(&table->rows, (struct diff_row){ cells, entries, is_idle, diff, rank_of(diff->options, entries) });
+	vec_push(&table->rows,
+		 (struct diff_row){ cells, entries, is_idle, diff, rank_of(diff->options, entries) });
 }
 
 static void add_table(struct diff *diff, const struct event_match *match)

@@ -67,14 +67,21 @@ static const char *const remedies[SYMPTOM_LIMIT] = {
 			 "ask for huge pages or MAP_POPULATE.",
 	[KERNEL_OTHER] = "Record with callers to see which line asks for it.",
 	[UNOPTIMISED_CODE] = "Build with -O2 (cargo: --release; CMake: RelWithDebInfo), and profile again.",
-	[WAITING_FOR_LOCK] = "Hold the lock for less time: move slow work, I/O and sleeps out of it, or split the data with a lock for each part. `hotlens locks` lists the lines.",
-	[WAITING_FOR_TURN] = "The threads take turns at something that there is too little of. Provide more of it, or give it back sooner.",
+	[WAITING_FOR_LOCK] = "Hold the lock for less time: move slow work, I/O and sleeps out of it, or "
+			     "split the data with a lock for each part. `hotlens locks` lists the lines.",
+	[WAITING_FOR_TURN] = "The threads take turns at something that there is too little of. Provide more "
+			     "of it, or give it back sooner.",
 	[WAITING_AT_BARRIER] = "Share the work out more evenly, or meet less often.",
-	[WAITING_ASLEEP] = "Wait for the event itself, with a condition variable or poll, instead of sleeping for a fixed time.",
-	[WAITING_FOR_DATA] = "Keep several requests in flight, ask for more at a time, or speed up the other end.",
-	[WAITING_FOR_DISK] = "Sync less often and write more at a time, read ahead, or leave the disk to another thread.",
-	[WAITING_FOR_PROCESSOR] = "Run fewer threads or other programs at a time, or use more processors. In a container, look at its CPU quota.",
-	[WAITING_OTHER] = "`hotlens report --no-wall` has the kernel's frames of each switch, if perf recorded them.",
+	[WAITING_ASLEEP] = "Wait for the event itself, with a condition variable or poll, instead of "
+			   "sleeping for a fixed time.",
+	[WAITING_FOR_DATA] =
+		"Keep several requests in flight, ask for more at a time, or speed up the other end.",
+	[WAITING_FOR_DISK] =
+		"Sync less often and write more at a time, read ahead, or leave the disk to another thread.",
+	[WAITING_FOR_PROCESSOR] = "Run fewer threads or other programs at a time, or use more processors. In "
+				  "a container, look at its CPU quota.",
+	[WAITING_OTHER] =
+		"`hotlens report --no-wall` has the kernel's frames of each switch, if perf recorded them.",
 };
 
 const char *word_remedy(const struct finding *finding, bool has_bursts)

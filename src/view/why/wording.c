@@ -16,8 +16,9 @@ enum { OTHER_LINES_SHOWN = 4 };
 const char *cause_key(enum cause cause)
 {
 	static const char *const keys[CAUSE_COUNT] = {
-		"cache_miss", "mispredict", "dependency_chain", "slow_instruction", "not_vectorised",
-		"contention", "allocation", "copying",		"kernel",	    "unoptimised", "waiting"
+		"cache_miss",	  "mispredict",	 "dependency_chain", "slow_instruction",
+		"not_vectorised", "contention",	 "allocation",	     "copying",
+		"kernel",	  "unoptimised", "waiting"
 	};
 
 	return keys[cause];
@@ -121,8 +122,9 @@ static void word_miss(struct buffer *out, const struct finding *finding)
 		buffer_text(out, " over ");
 		word_size(out, figures->footprint);
 	}
-	word_quoted(out, figures->footprint && finding->data && !strchr(finding->data, '.') ? " of " : ", at ",
-		 finding->data);
+	word_quoted(out,
+		    figures->footprint && finding->data && !strchr(finding->data, '.') ? " of " : ", at ",
+		    finding->data);
 	if (figures->rate > 0)
 		buffer_printf(out, "; by a model of the caches, about %.0f%% miss L1 and go to %s",
 			      figures->rate, figures->level == LEVEL_MEMORY ? "memory" : "L2 or L3");
@@ -343,8 +345,8 @@ static void add_other_lines(struct buffer *out, const struct finding *finding)
 const char *word_evidence(const struct finding *finding, struct arena *arena)
 {
 	static void (*const worders[CAUSE_COUNT])(struct buffer *, const struct finding *) = {
-		word_miss,   word_branch,  word_chain,	 word_slow,    word_scalar,
-		word_shared, word_request, word_request, word_request, word_unoptimised, word_waiting,
+		word_miss,    word_branch,  word_chain,	  word_slow,	    word_scalar,  word_shared,
+		word_request, word_request, word_request, word_unoptimised, word_waiting,
 	};
 	struct buffer out = { 0 };
 

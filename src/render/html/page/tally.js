@@ -186,7 +186,7 @@ function selectedTable(tally, key, { table, places, hint }) {
 		},
 		places: places.length > 0 ? kept.map(row => places[row]) : [],
 		omitted: lacking > 0 ? [`Rows that the page does not hold (${tally.shareText(lacking)} of their own).`] : [],
-		hint,
+		hint: hint && `Of the whole recording: ${hint}`,
 	};
 }
 
@@ -212,6 +212,7 @@ function selectedEvent(tally) {
 			[key, () => selectedTable(tally, key, /** @type {any} */ (whole)[key])])),
 		functions: () => functions().table,
 		omittedFunctions: () => functions().omitted,
+		omittedCode: () => whole.omittedCode.map((text, i) => i > 0 ? text : `Of the whole recording: ${text}`),
 		listings: () => selectedListings(tally),
 		fromCallers: () => selectedFlame(tally, false),
 		fromSamples: () => selectedFlame(tally, true),
