@@ -289,6 +289,9 @@ static bool look_for_wait(struct accounting *accounting, struct traced_thread *t
 /* One that has not run since its last stop is left alone, or it would never get back to sleep. */
 static void look_at(struct accounting *accounting, struct traced_thread *thread, uint64_t time)
 {
+	/* It will not stop again. A leader's id may pass to a thread that calls exec. */
+	if (thread->watched.is_leaving)
+		return;
 	/* Its usage is not read, since it tells how it has come to its stop. */
 	if (thread->is_stopping) {
 		if (accounting_has_waits(accounting))
@@ -305,9 +308,7 @@ static void look_at(struct accounting *accounting, struct traced_thread *thread,
 			task_note_idle(&thread->task);
 		return;
 	}
-	/* After a leader's end, its id may pass to a thread that calls exec. */
-	if (!thread->watched.is_leaving)
-		thread->usage = usage;
+	thread->usage = usage;
 	thread->ran_at = time;
 	thread->round = 0;
 	thread->has_woken |= thread->is_idle;
@@ -381,7 +382,7 @@ uint64_t accounting_tick(struct accounting *accounting)
 {
 	uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), time = clock_now();
 
-	accounting->watcher.pause = MAX(accounting->pause, accounting->interval);
+	waits_begin_tick(&accounting->watcher, MAX(accounting->pause, accounting->interval));
 	if (accounting->has_started)
 		start += look_at_all(accounting, time);
 	/* Only now, or the waits that these stops cause would be seen. */

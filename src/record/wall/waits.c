@@ -7,6 +7,7 @@
 enum {
 	MOST_PAUSES = 8, /* of blocked time may be left for a wait that is yet to be seen */
 	FEW_SLICES = 8,
+	HOLDER_LOOKS = 8, /* in a tick, for about so many waits it is asked whether the holder has moved */
 	LEAST_QUEUED = MILLISECOND / 4, /* that is worth a sample */
 };
 
@@ -153,10 +154,14 @@ static void look_again(struct wait_watcher *watcher, struct traced_thread *threa
 		       uint64_t time)
 {
 	struct lifetime *life = &thread->watched.life;
-	struct traced_thread *holder = find_holder(watcher, thread);
 	struct system_call call;
 
 	lifetime_note_unchanged(life, time);
+	watcher->held_waits += life->current.wait.holder != 0;
+	if (hash_mix(thread->task.tid, time) %
+	    (MAX(watcher->held_waits, watcher->held_before) / HOLDER_LOOKS + 1))
+		return;
+	struct traced_thread *holder = find_holder(watcher, thread);
 	if (!holder || task_read_call(&thread->task, &call) != CALL_IS_BLOCKED ||
 	    task_read_usage(&thread->task).slices != usage.slices)
 		return;
@@ -250,6 +255,13 @@ static bool look_anew(struct wait_watcher *watcher, struct traced_thread *thread
 	return true;
 }
 
+void waits_begin_tick(struct wait_watcher *watcher, uint64_t pause)
+{
+	watcher->pause = pause;
+	watcher->held_before = watcher->held_waits;
+	watcher->held_waits = 0;
+}
+
 bool waits_look(struct wait_watcher *watcher, struct traced_thread *thread, struct task_usage usage)
 {
 	struct watched_thread *watched = &thread->watched;
@@ -262,8 +274,8 @@ bool waits_look(struct wait_watcher *watcher, struct traced_thread *thread, stru
 	}
 	uint64_t gap = note_changed(watcher, life, usage, time);
 	bool has_run = usage.slices != life->usage.slices || !watched->was_stopped;
-	bool is_blocked = !thread->is_stopping && !watched->is_leaving &&
-			  (has_run || watched->is_job_stopped) && look_anew(watcher, thread, usage, gap);
+	bool is_blocked = !thread->is_stopping && (has_run || watched->is_job_stopped) &&
+			  look_anew(watcher, thread, usage, gap);
 	/* Waits that are seen later have no claim on so long a gap. */
 	if (is_blocked && gap > MOST_PAUSES * watcher->pause)
 		waits_settle(watcher, thread);

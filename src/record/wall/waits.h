@@ -12,12 +12,18 @@ struct wait_watcher {
 	struct mappings *mappings;
 	struct live_unwinder *unwinder;
 	struct traced_threads *threads;
-	uint64_t pause; /* the recent time between ticks */
+	uint64_t pause; /* see waits_begin_tick() */
 	uint64_t woken_at; /* the sampler's last waking: no stop that it has yet to see is older */
+
+	/* Private: how many waits with a holder were looked at again, in this tick and in the last. */
+	size_t held_waits, held_before;
 };
 
 /* A thread's life is divided from `time` on. `usage` is what it had then. */
 void waits_begin_life(struct traced_thread *thread, uint64_t time, struct task_usage usage);
+
+/* `pause` is the recent time between ticks. */
+void waits_begin_tick(struct wait_watcher *watcher, uint64_t pause);
 
 /* At a tick. Returns whether the thread is blocked. */
 bool waits_look(struct wait_watcher *watcher, struct traced_thread *thread, struct task_usage usage);
