@@ -93,15 +93,16 @@ void accounting_flush(struct accounting *accounting, bool is_quiet)
 		writer_flush_if_due(&accounting->writer);
 }
 
-/* A thread has run, and waited for a processor, before its first stop. Returns when its life began. */
-static uint64_t begin_life(struct traced_thread *thread, uint64_t time)
+/* A new thread has run, and waited for a processor, before its first stop. Returns when its life began. */
+static uint64_t begin_life(struct traced_thread *thread, uint64_t time, bool is_new)
 {
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	if (usage.nanoseconds + usage.queued < SETTLING_INTERVAL) {
+	if (is_new && usage.nanoseconds + usage.queued < SETTLING_INTERVAL) {
 		time -= usage.nanoseconds + usage.queued;
 		usage = (struct task_usage){ 0 };
 	}
+	thread->usage = usage;
 	thread->accounted = usage.nanoseconds;
 	waits_begin_life(thread, time, usage);
 	return time;
@@ -115,7 +116,7 @@ static void map_unsampled(struct accounting *accounting, struct sample_id id)
 }
 
 /* A new thread's first stop may be reported before its parent's, so it is /proc that tells whose it is. */
-struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid)
+static struct traced_thread *find_or_add(struct accounting *accounting, pid_t tid, bool is_new)
 {
 	struct traced_thread *thread = threads_find(&accounting->threads, tid);
 
@@ -125,11 +126,16 @@ struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid
 
 	struct sample_id id = thread_sample_id(thread);
 	if (accounting_has_waits(accounting))
-		id.time = begin_life(thread, id.time);
+		id.time = begin_life(thread, id.time, is_new);
 	if (accounting->has_started)
 		writer_fork(&accounting->writer, id, thread->task.parent);
 	map_unsampled(accounting, id);
 	return thread;
+}
+
+struct traced_thread *accounting_thread(struct accounting *accounting, pid_t tid)
+{
+	return find_or_add(accounting, tid, true);
 }
 
 static void remove_thread(struct accounting *accounting, struct traced_thread *thread, struct sample_id id)
@@ -156,7 +162,7 @@ void accounting_note_exit(struct accounting *accounting, pid_t tid)
 
 void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former)
 {
-	struct traced_thread *thread = accounting_thread(accounting, tid),
+	struct traced_thread *thread = find_or_add(accounting, tid, false),
 			     *caller = threads_find(&accounting->threads, former);
 	struct task_usage usage = task_read_usage(&thread->task);
 

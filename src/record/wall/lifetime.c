@@ -57,6 +57,15 @@ static void add_hold(struct lifetime *life, int64_t held)
 		*(held > LONGEST_HOLD ? &life->stopped : &life->queued) += held - BRIEF_HOLD;
 }
 
+/* The kernel may count a thread as queued for a while after it has blocked or stopped. */
+static void repay(struct lifetime *life, int64_t *account)
+{
+	int64_t excess = clamp(-*account, (int64_t)life->queued);
+
+	*account += excess;
+	life->queued -= excess;
+}
+
 /* A wait is brief only if the thread had such before it and after it. */
 static void classify(struct lifetime *life, int64_t blocked, uint64_t slices)
 {
@@ -87,10 +96,9 @@ void lifetime_advance(struct lifetime *life, uint64_t time, struct task_usage us
 	held = held == NEVER_BLOCKED ? rest : clamp(held, rest);
 	add_hold(life, held);
 	life->pool += rest - held;
-	/* Some kernels count a thread as queued for a while after it has blocked. */
-	int64_t excess = clamp(-life->pool, queued);
-	life->pool += excess;
-	life->queued += MAX(queued - excess, 0);
+	life->queued += MAX(queued, 0);
+	repay(life, &life->pool);
+	repay(life, &life->overhead);
 	life->time = time;
 	life->usage = usage;
 }
