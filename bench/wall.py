@@ -28,7 +28,7 @@ class Bench:
         self.folder = folder
         folder.chmod(0o777)
         shutil.copy(ROOT / "build/hotlens", folder)
-        for source in LOADS.glob("*.c"):
+        for source in LOADS / "known.c", LOADS / "computing.c":
             self.run(["cc", "-O2", "-g", "-pthread", str(source), "-o", source.stem])
 
     def run(self, command: Sequence[str], user: int | None = None) -> str:
