@@ -1,4 +1,4 @@
-/* computing THREADS: shares a fixed amount of arithmetic among threads, and prints the nanoseconds it took. */
+/* computing THREADS: threads share a fixed amount of arithmetic. It prints the nanoseconds that took. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>

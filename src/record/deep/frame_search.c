@@ -106,8 +106,7 @@ static bool leads_to(const struct image *image, uint64_t target, struct resolved
 	return false;
 }
 
-/* The bytes before a return address may read as several calls. A direct one into a function is the real one.
- */
+/* The bytes before a return address may read as several calls. A direct one into code is the real one. */
 static enum link_verdict judge_call(struct resolved_address caller, struct resolved_address callee)
 {
 	const uint64_t end = caller.address + 1;
@@ -234,8 +233,7 @@ static enum walk_ending go_on(struct frame_search *search, const struct thread_s
 		guess = *state;
 		if (!thread_load(&guess, at, &word))
 			break;
-		/* Code without rules may have no frame at all. One has the caller's frame pointer at its
-		 * base. */
+		/* Code without rules may have no frame. One starts with the caller's frame pointer. */
 		if (!code.rules && word - at - 1 >= LARGEST_FRAME)
 			continue;
 		thread_set_register(&guess, base, at);

@@ -162,13 +162,13 @@ void accounting_note_exit(struct accounting *accounting, pid_t tid)
 
 void accounting_note_exec(struct accounting *accounting, pid_t tid, pid_t former)
 {
-	struct traced_thread *thread = find_or_add(accounting, tid, false),
-			     *caller = threads_find(&accounting->threads, former);
+	struct traced_thread *thread = find_or_add(accounting, tid, false);
+	struct traced_thread *caller = former == tid ? NULL : threads_find(&accounting->threads, former);
 	struct task_usage usage = task_read_usage(&thread->task);
 
-	if (caller == thread && accounting_has_waits(accounting))
+	if (former == tid && accounting_has_waits(accounting))
 		waits_note_stop(&accounting->watcher, thread, thread->is_stopping);
-	if (caller && caller != thread) {
+	if (caller) {
 		remove_thread(accounting, caller, write_all(accounting, caller, usage));
 		thread = accounting_thread(accounting, tid);
 	}

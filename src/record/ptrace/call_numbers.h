@@ -11,8 +11,7 @@ struct call_numbers {
 	int16_t native, i386;
 };
 
-/* 32-bit x86 reaches sockets through one call. This gives the one that it stands for, and any other as it is.
- */
+/* The call that a socketcall of 32-bit x86 stands for; any other as it is. */
 struct system_call call_unwrapped(pid_t tid, const struct system_call *call);
 
 static inline bool call_is(const struct system_call *call, struct call_numbers numbers)

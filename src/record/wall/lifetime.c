@@ -3,8 +3,7 @@
 #include <math.h>
 
 enum {
-	/* The sampler takes longer only if it lacks a processor, and much longer only if it is stopped
-	   itself. */
+	/* A hold is longer only if the sampler lacks a processor, and much longer only if it is stopped. */
 	BRIEF_HOLD = MILLISECOND / 4,
 	LONGEST_HOLD = 200 * MILLISECOND,
 	/* A wait is dated before whatever the thread did next, such as to change its name. */
@@ -163,8 +162,7 @@ static void give_share(struct lifetime *life, struct seen_wait *seen, double for
 	seen->weight = 0;
 }
 
-/* Of the current wait. Once its end has been noticed, its last part is not in the pool until the next
- * reading. */
+/* Once the end of the current wait is noticed, its last part is in the pool only after the next reading. */
 static bool has_claim_now(const struct lifetime *life)
 {
 	return !life->current.ended_at;

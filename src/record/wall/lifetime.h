@@ -47,8 +47,7 @@ struct lifetime {
 	uint64_t looked_at;
 	uint64_t queued; /* not yet written */
 	bool had_brief_waits; /* and no others, between the last two readings */
-	int64_t overhead; /* the sampler's brief holds. Like perf's interrupts, they go into samples of CPU
-			     time */
+	int64_t overhead; /* brief holds, which go into samples of CPU time as perf's interrupts do */
 
 	/* Private. */
 	VEC(struct seen_wait) ended;

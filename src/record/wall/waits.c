@@ -49,8 +49,7 @@ void waits_settle(struct wait_watcher *watcher, struct traced_thread *thread)
 	lifetime_settle(&thread->watched.life, watcher->mappings, id, MOST_PAUSES * watcher->pause);
 }
 
-/* Takes a reading, by which any wait is over. The time in the queue that follows a wait is put in its place.
- */
+/* Takes a reading, by which any wait is over. Time in the queue after a wait is put where that was. */
 static void advance(struct wait_watcher *watcher, struct traced_thread *thread, struct task_usage usage,
 		    uint64_t time, int64_t held)
 {
