@@ -296,17 +296,13 @@ static bool look_for_wait(struct accounting *accounting, struct traced_thread *t
 static void look_at(struct accounting *accounting, struct traced_thread *thread, uint64_t time)
 {
 	/* It will not stop again. A leader's id may pass to a thread that calls exec. */
-	if (thread->watched.is_leaving)
+	if (thread->watched.is_leaving || (thread->is_stopping && !accounting_has_waits(accounting)))
 		return;
-	/* Its usage is not read, since it tells how it has come to its stop. */
-	if (thread->is_stopping) {
-		if (accounting_has_waits(accounting))
-			look_for_wait(accounting, thread, thread->usage);
-		return;
-	}
 	struct task_usage usage = task_read_usage(&thread->task);
 	bool is_blocked = accounting_has_waits(accounting) && look_for_wait(accounting, thread, usage);
 
+	if (thread->is_stopping)
+		return;
 	if (usage.slices && usage.slices == thread->usage.slices &&
 	    usage.nanoseconds == thread->usage.nanoseconds) {
 		thread->is_idle = time - thread->ran_at > IDLE_AFTER;

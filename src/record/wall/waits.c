@@ -272,9 +272,10 @@ bool waits_look(struct wait_watcher *watcher, struct traced_thread *thread, stru
 		return true;
 	}
 	uint64_t gap = note_changed(watcher, life, usage, time);
-	bool has_run = usage.slices != life->usage.slices || !watched->was_stopped;
-	bool is_blocked = !thread->is_stopping && (has_run || watched->is_job_stopped) &&
-			  look_anew(watcher, thread, usage, gap);
+	/* One that was told to stop may first go into a wait that nothing interrupts, as for the disk. */
+	bool has_run = thread->is_stopping ? usage.nanoseconds != thread->usage.nanoseconds
+					   : usage.slices != life->usage.slices || !watched->was_stopped;
+	bool is_blocked = (has_run || watched->is_job_stopped) && look_anew(watcher, thread, usage, gap);
 	/* Waits that are seen later have no claim on so long a gap. */
 	if (is_blocked && gap > MOST_PAUSES * watcher->pause)
 		waits_settle(watcher, thread);
