@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-__attribute__((noipa)) static void *mix(void *turns)
+__attribute__((noinline)) static void *mix(void *turns)
 {
 	uintptr_t value = 1;
 

@@ -4,7 +4,9 @@
  * or a member mutex, which they hold for HOLD microseconds, or compute. It prints, for each kind of phase,
  * the nanoseconds that passed, that were run, and that were spent in the queue for a processor.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -72,13 +74,13 @@ static void account(int kind, int schedstat, struct times *last)
 	*last = now;
 }
 
-__attribute__((noipa)) static void compute(long long nanoseconds)
+__attribute__((noinline)) static void compute(long long nanoseconds)
 {
 	for (long long until = clock_of(CLOCK_MONOTONIC) + nanoseconds; clock_of(CLOCK_MONOTONIC) < until;) {
 	}
 }
 
-__attribute__((noipa)) static void post(void)
+__attribute__((noinline)) static void post(void)
 {
 	pthread_mutex_lock(&ledger_lock);
 	compute(hold);
@@ -86,7 +88,7 @@ __attribute__((noipa)) static void post(void)
 	compute(hold / 4);
 }
 
-__attribute__((noipa)) static void deposit(struct bank *bank)
+__attribute__((noinline)) static void deposit(struct bank *bank)
 {
 	pthread_mutex_lock(&bank->lock);
 	compute(2 * hold);
