@@ -5,6 +5,7 @@ sources += files(
   'header/header.c',
   'header/pmu.c',
   'header/sections.c',
+  'header/sockets.c',
   'header/tracepoints.c',
   'paths.c',
   'reading/rewriter.c',

@@ -1,5 +1,7 @@
 #include "profile/fields.h"
 
+#include "perfdata/header/sockets.h"
+
 enum { SMALLEST_PAGE = 4096 };
 
 struct data_distance data_distance_of(const struct sample *sample)
@@ -20,6 +22,16 @@ static void compute_distance(const struct located_sample *located, void *value)
 	memcpy(value, &distance, sizeof distance);
 }
 
+static void compute_mode(const struct located_sample *located, void *value)
+{
+	*(uint64_t *)value = located->sample.mode;
+}
+
+static void compute_socket(const struct located_sample *located, void *value)
+{
+	*(int64_t *)value = socket_of_cpu(located->locator->machine->header, located->sample.cpu);
+}
+
 _Static_assert(offsetof(struct sample, tid) == offsetof(struct sample, pid) + sizeof(uint32_t),
 	       "one field holds both");
 
@@ -35,6 +47,14 @@ const struct profile_field field_wait = { FIELD_OF(stretch.wait, 0) };
 const struct profile_field field_other = { FIELD_OF(stretch.other, 0) };
 const struct profile_field field_recording = { FIELD_OF(recording, 0) };
 const struct profile_field field_parallelism = { FIELD_OF(parallelism, SAMPLE_TIME) };
+const struct profile_field field_weight2 = { FIELD_OF(sample.instruction_latency, SAMPLE_WEIGHT_STRUCT),
+					     .is_of_access = true };
+const struct profile_field field_weight3 = { FIELD_OF(sample.retire_latency, SAMPLE_WEIGHT_STRUCT),
+					     .is_of_access = true };
+const struct profile_field field_socket = { SAMPLE_CPU, .size = sizeof(int64_t), .compute = compute_socket };
+
+/* Samples that are delivered as alike may differ in their mode, but never if their times are read. */
+const struct profile_field field_mode = { SAMPLE_TIME, .size = sizeof(uint64_t), .compute = compute_mode };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,
 		       const struct profile_field *field)

@@ -11,7 +11,8 @@ static uint64_t rank_of_hit(const struct profile *profile, const struct hit_key 
 	enum { HASH_BITS = 48 };
 	uint64_t hash =
 		hash_mix(key->context.lacks_callers,
-			 hash_bytes(key->context.values, profile->spec.value_words * sizeof(uint64_t)));
+			 hash_bytes(key->context.values,
+				    spec_words_of(&profile->spec, key->context.values) * sizeof(uint64_t)));
 
 	if (key->stack)
 		hash = hash_mix(

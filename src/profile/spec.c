@@ -7,7 +7,9 @@ static size_t position_of(const struct profile_spec *spec, const struct profile_
 
 	vec_for_each (own, &spec->fields) {
 		if (own->offset == field->offset && own->size == field->size &&
-		    own->quantum == field->quantum && own->compute == field->compute)
+		    own->quantum == field->quantum && own->compute == field->compute &&
+		    own->append == field->append &&
+		    memcmp(own->arguments, field->arguments, sizeof own->arguments) == 0)
 			break;
 		position += field_words(own);
 	}
@@ -26,6 +28,8 @@ void spec_add_field(struct profile_spec *spec, const struct profile_field *field
 		return;
 	vec_push(&spec->fields, *field);
 	spec->value_words += field_words(field);
+	if (field->append)
+		spec->last_appended = spec->value_words;
 }
 
 void spec_add(struct profile_spec *spec, const struct profile_spec *more)

@@ -32,6 +32,11 @@ struct profile_field {
 
 	/* For a computed value, in place of `offset`. It fills `size` bytes, which are zeroed. */
 	void (*compute)(const struct located_sample *sample, void *value);
+
+	/* For a value of any length, in place of both. It appends to the empty `out`; see field_bytes(). */
+	void (*append)(const struct profile_field *field, const struct located_sample *sample,
+		       struct buffer *out);
+	uint64_t arguments[2]; /* say what `append` is to take */
 };
 
 /* The start of a field that is a member of struct located_sample. */
@@ -46,7 +51,8 @@ struct profile_spec {
 	unsigned keep; /* enum keep */
 	unsigned max_stack; /* 0 for the default */
 	VEC(struct profile_field) fields; /* their values lie in this order, each in whole words */
-	size_t value_words; /* of all */
+	size_t value_words; /* of all; what is appended comes after them */
+	size_t last_appended; /* the position after the last field that appends; 0 if none does */
 };
 
 void spec_add_field(struct profile_spec *spec, const struct profile_field *field);
@@ -61,6 +67,23 @@ bool spec_covers(const struct profile_spec *spec, const struct profile_spec *oth
 /* The field's part of a sample's values; zeros if it was not kept, or if `values` is NULL. */
 NEVER_NULL const uint64_t *spec_value(const struct profile_spec *spec, const uint64_t *values,
 				      const struct profile_field *field);
+
+/* Of a field that appends. Its word has their size, and in its upper half how many words later they start. */
+static inline struct span field_bytes(const uint64_t *value)
+{
+	return (struct span){ (const uint8_t *)(value + (*value >> 32)), (uint32_t)*value };
+}
+
+/* The words that a sample's values take, with all that is appended. */
+static inline size_t spec_words_of(const struct profile_spec *spec, const uint64_t *values)
+{
+	if (!spec->last_appended || !values)
+		return spec->value_words;
+	struct span last = field_bytes(values + spec->last_appended - 1);
+
+	return align_up((size_t)(last.data - (const uint8_t *)values) + last.size, sizeof *values) /
+	       sizeof *values;
+}
 
 /* Those that it tells apart; their quantum is 0 if it has none. */
 struct time_slices spec_time_slices(const struct profile_spec *spec);

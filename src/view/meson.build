@@ -18,6 +18,7 @@ sources += files(
   'dimensions/data.c',
   'dimensions/dimension.c',
   'dimensions/task.c',
+  'dimensions/trace.c',
   'dimensions/waiting.c',
   'dimensions/written.c',
   'event_sets.c',

@@ -27,6 +27,7 @@ struct event {
 	const char *group_name; /* of a leader; may be NULL */
 	const char *pmu; /* may be NULL */
 	const struct event *timer; /* of bursts: the event that their branches count for; may be NULL */
+	const struct tracepoint *tracepoint; /* its format; NULL if it is none, or the recording lacks that */
 
 	uint32_t type, attr_size;
 	uint64_t config;

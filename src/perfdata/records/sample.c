@@ -102,13 +102,17 @@ static void read_rare_fields(struct sample *sample, struct reader *in, const str
 	if (fields & SAMPLE_DATA_SRC)
 		sample->data_source = reader_u64(in);
 	if (fields & SAMPLE_TRANSACTION)
-		reader_u64(in);
+		sample->transaction = reader_u64(in);
 	if (fields & SAMPLE_REGS_INTR)
 		sample->interrupt_registers = read_registers(in, event->interrupt_registers);
 	if (fields & SAMPLE_PHYS_ADDR)
-		reader_u64(in);
+		sample->physical_address = reader_u64(in);
 	if (fields & SAMPLE_CGROUP)
 		sample->cgroup = reader_u64(in);
+	if (fields & SAMPLE_DATA_PAGE_SIZE)
+		sample->data_page_size = reader_u64(in);
+	if (fields & SAMPLE_CODE_PAGE_SIZE)
+		sample->code_page_size = reader_u64(in);
 }
 
 /* A BPF program writes a wait's thread, length and call chain as raw data, in place of the usual fields. */

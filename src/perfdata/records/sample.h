@@ -36,6 +36,7 @@ struct sample {
 	const struct event *event;
 	uint64_t ip, time, address, id, period;
 	uint32_t pid, tid, cpu;
+	uint16_t misc; /* of its record */
 	uint8_t mode; /* enum cpu_mode */
 	bool is_exact; /* `ip` is the instruction that caused it, by its own flag or by its PMU */
 
@@ -45,7 +46,7 @@ struct sample {
 	struct words branch_counters; /* one for each branch, if recorded */
 	struct span raw, user_stack;
 	struct registers user_registers, interrupt_registers;
-	uint64_t weight, data_source, cgroup;
+	uint64_t weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
 	uint16_t instruction_latency, retire_latency;
 };
 
@@ -89,6 +90,7 @@ static ALWAYS_INLINE bool sample_parse_next(struct sample *sample, const struct 
 		*sample = (struct sample){
 			.event = event, .period = event->period, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID
 		};
+	sample->misc = record.misc;
 	sample->mode = record.misc & MODE_MASK;
 	sample->is_exact = record.misc & MISC_EXACT_IP || event->precision == PRECISION_EXACT;
 	if (header->swap)

@@ -15,18 +15,23 @@ void value_sets_deinit(struct value_sets *sets)
 {
 	table_deinit(&sets->by_hash);
 	arena_deinit(&sets->arena);
+	vec_deinit(&sets->whole);
+	free(sets->appended.data);
 }
 
+/* The sizes of what is appended come before it, so a shorter set is never read past its end. */
 static inline bool are_equal(const uint64_t *a, const uint64_t *b, size_t count)
 {
-	while (count && a[count - 1] == b[count - 1])
-		count--;
-	return !count;
+	size_t same = 0;
+
+	while (same < count && a[same] == b[same])
+		same++;
+	return same == count;
 }
 
 const uint64_t *value_sets_keep(struct value_sets *sets, const uint64_t *values)
 {
-	size_t count = sets->spec->value_words;
+	size_t count = spec_words_of(sets->spec, values);
 	struct value_set_entry *entry;
 
 	if (!values)
@@ -42,6 +47,33 @@ const uint64_t *value_sets_keep(struct value_sets *sets, const uint64_t *values)
 	return sets->last = entry->values;
 }
 
+/* The taken set, followed by the bytes of the fields that append. Each of those is filled up with zeros. */
+static const uint64_t *with_appended(struct value_sets *sets, const struct located_sample *sample)
+{
+	size_t count = sets->spec->value_words, position = 0;
+
+	vec_reserve(&sets->whole, count);
+	memcpy(sets->whole.items, sets->taken, count * sizeof(uint64_t));
+	vec_for_each (field, &sets->spec->fields) {
+		sets->appended.size = 0;
+		if (field->append) {
+			field->append(field, sample, &sets->appended);
+			sets->whole.items[position] =
+				(uint64_t)(count - position) << 32 | sets->appended.size;
+		}
+		if (sets->appended.size) {
+			size_t words = align_up(sets->appended.size, sizeof(uint64_t)) / sizeof(uint64_t);
+
+			vec_reserve(&sets->whole, count + words);
+			sets->whole.items[count + words - 1] = 0;
+			memcpy(sets->whole.items + count, sets->appended.data, sets->appended.size);
+			count += words;
+		}
+		position += field_words(field);
+	}
+	return sets->whole.items;
+}
+
 const uint64_t *value_sets_take(struct value_sets *sets, const struct located_sample *sample,
 				bool with_access)
 {
@@ -54,14 +86,14 @@ const uint64_t *value_sets_take(struct value_sets *sets, const struct located_sa
 			memset(value, 0, field_words(field) * sizeof *value);
 			if (is_wanted)
 				field->compute(sample, value);
-		} else {
+		} else if (!field->append) {
 			*value = is_wanted ? field_number(field, sample) : 0;
 		}
 		if (field->quantum)
 			*value -= *value % field->quantum;
 		value += field_words(field);
 	}
-	return value_sets_keep(sets, sets->taken);
+	return value_sets_keep(sets, sets->spec->last_appended ? with_appended(sets, sample) : sets->taken);
 }
 
 uint32_t *contexts_merge(struct table *into, const struct table *from, struct value_sets *sets)

@@ -11,6 +11,8 @@ struct value_sets {
 	const struct profile_spec *spec;
 	struct table by_hash;
 	uint64_t *taken;
+	VEC(uint64_t) whole; /* those, and what is appended */
+	struct buffer appended; /* by one field */
 	const uint64_t *last;
 };
 

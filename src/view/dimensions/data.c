@@ -95,9 +95,6 @@ SOURCE_TEXT(blocked)
 static const struct profile_field field_weight = {
 	FIELD_OF(sample.weight, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT), .is_of_access = true
 };
-static const struct profile_field field_latency = {
-	FIELD_OF(sample.instruction_latency, SAMPLE_WEIGHT_STRUCT), .is_of_access = true
-};
 
 enum { SCRIPT_NUMBER_WIDTH = 16 };
 
@@ -175,7 +172,7 @@ const struct dimension data_dimensions[] = {
 	{ "weight", "Weight", field_value, field_text, KEY_IS_NUMBER | KEY_SHOWS_SUM, .field = &field_weight,
 	  .script = { "weight", SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W", print_weight, false } },
 	{ "local_ins_lat", "Local INSTR Latency", field_value, field_text, KEY_IS_NUMBER,
-	  .field = &field_latency,
+	  .field = &field_weight2,
 	  .script = { "ins_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_latency, false } },
 	{ .script = { "retire_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_retire_latency, false } },
 	{ "mem", "Memory access", NULL, level_text, .field = &field_data_source },

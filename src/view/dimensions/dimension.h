@@ -61,6 +61,7 @@ enum key_trait {
 	KEY_IS_WRITTEN_FUNCTION = 1 << 11,
 	KEY_IS_OWN_LINE = 1 << 12,
 	KEY_NAMES_DATA = 1 << 13, /* with KEY_NEEDS_TYPES: it follows pointers, along stacks too */
+	KEY_ALIGNS_RIGHT = 1 << 14, /* its title too */
 	KEY_NEEDS_WALL = 1 << 20,
 	KEY_AS_WRITTEN =
 		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
@@ -109,7 +110,18 @@ struct dimension {
 	unsigned needs; /* enum debug_need */
 
 	struct script_column script;
+
+	/* By the index of an event, whether its table has this column; NULL if all have. See
+	 * dimension_applies(). */
+	const bool *of_events;
+	size_t event_count;
 };
+
+/* Where it does not, all samples have one value, whose text is empty. */
+static inline bool dimension_applies(const struct dimension *key, const struct event *event)
+{
+	return !key->of_events || (event->index < key->event_count && key->of_events[event->index]);
+}
 
 /* The tables, each of which ends with a zeroed row. */
 extern const struct dimension task_dimensions[], code_dimensions[], branch_dimensions[], data_dimensions[],
