@@ -163,6 +163,19 @@ bool registers_get(const struct registers *registers, unsigned number, uint64_t 
 	return true;
 }
 
+bool sample_parse_reading(struct sample *sample, const struct header *header, struct record record)
+{
+	struct reader in = record_reader(record, header->swap);
+
+	*sample = (struct sample){ .event = header_event_of(header, record) };
+	if (!sample->event)
+		return false;
+	sample->pid = reader_u32(&in);
+	sample->tid = reader_u32(&in);
+	sample->counters = read_counters(&in, sample->event);
+	return !in.failed;
+}
+
 uint32_t sample_counter_count(const struct sample *sample)
 {
 	return sample->counters.count / counter_words(sample->event);

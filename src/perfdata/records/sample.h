@@ -134,6 +134,9 @@ struct counter {
 uint32_t sample_counter_count(const struct sample *sample);
 struct counter sample_counter(const struct sample *sample, const struct header *header, uint32_t index);
 
+/* A READ record, as a sample that has only its event, its task and its counters. False if it is damaged. */
+bool sample_parse_reading(struct sample *sample, const struct header *header, struct record record);
+
 enum { BRANCH_WORDS = 3, SPECULATION_WRONG_PATH = 1 };
 
 struct branch {

@@ -215,6 +215,19 @@ static void own_line_text(KEY_INPUTS, struct buffer *out)
 		buffer_printf(out, "(no own line) %s", binary_label(context, location->resolved.image));
 }
 
+static struct key_value parent_value(KEY_INPUTS)
+{
+	return item->parent ? location_function_value(context, item->parent) : key_value_of(0, 0);
+}
+
+static void parent_text(KEY_INPUTS, struct buffer *out)
+{
+	if (item->parent)
+		location_function_text(context, item->parent, out);
+	else
+		buffer_text(out, "[other]");
+}
+
 static struct key_value size_value(KEY_INPUTS)
 {
 	const struct symbol *symbol = location->resolved.symbol;
@@ -250,6 +263,7 @@ const struct dimension code_dimensions[] = {
 	  .needs = DEBUG_LINES | DEBUG_FRAMES },
 	{ "ownline", "Own Source:Line", own_line_value, own_line_text, KEY_IS_OWN_LINE | KEY_SHOWS_FILE,
 	  OF_OWN_LINE, .needs = DEBUG_LINES | DEBUG_FRAMES },
+	{ "parent", "Parent symbol", parent_value, parent_text, .traits = KEY_IS_PARENT },
 	{ "dso_from", "Source Shared Object", BINARY(FROM) },
 	{ "dso_to", "Target Shared Object", BINARY(TO) },
 	{ "symbol_from", "Source Symbol", FUNCTION(FROM) },

@@ -74,6 +74,7 @@ struct key_context key_context_for_thread(const struct key_context *context)
 				     context->labels,
 				     .full_paths = context->full_paths,
 				     .full_names = context->full_names,
+				     .shows_nanoseconds = context->shows_nanoseconds,
 				     .written = context->written };
 }
 

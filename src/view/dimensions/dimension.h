@@ -21,6 +21,7 @@ struct item {
 	bool is_hit; /* only then do the fields about the sampled access apply */
 	bool is_as_written; /* the report has such a key, so `sym` is never an inlined frame */
 	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
+	const struct code_location *parent; /* KEY_IS_PARENT: the frame that --parent matches, or NULL */
 };
 
 /* NULL if what it touched has none. */
@@ -43,6 +44,7 @@ struct key_context {
 	struct buffer scratch;
 	bool full_paths;
 	bool full_names; /* of types and functions as written, as the debug data spells them */
+	bool shows_nanoseconds;
 	struct written_functions written; /* KEY_IS_WRITTEN_FUNCTION */
 };
 
@@ -63,6 +65,7 @@ enum key_trait {
 	KEY_NAMES_DATA = 1 << 13, /* with KEY_NEEDS_TYPES: it follows pointers, along stacks too */
 	KEY_ALIGNS_RIGHT = 1 << 14, /* its title too */
 	KEY_NEEDS_WALL = 1 << 20,
+	KEY_IS_PARENT = 1 << 21,
 	KEY_AS_WRITTEN =
 		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
 };

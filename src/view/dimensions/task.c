@@ -82,7 +82,9 @@ static const struct profile_field field_time = { FIELD_OF(sample.time, SAMPLE_TI
 static void time_text(KEY_INPUTS, struct buffer *out)
 {
 	if (context->profile->recording.header->events.items[item->context->event]->time_at)
-		buffer_printf(out, "%" PRIu64 ".%06" PRIu64, *value / SECOND, *value % SECOND / 1000);
+		buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, *value / SECOND,
+			      context->shows_nanoseconds ? 9 : 6,
+			      *value % SECOND / (context->shows_nanoseconds ? 1 : 1000));
 	else
 		buffer_text(out, "N/A");
 }
