@@ -4,6 +4,7 @@ sources += files(
   'attribution/delays.c',
   'attribution/skid.c',
   'branch_paths.c',
+  'build_ids.c',
   'cause_sites.c',
   'causes/askers.c',
   'causes/claims/by_bursts.c',

@@ -23,6 +23,7 @@ sources += files(
   'kernel/kcore.c',
   'kernel/kernel.c',
   'kernel/module.c',
+  'kernel/running.c',
   'kernel/view.c',
   'search/debuginfod.c',
   'search/folders.c',

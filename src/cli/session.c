@@ -116,9 +116,9 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 		session->request.files.more_input_count = session->inputs.count - 1;
 	}
 	session->has_output = true;
-	*error = output_init(&session->output,
-			     session->colour && !*session->colour ? "always" : session->colour,
-			     !session->has_no_pager && !help.size, &session->meter);
+	*error = output_init(
+		&session->output, session->colour && !*session->colour ? "always" : session->colour,
+		choice_or(session->pages, !session->has_no_pager) && !help.size, &session->meter);
 	session->output.text = help;
 	if (!*error && (session->request.files.filter.states || session->request.files.filter.hides_idle))
 		*error = session_need_wall(session,

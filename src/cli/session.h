@@ -13,6 +13,7 @@ struct session {
 	struct words_given inputs, search_path, own_paths;
 	const char *colour;
 	bool is_quiet, is_forced, reads_modules, has_no_pager;
+	enum choice pages; /* as said before the command's name */
 
 	struct perfconfig config;
 	struct warnings warnings;

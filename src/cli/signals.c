@@ -25,11 +25,20 @@ static void do_nothing(UNUSED int number)
 {
 }
 
-void signals_init(void)
+void signals_init(struct inherited_signals *inherited)
 {
 	/* A closed pipe and a file that may grow no more are seen where the write fails. */
-	signal(SIGPIPE, SIG_IGN);
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, &inherited->pipe);
 	/* Not SIG_IGN, which a recorded command would inherit. */
-	signal(SIGXFSZ, do_nothing);
-	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+		  &inherited->file_size);
+	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+		  &inherited->bus);
+}
+
+void signals_restore(const struct inherited_signals *inherited)
+{
+	sigaction(SIGPIPE, &inherited->pipe, NULL);
+	sigaction(SIGXFSZ, &inherited->file_size, NULL);
+	sigaction(SIGBUS, &inherited->bus, NULL);
 }

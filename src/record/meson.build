@@ -16,6 +16,7 @@ sources += files(
   'perf/perf.c',
   'perf/pipe.c',
   'perf/process.c',
+  'perf/program.c',
   'perf/wait.c',
   'perf/wait_options.c',
   'ptrace/accounting.c',

@@ -21,7 +21,7 @@ struct error *output_init(struct output *output, const char *colour, bool allows
 		output->uses_colour = is_capable && !(no_colour && *no_colour);
 	else if (text_equal(colour, "always"))
 		output->uses_colour = true;
-	else if (!text_equal(colour, "never"))
+	else if (!text_has_word("never none", colour))
 		return error_usage("--stdio-color %s: write always, never or auto", colour);
 	/* Leave if it fits one screen, pass colours, do not wrap, and do not clear the screen. */
 	if (output->wants_pager)

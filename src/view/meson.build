@@ -1,5 +1,6 @@
 sources += files(
   'about.c',
+  'attributes.c',
   'batches.c',
   'cache.c',
   'cell.c',
@@ -21,6 +22,7 @@ sources += files(
   'dimensions/trace.c',
   'dimensions/waiting.c',
   'dimensions/written.c',
+  'event_list.c',
   'event_sets.c',
   'export/export.c',
   'export/tracks.c',

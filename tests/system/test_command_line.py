@@ -29,9 +29,9 @@ def on_a_terminal(hotlens, data, *arguments, **variables):
 
 
 def test_every_command_has_help_with_examples(hotlens):
-    commands = re.findall(r"^  (\w+)  ", hotlens("--help").stdout, re.M)
+    commands = re.findall(r"^  ([\w-]+)  ", hotlens("--help").stdout, re.M)
     assert commands == ("report annotate why locks script layout diff compare top run html export "
-                        "archive").split()
+                        "archive evlist buildid-list").split()
     for command in commands:
         text = hotlens("help", command).stdout
         assert (
@@ -43,23 +43,25 @@ def test_every_command_has_help_with_examples(hotlens):
 @pytest.mark.parametrize(
     "arguments, words",
     [
-        (["report", "--hierarchy"], "no option --hierarchy"),
+        (["report", "--pyramid"], "no option --pyramid"),
         (["report", "--sotr=sym"], "the nearest is --sort"),
-        (["report", "-nD"], "no option -D"),
-        (["report", "-s", "parent"], 'no key "parent"'),
+        (["report", "-nZ"], "no option -Z"),
+        (["report", "-s", "uncle"], 'no key "uncle"'),
         (["report", "--percent-limit", "much"], "write a number"),
         (["report", "-g", "tree"], 'no setting "tree"'),
         (["report", "--time", "3,2"], "START,STOP"),
-        (["report", "perf.data"], "named with -i"),
+        (["evlist", "perf.data"], "named with -i"),
+        (["evlist", "-g", "-v"], "not compatible"),
         (["report", "--stdio=yes"], "takes no value"),
         (["report", "--sort"], "needs a value"),
         (["annotate", "-n", "--show-total-period"], "Give one"),
         (["annotate", "--percent-type", "local"], "local-hits"),
         (["annotate", "--prefix-strip", "2"], "needs --prefix"),
-        (["report", "-s", "addr"], 'no key "addr"'),
         (["report", "--show"], "no option --show"),
-        (["script", "-d", "three"], "no option -d"),
-        (["record"], "perf record"),
+        (["report", "--no-sort=sym"], "takes no value"),
+        (["reprot"], "the nearest is report"),
+        (["nonsense"], 'no command "nonsense"'),
+        (["--nonsense", "report"], "hotlens has no option --nonsense"),
     ],
 )
 def test_mistakes_are_errors(hotlens, data, arguments, words):
@@ -72,6 +74,18 @@ def test_spellings_of_options(hotlens, data):
     assert "alpha" in expected
     assert hotlens("--no-pager", "report", "-fqnssym", f"--input={data}").stdout == expected
     assert hotlens("report", "-q", "--show-nr", "--sor=sym", "--no-child", "--inp", data).stdout == expected
+    assert hotlens("-p", "report", "-qn", "-s", "sym", "-i", data, "--percent-limit", "1%").stdout == expected
+
+
+def test_values_can_be_taken_back(hotlens, data):
+    assert (hotlens("report", "-i", data, "-s", "dso", "--no-sort", "-S", "beta", "--no-symbols").stdout
+            == hotlens("report", "-i", data).stdout)
+
+
+def test_our_own_options_spoil_no_abbreviation_of_perfs(hotlens, data):
+    """--o could also be --own."""
+    assert hotlens("annotate", "-i", data, "--o", "objdump", "--stdio").stdout
+    assert "--sort " in hotlens("report", "--list-opts").stdout
 
 
 def test_colour_and_the_pager_are_for_terminals(hotlens, data):

@@ -3,8 +3,14 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "cli/options/handover.h"
 
-enum { HELP_COLUMN = 34, HELP_WIDTH = 96, NEAR_ENOUGH = 2, SHORTEST_ABBREVIATION = 3 };
+enum { HELP_COLUMN = 34, HELP_WIDTH = 96, NEAR_ENOUGH = 2 };
+
+/* Options that perf's commands lack. They do not make an abbreviation ambiguous that perf takes. */
+#define OWN_OPTIONS \
+	"branch-ends buildid-dir by-source disassembler explain hot idle inclusive json own pager " \
+	"search-path skid state wall why"
 
 struct option_parser {
 	const struct command_line *line;
@@ -62,22 +68,48 @@ static struct option_match find_letter(const struct command_line *line, char let
 /* As in perf, a start that fits only one option stands for it. */
 static struct option_match find_long(const struct command_line *line, const char *name, size_t length)
 {
-	struct option_match found = find_name(line, name, length);
+	struct option_match exact = find_name(line, name, length), found[2] = { 0 };
+	unsigned counts[2] = { 0 };
 
-	if (found.option || length < SHORTEST_ABBREVIATION)
-		return found;
+	if (exact.option || !length)
+		return exact;
 	for_each_option (group, option, line) {
 		if (!has_spelling(option, name, length, true) || is_hidden(line, option))
 			continue;
-		if (found.option)
-			return (struct option_match){ 0 };
-		found = match_of(group, option);
+		bool is_own = text_has_word(OWN_OPTIONS, option->name);
+
+		found[is_own] = match_of(group, option);
+		counts[is_own]++;
 	}
-	return found;
+	return counts[!counts[0]] == 1 ? found[!counts[0]] : exact;
+}
+
+/* "--no-NAME" for an option NAME, and "--NAME" for one that is itself called "no-NAME". */
+static struct option_match find_opposite(const struct command_line *line, const char *name, size_t length)
+{
+	if (text_starts_with(name, "no-"))
+		return find_long(line, name + strlen("no-"), length - strlen("no-"));
+	char *opposite = xasprintf("no-%.*s", (int)length, name);
+	struct option_match match = find_name(line, opposite, strlen(opposite));
+
+	free(opposite);
+	return match;
+}
+
+/* The row that an OPTION_BARE hides; itself if there is none. */
+static struct option_match find_hidden(const struct command_line *line, struct option_match bare)
+{
+	for_each_option (group, option, line)
+		if (option != bare.option && text_equal(option->name, bare.option->name))
+			return match_of(group, option);
+	return bare;
 }
 
 static struct error *unknown_option(const struct command_line *line, const char *word, size_t length)
 {
+	if (is_option_of_perf(line->name, word, length))
+		return error_for_perf("%.*s", (int)length, word);
+
 	char *typed = xstrndup(word, length), *nearest = NULL;
 	unsigned best = NEAR_ENOUGH + 1;
 
@@ -89,17 +121,19 @@ static struct error *unknown_option(const struct command_line *line, const char 
 		nearest = distance < best ? name : nearest;
 		best = MIN(best, distance);
 	}
-	struct error *error = error_usage("hotlens %s has no option %s", line->name, typed);
+	const char *space = *line->name ? " " : "";
+	struct error *error = error_usage("hotlens%s%s has no option %s", space, line->name, typed);
 	if (nearest && typed[1] == '-')
 		error = error_append(error, "; the nearest is %s", nearest);
 	free(nearest);
 	free(typed);
-	return error_append(error, ". `hotlens %s --help` lists them", line->name);
+	return error_append(error, ". `hotlens%s%s --help` lists them", space, line->name);
 }
 
 static bool is_switch(const struct option *option)
 {
-	return option->kind == OPTION_FLAG || option->kind == OPTION_CLEAR || option->kind == OPTION_CHOICE;
+	return option->kind == OPTION_FLAG || option->kind == OPTION_CLEAR || option->kind == OPTION_CHOICE ||
+	       option->kind == OPTION_BARE;
 }
 
 static void set_switch(struct option_match match, bool is_on)
@@ -107,7 +141,35 @@ static void set_switch(struct option_match match, bool is_on)
 	if (match.option->kind == OPTION_CHOICE)
 		*(enum choice *)match.target = is_on ? CHOICE_YES : CHOICE_NO;
 	else
-		*(bool *)match.target = is_on == (match.option->kind == OPTION_FLAG);
+		*(bool *)match.target = is_on == (match.option->kind != OPTION_CLEAR);
+}
+
+static void take_back(struct option_match match)
+{
+	enum option_kind kind = match.option->kind;
+
+	if (is_switch(match.option))
+		set_switch(match, false);
+	else if (kind == OPTION_LIST)
+		((struct words_given *)match.target)->count = 0;
+	else if (kind == OPTION_WORD || kind == OPTION_COUNT)
+		*(unsigned *)match.target = 0;
+	else if (kind == OPTION_DURATION)
+		*(uint64_t *)match.target = 0;
+	else if (kind == OPTION_NUMBER)
+		*(double *)match.target = 0;
+	else
+		*(const char **)match.target = kind == OPTION_LAST_OPTIONAL ? "none" : NULL;
+}
+
+/* As in perf, a percent sign may follow. */
+static bool read_number(const char *text, double *number)
+{
+	char *digits = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
+	bool is_good = text_to_double(digits, number) && *number >= 0;
+
+	free(digits);
+	return is_good;
 }
 
 static struct error *set_word(struct option_match match, const char *word)
@@ -166,7 +228,7 @@ static struct error *set_value(struct option_parser *parser, struct option_match
 					   value);
 		*(unsigned *)match.target = count;
 	} else if (option->kind == OPTION_NUMBER) {
-		if (!text_to_double(value, match.target) || *(double *)match.target < 0)
+		if (!read_number(value, match.target))
 			return error_usage("--%.*s %s: write a number, such as 0.5", name_length,
 					   option->name, value);
 	} else {
@@ -180,17 +242,24 @@ static struct error *parse_long(struct option_parser *parser, const char *word)
 	const char *name = word + strlen("--"), *value = strchr(name, '=');
 	size_t length = strcspn(name, "=");
 	struct option_match match = find_long(parser->line, name, length);
-	bool is_negated = !match.option && text_starts_with(name, "no-");
+	bool is_negated = !match.option;
+	uint64_t count;
 
 	if (is_negated)
-		match = find_long(parser->line, name + strlen("no-"), length - strlen("no-"));
-	if (!match.option || (is_negated && !is_switch(match.option)))
+		match = find_opposite(parser->line, name, length);
+	if (!match.option)
 		return unknown_option(parser->line, word, length + strlen("--"));
-	if (!is_switch(match.option))
+	if (!is_negated && match.option->kind == OPTION_BARE &&
+	    (value || (*parser->next && text_to_u64(*parser->next, 10, &count))))
+		match = find_hidden(parser->line, match);
+	if (!is_negated && !is_switch(match.option))
 		return set_value(parser, match, value ? value + 1 : NULL);
 	if (value)
 		return error_usage("--%.*s takes no value", (int)length, name);
-	set_switch(match, !is_negated);
+	if (is_negated)
+		take_back(match);
+	else
+		set_switch(match, true);
 	return NULL;
 }
 
@@ -268,6 +337,15 @@ static void describe(struct buffer *out, const struct command_line *line)
 	buffer_printf(out, "\nExamples:\n%s", line->examples);
 }
 
+/* For perf's own shell completion. */
+static void list_options(struct buffer *out, const struct command_line *line)
+{
+	for_each_option (group, option, line)
+		if (!is_hidden(line, option))
+			buffer_printf(out, "--%.*s ", (int)strcspn(option->name, "|"), option->name);
+	buffer_char(out, '\n');
+}
+
 struct error *options_parse(const struct command_line *line, char **words, struct words_given *operands,
 			    struct buffer *help)
 {
@@ -278,6 +356,8 @@ struct error *options_parse(const struct command_line *line, char **words, struc
 		const char *word = *parser.next++;
 
 		if (!are_options || word[0] != '-' || !word[1]) {
+			if (!operands && is_operand_of_perf(line->name))
+				return error_for_perf("%s %s", line->name, word);
 			if (!operands)
 				return error_usage("hotlens %s takes only options, and \"%s\" is none. A "
 						   "recording is named with -i",
@@ -288,6 +368,9 @@ struct error *options_parse(const struct command_line *line, char **words, struc
 			are_options = false;
 		} else if (text_equal(word, "--help") || text_equal(word, "-h")) {
 			describe(help, line);
+			break;
+		} else if (text_equal(word, "--list-opts") && *line->name) {
+			list_options(help, line);
 			break;
 		} else {
 			error = word[1] == '-' ? parse_long(&parser, word) : parse_letters(&parser, word);

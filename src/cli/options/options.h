@@ -9,10 +9,12 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* --no-NAME takes a value back: it leaves NULL or 0, and "none" for an OPTION_LAST_OPTIONAL. */
 enum option_kind {
 	OPTION_FLAG, /* bool; --no-NAME clears it */
 	OPTION_CLEAR, /* bool that is the opposite: --NAME clears it, --no-NAME sets it */
 	OPTION_CHOICE, /* enum choice */
+	OPTION_BARE, /* as a flag; but --NAME with a number after it is the later row of that name */
 	OPTION_TEXT, /* const char * */
 	OPTION_OPTIONAL, /* const char *: --NAME=VALUE, or "" for a bare --NAME */
 	OPTION_LAST_OPTIONAL, /* the same, but the next word is its value too, unless that is an option */
@@ -59,7 +61,8 @@ struct command_line {
 
 /*
  * `words` are those after the command's name. What is not an option is added to `operands`; if that is NULL
- * there may be none. With -h or --help, `help` gets the text and nothing more is read.
+ * there may be none. With -h, --help or --list-opts, `help` gets the text and nothing more is read. An option
+ * that only perf has makes an error_for_perf() (see handover.h).
  */
 MUST_USE struct error *options_parse(const struct command_line *line, char **words,
 				     struct words_given *operands, struct buffer *help);

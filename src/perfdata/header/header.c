@@ -19,6 +19,7 @@ void header_init(struct header *header, bool swap)
 void header_deinit(struct header *header)
 {
 	vec_deinit(&header->events);
+	vec_deinit(&header->attrs);
 	vec_deinit(&header->build_ids);
 	table_deinit(&header->events_by_id);
 	arena_deinit(&header->arena);
@@ -51,6 +52,11 @@ static void name_event(struct header *header, struct event *event, const char *n
 	pmu_interpret_event(header, event);
 }
 
+static struct span copy_span(struct header *header, struct span bytes)
+{
+	return (struct span){ arena_copy(&header->arena, bytes.data, bytes.size), bytes.size };
+}
+
 struct error *header_add_event(struct header *header, struct span attr, struct span ids)
 {
 	if (header->events.count == MAX_EVENTS)
@@ -58,6 +64,9 @@ struct error *header_add_event(struct header *header, struct span attr, struct s
 	struct event *event = arena_new(&header->arena, struct event);
 	event_parse(event, attr, header->swap);
 	event->index = event->counted_as = event->leader = header->events.count;
+	if (header->attrs.count == header->events.count)
+		vec_push(&header->attrs,
+			 (struct recorded_attr){ copy_span(header, attr), copy_span(header, ids) });
 	vec_push(&header->events, event);
 	name_event(header, event, event_default_name(event, &header->arena));
 	add_ids(header, event, ids);
@@ -120,8 +129,7 @@ static void add_feature_record(struct header *header, struct reader *in)
 	/* The list ends with an empty one whose number may since have been given to a real feature. */
 	if (feature < FEATURE_COUNT && (payload.size || feature == FEATURE_STAT) &&
 	    !header->features[feature].data)
-		header->features[feature] =
-			(struct span){ arena_copy(&header->arena, payload.data, payload.size), payload.size };
+		header->features[feature] = copy_span(header, payload);
 }
 
 static void update_event(struct header *header, struct reader *in)

@@ -18,9 +18,15 @@ struct recorded_build_id {
 	uint8_t mode; /* enum cpu_mode */
 };
 
+/* An event as the recording has it, in the recording's byte order. */
+struct recorded_attr {
+	struct span attr, ids;
+};
+
 struct header {
 	bool swap; /* its byte order is not the host's */
 	VEC(struct event *) events;
+	VEC(struct recorded_attr) attrs; /* of the first events: all but those that hotlens added */
 	struct event *wall; /* with --wall, the one among them that was not recorded; else NULL */
 	VEC(struct recorded_build_id) build_ids;
 	struct span features[FEATURE_COUNT]; /* with no data where the feature is absent */

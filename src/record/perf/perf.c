@@ -10,6 +10,7 @@
 #include "perfdata/records/wait.h"
 #include "record/destination.h"
 #include "record/perf/attach.h"
+#include "record/perf/program.h"
 #include "record/perf/wait.h"
 
 static const struct perf_method methods[] = {
@@ -77,7 +78,11 @@ static struct error *try_method(const struct record_request *request, const stru
 	memcpy(trial.streams, (int[]){ CHILD_NULL, fd, CHILD_NULL }, sizeof trial.streams);
 	struct error *error =
 		perf_start(&trial, method, (const char *[]){ "-o", "-", "--", NULL }, child_start, &perf);
-	*works = !error && child_wait(perf) == 0 && is_as_asked(fd, request, method);
+	int code = error ? 0 : child_wait(perf);
+
+	if (code == CHILD_CANNOT_RUN)
+		error = error_create("cannot run perf: the `perf` on PATH finds no program to start");
+	*works = !error && code == 0 && is_as_asked(fd, request, method);
 	close(fd);
 	return error;
 }
@@ -200,14 +205,15 @@ struct error *perf_choose(const struct record_request *request, struct perf_meth
 static void turn_into_samples(struct atomic_file *trace, const char *output)
 {
 	struct atomic_file samples;
-	struct error *error = atomic_file_open(&samples, output);
+	struct perf_program program;
+	struct error *error = perf_program_find(&program);
 	pid_t perf;
 
-	if (error) {
+	if (error || (error = atomic_file_open(&samples, output))) {
 		error_destroy(error);
 		return;
 	}
-	error = child_start((const char *[]){ "perf", "inject", "--itrace=M", "--strip", "-i",
+	error = child_start((const char *[]){ program.path, "inject", "--itrace=M", "--strip", "-i",
 					      trace->temporary, "-o", samples.temporary, NULL },
 			    (int[]){ CHILD_NULL, CHILD_NULL, CHILD_INHERIT }, &perf);
 	if (!error)

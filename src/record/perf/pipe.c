@@ -12,6 +12,7 @@
 
 #include "base/io/child.h"
 #include "base/vec.h"
+#include "record/perf/program.h"
 
 enum {
 	WAKE_MILLISECONDS = 100,
@@ -30,22 +31,26 @@ struct supervisor {
 static struct error *start_perf(struct supervisor *supervisor, const char *const *options)
 {
 	VEC(const char *) words = { 0 };
+	struct perf_program program;
+	struct error *error = perf_program_find(&program);
 
+	if (error)
+		return error_append(error, ". Install it (Debian: linux-perf), or record with `hotlens run`");
 	if (pipe2(supervisor->control, O_NONBLOCK) || fcntl(supervisor->control[1], F_SETFD, FD_CLOEXEC))
 		return error_errno("cannot run perf");
 	char *control = xasprintf("--control=fd:%d", supervisor->control[0]);
-	for (const char *const *word = (const char *[]){ "perf", "record", "--output=-", control, NULL };
+	for (const char *const *word =
+		     (const char *[]){ program.path, "record", "--output=-", control, NULL };
 	     *word; word++)
 		vec_push(&words, *word);
 	do
 		vec_push(&words, *options);
 	while (*options++);
-	struct error *error =
-		child_start(words.items, (int[]){ CHILD_NULL, supervisor->recording, supervisor->messages },
+	error = child_start(words.items, (int[]){ CHILD_NULL, supervisor->recording, supervisor->messages },
 			    &supervisor->perf);
 	vec_deinit(&words);
 	free(control);
-	return error_append(error, ". Install it (Debian: linux-perf), or record with `hotlens run`");
+	return error;
 }
 
 /* False once there are no children left. Orphans of perf's are the supervisor's children too. */

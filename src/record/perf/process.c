@@ -1,6 +1,7 @@
 #include "record/perf/process.h"
 
 #include "perfdata/recording.h"
+#include "record/perf/program.h"
 
 /* A sample with a copy of the stack is a hundred times as large, so perf's usual rate would fill a disk. */
 enum { FREQUENCY_WITH_STACKS = 1000 };
@@ -20,7 +21,11 @@ struct error *perf_start(const struct record_request *request, const struct perf
 	bool is_costly = request->call_graph.mode == CALL_GRAPH_DWARF || request->wants_waits;
 	unsigned rate = request->frequency ?: is_costly ? FREQUENCY_WITH_STACKS : 0;
 	struct wait_options waits = { 0 };
+	struct perf_program program;
+	struct error *error = perf_program_find(&program);
 
+	if (error)
+		return error;
 	if (request->wants_waits)
 		wait_options_make(&waits, rate, method->extras);
 	char *frequency = rate && !request->wants_waits ? xasprintf("--freq=%u", rate) : NULL;
@@ -29,8 +34,8 @@ struct error *perf_start(const struct record_request *request, const struct perf
 	const char *const *parts[] = {
 		(const char *[]){ method->extras.wakers == WAKERS_TRACED_APART ? "unshare" : NULL, "--mount",
 				  NULL },
-		(const char *[]){ "perf", request->buildid_dir ? "--buildid-dir" : NULL, request->buildid_dir,
-				  NULL },
+		(const char *[]){ program.path, request->buildid_dir ? "--buildid-dir" : NULL,
+				  request->buildid_dir, NULL },
 		(const char *[]){ "record", "--quiet", "--no-bpf-event", frequency, NULL },
 		(const char *[]){ call_graph, request->omits_kernel_chains ? "--user-callchains" : NULL,
 				  NULL },
@@ -46,7 +51,7 @@ struct error *perf_start(const struct record_request *request, const struct perf
 		for (const char *const *word = parts[i]; *word; word++)
 			vec_push(&words, *word);
 	vec_push(&words, NULL);
-	struct error *error = start(words.items, request->streams, perf);
+	error = start(words.items, request->streams, perf);
 	vec_deinit(&words);
 	free(frequency);
 	free(call_graph);
