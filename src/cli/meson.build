@@ -25,6 +25,7 @@ sources += files(
   'options/handover.c',
   'options/options.c',
   'options/perfconfig.c',
+  'options/rows.c',
   'options/shared.c',
   'output_file.c',
   'recording.c',

@@ -31,6 +31,7 @@ struct error *view_cache_init(struct view_cache *views, struct code_store *code,
 		options.groups = report->groups;
 	code->keeps_functions = true;
 	views->options.groups = options.groups;
+	views->planned = views->options;
 	background_init(&views->background, code, &options);
 	if ((error = lister_init(&views->lister, code, recording->header, &options)) ||
 	    (error = report_plan_make(&views->plan, &views->options, recording)))
@@ -71,17 +72,14 @@ void view_cache_deinit(struct view_cache *views)
 	arena_deinit(&views->arena);
 }
 
-struct error *view_cache_sort(struct view_cache *views, const char *keys)
+static struct error *change_plan(struct view_cache *views, struct report_options options)
 {
-	struct report_options options = views->options;
 	struct report_plan plan;
-
-	options.sort = keys;
-	options.fields = NULL;
 	struct error *error = report_plan_make(&plan, &options, &views->profile->recording);
+
 	if (!error && !spec_covers(&views->spec, &plan.spec))
 		error = error_create("the samples were not counted by that. Start again with -s %s",
-				     keys ? keys : "and the keys");
+				     options.sort ?: "and the keys");
 	if (error) {
 		report_plan_deinit(&plan);
 		return error;
@@ -89,7 +87,25 @@ struct error *view_cache_sort(struct view_cache *views, const char *keys)
 	forget_report(views);
 	report_plan_deinit(&views->plan);
 	views->plan = plan;
+	views->planned = options;
 	return NULL;
+}
+
+struct error *view_cache_sort(struct view_cache *views, const char *keys)
+{
+	struct report_options options = views->planned;
+
+	options.sort = keys ? arena_strdup(&views->arena, keys) : NULL;
+	options.fields = NULL;
+	return change_plan(views, options);
+}
+
+struct error *view_cache_switch_hierarchy(struct view_cache *views)
+{
+	struct report_options options = views->planned;
+
+	options.is_hierarchy = !options.is_hierarchy;
+	return change_plan(views, options);
 }
 
 struct report *view_cache_report(struct view_cache *views)

@@ -18,6 +18,7 @@ struct view_cache {
 	struct report_options options; /* of the first report */
 
 	/* Private. */
+	struct report_options planned;
 	struct report_plan plan;
 	struct report report;
 	struct blocks blocks;
@@ -38,6 +39,7 @@ void view_cache_take_profile(struct view_cache *views, const struct profile *pro
 
 /* Changes the report's keys, as far as what was counted allows; NULL for the usual ones. */
 MUST_USE struct error *view_cache_sort(struct view_cache *views, const char *keys);
+MUST_USE struct error *view_cache_switch_hierarchy(struct view_cache *views);
 
 struct report *view_cache_report(struct view_cache *views);
 MUST_USE struct error *view_cache_blocks(struct view_cache *views, const struct blocks **blocks);

@@ -57,8 +57,7 @@ def test_children_and_the_graph(hotlens, data):
     assert body(hotlens, data, "-S", "main") == [
         "   100.00%     0.00%  [.] main",
         "            |",
-        "            ---main",
-        "               gamma_",
+        "            ---gamma_",
         "               |",
         "               |--60.00%--alpha",
         "               |",

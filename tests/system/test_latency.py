@@ -201,7 +201,7 @@ def test_it_needs_switches_in_every_recording(hotlens, phases, tmp_path, options
 
 
 @pytest.mark.parametrize("options", ["--parallelism=0", "--parallelism=2-1", "--parallelism=1-",
-                                     "--parallelism=", "-F latency_children", "--latency --total-cycles"])
+                                     "--parallelism=", "--latency --total-cycles"])
 def test_mistakes(hotlens, phases, options):
     assert "error" in hotlens("report", "-i", phases(), *options.split(), status=2).stderr
 

@@ -14,7 +14,7 @@ static void fill_row(struct cells *cells, const struct cell_table *table, size_t
 	const struct shown_row *shown = index < table->count ? &rows->shown.items[index] : NULL;
 
 	if (rows->table && !(shown && shown->node))
-		report_row_cells(cells, rows->report, rows->table, shown ? shown->row : NULL);
+		report_tree_cells(cells, rows->report, rows->table, shown ? shown->row : NULL);
 }
 
 void report_page_measure(struct report_page *self)
@@ -58,10 +58,9 @@ void report_page_write_title(struct page *page, struct pen *pen)
 	vec_for_each (zoom, &self->rows.zooms)
 		pen_printf(pen, STYLE_ACCENT, zoom->kind == ZOOM_TEXT ? "  [/%s]" : "  [%s]",
 			   zoom->text + strspn(zoom->text, " "));
-	size_t all = table->rows.count + table->hidden_rows;
-	if (self->rows.row_count < all)
-		pen_printf(pen, STYLE_PLAIN, "  %zu of %zu rows, %.2f%%", self->rows.row_count, all,
-			   self->rows.percent);
+	if (self->rows.row_count < self->rows.unfiltered_count)
+		pen_printf(pen, STYLE_PLAIN, "  %zu of %zu rows, %.2f%%", self->rows.row_count,
+			   self->rows.unfiltered_count, self->rows.percent);
 	else if (!page->browser->is_live)
 		write_path(pen, report->profile->recording.name);
 }

@@ -58,23 +58,46 @@ static void deinit(struct page *page)
 	table_page_deinit(page);
 }
 
-/* The first of these keys that the report has, or its number of keys. */
-static uint32_t find_key(const struct report_plan *plan, const char *const *names)
+/* The first of these keys that the selected row has a value for, or the report's number of keys. */
+static uint32_t find_key(const struct report_page *self, const char *const *names)
 {
-	for (; *names; names++)
+	const struct report_plan *plan = self->rows.report->plan;
+
+	for (; *names && selected_row(self); names++)
 		for (uint32_t key = 0; key < plan->keys.count; key++)
-			if (text_equal(plan->keys.items[key]->name, *names))
+			if (text_equal(plan->keys.items[key]->name, *names) &&
+			    self->rows.table->key_levels[key] <= selected_row(self)->row->level)
 				return key;
 	return plan->keys.count;
 }
 
-/* A row's location is that of one of its samples, and stands for all only as far as the keys say. */
-static bool rows_tell(const struct report_page *self, unsigned traits)
+/* A row's location is that of one of its samples, and stands for all only as far as its keys say. */
+static unsigned selected_traits(const struct report_page *self)
 {
-	for (uint32_t key = 0; key < self->rows.report->plan->keys.count; key++)
-		if (self->rows.report->plan->keys.items[key]->traits & traits)
-			return true;
-	return false;
+	return report_row_traits(self->rows.report, self->rows.table, selected_row(self)->row);
+}
+
+static void fold(struct page *page, int key)
+{
+	struct report_page *self = (struct report_page *)page;
+	bool opens = key == 'e' || key == 'E';
+
+	if (self->rows.report->plan->chains.style == CHAIN_NONE && !self->rows.report->plan->is_hierarchy) {
+		browser_tell(page->browser, "There are no call chains to show. Record with -g");
+		return;
+	}
+	if (!selected_row(self))
+		return;
+	/* To the row that folds this one away. */
+	while (!opens && (key == 'C' ? selected_row(self)->depth
+				     : selected_row(self)->node && !selected_row(self)->starts_branch))
+		page->selected--;
+	if (key == 'E' || key == 'C')
+		report_rows_fold_all(&self->rows, opens);
+	else
+		report_rows_fold(&self->rows, selected_row(self),
+				 key == '+' ? !selected_row(self)->is_open : opens, key == 'e' || key == 'c');
+	arrange(self, true);
 }
 
 static void annotate_branch(struct report_page *self, const struct item *item)
@@ -102,7 +125,7 @@ static void annotate_written(struct browser *browser, const struct code_location
 	listing_page_open_inlined(browser, location->resolved, frame && frame->caller ? frame->name : NULL);
 }
 
-static void annotate(struct page *page, UNUSED int key)
+static void annotate(struct page *page, int key)
 {
 	static const char *const exact_keys[] = { "srcline", "symoff", NULL };
 	struct report_page *self = (struct report_page *)page;
@@ -112,49 +135,29 @@ static void annotate(struct page *page, UNUSED int key)
 	if (!shown)
 		return;
 	const struct item *item = &shown->row->item;
-	bool is_exact = find_key(plan, exact_keys) < plan->keys.count;
+	bool is_exact = find_key(self, exact_keys) < plan->keys.count;
+	unsigned traits = selected_traits(self);
 	if (shown->node)
 		listing_page_open(page->browser, shown->node->location->resolved,
 				  shown->node->location->inlined || plan->chains.key != CHAIN_BY_FUNCTION);
-	else if (plan->traits & KEY_NAMES_DATA && item->detail)
+	else if (key == '\n' && shown->row->below_count)
+		fold(page, '+');
+	else if (traits & KEY_NAMES_DATA && item->detail)
 		listing_page_open(page->browser, item->location->resolved, true);
-	else if (item->detail && item->detail->access.class == CLASS_TYPED &&
-		 rows_tell(self, KEY_NEEDS_TYPES))
+	else if (item->detail && item->detail->access.class == CLASS_TYPED && traits & KEY_NEEDS_TYPES)
 		type_page_open(page->browser, &item->detail->access);
-	else if (item->own_line)
+	else if (item->own_line && traits & KEY_IS_OWN_LINE)
 		listing_page_open(page->browser, item->own_line->resolved, true);
-	else if (!is_exact && plan->traits & KEY_IS_WRITTEN_FUNCTION)
+	else if (!is_exact && traits & KEY_IS_WRITTEN_FUNCTION)
 		annotate_written(page->browser, item->location);
 	else if (!is_exact &&
-		 !rows_tell(self, item->source ? KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE : KEY_SHOWS_SYMBOL))
+		 !(traits & (item->source ? KEY_SHOWS_SYMBOL | KEY_SHOWS_FILE : KEY_SHOWS_SYMBOL)))
 		browser_tell(page->browser, "This row is not one function. Press s, and sort by sym too");
 	else if (item->source)
 		annotate_branch(self, item);
 	else
 		listing_page_open(page->browser, item->location->resolved,
 				  is_exact || (item->location->inlined && !item->is_as_written));
-}
-
-static void fold(struct page *page, int key)
-{
-	struct report_page *self = (struct report_page *)page;
-	bool opens = key == 'e' || key == 'E';
-
-	if (self->rows.report->plan->chains.style == CHAIN_NONE) {
-		browser_tell(page->browser, "There are no call chains to show. Record with -g");
-		return;
-	}
-	if (!selected_row(self))
-		return;
-	/* To the row that folds this one away. */
-	while (!opens && selected_row(self)->node && (key == 'C' || !selected_row(self)->starts_branch))
-		page->selected--;
-	if (key == 'E' || key == 'C')
-		report_rows_fold_all(&self->rows, opens);
-	else
-		report_rows_fold(&self->rows, selected_row(self),
-				 key == '+' ? !selected_row(self)->is_open : opens, key == 'e' || key == 'c');
-	arrange(self, true);
 }
 
 static void zoom_in(struct report_page *self, struct zoom zoom, const char *text)
@@ -171,15 +174,17 @@ static void zoom(struct page *page, int key)
 	struct zoom wanted = { key == 't'   ? ZOOM_COLUMN
 			       : key == 'd' ? ZOOM_BINARY
 					    : ZOOM_KERNEL,
-			       .key = find_key(self->rows.report->plan, thread_keys) };
+			       .key = find_key(self, thread_keys) };
 
 	if (report_rows_unzoom(&self->rows, wanted.kind) || !shown) {
 		arrange(self, true);
 		return;
 	}
 	if (key == 't' ? wanted.key == self->rows.report->plan->keys.count
-		       : !rows_tell(self, KEY_SHOWS_BINARY | KEY_SHOWS_SYMBOL)) {
-		browser_tell(page->browser, "These rows do not tell. Press s, and sort by %s too",
+		       : !(selected_traits(self) & (KEY_SHOWS_BINARY | KEY_SHOWS_SYMBOL))) {
+		browser_tell(page->browser,
+			     shown->row->below_count ? "This row has no %s. Choose one below it"
+						     : "These rows do not tell. Press s, and sort by %s too",
 			     key == 't' ? "comm" : "dso");
 		return;
 	}
@@ -265,10 +270,18 @@ static void sort_or_return(struct page *page, int key)
 	const char *wanted = key == 'I' ? "inline" : key == 'O' ? "ownline" : "data";
 	unsigned trait = sort_keys_traits(wanted) & (KEY_AS_WRITTEN | KEY_NAMES_DATA);
 
-	if (!rows_tell((struct report_page *)page, trait))
+	if (!(((struct report_page *)page)->rows.report->plan->traits & trait))
 		sort_by(page, wanted);
 	else
 		sort_by(page, first && !(sort_keys_traits(first) & trait) ? first : NULL);
+}
+
+static void switch_hierarchy(struct page *page, UNUSED int key)
+{
+	if (!browser_check(page->browser, view_cache_switch_hierarchy(page->browser->views)))
+		return;
+	page->selected = 0;
+	browser_outdate_pages(page->browser);
 }
 
 static void switch_event(struct page *page, int key)
@@ -300,7 +313,7 @@ static void open_other(struct page *page, int key)
 
 static const struct binding bindings[] = {
 	{ KEYS('\n', 'a'), "Enter a", "annotate", "annotate the function, or open the type", annotate },
-	{ KEYS('+', '-'), "+ -", "chains", "open or close the call chains here", fold },
+	{ KEYS('+', '-'), "+ -", "chains", "open or close the call chains here, or the rows below", fold },
 	{ KEYS('e', 'c', 'E', 'C'), "e c E C", NULL,
 	  "expand or collapse all of them: under this row, or everywhere", fold },
 	{ KEYS('/'), "/", "filter", "keep the rows that hold a text", filter_by_text },
@@ -313,6 +326,7 @@ static const struct binding bindings[] = {
 	{ KEYS('T'), "T", "types", "list the hot types", open_other },
 	{ KEYS('l'), "l", "timeline", "show the threads through time", timeline_page_open },
 	{ KEYS('s'), "s", "sort", "sort by other keys", sort },
+	{ KEYS('H'), "H", NULL, "show the keys as a tree, or side by side again", switch_hierarchy },
 	{ KEYS('I'), "I", NULL, "list the functions as written, inlined or not; or go back", sort_or_return },
 	{ KEYS('O'), "O", NULL, "list your own lines, with what they call in libraries; or go back",
 	  sort_or_return },
@@ -329,8 +343,7 @@ static const char *full_name(struct page *page)
 	struct report_page *self = (struct report_page *)page;
 	const struct shown_row *shown = selected_row(self);
 
-	return shown ? item_full_name(&self->rows.report->keys, &shown->row->item,
-				      self->rows.report->plan->traits)
+	return shown ? item_full_name(&self->rows.report->keys, &shown->row->item, selected_traits(self))
 		     : NULL;
 }
 

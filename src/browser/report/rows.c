@@ -101,8 +101,9 @@ static void add_paths(struct report_rows *rows, struct shown_row parent, const s
 		for (uint32_t j = 0; j < path->depth; j++)
 			identity = with_text(identity, path->nodes[j]->text);
 		for (uint32_t j = 0; j < path->depth && (is_flat || !j); j++)
-			vec_push(&rows->shown, (struct shown_row){ parent.row, path->nodes[j], identity + j,
-								   1, .path = j ? NULL : path });
+			vec_push(&rows->shown,
+				 (struct shown_row){ parent.row, path->nodes[j], identity + j,
+						     parent.depth + 1, .path = j ? NULL : path });
 	}
 }
 
@@ -126,37 +127,78 @@ static bool passes(const struct zoom *zoom, const struct report_row *row, uint32
 	return false;
 }
 
-static bool is_wanted(const struct report_rows *rows, const struct report_row *row)
+static bool passes_zooms(const struct report_rows *rows, const struct report_row *row)
 {
-	const struct report_plan *plan = rows->report->plan;
-
 	vec_for_each (zoom, &rows->zooms)
-		if (!passes(zoom, row, plan->keys.count))
+		if (!passes(zoom, row, rows->report->plan->keys.count))
 			return false;
-	return report_row_percent(rows->report, rows->table, row) >= rows->percent_limit;
+	return true;
+}
+
+/* An upper row of a hierarchy passes the zooms with any of the last rows below it. */
+static bool is_wanted(const struct report_rows *rows, size_t index)
+{
+	struct report_row *const *row = &rows->table->rows.items[index];
+
+	if (report_row_percent(rows->report, rows->table, *row) < rows->percent_limit)
+		return false;
+	for (size_t i = 0; i <= (*row)->below_count; i++)
+		if (report_row_is_leaf(rows->table, row[i]) && passes_zooms(rows, row[i]))
+			return true;
+	return !rows->zooms.count;
+}
+
+static uint64_t identity_of(const struct report_rows *rows, const struct report_row *row)
+{
+	uint64_t identity = row->level;
+
+	for (uint32_t key = 0; key < rows->report->plan->keys.count; key++)
+		identity = with_text(identity, row->cells[key]);
+	return identity;
+}
+
+/* Returns whether it is open. */
+static bool add_row(struct report_rows *rows, size_t index)
+{
+	const struct report_row *row = rows->table->rows.items[index];
+	struct shown_row shown = { .row = row,
+				   .identity = identity_of(rows, row),
+				   .depth = row->level,
+				   .can_open = row->occurrences.count || row->below_count,
+				   .index = index };
+
+	shown.is_open = shown.can_open && is_open(rows, shown.identity);
+	vec_push(&rows->shown, shown);
+	if (!shown.is_open || row->below_count)
+		return shown.is_open;
+	if (chains_are_paths(&rows->report->plan->chains))
+		add_paths(rows, shown, tree_of(rows, row));
+	else
+		add_branches(rows, shown, tree_of(rows, row)->root);
+	return true;
 }
 
 void report_rows_arrange(struct report_rows *rows)
 {
-	rows->shown.count = rows->row_count = 0;
-	rows->percent = 0;
-	for (size_t i = 0; rows->table && i < rows->table->rows.count; i++) {
-		const struct report_row *row = rows->table->rows.items[i];
-		struct shown_row shown = { .row = row, .can_open = row->occurrences.count };
+	const struct report_table *table = rows->table;
+	size_t folded_until = 0;
 
-		if (!is_wanted(rows, row))
+	rows->shown.count = rows->row_count = 0;
+	rows->unfiltered_count = table ? table->hidden_rows : 0;
+	rows->percent = 0;
+	for (size_t i = 0; table && i < table->rows.count; i++) {
+		const struct report_row *row = table->rows.items[i];
+
+		rows->unfiltered_count += report_row_is_leaf(table, row);
+		if (!is_wanted(rows, i))
 			continue;
-		for (uint32_t key = 0; key < rows->report->plan->keys.count; key++)
-			shown.identity = with_text(shown.identity, row->cells[key]);
-		shown.is_open = shown.can_open && is_open(rows, shown.identity);
-		vec_push(&rows->shown, shown);
-		rows->row_count++;
-		rows->percent += report_measure(rows->report, rows->table, row, COLUMN_OVERHEAD,
-						rows->table->main_column);
-		if (shown.is_open && chains_are_paths(&rows->report->plan->chains))
-			add_paths(rows, shown, tree_of(rows, row));
-		else if (shown.is_open)
-			add_branches(rows, shown, tree_of(rows, row)->root);
+		if (report_row_is_leaf(table, row)) {
+			rows->row_count++;
+			rows->percent +=
+				report_measure(rows->report, table, row, COLUMN_OVERHEAD, table->main_column);
+		}
+		if (i >= folded_until && !add_row(rows, i))
+			folded_until = i + 1 + row->below_count;
 	}
 }
 
@@ -169,11 +211,16 @@ static void set_folds(struct report_rows *rows, uint64_t identity, const struct 
 
 void report_rows_fold(struct report_rows *rows, const struct shown_row *shown, bool opens, bool is_deep)
 {
-	set_folds(rows, shown->identity,
-		  !is_deep || !shown->row->occurrences.count ? NULL
-		  : shown->node				     ? shown->node
-							     : tree_of(rows, shown->row)->root,
-		  opens);
+	if (shown->node || !is_deep) {
+		set_folds(rows, shown->identity, is_deep ? shown->node : NULL, opens);
+		return;
+	}
+	for (size_t i = 0; i <= shown->row->below_count; i++) {
+		const struct report_row *row = rows->table->rows.items[shown->index + i];
+
+		set_folds(rows, identity_of(rows, row),
+			  row->occurrences.count ? tree_of(rows, row)->root : NULL, opens);
+	}
 }
 
 void report_rows_fold_all(struct report_rows *rows, bool opens)

@@ -22,6 +22,7 @@ struct shown_row {
 	bool starts_branch; /* its cost is not that of the node above */
 	bool can_open, is_open;
 	const struct call_path *path; /* with -g flat or folded, the chain that starts here */
+	size_t index; /* of the row itself, in the table */
 };
 
 struct report_rows {
@@ -29,8 +30,8 @@ struct report_rows {
 	double percent_limit;
 	bool opens_all; /* what is not in `folds` */
 	VEC(struct shown_row) shown;
-	size_t row_count; /* of those, the report's own */
-	double percent; /* their overhead together */
+	size_t row_count, unfiltered_count; /* of the report's rows of the last level, open or not */
+	double percent; /* the overhead of those that the filters leave */
 	struct report *report;
 	const struct report_table *table; /* NULL if there are no samples */
 

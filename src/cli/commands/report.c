@@ -1,5 +1,6 @@
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
+#include "cli/options/rows.h"
 #include "cli/options/shared.h"
 #include "perfdata/header/pmu.h"
 #include "render/json/documents.h"
@@ -20,11 +21,14 @@ static const struct option options[] = {
 	SORT_OPTION(AT(report.sort), "comm,dso,sym"),
 	TIME_QUANTUM_OPTION(AT(report.slices.quantum)),
 	COLUMNS_OPTION(AT(report.fields), 'F'),
-	SAMPLES_OPTION(AT(report.shows_samples), " too"),
-	PERIOD_OPTION(AT(report.shows_period), " too"),
+	{ 0, "show-cpu-utilization|showcpuutilization", OPTION_FLAG, AT(report.shows_modes), NULL,
+	  "show the shares in the kernel and in user code too" },
+	{ 0, "ns", OPTION_FLAG, AT(report.shows_nanoseconds), NULL, "times to the nanosecond" },
 	GROUP_OPTION(AT(report.groups)),
-	PERCENT_LIMIT_OPTION(AT(report.percent_limit), "smaller rows"),
-	PERCENTAGE_OPTION(AT(report.percentage)),
+	{ 0, "skip-empty", OPTION_CHOICE, AT(report.skips_empty), NULL,
+	  "leave out events without samples (yes)" },
+	{ 0, "symbol-filter", OPTION_TEXT, AT(report.symbol_filter), "TEXT",
+	  "only functions with this in their names" },
 	{ 'U', "hide-unresolved", OPTION_FLAG, AT(report.hides_unresolved), NULL,
 	  "leave out addresses that have no symbol" },
 	FULL_PATHS_OPTION(AT(report.full_paths)),
@@ -39,15 +43,15 @@ static const struct option chain_options[] = {
 	  "graph, fractal, flat, folded or none; a threshold (0.5);\n"
 	  "caller or callee; function, address or srcline;\n"
 	  "percent, period or count" },
-	CHILDREN_OPTION(AT(report.children)),
 	{ 'G', "inverted", OPTION_FLAG, AT(report.is_inverted), NULL, "callers first" },
-	MAX_STACK_OPTION(AT(report.max_stack)),
+	{ 'p', "parent", OPTION_TEXT, AT(report.parent), "REGEX",
+	  "a column for the caller that matches this" },
+	{ 'x', "exclude-other", OPTION_FLAG, AT(report.excludes_other), NULL,
+	  "only samples that have such a caller" },
 	INLINE_OPTION(AT(report.inlining)),
 	{ 'b', "branch-stack", OPTION_CHOICE, AT(report.branches), NULL,
 	  "count taken branches (if they were recorded)" },
 	{ 0, "total-cycles", OPTION_FLAG, AT(shows_blocks), NULL, "blocks of code by their cycles" },
-	{ 0, "branch-history", OPTION_FLAG, AT(report.with_history), NULL,
-	  "the branches that led to each sample" },
 	{ 0 },
 };
 
@@ -177,11 +181,29 @@ static bool is_about_samples(const struct report_settings *settings)
 	       report->branches == CHOICE_YES || settings->shows_stats || settings->shows_blocks;
 }
 
+/* As session_parse(). A word that is no option stands for --symbol-filter. */
+static bool parse(struct session *session, const struct command_line *line, char **words,
+		  struct report_options *report, struct error **error)
+{
+	struct words_given names = { 0 };
+	bool goes_on = session_parse(session, line, words, &names, error);
+
+	if (goes_on && (names.count > 1 || (names.count && strstr(names.items[0], ".data"))))
+		*error = error_usage(
+			"beside its options, report takes one part of a function's name, and not \"%s\". "
+			"A recording is named with -i",
+			*vec_last(&names));
+	report->symbol_filter = names.count ? names.items[0] : report->symbol_filter;
+	vec_deinit(&names);
+	return goes_on && !*error;
+}
+
 struct error *report_command(struct session *session, char **words)
 {
 	struct report_settings settings = { .listing.counts_branch_ends = true };
 	const struct option_group groups[] = {
 		{ "Rows and columns", options, &settings },
+		{ "Rows and columns", table_options, &settings.report },
 		{ "Callers and branches", chain_options, &settings },
 		{ "Output", output_options, &settings },
 		{ "Listings in the browser", browser_options, &settings },
@@ -191,21 +213,21 @@ struct error *report_command(struct session *session, char **words)
 	};
 	const struct command_line line = {
 		"report",
-		"[OPTIONS]",
+		"[OPTIONS] [PART-OF-A-NAME]",
 		"Shows where the time went, by function, line, struct field, branch or caller.",
 		"  hotlens report --no-children -g none\n"
 		"  hotlens report -s srcline --percent-limit 1\n"
+		"  hotlens report -H -s dso,sym\n"
 		"  hotlens report -s type,typeoff\n"
 		"  hotlens report --total-cycles\n"
 		"  perf record -o - ./program | hotlens report -i - -n -t ,\n",
 		.groups = groups,
-		.names = { "Sort keys", sort_keys_list },
+		.names = { "Sort keys", columns_list },
 	};
 	struct error *error;
 	struct json json;
 
-	if (!session_parse(session, &line, words, NULL, &error) ||
-
+	if (!parse(session, &line, words, &settings.report, &error) ||
 	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
 	    (error = grid_style_check(&settings.style)))
 		return error;
@@ -220,6 +242,8 @@ struct error *report_command(struct session *session, char **words)
 	settings.report.configured_call_graph = configured_call_graph(&session->config);
 	/* A program that reads cells by their place must get the columns that it always got. */
 	settings.report.offers_latency = !settings.style.separator;
+	if (!settings.style.separator && !settings.is_json && settings.report.skips_empty == CHOICE_UNMADE)
+		settings.report.skips_empty = CHOICE_YES;
 	if (wants_browser(&settings))
 		return browse(session, &(struct browse_request){ .report = &settings.report,
 								 .listing = &settings.listing,

@@ -16,21 +16,44 @@ static void write_calls(struct json *json, const struct call_node *node)
 }
 
 /* The cells of `inline` and `ownline` have only the ends of paths. */
-static void write_sources(struct json *json, const struct report *report, const struct item *item)
+static void write_sources(struct json *json, const struct report *report, const struct item *item,
+			  unsigned traits)
 {
 	const struct written_function *function = written_function_at(&report->keys.written, item->location);
 
-	if (report->plan->traits & KEY_IS_WRITTEN_FUNCTION &&
-	    json_begin_object_if(json, "function", function)) {
+	if (traits & KEY_IS_WRITTEN_FUNCTION && json_begin_object_if(json, "function", function)) {
 		json_string(json, "name", function->name);
 		json_source_place(json, function->definition);
 		json_end_object(json);
 	}
-	if (report->plan->traits & KEY_IS_OWN_LINE &&
-	    json_begin_object_if(json, "own_line", item->own_line)) {
+	if (traits & KEY_IS_OWN_LINE && json_begin_object_if(json, "own_line", item->own_line)) {
 		json_source_place(json, item->own_line->line);
 		json_end_object(json);
 	}
+}
+
+static void write_keys(struct json *json, const struct report_plan *plan, const struct report_table *table,
+		       const struct report_row *row)
+{
+	json_begin_object(json, "keys");
+	for (uint32_t i = 0; i < plan->keys.count; i++) {
+		const struct dimension *key = plan->keys.items[i];
+
+		if (table->key_levels[i] <= row->level && report_table_has_key(table, key))
+			json_string(json, key->name, sort_key_bare_text(key, row->cells[i]));
+	}
+	json_end_object(json);
+}
+
+static void write_rare_measures(struct json *json, const struct report *report,
+				const struct report_table *table, const struct report_row *row,
+				uint32_t event)
+{
+	array_for_each (column, table->columns, table->column_count)
+		if (column_is_of_mode(column->kind) || column->kind == COLUMN_WEIGHT2 ||
+		    column->kind == COLUMN_WEIGHT3)
+			json_number(json, column->name,
+				    report_measure(report, table, row, column->kind, event));
 }
 
 static void write_row(struct json *json, struct report *report, const struct report_table *table,
@@ -38,8 +61,8 @@ static void write_row(struct json *json, struct report *report, const struct rep
 {
 	const struct report_plan *plan = report->plan;
 
-	json_keys(json, plan, row->cells);
-	write_sources(json, report, &row->item);
+	write_keys(json, plan, table, row);
+	write_sources(json, report, &row->item, report_row_traits(report, table, row));
 	json_each_inline (json, "counts", i, table->events.count) {
 		json_tally(json, row->sums[i].self);
 		json_count(json, "weight", row->sums[i].weight);
@@ -57,12 +80,13 @@ static void write_row(struct json *json, struct report *report, const struct rep
 		if (plan->latency != LATENCY_NONE && plan->with_children)
 			json_number(json, "children_latency_percent",
 				    report_measure(report, table, row, COLUMN_LATENCY_CHILDREN, i));
+		write_rare_measures(json, report, table, row, i);
 	}
 	if (row->ipc > 0) {
 		json_number(json, "ipc", row->ipc);
 		json_number(json, "coverage", row->coverage);
 	}
-	if (plan->chains.style != CHAIN_NONE) {
+	if (plan->chains.style != CHAIN_NONE && report_row_is_leaf(table, row)) {
 		struct arena arena = { 0 };
 
 		if (row->occurrences.count && table->events.count > 1)
@@ -70,6 +94,25 @@ static void write_row(struct json *json, struct report *report, const struct rep
 		write_calls(json, call_tree_build(report, table, row, &plan->chains, &arena));
 		arena_deinit(&arena);
 	}
+}
+
+/* In a hierarchy, each row has those below it as its own "rows". */
+static void write_rows(struct json *json, struct report *report, const struct report_table *table,
+		       struct range rows, struct output *output)
+{
+	json_begin_array(json, "rows");
+	for (size_t i = rows.start; i < rows.end && output_trickle(output); i++) {
+		const struct report_row *row = table->rows.items[i];
+
+		json_begin_object(json, NULL);
+		write_row(json, report, table, row);
+		if (!report_row_is_leaf(table, row))
+			write_rows(json, report, table, (struct range){ i + 1, i + 1 + row->below_count },
+				   output);
+		json_end_object(json);
+		i += row->below_count;
+	}
+	json_end_array(json);
 }
 
 void render_report_json(struct json *json, struct output *output, struct report *report)
@@ -85,8 +128,7 @@ void render_report_json(struct json *json, struct output *output, struct report 
 		if (table->bursts)
 			json_bool(json, "traced", true);
 		json_count(json, "hidden_rows", table->hidden_rows);
-		json_each_index (json, "rows", i, output_trickle(output) ? table->rows.count : 0)
-			write_row(json, report, table, table->rows.items[i]);
+		write_rows(json, report, table, (struct range){ 0, table->rows.count }, output);
 	}
 }
 

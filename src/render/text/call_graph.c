@@ -103,7 +103,7 @@ void render_call_graph(struct buffer *out, struct report *report, const struct r
 		for (size_t i = 0; i < count; i++)
 			write_path(&printer, &paths[i]);
 	} else if (root->child_count) {
-		write_graph(&printer, root);
+		write_graph(&printer, call_tree_start(report, row, root));
 	}
 	buffer_deinit(&printer.margin);
 	cells_deinit(&printer.cells);

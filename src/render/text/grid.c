@@ -37,8 +37,8 @@ void grid_init(struct grid *grid, struct cells row, const struct grid_style *sty
 		       width = MAX((size_t)title->width, cell_span(&grid->titles, title).size);
 
 		grid->columns[i] = cell_is_number(title)
-					   ? (struct grid_column){ MAX(width, limit), 0 }
-					   : (struct grid_column){ limit ? limit : width, limit };
+					   ? (struct grid_column){ .width = MAX(width, limit) }
+					   : (struct grid_column){ limit ? limit : width, .limit = limit };
 	}
 }
 
@@ -92,9 +92,12 @@ static void print_padded(const struct grid *grid, struct buffer *out, struct cel
 
 	array_for_each (column, grid->columns, grid->titles.list.count) {
 		struct span text = cell_span(cells, cell);
-		size_t width = text.size, lead = cell_is_number(cell) ? MAX(column->width, width) - width : 0;
+		size_t width =
+			column->aligns_right && !is_plain ? escaped_width(cell_text(cells, cell)) : text.size;
+		size_t lead =
+			cell_is_number(cell) || column->aligns_right ? MAX(column->width, width) - width : 0;
 
-		buffer_repeat(out, ' ', blanks + lead);
+		buffer_repeat(out, ' ', blanks + column->gap + lead);
 		colour_begin(out, uses_colour, cell->style);
 		if (is_plain && !column->limit)
 			buffer_add(out, text.data, text.size);

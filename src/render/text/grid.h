@@ -23,6 +23,8 @@ struct grid {
 	struct grid_column {
 		size_t width; /* at least */
 		size_t limit; /* 0 for none */
+		size_t gap; /* the blanks before it, beyond the usual ones */
+		bool aligns_right; /* as numbers always do */
 	} * columns; /* one for each title */
 };
 

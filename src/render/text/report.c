@@ -4,12 +4,13 @@
 #include "render/text/views.h"
 #include "view/report/unoptimised_note.h"
 
-enum { ROWS_A_BATCH = 2048, ROWS_AHEAD = 8 };
+enum { ROWS_A_BATCH = 2048, ROWS_AHEAD = 8, LEVEL_INDENT = 3 };
 
 struct report_printer {
 	struct report *report;
 	const struct report_table *table;
-	struct grid grid;
+	const struct grid_style *style;
+	struct grid *grids; /* for each level */
 };
 
 static void print_lost(struct buffer *out, const struct profile *profile, const struct grid_style *style)
@@ -60,20 +61,66 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 	print_line(out, "#");
 }
 
-/* By the values that the keys have, which are far fewer than the rows. */
-static void fit_keys(struct grid *grid, const struct report_plan *plan, const struct report_table *table)
+/* By the values that the key has, which are far fewer than the rows. */
+static void fit_key(struct grid *grid, size_t column, const struct report_printer *printer, uint32_t key)
 {
-	for (uint32_t i = 0; i < plan->shown.count; i++) {
-		uint32_t key = plan->shown.items[i].key;
+	const struct report_table *table = printer->table;
 
-		if (plan->shown.items[i].kind != COLUMN_KEY)
+	vec_for_each (value, &table->values[key])
+		grid_fit(grid, column, (*value)->text);
+	if (printer->report->plan->keys.items[key]->traits & KEY_SHOWS_SUM)
+		vec_for_each (row, &table->rows)
+			grid_fit(grid, column, (*row)->cells[key]);
+}
+
+/* The keys of a hierarchy stand clear of the figures of its deepest level. */
+static void init_grid(struct report_printer *printer, uint32_t level)
+{
+	const struct report_table *table = printer->table;
+	struct grid *grid = &printer->grids[level];
+	size_t index = 0, gap = (size_t)LEVEL_INDENT * table->last_level;
+	struct cells titles = { 0 };
+
+	report_level_titles(&titles, printer->report, table, level);
+	grid_init(grid, titles, printer->style);
+	array_for_each (column, table->columns, table->column_count) {
+		if (column_has_level(column->kind) && column->level != level)
 			continue;
-		vec_for_each (value, &table->values[key])
-			grid_fit(grid, i, (*value)->text);
-		for (size_t row = 0; plan->keys.items[key]->traits & KEY_SHOWS_SUM && row < table->rows.count;
-		     row++)
-			grid_fit(grid, i, table->rows.items[row]->cells[key]);
+		if (column->kind == COLUMN_KEY) {
+			fit_key(grid, index, printer, column->key);
+			grid->columns[index].gap = gap;
+			grid->columns[index].aligns_right =
+				!printer->report->plan->is_hierarchy &&
+				printer->report->plan->keys.items[column->key]->traits & KEY_ALIGNS_RIGHT;
+			gap = 0;
+		}
+		index++;
 	}
+}
+
+static void print_tree_heading(struct buffer *out, const struct report_printer *printer)
+{
+	struct cells titles = { 0 };
+	struct grid grid;
+
+	report_tree_cells(&titles, printer->report, printer->table, NULL);
+	grid_init(&grid, titles, printer->style);
+	grid.columns->width += (size_t)LEVEL_INDENT * printer->table->last_level;
+	grid_print_heading(&grid, out);
+	grid_deinit(&grid);
+}
+
+/* Under the keys, in place of the rows that the limit has left out. */
+static void print_no_entry(struct buffer *out, const struct report_printer *printer, uint32_t level)
+{
+	const struct grid *grid = &printer->grids[level];
+	size_t margin = LEVEL_INDENT * (level + printer->table->last_level) + 2;
+
+	for (size_t i = 0; i < grid->titles.list.count && !column_has_level(printer->table->columns[i].kind);
+	     i++)
+		margin += grid->columns[i].width + 2;
+	buffer_repeat(out, ' ', (ptrdiff_t)margin);
+	buffer_printf(out, "no entry >= %.2f%%\n", printer->report->plan->percent_limit);
 }
 
 /* A call graph costs about as much as a row for each chain in it. Only the first rows have large ones. */
@@ -84,11 +131,18 @@ static uint64_t row_cost(void *context, size_t index)
 	return 1 + (index < ROWS_A_BATCH ? printer->table->rows.items[index]->occurrences.count : 0);
 }
 
+static const struct report_row *top_row(const struct report_row *row)
+{
+	while (row->above)
+		row = row->above;
+	return row;
+}
+
 static void print_rows(void *context, struct range batch, struct buffer *out, UNUSED unsigned worker)
 {
 	const struct report_printer *printer = context;
 	struct report_row *const *rows = printer->table->rows.items;
-	struct cells cells = { .is_bare = printer->grid.style.separator };
+	struct cells cells = { .is_bare = printer->style->separator };
 
 	for (size_t i = batch.start; i < batch.end; i++) {
 		/* Sorted rows lie all over memory, each with its sums and cells right after it. */
@@ -98,38 +152,50 @@ static void print_rows(void *context, struct range batch, struct buffer *out, UN
 		for (size_t key = 0;
 		     key < printer->report->plan->keys.count && i + ROWS_AHEAD / 2 < batch.end; key++)
 			__builtin_prefetch(rows[i + ROWS_AHEAD / 2]->cells[key]);
-		if (rows[i]->is_idle && (!i || !rows[i - 1]->is_idle) && !printer->grid.style.separator &&
-		    !printer->grid.style.is_quiet)
+		if (rows[i]->is_idle && !rows[i]->above && (!i || !top_row(rows[i - 1])->is_idle) &&
+		    !printer->style->separator && !printer->style->is_quiet)
 			buffer_text(out, "# Mostly idle, waiting for work or for other threads (--no-idle "
 					 "leaves that out):\n");
 		report_row_cells(cells_clear(&cells), printer->report, printer->table, rows[i]);
-		grid_print_row(&printer->grid, out, &cells);
+		buffer_repeat(out, ' ', (ptrdiff_t)LEVEL_INDENT * rows[i]->level);
+		grid_print_row(&printer->grids[rows[i]->level], out, &cells);
+		if (!rows[i]->below_count && !report_row_is_leaf(printer->table, rows[i]) &&
+		    printer->report->plan->percent_limit > 0 && !printer->style->separator)
+			print_no_entry(out, printer, rows[i]->level + 1);
 		if (rows[i]->occurrences.count)
 			render_call_graph(out, printer->report, printer->table, rows[i],
-					  printer->grid.style.uses_colour);
+					  printer->style->uses_colour);
 	}
 	cells_deinit(&cells);
+}
+
+static void print_table(struct output *output, struct report_printer *printer)
+{
+	const struct report_table *table = printer->table;
+
+	if (!printer->style->is_quiet)
+		print_preamble(&output->text, printer->report, table, !printer->style->separator);
+	printer->grids = xcalloc(table->last_level + 1, sizeof *printer->grids);
+	for (uint32_t level = 0; level <= table->last_level; level++)
+		init_grid(printer, level);
+	if (printer->report->plan->is_hierarchy)
+		print_tree_heading(&output->text, printer);
+	else
+		grid_print_heading(printer->grids, &output->text);
+	batches_write(&(struct batch_source){ printer, table->rows.count, row_cost, ROWS_A_BATCH, print_rows,
+					      NULL },
+		      output_sink(output), printer->report->code->threads);
+	buffer_text(&output->text, "\n\n");
+	array_for_each (grid, printer->grids, table->last_level + 1)
+		grid_deinit(grid);
+	free(printer->grids);
 }
 
 void render_report(struct output *output, struct report *report, const struct grid_style *style)
 {
 	print_lost(&output->text, report->profile, style);
-	vec_for_each (table, &report->tables) {
-		struct report_printer printer = { report, .table = table };
-		struct cells blank = { 0 };
-
-		if (!style->is_quiet)
-			print_preamble(&output->text, report, table, !style->separator);
-		report_row_cells(&blank, report, table, NULL);
-		grid_init(&printer.grid, blank, style);
-		fit_keys(&printer.grid, report->plan, table);
-		grid_print_heading(&printer.grid, &output->text);
-		batches_write(&(struct batch_source){ &printer, table->rows.count, row_cost, ROWS_A_BATCH,
-						      print_rows, NULL },
-			      output_sink(output), report->code->threads);
-		buffer_text(&output->text, "\n\n");
-		grid_deinit(&printer.grid);
-	}
+	vec_for_each (table, &report->tables)
+		print_table(output, &(struct report_printer){ report, table, .style = style });
 }
 
 void render_counter_legend(struct buffer *out, const struct profile *profile)

@@ -208,6 +208,19 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 	return root;
 }
 
+const struct call_node *call_tree_start(const struct report *report, const struct report_row *row,
+					const struct call_node *root)
+{
+	const struct call_node *first = call_node_sole_child(root);
+	const struct code_location *own = row->item.location;
+
+	return first && report->plan->graphs_follow_symbol && report->plan->chains.key == CHAIN_BY_FUNCTION &&
+			       !first->history && first->location->resolved.symbol == own->resolved.symbol &&
+			       location_function_hash(first->location) == location_function_hash(own)
+		       ? first
+		       : root;
+}
+
 struct path_finder {
 	double total, threshold;
 	VEC(const struct call_node *) above;

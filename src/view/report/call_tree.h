@@ -31,6 +31,11 @@ struct call_node *call_tree_build(struct report *report, const struct report_tab
 				  const struct report_row *row, const struct chain_options *options,
 				  struct arena *arena);
 
+/* Where the text of a row's graph starts: at the root or, as in perf, past a first frame that repeats the
+ * row. */
+const struct call_node *call_tree_start(const struct report *report, const struct report_row *row,
+					const struct call_node *root);
+
 /* The chains that reach the threshold and the print limit, the largest first. Returns their number. */
 size_t call_tree_paths(const struct call_node *root, uint64_t total_period,
 		       const struct chain_options *options, struct call_path **paths, struct arena *arena);

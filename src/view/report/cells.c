@@ -1,6 +1,6 @@
 #include "view/report/cells.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
+enum { PERCENT_WIDTH = 8, MEAN_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static void add_key_cell(struct cells *cells, const struct report *report, const struct column *column,
 			 const struct report_row *row)
@@ -25,8 +25,11 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 			     const struct report_row *row)
 {
 	enum column_kind kind = column->kind;
-	bool is_share = kind == COLUMN_OVERHEAD || kind == COLUMN_CHILDREN || column_is_latency(kind);
-	int each = is_share ? PERCENT_WIDTH : COUNT_WIDTH, width = cells->is_bare ? 0 : each - 1;
+	bool is_share = column_is_share(kind);
+	int each = is_share		  ? PERCENT_WIDTH
+		   : column_is_mean(kind) ? MEAN_WIDTH
+					  : COUNT_WIDTH,
+	    width = cells->is_bare ? 0 : each - 1;
 	double percent = is_share && row ? report_measure(report, table, row, kind, table->main_column) : 0;
 	struct buffer *text = cell_add(cells, is_share ? CELL_SHARE : CELL_NUMBER, style_of_percent(percent),
 				       column->title, each * (int)table->events.count, .percent = percent);
@@ -42,7 +45,7 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 		} else if (is_share) {
 			buffer_hundredths(text, value, MAX(width - 1, 0));
 			buffer_char(text, '%');
-		} else if (kind == COLUMN_WEIGHT) {
+		} else if (column_is_mean(kind)) {
 			buffer_printf(text, "%*.1f", width, value);
 		} else {
 			buffer_decimal(text,
@@ -53,20 +56,60 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 	}
 }
 
-void report_row_cells(struct cells *cells, const struct report *report, const struct report_table *table,
-		      const struct report_row *row)
+static void add_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		      const struct report_row *row, uint32_t level)
 {
-	vec_for_each (column, &report->plan->shown) {
-		if (column->kind == COLUMN_KEY)
-			add_key_cell(cells, report, column, row);
-		else if (column->kind != COLUMN_IPC)
+	array_for_each (column, table->columns, table->column_count) {
+		if (!column_has_level(column->kind))
 			add_measure_cell(cells, report, table, column, row);
+		else if (column->level != level)
+			continue;
+		else if (column->kind == COLUMN_KEY)
+			add_key_cell(cells, report, column, row);
 		else if (row && row->ipc > 0)
 			buffer_printf(cell_add(cells, CELL_TEXT, .title = column->title), "%-5.2f [%5.1f%%]",
 				      row->ipc, row->coverage);
 		else
 			buffer_text(cell_add(cells, CELL_TEXT, .title = column->title), "-      -");
 	}
+}
+
+void report_row_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		      const struct report_row *row)
+{
+	add_cells(cells, report, table, row, row ? row->level : 0);
+}
+
+void report_level_titles(struct cells *cells, const struct report *report, const struct report_table *table,
+			 uint32_t level)
+{
+	add_cells(cells, report, table, NULL, level);
+}
+
+void report_tree_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		       const struct report_row *row)
+{
+	struct cells keys = { 0 };
+	struct buffer *text = NULL;
+
+	if (!report->plan->is_hierarchy) {
+		report_row_cells(cells, report, table, row);
+		return;
+	}
+	add_cells(cells, report, table, row, NO_INDEX);
+	report_row_cells(&keys, report, table, row);
+	vec_for_each (key, &keys.list) {
+		const char *words = cell_text(&keys, key);
+
+		if (cell_is_number(key))
+			continue;
+		if (text)
+			buffer_text(text, "  ");
+		else
+			text = cell_add(cells, CELL_NAME, .title = table->levels_title);
+		buffer_text(text, words + strspn(words, " "));
+	}
+	cells_deinit(&keys);
 }
 
 bool report_word_states(struct buffer *out, const struct report *report)

@@ -9,6 +9,14 @@
 void report_row_cells(struct cells *cells, const struct report *report, const struct report_table *table,
 		      const struct report_row *row);
 
+/* Those of one level of a hierarchy, likewise. */
+void report_level_titles(struct cells *cells, const struct report *report, const struct report_table *table,
+			 uint32_t level);
+
+/* As report_row_cells(), but the keys of a hierarchy's levels share one column. */
+void report_tree_cells(struct cells *cells, const struct report *report, const struct report_table *table,
+		       const struct report_row *row);
+
 /* What the chains through a frame, or one whole chain, cost. */
 void call_cost_cell(struct cells *cells, const struct chain_options *options, struct tally tally,
 		    double percent);

@@ -2,12 +2,41 @@
 
 #include "base/text.h"
 
-static bool set_by_word(const char *word, const char *words, unsigned *chosen)
-{
-	int number = text_word_number(words, word, strlen(word));
+enum chain_setting { SETS_STYLE, SETS_ORDER, SETS_KEY, SETS_HISTORY, SETS_VALUE };
 
-	*chosen = number < 0 ? *chosen : (unsigned)number;
-	return number >= 0;
+/* As in perf, a start stands for the first word that has it. */
+static const struct chain_word {
+	const char *word;
+	enum chain_setting setting;
+	unsigned value;
+} words[] = {
+	{ "graph", SETS_STYLE, CHAIN_GRAPH },	   { "flat", SETS_STYLE, CHAIN_FLAT },
+	{ "fractal", SETS_STYLE, CHAIN_FRACTAL },  { "folded", SETS_STYLE, CHAIN_FOLDED },
+	{ "none", SETS_STYLE, CHAIN_NONE },	   { "caller", SETS_ORDER, true },
+	{ "callee", SETS_ORDER, false },	   { "function", SETS_KEY, CHAIN_BY_FUNCTION },
+	{ "address", SETS_KEY, CHAIN_BY_ADDRESS }, { "srcline", SETS_KEY, CHAIN_BY_LINE },
+	{ "branch", SETS_HISTORY, true },	   { "percent", SETS_VALUE, CHAIN_PERCENT },
+	{ "period", SETS_VALUE, CHAIN_PERIOD },	   { "count", SETS_VALUE, CHAIN_COUNT },
+};
+
+static bool set_by_word(struct chain_options *chains, const char *typed)
+{
+	array_for_each (known, words, ARRAY_SIZE(words)) {
+		if (!text_starts_with(known->word, typed))
+			continue;
+		if (known->setting == SETS_STYLE)
+			chains->style = known->value;
+		else if (known->setting == SETS_ORDER)
+			chains->callers_first = known->value;
+		else if (known->setting == SETS_KEY)
+			chains->key = known->value;
+		else if (known->setting == SETS_VALUE)
+			chains->value = known->value;
+		else
+			chains->with_history = true;
+		return true;
+	}
+	return false;
 }
 
 struct error *chain_options_parse(struct chain_options *chains, const char *text)
@@ -18,15 +47,9 @@ struct error *chain_options_parse(struct chain_options *chains, const char *text
 	double number;
 
 	for (char *word = strtok_r(copy, ",", &rest); word && !error; word = strtok_r(NULL, ",", &rest)) {
-		if (set_by_word(word, "none graph fractal flat folded", &chains->style) ||
-		    set_by_word(word, "function address srcline", &chains->key) ||
-		    set_by_word(word, "percent period count", &chains->value))
+		if (set_by_word(chains, word))
 			continue;
-		if (text_equal(word, "caller") || text_equal(word, "callee"))
-			chains->callers_first = text_equal(word, "caller");
-		else if (text_equal(word, "branch"))
-			chains->with_history = true;
-		else if (!text_to_double(word, &number) || number < 0 || number > UINT16_MAX || numbers == 2)
+		if (!text_to_double(word, &number) || number < 0 || number > UINT16_MAX || numbers == 2)
 			error = error_usage("-g has no setting \"%s\". Write graph, fractal, flat, folded or "
 					    "none; a threshold; caller or callee; function, address or "
 					    "srcline; percent, period or count",

@@ -1,16 +1,36 @@
 #include "view/report/columns.h"
 
 #include "base/text.h"
+#include "view/dimensions/trace.h"
+
+#define MEASURE(which, its_name, its_title) [which] = { which, its_name, .title = (its_title) }
 
 static const struct column measures[] = {
-	[COLUMN_OVERHEAD] = { COLUMN_OVERHEAD, "overhead", "Overhead", 0 },
-	[COLUMN_CHILDREN] = { COLUMN_CHILDREN, "overhead_children", "Children", 0 },
-	[COLUMN_LATENCY] = { COLUMN_LATENCY, "latency", "Latency", 0 },
-	[COLUMN_LATENCY_CHILDREN] = { COLUMN_LATENCY_CHILDREN, "latency_children", "Latency", 0 },
-	[COLUMN_SAMPLES] = { COLUMN_SAMPLES, "sample", "Samples", 0 },
-	[COLUMN_PERIOD] = { COLUMN_PERIOD, "period", "Period", 0 },
-	[COLUMN_WEIGHT] = { COLUMN_WEIGHT, "weight1", "Weight1", 0 },
-	[COLUMN_IPC] = { COLUMN_IPC, "ipc", "IPC   [IPC Coverage]", 0 },
+	MEASURE(COLUMN_OVERHEAD, "overhead", "Overhead"),
+	MEASURE(COLUMN_CHILDREN, "overhead_children", "Children"),
+	MEASURE(COLUMN_LATENCY, "latency", "Latency"),
+	MEASURE(COLUMN_LATENCY_CHILDREN, "latency_children", "Latency"),
+	MEASURE(COLUMN_KERNEL, "overhead_sys", "sys"),
+	MEASURE(COLUMN_USER, "overhead_us", "usr"),
+	MEASURE(COLUMN_GUEST_KERNEL, "overhead_guest_sys", "guest sys"),
+	MEASURE(COLUMN_GUEST_USER, "overhead_guest_us", "guest usr"),
+	MEASURE(COLUMN_SAMPLES, "sample", "Samples"),
+	MEASURE(COLUMN_PERIOD, "period", "Period"),
+	MEASURE(COLUMN_WEIGHT, "weight1", "Weight1"),
+	MEASURE(COLUMN_WEIGHT2, "weight2", "Weight2"),
+	MEASURE(COLUMN_WEIGHT3, "weight3", "Weight3"),
+	MEASURE(COLUMN_IPC, "ipc", "IPC   [IPC Coverage]"),
+};
+
+/* After -s, all but the first are keys. */
+static const struct measure_alias {
+	const char *name;
+	enum column_kind kind;
+} aliases[] = {
+	{ "samples", COLUMN_SAMPLES },
+	{ "ins_lat", COLUMN_WEIGHT2 },
+	{ "retire_lat", COLUMN_WEIGHT3 },
+	{ "p_stage_cyc", COLUMN_WEIGHT3 },
 };
 
 static bool has_column(const struct columns *columns, struct column column)
@@ -38,54 +58,114 @@ void columns_add_all(struct columns *columns, const struct columns *more)
 		add_column(columns, more->items[i]);
 }
 
-static struct error *add_named(struct report_plan *plan, struct columns *columns, const char *name,
-			       const char *option)
+/* By its name or, as in perf, by a start of it. NULL if there is none. */
+static const struct column *measure_named(const char *name)
 {
-	const struct dimension *key = sort_key_named(name);
-	uint32_t index = 0;
+	enum { SHORTEST_START = 3 };
 
-	/* Of ordinary samples it is, as in perf, short for `locked`. */
-	if (!plan->of_stretches && key && text_equal(key->name, "lock"))
-		key = sort_key_named("locked");
-	for (enum column_kind kind = COLUMN_OVERHEAD; kind < COLUMN_IPC; kind++) {
-		if (strcasecmp(measures[kind].name, name) == 0 ||
-		    (kind == COLUMN_SAMPLES && text_equal(name, "samples"))) {
-			add_column(columns, measures[kind]);
-			return NULL;
-		}
-	}
-	if (!key) {
-		struct buffer all = { 0 };
-
-		sort_keys_list(&all);
-		struct error *error =
-			error_usage("%s has no key \"%s\". There are: overhead "
-				    "overhead_children latency latency_children sample period weight1 %s",
-				    option, name, buffer_string(&all));
-		buffer_deinit(&all);
-		return error;
-	}
-	while (index < plan->keys.count && plan->keys.items[index]->name != key->name)
-		index++;
-	if (index == plan->keys.count)
-		vec_push(&plan->keys, dimension_with_slices(key, plan->slices, &plan->arena));
-	add_column(columns, (struct column){ COLUMN_KEY, key->name, key->title, index });
+	array_for_each (alias, aliases, ARRAY_SIZE(aliases))
+		if (strcasecmp(alias->name, name) == 0)
+			return &measures[alias->kind];
+	for (enum column_kind kind = COLUMN_OVERHEAD; strlen(name) >= SHORTEST_START && kind < COLUMN_IPC;
+	     kind++)
+		if (strncasecmp(measures[kind].name, name, strlen(name)) == 0)
+			return &measures[kind];
 	return NULL;
 }
 
-struct error *columns_add_list(struct report_plan *plan, struct columns *columns, const char *list,
-			       const char *option)
+void measures_list(struct buffer *out)
 {
-	char *copy = xstrdup(list + (*list == '+')), *rest;
-	struct error *error = NULL;
-	char *name = strtok_r(copy, ", ", &rest);
+	for (enum column_kind kind = COLUMN_OVERHEAD; kind < COLUMN_IPC; kind++)
+		buffer_printf(out, "%s%s", out->size ? " " : "", measures[kind].name);
+}
 
-	if (!name)
-		error = error_usage("%s needs at least one key, such as sym", option);
-	for (; name && !error; name = strtok_r(NULL, ", ", &rest))
-		error = add_named(plan, columns, name, option);
-	free(copy);
+static void add_key(struct report_plan *plan, struct columns *columns, const struct dimension *key,
+		    uint32_t braces)
+{
+	uint32_t index = 0;
+
+	while (index < plan->keys.count && !text_equal(plan->keys.items[index]->name, key->name))
+		index++;
+	if (index == plan->keys.count)
+		vec_push(&plan->keys, dimension_with_slices(key, plan->slices, &plan->arena));
+	add_column(columns, (struct column){ COLUMN_KEY, key->name, key->title, index, .braces = braces });
+}
+
+static struct error *unknown_key(const char *option, const char *name)
+{
+	struct buffer all = { 0 };
+
+	measures_list(&all);
+	sort_keys_list(&all);
+	struct error *error =
+		error_usage("%s has no key \"%s\". There are: %s", option, name, buffer_string(&all));
+	buffer_deinit(&all);
 	return error;
+}
+
+/* One word of a list. */
+struct column_word {
+	const char *name, *option;
+	bool is_field;
+	uint32_t braces;
+};
+
+static struct error *add_named(const struct column_names *names, struct columns *columns,
+			       struct column_word word)
+{
+	struct report_plan *plan = names->plan;
+	const struct dimension *key = sort_key_named(word.name);
+	const struct column *measure = measure_named(word.name);
+	struct trace_keys traced;
+
+	if (measure && (word.is_field || !key || strcasecmp(measure->name, word.name) == 0)) {
+		add_column(columns, *measure);
+		return NULL;
+	}
+	struct error *error =
+		trace_keys_named(&traced, word.name, names->header, names->is_trace_raw, &plan->arena);
+	if (error)
+		return error_prepend(error, "%s: ", word.option);
+	array_for_each (field, traced.items, traced.count)
+		add_key(plan, columns, field, word.braces);
+	if (traced.is_meant)
+		return NULL;
+	if (!key)
+		return unknown_key(word.option, word.name);
+	/* Of ordinary samples it is, as in perf, short for `locked`. */
+	if (!plan->of_stretches && text_equal(key->name, "lock"))
+		key = sort_key_named("locked");
+	add_key(plan, columns, key, word.braces);
+	return NULL;
+}
+
+struct error *columns_add_list(struct column_names *names, struct columns *columns, const char *list,
+			       const char *option, bool is_fields)
+{
+	static const char parting[] = "{}, ";
+	struct column_word word = { .option = option, .is_field = is_fields };
+	struct error *error = NULL;
+
+	for (const char *at = list + (*list == '+'); *at && !error;) {
+		size_t length = strcspn(at, parting);
+
+		if (length) {
+			word.name = arena_strndup(&names->plan->arena, at, length);
+			error = add_named(names, columns, word);
+		} else if (*at == '{' || *at == '}') {
+			word.braces = *at == '{' ? ++names->brace_count : 0;
+		}
+		at += MAX(length, 1);
+	}
+	return word.name ? error : error_usage("%s needs at least one key, such as sym", option);
+}
+
+bool columns_have_overhead(const struct columns *columns)
+{
+	vec_for_each (column, columns)
+		if (column_is_share(column->kind) && !column_is_latency(column->kind))
+			return true;
+	return false;
 }
 
 bool columns_have_latency(const struct columns *columns)
@@ -112,9 +192,11 @@ void columns_arrange(struct report_plan *plan, const struct report_options *opti
 		     const struct columns *sorted, const struct columns *fields)
 {
 	bool replaces = options->fields && *options->fields != '+';
-	bool names_overhead = columns_have(sorted, COLUMN_OVERHEAD);
+	bool names_overhead = columns_have_overhead(sorted);
 	bool is_latency_alone = columns_have_latency(sorted) && !names_overhead && !options->by_latency;
-	bool has_usual = !replaces && !is_latency_alone;
+	/* One that names only other shares has those in place of the usual ones. */
+	bool has_usual = !replaces && !is_latency_alone &&
+			 (options->by_latency || !names_overhead || columns_have(sorted, COLUMN_OVERHEAD));
 	enum latency_place place = options->by_latency		   ? LATENCY_BEFORE
 				   : plan->latency == LATENCY_NONE ? WITHOUT_LATENCY
 								   : LATENCY_AFTER;
@@ -129,6 +211,10 @@ void columns_arrange(struct report_plan *plan, const struct report_options *opti
 	vec_for_each (column, sorted)
 		if (!replaces && column_is_latency(column->kind))
 			add_column(&plan->shown, *column);
+	if (!replaces && options->shows_modes) {
+		add_column(&plan->shown, measures[COLUMN_KERNEL]);
+		add_column(&plan->shown, measures[COLUMN_USER]);
+	}
 	if (!replaces && options->shows_samples)
 		add_column(&plan->shown, measures[COLUMN_SAMPLES]);
 	if (!replaces && options->shows_period)
@@ -156,7 +242,9 @@ void columns_elide(struct report_plan *plan, const char *key, const struct name_
 	}
 	if (filter->names.count != 1 || !keeps_a_key || !elided)
 		return;
+	plan->elided[plan->elided_count++] = (struct fact){ key, filter->names.items[0] };
+	if (plan->is_hierarchy)
+		return;
 	memmove(elided, elided + 1, (size_t)(vec_last(&plan->shown) - elided) * sizeof *elided);
 	plan->shown.count--;
-	plan->elided[plan->elided_count++] = (struct fact){ key, filter->names.items[0] };
 }

@@ -89,11 +89,17 @@ static uint64_t children_amount(uint64_t self, uint64_t with_children, uint64_t 
 		       : self;
 }
 
-static uint64_t amount(const struct report *report, const struct row_sums *sums, const struct row_sums *total,
-		       enum column_kind kind)
+static uint64_t amount(const struct row_sorter *sorter, const struct report_row *row, enum column_kind kind,
+		       uint32_t event)
 {
 	enum { FRACTIONS = 16 };
+	const struct row_sums *sums = &row->sums[event], *total = &sorter->table->totals[event];
 
+	if (column_is_of_mode(kind))
+		return report_row_sum(row, kind, event);
+	if (column_is_mean(kind))
+		return sums->self.samples ? FRACTIONS * report_row_sum(row, kind, event) / sums->self.samples
+					  : 0;
 	switch (kind) {
 	case COLUMN_CHILDREN:
 		return children_amount(sums->self.period, sums->with_children, total->self.period,
@@ -105,22 +111,23 @@ static uint64_t amount(const struct report *report, const struct row_sums *sums,
 				       total->latency_with_children);
 	case COLUMN_SAMPLES:
 		return sums->self.samples;
-	case COLUMN_WEIGHT:
-		return sums->self.samples ? FRACTIONS * sums->weight / sums->self.samples : 0;
 	default:
-		return kind == COLUMN_OVERHEAD && report->plan->by_weight && sums->weight ? sums->weight
-											  : sums->self.period;
+		return kind == COLUMN_OVERHEAD && sorter->report->plan->by_weight && sums->weight
+			       ? sums->weight
+			       : sums->self.period;
 	}
 }
 
 static uint64_t number_of(const struct row_sorter *sorter, const struct report_row *row,
 			  const struct criterion *by)
 {
+	if (by->kind == COLUMN_KEY && sorter->report->plan->keys.items[by->which]->traits & KEY_IS_PARENT &&
+	    !row->item.parent && sorter->table->key_levels[by->which] <= row->level)
+		return sorter->table->values[by->which].count;
 	if (by->kind == COLUMN_KEY)
 		return row->values[by->which].shown->rank;
 	return by->kind == COLUMN_IPC ? row->item.location->resolved.image->index
-				      : ~amount(sorter->report, &row->sums[by->which],
-						&sorter->table->totals[by->which], by->kind);
+				      : ~amount(sorter, row, by->kind, by->which);
 }
 
 static void number_rows(void *context, size_t job, UNUSED unsigned worker)
@@ -133,18 +140,25 @@ static void number_rows(void *context, size_t job, UNUSED unsigned worker)
 			criterion->numbers[i] = number_of(sorter, sorter->table->rows.items[i], criterion);
 }
 
-/* The first event's measure counts most. One that is there already is outranked by itself, and can go. */
+/*
+ * The first event's measure counts most, or only that of --group-sort-idx. One that is there already is
+ * outranked by itself, and can go.
+ */
 static void add_criterion(struct row_sorter *sorter, enum column_kind kind, uint32_t key)
 {
 	bool is_measure = kind != COLUMN_KEY && kind != COLUMN_IPC;
+	uint32_t chosen = sorter->report->plan->sorting_event;
 	size_t kept = 0;
 
 	vec_for_each (earlier, &sorter->criteria)
 		if (!is_measure || earlier->kind != kind)
 			sorter->criteria.items[kept++] = *earlier;
 	sorter->criteria.count = kept;
-	for (uint32_t event = is_measure ? sorter->table->events.count : 1; event--;)
-		vec_push(&sorter->criteria, (struct criterion){ kind, is_measure ? event : key, NULL });
+	if (!is_measure || (chosen && chosen < sorter->table->events.count))
+		vec_push(&sorter->criteria, (struct criterion){ kind, is_measure ? chosen : key, NULL });
+	else
+		for (uint32_t event = sorter->table->events.count; event--;)
+			vec_push(&sorter->criteria, (struct criterion){ kind, event, NULL });
 }
 
 /* Those before the plan's are for rows that read alike, such as one name in two binaries. */
@@ -165,23 +179,24 @@ static void choose_criteria(struct row_sorter *sorter)
 }
 
 /* Such a row is what is left over, and no line to work on. */
-static bool is_unowned(const struct report_row *row)
+static bool is_unowned(const struct row_sorter *sorter, const struct report_row *row)
 {
-	return !row->item.own_line;
+	return !row->item.own_line && report_row_traits(sorter->report, sorter->table, row) & KEY_IS_OWN_LINE;
 }
 
-static bool is_idle(const struct report_row *row)
+static bool is_idle(UNUSED const struct row_sorter *sorter, const struct report_row *row)
 {
 	return row->is_idle;
 }
 
-static void put_last(struct row_sorter *sorter, bool (*is_last)(const struct report_row *row))
+static void put_last(struct row_sorter *sorter,
+		     bool (*is_last)(const struct row_sorter *sorter, const struct report_row *row))
 {
 	size_t count = sorter->table->rows.count;
 	uint64_t *numbers = xreallocarray(NULL, count, sizeof *numbers);
 
 	for (size_t i = 0; i < count; i++)
-		numbers[i] = is_last(sorter->table->rows.items[i]);
+		numbers[i] = is_last(sorter, sorter->table->rows.items[i]);
 	add_numbers(sorter, numbers);
 	free(numbers);
 }

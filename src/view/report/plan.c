@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/fields.h"
+#include "view/dimensions/trace.h"
 #include "view/report/columns.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
@@ -12,6 +13,7 @@
 #define MEMORY_KEYS \
 	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
 #define USUAL_THRESHOLD 0.5
+#define USUAL_PARENT "^sys_|^do_page_fault"
 
 /* In a report about code, inlined frames are callers too. An own line already has its callees' samples. */
 static bool shows_children_unasked(const struct report_plan *plan, const struct report_options *options,
@@ -78,12 +80,46 @@ static struct error *plan_chains(struct report_plan *plan, const struct report_o
 	return error;
 }
 
+/* --parent, --exclude-other and --ignore-callees. */
+static struct error *plan_patterns(struct report_plan *plan, const struct report_options *options,
+				   const struct recording_info *recording)
+{
+	bool has_parents = plan->traits & KEY_IS_PARENT || options->excludes_other;
+	const char *need = !has_parents		     ? "--ignore-callees"
+			   : options->parent	     ? "--parent"
+			   : options->excludes_other ? "--exclude-other"
+						     : "the key parent";
+	struct error *error = NULL;
+
+	if (!has_parents && !options->ignore_callees)
+		return NULL;
+	if (plan->of_branches || plan->chains.with_history)
+		return error_usage(
+			"%s follows the callers of samples, and not branches. Leave it out, or the "
+			"options and keys about branches",
+			need);
+	if (has_parents && !header_has_call_chains(recording->header))
+		return error_create("%s needs call chains, and %s has none. Record with `perf record -g`",
+				    need, recording->name);
+	if (has_parents)
+		error = function_pattern_init(&plan->parent, "--parent", options->parent ?: USUAL_PARENT);
+	if (!error && options->ignore_callees)
+		error = function_pattern_init(&plan->ignored_callees, "--ignore-callees",
+					      options->ignore_callees);
+	plan->spec.keep |= header_has_call_chains(recording->header) ? KEEP_STACKS : 0;
+	plan->spec.max_stack = options->max_stack;
+	plan->traits |= KEY_SHOWS_SYMBOL;
+	return error;
+}
+
 static struct error *plan_mode(struct report_plan *plan, const struct report_options *options,
 			       const struct recording_info *recording)
 {
 	const struct header *header = recording->header;
 	bool wants_samples = options->with_history || plan->latency == LATENCY_ASKED ||
-			     options->in_memory_mode || plan->traits & (KEY_NEEDS_TYPES | KEY_AS_WRITTEN) ||
+			     options->in_memory_mode || options->parent || options->excludes_other ||
+			     options->ignore_callees ||
+			     plan->traits & (KEY_NEEDS_TYPES | KEY_AS_WRITTEN | KEY_IS_PARENT) ||
 			     (options->call_graph && strstr(options->call_graph, "branch"));
 
 	vec_for_each (field, &plan->spec.fields)
@@ -139,8 +175,7 @@ struct named_columns {
 static struct error *plan_latency(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, const struct columns *sorted)
 {
-	bool is_free =
-		!columns_have(sorted, COLUMN_OVERHEAD) && (!options->fields || *options->fields == '+');
+	bool is_free = !columns_have_overhead(sorted) && (!options->fields || *options->fields == '+');
 
 	if (columns_have_latency(sorted) && !plan->of_branches)
 		plan->latency = LATENCY_ASKED;
@@ -159,14 +194,44 @@ static struct error *plan_latency(struct report_plan *plan, const struct report_
 							     : "the key parallelism");
 }
 
+/* `*origin` says where they come from, for an error. */
+static const char *usual_keys(const struct report_plan *plan, const struct report_options *options,
+			      const struct header *header, const char **origin)
+{
+	const char *of_mode = plan->has_cycles		? BRANCH_KEYS
+			      : plan->of_branches	? BURST_KEYS
+			      : options->in_memory_mode ? MEMORY_KEYS
+			      : options->with_history	? HISTORY_KEYS
+			      : plan->of_stretches	? WALL_KEYS
+							: trace_usual_keys(header, options->is_trace_raw);
+
+	*origin = !of_mode && options->configured_sort ? "report.sort_order of .perfconfig" : "--sort";
+	return of_mode ?: options->configured_sort ?: USUAL_KEYS;
+}
+
+static void note_what_measures_need(struct report_plan *plan)
+{
+	vec_for_each (column, &plan->shown) {
+		bool is_later_weight = column_is_mean(column->kind) && column->kind != COLUMN_WEIGHT;
+
+		if (is_later_weight)
+			spec_add_field(&plan->spec,
+				       column->kind == COLUMN_WEIGHT2 ? &field_weight2 : &field_weight3);
+		plan->has_rare_sums |= is_later_weight || column_is_of_mode(column->kind);
+	}
+}
+
 static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, struct named_columns *lists)
 {
+	struct column_names names = { plan, recording->header, .is_trace_raw = options->is_trace_raw };
 	struct error *error;
+	const char *origin;
 
-	if ((options->sort && (error = columns_add_list(plan, &lists->named, options->sort, "--sort"))) ||
+	if ((options->sort &&
+	     (error = columns_add_list(&names, &lists->named, options->sort, "--sort", false))) ||
 	    (options->fields &&
-	     (error = columns_add_list(plan, &lists->fields, options->fields, "--fields"))))
+	     (error = columns_add_list(&names, &lists->fields, options->fields, "--fields", true))))
 		return error;
 	note_what_keys_need(plan);
 	if (options->by_latency || columns_have_latency(&lists->named) ||
@@ -177,31 +242,37 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 	if ((error = plan_mode(plan, options, recording)) || (error = plan_chains(plan, options, recording)))
 		return error;
 
-	const char *usual = plan->has_cycles	       ? BRANCH_KEYS
-			    : plan->of_branches	       ? BURST_KEYS
-			    : options->in_memory_mode  ? MEMORY_KEYS
-			    : options->with_history    ? HISTORY_KEYS
-			    : plan->of_stretches       ? WALL_KEYS
-			    : options->configured_sort ? options->configured_sort
-						       : USUAL_KEYS;
+	const char *usual = usual_keys(plan, options, recording->header, &origin);
 	bool has_usual = options->sort ? *options->sort == '+' : !options->fields || *options->fields == '+';
-	if (has_usual &&
-	    (error = columns_add_list(plan, &lists->sorted, usual,
-				      usual == options->configured_sort ? "report.sort_order of .perfconfig"
-									: "--sort")))
+	if (has_usual && (error = columns_add_list(&names, &lists->sorted, usual, origin, false)))
 		return error;
 	columns_add_all(&lists->sorted, &lists->named);
+	if (options->parent &&
+	    (error = columns_add_list(&names, &lists->sorted, "parent", "--parent", false)))
+		return error;
 	note_what_keys_need(plan);
-	if ((error = plan_latency(plan, options, recording, &lists->sorted)))
+	if ((error = plan_patterns(plan, options, recording)) ||
+	    (error = plan_latency(plan, options, recording, &lists->sorted)))
 		return error;
 	columns_arrange(plan, options, &lists->sorted, &lists->fields);
-	vec_for_each (column, &plan->shown)
-		if ((column->kind == COLUMN_CHILDREN || column->kind == COLUMN_LATENCY_CHILDREN) &&
-		    !plan->with_children)
-			return error_usage(
-				"%s needs call chains and --children. Record with `perf record -g`",
-				column->name);
+	note_what_measures_need(plan);
+	plan->graphs_follow_symbol = !options->fields && !plan->is_hierarchy && lists->sorted.count &&
+				     text_starts_with(lists->sorted.items->name, "sym");
+	if (plan->is_hierarchy && !plan->keys.count)
+		return error_usage("--hierarchy has a level for each sort key. Name some, as in -s dso,sym");
 	return NULL;
+}
+
+/* The rows of callers in no mapping come from counts that have no stacks. */
+static bool lists_unmapped_callers(const struct report_plan *plan, const struct report_options *options)
+{
+	bool tells_addresses = false;
+
+	vec_for_each (key, &plan->keys)
+		tells_addresses |= (*key)->traits & KEY_TELLS_ADDRESSES;
+	return tells_addresses && options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
+	       !(plan->traits & KEY_AS_WRITTEN) && !plan->parent.regex && !plan->ignored_callees.regex &&
+	       !plan->is_hierarchy;
 }
 
 struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
@@ -218,6 +289,13 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.slices = options->slices,
 		.keeps_occurrences = options->keeps_occurrences,
 		.holds_hint_back = options->holds_hint_back,
+		.is_hierarchy = options->is_hierarchy,
+		.excludes_other = options->excludes_other,
+		.shows_nanoseconds = options->shows_nanoseconds,
+		.skips_empty = options->skips_empty,
+		.sorting_event = options->sorting_event,
+		.least_samples = options->least_samples,
+		.symbol_filter = options->symbol_filter,
 	};
 	if (options->percentage && !plan->is_relative && !text_equal(options->percentage, "absolute"))
 		return error_usage("--percentage %s: write relative or absolute", options->percentage);
@@ -235,10 +313,8 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	if (!(plan->traits & KEY_AS_WRITTEN))
 		columns_elide(plan, "symbol", &recording->filters->symbol_list);
 
-	for (uint32_t i = 0; i < plan->keys.count; i++)
-		if (options->lists_unmapped && plan->with_children && !plan->hides_unresolved &&
-		    !(plan->traits & KEY_AS_WRITTEN) && plan->keys.items[i]->traits & KEY_TELLS_ADDRESSES)
-			plan->spec.keep |= KEEP_UNMAPPED_CALLERS;
+	if (lists_unmapped_callers(plan, options))
+		plan->spec.keep |= KEEP_UNMAPPED_CALLERS;
 	plan->attributing = (struct attribution_options){ plan->of_branches ? SKID_MODE_OFF : options->skid,
 							  .finds_types = plan->traits & KEY_NEEDS_TYPES,
 							  .is_unfiltered = plan->traits & KEY_AS_WRITTEN };
@@ -279,6 +355,8 @@ void report_plan_deinit(struct report_plan *plan)
 	vec_deinit(&plan->keys);
 	vec_deinit(&plan->shown);
 	vec_deinit(&plan->order);
+	function_pattern_deinit(&plan->parent);
+	function_pattern_deinit(&plan->ignored_callees);
 	spec_deinit(&plan->spec);
 	arena_deinit(&plan->arena);
 }

@@ -4,16 +4,21 @@
 #include "view/about.h"
 #include "view/dimensions/code.h"
 #include "view/report/chain_options.h"
+#include "view/report/patterns.h"
 
 /* As typed; zero is the default throughout. */
 struct report_options {
 	const char *sort, *fields, *call_graph, *percentage;
 	const char *configured_sort, *configured_call_graph; /* defaults, from perf's configuration */
+	const char *parent, *ignore_callees; /* regular expressions */
+	const char *symbol_filter; /* a part of a name */
 	enum choice children, branches, groups, inlining;
+	enum choice skips_empty; /* if not made, only a group keeps its events without samples */
 	enum skid_mode skid;
 	struct time_slices slices;
 	double percent_limit;
-	unsigned max_stack;
+	unsigned max_stack, sorting_event, least_samples;
+	bool is_hierarchy, excludes_other, shows_modes, shows_nanoseconds, is_trace_raw;
 	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
 		hides_unresolved;
 	bool by_latency; /* --latency */
@@ -30,9 +35,15 @@ enum column_kind {
 	COLUMN_CHILDREN,
 	COLUMN_LATENCY,
 	COLUMN_LATENCY_CHILDREN,
+	COLUMN_KERNEL,
+	COLUMN_USER,
+	COLUMN_GUEST_KERNEL,
+	COLUMN_GUEST_USER,
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
 	COLUMN_WEIGHT,
+	COLUMN_WEIGHT2,
+	COLUMN_WEIGHT3,
 	COLUMN_IPC
 };
 
@@ -41,10 +52,33 @@ static inline bool column_is_latency(enum column_kind kind)
 	return kind == COLUMN_LATENCY || kind == COLUMN_LATENCY_CHILDREN;
 }
 
+static inline bool column_is_share(enum column_kind kind)
+{
+	return kind >= COLUMN_OVERHEAD && kind <= COLUMN_GUEST_USER;
+}
+
+static inline bool column_is_of_mode(enum column_kind kind)
+{
+	return kind >= COLUMN_KERNEL && kind <= COLUMN_GUEST_USER;
+}
+
+static inline bool column_is_mean(enum column_kind kind)
+{
+	return kind >= COLUMN_WEIGHT && kind <= COLUMN_WEIGHT3;
+}
+
+/* It is about what a row is, and so stands on one level of a hierarchy. The others stand on all. */
+static inline bool column_has_level(enum column_kind kind)
+{
+	return kind == COLUMN_KEY || kind == COLUMN_IPC;
+}
+
 struct column {
 	enum column_kind kind;
 	const char *name, *title;
 	uint32_t key; /* of COLUMN_KEY: which of the plan's */
+	uint32_t braces; /* keys that were typed in one pair of them have one number, and the others 0 */
+	uint32_t level; /* in a table's columns */
 };
 
 struct columns {
@@ -64,9 +98,15 @@ struct report_plan {
 	bool by_weight; /* the overhead is a share of the weights, not of the periods */
 	enum { LATENCY_NONE, LATENCY_OFFERED, LATENCY_ASKED } latency;
 	bool with_children, is_relative, hides_unresolved, full_paths, full_names;
-	bool keeps_occurrences, holds_hint_back;
+	bool keeps_occurrences, holds_hint_back, is_hierarchy, excludes_other, shows_nanoseconds;
+	bool has_rare_sums; /* a column needs them */
+	bool graphs_follow_symbol; /* the function is the first key, so a call graph need not repeat it */
 	enum grouping grouping;
+	enum choice skips_empty;
 	double percent_limit;
+	unsigned sorting_event, least_samples;
+	const char *symbol_filter; /* may be NULL */
+	struct function_pattern parent, ignored_callees;
 	struct chain_options chains;
 
 	/* What that takes. */

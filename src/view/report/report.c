@@ -20,31 +20,57 @@ static struct row_sums total_of(const struct report *report, const struct event 
 					  counts_all ? counted->latency : counted->latency_with_callers };
 }
 
+static struct event_set without_empty(struct report *report, struct event_set set)
+{
+	const struct event **kept = arena_array(&report->arena, const struct event *, set.count);
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < set.count; i++)
+		if (total_of(report, set.events[i]).self.samples)
+			kept[count++] = set.events[i];
+	return (struct event_set){ kept, count };
+}
+
+static void add_table(struct report *report, struct event_set set)
+{
+	struct report_table *table = vec_add(&report->tables);
+
+	table->events = set;
+	table->title = events_title(set.events, set.count, &report->arena);
+	table->totals = arena_array(&report->arena, struct row_sums, set.count);
+	table->values = arena_array(&report->arena, struct shown_values, report->plan->keys.count);
+	for (uint32_t i = set.count; i--;) {
+		table->totals[i] = total_of(report, set.events[i]);
+		if (table->totals[i].self.samples)
+			table->main_column = i;
+		if (report->plan->of_branches)
+			table->bursts += report->profile->events[set.events[i]->index].bursts;
+	}
+	report_choose_columns(report, table);
+}
+
 static void add_tables(struct report *report)
 {
+	enum choice skips_empty = report->plan->skips_empty;
 	struct event_set *sets;
 	size_t count = event_sets_of(report->profile->recording.header, report->plan->grouping, &sets,
 				     &report->arena);
 
-	vec_reserve(&report->tables, count);
 	array_for_each (set, sets, count) {
-		struct report_table *table = vec_add(&report->tables);
-		uint64_t samples = 0;
+		struct event_set sampled = without_empty(report, *set);
 
-		table->events = *set;
-		table->title = events_title(set->events, set->count, &report->arena);
-		table->totals = arena_array(&report->arena, struct row_sums, set->count);
-		table->values = arena_array(&report->arena, struct shown_values, report->plan->keys.count);
-		for (uint32_t i = 0; i < set->count; i++) {
-			table->totals[i] = total_of(report, set->events[i]);
-			if (!samples)
-				table->main_column = i;
-			samples += table->totals[i].self.samples;
-			if (report->plan->of_branches)
-				table->bursts += report->profile->events[set->events[i]->index].bursts;
-		}
-		report->tables.count -= !samples;
+		if (sampled.count || skips_empty == CHOICE_NO)
+			add_table(report, skips_empty == CHOICE_YES ? sampled : *set);
 	}
+}
+
+uint64_t report_row_sum(const struct report_row *row, enum column_kind kind, uint32_t event)
+{
+	if (kind == COLUMN_WEIGHT)
+		return row->sums[event].weight;
+	if (column_is_of_mode(kind))
+		return row->rare_sums[event].by_mode[kind - COLUMN_KERNEL];
+	return kind == COLUMN_WEIGHT2 ? row->rare_sums[event].weight2 : row->rare_sums[event].weight3;
 }
 
 double report_measure(const struct report *report, const struct report_table *table,
@@ -52,19 +78,24 @@ double report_measure(const struct report *report, const struct report_table *ta
 {
 	const struct row_sums *sums = &row->sums[event], *total = &table->totals[event];
 
+	if (column_is_of_mode(kind))
+		return percent_of(report_row_sum(row, kind, event), total->self.period);
+	if (column_is_mean(kind))
+		return sums->self.samples
+			       ? (double)report_row_sum(row, kind, event) / (double)sums->self.samples
+			       : 0;
 	switch (kind) {
 	case COLUMN_SAMPLES:
 		return (double)sums->self.samples;
 	case COLUMN_PERIOD:
 		return (double)sums->self.period;
-	case COLUMN_WEIGHT:
-		return sums->self.samples ? (double)sums->weight / (double)sums->self.samples : 0;
 	case COLUMN_LATENCY:
 		return percent_of(sums->latency, total->latency);
 	case COLUMN_CHILDREN:
 	case COLUMN_LATENCY_CHILDREN:
-		if (!sums->with_children &&
-		    (sums->self.period || (total->self.period && !total->with_children)))
+		if (!report->plan->with_children ||
+		    (!sums->with_children &&
+		     (sums->self.period || (total->self.period && !total->with_children))))
 			return NAN;
 		return kind == COLUMN_CHILDREN
 			       ? percent_of(sums->with_children, total->with_children)
@@ -79,11 +110,8 @@ double report_measure(const struct report *report, const struct report_table *ta
 static double inclusive_measure(const struct report *report, const struct report_table *table,
 				const struct report_row *row, bool is_latency, uint32_t event)
 {
-	double percent =
-		report->plan->with_children
-			? report_measure(report, table, row,
-					 is_latency ? COLUMN_LATENCY_CHILDREN : COLUMN_CHILDREN, event)
-			: NAN;
+	double percent = report_measure(report, table, row,
+					is_latency ? COLUMN_LATENCY_CHILDREN : COLUMN_CHILDREN, event);
 
 	return isnan(percent) ? report_measure(report, table, row,
 					       is_latency ? COLUMN_LATENCY : COLUMN_OVERHEAD, event)
@@ -128,6 +156,28 @@ static void warn_of_samples_without_branches(const struct report *report)
 	}
 }
 
+static void check_sorting_event(const struct report *report)
+{
+	vec_for_each (table, &report->tables)
+		if (report->plan->sorting_event < table->events.count)
+			return;
+	warnings_add(report->code->warnings,
+		     "--group-sort-idx %u: no group has such an event, so rows go by the first, which is "
+		     "number 0. "
+		     "--group puts all events in one.",
+		     report->plan->sorting_event);
+}
+
+static void check_children_columns(const struct report *report)
+{
+	vec_for_each (column, &report->plan->shown)
+		if (column->kind == COLUMN_CHILDREN || column->kind == COLUMN_LATENCY_CHILDREN)
+			warnings_add(
+				report->code->warnings,
+				"%s is N/A without call chains and --children. Record with `perf record -g`.",
+				column->name);
+}
+
 static void add_ipc(struct report *report, const struct report_table *table)
 {
 	struct arena scratch = { 0 };
@@ -139,8 +189,9 @@ static void add_ipc(struct report *report, const struct report_table *table)
 	vec_for_each (row, &table->rows) {
 		struct resolved_address resolved = (*row)->item.location->resolved;
 		const struct sampled_function *sampled =
-			resolved.symbol ? sampled_functions_find(&functions, resolved.image, resolved.symbol)
-					: NULL;
+			resolved.symbol && report_row_is_leaf(table, *row)
+				? sampled_functions_find(&functions, resolved.image, resolved.symbol)
+				: NULL;
 
 		arena_reset(&scratch);
 		const struct function_model *model =
@@ -174,6 +225,7 @@ void report_build(struct report *report, struct code_store *code, const struct p
 	*report = (struct report){ .plan = plan, .code = code, .profile = profile };
 	key_context_init(&report->keys, code, profile, plan->full_paths);
 	report->keys.full_names = plan->full_names;
+	report->keys.shows_nanoseconds = plan->shows_nanoseconds;
 	locations_init(&report->locations);
 	attribution_init(&report->attribution, code, profile, plan->attributing);
 	if (plan->traits & KEY_NAMES_DATA)
@@ -188,9 +240,10 @@ void report_build(struct report *report, struct code_store *code, const struct p
 			table->sum.weight += table->totals[i].weight;
 		}
 		report_order_rows(report, table);
+		report_nest_rows(table);
 		array_for_each (row, table->rows.items,
 				plan->traits & KEY_IS_OWN_LINE ? table->rows.count : 0)
-			if (!(*row)->item.own_line)
+			if (!(*row)->item.own_line && report_row_is_leaf(table, *row))
 				table->unowned_percent += report_measure(report, table, *row, COLUMN_OVERHEAD,
 									 table->main_column);
 		if (plan->of_branches && plan->spec.keep & KEEP_RUNS)
@@ -198,6 +251,10 @@ void report_build(struct report *report, struct code_store *code, const struct p
 	}
 	if (plan->of_branches)
 		warn_of_samples_without_branches(report);
+	if (!plan->with_children)
+		check_children_columns(report);
+	if (plan->sorting_event && !plan->holds_hint_back)
+		check_sorting_event(report);
 	if (report->own_line_hint && !plan->holds_hint_back)
 		warnings_add(code->warnings, "%s", report->own_line_hint);
 	if (profile->has_too_many_unmapped)

@@ -12,6 +12,12 @@ struct row_sums {
 	uint64_t idle, idle_with_children; /* the parts of the two periods that are idle waits */
 };
 
+/* Likewise, for the columns that few reports have. */
+struct rare_sums {
+	uint64_t by_mode[COLUMN_GUEST_USER - COLUMN_KERNEL + 1]; /* periods, in the order of their columns */
+	uint64_t weight2, weight3;
+};
+
 /* A hit in whose call chain a row occurs, and where. */
 struct occurrence {
 	uint32_t chain; /* in the report's list */
@@ -34,19 +40,24 @@ struct shown_values {
 struct report_row {
 	struct item
 		item; /* one of those that it stands for; with KEY_AS_WRITTEN, that of its costliest place */
-	const char **cells; /* for each of the plan's keys */
+	const char **cells; /* for each of the plan's keys; empty for those of the levels below */
 	struct row_sums *sums; /* for each event of the table */
+	struct rare_sums *rare_sums; /* likewise, if the plan has them */
 	double ipc, coverage; /* COLUMN_IPC; 0 if unknown */
 	VEC(struct occurrence) occurrences; /* of one event: the first that has any */
 	bool is_idle; /* most of it is, and so it comes after the others */
 	uint32_t graph_column; /* which of the table's events that is */
+
+	/* In a hierarchy, a row sums those below it, which follow it in the table. Else these are zero. */
+	struct report_row *above;
+	uint32_t level, below_count;
 
 	/* Private. */
 	union row_value {
 		uint64_t number; /* while rows are summed */
 		const struct shown_value *shown;
 	} * values; /* for each key */
-	uint32_t last_hit;
+	uint32_t last_hit, next_place;
 };
 
 /* A hit's stack with its inlined frames, innermost first. */
@@ -60,12 +71,16 @@ struct chain {
 struct report_table {
 	struct event_set events;
 	const char *title;
+	struct column *columns; /* those of the plan that these events have */
+	uint32_t column_count, last_level;
+	uint32_t *key_levels; /* for each of the plan's keys */
+	const char *levels_title; /* of a hierarchy: "Command / Symbol" */
 	uint32_t main_column; /* the first of its events that has samples */
 	struct row_sums *totals; /* for each event: what the shares are of */
 	struct row_sums sum; /* of those */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	uint64_t bursts; /* if its rows count branches, and these are traced; else 0 */
-	size_t hidden_rows;
+	size_t hidden_rows; /* of the last level */
 	double unowned_percent; /* KEY_IS_OWN_LINE: of the rows without one, which come last */
 	struct shown_values *values; /* for each key */
 };
@@ -74,7 +89,8 @@ struct report {
 	const struct report_plan *plan;
 	struct code_store *code;
 	const struct profile *profile;
-	VEC(struct report_table) tables; /* of the events that have samples */
+	VEC(struct report_table)
+	tables; /* of the events that have samples, unless the plan keeps the others */
 	uint64_t by_state[STATE_COUNT], idle; /* with --wall: of all that the tasks' filters admit */
 	const char *skid_note, *own_line_hint; /* may be NULL */
 	VEC(struct chain) chains;
@@ -90,6 +106,22 @@ struct report {
 void report_build(struct report *report, struct code_store *code, const struct profile *profile,
 		  const struct report_plan *plan);
 void report_deinit(struct report *report);
+
+/* A tracepoint's field is a key only where that tracepoint is. */
+bool report_table_has_key(const struct report_table *table, const struct dimension *key);
+
+/* Whether it has a value for every key, as all rows do without --hierarchy. */
+static inline bool report_row_is_leaf(const struct report_table *table, const struct report_row *row)
+{
+	return row->level == table->last_level;
+}
+
+/* Those of the keys that the row has values for. */
+unsigned report_row_traits(const struct report *report, const struct report_table *table,
+			   const struct report_row *row);
+
+/* What a column of a mode or of a weight sums up. */
+uint64_t report_row_sum(const struct report_row *row, enum column_kind kind, uint32_t event);
 
 /*
  * A cell of any column but COLUMN_KEY and COLUMN_IPC: a percentage, a count or an average. The children's are

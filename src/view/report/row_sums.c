@@ -13,8 +13,9 @@ struct place_cost {
 };
 
 /* In one block, since sorted rows are read in an order that has nothing to do with where they lie. */
-static struct report_row *new_row(struct arena *arena, uint32_t keys, uint32_t events)
+static struct report_row *new_row(struct arena *arena, const struct report_plan *plan, uint32_t events)
 {
+	size_t keys = plan->keys.count;
 	struct report_row *row = arena_alloc(arena, 1,
 					     sizeof *row + events * sizeof *row->sums +
 						     keys * (sizeof *row->cells + sizeof *row->values));
@@ -22,42 +23,78 @@ static struct report_row *new_row(struct arena *arena, uint32_t keys, uint32_t e
 	row->sums = (struct row_sums *)(row + 1);
 	row->cells = (const char **)(row->sums + events);
 	row->values = (union row_value *)(row->cells + keys);
+	row->rare_sums = plan->has_rare_sums ? arena_array(arena, struct rare_sums, events) : NULL;
 	return row;
 }
 
-static struct report_row *row_for(const struct row_summing *summing, struct shard *shard,
-				  const struct item *item)
+/* The row that has the shard's values. If it is new, those above it are made too. */
+static struct report_row *row_with_values(const struct row_summing *summing, struct shard *shard,
+					  const struct item *item, uint32_t level)
 {
 	const struct report_plan *plan = summing->plan;
-	uint32_t table = summing->events[item->context->event].table;
-	struct part *part = &shard->parts[table];
+	uint32_t number = summing->events[item->context->event].table;
+	const struct report_table *table = &summing->report->tables.items[number];
 	union row_value *values = shard->values;
 	size_t size = plan->keys.count * sizeof *values;
 	struct row_entry *entry;
 	uint64_t hash = 0;
 
+	for (uint32_t i = 0; i < plan->keys.count; i++)
+		hash = hash_mix(hash, values[i].number);
+	while ((entry = table_insert(&shard->parts[number].rows, &hash, NULL))->row &&
+	       memcmp(entry->row->values, values, size) != 0)
+		hash++;
+	if (entry->row)
+		return entry->row;
+
+	struct report_row *row = entry->row = new_row(&shard->arena, plan, table->events.count);
+	row->item = *item;
+	row->level = level;
+	memcpy(row->values, values, size);
+	if (!level)
+		return row;
+	for (uint32_t i = 0; i < plan->keys.count; i++)
+		values[i].number = table->key_levels[i] == level ? NO_VALUE : values[i].number;
+	row->above = row_with_values(summing, shard, item, level - 1);
+	return row;
+}
+
+/* That of the last level. */
+static struct report_row *row_for(const struct row_summing *summing, struct shard *shard,
+				  const struct item *item)
+{
+	const struct report_plan *plan = summing->plan;
+	uint32_t table = summing->events[item->context->event].table;
+
 	for (uint32_t i = 0; i < plan->keys.count; i++) {
 		struct key_value value = sort_key_value(plan->keys.items[i], &shard->keys, item);
 
-		values[i].number = table_number(&part->values[i], &value);
-		hash = hash_mix(hash, values[i].number);
+		shard->values[i].number = table_number(&shard->parts[table].values[i], &value);
 	}
-	while ((entry = table_insert(&part->rows, &hash, NULL))->row &&
-	       memcmp(entry->row->values, values, size) != 0)
-		hash++;
-	if (!entry->row) {
-		entry->row = new_row(&shard->arena, plan->keys.count,
-				     summing->report->tables.items[table].events.count);
-		entry->row->item = *item;
-		memcpy(entry->row->values, values, size);
-	}
-	return entry->row;
+	return row_with_values(summing, shard, item, summing->report->tables.items[table].last_level);
 }
 
 static struct row_sums *sums_in(const struct row_summing *summing, struct report_row *row,
 				const struct item *item)
 {
 	return &row->sums[summing->events[item->context->event].member];
+}
+
+static void add_rare_sums(const struct row_summing *summing, struct report_row *row, const struct item *item,
+			  struct tally tally, enum cpu_mode mode)
+{
+	static const enum column_kind of_mode[MODE_MASK + 1] = { [MODE_KERNEL] = COLUMN_KERNEL,
+								 [MODE_USER] = COLUMN_USER,
+								 [MODE_GUEST_KERNEL] = COLUMN_GUEST_KERNEL,
+								 [MODE_GUEST_USER] = COLUMN_GUEST_USER };
+	const struct profile_spec *spec = &summing->profile->spec;
+	struct rare_sums *sums = &row->rare_sums[sums_in(summing, row, item) - row->sums];
+	enum column_kind column = of_mode[mode];
+
+	if (column_is_of_mode(column))
+		sums->by_mode[column - COLUMN_KERNEL] += tally.period;
+	sums->weight2 += tally.samples * *spec_value(spec, item->context->values, &field_weight2);
+	sums->weight3 += tally.samples * *spec_value(spec, item->context->values, &field_weight3);
 }
 
 static void add_occurrence(struct report_row *row, uint32_t column, struct occurrence occurrence)
@@ -97,6 +134,7 @@ struct item row_task_item(const struct row_summing *summing, struct row_task tas
 	const struct chain *chain = places.chain == NO_INDEX ? NULL : &report->chains.items[places.chain];
 	struct item item = { .context = &summing->profile->hits[task.index].key.context,
 			     .location = places.own,
+			     .parent = places.parent,
 			     .is_hit = task.position == OF_HIT,
 			     .is_as_written = summing->plan->traits & KEY_AS_WRITTEN };
 
@@ -136,32 +174,47 @@ void row_sums_add_children(const struct row_summing *summing, struct row_sums *s
 	sums->latency_with_children += latency_in(summing, context, period);
 }
 
+/* Returns whether the row had not met the hit before. */
+static bool add_to_row(const struct row_summing *summing, struct shard *shard, struct report_row *row,
+		       const struct item *item, uint32_t index)
+{
+	const struct hit *hit = &summing->profile->hits[index];
+	struct row_sums *sums = sums_in(summing, row, item);
+
+	if (item->is_hit) {
+		tally_add(&sums->self, hit->tally);
+		sums->weight += hit->weight;
+		sums->idle += idle_in(summing, item->context, hit->tally.period);
+		sums->latency += latency_in(summing, item->context, hit->tally.period);
+	}
+	if (item->is_hit && row->rare_sums)
+		add_rare_sums(summing, row, item, hit->tally, hit->key.ip.mode);
+	/* A sample counts once for a row, however often recursion brings that up. */
+	if (row->last_hit == index + 1)
+		return false;
+	row->last_hit = index + 1;
+	if (item->is_as_written || summing->plan->traits & KEY_NAMES_DATA)
+		keep_costliest_item(shard, row, item, hit->tally.period);
+	if (report_counts_for_children(summing->report, hit))
+		row_sums_add_children(summing, sums, item->context, hit->tally.period);
+	return true;
+}
+
 static void add_hit(const struct row_summing *summing, struct shard *shard, struct row_task task)
 {
 	const struct report_plan *plan = summing->plan;
-	const struct hit *hit = &summing->profile->hits[task.index];
 	struct hit_places places = summing->places.hits[task.index];
 	struct item item = row_task_item(summing, task);
 	struct report_row *row = row_for(summing, shard, &item);
-	struct row_sums *sums = sums_in(summing, row, &item);
 
-	if (item.is_hit) {
-		tally_add(&sums->self, hit->tally);
-		sums->weight += hit->weight;
-		sums->idle += idle_in(summing, item.context, hit->tally.period);
-		sums->latency += latency_in(summing, item.context, hit->tally.period);
-	}
-	/* A sample counts once for a row, however often recursion brings that up. */
-	if (row->last_hit == task.index + 1)
+	if (!add_to_row(summing, shard, row, &item, task.index))
 		return;
-	row->last_hit = task.index + 1;
-	if (item.is_as_written || plan->traits & KEY_NAMES_DATA)
-		keep_costliest_item(shard, row, &item, hit->tally.period);
-	if (report_counts_for_children(summing->report, hit))
-		row_sums_add_children(summing, sums, item.context, hit->tally.period);
-	if (plan->keeps_occurrences || (hit->key.stack && plan->chains.style != CHAIN_NONE))
+	for (struct report_row *above = row->above; above; above = above->above)
+		add_to_row(summing, shard, above, &item, task.index);
+	if (plan->keeps_occurrences ||
+	    (summing->profile->hits[task.index].key.stack && plan->chains.style != CHAIN_NONE))
 		add_occurrence(
-			row, sums - row->sums,
+			row, sums_in(summing, row, &item) - row->sums,
 			(struct occurrence){ places.chain,
 					     item.is_hit ? own_position_of(plan, places) : task.position,
 					     item.is_hit });
@@ -175,7 +228,11 @@ static void add_edge(const struct row_summing *summing, struct shard *shard, siz
 			     location_numbered(summing->report, &summing->places, 2 * index),
 			     .edge = &edge->key };
 
-	tally_add(&sums_in(summing, row_for(summing, shard, &item), &item)->self, edge_tally(edge));
+	for (struct report_row *row = row_for(summing, shard, &item); row; row = row->above) {
+		tally_add(&sums_in(summing, row, &item)->self, edge_tally(edge));
+		if (row->rare_sums)
+			add_rare_sums(summing, row, &item, edge_tally(edge), item.location->ip.mode);
+	}
 }
 
 /* It has no call graph: the one row that all unmapped callers share has that. */

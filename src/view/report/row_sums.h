@@ -15,6 +15,9 @@ struct row_task {
 #define OF_EDGE (UINT32_MAX - 1)
 #define OF_UNMAPPED (UINT32_MAX - 2)
 
+/* In place of the number of a value, for a key of a level below the row's. */
+#define NO_VALUE UINT64_MAX
+
 struct row_entry {
 	uint64_t hash;
 	struct report_row *row;

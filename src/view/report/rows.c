@@ -1,6 +1,7 @@
 /*
  * Sums a profile into the rows of a report's tables. Where one key is the function, two items of different
  * functions never share a row, so items are dealt out by function to shards that are summed side by side.
+ * The upper rows of a hierarchy have many functions, so that is summed in one.
  */
 #include "view/report/row_sums.h"
 
@@ -22,7 +23,8 @@ static bool admits_task(const struct row_summing *summing, struct row_task task,
 	struct item item = row_task_item(summing, task);
 
 	*location = item.location;
-	return (item.is_hit || item.own_line || !(summing->plan->traits & KEY_IS_OWN_LINE)) &&
+	return (item.parent || !summing->plan->excludes_other) &&
+	       (item.is_hit || item.own_line || !(summing->plan->traits & KEY_IS_OWN_LINE)) &&
 	       report_admits_with_line(summing->report, item.location, item.own_line);
 }
 
@@ -73,7 +75,7 @@ static void make_totals_relative(struct row_summing *summing, size_t number)
 	memset(table->totals, 0, table->events.count * sizeof *table->totals);
 	for (unsigned shard = 0; shard < summing->shard_count; shard++) {
 		table_for_each (const struct row_entry, entry, &summing->shards[shard].parts[number].rows) {
-			for (uint32_t i = 0; i < table->events.count; i++) {
+			for (uint32_t i = 0; !entry->row->above && i < table->events.count; i++) {
 				tally_add(&table->totals[i].self, entry->row->sums[i].self);
 				table->totals[i].weight += entry->row->sums[i].weight;
 				table->totals[i].latency += entry->row->sums[i].latency;
@@ -101,8 +103,14 @@ static void total_callers_relative(struct row_summing *summing)
 static bool reaches_limit(const struct report *report, const struct report_table *table,
 			  const struct report_row *row)
 {
-	return report->plan->percent_limit <= 0 ||
-	       report_row_percent(report, table, row) >= report->plan->percent_limit;
+	const struct report_plan *plan = report->plan;
+	uint64_t samples = 0;
+
+	for (uint32_t i = 0; plan->least_samples && i < table->events.count; i++)
+		samples += row->sums[i].self.samples;
+	return samples >= plan->least_samples &&
+	       (plan->percent_limit <= 0 || report_row_percent(report, table, row) >= plan->percent_limit) &&
+	       (!row->above || reaches_limit(report, table, row->above));
 }
 
 static const char *summed_weight(const struct report_table *table, const struct report_row *row,
@@ -118,11 +126,16 @@ static const char *summed_weight(const struct report_table *table, const struct 
 static void write_cells(const struct report_plan *plan, const struct report_table *table, struct shard *shard,
 			struct part *part, struct report_row *row)
 {
+	static const struct shown_value none = { .text = "" };
 	struct buffer *text = &shard->keys.scratch;
 
 	for (uint32_t i = 0; i < plan->keys.count; i++) {
+		if (row->values[i].number == NO_VALUE) {
+			row->values[i].shown = &none;
+			row->cells[i] = none.text;
+			continue;
+		}
 		struct value_entry *entry = table_at(&part->values[i], row->values[i].number);
-
 		if (!entry->shown) {
 			text->size = 0;
 			sort_key_text(plan->keys.items[i], &shard->keys, &row->item, text);
@@ -150,8 +163,8 @@ static void write_shard(void *context, size_t index, UNUSED unsigned worker)
 				write_cells(summing->plan, table, shard, part, entry->row);
 			} else {
 				vec_deinit(&entry->row->occurrences);
+				part->hidden_rows += report_row_is_leaf(table, entry->row);
 				entry->row = NULL;
-				part->hidden_rows++;
 			}
 		}
 		part++;
@@ -189,6 +202,7 @@ static void plan_shards(struct row_summing *summing)
 		unsigned traits = summing->plan->keys.items[i]->traits;
 
 		if (traits & KEY_IS_FUNCTION && !(summing->plan->traits & KEY_AS_WRITTEN) &&
+		    !summing->plan->is_hierarchy &&
 		    summing->places.numbers.count + summing->profile->unmapped_count >=
 			    FEWEST_ITEMS_TO_SHARE) {
 			summing->shard_count = SHARDS;

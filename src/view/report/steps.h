@@ -8,9 +8,16 @@ struct report_places {
 	VEC(uint32_t) numbers;
 	struct hit_places {
 		const struct code_location *own;
+		const struct code_location *parent; /* may be NULL */
 		uint32_t chain; /* NO_INDEX if it has none */
 	} * hits;
 };
+
+/* levels.c: sets a table's columns, and their levels. */
+void report_choose_columns(struct report *report, struct report_table *table);
+
+/* levels.c, once the rows are in order: moves those of a hierarchy under the row that sums them. */
+void report_nest_rows(struct report_table *table);
 
 /* places.c: resolves the report's locations, and sets its chains. */
 void report_find_places(struct report *report, struct report_places *places);
@@ -22,7 +29,7 @@ static inline const struct code_location *location_numbered(const struct report 
 	return table_at(&report->locations.table, places->numbers.items[index]);
 }
 
-/* --dsos, --symbols and -U. */
+/* --dsos, --symbols, --symbol-filter and -U. */
 bool report_admits(const struct report *report, const struct code_location *location);
 
 /* What is charged to a line of the user's, which may be NULL, also passes with that line. */

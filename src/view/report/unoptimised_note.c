@@ -32,7 +32,7 @@ static void gather(struct table *functions, const struct report_table *table)
 	vec_for_each (row, &table->rows) {
 		double percent = percent_of((*row)->sums[table->main_column].self.period, total);
 
-		if (percent < LEAST_OF_ROW)
+		if (percent < LEAST_OF_ROW || !report_row_is_leaf(table, *row))
 			continue;
 		struct resolved_address resolved = (*row)->item.location->resolved;
 		if (!resolved.symbol || source_rank(resolved.image, NULL) < RANK_PROGRAM)
