@@ -17,6 +17,10 @@ struct event_style {
 /* Each on cache lines of its own, since neighbours are written by different threads. */
 struct piece_text {
 	struct buffer text;
+	VEC(struct sample_text {
+		const struct event *event;
+		struct range bytes;
+	}) samples; /* where they lie in it, if they go to a file for each event */
 	char apart[2 * HOST_CACHE_LINE];
 };
 
@@ -61,7 +65,8 @@ enum { REMEMBERED_TASKS = 64, KNOWN_FUNCTIONS = 4096, FUNCTION_GRAIN = 256 };
 struct printer {
 	const struct script *script;
 	unsigned worker;
-	struct buffer *out;
+	struct piece_text *piece;
+	struct buffer *out; /* its text */
 	uint32_t fields; /* of the record at hand */
 	struct locator own_locator; /* for records that are no samples */
 
@@ -88,9 +93,16 @@ struct shown_line {
 	struct source_location place;
 };
 
+/* selection.c */
+
+/* Whether --dsos, --symbols and their like admit a sample there. */
+bool script_admits(const struct script *script, struct code_address ip);
+void print_sample(struct printer *printer, const struct located_sample *located);
+
 /* samples.c */
 
-void print_sample(struct printer *printer, const struct located_sample *located);
+void print_fields(struct printer *printer, const struct located_sample *located,
+		  struct event_reading reading);
 
 /* The comm, ids, processor and time, with which every line starts. The comm is the locator's. */
 void print_line_start(struct printer *printer, const struct event_style *style, struct record_trailer who,
@@ -122,6 +134,10 @@ void print_source_line(struct printer *printer, struct resolved_address resolved
 
 /* A line with the source text, unless it is the one that this thread showed last. */
 void print_source_text(struct printer *printer, struct resolved_address resolved);
+
+/* frames.c */
+
+void print_chain(struct printer *printer, const struct sample *sample);
 
 /* branches.c */
 

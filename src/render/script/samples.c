@@ -3,7 +3,6 @@
 #include "perfdata/records/data_source.h"
 #include "render/escape.h"
 #include "render/script/printer.h"
-#include "samples/chains.h"
 
 enum { COMM_WIDTH = 16, ID_WIDTH = 7, SECONDS_WIDTH = 5, PERIOD_WIDTH = 10, NUMBER_WIDTH = 16 };
 
@@ -139,26 +138,7 @@ static void print_columns(struct printer *printer, const struct event_style *sty
 	}
 }
 
-static void print_chain(struct printer *printer, const struct sample *sample)
-{
-	const struct script *script = printer->script;
-	bool has_names = printer->fields & (SHOW_SYM | SHOW_SRCLINE);
-
-	chain_of_sample(&printer->chain, sample, script->options->max_stack, printer->locator);
-	printer->cut_chains += chain_is_cut(sample, printer->locator);
-	buffer_char(printer->out, '\n');
-	vec_for_each (frame, &printer->chain.frames) {
-		if (choice_or(script->options->inlining,
-			      frame->is_unwound || (has_names && frame->ip.module != MODULE_UNKNOWN)))
-			print_remembered(printer, MEMO_FRAME_WITH_INLINED, print_frame_with_inlined,
-					 frame->address, frame->ip);
-		else
-			print_remembered(printer, MEMO_FRAME, print_frame, frame->address, frame->ip);
-	}
-}
-
-static void print_fields(struct printer *printer, const struct located_sample *located,
-			 struct event_reading reading)
+void print_fields(struct printer *printer, const struct located_sample *located, struct event_reading reading)
 {
 	const struct script *script = printer->script;
 	const struct sample *sample = &located->sample;
@@ -196,31 +176,4 @@ static void print_fields(struct printer *printer, const struct located_sample *l
 	buffer_char(out, '\n');
 	if (fields & SHOW_SRCCODE)
 		print_source_text(printer, code_resolve(script->code, ip));
-}
-
-/* Here --symbols also takes addresses: a function's, or an instruction's. */
-static bool is_listed_by_address(const struct name_list *symbols, struct resolved_address resolved)
-{
-	return name_list_has_address(symbols, resolved.address) ||
-	       (resolved.symbol && name_list_has_address(symbols, resolved.symbol->start));
-}
-
-static bool admits(const struct code_store *code, struct code_address ip)
-{
-	if (code->dsos.names.count && !code_admits_module(code, ip.module))
-		return false;
-	if (!code->symbols.names.count)
-		return true;
-	struct resolved_address resolved = code_resolve(code, ip);
-	return code_admits(code, resolved) || is_listed_by_address(&code->symbols, resolved);
-}
-
-void print_sample(struct printer *printer, const struct located_sample *located)
-{
-	if (!admits(printer->script->code, located->ip))
-		return;
-
-	printer->locator = located->locator;
-	vec_for_each (reading, &located->readings)
-		print_fields(printer, located, *reading);
 }
