@@ -14,14 +14,20 @@ enum record_type {
 	RECORD_THROTTLE = 5,
 	RECORD_UNTHROTTLE = 6,
 	RECORD_FORK = 7,
+	RECORD_READ = 8,
 	RECORD_SAMPLE = 9,
 	RECORD_MMAP2 = 10,
 	RECORD_AUX = 11,
+	RECORD_ITRACE_START = 12,
 	RECORD_LOST_SAMPLES = 13,
 	RECORD_SWITCH = 14,
 	RECORD_SWITCH_CPU_WIDE = 15,
+	RECORD_NAMESPACES = 16,
 	RECORD_KSYMBOL = 17,
+	RECORD_BPF_EVENT = 18,
 	RECORD_CGROUP = 19,
+	RECORD_TEXT_POKE = 20,
+	RECORD_AUX_OUTPUT_HW_ID = 21,
 	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_OF_TOOL = 64, /* from here on they come from perf, not the kernel, and carry no time */
 	RECORD_ATTR = 64,
@@ -29,11 +35,19 @@ enum record_type {
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
+	RECORD_AUXTRACE_ERROR = 72,
+	RECORD_THREAD_MAP = 73,
+	RECORD_CPU_MAP = 74,
 	RECORD_EVENT_UPDATE = 78,
+	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_BPF_METADATA = 84,
 	RECORD_TYPE_COUNT = 87,
 };
 
@@ -153,6 +167,7 @@ enum feature {
 	FEATURE_EVENT_DESCRIPTIONS = 12,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUPS = 17,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_STAT = 19,
 	FEATURE_CACHES = 20,
 	FEATURE_SAMPLE_TIMES = 21,
@@ -169,6 +184,7 @@ enum feature {
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)
+#define CHAIN_GUEST ((uint64_t)-2048)
 #define CHAIN_GUEST_KERNEL ((uint64_t)-2176)
 #define CHAIN_GUEST_USER ((uint64_t)-2560)
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
@@ -183,6 +199,13 @@ struct record {
 	const uint8_t *data;
 	uint32_t type;
 	uint16_t misc, size;
+};
+
+/* A record as it was written, and where. */
+struct raw_record {
+	struct record record;
+	const char *file; /* NULL in the pipe form */
+	uint64_t offset; /* of the compressed record, if it was in one; a pipe's first is at 0 */
 };
 
 static inline struct record record_at(const uint8_t *data, bool swap)

@@ -31,6 +31,8 @@ static struct error *read_leading_records(struct recording *recording, struct st
 	struct header *header = &recording->header;
 
 	stream_skip(stream, PIPE_HEADER_SIZE);
+	stream->file = NULL;
+	stream->outer.offset = 0;
 	for (struct span start;
 	     (start = stream_peek(stream, RECORD_HEADER_SIZE)).size == RECORD_HEADER_SIZE;) {
 		struct record record = record_at(start.data, header->swap);
@@ -39,7 +41,8 @@ static struct error *read_leading_records(struct recording *recording, struct st
 		if (!describes_recording(record.type) || record.size < RECORD_HEADER_SIZE ||
 		    whole.size < record.size)
 			break;
-		record.data = whole.data;
+		record.data = arena_copy(&header->arena, whole.data, whole.size);
+		vec_push(&recording->leading, (struct raw_record){ record, NULL, stream->outer.offset });
 		count_record(&recording->counts, record);
 		struct error *error = header_add_record(header, record);
 		if (error)
@@ -71,6 +74,7 @@ static struct error *add_file(struct recording *recording, const char *path)
 		return error_append(error_prepend(error, "cannot open "), ". %s", remedy);
 	}
 	stream_init_mapped(vec_add(&recording->streams), &recording->header, file->bytes);
+	vec_last(&recording->streams)->file = arena_strdup(&recording->header.arena, path);
 	recording->size += file->bytes.size;
 	if (recording->files.count == 1)
 		recording->modified = file->modified;
@@ -119,10 +123,11 @@ static struct error *read_header(struct recording *recording, struct stream *str
 		return error ? error : read_leading_records(recording, stream);
 	if (stream->fd >= 0 && (error = copy_to_temporary_file(recording, stream)))
 		return error;
-	error = sections_read(&recording->sections, header, stream->outer.left);
-	if (!error)
-		stream_init_mapped(stream, header, recording->sections.data);
-	return error;
+	if ((error = sections_read(&recording->sections, header, stream->outer.left)))
+		return error;
+	stream->outer.left = recording->sections.data;
+	stream->outer.offset = recording->sections.data_offset;
+	return NULL;
 }
 
 static struct error *start(struct recording *recording)
@@ -224,6 +229,7 @@ void recording_close(struct recording *recording)
 		close(recording->own_fd);
 	vec_deinit(&recording->streams);
 	vec_deinit(&recording->files);
+	vec_deinit(&recording->leading);
 	vec_deinit(&recording->counts.lost_by_event);
 	rewriter_deinit(&recording->rewriter);
 	throttling_deinit(&recording->throttling);
@@ -412,7 +418,7 @@ static void warn_of_losses(const struct recording *recording, struct warnings *w
 			     "lower frequency (-F) or with a longer period (-c).",
 			     recording->name, recording->throttling.count,
 			     throttling_percent(&recording->throttling));
-	if (counts->by_type[RECORD_AUXTRACE])
+	if (counts->by_type[RECORD_AUXTRACE] && !recording->ignores_trace)
 		warnings_add(warnings,
 			     "%s holds %" PRIu64
 			     " bytes of a hardware trace, which hotlens does not decode. `perf inject "

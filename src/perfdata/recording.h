@@ -22,13 +22,17 @@ struct recording {
 	bool is_pipe; /* its header may still change while it is read */
 	struct timespec modified; /* zero if it is not a file */
 	uint64_t size, bytes_read; /* for showing progress; the size is 0 if unknown */
+	VEC(struct raw_record) leading; /* of the pipe form: those that were read as its header */
+
+	/* These may be set before the first chunk is read. */
+	struct rewriter rewriter;
+	bool rewrites;
+	bool ignores_trace; /* no warning says that it is not decoded */
 
 	/* Private. */
 	VEC(struct mapped_file) files;
 	VEC(struct stream) streams;
 	int own_fd;
-	struct rewriter rewriter;
-	bool rewrites;
 	struct throttling throttling;
 	uint64_t position;
 	struct error *failure;
@@ -62,6 +66,13 @@ void recording_go_live(struct recording *recording);
 static inline bool recording_awaits_input(const struct recording *recording)
 {
 	return recording->streams.items && recording->streams.items[0].awaits_input && !recording->failure;
+}
+
+/* Whether its header announces a hardware trace. */
+static inline bool recording_has_trace(const struct recording *recording)
+{
+	return recording->header.features[FEATURE_AUXTRACE].size ||
+	       recording->counts.by_type[RECORD_AUXTRACE_INFO];
 }
 
 /* Adds the counts of a recording whose events were merged into this one's. */

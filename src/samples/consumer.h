@@ -66,6 +66,9 @@ struct time_order {
 	void (*take_record)(void *context, unsigned worker, struct record record,
 			    uint64_t stamp); /* any but a sample */
 	bool (*end_piece)(void *context, size_t slot); /* false ends the stream */
+
+	/* Optional: its own filter. Only samples that pass this and the source's then switch on or off. */
+	bool (*admits)(void *context, struct code_address ip);
 };
 
 /* Only `take` is required. Calls with a `worker` come on any thread, the others on the caller's. */

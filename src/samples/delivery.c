@@ -1,5 +1,7 @@
 #include "samples/delivery.h"
 
+#include "perfdata/header/sockets.h"
+
 void delivery_begin(struct delivery *delivery, const struct sample_source *source, struct consumers consumers,
 		    unsigned worker)
 {
@@ -43,7 +45,10 @@ bool delivery_filters_out(struct delivery *delivery)
 
 	if (filter_admits_task(&source->filter, &source->machine, located->sample.pid, located->sample.tid,
 			       located->comm.comm) &&
-	    number_list_admits(&source->filter.parallelisms, located->parallelism))
+	    number_list_admits(&source->filter.parallelisms, located->parallelism) &&
+	    (!source->filter.sockets.ranges.count ||
+	     number_list_admits(&source->filter.sockets,
+				(uint32_t)socket_of_cpu(source->machine.header, located->sample.cpu))))
 		return false;
 	for_each_consumer (consumer, delivery->consumers)
 		if (consumer->take_filtered)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "perfdata/header/features.h"
+#include "perfdata/header/sockets.h"
 
 enum { NANOSECOND_DIGITS = 9 };
 
@@ -176,15 +177,20 @@ struct error *filter_init(struct filter *filter, const struct filter_options *op
 	if ((error = parse_number_option(&filter->pids, "--pid", options->pids)) ||
 	    (error = parse_number_option(&filter->tids, "--tid", options->tids)) ||
 	    (error = parse_number_option(&filter->cpus, "--cpu", options->cpus)) ||
-	    (error = parse_number_option(&filter->parallelisms, "--parallelism", options->parallelisms)))
+	    (error = parse_number_option(&filter->parallelisms, "--parallelism", options->parallelisms)) ||
+	    (error = parse_number_option(&filter->sockets, "--socket-filter", options->socket)))
 		return error;
 	if (options->parallelisms && !filter->parallelisms.ranges.items->start)
 		return error_usage("--parallelism %s: a sample's own thread is running, so the least is 1",
 				   options->parallelisms);
 	name_list_add_all(&filter->comms, &options->comm_list);
-	if (options->cpus && !(header_sample_type(header) & SAMPLE_CPU))
+	if ((options->cpus || options->socket) && !(header_sample_type(header) & SAMPLE_CPU))
+		return error_create("%s needs the processor of each sample. Record with --sample-cpu or -a",
+				    options->cpus ? "--cpu" : "--socket-filter");
+	if (options->socket && !sockets_find(header).size)
 		return error_create(
-			"--cpu needs the processor of each sample. Record with --sample-cpu or -a");
+			"--socket-filter needs the machine's topology, which this recording does not "
+			"state. Name the processors with --cpu");
 	return options->times ? parse_time_option(&filter->times, options->times, header) : NULL;
 }
 
@@ -195,6 +201,7 @@ void filter_deinit(struct filter *filter)
 	vec_deinit(&filter->cpus.ranges);
 	vec_deinit(&filter->times.ranges);
 	vec_deinit(&filter->parallelisms.ranges);
+	vec_deinit(&filter->sockets.ranges);
 	name_list_deinit(&filter->comms);
 	table_deinit(&filter->hidden_waits);
 }

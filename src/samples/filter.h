@@ -11,13 +11,16 @@ struct filter_options {
 		*symbols; /* as typed, or NULL */
 	const char *states; /* likewise. This and the next need --wall */
 	bool hides_idle;
+	const char *socket, *switch_on, *switch_off; /* as typed, or NULL */
+	bool shows_switches; /* the samples that switch on and off */
 	struct name_list comm_list, dso_list, symbol_list; /* copies of the options share these */
 };
 
 static inline bool filter_options_select(const struct filter_options *options)
 {
 	return options->pids || options->tids || options->cpus || options->times || options->parallelisms ||
-	       options->comms || options->dsos || options->symbols || options->states || options->hides_idle;
+	       options->comms || options->dsos || options->symbols || options->states ||
+	       options->hides_idle || options->socket || options->switch_on || options->switch_off;
 }
 
 /* Fills the lists. It is done once for all recordings, since a pipe cannot be read twice. */
@@ -31,6 +34,7 @@ struct number_list {
 
 struct filter {
 	struct number_list pids, tids, cpus, times, parallelisms;
+	struct number_list sockets;
 	struct name_list comms;
 	unsigned hidden_states; /* a set of enum thread_state_kind */
 	struct table hidden_waits; /* of uint64_t. For --no-idle, whoever opens the source fills it */
@@ -64,11 +68,11 @@ static inline bool filter_admits_stretch(const struct filter *filter, struct wal
 	       !(filter->hidden_waits.count && table_find(&filter->hidden_waits, &stretch.wait));
 }
 
-/* Or moments by their parallelism. What is left out so is part of the total. */
+/* Or moments by their parallelism, or sockets. What is left out so is part of the total. */
 static inline bool filter_selects_tasks(const struct filter *filter)
 {
 	return filter->pids.ranges.count || filter->tids.ranges.count || filter->comms.names.count ||
-	       filter->parallelisms.ranges.count;
+	       filter->parallelisms.ranges.count || filter->sockets.ranges.count;
 }
 
 /* --pid, --tid and --comms. */

@@ -27,6 +27,12 @@ struct wait_describer {
 			 const struct wait_evidence *evidence);
 };
 
+/* Sees each record of a raw reading (see file/raw.h) before any consumer does. False ends the stream. */
+struct record_watcher {
+	void *context;
+	bool (*see)(void *context, struct raw_record raw, uint64_t stamp);
+};
+
 struct sample_source {
 	struct recording_info info; /* as of the last batch */
 	struct machine machine;
@@ -35,6 +41,8 @@ struct sample_source {
 	unsigned threads;
 	struct progress *progress;
 	bool has_ended;
+
+	struct record_watcher watcher; /* optional */
 
 	/* With --wall, whoever reads the source sets these first. */
 	struct wait_describer describer;

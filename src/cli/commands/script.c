@@ -88,9 +88,12 @@ struct error *script_command(struct session *session, char **words)
 	struct script_settings settings = { .options.max_stack = DEFAULT_MAX_STACK };
 	const struct option_group groups[] = {
 		{ "What to print", script_options, &settings },
+		{ "What to print", stitch_options, &session->request.files },
 		INPUT_GROUPS(session),
+		{ "Hardware traces", itrace_options, &session->request.files },
 		FILTER_GROUP(own_filter_options, session),
 		FILTER_GROUP(filter_options, session),
+		FILTER_GROUP(switch_options, session),
 		LAST_GROUPS(session),
 	};
 	const struct command_line line = {

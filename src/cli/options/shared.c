@@ -2,7 +2,7 @@
 
 #include "debuginfo/sources/sources.h"
 #include "isa/text/disassembler.h"
-#include "samples/filter.h"
+#include "samples/file/source.h"
 
 const struct option filter_options[] = {
 	DSOS_OPTION('d'),
@@ -13,6 +13,35 @@ const struct option filter_options[] = {
 	CPU_OPTION('C'),
 	TIME_OPTION(""),
 	FILTER_OPTION(0, "parallelism", parallelisms, "only while so many threads ran, as in 1-2"),
+	{ 0 },
+};
+
+const struct option switch_options[] = {
+	{ 0, "switch-on", OPTION_TEXT, offsetof(struct filter_options, switch_on), "EVENT",
+	  "only after a sample of this event" },
+	{ 0, "switch-off", OPTION_TEXT, offsetof(struct filter_options, switch_off), "EVENT",
+	  "and only until one of this" },
+	{ 0, "show-on-off-events", OPTION_FLAG, offsetof(struct filter_options, shows_switches), NULL,
+	  "those two samples too" },
+	{ 0 },
+};
+
+const struct option socket_options[] = {
+	FILTER_OPTION(0, "socket-filter", socket, "only the processors in these sockets"),
+	{ 0 },
+};
+
+const struct option stitch_options[] = {
+	{ 0, "stitch-lbr", OPTION_FLAG, offsetof(struct file_source_options, stitches), NULL,
+	  "take the outer calls that --call-graph lbr lost from\nthe thread's sample before" },
+	{ 0 },
+};
+
+const struct option itrace_options[] = {
+	{ 0, "itrace", OPTION_OPTIONAL, offsetof(struct file_source_options, itrace), "LETTERS",
+	  "samples to make of a hardware trace; an error if there\nis one, since hotlens decodes none" },
+	{ 0, "no-itrace", OPTION_FLAG, offsetof(struct file_source_options, ignores_trace), NULL,
+	  "leave a hardware trace out, without a warning" },
 	{ 0 },
 };
 

@@ -78,3 +78,6 @@
 
 /* Whole tables, for a struct filter_options, a struct source_search and a struct disassembler_options. */
 extern const struct option filter_options[], source_options[], disassembler_options[];
+
+/* More for a struct filter_options, and two for a struct file_source_options. */
+extern const struct option switch_options[], socket_options[], stitch_options[], itrace_options[];

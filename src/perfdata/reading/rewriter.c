@@ -1,7 +1,7 @@
 #include "perfdata/reading/rewriter.h"
 
 #include "base/sort.h"
-#include "perfdata/records/sample.h"
+#include "perfdata/records/records.h"
 
 /* The last value of one counter. */
 struct total {
@@ -126,7 +126,7 @@ static void add_sample(struct rewriter *rewriter, struct record record, struct b
 	if (!sample_parse(&sample, rewriter->header, record))
 		return;
 	subtract_totals(rewriter, &sample, record, out->data + start);
-	if (sample.chain.count < 2 || words_at(sample.chain, sample.chain.count - 2) != CHAIN_USER_DEFERRED)
+	if (rewriter->leaves_deferred_chains || !chain_is_deferred(sample.chain))
 		return;
 	struct deferred *deferred = deferred_for(rewriter, words_at(sample.chain, sample.chain.count - 1));
 	buffer_add(&deferred->waiting, out->data + start, record.size);
@@ -138,15 +138,13 @@ static void add_sample(struct rewriter *rewriter, struct record record, struct b
 
 static void add_chain(struct rewriter *rewriter, struct record record, struct buffer *out)
 {
-	struct reader in = record_reader(record, rewriter->header->swap);
-	uint64_t cookie = reader_u64(&in);
-	struct span words = reader_array(&in, reader_u64(&in), sizeof(uint64_t));
+	struct deferred_record parsed;
 
-	if (in.failed)
+	if (!deferred_record_parse(&parsed, rewriter->header, record))
 		return;
-	struct deferred *deferred = deferred_for(rewriter, cookie);
+	struct deferred *deferred = deferred_for(rewriter, parsed.cookie);
 	deferred->chain.size = 0;
-	buffer_add(&deferred->chain, words.data, words.size);
+	buffer_add(&deferred->chain, parsed.chain.data, parsed.chain.count * sizeof(uint64_t));
 	deferred->has_chain = true;
 	release_waiting(rewriter, deferred, out);
 }
@@ -270,7 +268,7 @@ void rewriter_apply(struct rewriter *rewriter, const struct chunk *chunk, struct
 			buffer_add(&rewriter->backward, record.data, record.size);
 		else if (record.type == RECORD_SAMPLE)
 			add_sample(rewriter, record, &out);
-		else if (record.type == RECORD_CALLCHAIN_DEFERRED)
+		else if (record.type == RECORD_CALLCHAIN_DEFERRED && !rewriter->leaves_deferred_chains)
 			add_chain(rewriter, record, &out);
 		else
 			buffer_add(&out, record.data, record.size);

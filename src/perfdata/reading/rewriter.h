@@ -9,6 +9,7 @@
 
 struct rewriter {
 	const struct header *header;
+	bool leaves_deferred_chains; /* in their own records */
 	struct table totals; /* each counter's last value */
 	struct table deferred, older_deferred; /* by cookie; the older ones were there a round ago */
 	size_t waiting_count;

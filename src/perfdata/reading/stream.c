@@ -41,6 +41,7 @@ void stream_deinit(struct stream *stream)
 static void pending_take(struct pending_bytes *pending, size_t size)
 {
 	assert(size <= pending->left.size);
+	pending->offset += size;
 	if (size)
 		pending->left = (struct span){ pending->left.data + size, pending->left.size - size };
 }
@@ -105,8 +106,9 @@ uint64_t record_payload_size(struct record record, bool swap)
 }
 
 /* All the payloads of a file are one zstd stream, and a record may be split between two of them. */
-static void start_unpacking(struct stream *stream, struct record record)
+static void start_unpacking(struct stream *stream, struct raw_record raw)
 {
+	struct record record = raw.record;
 	struct reader in = record_reader(record, stream->header->swap);
 	struct span payload =
 		reader_span(&in, record.type == RECORD_COMPRESSED2 ? reader_u64(&in) : reader_left(&in));
@@ -116,6 +118,7 @@ static void start_unpacking(struct stream *stream, struct record record)
 	if (in.failed && !stream->unpack_error)
 		stream->unpack_error = "a wrong size";
 	stream->packed = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
+	stream->packed_at = raw.offset;
 	stream->packed_bytes += record.size;
 	stream->may_unpack_more = true;
 }
@@ -277,6 +280,9 @@ static bool cut_chunk(struct stream *stream, struct pending_bytes *pending, stru
 			return false;
 		skip_damage(stream, pending);
 	}
+	chunk->file = stream->file;
+	chunk->was_packed = pending == &stream->unpacked;
+	chunk->offset = chunk->was_packed ? stream->packed_at : pending->offset;
 	pending_take(pending, chunk->records.size);
 	if (stream->others.count) {
 		struct record last = *vec_last(&stream->others);
@@ -285,7 +291,7 @@ static bool cut_chunk(struct stream *stream, struct pending_bytes *pending, stru
 		pending_skip(pending, record_payload_size(last, swap));
 		if (pending == &stream->outer &&
 		    (last.type == RECORD_COMPRESSED || last.type == RECORD_COMPRESSED2))
-			start_unpacking(stream, last);
+			start_unpacking(stream, chunk_raw_record(chunk, last));
 	}
 	if (pending->storage.data)
 		move_to_own_block(stream, chunk);

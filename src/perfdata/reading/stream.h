@@ -16,6 +16,9 @@ struct chunk {
 	uint64_t latest; /* the highest stamp in it */
 	uint64_t floor; /* for whoever follows the rounds: no stamp in it is lower */
 	uint64_t sample_count;
+	const char *file; /* these two are those of its first record, as in a struct raw_record */
+	uint64_t offset;
+	bool was_packed;
 	bool ends_round; /* nothing after the next round is older than anything up to here */
 };
 
@@ -27,6 +30,13 @@ void chunk_release(struct chunk *chunk);
 	     (record).data < (chunk)->records.data + (chunk)->records.size && \
 	     ((record) = record_at((record).data, swap), true); \
 	     (record).data += (record).size)
+
+static inline struct raw_record chunk_raw_record(const struct chunk *chunk, struct record record)
+{
+	return (struct raw_record){ record, chunk->file,
+				    chunk->offset +
+					    (chunk->was_packed ? 0 : record.data - chunk->records.data) };
+}
 
 enum { PREFETCH_AHEAD = 2048 };
 
@@ -53,11 +63,13 @@ static ALWAYS_INLINE void chunk_prefetch_whole(struct span records, struct recor
 struct pending_bytes {
 	struct span left;
 	struct buffer storage; /* where they lie, unless they are mapped */
+	uint64_t offset; /* of `left`, in the file */
 	uint64_t to_skip; /* of a payload that follows its record */
 };
 
 struct stream {
 	const struct header *header;
+	const char *file; /* NULL in the pipe form */
 	int fd; /* -1 if all the bytes are mapped */
 	bool is_at_end;
 	bool is_live; /* reading does not wait for bytes */
@@ -65,6 +77,7 @@ struct stream {
 	struct pending_bytes outer, unpacked; /* as in the file, and from its compressed records */
 	ZSTD_DStream *unpacker;
 	ZSTD_inBuffer packed; /* what is left of the compressed record that is being unpacked */
+	uint64_t packed_at; /* where that record lies */
 	bool may_unpack_more;
 	uint64_t packed_bytes, unpacked_bytes;
 

@@ -87,9 +87,21 @@ bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *he
 
 	symbol->start = reader_u64(&in);
 	symbol->size = reader_u32(&in);
-	reader_u16(&in); /* the kind of code */
-	symbol->is_removed = reader_u16(&in) & KSYMBOL_UNREGISTER;
+	symbol->kind = reader_u16(&in);
+	symbol->flags = reader_u16(&in);
+	symbol->is_removed = symbol->flags & KSYMBOL_UNREGISTER;
 	symbol->name = read_name(&in);
+	return !in.failed;
+}
+
+bool deferred_record_parse(struct deferred_record *deferred, const struct header *header,
+			   struct record record)
+{
+	struct reader in = record_reader(record, header->swap);
+
+	deferred->cookie = reader_u64(&in);
+	struct span words = reader_array(&in, reader_u64(&in), sizeof(uint64_t));
+	deferred->chain = (struct words){ words.data, words.size / sizeof(uint64_t), header->swap };
 	return !in.failed;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/header/header.h"
+#include "perfdata/records/sample.h"
 
 /* MMAP or MMAP2. */
 struct mmap_record {
@@ -34,6 +34,7 @@ struct task_record {
 struct ksymbol_record {
 	uint64_t start;
 	uint32_t size;
+	uint16_t kind, flags;
 	bool is_removed;
 	struct span name;
 };
@@ -42,6 +43,18 @@ struct cgroup_record {
 	uint64_t id;
 	struct span path;
 };
+
+/* The user's frames, for the samples whose chains end with this cookie. */
+struct deferred_record {
+	uint64_t cookie;
+	struct words chain;
+};
+
+/* Whether a sample's chain ends with a cookie in place of the user's frames. */
+static inline bool chain_is_deferred(struct words chain)
+{
+	return chain.count >= 2 && words_at(chain, chain.count - 2) == CHAIN_USER_DEFERRED;
+}
 
 /* What any record but a sample ends with. Fields that were not recorded are all ones. */
 struct record_trailer {
@@ -53,4 +66,6 @@ bool comm_record_parse(struct comm_record *comm, const struct header *header, st
 bool task_record_parse(struct task_record *task, const struct header *header, struct record record);
 bool ksymbol_record_parse(struct ksymbol_record *symbol, const struct header *header, struct record record);
 bool cgroup_record_parse(struct cgroup_record *cgroup, const struct header *header, struct record record);
+bool deferred_record_parse(struct deferred_record *deferred, const struct header *header,
+			   struct record record);
 struct record_trailer record_trailer_parse(const struct header *header, struct record record);

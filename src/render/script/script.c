@@ -129,9 +129,14 @@ static bool end_piece(void *context, size_t slot)
 	return !script->is_unread;
 }
 
+static bool admits(void *context, struct code_address ip)
+{
+	return script_admits(context, ip);
+}
+
 struct sample_consumer script_consumer(struct script *script)
 {
-	static const struct time_order order = { plan_batch, begin_piece, take_record, end_piece };
+	static const struct time_order order = { plan_batch, begin_piece, take_record, end_piece, admits };
 
 	return (struct sample_consumer){ script, &order, begin_batch, .take = take_sample };
 }

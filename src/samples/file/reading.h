@@ -13,6 +13,7 @@ struct file_worker {
 /* Each delivers the next batch, and returns false if there was none. */
 bool read_unordered(struct file_source *file, struct consumers consumers);
 bool read_in_order(struct file_source *file, struct consumers consumers);
+bool read_raw(struct file_source *file, struct consumers consumers);
 
-/* For those two, once they have their batch. */
+/* For those, once they have their batch. */
 void file_source_begin_batch(struct file_source *file, struct consumers consumers);

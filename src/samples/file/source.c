@@ -6,6 +6,7 @@
 #include "machine/listed_ids.h"
 #include "perfdata/header/features.h"
 #include "samples/file/reading.h"
+#include "samples/itrace.h"
 #include "samples/wall/method.h"
 #include "samples/wall/reading.h"
 
@@ -57,6 +58,18 @@ static struct error *end_recording(struct file_source *file)
 	return error ? error : unsliced;
 }
 
+static struct error *apply_options(const struct file_source_options *options, struct recording *recording)
+{
+	recording->rewriter.leaves_deferred_chains = options->leaves_deferred_chains;
+	recording->ignores_trace = options->ignores_trace;
+	if (!options->itrace || options->ignores_trace || !recording_has_trace(recording))
+		return NULL;
+	return error_create(
+		"%s holds a hardware trace, which hotlens does not decode. `perf inject --itrace%s%s "
+		"--strip` turns it into samples, and --no-itrace reads only those that it has",
+		recording->name, *options->itrace ? "=" : "", options->itrace);
+}
+
 static struct error *begin_next_recording(struct file_source *file)
 {
 	struct progress *progress = file->source.progress;
@@ -64,11 +77,13 @@ static struct error *begin_next_recording(struct file_source *file)
 
 	if (!error && file->first.header.wall)
 		error = wall_event_add(&file->later.header, file->later.name);
-	if (error || (error = header_merge_events(&file->first.header, &file->later.header))) {
+	if (error || (error = apply_options(&file->options, &file->later)) ||
+	    (error = header_merge_events(&file->first.header, &file->later.header))) {
 		recording_close(&file->later);
 		return error;
 	}
 	batches_init(&file->batches, &file->later, &file->source.machine);
+	sifting_restart(&file->sifting);
 	if (file->first.header.wall)
 		wall_begin_recording(file);
 	progress_begin(progress, progress->stage, file->later.size);
@@ -90,7 +105,11 @@ static bool read_batch(struct file_source *file, struct consumers consumers)
 {
 	if (file->wall)
 		return read_stretches(file, consumers);
-	return consumers.items->in_order ? read_in_order(file, consumers) : read_unordered(file, consumers);
+	if (file->options.is_raw)
+		return read_raw(file, consumers);
+	return consumers.items->in_order || sifting_is_needed(&file->sifting)
+		       ? read_in_order(file, consumers)
+		       : read_unordered(file, consumers);
 }
 
 static bool step(struct sample_source *source, struct consumers consumers)
@@ -175,9 +194,13 @@ static struct error *start(struct file_source *file, unsigned threads, struct pr
 	if (first->header.wall)
 		wall_begin_recording(file);
 	struct error *error = filter_init(&file->source.filter, &file->options.filter, &first->header);
-	return error || !file->options.filter.parallelisms
-		       ? error
-		       : recording_require_switches(&file->source.info, "--parallelism");
+	if (error || (error = apply_options(&file->options, &file->first)) ||
+	    (error = sifting_init(&file->sifting, &file->source.info, file->options.stitches,
+				  file->warnings)))
+		return error;
+	return file->options.filter.parallelisms
+		       ? recording_require_switches(&file->source.info, "--parallelism")
+		       : NULL;
 }
 
 /* A pipe can be read only once. A file that cannot be read is reported when its turn comes. */
@@ -197,15 +220,34 @@ static void look_ahead(struct file_source *file, const char *path, bool *are_wal
 	recording_close(&recording);
 }
 
+/* An option that works on samples and not on stretches of time; NULL if none is given. */
+static const char *option_against_wall(const struct file_source_options *options)
+{
+	return options->filter.switch_on    ? "--switch-on"
+	       : options->filter.switch_off ? "--switch-off"
+	       : options->stitches	    ? "--stitch-lbr"
+	       : options->is_raw	    ? "-D"
+					    : NULL;
+}
+
 struct error *file_source_open(struct file_source *file, const struct file_source_options *options,
 			       struct warnings *warnings, struct progress *progress)
 {
 	*file = (struct file_source){ .options = *options, .warnings = warnings };
-	struct error *error = recording_paths_add(&file->inputs, options->input, warnings);
+	const char *against_wall = option_against_wall(options);
+	if (against_wall && options->wall == CHOICE_YES)
+		return error_usage("%s is about samples, and --wall has stretches of time in their place. "
+				   "Give one of them",
+				   against_wall);
+	struct error *error = options->itrace ? itrace_check(options->itrace) : NULL;
+	if (!error)
+		error = recording_paths_add(&file->inputs, options->input, warnings);
 	for (size_t i = 0; i < options->more_input_count && !error; i++)
 		error = recording_paths_add(&file->inputs, options->more_inputs[i], warnings);
 	if (!error && options->filter.times && strchr(options->filter.times, '%'))
 		error = file_source_require_one(file, "--time with percentages");
+	if (!error && options->is_raw)
+		error = file_source_require_one(file, "a listing of records");
 	if (error || (error = recording_open(&file->first, file->inputs.paths.items[0])))
 		return error;
 	bool are_wall_runs = header_is_of_wall_run(&file->first.header);
@@ -214,7 +256,7 @@ struct error *file_source_open(struct file_source *file, const struct file_sourc
 	bool is_wall_usual = options->usual_wall == WALL_IF_POSSIBLE
 				     ? header_tells_waits(&file->first.header)
 				     : options->usual_wall == WALL_AFTER_RUN && are_wall_runs;
-	if (choice_or(options->wall, is_wall_usual) &&
+	if (choice_or(options->wall, is_wall_usual && !against_wall) &&
 	    (error = wall_event_add(&file->first.header, file->first.name)))
 		return error;
 	return start(file, parallel_threads(options->threads), progress);
@@ -242,6 +284,9 @@ void file_source_close(struct file_source *file)
 		wall_close(file);
 		free(file->workers);
 		filter_deinit(&file->source.filter);
+		sifting_deinit(&file->sifting);
+		vec_deinit(&file->sifted);
+		raw_reading_deinit(&file->raw);
 		batches_deinit(&file->batches);
 		binary_finder_destroy(file->source.machine.finder);
 		machine_deinit(&file->source.machine);

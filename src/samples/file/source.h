@@ -6,7 +6,8 @@
 
 #include "perfdata/paths.h"
 #include "samples/file/batches.h"
-#include "samples/source.h"
+#include "samples/file/raw.h"
+#include "samples/file/sifting.h"
 
 struct file_source_options {
 	const char *input; /* a recording, or a folder of them */
@@ -20,6 +21,11 @@ struct file_source_options {
 		WALL_AFTER_RUN,
 		WALL_IF_POSSIBLE
 	} usual_wall; /* without a choice; the second is `run --wall` */
+	bool stitches; /* see stitching.h */
+	bool leaves_deferred_chains; /* in their own records, with a cookie in the samples */
+	bool is_raw, is_unsorted; /* see raw.h; the second goes with the first */
+	const char *itrace; /* as typed, or NULL */
+	bool ignores_trace;
 	unsigned threads; /* 0 for one a processor */
 };
 
@@ -33,6 +39,9 @@ struct file_source {
 	/* Private. */
 	struct recording later;
 	struct record_batches batches;
+	struct sifting sifting;
+	VEC(struct stamped_record) sifted; /* of the batch */
+	struct raw_reading raw;
 	size_t begun_count; /* of `inputs` */
 	struct file_worker *workers;
 	struct wall_reading *wall; /* NULL without --wall */
