@@ -4,6 +4,12 @@
 #include "base/vec.h"
 #include "perfdata/format.h"
 
+/* What a thread counted of an event, as `perf record -s` notes it when the thread ends. */
+struct thread_reading {
+	uint32_t pid, tid, event;
+	uint64_t value;
+};
+
 /* The records that were read so far. */
 struct record_counts {
 	uint64_t by_type[RECORD_TYPE_COUNT];
@@ -11,6 +17,7 @@ struct record_counts {
 	uint64_t lost_in_buffers, lost_samples; /* as LOST and LOST_SAMPLES records tell */
 	uint64_t trace_bytes;
 	VEC(uint64_t) lost_by_event; /* may be shorter than the list of events */
+	VEC(struct thread_reading) of_threads; /* a thread may have several for one event */
 };
 
 /* The causes of gaps in a recording whose size in samples is unknown. */

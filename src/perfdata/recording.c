@@ -231,6 +231,7 @@ void recording_close(struct recording *recording)
 	vec_deinit(&recording->files);
 	vec_deinit(&recording->leading);
 	vec_deinit(&recording->counts.lost_by_event);
+	vec_deinit(&recording->counts.of_threads);
 	rewriter_deinit(&recording->rewriter);
 	throttling_deinit(&recording->throttling);
 	header_deinit(&recording->header);
@@ -269,6 +270,22 @@ static void count_losses(struct recording *recording, struct record record)
 	}
 }
 
+static void note_thread_counts(struct recording *recording, struct record record)
+{
+	struct sample reading;
+
+	if (record.type != RECORD_READ || !sample_parse_reading(&reading, &recording->header, record))
+		return;
+	for (uint32_t i = 0; i < sample_counter_count(&reading); i++) {
+		struct counter counter = sample_counter(&reading, &recording->header, i);
+
+		if (counter.event)
+			vec_push(&recording->counts.of_threads,
+				 (struct thread_reading){ reading.pid, reading.tid, counter.event->counted_as,
+							  counter.value });
+	}
+}
+
 static void note_records(struct recording *recording, const struct stream *stream, const struct chunk *chunk,
 			 record_handler *handle, void *context)
 {
@@ -277,6 +294,7 @@ static void note_records(struct recording *recording, const struct stream *strea
 	vec_for_each (record, &stream->others) {
 		count_record(&recording->counts, *record);
 		count_losses(recording, *record);
+		note_thread_counts(recording, *record);
 		throttling_add_record(&recording->throttling, &recording->header, *record);
 		if (record->type < RECORD_FIRST_OF_TOOL)
 			handle(context, *record, record_stamp(&recording->header, chunk, *record));
@@ -352,6 +370,8 @@ void recording_add_counts(struct recording *recording, const struct recording *o
 	for (size_t i = 0; i < other->counts.lost_by_event.count; i++)
 		add_lost(counts, other->header.events.items[i]->counted_as,
 			 other->counts.lost_by_event.items[i]);
+	vec_for_each (count, &other->counts.of_threads)
+		vec_push(&counts->of_threads, *count);
 }
 
 uint64_t recording_lost_samples(const struct recording *recording)
