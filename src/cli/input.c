@@ -80,17 +80,6 @@ struct error *input_count(struct input *input, const struct profile_spec *spec)
 	return error;
 }
 
-static void ignore_sample(UNUSED void *context, UNUSED unsigned worker, UNUSED struct located_sample *sample)
-{
-}
-
-struct error *input_skim(struct input *input)
-{
-	const struct sample_consumer consumer = { .take = ignore_sample };
-
-	return source_read(&input->file.source, (struct consumers){ &consumer, 1 }, "reading");
-}
-
 static void list_recording(const char *path, struct input_files *inputs)
 {
 	char *in_folder = xasprintf("%s/data", path);

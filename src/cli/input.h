@@ -32,9 +32,6 @@ static inline const struct recording_info *input_info(const struct input *input)
 /* Counts all samples into the profile, and warns if none is left to show. */
 MUST_USE struct error *input_count(struct input *input, const struct profile_spec *spec);
 
-/* Reads to the end and keeps no sample, for what the header and the machine learn on the way. */
-MUST_USE struct error *input_skim(struct input *input);
-
 /* Adds the recordings, and the lists and files that options name. */
 void input_list_named_files(const struct input *input, struct input_files *inputs);
 

@@ -18,7 +18,7 @@ static const struct command {
 	  "source and assembly, or a struct's layout, with a cost on each line" },
 	{ "why", why_command, "why the hot code is slow, and what to change" },
 	{ "locks", locks_command, "the locks that threads waited for, and who held them" },
-	{ "script", script_command, "the samples one by one, in time order" },
+	{ "script", script_or_report_command, "the samples one by one, in time order" },
 	{ "layout", layout_command, "a better order for a hot struct, and false sharing" },
 	{ "diff", diff_command, "what got faster or slower between two recordings" },
 	{ "compare", compare_command, "run two commands in turns, and show the difference" },

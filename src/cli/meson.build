@@ -14,9 +14,11 @@ sources += files(
   'commands/report.c',
   'commands/run.c',
   'commands/script.c',
+  'commands/script_report.c',
   'commands/top.c',
   'commands/why.c',
   'diffing.c',
+  'facts.c',
   'findings.c',
   'input.c',
   'layout_advice.c',
@@ -34,4 +36,5 @@ sources += files(
   'session.c',
   'signals.c',
   'turns.c',
+  'walk.c',
 )

@@ -7,4 +7,5 @@ sources += files(
   'locator.c',
   'machine.c',
   'modules.c',
+  'task_list.c',
 )

@@ -1,5 +1,6 @@
-"""evlist, buildid-list, mem report and script report."""
+"""evlist, buildid-list and script report."""
 
+import json
 import os
 import struct
 
@@ -117,3 +118,48 @@ def test_fields_of_tracepoints(hotlens, tmp_path):
         "shop:sold: trace_fields: name,where,note,count", "shop:shut: (no trace field)",
         "cycles: (not a tracepoint)"]
     assert "--trace-fields" in hotlens("evlist", "-i", data).lines[-1]
+
+
+@pytest.fixture
+def chains(lab, tmp_path):
+    """Of cycles, hidden has 3 samples under main, which has 1. Of branches, main has 2."""
+    program = lab.compile(SOURCE, "-O2 -g -no-pie")
+    events = [Event(name, "ip tid time period callchain") for name in ("cycles", "branches")]
+    recording = Recording(*events)
+    recording.load(program, comm=False)
+    recording.comm("shop")
+    hot, call = program.address("hidden"), program.find("main", "call.*hidden")
+    recording.sample(hot, count=3, callchain=[CONTEXT_USER, hot, call.address + len(call.code)])
+    for event, count in zip(events, (1, 2)):
+        recording.sample(call.address, event, count=count, callchain=[CONTEXT_USER, call.address])
+    return recording.write(tmp_path / "perf.data")
+
+
+def test_flame_graph_as_a_page(hotlens, browser, chains):
+    assert hotlens("script", "report", "flamegraph", "-i", chains, "--allow-download", "-e", "branches",
+                   cwd=chains.parent).lines == ["dumping data to flamegraph.html"]
+    browser.open(chains.parent / "flamegraph.html")
+    assert browser.texts("header a[aria-current]") == ["Flame graph"] and not browser.faults()
+    assert browser.texts("header option:checked") == ["branches, 2 samples"]
+    words = "script", "report", "flamegraph", "-i", chains, "-o", "-"
+    assert "--template" in hotlens(*words, "--template", "mine.html").stderr
+    assert 'no event "none"' in hotlens(*words, "-e", "none", status=2).stderr
+
+
+def test_flame_graph_as_json(hotlens, chains):
+    def node(name, value, *children, kind=""):
+        return {"n": name, "l": kind, "v": value, "c": list(children)}
+
+    hotlens("script", "-f", "-i", chains, "report", "flamegraph", "--", "-f", "json", cwd=chains.parent)
+    assert json.loads((chains.parent / "stacks.json").read_text()) == node(
+        "all", 0, node("shop", 0, node("main", 1, node("hidden", 3))), kind="root")
+
+
+def test_gecko(hotlens, chains):
+    words = "script", "report", "gecko", "-i", chains
+    hotlens(*words, cwd=chains.parent)
+    assert ((chains.parent / "gecko_profile.json").read_bytes()
+            == hotlens("export", "--format", "firefox", "-i", chains).output)
+    categories = hotlens(*words, "--save-only", "-", "--user-color", "blue").json()["meta"]["categories"]
+    assert [each["color"] for each in categories[1:3]] == ["blue", "orange"]
+    assert "no colour" in hotlens(*words, "--kernel-color", "mauve", status=2).stderr

@@ -209,3 +209,17 @@ char *demangle(const char *name, bool in_full)
 	free(text);
 	return whole;
 }
+
+char *demangle_as_title(const char *name)
+{
+	char *full = demangle(name, mangling_of(name) != MANGLING_RUST);
+
+	if (!full || !strstr(full, "::h"))
+		return full;
+	/* Rust's older mangling is C++'s, with a hash as the last part of the name. */
+	char *plain = demangle(name, false);
+	bool has_hash =
+		plain && text_starts_with(full, plain) && text_starts_with(full + strlen(plain), "::h");
+	free(has_hash ? full : plain);
+	return has_hash ? plain : full;
+}

@@ -16,3 +16,6 @@ enum mangling mangling_of(const char *name);
 
 /* The demangled name, to be freed; NULL if it is not mangled. `in_full` keeps parameters and Rust's hash. */
 char *demangle(const char *name, bool in_full);
+
+/* The same, as rows and lines show a function: with C++'s parameters, and without Rust's hash. */
+char *demangle_as_title(const char *name);

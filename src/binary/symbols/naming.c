@@ -11,16 +11,8 @@ enum { MOST_FOLDED_NAMED = 3 };
 /* To be freed; NULL if it is the raw name. */
 static char *spell(const char *raw_name, enum name_length length)
 {
-	char *name = demangle(raw_name, length == NAME_SIGNATURE || (length == NAME_TITLE &&
-								     mangling_of(raw_name) != MANGLING_RUST));
-	if (!name || length != NAME_TITLE || !strstr(name, "::h"))
-		return name;
-	/* Rust's older mangling is C++'s, with a hash as the last part of the name. */
-	char *plain = demangle(raw_name, false);
-	bool has_hash =
-		plain && text_starts_with(name, plain) && text_starts_with(name + strlen(plain), "::h");
-	free(has_hash ? name : plain);
-	return has_hash ? plain : name;
+	return length == NAME_TITLE ? demangle_as_title(raw_name)
+				    : demangle(raw_name, length == NAME_SIGNATURE);
 }
 
 /*

@@ -234,6 +234,7 @@ struct error *annotate_command(struct session *session, char **words)
 		{ "Data types", data_type_options, &settings.types },
 		{ "Data types", type_options, &settings },
 		{ "Output", output_options, &settings },
+		{ "Hardware traces", itrace_options, &session->request.files },
 		WALL_GROUP(session),
 		SESSION_GROUPS(session),
 	};

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
+#include "cli/walk.h"
 #include "render/text/lines.h"
-#include "view/event_list.h"
+#include "view/header/event_list.h"
 
 #define AT(member) offsetof(struct event_list_options, member)
 
@@ -58,7 +59,8 @@ struct error *evlist_command(struct session *session, char **words)
 	    (error = file_source_require_one(&session->input.file, "evlist")))
 		return error;
 	/* A pipe may bring events and their names at any time, and its writer must be able to finish. */
-	if (input_info(&session->input)->is_pipe && (error = input_skim(&session->input)))
+	if (input_info(&session->input)->is_pipe &&
+	    (error = input_walk(&session->input, &(struct input_walker){ 0 })))
 		return error;
 	output_forgo_pager(&session->output);
 	print_events(&session->output.text, input_info(&session->input)->header, &settings);

@@ -1,3 +1,4 @@
+#include "cli/commands/export.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/options/shared.h"
@@ -5,14 +6,6 @@
 #include "perfdata/header/pmu.h"
 #include "render/export/formats.h"
 #include "render/feedback/formats.h"
-
-struct export_settings {
-	const char *format, *output, *event;
-	enum skid_mode skid;
-	enum choice inlining;
-	unsigned max_stack;
-	bool without_types, counts_samples;
-};
 
 enum format_trait {
 	HOLDS_TYPES = 1 << 0,
@@ -25,7 +18,7 @@ enum format_trait {
 };
 
 #define FORMAT_NAMES \
-	"pprof, folded, callgrind, firefox, perfetto, csv, jsonl, llvm-sample, gcc-afdo, bolt or " \
+	"pprof, folded, d3, callgrind, firefox, perfetto, csv, jsonl, llvm-sample, gcc-afdo, bolt or " \
 	"symbol-order"
 
 static struct error *write_by_lines(struct buffer *out, const struct executions *executions,
@@ -84,6 +77,7 @@ static const struct format {
 	  .write_samples = export_pprof },
 	{ "folded", HOLDS_CALLERS | HOLDS_COMMS | HOLDS_INLINES | HOLDS_ONE_NUMBER,
 	  .write_samples = export_folded },
+	{ "d3", HOLDS_CALLERS | HOLDS_COMMS | HOLDS_INLINES | HOLDS_ONE_NUMBER, .write_samples = export_d3 },
 	{ "callgrind", HOLDS_CALLERS | HOLDS_LINES, .write_samples = export_callgrind },
 	{ "firefox", HOLDS_CALLERS | HOLDS_LINES | HOLDS_INLINES, .write_tracks = export_firefox },
 	{ "perfetto", HOLDS_CALLERS | HOLDS_LINES | HOLDS_INLINES | IS_BINARY,
@@ -100,13 +94,13 @@ static const struct format {
 
 static const struct option options[] = {
 	{ 0, "format", OPTION_TEXT, AT(format), "FORMAT",
-	  "pprof, folded, callgrind, firefox, perfetto, csv or jsonl;\nfor one binary (-d), llvm-sample, "
+	  "pprof, folded, d3, callgrind, firefox, perfetto, csv or jsonl;\nfor one binary (-d), llvm-sample, "
 	  "gcc-afdo, bolt or\n"
 	  "symbol-order" },
 	OUTPUT_OPTION(AT(output), " (standard output)"),
 	{ 'e', "event", OPTION_TEXT, AT(event), "NAME",
 	  "only this event (all, or the one that a format holds best)" },
-	SAMPLES_OPTION(AT(counts_samples), " in place of periods, for folded"),
+	SAMPLES_OPTION(AT(counts_samples), " in place of periods, for folded and d3"),
 	{ 0, "types", OPTION_CLEAR, AT(without_types), NULL, "find each sample's type and field (yes)" },
 	INLINE_OPTION(AT(inlining)),
 	MAX_STACK_OPTION(AT(max_stack)),
@@ -128,12 +122,14 @@ struct export_job {
 	const struct format *format;
 };
 
-static void write_tracks(const struct format *format, struct buffer *out, const struct export_view *export)
+static void write_tracks(const struct export_job *job, struct buffer *out, const struct export_view *export)
 {
 	struct export_tracks tracks;
 
 	export_tracks_build(&tracks, export);
-	format->write_tracks(out, &tracks);
+	tracks.user_colour = job->settings->user_colour;
+	tracks.kernel_colour = job->settings->kernel_colour;
+	job->format->write_tracks(out, &tracks);
 	export_tracks_deinit(&tracks);
 }
 
@@ -165,7 +161,7 @@ static struct error *export_samples(const struct export_job *job, struct buffer 
 	if (settings->event || format->traits & HOLDS_ONE_NUMBER || format->write_tracks)
 		error = export_keep_event(&export, settings->event);
 	if (!error && format->write_tracks)
-		write_tracks(format, out, &export);
+		write_tracks(job, out, &export);
 	else if (!error)
 		format->write_samples(out, &export);
 	export_deinit(&export);
@@ -221,7 +217,7 @@ static const char *option_for_samples(const struct export_settings *settings)
 	return NULL;
 }
 
-static struct error *export_as_asked(struct session *session, const struct export_settings *settings)
+struct error *export_write(struct session *session, const struct export_settings *settings)
 {
 	const struct format *format = format_named(settings->format);
 	bool has_file = settings->output && !text_equal(settings->output, "-");
@@ -274,6 +270,5 @@ struct error *export_command(struct session *session, char **words)
 	};
 	struct error *error;
 
-	return session_parse(session, &line, words, NULL, &error) ? export_as_asked(session, &settings)
-								  : error;
+	return session_parse(session, &line, words, NULL, &error) ? export_write(session, &settings) : error;
 }

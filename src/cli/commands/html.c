@@ -2,14 +2,9 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/html.h"
 #include "cli/options/shared.h"
 #include "cli/output_file.h"
-
-struct html_settings {
-	struct page_options page;
-	const char *output;
-	double code_megabytes;
-};
 
 #define AT(member) offsetof(struct html_settings, member)
 
@@ -71,9 +66,33 @@ static struct error *make_page(void *context, struct buffer *out)
 	return error;
 }
 
+static struct error *check_event(const struct recording_info *recording, const char *name)
+{
+	vec_for_each (event, &recording->header->events)
+		if (text_equal((*event)->name, name))
+			return NULL;
+	return error_usage("%s has no event \"%s\". `hotlens evlist` lists them", recording->name, name);
+}
+
+struct error *html_write(struct session *session, struct html_settings *settings)
+{
+	struct html_job job = { &session->input, settings };
+	struct error *error = session_open(session);
+
+	if (error || (settings->page.first_event &&
+		      (error = check_event(input_info(job.input), settings->page.first_event))))
+		return error;
+	settings->page.times = &session->input.file.source.filter.times;
+	settings->page.refuses_wall = session->request.files.wall == CHOICE_NO;
+	session->code_need = NEEDS_HOT_CODE;
+	return text_equal(settings->output, "-")
+		       ? make_page(&job, &session->output.text)
+		       : output_file_write(settings->output, job.input, make_page, &job);
+}
+
 struct error *html_command(struct session *session, char **words)
 {
-	struct html_settings settings = { .output = "hotlens.html", .code_megabytes = 3 };
+	struct html_settings settings = { .output = "hotlens.html", .code_megabytes = USUAL_CODE_MEGABYTES };
 	const struct option_group groups[] = {
 		{ "The page", options, &settings },
 		LISTING_GROUPS("The page", settings.page.listing),
@@ -92,15 +111,5 @@ struct error *html_command(struct session *session, char **words)
 	};
 	struct error *error;
 
-	if (!session_parse(session, &line, words, NULL, &error) ||
-
-	    (error = session_open(session)))
-		return error;
-	settings.page.times = &session->input.file.source.filter.times;
-	settings.page.refuses_wall = session->request.files.wall == CHOICE_NO;
-	struct html_job job = { &session->input, &settings };
-	session->code_need = NEEDS_HOT_CODE;
-	return text_equal(settings.output, "-")
-		       ? make_page(&job, &session->output.text)
-		       : output_file_write(settings.output, job.input, make_page, &job);
+	return session_parse(session, &line, words, NULL, &error) ? html_write(session, &settings) : error;
 }

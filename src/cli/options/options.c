@@ -150,7 +150,7 @@ static void take_back(struct option_match match)
 
 	if (is_switch(match.option))
 		set_switch(match, false);
-	else if (kind == OPTION_LIST)
+	else if (kind == OPTION_LIST || kind == OPTION_PASSED)
 		((struct words_given *)match.target)->count = 0;
 	else if (kind == OPTION_WORD || kind == OPTION_COUNT)
 		*(unsigned *)match.target = 0;
@@ -220,7 +220,9 @@ static struct error *set_value(struct option_parser *parser, struct option_match
 		return set_word(match, value);
 	if (option->kind == OPTION_DURATION)
 		return set_duration(match, value);
-	if (option->kind == OPTION_LIST) {
+	if (option->kind == OPTION_PASSED)
+		vec_push((struct words_given *)match.target, option->name);
+	if (option->kind == OPTION_LIST || option->kind == OPTION_PASSED) {
 		vec_push((struct words_given *)match.target, value);
 	} else if (option->kind == OPTION_COUNT) {
 		if (!text_to_u64(value, 10, &count) || count > UINT_MAX)

@@ -19,6 +19,7 @@ enum option_kind {
 	OPTION_OPTIONAL, /* const char *: --NAME=VALUE, or "" for a bare --NAME */
 	OPTION_LAST_OPTIONAL, /* the same, but the next word is its value too, unless that is an option */
 	OPTION_LIST, /* struct words_given; may be repeated */
+	OPTION_PASSED, /* a struct words_given that several rows share: gets the row's name, then the value */
 	OPTION_WORD, /* an enum, whose words are the `value`, in order and between bars */
 	OPTION_COUNT, /* unsigned */
 	OPTION_DURATION, /* uint64_t, in nanoseconds, and not 0 */

@@ -148,7 +148,7 @@ static void write_thread(struct firefox *writer, const struct export_track *trac
 }
 
 /* The first grey one is the default. */
-static void write_categories(struct json *json, bool is_wall)
+static void write_categories(struct json *json, const struct export_tracks *tracks)
 {
 	static const struct fact categories[CATEGORY_IDLE + STATE_COUNT] = {
 		{ "Other", "grey" },	   { "User", "yellow" },      { "Kernel", "orange" },
@@ -157,9 +157,14 @@ static void write_categories(struct json *json, bool is_wall)
 		{ "Other wait", "brown" },
 	};
 
-	json_each_inline (json, "categories", i, is_wall ? ARRAY_SIZE(categories) : CATEGORY_IDLE) {
+	json_each_inline (json, "categories", i,
+			  tracks->export->is_wall ? ARRAY_SIZE(categories) : CATEGORY_IDLE) {
+		const char *chosen = i == CATEGORY_USER	    ? tracks->user_colour
+				     : i == CATEGORY_KERNEL ? tracks->kernel_colour
+							    : NULL;
+
 		json_string(json, "name", categories[i].name);
-		json_string(json, "color", categories[i].value);
+		json_string(json, "color", chosen ?: categories[i].value);
 		json_begin_array(json, "subcategories");
 		json_string(json, NULL, "Other");
 		json_end_array(json);
@@ -250,7 +255,7 @@ static void write_meta(struct firefox *writer)
 	json_string(json, "eventDelay", "ms");
 	json_string(json, "threadCPUDelta", "ns");
 	json_end_object(json);
-	write_categories(json, tracks->export->is_wall);
+	write_categories(json, tracks);
 	write_marker_schema(json);
 	write_facts(writer);
 	json_end_object(json);

@@ -11,6 +11,7 @@ void export_json_lines(struct buffer *out, const struct export_view *export);
 
 /* Of one event. Each stack ends with its period, or with its number of samples. */
 void export_folded(struct buffer *out, const struct export_view *export);
+void export_d3(struct buffer *out, const struct export_view *export);
 
 void export_firefox(struct buffer *out, const struct export_tracks *tracks);
 void export_perfetto(struct buffer *out, const struct export_tracks *tracks);

@@ -115,6 +115,8 @@ void render_html_rest(struct buffer *out, struct html_page *page)
 	json_begin_object(&json, NULL);
 	json_string(&json, "name", path_base(page->profile->recording.name));
 	json_string(&json, "version", HOTLENS_VERSION);
+	json_string(&json, "firstView", page->options->first_view);
+	json_string(&json, "firstEvent", page->options->first_event);
 	json_count(&json, "cacheLine", page->types.cache_line);
 	json_string(&json, "codeSkid", page->lister.skid_note);
 	json_string(&json, "typeSkid", page->types.skid_note);

@@ -25,6 +25,7 @@ struct export_tracks {
 	VEC(struct export_track) list; /* by process and thread */
 	struct range times;
 	uint64_t quantum; /* the length of a slice */
+	const char *user_colour, *kernel_colour; /* the caller may set them, for a format that has colours */
 	struct arena arena;
 };
 

@@ -15,6 +15,7 @@ struct page_options {
 	struct listing_options listing;
 	double percent_limit;
 	bool without_timeline;
+	const char *first_view, *first_event; /* what it opens on; NULL for the usual */
 
 	/* For the command that the page gives for a selection. */
 	const struct number_list *times; /* what --time lets through */

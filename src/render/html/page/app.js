@@ -202,5 +202,10 @@ class App {
 
 readProfile().then(() => {
 	document.title = `${profile.name} · hotlens`;
+	if (profile.firstView && !location.hash) {
+		const event = profile.events.findIndex(each => each.name === profile.firstEvent);
+
+		history.replaceState(null, "", linkTo({ view: profile.firstView, event: event > 0 ? event : null }));
+	}
 	return new App().route();
 });

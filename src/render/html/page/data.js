@@ -7,6 +7,8 @@
  * @typedef {object} Profile
  * @property {string} name
  * @property {string} version
+ * @property {?string} firstView
+ * @property {?string} firstEvent
  * @property {number} cacheLine
  * @property {?string} codeSkid
  * @property {?string} typeSkid

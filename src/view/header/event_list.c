@@ -1,9 +1,9 @@
-#include "view/event_list.h"
+#include "view/header/event_list.h"
 
 #include <inttypes.h>
 
 #include "perfdata/header/tracepoints.h"
-#include "view/attributes.h"
+#include "view/header/attributes.h"
 
 /* A format file lists the fields that all tracepoints share, an empty line, and then the event's own. */
 static void add_field_names(struct buffer *out, struct span format)

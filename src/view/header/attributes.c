@@ -1,4 +1,4 @@
-#include "view/attributes.h"
+#include "view/header/attributes.h"
 
 #include <inttypes.h>
 
