@@ -18,6 +18,8 @@ sources += files(
   'commands/top.c',
   'commands/why.c',
   'diffing.c',
+  'dump.c',
+  'event_files.c',
   'facts.c',
   'findings.c',
   'input.c',

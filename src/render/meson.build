@@ -1,6 +1,10 @@
 subdir('html')
 
 sources += files(
+  'dump/dump.c',
+  'dump/kernel_records.c',
+  'dump/sample.c',
+  'dump/tool_records.c',
   'escape.c',
   'export/callgrind.c',
   'export/d3.c',

@@ -228,7 +228,8 @@ def test_the_header_comes_first(hotlens, record, leaf, tmp_path):
     data = recording.write(tmp_path / "perf.data")
     os.utime(data, (10**9, 10**9))
     header = hotlens("script", "-i", data, "--header-only").stdout
-    assert "# captured on : Sun Sep  9 01:46:40 2001\n" in header and "# hostname : example\n" in header
+    assert "# captured on    : Sun Sep  9 01:46:40 2001\n" in header
+    assert "# hostname : example\n" in header
     assert hotlens("script", "-i", data, "--header", "-F", "tid").stdout == header + "    100 \n"
 
 

@@ -56,6 +56,8 @@
 	{ 0, "header", OPTION_FLAG, at, NULL, "start with what the recording says of itself" }
 #define HEADER_ONLY_OPTION(at) \
 	{ 0, "header-only", OPTION_FLAG, at, NULL, "say only that" }
+#define DUMP_OPTION(at) \
+	{ 'D', "dump-raw-trace", OPTION_FLAG, at, NULL, "print each record's bytes, and what they mean" }
 #define BUILDID_DIR_OPTION(at) \
 	{ 0, "buildid-dir", OPTION_TEXT, at, "DIR", "perf's cache of binaries (~/.debug)" }
 #define PAGER_OPTION(at) \

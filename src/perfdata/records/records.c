@@ -125,3 +125,14 @@ struct record_trailer record_trailer_parse(const struct header *header, struct r
 		trailer.cpu = reader_u32(&in);
 	return trailer;
 }
+
+uint64_t record_trailer_id(const struct header *header, struct record record)
+{
+	struct reader in = record_reader(record, header->swap);
+	size_t from_end = header->events.items[0]->id_from_end;
+
+	if (!from_end || reader_left(&in) < from_end)
+		return 0;
+	reader_seek(&in, record.size - from_end);
+	return reader_u64(&in);
+}

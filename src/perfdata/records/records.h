@@ -69,3 +69,6 @@ bool cgroup_record_parse(struct cgroup_record *cgroup, const struct header *head
 bool deferred_record_parse(struct deferred_record *deferred, const struct header *header,
 			   struct record record);
 struct record_trailer record_trailer_parse(const struct header *header, struct record record);
+
+/* The id of the counter that wrote a record other than a sample; 0 if it has none. */
+uint64_t record_trailer_id(const struct header *header, struct record record);

@@ -1,8 +1,9 @@
 /* What an address is called: its symbol, binary and source line. */
 #include "base/text.h"
+#include "binary/symbols/demangle.h"
 #include "code/symbol_names.h"
 #include "render/escape.h"
-#include "render/script/printer.h"
+#include "render/script/frames.h"
 
 enum { ADDRESS_WIDTH = 16, LINE_NUMBER_WIDTH = 8 };
 
@@ -39,10 +40,21 @@ void print_symbol(struct printer *printer, struct resolved_address resolved, boo
 		print_offset(printer->out, resolved.address - resolved.symbol->start);
 }
 
+static const char *module_path(const struct script *script, struct code_address ip)
+{
+	const struct module *module = code_module(script->code, ip.module);
+	const struct binary_request *request = &module->request;
+	bool is_of_kernel = request->kind == BINARY_KERNEL || request->kind == BINARY_KERNEL_MODULE;
+
+	if (is_of_kernel && script->options->shows_kernel_path)
+		return binary_path(code_resolve(script->code, ip).image->binary) ?: request->path;
+	return request->kind == BINARY_KERNEL_MODULE && !request->build_id.size ? module->name
+										: request->path;
+}
+
 void print_module(struct printer *printer, struct code_address ip)
 {
-	const struct module *module = code_module(printer->script->code, ip.module);
-	const struct binary_request *request = &module->request;
+	const struct binary_request *request = &code_module(printer->script->code, ip.module)->request;
 
 	if (!(printer->fields & (SHOW_DSO | SHOW_DSOFF)))
 		return;
@@ -51,9 +63,7 @@ void print_module(struct printer *printer, struct code_address ip)
 		return;
 	}
 	buffer_text(printer->out, " (");
-	escape_text(printer->out, request->kind == BINARY_KERNEL_MODULE && !request->build_id.size
-					  ? module->name
-					  : request->path);
+	escape_text(printer->out, module_path(printer->script, ip));
 	if (printer->fields & SHOW_DSOFF && request->kind != BINARY_KERNEL)
 		print_offset(printer->out, ip.offset);
 	buffer_char(printer->out, ')');
@@ -214,41 +224,69 @@ void print_sample_place(struct printer *printer, uint64_t address, struct code_a
 	}
 }
 
-/* `callee` is the frame that was inlined into this one, if it was printed. */
-static void print_frame_line(struct printer *printer, uint64_t address, struct code_address ip,
-			     struct resolved_address resolved, const struct frame *callee)
+static void note_match(void *is_matched, UNUSED size_t index, enum name_match match)
 {
+	*(bool *)is_matched |= match >= MATCH_SHORT;
+}
+
+/* `callee` is the frame that was inlined into this one, if it was printed. */
+static bool print_frame_line(struct printer *printer, uint64_t address, struct code_address ip,
+			     const struct frame *callee)
+{
+	const struct name_list *last_frames = &printer->script->options->last_frames;
+	struct resolved_address resolved = resolve(printer, ip);
+	bool is_last = false;
+
 	buffer_char(printer->out, '\t');
 	print_place(printer, address, ip, resolved, callee);
 	buffer_char(printer->out, '\n');
+	if (!last_frames->names.count)
+		return false;
+	resolved = code_resolve(printer->script->code, ip);
+	if (resolved.symbol)
+		symbol_visit_matches(resolved.image, resolved.symbol, last_frames, note_match, &is_last);
+	return is_last;
 }
 
-void print_frame(struct printer *printer, uint64_t address, struct code_address ip)
+/* As a symbol of it would be shown: in C++ with its parameters. */
+static void print_inlined_name(struct printer *printer, const struct frame *frame)
 {
-	print_frame_line(printer, address, ip, resolve(printer, ip), NULL);
+	bool is_raw = printer->script->code->search->keep_mangled;
+	char *signature = frame->linkage_name && !is_raw ? demangle_as_title(frame->linkage_name) : NULL;
+
+	buffer_char(printer->out, ' ');
+	escape_text(printer->out, signature ?: frame->linkage_name ?: frame->name);
+	free(signature);
 }
 
-void print_frame_with_inlined(struct printer *printer, uint64_t address, struct code_address ip)
+bool print_frames_at(struct printer *printer, uint64_t address, struct code_address ip, bool with_inlined)
 {
-	struct resolved_address resolved = code_resolve(printer->script->code, ip);
+	struct resolved_address resolved =
+		with_inlined ? code_resolve(printer->script->code, ip) : (struct resolved_address){ 0 };
 	struct debuginfo *debuginfo = resolved.symbol ? image_debuginfo(resolved.image) : NULL;
 	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, resolved.address) : NULL;
 	const struct frame *callee = NULL;
 
 	for (; frame && frame->caller; callee = frame, frame = frame->caller) {
+		bool is_last = false;
+
 		buffer_char(printer->out, '\t');
 		buffer_hex(printer->out, address, ADDRESS_WIDTH);
 		if (printer->fields & SHOW_SYM) {
-			buffer_char(printer->out, ' ');
-			escape_text(printer->out, frame->name);
+			print_inlined_name(printer, frame);
 			if (printer->fields & SHOW_SYMOFF)
 				print_offset(printer->out,
 					     resolved.address + ip.is_return - resolved.symbol->start);
 		}
 		print_line_field(printer, resolved, callee);
 		buffer_text(printer->out, " (inlined)\n");
+		if (printer->script->options->last_frames.names.count)
+			frame_visit_matches(frame, &printer->script->options->last_frames, note_match,
+					    &is_last);
+		if (is_last)
+			return true;
 	}
-	print_frame_line(printer, address, ip, resolve(printer, ip), callee);
+	return print_frame_line(printer, address, ip, callee);
 }
 
 void print_data_place(struct printer *printer, uint64_t address)

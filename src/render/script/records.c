@@ -1,114 +1,128 @@
-/* The records that --show-mmap-events, --show-task-events and --show-lost-events put among the samples. */
+/* The records that the --show-...-events options put among the samples. */
 #include <inttypes.h>
-#include <sys/mman.h>
 
-#include "render/escape.h"
+#include "render/dump/wording.h"
 #include "render/script/printer.h"
 
-struct other_record {
-	struct record record;
-	const struct header *header;
-	uint64_t stamp;
+/* For each type, the options that show it. */
+static const uint8_t shown_by[RECORD_TYPE_COUNT][2] = {
+	[RECORD_MMAP] = { RECORDS_MMAPS },
+	[RECORD_MMAP2] = { RECORDS_MMAPS },
+	[RECORD_COMM] = { RECORDS_TASKS },
+	[RECORD_FORK] = { RECORDS_TASKS },
+	[RECORD_EXIT] = { RECORDS_TASKS },
+	[RECORD_LOST] = { RECORDS_LOSSES },
+	[RECORD_SWITCH] = { RECORDS_SWITCHES },
+	[RECORD_SWITCH_CPU_WIDE] = { RECORDS_SWITCHES },
+	[RECORD_NAMESPACES] = { RECORDS_NAMESPACES },
+	[RECORD_CGROUP] = { RECORDS_CGROUPS },
+	[RECORD_KSYMBOL] = { RECORDS_BPF, RECORDS_TEXT_POKES },
+	[RECORD_BPF_EVENT] = { RECORDS_BPF },
+	[RECORD_BPF_METADATA] = { RECORDS_BPF },
+	[RECORD_TEXT_POKE] = { RECORDS_TEXT_POKES },
+	[RECORD_CALLCHAIN_DEFERRED] = { RECORDS_DEFERRED_CHAINS },
+	[RECORD_FINISHED_ROUND] = { RECORDS_ROUNDS },
 };
 
-static void print_name(struct buffer *out, struct span name)
+/* The task that a record is about, which need not be the one that ran. */
+static struct record_trailer subject_of(const struct header *header, struct record record,
+					struct record_trailer who)
 {
-	escape_sized(out, (const char *)name.data, strnlen((const char *)name.data, name.size));
+	struct reader in = record_reader(record, header->swap);
+	struct task_record task;
+
+	if ((record.type == RECORD_FORK || record.type == RECORD_EXIT) &&
+	    task_record_parse(&task, header, record))
+		return (struct record_trailer){ task.pid, task.tid, who.cpu };
+	if (record.type == RECORD_MMAP || record.type == RECORD_MMAP2 || record.type == RECORD_COMM ||
+	    record.type == RECORD_NAMESPACES) {
+		who.pid = reader_u32(&in);
+		who.tid = reader_u32(&in);
+	}
+	return who;
 }
 
-/* `pid` and `tid` are those of the task that the record is about. False if the line is filtered out. */
-static bool start_line(struct printer *printer, const struct other_record *other, uint32_t pid, uint32_t tid)
+/* Returns how the record's event is printed; NULL if the line is filtered out. */
+static const struct event_style *start_line(struct printer *printer, const struct worded_record *worded,
+					    uint64_t stamp)
 {
-	const struct header *header = other->header;
-	const struct event *event = header_event_of(header, other->record);
-	struct record_trailer who = record_trailer_parse(header, other->record);
+	const struct header *header = worded->header;
+	const struct event *event = header_event_of(header, worded->record);
+	const struct event_style *style = &printer->script->styles.items[event ? event->index : 0];
+	struct record_trailer who = record_trailer_parse(header, worded->record);
+	struct record_trailer subject = subject_of(header, worded->record, who);
 
-	if (who.pid == NO_ID)
-		who = (struct record_trailer){ pid, tid, who.cpu };
 	if (!number_list_admits(&printer->script->input.filter->cpus, who.cpu))
+		return NULL;
+	printer->locator = worded->locator;
+	locator_enter(printer->locator, subject.pid, subject.tid, stamp);
+	print_line_start(printer, style, who.pid == NO_ID ? subject : who,
+			 header_time_of(header, worded->record));
+	return style;
+}
+
+/* It stands in for the end of a sample, and so goes by the filters of samples. */
+static bool print_deferred_chain(struct printer *printer, const struct worded_record *worded,
+				 const struct event_style *style)
+{
+	const struct script *script = printer->script;
+	const struct locator *locator = printer->locator;
+	struct sample sample = { header_event_of(worded->header, worded->record), .mode = MODE_USER };
+	struct deferred_record deferred;
+
+	if (!sample.event || !style->fields ||
+	    !deferred_record_parse(&deferred, worded->header, worded->record) ||
+	    !number_list_admits(&script->input.filter->times,
+				header_time_of(worded->header, worded->record)) ||
+	    !filter_admits_task(script->input.filter, locator->machine, locator->pid, locator->tid,
+				locator->comm))
 		return false;
-	printer->locator = &printer->own_locator;
-	locator_enter(printer->locator, pid, tid, other->stamp);
-	print_line_start(printer, &printer->script->styles.items[event ? event->index : 0], who,
-			 header_time_of(header, other->record));
-	buffer_printf(printer->out, "PERF_RECORD_%s", record_type_name(other->record.type));
+	sample.chain = deferred.chain;
+	sample.ip = deferred.chain.count ? words_at(deferred.chain, 0) : 0;
+	printer->fields = style->fields;
+	buffer_printf(printer->out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", deferred.cookie);
+	if (style->shows_chain)
+		print_chain(printer, &sample);
+	else if (style->fields & SHOW_IP)
+		print_sample_place(printer, sample.ip, locator_code(printer->locator, sample.ip, MODE_USER));
+	buffer_char(printer->out, '\n');
 	return true;
 }
 
-static void print_file_identity(struct buffer *out, const struct mmap_record *mmap)
+static bool word_lost_count(struct buffer *out, UNUSED const struct worded_record *worded, struct reader *in)
 {
-	if (mmap->build_id.size)
-		buffer_printf(out, " <%s>", build_id_text(&mmap->build_id).hex);
-	else
-		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mmap->major, mmap->minor, mmap->inode,
-			      mmap->generation);
-	buffer_printf(out, "]: %c%c%c%c ", mmap->protection & PROT_READ ? 'r' : '-',
-		      mmap->protection & PROT_WRITE ? 'w' : '-', mmap->protection & PROT_EXEC ? 'x' : '-',
-		      mmap->flags & MAP_SHARED ? 's' : 'p');
+	reader_skip(in, sizeof(uint64_t)); /* the event's id */
+	buffer_printf(out, " lost %" PRIu64 "\n", reader_u64(in));
+	return !in->failed;
 }
 
-static void print_mmap(struct printer *printer, const struct other_record *other)
+/* False if what it has printed is to be dropped. */
+static bool print_line(struct printer *printer, struct record record, uint64_t stamp)
 {
-	struct buffer *out = printer->out;
-	struct mmap_record mmap;
+	const struct script *script = printer->script;
+	const struct worded_record worded = { record, script->input.recording->header, script->code,
+					      &printer->own_locator };
+	struct reader in = record_reader(record, worded.header->swap);
+	record_wording *word = tool_record_wording(record.type);
 
-	if (!mmap_record_parse(&mmap, other->header, other->record) ||
-	    !start_line(printer, other, mmap.pid, mmap.tid))
-		return;
-	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int32_t)mmap.pid,
-		      (int32_t)mmap.tid, mmap.start, mmap.size, mmap.offset);
-	if (other->record.type == RECORD_MMAP2)
-		print_file_identity(out, &mmap);
-	else
-		buffer_text(out, other->record.misc & MISC_MMAP_DATA ? "]: r " : "]: x ");
-	print_name(out, mmap.path);
-	buffer_char(out, '\n');
-}
+	if (!word) {
+		const struct event_style *style = start_line(printer, &worded, stamp);
 
-static void print_comm(struct printer *printer, const struct other_record *other)
-{
-	struct comm_record comm;
-
-	if (!comm_record_parse(&comm, other->header, other->record) ||
-	    !start_line(printer, other, comm.pid, comm.tid))
-		return;
-	buffer_text(printer->out, comm.is_exec ? " exec: " : ": ");
-	print_name(printer->out, comm.name);
-	buffer_printf(printer->out, ":%d/%d\n", (int32_t)comm.pid, (int32_t)comm.tid);
-}
-
-static void print_task(struct printer *printer, const struct other_record *other)
-{
-	struct task_record task;
-
-	if (task_record_parse(&task, other->header, other->record) &&
-	    start_line(printer, other, task.pid, task.tid))
-		buffer_printf(printer->out, "(%d:%d):(%d:%d)\n", (int32_t)task.pid, (int32_t)task.tid,
-			      (int32_t)task.parent_pid, (int32_t)task.parent_tid);
-}
-
-static void print_loss(struct printer *printer, const struct other_record *other)
-{
-	struct record_trailer who = record_trailer_parse(other->header, other->record);
-	struct reader in = record_reader(other->record, other->header->swap);
-
-	reader_skip(&in, sizeof(uint64_t)); /* the event's id */
-	uint64_t count = reader_u64(&in);
-	if (!in.failed && start_line(printer, other, who.pid, who.tid))
-		buffer_printf(printer->out, " lost %" PRIu64 "\n", count);
+		if (!style || record.type == RECORD_CALLCHAIN_DEFERRED)
+			return style && print_deferred_chain(printer, &worded, style);
+		word = record.type == RECORD_LOST ? word_lost_count : kernel_record_wording(record.type);
+	}
+	buffer_printf(printer->out, "PERF_RECORD_%s", record_type_name(record.type));
+	return word(printer->out, &worded, &in);
 }
 
 void print_record(struct printer *printer, struct record record, uint64_t stamp)
 {
-	const struct script_options *options = printer->script->options;
-	const struct other_record other = { record, printer->script->input.recording->header, stamp };
+	const bool *shows = printer->script->options->shows;
+	size_t start = printer->out->size;
 
-	if (options->shows_mmaps && (record.type == RECORD_MMAP || record.type == RECORD_MMAP2))
-		print_mmap(printer, &other);
-	else if (options->shows_tasks && record.type == RECORD_COMM)
-		print_comm(printer, &other);
-	else if (options->shows_tasks && (record.type == RECORD_FORK || record.type == RECORD_EXIT))
-		print_task(printer, &other);
-	else if (options->shows_losses && record.type == RECORD_LOST)
-		print_loss(printer, &other);
+	if (record.type < RECORD_TYPE_COUNT &&
+	    (shows[shown_by[record.type][0]] || shows[shown_by[record.type][1]]) &&
+	    !print_line(printer, record, stamp))
+		printer->out->size = start;
 }

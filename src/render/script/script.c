@@ -9,6 +9,8 @@
 /* How many records make a piece, whose text should stay in a processor's cache until it is written. */
 enum { SHORT_RECORDS = 2048, LONG_RECORDS = 256, PATH_RECORDS = 32 };
 
+enum { WORTH_A_WRITE = 4096 }; /* bytes; shorter pieces are gathered */
+
 static struct printer *printer_create(const struct script *script, unsigned worker)
 {
 	struct printer *printer = xcalloc(1, sizeof *printer);
@@ -108,6 +110,8 @@ static void begin_piece(void *context, unsigned worker, size_t slot)
 	struct script *script = context;
 
 	script->pieces[slot].text.size = 0;
+	script->pieces[slot].samples.count = 0;
+	script->printers[worker]->piece = &script->pieces[slot];
 	script->printers[worker]->out = &script->pieces[slot].text;
 }
 
@@ -121,11 +125,33 @@ static void take_record(void *context, unsigned worker, struct record record, ui
 	print_record(((struct script *)context)->printers[worker], record, stamp);
 }
 
+static bool write_piece(const struct script *script, const struct piece_text *piece)
+{
+	const struct sample_outlet *outlet = &script->input.outlet;
+	struct output *output = script->output;
+	size_t done = 0;
+
+	if (!piece->samples.count && piece->text.size >= WORTH_A_WRITE)
+		return output_write(output, &piece->text);
+	vec_for_each (sample, &piece->samples) {
+		struct span text = { (const uint8_t *)piece->text.data + sample->bytes.start,
+				     sample->bytes.end - sample->bytes.start };
+
+		buffer_add(&output->text, piece->text.data + done, sample->bytes.start - done);
+		done = sample->bytes.end;
+		if (!outlet->take(outlet->context, sample->event, text))
+			return false;
+	}
+	if (done < piece->text.size)
+		buffer_add(&output->text, piece->text.data + done, piece->text.size - done);
+	return output_trickle(output);
+}
+
 static bool end_piece(void *context, size_t slot)
 {
 	struct script *script = context;
 
-	script->is_unread = !output_write(script->output, &script->pieces[slot].text);
+	script->is_unread = !write_piece(script, &script->pieces[slot]);
 	return !script->is_unread;
 }
 
@@ -199,8 +225,10 @@ bool script_finish(struct script *script)
 		warn_of_omissions(script);
 	for (unsigned worker = 0; worker < script->code->threads; worker++)
 		printer_destroy(script->printers[worker]);
-	for (size_t i = 0; i < ARRAY_SIZE(script->pieces); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(script->pieces); i++) {
 		buffer_deinit(&script->pieces[i].text);
+		vec_deinit(&script->pieces[i].samples);
+	}
 	vec_deinit(&script->styles);
 	profile_deinit(&script->counters);
 	sources_destroy(script->sources);

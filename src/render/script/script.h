@@ -12,6 +12,22 @@
 #include "samples/info.h"
 #include "view/script/fields.h"
 
+/* The kinds of record that can be shown among the samples. */
+enum shown_records {
+	RECORDS_NONE,
+	RECORDS_MMAPS,
+	RECORDS_TASKS,
+	RECORDS_LOSSES,
+	RECORDS_SWITCHES,
+	RECORDS_NAMESPACES,
+	RECORDS_CGROUPS,
+	RECORDS_ROUNDS,
+	RECORDS_BPF,
+	RECORDS_TEXT_POKES,
+	RECORDS_DEFERRED_CHAINS,
+	RECORDS_KINDS
+};
+
 struct script_options {
 	struct field_choice fields;
 	struct disassembler_options disassembler;
@@ -22,11 +38,22 @@ struct script_options {
 	enum choice inlining; /* on by default, unless no field names a frame */
 	bool shows_nanoseconds, shows_full_paths;
 	bool times_from_first, times_from_last; /* of the lines that are printed */
-	bool shows_mmaps, shows_tasks, shows_losses;
+	bool shows[RECORDS_KINDS];
+	bool hides_samples;
+	bool shows_kernel_path;
+	struct name_list last_frames; /* the functions at which a chain is cut */
+	VEC(uint64_t) addresses; /* those that --symbols names, in order */
+	unsigned address_range; /* how many bytes each stands for; 0 is 1 */
 	bool counters_as_numbers;
 };
 
 struct script;
+
+/* Takes the text of each sample, in order, in place of the output. False ends the script. */
+struct sample_outlet {
+	void *context;
+	bool (*take)(void *context, const struct event *event, struct span text);
+};
 
 /* What the samples are read with. */
 struct script_input {
@@ -35,6 +62,7 @@ struct script_input {
 	const struct filter *filter;
 	struct code_store *code;
 	struct unwinder *unwinder;
+	struct sample_outlet outlet; /* optional */
 };
 
 /* All that is passed outlives the script. After a failure there is nothing to finish. */

@@ -1,11 +1,13 @@
 /* Which samples are printed, and where their text goes. */
 #include "render/script/printer.h"
 
-/* Here --symbols also takes addresses: a function's, or an instruction's. */
-static bool is_listed_by_address(const struct name_list *symbols, struct resolved_address resolved)
+/* Here --symbols also takes addresses: a function's, an instruction's, or the first of --addr-range. */
+static bool is_listed_by_address(const struct script *script, struct resolved_address resolved)
 {
-	return name_list_has_address(symbols, resolved.address) ||
-	       (resolved.symbol && name_list_has_address(symbols, resolved.symbol->start));
+	const uint64_t *start = vec_last_up_to(&script->options->addresses, resolved.address);
+
+	return (start && resolved.address - *start < MAX(script->options->address_range, 1)) ||
+	       (resolved.symbol && name_list_has_address(&script->code->symbols, resolved.symbol->start));
 }
 
 bool script_admits(const struct script *script, struct code_address ip)
@@ -17,15 +19,22 @@ bool script_admits(const struct script *script, struct code_address ip)
 	if (!code->symbols.names.count)
 		return true;
 	struct resolved_address resolved = code_resolve(code, ip);
-	return code_admits(code, resolved) || is_listed_by_address(&code->symbols, resolved);
+	return code_admits(code, resolved) || is_listed_by_address(script, resolved);
 }
 
 void print_sample(struct printer *printer, const struct located_sample *located)
 {
-	if (!script_admits(printer->script, located->ip))
-		return;
+	const struct script *script = printer->script;
 
+	if (script->options->hides_samples || !script_admits(script, located->ip))
+		return;
 	printer->locator = located->locator;
-	vec_for_each (reading, &located->readings)
+	vec_for_each (reading, &located->readings) {
+		size_t start = printer->out->size;
+
 		print_fields(printer, located, *reading);
+		if (script->input.outlet.take && printer->out->size > start)
+			vec_push(&printer->piece->samples,
+				 (struct sample_text){ reading->event, { start, printer->out->size } });
+	}
 }

@@ -57,6 +57,8 @@ static void push_recorded(struct sample_chain *chain, const struct sample *sampl
 		uint64_t word = words_at(sample->chain, i);
 
 		if (word >= CHAIN_FIRST_MARKER) {
+			if (word == CHAIN_USER_DEFERRED)
+				break; /* a cookie follows */
 			mode = chain_marker_mode(word);
 			position = 0;
 		} else if ((kernel_only && mode == MODE_USER) ||
