@@ -80,6 +80,7 @@ sources += files(
   'ownership.c',
   'sampled_functions.c',
   'stacks/calls.c',
+  'stacks/lending.c',
   'stacks/repair.c',
   'stacks/repair_profile.c',
   'stacks/unwinder.c',

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "browser/selection.h"
+#include "profile/picked.h"
 #include "view/cache.h"
 #include "view/layout/layout_view.h"
 #include "view/listing/cells.h"
@@ -56,8 +57,8 @@ struct browser_host {
 	struct error *(*save)(void *context, const char *path, const struct buffer *text);
 
 	/*
-	 * The next four read the recording again, in the background, unless the first says why they
-	 * cannot.
+	 * The next five read the recording again, unless the first says why they cannot; all but the last in
+	 * the background.
 	 */
 	struct error *(*check_rereading)(void *context, const char *purpose, const char *recorder);
 	void (*advise)(void *context, const struct layout_options *options, struct progress *progress,
@@ -66,6 +67,8 @@ struct browser_host {
 	struct error *(*read_timeline)(void *context, struct timeline *timeline, struct progress *progress);
 	struct error *(*count_selection)(void *context, const struct sample_selection *selection,
 					 struct progress *progress);
+	struct error *(*pick_samples)(void *context, const struct sample_wish *wish,
+				      struct picked_samples *picked);
 
 	/*
 	 * Gives the views the profile that was last counted, or the whole. `selection` lasts until

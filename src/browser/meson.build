@@ -11,6 +11,7 @@ sources += files(
   'report/draw.c',
   'report/page.c',
   'report/rows.c',
+  'report/samples_page.c',
   'selection.c',
   'table_page.c',
   'terminal.c',

@@ -179,6 +179,19 @@ static struct error *count_selection(void *context, const struct sample_selectio
 	return error;
 }
 
+static struct error *pick(void *context, const struct sample_wish *wish, struct picked_samples *picked)
+{
+	const struct browsing *browsing = context;
+	const struct sample_selection all = { .states = 0 };
+	struct input input;
+	struct error *error = input_open_selected(&input, browsing->session->request,
+						  wish->around ? &all : browsing->selection)
+				      ?: input_pick_samples(&input, &browsing->session->input, wish, picked);
+
+	input_close(&input);
+	return error;
+}
+
 static void show_selection(void *context, const struct sample_selection *selection)
 {
 	struct browsing *browsing = context;
@@ -228,6 +241,7 @@ static struct error *show(struct session *session, struct view_cache *views, str
 				     explain,
 				     read_timeline,
 				     count_selection,
+				     pick,
 				     show_selection,
 				     live ? read_live : NULL,
 				     live ? refresh_live : NULL,
@@ -249,6 +263,8 @@ static struct error *show(struct session *session, struct view_cache *views, str
 		error = blocks_page_open(&browser);
 	else
 		open_functions(&browser, selection, request->function_count);
+	if (request->function_count && !selection->functions.count)
+		browser_tell(&browser, "%s has no samples yet", request->functions[0]);
 	if (!error)
 		browser_run(&browser);
 	browser_close(&browser);
@@ -309,5 +325,13 @@ struct error *browse(struct session *session, const struct browse_request *reque
 struct error *browse_live(struct session *session, struct view_cache *views, struct live *live,
 			  const struct browse_request *request)
 {
-	return show(session, views, live, request, &(struct selection){ 0 });
+	struct selection selection = { 0 };
+
+	/* A function that has no samples yet is opened from the list, when it has. */
+	if (request->function_count)
+		error_destroy(selection_make(&selection, view_cache_lister(views), request->functions,
+					     request->function_count, 0));
+	struct error *error = show(session, views, live, request, &selection);
+	vec_deinit(&selection.functions);
+	return error;
 }

@@ -37,6 +37,7 @@ sources += files(
   'run_summary.c',
   'session.c',
   'signals.c',
+  'top_recording.c',
   'turns.c',
   'walk.c',
 )

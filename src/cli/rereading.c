@@ -1,6 +1,7 @@
 #include "cli/rereading.h"
 
 #include "base/text.h"
+#include "profile/count/picking.h"
 
 /* `wanted` has its end, as the list's ranges do. */
 static void narrow_times(struct number_list *times, struct range wanted)
@@ -47,7 +48,7 @@ static bool is_numbered_alike(const struct input *input, const struct input *fir
 	size_t count = code_module_count(&input->code);
 
 	if (count > code_module_count(&first->code) ||
-	    input->profile.event_count != first->profile.event_count)
+	    input_info(input)->header->events.count != input_info(first)->header->events.count)
 		return false;
 	for (uint32_t i = 0; i < count; i++)
 		if (!text_equal(code_module(&input->code, i)->request.path,
@@ -62,15 +63,30 @@ static bool has_changed(const struct recording_info *now, const struct recording
 	       now->modified.tv_nsec != before->modified.tv_nsec;
 }
 
+/* Once it has been read. */
+static struct error *check_same(const struct input *input, const struct input *first)
+{
+	if (has_changed(input_info(input), input_info(first)) || !is_numbered_alike(input, first))
+		return error_create("the recording has changed since it was opened. Open it again");
+	return NULL;
+}
+
+struct error *input_pick_samples(struct input *input, const struct input *first,
+				 const struct sample_wish *wish, struct picked_samples *picked)
+{
+	struct error *error = pick_samples(picked, &input->file.source, wish);
+
+	code_store_follow(&input->code);
+	return error ?: check_same(input, first);
+}
+
 struct error *input_count_in_place_of(struct input *input, const struct input *first)
 {
 	struct error *error = count_samples(&input->profile, &input->file.source, &input->code,
 					    (struct count_request){ .spec = &first->profile.spec });
 
-	if (error)
+	if (error || (error = check_same(input, first)))
 		return error;
-	if (has_changed(input_info(input), input_info(first)) || !is_numbered_alike(input, first))
-		return error_create("the recording has changed since it was opened. Open it again");
 	if (!input->profile.hit_count)
 		return error_create("nothing was recorded in that selection");
 	input->profile.recording = first->profile.recording;

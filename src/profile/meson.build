@@ -3,6 +3,7 @@ sources += files(
   'count/branches.c',
   'count/counting.c',
   'count/hits.c',
+  'count/picking.c',
   'count/stacks.c',
   'count/values.c',
   'decay.c',

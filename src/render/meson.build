@@ -64,6 +64,7 @@ sources += files(
   'text/locks.c',
   'text/memory_samples.c',
   'text/report.c',
+  'text/symbol_tables.c',
   'text/type_stats.c',
   'text/types.c',
   'text/why.c',

@@ -83,6 +83,8 @@ sources += files(
   'report/report.c',
   'report/row_sums.c',
   'report/rows.c',
+  'report/single_samples.c',
+  'report/thread_counts.c',
   'report/unoptimised_note.c',
   'script/chain.c',
   'script/fields.c',

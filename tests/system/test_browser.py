@@ -125,6 +125,27 @@ def test_call_chains_fold_and_lead_to_their_functions(terminal, case):
     screen.press("Q").ends()
 
 
+def test_single_samples_of_a_row_and_those_around_one(terminal, loaded, tmp_path):
+    recording, at = loaded(Event(fields="ip tid time period cpu"))
+    recording.comm("helper", tid=101)
+    for step in range(40):
+        recording.sample(at("alpha", 4) if step % 4 == 1 else at("beta"), time=2 * 10**9 + step * 10**6)
+        recording.sample(at("alpha", 4), time=2 * 10**9 + step * 10**6, tid=101, cpu=3)
+    data = recording.write(tmp_path / "data")
+    screen = terminal("report", "-i", data, "--samples", "4", "--sample-context", "1ms")
+
+    screen.selects(r"50\.00%")
+    screen.press("End", "S").shows(r"4 samples  of the row.*\n.*\n(.2\.0\d+ +0 .*100:three .* alpha\+0x4 .*\n){4}")
+    screen.press("Enter").shows(r"3 samples  of the thread, within 1 ms\n.*\n.* beta\+0x0.*\n.*\n.* beta\+0x0")
+    screen.selects(r"alpha\+0x4")
+    screen.press("Down", "a").shows("^ beta ")
+    screen.press("Q").ends()
+    screen = terminal("report", "-i", data)
+    screen.selects(r"50\.00%")
+    screen.press("S").shows("Start again with --samples")
+    screen.press("q").ends()
+
+
 def test_events_sort_keys_header_and_help(terminal, case):
     screen = report(terminal, case)
 

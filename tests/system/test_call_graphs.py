@@ -155,3 +155,42 @@ def test_a_graph_needs_call_chains(hotlens, tmp_path):
     data = Recording().write(tmp_path / "data")
     assert "perf record -g" in hotlens("report", "-i", data, "-g", "folded", status=1).stderr
     assert "has no samples" in hotlens("report", "-i", data, "-g", "none").stderr
+
+
+def test_an_event_without_chains_can_borrow_the_callers_of_the_same_function(hotlens, loaded, calls, tmp_path):
+    clock, faults = Event("cpu-clock", CHAINS), Event("page-faults")
+    recording, at = loaded(clock, faults)
+    through, main = calls(at, "gamma_", "alpha")[1], calls(at, "main", "gamma_")[1]
+    recording.sample(at("alpha"), clock, callchain=[CONTEXT_USER, at("alpha"), through, main], count=3)
+    recording.sample(at("alpha"), clock, callchain=[CONTEXT_USER, at("alpha"), through])
+    recording.sample(at("alpha", 4), faults, count=5)
+    recording.sample(at("alpha", 8), faults, count=3)
+    recording.sample(at("alpha"), faults, tid=101)
+    recording.sample(at("beta"), faults)
+    data = recording.write(tmp_path / "data")
+    result = hotlens("report", "-i", data, "--show-ref-call-graph", "-s", "sym", "-g", "folded,0,count", "-t", " ")
+
+    assert result.stdout.count("show reference callgraph") == 1
+    assert [line for line in result.stdout.split("reference callgraph")[1].splitlines() if line[:1] not in "#"] == [
+        "100.00% 90.00% [.].alpha", "6 main;gamma_;alpha", "2 gamma_;alpha",
+        "100.00% 0.00% [.].gamma_", "8 gamma_;alpha",
+        "75.00% 0.00% [.].main", "6 main;gamma_;alpha",
+        "N/A 10.00% [.].beta"]
+    assert "N/A" in hotlens.report(data, "-s", "sym", "-g", "none")[-2].values()
+
+
+def test_there_may_be_nothing_to_borrow(hotlens, data):
+    assert "has no such pair" in hotlens("report", "-i", data, "--show-ref-call-graph").stderr
+
+
+def test_the_words_of_the_option_may_be_cut_short(hotlens, data):
+    assert body(hotlens, data, "-g", "fo,0,callee,cou") == body(hotlens, data, "-g", "folded,0,callee,count")
+
+
+def test_a_first_frame_that_repeats_the_row_is_left_out_only_if_the_symbol_is_the_first_key(hotlens, data):
+    def graph(*arguments):
+        return body(hotlens, data, "--no-children", "-S", "alpha", *arguments)[2].strip()
+
+    assert graph() == "---gamma_"
+    assert graph("-s", "comm,sym") == graph("-F", "overhead,sym") == "---alpha"
+    assert graph("-G") == "---main"

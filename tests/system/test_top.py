@@ -243,8 +243,70 @@ def test_branch_stacks_from_a_recorder_that_has_them(hotlens, lab, tmp_path):
     result = hotlens("top", "-b", "-K", "-F", "99", "-E", "999", "-d", "1000", env=env)
     whole = hotlens("report", "-i", tmp_path / "stream", "-s", "dso_from,symbol_from,symbol_to")
 
-    assert "--all-cpus --freq=99 --branch-any --all-user" in result.stderr
+    assert "--all-cpus --branch-any --freq=99 --all-user" in result.stderr
     assert "fibonacci" in whole.stdout and result.stdout.endswith(whole.stdout)
+
+
+@pytest.fixture
+def replay(hotlens, loaded, three, tmp_path):
+    """Runs top on a written recording: gamma_ calls alpha (6 samples) and beta (2)."""
+    recording, at = loaded(Event(fields="ip tid time period callchain"))
+    for name, count in ("alpha", 6), ("beta", 2):
+        back = three.find("gamma_", f"call.*<{name}>").address - three.address("gamma_") + 5
+        recording.sample(at(name), callchain=[at(name), at("gamma_", back)], count=count)
+    env = stand_in_for_perf(tmp_path, recording.write(tmp_path / "stream", form="pipe"))
+
+    def run(*arguments):
+        result = hotlens("top", "-d", "1000", *arguments, env=env)
+        last = result.stdout.split("# Total Lost Samples")[-1].splitlines()[1:]
+        return result, [" ".join(line.split()) for line in last if line.strip() and line[0] != "#"]
+
+    return run
+
+
+def test_options_reach_the_recorder_in_their_order(replay):
+    result, _ = replay("-e", "a", "--filter", "x > 1", "-e", "b", "-G", "one,two", "-i", "-r", "3", "--namespaces",
+                       "--all-cgroups", "--no-bpf-event", "--proc-map-timeout", "9", "--num-thread-synthesize", "2",
+                       "--force", "--call-graph", "dwarf,4096,folded,5")
+
+    assert ("--all-cpus --no-inherit --event=a --filter=x > 1 --event=b --cgroup=one,two --realtime=3 "
+            "--proc-map-timeout=9 --num-thread-synthesize=2 --call-graph=dwarf,4096 ") in result.stderr
+    assert "--namespaces --all-cgroups --no-bpf-event" in result.stderr
+
+
+@pytest.mark.parametrize("arguments, rows", [
+    ("--call-graph none -H", ["100.00% three", "75.00% [.] alpha", "25.00% [.] beta"]),
+    ("--call-graph none -f 3", ["75.00% three [.] alpha"]),
+    ("--call-graph none --ignore-callees gamma", ["100.00% three [.] gamma_"]),
+    ("--call-graph none --symbols alpha --percentage relative", ["100.00% three"]),
+    ("--call-graph none -w 0,2,6", ["75.00% th [.] al", "25.00% th [.] be"]),
+    ("--call-graph fp,folded,50,count -s sym", ["75.00% [.] alpha", "6 alpha;gamma_", "25.00% [.] beta"]),
+])
+def test_options_on_rows(replay, arguments, rows):
+    assert replay("--no-children", *arguments.split())[1] == rows
+
+
+def test_one_function_is_listed_in_place_of_the_table(replay):
+    assert "for (" in replay("--sym-annotate", "beta")[0].stdout
+    listing = replay("--sym-annotate", "beta", "--no-source")[0].stdout
+    assert re.search(r"100\.00 +:", listing) and "for (" not in listing
+    assert re.search(r"# --sym-annotate: .*nothing(.|\n)*\[\.\] alpha", replay("--sym-annotate", "nothing")[0].stdout)
+
+
+def test_the_symbol_table_is_listed_at_the_end(replay, three):
+    assert re.search(rf"dso: three \(loaded, \w{{40}}\)\n(.|\n)* {three.address('main'):x}-\w+ g main\n",
+                     replay("-D")[0].stderr)
+
+
+def test_the_tree_stays_open_while_it_changes(terminal, running):
+    screen = terminal("top", *FAST, "-H", "-p", running.pid)
+
+    screen.shows("Shared Object / Symbol")
+    screen.selects("program")
+    screen.press("+").shows("before")
+    running.send_signal(signal.SIGUSR1)
+    screen.shows(r"^.- .*program(.|\n)*after")
+    screen.press("q").ends()
 
 
 @pytest.mark.parametrize("arguments, env, reason", [
@@ -263,6 +325,7 @@ def test_a_failure_of_perf_is_passed_on(terminal, arguments, env, reason):
     ("-p 1 true", "give one thing to watch"),
     ("-d 0", "the shortest delay is 0.1 seconds"),
     ("--stdio --tui", "give either --stdio or --tui"),
+    ("--call-graph dwarf,tree", 'no setting "tree"'),
     ("-K -U", "leave nothing to show"),
 ])
 def test_options_that_make_no_sense(hotlens, arguments, message):

@@ -48,6 +48,8 @@ void report_page_write_title(struct page *page, struct pen *pen)
 		   table->bursts	       ? "traced branches"
 		   : report->plan->of_branches ? "branches"
 					       : "samples");
+	if (table->has_lent_callers)
+		pen_text(pen, STYLE_NOTE, "  borrowed callers");
 	if (self->has_unoptimised)
 		pen_text(pen, STYLE_HOT, "  hot code is " UNOPTIMISED_TAG);
 	if (lost)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "browser/listing/page.h"
 #include "browser/report/draw.h"
+#include "browser/report/samples_page.h"
 #include "browser/text_page.h"
 #include "browser/timeline/page.h"
 #include "browser/types/type_page.h"
@@ -301,6 +302,18 @@ static void switch_event(struct page *page, int key)
 	page->is_stale = true;
 }
 
+static void open_samples(struct page *page, UNUSED int key)
+{
+	const struct report_page *self = (struct report_page *)page;
+	struct sample_wish wish = { 0 };
+
+	if (selected_row(self) &&
+	    browser_check(page->browser, sample_wish_for_row(&wish, self->rows.report, self->rows.table,
+							     selected_row(self)->index)))
+		samples_page_open(page->browser, &wish);
+	vec_deinit(&wish.hits);
+}
+
 static void open_other(struct page *page, int key)
 {
 	if (key == 'i')
@@ -332,6 +345,7 @@ static const struct binding bindings[] = {
 	  sort_or_return },
 	{ KEYS('D'), "D", NULL, "list the hot data, by buffer and container; or go back", sort_or_return },
 	PAGE_EVENT_BINDING(switch_event),
+	{ KEYS('S'), "S", NULL, "list some of this row's samples (--samples)", open_samples },
 	{ KEYS('b'), "b", NULL, "list blocks of code by their cycles", open_other },
 	{ KEYS('i'), "i", NULL, "show what the recording says of itself", open_other },
 	{ KEYS('P'), "P", NULL, "write these rows to perf.hist", page_save },

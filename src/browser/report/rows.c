@@ -59,6 +59,11 @@ static const struct row_tree *tree_of(struct report_rows *rows, const struct rep
 	return tree;
 }
 
+static bool has_graph(const struct report_rows *rows, const struct report_row *row)
+{
+	return row->occurrences.count && rows->report->plan->chains.style != CHAIN_NONE;
+}
+
 static bool is_open(const struct report_rows *rows, uint64_t identity)
 {
 	const struct fold *fold = table_find(&rows->folds, &identity);
@@ -71,8 +76,11 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 {
 	for (uint32_t i = 0; i < chains_shown(&rows->report->plan->chains, node->child_count); i++) {
 		const struct call_node *child = &node->children[i];
-		struct shown_row shown = { parent.row,	     child, with_text(parent.identity, child->text),
-					   parent.depth + 1, true,  .can_open = child->child_count };
+		struct shown_row shown = {
+			parent.row,	      child, with_text(parent.identity, child->text),
+			parent.depth + 1,     true,  .can_open = child->child_count,
+			.index = parent.index
+		};
 
 		shown.is_open = shown.can_open &&
 				(is_open(rows, shown.identity) || (!parent.node && node->child_count == 1));
@@ -83,7 +91,7 @@ static void add_branches(struct report_rows *rows, struct shown_row parent, cons
 		while (call_node_sole_child(child)) {
 			child = child->children;
 			shown = (struct shown_row){ parent.row, child, with_text(shown.identity, child->text),
-						    .depth = shown.depth };
+						    .depth = shown.depth, .index = parent.index };
 			vec_push(&rows->shown, shown);
 		}
 		add_branches(rows, shown, child);
@@ -101,9 +109,9 @@ static void add_paths(struct report_rows *rows, struct shown_row parent, const s
 		for (uint32_t j = 0; j < path->depth; j++)
 			identity = with_text(identity, path->nodes[j]->text);
 		for (uint32_t j = 0; j < path->depth && (is_flat || !j); j++)
-			vec_push(&rows->shown,
-				 (struct shown_row){ parent.row, path->nodes[j], identity + j,
-						     parent.depth + 1, .path = j ? NULL : path });
+			vec_push(&rows->shown, (struct shown_row){ parent.row, path->nodes[j], identity + j,
+								   parent.depth + 1, .path = j ? NULL : path,
+								   .index = parent.index });
 	}
 }
 
@@ -164,7 +172,7 @@ static bool add_row(struct report_rows *rows, size_t index)
 	struct shown_row shown = { .row = row,
 				   .identity = identity_of(rows, row),
 				   .depth = row->level,
-				   .can_open = row->occurrences.count || row->below_count,
+				   .can_open = has_graph(rows, row) || row->below_count,
 				   .index = index };
 
 	shown.is_open = shown.can_open && is_open(rows, shown.identity);
@@ -219,7 +227,7 @@ void report_rows_fold(struct report_rows *rows, const struct shown_row *shown, b
 		const struct report_row *row = rows->table->rows.items[shown->index + i];
 
 		set_folds(rows, identity_of(rows, row),
-			  row->occurrences.count ? tree_of(rows, row)->root : NULL, opens);
+			  has_graph(rows, row) ? tree_of(rows, row)->root : NULL, opens);
 	}
 }
 

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
 #include "cli/options/rows.h"
@@ -5,6 +6,9 @@
 #include "perfdata/header/pmu.h"
 #include "render/json/documents.h"
 #include "render/text/views.h"
+#include "view/report/thread_counts.h"
+
+enum { USUAL_SAMPLE_CONTEXT = SECOND / 100 };
 
 struct report_settings {
 	struct report_options report;
@@ -12,6 +16,8 @@ struct report_settings {
 	struct listing_options listing;
 	struct listing_style listing_style;
 	const char *percent_type;
+	enum { PRETTY_NORMAL, PRETTY_RAW } pretty;
+	bool shows_threads;
 	bool is_text, is_json, is_browser, shows_header, shows_only_header, shows_stats, shows_blocks;
 };
 
@@ -48,6 +54,8 @@ static const struct option chain_options[] = {
 	  "a column for the caller that matches this" },
 	{ 'x', "exclude-other", OPTION_FLAG, AT(report.excludes_other), NULL,
 	  "only samples that have such a caller" },
+	{ 0, "show-ref-call-graph", OPTION_FLAG, AT(report.lends_callers), NULL,
+	  "events without call chains borrow another's" },
 	INLINE_OPTION(AT(report.inlining)),
 	{ 'b', "branch-stack", OPTION_CHOICE, AT(report.branches), NULL,
 	  "count taken branches (if they were recorded)" },
@@ -60,7 +68,10 @@ static const struct option output_options[] = {
 	JSON_OPTION(AT(is_json)),
 	TUI_OPTION(AT(is_browser)),
 	SEPARATOR_OPTION(AT(style.separator)),
-	{ 'w', "column-widths", OPTION_TEXT, AT(style.widths), "LIST", "the width of each column; 0 is any" },
+	WIDTHS_OPTION(AT(style.widths)),
+	{ 'T', "threads", OPTION_BARE, AT(shows_threads), NULL,
+	  "each thread's counts too (perf record -s); with a\nnumber, how many threads to work on" },
+	{ 0, "pretty", OPTION_WORD, AT(pretty), "normal|raw", "those by thread, or by thread and event" },
 	HEADER_OPTION(AT(shows_header)),
 	HEADER_ONLY_OPTION(AT(shows_only_header)),
 	{ 0, "stats|stat", OPTION_FLAG, AT(shows_stats), NULL, "only count the records of each kind" },
@@ -68,6 +79,10 @@ static const struct option output_options[] = {
 };
 
 static const struct option browser_options[] = {
+	{ 0, "samples", OPTION_COUNT, AT(report.single_samples), "N",
+	  "the key S lists so many samples of a row" },
+	{ 0, "sample-context", OPTION_DURATION, AT(report.sample_context), "TIME",
+	  "and then those so near to one of them (10ms)" },
 	SOURCE_OPTION(AT(listing.without_source)),
 	ASM_RAW_OPTION(AT(listing_style.shows_bytes)),
 	PERCENT_TYPE_OPTION(AT(percent_type)),
@@ -139,6 +154,20 @@ static struct error *show_blocks(struct session *session, const struct report_se
 	return NULL;
 }
 
+static void show_threads(struct session *session, const struct report_settings *settings, struct json *json)
+{
+	struct thread_counts counts;
+
+	thread_counts_init(&counts, input_info(&session->input), &session->warnings);
+	if (settings->is_json)
+		render_thread_counts_json(json, &counts);
+	else
+		grid_print(&session->output, thread_count_cells(&counts, settings->pretty == PRETTY_RAW),
+			   &(struct grid_style){ settings->style.separator,
+						 .is_quiet = settings->style.is_quiet });
+	thread_counts_deinit(&counts);
+}
+
 static struct error *show_report(struct session *session, const struct report_settings *settings,
 				 struct json *json)
 {
@@ -158,6 +187,8 @@ static struct error *show_report(struct session *session, const struct report_se
 		else
 			render_report(&session->output, &report, &settings->style);
 		report_deinit(&report);
+		if (settings->shows_threads)
+			show_threads(session, settings, json);
 	}
 	report_plan_deinit(&plan);
 	return error;
@@ -166,7 +197,7 @@ static struct error *show_report(struct session *session, const struct report_se
 static bool wants_browser(const struct report_settings *settings)
 {
 	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
-			     settings->style.widths || settings->shows_header ||
+			     settings->style.widths || settings->shows_threads || settings->shows_header ||
 			     settings->shows_only_header || settings->shows_stats;
 
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
@@ -200,16 +231,23 @@ static bool parse(struct session *session, const struct command_line *line, char
 
 struct error *report_command(struct session *session, char **words)
 {
-	struct report_settings settings = { .listing.counts_branch_ends = true };
+	struct report_settings settings = { .report.sample_context = USUAL_SAMPLE_CONTEXT,
+					    .listing.counts_branch_ends = true };
 	const struct option_group groups[] = {
 		{ "Rows and columns", options, &settings },
 		{ "Rows and columns", table_options, &settings.report },
 		{ "Callers and branches", chain_options, &settings },
+		{ "Callers and branches", stitch_options, &session->request.files },
+		{ "Hardware traces", itrace_options, &session->request.files },
 		{ "Output", output_options, &settings },
-		{ "Listings in the browser", browser_options, &settings },
-		LISTING_GROUPS("Listings in the browser", settings.listing),
+		{ "In the browser", browser_options, &settings },
+		LISTING_GROUPS("In the browser", settings.listing),
 		WALL_GROUP(session),
-		SESSION_GROUPS(session),
+		INPUT_GROUPS(session),
+		FILTER_GROUP(filter_options, session),
+		FILTER_GROUP(switch_options, session),
+		FILTER_GROUP(socket_options, session),
+		LAST_GROUPS(session),
 	};
 	const struct command_line line = {
 		"report",
@@ -249,6 +287,7 @@ struct error *report_command(struct session *session, char **words)
 								 .listing = &settings.listing,
 								 .style = &settings.listing_style,
 								 .shows_blocks = settings.shows_blocks });
+	settings.report.single_samples = 0;
 	settings.report.lists_unmapped = true;
 	settings.report.full_names = settings.is_json;
 	settings.style.is_quiet = session->is_quiet;

@@ -5,9 +5,9 @@
 #include "browser/terminal.h"
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
+#include "cli/options/rows.h"
 #include "cli/options/shared.h"
-#include "record/perf/perf.h"
-#include "record/perf/pipe.h"
+#include "cli/top_recording.h"
 #include "render/text/views.h"
 #include "view/cache.h"
 
@@ -21,113 +21,66 @@ struct top_settings {
 	struct report_options report;
 	struct listing_options listing;
 	struct listing_style style;
-	struct words_given events, command;
-	const char *pids, *tids, *user, *cpus, *frequency, *period, *branch_filter, *unwinding, *pages;
+	struct top_recording recording;
+	struct grid_style grid;
+	const char *function; /* to annotate */
 	double delay;
 	unsigned entries;
-	bool is_system_wide, has_chains, has_branches, forgets, is_text, is_browser, hides_kernel, hides_user;
+	bool forgets, is_text, is_browser, lists_symbols;
 };
 
 #define AT(member) offsetof(struct top_settings, member)
-
-/* Those with a value, and the flags, go to `perf record` under the same name. */
-static const struct option recording_options[] = {
-	{ 'a', "all-cpus", OPTION_FLAG, AT(is_system_wide), NULL, "the whole machine (the default)" },
-	{ 'p', "pid", OPTION_TEXT, AT(pids), "LIST", "these processes" },
-	{ 't', "tid", OPTION_TEXT, AT(tids), "LIST", "these threads" },
-	{ 'u', "uid", OPTION_TEXT, AT(user), "USER", "the threads of this user" },
-	{ 'C', "cpu", OPTION_TEXT, AT(cpus), "LIST", "only these processors" },
-	{ 'e', "event", OPTION_LIST, AT(events), "EVENT",
-	  "what to sample (cycles, else cpu-clock); may be repeated" },
-	{ 'F', "freq", OPTION_TEXT, AT(frequency), "HZ", "samples a second (4000), or max" },
-	{ 'c', "count", OPTION_TEXT, AT(period), "N", "a sample every N events" },
-	{ 'b', "branch-any", OPTION_FLAG, AT(has_branches), NULL, "record branch stacks" },
-	{ 'j', "branch-filter", OPTION_TEXT, AT(branch_filter), "KINDS", "record branches of these kinds" },
-	{ 0, "call-graph", OPTION_TEXT, AT(unwinding), "HOW", "record callers by fp, dwarf or lbr" },
-	{ 'm', "mmap-pages", OPTION_TEXT, AT(pages), "N", "the size of the kernel's buffers" },
-	{ 0 },
-};
 
 static const struct option showing_options[] = {
 	{ 'd', "delay", OPTION_NUMBER, AT(delay), "SECONDS", "the time between refreshes (2)" },
 	{ 'z', "zero", OPTION_FLAG, AT(forgets), NULL,
 	  "forget old samples at each refresh, instead of fading them" },
-	{ 'g', "call-chains", OPTION_FLAG, AT(has_chains), NULL,
-	  "record and show callers, by frame pointers" },
-	CHILDREN_OPTION(AT(report.children)),
 	SORT_OPTION(AT(report.sort), "dso,sym"),
 	COLUMNS_OPTION(AT(report.fields), 0),
-	MAX_STACK_OPTION(AT(report.max_stack)),
-	SAMPLES_OPTION(AT(report.shows_samples), " too"),
-	PERIOD_OPTION(AT(report.shows_period), " too"),
-	PERCENT_LIMIT_OPTION(AT(report.percent_limit), "smaller rows"),
+	{ 'f', "count-filter", OPTION_COUNT, AT(report.least_samples), "N",
+	  "leave out rows with fewer samples" },
+	{ 0, "sym-annotate", OPTION_TEXT, AT(function), "NAME",
+	  "list this function's code, once it has samples" },
+	SOURCE_OPTION(AT(listing.without_source)),
 	ASM_RAW_OPTION(AT(style.shows_bytes)),
 	STDIO_OPTION(AT(is_text)),
 	{ 'E', "entries", OPTION_COUNT, AT(entries), "N", "with so many rows (20)" },
+	WIDTHS_OPTION(AT(grid.widths)),
 	TUI_OPTION(AT(is_browser)),
-	{ 'K', "hide_kernel_symbols", OPTION_FLAG, AT(hides_kernel), NULL, "sample only user code" },
-	{ 'U', "hide_user_symbols", OPTION_FLAG, AT(hides_user), NULL, "sample only the kernel" },
+	{ 'D', "dump-symtab", OPTION_FLAG, AT(lists_symbols), NULL,
+	  "at the end, list the sampled binaries' symbols on stderr" },
 	{ 0 },
 };
 
 static const struct option filters[] = { DSOS_OPTION(0), COMMS_OPTION(0), SYMBOLS_OPTION(0), { 0 } };
 
-static struct error *complete(struct top_settings *settings)
+static struct error *complete(struct session *session, struct top_settings *settings)
 {
-	bool has_target = settings->pids || settings->tids || settings->user;
+	struct top_recording *recording = &settings->recording;
+	struct report_options *report = &settings->report;
+	struct error *error;
 
 	if (settings->delay < SHORTEST_DELAY)
 		return error_usage("-d %g: the shortest delay is %g seconds", settings->delay,
 				   SHORTEST_DELAY);
-	if (has_target && (settings->is_system_wide || settings->command.count))
-		return error_usage("give one thing to watch: -a, a command, or one of -p, -t and -u");
 	if (settings->is_text && settings->is_browser)
 		return error_usage("give either --stdio or --tui");
-	if (settings->hides_kernel && settings->hides_user)
-		return error_usage("-K and -U together leave nothing to show");
-	settings->is_system_wide |= !has_target && !settings->command.count;
-	settings->is_text |= !settings->is_browser && !browse_is_possible();
-	settings->report.holds_hint_back = true; /* each refresh would warn anew */
-	if (!settings->report.sort)
-		settings->report.sort = settings->has_branches || settings->branch_filter
-						? "dso_from,symbol_from,symbol_to"
-						: "dso,sym";
+	if ((error = top_recording_complete(recording)) || (error = grid_style_check(&settings->grid)) ||
+	    (recording->graph &&
+	     (error = chain_options_parse(&(struct chain_options){ 0 }, recording->graph))))
+		return error;
+	settings->is_text |= !settings->is_browser && (settings->grid.widths || !browse_is_possible());
+	settings->grid.is_quiet = session->is_quiet;
+	settings->grid.uses_colour = session->output.uses_colour;
+	report->holds_hint_back = true; /* each refresh would warn anew */
+	report->call_graph = recording->graph;
+	report->configured_call_graph = configured_call_graph(&session->config);
+	recording->has_branches |= report->with_history && !recording->branch_filter;
+	if (!report->sort && !report->with_history)
+		report->sort = recording->has_branches || recording->branch_filter
+				       ? "dso_from,symbol_from,symbol_to"
+				       : "dso,sym";
 	return settings->is_browser ? terminal_check() : NULL;
-}
-
-static struct error *start_perf(struct perf_pipe *perf, const struct top_settings *settings)
-{
-	struct words_given words = { 0 };
-	struct arena arena = { 0 };
-
-	for (const struct option *option = recording_options; option->name; option++) {
-		const void *value = (const char *)settings + option->offset;
-
-		if (option->kind == OPTION_FLAG && *(const bool *)value)
-			vec_push(&words, arena_printf(&arena, "--%s", option->name));
-		else if (option->kind == OPTION_TEXT && *(const char *const *)value)
-			vec_push(&words,
-				 arena_printf(&arena, "--%s=%s", option->name, *(const char *const *)value));
-	}
-	vec_for_each (event, &settings->events)
-		vec_push(&words, arena_printf(&arena, "--event=%s", *event));
-	if (settings->hides_kernel || settings->hides_user)
-		vec_push(&words, settings->hides_kernel ? "--all-user" : "--all-kernel");
-	if (settings->has_chains)
-		vec_push(&words, "-g");
-	if ((settings->has_chains || settings->unwinding) && perf_refuses_kernel_chains())
-		vec_push(&words, "--user-callchains");
-	/* Following BPF programs takes a side thread, which perf waits a whole second for at its end. */
-	if (!settings->is_system_wide)
-		vec_push(&words, "--no-bpf-event");
-	vec_push(&words, "--");
-	vec_for_each (word, &settings->command)
-		vec_push(&words, *word);
-	vec_push(&words, NULL);
-	struct error *error = perf_pipe_start(perf, words.items, !settings->is_text);
-	vec_deinit(&words);
-	arena_deinit(&arena);
-	return error;
 }
 
 /* False if a signal says to stop first. */
@@ -141,12 +94,11 @@ static bool wait_and_refresh(struct view_cache *views, struct live *live, bool f
 	return true;
 }
 
-static bool print_table(struct session *session, const struct report *report, size_t entries)
+static void print_table(struct session *session, const struct report *report,
+			const struct top_settings *settings)
 {
-	struct grid_style style = { .is_quiet = session->is_quiet,
-				    .uses_colour = session->output.uses_colour };
+	size_t entries = settings->entries, left_out = 0;
 	struct report top = *report;
-	size_t left_out = 0;
 
 	top.tables = (__typeof__(top.tables)){ 0 };
 	vec_for_each (table, &report->tables) {
@@ -154,15 +106,42 @@ static bool print_table(struct session *session, const struct report *report, si
 		vec_last(&top.tables)->rows.count = MIN(table->rows.count, entries);
 		left_out += table->rows.count - MIN(table->rows.count, entries);
 	}
-	if (session->output.is_terminal && session->output.uses_colour)
-		buffer_text(&session->output.text, CLEAR_SCREEN);
-	render_report(&session->output, &top, &style);
+	render_report(&session->output, &top, &settings->grid);
 	vec_deinit(&top.tables);
 	if (!report->tables.count && !session->is_quiet)
 		buffer_text(&session->output.text, "# No samples\n");
 	if (left_out && !session->is_quiet)
 		buffer_printf(&session->output.text, "# Rows beyond -E %zu, not shown: %zu\n", entries,
 			      left_out);
+}
+
+/* Returns whether it has samples, and else says why there is no listing. */
+static bool print_listing(struct session *session, struct view_cache *views,
+			  const struct top_settings *settings)
+{
+	struct lister *lister = view_cache_lister(views);
+	struct selection selection;
+	struct error *error = selection_make(&selection, lister, &settings->function, 1, 0);
+	bool is_listed = !error;
+
+	if (is_listed)
+		render_listings(&session->output, lister, &selection,
+				(struct row_options){ .without_source = settings->listing.without_source },
+				&settings->style);
+	else if (!session->is_quiet)
+		print_line(&session->output.text, "# --sym-annotate: %s", error->message);
+	error_destroy(error);
+	vec_deinit(&selection.functions);
+	return is_listed;
+}
+
+static bool print_refresh(struct session *session, struct view_cache *views,
+			  const struct top_settings *settings)
+{
+	if (session->output.is_terminal && session->output.uses_colour)
+		buffer_text(&session->output.text, CLEAR_SCREEN);
+	if (!settings->function || !print_listing(session, views, settings))
+		print_table(session, view_cache_report(views), settings);
 	return output_flush(&session->output);
 }
 
@@ -176,10 +155,19 @@ static void print_tables(struct session *session, struct view_cache *views, stru
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stops, &before);
-	while (print_table(session, view_cache_report(views), settings->entries) &&
-	       !live->source->has_ended && wait_and_refresh(views, live, settings->forgets, &stops))
+	while (print_refresh(session, views, settings) && !live->source->has_ended &&
+	       wait_and_refresh(views, live, settings->forgets, &stops))
 		continue;
 	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void list_symbols(struct input *input)
+{
+	struct buffer text = { 0 };
+
+	render_symbol_tables(&text, &input->code, &input->profile);
+	fwrite(buffer_string(&text), 1, text.size, stderr);
+	buffer_deinit(&text);
 }
 
 /* `*is_barren` tells that perf may have something to say: it ended without a single sample. */
@@ -201,9 +189,14 @@ static struct error *watch(struct session *session, const struct top_settings *s
 	else if (settings->is_text)
 		print_tables(session, views, &live, settings);
 	else
-		error = browse_live(
-			session, views, &live,
-			&(struct browse_request){ .style = &settings->style, .forgets = settings->forgets });
+		error = browse_live(session, views, &live,
+				    &(struct browse_request){ .listing = &settings->listing,
+							      .style = &settings->style,
+							      .functions = &settings->function,
+							      .function_count = settings->function != NULL,
+							      .forgets = settings->forgets });
+	if (settings->lists_symbols)
+		list_symbols(input);
 	struct error *unread = live_finish(&live);
 	if (error)
 		error_destroy(unread);
@@ -215,7 +208,7 @@ static struct error *run(struct session *session, const struct top_settings *set
 	struct buffer messages = { 0 };
 	struct view_cache views;
 	struct perf_pipe perf;
-	struct error *error = start_perf(&perf, settings);
+	struct error *error = top_recording_start(&settings->recording, &perf, !settings->is_text);
 
 	if (error)
 		return error;
@@ -243,10 +236,14 @@ struct error *top_command(struct session *session, char **words)
 {
 	struct top_settings settings = { .delay = USUAL_DELAY, .entries = USUAL_ENTRIES };
 	const struct option_group groups[] = {
-		{ "What to record", recording_options, &settings },
+		{ "What to record", top_recording_options, &settings.recording },
 		{ "What to show", showing_options, &settings },
+		{ "What to show", table_options, &settings.report },
 		LISTING_GROUPS("What to show", settings.listing),
+		{ "What to show", stitch_options, &session->request.files },
 		FILTER_GROUP(filters, session),
+		FILTER_GROUP(switch_options, session),
+		{ "Finding code", force_options, session },
 		LAST_GROUPS(session),
 	};
 	const struct command_line line = {
@@ -258,16 +255,16 @@ struct error *top_command(struct session *session, char **words)
 		"  hotlens top -p 1234 -g\n"
 		"  hotlens top --stdio -d 5 -- ./program\n",
 		.groups = groups,
-		.names = { "Sort keys", sort_keys_list },
+		.names = { "Sort keys", columns_list },
 		.stops_at_operand = true,
 	};
 	struct error *error;
 
 	/* A pager would wait for the end. */
 	session->has_no_pager = true;
-	if (session_parse(session, &line, words, &settings.command, &error) && !(error = complete(&settings)))
+	if (session_parse(session, &line, words, &settings.recording.command, &error) &&
+	    !(error = complete(session, &settings)))
 		error = run(session, &settings);
-	vec_deinit(&settings.events);
-	vec_deinit(&settings.command);
+	top_recording_deinit(&settings.recording);
 	return error;
 }

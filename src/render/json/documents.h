@@ -13,6 +13,7 @@
 #include "view/layout/layout_view.h"
 #include "view/listing/selection.h"
 #include "view/locks/locks_view.h"
+#include "view/report/thread_counts.h"
 #include "view/types/type_stats.h"
 #include "view/types/type_view.h"
 #include "view/why/why_view.h"
@@ -22,6 +23,7 @@ void render_about_json(struct json *json, const struct recording_info *recording
 void render_stats_json(struct json *json, const struct profile *profile);
 
 void render_report_json(struct json *json, struct output *output, struct report *report);
+void render_thread_counts_json(struct json *json, const struct thread_counts *counts);
 void render_blocks_json(struct json *json, const struct blocks *blocks);
 
 void render_listings_json(struct json *json, struct output *output, struct lister *lister,

@@ -127,8 +127,24 @@ void render_report_json(struct json *json, struct output *output, struct report 
 		}
 		if (table->bursts)
 			json_bool(json, "traced", true);
+		if (table->has_lent_callers)
+			json_bool(json, "borrowed_calls", true);
 		json_count(json, "hidden_rows", table->hidden_rows);
 		write_rows(json, report, table, (struct range){ 0, table->rows.count }, output);
+	}
+}
+
+void render_thread_counts_json(struct json *json, const struct thread_counts *counts)
+{
+	json_each_index (json, "threads", index, counts->threads.count) {
+		const struct counted_thread *thread = table_at(&counts->threads, index);
+
+		json_count(json, "pid", thread->key.pid);
+		json_count(json, "tid", thread->key.tid);
+		json_each_inline (json, "counts", i, counts->events.count) {
+			json_string(json, "event", counts->events.items[i]->name);
+			json_count(json, "value", thread->values[i]);
+		}
 	}
 }
 

@@ -21,14 +21,15 @@ static void print_lost(struct buffer *out, const struct profile *profile, const 
 }
 
 /* perf rounds the samples down, as to "965K". */
-static void print_totals(struct buffer *out, const char *title, uint32_t event_count, struct tally total)
+static void print_totals(struct buffer *out, const char *title, uint32_t event_count, struct tally total,
+			 const char *remark)
 {
 	const char *unit = " KMG";
 
 	for (; total.samples > 1000 && unit[1]; unit++)
 		total.samples /= 1000;
-	print_line(out, "# Samples: %" PRIu64 "%c of event%s '%s'", total.samples, *unit, plural(event_count),
-		   title);
+	print_line(out, "# Samples: %" PRIu64 "%c of event%s '%s'%s", total.samples, *unit,
+		   plural(event_count), title, remark);
 	print_line(out, "# Event count (approx.): %" PRIu64, total.period);
 }
 
@@ -40,7 +41,10 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 
 	for (uint32_t i = 0; i < plan->elided_count; i++)
 		print_line(out, "# %s: %s", plan->elided[i].name, plan->elided[i].value);
-	print_totals(out, table->title, table->events.count, table->sum.self);
+	print_totals(out, table->title, table->events.count, table->sum.self,
+		     table->has_lent_callers ? ", show reference callgraph" : "");
+	if (report->profile->recording.filters->socket)
+		print_line(out, "# Processor Socket: %s", report->profile->recording.filters->socket);
 	if (report_word_states(&note, report))
 		print_line(out, "# %s", buffer_string(&note));
 	note.size = 0;
@@ -217,7 +221,8 @@ void render_blocks(struct output *output, const struct blocks *blocks, const str
 	vec_for_each (table, &blocks->tables) {
 		if (!style->is_quiet) {
 			print_totals(out, table->event->name, 1,
-				     (struct tally){ table->counted->branches, table->counted->branches });
+				     (struct tally){ table->counted->branches, table->counted->branches },
+				     "");
 			buffer_printf(out, "# Cycles: %" PRIu64 "\n#\n", table->cycles);
 			render_counter_legend(out, blocks->keys.profile);
 		}

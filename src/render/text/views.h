@@ -22,6 +22,9 @@ void render_stats(struct buffer *out, const struct profile *profile);
 void render_report(struct output *output, struct report *report, const struct grid_style *style);
 void render_blocks(struct output *output, const struct blocks *blocks, const struct grid_style *style);
 
+/* Of the binaries that have samples. */
+void render_symbol_tables(struct buffer *out, const struct code_store *code, const struct profile *profile);
+
 /* The call chains under a row of a report. */
 void render_call_graph(struct buffer *out, struct report *report, const struct report_table *table,
 		       const struct report_row *row, bool uses_colour);

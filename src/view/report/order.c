@@ -147,14 +147,14 @@ static void number_rows(void *context, size_t job, UNUSED unsigned worker)
 static void add_criterion(struct row_sorter *sorter, enum column_kind kind, uint32_t key)
 {
 	bool is_measure = kind != COLUMN_KEY && kind != COLUMN_IPC;
-	uint32_t chosen = sorter->report->plan->sorting_event;
+	uint32_t chosen = sorter->table->sorting_column;
 	size_t kept = 0;
 
 	vec_for_each (earlier, &sorter->criteria)
 		if (!is_measure || earlier->kind != kind)
 			sorter->criteria.items[kept++] = *earlier;
 	sorter->criteria.count = kept;
-	if (!is_measure || (chosen && chosen < sorter->table->events.count))
+	if (!is_measure || chosen != NO_INDEX)
 		vec_push(&sorter->criteria, (struct criterion){ kind, is_measure ? chosen : key, NULL });
 	else
 		for (uint32_t event = sorter->table->events.count; event--;)

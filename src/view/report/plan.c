@@ -287,7 +287,8 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 		.grouping = grouping_of(options->groups),
 		.percent_limit = options->percent_limit,
 		.slices = options->slices,
-		.keeps_occurrences = options->keeps_occurrences,
+		.keeps_occurrences = options->keeps_occurrences || options->single_samples,
+		.single_samples = options->single_samples,
 		.holds_hint_back = options->holds_hint_back,
 		.is_hierarchy = options->is_hierarchy,
 		.excludes_other = options->excludes_other,
@@ -326,6 +327,10 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 			"the keys state and idle are about elapsed time, which needs --wall and a recording "
 			"that tells when threads waited. Record with `hotlens run --wall`");
 	}
+	plan->lends_callers = options->lends_callers && !plan->chains.with_history &&
+			      (plan->spec.keep & KEEP_STACKS || !header_has_call_chains(recording->header));
+	if (plan->lends_callers)
+		spec_add_field(&plan->spec, &field_task);
 	attribution_ask(&plan->spec, recording->header, plan->attributing);
 	if (plan->of_branches)
 		plan->spec.keep |= KEEP_EDGES | (columns_have(&plan->shown, COLUMN_IPC) ? KEEP_RUNS : 0);

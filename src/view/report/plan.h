@@ -18,7 +18,9 @@ struct report_options {
 	struct time_slices slices;
 	double percent_limit;
 	unsigned max_stack, sorting_event, least_samples;
-	bool is_hierarchy, excludes_other, shows_modes, shows_nanoseconds, is_trace_raw;
+	unsigned single_samples; /* how many of a row the browser lists */
+	uint64_t sample_context; /* the nanoseconds that it shows to each side of one */
+	bool is_hierarchy, excludes_other, shows_modes, shows_nanoseconds, is_trace_raw, lends_callers;
 	bool shows_samples, shows_period, is_inverted, with_history, in_memory_mode, full_paths,
 		hides_unresolved;
 	bool by_latency; /* --latency */
@@ -99,12 +101,13 @@ struct report_plan {
 	enum { LATENCY_NONE, LATENCY_OFFERED, LATENCY_ASKED } latency;
 	bool with_children, is_relative, hides_unresolved, full_paths, full_names;
 	bool keeps_occurrences, holds_hint_back, is_hierarchy, excludes_other, shows_nanoseconds;
+	bool lends_callers; /* --show-ref-call-graph */
 	bool has_rare_sums; /* a column needs them */
 	bool graphs_follow_symbol; /* the function is the first key, so a call graph need not repeat it */
 	enum grouping grouping;
 	enum choice skips_empty;
 	double percent_limit;
-	unsigned sorting_event, least_samples;
+	unsigned sorting_event, least_samples, single_samples;
 	const char *symbol_filter; /* may be NULL */
 	struct function_pattern parent, ignored_callees;
 	struct chain_options chains;

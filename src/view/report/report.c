@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/stacks/lending.h"
 #include "code/function_model.h"
 #include "profile/fields.h"
 #include "profile/waits.h"
@@ -31,18 +32,24 @@ static struct event_set without_empty(struct report *report, struct event_set se
 	return (struct event_set){ kept, count };
 }
 
-static void add_table(struct report *report, struct event_set set)
+static void add_table(struct report *report, struct event_set recorded, struct event_set set)
 {
 	struct report_table *table = vec_add(&report->tables);
+	unsigned sorting = report->plan->sorting_event;
 
 	table->events = set;
+	table->sorting_column = NO_INDEX;
 	table->title = events_title(set.events, set.count, &report->arena);
 	table->totals = arena_array(&report->arena, struct row_sums, set.count);
 	table->values = arena_array(&report->arena, struct shown_values, report->plan->keys.count);
 	for (uint32_t i = set.count; i--;) {
 		table->totals[i] = total_of(report, set.events[i]);
+		if (sorting && sorting < recorded.count && recorded.events[sorting] == set.events[i])
+			table->sorting_column = i;
 		if (table->totals[i].self.samples)
 			table->main_column = i;
+		table->has_lent_callers |= report->profile->events[set.events[i]->index].has_callers &&
+					   !report->counted->events[set.events[i]->index].has_callers;
 		if (report->plan->of_branches)
 			table->bursts += report->profile->events[set.events[i]->index].bursts;
 	}
@@ -60,7 +67,7 @@ static void add_tables(struct report *report)
 		struct event_set sampled = without_empty(report, *set);
 
 		if (sampled.count || skips_empty == CHOICE_NO)
-			add_table(report, skips_empty == CHOICE_YES ? sampled : *set);
+			add_table(report, *set, skips_empty == CHOICE_YES ? sampled : *set);
 	}
 }
 
@@ -159,12 +166,11 @@ static void warn_of_samples_without_branches(const struct report *report)
 static void check_sorting_event(const struct report *report)
 {
 	vec_for_each (table, &report->tables)
-		if (report->plan->sorting_event < table->events.count)
+		if (table->sorting_column != NO_INDEX)
 			return;
 	warnings_add(report->code->warnings,
-		     "--group-sort-idx %u: no group has such an event, so rows go by the first, which is "
-		     "number 0. "
-		     "--group puts all events in one.",
+		     "--group-sort-idx %u: no group has such an event with samples, so rows go by the first, "
+		     "which is number 0. --group puts all events in one.",
 		     report->plan->sorting_event);
 }
 
@@ -222,7 +228,9 @@ static void sum_states(struct report *report)
 void report_build(struct report *report, struct code_store *code, const struct profile *profile,
 		  const struct report_plan *plan)
 {
-	*report = (struct report){ .plan = plan, .code = code, .profile = profile };
+	*report = (struct report){ .plan = plan, .code = code, .profile = profile, .counted = profile };
+	if (plan->lends_callers)
+		report->profile = profile = profile_with_lent_callers(profile, code, &report->arena);
 	key_context_init(&report->keys, code, profile, plan->full_paths);
 	report->keys.full_names = plan->full_names;
 	report->keys.shows_nanoseconds = plan->shows_nanoseconds;

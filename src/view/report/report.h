@@ -75,11 +75,13 @@ struct report_table {
 	uint32_t column_count, last_level;
 	uint32_t *key_levels; /* for each of the plan's keys */
 	const char *levels_title; /* of a hierarchy: "Command / Symbol" */
+	uint32_t sorting_column; /* of the event that --group-sort-idx names; else NO_INDEX */
 	uint32_t main_column; /* the first of its events that has samples */
 	struct row_sums *totals; /* for each event: what the shares are of */
 	struct row_sums sum; /* of those */
 	VEC(struct report_row *) rows; /* in order, without those under the percent limit */
 	uint64_t bursts; /* if its rows count branches, and these are traced; else 0 */
+	bool has_lent_callers; /* see analysis/stacks/lending.h */
 	size_t hidden_rows; /* of the last level */
 	double unowned_percent; /* KEY_IS_OWN_LINE: of the rows without one, which come last */
 	struct shown_values *values; /* for each key */
@@ -97,6 +99,7 @@ struct report {
 	struct key_context keys;
 
 	/* Private. */
+	const struct profile *counted; /* before any callers were lent */
 	struct attribution attribution;
 	struct code_locations locations;
 	struct arena arena;
