@@ -28,6 +28,7 @@ static const struct command {
 	{ "export", export_command,
 	  "the profile for other tools: compilers, pprof, flame graphs, databases" },
 	{ "archive", archive_command, "pack the binaries that a recording needs" },
+	{ "mem", mem_command, "memory samples, as `perf mem report` shows them" },
 	{ "evlist", evlist_command, "the events of a recording" },
 	{ "buildid-list", buildid_list_command,
 	  "the build ids of a recording, a binary or the running kernel" },

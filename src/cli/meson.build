@@ -11,6 +11,7 @@ sources += files(
   'commands/html.c',
   'commands/layout.c',
   'commands/locks.c',
+  'commands/mem.c',
   'commands/report.c',
   'commands/run.c',
   'commands/script.c',

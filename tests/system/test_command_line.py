@@ -31,7 +31,7 @@ def on_a_terminal(hotlens, data, *arguments, **variables):
 def test_every_command_has_help_with_examples(hotlens):
     commands = re.findall(r"^  ([\w-]+)  ", hotlens("--help").stdout, re.M)
     assert commands == ("report annotate why locks script layout diff compare top run html export "
-                        "archive evlist buildid-list").split()
+                        "archive mem evlist buildid-list").split()
     for command in commands:
         text = hotlens("help", command).stdout
         assert (

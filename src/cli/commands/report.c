@@ -1,9 +1,10 @@
 #include "base/clock.h"
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/report_variant.h"
+#include "cli/facts.h"
 #include "cli/options/rows.h"
 #include "cli/options/shared.h"
-#include "perfdata/header/pmu.h"
 #include "render/json/documents.h"
 #include "render/text/views.h"
 #include "view/report/thread_counts.h"
@@ -15,10 +16,10 @@ struct report_settings {
 	struct grid_style style;
 	struct listing_options listing;
 	struct listing_style listing_style;
+	struct facts_settings facts;
 	const char *percent_type;
 	enum { PRETTY_NORMAL, PRETTY_RAW } pretty;
-	bool shows_threads;
-	bool is_text, is_json, is_browser, shows_header, shows_only_header, shows_stats, shows_blocks;
+	bool is_text, is_json, is_browser, shows_blocks, shows_threads;
 };
 
 #define AT(member) offsetof(struct report_settings, member)
@@ -72,9 +73,6 @@ static const struct option output_options[] = {
 	{ 'T', "threads", OPTION_BARE, AT(shows_threads), NULL,
 	  "each thread's counts too (perf record -s); with a\nnumber, how many threads to work on" },
 	{ 0, "pretty", OPTION_WORD, AT(pretty), "normal|raw", "those by thread, or by thread and event" },
-	HEADER_OPTION(AT(shows_header)),
-	HEADER_ONLY_OPTION(AT(shows_only_header)),
-	{ 0, "stats|stat", OPTION_FLAG, AT(shows_stats), NULL, "only count the records of each kind" },
 	{ 0 },
 };
 
@@ -92,15 +90,10 @@ static const struct option browser_options[] = {
 static void begin(struct session *session, const struct report_settings *settings, struct json *json,
 		  const char *kind)
 {
-	bool shows_header = settings->shows_header || settings->shows_only_header;
-
 	*json = (struct json){ .out = &session->output.text };
 	if (settings->is_json)
 		session_begin_json(session, json, kind);
-	if (shows_header && settings->is_json)
-		render_about_json(json, input_info(&session->input));
-	else if (shows_header)
-		render_about(json->out, input_info(&session->input));
+	facts_add_header(session, &settings->facts, settings->is_json ? json : NULL);
 }
 
 /* For the views that say themselves if they are empty. */
@@ -108,23 +101,6 @@ static struct error *count_only(struct input *input, unsigned keep)
 {
 	return count_samples(&input->profile, &input->file.source, &input->code,
 			     (struct count_request){ .spec = &(struct profile_spec){ .keep = keep } });
-}
-
-static struct error *show_stats(struct session *session, const struct report_settings *settings,
-				struct json *json)
-{
-	struct input *input = &session->input;
-
-	pmu_part_hybrid_events(&input->file.first.header);
-	struct error *error = count_only(input, 0);
-	if (error)
-		return error;
-	begin(session, settings, json, "stats");
-	if (settings->is_json)
-		render_stats_json(json, &input->profile);
-	else
-		render_stats(json->out, &input->profile);
-	return NULL;
 }
 
 static struct error *show_blocks(struct session *session, const struct report_settings *settings,
@@ -197,8 +173,8 @@ static struct error *show_report(struct session *session, const struct report_se
 static bool wants_browser(const struct report_settings *settings)
 {
 	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
-			     settings->style.widths || settings->shows_threads || settings->shows_header ||
-			     settings->shows_only_header || settings->shows_stats;
+			     settings->style.widths || settings->shows_threads ||
+			     settings->facts.shows_header || facts_replace_view(&settings->facts);
 
 	return settings->is_browser || (!asks_for_text && browse_is_possible());
 }
@@ -209,7 +185,8 @@ static bool is_about_samples(const struct report_settings *settings)
 	const struct report_options *report = &settings->report;
 
 	return report->by_latency || report->in_memory_mode || report->with_history ||
-	       report->branches == CHOICE_YES || settings->shows_stats || settings->shows_blocks;
+	       report->branches == CHOICE_YES || facts_replace_view(&settings->facts) ||
+	       settings->shows_blocks;
 }
 
 /* As session_parse(). A word that is no option stands for --symbol-filter. */
@@ -229,17 +206,20 @@ static bool parse(struct session *session, const struct command_line *line, char
 	return goes_on && !*error;
 }
 
-struct error *report_command(struct session *session, char **words)
+struct error *report_run(struct session *session, char **words, const struct report_variant *variant)
 {
 	struct report_settings settings = { .report.sample_context = USUAL_SAMPLE_CONTEXT,
 					    .listing.counts_branch_ends = true };
 	const struct option_group groups[] = {
+		variant->own,
 		{ "Rows and columns", options, &settings },
 		{ "Rows and columns", table_options, &settings.report },
 		{ "Callers and branches", chain_options, &settings },
 		{ "Callers and branches", stitch_options, &session->request.files },
 		{ "Hardware traces", itrace_options, &session->request.files },
 		{ "Output", output_options, &settings },
+		{ "Facts of the recording", header_options, &settings.facts },
+		{ "Facts of the recording", facts_options, &settings.facts },
 		{ "In the browser", browser_options, &settings },
 		LISTING_GROUPS("In the browser", settings.listing),
 		WALL_GROUP(session),
@@ -249,23 +229,16 @@ struct error *report_command(struct session *session, char **words)
 		FILTER_GROUP(socket_options, session),
 		LAST_GROUPS(session),
 	};
-	const struct command_line line = {
-		"report",
-		"[OPTIONS] [PART-OF-A-NAME]",
-		"Shows where the time went, by function, line, struct field, branch or caller.",
-		"  hotlens report --no-children -g none\n"
-		"  hotlens report -s srcline --percent-limit 1\n"
-		"  hotlens report -H -s dso,sym\n"
-		"  hotlens report -s type,typeoff\n"
-		"  hotlens report --total-cycles\n"
-		"  perf record -o - ./program | hotlens report -i - -n -t ,\n",
-		.groups = groups,
-		.names = { "Sort keys", columns_list },
-	};
+	struct command_line line = variant->line;
 	struct error *error;
 	struct json json;
 
+	line.groups = groups;
+	line.names.title = "Sort keys";
+	line.names.list = columns_list;
 	if (!parse(session, &line, words, &settings.report, &error) ||
+	    (variant->prepare &&
+	     !variant->prepare(session, variant->own.settings, &settings.report, &settings.style, &error)) ||
 	    (error = percent_type_parse(settings.percent_type, &settings.listing_style.percent)) ||
 	    (error = grid_style_check(&settings.style)))
 		return error;
@@ -292,13 +265,32 @@ struct error *report_command(struct session *session, char **words)
 	settings.report.full_names = settings.is_json;
 	settings.style.is_quiet = session->is_quiet;
 	settings.style.uses_colour = session->output.uses_colour;
-	if (settings.shows_only_header)
-		begin(session, &settings, &json, "header");
-	else
-		error = (settings.shows_stats	 ? show_stats
-			 : settings.shows_blocks ? show_blocks
-						 : show_report)(session, &settings, &json);
+	if (facts_replace_view(&settings.facts))
+		return facts_show(session, &settings.facts, settings.is_json,
+				  settings.report.skips_empty != CHOICE_NO);
+	error = (settings.shows_blocks ? show_blocks : show_report)(session, &settings, &json);
 	if (!error && settings.is_json)
 		session_end_json(session, &json);
 	return error;
+}
+
+struct error *report_command(struct session *session, char **words)
+{
+	static const struct option none[] = { { 0 } };
+	static const struct report_variant plain = {
+		{
+			"report",
+			"[OPTIONS] [PART-OF-A-NAME]",
+			"Shows where the time went, by function, line, struct field, branch or caller.",
+			.examples = "  hotlens report --no-children -g none\n"
+				    "  hotlens report -s srcline --percent-limit 1\n"
+				    "  hotlens report -H -s dso,sym\n"
+				    "  hotlens report -s type,typeoff\n"
+				    "  hotlens report --total-cycles\n"
+				    "  perf record -o - ./program | hotlens report -i - -n -t ,\n",
+		},
+		.own = { "", none, NULL },
+	};
+
+	return report_run(session, words, &plain);
 }
