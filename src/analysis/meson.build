@@ -36,6 +36,7 @@ sources += files(
   'causes/waiting.c',
   'count/count.c',
   'count/live.c',
+  'count/picking.c',
   'data/callers.c',
   'data/data_names.c',
   'diff/align.c',

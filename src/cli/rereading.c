@@ -1,7 +1,7 @@
 #include "cli/rereading.h"
 
+#include "analysis/count/picking.h"
 #include "base/text.h"
-#include "profile/count/picking.h"
 
 /* `wanted` has its end, as the list's ranges do. */
 static void narrow_times(struct number_list *times, struct range wanted)

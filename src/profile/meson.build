@@ -3,7 +3,6 @@ sources += files(
   'count/branches.c',
   'count/counting.c',
   'count/hits.c',
-  'count/picking.c',
   'count/stacks.c',
   'count/values.c',
   'decay.c',

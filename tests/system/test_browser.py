@@ -135,8 +135,10 @@ def test_single_samples_of_a_row_and_those_around_one(terminal, loaded, tmp_path
     screen = terminal("report", "-i", data, "--samples", "4", "--sample-context", "1ms")
 
     screen.selects(r"50\.00%")
-    screen.press("End", "S").shows(r"4 samples  of the row.*\n.*\n(.2\.0\d+ +0 .*100:three .* alpha\+0x4 .*\n){4}")
-    screen.press("Enter").shows(r"3 samples  of the thread, within 1 ms\n.*\n.* beta\+0x0.*\n.*\n.* beta\+0x0")
+    screen.press("End", "S")
+    screen.shows(r"4 samples  of the row.*\n.*\n(.2\.0\d+ +0 .*100:three .* alpha\+0x4 .*\n){4}")
+    screen.press("Enter")
+    screen.shows(r"3 samples  of the thread, within 1 ms\n.*\n.* beta\+0x0.*\n.*\n.* beta\+0x0")
     screen.selects(r"alpha\+0x4")
     screen.press("Down", "a").shows("^ beta ")
     screen.press("Q").ends()

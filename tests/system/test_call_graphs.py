@@ -157,7 +157,7 @@ def test_a_graph_needs_call_chains(hotlens, tmp_path):
     assert "has no samples" in hotlens("report", "-i", data, "-g", "none").stderr
 
 
-def test_an_event_without_chains_can_borrow_the_callers_of_the_same_function(hotlens, loaded, calls, tmp_path):
+def test_an_event_without_chains_borrows_the_callers_of_the_same_function(hotlens, loaded, calls, tmp_path):
     clock, faults = Event("cpu-clock", CHAINS), Event("page-faults")
     recording, at = loaded(clock, faults)
     through, main = calls(at, "gamma_", "alpha")[1], calls(at, "main", "gamma_")[1]
@@ -168,10 +168,10 @@ def test_an_event_without_chains_can_borrow_the_callers_of_the_same_function(hot
     recording.sample(at("alpha"), faults, tid=101)
     recording.sample(at("beta"), faults)
     data = recording.write(tmp_path / "data")
-    result = hotlens("report", "-i", data, "--show-ref-call-graph", "-s", "sym", "-g", "folded,0,count", "-t", " ")
+    text = hotlens("report", "-i", data, "--show-ref-call-graph", "-ssym", "-gfolded,0,count", "-t ").stdout
 
-    assert result.stdout.count("show reference callgraph") == 1
-    assert [line for line in result.stdout.split("reference callgraph")[1].splitlines() if line[:1] not in "#"] == [
+    assert text.count("show reference callgraph") == 1
+    assert [line for line in text.split("reference callgraph")[1].splitlines() if line[:1] not in "#"] == [
         "100.00% 90.00% [.].alpha", "6 main;gamma_;alpha", "2 gamma_;alpha",
         "100.00% 0.00% [.].gamma_", "8 gamma_;alpha",
         "75.00% 0.00% [.].main", "6 main;gamma_;alpha",

@@ -63,7 +63,7 @@ def test_a_row_says_when_the_limit_hides_all_below_it(hotlens, data):
 
 
 def test_a_filter_on_one_name_keeps_its_level_and_is_counted_once(hotlens, data):
-    text = hotlens("report", "-i", data, "-H", "-qt,", "-s", "comm,sym", "-c", "helper", "--percentage=relative")
+    text = hotlens("report", "-i", data, "-Hqt,", "-s", "comm,sym", "-c", "helper", "--percentage=relative")
 
     assert text.lines[:3] == ["100.00%,helper", "   75.00%,[.] beta", "   25.00%,[.] alpha"]
 
@@ -75,13 +75,15 @@ def test_a_key_before_the_overhead_orders_its_level(hotlens, data):
 
 
 def test_it_needs_a_key(hotlens, data):
-    assert "a level for each sort key" in hotlens("report", "-i", data, "-H", "-s", "overhead", status=2).stderr
+    assert "a level for each sort key" in hotlens("report", "-i", data, "-Hs", "overhead", status=2).stderr
 
 
 def test_branches_are_summed_too(hotlens, loaded, tmp_path):
     recording, at = loaded(Event(fields="ip tid time period branch_stack"))
-    recording.sample(at("alpha"), branch_stack=[Branch(at("gamma_", 4), at(name)) for name in ("alpha", "beta", "beta")])
-    text = hotlens("report", "-i", recording.write(tmp_path / "data"), "-H", "-qt,", "-s", "symbol_from,symbol_to")
+    calls = [Branch(at("gamma_", 4), at(name)) for name in ("alpha", "beta", "beta")]
+    recording.sample(at("alpha"), branch_stack=calls)
+    data = recording.write(tmp_path / "data")
+    text = hotlens("report", "-i", data, "-H", "-qt,", "-s", "symbol_from,symbol_to")
 
     assert text.lines[:3] == ["100.00%,[.] gamma_", "   66.67%,[.] beta", "   33.33%,[.] alpha"]
 
@@ -97,7 +99,8 @@ def test_each_level_is_the_report_by_the_keys_so_far(hotlens, loaded, tmp_path, 
     recording, at = loaded(Event(fields=CHAINS))
     recording.comm("helper", tid=101)
     for _ in range(200):
-        frames = [at(chance.choice(["alpha", "beta", "gamma_", "main"]), 4) for _ in range(chance.randint(1, 5))]
+        names = chance.choices(["alpha", "beta", "gamma_", "main"], k=chance.randint(1, 5))
+        frames = [at(name, 4) for name in names]
         recording.sample(frames[0], tid=chance.choice([100, 101]), cpu=chance.randrange(3),
                          period=chance.randint(1, 9), callchain=[CONTEXT_USER, *frames])
     data = recording.write(tmp_path / "data")
@@ -135,10 +138,12 @@ def test_the_browser_folds_the_levels(hotlens, data):
         screen.shows(r"Command / Symbol\n.\+ +60\.00% .*three\n \+ +40\.00% .*helper", without="alpha")
         screen.press("d").shows("This row has no dso")
         screen.press("a").shows("not one function")
-        screen.press("Enter").shows(r"- +60\.00% .*three *\n +45\.00% .*alpha *\n +15\.00% .*beta *\n \+ +40\.00%")
+        screen.press("Enter")
+        screen.shows(r"- +60\.00% .*three *\n +45\.00% .*alpha *\n +15\.00% .*beta *\n \+ +40\.00%")
         screen.press("Down", "Down", "Enter").shows(r"^ beta ")
         screen.press("Left", "C").selects("three")
-        screen.press("/", "alpha", "Enter", "E").shows(r"2 of 4 rows, 55\.00%(.|\n)*10\.00% .*alpha", without="beta")
+        screen.press("/", "alpha", "Enter", "E")
+        screen.shows(r"2 of 4 rows, 55\.00%(.|\n)*10\.00% .*alpha", without="beta")
         screen.press("Left", "H").shows(r"Command +Symbol\n. +45\.00% .*three +" + re.escape("[.] alpha"))
         screen.press("H").shows("Command / Symbol")
         screen.press("q").ends()

@@ -60,7 +60,7 @@ def test_weights_are_averaged(hotlens, loaded, tmp_path):
 
 @pytest.fixture
 def group(loaded, tmp_path):
-    cycles, misses, faults, switches = map(Event, ["cycles", "cache-misses", "page-faults", "context-switches"])
+    cycles, misses, faults, switches = map(Event, "cycles cache-misses page-faults context-switches".split())
     recording, at = loaded([cycles, misses, faults], switches)
     recording.sample(at("alpha"), cycles, count=3)
     recording.sample(at("beta"), cycles)
@@ -118,7 +118,8 @@ def test_each_threads_counts(hotlens, tmp_path):
     assert last(4, "-T", "--pretty", "raw")[:2] == [
         ["100", "102", "cycles", "0", "711"], ["100", "102", "page-faults", "1", "3"]]
     assert hotlens("report", "-i", data, "-T", "--json").json()["threads"][1] == {
-        "pid": 100, "tid": 101, "counts": [{"event": "cycles", "value": 50}, {"event": "page-faults", "value": 0}]}
+        "pid": 100, "tid": 101,
+        "counts": [{"event": "cycles", "value": 50}, {"event": "page-faults", "value": 0}]}
     assert "TID" not in hotlens("report", "-i", data, "--threads", "2").stdout
 
 

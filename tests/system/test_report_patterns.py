@@ -16,7 +16,8 @@ def data(loaded, three, tmp_path):
 
     main = back("main", "gamma_")
     for name, count in ("alpha", 6), ("beta", 2):
-        recording.sample(at(name), callchain=[CONTEXT_USER, at(name), back("gamma_", name), main], count=count)
+        recording.sample(at(name), callchain=[CONTEXT_USER, at(name), back("gamma_", name), main],
+                         count=count)
     recording.sample(at("gamma_"), callchain=[CONTEXT_USER, at("gamma_"), main])
     recording.sample(at("main"), callchain=[CONTEXT_USER, at("main")])
     return recording.write(tmp_path / "data")
@@ -53,7 +54,8 @@ def test_in_the_order_of_names_the_other_parents_come_last(hotlens, data):
 def test_ignored_callees_are_charged_to_the_outermost_match(hotlens, data, rows, order):
     assert rows("--ignore-callees", "gamma|alpha", "-g", f"none,{order}") == [
         "100.00% 10.00% main", "90.00% 90.00% gamma_"]
-    text = hotlens("report", "-i", data, "-q", "--no-children", "-g", f"folded,count,{order}", "--ignore-callees=gamma")
+    text = hotlens("report", "-i", data, "-q", "--no-children", "-g", f"folded,count,{order}",
+                   "--ignore-callees=gamma")
     assert ("9 main;gamma_" if order == "caller" else "9 gamma_;main") in text.lines
 
 

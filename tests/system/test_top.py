@@ -265,9 +265,9 @@ def replay(hotlens, loaded, three, tmp_path):
 
 
 def test_options_reach_the_recorder_in_their_order(replay):
-    result, _ = replay("-e", "a", "--filter", "x > 1", "-e", "b", "-G", "one,two", "-i", "-r", "3", "--namespaces",
-                       "--all-cgroups", "--no-bpf-event", "--proc-map-timeout", "9", "--num-thread-synthesize", "2",
-                       "--force", "--call-graph", "dwarf,4096,folded,5")
+    result, _ = replay("-e", "a", "--filter", "x > 1", "-e", "b", "-G", "one,two", "-i", "-r", "3",
+                       "--namespaces", "--all-cgroups", "--no-bpf-event", "--proc-map-timeout", "9",
+                       "--num-thread-synthesize", "2", "--force", "--call-graph", "dwarf,4096,folded,5")
 
     assert ("--all-cpus --no-inherit --event=a --filter=x > 1 --event=b --cgroup=one,two --realtime=3 "
             "--proc-map-timeout=9 --num-thread-synthesize=2 --call-graph=dwarf,4096 ") in result.stderr
@@ -290,7 +290,8 @@ def test_one_function_is_listed_in_place_of_the_table(replay):
     assert "for (" in replay("--sym-annotate", "beta")[0].stdout
     listing = replay("--sym-annotate", "beta", "--no-source")[0].stdout
     assert re.search(r"100\.00 +:", listing) and "for (" not in listing
-    assert re.search(r"# --sym-annotate: .*nothing(.|\n)*\[\.\] alpha", replay("--sym-annotate", "nothing")[0].stdout)
+    table = replay("--sym-annotate", "nothing")[0].stdout
+    assert re.search(r"# --sym-annotate: .*nothing(.|\n)*\[\.\] alpha", table)
 
 
 def test_the_symbol_table_is_listed_at_the_end(replay, three):

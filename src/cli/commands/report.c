@@ -2,6 +2,7 @@
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/report_variant.h"
+#include "cli/dump.h"
 #include "cli/facts.h"
 #include "cli/options/rows.h"
 #include "cli/options/shared.h"
@@ -94,6 +95,10 @@ static void begin(struct session *session, const struct report_settings *setting
 	if (settings->is_json)
 		session_begin_json(session, json, kind);
 	facts_add_header(session, &settings->facts, settings->is_json ? json : NULL);
+	/* Scripts skip perf's first lines by their number. */
+	if (!settings->is_json && !settings->facts.shows_header && !session->is_quiet)
+		buffer_text(json->out, "# To display the perf.data header info, please use "
+				       "--header/--header-only options.\n#\n");
 }
 
 /* For the views that say themselves if they are empty. */
@@ -170,6 +175,16 @@ static struct error *show_report(struct session *session, const struct report_se
 	return error;
 }
 
+static struct error *show_records(struct session *session, const struct report_settings *settings)
+{
+	struct json unused;
+
+	if (settings->is_json)
+		return error_usage("-D prints the records as text. Leave out --json");
+	begin(session, settings, &unused, NULL);
+	return dump_records(session, DUMP_OF_REPORT, settings->report.skips_empty != CHOICE_NO);
+}
+
 static bool wants_browser(const struct report_settings *settings)
 {
 	bool asks_for_text = settings->is_text || settings->is_json || settings->style.separator ||
@@ -218,6 +233,8 @@ struct error *report_run(struct session *session, char **words, const struct rep
 		{ "Callers and branches", stitch_options, &session->request.files },
 		{ "Hardware traces", itrace_options, &session->request.files },
 		{ "Output", output_options, &settings },
+		{ "Output", dump_options, &session->request.files },
+		{ "Output", dump_order_options, &session->request.files },
 		{ "Facts of the recording", header_options, &settings.facts },
 		{ "Facts of the recording", facts_options, &settings.facts },
 		{ "In the browser", browser_options, &settings },
@@ -248,6 +265,8 @@ struct error *report_run(struct session *session, char **words, const struct rep
 	session_note_keys(session, settings.report.fields);
 	if ((error = session_open(session)))
 		return error;
+	if (session->request.files.is_raw)
+		return show_records(session, &settings);
 	settings.listing.skid = settings.report.skid;
 	settings.report.configured_sort = perfconfig_value(&session->config, "report.sort_order");
 	settings.report.configured_call_graph = configured_call_graph(&session->config);

@@ -39,8 +39,6 @@ static void print_preamble(struct buffer *out, const struct report *report, cons
 	const struct report_plan *plan = report->plan;
 	struct buffer note = { 0 };
 
-	for (uint32_t i = 0; i < plan->elided_count; i++)
-		print_line(out, "# %s: %s", plan->elided[i].name, plan->elided[i].value);
 	print_totals(out, table->title, table->events.count, table->sum.self,
 		     table->has_lent_callers ? ", show reference callgraph" : "");
 	if (report->profile->recording.filters->socket)
@@ -197,6 +195,8 @@ static void print_table(struct output *output, struct report_printer *printer)
 
 void render_report(struct output *output, struct report *report, const struct grid_style *style)
 {
+	array_for_each (elided, report->plan->elided, style->is_quiet ? 0 : report->plan->elided_count)
+		print_line(&output->text, "# %s: %s", elided->name, elided->value);
 	print_lost(&output->text, report->profile, style);
 	vec_for_each (table, &report->tables)
 		print_table(output, &(struct report_printer){ report, table, .style = style });

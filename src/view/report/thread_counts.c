@@ -10,7 +10,7 @@ void thread_counts_init(struct thread_counts *counts, const struct recording_inf
 		if (table_number(&columns, &count->event) == counts->events.count)
 			vec_push(&counts->events, recording->header->events.items[count->event]);
 	vec_for_each (count, &recording->counts.of_threads) {
-		struct thread_key key = { count->pid, count->tid };
+		struct counted_task key = { count->pid, count->tid };
 		struct counted_thread *thread = table_insert(&counts->threads, &key, NULL);
 
 		if (!thread->values)

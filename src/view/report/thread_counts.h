@@ -5,7 +5,7 @@
 #include "view/cell.h"
 
 struct counted_thread {
-	struct thread_key {
+	struct counted_task {
 		uint32_t pid, tid;
 	} key;
 	uint64_t *values; /* for each event */

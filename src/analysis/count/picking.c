@@ -1,4 +1,4 @@
-#include "profile/count/picking.h"
+#include "analysis/count/picking.h"
 
 #include "profile/count/values.h"
 #include "profile/fields.h"
