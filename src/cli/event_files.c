@@ -4,7 +4,7 @@
 
 #include "render/escape.h"
 
-enum { WORTH_WRITING = 1 << 16 };
+enum { WORTH_WRITING = 1 << 16, LONGEST_NAME = 128 };
 
 struct event_file {
 	struct atomic_file file;
@@ -18,7 +18,7 @@ static const char *add_path(struct event_files *files, const struct event *event
 	struct buffer path = { 0 };
 
 	buffer_printf(&path, "%s.", input_info(files->input)->path);
-	for (const char *c = event->recorded_name; *c; c++)
+	for (const char *c = event->recorded_name; *c && c < event->recorded_name + LONGEST_NAME; c++)
 		buffer_char(&path, *c == '/' || *c < ' ' || *c > '~' ? '_' : *c);
 	size_t stem = path.size;
 	for (buffer_text(&path, ".dump"); name_list_has(&files->paths, buffer_string(&path));) {

@@ -1,4 +1,4 @@
-"""hotlens script: perf's line format, field by field. Expected lines are spelled as perf 6.12 spells them."""
+"""hotlens script: perf's line format, field by field. Expected lines are spelled as perf 7.3 spells them."""
 
 import os
 import re

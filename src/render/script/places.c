@@ -229,7 +229,8 @@ static void note_match(void *is_matched, UNUSED size_t index, enum name_match ma
 	*(bool *)is_matched |= match >= MATCH_SHORT;
 }
 
-/* `callee` is the frame that was inlined into this one, if it was printed. */
+/* `callee` is the frame that was inlined into this one, if it was printed. Returns whether --stop-bt names
+ * it. */
 static bool print_frame_line(struct printer *printer, uint64_t address, struct code_address ip,
 			     const struct frame *callee)
 {
@@ -248,15 +249,34 @@ static bool print_frame_line(struct printer *printer, uint64_t address, struct c
 	return is_last;
 }
 
-/* As a symbol of it would be shown: in C++ with its parameters. */
-static void print_inlined_name(struct printer *printer, const struct frame *frame)
+/* It is named as a symbol of it would be: in C++ with its parameters. Returns what print_frame_line() does.
+ */
+static bool print_inlined_line(struct printer *printer, uint64_t address, struct code_address ip,
+			       struct resolved_address resolved, const struct frame *frame,
+			       const struct frame *callee)
 {
-	bool is_raw = printer->script->code->search->keep_mangled;
-	char *signature = frame->linkage_name && !is_raw ? demangle_as_title(frame->linkage_name) : NULL;
+	const struct script *script = printer->script;
+	const struct name_list *last_frames = &script->options->last_frames;
+	char *title = frame->linkage_name && !script->code->search->keep_mangled
+			      ? demangle_as_title(frame->linkage_name)
+			      : NULL;
+	const char *name = title ?: frame->linkage_name ?: frame->name;
+	bool is_last = name_list_has(last_frames, name);
 
-	buffer_char(printer->out, ' ');
-	escape_text(printer->out, signature ?: frame->linkage_name ?: frame->name);
-	free(signature);
+	buffer_char(printer->out, '\t');
+	buffer_hex(printer->out, address, ADDRESS_WIDTH);
+	if (printer->fields & SHOW_SYM) {
+		buffer_char(printer->out, ' ');
+		escape_text(printer->out, name);
+		if (printer->fields & SHOW_SYMOFF)
+			print_offset(printer->out, resolved.address + ip.is_return - resolved.symbol->start);
+	}
+	print_line_field(printer, resolved, callee);
+	buffer_text(printer->out, " (inlined)\n");
+	free(title);
+	if (last_frames->names.count)
+		frame_visit_matches(frame, last_frames, note_match, &is_last);
+	return is_last;
 }
 
 bool print_frames_at(struct printer *printer, uint64_t address, struct code_address ip, bool with_inlined)
@@ -267,25 +287,9 @@ bool print_frames_at(struct printer *printer, uint64_t address, struct code_addr
 	const struct frame *frame = debuginfo ? debuginfo_frame_at(debuginfo, resolved.address) : NULL;
 	const struct frame *callee = NULL;
 
-	for (; frame && frame->caller; callee = frame, frame = frame->caller) {
-		bool is_last = false;
-
-		buffer_char(printer->out, '\t');
-		buffer_hex(printer->out, address, ADDRESS_WIDTH);
-		if (printer->fields & SHOW_SYM) {
-			print_inlined_name(printer, frame);
-			if (printer->fields & SHOW_SYMOFF)
-				print_offset(printer->out,
-					     resolved.address + ip.is_return - resolved.symbol->start);
-		}
-		print_line_field(printer, resolved, callee);
-		buffer_text(printer->out, " (inlined)\n");
-		if (printer->script->options->last_frames.names.count)
-			frame_visit_matches(frame, &printer->script->options->last_frames, note_match,
-					    &is_last);
-		if (is_last)
+	for (; frame && frame->caller; callee = frame, frame = frame->caller)
+		if (print_inlined_line(printer, address, ip, resolved, frame, callee))
 			return true;
-	}
 	return print_frame_line(printer, address, ip, callee);
 }
 

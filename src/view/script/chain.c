@@ -30,8 +30,8 @@ static inline void push(struct sample_chain *chain, uint64_t address, enum cpu_m
 static void push_interrupted(struct sample_chain *chain, const struct sample *sample, uint64_t address,
 			     enum cpu_mode mode, struct locator *locator)
 {
-	bool is_late = !chain->frames.count && mode == sample->mode && address != sample->ip &&
-		       sample->event->may_interrupt_late && sample->event->ip_at;
+	bool is_late = !chain->is_verbatim && !chain->frames.count && mode == sample->mode &&
+		       address != sample->ip && sample->event->may_interrupt_late && sample->event->ip_at;
 
 	if (is_late)
 		push(chain, sample->ip, mode, false, 0, locator);
@@ -62,7 +62,8 @@ static void push_recorded(struct sample_chain *chain, const struct sample *sampl
 			mode = chain_marker_mode(word);
 			position = 0;
 		} else if ((kernel_only && mode == MODE_USER) ||
-			   (!chain->frames.count && chain_starts_too_late(sample, mode))) {
+			   (!chain->is_verbatim && !chain->frames.count &&
+			    chain_starts_too_late(sample, mode))) {
 			continue;
 		} else if (position++) {
 			push_caller(chain, sample, word, mode,
@@ -129,7 +130,7 @@ static void repair(struct sample_chain *chain)
 }
 
 void chain_of_sample(struct sample_chain *chain, const struct sample *sample, unsigned max_depth,
-		     struct locator *locator)
+		     bool as_recorded, struct locator *locator)
 {
 	/* Where the hardware kept a stack of calls, that stands for the user's frames. */
 	uint32_t calls = sample->event->branch_filter & BRANCH_CALL_STACK ? sample_branch_count(sample) : 0;
@@ -138,6 +139,8 @@ void chain_of_sample(struct sample_chain *chain, const struct sample *sample, un
 	if (sample->user_stack.size)
 		unwound = unwinder_unwind(chain->unwinder, chain->worker, sample, locator);
 	chain->frames.count = 0;
+	chain->is_verbatim =
+		as_recorded && !sample->event->link_register && !sample->event->has_link_in_chains;
 	push_recorded(chain, sample, calls || unwound.count, locator);
 	if (calls && sample->is_exact)
 		push_interrupted(chain, sample, sample_branch(sample, 0).to, MODE_USER, locator);
@@ -149,7 +152,7 @@ void chain_of_sample(struct sample_chain *chain, const struct sample *sample, un
 		push(chain, sample_branch(sample, i).from, MODE_USER, false, 0, locator);
 	if (!chain->frames.count)
 		push(chain, sample->ip, sample->mode, false, 0, locator);
-	if (!sample->event->has_unwound_chains && !is_sound(chain))
+	if (!chain->is_verbatim && !sample->event->has_unwound_chains && !is_sound(chain))
 		repair(chain);
 	chain->frames.count = MIN(chain->frames.count, max_depth);
 }

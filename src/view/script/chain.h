@@ -22,12 +22,16 @@ struct sample_chain {
 	struct repairer repairer;
 	struct unwinder *unwinder;
 	unsigned worker;
+	bool is_verbatim;
 };
 
 void chain_init(struct sample_chain *chain, struct code_store *code, struct unwinder *unwinder,
 		unsigned worker);
 void chain_deinit(struct sample_chain *chain);
 
-/* Replaces the frames. There is at least one, unless `max_depth` is 0. */
+/*
+ * Replaces the frames. There is at least one, unless `max_depth` is 0. With `as_recorded` nothing is put
+ * right, unless a link register is among them, which perf checks too.
+ */
 void chain_of_sample(struct sample_chain *chain, const struct sample *sample, unsigned max_depth,
-		     struct locator *locator);
+		     bool as_recorded, struct locator *locator);
