@@ -277,7 +277,10 @@ static struct symbol_table *table_of(const struct binary *binary, const struct s
 
 static const char *name_of(struct binary *binary, const struct symbol *symbol, enum name_length length)
 {
-	return symbol_table_name(table_of(binary, symbol), symbol, !binary->finder->search->keep_mangled,
+	const struct binary_search *search = binary->finder->search;
+
+	return symbol_table_name(table_of(binary, symbol), symbol,
+				 binary->format.is_kernel ? search->demangles_kernel : !search->keep_mangled,
 				 length);
 }
 

@@ -26,6 +26,8 @@ struct binary_search {
 	bool ignore_vmlinux;
 	bool stays_offline; /* no debuginfod server is asked */
 	bool keep_mangled; /* --no-demangle */
+	bool demangles_kernel;
+	bool is_symfs_flat; /* it has the files without their folders */
 	elf_abi_lookup *abi_of; /* without it, PLT entries have no names and modules are not relocated */
 
 	const char *recording_path;

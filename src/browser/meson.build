@@ -6,6 +6,7 @@ sources += files(
   'listing/panes.c',
   'listing/state.c',
   'page.c',
+  'palette.c',
   'pen.c',
   'report/blocks_page.c',
   'report/draw.c',

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "cli/options/handover.h"
 #include "isa/elf/abi.h"
 #include "render/escape.h"
 #include "render/json/parts.h"
@@ -43,7 +45,8 @@ const struct option code_options[] = {
 	{ 0, "search-path", OPTION_LIST, AT(search_path), "DIR",
 	  "look through this folder for binaries, by build id" },
 	BUILDID_DIR_OPTION(SEARCH(buildid_dir)),
-	{ 0, "symfs", OPTION_TEXT, SEARCH(symfs), "DIR", "look for recorded paths under this folder" },
+	{ 0, "symfs", OPTION_TEXT, SEARCH(symfs), "DIR[,flat]",
+	  "look for recorded paths under this folder, or with flat\nfor their last parts" },
 	{ 'k', "vmlinux", OPTION_TEXT, SEARCH(vmlinux), "FILE", "the kernel's image" },
 	{ 0, "ignore-vmlinux", OPTION_FLAG, SEARCH(ignore_vmlinux), NULL, "use no image of the kernel" },
 	{ 0, "kallsyms", OPTION_TEXT, SEARCH(kallsyms), "FILE", "the kernel's symbols" },
@@ -51,6 +54,10 @@ const struct option code_options[] = {
 	  "read the kernel's modules; hotlens always does" },
 	{ 0, "demangle", OPTION_CLEAR, SEARCH(keep_mangled), NULL,
 	  "show C++, Rust, D and OCaml names as in the source (yes)" },
+	{ 0, "demangle-kernel", OPTION_FLAG, SEARCH(demangles_kernel), NULL, "and those of the kernel" },
+	{ 0, "addr2line", OPTION_TEXT, AT(addr2line), "PATH", "hotlens always reads lines by itself" },
+	{ 0, "addr2line-style", OPTION_TEXT, AT(line_readers), "LIST", "likewise" },
+	{ 0, "unwind-style", OPTION_TEXT, AT(unwinders), "LIST", "hotlens always unwinds by itself" },
 	{ 0, "own", OPTION_LIST, AT(own_paths), "PATH",
 	  "your own code is this folder, source file or binary\n"
 	  "(all but the system's, libraries' and dependencies')" },
@@ -64,7 +71,7 @@ const struct option terminal_options[] = {
 	{ 'v', "verbose", OPTION_FLAG, AT(request.is_verbose), NULL,
 	  "list every missing binary; branch counters as numbers" },
 	{ 0, "stdio-color", OPTION_LAST_OPTIONAL, AT(colour), "WHEN", "always, never or auto" },
-	PAGER_OPTION(AT(has_no_pager)),
+	{ 0, "pager", OPTION_CHOICE, AT(pages), NULL, "page the output on a terminal (yes)" },
 	{ 0 },
 };
 
@@ -91,22 +98,82 @@ void session_note_keys(struct session *session, const char *keys)
 		session->request.files.usual_wall = WALL_IF_POSSIBLE;
 }
 
-bool session_parse(struct session *session, const struct command_line *line, char **words,
-		   struct words_given *operands, struct error **error)
+/* As in perf, a style that is unknown costs only a warning. */
+static void check_styles(struct session *session, const char *kind, const char *given, const char *known)
 {
-	struct buffer help = { 0 };
+	for (const char *at = given ?: ""; *at; at += strspn(at, ",")) {
+		size_t length = strcspn(at, ",");
+
+		if (text_word_number(known, at, length) < 0)
+			warnings_add(&session->warnings, "Unknown %s style: %.*s. perf has: %s", kind,
+				     (int)length, at, known);
+		at += length;
+	}
+}
+
+/* Takes the layout off "DIR,LAYOUT". A folder may have a comma in its name. */
+static struct error *read_symfs(struct session *session)
+{
+	struct binary_search *search = &session->request.files.search;
+	const char *comma = search->symfs ? strrchr(search->symfs, ',') : NULL;
+
+	if (!comma)
+		return NULL;
+	if (!text_has_word("flat hierarchy", comma + 1))
+		return access(search->symfs, F_OK) == 0
+			       ? NULL
+			       : error_usage("--symfs %s: Invalid layout: '%s', use 'hierarchy' or 'flat'",
+					     search->symfs, comma + 1);
+	search->is_symfs_flat = text_equal(comma + 1, "flat");
+	search->symfs =
+		arena_strndup(&session->config.memory, search->symfs, (size_t)(comma - search->symfs));
+	return NULL;
+}
+
+static struct error *complete_search(struct session *session)
+{
 	struct binary_search *search = &session->request.files.search;
 
-	perfconfig_read(&session->config, &session->warnings);
-	if ((*error = configured_options(&session->config, line, &session->warnings)) ||
-	    (*error = options_parse(line, words, operands, &help)))
-		return false;
+	check_styles(session, "addr2line", session->line_readers, "libdw llvm libbfd addr2line");
+	check_styles(session, "unwind", session->unwinders, "libdw libunwind");
 	if (!search->buildid_dir && !search->symfs)
 		search->buildid_dir = configured_cache(&session->config);
 	search->folders = session->search_path.items;
 	search->folder_count = session->search_path.count;
 	search->own_paths = session->own_paths.items;
 	search->own_path_count = session->own_paths.count;
+	return read_symfs(session);
+}
+
+static struct error *open_output(struct session *session, bool may_page)
+{
+	const char *colour = session->colour && !*session->colour ? "always" : session->colour;
+	const char *configured = perfconfig_value(&session->config, "color.ui") ?: "auto";
+
+	/* As in perf, the configuration can take colour away, but sends none down a pipe. */
+	if (!colour && (text_equal(configured, "never") || perfconfig_truth(configured) == CHOICE_NO))
+		colour = "never";
+	may_page &=
+		!session->has_no_pager &&
+		choice_or(session->pages, configured_paging(&session->config, session->command) != CHOICE_NO);
+	session->has_output = true;
+
+	struct error *error = output_init(&session->output, colour, may_page, &session->meter);
+	session->output.configured_pager = perfconfig_value(&session->config, "core.pager");
+	return error;
+}
+
+bool session_parse(struct session *session, const struct command_line *line, char **words,
+		   struct words_given *operands, struct error **error)
+{
+	struct buffer help = { 0 };
+
+	session->command = line->name;
+	perfconfig_read(&session->config, &session->warnings);
+	if ((*error = configured_options(&session->config, line, &session->warnings)) ||
+	    (*error = options_parse(line, words, operands, &help)) ||
+	    (!help.size && (*error = complete_search(session))))
+		return false;
 	for (const struct option_group *group = line->groups; group->options; group++)
 		if (group->options == wall_options)
 			session->request.files.usual_wall = WALL_AFTER_RUN;
@@ -115,10 +182,7 @@ bool session_parse(struct session *session, const struct command_line *line, cha
 		session->request.files.more_inputs = session->inputs.items + 1;
 		session->request.files.more_input_count = session->inputs.count - 1;
 	}
-	session->has_output = true;
-	*error = output_init(
-		&session->output, session->colour && !*session->colour ? "always" : session->colour,
-		choice_or(session->pages, !session->has_no_pager) && !help.size, &session->meter);
+	*error = open_output(session, !help.size);
 	session->output.text = help;
 	if (!*error && (session->request.files.filter.states || session->request.files.filter.hides_idle))
 		*error = session_need_wall(session,
@@ -157,7 +221,16 @@ struct error *session_open(struct session *session)
 	if (!session->is_quiet)
 		meter_start(&session->meter);
 	session->has_input = true;
-	return input_open(&session->input, &session->request);
+	struct error *error = input_open(&session->input, &session->request);
+	const struct recording *first = &session->input.file.first;
+
+	/* Of our commands, these have something to say of `perf stat record`'s counts in perf. */
+	if (error && first->header.features[FEATURE_STAT].data && !text_equal(first->path, "-") &&
+	    first->modified.tv_sec && text_has_word("script evlist", session->command)) {
+		error_destroy(error);
+		return error_for_perf("%s of what perf stat has recorded", session->command);
+	}
+	return error;
 }
 
 void session_begin_json(struct session *session, struct json *json, const char *kind)

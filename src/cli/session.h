@@ -11,9 +11,9 @@ struct session {
 	/* Settings, which the tables below fill. */
 	struct input_request request;
 	struct words_given inputs, search_path, own_paths;
-	const char *colour;
+	const char *colour, *addr2line, *line_readers, *unwinders;
 	bool is_quiet, is_forced, reads_modules, has_no_pager;
-	enum choice pages; /* as said before the command's name */
+	enum choice pages;
 
 	struct perfconfig config;
 	struct warnings warnings;
@@ -26,6 +26,7 @@ struct session {
 	int exit_code; /* where it is not 0 although nothing failed */
 
 	/* Private. */
+	const char *command;
 	bool has_output, has_input;
 };
 

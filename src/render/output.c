@@ -32,7 +32,7 @@ struct error *output_init(struct output *output, const char *colour, bool allows
 /* The pager's command is split at spaces; no shell reads it. Without a pager, text goes to the terminal. */
 static void start_pager(struct output *output)
 {
-	const char *named = getenv("PERF_PAGER") ? getenv("PERF_PAGER") : getenv("PAGER");
+	const char *named = getenv("PERF_PAGER") ?: output->configured_pager ?: getenv("PAGER");
 	char *command = xstrdup(named ? named : "less"), *rest;
 	VEC(const char *) words = { 0 };
 	int ends[2];

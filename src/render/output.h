@@ -12,6 +12,7 @@
 struct output {
 	struct buffer text; /* add to this, and call output_flush() now and then */
 	bool uses_colour, is_terminal;
+	const char *configured_pager; /* may be NULL; PERF_PAGER goes before it, and PAGER after */
 
 	/* Private. */
 	struct meter *meter;

@@ -115,3 +115,27 @@ def test_a_full_disk_is_an_error_and_a_closed_pipe_is_not(hotlens, data):
     result = run(writing)
     os.close(writing)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("text, words, pattern", [
+    ("[pager]\nreport = off", ["report", "--stdio"], "alpha"),
+    ("[pager]\nreport = off", ["-p", "report", "--stdio"], "ALPHA"),
+    ("[pager]\nscript = off", ["report", "--stdio"], "ALPHA"),
+    ("[core]\npager = tr a x", ["report", "--stdio"], "xlphx"),
+    ("[color]\nui = never", ["--no-pager", "report", "--stdio"], r"\A[^\x1b]*\Z"),
+])
+def test_the_pager_and_colour_can_be_configured(hotlens, data, text, words, pattern):
+    (data.parent / ".perfconfig").write_text(text)
+    assert re.search(pattern, on_a_terminal(hotlens, data, *words, PAGER="tr a-z A-Z"))
+
+
+def test_perfs_helpers_are_not_needed(hotlens, data):
+    options = "--addr2line=/nowhere", "--addr2line-style", "llvm,libdw", "--unwind-style", "libunwind"
+    assert hotlens("report", "-i", data, *options) == hotlens("report", "-i", data)
+    assert "Unknown unwind style: x." in hotlens("script", "-i", data, "--unwind-style", "libdw,x").stderr
+
+
+def test_raw_records_for_annotate_and_diff(hotlens, data):
+    assert "PERF_RECORD_SAMPLE" in hotlens("annotate", "-D", "-i", data).stdout
+    text = hotlens("diff", "-D", "-c", "delta", data, data).stdout
+    assert text.count("PERF_RECORD_SAMPLE") == 2 and "# Baseline" in text

@@ -385,3 +385,25 @@ def test_lines_agree_with_addr2line(hotlens, lab, tmp_path):
     expected = Counter(re.findall(r"[^/\n]+:[1-9]\d*", lines))
     found = counts(hotlens, write_recording(program, tmp_path / "perf.data", addresses), "srcline")
     assert len(expected) > 10 and {line: found.get(line) for line in expected} == expected
+
+
+def test_symfs_layouts(hotlens, lab, tmp_path):
+    program = place(lab.compile(SOURCE), tmp_path / "recorded" / "program")
+    data = write_recording(program, tmp_path / "perf.data")
+    place(program, tmp_path / "a,b" / "program")
+    program.path.unlink()
+    assert counts(hotlens, data, "sym", "--symfs", tmp_path / "a,b,flat") == {"hidden": 3}
+    for folder in "a,b", "a,b,hierarchy":
+        assert "hidden" not in counts(hotlens, data, "sym", "--symfs", tmp_path / folder)
+    assert "Invalid layout" in hotlens("report", "-i", data, "--symfs", ".,deep", status=2).stderr
+
+
+def test_the_kernels_names_are_demangled_on_request(hotlens, tmp_path):
+    recording = Recording()
+    recording.kernel(0xffffffff81000000, 0x10000)
+    recording.sample(0xffffffff81000110)
+    data = recording.write(tmp_path / "perf.data")
+    (tmp_path / "kallsyms").write_text("ffffffff81000000 T _text\nffffffff81000100 T _ZN3foo3barEv\n")
+    words = "report", "-i", data, "--kallsyms", tmp_path / "kallsyms"
+    assert "[k] _ZN3foo3barEv" in hotlens(*words).stdout
+    assert "[k] foo::bar()" in hotlens(*words, "--demangle-kernel").stdout

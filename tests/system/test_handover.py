@@ -131,3 +131,13 @@ def test_run_finds_the_real_perf(hotlens, folders, tmp_path, kind):
     facts = hotlens("report", "--header-only", "--json", "-i", tmp_path / "perf.data").json()
     assert "hotlens" not in {fact["name"]: fact["value"] for fact in facts["header"]}["perf version"]
     assert "cannot run perf" in hotlens(*words, env={"PATH": folder}, status=1).stderr
+
+
+def test_counts_of_perf_stat_are_perfs(hotlens, folders, tmp_path):
+    recording = Recording()
+    recording.round()
+    recording.feature(19, b"")
+    data = recording.write(tmp_path / "perf.data")
+    env = {"PATH": folders("real")}
+    assert told("word", hotlens("script", "-i", data, env=env, status=42).stdout)[1] == "script"
+    assert "perf stat record" in hotlens("script", stdin=data.read_bytes(), env=env, status=1).stderr

@@ -71,7 +71,7 @@ def test_a_member_has_its_reads_writes_and_code(hotlens, data, program):
 
 def test_text(hotlens, data):
     text = hotlens("annotate", "-i", data, "--stdio", "--data-type=shape").stdout
-    assert re.search(r"Annotate type: 'struct shape' in .*program \(50 samples, 83.33%\)", text)
+    assert re.search(r"Annotate type: 'struct shape' in .*program \(50 samples\): 83.33%", text)
     assert re.search(r"20.00 +20.00 +0x4 +0x40 +struct point corners\[8\] \{", text)
     assert re.search(r"cache line 1, from 4 bytes back.*\n.*unsigned int is_seen:1;\n.*20.00% in seen at",
                      text)

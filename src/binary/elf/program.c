@@ -56,7 +56,8 @@ void load_program(struct binary *binary)
 	if (was_deleted)
 		request->path = arena_strndup(&binary->memory, request->path,
 					      strlen(request->path) - strlen(DELETED));
-	const char *path = arena_printf(&binary->memory, "%s%s", root, request->path);
+	char *rooted = search_rooted_path(binary->finder, request->path);
+	const char *path = arena_move(&binary->memory, rooted, strlen(rooted) + 1);
 	/* Without a build id, a file that only has the right path comes last. */
 	if (!request->build_id.size && !*root && !is_recorded_file(binary, path)) {
 		search_in_processes(binary);

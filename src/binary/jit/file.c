@@ -58,7 +58,7 @@ static void try_recorded_path(struct jit_file_search *search)
 	char *live = search->process.is_running ? live_path(request, search->process.own_pid) : NULL;
 
 	if (*root || !live || is_same_file(live, request->path))
-		try_path(search, xasprintf("%s%s", root, request->path),
+		try_path(search, search_rooted_path(search->finder, request->path),
 			 *root ? PLACE_GIVEN : PLACE_RECORDED);
 	if (live)
 		try_path(search, live, PLACE_RECORDED);

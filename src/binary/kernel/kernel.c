@@ -66,6 +66,10 @@ static void find_vmlinux(struct binary *binary)
 		offer_given_file(binary);
 	if (binary->request.image_path)
 		search_named(binary, "%s%s", root, binary->request.image_path);
+	if (search->is_symfs_flat) {
+		search_guess(binary, "%s/%s", root, path_base(binary->request.image_path ?: "vmlinux"));
+		search_guess(binary, "%s/vmlinux-%s", root, search->os_release ?: "");
+	}
 	for (size_t i = 0; search->os_release && i < ARRAY_SIZE(usual_places); i++)
 		search_named(binary, "%s%s%s%s", root, usual_places[i].before, search->os_release,
 			     usual_places[i].after);

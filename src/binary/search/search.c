@@ -156,6 +156,12 @@ void search_at(struct binary *binary, const char *path, enum file_place place)
 		search_offer(binary, file, true);
 }
 
+char *search_rooted_path(const struct binary_finder *finder, const char *path)
+{
+	return finder->search->is_symfs_flat ? xasprintf("%s/%s", search_root(finder), path_base(path))
+					     : xasprintf("%s%s", search_root(finder), path);
+}
+
 void search_named(struct binary *binary, const char *format, ...)
 {
 	FORMAT_ARGUMENTS(path, format);
@@ -264,6 +270,8 @@ static void search_debuglink(struct binary *binary)
 
 	for (size_t i = 0; i < search->folder_count; i++)
 		offer_linked(binary, xasprintf("%s/%s", search->folders[i], name), checksum);
+	if (search->is_symfs_flat)
+		offer_linked(binary, xasprintf("%s/%s", root, name), checksum);
 	offer_linked(binary, xasprintf("%s/%s", found_in, name), checksum);
 	offer_linked(binary, xasprintf("%s/.debug/%s", found_in, name), checksum);
 	offer_linked(binary, xasprintf("%s%s/%s", root, recorded_in, name), checksum);
@@ -277,6 +285,10 @@ static void search_cheap_places(struct binary *binary)
 {
 	const char *root = search_own_root(binary), *path = binary->request.path;
 
+	if (binary->finder->search->is_symfs_flat) {
+		search_guess(binary, "%s/%s", root, path_base(path));
+		search_guess(binary, "%s/%s.debug", root, path_base(path));
+	}
 	search_by_id(binary, "", binary->finder->cache_folder);
 	search_given_folders(binary);
 	search_by_id(binary, root, SYSTEM_DEBUG);

@@ -43,6 +43,9 @@ bool search_map_if_there(struct mapped_file *file, const char *path, struct erro
 /* --symfs, or "". */
 const char *search_root(const struct binary_finder *finder);
 
+/* Where the file of a recorded path lies under that, to be freed. */
+NEVER_NULL char *search_rooted_path(const struct binary_finder *finder, const char *path);
+
 /* Whether the recording was made on this machine, under the kernel release that runs now. */
 bool search_is_on_recorded_machine(const struct binary_finder *finder);
 

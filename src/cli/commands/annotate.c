@@ -1,6 +1,7 @@
 #include "cli/browse.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/data_types.h"
+#include "cli/dump.h"
 #include "cli/listing_causes.h"
 #include "cli/options/shared.h"
 #include "render/json/documents.h"
@@ -75,6 +76,9 @@ static struct error *complete(struct annotate_settings *settings, const struct s
 	if (settings->style.shows_samples && settings->style.shows_period)
 		return error_usage(
 			"-n and --show-total-period both take the place of the percentage. Give one of them");
+	configured_costs(&session->config, &settings->style);
+	if (settings->style.has_labels && !settings->style.by_source)
+		configured_margin(&session->config, &settings->style);
 	if (settings->style.by_source && settings->rows.without_source)
 		return error_usage(
 			"--by-source shows only the source, and --no-source hides it. Give one of them");
@@ -203,6 +207,8 @@ static struct error *show(struct session *session, struct annotate_settings *set
 
 	if ((error = complete(settings, session)) || (error = session_open(session)))
 		return error;
+	if (session->request.files.is_raw)
+		return dump_records(session, DUMP_OF_ANNOTATE, false);
 	session->code_need = NEEDS_ALL_CODE;
 	if (!wants_browser(settings))
 		return data_types_wanted(&settings->types) ? show_types(session, settings)
@@ -234,6 +240,7 @@ struct error *annotate_command(struct session *session, char **words)
 		{ "Data types", data_type_options, &settings.types },
 		{ "Data types", type_options, &settings },
 		{ "Output", output_options, &settings },
+		{ "Output", dump_options, &session->request.files },
 		{ "Hardware traces", itrace_options, &session->request.files },
 		WALL_GROUP(session),
 		SESSION_GROUPS(session),

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/diffing.h"
+#include "cli/dump.h"
 
 static struct error *show(struct session *session, struct diff_settings *settings)
 {
@@ -12,13 +13,19 @@ static struct error *show(struct session *session, struct diff_settings *setting
 		vec_push(recordings, "perf.data");
 
 	struct error *error = diff_settings_complete(settings, recordings->count, session);
+	bool dumps = session->request.files.is_raw;
+
+	session->request.files.is_raw = false;
+	for (size_t i = 0; dumps && !error && i < recordings->count; i++)
+		error = dump_file(session, recordings->items[i], DUMP_OF_DIFF);
 	return error ? error : diff_show(session, settings, NULL);
 }
 
 struct error *diff_command(struct session *session, char **words)
 {
 	struct diff_settings settings = DIFF_DEFAULTS;
-	const struct option_group groups[] = { DIFF_GROUPS(settings, session) };
+	const struct option_group groups[] = { { "Records", dump_options, &session->request.files },
+					       DIFF_GROUPS(settings, session) };
 	const struct command_line line = {
 		"diff",
 		"[OPTIONS] [OLD [NEW...]]",

@@ -17,7 +17,6 @@ static const struct {
 		    "--guest-code --guestmount --guestvmlinux --guestkallsyms --guestmodules --xed" },
 	{ "report", "--gtk" },
 	{ "annotate", "--gtk" },
-	{ "top", "-G --cgroup" },
 	{ "archive", "--all --unpack --exclude-buildids" },
 };
 

@@ -46,25 +46,46 @@ const char *perfconfig_value(const struct perfconfig *config, const char *name)
 	return setting ? setting->value : NULL;
 }
 
-/* Takes the quotes, a comment and the blanks around it off a value, in place. False if a quote stays open. */
+enum choice perfconfig_choice(const struct perfconfig *config, const char *name)
+{
+	const char *value = perfconfig_value(config, name);
+
+	return value ? perfconfig_truth(value) : CHOICE_UNMADE;
+}
+
+/* What a backslash and this letter stand for; 0 if nothing. */
+static char escaped_by(char letter)
+{
+	const char *letters = "tbn\\\"", *found = strchr(letters, letter);
+
+	return found ? "\t\b\n\\\""[found - letters] : '\0';
+}
+
+/*
+ * Takes the quotes, the escapes and a comment off a value, in place. Outside quotes, blanks in a row are one
+ * space. False if a quote stays open, or an escape is unknown.
+ */
 static bool unquote(char *value)
 {
-	char *to = value, *end = value;
-	bool is_quoted = false;
+	bool is_quoted = false, needs_space = false;
+	char *to = value;
 
-	for (const char *at = value + strspn(value, BLANKS); *at && (is_quoted || !strchr("#;", *at)); at++) {
-		bool is_escaped = *at == '\\' && at[1];
-
-		at += is_escaped;
-		if (*at == '"' && !is_escaped) {
-			is_quoted = !is_quoted;
+	for (const char *at = value; *at && (is_quoted || !strchr("#;", *at)); at++) {
+		if (!is_quoted && strchr(BLANKS, *at)) {
+			needs_space = to > value;
 			continue;
 		}
-		*to++ = *at;
-		if (is_quoted || !strchr(BLANKS, *at))
-			end = to;
+		if (needs_space)
+			*to++ = ' ';
+		needs_space = false;
+		if (*at == '"')
+			is_quoted = !is_quoted;
+		else if (*at != '\\')
+			*to++ = *at;
+		else if (!(*to++ = escaped_by(*++at)))
+			return false;
 	}
-	*end = '\0';
+	*to = '\0';
 	return !is_quoted;
 }
 
@@ -98,19 +119,62 @@ static bool read_setting(struct config_file *file, char *line)
 	return true;
 }
 
+/* `heading` is what stands between the brackets: a name, and perhaps a subsection's in quotes. */
+static bool read_heading(struct config_file *file, char *heading)
+{
+	struct arena *memory = &file->config->memory;
+	char *name = heading + strspn(heading, BLANKS), *subsection = name + strcspn(name, BLANKS);
+
+	name = in_lower_case(memory, name, (size_t)(subsection - name));
+	file->section = !unquote(subsection) ? NULL
+			: *subsection	     ? arena_printf(memory, "%s.%s", name, subsection)
+					     : name;
+	return file->section;
+}
+
 static bool read_line(struct config_file *file, char *line)
 {
 	line += strspn(line, BLANKS);
 	if (*line == '[') {
 		char *end = strchr(line, ']');
 
-		if (!end)
+		/* What follows a bad heading belongs to no section. */
+		file->section = NULL;
+		if (end)
+			*end = '\0';
+		if (!end || !read_heading(file, line + 1))
 			return false;
-		line += 1 + strspn(line + 1, BLANKS);
-		file->section = in_lower_case(&file->config->memory, line, strcspn(line, BLANKS "]"));
 		line = end + 1 + strspn(end + 1, BLANKS);
 	}
 	return strchr("#;", *line) || read_setting(file, line);
+}
+
+/*
+ * Cuts the line off the text that starts with it, and returns what follows. A backslash at its end, outside a
+ * comment, joins the next one to it. `number` counts them.
+ */
+static char *cut_line(char *text, unsigned *number)
+{
+	bool is_quoted = false, is_comment = false;
+	char *to = text, *at = text;
+
+	for (; !strchr("\r\n", *at); at++) {
+		if (*at == '\\' && !is_comment && at[1] && strchr("\r\n", at[1])) {
+			at += 1 + text_starts_with(at + 1, "\r\n");
+			++*number;
+			continue;
+		}
+		if (*at == '\\' && !is_comment && at[1])
+			*to++ = *at++;
+		else
+			is_quoted ^= *at == '"';
+		is_comment |= !is_quoted && strchr("#;", *at);
+		*to++ = *at;
+	}
+	at += (*at != '\0') + text_starts_with(at, "\r\n");
+	*to = '\0';
+	++*number;
+	return at;
 }
 
 static void read_file(struct perfconfig *config, const char *path, struct warnings *warnings)
@@ -126,15 +190,11 @@ static void read_file(struct perfconfig *config, const char *path, struct warnin
 		warnings_add(warnings, "%s, so its settings are not used", error->message);
 	else if (strlen(text.data) != text.size)
 		first_bad = path;
-	for (char *line = text.data + text_bom_size(text.data, text.size); *line; number++) {
-		char *end = line + strcspn(line, "\r\n"),
-		     *next = end + (*end != '\0') + text_starts_with(end, "\r\n");
-
-		*end = '\0';
+	for (char *line = text.data + text_bom_size(text.data, text.size), *next; *line; line = next) {
 		file.place = arena_printf(&config->memory, "%s:%u", path, number);
+		next = cut_line(line, &number);
 		if (!read_line(&file, line) && !first_bad)
 			first_bad = file.place;
-		line = next;
 	}
 	if (first_bad)
 		warnings_add(warnings,
@@ -142,6 +202,20 @@ static void read_file(struct perfconfig *config, const char *path, struct warnin
 			     first_bad);
 	error_destroy(error);
 	buffer_deinit(&text);
+}
+
+/* As in perf: under sudo, a file of the user's must not choose what root runs. */
+static void read_users_file(struct perfconfig *config, const char *path, struct warnings *warnings)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && status.st_uid && status.st_uid != geteuid())
+		warnings_add(warnings,
+			     "%s is not owned by the current user or root, so its settings are not used. "
+			     "Name it with PERF_CONFIG to use them",
+			     path);
+	else
+		read_file(config, path, warnings);
 }
 
 static bool is_set(const char *variable)
@@ -162,7 +236,7 @@ void perfconfig_read(struct perfconfig *config, struct warnings *warnings)
 	if (!is_set("PERF_CONFIG_NOSYSTEM"))
 		read_file(config, "/etc/perfconfig", warnings);
 	if (home && !is_set("PERF_CONFIG_NOGLOBAL"))
-		read_file(config, arena_printf(&config->memory, "%s/.perfconfig", home), warnings);
+		read_users_file(config, arena_printf(&config->memory, "%s/.perfconfig", home), warnings);
 }
 
 void perfconfig_deinit(struct perfconfig *config)

@@ -8,7 +8,7 @@
 #include "base/warnings.h"
 
 struct config_setting {
-	const char *name; /* "section.name" */
+	const char *name; /* "section.name", or "section.subsection.name" */
 	const char *value; /* "true" for a name that stands alone */
 	const char *place; /* "FILE:LINE" */
 };
@@ -25,6 +25,9 @@ void perfconfig_deinit(struct perfconfig *config);
 
 /* NULL if it is not set. */
 const char *perfconfig_value(const struct perfconfig *config, const char *name);
+
+/* CHOICE_UNMADE if it is not set to a yes or a no. */
+enum choice perfconfig_choice(const struct perfconfig *config, const char *name);
 
 /* CHOICE_UNMADE if `value` is neither a yes nor a no. */
 enum choice perfconfig_truth(const char *value);

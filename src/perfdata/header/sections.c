@@ -19,11 +19,12 @@ static bool has_magic(struct span start, const char *magic)
 struct error *sections_identify(struct span start, bool *swap, bool *is_pipe)
 {
 	if (!start.size)
-		return error_create("it is empty. Record with `perf record`, and let it finish");
+		return error_create(
+			"it is empty (zero-sized data). Record with `perf record`, and let it finish");
 	if (start.size < PIPE_HEADER_SIZE ||
 	    !(has_magic(start, "PERFILE2") || has_magic(start, "2ELIFREP") || has_magic(start, "PERFFILE")))
-		return error_create(
-			"it is not a recording. Give -i a file that `perf record` wrote, unpacked");
+		return error_create("it is not a recording (incompatible file format). Give -i a file that "
+				    "`perf record` wrote, unpacked");
 
 	/* The oldest magic reads the same in both byte orders; the size after it never does. */
 	*swap = load_u64(start.data + MAGIC_SIZE, false) > UINT32_MAX;

@@ -8,6 +8,7 @@ enum {
 	WIDEST_PLACE = 26, /* a longer one pushes its own row's text out, not everyone's */
 	DEEPEST_BARS = 6,
 	RULE_WIDTH = 100,
+	JUMPS_WIDTH = 3,
 };
 
 struct listing_printer {
@@ -52,16 +53,21 @@ static void print_gutter(struct listing_printer *printer, const struct listing_r
 {
 	const struct listing *listing = printer->costs->listing;
 	bool is_line = row->kind == ROW_LINE;
+	bool hides_place =
+		printer->style.line_numbers == CHOICE_NO && row->kind == ROW_SOURCE && row->source->text.size;
 
-	if (is_line && !printer->style.has_labels) {
+	if (printer->style.counts_jumps)
+		buffer_printf(printer->out, "%*.0u", JUMPS_WIDTH,
+			      is_line ? listing->lines[row->index].jumps_here : 0);
+	if (is_line && !style_uses_offsets(&printer->style)) {
 		buffer_hex(printer->out, listing->lines[row->index].insn->address, printer->gutter_width - 1);
 		buffer_text(printer->out, ":  ");
-	} else if (is_line && listing->lines[row->index].jumps_here) {
+	} else if (is_line && line_shows_address(&listing->lines[row->index], &printer->style)) {
 		listing_label(cell_add(&printer->cells, CELL_NUMBER, .width = printer->gutter_width - 1),
 			      listing, row->index);
 		flush_cells(printer);
 		buffer_text(printer->out, ":  ");
-	} else if (row->kind == ROW_SOURCE) {
+	} else if (row->kind == ROW_SOURCE && !hides_place) {
 		note_source_place(cell_add(&printer->cells, CELL_TEXT, STYLE_SOURCE,
 					   .gap = printer->gutter_width - source_place_width(row->source)),
 				  row->source);
@@ -107,7 +113,7 @@ static void print_explanation(struct listing_printer *printer, uint32_t line)
 	for (const char *step = printer->costs->listing->lines[line].explanation, *end;
 	     step && (end = strchr(step, '\n')); step = end + 1) {
 		print_figures(printer, &blank);
-		buffer_repeat(printer->out, ' ', printer->gutter_width + 2);
+		print_gutter(printer, &(struct listing_row){ .kind = ROW_FOLD });
 		print_lead(printer, &blank);
 		buffer_printf(cell_add(&printer->cells, CELL_TEXT, STYLE_FAINT), "    # %.*s",
 			      (int)(end - step), step);

@@ -56,8 +56,8 @@ static void print_type(struct types_printer *printer, const struct hot_type *typ
 	printer->type.outline = &type->outline;
 	printer->line = 0;
 	buffer_printf(title, "Annotate type: '%s' in %s (", type->type->name, type->image->request.path);
-	word_type_cost(title, printer->type.section, type);
-	buffer_text(title, "):");
+	/* Up to the colon it is perf's line, which scripts look for. */
+	word_type_cost_with(title, printer->type.section, type, "): ");
 	end_row(printer);
 	for (uint32_t i = 0; events.count > 1 && i < events.count; i++)
 		print_line(out, " event[%u] = %s", i, events.events[i]->name);

@@ -12,6 +12,12 @@ static struct buffer *add_bold(struct cells *cells, enum cell_kind kind)
 	return cell_add(cells, kind, STYLE_BOLD);
 }
 
+bool line_shows_address(const struct listing_line *line, const struct listing_style *style)
+{
+	return !style_uses_offsets(style) || line->jumps_here || style->labels == LABELS_ON_ALL ||
+	       (style->labels == LABELS_ON_CALLS && line->insn->flow == FLOW_CALL);
+}
+
 void listing_title_cells(struct cells *cells, const struct listing_costs *costs,
 			 const struct listing_style *style)
 {
@@ -121,7 +127,7 @@ static void add_instruction_cells(struct cells *cells, const struct listing_cost
 {
 	const struct listing_source *source = costs->listing->lines[row->index].source;
 
-	note_instruction(cell_add(cells, CELL_TEXT), costs->listing, row->index, style->has_labels);
+	note_instruction(cell_add(cells, CELL_TEXT), costs->listing, row->index, style_uses_offsets(style));
 	struct buffer *text = cell_add(cells, CELL_TEXT, STYLE_NOTE, .gap = 2);
 	size_t start = text->size;
 	buffer_text(text, "# ");
@@ -211,9 +217,9 @@ struct listing_widths listing_widths_of(const struct listing *listing, struct li
 
 	for (uint32_t i = 0; i < listing->function.part_count; i++) {
 		const struct symbol *part = listing->function.parts[i].symbol;
-		int width = style->has_labels ? digit_count(part->end - part->start, 16) +
-							(i ? (int)strlen("cold1+") : 0)
-					      : digit_count(part->end, 16);
+		int width = style_uses_offsets(style) ? digit_count(part->end - part->start, 16) +
+								(i ? (int)strlen("cold1+") : 0)
+						      : digit_count(part->end, 16);
 
 		widths.address = MAX(widths.address, width);
 	}

@@ -9,17 +9,31 @@
 #include "view/listing/notes.h"
 #include "view/listing/rows.h"
 
+/* Which instructions have labels, beside the targets of jumps. */
+enum labelling { LABELS_ON_TARGETS, LABELS_ON_CALLS, LABELS_ON_ALL };
+
 /* Zero is the default throughout. */
 struct listing_style {
 	struct percent_type percent;
 	bool shows_samples, shows_period; /* in place of percentages */
 	bool has_labels; /* --stdio2: labels and arrows in place of addresses */
+	bool shows_addresses, counts_jumps; /* with that: addresses after all; the jumps to each label */
+	enum labelling labels;
+	enum choice line_numbers; /* of the source's rows, likewise */
 	bool shows_bytes, by_source;
 	bool shows_places; /* -l: hot instructions name their source lines */
 	bool places_all_lines; /* and so do the cold ones */
 	bool hides_types, hides_extremes; /* of the accesses; of the cycles */
 	bool is_narrow; /* leaves out the padding, and what is least needed */
 };
+
+static inline bool style_uses_offsets(const struct listing_style *style)
+{
+	return style->has_labels && !style->shows_addresses;
+}
+
+/* Whether an instruction's address or label is shown. */
+bool line_shows_address(const struct listing_line *line, const struct listing_style *style);
 
 /* The function's name, where it is from, and its share of everything. */
 void listing_title_cells(struct cells *cells, const struct listing_costs *costs,

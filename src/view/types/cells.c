@@ -148,7 +148,8 @@ void member_note_cells(struct cells *cells, const struct shown_type *type, uint3
 			      member->use_count - shown);
 }
 
-void word_type_cost(struct buffer *out, const struct type_section *section, const struct hot_type *type)
+void word_type_cost_with(struct buffer *out, const struct type_section *section, const struct hot_type *type,
+			 const char *between)
 {
 	const struct data_cost *costs = type->members->costs;
 	uint64_t samples = 0;
@@ -157,7 +158,7 @@ void word_type_cost(struct buffer *out, const struct type_section *section, cons
 		samples += costs[i].all.samples;
 	buffer_printf(out, "%" PRIu64 " samples", samples);
 	for (uint32_t i = 0; i < section->events.count; i++)
-		buffer_printf(out, "%s%.2f%%", i ? " / " : ", ", section_percent(section, i, costs[i].all));
+		buffer_printf(out, "%s%.2f%%", i ? " / " : between, section_percent(section, i, costs[i].all));
 }
 
 void access_class_cells(struct cells *cells, const struct type_section *section, bool with_typed)

@@ -38,7 +38,13 @@ void word_use_place(struct buffer *out, const struct member_use *use);
 void member_note_cells(struct cells *cells, const struct shown_type *type, uint32_t index);
 
 /* "77 samples, 34.39%". */
-void word_type_cost(struct buffer *out, const struct type_section *section, const struct hot_type *type);
+void word_type_cost_with(struct buffer *out, const struct type_section *section, const struct hot_type *type,
+			 const char *between);
+
+static inline void word_type_cost(struct buffer *out, const struct type_section *section, const struct hot_type *type)
+{
+	word_type_cost_with(out, section, type, ", ");
+}
 
 /* Adds two cells, a name and its shares, for each class of access that has samples. */
 void access_class_cells(struct cells *cells, const struct type_section *section, bool with_typed);
