@@ -16,6 +16,7 @@ sources += files(
   'records/data_source.c',
   'records/records.c',
   'records/sample.c',
+  'records/source_classes.c',
   'writer.c',
   'writing/compaction.c',
   'writing/header.c',

@@ -58,6 +58,22 @@ def test_weights_are_averaged(hotlens, loaded, tmp_path):
     assert cells(hotlens.report(data, "-F", "weight2,sym"))[0] == "9.0 [.] beta"
 
 
+def test_the_overhead_of_memory_samples_is_split_by_their_sources(hotlens, loaded, tmp_path):
+    load, store, l1, ram, hitm, tlb_miss = 2, 4, 1 << 33, 13 << 33, 0x10 << 19, 4 << 26
+    recording, at = loaded(Event(fields="ip tid time addr period weight data_src"))
+    recording.sample(at("alpha"), weight=10, data_src=load | l1)
+    recording.sample(at("alpha"), weight=60, data_src=load | ram | hitm | tlb_miss)
+    recording.sample(at("beta"), weight=30, data_src=store | l1)
+    data = recording.write(tmp_path / "data")
+
+    assert hotlens.report(data, "--mem-mode", "-F", "op,cache,memory,dtlb,sym")[0] == {
+        "Load": "70.0%", "Store": "0.0%", "L1": "10.0%", "Other cache": "60.0%", "RAM": "60.0%",
+        "Other memory": "10.0%", "TLB miss": "60.0%", "Other TLB": "10.0%", "Symbol": "[.] alpha"}
+    assert hotlens("report", "-qi", data, "--mem-mode", "-F", "mem,snoop").lines[0].split() == [
+        "60.0%", "40.0%", "60.0%", "40.0%"]
+    assert list(hotlens.report(data, "--mem-mode", "-F", "mem,snoop")[0]) == ["Memory access", "Snoop"]
+
+
 @pytest.fixture
 def group(loaded, tmp_path):
     cycles, misses, faults, switches = map(Event, "cycles cache-misses page-faults context-switches".split())
@@ -70,7 +86,7 @@ def group(loaded, tmp_path):
 
 def table_lines(hotlens, data, *arguments):
     return [" ".join(line.split()) for line in hotlens("report", "-i", data, "-s", "sym", *arguments).lines
-            if line.startswith((" ", "# Samples")) or "," in line]
+            if line.startswith((" ", "# Samples"))]
 
 
 def test_events_without_samples_are_left_out_unless_asked_for(hotlens, group):

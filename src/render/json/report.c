@@ -51,8 +51,8 @@ static void write_rare_measures(struct json *json, const struct report *report,
 {
 	array_for_each (column, table->columns, table->column_count)
 		if (column_is_of_mode(column->kind) || column->kind == COLUMN_WEIGHT2 ||
-		    column->kind == COLUMN_WEIGHT3)
-			json_number(json, column->name,
+		    column->kind == COLUMN_WEIGHT3 || column_is_of_source(column->kind))
+			json_number(json, column_is_of_source(column->kind) ? column->title : column->name,
 				    report_measure(report, table, row, column->kind, event));
 }
 

@@ -26,9 +26,9 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 {
 	enum column_kind kind = column->kind;
 	bool is_share = column_is_share(kind);
-	int each = is_share		  ? PERCENT_WIDTH
-		   : column_is_mean(kind) ? MEAN_WIDTH
-					  : COUNT_WIDTH,
+	int each = is_share || column_is_of_source(kind) ? PERCENT_WIDTH
+		   : column_is_mean(kind)		 ? MEAN_WIDTH
+							 : COUNT_WIDTH,
 	    width = cells->is_bare ? 0 : each - 1;
 	double percent = is_share && row ? report_measure(report, table, row, kind, table->main_column) : 0;
 	struct buffer *text = cell_add(cells, is_share ? CELL_SHARE : CELL_NUMBER, style_of_percent(percent),
@@ -45,6 +45,8 @@ static void add_measure_cell(struct cells *cells, const struct report *report,
 		} else if (is_share) {
 			buffer_hundredths(text, value, MAX(width - 1, 0));
 			buffer_char(text, '%');
+		} else if (column_is_of_source(kind)) {
+			buffer_printf(text, "%*.1f%%", MAX(width - 1, 0), value);
 		} else if (column_is_mean(kind)) {
 			buffer_printf(text, "%*.1f", width, value);
 		} else {

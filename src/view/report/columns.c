@@ -110,6 +110,24 @@ struct column_word {
 	uint32_t braces;
 };
 
+/* Returns whether the word of -F stands for the classes of an aspect. */
+static bool add_source_classes(const struct column_names *names, struct columns *columns, const char *name)
+{
+	bool is_key = text_has_word("mem snoop", name), is_meant = false;
+
+	for (unsigned i = 0;
+	     names->has_source_classes && !(is_key && names->keeps_source_keys) && i < SOURCE_CLASSES; i++) {
+		const struct source_class *class = &source_classes[i];
+
+		if (!(is_key ? text_starts_with(class->aspect, name) : text_equal(class->aspect, name)))
+			continue;
+		add_column(columns,
+			   (struct column){ COLUMN_SOURCE + i, class->aspect, .title = class->name });
+		is_meant = true;
+	}
+	return is_meant;
+}
+
 static struct error *add_named(const struct column_names *names, struct columns *columns,
 			       struct column_word word)
 {
@@ -118,6 +136,8 @@ static struct error *add_named(const struct column_names *names, struct columns 
 	const struct column *measure = measure_named(word.name);
 	struct trace_keys traced;
 
+	if (word.is_field && add_source_classes(names, columns, word.name))
+		return NULL;
 	if (measure && (word.is_field || !key || strcasecmp(measure->name, word.name) == 0)) {
 		add_column(columns, *measure);
 		return NULL;
@@ -204,7 +224,11 @@ void columns_arrange(struct report_plan *plan, const struct report_options *opti
 	if (has_usual && (options->by_latency || !names_overhead))
 		add_usual_measures(plan, &plan->order, place);
 	columns_add_all(&plan->order, sorted);
-	columns_add_all(&plan->order, fields);
+	vec_for_each (column, fields)
+		if (!column_is_of_source(column->kind))
+			add_column(&plan->order, *column);
+	if (!plan->order.count)
+		add_column(&plan->order, measures[COLUMN_OVERHEAD]);
 
 	if (has_usual)
 		add_usual_measures(plan, &plan->shown, place);

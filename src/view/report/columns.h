@@ -13,6 +13,7 @@ struct column_names {
 	struct report_plan *plan; /* gets the new keys */
 	const struct header *header;
 	bool is_trace_raw;
+	bool has_source_classes, keeps_source_keys;
 	uint32_t brace_count; /* so far */
 };
 

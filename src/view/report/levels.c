@@ -1,4 +1,6 @@
 /* The columns of each table, and the levels that they make with --hierarchy. */
+#include "profile/fields.h"
+#include "view/listing/lister.h"
 #include "view/report/steps.h"
 
 bool report_table_has_key(const struct report_table *table, const struct dimension *key)
@@ -12,6 +14,8 @@ bool report_table_has_key(const struct report_table *table, const struct dimensi
 static bool has_column(const struct report *report, const struct report_table *table,
 		       const struct column *column)
 {
+	if (column_is_of_source(column->kind))
+		return table->source_classes & BIT(column->kind - COLUMN_SOURCE);
 	return column->kind != COLUMN_KEY ||
 	       report_table_has_key(table, report->plan->keys.items[column->key]);
 }
@@ -42,10 +46,26 @@ static void add_levels(struct report *report, struct report_table *table)
 	table->levels_title = buffer_move_to_arena(&title, &report->arena);
 }
 
+/* A class without samples has no column. */
+static void find_source_classes(const struct profile *profile, struct report_table *table)
+{
+	array_for_each (hit, profile->hits, profile->hit_count) {
+		unsigned classes[SOURCE_ASPECTS];
+
+		if (event_set_column(table->events, hit->key.context.event) == NO_INDEX)
+			continue;
+		source_classify(profile_data_source(profile, hit), classes);
+		array_for_each (class, classes, SOURCE_ASPECTS)
+			table->source_classes |= BIT(*class);
+	}
+}
+
 void report_choose_columns(struct report *report, struct report_table *table)
 {
 	const struct report_plan *plan = report->plan;
 
+	if (plan->has_rare_sums)
+		find_source_classes(report->profile, table);
 	table->columns = arena_array(&report->arena, struct column, plan->shown.count);
 	table->key_levels = arena_array(&report->arena, uint32_t, plan->keys.count);
 	vec_for_each (column, &plan->shown)

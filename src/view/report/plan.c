@@ -217,14 +217,18 @@ static void note_what_measures_need(struct report_plan *plan)
 		if (is_later_weight)
 			spec_add_field(&plan->spec,
 				       column->kind == COLUMN_WEIGHT2 ? &field_weight2 : &field_weight3);
-		plan->has_rare_sums |= is_later_weight || column_is_of_mode(column->kind);
+		if (column_is_of_source(column->kind))
+			spec_add_field(&plan->spec, &field_data_source);
+		plan->has_rare_sums |= is_later_weight || column_is_of_mode(column->kind) ||
+				       column_is_of_source(column->kind);
 	}
 }
 
 static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, struct named_columns *lists)
 {
-	struct column_names names = { plan, recording->header, .is_trace_raw = options->is_trace_raw };
+	struct column_names names = { plan, recording->header, options->is_trace_raw, options->in_memory_mode,
+				      .keeps_source_keys = options->keeps_source_keys };
 	struct error *error;
 	const char *origin;
 

@@ -1,6 +1,7 @@
 /* What a report is to show: the user's options, checked against the recording and turned into columns. */
 #pragma once
 
+#include "perfdata/records/source_classes.h"
 #include "view/about.h"
 #include "view/dimensions/code.h"
 #include "view/report/chain_options.h"
@@ -25,6 +26,7 @@ struct report_options {
 		hides_unresolved;
 	bool by_latency; /* --latency */
 	bool offers_latency; /* its columns come unasked, if threads ran side by side */
+	bool keeps_source_keys; /* in -F, mem and snoop are the keys, and not a column for each class */
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 	bool keeps_occurrences; /* rows list their chains even without a call graph */
@@ -46,7 +48,8 @@ enum column_kind {
 	COLUMN_WEIGHT,
 	COLUMN_WEIGHT2,
 	COLUMN_WEIGHT3,
-	COLUMN_IPC
+	COLUMN_IPC,
+	COLUMN_SOURCE, /* and one more kind for each further one of source_classes[] */
 };
 
 static inline bool column_is_latency(enum column_kind kind)
@@ -62,6 +65,11 @@ static inline bool column_is_share(enum column_kind kind)
 static inline bool column_is_of_mode(enum column_kind kind)
 {
 	return kind >= COLUMN_KERNEL && kind <= COLUMN_GUEST_USER;
+}
+
+static inline bool column_is_of_source(enum column_kind kind)
+{
+	return kind >= COLUMN_SOURCE;
 }
 
 static inline bool column_is_mean(enum column_kind kind)

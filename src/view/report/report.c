@@ -77,6 +77,8 @@ uint64_t report_row_sum(const struct report_row *row, enum column_kind kind, uin
 		return row->sums[event].weight;
 	if (column_is_of_mode(kind))
 		return row->rare_sums[event].by_mode[kind - COLUMN_KERNEL];
+	if (column_is_of_source(kind))
+		return row->rare_sums[event].by_source[kind - COLUMN_SOURCE];
 	return kind == COLUMN_WEIGHT2 ? row->rare_sums[event].weight2 : row->rare_sums[event].weight3;
 }
 
@@ -87,6 +89,9 @@ double report_measure(const struct report *report, const struct report_table *ta
 
 	if (column_is_of_mode(kind))
 		return percent_of(report_row_sum(row, kind, event), total->self.period);
+	if (column_is_of_source(kind))
+		return percent_of(report_row_sum(row, kind, event),
+				  report_weighs(report, total) ? total->weight : total->self.period);
 	if (column_is_mean(kind))
 		return sums->self.samples
 			       ? (double)report_row_sum(row, kind, event) / (double)sums->self.samples
@@ -108,7 +113,7 @@ double report_measure(const struct report *report, const struct report_table *ta
 			       ? percent_of(sums->with_children, total->with_children)
 			       : percent_of(sums->latency_with_children, total->latency_with_children);
 	default:
-		if (report->plan->by_weight && total->weight)
+		if (report_weighs(report, total))
 			return percent_of(sums->weight, total->weight);
 		return percent_of(sums->self.period, total->self.period);
 	}

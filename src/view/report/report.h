@@ -16,6 +16,7 @@ struct row_sums {
 struct rare_sums {
 	uint64_t by_mode[COLUMN_GUEST_USER - COLUMN_KERNEL + 1]; /* periods, in the order of their columns */
 	uint64_t weight2, weight3;
+	uint64_t by_source[SOURCE_CLASSES]; /* of what the overhead is a share of */
 };
 
 /* A hit in whose call chain a row occurs, and where. */
@@ -73,6 +74,7 @@ struct report_table {
 	const char *title;
 	struct column *columns; /* those of the plan that these events have */
 	uint32_t column_count, last_level;
+	uint64_t source_classes; /* a set of those that its samples have */
 	uint32_t *key_levels; /* for each of the plan's keys */
 	const char *levels_title; /* of a hierarchy: "Command / Symbol" */
 	uint32_t sorting_column; /* of the event that --group-sort-idx names; else NO_INDEX */
@@ -113,6 +115,12 @@ void report_deinit(struct report *report);
 /* A tracepoint's field is a key only where that tracepoint is. */
 bool report_table_has_key(const struct report_table *table, const struct dimension *key);
 
+/* Whether the overhead is a share of this total's weight, and not of its period. */
+static inline bool report_weighs(const struct report *report, const struct row_sums *total)
+{
+	return report->plan->by_weight && total->weight;
+}
+
 /* Whether it has a value for every key, as all rows do without --hierarchy. */
 static inline bool report_row_is_leaf(const struct report_table *table, const struct report_row *row)
 {
@@ -123,7 +131,7 @@ static inline bool report_row_is_leaf(const struct report_table *table, const st
 unsigned report_row_traits(const struct report *report, const struct report_table *table,
 			   const struct report_row *row);
 
-/* What a column of a mode or of a weight sums up. */
+/* What a column of a mode, a weight or a class of sources sums up. */
 uint64_t report_row_sum(const struct report_row *row, enum column_kind kind, uint32_t event);
 
 /*

@@ -97,6 +97,19 @@ static void add_rare_sums(const struct row_summing *summing, struct report_row *
 	sums->weight3 += tally.samples * *spec_value(spec, item->context->values, &field_weight3);
 }
 
+static void add_source(const struct row_summing *summing, struct report_row *row, const struct hit *hit)
+{
+	struct column_of_event column = summing->events[hit->key.context.event];
+	const struct report_table *table = &summing->report->tables.items[column.table];
+	unsigned classes[SOURCE_ASPECTS];
+
+	source_classify(profile_data_source(summing->profile, hit), classes);
+	array_for_each (class, classes, SOURCE_ASPECTS)
+		row->rare_sums[column.member].by_source[*class] +=
+			report_weighs(summing->report, &table->totals[column.member]) ? hit->weight
+										      : hit->tally.period;
+}
+
 static void add_occurrence(struct report_row *row, uint32_t column, struct occurrence occurrence)
 {
 	if (!row->occurrences.count || column < row->graph_column) {
@@ -187,8 +200,10 @@ static bool add_to_row(const struct row_summing *summing, struct shard *shard, s
 		sums->idle += idle_in(summing, item->context, hit->tally.period);
 		sums->latency += latency_in(summing, item->context, hit->tally.period);
 	}
-	if (item->is_hit && row->rare_sums)
+	if (item->is_hit && row->rare_sums) {
 		add_rare_sums(summing, row, item, hit->tally, hit->key.ip.mode);
+		add_source(summing, row, hit);
+	}
 	/* A sample counts once for a row, however often recursion brings that up. */
 	if (row->last_hit == index + 1)
 		return false;
