@@ -31,6 +31,7 @@ dependencies = [
   dependency('libdeflate'),
   dependency('libbpf'),
   dependency('ncursesw'),
+  dependency('libtraceevent', version: '>= 1.7', static: true), # few recordings need it, and it would lengthen every start
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m'),

@@ -6,7 +6,11 @@ const char *isa_perf_registers(const struct isa *isa)
 	switch (isa ? isa->elf_machine : EM_NONE) {
 	case EM_X86_64:
 	case EM_386:
-		return "AX BX CX DX SI DI BP SP IP FLAGS CS SS DS ES FS GS R8 R9 R10 R11 R12 R13 R14 R15";
+		return "AX BX CX DX SI DI BP SP IP FLAGS CS SS DS ES FS GS R8 R9 R10 R11 R12 R13 R14 R15 "
+		       "- - - - - - - - XMM0 XMM0 XMM1 XMM1 XMM2 XMM2 XMM3 XMM3 XMM4 XMM4 XMM5 XMM5 XMM6 "
+		       "XMM6 XMM7 XMM7 "
+		       "XMM8 XMM8 XMM9 XMM9 XMM10 XMM10 XMM11 XMM11 XMM12 XMM12 XMM13 XMM13 XMM14 XMM14 "
+		       "XMM15 XMM15";
 	case EM_AARCH64:
 		return "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20 x21 x22 "
 		       "x23 x24 x25 x26 x27 x28 x29 lr sp pc - - - - - - - - - - - - - vg";

@@ -7,5 +7,6 @@ sources += files(
   'locator.c',
   'machine.c',
   'modules.c',
+  'namespaces.c',
   'task_list.c',
 )

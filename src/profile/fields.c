@@ -52,9 +52,7 @@ const struct profile_field field_weight2 = { FIELD_OF(sample.instruction_latency
 const struct profile_field field_weight3 = { FIELD_OF(sample.retire_latency, SAMPLE_WEIGHT_STRUCT),
 					     .is_of_access = true };
 const struct profile_field field_socket = { SAMPLE_CPU, .size = sizeof(int64_t), .compute = compute_socket };
-
-/* Samples that are delivered as alike may differ in their mode, but never if their times are read. */
-const struct profile_field field_mode = { SAMPLE_TIME, .size = sizeof(uint64_t), .compute = compute_mode };
+const struct profile_field field_mode = { SAMPLE_IP, .size = sizeof(uint64_t), .compute = compute_mode };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,
 		       const struct profile_field *field)

@@ -21,7 +21,7 @@ enum keep {
 	KEEP_FINE_TIMES = 1 << 10, /* with that: in as many slices as the limit on moments allows */
 };
 
-enum { MAX_FIELD_WORDS = 4 };
+enum { MAX_FIELD_WORDS = 5 };
 
 /* A value that is taken from each sample. Any code may make one, also at run time. */
 struct profile_field {
@@ -36,7 +36,7 @@ struct profile_field {
 	/* For a value of any length, in place of both. It appends to the empty `out`; see field_bytes(). */
 	void (*append)(const struct profile_field *field, const struct located_sample *sample,
 		       struct buffer *out);
-	uint64_t arguments[2]; /* say what `append` is to take */
+	uint64_t arguments[3]; /* say what `append` is to take */
 };
 
 /* The start of a field that is a member of struct located_sample. */

@@ -50,6 +50,7 @@ sources += files(
   'script/samples.c',
   'script/script.c',
   'script/selection.c',
+  'script/tracepoints.c',
   'text/about.c',
   'text/call_graph.c',
   'text/diff.c',

@@ -3,7 +3,8 @@
 
 #include "perfdata/records/sample.h"
 
-struct tracepoint_field {
+#define tracepoint_field tracepoint_place
+struct tracepoint_place {
 	uint32_t offset, size; /* the second is 0 if there is no such field */
 };
 

@@ -279,6 +279,9 @@ struct sample_consumer counting_consumer(struct counting *counting)
 
 	vec_for_each (field, &spec->fields)
 		consumer.reads |= field->recorded_as;
+	/* Samples that are alike share their values, but differ in their address and mode. */
+	if (consumer.reads & SAMPLE_IP)
+		consumer.take_alike = NULL;
 	return consumer;
 }
 

@@ -1,27 +1,9 @@
 /* The fields brstack, brstacksym and brstackoff: a sample's branch records, newest first. */
 #include "render/script/printer.h"
-
-enum { TYPE_EXTENDED = 15 };
-
-static const char *type_name(const struct branch *branch)
-{
-	static const char *const names[TYPE_EXTENDED] = {
-		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
-		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX",
-	};
-	static const char *const extended[] = {
-		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5",
-	};
-
-	if (branch->type < TYPE_EXTENDED)
-		return names[branch->type];
-	return branch->extended_type < ARRAY_SIZE(extended) ? extended[branch->extended_type] : "";
-}
+#include "view/branch_names.h"
 
 static void print_flags(struct buffer *out, const struct branch *branch, bool is_traced)
 {
-	static const char *const speculations[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
-						    "SPEC_CORRECT_PATH" };
 	const char *prediction = branch->predicted ? "/P" : branch->mispredicted ? "/M" : "/-";
 
 	buffer_add(out, prediction, 2);
@@ -32,9 +14,9 @@ static void print_flags(struct buffer *out, const struct branch *branch, bool is
 	else
 		buffer_decimal(out, branch->cycles, 0);
 	buffer_char(out, '/');
-	buffer_text(out, type_name(branch));
+	buffer_text(out, branch_type_name(branch));
 	buffer_char(out, '/');
-	buffer_text(out, speculations[branch->speculation]);
+	buffer_text(out, branch->speculation ? branch_speculation_name(branch) : "-");
 	buffer_char(out, ' ');
 }
 

@@ -23,6 +23,8 @@ enum memo_use {
 	MEMO_FRAME_WITH_INLINED,
 	MEMO_INSN,
 	MEMO_BRANCH_END,
+	MEMO_FUNCTION, /* in a tracepoint's text */
+	MEMO_FUNCTION_AND_OFFSET,
 	MEMO_STRETCH, /* plus its enum stretch_kind */
 };
 

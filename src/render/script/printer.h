@@ -60,6 +60,12 @@ struct known_function {
 	struct span name, module_name;
 };
 
+/* The last second that the field `tod` showed. */
+struct date_text {
+	uint64_t second;
+	char text[sizeof "2000-01-01 00:00:00"]; /* empty at first */
+};
+
 enum { REMEMBERED_TASKS = 64, KNOWN_FUNCTIONS = 4096, FUNCTION_GRAIN = 256 };
 
 struct printer {
@@ -68,6 +74,7 @@ struct printer {
 	struct piece_text *piece;
 	struct buffer *out; /* its text */
 	uint32_t fields; /* of the record at hand */
+	struct record record; /* likewise, for its type and `misc` */
 	struct locator own_locator; /* for records that are no samples */
 
 	struct task_text tasks[REMEMBERED_TASKS];
@@ -84,8 +91,11 @@ struct printer {
 	size_t data_source_width; /* the widest so far */
 	uint64_t time_origin; /* of relative times; 0 before the first line that has a time */
 
-	uint64_t cut_chains;
+	struct date_text date;
+
+	uint64_t cut_chains, damaged_traces;
 	bool met_tracepoint;
+	bool lacks_format; /* of a tracepoint whose text was asked for */
 };
 
 struct shown_line {
@@ -138,6 +148,14 @@ void print_source_text(struct printer *printer, struct resolved_address resolved
 /* frames.c */
 
 void print_chain(struct printer *printer, const struct sample *sample);
+
+/* tracepoints.c */
+
+void print_trace(struct printer *printer, const struct sample *sample);
+void print_bpf_output(struct buffer *out, struct span data);
+
+/* Of what the fields could not show, once all is printed. */
+void warn_of_fields(const struct script *script);
 
 /* branches.c */
 

@@ -36,6 +36,49 @@ static void cycles_text(KEY_INPUTS, struct buffer *out)
 		buffer_char(out, '-');
 }
 
+static struct key_value same_value(KEY_INPUTS)
+{
+	return key_value_of(0, 0);
+}
+
+/* A branch is counted at both its ends. */
+static uint64_t branch_count(const struct item *item)
+{
+	return item->branches ? item->branches->as_source : 0;
+}
+
+static void predicted_share_text(KEY_INPUTS, struct buffer *out)
+{
+	if (branch_count(item))
+		buffer_printf(out, "%.1f%%", percent_of(item->branches->predicted, branch_count(item)));
+	else
+		buffer_text(out, "N/A");
+}
+
+static void aborted_count_text(KEY_INPUTS, struct buffer *out)
+{
+	if (branch_count(item))
+		buffer_decimal(out, item->branches->aborted, 0);
+	else
+		buffer_text(out, "N/A");
+}
+
+static void mean_cycles_text(KEY_INPUTS, struct buffer *out)
+{
+	if (branch_count(item) && item->branches->cycles)
+		buffer_decimal(out, item->branches->cycles / branch_count(item), 0);
+	else
+		buffer_text(out, "N/A");
+}
+
+/* The kind of branch that a decoded trace would give. */
+static void print_no_flags(UNUSED const struct located_sample *located, struct buffer *out)
+{
+	enum { FLAGS_WIDTH = 24 };
+
+	buffer_repeat(out, ' ', FLAGS_WIDTH);
+}
+
 const struct dimension branch_dimensions[] = {
 	{ "mispredict", "Branch Mispredicted", flags_value, mispredict_text,
 	  .traits = KEY_NEEDS_BRANCHES | KEY_NEEDS_PROCESSOR },
@@ -43,5 +86,16 @@ const struct dimension branch_dimensions[] = {
 	{ "in_tx", "Branch in transaction", NULL, transaction_text, .traits = KEY_NEEDS_BRANCHES },
 	{ "cycles", "Basic Block Cycles", cycles_value, cycles_text,
 	  KEY_NEEDS_BRANCHES | KEY_NEEDS_PROCESSOR | KEY_IS_NUMBER, .keep = KEEP_EDGE_CYCLES },
+	{ "callchain_branch_predicted", "Predicted", same_value, predicted_share_text,
+	  .traits = KEY_SUMS_BRANCHES },
+	{ "callchain_branch_abort", "Abort", same_value, aborted_count_text, .traits = KEY_SUMS_BRANCHES },
+	{ "callchain_branch_cycles", "Cycles", same_value, mean_cycles_text, KEY_SUMS_BRANCHES,
+	  .keep = KEEP_EDGE_CYCLES },
+
+	/* Only samples that are decoded from a hardware trace have these. */
+	{ .script = { "flags", print_no_flags, .place = AFTER_EVENT } },
+	{ .script = { "callindent", .print = NULL } },
+	{ .script = { "synth", .print = NULL } },
+	{ .script = { "ipc", .print = NULL } },
 	{ 0 },
 };

@@ -244,6 +244,28 @@ static void size_text(KEY_INPUTS, struct buffer *out)
 		buffer_printf(out, "%11s", "unknown");
 }
 
+static const struct profile_field field_ip = { FIELD_OF(sample.ip, SAMPLE_IP), .is_of_access = true };
+
+/* Only the sample's own is kept. A caller has the address in its binary. */
+static struct key_value run_time_value(KEY_INPUTS)
+{
+	return key_value_of(item->is_hit ? *value : location->resolved.address + location->ip.is_return, 0);
+}
+
+static void run_time_text(KEY_INPUTS, struct buffer *out)
+{
+	buffer_printf(out, "%#" PRIx64, run_time_value(context, item, location, value).words[0]);
+}
+
+static void symbol_or_run_time_text(KEY_INPUTS, struct buffer *out)
+{
+	key_add_level(location->ip.mode, out);
+	if (location->resolved.symbol)
+		buffer_text(out, symbol_shown_name(location->resolved.image, location->resolved.symbol));
+	else
+		key_add_address(run_time_value(context, item, location, value).words[0], out);
+}
+
 /* The rest of a row, for each thing that is shown of a sample and also of both ends of a branch. */
 #define BINARY(more) binary_value, binary_text, KEY_SHOWS_BINARY | (more), .subject = OF_BINARY
 #define FUNCTION(more) \
@@ -264,6 +286,7 @@ const struct dimension code_dimensions[] = {
 	{ "ownline", "Own Source:Line", own_line_value, own_line_text, KEY_IS_OWN_LINE | KEY_SHOWS_FILE,
 	  OF_OWN_LINE, .needs = DEBUG_LINES | DEBUG_FRAMES },
 	{ "parent", "Parent symbol", parent_value, parent_text, .traits = KEY_IS_PARENT },
+	{ "addr", "Address", run_time_value, run_time_text, KEY_IS_NUMBER, .field = &field_ip },
 	{ "dso_from", "Source Shared Object", BINARY(FROM) },
 	{ "dso_to", "Target Shared Object", BINARY(TO) },
 	{ "symbol_from", "Source Symbol", FUNCTION(FROM) },
@@ -273,5 +296,7 @@ const struct dimension code_dimensions[] = {
 	{ "addr_from", "Source Address", INSTRUCTION(FROM) },
 	{ "addr_to", "Target Address", INSTRUCTION(TO) },
 	{ "symbol_size", "Symbol size", size_value, size_text, .traits = KEY_IS_NUMBER },
+	{ "symbol_iaddr", "Code Symbol", run_time_value, symbol_or_run_time_text, KEY_SHOWS_SYMBOL,
+	  .field = &field_ip },
 	{ 0 },
 };

@@ -1,11 +1,11 @@
-/* The memory that a sample touched: its type, its address, and what the access cost. */
+/* The memory that a sample touched: its type and its address. */
 #include <inttypes.h>
 
 #include "code/symbol_names.h"
 #include "perfdata/header/features.h"
-#include "perfdata/records/data_source.h"
 #include "profile/fields.h"
 #include "view/dimensions/code.h"
+#include "view/dimensions/words.h"
 
 /* A caller's frame touches nothing of its own. */
 static const struct data_access *access_of(const struct item *item)
@@ -77,42 +77,6 @@ static void cache_line_text(KEY_INPUTS, struct buffer *out)
 		      cache_line_value(context, item, location, value).words[1]);
 }
 
-/* Defines the text of a key that is one part of the data source. */
-#define SOURCE_TEXT(part) \
-	static void part##_text(KEY_INPUTS, struct buffer *out) \
-	{ \
-		if (*value) \
-			data_source_##part(out, *value); \
-		else \
-			buffer_text(out, "N/A"); \
-	}
-SOURCE_TEXT(level)
-SOURCE_TEXT(snoop)
-SOURCE_TEXT(tlb)
-SOURCE_TEXT(lock)
-SOURCE_TEXT(blocked)
-
-static const struct profile_field field_weight = {
-	FIELD_OF(sample.weight, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT), .is_of_access = true
-};
-
-enum { SCRIPT_NUMBER_WIDTH = 16 };
-
-static void print_weight(const struct located_sample *located, struct buffer *out)
-{
-	buffer_decimal(out, located->sample.weight, SCRIPT_NUMBER_WIDTH);
-}
-
-static void print_latency(const struct located_sample *located, struct buffer *out)
-{
-	buffer_decimal(out, located->sample.instruction_latency, SCRIPT_NUMBER_WIDTH);
-}
-
-static void print_retire_latency(const struct located_sample *located, struct buffer *out)
-{
-	buffer_decimal(out, located->sample.retire_latency, SCRIPT_NUMBER_WIDTH);
-}
-
 struct data_address {
 	uint64_t address; /* at run time */
 	struct code_address in_module;
@@ -163,24 +127,100 @@ static void data_binary_text(KEY_INPUTS, struct buffer *out)
 	buffer_text(out, resolve_data(context, item, location, value).image->name);
 }
 
+/* The start of the cache line, and the process unless the address is the kernel's. */
+struct data_line {
+	struct data_address start;
+	uint64_t pid;
+};
+
+static void compute_line(const struct located_sample *located, void *value)
+{
+	struct located_sample moved = *located;
+	struct data_line line = { 0 };
+
+	moved.sample.address &= -(uint64_t)feature_cache_line(located->locator->machine->header);
+	compute_address(&moved, &line.start);
+	line.pid = line.start.address >> 63 ? 0 : located->sample.pid;
+	memcpy(value, &line, sizeof line);
+}
+
+static const struct profile_field field_line = { SAMPLE_ADDR, .size = sizeof(struct data_line),
+						 .is_of_access = true, .compute = compute_line };
+
+static struct key_value data_line_value(KEY_INPUTS)
+{
+	struct data_line line;
+
+	memcpy(&line, value, sizeof line);
+	return key_value_of(line.start.address, line.pid);
+}
+
+/* perf marks a line in no mapping with an X. */
+static void data_line_text(KEY_INPUTS, struct buffer *out)
+{
+	size_t start = out->size;
+
+	data_symbol_text(context, item, location, value, out);
+	if (resolve_data(context, item, location, value).image->index == MODULE_UNKNOWN)
+		out->data[start + 1] = 'X';
+}
+
+static const struct profile_field field_physical = { FIELD_OF(sample.physical_address, SAMPLE_PHYS_ADDR),
+						     .is_of_access = true };
+
+static void physical_text(KEY_INPUTS, struct buffer *out)
+{
+	key_add_level(location->ip.mode, out);
+	key_add_address(*value, out);
+}
+
+static void print_physical(const struct located_sample *located, struct buffer *out)
+{
+	buffer_hex(out, located->sample.physical_address, SCRIPT_NUMBER_WIDTH);
+}
+
+static const struct profile_field field_data_page = { FIELD_OF(sample.data_page_size, SAMPLE_DATA_PAGE_SIZE),
+						      .is_of_access = true };
+static const struct profile_field field_code_page = { FIELD_OF(sample.code_page_size, SAMPLE_CODE_PAGE_SIZE),
+						      .is_of_access = true };
+
+static void page_size_text(KEY_INPUTS, struct buffer *out)
+{
+	word_page_size(out, *value);
+}
+
+static void print_data_page(const struct located_sample *located, struct buffer *out)
+{
+	buffer_char(out, ' ');
+	word_page_size(out, located->sample.data_page_size);
+}
+
+static void print_code_page(const struct located_sample *located, struct buffer *out)
+{
+	buffer_char(out, ' ');
+	word_page_size(out, located->sample.code_page_size);
+}
+
 const struct dimension data_dimensions[] = {
 	{ "type", "Data Type", type_value, type_text, .traits = KEY_NEEDS_TYPES },
 	{ "typeoff", "Data Type Offset", member_value, member_text, KEY_NEEDS_TYPES, .subject = OF_MEMBER },
 	{ "typecln", "Data Type Cacheline", cache_line_value, cache_line_text, .traits = KEY_NEEDS_TYPES },
 	{ "data", "Data", data_value, data_text, KEY_NEEDS_TYPES | KEY_NAMES_DATA, .subject = OF_MEMBER },
-	{ "local_weight", "Local Weight", field_value, field_text, KEY_IS_NUMBER, .field = &field_weight },
-	{ "weight", "Weight", field_value, field_text, KEY_IS_NUMBER | KEY_SHOWS_SUM, .field = &field_weight,
-	  .script = { "weight", SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W", print_weight, false } },
-	{ "local_ins_lat", "Local INSTR Latency", field_value, field_text, KEY_IS_NUMBER,
-	  .field = &field_weight2,
-	  .script = { "ins_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_latency, false } },
-	{ .script = { "retire_lat", SAMPLE_WEIGHT_STRUCT, "-W", print_retire_latency, false } },
-	{ "mem", "Memory access", NULL, level_text, .field = &field_data_source },
-	{ "snoop", "Snoop", NULL, snoop_text, .field = &field_data_source },
-	{ "tlb", "TLB access", NULL, tlb_text, .field = &field_data_source },
-	{ "locked", "Locked", NULL, lock_text, .field = &field_data_source },
-	{ "blocked", "Blocked", NULL, blocked_text, .field = &field_data_source },
 	{ "symbol_daddr", "Data Symbol", NULL, data_symbol_text, KEY_SHOWS_SYMBOL, .field = &field_address },
 	{ "dso_daddr", "Data Object", NULL, data_binary_text, .field = &field_address },
+	{ "dcacheline", "Data Cacheline", data_line_value, data_line_text, KEY_SHOWS_SYMBOL,
+	  .field = &field_line },
+	{ "phys_daddr", "Data Physical Address", field_value, physical_text, KEY_IS_NUMBER | KEY_SHOWS_SYMBOL,
+	  .field = &field_physical,
+	  .script = { "phys_addr", print_physical, AT_LINE_END, SAMPLE_PHYS_ADDR, "PHYS_ADDR",
+		      "--phys-data" } },
+	{ "data_page_size", "Data Page Size", field_value, page_size_text, KEY_IS_NUMBER,
+	  .field = &field_data_page,
+	  .script = { "data_page_size", print_data_page, AT_LINE_END, SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE",
+		      "--data-page-size" } },
+	{ "code_page_size", "Code Page Size", field_value, page_size_text, KEY_IS_NUMBER,
+	  .field = &field_code_page,
+	  .script = { "code_page_size", print_code_page, AT_LINE_END, SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE",
+		      "--code-page-size" } },
 	{ 0 },
 };

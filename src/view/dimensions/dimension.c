@@ -2,8 +2,10 @@
 
 const struct dimension *dimension_after(const struct dimension *dimension)
 {
-	static const struct dimension *const tables[] = { code_dimensions, branch_dimensions, data_dimensions,
-							  task_dimensions, waiting_dimensions };
+	static const struct dimension *const tables[] = { code_dimensions,   branch_dimensions,
+							  data_dimensions,   access_dimensions,
+							  task_dimensions,   trace_dimensions,
+							  waiting_dimensions };
 	const struct dimension *last = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
@@ -19,9 +21,6 @@ const struct dimension *sort_key_named(const char *name)
 	enum { SHORTEST_START = 3 };
 	const struct dimension *found = NULL;
 
-	/* perf has a key of this name, the run-time address, so it is not short for addr_from. */
-	if (strcasecmp(name, "addr") == 0)
-		return NULL;
 	for_each_dimension (key) {
 		if (!key->name)
 			continue;

@@ -21,6 +21,7 @@ struct item {
 	bool is_hit; /* only then do the fields about the sampled access apply */
 	bool is_as_written; /* the report has such a key, so `sym` is never an inlined frame */
 	const struct code_location *own_line; /* KEY_IS_OWN_LINE; NULL if there is none */
+	const struct history_sums *branches; /* KEY_SUMS_BRANCHES: those of the whole row; else NULL */
 	const struct code_location *parent; /* KEY_IS_PARENT: the frame that --parent matches, or NULL */
 };
 
@@ -56,7 +57,7 @@ enum key_trait {
 	KEY_SHOWS_FILE = 1 << 4,
 	KEY_SHOWS_BINARY = 1 << 5,
 	KEY_IS_NUMBER = 1 << 6, /* its first word orders it */
-	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's weight and show the sum */
+	KEY_SHOWS_SUM = 1 << 7, /* as in perf, rows go by each sample's value and show the sum */
 	KEY_TELLS_ADDRESSES = 1 << 8, /* code without a symbol has a row for each address */
 	KEY_IS_FUNCTION = 1 << 9, /* equal values have an equal location_function_hash() */
 	KEY_NEEDS_PROCESSOR = 1 << 10, /* it is what the processor measured of a branch, which no burst has */
@@ -64,13 +65,14 @@ enum key_trait {
 	KEY_IS_OWN_LINE = 1 << 12,
 	KEY_NAMES_DATA = 1 << 13, /* with KEY_NEEDS_TYPES: it follows pointers, along stacks too */
 	KEY_ALIGNS_RIGHT = 1 << 14, /* its title too */
+	KEY_SUMS_BRANCHES = 1 << 15, /* it parts no rows; its text is made of the item's `branches` */
 	KEY_NEEDS_WALL = 1 << 20,
 	KEY_IS_PARENT = 1 << 21,
 	KEY_AS_WRITTEN =
 		KEY_IS_WRITTEN_FUNCTION | KEY_IS_OWN_LINE, /* an inlined frame counts as a called one does */
 };
 
-enum { LEVEL_PREFIX_LENGTH = 4 };
+enum { LEVEL_PREFIX_LENGTH = 4, SCRIPT_NUMBER_WIDTH = 16 };
 
 /* What in the code a value stands for, so that `diff` can find it in another build. */
 enum key_subject {
@@ -90,14 +92,18 @@ enum key_subject {
 	UNUSED struct key_context *context, UNUSED const struct item *item, \
 		UNUSED const struct code_location *location, UNUSED const uint64_t *value
 
-/* A dimension as a field of `script`. They are printed in the order of their rows. */
+/* Where in a line of `script` a column stands. The address is the sample's, or its call chain. */
+enum script_place { AFTER_EVENT, BEFORE_ADDRESS, AFTER_ADDRESS, AT_LINE_END };
+
+/* A dimension as a field of `script`. Those of one place are printed in the order of their rows. */
 struct script_column {
 	const char *name; /* NULL if it is none */
-	uint64_t recorded_as; /* any of these SAMPLE_ bits will do */
-	const char *remedy; /* the option of `perf record` that records it */
 	void (*print)(const struct located_sample *located,
-		      struct buffer *out); /* with the spaces around it */
-	bool follows_address; /* it comes after the sample's address or call chain, and not before */
+		      struct buffer *out); /* with its spaces; NULL for nothing */
+	enum script_place place;
+	uint64_t recorded_as; /* any of these SAMPLE_ bits will do; 0 if it needs none */
+	const char *attribute; /* what perf's messages call those */
+	const char *remedy; /* the option of `perf record` that records it */
 };
 
 struct dimension {
@@ -114,21 +120,19 @@ struct dimension {
 
 	struct script_column script;
 
-	/* By the index of an event, whether its table has this column; NULL if all have. See
-	 * dimension_applies(). */
-	const bool *of_events;
-	size_t event_count;
+	/* Whether the table of this event has its column; NULL if all have. */
+	bool (*applies)(const struct dimension *key, const struct event *event);
 };
 
 /* Where it does not, all samples have one value, whose text is empty. */
 static inline bool dimension_applies(const struct dimension *key, const struct event *event)
 {
-	return !key->of_events || (event->index < key->event_count && key->of_events[event->index]);
+	return !key->applies || key->applies(key, event);
 }
 
 /* The tables, each of which ends with a zeroed row. */
 extern const struct dimension task_dimensions[], code_dimensions[], branch_dimensions[], data_dimensions[],
-	waiting_dimensions[];
+	access_dimensions[], trace_dimensions[], waiting_dimensions[];
 
 /* The row after `dimension` in all the tables; the first for NULL, and NULL after the last. */
 const struct dimension *dimension_after(const struct dimension *dimension);

@@ -1,16 +1,30 @@
 /* Who took the sample, when, and in what state. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "perfdata/header/features.h"
 #include "profile/fields.h"
 #include "view/dimensions/dimension.h"
+#include "view/dimensions/words.h"
 
 static void comm_text(KEY_INPUTS, struct buffer *out)
 {
 	char room[COMM_TEXT_SIZE];
 
 	buffer_text(out, profile_comm(context->profile, item->context, room));
+}
+
+/* Threads of one pool then share a row. */
+static void numberless_comm_text(KEY_INPUTS, struct buffer *out)
+{
+	char room[COMM_TEXT_SIZE];
+
+	for (const char *at = profile_comm(context->profile, item->context, room); *at; at++)
+		if (!isdigit((unsigned char)*at))
+			buffer_char(out, *at);
+		else if (!isdigit((unsigned char)at[1]))
+			buffer_text(out, "<N>");
 }
 
 /* perf's `pid` is the thread's id, with the last name that the thread had. */
@@ -46,6 +60,11 @@ static const struct profile_field field_cpu = { FIELD_OF(sample.cpu, SAMPLE_CPU)
 static void cpu_text(KEY_INPUTS, struct buffer *out)
 {
 	buffer_printf(out, "%.3d", (int)*value);
+}
+
+static void socket_text(KEY_INPUTS, struct buffer *out)
+{
+	buffer_printf(out, "%6.3d", (int)*value);
 }
 
 static void parallelism_text(KEY_INPUTS, struct buffer *out)
@@ -110,29 +129,42 @@ const struct dimension *dimension_with_slices(const struct dimension *key, struc
 	return copy;
 }
 
-static void print_user_registers(const struct located_sample *located, struct buffer *out)
+static void print_registers(const struct located_sample *located, const struct registers *registers,
+			    struct buffer *out)
 {
-	const struct registers *registers = &located->sample.user_registers;
-	const char *name = isa_perf_registers(
-		isa_for_name(feature_string(located->locator->machine->header, FEATURE_ARCH)));
+	enum { NAME_WIDTH = 5 };
 	uint64_t held;
 
 	if (registers->present)
 		buffer_printf(out, " ABI:%d ", registers->is_32_bit ? 1 : 2);
 	for (unsigned number = 0; number < 64; number++) {
-		int length = (int)strcspn(name, " ");
-		bool is_named = length && *name != '-';
+		if (!registers_get(registers, number, &held))
+			continue;
+		struct span name = register_name(located->locator->machine->header, number);
 
-		if (registers_get(registers, number, &held))
-			buffer_printf(out, "%5.*s:0x%" PRIx64 " ", is_named ? length : -1,
-				      is_named ? name : "unknown", held);
-		name += length + (name[length] == ' ');
+		buffer_repeat(out, ' ', NAME_WIDTH - (ptrdiff_t)name.size);
+		buffer_add(out, name.data, name.size);
+		buffer_char(out, ':');
+		buffer_address(out, held);
+		buffer_char(out, ' ');
 	}
+}
+
+static void print_interrupt_registers(const struct located_sample *located, struct buffer *out)
+{
+	print_registers(located, &located->sample.interrupt_registers, out);
+}
+
+static void print_user_registers(const struct located_sample *located, struct buffer *out)
+{
+	print_registers(located, &located->sample.user_registers, out);
 }
 
 const struct dimension task_dimensions[] = {
 	{ "pid", "    Pid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "comm", "Command", field_value, comm_text, .field = &field_comm },
+	{ "comm_nodigit", "CommandNoDigit", NULL, numberless_comm_text, .field = &field_comm },
+	{ "socket", "Socket", field_value, socket_text, KEY_IS_NUMBER, .field = &field_socket },
 	{ "cpu", "CPU", field_value, cpu_text, KEY_IS_NUMBER, .field = &field_cpu },
 	{ "tid", "    Tid:Command", thread_value, thread_text, KEY_IS_NUMBER, .field = &field_task },
 	{ "tgid", "   Tgid:Command", process_value, process_text, KEY_IS_NUMBER, .field = &field_task },
@@ -140,7 +172,14 @@ const struct dimension task_dimensions[] = {
 	{ "parallelism", "Parallelism", field_value, parallelism_text, KEY_IS_NUMBER,
 	  .field = &field_parallelism },
 	{ "cgroup", "Cgroup", field_value, cgroup_text, .field = &field_cgroup,
-	  .script = { "cgroup", SAMPLE_CGROUP, "--all-cgroups", print_cgroup, false } },
-	{ .script = { "uregs", SAMPLE_REGS_USER, "--user-regs", print_user_registers, true } },
+	  .script = { "cgroup", print_cgroup, BEFORE_ADDRESS, SAMPLE_CGROUP, "CGROUP", "--all-cgroups" } },
+	{ .script = { "iregs", print_interrupt_registers, AFTER_ADDRESS, SAMPLE_REGS_INTR, "IREGS",
+		      "--intr-regs" } },
+	{ .script = { "uregs", print_user_registers, AFTER_ADDRESS, SAMPLE_REGS_USER, "UREGS",
+		      "--user-regs" } },
+
+	/* Only a guest's samples have these. */
+	{ .script = { "machine_pid", .print = NULL } },
+	{ .script = { "vcpu", .print = NULL } },
 	{ 0 },
 };

@@ -17,5 +17,9 @@ struct trace_keys {
 MUST_USE struct error *trace_keys_named(struct trace_keys *keys, const char *name,
 					const struct header *header, bool is_raw, struct arena *arena);
 
+/* What %pS and %ps print of an address in the kernel. */
+void trace_function_text(struct code_store *code, struct code_address ip, uint64_t address, bool with_offset,
+			 struct buffer *out);
+
 /* What a report is sorted by if all its events are tracepoints; else NULL. */
 const char *trace_usual_keys(const struct header *header, bool is_raw);

@@ -35,6 +35,10 @@ enum script_part {
 	SHOW_BRSTACKINSNLEN = 1 << 24,
 	SHOW_BRSTACKDISASM = 1 << 25,
 	SHOW_BRCNTR = 1 << 26,
+	SHOW_MISC = 1 << 27,
+	SHOW_TOD = 1 << 28,
+	SHOW_BPF_OUTPUT = 1 << 29,
+	SHOW_METRIC = 1 << 30,
 
 	SHOW_ANY_INSN = SHOW_INSNLEN | SHOW_INSN | SHOW_DISASM,
 	SHOW_ANY_BRSTACK = SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF,
@@ -48,6 +52,7 @@ struct field_choice {
 		unsigned kinds; /* a bit for each kind of event that it applies to */
 		bool adds;
 	}) changes;
+	bool hides_chains; /* -G */
 };
 
 /* What is printed of an event's samples; nothing if both are empty. */
@@ -59,9 +64,15 @@ struct chosen_fields {
 /* Takes in one -F: "[KIND:]a,b" or "[KIND:]+a,-b". */
 MUST_USE struct error *field_choice_parse(struct field_choice *choice, const char *text);
 
-/* Fails if a field was asked for that no event has. */
+/* Fails, with perf's words, if a field was asked for that no event has. Where perf goes on, the second warns.
+ */
 MUST_USE struct error *field_choice_check(const struct field_choice *choice,
 					  const struct recording_info *recording);
+void field_choice_warn(const struct field_choice *choice, const struct recording_info *recording,
+		       struct warnings *warnings);
+
+/* What turns a sample's time into nanoseconds since 1970, when added. False if that was not recorded. */
+bool time_of_day_offset(const struct header *header, uint64_t *offset);
 
 struct chosen_fields field_choice_for(const struct field_choice *choice, const struct header *header,
 				      const struct event *event, struct arena *arena);
