@@ -43,10 +43,11 @@ def main() -> None:
         return subprocess.check_output([Path(program).resolve(), *words], encoding="utf-8")
 
     commands = re.findall(r"^  (\S+) +(.*)", ask("--help").split("Commands:")[1].split("\n\n")[0], re.M)
+    names = [name for name, _ in commands] + ["script report flamegraph", "script report gecko"]
     parts = {
         "VERSION": [ask("--version").strip()],
         "COMMANDS": [f".TP\n.B {name}\n{roff(summary)}" for name, summary in commands],
-        "SECTIONS": [part for name, _ in commands for part in command_section(name, ask(name, "--help"))],
+        "SECTIONS": [part for name in names for part in command_section(name, ask(*name.split(), "--help"))],
     }
     page = re.sub(r"@(\w+)@", lambda mark: "\n".join(parts[mark[1]]), Path(template).read_text("utf-8"))
     path = Path(os.environ.get("DESTDIR", "") + destination)

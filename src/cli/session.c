@@ -61,6 +61,10 @@ const struct option code_options[] = {
 	{ 0, "own", OPTION_LIST, AT(own_paths), "PATH",
 	  "your own code is this folder, source file or binary\n"
 	  "(all but the system's, libraries' and dependencies')" },
+	{ 0 },
+};
+
+const struct option thread_options[] = {
 	{ 0, "threads", OPTION_COUNT, AT(request.files.threads), "N",
 	  "work on this many threads (one a processor)" },
 	{ 0 },

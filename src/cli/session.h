@@ -31,7 +31,7 @@ struct session {
 };
 
 /* Their settings are a struct session. */
-extern const struct option input_options[], force_options[], wall_options[], code_options[],
+extern const struct option input_options[], force_options[], wall_options[], code_options[], thread_options[],
 	terminal_options[];
 
 /* The groups of most commands, to end a list with; and parts of that. */
@@ -42,7 +42,8 @@ extern const struct option input_options[], force_options[], wall_options[], cod
 #define LISTING_GROUPS(title, listing) \
 	{ title, source_options, &(listing).sources }, { title, disassembler_options, &(listing).disassembler }
 #define LAST_GROUPS(session) \
-	{ "Finding code", code_options, session }, { "Messages and the terminal", terminal_options, session }, { 0 }
+	{ "Finding code", code_options, session }, { "Finding code", thread_options, session }, \
+	{ "Messages and the terminal", terminal_options, session }, { 0 }
 #define SESSION_GROUPS(session) \
 	INPUT_GROUPS(session), FILTER_GROUP(filter_options, session), LAST_GROUPS(session)
 /* clang-format on */

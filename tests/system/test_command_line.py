@@ -83,8 +83,9 @@ def test_values_can_be_taken_back(hotlens, data):
 
 
 def test_our_own_options_spoil_no_abbreviation_of_perfs(hotlens, data):
-    """--o could also be --own."""
+    """--o could also be --own, and --symb --symbols."""
     assert hotlens("annotate", "-i", data, "--o", "objdump", "--stdio").stdout
+    assert "alpha" in hotlens("annotate", "-i", data, "--symb", "alpha").stdout
     assert "--sort " in hotlens("report", "--list-opts").stdout
 
 

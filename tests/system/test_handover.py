@@ -37,8 +37,13 @@ class Folders:
         perf = self.root / str(self.count) / "perf"
         perf.parent.mkdir()
         ours, theirs = self.hotlens.path, self.lab.compile(PERF).path
-        scripts = {"exec": f'exec {ours} "$@"', "child": f'{ours} --no-pager "$@"',
-                   "script": f'exec {theirs} "$@"'}
+        (perf.parent / "alias").symlink_to(ours)
+        (perf.parent / "bin").mkdir()
+        (perf.parent / "bin" / "perf").symlink_to(theirs)
+        scripts = {"exec": f'exec {perf.parent}/alias "$@"', "child": f'{perf.parent}/alias --no-pager "$@"',
+                   "script": f'# not hotlens "$@"\nexec {theirs} "$@"',
+                   "clean": f'exec /usr/bin/env -i PATH="$PATH" {ours} "$@"',
+                   "either": f'[ "$1" = stat ] && exec {perf.parent}/bin/perf "$@"\nexec {ours} "$@"'}
         if kind in scripts:
             perf.write_text(f"#!/bin/sh\n{scripts[kind]}\n")
             perf.chmod(0o755)
@@ -92,12 +97,12 @@ def test_signals_and_environment_are_the_users(folders, words, ignored):
 
 
 @pytest.mark.parametrize("kinds", ["exec real", "child link exec launcher real", "link script real",
-                                   "exec exec script"])
+                                   "exec exec script", "clean clean real", "link either"])
 def test_wrappers_are_passed(folders, kinds):
     result = perf(folders.environment(kinds), "stat", "true")
     assert result.returncode == 42 and told("word", result.stdout)[-2:] == ["stat", "true"]
     assert result.stdout.endswith("the input")
-    assert ("HOTLENS_" in result.stdout) == ("script" in kinds)
+    assert ("HOTLENS_" in result.stdout) == ("script" in kinds or "either" in kinds)
 
 
 def test_a_command_under_a_wrapped_perf_finds_it_again(folders):
@@ -106,7 +111,7 @@ def test_a_command_under_a_wrapped_perf_finds_it_again(folders):
     assert perf(inner, "stat").returncode == 42
 
 
-@pytest.mark.parametrize("kinds", ["link", "link link", "exec", "child launcher"])
+@pytest.mark.parametrize("kinds", ["link", "link link", "exec", "child launcher", "clean", "either"])
 def test_no_perf_is_an_error(folders, kinds):
     result = perf(folders.environment(kinds), "record", "true")
     assert result.returncode == 127 and "`record` is left to perf" in result.stderr

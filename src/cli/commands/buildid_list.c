@@ -87,6 +87,7 @@ struct error *buildid_list_command(struct session *session, char **words)
 	struct buildid_list_settings settings = { 0 };
 	const struct option_group groups[] = { { "Which", options, &settings },
 					       INPUT_GROUPS(session),
+					       { "Input", thread_options, session },
 					       { "Messages and the terminal", terminal_options, session },
 					       { 0 } };
 	const struct command_line line = {

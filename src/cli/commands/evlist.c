@@ -39,6 +39,7 @@ struct error *evlist_command(struct session *session, char **words)
 	struct event_list_options settings = { 0 };
 	const struct option_group groups[] = { { "What to show", options, &settings },
 					       INPUT_GROUPS(session),
+					       { "Input", thread_options, session },
 					       { 0 } };
 	const struct command_line line = {
 		"evlist",

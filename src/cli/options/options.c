@@ -7,10 +7,18 @@
 
 enum { HELP_COLUMN = 34, HELP_WIDTH = 96, NEAR_ENOUGH = 2 };
 
-/* Options that perf's commands lack. They do not make an abbreviation ambiguous that perf takes. */
-#define OWN_OPTIONS \
-	"branch-ends buildid-dir by-source disassembler explain hot idle inclusive json own pager " \
-	"search-path skid state wall why"
+/* Options that all of perf's commands lack, or one. They spoil no abbreviation that perf takes. */
+static const struct {
+	const char *command, *names;
+} own_options[] = {
+	{ NULL,
+	  "addr2line-style branch-ends buildid-dir by-source call-chains disassembler explain hot idle "
+	  "inclusive "
+	  "json no-itrace own pager sample-context search-path skid state threads unwind-style wall why" },
+	{ "annotate", "comms symbols" },
+	{ "diff", "format objdump percent-limit stdio stdio-color time-quantum vmlinux" },
+	{ "top", "demangle stdio-color" },
+};
 
 struct option_parser {
 	const struct command_line *line;
@@ -65,6 +73,15 @@ static struct option_match find_letter(const struct command_line *line, char let
 	return (struct option_match){ 0 };
 }
 
+static bool is_own_option(const struct command_line *line, const struct option *option)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(own_options); i++)
+		if ((!own_options[i].command || text_equal(own_options[i].command, line->name)) &&
+		    text_word_number(own_options[i].names, option->name, strcspn(option->name, "|")) >= 0)
+			return true;
+	return false;
+}
+
 /* As in perf, a start that fits only one option stands for it. */
 static struct option_match find_long(const struct command_line *line, const char *name, size_t length)
 {
@@ -76,7 +93,7 @@ static struct option_match find_long(const struct command_line *line, const char
 	for_each_option (group, option, line) {
 		if (!has_spelling(option, name, length, true) || is_hidden(line, option))
 			continue;
-		bool is_own = text_has_word(OWN_OPTIONS, option->name);
+		bool is_own = is_own_option(line, option);
 
 		found[is_own] = match_of(group, option);
 		counts[is_own]++;

@@ -15,7 +15,36 @@
  */
 enum { MOST_TRIES = 4 };
 
-enum program_kind { PROGRAM_HOTLENS, PROGRAM_PERF, PROGRAM_WRAPPER };
+/* The last is a script that starts hotlens or another program. Anything else is tried before it. */
+enum program_kind { PROGRAM_HOTLENS, PROGRAM_PERF, PROGRAM_WRAPPER, PROGRAM_DISPATCHER };
+
+/* Whether a line of shell passes "$@" to a word that ends with `name`. */
+static bool line_starts(const char *line, const char *name)
+{
+	const char *arguments = strstr(line, "$@");
+
+	if (line[strspn(line, " \t")] == '#')
+		return false;
+	for (const char *at = line; arguments && (at = strstr(at, name)) && at < arguments; at++)
+		if (strchr(" \t\"'", at[strlen(name)]))
+			return true;
+	return false;
+}
+
+/* The note would be lost by a script that starts hotlens through sudo or `env -i`. */
+static enum program_kind kind_of_script(const char *path)
+{
+	struct buffer text = { 0 };
+	bool starts_hotlens = false, starts_another = false;
+
+	for (char *rest = file_read_text(&text, "%s", path), *line; (line = strsep(&rest, "\n"));) {
+		starts_hotlens |= line_starts(line, "hotlens");
+		starts_another |=
+			strstr(line, "/perf ") || (line_starts(line, "") && !line_starts(line, "hotlens"));
+	}
+	buffer_deinit(&text);
+	return !starts_hotlens ? PROGRAM_WRAPPER : starts_another ? PROGRAM_DISPATCHER : PROGRAM_HOTLENS;
+}
 
 static bool has_text(const struct elf_section *section, const char *text)
 {
@@ -31,7 +60,7 @@ static enum program_kind kind_of(const char *path, const struct stat *status)
 		return PROGRAM_HOTLENS;
 	struct elf_file *file = elf_file_open(path, NULL);
 	if (!file)
-		return PROGRAM_WRAPPER;
+		return kind_of_script(path);
 	const struct elf_section *constants = elf_file_section(file, ".rodata");
 	enum program_kind kind = has_text(constants, "Usage: hotlens ")	 ? PROGRAM_HOTLENS
 				 : has_text(constants, "PERF_EXEC_PATH") ? PROGRAM_PERF
@@ -69,13 +98,13 @@ struct error *perf_program_find(struct perf_program *program)
 
 		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0) {
 			enum program_kind kind = kind_of(path, &status);
-			unsigned tries = count_tries(&status);
+			unsigned tries = count_tries(&status) + (kind == PROGRAM_DISPATCHER);
 
 			has_met_any = true;
 			if (kind != PROGRAM_HOTLENS && tries < fewest_tries) {
 				/* It fits, or stat() would have failed. */
 				memcpy(program->path, path, strlen(path) + 1);
-				program->is_wrapper = kind == PROGRAM_WRAPPER;
+				program->is_wrapper = kind != PROGRAM_PERF;
 				fewest_tries = tries;
 			}
 		}

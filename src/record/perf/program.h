@@ -1,7 +1,7 @@
 /*
  * The real perf. hotlens may itself be on PATH under that name, linked or copied, or behind a wrapper. A
- * program is known by the text in it. What a wrapper starts cannot be known, so it is tried, with a note in
- * the environment. A hotlens that finds such a note goes on to the next perf.
+ * program is known by the text in it. What a wrapper starts cannot always be known, so it is tried, with a
+ * note in the environment. A hotlens that finds such a note goes on to the next perf.
  */
 #pragma once
 

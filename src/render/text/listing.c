@@ -159,13 +159,12 @@ static void print_heading(struct listing_printer *printer, struct arena *arena)
 
 	if (printer->style.has_labels) {
 		print_line(out,
-			   "Samples: %" PRIu64 " of event%s '%s', Event count (approx.): %" PRIu64
+			   "Samples: %" PRIu64 "  of event%s '%s', Event count (approx.): %" PRIu64
 			   ", [percent: %s%s]",
 			   total.samples, plural(costs->events.count), events, total.period, percent,
 			   costs->counts_branch_ends ? ", of branch ends" : "");
+		print_line(out, "%s() %s", costs->listing->name, image->request.path);
 		listing_title_cells(&printer->cells, costs, &printer->style);
-		buffer_printf(cell_add(&printer->cells, CELL_TEXT, STYLE_BOLD), ", in %s",
-			      image->request.path);
 		print_cell_line(out, &printer->cells, printer->uses_colour);
 		print_unoptimised(printer);
 		print_column_titles(printer);
