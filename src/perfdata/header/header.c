@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "perfdata/header/features.h"
 #include "perfdata/header/pmu.h"
+#include "perfdata/header/sockets.h"
+#include "perfdata/tracepoints/tracepoint.h"
 
 enum { TRACEPOINT_NAME_SIZE = 64, BUILD_ID_FIELD_SIZE = 24, UPDATE_NAME = 2 };
 
@@ -230,6 +232,15 @@ static void read_groups(struct header *header)
 	}
 }
 
+/* A recording that does not name its events still has the names in their formats. */
+static void read_tracepoints(struct header *header)
+{
+	tracepoints_read(header);
+	vec_for_each (event, &header->events)
+		if ((*event)->tracepoint && text_starts_with((*event)->name, "tracepoint "))
+			name_event(header, *event, (*event)->tracepoint->name);
+}
+
 /* Bursts count for the first event that takes samples, which `run --deep` makes its timer. */
 static void find_timer_of_bursts(struct header *header)
 {
@@ -253,6 +264,8 @@ struct error *header_finish(struct header *header)
 	read_pmu_names(header);
 	read_event_names(header);
 	read_groups(header);
+	read_tracepoints(header);
+	header->sockets = sockets_find(header);
 	vec_for_each (event, &header->events)
 		pmu_interpret_event(header, *event);
 	pmu_join_hybrid_events(header);
@@ -309,6 +322,8 @@ struct error *header_merge_events(struct header *header, struct header *other)
 		copy->group_size = 1;
 		copy->group_name = NULL;
 		vec_push(&header->events, copy);
+		if (copy->tracepoint)
+			arena_adopt(&header->arena, &other->arena);
 	}
 	find_timer_of_bursts(header);
 	return NULL;

@@ -30,6 +30,7 @@ struct header {
 	struct event *wall; /* with --wall, the one among them that was not recorded; else NULL */
 	VEC(struct recorded_build_id) build_ids;
 	struct span features[FEATURE_COUNT]; /* with no data where the feature is absent */
+	struct span sockets; /* see sockets.h */
 
 	/* Whether all records carry a time. If not, their order in the file is all there is to go by. */
 	bool is_timed;

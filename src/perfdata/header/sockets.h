@@ -11,7 +11,7 @@ static inline int32_t socket_of_cpu(const struct header *header, uint32_t cpu)
 {
 	struct span place;
 
-	return span_slice(sockets_find(header), (2 * (uint64_t)cpu + 1) * sizeof(uint32_t), sizeof(uint32_t),
+	return span_slice(header->sockets, (2 * (uint64_t)cpu + 1) * sizeof(uint32_t), sizeof(uint32_t),
 			  &place)
 		       ? (int32_t)load_u32(place.data, header->swap)
 		       : -1;

@@ -2,28 +2,21 @@
 
 #include <inttypes.h>
 
-#include "perfdata/header/tracepoints.h"
+#include "perfdata/tracepoints/tracepoint.h"
 #include "view/header/attributes.h"
 
-/* A format file lists the fields that all tracepoints share, an empty line, and then the event's own. */
-static void add_field_names(struct buffer *out, struct span format)
+static void add_field_names(struct buffer *out, const struct tracepoint *tracepoint)
 {
-	char *text = xstrndup(format.size ? (const char *)format.data : "", format.size);
-	const char *before = "trace_fields: ";
+	const char *lead = "trace_fields: ";
 
-	for (char *at = strstr(text, "\n\n"); at && (at = strstr(at, "\tfield:")); before = ",") {
-		char *end = strchrnul(at, ';'), *name;
-
-		if (end[-1] == ']')
-			end = memrchr(at, '[', (size_t)(end - at)) ?: end;
-		for (name = end; !strchr(" *:", name[-1]);)
-			name--;
-		buffer_printf(out, "%s%.*s", before, (int)(end - name), name);
-		at = end;
+	for (size_t i = 0; tracepoint && i < tracepoint->field_count; i++) {
+		if (!(tracepoint->fields[i].traits & FIELD_IS_COMMON)) {
+			buffer_printf(out, "%s%s", lead, tracepoint->fields[i].name);
+			lead = ",";
+		}
 	}
-	if (*before != ',')
+	if (*lead != ',')
 		buffer_text(out, "(no trace field)");
-	free(text);
 }
 
 void event_list_line(struct buffer *out, const struct header *header, size_t index,
@@ -48,7 +41,7 @@ void event_list_line(struct buffer *out, const struct header *header, size_t ind
 		return;
 	buffer_text(out, options->shows_attributes || options->shows_rate ? ", " : ": ");
 	if (event->type == EVENT_TRACEPOINT)
-		add_field_names(out, tracepoint_format(header, event));
+		add_field_names(out, event->tracepoint);
 	else
 		buffer_text(out, "(not a tracepoint)");
 }
