@@ -24,7 +24,7 @@ def data(loaded, tmp_path):
 
 def tree(hotlens, data, *arguments):
     lines = hotlens("report", "-i", data, "-H", *arguments).lines
-    return [line for line in lines[lines.index("#", 4):] if line.strip("#")]
+    return [line for line in lines[lines.index("#", 6):] if line.strip("#")]
 
 
 def test_each_key_is_a_level(hotlens, data):

@@ -51,7 +51,7 @@ def test_cells_come_in_perfs_order_and_spelling(hotlens, data):
 
 
 def test_padded_columns_and_their_widths(hotlens, data):
-    assert hotlens("report", "-i", data, "-w", "0,4,0,7").lines[3:12] == [
+    assert hotlens("report", "-i", data, "-w", "0,4,0,7").lines[5:14] == [
         "# Samples: 10  of event 'cycles'",
         "# Event count (approx.): 2000",
         "#",

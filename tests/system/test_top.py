@@ -244,7 +244,7 @@ def test_branch_stacks_from_a_recorder_that_has_them(hotlens, lab, tmp_path):
     whole = hotlens("report", "-i", tmp_path / "stream", "-s", "dso_from,symbol_from,symbol_to")
 
     assert "--all-cpus --branch-any --freq=99 --all-user" in result.stderr
-    assert "fibonacci" in whole.stdout and result.stdout.endswith(whole.stdout)
+    assert "fibonacci" in whole.stdout and result.stdout.endswith(whole.stdout.split("#\n", 1)[1])
 
 
 @pytest.fixture
