@@ -89,6 +89,7 @@ struct browser {
 	struct view_cache *views;
 	struct browser_host *host;
 	bool is_live;
+	bool hides_headings; /* of the report's columns */
 	uint32_t event; /* the one that is shown; of a group, any */
 	VEC(struct page *) pages;
 	struct listing_settings listing;

@@ -44,7 +44,7 @@ struct pen page_begin_row(struct page *page, struct area area, size_t row, enum 
 
 void page_draw_rows(struct page *page, struct area area)
 {
-	if (page->kind->write_heading) {
+	if (page->kind->write_heading && !page->hides_heading) {
 		struct pen pen = pen_on_row(&page->browser->terminal, area, 0, SHADE_NONE);
 
 		pen_space(&pen, 1);

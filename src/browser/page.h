@@ -47,6 +47,7 @@ struct page {
 	int height; /* of the rows, when they were last drawn */
 	int shift; /* columns that are scrolled out to the left */
 	struct cells cells; /* of what is being drawn */
+	bool hides_heading;
 	bool is_stale; /* it has yet to be recounted */
 };
 

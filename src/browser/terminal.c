@@ -31,6 +31,9 @@ static const struct look {
 	{ 178, COLOR_YELLOW, 0, 0 },
 	{ 208, COLOR_RED, 0, 0 },
 	{ 203, COLOR_RED, 0, 0 },
+	[STYLE_JUMP] = { 178, COLOR_YELLOW, A_BOLD, 0 },
+	[STYLE_LABEL] = { DEFAULT_COLOUR, DEFAULT_COLOUR, 0, 0 },
+	[STYLE_ADDRESS] = { 245, DEFAULT_COLOUR, 0, A_DIM },
 };
 
 static const struct backdrop {
@@ -90,11 +93,16 @@ struct error *terminal_check(void)
 			: error_create("this terminal cannot move its cursor. Set TERM, or use --stdio");
 }
 
+static short pair_number(enum shade shade, int style)
+{
+	return (short)(1 + shade * LOOK_COUNT + style);
+}
+
 static attr_t attributes_for(enum shade shade, enum style style, int colours)
 {
 	const struct look *look = &looks[style];
 	const struct backdrop *backdrop = &backdrops[shade];
-	short pair = (short)(1 + shade * LOOK_COUNT + style);
+	short pair = pair_number(shade, style);
 
 	if (colours >= 256) {
 		init_pair(pair, look->rich == DEFAULT_COLOUR ? backdrop->plain : look->rich,
@@ -155,11 +163,39 @@ struct error *terminal_open(struct terminal *terminal, bool uses_colour)
 	set_escdelay(ESCAPE_MILLISECONDS);
 	curs_set(0);
 
-	int colours = uses_colour && start_color() == OK && use_default_colors() == OK ? COLORS : 0;
+	terminal->colours = uses_colour && start_color() == OK && use_default_colors() == OK ? COLORS : 0;
 	for (enum shade shade = 0; shade < SHADE_COUNT; shade++)
 		for (int style = 0; style < LOOK_COUNT; style++)
-			terminal->attributes[shade][style] = attributes_for(shade, style, colours);
+			terminal->attributes[shade][style] = attributes_for(shade, style, terminal->colours);
 	return NULL;
+}
+
+/* With eight colours, a bright one is bold. A role has one pair of colours, whatever styles it covers. */
+static void paint(struct terminal *terminal, enum shade shade, int first, int last, struct colour_pair pair)
+{
+	enum { BASIC = 8 };
+	short count = terminal->colours > BASIC ? 2 * BASIC : BASIC;
+	short number = pair_number(shade, first);
+
+	if (!pair.is_set || !terminal->colours ||
+	    init_pair(number, (short)(pair.front % count), (short)(pair.behind % count)) != OK)
+		return;
+	for (int style = first; style <= last; style++)
+		terminal->attributes[shade][style] =
+			COLOR_PAIR(number) | (pair.front >= count ? A_BOLD : looks[style].always);
+}
+
+void terminal_paint(struct terminal *terminal, const struct palette *palette)
+{
+	const struct colour_pair *pairs = palette->pairs;
+
+	paint(terminal, SHADE_NONE, STYLE_PLAIN, STYLE_BOLD, pairs[COLOUR_NORMAL]);
+	paint(terminal, SHADE_NONE, STYLE_HOT, STYLE_HOT, pairs[COLOUR_TOP]);
+	paint(terminal, SHADE_NONE, STYLE_WARM, STYLE_WARM, pairs[COLOUR_MEDIUM]);
+	paint(terminal, SHADE_NONE, STYLE_JUMP, STYLE_JUMP, pairs[COLOUR_ARROWS]);
+	paint(terminal, SHADE_NONE, STYLE_LABEL, STYLE_ADDRESS, pairs[COLOUR_ADDRESS]);
+	paint(terminal, SHADE_SELECTED, 0, LOOK_COUNT - 1, pairs[COLOUR_SELECTED]);
+	paint(terminal, SHADE_BAR, 0, LOOK_COUNT - 1, pairs[COLOUR_ROOT]);
 }
 
 void terminal_close(struct terminal *terminal)

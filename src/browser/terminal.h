@@ -8,10 +8,14 @@
 #include <curses.h>
 
 #include "base/error.h"
+#include "browser/palette.h"
 #include "view/cell.h"
 
-/* After the styles of cells come those of heat, the coolest first. */
-enum { HEAT_LEVELS = 6, STYLE_HEAT = STYLE_COUNT, LOOK_COUNT = STYLE_HEAT + HEAT_LEVELS };
+/* After the styles of cells come those of heat, the coolest first, and those of a listing's margin. */
+enum { HEAT_LEVELS = 6, STYLE_HEAT = STYLE_COUNT, LOOK_COUNT = STYLE_HEAT + HEAT_LEVELS + 3 };
+#define STYLE_JUMP (STYLE_HEAT + HEAT_LEVELS)
+#define STYLE_LABEL (STYLE_JUMP + 1)
+#define STYLE_ADDRESS (STYLE_JUMP + 2)
 
 /* What lies behind a row. */
 enum shade { SHADE_NONE, SHADE_LINKED, SHADE_SELECTED, SHADE_BAR, SHADE_COUNT };
@@ -45,6 +49,7 @@ enum { KEY_NOTHING = ERR, KEY_HUNG_UP = -2, KEY_ESCAPE = 27 };
 struct terminal {
 	SCREEN *screen;
 	bool has_unicode;
+	int colours; /* how many it has; 0 if none are to be used */
 	attr_t attributes[SHADE_COUNT][LOOK_COUNT];
 	struct buffer escaped; /* scratch for pens */
 };
@@ -54,6 +59,9 @@ MUST_USE struct error *terminal_check(void);
 
 /* Also changes to the user's locale, and back. */
 MUST_USE struct error *terminal_open(struct terminal *terminal, bool uses_colour);
+
+/* Puts the user's colours in the place of our own. */
+void terminal_paint(struct terminal *terminal, const struct palette *palette);
 void terminal_close(struct terminal *terminal);
 
 /* The next key, if one comes in time. Every form of Enter is '\n', and of Backspace KEY_BACKSPACE. */

@@ -45,6 +45,27 @@ static struct listing_settings listing_settings_of(const struct browse_request *
 	return settings;
 }
 
+static void configure(struct browser *browser, const struct perfconfig *config)
+{
+	struct listing_settings *listing = &browser->listing;
+	struct listing_style margin = { 0 };
+	struct palette palette;
+
+	/* The browser has a key for each of these. */
+	configured_margin(config, &margin);
+	listing->style.has_labels = !margin.shows_addresses;
+	listing->style.shows_addresses = false;
+	listing->style.labels = margin.labels == LABELS_ON_CALLS ? LABELS_ON_CALLS : LABELS_ON_TARGETS;
+	listing->style.shows_places |= margin.line_numbers == CHOICE_YES;
+	listing->shows_offsets = margin.labels == LABELS_ON_ALL;
+	listing->shows_jump_counts = margin.counts_jumps;
+	listing->hides_arrows = perfconfig_choice(config, "annotate.jump_arrows") == CHOICE_NO;
+	configured_costs(config, &listing->style);
+	browser->hides_headings = perfconfig_choice(config, "ui.show-headers") == CHOICE_NO;
+	configured_palette(config, &palette);
+	terminal_paint(&browser->terminal, &palette);
+}
+
 /* Of several functions the hottest is on top, and closing it shows the next. */
 static void open_functions(struct browser *browser, const struct selection *selection, bool opens_all)
 {
@@ -256,6 +277,7 @@ static struct error *show(struct session *session, struct view_cache *views, str
 		return error;
 	browser.event = first_sampled_event(views->profile);
 	browser.listing = listing_settings_of(request);
+	configure(&browser, &session->config);
 	report_page_open(&browser);
 	if (request->type)
 		type_list_open(&browser, *request->type ? request->type : NULL);

@@ -51,7 +51,6 @@ sources += files(
   'script/script.c',
   'script/selection.c',
   'script/tracepoints.c',
-  'text/about.c',
   'text/call_graph.c',
   'text/diff.c',
   'text/diff_listing.c',

@@ -69,9 +69,9 @@ static void write_address(struct listing_page *self, struct pen *pen, const stru
 
 	if (settings->shows_jump_counts)
 		pen_printf(pen, STYLE_ACCENT, "%*.0u", JUMPS_WIDTH, jumps);
-	struct buffer *text = cell_add(cells, CELL_NUMBER, jumps ? STYLE_PLAIN : STYLE_FAINT,
+	struct buffer *text = cell_add(cells, CELL_NUMBER, jumps ? STYLE_LABEL : STYLE_ADDRESS,
 				       .width = self->widths.address + 2);
-	if (line && (jumps || settings->shows_offsets || !settings->style.has_labels))
+	if (line && (settings->shows_offsets || line_shows_address(line, &settings->style)))
 		note_line_address(text, self->listing, row->index, settings->style.has_labels);
 	text = cell_add(cells, CELL_TEXT, STYLE_FAINT, .width = self->widths.bytes - 2,
 			.gap = self->widths.bytes > 0);
@@ -92,11 +92,11 @@ static void write_jump(const struct listing_page *self, struct pen *pen, size_t 
 		pen_space(pen, 2);
 		return;
 	}
-	pen_glyph(pen, STYLE_ACCENT,
+	pen_glyph(pen, STYLE_JUMP,
 		  row == first	? GLYPH_TOP_CORNER
 		  : row == last ? GLYPH_BOTTOM_CORNER
 				: GLYPH_UPRIGHT);
-	pen_glyph(pen, STYLE_ACCENT, row == to ? GLYPH_ARROW_HEAD : row == from ? GLYPH_RULE : GLYPH_SPACE);
+	pen_glyph(pen, STYLE_JUMP, row == to ? GLYPH_ARROW_HEAD : row == from ? GLYPH_RULE : GLYPH_SPACE);
 }
 
 static void write_loops(const struct listing_page *self, struct pen *pen, const struct listing_row *row)

@@ -378,6 +378,7 @@ void report_page_open(struct browser *browser)
 {
 	struct report_page *self = browser_push(browser, &kind, sizeof *self);
 
+	((struct page *)self)->hides_heading = browser->hides_headings;
 	self->list.indent = 1;
 	report_rows_init(&self->rows);
 }

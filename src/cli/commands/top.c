@@ -63,8 +63,11 @@ static struct error *complete(struct session *session, struct top_settings *sett
 	if (settings->delay < SHORTEST_DELAY)
 		return error_usage("-d %g: the shortest delay is %g seconds", settings->delay,
 				   SHORTEST_DELAY);
-	if (settings->is_text && settings->is_browser)
+	if (settings->is_text && settings->is_browser &&
+	    perfconfig_choice(&session->config, "tui.top") != CHOICE_NO)
 		return error_usage("give either --stdio or --tui");
+	settings->is_text &= !settings->is_browser;
+	configured_costs(&session->config, &settings->style);
 	if ((error = top_recording_complete(recording)) || (error = grid_style_check(&settings->grid)) ||
 	    (recording->graph &&
 	     (error = chain_options_parse(&(struct chain_options){ 0 }, recording->graph))))
@@ -73,6 +76,8 @@ static struct error *complete(struct session *session, struct top_settings *sett
 	settings->grid.is_quiet = session->is_quiet;
 	settings->grid.uses_colour = session->output.uses_colour;
 	report->holds_hint_back = true; /* each refresh would warn anew */
+	if (recording->has_chains && !recording->unwinding)
+		recording->unwinding = configured_top_unwinding(&session->config);
 	report->call_graph = recording->graph;
 	report->configured_call_graph = configured_call_graph(&session->config);
 	recording->has_branches |= report->with_history && !recording->branch_filter;

@@ -27,6 +27,14 @@ static bool is_colour_pair(const char *value)
 	return colour_pair_parse(&pair, value);
 }
 
+/* -1 if the setting is for none. */
+static int colour_role_of(const char *name)
+{
+	const char *role = text_starts_with(name, "colors.") ? name + strlen("colors.") : "";
+
+	return text_word_number(COLOUR_ROLE_NAMES, role, strlen(role));
+}
+
 static bool is_when(const char *value)
 {
 	return is_truth(value) || text_has_word("always never auto", value);
@@ -135,8 +143,7 @@ static bool find_meaning(const char *name, struct meaning *found)
 		}
 	if (text_starts_with(name, "pager."))
 		*found = (struct meaning){ name, name + strlen("pager."), .is_valid = is_truth };
-	else if (text_starts_with(name, "colors.") &&
-		 text_has_word(COLOUR_ROLE_NAMES, name + strlen("colors.")))
+	else if (colour_role_of(name) >= 0)
 		*found = (struct meaning){ name, BROWSERS, .is_valid = is_colour_pair };
 	else if (text_any(text_equal, name, handled_elsewhere))
 		*found = (struct meaning){ name, .is_valid = is_anything };
@@ -241,4 +248,15 @@ void configured_costs(const struct perfconfig *config, struct listing_style *sty
 	style->shows_period = perfconfig_choice(config, "annotate.show_total_period") == CHOICE_YES;
 	style->shows_samples =
 		!style->shows_period && perfconfig_choice(config, "annotate.show_nr_samples") == CHOICE_YES;
+}
+
+void configured_palette(const struct perfconfig *config, struct palette *palette)
+{
+	*palette = (struct palette){ 0 };
+	vec_for_each (setting, &config->settings) {
+		int role = colour_role_of(setting->name);
+
+		if (role >= 0)
+			colour_pair_parse(&palette->pairs[role], setting->value);
+	}
 }

@@ -5,6 +5,7 @@
 #include "cli/options/perfconfig.h"
 
 struct listing_style;
+struct palette;
 
 /* Sets the options that they stand for, and warns of those that bear on the command and are not followed. */
 MUST_USE struct error *configured_options(struct perfconfig *config, const struct command_line *line,
@@ -27,3 +28,5 @@ void configured_margin(const struct perfconfig *config, struct listing_style *st
 
 /* Chooses samples or periods in place of percentages, unless the command line has. */
 void configured_costs(const struct perfconfig *config, struct listing_style *style);
+
+void configured_palette(const struct perfconfig *config, struct palette *palette);

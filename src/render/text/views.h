@@ -15,10 +15,6 @@
 #include "view/types/type_stats.h"
 #include "view/why/why_view.h"
 
-/* --header and --stats. */
-void render_about(struct buffer *out, const struct recording_info *recording);
-void render_stats(struct buffer *out, const struct profile *profile);
-
 void render_report(struct output *output, struct report *report, const struct grid_style *style);
 void render_blocks(struct output *output, const struct blocks *blocks, const struct grid_style *style);
 
