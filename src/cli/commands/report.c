@@ -272,8 +272,8 @@ struct error *report_run(struct session *session, char **words, const struct rep
 	settings.report.configured_call_graph = configured_call_graph(&session->config);
 	/* A program that reads cells by their place must get the columns that it always got. */
 	settings.report.offers_latency = !settings.style.separator;
-	settings.report.keeps_source_keys = settings.style.separator || settings.is_json;
-	if (!settings.style.separator && !settings.is_json && settings.report.skips_empty == CHOICE_UNMADE)
+	settings.report.is_read_by_program = settings.style.separator || settings.is_json;
+	if (!settings.report.is_read_by_program && settings.report.skips_empty == CHOICE_UNMADE)
 		settings.report.skips_empty = CHOICE_YES;
 	if (wants_browser(&settings))
 		return browse(session, &(struct browse_request){ .report = &settings.report,

@@ -70,7 +70,7 @@ static void fit_key(struct grid *grid, size_t column, const struct report_printe
 
 	vec_for_each (value, &table->values[key])
 		grid_fit(grid, column, (*value)->text);
-	if (printer->report->plan->keys.items[key]->traits & KEY_SHOWS_SUM)
+	if (printer->report->plan->keys.items[key]->traits & (KEY_SHOWS_SUM | KEY_SUMS_BRANCHES))
 		vec_for_each (row, &table->rows)
 			grid_fit(grid, column, (*row)->cells[key]);
 }

@@ -198,9 +198,10 @@ static struct error *plan_latency(struct report_plan *plan, const struct report_
 static const char *usual_keys(const struct report_plan *plan, const struct report_options *options,
 			      const struct header *header, const char **origin)
 {
+	const char *memory_keys = options->is_read_by_program ? MEMORY_KEYS : MEMORY_KEYS ",local_retire_lat";
 	const char *of_mode = plan->has_cycles		? BRANCH_KEYS
 			      : plan->of_branches	? BURST_KEYS
-			      : options->in_memory_mode ? MEMORY_KEYS
+			      : options->in_memory_mode ? memory_keys
 			      : options->with_history	? HISTORY_KEYS
 			      : plan->of_stretches	? WALL_KEYS
 							: trace_usual_keys(header, options->is_trace_raw);
@@ -211,6 +212,7 @@ static const char *usual_keys(const struct report_plan *plan, const struct repor
 
 static void note_what_measures_need(struct report_plan *plan)
 {
+	plan->has_rare_sums = plan->traits & KEY_SUMS_BRANCHES;
 	vec_for_each (column, &plan->shown) {
 		bool is_later_weight = column_is_mean(column->kind) && column->kind != COLUMN_WEIGHT;
 
@@ -228,7 +230,7 @@ static struct error *plan_columns(struct report_plan *plan, const struct report_
 				  const struct recording_info *recording, struct named_columns *lists)
 {
 	struct column_names names = { plan, recording->header, options->is_trace_raw, options->in_memory_mode,
-				      .keeps_source_keys = options->keeps_source_keys };
+				      .keeps_source_keys = options->is_read_by_program };
 	struct error *error;
 	const char *origin;
 

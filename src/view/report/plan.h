@@ -26,7 +26,7 @@ struct report_options {
 		hides_unresolved;
 	bool by_latency; /* --latency */
 	bool offers_latency; /* its columns come unasked, if threads ran side by side */
-	bool keeps_source_keys; /* in -F, mem and snoop are the keys, and not a column for each class */
+	bool is_read_by_program; /* memory samples have the usual keys and the fields of perf 6.12, not 7.3 */
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 	bool keeps_occurrences; /* rows list their chains even without a call graph */

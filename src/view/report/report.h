@@ -17,6 +17,7 @@ struct rare_sums {
 	uint64_t by_mode[COLUMN_GUEST_USER - COLUMN_KERNEL + 1]; /* periods, in the order of their columns */
 	uint64_t weight2, weight3;
 	uint64_t by_source[SOURCE_CLASSES]; /* of what the overhead is a share of */
+	struct history_sums branches; /* KEY_SUMS_BRANCHES */
 };
 
 /* A hit in whose call chain a row occurs, and where. */

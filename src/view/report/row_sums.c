@@ -204,6 +204,9 @@ static bool add_to_row(const struct row_summing *summing, struct shard *shard, s
 		add_rare_sums(summing, row, item, hit->tally, hit->key.ip.mode);
 		add_source(summing, row, hit);
 	}
+	if (item->is_hit && summing->plan->traits & KEY_SUMS_BRANCHES && hit->key.stack)
+		array_for_each (frame, hit->key.stack->history, hit->key.stack->depth)
+			history_sums_add(&row->rare_sums->branches, frame);
 	/* A sample counts once for a row, however often recursion brings that up. */
 	if (row->last_hit == index + 1)
 		return false;
@@ -242,11 +245,17 @@ static void add_edge(const struct row_summing *summing, struct shard *shard, siz
 			     location_numbered(summing->report, &summing->places, 2 * index + 1),
 			     location_numbered(summing->report, &summing->places, 2 * index),
 			     .edge = &edge->key };
+	struct history_sums sums = { .as_source = edge->count,
+				     .cycles = edge->count * edge->key.cycles,
+				     .predicted = edge->key.flags & EDGE_PREDICTED ? edge->count : 0,
+				     .aborted = edge->key.flags & EDGE_ABORTED ? edge->count : 0 };
 
 	for (struct report_row *row = row_for(summing, shard, &item); row; row = row->above) {
 		tally_add(&sums_in(summing, row, &item)->self, edge_tally(edge));
 		if (row->rare_sums)
 			add_rare_sums(summing, row, &item, edge_tally(edge), item.location->ip.mode);
+		if (summing->plan->traits & KEY_SUMS_BRANCHES)
+			history_sums_add(&row->rare_sums->branches, &sums);
 	}
 }
 

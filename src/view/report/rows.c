@@ -113,14 +113,24 @@ static bool reaches_limit(const struct report *report, const struct report_table
 	       (!row->above || reaches_limit(report, table, row->above));
 }
 
-static const char *summed_weight(const struct report_table *table, const struct report_row *row,
-				 struct arena *arena)
+/* The cell of a key that shows a sum over the row. All its samples have one `value`. */
+static const char *summed_cell(const struct dimension *key, const struct report_table *table,
+			       struct shard *shard, const struct report_row *row, uint64_t value)
 {
-	unsigned long long weight = 0;
+	struct buffer *text = &shard->keys.scratch;
+	struct item item = row->item;
+	uint64_t samples = 0;
 
+	text->size = 0;
 	for (uint32_t i = 0; i < table->events.count; i++)
-		weight += row->sums[i].weight;
-	return arena_printf(arena, "%llu", weight);
+		samples += row->sums[i].self.samples;
+	if (key->traits & KEY_SHOWS_SUM) {
+		buffer_decimal(text, samples * value, 0);
+	} else {
+		item.branches = &row->rare_sums->branches;
+		sort_key_text(key, &shard->keys, &item, text);
+	}
+	return buffer_drain(text, &shard->arena);
 }
 
 static void write_cells(const struct report_plan *plan, const struct report_table *table, struct shard *shard,
@@ -144,9 +154,10 @@ static void write_cells(const struct report_plan *plan, const struct report_tabl
 			entry->shown->text = arena_strndup(&shard->arena, text->data, text->size);
 		}
 		row->values[i].shown = entry->shown;
-		row->cells[i] = plan->keys.items[i]->traits & KEY_SHOWS_SUM
-					? summed_weight(table, row, &shard->arena)
-					: entry->shown->text;
+		row->cells[i] =
+			plan->keys.items[i]->traits & (KEY_SHOWS_SUM | KEY_SUMS_BRANCHES)
+				? summed_cell(plan->keys.items[i], table, shard, row, entry->shown->number)
+				: entry->shown->text;
 	}
 }
 
