@@ -72,6 +72,7 @@ void machine_start(struct machine *machine, const struct header *header, const c
 
 	machine_drop_mappings(machine);
 	table_deinit(&machine->cgroups);
+	namespaces_deinit(&machine->namespaces);
 	modules_start(&machine->modules, header, path);
 	machine->header = header;
 	machine->restarts++;
@@ -80,6 +81,7 @@ void machine_start(struct machine *machine, const struct header *header, const c
 
 void machine_deinit(struct machine *machine)
 {
+	namespaces_deinit(&machine->namespaces);
 	machine_drop_mappings(machine);
 	modules_deinit(&machine->modules);
 	table_deinit(&machine->threads);
@@ -132,6 +134,13 @@ static void map_jit_code(struct machine *machine, struct process *process, uint3
 	}
 }
 
+static void note_size(struct machine *machine, const struct mapping *mapping)
+{
+	if (mapping->is_code && mapping->module != MODULE_UNKNOWN)
+		machine->modules.list.items[mapping->module].mapped_size =
+			mapping->addresses.end - mapping->addresses.start;
+}
+
 static void apply_mmap(struct machine *machine, struct record record, uint64_t stamp)
 {
 	enum cpu_mode mode = record.misc & MODE_MASK;
@@ -143,6 +152,7 @@ static void apply_mmap(struct machine *machine, struct record record, uint64_t s
 	if (mode == MODE_KERNEL) {
 		struct mapping mapping = modules_map_kernel(&machine->modules, &mmap);
 
+		note_size(machine, &mapping);
 		space_add(&machine->kernel, &mapping, stamp, &machine->mapping_arena);
 		return;
 	}
@@ -152,6 +162,7 @@ static void apply_mmap(struct machine *machine, struct record record, uint64_t s
 				       .mapped_at = is_timed ? stamp : 0 };
 	struct mapping mapping = modules_map_user(&machine->modules, &mmap, who);
 	enum binary_kind kind = machine->modules.list.items[mapping.module].request.kind;
+	note_size(machine, &mapping);
 	if (kind == BINARY_JIT)
 		map_jit_code(machine, process, mapping.module);
 	else if (mapping.is_code && mapping.is_anonymous)
@@ -249,10 +260,16 @@ const char *machine_cgroup_path(const struct machine *machine, uint32_t cgroup)
 	return cgroup ? comm_text(machine, cgroup) : "unknown";
 }
 
+static void apply_namespaces(struct machine *machine, struct record record, uint64_t stamp)
+{
+	namespaces_apply(&machine->namespaces, record_reader(record, machine->header->swap), stamp);
+}
+
 static void (*const appliers[])(struct machine *, struct record, uint64_t) = {
-	[RECORD_MMAP] = apply_mmap,	[RECORD_MMAP2] = apply_mmap, [RECORD_COMM] = apply_comm,
-	[RECORD_FORK] = apply_fork,	[RECORD_EXIT] = apply_exit,  [RECORD_KSYMBOL] = apply_ksymbol,
-	[RECORD_CGROUP] = apply_cgroup,
+	[RECORD_MMAP] = apply_mmap,	[RECORD_MMAP2] = apply_mmap,
+	[RECORD_COMM] = apply_comm,	[RECORD_FORK] = apply_fork,
+	[RECORD_EXIT] = apply_exit,	[RECORD_KSYMBOL] = apply_ksymbol,
+	[RECORD_CGROUP] = apply_cgroup, [RECORD_NAMESPACES] = apply_namespaces,
 };
 
 bool machine_follows(uint32_t type)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "machine/modules.h"
+#include "machine/namespaces.h"
 
 /* One program that a process ran, from a fork or an exec on. */
 struct process {
@@ -19,6 +20,7 @@ struct machine {
 	const struct header *header;
 	struct modules modules;
 	struct address_space kernel;
+	struct namespaces namespaces;
 	uint64_t latest; /* the stamp of the last record */
 	uint64_t change_count; /* of records */
 	uint32_t restarts; /* how many recordings came before this one */

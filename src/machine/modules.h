@@ -15,6 +15,7 @@ enum { MODULE_UNKNOWN = 0 };
 struct module {
 	struct binary_request request;
 	const char *name; /* as reports show it */
+	uint64_t mapped_size; /* of its last mapping of code */
 
 	/* Private. */
 	uint32_t next_of_process; /* another that the same process was the first to map, or 0 */

@@ -123,7 +123,7 @@ def test_each_kind_of_event_has_its_own_defaults(record, script, leaf):
     assert result.lines == [f"      1000 cpu-clock:      {leaf:x}",
                             f"      1000      r1cd:             abcd               5     {leaf:x}",
                             "  sched:x: "]
-    assert "tracepoints are not decoded" in result.stderr
+    assert "the format of a tracepoint is missing" in result.stderr
     assert script(recording, "-F", "event", "-F", "sw:", "-F", "trace:").lines == ["     r1cd: "]
 
 

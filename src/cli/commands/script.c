@@ -23,8 +23,10 @@ static const struct option script_options[] = {
 	{ 'F', "fields", OPTION_LIST, AT(fields), "LIST",
 	  "what to print, or with + and - what to add and remove;\n"
 	  "hw:, sw:, trace:, raw: or break: first picks a kind of event" },
-	{ 'G', "hide-call-graph", OPTION_FLAG, AT(options.hides_chains), NULL,
+	{ 'G', "hide-call-graph", OPTION_FLAG, AT(options.fields.hides_chains), NULL,
 	  "one line a sample, without its callers" },
+	{ 'L', "Latency", OPTION_FLAG, AT(options.is_brief), NULL,
+	  "ftrace's narrow columns for the comm and the processor" },
 	MAX_STACK_OPTION(AT(options.max_stack)),
 	{ 0, "stop-bt", OPTION_TEXT, AT(last_frames), "LIST", "end call chains at these functions" },
 	{ 0, "merge-callchains", OPTION_CLEAR, AT(options.shows[RECORDS_DEFERRED_CHAINS]), NULL,

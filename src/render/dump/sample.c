@@ -1,11 +1,10 @@
 /* A sample's fields, as they were recorded. */
 #include <inttypes.h>
 
-#include "isa/isa.h"
 #include "perfdata/header/features.h"
 #include "render/dump/wording.h"
 #include "view/branch_names.h"
-#include "view/sizes.h"
+#include "view/dimensions/words.h"
 
 static const char *marker_name(uint64_t word)
 {
@@ -141,22 +140,18 @@ static void word_callers(struct buffer *out, const struct header *header, const 
 static void word_registers(struct buffer *out, const struct header *header, const char *whose,
 			   const struct registers *registers)
 {
-	const struct isa *isa = isa_for_name(feature_string(header, FEATURE_ARCH));
 	uint64_t held;
 
 	if (!registers->present)
 		return;
 	buffer_printf(out, "... %s regs: mask 0x%" PRIx64 " ABI %d-bit\n", whose, registers->present,
 		      registers->is_32_bit ? 32 : 64);
-	const char *name = isa_perf_registers(isa);
 	for (unsigned number = 0; number < 64; number++) {
-		int length = (int)strcspn(name, " ");
-		bool is_named = length && *name != '-';
+		if (!registers_get(registers, number, &held))
+			continue;
+		struct span name = register_name(header, number);
 
-		if (registers_get(registers, number, &held))
-			buffer_printf(out, ".... %-5.*s 0x%016" PRIx64 "\n", is_named ? length : -1,
-				      is_named ? name : "unknown", held);
-		name += length + (name[length] == ' ');
+		buffer_printf(out, ".... %-5.*s 0x%016" PRIx64 "\n", (int)name.size, name.data, held);
 	}
 }
 
@@ -167,12 +162,11 @@ static void word_stack(struct buffer *out, const struct sample *sample, struct r
 		      sample->user_stack.data - sizeof(uint64_t) - record.data);
 }
 
-static void word_page_size(struct buffer *out, const char *which, uint64_t size)
+static void word_page(struct buffer *out, const char *which, uint64_t size)
 {
 	buffer_printf(out, " .. %s page size: ", which);
-	if (size)
-		word_binary_size(out, size);
-	buffer_text(out, size ? "\n" : "N/A\n");
+	word_page_size(out, size);
+	buffer_char(out, '\n');
 }
 
 static void word_memory(struct buffer *out, const struct sample *sample)
@@ -189,9 +183,9 @@ static void word_memory(struct buffer *out, const struct sample *sample)
 	if (fields & SAMPLE_PHYS_ADDR)
 		buffer_printf(out, " .. phys_addr: 0x%" PRIx64 "\n", sample->physical_address);
 	if (fields & SAMPLE_DATA_PAGE_SIZE)
-		word_page_size(out, "data", sample->data_page_size);
+		word_page(out, "data", sample->data_page_size);
 	if (fields & SAMPLE_CODE_PAGE_SIZE)
-		word_page_size(out, "code", sample->code_page_size);
+		word_page(out, "code", sample->code_page_size);
 	if (fields & SAMPLE_TRANSACTION)
 		buffer_printf(out, "... transaction: %" PRIx64 "\n", sample->transaction);
 }

@@ -27,10 +27,14 @@ static void print_cookie(struct printer *printer, uint64_t cookie)
 void print_chain(struct printer *printer, const struct sample *sample)
 {
 	const struct script_options *options = printer->script->options;
-	/* Bare addresses are for a program, such as llvm-profgen, which knows what a recorded chain lacks. */
 	bool has_names = printer->fields & (SHOW_SYM | SHOW_SRCLINE);
+	/*
+	 * Bare addresses are for a program, such as llvm-profgen, which knows what a recorded chain lacks. A
+	 * tracepoint's lines are perf's throughout.
+	 */
+	bool as_recorded = !has_names || sample->event->tracepoint;
 
-	chain_of_sample(&printer->chain, sample, options->max_stack, !has_names, printer->locator);
+	chain_of_sample(&printer->chain, sample, options->max_stack, as_recorded, printer->locator);
 	printer->cut_chains += chain_is_cut(sample, printer->locator);
 	buffer_char(printer->out, '\n');
 	vec_for_each (frame, &printer->chain.frames) {

@@ -94,7 +94,6 @@ struct printer {
 	struct date_text date;
 
 	uint64_t cut_chains, damaged_traces;
-	bool met_tracepoint;
 	bool lacks_format; /* of a tracepoint whose text was asked for */
 };
 

@@ -56,6 +56,7 @@ static const struct event_style *start_line(struct printer *printer, const struc
 		return NULL;
 	printer->locator = worded->locator;
 	locator_enter(printer->locator, subject.pid, subject.tid, stamp);
+	printer->record = worded->record;
 	print_line_start(printer, style, who.pid == NO_ID ? subject : who,
 			 header_time_of(header, worded->record));
 	return style;

@@ -121,11 +121,11 @@ void print_line_start(struct printer *printer, const struct event_style *style, 
 
 	if (memcmp(&task->key, &key, sizeof key) != 0) {
 		task->key = key;
-		describe_task(task, locator->machine, false);
+		describe_task(task, locator->machine, printer->script->options->is_brief);
 	}
 	buffer_add(printer->out, task->text.data, task->text.size);
 	if (style->fields & SHOW_CPU)
-		print_cpu(printer->out, who.cpu, false);
+		print_cpu(printer->out, who.cpu, printer->script->options->is_brief);
 	if (style->fields & SHOW_MISC)
 		print_misc(printer->out, printer->record);
 	if (style->fields & SHOW_TOD)
@@ -228,7 +228,6 @@ void print_fields(struct printer *printer, const struct located_sample *located,
 	}
 	if (fields & SHOW_EVENT)
 		buffer_text(out, style->name);
-	printer->met_tracepoint |= fields & SHOW_TRACE && reading.event->type == EVENT_TRACEPOINT;
 	print_columns(printer, style, located, AFTER_EVENT);
 	if (fields & SHOW_TRACE && reading.event == sample->event)
 		print_trace(printer, sample);

@@ -69,7 +69,7 @@ static void follow_events(struct script *script)
 		style->fields = chosen.parts;
 		style->columns = chosen.columns;
 		style->shows_chain = style->fields & SHOW_IP && event_has_call_chains(*event) &&
-				     !script->options->hides_chains;
+				     !script->options->fields.hides_chains;
 		style->name = padded_name((*event)->recorded_name, name_width, &counters->arena);
 		script->all_fields |= style->fields;
 	}
@@ -200,11 +200,6 @@ static void warn_of_omissions(const struct script *script)
 		cut_chains += printer->cut_chains;
 		left_out += printer->path.left_out;
 		unread_bursts += printer->path.unread_bursts;
-		if (printer->met_tracepoint)
-			warnings_add(warnings,
-				     "%s: the arguments of tracepoints are not decoded. `perf script` prints "
-				     "them.",
-				     name);
 	}
 	if (left_out)
 		warnings_add(warnings,
@@ -212,6 +207,7 @@ static void warn_of_omissions(const struct script *script)
 			     " stretches between branches are left out, since they run backwards, lie in no "
 			     "mapping, cross into the kernel, or are too long to be straight code.",
 			     name, left_out);
+	warn_of_fields(script);
 	warn_of_cut_chains(script->input.recording, cut_chains, warnings);
 	warn_of_unread_bursts(script->input.recording, unread_bursts, warnings);
 	sources_warn_missing(script->sources);

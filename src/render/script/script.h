@@ -34,7 +34,7 @@ struct script_options {
 	struct source_search sources;
 	unsigned max_stack;
 	unsigned max_blocks; /* 0 for all */
-	bool hides_chains;
+	bool is_brief; /* -L: of the comm and the processor */
 	enum choice inlining; /* on by default, unless no field names a frame */
 	bool shows_nanoseconds, shows_full_paths;
 	bool times_from_first, times_from_last; /* of the lines that are printed */

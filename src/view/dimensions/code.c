@@ -244,6 +244,21 @@ static void size_text(KEY_INPUTS, struct buffer *out)
 		buffer_printf(out, "%11s", "unknown");
 }
 
+static struct key_value mapped_size_value(KEY_INPUTS)
+{
+	return key_value_of(code_module(context->code, location->ip.module)->mapped_size, 0);
+}
+
+static void mapped_size_text(KEY_INPUTS, struct buffer *out)
+{
+	uint64_t size = mapped_size_value(context, item, location, value).words[0];
+
+	if (size)
+		buffer_decimal(out, size, strlen("DSO size"));
+	else
+		buffer_text(out, " unknown");
+}
+
 static const struct profile_field field_ip = { FIELD_OF(sample.ip, SAMPLE_IP), .is_of_access = true };
 
 /* Only the sample's own is kept. A caller has the address in its binary. */
@@ -296,6 +311,7 @@ const struct dimension code_dimensions[] = {
 	{ "addr_from", "Source Address", INSTRUCTION(FROM) },
 	{ "addr_to", "Target Address", INSTRUCTION(TO) },
 	{ "symbol_size", "Symbol size", size_value, size_text, .traits = KEY_IS_NUMBER },
+	{ "dso_size", "DSO size", mapped_size_value, mapped_size_text, .traits = KEY_IS_NUMBER },
 	{ "symbol_iaddr", "Code Symbol", run_time_value, symbol_or_run_time_text, KEY_SHOWS_SYMBOL,
 	  .field = &field_ip },
 	{ 0 },

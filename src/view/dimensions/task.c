@@ -88,6 +88,23 @@ static void cgroup_text(KEY_INPUTS, struct buffer *out)
 		    *value || is_recorded ? machine_cgroup_path(context->profile->machine, *value) : "N/A");
 }
 
+static void compute_namespace(const struct located_sample *located, void *value)
+{
+	const struct locator *locator = located->locator;
+
+	*(struct namespace_id *)value =
+		namespaces_cgroup_at(&locator->machine->namespaces, locator->tid, locator->stamp);
+}
+
+static const struct profile_field field_namespace = { SAMPLE_TID | SAMPLE_TIME,
+						      .size = sizeof(struct namespace_id),
+						      .compute = compute_namespace };
+
+static void namespace_text(KEY_INPUTS, struct buffer *out)
+{
+	buffer_printf(out, "%" PRIu64 "/0x%" PRIx64, value[0], value[1]);
+}
+
 static void print_cgroup(const struct located_sample *located, struct buffer *out)
 {
 	const struct machine *machine = located->locator->machine;
@@ -173,6 +190,7 @@ const struct dimension task_dimensions[] = {
 	  .field = &field_parallelism },
 	{ "cgroup", "Cgroup", field_value, cgroup_text, .field = &field_cgroup,
 	  .script = { "cgroup", print_cgroup, BEFORE_ADDRESS, SAMPLE_CGROUP, "CGROUP", "--all-cgroups" } },
+	{ "cgroup_id", "cgroup id (dev/inode)", NULL, namespace_text, .field = &field_namespace },
 	{ .script = { "iregs", print_interrupt_registers, AFTER_ADDRESS, SAMPLE_REGS_INTR, "IREGS",
 		      "--intr-regs" } },
 	{ .script = { "uregs", print_user_registers, AFTER_ADDRESS, SAMPLE_REGS_USER, "UREGS",
