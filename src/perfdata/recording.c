@@ -71,7 +71,7 @@ static struct error *add_file(struct recording *recording, const char *path)
 					     ? "Run as its owner, or have it made readable"
 					     : "Record with `perf record`, or name a recording with -i";
 
-		return error_append(error_prepend(error, "cannot open "), ". %s", remedy);
+		return error_append(error_prepend(error, "failed to open "), ". %s", remedy);
 	}
 	stream_init_mapped(vec_add(&recording->streams), &recording->header, file->bytes);
 	vec_last(&recording->streams)->file = arena_strdup(&recording->header.arena, path);
@@ -211,7 +211,7 @@ struct error *recording_open(struct recording *recording, const char *path)
 		path = "/dev/stdin";
 	} else if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
 		recording->own_fd = open(path, O_RDONLY | O_CLOEXEC);
-		return recording->own_fd < 0 ? error_errno("cannot open %s", path)
+		return recording->own_fd < 0 ? error_errno("failed to open %s", path)
 					     : start_pipe(recording, recording->own_fd);
 	}
 	struct error *error =

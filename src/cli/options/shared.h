@@ -52,16 +52,10 @@
 #define SEPARATOR_OPTION(at) \
 	{ 't', "field-separator", OPTION_TEXT, at, "TEXT", \
 	  "put this between cells, and do not pad them" }
-#define HEADER_OPTION(at) \
-	{ 0, "header", OPTION_FLAG, at, NULL, "start with what the recording says of itself" }
-#define HEADER_ONLY_OPTION(at) \
-	{ 0, "header-only", OPTION_FLAG, at, NULL, "say only that" }
 #define DUMP_OPTION(at) \
 	{ 'D', "dump-raw-trace", OPTION_FLAG, at, NULL, "print each record's bytes, and what they mean" }
 #define BUILDID_DIR_OPTION(at) \
 	{ 0, "buildid-dir", OPTION_TEXT, at, "DIR", "perf's cache of binaries (~/.debug)" }
-#define PAGER_OPTION(at) \
-	{ 0, "pager", OPTION_CLEAR, at, NULL, "page the output on a terminal (yes)" }
 #define OUTPUT_OPTION(at, usual) \
 	{ 'o', "output", OPTION_TEXT, at, "FILE", "the file to write" usual }
 
