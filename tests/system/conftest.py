@@ -1,6 +1,8 @@
 """A small program that many tests place made-up samples in, and a browser for pages."""
 
+import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -74,3 +76,10 @@ def chromium():
 def browser(chromium):
     yield chromium
     assert chromium.faults() == []
+
+
+@pytest.fixture(scope="session")
+def readers():
+    if "HOTLENS_READERS" not in os.environ:
+        pytest.skip("HOTLENS_READERS names no folder with the readers of firefox and perfetto")
+    return Path(os.environ["HOTLENS_READERS"])

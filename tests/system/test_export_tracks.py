@@ -2,11 +2,9 @@
 
 import csv
 import io
-import os
 import re
 import struct
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -25,13 +23,6 @@ int main(void) { walk(); return 0; }
 KERNEL = 0xffffffff81000000
 READ = {"firefox": FirefoxProfile, "perfetto": PerfettoTrace}
 both = pytest.mark.parametrize("form", READ)
-
-
-@pytest.fixture(scope="module")
-def readers():
-    if "HOTLENS_READERS" not in os.environ:
-        pytest.skip("HOTLENS_READERS names no folder with the readers of firefox and perfetto")
-    return Path(os.environ["HOTLENS_READERS"])
 
 
 @pytest.fixture(scope="module")
