@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 import growth
-from workloads import Workloads, write_samples
+from workloads import OWN_MOUNTS, TRACEPOINTS, Workloads, write_samples
 
 ROOT = Path(__file__).resolve().parent.parent
 HOTLENS = ROOT / "build/hotlens"
@@ -75,6 +75,11 @@ def show_jobs(workloads: Workloads, perf: str | None) -> None:
             (real, f"{FLAT} -s type,typeoff"), (branches, "report --stdio"),
             (branches, "report --stdio --total-cycles"),
             (branches, "script -F ip,brstackinsn --time 0,0.005")]
+    for kind in TRACEPOINTS:
+        if traced := workloads.tracepoints(kind):
+            jobs += [(traced, "script"), (traced, "report --stdio")]
+        else:
+            print(f"{kind}: left out, since tracepoints cannot be recorded here")
     ratios = []
     print(f"{'recording':10}{'command':52}{'seconds':>9}{'MB':>7}{'2 threads':>11}" +
           (f"{'perf s':>9}{'MB':>7}{'faster':>9}" if perf else ""))
@@ -82,7 +87,8 @@ def show_jobs(workloads: Workloads, perf: str | None) -> None:
         cost = ours(arguments, recording)
         one, two = (ours(f"{arguments} --threads {count}", recording).seconds for count in (1, 2))
         line = f"{recording.name:10}{arguments:52}{cost}{one / two:10.2f}x"
-        if perf and (theirs := best(command_line(perf, arguments, recording))):
+        apart = OWN_MOUNTS if recording.name in TRACEPOINTS else []
+        if perf and (theirs := best([*apart, *command_line(perf, arguments, recording)])):
             ratios.append(theirs.seconds / cost.seconds)
             line += f"{theirs}{ratios[-1]:8.1f}x"
         elif perf:

@@ -15,6 +15,9 @@ from writer import Mapping, Writer
 
 BASE, PID, SAMPLES_A_ROUND = 0x555500000000, 100, 10_000
 BRANCHES, PREDICTED = 32, 2
+TRACEPOINTS = {"syscalls": "raw_syscalls:sys_enter,raw_syscalls:sys_exit", "switches": "sched:sched_switch",
+               "kmalloc": "kmem:kmalloc"}
+OWN_MOUNTS = ["unshare", "--mount"]  # perf mounts tracefs where it finds none, and leaves it
 
 
 def output_of(*command: str | Path) -> str:
@@ -140,6 +143,16 @@ class Workloads:
 
     def short_processes(self, count: int) -> Path:
         return self.recorded(f"short-processes-{count}", "-F 25000", ["word"] * count, "true")
+
+    def tracepoints(self, kind: str) -> Path | None:
+        """A million samples of one of TRACEPOINTS. None without the right to record them."""
+        source = Path(__file__).with_name("tracepoint_load.c")
+        program = self.kept("tracepoint-load", lambda path: output_of("cc", "-O2", "-o", path, source))
+        record = f"perf record -q -N --no-bpf-event -m 64M -e {TRACEPOINTS[kind]} -o".split()
+        try:
+            return self.kept(kind, lambda to: output_of(*OWN_MOUNTS, *record, to, program, kind, "1000000"))
+        except subprocess.CalledProcessError:
+            return None
 
     def branches(self) -> Path:
         return self.written("branches", lambda out: write_branches(out, self.program, 100_000))

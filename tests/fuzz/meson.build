@@ -1,5 +1,5 @@
 fuzz_targets = ['btf', 'decode', 'definition', 'dwarf', 'elf', 'flow', 'jitdump', 'kernel', 'names',
-                'objdump', 'perf_map', 'recording']
+                'objdump', 'perf_map', 'recording', 'tracepoint']
 
 # Without libFuzzer the targets are compiled and not linked, which is enough to keep them up to date.
 fuzz_support = static_library('fuzz_support', 'fuzz.c', 'mutate.c', 'survey.c', dependencies: hotlens_core)

@@ -30,6 +30,8 @@ static const struct {
 	{ report_command, "--stdio --wall -s state,lock,idle,parallelism" },
 	{ locks_command, "--json --time 1,2" },
 	{ why_command, "--stdio --wall" },
+	{ report_command, "--stdio -s trace,trace_fields,cgroup_id,socket,dcacheline" },
+	{ script_command, "-F +misc,+metric,+tod" },
 };
 
 static void run(size_t choice, const char *path)

@@ -22,6 +22,7 @@ import test_kernel as kernel  # noqa: E402
 import test_layout as layout  # noqa: E402
 import test_layout_emit as layout_emit  # noqa: E402
 import test_reading as reading  # noqa: E402
+import test_tracepoints as tracepoints  # noqa: E402
 import test_unwinding as unwinding  # noqa: E402
 import test_wall as wall  # noqa: E402
 from support import Branch, Event, Lab, Recording, code  # noqa: E402
@@ -29,7 +30,7 @@ from support.elf import output_of  # noqa: E402
 from support.perfdata import CONTEXT_USER, burst_data, data_source, deep_events  # noqa: E402
 
 SMALL = "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"
-COMMANDS, OF_WALL, THROUGH_PIPE = 18, range(13, 18), 0x80  # as in recording.c
+COMMANDS, OF_WALL, THROUGH_PIPE = 20, range(13, 18), 0x80  # as in recording.c
 # The standard libraries' containers and a class that is only declared, without the bulk of their headers.
 CONTAINERS = """
 namespace __gnu_cxx { template <class T> struct __aligned_membuf { char bytes[sizeof(T)]; }; }
@@ -267,7 +268,7 @@ def seed_recording(lab):
     program = lab.compile(code.SOURCE, f"-O2 -g {SMALL}")
     busy = busy_recording(program)
     recordings = [busy, grouped_recording(program), busy_recording(program, big_endian=True, word_size=4),
-                  deep_recording(program)]
+                  deep_recording(program), tracepoints.shop_recording()]
 
     def written(recording, *how):
         return recording.write(lab.root / "perf.data", *how).read_bytes()
@@ -278,6 +279,26 @@ def seed_recording(lab):
     for recording in waiting_recordings(lab):
         yield from (bytes([command]) + written(recording) for command in OF_WALL)
     yield from (b"\0" + written(busy, *how) for how in (("unfinished", None), ("file", 81), ("pipe", 83)))
+
+
+def seed_tracepoint(_):
+    data = tracepoints.with_all_fields('""').data(**tracepoints.VALUES).replace(b"\n", b" ")
+    for printing, _ in [*tracepoints.AS_THE_LIBRARY, *tracepoints.AS_THE_KERNEL]:
+        yield data + b"\n" + tracepoints.with_all_fields(printing).format.encode()
+
+    # Descriptions, as in parser.h.
+    def argument(kind, text, *operands):
+        return bytes([kind]) + text.encode() + bytes([0, len(operands)]) + b"".join(operands)
+
+    number, array, one = argument(2, "n"), argument(3, "d"), argument(1, "1")
+    choice = argument(8, "?", number, argument(8, ":", argument(7, "u8", number), argument(4, "d")))
+    for conversion in "%s %-5.2s %#08lx %*d %c %pISpc %pU %pM %*ph %*pbl %pS".split():
+        for value in (number, array, choice, argument(5, "d"), argument(6, "d"), argument(8, "[", array, one),
+                      argument(8, "/", one, number), argument(9, "|", number, one, one),
+                      argument(10, "", number, one, one), argument(11, " ", array, number),
+                      argument(12, "", array, number, one)):
+            yield (b"\2\0\0\0\x08\0\x20\0" + bytes([2, *bytes(31)]) + b"\nevent\0\2n\0\0\4\4\1d\0\4\4\1\x16"
+                   + f"\1n={conversion} \0\2".encode() + 2 * value)
 
 
 def main(folder):
