@@ -22,6 +22,7 @@ sources += files(
   'tracepoints/expressions.c',
   'tracepoints/parser.c',
   'tracepoints/pointers.c',
+  'tracepoints/precedence.c',
   'tracepoints/print.c',
   'tracepoints/steps.c',
   'tracepoints/texts.c',

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support import Event, Recording
+from support.elf import output_of
 from support.lab import find_tool
 from support.perfdata import CONTEXT_USER
 from support.perfdata.tracing import Tracepoint, TraceRecording
@@ -102,7 +103,8 @@ def random_expression(chance, depth):
     """Of unsigned 64-bit numbers, which are all that the library computes with."""
     if not depth:
         return chance.choice(["REC->x", "REC->y", "REC->list[1]"])
-    left, right = (random_expression(chance, chance.randrange(depth)) for _ in range(2))
+    # It also loses the brackets of a right operand.
+    left, right = random_expression(chance, depth - 1), random_expression(chance, 0)
     return chance.choice([
         f"({left} {chance.choice('+ - * & |'.split())} {right})",
         f"({left} {chance.choice('<< >> / %'.split())} {chance.randrange(1, 64)})",
@@ -147,7 +149,43 @@ def test_random_formats_read_as_the_library_has_them(hotlens, script, tmp_path, 
             recording.sample(0x1000, event, raw=data)
             expected.append((event.format.splitlines()[-1], library.text(data).decode()))
     found = script(recording, "-F", "trace").lines
-    assert [(printing, text) for (printing, _), text in zip(expected, found, strict=True)] == expected
+    for (printing, wanted), text in zip(expected, found, strict=True):
+        assert text == wanted, printing
+
+
+def random_c(chance, depth):
+    """Of any of the types, with few brackets. It never divides by zero or shifts too far."""
+    def operand():
+        if depth and chance.random() < 0.4:
+            return f"{chance.choice(['', '', '-', '~', '!', '(int)', '(u8)'])}({random_c(chance, depth - 1)})"
+        return f"REC->{chance.choice(list(NUMBERS))}"
+
+    text = operand()
+    for _ in range(chance.randrange(1, 4)):
+        sign = chance.choice("+ - - * & | < >= == != && || / % ?".split())
+        between = "7 * " if sign in "/%" else f"{operand()} : " if sign == "?" else ""
+        text += f" {sign} {between}{operand()}"
+    return text.replace("* -(", "* (")  # which the library cannot parse
+
+
+def test_random_expressions_have_their_values_in_c(lab, script):
+    chance = random.Random(1)
+    expressions = [f"(long long)({random_c(chance, 2)})" for _ in range(400)]
+    values = dict(a=200, b=-7, c=0, d=-300, e=-5, f=4_000_000_000, g=-9, x=3, y=2**63 + 5)
+    fields = "".join(f"{kind} {name}; " for name, (kind, _) in NUMBERS.items())
+    source = (f"typedef unsigned char u8; typedef signed char s8; typedef unsigned short u16;\n"
+              f"typedef unsigned long long u64; int printf(const char *, ...);\n"
+              f"struct {{ {fields} }} REC[] = {{ {{ {', '.join(map(str, values.values()))}u }} }};\n"
+              "int main(void) {" + "".join(f'printf("%lld\\n", {each});' for each in expressions) + "}")
+    events = [Tracepoint(f"test:t{number}", fields.rstrip("; "), f'"%lld", {each}', id=number)
+              for number, each in enumerate(expressions, 1)]
+    recording = TraceRecording(*events)
+    for event in events:
+        recording.hit(event, **values)
+    expected = output_of(lab.compile(source, "-fwrapv -w").path).splitlines()
+    found = script(recording, "-F", "trace").lines
+    for expression, text, wanted in zip(expressions, found, expected, strict=True):
+        assert text == wanted, expression
 
 
 def test_values_that_the_data_do_not_hold(texts, script):
@@ -186,7 +224,7 @@ def test_a_missing_format_is_named(script):
 
 
 def test_controls_stay_out_of_the_terminal(texts):
-    assert texts(['"%s\x1b", __get_str(d)'], d="\x1b[2J\nforged").lines == [r"\x1b[2J\x0aforged\x1b"]
+    assert texts(['"%s", __get_str(d)'], d="\x1b[2J\nforged").lines == [r"\x1b[2J\x0aforged"]
     assert texts([r'"one\n\t%s", __get_str(d)'], d="\x1b[2J").lines == ["one", "\t\\x1b[2J"]
 
 

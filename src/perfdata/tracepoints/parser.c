@@ -1,16 +1,15 @@
 #include "perfdata/tracepoints/parser.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
-#include <traceevent/event-parse.h>
 #include <unistd.h>
 
 #include "base/io/child.h"
 #include "base/text.h"
+#include "perfdata/tracepoints/precedence.h"
 #include "perfdata/tracepoints/tracepoint.h"
 
 enum { MOST_DEATHS = 16, SECONDS_FOR_A_FILE = 1, LARGEST_DESCRIPTION = 1 << 20 };
@@ -59,22 +58,6 @@ static void add_names(struct buffer *out, enum argument_kind kind, const char *b
 	}
 }
 
-/* The library reads a - b - c as a - (b - c). What stood in brackets has a priority of 0. */
-static struct tep_print_arg *grouped_from_left(struct tep_print_arg *top)
-{
-	while (top->op.prio && !strchr("?:[", *top->op.op) && top->op.left &&
-	       top->op.left->type != TEP_PRINT_NULL) {
-		struct tep_print_arg *right = top->op.right;
-
-		if (!right || right->type != TEP_PRINT_OP || right->op.prio != top->op.prio)
-			break;
-		top->op.right = right->op.left;
-		right->op.left = top;
-		top = right;
-	}
-	return top;
-}
-
 static const char *name_of(const struct tep_format_field *field)
 {
 	return field ? field->name : NULL;
@@ -98,10 +81,12 @@ static void add_argument(struct buffer *out, struct tep_print_arg *argument)
 	case TEP_PRINT_CPUMASK:
 		return add_node(out, ARGUMENT_CPUMASK, argument->bitmask.bitmask, 0);
 	case TEP_PRINT_TYPE:
+		if (text_equal(argument->typecast.type, BRACKETS_TYPE))
+			return add_argument(out, argument->typecast.item);
 		return add_operation(out, ARGUMENT_CAST, argument->typecast.type,
 				     OPERANDS(argument->typecast.item));
 	case TEP_PRINT_OP:
-		argument = grouped_from_left(argument);
+		argument = operators_regroup(argument);
 		return add_operation(out, ARGUMENT_OPERATOR, argument->op.op,
 				     OPERANDS(argument->op.left, argument->op.right));
 	case TEP_PRINT_FLAGS:
@@ -135,6 +120,7 @@ static void add_fields(struct buffer *out, const struct tep_format_field *field,
 	for (; field; field = field->next) {
 		unsigned own = common;
 
+		own |= strstr(field->type, "char") && !strstr(field->type, "unsigned") ? FIELD_IS_TEXT : 0;
 		for (size_t i = 0; i < ARRAY_SIZE(traits); i++)
 			own |= field->flags & traits[i][0] ? traits[i][1] : 0;
 		add_text(out, field->name);
@@ -189,8 +175,9 @@ static _Noreturn void run_child(int fd, const struct format_file *files, size_t 
 		struct tep_event *event = NULL;
 
 		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = SECONDS_FOR_A_FILE }, NULL);
-		tep_parse_format(library, &event, (const char *)file->text.data, file->text.size,
-				 file->system);
+		out.size = 0;
+		brackets_mark(&out, file->text);
+		tep_parse_format(library, &event, out.data, out.size, file->system);
 		out.size = 0;
 		if (event)
 			describe(&out, event);
@@ -240,7 +227,6 @@ static size_t parse_in_child(struct format_file *files, size_t count, unsigned l
 /* A file that kills the child gets a second try without its print format. */
 void format_files_parse(struct format_file *files, size_t count, unsigned long_size)
 {
-	static const char last_line[] = "\nprint fmt:";
 	size_t done = 0;
 
 	for (unsigned deaths = 0; done < count && deaths < MOST_DEATHS; deaths++) {
@@ -248,9 +234,8 @@ void format_files_parse(struct format_file *files, size_t count, unsigned long_s
 		if (done == count)
 			break;
 		struct span *text = &files[done].text;
-		const uint8_t *found = memmem(text->data, text->size, last_line, strlen(last_line));
-		if (found)
-			text->size = (size_t)(found - text->data) + 1;
+		if (print_format_start(*text) < text->size)
+			text->size = print_format_start(*text);
 		else
 			done++;
 	}

@@ -35,4 +35,13 @@ struct format_file {
 	struct buffer description; /* empty if it could not be parsed; the caller frees it */
 };
 
+/* The size of the file if it has none. */
+static inline size_t print_format_start(struct span file)
+{
+	static const char start[] = "\nprint fmt:";
+	const uint8_t *found = memmem(file.data, file.size, start, strlen(start));
+
+	return found ? (size_t)(found - file.data) + 1 : file.size;
+}
+
 void format_files_parse(struct format_file *files, size_t count, unsigned long_size);

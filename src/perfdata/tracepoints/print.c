@@ -176,15 +176,21 @@ void trace_print(struct trace_printer *printer)
 	buffer_add(printer->out, last->literal.data, last->literal.size);
 }
 
+static bool is_text(const struct tracepoint_field *field, struct span bytes, size_t length)
+{
+	for (size_t i = 0; i < (field->traits & FIELD_IS_TEXT ? length : bytes.size); i++)
+		if (i < length ? bytes.data[i] >= 0x80 || !(isprint(bytes.data[i]) || isspace(bytes.data[i]))
+			       : bytes.data[i])
+			return false;
+	return field->traits & FIELD_MAY_BE_TEXT;
+}
+
 static void print_raw_array(struct trace_printer *printer, const struct tracepoint_field *field)
 {
 	struct span bytes = field_contents(printer, field);
-	size_t length = 0;
+	size_t length = bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0;
 
-	while (length < bytes.size && bytes.data[length] < 0x80 &&
-	       (isprint(bytes.data[length]) || isspace(bytes.data[length])))
-		length++;
-	if (field->traits & FIELD_MAY_BE_TEXT && (length == bytes.size || !bytes.data[length])) {
+	if (is_text(field, bytes, length)) {
 		buffer_add(printer->out, bytes.data, length);
 		return;
 	}

@@ -18,6 +18,7 @@ enum tracepoint_field_trait {
 	FIELD_IS_POINTER = 1 << 5,
 	FIELD_IS_LONG = 1 << 6,
 	FIELD_IS_COMMON = 1 << 7, /* every tracepoint has it */
+	FIELD_IS_TEXT = 1 << 8, /* of char, so what follows a NUL means nothing */
 };
 
 struct tracepoint_field {
