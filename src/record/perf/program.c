@@ -131,7 +131,7 @@ static void note_try(const char *path)
 
 struct error *perf_program_exec(char **words)
 {
-	struct perf_program program;
+	struct perf_program program = { 0 };
 	struct error *error = perf_program_find(&program);
 
 	if (error)
