@@ -6,7 +6,6 @@ sources += files(
   'header/pmu.c',
   'header/sections.c',
   'header/sockets.c',
-  'header/tracepoints.c',
   'paths.c',
   'reading/rewriter.c',
   'reading/stream.c',

@@ -9,6 +9,7 @@ import pytest
 
 from support import Event, Recording
 from support.perfdata import CONTEXT_USER
+from support.perfdata.tracing import TraceRecording
 from support.waiting import MS, OUT, START, SWITCH, WAITER, Schedule, milliseconds, ptrace_wait
 
 CHAINS = "ip tid time cpu period callchain"
@@ -185,7 +186,7 @@ def test_a_thread_that_calls_exec_ends_under_its_old_id(hotlens, waiter, tmp_pat
 FORMAT = """name: {}\nID: {}\nformat:
 \tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;
 \tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;
-\tfield:long prev_state;\toffset:8;\tsize:8;\tsigned:1;
+\n\tfield:long prev_state;\toffset:8;\tsize:8;\tsigned:1;
 \tfield:pid_t {};\toffset:16;\tsize:4;\tsigned:1;
 \nprint fmt: ""\n"""
 ASLEEP, ON_DISK, PREEMPTED = 1, 2, 0x100
@@ -197,9 +198,9 @@ class Traced:
     def __init__(self, waiter, *more, shift=0, flags="sample_id_all", waking_fields=CHAINS, **options):
         self.leaving = Event("sched:sched_switch", CHAINS + " raw", type=2, config=7, period=1, flags=flags)
         self.waking = Event("sched:sched_waking", waking_fields + " raw", type=2, config=8, period=1)
-        self.recording = Recording(self.leaving, self.waking, *more, **options)
-        formats = FORMAT.format("sched_switch", 7, "next_pid") + FORMAT.format("sched_waking", 8, "pid")
-        self.recording.feature(1, formats.encode())
+        self.recording = TraceRecording(self.leaving, self.waking, *more, **options)
+        self.leaving.format = FORMAT.format("sched_switch", 7, "next_pid")
+        self.waking.format = FORMAT.format("sched_waking", 8, "pid")
         self.recording.comm("waiter", exec=True, time=START)
         self.recording.load(waiter, comm=False, time=START)
         self.chain, self.shift = Schedule(waiter).chain, shift

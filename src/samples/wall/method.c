@@ -161,14 +161,11 @@ static void describe_event(struct wall_event *described, const struct event *eve
 	described->unwound.has_link_in_chains = false;
 	described->unwound.link_register = 0;
 	described->unwound.max_stack = UINT16_MAX;
-	if (event->type != EVENT_TRACEPOINT)
-		return;
-	struct span format = tracepoint_format(header, event);
-
-	described->flags = tracepoint_field(format, "common_flags");
-	described->own_id = tracepoint_field(format, "common_pid");
-	described->other_id = tracepoint_field(format, is_sched_switch(event) ? "next_pid" : "pid");
-	described->state = tracepoint_field(format, "prev_state");
+	described->flags = tracepoint_field(event->tracepoint, "common_flags");
+	described->own_id = tracepoint_field(event->tracepoint, "common_pid");
+	described->other_id =
+		tracepoint_field(event->tracepoint, is_sched_switch(event) ? "next_pid" : "pid");
+	described->state = tracepoint_field(event->tracepoint, "prev_state");
 }
 
 static enum wall_timing timing_of(const struct header *header)

@@ -1,7 +1,8 @@
 /* What a recording has to tell elapsed time by: the part that each of its events plays. */
 #pragma once
 
-#include "perfdata/header/tracepoints.h"
+#include "perfdata/records/sample.h"
+#include "perfdata/tracepoints/tracepoint.h"
 
 enum event_role {
 	ROLE_NONE,
@@ -18,7 +19,7 @@ struct wall_event {
 	enum event_role role;
 	/* What its samples become. The second is for those whose stack was unwound on the way. */
 	struct event as_recorded, unwound;
-	struct tracepoint_field flags, own_id, other_id, state;
+	const struct tracepoint_field *flags, *own_id, *other_id, *state; /* each may be NULL */
 };
 
 struct wall_method {

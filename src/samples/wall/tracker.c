@@ -184,27 +184,26 @@ static void take_switch(struct wall_tracker *tracker, struct record record, uint
 static uint32_t other_thread(struct wall_tracker *tracker, const struct wall_event *event,
 			     const struct sample *sample)
 {
-	bool swap = tracker->machine->header->swap;
 	uint64_t own, other;
 
-	if (tracepoint_read(event->own_id, sample, swap, &own) && own != sample->tid && sample->tid &&
-	    sample->tid != NO_ID) {
+	if (tracepoint_number(sample->event->tracepoint, event->own_id, sample->raw, &own) &&
+	    own != sample->tid && sample->tid && sample->tid != NO_ID) {
 		tracker->has_own_ids = true;
 		((struct kernel_id *)table_insert(&tracker->by_kernel_id, &(uint32_t){ own }, NULL))->tid =
 			sample->tid;
 	}
-	if (!tracepoint_read(event->other_id, sample, swap, &other))
+	if (!tracepoint_number(sample->event->tracepoint, event->other_id, sample->raw, &other))
 		return 0;
 	const struct kernel_id *known = table_find(&tracker->by_kernel_id, &(uint32_t){ other });
 
 	return known ? known->tid : tracker->has_own_ids ? 0 : (uint32_t)other;
 }
 
-static enum wait_kind kind_of_state(const struct wall_event *event, const struct sample *sample, bool swap)
+static enum wait_kind kind_of_state(const struct wall_event *event, const struct sample *sample)
 {
 	uint64_t state;
 
-	if (!tracepoint_read(event->state, sample, swap, &state))
+	if (!tracepoint_number(sample->event->tracepoint, event->state, sample->raw, &state))
 		return WAIT_UNKNOWN;
 	return !(state & TASK_STATE_MASK)			 ? WAIT_PROCESSOR
 	       : state & TASK_IS_STOPPED			 ? WAIT_STOPPED
@@ -220,7 +219,7 @@ static void take_leaving(struct wall_tracker *tracker, const struct wall_event *
 
 	if (thread) {
 		thread_reappear(tracker, thread, held.stamp);
-		thread->kind = kind_of_state(event, sample, tracker->machine->header->swap);
+		thread->kind = kind_of_state(event, sample);
 		thread_hold(tracker, thread, HELD_LEAVING, held);
 		if (tells_times)
 			thread_switch_out(tracker, thread, held.stamp, thread->kind == WAIT_PROCESSOR);
@@ -251,7 +250,7 @@ static void take_waking(struct wall_tracker *tracker, const struct wall_event *e
 	if (!thread || !awaits_waking(thread))
 		return;
 	thread->woken = held.stamp;
-	tracepoint_read(event->flags, sample, tracker->machine->header->swap, &flags);
+	tracepoint_number(sample->event->tracepoint, event->flags, sample->raw, &flags);
 	if (flags & IN_INTERRUPT)
 		return;
 	const struct wall_thread *waker = table_find(&tracker->threads, &sample->tid);
