@@ -1,5 +1,6 @@
 sources += files(
   'format.c',
+  'gaps.c',
   'header/event.c',
   'header/features.c',
   'header/header.c',

@@ -122,6 +122,7 @@ static void add_sample(struct rewriter *rewriter, struct record record, struct b
 	size_t start = out->size;
 	struct sample sample;
 
+	assert(record.size >= RECORD_HEADER_SIZE);
 	buffer_add(out, record.data, record.size);
 	if (!sample_parse(&sample, rewriter->header, record))
 		return;

@@ -25,8 +25,10 @@ bool script_admits(const struct script *script, struct code_address ip)
 void print_sample(struct printer *printer, const struct located_sample *located)
 {
 	const struct script *script = printer->script;
+	/* Reading `ip` so soon after it was written stalls, so it is read only for a filter. */
+	bool has_filter = script->code->dsos.names.count || script->code->symbols.names.count;
 
-	if (script->options->hides_samples || !script_admits(script, located->ip))
+	if (script->options->hides_samples || (has_filter && !script_admits(script, located->ip)))
 		return;
 	printer->locator = located->locator;
 	vec_for_each (reading, &located->readings) {
