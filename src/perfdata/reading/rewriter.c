@@ -121,16 +121,16 @@ static void add_sample(struct rewriter *rewriter, struct record record, struct b
 {
 	size_t start = out->size;
 	struct sample sample;
+	char *copy = memcpy(buffer_room(out, record.size), record.data, record.size);
 
-	assert(record.size >= RECORD_HEADER_SIZE);
-	buffer_add(out, record.data, record.size);
+	out->size += record.size;
 	if (!sample_parse(&sample, rewriter->header, record))
 		return;
-	subtract_totals(rewriter, &sample, record, out->data + start);
+	subtract_totals(rewriter, &sample, record, copy);
 	if (rewriter->leaves_deferred_chains || !chain_is_deferred(sample.chain))
 		return;
 	struct deferred *deferred = deferred_for(rewriter, words_at(sample.chain, sample.chain.count - 1));
-	buffer_add(&deferred->waiting, out->data + start, record.size);
+	buffer_add(&deferred->waiting, copy, record.size);
 	rewriter->waiting_count++;
 	out->size = start;
 	if (deferred->has_chain)
