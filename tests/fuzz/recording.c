@@ -32,6 +32,11 @@ static const struct {
 	{ why_command, "--stdio --wall" },
 	{ report_command, "--stdio -s trace,trace_fields,cgroup_id,socket,dcacheline" },
 	{ script_command, "-F +misc,+metric,+tod" },
+	{ report_command, "--header-only -I" },
+	{ report_command, "--mmaps" },
+	{ evlist_command, "-v --trace-fields" },
+	{ buildid_list_command, "-H" },
+	{ mem_command, "report -D -p --data-page-size" },
 };
 
 static void run(size_t choice, const char *path)

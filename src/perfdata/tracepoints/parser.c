@@ -155,6 +155,10 @@ static void describe(struct buffer *out, const struct tep_event *event)
 /* A crash then prints nothing, leaves no core, and runs none of our handlers. */
 static void prepare_to_die(void)
 {
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	prctl(PR_SET_DUMPABLE, 0);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
