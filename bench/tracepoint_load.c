@@ -1,5 +1,4 @@
-/* usage: tracepoint_load KIND COUNT. Fires a tracepoint about so many times, seldom twice with the same text. */
-#define _GNU_SOURCE
+/* usage: tracepoint_load syscalls|switches|kmalloc COUNT. Fires that tracepoint about so many times. */
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -9,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* Each call is an entry and an exit. */
+/* Each call is an entry and an exit, and no two have the same text. */
 static void call_system(long count)
 {
 	int file = open("/proc/self/exe", O_RDONLY);
@@ -34,7 +33,8 @@ static void take_turns(long count)
 		snprintf(name, sizeof name, "turn-%ld", i / 64);
 		if (i % 64 == 0)
 			prctl(PR_SET_NAME, name);
-		if (write(is_child ? back[1] : there[1], name, 1) != 1 || read(is_child ? there[0] : back[0], name, 1) != 1)
+		if (write(is_child ? back[1] : there[1], name, 1) != 1 ||
+		    read(is_child ? there[0] : back[0], name, 1) != 1)
 			exit(0);
 	}
 }
@@ -54,6 +54,8 @@ int main(int count, char **words)
 {
 	if (count != 3)
 		return 2;
-	(!strcmp(words[1], "syscalls") ? call_system : !strcmp(words[1], "switches") ? take_turns : allocate)(atol(words[2]));
+	(!strcmp(words[1], "syscalls")	 ? call_system
+	 : !strcmp(words[1], "switches") ? take_turns
+					 : allocate)(atol(words[2]));
 	return 0;
 }

@@ -147,7 +147,8 @@ class Workloads:
     def tracepoints(self, kind: str) -> Path | None:
         """A million samples of one of TRACEPOINTS. None without the right to record them."""
         source = Path(__file__).with_name("tracepoint_load.c")
-        program = self.kept("tracepoint-load", lambda path: output_of("cc", "-O2", "-o", path, source))
+        program = self.kept("tracepoint-load",
+                            lambda path: output_of("cc", "-O2", "-D_GNU_SOURCE", "-o", path, source))
         record = f"perf record -q -N --no-bpf-event -m 64M -e {TRACEPOINTS[kind]} -o".split()
         try:
             return self.kept(kind, lambda to: output_of(*OWN_MOUNTS, *record, to, program, kind, "1000000"))
