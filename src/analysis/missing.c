@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "perfdata/unsampled.h"
 
 enum { MOST_MISSING_SHOWN = 5 };
@@ -59,6 +60,12 @@ static bool lacks_something(const struct image *image, enum code_need need, doub
 	       !is_pseudo_path(image->name);
 }
 
+/* Data addresses lie there, and it has no names to miss. */
+static bool is_plain_memory(const struct image *image)
+{
+	return image->request.kind == BINARY_ANONYMOUS && !text_ends_with(image->request.path, ".map");
+}
+
 void warn_of_missing_code(const struct code_store *code, const struct profile *profile, enum code_need need)
 {
 	uint64_t *samples = xcalloc(code_module_count(code), sizeof *samples), total = 0;
@@ -80,7 +87,8 @@ void warn_of_missing_code(const struct code_store *code, const struct profile *p
 				     "%s was written to while it was read, so what was shown of it may be of "
 				     "either version. Run the command again.",
 				     binary_rewritten_path(image->binary));
-		if (lacks_something(image, need, percent_of(samples[module], total)))
+		if (lacks_something(image, need, percent_of(samples[module], total)) &&
+		    (samples[module] || !is_plain_memory(image)))
 			vec_push(&list,
 				 (struct missing_binary){ samples[module], binary_problem(image->binary) });
 	}

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#define NO_INDEX UINT32_MAX
+
 #define VEC(type) \
 	struct { \
 		__typeof__(type) *items; \

@@ -13,6 +13,15 @@ struct event_set {
 	uint32_t count;
 };
 
+/* The column of an event in a set, or NO_INDEX. */
+static inline uint32_t event_set_column(struct event_set events, uint64_t event)
+{
+	for (uint32_t column = 0; column < events.count; column++)
+		if (events.events[column]->index == event)
+			return column;
+	return NO_INDEX;
+}
+
 enum grouping {
 	GROUP_NEVER,
 	GROUP_AS_RECORDED,

@@ -81,5 +81,5 @@ def browser(chromium):
 @pytest.fixture(scope="session")
 def readers():
     if "HOTLENS_READERS" not in os.environ:
-        pytest.skip("HOTLENS_READERS names no folder with the readers of firefox and perfetto")
+        pytest.skip("HOTLENS_READERS names no folder with the programs that read exports and scripts")
     return Path(os.environ["HOTLENS_READERS"])

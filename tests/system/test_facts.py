@@ -130,10 +130,10 @@ def test_tasks_and_their_mappings(hotlens, tmp_path):
         "       200      201      200 |   child",
         "       300      300      100 |  shell"]
     lines = hotlens("report", "--mmaps", "-i", data).lines
-    assert lines[5] == " " * 33 + "1000-4000 r-xs 00000000 7 /bin/shell"
+    assert lines[5] == " " * 33 + "1000-4000 r-xp 00000000 7 /bin/shell"
     assert lines[11:14] == [" " * 35 + mapping for mapping in (
-        "1000-2000 r-xs 00000000 7 /bin/shell", "2000-3000 rw-s 00005000 abababab /lib/a.so",
-        "3000-4000 r-xs 00002000 7 /bin/shell")]
+        "1000-2000 r-xp 00000000 7 /bin/shell", "2000-3000 rw-p 00005000 abababab /lib/a.so",
+        "3000-4000 r-xp 00002000 7 /bin/shell")]
 
 
 def test_tasks_that_are_their_own_ancestors(hotlens, tmp_path):

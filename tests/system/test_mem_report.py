@@ -46,3 +46,15 @@ def test_the_rest_is_perfs(hotlens, data):
     for words in ["record", "report"], ["-t", "load", "record"], []:
         assert "left to perf" in hotlens("mem", *words, env={"PATH": "/nowhere"}, status=127).stderr
     assert "load, store" in hotlens("mem", "report", "-t", "fetch", "-i", data, status=2).stderr
+
+
+def test_data_in_plain_memory_lacks_no_code(hotlens, program, tmp_path):
+    recording = Recording(Event("loads", "ip tid time addr period weight data_src"))
+    recording.load(program)
+    for start, name in (0x7000_0000, "[heap]"), (0x7100_0000, "//anon"):
+        recording.mmap2(name, start, 0x1000, executable=False)
+        recording.sample(program.address("main"), addr=start, weight=1, data_src=0x142)
+    result = hotlens("mem", "report", "-i", recording.write(tmp_path / "perf.data"), "-F", "+period")
+
+    assert "[heap]" in result.stdout and "Samples  " in result.stdout.split("Overhead")[1]
+    assert not result.stderr

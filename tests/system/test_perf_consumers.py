@@ -1,6 +1,8 @@
 """Programs that run `perf` themselves make the same of a recording when that name is hotlens's."""
 
 import os
+import re
+import subprocess
 
 import pytest
 
@@ -80,8 +82,9 @@ def test_llvm_profgen_with_call_chains(under_both, lab, tmp_path):
     assert ours == theirs and any(": dispatch:" in line for line in ours)
 
 
-def test_the_firefox_profiler_folds_the_stacks(hotlens, lab, readers, tmp_path):
-    """It reads `perf script`'s text, and folds the stacks for its flame graph."""
+@pytest.fixture
+def scripts(hotlens, lab, tmp_path):
+    """Files with perf's and hotlens's `script` of 3 samples in main, work, rare and 2 in main, work."""
     program = lab.compile(COUNTED_PROGRAM, "-O0 -no-pie -fno-omit-frame-pointer")
     recording = Recording(Event("cpu-clock", "ip tid time period callchain"))
     recording.load(program)
@@ -95,10 +98,23 @@ def test_the_firefox_profiler_folds_the_stacks(hotlens, lab, readers, tmp_path):
                      count=3)
     recording.sample(in_work, callchain=[CONTEXT_USER, in_work, after("main", "work")], count=2)
     data = recording.write(tmp_path / "perf.data")
-    for tool in find_tool("perf"), hotlens.path:
-        (tmp_path / "script").write_text(output_of(tool, "script", "-i", data, "-F", "+pid",
-                                                   env=hotlens.environment(tmp_path)))
-        with firefox_profiler(readers, tmp_path / "script") as ask:
+    for name, tool in ("theirs", find_tool("perf")), ("ours", hotlens.path):
+        (tmp_path / name).write_text(output_of(tool, "script", "-i", data, "-F", "+pid",
+                                               env=hotlens.environment(tmp_path)))
+    return tmp_path / "theirs", tmp_path / "ours"
+
+
+def test_a_flame_graph_collapser(readers, scripts):
+    collapser = readers / "node_modules/.bin/stackcollapse-perf"
+    theirs, ours = (subprocess.check_output(collapser, input=each.read_text(), text=True) for each in scripts)
+
+    assert ours == theirs
+    assert re.sub(r"\w+`|\+0x\w+", "", ours).splitlines() == ["main,work,rare 3", "main,work 2"]
+
+
+def test_the_firefox_profiler_folds_the_stacks(readers, scripts):
+    for script in scripts:
+        with firefox_profiler(readers, script) as ask:
             functions = ask("thread functions --thread t-0")["functions"]
         assert {each["name"]: (each["selfSamples"], each["totalSamples"]) for each in functions} == {
             "rare": (3, 3), "work": (2, 5), "main": (0, 5)}

@@ -88,7 +88,7 @@ static bool prepare(struct session *session, void *own, struct report_options *r
 	}
 	style->separator = settings->lines.separator;
 	report->in_memory_mode = true;
-	report->shows_samples |= !report->fields;
+	report->shows_samples = true;
 	report->sort = choose_keys(settings, report->sort, strstr(operations, "load"));
 	return true;
 }

@@ -56,7 +56,7 @@ void render_record_stats(struct buffer *out, const struct profile *profile, bool
 	}
 }
 
-/* As in /proc/PID/maps, but that perf's fourth letter only says whether any flags were recorded. */
+/* As in /proc/PID/maps. */
 static void print_mapping(struct buffer *out, const struct listed_mapping *mapping, int indent)
 {
 	const struct mmap_record *mmap = &mapping->record;
@@ -65,7 +65,7 @@ static void print_mapping(struct buffer *out, const struct listed_mapping *mappi
 	buffer_printf(out, "%*s%" PRIx64 "-%" PRIx64 " %c%c%c%c %08" PRIx64 " ", indent, "", mmap->start,
 		      mmap->start + mmap->size, mmap->protection & PROT_READ ? 'r' : '-',
 		      mmap->protection & PROT_WRITE ? 'w' : '-', mmap->protection & PROT_EXEC ? 'x' : '-',
-		      mmap->flags ? 's' : 'p', mmap->offset);
+		      mmap->flags & MAP_SHARED ? 's' : 'p', mmap->offset);
 	if (mmap->build_id.size)
 		buffer_text(out, build_id_text(&mmap->build_id).hex);
 	else if (mapping->has_inode)

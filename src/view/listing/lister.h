@@ -87,15 +87,6 @@ struct tally lister_function_total(const struct lister *lister, const struct sam
 				   struct event_set events, uint32_t column);
 struct tally lister_event_total(const struct lister *lister, struct event_set events, uint32_t column);
 
-/* The column of an event in a set, or NO_INDEX. */
-static inline uint32_t event_set_column(struct event_set events, uint64_t event)
-{
-	for (uint32_t column = 0; column < events.count; column++)
-		if (events.events[column]->index == event)
-			return column;
-	return NO_INDEX;
-}
-
 /* The first of the events that has branch records; NO_INDEX if there is none, or if they are not wanted. */
 uint32_t lister_branches_column(const struct lister *lister, struct event_set events);
 

@@ -1,6 +1,5 @@
 /* The columns of each table, and the levels that they make with --hierarchy. */
 #include "profile/fields.h"
-#include "view/listing/lister.h"
 #include "view/report/steps.h"
 
 bool report_table_has_key(const struct report_table *table, const struct dimension *key)

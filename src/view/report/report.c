@@ -38,14 +38,14 @@ static void add_table(struct report *report, struct event_set recorded, struct e
 	unsigned sorting = report->plan->sorting_event;
 
 	table->events = set;
-	table->sorting_column = NO_INDEX;
+	table->sorting_column = sorting && sorting < recorded.count
+					? event_set_column(set, recorded.events[sorting]->index)
+					: NO_INDEX;
 	table->title = events_title(set.events, set.count, &report->arena);
 	table->totals = arena_array(&report->arena, struct row_sums, set.count);
 	table->values = arena_array(&report->arena, struct shown_values, report->plan->keys.count);
 	for (uint32_t i = set.count; i--;) {
 		table->totals[i] = total_of(report, set.events[i]);
-		if (sorting && sorting < recorded.count && recorded.events[sorting] == set.events[i])
-			table->sorting_column = i;
 		if (table->totals[i].self.samples)
 			table->main_column = i;
 		table->has_lent_callers |= report->profile->events[set.events[i]->index].has_callers &&
