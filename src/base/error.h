@@ -11,6 +11,8 @@ enum status {
 	STATUS_OK = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_USAGE_OF_PERF = 129,
+	STATUS_FAILURE_OF_PERF = 255,
 };
 
 struct error {

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+/* Stands where an index would, if there is none. */
 #define NO_INDEX UINT32_MAX
 
 #define VEC(type) \

@@ -180,7 +180,11 @@ int main(int count, char **words)
 	memory_tune();
 	session_init(&session);
 
-	struct error *error =
-		run_words(&session, words + (count > 0), count && text_equal(path_base(words[0]), "perf"));
-	return session_finish(&session, error_is_for_perf(error) ? hand_over(error, words, &signals) : error);
+	bool is_named_perf = count && text_equal(path_base(words[0]), "perf");
+	struct error *error = run_words(&session, words + (count > 0), is_named_perf);
+	if (error_is_for_perf(error))
+		error = hand_over(error, words, &signals);
+	else if (error && is_named_perf)
+		error->status = error->status == STATUS_USAGE ? STATUS_USAGE_OF_PERF : STATUS_FAILURE_OF_PERF;
+	return session_finish(&session, error);
 }

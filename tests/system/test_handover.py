@@ -123,6 +123,7 @@ def test_under_perfs_name(hotlens, folders, tmp_path):
     for word in "--version", "version", "archive", "newfangled":
         assert told("word", perf(environment, word).stdout) == ["perf", word]
     assert "the nearest is report" in perf(environment, "reprot").stderr
+    assert [perf(environment, "report", word).returncode for word in ("--zzqq", "-i/nowhere")] == [129, 255]
     assert perf(environment, "evlist", "-i", Recording().write(tmp_path / "x")).stdout == "cycles\n"
     assert perf(folders.environment("link"), "--version").stdout.startswith("hotlens ")
     assert hotlens("version", env=environment).stdout.startswith("hotlens ")

@@ -2,12 +2,15 @@
 
 import os
 import re
+import select
+import subprocess
 
 import pytest
 
 from support import Branch, Event, Recording
 from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_USER_DEFERRED
 from support.perfdata.packer import c_string, padded
+from support.runner import SECONDS_BEFORE_A_HANG
 
 SOURCE = """\
 volatile long sink;
@@ -323,3 +326,17 @@ class TestHardwareTraces:
                         "annotate --itrace"):
             assert "does not decode" in hotlens(*command.split(), "-i", tmp_path / "perf.data",
                                                 status=1).stderr
+
+
+def test_a_pipe_is_printed_while_it_is_written(hotlens, tmp_path):
+    recording = Recording()
+    for _ in range(3):
+        recording.sample(0x1000)
+        recording.round()
+    data = recording.write(tmp_path / "data", form="pipe").read_bytes()
+    with subprocess.Popen([hotlens.path, "script", "-F", "ip"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          env=hotlens.environment(tmp_path)) as script:
+        script.stdin.write(data)
+        script.stdin.flush()
+        is_early = select.select([script.stdout], [], [], SECONDS_BEFORE_A_HANG)[0]
+        assert script.communicate()[0].split() == [b"1000"] * 3 and is_early

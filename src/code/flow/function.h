@@ -3,7 +3,6 @@
 
 #include "code/image.h"
 
-/* Stands where the index of an instruction, a block or a loop would, if there is none. */
 /* Generated code comes to a few MiB. Each byte of a part may take a struct insn. */
 enum { FUNCTION_MAX_PARTS = 16, FUNCTION_MAX_PART_SIZE = 16 << 20 };
 

@@ -1,5 +1,6 @@
 #include "perfdata/reading/stream.h"
 
+#include <poll.h>
 #include <unistd.h>
 #include <zstd_errors.h>
 
@@ -82,6 +83,15 @@ static bool read_more(struct stream *stream)
 	stream->is_at_end = got <= 0 && !stream->awaits_input;
 	pending_added(&stream->outer, got > 0 ? (size_t)got : 0);
 	return got > 0;
+}
+
+bool stream_has_paused(const struct stream *stream)
+{
+	enum { PAUSE_MILLISECONDS = 20 };
+
+	return stream->fd >= 0 && !stream->is_live && !stream->is_at_end && !stream->outer.left.size &&
+	       !stream->unpacked.left.size && !stream->may_unpack_more &&
+	       poll(&(struct pollfd){ stream->fd, POLLIN, 0 }, 1, PAUSE_MILLISECONDS) == 0;
 }
 
 struct span stream_peek(struct stream *stream, size_t size)

@@ -117,3 +117,6 @@ uint64_t record_payload_size(struct record record, bool swap);
 /* Sets all of `chunk` but its position and floor, and its latest stamp only if records are timed. False at
  * the end. */
 bool stream_read(struct stream *stream, struct chunk *chunk);
+
+/* Whether all that a pipe has brought is read, and no more comes for a moment. */
+bool stream_has_paused(const struct stream *stream);

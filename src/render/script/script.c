@@ -144,7 +144,7 @@ static bool write_piece(const struct script *script, const struct piece_text *pi
 	}
 	if (done < piece->text.size)
 		buffer_add(&output->text, piece->text.data + done, piece->text.size - done);
-	return output_trickle(output);
+	return script->input.recording->size ? output_trickle(output) : output_flush(output);
 }
 
 static bool end_piece(void *context, size_t slot)

@@ -114,6 +114,9 @@ static void read_batch(struct record_batches *batches)
 	struct chunk chunk;
 
 	while (!batches->is_at_end && batches->ready_bytes <= size) {
+		/* Whoever watches a running recorder gets each round without waiting for a whole batch. */
+		if (batches->ready_count && stream_has_paused(batches->recording->streams.items))
+			break;
 		if (!recording_read(batches->recording, &chunk, keep_change, batches)) {
 			if (recording_awaits_input(batches->recording))
 				break;
