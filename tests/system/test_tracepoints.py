@@ -352,6 +352,20 @@ def test_recordings_of_two_kernels_are_merged_and_compared(hotlens, shop, tmp_pa
             for row in table["rows"]} == {"10": [2, 2], "9": [1, 2], "-1": [1, 1]}
 
 
+def test_a_diff_goes_by_the_text_and_the_fields_of_its_first_side(hotlens, tmp_path):
+    def written(name, printing, *more, **values):
+        event = Tracepoint("a:b", "int state", f'"state=%s", __print_symbolic(REC->state, {printing})')
+        recording = TraceRecording(event, *more)
+        recording.hit(event, **values)
+        return recording.write(tmp_path / name)
+
+    old = written("old", '{ 1, "S" }', Tracepoint("a:c", "int other; int more", '""', id=8), state=1)
+    new = written("new", '{ 2, "S" }', state=2)
+    lines = hotlens("diff", "-c", "delta", "-s", "trace_fields", old, new).lines
+    assert [line.split() for line in lines if "%  " in line or "# Baseline" in line] == [
+        ["#", "Baseline", "Delta", "state"], ["100.00%", "+0.00%", "S"]]
+
+
 def test_an_event_that_only_a_later_recording_has(hotlens, shop, tmp_path):
     event = Tracepoint("shop:theft", "int count", '"count=%d", REC->count')
     recording = TraceRecording(event)

@@ -2,12 +2,10 @@
 
 #include "perfdata/header/features.h"
 
-enum { FEATURE_OF_TOPOLOGY = 13 };
-
 struct span sockets_find(const struct header *header)
 {
 	struct reader counts = feature_reader(header, FEATURE_CPU_COUNT);
-	struct reader in = feature_reader(header, (enum feature)FEATURE_OF_TOPOLOGY);
+	struct reader in = feature_reader(header, FEATURE_CPU_TOPOLOGY);
 
 	/* The siblings of cores and of threads come first. */
 	for (int list = 0; list < 2; list++)

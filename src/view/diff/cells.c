@@ -171,7 +171,8 @@ static void fill_diff_row(struct cells *cells, const struct cell_table *rows, si
 		number_titles(cells, first, diff->comparison, side);
 	}
 	for (uint32_t key = 0; key < diff->plan->keys.count; key++)
-		if (shows_key(diff, key))
+		if (shows_key(diff, key) &&
+		    dimension_applies(diff->plan->keys.items[key], table->match->events[0]))
 			buffer_text(cell_add(cells, CELL_TEXT, .title = diff->plan->keys.items[key]->title),
 				    row->cells ? row->cells[key] : "");
 }

@@ -97,7 +97,7 @@ void identity_add_row(struct identity *identity, const struct report_plan *plan,
 			identity_add_binary(identity, row->item.location);
 		else if (code_keys[key->subject].add)
 			code_keys[key->subject].add(identity, sort_key_location(key, &row->item));
-		else if (key->traits & KEY_IS_NUMBER)
+		else if (key->traits & KEY_IS_NUMBER && !key->applies) /* a tracepoint's go by their text */
 			identity_add_number(identity, sort_key_value(key, keys, &row->item).words[0]);
 		else if (!add_member(identity, key, row->item.detail))
 			identity_add_text(identity, row->cells[i]);

@@ -104,6 +104,7 @@ static struct error *make_plans(struct diff *diff, struct profile_spec *spec)
 	options.children = diff_has_children(diff) ? CHOICE_YES : CHOICE_NO;
 	options.groups = options.inlining = CHOICE_NO;
 	options.call_graph = "none";
+	options.trace_header = comparison->sides->recording->header; /* so that all have the same keys */
 	diff->plans = arena_array(&diff->arena, struct report_plan, comparison->side_count);
 	for (uint32_t i = 0; i < comparison->side_count; i++) {
 		if ((error = report_plan_make(&diff->plans[i], &options, comparison->sides[i].recording)))

@@ -229,7 +229,8 @@ static void note_what_measures_need(struct report_plan *plan)
 static struct error *plan_columns(struct report_plan *plan, const struct report_options *options,
 				  const struct recording_info *recording, struct named_columns *lists)
 {
-	struct column_names names = { plan, recording->header, options->is_trace_raw, options->in_memory_mode,
+	struct column_names names = { plan, options->trace_header ?: recording->header, options->is_trace_raw,
+				      options->in_memory_mode,
 				      .keeps_source_keys = options->is_read_by_program };
 	struct error *error;
 	const char *origin;

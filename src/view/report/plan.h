@@ -13,6 +13,7 @@ struct report_options {
 	const char *configured_sort, *configured_call_graph; /* defaults, from perf's configuration */
 	const char *parent, *ignore_callees; /* regular expressions */
 	const char *symbol_filter; /* a part of a name */
+	const struct header *trace_header; /* whose tracepoints the keys name; NULL for the recording's */
 	enum choice children, branches, groups, inlining;
 	enum choice skips_empty; /* if not made, only a group keeps its events without samples */
 	enum skid_mode skid;

@@ -8,7 +8,7 @@
 #define WHERE "ip sym symoff dso "
 #define USUAL WHO_AND_WHEN WHERE "period "
 
-enum { NO_TYPE = -1, FEATURE_OF_CLOCK = 29 };
+enum { NO_TYPE = -1 };
 
 /* The first is also for events of any other type. */
 static const struct event_kind {
@@ -180,7 +180,7 @@ static bool group_counts_at_branches(const struct header *header, const struct e
 
 bool time_of_day_offset(const struct header *header, uint64_t *offset)
 {
-	struct reader in = feature_reader(header, (enum feature)FEATURE_OF_CLOCK);
+	struct reader in = feature_reader(header, FEATURE_CLOCK_DATA);
 
 	reader_skip(&in, 2 * sizeof(uint32_t)); /* a version, and which clock the samples have */
 	*offset = reader_u64(&in);
