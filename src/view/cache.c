@@ -31,6 +31,7 @@ struct error *view_cache_init(struct view_cache *views, struct code_store *code,
 		options.groups = report->groups;
 	code->keeps_functions = true;
 	views->options.groups = options.groups;
+	views->options.has_little_room = true;
 	views->planned = views->options;
 	background_init(&views->background, code, &options);
 	if ((error = lister_init(&views->lister, code, recording->header, &options)) ||

@@ -198,7 +198,9 @@ static struct error *plan_latency(struct report_plan *plan, const struct report_
 static const char *usual_keys(const struct report_plan *plan, const struct report_options *options,
 			      const struct header *header, const char **origin)
 {
-	const char *memory_keys = options->is_read_by_program ? MEMORY_KEYS : MEMORY_KEYS ",local_retire_lat";
+	const char *memory_keys = options->is_read_by_program || options->has_little_room ? MEMORY_KEYS
+											  : MEMORY_KEYS
+					  ",local_retire_lat";
 	const char *of_mode = plan->has_cycles		? BRANCH_KEYS
 			      : plan->of_branches	? BURST_KEYS
 			      : options->in_memory_mode ? memory_keys

@@ -28,6 +28,7 @@ struct report_options {
 	bool by_latency; /* --latency */
 	bool offers_latency; /* its columns come unasked, if threads ran side by side */
 	bool is_read_by_program; /* memory samples have the usual keys and the fields of perf 6.12, not 7.3 */
+	bool has_little_room; /* they have those keys here too */
 	bool full_names; /* of types, as JSON has them */
 	bool lists_unmapped; /* callers in no mapping get a row for each address too, as in perf */
 	bool keeps_occurrences; /* rows list their chains even without a call graph */
