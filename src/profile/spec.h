@@ -78,7 +78,7 @@ static inline struct span field_bytes(const uint64_t *value)
 static inline size_t spec_words_of(const struct profile_spec *spec, const uint64_t *values)
 {
 	if (!spec->last_appended || !values)
-		return spec->value_words;
+		return values ? spec->value_words : 0;
 	struct span last = field_bytes(values + spec->last_appended - 1);
 
 	return align_up((size_t)(last.data - (const uint8_t *)values) + last.size, sizeof *values) /

@@ -25,7 +25,8 @@ class Traceevent:
         library.tep_set_file_bigendian(self.handle, int(big_endian))
         for address, text in (strings or {}).items():
             library.tep_register_print_string(self.handle, f'"{text}"'.encode(), c_ulonglong(address))
-        library.tep_parse_event(self.handle, format_text.encode(), c_ulong(len(format_text.encode())), b"test")
+        encoded = format_text.encode()
+        library.tep_parse_event(self.handle, encoded, c_ulong(len(encoded)), b"test")
 
     def _printed(self, print_to):
         text = Text()

@@ -20,7 +20,7 @@ struct picking {
 static struct wished_hit wished_hit_of(const struct picking *picking, struct code_address ip, uint32_t event,
 				       const uint64_t *values)
 {
-	size_t size = values ? spec_words_of(picking->wish->spec, values) * sizeof *values : 0;
+	size_t size = spec_words_of(picking->wish->spec, values) * sizeof *values;
 
 	return (struct wished_hit){ ip, event, size ? hash_bytes(values, size) : 0 };
 }

@@ -6,7 +6,7 @@
 struct reader feature_reader(const struct header *header, enum feature feature);
 
 /* Goes through a list that starts with its length, while the body finds something to read. */
-#define for_each_entry(in) for (uint32_t left_ = reader_u32(in); left_ && reader_left(in); left_--)
+#define for_each_listed(in) for (uint32_t left_ = reader_u32(in); left_ && reader_left(in); left_--)
 
 /* A string as features hold them: a length, then padded text. In place; "" if it is damaged. */
 const char *feature_read_string(struct reader *in);

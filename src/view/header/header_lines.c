@@ -41,7 +41,7 @@ static void describe_command_line(struct header_lines *lines, UNUSED const struc
 	struct buffer text = { 0 };
 
 	buffer_text(&text, "cmdline : ");
-	for_each_entry (in) {
+	for_each_listed (in) {
 		for (const char *c = feature_read_string(in); *c; c++) {
 			buffer_repeat(&text, '\\', *c == '\'');
 			buffer_char(&text, *c);
@@ -72,7 +72,7 @@ static void describe_pmus(struct header_lines *lines, UNUSED const struct header
 {
 	struct buffer list = { 0 };
 
-	for_each_entry (in) {
+	for_each_listed (in) {
 		uint32_t type = reader_u32(in);
 
 		buffer_printf(&list, "%s%s = %u", list.size ? ", " : "", feature_read_string(in), type);
@@ -146,7 +146,7 @@ static void describe_bpf_types(struct header_lines *lines, UNUSED const struct h
 {
 	size_t before = lines->list.count;
 
-	for_each_entry (in) {
+	for_each_listed (in) {
 		header_line(lines, "btf info of id %u", reader_u32(in));
 		reader_skip(in, reader_u32(in));
 	}
@@ -169,7 +169,7 @@ static void add_capabilities(struct header_lines *lines, struct reader *in, cons
 {
 	struct buffer list = { 0 };
 
-	for_each_entry (in) {
+	for_each_listed (in) {
 		buffer_printf(&list, "%s%s=", list.size ? ", " : "", feature_read_string(in));
 		buffer_text(&list, feature_read_string(in));
 	}
@@ -187,7 +187,7 @@ static void describe_cpu_capabilities(struct header_lines *lines, UNUSED const s
 static void describe_capabilities(struct header_lines *lines, UNUSED const struct header *header,
 				  struct reader *in)
 {
-	for_each_entry (in)
+	for_each_listed (in)
 		add_capabilities(lines, in, NULL);
 }
 

@@ -4,7 +4,7 @@
 
 static void add_siblings(struct header_lines *lines, struct reader list, const char *kind)
 {
-	for_each_entry (&list)
+	for_each_listed (&list)
 		header_line(lines, "sibling %-7s : %s", kind, feature_read_string(&list));
 }
 
@@ -13,7 +13,7 @@ static struct reader skip_strings(struct reader *in)
 {
 	struct reader list = *in;
 
-	for_each_entry (in)
+	for_each_listed (in)
 		feature_read_string(in);
 	return list;
 }
@@ -45,7 +45,7 @@ void describe_cpus(struct header_lines *lines, const struct header *header, stru
 
 void describe_nodes(struct header_lines *lines, UNUSED const struct header *header, struct reader *in)
 {
-	for_each_entry (in) {
+	for_each_listed (in) {
 		uint32_t node = reader_u32(in);
 		uint64_t total = reader_u64(in), unused = reader_u64(in);
 
@@ -59,7 +59,7 @@ void describe_caches(struct header_lines *lines, UNUSED const struct header *hea
 {
 	reader_u32(in); /* a version */
 	header_line(lines, "CPU cache info:");
-	for_each_entry (in) {
+	for_each_listed (in) {
 		uint32_t level = reader_u32(in);
 
 		reader_skip(in, 3 * sizeof(uint32_t)); /* the size of a line, the sets and the ways */
@@ -112,7 +112,7 @@ void describe_memory(struct header_lines *lines, UNUSED const struct header *hea
 void describe_hybrid_cpus(struct header_lines *lines, UNUSED const struct header *header, struct reader *in)
 {
 	header_line(lines, "hybrid cpu system:");
-	for_each_entry (in) {
+	for_each_listed (in) {
 		const char *pmu = feature_read_string(in);
 
 		header_line(lines, "%s cpu list : %s", pmu, feature_read_string(in));
@@ -129,7 +129,7 @@ void describe_domains(struct header_lines *lines, UNUSED const struct header *he
 	while (reader_left(in) >= 2 * sizeof(uint32_t)) {
 		header_line(lines, "cpu\t\t: %u", reader_u32(in));
 		header_line(lines, "nr_domains\t: %u", load_u32(in->at, in->swap));
-		for_each_entry (in) {
+		for_each_listed (in) {
 			header_line(lines, "Domain\t\t: %u", reader_u32(in));
 			if (version >= FIRST_WITH_NAMES)
 				header_line(lines, "Domain name      : %s", feature_read_string(in));

@@ -203,10 +203,10 @@ static bool add_to_row(const struct row_summing *summing, struct shard *shard, s
 	if (item->is_hit && row->rare_sums) {
 		add_rare_sums(summing, row, item, hit->tally, hit->key.ip.mode);
 		add_source(summing, row, hit);
+		if (hit->key.stack)
+			array_for_each (frame, hit->key.stack->history, hit->key.stack->depth)
+				history_sums_add(&row->rare_sums->branches, frame);
 	}
-	if (item->is_hit && summing->plan->traits & KEY_SUMS_BRANCHES && hit->key.stack)
-		array_for_each (frame, hit->key.stack->history, hit->key.stack->depth)
-			history_sums_add(&row->rare_sums->branches, frame);
 	/* A sample counts once for a row, however often recursion brings that up. */
 	if (row->last_hit == index + 1)
 		return false;
@@ -252,10 +252,10 @@ static void add_edge(const struct row_summing *summing, struct shard *shard, siz
 
 	for (struct report_row *row = row_for(summing, shard, &item); row; row = row->above) {
 		tally_add(&sums_in(summing, row, &item)->self, edge_tally(edge));
-		if (row->rare_sums)
-			add_rare_sums(summing, row, &item, edge_tally(edge), item.location->ip.mode);
-		if (summing->plan->traits & KEY_SUMS_BRANCHES)
-			history_sums_add(&row->rare_sums->branches, &sums);
+		if (!row->rare_sums)
+			continue;
+		add_rare_sums(summing, row, &item, edge_tally(edge), item.location->ip.mode);
+		history_sums_add(&row->rare_sums->branches, &sums);
 	}
 }
 

@@ -158,7 +158,8 @@ void word_type_cost_with(struct buffer *out, const struct type_section *section,
 		samples += costs[i].all.samples;
 	buffer_printf(out, "%" PRIu64 " samples", samples);
 	for (uint32_t i = 0; i < section->events.count; i++)
-		buffer_printf(out, "%s%.2f%%", i ? " / " : between, section_percent(section, i, costs[i].all));
+		buffer_printf(out, "%s%.2f%%", i ? " / " : between,
+			      section_percent(section, i, costs[i].all));
 }
 
 void access_class_cells(struct cells *cells, const struct type_section *section, bool with_typed)

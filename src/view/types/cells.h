@@ -41,7 +41,8 @@ void member_note_cells(struct cells *cells, const struct shown_type *type, uint3
 void word_type_cost_with(struct buffer *out, const struct type_section *section, const struct hot_type *type,
 			 const char *between);
 
-static inline void word_type_cost(struct buffer *out, const struct type_section *section, const struct hot_type *type)
+static inline void word_type_cost(struct buffer *out, const struct type_section *section,
+				  const struct hot_type *type)
 {
 	word_type_cost_with(out, section, type, ", ");
 }
