@@ -72,7 +72,7 @@ def show_jobs(workloads: Workloads, perf: str | None) -> None:
     real, branches = workloads.real(), workloads.branches()
     jobs = [(real, f"{FLAT} -s dso,sym"), (real, f"{FLAT} -s srcline"), (real, "report --stdio -s dso,sym"),
             (real, "script -G -F comm,tid,time,ip,sym,dso"), (real, "annotate --stdio"),
-            (real, f"{FLAT} -s type,typeoff"), (branches, "report --stdio"),
+            (real, f"{FLAT} -s type,typeoff"), (real, f"{FLAT} -H"), (branches, "report --stdio"),
             (branches, "report --stdio --total-cycles"),
             (branches, "script -F ip,brstackinsn --time 0,0.005")]
     for kind in TRACEPOINTS:

@@ -37,6 +37,11 @@ static const struct {
 	{ evlist_command, "-v --trace-fields" },
 	{ buildid_list_command, "-H" },
 	{ mem_command, "report -D -p --data-page-size" },
+	{ report_command, "--stdio -H -T --show-ref-call-graph --show-cpu-utilization --no-skip-empty" },
+	{ report_command, "--json -H -p . --ignore-callees a --stitch-lbr --group --group-sort-idx 1" },
+	{ report_command, "-D" },
+	{ script_command,
+	  "--show-switch-events --show-bpf-events --show-text-poke-events --show-namespace-events" },
 };
 
 static void run(size_t choice, const char *path)

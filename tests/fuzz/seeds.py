@@ -30,7 +30,7 @@ from support.elf import output_of  # noqa: E402
 from support.perfdata import CONTEXT_USER, burst_data, data_source, deep_events  # noqa: E402
 
 SMALL = "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"
-COMMANDS, OF_WALL, THROUGH_PIPE = 25, range(13, 18), 0x80  # as in recording.c
+COMMANDS, OF_WALL, THROUGH_PIPE = 29, range(13, 18), 0x80  # as in recording.c
 # The standard libraries' containers and a class that is only declared, without the bulk of their headers.
 CONTAINERS = """
 namespace __gnu_cxx { template <class T> struct __aligned_membuf { char bytes[sizeof(T)]; }; }

@@ -323,6 +323,15 @@ def test_a_field_is_a_column_where_its_event_is(hotlens, shop):
         "    25.00%      jam      9", "# Overhead  count", "   100.00%      9"]
 
 
+def test_a_hierarchy_has_the_levels_that_each_event_has(hotlens, shop):
+    lines = hotlens("report", "-i", shop, "-Hqt,", "-s", "item,reason,count").lines
+    assert [line for line in lines if line] == [
+        "50.00%,jam", "   25.00%,-1", "   25.00%,9", "50.00%,tea bag", "   50.00%,10",
+        "100.00%,broken", "   100.00%,9"]
+    assert hotlens("report", "-i", shop, "-Hqt,", "-s", "item").stdout.split() == [
+        "50.00%,jam", "50.00%,tea", "bag"]
+
+
 @pytest.mark.parametrize("key, message", [
     ("shop.count", "fits both shop:sale and shop:return"), ("rent.count", 'no event is called "rent"'),
     ("%3.count", 'no event is called "%3"'), ("sale.colour", "item count price"), ("colour", "has no key")])

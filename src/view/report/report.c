@@ -254,6 +254,9 @@ void report_build(struct report *report, struct code_store *code, const struct p
 		}
 		report_order_rows(report, table);
 		report_nest_rows(table);
+		/* An event that has none of a hierarchy's keys has no level. */
+		if (plan->is_hierarchy && !*table->levels_title && !report->chains.count)
+			table->rows.count = 0;
 		array_for_each (row, table->rows.items,
 				plan->traits & KEY_IS_OWN_LINE ? table->rows.count : 0)
 			if (!(*row)->item.own_line && report_row_is_leaf(table, *row))
