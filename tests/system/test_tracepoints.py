@@ -59,6 +59,8 @@ AS_THE_KERNEL = [
     ('"%s %s", __print_symbolic(REC->i, { -5, "EIO" }), __print_symbolic(-REC->i, { 5, "EIO" })', "EIO EIO"),
     ('"%s|", __print_flags(REC->zero, "|", { UNKNOWN_FLAG, "A" }, { 1ULL << 63, "B" })', "|"),
     ('"%5s|%s", __print_flags(REC->c, ",", { 1, "A" }, { 64, "B" }), (char *)REC->s', "  A,B|hello"),
+    ('"[%c%c]", REC->i ? \'F\' : \' \', REC->zero ? \'.\' : \' \'', "[F ]"),
+    ('"%lx %d", (unsigned long)-4095, (unsigned long)REC->p >= (unsigned long)-4095', "fffffffffffff001 0"),
     ('"%px %*pbl", REC->p, 16, __get_dynamic_array(a)', "0x1234 0-1,3,8-11"),
 ]
 
@@ -198,6 +200,11 @@ def test_values_that_the_data_do_not_hold(texts, script):
     recording = TraceRecording(event)
     recording.sample(0x1000, event, raw=event.data()[:8] + b"\xf0\xff\xf0\xff")
     assert script(recording, "-F", "trace").lines == ["? ?"]
+
+
+def test_what_needs_a_name_that_only_the_kernel_knows_is_unknown(texts):
+    result = texts(['"%lu %s %d", jiffies - REC->l, REC->i & VM_SHARED ? "shared" : "private", REC->i'])
+    assert result.lines == ["? ? -5"] and "the recording does not hold" in result.stderr
 
 
 def test_formats_that_cannot_be_parsed_leave_the_fields_and_the_other_formats(script):

@@ -28,6 +28,7 @@ static bool read_number(const char *text, uint64_t *number)
 		"TASKLET_SOFTIRQ "
 		"SCHED_SOFTIRQ HRTIMER_SOFTIRQ RCU_SOFTIRQ",
 		"HRTIMER_NORESTART HRTIMER_RESTART",
+		"false true",
 	};
 
 	*number = strtoull(text, NULL, 0);
@@ -45,10 +46,15 @@ static bool read_number(const char *text, uint64_t *number)
 static void compile_constant(struct format_compiler *compiler, struct expression *made, const char *text)
 {
 	bool is_hexadecimal = strncasecmp(text, "0x", 2) == 0;
+	bool is_number = read_number(text, &made->number);
 
-	made->kind = EXPRESSION_CONSTANT;
+	/* The library gives a character without its quotes. */
+	if (!is_number && strlen(text) == 1) {
+		made->number = (uint8_t)*text;
+		is_number = true;
+	}
+	made->kind = is_number ? EXPRESSION_CONSTANT : EXPRESSION_WORD;
 	made->text = kept_text(compiler, text);
-	read_number(text, &made->number);
 	bool is_long = strpbrk(text, "lL") || made->number > (is_hexadecimal ? UINT32_MAX : INT32_MAX);
 	made->type =
 		(struct integer_type){ is_long ? sizeof(uint64_t) : sizeof(uint32_t), !strpbrk(text, "uU") };
@@ -109,6 +115,18 @@ static void compile_cast(const struct format_compiler *compiler, struct expressi
 		     : type.size
 			     ? type
 			     : (struct integer_type){ sizeof(uint64_t), made->operands[0]->type.is_signed };
+}
+
+/* The library reads `(unsigned long)-1` as a name less one. A zero of that type has the same effect. */
+static void compile_type_name(const struct format_compiler *compiler, struct expression *made,
+			      const char *text)
+{
+	struct integer_type type = type_named(text, strlen(text), compiler->tracepoint->kernel->long_size);
+
+	if (made->kind != EXPRESSION_WORD || !type.size)
+		return;
+	made->kind = EXPRESSION_CONSTANT;
+	made->type = type;
 }
 
 static struct integer_type promoted(struct integer_type type)
@@ -243,6 +261,7 @@ static struct expression *compile(struct format_compiler *compiler, unsigned dep
 		made->is_absent = true;
 	} else if (kind == ARGUMENT_ATOM) {
 		compile_constant(compiler, made, text);
+		compile_type_name(compiler, made, text);
 	} else if (kind == ARGUMENT_CAST) {
 		compile_cast(compiler, made, text);
 	} else if (kind == ARGUMENT_OPERATOR) {

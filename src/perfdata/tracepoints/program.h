@@ -28,6 +28,7 @@ enum expression_kind {
 	EXPRESSION_CHOICE,
 
 	/* These are only texts. */
+	EXPRESSION_WORD, /* a string, or the name of a value that the file does not give */
 	EXPRESSION_BITMASK,
 	EXPRESSION_CPUMASK,
 	EXPRESSION_FLAGS,

@@ -118,6 +118,7 @@ void print_as_text(struct trace_printer *printer, const struct expression *expre
 	expression = without_casts(expression);
 	switch (expression->kind) {
 	case EXPRESSION_CONSTANT:
+	case EXPRESSION_WORD:
 		return add_span(printer->out, expression->text);
 	case EXPRESSION_FIELD:
 		return print_field_as_text(printer, expression);

@@ -119,9 +119,10 @@ void warn_of_fields(const struct script *script)
 				     recording->name);
 	}
 	if (damaged)
-		warnings_add(script->code->warnings,
-			     "%s: %" PRIu64
-			     " samples of tracepoints have a \"?\" for a value that their data do not hold. "
-			     "`hotlens report --raw-trace` shows the fields as they are.",
-			     recording->name, damaged);
+		warnings_add(
+			script->code->warnings,
+			"%s: %" PRIu64
+			" samples of tracepoints have a \"?\" for a value that the recording does not hold. "
+			"`hotlens report --raw-trace` shows the fields as they are.",
+			recording->name, damaged);
 }
