@@ -1,6 +1,5 @@
 #include "cli/dump.h"
 
-#include "perfdata/header/pmu.h"
 #include "render/text/facts.h"
 
 const struct option dump_options[] = { DUMP_OPTION(offsetof(struct file_source_options, is_raw)), { 0 } };
@@ -27,10 +26,7 @@ static struct error *dump_input(struct session *session, struct input *input, en
 	struct dump dump;
 	struct sample_consumer places = dump_begin(&dump, session, input, command);
 
-	pmu_part_hybrid_events(&input->file.first.header);
-	return count_samples(
-		&input->profile, &input->file.source, &input->code,
-		(struct count_request){ .spec = &(struct profile_spec){ 0 }, .observers = { &places } });
+	return input_count_records(input, &places);
 }
 
 struct error *dump_records(struct session *session, enum dump_command command, bool skips_empty)

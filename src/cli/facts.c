@@ -1,7 +1,6 @@
 #include "cli/facts.h"
 
 #include "cli/walk.h"
-#include "perfdata/header/pmu.h"
 #include "render/json/documents.h"
 #include "render/text/facts.h"
 
@@ -65,13 +64,6 @@ static struct error *show_tasks(struct session *session, const struct facts_sett
 	return error;
 }
 
-static struct error *count_records(struct input *input)
-{
-	pmu_part_hybrid_events(&input->file.first.header);
-	return count_samples(&input->profile, &input->file.source, &input->code,
-			     (struct count_request){ .spec = &(struct profile_spec){ 0 } });
-}
-
 struct error *facts_show(struct session *session, const struct facts_settings *settings, bool is_json,
 			 bool skips_empty)
 {
@@ -86,7 +78,7 @@ struct error *facts_show(struct session *session, const struct facts_settings *s
 		if (!settings->shows_only_header)
 			return show_tasks(session, settings);
 	}
-	if (shows_stats && (error = count_records(&session->input)))
+	if (shows_stats && (error = input_count_records(&session->input, NULL)))
 		return error;
 	if (is_json)
 		session_begin_json(session, &json, shows_stats ? "stats" : "header");

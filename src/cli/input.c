@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/text.h"
+#include "perfdata/header/pmu.h"
 #include "profile/waits.h"
 
 /* `error` is that of opening the source. */
@@ -78,6 +79,14 @@ struct error *input_count(struct input *input, const struct profile_spec *spec)
 	if (!error)
 		warn_if_empty(&input->code, &input->profile);
 	return error;
+}
+
+struct error *input_count_records(struct input *input, const struct sample_consumer *observer)
+{
+	pmu_part_hybrid_events(&input->file.first.header);
+	return count_samples(
+		&input->profile, &input->file.source, &input->code,
+		(struct count_request){ .spec = &(struct profile_spec){ 0 }, .observers = { observer } });
 }
 
 static void list_recording(const char *path, struct input_files *inputs)

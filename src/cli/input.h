@@ -32,6 +32,9 @@ static inline const struct recording_info *input_info(const struct input *input)
 /* Counts all samples into the profile, and warns if none is left to show. */
 MUST_USE struct error *input_count(struct input *input, const struct profile_spec *spec);
 
+/* Only how many there are of each kind, and of each event as it was recorded. `observer` may be NULL. */
+MUST_USE struct error *input_count_records(struct input *input, const struct sample_consumer *observer);
+
 /* Adds the recordings, and the lists and files that options name. */
 void input_list_named_files(const struct input *input, struct input_files *inputs);
 

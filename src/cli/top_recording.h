@@ -10,10 +10,11 @@ struct top_recording {
 	const char *pids, *tids, *user, *branch_filter;
 	bool is_system_wide, has_chains, has_branches;
 	const char *graph; /* the part of --call-graph that says how to show them; may be NULL */
+	const char *unwinding; /* the part that says how to record them; likewise */
 
 	/* Private. */
 	struct words_given in_order; /* names and values */
-	const char *call_graph, *unwinding;
+	const char *call_graph;
 	bool hides_kernel, hides_user, stops_inheriting, ignores_bpf, has_namespaces, has_cgroups, overwrites;
 	struct arena arena;
 };

@@ -22,11 +22,6 @@ static void compute_distance(const struct located_sample *located, void *value)
 	memcpy(value, &distance, sizeof distance);
 }
 
-static void compute_mode(const struct located_sample *located, void *value)
-{
-	*(uint64_t *)value = located->sample.mode;
-}
-
 static void compute_socket(const struct located_sample *located, void *value)
 {
 	*(int64_t *)value = socket_of_cpu(located->locator->machine->header, located->sample.cpu);
@@ -52,7 +47,6 @@ const struct profile_field field_weight2 = { FIELD_OF(sample.instruction_latency
 const struct profile_field field_weight3 = { FIELD_OF(sample.retire_latency, SAMPLE_WEIGHT_STRUCT),
 					     .is_of_access = true };
 const struct profile_field field_socket = { SAMPLE_CPU, .size = sizeof(int64_t), .compute = compute_socket };
-const struct profile_field field_mode = { SAMPLE_IP, .size = sizeof(uint64_t), .compute = compute_mode };
 
 static void read_value(void *value, const struct profile *profile, const struct sample_context *context,
 		       const struct profile_field *field)

@@ -6,9 +6,8 @@
 extern const struct profile_field field_comm, field_task, field_data_source, field_data_distance,
 	field_recording, field_parallelism, field_state, field_wait, field_other;
 
-/* Numbers, for spec_value(): the second and the third weight, an enum cpu_mode, and a signed socket_of_cpu().
- */
-extern const struct profile_field field_weight2, field_weight3, field_mode, field_socket;
+/* Numbers, for spec_value(): the second and the third weight, and a signed socket_of_cpu(). */
+extern const struct profile_field field_weight2, field_weight3, field_socket;
 
 struct task_ids {
 	uint32_t pid, tid;

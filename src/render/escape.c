@@ -129,6 +129,17 @@ size_t escape_source(struct buffer *out, struct span line)
 	return escape(out, (const char *)line.data, line.size, SIZE_MAX, true);
 }
 
+void escape_except(struct buffer *out, const char *text, const char *kept)
+{
+	while (*text) {
+		size_t length = strcspn(text, kept), controls = strspn(text + length, kept);
+
+		escape_sized(out, text, length);
+		buffer_add(out, text + length, controls);
+		text += length + controls;
+	}
+}
+
 void escape_controls(struct buffer *out, const char *text, size_t length)
 {
 	for (size_t at = 0, size; at < length; at += size) {

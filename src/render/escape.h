@@ -19,6 +19,9 @@ size_t escape_limited(struct buffer *out, const char *text, size_t limit);
 /* A line of source, with its tabs as spaces. */
 size_t escape_source(struct buffer *out, struct span line);
 
+/* The controls in `kept` stay as they are. */
+void escape_except(struct buffer *out, const char *text, const char *kept);
+
 /* For source text that goes back into a file: any encoding stays, and only controls are escaped. */
 void escape_controls(struct buffer *out, const char *text, size_t length);
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "perfdata/header/features.h"
-#include "perfdata/header/sockets.h"
 
 enum { NANOSECOND_DIGITS = 9 };
 
@@ -187,7 +186,7 @@ struct error *filter_init(struct filter *filter, const struct filter_options *op
 	if ((options->cpus || options->socket) && !(header_sample_type(header) & SAMPLE_CPU))
 		return error_create("%s needs the processor of each sample. Record with --sample-cpu or -a",
 				    options->cpus ? "--cpu" : "--socket-filter");
-	if (options->socket && !sockets_find(header).size)
+	if (options->socket && !header->sockets.size)
 		return error_create(
 			"--socket-filter needs the machine's topology, which this recording does not "
 			"state. Name the processors with --cpu");

@@ -42,6 +42,17 @@ def loaded(three):
 
 
 @pytest.fixture
+def calls(three):
+    """(the call, its return address) for a caller and its callee."""
+
+    def find(at, caller, callee):
+        offset = three.find(caller, f"call.*<{callee}>").address - three.address(caller)
+        return at(caller, offset), at(caller, offset + 5)
+
+    return find
+
+
+@pytest.fixture
 def counts(hotlens):
     """The samples for each distinct row of a report. Namesakes in two binaries are summed."""
 

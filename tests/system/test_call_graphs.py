@@ -19,17 +19,6 @@ CHAINS = "ip tid time period callchain"
 
 
 @pytest.fixture
-def calls(three):
-    """(the call, its return address) for a caller and its callee."""
-
-    def find(at, caller, callee):
-        offset = three.find(caller, f"call.*<{callee}>").address - three.address(caller)
-        return at(caller, offset), at(caller, offset + 5)
-
-    return find
-
-
-@pytest.fixture
 def data(loaded, calls, tmp_path):
     recording, at = loaded(Event(fields=CHAINS))
     main = calls(at, "main", "gamma_")[1]

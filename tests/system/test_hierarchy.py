@@ -121,10 +121,9 @@ def test_each_level_is_the_report_by_the_keys_so_far(hotlens, loaded, tmp_path, 
         assert costs == sorted(costs, reverse=True)
 
 
-def test_only_the_last_level_has_call_graphs(hotlens, loaded, three, tmp_path):
+def test_only_the_last_level_has_call_graphs(hotlens, loaded, calls, tmp_path):
     recording, at = loaded(Event(fields=CHAINS))
-    call = three.find("gamma_", "call.*<alpha>").address - three.address("gamma_")
-    recording.sample(at("alpha"), callchain=[CONTEXT_USER, at("alpha"), at("gamma_", call + 5)])
+    recording.sample(at("alpha"), callchain=[CONTEXT_USER, at("alpha"), calls(at, "gamma_", "alpha")[1]])
     lines = tree(hotlens, recording.write(tmp_path / "data"), "--no-children", "-s", "comm,sym")
 
     assert [line.strip() for line in lines[2:]] == [

@@ -7,16 +7,12 @@ from support.perfdata import CONTEXT_USER
 
 
 @pytest.fixture
-def data(loaded, three, tmp_path):
+def data(loaded, calls, tmp_path):
     """main calls gamma_, which has 1 sample and calls alpha (6) and beta (2). main has 1."""
     recording, at = loaded(Event(fields="ip tid time period callchain"))
-
-    def back(caller, callee):
-        return at(caller, three.find(caller, f"call.*<{callee}>").address - three.address(caller) + 5)
-
-    main = back("main", "gamma_")
+    main = calls(at, "main", "gamma_")[1]
     for name, count in ("alpha", 6), ("beta", 2):
-        recording.sample(at(name), callchain=[CONTEXT_USER, at(name), back("gamma_", name), main],
+        recording.sample(at(name), callchain=[CONTEXT_USER, at(name), calls(at, "gamma_", name)[1], main],
                          count=count)
     recording.sample(at("gamma_"), callchain=[CONTEXT_USER, at("gamma_"), main])
     recording.sample(at("main"), callchain=[CONTEXT_USER, at("main")])

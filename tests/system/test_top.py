@@ -248,12 +248,11 @@ def test_branch_stacks_from_a_recorder_that_has_them(hotlens, lab, tmp_path):
 
 
 @pytest.fixture
-def replay(hotlens, loaded, three, tmp_path):
+def replay(hotlens, loaded, calls, tmp_path):
     """Runs top on a written recording: gamma_ calls alpha (6 samples) and beta (2)."""
     recording, at = loaded(Event(fields="ip tid time period callchain"))
     for name, count in ("alpha", 6), ("beta", 2):
-        back = three.find("gamma_", f"call.*<{name}>").address - three.address("gamma_") + 5
-        recording.sample(at(name), callchain=[at(name), at("gamma_", back)], count=count)
+        recording.sample(at(name), callchain=[at(name), calls(at, "gamma_", name)[1]], count=count)
     env = stand_in_for_perf(tmp_path, recording.write(tmp_path / "stream", form="pipe"))
 
     def run(*arguments):

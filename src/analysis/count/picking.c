@@ -22,7 +22,7 @@ static struct wished_hit wished_hit_of(const struct picking *picking, struct cod
 {
 	size_t size = spec_words_of(picking->wish->spec, values) * sizeof *values;
 
-	return (struct wished_hit){ ip, event, size ? hash_bytes(values, size) : 0 };
+	return (struct wished_hit){ ip, event, hash_bytes(values, size) };
 }
 
 static int by_time(const void *left, const void *right)

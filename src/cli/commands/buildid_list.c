@@ -4,8 +4,6 @@
 #include "cli/commands/commands.h"
 #include "render/text/lines.h"
 
-enum { FEATURE_TRACE_INDEX = 18 };
-
 struct buildid_list_settings {
 	bool with_hits, of_kernel, of_kernel_maps;
 };
@@ -49,7 +47,7 @@ static struct error *print_recorded(struct session *session, bool with_hits)
 	if (error)
 		return error;
 	/* A hardware trace may have run through any of them. */
-	with_hits &= !recording->header->features[FEATURE_TRACE_INDEX].data;
+	with_hits &= !recording->header->features[FEATURE_AUXTRACE].data;
 	if (with_hits || recording->is_pipe || recording->merged_count > 1 ||
 	    !recording->header->build_ids.count)
 		error = build_ids_sampled(&ids, &session->input.file.source);

@@ -118,8 +118,7 @@ struct error *mem_command(struct session *session, char **words)
 	char **subcommand = find_subcommand(words);
 	VEC(char *) rest = { 0 };
 
-	/* As in perf, three letters will do. */
-	if (*subcommand && !(strlen(*subcommand) > 2 && text_starts_with("report", *subcommand)))
+	if (*subcommand && !is_report_word(*subcommand))
 		return error_for_perf("mem %s", *subcommand);
 	if (!*subcommand && !(*words && text_has_word("-h --help", *words)))
 		return error_for_perf("mem");

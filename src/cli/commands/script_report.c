@@ -130,8 +130,7 @@ struct error *script_or_report_command(struct session *session, char **words)
 {
 	for (char **word = words; *word && word[1] && !text_equal(*word, "record"); word++)
 		array_for_each (script, scripts, ARRAY_SIZE(scripts))
-			if (strlen(*word) > 2 && text_starts_with("report", *word) &&
-			    text_has_word(script->names, word[1]))
+			if (is_report_word(*word) && text_has_word(script->names, word[1]))
 				return run_without_name(session, script, words, word);
 	return script_command(session, words);
 }

@@ -1,7 +1,7 @@
 /*
  * libtraceevent trusts a format file: a damaged one can crash it, or keep it busy for ever. So it runs in a
- *child process, which writes down what it found. That description is untrusted too. Numbers in it are LEB128,
- *and texts end with a NUL:
+ * child process, which writes down what it found. That description is untrusted too. Numbers in it are
+ * LEB128, and texts end with a NUL:
  *
  *	the event's name; how many fields; for each its name, offset, size, element size and traits;
  *	1 and the print format if that could be parsed, else 0; how many arguments; each of them.

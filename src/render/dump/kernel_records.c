@@ -1,10 +1,10 @@
 /* The kernel's records, but for samples. */
 #include <inttypes.h>
-#include <sys/mman.h>
 
 #include "code/symbol_names.h"
 #include "render/dump/wording.h"
 #include "render/escape.h"
+#include "view/dimensions/words.h"
 
 void word_text(struct buffer *out, struct span room)
 {
@@ -19,9 +19,9 @@ static void word_file_identity(struct buffer *out, const struct mmap_record *mma
 	else
 		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mmap->major, mmap->minor, mmap->inode,
 			      mmap->generation);
-	buffer_printf(out, "]: %c%c%c%c ", mmap->protection & PROT_READ ? 'r' : '-',
-		      mmap->protection & PROT_WRITE ? 'w' : '-', mmap->protection & PROT_EXEC ? 'x' : '-',
-		      mmap->flags & MAP_SHARED ? 's' : 'p');
+	buffer_text(out, "]: ");
+	word_permissions(out, mmap);
+	buffer_char(out, ' ');
 }
 
 static bool word_mmap(struct buffer *out, const struct worded_record *worded, UNUSED struct reader *in)

@@ -33,13 +33,7 @@ static void escape_within_lines(struct printer *printer, size_t start)
 	text->size = 0;
 	buffer_add(text, out->data + start, out->size - start);
 	out->size = start;
-	for (const char *at = buffer_string(text); *at;) {
-		size_t length = strcspn(at, "\n\t");
-
-		escape_sized(out, at, length);
-		buffer_repeat(out, at[length], at[length] != '\0');
-		at += length + (at[length] != '\0');
-	}
+	escape_except(out, buffer_string(text), "\n\t");
 }
 
 void print_trace(struct printer *printer, const struct sample *sample)

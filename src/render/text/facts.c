@@ -1,11 +1,10 @@
 #include "render/text/facts.h"
 
-#include <sys/mman.h>
-
 #include "base/text.h"
 #include "render/escape.h"
 #include "render/text/lines.h"
 #include "view/about.h"
+#include "view/dimensions/words.h"
 
 #define COUNT_FORMAT "%20s events: %10" PRIu64
 
@@ -16,13 +15,7 @@ void render_header(struct buffer *out, const struct header_lines *lines)
 {
 	vec_for_each (line, &lines->list) {
 		buffer_text(out, **line ? "# " : "#");
-		for (const char *at = *line; *at;) {
-			size_t length = strcspn(at, "\t"), tabs = strspn(at + length, "\t");
-
-			escape_sized(out, at, length);
-			buffer_add(out, at + length, tabs);
-			at += length + tabs;
-		}
+		escape_except(out, *line, "\t");
 		buffer_char(out, '\n');
 	}
 }
@@ -62,10 +55,9 @@ static void print_mapping(struct buffer *out, const struct listed_mapping *mappi
 	const struct mmap_record *mmap = &mapping->record;
 	const char *path = (const char *)mmap->path.data;
 
-	buffer_printf(out, "%*s%" PRIx64 "-%" PRIx64 " %c%c%c%c %08" PRIx64 " ", indent, "", mmap->start,
-		      mmap->start + mmap->size, mmap->protection & PROT_READ ? 'r' : '-',
-		      mmap->protection & PROT_WRITE ? 'w' : '-', mmap->protection & PROT_EXEC ? 'x' : '-',
-		      mmap->flags & MAP_SHARED ? 's' : 'p', mmap->offset);
+	buffer_printf(out, "%*s%" PRIx64 "-%" PRIx64 " ", indent, "", mmap->start, mmap->start + mmap->size);
+	word_permissions(out, mmap);
+	buffer_printf(out, " %08" PRIx64 " ", mmap->offset);
 	if (mmap->build_id.size)
 		buffer_text(out, build_id_text(&mmap->build_id).hex);
 	else if (mapping->has_inode)

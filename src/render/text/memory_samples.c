@@ -2,7 +2,7 @@
 
 #include "code/symbol_names.h"
 #include "render/escape.h"
-#include "view/sizes.h"
+#include "view/dimensions/words.h"
 
 /* Each of its fields says "not available". */
 #define NO_DATA_SOURCE UINT64_C(0x1e05080021)
@@ -34,10 +34,7 @@ void render_memory_sample(struct buffer *out, const struct code_store *code,
 	}
 	if (style->shows_page_size) {
 		buffer_text(out, gap);
-		if (sample->data_page_size)
-			word_binary_size(out, sample->data_page_size);
-		else
-			buffer_text(out, "N/A");
+		word_page_size(out, sample->data_page_size);
 	}
 	buffer_text(out, gap);
 	buffer_decimal(out, sample->weight, 0);

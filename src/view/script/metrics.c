@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-enum { HARDWARE_BRANCH_MISSES = 5, SOFTWARE_MIGRATIONS = 4 };
-
 /* Either clock will do for TIME. */
 #define TIME \
 	{ \
