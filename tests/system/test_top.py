@@ -273,6 +273,11 @@ def test_options_reach_the_recorder_in_their_order(replay):
     assert "--namespaces --all-cgroups --no-bpf-event" in result.stderr
 
 
+def test_an_option_that_is_taken_back_leaves_the_others(replay):
+    result, _ = replay("-C", "0", "-e", "cpu", "-r", "3", "-C", "1", "-c", "9", "--no-cpu", "--no-realtime")
+    assert "--all-cpus --event=cpu --count=9 --\n" in result.stderr
+
+
 @pytest.mark.parametrize("arguments, rows", [
     ("--call-graph none -H", ["100.00% three", "75.00% [.] alpha", "25.00% [.] beta"]),
     ("--call-graph none -f 3", ["75.00% three [.] alpha"]),

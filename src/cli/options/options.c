@@ -161,13 +161,28 @@ static void set_switch(struct option_match match, bool is_on)
 		*(bool *)match.target = is_on == (match.option->kind != OPTION_CLEAR);
 }
 
+static void remove_passed(struct words_given *words, const char *name)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < words->count; i += 2) {
+		if (words->items[i] == name)
+			continue;
+		words->items[kept++] = words->items[i];
+		words->items[kept++] = words->items[i + 1];
+	}
+	words->count = kept;
+}
+
 static void take_back(struct option_match match)
 {
 	enum option_kind kind = match.option->kind;
 
 	if (is_switch(match.option))
 		set_switch(match, false);
-	else if (kind == OPTION_LIST || kind == OPTION_PASSED)
+	else if (kind == OPTION_PASSED)
+		remove_passed(match.target, match.option->name);
+	else if (kind == OPTION_LIST)
 		((struct words_given *)match.target)->count = 0;
 	else if (kind == OPTION_WORD || kind == OPTION_COUNT)
 		*(unsigned *)match.target = 0;
